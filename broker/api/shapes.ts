@@ -1,0 +1,199 @@
+/** What calls give back. Each shape is a type for callers and a schema for the OpenAPI document. */
+import { z } from 'zod';
+import type { Data, Problem, Vocabulary } from '../language/index.ts';
+
+export const SERVICE_KINDS = [
+  'adapter',
+  'filter',
+  'operator',
+  'detector',
+  'notifier',
+  'channel',
+  'auth',
+  'protocol',
+  'collector',
+  'link',
+] as const;
+export type ServiceKind = (typeof SERVICE_KINDS)[number];
+
+/** Each role may do all that those before it may. */
+export const ROLES = ['operator', 'analyst', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+const time = z.string().describe('ISO 8601, in UTC');
+const count = z.number();
+const rate = z.number().describe('Events a second, over the last ten seconds');
+const data = z.unknown() as z.ZodType<Data>;
+
+export const Principal = z.object({ name: z.string(), role: z.enum(ROLES) });
+export type Principal = z.infer<typeof Principal>;
+
+export const ProblemShape: z.ZodType<Problem> = z.object({
+  severity: z.enum(['error', 'warning']),
+  message: z.string(),
+  line: count,
+  column: count,
+  endLine: count,
+  endColumn: count,
+  path: z.array(count).optional(),
+  attribute: z.string().optional(),
+});
+
+export const VocabularyShape = z
+  .record(z.string(), z.array(z.unknown()))
+  .describe('The tags, attributes and modes that subscriptions may use') as unknown as z.ZodType<Vocabulary>;
+
+export const MatchEvent = z.object({ id: z.string(), topic: z.string(), time, data });
+export type MatchEvent = z.infer<typeof MatchEvent>;
+
+export const Match = z.object({
+  id: z.string(),
+  subscription: z.string(),
+  topic: z.string(),
+  time,
+  key: z.string().nullable(),
+  fields: z.record(z.string(), data),
+  events: z.array(MatchEvent),
+  cleared: z.literal(true).optional(),
+});
+export type Match = z.infer<typeof Match>;
+
+export const EventInfo = z.object({
+  sequence: count.describe('Its place in the order of arrival'),
+  id: z.string(),
+  topic: z.string(),
+  source: z.string(),
+  time,
+  arrival: time,
+  priority: count,
+  expires: time.optional(),
+  contentType: z.string().optional(),
+  size: count.describe('Of the body, in bytes'),
+  preview: z.string().describe('The start of the body, on one line'),
+  simulated: z.boolean(),
+});
+export type EventInfo = z.infer<typeof EventInfo>;
+
+export const EventDetail = EventInfo.extend({
+  headers: z.record(z.string(), data),
+  data: data.describe('The body as conditions read it'),
+  unreadable: z.string().optional().describe('Why no adapter could read the body'),
+  body: z.string(),
+  bodyEncoding: z.enum(['utf-8', 'base64']),
+});
+export type EventDetail = z.infer<typeof EventDetail>;
+
+export const FieldInfo = z.object({
+  name: z.string().describe('As a condition spells it'),
+  type: z.enum(['number', 'text', 'boolean', 'list', 'null']),
+  sample: data,
+});
+export type FieldInfo = z.infer<typeof FieldInfo>;
+
+const traffic = { count, rate, lastSeen: time, simulated: z.boolean() };
+
+export const TopicInfo = z.object({
+  topic: z.string(),
+  ...traffic,
+  sources: z.array(z.string()),
+  preview: z.string().describe('Of the last event'),
+  fields: z.array(FieldInfo).optional(),
+});
+export type TopicInfo = z.infer<typeof TopicInfo>;
+
+export const SourceInfo = z.object({
+  id: z.string(),
+  ...traffic,
+  topics: z.array(z.object({ topic: z.string(), ...traffic, fields: z.array(FieldInfo) })),
+});
+export type SourceInfo = z.infer<typeof SourceInfo>;
+
+export const CounterInfo = z.object({ name: z.string(), summary: z.string(), value: count });
+export type CounterInfo = z.infer<typeof CounterInfo>;
+
+export const ServiceInfo = z.object({
+  id: z.string(),
+  kind: z.enum(SERVICE_KINDS),
+  name: z.string(),
+  state: z.enum(['stopped', 'starting', 'running', 'stopping', 'failed']),
+  version: z.string(),
+  summary: z.string(),
+  loader: z.string(),
+  error: z.string().optional().describe('Why it failed'),
+  active: z.boolean().optional().describe('For a kind of which one is in charge: whether this is it'),
+  since: time.optional(),
+  dependencies: z.array(z.string()),
+  tags: z.array(z.string()).describe('The XML tags that it brings'),
+  ports: z.record(z.string(), count).optional(),
+  usedBy: z.array(z.string()).describe('The running subscriptions that need it'),
+  counters: z.array(CounterInfo),
+});
+export type ServiceInfo = z.infer<typeof ServiceInfo>;
+
+export const SubscriptionCounters = z.object({
+  events: count.describe('That passed a condition'),
+  matches: count,
+  withoutKey: count.describe('Events left out because their key was NULL'),
+  late: count.describe('Events that came after the event clock had passed them'),
+  limited: count.describe('Matches held back by a limit'),
+  droppedOccurrences: count.describe('At the cap on waiting occurrences'),
+  droppedKeys: count.describe('At the cap on keys'),
+  droppedEvents: count.describe('At the cap on events that wait for the event clock'),
+  cutShort: count.describe('Searches ended at the cap on work'),
+});
+export type SubscriptionCounters = z.infer<typeof SubscriptionCounters>;
+
+export const SubscriptionInfo = z.object({
+  id: z.string(),
+  state: z.enum(['running', 'paused', 'suspended']),
+  reason: z.string().optional().describe('Why it is suspended'),
+  revision: count,
+  saved: time,
+  shorthand: z.string(),
+  durable: z.boolean(),
+  modes: z.array(z.string()),
+  keyCount: count.describe('Keys for which something waits'),
+  lastMatch: time.optional(),
+  counters: SubscriptionCounters,
+});
+export type SubscriptionInfo = z.infer<typeof SubscriptionInfo>;
+
+export const WaitingInfo = z.object({
+  key: z.string().nullable(),
+  child: z.string().nullable().describe('The id of the child that occurred; null for a match that is held'),
+  begin: time,
+  end: time,
+  expires: time.optional(),
+  eventCount: count,
+  events: z.array(MatchEvent).describe('The last few'),
+});
+export type WaitingInfo = z.infer<typeof WaitingInfo>;
+
+export const NodeInfo = z.object({
+  id: z.string().describe('Its position from the root, such as 1.2.1'),
+  tag: z.string(),
+  attributes: z.record(z.string(), z.string()),
+  occurred: count,
+  waitingCount: count.describe('Over all the keys asked about'),
+  waiting: z.array(WaitingInfo).describe('Those of the keys listed, and of each list only the newest'),
+  waitsFor: z.array(z.object({ key: z.string().nullable(), what: z.string(), deadline: time.optional() })),
+  get children() {
+    return z.array(NodeInfo);
+  },
+});
+export type NodeInfo = z.infer<typeof NodeInfo>;
+
+export const SubscriptionState = SubscriptionInfo.extend({
+  now: time.describe("On the subscription's clock"),
+  keys: z.array(z.string().nullable()).describe('Those that the tree shows: the most recently active'),
+  tree: NodeInfo.nullable().describe('Null while the subscription cannot be compiled'),
+});
+export type SubscriptionState = z.infer<typeof SubscriptionState>;
+
+export const Metric = z.object({
+  name: z.string(),
+  summary: z.string(),
+  type: z.enum(['counter', 'gauge']),
+  samples: z.array(z.object({ labels: z.record(z.string(), z.string()), value: count })),
+});
+export type Metric = z.infer<typeof Metric>;

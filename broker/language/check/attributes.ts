@@ -1,0 +1,112 @@
+import { parseCondition, parseExpression, parseExpressions, type AliasScope } from '../condition/parse.ts';
+import { formatDuration, parseDuration } from '../duration.ts';
+import { TextError } from '../problem.ts';
+import type { Setting, Settings } from '../subscription.ts';
+import type { Element } from '../syntax/element.ts';
+import { topicFault, topicFilterFault } from '../topic.ts';
+import { attributesOf, type AttributeSpec, type TagSpec } from '../vocabulary.ts';
+import { closest, quote, suggest } from '../words.ts';
+import { isZone } from '../zone.ts';
+import type { Checker } from './checker.ts';
+
+export const NAME_RULE = 'Use up to 100 letters, digits, "_", "." and "-", and start with a letter, a digit or "_".';
+const MAX_COUNT = 1_000_000_000;
+
+export function isName(text: string): boolean {
+  return /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,99}$/u.test(text);
+}
+
+/** Reads one value as its type. Throws a {@link TextError}. */
+function readSetting(spec: AttributeSpec, written: string, scope: AliasScope): Setting {
+  const text = written.trim();
+  const refuse = (message: string): never => {
+    throw new TextError(message, 0, written.length);
+  };
+  const inRange = (number: number, show: (bound: number) => string): number => {
+    const { min = 1, max = Infinity } = spec;
+    if (number < min) refuse(`${spec.name} must be at least ${show(min)}.`);
+    return number > max ? refuse(`${spec.name} can be ${show(max)} at most.`) : number;
+  };
+  const oneOf = (choices: string[]): string =>
+    choices.find((choice) => choice === text.toLowerCase()) ??
+    refuse(`${spec.name} cannot be ${quote(text)}. ${suggest(text, choices)}`);
+
+  if (text === '' && !spec.type.startsWith('topic')) {
+    refuse(`${spec.name} is empty. Give it a value${spec.required ? '' : ', or remove it'}.`);
+  }
+  switch (spec.type) {
+    case 'text':
+      return text;
+    case 'name':
+      return isName(text) ? text : refuse(`${quote(text)} is not a name. ${NAME_RULE}`);
+    case 'topic':
+    case 'topic-filter': {
+      const fault = spec.type === 'topic' ? topicFault(text) : topicFilterFault(text);
+      return fault ? refuse(`The topic ${fault}.`) : text;
+    }
+    case 'duration':
+      return inRange(parseDuration(written), formatDuration);
+    case 'count':
+      if (!/^\d+$/.test(text) || Number(text) > MAX_COUNT) refuse(`${spec.name} takes a whole number, such as 3.`);
+      return inRange(Number(text), String);
+    case 'boolean':
+      return oneOf(['true', 'false']) === 'true';
+    case 'choice':
+      return oneOf(spec.choices ?? []);
+    case 'condition':
+      return parseCondition(written, scope);
+    case 'expression':
+      return parseExpression(written, scope);
+    case 'keys':
+      return text === '*' ? text : parseExpressions(written, { own: scope.own });
+    case 'words':
+      return text.split(/\s+/);
+    case 'zone':
+      return isZone(text) ? text : refuse(`There is no time zone ${quote(text)}. Use a name such as Europe/Paris.`);
+  }
+}
+
+function unknownAttribute(element: Element, name: string, known: string[]): string {
+  const head = `<${element.tag}> has no attribute ${quote(name)}.`;
+  if (name === 'by' && !closest(name, known)) return `${head} Put it on <subscription>, or on each <event>.`;
+  return `${head} ${suggest(name, known)}`;
+}
+
+/** Checks an element's attributes against its tag, and gives their values with the defaults filled in. */
+export function readAttributes(checker: Checker, element: Element, tag: TagSpec, scope: AliasScope = {}): Settings {
+  const specs = attributesOf(tag, checker.vocabulary);
+  const known = specs.map(({ name }) => name);
+  const unknown = Object.keys(element.attributes).filter(
+    (name) => !known.includes(name) && !/^(?:xmlns|xsi:)/.test(name),
+  );
+  for (const name of unknown) checker.error({ element, attribute: name }, unknownAttribute(element, name, known));
+  if (element.text !== undefined) {
+    const advice = tag.name === 'event' ? 'It already has a topic.' : 'Only an <event> can, as its topic.';
+    checker.error({ element }, `<${tag.name}> cannot hold the text ${quote(element.text)}. ${advice}`);
+  }
+
+  const settings: Record<string, Setting> = {};
+  for (const spec of specs) {
+    const attribute = spec.name;
+    const given = element.attributes[attribute];
+    const written = given ?? spec.default;
+    if (given !== undefined) checker.use(spec, attribute, { element, attribute });
+    if (written === undefined) {
+      // A misspelling of it has been reported already, and one slip gets one message.
+      if (spec.required && !unknown.some((name) => closest(name, known) === attribute)) {
+        checker.error(
+          { element, attribute },
+          `<${tag.name}> needs ${attribute}. Add ${attribute}="${spec.example ?? '...'}".`,
+        );
+      }
+      continue;
+    }
+    try {
+      settings[attribute] = readSetting(spec, written, scope);
+    } catch (error) {
+      if (!(error instanceof TextError)) throw error;
+      checker.error({ element, attribute, inValue: error.span }, error.message);
+    }
+  }
+  return settings;
+}

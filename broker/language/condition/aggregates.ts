@@ -1,0 +1,53 @@
+import { identityOf } from '../value-text.ts';
+import { asNumber, compareValues, toData, type Numeric, type Value } from '../value.ts';
+import { calculate } from './arithmetic.ts';
+import type { Aggregate, AggregateName } from './expression.ts';
+
+const numbersOf = (values: Value[]): Numeric[] => values.map(asNumber).filter((number) => number !== undefined);
+
+function sum(numbers: Numeric[]): Numeric | null {
+  let total: Numeric | null = numbers.length ? 0 : null;
+  for (const number of numbers) total = total === null ? null : calculate('+', total, number);
+  return total;
+}
+
+/** Where some are numbers, text among them such as "n/a" is skipped like a NULL. */
+function extreme(values: Value[], sign: 1 | -1): Value {
+  const numbers = numbersOf(values);
+  let best: Value = null;
+  for (const value of numbers.length ? numbers : values) {
+    if (best === null || compareValues(value, best) * sign > 0) best = value;
+  }
+  return best;
+}
+
+/** Interpolates between the two nearest values, as spreadsheets and SQL's PERCENTILE_CONT do. */
+function percentile(values: Value[], rank: number): Value {
+  const sorted = Float64Array.from(numbersOf(values), Number).sort();
+  if (!sorted.length) return null;
+  const position = ((sorted.length - 1) * rank) / 100;
+  const below = sorted[Math.floor(position)]!;
+  return below + (sorted[Math.ceil(position)]! - below) * (position % 1);
+}
+
+const REDUCERS: Record<AggregateName, (values: Value[], rank: number) => Value> = {
+  count: (values) => values.length,
+  sum: (values) => sum(numbersOf(values)),
+  avg(values) {
+    const numbers = numbersOf(values);
+    const total = sum(numbers);
+    return total === null ? null : calculate('/', total, numbers.length);
+  },
+  min: (values) => extreme(values, -1),
+  max: (values) => extreme(values, 1),
+  first: (values) => values[0] ?? null,
+  last: (values) => values.at(-1) ?? null,
+  list: (values) => values.map(toData),
+  percentile,
+};
+
+/** `values` are in order of time and hold no NULL. */
+export function reduce({ name, distinct, rank }: Aggregate, values: Value[]): Value {
+  const counted = distinct ? [...new Map(values.map((value) => [identityOf(value), value])).values()] : values;
+  return REDUCERS[name](counted, rank ?? 0);
+}

@@ -1,0 +1,202 @@
+/** Turns an expression into nested closures. A user's text never becomes JavaScript source. */
+import { asNumber, asText, asTruth, compareValues, equalValues, isRecord, type Value } from '../value.ts';
+import { reduce } from './aggregates.ts';
+import { calculate } from './arithmetic.ts';
+import type { Aggregate, Comparison, Expression, Path } from './expression.ts';
+import { FUNCTIONS } from './functions.ts';
+import { compileLike } from './like.ts';
+import type { Environment, Evaluate, ReadableEvent, ReadablePlace, Test } from './scope.ts';
+
+type Truth = boolean | null;
+type Form<Kind> = Extract<Expression, { kind: Kind }>;
+
+const COMPARE: Record<Comparison, (a: Value, b: Value) => boolean> = {
+  '=': (a, b) => equalValues(a, b) === true,
+  '<>': (a, b) => equalValues(a, b) === false,
+  '<': (a, b) => compareValues(a, b) < 0,
+  '<=': (a, b) => compareValues(a, b) <= 0,
+  '>': (a, b) => compareValues(a, b) > 0,
+  '>=': (a, b) => compareValues(a, b) >= 0,
+};
+
+/** NULL when either side is NULL, and false when they are of unlike types. */
+export function compare(operator: Comparison, a: Value, b: Value): Truth {
+  return a === null || b === null ? null : COMPARE[operator](a, b);
+}
+
+export function readPath(event: ReadableEvent, path: Path): Value {
+  let value = event.field(path[0]);
+  for (let i = 1; i < path.length && value !== null; i++) {
+    const step = path[i]!;
+    if (typeof step === 'number') value = Array.isArray(value) ? (value[step] ?? null) : null;
+    else value = isRecord(value) && Object.hasOwn(value, step) ? (value[step] ?? null) : null;
+  }
+  return value;
+}
+
+function lastOf(nodes: readonly number[], places: readonly ReadablePlace[] = []): ReadableEvent | undefined {
+  for (let i = places.length - 1; i >= 0; i--) if (nodes.includes(places[i]!.node)) return places[i]!.event;
+  return undefined;
+}
+
+function compileReference(reference: Form<'field' | 'property'>, { aliases }: Environment): Evaluate {
+  const read: (event: ReadableEvent | undefined) => Value =
+    reference.kind === 'field'
+      ? (event) => (event ? readPath(event, reference.path) : null)
+      : (event) => (event ? event[reference.name] : null);
+  if (reference.alias === undefined) return read;
+  const nodes = aliases?.get(reference.alias) ?? [];
+  return (_event, places) => read(lastOf(nodes, places));
+}
+
+function compileAggregate(aggregate: Aggregate, environment: Environment): Evaluate {
+  const nodes = aggregate.alias === undefined ? undefined : (environment.aliases?.get(aggregate.alias) ?? []);
+  const of = aggregate.of && compileExpression(aggregate.of, environment);
+  const where = aggregate.where && compileCondition(aggregate.where, environment);
+  return (_event, places = []) => {
+    const values: Value[] = [];
+    let previous: ReadableEvent | undefined;
+    for (const { node, event } of places) {
+      // One event can fill two places of a cumulative match, and counts once.
+      if (event === previous || (nodes && !nodes.includes(node))) continue;
+      previous = event;
+      if (where && !where(event, places)) continue;
+      const value = of ? of(event, places) : true;
+      if (value !== null) values.push(value);
+    }
+    return reduce(aggregate, values);
+  };
+}
+
+/** `decisive` is the truth that ends the search: false for AND, true for OR. */
+function compileJunction(operands: Evaluate[], decisive: boolean): Evaluate {
+  return (event, places) => {
+    let result: Truth = !decisive;
+    for (const operand of operands) {
+      const truth = asTruth(operand(event, places));
+      if (truth === decisive) return decisive;
+      if (truth === null) result = null;
+    }
+    return result;
+  };
+}
+
+function compileIn({ operand, choices, negated }: Form<'in'>, environment: Environment): Evaluate {
+  const read = compileExpression(operand, environment);
+  const texts = new Set<string>();
+  const others: Evaluate[] = [];
+  for (const choice of choices) {
+    if (choice.kind === 'literal' && typeof choice.value === 'string') texts.add(choice.value);
+    else others.push(compileExpression(choice, environment));
+  }
+  return (event, places) => {
+    const value = read(event, places);
+    if (value === null) return null;
+    const text = asText(value);
+    if (text !== undefined && texts.has(text)) return !negated;
+    let result: Truth = negated;
+    for (const other of others) {
+      const equal = compare('=', value, other(event, places));
+      if (equal) return !negated;
+      if (equal === null) result = null;
+    }
+    return result;
+  };
+}
+
+/** JMS defines NOT BETWEEN by its two comparisons, so unlike types fail it as they fail BETWEEN. */
+export function expandBetween({ operand, low, high, negated }: Form<'between'>): Expression {
+  return {
+    kind: negated ? 'or' : 'and',
+    operands: [
+      { kind: 'compare', operator: negated ? '<' : '>=', left: operand, right: low },
+      { kind: 'compare', operator: negated ? '>' : '<=', left: operand, right: high },
+    ],
+  };
+}
+
+/** Reads the operand once: expanding nested BETWEENs would double the work at each level. */
+function compileBetween({ operand, low, high, negated }: Form<'between'>, environment: Environment): Evaluate {
+  const [read, readLow, readHigh] = [operand, low, high].map((part) => compileExpression(part, environment));
+  return (event, places) => {
+    const value = read!(event, places);
+    const lower = compare(negated ? '<' : '>=', value, readLow!(event, places));
+    const upper = compare(negated ? '>' : '<=', value, readHigh!(event, places));
+    if (lower === negated || upper === negated) return negated;
+    return lower === null || upper === null ? null : !negated;
+  };
+}
+
+export function compileExpression(expression: Expression, environment: Environment = {}): Evaluate {
+  const compile = (operand: Expression): Evaluate => compileExpression(operand, environment);
+  switch (expression.kind) {
+    case 'literal':
+      return () => expression.value;
+    case 'field':
+    case 'property':
+      return compileReference(expression, environment);
+    case 'negate':
+      return compile({
+        kind: 'arithmetic',
+        operator: '-',
+        left: { kind: 'literal', value: 0 },
+        right: expression.operand,
+      });
+    case 'arithmetic': {
+      const [left, right] = [compile(expression.left), compile(expression.right)];
+      return (event, places) => {
+        const a = asNumber(left(event, places));
+        const b = asNumber(right(event, places));
+        return a === undefined || b === undefined ? null : calculate(expression.operator, a, b);
+      };
+    }
+    case 'compare': {
+      const [left, right] = [compile(expression.left), compile(expression.right)];
+      return (event, places) => compare(expression.operator, left(event, places), right(event, places));
+    }
+    case 'between':
+      return compileBetween(expression, environment);
+    case 'in':
+      return compileIn(expression, environment);
+    case 'like': {
+      const read = compile(expression.operand);
+      const fits = compileLike(expression.pattern, expression.escape);
+      return (event, places) => {
+        const value = read(event, places);
+        const text = asText(value);
+        return value === null ? null : (text !== undefined && fits(text)) !== expression.negated;
+      };
+    }
+    case 'is-null': {
+      const read = compile(expression.operand);
+      return (event, places) => (read(event, places) === null) !== expression.negated;
+    }
+    case 'not': {
+      const read = compile(expression.operand);
+      return (event, places) => {
+        const truth = asTruth(read(event, places));
+        return truth === null ? null : !truth;
+      };
+    }
+    case 'and':
+    case 'or':
+      return compileJunction(expression.operands.map(compile), expression.kind === 'or');
+    case 'call': {
+      const apply = FUNCTIONS.get(expression.name)!.make(environment);
+      const args = expression.args.map(compile);
+      return (event, places) =>
+        apply(
+          args.map((arg) => arg(event, places)),
+          event,
+        );
+    }
+    case 'aggregate':
+      return compileAggregate(expression, environment);
+  }
+}
+
+/** Only true passes: false and NULL do not. */
+export function compileCondition(expression: Expression, environment: Environment = {}): Test {
+  const evaluate = compileExpression(expression, environment);
+  return (event, places) => asTruth(evaluate(event, places)) === true;
+}

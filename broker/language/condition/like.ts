@@ -1,0 +1,64 @@
+import { RE2JS } from 're2js';
+
+const ANY_RUN = Symbol('%');
+const ANY_ONE = Symbol('_');
+type Piece = string | typeof ANY_RUN | typeof ANY_ONE;
+
+/** Undefined when the pattern ends in its escape character. */
+function piecesOf(pattern: string, escape?: string): Piece[] | undefined {
+  const pieces: Piece[] = [];
+  let escaped = false;
+  for (const character of pattern) {
+    const last = pieces.at(-1);
+    if (!escaped && character === escape) {
+      escaped = true;
+      continue;
+    }
+    if (!escaped && character === '_') pieces.push(ANY_ONE);
+    else if (!escaped && character === '%') pieces.push(ANY_RUN);
+    else if (typeof last === 'string') pieces[pieces.length - 1] = last + character;
+    else pieces.push(character);
+    escaped = false;
+  }
+  return escaped ? undefined : pieces;
+}
+
+export function likeFault(pattern: string, escape?: string): string | undefined {
+  if (escape !== undefined && [...escape].length !== 1) return "ESCAPE takes exactly one character, as in ESCAPE '!'.";
+  return piecesOf(pattern, escape) ? undefined : 'This pattern ends in its escape character. Double it, or remove it.';
+}
+
+/** Each piece of text is looked for once, after the one before it, so the time is linear. */
+function matchRuns(texts: string[]): (text: string) => boolean {
+  const first = texts[0]!;
+  const last = texts.at(-1)!;
+  const middle = texts.slice(1, -1);
+  if (texts.length === 1) return (text) => text === first;
+  return (text) => {
+    if (!text.startsWith(first) || !text.endsWith(last)) return false;
+    let at = first.length;
+    for (const piece of middle) {
+      const found = text.indexOf(piece, at);
+      if (found < 0) return false;
+      at = found + piece.length;
+    }
+    return at <= text.length - last.length;
+  };
+}
+
+export function compileLike(pattern: string, escape?: string): (text: string) => boolean {
+  const pieces = piecesOf(pattern, escape) ?? [];
+  if (!pieces.includes(ANY_ONE)) {
+    const texts = [''];
+    for (const piece of pieces) {
+      if (typeof piece === 'string') texts[texts.length - 1] = piece;
+      else texts.push('');
+    }
+    return matchRuns(texts);
+  }
+  const source = pieces.map((piece) =>
+    typeof piece === 'string' ? RE2JS.quote(piece) : piece === ANY_RUN ? '.*' : '.',
+  );
+  const expression = RE2JS.compile(source.join(''), RE2JS.DOTALL);
+  return (text) => expression.matches(text);
+}

@@ -1,0 +1,34 @@
+import type { Value } from '../value.ts';
+
+/** What an expression can read of an event. */
+export interface ReadableEvent {
+  readonly id: string;
+  readonly topic: string;
+  readonly source: string;
+  readonly time: number;
+  readonly priority: number;
+  readonly retained: boolean;
+  /** A header, else a field of the body; null when there is neither. */
+  field(name: string): Value;
+}
+
+/** An event in the place of the `<event>` node with that index. */
+export interface ReadablePlace {
+  readonly node: number;
+  readonly event: ReadableEvent;
+}
+
+/** Bare names read `event`. Aliases and aggregates read `places`, which are in order of time. */
+export type Evaluate = (event: ReadableEvent | undefined, places?: readonly ReadablePlace[]) => Value;
+export type Test = (event: ReadableEvent | undefined, places?: readonly ReadablePlace[]) => boolean;
+
+/** The tables that `lookup` reads. */
+export interface LookupTables {
+  lookup(table: string, key: string, column: string): Value;
+}
+
+export interface Environment {
+  /** The indexes of the `<event>` nodes that each alias stands for. */
+  aliases?: ReadonlyMap<string, readonly number[]>;
+  tables?: LookupTables;
+}

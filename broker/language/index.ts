@@ -1,0 +1,26 @@
+/** The subscription language: read, check, print and evaluate. Pure, so the console and the proxies use it too. */
+export { NAME_RULE, isName } from './check/attributes.ts';
+export { locateProblem } from './check/checker.ts';
+export { checkSubscription, type CheckOptions, type CheckResult } from './check/subscription.ts';
+export { compare, compileCondition, compileExpression, expandBetween, readPath } from './condition/compile.ts';
+export * from './condition/expression.ts';
+export { FUNCTIONS } from './condition/functions.ts';
+export { parseCondition, parseExpression } from './condition/parse.ts';
+export { printExpression, printLiteral, printName, printPath } from './condition/print.ts';
+export type * from './condition/scope.ts';
+export * from './duration.ts';
+export * from './json.ts';
+export * from './problem.ts';
+export * from './subscription.ts';
+export { MAX_DOCUMENT_LENGTH, elementAt, type Document, type Element } from './syntax/element.ts';
+export { printShorthand } from './syntax/print-shorthand.ts';
+export { printXml } from './syntax/print-xml.ts';
+export { readXml } from './syntax/read-xml.ts';
+export { isXml, readDocument } from './syntax/read.ts';
+export { decodeXmlText, escapeXmlAttribute, escapeXmlText } from './syntax/xml-text.ts';
+export * from './topic.ts';
+export * from './value-text.ts';
+export * from './value.ts';
+export * from './vocabulary.ts';
+export * from './words.ts';
+export * from './zone.ts';

@@ -1,0 +1,59 @@
+import { parse, stringify } from 'lossless-json';
+import { TextError } from './problem.ts';
+import { readNumber, type Data } from './value.ts';
+
+export const MAX_JSON_DEPTH = 64;
+
+/** Only a number of sixteen digits can lose any, so other text takes the engine's much faster parser. */
+const LONG_INTEGER = /(?:^|[:,[\s-])\d{16}/;
+const STRING_OR_BRACKET = /"[^"\\]*(?:\\.[^"\\]*)*"?|[[\]{}]/gs;
+
+function parseExactly(text: string): Data {
+  try {
+    return parse(text, null, {
+      parseNumber: (digits) => readNumber(digits) ?? Number(digits),
+      onDuplicateKey: ({ newValue }) => newValue,
+    }) as Data;
+  } catch (error) {
+    const [, what, position] = /^(.*?)(?: at position (\d+))?$/s.exec((error as Error).message)!;
+    throw new TextError(what!.slice(0, 200), Number(position ?? 0));
+  }
+}
+
+function hasMoreOpeningsThan(text: string, limit: number): boolean {
+  let count = 0;
+  for (const bracket of '[{') {
+    for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1)) if (++count > limit) return true;
+  }
+  return false;
+}
+
+function refuseDeepNesting(text: string, maxDepth: number): void {
+  if (!hasMoreOpeningsThan(text, maxDepth)) return;
+  let depth = 0;
+  for (const { 0: token, index } of text.matchAll(STRING_OR_BRACKET)) {
+    if (token === ']' || token === '}') depth--;
+    else if (token[0] !== '"' && ++depth > maxDepth) throw new TextError(`Nested more than ${maxDepth} deep`, index);
+  }
+}
+
+/** Like `JSON.parse`, but 64-bit integers keep every digit, depth is bounded, and an error has a position. */
+export function parseJson(text: string, maxDepth = MAX_JSON_DEPTH): Data {
+  refuseDeepNesting(text, maxDepth);
+  if (LONG_INTEGER.test(text)) return parseExactly(text);
+  try {
+    return JSON.parse(text) as Data;
+  } catch {
+    // The engine's wording varies by version and often gives no position.
+    return parseExactly(text);
+  }
+}
+
+/** Like `JSON.stringify`, but it writes 64-bit integers too. */
+export function stringifyJson(value: unknown, indent?: number): string {
+  try {
+    return JSON.stringify(value, undefined, indent) ?? 'null';
+  } catch {
+    return stringify(value, undefined, indent) ?? 'null';
+  }
+}

@@ -1,0 +1,105 @@
+import type { Expression } from './condition/expression.ts';
+import type { Element } from './syntax/element.ts';
+import type { Context } from './vocabulary.ts';
+
+/** An attribute's value, read as its type. A duration is in milliseconds. */
+export type Setting = string | number | boolean | string[] | Expression | Expression[];
+export type Settings = Readonly<Record<string, Setting | undefined>>;
+
+interface NodeBase {
+  /** Its position from the root, such as `1.2.1`. Snapshots and the console name nodes by this. */
+  id: string;
+  /** Children before parents, left to right: the order in which equal deadlines pass. */
+  index: number;
+  tag: string;
+  children: PatternNode[];
+  element: Element;
+}
+
+export interface EventNode extends NodeBase {
+  kind: 'event';
+  topic: string;
+  /** The part of `when` that reads only this event, which the filter tests. */
+  condition?: Expression;
+  /** The part of `when` that names earlier children, which is tested for each candidate. */
+  correlation?: Expression;
+  /** Its own key, else the subscription's. Empty without `by`. */
+  by: Expression[] | '*';
+  /** Further conditions that operators bring as attributes. */
+  extras: Settings;
+}
+
+export interface CombiningNode extends NodeBase {
+  kind: 'seq' | 'and';
+  /** Infinity when there is none. */
+  within: number;
+  context: Context;
+  guard?: Expression;
+}
+
+export interface OrNode extends NodeBase {
+  kind: 'or';
+  guard?: Expression;
+}
+
+export interface NotNode extends NodeBase {
+  kind: 'not';
+  children: EventNode[];
+}
+
+/** A node whose tag a meta-service brought. */
+export interface OperatorNode extends NodeBase {
+  kind: 'operator';
+  service: string;
+  settings: Settings;
+  guard?: Expression;
+}
+
+export type PatternNode = EventNode | CombiningNode | OrNode | NotNode | OperatorNode;
+
+export interface Limit {
+  /** Milliseconds, or a calendar day. */
+  per: number | 'day';
+  zone: string;
+}
+
+export interface Notify {
+  mode: string;
+  topic: string;
+  when?: Expression;
+  ttl?: number;
+  cleared: boolean;
+  fields: { name: string; value: Expression }[];
+  limit?: Limit;
+  sends: { to: string; template?: string }[];
+  /** Children whose tags meta-services brought. */
+  extras: { tag: string; service: string; settings: Settings }[];
+}
+
+/** A subscription that has passed the check. */
+export interface Subscription {
+  id: string;
+  keyed: boolean;
+  clock: 'arrival' | 'event';
+  lateness: number;
+  idle: number;
+  /** By its own words. One that feeds a durable subscription is durable too. */
+  durable: boolean;
+  /** The ids of the services that it is pinned to. */
+  filter?: string;
+  detector?: string;
+  pattern: PatternNode;
+  /** Every node, by `index`. */
+  nodes: PatternNode[];
+  /** The indexes of the `<event>` nodes that each alias stands for. */
+  aliases: Map<string, number[]>;
+  notify: Notify[];
+  /** The ids of the services whose words it uses. */
+  services: string[];
+  root: Element;
+}
+
+/** The `<event>` nodes beneath a node, left to right. */
+export function eventNodesOf(node: PatternNode): EventNode[] {
+  return node.kind === 'event' ? [node] : node.children.flatMap(eventNodesOf);
+}

@@ -1,0 +1,90 @@
+/** What a body or a header can hold. An integer too large for a double is a bigint. */
+export type Data = null | boolean | number | bigint | string | Data[] | { [name: string]: Data };
+
+/** What an expression gives. `null` is NULL: a missing field, or an unknown truth. */
+export type Value = Data | UntypedText;
+
+export type Numeric = number | bigint;
+
+const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
+const LONG_INTEGER = /^[+-]?\d{16,40}$/;
+
+/** Keeps one form for each integer, so that equal numbers are equal keys of a Map. */
+export function narrow(integer: bigint): Numeric {
+  const near = Number(integer);
+  return Number.isSafeInteger(near) ? near : integer;
+}
+
+export function readNumber(text: string): Numeric | undefined {
+  const digits = text.trim();
+  if (!DECIMAL.test(digits)) return undefined;
+  if (LONG_INTEGER.test(digits)) return narrow(BigInt(digits));
+  const number = Number(digits);
+  return Number.isFinite(number) ? number : undefined;
+}
+
+/** Text that came with no type, such as a CSV cell or a STOMP header. What it is used with decides what it is. */
+export class UntypedText {
+  constructor(readonly text: string) {}
+
+  get number(): Numeric | undefined {
+    return readNumber(this.text);
+  }
+
+  get boolean(): boolean | undefined {
+    const word = this.text.toLowerCase();
+    return word === 'true' ? true : word === 'false' ? false : undefined;
+  }
+}
+
+export function isRecord(value: unknown): value is { [name: string]: Data } {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof UntypedText);
+}
+
+export function asNumber(value: Value): Numeric | undefined {
+  if (typeof value === 'number' || typeof value === 'bigint') return value;
+  return value instanceof UntypedText ? value.number : undefined;
+}
+
+export function asText(value: Value): string | undefined {
+  if (typeof value === 'string') return value;
+  return value instanceof UntypedText ? value.text : undefined;
+}
+
+/** True, false, or null for anything that is no truth value. */
+export function asTruth(value: Value): boolean | null {
+  if (typeof value === 'boolean') return value;
+  return value instanceof UntypedText ? (value.boolean ?? null) : null;
+}
+
+/** A value as it is reported. Untyped text becomes a number unless that would drop a sign or a leading zero. */
+export function toData(value: Value): Data {
+  if (!(value instanceof UntypedText)) return value;
+  return /^(?:\+|-?0\d)/.test(value.text) ? value.text : (value.number ?? value.text);
+}
+
+const order = <T extends Numeric | string>(a: T, b: T): number => (a < b ? -1 : a > b ? 1 : 0);
+
+/** Negative, zero or positive. NaN when the two are of unlike types, which makes every comparison false. */
+export function compareValues(a: Value, b: Value): number {
+  if (typeof a === 'number' && typeof b === 'number') return a === b ? 0 : a - b;
+  if (typeof a !== 'string' && typeof b !== 'string') {
+    const x = asNumber(a);
+    const y = x === undefined ? undefined : asNumber(b);
+    if (x !== undefined && y !== undefined) return order(x, y);
+  }
+  const s = asText(a);
+  const t = asText(b);
+  return s !== undefined && t !== undefined ? order(s, t) : NaN;
+}
+
+/** Undefined when the two are of unlike types: they are then neither equal nor unequal. */
+export function equalValues(a: Value, b: Value): boolean | undefined {
+  if (typeof a === 'boolean' || typeof b === 'boolean') {
+    const x = asTruth(a);
+    const y = asTruth(b);
+    return x === null || y === null ? undefined : x === y;
+  }
+  const sign = compareValues(a, b);
+  return Number.isNaN(sign) ? undefined : sign === 0;
+}

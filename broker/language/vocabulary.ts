@@ -1,0 +1,221 @@
+export type AttributeType =
+  | 'text'
+  | 'name' // letters, digits, _ . and -
+  | 'topic'
+  | 'topic-filter'
+  | 'duration'
+  | 'count'
+  | 'boolean'
+  | 'choice'
+  | 'condition'
+  | 'expression'
+  | 'keys' // expressions with commas between them
+  | 'words' // with spaces between them
+  | 'zone';
+
+export interface AttributeSpec {
+  name: string;
+  type: AttributeType;
+  summary: string;
+  required?: boolean;
+  /** As it would be written. */
+  default?: string;
+  /** What a form puts in, or hints at, when there is no default. */
+  example?: string;
+  choices?: string[];
+  /** Bounds of a count, or of a duration in milliseconds. The least is 1 unless given. */
+  min?: number;
+  max?: number;
+}
+
+export interface TagSpec {
+  name: string;
+  /** Whether it is a node of the pattern, a child of `<notify>`, or one of the two tags that frame them. */
+  place: 'pattern' | 'notify' | 'frame';
+  /** For a palette: a few words. */
+  title: string;
+  summary: string;
+  attributes: AttributeSpec[];
+  /** How many nodes it holds, and whether they must be `<event>`. Without this it holds none. */
+  children?: { min: number; max?: number; onlyEvents?: boolean };
+}
+
+/** Which meta-service brings a word. A stopped service's words stay known, so that an error can name it. */
+export interface Provided {
+  service?: string;
+  stopped?: boolean;
+}
+
+/** The words that subscriptions may use right now. It is plain data, so the console checks with the broker's own. */
+export interface Vocabulary {
+  tags: (TagSpec & Provided)[];
+  /** Further conditions on `<event>`. */
+  eventAttributes: (AttributeSpec & Provided)[];
+  modes: ({ name: string; summary: string; durable: boolean } & Provided)[];
+  filters: ({ name: string } & Provided)[];
+  detectors: ({ name: string } & Provided)[];
+  /** Whom `<send>` can reach. */
+  recipients: ({ name: string } & Provided)[];
+}
+
+export const CONTEXTS = ['chronicle', 'continuous', 'cumulative', 'unrestricted', 'recent'] as const;
+export type Context = (typeof CONTEXTS)[number];
+
+const ALIAS: AttributeSpec = {
+  name: 'as',
+  type: 'name',
+  summary: 'An alias, by which guards and fields read its events',
+};
+const GUARD: AttributeSpec = { name: 'when', type: 'condition', summary: 'A guard: a test across the events' };
+
+const COMBINING: AttributeSpec[] = [
+  {
+    name: 'within',
+    type: 'duration',
+    summary: 'From the first event to the last takes less than this',
+    example: '10m',
+  },
+  { name: 'context', type: 'choice', summary: 'Which candidates match', choices: [...CONTEXTS], default: 'chronicle' },
+];
+
+export const CORE_TAGS: TagSpec[] = [
+  {
+    name: 'subscription',
+    place: 'frame',
+    title: 'Subscription',
+    summary: 'One pattern, and how to notify',
+    attributes: [
+      { name: 'id', type: 'name', summary: 'Its name' },
+      { name: 'by', type: 'keys', summary: 'Runs the pattern apart for each value', example: 'ip' },
+      {
+        name: 'clock',
+        type: 'choice',
+        summary: 'What times an event',
+        choices: ['arrival', 'event'],
+        default: 'arrival',
+      },
+      {
+        name: 'lateness',
+        type: 'duration',
+        summary: 'How long the event clock waits for stragglers',
+        default: '0s',
+        min: 0,
+      },
+      {
+        name: 'idle',
+        type: 'duration',
+        summary: 'After this long without events the event clock runs on',
+        default: '1m',
+      },
+      { name: 'durable', type: 'boolean', summary: 'What waits survives a crash', default: 'false' },
+      { name: 'filter', type: 'name', summary: 'Pins it to this filter' },
+      { name: 'detector', type: 'name', summary: 'Pins it to this detector' },
+    ],
+  },
+  {
+    name: 'event',
+    place: 'pattern',
+    title: 'Event',
+    summary: 'An event on a topic',
+    attributes: [
+      { name: 'topic', type: 'topic-filter', summary: '+ stands for one level, # for the rest', required: true },
+      { name: 'when', type: 'condition', summary: 'A condition on the event', example: 'value > 90' },
+      ALIAS,
+      { name: 'by', type: 'keys', summary: "Its key, in place of the subscription's" },
+    ],
+  },
+  {
+    name: 'seq',
+    place: 'pattern',
+    title: 'Sequence',
+    summary: 'Its children occur one after another',
+    attributes: COMBINING,
+    children: { min: 2 },
+  },
+  {
+    name: 'and',
+    place: 'pattern',
+    title: 'All of',
+    summary: 'All its children occur, in any order',
+    attributes: COMBINING,
+    children: { min: 2 },
+  },
+  {
+    name: 'or',
+    place: 'pattern',
+    title: 'Any of',
+    summary: 'Any of its children occurs',
+    attributes: [],
+    children: { min: 1 },
+  },
+  {
+    name: 'not',
+    place: 'pattern',
+    title: 'Not',
+    summary: 'Inside a sequence: none of these events comes at this point',
+    attributes: [],
+    children: { min: 1, onlyEvents: true },
+  },
+  {
+    name: 'notify',
+    place: 'frame',
+    title: 'Notify',
+    summary: 'What becomes of a match',
+    attributes: [
+      { name: 'mode', type: 'name', summary: 'How receivers get it', default: 'push' },
+      { name: 'topic', type: 'topic', summary: 'Where it is published; matches/<id> unless given' },
+      { name: 'when', type: 'condition', summary: 'Only matches that pass this test' },
+      { name: 'ttl', type: 'duration', summary: 'How long it may wait to be taken', example: '7d' },
+      { name: 'cleared', type: 'boolean', summary: 'Also tell when the alert ends', default: 'false' },
+    ],
+  },
+  {
+    name: 'field',
+    place: 'notify',
+    title: 'Field',
+    summary: "A value in the match's fields",
+    attributes: [
+      { name: 'name', type: 'text', summary: 'Its name', required: true },
+      { name: 'value', type: 'expression', summary: 'Computed like a guard', required: true, example: 'max(a.value)' },
+    ],
+  },
+  {
+    name: 'limit',
+    place: 'notify',
+    title: 'Limit',
+    summary: 'At most one match for each key in a while',
+    attributes: [
+      {
+        name: 'once-per',
+        type: 'text',
+        summary: 'A duration, or "day" for a calendar day',
+        required: true,
+        example: '1h',
+      },
+      { name: 'zone', type: 'zone', summary: 'Where the day is reckoned', default: 'UTC' },
+    ],
+  },
+  {
+    name: 'send',
+    place: 'notify',
+    title: 'Send',
+    summary: 'Hands the match to a recipient',
+    attributes: [
+      { name: 'to', type: 'text', summary: 'The recipient', required: true, example: 'desktop' },
+      { name: 'template', type: 'name', summary: 'The template of the message' },
+    ],
+  },
+];
+
+export function findTag(vocabulary: Vocabulary, name: string): (TagSpec & Provided) | undefined {
+  return vocabulary.tags.find((tag) => tag.name === name);
+}
+
+/** All that a tag takes: its own attributes, those of every node, and those that services add to `<event>`. */
+export function attributesOf(tag: TagSpec, vocabulary: Vocabulary): (AttributeSpec & Provided)[] {
+  if (tag.name === 'event') return [...tag.attributes, ...vocabulary.eventAttributes];
+  if (tag.place !== 'pattern' || tag.name === 'not') return tag.attributes;
+  // An operator that declares `when` gives it a meaning of its own, and then has no guard.
+  const common = [GUARD, ALIAS].filter(({ name }) => !tag.attributes.some((own) => own.name === name));
+  return [...tag.attributes, ...common];
+}

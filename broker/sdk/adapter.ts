@@ -1,0 +1,26 @@
+import type { Content } from './content.ts';
+import type { EventInit, Headers } from './event.ts';
+
+/** A body as it came in. */
+export interface Payload {
+  readonly topic: string;
+  readonly body: Uint8Array;
+  readonly contentType?: string | undefined;
+  readonly headers?: Headers;
+}
+
+/** How well a body suits an adapter. The one that it suits best reads it. */
+export const Fit = { none: 0, lastResort: 1, byLook: 2, byContentType: 3, byTopic: 4 } as const;
+
+/** Reads bodies of one format. Both methods throw an `InputError` that names the fault and its place. */
+export interface Adapter {
+  /** One of {@link Fit}. `mediaType` is the content type in lower case without its parameters, or empty. */
+  fit(payload: Payload, mediaType: string): number;
+  read(payload: Payload, mediaType: string): Content;
+  /** For a format that gives events their own ids or times, or holds several. Without it a body is one event. */
+  unpack?(payload: Payload, mediaType: string): EventInit[];
+}
+
+export function mediaTypeOf(contentType = ''): string {
+  return contentType.split(';', 1)[0]!.trim().toLowerCase();
+}

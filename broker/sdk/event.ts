@@ -1,0 +1,158 @@
+import { UntypedText, parseJson, stringifyJson, type Data, type ReadableEvent, type Value } from '../language/index.ts';
+import { DataContent, MatchContent, type Content } from './content.ts';
+
+export const DEFAULT_PRIORITY = 4;
+
+export type Headers = Readonly<Record<string, Data>>;
+
+/** What a publisher gives. It has a `body`, which is read only if something asks for a field, or else `data`. */
+export interface EventInit {
+  topic: string;
+  body?: Uint8Array;
+  contentType?: string;
+  data?: Data;
+  /** How `data` reads: `untyped` for a record of text such as a CSV row, `match` for a match. */
+  form?: 'untyped' | 'match';
+  /** Defaults: an id that the broker makes, the session's source, and the time of arrival. */
+  id?: string;
+  source?: string;
+  time?: number;
+  /** 0 to 9. */
+  priority?: number;
+  /** Epoch milliseconds. From then on it is not delivered. */
+  expires?: number;
+  headers?: Headers;
+  /** The headers' text came with no types, as in STOMP. */
+  untypedHeaders?: boolean;
+  /** It becomes its topic's retained value. */
+  retained?: boolean;
+  /** What the publisher asked for: 0, at most once, so that a queue may keep it in memory alone; 1 (the default) or 2. */
+  qos?: 0 | 1 | 2;
+  /** What only the protocol that it came by understands. It is stored with the event and otherwise left alone. */
+  native?: Data;
+}
+
+/** What all the events of one broker share. */
+export interface EventOrigin {
+  /** Begins each id that the broker makes. */
+  readonly idPrefix: string;
+  read(event: TocsinEvent): Content;
+}
+
+const NO_HEADERS: Headers = Object.freeze({});
+const NO_BODY = new Uint8Array(0);
+/** A match holds its events' data, and those may be matches. */
+const MAX_OWN_JSON_DEPTH = 1000;
+const encoder = new TextEncoder();
+const decoder = new TextDecoder();
+
+/**
+ * One event. Most are passed from one socket to another and never looked into, so the id, the fields and (for an
+ * event made from data) the bytes are each worked out only when first asked for.
+ */
+export class TocsinEvent implements ReadableEvent {
+  readonly topic: string;
+  readonly source: string;
+  readonly time: number;
+  readonly priority: number;
+  /** Infinity when it never does. */
+  readonly expires: number;
+  readonly headers: Headers;
+  readonly untypedHeaders: boolean;
+  readonly contentType: string | undefined;
+  readonly form: EventInit['form'];
+  readonly retained: boolean;
+  readonly qos: 0 | 1 | 2;
+  readonly native: Data | undefined;
+  /** The id that the publisher gave, if any. */
+  readonly givenId: string | undefined;
+  private bytes: Uint8Array | undefined;
+  private read: Content | undefined;
+
+  /**
+   * @param sequence Its place in the broker's order of arrival. Never reused, even after a restart.
+   * @param arrival When the broker received it.
+   */
+  constructor(
+    init: EventInit,
+    readonly sequence: number,
+    readonly arrival: number,
+    source: string,
+    private readonly origin: EventOrigin,
+  ) {
+    this.topic = init.topic;
+    this.source = init.source ?? source;
+    this.time = init.time ?? arrival;
+    this.priority = init.priority ?? DEFAULT_PRIORITY;
+    this.expires = init.expires ?? Infinity;
+    this.headers = init.headers ?? NO_HEADERS;
+    this.untypedHeaders = init.untypedHeaders ?? false;
+    this.contentType = init.contentType ?? (init.data !== undefined && !init.body ? 'application/json' : undefined);
+    this.form = init.form;
+    this.retained = init.retained ?? false;
+    this.qos = init.qos ?? 1;
+    this.native = init.native;
+    this.givenId = init.id;
+    this.bytes = init.body ?? (init.data === undefined ? NO_BODY : undefined);
+    this.read = init.data === undefined ? undefined : this.contentOf(init.data);
+  }
+
+  get id(): string {
+    return this.givenId ?? `${this.origin.idPrefix}${this.sequence}`;
+  }
+
+  get body(): Uint8Array {
+    return (this.bytes ??= encoder.encode(stringifyJson(this.data)));
+  }
+
+  get content(): Content {
+    return (this.read ??= this.form
+      ? this.contentOf(parseJson(decoder.decode(this.body), MAX_OWN_JSON_DEPTH))
+      : this.origin.read(this));
+  }
+
+  get data(): Data {
+    return this.content.data;
+  }
+
+  field(name: string): Value {
+    const { headers } = this;
+    if (headers === NO_HEADERS || !Object.hasOwn(headers, name)) return this.content.field(name);
+    const value = headers[name]!;
+    return this.untypedHeaders && typeof value === 'string' ? new UntypedText(value) : value;
+  }
+
+  /** A body is often a view of a large network buffer. Whoever keeps an event for long calls this to let that go. */
+  keep(): this {
+    const { bytes } = this;
+    if (bytes && bytes.buffer.byteLength > 2 * bytes.length + 256) this.bytes = new Uint8Array(bytes);
+    return this;
+  }
+
+  /** What would make an equal event. Spread it, and change what should differ. */
+  toInit(): EventInit & { body: Uint8Array } {
+    const { topic, body, contentType, form, id, source, time, priority, untypedHeaders, retained, qos, native } = this;
+    const expires = this.expires === Infinity ? undefined : this.expires;
+    const headers = this.headers === NO_HEADERS ? undefined : this.headers;
+    return {
+      topic,
+      body,
+      contentType,
+      form,
+      id,
+      source,
+      time,
+      priority,
+      expires,
+      headers,
+      untypedHeaders,
+      retained,
+      qos,
+      native,
+    };
+  }
+
+  private contentOf(data: Data): Content {
+    return this.form === 'match' ? new MatchContent(data) : new DataContent(data, this.form === 'untyped');
+  }
+}

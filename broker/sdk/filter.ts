@@ -1,0 +1,16 @@
+import type { Expression, Test } from '../language/index.ts';
+import type { TocsinEvent } from './event.ts';
+
+/** The conditions that are set on one topic filter. The broker has matched the topic before it asks. */
+export interface ConditionIndex<Target> {
+  /** Adds one condition without rebuilding the rest. A target is in an index once at most. */
+  add(condition: Expression, target: Target): void;
+  remove(target: Target): void;
+  /** Appends to `found`, once each and in any order, the targets whose conditions are true of the event. */
+  match(event: TocsinEvent, found: Target[]): void;
+}
+
+export interface Filter {
+  /** `compile` is for whatever a filter cannot take apart, such as a call of a function. */
+  createIndex<Target>(compile: (condition: Expression) => Test): ConditionIndex<Target>;
+}

@@ -1,0 +1,20 @@
+/** All that a meta-service may import. What needs Node is in `./node/index.ts`. */
+export { z } from 'zod';
+export * from '../api/index.ts';
+export * from '../language/index.ts';
+export * from './adapter.ts';
+export * from './clock.ts';
+export * from './content.ts';
+export * from './detector.ts';
+export * from './disposable.ts';
+export * from './event.ts';
+export type * from './filter.ts';
+export type * from './notifier.ts';
+export * from './occurrence.ts';
+export type * from './operator.ts';
+export type * from './queue.ts';
+export * from './service.ts';
+export type * from './session.ts';
+export type * from './storage.ts';
+export * from './text.ts';
+export * from './time.ts';

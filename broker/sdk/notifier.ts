@@ -1,0 +1,46 @@
+import type { Match } from '../api/index.ts';
+import type { Notify } from '../language/index.ts';
+import type { Disposable } from './disposable.ts';
+import type { TocsinEvent } from './event.ts';
+
+/** One match on its way out of one `<notify>`. */
+export interface Notification {
+  readonly match: Match;
+  /** The match as the event that was published. */
+  readonly event: TocsinEvent;
+  readonly notify: Notify;
+  /** Runs `leave` once the match may leave the broker: at once, or for a durable one when its cause is on disk. */
+  whenSafe(leave: () => void): void;
+}
+
+/** Where one subscription's matches go under one mode. The optional methods are what receivers can do with it. */
+export interface Outlet extends Disposable {
+  notify(notification: Notification): void;
+  /** The newest matches, oldest first. */
+  recent?(limit: number): Match[];
+  /** First gives the matches that it still has from after the one with id `after`, and then each new one. */
+  listen?(listener: (match: Match) => void, after?: string): Disposable;
+  /** Leases the oldest matches. If there are none it waits `wait` milliseconds for one, or until aborted. */
+  pull?(request: { max: number; wait: number; lease?: number; signal?: AbortSignal }): Promise<Match[]>;
+  /** Resolves, once that is safe, with how many of the ids it knew. */
+  acknowledge?(ids: readonly string[]): Promise<number>;
+  /** The subscription is gone or no longer has this mode, so what is stored for it goes too. Called before `dispose`. */
+  destroy?(): void;
+}
+
+export interface Notifier {
+  open(subscription: string): Outlet;
+}
+
+/** A match, put into words for a person. */
+export interface Message {
+  readonly to: string;
+  readonly title: string;
+  readonly text: string;
+  readonly match: Match;
+}
+
+/** A channel only sends. */
+export interface Channel {
+  send(message: Message): void | Promise<void>;
+}

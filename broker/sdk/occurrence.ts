@@ -1,0 +1,121 @@
+import type { Test } from '../language/index.ts';
+import type { TocsinEvent } from './event.ts';
+
+/** One event as one key of one subscription saw it. Every occurrence that holds the event shares this object. */
+export interface Arrival {
+  readonly event: TocsinEvent;
+  /** On the subscription's clock. */
+  readonly time: number;
+  /** Its place in the one order of events and passing deadlines. */
+  readonly step: number;
+  /** The indexes of the nodes that have used it up. Kept here, the mark lasts exactly as long as it can matter. */
+  usedAt?: number[];
+}
+
+/** An event in the place of the `<event>` node with index `node`. */
+export interface Place {
+  readonly node: number;
+  readonly event: TocsinEvent;
+  readonly arrival: Arrival;
+}
+
+/** The events that satisfy one node. It never changes, so any number of lists may hold it. */
+export interface Occurrence {
+  /** In order of time. */
+  readonly places: readonly Place[];
+  /** What aliases and aggregates read, where that is more than `places`: the whole of a window. */
+  readonly reads?: readonly Place[];
+  readonly begin: number;
+  readonly beginStep: number;
+  readonly end: number;
+  readonly endStep: number;
+}
+
+/** Where a subscription's clock stands. */
+export interface Moment {
+  readonly now: number;
+  readonly step: number;
+}
+
+export function occurrenceOf(node: number, arrival: Arrival): Occurrence {
+  const { event, time, step } = arrival;
+  return {
+    places: [{ node, event, arrival }],
+    reads: undefined,
+    begin: time,
+    beginStep: step,
+    end: time,
+    endStep: step,
+  };
+}
+
+export function readsOf(occurrence: Occurrence): readonly Place[] {
+  return occurrence.reads ?? occurrence.places;
+}
+
+const inOrder = (a: Place, b: Place): number => a.arrival.step - b.arrival.step || a.node - b.node;
+
+function merge(parts: readonly Occurrence[], placesOf: (part: Occurrence) => readonly Place[]): readonly Place[] {
+  if (parts.length === 1) return placesOf(parts[0]!);
+  const all: Place[] = [];
+  let sorted = true;
+  for (const part of parts) {
+    for (const place of placesOf(part)) {
+      if (sorted && all.length > 0 && inOrder(all[all.length - 1]!, place) >= 0) sorted = false;
+      all.push(place);
+    }
+  }
+  return sorted ? all : all.sort(inOrder).filter((place, i) => i === 0 || inOrder(all[i - 1]!, place) !== 0);
+}
+
+const ownPlaces = (part: Occurrence): readonly Place[] => part.places;
+
+/** The occurrence that `parts` make together, complete at this moment. `context` is what its aggregates read. */
+export function combine(
+  parts: readonly Occurrence[],
+  { now, step }: Moment,
+  context?: readonly Occurrence[],
+): Occurrence {
+  const places = merge(parts, ownPlaces);
+  const reads = context || parts.some((part) => part.reads) ? merge(context ?? parts, readsOf) : undefined;
+  // It begins at its first event; with none, at the first deadline in it.
+  const first = places[0]?.arrival;
+  if (first) return { places, reads, begin: first.time, beginStep: first.step, end: now, endStep: step };
+  const begin = parts.reduce((least, part) => Math.min(least, part.begin), now);
+  const beginStep = parts.reduce((least, part) => Math.min(least, part.beginStep), step);
+  return { places, reads, begin, beginStep, end: now, endStep: step };
+}
+
+/** Its events in order of time, each once. */
+export function eventsOf({ places }: Occurrence): TocsinEvent[] {
+  return places.filter((place, i) => places[i - 1]?.arrival !== place.arrival).map(({ event }) => event);
+}
+
+/** The event that a guard's bare names read. */
+export function lastEventOf({ places }: Occurrence): TocsinEvent | undefined {
+  return places[places.length - 1]?.event;
+}
+
+export function passes(guard: Test | undefined, occurrence: Occurrence): boolean {
+  return !guard || guard(lastEventOf(occurrence), readsOf(occurrence));
+}
+
+export function shareAnEvent(a: Occurrence, b: Occurrence): boolean {
+  if (a.endStep < b.beginStep || b.endStep < a.beginStep) return false;
+  return a.places.some(({ arrival }) => b.places.some((place) => place.arrival === arrival));
+}
+
+export function haveSameEvents(a: Occurrence, b: Occurrence): boolean {
+  const [these, those] = [eventsOf(a), eventsOf(b)];
+  return these.length === those.length && these.every((event, i) => event === those[i]);
+}
+
+export function useUp({ places }: Occurrence, node: number): void {
+  for (const { arrival } of places) if (!(arrival.usedAt ??= []).includes(node)) arrival.usedAt.push(node);
+}
+
+/** Whether the node has used up any of its events. */
+export function isUsedUp({ places }: Occurrence, node: number): boolean {
+  for (const { arrival } of places) if (arrival.usedAt?.includes(node)) return true;
+  return false;
+}

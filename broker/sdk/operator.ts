@@ -1,0 +1,75 @@
+import type { Data, Evaluate, Settings, Test } from '../language/index.ts';
+import type { TocsinEvent } from './event.ts';
+import type { Occurrence } from './occurrence.ts';
+
+/**
+ * All that one node remembers for one key. Every kind of node has this same shape, which is what lets a snapshot,
+ * the live tree and the caps treat a stranger's operator like a built-in one.
+ */
+export interface NodeState {
+  /** For each child, the occurrences that wait, oldest first. Under a `<not>` they are the forbidding events. */
+  waiting: Occurrence[][];
+  /** Matches of a `<seq>` that its last `<not>` may still cancel, oldest first. */
+  held?: Occurrence[];
+  /** When the node next wants to be called; Infinity for never. */
+  deadline: number;
+  /** Anything else, as plain data. A node with no memory, no deadline and nothing waiting is forgotten. */
+  memory?: Data;
+}
+
+/** What an operator sees and can do while it handles one occurrence or one deadline. */
+export interface OperatorStep {
+  readonly now: number;
+  /** To be changed in place. */
+  readonly state: NodeState;
+  /**
+   * Makes the node occur now, with the events of `parts`. Aggregates read `context` if it is given.
+   * False if the node's guard refused, in which case nothing should be used up.
+   */
+  occur(parts: readonly Occurrence[], context?: readonly Occurrence[]): boolean;
+  /** Says that the alert which the node raised has ended. */
+  clear(parts: readonly Occurrence[]): void;
+  /** Says what became of an occurrence. Present only when someone asks why, so call it as `explain?.(...)`. */
+  readonly explain?: (occurrence: Occurrence, what: string) => void;
+}
+
+/** One node's behaviour. Every method is synchronous and deterministic, and keeps nothing outside `step.state`. */
+export interface Rule {
+  /** The most time from the beginning of one of its occurrences to its end. Infinity if there is no bound. */
+  readonly longestDelay: number;
+  /** Set when occurrences can pile up without end, as advice on how to prevent it. */
+  readonly waitsForEver?: string;
+  /** The keys for which {@link start} is called when the subscription starts; null is the key of no `by`. */
+  readonly startKeys?: readonly (string | null)[];
+  /** The child at this position has occurred. */
+  accept(step: OperatorStep, occurrence: Occurrence, child: number): void;
+  /** `state.deadline` has come, and was reset to Infinity. */
+  deadline?(step: OperatorStep): void;
+  start?(state: NodeState, now: number): void;
+  /** The broker was down or asleep until now. */
+  resume?(state: NodeState, now: number): void;
+  /** What the node is waiting for, in a few words, for the live tree. */
+  describe?(state: NodeState): string;
+}
+
+export interface RuleSetup {
+  /** The tag's attributes, read as their declared types. A duration is in milliseconds. */
+  readonly settings: Settings;
+  /** Each child's longest delay. */
+  readonly childDelays: readonly number[];
+  /** Whether the subscription has `by`. */
+  readonly keyed: boolean;
+  /** Whether anyone hears of {@link OperatorStep.clear}. If not, an ended alert need not be remembered. */
+  readonly reportsCleared: boolean;
+  /** The compiled form of an attribute of type `condition`, or of type `expression`, if it is present. */
+  condition(attribute: string): Test | undefined;
+  expression(attribute: string): Evaluate | undefined;
+  /** Why a `condition` attribute is not true of an occurrence, with the values. For use in `explain`. */
+  whyNot(attribute: string, occurrence: Occurrence): string;
+}
+
+/** Brings pattern tags, or attributes of `<event>`. Either method may throw an `InputError` to refuse a subscription. */
+export interface Operator {
+  rule?(tag: string, setup: RuleSetup): Rule;
+  condition?(attribute: string, value: string): (event: TocsinEvent) => boolean;
+}

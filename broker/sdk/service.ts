@@ -1,0 +1,126 @@
+import type { z } from 'zod';
+import type { ApiHost, Principal, ServiceKind } from '../api/index.ts';
+import type { AttributeSpec, TagSpec } from '../language/index.ts';
+import type { Adapter } from './adapter.ts';
+import type { Clock } from './clock.ts';
+import type { Detector } from './detector.ts';
+import type { Filter } from './filter.ts';
+import type { Channel, Notifier } from './notifier.ts';
+import type { Operator } from './operator.ts';
+import type { Queue, QueueOptions } from './queue.ts';
+import type { Session, SessionInfo } from './session.ts';
+import type { Storage } from './storage.ts';
+
+export interface Protocol {
+  /** The ports that it listens on, by a short name such as `http`. */
+  readonly ports: Readonly<Record<string, number>>;
+}
+
+/** What a running service of each kind offers. Collectors and links only act, through their context. */
+export interface Instances {
+  adapter: Adapter;
+  filter: Filter;
+  operator: Operator;
+  detector: Detector;
+  notifier: Notifier;
+  channel: Channel;
+  protocol: Protocol;
+  auth: object;
+  collector: void;
+  link: void;
+}
+
+/** The kinds that need no broker around them, so that backtests and proxies can run them. */
+export const ENGINE_KINDS = ['adapter', 'filter', 'operator', 'detector'] as const;
+export type EngineKind = (typeof ENGINE_KINDS)[number];
+
+export interface Manifest<Kind extends ServiceKind = ServiceKind, Settings = unknown> {
+  /** Its id is `kind.name`. */
+  kind: Kind;
+  name: string;
+  version: string;
+  summary: string;
+  runtimes: readonly ('node' | 'browser')[];
+  /** The ids of services that must run before it does. */
+  dependencies?: readonly string[];
+  /** Checks its settings and fills in the defaults. */
+  settings?: z.ZodType<Settings>;
+  /** It stays stopped until someone starts it. */
+  startsStopped?: boolean;
+  /** The XML that it brings. */
+  tags?: readonly TagSpec[];
+  eventAttributes?: readonly AttributeSpec[];
+  /** For a notifier, whose name is its mode. With `seesAll` it also gets the matches of every other mode. */
+  mode?: { durable: boolean; seesAll?: boolean };
+}
+
+export interface Log {
+  info(message: string): void;
+  warn(message: string): void;
+  error(message: string): void;
+}
+
+export interface Counter {
+  add(amount?: number): void;
+}
+
+export interface ServiceContext<Settings = unknown> {
+  readonly settings: Settings;
+  readonly clock: Clock;
+  readonly log: Log;
+  /** Has it disposed when the service stops or fails to start, last first. The stop waits for a returned promise. */
+  own<T extends { dispose(): void | Promise<void> }>(resource: T): T;
+  /** A counter that the console and `/metrics` show. Whatever is dropped or refused at a bound has one. */
+  counter(name: string, summary: string): Counter;
+  /** Stops the service and marks it as failed. */
+  fail(error: unknown): void;
+}
+
+/** The broker as a service sees it. What is opened through it is closed when the service stops. */
+export interface BrokerAccess {
+  readonly api: ApiHost;
+  /** Collections of this service's own. */
+  readonly storage: Storage;
+  /** Whether clients can be told apart. Without accounts, a listener binds only to loopback. */
+  readonly hasAccounts: boolean;
+  readonly limits: Readonly<Limits>;
+  /** Rejects with an `UnauthorizedError`. `address` is the client's. */
+  authenticate(credentials: Credentials, address: string): Promise<Principal>;
+  openSession(info: SessionInfo): Session;
+  openQueue(options: QueueOptions): Queue;
+}
+
+export interface Credentials {
+  token?: string;
+}
+
+export interface Limits {
+  /** Of one event's body, and of one request that holds several. */
+  maxEventBytes: number;
+  maxRequestBytes: number;
+}
+
+export interface BrokerContext<Settings = unknown> extends ServiceContext<Settings> {
+  readonly broker: BrokerAccess;
+}
+
+/** Makes one meta-service, anew at each start. Heavy code is best imported inside `start`, so that it costs nothing until then. */
+export interface Factory<Kind extends ServiceKind = ServiceKind, Settings = unknown> {
+  readonly manifest: Manifest<Kind, Settings>;
+  start(
+    context: Kind extends EngineKind ? ServiceContext<Settings> : BrokerContext<Settings>,
+  ): Instances[Kind] | Promise<Instances[Kind]>;
+}
+
+/** Brings factories in from somewhere: the built-in list, or a package. */
+export interface Loader {
+  readonly id: string;
+  load(): Promise<readonly Factory[]>;
+}
+
+/** Checks a factory's types against its kind and its settings. */
+export function defineService<Kind extends ServiceKind, Settings = undefined>(
+  factory: Factory<Kind, Settings>,
+): Factory {
+  return factory;
+}

@@ -1,0 +1,73 @@
+// Builds dist/. With --if-stale it skips a part whose sources have not changed; with --node it skips the console.
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const flags = process.argv.slice(2);
+
+function fingerprint(paths) {
+  const hash = createHash('sha256');
+  for (const path of ['package-lock.json', 'scripts/build.js', ...paths]) {
+    const inside = statSync(path).isDirectory() ? readdirSync(path, { recursive: true }).sort() : [''];
+    for (const file of inside.map((name) => join(path, name))) {
+      if (!/\.test\.tsx?$/.test(file) && statSync(file).isFile()) hash.update(file).update(readFileSync(file));
+    }
+  }
+  return hash.digest('hex');
+}
+
+async function part(name, sources, build) {
+  const stamp = `dist/.${name}-hash`;
+  const wanted = fingerprint(sources.filter((path) => existsSync(path)));
+  if (flags.includes('--if-stale') && existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
+  console.error(`Building the ${name}...`);
+  await build();
+  writeFileSync(stamp, wanted);
+}
+
+const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
+
+await part('broker', ['broker', 'meta-services', 'cli', 'main'], async () => {
+  const { build } = await import('esbuild');
+  const common = {
+    bundle: true,
+    platform: 'node',
+    target: 'node20.19',
+    outdir: 'dist',
+    external: ['electron', '@photostructure/sqlite'],
+    logLevel: 'warning',
+  };
+  rmSync('dist/chunks', { recursive: true, force: true });
+  // Bundled, because a start that opens hundreds of small files takes several times as long.
+  await build({
+    ...common,
+    format: 'esm',
+    splitting: true,
+    chunkNames: 'chunks/[name]-[hash]',
+    entryPoints: present({
+      cli: 'cli/main.ts',
+      main: 'main/main.ts',
+      'broker-thread': 'main/broker-thread.ts',
+      'sqlite-thread': 'broker/store/sqlite-thread.ts',
+    }),
+    // The CommonJS packages in the bundle call `require` for Node's own modules.
+    banner: {
+      js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+    },
+  });
+  // A sandboxed preload script must be CommonJS.
+  await build({
+    ...common,
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    entryPoints: present({ preload: 'main/preload.ts' }),
+  });
+  if (existsSync('dist/cli.js')) chmodSync('dist/cli.js', 0o755);
+});
+
+if (!flags.includes('--node')) {
+  await part('console', ['renderer', 'broker/api', 'broker/language'], async () => {
+    const { build } = await import('vite');
+    await build({ configFile: 'renderer/vite.config.ts', logLevel: 'warn' });
+  });
+}

@@ -1,0 +1,22 @@
+// Installs the packages unless they already match the lock file. It runs first, so it imports none of them.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+
+const STAMP = 'node_modules/.lock-hash';
+
+const [major, minor] = process.versions.node.split('.').map(Number);
+if (major < 20 || (major === 20 && minor < 19)) {
+  console.error(`Tocsin needs Node.js 20.19 or later, and this is ${process.versions.node}.`);
+  process.exit(1);
+}
+
+const wanted = createHash('sha256').update(readFileSync('package-lock.json')).digest('hex');
+if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== wanted) {
+  console.error('Installing packages...');
+  // Every native part comes prebuilt inside its package, so no install script needs to run.
+  const command = 'npm install --include=dev --no-save --ignore-scripts --no-audit --no-fund --loglevel=error';
+  const { status } = spawnSync(command, { stdio: ['ignore', 2, 2], shell: true });
+  if (status !== 0) process.exit(status ?? 1);
+  writeFileSync(STAMP, wanted);
+}
