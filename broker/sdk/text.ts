@@ -1,5 +1,5 @@
 import { InputError } from '../api/index.ts';
-import { quote } from '../language/index.ts';
+import { TextError, parseJson, problemAt, quote, type Data } from '../language/index.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -29,5 +29,24 @@ export function decodeBody(body: Uint8Array, declared = 'utf-8'): string {
   } catch (error) {
     if (error instanceof RangeError) throw new InputError(`The encoding ${quote(encoding)} is unknown. Send UTF-8.`);
     throw new InputError(`The body is not valid ${encoding.toUpperCase()}. Declare the encoding that it is in.`);
+  }
+}
+
+export function isJsonType(mediaType: string): boolean {
+  return mediaType === 'application/json' || mediaType === 'text/json' || mediaType.endsWith('+json');
+}
+
+/** Reads JSON that a client sent, or throws an `InputError` with the place. `text` begins on line `firstLine` of the body. */
+export function readJsonBody(text: string, firstLine = 1, maxDepth?: number): Data {
+  try {
+    return parseJson(text, maxDepth);
+  } catch (error) {
+    if (!(error instanceof TextError)) throw error;
+    const { line: own, column } = problemAt(text, error.span, error.message);
+    const line = firstLine + own - 1;
+    throw new InputError(`The JSON cannot be read at line ${line}, column ${column}: ${error.message}.`, {
+      line,
+      column,
+    });
   }
 }

@@ -1,4 +1,6 @@
-import { asNumber, asText, readNumber, type Value } from '../language/index.ts';
+import { z } from 'zod';
+import { messageOf } from '../api/index.ts';
+import { asNumber, asText, parseDuration, readNumber, type Value } from '../language/index.ts';
 
 /** 10^11 seconds is the year 5138, and 10^11 milliseconds is 1973: no real time is near the boundary. */
 const LARGEST_EPOCH_SECONDS = 1e11;
@@ -27,4 +29,20 @@ export function readTime(value: Value): number | undefined {
 
 export function formatTime(time: number): string {
   return new Date(time).toISOString();
+}
+
+/** A setting that is written as a duration, such as `90s`, and read as milliseconds. */
+export function durationSetting(usual: string, least = '0s'): z.ZodPrefault<z.ZodType<number, string>> {
+  return z
+    .string()
+    .transform((text, { issues }) => {
+      try {
+        return parseDuration(text);
+      } catch (error) {
+        issues.push({ code: 'custom', message: messageOf(error), input: text });
+        return z.NEVER;
+      }
+    })
+    .refine((duration) => duration >= parseDuration(least), `It must be ${least} or longer.`)
+    .prefault(usual);
 }

@@ -1,0 +1,4 @@
+/** The part of the SDK that needs Node: what every listener shares. */
+export * from './address.ts';
+export * from './listen.ts';
+export * from './web-guard.ts';
