@@ -1,0 +1,13 @@
+import { defineService } from '../../../broker/sdk/index.ts';
+import { adapter } from './adapter.ts';
+
+export const cloudEventsAdapter = defineService({
+  manifest: {
+    kind: 'adapter',
+    name: 'cloudevents',
+    version: '1.0.0',
+    summary: 'Reads CloudEvents 1.0 in binary, structured and batch mode',
+    runtimes: ['node', 'browser'],
+  },
+  start: () => adapter,
+});

@@ -1,0 +1,98 @@
+import {
+  DataContent,
+  Fit,
+  charsetOf,
+  decodeBody,
+  isJsonType,
+  isRecord,
+  parseJson,
+  readJsonBody,
+  type Adapter,
+  type Content,
+  type EventInit,
+  type Payload,
+} from '../../../broker/sdk/index.ts';
+import { readCbor } from './cbor.ts';
+import { gunzip, isGzip } from './gzip.ts';
+import { ownIdAndTime, readLines, unpackEnvelopes, type Line } from './lines.ts';
+import { attempt, readByLook } from './look.ts';
+import { readMessagePack } from './message-pack.ts';
+
+/** `unsaid` is a content type that clients send when they were told none; `other` is one that means something else. */
+type Format = 'json' | 'lines' | 'envelopes' | 'cbor' | 'message-pack' | 'unsaid' | 'other';
+
+const UNSAID = ['', 'text/plain', 'application/octet-stream', 'application/gzip', 'application/x-gzip'];
+const encoder = new TextEncoder();
+
+function formatOf(mediaType: string): Format {
+  if (isJsonType(mediaType)) return 'json';
+  if (UNSAID.includes(mediaType)) return 'unsaid';
+  if (mediaType === 'application/vnd.tocsin.events+ndjson') return 'envelopes';
+  if (/[/+](?:x-)?(?:ndjson|jsonl|json-?lines)$/.test(mediaType)) return 'lines';
+  if (/[/+]cbor$/.test(mediaType)) return 'cbor';
+  return /[/+](?:x-|vnd\.)?msgpack$/.test(mediaType) ? 'message-pack' : 'other';
+}
+
+/** A whole object on the first line, with more after it, cannot be one JSON value. */
+function looksLikeLines(text: string): boolean {
+  const first = /^\s*(\{[^\r\n]*)[\r\n]\s*\S/.exec(text)?.[1];
+  return first !== undefined && isRecord(attempt(() => parseJson(first)));
+}
+
+function eventOfLine(topic: string, { number, text, data }: Line): EventInit {
+  return { topic, body: encoder.encode(text), contentType: 'application/json', data, ...ownIdAndTime(data, number) };
+}
+
+export class ObjectAdapter implements Adapter {
+  constructor(private readonly maxInflatedBytes: number) {}
+
+  fit(_payload: Payload, mediaType: string): number {
+    const format = formatOf(mediaType);
+    return format === 'unsaid' || format === 'other' ? Fit.lastResort : Fit.byContentType;
+  }
+
+  read({ body, contentType }: Payload, mediaType: string): Content {
+    return this.readAs(formatOf(mediaType), this.inflate(body), charsetOf(contentType));
+  }
+
+  unpack({ topic, body, contentType }: Payload, mediaType: string): EventInit[] {
+    const format = formatOf(mediaType);
+    const whole = { topic, body, contentType };
+    if (format === 'other') return [whole];
+    // Only a body that says what it is can be wrong. Any other is passed on as it came.
+    const tolerate = format === 'unsaid' ? attempt : <T>(read: () => T): T => read();
+    const bytes = tolerate(() => this.inflate(body));
+    if (!bytes) return [whole];
+    const charset = charsetOf(contentType);
+    const isBinary = format === 'cbor' || format === 'message-pack';
+    const text = isBinary ? '' : (tolerate(() => decodeBody(bytes, charset)) ?? '');
+
+    if (format === 'envelopes') return unpackEnvelopes(text, topic);
+    if (format === 'lines' || looksLikeLines(text)) return readLines(text).map((line) => eventOfLine(topic, line));
+    const data = format === 'json' ? readJsonBody(text) : tolerate(() => this.readAs(format, bytes, charset).data);
+    return [isRecord(data) ? { ...whole, data, ...ownIdAndTime(data) } : whole];
+  }
+
+  private inflate(body: Uint8Array): Uint8Array {
+    return isGzip(body) ? gunzip(body, this.maxInflatedBytes) : body;
+  }
+
+  private readAs(format: Format, bytes: Uint8Array, charset: string | undefined): Content {
+    switch (format) {
+      case 'json':
+        return new DataContent(readJsonBody(decodeBody(bytes, charset)));
+      case 'lines':
+      case 'envelopes': {
+        const values = readLines(decodeBody(bytes, charset)).map(({ data }) => data);
+        return new DataContent(values.length === 1 ? values[0]! : values);
+      }
+      case 'cbor':
+        return new DataContent(readCbor(bytes));
+      case 'message-pack':
+        return new DataContent(readMessagePack(bytes));
+      case 'unsaid':
+      case 'other':
+        return readByLook(bytes, charset);
+    }
+  }
+}

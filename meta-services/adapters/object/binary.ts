@@ -1,0 +1,30 @@
+/** What CBOR and MessagePack share: their values, as the data that JSON would have given. */
+import { InputError, MAX_JSON_DEPTH, formatTime, narrow, type Data } from '../../../broker/sdk/index.ts';
+
+export function tooDeep(): InputError {
+  return new InputError(`The body is nested more than ${MAX_JSON_DEPTH} deep. Flatten it.`);
+}
+
+function toBase64(bytes: Uint8Array): string {
+  let text = '';
+  for (let at = 0; at < bytes.length; at += 8192) text += String.fromCharCode(...bytes.subarray(at, at + 8192));
+  return btoa(text);
+}
+
+function toName(key: unknown): string {
+  if (typeof key === 'object' && key !== null) throw new InputError('A key in the body is neither text nor a number.');
+  return String(key);
+}
+
+export function fromBinary(value: unknown, depth = 0): Data {
+  if (typeof value === 'string' || typeof value === 'boolean') return value;
+  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
+  if (typeof value === 'bigint') return narrow(value);
+  if (typeof value !== 'object' || value === null) return null;
+  if (value instanceof Uint8Array) return toBase64(value);
+  if (value instanceof Date) return Number.isNaN(value.getTime()) ? null : formatTime(value.getTime());
+  if (depth >= MAX_JSON_DEPTH) throw tooDeep();
+  if (Array.isArray(value)) return value.map((item) => fromBinary(item, depth + 1));
+  const entries: [unknown, unknown][] = value instanceof Map ? [...value] : Object.entries(value);
+  return Object.fromEntries(entries.map(([key, item]) => [toName(key), fromBinary(item, depth + 1)]));
+}

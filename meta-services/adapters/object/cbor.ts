@@ -1,0 +1,37 @@
+import { decode, type TagDecoder } from 'cborg';
+import { InputError, messageOf, type Data } from '../../../broker/sdk/index.ts';
+import { fromBinary, tooDeep } from './binary.ts';
+
+const MAX_BIGNUM_BYTES = 16;
+
+function readBignum(bytes: unknown): bigint {
+  if (!(bytes instanceof Uint8Array) || bytes.length > MAX_BIGNUM_BYTES) {
+    throw new Error(`a big number must be at most ${MAX_BIGNUM_BYTES} bytes`);
+  }
+  return bytes.reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
+}
+
+/** RFC 8949 section 3.4. Any other tag reads as the value that it is on. */
+const KNOWN_TAGS: Record<string, TagDecoder> = {
+  1: (content) => new Date(Number(content()) * 1000),
+  2: (content) => readBignum(content()),
+  3: (content) => -1n - readBignum(content()),
+  4(content) {
+    const [exponent, mantissa] = content() as [number, number];
+    return Number(`${mantissa}e${exponent}`);
+  },
+};
+const untagged: TagDecoder = (content) => content();
+const tags = new Proxy(KNOWN_TAGS, { get: (known, tag: string) => known[tag] ?? untagged });
+
+export function readCbor(bytes: Uint8Array): Data {
+  let value: unknown;
+  try {
+    value = decode(bytes, { useMaps: true, tags });
+  } catch (error) {
+    // The decoder recurses, and has no bound of its own.
+    if (/call stack|recursion/.test(messageOf(error))) throw tooDeep();
+    throw new InputError(`The body is not valid CBOR: ${messageOf(error).replace('CBOR decode error: ', '')}.`);
+  }
+  return fromBinary(value);
+}

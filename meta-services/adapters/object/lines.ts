@@ -1,0 +1,79 @@
+import {
+  InputError,
+  MAX_JSON_DEPTH,
+  isRecord,
+  quote,
+  readJsonBody,
+  readTime,
+  stringifyJson,
+  suggest,
+  type Data,
+  type EventInit,
+} from '../../../broker/sdk/index.ts';
+
+const MAX_LINES = 100_000;
+const ENVELOPE_FIELDS = ['topic', 'id', 'time', 'data', 'untyped'];
+/** The end of the year 9999. */
+const LATEST = 253_402_300_799_999;
+
+export interface Line {
+  number: number;
+  text: string;
+  data: Data;
+}
+
+/** The lines that are not blank, each read as JSON. */
+export function readLines(body: string, maxDepth?: number): Line[] {
+  const lines: Line[] = [];
+  let number = 0;
+  for (const [, text = ''] of body.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
+    number++;
+    if (text.trim() === '') continue;
+    if (lines.length === MAX_LINES) {
+      throw new InputError(`The body has more than ${MAX_LINES.toLocaleString('en-US')} lines. Send it in parts.`);
+    }
+    lines.push({ number, text, data: readJsonBody(text, number, maxDepth) });
+  }
+  return lines;
+}
+
+function faultAt(line: number | undefined, fault: string): InputError {
+  return line === undefined ? new InputError(fault) : new InputError(`Line ${line}: ${fault}`, { line });
+}
+
+/** What the fields `id` and `time` of a record say about its event. */
+export function ownIdAndTime(data: Data, line?: number, read = readTime): Pick<EventInit, 'id' | 'time'> {
+  if (!isRecord(data)) return {};
+  const { id, time = null } = data;
+  const own: Pick<EventInit, 'id' | 'time'> = {};
+  if ((typeof id === 'string' && id !== '') || typeof id === 'number' || typeof id === 'bigint') own.id = String(id);
+  if (time === null) return own;
+  own.time = read(time);
+  if (own.time !== undefined) return own;
+  const shown = quote(typeof time === 'string' ? time : stringifyJson(time));
+  throw faultAt(
+    line,
+    `The field time, ${shown}, is not a time. Write ISO 8601, such as 2026-01-05T10:00:00Z, or an epoch number; or rename the field.`,
+  );
+}
+
+/** In an envelope a number is always milliseconds, however small. */
+const readEnvelopeTime: typeof readTime = (time) =>
+  typeof time !== 'number' ? readTime(time) : Math.abs(time) <= LATEST ? Math.round(time) : undefined;
+
+/** Lines of `{topic?, id?, time?, data, untyped?}`, which keep what is said about an event apart from its data. */
+export function unpackEnvelopes(body: string, usualTopic: string): EventInit[] {
+  return readLines(body, MAX_JSON_DEPTH + 1).map(({ number, data: envelope }) => {
+    if (!isRecord(envelope)) throw faultAt(number, 'Each line is an object, such as {"data": {"value": 1}}.');
+    const unknown = Object.keys(envelope).find((name) => !ENVELOPE_FIELDS.includes(name));
+    if (unknown !== undefined) {
+      throw faultAt(number, `There is no field ${quote(unknown)}. ${suggest(unknown, ENVELOPE_FIELDS)}`);
+    }
+    const { data, untyped } = envelope;
+    const topic = envelope.topic ?? usualTopic;
+    if (data === undefined) throw faultAt(number, 'The field data is missing. Add it.');
+    if (typeof topic !== 'string') throw faultAt(number, 'The field topic must be text.');
+    const own = ownIdAndTime(envelope, number, readEnvelopeTime);
+    return { topic, data, contentType: 'application/json', ...own, ...(untyped === true && { form: 'untyped' }) };
+  });
+}

@@ -1,0 +1,51 @@
+/** Reading a body whose content type says nothing useful. */
+import {
+  DataContent,
+  InputError,
+  TextError,
+  decodeBody,
+  isRecord,
+  parseJson,
+  readNumber,
+  type Content,
+  type Data,
+} from '../../../broker/sdk/index.ts';
+import { readCbor } from './cbor.ts';
+import { readMessagePack } from './message-pack.ts';
+
+const JSON_START = /^(?:[{["\d-]|true$|false$|null$)/;
+const CONTROL_CHARACTER = /[^\P{Cc}\s]/u;
+const PLAIN_NAME = /^[\p{L}_$@][\p{L}\p{N}_$@ .:/-]*$/u;
+
+/** What `read` gives, or undefined if it finds that the body is not in its format. */
+export function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InputError || error instanceof TextError) return undefined;
+    throw error;
+  }
+}
+
+/** No UTF-8 text begins as these maps do, and stray bytes hardly ever decode to their very end with plain names as keys. */
+function binaryByLook(bytes: Uint8Array): Data | undefined {
+  const [first = 0, second, third] = bytes;
+  const isMarkedCbor = first === 0xd9 && second === 0xd9 && third === 0xf7;
+  if (isMarkedCbor) return attempt(() => readCbor(bytes));
+  const isCborMap = first > 0xa0 && first <= 0xbf;
+  if (!isCborMap && !(first > 0x80 && first < 0x90) && first !== 0xde && first !== 0xdf) return undefined;
+  const data = attempt(() => (isCborMap ? readCbor(bytes) : readMessagePack(bytes)));
+  const names = isRecord(data) ? Object.keys(data) : [];
+  return names.length > 0 && names.every((name) => PLAIN_NAME.test(name)) ? data : undefined;
+}
+
+export function readByLook(bytes: Uint8Array, charset: string | undefined): Content {
+  const binary = charset === undefined ? binaryByLook(bytes) : undefined;
+  if (binary !== undefined) return new DataContent(binary);
+  const text = decodeBody(bytes, charset).trim();
+  const json = JSON_START.test(text) ? attempt(() => parseJson(text)) : undefined;
+  if (json !== undefined) return new DataContent(json);
+  if (CONTROL_CHARACTER.test(text)) throw new InputError('The body is not text. Declare its content type.');
+  // 007 and +5 are no JSON. They are numbers beside a number, and keep their spelling.
+  return new DataContent(text === '' ? null : text, readNumber(text) !== undefined);
+}

@@ -1,0 +1,20 @@
+import { DESKTOP_TOPIC, defineService, type DesktopNotice } from '../../../broker/sdk/index.ts';
+
+export const desktopChannel = defineService({
+  manifest: {
+    kind: 'channel',
+    name: 'desktop',
+    version: '1.0.0',
+    summary: 'Shows a notice in every open console',
+    runtimes: ['node'],
+  },
+  start(context) {
+    const session = context.own(context.broker.openSession({ source: 'desktop' }));
+    return {
+      send({ title, text, match }) {
+        const data = { title, text, subscription: match.subscription, match: match.id } satisfies DesktopNotice;
+        return session.publish({ topic: DESKTOP_TOPIC, data });
+      },
+    };
+  },
+});

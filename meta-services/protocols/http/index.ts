@@ -1,0 +1,14 @@
+import { defineService } from '../../../broker/sdk/index.ts';
+import { Settings } from './settings.ts';
+
+export const httpProtocol = defineService({
+  manifest: {
+    kind: 'protocol',
+    name: 'http',
+    version: '1.0.0',
+    summary: 'Takes events over HTTP, and serves the API and the console',
+    runtimes: ['node'],
+    settings: Settings.prefault({}),
+  },
+  start: async (context) => (await import('./server.ts')).startServer(context),
+});

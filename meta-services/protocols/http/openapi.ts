@@ -1,0 +1,156 @@
+import { CALLS, ProblemShape, STREAMS, z, type CallSpec } from '../../../broker/sdk/index.ts';
+import { PROBLEM_TYPE } from './exchange.ts';
+import { inputSchema, type Schema } from './input.ts';
+import { PublishQuery } from './publish.ts';
+
+type Part = Record<string, unknown>;
+
+const TEXT = { type: 'string' };
+const REFUSAL = { $ref: '#/components/responses/Refusal' };
+const EVENT_TYPES = [
+  'application/json',
+  'application/x-ndjson',
+  'application/cbor',
+  'application/msgpack',
+  'application/x-www-form-urlencoded',
+  'application/cloudevents+json',
+  'application/cloudevents-batch+json',
+  'application/vnd.tocsin.events+ndjson',
+  '*/*',
+];
+
+const ProblemDetails = z.object({
+  status: z.int(),
+  title: z.string(),
+  detail: z.string().describe('The cause, and how to mend it'),
+  line: z.int().optional(),
+  column: z.int().optional(),
+  problems: z.array(ProblemShape).optional(),
+  affected: z.object({ subscriptions: z.array(z.string()), services: z.array(z.string()) }).optional(),
+});
+
+const content = (type: string, schema: object): Part => ({ content: { [type]: { schema } } });
+
+/** Collects the document's schemas. Zod's references point into the schema that holds them, so each is moved to its place. */
+class Components {
+  readonly schemas: Part = {};
+
+  add(name: string, shape: z.ZodType): Part {
+    const place = `#/components/schemas/${name}`;
+    const text = JSON.stringify(z.toJSONSchema(shape, { unrepresentable: 'any' }));
+    const moved = text.replace(/"\$ref":"#(?:\/\$defs\/([^"]+))?"/g, (_, part?: string) => {
+      return `"$ref":"${part ? `${place}.${part}` : place}"`;
+    });
+    const { $schema, $defs = {}, ...schema } = JSON.parse(moved) as Schema;
+    this.schemas[name] = schema;
+    for (const [part, definition] of Object.entries($defs)) this.schemas[`${name}.${part}`] = definition;
+    return { $ref: place };
+  }
+}
+
+function parameter(name: string, place: string, { description, ...schema }: Schema, required = false): Part {
+  return { name, in: place, description, required, schema };
+}
+
+/** The server takes any field from the query or the body. The document shows each in the place where it is usual. */
+function describeInput({ input, http }: Pick<CallSpec, 'input' | 'http'>): { parameters: Part[]; requestBody?: Part } {
+  const { properties = {}, required = [] } = inputSchema(input);
+  const fields = Object.entries(properties as Record<string, Schema>).filter(([name]) => name !== http.textBody);
+  const inPath = (name: string): boolean => http.path.includes(`{${name}}`);
+  const takesJson = (http.method === 'POST' || http.method === 'PUT') && !http.textBody;
+  const hasJsonBody = takesJson && required.some((name) => !inPath(name));
+  const parameters = fields
+    .filter(([name]) => inPath(name) || !hasJsonBody)
+    .map(([name, schema]) => parameter(name, inPath(name) ? 'path' : 'query', schema, required.includes(name)));
+  if (http.textBody) return { parameters, requestBody: { required: true, ...content('text/plain', TEXT) } };
+  if (!hasJsonBody) return { parameters };
+  const schema = {
+    type: 'object',
+    properties: Object.fromEntries(fields.filter(([name]) => !inPath(name))),
+    required: required.filter((name) => !inPath(name)),
+  };
+  return { parameters, requestBody: { required: true, ...content('application/json', schema) } };
+}
+
+function describeCall(name: string, spec: CallSpec, components: Components): Part {
+  const { textAnswer, createdWhen } = spec.http;
+  const isStream = Object.hasOwn(STREAMS, name);
+  const answer = textAnswer
+    ? content(textAnswer.contentType, TEXT)
+    : content(isStream ? 'text/event-stream' : 'application/json', components.add(name, spec.output));
+  const input = describeInput(spec);
+  if (isStream && 'after' in spec.input.shape)
+    input.parameters.push(parameter('Last-Event-ID', 'header', { type: 'string' }));
+  return {
+    operationId: name,
+    tags: [name.split('.')[0]],
+    summary: spec.summary,
+    description: `Needs the role ${spec.role}, or a higher one.`,
+    ...input,
+    responses: {
+      200: { description: isStream ? 'Server-sent events, each with this as its data' : 'Done', ...answer },
+      ...(createdWhen && { 201: { description: 'Created', ...answer } }),
+      default: REFUSAL,
+    },
+  };
+}
+
+function handRoutes(components: Components): Record<string, Part> {
+  const accepted = components.add('Accepted', z.object({ ids: z.array(z.string()) }));
+  const publish = (operationId: string, summary: string, ...inPath: Part[]): Part => ({
+    post: {
+      operationId,
+      tags: ['events'],
+      summary,
+      parameters: [
+        ...inPath,
+        ...describeInput({ input: PublishQuery, http: { method: 'POST', path: '' } }).parameters,
+        parameter('Tocsin-Source', 'header', { type: 'string' }),
+      ],
+      requestBody: { content: Object.fromEntries(EVENT_TYPES.map((type) => [type, {}])) },
+      responses: { 202: { description: 'Accepted', ...content('application/json', accepted) }, default: REFUSAL },
+    },
+  });
+  const get = (operationId: string, summary: string, answer: Part, rest?: Part): Part => ({
+    get: {
+      operationId,
+      tags: ['broker'],
+      summary,
+      responses: { 200: { description: 'Done', ...answer }, default: REFUSAL },
+      ...rest,
+    },
+  });
+  const object = content('application/json', { type: 'object' });
+  const topic = parameter('topic', 'path', { type: 'string', description: 'Its slashes need no escape' }, true);
+  return {
+    '/events/{topic}': publish('events.post', 'Publishes the events in the body', topic),
+    '/events': publish('events.postNamed', 'Publishes events that name their own topics, such as CloudEvents'),
+    '/healthz': get('broker.health', 'Answers while the broker runs', object, { security: [] }),
+    '/metrics': get('broker.prometheus', 'Every counter and gauge, for Prometheus', content('text/plain', TEXT)),
+    '/api/openapi.json': get('broker.openapi', 'This document', object),
+  };
+}
+
+/** The OpenAPI 3.1 document. */
+export function describeApi(version: string): Part {
+  const components = new Components();
+  const paths = handRoutes(components);
+  for (const [name, spec] of Object.entries<CallSpec>({ ...CALLS, ...STREAMS })) {
+    (paths[spec.http.path] ??= {})[spec.http.method.toLowerCase()] = describeCall(name, spec, components);
+  }
+  const refusal = {
+    description: 'Refused',
+    ...content(PROBLEM_TYPE, components.add('ProblemDetails', ProblemDetails)),
+  };
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Tocsin', version },
+    security: [{ token: [] }],
+    paths,
+    components: {
+      schemas: components.schemas,
+      responses: { Refusal: refusal },
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+    },
+  };
+}

@@ -1,0 +1,13 @@
+import { z } from '../../../broker/sdk/index.ts';
+import { listenerSettings, originsSetting } from '../../../broker/sdk/node/index.ts';
+
+export const Settings = listenerSettings(4770).extend({
+  consoleDir: z.string().optional().describe("The folder of the console's built files"),
+  origins: originsSetting,
+  maxBacklogBytes: z
+    .int()
+    .min(1024)
+    .default(16 * 2 ** 20)
+    .describe('A stream or WebSocket whose client falls this far behind is closed'),
+});
+export type Settings = z.output<typeof Settings>;
