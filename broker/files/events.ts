@@ -1,0 +1,160 @@
+import { basename } from 'node:path';
+import { InputError } from '../api/index.ts';
+import { isRecord, listWords, quote, stringifyJson, topicFault, type Data } from '../language/index.ts';
+import { STDIN, fileName } from './bytes.ts';
+import { FieldFinder } from './fields.ts';
+import { formatRemark, type FileRecord, type ReadOptions } from './record.ts';
+import { readRecords } from './records.ts';
+import { settle, type Question } from './settle.ts';
+import { isValue } from './table.ts';
+import { TimeReader, type TimeOptions } from './times.ts';
+
+const TIME_NAMES = ['time', 'timestamp', 'date', 'datetime', '@timestamp'];
+const CLOCK_ONLY = /^\d\d?:\d\d[\d:.,]*(?:\s?[ap]\.?m\.?)?$/i;
+const TOTAL = /^(?:(?:grand |sub)?totals?|sum|summe|gesamt|totale?|totaal|итого|合计|合計|합계):?$/i;
+const MAX_LISTED_FIELDS = 12;
+
+export interface EventOptions extends ReadOptions, TimeOptions {
+  /** For records that have no `topic` field. By default, the file's name without its extension. */
+  topic?: string;
+  /** The field that holds the time. */
+  time?: string;
+  /** Whether a record may have no time, as when it is published. */
+  timeOptional?: boolean;
+  /** The fields that will be read. One that a file spells in another letter case is given this spelling. */
+  fields?: readonly string[];
+}
+
+/** An `EventInit`, with the size of its record. */
+export interface FileEvent {
+  topic: string;
+  id: string;
+  time?: number;
+  data: Data;
+  form?: 'untyped';
+  size: number;
+}
+
+const isBlank = (value: Data | undefined): value is undefined | null | '' => (value ?? '') === '';
+const textOf = (value: Data): string => (typeof value === 'string' ? value : stringifyJson(value));
+
+/** Makes the events of one file from its records. */
+class EventMaker implements Question {
+  /** Of the records so far. */
+  count = 0;
+  private readonly file: string;
+  private readonly finder = new FieldFinder();
+  private readonly times: TimeReader;
+  private readonly defaultTopic: string | undefined;
+  private checkedTopic: string | undefined;
+  private hasTimes = false;
+  private place = { line: 0, ordinal: 0 };
+
+  constructor(
+    path: string,
+    private readonly idPrefix: string,
+    private readonly options: EventOptions,
+  ) {
+    this.file = fileName(path);
+    this.times = new TimeReader(options, (message, line) => this.remark(line, message));
+    const stem = basename(path).replace(/(?<=.)(?:\.[^.]+)?\.gz$|(?<=.)\.[^.]+$/i, '');
+    this.defaultTopic = options.topic ?? (path === STDIN ? undefined : stem.normalize());
+  }
+
+  get doubt(): string | undefined {
+    const { doubt } = this.times;
+    return doubt && formatRemark({ file: this.file, ...doubt });
+  }
+
+  hear(batch: FileRecord[]): void {
+    for (const { data, line } of batch) {
+      const value = this.timeField(data);
+      if (value === undefined) continue;
+      this.hasTimes = true;
+      this.times.hear(value, line);
+    }
+    // One message for a file that has no times, not one for each record.
+    const [first] = batch;
+    const { time, timeOptional } = this.options;
+    if (this.hasTimes || !first || (timeOptional && time === undefined)) return;
+    const names = isRecord(first.data) ? Object.keys(first.data).slice(0, MAX_LISTED_FIELDS).map(quote) : [];
+    const found = names.length ? `Its fields are ${listWords(names, 'and')}.` : 'It has no fields.';
+    throw new InputError(
+      `${this.file}:${first.line}: ${this.noTime()} ${found} Give --time with the name of the one that holds the time.`,
+    );
+  }
+
+  make(record: FileRecord): FileEvent | undefined {
+    const { line, data, untyped, size } = record;
+    this.count++;
+    this.place = { line, ordinal: line === this.place.line ? this.place.ordinal + 1 : 1 };
+    const written = this.timeField(data);
+    const time = written === undefined ? undefined : this.times.read(written, line);
+    const mayLackTime = this.options.timeOptional && (written ?? null) === null;
+    if (time === undefined && !mayLackTime) return this.leaveOut(record, written);
+    const topic = this.topicOf(record);
+    if (topic === undefined) return undefined;
+    const given = this.finder.get(data, 'id');
+    // A whole array may stand on one line.
+    const { ordinal } = this.place;
+    const id = isBlank(given) ? `${this.idPrefix}:${line}${ordinal > 1 ? `#${ordinal}` : ''}` : textOf(given);
+    const respelt = this.finder.respell(data, this.options.fields ?? []);
+    return { topic, id, time, data: respelt, form: untyped ? 'untyped' : undefined, size };
+  }
+
+  private timeField(data: Data): Data | undefined {
+    let value: Data | undefined;
+    if (this.options.time !== undefined) value = this.finder.get(data, this.options.time);
+    else for (const name of TIME_NAMES) if ((value = this.finder.get(data, name)) !== undefined) break;
+    if (typeof value !== 'string' || !CLOCK_ONLY.test(value)) return value;
+    const date = this.finder.get(data, 'date');
+    return typeof date === 'string' && date !== value ? `${date} ${value}` : value;
+  }
+
+  private topicOf({ data, line }: FileRecord): string | undefined {
+    const given = this.finder.get(data, 'topic');
+    const topic = isBlank(given) ? this.defaultTopic : textOf(given);
+    if (topic === undefined)
+      throw new InputError(`${this.file}:${line}: This record has no topic field. Give --topic.`);
+    const fault = topic === this.checkedTopic ? undefined : topicFault(topic);
+    if (!fault) return (this.checkedTopic = topic);
+    if (isBlank(given))
+      throw new InputError(`${this.file}: The topic ${quote(topic)} ${fault}, or give another with --topic.`);
+    return this.remark(line, `The topic ${quote(topic)} ${fault}.`, true);
+  }
+
+  private leaveOut({ line, data, untyped }: FileRecord, written: Data | undefined): undefined {
+    const cells = untyped ? Object.values(data as Record<string, string>) : [];
+    if (cells.some((cell) => TOTAL.test(cell))) return this.remark(line, 'This row of totals is skipped.');
+    if (untyped && this.count === 1 && !cells.some((cell) => isValue(cell) || /\d\d/.test(cell))) {
+      return this.remark(line, 'This row has no time and no numbers, so it is skipped as a row of units.');
+    }
+    if (written === undefined) return this.remark(line, `${this.noTime()} Add it.`, true);
+    if (isBlank(written)) return this.remark(line, 'The time is empty. Fill it in.', true);
+    const advice = 'Write it like 2026-01-05T10:00:00Z, or give --time-format.';
+    return this.remark(line, `${quote(textOf(written))} cannot be read as a time. ${advice}`, true);
+  }
+
+  private noTime(): string {
+    const { time } = this.options;
+    return `This record has no field named ${time === undefined ? 'time, timestamp or date' : quote(time)}.`;
+  }
+
+  private remark(line: number, message: string, bad = false): undefined {
+    this.options.onRemark({ file: this.file, line, message, bad });
+  }
+}
+
+/** The events of these files, one for each record, in the order in which they are stored. */
+export async function* readEvents(paths: readonly string[], options: EventOptions): AsyncGenerator<FileEvent[]> {
+  const timeNames = options.time === undefined ? TIME_NAMES : [options.time.toLowerCase()];
+  const columns = { knownColumns: [...timeNames, 'topic', 'id'], textColumns: ['topic', 'id'] };
+  const namesDiffer = new Set(paths.map((path) => basename(path))).size === paths.length;
+  for (const path of paths) {
+    const maker = new EventMaker(path, fileName(namesDiffer ? basename(path) : path), options);
+    for await (const batch of settle(readRecords(path, { ...options, ...columns }), maker)) {
+      yield batch.map((record) => maker.make(record)).filter((event) => event !== undefined);
+    }
+    if (!maker.count) options.onRemark({ file: fileName(path), message: 'It holds no records.' });
+  }
+}

@@ -1,0 +1,62 @@
+import type { Data } from '../language/index.ts';
+import type { DecimalMark, Format } from './choices.ts';
+
+/** In characters. It is also the most that a broker takes in one request. */
+export const MAX_RECORD_SIZE = 16 * 2 ** 20;
+
+/** A CSV row, a JSON line or an item of an array. */
+export interface FileRecord {
+  line: number;
+  data: Data;
+  /** It came from a table, so every field is text. */
+  untyped: boolean;
+  /** About how many characters it took, so that whoever holds many can bound their memory. */
+  size: number;
+}
+
+/** Records go from step to step in batches: a promise for each one would cost more than reading it. */
+export type Batches<Item> = AsyncIterable<Item[]>;
+
+/** Something that a reader assumed, or left out. What stops it altogether is thrown as an `InputError`. */
+export interface Remark {
+  file: string;
+  line?: number;
+  message: string;
+  /** A record could not be read, and is left out. */
+  bad?: boolean;
+}
+
+/** What is not given is worked out from the file. */
+export interface ReadOptions {
+  format?: Format;
+  encoding?: string;
+  delimiter?: string;
+  decimal?: DecimalMark;
+  sheet?: string;
+  /** The line that holds a table's column names. */
+  headerLine?: number;
+  /** Names, in lower case, by which a header can be told from a title. */
+  knownColumns?: readonly string[];
+  /** Columns, in lower case, that hold no numbers, whatever they look like. */
+  textColumns?: readonly string[];
+  onRemark(remark: Remark): void;
+  /** Called with each further count of bytes read, as they are on disk. */
+  onProgress?: (bytes: number) => void;
+}
+
+/** One file being read: what every step needs. */
+export interface Reading extends ReadOptions {
+  /** As messages name it. */
+  file: string;
+}
+
+export function formatRemark({ file, line, message }: Remark): string {
+  return `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
+}
+
+export function countLineEnds(text: string, from = 0, to = text.length): number {
+  const part = text.slice(from, to);
+  let count = 0;
+  for (let at = part.indexOf('\n'); at >= 0; at = part.indexOf('\n', at + 1)) count++;
+  return count;
+}

@@ -1,0 +1,44 @@
+import { InputError } from '../api/index.ts';
+import { fileName, openBytes } from './bytes.ts';
+import type { Format } from './choices.ts';
+import { readCsv } from './csv.ts';
+import { readJson, readJsonLines } from './json.ts';
+import type { FileRecord, ReadOptions } from './record.ts';
+import { openText } from './text.ts';
+
+const ZIP = 'PK\x03\x04';
+/** The container of .xls files, and of workbooks that have a password. */
+const COMPOUND_FILE = '\xd0\xcf\x11\xe0';
+
+/** By content, since a pipe has no name and a name is often wrong. */
+function findFormat(head: string, file: string): Format {
+  const lines = head.split('\n', 200).map((line) => line.trimEnd());
+  const [first = '', second = ''] = lines.filter((line) => line && !/^\s*(?:\/\/|#)/.test(line));
+  if (/^\s*</.test(first))
+    throw new InputError(`${file}: This looks like XML. Events are read from CSV, JSON, JSON lines and xlsx.`);
+  if (/^\s*\{/.test(first))
+    return (/\},?$/.test(first) && !/^\s/.test(second)) || second.startsWith('{') ? 'jsonl' : 'json';
+  // A title such as [Export] is no array.
+  if (/^\s*\[\s*(?:$|[[\]{"\d/-])/.test(first)) return 'json';
+  return /\.(?:jsonl?|ndjson)(?:\.gz)?$/i.test(file) || second.startsWith('{"') ? 'jsonl' : 'csv';
+}
+
+/** The records of a file, or of standard input for `-`, as they are read. Throws an `InputError` if it cannot go on. */
+export async function* readRecords(path: string, options: ReadOptions): AsyncGenerator<FileRecord[]> {
+  const reading = { ...options, file: fileName(path) };
+  const bytes = await openBytes(path, reading);
+  const signature = bytes.head.toString('latin1', 0, 4);
+  if (signature === COMPOUND_FILE) {
+    throw new InputError(
+      `${reading.file}: This is an old .xls workbook, or has a password. Save it as plain xlsx or CSV.`,
+    );
+  }
+  if (options.format === 'xlsx' || signature === ZIP) {
+    const { readXlsx } = await import('./xlsx.ts');
+    yield* readXlsx(bytes.all, reading);
+    return;
+  }
+  const text = await openText(bytes, reading);
+  const format = options.format ?? findFormat(text.head, reading.file);
+  yield* format === 'csv' ? readCsv(text, reading) : (format === 'json' ? readJson : readJsonLines)(text.all, reading);
+}

@@ -1,0 +1,80 @@
+import { Readable } from 'node:stream';
+import readWorkbook from 'read-excel-file/node';
+import { InputError } from '../api/index.ts';
+import { quote, suggest } from '../language/index.ts';
+import { readAll } from './bytes.ts';
+import { readNumbers } from './numbers.ts';
+import type { FileRecord, Reading } from './record.ts';
+import { findHeader, readTable, remarkOnTitle, type Row } from './table.ts';
+
+/** A workbook is read whole, so it has a limit, which holds both packed and unpacked. */
+const MAX_WORKBOOK_SIZE = 256 * 2 ** 20;
+const ZIP_ENTRY = Buffer.from('PK\x01\x02', 'latin1');
+const ZIP_ENTRY_SIZE_FIELD = 24;
+
+interface Sheet {
+  name: string;
+  rows: Row[];
+}
+
+function unpackedSize(zip: Buffer): number {
+  let size = 0;
+  // The directory's entries follow one another, and the record at the end says where they start.
+  const end = zip.lastIndexOf('PK\x05\x06', -22, 'latin1');
+  let at = end < 0 ? -1 : zip.indexOf(ZIP_ENTRY, zip.readUInt32LE(end + 16));
+  for (; at >= 0 && at + ZIP_ENTRY_SIZE_FIELD + 4 <= end; at = zip.indexOf(ZIP_ENTRY, at + 1)) {
+    size += zip.readUInt32LE(at + ZIP_ENTRY_SIZE_FIELD);
+  }
+  return size;
+}
+
+/** A cell as a CSV file would hold it. A sheet's dates have no zone, and its times of day fall in 1899. */
+function cellText(cell: unknown): string {
+  if (!(cell instanceof Date))
+    return String((cell as string | number | boolean | null) ?? '')
+      .trim()
+      .normalize();
+  if (Number.isNaN(cell.getTime())) return '#VALUE!';
+  // A day's fraction is a float, which may fall a millisecond short of the second that was typed.
+  const time = cell.getTime() + (cell.getUTCMilliseconds() === 999 ? 1 : 0);
+  return new Date(time).toISOString().replace(/^1899-.*T|T00:00:00\.000Z$|\.000Z$|Z$/g, '');
+}
+
+async function readSheets(bytes: AsyncIterable<Buffer>, file: string): Promise<Sheet[]> {
+  const tooLarge = `${file}: A workbook can unpack to 256 MiB at most. Save it as CSV, which has no limit.`;
+  const zip = await readAll(bytes, MAX_WORKBOOK_SIZE, tooLarge);
+  if (unpackedSize(zip) > MAX_WORKBOOK_SIZE) throw new InputError(tooLarge);
+  const sheets = await readWorkbook(zip).catch(() => {
+    throw new InputError(`${file}: This is no xlsx workbook, or a damaged one. Unpack it, or save it as xlsx or CSV.`);
+  });
+  return sheets.map(({ sheet, data }) => ({
+    name: sheet,
+    rows: data.map((cells, index) => ({ line: index + 1, cells: cells.map(cellText) })),
+  }));
+}
+
+function chooseSheet(sheets: Sheet[], reading: Reading): Sheet | undefined {
+  const { file, sheet: wanted, knownColumns = [] } = reading;
+  if (wanted !== undefined) {
+    const sheet = sheets.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
+    if (sheet) return sheet;
+    const names = sheets.map(({ name }) => name);
+    throw new InputError(`${file}: It has no sheet ${quote(wanted)}. ${suggest(wanted, names, quote)}`);
+  }
+  const used = sheets.filter(({ rows }) => rows.length);
+  const isNamed = ({ rows }: Sheet): boolean | undefined =>
+    findHeader(rows, reading)?.cells.some((cell) => knownColumns.includes(cell.toLowerCase()));
+  const sheet = used.find(isNamed) ?? used[0];
+  if (used.length > 1)
+    reading.onRemark({ file, message: `Only the sheet ${quote(sheet!.name)} is read. For another, give --sheet.` });
+  return sheet;
+}
+
+export async function* readXlsx(bytes: AsyncIterable<Buffer>, reading: Reading): AsyncGenerator<FileRecord[]> {
+  const rows = chooseSheet(await readSheets(bytes, reading.file), reading)?.rows ?? [];
+  const header = findHeader(rows, reading);
+  if (!header) return;
+  remarkOnTitle(rows, header, reading);
+  // A sheet's own numbers have a point, whatever the language that it is shown in.
+  yield* readNumbers(readTable(Readable.from([rows.slice(header.line - 1)]), reading), reading, 'point');
+}
