@@ -1,0 +1,27 @@
+import { useEffect } from 'react';
+import { DESKTOP_TOPIC, type EventDetail } from '../../broker/api/index.ts';
+import { failureOf } from '../connection/calls.ts';
+import { useConnection } from '../connection/connection.ts';
+import { showFailure, toast } from '../ui/toast.ts';
+import { readDesktopNotice } from './desktop-notice.ts';
+import { hrefOf } from './route.ts';
+
+function show({ data }: EventDetail): void {
+  const notice = readDesktopNotice(data);
+  if (!notice) return;
+  const { title, text, subscription, match } = notice;
+  toast({ kind: 'notice', title, text, href: hrefOf('detection', subscription, match) });
+}
+
+/** Shows what subscriptions send to `desktop`. */
+export function useDesktopNotices(): void {
+  const api = useConnection((connection) => connection.api);
+  useEffect(() => {
+    const controller = new AbortController();
+    const end = (error: unknown): void => {
+      if (failureOf(error, controller.signal)) showFailure('Notifications have stopped. Reload the console')(error);
+    };
+    api?.watch('events.watch', { topic: DESKTOP_TOPIC }, { item: show, end }, controller.signal).catch(end);
+    return () => controller.abort();
+  }, [api]);
+}

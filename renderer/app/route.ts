@@ -1,0 +1,24 @@
+import { useSyncExternalStore } from 'react';
+
+/** The address's fragment names the view and what is open in it, as in `#/detection/overheat`. */
+export function hrefOf(...route: string[]): string {
+  return `#/${route.map(encodeURIComponent).join('/')}`;
+}
+
+export function navigate(...route: string[]): void {
+  location.hash = hrefOf(...route);
+}
+
+function subscribe(changed: () => void): () => void {
+  window.addEventListener('hashchange', changed);
+  return () => window.removeEventListener('hashchange', changed);
+}
+
+export function useRoute(): string[] {
+  const hash = useSyncExternalStore(subscribe, () => location.hash);
+  try {
+    return hash.split('/').slice(1).map(decodeURIComponent);
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,99 @@
+/** The subscription being written. Its text is the one truth: the canvas and the forms read it and print it anew. */
+import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
+import { MAX_DOCUMENT_LENGTH, printXml, readDocument, type Element } from '../../broker/language/index.ts';
+import { element, type Edited, type Path } from './edits.ts';
+
+const MAX_UNDO = 200;
+/** Keystrokes in one place with no longer pause than this are undone together. */
+const TYPING_PAUSE = 1000;
+
+interface Version {
+  text: string;
+  /** The id of the stored subscription that it was opened from, or last saved as. */
+  stored?: string;
+}
+
+interface Draft extends Version {
+  /** The tree of the last text that could be read. */
+  root: Element;
+  readable: boolean;
+  selected?: Path;
+  past: Version[];
+  future: Version[];
+}
+
+const blank = (id: string, pattern: Element[] = []): Element => element('subscription', { id }, pattern);
+const FIRST = blank('my-pattern');
+
+function treeOf(text: string, lastRoot: Element): Pick<Draft, 'root' | 'readable'> {
+  const root = readDocument(text).document?.root;
+  return { root: root ?? lastRoot, readable: root !== undefined };
+}
+
+export const useDraft = create<Draft>()(
+  persist((): Draft => ({ text: printXml(FIRST), root: FIRST, readable: true, past: [], future: [] }), {
+    name: 'tocsin.draft',
+    // A text past the limit cannot be saved to the broker either, and might not fit in the browser's storage.
+    partialize: ({ text, stored }): Version => ({ text: text.slice(0, MAX_DOCUMENT_LENGTH + 1), stored }),
+    merge(kept, draft) {
+      const { text, stored } = (kept ?? {}) as Partial<Version>;
+      return typeof text === 'string' ? { ...draft, text, stored, ...treeOf(text, draft.root) } : draft;
+    },
+  }),
+);
+
+let typing: { place?: string; at: number } = { at: 0 };
+
+function commit(next: Partial<Draft> & Version, place?: string): void {
+  const { text, stored, root, past } = useDraft.getState();
+  const goesOn = place !== undefined && place === typing.place && performance.now() - typing.at < TYPING_PAUSE;
+  typing = { place, at: performance.now() };
+  if (next.text === text) return void useDraft.setState(next);
+  const history = goesOn ? past : [...past, { text, stored }].slice(-MAX_UNDO);
+  useDraft.setState({ ...next, ...treeOf(next.text, root), past: history, future: [] });
+}
+
+export function typeText(text: string): void {
+  commit({ text }, 'editor');
+}
+
+/** `place` names the form control being typed in, if any. Text that cannot be read is never overwritten. */
+export function editTree(change: (root: Element) => Edited, place?: string): void {
+  const draft = useDraft.getState();
+  if (!draft.readable) return;
+  const { root, selected = draft.selected } = change(draft.root);
+  commit({ text: printXml(root), selected }, place);
+}
+
+export function select(selected: Path | undefined): void {
+  useDraft.setState({ selected });
+}
+
+/** Puts another subscription in the composer. Undo brings back the draft that was there. */
+export function openDraft(text: string, stored?: string): void {
+  commit({ text, stored, selected: [0] });
+}
+
+/** Starts afresh, under a name like `wanted` that is not `taken`. */
+export function newDraft(wanted: string, taken: string[], ...pattern: Element[]): void {
+  let id = wanted;
+  for (let count = 2; taken.includes(id); count++) id = `${wanted}-${count}`;
+  openDraft(printXml(blank(id, pattern)));
+}
+
+function travel(from: 'past' | 'future', to: 'past' | 'future'): void {
+  const draft = useDraft.getState();
+  const version = draft[from].at(-1);
+  if (!version) return;
+  typing = { at: 0 };
+  useDraft.setState({
+    ...version,
+    ...treeOf(version.text, draft.root),
+    [from]: draft[from].slice(0, -1),
+    [to]: [...draft[to], { text: draft.text, stored: draft.stored }],
+  });
+}
+
+export const undo = (): void => travel('past', 'future');
+export const redo = (): void => travel('future', 'past');

@@ -1,0 +1,112 @@
+/** What can be typed at a place in the XML. It knows nothing of Monaco, and works on text that is not yet well-formed. */
+import type { TopicInfo } from '../../../broker/api/index.ts';
+import { FUNCTIONS, attributesOf, escapeXmlAttribute, findTag, topicMatches } from '../../../broker/language/index.ts';
+import type { AttributeSpec, TagSpec, Vocabulary } from '../../../broker/language/index.ts';
+import { choicesOf } from '../choices.ts';
+
+export interface Completion {
+  kind: 'tag' | 'attribute' | 'value' | 'field' | 'function';
+  label: string;
+  detail?: string;
+  /** In snippet syntax. Without it the label is put in as it is. */
+  snippet?: string;
+}
+
+export interface Completions {
+  /** How many characters before the cursor an accepted one replaces. */
+  typed: number;
+  items: Completion[];
+}
+
+const NONE: Completions = { typed: 0, items: [] };
+const WHOLE_TAG = /<!--[^]*?-->|<(\/?)([\w-]+)(?:"[^"<]*"|'[^'<]*'|[^"'<>])*>/g;
+const ATTRIBUTE = /([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')/g;
+
+const lengthAtEnd = (pattern: RegExp, text: string): number => pattern.exec(text.slice(-200))![0].length;
+
+function innermostOpen(text: string): string | undefined {
+  const open: string[] = [];
+  for (const [whole, closing, name] of text.matchAll(WHOLE_TAG)) {
+    if (closing) open.pop();
+    else if (name && !whole.endsWith('/>')) open.push(name.toLowerCase());
+  }
+  return open.at(-1);
+}
+
+function fitsInside(parent: string | undefined, { name, place }: TagSpec): boolean {
+  if (parent === undefined) return name === 'subscription';
+  if (parent === 'notify') return place === 'notify';
+  return place === 'pattern' || (parent === 'subscription' && name === 'notify');
+}
+
+function tagCompletion({ name, summary, attributes, children, place }: TagSpec): Completion {
+  const needed = attributes.filter(({ required }) => required).map((spec, index) => ` ${spec.name}="$${index + 1}"`);
+  const end = children || place === 'frame' ? `>\n\t$0\n</${name}>` : '/>';
+  return { kind: 'tag', label: name, detail: summary, snippet: name + needed.join('') + end };
+}
+
+function readableNames(topics: TopicInfo[]): Completion[] {
+  const fields = new Map(topics.flatMap(({ fields = [] }) => fields.map(({ name, type }) => [name, type] as const)));
+  return [
+    ...[...fields].map(([name, type]): Completion => ({
+      kind: 'field',
+      label: escapeXmlAttribute(name),
+      detail: type,
+    })),
+    ...[...FUNCTIONS].map(([label, { usage }]): Completion => ({
+      kind: 'function',
+      label,
+      detail: usage,
+      snippet: `${label}($0)`,
+    })),
+  ];
+}
+
+function valueCompletions(
+  spec: AttributeSpec,
+  choices: string[] | undefined,
+  value: string,
+  topics: TopicInfo[],
+): Completions {
+  if (['condition', 'expression', 'keys'].includes(spec.type)) {
+    return { typed: lengthAtEnd(/\w*$/, value), items: readableNames(topics) };
+  }
+  const labels = spec.type === 'topic-filter' ? topics.map(({ topic }) => escapeXmlAttribute(topic)) : (choices ?? []);
+  return { typed: value.length, items: labels.map((label) => ({ kind: 'value', label })) };
+}
+
+/** `before` is all the text up to the cursor. */
+export function complete(before: string, vocabulary: Vocabulary, topics: TopicInfo[]): Completions {
+  const start = before.lastIndexOf('<');
+  const [, closing, name = '', rest = ''] = /^<(\/?)([\w-]*)([^]*)$/.exec(before.slice(start)) ?? [];
+  if (closing === undefined) return NONE;
+  if (rest === '') {
+    const parent = innermostOpen(before.slice(0, start));
+    const tags = vocabulary.tags.filter((tag) => fitsInside(parent, tag)).map(tagCompletion);
+    const ends: Completion[] = parent ? [{ kind: 'tag', label: parent, snippet: `${parent}>` }] : [];
+    return { typed: name.length, items: closing ? ends : tags };
+  }
+
+  const tag = findTag(vocabulary, name.toLowerCase());
+  if (!tag || closing) return NONE;
+  const specs = attributesOf(tag, vocabulary);
+  const given = new Map([...rest.matchAll(ATTRIBUTE)].map(([, name, double, single]) => [name, double ?? single]));
+  const unfinished = rest.replace(ATTRIBUTE, '');
+  const [, attribute, value] = /^\s*([\w-]+)\s*=\s*["']([^]*)$/.exec(unfinished) ?? [];
+  if (value !== undefined) {
+    const spec = specs.find((each) => each.name === attribute);
+    const filter = given.get('topic');
+    const relevant = filter ? topics.filter(({ topic }) => topicMatches(filter, topic)) : topics;
+    return spec ? valueCompletions(spec, choicesOf(tag.name, spec, vocabulary), value, relevant) : NONE;
+  }
+  if (!/^\s+[\w-]*$/.test(unfinished) || /["']$/.test(rest)) return NONE;
+  const items = specs
+    .filter((spec) => !given.has(spec.name))
+    .map(({ name, summary }): Completion => ({
+      kind: 'attribute',
+      label: name,
+      detail: summary,
+      snippet: `${name}="$1"`,
+    }));
+  return { typed: lengthAtEnd(/[\w-]*$/, rest), items };
+}

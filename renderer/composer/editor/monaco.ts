@@ -1,0 +1,61 @@
+/** Monaco, with only the parts that a page of XML needs. */
+import 'monaco-editor/editor/browser/coreCommands.js';
+import 'monaco-editor/editor/contrib/suggest/browser/suggestController.js';
+import 'monaco-editor/features/clipboard/register.js';
+import 'monaco-editor/features/codicon/register.js';
+import 'monaco-editor/features/comment/register.js';
+import 'monaco-editor/features/find/register.js';
+import 'monaco-editor/features/hover/register.js';
+import 'monaco-editor/features/linesOperations/register.js';
+import 'monaco-editor/features/snippet/register.js';
+import 'monaco-editor/features/toggleTabFocusMode/register.js';
+import 'monaco-editor/features/wordOperations/register.js';
+import 'monaco-editor/languages/definitions/xml/register.js';
+import { editor } from 'monaco-editor/editor.js';
+import EditorWorker from 'monaco-editor/editor/editor.worker.js?worker';
+import type { Theme } from '../../app/theme.ts';
+
+export { KeyCode, KeyMod, MarkerSeverity, Range, editor, languages } from 'monaco-editor/editor.js';
+
+self.MonacoEnvironment = { getWorker: () => new EditorWorker() };
+
+/** A design token's colour in the current theme. Monaco takes only hexadecimal. */
+function colour(token: string): string {
+  const probe = document.body.appendChild(document.createElement('span'));
+  probe.style.color = `var(--${token})`;
+  const channels = getComputedStyle(probe).color.match(/\d+/g)!.slice(0, 3);
+  probe.remove();
+  return `#${channels.map((channel) => Number(channel).toString(16).padStart(2, '0')).join('')}`;
+}
+
+const SYNTAX = {
+  tag: 'accent',
+  'attribute.name': 'muted',
+  'attribute.value': 'event',
+  delimiter: 'faint',
+  comment: 'faint',
+  'string.escape': 'operator',
+};
+
+const SURFACES = {
+  'editor.background': 'surface',
+  'editor.foreground': 'text',
+  'editor.lineHighlightBackground': 'ground',
+  'editorLineNumber.foreground': 'faint',
+  'editorLineNumber.activeForeground': 'text',
+  'editorIndentGuide.background1': 'line',
+  'editorWidget.background': 'raised',
+  'editorWidget.border': 'line-strong',
+  'editorError.foreground': 'bad',
+  'editorWarning.foreground': 'wait',
+};
+
+export function applyTheme(theme: Theme): void {
+  editor.defineTheme('tocsin', {
+    base: theme === 'dark' ? 'vs-dark' : 'vs',
+    inherit: true,
+    rules: Object.entries(SYNTAX).map(([token, name]) => ({ token: `${token}.xml`, foreground: colour(name) })),
+    colors: Object.fromEntries(Object.entries(SURFACES).map(([part, name]) => [part, colour(name)])),
+  });
+  editor.setTheme('tocsin');
+}

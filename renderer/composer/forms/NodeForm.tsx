@@ -1,0 +1,82 @@
+import { ArrowLeft, ArrowRight, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { elementAt, findTag, type Element, type TagSpec } from '../../../broker/language/index.ts';
+import { TagIcon } from '../../tree/NodeFace.tsx';
+import { IconButton } from '../../ui/controls.tsx';
+import { useSurroundings } from '../context.ts';
+import { editTree } from '../draft.ts';
+import { element, hasRoom, remove, retag, shift, wrap, type Edited, type Path } from '../edits.ts';
+import { AttributeForm } from './AttributeForm.tsx';
+
+interface TagMenuProps {
+  label: string;
+  tags: TagSpec[];
+  edit: (root: Element, tag: TagSpec) => Edited;
+}
+
+function TagMenu({ label, tags, edit }: TagMenuProps): ReactNode {
+  return (
+    <select
+      className="menu"
+      aria-label={label}
+      value=""
+      onChange={({ target }) => editTree((root) => edit(root, tags[Number(target.value)]!))}
+    >
+      <option value="" hidden>
+        {label}…
+      </option>
+      {tags.map(({ name, title }, index) => (
+        <option key={name} value={index}>
+          {title}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function NodeForm({ root, path }: { root: Element; path: Path }): ReactNode {
+  const { vocabulary } = useSurroundings();
+  const node = elementAt(root, path)!;
+  const tag = findTag(vocabulary, node.tag);
+  const siblings = path.length > 1 ? elementAt(root, path.slice(0, -1))!.children : [node];
+  const branches = vocabulary.tags.filter(({ place, children }) => place === 'pattern' && children);
+  return (
+    <div className="stack">
+      <div className="row">
+        <TagIcon tag={node.tag} vocabulary={vocabulary} />
+        <h2 className="number">{tag?.title ?? node.tag}</h2>
+        <span className="muted small clip grow" title={tag?.summary}>
+          {tag?.summary}
+        </span>
+        {node.tag !== 'event' && (
+          <TagMenu
+            label="Turn into"
+            tags={branches.filter((other) => other !== tag)}
+            edit={(tree, other) => retag(tree, path, other, vocabulary)}
+          />
+        )}
+        <TagMenu
+          label="Wrap in"
+          tags={branches.filter(({ name }) => hasRoom(element(name), node, vocabulary))}
+          edit={(tree, outer) => wrap(tree, path, outer)}
+        />
+        <span>
+          <IconButton
+            icon={ArrowLeft}
+            label="Move earlier"
+            disabled={siblings[0] === node}
+            onClick={() => editTree((tree) => shift(tree, path, -1))}
+          />
+          <IconButton
+            icon={ArrowRight}
+            label="Move later"
+            disabled={siblings.at(-1) === node}
+            onClick={() => editTree((tree) => shift(tree, path, 1))}
+          />
+          <IconButton icon={Trash2} label="Delete the node" onClick={() => editTree((tree) => remove(tree, path))} />
+        </span>
+      </div>
+      <AttributeForm node={node} path={path} />
+    </div>
+  );
+}

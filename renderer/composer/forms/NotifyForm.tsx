@@ -1,0 +1,71 @@
+import { BellRing, Plus, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { findTag, type Element } from '../../../broker/language/index.ts';
+import { Button, IconButton } from '../../ui/controls.tsx';
+import { useSurroundings } from '../context.ts';
+import { editTree } from '../draft.ts';
+import { append, element, fromTag, isPattern, remove, type Path } from '../edits.ts';
+import { AttributeForm } from './AttributeForm.tsx';
+
+const add = (path: Path, child: Element): void => editTree((root) => append(root, path, child));
+
+/** Unlike on the canvas, removing something here selects nothing else. */
+function RemoveButton({ what, path }: { what: string; path: Path }): ReactNode {
+  const onClick = (): void => editTree((root) => ({ root: remove(root, path).root }));
+  return <IconButton icon={Trash2} label={`Remove this ${what}`} onClick={onClick} />;
+}
+
+function Notify({ node, path }: { node: Element; path: Path }): ReactNode {
+  const { vocabulary } = useSurroundings();
+  return (
+    <div className="stack notify">
+      <div className="row">
+        {vocabulary.tags
+          .filter(({ place }) => place === 'notify')
+          .map((tag) => (
+            <Button key={tag.name} icon={Plus} title={tag.summary} onClick={() => add(path, fromTag(tag))}>
+              {tag.title}
+            </Button>
+          ))}
+        <span className="grow" />
+        <RemoveButton what="notify" path={path} />
+      </div>
+      {node.children.map((child, index) => {
+        const title = findTag(vocabulary, child.tag)?.title ?? child.tag;
+        return (
+          <div key={index} className="notify-part" role="group" aria-label={title}>
+            <h3>{title}</h3>
+            <AttributeForm node={child} path={[...path, index]} />
+            <RemoveButton what={child.tag} path={[...path, index]} />
+          </div>
+        );
+      })}
+      <AttributeForm node={node} path={path} />
+    </div>
+  );
+}
+
+export function NotifyForm({ root }: { root: Element }): ReactNode {
+  const none = root.children.every(isPattern);
+  return (
+    <div className="stack">
+      {none && (
+        <p className="muted">
+          Matches are pushed on <code>matches/{root.attributes.id}</code>. Add a notify to choose another mode, give
+          them fields, or be told on this desktop.
+        </p>
+      )}
+      {root.children.map((child, index) => !isPattern(child) && <Notify key={index} node={child} path={[index]} />)}
+      <div className="row">
+        {none && (
+          <Button icon={BellRing} onClick={() => add([], element('notify', {}, [element('send', { to: 'desktop' })]))}>
+            Send to desktop
+          </Button>
+        )}
+        <Button icon={Plus} onClick={() => add([], element('notify'))}>
+          {none ? 'Add a notify' : 'Add another notify'}
+        </Button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+/** How views talk to the broker. They poll, so that the console's load does not grow with the rate of events. */
+import { useCallback, useEffect, useState } from 'react';
+import { create } from 'zustand';
+import { messageOf, type Api, type CallName, type Input, type Output } from '../../broker/api/index.ts';
+import { useConnection } from './connection.ts';
+
+/** Counts the changes made from this console. Every poll asks again at once after one. */
+const useChanges = create(() => 0);
+
+export function call<Name extends CallName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+  return useConnection.getState().api!.call(name, input);
+}
+
+/** A call that changes something in the broker. */
+export function change<Name extends CallName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+  return call(name, input).finally(() => useChanges.setState((count) => count + 1));
+}
+
+export type Step = (api: Api, signal: AbortSignal) => Promise<void>;
+
+/** Runs `step` now, and `interval` after each run ends, while connected and in sight. A new `step` starts afresh. */
+export function useRepeat(step: Step | undefined, interval: number): void {
+  const api = useConnection(({ status, api }) => (status === 'connected' ? api : undefined));
+  const changes = useChanges();
+  useEffect(() => {
+    if (!api || !step) return;
+    const controller = new AbortController();
+    let timer: number | undefined;
+    const run = async (wanted: boolean): Promise<void> => {
+      if (wanted) await step(api, controller.signal);
+      if (controller.signal.aborted || interval === Infinity) return;
+      timer = window.setTimeout(() => void run(!document.hidden), interval);
+    };
+    void run(true);
+    return () => {
+      controller.abort();
+      clearTimeout(timer);
+    };
+  }, [api, step, interval, changes]);
+}
+
+/** What to show for a failed step. Nothing if it was abandoned, or if the connection's own banner says it all. */
+export function failureOf(error: unknown, signal: AbortSignal): string | undefined {
+  return signal.aborted || useConnection.getState().status !== 'connected' ? undefined : messageOf(error);
+}
+
+export interface Polled<Data> {
+  /** The last answer, which stays until the next one comes. */
+  data?: Data;
+  error?: string;
+}
+
+export function usePoll<Name extends CallName>(name: Name, input: Input<Name>, interval = 1000): Polled<Output<Name>> {
+  const [polled, setPolled] = useState<Polled<Output<Name>>>({});
+  const inputText = JSON.stringify(input);
+  const step = useCallback<Step>(
+    async (api, signal) => {
+      try {
+        setPolled({ data: await api.call(name, JSON.parse(inputText) as Input<Name>, signal) });
+      } catch (thrown) {
+        const error = failureOf(thrown, signal);
+        if (error) setPolled({ error });
+      }
+    },
+    [name, inputText],
+  );
+  useRepeat(step, interval);
+  return polled;
+}

@@ -1,0 +1,90 @@
+import { BellOff, ChevronDown, ChevronRight } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { Match } from '../../broker/api/index.ts';
+import { plural, toText } from '../../broker/language/index.ts';
+import { navigate } from '../app/route.ts';
+import { usePoll } from '../connection/calls.ts';
+import { Badge, Facts } from '../ui/controls.tsx';
+import { DataView } from '../ui/DataView.tsx';
+import { formatDateTime, formatTime } from '../ui/format.ts';
+import { Callout, Empty, Pending } from '../ui/states.tsx';
+
+const MAX_EVENTS = 50;
+
+function MatchDetail({ match: { fields, events } }: { match: Match }): ReactNode {
+  const values = Object.entries(fields);
+  return (
+    <div className="stack match-detail">
+      {values.length > 0 && <Facts facts={values.map(([name, value]) => [name, <code>{toText(value)}</code>])} />}
+      {events.slice(0, MAX_EVENTS).map(({ topic, time, data }, index) => (
+        <div key={index} className="stack tight">
+          <div className="row small">
+            <span className="dot" data-tone="event" />
+            <strong className="clip grow">{topic}</strong>
+            <span className="muted number">{formatTime(time)}</span>
+          </div>
+          <DataView data={data} />
+        </div>
+      ))}
+      {events.length > MAX_EVENTS && (
+        <p className="muted small">And {plural(events.length - MAX_EVENTS, 'more event')}.</p>
+      )}
+    </div>
+  );
+}
+
+/** `opened` is the id of the match to show whole; without one it is the newest. The empty id closes them all. */
+export function Matches({ id, opened }: { id: string; opened?: string }): ReactNode {
+  const { data, error } = usePoll('subscriptions.matches', { id });
+  // The match being read stays, though newer ones push it out of the broker's answer.
+  const [kept, setKept] = useState<Match>();
+  const listed = data?.matches.toReversed() ?? [];
+  const found = listed.find((match) => match.id === opened);
+  if (found && kept?.id !== found.id) setKept(found);
+  const matches = !found && kept && kept.id === opened ? [...listed, kept] : listed;
+  const openId = opened ?? matches[0]?.id;
+  return (
+    <section className="pane side matches" aria-label="Matches">
+      <div className="bar">
+        <h2>Matches</h2>
+        <span className="muted small">newest first</span>
+      </div>
+      {data && opened && !matches.some((match) => match.id === opened) && (
+        <Callout tone="wait">That match is no longer among the newest.</Callout>
+      )}
+      {!data ? (
+        <Pending what="the matches" error={error} />
+      ) : matches.length ? (
+        <ul className="scroll">
+          {matches.map((match) => {
+            const open = match.id === openId;
+            return (
+              <li key={`${match.id} ${match.topic}`}>
+                <button
+                  type="button"
+                  className="row"
+                  aria-expanded={open}
+                  onClick={() => navigate('detection', id, open ? '' : match.id)}
+                >
+                  {open ? <ChevronDown /> : <ChevronRight />}
+                  <time className="number" title={formatDateTime(match.time)}>
+                    {formatTime(match.time)}
+                  </time>
+                  {match.key !== null && <Badge tone="good">{match.key}</Badge>}
+                  {match.cleared && <Badge>cleared</Badge>}
+                  <span className="grow" />
+                  <span className="muted small number">{plural(match.events.length, 'event')}</span>
+                </button>
+                {open && <MatchDetail match={match} />}
+              </li>
+            );
+          })}
+        </ul>
+      ) : (
+        <Empty icon={BellOff} title="No matches yet">
+          <p>Each one shows here with its fields and the events that made it.</p>
+        </Empty>
+      )}
+    </section>
+  );
+}

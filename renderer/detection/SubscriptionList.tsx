@@ -1,0 +1,57 @@
+import { Plus, Search } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { SubscriptionInfo } from '../../broker/api/index.ts';
+import { plural } from '../../broker/language/index.ts';
+import { hrefOf } from '../app/route.ts';
+import { startPattern } from '../composer/actions.ts';
+import { chooseWithArrows } from '../ui/arrow-keys.ts';
+import { IconButton, SearchBox } from '../ui/controls.tsx';
+import { StateBadge, SubscriptionSwitch } from './status.tsx';
+
+const MAX_LISTED = 200;
+
+export function SubscriptionList({
+  subscriptions,
+  chosen,
+}: {
+  subscriptions: SubscriptionInfo[];
+  chosen: string;
+}): ReactNode {
+  const [search, setSearch] = useState('');
+  const wanted = search.trim().toLowerCase();
+  const found = subscriptions.filter(({ id, shorthand }) => `${id} ${shorthand}`.toLowerCase().includes(wanted));
+  return (
+    <section className="pane side subscriptions" aria-label="Subscriptions">
+      <div className="bar">
+        <SearchBox
+          icon={Search}
+          label="Search subscriptions"
+          placeholder="Search"
+          value={search}
+          onChange={({ target }) => setSearch(target.value)}
+        />
+        <IconButton icon={Plus} label="New subscription" onClick={() => startPattern()} />
+      </div>
+      <ul className="scroll" onKeyDown={chooseWithArrows}>
+        {found.slice(0, MAX_LISTED).map(({ id, state, shorthand, counters }) => (
+          <li key={id}>
+            <a href={hrefOf('detection', id)} data-item aria-current={id === chosen} title={shorthand}>
+              <strong className="clip">{id}</strong>
+              <span className="row muted small number">
+                {state !== 'running' && <StateBadge state={state} />}
+                <span className="clip">
+                  {plural(counters.matches, 'match', 'matches')} · {plural(counters.events, 'event')}
+                </span>
+              </span>
+            </a>
+            <SubscriptionSwitch id={id} state={state} />
+          </li>
+        ))}
+        {found.length > MAX_LISTED && (
+          <li className="padded muted small">Search to find the other {found.length - MAX_LISTED}.</li>
+        )}
+        {!found.length && <li className="padded muted small">No subscription has that in it.</li>}
+      </ul>
+    </section>
+  );
+}

@@ -1,0 +1,65 @@
+import type { ReactNode } from 'react';
+import type { NodeInfo } from '../../broker/api/index.ts';
+import { stringifyJson, type Vocabulary } from '../../broker/language/index.ts';
+import { titleOf } from '../tree/NodeFace.tsx';
+import { formatTime, formatTimeLeft } from '../ui/format.ts';
+
+const MAX_ROWS = 100;
+const LONGEST_PREVIEW = 200;
+
+const nodesOf = (node: NodeInfo): NodeInfo[] => [node, ...node.children.flatMap(nodesOf)];
+
+/** The occurrences that wait anywhere in the tree, newest first. */
+export function WaitingTable({
+  tree,
+  now,
+  vocabulary,
+}: {
+  tree: NodeInfo;
+  now: string;
+  vocabulary: Vocabulary;
+}): ReactNode {
+  const rows = nodesOf(tree)
+    .flatMap((node) => node.waiting.map((waiting) => ({ node, ...waiting })))
+    .sort((a, b) => b.end.localeCompare(a.end))
+    .slice(0, MAX_ROWS);
+  if (!rows.length)
+    return (
+      <p className="padded muted">
+        No occurrence waits. One shows here from when it begins a match until it is used or runs out of time.
+      </p>
+    );
+  return (
+    <div className="scroll">
+      <table className="table waiting">
+        <thead>
+          <tr>
+            <th>Key</th>
+            <th>Waits at</th>
+            <th>Since</th>
+            <th>Last event</th>
+            <th>Time left</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map(({ node, key, begin, expires, events, eventCount }, index) => {
+            const last = events.at(-1);
+            const preview = last && stringifyJson(last.data).slice(0, LONGEST_PREVIEW);
+            return (
+              <tr key={index}>
+                <td title={key ?? undefined}>{key ?? '–'}</td>
+                <td>{titleOf(node, vocabulary)}</td>
+                <td className="muted number">{formatTime(begin)}</td>
+                <td title={preview}>
+                  {last?.topic} {eventCount > 1 && `+${eventCount - 1} `}
+                  <code className="muted">{preview}</code>
+                </td>
+                <td className="number">{expires ? formatTimeLeft(expires, now) : 'no limit'}</td>
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+    </div>
+  );
+}

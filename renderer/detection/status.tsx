@@ -1,0 +1,24 @@
+import type { ReactNode } from 'react';
+import type { SubscriptionInfo } from '../../broker/api/index.ts';
+import { change } from '../connection/calls.ts';
+import { Badge, Switch } from '../ui/controls.tsx';
+import { showFailure } from '../ui/toast.ts';
+
+const LOOKS = {
+  running: { tone: 'good', word: 'running' },
+  paused: { tone: 'plain', word: 'off' },
+  suspended: { tone: 'bad', word: 'suspended' },
+} as const;
+
+export function StateBadge({ state }: Pick<SubscriptionInfo, 'state'>): ReactNode {
+  return <Badge tone={LOOKS[state].tone}>{LOOKS[state].word}</Badge>;
+}
+
+export function SubscriptionSwitch({ id, state }: Pick<SubscriptionInfo, 'id' | 'state'>): ReactNode {
+  const onChange = (on: boolean): void => {
+    change(on ? 'subscriptions.resume' : 'subscriptions.pause', { id }).catch(
+      showFailure(`Cannot switch ${id} ${on ? 'on' : 'off'}`),
+    );
+  };
+  return <Switch label={`Run ${id}`} on={state !== 'paused'} onChange={onChange} />;
+}

@@ -1,0 +1,60 @@
+import { memo, type ReactNode } from 'react';
+import type { EventInfo } from '../../broker/api/index.ts';
+import { chooseWithArrows } from '../ui/arrow-keys.ts';
+import { SimulatedBadge } from '../ui/controls.tsx';
+import { formatTime } from '../ui/format.ts';
+import { MAX_EVENTS } from './use-events.ts';
+
+type Choose = (sequence: number) => void;
+
+interface RowProps {
+  event: EventInfo;
+  chosen: boolean;
+  onChoose: Choose;
+}
+
+const Row = memo(function Row({ event, chosen, onChoose }: RowProps): ReactNode {
+  return (
+    <tr data-item tabIndex={-1} aria-current={chosen} onClick={() => onChoose(event.sequence)}>
+      <td className="muted number small">{formatTime(event.time)}</td>
+      <td title={event.topic}>{event.topic}</td>
+      <td className="muted">
+        {event.simulated && <SimulatedBadge />} <code>{event.preview}</code>
+      </td>
+    </tr>
+  );
+});
+
+export function EventList({
+  events,
+  chosen,
+  onChoose,
+}: {
+  events: EventInfo[];
+  chosen?: number;
+  onChoose: Choose;
+}): ReactNode {
+  return (
+    <div className="scroll" tabIndex={0} onKeyDown={chooseWithArrows}>
+      <table className="table events">
+        <thead>
+          <tr>
+            <th>Time</th>
+            <th>Topic</th>
+            <th>Body</th>
+          </tr>
+        </thead>
+        <tbody>
+          {events.map((event) => (
+            <Row key={event.sequence} event={event} chosen={event.sequence === chosen} onChoose={onChoose} />
+          ))}
+        </tbody>
+      </table>
+      {events.length === MAX_EVENTS && (
+        <p className="padded muted small">
+          These are the newest {MAX_EVENTS}. A topic or a condition reaches further back.
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,93 @@
+import {
+  Ampersand,
+  ArrowRightLeft,
+  Ban,
+  ChartColumn,
+  ChevronsRight,
+  CircleDot,
+  GitFork,
+  Puzzle,
+  Repeat,
+  ToggleRight,
+  VolumeX,
+  Zap,
+  type LucideIcon,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import { findTag, type Element, type Vocabulary } from '../../broker/language/index.ts';
+
+/** Only a matter of looks: a tag that is not here works the same, with the plug-in's icon. */
+const ICONS = new Map<string, LucideIcon>([
+  ['event', Zap],
+  ['seq', ChevronsRight],
+  ['and', Ampersand],
+  ['or', GitFork],
+  ['not', Ban],
+  ['xor', CircleDot],
+  ['repeat', Repeat],
+  ['silence', VolumeX],
+  ['state', ToggleRight],
+  ['change', ArrowRightLeft],
+  ['window', ChartColumn],
+]);
+
+const HEAD_HEIGHT = 40;
+const LINE_HEIGHT = 18;
+const LINES_MARGIN = 7;
+
+type Described = Pick<Element, 'tag' | 'attributes'>;
+
+export function TagIcon({ tag, vocabulary }: { tag: string; vocabulary: Vocabulary }): ReactNode {
+  const icon = { Icon: ICONS.get(tag) ?? Puzzle };
+  const branchTone = findTag(vocabulary, tag)?.service ? 'operator' : 'accent';
+  return (
+    <span className="tag-icon" data-tone={tag === 'event' ? 'event' : branchTone}>
+      <icon.Icon />
+    </span>
+  );
+}
+
+/** An event goes by its topic, and any other node by its tag's title. */
+export function titleOf({ tag, attributes }: Described, vocabulary: Vocabulary): string {
+  return (tag === 'event' && attributes.topic) || (findTag(vocabulary, tag)?.title ?? tag);
+}
+
+function linesOf({ tag, attributes }: Described): [string, string][] {
+  return Object.entries(attributes).filter(([name]) => name !== 'as' && !(tag === 'event' && name === 'topic'));
+}
+
+/** Of a face with its card's border. It must agree with tree.css. */
+export function faceHeight(node: Described): number {
+  const { length } = linesOf(node);
+  return HEAD_HEIGHT + (length && length * LINE_HEIGHT + LINES_MARGIN);
+}
+
+/** What a node says of itself on any canvas: its kind, its alias and its attributes. */
+export function NodeFace({ node, vocabulary }: { node: Described; vocabulary: Vocabulary }): ReactNode {
+  const title = titleOf(node, vocabulary);
+  return (
+    <span className="node-face">
+      <span className="row head">
+        <TagIcon tag={node.tag} vocabulary={vocabulary} />
+        <strong className="clip grow" title={title}>
+          {title}
+        </strong>
+        {node.attributes.as && (
+          <span className="badge" data-tone="plain" title="Its alias">
+            {node.attributes.as}
+          </span>
+        )}
+      </span>
+      {linesOf(node).map(([name, value]) => (
+        <span key={name} className="line clip" title={value}>
+          <span className="muted">{name}</span> <code>{value}</code>
+        </span>
+      ))}
+    </span>
+  );
+}
+
+/** The place of a child in a sequence, where order matters. */
+export function StepNumber({ parent, index }: { parent?: Described; index: number }): ReactNode {
+  return parent?.tag === 'seq' && <span className="step-number">{index + 1}</span>;
+}

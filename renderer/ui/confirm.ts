@@ -1,0 +1,23 @@
+import { create } from 'zustand';
+
+export interface Question {
+  title: string;
+  text: string;
+  items?: string[];
+  /** What the button that goes ahead says. */
+  action: string;
+}
+
+export const useQuestion = create<{ open?: Question & { answer: (yes: boolean) => void } }>(() => ({}));
+
+/** Asks before something that loses or breaks things. */
+export function confirm(question: Question): Promise<boolean> {
+  useQuestion.getState().open?.answer(false);
+  return new Promise((resolve) => {
+    const answer = (yes: boolean): void => {
+      useQuestion.setState({ open: undefined });
+      resolve(yes);
+    };
+    useQuestion.setState({ open: { ...question, answer } });
+  });
+}

@@ -1,0 +1,121 @@
+import { Copy, type LucideIcon } from 'lucide-react';
+import { useId, type ComponentProps, type ReactNode } from 'react';
+import { showFailure, toast } from './toast.ts';
+
+export type Tone = 'plain' | 'accent' | 'good' | 'wait' | 'bad' | 'operator' | 'event';
+
+type ButtonProps = ComponentProps<'button'> & { icon?: LucideIcon; look?: 'primary' | 'danger' };
+
+export function Button({ icon: Icon, look, children, ...rest }: ButtonProps): ReactNode {
+  return (
+    <button type="button" className={`button ${look ?? ''}`} {...rest}>
+      {Icon && <Icon />}
+      {children}
+    </button>
+  );
+}
+
+type IconButtonProps = ComponentProps<'button'> & { icon: LucideIcon; label: string };
+
+export function IconButton({ icon: Icon, label, ...rest }: IconButtonProps): ReactNode {
+  return (
+    <button type="button" className="icon-button" aria-label={label} title={label} {...rest}>
+      <Icon />
+    </button>
+  );
+}
+
+export function CopyButton({ label, text }: { label: string; text: string }): ReactNode {
+  async function copy(): Promise<void> {
+    if (!isSecureContext) throw new Error('The browser allows it only over HTTPS, or on this computer.');
+    await navigator.clipboard.writeText(text);
+    toast({ kind: 'done', title: 'Copied' });
+  }
+  return <IconButton icon={Copy} label={label} onClick={() => void copy().catch(showFailure('Nothing was copied'))} />;
+}
+
+interface SwitchProps {
+  label: string;
+  on: boolean;
+  disabled?: boolean;
+  onChange: (on: boolean) => void;
+}
+
+export function Switch({ label, on, disabled, onChange }: SwitchProps): ReactNode {
+  return (
+    <button
+      type="button"
+      role="switch"
+      className="switch"
+      aria-label={label}
+      aria-checked={on}
+      disabled={disabled}
+      onClick={() => onChange(!on)}
+    />
+  );
+}
+
+export function Badge({ tone = 'plain', ...rest }: ComponentProps<'span'> & { tone?: Tone }): ReactNode {
+  return <span className="badge" data-tone={tone} {...rest} />;
+}
+
+export function SimulatedBadge(): ReactNode {
+  return (
+    <Badge tone="operator" title="Made up by the simulator">
+      simulated
+    </Badge>
+  );
+}
+
+type SearchProps = ComponentProps<'input'> & { icon: LucideIcon; label: string };
+
+export function SearchBox({ icon: Icon, label, ...rest }: SearchProps): ReactNode {
+  return (
+    <span className="search grow">
+      <Icon />
+      <input type="search" aria-label={label} placeholder={label} spellCheck={false} {...rest} />
+    </span>
+  );
+}
+
+interface FieldProps {
+  label: string;
+  hint?: string;
+  error?: string;
+  wide?: boolean;
+  /** Makes the control, from the properties that tie it to its label and its hint. */
+  children: (control: { id: string; 'aria-describedby': string; 'aria-invalid': boolean }) => ReactNode;
+}
+
+export function Field({ label, hint, error, wide, children }: FieldProps): ReactNode {
+  const id = useId();
+  return (
+    <div className={wide ? 'field wide' : 'field'}>
+      <label htmlFor={id}>{label}</label>
+      {children({ id, 'aria-describedby': `${id}-note`, 'aria-invalid': error !== undefined })}
+      <small id={`${id}-note`} role={error === undefined ? undefined : 'alert'}>
+        {error ?? hint}
+      </small>
+    </div>
+  );
+}
+
+/** Names and values, in two columns. One whose value is undefined is left out. */
+export function Facts({ facts }: { facts: [string, ReactNode][] }): ReactNode {
+  return (
+    <dl className="facts">
+      {facts
+        .filter(([, value]) => value !== undefined)
+        .flatMap(([name, value], index) => [<dt key={`${index}t`}>{name}</dt>, <dd key={`${index}d`}>{value}</dd>])}
+    </dl>
+  );
+}
+
+export function Section({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="stack tight">
+      <h3>{title}</h3>
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,24 @@
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'vite';
+
+export default defineConfig({
+  root: import.meta.dirname,
+  base: './',
+  plugins: [react()],
+  worker: { format: 'es' },
+  build: {
+    outDir: '../dist/console',
+    emptyOutDir: true,
+    // The first versions with light-dark(), which the design tokens are written in.
+    target: ['chrome123', 'firefox120', 'safari17.5'],
+    // The content security policy allows no inline fonts.
+    assetsInlineLimit: 0,
+    // Monaco is one large chunk, which is loaded only when the composer opens.
+    chunkSizeWarningLimit: 4000,
+    reportCompressedSize: false,
+    rolldownOptions: {
+      // Libraries carry directives for React's compiler and for servers, which mean nothing in this bundle.
+      onLog: (level, log, report) => (log.code === 'MODULE_LEVEL_DIRECTIVE' ? undefined : report(level, log)),
+    },
+  },
+});
