@@ -36,7 +36,7 @@ function formatOf(mediaType: string): Format {
 /** A whole object on the first line, with more after it, cannot be one JSON value. */
 function looksLikeLines(text: string): boolean {
   const first = /^\s*(\{[^\r\n]*)[\r\n]\s*\S/.exec(text)?.[1];
-  return first !== undefined && isRecord(attempt(() => parseJson(first)));
+  return first?.trimEnd().endsWith('}') === true && isRecord(attempt(() => parseJson(first)));
 }
 
 function eventOfLine(topic: string, { number, text, data }: Line): EventInit {

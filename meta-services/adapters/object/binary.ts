@@ -1,8 +1,18 @@
-/** What CBOR and MessagePack share: their values, as the data that JSON would have given. */
+/** What the binary formats share. Their values become the data that JSON would have given. */
 import { InputError, MAX_JSON_DEPTH, formatTime, narrow, type Data } from '../../../broker/sdk/index.ts';
 
 export function tooDeep(): InputError {
   return new InputError(`The body is nested more than ${MAX_JSON_DEPTH} deep. Flatten it.`);
+}
+
+export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {
+  const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
 }
 
 function toBase64(bytes: Uint8Array): string {

@@ -7,15 +7,13 @@ export const objectAdapter = defineService({
     version: '1.0.0',
     summary: 'Reads JSON, JSON lines, CBOR, MessagePack and single values, gzipped or not',
     runtimes: ['node', 'browser'],
-    settings: z
-      .strictObject({
-        maxInflatedBytes: z
-          .int()
-          .min(1)
-          .default(8 * 2 ** 20)
-          .describe('A gzipped body that is larger once inflated is not read'),
-      })
-      .prefault({}),
+    settings: z.strictObject({
+      maxInflatedBytes: z
+        .int()
+        .min(1)
+        .default(8 * 2 ** 20)
+        .describe('A gzipped body that is larger once inflated is not read'),
+    }),
   },
   async start({ settings }) {
     const { ObjectAdapter } = await import('./adapter.ts');

@@ -26,13 +26,11 @@ export interface Line {
 export function readLines(body: string, maxDepth?: number): Line[] {
   const lines: Line[] = [];
   let number = 0;
-  for (const [, text = ''] of body.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
-    number++;
-    if (text.trim() === '') continue;
-    if (lines.length === MAX_LINES) {
+  for (const [whole, text = ''] of body.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
+    if (++number > MAX_LINES && whole !== '') {
       throw new InputError(`The body has more than ${MAX_LINES.toLocaleString('en-US')} lines. Send it in parts.`);
     }
-    lines.push({ number, text, data: readJsonBody(text, number, maxDepth) });
+    if (text.trim() !== '') lines.push({ number, text, data: readJsonBody(text, number, maxDepth) });
   }
   return lines;
 }

@@ -23,9 +23,9 @@ export const tupleAdapter = defineService({
     version: '1.0.0',
     summary: 'Reads flat name=value pairs, and values whose position gives their name',
     runtimes: ['node', 'browser'],
-    settings: z
-      .strictObject({ rules: z.array(Rule).default([]).describe('The first whose topic fits reads the body') })
-      .prefault({}),
+    settings: z.strictObject({
+      rules: z.array(Rule).default([]).describe('The first whose topic fits reads the body'),
+    }),
   },
   start: ({ settings }) => new TupleAdapter(settings.rules),
 });

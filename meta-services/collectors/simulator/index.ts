@@ -16,13 +16,11 @@ export const simulatorCollector = defineService({
     summary: 'Makes up events from a factory, a login service and a stock feed, to try patterns on',
     runtimes: ['node'],
     startsStopped: true,
-    settings: z
-      .strictObject({
-        scenarios: z.array(z.enum(NAMES)).min(1).default(NAMES),
-        rate: z.number().min(0.01).max(1000).default(1).describe('Simulated seconds in each real one'),
-        seed: z.int().default(1).describe('The same seed gives the same events'),
-      })
-      .prefault({}),
+    settings: z.strictObject({
+      scenarios: z.array(z.enum(NAMES)).min(1).default(NAMES),
+      rate: z.number().min(0.01).max(1000).default(1).describe('Simulated seconds in each real one'),
+      seed: z.int().default(1).describe('The same seed gives the same events'),
+    }),
   },
   start(context) {
     const { scenarios, rate, seed } = context.settings;
