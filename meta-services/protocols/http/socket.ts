@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { WebSocketServer, type WebSocket } from 'ws';
 import { SOCKET_PROTOCOL, serveApi, type Api } from '../../../broker/sdk/index.ts';
 import type { Site } from './exchange.ts';
@@ -34,10 +35,15 @@ function serve(webSocket: WebSocket, { socket }: IncomingMessage, api: Api, site
   });
 
   // One of the open calls may be the one that stops this service, and it is owed its answer.
-  const stopping = site.stopping.listen(() => {
+  async function closeOnceAnswered(): Promise<void> {
     site.listener.linger(socket);
-    void Promise.allSettled(calls).then(() => setImmediate(close, GOING_AWAY, 'The HTTP protocol has stopped.'));
-  });
+    // That call may not have returned its promise yet; and its answer is sent only after the promise settles.
+    await nextTurn();
+    await Promise.allSettled(calls);
+    await nextTurn();
+    close(GOING_AWAY, 'The HTTP protocol has stopped.');
+  }
+  const stopping = site.stopping.listen(() => void closeOnceAnswered());
 
   webSocket.on('message', (message: Buffer) => {
     if (webSocket.readyState !== webSocket.OPEN) return;
