@@ -1,23 +1,43 @@
 /** The broker's composition root: the only place that lists the built-in meta-services. */
 import type { Loader } from '../broker/sdk/index.ts';
-import { objectAdapter } from './adapters/object/index.ts';
-import { hostCollector } from './collectors/host/index.ts';
-import { httpProtocol } from './protocols/http/index.ts';
 import { cloudEventsAdapter } from './adapters/cloudevents/index.ts';
+import { objectAdapter } from './adapters/object/index.ts';
 import { tupleAdapter } from './adapters/tuple/index.ts';
 import { desktopChannel } from './channels/desktop/index.ts';
+import { hostCollector } from './collectors/host/index.ts';
 import { simulatorCollector } from './collectors/simulator/index.ts';
+import { treeDetector } from './detectors/tree/index.ts';
+import { predicateFilter } from './filters/predicate/index.ts';
+import { persistentPullNotifier, pullNotifier } from './notifiers/pull/index.ts';
+import { pushNotifier } from './notifiers/push/index.ts';
+import { changeOperator } from './operators/change/index.ts';
+import { repeatOperator } from './operators/repeat/index.ts';
+import { silenceOperator } from './operators/silence/index.ts';
+import { stateOperator } from './operators/state/index.ts';
+import { windowOperator } from './operators/window/index.ts';
+import { xorOperator } from './operators/xor/index.ts';
+import { httpProtocol } from './protocols/http/index.ts';
 
-export const builtIn: Loader = {
-  id: 'built-in',
-  load: () =>
-    Promise.resolve([
-      objectAdapter,
-      hostCollector,
-      httpProtocol,
-      cloudEventsAdapter,
-      tupleAdapter,
-      desktopChannel,
-      simulatorCollector,
-    ]),
-};
+/** The first filter and the first detector are in charge until an admin chooses another. */
+const FACTORIES = [
+  objectAdapter,
+  tupleAdapter,
+  cloudEventsAdapter,
+  predicateFilter,
+  repeatOperator,
+  silenceOperator,
+  xorOperator,
+  stateOperator,
+  changeOperator,
+  windowOperator,
+  treeDetector,
+  pushNotifier,
+  pullNotifier,
+  persistentPullNotifier,
+  desktopChannel,
+  httpProtocol,
+  hostCollector,
+  simulatorCollector,
+];
+
+export const builtIn: Loader = { id: 'built-in', load: () => Promise.resolve(FACTORIES) };

@@ -131,14 +131,14 @@ export const ServiceInfo = z.object({
 export type ServiceInfo = z.infer<typeof ServiceInfo>;
 
 export const SubscriptionCounters = z.object({
-  events: count.describe('That passed a condition'),
-  matches: count,
+  events: count.describe('Events that passed a condition'),
+  matches: count.describe('Matches published'),
   withoutKey: count.describe('Events left out because their key was NULL'),
   late: count.describe('Events that came after the event clock had passed them'),
   limited: count.describe('Matches held back by a limit'),
-  droppedOccurrences: count.describe('At the cap on waiting occurrences'),
-  droppedKeys: count.describe('At the cap on keys'),
-  droppedEvents: count.describe('At the cap on events that wait for the event clock'),
+  droppedOccurrences: count.describe('Occurrences dropped at a cap on waiting occurrences'),
+  droppedKeys: count.describe('Keys dropped at a cap on keys or occurrences'),
+  droppedEvents: count.describe('Events dropped at the cap on those that wait for the event clock'),
   cutShort: count.describe('Searches ended at the cap on work'),
 });
 export type SubscriptionCounters = z.infer<typeof SubscriptionCounters>;

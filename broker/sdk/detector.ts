@@ -38,7 +38,8 @@ export interface CompiledOr extends Compiled<OrNode> {
 
 export type CompiledNot = Compiled<NotNode>;
 
-/** An operator's node, ready to run: its guard, its cap and its reasons are seen to. Both methods return what occurred. */
+/** An operator's node, ready to run: its guard, its cap and its reasons are seen to. Both methods return what occurred,
+ * which the machine then passes to {@link Step.occurred} and to the parent. */
 export interface CompiledOperator extends Compiled<OperatorNode> {
   /** `arrived` has, for each child, the occurrences that came in this step. */
   accept(state: NodeState, step: Step, arrived: readonly (readonly Occurrence[] | undefined)[]): Occurrence[];
@@ -109,6 +110,8 @@ export interface Machine<State = unknown> {
   pass(state: State, step: Step): void;
   /** Infinity if there is none. */
   nextDeadline(state: State): number;
+  /** How many occurrences it holds. */
+  size(state: State): number;
   /** An idle key is forgotten. */
   isIdle(state: State): boolean;
 }
@@ -123,8 +126,14 @@ export function emptyNodeState({ children }: CompiledNode): NodeState {
   return { waiting: children.map(() => []), held: undefined, deadline: Infinity, memory: undefined };
 }
 
-export function holdsNothing({ waiting, held, deadline, memory }: NodeState): boolean {
-  return deadline === Infinity && memory === undefined && !held?.length && waiting.every((list) => list.length === 0);
+export function sizeOf({ waiting, held }: NodeState): number {
+  let size = held?.length ?? 0;
+  for (const list of waiting) size += list.length;
+  return size;
+}
+
+export function holdsNothing(state: NodeState): boolean {
+  return state.deadline === Infinity && state.memory === undefined && sizeOf(state) === 0;
 }
 
 /** Adds to a list of waiting occurrences, and keeps it within the cap. */

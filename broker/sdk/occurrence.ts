@@ -78,11 +78,9 @@ export function combine(
 ): Occurrence {
   const places = merge(parts, ownPlaces);
   const reads = context || parts.some((part) => part.reads) ? merge(context ?? parts, readsOf) : undefined;
-  // It begins at its first event; with none, at the first deadline in it.
-  const first = places[0]?.arrival;
-  if (first) return { places, reads, begin: first.time, beginStep: first.step, end: now, endStep: step };
-  const begin = parts.reduce((least, part) => Math.min(least, part.begin), now);
-  const beginStep = parts.reduce((least, part) => Math.min(least, part.beginStep), step);
+  let begin = now;
+  let beginStep = step;
+  for (const part of parts) if (part.beginStep < beginStep) ({ begin, beginStep } = part);
   return { places, reads, begin, beginStep, end: now, endStep: step };
 }
 

@@ -37,6 +37,8 @@ export interface OperatorStep {
 export interface Rule {
   /** The most time from the beginning of one of its occurrences to its end. Infinity if there is no bound. */
   readonly longestDelay: number;
+  /** The least such time, if it is more than its children's. It lets a check see that a parent's `within` is too short. */
+  readonly shortestDelay?: number;
   /** Set when occurrences can pile up without end, as advice on how to prevent it. */
   readonly waitsForEver?: string;
   /** The keys for which {@link start} is called when the subscription starts; null is the key of no `by`. */

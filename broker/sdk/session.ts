@@ -17,6 +17,8 @@ export interface Interest {
   /** A topic filter. */
   topic: string;
   condition?: Expression;
+  /** It writes what it receives to disk, so while the disk is full the events that it wants are refused. */
+  durable?: boolean;
   /** Called in the order of publishing. It must not throw, and calls `event.keep()` if it holds on to the event. */
   receive(event: TocsinEvent): void;
 }

@@ -16,8 +16,14 @@ export function isName(text: string): boolean {
   return /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,99}$/u.test(text);
 }
 
+/** A condition's meaning depends on the aliases around it, but only before a dot or inside a call. */
+function keyOf(condition: string, { readable, unreadable, own }: AliasScope): string {
+  const aliases = /[.(]/.test(condition) ? [readable && [...readable], [...(unreadable?.keys() ?? [])], own] : [];
+  return JSON.stringify([condition, ...aliases]);
+}
+
 /** Reads one value as its type. Throws a {@link TextError}. */
-function readSetting(spec: AttributeSpec, written: string, scope: AliasScope): Setting {
+function readSetting({ parsed }: Checker, spec: AttributeSpec, written: string, scope: AliasScope): Setting {
   const text = written.trim();
   const refuse = (message: string): never => {
     throw new TextError(message, 0, written.length);
@@ -54,7 +60,7 @@ function readSetting(spec: AttributeSpec, written: string, scope: AliasScope): S
     case 'choice':
       return oneOf(spec.choices ?? []);
     case 'condition':
-      return parseCondition(written, scope);
+      return parsed.get(keyOf(written, scope), () => parseCondition(written, scope));
     case 'expression':
       return parseExpression(written, scope);
     case 'keys':
@@ -102,7 +108,7 @@ export function readAttributes(checker: Checker, element: Element, tag: TagSpec,
       continue;
     }
     try {
-      settings[attribute] = readSetting(spec, written, scope);
+      settings[attribute] = readSetting(checker, spec, written, scope);
     } catch (error) {
       if (!(error instanceof TextError)) throw error;
       checker.error({ element, attribute, inValue: error.span }, error.message);

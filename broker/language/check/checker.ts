@@ -1,9 +1,14 @@
+import type { Expression } from '../condition/expression.ts';
 import { problemAt, type Problem, type Span } from '../problem.ts';
 import type { Document, Element } from '../syntax/element.ts';
 import { findTag, type Provided, type TagSpec, type Vocabulary } from '../vocabulary.ts';
 import { closest, quote, suggest } from '../words.ts';
 
 const MAX_PROBLEMS = 50;
+
+export interface ParsedConditions {
+  get(key: string, parse: () => Expression): Expression;
+}
 
 /** What a problem points at: an element's name, an attribute's name, or a stretch of that attribute's value. */
 export interface Target {
@@ -42,6 +47,7 @@ export class Checker {
   constructor(
     readonly document: Document,
     readonly vocabulary: Vocabulary,
+    readonly parsed: ParsedConditions = { get: (_key, parse) => parse() },
   ) {}
 
   error(target: Target, message: string): void {

@@ -7,7 +7,7 @@ import { findTag, type Vocabulary } from '../vocabulary.ts';
 import { closest, plural, quote } from '../words.ts';
 import { Aliases } from './aliases.ts';
 import { NAME_RULE, isName, readAttributes } from './attributes.ts';
-import { Checker, valueOf } from './checker.ts';
+import { Checker, valueOf, type ParsedConditions } from './checker.ts';
 import { buildNotify } from './notify.ts';
 import { PatternBuilder } from './pattern.ts';
 
@@ -18,6 +18,8 @@ export interface CheckOptions {
   id?: string;
   /** The id to use if it has none. */
   fallbackId?: string;
+  /** Lets equal conditions, in this and other subscriptions, be parsed once. */
+  parsed?: ParsedConditions;
 }
 
 export interface CheckResult {
@@ -126,7 +128,7 @@ function build(checker: Checker, root: Element, options: CheckOptions): Subscrip
 export function checkSubscription(text: string, vocabulary: Vocabulary, options: CheckOptions = {}): CheckResult {
   const { document, problem } = readDocument(text);
   if (!document) return { problems: [problem] };
-  const checker = new Checker(document, vocabulary);
+  const checker = new Checker(document, vocabulary, options.parsed);
   const subscription = build(checker, document.root, options);
   const problems = checker.problems.sort((a, b) => a.line - b.line || a.column - b.column);
   return { document, subscription: checker.failed ? undefined : subscription, problems };

@@ -1,0 +1,133 @@
+import { Adapters } from './publish/adapters.ts';
+import {
+  ENGINE_KINDS,
+  InputError,
+  ManualClock,
+  TocsinEvent,
+  messageOf,
+  type EventInit,
+  type EventOrigin,
+  type Loader,
+  type LookupTables,
+  type Match,
+  type Problem,
+  type ServiceRegistry,
+  type SubscriptionCounters,
+} from './sdk/index.ts';
+import { ServiceManager } from './services/manager.ts';
+import type { Caps } from './subscribe/caps.ts';
+import { Engine } from './subscribe/engine.ts';
+import { Graph, topicsReadBy } from './subscribe/graph.ts';
+import type { Prepared } from './subscribe/repository.ts';
+import { zeroCounters, type Run } from './subscribe/run.ts';
+
+export interface BacktestOptions {
+  loaders: readonly Loader[];
+  /** Ids or short names. */
+  filter?: string;
+  detector?: string;
+  caps?: Partial<Caps>;
+  tables?: LookupTables;
+  onMatch?(match: Match): void;
+}
+
+/** A backtest notifies nobody, so a mode or a channel need not run for its words to be valid. */
+function asIfNotifiersRan(services: ServiceManager): ServiceRegistry {
+  const { vocabulary } = services;
+  const valid = <T>(words: T[]): T[] => words.map((word) => ({ ...word, stopped: false }));
+  const words = {
+    ...vocabulary,
+    tags: valid(vocabulary.tags),
+    modes: valid(vocabulary.modes),
+    recipients: valid(vocabulary.recipients),
+  };
+  return Object.create(services, { vocabulary: { value: words } }) as ServiceRegistry;
+}
+
+/** Runs subscriptions over past events, on the engine that the broker runs, with the events' own times as its clock. */
+export class Backtest {
+  private readonly engine: Engine;
+  private readonly origin: EventOrigin;
+  private readonly runs: Run[] = [];
+  private readonly graph = new Graph<Run>(() => undefined);
+  private sequence = 0;
+  private started = false;
+
+  private constructor(services: ServiceRegistry, { caps, tables, onMatch }: BacktestOptions) {
+    const adapters = new Adapters(services);
+    this.origin = { idPrefix: 'e', read: (event) => adapters.read(event) };
+    this.engine = new Engine({
+      ...{ services, caps, tables, storeId: 'backtest' },
+      createEvent: (init, arrival) => new TocsinEvent(init, this.sequence, arrival, '', this.origin),
+      onMatch: ({ match }) => onMatch?.(match),
+      onFault(_run, error) {
+        throw error;
+      },
+    });
+  }
+
+  static async open(options: BacktestOptions): Promise<Backtest> {
+    const services = new ServiceManager({ clock: new ManualClock(), log: () => undefined });
+    for (const loader of options.loaders) await services.addLoader(loader);
+    for (const kind of ['filter', 'detector'] as const) {
+      try {
+        if (options[kind] !== undefined) services.activate(services.resolve(options[kind], kind));
+      } catch (error) {
+        throw new InputError(messageOf(error));
+      }
+    }
+    for (const id of services.ids) if (ENGINE_KINDS.some((kind) => id.startsWith(`${kind}.`))) await services.start(id);
+    return new Backtest(asIfNotifiersRan(services), options);
+  }
+
+  /** The topic filters that the subscriptions read. */
+  get topics(): string[] {
+    return [...new Set(this.runs.flatMap(({ subscription }) => topicsReadBy(subscription)))];
+  }
+
+  check(text: string, options: { fallbackId?: string } = {}): Problem[] {
+    return this.engine.repository.prepare(text, options).problems;
+  }
+
+  /** Adds a subscription, before the first event, unless one of the problems is an error. */
+  add(text: string, options: { fallbackId?: string } = {}): Problem[] {
+    const { prepared, problems } = this.engine.repository.prepare(text, options);
+    const clash = prepared && this.findClash(prepared);
+    if (clash)
+      return [{ severity: 'error', message: clash, line: 1, column: 1, endLine: 1, endColumn: 1 }, ...problems];
+    if (!prepared) return problems;
+    // Each event arrives at its own time, in order, so the two clocks are one.
+    const run = this.engine.createRun({ ...prepared.subscription, clock: 'arrival' }, this.runs.length + 1);
+    this.runs.push(run);
+    this.graph.add(run);
+    return problems;
+  }
+
+  /** Events must come in order of time. */
+  feed(init: EventInit & { time: number }): void {
+    const { engine } = this;
+    if (!this.started) {
+      this.started = true;
+      engine.advance(init.time);
+      for (const run of this.runs) engine.attach(run);
+    }
+    engine.accept(new TocsinEvent(init, ++this.sequence, init.time, 'backtest', this.origin));
+  }
+
+  /** Lets the clock run on to `until`, if that is given. Gives the subscriptions' counters, added up. */
+  finish(until?: number): Promise<SubscriptionCounters> {
+    if (until !== undefined) this.engine.advance(until);
+    this.engine.dispose();
+    const total = zeroCounters();
+    for (const { counters } of this.runs)
+      for (const name of Object.keys(total) as (keyof typeof total)[]) total[name] += counters[name];
+    return Promise.resolve(total);
+  }
+
+  private findClash({ subscription }: Prepared): string | undefined {
+    if (this.runs.some((run) => run.subscription.id === subscription.id))
+      return `Another subscription has the id ${subscription.id}. Rename one.`;
+    const cycle = this.graph.findCycle(subscription);
+    return cycle && `These subscriptions would feed each other for ever: ${cycle.join(' → ')}. Give one another topic.`;
+  }
+}

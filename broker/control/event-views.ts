@@ -1,0 +1,56 @@
+import {
+  InputError,
+  TextError,
+  UnreadableContent,
+  bodyAsText,
+  formatTime,
+  parseCondition,
+  stringifyJson,
+  tryUtf8,
+  type EventDetail,
+  type EventInfo,
+  type Expression,
+  type TocsinEvent,
+} from '../sdk/index.ts';
+import type { Traffic } from '../publish/traffic.ts';
+
+const PREVIEW_LENGTH = 200;
+const lenient = new TextDecoder();
+
+export function previewOf(event: TocsinEvent): string {
+  const { body } = event;
+  const start = lenient.decode(body.subarray(0, 4 * PREVIEW_LENGTH));
+  // Text that was cut may end inside a character, which is no sign of a binary body.
+  // eslint-disable-next-line no-control-regex
+  const binary = /[\0-\x08]/.test(start) || (start.includes('\uFFFD') && tryUtf8(body) === undefined);
+  const shown = !binary ? start : event.data === null ? `${body.length} bytes` : stringifyJson(event.data);
+  return shown.replace(/\s+/g, ' ').trim().slice(0, PREVIEW_LENGTH);
+}
+
+export function infoOf(event: TocsinEvent, traffic: Traffic): EventInfo {
+  const { sequence, id, topic, source, time, arrival, priority, expires, contentType, body } = event;
+  return {
+    ...{ sequence, id, topic, source, priority, contentType, time: formatTime(time), arrival: formatTime(arrival) },
+    expires: expires === Infinity ? undefined : formatTime(expires),
+    size: body.length,
+    preview: previewOf(event),
+    simulated: traffic.isSimulated(source),
+  };
+}
+
+export function detailOf(event: TocsinEvent, traffic: Traffic): EventDetail {
+  const { headers, content, body } = event;
+  const unreadable = content instanceof UnreadableContent ? content.reason : undefined;
+  return { ...infoOf(event, traffic), headers, data: content.data, unreadable, ...bodyAsText(body) };
+}
+
+/** Reads a caller's condition, if there is one. */
+export function readCondition(when: string | undefined): Expression | undefined {
+  try {
+    return when?.trim() ? parseCondition(when) : undefined;
+  } catch (error) {
+    if (!(error instanceof TextError)) throw error;
+    const column = error.span.start + 1;
+    throw new InputError(`The condition is wrong at column ${column}: ${error.message}`, { line: 1, column });
+  }
+}

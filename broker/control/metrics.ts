@@ -1,0 +1,98 @@
+import type { Core } from '../core.ts';
+import { SubscriptionCounters, type CounterInfo, type Metric } from '../sdk/index.ts';
+import { subscriptionInfo } from './subscription-calls.ts';
+
+type Samples = Metric['samples'];
+
+const snake = (name: string): string =>
+  name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`).replace(/\W/g, '_');
+const samplesOf = (value: number | Samples): Samples => (typeof value === 'number' ? [{ labels: {}, value }] : value);
+
+const gauge = (name: string, summary: string, value: number | Samples): Metric => ({
+  name: `tocsin_${name}`,
+  summary,
+  type: 'gauge',
+  samples: samplesOf(value),
+});
+const counter = (name: string, summary: string, value: number | Samples): Metric => ({
+  ...gauge(`${snake(name)}_total`, summary, value),
+  type: 'counter',
+});
+
+function subscriptionMetrics({ subscriptions }: Core): Metric[] {
+  const infos = subscriptions.all().map(subscriptionInfo);
+  const each = (value: (info: (typeof infos)[number]) => number): Samples =>
+    infos.map((info) => ({ labels: { subscription: info.id }, value: value(info) }));
+  return [
+    gauge(
+      'subscription_running',
+      '1 while it runs',
+      each(({ state }) => Number(state === 'running')),
+    ),
+    gauge(
+      'subscription_keys',
+      'Keys for which something waits',
+      each(({ keyCount }) => keyCount),
+    ),
+    ...Object.entries(SubscriptionCounters.shape).map(([name, { description }]) =>
+      counter(
+        `subscription_${name}`,
+        description ?? name,
+        each(({ counters }) => counters[name as keyof SubscriptionCounters]),
+      ),
+    ),
+  ];
+}
+
+function queueMetrics({ queues }: Core): Metric[] {
+  const all = queues.all();
+  const each = (value: (queue: (typeof all)[number]) => number): Samples =>
+    all.map((queue) => ({ labels: { kind: queue.options.kind, queue: queue.options.name }, value: value(queue) }));
+  return [
+    gauge(
+      'queue_events',
+      'Events that wait or are not yet acknowledged',
+      each(({ size }) => size),
+    ),
+    counter(
+      'queue_dropped',
+      'Events dropped or refused because the queue was full',
+      each(({ counts }) => counts.dropped),
+    ),
+    counter(
+      'queue_expired',
+      'Events that expired while they waited',
+      each(({ counts }) => counts.expired),
+    ),
+  ];
+}
+
+export function collectMetrics(core: Core): Metric[] {
+  const { pipeline, services, store, counters } = core;
+  const infos = services.ids.map((id) => services.describe(id));
+  const named =
+    (prefix: string) =>
+    ({ name, summary, value }: CounterInfo): Metric =>
+      counter(prefix + name, summary, value);
+  return [
+    counter('events', 'Events published', pipeline.traffic.total),
+    counter(
+      'topics_forgotten',
+      'Quiet topics whose counts were forgotten at the limit on topics',
+      pipeline.traffic.forgotten,
+    ),
+    gauge('history_events', 'Events in history', pipeline.history.size),
+    gauge('journal_entries', 'Entries that a recovery would replay', pipeline.journal.length),
+    gauge('store_failing', '1 while the disk refuses writes', Number(store.failure !== undefined)),
+    gauge('memory_bytes', 'Resident memory of the process', process.memoryUsage.rss()),
+    gauge(
+      'service_running',
+      '1 while it runs',
+      infos.map(({ id, state }) => ({ labels: { service: id }, value: Number(state === 'running') })),
+    ),
+    ...counters.list().map(named('')),
+    ...infos.flatMap((info) => info.counters.map(named(`${info.id}_`))),
+    ...subscriptionMetrics(core),
+    ...queueMetrics(core),
+  ];
+}

@@ -1,0 +1,25 @@
+import type { Core } from '../core.ts';
+import type { ApiHost, BrokerAccess } from '../sdk/index.ts';
+import type { Scope } from '../services/scope.ts';
+import { storageWithin } from '../store/store.ts';
+import { BrokerSession } from './session.ts';
+
+/** The broker as one service sees it. What the service opens is closed with its scope, unless it closed it before. */
+export function accessFor(core: Core, api: ApiHost, service: string, scope: Scope): BrokerAccess {
+  return {
+    api,
+    storage: storageWithin(core.store, `service/${service}/`),
+    hasAccounts: false,
+    limits: core.limits,
+    authenticate: (credentials) => core.gate.authenticate(credentials),
+    openSession(info) {
+      const session: BrokerSession = new BrokerSession(info, core, () => scope.disown(session));
+      return scope.own(session);
+    },
+    openQueue(options) {
+      const queue = core.queues.open(options);
+      queue.onClose = () => scope.disown(queue);
+      return scope.own(queue);
+    },
+  };
+}

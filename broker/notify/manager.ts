@@ -1,0 +1,77 @@
+import {
+  messageOf,
+  type Counter,
+  type Log,
+  type Notification,
+  type Notifier,
+  type Outlet,
+  type Running,
+  type ServiceRegistry,
+  type Subscription,
+} from '../sdk/index.ts';
+import { messageFor } from './message.ts';
+
+interface Opened extends Running<'notifier'> {
+  readonly outlet: Outlet;
+}
+
+/** Hands each match to the notifier of its mode, and to the channels of its recipients. */
+export class NotifyManager {
+  private readonly opened = new Map<string, Opened[]>();
+
+  constructor(
+    private readonly services: ServiceRegistry,
+    private readonly log: Log,
+    private readonly unsent: Counter,
+  ) {}
+
+  outletsOf(id: string): Outlet[] {
+    return (this.opened.get(id) ?? []).map(({ outlet }) => outlet);
+  }
+
+  /** Opens and closes a subscription's outlets to fit it and the running notifiers. Without `subscription`, it is gone. */
+  follow(id: string, subscription: Subscription | undefined): void {
+    const wants = ({ manifest }: Running<'notifier'>): boolean =>
+      subscription !== undefined &&
+      (manifest.mode?.seesAll || subscription.notify.some(({ mode }) => mode === manifest.name));
+    const running = this.services.running('notifier');
+    const kept = new Map<Notifier, Opened>();
+    for (const opened of this.opened.get(id) ?? []) {
+      if (wants(opened) && running.some(({ instance }) => instance === opened.instance))
+        kept.set(opened.instance, opened);
+      else {
+        // A notifier that only stopped will want its matches back.
+        if (!wants(opened)) opened.outlet.destroy?.();
+        opened.outlet.dispose();
+      }
+    }
+    const outlets = running
+      .filter(wants)
+      .map((notifier) => kept.get(notifier.instance) ?? { ...notifier, outlet: notifier.instance.open(id) });
+    if (outlets.length) this.opened.set(id, outlets);
+    else this.opened.delete(id);
+  }
+
+  notify(notification: Notification): void {
+    const { match, notify } = notification;
+    for (const { id, manifest, outlet } of this.opened.get(match.subscription) ?? []) {
+      try {
+        if (manifest.mode?.seesAll || manifest.name === notify.mode) outlet.notify(notification);
+      } catch (error) {
+        this.services.fail(id, error);
+      }
+    }
+    for (const { to } of notify.sends) notification.whenSafe(() => void this.send(to, notification));
+  }
+
+  private async send(to: string, { match }: Notification): Promise<void> {
+    try {
+      const channel = this.services.instance('channel', `channel.${to}`);
+      if (channel) await channel.send(messageFor(to, match));
+      else this.unsent.add();
+    } catch (error) {
+      this.unsent.add();
+      this.log.warn(`A match of ${match.subscription} could not be sent to ${to}: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,196 @@
+import type { NotifyManager } from './notify/manager.ts';
+import { Pacemaker } from './pacemaker.ts';
+import { EventCheck } from './publish/check-event.ts';
+import { History } from './publish/history.ts';
+import { Router } from './publish/router.ts';
+import { Traffic } from './publish/traffic.ts';
+import {
+  Signal,
+  TocsinEvent,
+  messageOf,
+  type Clock,
+  type Disposable,
+  type EventInit,
+  type EventOrigin,
+  type Interest,
+  type Log,
+  type LookupTables,
+  type ServiceRegistry,
+} from './sdk/index.ts';
+import type { BrokerLimits } from './limits.ts';
+import type { Identity } from './store/identity.ts';
+import { Journal } from './store/journal.ts';
+import type { Store } from './store/store.ts';
+import { Engine, type Outcome } from './subscribe/engine.ts';
+import type { Run } from './subscribe/run.ts';
+
+const BEATS_PER_CHECKPOINT = 5;
+
+export interface PipelineParts {
+  services: ServiceRegistry;
+  store: Store;
+  identity: Identity;
+  origin: EventOrigin;
+  notify: NotifyManager;
+  limits: Readonly<BrokerLimits>;
+  tables?: LookupTables;
+  clock: Clock;
+  log: Log;
+}
+
+/** The way of an event: into history, to the receivers of its topic, through the engine, and out again as matches. */
+export class Pipeline implements Disposable {
+  readonly engine: Engine;
+  readonly journal: Journal;
+  readonly history: History;
+  readonly traffic: Traffic;
+  readonly receivers: Router<Interest>;
+  readonly check: EventCheck;
+  /** Emitted once a second, with how many seconds that makes. */
+  readonly beat = new Signal<number>();
+  readonly fault = new Signal<{ run: Run; error: unknown }>();
+  private pacemaker: Pacemaker | undefined;
+  /** The in-event queue: what was published while another event was on its way. */
+  private readonly waiting: { init: EventInit; source: string }[] = [];
+  private busy = false;
+
+  constructor(private readonly parts: PipelineParts) {
+    const { services, store, identity, origin, limits, tables } = parts;
+    this.engine = new Engine({
+      ...{ services, tables, storeId: identity.id, caps: limits },
+      createEvent: (init, arrival) => this.createEvent(init, '', arrival),
+      // Until the pacemaker runs, the journal is being replayed, and its matches were handed on before.
+      onMatch: (outcome) => this.pacemaker && this.matched(outcome),
+      // Later in this turn, when the engine is between two events.
+      onFault: (run, error) => queueMicrotask(() => this.fault.emit({ run, error })),
+    });
+    this.journal = new Journal(store, identity.positions, this.engine, origin);
+    this.history = new History(limits.historyBytes, origin);
+    this.traffic = new Traffic({ maxFlows: limits.maxTopics, maxBytes: limits.historyBytes });
+    this.receivers = new Router(services, this.engine.repository.condition);
+    this.check = new EventCheck(limits);
+  }
+
+  /** Goes live, after the subscriptions were restored and the journal replayed. */
+  start(): void {
+    const { engine, journal, traffic } = this;
+    const slept = (until: number): void => {
+      engine.resume(until);
+      journal.checkpoint();
+    };
+    const beat = (count: number): void => {
+      traffic.sweep();
+      if (count % BEATS_PER_CHECKPOINT === 0 && !this.parts.store.failure) journal.checkpoint();
+      this.beat.emit(count);
+    };
+    const pulse = { nextWake: () => engine.nextWake, wake: () => this.between(() => undefined), beat, slept };
+    this.pacemaker = new Pacemaker(this.parts.clock, pulse, engine.now);
+    slept(this.pacemaker.now());
+    pulse.wake();
+  }
+
+  now(): number {
+    return this.pacemaker?.now() ?? this.engine.now;
+  }
+
+  createEvent(init: EventInit, source: string, arrival = this.now()): TocsinEvent {
+    return new TocsinEvent(init, this.parts.identity.events.next(), arrival, source, this.parts.origin);
+  }
+
+  /** For an event that has passed {@link check}. Gives a promise if it must reach the disk before it is acknowledged. */
+  publish(init: EventInit, source: string, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
+    if (this.busy) return void this.waiting.push({ init, source });
+    this.busy = true;
+    try {
+      return this.send(init, source, told);
+    } finally {
+      this.finish();
+    }
+  }
+
+  /** Runs a change to the engine between two events, with its clock up to date. */
+  between<T>(change: () => T): T {
+    this.busy = true;
+    try {
+      this.engine.advance(this.now());
+      return change();
+    } finally {
+      this.finish();
+    }
+  }
+
+  /** Throws while the disk is full, if something durable wants the event. */
+  refuseIfUnsafe(event: TocsinEvent): void {
+    const { failure } = this.parts.store;
+    if (!failure) return;
+    const queued = event.qos > 0 && this.receivers.match(event).some(({ durable }) => durable);
+    if (queued || this.engine.wantsDurably(event)) throw failure;
+  }
+
+  dispose(): void {
+    this.pacemaker?.dispose();
+    this.journal.checkpoint();
+    this.receivers.dispose();
+    this.engine.dispose();
+  }
+
+  private send(init: EventInit, source: string, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
+    const { store } = this.parts;
+    const now = this.now();
+    this.engine.advance(now);
+    const event = this.createEvent(init, source, now);
+    this.refuseIfUnsafe(event);
+    told?.(event);
+    const writes = store.writes;
+    this.record(event);
+    if (event.expires <= now) return undefined;
+    this.deliver(event, this.receivers.match(event));
+    this.engine.accept(event);
+    return store.writes === writes ? undefined : store.saved();
+  }
+
+  private finish(): void {
+    const { waiting, journal } = this;
+    for (let i = 0; i < waiting.length; i++) {
+      try {
+        void this.send(waiting[i]!.init, waiting[i]!.source);
+      } catch (error) {
+        this.parts.log.warn(`An event of ${waiting[i]!.source} was refused: ${messageOf(error)}`);
+      }
+    }
+    if (waiting.length) waiting.length = 0;
+    this.busy = false;
+    if (journal.isLong) journal.checkpoint();
+    this.pacemaker?.arm();
+  }
+
+  private record(event: TocsinEvent): void {
+    this.history.add(event);
+    this.traffic.count(event);
+  }
+
+  private deliver(event: TocsinEvent, interests: Interest[]): void {
+    for (const interest of interests) {
+      try {
+        interest.receive(event);
+      } catch (error) {
+        this.parts.log.error(`A receiver of ${interest.topic} failed: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  private matched({ run, notify, match, event }: Outcome): void {
+    const { store } = this.parts;
+    const whenSafe = (leave: () => void): void => (run.durable ? store.whenSaved(leave) : leave());
+    this.record(event);
+    // Those that store it do so now, in the same transaction as its cause. The rest must wait for that transaction.
+    const interests = this.receivers.match(event);
+    this.deliver(
+      event,
+      interests.filter(({ durable }) => durable),
+    );
+    const others = interests.filter(({ durable }) => !durable);
+    if (others.length) whenSafe(() => this.deliver(event, others));
+    this.parts.notify.notify({ match, event, notify, whenSafe });
+  }
+}

@@ -1,0 +1,173 @@
+import { DEFAULT_PRIORITY, TocsinEvent, type EventInit, type EventOrigin } from '../sdk/index.ts';
+
+/** What is kept of an event beside its body. A run of alike events shares one. */
+type Envelope = Omit<EventInit, 'body' | 'data' | 'id' | 'time'> & { source: string };
+
+/** A guess at the memory of an entry's own columns, and of headers, which are not measured one by one. */
+const ENTRY_BYTES = 64;
+const HEADER_BYTES = 48;
+const [SEQUENCE, ARRIVAL, TIME, START, LENGTH, COST, COLUMNS] = [0, 1, 2, 3, 4, 5, 6];
+
+function sameEnvelope(envelope: Envelope, event: TocsinEvent): boolean {
+  return (
+    envelope.topic === event.topic &&
+    envelope.source === event.source &&
+    envelope.headers === event.headers &&
+    envelope.contentType === event.contentType &&
+    (envelope.priority ?? DEFAULT_PRIORITY) === event.priority &&
+    envelope.expires === event.expires &&
+    envelope.retained === event.retained &&
+    envelope.qos === event.qos &&
+    envelope.form === event.form &&
+    envelope.native === event.native
+  );
+}
+
+function envelopeOf(event: TocsinEvent): Envelope {
+  const { topic, source, headers, untypedHeaders, contentType, priority, expires, retained, qos, form, native } = event;
+  return { topic, source, headers, untypedHeaders, contentType, priority, expires, retained, qos, form, native };
+}
+
+function headerBytes({ headers }: TocsinEvent): number {
+  let bytes = 0;
+  for (const name in headers) {
+    const value = headers[name];
+    bytes += HEADER_BYTES + name.length + (typeof value === 'string' ? value.length : 0);
+  }
+  return bytes;
+}
+
+/**
+ * The newest events, bounded in bytes. Bodies are copied into one circular buffer and the rest is kept in columns:
+ * a ring of event objects would carry every event into the old heap, and hold on to the buffers that they came in.
+ */
+export class History {
+  private readonly bodies: Uint8Array;
+  private readonly capacity: number;
+  private readonly numbers: Float64Array;
+  private readonly envelopes: (Envelope | undefined)[] = [];
+  private readonly ids: (string | undefined)[] = [];
+  private envelope: Envelope | undefined;
+  /** Counts of all the entries ever added and dropped; an entry's slot is its count modulo the capacity. */
+  private added = 0;
+  private dropped = 0;
+  /** Where the next body goes, counting on through every lap of the buffer. */
+  private end = 0;
+  private bytes = 0;
+  /** The sequence number of the newest event that is no longer here. */
+  forgottenThrough = 0;
+
+  constructor(
+    private readonly maxBytes: number,
+    private readonly origin: EventOrigin,
+  ) {
+    this.bodies = new Uint8Array(maxBytes);
+    this.capacity = Math.max(1, Math.floor(maxBytes / (2 * ENTRY_BYTES)));
+    this.numbers = new Float64Array(this.capacity * COLUMNS);
+  }
+
+  get size(): number {
+    return this.added - this.dropped;
+  }
+
+  add(event: TocsinEvent): void {
+    const { body } = event;
+    const { maxBytes, numbers } = this;
+    const cost = body.length + ENTRY_BYTES + headerBytes(event) + (event.givenId?.length ?? 0);
+    if (cost > maxBytes) return void (this.forgottenThrough = event.sequence);
+    // A body never wraps: it starts the next lap instead.
+    const room = maxBytes - (this.end % maxBytes);
+    const start = body.length > room ? this.end + room : this.end;
+    this.end = start + body.length;
+    this.bytes += cost;
+    while (
+      this.size &&
+      (this.size === this.capacity || this.bytes > maxBytes || this.column(0, START) < this.end - maxBytes)
+    ) {
+      this.dropOldest();
+    }
+    this.bodies.set(body, start % maxBytes);
+    if (!this.envelope || !sameEnvelope(this.envelope, event)) this.envelope = envelopeOf(event);
+    const slot = this.added++ % this.capacity;
+    this.envelopes[slot] = this.envelope;
+    this.ids[slot] = event.givenId;
+    const row = slot * COLUMNS;
+    numbers[row + SEQUENCE] = event.sequence;
+    numbers[row + ARRIVAL] = event.arrival;
+    numbers[row + TIME] = event.time;
+    numbers[row + START] = start;
+    numbers[row + LENGTH] = body.length;
+    numbers[row + COST] = cost;
+  }
+
+  get(sequence: number): TocsinEvent | undefined {
+    const position = this.positionAfter(sequence - 1);
+    return position < this.size && this.column(position, SEQUENCE) === sequence ? this.eventAt(position) : undefined;
+  }
+
+  /** The newest event with this id. */
+  find(id: string): TocsinEvent | undefined {
+    for (let position = this.size - 1; position >= 0; position--) {
+      if (this.ids[this.slotAt(position)] === id) return this.eventAt(position);
+    }
+    const made = this.get(Number(id.slice(this.origin.idPrefix.length)));
+    return made?.id === id ? made : undefined;
+  }
+
+  /**
+   * The events between two sequence numbers whose topic and source are wanted, oldest or newest first.
+   * Nothing may be added while this is being read.
+   */
+  *read(
+    { after = 0, before = Infinity, newestFirst = false }: { after?: number; before?: number; newestFirst?: boolean },
+    wanted: (topic: string, source: string) => boolean,
+  ): Generator<TocsinEvent> {
+    const first = this.positionAfter(after);
+    const last = this.positionAfter(before - 1) - 1;
+    for (let i = 0; i <= last - first; i++) {
+      const position = newestFirst ? last - i : first + i;
+      const { topic, source } = this.envelopes[this.slotAt(position)]!;
+      if (wanted(topic, source)) yield this.eventAt(position);
+    }
+  }
+
+  private slotAt(position: number): number {
+    return (this.dropped + position) % this.capacity;
+  }
+
+  private column(position: number, column: number): number {
+    return this.numbers[this.slotAt(position) * COLUMNS + column]!;
+  }
+
+  private dropOldest(): void {
+    const slot = this.slotAt(0);
+    this.bytes -= this.column(0, COST);
+    this.forgottenThrough = Math.max(this.forgottenThrough, this.column(0, SEQUENCE));
+    this.envelopes[slot] = this.ids[slot] = undefined;
+    this.dropped++;
+  }
+
+  private positionAfter(sequence: number): number {
+    let [low, high] = [0, this.size];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.column(middle, SEQUENCE) > sequence) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+
+  private eventAt(position: number): TocsinEvent {
+    const slot = this.slotAt(position);
+    const start = this.column(position, START) % this.maxBytes;
+    const body = this.bodies.slice(start, start + this.column(position, LENGTH));
+    const init = { ...this.envelopes[slot]!, body, id: this.ids[slot], time: this.column(position, TIME) };
+    return new TocsinEvent(
+      init,
+      this.column(position, SEQUENCE),
+      this.column(position, ARRIVAL),
+      init.source,
+      this.origin,
+    );
+  }
+}

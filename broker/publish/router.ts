@@ -1,0 +1,142 @@
+import {
+  disposable,
+  type ConditionIndex,
+  type Disposable,
+  type Expression,
+  type Filter,
+  type ServiceRegistry,
+  type Test,
+  type TocsinEvent,
+} from '../sdk/index.ts';
+import { TopicTree } from './topic-tree.ts';
+
+const MAX_CACHED_TOPICS = 100_000;
+
+export interface Routed {
+  /** A topic filter. */
+  readonly topic: string;
+  readonly condition?: Expression | undefined;
+  /** The id of the filter that it is pinned to. */
+  readonly filter?: string | undefined;
+}
+
+/** The conditional targets of one topic filter that use one filter service. */
+interface Group<Target> {
+  readonly pinned: string | undefined;
+  readonly targets: Set<Target>;
+  filter: Filter;
+  index: ConditionIndex<Target>;
+}
+
+interface Route<Target> {
+  readonly plain: Set<Target>;
+  groups: Group<Target>[];
+}
+
+/** Stands in while no filter runs, so that a client's selector keeps its meaning. */
+const ONE_BY_ONE: Filter = {
+  createIndex<Target>(compile: (condition: Expression) => Test): ConditionIndex<Target> {
+    const tests = new Map<Target, Test>();
+    return {
+      add: (condition, target) => void tests.set(target, compile(condition)),
+      remove: (target) => void tests.delete(target),
+      match(event, found) {
+        for (const [target, test] of tests) if (test(event)) found.push(target);
+      },
+    };
+  },
+};
+
+/** Finds who wants an event: by topic here, and then by condition in the filter service. */
+export class Router<Target extends Routed> implements Disposable {
+  private readonly tree = new TopicTree<Route<Target>>();
+  private readonly groups = new Set<Group<Target>>();
+  private readonly cache = new Map<string, Route<Target>[]>();
+  private readonly listening: Disposable;
+
+  constructor(
+    private readonly services: ServiceRegistry,
+    private readonly compile: (condition: Expression) => Test,
+  ) {
+    this.listening = services.changed.listen(() => this.followFilters());
+  }
+
+  add(target: Target): Disposable {
+    let route = this.tree.get(target.topic);
+    const group =
+      target.condition && (route?.groups.find(({ pinned }) => pinned === target.filter) ?? this.newGroup(target));
+    // First, since it may throw, and nothing must then be left behind.
+    group?.index.add(target.condition!, target);
+    if (!route) {
+      this.tree.set(target.topic, (route = { plain: new Set(), groups: [] }));
+      this.forget(target.topic);
+    }
+    if (group && !this.groups.has(group)) {
+      this.groups.add(group);
+      route.groups = [...route.groups, group];
+    }
+    (group?.targets ?? route.plain).add(target);
+    return disposable(() => this.remove(target, route, group));
+  }
+
+  /** The targets that want the event, in no particular order. */
+  match(event: TocsinEvent): Target[] {
+    const found: Target[] = [];
+    if (this.tree.isEmpty) return found;
+    for (const { plain, groups } of this.routesOf(event.topic)) {
+      for (const target of plain) found.push(target);
+      for (const group of groups) group.index.match(event, found);
+    }
+    return found;
+  }
+
+  dispose(): void {
+    this.listening.dispose();
+  }
+
+  private routesOf(topic: string): Route<Target>[] {
+    let routes = this.cache.get(topic);
+    if (!routes) {
+      if (this.cache.size >= MAX_CACHED_TOPICS) this.cache.clear();
+      this.cache.set(topic, (routes = this.tree.match(topic)));
+    }
+    return routes;
+  }
+
+  private forget(filter: string): void {
+    if (/[+#]/.test(filter)) this.cache.clear();
+    else this.cache.delete(filter);
+  }
+
+  private remove(target: Target, route: Route<Target>, group: Group<Target> | undefined): void {
+    (group?.targets ?? route.plain).delete(target);
+    group?.index.remove(target);
+    if (group?.targets.size === 0) {
+      this.groups.delete(group);
+      route.groups = route.groups.filter((each) => each !== group);
+    }
+    if (route.plain.size || route.groups.length) return;
+    this.tree.delete(target.topic);
+    this.forget(target.topic);
+  }
+
+  private filterFor(pinned: string | undefined): Filter {
+    return this.services.instance('filter', pinned) ?? ONE_BY_ONE;
+  }
+
+  private newGroup({ filter: pinned }: Target): Group<Target> {
+    const filter = this.filterFor(pinned);
+    return { pinned, filter, targets: new Set(), index: filter.createIndex(this.compile) };
+  }
+
+  /** Each new index is whole before it takes over, so an event meets the old one or the new one. */
+  private followFilters(): void {
+    for (const group of this.groups) {
+      const filter = this.filterFor(group.pinned);
+      if (filter === group.filter) continue;
+      const index = filter.createIndex<Target>(this.compile);
+      for (const target of group.targets) index.add(target.condition!, target);
+      Object.assign(group, { filter, index });
+    }
+  }
+}

@@ -1,0 +1,134 @@
+import type { FieldInfo, TocsinEvent } from '../sdk/index.ts';
+import { observeFields } from './observed-fields.ts';
+
+const RATE_WINDOW = 10_000;
+const MAX_SAMPLES = 4;
+/** A larger last value is not worth its memory. The newest events of its topic are still in history. */
+const LARGEST_KEPT = 65_536;
+
+/** What one source has published on one topic. */
+export class Flow {
+  count = 0;
+  lastSeen = 0;
+  last: TocsinEvent | undefined;
+  /** What {@link count} was at some recent times, oldest first. */
+  private readonly marks: { time: number; count: number }[] = [];
+  private samples: TocsinEvent[] = [];
+  private observed: Map<string, FieldInfo> | undefined;
+  /** Whether anything was published since the last sweep. */
+  fresh = false;
+
+  constructor(
+    readonly source: string,
+    readonly topic: string,
+    readonly simulated: boolean,
+  ) {}
+
+  /** Called for the first event after each sweep. */
+  wake(event: TocsinEvent): void {
+    this.fresh = true;
+    this.marks.push({ time: event.arrival, count: this.count });
+    while (this.marks[0]!.time < event.arrival - RATE_WINDOW) this.marks.shift();
+  }
+
+  /** Gives the bytes by which what it keeps has grown. */
+  sweep(mayKeep: boolean): number {
+    const before = this.keptBytes;
+    this.fresh = false;
+    const { last } = this;
+    if (last && mayKeep && last.body.length <= LARGEST_KEPT) {
+      this.samples = [...this.samples.slice(1 - MAX_SAMPLES), last.keep()];
+    } else [this.last, this.samples] = [undefined, []];
+    return this.keptBytes - before;
+  }
+
+  get keptBytes(): number {
+    return this.samples.reduce((sum, { body }) => sum + body.length, 0);
+  }
+
+  /** Events a second, lately. */
+  rate(now: number): number {
+    const first = this.marks.find(({ time }) => time > now - RATE_WINDOW);
+    if (!first) return 0;
+    // A flow that has only just begun is measured over its own age.
+    const span = first.count === 0 ? Math.max(1000, now - first.time) : RATE_WINDOW;
+    return ((this.count - first.count) * 1000) / span;
+  }
+
+  /** Bodies are parsed here, when someone asks, and never on the way of an event. */
+  fields(): FieldInfo[] {
+    this.observed ??= new Map();
+    for (const event of new Set([...this.samples, this.last])) if (event) observeFields(event, this.observed);
+    return [...this.observed.values()];
+  }
+}
+
+/** Counts what each source publishes on each topic. At its bound it forgets the flows that were quiet longest. */
+export class Traffic {
+  total = 0;
+  forgotten = 0;
+  private readonly sources = new Map<string, Map<string, Flow>>();
+  private readonly simulatedSources = new Set<string>();
+  private fresh: Flow[] = [];
+  private previous: Flow | undefined;
+  private size = 0;
+  private keptBytes = 0;
+
+  constructor(private readonly bounds: { maxFlows: number; maxBytes: number }) {}
+
+  markSimulated(source: string): void {
+    this.simulatedSources.add(source);
+  }
+
+  isSimulated(source: string): boolean {
+    return this.simulatedSources.has(source);
+  }
+
+  count(event: TocsinEvent): void {
+    const { previous } = this;
+    const flow = previous?.topic === event.topic && previous.source === event.source ? previous : this.flowOf(event);
+    this.previous = flow;
+    if (!flow.fresh) {
+      flow.wake(event);
+      this.fresh.push(flow);
+    }
+    flow.count++;
+    flow.lastSeen = event.arrival;
+    flow.last = event;
+    this.total++;
+  }
+
+  /** To be called about once a second: it lets go of the network buffers that the last events came in. */
+  sweep(): void {
+    for (const flow of this.fresh) this.keptBytes += flow.sweep(this.keptBytes - flow.keptBytes < this.bounds.maxBytes);
+    this.fresh = [];
+  }
+
+  flows(): Flow[] {
+    return [...this.sources.values()].flatMap((topics) => [...topics.values()]);
+  }
+
+  private flowOf({ source, topic }: TocsinEvent): Flow {
+    let flow = this.sources.get(source)?.get(topic);
+    if (flow) return flow;
+    if (this.size >= this.bounds.maxFlows) this.forgetQuietest();
+    if (!this.sources.has(source)) this.sources.set(source, new Map());
+    this.sources.get(source)!.set(topic, (flow = new Flow(source, topic, this.isSimulated(source))));
+    this.size++;
+    return flow;
+  }
+
+  /** A quarter at a time, so that the sort is paid for by many new flows. */
+  private forgetQuietest(): void {
+    this.sweep();
+    const flows = this.flows().sort((a, b) => a.lastSeen - b.lastSeen);
+    for (const { source, topic, keptBytes } of flows.slice(0, Math.ceil(flows.length / 4))) {
+      const topics = this.sources.get(source)!;
+      topics.delete(topic);
+      if (!topics.size) this.sources.delete(source);
+      this.keptBytes -= keptBytes;
+      this.size--;
+      this.forgotten++;
+    }
+  }
+}

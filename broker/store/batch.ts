@@ -1,0 +1,39 @@
+/** What passes between the broker and its SQLite thread. */
+import type { LogRange } from './store.ts';
+
+export type Write =
+  | [kind: 'put', collection: string, key: string, json: string]
+  | [kind: 'delete', collection: string, key: string]
+  | [kind: 'clear', collection: string]
+  /** The body is the next `length` bytes of the batch's `bodies`. */
+  | [kind: 'append', log: string, position: number, expires: number | null, head: string, length: number]
+  | [kind: 'remove', log: string, position: number]
+  | [kind: 'truncate', log: string, through: number]
+  | [kind: 'shrink', log: string, maxBytes: number];
+
+export type Query =
+  | [kind: 'list', collection: string]
+  | [kind: 'read', log: string, range: LogRange]
+  | [kind: 'expire', log: string, now: number, after: number]
+  | [kind: 'sizes', prefix: string];
+
+export interface Row {
+  position: number;
+  expires: number | null;
+  head: string;
+  body: Uint8Array | null;
+}
+
+/** The writes commit as one transaction, and then the queries run, whether or not it failed. */
+export interface Batch {
+  writes: Write[];
+  bodies: Uint8Array;
+  queries: Query[];
+  close: boolean;
+}
+
+/** Also the first message, which says whether the database could be opened. */
+export interface Reply {
+  error?: string;
+  answers: { value?: unknown; error?: string }[];
+}

@@ -1,0 +1,70 @@
+/** The small files beside the database: the admin token, and where the running broker listens. */
+import { randomBytes } from 'node:crypto';
+import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { UnavailableError, messageOf } from '../sdk/index.ts';
+
+const TOKEN_FILE = 'token';
+const ADDRESS_FILE = 'broker.json';
+
+export function defaultDataDir(): string {
+  const { TOCSIN_DATA, APPDATA, XDG_DATA_HOME } = process.env;
+  if (TOCSIN_DATA) return TOCSIN_DATA;
+  if (process.platform === 'win32') return join(APPDATA ?? join(homedir(), 'AppData', 'Roaming'), 'Tocsin', 'data');
+  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support', 'Tocsin', 'data');
+  return join(XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'tocsin');
+}
+
+function readText(path: string): string | undefined {
+  try {
+    return readFileSync(path, 'utf8').trim() || undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function createDataFolder(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new UnavailableError(
+      `The data folder ${folder} cannot be made (${messageOf(error)}). Choose another with --data.`,
+    );
+  }
+}
+
+/** Makes one if there is none. To change the token, delete its file and restart. */
+export function loadAdminToken(folder: string): string {
+  const path = join(folder, TOKEN_FILE);
+  const stored = readText(path);
+  // Hexadecimal, so that it never starts with a dash and is taken for a flag.
+  const token = stored ?? randomBytes(24).toString('hex');
+  if (!stored) writeFileSync(path, `${token}\n`, { mode: 0o600 });
+  chmodSync(path, 0o600);
+  return token;
+}
+
+export function writeAddress(folder: string, ports: Record<string, number>): void {
+  writeFileSync(join(folder, ADDRESS_FILE), `${JSON.stringify({ pid: process.pid, ports })}\n`);
+}
+
+export function removeAddress(folder: string): void {
+  rmSync(join(folder, ADDRESS_FILE), { force: true });
+}
+
+/** The broker that runs on this data folder, if one does and it has an HTTP port. */
+export function findRunningBroker(folder: string): { url: string; token: string } | undefined {
+  try {
+    const { pid, ports } = JSON.parse(readText(join(folder, ADDRESS_FILE)) ?? '') as {
+      pid: number;
+      ports: { http?: number };
+    };
+    // After a crash the file is still there, and the token must not go to whoever has that port now.
+    process.kill(pid, 0);
+    const token = readText(join(folder, TOKEN_FILE));
+    return ports.http && token ? { url: `http://127.0.0.1:${ports.http}`, token } : undefined;
+  } catch {
+    return undefined;
+  }
+}

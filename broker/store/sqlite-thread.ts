@@ -1,0 +1,26 @@
+import { parentPort, workerData } from 'node:worker_threads';
+import type { Batch, Reply } from './batch.ts';
+import { Database } from './database.ts';
+
+const port = parentPort!;
+
+function attempt<T>(work: () => T): { value?: T; error?: string } {
+  try {
+    return { value: work() };
+  } catch (error) {
+    return { error: (error as Error).message };
+  }
+}
+
+const { value: database, error } = attempt(() => new Database(workerData as string));
+port.postMessage({ error, answers: [] } satisfies Reply);
+
+if (database) {
+  port.on('message', ({ writes, bodies, queries, close }: Batch) => {
+    const { error } = attempt(() => writes.length && database.write(writes, bodies));
+    const answers = queries.map((query) => attempt(() => database.query(query)));
+    if (close) attempt(() => database.close());
+    port.postMessage({ error, answers } satisfies Reply);
+    if (close) port.close();
+  });
+}

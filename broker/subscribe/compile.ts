@@ -1,0 +1,187 @@
+import {
+  InputError,
+  UnavailableError,
+  compileCondition,
+  compileExpression,
+  lastEventOf,
+  readsOf,
+  toText,
+  type CompiledEvent,
+  type CompiledNode,
+  type Element,
+  type Environment,
+  type EventNode,
+  type Expression,
+  type LookupTables,
+  type Operator,
+  type OperatorNode,
+  type Pattern,
+  type PatternNode,
+  type Rule,
+  type ServiceRegistry,
+  type Subscription,
+  type TocsinEvent,
+} from '../sdk/index.ts';
+import { RunnableOperator } from './operator-node.ts';
+import { whyNot } from './why-not.ts';
+
+/** An operator refused what stands at this place of a subscription. */
+export class RefusedNode extends InputError {
+  constructor(
+    message: string,
+    readonly element: Element,
+    readonly attribute?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** An `<event>` node with what the engine needs of it before a detector sees anything. */
+export interface Leaf extends CompiledEvent {
+  /** The conditions that operators brought as attributes. */
+  readonly extras: { attribute: string; test: (event: TocsinEvent) => boolean }[];
+  /** Null without `by`; undefined when the key is NULL. Absent for `by="*"`. */
+  readonly keyOf?: (event: TocsinEvent) => string | null | undefined;
+  /** For one that is kept for every key: for how long. */
+  readonly keptFor: number;
+}
+
+export interface CompiledPattern extends Pattern {
+  readonly environment: Environment;
+  readonly leaves: readonly Leaf[];
+  readonly operators: readonly RunnableOperator[];
+}
+
+function compileKey(by: Expression[], environment: Environment): Leaf['keyOf'] {
+  if (!by.length) return () => null;
+  const parts = by.map((part) => compileExpression(part, environment));
+  return (event) => {
+    let key: string | undefined;
+    for (const part of parts) {
+      const value = part(event);
+      if (value === null) return undefined;
+      key = key === undefined ? toText(value) : `${key}/${toText(value)}`;
+    }
+    return key;
+  };
+}
+
+function refusing<T>(make: () => T, element: Element, attribute?: string): T {
+  try {
+    return make();
+  } catch (error) {
+    throw error instanceof InputError ? new RefusedNode(error.message, element, attribute) : error;
+  }
+}
+
+class PatternCompiler {
+  readonly nodes: CompiledNode[] = [];
+  readonly environment: Environment;
+
+  constructor(
+    private readonly subscription: Subscription,
+    private readonly services: ServiceRegistry,
+    tables: LookupTables | undefined,
+  ) {
+    this.environment = { aliases: subscription.aliases, tables };
+  }
+
+  /** `path` is the node's ancestors, nearest first. */
+  compile(source: PatternNode, path: PatternNode[] = []): CompiledNode {
+    const children = source.children.map((child) => this.compile(child, [source, ...path]));
+    const parent = path[0]?.index ?? -1;
+    const position = path[0]?.children.indexOf(source as never) ?? 0;
+    const longestDelay = Math.max(0, ...children.map((child) => child.longestDelay));
+    const base = { index: source.index, parent, position, children, longestDelay };
+    const guard = 'guard' in source && source.guard ? compileCondition(source.guard, this.environment) : undefined;
+    const compiled = (): CompiledNode => {
+      switch (source.kind) {
+        case 'event':
+          return { ...base, kind: source.kind, source, ...this.leaf(source, path) };
+        case 'not':
+          return { ...base, kind: source.kind, source };
+        case 'or':
+          return { ...base, kind: source.kind, source, guard };
+        case 'seq':
+        case 'and': {
+          const { kind, within, context } = source;
+          return { ...base, kind, source, guard, within, context, longestDelay: within };
+        }
+        case 'operator':
+          return new RunnableOperator(
+            source,
+            parent,
+            position,
+            children,
+            this.rule(source, children, parent < 0),
+            guard,
+          );
+      }
+    };
+    return (this.nodes[source.index] = compiled());
+  }
+
+  private operator(service: string): Operator {
+    const operator = this.services.instance('operator', service);
+    if (!operator) throw new UnavailableError(`The service ${service} is stopped. Start it first.`);
+    return operator;
+  }
+
+  private leaf(source: EventNode, [not, seq]: PatternNode[]): Omit<Leaf, keyof CompiledNode> {
+    const { environment } = this;
+    const leading =
+      seq?.kind === 'seq' && seq.children.slice(0, seq.children.indexOf(not!) + 1).every(({ kind }) => kind === 'not');
+    const keptForEveryKey = source.by === '*' && leading;
+    const extras = Object.entries(source.extras).map(([attribute, value]) => {
+      const { service = '' } = this.services.vocabulary.eventAttributes.find(({ name }) => name === attribute)!;
+      const test = refusing(
+        () => this.operator(service).condition!(attribute, value as string),
+        source.element,
+        attribute,
+      );
+      return { attribute, test };
+    });
+    return {
+      correlation: source.correlation && compileCondition(source.correlation, environment),
+      keptForEveryKey,
+      keptFor: keptForEveryKey ? seq.within : 0,
+      keyOf: source.by === '*' ? undefined : compileKey(source.by, environment),
+      extras,
+    };
+  }
+
+  private rule({ service, tag, settings, element }: OperatorNode, children: CompiledNode[], isRoot: boolean): Rule {
+    const { environment, subscription } = this;
+    const written = (attribute: string): Expression | undefined => settings[attribute] as Expression | undefined;
+    const make = (): Rule =>
+      this.operator(service).rule!(tag, {
+        settings,
+        childDelays: children.map((child) => child.longestDelay),
+        keyed: subscription.keyed,
+        reportsCleared: isRoot && subscription.notify.some(({ cleared }) => cleared),
+        condition: (attribute) => written(attribute) && compileCondition(written(attribute)!, environment),
+        expression: (attribute) => written(attribute) && compileExpression(written(attribute)!, environment),
+        whyNot: (attribute, occurrence) =>
+          whyNot(written(attribute)!, { environment, event: lastEventOf(occurrence), places: readsOf(occurrence) }),
+      });
+    return refusing(make, element);
+  }
+}
+
+/** Throws a {@link RefusedNode}, or an `UnavailableError` if an operator is stopped. */
+export function compilePattern(
+  subscription: Subscription,
+  services: ServiceRegistry,
+  tables?: LookupTables,
+): CompiledPattern {
+  const compiler = new PatternCompiler(subscription, services, tables);
+  const root = compiler.compile(subscription.pattern);
+  const { nodes, environment } = compiler;
+  return {
+    root,
+    nodes,
+    environment,
+    leaves: nodes.filter((node): node is Leaf => node.kind === 'event'),
+    operators: nodes.filter((node) => node instanceof RunnableOperator),
+  };
+}

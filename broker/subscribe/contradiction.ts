@@ -1,0 +1,49 @@
+import {
+  compare,
+  partsOf,
+  printExpression,
+  toConjunctions,
+  toFormula,
+  type Expression,
+  type Predicate,
+} from '../sdk/index.ts';
+
+type Bounded = Predicate & { kind: 'equals' | 'range' };
+
+/** Text that came with no type can equal both `'1'` and `1`, so only constants of one type rule each other out. */
+const sameType = (a: unknown, b: unknown): boolean => typeof a === typeof b;
+
+function exclude(a: Bounded, b: Bounded): boolean {
+  if (a.kind === 'range' && b.kind === 'equals') return exclude(b, a);
+  if (a.kind === 'equals') {
+    return a.constants.every((constant) =>
+      b.kind === 'equals'
+        ? b.constants.every((other) => sameType(constant, other) && constant !== other)
+        : typeof constant !== 'string' && !compare(b.operator, constant, b.bound),
+    );
+  }
+  if (b.kind !== 'range' || a.operator[0] === b.operator[0]) return false;
+  return !compare(a.operator, b.bound, a.bound) || !compare(b.operator, a.bound, b.bound);
+}
+
+const MOST_COMPARED = 64;
+
+function clash(conjunction: Predicate[]): string | undefined {
+  const bounded = conjunction.filter((predicate) => predicate.kind !== 'opaque').slice(0, MOST_COMPARED);
+  const subjects = bounded.map(({ subject }) => printExpression(subject));
+  for (const [i, a] of bounded.entries()) {
+    const b = bounded.find((other, j) => j > i && subjects[i] === subjects[j] && exclude(a, other));
+    if (b) return `${a.key} and ${b.key} cannot both hold. Did you mean OR?`;
+  }
+  return undefined;
+}
+
+/** Why a condition, or a test in it, can never be true, where that is plain to see. */
+export function findContradiction(condition: Expression): string | undefined {
+  const isNull = (side: Expression): boolean => side.kind === 'literal' && side.value === null;
+  if (partsOf(condition).some((part) => part.kind === 'compare' && (isNull(part.left) || isNull(part.right)))) {
+    return 'A comparison with NULL is never true. Write IS NULL or IS NOT NULL.';
+  }
+  const clashes = toConjunctions(toFormula(condition)).map(clash);
+  return clashes.includes(undefined) ? undefined : `This can never match: ${clashes[0]}`;
+}

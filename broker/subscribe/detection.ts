@@ -1,0 +1,241 @@
+import {
+  emptyNodeState,
+  occurrenceOf,
+  type Arrival,
+  type CompiledEvent,
+  type CompiledNode,
+  type KeyState,
+  type Machine,
+  type Occurrence,
+  type Step,
+  type SubscriptionCounters,
+  type TocsinEvent,
+} from '../sdk/index.ts';
+import type { Caps } from './caps.ts';
+import type { CompiledPattern, Leaf } from './compile.ts';
+import { KeyEntry, KeyTable, type Key } from './keys.ts';
+import type { MatchMaker } from './match-maker.ts';
+
+const NONE: readonly Occurrence[] = [];
+
+/**
+ * One pattern at work under all its keys. It sees events in order of time and is told when time has passed, and it
+ * hands the machine one key at a time. What is the same for every detector is here: keys, deadlines and caps.
+ */
+export class Detection implements Step {
+  now = -Infinity;
+  step = 0;
+  started = false;
+  readonly maxWaiting: number;
+  trace: Step['trace'];
+  readonly keys = new KeyTable();
+  /** By node index. */
+  readonly occurrences: number[];
+  /** By the index of a node that is kept for every key. */
+  readonly everyKey = new Map<number, Occurrence[]>();
+  /** The keys that have changed since someone last emptied this. Kept only for a durable subscription. */
+  changed: Set<Key> | undefined;
+  private size = 0;
+  private work = 0;
+  private current = new KeyEntry(null);
+
+  /** @param machine Absent when the pattern is a single `<event>`, which has nothing to remember. */
+  constructor(
+    readonly pattern: CompiledPattern,
+    public machine: Machine | undefined,
+    private readonly matches: MatchMaker,
+    private readonly caps: Caps,
+    private readonly counters: SubscriptionCounters,
+  ) {
+    this.maxWaiting = caps.maxWaiting;
+    this.occurrences = pattern.nodes.map(() => 0);
+  }
+
+  /** Whether anything in it counts from the start, even with no events. */
+  get countsFromStart(): boolean {
+    return this.pattern.operators.some(({ rule }) => rule.startKeys?.length);
+  }
+
+  /** Lets the operators that count from the start begin, for the keys where they have not. */
+  start(time: number): void {
+    this.now = Math.max(this.now, time);
+    this.started = true;
+    for (const node of this.pattern.operators) {
+      for (const key of node.rule.startKeys ?? []) {
+        this.rewrite(this.entryFor(key), (saved) => {
+          if (!saved[node.index]) node.rule.start?.((saved[node.index] = emptyNodeState(node)), this.now);
+        });
+      }
+    }
+  }
+
+  /** Nothing was heard until `time`, and not because nothing happened. */
+  resume(time: number): void {
+    const nodes = this.pattern.operators.filter(({ rule }) => rule.resume);
+    for (const entry of nodes.length ? this.keys.all() : []) {
+      this.rewrite(entry, (saved) => {
+        for (const { index, rule } of nodes) if (saved[index]) rule.resume!(saved[index], time);
+      });
+    }
+  }
+
+  /** Passes every deadline up to and at `time`. */
+  advance(time: number): void {
+    for (let entry; (entry = this.keys.due(time));) {
+      this.now = Math.max(this.now, entry.deadline);
+      this.begin(entry);
+      if (entry.state !== undefined) this.machine!.pass(entry.state, this);
+      this.settle(entry);
+    }
+    if (time > this.now) this.now = time;
+  }
+
+  /** `leaves` are the `<event>` nodes whose conditions it has passed, in order of index. */
+  accept(event: TocsinEvent, time: number, leaves: readonly Leaf[], cause: number): void {
+    this.advance(time);
+    const step = ++this.step;
+    this.counters.events++;
+    for (const { index } of leaves) this.occurrences[index]!++;
+    const only = leaves.length === 1 ? leaves[0]! : undefined;
+    const key = only?.keyOf?.(event);
+    if (key !== undefined)
+      this.acceptUnder(key, { event, time: this.now, step, usedAt: undefined }, [only!.index], cause);
+    else
+      for (const [each, nodes] of this.group(event, leaves))
+        this.acceptUnder(each, { event, time: this.now, step, usedAt: undefined }, nodes, cause);
+    // An operator may have asked for a deadline at this very time.
+    if (this.keys.nextWake <= this.now) this.advance(this.now);
+  }
+
+  /** Moves every key to another detector's machine. If that throws, nothing has changed. */
+  swap(machine: Machine): void {
+    const entries = this.keys.all().filter(({ state }) => state !== undefined);
+    const states = entries.map(({ state }) => machine.load(this.machine!.save(state)));
+    this.machine = machine;
+    for (const [index, entry] of entries.entries()) {
+      entry.state = states[index];
+      this.settle(entry);
+    }
+  }
+
+  /** Changes a key's state in its neutral form. */
+  rewrite(entry: KeyEntry, change: (saved: KeyState) => void): void {
+    const saved = entry.state === undefined ? [] : this.machine!.save(entry.state);
+    change(saved);
+    entry.state = this.machine?.load(saved);
+    this.settle(entry);
+  }
+
+  entryFor(key: Key): KeyEntry {
+    return this.keys.get(key) ?? new KeyEntry(key);
+  }
+
+  next(): void {
+    this.step++;
+  }
+
+  spend(work: number): boolean {
+    const before = this.work;
+    this.work += work;
+    if (this.work <= this.caps.maxWork) return true;
+    if (before <= this.caps.maxWork) this.counters.cutShort++;
+    return false;
+  }
+
+  dropped(node: CompiledNode, occurrence: Occurrence): void {
+    this.counters.droppedOccurrences++;
+    this.trace?.(node, occurrence, { kind: 'capped', cap: 'waiting' });
+  }
+
+  occurred(node: CompiledNode, occurrence: Occurrence): void {
+    this.occurrences[node.index]!++;
+    this.trace?.(node, occurrence, { kind: 'occurred' });
+    if (node.parent < 0) this.matches.matched(this.current, occurrence);
+  }
+
+  cleared(node: CompiledNode, occurrence: Occurrence): void {
+    if (node.parent < 0) this.matches.cleared(this.current, occurrence);
+  }
+
+  forEveryKey(node: CompiledEvent): readonly Occurrence[] {
+    const kept = this.everyKey.get(node.index);
+    while (kept?.length && kept[0]!.end + (node as Leaf).keptFor <= this.now) kept.shift();
+    return kept ?? NONE;
+  }
+
+  private begin(entry: KeyEntry): void {
+    this.current = entry;
+    this.work = 0;
+  }
+
+  /** The nodes that the event reaches under each key. */
+  private group(event: TocsinEvent, leaves: readonly Leaf[]): Map<Key, number[]> {
+    const groups = new Map<Key, number[]>();
+    let keyless = false;
+    for (const leaf of leaves) {
+      const key = leaf.keyOf?.(event);
+      const keys =
+        key !== undefined ? [key] : leaf.keyOf || leaf.keptForEveryKey ? [] : this.keys.all().map((entry) => entry.key);
+      for (const each of keys) groups.set(each, [...(groups.get(each) ?? []), leaf.index]);
+      if (leaf.keptForEveryKey) this.keepForEveryKey(leaf, event);
+      keyless ||= leaf.keyOf !== undefined && key === undefined;
+    }
+    if (keyless) this.counters.withoutKey++;
+    return groups;
+  }
+
+  private keepForEveryKey(leaf: Leaf, event: TocsinEvent): void {
+    const kept = this.forEveryKey(leaf) === NONE ? [] : this.everyKey.get(leaf.index)!;
+    this.everyKey.set(leaf.index, kept);
+    kept.push(occurrenceOf(leaf.index, { event: event.keep(), time: this.now, step: this.step }));
+    if (kept.length > this.maxWaiting) this.dropped(leaf, kept.shift()!);
+  }
+
+  private acceptUnder(key: Key, arrival: Arrival, nodes: number[], cause: number): void {
+    const entry = this.entryFor(key);
+    const { machine } = this;
+    entry.cause = cause;
+    this.begin(entry);
+    if (machine) machine.accept((entry.state ??= machine.load()), this, arrival, nodes);
+    else this.matches.matched(entry, occurrenceOf(nodes[0]!, arrival));
+    if (!this.settle(entry)) return;
+    this.keys.touch(entry);
+    if (entry.state !== undefined) arrival.event.keep();
+  }
+
+  /** Brings the tables up to date with a key's state. False if it now holds nothing, and is forgotten. */
+  private settle(entry: KeyEntry): boolean {
+    const { machine, keys, caps } = this;
+    if (entry.state !== undefined && machine!.isIdle(entry.state)) entry.state = undefined;
+    const { state } = entry;
+    const limitEnds = entry.marks ? this.matches.expire(entry, this.now) : Infinity;
+    if (state === undefined && !entry.marks) {
+      if (entry.listed) this.forget(entry);
+      return false;
+    }
+    const size = state === undefined ? 0 : machine!.size(state);
+    this.size += size - entry.size;
+    entry.size = size;
+    this.changed?.add(entry.key);
+    if (!entry.listed) keys.touch(entry);
+    keys.setDeadline(
+      entry,
+      Math.min(limitEnds, state === undefined ? Infinity : machine!.nextDeadline(state)),
+      this.step,
+    );
+    while (keys.size > 1 && (keys.size > caps.maxKeys || this.size > caps.maxOccurrences)) {
+      const oldest = keys.oldest === entry ? entry.newer! : keys.oldest!;
+      this.counters.droppedKeys++;
+      this.counters.droppedOccurrences += oldest.size;
+      this.forget(oldest);
+    }
+    return true;
+  }
+
+  private forget(entry: KeyEntry): void {
+    this.size -= entry.size;
+    entry.size = 0;
+    this.changed?.add(entry.key);
+    this.keys.remove(entry);
+  }
+}

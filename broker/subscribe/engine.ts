@@ -1,0 +1,247 @@
+import { Router, type Routed } from '../publish/router.ts';
+import {
+  UnavailableError,
+  type Disposable,
+  type EventInit,
+  type LookupTables,
+  type Machine,
+  type Match,
+  type Notify,
+  type Occurrence,
+  type ServiceRegistry,
+  type Subscription,
+  type TocsinEvent,
+} from '../sdk/index.ts';
+import { DEFAULT_CAPS, type Caps } from './caps.ts';
+import type { CompiledPattern, Leaf } from './compile.ts';
+import { topicsReadBy } from './graph.ts';
+import { Heap } from './heap.ts';
+import type { MatchListener } from './match-maker.ts';
+import { Repository } from './repository.ts';
+import { Run } from './run.ts';
+
+/** A match as it leaves the engine. */
+export interface Outcome {
+  readonly run: Run;
+  readonly notify: Notify;
+  readonly match: Match;
+  readonly event: TocsinEvent;
+  readonly occurrence: Occurrence;
+}
+
+export interface EngineOptions {
+  services: ServiceRegistry;
+  /** Goes into every match's id. */
+  storeId: string;
+  caps?: Partial<Caps>;
+  tables?: LookupTables;
+  /** Makes the event that a match is. */
+  createEvent(init: EventInit, arrival: number): TocsinEvent;
+  onMatch(outcome: Outcome): void;
+  /** A service threw while this run used it. The run has been detached, and the rest carry on. */
+  onFault(run: Run, error: unknown): void;
+}
+
+interface Target extends Routed {
+  readonly run: Run;
+  /** Absent for the target that only moves an event clock. */
+  readonly leaf?: Leaf;
+}
+
+/** Upstream first. The revision settles the rest, so that no order depends on which filter found them. */
+const runOrder = (a: Run, b: Run): number => a.rank - b.rank || a.revision - b.revision;
+
+export const sourceOf = (subscription: string): string => `subscription:${subscription}`;
+
+/**
+ * Runs subscriptions over one stream of events. It never reads a clock: time is the arrival of each event, and what
+ * {@link advance} is told. The broker, a backtest and a recovery all drive this same class.
+ */
+export class Engine implements Disposable {
+  readonly repository: Repository;
+  readonly caps: Caps;
+  now = -Infinity;
+  /** Told of each event that a durable run is about to get, except matches: a replay makes those again. */
+  onDurable: ((event: TocsinEvent) => void) | undefined;
+  /** Told before time passes for a durable run. */
+  onDurableWake: ((time: number) => void) | undefined;
+  private readonly router: Router<Target>;
+  private readonly routes = new Map<Run, Disposable[]>();
+  private readonly wakes = new Heap<Run>(
+    (a, b) => a.wakeAt < b.wakeAt || (a.wakeAt === b.wakeAt && runOrder(a, b) < 0),
+  );
+  /** The runs that have something offered, last first. */
+  private readonly busy: Run[] = [];
+  private busySorted = true;
+
+  constructor(private readonly options: EngineOptions) {
+    this.caps = { ...DEFAULT_CAPS, ...options.caps };
+    this.repository = new Repository(options.services, options.tables);
+    this.router = new Router(options.services, this.repository.condition);
+  }
+
+  get nextWake(): number {
+    return this.wakes.first?.wakeAt ?? Infinity;
+  }
+
+  /** The machine that runs this pattern now. Throws if its detector is stopped. */
+  machineFor({ detector: pinned }: Subscription, pattern: CompiledPattern): Machine | undefined {
+    if (pattern.root.kind === 'event') return undefined;
+    const { services } = this.options;
+    const detector = services.instance('detector', pinned);
+    if (detector) return this.repository.machine(detector, pattern);
+    throw new UnavailableError(`The service ${pinned ?? services.activeId('detector')} is stopped. Start it first.`);
+  }
+
+  /** Makes a run that gets nothing until it is attached. With a `listener`, its matches go there and nowhere else. */
+  createRun(subscription: Subscription, revision: number, listener?: MatchListener): Run {
+    const pattern = this.repository.pattern(subscription);
+    const run: Run = new Run({
+      ...{ subscription, pattern, revision, caps: this.caps, storeId: this.options.storeId, wall: this.now },
+      machine: this.machineFor(subscription, pattern),
+      listener: listener ?? ((...told) => this.publish(run, ...told)),
+    });
+    return run;
+  }
+
+  attach(run: Run): void {
+    const { subscription, detection, eventClock } = run;
+    const { filter } = subscription;
+    const targets: Target[] = detection.pattern.leaves.map((leaf) => ({
+      run,
+      leaf,
+      filter,
+      topic: leaf.source.topic,
+      condition: leaf.source.condition,
+    }));
+    if (eventClock) targets.push(...topicsReadBy(subscription).map((topic) => ({ run, topic })));
+    const routes: Disposable[] = [];
+    this.routes.set(run, routes);
+    this.guard(run, () => {
+      for (const target of targets) routes.push(this.router.add(target));
+      run.start(this.now);
+    });
+  }
+
+  detach(run: Run): void {
+    for (const route of this.routes.get(run) ?? []) route.dispose();
+    this.routes.delete(run);
+    this.wakes.remove(run);
+  }
+
+  isAttached(run: Run): boolean {
+    return this.routes.has(run);
+  }
+
+  /** Changes a run, or its rank, from outside the stream of events. */
+  guard(run: Run, change?: () => void): void {
+    try {
+      change?.();
+      if (this.isAttached(run)) this.schedule(run, true);
+    } catch (error) {
+      this.fail(run, error);
+    }
+  }
+
+  /** Nothing was heard from some time ago until `time`, because the broker was down or asleep. */
+  resume(time: number): void {
+    for (const run of [...this.routes.keys()]) this.guard(run, () => run.resume(time));
+  }
+
+  /** Passes every deadline up to and at `time`. */
+  advance(time: number): void {
+    for (let run; (run = this.wakes.first) && run.wakeAt <= time;) {
+      if (run.wakeAt > this.now) this.now = run.wakeAt;
+      if (run.durable) this.onDurableWake?.(time);
+      try {
+        run.wake(this.now);
+        this.schedule(run);
+      } catch (error) {
+        this.fail(run, error);
+      }
+      this.drain();
+    }
+    if (time > this.now) this.now = time;
+  }
+
+  accept(event: TocsinEvent): void {
+    this.advance(event.arrival);
+    if (this.route(event, event.sequence)) this.onDurable?.(event);
+    this.drain();
+  }
+
+  wantsDurably(event: TocsinEvent): boolean {
+    return this.router.match(event).some(({ run }) => run.durable);
+  }
+
+  dispose(): void {
+    this.router.dispose();
+  }
+
+  /** True if a durable run gets it. */
+  private route(event: TocsinEvent, cause: number, from?: Run): boolean {
+    let durable = false;
+    for (const { run, leaf } of this.router.match(event)) {
+      if (run === from || (leaf?.extras.length && !this.passesExtras(run, leaf, event))) continue;
+      durable ||= run.durable;
+      if (run.offer(event, leaf, cause)) this.busySorted = this.busy.push(run) === 1;
+    }
+    return durable;
+  }
+
+  private passesExtras(run: Run, { extras }: Leaf, event: TocsinEvent): boolean {
+    try {
+      return extras.every(({ test }) => test(event));
+    } catch (error) {
+      this.fail(run, error);
+      return false;
+    }
+  }
+
+  private drain(): void {
+    const { busy } = this;
+    while (busy.length) {
+      if (!this.busySorted) busy.sort((a, b) => runOrder(b, a));
+      this.busySorted = true;
+      const run = busy.pop()!;
+      try {
+        run.consume(this.now);
+        this.schedule(run);
+      } catch (error) {
+        this.fail(run, error);
+      }
+    }
+  }
+
+  private schedule(run: Run, always = false): void {
+    const wakeAt = run.nextWake();
+    if (wakeAt === run.wakeAt && !always) return;
+    run.wakeAt = wakeAt;
+    if (wakeAt === Infinity || !this.isAttached(run)) this.wakes.remove(run);
+    else this.wakes.place(run);
+  }
+
+  private fail(run: Run, error: unknown): void {
+    this.detach(run);
+    this.options.onFault(run, error);
+  }
+
+  private publish(run: Run, ...[notify, occurrence, verdict, cause]: Parameters<MatchListener>): void {
+    if (!('match' in verdict)) return;
+    const { match } = verdict;
+    const { id, topic, subscription } = match;
+    const expires = notify.ttl === undefined ? undefined : this.now + notify.ttl;
+    const init = {
+      id,
+      topic,
+      expires,
+      source: sourceOf(subscription),
+      time: occurrence.end,
+      data: match,
+      form: 'match',
+    };
+    const event = this.options.createEvent(init as EventInit, this.now);
+    this.options.onMatch({ run, notify, match, event, occurrence });
+    this.route(event, cause, run);
+  }
+}

@@ -1,0 +1,281 @@
+import {
+  InputError,
+  NotFoundError,
+  Signal,
+  UnavailableError,
+  checkSubscription,
+  closest,
+  formatProblem,
+  isXml,
+  messageOf,
+  printXml,
+  quote,
+  type Problem,
+  type ServiceRegistry,
+  type Subscription,
+  type Vocabulary,
+} from '../sdk/index.ts';
+import { carryOver } from './carry-over.ts';
+import type { Engine } from './engine.ts';
+import { Graph } from './graph.ts';
+import type { StoredSubscription, SubscriptionKeeper } from './keeper.ts';
+import { ServiceFault } from './operator-node.ts';
+import type { Prepared } from './repository.ts';
+import type { Run } from './run.ts';
+import { loadSnapshot, saveSnapshot, type Snapshot } from './snapshot.ts';
+
+export interface Entry {
+  stored: StoredSubscription;
+  /** Absent only if the tags that it uses are unknown. */
+  subscription?: Subscription;
+  /** It keeps its run, and so its state, while it is paused or suspended. */
+  run?: Run;
+  /** State from the store that no run has taken yet. */
+  snapshot?: Snapshot;
+  /** Why it is suspended. */
+  reason?: string;
+}
+
+/** Throws for the first error among the problems. */
+export function refuse(problems: Problem[]): never {
+  const first = problems.find(({ severity }) => severity === 'error')!;
+  throw new InputError(formatProblem(first), { line: first.line, column: first.column, problems });
+}
+
+function asIfAllRan(vocabulary: Vocabulary): Vocabulary {
+  const lists = Object.entries(vocabulary) as [string, object[]][];
+  return Object.fromEntries(
+    lists.map(([name, words]) => [name, words.map((word) => ({ ...word, stopped: false }))]),
+  ) as never;
+}
+
+/** The stored subscriptions: which of them run, and what becomes of their state when they or the services change. */
+export class SubscriptionManager {
+  /** Emitted with the id of one that was stored, removed, or has changed its state. */
+  readonly changed = new Signal<string>();
+  /** May throw to refuse a subscription, or to suspend a stored one. */
+  admit: (subscription: Subscription, owner: string) => void = () => undefined;
+  private readonly entries = new Map<string, Entry>();
+  private readonly graph = new Graph<Run>((run) => this.regraded(run));
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly services: ServiceRegistry,
+    private readonly keeper: SubscriptionKeeper,
+    private readonly nextRevision: () => number,
+  ) {}
+
+  get size(): number {
+    return this.entries.size;
+  }
+
+  all(): Entry[] {
+    return [...this.entries.values()];
+  }
+
+  find(id: string): Entry | undefined {
+    return this.entries.get(id);
+  }
+
+  get(id: string): Entry {
+    const entry = this.entries.get(id);
+    if (entry) return entry;
+    const likely = closest(id, this.entries.keys());
+    throw new NotFoundError(`There is no subscription ${quote(id)}.${likely ? ` Did you mean ${quote(likely)}?` : ''}`);
+  }
+
+  isRunning({ run }: Entry): boolean {
+    return run !== undefined && this.engine.isAttached(run);
+  }
+
+  /** The ids of the services that it cannot run without. */
+  needs(subscription: Subscription): string[] {
+    const { services, filter, detector, nodes } = subscription;
+    const conditional = nodes.some((node) => node.kind === 'event' && node.condition);
+    const active = [
+      conditional && !filter && this.services.activeId('filter'),
+      nodes.length > 1 && !detector && this.services.activeId('detector'),
+    ];
+    return [...services, ...active.filter((id) => typeof id === 'string')];
+  }
+
+  /** The runs whose matches it reads, directly or not, upstream first. */
+  upstreamOf(run: Run): Run[] {
+    const found = new Set([run]);
+    for (const { subscription } of found) for (const other of this.graph.upstream(subscription)) found.add(other);
+    return [...found].slice(1).sort((a, b) => a.rank - b.rank);
+  }
+
+  /** What storing this text would find wrong, and what it would drop of the stored subscription's state. */
+  check(text: string, id?: string): { problems: Problem[]; drops: string[] } {
+    const { prepared, problems } = this.engine.repository.prepare(text, { id });
+    const entry = prepared && this.entries.get(prepared.subscription.id);
+    return { problems, drops: entry ? this.carry(entry, prepared.subscription).drops : [] };
+  }
+
+  put(id: string, text: string, change: { owner: string; paused?: boolean }): { entry: Entry; warnings: Problem[] } {
+    const { prepared, problems } = this.engine.repository.prepare(text, { id });
+    if (!prepared) refuse(problems);
+    const { subscription } = prepared;
+    this.vet(subscription, change.owner);
+    const old = this.entries.get(id);
+    const paused = change.paused ?? old?.stored.paused ?? false;
+    const stored = {
+      id,
+      xml: xmlOf(prepared),
+      revision: this.nextRevision(),
+      saved: this.engine.now,
+      paused,
+      owner: change.owner,
+    };
+    // Made before anything changes, since it may throw.
+    const run = this.createRun(subscription, stored.revision, old && this.carry(old, subscription).snapshot);
+    const entry: Entry = old ?? { stored };
+    const wasRunning = old !== undefined && this.isRunning(old);
+    Object.assign(entry, { stored, subscription, reason: undefined });
+    this.entries.set(id, entry);
+    this.keeper.save(stored);
+    this.replaceRun(entry, run);
+    this.follow(entry, !wasRunning && old !== undefined);
+    this.keeper.checkpoint();
+    return { entry, warnings: problems };
+  }
+
+  delete(id: string): void {
+    const entry = this.get(id);
+    this.replaceRun(entry, undefined);
+    this.entries.delete(id);
+    this.keeper.delete(id);
+    this.keeper.checkpoint();
+    this.changed.emit(id);
+  }
+
+  setPaused(id: string, paused: boolean): Entry {
+    const entry = this.get(id);
+    entry.stored = { ...entry.stored, paused };
+    this.keeper.save(entry.stored);
+    this.reconcile(entry, true);
+    this.keeper.checkpoint();
+    return entry;
+  }
+
+  /** Takes in what the store held. Those that can run do so at once, from where they were. */
+  restore(saved: { stored: StoredSubscription; snapshot?: Snapshot }[]): void {
+    for (const entry of saved) {
+      this.entries.set(entry.stored.id, entry);
+      this.reconcile(entry, false);
+    }
+  }
+
+  /** Suspends what has lost a service or a right, resumes what has it back, and moves state to the active detector. */
+  reconcileAll(): void {
+    for (const entry of this.entries.values()) this.reconcile(entry, true);
+    this.keeper.checkpoint();
+  }
+
+  /** The engine has detached this run because something threw. Gives the id of the service at fault, if it is known. */
+  suspend(run: Run, error: unknown): string | undefined {
+    const entry = this.entries.get(run.subscription.id);
+    if (entry?.run === run) {
+      entry.reason = messageOf(error);
+      this.keeper.checkpoint();
+      this.changed.emit(entry.stored.id);
+    }
+    return error instanceof ServiceFault ? error.service : undefined;
+  }
+
+  /** Throws unless it may run now. */
+  private vet(subscription: Subscription, owner: string): void {
+    const running = (id: string): boolean =>
+      this.services.running(id.split('.')[0] as never).some((each) => each.id === id);
+    const stopped = this.needs(subscription).find((id) => !running(id));
+    if (stopped)
+      throw new UnavailableError(`It needs the service ${stopped}, which is stopped. Start that service first.`);
+    const cycle = this.graph.findCycle(subscription);
+    if (cycle) {
+      throw new InputError(
+        `These subscriptions would feed each other for ever: ${cycle.join(' → ')}. Give one another topic.`,
+        { line: 1, column: 1 },
+      );
+    }
+    this.admit(subscription, owner);
+  }
+
+  private carry(
+    { run, snapshot = run && saveSnapshot(run), subscription: from }: Entry,
+    to: Subscription,
+  ): ReturnType<typeof carryOver> {
+    return snapshot && from ? carryOver(snapshot, from, to) : { drops: [] };
+  }
+
+  private createRun(subscription: Subscription, revision: number, snapshot: Snapshot | undefined): Run {
+    const run = this.engine.createRun(subscription, revision);
+    if (snapshot) loadSnapshot(run, snapshot);
+    return run;
+  }
+
+  private replaceRun(entry: Entry, run: Run | undefined): void {
+    const old = entry.run;
+    const hadState = old?.durable ?? entry.snapshot !== undefined;
+    Object.assign(entry, { run, snapshot: undefined });
+    if (old) {
+      this.engine.detach(old);
+      this.graph.remove(old);
+    }
+    if (run) this.graph.add(run);
+    if (run?.durable) this.keeper.keep(run);
+    else if (hadState) this.keeper.forget(entry.stored.id);
+  }
+
+  private regraded(run: Run): void {
+    this.engine.guard(run);
+    if (run.durable) this.keeper.keep(run);
+    else if (run.detection.changed) this.keeper.forget(run.subscription.id);
+  }
+
+  private reconcile(entry: Entry, afterGap: boolean): void {
+    const wasRunning = this.isRunning(entry);
+    try {
+      this.refresh(entry);
+      entry.reason = undefined;
+    } catch (error) {
+      entry.reason = messageOf(error);
+    }
+    this.follow(entry, afterGap && !wasRunning);
+  }
+
+  /** Makes its run fit the services that run now, or throws why it cannot. */
+  private refresh(entry: Entry): void {
+    const { id, xml, revision, owner } = entry.stored;
+    if (!entry.subscription) {
+      const { subscription, problems } = checkSubscription(xml, asIfAllRan(this.services.vocabulary), { id });
+      entry.subscription = subscription ?? refuse(problems);
+    }
+    const { subscription, run } = entry;
+    this.vet(subscription, owner);
+    if (run?.detection.pattern !== this.engine.repository.pattern(subscription)) {
+      return this.replaceRun(entry, this.createRun(subscription, revision, run ? saveSnapshot(run) : entry.snapshot));
+    }
+    const machine = this.engine.machineFor(subscription, run.detection.pattern);
+    if (machine && machine !== run.detection.machine) {
+      run.detection.swap(machine);
+      this.engine.guard(run);
+    }
+  }
+
+  /** Attaches or detaches its run, as its state says. */
+  private follow(entry: Entry, afterGap: boolean): void {
+    const { run, stored, reason } = entry;
+    const wanted = !stored.paused && reason === undefined;
+    if (run && !wanted) this.engine.detach(run);
+    if (run && wanted && !this.isRunning(entry)) {
+      if (afterGap) run.resume(this.engine.now);
+      this.engine.attach(run);
+    }
+    this.changed.emit(stored.id);
+  }
+}
+
+function xmlOf({ document: { text, root }, subscription: { id } }: Prepared): string {
+  return isXml(text) ? text : printXml({ ...root, attributes: { id, ...root.attributes } });
+}

@@ -1,0 +1,85 @@
+import {
+  checkSubscription,
+  compileCondition,
+  locateProblem,
+  printExpression,
+  type CheckOptions,
+  type Detector,
+  type Document,
+  type Expression,
+  type LookupTables,
+  type Machine,
+  type Problem,
+  type ServiceRegistry,
+  type Subscription,
+  type Test,
+} from '../sdk/index.ts';
+import { RefusedNode, compilePattern, type CompiledPattern } from './compile.ts';
+import { fingerprint } from './fingerprint.ts';
+import { findWarnings } from './warnings.ts';
+import { WeakCache } from './weak-cache.ts';
+
+/** A subscription that is ready to run. */
+export interface Prepared {
+  readonly subscription: Subscription;
+  readonly pattern: CompiledPattern;
+  readonly document: Document;
+}
+
+/** Turns text into runnable subscriptions. Equal conditions and equal patterns are parsed and compiled once. */
+export class Repository {
+  private readonly expressions = new WeakCache<Expression>();
+  private readonly conditions = new WeakCache<Test>();
+  private readonly patterns = new WeakCache<CompiledPattern>();
+  private readonly machines = new WeakMap<Detector, WeakMap<CompiledPattern, Machine>>();
+  private readonly serials = new WeakMap<object, number>();
+  private lastSerial = 0;
+
+  constructor(
+    private readonly services: ServiceRegistry,
+    private readonly tables?: LookupTables,
+  ) {}
+
+  /** `prepared` is there unless a problem is an error. */
+  prepare(text: string, options: CheckOptions = {}): { prepared?: Prepared; problems: Problem[] } {
+    const { vocabulary } = this.services;
+    const { document, subscription, problems } = checkSubscription(text, vocabulary, {
+      ...options,
+      parsed: this.expressions,
+    });
+    if (!document || !subscription) return { problems };
+    try {
+      const prepared = { subscription, document, pattern: this.pattern(subscription) };
+      return { prepared, problems: [...problems, ...findWarnings(prepared)] };
+    } catch (error) {
+      if (!(error instanceof RefusedNode)) throw error;
+      const { element, attribute, message } = error;
+      return { problems: [locateProblem(document, { element, attribute }, message), ...problems] };
+    }
+  }
+
+  /** Compiles a test on one event. */
+  readonly condition = (condition: Expression): Test =>
+    this.conditions.get(printExpression(condition), () => compileCondition(condition, { tables: this.tables }));
+
+  /** A pattern is compiled anew when one of its operators has been started anew. */
+  pattern(subscription: Subscription): CompiledPattern {
+    const operators = subscription.services.map((id) => this.services.instance('operator', id));
+    const serials = operators.flatMap((operator) => (operator ? [this.serialOf(operator)] : []));
+    const cleared = subscription.notify.some((notify) => notify.cleared);
+    const key = JSON.stringify([fingerprint(subscription.pattern), cleared, serials]);
+    return this.patterns.get(key, () => compilePattern(subscription, this.services, this.tables));
+  }
+
+  machine(detector: Detector, pattern: CompiledPattern): Machine {
+    const known = this.machines.get(detector) ?? new WeakMap<CompiledPattern, Machine>();
+    this.machines.set(detector, known);
+    if (!known.has(pattern)) known.set(pattern, detector.compile(pattern));
+    return known.get(pattern)!;
+  }
+
+  private serialOf(instance: object): number {
+    if (!this.serials.has(instance)) this.serials.set(instance, ++this.lastSerial);
+    return this.serials.get(instance)!;
+  }
+}

@@ -1,0 +1,92 @@
+import { SubscriptionCounters, type Machine, type Subscription, type TocsinEvent } from '../sdk/index.ts';
+import type { Caps } from './caps.ts';
+import type { CompiledPattern, Leaf } from './compile.ts';
+import { Detection } from './detection.ts';
+import { EventClock, type Offer } from './event-clock.ts';
+import type { HeapItem } from './heap.ts';
+import { MatchMaker, type MatchListener } from './match-maker.ts';
+
+export interface RunOptions {
+  subscription: Subscription;
+  pattern: CompiledPattern;
+  machine: Machine | undefined;
+  /** Unique in the store, and new at each edit. */
+  revision: number;
+  storeId: string;
+  caps: Caps;
+  wall: number;
+  listener: MatchListener;
+}
+
+export function zeroCounters(): SubscriptionCounters {
+  return Object.fromEntries(Object.keys(SubscriptionCounters.shape).map((name) => [name, 0])) as SubscriptionCounters;
+}
+
+const byIndex = (a: Leaf, b: Leaf): number => a.index - b.index;
+
+/** One revision of one subscription at work: its clock, its detection and its matches. */
+export class Run implements HeapItem {
+  readonly subscription: Subscription;
+  readonly revision: number;
+  readonly counters = zeroCounters();
+  readonly matches: MatchMaker;
+  readonly detection: Detection;
+  readonly eventClock: EventClock | undefined;
+  /** How many subscriptions lie upstream of it, at most, in one line. */
+  rank = 0;
+  /** Its own words make it so, or it feeds one that is. */
+  durable: boolean;
+  heapIndex = -1;
+  wakeAt = Infinity;
+  private inbox: Offer[] = [];
+
+  constructor({ subscription, pattern, machine, revision, storeId, caps, wall, listener }: RunOptions) {
+    this.subscription = subscription;
+    this.revision = revision;
+    this.durable = subscription.durable;
+    const idPrefix = `${storeId}-${revision.toString(36)}`;
+    this.matches = new MatchMaker(subscription, pattern.environment, idPrefix, this.counters, listener);
+    this.detection = new Detection(pattern, machine, this.matches, caps, this.counters);
+    if (subscription.clock === 'event')
+      this.eventClock = new EventClock(subscription, this.detection, caps, this.counters, wall);
+  }
+
+  /** Notes that an event has passed a leaf's condition, or with no leaf is on one of its topics. True if it had nothing to do before. */
+  offer(event: TocsinEvent, leaf: Leaf | undefined, cause: number): boolean {
+    const { inbox } = this;
+    const last = inbox[inbox.length - 1];
+    if (last?.event !== event) inbox.push({ event, leaves: leaf ? [leaf] : [], cause });
+    else if (leaf) last.leaves.push(leaf);
+    return last === undefined;
+  }
+
+  /** Handles what was offered, all of which arrived at `wall`. */
+  consume(wall: number): void {
+    const offers = this.inbox;
+    this.inbox = [];
+    for (const { leaves } of offers) if (leaves.length > 1) leaves.sort(byIndex);
+    if (this.eventClock) return this.eventClock.accept(offers, wall);
+    for (const { event, leaves, cause } of offers) this.detection.accept(event, wall, leaves, cause);
+  }
+
+  /** Begins, or goes on with the state that it was given. */
+  start(wall: number): void {
+    const { detection, eventClock } = this;
+    if (!eventClock) detection.start(detection.started ? detection.now : wall);
+    else if (detection.started) detection.start(detection.now);
+  }
+
+  resume(wall: number): void {
+    if (this.eventClock) this.eventClock.resume(wall);
+    else this.detection.resume(wall);
+  }
+
+  wake(wall: number): void {
+    if (this.eventClock) this.eventClock.wake(wall);
+    else this.detection.advance(wall);
+  }
+
+  nextWake(): number {
+    return this.eventClock ? this.eventClock.nextWake() : this.detection.keys.nextWake;
+  }
+}

@@ -1,0 +1,13 @@
+import { defineService } from '../../../broker/sdk/index.ts';
+import { PredicateIndex } from './predicate-index.ts';
+
+export const predicateFilter = defineService({
+  manifest: {
+    kind: 'filter',
+    name: 'predicate',
+    version: '1.0.0',
+    summary: 'Shares equal predicates, and counts those that an event meets',
+    runtimes: ['node', 'browser'],
+  },
+  start: () => ({ createIndex: (compile) => new PredicateIndex(compile) }),
+});

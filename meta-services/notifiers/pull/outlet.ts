@@ -1,0 +1,134 @@
+import {
+  Signal,
+  type Clock,
+  type Consumption,
+  type Delivery,
+  type Match,
+  type Notification,
+  type Outlet,
+  type Queue,
+} from '../../../broker/sdk/index.ts';
+import type { LateAcknowledgements } from './late-acknowledgements.ts';
+
+type PullRequest = Parameters<NonNullable<Outlet['pull']>>[0];
+
+interface Lease {
+  readonly delivery: Delivery;
+  until: number;
+}
+
+/** One subscription's matches, handed out on lease. One whose lease has ended stays here, so a slow acknowledgement still counts. */
+export class PullOutlet implements Outlet {
+  /** By match id, oldest first. */
+  private readonly leases = new Map<string, Lease>();
+  private readonly news = new Signal();
+  private readonly consumption: Consumption;
+  private taken: Lease[] = [];
+  private room = 0;
+  private closed = false;
+
+  /** @param late Present when the queue is on disk. */
+  constructor(
+    private readonly subscription: string,
+    private readonly queue: Queue,
+    private readonly clock: Clock,
+    private readonly usualLease: number,
+    private readonly late: LateAcknowledgements | undefined,
+  ) {
+    this.consumption = queue.consume({ isReady: () => this.room > 0, deliver: (delivery) => this.receive(delivery) });
+  }
+
+  notify(notification: Notification): void {
+    const add = (): void => {
+      this.queue.add(notification.event);
+      this.news.emit();
+    };
+    // A queue on disk is written together with the match's cause, and itself waits for the disk.
+    if (this.late) add();
+    else notification.whenSafe(add);
+  }
+
+  async pull({ max, wait, lease = this.usualLease, signal }: PullRequest): Promise<Match[]> {
+    const giveUp = this.clock.now() + wait;
+    const matches: Match[] = [];
+    while (!this.closed && !signal?.aborted) {
+      let news = false;
+      const listening = this.news.listen(() => (news = true));
+      await this.queue.settled().finally(() => listening.dispose());
+      const size = this.queue.size;
+      const leases = this.take(max - matches.length, this.clock.now() + lease, matches.length === 0);
+      for (const { delivery } of leases) matches.push(delivery.event.data as Match);
+      if (matches.length === max) break;
+      // The queue may have more on disk.
+      if (leases.length || this.queue.size < size || (news && !matches.length)) continue;
+      if (matches.length || this.clock.now() >= giveUp) break;
+      await this.somethingNew(giveUp, signal);
+    }
+    return matches;
+  }
+
+  async acknowledge(ids: readonly string[]): Promise<number> {
+    let known = 0;
+    for (const id of ids) {
+      const lease = this.leases.get(id);
+      if (lease) known++;
+      else if (this.queue.size > this.leases.size) this.late?.add(this.subscription, id);
+      this.leases.delete(id);
+      lease?.delivery.acknowledge();
+    }
+    if (this.queue.size === 0) this.late?.clear(this.subscription);
+    await this.late?.saved();
+    return known;
+  }
+
+  destroy(): void {
+    this.late?.clear(this.subscription);
+    this.queue.destroy();
+  }
+
+  dispose(): void {
+    this.closed = true;
+    this.queue.dispose();
+    this.news.emit();
+  }
+
+  private receive(delivery: Delivery): void {
+    const { id } = delivery.event;
+    if (this.late?.take(this.subscription, id)) return delivery.acknowledge();
+    const lease = { delivery, until: 0 };
+    this.leases.set(id, lease);
+    this.taken.push(lease);
+    this.room--;
+  }
+
+  private take(most: number, until: number, lapsedToo: boolean): Lease[] {
+    const now = this.clock.now();
+    const taken: Lease[] = (this.taken = []);
+    for (const [id, lease] of lapsedToo ? this.leases : []) {
+      if (taken.length === most) break;
+      if (lease.until > now) continue;
+      if (lease.delivery.event.expires > now) taken.push(lease);
+      else if (this.leases.delete(id)) lease.delivery.release(true);
+    }
+    this.room = most - taken.length;
+    this.consumption.wake();
+    this.room = 0;
+    for (const lease of taken) lease.until = until;
+    return taken;
+  }
+
+  /** Resolves at a new match, the end of a lease, `giveUp` or an abort. */
+  private somethingNew(giveUp: number, signal: AbortSignal | undefined): Promise<void> {
+    let next = giveUp;
+    for (const { until } of this.leases.values()) next = Math.min(next, until);
+    return new Promise((resolve) => {
+      const done = (): void => {
+        for (const each of waits) each.dispose();
+        signal?.removeEventListener('abort', done);
+        resolve();
+      };
+      const waits = [this.news.listen(done), this.clock.after(next - this.clock.now(), done)];
+      signal?.addEventListener('abort', done);
+    });
+  }
+}

@@ -1,0 +1,67 @@
+import {
+  Signal,
+  defineService,
+  z,
+  type Disposable,
+  type Match,
+  type Notification,
+  type Outlet,
+} from '../../../broker/sdk/index.ts';
+
+const Settings = z.strictObject({
+  keep: z.int().min(1).default(1000).describe('How many matches of each subscription a listener can catch up on'),
+  keepBytes: z
+    .int()
+    .min(1)
+    .default(4 * 2 ** 20),
+});
+
+/** Hands each match to whoever listens now, and keeps the newest for a listener that was briefly away. */
+class PushOutlet implements Outlet {
+  private readonly kept: { match: Match; bytes: number }[] = [];
+  private readonly matches = new Signal<Match>();
+  private bytes = 0;
+
+  constructor(private readonly settings: z.infer<typeof Settings>) {}
+
+  notify(notification: Notification): void {
+    const { kept, settings } = this;
+    const { match, event } = notification;
+    notification.whenSafe(() => {
+      kept.push({ match, bytes: event.body.length });
+      this.bytes += event.body.length;
+      while (kept.length > settings.keep || (kept.length > 1 && this.bytes > settings.keepBytes))
+        this.bytes -= kept.shift()!.bytes;
+      this.matches.emit(match);
+    });
+  }
+
+  recent(limit: number): Match[] {
+    return this.kept.slice(-limit).map(({ match }) => match);
+  }
+
+  listen(listener: (match: Match) => void, after?: string): Disposable {
+    // An id that is no longer here is older than all that are, so all of them were missed.
+    const missed =
+      after === undefined ? [] : this.kept.slice(this.kept.findIndex(({ match }) => match.id === after) + 1);
+    for (const { match } of missed) listener(match);
+    return this.matches.listen(listener);
+  }
+
+  dispose(): void {
+    this.kept.length = 0;
+  }
+}
+
+export const pushNotifier = defineService({
+  manifest: {
+    kind: 'notifier',
+    name: 'push',
+    version: '1.0.0',
+    summary: 'Streams matches to whoever is listening',
+    runtimes: ['node', 'browser'],
+    settings: Settings,
+    mode: { durable: false, seesAll: true },
+  },
+  start: ({ settings }) => ({ open: () => new PushOutlet(settings) }),
+});

@@ -1,0 +1,67 @@
+import {
+  defineService,
+  formatDuration,
+  type OperatorStep,
+  type Rule,
+  type RuleSetup,
+} from '../../../broker/sdk/index.ts';
+
+function rule({ settings }: RuleSetup): Rule {
+  const { times, within = Infinity } = settings as { times: number; within?: number };
+
+  /** Only from the front: an old one further back must go on blocking until it slides out. */
+  function expire({ state, now, explain }: OperatorStep): void {
+    const waiting = state.waiting[0]!;
+    while (waiting.length && waiting[0]!.begin + within <= now) {
+      explain?.(waiting[0]!, `only ${waiting.length} of ${times} came within ${formatDuration(within)}, so it expired`);
+      waiting.shift();
+    }
+    state.deadline = waiting.length ? waiting[0]!.begin + within : Infinity;
+  }
+
+  return {
+    longestDelay: within,
+    waitsForEver:
+      within === Infinity && times > 1
+        ? 'Events can wait at this <repeat> for ever. Add within="..." to let the old ones go.'
+        : undefined,
+    accept(step, occurrence) {
+      const waiting = step.state.waiting[0]!;
+      waiting.push(occurrence);
+      const full = waiting.length >= times;
+      if (full && waiting.every(({ begin }) => step.now - begin < within) && step.occur(waiting))
+        step.state.waiting[0] = [];
+      else if (full) {
+        step.explain?.(waiting[0]!, `it is no longer among the last ${times}`);
+        waiting.shift();
+      } else step.explain?.(occurrence, `it is number ${waiting.length} of ${times}, and waits for the rest`);
+      expire(step);
+    },
+    deadline: expire,
+    describe: ({ waiting }) => `${times - waiting[0]!.length} more of ${times}`,
+  };
+}
+
+export const repeatOperator = defineService({
+  manifest: {
+    kind: 'operator',
+    name: 'repeat',
+    version: '1.0.0',
+    summary: 'Something happens several times',
+    runtimes: ['node', 'browser'],
+    tags: [
+      {
+        name: 'repeat',
+        place: 'pattern',
+        title: 'Repeat',
+        summary: 'Its child occurs this many times, and those occurrences are then used up',
+        attributes: [
+          { name: 'times', type: 'count', summary: 'How many times', required: true, example: '3', max: 10_000 },
+          { name: 'within', type: 'duration', summary: 'All of them take less than this', example: '1m' },
+        ],
+        children: { min: 1, max: 1 },
+      },
+    ],
+  },
+  start: () => ({ rule: (_tag, setup) => rule(setup) }),
+});

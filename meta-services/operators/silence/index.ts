@@ -1,0 +1,78 @@
+import {
+  InputError,
+  defineService,
+  formatDuration,
+  type NodeState,
+  type Rule,
+  type RuleSetup,
+} from '../../../broker/sdk/index.ts';
+
+/** An expected key is remembered even when all is quiet, so that a restart does not raise its alert again. */
+type Memory = { expected?: true; alerted?: true };
+
+const memoryOf = (state: NodeState): Memory => (state.memory as Memory | undefined) ?? {};
+
+function setAlerted(state: NodeState, alerted: boolean): void {
+  const { expected } = memoryOf(state);
+  state.memory = alerted || expected ? { ...(expected && { expected }), ...(alerted && { alerted }) } : undefined;
+}
+
+function rule({ settings, childDelays, keyed, reportsCleared }: RuleSetup): Rule {
+  const { for: duration, expect } = settings as { for: number; expect?: string[] };
+  if (expect && !keyed) throw new InputError('expect lists keys, and this subscription has none. Add by="..." to it.');
+  return {
+    longestDelay: duration + childDelays[0]!,
+    shortestDelay: duration,
+    startKeys: keyed ? expect : [null],
+    start(state, now) {
+      state.deadline = now + duration;
+      state.memory = { expected: true };
+    },
+    accept(step, occurrence) {
+      const { state, now, explain } = step;
+      const last = state.waiting[0]![0];
+      if (last) explain?.(last, `another came in less than ${formatDuration(duration)}`);
+      explain?.(occurrence, `it started a wait for ${formatDuration(duration)} of silence`);
+      if (memoryOf(state).alerted) {
+        setAlerted(state, false);
+        step.clear([occurrence]);
+      }
+      state.waiting[0] = [occurrence];
+      state.deadline = now + duration;
+    },
+    deadline(step) {
+      const { state } = step;
+      setAlerted(state, step.occur(state.waiting[0]!) && reportsCleared);
+      state.waiting[0] = [];
+    },
+    resume(state, now) {
+      if (state.deadline !== Infinity) state.deadline = Math.max(state.deadline, now + duration);
+    },
+    describe: ({ deadline }) =>
+      deadline === Infinity ? 'its child to be heard again' : `${formatDuration(duration)} of silence`,
+  };
+}
+
+export const silenceOperator = defineService({
+  manifest: {
+    kind: 'operator',
+    name: 'silence',
+    version: '1.0.0',
+    summary: 'Something stops happening',
+    runtimes: ['node', 'browser'],
+    tags: [
+      {
+        name: 'silence',
+        place: 'pattern',
+        title: 'Silence',
+        summary: 'Its child has not occurred for this long. Once, until the child occurs again',
+        attributes: [
+          { name: 'for', type: 'duration', summary: 'How long', required: true, example: '30s' },
+          { name: 'expect', type: 'words', summary: 'Keys whose silence counts even if they were never heard' },
+        ],
+        children: { min: 1, max: 1 },
+      },
+    ],
+  },
+  start: () => ({ rule: (_tag, setup) => rule(setup) }),
+});

@@ -1,0 +1,97 @@
+import {
+  defineService,
+  formatDuration,
+  passes,
+  type Occurrence,
+  type OperatorStep,
+  type Rule,
+  type RuleSetup,
+} from '../../../broker/sdk/index.ts';
+
+const RAISED = 'raised';
+
+function rule(setup: RuleSetup): Rule {
+  const duration = setup.settings.for as number;
+  const when = setup.condition('when');
+  const until = setup.condition('until');
+  const ending = until ? 'until' : 'when';
+
+  function raise(step: OperatorStep, parts: Occurrence[]): void {
+    step.occur(parts);
+    step.state.waiting[0] = [];
+    step.state.memory = RAISED;
+  }
+
+  function whileRaised(step: OperatorStep, occurrence: Occurrence): void {
+    if (until ? passes(until, occurrence) : !passes(when, occurrence)) {
+      step.state.memory = undefined;
+      step.explain?.(occurrence, `it ended the state, by ${until ? 'meeting' : 'failing'} \`${ending}\``);
+      step.clear([occurrence]);
+    } else
+      step.explain?.(
+        occurrence,
+        `the state has occurred already and not ended${until ? `: ${setup.whyNot('until', occurrence)}` : ''}`,
+      );
+  }
+
+  return {
+    longestDelay: duration,
+    shortestDelay: duration,
+    accept(step, occurrence) {
+      const { state, now, explain } = step;
+      const first = state.waiting[0]![0];
+      if (state.memory === RAISED) whileRaised(step, occurrence);
+      else if (!passes(when, occurrence)) {
+        explain?.(occurrence, setup.whyNot('when', occurrence));
+        if (first)
+          explain?.(
+            first,
+            `it did not last ${formatDuration(duration)}: at event ${occurrence.places[0]!.event.id}, ${setup.whyNot('when', occurrence)}`,
+          );
+        state.waiting[0] = [];
+        state.deadline = Infinity;
+      } else if (first) explain?.(occurrence, `it kept up the state that event ${first.places[0]!.event.id} began`);
+      else if (duration === 0) raise(step, [occurrence]);
+      else {
+        explain?.(occurrence, `it began the state, which must last ${formatDuration(duration)}`);
+        state.waiting[0] = [occurrence];
+        state.deadline = now + duration;
+      }
+    },
+    deadline: (step) => raise(step, step.state.waiting[0]!),
+    describe: ({ memory }) =>
+      memory === RAISED
+        ? `an event that ${until ? 'meets' : 'fails'} \`${ending}\``
+        : `the state to last ${formatDuration(duration)}`,
+  };
+}
+
+export const stateOperator = defineService({
+  manifest: {
+    kind: 'operator',
+    name: 'state',
+    version: '1.0.0',
+    summary: 'Something becomes true, and stays so',
+    runtimes: ['node', 'browser'],
+    tags: [
+      {
+        name: 'state',
+        place: 'pattern',
+        title: 'State',
+        summary: 'A condition becomes true and lasts. Once, until it has ended',
+        attributes: [
+          { name: 'when', type: 'condition', summary: 'What begins it', required: true, example: 'value > 90' },
+          { name: 'for', type: 'duration', summary: 'How long it must last', default: '0s', min: 0 },
+          {
+            name: 'until',
+            type: 'condition',
+            summary: 'What ends it; otherwise, failing `when`',
+            example: 'value < 85',
+          },
+        ],
+        children: { min: 1, max: 1, onlyEvents: true },
+      },
+    ],
+  },
+  start: () => ({ rule: (_tag, setup) => rule(setup) }),
+});

@@ -1,0 +1,48 @@
+import { defineService, formatDuration, type Rule, type RuleSetup } from '../../../broker/sdk/index.ts';
+
+function rule({ settings, childDelays }: RuleSetup): Rule {
+  const within = settings.within as number;
+  return {
+    longestDelay: within + Math.max(...childDelays),
+    shortestDelay: within,
+    accept({ state, now, explain }, occurrence, child) {
+      const opens = state.deadline === Infinity;
+      if (opens) state.deadline = now + within;
+      state.waiting[child]!.push(occurrence);
+      explain?.(occurrence, opens ? `opened a window of ${formatDuration(within)}` : 'joined the open window');
+    },
+    deadline(step) {
+      const seen = step.state.waiting.filter((list) => list.length > 0);
+      step.state.waiting = step.state.waiting.map(() => []);
+      if (seen.length === 1) return void step.occur(seen[0]!);
+      for (const each of step.explain ? seen.flat() : []) {
+        step.explain!(each, `${seen.length} of the children occurred in its window, not exactly one`);
+      }
+    },
+    describe: ({ waiting }) =>
+      waiting.filter((list) => list.length > 0).length === 1
+        ? 'the end of the window, with no other child occurring'
+        : 'the end of the window; it will not occur, as several children have',
+  };
+}
+
+export const xorOperator = defineService({
+  manifest: {
+    kind: 'operator',
+    name: 'xor',
+    version: '1.0.0',
+    summary: 'Exactly one of several things happens in a window',
+    runtimes: ['node', 'browser'],
+    tags: [
+      {
+        name: 'xor',
+        place: 'pattern',
+        title: 'Exactly one of',
+        summary: 'In the window that the first child to occur opens, no other child occurs',
+        attributes: [{ name: 'within', type: 'duration', summary: 'How long the window stays open', default: '1m' }],
+        children: { min: 2 },
+      },
+    ],
+  },
+  start: () => ({ rule: (_tag, setup) => rule(setup) }),
+});
