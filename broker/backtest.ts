@@ -12,6 +12,7 @@ import {
   type Match,
   type Problem,
   type ServiceRegistry,
+  type Subscription,
   type SubscriptionCounters,
 } from './sdk/index.ts';
 import { ServiceManager } from './services/manager.ts';
@@ -78,6 +79,11 @@ export class Backtest {
     }
     for (const id of services.ids) if (ENGINE_KINDS.some((kind) => id.startsWith(`${kind}.`))) await services.start(id);
     return new Backtest(asIfNotifiersRan(services), options);
+  }
+
+  /** Those that were added. */
+  get subscriptions(): Subscription[] {
+    return this.runs.map(({ subscription }) => subscription);
   }
 
   /** The topic filters that the subscriptions read. */
