@@ -5,6 +5,8 @@ import { settle, type Question } from './settle.ts';
 
 const MAX_NUMBER_LENGTH = 48;
 const INTEGER = /^-?\d+$/;
+/** The usual case. Three decimals are not among it, since they could be thousands. */
+const PLAIN_DECIMAL = /^-?\d+\.(?:\d\d?|\d{4,})$/;
 const MAY_BE_NUMBER = /^[-+−–(（－]?[.,]?[\d０-９][\d０-９.,．，'’\seE+)）-]*$/;
 const IP_ADDRESS = /^(?:[12]?\d?\d\.){3}[12]?\d?\d$/;
 const SPELLINGS: Record<DecimalMark, RegExp> = {
@@ -18,6 +20,7 @@ type Spellings = Partial<Record<DecimalMark, string>>;
 
 function spell(cell: string): Spellings {
   if (INTEGER.test(cell)) return { point: cell, comma: cell };
+  if (PLAIN_DECIMAL.test(cell)) return { point: cell };
   if (cell.length > MAX_NUMBER_LENGTH || !MAY_BE_NUMBER.test(cell) || IP_ADDRESS.test(cell)) return {};
   // A plain space joins digits only in a number with decimals: 123 456 789 may be a telephone number.
   const text = !/[^\d.,-]|-$/.test(cell)

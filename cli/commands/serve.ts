@@ -1,0 +1,56 @@
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { defaultDataDir, startBroker } from '../../broker/index.ts';
+import { builtIn } from '../../meta-services/index.ts';
+import { PORTS, type BrokerFlags, type Protocol } from '../flags.ts';
+import { EXIT, STOP_SIGNALS, print, say } from '../output.ts';
+
+/** A second signal within this many milliseconds is the same Ctrl-C, passed on by npm or another parent. */
+const SIGNAL_ECHO = 1000;
+
+function untilSignal(): Promise<void> {
+  let first: number | undefined;
+  return new Promise((done) => {
+    const handle = (): void => {
+      if (performance.now() - (first ??= performance.now()) > SIGNAL_ECHO) process.exit(EXIT.badInput);
+      done();
+    };
+    for (const signal of STOP_SIGNALS) process.on(signal, handle);
+  });
+}
+
+export async function run(flags: BrokerFlags & { json?: boolean }): Promise<void> {
+  const signalled = untilSignal();
+  const dataDir = resolve(flags.data ?? defaultDataDir());
+  const protocols = Object.keys(PORTS) as Protocol[];
+  const settings = Object.fromEntries(
+    protocols.map((name) => [`protocol.${name}`, { port: flags[name] ?? PORTS[name].usual }]),
+  );
+  const consoleDir = fileURLToPath(import.meta.resolve('#dist/console'));
+  // A start that fails logs the very error that it throws, and once is enough.
+  let held: string[] | undefined = [];
+  const log = (line: string): void => void (held ? held.push(line) : say(line));
+  const broker = await startBroker({
+    dataDir,
+    loaders: [builtIn],
+    settings: { ...settings, 'protocol.http': { ...settings['protocol.http'], consoleDir } },
+    // Without HTTP nobody could reach it. Any other port has to open only if it was asked for.
+    required: protocols
+      .filter((name) => name === 'http' || flags[name] !== undefined)
+      .map((name) => `protocol.${name}`),
+    log: ({ level, service, message }) => log([level, service, message].filter(Boolean).join(': ')),
+  });
+  held.forEach(say);
+  held = undefined;
+  const { ports, token } = broker;
+  if (flags.json) await print([JSON.stringify({ ready: true, pid: process.pid, ports, token })]);
+  else {
+    say(`Tocsin is running, with its data in ${dataDir}. Ctrl-C stops it. The console is at:`);
+    await print([`http://127.0.0.1:${ports.http}/#token=${token}`]);
+  }
+  // An admin may stop every listener, and then nothing else would keep the process alive.
+  const alive = setInterval(() => {}, 2 ** 30);
+  await signalled;
+  await broker.stop();
+  clearInterval(alive);
+}

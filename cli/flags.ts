@@ -1,0 +1,96 @@
+/** The flags that several commands share. This loads at every start, so it imports only what is light. */
+import { InvalidArgumentError, Option } from 'commander';
+import { DATE_ORDERS, DECIMAL_MARKS, FORMATS } from '../broker/files/choices.ts';
+import type { EventOptions } from '../broker/files/index.ts';
+import { isZone } from '../broker/language/zone.ts';
+
+/** A flag for each protocol's port. `--http` sets `port` for the service `protocol.http`. */
+export const PORTS = { http: { usual: 4770, serves: 'the console and the HTTP API' } } as const;
+export type Protocol = keyof typeof PORTS;
+
+export type BrokerFlags = { data?: string } & Partial<Record<Protocol, number>>;
+
+export interface ConnectionFlags {
+  url?: string;
+  token?: string;
+  data?: string;
+}
+
+export type FileFlags = Pick<
+  EventOptions,
+  | 'topic'
+  | 'time'
+  | 'zone'
+  | 'dateOrder'
+  | 'timeFormat'
+  | 'format'
+  | 'encoding'
+  | 'delimiter'
+  | 'decimal'
+  | 'headerLine'
+  | 'sheet'
+>;
+
+export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    const range = most === Number.MAX_SAFE_INTEGER ? `, ${least} or more` : ` from ${least} to ${most}`;
+    throw new InvalidArgumentError(`Give a whole number${range}.`);
+  };
+}
+
+function zone(text: string): string {
+  if (isZone(text) || /^(?:UTC)?[+-]\d\d?(?::[0-5]\d)?$/i.test(text)) return text.replace(/^(?=[+-])/, 'UTC');
+  throw new InvalidArgumentError('Give a zone such as Europe/Berlin, UTC or +05:30.');
+}
+
+function delimiter(text: string): string {
+  if (text === 'tab' || text === '\\t') return '\t';
+  if (/^[^"\r\n]$/.test(text)) return text;
+  throw new InvalidArgumentError('Give one character, or "tab".');
+}
+
+function url(text: string): string {
+  if (URL.canParse(text) && /^https?:$/.test(new URL(text).protocol)) return text;
+  throw new InvalidArgumentError(`Give an address such as http://127.0.0.1:${PORTS.http.usual}.`);
+}
+
+const dataOption = (): Option => new Option('--data <dir>', "the broker's data folder").env('TOCSIN_DATA');
+
+export function brokerOptions(): Option[] {
+  const ports = Object.entries(PORTS).map(([name, { usual, serves }]) =>
+    new Option(`--${name} <port>`, `the port for ${serves}; 0 picks a free one (default: ${usual})`).argParser(
+      wholeNumber(0, 65_535),
+    ),
+  );
+  return [dataOption(), ...ports];
+}
+
+export function connectionOptions(): Option[] {
+  return [
+    new Option('--url <url>', "the broker's address (default: the one running on the data folder)")
+      .env('TOCSIN_URL')
+      .argParser(url),
+    new Option('--token <token>', 'the token for that address').env('TOCSIN_TOKEN'),
+    dataOption(),
+  ].map((option) => option.helpGroup('Finding the broker:'));
+}
+
+export function fileOptions(): Option[] {
+  const usual = [
+    new Option('--topic <topic>', "for records with no topic field (default: the file's name)"),
+    new Option('--time <column>', 'the field that holds the time (default: time, timestamp or date)'),
+    new Option('--zone <zone>', 'for times that name no zone (default: UTC)').argParser(zone),
+  ];
+  const settling = [
+    new Option('--date-order <order>', 'how to read 03/04/2026').choices(DATE_ORDERS),
+    new Option('--time-format <format>', 'seconds, milliseconds, serial, or a pattern such as "dd.MM.yy HHmm"'),
+    new Option('--decimal <mark>', 'how to read 1,234').choices(DECIMAL_MARKS),
+    new Option('--delimiter <character>', 'what separates cells, or "tab"').argParser(delimiter),
+    new Option('--header-line <line>', 'the line with the column names').argParser(wholeNumber(1)),
+    new Option('--encoding <name>', 'such as windows-1252 or shift_jis'),
+    new Option('--format <format>', 'the kind of file').choices(FORMATS),
+    new Option('--sheet <name>', "a workbook's sheet"),
+  ];
+  return [...usual, ...settling.map((option) => option.helpGroup('When a file leaves it open:'))];
+}

@@ -1,0 +1,94 @@
+import { Command, Option } from 'commander';
+import manifest from '../package.json' with { type: 'json' };
+import { brokerOptions, connectionOptions, fileOptions, wholeNumber } from './flags.ts';
+
+export const program = new Command('tocsin');
+
+/** A command's code loads only when it runs, so that each starts as fast as it can. */
+function define(
+  command: Command,
+  options: Option[],
+  load: () => Promise<{ run(...args: never[]): Promise<void> }>,
+): void {
+  for (const option of options) command.addOption(option);
+  command.action(async (...args: unknown[]) => (await load()).run(...(args as never[])));
+}
+
+const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  tocsin ${line}`).join('\n')}`;
+
+program
+  .description('An event notification server. With no command, opens the desktop app.')
+  .version(manifest.version)
+  .helpCommand(true)
+  .enablePositionalOptions()
+  .exitOverride();
+
+define(
+  program.command('serve').description('run the broker with no window'),
+  [...brokerOptions(), new Option('--json', 'when ready, print one line of JSON with the ports and the token')],
+  () => import('./commands/serve.ts'),
+);
+
+define(
+  program.command('check').description('check subscriptions').argument('<file...>', 'XML or shorthand; - is stdin'),
+  [],
+  () => import('./commands/check.ts'),
+);
+
+define(
+  program
+    .command('backtest')
+    .description('run a subscription over files, and print one match per line')
+    .argument('<subscription>', 'a file of XML or shorthand, or shorthand itself')
+    .argument('<file...>', 'CSV, JSON, JSON lines or xlsx; - is stdin')
+    .addHelpText('after', examples('backtest overheat.xml plant.csv', "backtest 'plant [when value > 90]' plant.csv")),
+  [
+    new Option('--until <time>', 'run the clock to this time (default: that of the last record)'),
+    new Option('--detector <id>', 'the detector to use'),
+    new Option('--filter <id>', 'the filter to use'),
+    ...fileOptions(),
+  ],
+  () => import('./commands/backtest.ts'),
+);
+
+define(
+  program
+    .command('publish')
+    .description('send an event, or the records of files, to a running broker')
+    .usage('[options] <topic> [body]\n       tocsin publish [options] <file...>')
+    .argument('[what...]', 'a topic and a body (default: stdin), or files; - is records from stdin')
+    .addHelpText('after', examples(`publish plant/temp '{"value": 97.5}'`, 'publish --topic plant/temp readings.csv')),
+  [
+    new Option('--type <type>', "one event's content type (default: by its look)"),
+    ...fileOptions(),
+    ...connectionOptions(),
+  ],
+  () => import('./commands/publish.ts'),
+);
+
+define(
+  program
+    .command('tail')
+    .description("follow a topic's events, or the matches of a pattern")
+    .argument('[what]', 'a topic filter (default: #), or a pattern')
+    .addHelpText(
+      'after',
+      examples("tail 'plant/#' --when 'value > 90'", "tail 'door/open; door/open'", 'tail --subscription overheat'),
+    ),
+  [
+    new Option('--when <condition>', "only the topic's events that meet it"),
+    new Option('--subscription <id>', 'follow a stored subscription').conflicts('pattern'),
+    new Option('--pattern <pattern>', 'follow a file of XML or shorthand, or shorthand itself'),
+    new Option('--count <number>', 'stop after this many').argParser(wholeNumber(1)),
+    ...connectionOptions(),
+  ],
+  () => import('./commands/tail.ts'),
+);
+
+// Last, so that no command inherits it: a stray word is a misspelt command, which the action names.
+define(program.allowExcessArguments(), brokerOptions(), () => import('./commands/open.ts'));
+
+// In `tocsin --data DIR serve`, the flag would otherwise be lost without a word.
+program.hook('preSubcommand', (_, command) => {
+  for (const [name, value] of Object.entries(program.opts())) command.setOptionValueWithSource(name, value, 'cli');
+});

@@ -1,0 +1,32 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { SHARED_DATA, needs } from '../support/needs.ts';
+import { folderWith, jsonLines, tocsin } from './tocsin.ts';
+
+const { cases } = JSON.parse(readFileSync('test/cases/patterns.json', 'utf8'));
+const JOBS = join(SHARED_DATA, 'jobs.json');
+const jobs = existsSync(JOBS) ? JSON.parse(readFileSync(JOBS, 'utf8')) : [{ name: 'real data' }];
+
+const inAnyOrder = (matches) => matches.map(({ key, time, events }) => JSON.stringify([key, time, events])).sort();
+
+async function backtest(files, args, describeEvents) {
+  const { status, stdout, stderr } = await tocsin(['backtest', 'pattern.xml', ...args], { cwd: folderWith(files) });
+  expect(status, stderr).toBe(0);
+  return inAnyOrder(jsonLines(stdout).map((match) => ({ ...match, events: describeEvents(match.events) })));
+}
+
+test.for(cases)('the case $name', async ({ subscription, events, until, matches }) => {
+  const files = {
+    'pattern.xml': subscription,
+    'events.jsonl': events.map((event) => JSON.stringify(event)).join('\n'),
+  };
+  const args = ['events.jsonl', ...(until ? ['--until', until] : [])];
+  expect(await backtest(files, args, (found) => found.map(({ id }) => id))).toEqual(inAnyOrder(matches));
+});
+
+test.for(jobs)('the job $name', async ({ subscription, file, matches }, context) => {
+  needs(context, file, 'the public data sets');
+  const found = await backtest({ 'pattern.xml': subscription }, [join(SHARED_DATA, file)], ({ length }) => length);
+  expect(found).toEqual(inAnyOrder(matches));
+});

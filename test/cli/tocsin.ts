@@ -1,0 +1,60 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { temporaryFolder } from '../support/folder.ts';
+
+const CLI = resolve('dist/cli.js');
+/** Nothing of the user's may reach the command: not their broker, and not their display. */
+const ENV = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^TOCSIN_|DISPLAY$|^ELECTRON_/.test(name)),
+);
+
+/** Starts the built command. It is ended with the test. */
+export function start(args, { cwd = undefined, env = {} } = {}) {
+  const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { ...ENV, ...env } });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+  const ended = once(child, 'close').then(([status]) => ({ status, ...output }));
+  onTestFinished(async () => {
+    child.kill();
+    await ended;
+  });
+  return { child, output, ended };
+}
+
+export function tocsin(args, { input = '', ...options } = {}) {
+  const { child, ended } = start(args, options);
+  child.stdin.on('error', () => {}).end(input);
+  return ended;
+}
+
+export function folderWith(files) {
+  const folder = temporaryFolder();
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+  return folder;
+}
+
+export const jsonLines = (text) =>
+  text
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+
+export async function serve() {
+  const data = temporaryFolder();
+  const server = start(['serve', '--json', '--http', '0', '--data', data]);
+  await expect.poll(() => server.output).toMatchObject({ stdout: expect.stringContaining('\n') });
+  const ready = JSON.parse(server.output.stdout);
+  const url = `http://127.0.0.1:${ready.ports.http}`;
+  const call = (path, init?) => fetch(url + path, { ...init, headers: { authorization: `Bearer ${ready.token}` } });
+  return { ...server, ready, data, url, call };
+}
+
+/** One line, so no stack trace, and no results. */
+export function expectRefusal({ status, stdout, stderr }, wanted, message) {
+  expect(stderr).toMatch(message);
+  expect(stderr.trimEnd().split('\n')).toHaveLength(1);
+  expect({ status, stdout }).toEqual({ status: wanted, stdout: '' });
+}
