@@ -29,7 +29,7 @@ function Waits({ node, scene: { now, lines } }: { node: NodeInfo; scene: Scene }
         <li key={index} className="row">
           {key !== null && <Badge tone="wait">{key}</Badge>}
           <span className="clip grow" title={what}>
-            {what}
+            <span className="muted">waits for</span> {what}
           </span>
           {deadline && <span className="muted number">{formatTimeLeft(deadline, now)}</span>}
         </li>

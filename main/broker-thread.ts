@@ -1,0 +1,37 @@
+/** The broker, on a thread of its own, so that a busy broker never stalls menus and windows. */
+import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
+import { messageOf, serveApi, type Api } from '../broker/api/index.ts';
+import { ADMIN, startBroker } from '../broker/index.ts';
+import { builtIn } from '../meta-services/index.ts';
+import type { BrokerOptions, FromThread, ToThread } from './thread-messages.ts';
+
+const parent = parentPort!;
+const tell = (message: FromThread): void => parent.postMessage(message);
+
+function serve(api: Api, port: MessagePort): void {
+  const wire = serveApi(api, (text) => port.postMessage(text));
+  port.on('close', () => wire.close());
+  port.on('message', (text: string) => {
+    try {
+      wire.receive(text);
+    } catch {
+      port.close();
+    }
+  });
+}
+
+async function run({ dataDir, consoleDir, httpPort }: BrokerOptions): Promise<void> {
+  const broker = await startBroker({
+    dataDir,
+    loaders: [builtIn],
+    settings: { 'protocol.http': { consoleDir, ...(httpPort === undefined ? {} : { port: httpPort }) } },
+    required: httpPort === undefined ? [] : ['protocol.http'],
+  });
+  parent.on('message', (message: ToThread) => {
+    if (message.kind === 'connect') serve(broker.api.as(ADMIN), message.port);
+    else void broker.stop().then(() => tell({ kind: 'stopped' }));
+  });
+  tell({ kind: 'ready', token: broker.token });
+}
+
+run(workerData as BrokerOptions).catch((error: unknown) => tell({ kind: 'failed', message: messageOf(error) }));

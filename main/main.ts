@@ -1,0 +1,66 @@
+/** The desktop app: the broker in a thread, and the console in a window. Takes `--data=DIR` and `--http=PORT`. */
+import { mkdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { app, dialog } from 'electron';
+import { messageOf } from '../broker/api/index.ts';
+import { defaultDataDir } from '../broker/index.ts';
+import { startBrokerThread } from './broker-handle.ts';
+import { declareConsoleScheme, serveConsole } from './console-scheme.ts';
+import { setMenu } from './menu.ts';
+import { showNotifications } from './notifications.ts';
+import { openWindow, show } from './window.ts';
+
+const built = (name: string): string => join(import.meta.dirname, name);
+const option = (name: string): string | undefined => app.commandLine.getSwitchValue(name) || undefined;
+
+async function fail(title: string, detail: string): Promise<void> {
+  console.error(`${title}: ${detail}`);
+  await app.whenReady();
+  await dialog.showMessageBox({ type: 'error', title: 'Tocsin', message: title, detail, buttons: ['Quit'] });
+  app.exit(1);
+}
+
+function readPort(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new Error(`--http takes a port from 0 to 65535, not "${text}".`);
+}
+
+/** Electron allows one instance for each profile, so a profile inside the data folder gives one for each folder. */
+function claim(dataDir: string): boolean {
+  const profile = join(dataDir, 'window');
+  try {
+    mkdirSync(profile, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new Error(`The data folder cannot be used (${messageOf(error)}). Name another with --data.`, {
+      cause: error,
+    });
+  }
+  app.setPath('userData', profile);
+  return app.requestSingleInstanceLock();
+}
+
+async function start(): Promise<void> {
+  const dataDir = resolve(option('data') ?? defaultDataDir());
+  const options = { dataDir, consoleDir: built('console'), httpPort: readPort(option('http')) };
+  if (!claim(dataDir)) {
+    console.error('Tocsin is already open on this data folder.');
+    return app.quit();
+  }
+  declareConsoleScheme();
+  const crashed = (message: string): void => void fail('The broker has stopped', message);
+  const [broker] = await Promise.all([startBrokerThread(built('broker-thread.js'), options, crashed), app.whenReady()]);
+  app.once('will-quit', (event) => {
+    event.preventDefault();
+    void broker.stop().then(() => app.exit(0));
+  });
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => app.quit());
+
+  serveConsole(options.consoleDir);
+  const window = openWindow(broker, built('preload.cjs'));
+  setMenu(window, dataDir);
+  app.on('second-instance', () => show(window));
+  await showNotifications(broker, window);
+}
+
+start().catch((error: unknown) => fail('Tocsin cannot start', messageOf(error)));
