@@ -1,0 +1,86 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { expect, test } from './support/fixtures.ts';
+import { desktopArgs, launchDesktop, program } from './support/launch.ts';
+
+test('keeps the page from Node, the network, new windows and other pages', async ({ page, product, http }) => {
+  const app = product.app!;
+  const preferences = await app.evaluate(({ BrowserWindow }) =>
+    BrowserWindow.getAllWindows()[0].webContents.getLastWebPreferences(),
+  );
+  expect(preferences).toMatchObject({ sandbox: true, contextIsolation: true, nodeIntegration: false });
+  expect(await page.evaluate(() => [typeof require, typeof process])).toEqual(['undefined', 'undefined']);
+
+  // The test's own broker stands for the network: it answers this address for anyone else.
+  const outside = `${http.origin}/healthz`;
+  expect((await fetch(outside)).ok).toBe(true);
+  const loaded = app.evaluate(({ session }, url) => session.defaultSession.fetch(url).then(({ ok }) => ok), outside);
+  await expect(loaded).rejects.toThrow('ERR_BLOCKED_BY_CLIENT');
+  expect(await page.evaluate((url) => window.open(url), outside)).toBeNull();
+  expect(await page.evaluate(() => Notification.requestPermission())).toBe('denied');
+
+  const prevented = await app.evaluate(({ BrowserWindow }, url) => {
+    const { webContents } = BrowserWindow.getAllWindows()[0];
+    void webContents.executeJavaScript(`location.href = ${JSON.stringify(url)}`);
+    return new Promise((resolve) => webContents.once('will-navigate', (event) => resolve(event.defaultPrevented)));
+  }, outside);
+  expect(prevented).toBe(true);
+});
+
+test('shows a native notification that opens its match, when the window is not in use', async ({
+  page,
+  product,
+  http,
+}) => {
+  const app = product.app!;
+  // A bare display has no notification service, so the test takes its place and clicks.
+  await app.evaluate(({ BrowserWindow, Notification }) => {
+    BrowserWindow.getAllWindows()[0].isFocused = () => false;
+    Notification.prototype.show = function () {
+      this.emit('click');
+    };
+  });
+  await http.subscribe(
+    'bell',
+    '<subscription><event topic="ring"/><notify><send to="desktop"/></notify></subscription>',
+  );
+  await http.publish('ring', { door: 'back' });
+  await expect(page).toHaveURL(/#\/detection\/bell\/.+/);
+  await expect(page.getByRole('region', { name: 'Matches' })).toContainText('"back"');
+});
+
+test('opens once for a data folder, and stops its broker on quit', async ({ dataDir }) => {
+  const app = await launchDesktop(dataDir);
+  try {
+    await app.firstWindow();
+    const [status] = await once(spawn(program('electron'), desktopArgs(dataDir), { stdio: 'ignore' }), 'exit');
+    expect(status).toBe(0);
+    expect(existsSync(join(dataDir, 'broker.json'))).toBe(true);
+  } finally {
+    await app.close();
+  }
+  expect(existsSync(join(dataDir, 'broker.json'))).toBe(false);
+});
+
+test('gives one clear message when its port is in use', async ({ dataDir }) => {
+  const electron = program('electron');
+  const holder = createServer().listen(0, '127.0.0.1');
+  await once(holder, 'listening');
+  const { port } = holder.address() as AddressInfo;
+  const child = spawn(electron, desktopArgs(dataDir, port));
+  const exited = once(child, 'exit');
+  let errors = '';
+  child.stderr.on('data', (text) => (errors += text));
+  try {
+    await expect.poll(() => errors).toMatch(new RegExp(`Tocsin cannot start: .*${port}.* in use`));
+    expect(errors).not.toMatch(/^\s+at /m);
+  } finally {
+    // It is waiting for someone to close its dialog.
+    child.kill('SIGKILL');
+    await exited;
+    holder.close();
+  }
+});

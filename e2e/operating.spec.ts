@@ -1,0 +1,51 @@
+import { button, openView, region } from './support/console.ts';
+import { expect, test } from './support/fixtures.ts';
+
+const HTML = '<img src=x onerror=alert(1)>';
+
+test('lists and filters events, with HTML as text and every digit of a 64-bit number', async ({ page, http }) => {
+  const rows = region(page, 'Events').locator('tbody tr');
+  await http.publish(`shop/${encodeURIComponent(HTML)}`, `{"order": 9007199254740993, "note": "${HTML}"}`);
+  await page.getByRole('treeitem', { name: 'shop', exact: true }).click();
+  await expect(region(page, 'Event')).toContainText('"order": 9007199254740993');
+  await expect(region(page, 'Event').getByRole('heading').nth(1)).toHaveText(`shop/${HTML}`);
+  await expect(page.getByRole('main').locator('img')).toHaveCount(0);
+
+  await button(page, 'Publish…').click();
+  await page.getByLabel('Topic', { exact: true }).fill('shop/till');
+  await page.getByLabel('Body', { exact: true }).fill('{"total": 120}');
+  await button(page, 'Publish').click();
+  await expect(rows).toHaveCount(2);
+
+  await page.getByLabel('Filter by a condition').fill('total >');
+  await expect(region(page, 'Events').getByRole('alert')).toBeVisible();
+  await page.getByLabel('Filter by a condition').fill('total > 100');
+  await expect(rows).toHaveText([/shop\/till/]);
+
+  await button(page, 'Make a pattern').click();
+  await expect(region(page, 'Shorthand')).toContainText('shop/# [when total > 100]');
+});
+
+test('opens a match from its notification, and says what a stop would break', async ({ page, http }) => {
+  await http.subscribe(
+    'twice',
+    `<subscription by="user">
+      <repeat times="2" within="1m"><event topic="login"/></repeat>
+      <notify><field name="who" value="upper(user)"/><send to="desktop"/></notify>
+    </subscription>`,
+  );
+  await expect(page.getByRole('treeitem', { name: 'All topics' })).toBeVisible();
+  await http.publish('login', { user: 'ops' });
+  await http.publish('login', { user: 'ops' });
+  await http.publish('login', {});
+  await page.getByRole('link', { name: 'Open the match' }).click();
+  await expect(region(page, 'Matches')).toContainText('OPS');
+  await expect(page.getByText('1 event left out for lack of a key')).toBeVisible();
+
+  await openView(page, 'Services');
+  await page.getByRole('switch', { name: 'Run operator.repeat' }).click();
+  await expect(page.getByRole('dialog')).toContainText('The subscription twice');
+  await button(page, 'Stop anyway').click();
+  await openView(page, 'Detection');
+  await expect(page.getByRole('alert')).toContainText('operator.repeat');
+});

@@ -1,0 +1,71 @@
+/** Not a test of the suite: scripts/screenshots.js runs it, to picture a real broker that is fed made-up logins. */
+import { join } from 'node:path';
+import { button, editorText, openView, region } from './support/console.ts';
+import { expect, test } from './support/fixtures.ts';
+
+const SUBSCRIPTIONS = {
+  'break-in': `<subscription id="break-in" by="ip">
+  <!-- Guessed passwords, and then a way in -->
+  <seq within="10m">
+    <repeat times="3" within="5m">
+      <event topic="demo/failed" as="miss"/>
+    </repeat>
+    <event topic="demo/accepted" as="hit" when="user != 'backup'"/>
+  </seq>
+  <notify topic="alerts/break-in">
+    <field name="user" value="hit.user"/>
+    <field name="tries" value="count(miss)"/>
+  </notify>
+</subscription>
+`,
+  'cpu-silent': '<silence for="1m"><event topic="host/cpu"/></silence>',
+  'locked-out':
+    '<subscription by="user"><repeat times="5" within="1h"><event topic="demo/failed"/></repeat></subscription>',
+};
+
+test('pictures every view in both themes', async ({ page, http }) => {
+  async function shoot(name: string) {
+    await page.mouse.move(640, 20);
+    for (const [colorScheme, suffix] of [
+      ['dark', '-dark'],
+      ['light', ''],
+    ] as const) {
+      await page.emulateMedia({ colorScheme });
+      await expect(page.locator('html')).toHaveCSS('color-scheme', colorScheme);
+      await page.screenshot({
+        path: join(process.env.TOCSIN_SCREENSHOTS!, `${name}${suffix}.png`),
+        animations: 'disabled',
+      });
+    }
+  }
+  async function logIn(ip: string, user: string, misses: number, accepted = false) {
+    for (let miss = 0; miss < misses; miss++) await http.publish('demo/failed', { ip, user });
+    if (accepted) await http.publish('demo/accepted', { ip, user });
+  }
+
+  for (const [id, xml] of Object.entries(SUBSCRIPTIONS)) await http.subscribe(id, xml);
+  await logIn('203.0.113.80', 'deploy', 3, true);
+  await logIn('198.51.100.4', 'git', 3, true);
+  await logIn('203.0.113.7', 'admin', 3, true);
+  await logIn('192.0.2.15', 'root', 3);
+  await logIn('198.51.100.23', 'admin', 4);
+  await logIn('192.0.2.201', 'test', 2);
+  await http.send('POST', '/api/services/collector.simulator/start');
+
+  await expect.poll(() => region(page, 'Events').locator('tbody tr').count(), { timeout: 60_000 }).toBeGreaterThan(100);
+  await page.getByRole('row').filter({ hasText: 'simulated' }).first().click();
+  await shoot('sources');
+
+  await openView(page, 'Detection');
+  await expect(region(page, 'Waiting')).toContainText('192.0.2.15');
+  await shoot('detection');
+
+  await button(page, 'Edit').click();
+  await expect(editorText(page)).toContainText('Guessed passwords');
+  await button(region(page, 'Canvas'), 'demo/accepted').click();
+  await shoot('composer');
+
+  await openView(page, 'Services');
+  await page.getByRole('listitem', { name: 'operator.repeat' }).getByRole('link').click();
+  await shoot('services');
+});

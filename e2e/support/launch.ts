@@ -1,0 +1,42 @@
+/** Starts the built product as its users do: `tocsin serve` with a browser, or the desktop app. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { _electron, chromium, test } from '@playwright/test';
+
+const ROOT = resolve(import.meta.dirname, '../..');
+/** Chromium's own sandbox cannot run as root. */
+const AS_ROOT = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
+
+/** Skips the test if scripts/test.js could not provide the program. In CI nothing may be lacking, so there it fails. */
+export function program(name: 'chromium' | 'electron') {
+  const path = process.env[`TOCSIN_${name.toUpperCase()}`];
+  if (!path && process.env.CI) throw new Error(`CI must provide ${name}`);
+  test.skip(!path, `needs ${name}: run \`npm test -- e2e\``);
+  return path!;
+}
+
+export async function serve(dataDir: string, port = 0) {
+  const args = ['dist/cli.js', 'serve', '--data', dataDir, '--http', String(port), '--json'];
+  const child = spawn(process.execPath, args, { cwd: ROOT });
+  const exited = once(child, 'exit');
+  let errors = '';
+  child.stderr.on('data', (text) => (errors += text));
+  for await (const line of createInterface(child.stdout)) {
+    const { ports, token } = JSON.parse(line);
+    const stop = async () => {
+      child.kill();
+      await exited;
+    };
+    return { port: ports.http as number, token: token as string, stop };
+  }
+  throw new Error(`The broker did not start: ${errors}`);
+}
+
+export const launchBrowser = () => chromium.launch({ executablePath: program('chromium') });
+
+export const desktopArgs = (dataDir: string, port = 0) => [ROOT, `--data=${dataDir}`, `--http=${port}`, ...AS_ROOT];
+
+export const launchDesktop = (dataDir: string) =>
+  _electron.launch({ executablePath: program('electron'), args: desktopArgs(dataDir) });

@@ -1,0 +1,26 @@
+// Sets up what the tests need, then runs Vitest and Playwright. `unit` or `e2e` runs one, and takes its arguments.
+import { spawnSync } from 'node:child_process';
+import { provideProgram } from './setup/programs.js';
+import { runPlaywright } from './setup/windows.js';
+
+/**
+ * Peer programs that tests talk to, each with the Debian packages that bring it, as in
+ * `mosquitto_pub: ['mosquitto-clients']`. A test asks for one with `needs()`, which skips it if the program is missing.
+ */
+const PEERS = {};
+
+function runVitest(args) {
+  for (const [program, packages] of Object.entries(PEERS)) provideProgram(program, packages);
+  const vitest = 'node_modules/vitest/vitest.mjs';
+  return spawnSync(process.execPath, [vitest, 'run', ...args], { stdio: 'inherit' }).status ?? 1;
+}
+
+const SUITES = { unit: runVitest, e2e: runPlaywright };
+
+const [only, ...args] = process.argv.slice(2);
+if (only !== undefined && !Object.hasOwn(SUITES, only)) {
+  console.error('Usage: npm test [-- unit|e2e [ARGUMENT...]]');
+  process.exit(2);
+}
+const statuses = (only ? [SUITES[only]] : Object.values(SUITES)).map((suite) => suite(args));
+process.exitCode = statuses.find((status) => status !== 0) ?? 0;
