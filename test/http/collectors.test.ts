@@ -6,6 +6,7 @@ import { diskMounts } from '../../meta-services/collectors/host/disk.ts';
 import { hostCollector } from '../../meta-services/collectors/host/index.ts';
 import { networkRates } from '../../meta-services/collectors/host/network.ts';
 import { simulatorCollector } from '../../meta-services/collectors/simulator/index.ts';
+import { testBroker } from '../support/broker.ts';
 
 /** A context that records what a collector does. */
 function recorder(settings?) {
@@ -136,4 +137,17 @@ describe('simulator', () => {
       (most) => most > 4 && most < 30,
     );
   });
+});
+
+test('in a broker, patterns fire on both collectors, and only the simulator is labelled as such', async () => {
+  const { api, clock, put, matches } = await testBroker();
+  await put('memory', '<subscription><event topic="host/memory" when="percent > 0"/></subscription>');
+  await put('hot', '<subscription><event topic="simulated/factory/temperature" when="value > 90"/></subscription>');
+  for (const id of ['collector.host', 'collector.simulator']) await api.call('services.start', { id });
+  clock.advance(60_000);
+  await expect.poll(() => matches('memory')).not.toEqual([]);
+  expect(await matches('hot')).not.toEqual([]);
+  const sources = await api.call('sources.list', {});
+  expect(sources.find(({ id }) => id === 'host').simulated).toBe(false);
+  expect(sources.find(({ id }) => id === 'simulator:factory').simulated).toBe(true);
 });
