@@ -8,11 +8,11 @@ const eventIdIn = ({ data }) => JSON.parse(data).events[0].id;
 /** Publishes until the protocol counts a slow client. The system's own buffers take some megabytes first. */
 async function flood({ api, counter }) {
   const body = 'x'.repeat(100_000);
-  for (let sent = 0; sent < 1000 && (await counter('http_slow_clients')) === 0; sent++) {
+  for (let sent = 0; sent < 1000 && (await counter('slow_clients')) === 0; sent++) {
     await api.call('events.publish', { topic: 'a', body });
     await new Promise(setImmediate);
   }
-  expect(await counter('http_slow_clients')).toBe(1);
+  expect(await counter('slow_clients')).toBe(1);
 }
 
 test('matches are server-sent events, and Last-Event-ID resumes after the last one seen', async () => {

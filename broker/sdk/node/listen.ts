@@ -80,10 +80,7 @@ export async function listen(
 ): Promise<Listener> {
   const host = addressToBind(endpoint, context.broker.hasAccounts);
   const sockets = new Set<Socket>();
-  const refused = context.counter(
-    `${endpoint.name}_refused_connections`,
-    'Connections closed at once, at the limit on connections',
-  );
+  const refused = context.counter('refused_connections', 'Connections closed at once, at the limit on connections');
   function forget(this: Socket): void {
     sockets.delete(this);
   }

@@ -87,7 +87,7 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
   const site: Site = {
     context,
     listener: await listen(context, server, { name: 'http', ...context.settings }),
-    slowClients: context.counter('http_slow_clients', 'Streams and WebSockets closed because their client fell behind'),
+    slowClients: context.counter('slow_clients', 'Streams and WebSockets closed because their client fell behind'),
     stopping: new Signal(),
   };
   const open = new Set<Exchange>();
