@@ -25,7 +25,12 @@ async function post(broker: Connection, topic: string, type: string, content: st
 
 function typeByLook(body: Buffer): string {
   const start = body.toString('utf8', 0, 200).trimStart();
-  return /^[[{]/.test(start) ? 'application/json' : start.startsWith('<') ? 'application/xml' : 'text/plain';
+  // A log line such as [warn] disk full is no array.
+  return /^(?:\{|\[\s*[[{"])/.test(start)
+    ? 'application/json'
+    : start.startsWith('<')
+      ? 'application/xml'
+      : 'text/plain';
 }
 
 async function publishOne(words: string[], flags: Flags): Promise<void> {
