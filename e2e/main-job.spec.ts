@@ -32,13 +32,13 @@ test('draws a pattern, sees it wait and fire, and is refused an operator that is
     await http.publish('door/opened', { door: 'front' });
     await expect(sequence).toContainText('1 waiting');
     await expect(sequence).toContainText('motion/hall');
-    await expect(region(page, 'Waiting')).toContainText('door/opened {"door":"front"}');
+    await expect(region(page, 'Waiting')).toContainText('door/opened door:"front"');
     await expect(matches).toContainText('No matches yet');
   });
 
   await test.step('the second completes the match', async () => {
     await http.publish('motion/hall', { level: 7 });
-    await expect(matches.getByRole('listitem')).toHaveText([/door\/opened.*"front".*motion\/hall.*"level": 7/s]);
+    await expect(matches.getByRole('listitem')).toHaveText([/door\/opened.*"front".*motion\/hall.*level:7/s]);
     await expect(sequence).toContainText('Nothing waits here');
   });
 

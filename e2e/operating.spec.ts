@@ -14,6 +14,8 @@ test('lists and filters events, with HTML as text and every digit of a 64-bit nu
   await button(page, 'Publish…').click();
   await page.getByLabel('Topic', { exact: true }).fill('shop/till');
   await page.getByLabel('Body', { exact: true }).fill('{"total": 120}');
+  await button(page, 'Copy the curl command').click();
+  await expect(button(page, 'Copied')).toBeVisible();
   await button(page, 'Publish').click();
   await expect(rows).toHaveCount(2);
 

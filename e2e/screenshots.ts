@@ -62,10 +62,11 @@ test('pictures every view in both themes', async ({ page, http }) => {
 
   await button(page, 'Edit').click();
   await expect(editorText(page)).toContainText('Guessed passwords');
+  await expect(editorText(page).getByText('subscription', { exact: true }).first()).toBeVisible(); // Coloured by now.
   await button(region(page, 'Canvas'), 'demo/accepted').click();
   await shoot('composer');
 
   await openView(page, 'Services');
-  await page.getByRole('listitem', { name: 'operator.repeat' }).getByRole('link').click();
+  await page.getByRole('listitem', { name: 'protocol.http' }).getByRole('link').click();
   await shoot('services');
 });

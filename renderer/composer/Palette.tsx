@@ -58,9 +58,8 @@ export function Palette(): ReactNode {
       <ul className="scroll">
         {found.slice(0, MAX_TOPICS).map(({ topic, preview, simulated }) => (
           <PaletteItem key={topic} added={element('event', { topic })} hint={`${topic}\n${preview}`}>
-            <span className="dot" data-tone="event" />
+            {simulated ? <SimulatedBadge topic={topic} /> : <span className="dot" data-tone="event" />}
             <span className="clip grow">{topic}</span>
-            {simulated && <SimulatedBadge />}
           </PaletteItem>
         ))}
         {found.length > MAX_TOPICS && <li className="note">Search to find the other {found.length - MAX_TOPICS}.</li>}

@@ -80,7 +80,7 @@ export function Toolbar(): ReactNode {
       </div>
       {refusal?.text === text && (
         <Callout>
-          <strong>Not saved.</strong> {refusal.message}
+          <strong>Not saved:</strong> {refusal.message}
         </Callout>
       )}
     </>

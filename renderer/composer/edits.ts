@@ -32,10 +32,13 @@ export function element(tag: string, attributes: Element['attributes'] = {}, chi
   return { tag, attributes, children };
 }
 
-/** A new element, with its tag's examples for the attributes that it cannot do without. */
+/**
+ * A new element, with its tag's examples for the attributes that it cannot do without. An example that names fields is
+ * left out: it would pass the check, and then read NULL from the user's own events.
+ */
 export function fromTag({ name, attributes }: TagSpec): Element {
-  const needed = attributes.flatMap(({ name, required, example }): [string, string][] =>
-    required && example ? [[name, example]] : [],
+  const needed = attributes.flatMap(({ name, type, required, example }): [string, string][] =>
+    required && example && type !== 'condition' && type !== 'expression' ? [[name, example]] : [],
   );
   return element(name, Object.fromEntries(needed));
 }

@@ -4,6 +4,10 @@ import { create } from 'zustand';
 import { messageOf, type Api, type CallName, type Input, type Output } from '../../broker/api/index.ts';
 import { useConnection } from './connection.ts';
 
+/** An answer that was slow to come, such as ten thousand topics, is asked for less often. */
+const REST_FACTOR = 10;
+const LONGEST_REST = 5000;
+
 /** Counts the changes made from this console. Every poll asks again at once after one. */
 const useChanges = create(() => 0);
 
@@ -27,9 +31,11 @@ export function useRepeat(step: Step | undefined, interval: number): void {
     const controller = new AbortController();
     let timer: number | undefined;
     const run = async (wanted: boolean): Promise<void> => {
+      const began = performance.now();
       if (wanted) await step(api, controller.signal);
       if (controller.signal.aborted || interval === Infinity) return;
-      timer = window.setTimeout(() => void run(!document.hidden), interval);
+      const rest = Math.min((performance.now() - began) * REST_FACTOR, LONGEST_REST);
+      timer = window.setTimeout(() => void run(!document.hidden), Math.max(interval, rest));
     };
     void run(true);
     return () => {

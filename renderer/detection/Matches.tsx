@@ -1,15 +1,27 @@
 import { BellOff, ChevronDown, ChevronRight } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Match } from '../../broker/api/index.ts';
-import { plural, toText } from '../../broker/language/index.ts';
+import { plural, stringifyJson, toText, type Data } from '../../broker/language/index.ts';
 import { navigate } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Badge, Facts } from '../ui/controls.tsx';
-import { DataView } from '../ui/DataView.tsx';
+import { DataView, Preview } from '../ui/DataView.tsx';
 import { formatDateTime, formatTime } from '../ui/format.ts';
 import { Callout, Empty, Pending } from '../ui/states.tsx';
 
 const MAX_EVENTS = 50;
+const LONGEST_INLINE = 120;
+
+function EventData({ data }: { data: Data }): ReactNode {
+  const text = stringifyJson(data);
+  return text.length > LONGEST_INLINE ? (
+    <DataView data={data} />
+  ) : (
+    <p className="code">
+      <Preview text={text} />
+    </p>
+  );
+}
 
 function MatchDetail({ match: { fields, events } }: { match: Match }): ReactNode {
   const values = Object.entries(fields);
@@ -23,7 +35,7 @@ function MatchDetail({ match: { fields, events } }: { match: Match }): ReactNode
             <strong className="clip grow">{topic}</strong>
             <span className="muted number">{formatTime(time)}</span>
           </div>
-          <DataView data={data} />
+          <EventData data={data} />
         </div>
       ))}
       {events.length > MAX_EVENTS && (

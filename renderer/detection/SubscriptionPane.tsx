@@ -7,7 +7,7 @@ import { editSubscription } from '../composer/actions.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, IconButton, SearchBox } from '../ui/controls.tsx';
-import { formatCount } from '../ui/format.ts';
+
 import { Callout, Pending } from '../ui/states.tsx';
 import { showFailure } from '../ui/toast.ts';
 import { LiveTree } from './LiveTree.tsx';
@@ -46,7 +46,7 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
         <StateBadge state={state} />
         {durable && <Badge>durable</Badge>}
         <span className="grow muted small number clip">
-          {formatCount(counters.events)} in, {formatCount(counters.matches)} matched
+          {plural(counters.matches, 'match', 'matches')} from {plural(counters.events, 'event')}
         </span>
         <Button icon={Pencil} onClick={() => editSubscription(id)}>
           Edit

@@ -1,13 +1,20 @@
 import type { ReactNode } from 'react';
-import type { NodeInfo } from '../../broker/api/index.ts';
+import type { NodeInfo, WaitingInfo } from '../../broker/api/index.ts';
 import { stringifyJson, type Vocabulary } from '../../broker/language/index.ts';
 import { titleOf } from '../tree/NodeFace.tsx';
+import { Preview } from '../ui/DataView.tsx';
 import { formatTime, formatTimeLeft } from '../ui/format.ts';
 
 const MAX_ROWS = 100;
 const LONGEST_PREVIEW = 200;
 
 const nodesOf = (node: NodeInfo): NodeInfo[] => [node, ...node.children.flatMap(nodesOf)];
+
+/** An operator tells only its next deadline for a key, which is that of the oldest occurrence. */
+function expiryOf(waiting: WaitingInfo, node: NodeInfo): string | undefined {
+  const ofKey = ({ key }: { key: string | null }): boolean => key === waiting.key;
+  return waiting.expires ?? (node.waiting.find(ofKey) === waiting ? node.waitsFor.find(ofKey)?.deadline : undefined);
+}
 
 /** The occurrences that wait anywhere in the tree, newest first. */
 export function WaitingTable({
@@ -20,13 +27,13 @@ export function WaitingTable({
   vocabulary: Vocabulary;
 }): ReactNode {
   const rows = nodesOf(tree)
-    .flatMap((node) => node.waiting.map((waiting) => ({ node, ...waiting })))
+    .flatMap((node) => node.waiting.map((waiting) => ({ node, ...waiting, expires: expiryOf(waiting, node) })))
     .sort((a, b) => b.end.localeCompare(a.end))
     .slice(0, MAX_ROWS);
   if (!rows.length)
     return (
       <p className="padded muted">
-        No occurrence waits. One shows here from when it begins a match until it is used or runs out of time.
+        Events that have begun a match wait here, until it is complete or their time runs out.
       </p>
     );
   return (
@@ -52,9 +59,9 @@ export function WaitingTable({
                 <td className="muted number">{formatTime(begin)}</td>
                 <td title={preview}>
                   {last?.topic} {eventCount > 1 && `+${eventCount - 1} `}
-                  <code className="muted">{preview}</code>
+                  {preview && <Preview text={preview} />}
                 </td>
-                <td className="number">{expires ? formatTimeLeft(expires, now) : 'no limit'}</td>
+                <td className="number">{expires ? formatTimeLeft(expires, now) : '–'}</td>
               </tr>
             );
           })}

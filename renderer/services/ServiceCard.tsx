@@ -1,7 +1,9 @@
 import type { ReactNode } from 'react';
 import type { ServiceInfo } from '../../broker/api/index.ts';
+import { plural } from '../../broker/language/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { Badge, Switch, type Tone } from '../ui/controls.tsx';
+import { formatCount } from '../ui/format.ts';
 import { setRunning } from './life-cycle.ts';
 
 export const STATE_TONES: Record<ServiceInfo['state'], Tone> = {
@@ -13,7 +15,13 @@ export const STATE_TONES: Record<ServiceInfo['state'], Tone> = {
 };
 
 export function ServiceCard({ service, chosen }: { service: ServiceInfo; chosen: boolean }): ReactNode {
-  const { id, name, state, summary, error, active, ports = {} } = service;
+  const { id, name, state, summary, error, active, ports = {}, counters, usedBy } = service;
+  const figures = [
+    ...(usedBy.length ? [plural(usedBy.length, 'subscription')] : []),
+    ...counters
+      .filter(({ value }) => value > 0)
+      .map((each) => `${formatCount(each.value)} ${each.name.replace(/[_-]/g, ' ')}`),
+  ];
   return (
     <li className="service" aria-label={id} data-state={state}>
       <a href={hrefOf('services', id)} data-item aria-current={chosen}>
@@ -31,6 +39,7 @@ export function ServiceCard({ service, chosen }: { service: ServiceInfo; chosen:
         <span className="summary" title={error ?? summary}>
           {error ?? summary}
         </span>
+        {figures.length > 0 && <span className="figures number clip">{figures.join(' · ')}</span>}
       </a>
       <Switch
         label={`Run ${id}`}

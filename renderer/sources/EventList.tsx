@@ -2,6 +2,7 @@ import { memo, type ReactNode } from 'react';
 import type { EventInfo } from '../../broker/api/index.ts';
 import { chooseWithArrows } from '../ui/arrow-keys.ts';
 import { SimulatedBadge } from '../ui/controls.tsx';
+import { Preview } from '../ui/DataView.tsx';
 import { formatTime } from '../ui/format.ts';
 import { MAX_EVENTS } from './use-events.ts';
 
@@ -17,9 +18,11 @@ const Row = memo(function Row({ event, chosen, onChoose }: RowProps): ReactNode 
   return (
     <tr data-item tabIndex={-1} aria-current={chosen} onClick={() => onChoose(event.sequence)}>
       <td className="muted number small">{formatTime(event.time)}</td>
-      <td title={event.topic}>{event.topic}</td>
-      <td className="muted">
-        {event.simulated && <SimulatedBadge />} <code>{event.preview}</code>
+      <td title={event.topic}>
+        {event.simulated && <SimulatedBadge topic={event.topic} />} {event.topic}
+      </td>
+      <td>
+        <Preview text={event.preview} />
       </td>
     </tr>
   );

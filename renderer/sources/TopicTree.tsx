@@ -4,6 +4,7 @@ import { plural } from '../../broker/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { chooseWithArrows } from '../ui/arrow-keys.ts';
 import { SearchBox, SimulatedBadge } from '../ui/controls.tsx';
+import { Preview } from '../ui/DataView.tsx';
 import { formatRate } from '../ui/format.ts';
 import { Pending } from '../ui/states.tsx';
 import { filterOf, topicRows, type TopicRow } from './topic-rows.ts';
@@ -49,8 +50,8 @@ function Row({ row, chosen, onChoose, onOpen }: RowProps): ReactNode {
         {children.size > 0 && (open ? <ChevronDown /> : <ChevronRight />)}
       </span>
       <span className="name clip">{name || '(empty)'}</span>
-      {simulated && <SimulatedBadge />}
-      <span className="value clip grow">{own ? <code>{own.preview}</code> : plural(topicCount, 'topic')}</span>
+      {simulated && <SimulatedBadge topic={path} />}
+      <span className="value clip grow">{own ? <Preview text={own.preview} /> : plural(topicCount, 'topic')}</span>
       <span className="rate number" data-idle={rate === 0 || undefined}>
         {formatRate(rate)}
       </span>

@@ -11,6 +11,20 @@ function toneOf(token: string): Tone {
   return token.startsWith('"') ? 'event' : 'accent';
 }
 
+/** A body on one line, perhaps cut short. A JSON object loses its outer braces and the quotes around its names. */
+export function Preview({ text }: { text: string }): ReactNode {
+  if (!text.startsWith('{"')) return <code className="preview">{text}</code>;
+  const parts = text.replace(/^\{|\}$/g, '').split(JSON_TOKEN);
+  return (
+    <code className="preview">
+      {parts.map((part, index) => {
+        if (index % 2 === 0) return part.replace(/^, ?$/, ' ');
+        return part.endsWith(':') ? <span key={index}>{part.slice(1, -2)}:</span> : part;
+      })}
+    </code>
+  );
+}
+
 export function TextView({ text }: { text: string }): ReactNode {
   const rest = text.length - LONGEST_SHOWN;
   return (

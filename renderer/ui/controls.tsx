@@ -1,6 +1,8 @@
-import { Copy, type LucideIcon } from 'lucide-react';
-import { useId, type ComponentProps, type ReactNode } from 'react';
-import { showFailure, toast } from './toast.ts';
+import { Check, Copy, FlaskConical, type LucideIcon } from 'lucide-react';
+import { useId, useState, type ComponentProps, type ReactNode } from 'react';
+import { showFailure } from './toast.ts';
+
+const COPIED_FOR = 1500;
 
 export type Tone = 'plain' | 'accent' | 'good' | 'wait' | 'bad' | 'operator' | 'event';
 
@@ -26,12 +28,20 @@ export function IconButton({ icon: Icon, label, ...rest }: IconButtonProps): Rea
 }
 
 export function CopyButton({ label, text }: { label: string; text: string }): ReactNode {
+  const [copied, setCopied] = useState(false);
   async function copy(): Promise<void> {
     if (!isSecureContext) throw new Error('The browser allows it only over HTTPS, or on this computer.');
     await navigator.clipboard.writeText(text);
-    toast({ kind: 'done', title: 'Copied' });
+    setCopied(true);
+    setTimeout(() => setCopied(false), COPIED_FOR);
   }
-  return <IconButton icon={Copy} label={label} onClick={() => void copy().catch(showFailure('Nothing was copied'))} />;
+  return (
+    <IconButton
+      icon={copied ? Check : Copy}
+      label={copied ? 'Copied' : label}
+      onClick={() => void copy().catch(showFailure('Nothing was copied'))}
+    />
+  );
 }
 
 interface SwitchProps {
@@ -59,7 +69,9 @@ export function Badge({ tone = 'plain', ...rest }: ComponentProps<'span'> & { to
   return <span className="badge" data-tone={tone} {...rest} />;
 }
 
-export function SimulatedBadge(): ReactNode {
+/** Beside a `topic` that already says so in a word, an icon is enough. */
+export function SimulatedBadge({ topic }: { topic?: string }): ReactNode {
+  if (topic?.startsWith('simulated/')) return <FlaskConical className="simulated" role="img" aria-label="simulated" />;
   return (
     <Badge tone="operator" title="Made up by the simulator">
       simulated

@@ -35,7 +35,6 @@ const OPTIONS: editor.IStandaloneEditorConstructionOptions = {
   // A < that closed itself would leave a stray > after a completed tag.
   autoClosingBrackets: 'never',
   matchBrackets: 'never',
-  bracketPairColorization: { enabled: false },
 };
 
 const { CompletionItemKind: Kind, CompletionItemInsertTextRule: Rule } = languages;
@@ -95,6 +94,9 @@ export default function XmlEditor({ ref }: { ref: Ref<EditorHandle> }): ReactNod
   useEffect(() => {
     const created = editor.create(frame.current!, { ...OPTIONS, value: useDraft.getState().text });
     view.current = created;
+    // It would take the > of a condition for a bracket, and paint the tag's own end as a mistake.
+    const bracketColorizationOptions = { enabled: false, independentColorPoolPerBracketType: false };
+    created.getModel()!.updateOptions({ bracketColorizationOptions });
     void document.fonts.load(FONT).then(() => editor.remeasureFonts());
     const unbind = bindToDraft(created);
     const provider = languages.registerCompletionItemProvider('xml', {

@@ -44,6 +44,7 @@ const SURFACES = {
   'editorLineNumber.foreground': 'faint',
   'editorLineNumber.activeForeground': 'text',
   'editorIndentGuide.background1': 'line',
+  'editorIndentGuide.activeBackground1': 'line-strong',
   'editorWidget.background': 'raised',
   'editorWidget.border': 'line-strong',
   'editorError.foreground': 'bad',
