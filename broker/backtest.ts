@@ -29,7 +29,7 @@ export interface BacktestOptions {
   detector?: string;
   caps?: Partial<Caps>;
   tables?: LookupTables;
-  onMatch?(match: Match): void;
+  onMatch?: (match: Match) => void;
 }
 
 /** A backtest notifies nobody, so a mode or a channel need not run for its words to be valid. */

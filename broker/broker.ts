@@ -1,18 +1,12 @@
 import { createApiHost } from './control/host.ts';
-import type { Core } from './core.ts';
+import { assemble, type Core } from './core.ts';
 import { accessFor } from './interact/access.ts';
-import { Gate } from './interact/gate.ts';
 import { readLimits, type BrokerLimits } from './limits.ts';
-import { NotifyManager } from './notify/manager.ts';
-import { Queues } from './notify/queues.ts';
-import { Pipeline } from './pipeline.ts';
 import { Adapters } from './publish/adapters.ts';
 import {
-  DESKTOP_TOPIC,
-  InputError,
   SERVICE_KINDS,
+  messageOf,
   systemClock,
-  topicMatches,
   type ApiHost,
   type Clock,
   type Loader,
@@ -20,13 +14,8 @@ import {
 } from './sdk/index.ts';
 import { logTo, type LogSink } from './services/log.ts';
 import { ServiceManager } from './services/manager.ts';
-import { Counters } from './services/scope.ts';
 import { createDataFolder, loadAdminToken, removeAddress, writeAddress } from './store/data-folder.ts';
-import { loadIdentity } from './store/identity.ts';
-import { ServiceChoices } from './store/service-choices.ts';
 import { SqliteStore } from './store/sqlite-store.ts';
-import { topicsReadBy } from './subscribe/graph.ts';
-import { SubscriptionManager } from './subscribe/manager.ts';
 
 export interface BrokerOptions {
   dataDir: string;
@@ -52,46 +41,29 @@ export interface Broker {
 /** The kinds that bring events in. They start last and stop first, so that the rest is there whenever they run. */
 const OUTER_KINDS: readonly ServiceKind[] = ['protocol', 'collector', 'link'];
 const INNER_KINDS = SERVICE_KINDS.filter((kind) => !OUTER_KINDS.includes(kind));
-const BEATS_PER_SWEEP = 10;
 
 const idsOf = (services: ServiceManager, kinds: readonly ServiceKind[]): string[] =>
   kinds.flatMap((kind) => services.ids.filter((id) => services.manifest(id).kind === kind));
 
 async function startServices(
-  { services, choices }: Core,
+  { services, choices, log }: Core,
   kinds: readonly ServiceKind[],
   required: readonly string[],
 ): Promise<void> {
   for (const id of idsOf(services, kinds)) {
-    if (required.includes(id)) await services.start(id);
-    // One that fails is marked so, with its error, and the rest carry on.
-    else if (choices.isStarted(id) ?? !services.manifest(id).startsStopped)
-      await services.start(id).catch(() => undefined);
+    if (!required.includes(id) && !(choices.isStarted(id) ?? !services.manifest(id).startsStopped)) continue;
+    try {
+      await services.start(id);
+    } catch (error) {
+      if (required.includes(id)) throw error;
+      // It is marked as failed, with its error, and the rest carry on.
+      log.error(messageOf(error));
+    }
   }
 }
 
 async function stopServices(services: ServiceManager, kinds: readonly ServiceKind[]): Promise<void> {
   for (const id of idsOf(services, kinds).reverse()) await services.stop(id);
-}
-
-/** Makes the parts follow each other's changes. */
-function connect({ pipeline, subscriptions, notify, services, queues }: Core): void {
-  subscriptions.admit = (subscription) => {
-    if (!topicsReadBy(subscription).some((filter) => topicMatches(filter, DESKTOP_TOPIC))) return;
-    throw new InputError(
-      `A subscription cannot read ${DESKTOP_TOPIC}: what it sent would come back to it. Read the matches' own topic.`,
-    );
-  };
-  subscriptions.changed.listen((id) => {
-    const entry = subscriptions.find(id);
-    // One whose tags are unknown for now keeps its outlets as they are.
-    if (!entry || entry.subscription) notify.follow(id, entry?.subscription);
-  });
-  pipeline.fault.listen(({ run, error }) => {
-    const service = subscriptions.suspend(run, error);
-    if (service) services.fail(service, error);
-  });
-  pipeline.beat.listen((count) => count % BEATS_PER_SWEEP === 0 && queues.sweep());
 }
 
 /** Rejects with a `TocsinError` if the data folder cannot be used or a required service cannot start. */
@@ -125,52 +97,28 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
 
   try {
     const token = loadAdminToken(dataDir);
-    const [identity, choices] = await Promise.all([loadIdentity(store), ServiceChoices.load(store)]);
-    origin.idPrefix = `${identity.id}-`;
-    const counters = new Counters();
-    const notify = new NotifyManager(
-      services,
-      log,
-      counters.counter('unsent', 'Notifications that no channel could send'),
-    );
-    const pipeline = new Pipeline({ services, store, identity, origin, notify, limits, clock, log });
-    running.push(pipeline);
-    const subscriptions = new SubscriptionManager(pipeline.engine, services, pipeline.journal, () =>
-      identity.revisions.next(),
-    );
-    const queues = await Queues.load(store, identity.positions, clock);
-    const gate = new Gate(token);
-    core = {
-      started: clock.now(),
-      clock,
-      limits,
-      store,
-      identity,
-      services,
-      choices,
-      adapters,
-      pipeline,
-      subscriptions,
-      notify,
-      queues,
-      gate,
-      counters,
-    };
+    core = await assemble({ clock, log, limits, store, services, adapters, origin, token });
     api = createApiHost(core);
-    connect(core);
+    const { choices, pipeline, subscriptions } = core;
+    running.push(pipeline);
 
     for (const id of choices.active.values()) if (services.ids.includes(id)) services.activate(id);
     await startServices(core, INNER_KINDS, required);
     subscriptions.restore(await pipeline.journal.load());
     await pipeline.journal.replay();
+    pipeline.open();
+    // Sessions on disk must have their receivers back before time moves on and overdue matches are published.
+    await startServices(core, ['protocol'], required);
     pipeline.start();
-    await startServices(core, OUTER_KINDS, required);
-    const follow = (): void => {
-      pipeline.between(() => subscriptions.reconcileAll());
-      writeAddress(dataDir, services.ports);
-    };
-    running.unshift(services.changed.listen(follow));
-    writeAddress(dataDir, services.ports);
+    await startServices(core, ['collector', 'link'], required);
+    const reconcile = (): void => pipeline.between(() => subscriptions.reconcileAll());
+    const advertise = (): void => writeAddress(dataDir, services.ports, log);
+    running.unshift(
+      services.changed.listen(reconcile),
+      core.gate.changed.listen(reconcile),
+      services.changed.listen(advertise),
+    );
+    advertise();
 
     let stopped: Promise<void> | undefined;
     return {

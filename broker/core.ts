@@ -1,32 +1,127 @@
-import type { Gate } from './interact/gate.ts';
+import { Clients } from './interact/clients.ts';
+import { Gate } from './interact/gate.ts';
+import { LoginLimiter } from './interact/login-limiter.ts';
+import { admitSubscription } from './interact/subscription-rights.ts';
 import type { BrokerLimits } from './limits.ts';
-import type { NotifyManager } from './notify/manager.ts';
-import type { Queues } from './notify/queues.ts';
-import type { Pipeline } from './pipeline.ts';
+import { NotifyManager } from './notify/manager.ts';
+import { PointToPoint } from './notify/point-to-point.ts';
+import { Queues } from './notify/queues.ts';
+import { Pipeline } from './pipeline.ts';
 import type { Adapters } from './publish/adapters.ts';
-import type { Clock } from './sdk/index.ts';
+import { EventTypes } from './publish/event-types.ts';
+import { Rejections } from './publish/rejections.ts';
+import { Retained } from './publish/retained.ts';
+import type { Clock, Counter, EventOrigin, Log } from './sdk/index.ts';
 import type { ServiceManager } from './services/manager.ts';
-import type { Counters } from './services/scope.ts';
-import type { ServiceChoices } from './store/service-choices.ts';
-import type { Identity } from './store/identity.ts';
+import { Counters } from './services/scope.ts';
+import { AuditLog } from './store/audit-log.ts';
+import { loadIdentity, type Identity } from './store/identity.ts';
+import { KeptHistory } from './store/kept-history.ts';
+import { ServiceChoices } from './store/service-choices.ts';
 import type { Store } from './store/store.ts';
-import type { SubscriptionManager } from './subscribe/manager.ts';
+import { SubscriptionManager } from './subscribe/manager.ts';
 
-/** The parts of one running broker, for the control calls and for what services are given access to. */
-export interface Core {
-  readonly started: number;
+const BEATS_PER_SWEEP = 10;
+
+/** What exists before anything is read from the store. */
+interface Foundation {
   readonly clock: Clock;
+  readonly log: Log;
   readonly limits: Readonly<BrokerLimits>;
   readonly store: Store;
-  readonly identity: Identity;
   readonly services: ServiceManager;
-  readonly choices: ServiceChoices;
   readonly adapters: Adapters;
+  readonly origin: EventOrigin & { idPrefix: string };
+  readonly token: string;
+}
+
+/** The parts of one broker, for the control calls and for what services are given access to. */
+export interface Core extends Foundation {
+  readonly started: number;
+  readonly identity: Identity;
+  readonly choices: ServiceChoices;
   readonly pipeline: Pipeline;
+  readonly types: EventTypes;
+  readonly retained: Retained;
+  readonly rejections: Rejections;
+  readonly kept: KeptHistory;
   readonly subscriptions: SubscriptionManager;
   readonly notify: NotifyManager;
   readonly queues: Queues;
+  readonly pointToPoint: PointToPoint;
   readonly gate: Gate;
+  readonly clients: Clients;
+  readonly audit: AuditLog;
   /** The broker's own; each service has others. */
   readonly counters: Counters;
+  readonly slowDrops: Counter;
+}
+
+/** Makes the parts follow each other's changes. */
+function connect({
+  pipeline,
+  subscriptions,
+  notify,
+  services,
+  queues,
+  retained,
+  kept,
+  gate,
+  clients,
+  store,
+}: Core): void {
+  subscriptions.admit = (subscription, owner) => admitSubscription(subscription, gate.rightsOf(owner));
+  subscriptions.changed.listen((id) => {
+    const entry = subscriptions.find(id);
+    // One whose tags are unknown for now keeps its outlets as they are.
+    if (!entry || entry.subscription) notify.follow(id, entry?.subscription);
+  });
+  gate.changed.listen((revoked) => clients.disconnectUsers(revoked));
+  pipeline.fault.listen(({ run, error }) => {
+    const service = subscriptions.suspend(run, error);
+    if (service) services.fail(service, error);
+  });
+  pipeline.beat.listen((count) => {
+    if (count % BEATS_PER_SWEEP !== 0 || store.failure) return;
+    for (const part of [queues, retained, kept]) part.sweep(pipeline.now());
+  });
+}
+
+/** Makes the parts, and loads what they have stored. Nothing runs yet. */
+export async function assemble(foundation: Foundation): Promise<Core> {
+  const { clock, log, limits, store, services, origin, token } = foundation;
+  const [identity, choices] = await Promise.all([loadIdentity(store), ServiceChoices.load(store)]);
+  origin.idPrefix = `${identity.id}-`;
+  const counters = new Counters();
+  const notify = new NotifyManager(
+    services,
+    log,
+    counters.counter('unsent', 'Notifications that no channel could send'),
+  );
+  const retained = new Retained(store, limits);
+  const pipeline = new Pipeline({ ...foundation, identity, notify, retained });
+  const types = new EventTypes(store, origin);
+  const kept = new KeptHistory(store, pipeline.receivers);
+  const [queues] = await Promise.all([
+    Queues.load(store, identity.positions, clock),
+    retained.load(origin),
+    types.load(),
+    kept.load(),
+  ]);
+  const limiter = new LoginLimiter(clock, limits.maxFailedLogins);
+  const core: Core = {
+    ...{ ...foundation, identity, choices, counters, notify, retained, pipeline, types, kept, queues },
+    started: clock.now(),
+    rejections: new Rejections(clock),
+    subscriptions: new SubscriptionManager(pipeline.engine, services, pipeline.journal, () =>
+      identity.revisions.next(),
+    ),
+    pointToPoint: new PointToPoint(queues, store, limits),
+    gate: new Gate(token, services, limiter, counters.counter('failed_logins', 'Wrong passwords and tokens')),
+    clients: new Clients(),
+    audit: new AuditLog(store, identity.positions, clock),
+    slowDrops: counters.counter('slow_client_drops', 'Events that a client was too slow to get'),
+  };
+  connect(core);
+  return core;
 }

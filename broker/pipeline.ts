@@ -2,6 +2,7 @@ import type { NotifyManager } from './notify/manager.ts';
 import { Pacemaker } from './pacemaker.ts';
 import { EventCheck } from './publish/check-event.ts';
 import { History } from './publish/history.ts';
+import type { Retained } from './publish/retained.ts';
 import { Router } from './publish/router.ts';
 import { Traffic } from './publish/traffic.ts';
 import {
@@ -32,6 +33,7 @@ export interface PipelineParts {
   identity: Identity;
   origin: EventOrigin;
   notify: NotifyManager;
+  retained: Retained;
   limits: Readonly<BrokerLimits>;
   tables?: LookupTables;
   clock: Clock;
@@ -53,14 +55,15 @@ export class Pipeline implements Disposable {
   /** The in-event queue: what was published while another event was on its way. */
   private readonly waiting: { init: EventInit; source: string }[] = [];
   private busy = false;
+  private opened = false;
 
   constructor(private readonly parts: PipelineParts) {
     const { services, store, identity, origin, limits, tables } = parts;
     this.engine = new Engine({
       ...{ services, tables, storeId: identity.id, caps: limits },
       createEvent: (init, arrival) => this.createEvent(init, '', arrival),
-      // Until the pacemaker runs, the journal is being replayed, and its matches were handed on before.
-      onMatch: (outcome) => this.pacemaker && this.matched(outcome),
+      // Until then the journal is being replayed, and its matches were handed on before.
+      onMatch: (outcome) => this.opened && this.matched(outcome),
       // Later in this turn, when the engine is between two events.
       onFault: (run, error) => queueMicrotask(() => this.fault.emit({ run, error })),
     });
@@ -71,8 +74,14 @@ export class Pipeline implements Disposable {
     this.check = new EventCheck(limits);
   }
 
-  /** Goes live, after the subscriptions were restored and the journal replayed. */
+  /** After the journal was replayed: from now on matches are handed on. Time stands still until it is needed. */
+  open(): void {
+    this.opened = true;
+  }
+
+  /** Lets time move, which first passes what fell due while the broker was down. */
   start(): void {
+    if (this.pacemaker) return;
     const { engine, journal, traffic } = this;
     const slept = (until: number): void => {
       engine.resume(until);
@@ -86,10 +95,12 @@ export class Pipeline implements Disposable {
     const pulse = { nextWake: () => engine.nextWake, wake: () => this.between(() => undefined), beat, slept };
     this.pacemaker = new Pacemaker(this.parts.clock, pulse, engine.now);
     slept(this.pacemaker.now());
-    pulse.wake();
+    if (!this.busy) pulse.wake();
   }
 
   now(): number {
+    // A client may come in before the last protocol has started.
+    if (this.opened && !this.pacemaker) this.start();
     return this.pacemaker?.now() ?? this.engine.now;
   }
 
@@ -124,7 +135,7 @@ export class Pipeline implements Disposable {
     const { failure } = this.parts.store;
     if (!failure) return;
     const queued = event.qos > 0 && this.receivers.match(event).some(({ durable }) => durable);
-    if (queued || this.engine.wantsDurably(event)) throw failure;
+    if (queued || event.retained || this.engine.wantsDurably(event)) throw failure;
   }
 
   dispose(): void {
@@ -144,6 +155,7 @@ export class Pipeline implements Disposable {
     const writes = store.writes;
     this.record(event);
     if (event.expires <= now) return undefined;
+    if (event.retained) this.parts.retained.set(event);
     this.deliver(event, this.receivers.match(event));
     this.engine.accept(event);
     return store.writes === writes ? undefined : store.saved();

@@ -3,6 +3,7 @@ import type { Loader } from '../broker/sdk/index.ts';
 import { cloudEventsAdapter } from './adapters/cloudevents/index.ts';
 import { objectAdapter } from './adapters/object/index.ts';
 import { tupleAdapter } from './adapters/tuple/index.ts';
+import { accountsAuth } from './auth/accounts/index.ts';
 import { desktopChannel } from './channels/desktop/index.ts';
 import { hostCollector } from './collectors/host/index.ts';
 import { simulatorCollector } from './collectors/simulator/index.ts';
@@ -35,6 +36,7 @@ const FACTORIES = [
   pullNotifier,
   persistentPullNotifier,
   desktopChannel,
+  accountsAuth,
   httpProtocol,
   hostCollector,
   simulatorCollector,

@@ -1,5 +1,9 @@
 /** The one map of control calls. The console, the HTTP routes and the OpenAPI document all come from it. */
 import { z } from 'zod';
+import { ACCOUNT_CALLS } from './account-calls.ts';
+import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
+import { DELIVERY_CALLS } from './delivery-calls.ts';
+import { TOPIC_CALLS } from './topic-calls.ts';
 import {
   EventDetail,
   EventInfo,
@@ -14,34 +18,8 @@ import {
   SubscriptionState,
   TopicInfo,
   VocabularyShape,
-  type Role,
 } from './shapes.ts';
 
-/** How a call looks over HTTP. Its input is the path's `{parameters}`, the query, and the JSON body, merged. */
-export interface HttpRoute {
-  method: 'GET' | 'PUT' | 'POST' | 'DELETE';
-  path: string;
-  /** The request's body is not JSON, but the text of this input field. */
-  textBody?: string;
-  /** The answer is not JSON, but the text of this output field. */
-  textAnswer?: { field: string; contentType: string };
-  /** The status is 201 in place of 200 when this output field is true. */
-  createdWhen?: string;
-}
-
-export interface CallSpec {
-  summary: string;
-  /** The least role that may call it. */
-  role: Role;
-  http: HttpRoute;
-  input: z.ZodObject;
-  /** For a stream, the shape of each item. Over HTTP the items are server-sent events, with their own `id`. */
-  output: z.ZodType;
-}
-
-const nothing = z.strictObject({});
-const byId = z.strictObject({ id: z.string() });
-const limit = (usual: number, most: number): z.ZodDefault<z.ZodInt> => z.int().min(1).max(most).default(usual);
 const eventChoice = {
   topic: z.string().default('#').describe('A topic filter'),
   when: z.string().optional().describe('A condition'),
@@ -156,6 +134,7 @@ export const CALLS = {
   'subscriptions.put': {
     summary: 'Stores a subscription, given as XML or shorthand',
     role: 'analyst',
+    changes: true,
     http: { method: 'PUT', path: '/api/subscriptions/{id}', textBody: 'text', createdWhen: 'created' },
     input: byId.extend({
       text: z.string(),
@@ -166,6 +145,7 @@ export const CALLS = {
   'subscriptions.delete': {
     summary: 'Removes a subscription, with all that waits in it',
     role: 'analyst',
+    changes: true,
     http: { method: 'DELETE', path: '/api/subscriptions/{id}' },
     input: byId,
     output: byId,
@@ -173,6 +153,7 @@ export const CALLS = {
   'subscriptions.pause': {
     summary: 'Switches a subscription off. What waits is kept',
     role: 'analyst',
+    changes: true,
     http: { method: 'POST', path: '/api/subscriptions/{id}/pause' },
     input: byId,
     output: SubscriptionInfo,
@@ -180,6 +161,7 @@ export const CALLS = {
   'subscriptions.resume': {
     summary: 'Switches a subscription on',
     role: 'analyst',
+    changes: true,
     http: { method: 'POST', path: '/api/subscriptions/{id}/resume' },
     input: byId,
     output: SubscriptionInfo,
@@ -227,6 +209,7 @@ export const CALLS = {
   'services.start': {
     summary: 'Starts a meta-service, and those that it depends on',
     role: 'admin',
+    changes: true,
     http: { method: 'POST', path: '/api/services/{id}/start' },
     input: byId,
     output: ServiceInfo,
@@ -234,6 +217,7 @@ export const CALLS = {
   'services.stop': {
     summary: 'Stops a meta-service. If that would break something running, it is refused unless forced',
     role: 'admin',
+    changes: true,
     http: { method: 'POST', path: '/api/services/{id}/stop' },
     input: byId.extend({ force: z.boolean().default(false) }),
     output: ServiceInfo,
@@ -241,10 +225,15 @@ export const CALLS = {
   'services.activate': {
     summary: 'Puts another filter or detector in charge',
     role: 'admin',
+    changes: true,
     http: { method: 'PUT', path: '/api/services/active/{kind}' },
     input: byId.extend({ kind: z.enum(SERVICE_KINDS) }),
     output: ServiceInfo,
   },
+
+  ...TOPIC_CALLS,
+  ...DELIVERY_CALLS,
+  ...ACCOUNT_CALLS,
 } as const satisfies Record<string, CallSpec>;
 
 export const STREAMS = {
@@ -252,7 +241,11 @@ export const STREAMS = {
     summary: 'Events as they are published',
     role: 'operator',
     http: { method: 'GET', path: '/api/stream' },
-    input: z.strictObject(eventChoice),
+    input: z.strictObject({
+      ...eventChoice,
+      last: z.boolean().default(false).describe("First, each topic's last value"),
+      format: z.string().optional().describe('Bodies as `json` or `xml`, whatever they were published as'),
+    }),
     output: EventDetail,
   },
   'subscriptions.stream': {

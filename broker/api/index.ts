@@ -1,4 +1,5 @@
 export type * from './api.ts';
+export type { CallSpec, HttpRoute } from './call-spec.ts';
 export * from './calls.ts';
 export * from './errors.ts';
 export * from './shapes.ts';

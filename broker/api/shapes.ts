@@ -92,12 +92,97 @@ export type FieldInfo = z.infer<typeof FieldInfo>;
 
 const traffic = { count, rate, lastSeen: time, simulated: z.boolean() };
 
+export const FIELD_TYPES = ['string', 'int', 'long', 'float', 'double', 'boolean', 'hashtable', 'list'] as const;
+
+export const DeclaredField = z.strictObject({
+  name: z.string().min(1).describe('A header, or a field of the body'),
+  type: z.enum(FIELD_TYPES),
+  required: z.boolean().default(false),
+});
+export type DeclaredField = z.infer<typeof DeclaredField>;
+
+export const EventType = z.strictObject({
+  topic: z.string().describe('A topic filter'),
+  fields: z.array(DeclaredField).max(1000).default([]),
+});
+export type EventType = z.infer<typeof EventType>;
+
+export const Advertisement = EventType.extend({ source: z.string().min(1).max(1024) });
+export type Advertisement = z.infer<typeof Advertisement>;
+
+export const Rejection = z.object({
+  time,
+  source: z.string(),
+  topic: z.string(),
+  reason: z.string(),
+  contentType: z.string().optional(),
+  size: count,
+  body: z.string().describe('Its first 64 KiB'),
+  bodyEncoding: z.enum(['utf-8', 'base64']),
+});
+export type Rejection = z.infer<typeof Rejection>;
+
+export const KeptTopic = z.strictObject({
+  topic: z.string().describe('A topic filter'),
+  maxAge: z.string().default('7d').describe('A duration'),
+  maxBytes: z
+    .int()
+    .min(1)
+    .default(2 ** 30),
+});
+export type KeptTopic = z.infer<typeof KeptTopic>;
+
+export const ClientInfo = z.object({
+  id: count,
+  source: z.string(),
+  protocol: z.string(),
+  address: z.string(),
+  user: z.string(),
+  since: time,
+  published: count,
+  dropped: count.describe('Events that it was too slow to get'),
+  interests: z.array(z.string()).describe('The first of the topic filters and queues that it subscribes to'),
+});
+export type ClientInfo = z.infer<typeof ClientInfo>;
+
+export const QueueInfo = z.object({
+  kind: z.string().describe('`queue` for a point-to-point queue; else whose it is'),
+  name: z.string(),
+  durable: z.boolean(),
+  size: count.describe('Events that wait, or that consumers hold'),
+  bytes: count,
+  held: count,
+  consumers: count,
+  added: count,
+  acknowledged: count,
+  redelivered: count,
+  expired: count,
+  dropped: count,
+  deadLettered: count,
+});
+export type QueueInfo = z.infer<typeof QueueInfo>;
+
+const rights = z.array(z.string()).max(1000).describe('Topic filters. One that starts with ! takes its topics away');
+
+export const Account = Principal.extend({ publish: rights, subscribe: rights });
+export type Account = z.infer<typeof Account>;
+
+export const AccountInfo = Account.extend({
+  hasPassword: z.boolean(),
+  tokens: z.array(z.object({ id: z.string(), label: z.string(), created: time })),
+});
+export type AccountInfo = z.infer<typeof AccountInfo>;
+
+export const AuditEntry = z.object({ position: count, time, user: z.string(), call: z.string(), input: data });
+export type AuditEntry = z.infer<typeof AuditEntry>;
+
 export const TopicInfo = z.object({
   topic: z.string(),
   ...traffic,
   sources: z.array(z.string()),
   preview: z.string().describe('Of the last event'),
   fields: z.array(FieldInfo).optional(),
+  declared: z.array(DeclaredField).optional(),
 });
 export type TopicInfo = z.infer<typeof TopicInfo>;
 

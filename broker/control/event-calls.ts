@@ -1,7 +1,8 @@
 import type { Core } from '../core.ts';
+import type { Rights } from '../interact/rights.ts';
 import { BrokerSession, checkTopicFilter } from '../interact/session.ts';
 import type { Flow } from '../publish/traffic.ts';
-import { NotFoundError, formatTime, topicMatches, type EventInfo, type TopicInfo } from '../sdk/index.ts';
+import { NotFoundError, formatTime, topicMatches, type TocsinEvent, type TopicInfo } from '../sdk/index.ts';
 import { detailOf, infoOf, previewOf, readCondition } from './event-views.ts';
 import type { CallsOf } from './handlers.ts';
 
@@ -23,20 +24,22 @@ function totalOf(flows: Flow[], now: number): Pick<TopicInfo, 'count' | 'rate' |
   };
 }
 
-/** Tests each topic against a filter once, however many events have it. */
-function topicTest(filter: string): (topic: string) => boolean {
+/** Tests each topic against a filter and the caller's rights once, however many events have it. */
+function topicTest(filter: string, { subscribe }: Rights): (topic: string) => boolean {
   checkTopicFilter(filter);
   const known = new Map<string, boolean>();
-  return (topic) => known.get(topic) ?? known.set(topic, topicMatches(filter, topic)).get(topic)!;
+  return (topic) =>
+    known.get(topic) ?? known.set(topic, topicMatches(filter, topic) && subscribe.has(topic)).get(topic)!;
 }
 
 export function eventCalls(core: Core): CallsOf<'events' | 'sources' | 'topics'> {
-  const { pipeline, identity } = core;
+  const { pipeline, identity, kept, types } = core;
   const { traffic, history, engine } = pipeline;
   return {
-    'sources.list'() {
+    'sources.list'(_input, { rights }) {
       const now = pipeline.now();
-      return groupBy(traffic.flows(), 'source').map(([id, flows]) => ({
+      const readable = traffic.flows().filter(({ topic }) => rights.subscribe.has(topic));
+      return groupBy(readable, 'source').map(([id, flows]) => ({
         id,
         ...totalOf(flows, now),
         topics: groupBy(flows, 'topic').map(([topic, own]) => ({
@@ -47,51 +50,63 @@ export function eventCalls(core: Core): CallsOf<'events' | 'sources' | 'topics'>
       }));
     },
 
-    'topics.list'({ topic: filter, fields }) {
+    'topics.list'({ topic: filter, fields }, { rights }) {
       const now = pipeline.now();
-      const wanted = topicTest(filter);
+      const wanted = topicTest(filter, rights);
       return groupBy(
         traffic.flows().filter((flow) => wanted(flow.topic)),
         'topic',
       ).map(([topic, flows]) => {
         const { last } = flows.sort((a, b) => a.lastSeen - b.lastSeen).at(-1)!;
-        const observed = fields
-          ? new Map(flows.flatMap((flow) => flow.fields()).map((field) => [field.name, field]))
-          : undefined;
-        const sources = flows.map(({ source }) => source);
-        return {
+        const info = {
           topic,
           ...totalOf(flows, now),
-          sources,
+          sources: flows.map(({ source }) => source),
           preview: last ? previewOf(last) : '',
-          fields: observed && [...observed.values()],
         };
+        if (!fields) return info;
+        const observed = new Map(flows.flatMap((flow) => flow.fields()).map((field) => [field.name, field]));
+        return { ...info, fields: [...observed.values()], declared: types.declaredFor(topic) };
       });
     },
 
-    'events.list'({ topic, when, source, after, before, limit }) {
+    async 'events.list'({ topic, when, source, after, before = Infinity, limit }, { rights }) {
       const condition = readCondition(when);
-      const passes = condition && engine.repository.condition(condition);
-      const wanted = topicTest(topic);
-      const events: EventInfo[] = [];
-      let more = false;
-      for (const event of history.read(
-        { after, before, newestFirst: true },
-        (each, from) => wanted(each) && (source ?? from) === from,
-      )) {
-        if (passes && !passes(event)) continue;
-        if ((more = events.length === limit)) break;
-        events.push(infoOf(event, traffic));
+      const passes = condition ? engine.repository.condition(condition) : () => true;
+      const onTopic = topicTest(topic, rights);
+      const wanted = (each: string, from: string): boolean => onTopic(each) && (source ?? from) === from;
+      const newest = identity.events.last;
+      // One more than was asked for shows whether there are more.
+      const found: TocsinEvent[] = [];
+      for (const event of history.read({ after, before, newestFirst: true }, wanted)) {
+        if (passes(event) && found.push(event) > limit) break;
       }
-      return { events: events.reverse(), more, newest: identity.events.last };
+      const older = {
+        topic,
+        after,
+        before: Math.min(before, history.oldest ?? newest + 1),
+        limit: limit + 1 - found.length,
+        now: pipeline.now(),
+      };
+      found.push(...(await kept.search(older, (event) => wanted(event.topic, event.source) && passes(event))));
+      return {
+        events: found
+          .slice(0, limit)
+          .reverse()
+          .map((event) => infoOf(event, traffic)),
+        more: found.length > limit,
+        newest,
+      };
     },
 
-    'events.get'({ sequence }) {
-      const event = history.get(sequence);
-      if (!event)
+    async 'events.get'({ sequence }, { rights }) {
+      const range = { after: sequence - 1, before: sequence + 1, limit: 1, now: pipeline.now() };
+      const event = history.get(sequence) ?? (await kept.search(range, () => true))[0];
+      if (!event || !rights.subscribe.has(event.topic)) {
         throw new NotFoundError(
           `The event with sequence number ${sequence} is not in history, which keeps only the newest.`,
         );
+      }
       return detailOf(event, traffic);
     },
 

@@ -1,7 +1,9 @@
+import type { Rights } from '../interact/rights.ts';
 import type { CallName, CheckedInput, Disposable, Output, Principal, StreamName, Watcher } from '../sdk/index.ts';
 
 export interface Caller {
   readonly principal: Principal;
+  readonly rights: Rights;
   readonly signal?: AbortSignal | undefined;
 }
 

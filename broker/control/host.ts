@@ -1,4 +1,5 @@
 import type { Core } from '../core.ts';
+import { ADMIN } from '../interact/gate.ts';
 import {
   CALLS,
   ForbiddenError,
@@ -15,13 +16,23 @@ import {
   type Disposable,
   type Principal,
   type z,
+  type CallName,
+  type Input,
+  type Output,
+  type StreamName,
+  type TocsinError,
+  type Watcher,
+  UnauthorizedError,
 } from '../sdk/index.ts';
+import { accountCalls } from './account-calls.ts';
 import { brokerCalls } from './broker-calls.ts';
+import { deliveryCalls } from './delivery-calls.ts';
 import { eventCalls } from './event-calls.ts';
-import type { CallHandlers, Caller } from './handlers.ts';
+import type { CallHandlers, Caller, StreamHandlers } from './handlers.ts';
 import { serviceCalls } from './service-calls.ts';
 import { streamHandlers } from './streams.ts';
 import { subscriptionCalls } from './subscription-calls.ts';
+import { topicCalls } from './topic-calls.ts';
 
 function describeIssue(issue: z.core.$ZodIssue, { input }: CallSpec): string {
   if (issue.code !== 'unrecognized_keys' || issue.path.length)
@@ -43,40 +54,94 @@ function admit(specs: Record<string, CallSpec>, name: string, input: unknown, { 
   return data as never;
 }
 
+/** The calls of one caller, who has at each moment the role and the rights that their account then has. */
+class CallerApi implements Api {
+  private readonly user: string;
+  private readonly generation: number;
+
+  constructor(
+    private readonly core: Core,
+    private readonly calls: CallHandlers,
+    private readonly streams: StreamHandlers,
+    private readonly principal: Principal,
+  ) {
+    this.user = principal.name;
+    this.generation = core.gate.generationOf(this.user);
+  }
+
+  async call<Name extends CallName>(name: Name, input: Input<Name>, signal?: AbortSignal): Promise<Output<Name>> {
+    const { store, audit } = this.core;
+    const caller = this.caller(signal);
+    const checked = admit(CALLS, name, input, caller.principal);
+    const { changes } = CALLS[name] as CallSpec;
+    if (!changes) return this.calls[name](checked, caller);
+    // While the disk is full, what might relieve it must still work. Those changes are saved once they can be.
+    const urgent = /^(?:services|clients|queues|history)\./.test(name);
+    if (store.failure && !urgent) throw store.failure;
+    const result = await this.calls[name](checked, caller);
+    audit.add(this.user, name, checked);
+    await (urgent ? store.saved().catch(() => undefined) : store.saved());
+    return result;
+  }
+
+  watch<Name extends StreamName>(
+    name: Name,
+    input: Input<Name>,
+    watcher: Watcher<Output<Name>>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    return new Promise((resolve) => {
+      const caller = this.caller(signal);
+      const checked = admit(STREAMS, name, input, caller.principal);
+      signal.throwIfAborted();
+      const close = (): void => {
+        signal.removeEventListener('abort', close);
+        following.dispose();
+        stream.dispose();
+      };
+      const end = (reason: TocsinError): void => {
+        close();
+        watcher.end(reason);
+      };
+      const stream: Disposable = this.streams[name](
+        checked,
+        { item: (item) => signal.aborted || watcher.item(item), end },
+        caller,
+      );
+      // It was admitted with what the account had then. Opening it again checks anew.
+      const account = JSON.stringify(this.core.gate.accountOf(this.user));
+      const following = this.core.gate.changed.listen((revoked) => {
+        const same = !revoked.has(this.user) && JSON.stringify(this.core.gate.accountOf(this.user)) === account;
+        if (!same && this.principal !== ADMIN) end(new UnauthorizedError('Your account has changed. Connect again.'));
+      });
+      if (signal.aborted) close();
+      else signal.addEventListener('abort', close);
+      resolve();
+    });
+  }
+
+  private caller(signal: AbortSignal | undefined): Caller {
+    const { gate } = this.core;
+    const { user } = this;
+    const account = gate.accountOf(user);
+    // The admin token is never revoked, and the desktop app holds it.
+    if (!account || (this.principal !== ADMIN && gate.generationOf(user) !== this.generation)) {
+      throw new UnauthorizedError('Your account, or your way into it, has ended. Sign in again.');
+    }
+    return { principal: { name: user, role: account.role }, rights: gate.rightsOf(user), signal };
+  }
+}
+
 export function createApiHost(core: Core): ApiHost {
   const calls: CallHandlers = {
     ...brokerCalls(core),
     ...eventCalls(core),
+    ...topicCalls(core),
     ...subscriptionCalls(core),
+    ...deliveryCalls(core),
     ...serviceCalls(core),
+    ...accountCalls(core),
   };
   const streams = streamHandlers(core);
-  const as = (principal: Principal): Api => ({
-    async call(name, input, signal) {
-      const checked = admit(CALLS, name, input, principal);
-      return calls[name](checked, { principal, signal });
-    },
-    watch: (name, input, watcher, signal) =>
-      new Promise((resolve) => {
-        const checked = admit(STREAMS, name, input, principal);
-        signal.throwIfAborted();
-        const close = (): void => {
-          signal.removeEventListener('abort', close);
-          stream.dispose();
-        };
-        const own: typeof watcher = {
-          item: (item) => signal.aborted || watcher.item(item),
-          end(reason) {
-            close();
-            watcher.end(reason);
-          },
-        };
-        const caller: Caller = { principal, signal };
-        const stream: Disposable = streams[name](checked, own, caller);
-        if (signal.aborted) close();
-        else signal.addEventListener('abort', close);
-        resolve();
-      }),
-  });
-  return { as };
+  return { as: (principal) => new CallerApi(core, calls, streams, principal) };
 }

@@ -9,7 +9,7 @@ function nameSome(what: string, ids: string[]): string[] {
   return ids.length ? [`the ${what}${ids.length > 1 ? 's' : ''} ${listWords(named, 'and')}`] : [];
 }
 
-export function serviceCalls({ services, subscriptions, choices, store }: Core): CallsOf<'services'> {
+export function serviceCalls({ services, subscriptions, choices }: Core): CallsOf<'services'> {
   /** The running subscriptions that need each service. */
   function users(): Map<string, string[]> {
     const byService = new Map(services.ids.map((id) => [id, [] as string[]]));
@@ -24,13 +24,6 @@ export function serviceCalls({ services, subscriptions, choices, store }: Core):
     usedBy: usedBy.get(id)!,
   });
 
-  /** While the disk is full a service must still be stoppable, so the choice is only saved later. */
-  const answer = (id: string): Promise<ServiceInfo> =>
-    store
-      .saved()
-      .catch(() => undefined)
-      .then(() => describe(id));
-
   return {
     'services.list'() {
       const usedBy = users();
@@ -40,7 +33,7 @@ export function serviceCalls({ services, subscriptions, choices, store }: Core):
     async 'services.start'({ id }) {
       await services.start(services.resolve(id));
       choices.setStarted(id, true);
-      return answer(id);
+      return describe(id);
     },
 
     async 'services.stop'({ id, force }) {
@@ -58,7 +51,7 @@ export function serviceCalls({ services, subscriptions, choices, store }: Core):
       }
       for (const each of [id, ...dependants]) choices.setStarted(each, false);
       await services.stop(id);
-      return answer(id);
+      return describe(id);
     },
 
     async 'services.activate'({ kind, id: name }) {
@@ -67,7 +60,7 @@ export function serviceCalls({ services, subscriptions, choices, store }: Core):
       services.activate(id);
       choices.setStarted(id, true);
       choices.setActive(kind, id);
-      return answer(id);
+      return describe(id);
     },
   };
 }

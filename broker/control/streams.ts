@@ -1,6 +1,14 @@
 import type { Core } from '../core.ts';
 import { BrokerSession } from '../interact/session.ts';
-import { NotFoundError, UnavailableError, disposable, messageOf, type Disposable } from '../sdk/index.ts';
+import { refuseUnlessReadable } from '../interact/subscription-rights.ts';
+import {
+  NotFoundError,
+  UnavailableError,
+  disposable,
+  messageOf,
+  type Disposable,
+  type TocsinEvent,
+} from '../sdk/index.ts';
 import { refuse } from '../subscribe/manager.ts';
 import { detailOf, readCondition } from './event-views.ts';
 import type { StreamHandlers } from './handlers.ts';
@@ -12,18 +20,20 @@ export function streamHandlers(core: Core): StreamHandlers {
   const { pipeline, subscriptions, notify, identity } = core;
   const { engine, traffic } = pipeline;
   return {
-    'events.watch'({ topic, when }, watcher, { principal }) {
+    'events.watch'({ topic, when, last, format }, watcher, { principal }) {
       const session = new BrokerSession({ source: `console:${principal.name}`, principal }, core);
-      session.subscribe({
-        topic,
-        condition: readCondition(when),
-        receive: (event) => watcher.item(detailOf(event, traffic)),
-      });
+      const condition = readCondition(when);
+      const convert = format === undefined ? undefined : core.adapters.converter(format);
+      const receive = (event: TocsinEvent): void => watcher.item(detailOf(convert?.(event) ?? event, traffic));
+      session.subscribe({ topic, condition, receive });
+      for (const event of last ? session.lastValues(topic) : []) {
+        if (!condition || engine.repository.condition(condition)(event)) receive(event);
+      }
       return session;
     },
 
-    'subscriptions.stream'({ id, after }, watcher) {
-      const outlet = outletsThat(core, id, 'listen')[0]!;
+    'subscriptions.stream'({ id, after }, watcher, caller) {
+      const outlet = outletsThat(core, id, 'listen', caller)[0]!;
       const listening = outlet.listen((match) => watcher.item(match), after);
       const following = subscriptions.changed.listen((changed) => {
         if (changed !== id || notify.outletsOf(id).includes(outlet)) return;
@@ -36,9 +46,10 @@ export function streamHandlers(core: Core): StreamHandlers {
       return together(listening, following);
     },
 
-    'patterns.watch'({ text }, watcher) {
+    'patterns.watch'({ text }, watcher, { rights }) {
       const { prepared, problems } = engine.repository.prepare(text, { fallbackId: 'watch' });
       if (!prepared) refuse(problems);
+      refuseUnlessReadable(prepared, rights);
       const run = pipeline.between(() => {
         const made = engine.createRun(
           { ...prepared.subscription, durable: false },

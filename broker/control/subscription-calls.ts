@@ -1,4 +1,5 @@
 import type { Core } from '../core.ts';
+import { refuseUnlessReadable } from '../interact/subscription-rights.ts';
 import {
   ConflictError,
   LimitError,
@@ -11,7 +12,7 @@ import {
 import type { Entry } from '../subscribe/manager.ts';
 import { zeroCounters } from '../subscribe/run.ts';
 import { viewTree } from '../subscribe/tree-view.ts';
-import type { CallsOf } from './handlers.ts';
+import type { Caller, CallsOf } from './handlers.ts';
 
 export function subscriptionInfo({ stored, subscription, run, reason }: Entry): SubscriptionInfo {
   const lastMatch = run?.matches.lastMatch;
@@ -36,8 +37,12 @@ export function outletsThat<Can extends 'listen' | 'recent' | 'pull'>(
   { subscriptions, notify, services }: Core,
   id: string,
   can: Can,
+  { rights }: Caller,
 ): (Outlet & Required<Pick<Outlet, Can>>)[] {
-  const { subscription } = subscriptions.get(id);
+  const entry = subscriptions.get(id);
+  const { subscription } = entry;
+  // Whoever may read its matches' topics could have them from there.
+  if (!subscription?.notify.every(({ topic }) => rights.subscribe.has(topic))) refuseUnlessReadable(entry, rights);
   const outlets = notify.outletsOf(id).filter((outlet) => outlet[can]);
   if (outlets.length) return outlets as never;
   const wanted = (name: string, service = ''): boolean =>
@@ -52,14 +57,12 @@ export function outletsThat<Can extends 'listen' | 'recent' | 'pull'>(
 }
 
 export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
-  const { subscriptions, pipeline, store, limits } = core;
+  const { subscriptions, pipeline, limits } = core;
 
-  /** A change is answered for only once it is on disk. */
-  async function change<T>(make: () => T): Promise<T> {
-    if (store.failure) throw store.failure;
-    const result = pipeline.between(make);
-    await store.saved();
-    return result;
+  /** Changes a stored subscription, between two events. */
+  function change<T>(id: string, { rights }: Caller, make: () => T): T {
+    refuseUnlessReadable(subscriptions.find(id), rights);
+    return pipeline.between(make);
   }
 
   return {
@@ -76,35 +79,44 @@ export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
 
     'subscriptions.check': ({ text, id }) => subscriptions.check(text, id),
 
-    'subscriptions.put': ({ id, text, paused }, { principal }) =>
-      change(() => {
+    'subscriptions.put': ({ id, text, paused }, caller) =>
+      change(id, caller, () => {
         const created = !subscriptions.find(id);
         if (created && subscriptions.size >= limits.maxSubscriptions) {
           throw new LimitError(
             `There are ${limits.maxSubscriptions} subscriptions, which is the limit. Delete one first.`,
           );
         }
-        const { entry, warnings } = subscriptions.put(id, text, { paused, owner: principal.name });
+        const { entry, warnings } = subscriptions.put(id, text, { paused, owner: caller.principal.name });
         return { ...subscriptionInfo(entry), created, warnings };
       }),
 
-    'subscriptions.delete': ({ id }) => change(() => (subscriptions.delete(id), { id })),
-    'subscriptions.pause': ({ id }) => change(() => subscriptionInfo(subscriptions.setPaused(id, true))),
-    'subscriptions.resume': ({ id }) => change(() => subscriptionInfo(subscriptions.setPaused(id, false))),
+    'subscriptions.delete'({ id }, caller) {
+      change(id, caller, () => subscriptions.delete(id));
+      return { id };
+    },
 
-    'subscriptions.state'({ id, key, keys }) {
+    'subscriptions.pause': ({ id }, caller) =>
+      change(id, caller, () => subscriptionInfo(subscriptions.setPaused(id, true))),
+    'subscriptions.resume': ({ id }, caller) =>
+      change(id, caller, () => subscriptionInfo(subscriptions.setPaused(id, false))),
+
+    'subscriptions.state'({ id, key, keys }, { rights }) {
       const entry = subscriptions.get(id);
+      refuseUnlessReadable(entry, rights);
       const { run } = entry;
       const own = run?.eventClock ? run.detection.now : -Infinity;
       const now = formatTime(own === -Infinity ? pipeline.now() : own);
       return { ...subscriptionInfo(entry), now, ...(run ? viewTree(run, keys, key) : { keys: [], tree: null }) };
     },
 
-    'subscriptions.matches': ({ id, limit }) => ({ matches: outletsThat(core, id, 'recent')[0]!.recent(limit) }),
+    'subscriptions.matches': ({ id, limit }, caller) => ({
+      matches: outletsThat(core, id, 'recent', caller)[0]!.recent(limit),
+    }),
 
-    async 'subscriptions.pull'({ id, max, wait, lease }, { signal }) {
-      const outlets = outletsThat(core, id, 'pull');
-      const request = { max, lease: lease && lease * 1000, signal };
+    async 'subscriptions.pull'({ id, max, wait, lease }, caller) {
+      const outlets = outletsThat(core, id, 'pull', caller);
+      const request = { max, lease: lease && lease * 1000, signal: caller.signal };
       // With two modes that can be pulled, whichever has matches answers, and the first is waited on.
       for (const outlet of outlets.length > 1 ? outlets : []) {
         const matches = await outlet.pull({ ...request, wait: 0 });
@@ -113,9 +125,9 @@ export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
       return { matches: await outlets[0]!.pull({ ...request, wait: wait * 1000 }) };
     },
 
-    async 'subscriptions.ack'({ id, ids }) {
+    async 'subscriptions.ack'({ id, ids }, caller) {
       const counts = await Promise.all(
-        outletsThat(core, id, 'pull').map(async (outlet) => (await outlet.acknowledge?.(ids)) ?? 0),
+        outletsThat(core, id, 'pull', caller).map(async (outlet) => (await outlet.acknowledge?.(ids)) ?? 0),
       );
       return { acknowledged: counts.reduce((sum, count) => sum + count, 0) };
     },

@@ -9,9 +9,12 @@ export function accessFor(core: Core, api: ApiHost, service: string, scope: Scop
   return {
     api,
     storage: storageWithin(core.store, `service/${service}/`),
-    hasAccounts: false,
+    get hasAccounts() {
+      return core.gate.hasAccounts;
+    },
     limits: core.limits,
-    authenticate: (credentials) => core.gate.authenticate(credentials),
+    authenticate: (credentials, address) => core.gate.authenticate(credentials, address),
+    converter: (format) => core.adapters.converter(format),
     openSession(info) {
       const session: BrokerSession = new BrokerSession(info, core, () => scope.disown(session));
       return scope.own(session);

@@ -1,25 +1,135 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { UnauthorizedError, type Credentials, type Principal } from '../sdk/index.ts';
+import {
+  Signal,
+  UnauthorizedError,
+  type Account,
+  type Auth,
+  type Counter,
+  type Credentials,
+  type Disposable,
+  type Principal,
+  type ServiceRegistry,
+} from '../sdk/index.ts';
+import { isLoopback } from '../sdk/node/address.ts';
+import type { LoginLimiter } from './login-limiter.ts';
+import { ALL_RIGHTS, Rights, TopicRights } from './rights.ts';
 
-/** Whoever holds the token in the data folder. */
+/** Whoever holds the token in the data folder. An account of this name adds a password and tokens, and has every right too. */
 export const ADMIN: Principal = { name: 'admin', role: 'admin' };
+/** Every client while there are no accounts; after that, those that give no name, if an account is called so. */
+const ANONYMOUS = 'anonymous';
 
 /** Of equal length whatever the text, so that comparing two takes the same time wherever they differ. */
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 
-/** Says who a client is. */
+/** Says who a client is, and what each user may do. While the auth service is stopped, only the admin token gets in. */
 export class Gate {
+  /** Emitted after rights have changed, with the users whose connections must end. */
+  readonly changed = new Signal<ReadonlySet<string>>();
   private readonly adminDigest: Buffer;
+  private readonly rights = new Map<string, Rights>();
+  private readonly revocations = new Map<string, number>();
+  private auth: Auth | undefined;
+  private following: Disposable | undefined;
 
-  constructor(adminToken: string) {
+  constructor(
+    adminToken: string,
+    private readonly services: ServiceRegistry,
+    private readonly limiter: LoginLimiter,
+    private readonly failedLogins: Counter,
+  ) {
     this.adminDigest = digest(adminToken);
+    services.changed.listen(() => this.follow());
   }
 
-  authenticate({ token }: Credentials): Promise<Principal> {
-    if (token !== undefined && timingSafeEqual(digest(token), this.adminDigest)) return Promise.resolve(ADMIN);
-    const cause = token === undefined ? 'No token was given' : 'The token is wrong';
-    return Promise.reject(
-      new UnauthorizedError(`${cause}. The admin token is in the file "token" in the data folder.`),
-    );
+  get hasAccounts(): boolean {
+    return this.auth?.isEmpty === false;
+  }
+
+  /** The account as it is now, which may be less than it was when its client came in. */
+  accountOf(name: string): Account | undefined {
+    const everything = { publish: ['#'], subscribe: ['#'] };
+    if (name === ADMIN.name) return { ...ADMIN, ...everything };
+    return this.isOpen && name === ANONYMOUS ? { name, role: 'operator', ...everything } : this.auth?.account(name);
+  }
+
+  /** Changes whenever a way into the user's account ends, so that a connection made before can tell. */
+  generationOf(user: string): number {
+    return this.revocations.get(user) ?? 0;
+  }
+
+  rightsOf(user: string | undefined): Rights {
+    if (user === undefined || user === ADMIN.name) return ALL_RIGHTS;
+    let rights = this.rights.get(user);
+    if (!rights) this.rights.set(user, (rights = this.update(new Rights(user, TopicRights.NONE, TopicRights.NONE))));
+    return rights;
+  }
+
+  async authenticate({ token, login }: Credentials, address: string): Promise<Principal> {
+    const { username = '', password } = login ?? {};
+    // A token is too long to guess, so only passwords are limited, and nobody can lock the admin out.
+    const known = this.byToken(token ?? password) ?? (login && this.withoutPassword(username, address));
+    if (known) return known;
+    if (token !== undefined) this.failedLogins.add();
+    if (!login) throw this.refusal(token === undefined ? 'No token was given' : 'The token is wrong');
+    if (password === undefined) throw this.refusal('A name and a password are needed');
+    this.limiter.check(address, username);
+    const right = await this.auth?.checkPassword(username, password);
+    // Many guesses may have been under way at once, and none of them is answered past the limit.
+    this.limiter.check(address, username);
+    const principal = right ? this.principalOf(username) : undefined;
+    if (principal) return principal;
+    this.limiter.fail(address, username);
+    this.failedLogins.add();
+    throw this.refusal('The name or the password is wrong');
+  }
+
+  /** No accounts, and not merely none that can be seen. */
+  private get isOpen(): boolean {
+    return this.auth ? this.auth.isEmpty : this.services.activeId('auth') === undefined;
+  }
+
+  private principalOf(name: string | undefined): Principal | undefined {
+    const account = name === undefined ? undefined : this.accountOf(name);
+    return account && { name: account.name, role: account.role };
+  }
+
+  private byToken(token: string | undefined): Principal | undefined {
+    if (token === undefined) return undefined;
+    return timingSafeEqual(digest(token), this.adminDigest) ? ADMIN : this.principalOf(this.auth?.ownerOf(token));
+  }
+
+  /** Many clients send a name such as "guest" by default, so until there are accounts any name will do. */
+  private withoutPassword(username: string, address: string): Principal | undefined {
+    return (this.isOpen ? isLoopback(address) : username === '') ? this.principalOf(ANONYMOUS) : undefined;
+  }
+
+  private refusal(cause: string): UnauthorizedError {
+    const service = this.services.activeId('auth');
+    const advice =
+      service && !this.auth
+        ? `While ${service} is stopped, only the admin token gets in`
+        : 'Use an account, or the admin token';
+    return new UnauthorizedError(`${cause}. ${advice}, which is in the file "token" in the data folder.`);
+  }
+
+  private update(rights: Rights): Rights {
+    const { publish = [], subscribe = [] } = this.accountOf(rights.user) ?? {};
+    return Object.assign(rights, { publish: new TopicRights(publish), subscribe: new TopicRights(subscribe) });
+  }
+
+  private follow(): void {
+    const auth = this.services.instance('auth');
+    if (auth === this.auth) return;
+    this.auth = auth;
+    this.following?.dispose();
+    this.following = auth?.changed.listen(({ name, revoked }) => this.refresh(revoked ? [name] : []));
+    this.refresh([]);
+  }
+
+  private refresh(revoked: string[]): void {
+    for (const user of revoked) this.revocations.set(user, this.generationOf(user) + 1);
+    for (const rights of this.rights.values()) this.update(rights);
+    this.changed.emit(new Set([...revoked, ...[...this.rights.keys()].filter((user) => !this.accountOf(user))]));
   }
 }

@@ -30,6 +30,18 @@ export function topicMatches(filter: string, topic: string): boolean {
   return filter === topic || filterCovers(filter, topic);
 }
 
+/** Whether some topic passes both filters. */
+export function filtersOverlap(a: string, b: string): boolean {
+  if ((a.startsWith('$') && /^[+#]/.test(b)) || (b.startsWith('$') && /^[+#]/.test(a))) return false;
+  const [these, those] = [a.split('/'), b.split('/')];
+  for (let i = 0; i < Math.max(these.length, those.length); i++) {
+    const [one, other] = [these[i], those[i]];
+    if (one === '#' || other === '#') return true;
+    if (one === undefined || other === undefined || (one !== other && one !== '+' && other !== '+')) return false;
+  }
+  return true;
+}
+
 /** Whether every topic that `narrow` lets through also passes `wide`. */
 export function filterCovers(wide: string, narrow: string): boolean {
   if (narrow.startsWith('$') && /^[+#]/.test(wide)) return false;

@@ -100,12 +100,20 @@ export class EventQueue implements Queue {
     // With nobody to take it, an event that goes to the disk anyway need not stay in memory.
     const spills = options.durable && (backlog.wouldSpill(lane) || (event.qos > 0 && !this.seats.length));
     const stored = spills || (options.durable && event.qos > 0);
-    if (stored && event.qos === 0 && this.around.store.failure) return (void this.counts.dropped++, false);
+    if (stored && event.qos === 0 && this.around.store.failure) return this.turnAway();
     this.counts.added++;
     backlog.add(lane, event, note, spills ? 'disk' : stored ? 'both' : 'memory');
     if (!stored) this.dispatch();
     if (lane.last?.event === event) event.keep();
     return stored;
+  }
+
+  refuseIfFull(length: number): void {
+    if (this.options.whenFull !== 'refuse' || !this.isFull(length)) return;
+    this.turnAway();
+    throw new LimitError(
+      `The queue ${quote(this.options.name)} is full, with ${plural(this.size, 'event')}. Consume or purge some.`,
+    );
   }
 
   consume(consumer: Consumer): Consumption {
@@ -157,8 +165,7 @@ export class EventQueue implements Queue {
   }
 
   /** Removes what has expired while it waited. */
-  sweep(): void {
-    const now = this.around.clock.now();
+  sweep(now: number): void {
     for (const lane of this.backlog.lanes) {
       for (const item of lane.items()) if (item.event.expires <= now) this.drop(lane, item, 'expired');
       this.backlog.expireSpilled(lane, now, (count) => (this.counts.expired += count));
@@ -191,7 +198,7 @@ export class EventQueue implements Queue {
   private unseat(seat: Seat): void {
     this.seats = this.seats.filter((each) => each !== seat);
     // The newest first, so that each goes back at the very front.
-    for (const handout of [...seat.held].reverse()) this.takeBack(handout, false);
+    for (const handout of [...seat.held].reverse()) this.takeBack(handout, true);
     this.dispatch();
   }
 
@@ -201,24 +208,26 @@ export class EventQueue implements Queue {
     this.counts[why]++;
   }
 
-  private makeRoom({ body }: TocsinEvent): boolean {
-    const { backlog } = this;
-    const { name, maxEvents, maxBytes, whenFull } = this.options;
-    while (backlog.count >= maxEvents || backlog.bytes + body.length > maxBytes) {
+  private isFull(length: number): boolean {
+    const { backlog, options } = this;
+    return backlog.count >= options.maxEvents || backlog.bytes + length > options.maxBytes;
+  }
+
+  private makeRoom({ body: { length } }: TocsinEvent): boolean {
+    const { whenFull, maxBytes } = this.options;
+    this.refuseIfFull(length);
+    while (this.isFull(length)) {
       const lane =
-        whenFull === 'drop-oldest' && body.length <= maxBytes
-          ? backlog.lanes.findLast(({ first }) => first)
-          : undefined;
-      if (lane) this.drop(lane, lane.first!, 'dropped');
-      else {
-        this.counts.dropped++;
-        if (whenFull !== 'refuse') return false;
-        throw new LimitError(
-          `The queue ${quote(name)} is full, with ${plural(backlog.count, 'event')}. Consume or purge some.`,
-        );
-      }
+        whenFull === 'drop-oldest' && length <= maxBytes && this.backlog.lanes.findLast(({ first }) => first);
+      if (!lane) return this.turnAway();
+      this.drop(lane, lane.first!, 'dropped');
     }
     return true;
+  }
+
+  private turnAway(): false {
+    this.counts.dropped++;
+    return false;
   }
 
   /** The next consumer in turn that has room and wants the event; null if none has room at all. */

@@ -1,4 +1,4 @@
-import { ConflictError, NotFoundError, quote, type Clock, type QueueOptions } from '../sdk/index.ts';
+import { ConflictError, quote, type Clock, type QueueOptions } from '../sdk/index.ts';
 import type { Sequence } from '../store/identity.ts';
 import type { Store } from '../store/store.ts';
 import { EventQueue, logPrefixOf, type QueueSurroundings } from './queue.ts';
@@ -42,12 +42,6 @@ export class Queues {
     return this.queues.get(logPrefixOf(kind, name));
   }
 
-  get(kind: string, name: string): EventQueue {
-    const queue = this.find(kind, name);
-    if (!queue) throw new NotFoundError(`There is no queue ${quote(name)} of the kind ${quote(kind)}.`);
-    return queue;
-  }
-
   open(options: QueueOptions): EventQueue {
     const queue = this.obtain(options);
     if (queue.open) throw new ConflictError(`The queue ${quote(options.name)} is open already.`);
@@ -56,8 +50,8 @@ export class Queues {
     return Object.assign(queue, { options, open: true });
   }
 
-  sweep(): void {
-    for (const queue of this.queues.values()) queue.sweep();
+  sweep(now: number): void {
+    for (const queue of this.queues.values()) queue.sweep(now);
   }
 
   private obtain(options: QueueOptions): EventQueue {

@@ -1,5 +1,9 @@
 import {
   Fit,
+  InputError,
+  quote,
+  suggest,
+  type TocsinEvent,
   TocsinError,
   UnreadableContent,
   mediaTypeOf,
@@ -13,6 +17,8 @@ import {
 
 /** Reads each body with the running adapter that it suits best. */
 export class Adapters {
+  private readonly converted = new WeakMap<object, { from?: TocsinEvent; to?: TocsinEvent }>();
+
   constructor(private readonly services: ServiceRegistry) {}
 
   /** Never throws: a body that cannot be read has no fields, and is still routed by topic. */
@@ -38,6 +44,27 @@ export class Adapters {
         ? error
         : new TocsinError(`${adapter!.id} could not read the body: ${messageOf(error)}`);
     }
+  }
+
+  converter(format: string): (event: TocsinEvent) => TocsinEvent {
+    const writers = this.services.running('adapter').flatMap(({ instance }) => instance.writer ?? []);
+    const writer = writers.find((each) => each.format === format.toLowerCase());
+    if (!writer)
+      throw new InputError(
+        `Events cannot be given as ${quote(format)}. ${suggest(
+          format,
+          writers.map((each) => each.format),
+        )}`,
+      );
+    // All the receivers of an event get it one after another, so remembering the last is enough.
+    const last = this.converted.get(writer) ?? {};
+    this.converted.set(writer, last);
+    return (event) => {
+      if (last.from === event) return last.to!;
+      const written = event.content instanceof UnreadableContent ? undefined : writer.write(event);
+      last.from = event;
+      return (last.to = written ? event.with({ ...written, form: undefined }) : event);
+    };
   }
 
   private choose(payload: Payload, mediaType: string): Running<'adapter'> | undefined {

@@ -70,6 +70,11 @@ export class History {
     return this.added - this.dropped;
   }
 
+  /** The sequence number of the oldest event that is here. */
+  get oldest(): number | undefined {
+    return this.size ? this.column(0, SEQUENCE) : undefined;
+  }
+
   add(event: TocsinEvent): void {
     const { body } = event;
     const { maxBytes, numbers } = this;

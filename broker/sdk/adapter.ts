@@ -1,5 +1,5 @@
 import type { Content } from './content.ts';
-import type { EventInit, Headers } from './event.ts';
+import type { EventInit, Headers, TocsinEvent } from './event.ts';
 
 /** A body as it came in. */
 export interface Payload {
@@ -19,6 +19,11 @@ export interface Adapter {
   read(payload: Payload, mediaType: string): Content;
   /** For a format that gives events their own ids or times, or holds several. Without it a body is one event. */
   unpack?(payload: Payload, mediaType: string): EventInit[];
+  /** For a format that a receiver may ask for by this name. `write` gives nothing for an event that is in it already. */
+  readonly writer?: {
+    format: string;
+    write(event: TocsinEvent): { body: Uint8Array; contentType: string } | undefined;
+  };
 }
 
 export function mediaTypeOf(contentType = ''): string {

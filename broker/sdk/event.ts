@@ -129,6 +129,11 @@ export class TocsinEvent implements ReadableEvent {
     return this;
   }
 
+  /** The same event, with the same id and sequence number, but for these changes. */
+  with(changes: Partial<EventInit>): TocsinEvent {
+    return new TocsinEvent({ ...this.toInit(), ...changes }, this.sequence, this.arrival, this.source, this.origin);
+  }
+
   /** What would make an equal event. Spread it, and change what should differ. */
   toInit(): EventInit & { body: Uint8Array } {
     const { topic, body, contentType, form, id, source, time, priority, untypedHeaders, retained, qos, native } = this;

@@ -10,6 +10,7 @@ export interface QueueOptions {
   durable: boolean;
   maxEvents: number;
   maxBytes: number;
+  /** Only what is in memory can be dropped as the oldest, so a durable queue should not ask for that. */
   whenFull: 'drop-oldest' | 'drop-newest' | 'refuse';
   /** Strictly first in, first out. Otherwise higher priorities go first. */
   ignorePriority?: boolean;
@@ -39,7 +40,7 @@ export interface Consumer {
   deliver(delivery: Delivery): void;
 }
 
-/** Disposing it releases every delivery that the consumer still holds. */
+/** Disposing it releases, blamelessly, every delivery that the consumer still holds. */
 export interface Consumption extends Disposable {
   wake(): void;
 }

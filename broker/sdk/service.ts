@@ -2,8 +2,10 @@ import type { z } from 'zod';
 import type { ApiHost, Principal, ServiceKind } from '../api/index.ts';
 import type { AttributeSpec, TagSpec } from '../language/index.ts';
 import type { Adapter } from './adapter.ts';
+import type { Auth, Credentials } from './auth.ts';
 import type { Clock } from './clock.ts';
 import type { Detector } from './detector.ts';
+import type { TocsinEvent } from './event.ts';
 import type { Filter } from './filter.ts';
 import type { Channel, Notifier } from './notifier.ts';
 import type { Operator } from './operator.ts';
@@ -25,7 +27,7 @@ export interface Instances {
   notifier: Notifier;
   channel: Channel;
   protocol: Protocol;
-  auth: object;
+  auth: Auth;
   collector: void;
   link: void;
 }
@@ -84,14 +86,16 @@ export interface BrokerAccess {
   /** Whether clients can be told apart. Without accounts, a listener binds only to loopback. */
   readonly hasAccounts: boolean;
   readonly limits: Readonly<Limits>;
-  /** Rejects with an `UnauthorizedError`. `address` is the client's. */
+  /** Rejects with an `UnauthorizedError`, or a `LimitError` after too many failures. `address` is the client's. */
   authenticate(credentials: Credentials, address: string): Promise<Principal>;
   openSession(info: SessionInfo): Session;
+  /** A durable queue comes back with what it held. It can be open only once at a time. */
   openQueue(options: QueueOptions): Queue;
-}
-
-export interface Credentials {
-  token?: string;
+  /**
+   * What gives an event with its body in a format such as `json` or `xml`, made once however many ask. An event whose
+   * body nothing can read stays as it is. Throws an `InputError` if no running adapter writes that format.
+   */
+  converter(format: string): (event: TocsinEvent) => TocsinEvent;
 }
 
 export interface Limits {

@@ -168,6 +168,7 @@ export class ServiceManager implements ServiceRegistry {
   fail(id: string, error: unknown): void {
     const entry = this.entry(id);
     const { scope } = entry;
+    this.options.log({ level: 'error', service: id, message: messageOf(error) });
     void this.inTurn(async () => {
       if (entry.scope === scope && entry.state === 'running') await this.stopNow(entry, messageOf(error));
     });
@@ -206,7 +207,6 @@ export class ServiceManager implements ServiceRegistry {
   private moveTo(entry: Entry, state: Entry['state'], error?: string): void {
     const matters = state === 'running' || entry.state === 'running';
     Object.assign(entry, { state, error, since: this.options.clock.now() });
-    if (error !== undefined) this.options.log({ level: 'error', service: entry.id, message: error });
     if (matters) this.announce();
   }
 

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { UnavailableError, messageOf } from '../sdk/index.ts';
+import { UnavailableError, messageOf, type Log } from '../sdk/index.ts';
 
 const TOKEN_FILE = 'token';
 const ADDRESS_FILE = 'broker.json';
@@ -45,8 +45,12 @@ export function loadAdminToken(folder: string): string {
   return token;
 }
 
-export function writeAddress(folder: string, ports: Record<string, number>): void {
-  writeFileSync(join(folder, ADDRESS_FILE), `${JSON.stringify({ pid: process.pid, ports })}\n`);
+export function writeAddress(folder: string, ports: Record<string, number>, log: Log): void {
+  try {
+    writeFileSync(join(folder, ADDRESS_FILE), `${JSON.stringify({ pid: process.pid, ports })}\n`);
+  } catch (error) {
+    log.warn(`The command line will need --url, since ${ADDRESS_FILE} cannot be written: ${messageOf(error)}`);
+  }
 }
 
 export function removeAddress(folder: string): void {

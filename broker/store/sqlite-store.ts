@@ -173,7 +173,7 @@ export class SqliteStore implements Store {
   private query<T>(query: Query): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.ended) throw this.ended;
-      this.filling.queries.push({ query, resolve: resolve as (value: unknown) => void, reject });
+      this.filling.queries.push({ query, resolve: resolve, reject });
       this.schedule();
     });
   }

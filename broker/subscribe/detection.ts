@@ -71,7 +71,7 @@ export class Detection implements Step {
 
   /** Nothing was heard until `time`, and not because nothing happened. */
   resume(time: number): void {
-    const nodes = this.pattern.operators.filter(({ rule }) => rule.resume);
+    const nodes = this.pattern.operators.filter(({ rule }) => rule.resume !== undefined);
     for (const entry of nodes.length ? this.keys.all() : []) {
       this.rewrite(entry, (saved) => {
         for (const { index, rule } of nodes) if (saved[index]) rule.resume!(saved[index], time);

@@ -28,7 +28,7 @@ export interface Reading {
 }
 
 function valueOf(expression: Expression, { environment, event, places }: Reading): Value {
-  return compileExpression(expression, environment)(event as ReadableEvent | undefined, places);
+  return compileExpression(expression, environment)(event, places);
 }
 
 function missingField(field: Expression & { kind: 'field' }, { environment, event, places = [] }: Reading): string {

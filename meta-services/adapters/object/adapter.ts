@@ -7,6 +7,7 @@ import {
   isRecord,
   parseJson,
   readJsonBody,
+  stringifyJson,
   type Adapter,
   type Content,
   type EventInit,
@@ -44,6 +45,14 @@ function eventOfLine(topic: string, { number, text, data }: Line): EventInit {
 }
 
 export class ObjectAdapter implements Adapter {
+  readonly writer: Adapter['writer'] = {
+    format: 'json',
+    write: ({ contentType, body, data }) =>
+      contentType === 'application/json' && !isGzip(body)
+        ? undefined
+        : { body: encoder.encode(stringifyJson(data)), contentType: 'application/json' },
+  };
+
   constructor(private readonly maxInflatedBytes: number) {}
 
   fit(_payload: Payload, mediaType: string): number {

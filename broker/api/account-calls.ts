@@ -1,0 +1,63 @@
+/** The calls about who may do what, and who did. */
+import { z } from 'zod';
+import { limit, nothing, type CallSpec } from './call-spec.ts';
+import { Account, AccountInfo, AuditEntry } from './shapes.ts';
+
+const byName = z.strictObject({ name: z.string() });
+
+export const ACCOUNT_CALLS = {
+  'accounts.list': {
+    summary: 'All accounts',
+    role: 'admin',
+    http: { method: 'GET', path: '/api/accounts' },
+    input: nothing,
+    output: z.array(AccountInfo),
+  },
+  'accounts.put': {
+    summary:
+      'Creates or changes an account. What is left out stays as it is; a new one is an operator with every topic',
+    role: 'admin',
+    changes: true,
+    http: { method: 'PUT', path: '/api/accounts/{name}', createdWhen: 'created' },
+    input: z.strictObject({
+      ...Account.partial().shape,
+      ...byName.shape,
+      password: z.string().min(1).max(1024).optional(),
+    }),
+    output: AccountInfo.extend({ created: z.boolean() }),
+  },
+  'accounts.delete': {
+    summary: 'Removes an account, and disconnects its clients',
+    role: 'admin',
+    changes: true,
+    http: { method: 'DELETE', path: '/api/accounts/{name}' },
+    input: byName,
+    output: byName,
+  },
+  'tokens.create': {
+    summary: 'Makes an API token for an account. It is shown only this once',
+    role: 'admin',
+    changes: true,
+    http: { method: 'POST', path: '/api/accounts/{name}/tokens' },
+    input: byName.extend({ label: z.string().max(200).default('') }),
+    output: z.object({ id: z.string(), token: z.string() }),
+  },
+  'tokens.delete': {
+    summary: 'Revokes an API token',
+    role: 'admin',
+    changes: true,
+    http: { method: 'DELETE', path: '/api/accounts/{name}/tokens/{id}' },
+    input: byName.extend({ id: z.string() }),
+    output: byName,
+  },
+  'audit.list': {
+    summary: 'The changes that were made, newest first',
+    role: 'admin',
+    http: { method: 'GET', path: '/api/audit' },
+    input: z.strictObject({
+      before: z.int().optional().describe('Only those with a lower position'),
+      limit: limit(100, 1000),
+    }),
+    output: z.array(AuditEntry),
+  },
+} as const satisfies Record<string, CallSpec>;

@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import type { Role } from './shapes.ts';
+
+/** How a call looks over HTTP. Its input is the path's `{parameters}`, the query, and the JSON body, merged. */
+export interface HttpRoute {
+  method: 'GET' | 'PUT' | 'POST' | 'DELETE';
+  path: string;
+  /** The request's body is not JSON, but the text of this input field. */
+  textBody?: string;
+  /** The answer is not JSON, but the text of this output field. */
+  textAnswer?: { field: string; contentType: string };
+  /** The status is 201 in place of 200 when this output field is true. */
+  createdWhen?: string;
+}
+
+export interface CallSpec {
+  summary: string;
+  /** The least role that may call it. */
+  role: Role;
+  /** It changes the broker, so it goes into the audit log, and is answered only once the change is on disk. */
+  changes?: true;
+  http: HttpRoute;
+  input: z.ZodObject;
+  /** For a stream, the shape of each item. Over HTTP the items are server-sent events, with their own `id`. */
+  output: z.ZodType;
+}
+
+export const nothing = z.strictObject({});
+export const byId = z.strictObject({ id: z.string() });
+export const limit = (usual: number, most: number): z.ZodDefault<z.ZodInt> => z.int().min(1).max(most).default(usual);

@@ -1,0 +1,47 @@
+/** The calls about connected clients, and the queues that wait for them. */
+import { z } from 'zod';
+import { limit, nothing, type CallSpec } from './call-spec.ts';
+import { ClientInfo, EventDetail, QueueInfo } from './shapes.ts';
+
+const byQueue = z.strictObject({ kind: z.string().default('queue'), name: z.string() });
+const byClient = z.strictObject({ id: z.int() });
+
+export const DELIVERY_CALLS = {
+  'clients.list': {
+    summary: 'The connected clients',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/clients' },
+    input: nothing,
+    output: z.array(ClientInfo),
+  },
+  'clients.disconnect': {
+    summary: "Closes a client's connection",
+    role: 'operator',
+    changes: true,
+    http: { method: 'DELETE', path: '/api/clients/{id}' },
+    input: byClient,
+    output: byClient,
+  },
+  'queues.list': {
+    summary: 'Point-to-point queues, and those of sessions and pull subscriptions',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/queues' },
+    input: nothing,
+    output: z.array(QueueInfo),
+  },
+  'queues.browse': {
+    summary: 'The events that are next in a queue, which stay there',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/queues/events' },
+    input: byQueue.extend({ limit: limit(100, 1000) }),
+    output: z.object({ events: z.array(EventDetail) }),
+  },
+  'queues.purge': {
+    summary: 'Empties a queue',
+    role: 'operator',
+    changes: true,
+    http: { method: 'DELETE', path: '/api/queues/events' },
+    input: byQueue,
+    output: z.object({ purged: z.number() }),
+  },
+} as const satisfies Record<string, CallSpec>;

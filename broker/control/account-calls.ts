@@ -1,0 +1,49 @@
+import type { Core } from '../core.ts';
+import { ADMIN } from '../interact/gate.ts';
+import { checkTopicFilter } from '../interact/session.ts';
+import { InputError, NAME_RULE, UnavailableError, isName, quote, type Auth } from '../sdk/index.ts';
+import type { CallsOf } from './handlers.ts';
+
+export function accountCalls({ services, audit }: Core): CallsOf<'accounts' | 'tokens' | 'audit'> {
+  function accounts(): NonNullable<Auth['admin']> {
+    const auth = services.instance('auth');
+    const id = services.activeId('auth') ?? 'an auth service';
+    if (!auth?.admin)
+      throw new UnavailableError(
+        auth ? `The accounts of ${id} are not changed here.` : `Accounts need ${id}. Start it first.`,
+      );
+    return auth.admin;
+  }
+
+  return {
+    'accounts.list': () => accounts().list(),
+
+    async 'accounts.put'(change) {
+      const { name, role, publish = [], subscribe = [] } = change;
+      if (!isName(name.replace('@', '_')))
+        throw new InputError(`${quote(name)} is not a name. ${NAME_RULE} An e-mail address will do too.`);
+      for (const right of [...publish, ...subscribe]) checkTopicFilter(right.replace(/^!/, ''));
+      const narrowed =
+        (role ?? 'admin') !== 'admin' ||
+        [change.publish, change.subscribe].some((rights) => rights && rights.join() !== '#');
+      if (name === ADMIN.name && narrowed)
+        throw new InputError(`The account ${name} always has every right. Give this one another name.`);
+      const created = !services.instance('auth')?.account(name);
+      return { ...(await accounts().put({ ...change, role: name === ADMIN.name ? ADMIN.role : role })), created };
+    },
+
+    'accounts.delete'({ name }) {
+      accounts().delete(name);
+      return { name };
+    },
+
+    'tokens.create': ({ name, label }) => accounts().createToken(name, label),
+
+    'tokens.delete'({ name, id }) {
+      accounts().deleteToken(name, id);
+      return { name };
+    },
+
+    'audit.list': ({ limit, before }) => audit.newest(limit, before),
+  };
+}

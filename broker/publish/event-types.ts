@@ -1,0 +1,110 @@
+import {
+  EventType,
+  InputError,
+  LimitError,
+  NotFoundError,
+  TocsinEvent,
+  quote,
+  topicFilterFault,
+  z,
+  type Advertisement,
+  type DeclaredField,
+  type EventInit,
+  type EventOrigin,
+  type Storage,
+} from '../sdk/index.ts';
+import { findMisfit } from './field-types.ts';
+import { TopicTree } from './topic-tree.ts';
+
+export const OWN_TOPICS = '$tocsin/';
+/** Publishing `{topic, fields}` on these is how a client of any protocol advertises and withdraws. */
+export const ADVERTISING_TOPICS = [`${OWN_TOPICS}advertise`, `${OWN_TOPICS}withdraw`];
+
+const COLLECTION = 'types';
+const MAX_DECLARATIONS = 10_000;
+
+/** A declared type binds every source, and an advertisement only its own. */
+export type Declaration = EventType & Partial<Pick<Advertisement, 'source'>>;
+
+const keyOf = (topic: string, source: string | undefined): string => JSON.stringify([topic, source]);
+
+/** The declared types and the advertisements. They hold whatever the format or the protocol of an event. */
+export class EventTypes {
+  private readonly declarations = new Map<string, Declaration>();
+  private readonly byTopic = new TopicTree<Map<string | undefined, Declaration>>();
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly origin: EventOrigin,
+  ) {}
+
+  async load(): Promise<void> {
+    for (const declaration of (await this.storage.list<Declaration>(COLLECTION)).values()) this.hold(declaration);
+  }
+
+  all(): Declaration[] {
+    return [...this.declarations.values()];
+  }
+
+  /** The fields that bind every source on this topic. */
+  declaredFor(topic: string): DeclaredField[] {
+    return this.byTopic.match(topic).flatMap((bySource) => bySource.get(undefined)?.fields ?? []);
+  }
+
+  put(declaration: Declaration): void {
+    const { topic, source } = declaration;
+    const fault = topicFilterFault(topic);
+    if (fault) throw new InputError(`The topic ${quote(topic)} ${fault}.`);
+    if (this.declarations.size >= MAX_DECLARATIONS && !this.declarations.has(keyOf(topic, source))) {
+      throw new LimitError(`There are ${MAX_DECLARATIONS} types and advertisements, which is the limit. Remove some.`);
+    }
+    this.hold(declaration);
+    this.storage.put(COLLECTION, keyOf(topic, source), declaration);
+  }
+
+  delete(topic: string, source?: string): void {
+    if (!this.declarations.delete(keyOf(topic, source))) {
+      throw new NotFoundError(
+        source === undefined
+          ? `No type is declared for ${quote(topic)}.`
+          : `${quote(source)} has not advertised ${quote(topic)}.`,
+      );
+    }
+    const bySource = this.byTopic.get(topic)!;
+    if (bySource.delete(source) && !bySource.size) this.byTopic.delete(topic);
+    this.storage.delete(COLLECTION, keyOf(topic, source));
+  }
+
+  /** Carries out an event on one of the advertising topics. `vet` may refuse the topic that it names. */
+  obey(event: TocsinEvent, vet: (topic: string) => void): void {
+    const { data, error } = EventType.safeParse(event.data);
+    if (error) throw new InputError(`The body must be JSON such as {"topic":"plant/temp"}: ${z.prettifyError(error)}`);
+    vet(data.topic);
+    if (event.topic === ADVERTISING_TOPICS[0]) this.put({ ...data, source: event.source });
+    else this.delete(data.topic, event.source);
+  }
+
+  /** Only an event whose topic has declared fields is read at all. */
+  check(init: EventInit, source: string): void {
+    // An empty retained event is no value, but the clearing of one.
+    if (this.byTopic.isEmpty || (init.retained && init.body?.length === 0)) return;
+    let event: TocsinEvent | undefined;
+    for (const bySource of this.byTopic.match(init.topic)) {
+      for (const declaration of [bySource.get(undefined), bySource.get(source)]) {
+        if (!declaration?.fields.length) continue;
+        const misfit = findMisfit((event ??= new TocsinEvent(init, 0, 0, source, this.origin)), declaration.fields);
+        const what = declaration.source === undefined ? 'the type declared' : 'what its source advertised';
+        if (misfit) throw new InputError(`The event does not fit ${what} for ${quote(declaration.topic)}: ${misfit}.`);
+      }
+    }
+  }
+
+  private hold(declaration: Declaration): void {
+    const { topic, source } = declaration;
+    this.declarations.set(keyOf(topic, source), declaration);
+    this.byTopic.set(
+      topic,
+      (this.byTopic.get(topic) ?? new Map<string | undefined, Declaration>()).set(source, declaration),
+    );
+  }
+}

@@ -1,0 +1,36 @@
+import { bodyAsText, formatTime, stringifyJson, type Clock, type EventInit, type Rejection } from '../sdk/index.ts';
+
+const MAX_KEPT = 1000;
+const MAX_KEPT_BYTES = 4 * 2 ** 20;
+const MAX_BODY = 65_536;
+const MAX_TEXT = 1024;
+
+type Kept = Omit<Rejection, 'time' | 'body' | 'bodyEncoding'> & { time: number; bytes: Uint8Array };
+
+/** The events that were rejected last, in memory, for an operator to look at. */
+export class Rejections {
+  total = 0;
+  private readonly kept: Kept[] = [];
+  private bytes = 0;
+
+  constructor(private readonly clock: Clock) {}
+
+  add({ topic, body, data, contentType }: EventInit, source: string, reason: string): void {
+    const whole = body ?? new TextEncoder().encode(data === undefined ? '' : stringifyJson(data));
+    const bytes = new Uint8Array(whole.subarray(0, MAX_BODY));
+    const texts = {
+      source: source.slice(0, MAX_TEXT),
+      topic: topic.slice(0, MAX_TEXT),
+      contentType: contentType?.slice(0, MAX_TEXT),
+    };
+    this.total++;
+    this.bytes += bytes.length;
+    this.kept.push({ time: this.clock.now(), ...texts, reason, size: whole.length, bytes });
+    while (this.kept.length > MAX_KEPT || this.bytes > MAX_KEPT_BYTES) this.bytes -= this.kept.shift()!.bytes.length;
+  }
+
+  newest(limit: number, wanted: (topic: string) => boolean): Rejection[] {
+    const chosen = this.kept.filter(({ topic }) => wanted(topic)).slice(-limit);
+    return chosen.map(({ time, bytes, ...rest }) => ({ time: formatTime(time), ...rest, ...bodyAsText(bytes) }));
+  }
+}
