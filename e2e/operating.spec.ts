@@ -44,6 +44,9 @@ test('opens a match from its notification, and says what a stop would break', as
   await expect(region(page, 'Matches')).toContainText('OPS');
   await expect(page.getByText('1 event left out for lack of a key')).toBeVisible();
 
+  await button(page, 'Edit').click();
+  await expect(page.getByLabel('Name of the subscription')).toHaveValue('twice');
+
   await openView(page, 'Services');
   await page.getByRole('switch', { name: 'Run operator.repeat' }).click();
   await expect(page.getByRole('dialog')).toContainText('The subscription twice');

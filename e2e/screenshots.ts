@@ -32,6 +32,11 @@ test('pictures every view in both themes', async ({ page, http }) => {
     ] as const) {
       await page.emulateMedia({ colorScheme });
       await expect(page.locator('html')).toHaveCSS('color-scheme', colorScheme);
+      // Monaco colours its text a moment after a change of theme, and only then is a tag's name a token of its own.
+      if (name === 'composer') {
+        await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestIdleCallback(resolve))));
+        await expect(editorText(page).getByText('subscription', { exact: true })).toHaveCount(2);
+      }
       await page.screenshot({
         path: join(process.env.TOCSIN_SCREENSHOTS!, `${name}${suffix}.png`),
         animations: 'disabled',
@@ -53,7 +58,7 @@ test('pictures every view in both themes', async ({ page, http }) => {
   await http.send('POST', '/api/services/collector.simulator/start');
 
   await expect.poll(() => region(page, 'Events').locator('tbody tr').count(), { timeout: 60_000 }).toBeGreaterThan(100);
-  await page.getByRole('row').filter({ hasText: 'simulated' }).first().click();
+  await page.getByRole('row').filter({ hasText: 'simulated' }).first().dispatchEvent('click');
   await shoot('sources');
 
   await openView(page, 'Detection');
@@ -62,7 +67,7 @@ test('pictures every view in both themes', async ({ page, http }) => {
 
   await button(page, 'Edit').click();
   await expect(editorText(page)).toContainText('Guessed passwords');
-  await expect(editorText(page).getByText('subscription', { exact: true }).first()).toBeVisible(); // Coloured by now.
+
   await button(region(page, 'Canvas'), 'demo/accepted').click();
   await shoot('composer');
 

@@ -1,4 +1,3 @@
-import { Search } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { elementAt, type Element } from '../../broker/language/index.ts';
 import { TagIcon } from '../tree/NodeFace.tsx';
@@ -48,12 +47,7 @@ export function Palette(): ReactNode {
       </ul>
       <h3>Live topics</h3>
       <div className="row">
-        <SearchBox
-          icon={Search}
-          label="Search topics"
-          value={search}
-          onChange={({ target }) => setSearch(target.value)}
-        />
+        <SearchBox label="Search topics" value={search} onText={setSearch} />
       </div>
       <ul className="scroll">
         {found.slice(0, MAX_TOPICS).map(({ topic, preview, simulated }) => (

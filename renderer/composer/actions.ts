@@ -1,18 +1,20 @@
 /** The ways between the composer and the broker's stored subscriptions. */
-import { NAME_RULE, isName } from '../../broker/language/index.ts';
+import { NAME_RULE, isName, printXml, readDocument } from '../../broker/language/index.ts';
 import { navigate } from '../app/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
 import { showFailure, toast } from '../ui/toast.ts';
 import { newDraft, openDraft, useDraft } from './draft.ts';
-import { element } from './edits.ts';
+import { element, setAttribute } from './edits.ts';
 
 const storedIds = async (): Promise<string[]> => (await call('subscriptions.list', {})).map(({ id }) => id);
 
 export function editSubscription(id: string): void {
   call('subscriptions.get', { id }).then(
     ({ xml }) => {
-      openDraft(xml, id);
+      // One that was stored over HTTP may have had its name only in the address.
+      const root = readDocument(xml).document?.root;
+      openDraft(root && !root.attributes.id ? printXml(setAttribute(root, [], 'id', id).root) : xml, id);
       navigate('composer');
     },
     showFailure(`Cannot open ${id}`),

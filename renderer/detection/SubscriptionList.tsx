@@ -1,4 +1,4 @@
-import { Plus, Search } from 'lucide-react';
+import { Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { SubscriptionInfo } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
@@ -23,13 +23,7 @@ export function SubscriptionList({
   return (
     <section className="pane side subscriptions" aria-label="Subscriptions">
       <div className="bar">
-        <SearchBox
-          icon={Search}
-          label="Search subscriptions"
-          placeholder="Search"
-          value={search}
-          onChange={({ target }) => setSearch(target.value)}
-        />
+        <SearchBox label="Search subscriptions" placeholder="Search" value={search} onText={setSearch} />
         <IconButton icon={Plus} label="New subscription" onClick={() => startPattern()} />
       </div>
       <ul className="scroll" onKeyDown={chooseWithArrows}>

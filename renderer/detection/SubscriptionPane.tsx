@@ -1,4 +1,4 @@
-import { Pencil, Search, Trash2 } from 'lucide-react';
+import { Pencil, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { SubscriptionCounters, SubscriptionInfo } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
@@ -94,13 +94,7 @@ export function SubscriptionPane({ id }: { id: string }): ReactNode {
               </span>
               {keyed && (
                 <>
-                  <SearchBox
-                    icon={Search}
-                    label="Show one key"
-                    list="keys"
-                    value={key}
-                    onChange={({ target }) => setKey(target.value)}
-                  />
+                  <SearchBox label="Show one key" list="keys" value={key} onText={setKey} />
                   <datalist id="keys">
                     {keys.map((each) => (
                       <option key={each} value={each ?? ''} />

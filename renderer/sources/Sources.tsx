@@ -71,9 +71,7 @@ export function Sources(): ReactNode {
             placeholder="Filter by a condition, such as value > 90"
             aria-invalid={fault !== undefined}
             value={typed}
-            onChange={({ target: { value } }) =>
-              useChoices.setState({ typed: value, when: faultOf(value) ? when : value.trim() })
-            }
+            onText={(value) => useChoices.setState({ typed: value, when: faultOf(value) ? when : value.trim() })}
           />
           <Button icon={paused ? Play : Pause} onClick={() => setPaused(!paused)}>
             {paused ? 'Resume' : 'Pause'}

@@ -1,4 +1,4 @@
-import { ChevronDown, ChevronRight, Search } from 'lucide-react';
+import { ChevronDown, ChevronRight } from 'lucide-react';
 import { useState, type KeyboardEvent, type ReactNode } from 'react';
 import { plural } from '../../broker/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
@@ -68,12 +68,7 @@ export function TopicTree({ filter, onChoose }: { filter: string; onChoose: (fil
   return (
     <section className="pane side topics" aria-label="Topics">
       <div className="bar">
-        <SearchBox
-          icon={Search}
-          label="Search topics"
-          value={search}
-          onChange={({ target }) => setSearch(target.value)}
-        />
+        <SearchBox label="Search topics" value={search} onText={setSearch} />
       </div>
       {topics ? (
         <div className="scroll">

@@ -63,6 +63,9 @@ function toEdges({ item, parent }: Placed<TreeItem>): Edge[] {
   return parent ? [{ id: item.id, source: parent.id, target: item.id, type: 'smoothstep', className: item.edge }] : [];
 }
 
+/** Siblings share the first stretch of their edges, where the one that waits must show. */
+const byLayer = (a: Edge, b: Edge): number => Number(a.className === 'waiting') - Number(b.className === 'waiting');
+
 function Flow({ root }: { root: TreeItem }): ReactNode {
   const flow = useReactFlow();
   const frame = useRef<HTMLDivElement>(null);
@@ -89,7 +92,7 @@ function Flow({ root }: { root: TreeItem }): ReactNode {
     <div ref={frame} className="tree-canvas">
       <ReactFlow
         nodes={placed.map(toNode)}
-        edges={placed.flatMap(toEdges)}
+        edges={placed.flatMap(toEdges).sort(byLayer)}
         nodeTypes={NODE_TYPES}
         onInit={fit}
         minZoom={MIN_ZOOM}

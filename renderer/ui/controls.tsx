@@ -1,4 +1,4 @@
-import { Check, Copy, FlaskConical, type LucideIcon } from 'lucide-react';
+import { Check, Copy, FlaskConical, Search, type LucideIcon } from 'lucide-react';
 import { useId, useState, type ComponentProps, type ReactNode } from 'react';
 import { showFailure } from './toast.ts';
 
@@ -79,13 +79,20 @@ export function SimulatedBadge({ topic }: { topic?: string }): ReactNode {
   );
 }
 
-type SearchProps = ComponentProps<'input'> & { icon: LucideIcon; label: string };
+type SearchProps = ComponentProps<'input'> & { icon?: LucideIcon; label: string; onText: (text: string) => void };
 
-export function SearchBox({ icon: Icon, label, ...rest }: SearchProps): ReactNode {
+export function SearchBox({ icon: Icon = Search, label, onText, ...rest }: SearchProps): ReactNode {
   return (
     <span className="search grow">
       <Icon />
-      <input type="search" aria-label={label} placeholder={label} spellCheck={false} {...rest} />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        spellCheck={false}
+        onChange={({ target }) => onText(target.value)}
+        {...rest}
+      />
     </span>
   );
 }
