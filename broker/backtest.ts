@@ -7,6 +7,8 @@ import {
   messageOf,
   type EventInit,
   type EventOrigin,
+  type FilledPlace,
+  type WhyStep,
   type Loader,
   type LookupTables,
   type Match,
@@ -18,6 +20,8 @@ import {
 import { ServiceManager } from './services/manager.ts';
 import type { Caps } from './subscribe/caps.ts';
 import { Engine } from './subscribe/engine.ts';
+import { Explainer } from './subscribe/explainer.ts';
+import { placesOf } from './subscribe/match-note.ts';
 import { Graph, topicsReadBy } from './subscribe/graph.ts';
 import type { Prepared } from './subscribe/repository.ts';
 import { zeroCounters, type Run } from './subscribe/run.ts';
@@ -30,6 +34,12 @@ export interface BacktestOptions {
   caps?: Partial<Caps>;
   tables?: LookupTables;
   onMatch?: (match: Match) => void;
+  /** Asks why, about the events that are `wanted`. A match that is wanted is told of with its places. */
+  why?: {
+    wanted(event: TocsinEvent): boolean;
+    onStep(event: TocsinEvent, step: WhyStep, subscription: string): void;
+    onPlaces(match: Match, places: FilledPlace[]): void;
+  };
 }
 
 /** A backtest notifies nobody, so a mode or a channel need not run for its words to be valid. */
@@ -51,16 +61,22 @@ export class Backtest {
   private readonly origin: EventOrigin;
   private readonly runs: Run[] = [];
   private readonly graph = new Graph<Run>(() => undefined);
+  private readonly why: BacktestOptions['why'];
+  private readonly explainers: Explainer[] = [];
   private sequence = 0;
   private started = false;
 
-  private constructor(services: ServiceRegistry, { caps, tables, onMatch }: BacktestOptions) {
+  private constructor(services: ServiceRegistry, { caps, tables, onMatch, why }: BacktestOptions) {
+    this.why = why;
     const adapters = new Adapters(services);
     this.origin = { idPrefix: 'e', read: (event) => adapters.read(event) };
     this.engine = new Engine({
       ...{ services, caps, tables, storeId: 'backtest' },
       createEvent: (init, arrival) => new TocsinEvent(init, this.sequence, arrival, '', this.origin),
-      onMatch: ({ match }) => onMatch?.(match),
+      onMatch: ({ match, event, run }) => {
+        onMatch?.(match);
+        if (why?.wanted(event)) why.onPlaces(match, placesOf(event, run.subscription));
+      },
       onFault(_run, error) {
         throw error;
       },
@@ -106,6 +122,15 @@ export class Backtest {
     const run = this.engine.createRun({ ...prepared.subscription, clock: 'arrival' }, this.runs.length + 1);
     this.runs.push(run);
     this.graph.add(run);
+    const { why } = this;
+    if (why)
+      this.explainers.push(
+        new Explainer(
+          run,
+          (event) => why.wanted(event),
+          (event, step) => why.onStep(event, step, run.subscription.id),
+        ),
+      );
     return problems;
   }
 
@@ -117,7 +142,10 @@ export class Backtest {
       engine.advance(init.time);
       for (const run of this.runs) engine.attach(run);
     }
-    engine.accept(new TocsinEvent(init, ++this.sequence, init.time, 'backtest', this.origin));
+    engine.advance(init.time);
+    const event = new TocsinEvent(init, ++this.sequence, init.time, 'backtest', this.origin);
+    for (const explainer of this.explainers) explainer.arrives(event);
+    engine.accept(event);
   }
 
   /** Lets the clock run on to `until`, if that is given. Gives the subscriptions' counters, added up. */

@@ -11,7 +11,7 @@ import type { Adapters } from './publish/adapters.ts';
 import { EventTypes } from './publish/event-types.ts';
 import { Rejections } from './publish/rejections.ts';
 import { Retained } from './publish/retained.ts';
-import type { Clock, Counter, EventOrigin, Log } from './sdk/index.ts';
+import type { Clock, Counter, EventOrigin, Log, Table } from './sdk/index.ts';
 import type { ServiceManager } from './services/manager.ts';
 import { Counters } from './services/scope.ts';
 import { AuditLog } from './store/audit-log.ts';
@@ -20,6 +20,7 @@ import { KeptHistory } from './store/kept-history.ts';
 import { ServiceChoices } from './store/service-choices.ts';
 import type { Store } from './store/store.ts';
 import { SubscriptionManager } from './subscribe/manager.ts';
+import { TABLES, Tables } from './subscribe/tables.ts';
 
 const BEATS_PER_SWEEP = 10;
 
@@ -45,6 +46,7 @@ export interface Core extends Foundation {
   readonly retained: Retained;
   readonly rejections: Rejections;
   readonly kept: KeptHistory;
+  readonly tables: Tables;
   readonly subscriptions: SubscriptionManager;
   readonly notify: NotifyManager;
   readonly queues: Queues;
@@ -99,7 +101,9 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     counters.counter('unsent', 'Notifications that no channel could send'),
   );
   const retained = new Retained(store, limits);
-  const pipeline = new Pipeline({ ...foundation, identity, notify, retained });
+  const tables = new Tables();
+  for (const [name, table] of await store.list<Table>(TABLES)) tables.set(name, table);
+  const pipeline = new Pipeline({ ...foundation, identity, notify, retained, tables });
   const types = new EventTypes(store, origin);
   const kept = new KeptHistory(store, pipeline.receivers);
   const [queues] = await Promise.all([
@@ -110,7 +114,7 @@ export async function assemble(foundation: Foundation): Promise<Core> {
   ]);
   const limiter = new LoginLimiter(clock, limits.maxFailedLogins);
   const core: Core = {
-    ...{ ...foundation, identity, choices, counters, notify, retained, pipeline, types, kept, queues },
+    ...{ ...foundation, identity, choices, counters, notify, retained, pipeline, types, kept, queues, tables },
     started: clock.now(),
     rejections: new Rejections(clock),
     subscriptions: new SubscriptionManager(pipeline.engine, services, pipeline.journal, () =>

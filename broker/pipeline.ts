@@ -23,9 +23,11 @@ import type { Identity } from './store/identity.ts';
 import { Journal } from './store/journal.ts';
 import type { Store } from './store/store.ts';
 import { Engine, type Outcome } from './subscribe/engine.ts';
+import { Rewinds, type Position } from './subscribe/rewind.ts';
 import type { Run } from './subscribe/run.ts';
 
 const BEATS_PER_CHECKPOINT = 5;
+const BEATS_PER_REWIND_POINT = 10;
 
 export interface PipelineParts {
   services: ServiceRegistry;
@@ -45,6 +47,7 @@ export class Pipeline implements Disposable {
   readonly engine: Engine;
   readonly journal: Journal;
   readonly history: History;
+  readonly rewinds = new Rewinds(() => this.position());
   readonly traffic: Traffic;
   readonly receivers: Router<Interest>;
   readonly check: EventCheck;
@@ -56,11 +59,12 @@ export class Pipeline implements Disposable {
   private readonly waiting: { init: EventInit; source: string }[] = [];
   private busy = false;
   private opened = false;
+  private totalAtRewind = 0;
 
   constructor(private readonly parts: PipelineParts) {
     const { services, store, identity, origin, limits, tables } = parts;
     this.engine = new Engine({
-      ...{ services, tables, storeId: identity.id, caps: limits },
+      ...{ services, tables, storeId: identity.id, caps: limits, rewinds: this.rewinds },
       createEvent: (init, arrival) => this.createEvent(init, '', arrival),
       // Until then the journal is being replayed, and its matches were handed on before.
       onMatch: (outcome) => this.opened && this.matched(outcome),
@@ -90,6 +94,7 @@ export class Pipeline implements Disposable {
     const beat = (count: number): void => {
       traffic.sweep();
       if (count % BEATS_PER_CHECKPOINT === 0 && !this.parts.store.failure) journal.checkpoint();
+      if (count % BEATS_PER_REWIND_POINT === 0) this.renewRewinds();
       this.beat.emit(count);
     };
     const pulse = { nextWake: () => engine.nextWake, wake: () => this.between(() => undefined), beat, slept };
@@ -102,6 +107,10 @@ export class Pipeline implements Disposable {
     // A client may come in before the last protocol has started.
     if (this.opened && !this.pacemaker) this.start();
     return this.pacemaker?.now() ?? this.engine.now;
+  }
+
+  position(): Position {
+    return { sequence: this.parts.identity.events.last, time: this.engine.now };
   }
 
   createEvent(init: EventInit, source: string, arrival = this.now()): TocsinEvent {
@@ -174,6 +183,14 @@ export class Pipeline implements Disposable {
     this.busy = false;
     if (journal.isLong) journal.checkpoint();
     this.pacemaker?.arm();
+  }
+
+  /** Each time that a third of history has been replaced, so that some point always lies near its start. */
+  private renewRewinds(): void {
+    const { history, traffic } = this;
+    if (history.fullness < 1 / 3 || traffic.total - this.totalAtRewind < history.size / (3 * history.fullness)) return;
+    this.totalAtRewind = traffic.total;
+    this.rewinds.renew(this.engine.runs, history.forgottenThrough);
   }
 
   private record(event: TocsinEvent): void {

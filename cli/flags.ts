@@ -39,6 +39,11 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (tex
   };
 }
 
+/** For a flag that may be given several times. */
+export function collect(text: string, before: string[] = []): string[] {
+  return [...before, text];
+}
+
 function zone(text: string): string {
   if (isZone(text) || /^(?:UTC)?[+-]\d\d?(?::[0-5]\d)?$/i.test(text)) return text.replace(/^(?=[+-])/, 'UTC');
   throw new InvalidArgumentError('Give a zone such as Europe/Berlin, UTC or +05:30.');

@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
-import { brokerOptions, connectionOptions, fileOptions, wholeNumber } from './flags.ts';
+import { brokerOptions, collect, connectionOptions, fileOptions, wholeNumber } from './flags.ts';
 
 export const program = new Command('tocsin');
 
@@ -25,7 +25,14 @@ program
 
 define(
   program.command('serve').description('run the broker with no window'),
-  [...brokerOptions(), new Option('--json', 'when ready, print one line of JSON with the ports and the token')],
+  [
+    ...brokerOptions(),
+    new Option(
+      '--set <name=value>',
+      'a setting or a limit, such as protocol.mqtt.host=0.0.0.0 or limits.maxEventBytes=65536',
+    ).argParser(collect),
+    new Option('--json', 'when ready, print one line of JSON with the ports and the token'),
+  ],
   () => import('./commands/serve.ts'),
 );
 
@@ -46,6 +53,12 @@ define(
     new Option('--until <time>', 'run the clock to this time (default: that of the last record)'),
     new Option('--detector <id>', 'the detector to use'),
     new Option('--filter <id>', 'the filter to use'),
+    new Option(
+      '--why <id>',
+      'say what became of this event, or which events made this match; "all" for every one',
+    ).argParser(collect),
+    new Option('--with <subscription>', 'also run this one, such as one whose matches it reads').argParser(collect),
+    new Option('--table <name=file>', 'a lookup table; without a name, it has that of the file').argParser(collect),
     ...fileOptions(),
   ],
   () => import('./commands/backtest.ts'),

@@ -17,6 +17,7 @@ import { silenceOperator } from './operators/silence/index.ts';
 import { stateOperator } from './operators/state/index.ts';
 import { windowOperator } from './operators/window/index.ts';
 import { xorOperator } from './operators/xor/index.ts';
+import { xpathOperator } from './operators/xpath/index.ts';
 import { httpProtocol } from './protocols/http/index.ts';
 
 /** The first filter and the first detector are in charge until an admin chooses another. */
@@ -31,6 +32,7 @@ const FACTORIES = [
   stateOperator,
   changeOperator,
   windowOperator,
+  xpathOperator,
   treeDetector,
   pushNotifier,
   pullNotifier,

@@ -3,10 +3,12 @@ import { z } from 'zod';
 import { ACCOUNT_CALLS } from './account-calls.ts';
 import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
 import { DELIVERY_CALLS } from './delivery-calls.ts';
+import { TABLE_CALLS } from './table-calls.ts';
 import { TOPIC_CALLS } from './topic-calls.ts';
 import {
   EventDetail,
   EventInfo,
+  Explanation,
   Match,
   Metric,
   Principal,
@@ -52,6 +54,13 @@ export const CALLS = {
     http: { method: 'GET', path: '/api/vocabulary' },
     input: nothing,
     output: VocabularyShape,
+  },
+  'language.schema': {
+    summary: 'The language as an XML Schema, with the tags of the running meta-services',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/schema.xsd', textAnswer: { field: 'xml', contentType: 'application/xml' } },
+    input: nothing,
+    output: z.object({ xml: z.string() }),
   },
 
   'sources.list': {
@@ -173,6 +182,17 @@ export const CALLS = {
     input: byId.extend({ key: z.string().optional().describe('Only this key'), keys: limit(20, 1000) }),
     output: SubscriptionState,
   },
+  'subscriptions.why': {
+    summary: 'What became of an event in history at each node, and why; or which event filled which place of a match',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/subscriptions/{id}/why' },
+    input: byId.extend({
+      event: z.string().optional().describe('The id of an event, or of a match'),
+      match: z.string().optional().describe('The same'),
+      sequence: z.int().optional().describe('In place of an id, which two events may share'),
+    }),
+    output: Explanation,
+  },
   'subscriptions.matches': {
     summary: 'The newest matches, oldest first',
     role: 'operator',
@@ -231,6 +251,7 @@ export const CALLS = {
     output: ServiceInfo,
   },
 
+  ...TABLE_CALLS,
   ...TOPIC_CALLS,
   ...DELIVERY_CALLS,
   ...ACCOUNT_CALLS,

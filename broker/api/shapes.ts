@@ -275,6 +275,34 @@ export const SubscriptionState = SubscriptionInfo.extend({
 });
 export type SubscriptionState = z.infer<typeof SubscriptionState>;
 
+export const WhyStep = z.object({
+  node: z.string().nullable().describe('Null for the subscription as a whole'),
+  label: z.string().describe("The node's topic or tag"),
+  key: z.string().nullable(),
+  time,
+  outcome: z.enum(['passed', 'failed', 'waiting', 'noted', 'ended', 'matched']),
+  text: z.string(),
+  match: z.string().optional(),
+});
+export type WhyStep = z.infer<typeof WhyStep>;
+
+export const FilledPlace = z.object({ node: z.string(), aliases: z.array(z.string()), event: MatchEvent });
+export type FilledPlace = z.infer<typeof FilledPlace>;
+
+export const Explanation = z.object({
+  event: MatchEvent,
+  steps: z.array(WhyStep).describe('What became of the event, in order'),
+  places: z.array(FilledPlace).describe('If it is a match of this subscription: which event filled which place'),
+  caveat: z.string().optional().describe('How far this may differ from what happened'),
+});
+export type Explanation = z.infer<typeof Explanation>;
+
+export const Table = z.object({
+  columns: z.array(z.string()).describe('The first is the key'),
+  rows: z.array(z.array(z.string())),
+});
+export type Table = z.infer<typeof Table>;
+
 export const Metric = z.object({
   name: z.string(),
   summary: z.string(),

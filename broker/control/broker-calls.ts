@@ -1,5 +1,5 @@
 import type { Core } from '../core.ts';
-import { formatTime } from '../sdk/index.ts';
+import { formatTime, printSchema } from '../sdk/index.ts';
 import { VERSION } from '../version.ts';
 import type { CallsOf } from './handlers.ts';
 import { collectMetrics } from './metrics.ts';
@@ -15,6 +15,7 @@ export function brokerCalls(core: Core): CallsOf<'broker' | 'language'> {
       principal,
     }),
     'broker.metrics': () => collectMetrics(core),
+    'language.schema': () => ({ xml: printSchema(services.vocabulary) }),
     'language.vocabulary': () => services.vocabulary,
   };
 }

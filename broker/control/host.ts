@@ -32,6 +32,7 @@ import type { CallHandlers, Caller, StreamHandlers } from './handlers.ts';
 import { serviceCalls } from './service-calls.ts';
 import { streamHandlers } from './streams.ts';
 import { subscriptionCalls } from './subscription-calls.ts';
+import { tableCalls } from './table-calls.ts';
 import { topicCalls } from './topic-calls.ts';
 
 function describeIssue(issue: z.core.$ZodIssue, { input }: CallSpec): string {
@@ -138,6 +139,7 @@ export function createApiHost(core: Core): ApiHost {
     ...eventCalls(core),
     ...topicCalls(core),
     ...subscriptionCalls(core),
+    ...tableCalls(core),
     ...deliveryCalls(core),
     ...serviceCalls(core),
     ...accountCalls(core),

@@ -2,17 +2,24 @@ import type { Core } from '../core.ts';
 import { refuseUnlessReadable } from '../interact/subscription-rights.ts';
 import {
   ConflictError,
+  InputError,
   LimitError,
+  NotFoundError,
+  quote,
   UnavailableError,
   formatTime,
   printShorthand,
   type Outlet,
   type SubscriptionInfo,
 } from '../sdk/index.ts';
+import { sourceOf } from '../subscribe/engine.ts';
+import { toMatchEvent } from '../subscribe/match-maker.ts';
+import { placesOf, readNote } from '../subscribe/match-note.ts';
 import type { Entry } from '../subscribe/manager.ts';
 import { zeroCounters } from '../subscribe/run.ts';
 import { viewTree } from '../subscribe/tree-view.ts';
 import type { Caller, CallsOf } from './handlers.ts';
+import { explainEvent } from './why.ts';
 
 export function subscriptionInfo({ stored, subscription, run, reason }: Entry): SubscriptionInfo {
   const lastMatch = run?.matches.lastMatch;
@@ -108,6 +115,28 @@ export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
       const own = run?.eventClock ? run.detection.now : -Infinity;
       const now = formatTime(own === -Infinity ? pipeline.now() : own);
       return { ...subscriptionInfo(entry), now, ...(run ? viewTree(run, keys, key) : { keys: [], tree: null }) };
+    },
+
+    async 'subscriptions.why'({ id, event: eventId, match = eventId, sequence }, { rights, signal }) {
+      const entry = subscriptions.get(id);
+      refuseUnlessReadable(entry, rights);
+      if (match === undefined && sequence === undefined)
+        throw new InputError('Name the event or the match to explain, with event=ID.');
+      const event = sequence === undefined ? pipeline.history.find(match!) : pipeline.history.get(sequence);
+      const note = event?.source === sourceOf(id) ? readNote(event) : undefined;
+      if (!event || !(note || rights.subscribe.has(event.topic))) {
+        throw new NotFoundError(
+          `The event ${quote(match ?? String(sequence))} is not in history, which keeps only the newest.`,
+        );
+      }
+      const told = { event: toMatchEvent(event), steps: [], places: [] };
+      if (note)
+        return {
+          ...told,
+          places: placesOf(event, note.revision === entry.stored.revision ? entry.subscription : undefined),
+        };
+      if (!entry.run || entry.reason) throw new UnavailableError(`The subscription is suspended. ${entry.reason}`);
+      return { ...told, ...(await explainEvent(core, entry.run, event, signal)) };
     },
 
     'subscriptions.matches': ({ id, limit }, caller) => ({

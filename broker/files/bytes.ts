@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { pipeline } from 'node:stream';
+import { Readable, pipeline } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { InputError, TocsinError, messageOf } from '../api/index.ts';
@@ -17,8 +17,11 @@ export interface Peeked<Chunk> {
   all: AsyncIterable<Chunk>;
 }
 
-export function fileName(path: string): string {
-  return path === STDIN ? 'stdin' : path;
+/** A path, `-` for standard input, or a file that is in memory. */
+export type Source = string | { name: string; bytes: Uint8Array };
+
+export function fileName(source: Source): string {
+  return typeof source !== 'string' ? source.name : source === STDIN ? 'stdin' : source;
 }
 
 /** Why the system refused, as the rest of a sentence. */
@@ -90,9 +93,14 @@ async function peek(chunks: AsyncGenerator<Buffer>, patient: boolean): Promise<P
 }
 
 /** The bytes of a file or of standard input, unpacked if they are gzip. */
-export async function openBytes(path: string, reading: Reading): Promise<Peeked<Buffer>> {
-  const isFile = path !== STDIN;
-  const open = (): AsyncIterable<Buffer> => (isFile ? createReadStream(path) : process.stdin);
+export async function openBytes(source: Source, reading: Reading): Promise<Peeked<Buffer>> {
+  const isFile = source !== STDIN;
+  const open = (): AsyncIterable<Buffer> =>
+    typeof source !== 'string'
+      ? Readable.from(Buffer.from(source.bytes))
+      : isFile
+        ? createReadStream(source)
+        : process.stdin;
   const stored = await peek(read(open, reading.file, reading.onProgress), isFile);
   if (stored.head[0] !== 0x1f || stored.head[1] !== 0x8b) return stored;
   // A failure reaches whoever reads the last stream, so the callback has nothing to do.

@@ -40,6 +40,8 @@ export interface ReadOptions {
   /** Columns, in lower case, that hold no numbers, whatever they look like. */
   textColumns?: readonly string[];
   onRemark(remark: Remark): void;
+  /** Told a table's column names, in their order, even if it has no rows. */
+  onColumns?: (names: readonly string[]) => void;
   /** Called with each further count of bytes read, as they are on disk. */
   onProgress?: (bytes: number) => void;
 }

@@ -1,5 +1,5 @@
 import { InputError } from '../api/index.ts';
-import { fileName, openBytes } from './bytes.ts';
+import { fileName, openBytes, type Source } from './bytes.ts';
 import type { Format } from './choices.ts';
 import { readCsv } from './csv.ts';
 import { readJson, readJsonLines } from './json.ts';
@@ -24,9 +24,9 @@ function findFormat(head: string, file: string): Format {
 }
 
 /** The records of a file, or of standard input for `-`, as they are read. Throws an `InputError` if it cannot go on. */
-export async function* readRecords(path: string, options: ReadOptions): AsyncGenerator<FileRecord[]> {
-  const reading = { ...options, file: fileName(path) };
-  const bytes = await openBytes(path, reading);
+export async function* readRecords(source: Source, options: ReadOptions): AsyncGenerator<FileRecord[]> {
+  const reading = { ...options, file: fileName(source) };
+  const bytes = await openBytes(source, reading);
   const signature = bytes.head.toString('latin1', 0, 4);
   if (signature === COMPOUND_FILE) {
     throw new InputError(

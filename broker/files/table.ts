@@ -58,6 +58,7 @@ function recordMaker(header: Row, reading: Reading): (row: Row) => FileRecord | 
   const { file } = reading;
   const names = columnNames(header, reading);
   const width = reach(header);
+  reading.onColumns?.(names.filter((_, index) => header.cells[index]));
   // Copying keeps a column named __proto__ an ordinary field. A column with no name appears only where it has a value.
   const blank = Object.fromEntries(names.filter((_, index) => header.cells[index]).map((name) => [name, '']));
   return (row) => {

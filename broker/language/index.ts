@@ -11,6 +11,7 @@ export type * from './condition/scope.ts';
 export * from './duration.ts';
 export * from './json.ts';
 export * from './problem.ts';
+export { printSchema } from './schema.ts';
 export * from './subscription.ts';
 export { MAX_DOCUMENT_LENGTH, elementAt, type Document, type Element } from './syntax/element.ts';
 export { printShorthand } from './syntax/print-shorthand.ts';

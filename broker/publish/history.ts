@@ -70,6 +70,11 @@ export class History {
     return this.added - this.dropped;
   }
 
+  /** From 0 to 1. */
+  get fullness(): number {
+    return Math.max(this.bytes / this.maxBytes, this.size / this.capacity);
+  }
+
   /** The sequence number of the oldest event that is here. */
   get oldest(): number | undefined {
     return this.size ? this.column(0, SEQUENCE) : undefined;

@@ -35,7 +35,8 @@ export class Detection implements Step {
   readonly everyKey = new Map<number, Occurrence[]>();
   /** The keys that have changed since someone last emptied this. Kept only for a durable subscription. */
   changed: Set<Key> | undefined;
-  private size = 0;
+  /** How many occurrences wait under all its keys. */
+  size = 0;
   private work = 0;
   private current = new KeyEntry(null);
 
@@ -49,6 +50,11 @@ export class Detection implements Step {
   ) {
     this.maxWaiting = caps.maxWaiting;
     this.occurrences = pattern.nodes.map(() => 0);
+  }
+
+  /** The key that is being worked on. */
+  get key(): Key {
+    return this.current.key;
   }
 
   /** Whether anything in it counts from the start, even with no events. */

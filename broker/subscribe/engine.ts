@@ -7,7 +7,6 @@ import {
   type Machine,
   type Match,
   type Notify,
-  type Occurrence,
   type ServiceRegistry,
   type Subscription,
   type TocsinEvent,
@@ -17,6 +16,7 @@ import type { CompiledPattern, Leaf } from './compile.ts';
 import { topicsReadBy } from './graph.ts';
 import { Heap } from './heap.ts';
 import type { MatchListener } from './match-maker.ts';
+import { noteOf, readNote } from './match-note.ts';
 import { Repository } from './repository.ts';
 import { Run } from './run.ts';
 
@@ -26,7 +26,6 @@ export interface Outcome {
   readonly notify: Notify;
   readonly match: Match;
   readonly event: TocsinEvent;
-  readonly occurrence: Occurrence;
 }
 
 export interface EngineOptions {
@@ -40,6 +39,8 @@ export interface EngineOptions {
   onMatch(outcome: Outcome): void;
   /** A service threw while this run used it. The run has been detached, and the rest carry on. */
   onFault(run: Run, error: unknown): void;
+  /** Told when a run begins to get events, or goes on after a gap; and when it stops. */
+  rewinds?: { restart(run: Run): void; stop(run: Run): void };
 }
 
 interface Target extends Routed {
@@ -84,6 +85,11 @@ export class Engine implements Disposable {
     return this.wakes.first?.wakeAt ?? Infinity;
   }
 
+  /** Those that are attached. */
+  get runs(): Iterable<Run> {
+    return this.routes.keys();
+  }
+
   /** The machine that runs this pattern now. Throws if its detector is stopped. */
   machineFor({ detector: pinned }: Subscription, pattern: CompiledPattern): Machine | undefined {
     if (pattern.root.kind === 'event') return undefined;
@@ -120,12 +126,14 @@ export class Engine implements Disposable {
     this.guard(run, () => {
       for (const target of targets) routes.push(this.router.add(target));
       run.start(this.now);
+      this.options.rewinds?.restart(run);
     });
   }
 
   detach(run: Run): void {
     for (const route of this.routes.get(run) ?? []) route.dispose();
     this.routes.delete(run);
+    this.options.rewinds?.stop(run);
     this.wakes.remove(run);
   }
 
@@ -145,7 +153,10 @@ export class Engine implements Disposable {
 
   /** Nothing was heard from some time ago until `time`, because the broker was down or asleep. */
   resume(time: number): void {
-    for (const run of [...this.routes.keys()]) this.guard(run, () => run.resume(time));
+    for (const run of [...this.runs]) {
+      this.guard(run, () => run.resume(time));
+      this.options.rewinds?.restart(run);
+    }
   }
 
   /** Passes every deadline up to and at `time`. */
@@ -166,7 +177,7 @@ export class Engine implements Disposable {
 
   accept(event: TocsinEvent): void {
     this.advance(event.arrival);
-    if (this.route(event, event.sequence)) this.onDurable?.(event);
+    if (this.route(event, readNote(event)?.cause ?? event.sequence)) this.onDurable?.(event);
     this.drain();
   }
 
@@ -227,21 +238,15 @@ export class Engine implements Disposable {
   }
 
   private publish(run: Run, ...[notify, occurrence, verdict, cause]: Parameters<MatchListener>): void {
+    run.observer?.(notify, occurrence, verdict, cause);
     if (!('match' in verdict)) return;
     const { match } = verdict;
     const { id, topic, subscription } = match;
     const expires = notify.ttl === undefined ? undefined : this.now + notify.ttl;
-    const init = {
-      id,
-      topic,
-      expires,
-      source: sourceOf(subscription),
-      time: occurrence.end,
-      data: match,
-      form: 'match',
-    };
-    const event = this.options.createEvent(init as EventInit, this.now);
-    this.options.onMatch({ run, notify, match, event, occurrence });
+    const native = noteOf(run.detection.pattern, occurrence, cause, run.revision);
+    const init = { id, topic, expires, native, source: sourceOf(subscription), time: occurrence.end, data: match };
+    const event = this.options.createEvent({ ...init, form: 'match' } as EventInit, this.now);
+    this.options.onMatch({ run, notify, match, event });
     this.route(event, cause, run);
   }
 }

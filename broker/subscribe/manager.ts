@@ -99,13 +99,6 @@ export class SubscriptionManager {
     return [...services, ...active.filter((id) => typeof id === 'string')];
   }
 
-  /** The runs whose matches it reads, directly or not, upstream first. */
-  upstreamOf(run: Run): Run[] {
-    const found = new Set([run]);
-    for (const { subscription } of found) for (const other of this.graph.upstream(subscription)) found.add(other);
-    return [...found].slice(1).sort((a, b) => a.rank - b.rank);
-  }
-
   /** What storing this text would find wrong, and what it would drop of the stored subscription's state. */
   check(text: string, id?: string): { problems: Problem[]; drops: string[] } {
     const { prepared, problems } = this.engine.repository.prepare(text, { id });

@@ -36,6 +36,8 @@ export class Run implements HeapItem {
   rank = 0;
   /** Its own words make it so, or it feeds one that is. */
   durable: boolean;
+  /** Told of all that its `<notify>` do, when someone asks why. */
+  observer: MatchListener | undefined;
   heapIndex = -1;
   wakeAt = Infinity;
   private inbox: Offer[] = [];

@@ -1,4 +1,16 @@
-import { formatDuration, locateProblem, type CompiledNode, type Problem } from '../sdk/index.ts';
+import {
+  formatDuration,
+  isRecord,
+  locateProblem,
+  partsOf,
+  quote,
+  suggest,
+  type Element,
+  type Expression,
+  type PatternNode,
+  type CompiledNode,
+  type Problem,
+} from '../sdk/index.ts';
 import { findContradiction } from './contradiction.ts';
 import { RunnableOperator } from './operator-node.ts';
 import type { Prepared } from './repository.ts';
@@ -30,13 +42,52 @@ function doubtAbout(node: CompiledNode, keyed: boolean): { message: string; attr
   return { message, attribute: 'within' };
 }
 
+function expressionsOf({ subscription: { nodes, notify } }: Prepared): Expression[] {
+  const ofNode = (node: PatternNode): unknown[] =>
+    node.kind === 'event'
+      ? [node.condition, node.correlation, node.by]
+      : 'settings' in node
+        ? Object.values(node.settings)
+        : 'guard' in node
+          ? [node.guard]
+          : [];
+  const all = [
+    ...nodes.flatMap(ofNode),
+    ...notify.flatMap(({ when, fields }) => [when, ...fields.map(({ value }) => value)]),
+  ].flat();
+  return all.filter((each): each is Expression => isRecord(each));
+}
+
+/** A table that is missing gives NULL for every key, and nothing else would say so. */
+function doubtsAboutTables(prepared: Prepared): Set<string> {
+  const { tables } = prepared.pattern.environment;
+  const doubts = new Set<string>();
+  for (const part of tables ? expressionsOf(prepared).flatMap(partsOf) : []) {
+    const [table, , column] =
+      part.kind === 'call' && part.name === 'lookup'
+        ? part.args.map((arg) => (arg.kind === 'literal' ? arg.value : null))
+        : [];
+    if (typeof table !== 'string') continue;
+    const columns = tables!.columnsOf(table);
+    if (!columns) doubts.add(`There is no lookup table ${quote(table)}, so looking in it gives NULL. Import it first.`);
+    else if (typeof column === 'string' && !columns.some((each) => each.toLowerCase() === column.toLowerCase())) {
+      doubts.add(`The lookup table ${quote(table)} has no column ${quote(column)}. ${suggest(column, columns)}`);
+    }
+  }
+  return doubts;
+}
+
 /** What is valid but probably not meant: a pattern that can wait for ever, or can never match. */
-export function findWarnings({ subscription, pattern, document }: Prepared): Problem[] {
-  return pattern.nodes.flatMap((node) => {
+export function findWarnings(prepared: Prepared): Problem[] {
+  const { subscription, pattern, document } = prepared;
+  const warn = (element: Element, message: string, attribute?: string): Problem => ({
+    ...locateProblem(document, { element, attribute }, message),
+    severity: 'warning',
+  });
+  const aboutNodes = pattern.nodes.flatMap((node) => {
     const doubt = doubtAbout(node, subscription.keyed);
     // The compiled pattern may have come from another subscription, so the element is taken from this one.
-    const { element } = subscription.nodes[node.index]!;
-    if (!doubt) return [];
-    return { ...locateProblem(document, { element, attribute: doubt.attribute }, doubt.message), severity: 'warning' };
+    return doubt ? warn(subscription.nodes[node.index]!.element, doubt.message, doubt.attribute) : [];
   });
+  return [...aboutNodes, ...[...doubtsAboutTables(prepared)].map((message) => warn(subscription.root, message))];
 }

@@ -10,7 +10,6 @@ import {
   type Environment,
   type Expression,
   type FieldInfo,
-  type ReadableEvent,
   type ReadablePlace,
   type TocsinEvent,
   type Value,

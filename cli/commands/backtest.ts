@@ -9,10 +9,19 @@ import { Hints } from '../hints.ts';
 import { EventFiles, readSubscription, reportProblems } from '../input.ts';
 import { UsageError, print, say } from '../output.ts';
 import { Progress } from '../progress.ts';
+import { readTables } from '../tables.ts';
+import { WhyPrinter } from '../why.ts';
 
 const MAX_UNPRINTED = 256;
 
-type Flags = FileFlags & { until?: string; detector?: string; filter?: string };
+type Flags = FileFlags & {
+  until?: string;
+  detector?: string;
+  filter?: string;
+  why?: string[];
+  with?: string[];
+  table?: string[];
+};
 type TimedEvent = FileEvent & { time: number };
 
 function readUntil({ until, zone, dateOrder }: Flags): number | undefined {
@@ -35,7 +44,10 @@ export async function run(argument: string, paths: string[], flags: Flags): Prom
     throw new UsageError('Only one argument can be - (stdin).');
   const until = readUntil(flags);
   const matches: string[] = [];
+  const why = flags.why && new WhyPrinter(flags.why, flags.with !== undefined);
   const backtest = await Backtest.open({
+    why,
+    tables: await readTables(flags.table),
     loaders: [builtIn],
     filter: flags.filter,
     detector: flags.detector,
@@ -43,8 +55,11 @@ export async function run(argument: string, paths: string[], flags: Flags): Prom
   }).catch((error: unknown) => {
     throw error instanceof InputError ? new UsageError(error.message) : error;
   });
-  const { text, file, fallbackId } = await readSubscription(argument);
-  if (!reportProblems(backtest.add(text, { fallbackId }), file)) return void (await backtest.finish());
+  for (const [index, each] of [argument, ...(flags.with ?? [])].entries()) {
+    const { text, file, fallbackId } = await readSubscription(each);
+    const id = index > 0 && fallbackId === 'pattern' ? `pattern-${index + 1}` : fallbackId;
+    if (!reportProblems(backtest.add(text, { fallbackId: id }), file)) return void (await backtest.finish());
+  }
 
   const fields = fieldsRead(backtest.subscriptions);
   const files = new EventFiles(paths, { ...flags, fields: fields.all });
@@ -79,5 +94,13 @@ export async function run(argument: string, paths: string[], flags: Flags): Prom
     ...(afterUntil ? [`${afterUntil.toLocaleString('en-US')} after --until`] : []),
     plural(counters.matches, 'match', 'matches'),
   ];
-  say([`${summary.join(', ')}.`, ...files.shortfall, ...describeCounters(counters), ...hints.list()].join('\n'));
+  say(
+    [
+      `${summary.join(', ')}.`,
+      ...files.shortfall,
+      ...describeCounters(counters),
+      ...hints.list(),
+      ...(why?.missing() ?? []),
+    ].join('\n'),
+  );
 }

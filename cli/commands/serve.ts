@@ -4,6 +4,7 @@ import { defaultDataDir, startBroker } from '../../broker/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { PORTS, type BrokerFlags, type Protocol } from '../flags.ts';
 import { EXIT, STOP_SIGNALS, print, say } from '../output.ts';
+import { applySettings } from '../settings.ts';
 
 /** A second signal within this many milliseconds is the same Ctrl-C, passed on by npm or another parent. */
 const SIGNAL_ECHO = 1000;
@@ -19,7 +20,7 @@ function untilSignal(): Promise<void> {
   });
 }
 
-export async function run(flags: BrokerFlags & { json?: boolean }): Promise<void> {
+export async function run(flags: BrokerFlags & { json?: boolean; set?: string[] }): Promise<void> {
   const signalled = untilSignal();
   const dataDir = resolve(flags.data ?? defaultDataDir());
   const protocols = Object.keys(PORTS) as Protocol[];
@@ -27,21 +28,24 @@ export async function run(flags: BrokerFlags & { json?: boolean }): Promise<void
     protocols.map((name) => [`protocol.${name}`, { port: flags[name] ?? PORTS[name].usual }]),
   );
   const consoleDir = fileURLToPath(import.meta.resolve('#dist/console'));
-  // A start that fails logs the very error that it throws, and once is enough.
-  let held: string[] | undefined = [];
-  const log = (line: string): void => void (held ? held.push(line) : say(line));
+  const chosen = {
+    limits: {},
+    settings: { ...settings, 'protocol.http': { ...settings['protocol.http'], consoleDir } },
+  };
+  applySettings(flags.set, chosen);
+  const named = (id: string): boolean => flags.set?.some((argument) => argument.startsWith(`${id}.`)) ?? false;
   const broker = await startBroker({
     dataDir,
     loaders: [builtIn],
-    settings: { ...settings, 'protocol.http': { ...settings['protocol.http'], consoleDir } },
-    // Without HTTP nobody could reach it. Any other port has to open only if it was asked for.
-    required: protocols
-      .filter((name) => name === 'http' || flags[name] !== undefined)
-      .map((name) => `protocol.${name}`),
-    log: ({ level, service, message }) => log([level, service, message].filter(Boolean).join(': ')),
+    ...chosen,
+    // Without HTTP nobody could reach it. Any other service has to start only if a flag names it.
+    required: Object.keys(chosen.settings).filter(
+      (id) =>
+        named(id) ||
+        protocols.some((name) => id === `protocol.${name}` && (name === 'http' || flags[name] !== undefined)),
+    ),
+    log: ({ level, service, message }) => say([level, service, message].filter(Boolean).join(': ')),
   });
-  held.forEach(say);
-  held = undefined;
   const { ports, token } = broker;
   if (flags.json) await print([JSON.stringify({ ready: true, pid: process.pid, ports, token })]);
   else {

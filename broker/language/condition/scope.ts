@@ -25,6 +25,8 @@ export type Test = (event: ReadableEvent | undefined, places?: readonly Readable
 /** The tables that `lookup` reads. */
 export interface LookupTables {
   lookup(table: string, key: string, column: string): Value;
+  /** Undefined if there is no such table. */
+  columnsOf(table: string): readonly string[] | undefined;
 }
 
 export interface Environment {

@@ -1,0 +1,48 @@
+/** The calls about the tables that `lookup` reads. */
+import { z } from 'zod';
+import { nothing, type CallSpec } from './call-spec.ts';
+import { Table } from './shapes.ts';
+
+const byName = z.strictObject({ name: z.string() });
+const TableInfo = z.object({ name: z.string(), columns: Table.shape.columns, rowCount: z.number() });
+
+export const TABLE_CALLS = {
+  'tables.list': {
+    summary: 'The lookup tables',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/tables' },
+    input: nothing,
+    output: z.array(TableInfo),
+  },
+  'tables.get': {
+    summary: 'One lookup table, whole',
+    role: 'analyst',
+    http: { method: 'GET', path: '/api/tables/{name}' },
+    input: byName,
+    output: Table,
+  },
+  'tables.import': {
+    summary: 'Stores a lookup table given as CSV, or as JSON records. The first column is the key',
+    role: 'analyst',
+    changes: true,
+    http: { method: 'PUT', path: '/api/tables/{name}', textBody: 'text' },
+    input: byName.extend({ text: z.string() }),
+    output: TableInfo.extend({ remarks: z.array(z.string()).describe('What was assumed in reading it') }),
+  },
+  'tables.edit': {
+    summary: 'Adds, replaces and removes rows, by key',
+    role: 'analyst',
+    changes: true,
+    http: { method: 'POST', path: '/api/tables/{name}/rows' },
+    input: byName.extend({ put: Table.shape.rows.default([]), delete: z.array(z.string()).default([]) }),
+    output: TableInfo,
+  },
+  'tables.delete': {
+    summary: 'Removes a lookup table. Looking in it then gives NULL',
+    role: 'analyst',
+    changes: true,
+    http: { method: 'DELETE', path: '/api/tables/{name}' },
+    input: byName,
+    output: byName,
+  },
+} as const satisfies Record<string, CallSpec>;

@@ -1,0 +1,75 @@
+import type { Core } from '../core.ts';
+import { InputError, LimitError, NAME_RULE, NotFoundError, isName, quote, suggest, type Table } from '../sdk/index.ts';
+import { MAX_TABLE_ROWS, TABLES } from '../subscribe/tables.ts';
+import type { CallsOf } from './handlers.ts';
+
+const MAX_TABLES = 1000;
+
+export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'> {
+  function get(name: string): Table {
+    const table = tables.get(name);
+    if (!table)
+      throw new NotFoundError(
+        `There is no lookup table ${quote(name)}.${tables.names.length ? ` ${suggest(name, tables.names)}` : ''}`,
+      );
+    return table;
+  }
+
+  const describe = (name: string): { name: string; columns: string[]; rowCount: number } => ({
+    name,
+    columns: get(name).columns,
+    rowCount: get(name).rows.length,
+  });
+
+  /** A replay must read the table that the events met, so the journal is emptied with each change. */
+  function change(make: () => void): void {
+    pipeline.between(() => {
+      make();
+      pipeline.journal.checkpoint();
+    });
+  }
+
+  function put(name: string, table: Table): ReturnType<typeof describe> {
+    if (!isName(name)) throw new InputError(`${quote(name)} is not a name. ${NAME_RULE}`);
+    if (!tables.get(name) && tables.names.length >= MAX_TABLES)
+      throw new LimitError(`There are ${MAX_TABLES} lookup tables, which is the limit. Delete one.`);
+    change(() => {
+      tables.set(name, table);
+      store.put(TABLES, name, table);
+    });
+    return describe(name);
+  }
+
+  return {
+    'tables.list': () => tables.names.sort().map(describe),
+    'tables.get': ({ name }) => get(name),
+
+    async 'tables.import'({ name, text }) {
+      // The file readers are large, and most brokers never need them.
+      const { readLookupTable } = await import('../files/lookup-table.ts');
+      const remarks: string[] = [];
+      const table = await readLookupTable(
+        { name, bytes: new TextEncoder().encode(text) },
+        MAX_TABLE_ROWS,
+        ({ message }) => remarks.push(message),
+      );
+      return { ...put(name, table), remarks };
+    },
+
+    'tables.edit'({ name, put: changed, delete: removed }) {
+      const { columns, rows } = get(name);
+      const byKey = new Map([...rows, ...changed].map((row) => [row[0], row]));
+      for (const key of removed) byKey.delete(key);
+      return put(name, { columns, rows: [...byKey.values()] });
+    },
+
+    'tables.delete'({ name }) {
+      get(name);
+      change(() => {
+        tables.delete(name);
+        store.delete(TABLES, name);
+      });
+      return { name };
+    },
+  };
+}

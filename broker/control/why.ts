@@ -1,0 +1,119 @@
+/** Answers "why?" by replaying history through a traced copy of a subscription. The running one is not touched. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Core } from '../core.ts';
+import { TocsinEvent, formatTime, type Explanation, type WhyStep } from '../sdk/index.ts';
+import { Engine, sourceOf } from '../subscribe/engine.ts';
+import { Explainer } from '../subscribe/explainer.ts';
+import { topicsReadBy } from '../subscribe/graph.ts';
+import type { Position, RewindPoint } from '../subscribe/rewind.ts';
+import type { Run } from '../subscribe/run.ts';
+import { loadSnapshot } from '../subscribe/snapshot.ts';
+import { TopicTree } from '../publish/topic-tree.ts';
+
+const MAX_STEPS = 200;
+/** Between so many events the broker gets a turn. */
+const SLICE = 1000;
+
+interface Plan {
+  point?: RewindPoint | undefined;
+  end: Position;
+  caveat?: string;
+}
+
+function planReplay({ pipeline }: Core, run: Run, { sequence }: TocsinEvent): Plan {
+  const track = pipeline.rewinds.trackOf(run);
+  const now = pipeline.position();
+  const supposed = (when: string): Plan => ({
+    end: now,
+    caveat: `The event came ${when}. This is what would have become of it, had this version run over all of history.`,
+  });
+  if (!track || sequence > (track.until?.sequence ?? Infinity))
+    return supposed('while the subscription was not running');
+  if (sequence <= track.from.sequence)
+    return supposed(`before ${formatTime(track.from.time)}, when the subscription was last saved or switched on`);
+  const point = track.points.findLast(
+    (each) => each.sequence < sequence && each.sequence >= pipeline.history.forgottenThrough,
+  );
+  const caveat = point
+    ? undefined
+    : 'What waited before the oldest event in history is no longer known, so this leaves it out.';
+  return { point, end: track.until ?? now, caveat };
+}
+
+function eventsToReplay({ pipeline }: Core, run: Run, target: TocsinEvent, { point, end }: Plan): TocsinEvent[] {
+  const filters = new TopicTree<true>();
+  for (const topic of topicsReadBy(run.subscription)) filters.set(topic, true);
+  const own = sourceOf(run.subscription.id);
+  const range = { after: point?.sequence, before: end.sequence + 1 };
+  const events = [...pipeline.history.read(range, (topic) => filters.match(topic).length > 0)].filter(
+    ({ source, form, expires, arrival, sequence }) =>
+      sequence !== target.sequence && expires > arrival && !(form === 'match' && source === own),
+  );
+  return [...events, target].sort((a, b) => a.sequence - b.sequence);
+}
+
+export async function explainEvent(
+  core: Core,
+  run: Run,
+  target: TocsinEvent,
+  signal?: AbortSignal,
+): Promise<Pick<Explanation, 'steps' | 'caveat'>> {
+  const { services, identity, limits, tables, origin } = core;
+  if (target.expires <= target.arrival) {
+    return {
+      steps: [
+        {
+          node: null,
+          label: '',
+          key: null,
+          time: formatTime(target.arrival),
+          outcome: 'failed',
+          text: 'it had expired when it came',
+        },
+      ],
+    };
+  }
+  const plan = planReplay(core, run, target);
+  const events = eventsToReplay(core, run, target, plan);
+  const engine = new Engine({
+    ...{ services, tables, storeId: identity.id, caps: limits, onMatch: () => undefined },
+    createEvent: (init, arrival) => new TocsinEvent(init, 0, arrival, '', origin),
+    onFault(_run, error) {
+      throw error;
+    },
+  });
+  const steps: WhyStep[] = [];
+  let leftOut = 0;
+  try {
+    engine.advance(plan.point?.time ?? events[0]!.arrival);
+    const copy = engine.createRun(run.subscription, run.revision);
+    if (plan.point) loadSnapshot(copy, plan.point.snapshot);
+    const explainer = new Explainer(
+      copy,
+      (event) => event === target,
+      (_event, step) => {
+        // The end matters most, so it is the middle that goes.
+        if (steps.push(step) > MAX_STEPS && ++leftOut) steps.splice(MAX_STEPS / 2, 1);
+      },
+    );
+    engine.attach(copy);
+    for (const [index, event] of events.entries()) {
+      if (index % SLICE === SLICE - 1) await nextTurn(undefined, { signal });
+      engine.advance(event.arrival);
+      explainer.arrives(event);
+      if (event.form !== 'match' || event.source !== sourceOf(run.subscription.id)) engine.accept(event);
+    }
+    engine.advance(plan.end.time);
+    const { buffer, ahead } = copy.eventClock ?? {};
+    if (
+      [...(buffer?.all() ?? []), ...(ahead?.all() ?? [])].some(({ event, leaves }) => event === target && leaves.length)
+    ) {
+      const text = `it waits for the event clock to reach ${formatTime(target.time)}`;
+      steps.push({ node: null, label: '', key: null, time: formatTime(plan.end.time), outcome: 'waiting', text });
+    }
+  } finally {
+    engine.dispose();
+  }
+  const caveats = [plan.caveat, leftOut > 0 && `${leftOut} steps in the middle are left out.`].filter(Boolean);
+  return { steps, caveat: caveats.join(' ') || undefined };
+}

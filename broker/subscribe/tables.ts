@@ -1,0 +1,54 @@
+import { InputError, LimitError, quote, untyped, type LookupTables, type Table, type Value } from '../sdk/index.ts';
+
+/** The collection that they are stored in. */
+export const TABLES = 'tables';
+export const MAX_TABLE_ROWS = 200_000;
+
+/** The lookup tables, indexed. A table's first column is its key, and its cells are text that came with no type. */
+export class Tables implements LookupTables {
+  private readonly tables = new Map<
+    string,
+    { table: Table; columns: Map<string, number>; rows: Map<string, string[]> }
+  >();
+
+  get names(): string[] {
+    return [...this.tables.keys()];
+  }
+
+  get(name: string): Table | undefined {
+    return this.tables.get(name)?.table;
+  }
+
+  columnsOf(name: string): readonly string[] | undefined {
+    return this.get(name)?.columns;
+  }
+
+  /** Throws, and changes nothing, if a key or a column is there twice or a row has the wrong length. */
+  set(name: string, table: Table): void {
+    if (table.rows.length > MAX_TABLE_ROWS)
+      throw new LimitError(`A lookup table can have ${MAX_TABLE_ROWS} rows at most. Split it.`);
+    const columns = new Map(table.columns.map((column, index) => [column.toLowerCase(), index]));
+    if (columns.size < table.columns.length) throw new InputError('Two columns have the same name. Rename one.');
+    const rows = new Map<string, string[]>();
+    for (const [index, row] of table.rows.entries()) {
+      const [key = ''] = row;
+      if (row.length !== columns.size)
+        throw new InputError(
+          `Row ${index + 1} has ${row.length} cells, not ${columns.size}. Give one for each column.`,
+        );
+      if (rows.has(key))
+        throw new InputError(`Row ${index + 1} has the key ${quote(key)}, which an earlier row has too. Remove one.`);
+      rows.set(key, row);
+    }
+    this.tables.set(name, { table, columns, rows });
+  }
+
+  delete(name: string): void {
+    this.tables.delete(name);
+  }
+
+  lookup(name: string, key: string, column: string): Value {
+    const table = this.tables.get(name);
+    return untyped(table?.rows.get(key)?.[table.columns.get(column.toLowerCase()) ?? -1] ?? null);
+  }
+}

@@ -1,0 +1,77 @@
+import { DOMParser, onErrorStopParsing, type Document, type Node } from '@xmldom/xmldom';
+import xpath from 'xpath';
+import {
+  InputError,
+  charsetOf,
+  decodeBody,
+  messageOf,
+  type Counter,
+  type Operator,
+  type TocsinEvent,
+} from '../../../broker/sdk/index.ts';
+
+const MAX_BODY_BYTES = 262_144;
+const MAX_DEPTH = 64;
+const MAX_EXPRESSION_LENGTH = 2000;
+
+/** The package has this, though its types do not say so. */
+const { parse } = xpath as unknown as {
+  parse: (expression: string) => { evaluateBoolean(options: { node: Document }): boolean };
+};
+
+const parser = new DOMParser({ onError: onErrorStopParsing, locator: false });
+const latin1 = new TextDecoder('latin1');
+
+function isDeeperThan(node: Node, depth: number): boolean {
+  if (depth < 0) return true;
+  for (let child = node.firstChild; child; child = child.nextSibling) if (isDeeperThan(child, depth - 1)) return true;
+  return false;
+}
+
+function compile(expression: string): ReturnType<typeof parse> {
+  try {
+    if (expression.length > MAX_EXPRESSION_LENGTH)
+      throw new Error(`it has more than ${MAX_EXPRESSION_LENGTH} characters`);
+    return parse(expression);
+  } catch (error) {
+    throw new InputError(
+      `This is not XPath 1.0 (${messageOf(error).split('\n')[0]}). Write an expression such as //item[@price > 50].`,
+    );
+  }
+}
+
+export class XPathConditions implements Operator {
+  /** An event meets all its conditions one after another, so it is parsed once. */
+  private last: { event: TocsinEvent; document: Document | undefined } | undefined;
+
+  constructor(private readonly tooLarge: Counter) {}
+
+  condition(_attribute: string, expression: string): (event: TocsinEvent) => boolean {
+    const compiled = compile(expression);
+    return (event) => {
+      if (this.last?.event !== event) this.last = { event, document: this.documentOf(event) };
+      const node = this.last.document;
+      try {
+        return node !== undefined && compiled.evaluateBoolean({ node });
+      } catch {
+        // Such as a prefix that this body does not declare.
+        return false;
+      }
+    };
+  }
+
+  /** Undefined for a body that is not XML, or has a DTD. */
+  private documentOf({ body, contentType }: TocsinEvent): Document | undefined {
+    const head = latin1.decode(body.subarray(0, 200));
+    if (!head.slice(0, 100).includes('<')) return undefined;
+    if (body.length > MAX_BODY_BYTES) return void this.tooLarge.add();
+    try {
+      const declared = /^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)/.exec(head)?.[1];
+      const document = parser.parseFromString(decodeBody(body, charsetOf(contentType) ?? declared).trim(), 'text/xml');
+      if (isDeeperThan(document, MAX_DEPTH)) return void this.tooLarge.add();
+      return document.doctype ? undefined : document;
+    } catch {
+      return undefined;
+    }
+  }
+}
