@@ -1,14 +1,13 @@
 /** Answers "why?" by replaying history through a traced copy of a subscription. The running one is not touched. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Core } from '../core.ts';
-import { TocsinEvent, formatTime, type Explanation, type WhyStep } from '../sdk/index.ts';
+import { TocsinEvent, TopicTree, formatTime, type Explanation, type WhyStep } from '../sdk/index.ts';
 import { Engine, sourceOf } from '../subscribe/engine.ts';
 import { Explainer } from '../subscribe/explainer.ts';
 import { topicsReadBy } from '../subscribe/graph.ts';
 import type { Position, RewindPoint } from '../subscribe/rewind.ts';
 import type { Run } from '../subscribe/run.ts';
 import { loadSnapshot } from '../subscribe/snapshot.ts';
-import { TopicTree } from '../publish/topic-tree.ts';
 
 const MAX_STEPS = 200;
 /** Between so many events the broker gets a turn. */

@@ -4,6 +4,7 @@ import {
   LimitError,
   NotFoundError,
   TocsinEvent,
+  TopicTree,
   quote,
   topicFilterFault,
   z,
@@ -14,7 +15,6 @@ import {
   type Storage,
 } from '../sdk/index.ts';
 import { findMisfit } from './field-types.ts';
-import { TopicTree } from './topic-tree.ts';
 
 export const OWN_TOPICS = '$tocsin/';
 /** Publishing `{topic, fields}` on these is how a client of any protocol advertises and withdraws. */

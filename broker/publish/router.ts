@@ -1,4 +1,5 @@
 import {
+  TopicTree,
   disposable,
   type ConditionIndex,
   type Disposable,
@@ -8,7 +9,6 @@ import {
   type Test,
   type TocsinEvent,
 } from '../sdk/index.ts';
-import { TopicTree } from './topic-tree.ts';
 
 const MAX_CACHED_TOPICS = 100_000;
 

@@ -22,3 +22,4 @@ export * from './session.ts';
 export type * from './storage.ts';
 export * from './text.ts';
 export * from './time.ts';
+export * from './topic-tree.ts';

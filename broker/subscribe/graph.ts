@@ -1,5 +1,4 @@
-import { TopicTree } from '../publish/topic-tree.ts';
-import { eventNodesOf, topicMatches, type Subscription } from '../sdk/index.ts';
+import { TopicTree, eventNodesOf, topicMatches, type Subscription } from '../sdk/index.ts';
 
 interface Member {
   readonly subscription: Subscription;
