@@ -101,6 +101,10 @@ export class BrokerSession implements Session {
     return this.hold(topic, this.core.pipeline.receivers.add({ topic, condition, durable, receive }));
   }
 
+  mayRead(topic: string): boolean {
+    return this.rights.subscribe.has(topic);
+  }
+
   consume(queue: string, consumer: Consumer): Consumption {
     const topic = QUEUE_PREFIX + queue;
     const fault = topicFault(queue);

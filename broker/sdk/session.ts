@@ -53,6 +53,8 @@ export interface Session extends Disposable {
 
   /** Refused if it may read none of the filter's topics. It receives only those that it may. */
   subscribe(interest: Interest): Disposable;
+  /** Whether it may read the topic now. For an event that has waited, or that another session was told of. */
+  mayRead(topic: string): boolean;
   /** Joins the consumers of a point-to-point queue. */
   consume(queue: string, consumer: Consumer): Consumption;
   /** The retained values on a topic filter, oldest first. */
