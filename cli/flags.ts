@@ -5,7 +5,10 @@ import type { EventOptions } from '../broker/files/index.ts';
 import { isZone } from '../broker/language/zone.ts';
 
 /** A flag for each protocol's port. `--http` sets `port` for the service `protocol.http`. */
-export const PORTS = { http: { usual: 4770, serves: 'the console and the HTTP API' } } as const;
+export const PORTS = {
+  http: { usual: 4770, serves: 'the console and the HTTP API' },
+  mqtt: { usual: 1883, serves: 'MQTT, over TCP and WebSocket' },
+} as const;
 export type Protocol = keyof typeof PORTS;
 
 export type BrokerFlags = { data?: string } & Partial<Record<Protocol, number>>;

@@ -19,6 +19,7 @@ import { windowOperator } from './operators/window/index.ts';
 import { xorOperator } from './operators/xor/index.ts';
 import { xpathOperator } from './operators/xpath/index.ts';
 import { httpProtocol } from './protocols/http/index.ts';
+import { mqttProtocol } from './protocols/mqtt/index.ts';
 
 /** The first filter and the first detector are in charge until an admin chooses another. */
 const FACTORIES = [
@@ -40,6 +41,7 @@ const FACTORIES = [
   desktopChannel,
   accountsAuth,
   httpProtocol,
+  mqttProtocol,
   hostCollector,
   simulatorCollector,
 ];

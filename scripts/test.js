@@ -7,7 +7,10 @@ import { runPlaywright } from './setup/windows.js';
  * Peer programs that tests talk to, each with the Debian packages that bring it, as in
  * `mosquitto_pub: ['mosquitto-clients']`. A test asks for one with `needs()`, which skips it if the program is missing.
  */
-const PEERS = {};
+const PEERS = {
+  mosquitto_pub: ['mosquitto-clients'],
+  openssl: ['openssl'],
+};
 
 function runVitest(args) {
   for (const [program, packages] of Object.entries(PEERS)) provideProgram(program, packages);

@@ -1,0 +1,14 @@
+import { defineService } from '../../../broker/sdk/index.ts';
+import { Settings } from './settings.ts';
+
+export const mqttProtocol = defineService({
+  manifest: {
+    kind: 'protocol',
+    name: 'mqtt',
+    version: '1.0.0',
+    summary: 'Speaks MQTT 3.1, 3.1.1 and 5 over TCP, TLS and WebSocket',
+    runtimes: ['node'],
+    settings: Settings,
+  },
+  start: async (context) => (await import('./server.ts')).startServer(context),
+});

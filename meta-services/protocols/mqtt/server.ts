@@ -1,0 +1,26 @@
+import type { BrokerContext, Protocol } from '../../../broker/sdk/index.ts';
+import { serveTransports } from '../../../broker/sdk/node/index.ts';
+import { Client } from './client.ts';
+import { Hub } from './hub.ts';
+import type { Settings } from './settings.ts';
+import { Reason, Refusal } from './wire/codes.ts';
+
+export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
+  const hub = new Hub(context);
+  // Before any client can come and ask for its session.
+  await context.own(hub.sessions).restore();
+  const ports = await serveTransports(context, context.settings, {
+    name: 'mqtt',
+    // [MQTT-6.0.0-4]. One message may hold several packets: [MQTT-6.0.0-2].
+    webSocket: { protocols: ['mqtt', 'mqttv3.1'], maxMessageBytes: 2 * hub.maxPacketBytes },
+    accept: (connection) => new Client(hub, connection),
+  });
+  context.own({
+    dispose() {
+      hub.sessions.dispose();
+      for (const client of hub.clients) client.close(new Refusal(Reason.shuttingDown, 'The server is stopping.'));
+    },
+  });
+  hub.sessions.startTimers();
+  return { ports };
+}

@@ -1,0 +1,57 @@
+import { quote, type TocsinEvent } from '../../../../broker/sdk/index.ts';
+import { Reason, Refusal } from '../wire/codes.ts';
+import type { Subscriber } from './subscriber.ts';
+
+export const SHARE_PREFIX = '$share/';
+
+/** The topic filter inside `$share/NAME/FILTER`. */
+export function sharedTopic(filter: string): string {
+  // [MQTT-4.8.2-1], [MQTT-4.8.2-2]
+  const topic = /^\$share\/[^/+#]+\/(.+)$/s.exec(filter)?.[1];
+  if (topic) return topic;
+  throw new Refusal(Reason.badFilter, `${quote(filter)} is no shared subscription. Write it as $share/NAME/FILTER.`);
+}
+
+/** The members of one shared subscription, who take turns (section 4.8.2). */
+export class Share {
+  /** The durable ones first, because the broker tells those of a match in time for them to store it with its cause. */
+  members: Subscriber[] = [];
+  private turn = 0;
+
+  constructor(readonly key: string) {}
+
+  /** Every member that may read the event is told of it. The first of them acts for all. */
+  receive(member: Subscriber, event: TocsinEvent): void {
+    const { members } = this;
+    if (member !== members.find(({ session }) => session.broker.mayRead(event.topic))) return;
+    let chosen = 0;
+    let best = -1;
+    // The next in turn that is keeping up; else the next that is connected; else the next that can store it.
+    for (let i = 0; i < members.length && best < 3; i++) {
+      const index = (this.turn + i) % members.length;
+      const { session, durable } = members[index]!;
+      const rank = session.outbox.isClear ? 3 : session.client ? 2 : durable ? 1 : 0;
+      if (rank > best && session.broker.mayRead(event.topic)) [chosen, best] = [index, rank];
+    }
+    this.turn = chosen + 1;
+    members[chosen]!.offer(event);
+  }
+}
+
+export class Shares {
+  private readonly shares = new Map<string, Share>();
+
+  /** Members with different selectors want different events, so each selector has turns of its own. */
+  join(member: Subscriber): Share {
+    const key = `${member.terms.filter}\0${member.terms.selector ?? ''}`;
+    const share = this.shares.get(key) ?? new Share(key);
+    this.shares.set(key, share);
+    share.members[member.durable ? 'unshift' : 'push'](member);
+    return share;
+  }
+
+  leave(share: Share, member: Subscriber): void {
+    share.members = share.members.filter((each) => each !== member);
+    if (!share.members.length) this.shares.delete(share.key);
+  }
+}

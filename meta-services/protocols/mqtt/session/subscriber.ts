@@ -1,0 +1,101 @@
+import {
+  TextError,
+  compileCondition,
+  parseCondition,
+  quote,
+  topicFilterFault,
+  type Disposable,
+  type Expression,
+  type Interest,
+  type TocsinEvent,
+} from '../../../../broker/sdk/index.ts';
+import { flagsOf } from '../sender.ts';
+import { Reason, Refusal, type Qos } from '../wire/codes.ts';
+import type { FilterRequest } from '../wire/read.ts';
+import type { MqttSession } from './session.ts';
+import { SHARE_PREFIX, sharedTopic, type Share } from './shares.ts';
+
+/** What a client asked for with one topic filter. */
+export interface Terms extends Omit<FilterRequest, 'retainHandling'> {
+  /** The subscription identifier. */
+  id?: number | undefined;
+  selector?: string | undefined;
+  format?: string | undefined;
+}
+
+const NO_IDS: readonly number[] = [];
+
+/** [MQTT-3.8.4-8] */
+export const lower = (a: Qos, b: Qos): Qos => (a < b ? a : b);
+
+function readSelector(selector: string): Expression {
+  try {
+    return parseCondition(selector);
+  } catch (error) {
+    if (!(error instanceof TextError)) throw error;
+    const place = `character ${error.span.start + 1}`;
+    throw new Refusal(Reason.implementationSpecific, `The selector cannot be read at ${place}: ${error.message}.`);
+  }
+}
+
+/** One topic filter of one session: what MQTT calls a subscription. Making one subscribes, or throws the refusal. */
+export class Subscriber implements Interest, Disposable {
+  readonly topic: string;
+  readonly condition: Expression | undefined;
+  readonly durable: boolean;
+  readonly ids: readonly number[];
+  /** It takes every event of its topics as it is, so one copy can serve it and others like it. */
+  readonly isPlain: boolean;
+  private readonly convert: ((event: TocsinEvent) => TocsinEvent) | undefined;
+  private readonly share: Share | undefined;
+  private readonly interest: Disposable;
+
+  constructor(
+    readonly session: MqttSession,
+    readonly terms: Terms,
+  ) {
+    const { filter, qos, id, selector, format } = terms;
+    const isShared = filter.startsWith(SHARE_PREFIX);
+    this.topic = isShared ? sharedTopic(filter) : filter;
+    const fault = topicFilterFault(this.topic);
+    if (fault) throw new Refusal(Reason.badFilter, `The topic filter ${quote(filter)} ${fault}.`);
+    this.condition = selector?.trim() ? readSelector(selector) : undefined;
+    this.convert = format === undefined ? undefined : session.hub.context.broker.converter(format);
+    this.durable = qos > 0 && session.ledger !== undefined;
+    this.ids = id === undefined ? NO_IDS : [id];
+    this.isPlain = !isShared && !this.condition && !this.convert;
+    this.interest = session.broker.subscribe(this);
+    this.share = isShared ? session.hub.shares.join(this) : undefined;
+  }
+
+  receive(event: TocsinEvent): void {
+    if (this.share) this.share.receive(this, event);
+    else if (this.wants(event) && !(this.isPlain && this.session.subscribers.merge(this, event))) this.offer(event);
+  }
+
+  /** [MQTT-3.8.3-3] */
+  wants(event: TocsinEvent): boolean {
+    return !this.terms.noLocal || event.source !== this.session.source;
+  }
+
+  /** [MQTT-3.3.1-12], [MQTT-3.3.1-13] */
+  offer(event: TocsinEvent, retain = event.retained && this.terms.retainAsPublished): void {
+    const flags = flagsOf(lower(event.qos, this.terms.qos), retain);
+    this.session.outbox.offer(this.convert ? this.convert(event) : event, flags, this.ids);
+  }
+
+  /** Sends the retained values, or the last event of each topic. A shared subscription gets neither (section 4.8.2). */
+  catchUp(lastValues: boolean): void {
+    if (this.share) return;
+    const { broker } = this.session;
+    const passes = this.condition && compileCondition(this.condition);
+    for (const event of lastValues ? broker.lastValues(this.topic) : broker.retained(this.topic)) {
+      if (this.wants(event) && (!passes || passes(event))) this.offer(event, true);
+    }
+  }
+
+  dispose(): void {
+    this.interest.dispose();
+    if (this.share) this.session.hub.shares.leave(this.share, this);
+  }
+}
