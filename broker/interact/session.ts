@@ -12,6 +12,7 @@ import {
   topicFault,
   topicFilterFault,
   topicMatches,
+  type Ahead,
   type Client,
   type Consumer,
   type Consumption,
@@ -79,10 +80,10 @@ export class BrokerSession implements Session {
       : undefined;
   }
 
-  vet(event: EventInit, way: 'publish' | 'enqueue' = 'publish'): void {
+  vet(event: EventInit, way: 'publish' | 'enqueue' = 'publish', ahead?: Ahead): void {
     const { pointToPoint, pipeline, store } = this.core;
     this.admit(event);
-    if (way === 'enqueue') pointToPoint.vet(event);
+    if (way === 'enqueue') pointToPoint.vet(event, ahead);
     else if (store.failure) pipeline.refuseIfUnsafe(pipeline.createEvent(event, this.info.source));
   }
 

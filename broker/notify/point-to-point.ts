@@ -1,5 +1,13 @@
 import type { BrokerLimits } from '../limits.ts';
-import { InputError, LimitError, QUEUE_PREFIX, quote, type EventInit, type TocsinEvent } from '../sdk/index.ts';
+import {
+  InputError,
+  LimitError,
+  QUEUE_PREFIX,
+  quote,
+  type Ahead,
+  type EventInit,
+  type TocsinEvent,
+} from '../sdk/index.ts';
 import type { Store } from '../store/store.ts';
 import type { EventQueue } from './queue.ts';
 import type { Queues } from './queues.ts';
@@ -31,11 +39,11 @@ export class PointToPoint {
   }
 
   /** Throws if the queue could not take the event now. */
-  vet({ topic, body, qos }: EventInit): void {
+  vet({ topic, body, qos }: EventInit, ahead?: Ahead): void {
     const queue = this.queueFor(topic);
     if (this.store.failure && (qos !== 0 || queue.backlog.lanes.some((lane) => queue.backlog.wouldSpill(lane))))
       throw this.store.failure;
-    queue.refuseIfFull(body?.length ?? 0);
+    queue.refuseIfFull((body?.length ?? 0) + (ahead?.bytes ?? 0), 1 + (ahead?.count ?? 0));
   }
 
   private open(name: string): EventQueue {

@@ -108,8 +108,8 @@ export class EventQueue implements Queue {
     return stored;
   }
 
-  refuseIfFull(length: number): void {
-    if (this.options.whenFull !== 'refuse' || !this.isFull(length)) return;
+  refuseIfFull(length: number, count = 1): void {
+    if (this.options.whenFull !== 'refuse' || !this.isFull(length, count)) return;
     this.turnAway();
     throw new LimitError(
       `The queue ${quote(this.options.name)} is full, with ${plural(this.size, 'event')}. Consume or purge some.`,
@@ -208,9 +208,9 @@ export class EventQueue implements Queue {
     this.counts[why]++;
   }
 
-  private isFull(length: number): boolean {
+  private isFull(length: number, count = 1): boolean {
     const { backlog, options } = this;
-    return backlog.count >= options.maxEvents || backlog.bytes + length > options.maxBytes;
+    return backlog.count + count > options.maxEvents || backlog.bytes + length > options.maxBytes;
   }
 
   private makeRoom({ body: { length } }: TocsinEvent): boolean {

@@ -32,6 +32,12 @@ export interface Interest {
   receive(event: TocsinEvent): void;
 }
 
+/** What a transaction will add to a queue before the event that is being vetted. */
+export interface Ahead {
+  count: number;
+  bytes: number;
+}
+
 /** A queue's events have this, and then its name, as their topic. Rights and declared types go by that topic. */
 export const QUEUE_PREFIX = 'queue/';
 
@@ -47,7 +53,7 @@ export interface Session extends Disposable {
   /** Like `publish`, but to the point-to-point queue that the topic names after {@link QUEUE_PREFIX}. */
   enqueue(event: EventInit): Promise<void> | undefined;
   /** Throws what `publish`, or `enqueue`, would throw now. For a will, or for the events of a transaction. */
-  vet(event: EventInit, way?: 'publish' | 'enqueue'): void;
+  vet(event: EventInit, way?: 'publish' | 'enqueue', ahead?: Ahead): void;
   /** Keeps something that never became an event with the rejected ones. */
   reject(payload: Payload, reason: string): void;
 
