@@ -8,6 +8,7 @@ import { isZone } from '../broker/language/zone.ts';
 export const PORTS = {
   http: { usual: 4770, serves: 'the console and the HTTP API' },
   mqtt: { usual: 1883, serves: 'MQTT, over TCP and WebSocket' },
+  stomp: { usual: 61613, serves: 'STOMP, over TCP and WebSocket' },
 } as const;
 export type Protocol = keyof typeof PORTS;
 

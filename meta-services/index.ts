@@ -20,6 +20,7 @@ import { xorOperator } from './operators/xor/index.ts';
 import { xpathOperator } from './operators/xpath/index.ts';
 import { httpProtocol } from './protocols/http/index.ts';
 import { mqttProtocol } from './protocols/mqtt/index.ts';
+import { stompProtocol } from './protocols/stomp/index.ts';
 
 /** The first filter and the first detector are in charge until an admin chooses another. */
 const FACTORIES = [
@@ -40,6 +41,7 @@ const FACTORIES = [
   persistentPullNotifier,
   desktopChannel,
   accountsAuth,
+  stompProtocol,
   httpProtocol,
   mqttProtocol,
   hostCollector,

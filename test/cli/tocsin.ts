@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { PORTS } from '../../cli/flags.ts';
 import { temporaryFolder } from '../support/folder.ts';
 
 const CLI = resolve('dist/cli.js');
@@ -42,9 +43,10 @@ export const jsonLines = (text) =>
     .filter(Boolean)
     .map((line) => JSON.parse(line));
 
-export async function serve() {
-  const data = temporaryFolder();
-  const server = start(['serve', '--json', '--http', '0', '--data', data]);
+export const FREE_PORTS = Object.keys(PORTS).flatMap((name) => [`--${name}`, '0']);
+
+export async function serve(data = temporaryFolder()) {
+  const server = start(['serve', '--json', ...FREE_PORTS, '--data', data]);
   await expect.poll(() => server.output).toMatchObject({ stdout: expect.stringContaining('\n') });
   const ready = JSON.parse(server.output.stdout);
   const url = `http://127.0.0.1:${ready.ports.http}`;

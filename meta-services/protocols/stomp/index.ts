@@ -1,0 +1,14 @@
+import { defineService } from '../../../broker/sdk/index.ts';
+import { Settings } from './settings.ts';
+
+export const stompProtocol = defineService({
+  manifest: {
+    kind: 'protocol',
+    name: 'stomp',
+    version: '1.0.0',
+    summary: 'STOMP 1.0 to 1.2 over TCP, TLS and WebSocket: topics, queues, selectors and durable subscriptions',
+    runtimes: ['node'],
+    settings: Settings,
+  },
+  start: async (context) => (await import('./server.ts')).startServer(context),
+});

@@ -1,0 +1,74 @@
+import { InputError, quote, type Disposable, type Session, type TocsinEvent } from '../../../broker/sdk/index.ts';
+import { readDestination, type Destination } from './destination.ts';
+import { flagHeader, requiredHeader, wholeHeader, type Frame, type Version } from './frame.ts';
+import { readSelector, type Selector } from './selector.ts';
+import type { Settings } from './settings.ts';
+
+const ACK_MODES = ['auto', 'client', 'client-individual'] as const;
+
+/** Which events a subscription wants. */
+export interface Choice {
+  readonly destination: Destination;
+  readonly selector: Selector | undefined;
+}
+
+/** What a SUBSCRIBE frame asks for. */
+export interface Request extends Choice {
+  readonly id: string;
+  /** As the client wrote them. */
+  readonly written: { destination: string; selector: string };
+  readonly ack: (typeof ACK_MODES)[number];
+  readonly prefetch: number;
+  readonly format: string | undefined;
+  readonly durableName: string | undefined;
+  readonly wantsLastValues: boolean;
+}
+
+/** In 1.0 a subscription needs no id, and goes by its destination. */
+export function subscriptionIdOf(frame: Frame, version: Version): string {
+  return requiredHeader(frame, version === '1.0' && !frame.headers.has('id') ? 'destination' : 'id');
+}
+
+/** ActiveMQ once misspelt this header, and still takes that spelling. */
+export function durableNameOf({ headers }: Frame): string | undefined {
+  return headers.get('activemq.subscriptionName') || headers.get('activemq.subcriptionName') || undefined;
+}
+
+export function readChoice({ destination, selector }: Request['written']): Choice {
+  return { destination: readDestination(destination), selector: readSelector(selector) };
+}
+
+export function readRequest(frame: Frame, version: Version, { prefetch, maxPrefetch }: Settings): Request {
+  const { headers } = frame;
+  const written = { destination: requiredHeader(frame, 'destination'), selector: headers.get('selector') ?? '' };
+  const ack = ACK_MODES.find((mode) => mode === (headers.get('ack') ?? 'auto'));
+  if (!ack)
+    throw new InputError(`The ack header is ${quote(headers.get('ack')!)}. Give auto, client or client-individual.`);
+  const asked = wholeHeader(headers, 'activemq.prefetchSize') ?? wholeHeader(headers, 'prefetch-count') ?? prefetch;
+  return {
+    ...readChoice(written),
+    id: subscriptionIdOf(frame, version),
+    written,
+    ack,
+    prefetch: Math.min(asked || Infinity, maxPrefetch),
+    format: headers.get('format'),
+    durableName: durableNameOf(frame),
+    wantsLastValues: flagHeader(headers, 'activemq.retroactive') || flagHeader(headers, 'last-value'),
+  };
+}
+
+/** Subscribes to a topic, leaving the selector to the active filter where it can. */
+export function follow(
+  session: Session,
+  { destination, selector }: Choice,
+  take: (event: TocsinEvent) => void,
+  durable = false,
+): Disposable {
+  const receive =
+    selector && !selector.condition ? (event: TocsinEvent): void => void (selector.test(event) && take(event)) : take;
+  return session.subscribe({ topic: destination.topic, condition: selector?.condition, durable, receive });
+}
+
+export function lastValuesFor(session: Session, { destination, selector, wantsLastValues }: Request): TocsinEvent[] {
+  return wantsLastValues ? session.lastValues(destination.topic).filter((event) => selector?.test(event) ?? true) : [];
+}

@@ -1,0 +1,65 @@
+import {
+  InputError,
+  TextError,
+  compileCondition,
+  mapOperands,
+  parseCondition,
+  partsOf,
+  quote,
+  type Expression,
+  type ReadableEvent,
+  type TocsinEvent,
+  type Value,
+} from '../../../broker/sdk/index.ts';
+
+/** JMS's names for what a condition can read under another. */
+const SYNONYMS = new Map<string, Expression>([
+  ['JMSPriority', { kind: 'property', name: 'priority' }],
+  ['JMSMessageID', { kind: 'property', name: 'id' }],
+  ['JMSTimestamp', { kind: 'property', name: 'time' }],
+  ['JMSCorrelationID', { kind: 'field', path: ['correlation-id'] }],
+  ['JMSType', { kind: 'field', path: ['type'] }],
+  ['JMSReplyTo', { kind: 'field', path: ['reply-to'] }],
+]);
+
+/** JMS's names for what no filter can read, so that a selector with one of them is tested here. */
+const BEYOND_FILTERS = new Map<string, (event: TocsinEvent) => Value>([
+  ['JMSDeliveryMode', ({ qos }) => (qos > 0 ? 'PERSISTENT' : 'NON_PERSISTENT')],
+  ['JMSExpiration', ({ expires }) => (expires === Infinity ? 0 : expires)],
+]);
+
+export interface Selector {
+  /** For the active filter. Absent if that could not decide it. */
+  readonly condition: Expression | undefined;
+  readonly test: (event: TocsinEvent) => boolean;
+}
+
+const nameOf = (part: Expression): string => (part.kind === 'field' && part.path.length === 1 ? part.path[0] : '');
+const translate = (part: Expression): Expression => SYNONYMS.get(nameOf(part)) ?? mapOperands(part, translate);
+
+function withJmsFields(event: TocsinEvent): ReadableEvent {
+  const { id, topic, source, time, priority, retained } = event;
+  return {
+    id,
+    topic,
+    source,
+    time,
+    priority,
+    retained,
+    field: (name) => BEYOND_FILTERS.get(name)?.(event) ?? event.field(name),
+  };
+}
+
+/** As in JMS, an empty selector is none. */
+export function readSelector(text: string): Selector | undefined {
+  if (!text.trim()) return undefined;
+  try {
+    const condition = translate(parseCondition(text));
+    const test = compileCondition(condition);
+    if (!partsOf(condition).some((part) => BEYOND_FILTERS.has(nameOf(part)))) return { condition, test };
+    return { condition: undefined, test: (event) => test(withJmsFields(event)) };
+  } catch (error) {
+    if (!(error instanceof TextError)) throw error;
+    throw new InputError(`The selector ${quote(text)} is wrong at character ${error.span.start + 1}: ${error.message}`);
+  }
+}

@@ -1,0 +1,47 @@
+import { InputError, quote, type EventInit } from '../../../broker/sdk/index.ts';
+import type { Destination } from './destination.ts';
+import { flagHeader, wholeHeader, type Frame } from './frame.ts';
+
+/** Headers that STOMP itself gives a meaning. They never pass as an event's own, in or out. */
+export const RESERVED = new Set([
+  ...[
+    'destination',
+    'content-length',
+    'content-type',
+    'receipt',
+    'transaction',
+    'persistent',
+    'priority',
+    'expires',
+    'retain',
+  ],
+  ...['message-id', 'subscription', 'ack', 'redelivered', 'last-value'],
+]);
+
+/** The event that a SEND frame stands for. Its body is not looked into. */
+export function eventOf({ headers, body }: Frame, { topic, hasWildcards }: Destination): EventInit {
+  if (hasWildcards) {
+    throw new InputError(
+      `The destination ${quote(headers.get('destination')!)} has a wildcard, which only SUBSCRIBE may. Name one topic.`,
+    );
+  }
+  let own: [string, string][] | undefined;
+  let time: number | undefined;
+  for (const header of headers) {
+    if (header[0] === 'timestamp' && /^\d{1,15}$/.test(header[1])) time = Number(header[1]);
+    else if (!RESERVED.has(header[0])) (own ??= []).push(header);
+  }
+  return {
+    topic,
+    body,
+    time,
+    contentType: headers.get('content-type'),
+    priority: wholeHeader(headers, 'priority'),
+    // As in JMS, 0 is never.
+    expires: wholeHeader(headers, 'expires') || undefined,
+    headers: own && Object.fromEntries(own),
+    untypedHeaders: true,
+    retained: flagHeader(headers, 'retain'),
+    qos: flagHeader(headers, 'persistent') ? 1 : 0,
+  };
+}

@@ -1,0 +1,24 @@
+import type { BrokerContext, Protocol } from '../../../broker/sdk/index.ts';
+import { serveTransports } from '../../../broker/sdk/node/index.ts';
+import { StompPeer } from './peer.ts';
+import type { Settings } from './settings.ts';
+import { Site } from './site.ts';
+
+export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
+  const { settings, broker } = context;
+  const site = context.own(new Site(context));
+  await site.durables.restore();
+  const ports = await serveTransports(context, settings, {
+    name: 'stomp',
+    webSocket: {
+      protocols: ['v12.stomp', 'v11.stomp', 'v10.stomp', 'stomp'],
+      text: true,
+      maxMessageBytes: Math.max(
+        broker.limits.maxRequestBytes,
+        broker.limits.maxEventBytes + settings.maxHeaderBytes + 1,
+      ),
+    },
+    accept: (connection) => new StompPeer(site, connection),
+  });
+  return { ports };
+}

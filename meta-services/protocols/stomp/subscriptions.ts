@@ -1,0 +1,167 @@
+import {
+  ConflictError,
+  InputError,
+  NotFoundError,
+  quote,
+  type Consumption,
+  type Principal,
+  type Queue,
+  type Session,
+  type TocsinEvent,
+} from '../../../broker/sdk/index.ts';
+import { rejectAfter, type DurableName } from './durables.ts';
+import type { Frame } from './frame.ts';
+import { LAST_VALUE_LINE, Outlet, type Line } from './outlet.ts';
+import { durableNameOf, follow, lastValuesFor, readRequest, subscriptionIdOf } from './request.ts';
+import type { Site } from './site.ts';
+
+export interface Identity {
+  readonly session: Session;
+  readonly principal: Principal;
+  readonly clientId: string | undefined;
+  /** Tells its queues from those of every other connection. */
+  readonly label: string;
+}
+
+/** The subscriptions of one connection. */
+export class Subscriptions {
+  private readonly byId = new Map<string, Outlet>();
+  /** Those that take a topic's events as they come, by a number that is never used again. */
+  private readonly direct = new Map<number, Outlet>();
+  private lastNumber = 0;
+  /** Where all of those wait together while the connection is busy. Most connections never need it. */
+  private overflow: Queue | undefined;
+  /** In the order in which they are woken. */
+  private readonly consumptions = new Set<Consumption>();
+
+  constructor(
+    private readonly site: Site,
+    private readonly line: Line,
+    private readonly identity: Identity,
+  ) {}
+
+  /** True if it has written to the disk. */
+  subscribe(frame: Frame): boolean {
+    const { site, line } = this;
+    const request = readRequest(frame, line.version, site.context.settings);
+    const { id, destination, durableName } = request;
+    if (this.byId.has(id))
+      throw new ConflictError(`This connection has a subscription ${quote(id)} already. Give another id.`);
+    if (destination.queue !== undefined && durableName !== undefined) {
+      throw new InputError(
+        'A queue keeps its events anyway. Leave out activemq.subscriptionName, or subscribe to a topic.',
+      );
+    }
+    const outlet = new Outlet(request, line, site.writerFor(line.version, request.format));
+    this.byId.set(id, outlet);
+    if (destination.queue !== undefined) outlet.consumption = this.identity.session.consume(destination.queue, outlet);
+    else if (durableName !== undefined) this.feedDurably(outlet, durableName);
+    else if (request.ack !== 'auto') this.feedByQueue(outlet);
+    else this.feedDirectly(outlet);
+    if (outlet.consumption) this.consumptions.add(outlet.consumption);
+    outlet.consumption?.wake();
+    return durableName !== undefined;
+  }
+
+  /** As in ActiveMQ, naming a durable subscription removes it, and the id alone only leaves it. True if it has written to the disk. */
+  unsubscribe(frame: Frame): boolean {
+    const name = durableNameOf(frame);
+    if (name !== undefined) {
+      for (const outlet of this.byId.values()) if (outlet.request.durableName === name) this.end(outlet, false);
+      this.site.durables.remove(this.durable(name));
+      return true;
+    }
+    const id = subscriptionIdOf(frame, this.line.version);
+    const known = this.byId.get(id);
+    const outlets = known
+      ? [known]
+      : frame.headers.has('id')
+        ? []
+        : [...this.byId.values()].filter(({ request }) => request.written.destination === id);
+    if (!outlets.length)
+      throw new NotFoundError(`This connection has no subscription ${quote(id)}. Give the id that SUBSCRIBE had.`);
+    for (const outlet of outlets) this.end(outlet, false);
+    return false;
+  }
+
+  /** Whichever fills the connection goes last the next time, so that one long queue starves no other. */
+  wake(): void {
+    for (const consumption of this.consumptions) {
+      consumption.wake();
+      if (!this.line.connection.isBusy) continue;
+      if (this.consumptions.delete(consumption)) this.consumptions.add(consumption);
+      return;
+    }
+  }
+
+  endAll(vanished: boolean): void {
+    for (const outlet of this.byId.values()) this.end(outlet, vanished);
+    this.overflow?.dispose();
+  }
+
+  private end(outlet: Outlet, vanished: boolean): void {
+    this.byId.delete(outlet.request.id);
+    if (outlet.consumption) this.consumptions.delete(outlet.consumption);
+    outlet.end(vanished);
+  }
+
+  private durable(name: string): DurableName {
+    const { principal, clientId } = this.identity;
+    if (clientId === undefined)
+      throw new InputError('A durable subscription belongs to a client. Give CONNECT a client-id header.');
+    return { principal, clientId, name };
+  }
+
+  private feedDurably(outlet: Outlet, name: string): void {
+    const claim = this.site.durables.claim(this.durable(name), outlet.request.written);
+    outlet.resources.push(claim);
+    outlet.consumption = claim.queue.consume(outlet);
+    if (claim.isNew)
+      for (const event of lastValuesFor(this.identity.session, outlet.request)) claim.queue.add(event, true);
+  }
+
+  private feedByQueue(outlet: Outlet): void {
+    const { session, label } = this.identity;
+    const queue = this.openBacklog(`${label} ${outlet.request.id}`);
+    outlet.resources.push(queue);
+    outlet.resources.push(follow(session, outlet.request, (event) => queue.add(event)));
+    outlet.consumption = queue.consume(outlet);
+    for (const event of lastValuesFor(session, outlet.request)) queue.add(event, true);
+  }
+
+  private feedDirectly(outlet: Outlet): void {
+    const { session } = this.identity;
+    const { connection } = this.line;
+    const number = ++this.lastNumber;
+    const offer = (event: TocsinEvent, lines = ''): void => {
+      if (this.overflow?.size || connection.isBusy) (this.overflow ??= this.openOverflow()).add(event, [number, lines]);
+      else outlet.write(event, lines);
+    };
+    outlet.resources.push(follow(session, outlet.request, offer), { dispose: () => this.direct.delete(number) });
+    this.direct.set(number, outlet);
+    for (const event of lastValuesFor(session, outlet.request)) offer(event, LAST_VALUE_LINE);
+  }
+
+  private openOverflow(): Queue {
+    const queue = this.openBacklog(this.identity.label);
+    const consumption = queue.consume({
+      isReady: () => !this.line.connection.isBusy,
+      deliver: (delivery) => {
+        const [number, lines] = delivery.note as [number, string];
+        this.direct.get(number)?.write(delivery.event, lines);
+        delivery.acknowledge();
+      },
+    });
+    this.consumptions.add(consumption);
+    return queue;
+  }
+
+  private openBacklog(name: string): Queue {
+    const { broker, settings } = this.site.context;
+    return broker.openQueue({
+      ...{ kind: 'stomp-backlog', name, durable: false, whenFull: 'drop-oldest' },
+      ...{ maxEvents: settings.maxBacklogEvents, maxBytes: settings.maxBacklogBytes },
+      deadLetter: rejectAfter(settings.maxDeliveries, this.identity.session),
+    });
+  }
+}
