@@ -7,12 +7,13 @@ import { Reason, Refusal } from './wire/codes.ts';
 
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
   const hub = new Hub(context);
+  const maxMessageBytes = Math.max(context.broker.limits.maxRequestBytes, hub.maxPacketBytes);
   // Before any client can come and ask for its session.
   await context.own(hub.sessions).restore();
   const ports = await serveTransports(context, context.settings, {
     name: 'mqtt',
     // [MQTT-6.0.0-4]. One message may hold several packets: [MQTT-6.0.0-2].
-    webSocket: { protocols: ['mqtt', 'mqttv3.1'], maxMessageBytes: 2 * hub.maxPacketBytes },
+    webSocket: { protocols: ['mqtt', 'mqttv3.1'], maxMessageBytes },
     accept: (connection) => new Client(hub, connection),
   });
   context.own({

@@ -60,6 +60,8 @@ export class DurableOutbox extends Outbox {
       else if (flight.delivery) this.unsent.push(flight);
     }
     this.wake();
+    // Only when the queue has read its events is it known which of them are gone.
+    if (this.restored) void this.queue!.settled().then(() => this.wake());
   }
 
   override detach(): void {

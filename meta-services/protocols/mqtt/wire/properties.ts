@@ -32,6 +32,7 @@ type Read = (cursor: Cursor, name: string) => number | string;
 
 export const USER_PROPERTY = 0x26;
 const MAX_USER_PROPERTIES = 1000;
+const MAX_PROPERTY_BYTES = 2 ** 16;
 export const NO_PROPERTIES: Readonly<Properties> = Object.freeze({});
 
 const text: Read = (cursor) => cursor.text();
@@ -82,6 +83,12 @@ export function readProperties(packet: Cursor, version: Version, place: Place): 
   const length = version === 5 ? packet.varint() : 0;
   if (!length) return NO_PROPERTIES;
   const cursor = new Cursor(packet.buffer, packet.skip(length), packet.at);
+  if (length > MAX_PROPERTY_BYTES) {
+    throw new Refusal(
+      Reason.quotaExceeded,
+      `The properties have ${length} bytes, and the limit is ${MAX_PROPERTY_BYTES}.`,
+    );
+  }
   const properties: Properties = {};
   while (!cursor.isAtEnd) {
     const id = cursor.varint();
