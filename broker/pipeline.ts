@@ -74,7 +74,7 @@ export class Pipeline implements Disposable {
     this.journal = new Journal(store, identity.positions, this.engine, origin);
     this.history = new History(limits.historyBytes, origin);
     this.traffic = new Traffic({ maxFlows: limits.maxTopics, maxBytes: limits.historyBytes });
-    this.receivers = new Router(services, this.engine.repository.condition);
+    this.receivers = new Router(services, this.engine.repository.compile);
     this.check = new EventCheck(limits);
   }
 

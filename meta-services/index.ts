@@ -8,6 +8,8 @@ import { desktopChannel } from './channels/desktop/index.ts';
 import { hostCollector } from './collectors/host/index.ts';
 import { simulatorCollector } from './collectors/simulator/index.ts';
 import { treeDetector } from './detectors/tree/index.ts';
+import { bddFilter } from './filters/bdd/index.ts';
+import { goughFilter } from './filters/gough/index.ts';
 import { predicateFilter } from './filters/predicate/index.ts';
 import { persistentPullNotifier, pullNotifier } from './notifiers/pull/index.ts';
 import { pushNotifier } from './notifiers/push/index.ts';
@@ -28,6 +30,8 @@ const FACTORIES = [
   tupleAdapter,
   cloudEventsAdapter,
   predicateFilter,
+  goughFilter,
+  bddFilter,
   repeatOperator,
   silenceOperator,
   xorOperator,

@@ -6,7 +6,9 @@ import {
   type Expression,
   type Filter,
   type ServiceRegistry,
-  type Test,
+  type Compile,
+  type Evaluate,
+  asTruth,
   type TocsinEvent,
 } from '../sdk/index.ts';
 
@@ -35,13 +37,13 @@ interface Route<Target> {
 
 /** Stands in while no filter runs, so that a client's selector keeps its meaning. */
 const ONE_BY_ONE: Filter = {
-  createIndex<Target>(compile: (condition: Expression) => Test): ConditionIndex<Target> {
-    const tests = new Map<Target, Test>();
+  createIndex<Target>(compile: Compile): ConditionIndex<Target> {
+    const tests = new Map<Target, Evaluate>();
     return {
       add: (condition, target) => void tests.set(target, compile(condition)),
       remove: (target) => void tests.delete(target),
       match(event, found) {
-        for (const [target, test] of tests) if (test(event)) found.push(target);
+        for (const [target, test] of tests) if (asTruth(test(event))) found.push(target);
       },
     };
   },
@@ -56,7 +58,7 @@ export class Router<Target extends Routed> implements Disposable {
 
   constructor(
     private readonly services: ServiceRegistry,
-    private readonly compile: (condition: Expression) => Test,
+    private readonly compile: Compile,
   ) {
     this.listening = services.changed.listen(() => this.followFilters());
   }

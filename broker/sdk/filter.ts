@@ -1,5 +1,7 @@
-import type { Expression, Test } from '../language/index.ts';
+import type { Evaluate, Expression } from '../language/index.ts';
 import type { TocsinEvent } from './event.ts';
+
+export type Compile = (expression: Expression) => Evaluate;
 
 /** The conditions that are set on one topic filter. The broker has matched the topic before it asks. */
 export interface ConditionIndex<Target> {
@@ -11,6 +13,6 @@ export interface ConditionIndex<Target> {
 }
 
 export interface Filter {
-  /** `compile` is for whatever a filter cannot take apart, such as a call of a function. */
-  createIndex<Target>(compile: (condition: Expression) => Test): ConditionIndex<Target>;
+  /** `compile` is for what a filter does not take apart: a field, or a call of a function. */
+  createIndex<Target>(compile: Compile): ConditionIndex<Target>;
 }

@@ -14,6 +14,8 @@ export type * from './filter.ts';
 export type * from './notifier.ts';
 export * from './occurrence.ts';
 export type * from './operator.ts';
+export * from './predicate-lookup.ts';
+export * from './predicate-pool.ts';
 export * from './predicate.ts';
 export type * from './queue.ts';
 export type * from './registry.ts';

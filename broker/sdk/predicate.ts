@@ -13,13 +13,19 @@ import {
 /** A literal in the one form that {@link constantsEqualTo} gives, so that it can be a key of a Map. */
 export type Constant = Exclude<Literal, null>;
 
+export interface Bound {
+  operator: '<' | '<=' | '>' | '>=';
+  value: Numeric;
+}
+
 /**
  * A smallest test. Only *true* counts, and neither NULL nor unlike types give it, so a predicate and its seeming
  * opposite can both fail: `NOT (v < 5)` is not `v >= 5`. That is why a negation is never taken apart.
  */
 export type Predicate = { key: string; expression: Expression } & (
   | { kind: 'equals'; subject: Expression; constants: Constant[] }
-  | { kind: 'range'; subject: Expression; operator: '<' | '<=' | '>' | '>='; bound: Numeric }
+  /** One bound, or a lower and an upper one. */
+  | { kind: 'range'; subject: Expression; bounds: Bound[] }
   | { kind: 'opaque' }
 );
 
@@ -65,16 +71,50 @@ function toPredicate(expression: Expression): Predicate {
     if (operator === '=' && bound !== undefined)
       return { kind: 'equals', key, expression, subject, constants: [bound] };
     if (operator !== '=' && operator !== '<>' && (typeof bound === 'number' || typeof bound === 'bigint')) {
-      return { kind: 'range', key, expression, subject, operator, bound };
+      return { kind: 'range', key, expression, subject, bounds: [{ operator, value: bound }] };
     }
   }
   return { kind: 'opaque', key, expression };
 }
 
+/** Makes one range of a lower and an upper bound on the same subject. Apart, each would be true of half of all events. */
+function joinBounds(operands: Formula[]): Formula[] {
+  const result: Formula[] = [];
+  const open = new Map<string, number>();
+  for (const operand of operands) {
+    if (operand.kind !== 'range' || operand.bounds.length > 1) {
+      result.push(operand);
+      continue;
+    }
+    const subject = printExpression(operand.subject);
+    const [side, otherSide] = operand.bounds[0]!.operator.startsWith('>') ? '><' : '<>';
+    const position = open.get(otherSide + subject);
+    if (position === undefined) open.set(side + subject, result.push(operand) - 1);
+    else {
+      const other = result[position] as typeof operand;
+      const [lower, upper] = side === '>' ? [operand, other] : [other, operand];
+      const expression: Expression = { kind: 'and', operands: [lower.expression, upper.expression] };
+      result[position] = {
+        ...operand,
+        key: printExpression(expression),
+        expression,
+        bounds: [...lower.bounds, ...upper.bounds],
+      };
+      open.delete(otherSide + subject);
+    }
+  }
+  return result;
+}
+
 export function toFormula(condition: Expression): Formula {
-  if (condition.kind === 'between') return toFormula(expandBetween(condition));
+  // A BETWEEN of anything but constants stays whole: taking nested ones apart would double their size at each level.
+  const plain = condition.kind === 'between' && condition.low.kind === 'literal' && condition.high.kind === 'literal';
+  if (plain) return toFormula(expandBetween(condition));
   if (condition.kind !== 'and' && condition.kind !== 'or') return toPredicate(condition);
-  return { kind: condition.kind, operands: condition.operands.map(toFormula) };
+  const { kind } = condition;
+  const parts = condition.operands.map(toFormula).flatMap((part) => (part.kind === kind ? part.operands : [part]));
+  const operands = kind === 'and' ? joinBounds(parts) : parts;
+  return operands.length === 1 ? operands[0]! : { kind, operands };
 }
 
 function expressionOf(formula: Formula): Expression {
@@ -83,7 +123,8 @@ function expressionOf(formula: Formula): Expression {
     : formula.expression;
 }
 
-function opaque(formula: Formula): Predicate {
+/** The formula as one predicate that is tested whole. */
+export function toOpaque(formula: Formula): Predicate {
   const expression = expressionOf(formula);
   return { kind: 'opaque', key: printExpression(expression), expression };
 }
@@ -98,7 +139,7 @@ export function toConjunctions(formula: Formula, most = 16): Predicate[][] {
   let result: Predicate[][] = [[]];
   for (const operand of formula.operands) {
     const own = toConjunctions(operand, most);
-    const choices = result.length * own.length > most ? [[opaque(operand)]] : own;
+    const choices = result.length * own.length > most ? [[toOpaque(operand)]] : own;
     if (choices.length === 1) for (const conjunction of result) conjunction.push(...choices[0]!);
     else result = result.flatMap((conjunction) => choices.map((choice) => [...conjunction, ...choice]));
   }

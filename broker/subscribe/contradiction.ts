@@ -4,6 +4,7 @@ import {
   printExpression,
   toConjunctions,
   toFormula,
+  type Bound,
   type Expression,
   type Predicate,
 } from '../sdk/index.ts';
@@ -13,17 +14,21 @@ type Bounded = Predicate & { kind: 'equals' | 'range' };
 /** Text that came with no type can equal both `'1'` and `1`, so only constants of one type rule each other out. */
 const sameType = (a: unknown, b: unknown): boolean => typeof a === typeof b;
 
+/** Whether no number lies within both bounds. */
+function apart(a: Bound, b: Bound): boolean {
+  return (
+    a.operator[0] !== b.operator[0] && !(compare(a.operator, b.value, a.value) && compare(b.operator, a.value, b.value))
+  );
+}
+
 function exclude(a: Bounded, b: Bounded): boolean {
-  if (a.kind === 'range' && b.kind === 'equals') return exclude(b, a);
-  if (a.kind === 'equals') {
-    return a.constants.every((constant) =>
-      b.kind === 'equals'
-        ? b.constants.every((other) => sameType(constant, other) && constant !== other)
-        : typeof constant !== 'string' && !compare(b.operator, constant, b.bound),
-    );
-  }
-  if (b.kind !== 'range' || a.operator[0] === b.operator[0]) return false;
-  return !compare(a.operator, b.bound, a.bound) || !compare(b.operator, a.bound, b.bound);
+  if (a.kind === 'range')
+    return b.kind === 'range' ? a.bounds.some((one) => b.bounds.some((other) => apart(one, other))) : exclude(b, a);
+  return a.constants.every((constant) =>
+    b.kind === 'equals'
+      ? b.constants.every((other) => sameType(constant, other) && constant !== other)
+      : typeof constant !== 'string' && b.bounds.some(({ operator, value }) => !compare(operator, constant, value)),
+  );
 }
 
 const MOST_COMPARED = 64;
@@ -32,8 +37,8 @@ function clash(conjunction: Predicate[]): string | undefined {
   const bounded = conjunction.filter((predicate) => predicate.kind !== 'opaque').slice(0, MOST_COMPARED);
   const subjects = bounded.map(({ subject }) => printExpression(subject));
   for (const [i, a] of bounded.entries()) {
-    const b = bounded.find((other, j) => j > i && subjects[i] === subjects[j] && exclude(a, other));
-    if (b) return `${a.key} and ${b.key} cannot both hold. Did you mean OR?`;
+    const b = bounded.find((other, j) => j >= i && subjects[i] === subjects[j] && exclude(a, other));
+    if (b) return `nothing meets ${a === b ? a.key : `${a.key} AND ${b.key}`}. Did you mean OR?`;
   }
   return undefined;
 }

@@ -78,7 +78,7 @@ export class Engine implements Disposable {
   constructor(private readonly options: EngineOptions) {
     this.caps = { ...DEFAULT_CAPS, ...options.caps };
     this.repository = new Repository(options.services, options.tables);
-    this.router = new Router(options.services, this.repository.condition);
+    this.router = new Router(options.services, this.repository.compile);
   }
 
   get nextWake(): number {

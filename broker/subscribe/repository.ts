@@ -1,6 +1,9 @@
 import {
   checkSubscription,
-  compileCondition,
+  asTruth,
+  compileExpression,
+  type Compile,
+  type Evaluate,
   locateProblem,
   printExpression,
   type CheckOptions,
@@ -29,7 +32,7 @@ export interface Prepared {
 /** Turns text into runnable subscriptions. Equal conditions and equal patterns are parsed and compiled once. */
 export class Repository {
   private readonly expressions = new WeakCache<Expression>();
-  private readonly conditions = new WeakCache<Test>();
+  private readonly compiled = new WeakCache<Evaluate>();
   private readonly patterns = new WeakCache<CompiledPattern>();
   private readonly machines = new WeakMap<Detector, WeakMap<CompiledPattern, Machine>>();
   private readonly serials = new WeakMap<object, number>();
@@ -58,9 +61,14 @@ export class Repository {
     }
   }
 
-  /** Compiles a test on one event. */
-  readonly condition = (condition: Expression): Test =>
-    this.conditions.get(printExpression(condition), () => compileCondition(condition, { tables: this.tables }));
+  /** Compiles an expression over one event. */
+  readonly compile: Compile = (expression) =>
+    this.compiled.get(printExpression(expression), () => compileExpression(expression, { tables: this.tables }));
+
+  condition(condition: Expression): Test {
+    const evaluate = this.compile(condition);
+    return (event) => asTruth(evaluate(event)) === true;
+  }
 
   /** A pattern is compiled anew when one of its operators has been started anew. */
   pattern(subscription: Subscription): CompiledPattern {

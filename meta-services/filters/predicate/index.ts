@@ -6,7 +6,7 @@ export const predicateFilter = defineService({
     kind: 'filter',
     name: 'predicate',
     version: '1.0.0',
-    summary: 'Shares equal predicates, and counts those that an event meets',
+    summary: 'Shares equal predicates, indexes them by field and operator, and counts those that an event meets',
     runtimes: ['node', 'browser'],
   },
   start: () => ({ createIndex: (compile) => new PredicateIndex(compile) }),

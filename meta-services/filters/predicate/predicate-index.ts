@@ -1,64 +1,109 @@
 import {
+  Breadth,
+  PredicateLookup,
+  PredicatePool,
   toConjunctions,
   toFormula,
+  type Compile,
   type ConditionIndex,
   type Expression,
-  type Test,
+  type SharedPredicate,
   type TocsinEvent,
 } from '../../../broker/sdk/index.ts';
 
-interface Shared<Target> {
-  readonly key: string;
-  readonly test: Test;
-  readonly users: Set<Conjunction<Target>>;
-}
+/** A predicate that this many conjunctions count is crowded: an event that meets it must visit them all. */
+const CROWD = 8;
+
+/** A predicate's own part is the conjunctions that count it. */
+type Shared<Target> = SharedPredicate<Set<Conjunction<Target>>>;
 
 interface Conjunction<Target> {
-  readonly target: Target;
+  readonly condition: Condition<Target>;
+  /** The first `counted` are found through the index and counted. The rest are tested when those are all met. */
   readonly predicates: Shared<Target>[];
+  readonly counted: number;
+  met: number;
+  metAt: number;
 }
 
-/** Tests each distinct predicate once, and counts for each conjunction how many of its own were met. */
+interface Condition<Target> {
+  readonly target: Target;
+  conjunctions: Conjunction<Target>[];
+  foundAt: number;
+}
+
+const loadOf = <Target>({ own }: Shared<Target>): number => own?.size ?? 0;
+
+/**
+ * The counting algorithm. A condition is an OR of conjunctions; the index gives the predicates that an event meets,
+ * each adds one to its conjunctions, and one that has them all is true.
+ *
+ * Counting everything fails at scale: in a million conditions `symbol = ... AND price > 50`, the second predicate
+ * would add to a million counters. So a conjunction counts only its narrowest kind of predicate, and of those only
+ * the least used and any that are not crowded. An event then costs a look-up for each indexed field, plus a step for
+ * each conjunction whose narrowest predicate it meets.
+ */
 export class PredicateIndex<Target> implements ConditionIndex<Target> {
-  private readonly predicates = new Map<string, Shared<Target>>();
-  private readonly conjunctions = new Map<Target, Conjunction<Target>[]>();
+  private readonly pool: PredicatePool<Set<Conjunction<Target>>>;
+  private readonly lookup: PredicateLookup<Set<Conjunction<Target>>>;
+  private readonly conditions = new Map<Target, Condition<Target>>();
 
-  constructor(private readonly compile: (condition: Expression) => Test) {}
+  constructor(compile: Compile) {
+    this.pool = new PredicatePool(compile);
+    this.lookup = new PredicateLookup(this.pool);
+  }
 
-  add(condition: Expression, target: Target): void {
-    const conjunctions = toConjunctions(toFormula(condition)).map((predicates) => {
-      const shared = new Set(predicates.map(({ key, expression }) => this.share(key, expression)));
-      const conjunction = { target, predicates: [...shared] };
-      for (const { users } of shared) users.add(conjunction);
-      return conjunction;
-    });
-    this.conjunctions.set(target, conjunctions);
+  add(expression: Expression, target: Target): void {
+    const condition: Condition<Target> = { target, conjunctions: [], foundAt: 0 };
+    condition.conjunctions = toConjunctions(toFormula(expression)).map((each) =>
+      this.enrol(condition, this.pool.acquireAll(each)),
+    );
+    this.conditions.set(target, condition);
   }
 
   remove(target: Target): void {
-    for (const conjunction of this.conjunctions.get(target) ?? []) {
-      for (const { key, users } of conjunction.predicates)
-        if (users.delete(conjunction) && !users.size) this.predicates.delete(key);
+    for (const conjunction of this.conditions.get(target)?.conjunctions ?? []) {
+      for (const predicate of conjunction.predicates) {
+        if (predicate.own?.delete(conjunction) && !predicate.own.size) {
+          predicate.own = undefined;
+          this.lookup.remove(predicate);
+        }
+        this.pool.release(predicate);
+      }
     }
-    this.conjunctions.delete(target);
+    this.conditions.delete(target);
   }
 
   match(event: TocsinEvent, found: Target[]): void {
-    const counts = new Map<Conjunction<Target>, number>();
-    const targets = new Set<Target>();
-    for (const { test, users } of this.predicates.values()) {
-      if (!test(event)) continue;
-      for (const conjunction of users) {
-        const count = (counts.get(conjunction) ?? 0) + 1;
-        counts.set(conjunction, count);
-        if (count === conjunction.predicates.length) targets.add(conjunction.target);
+    const { pool } = this;
+    pool.begin(event);
+    const { stamp } = pool;
+    for (const predicate of this.lookup.findTrue()) {
+      for (const conjunction of predicate.own!) {
+        const { condition, predicates, counted } = conjunction;
+        conjunction.met = conjunction.metAt === stamp ? conjunction.met + 1 : 1;
+        conjunction.metAt = stamp;
+        if (conjunction.met < counted || condition.foundAt === stamp) continue;
+        let next = counted;
+        while (next < predicates.length && pool.holds(predicates[next]!)) next++;
+        if (next < predicates.length) continue;
+        condition.foundAt = stamp;
+        found.push(condition.target);
       }
     }
-    for (const target of targets) found.push(target);
   }
 
-  private share(key: string, expression: Expression): Shared<Target> {
-    if (!this.predicates.has(key)) this.predicates.set(key, { key, test: this.compile(expression), users: new Set() });
-    return this.predicates.get(key)!;
+  private enrol(condition: Condition<Target>, predicates: Shared<Target>[]): Conjunction<Target> {
+    predicates.sort((a, b) => a.breadth - b.breadth || loadOf(a) - loadOf(b));
+    const { breadth } = predicates[0]!;
+    // An opaque predicate in the index is tested for every event, so no more go there than must.
+    const alike =
+      breadth === Breadth.opaque ? [] : predicates.filter((each) => each.breadth === breadth && loadOf(each) < CROWD);
+    const conjunction = { condition, predicates, counted: Math.max(1, alike.length), met: 0, metAt: 0 };
+    for (const predicate of predicates.slice(0, conjunction.counted)) {
+      if (!predicate.own) this.lookup.add(predicate);
+      (predicate.own ??= new Set()).add(conjunction);
+    }
+    return conjunction;
   }
 }
