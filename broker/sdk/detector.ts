@@ -122,6 +122,11 @@ export interface Detector {
   describe?(pattern: Pattern): string;
 }
 
+/** Whether each of its occurrences is one event, and so begins and ends in one step. */
+export function isInstant(node: CompiledNode): boolean {
+  return node.kind === 'event' || (node.kind === 'or' && node.children.every(isInstant));
+}
+
 export function emptyNodeState({ children }: CompiledNode): NodeState {
   return { waiting: children.map(() => []), held: undefined, deadline: Infinity, memory: undefined };
 }

@@ -117,3 +117,15 @@ export function isUsedUp({ places }: Occurrence, node: number): boolean {
   for (const { arrival } of places) if (arrival.usedAt?.includes(node)) return true;
   return false;
 }
+
+/** The first position in a waiting list whose occurrence ends after `step`. */
+export function firstEndingAfter(list: readonly Pick<Occurrence, 'endStep'>[], step: number): number {
+  let low = 0;
+  let high = list.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (list[middle]!.endStep > step) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}

@@ -1,4 +1,5 @@
 import {
+  firstEndingAfter,
   addWaiting,
   combine,
   isUsedUp,
@@ -9,7 +10,7 @@ import {
   type Occurrence,
   type Step,
 } from '../../../broker/sdk/index.ts';
-import { firstEndingAfter, forbids, layOut, type Layout } from './layout.ts';
+import { forbids, layOut, type Layout } from './layout.ts';
 import { dropExpired, dropUnreachable, keepForbidding, nextExpiry } from './prune.ts';
 import { Search, type Candidate } from './search.ts';
 

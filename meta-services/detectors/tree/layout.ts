@@ -1,4 +1,5 @@
 import {
+  isInstant,
   readsOf,
   type CompiledCombining,
   type CompiledEvent,
@@ -30,10 +31,6 @@ export interface Layout {
   readonly lastNots: Not[];
 }
 
-function isInstant(node: CompiledNode): boolean {
-  return node.kind === 'event' || (node.kind === 'or' && node.children.every(isInstant));
-}
-
 export function layOut(node: CompiledCombining): Layout {
   const levels: Level[] = [];
   let nots: Not[] = [];
@@ -63,16 +60,4 @@ export function forbids(not: Not, forbidding: Occurrence, places: () => readonly
 /** The places of the first `count` parts of a sequence, which are in order of time as they stand. */
 export function placesBefore(parts: readonly Occurrence[], count: number): readonly Place[] {
   return count === 1 ? readsOf(parts[0]!) : parts.slice(0, count).flatMap(readsOf);
-}
-
-/** The first position in a waiting list whose occurrence ends after `step`. */
-export function firstEndingAfter(list: readonly Occurrence[], step: number): number {
-  let low = 0;
-  let high = list.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (list[middle]!.endStep > step) high = middle;
-    else low = middle + 1;
-  }
-  return low;
 }

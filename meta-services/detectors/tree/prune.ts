@@ -1,6 +1,14 @@
 /** Drops from a `<seq>` or an `<and>` what can no longer match. Nothing here may change which matches come. */
-import { addWaiting, readsOf, sizeOf, type NodeState, type Occurrence, type Step } from '../../../broker/sdk/index.ts';
-import { correlationOf, firstEndingAfter, forbids, type Layout, type Not } from './layout.ts';
+import {
+  firstEndingAfter,
+  addWaiting,
+  readsOf,
+  sizeOf,
+  type NodeState,
+  type Occurrence,
+  type Step,
+} from '../../../broker/sdk/index.ts';
+import { correlationOf, forbids, type Layout, type Not } from './layout.ts';
 
 /**
  * Whether a list may only lose its oldest. Occurrences of one step expire in the order that they came; and under

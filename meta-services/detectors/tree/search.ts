@@ -1,4 +1,5 @@
 import {
+  firstEndingAfter,
   combine,
   passes,
   shareAnEvent,
@@ -8,7 +9,7 @@ import {
   type Reason,
   type Step,
 } from '../../../broker/sdk/index.ts';
-import { firstEndingAfter, forbids, placesBefore, type Layout, type Not } from './layout.ts';
+import { forbids, placesBefore, type Layout, type Not } from './layout.ts';
 
 export interface Candidate {
   /** By level. */
