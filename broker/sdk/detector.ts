@@ -81,6 +81,8 @@ export interface Step extends Moment {
   readonly trace?: (node: CompiledNode, occurrence: Occurrence, reason: Reason) => void;
   /** Begins the next step at the same time. Call it before each deadline that passes. */
   next(): void;
+  /** Tells that a match is now held. Keys with equal deadlines pass in the order of these calls, never by tidying. */
+  deadlineSet(): void;
   /** Counts work, such as candidates tried. False once the cap for this step is reached: stop searching then. */
   spend(work: number): boolean;
   dropped(node: CompiledNode, occurrence: Occurrence): void;

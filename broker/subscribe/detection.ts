@@ -68,8 +68,11 @@ export class Detection implements Step {
     this.started = true;
     for (const node of this.pattern.operators) {
       for (const key of node.rule.startKeys ?? []) {
-        this.rewrite(this.entryFor(key), (saved) => {
-          if (!saved[node.index]) node.rule.start?.((saved[node.index] = emptyNodeState(node)), this.now);
+        const entry = this.entryFor(key);
+        this.rewrite(entry, (saved) => {
+          if (saved[node.index]) return;
+          node.rule.start?.((saved[node.index] = emptyNodeState(node)), this.now);
+          entry.deadlineStep = ++this.step;
         });
       }
     }
@@ -138,6 +141,10 @@ export class Detection implements Step {
 
   next(): void {
     this.step++;
+  }
+
+  deadlineSet(): void {
+    this.current.deadlineStep = this.step;
   }
 
   spend(work: number): boolean {
@@ -224,11 +231,7 @@ export class Detection implements Step {
     entry.size = size;
     this.changed?.add(entry.key);
     if (!entry.listed) keys.touch(entry);
-    keys.setDeadline(
-      entry,
-      Math.min(limitEnds, state === undefined ? Infinity : machine!.nextDeadline(state)),
-      this.step,
-    );
+    keys.setDeadline(entry, Math.min(limitEnds, state === undefined ? Infinity : machine!.nextDeadline(state)));
     while (keys.size > 1 && (keys.size > caps.maxKeys || this.size > caps.maxOccurrences)) {
       const oldest = keys.oldest === entry ? entry.newer! : keys.oldest!;
       this.counters.droppedKeys++;

@@ -21,7 +21,7 @@ export class KeyEntry implements HeapItem {
   /** The sequence number of the published event that last reached it. Its matches' ids are made from this. */
   cause = 0;
   deadline = Infinity;
-  /** The step in which the deadline was set: equal ones pass in that order. */
+  /** The step in which an operator or a held match last set a deadline: equal ones pass in that order. */
   deadlineStep = 0;
   /** Its rank in the heap, which is never later than its deadline. */
   rankedAt = Infinity;
@@ -34,7 +34,11 @@ export class KeyEntry implements HeapItem {
 }
 
 const earlier = (a: KeyEntry, b: KeyEntry): boolean =>
-  a.rankedAt < b.rankedAt || (a.rankedAt === b.rankedAt && a.rankedStep < b.rankedStep);
+  a.rankedAt !== b.rankedAt
+    ? a.rankedAt < b.rankedAt
+    : a.rankedStep !== b.rankedStep
+      ? a.rankedStep < b.rankedStep
+      : a.key! < b.key!;
 
 /** The keys of one subscription that hold anything: by name, by last use, and by deadline. */
 export class KeyTable {
@@ -78,10 +82,9 @@ export class KeyTable {
   }
 
   /** A heartbeat puts its key's deadline off at every beat, so a later deadline is ranked only when the old one is first. */
-  setDeadline(entry: KeyEntry, deadline: number, step: number): void {
+  setDeadline(entry: KeyEntry, deadline: number): void {
     if (deadline === entry.deadline) return;
     entry.deadline = deadline;
-    entry.deadlineStep = step;
     if (deadline === Infinity) this.deadlines.remove(entry);
     else if (entry.heapIndex < 0 || deadline < entry.rankedAt) this.rank(entry);
   }

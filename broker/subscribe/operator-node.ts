@@ -71,6 +71,7 @@ export class RunnableOperator implements CompiledOperator {
 
   accept(state: NodeState, step: Step, arrived: readonly (readonly Occurrence[] | undefined)[]): Occurrence[] {
     const own = new RuleStep(this, state, step);
+    const { deadline } = state;
     try {
       for (let child = 0; child < arrived.length; child++) {
         for (const occurrence of arrived[child] ?? []) this.rule.accept(own, occurrence, child);
@@ -78,6 +79,7 @@ export class RunnableOperator implements CompiledOperator {
     } catch (error) {
       throw new ServiceFault(this.source.service, error);
     }
+    if (state.deadline !== deadline) step.deadlineSet();
     for (const list of state.waiting) while (list.length > step.maxWaiting) step.dropped(this, list.shift()!);
     return own.occurred;
   }
@@ -91,6 +93,7 @@ export class RunnableOperator implements CompiledOperator {
     } catch (error) {
       throw new ServiceFault(this.source.service, error);
     }
+    if (state.deadline !== Infinity) step.deadlineSet();
     return own.occurred;
   }
 }

@@ -189,10 +189,9 @@ export function loadSnapshot({ detection, eventClock, counters, matches }: Run, 
   for (const saved of keys) {
     const entry = Object.assign(detection.entryFor(saved.key), {
       cause: saved.cause,
+      deadlineStep: saved.deadlineStep,
       marks: saved.marks && [...saved.marks],
     });
-    // Equal deadlines go on passing in the order that they were set.
-    detection.step = saved.deadlineStep;
     detection.rewrite(entry, (state) => Object.assign(state, loadNodes(indexes, saved)));
   }
   detection.step = head.step;

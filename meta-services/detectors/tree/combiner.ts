@@ -87,6 +87,7 @@ export class Combiner {
   private hold(state: NodeState, step: Step, match: Occurrence): void {
     const until = match.begin + this.node.within;
     addWaiting((state.held ??= []), match, this.node, step);
+    step.deadlineSet();
     step.trace?.(this.node, match, { kind: 'held', until });
     state.deadline = Math.min(state.deadline, until);
   }
