@@ -7,6 +7,7 @@ import { accountsAuth } from './auth/accounts/index.ts';
 import { desktopChannel } from './channels/desktop/index.ts';
 import { hostCollector } from './collectors/host/index.ts';
 import { simulatorCollector } from './collectors/simulator/index.ts';
+import { automatonDetector } from './detectors/automaton/index.ts';
 import { treeDetector } from './detectors/tree/index.ts';
 import { bddFilter } from './filters/bdd/index.ts';
 import { goughFilter } from './filters/gough/index.ts';
@@ -40,6 +41,7 @@ const FACTORIES = [
   windowOperator,
   xpathOperator,
   treeDetector,
+  automatonDetector,
   pushNotifier,
   pullNotifier,
   persistentPullNotifier,

@@ -1,0 +1,14 @@
+import { defineService } from '../../../broker/sdk/index.ts';
+import { describe } from './describe.ts';
+import { AutomatonMachine } from './machine.ts';
+
+export const automatonDetector = defineService({
+  manifest: {
+    kind: 'detector',
+    name: 'automaton',
+    version: '1.0.0',
+    summary: 'The pattern becomes states and transitions, and runs advance over them as events come',
+    runtimes: ['node', 'browser'],
+  },
+  start: () => ({ compile: (pattern) => new AutomatonMachine(pattern), describe }),
+});
