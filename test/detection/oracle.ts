@@ -30,7 +30,12 @@ const placesOf = (parts: Occurrence[]): Place[] =>
     .sort((a, b) => byStep(a.event, b.event) || a.node - b.node);
 
 /** The matches of one subscription over rows in order of time. `occurred` hears of each occurrence of each node. */
-export function oracle(subscription: Subscription, rows: Row[], until: number, occurred = (_node) => undefined) {
+export function oracle(
+  subscription: Subscription,
+  rows: Row[],
+  until: number,
+  occurred = (_node, _count) => undefined,
+) {
   const environment = { aliases: subscription.aliases };
   const holds = (test, event, places = []) => !test || compileCondition(test, environment)(event, places);
   const valueOf = (expression, event, places = []) => compileExpression(expression, environment)(event, places);
@@ -308,7 +313,14 @@ export function oracle(subscription: Subscription, rows: Row[], until: number, o
       if (!cleared) outlet.last = now.time;
       const fields = notify.fields.map(({ name, value }) => [name, toData(valueOf(value, events.at(-1), places))]);
       const ids = events.map(({ id }) => id);
-      matches.push({ topic: notify.topic, key, time: now.time, events: ids, fields: Object.fromEntries(fields), cleared });
+      matches.push({
+        topic: notify.topic,
+        key,
+        time: now.time,
+        events: ids,
+        fields: Object.fromEntries(fields),
+        cleared,
+      });
     }
   }
 
@@ -317,7 +329,7 @@ export function oracle(subscription: Subscription, rows: Row[], until: number, o
     const visit = (node): Occurrence[] => {
       const inputs = node.children.map((child) => visit(child).filter(({ cleared }) => !cleared));
       const given = deadline?.node === node ? deadline.pass() : steps[node.index](inputs);
-      if (given.length) occurred(node);
+      if (given.length) occurred(node, given.length);
       return given;
     };
     for (const occurrence of visit(subscription.pattern)) publish(key, occurrence);
@@ -335,7 +347,9 @@ export function oracle(subscription: Subscription, rows: Row[], until: number, o
 
   if (!rows.length) return matches;
   if (!subscription.keyed) open(null);
-  else for (const node of subscription.nodes) if (node.kind === 'operator') [node.settings.expect ?? []].flat().forEach(open);
+  else
+    for (const node of subscription.nodes)
+      if (node.kind === 'operator') [node.settings.expect ?? []].flat().forEach(open);
 
   for (const row of rows) {
     advance(row.time);
