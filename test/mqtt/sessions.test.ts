@@ -144,3 +144,14 @@ test('what the disk refuses is never acknowledged', async () => {
   expect(await old.next()).toBeUndefined();
   expect((await subscribed).granted).toEqual([0x80]);
 });
+
+test('a full session keeps its oldest events, and counts the rest', async () => {
+  const { wire, publish, metrics } = await mqttBroker({ maxSessionEvents: 2 });
+  const first = await wire(persistent('reader'));
+  await first.subscribe('t', { qos: 1 });
+  await first.hangUp();
+  for (const value of [1, 2, 3]) await publish('t', value);
+  const second = await wire(persistent('reader'));
+  expect([await second.next(), await second.next()]).toMatchObject([{ text: '1' }, { text: '2' }]);
+  expect(await metrics()).toMatch(/queue_dropped_total\{.*reader.*\} 1/);
+});

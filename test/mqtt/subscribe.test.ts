@@ -109,5 +109,7 @@ test('a subscriber that stops reading slows nobody, and its drops are counted', 
   const got = [];
   while (got.at(-1) !== total - 1) got.push(Number((await stuck.next()).topic.slice(2)));
   expect(got).toHaveLength(total - dropped);
+  await stuck.hangUp();
+  expect(await metrics()).toContain(`slow_client_drops_total ${dropped}`);
   expect(got).toEqual(got.toSorted((a, b) => a - b));
 });

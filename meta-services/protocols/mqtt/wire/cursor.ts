@@ -68,7 +68,9 @@ export class Cursor {
   }
 
   rest(): Uint8Array {
-    return this.buffer.subarray(this.at, this.end);
+    const { buffer, at } = this;
+    // A plain view is quicker to make than a Buffer.
+    return new Uint8Array(buffer.buffer, buffer.byteOffset + at, this.end - at);
   }
 
   finish(): void {

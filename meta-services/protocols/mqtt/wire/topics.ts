@@ -6,15 +6,20 @@ const SLOTS = 2 ** 14;
 /** A longer topic is converted each time, which keeps both tables small. */
 const LONGEST_KEPT = MAX_TOPIC_LENGTH / 4;
 
+type Known = { bytes: Uint8Array; topic: string };
+
 /**
  * Publishers repeat their topics. Giving the very same string for the same bytes saves decoding and checking it, and
  * lets every table further on find it by a hash that is already known. A topic takes the slot of any that it meets.
  */
-const decoded = new Array<{ bytes: Uint8Array; topic: string } | undefined>(SLOTS);
+const decoded = new Array<Known | undefined>(SLOTS);
+/** Tried first, which saves the hash within one publisher's burst. */
+let last: Known | undefined;
 const encoded = new Map<string, Uint8Array>();
 
 function isAt(bytes: Uint8Array, buffer: Buffer, start: number): boolean {
-  for (let i = 0; i < bytes.length; i++) if (bytes[i] !== buffer[start + i]) return false;
+  // From the end, where topics differ.
+  for (let i = bytes.length - 1; i >= 0; i--) if (bytes[i] !== buffer[start + i]) return false;
   return true;
 }
 
@@ -23,11 +28,12 @@ export function readTopic(cursor: Cursor): string {
   const { buffer } = cursor;
   const length = cursor.uint16();
   const start = cursor.skip(length);
+  if (last?.bytes.length === length && isAt(last.bytes, buffer, start)) return last.topic;
   let hash = 0;
   for (let at = start; at < start + length; at++) hash = (Math.imul(hash, 31) + buffer[at]!) | 0;
   const slot = (hash ^ (hash >>> 14)) & (SLOTS - 1);
   const known = decoded[slot];
-  if (known?.bytes.length === length && isAt(known.bytes, buffer, start)) return known.topic;
+  if (known?.bytes.length === length && isAt(known.bytes, buffer, start)) return (last = known).topic;
 
   const bytes = buffer.subarray(start, start + length);
   const topic = decodeText(bytes);
