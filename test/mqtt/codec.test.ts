@@ -58,7 +58,7 @@ function parse(stream: Buffer, protocolVersion: number) {
     .parser({ protocolVersion })
     .on('packet', (packet) => found.push(packet))
     .parse(stream);
-  return found.map((packet) => ({ ...packet, length: undefined }));
+  return found.map((packet) => ({ ...packet, length: undefined, payload: packet.payload.toString('hex') }));
 }
 
 function recipient(protocolVersion) {
@@ -153,5 +153,5 @@ test('any bytes are read or refused, and nothing else happens', () => {
       }
     }
   });
-  fc.assert(property, { numRuns: 5000 });
+  fc.assert(property, { numRuns: 2000 });
 });

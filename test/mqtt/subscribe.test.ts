@@ -113,3 +113,19 @@ test('a subscriber that stops reading slows nobody, and its drops are counted', 
   expect(await metrics()).toContain(`slow_client_drops_total ${dropped}`);
   expect(got).toEqual(got.toSorted((a, b) => a - b));
 });
+
+test('a client that leaves its replies unread is not read from until it catches up', async () => {
+  const { wire } = await mqttBroker();
+  const [stuck, other] = [await wire(), await wire()];
+  await stuck.subscribe('large');
+  await other.subscribe('mark');
+  stuck.socket.pause();
+  for (let i = 0; i < 20; i++) other.publish('large', Buffer.alloc(1_000_000));
+  await other.rest();
+  stuck.send(Buffer.alloc(2 * 10_000, 'c000', 'hex'), { cmd: 'publish', topic: 'mark', payload: 'first' });
+  expect(await other.next()).toMatchObject({ text: 'first' });
+  stuck.publish('mark', 'second');
+  expect([...(await other.rest()), ...(await other.rest())]).toEqual([]);
+  stuck.socket.resume();
+  expect(await other.next()).toMatchObject({ text: 'second' });
+});
