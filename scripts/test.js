@@ -9,6 +9,8 @@ import { runPlaywright } from './setup/windows.js';
  */
 const PEERS = {
   mosquitto_pub: ['mosquitto-clients'],
+  xmllint: ['libxml2-utils'],
+  prlimit: ['util-linux'],
   openssl: ['openssl'],
 };
 

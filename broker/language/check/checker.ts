@@ -91,7 +91,7 @@ export class Checker {
     const { tags } = this.vocabulary;
     const here = tags.filter((tag) => tag.place === place).map((tag) => tag.name);
     const everywhere = tags.map((tag) => tag.name);
-    const likely = closest(name, here) ?? closest(name, everywhere);
+    const likely = closest(name, [...here, ...everywhere]);
     return `There is no tag <${name.slice(0, 60)}>. ${suggest(name, likely ? [likely] : here, (word) => `<${word}>`)}`;
   }
 
