@@ -185,8 +185,11 @@ export class Detection implements Step {
   private group(event: TocsinEvent, leaves: readonly Leaf[]): Map<Key, number[]> {
     const groups = new Map<Key, number[]>();
     let keyless = false;
-    for (const leaf of leaves) {
-      const key = leaf.keyOf?.(event);
+    const ownKeys = leaves.map((leaf) => leaf.keyOf?.(event));
+    // Its own keys go first, since which other keys still hold something differs from one detector to another.
+    for (const key of ownKeys) if (key !== undefined) groups.set(key, []);
+    for (const [position, leaf] of leaves.entries()) {
+      const key = ownKeys[position];
       const keys =
         key !== undefined ? [key] : leaf.keyOf || leaf.keptForEveryKey ? [] : this.keys.all().map((entry) => entry.key);
       for (const each of keys) groups.set(each, [...(groups.get(each) ?? []), leaf.index]);

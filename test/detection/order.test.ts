@@ -1,0 +1,40 @@
+import { describe, expect, test } from 'vitest';
+import { backtest } from '../support/backtest.ts';
+import { START } from './arbitraries.ts';
+import { detectors } from './rig.ts';
+
+describe.each(detectors)('under %s, the matches of several keys', (detector) => {
+  async function keysOf(pattern: string, rows) {
+    const events = rows.map(([topic, second, fields], i) => ({
+      id: `e${i}`,
+      topic,
+      time: START + second * 1000,
+      ...fields,
+    }));
+    const text = `<subscription id="s" by="k">${pattern}</subscription>`;
+    return (await backtest(text, events, { detector, until: START + 60_000 })).matches.map(({ key }) => key);
+  }
+
+  test('come in the order that their equal deadlines were set, whatever else a key waits for', async () => {
+    const pattern = `<or>
+      <silence for="10s"><event topic="A"/></silence>
+      <seq within="2s"><event topic="B"/><event topic="C"/></seq></or>`;
+    const rows = [
+      ['A', 0, { k: 'y' }],
+      ['A', 0, { k: 'x' }],
+      ['B', 1, { k: 'y' }],
+    ];
+    expect(await keysOf(pattern, rows)).toEqual(['y', 'x']);
+  });
+
+  test('come in the order of the pattern when one event makes them, whichever keys hold something', async () => {
+    const pattern = `<or>
+      <seq><event topic="B"/><not><event topic="A" by="*"/></not><event topic="C"/></seq>
+      <event topic="A"/><event topic="A" by="j"/></or>`;
+    const rows = [
+      ['B', 0, { k: 'y' }],
+      ['A', 1, { k: 'x', j: 'y' }],
+    ];
+    expect(await keysOf(pattern, rows)).toEqual(['x', 'y']);
+  });
+});
