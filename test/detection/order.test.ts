@@ -38,3 +38,17 @@ describe.each(detectors)('under %s, the matches of several keys', (detector) => 
     expect(await keysOf(pattern, rows)).toEqual(['x', 'y']);
   });
 });
+
+test.each(detectors)(
+  'under %s, a first <not> has lapsed when a child ends exactly `within` after it',
+  async (detector) => {
+    const text = `<seq within="3s"><not><event topic="N"/></not><silence for="1s"><event topic="A"/></silence></seq>`;
+    const rows = [
+      { id: 'A1', topic: 'A', time: START - 500 },
+      { id: 'N1', topic: 'N', time: START },
+      { id: 'A2', topic: 'A', time: START + 2000 },
+    ];
+    const { matches } = await backtest(text, rows, { detector, until: START + 3000 });
+    expect(matches.map(({ events }) => events[0].id)).toEqual(['A1', 'A2']);
+  },
+);

@@ -125,6 +125,8 @@ export class Paths {
       const end = firstEndingAfter(events, beginStep - 1);
       for (let at = firstEndingAfter(events, after); at < end && this.spend(); at++) {
         const event = events[at]!;
+        // One that lapses at this very time is still here while the deadlines of the children pass.
+        if (event.end + this.registers.automaton.node.within <= this.step.now) continue;
         if (testOf(ban, event)?.(event.places[0]!.event, places) ?? true) return event;
       }
     }

@@ -135,6 +135,8 @@ export class Search {
     for (const list of lists) {
       for (let i = firstEndingAfter(list, after); i < list.length && list[i]!.endStep < parts[level]!.beginStep; i++) {
         step.spend(1);
+        // A child's deadline passes before this node's own, which would have dropped the event.
+        if (step.now - list[i]!.end >= this.layout.node.within) continue;
         if (forbids(not, list[i]!, () => placesBefore(parts, level))) return list[i];
       }
     }
