@@ -34,7 +34,8 @@ function pairNodes(oldRoot: PatternNode, newRoot: PatternNode): Map<string, Pair
   // Equal branches first, wherever they now stand: one may have been wrapped in a new node, or taken out of one.
   const branches = (root: PatternNode): PatternNode[] =>
     subtree(root).filter(({ kind }) => kind !== 'event' && kind !== 'not');
-  for (const from of branches(oldRoot)) {
+  // The largest go first: a branch is only the same if all of it is, so no twin may have taken a part of it.
+  for (const from of branches(oldRoot).sort((a, b) => subtree(b).length - subtree(a).length)) {
     const to = branches(newRoot).find((each) => !taken.has(each) && equal(from, each));
     if (to && !pairs.has(from.id)) pairAmong([from], [to]);
   }
