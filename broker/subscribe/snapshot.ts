@@ -202,7 +202,8 @@ export function loadSnapshot({ detection, eventClock, counters, matches }: Run, 
     const offer = {
       event: events[position]!,
       cause,
-      leaves: leaves.map((id) => pattern.nodes[indexes.get(id)!] as Leaf),
+      // An edit may have changed their order.
+      leaves: leaves.map((id) => pattern.nodes[indexes.get(id)!] as Leaf).sort((a, b) => a.index - b.index),
     };
     eventClock.hold(offer, ahead ? eventClock.ahead : eventClock.buffer);
   }
