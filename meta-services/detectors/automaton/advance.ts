@@ -69,6 +69,7 @@ function close(registers: Registers, step: Step, transition: Transition, event: 
   // What is under way may have begun before the event, and a test on several registers depends on the path.
   if (!instant || !(plain || (index === 1 && node.context !== 'recent'))) return false;
   const followed = registers.runs[index]!.at(-1)?.endStep ?? -Infinity;
+  if ((registers.runs[index - 1]!.at(-1)?.endStep ?? Infinity) < followed) return false;
   dropRuns(
     registers,
     step,
