@@ -1,0 +1,75 @@
+// The filters against each other and against testing every condition: npm run bench -- filters [CONDITIONS...]
+import { TocsinEvent, compileCondition, compileExpression, parseCondition } from '../broker/sdk/index.ts';
+import { builtIn } from '../meta-services/index.ts';
+import { seeded } from './support/random.js';
+
+const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1000, 100_000];
+const REGIONS = ['north', 'south', 'east', 'west'];
+const SECONDS = 1;
+
+/** Made-up work, in which an event meets about one condition however many there are. */
+const SHAPES = {
+  equality: (r, n) => `region = '${REGIONS[r(4)]}' AND symbol = 'S${r(n / 4)}' AND price > ${r(100)}`,
+  range: (r, n) => ((low) => `level >= ${low} AND level < ${low + 10}`)(r(10 * n)),
+  'sets and OR': (r, n) =>
+    `(symbol IN ('S${r(n)}', 'S${r(n)}') OR account = ${r(n)}) AND (price > ${r(100)} OR region = 'east')`,
+};
+
+function heapBytes() {
+  globalThis.gc();
+  return process.memoryUsage().heapUsed;
+}
+
+function eventsPerSecond(match, events) {
+  const began = performance.now();
+  let count = 0;
+  do for (let i = 0; i < 20; i++) match(events[count++ % events.length]);
+  while (performance.now() - began < SECONDS * 1000);
+  return (count * 1000) / (performance.now() - began);
+}
+
+const filters = (await builtIn.load()).filter(({ manifest }) => manifest.kind === 'filter');
+const rows = [];
+for (const [shape, make] of Object.entries(SHAPES)) {
+  for (const n of sizes) {
+    const r = seeded(n);
+    const conditions = Array.from({ length: n }, () => parseCondition(make(r, n)));
+    const data = () => ({
+      region: REGIONS[r(4)],
+      symbol: `S${r(shape === 'equality' ? n / 4 : n)}`,
+      price: r(100),
+      level: r(10 * n),
+      account: r(n),
+    });
+    const events = Array.from({ length: 20_000 }, () => new TocsinEvent({ topic: 't', data: data() }, 0, 0, '', {}));
+    const tests = conditions.map((condition) => compileCondition(condition));
+    const oneByOne = (event) => [...tests.keys()].filter((target) => tests[target](event));
+    const baseline = eventsPerSecond(oneByOne, events);
+    const expected = events.slice(0, 10).map(oneByOne).join(';');
+
+    for (const factory of filters) {
+      const before = heapBytes();
+      const index = factory.start({}).createIndex(compileExpression);
+      conditions.forEach((condition, target) => index.add(condition, target));
+      const bytesEach = Math.round((heapBytes() - before) / n);
+      const match = (event, found = []) => (index.match(event, found), found);
+      if (
+        events
+          .slice(0, 10)
+          .map((event) => match(event).sort((a, b) => a - b))
+          .join(';') !== expected
+      )
+        throw new Error(`${factory.manifest.name} is wrong.`);
+      const rate = eventsPerSecond(match, events);
+      rows.push({
+        shape,
+        conditions: n,
+        filter: factory.manifest.name,
+        perSecond: Math.round(rate),
+        timesOneByOne: Math.round(rate / baseline),
+        bytesEach,
+      });
+    }
+  }
+}
+console.table(rows);

@@ -1,0 +1,55 @@
+// Starts the built broker as a process of its own, on free loopback ports.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { PORTS } from '../../cli/flags.ts';
+
+export function spawnTocsin(dataDir, flags = []) {
+  const ports = Object.keys(PORTS).flatMap((name) => [`--${name}`, '0']);
+  const child = spawn(process.execPath, ['dist/cli.js', 'serve', '--json', '--data', dataDir, ...ports, ...flags], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const exited = once(child, 'exit');
+  const endWithUs = () => child.kill('SIGKILL');
+  process.on('exit', endWithUs);
+  void exited.then(() => process.off('exit', endWithUs));
+  return { child, exited, stop: (signal = 'SIGTERM') => (child.kill(signal), exited) };
+}
+
+export async function startTocsin(dataDir, flags) {
+  const began = performance.now();
+  const started = spawnTocsin(dataDir, flags);
+  const [line] = await Promise.race([once(createInterface(started.child.stdout), 'line'), started.exited]);
+  if (typeof line !== 'string') throw new Error(`Tocsin ended with status ${line} before it was ready.`);
+  const { pid, ports, token } = JSON.parse(line);
+
+  async function call(method, path, body) {
+    const response = await fetch(`http://127.0.0.1:${ports.http}${path}`, {
+      method,
+      body: typeof body === 'object' ? JSON.stringify(body) : body,
+      headers: { authorization: `Bearer ${token}` },
+    });
+    const answer = await response.json();
+    if (!response.ok) throw Object.assign(new Error(answer.detail), { status: response.status });
+    return answer;
+  }
+
+  return { ...started, pid, ports, call, readyMs: performance.now() - began };
+}
+
+/** The most resident memory that a Linux process has had. */
+export function peakMiB(pid) {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'latin1'))[1]) / 1024;
+}
+
+export async function inScratchFolder(work) {
+  const folder = mkdtempSync(join(tmpdir(), 'tocsin-bench-'));
+  try {
+    return await work(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
