@@ -2,8 +2,7 @@ import { DOMParser, onErrorStopParsing, type Document, type Node } from '@xmldom
 import xpath from 'xpath';
 import {
   InputError,
-  charsetOf,
-  decodeBody,
+  decodeXml,
   messageOf,
   type Counter,
   type Operator,
@@ -66,8 +65,7 @@ export class XPathConditions implements Operator {
     if (!head.slice(0, 100).includes('<')) return undefined;
     if (body.length > MAX_BODY_BYTES) return void this.tooLarge.add();
     try {
-      const declared = /^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)/.exec(head)?.[1];
-      const document = parser.parseFromString(decodeBody(body, charsetOf(contentType) ?? declared).trim(), 'text/xml');
+      const document = parser.parseFromString(decodeXml(body, contentType).trim(), 'text/xml');
       if (isDeeperThan(document, MAX_DEPTH)) return void this.tooLarge.add();
       return document.doctype ? undefined : document;
     } catch {

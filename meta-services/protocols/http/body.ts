@@ -3,8 +3,7 @@ import {
   InputError,
   TocsinError,
   TooLargeError,
-  charsetOf,
-  decodeBody,
+  decodeXml,
   messageOf,
   plural,
   quote,
@@ -62,7 +61,5 @@ export async function readBytes(exchange: Exchange): Promise<Buffer> {
 }
 
 export async function readText(exchange: Exchange): Promise<string> {
-  const bytes = await readBytes(exchange);
-  const xmlEncoding = /^<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-16)([\w.:-]+)/i.exec(bytes.toString('latin1', 0, 200));
-  return decodeBody(bytes, charsetOf(exchange.request.headers['content-type']) ?? xmlEncoding?.[1]);
+  return decodeXml(await readBytes(exchange), exchange.request.headers['content-type']);
 }
