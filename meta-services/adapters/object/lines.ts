@@ -12,7 +12,7 @@ import {
 } from '../../../broker/sdk/index.ts';
 
 const MAX_LINES = 100_000;
-const ENVELOPE_FIELDS = ['topic', 'id', 'time', 'data', 'untyped'];
+const ENVELOPE_FIELDS = ['topic', 'id', 'time', 'priority', 'headers', 'data', 'untyped'];
 /** The end of the year 9999. */
 const LATEST = 253_402_300_799_999;
 
@@ -59,7 +59,7 @@ export function ownIdAndTime(data: Data, line?: number, read = readTime): Pick<E
 const readEnvelopeTime: typeof readTime = (time) =>
   typeof time !== 'number' ? readTime(time) : Math.abs(time) <= LATEST ? Math.round(time) : undefined;
 
-/** Lines of `{topic?, id?, time?, data, untyped?}`, which keep what is said about an event apart from its data. */
+/** Lines of `{topic?, id?, time?, priority?, headers?, data, untyped?}`, which keep what is said about an event apart from its data. */
 export function unpackEnvelopes(body: string, usualTopic: string): EventInit[] {
   return readLines(body, MAX_JSON_DEPTH + 1).map(({ number, data: envelope }) => {
     if (!isRecord(envelope)) throw faultAt(number, 'Each line is an object, such as {"data": {"value": 1}}.');
@@ -67,11 +67,14 @@ export function unpackEnvelopes(body: string, usualTopic: string): EventInit[] {
     if (unknown !== undefined) {
       throw faultAt(number, `There is no field ${quote(unknown)}. ${suggest(unknown, ENVELOPE_FIELDS)}`);
     }
-    const { data, untyped } = envelope;
+    const { data, untyped, priority, headers } = envelope;
     const topic = envelope.topic ?? usualTopic;
     if (data === undefined) throw faultAt(number, 'The field data is missing. Add it.');
     if (typeof topic !== 'string') throw faultAt(number, 'The field topic must be text.');
-    const own = ownIdAndTime(envelope, number, readEnvelopeTime);
+    if (priority !== undefined && typeof priority !== 'number')
+      throw faultAt(number, 'The field priority must be a number.');
+    if (headers !== undefined && !isRecord(headers)) throw faultAt(number, 'The field headers must be an object.');
+    const own = { ...ownIdAndTime(envelope, number, readEnvelopeTime), priority, headers };
     return { topic, data, contentType: 'application/json', ...own, ...(untyped === true && { form: 'untyped' }) };
   });
 }
