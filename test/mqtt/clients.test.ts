@@ -1,22 +1,12 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { temporaryFolder } from '../support/folder.ts';
+import { certificate } from '../support/certificate.ts';
 import { findProgram, needs } from '../support/needs.ts';
 import { connectClient, mqttBroker } from './clients.ts';
 
 const run = promisify(execFile);
-
-async function certificate(context) {
-  needs(context, findProgram('openssl'), 'openssl');
-  const folder = temporaryFolder();
-  const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=localhost';
-  await run('openssl', [...request.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1', '-out', cert, '-keyout', key]);
-  return { port: 0, cert, key };
-}
 
 describe.each([3, 4, 5] as const)('MQTT.js at protocol level %i', (protocolVersion) => {
   test.for(['mqtt', 'ws', 'mqtts', 'wss'])('exchanges each QoS over %s', async (scheme, context) => {

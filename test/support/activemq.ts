@@ -1,0 +1,48 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { temporaryFolder } from './folder.ts';
+import { findProgram, needs } from './needs.ts';
+
+const HOME = '/usr/share/activemq';
+const JAR = join(HOME, 'bin/activemq.jar');
+
+/** The schemas' addresses are only names: Spring finds them inside the jars. */
+const CONFIGURATION = `<beans xmlns="http://www.springframework.org/schema/beans" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+  xsi:schemaLocation="http://www.springframework.org/schema/beans http://www.springframework.org/schema/beans/spring-beans-2.0.xsd
+    http://activemq.apache.org/schema/core http://activemq.apache.org/schema/core/activemq-core.xsd">
+  <broker xmlns="http://activemq.apache.org/schema/core" useJmx="false" persistent="false" advisorySupport="false">
+    <transportConnectors><transportConnector uri="stomp://127.0.0.1:0"/></transportConnectors>
+  </broker>
+</beans>`;
+
+const LOGGING = `log4j.rootLogger=INFO,console
+log4j.appender.console=org.apache.log4j.ConsoleAppender
+log4j.appender.console.layout=org.apache.log4j.SimpleLayout`;
+
+/** Debian's ActiveMQ, in memory and on loopback, until the test ends. Gives its STOMP port. */
+export async function startActiveMq(context) {
+  needs(context, existsSync(JAR) && findProgram('java'), 'activemq');
+  const cwd = temporaryFolder();
+  writeFileSync(join(cwd, 'activemq.xml'), CONFIGURATION);
+  writeFileSync(join(cwd, 'log4j.properties'), LOGGING);
+  const options = [
+    '-Xmx512m',
+    '-XX:TieredStopAtLevel=1',
+    `-Dactivemq.home=${HOME}`,
+    `-Dactivemq.base=${cwd}`,
+    '-Dlog4j.configuration=file:log4j.properties',
+  ];
+  const child = spawn('java', [...options, '-jar', JAR, 'start', 'xbean:file:activemq.xml'], { cwd });
+  const ended = once(child, 'close');
+  onTestFinished(async () => {
+    child.kill('SIGKILL');
+    await ended;
+  });
+  let log = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (log += text));
+  await expect.poll(() => log, { timeout: 90_000 }).toMatch(/Apache ActiveMQ .* started/);
+  return Number(/Listening for connections at: stomp:\/\/\S+:(\d+)/.exec(log)[1]);
+}
