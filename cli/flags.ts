@@ -9,6 +9,8 @@ export const PORTS = {
   http: { usual: 4770, serves: 'the console and the HTTP API' },
   mqtt: { usual: 1883, serves: 'MQTT, over TCP and WebSocket' },
   stomp: { usual: 61613, serves: 'STOMP, over TCP and WebSocket' },
+  tcp: { usual: 4771, serves: 'typed XML records over TCP' },
+  udp: { usual: 4772, serves: 'typed XML records over UDP' },
 } as const;
 export type Protocol = keyof typeof PORTS;
 

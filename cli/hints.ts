@@ -27,13 +27,14 @@ export class Hints {
     this.unseen = new Set(fields.all);
   }
 
-  see({ topic, data, form }: FileEvent): void {
+  see({ topic, data, form, headers = {} }: FileEvent): void {
     if (!this.isRead && !this.topics.has(topic)) {
       this.isRead = this.filters.some((filter) => topicMatches(filter, topic));
       if (this.topics.size < MAX_REMEMBERED) this.topics.add(topic);
     }
     if (!isRecord(data)) return;
-    for (const name of this.unseen) if (Object.hasOwn(data, name)) this.unseen.delete(name);
+    for (const name of this.unseen)
+      if (Object.hasOwn(data, name) || Object.hasOwn(headers, name)) this.unseen.delete(name);
     if (this.unseen.size && this.names.size < MAX_REMEMBERED) for (const name in data) this.names.add(name);
     if (form === 'untyped') return;
     for (const name of this.fields.numeric) {

@@ -2,6 +2,7 @@
 import type { Loader } from '../broker/sdk/index.ts';
 import { cloudEventsAdapter } from './adapters/cloudevents/index.ts';
 import { objectAdapter } from './adapters/object/index.ts';
+import { recordAdapter } from './adapters/record/index.ts';
 import { tupleAdapter } from './adapters/tuple/index.ts';
 import { accountsAuth } from './auth/accounts/index.ts';
 import { desktopChannel } from './channels/desktop/index.ts';
@@ -23,6 +24,7 @@ import { xorOperator } from './operators/xor/index.ts';
 import { xpathOperator } from './operators/xpath/index.ts';
 import { httpProtocol } from './protocols/http/index.ts';
 import { mqttProtocol } from './protocols/mqtt/index.ts';
+import { tcpProtocol, udpProtocol } from './protocols/records/index.ts';
 import { stompProtocol } from './protocols/stomp/index.ts';
 
 /** The first filter and the first detector are in charge until an admin chooses another. */
@@ -30,6 +32,7 @@ const FACTORIES = [
   objectAdapter,
   tupleAdapter,
   cloudEventsAdapter,
+  recordAdapter,
   predicateFilter,
   goughFilter,
   bddFilter,
@@ -50,6 +53,8 @@ const FACTORIES = [
   stompProtocol,
   httpProtocol,
   mqttProtocol,
+  tcpProtocol,
+  udpProtocol,
   hostCollector,
   simulatorCollector,
 ];

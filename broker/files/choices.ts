@@ -1,5 +1,5 @@
 /** What a user can say about a file. Apart from the readers, so that listing these loads none of them. */
-export const FORMATS = ['csv', 'json', 'jsonl', 'xlsx'] as const;
+export const FORMATS = ['csv', 'json', 'jsonl', 'xlsx', 'xml'] as const;
 export type Format = (typeof FORMATS)[number];
 
 export const DECIMAL_MARKS = ['point', 'comma'] as const;

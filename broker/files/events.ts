@@ -32,6 +32,8 @@ export interface FileEvent {
   time?: number;
   data: Data;
   form?: 'untyped';
+  priority?: number;
+  headers?: Record<string, Data>;
   size: number;
 }
 
@@ -67,7 +69,12 @@ class EventMaker implements Question {
   }
 
   hear(batch: FileRecord[]): void {
-    for (const { data, line } of batch) {
+    for (const record of batch) {
+      const { data, line } = record;
+      if (this.ownTime(record) !== undefined) {
+        this.hasTimes = true;
+        continue;
+      }
       const value = this.timeField(data);
       if (value === undefined) continue;
       this.hasTimes = true;
@@ -85,11 +92,11 @@ class EventMaker implements Question {
   }
 
   make(record: FileRecord): FileEvent | undefined {
-    const { line, data, untyped, size } = record;
+    const { line, data, untyped, size, own } = record;
     this.count++;
     this.place = { line, ordinal: line === this.place.line ? this.place.ordinal + 1 : 1 };
     const written = this.timeField(data);
-    const time = written === undefined ? undefined : this.times.read(written, line);
+    const time = this.ownTime(record) ?? (written === undefined ? undefined : this.times.read(written, line));
     const mayLackTime = this.options.timeOptional && (written ?? null) === null;
     if (time === undefined && !mayLackTime) return this.leaveOut(record, written);
     const topic = this.topicOf(record);
@@ -99,7 +106,12 @@ class EventMaker implements Question {
     const { ordinal } = this.place;
     const id = isBlank(given) ? `${this.idPrefix}:${line}${ordinal > 1 ? `#${ordinal}` : ''}` : textOf(given);
     const respelt = this.finder.respell(data, this.options.fields ?? []);
-    return { topic, id, time, data: respelt, form: untyped ? 'untyped' : undefined, size };
+    const event: FileEvent = { topic, id, time, data: respelt, form: untyped ? 'untyped' : undefined, size };
+    return own ? { ...event, priority: own.priority, headers: own.headers } : event;
+  }
+
+  private ownTime({ own }: FileRecord): number | undefined {
+    return this.options.time === undefined ? own?.time : undefined;
   }
 
   private timeField(data: Data): Data | undefined {
@@ -111,8 +123,8 @@ class EventMaker implements Question {
     return typeof date === 'string' && date !== value ? `${date} ${value}` : value;
   }
 
-  private topicOf({ data, line }: FileRecord): string | undefined {
-    const given = this.finder.get(data, 'topic');
+  private topicOf({ data, line, own }: FileRecord): string | undefined {
+    const given = own?.topic || this.finder.get(data, 'topic');
     const topic = isBlank(given) ? this.defaultTopic : textOf(given);
     if (topic === undefined)
       throw new InputError(`${this.file}:${line}: This record has no topic field. Give --topic.`);

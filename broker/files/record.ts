@@ -4,7 +4,7 @@ import type { DecimalMark, Format } from './choices.ts';
 /** In characters. It is also the most that a broker takes in one request. */
 export const MAX_RECORD_SIZE = 16 * 2 ** 20;
 
-/** A CSV row, a JSON line or an item of an array. */
+/** A CSV row, a JSON line, an item of an array or a typed XML record. */
 export interface FileRecord {
   line: number;
   data: Data;
@@ -12,6 +12,8 @@ export interface FileRecord {
   untyped: boolean;
   /** About how many characters it took, so that whoever holds many can bound their memory. */
   size: number;
+  /** What a typed record says of its event, apart from its data. */
+  own?: { topic: string; time: number | undefined; priority: number | undefined; headers: Record<string, Data> };
 }
 
 /** Records go from step to step in batches: a promise for each one would cost more than reading it. */

@@ -14,8 +14,7 @@ const COMPOUND_FILE = '\xd0\xcf\x11\xe0';
 function findFormat(head: string, file: string): Format {
   const lines = head.split('\n', 200).map((line) => line.trimEnd());
   const [first = '', second = ''] = lines.filter((line) => line && !/^\s*(?:\/\/|#)/.test(line));
-  if (/^\s*</.test(first))
-    throw new InputError(`${file}: This looks like XML. Events are read from CSV, JSON, JSON lines and xlsx.`);
+  if (/^\s*</.test(first)) return 'xml';
   if (/^\s*\{/.test(first))
     return (/\},?$/.test(first) && !/^\s/.test(second)) || second.startsWith('{') ? 'jsonl' : 'json';
   // A title such as [Export] is no array.
@@ -40,5 +39,9 @@ export async function* readRecords(source: Source, options: ReadOptions): AsyncG
   }
   const text = await openText(bytes, reading);
   const format = options.format ?? findFormat(text.head, reading.file);
-  yield* format === 'csv' ? readCsv(text, reading) : (format === 'json' ? readJson : readJsonLines)(text.all, reading);
+  if (format === 'xml') yield* (await import('./xml.ts')).readXmlRecords(text.all, reading);
+  else
+    yield* format === 'csv'
+      ? readCsv(text, reading)
+      : (format === 'json' ? readJson : readJsonLines)(text.all, reading);
 }

@@ -24,4 +24,7 @@ export * from './session.ts';
 export type * from './storage.ts';
 export * from './text.ts';
 export * from './time.ts';
+export * from './xml/cursor.ts';
+export * from './xml/splitter.ts';
+export * from './xml/typed-record.ts';
 export * from './topic-tree.ts';

@@ -51,8 +51,8 @@ async function publishOne(words: string[], flags: Flags): Promise<void> {
   await print(await post(broker, topic, flags.type ?? typeByLook(body), body));
 }
 
-function toLine({ topic, id, time, data, form }: FileEvent): string {
-  return stringifyJson({ topic, id, time, data, untyped: form === 'untyped' || undefined });
+function toLine({ topic, id, time, priority, headers, data, form }: FileEvent): string {
+  return stringifyJson({ topic, id, time, priority, headers, data, untyped: form === 'untyped' || undefined });
 }
 
 /** Consecutive events, in groups that are small enough for one request. */

@@ -1,0 +1,17 @@
+import { decodeXml, scanXml, type Credentials, type Payload } from '../../../broker/sdk/index.ts';
+
+/** With the zeros of UTF-16 between its letters, or without. */
+const LOGIN_ROOT = /^[^<]*(?:<\0?[?!][^<]*)*<\0?l\0?o\0?g\0?i\0?n\0?[\s/>]/;
+
+/** Told without parsing, so that one that is malformed is not kept, password and all, with the rejected events. */
+export function isLogin(body: Buffer): boolean {
+  return LOGIN_ROOT.test(body.toString('latin1', 0, 1024));
+}
+
+/** `<login name=".." password=".."/>`. */
+export function readLogin({ body, contentType }: Payload): NonNullable<Credentials['login']> {
+  return scanXml(decodeXml(body, contentType), (cursor) => {
+    cursor.enter();
+    return { username: cursor.attribute('name'), password: cursor.attribute('password') };
+  });
+}
