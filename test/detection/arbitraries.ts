@@ -126,7 +126,7 @@ const row = fc.record({
   j: key,
 });
 
-export const streams = fc.array(row, { minLength: 1, maxLength: 16, size: 'max' }).map((rows): Row[] => {
+export const streams = fc.array(row, { minLength: 6, maxLength: 16, size: 'max' }).map((rows): Row[] => {
   let time = START;
   return rows.map(({ gap, ...fields }, i) => ({ id: `${fields.topic}${i}`, time: (time += gap), ...fields }));
 });

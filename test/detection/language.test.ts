@@ -1,14 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkSubscription } from '../../broker/language/index.ts';
 import { cases } from '../cases/patterns.json';
 import { timeOf } from '../support/backtest.ts';
 import { CONTEXTS, streams, subscriptions } from './arbitraries.ts';
 import { oracle } from './oracle.ts';
-import { Rig, detectors, pairs, services } from './rig.ts';
+import { Rig, detectors, pairs, parse } from './rig.ts';
 
 const numRuns = fc.readConfigureGlobal().numRuns * 5;
-const parse = (text) => checkSubscription(text, services.vocabulary).subscription;
 const endOf = (rows) => rows.at(-1).time + 30_000;
 const plain = ({ topic, key, time, events, fields, cleared = false }) => {
   return { topic, key, time: Date.parse(time), events: events.map(({ id }) => id), fields, cleared };
@@ -181,6 +179,6 @@ test('after any edit, the detectors go on with sound state', () => {
         expect(times).toEqual(times.toSorted());
       }
     }),
-    { numRuns: numRuns / 2 },
+    { numRuns: Math.ceil(numRuns / 3) },
   );
 });

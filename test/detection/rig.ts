@@ -1,3 +1,4 @@
+import { checkSubscription } from '../../broker/language/index.ts';
 import { Adapters } from '../../broker/publish/adapters.ts';
 import { ENGINE_KINDS, ManualClock, TocsinEvent, fromRecord, toRecord, type Match } from '../../broker/sdk/index.ts';
 import { ServiceManager } from '../../broker/services/manager.ts';
@@ -27,6 +28,15 @@ const mapSnapshot = ({ head, keys }, map) => ({
   head: mapHeadEvents(head, map),
   keys: keys.map((key) => mapEvents(key, map)),
 });
+
+const checked = new Map();
+
+/** Undefined if it has an error. Reading a text costs more than running it, so the last few are remembered. */
+export function parse(text: string) {
+  if (checked.size > 10) checked.clear();
+  if (!checked.has(text)) checked.set(text, checkSubscription(text, services.vocabulary).subscription);
+  return checked.get(text);
+}
 
 /** One subscription on an engine of its own, pinned to a filter and a detector, with the moves that a broker makes. */
 export class Rig {
@@ -94,10 +104,7 @@ export class Rig {
   }
 
   private prepare() {
-    const pins = Object.entries(this.pins).map(([kind, name]) => ` ${kind}="${name}"`);
-    const text = this.text.replace('<subscription', `<subscription${pins.join('')}`);
-    const { prepared, problems } = this.engine.repository.prepare(text, {});
-    if (!prepared) throw new Error(problems.map(({ message }) => message).join('\n'));
-    return prepared.subscription;
+    const { filter, detector } = this.pins;
+    return { ...parse(this.text), filter: filter && `filter.${filter}`, detector: `detector.${detector}` };
   }
 }
