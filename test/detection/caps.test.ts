@@ -79,6 +79,12 @@ describe.each(detectors)('under %s', (detector) => {
     },
   );
 
+  test('what a <not> has cancelled does not bring a later search to the cap on work', async () => {
+    const text = subscription(`<seq>${A}<not>${D}</not>${B}${C}</seq>`);
+    const line = `${'A0 D0 B0 '.repeat(100)}A1 B1 C1`;
+    expect(await run(text, line, { maxWork: 1000 })).toMatchObject({ matches: ['A1 B1 C1'], cutShort: 0 });
+  });
+
   test('the cap on events that wait for the event clock drops the earliest', () => {
     const text = subscription(`<seq>${A}${B}</seq>`, 'clock="event" lateness="1m"');
     const rig = new Rig(text, { detector }, START, { maxBuffered: 2 });

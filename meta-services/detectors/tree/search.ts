@@ -9,7 +9,7 @@ import {
   type Reason,
   type Step,
 } from '../../../broker/sdk/index.ts';
-import { forbids, placesBefore, type Layout, type Not } from './layout.ts';
+import { correlationOf, forbids, placesBefore, type Layout, type Not } from './layout.ts';
 
 export interface Candidate {
   /** By level. */
@@ -88,12 +88,27 @@ export class Search {
     // In a sequence only those between the part before and the next fixed part can fit.
     const from = this.ordered && level > 0 ? firstEndingAfter(list, parts[level - 1]!.endStep) : 0;
     const limit = !this.ordered ? Infinity : (anchored && anchor.level > level ? anchored : this.fresh).beginStep;
+    const closedAt = this.closedAt(level);
     for (let age = from; age < list.length && list[age]!.endStep < limit; age++) {
       const part = list[age]!;
       const lead = anchor?.beginsFirst ? part.beginStep - anchored!.beginStep || level - anchor.level : 1;
       if (!(lead > 0 ? this.tryPart(level, part, age) : this.step.spend(1))) return false;
+      // The first that is forbidden was tried, so that it has its reason. All later ones are forbidden too.
+      if (part.beginStep > closedAt) break;
     }
     return true;
+  }
+
+  /** The step of an event that forbids every single event after it from following the part before this level. */
+  private closedAt(level: number): number {
+    const { instant, notsBefore } = this.layout.levels[level]!;
+    let step = Infinity;
+    for (const not of instant && level > 0 ? notsBefore : []) {
+      const list = this.state.waiting[not.position]!;
+      const first = list[firstEndingAfter(list, this.parts[level - 1]!.endStep)];
+      if (first && !correlationOf(not, first)) step = Math.min(step, first.endStep);
+    }
+    return step;
   }
 
   private tryPart(level: number, part: Occurrence, age: number): boolean {
