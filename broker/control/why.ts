@@ -89,7 +89,7 @@ export async function explainEvent(
     if (plan.point) loadSnapshot(copy, plan.point.snapshot);
     const explainer = new Explainer(
       copy,
-      (event) => event === target,
+      (event) => event.sequence === target.sequence,
       (_event, step) => {
         // The end matters most, so it is the middle that goes.
         if (steps.push(step) > MAX_STEPS && ++leftOut) steps.splice(MAX_STEPS / 2, 1);
@@ -104,10 +104,11 @@ export async function explainEvent(
     }
     engine.advance(plan.end.time);
     const { buffer, ahead } = copy.eventClock ?? {};
-    if (
-      [...(buffer?.all() ?? []), ...(ahead?.all() ?? [])].some(({ event, leaves }) => event === target && leaves.length)
-    ) {
-      const text = `it waits for the event clock to reach ${formatTime(target.time)}`;
+    const held = [...(buffer?.all() ?? []), ...(ahead?.all() ?? [])].find(
+      ({ event }) => event.sequence === target.sequence,
+    );
+    if (held?.leaves.length) {
+      const text = `it waits for the event clock to reach ${formatTime(held.event.time)}`;
       steps.push({ node: null, label: '', key: null, time: formatTime(plan.end.time), outcome: 'waiting', text });
     }
   } finally {

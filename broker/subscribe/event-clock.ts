@@ -1,4 +1,4 @@
-import type { Subscription, SubscriptionCounters, TocsinEvent } from '../sdk/index.ts';
+import { readTime, type Subscription, type SubscriptionCounters, type TocsinEvent } from '../sdk/index.ts';
 import type { Caps } from './caps.ts';
 import type { Leaf } from './compile.ts';
 import type { Detection } from './detection.ts';
@@ -20,6 +20,13 @@ export interface Buffered extends Offer, HeapItem {
 
 const earlier = (a: Buffered, b: Buffered): boolean =>
   a.event.time < b.event.time || (a.event.time === b.event.time && a.order < b.order);
+
+/** MQTT and STOMP never read a body on their own account, so its field `time` is looked for here, where it matters. */
+function withOwnTime(offer: Offer): Offer {
+  const { event } = offer;
+  const time = event.time === event.arrival && event.form !== 'match' ? readTime(event.field('time')) : undefined;
+  return time === undefined ? offer : { ...offer, event: event.with({ time }) };
+}
 
 /**
  * The clock of a subscription with `clock="event"`. It stands `lateness` behind the newest event, and holds events
@@ -49,7 +56,7 @@ export class EventClock {
   /** Takes the events that arrived together at `wall`, and then lets through those that it has reached. */
   accept(offers: readonly Offer[], wall: number): void {
     this.wake(wall);
-    for (const offer of offers) {
+    for (const offer of offers.map(withOwnTime)) {
       const { event, leaves } = offer;
       if (event.time < this.detection.now) {
         if (leaves.length) this.counters.late++;

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { testBroker } from '../support/broker.ts';
+import { bytes, probedBroker } from '../support/probe.ts';
 
 const LOGIN = '[by ip] (auth/failed; auth/accepted) [within 1m]';
 const ip = '192.0.2.1';
@@ -164,6 +165,13 @@ describe('the event clock', () => {
     expect(await stateOf(api, 's')).toMatchObject({ counters: { late: 1, matches: 0 } });
     clock.advance(1);
     expect(await matches('s')).toMatchObject([{ time: '2026-01-04T10:00:12.000Z' }]);
+  });
+
+  test('finds the time in a body that its protocol did not read', async () => {
+    const { put, session, matches } = await probedBroker();
+    await put('s', '[clock event] A');
+    session.publish({ topic: 'A', body: bytes(JSON.stringify(at(7))) });
+    expect(await matches('s')).toMatchObject([{ time: '2026-01-04T10:00:07.000Z' }]);
   });
 
   test('is moved by events on its topics that fail their conditions', async () => {
