@@ -12,14 +12,20 @@ export interface Frame {
   readonly size: number;
 }
 
+const [SPACE, ZERO, COLON, BACKSLASH] = [0x20, 0x30, 0x3a, 0x5c];
 const ESCAPES: Record<string, string> = { '\\': '\\\\', '\n': '\\n', '\r': '\\r', ':': '\\c', '\0': '\uFFFD' };
 const UNESCAPES: Record<string, string> = { '\\': '\\', n: '\n', r: '\r', c: ':' };
 /** 1.0 has no escapes and no version has one for NUL, yet no text may end its line or its frame early. */
 const SPECIAL: Record<Version, RegExp> = { '1.0': /[\n\r\0]/g, '1.1': /[\\\n:\0]/g, '1.2': /[\\\n\r:\0]/g };
 
 export function escapeValue(text: string, version: Version): string {
-  const special = SPECIAL[version];
-  return text.search(special) < 0 ? text : text.replace(special, (character) => ESCAPES[character]!);
+  // Nearly all text needs none, and for short text this loop is quicker than a regular expression.
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code < SPACE || code === COLON || code === BACKSLASH)
+      return text.replace(SPECIAL[version], (character) => ESCAPES[character]!);
+  }
+  return text;
 }
 
 export function unescape(text: string): string {
@@ -60,7 +66,13 @@ export function requiredHeader({ command, headers }: Frame, name: string): strin
 export function wholeHeader(headers: Frame['headers'], name: string): number | undefined {
   const text = headers.get(name);
   if (text === undefined) return undefined;
-  if (/^ *\d{1,16} *$/.test(text)) return Number(text);
+  const digits = text.trim();
+  let number = digits && digits.length <= 16 ? 0 : NaN;
+  for (let at = 0; at < digits.length; at++) {
+    const digit = digits.charCodeAt(at) - ZERO;
+    number = digit >= 0 && digit <= 9 ? 10 * number + digit : NaN;
+  }
+  if (number >= 0) return number;
   throw new InputError(`The ${name} header is ${quote(text)}. Give a whole number, 0 or more.`);
 }
 

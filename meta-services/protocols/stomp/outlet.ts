@@ -48,7 +48,9 @@ export class Outlet implements Consumer {
 
   isReady(): boolean {
     const { connection, isClosing } = this.line;
-    return this.owed.size < this.request.prefetch && !this.isEnded && !isClosing && !connection.isBusy;
+    return (
+      this.owed.size < this.request.prefetch && !this.isEnded && !isClosing && connection.isOpen && !connection.isBusy
+    );
   }
 
   wants(event: TocsinEvent): boolean {

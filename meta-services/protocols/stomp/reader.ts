@@ -100,7 +100,7 @@ export class FrameReader {
     const escaped = version !== '1.0' && text.includes('\\');
     const headers = (this.headers = new Map<string, string>());
     const commandEnd = text.indexOf('\n');
-    const lastLine = text.lastIndexOf('\n', text.length - 2);
+    const lastLine = text.length - 2;
     for (let at = commandEnd + 1, count = 0; at < lastLine;) {
       if (++count > limits.maxHeaders)
         throw new TooLargeError(`The frame has more than ${limits.maxHeaders} headers. Send fewer.`);

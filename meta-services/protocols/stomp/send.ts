@@ -27,9 +27,11 @@ export function eventOf({ headers, body }: Frame, { topic, hasWildcards }: Desti
   }
   let own: [string, string][] | undefined;
   let time: number | undefined;
-  for (const header of headers) {
-    if (header[0] === 'timestamp' && /^\d{1,15}$/.test(header[1])) time = Number(header[1]);
-    else if (!RESERVED.has(header[0])) (own ??= []).push(header);
+  for (const name of headers.keys()) {
+    if (RESERVED.has(name)) continue;
+    const value = headers.get(name)!;
+    if (name === 'timestamp' && /^\d{1,15}$/.test(value)) time = Number(value);
+    else (own ??= []).push([name, value]);
   }
   return {
     topic,
