@@ -12,6 +12,8 @@ const PEERS = {
   xmllint: ['libxml2-utils'],
   prlimit: ['util-linux'],
   openssl: ['openssl'],
+  stomp: ['python3-stomp'],
+  activemq: ['activemq'],
 };
 
 function runVitest(args) {

@@ -1,5 +1,7 @@
+import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { serve } from '../cli/tocsin.ts';
+import { findProgram, needs } from '../support/needs.ts';
 import { bodies, login, stompBroker } from './client.ts';
 
 const NAMED = { 'activemq.subscriptionName': 'audit' };
@@ -83,4 +85,21 @@ test('it comes back when the service is stopped and started', async () => {
   await client.closed;
   await api.call('services.start', { id: 'protocol.stomp' });
   expect(bodies(await (await visit(broker.ports.stomp, APP)).take(1))).toEqual(['1']);
+});
+
+test('while the disk refuses writes, a persistent SEND gets an ERROR and never a receipt', async (context) => {
+  const prlimit = findProgram('prlimit');
+  needs(context, prlimit, 'prlimit');
+  const { ready } = await serve();
+  const port = ready.ports.stomp;
+  const limitFiles = (bytes) => execFileSync(prlimit, ['--pid', `${ready.pid}`, `--fsize=${bytes}:unlimited`]);
+  const send = async (destination, persistent) => (await login(port)).send(destination, 'x', { persistent });
+  await (await visit(port, APP)).call('DISCONNECT');
+  limitFiles(0);
+  // The first is under way when the disk fails, and the others are refused at once.
+  for (const destination of ['/queue/q', '/queue/q', '/topic/t'])
+    await expect(send(destination, true)).rejects.toThrow(/disk refuses writes/);
+  await send('/topic/passing', false);
+  limitFiles('unlimited');
+  await expect.poll(() => send('/queue/q', true)).toBeUndefined();
 });
