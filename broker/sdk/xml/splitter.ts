@@ -65,8 +65,16 @@ export class XmlSplitter {
       const byte = bytes[at++]!;
       const unit = this.order === 'bytes' ? byte : this.assemble(byte);
       if (unit !== undefined && this.step(unit)) return at;
+      // Most bytes are letters, which mean nothing inside an element's tags or text.
+      if (this.order === 'bytes' && this.depth && this.isAmongWords)
+        while (at < bytes.length && bytes[at]! > GREATER) at++;
     }
     return -1;
+  }
+
+  private get isAmongWords(): boolean {
+    const { state } = this;
+    return state === 'start-tag' || state === 'end-tag' || state === 'quoted' || state === 'text';
   }
 
   /** The first two bytes tell whether the stream is in UTF-16. */
