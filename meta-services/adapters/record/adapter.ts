@@ -103,7 +103,7 @@ export class RecordAdapter implements Adapter {
     }
   }
 
-  private unpackDocument({ topic, body, contentType = xmlTypeFor(undefined) }: Payload): EventInit[] {
+  private unpackDocument({ topic, body, contentType }: Payload): EventInit[] {
     const records = scanXml(decodeXml(body, contentType), findRecords);
     if (!topic && !(records.length && records.every((record) => record.topic))) {
       throw new InputError(`The XML names no topic. Give it a <${RECORD_TAG}> with a <domainName> and a <typeName>.`);
