@@ -44,6 +44,7 @@ export class Rig {
   readonly engine: Engine;
   run: Run;
   private sequence = 0;
+  private revision = 1;
 
   constructor(
     private text: string,
@@ -60,7 +61,7 @@ export class Rig {
       },
     });
     this.engine.advance(start);
-    this.run = this.engine.createRun(this.prepare(), 1);
+    this.run = this.engine.createRun(this.prepare(), this.revision);
     this.engine.attach(this.run);
   }
 
@@ -85,6 +86,7 @@ export class Rig {
   /** Gives what the edit drops. */
   edit(text: string) {
     this.text = text;
+    this.revision++;
     const { snapshot, drops } = carryOver(saveSnapshot(this.run), this.run.subscription, this.prepare());
     this.replace(snapshot);
     return drops;
@@ -98,7 +100,7 @@ export class Rig {
 
   private replace(snapshot) {
     this.engine.detach(this.run);
-    this.run = this.engine.createRun(this.prepare(), 1);
+    this.run = this.engine.createRun(this.prepare(), this.revision);
     if (snapshot) loadSnapshot(this.run, snapshot);
     this.engine.attach(this.run);
   }
