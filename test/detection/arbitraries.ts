@@ -53,6 +53,23 @@ function pattern(depth: number, bounded: boolean, root = false) {
   return fc.oneof(...weighted.filter(([weight]) => weight).map(([weight, arbitrary]) => ({ weight, arbitrary })));
 }
 
+/** Long sequences with few obstacles, in which many runs wait in the middle and are cut off by a `<not>`. */
+function chain() {
+  const when = sometimes(oneOf('v >= @.v', 'v <> @.v'), 5);
+  const step = node('event', { topic: oneOf('A', 'B', '+'), when });
+  const ban = node('not', {}, list(node('event', { topic: oneOf('C'), when }), 1, 1));
+  const context = oneOf(...CONTEXTS);
+  const pair = node('and', { within: duration, context }, list(step, 2, 2));
+  const child = fc.oneof({ weight: 5, arbitrary: step }, pair);
+  const children = fc.tuple(child, list(fc.tuple(sometimes(ban, 2), child), 2, 3));
+  const attributes = { within: oneOf(undefined, '8s'), context, when: sometimes(oneOf('@.v <= v'), 5) };
+  return node(
+    'seq',
+    attributes,
+    children.map((parts) => parts.flat(2).filter(Boolean)),
+  );
+}
+
 function element(tag: string, attributes, inside = '') {
   const written = Object.entries(attributes).filter(([, value]) => value !== undefined);
   return `<${tag}${written.map(([name, value]) => ` ${name}="${escapeXmlAttribute(value)}"`).join('')}>${inside}</${tag}>`;
@@ -92,10 +109,10 @@ const notify = fc.record({
 });
 
 /** With `bounded`, it has keys, and no node that can remember anything for ever. */
-export function subscriptions({ bounded = false } = {}) {
-  const root = fc.oneof(...[1, 2, 2, 3].map((depth) => pattern(depth, bounded, true)));
+export function subscriptions({ bounded = false, chains = false } = {}) {
+  const root = chains ? chain() : fc.oneof(...[1, 2, 2, 3].map((depth) => pattern(depth, bounded, true)));
   return fc
-    .tuple(root, bounded ? oneOf('k') : oneOf(undefined, 'k'), list(notify, 1, 2))
+    .tuple(root, bounded ? oneOf('k') : chains ? oneOf(undefined) : oneOf(undefined, 'k'), list(notify, 1, 2))
     .map(([root, by, notifies]) => {
       const { xml, aliases } = write(root, by !== undefined);
       const fields = (pick) =>
@@ -126,7 +143,10 @@ const row = fc.record({
   j: key,
 });
 
-export const streams = fc.array(row, { minLength: 6, maxLength: 16, size: 'max' }).map((rows): Row[] => {
-  let time = START;
-  return rows.map(({ gap, ...fields }, i) => ({ id: `${fields.topic}${i}`, time: (time += gap), ...fields }));
-});
+const streamsOf = (minLength: number) =>
+  fc.array(row, { minLength, maxLength: 16, size: 'max' }).map((rows): Row[] => {
+    let time = START;
+    return rows.map(({ gap, ...fields }, i) => ({ id: `${fields.topic}${i}`, time: (time += gap), ...fields }));
+  });
+export const streams = streamsOf(6);
+export const longStreams = streamsOf(16);

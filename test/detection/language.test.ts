@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cases } from '../cases/patterns.json';
 import { timeOf } from '../support/backtest.ts';
-import { CONTEXTS, streams, subscriptions } from './arbitraries.ts';
+import { CONTEXTS, longStreams, streams, subscriptions } from './arbitraries.ts';
 import { oracle } from './oracle.ts';
 import { Rig, detectors, pairs, parse } from './rig.ts';
 
@@ -57,10 +57,7 @@ test('every filter and detector gives the matches of the language, however its s
       for (const { cleared, events } of wanted) seen.add(cleared ? 'cleared' : events.length ? 'events' : 'no events');
       const runs = [...pairs.map((pair) => [pair, []]), [moved, moves]].map(([pair, moves]) => {
         const rig = new Rig(text, pair, rows[0].time);
-        for (const [i, row] of rows.entries()) {
-          rig.feed(row);
-          if (moves[i]) rig[moves[i][0]](moves[i][1]);
-        }
+        for (const [i, row] of rows.entries()) rig.feed(row).move(moves[i]);
         const matches = rig.finish(endOf(rows));
         const label = `${pair.filter} with ${pair.detector}${moves.length ? ', moved' : ''}`;
         expect(byKey(matches.map(plain)), label).toEqual(byKey(wanted));
@@ -77,6 +74,19 @@ test('every filter and detector gives the matches of the language, however its s
       ...['event', 'or', 'xor', 'repeat', 'silence', 'state', 'change', 'window', 'window every'],
       ...['not first', 'not between', 'not last', 'correlation', 'cleared', 'events', 'no events'],
     ].sort(),
+  );
+});
+
+test('every detector gives the matches of the language on long sequences', () => {
+  fc.assert(
+    fc.property(subscriptions({ chains: true }), longStreams, moves, (text, rows, moves) => {
+      const wanted = expected(text, rows);
+      for (const [detector, own] of [...detectors.map((each) => [each, []]), [detectors[0], moves]]) {
+        const rig = new Rig(text, { detector }, rows[0].time);
+        for (const [i, row] of rows.entries()) rig.feed(row).move(own[i]);
+        expect(rig.finish(endOf(rows)).map(plain), `${detector}${own.length ? ', moved' : ''}`).toEqual(wanted);
+      }
+    }),
   );
 });
 
@@ -108,10 +118,7 @@ test.each(detectors)('under %s, events shuffled within the lateness match as the
 
       const live = text.replace('<subscription', `<subscription clock="event" lateness="${LATENESS}ms" idle="1h"`);
       const rig = new Rig(live, { detector }, rows[0].time);
-      for (const [i, { row, at }] of arrivals.entries()) {
-        rig.feed(row, at);
-        if (moves[i]) rig[moves[i][0]](moves[i][1]);
-      }
+      for (const [i, { row, at }] of arrivals.entries()) rig.feed(row, at).move(moves[i]);
       const matches = rig.finish(arrivals.at(-1).at + 3_600_000 + LATENESS + 30_000);
       expect(byKey(matches.map(plain))).toEqual(byKey(wanted));
       expect(rig.run.counters.late).toBe(0);

@@ -68,6 +68,11 @@ export class Rig {
   feed(row: Row, arrival = row.time) {
     const { id, topic, time } = row;
     this.engine.accept(new TocsinEvent({ id, topic, time, data: row }, ++this.sequence, arrival, 'test', origin));
+    return this;
+  }
+
+  move(move?: ['swap' | 'restore', string] | null) {
+    if (move) this[move[0]](move[1]);
   }
 
   swap(detector: string) {
