@@ -50,6 +50,7 @@ const FACTORIES = [
   persistentPullNotifier,
   desktopChannel,
   accountsAuth,
+  // Before the other listeners, so that its durable subscriptions miss nothing that those accept.
   stompProtocol,
   httpProtocol,
   mqttProtocol,

@@ -2,7 +2,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { temporaryFolder } from '../support/folder.ts';
-import { expectRefusal, folderWith, jsonLines, serve, start, tocsin } from './tocsin.ts';
+import { FREE_PORTS, expectRefusal, folderWith, jsonLines, serve, start, tocsin } from './tocsin.ts';
 
 async function tail(args) {
   const following = start(['tail', ...args]);
@@ -25,7 +25,7 @@ test('each mistake gets one message, and the broker keeps running', async () => 
   const { ready, data, url, call } = await serve();
   const mistakes = [
     [
-      ['serve', '--http', `${ready.ports.http}`, '--data', temporaryFolder()],
+      ['serve', ...FREE_PORTS, '--http', `${ready.ports.http}`, '--data', temporaryFolder()],
       1,
       new RegExp(`${ready.ports.http}.* in use`),
     ],
