@@ -110,6 +110,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     // Sessions on disk must have their receivers back before time moves on and overdue matches are published.
     await startServices(core, ['protocol'], required);
     pipeline.start();
+    core.gate.open();
     await startServices(core, ['collector', 'link'], required);
     const reconcile = (): void => pipeline.between(() => subscriptions.reconcileAll());
     const advertise = (): void => writeAddress(dataDir, services.ports, log);

@@ -104,7 +104,7 @@ export class Pipeline implements Disposable {
   }
 
   now(): number {
-    // A client may come in before the last protocol has started.
+    // A protocol may publish as it starts, such as the wills of the clients that it had.
     if (this.opened && !this.pacemaker) this.start();
     return this.pacemaker?.now() ?? this.engine.now;
   }

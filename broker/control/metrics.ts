@@ -82,6 +82,7 @@ export function collectMetrics(core: Core): Metric[] {
       pipeline.traffic.forgotten,
     ),
     counter('rejected', 'Events rejected', core.rejections.total),
+    counter('dropped_by_queues', 'Events dropped or refused by any queue that was full', core.queues.dropped),
     gauge('clients', 'Connected clients', core.clients.size),
     gauge('retained', 'Topics with a retained value', core.retained.size),
     gauge('history_events', 'Events in history', pipeline.history.size),

@@ -65,7 +65,15 @@ export class Gate {
     return rights;
   }
 
+  /**
+   * Lets clients in, once every protocol has started. Before that, an event that came by one protocol would miss the
+   * persistent sessions that a later one has yet to restore.
+   */
+  open!: () => void;
+  private readonly opened = new Promise<void>((resolve) => (this.open = resolve));
+
   async authenticate({ token, login }: Credentials, address: string): Promise<Principal> {
+    await this.opened;
     const { username = '', password } = login ?? {};
     // A token is too long to guess, so only passwords are limited, and nobody can lock the admin out.
     const known = this.byToken(token ?? password) ?? (login && this.withoutPassword(username, address));

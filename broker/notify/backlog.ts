@@ -49,7 +49,7 @@ export class Backlog {
   add(lane: Lane, event: TocsinEvent, note: Data | undefined, where: 'memory' | 'both' | 'disk'): void {
     const position = this.positions.next();
     this.count++;
-    this.bytes += event.body.length;
+    this.bytes += event.size;
     if (where === 'disk') lane.spilled++;
     else {
       lane.insert(newItem(position, event, note, where === 'both'));
@@ -62,10 +62,10 @@ export class Backlog {
   }
 
   /** For an item that has been taken out of its lane. */
-  discard(lane: Lane, { stored, position, event }: Item): void {
+  discard(lane: Lane, { stored, position, size }: Item): void {
     if (stored) this.store.remove(lane.log, position);
     this.count--;
-    this.bytes -= event.body.length;
+    this.bytes -= size;
   }
 
   /** Reads the next page, if the lane has more on disk and has run low. */

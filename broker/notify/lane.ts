@@ -4,6 +4,7 @@ export interface Item {
   readonly position: number;
   readonly event: TocsinEvent;
   readonly note: Data | undefined;
+  readonly size: number;
   /** It has an entry in the lane's log. */
   readonly stored: boolean;
   deliveries: number;
@@ -14,7 +15,17 @@ export interface Item {
 }
 
 export function newItem(position: number, event: TocsinEvent, note: Data | undefined, stored: boolean): Item {
-  return { position, event, note, stored, deliveries: 0, failures: 0, previous: undefined, next: undefined };
+  return {
+    position,
+    event,
+    note,
+    size: event.size,
+    stored,
+    deliveries: 0,
+    failures: 0,
+    previous: undefined,
+    next: undefined,
+  };
 }
 
 /** The waiting events of one priority in one queue: the oldest in memory, and any number more behind them on disk. */
@@ -47,7 +58,7 @@ export class Lane {
     if (next) next.previous = item;
     else this.last = item;
     this.count++;
-    this.bytes += item.event.body.length;
+    this.bytes += item.size;
   }
 
   remove(item: Item): void {
@@ -58,7 +69,7 @@ export class Lane {
     else this.last = previous;
     item.previous = item.next = undefined;
     this.count--;
-    this.bytes -= item.event.body.length;
+    this.bytes -= item.size;
   }
 
   items(): Item[] {

@@ -4,6 +4,7 @@ import {
   LimitError,
   QUEUE_PREFIX,
   quote,
+  sizeOfEvent,
   type Ahead,
   type EventInit,
   type TocsinEvent,
@@ -39,11 +40,12 @@ export class PointToPoint {
   }
 
   /** Throws if the queue could not take the event now. */
-  vet({ topic, body, qos }: EventInit, ahead?: Ahead): void {
+  vet(event: EventInit, ahead?: Ahead): void {
+    const { topic, qos } = event;
     const queue = this.queueFor(topic);
     if (this.store.failure && (qos !== 0 || queue.backlog.lanes.some((lane) => queue.backlog.wouldSpill(lane))))
       throw this.store.failure;
-    queue.refuseIfFull((body?.length ?? 0) + (ahead?.bytes ?? 0), 1 + (ahead?.count ?? 0));
+    queue.refuseIfFull(sizeOfEvent(event) + (ahead?.bytes ?? 0), 1 + (ahead?.count ?? 0));
   }
 
   private open(name: string): EventQueue {

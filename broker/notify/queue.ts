@@ -213,7 +213,7 @@ export class EventQueue implements Queue {
     return backlog.count + count > options.maxEvents || backlog.bytes + length > options.maxBytes;
   }
 
-  private makeRoom({ body: { length } }: TocsinEvent): boolean {
+  private makeRoom({ size: length }: TocsinEvent): boolean {
     const { whenFull, maxBytes } = this.options;
     this.refuseIfFull(length);
     while (this.isFull(length)) {

@@ -6,12 +6,15 @@ import { EventQueue, logPrefixOf, type QueueSurroundings } from './queue.ts';
 /** Every queue of the broker, whether a service has it open or it only lies on disk. */
 export class Queues {
   private readonly queues = new Map<string, EventQueue>();
+  private droppedByGone = 0;
   private readonly around: QueueSurroundings;
 
   private constructor(store: Store, positions: Sequence, clock: Clock) {
     const gone = (queue: EventQueue): void => {
       const key = logPrefixOf(queue.options.kind, queue.options.name);
-      if (this.queues.get(key) === queue) this.queues.delete(key);
+      if (this.queues.get(key) !== queue) return;
+      this.queues.delete(key);
+      this.droppedByGone += queue.counts.dropped;
     };
     this.around = { store, positions, clock, gone };
   }
@@ -32,6 +35,11 @@ export class Queues {
       queue.backlog.adopt(Number(log.at(-1)), size);
     }
     return queues;
+  }
+
+  /** By all queues since the start, those that are gone included. */
+  get dropped(): number {
+    return this.all().reduce((sum, { counts }) => sum + counts.dropped, this.droppedByGone);
   }
 
   all(): EventQueue[] {

@@ -3,9 +3,8 @@ import { DEFAULT_PRIORITY, TocsinEvent, type EventInit, type EventOrigin } from 
 /** What is kept of an event beside its body. A run of alike events shares one. */
 type Envelope = Omit<EventInit, 'body' | 'data' | 'id' | 'time'> & { source: string };
 
-/** A guess at the memory of an entry's own columns, and of headers, which are not measured one by one. */
+/** A guess at the memory of an entry's own columns. */
 const ENTRY_BYTES = 64;
-const HEADER_BYTES = 48;
 const [SEQUENCE, ARRIVAL, TIME, START, LENGTH, COST, COLUMNS] = [0, 1, 2, 3, 4, 5, 6];
 
 function sameEnvelope(envelope: Envelope, event: TocsinEvent): boolean {
@@ -26,15 +25,6 @@ function sameEnvelope(envelope: Envelope, event: TocsinEvent): boolean {
 function envelopeOf(event: TocsinEvent): Envelope {
   const { topic, source, headers, untypedHeaders, contentType, priority, expires, retained, qos, form, native } = event;
   return { topic, source, headers, untypedHeaders, contentType, priority, expires, retained, qos, form, native };
-}
-
-function headerBytes({ headers }: TocsinEvent): number {
-  let bytes = 0;
-  for (const name in headers) {
-    const value = headers[name];
-    bytes += HEADER_BYTES + name.length + (typeof value === 'string' ? value.length : 0);
-  }
-  return bytes;
 }
 
 /**
@@ -83,7 +73,7 @@ export class History {
   add(event: TocsinEvent): void {
     const { body } = event;
     const { maxBytes, numbers } = this;
-    const cost = body.length + ENTRY_BYTES + headerBytes(event) + (event.givenId?.length ?? 0);
+    const cost = event.size + ENTRY_BYTES + (event.givenId?.length ?? 0);
     if (cost > maxBytes) return void (this.forgottenThrough = event.sequence);
     // A body never wraps: it starts the next lap instead.
     const room = maxBytes - (this.end % maxBytes);

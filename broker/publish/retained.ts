@@ -35,10 +35,7 @@ export class Retained {
     const { maxRetained, maxRetainedBytes } = this.limits;
     if (!body?.length && data === undefined) return;
     const old = this.events.get(topic);
-    if (
-      (!old && this.size >= maxRetained) ||
-      this.bytes - (old?.body.length ?? 0) + (body?.length ?? 0) > maxRetainedBytes
-    ) {
+    if ((!old && this.size >= maxRetained) || this.bytes - (old?.size ?? 0) + (body?.length ?? 0) > maxRetainedBytes) {
       throw new LimitError(
         `Retained values are at their limit of ${maxRetained} topics or ${maxRetainedBytes} bytes. Clear some.`,
       );
@@ -63,12 +60,12 @@ export class Retained {
   }
 
   private hold(topic: string, event: TocsinEvent): void {
-    this.bytes += event.body.length - (this.events.get(topic)?.body.length ?? 0);
+    this.bytes += event.size - (this.events.get(topic)?.size ?? 0);
     this.events.set(topic, event);
   }
 
   private clear(topic: string): void {
-    this.bytes -= this.events.get(topic)?.body.length ?? 0;
+    this.bytes -= this.events.get(topic)?.size ?? 0;
     if (this.events.delete(topic)) this.storage.delete(COLLECTION, topic);
   }
 }

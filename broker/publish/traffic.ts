@@ -36,14 +36,14 @@ export class Flow {
     const before = this.keptBytes;
     this.fresh = false;
     const { last } = this;
-    if (last && mayKeep && last.body.length <= LARGEST_KEPT) {
+    if (last && mayKeep && last.size <= LARGEST_KEPT) {
       this.samples = [...this.samples.slice(1 - MAX_SAMPLES), last.keep()];
     } else [this.last, this.samples] = [undefined, []];
     return this.keptBytes - before;
   }
 
   get keptBytes(): number {
-    return this.samples.reduce((sum, { body }) => sum + body.length, 0);
+    return this.samples.reduce((sum, { size }) => sum + size, 0);
   }
 
   /** Events a second, lately. */

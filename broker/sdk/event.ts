@@ -46,6 +46,27 @@ const MAX_OWN_JSON_DEPTH = 1000;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
+function sizeOfData(data: Data | undefined): number {
+  if (typeof data === 'string') return data.length;
+  if (typeof data !== 'object' || data === null) return data === undefined ? 0 : 8;
+  let size = 0;
+  if (Array.isArray(data)) for (const item of data) size += 8 + sizeOfData(item);
+  // What is undefined is not stored, and an event must count for the same when it comes back.
+  else for (const name in data) if (data[name] !== undefined) size += 8 + name.length + sizeOfData(data[name]);
+  return size;
+}
+
+/** What an event counts for against a bound in bytes: its body, and about what its headers and its protocol's notes take. */
+export function sizeOfEvent({
+  body,
+  headers = NO_HEADERS,
+  native,
+  form,
+}: Pick<EventInit, 'body' | 'headers' | 'native' | 'form'>): number {
+  const notes = native === undefined || form === 'match' ? 0 : sizeOfData(native);
+  return (body?.length ?? 0) + (headers === NO_HEADERS ? 0 : sizeOfData(headers)) + notes;
+}
+
 /**
  * One event. Most are passed from one socket to another and never looked into, so the id, the fields and (for an
  * event made from data) the bytes are each worked out only when first asked for.
@@ -103,6 +124,10 @@ export class TocsinEvent implements ReadableEvent {
 
   get body(): Uint8Array {
     return (this.bytes ??= encoder.encode(stringifyJson(this.data)));
+  }
+
+  get size(): number {
+    return sizeOfEvent(this);
   }
 
   get content(): Content {

@@ -36,6 +36,23 @@ export class TopicTree<T> {
     prune(this.root, filter.split('/'));
   }
 
+  /** The other way round, for a tree that holds topics: the values of all those that the filter covers. */
+  within(filter: string): T[] {
+    const levels = filter.split('/');
+    const found: T[] = [];
+    const visit = (branch: Branch<T>, depth: number): void => {
+      const level = depth < levels.length ? levels[depth] : levels.at(-1) === '#' ? '#' : undefined;
+      if (branch.value !== undefined && (level === undefined || level === '#')) found.push(branch.value);
+      if (level !== '+' && level !== '#') {
+        const child = level === undefined ? undefined : branch.next?.get(level);
+        if (child) visit(child, depth + 1);
+      } else
+        for (const [name, child] of branch.next ?? []) if (depth > 0 || !name.startsWith('$')) visit(child, depth + 1);
+    };
+    visit(this.root, 0);
+    return found;
+  }
+
   /** The values of all the filters that cover the topic. */
   match(topic: string): T[] {
     const levels = topic.split('/');

@@ -6,7 +6,7 @@ export type Write =
   | [kind: 'delete', collection: string, key: string]
   | [kind: 'clear', collection: string]
   /** The body is the next `length` bytes of the batch's `bodies`. */
-  | [kind: 'append', log: string, position: number, expires: number | null, head: string, length: number]
+  | [kind: 'append', log: string, position: number, expires: number | null, head: string, length: number, size: number]
   | [kind: 'remove', log: string, position: number]
   | [kind: 'truncate', log: string, through: number]
   | [kind: 'shrink', log: string, maxBytes: number];

@@ -119,14 +119,22 @@ export class Database {
     return this.touched.get(name) ?? this.all<Log>('SELECT id, count, bytes FROM logs WHERE name = ?', name)[0];
   }
 
-  private append([, name, position, expires, head]: Write & { 0: 'append' }, body: Uint8Array): void {
+  private append([, name, position, expires, head, , size]: Write & { 0: 'append' }, body: Uint8Array): void {
     const log =
       this.findLog(name) ??
       this.all<Log>('INSERT INTO logs VALUES (NULL, ?, 0, 0) RETURNING id, count, bytes', name)[0]!;
     this.touched.set(name, log);
-    this.run('INSERT INTO entries VALUES (?, ?, ?, ?, ?)', log.id, position, expires, head, body.length ? body : null);
+    this.run(
+      'INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)',
+      log.id,
+      position,
+      expires,
+      size,
+      head,
+      body.length ? body : null,
+    );
     log.count++;
-    log.bytes += body.length;
+    log.bytes += size;
   }
 
   private change(write: Exclude<Write, { 0: 'append' }>): void {
@@ -150,11 +158,7 @@ export class Database {
     const log = this.findLog(name);
     if (!log) return { count: 0, bytes: 0 };
     const from = `FROM entries WHERE log = ? AND ${where}`;
-    const size = this.all<LogSize>(
-      `SELECT count(*) AS count, total(length(body)) AS bytes ${from}`,
-      log.id,
-      ...parameters,
-    )[0]!;
+    const size = this.all<LogSize>(`SELECT count(*) AS count, total(size) AS bytes ${from}`, log.id, ...parameters)[0]!;
     if (size.count) {
       this.run(`DELETE ${from}`, log.id, ...parameters);
       this.touched.set(name, { id: log.id, count: log.count - size.count, bytes: log.bytes - size.bytes });
@@ -163,8 +167,7 @@ export class Database {
   }
 
   private shrink(name: string, maxBytes: number): void {
-    const sql =
-      'SELECT position, ifnull(length(body), 0) AS bytes FROM entries WHERE log = ? ORDER BY position LIMIT 1000';
+    const sql = 'SELECT position, size AS bytes FROM entries WHERE log = ? ORDER BY position LIMIT 1000';
     for (let log; (log = this.findLog(name)) && log.bytes > maxBytes;) {
       let excess = log.bytes - maxBytes;
       const oldest = this.all<{ position: number; bytes: number }>(sql, log.id);
@@ -180,14 +183,8 @@ export class Database {
     const id = this.findLog(name)?.id;
     if (id === undefined) return [];
     const range = `FROM entries WHERE log = ? AND position > ? AND position < ? ORDER BY position ${newestFirst ? 'DESC' : ''} LIMIT ?`;
-    // The lengths first, which SQLite knows without reading the bodies.
-    const lengths = this.all<{ bytes: number }>(
-      `SELECT ifnull(length(body), 0) AS bytes ${range}`,
-      id,
-      after,
-      before,
-      maxCount,
-    );
+    // The sizes first, which SQLite reads without the bodies.
+    const lengths = this.all<{ bytes: number }>(`SELECT size AS bytes ${range}`, id, after, before, maxCount);
     let room = maxBytes;
     const count = lengths.findIndex(({ bytes }) => (room -= bytes) <= 0) + 1 || lengths.length;
     return this.all<Row>(`SELECT position, expires, head, body ${range}`, id, after, before, count);

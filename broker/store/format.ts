@@ -8,7 +8,7 @@ const MIGRATIONS = [
    -- The sizes are kept, since counting a long log at each start would read all of it.
    CREATE TABLE logs (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, count INTEGER NOT NULL, bytes INTEGER NOT NULL);
    CREATE TABLE entries (
-     log INTEGER NOT NULL, position INTEGER NOT NULL, expires REAL, head TEXT NOT NULL, body BLOB,
+     log INTEGER NOT NULL, position INTEGER NOT NULL, expires REAL, size INTEGER NOT NULL, head TEXT NOT NULL, body BLOB,
      PRIMARY KEY (log, position)
    );
    CREATE INDEX entries_by_expiry ON entries (log, expires) WHERE expires IS NOT NULL;`,

@@ -105,6 +105,7 @@ export class SqliteStore implements Store {
       expires === Infinity ? null : expires,
       stringifyJson(head),
       body?.length ?? 0,
+      event?.size ?? 0,
     ]);
   }
 

@@ -8,7 +8,7 @@ export interface LogEntry {
   readonly expires?: number | undefined;
 }
 
-/** `bytes` counts the events' bodies. */
+/** `bytes` is the sum of the events' sizes. */
 export interface LogSize {
   count: number;
   bytes: number;

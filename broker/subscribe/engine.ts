@@ -1,6 +1,7 @@
 import { Router, type Routed } from '../publish/router.ts';
 import {
   UnavailableError,
+  type Data,
   type Disposable,
   type EventInit,
   type LookupTables,
@@ -244,8 +245,8 @@ export class Engine implements Disposable {
     const { id, topic, subscription } = match;
     const expires = notify.ttl === undefined ? undefined : this.now + notify.ttl;
     const native = noteOf(run.detection.pattern, occurrence, cause, run.revision);
-    const init = { id, topic, expires, native, source: sourceOf(subscription), time: occurrence.end, data: match };
-    const event = this.options.createEvent({ ...init, form: 'match' } as EventInit, this.now);
+    const [source, time, data] = [sourceOf(subscription), occurrence.end, match as Data];
+    const event = this.options.createEvent({ id, topic, source, time, expires, data, form: 'match', native }, this.now);
     this.options.onMatch({ run, notify, match, event });
     this.route(event, cause, run);
   }

@@ -1,4 +1,4 @@
-import { TopicTree, eventNodesOf, topicMatches, type Subscription } from '../sdk/index.ts';
+import { TopicTree, eventNodesOf, type Subscription } from '../sdk/index.ts';
 
 interface Member {
   readonly subscription: Subscription;
@@ -11,17 +11,11 @@ export const topicsReadBy = ({ pattern }: Subscription): string[] => [
 ];
 const topicsWrittenBy = ({ notify }: Subscription): string[] => [...new Set(notify.map(({ topic }) => topic))];
 
-interface Table<M> {
-  get(topic: string): Set<M> | undefined;
-  set(topic: string, members: Set<M>): unknown;
-  delete(topic: string): unknown;
-}
-
-function enter<M>(table: Table<M>, topic: string, member: M): void {
+function enter<M>(table: TopicTree<Set<M>>, topic: string, member: M): void {
   table.set(topic, (table.get(topic) ?? new Set<M>()).add(member));
 }
 
-function leave<M>(table: Table<M>, topic: string, member: M): void {
+function leave<M>(table: TopicTree<Set<M>>, topic: string, member: M): void {
   const members = table.get(topic);
   if (members?.delete(member) && !members.size) table.delete(topic);
 }
@@ -29,7 +23,7 @@ function leave<M>(table: Table<M>, topic: string, member: M): void {
 /** Which subscriptions read which others' matches. It keeps each member's rank and durability up to date. */
 export class Graph<M extends Member> {
   private readonly readers = new TopicTree<Set<M>>();
-  private readonly writers = new Map<string, Set<M>>();
+  private readonly writers = new TopicTree<Set<M>>();
 
   /** @param changed Told of each member whose rank or durability has changed. */
   constructor(private readonly changed: (member: M) => void) {}
@@ -65,12 +59,9 @@ export class Graph<M extends Member> {
   }
 
   upstream(subscription: Subscription): M[] {
-    const written = (filter: string): string[] =>
-      /[+#]/.test(filter) ? [...this.writers.keys()].filter((topic) => topicMatches(filter, topic)) : [filter];
-    const topics = topicsReadBy(subscription).flatMap(written);
     return others(
       subscription,
-      topics.map((topic) => this.writers.get(topic) ?? []),
+      topicsReadBy(subscription).flatMap((filter) => this.writers.within(filter)),
     );
   }
 

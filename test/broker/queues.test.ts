@@ -91,6 +91,17 @@ test('a full queue refuses, and takes more once it is purged', async () => {
   await expect.poll(() => seen).toEqual(['4']);
 });
 
+test('headers count towards the bound in bytes, on disk as in memory', async () => {
+  const { session, api } = await probedBroker({ limits: { maxQueueBytes: 1500 } });
+  const headers = { note: 'x'.repeat(1000) };
+  await send(session, '', { headers });
+  expect(() => send(session, '', { headers })).toThrow('is full');
+  const { held, ack } = consumer(session);
+  await expect.poll(() => held).toHaveLength(1);
+  ack();
+  expect(await queueOf(api)).toMatchObject({ size: 0, bytes: 0 });
+});
+
 test('more than memory holds survives a restart, and drains in order', async () => {
   const first = await probedBroker();
   const texts = Array.from({ length: 3 * PAGE.maxCount }, (_, n) => `${n}`);

@@ -106,6 +106,29 @@ test('dependencies start first and stop last, and a failed start releases what i
   expect(log).toEqual(['+a', '+b', '-b', '-a', '+c', '-c']);
 });
 
+test('no client gets in before the last protocol has started', async () => {
+  const log = [];
+  const protocol = (name, act) =>
+    defineService({
+      manifest: manifest('protocol', name),
+      start: async ({ broker }) => (await act(broker), log.push(name), { ports: {} }),
+    });
+  const early = protocol(
+    'early',
+    (broker) => void broker.authenticate({ login: {} }, '127.0.0.1').then(() => log.push('client')),
+  );
+  await testBroker({
+    loaders: [
+      quiet,
+      loaderOf(
+        early,
+        protocol('late', (broker) => broker.storage.list('sessions')),
+      ),
+    ],
+  });
+  expect(log).toEqual(['early', 'late', 'client']);
+});
+
 test('a stopped broker has no timer left', async () => {
   const { broker, put, clock } = await testBroker();
   await put('s', 'silence(A) [for 1h]');

@@ -154,6 +154,8 @@ test('the topic tree, and the tests between two filters, agree with matching top
       .fill(extend)
       .reduce((all, next) => next(all), ['']),
   );
+  const ofTopics = new TopicTree();
+  for (const topic of topics) ofTopics.set(topic, topic);
   fc.assert(
     fc.property(fc.uniqueArray(filter, { minLength: 3 }), ([gone, ...filters]) => {
       const tree = new TopicTree();
@@ -162,6 +164,7 @@ test('the topic tree, and the tests between two filters, agree with matching top
       for (const topic of topics)
         expect(tree.match(topic).sort()).toEqual(filters.filter((each) => topicMatches(each, topic)).sort());
       const [a, b] = filters;
+      expect(ofTopics.within(a).sort()).toEqual(topics.filter((topic) => topicMatches(a, topic)).sort());
       const ofB = topics.filter((topic) => topicMatches(b, topic));
       expect(filtersOverlap(a, b)).toBe(ofB.some((topic) => topicMatches(a, topic)));
       if (filterCovers(a, b)) expect(ofB.every((topic) => topicMatches(a, topic))).toBe(true);

@@ -4,6 +4,7 @@ import {
   TocsinError,
   quote,
   suggest,
+  sizeOfEvent,
   type Ahead,
   type EventInit,
 } from '../../../broker/sdk/index.ts';
@@ -120,10 +121,10 @@ export class Conversation {
     const byQueue = new Map<string, Ahead>();
     for (const step of steps) {
       if ('event' in step) {
-        const { topic, body } = step.event;
+        const { topic } = step.event;
         const { count, bytes } = byQueue.get(topic) ?? { count: 0, bytes: 0 };
         this.identity.session.vet(step.event, step.kind, { count, bytes });
-        if (step.kind === 'enqueue') byQueue.set(topic, { count: count + 1, bytes: bytes + body!.length });
+        if (step.kind === 'enqueue') byQueue.set(topic, { count: count + 1, bytes: bytes + sizeOfEvent(step.event) });
       } else if (step.covered[0]?.outlet.isEnded) {
         throw new ConflictError(
           'The transaction acknowledges a message whose subscription has ended, so none of it is applied. Commit before UNSUBSCRIBE.',
