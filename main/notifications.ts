@@ -1,7 +1,6 @@
 import { Notification, type BrowserWindow } from 'electron';
-import { ApiClient, DESKTOP_TOPIC, type DesktopNotice } from '../broker/api/index.ts';
+import { ApiClient, DESKTOP_TOPIC, readDesktopNotice, type DesktopNotice } from '../broker/api/index.ts';
 import { escapeXmlText } from '../broker/language/index.ts';
-import { readDesktopNotice } from '../renderer/app/desktop-notice.ts';
 import type { BrokerHandle } from './broker-handle.ts';
 import { show } from './window.ts';
 

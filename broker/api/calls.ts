@@ -292,14 +292,3 @@ export type StreamName = keyof typeof STREAMS;
 export type Input<Name extends keyof Specs> = z.input<Specs[Name]['input']>;
 export type CheckedInput<Name extends keyof Specs> = z.output<Specs[Name]['input']>;
 export type Output<Name extends keyof Specs> = z.output<Specs[Name]['output']>;
-
-/** The `desktop` channel publishes here, and every open console shows what comes. */
-export const DESKTOP_TOPIC = '$tocsin/desktop';
-
-/** The `data` of an event on {@link DESKTOP_TOPIC}. */
-export interface DesktopNotice {
-  title: string;
-  text: string;
-  subscription: string;
-  match: string;
-}

@@ -1,6 +1,7 @@
 export type * from './api.ts';
 export type { CallSpec, HttpRoute } from './call-spec.ts';
 export * from './calls.ts';
+export * from './desktop-notice.ts';
 export * from './errors.ts';
 export * from './shapes.ts';
 export * from './wire.ts';

@@ -13,7 +13,7 @@ export * from './json.ts';
 export * from './problem.ts';
 export { printSchema } from './schema.ts';
 export * from './subscription.ts';
-export { MAX_DOCUMENT_LENGTH, elementAt, type Document, type Element } from './syntax/element.ts';
+export { MAX_DOCUMENT_LENGTH, elementAt, pathTo, type Document, type Element } from './syntax/element.ts';
 export { printShorthand } from './syntax/print-shorthand.ts';
 export { printXml } from './syntax/print-xml.ts';
 export { readXml } from './syntax/read-xml.ts';

@@ -1,9 +1,8 @@
 import { useEffect } from 'react';
-import { DESKTOP_TOPIC, type EventDetail } from '../../broker/api/index.ts';
+import { DESKTOP_TOPIC, readDesktopNotice, type EventDetail } from '../../broker/api/index.ts';
 import { failureOf } from '../connection/calls.ts';
 import { useConnection } from '../connection/connection.ts';
 import { showFailure, toast } from '../ui/toast.ts';
-import { readDesktopNotice } from './desktop-notice.ts';
 import { hrefOf } from './route.ts';
 
 function show({ data }: EventDetail): void {

@@ -3,6 +3,7 @@ import {
   attributesOf,
   elementAt,
   findTag,
+  pathTo,
   type Element,
   type TagSpec,
   type Vocabulary,
@@ -43,22 +44,13 @@ export function fromTag({ name, attributes }: TagSpec): Element {
   return element(name, Object.fromEntries(needed));
 }
 
-function pathOf(wanted: Element, from: Element): number[] | undefined {
-  if (from === wanted) return [];
-  for (const [index, child] of from.children.entries()) {
-    const rest = pathOf(wanted, child);
-    if (rest) return [index, ...rest];
-  }
-  return undefined;
-}
-
-const parentOf = (node: Element, root: Element): Element => elementAt(root, pathOf(node, root)!.slice(0, -1))!;
+const parentOf = (node: Element, root: Element): Element => elementAt(root, pathTo(node, root)!.slice(0, -1))!;
 
 /** Runs `change` on a copy of the tree. It returns the element to select, if any. */
 function edit(original: Element, path: Path, change: (node: Element, root: Element) => Element | void): Edited {
   const root = structuredClone(original);
   const selected = change(elementAt(root, path)!, root);
-  return { root, selected: selected ? pathOf(selected, root) : undefined };
+  return { root, selected: selected ? pathTo(selected, root) : undefined };
 }
 
 function replace(node: Element, root: Element, ...others: Element[]): void {

@@ -1,6 +1,6 @@
 import type { Expression } from '../condition/expression.ts';
 import { problemAt, type Problem, type Span } from '../problem.ts';
-import type { Document, Element } from '../syntax/element.ts';
+import { pathTo, type Document, type Element } from '../syntax/element.ts';
 import { findTag, type Provided, type TagSpec, type Vocabulary } from '../vocabulary.ts';
 import { closest, quote, suggest } from '../words.ts';
 
@@ -19,15 +19,6 @@ export interface Target {
 
 export function valueOf(element: Element, attribute: string): Target {
   return { element, attribute, inValue: { start: 0, end: element.attributes[attribute]?.length ?? 0 } };
-}
-
-function pathTo(wanted: Element, from: Element): number[] | undefined {
-  if (from === wanted) return [];
-  for (const [index, child] of from.children.entries()) {
-    const rest = pathTo(wanted, child);
-    if (rest) return [index, ...rest];
-  }
-  return undefined;
 }
 
 export function locateProblem(document: Document, { element, attribute, inValue }: Target, message: string): Problem {

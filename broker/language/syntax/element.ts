@@ -41,3 +41,13 @@ export interface Document {
 export function elementAt(root: Element, path: readonly number[]): Element | undefined {
   return path.reduce<Element | undefined>((element, index) => element?.children[index], root);
 }
+
+/** The reverse of {@link elementAt}. */
+export function pathTo(wanted: Element, from: Element): number[] | undefined {
+  if (from === wanted) return [];
+  for (const [index, child] of from.children.entries()) {
+    const rest = pathTo(wanted, child);
+    if (rest) return [index, ...rest];
+  }
+  return undefined;
+}
