@@ -42,7 +42,8 @@ function doubtAbout(node: CompiledNode, keyed: boolean): { message: string; attr
   return { message, attribute: 'within' };
 }
 
-function expressionsOf({ subscription: { nodes, notify } }: Prepared): Expression[] {
+/** Each with the element to point at. For those of a `<notify>`, that is the root. */
+function expressionsOf({ subscription: { root, nodes, notify } }: Prepared): [Element, Expression[]][] {
   const ofNode = (node: PatternNode): unknown[] =>
     node.kind === 'event'
       ? [node.condition, node.correlation, node.by]
@@ -51,18 +52,18 @@ function expressionsOf({ subscription: { nodes, notify } }: Prepared): Expressio
         : 'guard' in node
           ? [node.guard]
           : [];
-  const all = [
-    ...nodes.flatMap(ofNode),
-    ...notify.flatMap(({ when, fields }) => [when, ...fields.map(({ value }) => value)]),
-  ].flat();
-  return all.filter((each): each is Expression => isRecord(each));
+  const only = (all: unknown[]): Expression[] => all.flat().filter((each): each is Expression => isRecord(each));
+  return [
+    ...nodes.map((node): [Element, Expression[]] => [node.element, only(ofNode(node))]),
+    [root, only(notify.flatMap(({ when, fields }) => [when, ...fields.map(({ value }) => value)]))],
+  ];
 }
 
 /** A table that is missing gives NULL for every key, and nothing else would say so. */
-function doubtsAboutTables(prepared: Prepared): Set<string> {
+function doubtsAboutTables(prepared: Prepared, expressions: Expression[]): Set<string> {
   const { tables } = prepared.pattern.environment;
   const doubts = new Set<string>();
-  for (const part of tables ? expressionsOf(prepared).flatMap(partsOf) : []) {
+  for (const part of tables ? expressions.flatMap(partsOf) : []) {
     const [table, , column] =
       part.kind === 'call' && part.name === 'lookup'
         ? part.args.map((arg) => (arg.kind === 'literal' ? arg.value : null))
@@ -89,5 +90,8 @@ export function findWarnings(prepared: Prepared): Problem[] {
     // The compiled pattern may have come from another subscription, so the element is taken from this one.
     return doubt ? warn(subscription.nodes[node.index]!.element, doubt.message, doubt.attribute) : [];
   });
-  return [...aboutNodes, ...[...doubtsAboutTables(prepared)].map((message) => warn(subscription.root, message))];
+  const aboutTables = expressionsOf(prepared).flatMap(([element, expressions]) =>
+    [...doubtsAboutTables(prepared, expressions)].map((message) => warn(element, message)),
+  );
+  return [...aboutNodes, ...aboutTables];
 }
