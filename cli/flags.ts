@@ -14,7 +14,7 @@ export const PORTS = {
 } as const;
 export type Protocol = keyof typeof PORTS;
 
-export type BrokerFlags = { data?: string } & Partial<Record<Protocol, number>>;
+export type BrokerFlags = { data?: string; set?: string[] } & Partial<Record<Protocol, number>>;
 
 export interface ConnectionFlags {
   url?: string;
@@ -74,7 +74,11 @@ export function brokerOptions(): Option[] {
       wholeNumber(0, 65_535),
     ),
   );
-  return [dataOption(), ...ports];
+  const set = new Option(
+    '--set <name=value>',
+    'a setting or a limit, such as protocol.mqtt.host=0.0.0.0 or limits.maxEventBytes=65536',
+  ).argParser(collect);
+  return [dataOption(), ...ports, set];
 }
 
 export function connectionOptions(): Option[] {

@@ -25,14 +25,7 @@ program
 
 define(
   program.command('serve').description('run the broker with no window'),
-  [
-    ...brokerOptions(),
-    new Option(
-      '--set <name=value>',
-      'a setting or a limit, such as protocol.mqtt.host=0.0.0.0 or limits.maxEventBytes=65536',
-    ).argParser(collect),
-    new Option('--json', 'when ready, print one line of JSON with the ports and the token'),
-  ],
+  [...brokerOptions(), new Option('--json', 'when ready, print one line of JSON with the ports and the token')],
   () => import('./commands/serve.ts'),
 );
 

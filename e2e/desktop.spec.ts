@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from './support/fixtures.ts';
+import { PORTS } from '../cli/flags.ts';
+import { expect, httpOf, test } from './support/fixtures.ts';
 import { desktopArgs, launchDesktop, program } from './support/launch.ts';
 
 test('keeps the page from Node, the network, new windows and other pages', async ({ page, product, http }) => {
@@ -82,5 +83,22 @@ test('gives one clear message when its port is in use', async ({ dataDir }) => {
     child.kill('SIGKILL');
     await exited;
     holder.close();
+  }
+});
+
+test('takes the port flags and the settings of serve', async ({ dataDir }) => {
+  const app = await launchDesktop(dataDir, '--set=limits.maxSubscriptions=1', '--set', 'limits.maxEventBytes=2000');
+  try {
+    await app.firstWindow();
+    const http = httpOf(dataDir);
+    for (const [name, { usual }] of Object.entries(PORTS)) {
+      expect(http.ports[name], name).toBeGreaterThan(0);
+      expect(http.ports[name], name).not.toBe(usual);
+    }
+    await http.subscribe('one', 'a');
+    await expect(http.subscribe('two', 'b')).rejects.toThrow('which is the limit');
+    await expect(http.publish('big', { text: 'x'.repeat(3000) })).rejects.toThrow(/2,?000/);
+  } finally {
+    await app.close();
   }
 });

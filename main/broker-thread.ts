@@ -20,13 +20,8 @@ function serve(api: Api, port: MessagePort): void {
   });
 }
 
-async function run({ dataDir, consoleDir, httpPort }: BrokerOptions): Promise<void> {
-  const broker = await startBroker({
-    dataDir,
-    loaders: [builtIn],
-    settings: { 'protocol.http': { consoleDir, ...(httpPort === undefined ? {} : { port: httpPort }) } },
-    required: httpPort === undefined ? [] : ['protocol.http'],
-  });
+async function run(options: BrokerOptions): Promise<void> {
+  const broker = await startBroker({ ...options, loaders: [builtIn] });
   parent.on('message', (message: ToThread) => {
     if (message.kind === 'connect') serve(broker.api.as(ADMIN), message.port);
     else void broker.stop().then(() => tell({ kind: 'stopped' }));

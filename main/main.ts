@@ -1,9 +1,12 @@
-/** The desktop app: the broker in a thread, and the console in a window. Takes `--data=DIR` and `--http=PORT`. */
+/** The desktop app: the broker in a thread, and the console in a window. It takes the flags of `tocsin serve`. */
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { Command } from 'commander';
 import { app, dialog } from 'electron';
 import { messageOf } from '../broker/api/index.ts';
 import { defaultDataDir } from '../broker/index.ts';
+import { brokerOptions, type BrokerFlags } from '../cli/flags.ts';
+import { readBrokerFlags } from '../cli/settings.ts';
 import { startBrokerThread } from './broker-handle.ts';
 import { declareConsoleScheme, serveConsole } from './console-scheme.ts';
 import { setMenu } from './menu.ts';
@@ -11,7 +14,6 @@ import { showNotifications } from './notifications.ts';
 import { openWindow, show } from './window.ts';
 
 const built = (name: string): string => join(import.meta.dirname, name);
-const option = (name: string): string | undefined => app.commandLine.getSwitchValue(name) || undefined;
 
 async function fail(title: string, detail: string): Promise<void> {
   console.error(`${title}: ${detail}`);
@@ -20,10 +22,12 @@ async function fail(title: string, detail: string): Promise<void> {
   app.exit(1);
 }
 
-function readPort(text: string | undefined): number | undefined {
-  if (text === undefined) return undefined;
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new Error(`--http takes a port from 0 to 65535, not "${text}".`);
+function readFlags(): BrokerFlags {
+  // The command line also holds the app's folder and Chromium's own switches.
+  const command = new Command().allowUnknownOption().allowExcessArguments().helpOption(false);
+  for (const option of brokerOptions()) command.addOption(option);
+  command.exitOverride().configureOutput({ outputError: () => undefined });
+  return command.parse(process.argv.slice(1), { from: 'user' }).opts();
 }
 
 /** Electron allows one instance for each profile, so a profile inside the data folder gives one for each folder. */
@@ -41,8 +45,9 @@ function claim(dataDir: string): boolean {
 }
 
 async function start(): Promise<void> {
-  const dataDir = resolve(option('data') ?? defaultDataDir());
-  const options = { dataDir, consoleDir: built('console'), httpPort: readPort(option('http')) };
+  const flags = readFlags();
+  const dataDir = resolve(flags.data ?? defaultDataDir());
+  const options = { dataDir, ...readBrokerFlags(flags, built('console')) };
   if (!claim(dataDir)) {
     console.error('Tocsin is already open on this data folder.');
     return app.quit();
@@ -56,7 +61,7 @@ async function start(): Promise<void> {
   });
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => app.quit());
 
-  serveConsole(options.consoleDir);
+  serveConsole(built('console'));
   const window = openWindow(broker, built('preload.cjs'));
   setMenu(window, dataDir);
   app.on('second-instance', () => show(window));

@@ -2,9 +2,9 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { defaultDataDir, startBroker } from '../../broker/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
-import { PORTS, type BrokerFlags, type Protocol } from '../flags.ts';
+import type { BrokerFlags } from '../flags.ts';
 import { EXIT, STOP_SIGNALS, print, say } from '../output.ts';
-import { applySettings } from '../settings.ts';
+import { readBrokerFlags } from '../settings.ts';
 
 /** A second signal within this many milliseconds is the same Ctrl-C, passed on by npm or another parent. */
 const SIGNAL_ECHO = 1000;
@@ -20,30 +20,16 @@ function untilSignal(): Promise<void> {
   });
 }
 
-export async function run(flags: BrokerFlags & { json?: boolean; set?: string[] }): Promise<void> {
+export async function run(flags: BrokerFlags & { json?: boolean }): Promise<void> {
   const signalled = untilSignal();
   const dataDir = resolve(flags.data ?? defaultDataDir());
-  const protocols = Object.keys(PORTS) as Protocol[];
-  const settings = Object.fromEntries(
-    protocols.map((name) => [`protocol.${name}`, { port: flags[name] ?? PORTS[name].usual }]),
-  );
-  const consoleDir = fileURLToPath(import.meta.resolve('#dist/console'));
-  const chosen = {
-    limits: {},
-    settings: { ...settings, 'protocol.http': { ...settings['protocol.http'], consoleDir } },
-  };
-  applySettings(flags.set, chosen);
-  const named = (id: string): boolean => flags.set?.some((argument) => argument.startsWith(`${id}.`)) ?? false;
+  const chosen = readBrokerFlags(flags, fileURLToPath(import.meta.resolve('#dist/console')));
   const broker = await startBroker({
     dataDir,
     loaders: [builtIn],
     ...chosen,
-    // Without HTTP nobody could reach it. Any other service has to start only if a flag names it.
-    required: Object.keys(chosen.settings).filter(
-      (id) =>
-        named(id) ||
-        protocols.some((name) => id === `protocol.${name}` && (name === 'http' || flags[name] !== undefined)),
-    ),
+    // Without HTTP nobody could reach it.
+    required: ['protocol.http', ...chosen.required],
     log: ({ level, service, message }) => say([level, service, message].filter(Boolean).join(': ')),
   });
   const { ports, token } = broker;

@@ -27,9 +27,10 @@ const reportViolations = () =>
   );
 
 /** The broker behind the page, as a program outside reaches it. */
-function httpOf(dataDir: string) {
+export function httpOf(dataDir: string) {
   const read = (name: string) => readFileSync(join(dataDir, name), 'utf8').trim();
-  const origin = `http://127.0.0.1:${JSON.parse(read('broker.json')).ports.http}`;
+  const { ports } = JSON.parse(read('broker.json'));
+  const origin = `http://127.0.0.1:${ports.http}`;
   const token = read('token');
   async function send(method: string, path: string, body?: string, type = 'application/json') {
     const headers = { authorization: `Bearer ${token}`, 'content-type': type };
@@ -40,6 +41,7 @@ function httpOf(dataDir: string) {
   }
   return {
     origin,
+    ports,
     token,
     send,
     publish: (topic: string, body: object | string) =>

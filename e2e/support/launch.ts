@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { _electron, chromium, test } from '@playwright/test';
+import { PORTS } from '../../cli/flags.ts';
 
 const ROOT = resolve(import.meta.dirname, '../..');
 /** Chromium's own sandbox cannot run as root. */
@@ -17,8 +18,11 @@ export function program(name: 'chromium' | 'electron') {
   return path!;
 }
 
+/** No test takes a well-known port, which a real broker on this computer may want. */
+const portFlags = (http: number) => Object.keys(PORTS).map((name) => `--${name}=${name === 'http' ? http : 0}`);
+
 export async function serve(dataDir: string, port = 0) {
-  const args = ['dist/cli.js', 'serve', '--data', dataDir, '--http', String(port), '--json'];
+  const args = ['dist/cli.js', 'serve', '--data', dataDir, ...portFlags(port), '--json'];
   const child = spawn(process.execPath, args, { cwd: ROOT });
   const exited = once(child, 'exit');
   let errors = '';
@@ -29,14 +33,14 @@ export async function serve(dataDir: string, port = 0) {
       child.kill();
       await exited;
     };
-    return { port: ports.http as number, token: token as string, stop };
+    return { pid: child.pid!, port: ports.http as number, token: token as string, stop };
   }
   throw new Error(`The broker did not start: ${errors}`);
 }
 
 export const launchBrowser = () => chromium.launch({ executablePath: program('chromium') });
 
-export const desktopArgs = (dataDir: string, port = 0) => [ROOT, `--data=${dataDir}`, `--http=${port}`, ...AS_ROOT];
+export const desktopArgs = (dataDir: string, port = 0) => [ROOT, `--data=${dataDir}`, ...portFlags(port), ...AS_ROOT];
 
-export const launchDesktop = (dataDir: string) =>
-  _electron.launch({ executablePath: program('electron'), args: desktopArgs(dataDir) });
+export const launchDesktop = (dataDir: string, ...flags: string[]) =>
+  _electron.launch({ executablePath: program('electron'), args: [...desktopArgs(dataDir), ...flags] });

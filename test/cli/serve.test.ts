@@ -29,7 +29,7 @@ test('each mistake gets one message, and the broker keeps running', async () => 
       1,
       new RegExp(`${ready.ports.http}.* in use`),
     ],
-    [['serve', '--http', '0'], 1, /data folder/],
+    [['serve', ...FREE_PORTS], 1, /data folder/],
     [['tail', '<seq><event topic="A"/>'], 1, /^pattern:1:\d+: /],
     [['tail', '<sequence><event>A</event><event>B</event></sequence>'], 1, /^pattern:1:2: .*Did you mean <seq>/],
     [['tail', 'A', '--when', 'value >'], 1, /when|condition/],
@@ -90,8 +90,9 @@ function standIn(script) {
 }
 
 test.runIf(process.platform === 'linux')('tocsin hands its flags to Electron', async () => {
+  const settings = ['--set=limits.maxKeys=5', '--set=protocol.mqtt.host=::1'];
   const cwd = standIn('printf "%s\\n" "$@" > called');
-  const { status } = await tocsin(['--data', 'my data', '--http', '0'], {
+  const { status } = await tocsin(['--data', 'my data', '--http', '0', '--mqtt', '0', ...settings], {
     cwd,
     env: { DISPLAY: ':0', ELECTRON_OVERRIDE_DIST_PATH: cwd },
   });
@@ -101,6 +102,8 @@ test.runIf(process.platform === 'linux')('tocsin hands its flags to Electron', a
     resolve('.'),
     `--data=${cwd}/my data`,
     '--http=0',
+    '--mqtt=0',
+    ...settings,
     ...sandbox,
   ]);
 });
@@ -110,7 +113,7 @@ test.runIf(process.platform === 'linux').for([
   ['There is no Electron', () => ({ DISPLAY: ':0', ELECTRON_OVERRIDE_DIST_PATH: temporaryFolder() })],
   ['Electron could not open a window', () => ({ DISPLAY: ':0', ELECTRON_OVERRIDE_DIST_PATH: standIn('exit 127') })],
 ])('%s, so tocsin serves the console', async ([reason, env]) => {
-  const { output } = start(['--data', temporaryFolder(), '--http', '0'], { env: env() });
+  const { output } = start(['--data', temporaryFolder(), ...FREE_PORTS], { env: env() });
   await expect.poll(() => output.stdout).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/#token=\S+\n$/);
   expect(output.stderr.split('\n')[0]).toContain(reason);
   const [url, token] = output.stdout.trim().split('#token=');
