@@ -54,3 +54,39 @@ test('opens a match from its notification, and says what a stop would break', as
   await openView(page, 'Detection');
   await expect(page.getByRole('alert')).toContainText('operator.repeat');
 });
+
+test('holds the event list while the pointer is over it', async ({ page, http }) => {
+  const rows = region(page, 'Events').locator('tbody tr');
+  await http.publish('door/front', { n: 1 });
+  await page.getByRole('treeitem', { name: 'door', exact: true }).click();
+  await expect(rows).toHaveCount(1);
+  await rows.hover();
+  await expect(region(page, 'Events')).toContainText('held under the pointer');
+  // The topic tree is asked less often than the list. Once it has shown two events in turn, the list has had its chance.
+  for (const topic of ['second', 'third']) {
+    await http.publish(`door/${topic}`, {});
+    await expect(page.getByRole('treeitem', { name: `door/${topic}` })).toBeVisible();
+  }
+  await expect(rows).toHaveCount(1);
+  await page.mouse.move(0, 0);
+  await expect(rows).toHaveText([/third/, /second/, /front/]);
+});
+
+test('makes another filter and detector active, and what waited still matches', async ({ page, http }) => {
+  const card = (id: string) => page.getByRole('listitem', { name: id });
+  await http.subscribe('pair', 'a; b');
+  await http.publish('a', { n: 1 });
+  await openView(page, 'Services');
+  for (const [kind, before, after] of [
+    ['filter', 'predicate', 'bdd'],
+    ['detector', 'tree', 'automaton'],
+  ]) {
+    await card(`${kind}.${after}`).getByRole('link').click();
+    await button(page, 'Make it active').click();
+    await expect(card(`${kind}.${after}`).getByText('active', { exact: true })).toBeVisible();
+    await expect(card(`${kind}.${before}`).getByText('active', { exact: true })).toBeHidden();
+  }
+  await http.publish('b', { n: 2 });
+  await openView(page, 'Detection');
+  await expect(region(page, 'Matches')).toContainText('2 events');
+});

@@ -1,5 +1,6 @@
 /** Not a test of the suite: scripts/screenshots.js runs it, to picture a real broker that is fed made-up logins. */
 import { join } from 'node:path';
+import { connectAsync } from 'mqtt';
 import { button, editorText, openView, region } from './support/console.ts';
 import { expect, test } from './support/fixtures.ts';
 
@@ -65,13 +66,32 @@ test('pictures every view in both themes', async ({ page, http }) => {
   await expect(region(page, 'Waiting')).toContainText('192.0.2.15');
   await shoot('detection');
 
+  await page.getByRole('tab', { name: 'Why?' }).click();
+  await region(page, 'Why').getByRole('link', { name: '192.0.2.15' }).first().click();
+  await expect(region(page, 'Why')).toContainText('began to wait');
+  await shoot('why');
+
   await button(page, 'Edit').click();
   await expect(editorText(page)).toContainText('Guessed passwords');
 
   await button(region(page, 'Canvas'), 'demo/accepted').click();
   await shoot('composer');
 
+  const fields = [{ name: 'user', type: 'string', required: true }];
+  await http.send('PUT', '/api/types', JSON.stringify({ topic: 'demo/accepted', fields }));
+  await expect(http.publish('demo/accepted', { ip: '192.0.2.15' })).rejects.toThrow('user');
+  await http.subscribe('audit', '<subscription><event topic="demo/#"/><notify mode="persistent-pull"/></subscription>');
+  const client = await connectAsync(`mqtt://127.0.0.1:${http.ports.mqtt}`, { clientId: 'gate', reconnectPeriod: 0 });
+  await client.subscribeAsync('alerts/#');
+  for (const user of ['git', 'root']) await client.publishAsync('demo/failed', JSON.stringify({ user }), { qos: 1 });
+  await openView(page, 'Delivery');
+  await region(page, 'Rejected events').getByRole('button').click();
+  await expect(region(page, 'Clients')).toContainText('gate');
+  await expect(region(page, 'Drops')).toContainText('break-in');
+  await shoot('delivery');
+  await client.endAsync();
+
   await openView(page, 'Services');
-  await page.getByRole('listitem', { name: 'protocol.http' }).getByRole('link').click();
+  await page.getByRole('listitem', { name: 'detector.automaton' }).getByRole('link').click();
   await shoot('services');
 });

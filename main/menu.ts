@@ -1,7 +1,7 @@
 import { Menu, shell, type BrowserWindow, type MenuItemConstructorOptions } from 'electron';
 import { show } from './window.ts';
 
-const VIEWS = ['Sources', 'Composer', 'Detection', 'Services'];
+const VIEWS = ['Sources', 'Composer', 'Detection', 'Delivery', 'Services'];
 
 export function setMenu(window: BrowserWindow, dataDir: string): void {
   const isMac = process.platform === 'darwin';

@@ -1,9 +1,10 @@
 import './app.css';
-import { Activity, Blocks, Moon, Radar, Sun, Unplug, Workflow } from 'lucide-react';
+import { Activity, Blocks, Moon, Radar, Sun, Truck, Unplug, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Composer } from '../composer/Composer.tsx';
 import { usePoll } from '../connection/calls.ts';
 import { connect, useConnection } from '../connection/connection.ts';
+import { Delivery } from '../delivery/Delivery.tsx';
 import { Detection } from '../detection/Detection.tsx';
 import { Services } from '../services/Services.tsx';
 import { Sources } from '../sources/Sources.tsx';
@@ -15,12 +16,14 @@ import { Boundary } from './Boundary.tsx';
 import { useDesktopNotices } from './notices.ts';
 import { hrefOf, useRoute } from './route.ts';
 import { SignIn } from './SignIn.tsx';
+import { StoreBanner } from './StoreBanner.tsx';
 import { chooseTheme, useTheme } from './theme.ts';
 
 const VIEWS = [
   { name: 'sources', title: 'Sources', Icon: Activity, View: Sources },
   { name: 'composer', title: 'Composer', Icon: Workflow, View: Composer },
   { name: 'detection', title: 'Detection', Icon: Radar, View: Detection },
+  { name: 'delivery', title: 'Delivery', Icon: Truck, View: Delivery },
   { name: 'services', title: 'Services', Icon: Blocks, View: Services },
 ];
 
@@ -74,13 +77,14 @@ export function App(): ReactNode {
     <div className="app">
       <TopBar current={view.name} />
       {status === 'lost' && (
-        <div className="lost" role="alert">
+        <div className="banner lost" role="alert">
           <Unplug />
           <strong>The connection to the broker is lost.</strong>
           <span className="grow">What you see may be out of date. Trying again…</span>
           <Button onClick={() => void connect()}>Reconnect now</Button>
         </div>
       )}
+      <StoreBanner />
       <main aria-label={view.title}>
         <Boundary key={view.name}>{api ? <view.View /> : <Loading what="Connecting to the broker" />}</Boundary>
       </main>

@@ -8,13 +8,14 @@ import { useSurroundings } from './context.ts';
 import { editTree, select, useDraft } from './draft.ts';
 import { dragSource, useDropTarget } from './drag.ts';
 import { element, insert, isPattern, remove, samePath, type Path } from './edits.ts';
+import { toneOf } from './problems.ts';
 
 const NODE_WIDTH = 186;
 
 function PatternNode({ node, path, parent }: { node: Element; path: Path; parent?: Element }): ReactNode {
   const { vocabulary, problems } = useSurroundings();
   const selected = useDraft((draft) => samePath(draft.selected, path));
-  const faults = problems.filter((problem) => samePath(problem.path, path)).map(({ message }) => message);
+  const faults = problems.filter((problem) => samePath(problem.path, path));
   const onKeyDown = ({ key }: KeyboardEvent): void => {
     if (key === 'Delete' || key === 'Backspace') editTree((root) => remove(root, path));
   };
@@ -25,6 +26,7 @@ function PatternNode({ node, path, parent }: { node: Element; path: Path; parent
       aria-label={titleOf(node, vocabulary)}
       aria-pressed={selected}
       data-faulty={faults.length > 0 || undefined}
+      data-tone={toneOf(faults)}
       onClick={() => select(path)}
       onKeyDown={onKeyDown}
       {...dragSource({ from: path })}
@@ -33,7 +35,7 @@ function PatternNode({ node, path, parent }: { node: Element; path: Path; parent
       <StepNumber parent={parent} index={path.at(-1)!} />
       <NodeFace node={node} vocabulary={vocabulary} />
       {faults.length > 0 && (
-        <span className="fault" title={faults.join('\n')}>
+        <span className="fault" title={faults.map(({ message }) => message).join('\n')}>
           <CircleAlert />
         </span>
       )}

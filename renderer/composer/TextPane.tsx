@@ -6,6 +6,7 @@ import { Loading } from '../ui/states.tsx';
 import { useSurroundings } from './context.ts';
 import { select, useDraft } from './draft.ts';
 import type { EditorHandle } from './editor/XmlEditor.tsx';
+import { toneOf } from './problems.ts';
 
 const XmlEditor = lazy(() => import('./editor/XmlEditor.tsx'));
 
@@ -42,7 +43,7 @@ export function TextPane(): ReactNode {
               key={index}
               type="button"
               className="problem"
-              data-tone={problem.severity === 'error' ? 'bad' : 'wait'}
+              data-tone={toneOf([problem])}
               onClick={() => {
                 select(problem.path);
                 editor.current?.goTo(problem);

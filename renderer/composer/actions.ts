@@ -6,6 +6,7 @@ import { confirm } from '../ui/confirm.ts';
 import { showFailure, toast } from '../ui/toast.ts';
 import { newDraft, openDraft, useDraft } from './draft.ts';
 import { element, setAttribute } from './edits.ts';
+import { isError } from './problems.ts';
 
 const storedIds = async (): Promise<string[]> => (await call('subscriptions.list', {})).map(({ id }) => id);
 
@@ -39,7 +40,7 @@ export function startPattern(topic?: string, when?: string): void {
 async function mayReplace(id: string, text: string, own: boolean): Promise<boolean> {
   const { problems, drops } = await call('subscriptions.check', { id, text });
   // The broker will refuse it, and says why better than a question would.
-  if (problems.some(({ severity }) => severity === 'error')) return true;
+  if (problems.some(isError)) return true;
   if (own && !drops.length) return true;
   return confirm({
     title: `Replace ${id}?`,

@@ -1,16 +1,41 @@
 import './detection.css';
 import { Radar, Workflow } from 'lucide-react';
-import { Fragment, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { navigate, useRoute } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Button } from '../ui/controls.tsx';
 import { Empty, Pending } from '../ui/states.tsx';
+import { marksOf, readQuestion, useExplanation, whyRoute } from './explanation.ts';
 import { Matches } from './Matches.tsx';
 import { SubscriptionList } from './SubscriptionList.tsx';
 import { SubscriptionPane } from './SubscriptionPane.tsx';
+import { Why } from './Why.tsx';
+
+/** `route` is what follows the subscription's id in the address: a match to open, or `why` and a question. */
+function Chosen({ id, route: [match, ...rest] }: { id: string; route: string[] }): ReactNode {
+  const asking = match === 'why';
+  const question = asking ? readQuestion(rest) : undefined;
+  const answer = useExplanation(id, question);
+  return (
+    <>
+      <SubscriptionPane id={id} marks={answer.data && marksOf(answer.data)} />
+      <section className="pane side matches" aria-label={asking ? 'Why' : 'Matches'}>
+        <div className="tabs" role="tablist">
+          <button type="button" role="tab" aria-selected={!asking} onClick={() => navigate('detection', id)}>
+            Matches
+          </button>
+          <button type="button" role="tab" aria-selected={asking} onClick={() => navigate(...whyRoute(id))}>
+            Why?
+          </button>
+        </div>
+        {asking ? <Why id={id} answer={question && answer} /> : <Matches id={id} opened={match} />}
+      </section>
+    </>
+  );
+}
 
 export function Detection(): ReactNode {
-  const [, routed, match] = useRoute();
+  const [, routed, ...route] = useRoute();
   const { data: subscriptions, error } = usePoll('subscriptions.list', {});
   if (!subscriptions) return <Pending what="the subscriptions" error={error} />;
   if (!subscriptions.length) {
@@ -27,10 +52,7 @@ export function Detection(): ReactNode {
   return (
     <>
       <SubscriptionList subscriptions={subscriptions} chosen={id} />
-      <Fragment key={id}>
-        <SubscriptionPane id={id} />
-        <Matches id={id} opened={match} />
-      </Fragment>
+      <Chosen key={id} id={id} route={route} />
     </>
   );
 }

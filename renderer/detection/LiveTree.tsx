@@ -5,6 +5,7 @@ import { NodeFace, StepNumber, faceHeight, titleOf } from '../tree/NodeFace.tsx'
 import { TreeCanvas, type TreeItem } from '../tree/TreeCanvas.tsx';
 import { Badge } from '../ui/controls.tsx';
 import { formatCount, formatTimeLeft } from '../ui/format.ts';
+import type { Marks } from './explanation.ts';
 
 const EVENT_WIDTH = 190;
 const BRANCH_WIDTH = 330;
@@ -18,6 +19,8 @@ interface Scene {
   now: string;
   /** How many lines each node that can wait has for it. */
   lines: number;
+  /** The answer to "why?", while one is shown. */
+  marks?: Marks;
 }
 
 const canWait = ({ tag }: NodeInfo): boolean => !['event', 'or', 'not'].includes(tag);
@@ -40,7 +43,8 @@ function Waits({ node, scene: { now, lines } }: { node: NodeInfo; scene: Scene }
 }
 
 function toItem(node: NodeInfo, scene: Scene, parent?: NodeInfo, index = 0): TreeItem {
-  const { vocabulary, lines } = scene;
+  const { vocabulary, lines, marks } = scene;
+  const mark = marks?.get(node.id);
   const waiting = node.waitingCount > 0 || node.waitsFor.length > 0;
   const content = (
     <div
@@ -48,7 +52,14 @@ function toItem(node: NodeInfo, scene: Scene, parent?: NodeInfo, index = 0): Tre
       role="group"
       aria-label={titleOf(node, vocabulary)}
       data-waiting={waiting || undefined}
+      data-tone={mark?.tone}
+      data-untouched={(marks && !mark) || undefined}
     >
+      {mark && (
+        <span className="mark" title={mark.text}>
+          {mark.word}
+        </span>
+      )}
       <StepNumber parent={parent} index={index} />
       <NodeFace node={node} vocabulary={vocabulary} />
       {canWait(node) && <Waits node={node} scene={scene} />}

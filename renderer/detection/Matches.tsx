@@ -2,17 +2,18 @@ import { BellOff, ChevronDown, ChevronRight } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Match } from '../../broker/api/index.ts';
 import { plural, stringifyJson, toText, type Data } from '../../broker/language/index.ts';
-import { navigate } from '../app/route.ts';
+import { hrefOf, navigate } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Badge, Facts } from '../ui/controls.tsx';
 import { DataView, Preview } from '../ui/DataView.tsx';
 import { formatDateTime, formatTime } from '../ui/format.ts';
 import { Callout, Empty, Pending } from '../ui/states.tsx';
+import { whyRoute } from './explanation.ts';
 
-const MAX_EVENTS = 50;
+export const MAX_EVENTS = 50;
 const LONGEST_INLINE = 120;
 
-function EventData({ data }: { data: Data }): ReactNode {
+export function EventData({ data }: { data: Data }): ReactNode {
   const text = stringifyJson(data);
   return text.length > LONGEST_INLINE ? (
     <DataView data={data} />
@@ -23,7 +24,7 @@ function EventData({ data }: { data: Data }): ReactNode {
   );
 }
 
-function MatchDetail({ match: { fields, events } }: { match: Match }): ReactNode {
+function MatchDetail({ match: { id, subscription, fields, events } }: { match: Match }): ReactNode {
   const values = Object.entries(fields);
   return (
     <div className="stack match-detail">
@@ -41,6 +42,9 @@ function MatchDetail({ match: { fields, events } }: { match: Match }): ReactNode
       {events.length > MAX_EVENTS && (
         <p className="muted small">And {plural(events.length - MAX_EVENTS, 'more event')}.</p>
       )}
+      <a className="small" href={hrefOf(...whyRoute(subscription, { event: id }))}>
+        Which event filled which place?
+      </a>
     </div>
   );
 }
@@ -56,11 +60,7 @@ export function Matches({ id, opened }: { id: string; opened?: string }): ReactN
   const matches = !found && kept && kept.id === opened ? [...listed, kept] : listed;
   const openId = opened ?? matches[0]?.id;
   return (
-    <section className="pane side matches" aria-label="Matches">
-      <div className="bar">
-        <h2>Matches</h2>
-        <span className="muted small">newest first</span>
-      </div>
+    <>
       {data && opened && !matches.some((match) => match.id === opened) && (
         <Callout tone="wait">That match is no longer among the newest.</Callout>
       )}
@@ -97,6 +97,6 @@ export function Matches({ id, opened }: { id: string; opened?: string }): ReactN
           <p>Each one shows here with its fields and the events that made it.</p>
         </Empty>
       )}
-    </section>
+    </>
   );
 }

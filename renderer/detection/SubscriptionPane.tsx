@@ -7,9 +7,9 @@ import { editSubscription } from '../composer/actions.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, IconButton, SearchBox } from '../ui/controls.tsx';
-
 import { Callout, Pending } from '../ui/states.tsx';
 import { showFailure } from '../ui/toast.ts';
+import type { Marks } from './explanation.ts';
 import { LiveTree } from './LiveTree.tsx';
 import { StateBadge } from './status.tsx';
 import { WaitingTable } from './WaitingTable.tsx';
@@ -63,7 +63,7 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
   );
 }
 
-export function SubscriptionPane({ id }: { id: string }): ReactNode {
+export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): ReactNode {
   const [key, setKey] = useState('');
   const { data: state, error } = usePoll('subscriptions.state', { id, key: key || undefined }, 500);
   const { data: vocabulary } = usePoll('language.vocabulary', {}, Infinity);
@@ -82,7 +82,7 @@ export function SubscriptionPane({ id }: { id: string }): ReactNode {
       <Head subscription={state} />
       {tree ? (
         <>
-          <LiveTree tree={tree} now={now} vocabulary={vocabulary} keyed={keyed} />
+          <LiveTree tree={tree} now={now} vocabulary={vocabulary} keyed={keyed} marks={marks} />
           <section className="pane waiting-pane" aria-label="Waiting">
             <div className="bar">
               <h2>Waiting</h2>

@@ -4,11 +4,10 @@ import { stringifyJson, type Vocabulary } from '../../broker/language/index.ts';
 import { titleOf } from '../tree/NodeFace.tsx';
 import { Preview } from '../ui/DataView.tsx';
 import { formatTime, formatTimeLeft } from '../ui/format.ts';
+import { nodesOf } from './explanation.ts';
 
 const MAX_ROWS = 100;
 const LONGEST_PREVIEW = 200;
-
-const nodesOf = (node: NodeInfo): NodeInfo[] => [node, ...node.children.flatMap(nodesOf)];
 
 /** An operator tells only its next deadline for a key, which is that of the oldest occurrence. */
 function expiryOf(waiting: WaitingInfo, node: NodeInfo): string | undefined {

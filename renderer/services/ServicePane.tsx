@@ -42,7 +42,7 @@ export function ServicePane({ service }: { service: ServiceInfo }): ReactNode {
           </Button>
           {service.active === false && (
             <Button icon={Star} onClick={() => activate(service)}>
-              Make it the active {kind}
+              Make it active
             </Button>
           )}
         </div>

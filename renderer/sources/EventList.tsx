@@ -4,9 +4,10 @@ import { chooseWithArrows } from '../ui/arrow-keys.ts';
 import { SimulatedBadge } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
 import { formatTime } from '../ui/format.ts';
+import { useHold } from '../ui/hold.ts';
 import { MAX_EVENTS } from './use-events.ts';
 
-type Choose = (sequence: number) => void;
+export type Choose = (sequence: number) => void;
 
 interface RowProps {
   event: EventInfo;
@@ -32,11 +33,14 @@ export function EventList({
   events,
   chosen,
   onChoose,
+  onHold,
 }: {
   events: EventInfo[];
   chosen?: number;
   onChoose: Choose;
+  onHold: (held: boolean) => void;
 }): ReactNode {
+  const hold = useHold(onHold);
   return (
     <div className="scroll" tabIndex={0} onKeyDown={chooseWithArrows}>
       <table className="table events">
@@ -47,7 +51,7 @@ export function EventList({
             <th>Body</th>
           </tr>
         </thead>
-        <tbody>
+        <tbody {...hold}>
           {events.map((event) => (
             <Row key={event.sequence} event={event} chosen={event.sequence === chosen} onChoose={onChoose} />
           ))}

@@ -7,8 +7,10 @@ import { CopyButton, Facts, IconButton, Section, SimulatedBadge } from '../ui/co
 import { DataView, TextView } from '../ui/DataView.tsx';
 import { formatDateTime } from '../ui/format.ts';
 import { Callout, Pending } from '../ui/states.tsx';
+import { AskWhy } from './AskWhy.tsx';
+import type { Choose } from './EventList.tsx';
 
-function Detail({ event }: { event: EventDetail }): ReactNode {
+function Detail({ event, onChoose }: { event: EventDetail; onChoose: Choose }): ReactNode {
   const headers = Object.entries(event.headers);
   return (
     <div className="scroll padded stack">
@@ -17,6 +19,7 @@ function Detail({ event }: { event: EventDetail }): ReactNode {
         {event.simulated && <SimulatedBadge />}
       </div>
       {event.unreadable ? <Callout tone="wait">{event.unreadable}</Callout> : <DataView data={event.data} />}
+      <AskWhy sequence={event.sequence} onOpen={() => onChoose(event.sequence)} />
       <Facts
         facts={[
           ['Time', <time title={event.time}>{formatDateTime(event.time)}</time>],
@@ -42,7 +45,15 @@ function Detail({ event }: { event: EventDetail }): ReactNode {
 }
 
 /** One event, whole. Without `onClose` it is the newest of the list, and changes with it. */
-export function EventPane({ sequence, onClose }: { sequence: number; onClose?: () => void }): ReactNode {
+export function EventPane({
+  sequence,
+  onChoose,
+  onClose,
+}: {
+  sequence: number;
+  onChoose: Choose;
+  onClose?: () => void;
+}): ReactNode {
   const { data: event, error } = usePoll('events.get', { sequence }, Infinity);
   return (
     <section className="pane side event-pane" aria-label="Event">
@@ -51,7 +62,7 @@ export function EventPane({ sequence, onClose }: { sequence: number; onClose?: (
         {event && <CopyButton label="Copy the body" text={event.body} />}
         {onClose && <IconButton icon={X} label="Follow the newest event" onClick={onClose} />}
       </div>
-      {event ? <Detail event={event} /> : <Pending what="the event" error={error} />}
+      {event ? <Detail event={event} onChoose={onChoose} /> : <Pending what="the event" error={error} />}
     </section>
   );
 }

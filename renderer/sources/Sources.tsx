@@ -33,9 +33,10 @@ function faultOf(condition: string): string | undefined {
 export function Sources(): ReactNode {
   const { filter, typed, when, publication } = useChoices();
   const [paused, setPaused] = useState(false);
+  const [held, setHeld] = useState(false);
   const [publishing, setPublishing] = useState(false);
   const [chosen, setChosen] = useState<number>();
-  const { events, error } = useEvents(filter, when, paused);
+  const { events, error } = useEvents(filter, when, paused || held);
   const shown = chosen ?? events?.[0]?.sequence;
   const fault = faultOf(typed) ?? error;
 
@@ -53,7 +54,9 @@ export function Sources(): ReactNode {
       <section className="pane grow" aria-label="Events">
         <div className="bar">
           <h1 className="clip">{filter === '#' ? 'All topics' : filter}</h1>
-          <Badge tone={paused ? 'wait' : 'good'}>{paused ? 'paused' : 'live'}</Badge>
+          <Badge tone={paused || held ? 'wait' : 'good'}>
+            {paused ? 'paused' : held ? 'held under the pointer' : 'live'}
+          </Badge>
           <span className="grow" />
           {filter !== '#' && (
             <Button icon={Workflow} title="Make a pattern from this topic" onClick={() => startPattern(filter, when)}>
@@ -81,7 +84,7 @@ export function Sources(): ReactNode {
         {!events ? (
           <Pending what="the events" />
         ) : events.length ? (
-          <EventList events={events} chosen={chosen} onChoose={setChosen} />
+          <EventList events={events} chosen={chosen} onChoose={setChosen} onHold={setHeld} />
         ) : (
           <Empty icon={Inbox} title={when ? 'No event meets this condition' : 'No events here yet'}>
             <p>They show up as they come. Publish one, or start a collector under Services.</p>
@@ -89,7 +92,11 @@ export function Sources(): ReactNode {
         )}
       </section>
       {shown !== undefined && (
-        <EventPane sequence={shown} onClose={chosen === undefined ? undefined : () => setChosen(undefined)} />
+        <EventPane
+          sequence={shown}
+          onChoose={setChosen}
+          onClose={chosen === undefined ? undefined : () => setChosen(undefined)}
+        />
       )}
       {publishing && (
         <PublishDialog

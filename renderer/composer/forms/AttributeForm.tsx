@@ -11,6 +11,7 @@ import { Field } from '../../ui/controls.tsx';
 import { useSurroundings } from '../context.ts';
 import { editTree } from '../draft.ts';
 import { samePath, setAttribute, type Path } from '../edits.ts';
+import { isError } from '../problems.ts';
 import { choicesOf } from '../choices.ts';
 
 const MAX_SUGGESTIONS = 50;
@@ -34,7 +35,7 @@ function AttributeField({ node, path, spec }: Props & { spec: AttributeSpec }): 
   const { name, type } = spec;
   const value = node.attributes[name] ?? '';
   const choices = choicesOf(node.tag, spec, vocabulary);
-  const error = problems.find((problem) => problem.attribute === name && samePath(problem.path, path))?.message;
+  const own = problems.filter((problem) => problem.attribute === name && samePath(problem.path, path));
   const onChange = ({ target }: { target: { value: string } }): void =>
     editTree((root) => setAttribute(root, path, name, target.value), `${path.join()} ${name}`);
 
@@ -44,8 +45,8 @@ function AttributeField({ node, path, spec }: Props & { spec: AttributeSpec }): 
   return (
     <Field
       label={labelOf(name)}
-      hint={fields?.length ? `Fields seen: ${fields.join(', ')}` : spec.summary}
-      error={error}
+      hint={own[0]?.message ?? (fields?.length ? `Fields seen: ${fields.join(', ')}` : spec.summary)}
+      error={own.find(isError)?.message}
       wide={LONG_TYPES.includes(type)}
     >
       {(control) =>

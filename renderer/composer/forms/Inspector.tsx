@@ -1,8 +1,9 @@
 import { useEffect, useState, type ReactNode } from 'react';
-import { elementAt, type Element } from '../../../broker/language/index.ts';
+import { elementAt, type Element, type Problem } from '../../../broker/language/index.ts';
 import { useSurroundings } from '../context.ts';
 import { useDraft } from '../draft.ts';
 import { isPattern, type Path } from '../edits.ts';
+import { toneOf } from '../problems.ts';
 import { AttributeForm } from './AttributeForm.tsx';
 import { NodeForm } from './NodeForm.tsx';
 import { NotifyForm } from './NotifyForm.tsx';
@@ -28,9 +29,8 @@ export function Inspector(): ReactNode {
       }),
     [],
   );
-  const faulty = problems
-    .filter(({ path, attribute }) => path?.length || attribute)
-    .map(({ path }) => tabOf(root, path));
+  const faultsOf = (name: Tab): Problem[] =>
+    problems.filter(({ path, attribute }) => (path?.length || attribute) && tabOf(root, path) === name);
   return (
     <section className="inspector pane" aria-label="Forms">
       <div className="tabs" role="tablist">
@@ -44,7 +44,9 @@ export function Inspector(): ReactNode {
             onClick={() => setTab(name)}
           >
             {name}
-            {faulty.includes(name) && <span className="dot" data-tone="bad" title="Has a problem" />}
+            {faultsOf(name).length > 0 && (
+              <span className="dot" data-tone={toneOf(faultsOf(name))} title="Has a problem" />
+            )}
           </button>
         ))}
       </div>

@@ -1,0 +1,98 @@
+import { Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { QueueInfo } from '../../broker/api/index.ts';
+import { plural } from '../../broker/language/index.ts';
+import { change, usePoll } from '../connection/calls.ts';
+import { confirm } from '../ui/confirm.ts';
+import { Badge, IconButton } from '../ui/controls.tsx';
+import { Preview } from '../ui/DataView.tsx';
+import { formatDateTime } from '../ui/format.ts';
+import { Pending } from '../ui/states.tsx';
+import { showFailure, toast } from '../ui/toast.ts';
+import { Count, Listing } from './Listing.tsx';
+
+const MAX_BROWSED = 50;
+
+export type QueueName = Pick<QueueInfo, 'kind' | 'name'>;
+
+async function purge({ kind, name, size }: QueueInfo): Promise<void> {
+  const text = `It has ${plural(size, 'event')}. What is purged is never delivered. This cannot be undone.`;
+  if (!(await confirm({ title: `Purge ${name}?`, text, action: 'Purge' }))) return;
+  const { purged } = await change('queues.purge', { kind, name });
+  toast({ kind: 'done', title: `Purged ${plural(purged, 'event')} from ${name}` });
+}
+
+export function Queues({ onBrowse }: { onBrowse: (queue: QueueName) => void }): ReactNode {
+  const { data: queues, error } = usePoll('queues.list', {});
+  return (
+    <Listing
+      title="Queues"
+      items={queues}
+      error={error}
+      none="There are no queues. STOMP queues, sessions and pull subscriptions make them."
+      columns={[
+        ['Queue'],
+        ['Events', 70],
+        ['Consumers', 88],
+        ['Redelivered', 92],
+        ['Expired', 70],
+        ['Dead-lettered', 102],
+        ['Dropped', 76],
+        ['', 56],
+      ]}
+      row={(queue) => (
+        <tr key={`${queue.kind} ${queue.name}`}>
+          <td>
+            <Badge>{queue.kind}</Badge>{' '}
+            <button
+              type="button"
+              className="link"
+              title={`Browse ${queue.name}`}
+              onClick={() => onBrowse({ kind: queue.kind, name: queue.name })}
+            >
+              {queue.name}
+            </button>{' '}
+            {queue.durable && <Badge>durable</Badge>}
+          </td>
+          <Count value={queue.size} />
+          <Count value={queue.consumers} />
+          <Count value={queue.redelivered} />
+          <Count value={queue.expired} loss />
+          <Count value={queue.deadLettered} loss />
+          <Count value={queue.dropped} loss />
+          <td>
+            <IconButton
+              icon={Trash2}
+              label={`Purge ${queue.name}`}
+              disabled={!queue.size}
+              onClick={() => void purge(queue).catch(showFailure(`Cannot purge ${queue.name}`))}
+            />
+          </td>
+        </tr>
+      )}
+    />
+  );
+}
+
+export function QueueEvents({ queue }: { queue: QueueName }): ReactNode {
+  const { data, error } = usePoll('queues.browse', { ...queue, limit: MAX_BROWSED }, 2000);
+  if (!data) return <Pending what="the queue" error={error} />;
+  return (
+    <div className="scroll padded stack">
+      <p className="muted">
+        {data.events.length ? `Next in line: ${plural(data.events.length, 'event')}.` : 'Nothing waits in it.'}
+      </p>
+      {data.events.map(({ topic, time, preview }, index) => (
+        <div key={index} className="stack tight">
+          <div className="row small">
+            <strong className="clip grow">{topic}</strong>
+            <span className="muted number">{formatDateTime(time)}</span>
+          </div>
+          <p className="code">
+            <Preview text={preview} />
+          </p>
+        </div>
+      ))}
+    </div>
+  );
+}

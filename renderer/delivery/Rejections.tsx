@@ -1,0 +1,60 @@
+import type { ReactNode } from 'react';
+import type { Rejection } from '../../broker/api/index.ts';
+import { plural } from '../../broker/language/index.ts';
+import { usePoll } from '../connection/calls.ts';
+import { Facts, Section } from '../ui/controls.tsx';
+import { TextView } from '../ui/DataView.tsx';
+import { formatCount, formatDateTime, formatTime } from '../ui/format.ts';
+import { Callout } from '../ui/states.tsx';
+import { Listing } from './Listing.tsx';
+
+/** Each comes with up to 64 KiB of its body. */
+const MAX_LISTED = 50;
+
+export function Rejections({ onOpen }: { onOpen: (rejection: Rejection) => void }): ReactNode {
+  const { data, error } = usePoll('rejections.list', { limit: MAX_LISTED }, 2000);
+  const listed = data?.rejections.toReversed();
+  return (
+    <Listing
+      title="Rejected events"
+      note={listed && data!.total > listed.length ? `the newest ${listed.length} of ${formatCount(data!.total)}` : ''}
+      items={listed}
+      error={error}
+      none="No event has been rejected."
+      columns={[['Time', 104], ['Topic', 160], ['Source', 140], ['Reason']]}
+      row={(rejection, index) => (
+        <tr key={index}>
+          <td className="muted number">{formatTime(rejection.time)}</td>
+          <td title={rejection.topic}>{rejection.topic}</td>
+          <td title={rejection.source}>{rejection.source}</td>
+          <td title={rejection.reason}>
+            <button type="button" className="link" onClick={() => onOpen(rejection)}>
+              {rejection.reason}
+            </button>
+          </td>
+        </tr>
+      )}
+    />
+  );
+}
+
+export function RejectionDetail({ rejection }: { rejection: Rejection }): ReactNode {
+  const { reason, topic, time, source, contentType, size, body, bodyEncoding } = rejection;
+  return (
+    <div className="scroll padded stack">
+      <Callout tone="wait">{reason}</Callout>
+      <Facts
+        facts={[
+          ['Topic', topic],
+          ['Time', formatDateTime(time)],
+          ['Source', source],
+          ['Type', contentType],
+          ['Size', plural(size, 'byte')],
+        ]}
+      />
+      <Section title={bodyEncoding === 'base64' ? 'Start of the body, in base64' : 'Start of the body'}>
+        <TextView text={body} />
+      </Section>
+    </div>
+  );
+}
