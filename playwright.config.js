@@ -12,7 +12,12 @@ export default defineConfig({
   projects: process.env.TOCSIN_SCREENSHOTS
     ? [{ name: 'chromium', testMatch: 'screenshots.ts' }]
     : [
-        { name: 'electron', testMatch: '*.spec.ts', testIgnore: 'browser.spec.ts' },
+        // Both show the same console, so the longer tours of its views are made only once.
+        {
+          name: 'electron',
+          testMatch: '*.spec.ts',
+          testIgnore: ['browser.spec.ts', 'delivery.spec.ts', 'why.spec.ts'],
+        },
         { name: 'chromium', testMatch: '*.spec.ts', testIgnore: 'desktop.spec.ts' },
       ],
 });

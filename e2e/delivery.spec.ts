@@ -40,7 +40,7 @@ test('shows rejections and drops, browses and purges a queue, and disconnects a 
 });
 
 test('says in every view that the disk refuses writes, until it takes them again', async ({ page, product, http }) => {
-  test.skip(!product.server || process.platform !== 'linux', 'needs prlimit, and a broker in a process of its own');
+  test.skip(process.platform !== 'linux', 'needs prlimit');
   const limitFiles = (bytes: string) =>
     execFileSync('prlimit', [`--pid=${product.server!.pid}`, `--fsize=${bytes}:unlimited`]);
   const banner = page.getByRole('alert').filter({ hasText: 'The disk refuses writes' });

@@ -25,7 +25,7 @@ function Links({ title, view, ids }: { title: string; view: string; ids: string[
 }
 
 export function ServicePane({ service }: { service: ServiceInfo }): ReactNode {
-  const { id, kind, state, error, since, tags, counters, ports = {} } = service;
+  const { id, state, error, since, tags, counters, ports = {} } = service;
   const running = state === 'running';
   return (
     <section className="pane service-pane" aria-label="Service">
