@@ -206,6 +206,7 @@ export class EventQueue implements Queue {
     lane.remove(item);
     this.backlog.discard(lane, item);
     this.counts[why]++;
+    if (why === 'dropped') this.options.dropped?.();
   }
 
   private isFull(length: number, count = 1): boolean {
@@ -227,6 +228,7 @@ export class EventQueue implements Queue {
 
   private turnAway(): false {
     this.counts.dropped++;
+    this.options.dropped?.();
     return false;
   }
 

@@ -14,6 +14,8 @@ export interface QueueOptions {
   whenFull: 'drop-oldest' | 'drop-newest' | 'refuse';
   /** Strictly first in, first out. Otherwise higher priorities go first. */
   ignorePriority?: boolean;
+  /** Called for each event that is lost because it is full. */
+  dropped?(): void;
   /** Called for an event that was released this many times, in place of another delivery. */
   deadLetter?: { after: number; take(event: TocsinEvent, reason: string): void };
 }

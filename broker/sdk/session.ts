@@ -70,6 +70,6 @@ export interface Session extends Disposable {
 
   /** Lists it among the connected clients until the result is disposed. A persistent session does so at each visit. */
   connect(client: Client): Disposable;
-  /** Counts events that its client was too slow to get. A queue counts its own. */
+  /** Counts events that its client was too slow to get. A queue's own count ends with the queue. */
   dropped(count: number): void;
 }

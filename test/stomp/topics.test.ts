@@ -122,7 +122,7 @@ test('nothing comes after UNSUBSCRIBE, which in 1.0 may name the destination', a
 });
 
 test('a subscriber that stops reading slows nobody, and then gets what is urgent first', async () => {
-  const { login, queues, clock } = await stompBroker({ maxBacklogEvents: 20 });
+  const { login, queues, clock, api } = await stompBroker({ maxBacklogEvents: 20 });
   const [slow, quick, sender] = [await login(), await login(), await login()];
   for (const client of [slow, quick]) await client.subscribe('/topic/t');
   slow.socket.pause();
@@ -137,6 +137,7 @@ test('a subscriber that stops reading slows nobody, and then gets what is urgent
   clock.advance(1);
   const { size, dropped } = await backlog();
   expect(size).toBe(20);
+  expect(await api.call('clients.list', {})).toMatchObject([{ dropped }, { dropped: 0 }, { dropped: 0 }]);
 
   slow.socket.resume();
   const received = await slow.take(sent + 1 - dropped);

@@ -161,6 +161,7 @@ export class Subscriptions {
     return broker.openQueue({
       ...{ kind: 'stomp-backlog', name, durable: false, whenFull: 'drop-oldest' },
       ...{ maxEvents: settings.maxBacklogEvents, maxBytes: settings.maxBacklogBytes },
+      dropped: () => this.identity.session.dropped(1),
       deadLetter: rejectAfter(settings.maxDeliveries, this.identity.session),
     });
   }

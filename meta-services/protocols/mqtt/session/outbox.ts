@@ -27,7 +27,6 @@ export class Outbox implements Consumer {
   protected readonly awaited = new Map<number, Step>();
   private consumption: Consumption | undefined;
   private lastId = 0;
-  private takenFromQueue = 0;
 
   constructor(protected readonly session: MqttSession) {}
 
@@ -50,7 +49,7 @@ export class Outbox implements Consumer {
     if (!client) return;
     const qos = qosOf(flags);
     if (this.queue?.size || client.connection.isBusy || (qos && this.awaited.size >= client.quota)) {
-      this.holdBack(event, [flags, ...subscriptionIds]);
+      this.open().add(event, [flags, ...subscriptionIds]);
     } else this.send(event, flags, qos && this.nextId(), subscriptionIds);
   }
 
@@ -64,7 +63,6 @@ export class Outbox implements Consumer {
     const { event } = delivery;
     const [flags, ...subscriptionIds] = delivery.note as Note;
     delivery.acknowledge();
-    this.takenFromQueue++;
     if (this.session.broker.mayRead(event.topic))
       this.send(event, flags, qosOf(flags) && this.nextId(), subscriptionIds);
   }
@@ -92,7 +90,13 @@ export class Outbox implements Consumer {
 
   protected queueOptions(): Omit<QueueOptions, 'kind' | 'name'> {
     const { maxBacklogEvents: maxEvents, maxBacklogBytes: maxBytes } = this.session.hub.context.settings;
-    return { durable: false, maxEvents, maxBytes, whenFull: 'drop-oldest' };
+    return {
+      durable: false,
+      maxEvents,
+      maxBytes,
+      whenFull: 'drop-oldest',
+      dropped: () => this.session.broker.dropped(1),
+    };
   }
 
   protected open(): Queue {
@@ -129,13 +133,5 @@ export class Outbox implements Consumer {
 
   protected finish(id: number): void {
     this.awaited.delete(id);
-  }
-
-  /** The queue's own count of drops goes when the client does, so the broker is told as well. */
-  private holdBack(event: TocsinEvent, note: Note): void {
-    const queue = this.open();
-    const expected = queue.size + this.takenFromQueue + 1;
-    queue.add(event, note);
-    this.session.broker.dropped(expected - queue.size - this.takenFromQueue);
   }
 }
