@@ -13,6 +13,7 @@ export function accessFor(core: Core, api: ApiHost, service: string, scope: Scop
       return core.gate.hasAccounts;
     },
     limits: core.limits,
+    tables: core.tables,
     authenticate: (credentials, address) => core.gate.authenticate(credentials, address),
     converter: (format) => core.adapters.converter(format),
     openSession(info) {

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { ApiHost, Principal, ServiceKind } from '../api/index.ts';
-import type { AttributeSpec, TagSpec } from '../language/index.ts';
+import type { AttributeSpec, LookupTables, TagSpec } from '../language/index.ts';
 import type { Adapter } from './adapter.ts';
 import type { Auth, Credentials } from './auth.ts';
 import type { Clock } from './clock.ts';
@@ -86,6 +86,8 @@ export interface BrokerAccess {
   /** Whether clients can be told apart. Without accounts, a listener binds only to loopback. */
   readonly hasAccounts: boolean;
   readonly limits: Readonly<Limits>;
+  /** For a selector that the service tests itself. */
+  readonly tables: LookupTables;
   /** Rejects with an `UnauthorizedError`, or a `LimitError` after too many failures. `address` is the client's. */
   authenticate(credentials: Credentials, address: string): Promise<Principal>;
   openSession(info: SessionInfo): Session;

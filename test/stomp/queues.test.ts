@@ -176,3 +176,14 @@ test.for([{ maxTransactionFrames: 3 }, { maxTransactionBytes: 1000 }])(
     }
   },
 );
+
+test('a selector reads lookup tables on a queue, and for last values', async () => {
+  const { login, api } = await stompBroker();
+  await api.call('tables.import', { name: 'staff', text: 'name,team\na,red\nb,blue' });
+  const client = await login();
+  const selector = "lookup('staff', value, 'team') = 'blue'";
+  for (const name of 'ab') for (const to of ['/queue/q', `/topic/t.${name}`]) await client.send(to, name);
+  await client.subscribe('/queue/q', { selector });
+  await client.subscribe('/topic/t.*', { id: 't', selector, 'last-value': true });
+  expect(bodies(await client.rest())).toEqual(['b', 'b']);
+});

@@ -12,6 +12,7 @@ import {
   type QueueOptions,
   type Session,
 } from '../../../broker/sdk/index.ts';
+import { readDestination } from './destination.ts';
 import { follow, readChoice, type Request } from './request.ts';
 import type { Settings } from './settings.ts';
 
@@ -71,7 +72,7 @@ export class Durables {
     const isNew =
       !old ||
       old.stored.selector !== written.selector ||
-      readChoice(old.stored).destination.topic !== readChoice(written).destination.topic;
+      readDestination(old.stored.destination).topic !== readDestination(written.destination).topic;
     const durable = isNew ? this.create(key, { ...name, ...written }) : old;
     // Anew at each visit, which is what checks that its user may still read the topic.
     if (!isNew) this.collect(durable);
@@ -97,7 +98,7 @@ export class Durables {
     // A trial first, so that a refusal leaves the old one as it was.
     const trial = this.openSession(stored);
     try {
-      follow(trial, readChoice(stored), () => undefined);
+      follow(trial, readChoice(stored, this.context.broker.tables), () => undefined);
     } finally {
       trial.dispose();
     }
@@ -126,7 +127,8 @@ export class Durables {
   }
 
   private collect(durable: Durable): void {
-    const following = follow(durable.session, readChoice(durable.stored), (event) => durable.queue.add(event), true);
+    const choice = readChoice(durable.stored, this.context.broker.tables);
+    const following = follow(durable.session, choice, (event) => durable.queue.add(event), true);
     durable.following?.dispose();
     durable.following = following;
   }

@@ -1,4 +1,12 @@
-import { InputError, quote, type Disposable, type Session, type TocsinEvent } from '../../../broker/sdk/index.ts';
+import {
+  InputError,
+  quote,
+  type BrokerContext,
+  type Disposable,
+  type LookupTables,
+  type Session,
+  type TocsinEvent,
+} from '../../../broker/sdk/index.ts';
 import { readDestination, type Destination } from './destination.ts';
 import { flagHeader, requiredHeader, wholeHeader, type Frame, type Version } from './frame.ts';
 import { readSelector, type Selector } from './selector.ts';
@@ -34,11 +42,12 @@ export function durableNameOf({ headers }: Frame): string | undefined {
   return headers.get('activemq.subscriptionName') || headers.get('activemq.subcriptionName') || undefined;
 }
 
-export function readChoice({ destination, selector }: Request['written']): Choice {
-  return { destination: readDestination(destination), selector: readSelector(selector) };
+export function readChoice({ destination, selector }: Request['written'], tables: LookupTables): Choice {
+  return { destination: readDestination(destination), selector: readSelector(selector, tables) };
 }
 
-export function readRequest(frame: Frame, version: Version, { prefetch, maxPrefetch }: Settings): Request {
+export function readRequest(frame: Frame, version: Version, { settings, broker }: BrokerContext<Settings>): Request {
+  const { prefetch, maxPrefetch } = settings;
   const { headers } = frame;
   const written = { destination: requiredHeader(frame, 'destination'), selector: headers.get('selector') ?? '' };
   const ack = ACK_MODES.find((mode) => mode === (headers.get('ack') ?? 'auto'));
@@ -46,7 +55,7 @@ export function readRequest(frame: Frame, version: Version, { prefetch, maxPrefe
     throw new InputError(`The ack header is ${quote(headers.get('ack')!)}. Give auto, client or client-individual.`);
   const asked = wholeHeader(headers, 'activemq.prefetchSize') ?? wholeHeader(headers, 'prefetch-count') ?? prefetch;
   return {
-    ...readChoice(written),
+    ...readChoice(written, broker.tables),
     id: subscriptionIdOf(frame, version),
     written,
     ack,

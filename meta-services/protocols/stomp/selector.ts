@@ -7,6 +7,7 @@ import {
   partsOf,
   quote,
   type Expression,
+  type LookupTables,
   type ReadableEvent,
   type TocsinEvent,
   type Value,
@@ -51,11 +52,11 @@ function withJmsFields(event: TocsinEvent): ReadableEvent {
 }
 
 /** As in JMS, an empty selector is none. */
-export function readSelector(text: string): Selector | undefined {
+export function readSelector(text: string, tables: LookupTables): Selector | undefined {
   if (!text.trim()) return undefined;
   try {
     const condition = translate(parseCondition(text));
-    const test = compileCondition(condition);
+    const test = compileCondition(condition, { tables });
     if (!partsOf(condition).some((part) => BEYOND_FILTERS.has(nameOf(part)))) return { condition, test };
     return { condition: undefined, test: (event) => test(withJmsFields(event)) };
   } catch (error) {

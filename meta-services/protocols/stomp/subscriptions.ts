@@ -43,7 +43,7 @@ export class Subscriptions {
   /** True if it has written to the disk. */
   subscribe(frame: Frame): boolean {
     const { site, line } = this;
-    const request = readRequest(frame, line.version, site.context.settings);
+    const request = readRequest(frame, line.version, site.context);
     const { id, destination, durableName } = request;
     if (this.byId.has(id))
       throw new ConflictError(`This connection has a subscription ${quote(id)} already. Give another id.`);

@@ -87,8 +87,8 @@ export class Subscriber implements Interest, Disposable {
   /** Sends the retained values, or the last event of each topic. A shared subscription gets neither (section 4.8.2). */
   catchUp(lastValues: boolean): void {
     if (this.share) return;
-    const { broker } = this.session;
-    const passes = this.condition && compileCondition(this.condition);
+    const { broker, hub } = this.session;
+    const passes = this.condition && compileCondition(this.condition, { tables: hub.context.broker.tables });
     for (const event of lastValues ? broker.lastValues(this.topic) : broker.retained(this.topic)) {
       if (this.wants(event) && (!passes || passes(event))) this.offer(event, true);
     }
