@@ -15,6 +15,7 @@ export function accessFor(core: Core, api: ApiHost, service: string, scope: Scop
     limits: core.limits,
     tables: core.tables,
     authenticate: (credentials, address) => core.gate.authenticate(credentials, address),
+    onAccountDeleted: (listener) => void scope.own(core.gate.deleted.listen(listener)),
     converter: (format) => core.adapters.converter(format),
     openSession(info) {
       const session: BrokerSession = new BrokerSession(info, core, () => scope.disown(session));

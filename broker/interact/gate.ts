@@ -26,6 +26,8 @@ const digest = (text: string): Buffer => createHash('sha256').update(text).diges
 export class Gate {
   /** Emitted after rights have changed, with the users whose connections must end. */
   readonly changed = new Signal<ReadonlySet<string>>();
+  /** Emitted with the name of a user who is no more, after `changed` has ended the connections. */
+  readonly deleted = new Signal<string>();
   private readonly adminDigest: Buffer;
   private readonly rights = new Map<string, Rights>();
   private readonly revocations = new Map<string, number>();
@@ -131,7 +133,10 @@ export class Gate {
     if (auth === this.auth) return;
     this.auth = auth;
     this.following?.dispose();
-    this.following = auth?.changed.listen(({ name, revoked }) => this.refresh(revoked ? [name] : []));
+    this.following = auth?.changed.listen(({ name, revoked }) => {
+      this.refresh(revoked ? [name] : []);
+      if (!this.accountOf(name)) this.deleted.emit(name);
+    });
     this.refresh([]);
   }
 

@@ -90,6 +90,8 @@ export interface BrokerAccess {
   readonly tables: LookupTables;
   /** Rejects with an `UnauthorizedError`, or a `LimitError` after too many failures. `address` is the client's. */
   authenticate(credentials: Credentials, address: string): Promise<Principal>;
+  /** Tells of each account that is deleted. Drop what is kept for it, or a new one of that name would inherit that. */
+  onAccountDeleted(listener: (name: string) => void): void;
   openSession(info: SessionInfo): Session;
   /** A durable queue comes back with what it held. It can be open only once at a time. */
   openQueue(options: QueueOptions): Queue;

@@ -53,13 +53,12 @@ test('events that waited follow a right that was taken away', async () => {
 });
 
 test("one user cannot take another's session, but an admin can clear one that is not in use", async () => {
-  const { wire, api, token } = await withAccounts();
+  const { wire, token } = await withAccounts();
   const owner = await wire(as('oven', persistent('shared')));
   const admin = as('admin', { password: token, clientId: 'shared', clean: true });
   for (const other of [as('office', persistent('shared')), admin])
     expect((await wire(other)).connack.reasonCode).toBe(0x85);
-  await api.call('accounts.delete', { name: 'oven' });
-  expect(await owner.next()).toMatchObject({ cmd: 'disconnect', reasonCode: 0x98 });
+  await owner.hangUp();
   expect((await wire(as('office', persistent('shared')))).connack.reasonCode).toBe(0x85);
   expect((await wire(admin)).connack).toMatchObject({ reasonCode: 0, sessionPresent: false });
 });
@@ -69,4 +68,17 @@ test("a device's first account replaces its anonymous session", async () => {
   await (await wire(persistent('oven'))).hangUp();
   await api.call('accounts.put', { name: 'oven', password });
   expect((await wire(as('oven', persistent('oven')))).connack).toMatchObject({ reasonCode: 0, sessionPresent: false });
+});
+
+test("an account's sessions go with it, but outlast a change of password", async () => {
+  const { wire, api } = await withAccounts();
+  await (await wire(as('oven', persistent('away')))).hangUp();
+  await (await wire(as('office', persistent('other')))).hangUp();
+  const here = await wire(as('oven', persistent('here')));
+  await api.call('accounts.delete', { name: 'oven' });
+  expect(await here.next()).toMatchObject({ cmd: 'disconnect', reasonCode: 0x98 });
+  for (const name of ['oven', 'office']) await api.call('accounts.put', { name, password });
+  for (const id of ['away', 'here'])
+    expect((await wire(as('oven', persistent(id)))).connack).toMatchObject({ reasonCode: 0, sessionPresent: false });
+  expect((await wire(as('office', persistent('other')))).connack.sessionPresent).toBe(true);
 });

@@ -103,3 +103,17 @@ test('while the disk refuses writes, a persistent SEND gets an ERROR and never a
   limitFiles('unlimited');
   await expect.poll(() => send('/queue/q', true)).toBeUndefined();
 });
+
+test('it goes with its account, so that a new one of that name inherits nothing', async () => {
+  const { port, api, queues } = await stompBroker();
+  const password = 'a long password';
+  const as = (name) => ({ ...APP, login: name, passcode: password });
+  for (const name of ['gone', 'kept']) await api.call('accounts.put', { name, password });
+  const gone = await visit(port, as('gone'), { ack: 'client' });
+  await (await visit(port, as('kept'), { ack: 'client' })).send('/topic/t', 'private', { persistent: true });
+  await api.call('accounts.delete', { name: 'gone' });
+  await gone.error();
+  expect(await queues()).toMatchObject([{ name: 'kept/app/audit', size: 1 }]);
+  await api.call('accounts.put', { name: 'gone', password });
+  expect(await (await visit(port, as('gone'))).rest()).toEqual([]);
+});

@@ -10,6 +10,7 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
   const maxMessageBytes = Math.max(context.broker.limits.maxRequestBytes, hub.maxPacketBytes);
   // Before any client can come and ask for its session.
   await context.own(hub.sessions).restore();
+  context.broker.onAccountDeleted((name) => hub.sessions.endAllOf(name));
   const ports = await serveTransports(context, context.settings, {
     name: 'mqtt',
     // [MQTT-6.0.0-4]. One message may hold several packets: [MQTT-6.0.0-2].

@@ -86,6 +86,10 @@ export class Durables {
     this.destroy(keyOf(name));
   }
 
+  removeAllOf(user: string): void {
+    for (const [key, { stored }] of this.all) if (stored.principal.name === user) this.destroy(key);
+  }
+
   private unused(name: DurableName): Durable | undefined {
     const durable = this.all.get(keyOf(name));
     if (!durable?.inUse) return durable;

@@ -8,6 +8,7 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
   const { settings, broker } = context;
   const site = context.own(new Site(context));
   await site.durables.restore();
+  broker.onAccountDeleted((name) => site.durables.removeAllOf(name));
   const ports = await serveTransports(context, settings, {
     name: 'stomp',
     webSocket: {

@@ -17,7 +17,7 @@ export interface Claim {
 
 /**
  * Another user never gets what a session holds, but may clear one that is not in use: a device's first account must be
- * able to replace its anonymous session, and an admin to free the id of an account that is gone.
+ * able to replace its anonymous session, and an admin to free an id.
  */
 function mayClear({ principal, cleanStart }: Claim, session: MqttSession): boolean {
   return !session.client && (session.principal.name === 'anonymous' || (principal.role === 'admin' && cleanStart));
@@ -72,6 +72,10 @@ export class Sessions implements Disposable {
       old.end();
     }
     return { session: this.open(clientId, principal, expiry > 0), present: false };
+  }
+
+  endAllOf(user: string): void {
+    for (const session of this.sessions.values()) if (session.principal.name === user) session.end();
   }
 
   forget(session: MqttSession): void {
