@@ -90,18 +90,17 @@ export class Outbox implements Consumer {
 
   protected queueOptions(): Omit<QueueOptions, 'kind' | 'name'> {
     const { maxBacklogEvents: maxEvents, maxBacklogBytes: maxBytes } = this.session.hub.context.settings;
-    return {
-      durable: false,
-      maxEvents,
-      maxBytes,
-      whenFull: 'drop-oldest',
-      dropped: () => this.session.broker.dropped(1),
-    };
+    return { durable: false, maxEvents, maxBytes, whenFull: 'drop-oldest' };
   }
 
   protected open(): Queue {
-    const { hub, clientId } = this.session;
-    this.queue ??= hub.context.broker.openQueue({ kind: 'mqtt-session', name: clientId, ...this.queueOptions() });
+    const { hub, clientId, broker } = this.session;
+    this.queue ??= hub.context.broker.openQueue({
+      kind: 'mqtt-session',
+      name: clientId,
+      dropped: () => broker.dropped(1),
+      ...this.queueOptions(),
+    });
     this.consumption ??= this.queue.consume(this);
     return this.queue;
   }
