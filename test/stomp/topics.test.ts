@@ -159,3 +159,16 @@ test("a topic's event that is refused again and again ends among the rejected", 
     { topic: 't', reason: expect.stringMatching(/2 times/) },
   ]);
 });
+
+test('a composite destination is refused, and a comma in a name has a code', async () => {
+  const { login, publish } = await stompBroker();
+  for (const destination of ['/queue/a,b', '/topic/a,/topic/b']) {
+    const client = await login();
+    client.write('SEND', { destination });
+    expect((await client.error()).body).toMatch(/names several/);
+  }
+  const client = await login();
+  await client.subscribe('/topic/a%2Cb.*');
+  await publish('a,b/c');
+  expect((await client.take(1))[0].headers.destination).toBe('/topic/a%2Cb.c');
+});

@@ -7,8 +7,8 @@ const WILDCARDS = new Map([
   ['*', '+'],
   ['>', '#'],
 ]);
-const CODE = /%(?:2E|2A|3E|25)/gi;
-const NEEDS_CODE = /\.|^[*>]$|%(?=2E|2A|3E|25)/gi;
+const CODE = /%(?:2E|2A|3E|2C|25)/gi;
+const NEEDS_CODE = /[.,]|^[*>]$|%(?=2E|2A|3E|2C|25)/gi;
 
 export interface Destination {
   /** A topic or a topic filter. For a queue, the topic of its events. */
@@ -36,6 +36,9 @@ export function readDestination(text: string): Destination {
   const [, kind, name] = /^\/(topic|queue)\/(.+)$/s.exec(text) ?? [];
   if (name === undefined)
     throw new InputError(`The destination ${quote(text)} is unknown. Write /topic/NAME or /queue/NAME.`);
+  // ActiveMQ would take it as a list, so as one name it would keep events from those who wait for them.
+  if (name.includes(','))
+    throw new InputError(`The destination ${quote(text)} names several. Name one, or write a comma in a name as %2C.`);
   const levels = name.split(/[./]/).map((level) => WILDCARDS.get(level) ?? level.replace(CODE, decodeURIComponent));
   const path = levels.join('/');
   const hasWildcards = levels.includes('+') || levels.includes('#');
