@@ -7,6 +7,8 @@ import {
   equalValues,
   partsOf,
   printExpression,
+  quote,
+  toText,
   type Environment,
   type Expression,
   type FieldInfo,
@@ -45,12 +47,30 @@ function missingField(field: Expression & { kind: 'field' }, { environment, even
   return names.length ? `${head}; this topic has ${names.map((each) => `\`${each}\``).join(', ')}` : head;
 }
 
-/** Why an expression has no value, if that is for want of a field. */
+function emptyLookup({ args }: Expression & { kind: 'call' }, reading: Reading): string | undefined {
+  const values = args.map((arg) => valueOf(arg, reading));
+  if (values.includes(null)) return undefined;
+  const [table, key, column] = values.map(toText) as [string, string, string];
+  const { tables } = reading.environment;
+  const columns = tables?.columnsOf(table);
+  if (!tables || !columns) return `there is no lookup table ${quote(table)}`;
+  const head = `the lookup table ${quote(table)} has`;
+  if (!columns.some((each) => each.toLowerCase() === column.toLowerCase())) return `${head} no column ${quote(column)}`;
+  return tables.lookup(table, key, columns[0]!) === null
+    ? `${head} no row ${quote(key)}`
+    : `${head} nothing under ${quote(column)} for ${quote(key)}`;
+}
+
+/** Why an expression has no value, if that is for want of a field or a table's cell. */
 export function whyNull(expression: Expression, reading: Reading): string {
   const inAggregates = partsOf(expression).flatMap((part) => (part.kind === 'aggregate' ? partsOf(part) : []));
   const parts = partsOf(expression).filter((part) => !inAggregates.includes(part));
   const missing = parts.find((part) => part.kind === 'field' && valueOf(part, reading) === null);
-  return missing?.kind === 'field' ? missingField(missing, reading) : `${printExpression(expression)} was NULL`;
+  if (missing?.kind === 'field') return missingField(missing, reading);
+  const lookup = parts.find(
+    (part) => part.kind === 'call' && part.name === 'lookup' && valueOf(part, reading) === null,
+  );
+  return (lookup?.kind === 'call' && emptyLookup(lookup, reading)) || `${printExpression(expression)} was NULL`;
 }
 
 function whyNotCompared(test: Expression & { kind: 'compare' }, reading: Reading): string {

@@ -134,3 +134,14 @@ test('an event from before the subscription is told as a supposition, and asking
   });
   expect((await api.call('subscriptions.get', { id: 's' })).counters.events).toBe(0);
 });
+
+test.each([
+  ['limits', 'p9', 'max', 'the lookup table "limits" has no row "p9"'],
+  ['limits', 'p2', 'max', 'the lookup table "limits" has nothing under "max" for "p2"'],
+  ['limits', 'p1', 'min', 'the lookup table "limits" has no column "min"'],
+  ['limit', 'p1', 'max', 'there is no lookup table "limit"'],
+])('a lookup in %s of %s and %s says what it did not find', async (table, device, column, text) => {
+  const { api, told } = await story(`A [when v > lookup('${table}', device, '${column}')]`, [['A', { v: 1, device }]]);
+  await api.call('tables.import', { name: 'limits', text: 'device,max\np1,90\np2,' });
+  expect(await told('e1')).toBe(text);
+});
