@@ -4,6 +4,7 @@ import { nothing, type CallSpec } from './call-spec.ts';
 import { Table } from './shapes.ts';
 
 const byName = z.strictObject({ name: z.string() });
+const Cell = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 const TableInfo = z.object({ name: z.string(), columns: Table.shape.columns, rowCount: z.number() });
 
 export const TABLE_CALLS = {
@@ -34,7 +35,7 @@ export const TABLE_CALLS = {
     role: 'analyst',
     changes: true,
     http: { method: 'POST', path: '/api/tables/{name}/rows' },
-    input: byName.extend({ put: Table.shape.rows.default([]), delete: z.array(z.string()).default([]) }),
+    input: byName.extend({ put: z.array(z.array(Cell)).default([]), delete: z.array(Cell).default([]) }),
     output: TableInfo,
   },
   'tables.delete': {

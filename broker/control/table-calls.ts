@@ -5,6 +5,8 @@ import type { CallsOf } from './handlers.ts';
 
 const MAX_TABLES = 1000;
 
+const cellText = (cell: string | number | boolean | null): string => String(cell ?? '');
+
 export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'> {
   function get(name: string): Table {
     const table = tables.get(name);
@@ -58,8 +60,8 @@ export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'>
 
     'tables.edit'({ name, put: changed, delete: removed }) {
       const { columns, rows } = get(name);
-      const byKey = new Map([...rows, ...changed].map((row) => [row[0], row]));
-      for (const key of removed) byKey.delete(key);
+      const byKey = new Map([...rows, ...changed.map((row) => row.map(cellText))].map((row) => [row[0], row]));
+      for (const key of removed) byKey.delete(cellText(key));
       return put(name, { columns, rows: [...byKey.values()] });
     },
 

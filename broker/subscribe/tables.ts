@@ -1,4 +1,13 @@
-import { InputError, LimitError, quote, untyped, type LookupTables, type Table, type Value } from '../sdk/index.ts';
+import {
+  InputError,
+  LimitError,
+  plural,
+  quote,
+  untyped,
+  type LookupTables,
+  type Table,
+  type Value,
+} from '../sdk/index.ts';
 
 /** The collection that they are stored in. */
 export const TABLES = 'tables';
@@ -34,7 +43,7 @@ export class Tables implements LookupTables {
       const [key = ''] = row;
       if (row.length !== columns.size)
         throw new InputError(
-          `Row ${index + 1} has ${row.length} cells, not ${columns.size}. Give one for each column.`,
+          `The row ${quote(key)} has ${plural(row.length, 'cell')}, not ${columns.size}. Give one for each column.`,
         );
       if (rows.has(key))
         throw new InputError(`Row ${index + 1} has the key ${quote(key)}, which an earlier row has too. Remove one.`);

@@ -194,7 +194,10 @@ test('lookup tables are imported, edited and kept', async () => {
   const first = await testBroker();
   await first.request('PUT', '/api/tables/limits', '\uFEFFDevice;Max\r\np1;90,5\r\np2;50\r\n');
   await first.put('s', "temp [when v > lookup('limits', device, 'max')]");
-  await first.api.call('tables.edit', { name: 'limits', put: [['p3', '10']], delete: ['p2'] });
+  await first.api.call('tables.edit', { name: 'limits', put: [['p3', 10]], delete: ['p2'] });
+  await expect(first.api.call('tables.edit', { name: 'limits', put: [['p4']] })).rejects.toThrow(
+    'The row "p4" has 1 cell, not 2',
+  );
   await expect(first.api.call('tables.import', { name: 'limits', text: 'a,b\nx,1\nx,2' })).rejects.toThrow(
     'Row 2 has the key "x"',
   );
