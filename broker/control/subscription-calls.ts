@@ -126,7 +126,7 @@ export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
       const note = event?.source === sourceOf(id) ? readNote(event) : undefined;
       if (!event || !(note || rights.subscribe.has(event.topic))) {
         throw new NotFoundError(
-          `The event ${quote(match ?? String(sequence))} is not in history, which keeps only the newest.`,
+          `The event ${quote(match ?? String(sequence))} is not in history. Only the newest events since the broker started can be explained.`,
         );
       }
       const told = { event: toMatchEvent(event), steps: [], places: [] };
