@@ -187,3 +187,12 @@ test('a selector reads lookup tables on a queue, and for last values', async () 
   await client.subscribe('/topic/t.*', { id: 't', selector, 'last-value': true });
   expect(bodies(await client.rest())).toEqual(['b', 'b']);
 });
+
+test('a client that asks to browse is refused, and takes nothing', async () => {
+  const { login, queue } = await stompBroker();
+  const client = await login();
+  await client.send('/queue/q', 'kept');
+  client.write('SUBSCRIBE', { id: 's', destination: '/queue/q', browser: true });
+  expect((await client.error()).body).toMatch('GET /api/queues/events');
+  expect(await queue('q')).toMatchObject({ size: 1 });
+});

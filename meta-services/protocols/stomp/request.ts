@@ -53,6 +53,11 @@ export function readRequest(frame: Frame, version: Version, { settings, broker }
   const ack = ACK_MODES.find((mode) => mode === (headers.get('ack') ?? 'auto'));
   if (!ack)
     throw new InputError(`The ack header is ${quote(headers.get('ack')!)}. Give auto, client or client-individual.`);
+  // Taken as a plain subscription, it would consume what its client only meant to look at.
+  if (flagHeader(headers, 'browser'))
+    throw new InputError(
+      'A queue is not browsed over STOMP. Use GET /api/queues/events, or leave out browser to consume.',
+    );
   const asked = wholeHeader(headers, 'activemq.prefetchSize') ?? wholeHeader(headers, 'prefetch-count') ?? prefetch;
   return {
     ...readChoice(written, broker.tables),
