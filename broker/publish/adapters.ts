@@ -38,7 +38,10 @@ export class Adapters {
     const adapter = this.choose(payload, mediaType);
     const { topic, body, contentType } = payload;
     try {
-      return adapter?.instance.unpack?.(payload, mediaType) ?? [{ topic, body, contentType }];
+      const events = adapter?.instance.unpack?.(payload, mediaType) ?? [{ topic, body, contentType }];
+      if (topic || events.every((event) => event.topic)) return events;
+      const cause = adapter ? `${adapter.id} finds none in the body` : 'no running adapter reads the body';
+      throw new InputError(`No topic was given, and ${cause}. Give one, such as plant/temp.`);
     } catch (error) {
       throw error instanceof TocsinError
         ? error

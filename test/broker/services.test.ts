@@ -135,3 +135,12 @@ test('a stopped broker has no timer left', async () => {
   await broker.stop();
   expect(clock.pending).toBe(0);
 });
+
+test('a record that names its own topic is refused with the cause while its adapter is stopped', async () => {
+  const { api, request } = await testBroker();
+  await api.call('services.stop', { id: 'adapter.record', force: true });
+  await request('POST', '/events', '<configuration/>', { 'Content-Type': 'application/xml' });
+  expect((await api.call('rejections.list', {})).rejections[0].reason).toMatch(
+    'No topic was given, and adapter.object finds none',
+  );
+});

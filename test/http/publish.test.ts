@@ -46,7 +46,7 @@ test.each([
   ['/events/a?ttl=1s&ttl=2s', 'twice'],
   ['/events/a/+', 'only a filter'],
   ['/events/100%', '%25'],
-  ['/events', 'empty'],
+  ['/events', 'No topic was given'],
 ])('%s is refused', async (path, detail) => {
   const { call, events } = await serve();
   expect(await call('POST', path, '1')).toMatchObject({
