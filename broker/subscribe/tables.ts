@@ -45,6 +45,10 @@ export class Tables implements LookupTables {
         throw new InputError(
           `The row ${quote(key)} has ${plural(row.length, 'cell')}, not ${columns.size}. Give one for each column.`,
         );
+      if (!key && rows.has(key))
+        throw new InputError(
+          `Several rows have nothing in the first column, ${quote(table.columns[0]!)}, which is the key. Fill it in, or put the key first.`,
+        );
       if (rows.has(key))
         throw new InputError(`Row ${index + 1} has the key ${quote(key)}, which an earlier row has too. Remove one.`);
       rows.set(key, row);

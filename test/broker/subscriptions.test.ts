@@ -201,6 +201,9 @@ test('lookup tables are imported, edited and kept', async () => {
   await expect(first.api.call('tables.import', { name: 'limits', text: 'a,b\nx,1\nx,2' })).rejects.toThrow(
     'Row 2 has the key "x"',
   );
+  await expect(first.api.call('tables.import', { name: 'limits', text: 'a,b\n,1\n,2' })).rejects.toThrow(
+    'nothing in the first column, "a"',
+  );
   await first.broker.stop();
 
   const { publish, matches } = await testBroker({ dataDir: first.dataDir });
