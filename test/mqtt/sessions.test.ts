@@ -146,7 +146,7 @@ test('what the disk refuses is never acknowledged', async () => {
 });
 
 test('a full session keeps its oldest events, and counts the rest', async () => {
-  const { wire, publish, metrics } = await mqttBroker({ maxSessionEvents: 2 });
+  const { wire, publish, metrics, api } = await mqttBroker({ maxSessionEvents: 2 });
   const first = await wire(persistent('reader'));
   await first.subscribe('t', { qos: 1 });
   await first.hangUp();
@@ -154,4 +154,5 @@ test('a full session keeps its oldest events, and counts the rest', async () => 
   const second = await wire(persistent('reader'));
   expect([await second.next(), await second.next()]).toMatchObject([{ text: '1' }, { text: '2' }]);
   expect(await metrics()).toMatch(/queue_dropped_total\{.*reader.*\} 1/);
+  expect(await api.call('clients.list', {})).toMatchObject([{ dropped: 1 }]);
 });
