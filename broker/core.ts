@@ -1,4 +1,5 @@
 import { Clients } from './interact/clients.ts';
+import { Exchanges } from './interact/exchanges/registry.ts';
 import { Gate } from './interact/gate.ts';
 import { LoginLimiter } from './interact/login-limiter.ts';
 import { admitSubscription } from './interact/subscription-rights.ts';
@@ -53,6 +54,7 @@ export interface Core extends Foundation {
   readonly pointToPoint: PointToPoint;
   readonly gate: Gate;
   readonly clients: Clients;
+  readonly exchanges: Exchanges;
   readonly audit: AuditLog;
   /** The broker's own; each service has others. */
   readonly counters: Counters;
@@ -123,6 +125,7 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     pointToPoint: new PointToPoint(queues, store, limits),
     gate: new Gate(token, services, limiter, counters.counter('failed_logins', 'Wrong passwords and tokens')),
     clients: new Clients(),
+    exchanges: new Exchanges(),
     audit: new AuditLog(store, identity.positions, clock),
     slowDrops: counters.counter('slow_client_drops', 'Events that a client was too slow to get'),
   };

@@ -2,6 +2,7 @@ import type { Core } from '../core.ts';
 import type { ApiHost, BrokerAccess } from '../sdk/index.ts';
 import type { Scope } from '../services/scope.ts';
 import { storageWithin } from '../store/store.ts';
+import { interactionFor } from './exchanges/access.ts';
 import { BrokerSession } from './session.ts';
 
 /** The broker as one service sees it. What the service opens is closed with its scope, unless it closed it before. */
@@ -14,6 +15,7 @@ export function accessFor(core: Core, api: ApiHost, service: string, scope: Scop
     },
     limits: core.limits,
     tables: core.tables,
+    interaction: interactionFor(core, service, scope),
     authenticate: (credentials, address) => core.gate.authenticate(credentials, address),
     onAccountDeleted: (listener) => void scope.own(core.gate.deleted.listen(listener)),
     converter: (format) => core.adapters.converter(format),

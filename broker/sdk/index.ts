@@ -11,6 +11,7 @@ export * from './disposable.ts';
 export * from './event.ts';
 export * from './event-record.ts';
 export type * from './filter.ts';
+export type * from './interaction.ts';
 export type * from './notifier.ts';
 export * from './occurrence.ts';
 export type * from './operator.ts';

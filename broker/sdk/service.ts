@@ -7,6 +7,7 @@ import type { Clock } from './clock.ts';
 import type { Detector } from './detector.ts';
 import type { TocsinEvent } from './event.ts';
 import type { Filter } from './filter.ts';
+import type { Interaction } from './interaction.ts';
 import type { Channel, Notifier } from './notifier.ts';
 import type { Operator } from './operator.ts';
 import type { Queue, QueueOptions } from './queue.ts';
@@ -88,6 +89,7 @@ export interface BrokerAccess {
   readonly limits: Readonly<Limits>;
   /** For a selector that the service tests itself. */
   readonly tables: LookupTables;
+  readonly interaction: Interaction;
   /** Rejects with an `UnauthorizedError`, or a `LimitError` after too many failures. `address` is the client's. */
   authenticate(credentials: Credentials, address: string): Promise<Principal>;
   /** Tells of each account that is deleted. Drop what is kept for it, or a new one of that name would inherit that. */
