@@ -11,6 +11,7 @@ export const PORTS = {
   stomp: { usual: 61613, serves: 'STOMP, over TCP and WebSocket' },
   tcp: { usual: 4771, serves: 'typed XML records over TCP' },
   udp: { usual: 4772, serves: 'typed XML records over UDP' },
+  native: { usual: 4773, serves: 'the native protocol, over TCP and WebSocket' },
 } as const;
 export type Protocol = keyof typeof PORTS;
 

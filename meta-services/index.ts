@@ -24,6 +24,7 @@ import { xorOperator } from './operators/xor/index.ts';
 import { xpathOperator } from './operators/xpath/index.ts';
 import { httpProtocol } from './protocols/http/index.ts';
 import { mqttProtocol } from './protocols/mqtt/index.ts';
+import { nativeProtocol } from './protocols/native/index.ts';
 import { tcpProtocol, udpProtocol } from './protocols/records/index.ts';
 import { stompProtocol } from './protocols/stomp/index.ts';
 
@@ -56,6 +57,7 @@ const FACTORIES = [
   mqttProtocol,
   tcpProtocol,
   udpProtocol,
+  nativeProtocol,
   hostCollector,
   simulatorCollector,
 ];

@@ -1,0 +1,152 @@
+import {
+  ConflictError,
+  InputError,
+  LimitError,
+  NotFoundError,
+  TextError,
+  compileCondition,
+  parseCondition,
+  quote,
+  toProblemDetails,
+  type ApiHost,
+  type BrokerAccess,
+  type Conversation,
+  type Disposable,
+  type Exchange,
+  type Expression,
+  type LookupTables,
+  type TocsinError,
+  type TocsinEvent,
+} from '../../../../broker/sdk/index.ts';
+import { EVENT_FIELDS, fieldsOf } from '../events.ts';
+
+const MAX_NAME_LENGTH = 256;
+
+const DESCRIPTION = `<exchange name="subscribe" after="authenticate">
+  <message name="subscribe" direction="in">
+    <field name="name" type="string" required="true"/>
+    <field name="topic" type="string"/>
+    <field name="when" type="string"/>
+    <field name="last" type="boolean"/>
+    <field name="subscription" type="string"/>
+    <field name="after" type="string"/>
+  </message>
+  <message name="unsubscribe" direction="in">
+    <field name="name" type="string" required="true"/>
+  </message>
+  <message name="event" direction="out">
+    <field name="name" type="string" required="true"/>
+    <field name="source" type="string" required="true"/>
+    ${EVENT_FIELDS}
+  </message>
+  <message name="match" direction="out">
+    <field name="name" type="string" required="true"/>
+    <field name="match" type="hashtable" required="true"/>
+  </message>
+  <message name="ended" direction="out">
+    <field name="name" type="string" required="true"/>
+    <field name="problem" type="hashtable" required="true"/>
+  </message>
+  <message name="dropped" direction="out">
+    <field name="count" type="long" required="true"/>
+  </message>
+  <sequence>
+    <repeat><choice><step message="subscribe"/><step message="unsubscribe"/></choice></repeat>
+  </sequence>
+</exchange>`;
+
+interface Request {
+  name: string;
+  topic?: string;
+  when?: string;
+  last?: boolean;
+  subscription?: string;
+  after?: string;
+}
+
+/** By the names that the client gave them. */
+type Subscribed = Map<string, Disposable>;
+
+function conditionOf(when = ''): Expression | undefined {
+  try {
+    return when.trim() ? parseCondition(when) : undefined;
+  } catch (error) {
+    if (error instanceof TextError)
+      throw new InputError(
+        `The condition ${quote(when)} is wrong at character ${error.span.start + 1}: ${error.message}`,
+      );
+    throw error;
+  }
+}
+
+function followTopic(
+  tables: LookupTables,
+  topic: string,
+  { name, when, last }: Request,
+  conversation: Conversation<Subscribed>,
+): void {
+  const { session, state } = conversation;
+  const condition = conditionOf(when);
+  const receive = (event: TocsinEvent): void => conversation.send('event', { name, ...fieldsOf(event) });
+  state.set(name, conversation.own(session.subscribe({ topic, condition, receive })));
+  if (!last) return;
+  const wants = condition && compileCondition(condition, { tables });
+  for (const event of session.lastValues(topic)) if (!wants || wants(event)) receive(event);
+}
+
+async function followMatches(
+  api: ApiHost,
+  id: string,
+  { name, after }: Request,
+  conversation: Conversation<Subscribed>,
+): Promise<void> {
+  const { state, principal } = conversation;
+  const abort = new AbortController();
+  const following = conversation.own({ dispose: () => abort.abort() });
+  const forget = (): void => {
+    following.dispose();
+    if (state.get(name) === following) state.delete(name);
+  };
+  const end = (reason: TocsinError): void => {
+    forget();
+    conversation.send('ended', { name, problem: toProblemDetails(reason) });
+  };
+  state.set(name, following);
+  try {
+    const item = (match: unknown): void => conversation.send('match', { name, match });
+    await api.as(principal).watch('subscriptions.stream', { id, after }, { item, end }, abort.signal);
+  } catch (error) {
+    forget();
+    throw error;
+  }
+}
+
+export const subscribeExchange = ({ api, tables }: BrokerAccess, most: number): Exchange<Subscribed> => ({
+  description: DESCRIPTION,
+  state: () => new Map(),
+  handlers: {
+    subscribe(request: Request, conversation) {
+      const { name, topic, when, last, subscription, after } = request;
+      const { state } = conversation;
+      if (name.length > MAX_NAME_LENGTH)
+        throw new InputError(`The name is longer than ${MAX_NAME_LENGTH} characters. Shorten it.`);
+      if (state.has(name))
+        throw new ConflictError(`This connection uses the name ${quote(name)} already. Give another.`);
+      if (state.size >= most)
+        throw new LimitError(`A connection can subscribe ${most} times at most. Unsubscribe from some.`);
+      if (topic !== undefined && (subscription ?? after) === undefined)
+        return followTopic(tables, topic, request, conversation);
+      if (subscription !== undefined && (topic ?? when ?? last) === undefined)
+        return followMatches(api, subscription, request, conversation);
+      throw new InputError('Give either a topic, perhaps with when and last, or a subscription, perhaps with after.');
+    },
+
+    unsubscribe({ name }: Request, { state }) {
+      const following = state.get(name);
+      if (!following)
+        throw new NotFoundError(`This connection has nothing named ${quote(name)}. Give the name that subscribe had.`);
+      following.dispose();
+      state.delete(name);
+    },
+  },
+});

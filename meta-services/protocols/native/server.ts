@@ -1,0 +1,28 @@
+import type { BrokerContext, Protocol } from '../../../broker/sdk/index.ts';
+import { serveTransports } from '../../../broker/sdk/node/index.ts';
+import { authenticateExchange, describeExchange, helloExchange } from './exchanges/greeting.ts';
+import { advertiseExchange, publishExchange } from './exchanges/publish.ts';
+import { pullExchange } from './exchanges/pull.ts';
+import { subscribeExchange } from './exchanges/subscribe.ts';
+import { NativePeer } from './peer.ts';
+import { maxMessageBytes } from './reader.ts';
+import type { Settings } from './settings.ts';
+
+export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
+  const { settings, broker } = context;
+  const { interaction } = broker;
+  interaction.register(helloExchange(broker));
+  interaction.register(authenticateExchange(broker));
+  interaction.register(describeExchange(broker));
+  interaction.register(advertiseExchange);
+  interaction.register(publishExchange);
+  interaction.register(subscribeExchange(broker, settings.maxSubscriptions));
+  interaction.register(pullExchange(broker));
+  const garbage = context.counter('garbage', 'Connections that were closed for what they sent, or for not signing in');
+  const ports = await serveTransports(context, settings, {
+    name: 'native',
+    webSocket: { protocols: ['tocsin'], text: true, maxMessageBytes: maxMessageBytes(broker.limits) },
+    accept: (connection) => new NativePeer(context, connection, garbage),
+  });
+  return { ports };
+}
