@@ -10,6 +10,7 @@ import {
   type ApiHost,
   type Clock,
   type Loader,
+  type ServiceChange,
   type ServiceKind,
 } from './sdk/index.ts';
 import { logTo, type LogSink } from './services/log.ts';
@@ -35,6 +36,8 @@ export interface Broker {
   /** Those of the protocols that run now. */
   readonly ports: Readonly<Record<string, number>>;
   readonly api: ApiHost;
+  /** For an error that nobody caught: true if it came from a plug-in, which is then marked as failed while the rest carry on. */
+  blame(error: unknown): boolean;
   stop(): Promise<void>;
 }
 
@@ -51,7 +54,9 @@ async function startServices(
   required: readonly string[],
 ): Promise<void> {
   for (const id of idsOf(services, kinds)) {
-    if (!required.includes(id) && !(choices.isStarted(id) ?? !services.manifest(id).startsStopped)) continue;
+    const wanted =
+      (choices.isStarted(id) ?? !services.manifest(id).startsStopped) && services.describe(id).state !== 'failed';
+    if (!wanted && !required.includes(id)) continue;
     try {
       await services.start(id);
     } catch (error) {
@@ -75,12 +80,12 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     clock,
     settings,
     log: sink,
+    supervise: (id, start) => core.plugins.supervise(id, start),
     brokerFor: (id, scope) => accessFor(core, api, id, scope),
   });
   const adapters = new Adapters(services);
   const origin = { idPrefix: '', read: adapters.read.bind(adapters) };
   for (const loader of options.loaders) await services.addLoader(loader);
-  for (const id of required) services.resolve(id);
 
   createDataFolder(dataDir);
   const store = await SqliteStore.open(dataDir, origin, clock, log);
@@ -97,11 +102,13 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
 
   try {
     const token = loadAdminToken(dataDir);
-    core = await assemble({ clock, log, limits, store, services, adapters, origin, token });
+    core = await assemble({ clock, log, limits, store, services, adapters, origin, token, dataDir });
     api = createApiHost(core);
     const { choices, pipeline, subscriptions } = core;
-    running.push(pipeline);
+    running.push(core.shadow, pipeline);
 
+    await core.plugins.restore();
+    for (const id of required) services.resolve(id);
     for (const id of choices.active.values()) if (services.ids.includes(id)) services.activate(id);
     await startServices(core, INNER_KINDS, required);
     subscriptions.restore(await pipeline.journal.load());
@@ -112,11 +119,11 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     pipeline.start();
     core.gate.open();
     await startServices(core, ['collector', 'link'], required);
-    const reconcile = (): void => pipeline.between(() => subscriptions.reconcileAll());
+    const reconcile = (change?: ServiceChange): void => pipeline.between(() => subscriptions.reconcileAll(change));
     const advertise = (): void => writeAddress(dataDir, services.ports, log);
     running.unshift(
       services.changed.listen(reconcile),
-      core.gate.changed.listen(reconcile),
+      core.gate.changed.listen(() => reconcile()),
       services.changed.listen(advertise),
     );
     advertise();
@@ -128,6 +135,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
       get ports() {
         return services.ports;
       },
+      blame: (error) => core.plugins.blame(error),
       stop: () => (stopped ??= stop()),
     };
   } catch (error) {

@@ -14,7 +14,9 @@ import { Rejections } from './publish/rejections.ts';
 import { Retained } from './publish/retained.ts';
 import type { Clock, Counter, EventOrigin, Log, Table } from './sdk/index.ts';
 import type { ServiceManager } from './services/manager.ts';
+import { Plugins } from './services/plugins.ts';
 import { Counters } from './services/scope.ts';
+import { ShadowRun } from './services/shadow-run.ts';
 import { AuditLog } from './store/audit-log.ts';
 import { loadIdentity, type Identity } from './store/identity.ts';
 import { KeptHistory } from './store/kept-history.ts';
@@ -35,6 +37,7 @@ interface Foundation {
   readonly adapters: Adapters;
   readonly origin: EventOrigin & { idPrefix: string };
   readonly token: string;
+  readonly dataDir: string;
 }
 
 /** The parts of one broker, for the control calls and for what services are given access to. */
@@ -56,6 +59,8 @@ export interface Core extends Foundation {
   readonly clients: Clients;
   readonly exchanges: Exchanges;
   readonly audit: AuditLog;
+  readonly plugins: Plugins;
+  readonly shadow: ShadowRun;
   /** The broker's own; each service has others. */
   readonly counters: Counters;
   readonly slowDrops: Counter;
@@ -115,13 +120,16 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     kept.load(),
   ]);
   const limiter = new LoginLimiter(clock, limits.maxFailedLogins);
+  const subscriptions = new SubscriptionManager(pipeline.engine, services, pipeline.journal, () =>
+    identity.revisions.next(),
+  );
   const core: Core = {
     ...{ ...foundation, identity, choices, counters, notify, retained, pipeline, types, kept, queues, tables },
     started: clock.now(),
     rejections: new Rejections(clock),
-    subscriptions: new SubscriptionManager(pipeline.engine, services, pipeline.journal, () =>
-      identity.revisions.next(),
-    ),
+    subscriptions,
+    plugins: new Plugins({ ...foundation, choices, subscriptions }),
+    shadow: new ShadowRun({ ...foundation, storeId: identity.id, tables, pipeline, subscriptions }),
     pointToPoint: new PointToPoint(queues, store, limits),
     gate: new Gate(token, services, limiter, counters.counter('failed_logins', 'Wrong passwords and tokens')),
     clients: new Clients(),

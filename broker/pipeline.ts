@@ -53,6 +53,8 @@ export class Pipeline implements Disposable {
   readonly check: EventCheck;
   /** Emitted once a second, with how many seconds that makes. */
   readonly beat = new Signal<number>();
+  /** Emitted with each event and each match, in order, while a shadow run listens. */
+  readonly tap = new Signal<TocsinEvent>();
   readonly fault = new Signal<{ run: Run; error: unknown }>();
   private pacemaker: Pacemaker | undefined;
   /** The in-event queue: what was published while another event was on its way. */
@@ -196,6 +198,7 @@ export class Pipeline implements Disposable {
   private record(event: TocsinEvent): void {
     this.history.add(event);
     this.traffic.count(event);
+    if (this.tap.size) this.tap.emit(event);
   }
 
   private deliver(event: TocsinEvent, interests: Interest[]): void {

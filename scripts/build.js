@@ -46,6 +46,9 @@ await part('broker', ['broker', 'meta-services', 'cli', 'main'], async () => {
     chunkNames: 'chunks/[name]-[hash]',
     entryPoints: present({
       cli: 'cli/main.ts',
+      // In the same build, so that a plug-in and the broker share one copy of each class.
+      sdk: 'broker/sdk/index.ts',
+      'sdk-node': 'broker/sdk/node/index.ts',
       main: 'main/main.ts',
       'broker-thread': 'main/broker-thread.ts',
       'sqlite-thread': 'broker/store/sqlite-thread.ts',

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { ACCOUNT_CALLS } from './account-calls.ts';
 import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
 import { DELIVERY_CALLS } from './delivery-calls.ts';
+import { PLUGIN_CALLS } from './plugin-calls.ts';
 import { TABLE_CALLS } from './table-calls.ts';
 import { TOPIC_CALLS } from './topic-calls.ts';
 import {
@@ -251,6 +252,7 @@ export const CALLS = {
     output: ServiceInfo,
   },
 
+  ...PLUGIN_CALLS,
   ...TABLE_CALLS,
   ...TOPIC_CALLS,
   ...DELIVERY_CALLS,

@@ -297,6 +297,26 @@ export const Explanation = z.object({
 });
 export type Explanation = z.infer<typeof Explanation>;
 
+export const PluginInfo = z.object({
+  name: z.string(),
+  version: z.string(),
+  services: z.array(z.string()),
+  error: z.string().optional().describe('Why it is not loaded'),
+});
+export type PluginInfo = z.infer<typeof PluginInfo>;
+
+export const ShadowReport = z.object({
+  candidate: z.string(),
+  active: z.string(),
+  since: time,
+  events: count,
+  milliseconds: z.object({ active: count, candidate: count }).describe('What each has spent on those events'),
+  matches: z.object({ same: count, onlyActive: count, onlyCandidate: count }),
+  differences: z.array(z.object({ only: z.enum(['active', 'candidate']), match: Match })).describe('The first few'),
+  error: z.string().optional().describe('Why it ended by itself'),
+});
+export type ShadowReport = z.infer<typeof ShadowReport>;
+
 export const Table = z.object({
   columns: z.array(z.string()).describe('The first is the key'),
   rows: z.array(z.array(z.string())),

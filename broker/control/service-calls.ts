@@ -1,5 +1,6 @@
 import type { Core } from '../core.ts';
 import { ConflictError, listWords, type ServiceInfo } from '../sdk/index.ts';
+import { hotSwapper } from '../services/hot-swap.ts';
 import type { CallsOf } from './handlers.ts';
 
 const MOST_NAMED = 10;
@@ -9,7 +10,10 @@ function nameSome(what: string, ids: string[]): string[] {
   return ids.length ? [`the ${what}${ids.length > 1 ? 's' : ''} ${listWords(named, 'and')}`] : [];
 }
 
-export function serviceCalls({ services, subscriptions, choices }: Core): CallsOf<'services'> {
+export function serviceCalls(core: Core): CallsOf<'services' | 'plugins' | 'shadow'> {
+  const { services, subscriptions, choices, plugins, shadow } = core;
+  const swap = hotSwapper(core);
+
   /** The running subscriptions that need each service. */
   function users(): Map<string, string[]> {
     const byService = new Map(services.ids.map((id) => [id, [] as string[]]));
@@ -24,6 +28,22 @@ export function serviceCalls({ services, subscriptions, choices }: Core): CallsO
     usedBy: usedBy.get(id)!,
   });
 
+  /** Gives the services that would stop with these. */
+  function refuseToBreak(doing: string, ids: string[], force: boolean): string[] {
+    const dependants = [...new Set(ids.flatMap((id) => services.dependants(id)))].filter((id) => !ids.includes(id));
+    const usedBy = users();
+    const affected = {
+      subscriptions: [...new Set([...ids, ...dependants].flatMap((id) => usedBy.get(id)!))],
+      services: dependants,
+    };
+    const broken = [...nameSome('subscription', affected.subscriptions), ...nameSome('service', dependants)];
+    if (broken.length && !force)
+      throw new ConflictError(`${doing} would break ${broken.join(', and ')}. Stop those first, or force it.`, {
+        affected,
+      });
+    return dependants;
+  }
+
   return {
     'services.list'() {
       const usedBy = users();
@@ -37,18 +57,7 @@ export function serviceCalls({ services, subscriptions, choices }: Core): CallsO
     },
 
     async 'services.stop'({ id, force }) {
-      const dependants = services.dependants(services.resolve(id));
-      const usedBy = users();
-      const affected = {
-        subscriptions: [...new Set([id, ...dependants].flatMap((each) => usedBy.get(each)!))],
-        services: dependants,
-      };
-      const broken = [...nameSome('subscription', affected.subscriptions), ...nameSome('service', dependants)];
-      if (broken.length && !force) {
-        throw new ConflictError(`Stopping ${id} would break ${broken.join(', and ')}. Stop those first, or force it.`, {
-          affected,
-        });
-      }
+      const dependants = refuseToBreak(`Stopping ${id}`, [services.resolve(id)], force);
       for (const each of [id, ...dependants]) choices.setStarted(each, false);
       await services.stop(id);
       return describe(id);
@@ -56,11 +65,33 @@ export function serviceCalls({ services, subscriptions, choices }: Core): CallsO
 
     async 'services.activate'({ kind, id: name }) {
       const id = services.resolve(name, kind);
-      await services.start(id);
-      services.activate(id);
+      await swap(id);
       choices.setStarted(id, true);
       choices.setActive(kind, id);
       return describe(id);
+    },
+
+    'plugins.list': () => plugins.list(),
+    'plugins.load': ({ path }) => plugins.load(path),
+
+    async 'plugins.remove'({ name, force }) {
+      refuseToBreak(`Removing ${name}`, plugins.get(name).services, force);
+      await plugins.remove(name);
+      return { name };
+    },
+
+    async 'shadow.start'({ id }) {
+      await services.start(services.resolve(id));
+      await shadow.start(id);
+      return shadow.report();
+    },
+
+    'shadow.report': () => shadow.report(),
+
+    'shadow.stop'() {
+      const report = shadow.report();
+      shadow.dispose();
+      return report;
     },
   };
 }

@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Core } from '../core.ts';
 import { TocsinEvent, TopicTree, formatTime, type Explanation, type WhyStep } from '../sdk/index.ts';
-import { Engine, sourceOf } from '../subscribe/engine.ts';
+import { Engine } from '../subscribe/engine.ts';
 import { Explainer } from '../subscribe/explainer.ts';
 import { topicsReadBy } from '../subscribe/graph.ts';
 import type { Position, RewindPoint } from '../subscribe/rewind.ts';
@@ -42,11 +42,9 @@ function planReplay({ pipeline }: Core, run: Run, { sequence }: TocsinEvent): Pl
 function eventsToReplay({ pipeline }: Core, run: Run, target: TocsinEvent, { point, end }: Plan): TocsinEvent[] {
   const filters = new TopicTree<true>();
   for (const topic of topicsReadBy(run.subscription)) filters.set(topic, true);
-  const own = sourceOf(run.subscription.id);
   const range = { after: point?.sequence, before: end.sequence + 1 };
   const events = [...pipeline.history.read(range, (topic) => filters.match(topic).length > 0)].filter(
-    ({ source, form, expires, arrival, sequence }) =>
-      sequence !== target.sequence && expires > arrival && !(form === 'match' && source === own),
+    ({ expires, arrival, sequence }) => sequence !== target.sequence && expires > arrival,
   );
   return [...events, target].sort((a, b) => a.sequence - b.sequence);
 }
@@ -100,7 +98,7 @@ export async function explainEvent(
       if (index % SLICE === SLICE - 1) await nextTurn(undefined, { signal });
       engine.advance(event.arrival);
       explainer.arrives(event);
-      if (event.form !== 'match' || event.source !== sourceOf(run.subscription.id)) engine.accept(event);
+      engine.accept(event);
     }
     engine.advance(plan.end.time);
     const { buffer, ahead } = copy.eventClock ?? {};

@@ -1,17 +1,19 @@
-export type AttributeType =
-  | 'text'
-  | 'name' // letters, digits, _ . and -
-  | 'topic'
-  | 'topic-filter'
-  | 'duration'
-  | 'count'
-  | 'boolean'
-  | 'choice'
-  | 'condition'
-  | 'expression'
-  | 'keys' // expressions with commas between them
-  | 'words' // with spaces between them
-  | 'zone';
+export const ATTRIBUTE_TYPES = [
+  'text',
+  'name', // letters, digits, _ . and -
+  'topic',
+  'topic-filter',
+  'duration',
+  'count',
+  'boolean',
+  'choice',
+  'condition',
+  'expression',
+  'keys', // expressions with commas between them
+  'words', // with spaces between them
+  'zone',
+] as const;
+export type AttributeType = (typeof ATTRIBUTE_TYPES)[number];
 
 export interface AttributeSpec {
   name: string;

@@ -4,6 +4,7 @@ import {
   type Log,
   type Notification,
   type Notifier,
+  type Notify,
   type Outlet,
   type Running,
   type ServiceRegistry,
@@ -13,6 +14,11 @@ import { messageFor } from './message.ts';
 
 interface Opened extends Running<'notifier'> {
   readonly outlet: Outlet;
+}
+
+/** A notifier gets the matches of a `<notify>` that has its mode, or one of its tags. */
+function concerns({ mode, extras }: Notify, { id, manifest }: Running<'notifier'>): boolean {
+  return manifest.mode?.seesAll || manifest.name === mode || extras.some(({ service }) => service === id);
 }
 
 /** Hands each match to the notifier of its mode, and to the channels of its recipients. */
@@ -31,9 +37,8 @@ export class NotifyManager {
 
   /** Opens and closes a subscription's outlets to fit it and the running notifiers. Without `subscription`, it is gone. */
   follow(id: string, subscription: Subscription | undefined): void {
-    const wants = ({ manifest }: Running<'notifier'>): boolean =>
-      subscription !== undefined &&
-      (manifest.mode?.seesAll || subscription.notify.some(({ mode }) => mode === manifest.name));
+    const wants = (notifier: Running<'notifier'>): boolean =>
+      subscription?.notify.some((notify) => concerns(notify, notifier)) ?? false;
     const running = this.services.running('notifier');
     const kept = new Map<Notifier, Opened>();
     for (const opened of this.opened.get(id) ?? []) {
@@ -54,11 +59,11 @@ export class NotifyManager {
 
   notify(notification: Notification): void {
     const { match, notify } = notification;
-    for (const { id, manifest, outlet } of this.opened.get(match.subscription) ?? []) {
+    for (const opened of this.opened.get(match.subscription) ?? []) {
       try {
-        if (manifest.mode?.seesAll || manifest.name === notify.mode) outlet.notify(notification);
+        if (concerns(notify, opened)) opened.outlet.notify(notification);
       } catch (error) {
-        this.services.fail(id, error);
+        this.services.fail(opened.id, error);
       }
     }
     for (const { to } of notify.sends) notification.whenSafe(() => void this.send(to, notification));

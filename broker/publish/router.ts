@@ -28,6 +28,8 @@ interface Group<Target> {
   readonly targets: Set<Target>;
   filter: Filter;
   index: ConditionIndex<Target>;
+  /** The index that is being filled to take over. */
+  next?: ConditionIndex<Target> | undefined;
 }
 
 interface Route<Target> {
@@ -60,7 +62,7 @@ export class Router<Target extends Routed> implements Disposable {
     private readonly services: ServiceRegistry,
     private readonly compile: Compile,
   ) {
-    this.listening = services.changed.listen(() => this.followFilters());
+    this.listening = services.changed.listen(() => this.leaveStoppedFilters());
   }
 
   add(target: Target): Disposable {
@@ -87,9 +89,31 @@ export class Router<Target extends Routed> implements Disposable {
     if (this.tree.isEmpty) return found;
     for (const { plain, groups } of this.routesOf(event.topic)) {
       for (const target of plain) found.push(target);
-      for (const group of groups) group.index.match(event, found);
+      for (const group of groups) this.matchGroup(group, event, found);
     }
     return found;
+  }
+
+  /**
+   * Moves each condition to the filter that should have it, with a pause after each, in which events and conditions may
+   * come and go. A new index is whole before it takes over, so an event meets the old one or the new one.
+   */
+  *move(groups: Iterable<Group<Target>> = this.groups): Generator<void> {
+    for (const group of groups) {
+      const filter = this.filterFor(group.pinned);
+      if (filter === group.filter) continue;
+      const index = (group.next = filter.createIndex<Target>(this.compile));
+      try {
+        for (const target of group.targets) {
+          index.add(target.condition!, target);
+          yield;
+        }
+        // Otherwise a filter stopped meanwhile, and the group has moved on without this.
+        if (group.next === index && filter === this.filterFor(group.pinned)) Object.assign(group, { filter, index });
+      } finally {
+        if (group.next === index) group.next = undefined;
+      }
+    }
   }
 
   dispose(): void {
@@ -113,6 +137,7 @@ export class Router<Target extends Routed> implements Disposable {
   private remove(target: Target, route: Route<Target>, group: Group<Target> | undefined): void {
     (group?.targets ?? route.plain).delete(target);
     group?.index.remove(target);
+    group?.next?.remove(target);
     if (group?.targets.size === 0) {
       this.groups.delete(group);
       route.groups = route.groups.filter((each) => each !== group);
@@ -131,14 +156,24 @@ export class Router<Target extends Routed> implements Disposable {
     return { pinned, filter, targets: new Set(), index: filter.createIndex(this.compile) };
   }
 
-  /** Each new index is whole before it takes over, so an event meets the old one or the new one. */
-  private followFilters(): void {
-    for (const group of this.groups) {
-      const filter = this.filterFor(group.pinned);
-      if (filter === group.filter) continue;
-      const index = filter.createIndex<Target>(this.compile);
-      for (const target of group.targets) index.add(target.condition!, target);
-      Object.assign(group, { filter, index });
+  /** A filter that throws is marked as failed, and the event still finds all that want it. */
+  private matchGroup(group: Group<Target>, event: TocsinEvent, found: Target[]): void {
+    const before = found.length;
+    try {
+      group.index.match(event, found);
+    } catch (error) {
+      const failed = this.services.running('filter').find(({ instance }) => instance === group.filter);
+      if (!failed) throw error;
+      this.services.fail(failed.id, error);
+      found.length = before;
+      Object.assign(group, { filter: ONE_BY_ONE, index: ONE_BY_ONE.createIndex<Target>(this.compile) });
+      for (const target of group.targets) group.index.add(target.condition!, target);
+      group.index.match(event, found);
     }
+  }
+
+  private leaveStoppedFilters(): void {
+    const running = new Set(this.services.running('filter').map(({ instance }) => instance));
+    void [...this.move([...this.groups].filter(({ filter }) => !running.has(filter)))];
   }
 }

@@ -7,6 +7,7 @@ export type Compile = (expression: Expression) => Evaluate;
 export interface ConditionIndex<Target> {
   /** Adds one condition without rebuilding the rest. A target is in an index once at most. */
   add(condition: Expression, target: Target): void;
+  /** Does nothing for a target that is not in it. */
   remove(target: Target): void;
   /** Appends to `found`, once each and in any order, the targets whose conditions are true of the event. */
   match(event: TocsinEvent, found: Target[]): void;

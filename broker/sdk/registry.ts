@@ -9,11 +9,17 @@ export interface Running<Kind extends ServiceKind> {
   readonly instance: Instances[Kind];
 }
 
+export interface ServiceChange {
+  id: string;
+  /** `replaced` when it was registered, given a new version, or removed. */
+  what: 'state' | 'activated' | 'replaced';
+}
+
 /** The meta-services as the managers see them: by kind, never by a name of their own knowing. */
 export interface ServiceRegistry {
   readonly vocabulary: Vocabulary;
   /** Emitted as soon as a service starts or stops running, or another is put in charge. */
-  readonly changed: Signal;
+  readonly changed: Signal<ServiceChange>;
   running<Kind extends ServiceKind>(kind: Kind): readonly Running<Kind>[];
   /** The service with that id, or else the one in charge of its kind, if it runs. */
   instance<Kind extends ServiceKind>(kind: Kind, id?: string): Instances[Kind] | undefined;

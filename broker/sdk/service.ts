@@ -44,6 +44,8 @@ export interface Manifest<Kind extends ServiceKind = ServiceKind, Settings = unk
   version: string;
   summary: string;
   runtimes: readonly ('node' | 'browser')[];
+  /** The operating systems that it runs on, as Node names them. Without this, all. */
+  systems?: readonly string[];
   /** The ids of services that must run before it does. */
   dependencies?: readonly string[];
   /** Checks its settings and fills in the defaults. */

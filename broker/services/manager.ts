@@ -1,5 +1,4 @@
 import {
-  ConflictError,
   InputError,
   NotFoundError,
   Signal,
@@ -18,21 +17,27 @@ import {
   type Loader,
   type Manifest,
   type Running,
+  type ServiceChange,
   type ServiceInfo,
   type ServiceKind,
   type ServiceRegistry,
   type Vocabulary,
 } from '../sdk/index.ts';
 import { logTo, type LogSink } from './log.ts';
+import { idOf, refuseClashes, refuseMisfit } from './manifests.ts';
 import { Counters, Scope } from './scope.ts';
+import { Turns } from './turns.ts';
 import { vocabularyOf } from './vocabulary.ts';
 
 /** The kinds of which one service at a time is in charge. */
 export const SINGLE_KINDS: readonly ServiceKind[] = ['filter', 'detector', 'auth'];
 
+/** The kinds that hold something that only one can have, such as a port. An old version stops before the new one starts. */
+const EXCLUSIVE_KINDS: readonly ServiceKind[] = ['protocol', 'collector', 'link', 'auth'];
+
 interface Entry {
   readonly id: string;
-  readonly factory: Factory;
+  factory: Factory;
   readonly loader: string;
   readonly counters: Counters;
   state: ServiceInfo['state'];
@@ -47,19 +52,21 @@ export interface ServiceManagerOptions {
   log: LogSink;
   /** By service id. */
   settings?: Record<string, unknown>;
+  /** Runs each start, and may refuse it or give it up. */
+  supervise?<T>(id: string, start: () => Promise<T>): Promise<T>;
   /** Absent where only the engine runs, as in a backtest. */
   brokerFor?(id: string, scope: Scope): BrokerAccess;
 }
 
 /** The registry of meta-services, and their life cycle. */
 export class ServiceManager implements ServiceRegistry {
-  readonly changed = new Signal();
+  readonly changed = new Signal<ServiceChange>();
   private readonly entries = new Map<string, Entry>();
   private readonly inCharge = new Map<ServiceKind, string>();
   private readonly runningByKind = new Map<ServiceKind, Running<never>[]>();
   private words: Vocabulary | undefined;
   /** Starts and stops take turns, so that none meets a service half way through another. */
-  private lastTurn: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Turns();
 
   constructor(private readonly options: ServiceManagerOptions) {}
 
@@ -79,19 +86,77 @@ export class ServiceManager implements ServiceRegistry {
     ));
   }
 
-  /** Registers all of a loader's factories, or none. */
   async addLoader(loader: Loader): Promise<void> {
-    const factories = await loader.load();
-    const ids = factories.map(({ manifest }) => `${manifest.kind}.${manifest.name}`);
-    const taken = ids.find((id, index) => this.entries.has(id) || ids.indexOf(id) !== index);
-    if (taken) throw new ConflictError(`There is a service ${taken} already. Give this one another name.`);
-    for (const [index, factory] of factories.entries()) {
-      const id = ids[index]!;
+    this.register(loader.id, await loader.load());
+  }
+
+  idsFrom(loader: string): string[] {
+    return [...this.entries.values()].filter((entry) => entry.loader === loader).map(({ id }) => id);
+  }
+
+  /** Throws if these factories cannot stand beside those of the other loaders. */
+  vet(loader: string, factories: readonly Factory[]): void {
+    const others = [...this.entries.values()].filter((entry) => entry.loader !== loader);
+    refuseClashes([...others.map(({ factory }) => factory), ...factories].map(({ manifest }) => manifest));
+  }
+
+  /** Registers those that are new: all of them, or none. */
+  register(loader: string, factories: readonly Factory[]): void {
+    this.vet(loader, factories);
+    for (const factory of factories) {
+      const id = idOf(factory.manifest);
       const { kind } = factory.manifest;
-      this.entries.set(id, { id, factory, loader: loader.id, counters: new Counters(), state: 'stopped' });
+      if (this.entries.has(id)) continue;
+      this.entries.set(id, { id, factory, loader, counters: new Counters(), state: 'stopped' });
       if (SINGLE_KINDS.includes(kind) && !this.inCharge.has(kind)) this.inCharge.set(kind, id);
+      this.announce(id, 'replaced');
     }
-    this.announce();
+  }
+
+  /** Stops a service, and forgets it. */
+  remove(id: string): Promise<void> {
+    return this.turns.take(async () => {
+      this.handOver(id);
+      await this.stopNow(this.entry(id));
+      this.entries.delete(id);
+      for (const [kind, active] of this.inCharge) if (active === id) this.inCharge.delete(kind);
+      this.announce(id, 'replaced');
+    });
+  }
+
+  /**
+   * Puts another version in a service's place, and gives the old one's factory. `verify` is called once the new one is
+   * in place. If that throws, or the new one does not start, the old one goes on.
+   */
+  replace(factory: Factory, verify: () => void): Promise<Factory> {
+    return this.turns.take(async () => {
+      const entry = this.entry(idOf(factory.manifest));
+      const old = { factory: entry.factory, scope: entry.scope, instance: entry.instance };
+      const use = (version: typeof old): void => {
+        Object.assign(entry, version, { since: this.options.clock.now() });
+        this.announce(entry.id, 'replaced');
+      };
+      if (entry.state !== 'running') use({ ...old, factory });
+      else if (EXCLUSIVE_KINDS.includes(factory.manifest.kind)) await this.restartAs(entry, factory);
+      else {
+        const fresh = { factory, ...(await this.instantiate(entry, factory, [entry.id])) };
+        try {
+          use(fresh);
+          verify();
+        } catch (error) {
+          use(old);
+          await fresh.scope.close();
+          throw error;
+        }
+        await old.scope!.close();
+      }
+      return old.factory;
+    });
+  }
+
+  /** Marks a service that does not run as failed, so that it is shown with the reason. */
+  bar(id: string, reason: string): void {
+    this.moveTo(this.entry(id), 'failed', reason);
   }
 
   /** The id for an id or, given the kind, for a short name. */
@@ -131,20 +196,13 @@ export class ServiceManager implements ServiceRegistry {
     return this.inCharge.get(kind);
   }
 
-  /** Puts a service in charge of its kind. If whoever listens for changes throws, the old one stays. */
+  /** Puts a service in charge of its kind. What runs on the old one stays there until it is moved. */
   activate(id: string): void {
     const { kind } = this.manifest(id);
-    const old = this.inCharge.get(kind);
-    if (old === undefined)
+    if (!this.inCharge.has(kind))
       throw new InputError(`All running services of the kind ${kind} are active. Start or stop ${id} instead.`);
     this.inCharge.set(kind, id);
-    try {
-      this.announce();
-    } catch (error) {
-      this.inCharge.set(kind, old);
-      this.announce();
-      throw error;
-    }
+    this.announce(id, 'activated');
   }
 
   /** The running services that would stop with this one. */
@@ -157,20 +215,22 @@ export class ServiceManager implements ServiceRegistry {
 
   /** Starts what it depends on first. Rejects if it fails, which leaves it marked as failed. */
   start(id: string): Promise<void> {
-    return this.inTurn(() => this.startNow(this.entry(id), []));
+    return this.turns.take(() => this.startNow(this.entry(id), []));
   }
 
   /** Stops those that depend on it first. */
   stop(id: string): Promise<void> {
-    return this.inTurn(() => this.stopNow(this.entry(id)));
+    return this.turns.take(() => this.stopNow(this.entry(id)));
   }
 
   fail(id: string, error: unknown): void {
     const entry = this.entry(id);
     const { scope } = entry;
     this.options.log({ level: 'error', service: id, message: messageOf(error) });
-    void this.inTurn(async () => {
-      if (entry.scope === scope && entry.state === 'running') await this.stopNow(entry, messageOf(error));
+    void this.turns.take(async () => {
+      if (entry.scope !== scope || entry.state !== 'running') return;
+      this.handOver(id);
+      await this.stopNow(entry, messageOf(error));
     });
   }
 
@@ -192,41 +252,74 @@ export class ServiceManager implements ServiceRegistry {
     return this.entries.get(id) ?? this.entries.get(this.resolve(id))!;
   }
 
-  private inTurn(work: () => Promise<void>): Promise<void> {
-    const turn = this.lastTurn.then(work);
-    this.lastTurn = turn.catch(() => undefined);
-    return turn;
+  /** If a filter or a detector that is in charge must go, any other that runs gives the same matches. */
+  private handOver(id: string): void {
+    const { kind } = this.manifest(id);
+    const other =
+      kind === 'auth' || this.inCharge.get(kind) !== id ? undefined : this.running(kind).find((each) => each.id !== id);
+    if (!other) return;
+    this.inCharge.set(kind, other.id);
+    this.options.log({ level: 'warn', service: other.id, message: `It takes over from ${id}.` });
+    this.announce(other.id, 'state');
   }
 
-  private announce(): void {
+  private announce(id: string, what: ServiceChange['what']): void {
     this.words = undefined;
     this.runningByKind.clear();
-    this.changed.emit();
+    this.changed.emit({ id, what });
   }
 
   private moveTo(entry: Entry, state: Entry['state'], error?: string): void {
     const matters = state === 'running' || entry.state === 'running';
     Object.assign(entry, { state, error, since: this.options.clock.now() });
-    if (matters) this.announce();
+    if (matters) this.announce(entry.id, 'state');
   }
 
   private async startNow(entry: Entry, waiting: string[]): Promise<void> {
     if (entry.state === 'running') return;
     const chain = [...waiting, entry.id];
     if (waiting.includes(entry.id)) throw new InputError(`These services depend on each other: ${chain.join(' → ')}.`);
-    const scope = (entry.scope = new Scope(logTo(this.options.log, entry.id)));
     this.moveTo(entry, 'starting');
     try {
-      for (const id of entry.factory.manifest.dependencies ?? []) await this.startNow(this.entry(id), chain);
-      entry.instance = await entry.factory.start(this.contextFor(entry, scope));
+      Object.assign(entry, await this.instantiate(entry, entry.factory, chain));
     } catch (error) {
-      await scope.close();
       this.moveTo(entry, 'failed', messageOf(error));
-      throw error instanceof TocsinError
-        ? error
-        : new UnavailableError(`${entry.id} failed to start: ${messageOf(error)}`);
+      throw error;
     }
     this.moveTo(entry, 'running');
+  }
+
+  /** Starts a factory after what it depends on. If that fails, nothing that it opened is left. */
+  private async instantiate(
+    entry: Entry,
+    factory: Factory,
+    chain: string[],
+  ): Promise<{ scope: Scope; instance: unknown }> {
+    const { id } = entry;
+    const scope = new Scope(logTo(this.options.log, id));
+    const start = async (): Promise<unknown> => factory.start(this.contextFor(entry, factory, scope));
+    try {
+      for (const other of factory.manifest.dependencies ?? []) await this.startNow(this.entry(other), chain);
+      const instance = await (this.options.supervise?.(id, start) ?? start());
+      refuseMisfit(factory.manifest, instance);
+      return { scope, instance };
+    } catch (error) {
+      await scope.close();
+      throw error instanceof TocsinError ? error : new UnavailableError(`${id} failed to start: ${messageOf(error)}`);
+    }
+  }
+
+  private async restartAs(entry: Entry, factory: Factory): Promise<void> {
+    const [old, dependants] = [entry.factory, this.dependants(entry.id)];
+    await this.stopNow(entry);
+    try {
+      await this.startNow(Object.assign(entry, { factory }), []);
+    } catch (error) {
+      await this.startNow(Object.assign(entry, { factory: old }), []);
+      throw error;
+    } finally {
+      for (const id of dependants) await this.startNow(this.entry(id), []);
+    }
   }
 
   private async stopNow(entry: Entry, error?: string): Promise<void> {
@@ -238,7 +331,7 @@ export class ServiceManager implements ServiceRegistry {
     this.moveTo(entry, error === undefined ? 'stopped' : 'failed', error);
   }
 
-  private contextFor({ id, factory, counters }: Entry, scope: Scope): BrokerContext {
+  private contextFor({ id, counters }: Entry, factory: Factory, scope: Scope): BrokerContext {
     const { options } = this;
     const parsed = factory.manifest.settings?.safeParse(options.settings?.[id] ?? {});
     if (parsed?.error) throw new InputError(`The settings of ${id} are wrong: ${z.prettifyError(parsed.error)}`);
@@ -250,7 +343,8 @@ export class ServiceManager implements ServiceRegistry {
       own: (resource) => scope.own(resource),
       counter: (name, summary) => counters.counter(name, summary),
       fail: (error) => {
-        if (this.entry(id).scope === scope) this.fail(id, error);
+        // In its turn, since a service may fail while it is still starting.
+        void this.turns.take(() => Promise.resolve(this.entries.get(id)?.scope === scope && this.fail(id, error)));
       },
       get broker() {
         if (!options.brokerFor) throw new UnavailableError(`${id} needs a broker, and there is none here.`);

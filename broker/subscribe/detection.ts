@@ -120,11 +120,15 @@ export class Detection implements Step {
   swap(machine: Machine): void {
     const entries = this.keys.all().filter(({ state }) => state !== undefined);
     const states = entries.map(({ state }) => machine.load(this.machine!.save(state)));
+    // What is on disk is in the neutral form, and stays good.
+    const { changed } = this;
+    this.changed = undefined;
     this.machine = machine;
     for (const [index, entry] of entries.entries()) {
       entry.state = states[index];
       this.settle(entry);
     }
+    this.changed = changed;
   }
 
   /** Changes a key's state in its neutral form. */

@@ -67,7 +67,7 @@ export class Engine implements Disposable {
   onDurable: ((event: TocsinEvent) => void) | undefined;
   /** Told before time passes for a durable run. */
   onDurableWake: ((time: number) => void) | undefined;
-  private readonly router: Router<Target>;
+  readonly router: Router<Target>;
   private readonly routes = new Map<Run, Disposable[]>();
   private readonly wakes = new Heap<Run>(
     (a, b) => a.wakeAt < b.wakeAt || (a.wakeAt === b.wakeAt && runOrder(a, b) < 0),
@@ -98,6 +98,15 @@ export class Engine implements Disposable {
     const detector = services.instance('detector', pinned);
     if (detector) return this.repository.machine(detector, pattern);
     throw new UnavailableError(`The service ${pinned ?? services.activeId('detector')} is stopped. Start it first.`);
+  }
+
+  /** Moves a run's state to the detector that should have it. If that throws, the run is as it was. */
+  followDetector(run: Run): void {
+    const { detection, subscription } = run;
+    const machine = this.machineFor(subscription, detection.pattern);
+    if (!machine || machine === detection.machine) return;
+    detection.swap(machine);
+    this.guard(run);
   }
 
   /** Makes a run that gets nothing until it is attached. With a `listener`, its matches go there and nowhere else. */
@@ -191,10 +200,12 @@ export class Engine implements Disposable {
   }
 
   /** True if a durable run gets it. */
-  private route(event: TocsinEvent, cause: number, from?: Run): boolean {
+  private route(event: TocsinEvent, cause: number): boolean {
     let durable = false;
     for (const { run, leaf } of this.router.match(event)) {
-      if (run === from || (leaf?.extras.length && !this.passesExtras(run, leaf, event))) continue;
+      // A subscription never receives its own matches.
+      if (event.form === 'match' && event.source === sourceOf(run.subscription.id)) continue;
+      if (leaf?.extras.length && !this.passesExtras(run, leaf, event)) continue;
       durable ||= run.durable;
       if (run.offer(event, leaf, cause)) this.busySorted = this.busy.push(run) === 1;
     }
@@ -248,6 +259,6 @@ export class Engine implements Disposable {
     const [source, time, data] = [sourceOf(subscription), occurrence.end, match as Data];
     const event = this.options.createEvent({ id, topic, source, time, expires, data, form: 'match', native }, this.now);
     this.options.onMatch({ run, notify, match, event });
-    this.route(event, cause, run);
+    this.route(event, cause);
   }
 }

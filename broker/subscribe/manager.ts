@@ -11,6 +11,7 @@ import {
   printXml,
   quote,
   type Problem,
+  type ServiceChange,
   type ServiceRegistry,
   type Subscription,
   type Vocabulary,
@@ -32,6 +33,8 @@ export interface Entry {
   run?: Run;
   /** State from the store that no run has taken yet. */
   snapshot?: Snapshot;
+  /** `subscription` was checked against tags that have since changed. */
+  stale?: boolean;
   /** Why it is suspended. */
   reason?: string;
 }
@@ -125,7 +128,7 @@ export class SubscriptionManager {
     const run = this.createRun(subscription, stored.revision, old && this.carry(old, subscription).snapshot);
     const entry: Entry = old ?? { stored };
     const wasRunning = old !== undefined && this.isRunning(old);
-    Object.assign(entry, { stored, subscription, reason: undefined });
+    Object.assign(entry, { stored, subscription, stale: false, reason: undefined });
     this.entries.set(id, entry);
     this.keeper.save(stored);
     this.replaceRun(entry, run);
@@ -160,9 +163,18 @@ export class SubscriptionManager {
     }
   }
 
-  /** Suspends what has lost a service or a right, resumes what has it back, and moves state to the active detector. */
-  reconcileAll(): void {
-    for (const entry of this.entries.values()) this.reconcile(entry, true);
+  /** Suspends what has lost a service or a right, and resumes what has it back. `changed` narrows it to those who may care. */
+  reconcileAll(changed?: ServiceChange): void {
+    for (const entry of this.entries.values()) {
+      const { subscription, reason } = entry;
+      const uses = changed && subscription && this.needs(subscription).includes(changed.id);
+      // A new version may give its tags other attributes, so the text is checked anew.
+      if (changed?.what === 'replaced' && subscription?.services.includes(changed.id)) entry.stale = true;
+      const unconcerned = changed && reason === undefined && (changed.what === 'activated' || !uses);
+      // Every subscription has outlets at the notifiers that see all matches.
+      if (!unconcerned) this.reconcile(entry, true);
+      else if (changed.id.startsWith('notifier.')) this.changed.emit(entry.stored.id);
+    }
     this.keeper.checkpoint();
   }
 
@@ -240,20 +252,17 @@ export class SubscriptionManager {
   /** Makes its run fit the services that run now, or throws why it cannot. */
   private refresh(entry: Entry): void {
     const { id, xml, revision, owner } = entry.stored;
-    if (!entry.subscription) {
+    if (!entry.subscription || entry.stale) {
       const { subscription, problems } = checkSubscription(xml, asIfAllRan(this.services.vocabulary), { id });
       entry.subscription = subscription ?? refuse(problems);
+      entry.stale = false;
     }
     const { subscription, run } = entry;
     this.vet(subscription, owner);
-    if (run?.detection.pattern !== this.engine.repository.pattern(subscription)) {
+    if (run?.subscription !== subscription || run.detection.pattern !== this.engine.repository.pattern(subscription)) {
       return this.replaceRun(entry, this.createRun(subscription, revision, run ? saveSnapshot(run) : entry.snapshot));
     }
-    const machine = this.engine.machineFor(subscription, run.detection.pattern);
-    if (machine && machine !== run.detection.machine) {
-      run.detection.swap(machine);
-      this.engine.guard(run);
-    }
+    this.engine.followDetector(run);
   }
 
   /** Attaches or detaches its run, as its state says. */

@@ -35,6 +35,7 @@ export class Repository {
   private readonly compiled = new WeakCache<Evaluate>();
   private readonly patterns = new WeakCache<CompiledPattern>();
   private readonly machines = new WeakMap<Detector, WeakMap<CompiledPattern, Machine>>();
+  private readonly prints = new WeakMap<Subscription, string>();
   private readonly serials = new WeakMap<object, number>();
   private lastSerial = 0;
 
@@ -75,7 +76,8 @@ export class Repository {
     const operators = subscription.services.map((id) => this.services.instance('operator', id));
     const serials = operators.flatMap((operator) => (operator ? [this.serialOf(operator)] : []));
     const cleared = subscription.notify.some((notify) => notify.cleared);
-    const key = JSON.stringify([fingerprint(subscription.pattern), cleared, serials]);
+    if (!this.prints.has(subscription)) this.prints.set(subscription, fingerprint(subscription.pattern));
+    const key = `${cleared} ${serials.join()} ${this.prints.get(subscription)}`;
     return this.patterns.get(key, () => compilePattern(subscription, this.services, this.tables));
   }
 

@@ -1,0 +1,55 @@
+/** The calls that bring in new meta-services, and try them out. */
+import { z } from 'zod';
+import { byId, nothing, type CallSpec } from './call-spec.ts';
+import { PluginInfo, ShadowReport } from './shapes.ts';
+
+const byName = z.strictObject({ name: z.string() });
+
+export const PLUGIN_CALLS = {
+  'plugins.list': {
+    summary: 'The packages of meta-services that were loaded',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/plugins' },
+    input: nothing,
+    output: z.array(PluginInfo),
+  },
+  'plugins.load': {
+    summary: 'Loads a package of meta-services, or a new version of one. It is trusted code',
+    role: 'admin',
+    changes: true,
+    http: { method: 'POST', path: '/api/services' },
+    input: z.strictObject({ path: z.string().describe("A folder or an npm tarball on the broker's computer") }),
+    output: PluginInfo,
+  },
+  'plugins.remove': {
+    summary: 'Removes a package and its services. If that would break something running, it is refused unless forced',
+    role: 'admin',
+    changes: true,
+    http: { method: 'DELETE', path: '/api/plugins' },
+    input: byName.extend({ force: z.boolean().default(false) }),
+    output: byName,
+  },
+  'shadow.start': {
+    summary: 'Gives a filter or a detector the live events, and compares it with the active one. It notifies nobody',
+    role: 'admin',
+    changes: true,
+    http: { method: 'PUT', path: '/api/shadow' },
+    input: byId,
+    output: ShadowReport,
+  },
+  'shadow.report': {
+    summary: "The shadow run's cost, and any difference in its matches",
+    role: 'admin',
+    http: { method: 'GET', path: '/api/shadow' },
+    input: nothing,
+    output: ShadowReport,
+  },
+  'shadow.stop': {
+    summary: 'Ends the shadow run',
+    role: 'admin',
+    changes: true,
+    http: { method: 'DELETE', path: '/api/shadow' },
+    input: nothing,
+    output: ShadowReport,
+  },
+} as const satisfies Record<string, CallSpec>;

@@ -1,0 +1,79 @@
+/** A plug-in's files. The broker runs a copy of its own, so that it outlives the original and each version is a new module. */
+import { cp, mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { isAbsolute, join, relative, sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { InputError, messageOf, z, type Factory } from '../sdk/index.ts';
+import { readFactories } from './manifests.ts';
+
+const PackageShape = z.object({
+  name: z.string().min(1),
+  version: z.string().min(1),
+  tocsin: z.object({ main: z.string() }, 'Add "tocsin": {"main": "index.js"}'),
+});
+export type PackageFile = z.infer<typeof PackageShape>;
+
+const SDK_FILES = { './sdk': 'sdk.js', './sdk/node': 'sdk-node.js' };
+
+async function readPackageFile(folder: string): Promise<PackageFile> {
+  let json: unknown;
+  try {
+    json = JSON.parse((await readFile(join(folder, 'package.json'), 'utf8')).replace(/^\uFEFF/, ''));
+  } catch (error) {
+    throw new InputError(
+      error instanceof SyntaxError ? `Its package.json is not JSON: ${error.message}.` : 'It has no package.json.',
+    );
+  }
+  const { data, error } = PackageShape.safeParse(json);
+  if (error)
+    throw new InputError(
+      `Its package.json is wrong at ${error.issues[0]!.path.join('.')}: ${error.issues[0]!.message}.`,
+    );
+  return data;
+}
+
+/** Copies a folder, or unpacks a tarball, into `target`. */
+export async function copyPackage(path: string, target: string): Promise<PackageFile> {
+  if (!isAbsolute(path)) throw new InputError("Give its whole path on the broker's computer.");
+  const stats = await stat(path).catch(() => undefined);
+  if (!stats) throw new InputError('There is no such file or folder.');
+  await mkdir(target, { recursive: true });
+  if (stats.isDirectory()) {
+    // First, so that a wrong path does not copy some large folder.
+    await readPackageFile(path);
+    const wanted = (file: string): boolean => !['.git', join('node_modules', 'tocsin')].includes(relative(path, file));
+    await cp(path, target, { recursive: true, dereference: true, filter: wanted });
+  } else {
+    const { extract } = await import('tar');
+    await extract({ file: path, cwd: target, strip: 1, strict: true, preserveOwner: false }).catch((error: unknown) => {
+      throw new InputError(`It is neither a folder nor a tarball from npm pack: ${messageOf(error)}.`);
+    });
+  }
+  return readPackageFile(target);
+}
+
+/** Makes `tocsin/sdk` mean this very broker's SDK, wherever the broker is installed by now. */
+async function provideSdk(folder: string): Promise<void> {
+  const shim = join(folder, 'node_modules', 'tocsin');
+  await rm(shim, { recursive: true, force: true });
+  await mkdir(shim, { recursive: true });
+  for (const file of Object.values(SDK_FILES)) {
+    const own = pathToFileURL(createRequire(import.meta.url).resolve(`#dist/${file}`));
+    await writeFile(join(shim, file), `export * from ${JSON.stringify(own)};\n`);
+  }
+  const exports = Object.fromEntries(Object.entries(SDK_FILES).map(([name, file]) => [name, `./${file}`]));
+  await writeFile(join(shim, 'package.json'), JSON.stringify({ name: 'tocsin', type: 'module', exports }));
+}
+
+/** Runs the package's code. */
+export async function importPackage(folder: string): Promise<Factory[]> {
+  const { main } = (await readPackageFile(folder)).tocsin;
+  await provideSdk(folder);
+  let exported: unknown;
+  try {
+    ({ default: exported } = (await import(pathToFileURL(join(folder, main)).href)) as { default: unknown });
+  } catch (error) {
+    throw new InputError(`Its ${main} cannot be run: ${messageOf(error).replaceAll(folder + sep, '')}.`);
+  }
+  return readFactories(exported);
+}

@@ -1,0 +1,221 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import {
+  ConflictError,
+  NotFoundError,
+  TocsinError,
+  UnavailableError,
+  fromProblemDetails,
+  messageOf,
+  quote,
+  toProblemDetails,
+  type Clock,
+  type Factory,
+  type Log,
+  type PluginInfo,
+  type Storage,
+} from '../sdk/index.ts';
+import type { ServiceChoices } from '../store/service-choices.ts';
+import type { SubscriptionManager } from '../subscribe/manager.ts';
+import type { ServiceManager } from './manager.ts';
+import { idOf } from './manifests.ts';
+import { copyPackage, importPackage } from './plugin-package.ts';
+import { Turns } from './turns.ts';
+
+const COLLECTION = 'plugins';
+const START_TIMEOUT = 30_000;
+/** While a plug-in's code is being loaded or started, this file in its folder says which part. */
+const UNDER_WAY = '.under-way';
+const LOADING = 'loading';
+
+interface Plugin {
+  name: string;
+  version: string;
+  /** Its folder's name, under `plugins` in the data folder. */
+  folder: string;
+  error?: string;
+}
+
+interface Parts {
+  dataDir: string;
+  store: Storage;
+  services: ServiceManager;
+  choices: ServiceChoices;
+  subscriptions: SubscriptionManager;
+  clock: Clock;
+  log: Log;
+}
+
+const loaderOf = (name: string): string => `plug-in ${name}`;
+
+/** The packages of meta-services that an admin has loaded. Each is a loader, and comes back at the next start. */
+export class Plugins {
+  private readonly plugins = new Map<string, Plugin>();
+  private readonly turns = new Turns();
+
+  constructor(private readonly parts: Parts) {}
+
+  list(): PluginInfo[] {
+    return [...this.plugins.keys()].map((name) => this.get(name));
+  }
+
+  get(name: string): PluginInfo {
+    const plugin = this.plugins.get(name);
+    if (!plugin) throw new NotFoundError(`No plug-in ${quote(name)} is loaded.`);
+    return {
+      name,
+      version: plugin.version,
+      error: plugin.error,
+      services: this.parts.services.idsFrom(loaderOf(name)),
+    };
+  }
+
+  /** Registers the stored plug-ins. What was under way when the broker last ended is not tried again by itself. */
+  async restore(): Promise<void> {
+    const { store, services, log } = this.parts;
+    for (const [name, plugin] of await store.list<Plugin>(COLLECTION)) {
+      this.plugins.set(name, plugin);
+      const marker = join(this.pathOf(plugin), UNDER_WAY);
+      const culprit = existsSync(marker) ? readFileSync(marker, 'utf8') : undefined;
+      try {
+        if (culprit === LOADING)
+          throw new Error('The broker hung or ended while it was being loaded. Load it again to try.');
+        services.register(loaderOf(name), await this.watch(plugin, LOADING, () => importPackage(this.pathOf(plugin))));
+        if (!culprit || !services.ids.includes(culprit)) continue;
+        writeFileSync(marker, culprit);
+        services.bar(
+          culprit,
+          'The broker hung or ended while this was starting, so it was left stopped. Start it to try again.',
+        );
+      } catch (error) {
+        log.error(`The plug-in ${name} is not loaded: ${(plugin.error = messageOf(error))}`);
+      }
+    }
+  }
+
+  /** Loads a package, or a new version of one. If any part fails, all is as it was. */
+  load(path: string): Promise<PluginInfo> {
+    return this.turns.take(async () => {
+      const folder = randomBytes(8).toString('hex');
+      try {
+        const { name, version } = await copyPackage(path, this.pathOf({ folder }));
+        const plugin = { name, version, folder };
+        await this.install(plugin, await this.watch(plugin, LOADING, () => importPackage(this.pathOf(plugin))));
+        return this.get(name);
+      } catch (error) {
+        await rm(this.pathOf({ folder }), { recursive: true, force: true });
+        const details = toProblemDetails(error);
+        throw fromProblemDetails({ ...details, detail: `${path} was not loaded. ${details.detail}` });
+      }
+    });
+  }
+
+  remove(name: string): Promise<void> {
+    return this.turns.take(async () => {
+      for (const id of this.get(name).services) await this.parts.services.remove(id);
+      await this.record(name, undefined);
+    });
+  }
+
+  /** For the service manager: runs the start of any service. */
+  supervise<T>(id: string, start: () => Promise<T>): Promise<T> {
+    const plugin = [...this.plugins.values()].find(({ name }) =>
+      this.parts.services.idsFrom(loaderOf(name)).includes(id),
+    );
+    return plugin ? this.watch(plugin, id, start) : start();
+  }
+
+  /** An error whose stack leads into a plug-in's folder is that plug-in's, and its services are marked as failed. */
+  blame(error: unknown): boolean {
+    const plugin = [...this.plugins.values()].find(
+      ({ folder }) => error instanceof Error && error.stack?.includes(folder),
+    );
+    for (const id of plugin ? this.get(plugin.name).services : []) this.parts.services.fail(id, error);
+    return plugin !== undefined;
+  }
+
+  private pathOf({ folder }: Pick<Plugin, 'folder'>): string {
+    return resolve(this.parts.dataDir, 'plugins', folder);
+  }
+
+  /** Gives up on code that never answers, and leaves a trace of code that takes the whole broker with it. */
+  private async watch<T>(plugin: Plugin, part: string, work: () => Promise<T>): Promise<T> {
+    const marker = join(this.pathOf(plugin), UNDER_WAY);
+    let giveUp!: (error: Error) => void;
+    const timeout = new Promise<never>((_, reject) => (giveUp = reject));
+    writeFileSync(marker, part);
+    const timer = this.parts.clock.after(START_TIMEOUT, () =>
+      giveUp(
+        new UnavailableError(
+          `${part === LOADING ? 'Loading it' : `Starting ${part}`} took over ${START_TIMEOUT / 1000} seconds.`,
+        ),
+      ),
+    );
+    try {
+      return await Promise.race([work(), timeout]);
+    } finally {
+      timer.dispose();
+      rmSync(marker, { force: true });
+    }
+  }
+
+  private async install(plugin: Plugin, factories: Factory[]): Promise<void> {
+    const { services, choices } = this.parts;
+    const loader = loaderOf(plugin.name);
+    const [old, had] = [this.plugins.get(plugin.name), services.idsFrom(loader)];
+    const ids = factories.map(({ manifest }) => idOf(manifest));
+    const undo: (() => Promise<unknown>)[] = [];
+    services.vet(loader, factories);
+    this.plugins.set(plugin.name, plugin);
+    try {
+      for (const id of ids) if (!had.includes(id)) undo.push(() => services.remove(id));
+      services.register(loader, factories);
+      for (const factory of factories.filter(({ manifest }) => had.includes(idOf(manifest)))) {
+        const before = await services.replace(factory, this.refuseSuspensions());
+        undo.push(() => services.replace(before, () => undefined));
+      }
+      for (const [index, id] of ids.entries()) {
+        const failed = services.describe(id).state === 'failed';
+        if (failed || (choices.isStarted(id) ?? !factories[index]!.manifest.startsStopped)) await services.start(id);
+      }
+    } catch (error) {
+      for (const step of undo.reverse()) await step();
+      throw error instanceof TocsinError ? error : new UnavailableError(messageOf(error));
+    } finally {
+      if (old) this.plugins.set(plugin.name, old);
+      else this.plugins.delete(plugin.name);
+    }
+    for (const id of had) if (!ids.includes(id)) await services.remove(id);
+    await this.record(plugin.name, plugin);
+  }
+
+  /** Gives what throws if a subscription that runs now no longer does. */
+  private refuseSuspensions(): () => void {
+    const { subscriptions } = this.parts;
+    const running = subscriptions.all().filter((entry) => subscriptions.isRunning(entry));
+    return () => {
+      const broken = running.find(({ reason }) => reason !== undefined);
+      if (broken)
+        throw new ConflictError(
+          `The subscription ${broken.stored.id} would not run on the new version: ${broken.reason}`,
+        );
+    };
+  }
+
+  /** The old copy goes only when the store no longer names it. */
+  private async record(name: string, plugin: Plugin | undefined): Promise<void> {
+    const { store } = this.parts;
+    const old = this.plugins.get(name);
+    if (plugin) {
+      this.plugins.set(name, plugin);
+      store.put(COLLECTION, name, plugin);
+    } else {
+      this.plugins.delete(name);
+      store.delete(COLLECTION, name);
+    }
+    const discard = (): Promise<void> | undefined => old && rm(this.pathOf(old), { recursive: true, force: true });
+    await store.saved().then(discard, () => undefined);
+  }
+}
