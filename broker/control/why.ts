@@ -1,7 +1,7 @@
 /** Answers "why?" by replaying history through a traced copy of a subscription. The running one is not touched. */
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Core } from '../core.ts';
 import { TocsinEvent, TopicTree, formatTime, type Explanation, type WhyStep } from '../sdk/index.ts';
+import { inSlices } from '../services/slices.ts';
 import { Engine } from '../subscribe/engine.ts';
 import { Explainer } from '../subscribe/explainer.ts';
 import { topicsReadBy } from '../subscribe/graph.ts';
@@ -10,8 +10,6 @@ import type { Run } from '../subscribe/run.ts';
 import { loadSnapshot } from '../subscribe/snapshot.ts';
 
 const MAX_STEPS = 200;
-/** Between so many events the broker gets a turn. */
-const SLICE = 1000;
 
 interface Plan {
   point?: RewindPoint | undefined;
@@ -47,6 +45,14 @@ function eventsToReplay({ pipeline }: Core, run: Run, target: TocsinEvent, { poi
     ({ expires, arrival, sequence }) => sequence !== target.sequence && expires > arrival,
   );
   return [...events, target].sort((a, b) => a.sequence - b.sequence);
+}
+
+function* replay(events: TocsinEvent[], engine: Engine, explainer: Explainer): Generator<void> {
+  for (const event of events) {
+    engine.advance(event.arrival);
+    explainer.arrives(event);
+    yield engine.accept(event);
+  }
 }
 
 export async function explainEvent(
@@ -94,12 +100,7 @@ export async function explainEvent(
       },
     );
     engine.attach(copy);
-    for (const [index, event] of events.entries()) {
-      if (index % SLICE === SLICE - 1) await nextTurn(undefined, { signal });
-      engine.advance(event.arrival);
-      explainer.arrives(event);
-      engine.accept(event);
-    }
+    await inSlices(replay(events, engine, explainer), (slice) => (signal?.throwIfAborted(), slice()));
     engine.advance(plan.end.time);
     const { buffer, ahead } = copy.eventClock ?? {};
     const held = [...(buffer?.all() ?? []), ...(ahead?.all() ?? [])].find(

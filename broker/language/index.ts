@@ -2,6 +2,7 @@
 export { NAME_RULE, isName } from './check/attributes.ts';
 export { locateProblem } from './check/checker.ts';
 export { checkSubscription, type CheckOptions, type CheckResult } from './check/subscription.ts';
+export { reduce } from './condition/aggregates.ts';
 export { compare, compileCondition, compileExpression, expandBetween, readPath } from './condition/compile.ts';
 export * from './condition/expression.ts';
 export { FUNCTIONS } from './condition/functions.ts';

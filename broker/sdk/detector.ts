@@ -71,7 +71,7 @@ export type Reason =
   | { kind: 'hidden'; by: Occurrence }
   | { kind: 'held'; until: number }
   | { kind: 'capped'; cap: 'waiting' | 'work' }
-  | { kind: 'said'; what: string };
+  | { kind: 'said'; what: string | (() => string) };
 
 /** The engine's side of one call to a machine. */
 export interface Step extends Moment {

@@ -1,4 +1,4 @@
-import type { Data, Evaluate, Settings, Test } from '../language/index.ts';
+import type { Data, Evaluate, Expression, Settings, Test } from '../language/index.ts';
 import type { TocsinEvent } from './event.ts';
 import type { Occurrence } from './occurrence.ts';
 
@@ -29,8 +29,9 @@ export interface OperatorStep {
   occur(parts: readonly Occurrence[], context?: readonly Occurrence[]): boolean;
   /** Says that the alert which the node raised has ended. */
   clear(parts: readonly Occurrence[]): void;
-  /** Says what became of an occurrence. Present only when someone asks why, so call it as `explain?.(...)`. */
-  readonly explain?: (occurrence: Occurrence, what: string) => void;
+  /** Says what became of an occurrence. Present only when someone asks why, so call it as `explain?.(...)`.
+   * Words that are costly to find can be given as a function, which is called only for the event in question. */
+  readonly explain?: (occurrence: Occurrence, what: string | (() => string)) => void;
 }
 
 /** One node's behaviour. Every method is synchronous and deterministic, and keeps nothing outside `step.state`. */
@@ -66,6 +67,8 @@ export interface RuleSetup {
   /** The compiled form of an attribute of type `condition`, or of type `expression`, if it is present. */
   condition(attribute: string): Test | undefined;
   expression(attribute: string): Evaluate | undefined;
+  /** Compiles a part of such an attribute, with the subscription's aliases and the lookup tables. */
+  compile(expression: Expression): Evaluate;
   /** Why a `condition` attribute is not true of an occurrence, with the values. For use in `explain`. */
   whyNot(attribute: string, occurrence: Occurrence): string;
 }

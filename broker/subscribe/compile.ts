@@ -161,6 +161,7 @@ class PatternCompiler {
         reportsCleared: isRoot && subscription.notify.some(({ cleared }) => cleared),
         condition: (attribute) => written(attribute) && compileCondition(written(attribute)!, environment),
         expression: (attribute) => written(attribute) && compileExpression(written(attribute)!, environment),
+        compile: (expression) => compileExpression(expression, environment),
         whyNot: (attribute, occurrence) =>
           whyNot(written(attribute)!, { environment, event: lastEventOf(occurrence), places: readsOf(occurrence) }),
       });

@@ -201,7 +201,7 @@ export class Explainer {
             : 'it was dropped at the cap on waiting occurrences',
         );
       case 'said':
-        return { outcome: 'noted', text: reason.what };
+        return { outcome: 'noted', text: typeof reason.what === 'string' ? reason.what : reason.what() };
     }
   }
 

@@ -3,11 +3,20 @@ import { asNumber, compareValues, toData, type Numeric, type Value } from '../va
 import { calculate } from './arithmetic.ts';
 import type { Aggregate, AggregateName } from './expression.ts';
 
-const numbersOf = (values: Value[]): Numeric[] => values.map(asNumber).filter((number) => number !== undefined);
+/** With a plain loop, since a window goes through thousands at each event. */
+function numbersOf(values: Value[]): Numeric[] {
+  let plain = 0;
+  while (plain < values.length && typeof values[plain] === 'number') plain++;
+  return plain === values.length ? (values as number[]) : values.map(asNumber).filter((number) => number !== undefined);
+}
 
 function sum(numbers: Numeric[]): Numeric | null {
   let total: Numeric | null = numbers.length ? 0 : null;
-  for (const number of numbers) total = total === null ? null : calculate('+', total, number);
+  for (const number of numbers) {
+    if (total === null) break;
+    const rough: number = typeof total === 'number' && typeof number === 'number' ? total + number : NaN;
+    total = Math.abs(rough) <= Number.MAX_SAFE_INTEGER ? rough : calculate('+', total, number);
+  }
   return total;
 }
 

@@ -2,20 +2,28 @@ import {
   defineService,
   formatDuration,
   plural,
+  type Expression,
   type Occurrence,
+  type Place,
   type OperatorStep,
   type Rule,
   type RuleSetup,
 } from '../../../broker/sdk/index.ts';
+import { compileTally } from './tally.ts';
+
+/** Up to here, reading every event again costs less than a cache for each key. */
+const FEW_EVENTS = 8;
 
 /** What the two kinds of window share. */
 class Window {
   readonly over: number;
   private readonly when;
+  private readonly tally;
 
   constructor(private readonly setup: RuleSetup) {
     this.over = setup.settings.over as number;
     this.when = setup.condition('when')!;
+    this.tally = compileTally(setup.settings.when as Expression, setup);
   }
 
   /** The events that are less than `over` old. */
@@ -27,9 +35,10 @@ class Window {
 
   test({ explain }: OperatorStep, events: Occurrence[]): boolean {
     const newest = events.at(-1);
-    const places = events.map((each) => each.places[0]!);
-    const holds = this.when(places.at(-1)?.event, places);
-    if (!holds && newest) explain?.(newest, this.setup.whyNot('when', { ...newest, reads: places }));
+    const places = (): Place[] => events.map((each) => each.places[0]!);
+    const holds =
+      this.tally && events.length > FEW_EVENTS ? this.tally(events) : this.when(newest?.places[0]!.event, places());
+    if (!holds && newest) explain?.(newest, () => this.setup.whyNot('when', { ...newest, reads: places() }));
     return holds;
   }
 }
