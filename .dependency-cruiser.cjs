@@ -7,21 +7,21 @@ module.exports = {
       name: 'broker-knows-no-service',
       severity: 'error',
       from: { path: '^broker/' },
-      to: { path: '^(meta-services|cli|main|renderer)/' },
+      to: { path: '^(meta-services|conformance|cli|main|renderer)/' },
     },
     {
       name: 'service-uses-only-the-sdk',
       severity: 'error',
       from: { path: '^meta-services/([^/]+/[^/]+)/' },
       to: {
-        path: '^(broker|meta-services|cli|main|renderer)/',
+        path: '^(broker|meta-services|conformance|cli|main|renderer)/',
         pathNot: ['^broker/sdk/(index|node/index)\\.ts$', '^meta-services/$1/'],
       },
     },
     {
       name: 'only-the-composition-root-lists-services',
       severity: 'error',
-      from: { path: '^(cli|main|renderer)/' },
+      from: { path: '^(conformance|cli|main|renderer)/' },
       to: { path: '^meta-services/[^/]+/' },
     },
     {

@@ -1,7 +1,7 @@
 // The filters against each other and against testing every condition: npm run bench -- filters [CONDITIONS...]
 import { TocsinEvent, compileCondition, compileExpression, parseCondition } from '../broker/sdk/index.ts';
 import { builtIn } from '../meta-services/index.ts';
-import { seeded } from './support/random.js';
+import { seeded } from '../conformance/seeded.ts';
 
 const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1000, 100_000];
 const REGIONS = ['north', 'south', 'east', 'west'];

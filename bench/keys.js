@@ -1,7 +1,7 @@
 // The heap while many short-lived keys come and go, under each detector: npm run bench -- keys [EVENTS] [KEYS]
 import { Backtest } from '../broker/backtest.ts';
 import { builtIn } from '../meta-services/index.ts';
-import { seeded } from './support/random.js';
+import { seeded } from '../conformance/seeded.ts';
 
 const [events = 10_000_000, keys = 1_000_000] = process.argv.slice(2).map(Number);
 /** So many keys are alive at once. The events are made up: a thousand a second. */

@@ -53,6 +53,7 @@ async function startServices(
   kinds: readonly ServiceKind[],
   required: readonly string[],
 ): Promise<void> {
+  const failures: unknown[] = [];
   for (const id of idsOf(services, kinds)) {
     const wanted =
       (choices.isStarted(id) ?? !services.manifest(id).startsStopped) && services.describe(id).state !== 'failed';
@@ -62,9 +63,11 @@ async function startServices(
     } catch (error) {
       if (required.includes(id)) throw error;
       // It is marked as failed, with its error, and the rest carry on.
-      log.error(messageOf(error));
+      failures.push(error);
     }
   }
+  // Only now, since a start that fails altogether should give one reason.
+  for (const error of failures) log.error(messageOf(error));
 }
 
 async function stopServices(services: ServiceManager, kinds: readonly ServiceKind[]): Promise<void> {

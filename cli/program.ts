@@ -91,6 +91,16 @@ define(
   () => import('./commands/tail.ts'),
 );
 
+define(
+  program
+    .command('new-service')
+    .description('write a typed package with one working meta-service and its test')
+    .argument('<kind>', 'such as operator, notifier or collector')
+    .argument('[name]', "the service's name (default: my-KIND)"),
+  [new Option('--dir <dir>', 'the folder to make (default: the name)')],
+  () => import('./commands/new-service.ts'),
+);
+
 // Last, so that no command inherits it: a stray word is a misspelt command, which the action names.
 define(program.allowExcessArguments(), brokerOptions(), () => import('./commands/open.ts'));
 

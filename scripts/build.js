@@ -1,4 +1,5 @@
-// Builds dist/. With --if-stale it skips a part whose sources have not changed; with --node it skips the console.
+// Builds dist/. With --if-stale it skips a part whose sources have not changed; with --node it builds only what Node runs.
+import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -18,16 +19,14 @@ function fingerprint(paths) {
 
 async function part(name, sources, build) {
   const stamp = `dist/.${name}-hash`;
-  const wanted = fingerprint(sources.filter((path) => existsSync(path)));
+  const wanted = fingerprint(sources);
   if (flags.includes('--if-stale') && existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
   console.error(`Building the ${name}...`);
   await build();
   writeFileSync(stamp, wanted);
 }
 
-const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
-
-await part('broker', ['broker', 'meta-services', 'cli', 'main'], async () => {
+await part('broker', ['broker', 'meta-services', 'conformance', 'cli', 'main'], async () => {
   const { build } = await import('esbuild');
   const common = {
     bundle: true,
@@ -44,15 +43,16 @@ await part('broker', ['broker', 'meta-services', 'cli', 'main'], async () => {
     format: 'esm',
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
-    entryPoints: present({
+    entryPoints: {
       cli: 'cli/main.ts',
       // In the same build, so that a plug-in and the broker share one copy of each class.
       sdk: 'broker/sdk/index.ts',
       'sdk-node': 'broker/sdk/node/index.ts',
+      conformance: 'conformance/index.ts',
       main: 'main/main.ts',
       'broker-thread': 'main/broker-thread.ts',
       'sqlite-thread': 'broker/store/sqlite-thread.ts',
-    }),
+    },
     // The CommonJS packages in the bundle call `require` for Node's own modules.
     banner: {
       js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
@@ -63,12 +63,18 @@ await part('broker', ['broker', 'meta-services', 'cli', 'main'], async () => {
     ...common,
     format: 'cjs',
     outExtension: { '.js': '.cjs' },
-    entryPoints: present({ preload: 'main/preload.ts' }),
+    entryPoints: { preload: 'main/preload.ts' },
   });
-  if (existsSync('dist/cli.js')) chmodSync('dist/cli.js', 0o755);
+  chmodSync('dist/cli.js', 0o755);
 });
 
 if (!flags.includes('--node')) {
+  await part('types', ['broker/sdk', 'broker/api', 'broker/language', 'conformance/index.ts'], () => {
+    execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
+      stdio: 'inherit',
+    });
+  });
+
   await part('console', ['renderer', 'broker/api', 'broker/language'], async () => {
     const { build } = await import('vite');
     await build({ configFile: 'renderer/vite.config.ts', logLevel: 'warn' });

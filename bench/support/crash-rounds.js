@@ -2,7 +2,7 @@
 import mqtt from 'mqtt';
 import { once } from 'node:events';
 import { watch } from 'node:fs';
-import { seeded } from './random.js';
+import { seeded } from '../../conformance/seeded.ts';
 import { connectStomp } from './stomp.js';
 import { spawnTocsin, startTocsin } from './tocsin.js';
 

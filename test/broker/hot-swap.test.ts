@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { seeded } from '../../bench/support/random.js';
+import { seeded } from '../../conformance/seeded.ts';
 import { defineService, parseCondition } from '../../broker/sdk/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';

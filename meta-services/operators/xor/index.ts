@@ -9,7 +9,7 @@ function rule({ settings, childDelays }: RuleSetup): Rule {
       const opens = state.deadline === Infinity;
       if (opens) state.deadline = now + within;
       state.waiting[child]!.push(occurrence);
-      explain?.(occurrence, opens ? `opened a window of ${formatDuration(within)}` : 'joined the open window');
+      explain?.(occurrence, opens ? `it opened a window of ${formatDuration(within)}` : 'it joined the open window');
     },
     deadline(step) {
       const seen = step.state.waiting.filter((list) => list.length > 0);

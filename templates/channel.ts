@@ -1,0 +1,9 @@
+import { defineService } from 'tocsin/sdk';
+
+/** `<send to="example"/>` writes each message to the broker's log. */
+export default [
+  defineService({
+    manifest: { kind: 'channel', name: 'example', version: '1.0.0', summary: 'Logs messages', runtimes: ['node'] },
+    start: ({ log }) => ({ send: ({ title, text }) => log.info(`${title}: ${text}`) }),
+  }),
+];
