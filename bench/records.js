@@ -1,23 +1,11 @@
 // Routes simulated typed records by topic and one condition: with the record adapter, and by a full parse of each with
-// fast-xml-parser. Run it with `node bench/records.js`.
-import { createRequire } from 'node:module';
-import { resolve } from 'node:path';
-import { compileFunction } from 'node:vm';
-import { buildSync } from 'esbuild';
+// fast-xml-parser: npm run bench -- records
 import { XMLParser } from 'fast-xml-parser';
+import { RecordAdapter } from '../meta-services/adapters/record/adapter.ts';
 
 const RECORDS = 2000;
 const ROUNDS = 9;
 const TYPE = 'application/xml';
-
-/** The adapter is TypeScript, and dist/ has it only inside the broker. */
-function loadAdapter() {
-  const entryPoints = [resolve(import.meta.dirname, '../meta-services/adapters/record/adapter.ts')];
-  const [{ text }] = buildSync({ entryPoints, bundle: true, platform: 'node', write: false }).outputFiles;
-  const module = {};
-  compileFunction(text, ['module', 'require'])(module, createRequire(import.meta.url));
-  return new module.exports.RecordAdapter();
-}
 
 const entry = (key, type, value) =>
   `<HASHTABLE><KEY type="string">${key}</KEY><VALUE type="${type}">${value}</VALUE></HASHTABLE>`;
@@ -44,7 +32,7 @@ function simulate(n, fields) {
 </configuration>`);
 }
 
-const adapter = loadAdapter();
+const adapter = new RecordAdapter();
 const parser = new XMLParser({ ignoreAttributes: false, isArray: (name) => name === 'HASHTABLE' });
 
 const ROUTERS = {

@@ -1,3 +1,4 @@
+import type { ConfigurationManager } from './config/manager.ts';
 import { createApiHost } from './control/host.ts';
 import { assemble, type Core } from './core.ts';
 import { accessFor } from './interact/access.ts';
@@ -22,10 +23,12 @@ export interface BrokerOptions {
   dataDir: string;
   loaders: readonly Loader[];
   clock?: Clock;
+  /** The path of an XML configuration, which is then followed. `settings` and `limits` win over it. */
+  config?: string;
   /** By service id. */
   settings?: Record<string, unknown>;
   limits?: Partial<BrokerLimits>;
-  /** Services that start even if they were left stopped, and without which the broker does not. */
+  /** Services that start, in this order, even if they were left stopped, and without which the broker does not. */
   required?: readonly string[];
   log?: LogSink;
 }
@@ -54,7 +57,8 @@ async function startServices(
   required: readonly string[],
 ): Promise<void> {
   const failures: unknown[] = [];
-  for (const id of idsOf(services, kinds)) {
+  const ids = idsOf(services, kinds);
+  for (const id of new Set([...required.filter((each) => ids.includes(each)), ...ids])) {
     const wanted =
       (choices.isStarted(id) ?? !services.manifest(id).startsStopped) && services.describe(id).state !== 'failed';
     if (!wanted && !required.includes(id)) continue;
@@ -76,12 +80,16 @@ async function stopServices(services: ServiceManager, kinds: readonly ServiceKin
 
 /** Rejects with a `TocsinError` if the data folder cannot be used or a required service cannot start. */
 export async function startBroker(options: BrokerOptions): Promise<Broker> {
-  const { dataDir, clock = systemClock, settings, required = [], log: sink = () => undefined } = options;
+  const { dataDir, clock = systemClock, settings, config } = options;
+  let configuration: ConfigurationManager | undefined;
+  const hide = (text: string): string => configuration?.hide(text) ?? text;
+  const sink: LogSink = (entry) => options.log?.({ ...entry, message: hide(entry.message) });
   const log = logTo(sink);
-  const limits = readLimits(options.limits);
   const services = new ServiceManager({
     clock,
-    settings,
+    hide,
+    settingsFor: (id, manifest) =>
+      configuration ? configuration.settings(id, manifest, settings?.[id]) : settings?.[id],
     log: sink,
     supervise: (id, start) => core.plugins.supervise(id, start),
     brokerFor: (id, scope) => accessFor(core, api, id, scope),
@@ -96,6 +104,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   let api: ApiHost;
   const running: { dispose(): void }[] = [];
   const stop = async (): Promise<void> => {
+    await configuration?.close();
     await stopServices(services, OUTER_KINDS);
     for (const part of running) part.dispose();
     await stopServices(services, INNER_KINDS);
@@ -105,14 +114,20 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
 
   try {
     const token = loadAdminToken(dataDir);
-    core = await assemble({ clock, log, limits, store, services, adapters, origin, token, dataDir });
+    // Imported here, since it brings the file readers with it.
+    if (config)
+      configuration = await (await import('./config/manager.ts')).ConfigurationManager.open(config, process, store);
+    const limits = readLimits(configuration?.limits(options.limits) ?? options.limits);
+    core = await assemble({ clock, log, limits, store, services, adapters, origin, token, dataDir, configuration });
     api = createApiHost(core);
     const { choices, pipeline, subscriptions } = core;
     running.push(core.shadow, pipeline);
 
     await core.plugins.restore();
-    for (const id of required) services.resolve(id);
     for (const id of choices.active.values()) if (services.ids.includes(id)) services.activate(id);
+    const required = [...(configuration?.prepare(core) ?? []), ...(options.required ?? [])].map((id) =>
+      services.resolve(id),
+    );
     await startServices(core, INNER_KINDS, required);
     subscriptions.restore(await pipeline.journal.load());
     await pipeline.journal.replay();
@@ -130,6 +145,8 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
       services.changed.listen(advertise),
     );
     advertise();
+    await configuration?.start();
+    running.unshift(pipeline.beat.listen(() => void configuration?.look()));
 
     let stopped: Promise<void> | undefined;
     return {

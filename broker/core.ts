@@ -1,3 +1,4 @@
+import type { ConfigurationManager } from './config/manager.ts';
 import { Clients } from './interact/clients.ts';
 import { Exchanges } from './interact/exchanges/registry.ts';
 import { Gate } from './interact/gate.ts';
@@ -13,6 +14,7 @@ import { EventTypes } from './publish/event-types.ts';
 import { Rejections } from './publish/rejections.ts';
 import { Retained } from './publish/retained.ts';
 import type { Clock, Counter, EventOrigin, Log, Table } from './sdk/index.ts';
+import { hotSwapper } from './services/hot-swap.ts';
 import type { ServiceManager } from './services/manager.ts';
 import { Plugins } from './services/plugins.ts';
 import { Counters } from './services/scope.ts';
@@ -38,6 +40,7 @@ interface Foundation {
   readonly origin: EventOrigin & { idPrefix: string };
   readonly token: string;
   readonly dataDir: string;
+  readonly configuration: ConfigurationManager | undefined;
 }
 
 /** The parts of one broker, for the control calls and for what services are given access to. */
@@ -61,6 +64,8 @@ export interface Core extends Foundation {
   readonly audit: AuditLog;
   readonly plugins: Plugins;
   readonly shadow: ShadowRun;
+  /** Puts this filter or detector in charge. */
+  readonly swap: (id: string) => Promise<void>;
   /** The broker's own; each service has others. */
   readonly counters: Counters;
   readonly slowDrops: Counter;
@@ -128,6 +133,7 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     started: clock.now(),
     rejections: new Rejections(clock),
     subscriptions,
+    swap: hotSwapper({ services, pipeline }),
     plugins: new Plugins({ ...foundation, choices, subscriptions }),
     shadow: new ShadowRun({ ...foundation, storeId: identity.id, tables, pipeline, subscriptions }),
     pointToPoint: new PointToPoint(queues, store, limits),

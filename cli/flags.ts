@@ -15,7 +15,7 @@ export const PORTS = {
 } as const;
 export type Protocol = keyof typeof PORTS;
 
-export type BrokerFlags = { data?: string; set?: string[] } & Partial<Record<Protocol, number>>;
+export type BrokerFlags = { data?: string; config?: string; set?: string[] } & Partial<Record<Protocol, number>>;
 
 export interface ConnectionFlags {
   url?: string;
@@ -79,7 +79,8 @@ export function brokerOptions(): Option[] {
     '--set <name=value>',
     'a setting or a limit, such as protocol.mqtt.host=0.0.0.0 or limits.maxEventBytes=65536',
   ).argParser(collect);
-  return [dataOption(), ...ports, set];
+  const config = new Option('--config <file>', 'an XML configuration, which is then followed; flags win over it');
+  return [dataOption(), config, ...ports, set];
 }
 
 export function connectionOptions(): Option[] {

@@ -30,7 +30,10 @@ define(
 );
 
 define(
-  program.command('check').description('check subscriptions').argument('<file...>', 'XML or shorthand; - is stdin'),
+  program
+    .command('check')
+    .description('check subscriptions, or a configuration')
+    .argument('<file...>', 'XML or shorthand; - is stdin'),
   [],
   () => import('./commands/check.ts'),
 );

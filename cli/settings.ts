@@ -1,16 +1,10 @@
-import { isRecord, quote } from '../broker/language/index.ts';
+import { resolve } from 'node:path';
+import { readLooseValue, setAt } from '../broker/config/values.ts';
+import { quote } from '../broker/language/index.ts';
 import { PORTS, type BrokerFlags, type Protocol } from './flags.ts';
 import { UsageError } from './output.ts';
 
 type Tree = Record<string, unknown>;
-
-function readValue(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
 
 /** Applies `--set NAME=VALUE` to the limits and to the services' settings. A value is JSON if it reads as that, else text. */
 function applySettings(given: string[], target: { limits: Tree; settings: Tree }): void {
@@ -22,14 +16,12 @@ function applySettings(given: string[], target: { limits: Tree; settings: Tree }
       );
     }
     const path = owner === 'limits' ? name!.split('.') : [owner, ...name!.split('.')];
-    let tree = owner === 'limits' ? target.limits : target.settings;
-    for (const step of path.slice(0, -1))
-      tree = Object.hasOwn(tree, step) && isRecord(tree[step]) ? tree[step] : (tree[step] = {});
-    tree[path.at(-1)!] = readValue(value!);
+    setAt(owner === 'limits' ? target.limits : target.settings, path, readLooseValue(value!));
   }
 }
 
 export interface Chosen {
+  config?: string;
   limits: Tree;
   settings: Record<string, Tree>;
   /** The services that a flag names. The broker does not start without them. */
@@ -37,11 +29,14 @@ export interface Chosen {
 }
 
 /** What the port flags and `--set` ask of a broker, be it that of `serve` or of the desktop app. */
-export function readBrokerFlags({ set = [], ...ports }: BrokerFlags, consoleDir: string): Chosen {
-  const chosen: Chosen = { limits: {}, settings: {}, required: [] };
+export function readBrokerFlags({ set = [], config, ...ports }: BrokerFlags, consoleDir: string): Chosen {
+  const chosen: Chosen = { config: config && resolve(config), limits: {}, settings: {}, required: [] };
   for (const name of Object.keys(PORTS) as Protocol[]) {
     const id = `protocol.${name}`;
-    chosen.settings[id] = { port: ports[name] ?? PORTS[name].usual, ...(name === 'http' && { consoleDir }) };
+    chosen.settings[id] = {
+      ...(ports[name] !== undefined && { port: ports[name] }),
+      ...(name === 'http' && { consoleDir }),
+    };
     if (ports[name] !== undefined) chosen.required.push(id);
   }
   applySettings(set, chosen);

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { ACCOUNT_CALLS } from './account-calls.ts';
 import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
+import { CONFIGURATION_CALLS } from './configuration-calls.ts';
 import { DELIVERY_CALLS } from './delivery-calls.ts';
 import { PLUGIN_CALLS } from './plugin-calls.ts';
 import { TABLE_CALLS } from './table-calls.ts';
@@ -253,6 +254,7 @@ export const CALLS = {
   },
 
   ...PLUGIN_CALLS,
+  ...CONFIGURATION_CALLS,
   ...TABLE_CALLS,
   ...TOPIC_CALLS,
   ...DELIVERY_CALLS,

@@ -305,6 +305,21 @@ export const PluginInfo = z.object({
 });
 export type PluginInfo = z.infer<typeof PluginInfo>;
 
+export const ConfigurationChange = z.object({
+  name: z.string().describe('What it changes, such as `service protocol.mqtt`'),
+  text: z.string(),
+  conflict: z.boolean().describe('Someone has changed the same thing in the broker'),
+});
+export type ConfigurationChange = z.infer<typeof ConfigurationChange>;
+
+export const ConfigurationStatus = z.object({
+  file: z.string(),
+  error: z.string().optional().describe('Why the file as it is now was not applied'),
+  overridden: z.array(z.string()).describe('What has been changed in the broker, and no longer is as the file says'),
+  history: z.array(z.object({ version: count, time, changes: z.array(z.string()) })).describe('Newest first'),
+});
+export type ConfigurationStatus = z.infer<typeof ConfigurationStatus>;
+
 export const ShadowReport = z.object({
   candidate: z.string(),
   active: z.string(),

@@ -26,6 +26,7 @@ import {
 } from '../sdk/index.ts';
 import { accountCalls } from './account-calls.ts';
 import { brokerCalls } from './broker-calls.ts';
+import { configurationCalls } from './configuration-calls.ts';
 import { deliveryCalls } from './delivery-calls.ts';
 import { eventCalls } from './event-calls.ts';
 import type { CallHandlers, Caller, StreamHandlers } from './handlers.ts';
@@ -142,6 +143,7 @@ export function createApiHost(core: Core): ApiHost {
     ...tableCalls(core),
     ...deliveryCalls(core),
     ...serviceCalls(core),
+    ...configurationCalls(core),
     ...accountCalls(core),
   };
   const streams = streamHandlers(core);

@@ -1,6 +1,5 @@
 import type { Core } from '../core.ts';
 import { ConflictError, listWords, type ServiceInfo } from '../sdk/index.ts';
-import { hotSwapper } from '../services/hot-swap.ts';
 import type { CallsOf } from './handlers.ts';
 
 const MOST_NAMED = 10;
@@ -11,8 +10,7 @@ function nameSome(what: string, ids: string[]): string[] {
 }
 
 export function serviceCalls(core: Core): CallsOf<'services' | 'plugins' | 'shadow'> {
-  const { services, subscriptions, choices, plugins, shadow } = core;
-  const swap = hotSwapper(core);
+  const { services, subscriptions, choices, plugins, shadow, swap } = core;
 
   /** The running subscriptions that need each service. */
   function users(): Map<string, string[]> {

@@ -50,8 +50,10 @@ interface Entry {
 export interface ServiceManagerOptions {
   clock: Clock;
   log: LogSink;
-  /** By service id. */
-  settings?: Record<string, unknown>;
+  /** What a service is to be started with, before its schema has checked that. */
+  settingsFor?(id: string, manifest: Manifest): unknown;
+  /** Takes secrets out of an error's words. */
+  hide?(text: string): string;
   /** Runs each start, and may refuse it or give it up. */
   supervise?<T>(id: string, start: () => Promise<T>): Promise<T>;
   /** Absent where only the engine runs, as in a backtest. */
@@ -152,6 +154,11 @@ export class ServiceManager implements ServiceRegistry {
       }
       return old.factory;
     });
+  }
+
+  /** Starts a running service anew, so that it reads its settings again. */
+  restart(id: string): Promise<unknown> {
+    return this.replace(this.entry(id).factory, () => undefined);
   }
 
   /** Marks a service that does not run as failed, so that it is shown with the reason. */
@@ -271,7 +278,11 @@ export class ServiceManager implements ServiceRegistry {
 
   private moveTo(entry: Entry, state: Entry['state'], error?: string): void {
     const matters = state === 'running' || entry.state === 'running';
-    Object.assign(entry, { state, error, since: this.options.clock.now() });
+    Object.assign(entry, {
+      state,
+      error: error && (this.options.hide?.(error) ?? error),
+      since: this.options.clock.now(),
+    });
     if (matters) this.announce(entry.id, 'state');
   }
 
@@ -305,7 +316,10 @@ export class ServiceManager implements ServiceRegistry {
       return { scope, instance };
     } catch (error) {
       await scope.close();
-      throw error instanceof TocsinError ? error : new UnavailableError(`${id} failed to start: ${messageOf(error)}`);
+      const refusal =
+        error instanceof TocsinError ? error : new UnavailableError(`${id} failed to start: ${messageOf(error)}`);
+      refusal.message = this.options.hide?.(refusal.message) ?? refusal.message;
+      throw refusal;
     }
   }
 
@@ -315,10 +329,11 @@ export class ServiceManager implements ServiceRegistry {
     try {
       await this.startNow(Object.assign(entry, { factory }), []);
     } catch (error) {
-      await this.startNow(Object.assign(entry, { factory: old }), []);
+      // With the same factory it is the settings that are new, and whoever changed them has to put them back first.
+      if (factory !== old) await this.startNow(Object.assign(entry, { factory: old }), []);
       throw error;
     } finally {
-      for (const id of dependants) await this.startNow(this.entry(id), []);
+      for (const id of entry.state === 'running' ? dependants : []) await this.startNow(this.entry(id), []);
     }
   }
 
@@ -333,7 +348,7 @@ export class ServiceManager implements ServiceRegistry {
 
   private contextFor({ id, counters }: Entry, factory: Factory, scope: Scope): BrokerContext {
     const { options } = this;
-    const parsed = factory.manifest.settings?.safeParse(options.settings?.[id] ?? {});
+    const parsed = factory.manifest.settings?.safeParse(options.settingsFor?.(id, factory.manifest) ?? {});
     if (parsed?.error) throw new InputError(`The settings of ${id} are wrong: ${z.prettifyError(parsed.error)}`);
     let broker: BrokerAccess | undefined;
     return {

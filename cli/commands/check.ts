@@ -1,15 +1,32 @@
 import { InputError } from '../../broker/api/index.ts';
 import { Backtest } from '../../broker/backtest.ts';
+import { checkConfiguration } from '../../broker/config/check.ts';
+import { isConfiguration } from '../../broker/config/read.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { readSubscriptionFile, reportProblems } from '../input.ts';
 import { EXIT, print, say } from '../output.ts';
+
+async function checkWithFolders(backtest: Backtest, file: string, text: string): Promise<boolean> {
+  const { subscriptions, libraries } = await checkConfiguration(file, text, builtIn);
+  if (Object.keys(libraries).length) {
+    say(`${file}: Its libraries are not run here, so their services and its subscriptions are not checked.`);
+    return true;
+  }
+  const verdicts = Object.entries(subscriptions).map(([fallbackId, each]) =>
+    reportProblems(backtest.check(each.text, { fallbackId }), each.file),
+  );
+  return !verdicts.includes(false);
+}
 
 export async function run(paths: string[]): Promise<void> {
   const backtest = await Backtest.open({ loaders: [builtIn], onMatch: () => {} });
   for (const path of paths) {
     try {
       const { text, file, fallbackId } = await readSubscriptionFile(path);
-      if (reportProblems(backtest.check(text, { fallbackId }), file)) await print([`${file}: ok`]);
+      const isSound = isConfiguration(text)
+        ? await checkWithFolders(backtest, file, text)
+        : reportProblems(backtest.check(text, { fallbackId }), file);
+      if (isSound) await print([`${file}: ok`]);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       say(error.message);

@@ -1,7 +1,9 @@
 /** Plug-ins from outside the checkout, in the built broker. */
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test } from 'vitest';
 import { spawnTocsin, startTocsin } from '../../bench/support/tocsin.js';
 import { folderWith } from '../cli/tocsin.ts';
@@ -101,6 +103,33 @@ test('a notifier is loaded from a tarball, used, upgraded and removed', async ()
     '"fields":{"n":2}',
   ]);
   expect(await service('notifier.log-file')).toBeUndefined();
+});
+
+test('an interaction protocol is loaded, used, upgraded and removed under a connected client', async () => {
+  const { call, load, ports } = await broker();
+  const socket = connect(ports.native, '127.0.0.1');
+  onTestFinished(() => void socket.destroy());
+  const lines = createInterface(socket)[Symbol.asyncIterator]();
+  const ask = async (message) => (
+    socket.write(`${JSON.stringify({ id: 1, ...message })}\n`),
+    JSON.parse((await lines.next()).value)
+  );
+  await ask({ type: 'hello', versions: [1] });
+  await ask({ type: 'authenticate' });
+  expect(await ask({ type: 'counter-open' })).toMatchObject({ type: 'error' });
+
+  await load(example('counter'));
+  expect(await ask({ type: 'counter-add', amount: 1 })).toMatchObject({ type: 'error', expected: ['counter-open'] });
+  await ask({ type: 'counter-open', start: 40 });
+  await ask({ type: 'counter-add', amount: 2 });
+  expect(await ask({ type: 'counter-close', topic: 'total' })).toMatchObject({ total: 42 });
+
+  await load(example('counter', '2.0.0', (text) => text.replace('start = 0', 'start = 100')));
+  await ask({ type: 'counter-open' });
+  expect(await ask({ type: 'counter-read' })).toMatchObject({ total: 100 });
+  await call('DELETE', `/api/plugins?name=${(await call('GET', '/api/plugins'))[0].name}`);
+  expect(await ask({ type: 'counter-read' })).toMatchObject({ type: 'error' });
+  expect(await ask({ type: 'publish', topic: 'still/here' })).toMatchObject({ type: 'ok' });
 });
 
 test('the plug-in that the manual shows works', async () => {

@@ -1,0 +1,290 @@
+import type { Core } from '../core.ts';
+import { BrokerLimits } from '../limits.ts';
+import {
+  ConflictError,
+  NotFoundError,
+  formatTime,
+  fromProblemDetails,
+  listWords,
+  toProblemDetails,
+  type ConfigurationChange,
+  type ConfigurationStatus,
+  type Manifest,
+  type Storage,
+} from '../sdk/index.ts';
+import { Turns } from '../services/turns.ts';
+import {
+  isConflict,
+  liveValue,
+  manifestsOf,
+  planSteps,
+  splitName,
+  wishesOf,
+  type Means,
+  type Step,
+  type Target,
+  type Wishes,
+} from './plan.ts';
+import { hideSecrets, readConfiguration, type Configuration, type Surroundings } from './read.ts';
+import { orderServices, settingsOf } from './services.ts';
+import { digest, readSource, type Source } from './source.ts';
+import { readValues } from './values.ts';
+
+const [STATE, HISTORY] = ['configuration', 'configuration-history'];
+const KEPT_VERSIONS = 20;
+
+interface Version {
+  version: number;
+  time: string;
+  changes: string[];
+  source: Source;
+}
+
+interface State {
+  wishes: Wishes;
+  libraries: [string, string][];
+  /** After a rollback: the digest of the files, which are left alone until they change. */
+  setAside?: string;
+}
+
+const shown = ({ name, text, conflict }: Step): ConfigurationChange => ({ name, text, conflict });
+
+/**
+ * Keeps the broker as one XML file says. It remembers what it applied last, and applies only what has changed since. So
+ * a change made in the console stands until the file changes that same thing, and then an admin has to choose.
+ */
+export class ConfigurationManager {
+  private readonly turns = new Turns();
+  /** The configuration that each service takes its settings from, where that is not the present one. */
+  private readonly settled = new Map<string, Configuration>();
+  private readonly secrets = new Set<string>();
+  private means!: Means;
+  private error: string | undefined;
+  /** What the files came to at the last look, and when they were last acted on. */
+  private seen: string;
+  private tried: string;
+  private looking = false;
+  private closed = false;
+
+  private constructor(
+    readonly file: string,
+    private readonly around: Surroundings,
+    private readonly storage: Storage,
+    private state: State,
+    private readonly history: Version[],
+    private target: Target,
+    files: Source,
+  ) {
+    this.seen = this.tried = digest(files);
+    this.remember(target.configuration);
+  }
+
+  static async open(file: string, around: Surroundings, storage: Storage): Promise<ConfigurationManager> {
+    const state = (await storage.list<State>(STATE)).get('state') ?? { wishes: {}, libraries: [] };
+    const history = [...(await storage.list<Version>(HISTORY)).values()].sort((a, b) => a.version - b.version);
+    const files = await readSource(file, around);
+    const source = state.setAside === digest(files.source) ? history.at(-1)?.source : undefined;
+    const target = source ? { source, configuration: readConfiguration(source.text, file, around) } : files;
+    return new ConfigurationManager(file, around, storage, state, history, target, files.source);
+  }
+
+  limits(overrides: unknown): unknown {
+    const { configuration } = this.target;
+    return readValues(configuration, configuration.limits, BrokerLimits, { name: 'the limits', overrides });
+  }
+
+  settings(id: string, manifest: Manifest, overrides: unknown): unknown {
+    return settingsOf(this.settled.get(id) ?? this.target.configuration, id, manifest, overrides);
+  }
+
+  hide(text: string): string {
+    return hideSecrets(text, this.secrets);
+  }
+
+  /** Before anything starts: settles which services will. Gives those that must, in their order. */
+  prepare(core: Core): string[] {
+    const { services, choices } = core;
+    const settle: Means['settle'] = (id, configuration) => {
+      const old = this.settled.get(id) ?? this.target.configuration;
+      this.settled.set(id, configuration);
+      return old;
+    };
+    this.means = { core, settle, libraries: new Map(this.state.libraries) };
+    const lenient = this.target.configuration.libraries.length > 0;
+    const wanted = wishesOf(core, this.target, lenient);
+    const { wishes } = this.state;
+    for (const name of new Set([...Object.keys(wanted), ...Object.keys(wishes)])) {
+      const [what, which] = splitName(name);
+      const value = wanted[name];
+      // The services read their settings, and the broker its limits, as they start.
+      if ((what === 'settings' || what === 'limits') && value) wishes[name] = value;
+      else if (what === 'settings' || what === 'limits') delete wishes[name];
+      if (wishes[name] === value || isConflict(core, name, wishes[name], value)) continue;
+      if (what === 'service' && value) choices.setStarted(which, value === 'started');
+      if (what === 'active' && value && services.ids.includes(value)) {
+        services.activate(value);
+        choices.setActive(which as never, value);
+      }
+    }
+    return orderServices(this.target.configuration, manifestsOf(core), lenient).filter(
+      (id) => choices.isStarted(id) !== false,
+    );
+  }
+
+  /** Once the broker runs: applies the rest. A conflict is left for an admin, and is no reason not to start. */
+  async start(): Promise<void> {
+    await this.turns
+      .take(() => this.change(this.target, false, this.state.setAside === this.tried))
+      .catch((error: unknown) => {
+        if (!(error instanceof ConflictError)) throw error;
+        this.report(error);
+      });
+  }
+
+  /** To be called now and then. Files are applied once two looks find them the same, so never half saved. */
+  async look(): Promise<void> {
+    if (this.looking || this.closed || this.target.configuration.manual) return;
+    this.looking = true;
+    const files = await readSource(this.file, this.around).catch((error: unknown) => error as Error);
+    const now = digest(files instanceof Error ? files.message : files.source);
+    const due = now === this.seen && now !== this.tried;
+    this.seen = now;
+    if (due) {
+      this.tried = now;
+      if (files instanceof Error) this.report(files);
+      else await this.turns.take(() => this.change(files, false)).catch((error: unknown) => this.report(error));
+    }
+    this.looking = false;
+  }
+
+  get status(): ConfigurationStatus {
+    const { core } = this.means;
+    const differs = ([name, value]: [string, string]): boolean =>
+      /^(?:service|active|subscription) /.test(name) && liveValue(core, name) !== value;
+    return {
+      file: this.file,
+      error: this.error,
+      overridden: Object.entries(this.state.wishes)
+        .filter(differs)
+        .map(([name]) => name),
+      history: this.history.map(({ source: _source, ...version }) => version).reverse(),
+    };
+  }
+
+  /** What applying the file, or this text in its place, would do. */
+  async preview(text?: string): Promise<ConfigurationChange[]> {
+    const target = await readSource(this.file, this.around, text);
+    const plan = this.plan(target, true);
+    // Until a library is loaded or a service started, the tags that it brings are unknown.
+    if (!plan.steps.some(({ name }) => /^(?:library|service) /.test(name))) plan.check();
+    return plan.steps.map(shown);
+  }
+
+  apply(force: boolean): Promise<ConfigurationChange[]> {
+    return this.turns.take(async () => {
+      const files = await readSource(this.file, this.around);
+      this.tried = digest(files.source);
+      return this.change(files, force);
+    });
+  }
+
+  rollBack(version: number, force: boolean): Promise<ConfigurationChange[]> {
+    return this.turns.take(async () => {
+      const source = this.history.find((each) => each.version === version)?.source;
+      if (!source) throw new NotFoundError(`There is no version ${version}. The last ${KEPT_VERSIONS} are kept.`);
+      return this.change(
+        { source, configuration: readConfiguration(source.text, this.file, this.around) },
+        force,
+        true,
+      );
+    });
+  }
+
+  /** Resolves once no change is under way, and none follows. */
+  close(): Promise<void> {
+    this.closed = true;
+    return this.turns.take(() => Promise.resolve());
+  }
+
+  private remember({ secrets }: Configuration): void {
+    for (const secret of secrets) this.secrets.add(secret);
+  }
+
+  private report(error: unknown): void {
+    this.error = this.hide(toProblemDetails(error).detail);
+    this.means.core.log.error(`The configuration was not applied. ${this.error}`);
+  }
+
+  private plan(target: Target, mayLoad: boolean, done: Wishes = {}): ReturnType<typeof planSteps> & { wanted: Wishes } {
+    const { configuration, source } = target;
+    const old = { ...this.state.wishes, ...done };
+    const loads = Object.entries(source.libraries).some(([path, version]) => old[`library ${path}`] !== version);
+    readValues(configuration, configuration.limits, BrokerLimits, { name: 'the limits' });
+    const wanted = wishesOf(this.means.core, target, mayLoad && loads);
+    return { ...planSteps(this.means, old, wanted, target), wanted };
+  }
+
+  /** All of it, or none. */
+  private async change(target: Target, force: boolean, setAside = false): Promise<ConfigurationChange[]> {
+    if (this.closed) return [];
+    const { subscriptions, services } = this.means.core;
+    const running = subscriptions.all().filter((entry) => subscriptions.isRunning(entry));
+    const done: Step[] = [];
+    const undo: (() => Promise<unknown>)[] = [];
+    const run = async (step: Step): Promise<void> => void (undo.push(await step.run()), done.push(step));
+    this.remember(target.configuration);
+    try {
+      const first = this.plan(target, true);
+      const conflicts = first.steps.filter(({ conflict }) => conflict && !force).map(({ name }) => name);
+      if (conflicts.length)
+        throw new ConflictError(
+          `Both the file and someone in the broker have changed ${listWords(conflicts, 'and')}. Make the file agree, or apply it with force.`,
+        );
+      // The libraries first, with the new settings for what they bring. The rest is planned anew, knowing that.
+      for (const id of target.configuration.services.keys())
+        if (!services.ids.includes(id)) this.settled.set(id, target.configuration);
+      for (const step of first.steps) if (step.name.startsWith('library ') && first.wanted[step.name]) await run(step);
+      const { steps, check, wanted } = this.plan(
+        target,
+        false,
+        Object.fromEntries(done.map(({ name }) => [name, first.wanted[name]!])),
+      );
+      const firstFile = steps.find(({ name }) => name.startsWith('subscription '));
+      for (const step of steps) {
+        if (step === firstFile) check();
+        await run(step);
+      }
+      const broken = running.find(
+        (entry) => entry.reason !== undefined && subscriptions.find(entry.stored.id) === entry,
+      );
+      if (broken) throw new ConflictError(`The subscription ${broken.stored.id} would stop running. ${broken.reason}`);
+      this.record(target, wanted, done, setAside);
+      return done.map(shown);
+    } catch (error) {
+      for (const step of undo.reverse()) await step().catch((failure: unknown) => this.report(failure));
+      const details = toProblemDetails(error);
+      throw fromProblemDetails({ ...details, detail: this.hide(details.detail) });
+    } finally {
+      this.settled.clear();
+    }
+  }
+
+  private record(target: Target, wishes: Wishes, done: Step[], setAside: boolean): void {
+    const { storage, history } = this;
+    const { core, libraries } = this.means;
+    Object.assign(this, { target, error: undefined });
+    this.state = { wishes, libraries: [...libraries], setAside: setAside ? this.tried : undefined };
+    storage.put(STATE, 'state', this.state);
+    if (history.length && digest(history.at(-1)!.source) === digest(target.source)) return;
+    const version = {
+      version: (history.at(-1)?.version ?? 0) + 1,
+      time: formatTime(core.clock.now()),
+      changes: done.map(({ text }) => text),
+      source: target.source,
+    };
+    history.push(version);
+    storage.put(HISTORY, String(version.version), version);
+    if (history.length > KEPT_VERSIONS) storage.delete(HISTORY, String(history.shift()!.version));
+    core.audit.add('configuration', 'configuration.applied', { version: version.version, changes: version.changes });
+  }
+}

@@ -1,0 +1,204 @@
+/** The difference between the configuration that was applied last and a new one, as steps that can each be undone. */
+import type { Core } from '../core.ts';
+import { ADMIN } from '../interact/gate.ts';
+import { SINGLE_KINDS } from '../services/manager.ts';
+import { printXml, readDocument, type ConfigurationChange, type Manifest } from '../sdk/index.ts';
+import { refusal, type Configuration } from './read.ts';
+import { orderServices } from './services.ts';
+import { digest, type Source } from './source.ts';
+
+/** What a configuration asks for, by the name of each thing that it has a say in. Values are digests where they could be secret. */
+export type Wishes = Record<string, string>;
+
+export interface Step extends ConfigurationChange {
+  /** Gives what undoes it. */
+  run(): Promise<() => Promise<unknown>>;
+}
+
+export interface Target {
+  configuration: Configuration;
+  source: Source;
+}
+
+export const manifestsOf = ({ services }: Core): Map<string, Manifest> =>
+  new Map(services.ids.map((id) => [id, services.manifest(id)]));
+
+/** However it is spelt or laid out. */
+function meaningOf(text: string): string {
+  const root = readDocument(text).document?.root;
+  return digest(root ? printXml({ ...root, attributes: { ...root.attributes, id: '' } }) : text);
+}
+
+const textsOf = (values: Configuration['limits']): string =>
+  digest([...values].map(([name, { text }]) => [name, text]).sort());
+
+export function wishesOf(core: Core, { configuration, source }: Target, lenient: boolean): Wishes {
+  const { services, minimal, limits } = configuration;
+  const started = orderServices(configuration, manifestsOf(core), lenient);
+  const wishes: Wishes = {};
+  for (const [path, version] of Object.entries(source.libraries)) wishes[`library ${path}`] = version;
+  for (const [id, { settings }] of services) if (settings.size) wishes[`settings ${id}`] = textsOf(settings);
+  for (const id of started) wishes[`service ${id}`] = 'started';
+  for (const id of minimal ? core.services.ids : services.keys())
+    wishes[`service ${id}`] ??= services.get(id)?.started ? 'started' : 'stopped';
+  for (const kind of SINGLE_KINDS) {
+    const named = [...services].filter(([id, wish]) => id.startsWith(`${kind}.`) && wish.started);
+    // Where only the named ones run, one of them has to be in charge.
+    const [active] = named.find(([, wish]) => wish.active) ?? (minimal ? named[0] : undefined) ?? [];
+    if (active) wishes[`active ${kind}`] = active;
+  }
+  for (const [id, { text }] of Object.entries(source.subscriptions)) wishes[`subscription ${id}`] = meaningOf(text);
+  if (limits.size) wishes['limits all'] = textsOf(limits);
+  return wishes;
+}
+
+export function splitName(name: string): [what: string, which: string] {
+  return [name.slice(0, name.indexOf(' ')), name.slice(name.indexOf(' ') + 1)];
+}
+
+/** How a thing stands in the broker, for those that the console can change too. */
+export function liveValue({ services, choices, subscriptions }: Core, name: string): string | undefined {
+  const [what, which] = splitName(name);
+  if (what === 'active') return services.activeId(which as never);
+  const xml = what === 'subscription' ? subscriptions.find(which)?.stored.xml : undefined;
+  if (what !== 'service' || !services.ids.includes(which)) return xml && meaningOf(xml);
+  return (choices.isStarted(which) ?? !services.manifest(which).startsStopped) ? 'started' : 'stopped';
+}
+
+/** The file has changed a thing that someone has also changed, to something else, since it was last applied. */
+export function isConflict(core: Core, name: string, old: string | undefined, wanted: string | undefined): boolean {
+  const [what] = splitName(name);
+  const shared =
+    what === 'subscription' || (old !== undefined && wanted !== undefined && (what === 'service' || what === 'active'));
+  const live = shared ? liveValue(core, name) : old;
+  return live !== old && live !== wanted;
+}
+
+export interface Means {
+  core: Core;
+  /** Makes a service read its settings from this configuration at its next start, and gives the one before. */
+  settle(id: string, configuration: Configuration): Configuration;
+  /** The plug-ins' names, by the paths of their libraries. */
+  libraries: Map<string, string>;
+}
+
+type Action = { rank: number; text: string; run: Step['run'] } | undefined;
+const nothing = (): Promise<void> => Promise.resolve();
+
+function libraryAction({ core: { plugins }, libraries }: Means, path: string, wanted: string | undefined): Action {
+  const name = libraries.get(path);
+  const forget = async (): Promise<void> => {
+    if (plugins.list().some((plugin) => plugin.name === libraries.get(path)))
+      await plugins.remove(libraries.get(path)!);
+    libraries.delete(path);
+  };
+  if (wanted === undefined)
+    return { rank: 9, text: `Remove the library ${path}`, run: () => forget().then(() => nothing) };
+  const run: Step['run'] = async () => {
+    const before = plugins.list().map((plugin) => plugin.name);
+    libraries.set(path, (await plugins.load(path)).name);
+    return before.includes(libraries.get(path)!) ? nothing : forget;
+  };
+  return { rank: 0, text: `${name ? 'Upgrade' : 'Load'} the library ${path}`, run };
+}
+
+function settingsAction(means: Means, id: string, configuration: Configuration): Action {
+  const { services } = means.core;
+  const restart = (): Promise<unknown> =>
+    services.ids.includes(id) && services.describe(id).state === 'running' ? services.restart(id) : nothing();
+  const run: Step['run'] = async () => {
+    const running = services.ids.includes(id) ? [id, ...services.dependants(id)] : [];
+    const old = means.settle(id, configuration);
+    await restart().catch(async (error: unknown) => {
+      means.settle(id, old);
+      for (const each of running) await services.start(each);
+      throw error;
+    });
+    return () => (means.settle(id, old), restart());
+  };
+  return { rank: 1, text: `Change the settings of ${id}, which restarts it if it runs`, run };
+}
+
+function serviceAction({ core }: Means, id: string, wanted: string | undefined): Action {
+  const { services, choices } = core;
+  const known = services.ids.includes(id);
+  const start = wanted === undefined ? known && !services.manifest(id).startsStopped : wanted === 'started';
+  const set = async (started: boolean): Promise<void> => {
+    await (started ? services.start(id) : services.stop(id));
+    choices.setStarted(id, started);
+  };
+  if (known ? (services.describe(id).state === 'running') === start : !start) return undefined;
+  return {
+    rank: start ? 2 : 7,
+    text: `${start ? 'Start' : 'Stop'} ${id}`,
+    run: () => set(start).then(() => () => set(!start)),
+  };
+}
+
+function activeAction(means: Means, kind: Manifest['kind'], wanted: string | undefined): Action {
+  const { services, choices } = means.core;
+  const old = services.activeId(kind);
+  const set = (id: string): Promise<void> => means.core.swap(id).then(() => choices.setActive(kind, id));
+  if (wanted === undefined || wanted === old) return undefined;
+  return {
+    rank: 3,
+    text: `Make ${wanted} the active ${kind}`,
+    run: () => set(wanted).then(() => () => (old ? set(old) : nothing())),
+  };
+}
+
+function subscriptionAction({ core }: Means, id: string, { subscriptions: files }: Source): Action {
+  const { subscriptions, pipeline } = core;
+  const old = subscriptions.find(id)?.stored;
+  const own = Object.hasOwn(files, id) ? files[id] : undefined;
+  const put = (text: string, owner: string): unknown => pipeline.between(() => subscriptions.put(id, text, { owner }));
+  const remove = (): void => pipeline.between(() => subscriptions.delete(id));
+  const undo = (): Promise<unknown> => Promise.resolve(old ? put(old.xml, old.owner) : remove());
+  if (!own)
+    return old && { rank: 6, text: `Delete the subscription ${id}`, run: () => Promise.resolve((remove(), undo)) };
+  if (old && meaningOf(old.xml) === meaningOf(own.text)) return undefined;
+  const drops = subscriptions.check(own.text, id).drops.map((drop) => `, which drops ${drop}`);
+  return {
+    rank: 5,
+    text: `${old ? 'Change' : 'Add'} the subscription ${id}${drops.join('')}`,
+    run: () => Promise.resolve((put(own.text, ADMIN.name), undo)),
+  };
+}
+
+/** Checks every file that has changed before the first is stored, since an edit may drop what no undoing brings back. */
+function checkFiles({ subscriptions }: Core, ids: string[], source: Source): void {
+  for (const id of ids.filter((each) => Object.hasOwn(source.subscriptions, each))) {
+    const { file, text } = source.subscriptions[id]!;
+    const error = subscriptions.check(text, id).problems.find(({ severity }) => severity === 'error');
+    if (error) throw refusal(error, file);
+  }
+}
+
+/** In the order to run them: what is new comes before the subscriptions, and what goes comes after. */
+export function planSteps(
+  means: Means,
+  old: Wishes,
+  wanted: Wishes,
+  { configuration, source }: Target,
+): { steps: Step[]; check(): void } {
+  const names = [...new Set([...Object.keys(wanted), ...Object.keys(old)])].filter(
+    (name) => old[name] !== wanted[name],
+  );
+  const actionFor = (name: string): Action => {
+    const [what, which] = splitName(name);
+    if (what === 'library') return libraryAction(means, which, wanted[name]);
+    if (what === 'settings') return settingsAction(means, which, configuration);
+    if (what === 'service') return serviceAction(means, which, wanted[name]);
+    if (what === 'active') return activeAction(means, which as never, wanted[name]);
+    if (what === 'subscription') return subscriptionAction(means, which, source);
+    return { rank: 4, text: 'Change the limits, from the next start on', run: () => Promise.resolve(nothing) };
+  };
+  const actions = names.flatMap((name) => {
+    const action = actionFor(name);
+    return action ? { ...action, name, conflict: isConflict(means.core, name, old[name], wanted[name]) } : [];
+  });
+  const files = actions
+    .map(({ name }) => splitName(name))
+    .flatMap(([what, which]) => (what === 'subscription' ? which : []));
+  return { steps: actions.sort((a, b) => a.rank - b.rank), check: () => checkFiles(means.core, files, source) };
+}
