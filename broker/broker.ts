@@ -31,6 +31,8 @@ export interface BrokerOptions {
   /** Services that start, in this order, even if they were left stopped, and without which the broker does not. */
   required?: readonly string[];
   log?: LogSink;
+  /** Nothing else runs in this process, so the broker may catch plug-ins' stray errors and watch for their hangs. */
+  ownsProcess?: boolean;
 }
 
 export interface Broker {
@@ -39,8 +41,6 @@ export interface Broker {
   /** Those of the protocols that run now. */
   readonly ports: Readonly<Record<string, number>>;
   readonly api: ApiHost;
-  /** For an error that nobody caught: true if it came from a plug-in, which is then marked as failed while the rest carry on. */
-  blame(error: unknown): boolean;
   stop(): Promise<void>;
 }
 
@@ -80,7 +80,7 @@ async function stopServices(services: ServiceManager, kinds: readonly ServiceKin
 
 /** Rejects with a `TocsinError` if the data folder cannot be used or a required service cannot start. */
 export async function startBroker(options: BrokerOptions): Promise<Broker> {
-  const { dataDir, clock = systemClock, settings, config } = options;
+  const { dataDir, clock = systemClock, settings, config, ownsProcess = false } = options;
   let configuration: ConfigurationManager | undefined;
   const hide = (text: string): string => configuration?.hide(text) ?? text;
   const sink: LogSink = (entry) => options.log?.({ ...entry, message: hide(entry.message) });
@@ -118,7 +118,19 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     if (config)
       configuration = await (await import('./config/manager.ts')).ConfigurationManager.open(config, process, store);
     const limits = readLimits(configuration?.limits(options.limits) ?? options.limits);
-    core = await assemble({ clock, log, limits, store, services, adapters, origin, token, dataDir, configuration });
+    core = await assemble({
+      clock,
+      log,
+      limits,
+      store,
+      services,
+      adapters,
+      origin,
+      token,
+      dataDir,
+      configuration,
+      ownsProcess,
+    });
     api = createApiHost(core);
     const { choices, pipeline, subscriptions } = core;
     running.push(core.shadow, pipeline);
@@ -155,7 +167,6 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
       get ports() {
         return services.ports;
       },
-      blame: (error) => core.plugins.blame(error),
       stop: () => (stopped ??= stop()),
     };
   } catch (error) {

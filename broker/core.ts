@@ -40,6 +40,7 @@ interface Foundation {
   readonly origin: EventOrigin & { idPrefix: string };
   readonly token: string;
   readonly dataDir: string;
+  readonly ownsProcess: boolean;
   readonly configuration: ConfigurationManager | undefined;
 }
 
@@ -73,6 +74,8 @@ export interface Core extends Foundation {
 
 /** Makes the parts follow each other's changes. */
 function connect({
+  plugins,
+  adapters,
   pipeline,
   subscriptions,
   notify,
@@ -94,7 +97,10 @@ function connect({
   pipeline.fault.listen(({ run, error }) => {
     const service = subscriptions.suspend(run, error);
     if (service) services.fail(service, error);
+    else plugins.blame(error);
   });
+  // A built-in adapter or detector that trips over one input is not stopped for it, or anyone could stop it for everyone.
+  adapters.fault.listen((error) => plugins.blame(error));
   pipeline.beat.listen((count) => {
     if (count % BEATS_PER_SWEEP !== 0 || store.failure) return;
     for (const part of [queues, retained, kept]) part.sweep(pipeline.now());

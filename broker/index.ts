@@ -3,5 +3,4 @@ export { startBroker, type Broker, type BrokerOptions } from './broker.ts';
 export { ADMIN } from './interact/gate.ts';
 export type { LogEntry, LogSink } from './services/log.ts';
 export { defaultDataDir, findRunningBroker } from './store/data-folder.ts';
-export { survivePluginErrors } from './uncaught.ts';
 export { VERSION } from './version.ts';

@@ -59,7 +59,8 @@ export class Pipeline implements Disposable {
   private pacemaker: Pacemaker | undefined;
   /** The in-event queue: what was published while another event was on its way. */
   private readonly waiting: { init: EventInit; source: string }[] = [];
-  private busy = false;
+  /** So until the start, too: what a protocol publishes as it starts waits for the receivers that later ones restore. */
+  private busy = true;
   private opened = false;
   private totalAtRewind = 0;
 
@@ -80,14 +81,13 @@ export class Pipeline implements Disposable {
     this.check = new EventCheck(limits);
   }
 
-  /** After the journal was replayed: from now on matches are handed on. Time stands still until it is needed. */
+  /** After the journal was replayed: from now on matches are handed on. */
   open(): void {
     this.opened = true;
   }
 
   /** Lets time move, which first passes what fell due while the broker was down. */
   start(): void {
-    if (this.pacemaker) return;
     const { engine, journal, traffic } = this;
     const slept = (until: number): void => {
       engine.resume(until);
@@ -102,12 +102,10 @@ export class Pipeline implements Disposable {
     const pulse = { nextWake: () => engine.nextWake, wake: () => this.between(() => undefined), beat, slept };
     this.pacemaker = new Pacemaker(this.parts.clock, pulse, engine.now);
     slept(this.pacemaker.now());
-    if (!this.busy) pulse.wake();
+    pulse.wake();
   }
 
   now(): number {
-    // A protocol may publish as it starts, such as the wills of the clients that it had.
-    if (this.opened && !this.pacemaker) this.start();
     return this.pacemaker?.now() ?? this.engine.now;
   }
 

@@ -1,7 +1,7 @@
 /** The broker, on a thread of its own, so that a busy broker never stalls menus and windows. */
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { messageOf, serveApi, type Api } from '../broker/api/index.ts';
-import { ADMIN, startBroker, survivePluginErrors } from '../broker/index.ts';
+import { ADMIN, startBroker } from '../broker/index.ts';
 import { builtIn } from '../meta-services/index.ts';
 import type { BrokerOptions, FromThread, ToThread } from './thread-messages.ts';
 
@@ -21,8 +21,7 @@ function serve(api: Api, port: MessagePort): void {
 }
 
 async function run(options: BrokerOptions): Promise<void> {
-  const broker = await startBroker({ ...options, loaders: [builtIn] });
-  survivePluginErrors(broker);
+  const broker = await startBroker({ ...options, loaders: [builtIn], ownsProcess: true });
   parent.on('message', (message: ToThread) => {
     if (message.kind === 'connect') serve(broker.api.as(ADMIN), message.port);
     else void broker.stop().then(() => tell({ kind: 'stopped' }));

@@ -51,6 +51,7 @@ await part('broker', ['broker', 'meta-services', 'conformance', 'cli', 'main'], 
       conformance: 'conformance/index.ts',
       main: 'main/main.ts',
       'broker-thread': 'main/broker-thread.ts',
+      'watchdog-thread': 'broker/services/watchdog-thread.ts',
       'sqlite-thread': 'broker/store/sqlite-thread.ts',
     },
     // The CommonJS packages in the bundle call `require` for Node's own modules.

@@ -1,5 +1,6 @@
 import {
   Fit,
+  Signal,
   InputError,
   quote,
   suggest,
@@ -17,6 +18,8 @@ import {
 
 /** Reads each body with the running adapter that it suits best. */
 export class Adapters {
+  /** Emitted with what an adapter threw that was no refusal. */
+  readonly fault = new Signal<unknown>();
   private readonly converted = new WeakMap<object, { from?: TocsinEvent; to?: TocsinEvent }>();
 
   constructor(private readonly services: ServiceRegistry) {}
@@ -28,6 +31,7 @@ export class Adapters {
       const adapter = this.choose(payload, mediaType);
       return adapter?.instance.read(payload, mediaType) ?? new UnreadableContent('No running adapter reads this body.');
     } catch (error) {
+      if (!(error instanceof TocsinError)) this.fault.emit(error);
       return new UnreadableContent(messageOf(error));
     }
   }
@@ -43,9 +47,9 @@ export class Adapters {
       const cause = adapter ? `${adapter.id} finds none in the body` : 'no running adapter reads the body';
       throw new InputError(`No topic was given, and ${cause}. Give one, such as plant/temp.`);
     } catch (error) {
-      throw error instanceof TocsinError
-        ? error
-        : new TocsinError(`${adapter!.id} could not read the body: ${messageOf(error)}`);
+      if (error instanceof TocsinError) throw error;
+      this.fault.emit(error);
+      throw new TocsinError(`${adapter!.id} could not read the body: ${messageOf(error)}`);
     }
   }
 

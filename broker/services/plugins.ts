@@ -19,16 +19,15 @@ import {
 } from '../sdk/index.ts';
 import type { ServiceChoices } from '../store/service-choices.ts';
 import type { SubscriptionManager } from '../subscribe/manager.ts';
+import { CULPRIT_FILE, LOADING, RUNNING, pluginFolderIn } from './culprit.ts';
 import type { ServiceManager } from './manager.ts';
 import { idOf } from './manifests.ts';
 import { copyPackage, importPackage } from './plugin-package.ts';
+import { survivePlugins } from './survive.ts';
 import { Turns } from './turns.ts';
 
 const COLLECTION = 'plugins';
 const START_TIMEOUT = 30_000;
-/** While a plug-in's code is being loaded or started, this file in its folder says which part. */
-const UNDER_WAY = '.under-way';
-const LOADING = 'loading';
 
 interface Plugin {
   name: string;
@@ -46,6 +45,8 @@ interface Parts {
   subscriptions: SubscriptionManager;
   clock: Clock;
   log: Log;
+  /** The broker has the process to itself, and may guard it against plug-ins. */
+  ownsProcess: boolean;
 }
 
 const loaderOf = (name: string): string => `plug-in ${name}`;
@@ -53,9 +54,15 @@ const loaderOf = (name: string): string => `plug-in ${name}`;
 /** The packages of meta-services that an admin has loaded. Each is a loader, and comes back at the next start. */
 export class Plugins {
   private readonly plugins = new Map<string, Plugin>();
+  private guarded = false;
   private readonly turns = new Turns();
 
   constructor(private readonly parts: Parts) {}
+
+  /** Where the broker's copies are. */
+  get folder(): string {
+    return resolve(this.parts.dataDir, 'plugins');
+  }
 
   list(): PluginInfo[] {
     return [...this.plugins.keys()].map((name) => this.get(name));
@@ -77,18 +84,17 @@ export class Plugins {
     const { store, services, log } = this.parts;
     for (const [name, plugin] of await store.list<Plugin>(COLLECTION)) {
       this.plugins.set(name, plugin);
-      const marker = join(this.pathOf(plugin), UNDER_WAY);
+      const marker = join(this.pathOf(plugin), CULPRIT_FILE);
       const culprit = existsSync(marker) ? readFileSync(marker, 'utf8') : undefined;
       try {
         if (culprit === LOADING)
           throw new Error('The broker hung or ended while it was being loaded. Load it again to try.');
         services.register(loaderOf(name), await this.watch(plugin, LOADING, () => importPackage(this.pathOf(plugin))));
-        if (!culprit || !services.ids.includes(culprit)) continue;
+        if (!culprit) continue;
+        // Until an admin starts it, at however many starts of the broker.
         writeFileSync(marker, culprit);
-        services.bar(
-          culprit,
-          'The broker hung or ended while this was starting, so it was left stopped. Start it to try again.',
-        );
+        const reason = `The broker hung or ended while this was ${culprit === RUNNING ? RUNNING : 'starting'}, so it was left stopped. Start it to try again.`;
+        for (const id of this.get(name).services) if (culprit === RUNNING || culprit === id) services.bar(id, reason);
       } catch (error) {
         log.error(`The plug-in ${name} is not loaded: ${(plugin.error = messageOf(error))}`);
       }
@@ -129,22 +135,35 @@ export class Plugins {
 
   /** An error whose stack leads into a plug-in's folder is that plug-in's, and its services are marked as failed. */
   blame(error: unknown): boolean {
-    const plugin = [...this.plugins.values()].find(
-      ({ folder }) => error instanceof Error && error.stack?.includes(folder),
-    );
+    const plugin = this.ownerOf(error instanceof Error ? (error.stack ?? '') : '');
     for (const id of plugin ? this.get(plugin.name).services : []) this.parts.services.fail(id, error);
     return plugin !== undefined;
   }
 
+  /** For when the process is ending: notes the plug-in whose code, by this stack, is ending it. */
+  noteCulprit(stack: string): void {
+    const plugin = this.ownerOf(stack);
+    const note = plugin && join(this.pathOf(plugin), CULPRIT_FILE);
+    if (note && !existsSync(note)) writeFileSync(note, RUNNING);
+  }
+
+  private ownerOf(stack: string): Plugin | undefined {
+    const folder = pluginFolderIn(stack);
+    return [...this.plugins.values()].find((plugin) => plugin.folder === folder);
+  }
+
   private pathOf({ folder }: Pick<Plugin, 'folder'>): string {
-    return resolve(this.parts.dataDir, 'plugins', folder);
+    return join(this.folder, folder);
   }
 
   /** Gives up on code that never answers, and leaves a trace of code that takes the whole broker with it. */
   private async watch<T>(plugin: Plugin, part: string, work: () => Promise<T>): Promise<T> {
-    const marker = join(this.pathOf(plugin), UNDER_WAY);
+    const marker = join(this.pathOf(plugin), CULPRIT_FILE);
     let giveUp!: (error: Error) => void;
     const timeout = new Promise<never>((_, reject) => (giveUp = reject));
+    // Only now, so that a broker without plug-ins pays nothing for it.
+    if (this.parts.ownsProcess && !this.guarded) survivePlugins(this);
+    this.guarded = true;
     writeFileSync(marker, part);
     const timer = this.parts.clock.after(START_TIMEOUT, () =>
       giveUp(

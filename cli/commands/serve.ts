@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { defaultDataDir, startBroker, survivePluginErrors } from '../../broker/index.ts';
+import { defaultDataDir, startBroker } from '../../broker/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import type { BrokerFlags } from '../flags.ts';
 import { EXIT, STOP_SIGNALS, print, say } from '../output.ts';
@@ -28,11 +28,11 @@ export async function run(flags: BrokerFlags & { json?: boolean }): Promise<void
     dataDir,
     loaders: [builtIn],
     ...chosen,
+    ownsProcess: true,
     // Without HTTP nobody could reach it.
     required: ['protocol.http', ...chosen.required],
     log: ({ level, service, message }) => say([level, service, message].filter(Boolean).join(': ')),
   });
-  survivePluginErrors(broker);
   const { ports, token } = broker;
   if (flags.json) await print([JSON.stringify({ ready: true, pid: process.pid, ports, token })]);
   else {

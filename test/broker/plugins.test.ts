@@ -200,3 +200,37 @@ test('a plug-in that hung the broker as it started is left stopped, with the rea
   rmSync(trap);
   expect(await call('POST', '/api/services/collector.odd/start')).toMatchObject({ state: 'running' });
 });
+
+test.each([
+  ['hung', 'for (;;);'],
+  ['ended', 'process.exit(3)'],
+])('a plug-in that %s the broker as it ran is left stopped, with the reason', async (_how, code) => {
+  const first = await broker();
+  await first.load(
+    pluginOf(
+      `({ broker }) => void broker.openSession({ source: 'odd' }).subscribe({ topic: 'trap', receive() { ${code} } })`,
+    ),
+  );
+  first.call('POST', '/events/trap', {}).catch(() => {});
+  const [folder] = readdirSync(join(first.data, 'plugins'));
+  await expect.poll(() => readdirSync(join(first.data, 'plugins', folder))).toContain('.culprit');
+  await first.stop('SIGKILL');
+  const { service, call } = await broker(first.data);
+  expect(await service('collector.odd')).toMatchObject({
+    state: 'failed',
+    error: expect.stringContaining('while this was running'),
+  });
+  await call('POST', '/events/trap', {});
+});
+
+test('a detector that throws is marked as failed, and another takes over its subscriptions', async () => {
+  const { call, load, service, subscription } = await broker();
+  const machine = `{ load: () => [], save: (state) => state, accept() { throw new Error('lost'); } }`;
+  await load(pluginOf(`() => ({ compile: () => (${machine}) })`, { kind: 'detector' }));
+  await call('PUT', '/api/subscriptions/s', '(A; B) [within 1m]');
+  await call('PUT', '/api/services/active/detector', { id: 'odd' });
+  await call('POST', '/events/A', {});
+  await expect.poll(() => service('detector.odd')).toMatchObject({ state: 'failed', error: 'lost' });
+  for (const topic of 'AB') await call('POST', `/events/${topic}`, {});
+  expect(await subscription('s')).toMatchObject({ state: 'running', counters: { matches: 1 } });
+});

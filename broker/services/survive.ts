@@ -1,0 +1,29 @@
+import { createRequire } from 'node:module';
+import { Worker, isMainThread } from 'node:worker_threads';
+import type { Plugins } from './plugins.ts';
+
+const PULSE_EVERY = 500;
+
+/** The inspector, by which the watchdog sees the stack, reaches only a process's main thread. */
+function startWatchdog(plugins: string): void {
+  const pulse = new Int32Array(new SharedArrayBuffer(4));
+  const file = createRequire(import.meta.url).resolve('#dist/watchdog-thread.js');
+  new Worker(file, { workerData: { pulse, plugins }, execArgv: [] }).on('error', () => undefined).unref();
+  setInterval(() => Atomics.add(pulse, 0, 1), PULSE_EVERY).unref();
+}
+
+/**
+ * Guards the whole process, so it is only for a program that owns one. An uncaught error from a plug-in fails that plug-in
+ * and nothing else; any other goes to the handlers that were there before, or ends the process as usual. A plug-in that
+ * hangs or ends the process is noted, to be left stopped at the next start.
+ */
+export function survivePlugins(plugins: Plugins): void {
+  const others = process.listeners('uncaughtException');
+  process.removeAllListeners('uncaughtException').on('uncaughtException', (error, origin) => {
+    if (plugins.blame(error)) return;
+    if (!others.length) throw error;
+    for (const handle of others) handle(error, origin);
+  });
+  process.on('exit', () => plugins.noteCulprit(new Error().stack ?? ''));
+  if (isMainThread) startWatchdog(plugins.folder);
+}
