@@ -11,6 +11,8 @@ export default defineConfig({
     globalSetup: 'test/support/build.ts',
     setupFiles: 'test/support/setup.ts',
     expect: { requireAssertions: true, poll: { interval: 10, timeout: 20_000 } },
+    // Many tests wait for other processes, so every core can have one.
+    maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

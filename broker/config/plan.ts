@@ -180,7 +180,7 @@ export function planSteps(
   old: Wishes,
   wanted: Wishes,
   { configuration, source }: Target,
-): { steps: Step[]; check(): void } {
+): { steps: Step[]; check: () => void } {
   const names = [...new Set([...Object.keys(wanted), ...Object.keys(old)])].filter(
     (name) => old[name] !== wanted[name],
   );

@@ -129,7 +129,7 @@ test('whatever is done to it, each event is acknowledged once, and first deliver
       const name = `q${round++}`;
       const [consumers, acknowledged] = [[], []];
       const ackAll = (each) => {
-        while (each.held.length) (acknowledged.push(Number(textOf(each.held[0].event))), each.ack());
+        for (; each.held.length; each.ack()) acknowledged.push(Number(textOf(each.held[0].event)));
       };
       let sent = 0;
       for (const step of steps) {
