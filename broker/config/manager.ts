@@ -184,7 +184,11 @@ export class ConfigurationManager {
     return this.turns.take(async () => {
       const files = await readSource(this.file, this.around);
       this.tried = digest(files.source);
-      return this.change(files, force);
+      // The watcher will not try these files again, so the reason has to be kept here.
+      return this.change(files, force).catch((error: unknown) => {
+        this.report(error);
+        throw error;
+      });
     });
   }
 
@@ -238,7 +242,7 @@ export class ConfigurationManager {
       const conflicts = first.steps.filter(({ conflict }) => conflict && !force).map(({ name }) => name);
       if (conflicts.length)
         throw new ConflictError(
-          `Both the file and someone in the broker have changed ${listWords(conflicts, 'and')}. Make the file agree, or apply it with force.`,
+          `Both the configuration and someone in the broker have changed ${listWords(conflicts, 'and')}. Make the two agree, or use force.`,
         );
       // The libraries first, with the new settings for what they bring. The rest is planned anew, knowing that.
       for (const id of target.configuration.services.keys())
@@ -257,7 +261,9 @@ export class ConfigurationManager {
       const broken = running.find(
         (entry) => entry.reason !== undefined && subscriptions.find(entry.stored.id) === entry,
       );
-      if (broken) throw new ConflictError(`The subscription ${broken.stored.id} would stop running. ${broken.reason}`);
+      if (broken)
+        throw new ConflictError(`The subscription ${broken.stored.id} would stop running, and say: ${broken.reason}`);
+      for (const step of done) await step.finish?.();
       this.record(target, wanted, done, setAside);
       return done.map(shown);
     } catch (error) {

@@ -2,7 +2,7 @@
 import type { Core } from '../core.ts';
 import { ADMIN } from '../interact/gate.ts';
 import { SINGLE_KINDS } from '../services/manager.ts';
-import { printXml, readDocument, type ConfigurationChange, type Manifest } from '../sdk/index.ts';
+import { listWords, printXml, readDocument, type ConfigurationChange, type Manifest } from '../sdk/index.ts';
 import { refusal, type Configuration } from './read.ts';
 import { orderServices } from './services.ts';
 import { digest, type Source } from './source.ts';
@@ -13,6 +13,8 @@ export type Wishes = Record<string, string>;
 export interface Step extends ConfigurationChange {
   /** Gives what undoes it. */
   run(): Promise<() => Promise<unknown>>;
+  /** The part that cannot be undone, which waits until every step has succeeded. */
+  finish?(): Promise<void>;
 }
 
 export interface Target {
@@ -65,13 +67,20 @@ export function liveValue({ services, choices, subscriptions }: Core, name: stri
   return (choices.isStarted(which) ?? !services.manifest(which).startsStopped) ? 'started' : 'stopped';
 }
 
+/** How a thing stands when neither the file nor the console has had a say. */
+function defaultValue({ services }: Core, name: string): string | undefined {
+  const [what, which] = splitName(name);
+  if (what === 'active') return services.ids.find((id) => services.manifest(id).kind === which);
+  if (what !== 'service' || !services.ids.includes(which)) return undefined;
+  return services.manifest(which).startsStopped ? 'stopped' : 'started';
+}
+
 /** The file has changed a thing that someone has also changed, to something else, since it was last applied. */
 export function isConflict(core: Core, name: string, old: string | undefined, wanted: string | undefined): boolean {
   const [what] = splitName(name);
-  const shared =
-    what === 'subscription' || (old !== undefined && wanted !== undefined && (what === 'service' || what === 'active'));
-  const live = shared ? liveValue(core, name) : old;
-  return live !== old && live !== wanted;
+  if (!['subscription', 'service', 'active'].includes(what)) return false;
+  const [live, usual] = [liveValue(core, name), defaultValue(core, name)];
+  return live !== (old ?? usual) && live !== (wanted ?? usual);
 }
 
 export interface Means {
@@ -82,24 +91,51 @@ export interface Means {
   libraries: Map<string, string>;
 }
 
-type Action = { rank: number; text: string; run: Step['run'] } | undefined;
+type Action = ({ rank: number } & Pick<Step, 'text' | 'run' | 'finish'>) | undefined;
 const nothing = (): Promise<void> => Promise.resolve();
 
-function libraryAction({ core: { plugins }, libraries }: Means, path: string, wanted: string | undefined): Action {
-  const name = libraries.get(path);
-  const forget = async (): Promise<void> => {
-    if (plugins.list().some((plugin) => plugin.name === libraries.get(path)))
-      await plugins.remove(libraries.get(path)!);
-    libraries.delete(path);
-  };
-  if (wanted === undefined)
-    return { rank: 9, text: `Remove the library ${path}`, run: () => forget().then(() => nothing) };
+function loadAction({ core: { plugins }, libraries }: Means, path: string): Action {
+  const known = libraries.has(path);
   const run: Step['run'] = async () => {
     const before = plugins.list().map((plugin) => plugin.name);
-    libraries.set(path, (await plugins.load(path)).name);
-    return before.includes(libraries.get(path)!) ? nothing : forget;
+    const { name } = await plugins.load(path);
+    libraries.set(path, name);
+    return () => {
+      if (!known) libraries.delete(path);
+      return before.includes(name) ? nothing() : plugins.remove(name);
+    };
   };
-  return { rank: 0, text: `${name ? 'Upgrade' : 'Load'} the library ${path}`, run };
+  return { rank: 0, text: `${known ? 'Upgrade' : 'Load'} the library ${path}`, run };
+}
+
+/** Its services are only stopped at first, since a removed plug-in cannot be brought back. */
+function removeAction({ core, libraries }: Means, path: string, { libraries: kept }: Source): Action {
+  const { plugins, services, subscriptions } = core;
+  const name = libraries.get(path);
+  const moved = Object.keys(kept).some((other) => libraries.get(other) === name);
+  const plugin = moved ? undefined : plugins.list().find((each) => each.name === name);
+  const own = plugin?.services ?? [];
+  const users = subscriptions
+    .all()
+    .filter((entry) => subscriptions.isRunning(entry))
+    .filter((entry) => [...subscriptions.needs(entry.subscription!)].some((id) => own.includes(id)))
+    .map(({ stored }) => stored.id);
+  const run: Step['run'] = async () => {
+    const running = own
+      .filter((id) => services.describe(id).state === 'running')
+      .flatMap((id) => [id, ...services.dependants(id)]);
+    // One that is in charge hands over as it is removed.
+    for (const id of own) if (services.activeId(services.manifest(id).kind) !== id) await services.stop(id);
+    return async () => {
+      for (const id of running) await services.start(id);
+    };
+  };
+  const finish = async (): Promise<void> => {
+    if (plugin) await plugins.remove(plugin.name);
+    libraries.delete(path);
+  };
+  const text = `Remove the library ${path}${users.length ? `, now used by ${listWords(users, 'and')}` : ''}`;
+  return { rank: 9, text, run, finish };
 }
 
 function settingsAction(means: Means, id: string, configuration: Configuration): Action {
@@ -186,7 +222,7 @@ export function planSteps(
   );
   const actionFor = (name: string): Action => {
     const [what, which] = splitName(name);
-    if (what === 'library') return libraryAction(means, which, wanted[name]);
+    if (what === 'library') return wanted[name] ? loadAction(means, which) : removeAction(means, which, source);
     if (what === 'settings') return settingsAction(means, which, configuration);
     if (what === 'service') return serviceAction(means, which, wanted[name]);
     if (what === 'active') return activeAction(means, which as never, wanted[name]);

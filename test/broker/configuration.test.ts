@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startTocsin } from '../../bench/support/tocsin.js';
@@ -175,6 +175,19 @@ test('the console and the file never overwrite each other without a word', async
   expect(await shorthand()).toBe('(A; B) [within 2h]');
 });
 
+test('naming a service that the console has changed is a conflict too', async () => {
+  const { config, write } = files('');
+  const { api, apply, status, running } = await configured(config);
+  await api.call('services.stop', { id: 'operator.xor' });
+  await api.call('services.activate', { kind: 'filter', id: 'gough' });
+  write('<service id="operator.xor"/><service id="filter.bdd" active="true"/><service id="link.a"/>');
+  await expect(apply()).rejects.toThrow('changed service operator.xor and active filter.');
+  expect((await status()).error).toContain('operator.xor');
+  expect(await running()).not.toContain('operator.xor');
+  await apply(true);
+  expect(await running()).toEqual(expect.arrayContaining(['operator.xor', 'link.a']));
+});
+
 test('a rollback holds, over a restart too, until the files change', async () => {
   const { config, save } = files(FOLDER, { old: PAIR });
   const first = await configured(config);
@@ -222,6 +235,30 @@ test('a library brings its tags to the subscriptions beside it, and goes with it
   write(FOLDER);
   await call('POST', '/api/configuration/apply');
   expect(await call('GET', '/api/plugins')).toEqual([]);
+});
+
+test('a library that is in use can move, and stays when its removal is refused', async () => {
+  const [first, second] = [resolve('examples/plugins/rising'), join(temporaryFolder(), 'rising')];
+  cpSync(first, second, { recursive: true });
+  const rising = '<subscription><rising of="v"><event topic="A"/></rising></subscription>';
+  const { config, write, save } = files(`<library path="${first}"/>${FOLDER}`, { rising }, ' apply="manual"');
+  const { call, stop } = await startTocsin(temporaryFolder(), ['--config', config]);
+  onTestFinished(() => stop());
+  const now = () => Promise.all([call('GET', '/api/plugins'), call('GET', '/api/subscriptions')]);
+  const inUse = [[{ services: ['operator.rising'] }], [{ id: 'rising', state: 'running' }]];
+
+  write(`<library path="${second}"/>${FOLDER}`);
+  await call('POST', '/api/configuration/apply');
+  expect(await now()).toMatchObject(inUse);
+
+  write(FOLDER);
+  expect((await call('POST', '/api/configuration/preview')).changes[0].text).toContain('now used by rising');
+  await expect(call('POST', '/api/configuration/apply')).rejects.toThrow('rising would stop running');
+  expect(await now()).toMatchObject(inUse);
+
+  save('rising', undefined);
+  await call('POST', '/api/configuration/apply');
+  expect(await now()).toEqual([[], []]);
 });
 
 test("the command line checks the manual's example, and refuses to serve a broken one", async () => {
