@@ -96,7 +96,7 @@ function connect({
   gate.changed.listen((revoked) => clients.disconnectUsers(revoked));
   pipeline.fault.listen(({ run, error }) => {
     const service = subscriptions.suspend(run, error);
-    if (service) services.fail(service, error);
+    if (service) services.fail(service, (error as Error).cause);
     else plugins.blame(error);
   });
   // A built-in adapter or detector that trips over one input is not stopped for it, or anyone could stop it for everyone.

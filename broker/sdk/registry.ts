@@ -17,6 +17,8 @@ export interface ServiceChange {
 
 /** The meta-services as the managers see them: by kind, never by a name of their own knowing. */
 export interface ServiceRegistry {
+  /** Of all that are registered, whether they run or not. */
+  readonly ids: readonly string[];
   readonly vocabulary: Vocabulary;
   /** Emitted as soon as a service starts or stops running, or another is put in charge. */
   readonly changed: Signal<ServiceChange>;

@@ -68,6 +68,8 @@ async function provideSdk(folder: string): Promise<void> {
 /** Runs the package's code. */
 export async function importPackage(folder: string): Promise<Factory[]> {
   const { main } = (await readPackageFile(folder)).tocsin;
+  if (!(await stat(join(folder, main)).catch(() => undefined)))
+    throw new InputError(`It has no ${main}, which its package.json names. Build it first, if it needs a build.`);
   await provideSdk(folder);
   let exported: unknown;
   try {

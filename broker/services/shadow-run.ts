@@ -195,6 +195,8 @@ export class ShadowRun implements Disposable {
     const { kind } = this.parts.services.manifest(id);
     if (kind !== 'filter' && kind !== 'detector')
       throw new InputError(`Only a filter or a detector has a shadow run, and ${id} is neither.`);
+    if (id === this.parts.services.activeId(kind))
+      throw new InputError(`${id} is the active ${kind}. Choose another to compare with it.`);
     this.dispose();
     this.trial = new Trial(this.parts, kind, id);
     await inSlices(this.trial.copyAll(), (slice) => slice());

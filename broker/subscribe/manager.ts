@@ -254,6 +254,9 @@ export class SubscriptionManager {
     const { id, xml, revision, owner } = entry.stored;
     if (!entry.subscription || entry.stale) {
       const { subscription, problems } = checkSubscription(xml, asIfAllRan(this.services.vocabulary), { id });
+      const gone = !subscription && entry.subscription?.services.find((each) => !this.services.ids.includes(each));
+      if (gone)
+        throw new UnavailableError(`It needs the service ${gone}, which has been removed. Load its plug-in again.`);
       entry.subscription = subscription ?? refuse(problems);
       entry.stale = false;
     }

@@ -70,7 +70,7 @@ test('an operator is loaded, used, upgraded in mid-match, removed and brought ba
   await second.call('DELETE', '/api/plugins?name=tocsin-example-rising&force=true');
   expect(await second.subscription('s')).toMatchObject({
     state: 'suspended',
-    reason: expect.stringContaining('no tag <rising>'),
+    reason: expect.stringContaining('operator.rising, which has been removed'),
   });
   expect(readdirSync(join(first.data, 'plugins'))).toEqual([]);
   await second.stop();
@@ -155,6 +155,7 @@ test('a broken plug-in gives one clear error, and leaves the broker as it was', 
     [temporaryFolder(), 'no package.json'],
     [join(data, 'token'), 'neither a folder nor a tarball'],
     [folderWith({ 'package.json': '{"name": "a", "version": "1"}' }), 'Add "tocsin"'],
+    [folderWith({ 'package.json': '{"name": "a", "version": "1", "tocsin": {"main": "a.js"}}' }), 'Build it first'],
     [pluginOf('() => {'), 'index.js cannot be run'],
     [pluginOf('() => {}', { kind: 'colector' }), 'manifest.kind'],
     [pluginOf('() => {}', { systems: ['aix'] }), 'runs only on aix'],
