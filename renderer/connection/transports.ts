@@ -44,5 +44,9 @@ export async function openSocket(token: string, closed: () => void): Promise<Api
     socket.onopen = resolve;
     socket.onerror = reject;
   });
-  return clientOver(socket, (text) => socket.send(text), closed);
+  // A socket is closing for a while before it says so. A call made then is rejected with the others, at the close.
+  const send = (text: string): void => {
+    if (socket.readyState === WebSocket.OPEN) socket.send(text);
+  };
+  return clientOver(socket, send, closed);
 }
