@@ -232,7 +232,7 @@ export class ConfigurationManager {
   private async change(target: Target, force: boolean, setAside = false): Promise<ConfigurationChange[]> {
     if (this.closed) return [];
     const { subscriptions, services } = this.means.core;
-    const running = subscriptions.all().filter((entry) => subscriptions.isRunning(entry));
+    const running = subscriptions.running();
     const done: Step[] = [];
     const undo: (() => Promise<unknown>)[] = [];
     const run = async (step: Step): Promise<void> => void (undo.push(await step.run()), done.push(step));

@@ -116,9 +116,8 @@ function removeAction({ core, libraries }: Means, path: string, { libraries: kep
   const plugin = moved ? undefined : plugins.list().find((each) => each.name === name);
   const own = plugin?.services ?? [];
   const users = subscriptions
-    .all()
-    .filter((entry) => subscriptions.isRunning(entry))
-    .filter((entry) => [...subscriptions.needs(entry.subscription!)].some((id) => own.includes(id)))
+    .running()
+    .filter((entry) => subscriptions.needs(entry.subscription!).some((id) => own.includes(id)))
     .map(({ stored }) => stored.id);
   const run: Step['run'] = async () => {
     const running = own

@@ -15,7 +15,7 @@ export function serviceCalls(core: Core): CallsOf<'services' | 'plugins' | 'shad
   /** The running subscriptions that need each service. */
   function users(): Map<string, string[]> {
     const byService = new Map(services.ids.map((id) => [id, [] as string[]]));
-    for (const entry of subscriptions.all().filter((each) => subscriptions.isRunning(each))) {
+    for (const entry of subscriptions.running()) {
       for (const id of subscriptions.needs(entry.subscription!)) byService.get(id)?.push(entry.stored.id);
     }
     return byService;

@@ -212,8 +212,7 @@ export class Plugins {
 
   /** Gives what throws if a subscription that runs now no longer does. */
   private refuseSuspensions(): () => void {
-    const { subscriptions } = this.parts;
-    const running = subscriptions.all().filter((entry) => subscriptions.isRunning(entry));
+    const running = this.parts.subscriptions.running();
     return () => {
       const broken = running.find(({ reason }) => reason !== undefined);
       if (broken)

@@ -76,6 +76,10 @@ export class SubscriptionManager {
     return [...this.entries.values()];
   }
 
+  running(): Entry[] {
+    return this.all().filter((entry) => this.isRunning(entry));
+  }
+
   find(id: string): Entry | undefined {
     return this.entries.get(id);
   }
