@@ -1,9 +1,11 @@
 /** The one map of control calls. The console, the HTTP routes and the OpenAPI document all come from it. */
 import { z } from 'zod';
 import { ACCOUNT_CALLS } from './account-calls.ts';
+import { ANALYSIS_CALLS } from './analysis-calls.ts';
 import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
 import { CONFIGURATION_CALLS } from './configuration-calls.ts';
 import { DELIVERY_CALLS } from './delivery-calls.ts';
+import { NOTIFICATION_CALLS } from './notification-calls.ts';
 import { PLUGIN_CALLS } from './plugin-calls.ts';
 import { TABLE_CALLS } from './table-calls.ts';
 import { TOPIC_CALLS } from './topic-calls.ts';
@@ -253,6 +255,8 @@ export const CALLS = {
     output: ServiceInfo,
   },
 
+  ...ANALYSIS_CALLS,
+  ...NOTIFICATION_CALLS,
   ...PLUGIN_CALLS,
   ...CONFIGURATION_CALLS,
   ...TABLE_CALLS,

@@ -25,11 +25,13 @@ import {
   UnauthorizedError,
 } from '../sdk/index.ts';
 import { accountCalls } from './account-calls.ts';
+import { analysisCalls } from './analysis-calls.ts';
 import { brokerCalls } from './broker-calls.ts';
 import { configurationCalls } from './configuration-calls.ts';
 import { deliveryCalls } from './delivery-calls.ts';
 import { eventCalls } from './event-calls.ts';
 import type { CallHandlers, Caller, StreamHandlers } from './handlers.ts';
+import { notificationCalls } from './notification-calls.ts';
 import { serviceCalls } from './service-calls.ts';
 import { streamHandlers } from './streams.ts';
 import { subscriptionCalls } from './subscription-calls.ts';
@@ -140,6 +142,8 @@ export function createApiHost(core: Core): ApiHost {
     ...eventCalls(core),
     ...topicCalls(core),
     ...subscriptionCalls(core),
+    ...analysisCalls(core),
+    ...notificationCalls(core),
     ...tableCalls(core),
     ...deliveryCalls(core),
     ...serviceCalls(core),

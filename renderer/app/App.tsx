@@ -1,5 +1,5 @@
 import './app.css';
-import { Activity, Blocks, Moon, Radar, Sun, Truck, Unplug, Workflow } from 'lucide-react';
+import { Activity, Blocks, Moon, Radar, Sun, Table2, Truck, Unplug, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Composer } from '../composer/Composer.tsx';
 import { usePoll } from '../connection/calls.ts';
@@ -8,6 +8,7 @@ import { Delivery } from '../delivery/Delivery.tsx';
 import { Detection } from '../detection/Detection.tsx';
 import { Services } from '../services/Services.tsx';
 import { Sources } from '../sources/Sources.tsx';
+import { Tables } from '../tables/Tables.tsx';
 import { Badge, Button, IconButton } from '../ui/controls.tsx';
 import { Confirmation } from '../ui/Dialog.tsx';
 import { Loading } from '../ui/states.tsx';
@@ -23,6 +24,7 @@ const VIEWS = [
   { name: 'sources', title: 'Sources', Icon: Activity, View: Sources },
   { name: 'composer', title: 'Composer', Icon: Workflow, View: Composer },
   { name: 'detection', title: 'Detection', Icon: Radar, View: Detection },
+  { name: 'tables', title: 'Tables', Icon: Table2, View: Tables },
   { name: 'delivery', title: 'Delivery', Icon: Truck, View: Delivery },
   { name: 'services', title: 'Services', Icon: Blocks, View: Services },
 ];
