@@ -72,7 +72,7 @@ export class NotifyManager {
   private async send(to: string, { match }: Notification): Promise<void> {
     try {
       const channel = this.services.instance('channel', `channel.${to}`);
-      if (channel) await channel.send(messageFor(to, match));
+      if (channel) await channel.send(messageFor(to, match), new AbortController().signal);
       else this.unsent.add();
     } catch (error) {
       this.unsent.add();

@@ -31,16 +31,3 @@ export interface Outlet extends Disposable {
 export interface Notifier {
   open(subscription: string): Outlet;
 }
-
-/** A match, put into words for a person. */
-export interface Message {
-  readonly to: string;
-  readonly title: string;
-  readonly text: string;
-  readonly match: Match;
-}
-
-/** A channel only sends. */
-export interface Channel {
-  send(message: Message): void | Promise<void>;
-}

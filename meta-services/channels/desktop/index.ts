@@ -11,9 +11,15 @@ export const desktopChannel = defineService({
   start(context) {
     const session = context.own(context.broker.openSession({ source: 'desktop' }));
     return {
-      send({ title, text, match }) {
-        const data = { title, text, subscription: match.subscription, match: match.id } satisfies DesktopNotice;
-        return session.publish({ topic: DESKTOP_TOPIC, data });
+      async send({ id, title, text, match }) {
+        const data = {
+          title,
+          text,
+          subscription: match?.subscription ?? '',
+          match: match?.id ?? id,
+        } satisfies DesktopNotice;
+        await session.publish({ topic: DESKTOP_TOPIC, data });
+        return { text: 'Shown in the open consoles' };
       },
     };
   },
