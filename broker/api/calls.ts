@@ -80,6 +80,8 @@ export const CALLS = {
     http: { method: 'GET', path: '/api/topics' },
     input: z.strictObject({
       topic: eventChoice.topic,
+      search: z.string().default('').describe('Only those with this text in them, in any letter case'),
+      limit: z.int().min(1).optional().describe('Only the first so many, by name'),
       fields: z.boolean().default(false).describe('Also the observed fields'),
     }),
     output: z.array(TopicInfo),

@@ -50,24 +50,27 @@ export function eventCalls(core: Core): CallsOf<'events' | 'sources' | 'topics'>
       }));
     },
 
-    'topics.list'({ topic: filter, fields }, { rights }) {
+    'topics.list'({ topic: filter, search, limit, fields }, { rights }) {
       const now = pipeline.now();
       const wanted = topicTest(filter, rights);
+      const text = search.trim().toLowerCase();
       return groupBy(
-        traffic.flows().filter((flow) => wanted(flow.topic)),
+        traffic.flows().filter((flow) => wanted(flow.topic) && flow.topic.toLowerCase().includes(text)),
         'topic',
-      ).map(([topic, flows]) => {
-        const { last } = flows.sort((a, b) => a.lastSeen - b.lastSeen).at(-1)!;
-        const info = {
-          topic,
-          ...totalOf(flows, now),
-          sources: flows.map(({ source }) => source),
-          preview: last ? previewOf(last) : '',
-        };
-        if (!fields) return info;
-        const observed = new Map(flows.flatMap((flow) => flow.fields()).map((field) => [field.name, field]));
-        return { ...info, fields: [...observed.values()], declared: types.declaredFor(topic) };
-      });
+      )
+        .slice(0, limit)
+        .map(([topic, flows]) => {
+          const { last } = flows.sort((a, b) => a.lastSeen - b.lastSeen).at(-1)!;
+          const info = {
+            topic,
+            ...totalOf(flows, now),
+            sources: flows.map(({ source }) => source),
+            preview: last ? previewOf(last) : '',
+          };
+          if (!fields) return info;
+          const observed = new Map(flows.flatMap((flow) => flow.fields()).map((field) => [field.name, field]));
+          return { ...info, fields: [...observed.values()], declared: types.declaredFor(topic) };
+        });
     },
 
     async 'events.list'({ topic, when, source, after, before = Infinity, limit }, { rights }) {

@@ -6,7 +6,7 @@ import { confirm } from '../ui/confirm.ts';
 import { IconButton } from '../ui/controls.tsx';
 import { formatDateTime } from '../ui/format.ts';
 import { showFailure } from '../ui/toast.ts';
-import { Count, Listing } from './Listing.tsx';
+import { Count, Listing } from '../ui/Listing.tsx';
 
 async function disconnect({ id, source }: ClientInfo): Promise<void> {
   const question = { title: `Disconnect ${source}?`, text: 'It is free to connect again.', action: 'Disconnect' };

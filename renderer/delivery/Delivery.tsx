@@ -13,7 +13,7 @@ export function Delivery(): ReactNode {
   const [opened, setOpened] = useState<QueueName | Rejection>();
   return (
     <>
-      <div className="pane grow delivery">
+      <div className="cards">
         <Drops />
         <Rejections onOpen={setOpened} />
         <Queues onBrowse={setOpened} />

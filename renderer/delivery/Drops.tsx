@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { usePoll } from '../connection/calls.ts';
-import { Count, Listing } from './Listing.tsx';
+import { Count, Listing } from '../ui/Listing.tsx';
 
 /** The counters of what went well. Naming these, and not the others, means that a new kind of drop is never hidden. */
 const THROUGHPUT = /^tocsin_(events|subscription_events|subscription_matches)_total$/;

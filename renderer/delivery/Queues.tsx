@@ -9,7 +9,7 @@ import { Preview } from '../ui/DataView.tsx';
 import { formatDateTime } from '../ui/format.ts';
 import { Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
-import { Count, Listing } from './Listing.tsx';
+import { Count, Listing } from '../ui/Listing.tsx';
 
 const MAX_BROWSED = 50;
 

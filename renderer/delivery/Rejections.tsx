@@ -6,7 +6,7 @@ import { Facts, Section } from '../ui/controls.tsx';
 import { TextView } from '../ui/DataView.tsx';
 import { formatCount, formatDateTime, formatTime } from '../ui/format.ts';
 import { Callout } from '../ui/states.tsx';
-import { Listing } from './Listing.tsx';
+import { Listing } from '../ui/Listing.tsx';
 
 /** Each comes with up to 64 KiB of its body. */
 const MAX_LISTED = 50;

@@ -1,39 +1,73 @@
-import { useEffect, useRef, type ReactNode } from 'react';
+import { useEffect, useRef, useState, type ReactNode, type RefObject } from 'react';
+import { messageOf } from '../../broker/api/index.ts';
 import { useQuestion } from './confirm.ts';
 import { Button } from './controls.tsx';
+import { Callout } from './states.tsx';
 
-interface DialogProps {
-  title: string;
-  action: string;
-  look?: 'primary' | 'danger';
-  onSubmit: () => void;
-  onCancel: () => void;
-  children: ReactNode;
-}
-
-export function Dialog({ title, action, look = 'primary', onSubmit, onCancel, children }: DialogProps): ReactNode {
+/** Shows a `<dialog>` as a modal while the component is mounted, and then gives the focus back. */
+export function useModal(): RefObject<HTMLDialogElement | null> {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => {
     const opener = document.activeElement as HTMLElement | null;
     dialog.current?.showModal();
     return () => opener?.focus();
   }, []);
+  return dialog;
+}
+
+interface DialogProps {
+  title: string;
+  /** Without one, the dialog only shows something, and has a Close button. */
+  action?: string;
+  look?: 'primary' | 'danger';
+  wide?: boolean;
+  /** Buttons at the left of the footer. */
+  extra?: ReactNode;
+  /** While its promise is pending the action is disabled. If it rejects, the dialog stays and says why. */
+  onSubmit?: () => unknown;
+  onCancel: () => void;
+  children: ReactNode;
+}
+
+export function Dialog(props: DialogProps): ReactNode {
+  const { title, action, look = 'primary', wide, extra, onSubmit, onCancel, children } = props;
+  const dialog = useModal();
+  const [{ busy, refusal }, setProgress] = useState<{ busy?: boolean; refusal?: string }>({});
+  async function submit(): Promise<void> {
+    setProgress({ busy: true });
+    try {
+      await onSubmit?.();
+      setProgress({});
+    } catch (error) {
+      setProgress({ refusal: messageOf(error) });
+    }
+  }
   return (
-    <dialog ref={dialog} className="dialog" aria-label={title} onClose={onCancel}>
+    <dialog
+      ref={dialog}
+      className={wide ? 'dialog wide' : 'dialog'}
+      aria-label={title}
+      onClose={({ target, currentTarget }) => target === currentTarget && onCancel()}
+    >
       <form
         className="stack"
         onSubmit={(event) => {
           event.preventDefault();
-          onSubmit();
+          event.stopPropagation();
+          if (!busy) void submit();
         }}
       >
         <h2>{title}</h2>
         {children}
+        {refusal && <Callout>{refusal}</Callout>}
         <footer className="row">
-          <Button onClick={onCancel}>Cancel</Button>
-          <Button type="submit" look={look}>
-            {action}
-          </Button>
+          <span className="row grow">{extra}</span>
+          <Button onClick={onCancel}>{action ? 'Cancel' : 'Close'}</Button>
+          {action && (
+            <Button type="submit" look={look} aria-disabled={busy}>
+              {action}
+            </Button>
+          )}
         </footer>
       </form>
     </dialog>
@@ -49,7 +83,7 @@ export function Confirmation(): ReactNode {
     <Dialog title={title} action={action} look="danger" onSubmit={() => answer(true)} onCancel={() => answer(false)}>
       <p className="muted">{text}</p>
       {items && (
-        <ul>
+        <ul className="bullets">
           {items.map((item) => (
             <li key={item}>{item}</li>
           ))}

@@ -1,0 +1,31 @@
+import { stringify } from 'csv-stringify/browser/esm/sync';
+
+/** Long enough for a "Save as" dialog to have read it. */
+const KEPT_FOR = 60_000;
+
+export type Cell = string | number | bigint | boolean | null | undefined;
+
+export function downloadText(name: string, text: BlobPart | BlobPart[], type = 'text/plain'): void {
+  const href = URL.createObjectURL(new Blob([text].flat(), { type }));
+  Object.assign(document.createElement('a'), { href, download: name.replace(/[\\/:*?"<>|#+]+/g, '-') }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEPT_FOR);
+}
+
+/** Text that a spreadsheet would run as a formula gets an apostrophe before it. A negative number stays a number. */
+export function csvText(rows: Cell[][]): string {
+  const asIs = (value: unknown): { value: string; escape_formulas: false } => ({
+    value: String(value),
+    escape_formulas: false,
+  });
+  return stringify(rows, {
+    escape_formulas: true,
+    record_delimiter: 'windows',
+    quoted_match: /[\r\n]/,
+    cast: { number: asIs, bigint: asIs, boolean: asIs },
+  });
+}
+
+/** With a byte-order mark, without which Excel takes the file for a Windows code page. */
+export function downloadCsv(name: string, rows: Cell[][]): void {
+  downloadText(name, ['\uFEFF', csvText(rows)], 'text/csv');
+}
