@@ -6,6 +6,11 @@ import { recordAdapter } from './adapters/record/index.ts';
 import { tupleAdapter } from './adapters/tuple/index.ts';
 import { accountsAuth } from './auth/accounts/index.ts';
 import { desktopChannel } from './channels/desktop/index.ts';
+import { emailChannel } from './channels/email/index.ts';
+import { gatewayChannel } from './channels/gateway/index.ts';
+import { ntfyChannel } from './channels/ntfy/index.ts';
+import { smsChannel } from './channels/sms/index.ts';
+import { webhookChannel } from './channels/webhook/index.ts';
 import { hostCollector } from './collectors/host/index.ts';
 import { simulatorCollector } from './collectors/simulator/index.ts';
 import { automatonDetector } from './detectors/automaton/index.ts';
@@ -50,6 +55,11 @@ const FACTORIES = [
   pullNotifier,
   persistentPullNotifier,
   desktopChannel,
+  emailChannel,
+  smsChannel,
+  webhookChannel,
+  ntfyChannel,
+  gatewayChannel,
   accountsAuth,
   // Before the other listeners, so that its durable subscriptions miss nothing that those accept.
   stompProtocol,

@@ -14,6 +14,7 @@ const PEERS = {
   openssl: ['openssl'],
   stomp: ['python3-stomp'],
   activemq: ['activemq'],
+  bearerbox: ['kannel'],
 };
 
 function runVitest(args) {

@@ -1,4 +1,4 @@
-import { TocsinError, type Match } from '../api/index.ts';
+import { TocsinError, messageOf, type Match } from '../api/index.ts';
 
 /** Where a person can act on a message. Each is a whole URL. */
 export interface MessageLinks {
@@ -55,6 +55,15 @@ export class SendError extends TocsinError {
   }
 }
 
+/** Reads an address at the time of sending. If it is wrong by then, no retry would help. */
+export function forSending<Result>(read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    throw new SendError(messageOf(error), { retry: false });
+  }
+}
+
 /** A channel only sends. Queues, retries, digests and templates are the broker's. */
 export interface Channel {
   /** Throws a {@link SendError}. Gives up soon after `signal` is aborted. */
@@ -65,6 +74,8 @@ export interface Channel {
   escape?(value: string, to: string): string;
   /** Whether it takes a message's `html`. */
   readonly html?: boolean;
+  /** It sends only the text, so the broker's plain words put the title there too. */
+  readonly textOnly?: boolean;
   /** The most messages a second. Without this, any number. */
   readonly rate?: number;
   /** The most sends that should be under way at once. */

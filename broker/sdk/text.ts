@@ -81,3 +81,12 @@ export function readJsonBody(text: string, firstLine = 1, maxDepth?: number): Da
     });
   }
 }
+
+/** Text of at most `most` UTF-16 units, with no character cut in two. It ends in `mark` if anything was left out. */
+export function shorten(text: string, most: number, mark = '…'): string {
+  return text.length <= most ? text : text.slice(0, most - mark.length).replace(/[\ud800-\udbff]$/, '') + mark;
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+}

@@ -2,9 +2,10 @@ import { lookup } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
 import type { Agent, Response, buildConnector } from 'undici';
 import { InputError, messageOf } from '../../api/index.ts';
-import { formatDuration, plural, quote } from '../../language/index.ts';
-import { SendError } from '../channel.ts';
+import { formatDuration, plural } from '../../language/index.ts';
+import { SendError, forSending, type Answer } from '../channel.ts';
 import type { Clock } from '../clock.ts';
+import { oneLine } from '../text.ts';
 import { whyNotPublic } from './address.ts';
 
 const USUAL_TIMEOUT = 15_000;
@@ -37,11 +38,11 @@ export interface HttpAnswer {
   retryAfter: number | undefined;
 }
 
-/** An http or https URL. Throws an `InputError`. */
+/** An http or https URL. Throws an `InputError`, which does not repeat the text, since a URL is often a secret. */
 export function readUrl(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
-  throw new InputError(`${quote(text)} is not a web address. Write one that starts with https:// or http://.`);
+  throw new InputError('This is not a web address. Write one that starts with https:// or http://.');
 }
 
 /** RFC 9110, 10.2.3: seconds, or a date. */
@@ -52,11 +53,7 @@ export function readRetryAfter(header: string | null, now: number): number | und
 
 /** The start of what a server said, on one line. */
 export function describeAnswer({ status, statusText, body }: HttpAnswer): string {
-  const words = body
-    .subarray(0, 200)
-    .toString()
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .trim();
+  const words = oneLine(body.toString('utf8', 0, 200));
   return `${status} ${statusText}`.trim() + (words && `: ${words}`);
 }
 
@@ -112,6 +109,14 @@ export class HttpClient {
       signal?.removeEventListener('abort', giveUp);
       this.underWay.delete(controller);
     }
+  }
+
+  /** A channel's request. Throws a `SendError` unless it succeeds, with `proof` in the answer if that is given. */
+  async deliver(request: HttpRequest, proof = ''): Promise<Answer> {
+    const answer = accepted(await this.request({ maxBytes: 65_536, cut: true, ...request }));
+    const text = describeAnswer(answer);
+    if (answer.body.includes(proof)) return { text };
+    throw new SendError(`The answer does not say that it worked: ${text}`, { retry: true });
   }
 
   async dispose(): Promise<void> {
@@ -174,13 +179,7 @@ export class HttpClient {
   }
 }
 
-function usableUrl(text: string): URL {
-  try {
-    return readUrl(text);
-  } catch (error) {
-    throw new SendError(messageOf(error), { retry: false });
-  }
-}
+const usableUrl = (text: string): URL => forSending(() => readUrl(text));
 
 function basicAuthorization({ username, password }: URL): Record<string, string> {
   if (!username && !password) return {};

@@ -1,8 +1,12 @@
-/** The part of the SDK that needs Node: what listeners share, and an HTTP client. */
+/** The part of the SDK that needs Node: what listeners, channels and collectors share. */
 export * from './address.ts';
+export * from './authority.ts';
 export * from './connection.ts';
+export * from './digest.ts';
 export * from './gatherer.ts';
 export * from './http-client.ts';
 export * from './listen.ts';
+export * from './mailer.ts';
+export * from './phone.ts';
 export * from './transports.ts';
 export * from './web-guard.ts';

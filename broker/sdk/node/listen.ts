@@ -14,6 +14,8 @@ export interface Endpoint {
   name: string;
   host: string;
   port: number;
+  /** The setting that holds the port, where no flag does. */
+  setting?: string;
 }
 
 export interface Listener {
@@ -55,9 +57,9 @@ export function addressToBind({ name, host }: Endpoint, hasAccounts: boolean): s
 }
 
 /** Puts the system's refusal to bind into words. */
-export function explainBindError(error: unknown, { name, host, port }: Endpoint): Error {
+export function explainBindError(error: unknown, { name, host, port, setting }: Endpoint): Error {
   const refusal = `${name.toUpperCase()} cannot listen on port ${port} of ${host}`;
-  const another = `pick another port with --${name} PORT (0 picks a free one)`;
+  const another = `pick another port with ${setting ?? `--${name} PORT`} (0 picks a free one)`;
   switch ((error as NodeJS.ErrnoException).code) {
     case 'EADDRINUSE':
       return new ConflictError(`${refusal}: the port is in use. Stop the program that has it, or ${another}.`);

@@ -1,0 +1,8 @@
+import type { Answer } from '../../../broker/sdk/index.ts';
+import type { SplitText } from './text.ts';
+
+/** A way to the phone network. */
+export interface Carrier {
+  readonly concurrency: number;
+  send(sms: SplitText & { id: string; to: string }, signal: AbortSignal): Promise<Answer>;
+}

@@ -1,0 +1,43 @@
+import { defineService, requireSettings } from '../../../broker/sdk/index.ts';
+import { phoneReader } from '../../../broker/sdk/node/index.ts';
+import { SmsSettings } from './settings.ts';
+
+export const smsChannel = defineService({
+  manifest: {
+    kind: 'channel',
+    name: 'sms',
+    version: '1.0.0',
+    summary: 'Sends and receives texts, over SMPP or through Kannel',
+    runtimes: ['node'],
+    startsStopped: true,
+    settings: SmsSettings,
+  },
+  async start(context) {
+    const { via, smpp, kannel, country, rate, maxParts } = context.settings;
+    requireSettings(
+      'channel.sms',
+      via === 'smpp'
+        ? { 'smpp.host': smpp.host, 'smpp.systemId': smpp.systemId }
+        : { 'kannel.url': kannel.url, 'kannel.username': kannel.username },
+    );
+    const [readPhone, { Inbound }, { splitText }, { openCarrier }] = await Promise.all([
+      phoneReader(country),
+      import('./inbound.ts'),
+      import('./text.ts'),
+      via === 'smpp' ? import('./smpp-carrier.ts') : import('./kannel-carrier.ts'),
+    ]);
+    const carrier = await openCarrier(context, new Inbound(context, readPhone));
+    const cut = context.counter('cut_texts', 'Texts that were cut, since they needed more than maxParts');
+    return {
+      rate,
+      textOnly: true,
+      concurrency: carrier.concurrency,
+      address: (written) => readPhone(written).number,
+      send({ id, to, title, text }, signal) {
+        const split = splitText(text || title, maxParts);
+        if (split.cut) cut.add();
+        return carrier.send({ id, to, ...split }, signal);
+      },
+    };
+  },
+});

@@ -1,0 +1,66 @@
+import { timingSafeEqual } from 'node:crypto';
+import { createServer } from 'node:http';
+import { isIPv6 } from 'node:net';
+import { parse } from 'node:querystring';
+import { InputError, decodeBody, messageOf, toProblemDetails, type BrokerContext } from '../../../broker/sdk/index.ts';
+import { digestOf, listen } from '../../../broker/sdk/node/index.ts';
+import type { Inbound } from './inbound.ts';
+import type { SmsSettings } from './settings.ts';
+
+/** The kinds of Kannel's reports that are final, by their bit in `dlr-mask`. */
+const OUTCOMES = new Map([
+  [1, 'Delivered'],
+  [2, 'Not delivered'],
+  [16, 'Refused by the SMSC'],
+]);
+export const RECEIPT_MASK = [...OUTCOMES.keys()].reduce((sum, bit) => sum + bit);
+
+/** A byte to a character, since a text may be UTF-16. */
+function readQuery(query: string): (name: string) => string {
+  const values = parse(query, '&', '=', { decodeURIComponent: unescape });
+  return (name) => String(values[name] ?? '');
+}
+
+/** Listens for the requests with which Kannel brings texts and receipts. Gives what makes a message's `dlr-url`. */
+export async function listenToKannel(
+  context: BrokerContext<SmsSettings>,
+  inbound: Inbound,
+  key: string,
+): Promise<(reference: string) => string> {
+  const { callbackHost: host, callbackPort, callbackUrl } = context.settings.kannel;
+  const strangers = context.counter('wrong_keys', "Requests to Kannel's listener that lacked its key");
+  const wanted = Buffer.from(digestOf(key));
+
+  async function take(target: string): Promise<number> {
+    const [, path = '', query = ''] = /^([^?]*)\??(.*)/s.exec(target)!;
+    const get = readQuery(query);
+    if (!timingSafeEqual(Buffer.from(digestOf(get('key'))), wanted)) {
+      strangers.add();
+      return 403;
+    }
+    if (path.endsWith('/receipt')) {
+      const status = Number(get('status'));
+      const outcome = OUTCOMES.get(status);
+      if (outcome) await inbound.receipt(get('reference'), status === 1, outcome);
+    } else if (path.endsWith('/incoming')) {
+      if (!get('from')) throw new InputError('It names no sender. Put from=%p in the get-url.');
+      const text = decodeBody(Buffer.from(get('text'), 'latin1'), get('charset').toLowerCase() || undefined);
+      await inbound.text(get('from'), get('to'), text);
+    } else return 404;
+    return 200;
+  }
+
+  const server = createServer((request, response) => {
+    // With no body, since Kannel would text that to the sender.
+    const answer = (status: number): void => void response.writeHead(status, { 'content-type': 'text/plain' }).end();
+    take(request.url ?? '').then(answer, (error: unknown) => {
+      inbound.unreadable.add();
+      context.log.warn(`What Kannel brought was not taken: ${messageOf(error)}`);
+      answer(toProblemDetails(error).status);
+    });
+  });
+  const endpoint = { name: 'sms', setting: 'kannel.callbackPort', host, port: callbackPort, maxConnections: 1000 };
+  const { port } = await listen(context, server, endpoint);
+  const base = callbackUrl?.replace(/\/$/, '') ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  return (reference) => `${base}/receipt?key=${key}&reference=${reference}&status=%d`;
+}

@@ -1,0 +1,34 @@
+import { SendError, type BrokerContext } from '../../../broker/sdk/index.ts';
+import { HttpClient, accepted, describeAnswer, plainId } from '../../../broker/sdk/node/index.ts';
+import type { Carrier } from './carrier.ts';
+import type { Inbound } from './inbound.ts';
+import { RECEIPT_MASK, listenToKannel } from './kannel-callbacks.ts';
+import type { SmsSettings } from './settings.ts';
+
+const CONCURRENCY = 16;
+
+export async function openCarrier(context: BrokerContext<SmsSettings>, inbound: Inbound): Promise<Carrier> {
+  const { kannel, from, receipts } = context.settings;
+  const { username, password, smsc, callbackKey } = kannel;
+  const http = context.own(new HttpClient(context.clock));
+  const receiptUrl = callbackKey === undefined ? undefined : await listenToKannel(context, inbound, callbackKey);
+  return {
+    concurrency: CONCURRENCY,
+    async send({ id, to, text, unicode }, signal) {
+      const reference = receipts && receiptUrl ? plainId(id) : undefined;
+      const query = {
+        ...{ username, password, smsc, from, to, text, charset: 'UTF-8', coding: unicode ? '2' : '0' },
+        ...(reference && { 'dlr-mask': String(RECEIPT_MASK), 'dlr-url': receiptUrl?.(reference) }),
+      };
+      const url = new URL(kannel.url!);
+      if (url.pathname === '/') url.pathname = '/cgi-bin/sendsms';
+      for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
+      const answer = await http.request({ url: url.href, trusted: true, signal, maxBytes: 4096, cut: true });
+      const words = describeAnswer(answer);
+      // The message is not at fault, and will go once the settings are mended.
+      if (answer.status === 403 && /authori[sz]ation/i.test(words)) throw new SendError(words, { retry: true });
+      accepted(answer);
+      return { text: words, reference };
+    },
+  };
+}

@@ -1,0 +1,105 @@
+/** What each kind of receiver wants in a request's body. */
+import { oneLine, shorten, type Message } from '../../../broker/sdk/index.ts';
+
+export const FORMAT_NAMES = ['json', 'slack', 'teams', 'discord'] as const;
+export type FormatName = (typeof FORMAT_NAMES)[number];
+
+interface Format {
+  /** The hosts that are known to want it. */
+  host?: RegExp;
+  escape(value: string): string;
+  body(message: Message, now: number): object;
+}
+
+const UNSEEN = '\u200b';
+const LABELS = { acknowledge: 'Acknowledge', preferences: 'Preferences', unsubscribe: 'Unsubscribe' };
+
+function linksOf({ links = {} }: Message): { label: string; url: string }[] {
+  return Object.entries(LABELS).flatMap(([name, label]) => {
+    const url = links[name as keyof typeof LABELS];
+    return url ? { label, url } : [];
+  });
+}
+
+/** Chat programs make a link or a mention of whatever looks like one, and have no escape for that. A space of no width stops them. */
+const defuse = (text: string): string => text.replace(/@|:(?=\/\/)|(?<=[\p{L}\p{N}])\.(?=\p{L}{2})/gu, `$&${UNSEEN}`);
+
+const entities = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+
+/** The backslashes of Markdown. A sign that starts a heading or a list needs one only at the start of a line. */
+const backslashes = (text: string): string => text.replace(/[\\*_~`|[\]()<>]|(?<=^ *)[#+-](?=[ #])/gm, '\\$&');
+
+const slack: Format = {
+  host: /^hooks\.slack(?:-gov)?\.com$/,
+  // The brackets of a Markdown link are parted for Mattermost and its like, which take Slack's form.
+  escape: (value) => entities(defuse(value)).replaceAll('](', `]${UNSEEN}(`),
+  body(message) {
+    const title = oneLine(message.title);
+    const mrkdwn = (text: string): object => ({ type: 'mrkdwn', text, verbatim: true });
+    const links = linksOf(message).map(({ label, url }) => `<${entities(url)}|${label}>`);
+    const text = shorten(message.text, 3000);
+    return {
+      // What a phone's notice shows, and all that is shown by a program that knows no blocks.
+      text: [slack.escape(shorten(title, 150)), text].filter(Boolean).join('\n'),
+      blocks: [
+        title && { type: 'header', text: { type: 'plain_text', text: shorten(defuse(title), 150), emoji: false } },
+        text.trim() && { type: 'section', text: mrkdwn(text) },
+        links.length && { type: 'context', elements: links.map(mrkdwn) },
+      ].filter(Boolean),
+      unfurl_links: false,
+      unfurl_media: false,
+    };
+  },
+};
+
+/** A text run is shown as it is, where a text block would be read as Markdown. So the text is plain. */
+const teams: Format = {
+  host: /\.(?:webhook\.office\.com|logic\.azure\.com|api\.powerplatform\.com)$/,
+  escape: defuse,
+  body(message) {
+    const block = (text: string, style = {}): object => ({
+      type: 'RichTextBlock',
+      inlines: [{ type: 'TextRun', text, ...style }],
+    });
+    // Teams takes 28 KB at most.
+    const lines = shorten(message.text, 4000).split(/\r?\n/).filter(Boolean);
+    const paragraphs = [...lines.slice(0, 49), lines.slice(49).join('\n')].filter(Boolean);
+    const content = {
+      type: 'AdaptiveCard',
+      version: '1.4',
+      body: [
+        block(defuse(shorten(oneLine(message.title), 250)), { weight: 'Bolder', size: 'Medium' }),
+        ...paragraphs.map((line) => block(line)),
+      ],
+      actions: linksOf(message).map(({ label, url }) => ({ type: 'Action.OpenUrl', title: label, url })),
+    };
+    return { type: 'message', attachments: [{ contentType: 'application/vnd.microsoft.card.adaptive', content }] };
+  },
+};
+
+const discord: Format = {
+  host: /(?:^|\.)discord(?:app)?\.com$/,
+  escape: (value) => backslashes(defuse(value)),
+  body(message) {
+    const links = linksOf(message).map(({ label, url }) => `[${label}](${url.replaceAll(')', '%29')})`);
+    const footer = links.length ? `\n\n${links.join(' · ')}` : '';
+    const title = shorten(discord.escape(oneLine(message.title)), 256);
+    return {
+      embeds: [{ title, description: shorten(message.text, Math.max(100, 4096 - footer.length)) + footer }],
+      allowed_mentions: { parse: [] },
+    };
+  },
+};
+
+/** The payload that Standard Webhooks recommends. */
+const json: Format = {
+  escape: (value) => value,
+  body: ({ id, title, text, priority, match, count = 1, links }, now) => ({
+    type: !match ? 'tocsin.message' : count > 1 ? 'tocsin.digest' : match.cleared ? 'tocsin.cleared' : 'tocsin.match',
+    timestamp: match?.time ?? new Date(now).toISOString(),
+    data: { id, title, text, priority, count, match, links },
+  }),
+};
+
+export const FORMATS: Record<FormatName, Format> = { json, slack, teams, discord };

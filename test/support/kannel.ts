@@ -1,0 +1,86 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { temporaryFolder } from './folder.ts';
+import { findProgram, needs } from './needs.ts';
+
+const KEY = 'a-key-for-the-tests';
+
+/** Kannel cannot be told to pick its own. */
+async function freePorts(count) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => server.address().port);
+  await Promise.all(servers.map((server) => new Promise((done) => server.close(done))));
+  return ports;
+}
+
+/** Debian's Kannel on loopback, bound to the test's SMSC, until the test ends. Gives the settings of `channel.sms` for it. */
+export async function startKannel(context, smsc) {
+  needs(context, findProgram('bearerbox') && findProgram('smsbox'), 'kannel');
+  const [admin, boxes, sendsms, callbackPort] = await freePorts(4);
+  const { host, port, systemId, password } = smsc.settings.smpp;
+  const file = join(temporaryFolder(), 'kannel.conf');
+  writeFileSync(
+    file,
+    `group = core
+admin-port = ${admin}
+admin-interface = 127.0.0.1
+admin-password = admin
+smsbox-port = ${boxes}
+smsbox-interface = 127.0.0.1
+
+group = smsc
+smsc = smpp
+smsc-id = test
+host = ${host}
+port = ${port}
+transceiver-mode = true
+smsc-username = ${systemId}
+smsc-password = ${password}
+system-type = test
+
+group = smsbox
+bearerbox-host = 127.0.0.1
+sendsms-port = ${sendsms}
+sendsms-interface = 127.0.0.1
+
+group = sendsms-user
+username = tocsin
+password = secret
+concatenation = true
+max-messages = 10
+
+group = sms-service
+keyword = default
+catch-all = true
+max-messages = 0
+get-url = "http://127.0.0.1:${callbackPort}/incoming?key=${KEY}&from=%p&to=%P&text=%b&charset=%C"
+`,
+  );
+  async function run(program, ready) {
+    const child = spawn(findProgram(program), [file]);
+    const ended = once(child, 'close');
+    onTestFinished(async () => {
+      child.kill('SIGKILL');
+      await ended;
+    });
+    let log = '';
+    for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (log += text));
+    await expect.poll(() => log).toMatch(ready);
+  }
+  await run('bearerbox', /Start-up done/);
+  await expect.poll(() => smsc.bound.size).toBe(1);
+  await run('smsbox', /Connected to bearerbox/);
+  const kannel = {
+    url: `http://127.0.0.1:${sendsms}`,
+    username: 'tocsin',
+    password: 'secret',
+    callbackKey: KEY,
+    callbackPort,
+  };
+  return { via: 'kannel', from: '4770', kannel };
+}
