@@ -1,3 +1,106 @@
-import type { CallSpec } from './call-spec.ts';
+/** The calls with which a pattern is tried, looked into and taken back. */
+import { z } from 'zod';
+import {
+  AutomatonInfo,
+  BacktestResult,
+  BacktestStep,
+  FieldSamples,
+  FileChoices,
+  FileEvents,
+  FileReading,
+  SubscriptionVersion,
+} from './analysis-shapes.ts';
+import { byId, type CallSpec } from './call-spec.ts';
+import { Explanation, Table } from './shapes.ts';
 
-export const ANALYSIS_CALLS = {} as const satisfies Record<string, CallSpec>;
+export * from './analysis-shapes.ts';
+
+const byFile = byId.extend({ choices: FileChoices.default({}) });
+const file = z.string().optional().describe('The id of a file whose events were read. Without it, history');
+const step = BacktestStep.shape.step;
+
+export const ANALYSIS_CALLS = {
+  'files.upload': {
+    summary: "Puts a file, or its next part, in the broker's memory for a while",
+    role: 'analyst',
+    http: { method: 'POST', path: '/api/files' },
+    input: z.strictObject({
+      name: z.string().min(1).max(255),
+      base64: z.base64(),
+      id: z.string().optional().describe('The file that this part goes on with'),
+    }),
+    output: byId,
+  },
+  'files.events': {
+    summary: "Reads an uploaded file's records as events, for backtests. Nothing is published",
+    role: 'analyst',
+    http: { method: 'POST', path: '/api/files/{id}/events' },
+    input: byFile,
+    output: FileEvents,
+  },
+  'files.table': {
+    summary: 'Reads an uploaded file as a lookup table, without storing it',
+    role: 'analyst',
+    http: { method: 'POST', path: '/api/files/{id}/table' },
+    input: byFile,
+    output: FileReading.extend({ table: Table.optional() }),
+  },
+  'files.text': {
+    summary: 'Reads an uploaded subscription as text, whatever its encoding, and forgets the file',
+    role: 'analyst',
+    http: { method: 'POST', path: '/api/files/{id}/text' },
+    input: byId,
+    output: z.object({ text: z.string() }),
+  },
+  'fields.list': {
+    summary: 'For each of some topic filters, the fields of its events, with sample values',
+    role: 'analyst',
+    http: { method: 'GET', path: '/api/fields' },
+    input: z.strictObject({ topics: z.array(z.string()).max(20), file }),
+    output: z.array(z.object({ topic: z.string(), fields: z.array(FieldSamples) })),
+  },
+
+  'backtests.run': {
+    summary: 'Runs XML or shorthand over history or a file. Nothing is stored, published or sent',
+    role: 'analyst',
+    http: { method: 'POST', path: '/api/backtests', textBody: 'text' },
+    input: z.strictObject({
+      text: z.string(),
+      file,
+      plot: z.string().optional().describe('The field for the timeline, or empty for counts. By default, one that it tests'),
+    }),
+    output: BacktestResult,
+  },
+  'backtests.step': {
+    summary: 'A backtest as it stood after one of its events',
+    role: 'analyst',
+    http: { method: 'GET', path: '/api/backtests/{id}/step' },
+    input: byId.extend({
+      step: step.default(0),
+      time: z.number().optional().describe('In place of a step: the event nearest to these epoch milliseconds'),
+    }),
+    output: BacktestStep,
+  },
+  'backtests.why': {
+    summary: "All that became of one step's event by the end of a backtest",
+    role: 'analyst',
+    http: { method: 'GET', path: '/api/backtests/{id}/why' },
+    input: byId.extend({ step }),
+    output: Explanation,
+  },
+
+  'versions.list': {
+    summary: 'The texts that a subscription has had, newest first. To go back to one, store it again',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/subscriptions/{id}/versions' },
+    input: byId,
+    output: z.array(SubscriptionVersion),
+  },
+  'automata.list': {
+    summary: "A subscription's automata, the innermost first. Empty unless its detector runs it as such",
+    role: 'operator',
+    http: { method: 'GET', path: '/api/subscriptions/{id}/automata' },
+    input: byId,
+    output: z.array(AutomatonInfo),
+  },
+} as const satisfies Record<string, CallSpec>;

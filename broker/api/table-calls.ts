@@ -30,6 +30,14 @@ export const TABLE_CALLS = {
     input: byName.extend({ text: z.string() }),
     output: TableInfo.extend({ remarks: z.array(z.string()).describe('What was assumed in reading it') }),
   },
+  'tables.put': {
+    summary: 'Stores a lookup table given as its columns and rows, which are taken as they are',
+    role: 'analyst',
+    changes: true,
+    http: { method: 'PUT', path: '/api/tables/{name}/rows' },
+    input: byName.extend({ columns: z.array(z.string().min(1)).min(1).max(1000), rows: z.array(z.array(Cell)) }),
+    output: TableInfo,
+  },
   'tables.edit': {
     summary: 'Adds, replaces and removes rows, by key',
     role: 'analyst',

@@ -1,7 +1,37 @@
+import type { Desk } from '../analysis/desk.ts';
+import { Versions } from '../analysis/versions.ts';
 import type { ANALYSIS_CALLS } from '../api/analysis-calls.ts';
 import type { Core } from '../core.ts';
-import type { CallHandlers } from './handlers.ts';
+import type { CallHandlers, Caller } from './handlers.ts';
 
-export function analysisCalls(_core: Core): Pick<CallHandlers, keyof typeof ANALYSIS_CALLS> {
-  return {};
+export function analysisCalls(core: Core): Pick<CallHandlers, keyof typeof ANALYSIS_CALLS> {
+  const { subscriptions, services } = core;
+  const versions = new Versions(core);
+  let desk: Promise<Desk> | undefined;
+
+  function atDesk<Name extends keyof Desk>(name: Name): Desk[Name] {
+    return (async (input: never, caller: Caller) => {
+      desk ??= import('../analysis/desk.ts').then(({ openDesk }) => openDesk(core));
+      return (await desk)[name](input, caller);
+    }) as Desk[Name];
+  }
+
+  return {
+    'files.upload': atDesk('files.upload'),
+    'files.events': atDesk('files.events'),
+    'files.table': atDesk('files.table'),
+    'files.text': atDesk('files.text'),
+    'fields.list': atDesk('fields.list'),
+    'backtests.run': atDesk('backtests.run'),
+    'backtests.step': atDesk('backtests.step'),
+    'backtests.why': atDesk('backtests.why'),
+
+    'versions.list': ({ id }) => versions.list(subscriptions.get(id).stored),
+
+    'automata.list'({ id }) {
+      const { run } = subscriptions.get(id);
+      if (!run?.detection.machine) return [];
+      return services.instance('detector', run.subscription.detector)?.draw?.(run.detection.pattern) ?? [];
+    },
+  };
 }

@@ -58,6 +58,8 @@ export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'>
       return { ...put(name, table), remarks };
     },
 
+    'tables.put': ({ name, columns, rows }) => put(name, { columns, rows: rows.map((row) => row.map(cellText)) }),
+
     'tables.edit'({ name, put: changed, delete: removed }) {
       const { columns, rows } = get(name);
       const byKey = new Map([...rows, ...changed.map((row) => row.map(cellText))].map((row) => [row[0], row]));

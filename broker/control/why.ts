@@ -2,7 +2,7 @@
 import type { Core } from '../core.ts';
 import { TocsinEvent, TopicTree, formatTime, type Explanation, type WhyStep } from '../sdk/index.ts';
 import { inSlices } from '../services/slices.ts';
-import { Engine } from '../subscribe/engine.ts';
+import { Engine, type Outcome } from '../subscribe/engine.ts';
 import { Explainer } from '../subscribe/explainer.ts';
 import { topicsReadBy } from '../subscribe/graph.ts';
 import type { Position, RewindPoint } from '../subscribe/rewind.ts';
@@ -15,6 +15,21 @@ interface Plan {
   point?: RewindPoint | undefined;
   end: Position;
   caveat?: string;
+}
+
+/** An engine with the broker's services, tables and caps, whose matches reach nobody but `onMatch`. */
+export function engineAside(
+  { services, limits, tables, origin }: Core,
+  storeId: string,
+  onMatch: (outcome: Outcome) => void = () => undefined,
+): Engine {
+  return new Engine({
+    ...{ services, tables, storeId, caps: limits, onMatch },
+    createEvent: (init, arrival) => new TocsinEvent(init, 0, arrival, '', origin),
+    onFault(_run, error) {
+      throw error;
+    },
+  });
 }
 
 function planReplay({ pipeline }: Core, run: Run, { sequence }: TocsinEvent): Plan {
@@ -61,7 +76,6 @@ export async function explainEvent(
   target: TocsinEvent,
   signal?: AbortSignal,
 ): Promise<Pick<Explanation, 'steps' | 'caveat'>> {
-  const { services, identity, limits, tables, origin } = core;
   if (target.expires <= target.arrival) {
     return {
       steps: [
@@ -78,13 +92,7 @@ export async function explainEvent(
   }
   const plan = planReplay(core, run, target);
   const events = eventsToReplay(core, run, target, plan);
-  const engine = new Engine({
-    ...{ services, tables, storeId: identity.id, caps: limits, onMatch: () => undefined },
-    createEvent: (init, arrival) => new TocsinEvent(init, 0, arrival, '', origin),
-    onFault(_run, error) {
-      throw error;
-    },
-  });
+  const engine = engineAside(core, core.identity.id);
   const steps: WhyStep[] = [];
   let leftOut = 0;
   try {

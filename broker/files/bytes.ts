@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
-import { Readable, pipeline } from 'node:stream';
+import { pipeline } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { getSystemErrorMap } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { InputError, TocsinError, messageOf } from '../api/index.ts';
@@ -92,20 +93,30 @@ async function peek(chunks: AsyncGenerator<Buffer>, patient: boolean): Promise<P
   return { head, all: all() };
 }
 
+/** A piece at each turn of the event loop, as from a disk, so that a broker's events do not wait for a whole file. */
+async function* inPieces({ buffer, byteOffset, length }: Uint8Array): AsyncGenerator<Buffer> {
+  for (let at = 0; at < length; at += HEAD_SIZE) {
+    await nextTurn();
+    yield Buffer.from(buffer, byteOffset + at, Math.min(HEAD_SIZE, length - at));
+  }
+}
+
 /** The bytes of a file or of standard input, unpacked if they are gzip. */
 export async function openBytes(source: Source, reading: Reading): Promise<Peeked<Buffer>> {
   const isFile = source !== STDIN;
   const open = (): AsyncIterable<Buffer> =>
-    typeof source !== 'string'
-      ? Readable.from(Buffer.from(source.bytes))
-      : isFile
-        ? createReadStream(source)
-        : process.stdin;
+    typeof source !== 'string' ? inPieces(source.bytes) : isFile ? createReadStream(source) : process.stdin;
   const stored = await peek(read(open, reading.file, reading.onProgress), isFile);
   if (stored.head[0] !== 0x1f || stored.head[1] !== 0x8b) return stored;
   // A failure reaches whoever reads the last stream, so the callback has nothing to do.
   const unpack = (): AsyncIterable<Buffer> => pipeline(stored.all, createGunzip({ chunkSize: HEAD_SIZE }), () => {});
-  return peek(read(unpack, reading.file), isFile);
+  const most = reading.maxUnpacked?.gzip ?? Infinity;
+  let size = 0;
+  const count = (bytes: number): void => {
+    if ((size += bytes) > most)
+      throw new InputError(`${reading.file}: It unpacks to more than ${most / 2 ** 20} MiB. Take a part of it.`);
+  };
+  return peek(read(unpack, reading.file, count), isFile);
 }
 
 export async function readAll(bytes: AsyncIterable<Buffer>, limit: number, tooLarge: string): Promise<Buffer> {

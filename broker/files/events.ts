@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { InputError } from '../api/index.ts';
 import { isRecord, listWords, quote, stringifyJson, topicFault, type Data } from '../language/index.ts';
-import { STDIN, fileName } from './bytes.ts';
+import { STDIN, fileName, type Source } from './bytes.ts';
 import { FieldFinder } from './fields.ts';
 import { formatRemark, type FileRecord, type ReadOptions } from './record.ts';
 import { readRecords } from './records.ts';
@@ -158,13 +158,14 @@ class EventMaker implements Question {
 }
 
 /** The events of these files, one for each record, in the order in which they are stored. */
-export async function* readEvents(paths: readonly string[], options: EventOptions): AsyncGenerator<FileEvent[]> {
+export async function* readEvents(sources: readonly Source[], options: EventOptions): AsyncGenerator<FileEvent[]> {
   const timeNames = options.time === undefined ? TIME_NAMES : [options.time.toLowerCase()];
   const columns = { knownColumns: [...timeNames, 'topic', 'id'], textColumns: ['topic', 'id'] };
+  const paths = sources.map((source) => (typeof source === 'string' ? source : source.name));
   const namesDiffer = new Set(paths.map((path) => basename(path))).size === paths.length;
-  for (const path of paths) {
+  for (const [index, path] of paths.entries()) {
     const maker = new EventMaker(path, fileName(namesDiffer ? basename(path) : path), options);
-    for await (const batch of settle(readRecords(path, { ...options, ...columns }), maker)) {
+    for await (const batch of settle(readRecords(sources[index]!, { ...options, ...columns }), maker)) {
       yield batch.map((record) => maker.make(record)).filter((event) => event !== undefined);
     }
     if (!maker.count) options.onRemark({ file: fileName(path), message: 'It holds no records.' });

@@ -2,6 +2,8 @@
 export { STDIN, fileName, readAll, systemReason } from './bytes.ts';
 export { isEncoding } from './encoding.ts';
 export { readEvents, type EventOptions, type FileEvent } from './events.ts';
+export { fieldsRead } from './fields-read.ts';
+export { Hints } from './hints.ts';
 export { readLookupTable } from './lookup-table.ts';
 export { MAX_RECORD_SIZE, formatRemark, type FileRecord, type ReadOptions, type Remark } from './record.ts';
 export { readRecords } from './records.ts';

@@ -1,7 +1,7 @@
 import { InputError, type Table } from '../api/index.ts';
 import { isRecord, toText } from '../language/index.ts';
 import type { Source } from './bytes.ts';
-import { formatRemark, type Remark } from './record.ts';
+import { formatRemark, type ReadOptions, type Remark } from './record.ts';
 import { readRecords } from './records.ts';
 
 /** A file of records as a lookup table. A row that cannot be read refuses the whole, since a table with gaps misleads. */
@@ -9,6 +9,7 @@ export async function readLookupTable(
   source: Source,
   maxRows: number,
   onRemark: (remark: Remark) => void,
+  options: Omit<ReadOptions, 'onRemark'> = {},
 ): Promise<Table> {
   const records: Record<string, string>[] = [];
   const columns = new Set<string>();
@@ -17,6 +18,7 @@ export async function readLookupTable(
     onRemark(each);
   };
   for await (const batch of readRecords(source, {
+    ...options,
     onRemark: remark,
     onColumns: (names) => names.forEach((name) => columns.add(name)),
   })) {

@@ -41,6 +41,8 @@ export interface ReadOptions {
   knownColumns?: readonly string[];
   /** Columns, in lower case, that hold no numbers, whatever they look like. */
   textColumns?: readonly string[];
+  /** The most that gzip data, and a workbook, may unpack to. */
+  maxUnpacked?: { gzip: number; workbook: number };
   onRemark(remark: Remark): void;
   /** Told a table's column names, in their order, even if it has no rows. */
   onColumns?: (names: readonly string[]) => void;

@@ -2,7 +2,7 @@ import { isAscii } from 'node:buffer';
 import iconv from 'iconv-lite';
 import { InputError } from '../api/index.ts';
 import { MAX_DOCUMENT_LENGTH, quote } from '../language/index.ts';
-import { fileName, openBytes, type Peeked } from './bytes.ts';
+import { fileName, openBytes, type Peeked, type Source } from './bytes.ts';
 import { evidentEncoding, guessEncoding, isEncoding } from './encoding.ts';
 import { countLineEnds, type ReadOptions, type Reading } from './record.ts';
 
@@ -109,10 +109,10 @@ export async function openText(bytes: Peeked<Buffer>, reading: Reading): Promise
 }
 
 /** A subscription, or another short document, however it was saved. */
-export async function readDocumentFile(path: string, options: ReadOptions): Promise<string> {
-  const reading = { ...options, file: fileName(path) };
+export async function readDocumentFile(source: Source, options: ReadOptions): Promise<string> {
+  const reading = { ...options, file: fileName(source) };
   let text = '';
-  for await (const chunk of tidy(decode(await openBytes(path, reading), reading))) {
+  for await (const chunk of tidy(decode(await openBytes(source, reading), reading))) {
     if ((text += chunk).length > MAX_DOCUMENT_LENGTH) {
       throw new InputError(
         `${reading.file}: A document can have ${MAX_DOCUMENT_LENGTH} characters at most. Is this the right file?`,

@@ -40,10 +40,11 @@ function cellText(cell: unknown): string {
   return new Date(time).toISOString().replace(/^1899-.*T|T00:00:00\.000Z$|\.000Z$|Z$/g, '');
 }
 
-async function readSheets(bytes: AsyncIterable<Buffer>, file: string): Promise<Sheet[]> {
-  const tooLarge = `${file}: A workbook can unpack to 256 MiB at most. Save it as CSV, which has no limit.`;
-  const zip = await readAll(bytes, MAX_WORKBOOK_SIZE, tooLarge);
-  if (unpackedSize(zip) > MAX_WORKBOOK_SIZE) throw new InputError(tooLarge);
+async function readSheets(bytes: AsyncIterable<Buffer>, { file, maxUnpacked }: Reading): Promise<Sheet[]> {
+  const most = maxUnpacked?.workbook ?? MAX_WORKBOOK_SIZE;
+  const tooLarge = `${file}: A workbook can unpack to ${most / 2 ** 20} MiB at most. Save it as CSV, which can be larger.`;
+  const zip = await readAll(bytes, most, tooLarge);
+  if (unpackedSize(zip) > most) throw new InputError(tooLarge);
   const sheets = await readWorkbook(zip).catch(() => {
     throw new InputError(`${file}: This is no xlsx workbook, or a damaged one. Unpack it, or save it as xlsx or CSV.`);
   });
@@ -71,7 +72,7 @@ function chooseSheet(sheets: Sheet[], reading: Reading): Sheet | undefined {
 }
 
 export async function* readXlsx(bytes: AsyncIterable<Buffer>, reading: Reading): AsyncGenerator<FileRecord[]> {
-  const rows = chooseSheet(await readSheets(bytes, reading.file), reading)?.rows ?? [];
+  const rows = chooseSheet(await readSheets(bytes, reading), reading)?.rows ?? [];
   const header = findHeader(rows, reading);
   if (!header) return;
   remarkOnTitle(rows, header, reading);

@@ -1,3 +1,4 @@
+import type { AutomatonInfo } from '../api/index.ts';
 import type { CombiningNode, Context, EventNode, NotNode, OperatorNode, OrNode, Test } from '../language/index.ts';
 import type { TocsinEvent } from './event.ts';
 import type { Arrival, Moment, Occurrence, Place } from './occurrence.ts';
@@ -122,6 +123,8 @@ export interface Detector {
   compile(pattern: Pattern): Machine;
   /** How a compiled pattern runs, as text for people. */
   describe?(pattern: Pattern): string;
+  /** The same as states and transitions, the innermost automaton first. The console draws them. */
+  draw?(pattern: Pattern): AutomatonInfo[];
 }
 
 /** Whether each of its occurrences is one event, and so begins and ends in one step. */

@@ -56,6 +56,8 @@ function asIfAllRan(vocabulary: Vocabulary): Vocabulary {
 export class SubscriptionManager {
   /** Emitted with the id of one that was stored, removed, or has changed its state. */
   readonly changed = new Signal<string>();
+  /** Emitted with a stored subscription when another text takes its place. */
+  readonly superseded = new Signal<StoredSubscription>();
   /** May throw to refuse a subscription, or to suspend a stored one. */
   admit: (subscription: Subscription, owner: string) => void = () => undefined;
   private readonly entries = new Map<string, Entry>();
@@ -132,6 +134,7 @@ export class SubscriptionManager {
     const run = this.createRun(subscription, stored.revision, old && this.carry(old, subscription).snapshot);
     const entry: Entry = old ?? { stored };
     const wasRunning = old !== undefined && this.isRunning(old);
+    if (old && old.stored.xml !== stored.xml) this.superseded.emit(old.stored);
     Object.assign(entry, { stored, subscription, stale: false, reason: undefined });
     this.entries.set(id, entry);
     this.keeper.save(stored);

@@ -1,11 +1,9 @@
 import { InputError, SubscriptionCounters } from '../../broker/api/index.ts';
 import { Backtest } from '../../broker/backtest.ts';
-import { STDIN, TimeSorter, readOneTime, type FileEvent } from '../../broker/files/index.ts';
+import { Hints, STDIN, TimeSorter, fieldsRead, readOneTime, type FileEvent } from '../../broker/files/index.ts';
 import { plural, quote, stringifyJson } from '../../broker/language/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
-import { fieldsRead } from '../fields-read.ts';
 import type { FileFlags } from '../flags.ts';
-import { Hints } from '../hints.ts';
 import { EventFiles, readSubscription, reportProblems } from '../input.ts';
 import { UsageError, print, say } from '../output.ts';
 import { Progress } from '../progress.ts';

@@ -1,6 +1,7 @@
 import {
   formatDuration,
   printExpression,
+  type AutomatonInfo,
   type CompiledNode,
   type Expression,
   type Pattern,
@@ -18,46 +19,69 @@ function inputOf({ source }: CompiledNode): string {
 
 const banned = ({ events }: Ban): string => [...events.values()].map(inputOf).join(' or ');
 
-function linesOf({ node, chain, transitions, lastBan }: Automaton): string[] {
-  const guard = clause('if', node.source.guard);
-  const end = lastBan ? 'held' : 'accept';
-  const lines = transitions.map(({ index, on, ban, keeps }) => {
-    const from = chain && index > 0 ? `s${index}` : 'start';
+type Transitions = AutomatonInfo['transitions'];
+
+const guardOf = ({ source }: CompiledNode): string | undefined =>
+  'guard' in source && source.guard ? printExpression(source.guard) : undefined;
+
+function transitionsOf({ node, chain, transitions, lastBan }: Automaton): Transitions {
+  const guard = guardOf(node);
+  const drawn: Transitions = transitions.map(({ index, on, ban, keeps }) => {
     const unless = ban ? `, unless ${banned(ban)} came ${index > 0 ? `since r${index}` : 'before'}` : '';
-    return `${from} -> ${keeps ? `s${index + 1}` : end + guard}: r${index + 1} = ${inputOf(on)}${unless}`;
+    return {
+      from: [chain && index > 0 ? `s${index}` : 'start'],
+      ...(keeps ? { to: `s${index + 1}` } : { to: lastBan ? 'held' : 'accept', guard }),
+      on: `r${index + 1} = ${inputOf(on)}${unless}`,
+      child: on.source.id,
+    };
   });
-  if (!chain) lines.push(`${transitions.map(({ index }) => `s${index + 1}`).join(' & ')} -> accept${guard}`);
-  if (lastBan)
-    lines.push(`held -> dropped: ${banned(lastBan)}`, `held -> accept: at r1 + ${formatDuration(node.within)}`);
-  return lines;
+  if (!chain) drawn.push({ from: transitions.map(({ index }) => `s${index + 1}`), to: 'accept', guard });
+  if (lastBan) {
+    drawn.push(
+      { from: ['held'], to: 'dropped', on: banned(lastBan) },
+      { from: ['held'], to: 'accept', on: `at r1 + ${formatDuration(node.within)}` },
+    );
+  }
+  return drawn;
 }
 
-function blockOf(node: CompiledNode): string[] {
-  if (node.kind === 'not' || (node.kind === 'event' && node.parent >= 0)) return [];
-  const title = `<${node.source.tag}> ${node.source.id}`;
-  const inputs = node.children.map(inputOf);
+function drawNode(node: CompiledNode): AutomatonInfo | undefined {
+  if (node.kind === 'not' || (node.kind === 'event' && node.parent >= 0)) return undefined;
+  const { id, tag } = node.source;
+  const drawn = (rest: string, transitions: Transitions): AutomatonInfo => ({
+    node: id,
+    title: `<${tag}> ${id}${rest}`,
+    transitions,
+  });
+  const guard = guardOf(node);
+  const inputs = node.children.map((child) => ({ on: inputOf(child), child: child.source.id }));
   switch (node.kind) {
     case 'event':
-      return [title, `start -> accept: ${inputOf(node)}`];
+      return drawn('', [{ from: ['start'], to: 'accept', on: inputOf(node) }]);
     case 'or':
-      return [title, ...inputs.map((input) => `start -> accept${clause('if', node.source.guard)}: ${input}`)];
+      return drawn(
+        '',
+        inputs.map((input) => ({ from: ['start'], to: 'accept', guard, ...input })),
+      );
     case 'operator':
-      return [
-        `${title}, run by ${node.source.service}`,
-        ...inputs.map((input) => `rule -> rule: ${input}`),
-        `rule -> accept${clause('if', node.source.guard)}: when the rule says`,
-      ];
+      return drawn(`, run by ${node.source.service}`, [
+        ...inputs.map((input) => ({ from: ['rule'], to: 'rule', ...input })),
+        { from: ['rule'], to: 'accept', guard, on: 'when the rule says' },
+      ]);
     default: {
       const within = node.within < Infinity ? `, within ${formatDuration(node.within)}` : '';
-      return [`${title}, ${node.context}${within}`, ...linesOf(compileAutomaton(node))];
+      return drawn(`, ${node.context}${within}`, transitionsOf(compileAutomaton(node)));
     }
   }
 }
 
 /** Each automaton with its transitions, the innermost first. `s` are states and `r` are registers. */
-export function describe({ nodes }: Pattern): string {
-  return nodes
-    .map((node) => blockOf(node).join('\n  '))
-    .filter(Boolean)
+export const draw = ({ nodes }: Pattern): AutomatonInfo[] => nodes.flatMap((node) => drawNode(node) ?? []);
+
+export function describe(pattern: Pattern): string {
+  const lineOf = ({ from, to, guard, on }: Transitions[number]): string =>
+    `  ${from.join(' & ')} -> ${to}${guard ? ` if ${guard}` : ''}${on ? `: ${on}` : ''}`;
+  return draw(pattern)
+    .flatMap(({ title, transitions }) => [title, ...transitions.map(lineOf)])
     .join('\n');
 }

@@ -1,5 +1,5 @@
 import { defineService } from '../../../broker/sdk/index.ts';
-import { describe } from './describe.ts';
+import { describe, draw } from './describe.ts';
 import { AutomatonMachine } from './machine.ts';
 
 export const automatonDetector = defineService({
@@ -10,5 +10,5 @@ export const automatonDetector = defineService({
     summary: 'The pattern becomes states and transitions, and runs advance over them as events come',
     runtimes: ['node', 'browser'],
   },
-  start: () => ({ compile: (pattern) => new AutomatonMachine(pattern), describe }),
+  start: () => ({ compile: (pattern) => new AutomatonMachine(pattern), describe, draw }),
 });

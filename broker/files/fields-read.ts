@@ -1,4 +1,4 @@
-import { isRecord, type Expression, type Subscription } from '../broker/language/index.ts';
+import { isRecord, type Expression, type Subscription } from '../language/index.ts';
 
 /** The names of a record's own fields that a subscription reads. */
 export interface FieldsRead {

@@ -1,5 +1,5 @@
-import type { FileEvent } from '../broker/files/index.ts';
-import { closest, isRecord, listWords, quote, readNumber, topicMatches } from '../broker/language/index.ts';
+import type { FileEvent } from './events.ts';
+import { closest, isRecord, listWords, quote, readNumber, topicMatches } from '../language/index.ts';
 import type { FieldsRead } from './fields-read.ts';
 
 const MAX_LISTED = 5;
@@ -27,7 +27,7 @@ export class Hints {
     this.unseen = new Set(fields.all);
   }
 
-  see({ topic, data, form, headers = {} }: FileEvent): void {
+  see({ topic, data, form, headers = {} }: Pick<FileEvent, 'topic' | 'data' | 'form' | 'headers'>): void {
     if (!this.isRead && !this.topics.has(topic)) {
       this.isRead = this.filters.some((filter) => topicMatches(filter, topic));
       if (this.topics.size < MAX_REMEMBERED) this.topics.add(topic);

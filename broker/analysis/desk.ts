@@ -1,0 +1,128 @@
+/** The calls about files and backtests. They load the file readers, so the broker loads this only when one is made. */
+import type { CallHandlers, Caller } from '../control/handlers.ts';
+import type { Core } from '../core.ts';
+import { checkTopicFilter } from '../interact/session.ts';
+import { refuseUnlessReadable } from '../interact/subscription-rights.ts';
+import { ConflictError, LimitError, TocsinEvent, type FieldSamples } from '../sdk/index.ts';
+import { refuse } from '../subscribe/manager.ts';
+import { Effort } from './effort.ts';
+import { newestEvents, pastOfFile, pastOfHistory, topicTest } from './past.ts';
+import { SAMPLE_SIZE, sampleFields, spreadOver } from './samples.ts';
+import { Shelf } from './shelf.ts';
+import { Trial } from './trial.ts';
+import { Upload, type TimedEvent } from './upload.ts';
+
+const MAX_AT_ONCE = 8;
+const MAX_FLOWS = 20;
+
+export type Desk = Pick<CallHandlers, Extract<keyof CallHandlers, `${'files' | 'fields' | 'backtests'}.${string}`>>;
+
+export function openDesk(core: Core): Desk {
+  const { pipeline, counters, origin } = core;
+  const now = (): number => pipeline.now();
+  const displaced = counters.counter('displaced_backtests', "Files and backtests dropped to make room for another's");
+  const uploads = new Shelf<Upload>(
+    now,
+    displaced,
+    'The broker no longer holds that file. Open it again.',
+  );
+  const trials = new Shelf<Trial>(now, displaced, 'The broker no longer holds that backtest. Run it again.', (trial) => trial.dispose());
+  pipeline.beat.listen(() => [uploads, trials].forEach((shelf) => shelf.sweep()));
+  let working = 0;
+
+  async function work<Result>({ signal }: Caller, task: (effort: Effort) => Promise<Result>): Promise<Result> {
+    if (working >= MAX_AT_ONCE) throw new LimitError(`${MAX_AT_ONCE} backtests are running. Try again in a moment.`);
+    working++;
+    try {
+      return await task(new Effort(signal));
+    } finally {
+      working--;
+    }
+  }
+
+  function recordsOf(id: string, { principal }: Caller): TimedEvent[] {
+    const { events } = uploads.get(id, principal.name);
+    if (!events) throw new ConflictError("The file's events have not been read. Read them first.");
+    return events;
+  }
+
+  function trialOf(id: string, { principal, rights }: Caller): Trial {
+    const trial = trials.get(id, principal.name);
+    if (trial.ofHistory) refuseUnlessReadable(trial, rights);
+    return trial;
+  }
+
+  async function fieldsOf(filter: string, file: string | undefined, caller: Caller, effort: Effort): Promise<FieldSamples[]> {
+    checkTopicFilter(filter);
+    const onTopic = topicTest([filter]);
+    if (file !== undefined) {
+      const records = spreadOver(recordsOf(file, caller).filter(({ topic }) => onTopic(topic)));
+      return sampleFields(
+        records.map((record) => new TocsinEvent(record, 0, record.time, '', origin)),
+        effort,
+      );
+    }
+    const wanted = (topic: string): boolean => onTopic(topic) && caller.rights.subscribe.has(topic);
+    const { events } = await newestEvents(core, [filter], wanted, SAMPLE_SIZE, effort);
+    // A quiet topic may have left history, while its fields are still known.
+    const flows = events.length ? [] : pipeline.traffic.flows().filter(({ topic }) => wanted(topic));
+    return sampleFields(
+      events,
+      effort,
+      flows.slice(0, MAX_FLOWS).flatMap((flow) => flow.fields()),
+    );
+  }
+
+  return {
+    'files.upload'({ name, base64, id }, { principal }) {
+      const upload = id === undefined ? new Upload(name) : uploads.get(id, principal.name);
+      try {
+        upload.append(base64);
+      } catch (error) {
+        if (id !== undefined) uploads.remove(id);
+        throw error;
+      }
+      return { id: id ?? uploads.add(upload, principal.name) };
+    },
+
+    'files.events': ({ id, choices }, caller) =>
+      work(caller, (effort) => uploads.get(id, caller.principal.name).readEvents(choices, effort)),
+
+    'files.table': ({ id, choices }, caller) =>
+      work(caller, () => uploads.get(id, caller.principal.name).readTable(choices)),
+
+    async 'files.text'({ id }, { principal }) {
+      const upload = uploads.get(id, principal.name);
+      uploads.remove(id);
+      return { text: await upload.readText() };
+    },
+
+    'fields.list': ({ topics, file }, caller) =>
+      work(caller, async (effort) => {
+        const found = [];
+        for (const topic of topics) found.push({ topic, fields: await fieldsOf(topic, file, caller, effort) });
+        return found;
+      }),
+
+    'backtests.run': ({ text, file, plot }, caller) =>
+      work(caller, async (effort) => {
+        const { prepared, problems } = pipeline.engine.repository.prepare(text, { fallbackId: 'draft' });
+        const { subscription } = prepared ?? refuse(problems);
+        if (file === undefined) refuseUnlessReadable({ subscription }, caller.rights);
+        const past = await (file === undefined
+          ? pastOfHistory(core, subscription, effort)
+          : pastOfFile(core, recordsOf(file, caller), subscription, effort));
+        const trial = new Trial(core, subscription, past, file === undefined);
+        const result = await trial.run(plot, effort);
+        return { id: trials.add(trial, caller.principal.name), ...result };
+      }),
+
+    'backtests.step': ({ id, step, time }, caller) =>
+      work(caller, (effort) => {
+        const trial = trialOf(id, caller);
+        return trial.step(time === undefined ? step : trial.stepNearest(time), effort);
+      }),
+
+    'backtests.why': ({ id, step }, caller) => work(caller, (effort) => trialOf(id, caller).why(step, effort)),
+  };
+}

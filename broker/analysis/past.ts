@@ -1,0 +1,109 @@
+/** The events that a backtest runs over: those of a file, or of the broker's history. */
+import type { Core } from '../core.ts';
+import { withoutFlags } from '../files/advice.ts';
+import { FieldFinder } from '../files/fields.ts';
+import { Hints, fieldsRead } from '../files/index.ts';
+import { TocsinEvent, listWords, plural, topicMatches, type Subscription } from '../sdk/index.ts';
+import { topicsReadBy } from '../subscribe/graph.ts';
+import type { Effort } from './effort.ts';
+import type { TimedEvent } from './upload.ts';
+
+const MAX_EVENTS = 100_000;
+const MAX_BYTES = 32 * 2 ** 20;
+/** History may not be added to while it is read, so it is read in stretches of this many sequence numbers. */
+const STRETCH = 1000;
+
+export interface Past {
+  /** Those on the subscription's topics, in order of arrival. */
+  events: TocsinEvent[];
+  /** When the clock starts and stops. */
+  from: number;
+  to: number;
+  clock: Subscription['clock'];
+  notes: string[];
+}
+
+export function topicTest(filters: string[]): (topic: string) => boolean {
+  const known = new Map<string, boolean>();
+  const test = (topic: string): boolean => filters.some((filter) => topicMatches(filter, topic));
+  return (topic) => known.get(topic) ?? known.set(topic, test(topic)).get(topic)!;
+}
+
+/** Each record arrives at its own time, in order, so the two clocks are one. */
+export async function pastOfFile(
+  { origin, pipeline }: Core,
+  records: TimedEvent[],
+  subscription: Subscription,
+  effort: Effort,
+): Promise<Past> {
+  const filters = topicsReadBy(subscription);
+  const fields = fieldsRead([subscription]);
+  const [wanted, finder, hints] = [topicTest(filters), new FieldFinder(), new Hints(filters, fields)];
+  const events: TocsinEvent[] = [];
+  await effort.each(records, (record) => {
+    const init = { ...record, data: finder.respell(record.data, fields.all) };
+    hints.see(init);
+    if (wanted(init.topic)) events.push(new TocsinEvent(init, events.length + 1, init.time, 'backtest', origin));
+  });
+  const from = records[0]?.time ?? pipeline.now();
+  return { events, from, to: records.at(-1)?.time ?? from, clock: 'arrival', notes: hints.list().map(withoutFlags) };
+}
+
+/** The newest events on some topics, from memory and then from disk, newest first. `cut` if there were too many. */
+export async function newestEvents(
+  { pipeline, kept, identity }: Core,
+  filters: string[],
+  wanted: (topic: string) => boolean,
+  limit: number,
+  effort: Effort,
+): Promise<{ events: TocsinEvent[]; fromDisk: number; cut: boolean }> {
+  const { history } = pipeline;
+  const events: TocsinEvent[] = [];
+  let bytes = 0;
+  let before = identity.events.last + 1;
+  const isFull = (): boolean => events.length >= limit || bytes >= MAX_BYTES;
+  function* fromMemory(): Generator<void> {
+    for (let oldest; (oldest = history.oldest) !== undefined && before > oldest; yield) {
+      const range = { after: Math.max(oldest, before - STRETCH) - 1, before, newestFirst: true };
+      for (const event of history.read(range, wanted)) {
+        if (isFull()) return;
+        bytes += event.size;
+        if (event.expires > event.arrival) events.push(event);
+      }
+      before = range.after + 1;
+    }
+  }
+  await effort.run(fromMemory());
+  const search = { before, limit: limit - events.length, now: pipeline.now() };
+  const fits = (event: TocsinEvent): boolean =>
+    wanted(event.topic) && event.expires > event.arrival && (bytes += event.size) < MAX_BYTES;
+  const older = new Map<number, TocsinEvent>();
+  for (const topic of filters)
+    for (const event of isFull() ? [] : await kept.search({ ...search, topic }, fits)) older.set(event.sequence, event);
+  const fromDisk = [...older.values()].sort((a, b) => b.sequence - a.sequence).slice(0, search.limit);
+  for (const event of fromDisk) events.push(event);
+  return { events, fromDisk: fromDisk.length, cut: isFull() };
+}
+
+export async function pastOfHistory(core: Core, subscription: Subscription, effort: Effort): Promise<Past> {
+  const filters = topicsReadBy(subscription);
+  const to = core.pipeline.now();
+  const { events, fromDisk, cut } = await newestEvents(core, filters, topicTest(filters), MAX_EVENTS, effort);
+  events.reverse();
+  const hints = new Hints(filters, fieldsRead([subscription]));
+  const unheard = new Set(filters);
+  await effort.each(events, ({ topic, data, form, headers }) => {
+    for (const filter of unheard) if (topicMatches(filter, topic)) unheard.delete(filter);
+    // A match's fields, and a body that is one value, are not read by the names in their data.
+    if (form !== 'match' && typeof data === 'object') hints.see({ topic, data, form, headers });
+  });
+  const notes = [
+    cut && `Only the newest ${plural(events.length, 'event')} are used.`,
+    fromDisk > 0 &&
+      filters.length > 1 &&
+      `The oldest ${plural(fromDisk, 'event')} come from disk, which has only the topics that are kept.`,
+    unheard.size > 0 && `History holds nothing on ${listWords([...unheard])}.`,
+    ...hints.list().map((hint) => hint.replace('No record', 'No event')),
+  ].filter((note) => typeof note === 'string');
+  return { events, from: events[0]?.arrival ?? to, to, clock: subscription.clock, notes };
+}

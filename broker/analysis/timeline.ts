@@ -1,0 +1,91 @@
+/** Thins a backtest's events and matches to what a chart can show. */
+import { fieldsRead } from '../files/index.ts';
+import {
+  asNumber,
+  compileExpression,
+  parseExpression,
+  printName,
+  topicMatches,
+  type Timeline,
+  type TocsinEvent,
+} from '../sdk/index.ts';
+import { topicsReadBy } from '../subscribe/graph.ts';
+import type { Run } from '../subscribe/run.ts';
+import type { Effort } from './effort.ts';
+import type { Past } from './past.ts';
+import { sampleFields, spreadOver } from './samples.ts';
+
+const SLOTS = 800;
+const MAX_SERIES = 6;
+const NO_MEASURE = /^(?:id|time|timestamp|date|datetime)$/i;
+
+type Point = [time: number, value: number];
+
+/** Cuts a stretch of time into slots. Of the points in one it keeps their count, or the lowest and the highest. */
+export class Slots {
+  private readonly slots = new Map<number, Point[]>();
+
+  constructor(private readonly span: { from: number; to: number }) {}
+
+  get points(): Point[] {
+    return [...new Set([...this.slots.values()].flat())].sort((a, b) => a[0] - b[0]);
+  }
+
+  count(time: number): void {
+    this.slotAt([time, 0])[0]![1]++;
+  }
+
+  measure(point: Point): void {
+    const slot = this.slotAt(point);
+    if (point[1] < slot[0]![1]) slot[0] = point;
+    if (point[1] > slot[1]![1]) slot[1] = point;
+  }
+
+  private slotAt(first: Point): Point[] {
+    const { from, to } = this.span;
+    const index = Math.floor((SLOTS * (first[0] - from)) / (to - from || 1));
+    return this.slots.get(index) ?? this.slots.set(index, [first, first]).get(index)!;
+  }
+}
+
+export const timeOn = ({ clock }: Past, event: TocsinEvent): number => (clock === 'event' ? event.time : event.arrival);
+
+/** From the first event to the end, on the backtest's clock. */
+export function spanOf(past: Past): { from: number; to: number } {
+  if (past.clock === 'arrival' || !past.events.length) return { from: past.from, to: past.to };
+  const pick = (better: typeof Math.min): number =>
+    past.events.reduce((best, { time }) => better(best, time), past.events[0]!.time);
+  return { from: pick(Math.min), to: pick(Math.max) };
+}
+
+/** A field's values for each key, or without one the events of each topic. By default, a field that the pattern tests. */
+export async function seriesOf(
+  past: Past,
+  { subscription, detection }: Run,
+  wanted: string | undefined,
+  effort: Effort,
+): Promise<Pick<Timeline, 'plot' | 'plottable' | 'series'>> {
+  const fields = await sampleFields(spreadOver(past.events), effort);
+  const plottable = fields.filter(({ name, spread }) => spread && !NO_MEASURE.test(name)).map(({ name }) => name);
+  const filters = topicsReadBy(subscription);
+  const { numeric, all } = fieldsRead([{ ...subscription, notify: [] }]);
+  const tested = (filters.length > 1 ? [] : [...numeric, ...(subscription.keyed ? [] : all)]).map(printName);
+  const isWithin = (name: string, outer: string): boolean => name === outer || name.startsWith(`${outer}.`);
+  const usual = tested.flatMap((outer) => plottable.filter((name) => isWithin(name, outer)))[0];
+  const plot = wanted === '' || plottable.includes(wanted!) ? wanted! : (usual ?? '');
+
+  const span = spanOf(past);
+  const series = new Map(plot ? [] : filters.slice(0, MAX_SERIES).map((filter) => [filter, new Slots(span)]));
+  const read = plot ? compileExpression(parseExpression(plot), {}) : undefined;
+  await effort.each(past.events, (event) => {
+    const time = timeOn(past, event);
+    if (!read) return series.forEach((slots, filter) => topicMatches(filter, event.topic) && slots.count(time));
+    const value = asNumber(read(event));
+    if (value === undefined) return;
+    const leaf = detection.pattern.leaves.find(({ source }) => topicMatches(source.topic, event.topic));
+    const own = leaf?.keyOf?.(event) ?? event.topic;
+    const name = series.has(own) || series.size < MAX_SERIES - 1 ? own : 'others';
+    (series.get(name) ?? series.set(name, new Slots(span)).get(name)!).measure([time, Number(value)]);
+  });
+  return { plot, plottable, series: [...series].map(([name, { points }]) => ({ name, points })) };
+}

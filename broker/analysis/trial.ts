@@ -1,0 +1,190 @@
+import { engineAside } from '../control/why.ts';
+import type { Core } from '../core.ts';
+import {
+  InputError,
+  formatTime,
+  stringifyJson,
+  type BacktestMatch,
+  type BacktestResult,
+  type BacktestStep,
+  type Disposable,
+  type Explanation,
+  type Subscription,
+  type TocsinEvent,
+  type WhyStep,
+} from '../sdk/index.ts';
+import type { Engine, Outcome } from '../subscribe/engine.ts';
+import { Explainer } from '../subscribe/explainer.ts';
+import { toMatchEvent } from '../subscribe/match-maker.ts';
+import { placesOf } from '../subscribe/match-note.ts';
+import type { Run } from '../subscribe/run.ts';
+import { viewTree } from '../subscribe/tree-view.ts';
+import type { Effort } from './effort.ts';
+import type { Past } from './past.ts';
+import { Slots, seriesOf, spanOf, timeOn } from './timeline.ts';
+
+const MAX_MATCHES = 500;
+const LONGEST_FIELDS = 200;
+/** Of one step. */
+const MOST = { told: 100, matches: 10, places: 50, keys: 20 };
+
+/** One pass through a backtest's events, which can stop after any of them and go on later. */
+class Pass {
+  /** The step that comes next, or is being taken. */
+  step = 0;
+  readonly engine: Engine;
+  readonly run: Run;
+  onMatch?: (outcome: Outcome) => void;
+  /** Whose fate is put into words, and who hears it. Only for a pass that is `traced`. */
+  listener?: { wants(event: TocsinEvent): boolean; hear(event: TocsinEvent, step: WhyStep): void };
+  private readonly explainer: Explainer | undefined;
+
+  constructor(
+    core: Core,
+    subscription: Subscription,
+    private readonly past: Past,
+    traced: boolean,
+  ) {
+    this.engine = engineAside(core, 'backtest', (outcome) => this.onMatch?.(outcome));
+    try {
+      this.engine.advance(past.from);
+      this.run = this.engine.createRun({ ...subscription, clock: past.clock }, 1);
+      this.engine.attach(this.run);
+    } catch (error) {
+      this.engine.dispose();
+      throw error;
+    }
+    const wants = (event: TocsinEvent): boolean => this.listener?.wants(event) ?? false;
+    if (traced) this.explainer = new Explainer(this.run, wants, (event, step) => this.listener?.hear(event, step));
+  }
+
+  /** Takes the steps up to and with `last`. It pauses at each deadline too, since any number may lie between two events. */
+  *through(last: number): Generator<void> {
+    const { engine, past } = this;
+    for (; this.step <= last; this.step++) {
+      const event = past.events[this.step];
+      const time = event?.arrival ?? past.to;
+      while (engine.nextWake <= time) yield engine.advance(engine.nextWake);
+      engine.advance(time);
+      if (!event) continue;
+      this.explainer?.arrives(event);
+      yield engine.accept(event);
+    }
+  }
+}
+
+/** A backtest inside the broker: one subscription and the events that it was tried on, kept so that it can be stepped through. */
+export class Trial implements Disposable {
+  /** Where the last step ended, so that the next need not begin again. */
+  private resting: Pass | undefined;
+  private disposed = false;
+
+  constructor(
+    private readonly core: Core,
+    readonly subscription: Subscription,
+    private readonly past: Past,
+    readonly ofHistory: boolean,
+  ) {}
+
+  async run(plot: string | undefined, effort: Effort): Promise<Omit<BacktestResult, 'id'>> {
+    const { past } = this;
+    const span = spanOf(past);
+    const marks = new Slots(span);
+    const matches: BacktestMatch[] = [];
+    const pass = new Pass(this.core, this.subscription, past, false);
+    pass.onMatch = ({ match: { id, time, key, cleared, fields, events }, event }) => {
+      if (!cleared) marks.count(event.time);
+      const shown = stringifyJson(fields).slice(0, LONGEST_FIELDS);
+      matches.push({ id, time, key, cleared, fields: shown, eventCount: events.length, step: pass.step });
+      if (matches.length >= 2 * MAX_MATCHES) matches.splice(0, MAX_MATCHES);
+    };
+    await this.finish(pass, effort);
+    const { counters, detection } = pass.run;
+    const { points } = marks;
+    return {
+      eventCount: past.events.length,
+      counters,
+      matches: matches.slice(-MAX_MATCHES),
+      occurred: Object.fromEntries(detection.pattern.nodes.map((n) => [n.source.id, detection.occurrences[n.index]!])),
+      timeline: {
+        ...{ from: span.from, to: Math.max(span.to, points.at(-1)?.[0] ?? -Infinity), matches: points },
+        ...(await seriesOf(past, pass.run, plot, effort)),
+      },
+      notes: past.notes,
+    };
+  }
+
+  stepNearest(time: number): number {
+    const { past } = this;
+    const distance = (step: number): number => Math.abs(timeOn(past, past.events[step]!) - time);
+    return past.events.reduce((best, _, step) => (distance(step) < distance(best) ? step : best), 0);
+  }
+
+  async step(step: number, effort: Effort): Promise<BacktestStep> {
+    const event = step === this.past.events.length ? undefined : this.eventAt(step);
+    const pass = this.takePass(step);
+    const [told, matches]: [BacktestStep['told'], BacktestStep['matches']] = [[], []];
+    try {
+      await effort.run(pass.through(step - 1));
+      pass.listener = {
+        wants: (about) => told.length < (about === event ? 2 : 1) * MOST.told,
+        hear: (about, said) => told.push({ ...said, event: about.id, own: about === event }),
+      };
+      pass.onMatch = ({ match: { events: _events, ...match }, event }) => {
+        if (matches.length < MOST.matches)
+          matches.push({ ...match, places: placesOf(event, this.subscription).slice(-MOST.places) });
+      };
+      await effort.run(pass.through(step));
+    } catch (error) {
+      pass.engine.dispose();
+      throw error;
+    }
+    const { run, engine } = pass;
+    const now = formatTime(run.eventClock && run.detection.now > -Infinity ? run.detection.now : engine.now);
+    const { tree } = viewTree(run, MOST.keys);
+    this.rest(pass);
+    return { step, now, event: event && toMatchEvent(event), told, matches, keyed: this.subscription.keyed, tree };
+  }
+
+  async why(step: number, effort: Effort): Promise<Explanation> {
+    const event = this.eventAt(step);
+    const steps: WhyStep[] = [];
+    const pass = new Pass(this.core, this.subscription, this.past, true);
+    pass.listener = {
+      wants: (about) => about === event && steps.length <= MOST.told,
+      hear: (_about, said) => steps.push(said),
+    };
+    await this.finish(pass, effort);
+    const caveat = steps.length > MOST.told ? `Only the first ${MOST.told} steps are told.` : undefined;
+    return { event: toMatchEvent(event), steps: steps.slice(0, MOST.told), places: [], caveat };
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    this.resting?.engine.dispose();
+  }
+
+  private eventAt(step: number): TocsinEvent {
+    const { events } = this.past;
+    if (step < events.length) return events[step]!;
+    throw new InputError(`There is no event at step ${step}: the backtest has ${events.length}, counted from 0.`);
+  }
+
+  private finish(pass: Pass, effort: Effort): Promise<void> {
+    return effort.run(pass.through(this.past.events.length)).finally(() => pass.engine.dispose());
+  }
+
+  private takePass(step: number): Pass {
+    const { resting } = this;
+    this.resting = undefined;
+    if (resting && resting.step <= step) return resting;
+    resting?.engine.dispose();
+    return new Pass(this.core, this.subscription, this.past, true);
+  }
+
+  private rest(pass: Pass): void {
+    pass.listener = pass.onMatch = undefined;
+    if (this.disposed || this.resting) pass.engine.dispose();
+    else this.resting = pass;
+  }
+}
