@@ -1,39 +1,47 @@
-import { CircleAlert, MousePointerClick, Plus } from 'lucide-react';
-import type { KeyboardEvent, ReactNode } from 'react';
-import { findTag, type Element, type Vocabulary } from '../../broker/language/index.ts';
-import { NodeFace, StepNumber, faceHeight, titleOf } from '../tree/NodeFace.tsx';
+import { BookOpen, CircleAlert, MousePointerClick, Plus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { findTag, plural, type Element, type Vocabulary } from '../../broker/language/index.ts';
+import { NodeFace, StepNumber, faceHeight, faceWidth, titleOf } from '../tree/NodeFace.tsx';
 import { TreeCanvas, type TreeItem } from '../tree/TreeCanvas.tsx';
+import { Button } from '../ui/controls.tsx';
+import { formatCount } from '../ui/format.ts';
 import { Callout, Empty } from '../ui/states.tsx';
 import { useSurroundings } from './context.ts';
 import { editTree, select, useDraft } from './draft.ts';
 import { dragSource, useDropTarget } from './drag.ts';
-import { element, insert, isPattern, remove, samePath, type Path } from './edits.ts';
+import { element, insert, isPattern, samePath, type Path } from './edits.ts';
+import { onNodeKey, useClipboard } from './keyboard.ts';
 import { toneOf } from './problems.ts';
 
-const NODE_WIDTH = 186;
+/** By node id: how often it occurred in the backtest. */
+type Occurred = Record<string, number> | undefined;
 
-function PatternNode({ node, path, parent }: { node: Element; path: Path; parent?: Element }): ReactNode {
+function PatternNode({ node, path, parent, count }: { node: Element; path: Path; parent?: Element; count?: number }): ReactNode {
   const { vocabulary, problems } = useSurroundings();
   const selected = useDraft((draft) => samePath(draft.selected, path));
   const faults = problems.filter((problem) => samePath(problem.path, path));
-  const onKeyDown = ({ key }: KeyboardEvent): void => {
-    if (key === 'Delete' || key === 'Backspace') editTree((root) => remove(root, path));
-  };
   return (
     <button
       type="button"
       className="node-card nopan"
       aria-label={titleOf(node, vocabulary)}
       aria-pressed={selected}
+      data-path={path.join('.')}
       data-faulty={faults.length > 0 || undefined}
       data-tone={toneOf(faults)}
       onClick={() => select(path)}
-      onKeyDown={onKeyDown}
+      onFocus={() => selected || select(path)}
+      onKeyDown={(event) => onNodeKey(event, path, vocabulary)}
       {...dragSource({ from: path })}
       {...useDropTarget(path, true)}
     >
       <StepNumber parent={parent} index={path.at(-1)!} />
       <NodeFace node={node} vocabulary={vocabulary} />
+      {count !== undefined && node.tag !== 'not' && (
+        <span className="count number" data-tone={count ? 'good' : 'plain'} title={`It occurs ${plural(count, 'time')} in the backtest`}>
+          {formatCount(count)}×
+        </span>
+      )}
       {faults.length > 0 && (
         <span className="fault" title={faults.map(({ message }) => message).join('\n')}>
           <CircleAlert />
@@ -55,12 +63,12 @@ function Vacancy({ path }: { path: Path }): ReactNode {
   );
 }
 
-function toItem(node: Element, path: Path, vocabulary: Vocabulary, parent?: Element): TreeItem {
-  const id = path.join('.');
+function toItem(node: Element, path: Path, vocabulary: Vocabulary, occurred: Occurred, parent?: Element): TreeItem {
+  const id = [1, ...path.slice(1).map((index) => index + 1)].join('.');
   const lacking = Math.max(0, (findTag(vocabulary, node.tag)?.children?.min ?? 0) - node.children.length);
   const vacancies = Array.from({ length: lacking }, (_, index): TreeItem => ({
     id: `${id}+${index}`,
-    width: NODE_WIDTH,
+    width: faceWidth(element('event')),
     height: faceHeight(element('event')),
     content: <Vacancy path={path} />,
     edge: 'vacant',
@@ -68,29 +76,31 @@ function toItem(node: Element, path: Path, vocabulary: Vocabulary, parent?: Elem
   }));
   return {
     id,
-    width: NODE_WIDTH,
+    width: faceWidth(node),
     height: faceHeight(node),
-    content: <PatternNode node={node} path={path} parent={parent} />,
-    children: [...node.children.map((child, index) => toItem(child, [...path, index], vocabulary, node)), ...vacancies],
+    content: <PatternNode node={node} path={path} parent={parent} count={occurred?.[id]} />,
+    children: [...node.children.map((child, index) => toItem(child, [...path, index], vocabulary, occurred, node)), ...vacancies],
   };
 }
 
-export function Canvas(): ReactNode {
+export function Canvas({ occurred, onRecipes }: { occurred: Occurred; onRecipes: () => void }): ReactNode {
   const { vocabulary } = useSurroundings();
   const root = useDraft((draft) => draft.root);
   const readable = useDraft((draft) => draft.readable);
+  useClipboard(vocabulary);
   const index = root.children.findIndex(isPattern);
   return (
-    <section className="canvas pane" aria-label="Canvas" {...useDropTarget([], false)}>
+    <section className="canvas pane" aria-label="Canvas" tabIndex={index < 0 ? 0 : -1} {...useDropTarget([], false)}>
       {!readable && <Callout tone="wait">The text cannot be read. Mend it, or undo, to go on drawing.</Callout>}
       <div className="pane grow" inert={!readable}>
         {index >= 0 ? (
-          <TreeCanvas root={toItem(root.children[index]!, [index], vocabulary)} />
+          <TreeCanvas root={toItem(root.children[index]!, [index], vocabulary, occurred)} />
         ) : (
           <Empty icon={MousePointerClick} title="Draw a pattern">
             <p>
-              Drag a node or a live topic here, or click one to add it. For “this, then that”, start with a sequence.
+              Drag a topic here, or click one to add it. Add a second for “this, then that”.
             </p>
+            <Button icon={BookOpen} onClick={onRecipes}>Start from a recipe</Button>
           </Empty>
         )}
       </div>

@@ -6,9 +6,7 @@ import { Button } from '../ui/controls.tsx';
 import { Callout } from '../ui/states.tsx';
 import { editTree } from './draft.ts';
 import { setAttribute } from './edits.ts';
-
-/** More than a network or a slightly wrong clock explains. */
-const LARGE_LAG = 30_000;
+import { LARGE_LAG } from './starts/infer.ts';
 
 /** The median, so that one straggler says nothing. */
 function lagOf(events: EventInfo[], topic: string): number {

@@ -1,45 +1,78 @@
 import './composer.css';
-import { useMemo, type ReactNode } from 'react';
-import { checkSubscription, type CheckResult } from '../../broker/language/index.ts';
+import { Suspense, lazy, useMemo, useState, type ReactNode } from 'react';
+import { checkSubscription, type Vocabulary } from '../../broker/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Pending } from '../ui/states.tsx';
+import { openDropped } from './actions.ts';
+import { BacktestPanel } from './backtest/BacktestPanel.tsx';
+import { useSource } from './backtest/source.ts';
+import { StepPane, StepTree } from './backtest/StepView.tsx';
+import { useBacktest } from './backtest/use-backtest.ts';
 import { Canvas } from './Canvas.tsx';
 import { ClockHint } from './ClockHint.tsx';
-import { SurroundingsContext } from './context.ts';
+import { SurroundingsContext, useFields } from './context.ts';
 import { useDraft } from './draft.ts';
+import { isPattern } from './edits.ts';
+import { useFileDrop } from './files/upload.ts';
 import { Inspector } from './forms/Inspector.tsx';
 import { Palette } from './Palette.tsx';
 import { useProblems } from './problems.ts';
-import { TextPane } from './TextPane.tsx';
+import { sentenceOf } from './sentence.ts';
 import { Toolbar } from './Toolbar.tsx';
 
-export function Composer(): ReactNode {
-  const { data: vocabulary, error } = usePoll('language.vocabulary', {}, 5000);
-  const { data: topics = [] } = usePoll('topics.list', { fields: true }, 3000);
+const RecipeDialog = lazy(() => import('./starts/RecipeDialog.tsx'));
+
+function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
   const text = useDraft((draft) => draft.text);
-  const namesClock = useDraft((draft) => 'clock' in draft.root.attributes);
-  const { subscription, problems: local } = useMemo(
-    (): CheckResult => (vocabulary ? checkSubscription(text, vocabulary) : { problems: [] }),
-    [text, vocabulary],
-  );
+  const root = useDraft((draft) => draft.root);
+  const onFile = useSource(({ file }) => file !== undefined);
+  const { subscription, problems: local } = useMemo(() => checkSubscription(text, vocabulary), [text, vocabulary]);
   const problems = useProblems(text, local);
-  if (!vocabulary) return <Pending what="the composer" error={error} />;
+  const fields = useFields(root);
+  const surroundings = useMemo(() => ({ vocabulary, fields, problems }), [vocabulary, fields, problems]);
+  const backtest = useBacktest(text, subscription !== undefined);
+  const stepping = backtest.position !== undefined;
+  const [browsing, setBrowsing] = useState(false);
+  const unfinished = root.children.some(isPattern) ? 'The pattern is not complete yet.' : 'Your pattern is read back here, in words.';
   return (
-    <SurroundingsContext value={{ vocabulary, topics, problems }}>
-      <div className="pane grow">
-        <Toolbar />
-        {subscription && subscription.pattern.kind !== 'event' && !namesClock && (
+    <SurroundingsContext value={surroundings}>
+      <div className="pane grow" data-drop-hint="Drop events to try the pattern on, or a subscription to open" {...useFileDrop(openDropped)}>
+        <Toolbar onRecipes={() => setBrowsing(true)} />
+        {subscription && subscription.pattern.kind !== 'event' && !('clock' in root.attributes) && !onFile && (
           <ClockHint subscription={subscription} />
         )}
         <div className="composer">
-          <Palette />
           <div className="pane grow">
-            <Canvas />
-            <Inspector />
+            <div className="drawing">
+              {!stepping && <Palette />}
+              <div className="pane grow">
+                <section className="sentence" aria-label="In words" tabIndex={0}>
+                  {subscription ? sentenceOf(subscription, vocabulary) : <span className="muted">{unfinished}</span>}
+                </section>
+                {stepping ? (
+                  <StepTree backtest={backtest} />
+                ) : (
+                  <Canvas occurred={backtest.fresh && backtest.data?.eventCount ? backtest.data.occurred : undefined} onRecipes={() => setBrowsing(true)} />
+                )}
+              </div>
+            </div>
+            <BacktestPanel backtest={backtest} sound={subscription !== undefined} />
           </div>
-          <TextPane />
+          {stepping ? (
+            <section className="pane details" aria-label="This step">
+              <StepPane backtest={backtest} />
+            </section>
+          ) : (
+            <Inspector />
+          )}
         </div>
       </div>
+      <Suspense>{browsing && <RecipeDialog onClose={() => setBrowsing(false)} />}</Suspense>
     </SurroundingsContext>
   );
+}
+
+export function Composer(): ReactNode {
+  const { data: vocabulary, error } = usePoll('language.vocabulary', {}, 5000);
+  return vocabulary ? <Workbench vocabulary={vocabulary} /> : <Pending what="the composer" error={error} />;
 }

@@ -1,36 +1,82 @@
-import { useState, type ReactNode } from 'react';
-import { elementAt, type Element } from '../../broker/language/index.ts';
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { FileText } from 'lucide-react';
+import { useRef, useState, type ComponentProps, type KeyboardEvent, type ReactNode } from 'react';
+import type { Element } from '../../broker/language/index.ts';
 import { TagIcon } from '../tree/NodeFace.tsx';
-import { Badge, SearchBox, SimulatedBadge } from '../ui/controls.tsx';
+import { SearchBox, SimulatedBadge } from '../ui/controls.tsx';
+import { formatCount, formatRate } from '../ui/format.ts';
 import { useSurroundings } from './context.ts';
-import { editTree, useDraft } from './draft.ts';
+import { addAtSelection, useDraft } from './draft.ts';
 import { dragSource } from './drag.ts';
-import { element, fromTag, insert, isPattern } from './edits.ts';
+import { element, fromTag } from './edits.ts';
+import { MOST_TOPICS, useTopics } from './topics.ts';
 
-const MAX_TOPICS = 100;
+const ROW_HEIGHT = 26;
 
-function PaletteItem({ added, hint, children }: { added: Element; hint: string; children: ReactNode }): ReactNode {
+function PaletteItem({ added, disabled, ...rest }: ComponentProps<'button'> & { added: Element }): ReactNode {
   const { vocabulary } = useSurroundings();
   const readable = useDraft((draft) => draft.readable);
-  const add = (): void =>
-    editTree((root) => {
-      const { selected = [] } = useDraft.getState();
-      const onCanvas = elementAt(root, selected) && isPattern(elementAt(root, selected.slice(0, 1))!);
-      return insert(root, { path: onCanvas ? selected : [], side: 'on' }, added, vocabulary);
-    });
+  const usable = readable && !disabled;
+  const add = (): void => addAtSelection(added, vocabulary);
+  return <button type="button" className="row" disabled={!usable} onClick={add} {...(usable && dragSource({ added }))} {...rest} />;
+}
+
+function Topics(): ReactNode {
+  const [search, setSearch] = useState('');
+  const { topics, more, error } = useTopics(search.trim(), MOST_TOPICS);
+  const [current, setCurrent] = useState(0);
+  const frame = useRef<HTMLDivElement>(null);
+  const count = topics?.length ?? 0;
+  // eslint-disable-next-line react-hooks/incompatible-library -- Nothing here is memoised.
+  const list = useVirtualizer({ count, getScrollElement: () => frame.current, estimateSize: () => ROW_HEIGHT, overscan: 8 });
+  const rows = list.getVirtualItems();
+  const stop = rows.some(({ index }) => index === current) ? current : rows[0]?.index;
+
+  /** The list is one stop for Tab, and the arrows move in it. */
+  function onKeyDown(event: KeyboardEvent, from: number): void {
+    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    frame.current?.querySelector<HTMLElement>(`[data-index="${from + step}"]`)?.focus();
+  }
+  const note = error ?? (more ? `These are the first ${MOST_TOPICS}. Search to find the others.` : undefined);
+  const none = search ? 'No topic has that in it.' : 'No events have come yet.';
   return (
-    <li>
-      <button type="button" className="row" title={hint} disabled={!readable} onClick={add} {...dragSource({ added })}>
-        {children}
-      </button>
-    </li>
+    <>
+      <div className="row">
+        <SearchBox label="Search topics" value={search} onText={setSearch} onKeyDown={(event) => onKeyDown(event, (rows[0]?.index ?? 0) - 1)} />
+      </div>
+      <div ref={frame} className="scroll">
+        <ul className="topics" aria-label="Topics" style={{ height: list.getTotalSize() }}>
+          {rows.map(({ index, start }) => {
+            const { topic, preview, simulated, rate, count, inFile } = topics![index]!;
+            return (
+              <li key={`${inFile} ${topic}`} style={{ top: start }}>
+                <PaletteItem
+                  added={element('event', { topic })}
+                  aria-label={topic}
+                  title={`${topic}\n${preview ?? 'In the file'}`}
+                  data-index={index}
+                  tabIndex={index === stop ? 0 : -1}
+                  onFocus={() => setCurrent(index)}
+                  onKeyDown={(event) => onKeyDown(event, index)}
+                >
+                  {inFile ? <FileText /> : simulated ? <SimulatedBadge topic={topic} /> : <span className="dot" data-tone="event" />}
+                  <span className="clip grow">{simulated ? topic.replace(/^simulated\//, '…/') : topic}</span>
+                  <span className="figure number">{rate ? formatRate(rate) : formatCount(count)}</span>
+                </PaletteItem>
+              </li>
+            );
+          })}
+        </ul>
+        {(note ?? !count) && <p className="note">{note ?? (topics ? none : 'Loading…')}</p>}
+      </div>
+    </>
   );
 }
 
 export function Palette(): ReactNode {
-  const { vocabulary, topics } = useSurroundings();
-  const [search, setSearch] = useState('');
-  const found = topics.filter(({ topic }) => topic.toLowerCase().includes(search.toLowerCase()));
+  const { vocabulary } = useSurroundings();
   return (
     <section className="pane side palette" aria-label="Palette">
       <h3>Nodes</h3>
@@ -38,27 +84,16 @@ export function Palette(): ReactNode {
         {vocabulary.tags
           .filter(({ place }) => place === 'pattern')
           .map((tag) => (
-            <PaletteItem key={tag.name} added={fromTag(tag)} hint={tag.summary}>
-              <TagIcon tag={tag.name} vocabulary={vocabulary} />
-              <span className="clip grow">{tag.title}</span>
-              {tag.stopped ? <Badge tone="bad">stopped</Badge> : <code aria-hidden>{tag.name}</code>}
-            </PaletteItem>
+            <li key={tag.name}>
+              <PaletteItem added={fromTag(tag)} disabled={tag.stopped} title={tag.stopped ? `${tag.service} is stopped` : tag.summary}>
+                <TagIcon tag={tag.name} vocabulary={vocabulary} />
+                <span className="clip grow">{tag.title}</span>
+              </PaletteItem>
+            </li>
           ))}
       </ul>
-      <h3>Live topics</h3>
-      <div className="row">
-        <SearchBox label="Search topics" value={search} onText={setSearch} />
-      </div>
-      <ul className="scroll">
-        {found.slice(0, MAX_TOPICS).map(({ topic, preview, simulated }) => (
-          <PaletteItem key={topic} added={element('event', { topic })} hint={`${topic}\n${preview}`}>
-            {simulated ? <SimulatedBadge topic={topic} /> : <span className="dot" data-tone="event" />}
-            <span className="clip grow">{topic}</span>
-          </PaletteItem>
-        ))}
-        {found.length > MAX_TOPICS && <li className="note">Search to find the other {found.length - MAX_TOPICS}.</li>}
-        {!found.length && <li className="note">{search ? 'No topic has that in it.' : 'No events have come yet.'}</li>}
-      </ul>
+      <h3>Topics</h3>
+      <Topics />
     </section>
   );
 }

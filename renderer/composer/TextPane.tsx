@@ -1,61 +1,58 @@
-import { CircleAlert, CircleCheck } from 'lucide-react';
-import { Suspense, lazy, useRef, type ReactNode } from 'react';
-import { printShorthand } from '../../broker/language/index.ts';
+import { Suspense, lazy, useState, type ReactNode } from 'react';
+import { printShorthand, readDocument, type Problem } from '../../broker/language/index.ts';
 import { CopyButton } from '../ui/controls.tsx';
 import { Loading } from '../ui/states.tsx';
-import { useSurroundings } from './context.ts';
-import { select, useDraft } from './draft.ts';
-import type { EditorHandle } from './editor/XmlEditor.tsx';
-import { toneOf } from './problems.ts';
+import { editTree, useDraft } from './draft.ts';
+import { withCommentsOf } from './edits.ts';
 
 const XmlEditor = lazy(() => import('./editor/XmlEditor.tsx'));
 
-/** The draft as text: its XML, its shorthand, and what is wrong with it. */
-export function TextPane(): ReactNode {
-  const { problems } = useSurroundings();
-  const root = useDraft((draft) => draft.root);
-  const editor = useRef<EditorHandle>(null);
-  const shorthand = printShorthand(root);
+function Shorthand(): ReactNode {
+  const { root, readable } = useDraft();
+  // What is being typed stays as it is typed, though it may be unreadable or print another way.
+  const [typing, setTyping] = useState<{ text: string; printed: string; fault?: string; from: typeof root }>();
+  const printed = printShorthand(root);
+  const own = typing?.printed === printed ? typing : undefined;
+  function onChange(text: string): void {
+    const { document, problem } = readDocument(text);
+    // Comments come from the tree as it was before the typing, since a node may be gone for a keystroke or two.
+    const from = own?.from ?? root;
+    if (document) editTree(() => ({ root: withCommentsOf(from, document.root) }), 'shorthand');
+    const fault = problem && `Column ${problem.column}: ${problem.message}`;
+    setTyping({ text, from, fault, printed: printShorthand(useDraft.getState().root) });
+  }
   return (
-    <div className="pane text-pane">
+    <section className="shorthand field" aria-label="Shorthand">
+      <div className="row">
+        <h3 className="grow">Shorthand</h3>
+        <CopyButton label="Copy the shorthand" text={printed} />
+      </div>
+      <textarea
+        className="mono"
+        aria-label="The subscription as shorthand"
+        aria-invalid={own?.fault !== undefined}
+        rows={4}
+        spellCheck={false}
+        disabled={!readable}
+        value={own?.text ?? printed}
+        onChange={({ target }) => onChange(target.value)}
+        onBlur={() => own?.fault ?? setTyping(undefined)}
+      />
+      {own?.fault && <small role="alert">{own.fault}</small>}
+    </section>
+  );
+}
+
+/** The draft as XML and as shorthand. `shown` is the problem that the user last asked to see. */
+export function TextPane({ shown }: { shown: Problem | undefined }): ReactNode {
+  return (
+    <>
       <section className="pane grow" aria-label="XML">
         <Suspense fallback={<Loading what="Loading the editor" />}>
-          <XmlEditor ref={editor} />
+          <XmlEditor shown={shown} />
         </Suspense>
       </section>
-      <div className="readout">
-        <section aria-label="Shorthand">
-          <div className="row">
-            <h3 className="grow">Shorthand</h3>
-            <CopyButton label="Copy the shorthand" text={shorthand} />
-          </div>
-          <code>{shorthand}</code>
-        </section>
-        <section className="scroll" aria-label="Problems">
-          {!problems.length && (
-            <p className="problem" data-tone="good">
-              <CircleCheck />
-              No problems
-            </p>
-          )}
-          {problems.map((problem, index) => (
-            <button
-              key={index}
-              type="button"
-              className="problem"
-              data-tone={toneOf([problem])}
-              onClick={() => {
-                select(problem.path);
-                editor.current?.goTo(problem);
-              }}
-            >
-              <CircleAlert />
-              <span className="grow">{problem.message}</span>
-              <span className="muted number">Line {problem.line}</span>
-            </button>
-          ))}
-        </section>
-      </div>
-    </div>
+      <Shorthand />
+    </>
   );
 }

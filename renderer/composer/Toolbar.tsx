@@ -1,19 +1,32 @@
-import { FilePlus2, Play, Redo2, Undo2 } from 'lucide-react';
+import { BookOpen, Download, FilePlus2, History, Play, Redo2, Undo2, Upload } from 'lucide-react';
 import { useEffect, useEffectEvent, useState, type ReactNode } from 'react';
 import { messageOf } from '../../broker/api/index.ts';
+import { useCommands } from '../app/commands.ts';
 import { usePoll } from '../connection/calls.ts';
 import { StateBadge } from '../detection/status.tsx';
+import { VersionsDialog } from '../detection/VersionsDialog.tsx';
 import { Badge, Button, IconButton } from '../ui/controls.tsx';
 import { Callout } from '../ui/states.tsx';
-import { editSubscription, saveDraft, startPattern } from './actions.ts';
+import { editSubscription, exportDraft, importDraft, named, saveDraft, startPattern } from './actions.ts';
 import { editTree, redo, undo, useDraft } from './draft.ts';
 import { setAttribute } from './edits.ts';
+import { pickFiles } from './files/upload.ts';
 
-export function Toolbar(): ReactNode {
+const MAX_LISTED = 500;
+
+const pickImport = (): void => pickFiles(([file]) => importDraft(file));
+
+function Unsaved({ id, text }: { id: string; text: string }): ReactNode {
+  const xml = usePoll('subscriptions.get', { id }, 5000).data?.xml;
+  return xml !== undefined && xml !== text && named(xml, id) !== text && <Badge tone="wait">not saved</Badge>;
+}
+
+export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
   const { text, root, readable, stored, past, future } = useDraft();
   const subscriptions = usePoll('subscriptions.list', {}, 3000).data ?? [];
   const [saving, setSaving] = useState(false);
   const [refusal, setRefusal] = useState<{ text: string; message: string }>();
+  const [showsVersions, setShowsVersions] = useState(false);
   const name = root.attributes.id ?? '';
   const current = subscriptions.find(({ id }) => id === stored && id === name);
 
@@ -26,8 +39,8 @@ export function Toolbar(): ReactNode {
   }
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
-    if (!(event.ctrlKey || event.metaKey) || event.defaultPrevented) return;
-    const action = { z: event.shiftKey ? redo : undo, y: redo, s: () => save(false) }[event.key.toLowerCase()];
+    if (!(event.ctrlKey || event.metaKey) || event.defaultPrevented || document.querySelector('dialog[open]')) return;
+    const action = { z: event.shiftKey ? redo : undo, y: redo, s: () => save(false), enter: () => save(true) }[event.key.toLowerCase()];
     if (!action) return;
     event.preventDefault();
     action();
@@ -37,6 +50,16 @@ export function Toolbar(): ReactNode {
     window.addEventListener('keydown', listener);
     return () => window.removeEventListener('keydown', listener);
   }, []);
+  useCommands([
+    { id: 'composer.save', title: 'Save the draft', shortcut: 'Ctrl+S', run: () => save(false) },
+    { id: 'composer.run', title: 'Save and switch on', shortcut: 'Ctrl+Enter', run: () => save(true) },
+    { id: 'composer.undo', title: 'Undo', shortcut: 'Ctrl+Z', run: undo },
+    { id: 'composer.redo', title: 'Redo', shortcut: 'Ctrl+Shift+Z', run: redo },
+    { id: 'composer.recipes', title: 'Start from a recipe…', run: onRecipes },
+    { id: 'composer.import', title: 'Import a subscription as the draft…', run: pickImport },
+    { id: 'composer.export', title: 'Export the draft', run: exportDraft },
+    ...(current ? [{ id: 'composer.versions', title: `Versions of ${name}…`, run: () => setShowsVersions(true) }] : []),
+  ]);
 
   return (
     <>
@@ -51,9 +74,16 @@ export function Toolbar(): ReactNode {
           onChange={({ target }) => editTree((tree) => setAttribute(tree, [], 'id', target.value), 'name')}
         />
         {current ? <StateBadge state={current.state} /> : <Badge>draft</Badge>}
+        {current && <Unsaved key={name} id={name} text={text} />}
         <span className="grow" />
         <IconButton icon={Undo2} label="Undo" disabled={!past.length} onClick={undo} />
         <IconButton icon={Redo2} label="Redo" disabled={!future.length} onClick={redo} />
+        <IconButton icon={History} label="Versions" disabled={!current} onClick={() => setShowsVersions(true)} />
+        <IconButton icon={Upload} label="Import a subscription" onClick={pickImport} />
+        <IconButton icon={Download} label="Export the draft" onClick={exportDraft} />
+        <Button icon={BookOpen} onClick={onRecipes}>
+          Recipes
+        </Button>
         <Button icon={FilePlus2} onClick={() => startPattern()}>
           New
         </Button>
@@ -67,7 +97,7 @@ export function Toolbar(): ReactNode {
           <option value="" hidden>
             Open…
           </option>
-          {subscriptions.map(({ id }) => (
+          {subscriptions.slice(0, MAX_LISTED).map(({ id }) => (
             <option key={id}>{id}</option>
           ))}
         </select>
@@ -78,6 +108,7 @@ export function Toolbar(): ReactNode {
           Save and switch on
         </Button>
       </div>
+      {showsVersions && <VersionsDialog id={name} onClose={() => setShowsVersions(false)} />}
       {refusal?.text === text && (
         <Callout>
           <strong>Not saved:</strong> {refusal.message}

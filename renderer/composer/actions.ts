@@ -1,43 +1,122 @@
-/** The ways between the composer and the broker's stored subscriptions. */
-import { NAME_RULE, isName, printXml, readDocument } from '../../broker/language/index.ts';
+/** The ways into the composer, and between it and the broker's stored subscriptions. */
+import type { EventDetail } from '../../broker/api/index.ts';
+import { NAME_RULE, isName, isXml, printXml, readDocument, type Element } from '../../broker/language/index.ts';
 import { navigate } from '../app/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
+import { downloadText } from '../ui/download.ts';
 import { showFailure, toast } from '../ui/toast.ts';
-import { newDraft, openDraft, useDraft } from './draft.ts';
-import { element, setAttribute } from './edits.ts';
+import { tryOnFile, tryOnHistory, useSource } from './backtest/source.ts';
+import { openDraft, useDraft } from './draft.ts';
+import { element, isPattern, setAttribute } from './edits.ts';
+import { readText } from './files/upload.ts';
 import { isError } from './problems.ts';
+import { patternLike, patternOn } from './starts/infer.ts';
+import type { Recipe } from './starts/recipes.ts';
 
-const storedIds = async (): Promise<string[]> => (await call('subscriptions.list', {})).map(({ id }) => id);
+const MAX_EXAMPLES = 1000;
+const MAX_TOPICS = 20;
 
-export function editSubscription(id: string): void {
-  call('subscriptions.get', { id }).then(
-    ({ xml }) => {
-      // One that was stored over HTTP may have had its name only in the address.
-      const root = readDocument(xml).document?.root;
-      openDraft(root && !root.attributes.id ? printXml(setAttribute(root, [], 'id', id).root) : xml, id);
-      navigate('composer');
-    },
-    showFailure(`Cannot open ${id}`),
-  );
+export const storedIds = async (): Promise<string[]> => (await call('subscriptions.list', {})).map(({ id }) => id);
+
+const nameFrom = (text: string): string => text.match(/[\p{L}\p{N}]+/gu)?.join('-').slice(0, 60) ?? 'my-pattern';
+export const nameOfFile = ({ name }: File): string => nameFrom(name.replace(/\.\w+$/, ''));
+
+/** As XML that has a name. One that was stored over HTTP may have had it only in the address. */
+export function named(text: string, id: string): string {
+  const root = readDocument(text).document?.root;
+  if (!root || (root.attributes.id && isXml(text))) return text;
+  return printXml(setAttribute(root, [], 'id', root.attributes.id ?? id).root);
+}
+
+/** Opens a new draft, under a name like `wanted` that no stored subscription has. */
+async function begin(wanted: string, root: Element): Promise<void> {
+  const taken = await storedIds();
+  let id = wanted;
+  for (let count = 2; taken.includes(id); count++) id = `${wanted}-${count}`;
+  openDraft(printXml(setAttribute(root, [], 'id', id).root));
+  navigate('composer');
+}
+
+/** Opens a stored subscription, or an earlier text of it. */
+export function editSubscription(id: string, earlier?: string): void {
+  call('subscriptions.get', { id }).then(({ xml }) => {
+    if (useSource.getState().file?.madeUp) tryOnHistory();
+    openDraft(named(earlier ?? xml, id), id);
+    navigate('composer');
+  }, showFailure(`Cannot open ${id}`));
 }
 
 /** Opens the composer on an empty pattern, or on one event of `topic`. */
 export function startPattern(topic?: string, when?: string): void {
-  const name =
-    topic
-      ?.match(/[\p{L}\p{N}]+/gu)
-      ?.join('-')
-      .slice(0, 60) ?? 'my-pattern';
+  if (topic !== undefined || useSource.getState().file?.madeUp) tryOnHistory();
   const pattern = topic === undefined ? [] : [element('event', { topic, ...(when ? { when } : {}) })];
-  storedIds().then((taken) => {
-    newDraft(name, taken, ...pattern);
-    navigate('composer');
-  }, showFailure('Cannot start a pattern'));
+  begin(nameFrom(topic ?? ''), element('subscription', {}, pattern)).catch(showFailure('Cannot start a pattern'));
 }
 
-/** Asks first if the save would overwrite another subscription, or drop what waits. */
-async function mayReplace(id: string, text: string, own: boolean): Promise<boolean> {
+/** Opens the composer on a pattern that these events match. */
+export function startPatternLike(events: EventDetail[]): void {
+  if (!events.length) return startPattern();
+  const examples = events.slice(0, MAX_EXAMPLES);
+  const topics = [...new Set(examples.map(({ topic }) => topic))].slice(0, MAX_TOPICS);
+  tryOnHistory();
+  call('fields.list', { topics })
+    .then((usual) => {
+      const root = patternLike(examples, new Map(usual.map(({ topic, fields }) => [topic, fields])));
+      return begin(nameFrom(`like ${topics[0]}`), root);
+    })
+    .catch(showFailure('Cannot start a pattern'));
+}
+
+const hasPattern = (): boolean => useDraft.getState().root.children.some(isPattern);
+
+/** Backtests the draft on a file. If the draft is still empty once that has been read, it gets a first pattern. */
+export function openDataFile(file: File): void {
+  tryOnFile(file, {
+    whenRead(id, { topics: [busiest] }) {
+      if (!busiest || hasPattern()) return;
+      call('fields.list', { file: id, topics: [busiest.topic] })
+        .then(([found]) => (hasPattern() ? undefined : begin(nameOfFile(file), patternOn(busiest.topic, found!.fields))))
+        .catch(showFailure('Cannot start a pattern'));
+    },
+  });
+}
+
+/** Opens the composer with this file as the backtest's data, and a first pattern on its busiest topic. */
+export function startFromFile(file: File): void {
+  begin(nameOfFile(file), element('subscription')).then(() => openDataFile(file), showFailure(`Cannot open ${file.name}`));
+}
+
+export async function startRecipe({ xml, events, tables }: Recipe): Promise<void> {
+  const stored = (await call('tables.list', {})).map(({ name }) => name);
+  for (const table of tables) if (!stored.includes(table.name)) await change('tables.import', table);
+  const { root } = readDocument(xml).document!;
+  await begin(root.attributes.id!, root);
+  tryOnFile(new File([events], 'made-up.csv'), { madeUp: true });
+}
+
+/** Opens a file of XML or shorthand as the draft. */
+export function importDraft(file: File): void {
+  readText(file).then((text) => openDraft(named(text, nameOfFile(file))), showFailure(`Cannot import ${file.name}`));
+}
+
+export function exportDraft(): void {
+  const { text, root } = useDraft.getState();
+  downloadText(`${root.attributes.id ?? 'draft'}.xml`, text, 'application/xml');
+}
+
+/** A dropped file may be a subscription, or events. */
+export function openDropped(file: File): void {
+  file
+    .slice(0, 4096)
+    .text()
+    // UTF-16 has a NUL beside each of these letters.
+    .then((head) => (/^[^<]{0,9}(?:<[?!][^]*?>\s*)*<subscription\b/i.test(head.replaceAll('\0', '')) ? importDraft : openDataFile)(file))
+    .catch(showFailure(`Cannot open ${file.name}`));
+}
+
+/** Asks first if storing this text would overwrite another subscription, or drop what waits. */
+export async function mayReplace(id: string, text: string, own: boolean): Promise<boolean> {
   const { problems, drops } = await call('subscriptions.check', { id, text });
   // The broker will refuse it, and says why better than a question would.
   if (problems.some(isError)) return true;

@@ -1,14 +1,31 @@
-import { createContext, use } from 'react';
-import type { TopicInfo } from '../../broker/api/index.ts';
-import type { Problem, Vocabulary } from '../../broker/language/index.ts';
+import { createContext, use, useMemo } from 'react';
+import type { FieldSamples } from '../../broker/api/index.ts';
+import { topicFilterFault, type Element, type Problem, type Vocabulary } from '../../broker/language/index.ts';
+import { usePoll } from '../connection/calls.ts';
+import { readyId, useSource } from './backtest/source.ts';
+import { useSettled } from './problems.ts';
+
+const MAX_FILTERS = 20;
 
 /** What every part of the composer reads beside the draft. */
 export interface Surroundings {
   vocabulary: Vocabulary;
-  topics: TopicInfo[];
+  /** By the topic filters of the draft: their fields in the data that it is tried on. */
+  fields: ReadonlyMap<string, FieldSamples[]>;
   problems: Problem[];
 }
 
 export const SurroundingsContext = createContext<Surroundings | undefined>(undefined);
 
 export const useSurroundings = (): Surroundings => use(SurroundingsContext)!;
+
+export const filtersIn = ({ tag, attributes, children }: Element): string[] =>
+  tag === 'event' ? [attributes.topic ?? ''] : children.flatMap(filtersIn);
+
+export function useFields(root: Element): Surroundings['fields'] {
+  const file = useSource((source) => readyId(source.file));
+  const filters = [...new Set(filtersIn(root))].filter((filter) => !topicFilterFault(filter)).slice(0, MAX_FILTERS);
+  const topics = JSON.parse(useSettled(JSON.stringify(filters))) as string[];
+  const { data } = usePoll('fields.list', { topics, file }, file ? Infinity : 5000);
+  return useMemo(() => new Map(data?.map(({ topic, fields }) => [topic, fields])), [data]);
+}

@@ -1,10 +1,12 @@
 /** The subscription being written. Its text is the one truth: the canvas and the forms read it and print it anew. */
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import { MAX_DOCUMENT_LENGTH, printXml, readDocument, type Element } from '../../broker/language/index.ts';
-import { element, type Edited, type Path } from './edits.ts';
+import { MAX_DOCUMENT_LENGTH, elementAt, printXml, readDocument, type Element, type Vocabulary } from '../../broker/language/index.ts';
+import { element, insert, isPattern, type Edited, type Path } from './edits.ts';
 
 const MAX_UNDO = 200;
+/** How many characters of the undo history a reload keeps. */
+const KEPT_HISTORY = 200_000;
 /** Keystrokes in one place with no longer pause than this are undone together. */
 const TYPING_PAUSE = 1000;
 
@@ -23,8 +25,12 @@ interface Draft extends Version {
   future: Version[];
 }
 
-const blank = (id: string, pattern: Element[] = []): Element => element('subscription', { id }, pattern);
-const FIRST = blank('my-pattern');
+const FIRST = element('subscription', { id: 'my-pattern' });
+
+function newest(past: Version[]): Version[] {
+  let length = 0;
+  return past.slice(past.findLastIndex(({ text }) => (length += text.length) > KEPT_HISTORY) + 1);
+}
 
 function treeOf(text: string, lastRoot: Element): Pick<Draft, 'root' | 'readable'> {
   const root = readDocument(text).document?.root;
@@ -35,10 +41,10 @@ export const useDraft = create<Draft>()(
   persist((): Draft => ({ text: printXml(FIRST), root: FIRST, readable: true, past: [], future: [] }), {
     name: 'tocsin.draft',
     // A text past the limit cannot be saved to the broker either, and might not fit in the browser's storage.
-    partialize: ({ text, stored }): Version => ({ text: text.slice(0, MAX_DOCUMENT_LENGTH + 1), stored }),
+    partialize: ({ text, stored, past }) => ({ text: text.slice(0, MAX_DOCUMENT_LENGTH + 1), stored, past: newest(past) }),
     merge(kept, draft) {
-      const { text, stored } = (kept ?? {}) as Partial<Version>;
-      return typeof text === 'string' ? { ...draft, text, stored, ...treeOf(text, draft.root) } : draft;
+      const { text, stored, past = [] } = (kept ?? {}) as Partial<Draft>;
+      return typeof text === 'string' ? { ...draft, text, stored, past, selected: [0], ...treeOf(text, draft.root) } : draft;
     },
   }),
 );
@@ -70,16 +76,21 @@ export function select(selected: Path | undefined): void {
   useDraft.setState({ selected });
 }
 
+/** The selected element, if it is a node of the pattern. */
+export function selectedNode(): { node: Element; path: Path } | undefined {
+  const { root, selected: path = [] } = useDraft.getState();
+  const node = path.length ? elementAt(root, path) : undefined;
+  return node && isPattern(root.children[path[0]!]!) ? { node, path } : undefined;
+}
+
+/** What a click in the palette, or a paste, does: as if it were dropped on the selected node. */
+export function addAtSelection(added: Element, vocabulary: Vocabulary): void {
+  editTree((root) => insert(root, { path: selectedNode()?.path ?? [], side: 'on' }, added, vocabulary));
+}
+
 /** Puts another subscription in the composer. Undo brings back the draft that was there. */
 export function openDraft(text: string, stored?: string): void {
   commit({ text, stored, selected: [0] });
-}
-
-/** Starts afresh, under a name like `wanted` that is not `taken`. */
-export function newDraft(wanted: string, taken: string[], ...pattern: Element[]): void {
-  let id = wanted;
-  for (let count = 2; taken.includes(id); count++) id = `${wanted}-${count}`;
-  openDraft(printXml(blank(id, pattern)));
 }
 
 function travel(from: 'past' | 'future', to: 'past' | 'future'): void {

@@ -6,17 +6,23 @@ const TYPING_PAUSE = 250;
 /** A lookup table or a recipient may come or go while the text stays the same. */
 const RECHECK = 5000;
 
+/** A text as it was when it last rested for a moment. */
+export function useSettled(text: string): string {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), TYPING_PAUSE);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}
+
 /**
  * The broker knows more than the console's own check, such as its lookup tables, and looks deeper. Its problems take
  * the place of the `local` ones once it has answered for this very text.
  */
 export function useProblems(text: string, local: Problem[]): Problem[] {
-  const [settled, setSettled] = useState(text);
+  const settled = useSettled(text);
   const [checked, setChecked] = useState<{ text: string; problems: Problem[] }>();
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(text), TYPING_PAUSE);
-    return () => clearTimeout(timer);
-  }, [text]);
   const step = useCallback<Step>(
     (api, signal) =>
       api.call('subscriptions.check', { text: settled }, signal).then(

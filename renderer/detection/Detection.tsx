@@ -1,33 +1,33 @@
 import './detection.css';
-import { Radar, Workflow } from 'lucide-react';
+import { Radar, Upload, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useCommands } from '../app/commands.ts';
 import { navigate, useRoute } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Button } from '../ui/controls.tsx';
 import { Empty, Pending } from '../ui/states.tsx';
+import { Tabs } from '../ui/Tabs.tsx';
 import { marksOf, readQuestion, useExplanation, whyRoute } from './explanation.ts';
 import { Matches } from './Matches.tsx';
-import { SubscriptionList } from './SubscriptionList.tsx';
+import { SubscriptionList, pickImports } from './SubscriptionList.tsx';
 import { SubscriptionPane } from './SubscriptionPane.tsx';
 import { Why } from './Why.tsx';
 
 /** `route` is what follows the subscription's id in the address: a match to open, or `why` and a question. */
 function Chosen({ id, route: [match, ...rest] }: { id: string; route: string[] }): ReactNode {
   const asking = match === 'why';
-  const question = asking ? readQuestion(rest) : undefined;
+  const question = asking ? readQuestion(rest) : match ? { event: match } : undefined;
   const answer = useExplanation(id, question);
   return (
     <>
       <SubscriptionPane id={id} marks={answer.data && marksOf(answer.data)} />
       <section className="pane side matches" aria-label={asking ? 'Why' : 'Matches'}>
-        <div className="tabs" role="tablist">
-          <button type="button" role="tab" aria-selected={!asking} onClick={() => navigate('detection', id)}>
-            Matches
-          </button>
-          <button type="button" role="tab" aria-selected={asking} onClick={() => navigate(...whyRoute(id))}>
-            Why?
-          </button>
-        </div>
+        <Tabs
+          label="Matches, or why"
+          tabs={{ matches: 'Matches', why: 'Why?' }}
+          chosen={asking ? 'why' : 'matches'}
+          onChoose={(tab) => navigate(...(tab === 'why' ? whyRoute(id) : ['detection', id]))}
+        />
         {asking ? <Why id={id} answer={question && answer} /> : <Matches id={id} opened={match} />}
       </section>
     </>
@@ -37,14 +37,18 @@ function Chosen({ id, route: [match, ...rest] }: { id: string; route: string[] }
 export function Detection(): ReactNode {
   const [, routed, ...route] = useRoute();
   const { data: subscriptions, error } = usePoll('subscriptions.list', {});
+  useCommands([{ id: 'detection.import', title: 'Import subscriptions…', run: pickImports }]);
   if (!subscriptions) return <Pending what="the subscriptions" error={error} />;
   if (!subscriptions.length) {
     return (
       <Empty icon={Radar} title="No subscriptions yet">
         <p>Draw a pattern and switch it on. You then see here what it waits for, and each match.</p>
+        <div className="row">
         <Button icon={Workflow} look="primary" onClick={() => navigate('composer')}>
           Open the composer
         </Button>
+        <Button icon={Upload} onClick={pickImports}>Import…</Button>
+        </div>
       </Empty>
     );
   }

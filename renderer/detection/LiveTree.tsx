@@ -1,14 +1,19 @@
+import './detection.css';
 import type { ReactNode } from 'react';
-import type { NodeInfo } from '../../broker/api/index.ts';
-import type { Vocabulary } from '../../broker/language/index.ts';
-import { NodeFace, StepNumber, faceHeight, titleOf } from '../tree/NodeFace.tsx';
+import type { MatchEvent, NodeInfo } from '../../broker/api/index.ts';
+import { isRecord, stringifyJson, type Vocabulary } from '../../broker/language/index.ts';
+import { NodeFace, StepNumber, faceHeight, faceWidth, titleOf } from '../tree/NodeFace.tsx';
 import { TreeCanvas, type TreeItem } from '../tree/TreeCanvas.tsx';
 import { Badge } from '../ui/controls.tsx';
-import { formatCount, formatTimeLeft } from '../ui/format.ts';
+import { Preview } from '../ui/DataView.tsx';
+import { formatCount, formatRate, formatTime, formatTimeLeft } from '../ui/format.ts';
 import type { Marks } from './explanation.ts';
+import type { Flow } from './use-live-state.ts';
 
 const EVENT_WIDTH = 190;
 const BRANCH_WIDTH = 330;
+const FILLED_WIDTH = 300;
+const LONGEST_PREVIEW = 200;
 /** These two must agree with detection.css. The room for waits is fixed, so that the tree holds still. */
 const FOOT_HEIGHT = 29;
 const WAIT_HEIGHT = 22;
@@ -21,6 +26,7 @@ interface Scene {
   lines: number;
   /** The answer to "why?", while one is shown. */
   marks?: Marks;
+  flow?: Flow;
 }
 
 const canWait = ({ tag }: NodeInfo): boolean => !['event', 'or', 'not'].includes(tag);
@@ -42,9 +48,35 @@ function Waits({ node, scene: { now, lines } }: { node: NodeInfo; scene: Scene }
   );
 }
 
+function Filling({ events }: { events: MatchEvent[] }): ReactNode {
+  const shown = events.length > MAX_WAITS ? events.slice(1 - MAX_WAITS) : events;
+  return (
+    <ul className="waits">
+      {shown.length < events.length && <li className="row muted">{events.length - shown.length} earlier, and</li>}
+      {shown.map(({ time, data }, index) => {
+        // The node and the line say these already.
+        const { time: _time, topic: _topic, ...rest } = isRecord(data) ? data : { value: data };
+        const text = stringifyJson(rest).slice(0, LONGEST_PREVIEW);
+        return (
+          <li key={index} className="row" title={text}>
+            <span className="muted number">{formatTime(time).slice(0, 8)}</span>
+            <span className="clip">
+              <Preview text={text} />
+            </span>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
 function toItem(node: NodeInfo, scene: Scene, parent?: NodeInfo, index = 0): TreeItem {
-  const { vocabulary, lines, marks } = scene;
+  const { vocabulary, marks, flow } = scene;
   const mark = marks?.get(node.id);
+  const rate = flow?.get(node.id) ?? 0;
+  // While a match is shown in its places, what waits now would only distract.
+  const showsWaits = canWait(node) && ![...(marks?.values() ?? [])].some(({ events }) => events);
+  const lines = showsWaits ? scene.lines : Math.min(mark?.events?.length ?? 0, MAX_WAITS);
   const waiting = node.waitingCount > 0 || node.waitsFor.length > 0;
   const content = (
     <div
@@ -53,7 +85,6 @@ function toItem(node: NodeInfo, scene: Scene, parent?: NodeInfo, index = 0): Tre
       aria-label={titleOf(node, vocabulary)}
       data-waiting={waiting || undefined}
       data-tone={mark?.tone}
-      data-untouched={(marks && !mark) || undefined}
     >
       {mark && (
         <span className="mark" title={mark.text}>
@@ -62,7 +93,8 @@ function toItem(node: NodeInfo, scene: Scene, parent?: NodeInfo, index = 0): Tre
       )}
       <StepNumber parent={parent} index={index} />
       <NodeFace node={node} vocabulary={vocabulary} />
-      {canWait(node) && <Waits node={node} scene={scene} />}
+      {showsWaits && <Waits node={node} scene={scene} />}
+      {mark?.events && <Filling events={mark.events} />}
       <div className="foot row">
         <span className="grow muted number">
           {node.tag === 'not' ? (
@@ -72,7 +104,7 @@ function toItem(node: NodeInfo, scene: Scene, parent?: NodeInfo, index = 0): Tre
               <strong key={node.occurred} data-flash={node.occurred > 0 || undefined}>
                 {formatCount(node.occurred)}
               </strong>{' '}
-              occurred
+              occurred{rate > 0 && <span className="rate"> · {formatRate(rate)}</span>}
             </>
           )}
         </span>
@@ -82,10 +114,10 @@ function toItem(node: NodeInfo, scene: Scene, parent?: NodeInfo, index = 0): Tre
   );
   return {
     id: node.id,
-    width: canWait(node) ? BRANCH_WIDTH : EVENT_WIDTH,
-    height: faceHeight(node) + FOOT_HEIGHT + (canWait(node) ? lines * WAIT_HEIGHT + 6 : 0),
+    width: showsWaits ? BRANCH_WIDTH : mark?.events ? FILLED_WIDTH : Math.max(EVENT_WIDTH, faceWidth(node)),
+    height: faceHeight(node) + FOOT_HEIGHT + (lines && lines * WAIT_HEIGHT + 6),
     content,
-    edge: parent?.waiting.some(({ child }) => child === node.id) ? 'waiting' : undefined,
+    edge: rate > 0 ? 'flowing' : parent?.waiting.some(({ child }) => child === node.id) ? 'waiting' : undefined,
     children: node.children.map((child, place) => toItem(child, scene, node, place)),
   };
 }

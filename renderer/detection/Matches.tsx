@@ -1,43 +1,21 @@
 import { BellOff, ChevronDown, ChevronRight } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Match } from '../../broker/api/index.ts';
-import { plural, stringifyJson, toText, type Data } from '../../broker/language/index.ts';
+import { plural } from '../../broker/language/index.ts';
 import { hrefOf, navigate } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';
-import { Badge, Facts } from '../ui/controls.tsx';
-import { DataView, Preview } from '../ui/DataView.tsx';
+import { Badge } from '../ui/controls.tsx';
 import { formatDateTime, formatTime } from '../ui/format.ts';
 import { Callout, Empty, Pending } from '../ui/states.tsx';
 import { whyRoute } from './explanation.ts';
-
-export const MAX_EVENTS = 50;
-const LONGEST_INLINE = 120;
-
-export function EventData({ data }: { data: Data }): ReactNode {
-  const text = stringifyJson(data);
-  return text.length > LONGEST_INLINE ? (
-    <DataView data={data} />
-  ) : (
-    <p className="code">
-      <Preview text={text} />
-    </p>
-  );
-}
+import { EventCard, MAX_EVENTS, MatchFields } from './told.tsx';
 
 function MatchDetail({ match: { id, subscription, fields, events } }: { match: Match }): ReactNode {
-  const values = Object.entries(fields);
   return (
     <div className="stack match-detail">
-      {values.length > 0 && <Facts facts={values.map(([name, value]) => [name, <code>{toText(value)}</code>])} />}
-      {events.slice(0, MAX_EVENTS).map(({ topic, time, data }, index) => (
-        <div key={index} className="stack tight">
-          <div className="row small">
-            <span className="dot" data-tone="event" />
-            <strong className="clip grow">{topic}</strong>
-            <span className="muted number">{formatTime(time)}</span>
-          </div>
-          <EventData data={data} />
-        </div>
+      <MatchFields fields={fields} />
+      {events.slice(0, MAX_EVENTS).map((event, index) => (
+        <EventCard key={index} event={event} />
       ))}
       {events.length > MAX_EVENTS && (
         <p className="muted small">And {plural(events.length - MAX_EVENTS, 'more event')}.</p>
@@ -49,7 +27,7 @@ function MatchDetail({ match: { id, subscription, fields, events } }: { match: M
   );
 }
 
-/** `opened` is the id of the match to show whole; without one it is the newest. The empty id closes them all. */
+/** `opened` is the id of the match to show whole, with its events in their places on the tree; without one it is the newest. The empty id closes them all. */
 export function Matches({ id, opened }: { id: string; opened?: string }): ReactNode {
   const { data, error } = usePoll('subscriptions.matches', { id });
   // The match being read stays, though newer ones push it out of the broker's answer.
@@ -76,7 +54,7 @@ export function Matches({ id, opened }: { id: string; opened?: string }): ReactN
                   type="button"
                   className="row"
                   aria-expanded={open}
-                  onClick={() => navigate('detection', id, open ? '' : match.id)}
+                  onClick={() => navigate('detection', id, opened === match.id ? '' : match.id)}
                 >
                   {open ? <ChevronDown /> : <ChevronRight />}
                   <time className="number" title={formatDateTime(match.time)}>

@@ -1,14 +1,20 @@
-import { Plus } from 'lucide-react';
+import { Download, Plus, Upload } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { SubscriptionInfo } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { startPattern } from '../composer/actions.ts';
+import { pickFiles } from '../composer/files/upload.ts';
 import { chooseWithArrows } from '../ui/arrow-keys.ts';
-import { IconButton, SearchBox } from '../ui/controls.tsx';
+import { Button, IconButton, SearchBox } from '../ui/controls.tsx';
+import { showFailure } from '../ui/toast.ts';
 import { StateBadge, SubscriptionSwitch } from './status.tsx';
+import { exportSubscriptions, importSubscriptions } from './transfer.ts';
 
 const MAX_LISTED = 200;
+
+export const pickImports = (): void =>
+  pickFiles((files) => void importSubscriptions(files).catch(showFailure('Nothing was imported')), { multiple: true });
 
 export function SubscriptionList({
   subscriptions,
@@ -46,6 +52,12 @@ export function SubscriptionList({
         )}
         {!found.length && <li className="padded muted small">No subscription has that in it.</li>}
       </ul>
+      <div className="row transfer">
+        <Button icon={Upload} onClick={pickImports}>Import…</Button>
+        <Button icon={Download} disabled={!found.length} onClick={() => void exportSubscriptions(found.map(({ id }) => id)).catch(showFailure('Nothing was exported'))}>
+          Export {wanted ? 'these' : 'all'}
+        </Button>
+      </div>
     </section>
   );
 }

@@ -1,75 +1,80 @@
-import { Pencil, Trash2 } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
-import type { SubscriptionCounters, SubscriptionInfo } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import { Download, History, Pencil, Trash2 } from 'lucide-react';
+import { useMemo, useState, type ReactNode } from 'react';
+import type { SubscriptionInfo } from '../../broker/api/index.ts';
+import { checkSubscription, plural } from '../../broker/language/index.ts';
+import { useCommands } from '../app/commands.ts';
 import { navigate } from '../app/route.ts';
 import { editSubscription } from '../composer/actions.ts';
+import { sentenceOf } from '../composer/sentence.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, IconButton, SearchBox } from '../ui/controls.tsx';
 import { Callout, Pending } from '../ui/states.tsx';
+import { Tabs } from '../ui/Tabs.tsx';
 import { showFailure } from '../ui/toast.ts';
+import { Automata } from './Automata.tsx';
+import { describeDrops } from './drops.ts';
 import type { Marks } from './explanation.ts';
 import { LiveTree } from './LiveTree.tsx';
 import { StateBadge } from './status.tsx';
+import { exportSubscriptions } from './transfer.ts';
+import { useLiveState } from './use-live-state.ts';
+import { VersionsDialog } from './VersionsDialog.tsx';
 import { WaitingTable } from './WaitingTable.tsx';
 
-const DROPS: Record<Exclude<keyof SubscriptionCounters, 'events' | 'matches'>, (count: number) => string> = {
-  withoutKey: (count) => `${plural(count, 'event')} left out for lack of a key`,
-  late: (count) => `${plural(count, 'event')} too late for the event clock`,
-  limited: (count) => `${plural(count, 'match', 'matches')} held back by a limit`,
-  droppedOccurrences: (count) => `${plural(count, 'waiting occurrence')} dropped at the cap`,
-  droppedKeys: (count) => `${plural(count, 'key')} dropped at the cap`,
-  droppedEvents: (count) => `${plural(count, 'event')} dropped while waiting for the event clock`,
-  cutShort: (count) => `${plural(count, 'search', 'searches')} cut short at the cap on work`,
-};
-
 async function deleteSubscription(id: string): Promise<void> {
-  const text = 'It is removed with all that waits in it. This cannot be undone.';
+  const text = 'It is removed with its versions and all that waits in it. This cannot be undone.';
   if (!(await confirm({ title: `Delete ${id}?`, text, action: 'Delete' }))) return;
   await change('subscriptions.delete', { id });
   navigate('detection');
 }
 
 function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
-  const { id, state, reason, durable, revision, counters } = subscription;
-  const drops = Object.entries(DROPS).flatMap(([name, describe]) => {
-    const count = counters[name as keyof typeof DROPS];
-    return count ? [describe(count)] : [];
-  });
+  const { id, state, reason, durable, counters } = subscription;
+  const [showsVersions, setShowsVersions] = useState(false);
+  const drops = describeDrops(counters);
+  const exportIt = (): void => void exportSubscriptions([id]).catch(showFailure(`Cannot export ${id}`));
+  useCommands([
+    { id: 'detection.edit', title: `Edit ${id}`, run: () => editSubscription(id) },
+    { id: 'detection.versions', title: `Versions of ${id}…`, run: () => setShowsVersions(true) },
+    { id: 'detection.export', title: `Export ${id}`, run: exportIt },
+  ]);
   return (
     <>
       <div className="bar">
-        <h1 className="clip" title={`Revision ${revision}`}>
-          {id}
-        </h1>
+        <h1 className="clip">{id}</h1>
         <StateBadge state={state} />
-        {durable && <Badge>durable</Badge>}
+        {durable && <Badge title="What waits survives a crash">durable</Badge>}
         <span className="grow muted small number clip">
           {plural(counters.matches, 'match', 'matches')} from {plural(counters.events, 'event')}
         </span>
         <Button icon={Pencil} onClick={() => editSubscription(id)}>
           Edit
         </Button>
-        <IconButton
-          icon={Trash2}
-          label={`Delete ${id}`}
-          onClick={() => void deleteSubscription(id).catch(showFailure(`Cannot delete ${id}`))}
-        />
+        <span className="number">
+          <IconButton icon={History} label="Versions" onClick={() => setShowsVersions(true)} />
+          <IconButton icon={Download} label={`Export ${id}`} onClick={exportIt} />
+          <IconButton icon={Trash2} label={`Delete ${id}`} onClick={() => void deleteSubscription(id).catch(showFailure(`Cannot delete ${id}`))} />
+        </span>
       </div>
       {reason && <Callout>{reason}</Callout>}
       {drops.length > 0 && <Callout tone="wait">{drops.join('; ')}.</Callout>}
+      {showsVersions && <VersionsDialog id={id} onClose={() => setShowsVersions(false)} />}
     </>
   );
 }
 
 export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): ReactNode {
   const [key, setKey] = useState('');
-  const { data: state, error } = usePoll('subscriptions.state', { id, key: key || undefined }, 500);
+  const [tab, setTab] = useState<'waiting' | 'automaton'>('automaton');
+  const { data: state, error, flow } = useLiveState(id, key);
   const { data: vocabulary } = usePoll('language.vocabulary', {}, Infinity);
-  // A pattern that has shown a key keeps its room for keys, also while none waits.
-  const [keyed, setKeyed] = useState(false);
-  if (!keyed && state?.keys.some((each) => each !== null)) setKeyed(true);
+  const { data: automata = [] } = usePoll('automata.list', { id }, 2000);
+  const shorthand = state?.shorthand;
+  const subscription = useMemo(
+    () => (shorthand && vocabulary ? checkSubscription(shorthand, vocabulary, { id }).subscription : undefined),
+    [id, shorthand, vocabulary],
+  );
   if (!state || !vocabulary)
     return (
       <div className="pane grow">
@@ -77,20 +82,27 @@ export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): 
       </div>
     );
   const { tree, now, keys, keyCount } = state;
+  const keyed = subscription?.keyed ?? keys.some((each) => each !== null);
   return (
     <div className="pane grow">
       <Head subscription={state} />
+      {subscription && (
+        <section className="sentence" aria-label="In words" tabIndex={0}>
+          {sentenceOf(subscription, vocabulary)}
+        </section>
+      )}
       {tree ? (
         <>
-          <LiveTree tree={tree} now={now} vocabulary={vocabulary} keyed={keyed} marks={marks} />
+          <LiveTree {...{ tree, now, vocabulary, keyed, marks, flow }} />
           <section className="pane waiting-pane" aria-label="Waiting">
             <div className="bar">
-              <h2>Waiting</h2>
+              {automata.length ? (
+                <Tabs compact label="What waits" tabs={{ automaton: 'Automaton', waiting: 'Waiting' }} chosen={tab} onChoose={setTab} />
+              ) : (
+                <h2>Waiting</h2>
+              )}
               <span className="grow muted small">
-                {keyed &&
-                  !key &&
-                  (keyCount > keys.length ? `the ${keys.length} most recently active of ` : '') +
-                    plural(keyCount, 'key')}
+                {keyed && !key && (keyCount > keys.length ? `the ${keys.length} most recently active of ` : '') + plural(keyCount, 'key')}
               </span>
               {keyed && (
                 <>
@@ -103,7 +115,7 @@ export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): 
                 </>
               )}
             </div>
-            <WaitingTable tree={tree} now={now} vocabulary={vocabulary} />
+            {automata.length && tab === 'automaton' ? <Automata automata={automata} tree={tree} /> : <WaitingTable tree={tree} now={now} vocabulary={vocabulary} />}
           </section>
         </>
       ) : (

@@ -36,7 +36,7 @@ export function WaitingTable({
       </p>
     );
   return (
-    <div className="scroll">
+    <div className="scroll" role="group" aria-label="What waits" tabIndex={0}>
       <table className="table waiting">
         <thead>
           <tr>

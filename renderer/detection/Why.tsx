@@ -1,17 +1,16 @@
 import { CircleHelp, RefreshCw, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Explanation, FilledPlace, WhyStep } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { Explanation } from '../../broker/api/index.ts';
 import { hrefOf, navigate } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { useRecentEvents } from '../connection/recent-events.ts';
-import { Badge, Button, IconButton, SearchBox, Section } from '../ui/controls.tsx';
+import { Button, IconButton, SearchBox, Section } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
-import { formatDateTime, formatTime } from '../ui/format.ts';
+import { formatTime } from '../ui/format.ts';
 import { useHold } from '../ui/hold.ts';
 import { Callout, Empty, Pending } from '../ui/states.tsx';
-import { OUTCOME_TONES, nodesOf, whyRoute, type Answer } from './explanation.ts';
-import { EventData, MAX_EVENTS } from './Matches.tsx';
+import { nodesOf, whyRoute, type Answer } from './explanation.ts';
+import { EventCard, PlaceItems, StepItem } from './told.tsx';
 
 function RecentEvents({ id, topics }: { id: string; topics: string[] }): ReactNode {
   const [held, setHeld] = useState(false);
@@ -51,66 +50,28 @@ function Picker({ id }: { id: string }): ReactNode {
   return <RecentEvents id={id} topics={topics} />;
 }
 
-function StepItem({ id, step }: { id: string; step: WhyStep }): ReactNode {
-  const { node, label, key, time, outcome, text, match } = step;
-  return (
-    <li data-tone={OUTCOME_TONES[outcome]}>
-      <div className="row small">
-        <Badge tone={OUTCOME_TONES[outcome]}>{outcome}</Badge>
-        <strong className="clip">{node === null ? id : label}</strong>
-        <span className="muted">{node}</span>
-      </div>
-      <p>{text}</p>
-      <p className="muted small">
-        <time title={formatDateTime(time)}>{formatTime(time)}</time>
-        {key !== null && ` · key ${key}`}{' '}
-        {match && <a href={hrefOf(...whyRoute(id, { event: match }))}>See the match</a>}
-      </p>
-    </li>
-  );
-}
-
-function PlaceItem({ id, place: { node, aliases, event } }: { id: string; place: FilledPlace }): ReactNode {
-  return (
-    <li className="stack tight" data-tone="good">
-      <div className="row small">
-        <strong className="clip">{event.topic}</strong>
-        <span className="muted grow">{node}</span>
-        {aliases.map((alias) => (
-          <Badge key={alias}>{alias}</Badge>
-        ))}
-      </div>
-      <EventData data={event.data} />
-      <a className="clip small" href={hrefOf(...whyRoute(id, { event: event.id }))}>
-        {event.id}
-      </a>
-    </li>
-  );
-}
-
 function Told({ id, told: { event, steps, places, caveat } }: { id: string; told: Explanation }): ReactNode {
+  const linkTo = (other: string): string => hrefOf(...whyRoute(id, { event: other }));
   return (
-    <div className="scroll padded stack">
+    <div className="scroll padded stack" role="group" aria-label="The answer" tabIndex={0}>
       {caveat && <Callout tone="wait">{caveat}</Callout>}
-      <div className="stack tight">
-        <div className="row small">
-          <strong className="clip grow">{event.topic}</strong>
-          <span className="muted number">{formatTime(event.time)}</span>
-        </div>
-        {!places.length && <EventData data={event.data} />}
-      </div>
-      <Section title={places.length ? 'Which event filled which place' : 'What became of it'}>
-        <ul className="stack steps">
-          {steps.map((step, index) => (
-            <StepItem key={index} id={id} step={step} />
-          ))}
-          {places.slice(0, MAX_EVENTS).map((place, index) => (
-            <PlaceItem key={index} id={id} place={place} />
-          ))}
-        </ul>
-        {places.length > MAX_EVENTS && <p className="muted">And {plural(places.length - MAX_EVENTS, 'more event')}.</p>}
-        {!steps.length && !places.length && <p className="muted">The broker has nothing to tell of it.</p>}
-      </Section>
+      {places.length ? (
+        <Section title="Which event filled which place">
+          <PlaceItems places={places} linkTo={linkTo} />
+        </Section>
+      ) : (
+        <>
+          <EventCard event={event} />
+          <Section title="What became of it">
+            <ul className="stack steps">
+              {steps.map((step, index) => (
+                <StepItem key={index} step={step} linkTo={linkTo} />
+              ))}
+            </ul>
+            {!steps.length && <p className="muted">The broker has nothing to tell of it.</p>}
+          </Section>
+        </>
+      )}
     </div>
   );
 }

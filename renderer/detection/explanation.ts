@@ -1,6 +1,6 @@
 /** A "why?" question lives in the address, as `#/detection/overheat/why/event/e17`, so that other views can link to it. */
 import { useCallback, useState } from 'react';
-import type { Explanation, NodeInfo, WhyStep } from '../../broker/api/index.ts';
+import type { Explanation, MatchEvent, NodeInfo, WhyStep } from '../../broker/api/index.ts';
 import { failureOf, useRepeat, type Polled, type Step } from '../connection/calls.ts';
 import type { Tone } from '../ui/controls.tsx';
 
@@ -47,15 +47,16 @@ export const OUTCOME_TONES: Record<WhyStep['outcome'], Tone> = {
   ended: 'bad',
 };
 
-export type Marks = Map<string | null, { tone: Tone; word: string; text: string }>;
+export type Marks = Map<string | null, { tone: Tone; word: string; text: string; events?: MatchEvent[] }>;
 
 /** By node id: the last thing that happened to the event there, or the events that filled that place of a match. */
-export function marksOf({ steps, places }: Explanation): Marks {
+export function marksOf({ steps, places }: Pick<Explanation, 'steps' | 'places'>): Marks {
   const marks: Marks = new Map();
   for (const { node, outcome, text } of steps) marks.set(node, { tone: OUTCOME_TONES[outcome], word: outcome, text });
   for (const { node, event } of places) {
-    const before = marks.get(node)?.text;
-    marks.set(node, { tone: 'good', word: 'filled', text: before ? `${before}, ${event.id}` : `by ${event.id}` });
+    const events = marks.get(node)?.events ?? [];
+    events.push(event);
+    marks.set(node, { tone: 'good', word: 'filled', text: 'These events filled this place of the match', events });
   }
   return marks;
 }

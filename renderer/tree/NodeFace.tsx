@@ -31,6 +31,7 @@ const ICONS = new Map<string, LucideIcon>([
   ['window', ChartColumn],
 ]);
 
+const [MIN_WIDTH, MAX_WIDTH] = [164, 290];
 const HEAD_HEIGHT = 40;
 const LINE_HEIGHT = 18;
 const LINES_MARGIN = 7;
@@ -54,6 +55,14 @@ export function titleOf({ tag, attributes }: Described, vocabulary: Vocabulary):
 
 function linesOf({ tag, attributes }: Described): [string, string][] {
   return Object.entries(attributes).filter(([name]) => name !== 'as' && !(tag === 'event' && name === 'topic'));
+}
+
+/** Wide enough for most titles and conditions, and no wider, so that a tree fits without shrinking. */
+export function faceWidth(node: Described): number {
+  const { topic = '', as = '' } = node.attributes;
+  const head = 52 + 7.2 * Math.max(topic.length, 12) + (as ? 20 + 6 * as.length : 0);
+  const lines = linesOf(node).map(([name, value]) => 28 + 6 * name.length + 7 * value.length);
+  return Math.round(Math.min(MAX_WIDTH, Math.max(MIN_WIDTH, head, ...lines)));
 }
 
 /** Of a face with its card's border. It must agree with tree.css. */

@@ -24,7 +24,7 @@ export interface TreeItem extends Box {
   id: string;
   content: ReactNode;
   /** How the edge from its parent is drawn. */
-  edge?: 'waiting' | 'vacant';
+  edge?: 'waiting' | 'vacant' | 'flowing';
 }
 
 type ItemNode = Node<{ content: ReactNode }>;
@@ -63,8 +63,8 @@ function toEdges({ item, parent }: Placed<TreeItem>): Edge[] {
   return parent ? [{ id: item.id, source: parent.id, target: item.id, type: 'smoothstep', className: item.edge }] : [];
 }
 
-/** Siblings share the first stretch of their edges, where the one that waits must show. */
-const byLayer = (a: Edge, b: Edge): number => Number(a.className === 'waiting') - Number(b.className === 'waiting');
+/** Siblings share the first stretch of their edges, where one that waits or flows must show. */
+const byLayer = (a: Edge, b: Edge): number => Number(a.className !== undefined) - Number(b.className !== undefined);
 
 function Flow({ root }: { root: TreeItem }): ReactNode {
   const flow = useReactFlow();
@@ -77,7 +77,7 @@ function Flow({ root }: { root: TreeItem }): ReactNode {
     if (!frame.current?.clientHeight) return;
     const { clientWidth, clientHeight } = frame.current;
     const bounds = { x: 0, y: 0, width, height };
-    const { x, y, zoom } = getViewportForBounds(bounds, clientWidth, clientHeight, MIN_ZOOM, 1, '20px');
+    const { x, y, zoom } = getViewportForBounds(bounds, clientWidth, clientHeight, MIN_ZOOM, 1, '18px');
     // Whole pixels keep the text sharp.
     void flow.setViewport({ x: Math.round(x), y: Math.round(y), zoom });
   }, [flow, width, height]);

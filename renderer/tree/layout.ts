@@ -12,7 +12,7 @@ export interface Placed<Item> {
 }
 
 const GAP_X = 18;
-const GAP_Y = 46;
+const GAP_Y = 42;
 
 function rowWidth({ children }: Box): number {
   return children.reduce((sum, child) => sum + spanOf(child) + GAP_X, -GAP_X);

@@ -1,20 +1,19 @@
-import { useEffect, useEffectEvent, useImperativeHandle, useRef, type ReactNode, type Ref } from 'react';
-import type { Problem } from '../../../broker/language/index.ts';
+import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
+import { elementAt, readDocument, type Problem } from '../../../broker/language/index.ts';
 import { useTheme } from '../../app/theme.ts';
+import { call } from '../../connection/calls.ts';
+import { readyId, useSource } from '../backtest/source.ts';
 import { useSurroundings } from '../context.ts';
 import { redo, typeText, undo, useDraft } from '../draft.ts';
+import { MOST_TOPICS, findTopics } from '../topics.ts';
 import { complete, type Completion } from './completions.ts';
 import { KeyCode, KeyMod, MarkerSeverity, Range, applyTheme, editor, languages } from './monaco.ts';
-
-export interface EditorHandle {
-  goTo(problem: Problem): void;
-}
 
 const FONT = "12px 'JetBrains Mono Variable'";
 
 const OPTIONS: editor.IStandaloneEditorConstructionOptions = {
   language: 'xml',
-  ariaLabel: 'The subscription as XML',
+  ariaLabel: 'The subscription as XML. Ctrl+M makes Tab leave the editor.',
   automaticLayout: true,
   fontFamily: "'JetBrains Mono Variable', monospace",
   fontSize: 12,
@@ -63,6 +62,22 @@ function rangeOf({ line, column, endLine, endColumn }: Problem): Range {
   return new Range(line, column, endLine, endColumn);
 }
 
+/** Marks the line of the node that is selected on the canvas. */
+function followSelection(view: editor.IStandaloneCodeEditor): () => void {
+  const marks = view.createDecorationsCollection();
+  function mark(): void {
+    const { text, selected } = useDraft.getState();
+    const { document } = readDocument(text);
+    const start = document && selected && document.spans.get(elementAt(document.root, selected)!)?.name.start;
+    if (start === undefined) return marks.clear();
+    const { lineNumber } = view.getModel()!.getPositionAt(start);
+    marks.set([{ range: new Range(lineNumber, 1, lineNumber, 1), options: { isWholeLine: true, linesDecorationsClassName: 'chosen-line' } }]);
+    if (!view.hasTextFocus()) view.revealLineInCenterIfOutsideViewport(lineNumber);
+  }
+  mark();
+  return useDraft.subscribe(mark);
+}
+
 /** Keeps the editor and the draft in step, both ways. Returns what ends that. */
 function bindToDraft(view: editor.IStandaloneCodeEditor): () => void {
   const valueOf = (): string => view.getValue({ lineEnding: '\n', preserveBOM: false });
@@ -82,12 +97,22 @@ function bindToDraft(view: editor.IStandaloneCodeEditor): () => void {
   });
 }
 
-export default function XmlEditor({ ref }: { ref: Ref<EditorHandle> }): ReactNode {
-  const { vocabulary, topics, problems } = useSurroundings();
+export default function XmlEditor({ shown }: { shown: Problem | undefined }): ReactNode {
+  const { vocabulary, fields, problems } = useSurroundings();
   const theme = useTheme();
   const frame = useRef<HTMLDivElement>(null);
   const view = useRef<editor.IStandaloneCodeEditor>(null);
-  const completeAfter = useEffectEvent((before: string) => complete(before, vocabulary, topics));
+  const completeAfter = useEffectEvent((before: string) =>
+    complete(before, vocabulary, {
+      // Completion is only an aid, so without an answer it offers less and says nothing.
+      topics: (search) => findTopics(search).catch(() => []),
+      async fields(filter) {
+        if (!filter) return [...fields.values()].flat();
+        const asked = call('fields.list', { topics: [filter], file: readyId(useSource.getState().file) });
+        return (await asked.catch(() => []))[0]?.fields ?? [];
+      },
+    }),
+  );
 
   useEffect(() => applyTheme(theme), [theme]);
 
@@ -99,16 +124,19 @@ export default function XmlEditor({ ref }: { ref: Ref<EditorHandle> }): ReactNod
     created.getModel()!.updateOptions({ bracketColorizationOptions });
     void document.fonts.load(FONT).then(() => editor.remeasureFonts());
     const unbind = bindToDraft(created);
+    const unfollow = followSelection(created);
     const provider = languages.registerCompletionItemProvider('xml', {
       triggerCharacters: ['<', ' ', '"', '/'],
-      provideCompletionItems(model, { lineNumber, column }) {
-        const { typed, items } = completeAfter(model.getValueInRange(new Range(1, 1, lineNumber, column)));
+      async provideCompletionItems(model, { lineNumber, column }) {
+        const { typed, items } = await completeAfter(model.getValueInRange(new Range(1, 1, lineNumber, column)));
         const range = new Range(lineNumber, Math.max(1, column - typed), lineNumber, column);
-        return { suggestions: items.map((item) => toSuggestion(item, range)) };
+        // The broker gives only so many topics, so a long list is asked for again as more is typed.
+        return { suggestions: items.map((item) => toSuggestion(item, range)), incomplete: items.length >= MOST_TOPICS };
       },
     });
     return () => {
       unbind();
+      unfollow();
       provider.dispose();
       created.dispose();
     };
@@ -123,13 +151,12 @@ export default function XmlEditor({ ref }: { ref: Ref<EditorHandle> }): ReactNod
     editor.setModelMarkers(view.current!.getModel()!, 'tocsin', markers);
   }, [problems]);
 
-  useImperativeHandle(ref, () => ({
-    goTo(problem) {
-      view.current?.setSelection(rangeOf(problem));
-      view.current?.revealLineInCenterIfOutsideViewport(problem.line);
-      view.current?.focus();
-    },
-  }));
+  useEffect(() => {
+    if (!shown) return;
+    view.current?.setSelection(rangeOf(shown));
+    view.current?.revealLineInCenterIfOutsideViewport(shown.line);
+    view.current?.focus();
+  }, [shown]);
 
   return <div ref={frame} className="xml-editor" />;
 }

@@ -1,6 +1,6 @@
 /** What can be typed at a place in the XML. It knows nothing of Monaco, and works on text that is not yet well-formed. */
-import type { TopicInfo } from '../../../broker/api/index.ts';
-import { FUNCTIONS, attributesOf, escapeXmlAttribute, findTag, topicMatches } from '../../../broker/language/index.ts';
+import type { FieldInfo } from '../../../broker/api/index.ts';
+import { FUNCTIONS, attributesOf, escapeXmlAttribute, findTag } from '../../../broker/language/index.ts';
 import type { AttributeSpec, TagSpec, Vocabulary } from '../../../broker/language/index.ts';
 import { choicesOf } from '../choices.ts';
 
@@ -16,6 +16,12 @@ export interface Completions {
   /** How many characters before the cursor an accepted one replaces. */
   typed: number;
   items: Completion[];
+}
+
+/** What the broker has seen. Without a topic filter, `fields` gives those of the whole draft. */
+export interface Known {
+  topics(search: string): Promise<string[]>;
+  fields(filter?: string): Promise<Pick<FieldInfo, 'name' | 'type'>[]>;
 }
 
 const NONE: Completions = { typed: 0, items: [] };
@@ -45,8 +51,8 @@ function tagCompletion({ name, summary, attributes, children, place }: TagSpec):
   return { kind: 'tag', label: name, detail: summary, snippet: name + needed.join('') + end };
 }
 
-function readableNames(topics: TopicInfo[]): Completion[] {
-  const fields = new Map(topics.flatMap(({ fields = [] }) => fields.map(({ name, type }) => [name, type] as const)));
+function readableNames(seen: Pick<FieldInfo, 'name' | 'type'>[]): Completion[] {
+  const fields = new Map(seen.map(({ name, type }) => [name, type]));
   return [
     ...[...fields].map(([name, type]): Completion => ({
       kind: 'field',
@@ -62,21 +68,22 @@ function readableNames(topics: TopicInfo[]): Completion[] {
   ];
 }
 
-function valueCompletions(
+async function valueCompletions(
   spec: AttributeSpec,
   choices: string[] | undefined,
   value: string,
-  topics: TopicInfo[],
-): Completions {
+  filter: string | undefined,
+  known: Known,
+): Promise<Completions> {
   if (['condition', 'expression', 'keys'].includes(spec.type)) {
-    return { typed: lengthAtEnd(/\w*$/, value), items: readableNames(topics) };
+    return { typed: lengthAtEnd(/\w*$/, value), items: readableNames(await known.fields(filter)) };
   }
-  const labels = spec.type === 'topic-filter' ? topics.map(({ topic }) => escapeXmlAttribute(topic)) : (choices ?? []);
+  const labels = spec.type === 'topic-filter' ? (await known.topics(value)).map(escapeXmlAttribute) : (choices ?? []);
   return { typed: value.length, items: labels.map((label) => ({ kind: 'value', label })) };
 }
 
 /** `before` is all the text up to the cursor. */
-export function complete(before: string, vocabulary: Vocabulary, topics: TopicInfo[]): Completions {
+export async function complete(before: string, vocabulary: Vocabulary, known: Known): Promise<Completions> {
   const start = before.lastIndexOf('<');
   const [, closing, name = '', rest = ''] = /^<(\/?)([\w-]*)([^]*)$/.exec(before.slice(start)) ?? [];
   if (closing === undefined) return NONE;
@@ -95,9 +102,7 @@ export function complete(before: string, vocabulary: Vocabulary, topics: TopicIn
   const [, attribute, value] = /^\s*([\w-]+)\s*=\s*["']([^]*)$/.exec(unfinished) ?? [];
   if (value !== undefined) {
     const spec = specs.find((each) => each.name === attribute);
-    const filter = given.get('topic');
-    const relevant = filter ? topics.filter(({ topic }) => topicMatches(filter, topic)) : topics;
-    return spec ? valueCompletions(spec, choicesOf(tag.name, spec, vocabulary), value, relevant) : NONE;
+    return spec ? valueCompletions(spec, choicesOf(tag.name, spec, vocabulary), value, given.get('topic'), known) : NONE;
   }
   if (!/^\s+[\w-]*$/.test(unfinished) || /["']$/.test(rest)) return NONE;
   const items = specs

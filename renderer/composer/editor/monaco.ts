@@ -14,19 +14,11 @@ import 'monaco-editor/languages/definitions/xml/register.js';
 import { editor } from 'monaco-editor/editor.js';
 import EditorWorker from 'monaco-editor/editor/editor.worker.js?worker';
 import type { Theme } from '../../app/theme.ts';
+import { colourOf } from '../colour.ts';
 
 export { KeyCode, KeyMod, MarkerSeverity, Range, editor, languages } from 'monaco-editor/editor.js';
 
 self.MonacoEnvironment = { getWorker: () => new EditorWorker() };
-
-/** A design token's colour in the current theme. Monaco takes only hexadecimal. */
-function colour(token: string): string {
-  const probe = document.body.appendChild(document.createElement('span'));
-  probe.style.color = `var(--${token})`;
-  const channels = getComputedStyle(probe).color.match(/\d+/g)!.slice(0, 3);
-  probe.remove();
-  return `#${channels.map((channel) => Number(channel).toString(16).padStart(2, '0')).join('')}`;
-}
 
 const SYNTAX = {
   tag: 'accent',
@@ -34,6 +26,7 @@ const SYNTAX = {
   'attribute.value': 'event',
   delimiter: 'faint',
   comment: 'faint',
+  'comment.content': 'faint',
   'string.escape': 'operator',
 };
 
@@ -55,8 +48,8 @@ export function applyTheme(theme: Theme): void {
   editor.defineTheme('tocsin', {
     base: theme === 'dark' ? 'vs-dark' : 'vs',
     inherit: true,
-    rules: Object.entries(SYNTAX).map(([token, name]) => ({ token: `${token}.xml`, foreground: colour(name) })),
-    colors: Object.fromEntries(Object.entries(SURFACES).map(([part, name]) => [part, colour(name)])),
+    rules: Object.entries(SYNTAX).map(([token, name]) => ({ token: `${token}.xml`, foreground: colourOf(name) })),
+    colors: Object.fromEntries(Object.entries(SURFACES).map(([part, name]) => [part, colourOf(name)])),
   });
   editor.setTheme('tocsin');
 }

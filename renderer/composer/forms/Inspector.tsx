@@ -1,67 +1,123 @@
-import { useEffect, useState, type ReactNode } from 'react';
+import './forms.css';
+import { CircleAlert, CircleCheck } from 'lucide-react';
+import { useEffect, useState, useSyncExternalStore, type ReactNode } from 'react';
 import { elementAt, type Element, type Problem } from '../../../broker/language/index.ts';
+import { useCommands } from '../../app/commands.ts';
+import { Tabs } from '../../ui/Tabs.tsx';
 import { useSurroundings } from '../context.ts';
-import { useDraft } from '../draft.ts';
+import { select, useDraft } from '../draft.ts';
 import { isPattern, type Path } from '../edits.ts';
 import { toneOf } from '../problems.ts';
+import { TextPane } from '../TextPane.tsx';
 import { AttributeForm } from './AttributeForm.tsx';
 import { NodeForm } from './NodeForm.tsx';
 import { NotifyForm } from './NotifyForm.tsx';
 
-const TABS = ['Node', 'Subscription', 'Notify'] as const;
-type Tab = (typeof TABS)[number];
+const FORMS = ['Node', 'Subscription', 'Notify'] as const;
+type Form = (typeof FORMS)[number];
 
-/** The tab whose form edits the element at `path`. */
-function tabOf(root: Element, path: Path | undefined): Tab | undefined {
+/** From this width on, the XML has a column of its own and needs no tab. */
+const wide = matchMedia('(min-width: 1700px)');
+const followWidth = (changed: () => void): (() => void) => {
+  wide.addEventListener('change', changed);
+  return () => wide.removeEventListener('change', changed);
+};
+
+/** The form that edits the element at `path`. */
+function formOf(root: Element, path: Path | undefined): Form | undefined {
   if (!path || !elementAt(root, path)) return undefined;
   if (!path.length) return 'Subscription';
   return isPattern(root.children[path[0]!]!) ? 'Node' : 'Notify';
 }
 
+function Problems({ onShow }: { onShow: (problem: Problem) => void }): ReactNode {
+  const { problems } = useSurroundings();
+  const isBlank = useDraft(({ root, readable }) => readable && !root.children.length);
+  if (isBlank) return null;
+  return (
+    <section className="problems" aria-label="Problems">
+      {!problems.length && (
+        <p className="problem" data-tone="good">
+          <CircleCheck />
+          No problems
+        </p>
+      )}
+      {problems.map((problem, index) => (
+        <button key={index} type="button" className="problem" data-tone={toneOf([problem])} onClick={() => onShow(problem)}>
+          <CircleAlert />
+          <span className="grow">{problem.message}</span>
+          <span className="muted number">Line {problem.line}</span>
+        </button>
+      ))}
+    </section>
+  );
+}
+
 export function Inspector(): ReactNode {
   const { problems } = useSurroundings();
   const { root, selected, readable } = useDraft();
-  const [tab, setTab] = useState<Tab>('Node');
+  const isWide = useSyncExternalStore(followWidth, () => wide.matches);
+  const [form, setForm] = useState<Form>('Node');
+  const [wantsText, setWantsText] = useState(!readable);
+  const [shown, setShown] = useState<Problem>();
+  const tab = wantsText && !isWide ? 'XML' : form;
   useEffect(
     () =>
       useDraft.subscribe((now, before) => {
-        if (now.selected !== before.selected) setTab(tabOf(now.root, now.selected) ?? 'Node');
+        if (now.selected !== before.selected) setForm(formOf(now.root, now.selected) ?? 'Node');
+        if (before.readable && !now.readable) setWantsText(true);
       }),
     [],
   );
-  const faultsOf = (name: Tab): Problem[] =>
-    problems.filter(({ path, attribute }) => (path?.length || attribute) && tabOf(root, path) === name);
+  function choose(name: Form | 'XML'): void {
+    setShown(undefined);
+    setWantsText(name === 'XML');
+    if (name !== 'XML') setForm(name);
+  }
+  function show(problem: Problem): void {
+    if (problem.path) select(problem.path);
+    else setWantsText(true);
+    if (tab === 'XML' || isWide || !problem.path) setShown({ ...problem });
+  }
+  const names = [...FORMS, ...(isWide ? [] : (['XML'] as const))];
+  useCommands(names.map((name) => ({ id: `composer.${name}`, title: `Composer: show the ${name} tab`, run: () => choose(name) })));
+
+  function titleOf(name: Form | 'XML'): ReactNode {
+    const faults = problems.filter(({ path, attribute }) => (path?.length || attribute) && formOf(root, path) === name);
+    return (
+      <span className="row">
+        {name}
+        {faults.length > 0 && <span className="dot" data-tone={toneOf(faults)} />}
+      </span>
+    );
+  }
   return (
-    <section className="inspector pane" aria-label="Forms">
-      <div className="tabs" role="tablist">
-        {TABS.map((name) => (
-          <button
-            key={name}
-            type="button"
-            role="tab"
-            className="row"
-            aria-selected={name === tab}
-            onClick={() => setTab(name)}
-          >
-            {name}
-            {faultsOf(name).length > 0 && (
-              <span className="dot" data-tone={toneOf(faultsOf(name))} title="Has a problem" />
-            )}
-          </button>
-        ))}
-      </div>
-      <div className="scroll padded" role="tabpanel" aria-label={tab}>
-        <fieldset disabled={!readable}>
-          {tab === 'Subscription' && <AttributeForm node={root} path={[]} />}
-          {tab === 'Notify' && <NotifyForm root={root} />}
-          {tab === 'Node' &&
-            (selected && tabOf(root, selected) === 'Node' ? (
-              <NodeForm root={root} path={selected} />
-            ) : (
-              <p className="muted">Select a node on the canvas to edit it here.</p>
-            ))}
-        </fieldset>
-      </div>
-    </section>
+    <>
+      <section className="pane details" aria-label="Forms">
+        <Tabs label="Forms" tabs={Object.fromEntries(names.map((name) => [name, titleOf(name)]))} chosen={tab} onChoose={(name) => choose(name as Form)} />
+        {tab === 'XML' ? (
+          <TextPane shown={shown} />
+        ) : (
+          <div className="scroll padded" role="tabpanel" aria-label={tab}>
+            <fieldset disabled={!readable}>
+              {tab === 'Subscription' && <AttributeForm node={root} path={[]} />}
+              {tab === 'Notify' && <NotifyForm root={root} />}
+              {tab === 'Node' &&
+                (selected && formOf(root, selected) === 'Node' ? (
+                  <NodeForm root={root} path={selected} />
+                ) : (
+                  <p className="muted">Select a node on the canvas to edit it here.</p>
+                ))}
+            </fieldset>
+          </div>
+        )}
+        <Problems onShow={show} />
+      </section>
+      {isWide && (
+        <div className="pane text-pane">
+          <TextPane shown={shown} />
+        </div>
+      )}
+    </>
   );
 }

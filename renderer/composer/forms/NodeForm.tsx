@@ -1,11 +1,12 @@
-import { ArrowLeft, ArrowRight, Trash2 } from 'lucide-react';
+import { ArrowLeft, ArrowRight, CopyPlus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { elementAt, findTag, type Element, type TagSpec } from '../../../broker/language/index.ts';
+import { elementAt, findTag, printXml, type Element, type TagSpec } from '../../../broker/language/index.ts';
 import { TagIcon } from '../../tree/NodeFace.tsx';
-import { IconButton } from '../../ui/controls.tsx';
+import { CopyButton, IconButton } from '../../ui/controls.tsx';
 import { useSurroundings } from '../context.ts';
 import { editTree } from '../draft.ts';
 import { element, hasRoom, remove, retag, shift, wrap, type Edited, type Path } from '../edits.ts';
+import { duplicate } from '../keyboard.ts';
 import { AttributeForm } from './AttributeForm.tsx';
 
 interface TagMenuProps {
@@ -39,28 +40,13 @@ export function NodeForm({ root, path }: { root: Element; path: Path }): ReactNo
   const node = elementAt(root, path)!;
   const tag = findTag(vocabulary, node.tag);
   const siblings = path.length > 1 ? elementAt(root, path.slice(0, -1))!.children : [node];
-  const branches = vocabulary.tags.filter(({ place, children }) => place === 'pattern' && children);
+  const branches = vocabulary.tags.filter(({ place, children, stopped }) => place === 'pattern' && children && !stopped);
   return (
     <div className="stack">
       <div className="row">
         <TagIcon tag={node.tag} vocabulary={vocabulary} />
-        <h2 className="number">{tag?.title ?? node.tag}</h2>
-        <span className="muted small clip grow" title={tag?.summary}>
-          {tag?.summary}
-        </span>
-        {node.tag !== 'event' && (
-          <TagMenu
-            label="Turn into"
-            tags={branches.filter((other) => other !== tag)}
-            edit={(tree, other) => retag(tree, path, other, vocabulary)}
-          />
-        )}
-        <TagMenu
-          label="Wrap in"
-          tags={branches.filter(({ name }) => hasRoom(element(name), node, vocabulary))}
-          edit={(tree, outer) => wrap(tree, path, outer)}
-        />
-        <span>
+        <h2 className="clip grow">{tag?.title ?? node.tag}</h2>
+        <span className="number">
           <IconButton
             icon={ArrowLeft}
             label="Move earlier"
@@ -73,10 +59,27 @@ export function NodeForm({ root, path }: { root: Element; path: Path }): ReactNo
             disabled={siblings.at(-1) === node}
             onClick={() => editTree((tree) => shift(tree, path, 1))}
           />
+          <CopyButton label="Copy the node" text={printXml(node)} />
+          <IconButton icon={CopyPlus} label="Duplicate the node" onClick={() => duplicate(path, vocabulary)} />
           <IconButton icon={Trash2} label="Delete the node" onClick={() => editTree((tree) => remove(tree, path))} />
         </span>
       </div>
-      <AttributeForm node={node} path={path} />
+      {node.tag !== 'event' && <p className="muted small">{tag?.summary}.</p>}
+      <AttributeForm key={path.join()} node={node} path={path} />
+      <div className="row reshape">
+        <TagMenu
+          label="Wrap in"
+          tags={branches.filter(({ name }) => hasRoom(element(name), node, vocabulary))}
+          edit={(tree, outer) => wrap(tree, path, outer)}
+        />
+        {node.tag !== 'event' && (
+          <TagMenu
+            label="Turn into"
+            tags={branches.filter((other) => other !== tag)}
+            edit={(tree, other) => retag(tree, path, other, vocabulary)}
+          />
+        )}
+      </div>
     </div>
   );
 }

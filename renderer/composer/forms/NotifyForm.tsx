@@ -34,9 +34,11 @@ function Notify({ node, path }: { node: Element; path: Path }): ReactNode {
         const title = findTag(vocabulary, child.tag)?.title ?? child.tag;
         return (
           <div key={index} className="notify-part" role="group" aria-label={title}>
-            <h3>{title}</h3>
+            <div className="row">
+              <h3 className="grow">{title}</h3>
+              <RemoveButton what={child.tag} path={[...path, index]} />
+            </div>
             <AttributeForm node={child} path={[...path, index]} />
-            <RemoveButton what={child.tag} path={[...path, index]} />
           </div>
         );
       })}

@@ -1,0 +1,181 @@
+import './backtest.css';
+import { FileUp, FlaskConical, Footprints, History, RefreshCw, SlidersHorizontal, X } from 'lucide-react';
+import { Suspense, lazy, useState, type ReactNode } from 'react';
+import type { BacktestResult } from '../../../broker/api/index.ts';
+import { plural } from '../../../broker/language/index.ts';
+import { useCommands } from '../../app/commands.ts';
+import { describeDrops } from '../../detection/drops.ts';
+import { chooseWithArrows } from '../../ui/arrow-keys.ts';
+import { Badge, Button, IconButton } from '../../ui/controls.tsx';
+import { Preview } from '../../ui/DataView.tsx';
+import { formatDateTime } from '../../ui/format.ts';
+import { Callout, Empty, Loading, Pending } from '../../ui/states.tsx';
+import { openDataFile } from '../actions.ts';
+import { ChoicesDialog, Question } from '../files/Choices.tsx';
+import { pickFiles } from '../files/upload.ts';
+import { readAgain, tryOnHistory, useSource, type DataFile } from './source.ts';
+import { StepControls } from './StepControls.tsx';
+import type { Backtest } from './use-backtest.ts';
+
+const Timeline = lazy(() => import('./Timeline.tsx'));
+const LISTED_AT_FIRST = 50;
+
+const openFile = (): void => pickFiles(([file]) => openDataFile(file));
+
+function SourceChoice({ file }: { file: DataFile | undefined }): ReactNode {
+  const [choosing, setChoosing] = useState(false);
+  if (!file) {
+    return (
+      <>
+        <Badge>on history</Badge>
+        <Button icon={FileUp} onClick={openFile}>
+          Open a file…
+        </Button>
+      </>
+    );
+  }
+  const { name, madeUp, choices, read } = file;
+  const remarks = read?.remarks ?? [];
+  return (
+    <>
+      <span className="source row" data-tone={madeUp ? 'operator' : 'accent'}>
+        <span className="clip">{madeUp ? 'made-up events' : name}</span>
+        <IconButton icon={X} label="Go back to history" onClick={tryOnHistory} />
+      </span>
+      <IconButton icon={FileUp} label="Open a file…" onClick={openFile} />
+      {!madeUp && <IconButton icon={SlidersHorizontal} label="How the file is read" onClick={() => setChoosing(true)} />}
+      {remarks.length > 0 && (
+        <button type="button" className="badge" data-tone={read?.leftOut ? 'bad' : 'wait'} onClick={() => setChoosing(true)}>
+          {read?.leftOut ? `${plural(read.leftOut, 'record')} left out` : plural(remarks.length, 'remark')}
+        </button>
+      )}
+      {choosing && <ChoicesDialog {...{ name, remarks, choices }} onChoose={readAgain} onClose={() => setChoosing(false)} />}
+    </>
+  );
+}
+
+function MatchList({ result, backtest: { position, goTo, fresh } }: { result: BacktestResult; backtest: Backtest }): ReactNode {
+  const [most, setMost] = useState(LISTED_AT_FIRST);
+  const { matches, counters } = result;
+  const chosen = position && 'match' in position ? position.match : undefined;
+  const listed = matches.toReversed().filter(({ id }, index) => index < most || id === chosen);
+  if (!matches.length) return <p className="found padded muted small">Nothing matches. Step through the events to see why not.</p>;
+  return (
+    <ul className="found" aria-label="Matches of the backtest" onKeyDown={chooseWithArrows}>
+      {listed.map(({ id, time, key, cleared, fields, eventCount, step }, index) => (
+        <li key={index}>
+          <button type="button" data-item aria-current={id === chosen} onClick={() => fresh && goTo({ step, match: id })}>
+            <span className="row">
+              <time className="number grow">{formatDateTime(time)}</time>
+              {cleared && <Badge>cleared</Badge>}
+              {key !== null && <Badge tone="good">{key}</Badge>}
+            </span>
+            <span className="clip muted">{fields === '{}' ? plural(eventCount, 'event') : <Preview text={fields} />}</span>
+          </button>
+        </li>
+      ))}
+      {counters.matches > listed.length && (
+        <li className="padded muted">
+          {most < matches.length ? (
+            <Button onClick={() => setMost(Infinity)}>Show older ones</Button>
+          ) : (
+            `Only the newest ${matches.length} are listed.`
+          )}
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function Outcome({ backtest, file, sound }: Props & { file: DataFile | undefined }): ReactNode {
+  const { data: result, error, fresh, step, goTo } = backtest;
+  if (file?.read?.question) return <Question question={file.read.question} choices={file.choices} onChoose={readAgain} />;
+  if (file && !file.read) return file.error ? <Pending what={file.name} error={file.error} /> : <Loading what={`Reading ${file.name}`} />;
+  if (!sound) {
+    return (
+      <Empty icon={FlaskConical} title="Tried as you draw">
+        <p>
+          Once the pattern is complete, its matches in {file ? file.name : 'history'} show here. You can also drop a CSV,
+          JSON, XML or xlsx file.
+        </p>
+      </Empty>
+    );
+  }
+  if (!result) return <Pending what="the backtest" error={error} />;
+  const notes = [...result.notes, ...describeDrops(result.counters).map((drop) => `${drop}.`)];
+  if (!result.eventCount) {
+    return (
+      <Empty icon={History} title="No events to try it on">
+        <p>{notes.join(' ') || 'The file holds no records.'}</p>
+      </Empty>
+    );
+  }
+  function pick(time: number, onMatch: boolean): void {
+    const match = onMatch ? result!.matches.find((each) => !each.cleared && Date.parse(each.time) === time) : undefined;
+    if (fresh) goTo(match ? { step: match.step, match: match.id } : { time });
+  }
+  return (
+    <>
+      {notes.length > 0 && <Callout tone="wait">{notes.join(' ')}</Callout>}
+      <div className="outcome" aria-busy={!fresh}>
+        <Suspense fallback={<Loading what="Drawing" />}>
+          <Timeline timeline={result.timeline} now={step.data && Date.parse(step.data.now)} onPick={pick} />
+        </Suspense>
+        <MatchList result={result} backtest={backtest} />
+      </div>
+    </>
+  );
+}
+
+interface Props {
+  backtest: Backtest;
+  /** The draft has no errors. */
+  sound: boolean;
+}
+
+export function BacktestPanel({ backtest, sound }: Props): ReactNode {
+  const file = useSource((source) => source.file);
+  const { position, fresh, goTo, runAgain, setPlot } = backtest;
+  const result = sound ? backtest.data : undefined;
+  const canStep = fresh && !!result?.eventCount;
+  useCommands([
+    { id: 'backtest.file', title: 'Backtest on a file…', run: openFile },
+    ...(file ? [{ id: 'backtest.history', title: 'Backtest on history', run: tryOnHistory }] : []),
+    ...(canStep ? [{ id: 'backtest.step', title: 'Step through the backtest', run: () => goTo({ step: 0 }) }] : []),
+  ]);
+  return (
+    <section className="backtest pane" aria-label="Backtest">
+      <div className="bar">
+        <h2>Backtest</h2>
+        {position && result ? (
+          <StepControls result={result} backtest={backtest} />
+        ) : (
+          <>
+            <SourceChoice file={file} />
+            <span className="grow clip number summary" role="status">
+              {result && (
+                <>
+                  <strong>{plural(result.counters.matches, 'match', 'matches')}</strong>{' '}
+                  <span className="muted">in {plural(result.eventCount, 'event')}</span>
+                </>
+              )}
+            </span>
+            {!!result?.timeline.plottable.length && (
+              <select aria-label="What the timeline shows" value={result.timeline.plot} onChange={({ target }) => setPlot(target.value)}>
+                <option value="">Events</option>
+                {result.timeline.plottable.map((name) => (
+                  <option key={name}>{name}</option>
+                ))}
+              </select>
+            )}
+            <IconButton icon={RefreshCw} label="Run the backtest again" disabled={!sound} onClick={runAgain} />
+            <Button id="step-through" icon={Footprints} aria-disabled={!canStep} onClick={() => canStep && goTo({ step: 0 })}>
+              Step through
+            </Button>
+          </>
+        )}
+      </div>
+      <Outcome backtest={backtest} sound={sound} file={file} />
+    </section>
+  );
+}

@@ -1,0 +1,159 @@
+/** Reads a subscription back as one plain sentence. */
+import {
+  findTag,
+  formatDuration,
+  listWords,
+  plural,
+  printExpression,
+  type Aggregate,
+  type Expression,
+  type Notify,
+  type OperatorNode,
+  type PatternNode,
+  type Subscription,
+  type Vocabulary,
+} from '../../broker/language/index.ts';
+
+const UNITS = { ms: 'millisecond', s: 'second', m: 'minute', h: 'hour', d: 'day' };
+export const COMPARISONS = { '=': 'is', '<>': 'is not', '>': 'is above', '>=': 'is at least', '<': 'is below', '<=': 'is at most' };
+const AGGREGATES = { sum: 'sum of', avg: 'average of', min: 'lowest', max: 'highest', first: 'first', last: 'last', list: 'list of' };
+const CONTEXTS = {
+  chronicle: '',
+  continuous: ', once for each start',
+  cumulative: ', with all that fit in one match',
+  unrestricted: ', in every combination',
+  recent: ', taking the newest of each',
+};
+
+function span(milliseconds: unknown): string {
+  const [, count, unit] = /^(\d+)(\w+)$/.exec(formatDuration(milliseconds as number))!;
+  return plural(Number(count), UNITS[unit as keyof typeof UNITS]);
+}
+
+function aggregateWords({ name, alias, of, distinct, where, rank }: Aggregate): string {
+  const what = of ? `${distinct ? 'different ' : ''}${words(of)}` : '';
+  const filter = where ? ` where ${words(where)}` : '';
+  if (name === 'count') return `the number of ${of ? `${what} values` : `${alias && alias.length > 1 ? `${alias} ` : ''}events`}${filter}`;
+  return `the ${name === 'percentile' ? (rank === 50 ? 'median of' : `percentile ${rank} of`) : AGGREGATES[name]} ${what}${filter}`;
+}
+
+/** Tests become words. Arithmetic and functions stay as they are written, which is shorter and as clear. */
+function words(expression: Expression): string {
+  const is = 'negated' in expression && expression.negated ? 'is not' : 'is';
+  switch (expression.kind) {
+    case 'and':
+    case 'or':
+      return expression.operands.map((each) => ('operands' in each ? `(${words(each)})` : words(each))).join(` ${expression.kind} `);
+    case 'not':
+      return `it is false that ${'operands' in expression.operand ? `(${words(expression.operand)})` : words(expression.operand)}`;
+    case 'compare':
+      return `${words(expression.left)} ${COMPARISONS[expression.operator]} ${words(expression.right)}`;
+    case 'between':
+      return `${words(expression.operand)} ${is} from ${words(expression.low)} to ${words(expression.high)}`;
+    case 'in':
+      return `${words(expression.operand)} ${is} ${listWords(expression.choices.map(words))}`;
+    case 'is-null':
+      return `${words(expression.operand)} is ${expression.negated ? 'present' : 'missing'}`;
+    case 'like':
+      return `${words(expression.operand)} ${is} like '${expression.pattern}'`;
+    case 'aggregate':
+      return aggregateWords(expression);
+    case 'literal':
+      return typeof expression.value === 'boolean' ? String(expression.value) : printExpression(expression);
+    default:
+      return printExpression(expression);
+  }
+}
+
+const clause = (lead: string, setting: unknown, say: (value: never) => string): string =>
+  setting === undefined || setting === Infinity || setting === 0 ? '' : `${lead}${say(setting as never)}`;
+
+function whereOf(node: PatternNode): string {
+  if (node.kind !== 'event') return '';
+  const tests = [node.condition, node.correlation].filter((test) => test !== undefined);
+  const own = tests.length ? [words(tests.length > 1 ? { kind: 'and', operands: tests } : tests[0]!)] : [];
+  const extras = Object.keys(node.extras).flatMap((name) => (node.element.attributes[name] ? `its ${name} holds` : []));
+  return clause(' where ', [...own, ...extras].join(' and ') || undefined, String);
+}
+
+class Teller {
+  constructor(private readonly vocabulary: Vocabulary) {}
+
+  tell(node: PatternNode): string {
+    return this.bare(node) + clause(', provided that ', 'guard' in node ? node.guard : undefined, words);
+  }
+
+  /** Brackets keep a part with commas of its own from running into its neighbours. */
+  private part(node: PatternNode): string {
+    return node.children.length > 1 || ('guard' in node && node.guard) ? `(${this.tell(node)})` : this.tell(node);
+  }
+
+  private subject(node: PatternNode): string {
+    const where = whereOf(node).trim();
+    return node.kind === 'event' ? `${node.topic}${where && ` (${where})`}` : `(${this.tell(node)})`;
+  }
+
+  private bare(node: PatternNode): string {
+    const parts = (): string[] => node.children.map((child) => (child.kind === 'not' ? this.bare(child) : this.part(child)));
+    switch (node.kind) {
+      case 'event':
+        return `${node.topic} arrives${whereOf(node)}`;
+      case 'not':
+        return `no ${listWords(node.children.map((child) => this.subject(child)))} arrives`;
+      case 'or':
+        return listWords(parts());
+      case 'operator':
+        return this.operator(node);
+      default: {
+        const list = node.kind === 'seq' ? parts().join(', then ') : `${listWords(parts(), 'and')}, in any order`;
+        return list + clause(', all within ', node.within, span) + CONTEXTS[node.context];
+      }
+    }
+  }
+
+  /** A tag that is not named here is told by its title and its attributes. */
+  private operator({ tag, settings, children, element }: OperatorNode): string {
+    const subjects = children.map((child) => this.subject(child));
+    const [child, subject] = [children[0], subjects[0]];
+    const within = clause(' within ', settings.within, span);
+    const when = clause('', settings.when, words);
+    switch (tag) {
+      case 'repeat': {
+        const often = `${plural(settings.times as number, 'time')}${within}`;
+        return child!.kind === 'event' ? `${subject} arrives ${often}` : `${this.part(child!)} ${often}`;
+      }
+      case 'silence':
+        return `${child!.kind === 'event' ? `no ${subject} arrives` : `${subject} does not happen`} for ${span(settings.for)}`;
+      case 'state':
+        return `${when} on ${subject}${clause(' for ', settings.for, span)}${clause(', and not again until ', settings.until, words)}`;
+      case 'change':
+        return `${words(settings.of as Expression)} changes on ${subject}`;
+      case 'window':
+        return `${when} over the last ${span(settings.over)} of ${subject}${clause(', tested every ', settings.every, span)}`;
+      case 'xor':
+        return `only one of ${listWords(subjects, 'and')} occurs${within}`;
+      default: {
+        const attributes = Object.entries(element.attributes).filter(([name]) => name in settings);
+        const how = clause(' with ', attributes.map((pair) => pair.join(' ')).join(', ') || undefined, String);
+        return `“${findTag(this.vocabulary, tag)?.title ?? tag}”${how} holds of ${listWords(subjects, 'and')}`;
+      }
+    }
+  }
+}
+
+function notifyWords({ sends, limit, when, cleared, topic }: Notify, id: string): string {
+  const whom = sends.length ? `tell ${listWords(sends.map(({ to }) => to), 'and')}` : '';
+  const action = whom || (topic === `matches/${id}` ? '' : `publish on ${topic}`);
+  const often = limit && `at most once ${limit.per === 'day' ? 'a day' : `in ${span(limit.per)}`}`;
+  const parts = [action, when && `only if ${words(when)}`, often, cleared && 'also when it ends'];
+  return parts.filter(Boolean).join(', ');
+}
+
+export function sentenceOf({ id, pattern, notify, root }: Subscription, vocabulary: Vocabulary): string {
+  const firstKey = (node: PatternNode): string | undefined =>
+    node.kind === 'event' ? node.element.attributes.by?.replace('*', '') : node.children.map(firstKey).find(Boolean);
+  const by = root.attributes.by ?? firstKey(pattern);
+  const start = by ? `For each ${by.trim()}, match when` : 'Match when';
+  const ends = notify.map((each) => notifyWords(each, id)).filter(Boolean);
+  return `${[`${start} ${new Teller(vocabulary).tell(pattern)}`, ...ends].join('; ')}.`;
+}

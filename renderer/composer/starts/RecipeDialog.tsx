@@ -1,0 +1,44 @@
+import { useState, type ReactNode } from 'react';
+import { checkSubscription, listWords } from '../../../broker/language/index.ts';
+import { TreeCanvas } from '../../tree/TreeCanvas.tsx';
+import { stillTree } from '../../tree/still-tree.tsx';
+import { chooseWithArrows } from '../../ui/arrow-keys.ts';
+import { Dialog } from '../../ui/Dialog.tsx';
+import { Callout } from '../../ui/states.tsx';
+import { startRecipe } from '../actions.ts';
+import { useSurroundings } from '../context.ts';
+import { isPattern } from '../edits.ts';
+import { sentenceOf } from '../sentence.ts';
+import { RECIPES } from './recipes.ts';
+
+export default function RecipeDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const { vocabulary } = useSurroundings();
+  const [recipe, setRecipe] = useState(RECIPES[0]!);
+  const { document, subscription, problems } = checkSubscription(recipe.xml, vocabulary);
+  const tables = listWords(recipe.tables.map(({ name }) => name), 'and');
+  return (
+    <Dialog title="Start from a recipe" action="Use this recipe" wide onSubmit={() => startRecipe(recipe).then(onClose)} onCancel={onClose}>
+      <div className="chooser">
+        <ul aria-label="Recipes" onKeyDown={chooseWithArrows}>
+          {RECIPES.map((each) => (
+            <li key={each.title}>
+              <button type="button" data-item aria-current={each === recipe} onClick={() => setRecipe(each)}>
+                {each.title}
+              </button>
+            </li>
+          ))}
+        </ul>
+        <div className="stack grow">
+          {subscription ? <p>{sentenceOf(subscription, vocabulary)}</p> : <Callout tone="wait">{problems[0]?.message}</Callout>}
+          <div className="pane grow framed">
+            <TreeCanvas root={stillTree(document!.root.children.find(isPattern)!, vocabulary)} />
+          </div>
+          <p className="muted small">
+            {recipe.about.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))} It opens
+            with made-up events to try it on{tables && `, and stores the sample table ${tables} unless you have one`}.
+          </p>
+        </div>
+      </div>
+    </Dialog>
+  );
+}

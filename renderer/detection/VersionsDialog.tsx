@@ -1,0 +1,113 @@
+import './detection.css';
+import { diffArrays, diffWordsWithSpace } from 'diff';
+import { Pencil } from 'lucide-react';
+import { useMemo, useState, type ReactNode } from 'react';
+import { editSubscription, mayReplace, named } from '../composer/actions.ts';
+import { openDraft, useDraft } from '../composer/draft.ts';
+import { change, usePoll } from '../connection/calls.ts';
+import { chooseWithArrows } from '../ui/arrow-keys.ts';
+import { Badge, Button } from '../ui/controls.tsx';
+import { Dialog } from '../ui/Dialog.tsx';
+import { formatDateTime } from '../ui/format.ts';
+import { Pending } from '../ui/states.tsx';
+import { Tabs } from '../ui/Tabs.tsx';
+import { toast } from '../ui/toast.ts';
+
+/** Past this many differences, all of one text is shown as replaced by all of the other. */
+const EFFORT = { maxEditLength: 500 };
+
+interface Line {
+  sign: '+' | '-' | ' ';
+  text: ReactNode;
+}
+
+/** A line with the words marked in which it differs from its counterpart. */
+function marked(line: string, other: string | undefined): ReactNode {
+  const parts = other === undefined ? undefined : diffWordsWithSpace(other, line, EFFORT);
+  return parts?.map(({ added, removed, value }, index) => (added ? <mark key={index}>{value}</mark> : !removed && value)) ?? line;
+}
+
+function linesOf(before: string, after: string): Line[] {
+  const [old, now] = [before, after].map((text) => text.trimEnd().split('\n')) as [string[], string[]];
+  const changes: { added?: boolean; removed?: boolean; value: string[] }[] = diffArrays(old, now, EFFORT) ?? [
+    { removed: true, value: old },
+    { added: true, value: now },
+  ];
+  return changes.flatMap(({ added, removed, value }, index) => {
+    const beside = changes[index + (added ? -1 : 1)];
+    const counterpart = (added && beside?.removed) || (removed && beside?.added) ? beside.value : [];
+    const paired = counterpart.length === value.length ? counterpart : [];
+    return value.map((line, at): Line => ({ sign: added ? '+' : removed ? '-' : ' ', text: marked(line, paired[at]) }));
+  });
+}
+
+function Diff({ before, after }: { before: string; after: string }): ReactNode {
+  const lines = useMemo(() => linesOf(before, after), [before, after]);
+  return (
+    <div className="diff framed scroll mono" role="group" aria-label="Differences" tabIndex={0}>
+      {lines.map(({ sign, text }, index) => (
+        <div key={index} data-tone={{ '+': 'good', '-': 'bad', ' ': undefined }[sign]}>
+          <span>{sign}</span>
+          <span>{text}</span>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+/** The texts that a subscription has had, how they differ, and the way back to one. */
+export function VersionsDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
+  const { data: versions = [], error } = usePoll('versions.list', { id }, Infinity);
+  const [revision, setRevision] = useState<number>();
+  const [against, setAgainst] = useState<'change' | 'rollback'>('change');
+  const index = Math.max(0, versions.findIndex((each) => each.revision === revision));
+  const [chosen, current] = [versions[index], versions[0]];
+
+  async function rollBack(): Promise<void> {
+    const { xml: text, saved } = chosen!;
+    if (!(await mayReplace(id, text, true))) return;
+    await change('subscriptions.put', { id, text });
+    // A draft with edits of its own is left alone.
+    const draft = useDraft.getState();
+    if (draft.stored === id && draft.text === named(current!.xml, id)) openDraft(named(text, id), id);
+    toast({ kind: 'done', title: `Rolled ${id} back`, text: `It is as it was on ${formatDateTime(saved)}.` });
+    onClose();
+  }
+  const edit = index > 0 && (
+    <Button icon={Pencil} onClick={() => (editSubscription(id, chosen!.xml), onClose())}>
+      Open as a draft
+    </Button>
+  );
+  return (
+    <Dialog title={`Versions of ${id}`} action={index > 0 ? 'Roll back to this' : undefined} wide extra={edit} onSubmit={index > 0 ? rollBack : undefined} onCancel={onClose}>
+      <div className="chooser">
+        {chosen && current ? (
+          <>
+            <ul aria-label="Versions" onKeyDown={chooseWithArrows}>
+              {versions.map((version) => (
+                <li key={version.revision}>
+                  <button type="button" data-item aria-current={version === chosen} onClick={() => setRevision(version.revision)}>
+                    <time className="number">{formatDateTime(version.saved)}</time>
+                    <span className="row muted small">
+                      <span className="clip">by {version.owner}</span> {version === current && <Badge tone="good">in force</Badge>}
+                    </span>
+                  </button>
+                </li>
+              ))}
+            </ul>
+            <div className="stack tight grow">
+              {index > 0 ? (
+                <Tabs compact label="Differences" tabs={{ change: 'What this save changed', rollback: 'What a rollback would change' }} chosen={against} onChoose={setAgainst} />
+              ) : (
+                <p className="muted small">{versions.length > 1 ? 'What the last save changed' : 'This is the only version. Each save of another text adds one.'}</p>
+              )}
+              <Diff before={(index > 0 && against === 'rollback' ? current : (versions[index + 1] ?? chosen)).xml} after={chosen.xml} />
+            </div>
+          </>
+        ) : (
+          <Pending what="the versions" error={error} />
+        )}
+      </div>
+    </Dialog>
+  );
+}

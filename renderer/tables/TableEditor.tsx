@@ -1,0 +1,128 @@
+import { Download, SlidersHorizontal, Trash2, Upload } from 'lucide-react';
+import { useMemo, useState, type ReactNode } from 'react';
+import { messageOf, type FileChoices } from '../../broker/api/index.ts';
+import { plural, printLiteral, printName, readNumber } from '../../broker/language/index.ts';
+import { useCommands } from '../app/commands.ts';
+import { hrefOf, navigate } from '../app/route.ts';
+import { ChoicesDialog, Question, type Choice } from '../composer/files/Choices.tsx';
+import { pickFiles, useFileDrop } from '../composer/files/upload.ts';
+import { change, usePoll } from '../connection/calls.ts';
+import { confirm } from '../ui/confirm.ts';
+import { Badge, Button, CopyButton, IconButton } from '../ui/controls.tsx';
+import { downloadCsv, type Cell } from '../ui/download.ts';
+import { Callout, Pending } from '../ui/states.tsx';
+import { showFailure, toast } from '../ui/toast.ts';
+import { faultOf } from './edits.ts';
+import { Grid } from './Grid.tsx';
+import { importTable, saveTable, setUnsaved, useUnsaved } from './store.ts';
+
+const CHOICES: Choice[] = ['delimiter', 'decimal', 'encoding', 'headerLine', 'sheet'];
+const MAX_READERS = 5;
+
+/** A negative number must not be taken for a formula. */
+const asCell = (text: string): Cell => (String(readNumber(text)) === text ? readNumber(text) : text);
+
+export default function TableEditor({ name, isStored }: { name: string; isStored: boolean }): ReactNode {
+  const { data: stored, error } = usePoll('tables.get', { name }, Infinity);
+  const unsaved = useUnsaved((all) => all.get(name));
+  const { data: subscriptions = [] } = usePoll('subscriptions.list', {}, 10_000);
+  const readers = subscriptions.filter(({ shorthand }) => shorthand.includes(`lookup('${name}'`)).map(({ id }) => id);
+  const [choosing, setChoosing] = useState(false);
+  const [refusal, setRefusal] = useState<{ of: unknown; text: string }>();
+  const table = unsaved ? unsaved.table : stored;
+  const imported = unsaved?.imported;
+  const fault = useMemo(() => unsaved?.table && faultOf(unsaved.table), [unsaved]);
+
+  function save(): void {
+    if (!unsaved?.table || fault) return;
+    saveTable(name, unsaved).then(
+      () => toast({ kind: 'done', title: `Saved ${name}` }),
+      (thrown: unknown) => setRefusal({ of: unsaved, text: messageOf(thrown) }),
+    );
+  }
+  function discard(): void {
+    setUnsaved(name, undefined);
+    if (!isStored) navigate('tables');
+  }
+  async function remove(): Promise<void> {
+    const text = `Looking in it then gives NULL.${readers.length ? ' These subscriptions read it:' : ''}`;
+    if (!(await confirm({ title: `Delete ${name}?`, text, items: readers, action: 'Delete' }))) return;
+    await change('tables.delete', { name });
+    setUnsaved(name, undefined);
+    navigate('tables');
+  }
+  const take = (file: File): void => void importTable(name, file);
+  const readAgain = (choices: FileChoices): void => void importTable(name, imported!.file, choices);
+  const pick = (): void => pickFiles(([file]) => take(file));
+  const exportIt = (): void => table && downloadCsv(`${name}.csv`, [table.columns, ...table.rows.map((row) => row.map(asCell))]);
+  useCommands([
+    { id: 'tables.save', title: `Save ${name}`, shortcut: 'Ctrl+S', run: save },
+    { id: 'tables.import', title: `Import a file into ${name}…`, run: pick },
+    { id: 'tables.export', title: `Export ${name} as CSV`, run: exportIt },
+  ]);
+  const usage = table && `lookup('${name}', ${printName(table.columns[0]!)}, ${printLiteral(table.columns[1] ?? table.columns[0]!)})`;
+  return (
+    <section
+      className="pane grow table-editor"
+      aria-label="Table"
+      data-drop-hint={`Drop a file to replace the rows of ${name}`}
+      {...useFileDrop(take)}
+      onKeyDown={(event) => (event.ctrlKey || event.metaKey) && event.key === 's' && (event.preventDefault(), save())}
+    >
+      <div className="bar">
+        <h1 className="clip">{name}</h1>
+        {unsaved && <Badge tone="wait">not saved</Badge>}
+        <span className="grow" />
+        {imported && <IconButton icon={SlidersHorizontal} label="How the file is read" onClick={() => setChoosing(true)} />}
+        <Button icon={Upload} onClick={pick}>
+          Import…
+        </Button>
+        <Button icon={Download} disabled={!table} onClick={exportIt}>
+          Export CSV
+        </Button>
+        <IconButton icon={Trash2} label={`Delete ${name}`} disabled={!isStored} onClick={() => void remove().catch(showFailure(`Cannot delete ${name}`))} />
+        <Button disabled={!unsaved} onClick={discard}>
+          Discard changes
+        </Button>
+        <Button look="primary" disabled={!unsaved?.table || !!fault} onClick={save}>
+          Save
+        </Button>
+      </div>
+      {refusal && refusal.of === unsaved && (
+        <Callout>
+          <strong>Not saved:</strong> {refusal.text}
+        </Callout>
+      )}
+      {table && !!imported?.remarks?.length && (
+        <Callout tone="wait">
+          {imported.remarks[0]} {imported.remarks.length > 1 && `And ${plural(imported.remarks.length - 1, 'more remark')}.`}
+        </Callout>
+      )}
+      {imported?.question ? (
+        <Question question={imported.question} choices={imported.choices} onChoose={readAgain} />
+      ) : table ? (
+        <Grid table={table} faulty={fault?.row} onChange={(next) => setUnsaved(name, { ...(unsaved ?? { base: stored }), table: next })} />
+      ) : (
+        <Pending what={imported?.file.name ?? name} error={imported ? imported.error : error} />
+      )}
+      {fault && <Callout>{fault.text}</Callout>}
+      {usage && (
+        <div className="bar usage small">
+          <span className="muted number">In a condition</span>
+          <code className="clip">{usage}</code>
+          <CopyButton label="Copy the lookup" text={usage} />
+          <span className="grow" />
+          <span className="muted number">{readers.length ? 'Read by' : 'No subscription reads it yet'}</span>
+          {readers.slice(0, MAX_READERS).map((id) => (
+            <a key={id} className="clip" href={hrefOf('detection', id)}>
+              {id}
+            </a>
+          ))}
+        </div>
+      )}
+      {choosing && imported && (
+        <ChoicesDialog name={imported.file.name} remarks={imported.remarks ?? []} offered={CHOICES} choices={imported.choices} onChoose={readAgain} onClose={() => setChoosing(false)} />
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,48 @@
+/** The tables that have unsaved changes. They outlast a visit to another view. */
+import { create } from 'zustand';
+import { messageOf, type FileChoices, type FileReading, type Table } from '../../broker/api/index.ts';
+import { upload } from '../composer/files/upload.ts';
+import { call, change } from '../connection/calls.ts';
+import { changesOf, withoutBlankRows } from './edits.ts';
+
+export interface Unsaved {
+  /** Absent while a file is being read, or cannot be. */
+  table?: Table;
+  /** What the edits began from. Absent if the table is new, or comes from a file. */
+  base?: Table;
+  imported?: Partial<FileReading> & { file: File; choices: FileChoices; error?: string };
+}
+
+export const useUnsaved = create<ReadonlyMap<string, Unsaved>>(() => new Map());
+
+export function setUnsaved(name: string, unsaved: Unsaved | undefined): void {
+  const all = new Map(useUnsaved.getState());
+  if (unsaved) all.set(name, unsaved);
+  else all.delete(name);
+  useUnsaved.setState(all, true);
+}
+
+/** The file's rows take the table's place in the editor, to be looked over before they are saved. */
+export async function importTable(name: string, file: File, choices: FileChoices = {}): Promise<void> {
+  const reading = { imported: { file, choices } };
+  setUnsaved(name, reading);
+  let read: Unsaved;
+  try {
+    const { table, ...rest } = await call('files.table', { id: await upload(file), choices });
+    read = { table, imported: { file, choices, ...rest } };
+  } catch (error) {
+    read = { imported: { file, choices, error: messageOf(error) } };
+  }
+  if (useUnsaved.getState().get(name) === reading) setUnsaved(name, read);
+}
+
+/** A call can be 16 MiB at most, unless the broker's limits say otherwise. */
+const MAX_BYTES = 15 * 2 ** 20;
+
+export async function saveTable(name: string, unsaved: Unsaved): Promise<void> {
+  const table = withoutBlankRows(unsaved.table!);
+  const changes = unsaved.base && changesOf(unsaved.base, table);
+  if (new Blob([JSON.stringify(changes ?? table)]).size > MAX_BYTES) throw new Error(`More than ${MAX_BYTES / 2 ** 20} MiB cannot be saved at once. Split the table.`);
+  await (changes ? change('tables.edit', { name, ...changes }) : change('tables.put', { name, ...table }));
+  if (useUnsaved.getState().get(name) === unsaved) setUnsaved(name, undefined);
+}
