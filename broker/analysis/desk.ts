@@ -21,12 +21,10 @@ export function openDesk(core: Core): Desk {
   const { pipeline, counters, origin } = core;
   const now = (): number => pipeline.now();
   const displaced = counters.counter('displaced_backtests', "Files and backtests dropped to make room for another's");
-  const uploads = new Shelf<Upload>(
-    now,
-    displaced,
-    'The broker no longer holds that file. Open it again.',
+  const uploads = new Shelf<Upload>(now, displaced, 'The broker no longer holds that file. Open it again.');
+  const trials = new Shelf<Trial>(now, displaced, 'The broker no longer holds that backtest. Run it again.', (trial) =>
+    trial.dispose(),
   );
-  const trials = new Shelf<Trial>(now, displaced, 'The broker no longer holds that backtest. Run it again.', (trial) => trial.dispose());
   pipeline.beat.listen(() => [uploads, trials].forEach((shelf) => shelf.sweep()));
   let working = 0;
 
@@ -52,7 +50,12 @@ export function openDesk(core: Core): Desk {
     return trial;
   }
 
-  async function fieldsOf(filter: string, file: string | undefined, caller: Caller, effort: Effort): Promise<FieldSamples[]> {
+  async function fieldsOf(
+    filter: string,
+    file: string | undefined,
+    caller: Caller,
+    effort: Effort,
+  ): Promise<FieldSamples[]> {
     checkTopicFilter(filter);
     const onTopic = topicTest([filter]);
     if (file !== undefined) {

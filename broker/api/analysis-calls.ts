@@ -67,7 +67,10 @@ export const ANALYSIS_CALLS = {
     input: z.strictObject({
       text: z.string(),
       file,
-      plot: z.string().optional().describe('The field for the timeline, or empty for counts. By default, one that it tests'),
+      plot: z
+        .string()
+        .optional()
+        .describe('The field for the timeline, or empty for counts. By default, one that it tests'),
     }),
     output: BacktestResult,
   },

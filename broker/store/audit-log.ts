@@ -5,15 +5,11 @@ import type { Store } from './store.ts';
 const LOG = 'audit';
 const KEPT_FOR = 366 * 86_400_000;
 const LONGEST_TEXT = 4096;
-const LONGEST_LIST = 1000;
-
-const cutShort = (value: unknown): unknown =>
-  typeof value === 'string' ? value.slice(0, LONGEST_TEXT) : Array.isArray(value) ? value.slice(0, LONGEST_LIST) : value;
 
 function withoutSecrets(input: object): Data {
   const shown = ([name, value]: [string, unknown]): [string, unknown] => [
     name,
-    name === 'password' ? '(hidden)' : cutShort(value),
+    name === 'password' ? '(hidden)' : typeof value === 'string' ? value.slice(0, LONGEST_TEXT) : value,
   ];
   return Object.fromEntries(Object.entries(input).map(shown)) as Data;
 }

@@ -75,7 +75,7 @@ export class Repository {
   pattern(subscription: Subscription): CompiledPattern {
     const operators = subscription.services.map((id) => this.services.instance('operator', id));
     const serials = operators.flatMap((operator) => (operator ? [this.serialOf(operator)] : []));
-    const cleared = subscription.notify.some((notify) => notify.cleared);
+    const cleared = subscription.notify.some((notify) => notify.cleared || notify.sends.length > 0);
     if (!this.prints.has(subscription)) this.prints.set(subscription, fingerprint(subscription.pattern));
     const key = `${cleared} ${serials.join()} ${this.prints.get(subscription)}`;
     return this.patterns.get(key, () => compilePattern(subscription, this.services, this.tables));

@@ -16,7 +16,17 @@ import { toneOf } from './problems.ts';
 /** By node id: how often it occurred in the backtest. */
 type Occurred = Record<string, number> | undefined;
 
-function PatternNode({ node, path, parent, count }: { node: Element; path: Path; parent?: Element; count?: number }): ReactNode {
+function PatternNode({
+  node,
+  path,
+  parent,
+  count,
+}: {
+  node: Element;
+  path: Path;
+  parent?: Element;
+  count?: number;
+}): ReactNode {
   const { vocabulary, problems } = useSurroundings();
   const selected = useDraft((draft) => samePath(draft.selected, path));
   const faults = problems.filter((problem) => samePath(problem.path, path));
@@ -38,7 +48,11 @@ function PatternNode({ node, path, parent, count }: { node: Element; path: Path;
       <StepNumber parent={parent} index={path.at(-1)!} />
       <NodeFace node={node} vocabulary={vocabulary} />
       {count !== undefined && node.tag !== 'not' && (
-        <span className="count number" data-tone={count ? 'good' : 'plain'} title={`It occurs ${plural(count, 'time')} in the backtest`}>
+        <span
+          className="count number"
+          data-tone={count ? 'good' : 'plain'}
+          title={`It occurs ${plural(count, 'time')} in the backtest`}
+        >
           {formatCount(count)}×
         </span>
       )}
@@ -79,7 +93,10 @@ function toItem(node: Element, path: Path, vocabulary: Vocabulary, occurred: Occ
     width: faceWidth(node),
     height: faceHeight(node),
     content: <PatternNode node={node} path={path} parent={parent} count={occurred?.[id]} />,
-    children: [...node.children.map((child, index) => toItem(child, [...path, index], vocabulary, occurred, node)), ...vacancies],
+    children: [
+      ...node.children.map((child, index) => toItem(child, [...path, index], vocabulary, occurred, node)),
+      ...vacancies,
+    ],
   };
 }
 
@@ -97,10 +114,10 @@ export function Canvas({ occurred, onRecipes }: { occurred: Occurred; onRecipes:
           <TreeCanvas root={toItem(root.children[index]!, [index], vocabulary, occurred)} />
         ) : (
           <Empty icon={MousePointerClick} title="Draw a pattern">
-            <p>
-              Drag a topic here, or click one to add it. Add a second for “this, then that”.
-            </p>
-            <Button icon={BookOpen} onClick={onRecipes}>Start from a recipe</Button>
+            <p>Drag a topic here, or click one to add it. Add a second for “this, then that”.</p>
+            <Button icon={BookOpen} onClick={onRecipes}>
+              Start from a recipe
+            </Button>
           </Empty>
         )}
       </div>

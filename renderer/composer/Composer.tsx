@@ -33,10 +33,16 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
   const backtest = useBacktest(text, subscription !== undefined);
   const stepping = backtest.position !== undefined;
   const [browsing, setBrowsing] = useState(false);
-  const unfinished = root.children.some(isPattern) ? 'The pattern is not complete yet.' : 'Your pattern is read back here, in words.';
+  const unfinished = root.children.some(isPattern)
+    ? 'The pattern is not complete yet.'
+    : 'Your pattern is read back here, in words.';
   return (
     <SurroundingsContext value={surroundings}>
-      <div className="pane grow" data-drop-hint="Drop events to try the pattern on, or a subscription to open" {...useFileDrop(openDropped)}>
+      <div
+        className="pane grow"
+        data-drop-hint="Drop events to try the pattern on, or a subscription to open"
+        {...useFileDrop(openDropped)}
+      >
         <Toolbar onRecipes={() => setBrowsing(true)} />
         {subscription && subscription.pattern.kind !== 'event' && !('clock' in root.attributes) && !onFile && (
           <ClockHint subscription={subscription} />
@@ -52,7 +58,10 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
                 {stepping ? (
                   <StepTree backtest={backtest} />
                 ) : (
-                  <Canvas occurred={backtest.fresh && backtest.data?.eventCount ? backtest.data.occurred : undefined} onRecipes={() => setBrowsing(true)} />
+                  <Canvas
+                    occurred={backtest.fresh && backtest.data?.eventCount ? backtest.data.occurred : undefined}
+                    onRecipes={() => setBrowsing(true)}
+                  />
                 )}
               </div>
             </div>

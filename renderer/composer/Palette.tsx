@@ -18,7 +18,16 @@ function PaletteItem({ added, disabled, ...rest }: ComponentProps<'button'> & { 
   const readable = useDraft((draft) => draft.readable);
   const usable = readable && !disabled;
   const add = (): void => addAtSelection(added, vocabulary);
-  return <button type="button" className="row" disabled={!usable} onClick={add} {...(usable && dragSource({ added }))} {...rest} />;
+  return (
+    <button
+      type="button"
+      className="row"
+      disabled={!usable}
+      onClick={add}
+      {...(usable && dragSource({ added }))}
+      {...rest}
+    />
+  );
 }
 
 function Topics(): ReactNode {
@@ -28,7 +37,12 @@ function Topics(): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   const count = topics?.length ?? 0;
   // eslint-disable-next-line react-hooks/incompatible-library -- Nothing here is memoised.
-  const list = useVirtualizer({ count, getScrollElement: () => frame.current, estimateSize: () => ROW_HEIGHT, overscan: 8 });
+  const list = useVirtualizer({
+    count,
+    getScrollElement: () => frame.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 8,
+  });
   const rows = list.getVirtualItems();
   const stop = rows.some(({ index }) => index === current) ? current : rows[0]?.index;
 
@@ -44,7 +58,12 @@ function Topics(): ReactNode {
   return (
     <>
       <div className="row">
-        <SearchBox label="Search topics" value={search} onText={setSearch} onKeyDown={(event) => onKeyDown(event, (rows[0]?.index ?? 0) - 1)} />
+        <SearchBox
+          label="Search topics"
+          value={search}
+          onText={setSearch}
+          onKeyDown={(event) => onKeyDown(event, (rows[0]?.index ?? 0) - 1)}
+        />
       </div>
       <div ref={frame} className="scroll">
         <ul className="topics" aria-label="Topics" style={{ height: list.getTotalSize() }}>
@@ -61,7 +80,13 @@ function Topics(): ReactNode {
                   onFocus={() => setCurrent(index)}
                   onKeyDown={(event) => onKeyDown(event, index)}
                 >
-                  {inFile ? <FileText /> : simulated ? <SimulatedBadge topic={topic} /> : <span className="dot" data-tone="event" />}
+                  {inFile ? (
+                    <FileText />
+                  ) : simulated ? (
+                    <SimulatedBadge topic={topic} />
+                  ) : (
+                    <span className="dot" data-tone="event" />
+                  )}
                   <span className="clip grow">{simulated ? topic.replace(/^simulated\//, '…/') : topic}</span>
                   <span className="figure number">{rate ? formatRate(rate) : formatCount(count)}</span>
                 </PaletteItem>
@@ -85,7 +110,11 @@ export function Palette(): ReactNode {
           .filter(({ place }) => place === 'pattern')
           .map((tag) => (
             <li key={tag.name}>
-              <PaletteItem added={fromTag(tag)} disabled={tag.stopped} title={tag.stopped ? `${tag.service} is stopped` : tag.summary}>
+              <PaletteItem
+                added={fromTag(tag)}
+                disabled={tag.stopped}
+                title={tag.stopped ? `${tag.service} is stopped` : tag.summary}
+              >
                 <TagIcon tag={tag.name} vocabulary={vocabulary} />
                 <span className="clip grow">{tag.title}</span>
               </PaletteItem>

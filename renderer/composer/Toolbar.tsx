@@ -40,7 +40,9 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     if (!(event.ctrlKey || event.metaKey) || event.defaultPrevented || document.querySelector('dialog[open]')) return;
-    const action = { z: event.shiftKey ? redo : undo, y: redo, s: () => save(false), enter: () => save(true) }[event.key.toLowerCase()];
+    const action = { z: event.shiftKey ? redo : undo, y: redo, s: () => save(false), enter: () => save(true) }[
+      event.key.toLowerCase()
+    ];
     if (!action) return;
     event.preventDefault();
     action();

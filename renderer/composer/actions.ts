@@ -19,7 +19,11 @@ const MAX_TOPICS = 20;
 
 export const storedIds = async (): Promise<string[]> => (await call('subscriptions.list', {})).map(({ id }) => id);
 
-const nameFrom = (text: string): string => text.match(/[\p{L}\p{N}]+/gu)?.join('-').slice(0, 60) ?? 'my-pattern';
+const nameFrom = (text: string): string =>
+  text
+    .match(/[\p{L}\p{N}]+/gu)
+    ?.join('-')
+    .slice(0, 60) ?? 'my-pattern';
 export const nameOfFile = ({ name }: File): string => nameFrom(name.replace(/\.\w+$/, ''));
 
 /** As XML that has a name. One that was stored over HTTP may have had it only in the address. */
@@ -40,11 +44,14 @@ async function begin(wanted: string, root: Element): Promise<void> {
 
 /** Opens a stored subscription, or an earlier text of it. */
 export function editSubscription(id: string, earlier?: string): void {
-  call('subscriptions.get', { id }).then(({ xml }) => {
-    if (useSource.getState().file?.madeUp) tryOnHistory();
-    openDraft(named(earlier ?? xml, id), id);
-    navigate('composer');
-  }, showFailure(`Cannot open ${id}`));
+  call('subscriptions.get', { id }).then(
+    ({ xml }) => {
+      if (useSource.getState().file?.madeUp) tryOnHistory();
+      openDraft(named(earlier ?? xml, id), id);
+      navigate('composer');
+    },
+    showFailure(`Cannot open ${id}`),
+  );
 }
 
 /** Opens the composer on an empty pattern, or on one event of `topic`. */
@@ -76,7 +83,9 @@ export function openDataFile(file: File): void {
     whenRead(id, { topics: [busiest] }) {
       if (!busiest || hasPattern()) return;
       call('fields.list', { file: id, topics: [busiest.topic] })
-        .then(([found]) => (hasPattern() ? undefined : begin(nameOfFile(file), patternOn(busiest.topic, found!.fields))))
+        .then(([found]) =>
+          hasPattern() ? undefined : begin(nameOfFile(file), patternOn(busiest.topic, found!.fields)),
+        )
         .catch(showFailure('Cannot start a pattern'));
     },
   });
@@ -84,7 +93,10 @@ export function openDataFile(file: File): void {
 
 /** Opens the composer with this file as the backtest's data, and a first pattern on its busiest topic. */
 export function startFromFile(file: File): void {
-  begin(nameOfFile(file), element('subscription')).then(() => openDataFile(file), showFailure(`Cannot open ${file.name}`));
+  begin(nameOfFile(file), element('subscription')).then(
+    () => openDataFile(file),
+    showFailure(`Cannot open ${file.name}`),
+  );
 }
 
 export async function startRecipe({ xml, events, tables }: Recipe): Promise<void> {
@@ -111,7 +123,11 @@ export function openDropped(file: File): void {
     .slice(0, 4096)
     .text()
     // UTF-16 has a NUL beside each of these letters.
-    .then((head) => (/^[^<]{0,9}(?:<[?!][^]*?>\s*)*<subscription\b/i.test(head.replaceAll('\0', '')) ? importDraft : openDataFile)(file))
+    .then((head) =>
+      (/^[^<]{0,9}(?:<[?!][^]*?>\s*)*<subscription\b/i.test(head.replaceAll('\0', '')) ? importDraft : openDataFile)(
+        file,
+      ),
+    )
     .catch(showFailure(`Cannot open ${file.name}`));
 }
 

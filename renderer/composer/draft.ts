@@ -1,7 +1,14 @@
 /** The subscription being written. Its text is the one truth: the canvas and the forms read it and print it anew. */
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import { MAX_DOCUMENT_LENGTH, elementAt, printXml, readDocument, type Element, type Vocabulary } from '../../broker/language/index.ts';
+import {
+  MAX_DOCUMENT_LENGTH,
+  elementAt,
+  printXml,
+  readDocument,
+  type Element,
+  type Vocabulary,
+} from '../../broker/language/index.ts';
 import { element, insert, isPattern, type Edited, type Path } from './edits.ts';
 
 const MAX_UNDO = 200;
@@ -41,10 +48,16 @@ export const useDraft = create<Draft>()(
   persist((): Draft => ({ text: printXml(FIRST), root: FIRST, readable: true, past: [], future: [] }), {
     name: 'tocsin.draft',
     // A text past the limit cannot be saved to the broker either, and might not fit in the browser's storage.
-    partialize: ({ text, stored, past }) => ({ text: text.slice(0, MAX_DOCUMENT_LENGTH + 1), stored, past: newest(past) }),
+    partialize: ({ text, stored, past }) => ({
+      text: text.slice(0, MAX_DOCUMENT_LENGTH + 1),
+      stored,
+      past: newest(past),
+    }),
     merge(kept, draft) {
       const { text, stored, past = [] } = (kept ?? {}) as Partial<Draft>;
-      return typeof text === 'string' ? { ...draft, text, stored, past, selected: [0], ...treeOf(text, draft.root) } : draft;
+      return typeof text === 'string'
+        ? { ...draft, text, stored, past, selected: [0], ...treeOf(text, draft.root) }
+        : draft;
     },
   }),
 );

@@ -8,7 +8,10 @@ import { insert, isPattern, remove, shift, type Path } from './edits.ts';
 /** After an edit the selected node may be another element, which is there once the canvas has been drawn. */
 function focusSelected(): void {
   const focus = (): void =>
-    (document.querySelector<HTMLElement>('.canvas [aria-pressed="true"]') ?? document.querySelector<HTMLElement>('.canvas'))?.focus({ preventScroll: true });
+    (
+      document.querySelector<HTMLElement>('.canvas [aria-pressed="true"]') ??
+      document.querySelector<HTMLElement>('.canvas')
+    )?.focus({ preventScroll: true });
   requestAnimationFrame(() => requestAnimationFrame(focus));
 }
 
@@ -38,7 +41,12 @@ function paste(text: string, vocabulary: Vocabulary): void {
   const { document, problem } = readDocument(text);
   const pattern = document?.root.children.find(isPattern);
   if (pattern) addAtSelection(pattern, vocabulary);
-  else toast({ kind: 'failure', title: 'Nothing was pasted', text: problem?.message ?? 'The clipboard holds no pattern.' });
+  else
+    toast({
+      kind: 'failure',
+      title: 'Nothing was pasted',
+      text: problem?.message ?? 'The clipboard holds no pattern.',
+    });
 }
 
 /** A node is copied as XML, so it can be pasted in another draft, another window or a text. */

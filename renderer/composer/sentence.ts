@@ -15,8 +15,23 @@ import {
 } from '../../broker/language/index.ts';
 
 const UNITS = { ms: 'millisecond', s: 'second', m: 'minute', h: 'hour', d: 'day' };
-export const COMPARISONS = { '=': 'is', '<>': 'is not', '>': 'is above', '>=': 'is at least', '<': 'is below', '<=': 'is at most' };
-const AGGREGATES = { sum: 'sum of', avg: 'average of', min: 'lowest', max: 'highest', first: 'first', last: 'last', list: 'list of' };
+export const COMPARISONS = {
+  '=': 'is',
+  '<>': 'is not',
+  '>': 'is above',
+  '>=': 'is at least',
+  '<': 'is below',
+  '<=': 'is at most',
+};
+const AGGREGATES = {
+  sum: 'sum of',
+  avg: 'average of',
+  min: 'lowest',
+  max: 'highest',
+  first: 'first',
+  last: 'last',
+  list: 'list of',
+};
 const CONTEXTS = {
   chronicle: '',
   continuous: ', once for each start',
@@ -33,7 +48,8 @@ function span(milliseconds: unknown): string {
 function aggregateWords({ name, alias, of, distinct, where, rank }: Aggregate): string {
   const what = of ? `${distinct ? 'different ' : ''}${words(of)}` : '';
   const filter = where ? ` where ${words(where)}` : '';
-  if (name === 'count') return `the number of ${of ? `${what} values` : `${alias && alias.length > 1 ? `${alias} ` : ''}events`}${filter}`;
+  if (name === 'count')
+    return `the number of ${of ? `${what} values` : `${alias && alias.length > 1 ? `${alias} ` : ''}events`}${filter}`;
   return `the ${name === 'percentile' ? (rank === 50 ? 'median of' : `percentile ${rank} of`) : AGGREGATES[name]} ${what}${filter}`;
 }
 
@@ -43,7 +59,9 @@ function words(expression: Expression): string {
   switch (expression.kind) {
     case 'and':
     case 'or':
-      return expression.operands.map((each) => ('operands' in each ? `(${words(each)})` : words(each))).join(` ${expression.kind} `);
+      return expression.operands
+        .map((each) => ('operands' in each ? `(${words(each)})` : words(each)))
+        .join(` ${expression.kind} `);
     case 'not':
       return `it is false that ${'operands' in expression.operand ? `(${words(expression.operand)})` : words(expression.operand)}`;
     case 'compare':
@@ -94,7 +112,8 @@ class Teller {
   }
 
   private bare(node: PatternNode): string {
-    const parts = (): string[] => node.children.map((child) => (child.kind === 'not' ? this.bare(child) : this.part(child)));
+    const parts = (): string[] =>
+      node.children.map((child) => (child.kind === 'not' ? this.bare(child) : this.part(child)));
     switch (node.kind) {
       case 'event':
         return `${node.topic} arrives${whereOf(node)}`;
@@ -142,7 +161,12 @@ class Teller {
 }
 
 function notifyWords({ sends, limit, when, cleared, topic }: Notify, id: string): string {
-  const whom = sends.length ? `tell ${listWords(sends.map(({ to }) => to), 'and')}` : '';
+  const whom = sends.length
+    ? `tell ${listWords(
+        sends.map(({ to }) => to),
+        'and',
+      )}`
+    : '';
   const action = whom || (topic === `matches/${id}` ? '' : `publish on ${topic}`);
   const often = limit && `at most once ${limit.per === 'day' ? 'a day' : `in ${span(limit.per)}`}`;
   const parts = [action, when && `only if ${words(when)}`, often, cleared && 'also when it ends'];

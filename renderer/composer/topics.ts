@@ -9,14 +9,20 @@ export type Topic = Pick<TopicInfo, 'topic' | 'count'> & Partial<TopicInfo> & { 
 
 function ofFile(file: DataFile | undefined, search: string): Topic[] {
   const topics = readyId(file) ? file!.read!.topics : [];
-  return topics.filter(({ topic }) => topic.toLowerCase().includes(search.toLowerCase())).map((each) => ({ ...each, inFile: true }));
+  return topics
+    .filter(({ topic }) => topic.toLowerCase().includes(search.toLowerCase()))
+    .map((each) => ({ ...each, inFile: true }));
 }
 
 /** The topics with `search` in them: those of the backtest's file, and then the live ones. */
 export function useTopics(search: string, limit: number): { topics?: Topic[]; more: boolean; error?: string } {
   const file = useSource((source) => source.file);
   const { data, error } = usePoll('topics.list', { search, limit: limit + 1 }, 3000);
-  return { topics: data && [...ofFile(file, search), ...data.slice(0, limit)], more: (data?.length ?? 0) > limit, error };
+  return {
+    topics: data && [...ofFile(file, search), ...data.slice(0, limit)],
+    more: (data?.length ?? 0) > limit,
+    error,
+  };
 }
 
 export async function findTopics(search: string): Promise<string[]> {

@@ -17,7 +17,8 @@ function placeStates({ transitions }: AutomatonInfo): Map<string, Point> {
   const columns = new Map<string, number>();
   for (const { from, to } of transitions) {
     for (const state of from) if (!columns.has(state)) columns.set(state, 0);
-    if (!from.includes(to)) columns.set(to, Math.max(columns.get(to) ?? 0, ...from.map((state) => columns.get(state)! + 1)));
+    if (!from.includes(to))
+      columns.set(to, Math.max(columns.get(to) ?? 0, ...from.map((state) => columns.get(state)! + 1)));
   }
   const rows: number[] = [];
   // The accepting state gets the first row of its column.
@@ -35,7 +36,9 @@ function arrowsOf({ transitions }: AutomatonInfo): { from: string; to: string; l
   const arrows = new Map<string, { from: string; to: string; label: string }>();
   for (const { from: sources, to, on, guard } of transitions) {
     for (const [index, from] of sources.entries()) {
-      const words = index ? '' : [on ?? `all of ${sources.join(', ')}`, guard && `if ${guard}`].filter(Boolean).join(' ');
+      const words = index
+        ? ''
+        : [on ?? `all of ${sources.join(', ')}`, guard && `if ${guard}`].filter(Boolean).join(' ');
       const before = arrows.get(`${from} ${to}`)?.label;
       arrows.set(`${from} ${to}`, { from, to, label: before ? `${before} | ${words}` : words });
     }
@@ -54,11 +57,18 @@ function Automaton({ automaton, node }: { automaton: AutomatonInfo; node: NodeIn
   const head = useId();
   const { title, transitions } = automaton;
   const states = placeStates(automaton);
-  const [width, height] = (['x', 'y'] as const).map((axis) => Math.max(...[...states.values()].map((at) => at[axis])) + 2 * RADIUS);
+  const [width, height] = (['x', 'y'] as const).map(
+    (axis) => Math.max(...[...states.values()].map((at) => at[axis])) + 2 * RADIUS,
+  );
   /** Of the keys that the tree lists. */
   function keysAt(state: string): (string | null)[] {
     const inputs = transitions.filter(({ to }) => to === state).map(({ child }) => child);
-    const runs = state === 'rule' ? node?.waitsFor : node?.waiting.filter(({ child }) => (state === 'held' ? child === null : state !== 'accept' && inputs.includes(child ?? '')));
+    const runs =
+      state === 'rule'
+        ? node?.waitsFor
+        : node?.waiting.filter(({ child }) =>
+            state === 'held' ? child === null : state !== 'accept' && inputs.includes(child ?? ''),
+          );
     return [...new Set(runs?.map(({ key }) => key))];
   }
   const loops = arrowsOf(automaton).filter(({ from, to }) => from === to);
@@ -79,7 +89,12 @@ function Automaton({ automaton, node }: { automaton: AutomatonInfo; node: NodeIn
             <g key={`${from} ${to}`}>
               <path d={pathOf(a, b)} className="arrow" markerEnd={`url(#${head})`} />
               {a !== b && (
-                <foreignObject x={a.x + inset} y={Math.max(a.y, b.y) - 49} width={b.x - a.x - inset - RADIUS - 6} height={46}>
+                <foreignObject
+                  x={a.x + inset}
+                  y={Math.max(a.y, b.y) - 49}
+                  width={b.x - a.x - inset - RADIUS - 6}
+                  height={46}
+                >
                   <p title={label}>
                     <span>{label}</span>
                   </p>
@@ -91,7 +106,14 @@ function Automaton({ automaton, node }: { automaton: AutomatonInfo; node: NodeIn
         {[...states].map(([state, { x, y }]) => {
           const keys = keysAt(state);
           const tone = keys.length ? 'wait' : { accept: 'good', dropped: 'bad' }[state];
-          const note = state === 'accept' ? `${node?.occurred ?? 0}×` : keys.length > 1 ? plural(keys.length, 'key') : keys[0] === null ? 'waits' : keys[0];
+          const note =
+            state === 'accept'
+              ? `${node?.occurred ?? 0}×`
+              : keys.length > 1
+                ? plural(keys.length, 'key')
+                : keys[0] === null
+                  ? 'waits'
+                  : keys[0];
           return (
             <g key={state} className="state" data-tone={tone ?? 'plain'} transform={`translate(${x} ${y})`}>
               <circle r={RADIUS} />

@@ -44,10 +44,12 @@ export function Detection(): ReactNode {
       <Empty icon={Radar} title="No subscriptions yet">
         <p>Draw a pattern and switch it on. You then see here what it waits for, and each match.</p>
         <div className="row">
-        <Button icon={Workflow} look="primary" onClick={() => navigate('composer')}>
-          Open the composer
-        </Button>
-        <Button icon={Upload} onClick={pickImports}>Import…</Button>
+          <Button icon={Workflow} look="primary" onClick={() => navigate('composer')}>
+            Open the composer
+          </Button>
+          <Button icon={Upload} onClick={pickImports}>
+            Import…
+          </Button>
         </div>
       </Empty>
     );

@@ -53,8 +53,14 @@ export function SubscriptionList({
         {!found.length && <li className="padded muted small">No subscription has that in it.</li>}
       </ul>
       <div className="row transfer">
-        <Button icon={Upload} onClick={pickImports}>Import…</Button>
-        <Button icon={Download} disabled={!found.length} onClick={() => void exportSubscriptions(found.map(({ id }) => id)).catch(showFailure('Nothing was exported'))}>
+        <Button icon={Upload} onClick={pickImports}>
+          Import…
+        </Button>
+        <Button
+          icon={Download}
+          disabled={!found.length}
+          onClick={() => void exportSubscriptions(found.map(({ id }) => id)).catch(showFailure('Nothing was exported'))}
+        >
           Export {wanted ? 'these' : 'all'}
         </Button>
       </div>

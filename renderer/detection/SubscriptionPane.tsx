@@ -54,7 +54,11 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
         <span className="number">
           <IconButton icon={History} label="Versions" onClick={() => setShowsVersions(true)} />
           <IconButton icon={Download} label={`Export ${id}`} onClick={exportIt} />
-          <IconButton icon={Trash2} label={`Delete ${id}`} onClick={() => void deleteSubscription(id).catch(showFailure(`Cannot delete ${id}`))} />
+          <IconButton
+            icon={Trash2}
+            label={`Delete ${id}`}
+            onClick={() => void deleteSubscription(id).catch(showFailure(`Cannot delete ${id}`))}
+          />
         </span>
       </div>
       {reason && <Callout>{reason}</Callout>}
@@ -97,12 +101,21 @@ export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): 
           <section className="pane waiting-pane" aria-label="Waiting">
             <div className="bar">
               {automata.length ? (
-                <Tabs compact label="What waits" tabs={{ automaton: 'Automaton', waiting: 'Waiting' }} chosen={tab} onChoose={setTab} />
+                <Tabs
+                  compact
+                  label="What waits"
+                  tabs={{ automaton: 'Automaton', waiting: 'Waiting' }}
+                  chosen={tab}
+                  onChoose={setTab}
+                />
               ) : (
                 <h2>Waiting</h2>
               )}
               <span className="grow muted small">
-                {keyed && !key && (keyCount > keys.length ? `the ${keys.length} most recently active of ` : '') + plural(keyCount, 'key')}
+                {keyed &&
+                  !key &&
+                  (keyCount > keys.length ? `the ${keys.length} most recently active of ` : '') +
+                    plural(keyCount, 'key')}
               </span>
               {keyed && (
                 <>
@@ -115,7 +128,11 @@ export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): 
                 </>
               )}
             </div>
-            {automata.length && tab === 'automaton' ? <Automata automata={automata} tree={tree} /> : <WaitingTable tree={tree} now={now} vocabulary={vocabulary} />}
+            {automata.length && tab === 'automaton' ? (
+              <Automata automata={automata} tree={tree} />
+            ) : (
+              <WaitingTable tree={tree} now={now} vocabulary={vocabulary} />
+            )}
           </section>
         </>
       ) : (

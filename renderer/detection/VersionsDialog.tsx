@@ -24,7 +24,10 @@ interface Line {
 /** A line with the words marked in which it differs from its counterpart. */
 function marked(line: string, other: string | undefined): ReactNode {
   const parts = other === undefined ? undefined : diffWordsWithSpace(other, line, EFFORT);
-  return parts?.map(({ added, removed, value }, index) => (added ? <mark key={index}>{value}</mark> : !removed && value)) ?? line;
+  return (
+    parts?.map(({ added, removed, value }, index) => (added ? <mark key={index}>{value}</mark> : !removed && value)) ??
+    line
+  );
 }
 
 function linesOf(before: string, after: string): Line[] {
@@ -60,7 +63,10 @@ export function VersionsDialog({ id, onClose }: { id: string; onClose: () => voi
   const { data: versions = [], error } = usePoll('versions.list', { id }, Infinity);
   const [revision, setRevision] = useState<number>();
   const [against, setAgainst] = useState<'change' | 'rollback'>('change');
-  const index = Math.max(0, versions.findIndex((each) => each.revision === revision));
+  const index = Math.max(
+    0,
+    versions.findIndex((each) => each.revision === revision),
+  );
   const [chosen, current] = [versions[index], versions[0]];
 
   async function rollBack(): Promise<void> {
@@ -79,17 +85,30 @@ export function VersionsDialog({ id, onClose }: { id: string; onClose: () => voi
     </Button>
   );
   return (
-    <Dialog title={`Versions of ${id}`} action={index > 0 ? 'Roll back to this' : undefined} wide extra={edit} onSubmit={index > 0 ? rollBack : undefined} onCancel={onClose}>
+    <Dialog
+      title={`Versions of ${id}`}
+      action={index > 0 ? 'Roll back to this' : undefined}
+      wide
+      extra={edit}
+      onSubmit={index > 0 ? rollBack : undefined}
+      onCancel={onClose}
+    >
       <div className="chooser">
         {chosen && current ? (
           <>
             <ul aria-label="Versions" onKeyDown={chooseWithArrows}>
               {versions.map((version) => (
                 <li key={version.revision}>
-                  <button type="button" data-item aria-current={version === chosen} onClick={() => setRevision(version.revision)}>
+                  <button
+                    type="button"
+                    data-item
+                    aria-current={version === chosen}
+                    onClick={() => setRevision(version.revision)}
+                  >
                     <time className="number">{formatDateTime(version.saved)}</time>
                     <span className="row muted small">
-                      <span className="clip">by {version.owner}</span> {version === current && <Badge tone="good">in force</Badge>}
+                      <span className="clip">by {version.owner}</span>{' '}
+                      {version === current && <Badge tone="good">in force</Badge>}
                     </span>
                   </button>
                 </li>
@@ -97,11 +116,24 @@ export function VersionsDialog({ id, onClose }: { id: string; onClose: () => voi
             </ul>
             <div className="stack tight grow">
               {index > 0 ? (
-                <Tabs compact label="Differences" tabs={{ change: 'What this save changed', rollback: 'What a rollback would change' }} chosen={against} onChoose={setAgainst} />
+                <Tabs
+                  compact
+                  label="Differences"
+                  tabs={{ change: 'What this save changed', rollback: 'What a rollback would change' }}
+                  chosen={against}
+                  onChoose={setAgainst}
+                />
               ) : (
-                <p className="muted small">{versions.length > 1 ? 'What the last save changed' : 'This is the only version. Each save of another text adds one.'}</p>
+                <p className="muted small">
+                  {versions.length > 1
+                    ? 'What the last save changed'
+                    : 'This is the only version. Each save of another text adds one.'}
+                </p>
               )}
-              <Diff before={(index > 0 && against === 'rollback' ? current : (versions[index + 1] ?? chosen)).xml} after={chosen.xml} />
+              <Diff
+                before={(index > 0 && against === 'rollback' ? current : (versions[index + 1] ?? chosen)).xml}
+                after={chosen.xml}
+              />
             </div>
           </>
         ) : (

@@ -25,7 +25,13 @@ function EventData({ data }: { data: Data }): ReactNode {
   );
 }
 
-export function EventCard({ event: { topic, time, data }, children }: { event: MatchEvent; children?: ReactNode }): ReactNode {
+export function EventCard({
+  event: { topic, time, data },
+  children,
+}: {
+  event: MatchEvent;
+  children?: ReactNode;
+}): ReactNode {
   return (
     <div className="stack tight event-card">
       <div className="row small">

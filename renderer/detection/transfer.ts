@@ -25,7 +25,9 @@ export async function exportSubscriptions(ids: string[]): Promise<void> {
 
 async function unpack(file: File): Promise<File[]> {
   if (!/\.zip$/i.test(file.name)) return [file];
-  const tooLarge = new Error(`${file.name} holds more than ${MAX_ZIP_BYTES / 2 ** 20} MiB, or a file too long for a subscription.`);
+  const tooLarge = new Error(
+    `${file.name} holds more than ${MAX_ZIP_BYTES / 2 ** 20} MiB, or a file too long for a subscription.`,
+  );
   if (file.size > MAX_ZIP_BYTES) throw tooLarge;
   const { unzipSync } = await import('fflate');
   let size = 0;
@@ -42,7 +44,8 @@ async function unpack(file: File): Promise<File[]> {
 /** New ones are stored switched off. One that is refused does not keep the others out. */
 export async function importSubscriptions(picked: File[]): Promise<void> {
   const files = (await Promise.all(picked.map(unpack))).flat();
-  if (!files.length || files.length > MAX_FILES) throw new Error(`Give from 1 to ${MAX_FILES} files of XML, or a zip of them.`);
+  if (!files.length || files.length > MAX_FILES)
+    throw new Error(`Give from 1 to ${MAX_FILES} files of XML, or a zip of them.`);
   const refusals: string[] = [];
   const refuse = (file: File) => (error: unknown) => void refusals.push(`${file.name}: ${messageOf(error)}`);
   const found = new Map<string, { text: string; file: File }>();
@@ -61,8 +64,11 @@ export async function importSubscriptions(picked: File[]): Promise<void> {
     action: 'Replace',
   };
   if (taken.length && !(await confirm(question))) return;
-  for (const [id, { text, file }] of found) await change('subscriptions.put', { id, text, paused: taken.includes(id) ? undefined : true }).catch(refuse(file));
+  for (const [id, { text, file }] of found)
+    await change('subscriptions.put', { id, text, paused: taken.includes(id) ? undefined : true }).catch(refuse(file));
   const count = files.length - refusals.length;
-  if (count) toast({ kind: 'done', title: `Imported ${plural(count, 'subscription')}`, text: 'New ones are switched off.' });
-  if (refusals.length) toast({ kind: 'failure', title: `${plural(refusals.length, 'file')} not imported`, text: refusals.join('\n') });
+  if (count)
+    toast({ kind: 'done', title: `Imported ${plural(count, 'subscription')}`, text: 'New ones are switched off.' });
+  if (refusals.length)
+    toast({ kind: 'failure', title: `${plural(refusals.length, 'file')} not imported`, text: refusals.join('\n') });
 }

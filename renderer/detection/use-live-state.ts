@@ -21,10 +21,18 @@ function follow(id: string, key: string, tell: (live: Live) => void): Step {
       const at = performance.now();
       const counts = new Map((data.tree ? nodesOf(data.tree) : []).map((node) => [node.id, node.occurred]));
       const { revision } = data;
-      samples = [...samples.filter((each) => at - each.at < FLOW_SPAN && each.revision === revision), { at, revision, counts }];
+      samples = [
+        ...samples.filter((each) => at - each.at < FLOW_SPAN && each.revision === revision),
+        { at, revision, counts },
+      ];
       const first = samples[0]!;
       const seconds = Math.max(1, (at - first.at) / 1000);
-      tell({ data, flow: new Map([...counts].map(([node, count]) => [node, Math.max(0, count - first.counts.get(node)!) / seconds])) });
+      tell({
+        data,
+        flow: new Map(
+          [...counts].map(([node, count]) => [node, Math.max(0, count - first.counts.get(node)!) / seconds]),
+        ),
+      });
     } catch (thrown) {
       const error = failureOf(thrown, signal);
       if (error) tell({ error });
@@ -34,6 +42,9 @@ function follow(id: string, key: string, tell: (live: Live) => void): Step {
 
 export function useLiveState(id: string, key: string): Live {
   const [live, setLive] = useState<Live>({});
-  useRepeat(useMemo(() => follow(id, key, setLive), [id, key]), INTERVAL);
+  useRepeat(
+    useMemo(() => follow(id, key, setLive), [id, key]),
+    INTERVAL,
+  );
   return live;
 }

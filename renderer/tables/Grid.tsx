@@ -25,11 +25,18 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
   const shown = useMemo(() => {
     const wanted = search.trim().toLowerCase();
     const all = [...rows.keys()];
-    return wanted ? all.filter((at) => at === typingIn || rows[at]!.some((cell) => cell.toLowerCase().includes(wanted))) : all;
+    return wanted
+      ? all.filter((at) => at === typingIn || rows[at]!.some((cell) => cell.toLowerCase().includes(wanted)))
+      : all;
   }, [rows, search, typingIn]);
   const frame = useRef<HTMLDivElement>(null);
   // eslint-disable-next-line react-hooks/incompatible-library -- None of its results is memoised.
-  const list = useVirtualizer({ count: shown.length, getScrollElement: () => frame.current, estimateSize: () => ROW_HEIGHT, overscan: 6 });
+  const list = useVirtualizer({
+    count: shown.length,
+    getScrollElement: () => frame.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 6,
+  });
   const items = list.getVirtualItems();
 
   /** A row that was just added, or is far away, takes a frame or two to be there. */
@@ -57,7 +64,8 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
     if (!/[\t\n]/.test(text)) return;
     event.preventDefault();
     setSearch('');
-    const read = (quote: boolean): string[][] => parse(text, { delimiter: '\t', relax_column_count: true, relax_quotes: true, quote });
+    const read = (quote: boolean): string[][] =>
+      parse(text, { delimiter: '\t', relax_column_count: true, relax_quotes: true, quote });
     let block: string[][];
     try {
       block = read(true);
@@ -70,7 +78,11 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
   return (
     <>
       <div className="bar tools">
-        <SearchBox label="Search the rows" value={search} onText={(text) => (setSearch(text), setTypingIn(undefined))} />
+        <SearchBox
+          label="Search the rows"
+          value={search}
+          onText={(text) => (setSearch(text), setTypingIn(undefined))}
+        />
         <span className="muted small number grow" role="status">
           {search.trim() && `${shown.length.toLocaleString('en')} of `}
           {plural(rows.length, 'row')}
@@ -83,7 +95,12 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
         </Button>
       </div>
       <div ref={frame} className="scroll cells">
-        <table className="table" aria-label="Rows" aria-rowcount={shown.length + 1} style={{ minWidth: columns.length * COLUMN_WIDTH + 110 }}>
+        <table
+          className="table"
+          aria-label="Rows"
+          aria-rowcount={shown.length + 1}
+          style={{ minWidth: columns.length * COLUMN_WIDTH + 110 }}
+        >
           <thead>
             <tr>
               <th className="row-number">Row</th>
@@ -97,7 +114,11 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
                       onChange={({ target }) => onChange({ columns: columns.with(column, target.value), rows })}
                     />
                     {column ? (
-                      <IconButton icon={X} label={`Remove the column ${name}`} onClick={() => onChange(removeColumn(table, column))} />
+                      <IconButton
+                        icon={X}
+                        label={`Remove the column ${name}`}
+                        onClick={() => onChange(removeColumn(table, column))}
+                      />
                     ) : (
                       <span className="badge row" data-tone="accent">
                         <KeyRound /> key
@@ -127,14 +148,21 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
                         data-cell={`${place} ${column}`}
                         spellCheck={false}
                         value={cell}
-                        onChange={({ target }) => (setTypingIn(row), onChange(setCells(table, row, column, [[target.value]])))}
+                        onChange={({ target }) => (
+                          setTypingIn(row),
+                          onChange(setCells(table, row, column, [[target.value]]))
+                        )}
                         onKeyDown={(event) => onKeyDown(event, place, column)}
                         onPaste={(event) => onPaste(event, row, column)}
                       />
                     </td>
                   ))}
                   <td>
-                    <IconButton icon={Trash2} label={`Remove row ${row + 1}`} onClick={() => onChange({ columns, rows: rows.toSpliced(row, 1) })} />
+                    <IconButton
+                      icon={Trash2}
+                      label={`Remove row ${row + 1}`}
+                      onClick={() => onChange({ columns, rows: rows.toSpliced(row, 1) })}
+                    />
                   </td>
                 </tr>
               );
@@ -142,7 +170,11 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
             <tr aria-hidden style={{ height: list.getTotalSize() - (items.at(-1)?.end ?? 0) }} />
           </tbody>
         </table>
-        {!shown.length && <p className="padded muted">{rows.length ? 'No row has that in it.' : 'No rows yet. Add one, or import a file.'}</p>}
+        {!shown.length && (
+          <p className="padded muted">
+            {rows.length ? 'No row has that in it.' : 'No rows yet. Add one, or import a file.'}
+          </p>
+        )}
       </div>
     </>
   );

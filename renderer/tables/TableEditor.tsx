@@ -54,13 +54,16 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
   const take = (file: File): void => void importTable(name, file);
   const readAgain = (choices: FileChoices): void => void importTable(name, imported!.file, choices);
   const pick = (): void => pickFiles(([file]) => take(file));
-  const exportIt = (): void => table && downloadCsv(`${name}.csv`, [table.columns, ...table.rows.map((row) => row.map(asCell))]);
+  const exportIt = (): void =>
+    table && downloadCsv(`${name}.csv`, [table.columns, ...table.rows.map((row) => row.map(asCell))]);
   useCommands([
     { id: 'tables.save', title: `Save ${name}`, shortcut: 'Ctrl+S', run: save },
     { id: 'tables.import', title: `Import a file into ${name}…`, run: pick },
     { id: 'tables.export', title: `Export ${name} as CSV`, run: exportIt },
   ]);
-  const usage = table && `lookup('${name}', ${printName(table.columns[0]!)}, ${printLiteral(table.columns[1] ?? table.columns[0]!)})`;
+  const usage =
+    table &&
+    `lookup('${name}', ${printName(table.columns[0]!)}, ${printLiteral(table.columns[1] ?? table.columns[0]!)})`;
   return (
     <section
       className="pane grow table-editor"
@@ -73,14 +76,21 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
         <h1 className="clip">{name}</h1>
         {unsaved && <Badge tone="wait">not saved</Badge>}
         <span className="grow" />
-        {imported && <IconButton icon={SlidersHorizontal} label="How the file is read" onClick={() => setChoosing(true)} />}
+        {imported && (
+          <IconButton icon={SlidersHorizontal} label="How the file is read" onClick={() => setChoosing(true)} />
+        )}
         <Button icon={Upload} onClick={pick}>
           Import…
         </Button>
         <Button icon={Download} disabled={!table} onClick={exportIt}>
           Export CSV
         </Button>
-        <IconButton icon={Trash2} label={`Delete ${name}`} disabled={!isStored} onClick={() => void remove().catch(showFailure(`Cannot delete ${name}`))} />
+        <IconButton
+          icon={Trash2}
+          label={`Delete ${name}`}
+          disabled={!isStored}
+          onClick={() => void remove().catch(showFailure(`Cannot delete ${name}`))}
+        />
         <Button disabled={!unsaved} onClick={discard}>
           Discard changes
         </Button>
@@ -95,13 +105,18 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
       )}
       {table && !!imported?.remarks?.length && (
         <Callout tone="wait">
-          {imported.remarks[0]} {imported.remarks.length > 1 && `And ${plural(imported.remarks.length - 1, 'more remark')}.`}
+          {imported.remarks[0]}{' '}
+          {imported.remarks.length > 1 && `And ${plural(imported.remarks.length - 1, 'more remark')}.`}
         </Callout>
       )}
       {imported?.question ? (
         <Question question={imported.question} choices={imported.choices} onChoose={readAgain} />
       ) : table ? (
-        <Grid table={table} faulty={fault?.row} onChange={(next) => setUnsaved(name, { ...(unsaved ?? { base: stored }), table: next })} />
+        <Grid
+          table={table}
+          faulty={fault?.row}
+          onChange={(next) => setUnsaved(name, { ...(unsaved ?? { base: stored }), table: next })}
+        />
       ) : (
         <Pending what={imported?.file.name ?? name} error={imported ? imported.error : error} />
       )}
@@ -121,7 +136,14 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
         </div>
       )}
       {choosing && imported && (
-        <ChoicesDialog name={imported.file.name} remarks={imported.remarks ?? []} offered={CHOICES} choices={imported.choices} onChoose={readAgain} onClose={() => setChoosing(false)} />
+        <ChoicesDialog
+          name={imported.file.name}
+          remarks={imported.remarks ?? []}
+          offered={CHOICES}
+          choices={imported.choices}
+          onChoose={readAgain}
+          onClose={() => setChoosing(false)}
+        />
       )}
     </section>
   );

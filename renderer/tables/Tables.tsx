@@ -28,7 +28,14 @@ function NewTable({ taken, onClose }: { taken: string[]; onClose: () => void }):
   return (
     <Dialog title="New lookup table" action="Create" onSubmit={create} onCancel={onClose}>
       <Field label="Name" hint="Conditions read the table by this name">
-        {(control) => <input {...control} placeholder="e.g. limits" value={name} onChange={({ target }) => setName(target.value.trim())} />}
+        {(control) => (
+          <input
+            {...control}
+            placeholder="e.g. limits"
+            value={name}
+            onChange={({ target }) => setName(target.value.trim())}
+          />
+        )}
       </Field>
     </Dialog>
   );
@@ -61,7 +68,8 @@ export function Tables(): ReactNode {
       <div className="pane grow" data-drop-hint="Drop a file to make a table of it" {...drop}>
         <Empty icon={Table2} title="No lookup tables yet">
           <p>
-            A table holds what conditions need to know, such as a limit for each device. They read it with <code>lookup('limits', device, 'max')</code>.
+            A table holds what conditions need to know, such as a limit for each device. They read it with{' '}
+            <code>lookup('limits', device, 'max')</code>.
           </p>
           <div className="row">
             <Button icon={Plus} look="primary" onClick={() => setCreating(true)}>
@@ -93,7 +101,9 @@ export function Tables(): ReactNode {
                   <strong className="clip">{name}</strong>
                   <span className="row muted small number">
                     {unsaved.has(name) && <Badge tone="wait">not saved</Badge>}
-                    <span className="clip">{info && `${plural(info.rowCount, 'row')} · ${plural(info.columns.length, 'column')}`}</span>
+                    <span className="clip">
+                      {info && `${plural(info.rowCount, 'row')} · ${plural(info.columns.length, 'column')}`}
+                    </span>
                   </span>
                 </a>
               </li>

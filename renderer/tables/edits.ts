@@ -28,18 +28,23 @@ export function setCells(original: Table, top: number, left: number, block: stri
   return { ...table, rows };
 }
 
-export const withoutBlankRows = (table: Table): Table => ({ ...table, rows: table.rows.filter((row) => row.some(Boolean)) });
+export const withoutBlankRows = (table: Table): Table => ({
+  ...table,
+  rows: table.rows.filter((row) => row.some(Boolean)),
+});
 
 /** The first thing that keeps the table from being saved, and in which row. */
 export function faultOf({ columns, rows }: Table): { text: string; row?: number } | undefined {
   if (columns.some((name) => !name.trim())) return { text: 'A column has no name. Give it one.' };
-  if (new Set(columns.map((name) => name.toLowerCase())).size < columns.length) return { text: 'Two columns have the same name. Rename one.' };
+  if (new Set(columns.map((name) => name.toLowerCase())).size < columns.length)
+    return { text: 'Two columns have the same name. Rename one.' };
   const seen = new Map<string, number>();
   for (const [row, cells] of rows.entries()) {
     const key = cells[0]!;
     if (!cells.some(Boolean)) continue;
     if (!key) return { text: `Row ${row + 1} has no key. Fill in its first cell.`, row };
-    if (seen.has(key)) return { text: `Rows ${seen.get(key)! + 1} and ${row + 1} both have the key ${quote(key)}. Change one.`, row };
+    if (seen.has(key))
+      return { text: `Rows ${seen.get(key)! + 1} and ${row + 1} both have the key ${quote(key)}. Change one.`, row };
     seen.set(key, row);
   }
   return undefined;

@@ -42,7 +42,8 @@ const MAX_BYTES = 15 * 2 ** 20;
 export async function saveTable(name: string, unsaved: Unsaved): Promise<void> {
   const table = withoutBlankRows(unsaved.table!);
   const changes = unsaved.base && changesOf(unsaved.base, table);
-  if (new Blob([JSON.stringify(changes ?? table)]).size > MAX_BYTES) throw new Error(`More than ${MAX_BYTES / 2 ** 20} MiB cannot be saved at once. Split the table.`);
+  if (new Blob([JSON.stringify(changes ?? table)]).size > MAX_BYTES)
+    throw new Error(`More than ${MAX_BYTES / 2 ** 20} MiB cannot be saved at once. Split the table.`);
   await (changes ? change('tables.edit', { name, ...changes }) : change('tables.put', { name, ...table }));
   if (useUnsaved.getState().get(name) === unsaved) setUnsaved(name, undefined);
 }

@@ -43,34 +43,57 @@ function SourceChoice({ file }: { file: DataFile | undefined }): ReactNode {
         <IconButton icon={X} label="Go back to history" onClick={tryOnHistory} />
       </span>
       <IconButton icon={FileUp} label="Open a file…" onClick={openFile} />
-      {!madeUp && <IconButton icon={SlidersHorizontal} label="How the file is read" onClick={() => setChoosing(true)} />}
+      {!madeUp && (
+        <IconButton icon={SlidersHorizontal} label="How the file is read" onClick={() => setChoosing(true)} />
+      )}
       {remarks.length > 0 && (
-        <button type="button" className="badge" data-tone={read?.leftOut ? 'bad' : 'wait'} onClick={() => setChoosing(true)}>
+        <button
+          type="button"
+          className="badge"
+          data-tone={read?.leftOut ? 'bad' : 'wait'}
+          onClick={() => setChoosing(true)}
+        >
           {read?.leftOut ? `${plural(read.leftOut, 'record')} left out` : plural(remarks.length, 'remark')}
         </button>
       )}
-      {choosing && <ChoicesDialog {...{ name, remarks, choices }} onChoose={readAgain} onClose={() => setChoosing(false)} />}
+      {choosing && (
+        <ChoicesDialog {...{ name, remarks, choices }} onChoose={readAgain} onClose={() => setChoosing(false)} />
+      )}
     </>
   );
 }
 
-function MatchList({ result, backtest: { position, goTo, fresh } }: { result: BacktestResult; backtest: Backtest }): ReactNode {
+function MatchList({
+  result,
+  backtest: { position, goTo, fresh },
+}: {
+  result: BacktestResult;
+  backtest: Backtest;
+}): ReactNode {
   const [most, setMost] = useState(LISTED_AT_FIRST);
   const { matches, counters } = result;
   const chosen = position && 'match' in position ? position.match : undefined;
   const listed = matches.toReversed().filter(({ id }, index) => index < most || id === chosen);
-  if (!matches.length) return <p className="found padded muted small">Nothing matches. Step through the events to see why not.</p>;
+  if (!matches.length)
+    return <p className="found padded muted small">Nothing matches. Step through the events to see why not.</p>;
   return (
     <ul className="found" aria-label="Matches of the backtest" onKeyDown={chooseWithArrows}>
       {listed.map(({ id, time, key, cleared, fields, eventCount, step }, index) => (
         <li key={index}>
-          <button type="button" data-item aria-current={id === chosen} onClick={() => fresh && goTo({ step, match: id })}>
+          <button
+            type="button"
+            data-item
+            aria-current={id === chosen}
+            onClick={() => fresh && goTo({ step, match: id })}
+          >
             <span className="row">
               <time className="number grow">{formatDateTime(time)}</time>
               {cleared && <Badge>cleared</Badge>}
               {key !== null && <Badge tone="good">{key}</Badge>}
             </span>
-            <span className="clip muted">{fields === '{}' ? plural(eventCount, 'event') : <Preview text={fields} />}</span>
+            <span className="clip muted">
+              {fields === '{}' ? plural(eventCount, 'event') : <Preview text={fields} />}
+            </span>
           </button>
         </li>
       ))}
@@ -89,14 +112,16 @@ function MatchList({ result, backtest: { position, goTo, fresh } }: { result: Ba
 
 function Outcome({ backtest, file, sound }: Props & { file: DataFile | undefined }): ReactNode {
   const { data: result, error, fresh, step, goTo } = backtest;
-  if (file?.read?.question) return <Question question={file.read.question} choices={file.choices} onChoose={readAgain} />;
-  if (file && !file.read) return file.error ? <Pending what={file.name} error={file.error} /> : <Loading what={`Reading ${file.name}`} />;
+  if (file?.read?.question)
+    return <Question question={file.read.question} choices={file.choices} onChoose={readAgain} />;
+  if (file && !file.read)
+    return file.error ? <Pending what={file.name} error={file.error} /> : <Loading what={`Reading ${file.name}`} />;
   if (!sound) {
     return (
       <Empty icon={FlaskConical} title="Tried as you draw">
         <p>
-          Once the pattern is complete, its matches in {file ? file.name : 'history'} show here. You can also drop a CSV,
-          JSON, XML or xlsx file.
+          Once the pattern is complete, its matches in {file ? file.name : 'history'} show here. You can also drop a
+          CSV, JSON, XML or xlsx file.
         </p>
       </Empty>
     );
@@ -161,7 +186,11 @@ export function BacktestPanel({ backtest, sound }: Props): ReactNode {
               )}
             </span>
             {!!result?.timeline.plottable.length && (
-              <select aria-label="What the timeline shows" value={result.timeline.plot} onChange={({ target }) => setPlot(target.value)}>
+              <select
+                aria-label="What the timeline shows"
+                value={result.timeline.plot}
+                onChange={({ target }) => setPlot(target.value)}
+              >
                 <option value="">Events</option>
                 {result.timeline.plottable.map((name) => (
                   <option key={name}>{name}</option>
@@ -169,7 +198,12 @@ export function BacktestPanel({ backtest, sound }: Props): ReactNode {
               </select>
             )}
             <IconButton icon={RefreshCw} label="Run the backtest again" disabled={!sound} onClick={runAgain} />
-            <Button id="step-through" icon={Footprints} aria-disabled={!canStep} onClick={() => canStep && goTo({ step: 0 })}>
+            <Button
+              id="step-through"
+              icon={Footprints}
+              aria-disabled={!canStep}
+              onClick={() => canStep && goTo({ step: 0 })}
+            >
               Step through
             </Button>
           </>

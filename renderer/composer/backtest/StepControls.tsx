@@ -36,7 +36,11 @@ export function StepControls({ result, backtest }: { result: BacktestResult; bac
   return (
     <div className="row grow" role="group" aria-label="Stepping" onKeyDown={({ key }) => key === 'Escape' && leave()}>
       <span className="number">
-        <IconButton icon={ChevronsLeft} label="Previous match" {...toMatch(matches.findLast((each) => each.step < step))} />
+        <IconButton
+          icon={ChevronsLeft}
+          label="Previous match"
+          {...toMatch(matches.findLast((each) => each.step < step))}
+        />
         <IconButton icon={ChevronLeft} label="Previous event" {...toStep(step - 1)} />
         <IconButton icon={plays ? Pause : Play} label={plays ? 'Pause' : 'Play'} onClick={() => setPlaying(!plays)} />
         <IconButton icon={ChevronRight} label="Next event" {...toStep(step + 1)} />

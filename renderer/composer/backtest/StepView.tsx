@@ -52,7 +52,10 @@ export function StepPane({ backtest }: { backtest: Backtest }): ReactNode {
   return (
     <div className="scroll padded stack" tabIndex={0} role="group" aria-label="What happened">
       {(chosen ? [chosen] : matches).map((match, index) => (
-        <Section key={index} title={`${match.cleared ? 'Cleared' : 'Match'}${match.key === null ? '' : ` for ${match.key}`}`}>
+        <Section
+          key={index}
+          title={`${match.cleared ? 'Cleared' : 'Match'}${match.key === null ? '' : ` for ${match.key}`}`}
+        >
           <MatchFields fields={match.fields} />
           {chosen ? (
             <PlaceItems places={match.places} />
@@ -63,7 +66,11 @@ export function StepPane({ backtest }: { backtest: Backtest }): ReactNode {
       ))}
       {!chosen && (
         <>
-          {event ? <EventCard event={event} /> : <p>After the last event, the clock runs on to {formatDateTime(now)}.</p>}
+          {event ? (
+            <EventCard event={event} />
+          ) : (
+            <p>After the last event, the clock runs on to {formatDateTime(now)}.</p>
+          )}
           {own.length > 0 && (
             <Section title="What becomes of it">
               <ul className="stack steps">

@@ -38,7 +38,9 @@ function dataOf({ plot, series, from, to }: Shown): uPlot.AlignedData {
 function optionsOf({ plot, series }: Shown, dense: boolean): Omit<uPlot.Options, 'width' | 'height'> {
   const axis = { stroke: colourOf('muted'), font: FONT, ticks: { show: false }, gap: 4 };
   const grid = { stroke: colourOf('line'), width: 1 };
-  const names = series.map(({ name }) => (name.length > LONGEST_LANE_NAME ? `…${name.slice(1 - LONGEST_LANE_NAME)}` : name));
+  const names = series.map(({ name }) =>
+    name.length > LONGEST_LANE_NAME ? `…${name.slice(1 - LONGEST_LANE_NAME)}` : name,
+  );
   const lanes = {
     size: 14 + 6.2 * Math.max(...names.map(({ length }) => length)),
     splits: () => names.map((_, lane) => -lane).reverse(),
@@ -114,7 +116,10 @@ export default function Timeline({ timeline, now, onPick }: Props): ReactNode {
 
   useEffect(() => {
     const element = frame.current!;
-    const size = (): { width: number; height: number } => ({ width: element.clientWidth, height: element.clientHeight });
+    const size = (): { width: number; height: number } => ({
+      width: element.clientWidth,
+      height: element.clientHeight,
+    });
     const data = dataOf(timeline);
     const setSelect = ({ select: { left, width } }: uPlot): void => {
       if (width) zoom.current = { min: made.posToVal(left, 'x'), max: made.posToVal(left + width, 'x') };
@@ -123,7 +128,8 @@ export default function Timeline({ timeline, now, onPick }: Props): ReactNode {
     const made = new uPlot({ ...optionsOf(timeline, data[0].length > FEW_POINTS), ...size(), hooks }, data, element);
     chart.current = made;
     // A zoom outlasts the next edit, so that one stretch can be worked on.
-    if (zoom.current && zoom.current.max > timeline.from && zoom.current.min < timeline.to) made.setScale('x', zoom.current);
+    if (zoom.current && zoom.current.max > timeline.from && zoom.current.min < timeline.to)
+      made.setScale('x', zoom.current);
     made.over.addEventListener('click', ({ detail }) => detail === 1 && pick(made));
     made.over.addEventListener('dblclick', () => (zoom.current = null));
     const observer = new ResizeObserver(() => made.setSize(size()));

@@ -49,7 +49,10 @@ async function read({ name, madeUp, choices, id }: DataFile): Promise<void> {
   }
 }
 
-export function tryOnFile(bytes: File, { madeUp, whenRead }: Pick<DataFile, 'madeUp'> & Omit<NonNullable<typeof opened>, 'bytes'> = {}): void {
+export function tryOnFile(
+  bytes: File,
+  { madeUp, whenRead }: Pick<DataFile, 'madeUp'> & Omit<NonNullable<typeof opened>, 'bytes'> = {},
+): void {
   opened = { bytes, whenRead };
   void read({ name: bytes.name, madeUp, choices: {} });
 }

@@ -71,7 +71,12 @@ function followSelection(view: editor.IStandaloneCodeEditor): () => void {
     const start = document && selected && document.spans.get(elementAt(document.root, selected)!)?.name.start;
     if (start === undefined) return marks.clear();
     const { lineNumber } = view.getModel()!.getPositionAt(start);
-    marks.set([{ range: new Range(lineNumber, 1, lineNumber, 1), options: { isWholeLine: true, linesDecorationsClassName: 'chosen-line' } }]);
+    marks.set([
+      {
+        range: new Range(lineNumber, 1, lineNumber, 1),
+        options: { isWholeLine: true, linesDecorationsClassName: 'chosen-line' },
+      },
+    ]);
     if (!view.hasTextFocus()) view.revealLineInCenterIfOutsideViewport(lineNumber);
   }
   mark();

@@ -6,7 +6,8 @@ const vocabulary = { tags: CORE_TAGS, eventAttributes: [], modes: [{ name: 'push
 const FIELDS = { 'plant/temp': [{ name: 'celsius', type: 'number' }], door: [{ name: 'open', type: 'boolean' }] };
 const known = {
   topics: async (search) => Object.keys(FIELDS).filter((topic) => topic.includes(search)),
-  fields: async (filter = '#') => Object.entries(FIELDS).flatMap(([topic, own]) => (topicMatches(filter, topic) ? own : [])),
+  fields: async (filter = '#') =>
+    Object.entries(FIELDS).flatMap(([topic, own]) => (topicMatches(filter, topic) ? own : [])),
 };
 
 it.each([

@@ -102,7 +102,9 @@ export async function complete(before: string, vocabulary: Vocabulary, known: Kn
   const [, attribute, value] = /^\s*([\w-]+)\s*=\s*["']([^]*)$/.exec(unfinished) ?? [];
   if (value !== undefined) {
     const spec = specs.find((each) => each.name === attribute);
-    return spec ? valueCompletions(spec, choicesOf(tag.name, spec, vocabulary), value, given.get('topic'), known) : NONE;
+    return spec
+      ? valueCompletions(spec, choicesOf(tag.name, spec, vocabulary), value, given.get('topic'), known)
+      : NONE;
   }
   if (!/^\s+[\w-]*$/.test(unfinished) || /["']$/.test(rest)) return NONE;
   const items = specs

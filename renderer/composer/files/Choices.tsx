@@ -93,7 +93,8 @@ export function ChoicesDialog({ name, remarks, offered, choices, onChoose, onClo
           const { label, usual, answers } = CHOICES[choice];
           const bound = {
             value: chosen[choice] ?? '',
-            onChange: ({ target }: { target: { value: string } }) => setChosen(withChoice(chosen, choice, target.value)),
+            onChange: ({ target }: { target: { value: string } }) =>
+              setChosen(withChoice(chosen, choice, target.value)),
           };
           return (
             <Field key={choice} label={label}>
@@ -108,7 +109,12 @@ export function ChoicesDialog({ name, remarks, offered, choices, onChoose, onClo
                     ))}
                   </select>
                 ) : (
-                  <input {...control} {...bound} placeholder={usual} {...(choice === 'headerLine' && { type: 'number', min: 1 })} />
+                  <input
+                    {...control}
+                    {...bound}
+                    placeholder={usual}
+                    {...(choice === 'headerLine' && { type: 'number', min: 1 })}
+                  />
                 )
               }
             </Field>

@@ -18,7 +18,9 @@ function base64Of(part: Blob): Promise<string> {
 /** Gives the id under which the broker holds it. */
 export async function upload(file: File): Promise<string> {
   if (file.size > MAX_FILE_BYTES)
-    throw new Error(`${file.name} has more than ${MAX_FILE_BYTES / 2 ** 20} MiB, which is the limit. Take a part of it.`);
+    throw new Error(
+      `${file.name} has more than ${MAX_FILE_BYTES / 2 ** 20} MiB, which is the limit. Take a part of it.`,
+    );
   let id: string | undefined;
   for (let at = 0; id === undefined || at < file.size; at += PART) {
     const base64 = await base64Of(file.slice(at, at + PART));
@@ -31,7 +33,10 @@ export async function readText(file: File): Promise<string> {
   return (await call('files.text', { id: await upload(file) })).text;
 }
 
-export function pickFiles(onFiles: (files: [File, ...File[]]) => void, options: { accept?: string; multiple?: boolean } = {}): void {
+export function pickFiles(
+  onFiles: (files: [File, ...File[]]) => void,
+  options: { accept?: string; multiple?: boolean } = {},
+): void {
   const input = Object.assign(document.createElement('input'), { type: 'file', ...options });
   input.onchange = () => input.files?.length && onFiles([...input.files] as [File]);
   input.click();

@@ -1,5 +1,11 @@
 import { useId, type ReactNode } from 'react';
-import { attributesOf, findTag, type AttributeSpec, type Element, type Vocabulary } from '../../../broker/language/index.ts';
+import {
+  attributesOf,
+  findTag,
+  type AttributeSpec,
+  type Element,
+  type Vocabulary,
+} from '../../../broker/language/index.ts';
 import { Field } from '../../ui/controls.tsx';
 import { choicesOf } from '../choices.ts';
 import { useSurroundings } from '../context.ts';
@@ -27,7 +33,8 @@ function specsOf({ tag }: Element, vocabulary: Vocabulary): AttributeSpec[] {
   return spec ? attributesOf(spec, vocabulary) : [];
 }
 
-const optionsOf = (values: string[]): ReactNode => [...new Set(values)].map((value) => <option key={value} value={value} />);
+const optionsOf = (values: string[]): ReactNode =>
+  [...new Set(values)].map((value) => <option key={value} value={value} />);
 
 function TopicOptions({ typed }: { typed: string }): ReactNode {
   return optionsOf(useTopics(typed, MAX_SUGGESTIONS).topics?.map(({ topic }) => topic) ?? []);
@@ -45,12 +52,18 @@ function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSp
   const value = node.attributes[name] ?? '';
   const choices = choicesOf(node.tag, spec, vocabulary);
   const own = problems.filter((problem) => problem.attribute === name && samePath(problem.path, path));
-  const onText = (text: string): void => editTree((root) => setAttribute(root, path, name, text), `${path.join()} ${name}`);
+  const onText = (text: string): void =>
+    editTree((root) => setAttribute(root, path, name, text), `${path.join()} ${name}`);
   const bound = { value, onChange: ({ target }: { target: { value: string } }) => onText(target.value) };
   const suggestions = suggestionsFor(spec, reach);
   const example = spec.example && `e.g. ${spec.example}`;
   return (
-    <Field label={labelOf(name)} hint={own[0]?.message ?? spec.summary} error={own.find(isError)?.message} wide={LONG_TYPES.includes(type)}>
+    <Field
+      label={labelOf(name)}
+      hint={own[0]?.message ?? spec.summary}
+      error={own.find(isError)?.message}
+      wide={LONG_TYPES.includes(type)}
+    >
       {(control) =>
         choices ? (
           <select {...control} {...bound}>
@@ -66,13 +79,17 @@ function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSp
               {...control}
               {...bound}
               className="mono"
-              placeholder={spec.default ?? (type === 'condition' ? `or type it${example ? `, ${example}` : ''}` : example)}
+              placeholder={
+                spec.default ?? (type === 'condition' ? `or type it${example ? `, ${example}` : ''}` : example)
+              }
               list={type === 'topic-filter' || suggestions.length ? listId : undefined}
               aria-required={spec.required}
               autoComplete="off"
               spellCheck={false}
             />
-            <datalist id={listId}>{type === 'topic-filter' ? <TopicOptions typed={value} /> : optionsOf(suggestions)}</datalist>
+            <datalist id={listId}>
+              {type === 'topic-filter' ? <TopicOptions typed={value} /> : optionsOf(suggestions)}
+            </datalist>
           </>
         )
       }
@@ -83,7 +100,11 @@ function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSp
 /** A control for each attribute that the element's tag takes. The subscription's name has its own, in the toolbar. */
 export function AttributeForm({ node, path }: Props): ReactNode {
   const { vocabulary, fields } = useSurroundings();
-  const reach = reachAt(useDraft((draft) => draft.root), path, fields);
+  const reach = reachAt(
+    useDraft((draft) => draft.root),
+    path,
+    fields,
+  );
   return (
     <div className="attribute-form">
       {specsOf(node, vocabulary)

@@ -23,7 +23,8 @@ function RowForm({ row, reach, list, onChange }: RowProps): ReactNode {
   const known = reach.fields.find(({ name }) => name === field);
   const samples = known && test && takesValue(test) ? samplesOf(known, reach).slice(0, MAX_SAMPLES) : [];
   const plain = { className: 'mono', autoComplete: 'off', spellCheck: false };
-  const take = (sample: string): void => onChange({ ...row, value: test?.endsWith('IN') && value ? `${value}, ${sample}` : sample });
+  const take = (sample: string): void =>
+    onChange({ ...row, value: test?.endsWith('IN') && value ? `${value}, ${sample}` : sample });
   return (
     <>
       <div className="test row">
@@ -36,7 +37,11 @@ function RowForm({ row, reach, list, onChange }: RowProps): ReactNode {
           onChange={({ target }) => onChange({ ...row, field: target.value })}
         />
         {test && (
-          <select aria-label="Test" value={test} onChange={({ target }) => onChange({ ...row, test: target.value as Test })}>
+          <select
+            aria-label="Test"
+            value={test}
+            onChange={({ target }) => onChange({ ...row, test: target.value as Test })}
+          >
             {Object.entries(TESTS).map(([name, words]) => (
               <option key={name} value={name}>
                 {words}
@@ -45,7 +50,13 @@ function RowForm({ row, reach, list, onChange }: RowProps): ReactNode {
           </select>
         )}
         {test && takesValue(test) && (
-          <input {...plain} aria-label="Value" placeholder="value" value={value} onChange={({ target }) => onChange({ ...row, value: target.value })} />
+          <input
+            {...plain}
+            aria-label="Value"
+            placeholder="value"
+            value={value}
+            onChange={({ target }) => onChange({ ...row, value: target.value })}
+          />
         )}
         <IconButton icon={X} label={`Remove the test of ${field || 'nothing'}`} onClick={() => onChange()} />
       </div>
@@ -63,7 +74,17 @@ function RowForm({ row, reach, list, onChange }: RowProps): ReactNode {
 }
 
 /** Builds a condition from the fields and values that have been seen. The text beside it can be typed just as well. */
-export function ConditionBuilder({ label, text, reach, onText }: { label: string; text: string; reach: Reach; onText: (text: string) => void }): ReactNode {
+export function ConditionBuilder({
+  label,
+  text,
+  reach,
+  onText,
+}: {
+  label: string;
+  text: string;
+  reach: Reach;
+  onText: (text: string) => void;
+}): ReactNode {
   const list = useId();
   // A row that is half filled in has no text yet, so the rows are kept for as long as the text is their own.
   const [edited, setEdited] = useState<Rows & { text: string }>();
@@ -80,17 +101,34 @@ export function ConditionBuilder({ label, text, reach, onText }: { label: string
   return (
     <div className="builder stack tight" role="group" aria-label={`Tests of ${label}`}>
       {rows.length > 1 && (
-        <Tabs compact label="How the tests combine" tabs={{ AND: 'All hold', OR: 'Any holds' }} chosen={join} onChoose={(chosen) => change({ join: chosen })} />
+        <Tabs
+          compact
+          label="How the tests combine"
+          tabs={{ AND: 'All hold', OR: 'Any holds' }}
+          chosen={join}
+          onChoose={(chosen) => change({ join: chosen })}
+        />
       )}
       {rows.map((row, index) => (
-        <RowForm key={index} {...{ row, reach, list }} onChange={(next) => change({ rows: next ? rows.with(index, next) : rows.toSpliced(index, 1) })} />
+        <RowForm
+          key={index}
+          {...{ row, reach, list }}
+          onChange={(next) => change({ rows: next ? rows.with(index, next) : rows.toSpliced(index, 1) })}
+        />
       ))}
       <div className="chips">
         {reach.fields
           .filter(({ name }) => !UNLIKELY.test(name))
           .slice(0, MAX_CHIPS)
           .map((field) => (
-            <button key={field.name} type="button" className="chip" aria-label={`Test ${field.name}`} title={field.type} onClick={() => add(firstRow(field, reach))}>
+            <button
+              key={field.name}
+              type="button"
+              className="chip"
+              aria-label={`Test ${field.name}`}
+              title={field.type}
+              onClick={() => add(firstRow(field, reach))}
+            >
               <Plus />
               <span className="clip">{field.name}</span>
             </button>

@@ -43,7 +43,13 @@ function Problems({ onShow }: { onShow: (problem: Problem) => void }): ReactNode
         </p>
       )}
       {problems.map((problem, index) => (
-        <button key={index} type="button" className="problem" data-tone={toneOf([problem])} onClick={() => onShow(problem)}>
+        <button
+          key={index}
+          type="button"
+          className="problem"
+          data-tone={toneOf([problem])}
+          onClick={() => onShow(problem)}
+        >
           <CircleAlert />
           <span className="grow">{problem.message}</span>
           <span className="muted number">Line {problem.line}</span>
@@ -80,7 +86,9 @@ export function Inspector(): ReactNode {
     if (tab === 'XML' || isWide || !problem.path) setShown({ ...problem });
   }
   const names = [...FORMS, ...(isWide ? [] : (['XML'] as const))];
-  useCommands(names.map((name) => ({ id: `composer.${name}`, title: `Composer: show the ${name} tab`, run: () => choose(name) })));
+  useCommands(
+    names.map((name) => ({ id: `composer.${name}`, title: `Composer: show the ${name} tab`, run: () => choose(name) })),
+  );
 
   function titleOf(name: Form | 'XML'): ReactNode {
     const faults = problems.filter(({ path, attribute }) => (path?.length || attribute) && formOf(root, path) === name);
@@ -94,7 +102,12 @@ export function Inspector(): ReactNode {
   return (
     <>
       <section className="pane details" aria-label="Forms">
-        <Tabs label="Forms" tabs={Object.fromEntries(names.map((name) => [name, titleOf(name)]))} chosen={tab} onChoose={(name) => choose(name as Form)} />
+        <Tabs
+          label="Forms"
+          tabs={Object.fromEntries(names.map((name) => [name, titleOf(name)]))}
+          chosen={tab}
+          onChoose={(name) => choose(name as Form)}
+        />
         {tab === 'XML' ? (
           <TextPane shown={shown} />
         ) : (

@@ -40,7 +40,9 @@ export function NodeForm({ root, path }: { root: Element; path: Path }): ReactNo
   const node = elementAt(root, path)!;
   const tag = findTag(vocabulary, node.tag);
   const siblings = path.length > 1 ? elementAt(root, path.slice(0, -1))!.children : [node];
-  const branches = vocabulary.tags.filter(({ place, children, stopped }) => place === 'pattern' && children && !stopped);
+  const branches = vocabulary.tags.filter(
+    ({ place, children, stopped }) => place === 'pattern' && children && !stopped,
+  );
   return (
     <div className="stack">
       <div className="row">

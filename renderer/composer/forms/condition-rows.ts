@@ -60,7 +60,8 @@ function spell(typed: string, field: string, reach: Reach): string {
   if (readNumber(text) !== undefined) return type === 'text' ? printLiteral(text) : text;
   if (/^(?:true|false)$/i.test(text)) return type === 'text' ? printLiteral(text) : text.toUpperCase();
   const parsed = attempt(parseExpression, text, reach);
-  const readsMore = reach.fields.some(({ name }) => name === text) || reach.aliases.some((alias) => text.includes(`${alias}.`));
+  const readsMore =
+    reach.fields.some(({ name }) => name === text) || reach.aliases.some((alias) => text.includes(`${alias}.`));
   return parsed && (readsMore || type === 'number' || /^['$]|\(/.test(text)) ? text : printLiteral(text);
 }
 
@@ -122,20 +123,38 @@ export function readRows(text: string, reach: Reach): Rows | undefined {
 
 /** Rows that are not filled in yet are left out. */
 export function printRows({ join, rows }: Rows, reach: Reach): string {
-  return rows.map((row) => printRow(row, reach)).filter(Boolean).join(` ${join} `);
+  return rows
+    .map((row) => printRow(row, reach))
+    .filter(Boolean)
+    .join(` ${join} `);
 }
 
 /** Values to offer for a field, each as a row spells it, with what it is. */
-export function samplesOf({ name, spread, values, distinct }: FieldSamples, reach: Reach): { value: string; note: string }[] {
+export function samplesOf(
+  { name, spread, values, distinct }: FieldSamples,
+  reach: Reach,
+): { value: string; note: string }[] {
   const short = (number: number): string => String(Number.isInteger(number) ? number : Number(number.toPrecision(4)));
-  if (spread && distinct > 4) return Object.entries(spread).map(([note, number]) => ({ value: short(number), note: note === 'high' ? '95%' : note }));
-  return values.map(({ value, count }) => ({ value: unspell({ kind: 'literal', value: value as Literal }, name, reach), note: `×${count}` }));
+  if (spread && distinct > 4)
+    return Object.entries(spread).map(([note, number]) => ({
+      value: short(number),
+      note: note === 'high' ? '95%' : note,
+    }));
+  return values.map(({ value, count }) => ({
+    value: unspell({ kind: 'literal', value: value as Literal }, name, reach),
+    note: `×${count}`,
+  }));
 }
 
 /** A test that is likely to be wanted on a field, and that some of its events pass. */
 export function firstRow(field: FieldSamples, reach: Reach): Row {
   const { name, spread, values } = field;
-  if (spread) return { field: name, test: '>=', value: String(spread.high > spread.median ? roundTowards(spread.high, spread.median) : spread.high) };
+  if (spread)
+    return {
+      field: name,
+      test: '>=',
+      value: String(spread.high > spread.median ? roundTowards(spread.high, spread.median) : spread.high),
+    };
   if (values.length) return { field: name, test: '=', value: samplesOf(field, reach)[0]!.value };
   return { field: name, test: field.type === 'number' ? '>=' : 'contains', value: '' };
 }

@@ -19,14 +19,25 @@ function earlierThan(root: Element, path: Path): Element[] {
   return parent.tag === 'seq' ? parent.children.slice(0, path.at(-1)) : [];
 }
 
-const computed = (name: string, spread?: FieldSamples['spread']): FieldSamples => ({ name, type: 'number', count: 0, distinct: Infinity, values: [], spread });
+const computed = (name: string, spread?: FieldSamples['spread']): FieldSamples => ({
+  name,
+  type: 'number',
+  count: 0,
+  distinct: Infinity,
+  values: [],
+  spread,
+});
 
 /** The fields and aliases that the expressions of the element at `path` can read. Its own events' fields come first. */
 export function reachAt(root: Element, path: Path, seen: Surroundings['fields']): Reach {
   const inPattern = path.length > 0 && isPattern(root.children[path[0]!]!);
   const node = inPattern ? elementAt(root, path)! : (root.children.find(isPattern) ?? root);
   const fieldsOf = (from: Element): FieldSamples[] => [
-    ...new Map(filtersIn(from).flatMap((filter) => seen.get(filter) ?? []).map((field) => [field.name, field])).values(),
+    ...new Map(
+      filtersIn(from)
+        .flatMap((filter) => seen.get(filter) ?? [])
+        .map((field) => [field.name, field]),
+    ).values(),
   ];
   const own = fieldsOf(node);
   const named = inPattern && node.tag === 'event' ? earlierThan(root, path).flatMap(aliasesIn) : aliasesIn(node);
@@ -37,10 +48,16 @@ export function reachAt(root: Element, path: Path, seen: Surroundings['fields'])
   const measures = own.filter(({ spread }) => spread);
   const aggregates = [
     computed('count(*)'),
-    ...measures.flatMap(({ name, spread }) => [computed(`avg(${name})`, spread), computed(`max(${name})`, spread), computed(`sum(${name})`)]),
+    ...measures.flatMap(({ name, spread }) => [
+      computed(`avg(${name})`, spread),
+      computed(`max(${name})`, spread),
+      computed(`sum(${name})`),
+    ]),
     ...own.filter(({ type }) => type === 'text').map(({ name }) => computed(`count(DISTINCT ${name})`)),
   ];
   const isWindow = inPattern && node.tag === 'window';
-  const fields = isWindow ? [...aggregates, ...own] : [...own, ...aliased, ...(path.length && !inPattern ? aggregates : [])];
+  const fields = isWindow
+    ? [...aggregates, ...own]
+    : [...own, ...aliased, ...(path.length && !inPattern ? aggregates : [])];
   return { fields, aliases: named.map(([alias]) => alias) };
 }

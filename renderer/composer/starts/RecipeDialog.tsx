@@ -15,9 +15,18 @@ export default function RecipeDialog({ onClose }: { onClose: () => void }): Reac
   const { vocabulary } = useSurroundings();
   const [recipe, setRecipe] = useState(RECIPES[0]!);
   const { document, subscription, problems } = checkSubscription(recipe.xml, vocabulary);
-  const tables = listWords(recipe.tables.map(({ name }) => name), 'and');
+  const tables = listWords(
+    recipe.tables.map(({ name }) => name),
+    'and',
+  );
   return (
-    <Dialog title="Start from a recipe" action="Use this recipe" wide onSubmit={() => startRecipe(recipe).then(onClose)} onCancel={onClose}>
+    <Dialog
+      title="Start from a recipe"
+      action="Use this recipe"
+      wide
+      onSubmit={() => startRecipe(recipe).then(onClose)}
+      onCancel={onClose}
+    >
       <div className="chooser">
         <ul aria-label="Recipes" onKeyDown={chooseWithArrows}>
           {RECIPES.map((each) => (
@@ -29,13 +38,18 @@ export default function RecipeDialog({ onClose }: { onClose: () => void }): Reac
           ))}
         </ul>
         <div className="stack grow">
-          {subscription ? <p>{sentenceOf(subscription, vocabulary)}</p> : <Callout tone="wait">{problems[0]?.message}</Callout>}
+          {subscription ? (
+            <p>{sentenceOf(subscription, vocabulary)}</p>
+          ) : (
+            <Callout tone="wait">{problems[0]?.message}</Callout>
+          )}
           <div className="pane grow framed">
             <TreeCanvas root={stillTree(document!.root.children.find(isPattern)!, vocabulary)} />
           </div>
           <p className="muted small">
-            {recipe.about.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))} It opens
-            with made-up events to try it on{tables && `, and stores the sample table ${tables} unless you have one`}.
+            {recipe.about.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))} It
+            opens with made-up events to try it on
+            {tables && `, and stores the sample table ${tables} unless you have one`}.
           </p>
         </div>
       </div>

@@ -19,7 +19,8 @@ const NAMES_A_THING = wordIn(
 const NAMES_A_STATE = wordIn('status|state|level|severity|type|kind|result|outcome|action|event|ok|success|error');
 const OF_THE_EVENT = /^(?:id|topic|time|timestamp|date|datetime|"?content-type"?)$/i;
 
-const fits = (pattern: RegExp, name: string): boolean => pattern.test(name.replace(/[A-Z]/g, '_$&').toLowerCase()) || pattern.test(name.toLowerCase());
+const fits = (pattern: RegExp, name: string): boolean =>
+  pattern.test(name.replace(/[A-Z]/g, '_$&').toLowerCase()) || pattern.test(name.toLowerCase());
 
 type Example = Pick<EventDetail, 'topic' | 'time' | 'arrival' | 'sequence' | 'headers' | 'data'>;
 type Fields = Map<string, Literal>;
@@ -31,9 +32,11 @@ export type Usual = ReadonlyMap<string, FieldSamples[]>;
 function fieldsOf({ headers, data }: Example): Fields {
   const fields: Fields = new Map();
   const visit = (path: Path, value: Data): void => {
-    if (isRecord(value) && path.length < MAX_DEPTH) for (const [name, inner] of Object.entries(value)) visit([...path, name], inner);
+    if (isRecord(value) && path.length < MAX_DEPTH)
+      for (const [name, inner] of Object.entries(value)) visit([...path, name], inner);
     const name = printPath(path);
-    if (typeof value === 'object' || value === '' || String(value).length > LONGEST_VALUE || OF_THE_EVENT.test(name)) return;
+    if (typeof value === 'object' || value === '' || String(value).length > LONGEST_VALUE || OF_THE_EVENT.test(name))
+      return;
     fields.set(name, value);
   };
   // A match is read by its key and its fields.
@@ -52,7 +55,8 @@ const mayBeKey = ([name, value]: [string, Literal]): boolean =>
 /** For each group, the field that holds a value which all the events share, perhaps under several names. */
 function findKey(groups: Group[], usual: Usual): string[] | undefined {
   const [first, ...rest] = groups.map(({ members }) => constantsOf(members).filter(mayBeKey));
-  const varies = (name: string): boolean => usual.get(groups[0]!.topic)?.find((field) => field.name === name)?.distinct !== 1;
+  const varies = (name: string): boolean =>
+    usual.get(groups[0]!.topic)?.find((field) => field.name === name)?.distinct !== 1;
   const candidates = first!.flatMap(([name, value]) => {
     const others = rest.map((each) => {
       const same = each.filter((other) => other[1] === value).map(([other]) => other);
@@ -92,7 +96,8 @@ function testsOf({ topic, members }: Group, key: string | undefined, usual: Usua
     if (!values.every((value) => typeof value === 'number')) return [];
     const [least, most] = [Math.min(...values), Math.max(...values)];
     const { min, median, high, max } = spread;
-    if (least > median && least >= Math.min(high, (median + max) / 2)) return `${name} >= ${printLiteral(roundTowards(least, median))}`;
+    if (least > median && least >= Math.min(high, (median + max) / 2))
+      return `${name} >= ${printLiteral(roundTowards(least, median))}`;
     return most < median && most <= (min + median) / 2 ? `${name} <= ${printLiteral(roundTowards(most, median))}` : [];
   });
   return [...equal.map(([name, value]) => `${name} = ${printLiteral(value)}`), ...extreme].slice(0, MAX_TESTS);
@@ -119,9 +124,12 @@ const given = (attributes: Record<string, string | undefined | false>): Element[
 export function patternLike(examples: Example[], usual: Usual): Element {
   const byArrival = examples.toSorted((a, b) => a.sequence - b.sequence);
   const times = byArrival.map(({ time }) => Date.parse(time));
-  const isLate = examples.length > 1 && byArrival.every(({ arrival }, index) => Date.parse(arrival) - times[index]! > LARGE_LAG);
+  const isLate =
+    examples.length > 1 && byArrival.every(({ arrival }, index) => Date.parse(arrival) - times[index]! > LARGE_LAG);
   const ownClock = isLate && times.every((time, index) => index === 0 || time >= times[index - 1]!);
-  const [begin, end] = [byArrival[0]!, byArrival.at(-1)!].map((event) => Date.parse(ownClock ? event.time : event.arrival));
+  const [begin, end] = [byArrival[0]!, byArrival.at(-1)!].map((event) =>
+    Date.parse(ownClock ? event.time : event.arrival),
+  );
   const within = WINDOWS.find((window) => parseDuration(window) > 1.5 * (end! - begin!));
 
   const inOrder = groupsOf(byArrival, false);
@@ -146,7 +154,9 @@ export function patternOn(topic: string, all: FieldSamples[]): Element {
   const recurs = ({ distinct, count }: FieldSamples): boolean => distinct > 1 && distinct * 2 <= count;
   const keys = fields.filter((field) => recurs(field) && mayBeKey([field.name, field.type === 'text' ? '' : 0]));
   const key = keys.find(({ name }) => fits(NAMES_A_THING, name)) ?? keys[0];
-  const measures = fields.filter(({ name, spread }) => spread && spread.max > spread.median && !fits(NAMES_A_THING, name));
+  const measures = fields.filter(
+    ({ name, spread }) => spread && spread.max > spread.median && !fits(NAMES_A_THING, name),
+  );
   const measure = measures.find(({ name }) => name === 'value') ?? measures[0];
   const kind = fields.find((field) => field !== key && recurs(field) && field.distinct === field.values.length);
   let pattern = element('event', { topic });

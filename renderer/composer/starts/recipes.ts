@@ -12,15 +12,25 @@ export interface Recipe {
 
 function readRecipe(section: string): Recipe {
   const [title = '', ...lines] = section.split('```')[0]!.split('\n');
-  const blocks = [...section.matchAll(/^```(\w+) ?(.*)\n([^]*?)^```/gm)].map(([, kind, name, text]) => ({ kind, name: name!, text: text! }));
+  const blocks = [...section.matchAll(/^```(\w+) ?(.*)\n([^]*?)^```/gm)].map(([, kind, name, text]) => ({
+    kind,
+    name: name!,
+    text: text!,
+  }));
   const files = blocks.filter(({ kind }) => kind === 'csv');
   return {
     title,
-    about: lines.join(' ').trim().replace(/\[(.*?)\]\(.*?\)/g, '$1'),
+    about: lines
+      .join(' ')
+      .trim()
+      .replace(/\[(.*?)\]\(.*?\)/g, '$1'),
     xml: blocks.find(({ kind }) => kind === 'xml')!.text,
     events: files.find(({ name }) => !name)!.text,
     tables: files.filter(({ name }) => name).map(({ name, text }) => ({ name: name.replace(/\.csv$/, ''), text })),
   };
 }
 
-export const RECIPES = cookbook.split(/\r?\n## /).slice(1).map((section) => readRecipe(section.replaceAll('\r', '')));
+export const RECIPES = cookbook
+  .split(/\r?\n## /)
+  .slice(1)
+  .map((section) => readRecipe(section.replaceAll('\r', '')));

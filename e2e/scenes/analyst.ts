@@ -1,0 +1,183 @@
+/** The analyst's screens, each in a state that is worth a picture. All their events are made up. */
+import { expect, type Page } from '@playwright/test';
+import { button, openView, region } from '../support/console.ts';
+import type { httpOf } from '../support/fixtures.ts';
+
+type Http = ReturnType<typeof httpOf>;
+
+const breakIn = (times: number, within: string) => `<subscription id="break-in" by="ip">
+  <!-- Guessed passwords, and then a way in -->
+  <seq within="${within}">
+    <repeat times="${times}" within="5m">
+      <event topic="demo/failed" as="miss"/>
+    </repeat>
+    <event topic="demo/accepted" as="hit" when="user != 'backup'"/>
+  </seq>
+  <notify topic="alerts/break-in">
+    <field name="user" value="hit.user"/>
+    <field name="tries" value="count(miss)"/>
+  </notify>
+</subscription>`;
+
+const LIMITS =
+  'machine,line,max,min,owner\n' +
+  ['oven', 'press', 'kiln', 'chiller', 'lathe', 'dryer']
+    .flatMap((kind, index) =>
+      [1, 2, 3].map(
+        (n) =>
+          `${kind}-${n},${'ABC'[n - 1]},${[250, 90, 900, 8, 70, 120][index]},${[180, 40, 650, -4, 20, 60][index]},${n < 3 ? 'day' : 'night'}-shift`,
+      ),
+    )
+    .join('\n');
+
+/** Six hours of three presses, which now and then run hot. */
+function readings() {
+  const heats = [[70, 255], [160], [300]];
+  const rows = Array.from({ length: 360 }, (_, minute) =>
+    heats.map((peaks, press) => {
+      const heat = peaks.reduce((sum, peak) => sum + (30 - 2 * press) * Math.exp(-(((minute - peak) / 14) ** 2)), 0);
+      const value = 66 + 4 * press + 2.5 * Math.sin(minute / 23 + 2 * press) + Math.sin(minute * (1.7 + press)) + heat;
+      return `${new Date(Date.UTC(2026, 0, 5, 6, minute)).toISOString()},demo/temperature,press-${press + 1},${value.toFixed(1)}`;
+    }),
+  );
+  return ['time,topic,machine,value', ...rows.flat()].join('\n');
+}
+
+export async function chooseFiles(page: Page, open: () => Promise<void>, files: Record<string, string | Buffer>) {
+  const chooser = page.waitForEvent('filechooser');
+  await open();
+  const payloads = Object.entries(files).map(([name, body]) => ({ name, mimeType: '', buffer: Buffer.from(body) }));
+  await (await chooser).setFiles(payloads.map((file) => ({ ...file, mimeType: 'application/octet-stream' })));
+}
+
+/** Stores the subscription and publishes its events, unless an earlier scene has. It leaves the tree detector in charge. */
+async function prepare(page: Page, http: Http) {
+  await page.keyboard.press('Escape');
+  await http.send('PUT', '/api/services/active/detector', '{"id":"detector.tree"}');
+  if ((await http.send('GET', '/api/subscriptions')).includes('"break-in"')) return;
+  for (const xml of [breakIn(5, '10m').replace(/ when="[^"]*"/, ''), breakIn(5, '30m'), breakIn(3, '10m')])
+    await http.subscribe('break-in', xml);
+  await http.send('PUT', '/api/tables/limits', LIMITS, 'text/csv');
+  const attempts: [string, number, string?][] = [
+    ['203.0.113.80', 3, 'deploy'],
+    ['192.0.2.44', 0, 'user-17'],
+    ['198.51.100.4', 3, 'root'],
+    ['192.0.2.15', 3, 'backup'],
+    ['192.0.2.61', 0, 'user-4'],
+    ['203.0.113.7', 3, 'admin'],
+    ['198.51.100.23', 4],
+    ['192.0.2.201', 2],
+  ];
+  for (const [ip, misses, user] of attempts) {
+    for (let miss = 0; miss < misses; miss++)
+      await http.publish('demo/failed', { ip, user: ['root', 'test', 'admin'][miss % 3] });
+    if (user) await http.publish('demo/accepted', { ip, user });
+  }
+}
+
+async function openDetection(page: Page, http: Http) {
+  await prepare(page, http);
+  await openView(page, 'Detection');
+  await region(page, 'Subscriptions').getByRole('link', { name: 'break-in' }).click();
+  await expect(region(page, 'Tree')).toContainText('waits for');
+}
+
+async function openComposer(page: Page, http: Http) {
+  await openDetection(page, http);
+  await button(page, 'Edit').click();
+  await expect(region(page, 'Backtest')).toBeVisible();
+  for (const name of ['Back to editing', 'Go back to history'])
+    if (await button(page, name).isVisible()) await button(page, name).click();
+  await expect(region(page, 'Backtest').getByRole('img')).toHaveAccessibleName(/^3 matches/);
+  await button(region(page, 'Canvas'), 'demo/accepted').click();
+  await expect(page.getByRole('group', { name: 'Values seen in user' })).toBeVisible();
+}
+
+export const scenes: { name: string; show(page: Page, http: Http): Promise<void> }[] = [
+  { name: 'composer', show: openComposer },
+  {
+    name: 'composer-xml',
+    async show(page, http) {
+      await openComposer(page, http);
+      const tab = page.getByRole('tab', { name: 'XML' });
+      if (await tab.isVisible()) await tab.click();
+      await expect(region(page, 'XML').getByText('subscription', { exact: true })).toHaveCount(2);
+    },
+  },
+  {
+    name: 'stepping',
+    async show(page, http) {
+      await openComposer(page, http);
+      await button(page, 'Step through').click();
+      await page.getByRole('slider', { name: 'Step' }).fill('12');
+      await expect(region(page, 'This step')).toContainText("'backup'");
+    },
+  },
+  {
+    name: 'backtest',
+    async show(page, http) {
+      await openComposer(page, http);
+      await button(page, 'New').click();
+      await expect(region(page, 'Canvas')).toContainText('Draw a pattern');
+      await chooseFiles(page, () => button(page, 'Open a file…').click(), { 'made-up-presses.csv': readings() });
+      await page.getByLabel('When', { exact: true }).fill('value > 90');
+      await page.getByLabel('For', { exact: true }).fill('5m');
+      await page.getByLabel('Name of the subscription').fill('too-hot');
+      await page.getByLabel('Name of the subscription').blur();
+      await expect(region(page, 'Backtest').locator('[aria-busy=false]').getByRole('img')).toHaveAccessibleName(
+        /^4 matches over value/,
+      );
+    },
+  },
+  {
+    name: 'recipes',
+    async show(page, http) {
+      await openComposer(page, http);
+      await button(page, 'Recipes').click();
+      await button(page, 'An unpaid order').click();
+      await expect(page.getByRole('dialog')).toContainText('payments/received');
+    },
+  },
+  { name: 'detection', show: openDetection },
+  {
+    name: 'match',
+    async show(page, http) {
+      await openDetection(page, http);
+      await region(page, 'Matches').getByRole('button', { name: '203.0.113.7' }).click();
+      await expect(region(page, 'Tree').getByText('filled')).toHaveCount(2);
+    },
+  },
+  {
+    name: 'why',
+    async show(page, http) {
+      await openDetection(page, http);
+      await page.getByRole('tab', { name: 'Why?' }).click();
+      await region(page, 'Why').getByRole('link', { name: 'user-17' }).click();
+      await expect(region(page, 'Why')).toContainText('What became of it');
+    },
+  },
+  {
+    name: 'automaton',
+    async show(page, http) {
+      await openDetection(page, http);
+      await http.send('PUT', '/api/services/active/detector', '{"id":"detector.automaton"}');
+      await expect(page.getByRole('figure')).toHaveCount(2);
+    },
+  },
+  {
+    name: 'versions',
+    async show(page, http) {
+      await openDetection(page, http);
+      await button(page, 'Versions').click();
+      await page.getByRole('list', { name: 'Versions' }).getByRole('button').nth(1).click();
+    },
+  },
+  {
+    name: 'tables',
+    async show(page, http) {
+      await prepare(page, http);
+      await openView(page, 'Tables');
+      await expect(page.getByLabel('max, row 1', { exact: true })).toHaveValue('250');
+    },
+  },
+];
