@@ -16,7 +16,9 @@ import {
 } from './sdk/index.ts';
 import { logTo, type LogSink } from './services/log.ts';
 import { ServiceManager } from './services/manager.ts';
+import { LIMITS, SettingSources } from './services/setting-sources.ts';
 import { createDataFolder, loadAdminToken, removeAddress, writeAddress } from './store/data-folder.ts';
+import { ServiceChoices } from './store/service-choices.ts';
 import { SqliteStore } from './store/sqlite-store.ts';
 
 export interface BrokerOptions {
@@ -80,7 +82,7 @@ async function stopServices(services: ServiceManager, kinds: readonly ServiceKin
 
 /** Rejects with a `TocsinError` if the data folder cannot be used or a required service cannot start. */
 export async function startBroker(options: BrokerOptions): Promise<Broker> {
-  const { dataDir, clock = systemClock, settings, config, ownsProcess = false } = options;
+  const { dataDir, clock = systemClock, config, ownsProcess = false } = options;
   let configuration: ConfigurationManager | undefined;
   const hide = (text: string): string => configuration?.hide(text) ?? text;
   const sink: LogSink = (entry) => options.log?.({ ...entry, message: hide(entry.message) });
@@ -88,8 +90,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   const services = new ServiceManager({
     clock,
     hide,
-    settingsFor: (id, manifest) =>
-      configuration ? configuration.settings(id, manifest, settings?.[id]) : settings?.[id],
+    settingsFor: (id) => core.settings.valuesOf(id),
     log: sink,
     supervise: (id, start) => core.plugins.supervise(id, start),
     brokerFor: (id, scope) => accessFor(core, api, id, scope),
@@ -117,7 +118,10 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     // Imported here, since it brings the file readers with it.
     if (config)
       configuration = await (await import('./config/manager.ts')).ConfigurationManager.open(config, process, store);
-    const limits = readLimits(configuration?.limits(options.limits) ?? options.limits);
+    const choices = await ServiceChoices.load(store);
+    const flags = { ...options.settings, [LIMITS]: options.limits };
+    const settings = new SettingSources({ services, configuration, choices, flags });
+    const limits = readLimits(settings.valuesOf(LIMITS));
     core = await assemble({
       clock,
       log,
@@ -130,9 +134,11 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
       dataDir,
       configuration,
       ownsProcess,
+      choices,
+      settings,
     });
     api = createApiHost(core);
-    const { choices, pipeline, subscriptions } = core;
+    const { pipeline, subscriptions } = core;
     running.push(core.shadow, pipeline);
 
     await core.plugins.restore();

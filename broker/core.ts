@@ -3,6 +3,7 @@ import { Clients } from './interact/clients.ts';
 import { Exchanges } from './interact/exchanges/registry.ts';
 import { Gate } from './interact/gate.ts';
 import { LoginLimiter } from './interact/login-limiter.ts';
+import { SignIns } from './interact/sign-ins.ts';
 import { admitSubscription } from './interact/subscription-rights.ts';
 import type { BrokerLimits } from './limits.ts';
 import { NotifyManager } from './notify/manager.ts';
@@ -18,11 +19,12 @@ import { hotSwapper } from './services/hot-swap.ts';
 import type { ServiceManager } from './services/manager.ts';
 import { Plugins } from './services/plugins.ts';
 import { Counters } from './services/scope.ts';
+import type { SettingSources } from './services/setting-sources.ts';
 import { ShadowRun } from './services/shadow-run.ts';
 import { AuditLog } from './store/audit-log.ts';
 import { loadIdentity, type Identity } from './store/identity.ts';
 import { KeptHistory } from './store/kept-history.ts';
-import { ServiceChoices } from './store/service-choices.ts';
+import type { ServiceChoices } from './store/service-choices.ts';
 import type { Store } from './store/store.ts';
 import { SubscriptionManager } from './subscribe/manager.ts';
 import { TABLES, Tables } from './subscribe/tables.ts';
@@ -41,6 +43,8 @@ interface Foundation {
   readonly token: string;
   readonly dataDir: string;
   readonly ownsProcess: boolean;
+  readonly choices: ServiceChoices;
+  readonly settings: SettingSources;
   readonly configuration: ConfigurationManager | undefined;
 }
 
@@ -48,7 +52,6 @@ interface Foundation {
 export interface Core extends Foundation {
   readonly started: number;
   readonly identity: Identity;
-  readonly choices: ServiceChoices;
   readonly pipeline: Pipeline;
   readonly types: EventTypes;
   readonly retained: Retained;
@@ -110,7 +113,7 @@ function connect({
 /** Makes the parts, and loads what they have stored. Nothing runs yet. */
 export async function assemble(foundation: Foundation): Promise<Core> {
   const { clock, log, limits, store, services, origin, token } = foundation;
-  const [identity, choices] = await Promise.all([loadIdentity(store), ServiceChoices.load(store)]);
+  const identity = await loadIdentity(store);
   origin.idPrefix = `${identity.id}-`;
   const counters = new Counters();
   const notify = new NotifyManager(
@@ -135,15 +138,15 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     identity.revisions.next(),
   );
   const core: Core = {
-    ...{ ...foundation, identity, choices, counters, notify, retained, pipeline, types, kept, queues, tables },
+    ...{ ...foundation, identity, counters, notify, retained, pipeline, types, kept, queues, tables },
     started: clock.now(),
     rejections: new Rejections(clock),
     subscriptions,
     swap: hotSwapper({ services, pipeline }),
-    plugins: new Plugins({ ...foundation, choices, subscriptions }),
+    plugins: new Plugins({ ...foundation, subscriptions }),
     shadow: new ShadowRun({ ...foundation, storeId: identity.id, tables, pipeline, subscriptions }),
     pointToPoint: new PointToPoint(queues, store, limits),
-    gate: new Gate(token, services, limiter, counters.counter('failed_logins', 'Wrong passwords and tokens')),
+    gate: new Gate(token, services, limiter, counters.counter('failed_logins', 'Wrong passwords and tokens'), new SignIns(clock)),
     clients: new Clients(),
     exchanges: new Exchanges(),
     audit: new AuditLog(store, identity.positions, clock),

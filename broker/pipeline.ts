@@ -95,6 +95,7 @@ export class Pipeline implements Disposable {
     };
     const beat = (count: number): void => {
       traffic.sweep();
+      traffic.pulse.beat(this.now(), traffic.total);
       if (count % BEATS_PER_CHECKPOINT === 0 && !this.parts.store.failure) journal.checkpoint();
       if (count % BEATS_PER_REWIND_POINT === 0) this.renewRewinds();
       this.beat.emit(count);

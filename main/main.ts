@@ -1,4 +1,4 @@
-/** The desktop app: the broker in a thread, and the console in a window. It takes the flags of `tocsin serve`. */
+/** The desktop app: the broker in a thread, and the console in windows. It takes the flags of `tocsin serve`. */
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
@@ -7,11 +7,15 @@ import { messageOf } from '../broker/api/index.ts';
 import { defaultDataDir } from '../broker/index.ts';
 import { brokerOptions, type BrokerFlags } from '../cli/flags.ts';
 import { readBrokerFlags } from '../cli/settings.ts';
+import { lockSession, openBridge } from './bridge.ts';
 import { startBrokerThread } from './broker-handle.ts';
 import { declareConsoleScheme, serveConsole } from './console-scheme.ts';
 import { setMenu } from './menu.ts';
 import { showNotifications } from './notifications.ts';
-import { openWindow, show } from './window.ts';
+import { Preferences } from './preferences.ts';
+import { Target } from './target.ts';
+import { stayInTray } from './tray.ts';
+import { Windows } from './windows.ts';
 
 const built = (name: string): string => join(import.meta.dirname, name);
 
@@ -62,10 +66,22 @@ async function start(): Promise<void> {
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => app.quit());
 
   serveConsole(built('console'));
-  const window = openWindow(broker, built('preload.cjs'));
-  setMenu(window, dataDir);
-  app.on('second-instance', () => show(window));
-  await showNotifications(broker, window);
+  const icon = built('console/icon.png');
+  const preferences = new Preferences(join(app.getPath('userData'), 'preferences.json'));
+  const target = new Target(broker, preferences);
+  const windows = new Windows(preferences, { preload: built('preload.cjs'), icon });
+  lockSession();
+  openBridge(target);
+  setMenu({ windows, target, preferences, dataDir });
+  target.changed.listen(() => {
+    setMenu({ windows, target, preferences, dataDir });
+    // Nothing that a view holds of one broker may be shown as the other's.
+    for (const window of windows.all) window.reload();
+  });
+  showNotifications(broker, target, windows);
+  stayInTray(windows, preferences, icon);
+  app.on('second-instance', () => void windows.show());
+  windows.show();
 }
 
 start().catch((error: unknown) => fail('Tocsin cannot start', messageOf(error)));

@@ -1,41 +1,70 @@
-import { Menu, shell, type BrowserWindow, type MenuItemConstructorOptions } from 'electron';
-import { show } from './window.ts';
+import { Menu, app, shell, type MenuItemConstructorOptions as Item } from 'electron';
+import { VIEW_NAMES } from '../renderer/app/view-names.ts';
+import type { Preferences } from './preferences.ts';
+import type { Target } from './target.ts';
+import type { Windows } from './windows.ts';
 
-const VIEWS = ['Sources', 'Composer', 'Detection', 'Delivery', 'Services'];
+const SEPARATOR: Item = { type: 'separator' };
 
-export function setMenu(window: BrowserWindow, dataDir: string): void {
+interface Parts {
+  windows: Windows;
+  target: Target;
+  preferences: Preferences;
+  dataDir: string;
+}
+
+export function setMenu({ windows, target, preferences, dataDir }: Parts): void {
   const isMac = process.platform === 'darwin';
-  const views = VIEWS.map((label, index) => ({
+  const command = (label: string, id: string, keys?: string): Item => ({
     label,
-    accelerator: `CommandOrControl+${index + 1}`,
-    click: () => show(window, label.toLowerCase()),
+    accelerator: keys && `CommandOrControl+${keys}`,
+    click: () => windows.command(id),
+  });
+  const views = VIEW_NAMES.map(({ name, title }, index) => ({
+    label: title,
+    accelerator: index < 9 ? `CommandOrControl+${index + 1}` : undefined,
+    click: () => void windows.show(name),
   }));
-  const template: MenuItemConstructorOptions[] = [
-    ...(isMac ? [{ role: 'appMenu' } as const] : []),
+  const file: Item[] = [
+    command('New Pattern', 'new-pattern', 'N'),
+    { label: 'New Window', accelerator: 'CommandOrControl+Shift+N', click: () => void windows.open() },
+    command('Publish an Event…', 'publish', 'E'),
+    SEPARATOR,
+    command('Attach to a Remote Broker…', 'attach'),
+    { label: 'Use This Computer’s Broker', enabled: target.origin !== undefined, click: () => target.detach() },
+    SEPARATOR,
+    { label: 'Open Data Folder', click: () => void shell.openPath(dataDir) },
     {
-      label: '&File',
-      submenu: [
-        { label: 'Open Data Folder', click: () => void shell.openPath(dataDir) },
-        { type: 'separator' },
-        { role: isMac ? 'close' : 'quit' },
-      ],
+      label: 'Keep Running When the Windows Close',
+      type: 'checkbox',
+      checked: preferences.values.keepRunning,
+      click: ({ checked }) => preferences.set({ keepRunning: checked }),
     },
-    { role: 'editMenu' },
-    {
-      label: '&View',
-      submenu: [
-        ...views,
-        { type: 'separator' },
-        { role: 'resetZoom' },
-        { role: 'zoomIn' },
-        { role: 'zoomOut' },
-        { role: 'togglefullscreen' },
-        { type: 'separator' },
-        { role: 'reload' },
-        { role: 'toggleDevTools' },
-      ],
-    },
-    { role: 'windowMenu' },
+    SEPARATOR,
+    { role: 'close' },
+    ...(isMac ? [] : [{ role: 'quit', accelerator: 'Control+Q' } as const]),
   ];
-  Menu.setApplicationMenu(Menu.buildFromTemplate(template));
+  const view: Item[] = [
+    command('Search and Commands…', 'palette', 'K'),
+    SEPARATOR,
+    ...views,
+    SEPARATOR,
+    command('Switch Between Light and Dark', 'theme'),
+    ...(['resetZoom', 'zoomIn', 'zoomOut', 'togglefullscreen'] as const).map((role) => ({ role })),
+    SEPARATOR,
+    { role: 'reload' },
+    { role: 'toggleDevTools' },
+  ];
+  const help: Item[] = [{ label: 'Getting Started', click: () => void windows.show('start') }, { role: 'about' }];
+  app.setAboutPanelOptions({ applicationName: 'Tocsin', applicationVersion: app.getVersion() });
+  Menu.setApplicationMenu(
+    Menu.buildFromTemplate([
+      ...(isMac ? [{ role: 'appMenu' } as const] : []),
+      { label: '&File', submenu: file },
+      { role: 'editMenu' },
+      { label: '&View', submenu: view },
+      { role: 'windowMenu' },
+      { role: 'help', submenu: help },
+    ]),
+  );
 }

@@ -1,42 +1,67 @@
-import { Notification, type BrowserWindow } from 'electron';
+import { Notification } from 'electron';
 import { ApiClient, DESKTOP_TOPIC, readDesktopNotice, type DesktopNotice } from '../broker/api/index.ts';
 import { escapeXmlText } from '../broker/language/index.ts';
 import type { BrokerHandle } from './broker-handle.ts';
-import { show } from './window.ts';
+import { openLocalWire, type Target, type Wire, type WireListener } from './target.ts';
+import type { Windows } from './windows.ts';
 
 /** A storm of matches must not bury the desktop. The console lists them all. */
 const LEAST_GAP = 1000;
 const MAX_SHOWN = 5;
+const RETRY = 5000;
 
-/** Shows what is sent to `desktop` as a native notification while the window is not the one in use. */
-export async function showNotifications(broker: BrokerHandle, window: BrowserWindow): Promise<void> {
+/** Watches a broker's notices, over a new wire whenever one closes. Gives what stops that. */
+function follow(open: (listener: WireListener) => Wire, notify: (notice: DesktopNotice) => void): () => void {
+  let [wire, timer, stopped] = [undefined as Wire | undefined, undefined as NodeJS.Timeout | undefined, false];
+  function connect(): void {
+    const api = new ApiClient((text) => wire!.send(text));
+    const end = (): void => wire!.close();
+    const closed = (): void => void (timer = stopped ? undefined : setTimeout(connect, RETRY));
+    wire = open({ receive: (text) => api.receive(text), closed });
+    const item = ({ data }: { data: Parameters<typeof readDesktopNotice>[0] }): void => {
+      const notice = readDesktopNotice(data);
+      if (notice) notify(notice);
+    };
+    api.watch('events.watch', { topic: DESKTOP_TOPIC }, { item, end }, new AbortController().signal).catch(end);
+  }
+  connect();
+  return () => {
+    stopped = true;
+    clearTimeout(timer);
+    wire!.close();
+  };
+}
+
+/** Shows what is sent to `desktop`, here or on the attached broker, as a native notification unless a window shows it. */
+export function showNotifications(own: BrokerHandle, target: Target, windows: Windows): void {
   // A notification that nothing refers to is collected, and then forgets its click handler.
   const shown: Notification[] = [];
   let last = -Infinity;
 
-  function notify({ title, text, subscription, match }: DesktopNotice): void {
-    if (window.isDestroyed() || window.isFocused() || performance.now() - last < LEAST_GAP) return;
+  function notify({ title, text, subscription, match }: DesktopNotice, origin: string | undefined): void {
+    const isSeen = origin === target.origin && windows.all.some((window) => window.isFocused());
+    if (isSeen || performance.now() - last < LEAST_GAP) return;
     last = performance.now();
     // Linux desktops read the body as markup.
     const notification = new Notification({ title, body: process.platform === 'linux' ? escapeXmlText(text) : text });
-    notification.on('click', () => show(window, 'detection', subscription, match));
+    notification.on('click', () => {
+      windows.show('detection', subscription, match);
+      if (origin === undefined) target.detach();
+    });
     notification.show();
     if (shown.push(notification) > MAX_SHOWN) shown.shift()!.close();
   }
 
-  const port = broker.connect();
-  const api = new ApiClient((text) => port.postMessage(text));
-  port.on('message', (text: string) => api.receive(text));
-  await api.watch(
-    'events.watch',
-    { topic: DESKTOP_TOPIC },
-    {
-      item({ data }) {
-        const notice = readDesktopNotice(data);
-        if (notice) notify(notice);
-      },
-      end: () => port.close(),
-    },
-    new AbortController().signal,
+  follow(
+    (listener) => openLocalWire(own, listener),
+    (notice) => notify(notice, undefined),
   );
+  let stop: (() => void) | undefined;
+  const followTarget = (): void => {
+    const { origin } = target;
+    stop?.();
+    stop = origin === undefined ? undefined : follow(target.open.bind(target), (notice) => notify(notice, origin));
+  };
+  target.changed.listen(followTarget);
+  followTarget();
 }

@@ -26,7 +26,7 @@ async function part(name, sources, build) {
   writeFileSync(stamp, wanted);
 }
 
-await part('broker', ['broker', 'meta-services', 'conformance', 'cli', 'main'], async () => {
+await part('broker', ['broker', 'meta-services', 'conformance', 'cli', 'main', 'renderer/app/view-names.ts'], async () => {
   const { build } = await import('esbuild');
   const common = {
     bundle: true,

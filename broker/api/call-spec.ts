@@ -19,6 +19,8 @@ export interface CallSpec {
   role: Role;
   /** It changes the broker, so it goes into the audit log, and is answered only once the change is on disk. */
   changes?: true;
+  /** Inputs that may hold secrets. The audit log gets only the names of what is in them. */
+  unlogged?: readonly string[];
   http: HttpRoute;
   input: z.ZodObject;
   /** For a stream, the shape of each item. Over HTTP the items are server-sent events, with their own `id`. */

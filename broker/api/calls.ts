@@ -5,31 +5,23 @@ import { ANALYSIS_CALLS } from './analysis-calls.ts';
 import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
 import { CONFIGURATION_CALLS } from './configuration-calls.ts';
 import { DELIVERY_CALLS } from './delivery-calls.ts';
+import { EVENT_CALLS, eventChoice, eventFormat } from './event-calls.ts';
 import { NOTIFICATION_CALLS } from './notification-calls.ts';
 import { PLUGIN_CALLS } from './plugin-calls.ts';
+import { SERVICE_CALLS } from './service-calls.ts';
 import { TABLE_CALLS } from './table-calls.ts';
 import { TOPIC_CALLS } from './topic-calls.ts';
 import {
   EventDetail,
-  EventInfo,
   Explanation,
   Match,
   Metric,
   Principal,
   ProblemShape,
-  SERVICE_KINDS,
-  ServiceInfo,
-  SourceInfo,
   SubscriptionInfo,
   SubscriptionState,
-  TopicInfo,
   VocabularyShape,
 } from './shapes.ts';
-
-const eventChoice = {
-  topic: z.string().default('#').describe('A topic filter'),
-  when: z.string().optional().describe('A condition'),
-};
 
 export const CALLS = {
   'broker.info': {
@@ -52,6 +44,32 @@ export const CALLS = {
     input: nothing,
     output: z.array(Metric),
   },
+  'broker.pulse': {
+    summary: 'Events and matches a second over the last ten minutes, and the newest matches',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/pulse' },
+    input: nothing,
+    output: z.object({
+      times: z.array(z.number()).describe('Epoch milliseconds'),
+      events: z.array(z.number()),
+      matches: z.array(z.number()),
+      recent: z.array(Match.omit({ events: true }).extend({ simulated: z.boolean() })).describe('Newest first'),
+    }),
+  },
+  'sign-ins.create': {
+    summary: 'Makes a token for the caller that lasts a day from its last use, or until the broker stops',
+    role: 'operator',
+    http: { method: 'POST', path: '/api/sign-ins' },
+    input: nothing,
+    output: z.object({ token: z.string() }),
+  },
+  'sign-ins.delete': {
+    summary: 'Ends such a token. Any other is left as it is',
+    role: 'operator',
+    http: { method: 'POST', path: '/api/sign-ins/end' },
+    input: z.strictObject({ token: z.string() }),
+    output: nothing,
+  },
   'language.vocabulary': {
     summary: 'The words that subscriptions may use, with those that meta-services bring',
     role: 'operator',
@@ -65,57 +83,6 @@ export const CALLS = {
     http: { method: 'GET', path: '/api/schema.xsd', textAnswer: { field: 'xml', contentType: 'application/xml' } },
     input: nothing,
     output: z.object({ xml: z.string() }),
-  },
-
-  'sources.list': {
-    summary: 'Sources, with their topics, rates and observed fields',
-    role: 'operator',
-    http: { method: 'GET', path: '/api/sources' },
-    input: nothing,
-    output: z.array(SourceInfo),
-  },
-  'topics.list': {
-    summary: 'Topics, with their rates and last values',
-    role: 'operator',
-    http: { method: 'GET', path: '/api/topics' },
-    input: z.strictObject({
-      topic: eventChoice.topic,
-      search: z.string().default('').describe('Only those with this text in them, in any letter case'),
-      limit: z.int().min(1).optional().describe('Only the first so many, by name'),
-      fields: z.boolean().default(false).describe('Also the observed fields'),
-    }),
-    output: z.array(TopicInfo),
-  },
-  'events.list': {
-    summary: 'The newest events in history that fit, oldest first',
-    role: 'operator',
-    http: { method: 'GET', path: '/api/events' },
-    input: z.strictObject({
-      ...eventChoice,
-      source: z.string().optional(),
-      after: z.int().optional().describe('Only those with a higher sequence number'),
-      before: z.int().optional().describe('Only those with a lower sequence number'),
-      limit: limit(100, 1000),
-    }),
-    output: z.object({
-      events: z.array(EventInfo),
-      more: z.boolean().describe('Older ones that fit were left out'),
-      newest: z.number().describe('The highest sequence number so far, to give as `after` next time'),
-    }),
-  },
-  'events.get': {
-    summary: 'One event from history, whole',
-    role: 'operator',
-    http: { method: 'GET', path: '/api/events/{sequence}' },
-    input: z.strictObject({ sequence: z.int() }),
-    output: EventDetail,
-  },
-  'events.publish': {
-    summary: 'Publishes a body given as text',
-    role: 'operator',
-    http: { method: 'POST', path: '/api/events' },
-    input: z.strictObject({ topic: z.string(), body: z.string(), contentType: z.string().optional() }),
-    output: z.object({ ids: z.array(z.string()) }),
   },
 
   'subscriptions.list': {
@@ -225,38 +192,8 @@ export const CALLS = {
     output: z.object({ acknowledged: z.number() }),
   },
 
-  'services.list': {
-    summary: 'Every meta-service, with its state',
-    role: 'operator',
-    http: { method: 'GET', path: '/api/services' },
-    input: nothing,
-    output: z.array(ServiceInfo),
-  },
-  'services.start': {
-    summary: 'Starts a meta-service, and those that it depends on',
-    role: 'admin',
-    changes: true,
-    http: { method: 'POST', path: '/api/services/{id}/start' },
-    input: byId,
-    output: ServiceInfo,
-  },
-  'services.stop': {
-    summary: 'Stops a meta-service. If that would break something running, it is refused unless forced',
-    role: 'admin',
-    changes: true,
-    http: { method: 'POST', path: '/api/services/{id}/stop' },
-    input: byId.extend({ force: z.boolean().default(false) }),
-    output: ServiceInfo,
-  },
-  'services.activate': {
-    summary: 'Puts another filter or detector in charge',
-    role: 'admin',
-    changes: true,
-    http: { method: 'PUT', path: '/api/services/active/{kind}' },
-    input: byId.extend({ kind: z.enum(SERVICE_KINDS) }),
-    output: ServiceInfo,
-  },
-
+  ...EVENT_CALLS,
+  ...SERVICE_CALLS,
   ...ANALYSIS_CALLS,
   ...NOTIFICATION_CALLS,
   ...PLUGIN_CALLS,
@@ -275,7 +212,7 @@ export const STREAMS = {
     input: z.strictObject({
       ...eventChoice,
       last: z.boolean().default(false).describe("First, each topic's last value"),
-      format: z.string().optional().describe('Bodies as `json` or `xml`, whatever they were published as'),
+      format: eventFormat,
     }),
     output: EventDetail,
   },

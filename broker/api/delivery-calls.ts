@@ -36,6 +36,14 @@ export const DELIVERY_CALLS = {
     input: byQueue.extend({ limit: limit(100, 1000) }),
     output: z.object({ events: z.array(EventDetail) }),
   },
+  'queues.resend': {
+    summary: 'Moves the dead letters of a dead-letter queue back to the queue that they came from',
+    role: 'operator',
+    changes: true,
+    http: { method: 'POST', path: '/api/queues/resend' },
+    input: byQueue.pick({ name: true }),
+    output: z.object({ resent: z.number() }),
+  },
   'queues.purge': {
     summary: 'Empties a queue',
     role: 'operator',

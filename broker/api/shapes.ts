@@ -116,6 +116,7 @@ export const Rejection = z.object({
   topic: z.string(),
   reason: z.string(),
   contentType: z.string().optional(),
+  headers: z.record(z.string(), data).optional().describe('Unless they are large'),
   size: count,
   body: z.string().describe('Its first 64 KiB'),
   bodyEncoding: z.enum(['utf-8', 'base64']),
@@ -193,6 +194,29 @@ export const SourceInfo = z.object({
 });
 export type SourceInfo = z.infer<typeof SourceInfo>;
 
+export const TopicRow = z.object({
+  id: z.string().describe('What `opened` and `closed` name it by'),
+  name: z.string(),
+  depth: count,
+  source: z.string().optional(),
+  filter: z.string().describe('The topic filter that covers it'),
+  open: z.boolean().optional().describe('Absent if nothing is beneath it'),
+  topicCount: count,
+  ...traffic,
+  preview: z.string().optional().describe('Of the last event, if it is a topic itself'),
+});
+export type TopicRow = z.infer<typeof TopicRow>;
+
+export const TopicSummary = z.object({
+  topicCount: count,
+  ...traffic,
+  sourceCount: count,
+  sources: z.array(z.string()).describe('The most recent few'),
+  fields: z.array(FieldInfo).describe('Of the most recent topics'),
+  declared: z.array(DeclaredField),
+});
+export type TopicSummary = z.infer<typeof TopicSummary>;
+
 export const CounterInfo = z.object({ name: z.string(), summary: z.string(), value: count });
 export type CounterInfo = z.infer<typeof CounterInfo>;
 
@@ -212,6 +236,9 @@ export const ServiceInfo = z.object({
   ports: z.record(z.string(), count).optional(),
   usedBy: z.array(z.string()).describe('The running subscriptions that need it'),
   counters: z.array(CounterInfo),
+  load: z.object({ count, unit: z.string() }).optional().describe('What it has handled so far'),
+  errors: count.describe('Errors and warnings that it has logged'),
+  configurable: z.boolean().describe('It has settings'),
 });
 export type ServiceInfo = z.infer<typeof ServiceInfo>;
 

@@ -164,9 +164,12 @@ export class ConfigurationManager {
     return {
       file: this.file,
       error: this.error,
-      overridden: Object.entries(this.state.wishes)
-        .filter(differs)
-        .map(([name]) => name),
+      overridden: [
+        ...Object.entries(this.state.wishes)
+          .filter(differs)
+          .map(([name]) => name),
+        ...core.services.ids.filter((id) => core.choices.settingsOf(id)).map((id) => `settings ${id}`),
+      ],
       history: this.history.map(({ source: _source, ...version }) => version).reverse(),
     };
   }

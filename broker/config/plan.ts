@@ -77,7 +77,8 @@ function defaultValue({ services }: Core, name: string): string | undefined {
 
 /** The file has changed a thing that someone has also changed, to something else, since it was last applied. */
 export function isConflict(core: Core, name: string, old: string | undefined, wanted: string | undefined): boolean {
-  const [what] = splitName(name);
+  const [what, which] = splitName(name);
+  if (what === 'settings') return core.choices.settingsOf(which) !== undefined;
   if (!['subscription', 'service', 'active'].includes(what)) return false;
   const [live, usual] = [liveValue(core, name), defaultValue(core, name)];
   return live !== (old ?? usual) && live !== (wanted ?? usual);
@@ -138,18 +139,21 @@ function removeAction({ core, libraries }: Means, path: string, { libraries: kep
 }
 
 function settingsAction(means: Means, id: string, configuration: Configuration): Action {
-  const { services } = means.core;
+  const { services, choices } = means.core;
   const restart = (): Promise<unknown> =>
     services.ids.includes(id) && services.describe(id).state === 'running' ? services.restart(id) : nothing();
   const run: Step['run'] = async () => {
     const running = services.ids.includes(id) ? [id, ...services.dependants(id)] : [];
-    const old = means.settle(id, configuration);
+    const [old, chosen] = [means.settle(id, configuration), choices.settingsOf(id)];
+    const putBack = (): void => (means.settle(id, old), choices.setSettings(id, chosen));
+    // Had the console set any, this step was a conflict, which the file has won.
+    choices.setSettings(id, undefined);
     await restart().catch(async (error: unknown) => {
-      means.settle(id, old);
+      putBack();
       for (const each of running) await services.start(each);
       throw error;
     });
-    return () => (means.settle(id, old), restart());
+    return () => (putBack(), restart());
   };
   return { rank: 1, text: `Change the settings of ${id}, which restarts it if it runs`, run };
 }

@@ -3,6 +3,7 @@ import type { Connected } from '../interact/clients.ts';
 import type { Rights } from '../interact/rights.ts';
 import { POINT_TO_POINT } from '../notify/point-to-point.ts';
 import type { EventQueue } from '../notify/queue.ts';
+import { originOf, resendDeadLetters } from '../notify/resend.ts';
 import { NotFoundError, QUEUE_PREFIX, formatTime, quote, type ClientInfo, type QueueInfo } from '../sdk/index.ts';
 import { detailOf } from './event-views.ts';
 import type { Caller, CallsOf } from './handlers.ts';
@@ -46,7 +47,7 @@ function mayManage({ session }: Connected, { rights, principal }: Caller): boole
   return rights.subscribe.isAll || session.info.principal?.name === principal.name;
 }
 
-export function deliveryCalls({ clients, queues, pipeline }: Core): CallsOf<'clients' | 'queues'> {
+export function deliveryCalls({ clients, queues, pipeline, pointToPoint }: Core): CallsOf<'clients' | 'queues'> {
   function queueFor(kind: string, name: string, rights: Rights): EventQueue {
     const queue = queues.find(kind, name);
     if (!queue || !mayRead(queue, rights))
@@ -81,6 +82,12 @@ export function deliveryCalls({ clients, queues, pipeline }: Core): CallsOf<'cli
       return {
         events: events.filter(({ expires }) => expires > now).map((event) => detailOf(event, pipeline.traffic)),
       };
+    },
+
+    async 'queues.resend'({ name }, { rights }) {
+      const dead = queueFor(POINT_TO_POINT, name, rights);
+      if (!rights.publish.has(originOf(dead))) throw rights.refusal('publish on', originOf(dead));
+      return { resent: await resendDeadLetters(pointToPoint, dead) };
     },
 
     'queues.purge': ({ kind, name }, { rights }) => ({ purged: queueFor(kind, name, rights).purge() }),

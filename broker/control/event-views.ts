@@ -1,3 +1,5 @@
+import type { Rights } from '../interact/rights.ts';
+import { checkTopicFilter } from '../interact/session.ts';
 import {
   InputError,
   TextError,
@@ -5,7 +7,10 @@ import {
   bodyAsText,
   formatTime,
   parseCondition,
+  parseExpression,
   stringifyJson,
+  topicFault,
+  topicMatches,
   tryUtf8,
   type EventDetail,
   type EventInfo,
@@ -34,7 +39,7 @@ export function infoOf(event: TocsinEvent, traffic: Traffic): EventInfo {
     expires: expires === Infinity ? undefined : formatTime(expires),
     size: body.length,
     preview: previewOf(event),
-    simulated: traffic.isSimulated(source),
+    simulated: traffic.isSimulated(event),
   };
 }
 
@@ -44,13 +49,30 @@ export function detailOf(event: TocsinEvent, traffic: Traffic): EventDetail {
   return { ...infoOf(event, traffic), headers, data: content.data, unreadable, ...bodyAsText(body) };
 }
 
-/** Reads a caller's condition, if there is one. */
-export function readCondition(when: string | undefined): Expression | undefined {
+/** Reads a caller's expression. `what` names it in a refusal. */
+export function readExpression(text: string, what: string, parse = parseExpression): Expression {
   try {
-    return when?.trim() ? parseCondition(when) : undefined;
+    return parse(text);
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
     const column = error.span.start + 1;
-    throw new InputError(`The condition is wrong at column ${column}: ${error.message}`, { line: 1, column });
+    throw new InputError(`${what} is wrong at column ${column}: ${error.message}`, { line: 1, column });
   }
+}
+
+export function readCondition(when: string | undefined): Expression | undefined {
+  return when?.trim() ? readExpression(when, 'The condition', parseCondition) : undefined;
+}
+
+/** Tests each topic against a filter and the caller's rights once, however many events have it. */
+export function topicTest(filter: string, { subscribe }: Rights): (topic: string) => boolean {
+  checkTopicFilter(filter);
+  // The console asks with these three shapes twice a second, and they need no memory of ten thousand topics.
+  if (filter === '#') return (topic) => !topic.startsWith('$') && subscribe.has(topic);
+  if (!topicFault(filter)) return (topic) => topic === filter && subscribe.has(topic);
+  const [parent, prefix] = [filter.slice(0, -2), filter.slice(0, -1)];
+  if (!filter.includes('+')) return (topic) => (topic.startsWith(prefix) || topic === parent) && subscribe.has(topic);
+  const known = new Map<string, boolean>();
+  return (topic) =>
+    known.get(topic) ?? known.set(topic, topicMatches(filter, topic) && subscribe.has(topic)).get(topic)!;
 }

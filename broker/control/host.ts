@@ -33,10 +33,12 @@ import { eventCalls } from './event-calls.ts';
 import type { CallHandlers, Caller, StreamHandlers } from './handlers.ts';
 import { notificationCalls } from './notification-calls.ts';
 import { serviceCalls } from './service-calls.ts';
+import { settingsCalls } from './settings-calls.ts';
 import { streamHandlers } from './streams.ts';
 import { subscriptionCalls } from './subscription-calls.ts';
 import { tableCalls } from './table-calls.ts';
 import { topicCalls } from './topic-calls.ts';
+import { trafficCalls } from './traffic-calls.ts';
 
 function describeIssue(issue: z.core.$ZodIssue, { input }: CallSpec): string {
   if (issue.code !== 'unrecognized_keys' || issue.path.length)
@@ -77,13 +79,14 @@ class CallerApi implements Api {
     const { store, audit } = this.core;
     const caller = this.caller(signal);
     const checked = admit(CALLS, name, input, caller.principal);
-    const { changes } = CALLS[name] as CallSpec;
+    const { changes, unlogged = [] } = CALLS[name] as CallSpec;
     if (!changes) return this.calls[name](checked, caller);
     // While the disk is full, what might relieve it must still work. Those changes are saved once they can be.
     const urgent = /^(?:services|clients|queues|history)\./.test(name);
     if (store.failure && !urgent) throw store.failure;
     const result = await this.calls[name](checked, caller);
-    audit.add(this.user, name, checked);
+    const namesOnly = unlogged.map((field) => [field, Object.keys(checked[field] ?? {})] as const);
+    audit.add(this.user, name, { ...(checked as object), ...Object.fromEntries(namesOnly) });
     await (urgent ? store.saved().catch(() => undefined) : store.saved());
     return result;
   }
@@ -140,6 +143,7 @@ export function createApiHost(core: Core): ApiHost {
   const calls: CallHandlers = {
     ...brokerCalls(core),
     ...eventCalls(core),
+    ...trafficCalls(core),
     ...topicCalls(core),
     ...subscriptionCalls(core),
     ...analysisCalls(core),
@@ -147,6 +151,7 @@ export function createApiHost(core: Core): ApiHost {
     ...tableCalls(core),
     ...deliveryCalls(core),
     ...serviceCalls(core),
+    ...settingsCalls(core),
     ...configurationCalls(core),
     ...accountCalls(core),
   };

@@ -1,6 +1,7 @@
 import type { Core } from '../core.ts';
 import { ConflictError, listWords, type ServiceInfo } from '../sdk/index.ts';
 import type { CallsOf } from './handlers.ts';
+import { loadOf, sessionsOf } from './service-load.ts';
 
 const MOST_NAMED = 10;
 
@@ -24,16 +25,22 @@ export function serviceCalls(core: Core): CallsOf<'services' | 'plugins' | 'shad
   const describe = (id: string, usedBy = users()): ServiceInfo => ({
     ...services.describe(id),
     usedBy: usedBy.get(id)!,
+    load: loadOf(core, id, usedBy.get(id)!),
   });
 
-  /** Gives the services that would stop with these. */
-  function refuseToBreak(doing: string, ids: string[], force: boolean): string[] {
+  function affectedBy(ids: string[]): { subscriptions: string[]; services: string[] } {
     const dependants = [...new Set(ids.flatMap((id) => services.dependants(id)))].filter((id) => !ids.includes(id));
     const usedBy = users();
-    const affected = {
+    return {
       subscriptions: [...new Set([...ids, ...dependants].flatMap((id) => usedBy.get(id)!))],
       services: dependants,
     };
+  }
+
+  /** Gives the services that would stop with these. */
+  function refuseToBreak(doing: string, ids: string[], force: boolean): string[] {
+    const affected = affectedBy(ids);
+    const dependants = affected.services;
     const broken = [...nameSome('subscription', affected.subscriptions), ...nameSome('service', dependants)];
     if (broken.length && !force)
       throw new ConflictError(`${doing} would break ${broken.join(', and ')}. Stop those first, or force it.`, {
@@ -68,6 +75,14 @@ export function serviceCalls(core: Core): CallsOf<'services' | 'plugins' | 'shad
       choices.setActive(kind, id);
       return describe(id);
     },
+
+    'services.impact'({ id }) {
+      const affected = affectedBy([services.resolve(id)]);
+      const sessions = new Set([id, ...affected.services].flatMap((each) => sessionsOf(core, each)));
+      return { ...affected, clients: core.clients.all().filter(({ session }) => sessions.has(session)).length };
+    },
+
+    'services.log': ({ id, limit }) => services.logs.newest(services.resolve(id), limit),
 
     'plugins.list': () => plugins.list(),
     'plugins.load': ({ path }) => plugins.load(path),

@@ -20,7 +20,9 @@ export function accessFor(core: Core, api: ApiHost, service: string, scope: Scop
     onAccountDeleted: (listener) => void scope.own(core.gate.deleted.listen(listener)),
     converter: (format) => core.adapters.converter(format),
     openSession(info) {
-      const session: BrokerSession = new BrokerSession(info, core, () => scope.disown(session));
+      const session: BrokerSession = new BrokerSession(info, core, () => {
+        if (scope.disown(session)) scope.publishedBefore += session.published;
+      });
       return scope.own(session);
     },
     openQueue(options) {

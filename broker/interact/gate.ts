@@ -13,6 +13,7 @@ import {
 import { isLoopback } from '../sdk/node/address.ts';
 import type { LoginLimiter } from './login-limiter.ts';
 import { ALL_RIGHTS, Rights, TopicRights } from './rights.ts';
+import type { SignIns } from './sign-ins.ts';
 
 /** Whoever holds the token in the data folder. An account of this name adds a password and tokens, and has every right too. */
 export const ADMIN: Principal = { name: 'admin', role: 'admin' };
@@ -39,6 +40,7 @@ export class Gate {
     private readonly services: ServiceRegistry,
     private readonly limiter: LoginLimiter,
     private readonly failedLogins: Counter,
+    readonly signIns: SignIns,
   ) {
     this.adminDigest = digest(adminToken);
     services.changed.listen(() => this.follow());
@@ -106,7 +108,8 @@ export class Gate {
 
   private byToken(token: string | undefined): Principal | undefined {
     if (token === undefined) return undefined;
-    return timingSafeEqual(digest(token), this.adminDigest) ? ADMIN : this.principalOf(this.auth?.ownerOf(token));
+    if (timingSafeEqual(digest(token), this.adminDigest)) return ADMIN;
+    return this.principalOf(this.auth?.ownerOf(token) ?? (this.auth && this.signIns.ownerOf(token)));
   }
 
   /** Many clients send a name such as "guest" by default, so until there are accounts any name will do. */
@@ -142,6 +145,7 @@ export class Gate {
 
   private refresh(revoked: string[]): void {
     for (const user of revoked) this.revocations.set(user, this.generationOf(user) + 1);
+    this.signIns.endAll((user) => revoked.includes(user) || !this.accountOf(user));
     for (const rights of this.rights.values()) this.update(rights);
     this.changed.emit(new Set([...revoked, ...[...this.rights.keys()].filter((user) => !this.accountOf(user))]));
   }

@@ -20,6 +20,8 @@ import {
 export class Adapters {
   /** Emitted with what an adapter threw that was no refusal. */
   readonly fault = new Signal<unknown>();
+  /** How many bodies each has read, by its id. */
+  readonly reads = new Map<string, number>();
   private readonly converted = new WeakMap<object, { from?: TocsinEvent; to?: TocsinEvent }>();
 
   constructor(private readonly services: ServiceRegistry) {}
@@ -29,6 +31,7 @@ export class Adapters {
     const mediaType = mediaTypeOf(payload.contentType);
     try {
       const adapter = this.choose(payload, mediaType);
+      if (adapter) this.reads.set(adapter.id, (this.reads.get(adapter.id) ?? 0) + 1);
       return adapter?.instance.read(payload, mediaType) ?? new UnreadableContent('No running adapter reads this body.');
     } catch (error) {
       if (!(error instanceof TocsinError)) this.fault.emit(error);

@@ -100,9 +100,17 @@ export class History {
     numbers[row + COST] = cost;
   }
 
+  /** Makes these topics' events unreadable. Their room is freed in its turn. */
+  erase(unwanted: (topic: string) => boolean): void {
+    for (let position = 0; position < this.size; position++) {
+      const slot = this.slotAt(position);
+      const envelope = this.envelopes[slot];
+      if (envelope && unwanted(envelope.topic)) this.envelopes[slot] = this.ids[slot] = undefined;
+    }
+  }
+
   get(sequence: number): TocsinEvent | undefined {
-    const position = this.positionAfter(sequence - 1);
-    return position < this.size && this.column(position, SEQUENCE) === sequence ? this.eventAt(position) : undefined;
+    return [...this.read({ after: sequence - 1, before: sequence + 1 }, () => true)][0];
   }
 
   /** The newest event with this id. */
@@ -126,8 +134,8 @@ export class History {
     const last = this.positionAfter(before - 1) - 1;
     for (let i = 0; i <= last - first; i++) {
       const position = newestFirst ? last - i : first + i;
-      const { topic, source } = this.envelopes[this.slotAt(position)]!;
-      if (wanted(topic, source)) yield this.eventAt(position);
+      const envelope = this.envelopes[this.slotAt(position)];
+      if (envelope && wanted(envelope.topic, envelope.source)) yield this.eventAt(position);
     }
   }
 

@@ -1,9 +1,10 @@
-import { bodyAsText, formatTime, stringifyJson, type Clock, type EventInit, type Rejection } from '../sdk/index.ts';
+import { bodyAsText, formatTime, sizeOfEvent, stringifyJson, type Clock, type EventInit, type Rejection } from '../sdk/index.ts';
 
 const MAX_KEPT = 1000;
 const MAX_KEPT_BYTES = 4 * 2 ** 20;
 const MAX_BODY = 65_536;
 const MAX_TEXT = 1024;
+const MAX_HEADERS = 4096;
 
 type Kept = Omit<Rejection, 'time' | 'body' | 'bodyEncoding'> & { time: number; bytes: Uint8Array };
 
@@ -15,13 +16,14 @@ export class Rejections {
 
   constructor(private readonly clock: Clock) {}
 
-  add({ topic, body, data, contentType }: EventInit, source: string, reason: string): void {
+  add({ topic, body, data, contentType, headers }: EventInit, source: string, reason: string): void {
     const whole = body ?? new TextEncoder().encode(data === undefined ? '' : stringifyJson(data));
     const bytes = new Uint8Array(whole.subarray(0, MAX_BODY));
     const texts = {
       source: source.slice(0, MAX_TEXT),
       topic: topic.slice(0, MAX_TEXT),
       contentType: contentType?.slice(0, MAX_TEXT),
+      headers: sizeOfEvent({ headers }) <= MAX_HEADERS ? headers : undefined,
     };
     this.total++;
     this.bytes += bytes.length;

@@ -1,5 +1,6 @@
-import type { FieldInfo, TocsinEvent } from '../sdk/index.ts';
+import { SIMULATED_TOPICS, formatTime, type FieldInfo, type TocsinEvent, type TopicInfo } from '../sdk/index.ts';
 import { observeFields } from './observed-fields.ts';
+import { Pulse } from './pulse.ts';
 
 const RATE_WINDOW = 10_000;
 const MAX_SAMPLES = 4;
@@ -63,10 +64,24 @@ export class Flow {
   }
 }
 
+export function totalOf(flows: Flow[], now: number): Pick<TopicInfo, 'count' | 'rate' | 'lastSeen' | 'simulated'> {
+  let [count, rate, lastSeen, simulated] = [0, 0, 0, flows.length > 0];
+  for (const flow of flows) {
+    count += flow.count;
+    rate += flow.rate(now);
+    lastSeen = Math.max(lastSeen, flow.lastSeen);
+    simulated &&= flow.simulated;
+  }
+  return { count, rate, lastSeen: formatTime(lastSeen), simulated };
+}
+
 /** Counts what each source publishes on each topic. At its bound it forgets the flows that were quiet longest. */
 export class Traffic {
   total = 0;
   forgotten = 0;
+  /** Changes whenever a flow comes or goes. */
+  version = 0;
+  readonly pulse = new Pulse();
   private readonly sources = new Map<string, Map<string, Flow>>();
   private readonly simulatedSources = new Set<string>();
   private fresh: Flow[] = [];
@@ -80,8 +95,9 @@ export class Traffic {
     this.simulatedSources.add(source);
   }
 
-  isSimulated(source: string): boolean {
-    return this.simulatedSources.has(source);
+  /** The matches of a pattern over made-up events are made up too, and only their topic can say so. */
+  isSimulated({ source, topic }: { source: string; topic: string }): boolean {
+    return this.simulatedSources.has(source) || topic.startsWith(SIMULATED_TOPICS);
   }
 
   count(event: TocsinEvent): void {
@@ -96,6 +112,7 @@ export class Traffic {
     flow.lastSeen = event.arrival;
     flow.last = event;
     this.total++;
+    if (event.form === 'match') this.pulse.matched(event);
   }
 
   /** To be called about once a second: it lets go of the network buffers that the last events came in. */
@@ -108,27 +125,35 @@ export class Traffic {
     return [...this.sources.values()].flatMap((topics) => [...topics.values()]);
   }
 
+  forget(flows: Flow[]): void {
+    this.sweep();
+    for (const { source, topic, keptBytes } of flows) {
+      const topics = this.sources.get(source)!;
+      topics.delete(topic);
+      if (!topics.size) this.sources.delete(source);
+      this.keptBytes -= keptBytes;
+    }
+    this.size -= flows.length;
+    this.previous = undefined;
+    this.version++;
+  }
+
   private flowOf({ source, topic }: TocsinEvent): Flow {
     let flow = this.sources.get(source)?.get(topic);
     if (flow) return flow;
     if (this.size >= this.bounds.maxFlows) this.forgetQuietest();
     if (!this.sources.has(source)) this.sources.set(source, new Map());
-    this.sources.get(source)!.set(topic, (flow = new Flow(source, topic, this.isSimulated(source))));
+    this.sources.get(source)!.set(topic, (flow = new Flow(source, topic, this.isSimulated({ source, topic }))));
     this.size++;
+    this.version++;
     return flow;
   }
 
   /** A quarter at a time, so that the sort is paid for by many new flows. */
   private forgetQuietest(): void {
-    this.sweep();
     const flows = this.flows().sort((a, b) => a.lastSeen - b.lastSeen);
-    for (const { source, topic, keptBytes } of flows.slice(0, Math.ceil(flows.length / 4))) {
-      const topics = this.sources.get(source)!;
-      topics.delete(topic);
-      if (!topics.size) this.sources.delete(source);
-      this.keptBytes -= keptBytes;
-      this.size--;
-      this.forgotten++;
-    }
+    const quietest = flows.slice(0, Math.ceil(flows.length / 4));
+    this.forget(quietest);
+    this.forgotten += quietest.length;
   }
 }

@@ -23,7 +23,7 @@ import {
   type ServiceRegistry,
   type Vocabulary,
 } from '../sdk/index.ts';
-import { logTo, type LogSink } from './log.ts';
+import { ServiceLogs, logTo, type LogSink } from './log.ts';
 import { idOf, refuseClashes, refuseMisfit } from './manifests.ts';
 import { Counters, Scope } from './scope.ts';
 import { Turns } from './turns.ts';
@@ -33,7 +33,7 @@ import { vocabularyOf } from './vocabulary.ts';
 export const SINGLE_KINDS: readonly ServiceKind[] = ['filter', 'detector', 'auth'];
 
 /** The kinds that hold something that only one can have, such as a port. An old version stops before the new one starts. */
-const EXCLUSIVE_KINDS: readonly ServiceKind[] = ['protocol', 'collector', 'link', 'auth'];
+const EXCLUSIVE_KINDS: readonly ServiceKind[] = ['protocol', 'collector', 'link', 'auth', 'channel'];
 
 interface Entry {
   readonly id: string;
@@ -70,7 +70,11 @@ export class ServiceManager implements ServiceRegistry {
   /** Starts and stops take turns, so that none meets a service half way through another. */
   private readonly turns = new Turns();
 
-  constructor(private readonly options: ServiceManagerOptions) {}
+  readonly logs: ServiceLogs;
+
+  constructor(private readonly options: ServiceManagerOptions) {
+    this.logs = new ServiceLogs(options);
+  }
 
   get ids(): string[] {
     return [...this.entries.keys()];
@@ -179,6 +183,11 @@ export class ServiceManager implements ServiceRegistry {
     return this.entry(id).factory.manifest;
   }
 
+  /** What the present start of a service has opened. */
+  scopeOf(id: string): Scope | undefined {
+    return this.entry(id).scope;
+  }
+
   running<Kind extends ServiceKind>(kind: Kind): readonly Running<Kind>[] {
     let list = this.runningByKind.get(kind);
     if (!list) {
@@ -233,7 +242,7 @@ export class ServiceManager implements ServiceRegistry {
   fail(id: string, error: unknown): void {
     const entry = this.entry(id);
     const { scope } = entry;
-    this.options.log({ level: 'error', service: id, message: messageOf(error) });
+    this.logs.sink({ level: 'error', service: id, message: messageOf(error) });
     void this.turns.take(async () => {
       if (entry.scope !== scope || entry.state !== 'running') return;
       this.handOver(id);
@@ -241,7 +250,7 @@ export class ServiceManager implements ServiceRegistry {
     });
   }
 
-  describe(id: string): Omit<ServiceInfo, 'usedBy'> {
+  describe(id: string): Omit<ServiceInfo, 'usedBy' | 'load'> {
     const { factory, loader, state, error, since, counters } = this.entry(id);
     const { kind, name, version, summary, dependencies = [], tags = [] } = factory.manifest;
     return {
@@ -252,6 +261,8 @@ export class ServiceManager implements ServiceRegistry {
       tags: tags.map((tag) => tag.name),
       ports: kind === 'protocol' ? this.instance(kind, id)?.ports : undefined,
       counters: counters.list(),
+      errors: this.logs.faultsOf(id),
+      configurable: factory.manifest.settings !== undefined,
     };
   }
 
@@ -266,7 +277,7 @@ export class ServiceManager implements ServiceRegistry {
       kind === 'auth' || this.inCharge.get(kind) !== id ? undefined : this.running(kind).find((each) => each.id !== id);
     if (!other) return;
     this.inCharge.set(kind, other.id);
-    this.options.log({ level: 'warn', service: other.id, message: `It takes over from ${id}.` });
+    this.logs.sink({ level: 'warn', service: other.id, message: `It takes over from ${id}.` });
     this.announce(other.id, 'state');
   }
 
@@ -283,6 +294,7 @@ export class ServiceManager implements ServiceRegistry {
       error: error && (this.options.hide?.(error) ?? error),
       since: this.options.clock.now(),
     });
+    if (state === 'running' || state === 'stopped') this.logs.note(entry.id, 'info', `It is ${state}.`);
     if (matters) this.announce(entry.id, 'state');
   }
 
@@ -295,6 +307,7 @@ export class ServiceManager implements ServiceRegistry {
       Object.assign(entry, await this.instantiate(entry, entry.factory, chain));
     } catch (error) {
       this.moveTo(entry, 'failed', messageOf(error));
+      this.logs.note(entry.id, 'error', messageOf(error));
       throw error;
     }
     this.moveTo(entry, 'running');
@@ -307,7 +320,7 @@ export class ServiceManager implements ServiceRegistry {
     chain: string[],
   ): Promise<{ scope: Scope; instance: unknown }> {
     const { id } = entry;
-    const scope = new Scope(logTo(this.options.log, id));
+    const scope = new Scope(logTo(this.logs.sink, id));
     const start = async (): Promise<unknown> => factory.start(this.contextFor(entry, factory, scope));
     try {
       for (const other of factory.manifest.dependencies ?? []) await this.startNow(this.entry(other), chain);
@@ -354,7 +367,7 @@ export class ServiceManager implements ServiceRegistry {
     return {
       settings: parsed?.data,
       clock: options.clock,
-      log: logTo(options.log, id),
+      log: logTo(this.logs.sink, id),
       own: (resource) => scope.own(resource),
       counter: (name, summary) => counters.counter(name, summary),
       fail: (error) => {

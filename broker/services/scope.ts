@@ -21,8 +21,14 @@ export class Counters {
 export class Scope {
   private readonly resources = new Set<Resource>();
   private closed = false;
+  /** What the sessions that it has closed had published. */
+  publishedBefore = 0;
 
   constructor(private readonly log: Log) {}
+
+  get owned(): Iterable<Resource> {
+    return this.resources;
+  }
 
   own<T extends Resource>(resource: T): T {
     // A start that is slow may still open something after it was given up.
@@ -32,8 +38,8 @@ export class Scope {
   }
 
   /** For what comes and goes while the service runs, such as a client's session. */
-  disown(resource: Resource): void {
-    this.resources.delete(resource);
+  disown(resource: Resource): boolean {
+    return this.resources.delete(resource);
   }
 
   async close(): Promise<void> {

@@ -1,19 +1,22 @@
 import type { ServiceKind, Storage } from '../sdk/index.ts';
 
-const [STATES, ACTIVE] = ['services', 'active-services'];
+const [STATES, ACTIVE, SETTINGS] = ['services', 'active-services', 'service-settings'];
 
-/** What an admin has decided about services: which are started or stopped, and which are in charge. */
+type Values = Record<string, unknown>;
+
+/** What an admin has decided about services: which are started or stopped, which are in charge, and their settings. */
 export class ServiceChoices {
   private constructor(
     private readonly storage: Storage,
     private readonly started: Map<string, boolean>,
     readonly active: ReadonlyMap<string, string>,
+    private readonly settings: Map<string, Values>,
   ) {}
 
   static async load(storage: Storage): Promise<ServiceChoices> {
     return new ServiceChoices(
       storage,
-      ...(await Promise.all([storage.list<boolean>(STATES), storage.list<string>(ACTIVE)])),
+      ...(await Promise.all([storage.list<boolean>(STATES), storage.list<string>(ACTIVE), storage.list<Values>(SETTINGS)])),
     );
   }
 
@@ -25,6 +28,18 @@ export class ServiceChoices {
   setStarted(id: string, started: boolean): void {
     this.started.set(id, started);
     this.storage.put(STATES, id, started);
+  }
+
+  /** Those that were set in the console. The id `limits` stands for the broker's own. */
+  settingsOf(id: string): Values | undefined {
+    return this.settings.get(id);
+  }
+
+  setSettings(id: string, values: Values | undefined): void {
+    if (values && Object.keys(values).length) {
+      this.settings.set(id, values);
+      this.storage.put(SETTINGS, id, values);
+    } else if (this.settings.delete(id)) this.storage.delete(SETTINGS, id);
   }
 
   setActive(kind: ServiceKind, id: string): void {

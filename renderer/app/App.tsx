@@ -1,95 +1,86 @@
 import './app.css';
-import { Activity, Blocks, Moon, Radar, Sun, Table2, Truck, Unplug, Workflow } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { Composer } from '../composer/Composer.tsx';
-import { usePoll } from '../connection/calls.ts';
-import { connect, useConnection } from '../connection/connection.ts';
-import { Delivery } from '../delivery/Delivery.tsx';
-import { Detection } from '../detection/Detection.tsx';
-import { Services } from '../services/Services.tsx';
-import { Sources } from '../sources/Sources.tsx';
-import { Tables } from '../tables/Tables.tsx';
-import { Badge, Button, IconButton } from '../ui/controls.tsx';
+import { Lock, Unplug } from 'lucide-react';
+import { useEffect, type ReactNode } from 'react';
+import { connect, hasRole, useConnection } from '../connection/connection.ts';
+import { desktop } from '../connection/transports.ts';
+import { PublishDialog, usePublishing } from '../sources/PublishDialog.tsx';
+import { hasStarted } from '../start/started.ts';
+import { Button } from '../ui/controls.tsx';
 import { Confirmation } from '../ui/Dialog.tsx';
-import { Loading } from '../ui/states.tsx';
+import { Empty, Loading } from '../ui/states.tsx';
 import { Toasts } from '../ui/Toasts.tsx';
 import { Boundary } from './Boundary.tsx';
+import { CommandPalette } from './CommandPalette.tsx';
+import { usePalette } from './commands.ts';
 import { useDesktopNotices } from './notices.ts';
+import { Rail } from './Rail.tsx';
 import { hrefOf, useRoute } from './route.ts';
-import { SignIn } from './SignIn.tsx';
+import { useShortcuts } from './shortcuts.ts';
+import { AttachDialog, SignIn, useAttaching } from './SignIn.tsx';
+import { StatusBar } from './StatusBar.tsx';
 import { StoreBanner } from './StoreBanner.tsx';
-import { chooseTheme, useTheme } from './theme.ts';
+import { VIEWS, type View } from './views.ts';
 
-const VIEWS = [
-  { name: 'sources', title: 'Sources', Icon: Activity, View: Sources },
-  { name: 'composer', title: 'Composer', Icon: Workflow, View: Composer },
-  { name: 'detection', title: 'Detection', Icon: Radar, View: Detection },
-  { name: 'tables', title: 'Tables', Icon: Table2, View: Tables },
-  { name: 'delivery', title: 'Delivery', Icon: Truck, View: Delivery },
-  { name: 'services', title: 'Services', Icon: Blocks, View: Services },
-];
-
-function FailedServices(): ReactNode {
-  const failed = usePoll('services.list', {}, 5000).data?.filter(({ state }) => state === 'failed') ?? [];
-  return failed.slice(0, 2).map(({ id, error }) => (
-    <a key={id} href={hrefOf('services', id)} title={error}>
-      <Badge tone="bad">{id} failed</Badge>
-    </a>
-  ));
+function LostBanner(): ReactNode {
+  const remote = useConnection((connection) => connection.remote);
+  return (
+    <div className="banner lost" role="alert">
+      <Unplug />
+      <strong>The connection to {remote ?? 'the broker'} is lost.</strong>
+      <span className="grow">What you see may be out of date. Trying again…</span>
+      {remote && <Button onClick={() => void desktop!.detach()}>Use this computer’s broker</Button>}
+      <Button onClick={() => void connect()}>Reconnect now</Button>
+    </div>
+  );
 }
 
-function TopBar({ current }: { current: string }): ReactNode {
-  const connected = useConnection(({ status }) => status === 'connected');
-  const other = useTheme() === 'dark' ? 'light' : 'dark';
+/** With no view in the address: a broker that has no subscription yet is new to its user. */
+function Landing(): ReactNode {
+  useEffect(() => {
+    let left = false;
+    void hasStarted().then((started) => left || location.replace(hrefOf(started ? 'overview' : 'start')));
+    return () => void (left = true);
+  }, []);
+  return <Loading what="Opening" />;
+}
+
+function Content({ view }: { view: View | undefined }): ReactNode {
+  const { api, principal } = useConnection();
+  if (!api) return <Loading what="Connecting to the broker" />;
+  if (!view) return <Landing />;
+  if (hasRole(principal, view.role)) return <view.View />;
   return (
-    <header className="top-bar">
-      <span className="brand">
-        <img src="./icon.svg" alt="" />
-        Tocsin
-      </span>
-      <nav aria-label="Views">
-        {VIEWS.map(({ name, title, Icon }) => (
-          <a key={name} href={hrefOf(name)} aria-current={name === current ? 'page' : undefined}>
-            <Icon />
-            {title}
-          </a>
-        ))}
-      </nav>
-      <FailedServices />
-      <span className="row muted">
-        <span className="dot" data-tone={connected ? 'good' : 'bad'} />
-        {connected ? 'Connected' : 'Not connected'}
-      </span>
-      <IconButton
-        icon={other === 'dark' ? Moon : Sun}
-        label={`Use the ${other} theme`}
-        onClick={() => chooseTheme(other)}
-      />
-    </header>
+    <Empty icon={Lock} title={`${view.title} needs the role ${view.role}`}>
+      <p>Yours is {principal?.role}. Ask an admin.</p>
+    </Empty>
   );
 }
 
 export function App(): ReactNode {
-  const { status, api } = useConnection();
+  const status = useConnection((connection) => connection.status);
   const [name] = useRoute();
-  const view = VIEWS.find((each) => each.name === name) ?? VIEWS[0]!;
+  const view = VIEWS.find((each) => each.name === name);
+  const [palette, attaching, publishing] = [usePalette().open, useAttaching(), usePublishing().open];
   useDesktopNotices();
+  useShortcuts();
+  useEffect(() => void (document.title = view ? `${view.title} · Tocsin` : 'Tocsin'), [view]);
   if (status === 'signed-out') return <SignIn />;
   return (
     <div className="app">
-      <TopBar current={view.name} />
-      {status === 'lost' && (
-        <div className="banner lost" role="alert">
-          <Unplug />
-          <strong>The connection to the broker is lost.</strong>
-          <span className="grow">What you see may be out of date. Trying again…</span>
-          <Button onClick={() => void connect()}>Reconnect now</Button>
-        </div>
-      )}
-      <StoreBanner />
-      <main aria-label={view.title}>
-        <Boundary key={view.name}>{api ? <view.View /> : <Loading what="Connecting to the broker" />}</Boundary>
-      </main>
+      <Rail current={view?.name} />
+      <div className="workspace">
+        {status === 'lost' && <LostBanner />}
+        <StoreBanner />
+        <main aria-label={view?.title} tabIndex={-1}>
+          <Boundary key={view?.name}>
+            <Content view={view} />
+          </Boundary>
+        </main>
+        <StatusBar />
+      </div>
+      {palette && <CommandPalette />}
+      {attaching && <AttachDialog />}
+      {publishing && <PublishDialog />}
       <Confirmation />
       <Toasts />
     </div>

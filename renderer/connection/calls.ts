@@ -4,8 +4,8 @@ import { create } from 'zustand';
 import { messageOf, type Api, type CallName, type Input, type Output } from '../../broker/api/index.ts';
 import { useConnection } from './connection.ts';
 
-/** An answer that was slow to come, such as ten thousand topics, is asked for less often. */
-const REST_FACTOR = 10;
+/** An answer that was slow to come is asked for less often, so that the console takes little from a busy broker. */
+const REST_FACTOR = 20;
 const LONGEST_REST = 5000;
 
 /** Counts the changes made from this console. Every poll asks again at once after one. */
@@ -53,16 +53,20 @@ export function failureOf(error: unknown, signal: AbortSignal): string | undefin
 export interface Polled<Data> {
   /** The last answer, which stays until the next one comes. */
   data?: Data;
+  /** When it came, by `performance.now`. */
+  time?: number;
   error?: string;
 }
 
-export function usePoll<Name extends CallName>(name: Name, input: Input<Name>, interval = 1000): Polled<Output<Name>> {
+/** Without an `input` it asks nothing. */
+export function usePoll<Name extends CallName>(name: Name, input: Input<Name> | undefined, interval = 1000): Polled<Output<Name>> {
   const [polled, setPolled] = useState<Polled<Output<Name>>>({});
   const inputText = JSON.stringify(input);
   const step = useCallback<Step>(
     async (api, signal) => {
       try {
-        setPolled({ data: await api.call(name, JSON.parse(inputText) as Input<Name>, signal) });
+        const data = await api.call(name, JSON.parse(inputText) as Input<Name>, signal);
+        setPolled({ data, time: performance.now() });
       } catch (thrown) {
         const error = failureOf(thrown, signal);
         if (error) setPolled({ error });
@@ -70,6 +74,6 @@ export function usePoll<Name extends CallName>(name: Name, input: Input<Name>, i
     },
     [name, inputText],
   );
-  useRepeat(step, interval);
+  useRepeat(input && step, interval);
   return polled;
 }

@@ -1,19 +1,28 @@
 /** The two ways to the broker: a MessagePort in the desktop app, and a WebSocket in a browser. */
 import {
   ApiClient,
-  CALLS,
   SOCKET_PATH,
   SOCKET_PROTOCOL,
   SOCKET_TOKEN_PREFIX,
-  UnauthorizedError,
+  checkToken,
   type Api,
+  type SignIn,
 } from '../../broker/api/index.ts';
 
-/** What the desktop app's preload script offers. Undefined in a browser. */
-export const { desktop } = window as { desktop?: { connectMessage: string; token(): Promise<string> } };
+/** What the desktop app's preload script offers. */
+interface Desktop {
+  connectMessage: string;
+  commandMessage: string;
+  /** `remote` is the address of the broker that the window is attached to, if it is not the app's own. */
+  target(): Promise<{ token: string; remote?: string }>;
+  /** Gives the reason if it cannot. Otherwise the page is loaded anew. */
+  attach(address: string, signIn: SignIn): Promise<string | undefined>;
+  detach(): Promise<void>;
+  choosePath(kind: 'folder' | 'file'): Promise<string | undefined>;
+}
 
-/** The characters that a subprotocol may have, and so a token. */
-const TOKEN_SHAPE = /^[\w.~+-]+$/;
+/** Undefined in a browser. */
+export const { desktop } = window as { desktop?: Desktop };
 
 function clientOver(wire: MessagePort | WebSocket, send: (text: string) => void, closed: () => void): Api {
   const client = new ApiClient(send);
@@ -33,11 +42,7 @@ export function openPort(connectMessage: string, closed: () => void): Api {
 
 /** Rejects with an `UnauthorizedError` if the token is wrong. */
 export async function openSocket(token: string, closed: () => void): Promise<Api> {
-  // A browser does not say why a WebSocket was refused, so the token is tried on a plain call first.
-  const headers = { authorization: `Bearer ${token}` };
-  if (!TOKEN_SHAPE.test(token) || (await fetch(CALLS['broker.info'].http.path, { headers })).status === 401) {
-    throw new UnauthorizedError('The broker does not know that token.');
-  }
+  await checkToken(location.origin, token);
   const url = `${location.origin.replace(/^http/, 'ws')}${SOCKET_PATH}`;
   const socket = new WebSocket(url, [SOCKET_PROTOCOL, SOCKET_TOKEN_PREFIX + token]);
   await new Promise((resolve, reject) => {

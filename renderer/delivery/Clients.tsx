@@ -1,9 +1,9 @@
 import { Unplug } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { ClientInfo } from '../../broker/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
-import { IconButton } from '../ui/controls.tsx';
+import { IconButton, SearchBox } from '../ui/controls.tsx';
 import { formatDateTime } from '../ui/format.ts';
 import { showFailure } from '../ui/toast.ts';
 import { Count, Listing } from '../ui/Listing.tsx';
@@ -14,13 +14,18 @@ async function disconnect({ id, source }: ClientInfo): Promise<void> {
 }
 
 export function Clients(): ReactNode {
-  const { data: clients, error } = usePoll('clients.list', {});
+  const { data: clients, error } = usePoll('clients.list', {}, 2000);
+  const [search, setSearch] = useState('');
+  const found = clients?.filter(({ source, user, address, interests }) =>
+    [source, user, address, ...interests].join(' ').toLowerCase().includes(search.trim().toLowerCase()),
+  );
   return (
     <Listing
       title="Clients"
-      items={clients?.toSorted((a, b) => b.dropped - a.dropped)}
+      actions={<SearchBox label="Search clients" value={search} onText={setSearch} />}
+      items={found?.sort((a, b) => b.dropped - a.dropped)}
       error={error}
-      none="No client is connected."
+      none={search ? 'No client has that in its name, user, address or topics.' : 'No client is connected.'}
       columns={[
         ['Client'],
         ['User', 100],
@@ -40,7 +45,7 @@ export function Clients(): ReactNode {
           <td title={client.interests.join('\n')}>{client.interests.join(', ')}</td>
           <Count value={client.published} />
           <Count value={client.dropped} loss />
-          <td>
+          <td className="actions">
             <IconButton
               icon={Unplug}
               label={`Disconnect ${client.source}`}

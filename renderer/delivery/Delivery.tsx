@@ -13,11 +13,12 @@ export function Delivery(): ReactNode {
   const [opened, setOpened] = useState<QueueName | Rejection>();
   return (
     <>
-      <div className="cards">
-        <Drops />
-        <Rejections onOpen={setOpened} />
-        <Queues onBrowse={setOpened} />
+      <div className="cards delivery">
+        <h1 className="unseen">Delivery</h1>
         <Clients />
+        <Queues onBrowse={setOpened} />
+        <Rejections onOpen={setOpened} />
+        <Drops />
       </div>
       {opened && (
         <section className="pane side delivery-detail" aria-label="Detail">

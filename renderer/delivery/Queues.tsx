@@ -1,11 +1,11 @@
-import { Trash2 } from 'lucide-react';
+import { Redo2, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { QueueInfo } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import { plural, toText } from '../../broker/language/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
-import { Badge, IconButton } from '../ui/controls.tsx';
-import { Preview } from '../ui/DataView.tsx';
+import { Badge, Facts, IconButton } from '../ui/controls.tsx';
+import { TextView } from '../ui/DataView.tsx';
 import { formatDateTime } from '../ui/format.ts';
 import { Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
@@ -20,6 +20,11 @@ async function purge({ kind, name, size }: QueueInfo): Promise<void> {
   if (!(await confirm({ title: `Purge ${name}?`, text, action: 'Purge' }))) return;
   const { purged } = await change('queues.purge', { kind, name });
   toast({ kind: 'done', title: `Purged ${plural(purged, 'event')} from ${name}` });
+}
+
+async function resend({ name }: QueueInfo): Promise<void> {
+  const { resent } = await change('queues.resend', { name });
+  toast({ kind: 'done', title: `Moved ${plural(resent, 'event')} back to ${name.replace('DLQ/', '')}` });
 }
 
 export function Queues({ onBrowse }: { onBrowse: (queue: QueueName) => void }): ReactNode {
@@ -38,7 +43,7 @@ export function Queues({ onBrowse }: { onBrowse: (queue: QueueName) => void }): 
         ['Expired', 70],
         ['Dead-lettered', 102],
         ['Dropped', 76],
-        ['', 56],
+        ['', 76],
       ]}
       row={(queue) => (
         <tr key={`${queue.kind} ${queue.name}`}>
@@ -60,7 +65,15 @@ export function Queues({ onBrowse }: { onBrowse: (queue: QueueName) => void }): 
           <Count value={queue.expired} loss />
           <Count value={queue.deadLettered} loss />
           <Count value={queue.dropped} loss />
-          <td>
+          <td className="actions">
+            {queue.kind === 'queue' && queue.name.startsWith('DLQ/') && (
+              <IconButton
+                icon={Redo2}
+                label={`Resend the dead letters of ${queue.name}`}
+                disabled={!queue.size}
+                onClick={() => void resend(queue).catch(showFailure(`Cannot resend ${queue.name}`))}
+              />
+            )}
             <IconButton
               icon={Trash2}
               label={`Purge ${queue.name}`}
@@ -78,19 +91,18 @@ export function QueueEvents({ queue }: { queue: QueueName }): ReactNode {
   const { data, error } = usePoll('queues.browse', { ...queue, limit: MAX_BROWSED }, 2000);
   if (!data) return <Pending what="the queue" error={error} />;
   return (
-    <div className="scroll padded stack">
+    <div className="scroll padded stack" tabIndex={0}>
       <p className="muted">
         {data.events.length ? `Next in line: ${plural(data.events.length, 'event')}.` : 'Nothing waits in it.'}
       </p>
-      {data.events.map(({ topic, time, preview }, index) => (
+      {data.events.map(({ topic, time, body, headers }, index) => (
         <div key={index} className="stack tight">
           <div className="row small">
             <strong className="clip grow">{topic}</strong>
             <span className="muted number">{formatDateTime(time)}</span>
           </div>
-          <p className="code">
-            <Preview text={preview} />
-          </p>
+          <TextView text={body} />
+          <Facts facts={Object.entries(headers).map(([name, value]) => [name, toText(value)])} />
         </div>
       ))}
     </div>

@@ -1,8 +1,12 @@
+import { Redo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Rejection } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
-import { Facts, Section } from '../ui/controls.tsx';
+import { publicationOf } from '../sources/publications.ts';
+import { openPublishing } from '../sources/PublishDialog.tsx';
+import { bytesOf } from '../sources/whole-events.ts';
+import { Button, Facts, Section } from '../ui/controls.tsx';
 import { TextView } from '../ui/DataView.tsx';
 import { formatCount, formatDateTime, formatTime } from '../ui/format.ts';
 import { Callout } from '../ui/states.tsx';
@@ -40,6 +44,8 @@ export function Rejections({ onOpen }: { onOpen: (rejection: Rejection) => void 
 
 export function RejectionDetail({ rejection }: { rejection: Rejection }): ReactNode {
   const { reason, topic, time, source, contentType, size, body, bodyEncoding } = rejection;
+  const isWhole = bytesOf(rejection).length === size;
+  const part = isWhole ? 'Body' : 'Start of the body';
   return (
     <div className="scroll padded stack">
       <Callout tone="wait">{reason}</Callout>
@@ -52,9 +58,16 @@ export function RejectionDetail({ rejection }: { rejection: Rejection }): ReactN
           ['Size', plural(size, 'byte')],
         ]}
       />
-      <Section title={bodyEncoding === 'base64' ? 'Start of the body, in base64' : 'Start of the body'}>
+      <Section title={bodyEncoding === 'base64' ? `${part}, in base64` : part}>
         <TextView text={body} />
       </Section>
+      {isWhole ? (
+        <Button icon={Redo2} onClick={() => openPublishing(publicationOf(rejection))}>
+          Mend and resend…
+        </Button>
+      ) : (
+        <p className="muted">Only its start was kept, so it cannot be sent again from here.</p>
+      )}
     </div>
   );
 }

@@ -1,9 +1,11 @@
+import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ServiceInfo } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
 import { hrefOf } from '../app/route.ts';
+import { useRole } from '../connection/connection.ts';
 import { Badge, Switch, type Tone } from '../ui/controls.tsx';
-import { formatCount } from '../ui/format.ts';
+import { formatRate } from '../ui/format.ts';
 import { setRunning } from './life-cycle.ts';
 
 export const STATE_TONES: Record<ServiceInfo['state'], Tone> = {
@@ -14,37 +16,36 @@ export const STATE_TONES: Record<ServiceInfo['state'], Tone> = {
   failed: 'bad',
 };
 
-export function ServiceCard({ service, chosen }: { service: ServiceInfo; chosen: boolean }): ReactNode {
-  const { id, name, state, summary, error, active, ports = {}, counters, usedBy } = service;
-  const figures = [
-    ...(usedBy.length ? [plural(usedBy.length, 'subscription')] : []),
-    ...counters
-      .filter(({ value }) => value > 0)
-      .map((each) => `${formatCount(each.value)} ${each.name.replace(/[_-]/g, ' ')}`),
-  ];
+interface Props {
+  service: ServiceInfo;
+  rate: number | undefined;
+  chosen: boolean;
+  shadowing: boolean;
+}
+
+export function ServiceCard({ service, rate, chosen, shadowing }: Props): ReactNode {
+  const { id, name, state, summary, error, errors, active, load } = service;
+  const isAdmin = useRole('admin');
   return (
     <li className="service" aria-label={id} data-state={state}>
-      <a href={hrefOf('services', id)} data-item aria-current={chosen}>
-        <span className="row">
-          <span className="dot" data-tone={STATE_TONES[state]} title={state} />
-          <strong className="clip">{name}</strong>
-          {state !== 'running' && <Badge tone={STATE_TONES[state]}>{state}</Badge>}
-          {active && <Badge tone="accent">active</Badge>}
-          {Object.entries(ports).map(([label, port]) => (
-            <Badge key={label} title={`Its ${label} port`}>
-              :{port}
-            </Badge>
-          ))}
-        </span>
-        <span className="summary" title={error ?? summary}>
-          {error ?? summary}
-        </span>
-        {figures.length > 0 && <span className="figures number clip">{figures.join(' · ')}</span>}
+      <a href={hrefOf('services', id)} data-item aria-current={chosen} title={error ?? summary}>
+        <span className="dot" data-tone={STATE_TONES[state]} role="img" aria-label={state} />
+        <span className="name clip">{name}</span>
+        {state === 'failed' && <Badge tone="bad">failed</Badge>}
+        {active && <Badge tone="accent">active</Badge>}
+        {shadowing && <Badge tone="operator">shadow</Badge>}
+        {errors > 0 && state !== 'failed' && <TriangleAlert className="errors" role="img" aria-label={`${plural(errors, 'error')} logged`} />}
+        <span className="grow" />
+        {!!rate && (
+          <span className="muted small number" title={`${load?.unit} a second`}>
+            {formatRate(rate)}
+          </span>
+        )}
       </a>
       <Switch
         label={`Run ${id}`}
         on={state === 'running' || state === 'starting'}
-        disabled={state === 'starting' || state === 'stopping'}
+        disabled={!isAdmin || state === 'starting' || state === 'stopping'}
         onChange={(on) => setRunning(service, on)}
       />
     </li>

@@ -1,60 +1,129 @@
-import { Play, Square, Star } from 'lucide-react';
-import type { ReactNode } from 'react';
-import type { ServiceInfo } from '../../broker/api/index.ts';
+import { GitCompareArrows, Play, SlidersHorizontal, Square, Star } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { ServiceInfo, ShadowReport } from '../../broker/api/index.ts';
 import { hrefOf } from '../app/route.ts';
+import { change, usePoll } from '../connection/calls.ts';
+import { useRole } from '../connection/connection.ts';
 import { Badge, Button, Facts, Section } from '../ui/controls.tsx';
-import { formatCount, formatDateTime } from '../ui/format.ts';
+import { formatCount, formatDateTime, formatRate, formatTime } from '../ui/format.ts';
 import { Callout } from '../ui/states.tsx';
-import { activate, setRunning } from './life-cycle.ts';
+import { showFailure } from '../ui/toast.ts';
+import { activate, effectsOf, setRunning } from './life-cycle.ts';
 import { STATE_TONES } from './ServiceCard.tsx';
+import { SettingsDialog } from './SettingsDialog.tsx';
+import { ShadowFigures } from './ShadowFigures.tsx';
 
-const MAX_LINKS = 50;
+const LEVEL_TONES = { info: 'plain', warn: 'wait', error: 'bad' };
 
-function Links({ title, view, ids }: { title: string; view: string; ids: string[] }): ReactNode {
-  if (!ids.length) return null;
+function Effects({ service }: { service: ServiceInfo }): ReactNode {
+  const { data: impact } = usePoll('services.impact', { id: service.id }, 3000);
+  const effects = impact && effectsOf(service, impact);
   return (
-    <Section title={title}>
-      {ids.slice(0, MAX_LINKS).map((id) => (
-        <a key={id} className="clip" href={hrefOf(view, id)}>
-          {id}
-        </a>
-      ))}
-      {ids.length > MAX_LINKS && <span className="muted">and {ids.length - MAX_LINKS} more</span>}
+    <Section title="If it stopped">
+      {effects?.length ? (
+        <ul className="bullets small">
+          {effects.map((effect) => (
+            <li key={effect}>{effect}</li>
+          ))}
+        </ul>
+      ) : (
+        <p className="muted small">{effects ? 'No subscription, service or client would notice.' : 'Loading…'}</p>
+      )}
     </Section>
   );
 }
 
-export function ServicePane({ service }: { service: ServiceInfo }): ReactNode {
-  const { id, state, error, since, tags, counters, ports = {} } = service;
+function Log({ id }: { id: string }): ReactNode {
+  const { data: lines, error } = usePoll('services.log', { id, limit: 50 }, 2000);
+  return (
+    <Section title="Log">
+      {lines?.length ? (
+        <ul className="service-log" aria-label="Log">
+          {lines.map(({ time, level, message }, index) => (
+            <li key={index} data-tone={LEVEL_TONES[level]}>
+              <time className="number" title={formatDateTime(time)}>
+                {formatTime(time).slice(0, 8)}
+              </time>
+              <span>{message}</span>
+            </li>
+          ))}
+        </ul>
+      ) : (
+        <p className="muted small">{error ?? (lines ? 'It has logged nothing.' : 'Loading…')}</p>
+      )}
+    </Section>
+  );
+}
+
+interface Props {
+  service: ServiceInfo;
+  rate: number | undefined;
+  shadow: ShadowReport | undefined;
+}
+
+function Actions({ service, shadow }: Omit<Props, 'rate'>): ReactNode {
+  const { id, kind, state, active, configurable } = service;
+  const [configuring, setConfiguring] = useState(false);
   const running = state === 'running';
+  return (
+    <div className="row actions">
+      <Button icon={running ? Square : Play} onClick={() => setRunning(service, !running)}>
+        {running ? 'Stop' : 'Start'}
+      </Button>
+      {configurable && (
+        <Button icon={SlidersHorizontal} onClick={() => setConfiguring(true)}>
+          Settings…
+        </Button>
+      )}
+      {active === false && (
+        <Button icon={Star} title="Swap it in while events flow" onClick={() => activate(service)}>
+          Make it active
+        </Button>
+      )}
+      {active === false && kind !== 'auth' && shadow?.candidate !== id && (
+        <Button
+          icon={GitCompareArrows}
+          title="Give it the live events, and compare it with the active one. It notifies nobody."
+          onClick={() => void change('shadow.start', { id }).catch(showFailure('Cannot start the shadow run'))}
+        >
+          Shadow run
+        </Button>
+      )}
+      {configuring && <SettingsDialog service={service} onClose={() => setConfiguring(false)} />}
+    </div>
+  );
+}
+
+export function ServicePane({ service, rate, shadow }: Props): ReactNode {
+  const { id, state, error, since, tags, counters, load, dependencies, ports = {} } = service;
+  const isAdmin = useRole('admin');
+  const needs = dependencies.map((other) => (
+    <a key={other} href={hrefOf('services', other)}>
+      {other}{' '}
+    </a>
+  ));
   return (
     <section className="pane service-pane" aria-label="Service">
       <div className="bar">
         <h2 className="clip">{id}</h2>
         <Badge tone={STATE_TONES[state]}>{state}</Badge>
       </div>
-      <div className="scroll padded stack">
+      <div className="scroll padded stack" tabIndex={0}>
         <p>{service.summary}</p>
         {error && <Callout>{error}</Callout>}
-        <div className="row">
-          <Button icon={running ? Square : Play} onClick={() => setRunning(service, !running)}>
-            {running ? 'Stop' : 'Start'}
-          </Button>
-          {service.active === false && (
-            <Button icon={Star} onClick={() => activate(service)}>
-              Make it active
-            </Button>
-          )}
-        </div>
+        {isAdmin && <Actions service={service} shadow={shadow} />}
+        {shadow?.candidate === id && <ShadowFigures report={shadow} />}
         <Facts
           facts={[
+            ['Load', load && `${formatRate(rate ?? 0)}, ${formatCount(load.count)} ${load.unit} in all`],
             ['Since', since && formatDateTime(since)],
-            ['Version', service.version],
-            ['Loader', service.loader],
+            ['Version', `${service.version}, ${service.loader}`],
             ['Tags', tags.length ? <code>{tags.map((tag) => `<${tag}>`).join(' ')}</code> : undefined],
+            ['Needs', needs.length ? needs : undefined],
             ...Object.entries(ports).map(([name, port]): [string, number] => [`Port (${name})`, port]),
           ]}
         />
+        {state === 'running' && <Effects service={service} />}
         {counters.length > 0 && (
           <Section title="Counters">
             {counters.map(({ name, summary, value }) => (
@@ -65,8 +134,7 @@ export function ServicePane({ service }: { service: ServiceInfo }): ReactNode {
             ))}
           </Section>
         )}
-        <Links title="Needs" view="services" ids={service.dependencies} />
-        <Links title="Used by" view="detection" ids={service.usedBy} />
+        {isAdmin && <Log id={id} />}
       </div>
     </section>
   );

@@ -1,26 +1,36 @@
-import { ConflictError, type ServiceInfo } from '../../broker/api/index.ts';
-import { change } from '../connection/calls.ts';
+import type { Output, ServiceInfo } from '../../broker/api/index.ts';
+import { plural } from '../../broker/language/index.ts';
+import { call, change } from '../connection/calls.ts';
+import { useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
 import { confirm } from '../ui/confirm.ts';
-import { showFailure } from '../ui/toast.ts';
+import { showFailure, toast } from '../ui/toast.ts';
 
-async function stop({ id, ports }: ServiceInfo): Promise<void> {
-  const question = { title: `Stop ${id}?`, action: 'Stop anyway' };
-  const text = 'This console reaches the broker through it, and will not be able to start it again.';
-  if (!desktop && ports?.http !== undefined && !(await confirm({ ...question, text }))) return;
-  try {
-    await change('services.stop', { id });
-  } catch (error) {
-    const affected = error instanceof ConflictError && error.extras.affected;
-    if (!affected) throw error;
-    const items = [
-      ...affected.subscriptions.map((name) => `The subscription ${name}`),
-      ...affected.services.map((name) => `The service ${name}`),
-    ];
-    if (await confirm({ ...question, text: 'These need it, and would stop working:', items })) {
-      await change('services.stop', { id, force: true });
-    }
-  }
+const MOST_NAMED = 12;
+
+/** What a stop would do, a line for each thing. */
+export function effectsOf({ ports }: ServiceInfo, { subscriptions, services, clients }: Output<'services.impact'>): string[] {
+  const carriesConsole = ports?.http !== undefined && (!desktop || useConnection.getState().remote !== undefined);
+  const more = subscriptions.length - MOST_NAMED;
+  return [
+    ...(carriesConsole ? ['This console would lose its way to the broker'] : []),
+    ...(clients ? [`${plural(clients, 'client')} would be disconnected`] : []),
+    ...services.map((id) => `The service ${id} would stop`),
+    ...subscriptions.slice(0, MOST_NAMED).map((id) => `The subscription ${id} would be suspended`),
+    ...(more > 0 ? [`So would ${more} more`] : []),
+  ];
+}
+
+/** Asks first, if anything would notice. Only a listener's clients notice a restart. */
+export async function mayInterrupt(service: ServiceInfo, doing: 'Stop' | 'Restart'): Promise<boolean> {
+  const impact = await call('services.impact', { id: service.id });
+  const items = effectsOf(service, doing === 'Stop' ? impact : { ...impact, subscriptions: [], services: [] });
+  const text = doing === 'Stop' ? 'Until it is started again:' : 'For a moment:';
+  return !items.length || confirm({ title: `${doing} ${service.id}?`, text, items, action: `${doing} anyway` });
+}
+
+async function stop(service: ServiceInfo): Promise<void> {
+  if (await mayInterrupt(service, 'Stop')) await change('services.stop', { id: service.id, force: true });
 }
 
 export function setRunning(service: ServiceInfo, running: boolean): void {
@@ -30,5 +40,8 @@ export function setRunning(service: ServiceInfo, running: boolean): void {
 }
 
 export function activate({ id, kind }: ServiceInfo): void {
-  change('services.activate', { id, kind }).catch(showFailure(`Cannot make ${id} the active ${kind}`));
+  change('services.activate', { id, kind }).then(
+    () => toast({ kind: 'done', title: `${id} is in charge`, text: 'All that waited has moved over.' }),
+    showFailure(`Cannot make ${id} the active ${kind}`),
+  );
 }

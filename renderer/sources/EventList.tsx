@@ -1,67 +1,138 @@
-import { memo, type ReactNode } from 'react';
-import type { EventInfo } from '../../broker/api/index.ts';
-import { chooseWithArrows } from '../ui/arrow-keys.ts';
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { memo, useEffect, useId, useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
+import type { ListedEvent } from '../../broker/api/index.ts';
 import { SimulatedBadge } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
 import { formatTime } from '../ui/format.ts';
 import { useHold } from '../ui/hold.ts';
-import { MAX_EVENTS } from './use-events.ts';
+import { isEvent, isGap, placeOf, type Gap, type Item } from './feed.ts';
 
-export type Choose = (sequence: number) => void;
+const ROW = 28;
+const STEPS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1, PageUp: -20, PageDown: 20 };
 
-interface RowProps {
-  event: EventInfo;
-  chosen: boolean;
-  onChoose: Choose;
-}
-
-const Row = memo(function Row({ event, chosen, onChoose }: RowProps): ReactNode {
+const Cells = memo(function Cells({ event }: { event: ListedEvent }): ReactNode {
   return (
-    <tr data-item tabIndex={-1} aria-current={chosen} onClick={() => onChoose(event.sequence)}>
-      <td className="muted number small">{formatTime(event.time)}</td>
-      <td title={event.topic}>
+    <>
+      <span role="gridcell" className="muted number small">
+        {formatTime(event.time)}
+      </span>
+      <span role="gridcell" className="clip small" title={event.topic}>
         {event.simulated && <SimulatedBadge topic={event.topic} />} {event.topic}
-      </td>
-      <td>
+      </span>
+      <span role="gridcell" className="clip">
         <Preview text={event.preview} />
-      </td>
-    </tr>
+      </span>
+    </>
   );
 });
 
-export function EventList({
-  events,
-  chosen,
-  onChoose,
-  onHold,
-}: {
-  events: EventInfo[];
-  chosen?: number;
-  onChoose: Choose;
-  onHold: (held: boolean) => void;
-}): ReactNode {
-  const hold = useHold(onHold);
+function GapCell({ gap, onFetch }: { gap: Gap; onFetch: (gap: Gap) => void }): ReactNode {
+  useEffect(() => (gap.lost ? undefined : onFetch(gap)), [gap, onFetch]);
+  const lost = gap.after ? 'Any events between these had left history.' : 'History reaches no further back.';
   return (
-    <div className="scroll" tabIndex={0} onKeyDown={chooseWithArrows}>
-      <table className="table events">
-        <thead>
-          <tr>
-            <th>Time</th>
-            <th>Topic</th>
-            <th>Body</th>
-          </tr>
-        </thead>
-        <tbody {...hold}>
-          {events.map((event) => (
-            <Row key={event.sequence} event={event} chosen={event.sequence === chosen} onChoose={onChoose} />
-          ))}
-        </tbody>
-      </table>
-      {events.length === MAX_EVENTS && (
-        <p className="padded muted small">
-          These are the newest {MAX_EVENTS}. A topic or a condition reaches further back.
-        </p>
-      )}
+    <span role="gridcell" className="gap">
+      {gap.lost ? `${lost} A topic that is kept on disk loses none.` : 'Reading earlier events…'}
+    </span>
+  );
+}
+
+interface Props {
+  items: Item[];
+  /** The last one is the one in the pane. */
+  selected: ListedEvent[];
+  onSelect: (events: ListedEvent[]) => void;
+  onFetch: (gap: Gap) => void;
+  /** Each says whether the list must stand still for that reason. */
+  onHold: (held: boolean) => void;
+  onScrolled: (scrolled: boolean) => void;
+}
+
+export function EventList({ items, selected, onSelect, onFetch, onHold, onScrolled }: Props): ReactNode {
+  const id = useId();
+  const frame = useRef<HTMLDivElement>(null);
+  const hold = useHold(onHold);
+  // eslint-disable-next-line react-hooks/incompatible-library -- The build does not use React's compiler.
+  const list = useVirtualizer({
+    count: items.length,
+    getScrollElement: () => frame.current,
+    estimateSize: () => ROW,
+    overscan: 6,
+    scrollPaddingEnd: ROW,
+  });
+  const current = selected.at(-1);
+  const chosen = new Set(selected.map(({ sequence }) => sequence));
+  const indexOf = (event: ListedEvent | undefined): number =>
+    event ? items.findIndex((item) => placeOf(item) === event.sequence) : -1;
+
+  // Rows that are let in above a list that is scrolled must not push away the ones being read.
+  const top = useRef<number>(null);
+  useLayoutEffect(() => {
+    const added = items.findIndex((item) => placeOf(item) === top.current);
+    if (added > 0 && frame.current!.scrollTop > 0) frame.current!.scrollTop += added * ROW;
+    top.current = placeOf(items[0]!);
+  }, [items]);
+
+  function pick(event: ListedEvent, how: { shiftKey: boolean; ctrlKey: boolean; metaKey: boolean }): void {
+    const [from, to] = [indexOf(selected[0]), indexOf(event)];
+    if (how.shiftKey && from >= 0) {
+      const range = items.slice(Math.min(from, to), Math.max(from, to) + 1).filter(isEvent);
+      onSelect(from > to ? range.reverse() : range);
+    } else if (!how.ctrlKey && !how.metaKey) onSelect([event]);
+    else if (chosen.has(event.sequence)) onSelect(selected.filter(({ sequence }) => sequence !== event.sequence));
+    else onSelect([...selected, event]);
+  }
+
+  function onKeyDown(key: KeyboardEvent): void {
+    const step = STEPS[key.key];
+    if (key.key === 'Escape') onSelect([]);
+    if (!step) return;
+    key.preventDefault();
+    const index = Math.max(0, Math.min(items.length - 1, indexOf(current) + step));
+    const next = (step > 0 ? items.slice(index) : items.slice(0, index + 1).reverse()).find(isEvent);
+    list.scrollToIndex(next ? indexOf(next) : index);
+    if (next) pick(next, key);
+  }
+
+  const rows = list.getVirtualItems();
+  const inSight = current && rows.some(({ index }) => placeOf(items[index]!) === current.sequence);
+  return (
+    <div
+      ref={frame}
+      className="scroll events"
+      role="grid"
+      aria-label="Event list"
+      aria-multiselectable
+      aria-rowcount={items.length + 1}
+      aria-activedescendant={inSight ? `${id}${current.sequence}` : undefined}
+      tabIndex={0}
+      onKeyDown={onKeyDown}
+      onScroll={({ currentTarget }) => onScrolled(currentTarget.scrollTop > 0)}
+    >
+      <div role="row" className="head" aria-rowindex={1}>
+        {['Time', 'Topic', 'Body'].map((name) => (
+          <span key={name} role="columnheader">
+            {name}
+          </span>
+        ))}
+      </div>
+      <div role="rowgroup" style={{ height: list.getTotalSize(), paddingTop: rows[0]?.start }} {...hold}>
+        {rows.map(({ index }) => {
+          const item = items[index]!;
+          const place = placeOf(item);
+          return (
+            <div
+              key={place}
+              id={`${id}${place}`}
+              role="row"
+              aria-rowindex={index + 2}
+              aria-selected={chosen.has(place)}
+              onClick={(click) => isEvent(item) && pick(item, click)}
+            >
+              {isGap(item) ? <GapCell gap={item} onFetch={onFetch} /> : <Cells event={item} />}
+            </div>
+          );
+        })}
+      </div>
     </div>
   );
 }

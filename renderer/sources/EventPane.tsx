@@ -1,25 +1,40 @@
-import { X } from 'lucide-react';
+import { FileDown, Redo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { EventDetail } from '../../broker/api/index.ts';
+import type { EventDetail, ListedEvent } from '../../broker/api/index.ts';
 import { plural, toText } from '../../broker/language/index.ts';
-import { usePoll } from '../connection/calls.ts';
 import { CopyButton, Facts, IconButton, Section, SimulatedBadge } from '../ui/controls.tsx';
-import { DataView, TextView } from '../ui/DataView.tsx';
+import { downloadText } from '../ui/download.ts';
 import { formatDateTime } from '../ui/format.ts';
-import { Callout, Pending } from '../ui/states.tsx';
 import { AskWhy } from './AskWhy.tsx';
-import type { Choose } from './EventList.tsx';
+import { BodyView, Whole } from './BodyView.tsx';
+import { publicationOf } from './publications.ts';
+import { openPublishing } from './PublishDialog.tsx';
+import { bytesOf } from './whole-events.ts';
 
-function Detail({ event, onChoose }: { event: EventDetail; onChoose: Choose }): ReactNode {
+interface Props {
+  listed: ListedEvent;
+  /** The other of two that are selected. */
+  other?: ListedEvent;
+  /** It is the newest of the list, and changes with it until `onPin` is called. */
+  following: boolean;
+  onPin: () => void;
+}
+
+function Detail({ event, other, onPin }: { event: EventDetail } & Pick<Props, 'other' | 'onPin'>): ReactNode {
   const headers = Object.entries(event.headers);
   return (
     <div className="scroll padded stack">
       <div className="row">
-        <h2 className="event-topic">{event.topic}</h2>
+        <h3 className="event-topic">{event.topic}</h3>
         {event.simulated && <SimulatedBadge />}
       </div>
-      {event.unreadable ? <Callout tone="wait">{event.unreadable}</Callout> : <DataView data={event.data} />}
-      <AskWhy sequence={event.sequence} onOpen={() => onChoose(event.sequence)} />
+      <BodyView event={event} other={other} />
+      {headers.length > 0 && (
+        <Section title="Headers">
+          <Facts facts={headers.map(([name, value]) => [name, toText(value)])} />
+        </Section>
+      )}
+      <AskWhy sequence={event.sequence} onOpen={onPin} />
       <Facts
         facts={[
           ['Time', <time title={event.time}>{formatDateTime(event.time)}</time>],
@@ -32,37 +47,31 @@ function Detail({ event, onChoose }: { event: EventDetail; onChoose: Choose }): 
           ['Size', plural(event.size, 'byte')],
         ]}
       />
-      {headers.length > 0 && (
-        <Section title="Headers">
-          <Facts facts={headers.map(([name, value]) => [name, toText(value)])} />
-        </Section>
-      )}
-      <Section title={event.bodyEncoding === 'base64' ? 'Body as sent, in base64' : 'Body as sent'}>
-        <TextView text={event.body} />
-      </Section>
     </div>
   );
 }
 
-/** One event, whole. Without `onClose` it is the newest of the list, and changes with it. */
-export function EventPane({
-  sequence,
-  onChoose,
-  onClose,
-}: {
-  sequence: number;
-  onChoose: Choose;
-  onClose?: () => void;
-}): ReactNode {
-  const { data: event, error } = usePoll('events.get', { sequence }, Infinity);
+export function EventPane({ listed, other, following, onPin }: Props): ReactNode {
+  const show = (event: EventDetail): ReactNode => (
+    <>
+      <div className="bar">
+        <h2 className="grow">{following ? 'Newest event' : 'Selected event'}</h2>
+        <span className="row tools">
+          <CopyButton label="Copy the body" text={event.body} />
+          <IconButton
+            icon={FileDown}
+            label="Save the body"
+            onClick={() => downloadText(event.id, bytesOf(event), 'application/octet-stream')}
+          />
+          <IconButton icon={Redo2} label="Send it again…" onClick={() => openPublishing(publicationOf(event))} />
+        </span>
+      </div>
+      <Detail {...{ event, other, onPin }} />
+    </>
+  );
   return (
     <section className="pane side event-pane" aria-label="Event">
-      <div className="bar">
-        <h2 className="grow">{onClose ? 'Selected event' : 'Newest event'}</h2>
-        {event && <CopyButton label="Copy the body" text={event.body} />}
-        {onClose && <IconButton icon={X} label="Follow the newest event" onClick={onClose} />}
-      </div>
-      {event ? <Detail event={event} onChoose={onChoose} /> : <Pending what="the event" error={error} />}
+      <Whole event={listed} show={show} />
     </section>
   );
 }

@@ -1,109 +1,133 @@
-import { ChevronDown, ChevronRight } from 'lucide-react';
-import { useState, type KeyboardEvent, type ReactNode } from 'react';
+import { ChevronDown, ChevronRight, RadioTower } from 'lucide-react';
+import { memo, useEffect, useId, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import type { TopicRow } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
-import { chooseWithArrows } from '../ui/arrow-keys.ts';
 import { SearchBox, SimulatedBadge } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
-import { formatRate } from '../ui/format.ts';
+import { formatCount, formatDateTime, formatRate } from '../ui/format.ts';
 import { Pending } from '../ui/states.tsx';
-import { filterOf, topicRows, type TopicRow } from './topic-rows.ts';
+import { Tabs } from '../ui/Tabs.tsx';
+import { chooseTopic, useChoices } from './choices.ts';
 
-const MAX_ROWS = 400;
+const ROW = 27;
 const INDENT = 14;
+/** The broker sends the rows in sight, and one stride of them above and below. */
+const STRIDE = 20;
 
-interface RowProps {
-  row: TopicRow;
-  chosen: boolean;
-  onChoose: () => void;
-  onOpen: (open: boolean) => void;
+function toggle(id: string, open: boolean): void {
+  useChoices.setState(({ toggled }) => ({ toggled: new Map(toggled).set(id, open) }));
 }
 
-function Row({ row, chosen, onChoose, onOpen }: RowProps): ReactNode {
-  const { name, path, depth, own, rate, open, children, topicCount, simulated } = row;
-  const onKeyDown = ({ key }: KeyboardEvent): void => {
-    if (key === 'ArrowLeft' || key === 'ArrowRight') onOpen(key === 'ArrowRight');
-  };
+const Row = memo(function Row({ row, id, chosen }: { row: TopicRow; id: string; chosen: boolean }): ReactNode {
+  const { name, depth, source, filter, open, rate, preview, topicCount, simulated, count, lastSeen } = row;
+  const label = filter === '#' ? name : filter.replace(/\/#$/, '');
   return (
-    <button
-      type="button"
+    <div
+      id={id}
       role="treeitem"
       className="topic-row"
-      data-item
-      aria-label={path}
+      aria-label={label}
       aria-level={depth + 1}
       aria-selected={chosen}
-      aria-expanded={children.size ? open : undefined}
-      tabIndex={chosen ? 0 : -1}
-      title={path}
+      aria-expanded={open}
+      title={`${label}\n${plural(count, 'event')}, the last at ${formatDateTime(lastSeen)}`}
       style={{ paddingLeft: 4 + depth * INDENT }}
-      onClick={onChoose}
-      onKeyDown={onKeyDown}
+      onClick={() => chooseTopic(filter, source)}
+      onDoubleClick={() => toggle(row.id, !open)}
     >
       <span
         className="twisty"
         onClick={(event) => {
-          if (children.size) event.stopPropagation();
-          onOpen(!open);
+          if (open === undefined) return;
+          event.stopPropagation();
+          toggle(row.id, !open);
         }}
       >
-        {children.size > 0 && (open ? <ChevronDown /> : <ChevronRight />)}
+        {open !== undefined && (open ? <ChevronDown /> : <ChevronRight />)}
       </span>
+      {filter === '#' && <RadioTower className="muted" />}
       <span className="name clip">{name || '(empty)'}</span>
-      {simulated && <SimulatedBadge topic={path} />}
-      <span className="value clip grow">{own ? <Preview text={own.preview} /> : plural(topicCount, 'topic')}</span>
+      {simulated && <SimulatedBadge topic={depth ? 'simulated/' : undefined} />}
+      <span className="value clip grow">
+        {preview === undefined ? plural(topicCount, 'topic') : <Preview text={preview} />}
+      </span>
       <span className="rate number" data-idle={rate === 0 || undefined}>
         {formatRate(rate)}
       </span>
-    </button>
+    </div>
   );
-}
+});
 
-export function TopicTree({ filter, onChoose }: { filter: string; onChoose: (filter: string) => void }): ReactNode {
-  const { data: topics, error } = usePoll('topics.list', {});
-  const [search, setSearch] = useState('');
-  const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
-  const rows = topicRows(topics ?? [], search, opened);
-  const shown = rows.slice(0, MAX_ROWS);
+export function TopicTree(): ReactNode {
+  const { topic, source, search, bySource, toggled } = useChoices();
+  const id = useId();
+  const frame = useRef<HTMLDivElement>(null);
+  const [first, setFirst] = useState(0);
+  const branches = (open: boolean): string[] => [...toggled].filter((each) => each[1] === open).map(([name]) => name);
+  const { data: tree, error } = usePoll('topics.tree', {
+    ...{ search, bySource, opened: branches(true), closed: branches(false) },
+    offset: Math.max(0, first - STRIDE),
+    limit: Math.ceil(window.innerHeight / ROW) + 3 * STRIDE,
+  });
+  const rows = tree?.rows ?? [];
+  const isAll = topic === '#' && source === undefined;
+  const index = rows.findIndex((row) => row.filter === topic && row.source === source);
+  const activeId = isAll ? `${id}all` : index < 0 ? undefined : `${id}${tree!.offset + index}`;
+  useEffect(() => void frame.current?.scrollTo(0, 0), [search, bySource]);
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    const row = rows[index];
+    if (step) {
+      const next = index < 0 && !isAll ? 0 : index + step;
+      if (rows[next]) chooseTopic(rows[next].filter, rows[next].source);
+      else if (next < 0 && !tree!.offset) chooseTopic('#');
+      document.getElementById(next < 0 ? `${id}all` : `${id}${tree!.offset + next}`)?.scrollIntoView({ block: 'nearest' });
+    } else if (/^Arrow/.test(event.key) && row?.open !== undefined) toggle(row.id, event.key === 'ArrowRight');
+    else return;
+    event.preventDefault();
+  }
+
   return (
     <section className="pane side topics" aria-label="Topics">
       <div className="bar">
-        <SearchBox label="Search topics" value={search} onText={setSearch} />
+        <SearchBox label="Search" value={search} onText={(text) => useChoices.setState({ search: text })} />
+        <Tabs
+          compact
+          label="Group by"
+          tabs={{ topic: 'Topics', source: 'Sources' }}
+          chosen={bySource ? 'source' : 'topic'}
+          onChoose={(name) => useChoices.setState({ bySource: name === 'source' })}
+        />
       </div>
-      {topics ? (
-        <div className="scroll">
-          <div role="tree" aria-label="Topic tree" onKeyDown={chooseWithArrows}>
-            <button
-              type="button"
-              role="treeitem"
-              className="topic-row all"
-              data-item
-              aria-selected={filter === '#'}
-              onClick={() => onChoose('#')}
-            >
-              <strong>All topics</strong>
-              <span className="value grow">{topics.length.toLocaleString('en')}</span>
-              <span className="rate number">{formatRate(topics.reduce((sum, { rate }) => sum + rate, 0))}</span>
-            </button>
-            {shown.map((row) => (
-              <Row
-                key={row.path}
-                row={row}
-                chosen={filterOf(row) === filter}
-                onChoose={() => onChoose(filterOf(row))}
-                onOpen={(open) => setOpened(new Map(opened).set(row.path, open))}
-              />
+      {tree ? (
+        <div
+          ref={frame}
+          className="scroll"
+          role="tree"
+          aria-label="Topic tree"
+          aria-activedescendant={activeId}
+          tabIndex={0}
+          onKeyDown={onKeyDown}
+          onScroll={({ currentTarget }) => setFirst(Math.floor(currentTarget.scrollTop / ROW / STRIDE) * STRIDE)}
+        >
+          <div id={`${id}all`} role="treeitem" className="topic-row all" aria-selected={isAll} onClick={() => chooseTopic('#')}>
+            <strong>All topics</strong>
+            <span className="value grow">{search ? `${formatCount(tree.topicCount)} found` : formatCount(tree.topicCount)}</span>
+            <span className="rate number">{formatRate(tree.rate)}</span>
+          </div>
+          <div role="group" style={{ height: tree.rowCount * ROW, paddingTop: Math.min(tree.offset, tree.rowCount) * ROW }}>
+            {rows.map((row, at) => (
+              <Row key={row.id} row={row} id={`${id}${tree.offset + at}`} chosen={at === index} />
             ))}
           </div>
-          {rows.length > MAX_ROWS && (
-            <p className="padded muted small">Search to find the other {rows.length - MAX_ROWS}.</p>
-          )}
-          {!rows.length && (
-            <p className="padded muted small">{search ? 'No topic has that in it.' : 'No events have come yet.'}</p>
-          )}
         </div>
       ) : (
         <Pending what="the topics" error={error} />
+      )}
+      {tree?.rowCount === 0 && (
+        <p className="padded muted small none">{search ? 'No topic has that in it.' : 'No events have come yet.'}</p>
       )}
     </section>
   );

@@ -1,9 +1,9 @@
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { stringifyJson, type Data } from '../../broker/language/index.ts';
 import type { Tone } from './controls.tsx';
 
 const LONGEST_COLOURED = 20_000;
-const LONGEST_SHOWN = 200_000;
+const PART = 50_000;
 const JSON_TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*":?|-?\d[\d.e+-]*|true|false|null)/;
 
 function toneOf(token: string): Tone {
@@ -25,12 +25,21 @@ export function Preview({ text }: { text: string }): ReactNode {
   );
 }
 
-export function TextView({ text }: { text: string }): ReactNode {
-  const rest = text.length - LONGEST_SHOWN;
+/** A long text is shown a part at a time, since laying out a megabyte would stall the window. */
+export function TextView({ text, className = '' }: { text: string; className?: string }): ReactNode {
+  const [count, setCount] = useState(1);
+  const rest = text.length - count * PART;
+  const parts = Array.from({ length: Math.min(count, Math.ceil(text.length / PART)) }, (_part, index) =>
+    text.slice(index * PART, (index + 1) * PART),
+  );
   return (
-    <pre className="code">
-      {text.slice(0, LONGEST_SHOWN)}
-      {rest > 0 && <em className="muted">… and {rest.toLocaleString('en')} more characters</em>}
+    <pre className={`code ${className}`}>
+      {parts}
+      {rest > 0 && (
+        <button type="button" className="link more" onClick={() => setCount(count + 1)}>
+          Show more: {rest.toLocaleString('en')} characters are left
+        </button>
+      )}
     </pre>
   );
 }

@@ -21,6 +21,8 @@ interface DialogProps {
   action?: string;
   look?: 'primary' | 'danger';
   wide?: boolean;
+  /** What the button that closes it says. */
+  dismissal?: string;
   /** Buttons at the left of the footer. */
   extra?: ReactNode;
   /** While its promise is pending the action is disabled. If it rejects, the dialog stays and says why. */
@@ -31,6 +33,7 @@ interface DialogProps {
 
 export function Dialog(props: DialogProps): ReactNode {
   const { title, action, look = 'primary', wide, extra, onSubmit, onCancel, children } = props;
+  const { dismissal = action ? 'Cancel' : 'Close' } = props;
   const dialog = useModal();
   const [{ busy, refusal }, setProgress] = useState<{ busy?: boolean; refusal?: string }>({});
   async function submit(): Promise<void> {
@@ -62,7 +65,7 @@ export function Dialog(props: DialogProps): ReactNode {
         {refusal && <Callout>{refusal}</Callout>}
         <footer className="row">
           <span className="row grow">{extra}</span>
-          <Button onClick={onCancel}>{action ? 'Cancel' : 'Close'}</Button>
+          <Button onClick={onCancel}>{dismissal}</Button>
           {action && (
             <Button type="submit" look={look} aria-disabled={busy}>
               {action}

@@ -1,5 +1,5 @@
 import { Check, Copy, FlaskConical, Search, type LucideIcon } from 'lucide-react';
-import { useId, useState, type ComponentProps, type ReactNode } from 'react';
+import { createElement, useId, useState, type ComponentProps, type ReactNode } from 'react';
 import { showFailure } from './toast.ts';
 
 const COPIED_FOR = 1500;
@@ -116,6 +116,57 @@ export function Field({ label, hint, error, wide, children }: FieldProps): React
         {error ?? hint}
       </small>
     </div>
+  );
+}
+
+type TextFieldProps = Omit<FieldProps, 'children'> &
+  Omit<ComponentProps<'input'>, 'children'> & {
+    onText: (text: string) => void;
+    /** With this many lines, it is a text area. */
+    rows?: number;
+  };
+
+export function TextField({ label, hint, error, wide, onText, rows, ...rest }: TextFieldProps): ReactNode {
+  const onChange = ({ target }: { target: { value: string } }): void => onText(target.value);
+  return (
+    <Field {...{ label, hint, error, wide }}>
+      {(control) => createElement(rows ? 'textarea' : 'input', { spellCheck: false, ...control, ...rest, rows, onChange })}
+    </Field>
+  );
+}
+
+interface SelectFieldProps<Value extends string> extends Omit<FieldProps, 'children'> {
+  /** The values, or what to show for each. */
+  options: readonly Value[] | Partial<Record<Value, string>>;
+  value: Value;
+  disabled?: boolean;
+  onChoose: (value: Value) => void;
+}
+
+export function SelectField<Value extends string>(props: SelectFieldProps<Value>): ReactNode {
+  const { options, value, disabled, onChoose, ...field } = props;
+  const pairs = Array.isArray(options) ? options.map((each: Value) => [each, each]) : Object.entries(options);
+  return (
+    <Field {...field}>
+      {(control) => (
+        <select {...control} {...{ value, disabled }} onChange={({ target }) => onChoose(target.value as Value)}>
+          {(pairs as [string, string][]).map(([each, text]) => (
+            <option key={each} value={each}>
+              {text}
+            </option>
+          ))}
+        </select>
+      )}
+    </Field>
+  );
+}
+
+export function Checkbox({ label, on, disabled, onChange }: SwitchProps): ReactNode {
+  return (
+    <label className="row">
+      <input type="checkbox" checked={on} disabled={disabled} onChange={({ target }) => onChange(target.checked)} />
+      {label}
+    </label>
   );
 }
 

@@ -20,3 +20,36 @@ export const formatRate = (rate: number): string => `${compact.format(rate)}/s`;
 export function formatTimeLeft(deadline: string, now: string): string {
   return describeDuration(Math.ceil((Date.parse(deadline) - Date.parse(now)) / 1000) * 1000);
 }
+
+const precise = new Intl.NumberFormat('en', { maximumSignificantDigits: 6 });
+const short = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 4 });
+
+export const formatNumber = (number: number): string => (Math.abs(number) < 100_000 ? precise : short).format(number);
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
+  return `${Number((bytes / 1024 ** power).toPrecision(3)).toLocaleString('en')} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
+}
+
+/** By the broker's clock, which `now` comes from. */
+export function formatAgo(time: string, now: number): string {
+  const seconds = Math.max(0, (now - Date.parse(time)) / 1000);
+  if (seconds < 2) return 'just now';
+  const [unit, size] = (
+    [
+      ['d', 86_400],
+      ['h', 3600],
+      ['min', 60],
+      ['s', 1],
+    ] as const
+  ).find(([, length]) => seconds >= length)!;
+  return `${Math.floor(seconds / size)} ${unit} ago`;
+}
+
+/** `maxEventBytes` and `slow_clients` as words. */
+export function inWords(name: string): string {
+  const words = name.replace(/(?<=[a-z\d])(?=[A-Z])|[_-]/g, ' ').toLowerCase();
+  return (words.charAt(0).toUpperCase() + words.slice(1)).replace(/\b(?:url|tls|smpp|smtp|http|id|ca|qos)\b/gi, (word) =>
+    word.toUpperCase(),
+  );
+}

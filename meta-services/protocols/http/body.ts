@@ -52,14 +52,13 @@ async function inflate(bytes: Buffer, limit: number): Promise<Buffer> {
   }
 }
 
-export async function readBytes(exchange: Exchange): Promise<Buffer> {
-  const limit = exchange.site.context.broker.limits.maxRequestBytes;
+export async function readBytes(exchange: Exchange, limit = exchange.site.context.broker.limits.maxRequestBytes): Promise<Buffer> {
   const encoding = exchange.request.headers['content-encoding']?.toLowerCase() ?? 'identity';
   if (encoding === 'identity') return receive(exchange, limit);
   if (encoding === 'gzip' || encoding === 'x-gzip') return inflate(await receive(exchange, limit), limit);
   throw new EncodingError(`The Content-Encoding ${quote(encoding)} is not supported. Use gzip, or none.`);
 }
 
-export async function readText(exchange: Exchange): Promise<string> {
-  return decodeXml(await readBytes(exchange), exchange.request.headers['content-type']);
+export async function readText(exchange: Exchange, limit?: number): Promise<string> {
+  return decodeXml(await readBytes(exchange, limit), exchange.request.headers['content-type']);
 }

@@ -2,6 +2,7 @@ import { STATUS_CODES, createServer, type IncomingMessage, type ServerResponse }
 import type { Duplex } from 'node:stream';
 import {
   InputError,
+  SIGN_IN_PATH,
   SOCKET_PATH,
   SOCKET_TOKEN_PREFIX,
   Signal,
@@ -23,6 +24,7 @@ import { answerPublish, isPublishPath } from './publish.ts';
 import { Request } from './request.ts';
 import { answerApi, isApiPath } from './routes.ts';
 import type { Settings } from './settings.ts';
+import { answerSignIn } from './sign-in.ts';
 
 const PARSER_PROBLEMS = new Map<string | undefined, ProblemDetails>([
   ['HPE_HEADER_OVERFLOW', { status: 431, title: 'Too large', detail: 'The address and headers are too long.' }],
@@ -53,6 +55,7 @@ async function answer(exchange: Exchange, guard: WebGuard): Promise<void> {
   }
   if (isPublishPath(path)) return answerPublish(exchange, await authenticate(site, request));
   if (path === SOCKET_PATH) throw new InputError(`${SOCKET_PATH} takes only a WebSocket.`);
+  if (path === SIGN_IN_PATH) return answerSignIn(exchange);
   if (isApiPath(path)) return answerApi(exchange, await authenticate(site, request));
   if (path !== '/healthz') return answerConsoleFile(exchange);
   if (request.method !== 'GET' && request.method !== 'HEAD') throw new MethodError(exchange, ['GET']);

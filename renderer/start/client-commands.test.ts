@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, it } from 'vitest';
 import { findProgram, needs } from '../../test/support/needs.ts';
-import { curlCommand } from './curl.ts';
+import { curlCommand } from './client-commands.ts';
 
 it('reaches curl through a shell with the body as it was typed', (context) => {
   needs(context, findProgram('sh'), 'a POSIX shell');

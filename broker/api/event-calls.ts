@@ -1,0 +1,138 @@
+/** The calls that look at events, and at the topics and sources that they come on and from. */
+import { z } from 'zod';
+import { limit, nothing, type CallSpec } from './call-spec.ts';
+import { EventDetail, SourceInfo, TopicInfo, TopicRow, TopicSummary } from './shapes.ts';
+
+/** Whatever is published under this is labelled as made up. */
+export const SIMULATED_TOPICS = 'simulated/';
+
+export const eventChoice = {
+  topic: z.string().default('#').describe('A topic filter'),
+  when: z.string().optional().describe('A condition'),
+};
+export const eventFormat = z.string().optional().describe('Bodies as `json` or `xml`, whatever they were published as');
+const source = z.string().optional();
+const after = z.int().optional().describe('Only those with a higher sequence number');
+const newest = z.number().describe('The highest sequence number so far, to give as `after` next time');
+const search = z.string().default('').describe('Only those with this text in them, in any letter case');
+const branches = z.array(z.string()).max(10_000).default([]);
+
+/** An event of a list, which has its body only if that was asked for and is small enough. */
+export const ListedEvent = EventDetail.partial({ headers: true, data: true, body: true, bodyEncoding: true });
+export type ListedEvent = z.infer<typeof ListedEvent>;
+
+export const EVENT_CALLS = {
+  'sources.list': {
+    summary: 'Sources, with their topics, rates and observed fields',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/sources' },
+    input: nothing,
+    output: z.array(SourceInfo),
+  },
+  'topics.list': {
+    summary: 'Topics, with their rates and last values',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/topics' },
+    input: z.strictObject({
+      topic: eventChoice.topic,
+      search,
+      limit: z.int().min(1).optional().describe('Only the first so many'),
+      order: z.enum(['name', 'rate']).default('name'),
+      fields: z.boolean().default(false).describe('Also the observed fields'),
+    }),
+    output: z.array(TopicInfo),
+  },
+  'topics.tree': {
+    summary: 'Some rows of the tree of topics',
+    role: 'operator',
+    http: { method: 'POST', path: '/api/topics/tree' },
+    input: z.strictObject({
+      search,
+      bySource: z.boolean().default(false).describe('With the sources as its first level'),
+      opened: branches,
+      closed: branches,
+      offset: z.int().min(0).default(0),
+      limit: limit(100, 1000),
+    }),
+    output: z.object({
+      rows: z.array(TopicRow),
+      offset: z.number(),
+      rowCount: z.number(),
+      topicCount: z.number(),
+      rate: z.number(),
+    }),
+  },
+  'topics.summary': {
+    summary: 'The traffic, the sources and the fields of all the topics under a filter',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/topics/summary' },
+    input: z.strictObject({ topic: eventChoice.topic, source }),
+    output: TopicSummary,
+  },
+  'topics.forget': {
+    summary: 'Removes topics from the tree, and their events from the history in memory',
+    role: 'admin',
+    changes: true,
+    http: { method: 'DELETE', path: '/api/topics' },
+    input: z.strictObject({ topic: z.string().describe('A topic filter') }),
+    output: z.object({ forgotten: z.number() }),
+  },
+  'events.list': {
+    summary: 'The newest events in history that fit, oldest first',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/events' },
+    input: z.strictObject({
+      ...eventChoice,
+      source,
+      after,
+      before: z.int().optional().describe('Only those with a lower sequence number'),
+      limit: limit(100, 1000),
+      bodies: z.int().min(0).max(65_536).optional().describe('Events of up to this many bytes come whole'),
+    }),
+    output: z.object({
+      events: z.array(ListedEvent),
+      more: z.boolean().describe('Older ones that fit were left out'),
+      newest,
+      forgotten: z.number().describe('Up to this sequence number, only kept topics are still in history'),
+    }),
+  },
+  'events.series': {
+    summary: "A numeric field's newest values in history, oldest first",
+    role: 'operator',
+    http: { method: 'GET', path: '/api/series' },
+    input: z.strictObject({
+      ...eventChoice,
+      source,
+      after,
+      value: z.string().describe('A field, or an expression'),
+      by: z.string().optional().describe('The same, to name the line that each value is on. Without it, the topic'),
+      limit: limit(1000, 10_000),
+    }),
+    output: z.object({
+      points: z.array(z.object({ time: z.number(), value: z.number(), line: z.string() })),
+      newest,
+    }),
+  },
+  'events.get': {
+    summary: 'One event from history, whole',
+    role: 'operator',
+    http: { method: 'GET', path: '/api/events/{sequence}' },
+    input: z.strictObject({ sequence: z.int(), format: eventFormat }),
+    output: EventDetail,
+  },
+  'events.publish': {
+    summary: 'Publishes a body given as text',
+    role: 'operator',
+    http: { method: 'POST', path: '/api/events' },
+    input: z.strictObject({
+      topic: z.string(),
+      body: z.string(),
+      bodyEncoding: z.enum(['utf-8', 'base64']).default('utf-8'),
+      contentType: z.string().optional(),
+      headers: EventDetail.shape.headers.optional(),
+      priority: z.int().min(0).max(9).optional(),
+      retained: z.boolean().optional(),
+    }),
+    output: z.object({ ids: z.array(z.string()) }),
+  },
+} as const satisfies Record<string, CallSpec>;

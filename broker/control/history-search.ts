@@ -1,0 +1,53 @@
+import type { Core } from '../core.ts';
+import type { TocsinEvent } from '../sdk/index.ts';
+import { inSlices } from '../services/slices.ts';
+import { readCondition, topicTest } from './event-views.ts';
+import type { Caller } from './handlers.ts';
+
+/** So many sequence numbers are read in one step, between which events may flow. */
+const STRIDE = 256;
+
+interface Choice {
+  topic: string;
+  when?: string | undefined;
+  source?: string | undefined;
+  after?: number | undefined;
+  before?: number | undefined;
+  limit: number;
+}
+
+/** The newest events that fit, newest first: from memory, and then from the topics that are kept on disk. */
+export async function searchHistory(
+  { pipeline, identity, kept }: Core,
+  { topic, when, source, after = 0, before = Infinity, limit }: Choice,
+  { rights, signal }: Caller,
+  also: (event: TocsinEvent) => boolean = () => true,
+): Promise<{ found: TocsinEvent[]; newest: number }> {
+  const { history, engine } = pipeline;
+  const condition = readCondition(when);
+  const meets = condition ? engine.repository.condition(condition) : () => true;
+  const passes = (event: TocsinEvent): boolean => meets(event) && also(event);
+  const onTopic = topicTest(topic, rights);
+  const wanted = (each: string, from: string): boolean => (source ?? from) === from && onTopic(each);
+  const newest = identity.events.last;
+  const found: TocsinEvent[] = [];
+  let next = Math.min(before, newest + 1);
+
+  function* inMemory(): Generator<void> {
+    while (!signal?.aborted) {
+      const floor = Math.max(after, (history.oldest ?? Infinity) - 1);
+      if (next - 1 <= floor) return;
+      const from = Math.max(floor, next - 1 - STRIDE);
+      for (const event of history.read({ after: from, before: next, newestFirst: true }, wanted)) {
+        if (passes(event) && found.push(event) === limit) return;
+      }
+      next = from + 1;
+      yield;
+    }
+  }
+  await inSlices(inMemory(), (slice) => slice());
+  signal?.throwIfAborted();
+  const older = { topic, after, before: next, limit: limit - found.length, now: pipeline.now() };
+  found.push(...(await kept.search(older, (event) => wanted(event.topic, event.source) && passes(event))));
+  return { found, newest };
+}

@@ -1,0 +1,39 @@
+import { BrokerLimits } from '../limits.ts';
+import { z, type Manifest } from '../sdk/index.ts';
+
+/** The id under which the broker's limits are treated as one more service's settings. */
+export const LIMITS = 'limits';
+
+export type Values = Record<string, unknown>;
+
+interface Parts {
+  services: { manifest(id: string): Manifest };
+  configuration:
+    | { limits(overrides: unknown): unknown; settings(id: string, manifest: Manifest, overrides: unknown): unknown }
+    | undefined;
+  choices: { settingsOf(id: string): Values | undefined };
+  flags: Values;
+}
+
+/** Where settings come from. Name by name, a flag wins over the console, and the console over the configuration file. */
+export class SettingSources {
+  constructor(private readonly parts: Parts) {}
+
+  schemaOf(id: string): z.ZodType {
+    return id === LIMITS ? BrokerLimits : (this.parts.services.manifest(id).settings ?? z.strictObject({}));
+  }
+
+  flagsOf(id: string): Values {
+    return (this.parts.flags[id] ?? {}) as Values;
+  }
+
+  /** Before the schema has checked them or filled in defaults. */
+  valuesOf(id: string, chosen = this.parts.choices.settingsOf(id)): Values {
+    const { configuration, services } = this.parts;
+    const overrides = { ...chosen, ...this.flagsOf(id) };
+    if (!configuration) return overrides;
+    return (
+      id === LIMITS ? configuration.limits(overrides) : configuration.settings(id, services.manifest(id), overrides)
+    ) as Values;
+  }
+}

@@ -1,0 +1,14 @@
+/** The views, in the order of the rail and of the desktop app's menu. `key` follows `g` to open one. */
+export const VIEW_NAMES = [
+  { name: 'overview', title: 'Overview', group: 'watch', key: 'o', role: 'operator' },
+  { name: 'sources', title: 'Sources', group: 'watch', key: 's', role: 'operator' },
+  { name: 'delivery', title: 'Delivery', group: 'watch', key: 'q', role: 'operator' },
+  { name: 'composer', title: 'Composer', group: 'detect', key: 'c', role: 'analyst' },
+  { name: 'detection', title: 'Detection', group: 'detect', key: 'd', role: 'operator' },
+  { name: 'tables', title: 'Tables', group: 'detect', key: 't', role: 'operator' },
+  { name: 'services', title: 'Services', group: 'manage', key: 'v', role: 'operator' },
+  { name: 'settings', title: 'Settings', group: 'manage', key: ',', role: 'admin' },
+  { name: 'start', title: 'Start', group: 'help', key: 'h', role: 'operator' },
+] as const;
+
+export type ViewName = (typeof VIEW_NAMES)[number]['name'];

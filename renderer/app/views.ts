@@ -1,0 +1,38 @@
+import {
+  Activity,
+  Blocks,
+  Compass,
+  Gauge,
+  Radar,
+  Settings as Cog,
+  Table2,
+  Truck,
+  Workflow,
+  type LucideIcon,
+} from 'lucide-react';
+import type { ComponentType } from 'react';
+import { Composer } from '../composer/Composer.tsx';
+import { Delivery } from '../delivery/Delivery.tsx';
+import { Detection } from '../detection/Detection.tsx';
+import { Overview } from '../overview/Overview.tsx';
+import { Services } from '../services/Services.tsx';
+import { Settings } from '../settings/Settings.tsx';
+import { Sources } from '../sources/Sources.tsx';
+import { Start } from '../start/Start.tsx';
+import { Tables } from '../tables/Tables.tsx';
+import { VIEW_NAMES, type ViewName } from './view-names.ts';
+
+const PARTS: Record<ViewName, { Icon: LucideIcon; View: ComponentType }> = {
+  overview: { Icon: Gauge, View: Overview },
+  sources: { Icon: Activity, View: Sources },
+  delivery: { Icon: Truck, View: Delivery },
+  composer: { Icon: Workflow, View: Composer },
+  detection: { Icon: Radar, View: Detection },
+  tables: { Icon: Table2, View: Tables },
+  services: { Icon: Blocks, View: Services },
+  settings: { Icon: Cog, View: Settings },
+  start: { Icon: Compass, View: Start },
+};
+
+export const VIEWS = VIEW_NAMES.map((view) => ({ ...view, ...PARTS[view.name] }));
+export type View = (typeof VIEWS)[number];

@@ -1,0 +1,60 @@
+import { CircleCheck } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
+import type { Metric, SubscriptionInfo } from '../../broker/api/index.ts';
+import { hrefOf } from '../app/route.ts';
+import { usePoll } from '../connection/calls.ts';
+import { Badge, Button } from '../ui/controls.tsx';
+import { Card } from '../ui/Listing.tsx';
+import { Empty, Pending } from '../ui/states.tsx';
+import { dropsOf, troublesOf } from './troubles.ts';
+
+const MOST_SHOWN = 50;
+const TONES = { failing: 'bad', dropping: 'wait', behind: 'wait' } as const;
+
+const useSeen = create(persist<{ started?: string; seen: Record<string, number> }>(() => ({ seen: {} }), { name: 'tocsin.seen-drops' }));
+
+export function Troubles({ metrics, subscriptions }: { metrics?: Metric[]; subscriptions?: SubscriptionInfo[] }): ReactNode {
+  const { data: services, error } = usePoll('services.list', {}, 3000);
+  const { data: queues } = usePoll('queues.list', {}, 3000);
+  const started = usePoll('broker.info', {}, Infinity).data?.started;
+  const seen = useSeen((state) => (state.started === started ? state.seen : undefined)) ?? {};
+  const drops = dropsOf(metrics ?? []);
+  const troubles = services && queues && subscriptions && metrics && troublesOf({ services, subscriptions, queues, drops, seen });
+  const markSeen = (): void => void useSeen.setState({ started, seen: Object.fromEntries(drops.map(({ key, value }) => [key, value])) });
+  const actions = troubles?.some(({ kind }) => kind === 'dropping') && (
+    <Button title="They show again when their counts rise" onClick={markSeen}>
+      Mark drops as seen
+    </Button>
+  );
+  return (
+    <Card title="Needs attention" className="troubles" actions={actions}>
+      {!troubles ? (
+        <Pending what="what needs attention" error={error} />
+      ) : troubles.length ? (
+        <ul className="scroll feed">
+          {troubles.slice(0, MOST_SHOWN).map(({ key, kind, what, detail, route }) => (
+            <li key={key}>
+              <a href={hrefOf(...route)}>
+                <span className="row">
+                  <strong className="grow clip" title={what}>
+                    {what}
+                  </strong>
+                  <Badge tone={TONES[kind]}>{kind}</Badge>
+                </span>
+                <span className="muted small clip" title={detail}>
+                  {detail}
+                </span>
+              </a>
+            </li>
+          ))}
+        </ul>
+      ) : (
+        <Empty icon={CircleCheck} title="All is well">
+          <p>Nothing is failing, dropping or falling behind.</p>
+        </Empty>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,72 @@
+/** Whatever is failing, dropping or falling behind, worst first. */
+import type { Metric, QueueInfo, ServiceInfo, SubscriptionInfo } from '../../broker/api/index.ts';
+import { plural } from '../../broker/language/index.ts';
+
+/** Fewer events than this in a queue are its ordinary work. */
+const BACKLOG = 100;
+
+/** The counters of what went well. Naming these, and not the others, means that a new kind of drop is never hidden. */
+const THROUGHPUT = /^tocsin_(?:events|subscription_events|subscription_matches|subscription_limited)_total$|_(?:sent|received|published|delivered|read)_total$/;
+
+export interface Drop {
+  key: string;
+  name: string;
+  summary: string;
+  where: string;
+  value: number;
+  route: string[];
+}
+
+export interface Trouble {
+  key: string;
+  kind: 'failing' | 'dropping' | 'behind';
+  what: string;
+  detail: string;
+  route: string[];
+}
+
+export function dropsOf(metrics: Metric[]): Drop[] {
+  return metrics
+    .filter(({ type, name }) => type === 'counter' && !THROUGHPUT.test(name))
+    .flatMap(({ name, summary, samples }) =>
+      samples
+        .filter(({ value }) => value > 0)
+        .map(({ labels, value }) => {
+          const where = Object.values(labels).join(' ');
+          const route = labels.subscription ? ['detection', labels.subscription] : ['delivery'];
+          return { key: `${name} ${where}`, name, summary, where, value, route };
+        }),
+    );
+}
+
+interface Facts {
+  services: ServiceInfo[];
+  subscriptions: SubscriptionInfo[];
+  queues: QueueInfo[];
+  drops: Drop[];
+  /** What each counter stood at when the user said that they had seen it. */
+  seen: Record<string, number>;
+}
+
+export function troublesOf({ services, subscriptions, queues, drops, seen }: Facts): Trouble[] {
+  const failing = (what: string, detail = '', ...route: string[]): Trouble => ({ key: what, kind: 'failing', what, detail, route });
+  return [
+    ...services.filter(({ state }) => state === 'failed').map(({ id, error }) => failing(`${id} has failed`, error, 'services', id)),
+    ...subscriptions
+      .filter(({ state }) => state === 'suspended')
+      .map(({ id, reason }) => failing(`${id} is suspended`, reason, 'detection', id)),
+    ...drops
+      .map((drop) => ({ ...drop, value: drop.value - (seen[drop.key] ?? 0) }))
+      .filter(({ value }) => value > 0)
+      .map(({ key, summary, where, value, route }): Trouble => {
+        return { key, kind: 'dropping', what: summary, detail: `${value.toLocaleString('en')}${where && ` in ${where}`}`, route };
+      }),
+    ...queues
+      .filter(({ name, size, held }) => size - held >= (name.startsWith('DLQ/') ? 1 : BACKLOG))
+      .sort((a, b) => b.size - a.size)
+      .map(({ kind, name, size, consumers }): Trouble => {
+        const detail = `${plural(size, 'event')} waiting, for ${consumers ? plural(consumers, 'consumer') : 'no consumer'}`;
+        return { key: `${kind} ${name}`, kind: 'behind', what: `The queue ${name}`, detail, route: ['delivery'] };
+      }),
+  ];
+}

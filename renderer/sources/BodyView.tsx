@@ -1,0 +1,99 @@
+import { useMemo, type ReactNode } from 'react';
+import { create } from 'zustand';
+import type { EventDetail, ListedEvent } from '../../broker/api/index.ts';
+import { stringifyJson } from '../../broker/language/index.ts';
+import { usePoll } from '../connection/calls.ts';
+import { DataView, TextView } from '../ui/DataView.tsx';
+import { Diff } from '../ui/Diff.tsx';
+import { formatTime } from '../ui/format.ts';
+import { Callout, Pending } from '../ui/states.tsx';
+import { Tabs } from '../ui/Tabs.tsx';
+import { hexDump, indentXml } from './body-text.ts';
+import { bytesOf, isWhole } from './whole-events.ts';
+
+const FORMS = { json: 'JSON', xml: 'XML', text: 'Text', hex: 'Hex', diff: 'Diff' };
+type Form = keyof typeof FORMS;
+
+/** Until the user chooses one, each body is shown in the form that suits it. */
+const useForm = create<{ chosen?: Form }>(() => ({}));
+
+const isXml = ({ body, bodyEncoding }: EventDetail): boolean => bodyEncoding === 'utf-8' && /^\s*</.test(body);
+
+function usualForm(event: EventDetail): Form {
+  if (isXml(event)) return 'xml';
+  return !event.unreadable ? 'json' : event.bodyEncoding === 'base64' ? 'hex' : 'text';
+}
+
+function comparable(event: EventDetail): string {
+  const texts = {
+    xml: () => indentXml(event.body),
+    json: () => stringifyJson(event.data, 2),
+    hex: () => hexDump(bytesOf(event)),
+  };
+  return texts[usualForm(event) as keyof typeof texts]?.() ?? event.body;
+}
+
+/** Gives `show` the whole of an event, once it has come. */
+export function Whole({ event, show }: { event: ListedEvent; show: (event: EventDetail) => ReactNode }): ReactNode {
+  return isWhole(event) ? show(event) : <Fetched key={event.sequence} sequence={event.sequence} show={show} />;
+}
+
+function Fetched(props: { sequence: number; format?: string; show: (event: EventDetail) => ReactNode }): ReactNode {
+  const { data, error } = usePoll('events.get', { sequence: props.sequence, format: props.format }, Infinity);
+  return data ? props.show(data) : <Pending what="the body" error={error} />;
+}
+
+function Comparison({ event, other }: { event: EventDetail; other: ListedEvent }): ReactNode {
+  const show = (whole: EventDetail): ReactNode => {
+    const [before, after] = whole.sequence < event.sequence ? [whole, event] : [event, whole];
+    return (
+      <>
+        <p className="muted small number">
+          From {formatTime(before.time)} to {formatTime(after.time)}
+        </p>
+        <Diff before={comparable(before)} after={comparable(after)} />
+      </>
+    );
+  };
+  return <Whole event={other} show={show} />;
+}
+
+function WithPrevious({ event }: { event: EventDetail }): ReactNode {
+  const input = { topic: event.topic, before: event.sequence, limit: 1, bodies: 65_536 };
+  const { data, error } = usePoll('events.list', input, Infinity);
+  if (!data) return <Pending what="the previous event" error={error} />;
+  if (!data.events[0]) return <p className="code muted">History has no earlier event on this topic.</p>;
+  return <Comparison event={event} other={data.events[0]} />;
+}
+
+function Body({ event, form }: { event: EventDetail; form: Exclude<Form, 'diff'> }): ReactNode {
+  const text = useMemo(() => {
+    if (form === 'hex') return hexDump(bytesOf(event));
+    if (form === 'xml') return isXml(event) ? indentXml(event.body) : undefined;
+    return event.bodyEncoding === 'base64' ? new TextDecoder().decode(bytesOf(event)) : event.body;
+  }, [event, form]);
+  if (!event.size) return <p className="code muted">The body is empty.</p>;
+  if (form !== 'json' && text !== undefined) return <TextView text={text} className={form} />;
+  if (event.unreadable) return <Callout tone="wait">{event.unreadable}</Callout>;
+  if (form === 'json') return <DataView data={event.data} />;
+  return <Fetched sequence={event.sequence} format="xml" show={({ body }) => <TextView text={indentXml(body)} />} />;
+}
+
+/** `other` is what the diff compares with, in place of the previous event on its topic. */
+export function BodyView({ event, other }: { event: EventDetail; other?: ListedEvent }): ReactNode {
+  const form = useForm().chosen ?? (other ? 'diff' : usualForm(event));
+  return (
+    <div className="stack tight">
+      <div>
+        <Tabs compact label="Show the body as" tabs={FORMS} chosen={form} onChoose={(chosen) => useForm.setState({ chosen })} />
+      </div>
+      {form !== 'diff' ? (
+        <Body event={event} form={form} />
+      ) : other ? (
+        <Comparison event={event} other={other} />
+      ) : (
+        <WithPrevious event={event} />
+      )}
+    </div>
+  );
+}

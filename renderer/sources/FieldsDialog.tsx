@@ -1,0 +1,118 @@
+import { ChartLine } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { FIELD_TYPES, type DeclaredField, type FieldInfo, type TopicSummary } from '../../broker/api/index.ts';
+import { describeValue } from '../../broker/language/index.ts';
+import { change, usePoll } from '../connection/calls.ts';
+import { useRole } from '../connection/connection.ts';
+import { confirm } from '../ui/confirm.ts';
+import { Button, IconButton } from '../ui/controls.tsx';
+import { Dialog } from '../ui/Dialog.tsx';
+import { showFailure, toast } from '../ui/toast.ts';
+
+interface Props {
+  topic: string;
+  summary: TopicSummary;
+  onChart: (field: string) => void;
+  onClose: () => void;
+}
+
+/** The observed and the declared fields side by side. An analyst declares them here. */
+export function FieldsDialog({ topic, summary, onChart, onClose }: Props): ReactNode {
+  const [isAnalyst, isAdmin] = [useRole('analyst'), useRole('admin')];
+  const own = usePoll('types.list', {}, Infinity).data?.find((type) => type.topic === topic);
+  const isKept = usePoll('history.list', {}, Infinity).data?.some((kept) => kept.topic === topic);
+  const [edited, setEdited] = useState<DeclaredField[]>();
+  const declared = edited ?? own?.fields ?? summary.declared;
+  const observed = new Map<string, FieldInfo>(summary.fields.map((field) => [field.name, field]));
+  const names = [...new Set([...observed.keys(), ...declared.map(({ name }) => name)])];
+  const declare = (name: string, field: DeclaredField | undefined): void =>
+    setEdited([...declared.filter((each) => each.name !== name), ...(field ? [field] : [])]);
+
+  async function save(): Promise<void> {
+    if (declared.length) await change('types.put', { topic, fields: declared });
+    else if (own) await change('types.delete', { topic });
+    toast({ kind: 'done', title: `Saved the type of ${topic}` });
+    onClose();
+  }
+
+  async function forget(): Promise<void> {
+    const text = 'It leaves the tree until its next event, and its events leave the history in memory.';
+    if (await confirm({ title: `Forget ${topic}?`, text, action: 'Forget' })) await change('topics.forget', { topic });
+  }
+
+  const extra = isAdmin && (
+    <>
+      <Button
+        disabled={isKept}
+        title="For 7 days or 1 GiB. Settings has the bounds."
+        onClick={() => void change('history.put', { topic }).catch(showFailure('Cannot keep its history'))}
+      >
+        {isKept ? 'Its history is kept on disk' : 'Keep its history on disk'}
+      </Button>
+      <Button onClick={() => void forget().catch(showFailure(`Cannot forget ${topic}`))}>Forget…</Button>
+    </>
+  );
+  return (
+    <Dialog wide title={`Fields of ${topic}`} action={edited && 'Save'} extra={extra} onSubmit={save} onCancel={onClose}>
+      <p className="muted">Once a field is declared, an event that does not fit it is rejected.</p>
+      <div className="card scroll fields" tabIndex={0}>
+        <table className="table">
+          <thead>
+            <tr>
+              <th>Field</th>
+              <th style={{ width: 110 }}>Observed</th>
+              <th>Sample</th>
+              <th style={{ width: 140 }}>Declared</th>
+              <th style={{ width: 84 }}>Required</th>
+            </tr>
+          </thead>
+          <tbody>
+            {names.map((name) => {
+              const [seen, field] = [observed.get(name), declared.find((each) => each.name === name)];
+              return (
+                <tr key={name}>
+                  <td className="mono" title={name}>
+                    {name}
+                  </td>
+                  <td className="muted">
+                    {seen?.type ?? 'never'}{' '}
+                    {seen?.type === 'number' && (
+                      <IconButton icon={ChartLine} label={`Chart ${name}`} onClick={() => (onChart(name), onClose())} />
+                    )}
+                  </td>
+                  <td className="mono">{seen && seen.type !== 'list' && describeValue(seen.sample)}</td>
+                  <td>
+                    <select
+                      aria-label={`Declared type of ${name}`}
+                      disabled={!isAnalyst || (!field && !/^[\p{L}\p{N}_]+$/u.test(name))}
+                      value={field?.type ?? ''}
+                      onChange={({ target }) => {
+                        const type = FIELD_TYPES.find((each) => each === target.value);
+                        declare(name, type && { required: false, ...field, name, type });
+                      }}
+                    >
+                      <option value="">not declared</option>
+                      {FIELD_TYPES.map((type) => (
+                        <option key={type}>{type}</option>
+                      ))}
+                    </select>
+                  </td>
+                  <td>
+                    <input
+                      type="checkbox"
+                      aria-label={`${name} is required`}
+                      disabled={!isAnalyst || !field}
+                      checked={field?.required ?? false}
+                      onChange={({ target }) => declare(name, { ...field!, required: target.checked })}
+                    />
+                  </td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+        {!names.length && <p className="padded muted">No field has been seen or declared.</p>}
+      </div>
+    </Dialog>
+  );
+}
