@@ -42,7 +42,9 @@ export function openBridge(target: Target): void {
   answer(DETACH, () => target.detach());
   answer(CHOOSE_PATH, async ({ sender }, kind: string) => {
     const properties = [kind === 'folder' ? 'openDirectory' : 'openFile'] as const;
-    const { filePaths } = await dialog.showOpenDialog(BrowserWindow.fromWebContents(sender)!, { properties: [...properties] });
+    const { filePaths } = await dialog.showOpenDialog(BrowserWindow.fromWebContents(sender)!, {
+      properties: [...properties],
+    });
     return filePaths[0];
   });
 }

@@ -11,7 +11,10 @@ function isInSight({ x, y, width, height }: Rectangle): boolean {
     Math.min(a + aLength, b + bLength) - Math.max(a, b);
   return screen
     .getAllDisplays()
-    .some(({ workArea: area }) => Math.min(shared(x, width, area.x, area.width), shared(y, height, area.y, area.height)) >= LEAST_IN_SIGHT);
+    .some(
+      ({ workArea: area }) =>
+        Math.min(shared(x, width, area.x, area.width), shared(y, height, area.y, area.height)) >= LEAST_IN_SIGHT,
+    );
 }
 
 function placeOf(window: BrowserWindow): Place {
@@ -53,7 +56,13 @@ export class Windows {
       ...{ title: 'Tocsin', icon: this.files.icon, width: 1360, height: 860, minWidth: 1000, minHeight: 620 },
       ...(place.bounds && isInSight(place.bounds) && place.bounds),
       backgroundColor: nativeTheme.shouldUseDarkColors ? '#111318' : '#f6f7f9',
-      webPreferences: { preload: this.files.preload, sandbox: true, contextIsolation: true, nodeIntegration: false, spellcheck: false },
+      webPreferences: {
+        preload: this.files.preload,
+        sandbox: true,
+        contextIsolation: true,
+        nodeIntegration: false,
+        spellcheck: false,
+      },
     });
     if (place.maximized) window.maximize();
     guard(window);

@@ -26,48 +26,52 @@ async function part(name, sources, build) {
   writeFileSync(stamp, wanted);
 }
 
-await part('broker', ['broker', 'meta-services', 'conformance', 'cli', 'main', 'renderer/app/view-names.ts'], async () => {
-  const { build } = await import('esbuild');
-  const common = {
-    bundle: true,
-    platform: 'node',
-    target: 'node20.19',
-    outdir: 'dist',
-    external: ['electron', '@photostructure/sqlite'],
-    logLevel: 'warning',
-  };
-  rmSync('dist/chunks', { recursive: true, force: true });
-  // Bundled, because a start that opens hundreds of small files takes several times as long.
-  await build({
-    ...common,
-    format: 'esm',
-    splitting: true,
-    chunkNames: 'chunks/[name]-[hash]',
-    entryPoints: {
-      cli: 'cli/main.ts',
-      // In the same build, so that a plug-in and the broker share one copy of each class.
-      sdk: 'broker/sdk/index.ts',
-      'sdk-node': 'broker/sdk/node/index.ts',
-      conformance: 'conformance/index.ts',
-      main: 'main/main.ts',
-      'broker-thread': 'main/broker-thread.ts',
-      'watchdog-thread': 'broker/services/watchdog-thread.ts',
-      'sqlite-thread': 'broker/store/sqlite-thread.ts',
-    },
-    // The CommonJS packages in the bundle call `require` for Node's own modules.
-    banner: {
-      js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
-    },
-  });
-  // A sandboxed preload script must be CommonJS.
-  await build({
-    ...common,
-    format: 'cjs',
-    outExtension: { '.js': '.cjs' },
-    entryPoints: { preload: 'main/preload.ts' },
-  });
-  chmodSync('dist/cli.js', 0o755);
-});
+await part(
+  'broker',
+  ['broker', 'meta-services', 'conformance', 'cli', 'main', 'renderer/app/view-names.ts'],
+  async () => {
+    const { build } = await import('esbuild');
+    const common = {
+      bundle: true,
+      platform: 'node',
+      target: 'node20.19',
+      outdir: 'dist',
+      external: ['electron', '@photostructure/sqlite'],
+      logLevel: 'warning',
+    };
+    rmSync('dist/chunks', { recursive: true, force: true });
+    // Bundled, because a start that opens hundreds of small files takes several times as long.
+    await build({
+      ...common,
+      format: 'esm',
+      splitting: true,
+      chunkNames: 'chunks/[name]-[hash]',
+      entryPoints: {
+        cli: 'cli/main.ts',
+        // In the same build, so that a plug-in and the broker share one copy of each class.
+        sdk: 'broker/sdk/index.ts',
+        'sdk-node': 'broker/sdk/node/index.ts',
+        conformance: 'conformance/index.ts',
+        main: 'main/main.ts',
+        'broker-thread': 'main/broker-thread.ts',
+        'watchdog-thread': 'broker/services/watchdog-thread.ts',
+        'sqlite-thread': 'broker/store/sqlite-thread.ts',
+      },
+      // The CommonJS packages in the bundle call `require` for Node's own modules.
+      banner: {
+        js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+      },
+    });
+    // A sandboxed preload script must be CommonJS.
+    await build({
+      ...common,
+      format: 'cjs',
+      outExtension: { '.js': '.cjs' },
+      entryPoints: { preload: 'main/preload.ts' },
+    });
+    chmodSync('dist/cli.js', 0o755);
+  },
+);
 
 if (!flags.includes('--node')) {
   await part('types', ['broker/sdk', 'broker/api', 'broker/language', 'conformance/index.ts'], () => {

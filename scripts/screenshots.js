@@ -1,8 +1,21 @@
-// Remakes the pictures in docs/images, or in the folder given, from the product as it is now.
+// Remakes the pictures that the docs show, from the product as it is now. Given a folder, it pictures every scene there
+// instead, at two sizes, and checks each with axe. Further arguments go to Playwright, as in `-g operator`.
+import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { run } from './setup/programs.js';
 import { runPlaywright } from './setup/windows.js';
 
-const folder = resolve(process.argv[2] ?? 'docs/images');
+function shownInDocs() {
+  const pages = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))];
+  const text = pages.map((page) => readFileSync(page, 'utf8')).join('\n');
+  return [...text.matchAll(/images\/([\w-]+?)(?:-dark)?\.png/g)].map(([, name]) => name);
+}
+
+const [folder, ...rest] = process.argv.slice(2);
+const job = folder ? { folder: resolve(folder) } : { folder: resolve('docs/images'), wanted: shownInDocs() };
+for (const name of job.wanted ? readdirSync(job.folder) : []) {
+  if (name.endsWith('.png') && !job.wanted.includes(name.replace(/(?:-dark)?\.png$/, '')))
+    rmSync(`docs/images/${name}`);
+}
 const built = run(process.execPath, ['scripts/build.js', '--if-stale']);
-process.exitCode = built ? runPlaywright([], { TOCSIN_SCREENSHOTS: folder }) : 1;
+process.exitCode = built ? runPlaywright(rest, { TOCSIN_SCREENSHOTS: JSON.stringify(job) }) : 1;

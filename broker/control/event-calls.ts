@@ -1,14 +1,6 @@
 import type { Core } from '../core.ts';
 import { BrokerSession } from '../interact/session.ts';
-import {
-  InputError,
-  NotFoundError,
-
-  asNumber,
-  toText,
-  type TocsinEvent,
-  type Value,
-} from '../sdk/index.ts';
+import { InputError, NotFoundError, asNumber, toText, type TocsinEvent, type Value } from '../sdk/index.ts';
 import { detailOf, infoOf, readExpression } from './event-views.ts';
 import type { CallsOf } from './handlers.ts';
 import { searchHistory } from './history-search.ts';

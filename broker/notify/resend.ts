@@ -27,7 +27,7 @@ export async function resendDeadLetters(pointToPoint: PointToPoint, dead: EventQ
   const consumption = pointToPoint
     .queueFor(QUEUE_PREFIX + dead.options.name)
     .consume({ isReady: () => moved < wanted && !refusal, deliver });
-  for (let before = -1; moved > before && moved < wanted; ) {
+  for (let before = -1; moved > before && moved < wanted;) {
     before = moved;
     await dead.settled();
     consumption.wake();

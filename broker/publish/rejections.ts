@@ -1,4 +1,12 @@
-import { bodyAsText, formatTime, sizeOfEvent, stringifyJson, type Clock, type EventInit, type Rejection } from '../sdk/index.ts';
+import {
+  bodyAsText,
+  formatTime,
+  sizeOfEvent,
+  stringifyJson,
+  type Clock,
+  type EventInit,
+  type Rejection,
+} from '../sdk/index.ts';
 
 const MAX_KEPT = 1000;
 const MAX_KEPT_BYTES = 4 * 2 ** 20;

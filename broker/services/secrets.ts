@@ -23,7 +23,9 @@ export function maskSecrets(values: unknown, schema: Schema, holdsSecret: (text:
     if (typeof value === 'string' && value && (secret || holdsSecret(value)))
       return HIDDEN_PREFIX + JSON.stringify(path);
     return mapInside(value, (inner, name) => {
-      const inside = forms.flatMap((form) => formsOf(form.items ?? form.properties?.[name] ?? form.additionalProperties));
+      const inside = forms.flatMap((form) =>
+        formsOf(form.items ?? form.properties?.[name] ?? form.additionalProperties),
+      );
       return mask(inner, inside, [...path, name], secret);
     });
   }

@@ -16,7 +16,11 @@ export class ServiceChoices {
   static async load(storage: Storage): Promise<ServiceChoices> {
     return new ServiceChoices(
       storage,
-      ...(await Promise.all([storage.list<boolean>(STATES), storage.list<string>(ACTIVE), storage.list<Values>(SETTINGS)])),
+      ...(await Promise.all([
+        storage.list<boolean>(STATES),
+        storage.list<string>(ACTIVE),
+        storage.list<Values>(SETTINGS),
+      ])),
     );
   }
 

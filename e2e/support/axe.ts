@@ -5,7 +5,7 @@ import { expect, type Page } from '@playwright/test';
 const SOURCE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 
 /** Fails if axe finds a serious or critical fault in the page as it is now. */
-export async function expectAccessible(page: Page) {
+export async function expectAccessible(page: Page, check: typeof expect.soft = expect) {
   // Evaluated, since the content security policy refuses a script tag, and Electron cannot open axe's own helper page.
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(SOURCE);
   const faults = await page.evaluate(async () => {
@@ -19,5 +19,5 @@ export async function expectAccessible(page: Page) {
         nodes.slice(0, 3).map(({ html, failureSummary }) => `${id}: ${html.slice(0, 200)}\n${failureSummary}`),
       );
   });
-  expect(faults).toEqual([]);
+  check(faults, page.url()).toEqual([]);
 }

@@ -5,7 +5,7 @@ export const region = (page: Page, name: string) => page.getByRole('region', { n
 export const button = (within: Page | Locator, name: string) => within.getByRole('button', { name, exact: true });
 
 export async function openView(page: Page, name: string) {
-  await page.getByRole('navigation').getByRole('link', { name }).click();
+  await page.getByRole('navigation', { name: 'Views' }).getByRole('link', { name }).click();
   await expect(page.getByRole('main', { name })).toBeVisible();
 }
 
@@ -32,3 +32,7 @@ export async function replaceXml(page: Page, xml: string) {
     document.activeElement!.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true }));
   }, xml);
 }
+
+/** The rows of the event list that are in sight. */
+export const eventRows = (page: Page) =>
+  page.getByRole('grid', { name: 'Event list' }).getByRole('rowgroup').getByRole('row');

@@ -48,7 +48,11 @@ export function CommandPalette(): ReactNode {
       onClick={({ target }) => target === dialog.current && close()}
     >
       <List label="Search and commands" shouldFilter={false} loop>
-        <List.Input placeholder="A command, a topic, a subscription or a service" value={search} onValueChange={setSearch} />
+        <List.Input
+          placeholder="A command, a topic, a subscription or a service"
+          value={search}
+          onValueChange={setSearch}
+        />
         <List.List tabIndex={0}>
           {Object.entries(groups)
             .filter(([, commands]) => commands.length)

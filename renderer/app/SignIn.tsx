@@ -91,7 +91,13 @@ export function AttachDialog(): ReactNode {
       onCancel={() => useAttaching.setState(false)}
     >
       <p className="muted">This window shows the other broker. The one on this computer goes on running.</p>
-      <TextField label="Address" placeholder="https://tocsin.example.com" required value={address} onText={setAddress} />
+      <TextField
+        label="Address"
+        placeholder="https://tocsin.example.com"
+        required
+        value={address}
+        onText={setAddress}
+      />
       {fields}
       {isPlain && <Callout tone="wait">Without https, anyone on the way can read what you sign in with.</Callout>}
     </Dialog>

@@ -68,7 +68,11 @@ export function StatusBar(): ReactNode {
         Search and commands <kbd>{MODIFIER}+K</kbd>
       </button>
       {principal && (!desktop || remote) && (
-        <button type="button" title={`Signed in as ${principal.name}, ${principal.role}`} onClick={() => void signOut()}>
+        <button
+          type="button"
+          title={`Signed in as ${principal.name}, ${principal.role}`}
+          onClick={() => void signOut()}
+        >
           <LogOut />
           {remote ? 'Detach' : 'Sign out'} {principal.name}
         </button>

@@ -59,7 +59,11 @@ export interface Polled<Data> {
 }
 
 /** Without an `input` it asks nothing. */
-export function usePoll<Name extends CallName>(name: Name, input: Input<Name> | undefined, interval = 1000): Polled<Output<Name>> {
+export function usePoll<Name extends CallName>(
+  name: Name,
+  input: Input<Name> | undefined,
+  interval = 1000,
+): Polled<Output<Name>> {
   const [polled, setPolled] = useState<Polled<Output<Name>>>({});
   const inputText = JSON.stringify(input);
   const step = useCallback<Step>(

@@ -30,7 +30,17 @@ const smoothed = (rates: number[]): number[] =>
     return Math.round((10 * sum(last)) / last.length) / 10;
   });
 
-function Figure({ title, value, note, view }: { title: string; value?: string; note?: string; view: string }): ReactNode {
+function Figure({
+  title,
+  value,
+  note,
+  view,
+}: {
+  title: string;
+  value?: string;
+  note?: string;
+  view: string;
+}): ReactNode {
   return (
     <a className="card figure" href={hrefOf(view)}>
       <span className="muted small">{title}</span>
@@ -41,7 +51,10 @@ function Figure({ title, value, note, view }: { title: string; value?: string; n
 }
 
 function Traffic({ data: pulse, error }: Polled<Pulse>): ReactNode {
-  const data = useMemo((): AlignedData | undefined => pulse && [pulse.times, smoothed(pulse.events), smoothed(pulse.matches)], [pulse]);
+  const data = useMemo(
+    (): AlignedData | undefined => pulse && [pulse.times, smoothed(pulse.events), smoothed(pulse.matches)],
+    [pulse],
+  );
   return (
     <Card title="Traffic" note="a second, over the last ten minutes" className="traffic">
       {!data ? (
@@ -72,7 +85,11 @@ function RecentMatches({ data: pulse, error }: Polled<Pulse>): ReactNode {
                   <span className="muted small number">{formatAgo(time, brokerNow())}</span>
                 </span>
                 <span className="muted small clip">
-                  {[key, cleared && 'cleared', ...Object.entries(fields).map(([name, value]) => `${name} ${describeValue(value)}`)]
+                  {[
+                    key,
+                    cleared && 'cleared',
+                    ...Object.entries(fields).map(([name, value]) => `${name} ${describeValue(value)}`),
+                  ]
                     .filter(Boolean)
                     .join(' · ')}
                 </span>
@@ -125,7 +142,8 @@ export function Overview(): ReactNode {
   const { data: metrics } = usePoll('broker.metrics', {}, 2000);
   const { data: subscriptions } = usePoll('subscriptions.list', {}, 3000);
   const { data: tree } = usePoll('topics.tree', { limit: 1 }, 5000);
-  const total = (name: string): number => sum(metrics?.find((each) => each.name === `tocsin_${name}`)?.samples.map(({ value }) => value) ?? []);
+  const total = (name: string): number =>
+    sum(metrics?.find((each) => each.name === `tocsin_${name}`)?.samples.map(({ value }) => value) ?? []);
   const { events, matches } = pulse.data ?? {};
   const running = subscriptions?.filter(({ state }) => state === 'running');
   return (

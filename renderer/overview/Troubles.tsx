@@ -13,16 +13,26 @@ import { dropsOf, troublesOf } from './troubles.ts';
 const MOST_SHOWN = 50;
 const TONES = { failing: 'bad', dropping: 'wait', behind: 'wait' } as const;
 
-const useSeen = create(persist<{ started?: string; seen: Record<string, number> }>(() => ({ seen: {} }), { name: 'tocsin.seen-drops' }));
+const useSeen = create(
+  persist<{ started?: string; seen: Record<string, number> }>(() => ({ seen: {} }), { name: 'tocsin.seen-drops' }),
+);
 
-export function Troubles({ metrics, subscriptions }: { metrics?: Metric[]; subscriptions?: SubscriptionInfo[] }): ReactNode {
+export function Troubles({
+  metrics,
+  subscriptions,
+}: {
+  metrics?: Metric[];
+  subscriptions?: SubscriptionInfo[];
+}): ReactNode {
   const { data: services, error } = usePoll('services.list', {}, 3000);
   const { data: queues } = usePoll('queues.list', {}, 3000);
   const started = usePoll('broker.info', {}, Infinity).data?.started;
   const seen = useSeen((state) => (state.started === started ? state.seen : undefined)) ?? {};
   const drops = dropsOf(metrics ?? []);
-  const troubles = services && queues && subscriptions && metrics && troublesOf({ services, subscriptions, queues, drops, seen });
-  const markSeen = (): void => void useSeen.setState({ started, seen: Object.fromEntries(drops.map(({ key, value }) => [key, value])) });
+  const troubles =
+    services && queues && subscriptions && metrics && troublesOf({ services, subscriptions, queues, drops, seen });
+  const markSeen = (): void =>
+    void useSeen.setState({ started, seen: Object.fromEntries(drops.map(({ key, value }) => [key, value])) });
   const actions = troubles?.some(({ kind }) => kind === 'dropping') && (
     <Button title="They show again when their counts rise" onClick={markSeen}>
       Mark drops as seen

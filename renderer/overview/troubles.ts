@@ -6,7 +6,8 @@ import { plural } from '../../broker/language/index.ts';
 const BACKLOG = 100;
 
 /** The counters of what went well. Naming these, and not the others, means that a new kind of drop is never hidden. */
-const THROUGHPUT = /^tocsin_(?:events|subscription_events|subscription_matches|subscription_limited)_total$|_(?:sent|received|published|delivered|read)_total$/;
+const THROUGHPUT =
+  /^tocsin_(?:events|subscription_events|subscription_matches|subscription_limited)_total$|_(?:sent|received|published|delivered|read)_total$/;
 
 export interface Drop {
   key: string;
@@ -49,9 +50,17 @@ interface Facts {
 }
 
 export function troublesOf({ services, subscriptions, queues, drops, seen }: Facts): Trouble[] {
-  const failing = (what: string, detail = '', ...route: string[]): Trouble => ({ key: what, kind: 'failing', what, detail, route });
+  const failing = (what: string, detail = '', ...route: string[]): Trouble => ({
+    key: what,
+    kind: 'failing',
+    what,
+    detail,
+    route,
+  });
   return [
-    ...services.filter(({ state }) => state === 'failed').map(({ id, error }) => failing(`${id} has failed`, error, 'services', id)),
+    ...services
+      .filter(({ state }) => state === 'failed')
+      .map(({ id, error }) => failing(`${id} has failed`, error, 'services', id)),
     ...subscriptions
       .filter(({ state }) => state === 'suspended')
       .map(({ id, reason }) => failing(`${id} is suspended`, reason, 'detection', id)),
@@ -59,7 +68,13 @@ export function troublesOf({ services, subscriptions, queues, drops, seen }: Fac
       .map((drop) => ({ ...drop, value: drop.value - (seen[drop.key] ?? 0) }))
       .filter(({ value }) => value > 0)
       .map(({ key, summary, where, value, route }): Trouble => {
-        return { key, kind: 'dropping', what: summary, detail: `${value.toLocaleString('en')}${where && ` in ${where}`}`, route };
+        return {
+          key,
+          kind: 'dropping',
+          what: summary,
+          detail: `${value.toLocaleString('en')}${where && ` in ${where}`}`,
+          route,
+        };
       }),
     ...queues
       .filter(({ name, size, held }) => size - held >= (name.startsWith('DLQ/') ? 1 : BACKLOG))

@@ -12,7 +12,8 @@ import { toast } from '../ui/toast.ts';
 export function LoadPluginDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [path, setPath] = useState('');
   const isLocal = useConnection(({ remote }) => desktop !== undefined && !remote);
-  const browse = (kind: 'folder' | 'file'): void => void desktop!.choosePath(kind).then((chosen) => chosen && setPath(chosen));
+  const browse = (kind: 'folder' | 'file'): void =>
+    void desktop!.choosePath(kind).then((chosen) => chosen && setPath(chosen));
   async function load(): Promise<void> {
     const { name, version, services } = await change('plugins.load', { path: path.trim() });
     toast({ kind: 'done', title: `Loaded ${name} ${version}`, text: `It brings ${listWords(services, 'and')}.` });
@@ -35,7 +36,9 @@ export function LoadPluginDialog({ onClose }: { onClose: () => void }): ReactNod
         value={path}
         onText={setPath}
       />
-      <Callout tone="wait">A plug-in runs inside the broker, and can do all that the broker can. Load only what you trust.</Callout>
+      <Callout tone="wait">
+        A plug-in runs inside the broker, and can do all that the broker can. Load only what you trust.
+      </Callout>
     </Dialog>
   );
 }

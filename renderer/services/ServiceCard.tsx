@@ -34,7 +34,9 @@ export function ServiceCard({ service, rate, chosen, shadowing }: Props): ReactN
         {state === 'failed' && <Badge tone="bad">failed</Badge>}
         {active && <Badge tone="accent">active</Badge>}
         {shadowing && <Badge tone="operator">shadow</Badge>}
-        {errors > 0 && state !== 'failed' && <TriangleAlert className="errors" role="img" aria-label={`${plural(errors, 'error')} logged`} />}
+        {errors > 0 && state !== 'failed' && (
+          <TriangleAlert className="errors" role="img" aria-label={`${plural(errors, 'error')} logged`} />
+        )}
         <span className="grow" />
         {!!rate && (
           <span className="muted small number" title={`${load?.unit} a second`}>

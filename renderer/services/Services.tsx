@@ -55,7 +55,10 @@ export function Services(): ReactNode {
   const [loading, setLoading] = useState(false);
   const { data: services, error, time } = usePoll('services.list', {});
   const { data: shadow } = usePoll('shadow.report', isAdmin ? {} : undefined);
-  const counts = useMemo(() => services && new Map(services.flatMap(({ id, load }) => (load ? [[id, load.count]] : []))), [services]);
+  const counts = useMemo(
+    () => services && new Map(services.flatMap(({ id, load }) => (load ? [[id, load.count]] : []))),
+    [services],
+  );
   const rates = useRates(counts, time ?? 0);
   useCommands(isAdmin ? [{ id: 'load', title: 'Load a plug-in…', run: () => setLoading(true) }] : []);
   if (!services) return <Pending what="the services" error={error} />;
@@ -68,7 +71,9 @@ export function Services(): ReactNode {
       <div className="pane grow">
         <div className="bar">
           <h1>The way of an event</h1>
-          <span className="muted small grow clip">Each step is a meta-service, which can be changed while events flow.</span>
+          <span className="muted small grow clip">
+            Each step is a meta-service, which can be changed while events flow.
+          </span>
           {isAdmin && (
             <Button icon={PackagePlus} onClick={() => setLoading(true)}>
               Load a plug-in…

@@ -31,7 +31,13 @@ export function SettingsDialog({ service, onClose }: { service: ServiceInfo; onC
     onClose();
   }
   return (
-    <Dialog wide title={`Settings of ${id}`} action={running ? 'Save and restart' : 'Save and start'} onSubmit={submit} onCancel={onClose}>
+    <Dialog
+      wide
+      title={`Settings of ${id}`}
+      action={running ? 'Save and restart' : 'Save and start'}
+      onSubmit={submit}
+      onCancel={onClose}
+    >
       <div className="settings-form">{form}</div>
     </Dialog>
   );

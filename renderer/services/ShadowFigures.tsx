@@ -9,7 +9,8 @@ import { showFailure } from '../ui/toast.ts';
 
 export function ShadowFigures({ report }: { report: ShadowReport }): ReactNode {
   const { candidate, active, events, milliseconds, matches, differences, error } = report;
-  const cost = (spent: number): string => (events ? `${formatNumber(Number(((spent * 1000) / events).toPrecision(2)))} µs an event` : '–');
+  const cost = (spent: number): string =>
+    events ? `${formatNumber(Number(((spent * 1000) / events).toPrecision(2)))} µs an event` : '–';
   const differing = matches.onlyActive + matches.onlyCandidate;
   return (
     <Section title="Shadow run">
@@ -30,7 +31,9 @@ export function ShadowFigures({ report }: { report: ShadowReport }): ReactNode {
         </p>
       ))}
       <div className="row">
-        <Button onClick={() => void change('shadow.stop', {}).catch(showFailure('Cannot end the shadow run'))}>End the shadow run</Button>
+        <Button onClick={() => void change('shadow.stop', {}).catch(showFailure('Cannot end the shadow run'))}>
+          End the shadow run
+        </Button>
       </div>
     </Section>
   );

@@ -9,7 +9,10 @@ import { showFailure, toast } from '../ui/toast.ts';
 const MOST_NAMED = 12;
 
 /** What a stop would do, a line for each thing. */
-export function effectsOf({ ports }: ServiceInfo, { subscriptions, services, clients }: Output<'services.impact'>): string[] {
+export function effectsOf(
+  { ports }: ServiceInfo,
+  { subscriptions, services, clients }: Output<'services.impact'>,
+): string[] {
   const carriesConsole = ports?.http !== undefined && (!desktop || useConnection.getState().remote !== undefined);
   const more = subscriptions.length - MOST_NAMED;
   return [

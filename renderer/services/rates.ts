@@ -9,7 +9,10 @@ type Counts = ReadonlyMap<string, number>;
 export function useRates(counts: Counts | undefined, time: number): Counts {
   const [samples, setSamples] = useState<{ counts: Counts; time: number }[]>([]);
   if (counts && samples.at(-1)?.counts !== counts)
-    setSamples([...samples.filter((each, index) => each.time > time - SPAN || index === samples.length - 1), { counts, time }]);
+    setSamples([
+      ...samples.filter((each, index) => each.time > time - SPAN || index === samples.length - 1),
+      { counts, time },
+    ]);
   const rates = new Map<string, number>();
   for (const [name, count] of samples.at(-1)?.counts ?? []) {
     // A count begins again when its service does.

@@ -17,7 +17,15 @@ const MAY: Record<Role, string> = {
 };
 const RIGHTS_HINT = 'A topic filter on each line. One that starts with ! takes its topics away.';
 
-function AccountDialog({ account, taken, onClose }: { account?: AccountInfo; taken: string[]; onClose: () => void }): ReactNode {
+function AccountDialog({
+  account,
+  taken,
+  onClose,
+}: {
+  account?: AccountInfo;
+  taken: string[];
+  onClose: () => void;
+}): ReactNode {
   const [form, setForm] = useState({
     name: account?.name ?? '',
     role: account?.role ?? 'operator',
@@ -32,7 +40,9 @@ function AccountDialog({ account, taken, onClose }: { account?: AccountInfo; tak
   async function save(): Promise<void> {
     const name = form.name.trim();
     if (!account && taken.includes(name)) throw new Error(`There is an account ${name} already. Edit that one.`);
-    const [publish, subscribe] = [form.publish, form.subscribe].map((text) => text.split('\n').flatMap((line) => line.trim() || []));
+    const [publish, subscribe] = [form.publish, form.subscribe].map((text) =>
+      text.split('\n').flatMap((line) => line.trim() || []),
+    );
     await change('accounts.put', { name, role: form.role, publish, subscribe, password: form.password || undefined });
     onClose();
   }
@@ -40,7 +50,13 @@ function AccountDialog({ account, taken, onClose }: { account?: AccountInfo; tak
     <Dialog title={account ? `Edit ${account.name}` : 'New account'} action="Save" onSubmit={save} onCancel={onClose}>
       <div className="form-grid">
         <TextField label="Name" required disabled={account !== undefined} autoComplete="off" {...bind('name')} />
-        <SelectField label="Role" hint={MAY[form.role]} options={ROLES} value={form.role} onChoose={(role) => setForm({ ...form, role })} />
+        <SelectField
+          label="Role"
+          hint={MAY[form.role]}
+          options={ROLES}
+          value={form.role}
+          onChoose={(role) => setForm({ ...form, role })}
+        />
         <TextField
           wide
           label="Password"
@@ -58,7 +74,8 @@ function AccountDialog({ account, taken, onClose }: { account?: AccountInfo; tak
 }
 
 async function remove({ name }: AccountInfo): Promise<void> {
-  const text = 'Its clients are disconnected, its tokens stop working, and the subscriptions that it saved are suspended.';
+  const text =
+    'Its clients are disconnected, its tokens stop working, and the subscriptions that it saved are suspended.';
   if (await confirm({ title: `Delete ${name}?`, text, action: 'Delete' })) await change('accounts.delete', { name });
 }
 
@@ -81,7 +98,15 @@ export function Accounts(): ReactNode {
         items={accounts}
         error={error}
         none="There are none. Until there is one, the broker listens only on this computer, where MQTT and STOMP clients need no account."
-        columns={[['Name'], ['Role', 110], ['May publish on'], ['May read'], ['Password', 100], ['Tokens', 80], ['', 110]]}
+        columns={[
+          ['Name'],
+          ['Role', 110],
+          ['May publish on'],
+          ['May read'],
+          ['Password', 100],
+          ['Tokens', 80],
+          ['', 110],
+        ]}
         row={(each) => (
           <tr key={each.name}>
             <td>
@@ -95,14 +120,28 @@ export function Accounts(): ReactNode {
             <td className="muted">{each.hasPassword ? 'set' : 'none'}</td>
             <td className="number">{each.tokens.length}</td>
             <td className="actions">
-              <IconButton icon={Pencil} label={`Edit ${each.name}`} onClick={() => setOpen({ dialog: 'account', name: each.name })} />
-              <IconButton icon={KeyRound} label={`Tokens of ${each.name}`} onClick={() => setOpen({ dialog: 'tokens', name: each.name })} />
-              <IconButton icon={Trash2} label={`Delete ${each.name}`} onClick={() => void remove(each).catch(showFailure(`Cannot delete ${each.name}`))} />
+              <IconButton
+                icon={Pencil}
+                label={`Edit ${each.name}`}
+                onClick={() => setOpen({ dialog: 'account', name: each.name })}
+              />
+              <IconButton
+                icon={KeyRound}
+                label={`Tokens of ${each.name}`}
+                onClick={() => setOpen({ dialog: 'tokens', name: each.name })}
+              />
+              <IconButton
+                icon={Trash2}
+                label={`Delete ${each.name}`}
+                onClick={() => void remove(each).catch(showFailure(`Cannot delete ${each.name}`))}
+              />
             </td>
           </tr>
         )}
       />
-      {open?.dialog === 'account' && <AccountDialog account={account} taken={accounts?.map(({ name }) => name) ?? []} onClose={close} />}
+      {open?.dialog === 'account' && (
+        <AccountDialog account={account} taken={accounts?.map(({ name }) => name) ?? []} onClose={close} />
+      )}
       {open?.dialog === 'tokens' && account && <TokensDialog account={account} onClose={close} />}
     </>
   );

@@ -16,7 +16,7 @@ const MOST_EXPORTED = 100_000;
 
 async function exportAll(): Promise<void> {
   const entries: AuditEntry[] = [];
-  for (let count = -1; entries.length > count && entries.length < MOST_EXPORTED; ) {
+  for (let count = -1; entries.length > count && entries.length < MOST_EXPORTED;) {
     count = entries.length;
     entries.push(...(await call('audit.list', { before: entries.at(-1)?.position, limit: 1000 })));
   }
@@ -30,7 +30,9 @@ export function AuditLog(): ReactNode {
   const [search, setSearch] = useState('');
   const [opened, setOpened] = useState<AuditEntry>();
   const { data: entries, error } = usePoll('audit.list', { before: pages.at(-1), limit: PAGE }, 3000);
-  const found = entries?.filter((entry) => stringifyJson([entry.user, entry.call, entry.input]).toLowerCase().includes(search.trim().toLowerCase()));
+  const found = entries?.filter((entry) =>
+    stringifyJson([entry.user, entry.call, entry.input]).toLowerCase().includes(search.trim().toLowerCase()),
+  );
   const actions = (
     <>
       <SearchBox label="Search this page" value={search} onText={setSearch} />

@@ -31,7 +31,8 @@ async function rollBack(version: number): Promise<void> {
 
 function Waiting(): ReactNode {
   const { data, error } = usePoll('configuration.preview', {}, 3000);
-  const applyFile = (): void => void apply((force) => change('configuration.apply', { force })).catch(showFailure('The file was not applied'));
+  const applyFile = (): void =>
+    void apply((force) => change('configuration.apply', { force })).catch(showFailure('The file was not applied'));
   return (
     <Listing
       title="What applying the file would change"
@@ -60,8 +61,8 @@ export function Configuration(): ReactNode {
     return (
       <Empty icon={FileCog} title="This broker follows no configuration file">
         <p>
-          What you set under <a href={hrefOf('services')}>Services</a> and here is kept in its data folder. To manage it from a file
-          as well, start it with <code>--config FILE</code>.
+          What you set under <a href={hrefOf('services')}>Services</a> and here is kept in its data folder. To manage it
+          from a file as well, start it with <code>--config FILE</code>.
         </p>
       </Empty>
     );
@@ -95,7 +96,10 @@ export function Configuration(): ReactNode {
               {index === 0 ? (
                 <Badge tone="good">in force</Badge>
               ) : (
-                <Button aria-label={`Roll back to version ${version}`} onClick={() => void rollBack(version).catch(showFailure('Cannot roll back'))}>
+                <Button
+                  aria-label={`Roll back to version ${version}`}
+                  onClick={() => void rollBack(version).catch(showFailure('Cannot roll back'))}
+                >
                   Roll back
                 </Button>
               )}

@@ -16,11 +16,20 @@ function KeepDialog({ kept, onClose }: { kept: KeptTopic; onClose: () => void })
   const [topic, setTopic] = useState(kept.topic);
   const [maxAge, setMaxAge] = useState(kept.maxAge);
   const [size, setSize] = useState(String(kept.maxBytes / MIB));
-  const save = (): Promise<void> => change('history.put', { topic, maxAge, maxBytes: Math.ceil(Number(size) * MIB) }).then(onClose);
+  const save = (): Promise<void> =>
+    change('history.put', { topic, maxAge, maxBytes: Math.ceil(Number(size) * MIB) }).then(onClose);
   return (
     <Dialog title="Keep history on disk" action="Save" onSubmit={save} onCancel={onClose}>
       <div className="form-grid">
-        <TextField wide label="Topic" hint="+ is one level, and # the rest." required disabled={kept.topic !== ''} value={topic} onText={setTopic} />
+        <TextField
+          wide
+          label="Topic"
+          hint="+ is one level, and # the rest."
+          required
+          disabled={kept.topic !== ''}
+          value={topic}
+          onText={setTopic}
+        />
         <TextField label="For at most" hint="Such as 12h or 30d." required value={maxAge} onText={setMaxAge} />
         <TextField label="Up to, in MiB" type="number" min={0} step="any" required value={size} onText={setSize} />
       </div>
@@ -30,7 +39,8 @@ function KeepDialog({ kept, onClose }: { kept: KeptTopic; onClose: () => void })
 
 async function remove(topic: string, count: number): Promise<void> {
   const text = `The ${plural(count, 'event')} on disk will be deleted. This cannot be undone.`;
-  if (await confirm({ title: `Stop keeping ${topic}?`, text, action: 'Delete' })) await change('history.delete', { topic });
+  if (await confirm({ title: `Stop keeping ${topic}?`, text, action: 'Delete' }))
+    await change('history.delete', { topic });
 }
 
 export function KeptHistory(): ReactNode {
@@ -43,7 +53,11 @@ export function KeptHistory(): ReactNode {
         note="The event list and charts reach back through these, even after a restart."
         className="tall"
         actions={
-          <Button look="primary" icon={Plus} onClick={() => setEditing({ topic: '', maxAge: '7d', maxBytes: 1024 * MIB })}>
+          <Button
+            look="primary"
+            icon={Plus}
+            onClick={() => setEditing({ topic: '', maxAge: '7d', maxBytes: 1024 * MIB })}
+          >
             Keep a topic…
           </Button>
         }
@@ -60,7 +74,11 @@ export function KeptHistory(): ReactNode {
             <td className="number">{formatBytes(bytes)}</td>
             <td className="actions">
               <IconButton icon={Pencil} label={`Edit ${kept.topic}`} onClick={() => setEditing(kept)} />
-              <IconButton icon={Trash2} label={`Stop keeping ${kept.topic}`} onClick={() => void remove(kept.topic, count).catch(showFailure('Cannot delete it'))} />
+              <IconButton
+                icon={Trash2}
+                label={`Stop keeping ${kept.topic}`}
+                onClick={() => void remove(kept.topic, count).catch(showFailure('Cannot delete it'))}
+              />
             </td>
           </tr>
         )}

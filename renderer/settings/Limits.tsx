@@ -19,7 +19,11 @@ export function Limits(): ReactNode {
         save?.().then(saved, showFailure('The limits were not saved'));
       }}
     >
-      <Card title="Limits" note="A change holds from the broker's next start. An empty box has its default." actions={actions}>
+      <Card
+        title="Limits"
+        note="A change holds from the broker's next start. An empty box has its default."
+        actions={actions}
+      >
         <div className="padded">{form}</div>
       </Card>
     </form>

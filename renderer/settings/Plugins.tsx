@@ -11,9 +11,12 @@ import { showFailure } from '../ui/toast.ts';
 
 async function remove({ name, services }: PluginInfo): Promise<void> {
   const impacts = await Promise.all(services.map((id) => call('services.impact', { id })));
-  const items = [...new Set(impacts.flatMap((impact) => [...impact.subscriptions, ...impact.services]))].filter((id) => !services.includes(id));
+  const items = [...new Set(impacts.flatMap((impact) => [...impact.subscriptions, ...impact.services]))].filter(
+    (id) => !services.includes(id),
+  );
   const text = items.length ? 'These need it, and would stop working:' : 'Nothing that runs needs it.';
-  if (await confirm({ title: `Remove ${name}?`, text, items, action: 'Remove' })) await change('plugins.remove', { name, force: true });
+  if (await confirm({ title: `Remove ${name}?`, text, items, action: 'Remove' }))
+    await change('plugins.remove', { name, force: true });
 }
 
 export function Plugins(): ReactNode {
@@ -49,7 +52,11 @@ export function Plugins(): ReactNode {
               ))}
             </td>
             <td className="actions">
-              <IconButton icon={Trash2} label={`Remove ${plugin.name}`} onClick={() => void remove(plugin).catch(showFailure(`Cannot remove ${plugin.name}`))} />
+              <IconButton
+                icon={Trash2}
+                label={`Remove ${plugin.name}`}
+                onClick={() => void remove(plugin).catch(showFailure(`Cannot remove ${plugin.name}`))}
+              />
             </td>
           </tr>
         )}

@@ -17,7 +17,14 @@ const TITLES = {
   plugins: 'Plug-ins',
   audit: 'Audit log',
 };
-const PAGES = { accounts: Accounts, configuration: Configuration, limits: Limits, history: KeptHistory, plugins: Plugins, audit: AuditLog };
+const PAGES = {
+  accounts: Accounts,
+  configuration: Configuration,
+  limits: Limits,
+  history: KeptHistory,
+  plugins: Plugins,
+  audit: AuditLog,
+};
 
 export function Settings(): ReactNode {
   const [, routed = ''] = useRoute();

@@ -7,7 +7,13 @@ import { Dialog } from '../ui/Dialog.tsx';
 import { formatDateTime } from '../ui/format.ts';
 import { showFailure } from '../ui/toast.ts';
 
-export function TokensDialog({ account: { name, tokens }, onClose }: { account: AccountInfo; onClose: () => void }): ReactNode {
+export function TokensDialog({
+  account: { name, tokens },
+  onClose,
+}: {
+  account: AccountInfo;
+  onClose: () => void;
+}): ReactNode {
   const [label, setLabel] = useState('');
   const [made, setMade] = useState<{ id: string; token: string }>();
   async function make(): Promise<void> {
@@ -16,7 +22,8 @@ export function TokensDialog({ account: { name, tokens }, onClose }: { account: 
   }
   async function revoke(id: string): Promise<void> {
     const text = `It stops working, and all the clients of ${name} have to connect again.`;
-    if (await confirm({ title: 'Revoke this token?', text, action: 'Revoke' })) await change('tokens.delete', { name, id });
+    if (await confirm({ title: 'Revoke this token?', text, action: 'Revoke' }))
+      await change('tokens.delete', { name, id });
   }
   return (
     <Dialog title={`Tokens of ${name}`} action="Make a token" dismissal="Close" onSubmit={make} onCancel={onClose}>
@@ -26,7 +33,10 @@ export function TokensDialog({ account: { name, tokens }, onClose }: { account: 
             <div className="row">
               <strong className="clip">{own || id}</strong>
               <span className="muted small grow">{formatDateTime(created)}</span>
-              <Button aria-label={`Revoke ${own || id}`} onClick={() => void revoke(id).catch(showFailure('Cannot revoke it'))}>
+              <Button
+                aria-label={`Revoke ${own || id}`}
+                onClick={() => void revoke(id).catch(showFailure('Cannot revoke it'))}
+              >
                 Revoke
               </Button>
             </div>
@@ -44,7 +54,9 @@ export function TokensDialog({ account: { name, tokens }, onClose }: { account: 
           </li>
         ))}
       </ul>
-      {!tokens.length && <p className="muted">It has none. A token serves for HTTP, and as a password for MQTT and STOMP.</p>}
+      {!tokens.length && (
+        <p className="muted">It has none. A token serves for HTTP, and as a password for MQTT and STOMP.</p>
+      )}
       <TextField label="What the new one is for" value={label} onText={setLabel} />
     </Dialog>
   );

@@ -85,7 +85,13 @@ export function BodyView({ event, other }: { event: EventDetail; other?: ListedE
   return (
     <div className="stack tight">
       <div>
-        <Tabs compact label="Show the body as" tabs={FORMS} chosen={form} onChoose={(chosen) => useForm.setState({ chosen })} />
+        <Tabs
+          compact
+          label="Show the body as"
+          tabs={FORMS}
+          chosen={form}
+          onChoose={(chosen) => useForm.setState({ chosen })}
+        />
       </div>
       {form !== 'diff' ? (
         <Body event={event} form={form} />

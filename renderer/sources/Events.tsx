@@ -66,7 +66,9 @@ export function Events({ choice }: { choice: EventChoice }): ReactNode {
   useCommands([
     { id: 'pause', title: stopped ? 'Resume the event list' : 'Pause the event list', run: togglePause },
     { id: 'export', title: 'Export these events…', run: () => setExporting(true) },
-    ...(isAnalyst && selected.length ? [{ id: 'like', title: 'Make a pattern like the selection', run: makeLike }] : []),
+    ...(isAnalyst && selected.length
+      ? [{ id: 'like', title: 'Make a pattern like the selection', run: makeLike }]
+      : []),
   ]);
 
   return (
@@ -154,7 +156,11 @@ export function Events({ choice }: { choice: EventChoice }): ReactNode {
         />
       )}
       {exporting && (
-        <ExportDialog {...{ choice, selected }} listed={items?.filter(isEvent) ?? []} onClose={() => setExporting(false)} />
+        <ExportDialog
+          {...{ choice, selected }}
+          listed={items?.filter(isEvent) ?? []}
+          onClose={() => setExporting(false)}
+        />
       )}
     </>
   );

@@ -53,7 +53,14 @@ export function FieldsDialog({ topic, summary, onChart, onClose }: Props): React
     </>
   );
   return (
-    <Dialog wide title={`Fields of ${topic}`} action={edited && 'Save'} extra={extra} onSubmit={save} onCancel={onClose}>
+    <Dialog
+      wide
+      title={`Fields of ${topic}`}
+      action={edited && 'Save'}
+      extra={extra}
+      onSubmit={save}
+      onCancel={onClose}
+    >
       <p className="muted">Once a field is declared, an event that does not fit it is rejected.</p>
       <div className="card scroll fields" tabIndex={0}>
         <table className="table">

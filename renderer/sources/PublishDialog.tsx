@@ -55,7 +55,12 @@ function Saved({ publication }: { publication: Publication }): ReactNode {
       <ul>
         {saved.map((each) => (
           <li key={each.name} className="row">
-            <button type="button" className="link grow" title="Put it in the form" onClick={() => openPublishing(each.publication)}>
+            <button
+              type="button"
+              className="link grow"
+              title="Put it in the form"
+              onClick={() => openPublishing(each.publication)}
+            >
               {each.name}
             </button>
             <IconButton
@@ -63,7 +68,11 @@ function Saved({ publication }: { publication: Publication }): ReactNode {
               label={`Send ${each.name}`}
               onClick={() => void publish(each.publication).then(close, showFailure(`Cannot send ${each.name}`))}
             />
-            <IconButton icon={Trash2} label={`Delete ${each.name}`} onClick={() => useSaved.setState({ saved: without(each.name) })} />
+            <IconButton
+              icon={Trash2}
+              label={`Delete ${each.name}`}
+              onClick={() => useSaved.setState({ saved: without(each.name) })}
+            />
           </li>
         ))}
       </ul>
@@ -74,12 +83,20 @@ function Saved({ publication }: { publication: Publication }): ReactNode {
 
 export function PublishDialog(): ReactNode {
   const { publication } = usePublishing();
-  const bind = (name: 'topic' | 'contentType' | 'body' | 'headers'): { value: string; onText: (text: string) => void } => ({
+  const bind = (
+    name: 'topic' | 'contentType' | 'body' | 'headers',
+  ): { value: string; onText: (text: string) => void } => ({
     value: publication[name],
     onText: (text) => openPublishing({ [name]: text }),
   });
   return (
-    <Dialog wide title="Publish an event" action="Publish" onSubmit={() => publish(publication).then(close)} onCancel={close}>
+    <Dialog
+      wide
+      title="Publish an event"
+      action="Publish"
+      onSubmit={() => publish(publication).then(close)}
+      onCancel={close}
+    >
       <div className="publishing">
         <div className="form-grid">
           <TextField label="Topic" className="mono" required {...bind('topic')} />
@@ -94,7 +111,11 @@ export function PublishDialog(): ReactNode {
             value={publication.priority}
             onText={(text) => openPublishing({ priority: Number(text) })}
           />
-          <Checkbox label="Retain it as the topic’s value" on={publication.retained} onChange={(retained) => openPublishing({ retained })} />
+          <Checkbox
+            label="Retain it as the topic’s value"
+            on={publication.retained}
+            onChange={(retained) => openPublishing({ retained })}
+          />
           <Checkbox
             label="The body is base64"
             on={publication.bodyEncoding === 'base64'}

@@ -52,9 +52,17 @@ export function TopicFacts({ choice }: { choice: EventChoice }): ReactNode {
         </div>
       </div>
       {charted !== undefined && summary && (
-        <FieldChart key={charted} choice={choice} field={charted} fields={summary.fields} onClose={() => chart(undefined)} />
+        <FieldChart
+          key={charted}
+          choice={choice}
+          field={charted}
+          fields={summary.fields}
+          onClose={() => chart(undefined)}
+        />
       )}
-      {listing && summary && <FieldsDialog topic={topic} summary={summary} onChart={chart} onClose={() => setListing(false)} />}
+      {listing && summary && (
+        <FieldsDialog topic={topic} summary={summary} onChart={chart} onClose={() => setListing(false)} />
+      )}
     </>
   );
 }

@@ -83,7 +83,9 @@ export function TopicTree(): ReactNode {
       const next = index < 0 && !isAll ? 0 : index + step;
       if (rows[next]) chooseTopic(rows[next].filter, rows[next].source);
       else if (next < 0 && !tree!.offset) chooseTopic('#');
-      document.getElementById(next < 0 ? `${id}all` : `${id}${tree!.offset + next}`)?.scrollIntoView({ block: 'nearest' });
+      document
+        .getElementById(next < 0 ? `${id}all` : `${id}${tree!.offset + next}`)
+        ?.scrollIntoView({ block: 'nearest' });
     } else if (/^Arrow/.test(event.key) && row?.open !== undefined) toggle(row.id, event.key === 'ArrowRight');
     else return;
     event.preventDefault();
@@ -112,12 +114,23 @@ export function TopicTree(): ReactNode {
           onKeyDown={onKeyDown}
           onScroll={({ currentTarget }) => setFirst(Math.floor(currentTarget.scrollTop / ROW / STRIDE) * STRIDE)}
         >
-          <div id={`${id}all`} role="treeitem" className="topic-row all" aria-selected={isAll} onClick={() => chooseTopic('#')}>
+          <div
+            id={`${id}all`}
+            role="treeitem"
+            className="topic-row all"
+            aria-selected={isAll}
+            onClick={() => chooseTopic('#')}
+          >
             <strong>All topics</strong>
-            <span className="value grow">{search ? `${formatCount(tree.topicCount)} found` : formatCount(tree.topicCount)}</span>
+            <span className="value grow">
+              {search ? `${formatCount(tree.topicCount)} found` : formatCount(tree.topicCount)}
+            </span>
             <span className="rate number">{formatRate(tree.rate)}</span>
           </div>
-          <div role="group" style={{ height: tree.rowCount * ROW, paddingTop: Math.min(tree.offset, tree.rowCount) * ROW }}>
+          <div
+            role="group"
+            style={{ height: tree.rowCount * ROW, paddingTop: Math.min(tree.offset, tree.rowCount) * ROW }}
+          >
             {rows.map((row, at) => (
               <Row key={row.id} row={row} id={`${id}${tree.offset + at}`} chosen={at === index} />
             ))}

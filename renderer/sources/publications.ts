@@ -29,7 +29,9 @@ export const BLANK: Publication = {
 
 /** Kept in this browser, or in this app's profile. */
 export const useSaved = create(
-  persist<{ saved: { name: string; publication: Publication }[] }>(() => ({ saved: [] }), { name: 'tocsin.saved-events' }),
+  persist<{ saved: { name: string; publication: Publication }[] }>(() => ({ saved: [] }), {
+    name: 'tocsin.saved-events',
+  }),
 );
 
 type Seen = Pick<EventDetail, 'topic' | 'body' | 'bodyEncoding' | 'contentType'> & Partial<EventDetail>;

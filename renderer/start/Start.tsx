@@ -15,7 +15,17 @@ import { EXAMPLES, addExample, removeExamples, type ExampleName } from './exampl
 const HOST = 'collector.host';
 const GAUGES = { 'host/cpu': 'CPU', 'host/memory': 'Memory', 'host/disk': 'Disk' };
 
-function Way({ icon: Icon, title, text, children }: { icon: LucideIcon; title: string; text: string; children: ReactNode }): ReactNode {
+function Way({
+  icon: Icon,
+  title,
+  text,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  text: string;
+  children: ReactNode;
+}): ReactNode {
   return (
     <section className="card way stack" aria-label={title}>
       <div>
@@ -42,7 +52,11 @@ function WatchComputer(): ReactNode {
   // Below what is in use now, so that the first pattern fires as soon as it is on.
   const threshold = Math.floor((percentOf('host/memory') ?? 0) * 0.8);
   return (
-    <Way icon={Cpu} title={isHere ? 'Watch this computer' : 'Watch the broker’s computer'} text="Its CPU, memory, disk and network are events already.">
+    <Way
+      icon={Cpu}
+      title={isHere ? 'Watch this computer' : 'Watch the broker’s computer'}
+      text="Its CPU, memory, disk and network are events already."
+    >
       <div className="stack tight grow">
         {Object.entries(GAUGES).map(([topic, name]) => (
           <div key={topic} className="gauge small">
@@ -54,12 +68,22 @@ function WatchComputer(): ReactNode {
       </div>
       <div className="row">
         {state && state !== 'running' ? (
-          <Button look="primary" icon={Play} disabled={!isAdmin} onClick={() => void change('services.start', { id: HOST }).catch(showFailure(`Cannot start ${HOST}`))}>
+          <Button
+            look="primary"
+            icon={Play}
+            disabled={!isAdmin}
+            onClick={() => void change('services.start', { id: HOST }).catch(showFailure(`Cannot start ${HOST}`))}
+          >
             Start watching
           </Button>
         ) : (
           <>
-            <Button look="primary" icon={Workflow} disabled={!isAnalyst} onClick={() => startPattern('host/memory', `percent > ${threshold}`)}>
+            <Button
+              look="primary"
+              icon={Workflow}
+              disabled={!isAnalyst}
+              onClick={() => startPattern('host/memory', `percent > ${threshold}`)}
+            >
               Draw a pattern
             </Button>
             <Button icon={ChartLine} onClick={() => showTopic('host/cpu', 'percent')}>
@@ -89,7 +113,13 @@ function OpenFile(): ReactNode {
         <strong>Choose a file, or drop one here</strong>
         <span className="muted small">{isAnalyst ? 'CSV, JSON, XML or xlsx' : 'This needs the role analyst'}</span>
       </button>
-      <input ref={input} type="file" hidden aria-label="File of events" onChange={({ target }) => open(target.files?.[0])} />
+      <input
+        ref={input}
+        type="file"
+        hidden
+        aria-label="File of events"
+        onChange={({ target }) => open(target.files?.[0])}
+      />
     </Way>
   );
 }
@@ -103,7 +133,9 @@ function Examples(): ReactNode {
     <section className="stack" aria-label="Simulated examples">
       <div className="row heading">
         <h2>Or try an example</h2>
-        <span className="muted grow">{isAdmin ? 'The events are made up, and labelled so everywhere.' : 'An admin can start these.'}</span>
+        <span className="muted grow">
+          {isAdmin ? 'The events are made up, and labelled so everywhere.' : 'An admin can start these.'}
+        </span>
         {isAdmin && Object.values(EXAMPLES).some(({ id }) => stored.has(id)) && (
           <Button icon={Trash2} onClick={() => void removeExamples().catch(showFailure('Cannot remove the examples'))}>
             Remove the examples
@@ -141,7 +173,9 @@ export function Start(): ReactNode {
     <div className="cards start">
       <header>
         <h1>Bring some events in</h1>
-        <p className="muted">Then draw the pattern that you care about. Tocsin detects it, and tells the right people.</p>
+        <p className="muted">
+          Then draw the pattern that you care about. Tocsin detects it, and tells the right people.
+        </p>
       </header>
       <div className="ways">
         <WatchComputer />

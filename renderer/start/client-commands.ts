@@ -27,7 +27,11 @@ export function curlCommand(origin: string, token: string, { topic, body, conten
 
 /** A token serves as a password, with any name. */
 export function mqttCommand({ host, port, token }: Listener, { topic, body }: Sample): string {
-  return lines(`mosquitto_pub -h ${quoted(host)} -p ${port}`, `-u token -P ${quoted(token)}`, `-t ${quoted(topic)} -m ${quoted(body)}`);
+  return lines(
+    `mosquitto_pub -h ${quoted(host)} -p ${port}`,
+    `-u token -P ${quoted(token)}`,
+    `-t ${quoted(topic)} -m ${quoted(body)}`,
+  );
 }
 
 /** For the command line of stomp.py, which takes the rest of the line as the body. */

@@ -64,7 +64,8 @@ export async function addExample(name: ExampleName): Promise<void> {
 export async function removeExamples(): Promise<void> {
   await change('services.stop', { id: SIMULATOR });
   const own = Object.values(EXAMPLES).map(({ id }) => id);
-  for (const { id } of await call('subscriptions.list', {})) if (own.includes(id)) await change('subscriptions.delete', { id });
+  for (const { id } of await call('subscriptions.list', {}))
+    if (own.includes(id)) await change('subscriptions.delete', { id });
   await change('settings.put', { id: SIMULATOR, values: {} });
   await change('topics.forget', { topic: `${SIMULATED_TOPICS}#` });
   toast({ kind: 'done', title: 'The simulated examples are gone' });

@@ -57,7 +57,8 @@ function Choice(props: ControlProps): ReactNode {
   const { label, schema, value, required, locked, onChange } = props;
   const choices: unknown[] = schema.enum ?? [true, false];
   const say = (choice: unknown): string => (typeof choice === 'boolean' ? (choice ? 'yes' : 'no') : textOf(choice));
-  const none = schema.default === undefined ? (required ? 'Choose one' : 'not set') : `${say(schema.default)} (default)`;
+  const none =
+    schema.default === undefined ? (required ? 'Choose one' : 'not set') : `${say(schema.default)} (default)`;
   return (
     <SelectField
       {...{ label, hint: hintOf(props), disabled: locked !== undefined }}
@@ -69,7 +70,9 @@ function Choice(props: ControlProps): ReactNode {
 }
 
 /** Text that stands for a value of another shape. It is kept as typed, since it may be half way to one. */
-function Typed(props: ControlProps & { how: string; print: (value: never) => string; read: (text: string) => unknown }): ReactNode {
+function Typed(
+  props: ControlProps & { how: string; print: (value: never) => string; read: (text: string) => unknown },
+): ReactNode {
   const { label, schema, value, locked, how, print, read, onChange } = props;
   const [{ text, error }, setTyped] = useState<{ text: string; error?: string }>({
     text: value === undefined ? '' : print(value as never),
@@ -95,7 +98,17 @@ function Typed(props: ControlProps & { how: string; print: (value: never) => str
   );
 }
 
-function Group({ label, hint, disabled, children }: { label: string; hint?: string; disabled: boolean; children: ReactNode }): ReactNode {
+function Group({
+  label,
+  hint,
+  disabled,
+  children,
+}: {
+  label: string;
+  hint?: string;
+  disabled: boolean;
+  children: ReactNode;
+}): ReactNode {
   return (
     <fieldset className="schema-group" disabled={disabled}>
       <legend>{label}</legend>
@@ -113,7 +126,11 @@ function Entries({ label, schema, value, onChange }: ControlProps): ReactNode {
     <>
       {entries.map((entry, index) => (
         <div key={keys[index]} className="schema-entry" role="group" aria-label={`${label} ${index + 1}`}>
-          <SchemaForm schema={schema.items as Schema} values={entry} onChange={(next) => onChange(entries.with(index, next))} />
+          <SchemaForm
+            schema={schema.items as Schema}
+            values={entry}
+            onChange={(next) => onChange(entries.with(index, next))}
+          />
           <IconButton
             icon={Trash2}
             label="Remove this entry"
@@ -147,12 +164,18 @@ function Control(props: ControlProps): ReactNode {
   if (schema.type === 'string' || schema.type === 'number' || schema.type === 'integer') return <Scalar {...props} />;
   if (items?.enum) {
     const [all, chosen] = [items.enum as unknown[], (value ?? schema.default ?? []) as unknown[]];
-    const set = (choice: unknown, on: boolean): void => onChange(all.filter((each) => (each === choice ? on : chosen.includes(each))));
+    const set = (choice: unknown, on: boolean): void =>
+      onChange(all.filter((each) => (each === choice ? on : chosen.includes(each))));
     return (
       <Group {...group}>
         <div className="schema-choices">
           {all.map((choice) => (
-            <Checkbox key={textOf(choice)} label={textOf(choice)} on={chosen.includes(choice)} onChange={(on) => set(choice, on)} />
+            <Checkbox
+              key={textOf(choice)}
+              label={textOf(choice)}
+              on={chosen.includes(choice)}
+              onChange={(on) => set(choice, on)}
+            />
           ))}
         </div>
       </Group>
@@ -198,7 +221,9 @@ interface FormProps {
 
 export function SchemaForm({ schema, values, locked, onChange }: FormProps): ReactNode {
   const set = (name: string, value: unknown): void =>
-    onChange(Object.fromEntries(Object.entries({ ...values, [name]: value }).filter((entry) => entry[1] !== undefined)));
+    onChange(
+      Object.fromEntries(Object.entries({ ...values, [name]: value }).filter((entry) => entry[1] !== undefined)),
+    );
   return (
     <div className="form-grid">
       {(Object.entries(schema.properties ?? {}) as [string, Schema][]).map(([name, own]) => (

@@ -130,7 +130,9 @@ export function TextField({ label, hint, error, wide, onText, rows, ...rest }: T
   const onChange = ({ target }: { target: { value: string } }): void => onText(target.value);
   return (
     <Field {...{ label, hint, error, wide }}>
-      {(control) => createElement(rows ? 'textarea' : 'input', { spellCheck: false, ...control, ...rest, rows, onChange })}
+      {(control) =>
+        createElement(rows ? 'textarea' : 'input', { spellCheck: false, ...control, ...rest, rows, onChange })
+      }
     </Field>
   );
 }

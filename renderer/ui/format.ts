@@ -49,7 +49,8 @@ export function formatAgo(time: string, now: number): string {
 /** `maxEventBytes` and `slow_clients` as words. */
 export function inWords(name: string): string {
   const words = name.replace(/(?<=[a-z\d])(?=[A-Z])|[_-]/g, ' ').toLowerCase();
-  return (words.charAt(0).toUpperCase() + words.slice(1)).replace(/\b(?:url|tls|smpp|smtp|http|id|ca|qos)\b/gi, (word) =>
-    word.toUpperCase(),
+  return (words.charAt(0).toUpperCase() + words.slice(1)).replace(
+    /\b(?:url|tls|smpp|smtp|http|id|ca|qos)\b/gi,
+    (word) => word.toUpperCase(),
   );
 }

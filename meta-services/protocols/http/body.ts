@@ -52,7 +52,10 @@ async function inflate(bytes: Buffer, limit: number): Promise<Buffer> {
   }
 }
 
-export async function readBytes(exchange: Exchange, limit = exchange.site.context.broker.limits.maxRequestBytes): Promise<Buffer> {
+export async function readBytes(
+  exchange: Exchange,
+  limit = exchange.site.context.broker.limits.maxRequestBytes,
+): Promise<Buffer> {
   const encoding = exchange.request.headers['content-encoding']?.toLowerCase() ?? 'identity';
   if (encoding === 'identity') return receive(exchange, limit);
   if (encoding === 'gzip' || encoding === 'x-gzip') return inflate(await receive(exchange, limit), limit);

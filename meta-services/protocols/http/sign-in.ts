@@ -15,7 +15,9 @@ export async function answerSignIn(exchange: Exchange): Promise<void> {
   if (!data) throw new InputError('The body must be {"name": "...", "password": "..."}.');
   // With no accounts a client on this computer gets in under any name, but never to the console.
   if (!broker.hasAccounts)
-    throw new UnauthorizedError('There are no accounts. Use the admin token, which is in the file "token" in the data folder.');
+    throw new UnauthorizedError(
+      'There are no accounts. Use the admin token, which is in the file "token" in the data folder.',
+    );
   const login = { username: data.name, password: data.password };
   const principal = await broker.authenticate({ login }, request.socket.remoteAddress ?? '');
   exchange.sendJson(200, await broker.api.as(principal).call('sign-ins.create', {}));
