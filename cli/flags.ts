@@ -1,6 +1,6 @@
 /** The flags that several commands share. This loads at every start, so it imports only what is light. */
 import { InvalidArgumentError, Option } from 'commander';
-import { DATE_ORDERS, DECIMAL_MARKS, FORMATS } from '../broker/files/choices.ts';
+import { DATE_ORDERS, DECIMAL_MARKS, FORMATS, LOG_PRESETS, type LogOptions } from '../broker/files/choices.ts';
 import type { EventOptions } from '../broker/files/index.ts';
 import { isZone } from '../broker/language/zone.ts';
 
@@ -36,7 +36,8 @@ export type FileFlags = Pick<
   | 'decimal'
   | 'headerLine'
   | 'sheet'
->;
+> &
+  LogOptions;
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
@@ -109,5 +110,18 @@ export function fileOptions(): Option[] {
     new Option('--format <format>', 'the kind of file').choices(FORMATS),
     new Option('--sheet <name>', "a workbook's sheet"),
   ];
-  return [...usual, ...settling.map((option) => option.helpGroup('When a file leaves it open:'))];
+  const logs = [
+    new Option('--preset <preset>', 'a known kind of log (default: told by the first lines)').choices(LOG_PRESETS),
+    new Option('--pattern <regex>', 'for any other: its groups, such as (?<time>\\S+), become fields').conflicts(
+      'preset',
+    ),
+    new Option('--year <year>', "of the first line, where times have none (default: by the file's date)").argParser(
+      wholeNumber(1970, 9999),
+    ),
+  ];
+  return [
+    ...usual,
+    ...logs.map((option) => option.helpGroup('For logs:')),
+    ...settling.map((option) => option.helpGroup('When a file leaves it open:')),
+  ];
 }

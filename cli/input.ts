@@ -1,7 +1,9 @@
 import { statSync } from 'node:fs';
 import { basename, extname } from 'node:path';
+import { messageOf } from '../broker/api/index.ts';
 import { STDIN, fileName, formatRemark, isEncoding, readDocumentFile, readEvents } from '../broker/files/index.ts';
 import type { EventOptions, FileEvent, Remark } from '../broker/files/index.ts';
+import { compileLogPattern } from '../broker/files/log-pattern.ts';
 import { formatProblem, isName, plural, quote, topicFault, type Problem } from '../broker/language/index.ts';
 import type { FileFlags } from './flags.ts';
 import { EXIT, UsageError, say } from './output.ts';
@@ -10,7 +12,7 @@ import { Progress } from './progress.ts';
 /** Of bad records, and again of other remarks. The rest are counted. */
 const MAX_REMARKS = 100;
 /** Topics such as plant/temp and /plant/temp have slashes too, so only these mark a path. */
-const PATH = /^(?:\.\.?[\\/]|~|[a-z]:\\)|\.(?:xml|txt|sub|tocsin|[ct]sv|jsonl?|ndjson|xlsx|gz)$/i;
+const PATH = /^(?:\.\.?[\\/]|~|[a-z]:\\)|\.(?:xml|txt|sub|tocsin|[ct]sv|jsonl?|ndjson|xlsx|log|gz)$/i;
 
 function sizeOf(path: string): number | undefined {
   try {
@@ -66,7 +68,12 @@ export class EventFiles {
     private readonly paths: string[],
     private readonly options: FileFlags & Pick<EventOptions, 'fields' | 'timeOptional'>,
   ) {
-    const { topic, encoding } = options;
+    const { topic, encoding, pattern } = options;
+    try {
+      if (pattern !== undefined) compileLogPattern(pattern);
+    } catch (error) {
+      throw new UsageError(messageOf(error));
+    }
     if (topic !== undefined) checkTopic(topic);
     if (encoding !== undefined && !isEncoding(encoding)) {
       throw new UsageError(`The encoding ${quote(encoding)} is unknown. Give one such as utf-8 or windows-1252.`);

@@ -11,7 +11,10 @@ import { gatewayChannel } from './channels/gateway/index.ts';
 import { ntfyChannel } from './channels/ntfy/index.ts';
 import { smsChannel } from './channels/sms/index.ts';
 import { webhookChannel } from './channels/webhook/index.ts';
+import { fileCollector } from './collectors/file/index.ts';
 import { hostCollector } from './collectors/host/index.ts';
+import { pollCollector } from './collectors/poll/index.ts';
+import { scheduleCollector } from './collectors/schedule/index.ts';
 import { simulatorCollector } from './collectors/simulator/index.ts';
 import { automatonDetector } from './detectors/automaton/index.ts';
 import { treeDetector } from './detectors/tree/index.ts';
@@ -69,6 +72,9 @@ const FACTORIES = [
   udpProtocol,
   nativeProtocol,
   hostCollector,
+  fileCollector,
+  pollCollector,
+  scheduleCollector,
   simulatorCollector,
 ];
 

@@ -14,7 +14,9 @@ export function readLooseValue(text: string): unknown {
 
 export function setAt(tree: Tree, [step, ...rest]: string[], value: unknown): void {
   const own = Object.hasOwn(tree, step!) ? tree[step!] : undefined;
-  const inner = rest.length ? (isRecord(own) ? own : {}) : value;
+  // In files.0.path, the number is a place in a list.
+  const isList = /^(?:0|[1-9]\d{0,2})$/.test(rest[0] ?? '');
+  const inner = !rest.length ? value : isRecord(own) || (isList && Array.isArray(own)) ? own : isList ? [] : {};
   // Defined, so that a name such as __proto__ is an ordinary one.
   Object.defineProperty(tree, step!, { value: inner, enumerable: true, writable: true, configurable: true });
   if (rest.length) setAt(inner as Tree, rest, value);
@@ -33,7 +35,7 @@ export function readValues(
     (schema ?? z.strictObject({})).safeParse({ ...tree, ...(owner.overrides as Tree) }).error?.issues ?? [];
   for (const { code, path } of issuesOf()) {
     const written = values.get(path.join('.'));
-    if (written && code === 'invalid_type') setAt(tree, path as string[], written.text);
+    if (written && code === 'invalid_type') setAt(tree, path.map(String), written.text);
   }
   const [issue] = issuesOf();
   const unknown = issue?.code === 'unrecognized_keys' ? issue.keys[0]! : undefined;

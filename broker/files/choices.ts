@@ -7,3 +7,15 @@ export type DecimalMark = (typeof DECIMAL_MARKS)[number];
 
 export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
 export type DateOrder = (typeof DATE_ORDERS)[number];
+
+export const LOG_PRESETS = ['syslog', 'rfc3164', 'rfc5424', 'common', 'combined', 'json'] as const;
+export type LogPreset = (typeof LOG_PRESETS)[number];
+
+/** How to read a log. */
+export interface LogOptions {
+  preset?: LogPreset;
+  /** A regular expression with named groups. */
+  pattern?: string;
+  /** Of the first line, where times have none. */
+  year?: number;
+}

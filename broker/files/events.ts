@@ -9,7 +9,7 @@ import { settle, type Question } from './settle.ts';
 import { isValue } from './table.ts';
 import { TimeReader, type TimeOptions } from './times.ts';
 
-const TIME_NAMES = ['time', 'timestamp', 'date', 'datetime', '@timestamp'];
+export const TIME_NAMES = ['time', 'timestamp', 'date', 'datetime', '@timestamp'];
 const CLOCK_ONLY = /^\d\d?:\d\d[\d:.,]*(?:\s?[ap]\.?m\.?)?$/i;
 const TOTAL = /^(?:(?:grand |sub)?totals?|sum|summe|gesamt|totale?|totaal|итого|合计|合計|합계):?$/i;
 const MAX_LISTED_FIELDS = 12;

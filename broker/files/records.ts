@@ -1,8 +1,9 @@
 import { InputError } from '../api/index.ts';
 import { fileName, openBytes, type Source } from './bytes.ts';
-import type { Format } from './choices.ts';
+import type { Format, LogOptions } from './choices.ts';
 import { readCsv } from './csv.ts';
 import { readJson, readJsonLines } from './json.ts';
+import { guessParser, parserFor, readLog } from './log.ts';
 import type { FileRecord, ReadOptions } from './record.ts';
 import { openText } from './text.ts';
 
@@ -23,7 +24,7 @@ function findFormat(head: string, file: string): Format {
 }
 
 /** The records of a file, or of standard input for `-`, as they are read. Throws an `InputError` if it cannot go on. */
-export async function* readRecords(source: Source, options: ReadOptions): AsyncGenerator<FileRecord[]> {
+export async function* readRecords(source: Source, options: ReadOptions & LogOptions): AsyncGenerator<FileRecord[]> {
   const reading = { ...options, file: fileName(source) };
   const bytes = await openBytes(source, reading);
   const signature = bytes.head.toString('latin1', 0, 4);
@@ -38,8 +39,11 @@ export async function* readRecords(source: Source, options: ReadOptions): AsyncG
     return;
   }
   const text = await openText(bytes, reading);
-  const format = options.format ?? findFormat(text.head, reading.file);
-  if (format === 'xml') yield* (await import('./xml.ts')).readXmlRecords(text.all, reading);
+  const given = options.preset === 'json' ? 'jsonl' : options.format;
+  const parse = parserFor(options) ?? (given ? undefined : guessParser(text.head, reading));
+  const format = given ?? findFormat(text.head, reading.file);
+  if (parse) yield* readLog(source, text.all, parse, reading);
+  else if (format === 'xml') yield* (await import('./xml.ts')).readXmlRecords(text.all, reading);
   else
     yield* format === 'csv'
       ? readCsv(text, reading)

@@ -1,6 +1,6 @@
 /** The little of the `smpp` package that is used here. It has no types of its own. */
 declare module 'smpp' {
-  class PDU {
+  export class PDU {
     constructor(command: string | Buffer, fields?: object);
     command: string;
     command_status: number;

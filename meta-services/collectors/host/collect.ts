@@ -1,4 +1,4 @@
-import { messageOf, type BrokerContext, type Data } from '../../../broker/sdk/index.ts';
+import { Trouble, type BrokerContext, type Data } from '../../../broker/sdk/index.ts';
 
 /** Long enough for a rate to mean something, and short enough that a new user does not wait. */
 const FIRST_READING = 500;
@@ -20,12 +20,7 @@ export function collect(context: BrokerContext, figures: readonly Figure[]): voi
 
   for (const figure of figures) {
     let stopped = false;
-    let lastFault: string | undefined;
-    const complain = (error: unknown): void => {
-      failures.add();
-      if (messageOf(error) !== lastFault) context.log.warn(`${figure.topic} could not be read: ${messageOf(error)}`);
-      lastFault = messageOf(error);
-    };
+    const { report: complain } = new Trouble(context.log, failures, `${figure.topic} could not be read`);
     const begun = figure.begin?.().catch(complain);
     const tick = async (): Promise<void> => {
       try {

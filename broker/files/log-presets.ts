@@ -1,0 +1,97 @@
+/** Each expression is anchored, and none can match a stretch in two ways, so no line makes one slow. */
+import type { LogPreset } from './choices.ts';
+import type { LineParser } from './log-pattern.ts';
+
+const SEVERITIES = ['emerg', 'alert', 'crit', 'err', 'warning', 'notice', 'info', 'debug'];
+// prettier-ignore
+const FACILITIES = [
+  'kern', 'user', 'mail', 'daemon', 'auth', 'syslog', 'lpr', 'news', 'uucp', 'cron', 'authpriv', 'ftp', 'ntp', 'audit',
+  'alert', 'clock', 'local0', 'local1', 'local2', 'local3', 'local4', 'local5', 'local6', 'local7',
+];
+const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
+const YEARLESS = String.raw`(${MONTHS.join('|')}) {1,2}(\d\d?) (\d\d:\d\d:\d\d(?:\.\d+)?)`;
+const YEARLESS_TIME = new RegExp(`^${YEARLESS}$`);
+const QUOTED = String.raw`(?:[^"\\]|\\.)*`;
+
+/** As files have it: mostly without the priority, and from today's rsyslog with an ISO time. */
+const RFC_3164 = new RegExp(
+  String.raw`^(?:<(?<code>\d{1,3})>)?(?<time>${YEARLESS}|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)?) (?<host>[\w.:-]*[\w.-]) +` +
+    String.raw`(?:(?<app>[^\s:[]+)(?:\[(?<pid>[^\s\]]*)\])?:(?: |$))?(?<message>.*)$`,
+  's',
+);
+const RFC_5424 = new RegExp(
+  String.raw`^(?:<(?<code>\d{1,3})>)?1 (?<time>-|\d{4}-\S+) (?<host>\S+) (?<app>\S+) (?<pid>\S+) (?<msgid>\S+) ` +
+    String.raw`(?<structured>-|(?:\[(?:[^\]"]|"${QUOTED}")*\])+)(?: \uFEFF?(?<message>.*))?$`,
+  's',
+);
+/** RFC 5424, 6.3: the start of an element, or one of its parameters. */
+const STRUCTURED = new RegExp(String.raw`\[([^\s\]=]+)| ([^\s\]="]+)="(${QUOTED})"`, 'gs');
+const COMMON =
+  String.raw`^(?<ip>\S+) \S+ (?<user>[^[]*) \[(?<time>\d\d?/\w+/[^\]]+)\] "(?<request>${QUOTED})" ` +
+  String.raw`(?<status>\d{3}|-) (?<bytes>\d+|-)`;
+const WEB = {
+  common: new RegExp(`${COMMON}(?: |$)`, 's'),
+  combined: new RegExp(`${COMMON} "(?<referrer>${QUOTED})" "(?<agent>${QUOTED})"`, 's'),
+};
+
+/** A dash is how these logs write that there is no value. */
+function fieldsOf(expression: RegExp, line: string): Record<string, string> | undefined {
+  const groups = expression.exec(line)?.groups;
+  if (!groups) return undefined;
+  const fields: Record<string, string> = {};
+  for (const name in groups) fields[name] = groups[name] === '-' ? '' : (groups[name] ?? '');
+  return fields;
+}
+
+function syslog(expression: RegExp): LineParser {
+  return (line) => {
+    const found = fieldsOf(expression, line);
+    if (!found) return undefined;
+    const { code, structured = '', ...fields } = found;
+    if (code)
+      Object.assign(fields, { facility: FACILITIES[Number(code) >> 3] ?? '', severity: SEVERITIES[Number(code) & 7] });
+    let element = '';
+    for (const [, id, name, value] of structured.matchAll(STRUCTURED)) {
+      if (id !== undefined) element = id.replace(/@.*/s, '');
+      else fields[`${element}_${name}`] = value!.replace(/\\(["\\\]])/g, '$1');
+    }
+    return fields;
+  };
+}
+
+function web(expression: RegExp): LineParser {
+  return (line) => {
+    const fields = fieldsOf(expression, line);
+    if (!fields) return undefined;
+    // What a scanner sends is often no request at all.
+    const [, method = '', path = '', query = '', protocol = ''] =
+      /^([A-Z-]+) ([^\s?]*)(?:\?(\S*))?(?: (HTTP\S*))?$/.exec(fields.request!) ?? [];
+    return Object.assign(fields, { method, path, query, protocol, bytes: fields.bytes || '0' });
+  };
+}
+
+const [rfc3164, rfc5424] = [syslog(RFC_3164), syslog(RFC_5424)];
+
+export const PRESETS: Record<Exclude<LogPreset, 'json'>, LineParser> = {
+  syslog: (line) => rfc5424(line) ?? rfc3164(line),
+  rfc3164,
+  rfc5424,
+  common: web(WEB.common),
+  combined: web(WEB.combined),
+};
+
+/** A time such as `Jan  5 10:00:00` in that year, as ISO 8601 with no zone. Undefined for any other kind of time. */
+export function inYear(time: string, year: number): string | undefined {
+  const [, month, day, clock] = YEARLESS_TIME.exec(time) ?? [];
+  return month && `${year}-${String(MONTHS.indexOf(month) + 1).padStart(2, '0')}-${day!.padStart(2, '0')}T${clock}`;
+}
+
+/** The same, in the latest year that does not put it after `limit`. */
+export function noLaterThan(time: string, limit: number): string | undefined {
+  const year = new Date(limit).getUTCFullYear();
+  const dated = inYear(time, year);
+  return dated && Date.parse(`${dated}Z`) > limit ? inYear(time, year - 1) : dated;
+}
+
+/** A log's clock may be in any zone, and a little wrong. */
+export const CLOCK_SLACK = 2 * 86_400_000;

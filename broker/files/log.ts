@@ -1,0 +1,83 @@
+import { stat } from 'node:fs/promises';
+import { InputError } from '../api/index.ts';
+import { STDIN, type Source } from './bytes.ts';
+import type { LogOptions } from './choices.ts';
+import { compileLogPattern, type LineParser } from './log-pattern.ts';
+import { CLOCK_SLACK, PRESETS, inYear, noLaterThan } from './log-presets.ts';
+import { MAX_RECORD_SIZE, type FileRecord, type Reading } from './record.ts';
+
+/** How far a line may be behind the one before it, before it is taken to be of the next year. */
+const DISORDER = 60 * 86_400_000;
+const YEAR = 365 * 86_400_000;
+const SAMPLE_LINES = 20;
+
+/** The parser that the options ask for, if they ask for one. */
+export function parserFor({ preset, pattern }: LogOptions): LineParser | undefined {
+  if (pattern !== undefined) return compileLogPattern(pattern);
+  return preset === undefined || preset === 'json' ? undefined : PRESETS[preset];
+}
+
+/** The preset that most of the first lines fit. The very first must, since in a table that is the header. */
+export function guessParser(head: string, reading: Reading): LineParser | undefined {
+  const lines = head.split('\n', SAMPLE_LINES).filter((line) => line.trim());
+  const preset = (['syslog', 'combined', 'common'] as const).find((name) => {
+    const parsed = lines.map(PRESETS[name]);
+    // Any line that starts with a time and a word fits syslog, so there the name of a program is wanted too.
+    return parsed[0] && parsed.filter((fields) => fields && fields.app !== '').length * 2 >= lines.length;
+  });
+  if (preset) reading.onRemark({ file: reading.file, message: `It is read with --preset ${preset}.` });
+  return preset && PRESETS[preset];
+}
+
+async function lastWritten(source: Source): Promise<number> {
+  return typeof source === 'string' && source !== STDIN ? (await stat(source)).mtimeMs : Date.now();
+}
+
+/** One record for each line that fits. */
+export async function* readLog(
+  source: Source,
+  chunks: AsyncIterable<string>,
+  parse: LineParser,
+  reading: Reading & LogOptions,
+): AsyncGenerator<FileRecord[]> {
+  const { file, year } = reading;
+  const written = await lastWritten(source);
+  let previous: number | undefined;
+  let [line, held] = [0, ''];
+
+  function withYear(time: string): string {
+    const dated =
+      previous !== undefined
+        ? noLaterThan(time, previous + YEAR - DISORDER)
+        : year === undefined
+          ? noLaterThan(time, written + CLOCK_SLACK)
+          : inYear(time, year);
+    if (dated === undefined) return time;
+    if (previous === undefined && year === undefined) {
+      const message = `Its times have no year, so the first is read as in ${dated.slice(0, 4)}. If that is wrong, give --year.`;
+      reading.onRemark({ file, line, message });
+    }
+    previous = Date.parse(`${dated}Z`) || previous;
+    return dated;
+  }
+
+  function read(text: string): FileRecord | [] {
+    line++;
+    if (!text.trim()) return [];
+    const data = parse(text);
+    if (data?.time) data.time = withYear(data.time);
+    if (data) return { line, data, untyped: true, size: text.length * 2 };
+    reading.onRemark({ file, line, message: 'This line does not fit. Give a --pattern that it does.', bad: true });
+    return [];
+  }
+
+  for await (const chunk of chunks) {
+    const lines = chunk.split('\n');
+    lines[0] = held + lines[0]!;
+    held = lines.pop()!;
+    yield lines.flatMap(read);
+    if (held.length > MAX_RECORD_SIZE)
+      throw new InputError(`${file}:${line + 1}: This line is longer than 16 MiB. Is this a log?`);
+  }
+  yield [held].flatMap(read);
+}

@@ -1,0 +1,75 @@
+import {
+  Trouble,
+  UnavailableError,
+  type BrokerContext,
+  type Disposable,
+  type EventInit,
+} from '../../../broker/sdk/index.ts';
+import { openLogReader } from '../../../broker/sdk/node/index.ts';
+import { Follower } from './follower.ts';
+import type { Position } from './log-file.ts';
+import { identify, type FileSettings } from './settings.ts';
+
+const POSITIONS = 'positions';
+
+export async function collect(context: BrokerContext<FileSettings>): Promise<void> {
+  const { broker, clock, log, settings } = context;
+  const { storage } = broker;
+  const session = broker.openSession({ source: 'file' });
+  const unparsed = context.counter('unparsed_lines', 'Lines that did not fit, and were published as they are');
+  const refused = context.counter('refused_lines', 'Lines that the broker refused, and lists with the rejected events');
+  const rotations = context.counter('rotations', 'Times that a log began anew');
+  const failures = context.counter('failed_looks', 'Times that a log could not be read');
+  const positions = await storage.list<Position>(POSITIONS);
+  for (const key of positions.keys())
+    if (!settings.files.some((entry) => identify(entry) === key)) storage.delete(POSITIONS, key);
+
+  function publish(event: EventInit): void {
+    try {
+      // The follower waits for the disk, and hears of its failure, when it has saved its position.
+      session.publish(event)?.catch(() => {});
+    } catch (error) {
+      // The line is then read again.
+      if (error instanceof UnavailableError) throw error;
+      refused.add();
+    }
+  }
+
+  for (const entry of settings.files) {
+    const { path, topic } = entry;
+    const key = identify(entry);
+    const read = await openLogReader(entry);
+    const trouble = new Trouble(log, failures, path);
+    const follower = new Follower(entry, positions.get(key), {
+      line(text, isWhole) {
+        if (!text.trim()) return;
+        const line = isWhole ? read(text, clock.now()) : undefined;
+        publish(line ? { topic, ...line } : { topic: `${topic}/unparsed`, data: { line: text } });
+        if (!line) unparsed.add();
+      },
+      moved: (position) => storage.put(POSITIONS, key, position),
+      saved: () => storage.saved(),
+      rotated(gap) {
+        rotations.add();
+        if (gap)
+          log.warn(`${path} began anew while it was not followed, and the rest of the old one is not beside it.`);
+      },
+    });
+    let timer: Disposable | undefined;
+    const look = async (): Promise<void> => {
+      await follower.look().then(() => trouble.end(), trouble.report);
+      if (!follower.stopped) timer = clock.after(settings.every, () => void (looking = look()));
+    };
+    // Its end is found before the start is over, so that no line written after that is passed over.
+    await follower.begin().catch(trouble.report);
+    let looking = look();
+    context.own({
+      async dispose() {
+        follower.stopped = true;
+        timer?.dispose();
+        await looking;
+        await follower.close();
+      },
+    });
+  }
+}

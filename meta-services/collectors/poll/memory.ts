@@ -1,0 +1,55 @@
+import type { Storage } from '../../../broker/sdk/index.ts';
+
+const READINGS = 'readings';
+
+/** Of the last reading that was published to its end. */
+export interface Reading {
+  /** The headers that ask for the content only if it has changed since. */
+  conditions: Record<string, string>;
+}
+
+export interface Seen {
+  /** Of the record, without the fields that are ignored. */
+  digest: string;
+  /** When it was first seen as it is. */
+  at: number;
+}
+
+/** What one poll has seen, in memory and on disk. */
+export class Memory {
+  private constructor(
+    private readonly storage: Storage,
+    private readonly id: string,
+    public reading: Reading | null,
+    readonly seen: Map<string, Seen>,
+  ) {}
+
+  /** For these polls. What is kept for any other is dropped. */
+  static async load(storage: Storage, ids: string[]): Promise<Memory[]> {
+    const readings = await storage.list<Reading | null>(READINGS);
+    for (const id of readings.keys()) {
+      if (ids.includes(id)) continue;
+      storage.clear(`seen/${id}`);
+      storage.delete(READINGS, id);
+    }
+    for (const id of ids) if (!readings.has(id)) storage.put(READINGS, id, null);
+    return Promise.all(
+      ids.map(async (id) => new Memory(storage, id, readings.get(id) ?? null, await storage.list<Seen>(`seen/${id}`))),
+    );
+  }
+
+  see(key: string, seen: Seen): void {
+    this.seen.set(key, seen);
+    this.storage.put(`seen/${this.id}`, key, seen);
+  }
+
+  forget(key: string): void {
+    this.seen.delete(key);
+    this.storage.delete(`seen/${this.id}`, key);
+  }
+
+  finish(reading: Reading): void {
+    if (JSON.stringify(reading) !== JSON.stringify(this.reading)) this.storage.put(READINGS, this.id, reading);
+    this.reading = reading;
+  }
+}

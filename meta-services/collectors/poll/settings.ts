@@ -1,0 +1,54 @@
+import {
+  checkedText,
+  distinct,
+  durationSetting,
+  secretSetting,
+  topicSetting,
+  z,
+  zoneSetting,
+} from '../../../broker/sdk/index.ts';
+import { TableSettings, cronSetting, digestOf, readUrl } from '../../../broker/sdk/node/index.ts';
+
+const HEADER = /^[\w-]+: *[ -~]+$/;
+
+const Poll = z.strictObject({
+  url: checkedText(readUrl).describe('What to read'),
+  topic: topicSetting().describe('The topic of its records'),
+  cron: cronSetting().default('*/5 * * * *').describe('When to read it, besides at the start'),
+  zone: zoneSetting().describe('The zone of those times'),
+  format: z
+    .enum(['json', 'xml', 'csv', 'feed'])
+    .optional()
+    .describe('Without it, told by the content. A feed is RSS or Atom'),
+  records: z.string().optional().describe('Where the records are in JSON or XML, such as data.items'),
+  key: z.string().optional().describe('The fields that tell records apart, with commas between. Without it, id'),
+  ignore: z.string().optional().describe('The fields whose change is no change, with commas between'),
+  first: z.enum(['publish', 'skip']).default('publish').describe('What to do with the records of the first reading'),
+  removed: z.boolean().default(false).describe('Whether a record that is gone is published too'),
+  header: secretSetting(
+    'A header for the request, such as Authorization: Bearer and a token',
+    z.string().regex(HEADER, 'Write it as Name: value'),
+  ),
+  ...TableSettings.shape,
+});
+export type Poll = z.infer<typeof Poll>;
+
+/** With any of these changed, what was seen before says nothing. */
+export const identify = ({ url, topic, records, key }: Poll): string =>
+  digestOf(JSON.stringify([url, topic, records, key]));
+
+export const PollSettings = z.strictObject({
+  polls: z
+    .array(Poll)
+    .check(distinct('url, topic, records and key', identify))
+    .default([])
+    .describe('What to read, and when'),
+  timeout: durationSetting('30s', '100ms').describe('How long a server may take'),
+  maxBytes: z
+    .int()
+    .min(1)
+    .default(8 * 2 ** 20)
+    .describe('A longer answer is refused'),
+  maxRecords: z.int().min(1).default(100_000).describe('An answer with more records is refused'),
+});
+export type PollSettings = z.infer<typeof PollSettings>;

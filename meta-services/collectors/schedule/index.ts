@@ -1,0 +1,84 @@
+import {
+  InputError,
+  Trouble,
+  checkedText,
+  defineService,
+  distinct,
+  formatTime,
+  isRecord,
+  readJsonBody,
+  topicSetting,
+  z,
+  zoneSetting,
+  type Data,
+} from '../../../broker/sdk/index.ts';
+import { Timetable, cronSetting, digestOf } from '../../../broker/sdk/node/index.ts';
+
+/** The time up to which each schedule that catches up has been served. */
+const SERVED = 'served';
+
+function readFields(text = '{}'): Record<string, Data> {
+  const data = readJsonBody(text);
+  if (isRecord(data)) return data;
+  throw new InputError('Give a JSON object, such as {"shift": "early"}.');
+}
+
+const Schedule = z.strictObject({
+  topic: topicSetting().describe('The topic of its events'),
+  cron: cronSetting().describe('When, such as 30 7 * * mon-fri. With six fields, the first is the second'),
+  zone: zoneSetting().describe('The zone of those times'),
+  data: checkedText(readFields).optional().describe('Fields for its events, as a JSON object'),
+  catchUp: z
+    .boolean()
+    .default(false)
+    .describe('Whether one event makes up for the times that passed while it was stopped'),
+});
+
+const identify = ({ topic, cron, zone, data }: z.infer<typeof Schedule>): string =>
+  digestOf(JSON.stringify([topic, cron, zone, data]));
+
+export const scheduleCollector = defineService({
+  manifest: {
+    kind: 'collector',
+    name: 'schedule',
+    version: '1.0.0',
+    summary: 'Publishes at set times',
+    runtimes: ['node'],
+    settings: z.strictObject({
+      schedules: z
+        .array(Schedule)
+        .check(distinct('topic, time and data', identify))
+        .default([])
+        .describe('What to publish, and when'),
+    }),
+  },
+  async start(context) {
+    const { broker, clock, settings } = context;
+    const session = broker.openSession({ source: 'schedule' });
+    const refused = context.counter('refused_events', 'Events that the broker did not take');
+    const served = await broker.storage.list<number>(SERVED);
+    const kept = settings.schedules.filter(({ catchUp }) => catchUp).map(identify);
+    for (const key of served.keys()) if (!kept.includes(key)) broker.storage.delete(SERVED, key);
+
+    for (const schedule of settings.schedules) {
+      const { topic, cron, zone, catchUp } = schedule;
+      const [key, fields, timetable] = [identify(schedule), readFields(schedule.data), new Timetable(cron, zone)];
+      const trouble = new Trouble(context.log, refused, `The schedule of ${topic}`);
+      const publish = (due: number): void => {
+        try {
+          session.publish({ topic, data: { scheduled: formatTime(due), ...fields } })?.catch(trouble.report);
+          // In the event's turn, so that the two reach the disk together.
+          if (catchUp) broker.storage.put(SERVED, key, clock.now());
+          trouble.end();
+        } catch (error) {
+          trouble.report(error);
+        }
+      };
+      const since = catchUp ? served.get(key) : undefined;
+      const missed = since === undefined ? undefined : timetable.after(since);
+      if (catchUp && since === undefined) broker.storage.put(SERVED, key, clock.now());
+      if (missed !== undefined && missed <= clock.now()) publish(missed);
+      context.own(timetable.follow(clock, publish));
+    }
+  },
+});

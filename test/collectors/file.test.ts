@@ -1,0 +1,140 @@
+import {
+  appendFileSync,
+  copyFileSync,
+  mkdirSync,
+  renameSync,
+  rmSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { temporaryFolder } from '../support/folder.ts';
+import { startService } from '../support/service.ts';
+
+async function follow(entry, options = {}) {
+  const service = await startService('collector.file', { files: [{ topic: 'log', ...entry }] }, options);
+  /** Has it look until that is so. */
+  const until = (read) => expect.poll(() => (service.clock.advance(500), read()), { interval: 2 });
+  const lines = () => service.dataOn('log').map(({ line }) => line);
+  return { ...service, until, lines };
+}
+
+const logPath = () => join(temporaryFolder(), 'app.log');
+
+test('each line comes once, through rotation by rename and by truncation', async () => {
+  const path = logPath();
+  writeFileSync(path, 'old\nha');
+  const { until, lines, counters, logs } = await follow({ path });
+  const wanted = [];
+  const gets = (...more) => until(lines).toEqual((wanted.push(...more), wanted));
+  appendFileSync(path, 'lf\r\n\none\nunfini');
+  await gets('half', 'one');
+
+  renameSync(path, `${path}.1`);
+  writeFileSync(path, '');
+  appendFileSync(`${path}.1`, 'shed\nlate\n');
+  await gets('unfinished', 'late');
+  appendFileSync(`${path}.1`, 'last, with no end');
+  appendFileSync(path, 'two\n');
+  await gets('last, with no end', 'two');
+
+  // As logrotate's copytruncate does, with a line that was not yet read, and then more than there was before.
+  appendFileSync(path, 'unread\n');
+  renameSync(`${path}.1`, `${path}.2`);
+  copyFileSync(path, `${path}.1`);
+  writeFileSync(path, 'a longer line than there was\n');
+  await gets('unread', 'a longer line than there was');
+  truncateSync(path);
+  appendFileSync(path, 'three\n');
+  await gets('three');
+  rmSync(path);
+  appendFileSync(path, 'four\n');
+  await gets('four');
+  expect(await counters()).toMatchObject({ rotations: 4, failed_looks: 0 });
+  expect(logs).toEqual([]);
+});
+
+test('a restart goes on where it was, though the log was rotated twice since', async () => {
+  const path = logPath();
+  const many = Array.from({ length: 3000 }, (_, n) => `line ${n} `.padEnd(60, 'é'));
+  writeFileSync(path, `${many.join('\n')}\n`);
+  const first = await follow({ path, from: 'start' });
+  await first.until(first.lines).toEqual(many);
+  await first.broker.stop();
+
+  for (const [age, name, text] of [
+    [3, path, 'rest\n'],
+    [9, `${path}.3`, 'older\n'],
+    [2, `${path}.1`, 'between\n'],
+    [1, `${path}.0.gz`, 'packed\n'],
+  ]) {
+    appendFileSync(name, text);
+    utimesSync(name, new Date(), new Date(Date.now() - age * 60_000));
+  }
+  renameSync(path, `${path}.2`);
+  writeFileSync(path, 'new\n');
+  const second = await follow({ path, from: 'start' }, first);
+  await second.until(second.lines).toEqual(['rest', 'between', 'new']);
+  await second.broker.stop();
+
+  writeFileSync(path, 'unrelated\n');
+  const third = await follow({ path }, first);
+  await third.until(third.lines).toEqual(['unrelated']);
+  expect(third.logs).toEqual([expect.stringContaining('the rest of the old one is not beside it')]);
+});
+
+test('a pattern gives fields and the time, and what does not fit is kept', async () => {
+  const path = logPath();
+  const pattern = String.raw`^(?<time>\S+ \S+) (?<level>[A-Z]+) took (?P<ms>\d+)`;
+  const { until, events, dataOn, counters, logs, api } = await follow({ path, pattern, zone: 'Asia/Seoul' });
+  await api.call('subscriptions.put', { id: 'slow', text: 'log [when ms > 100]' });
+  await until(() => logs).toEqual([expect.stringContaining('There is no such file')]);
+  const long = '삼'.repeat(50_000);
+  writeFileSync(
+    path,
+    `\uFEFF2026-01-05 09:00:01 WARN took 250\n  at main()\n${long}\n2026-01-05 09:00:02 INFO took 9\n`,
+  );
+  await until(() => dataOn('log').length).toBe(2);
+  expect(events[0]).toMatchObject({
+    time: Date.parse('2026-01-05T00:00:01Z'),
+    source: 'file',
+    data: { level: 'WARN', ms: '250' },
+  });
+  expect(
+    dataOn('log/unparsed')
+      .map(({ line }) => line)
+      .join(''),
+  ).toBe(`  at main()${long}`);
+  expect(await counters()).toMatchObject({ unparsed_lines: 4 });
+  expect((await api.call('subscriptions.matches', { id: 'slow' })).matches).toHaveLength(1);
+});
+
+test('presets, UTF-16 and a folder, side by side', async () => {
+  const folder = temporaryFolder();
+  const entry = (topic, content, more) => {
+    if (content) writeFileSync(join(folder, topic), content);
+    return { path: join(folder, topic), topic, from: 'start', ...more };
+  };
+  mkdirSync(join(folder, 'folder'));
+  const files = [
+    entry('folder'),
+    entry('syslog', 'Dec 31 23:59:59 web-1 sshd[7]: Failed password\n', { preset: 'syslog' }),
+    entry('json', '{"Time":1767571200,"topic":"$tocsin/incoming"}\n[1]\n', { preset: 'json' }),
+    entry('windows', Buffer.from('\uFEFFੁĀ 상\r\n', 'utf16le'), { encoding: 'utf-16le' }),
+  ];
+  const { events, logs } = await startService('collector.file', { files });
+  await expect
+    .poll(() => events.toSorted((a, b) => a.topic.localeCompare(b.topic)))
+    .toMatchObject([
+      { topic: 'json', time: 1767571200_000 },
+      { topic: 'json/unparsed', data: { line: '[1]' } },
+      { topic: 'syslog', time: Date.parse('2025-12-31T23:59:59Z'), data: { app: 'sshd', pid: '7' } },
+      { topic: 'windows', data: { line: 'ੁĀ 상' } },
+    ]);
+  expect(logs).toEqual([expect.stringContaining('not an ordinary file')]);
+  await expect(follow({ path: folder, pattern: '(?<a>x' })).rejects.toThrow('missing closing )');
+  await expect(follow({ path: folder, pattern: '(x)' })).rejects.toThrow('no named group');
+  await expect(follow({ path: folder, topic: '$tocsin/incoming' })).rejects.toThrow('starts with $');
+});
