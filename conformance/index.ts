@@ -19,10 +19,10 @@ const CHECKS: Record<ServiceKind, (trial: Trial) => Promise<void>> = {
   link: checkPublisher,
 };
 
-/** Rejects with what the service does wrong. It really runs, with these settings: a channel sends, and a protocol listens. */
-export async function conform(factory: Factory, settings?: unknown): Promise<void> {
+/** Rejects with what the service does wrong. It really runs, with these settings: a channel sends to `address`, and a protocol listens. */
+export async function conform(factory: Factory, settings?: unknown, address?: string): Promise<void> {
   readFactories([factory]);
-  await withTrial(factory, settings, async (trial) => {
+  await withTrial(factory, { settings, address }, async (trial) => {
     const { clock } = trial;
     await trial.stop();
     const timers = clock.pending;

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { Fit, InputError, printXml, type Element } from '../broker/sdk/index.ts';
+import { Fit, InputError, messageOf, printXml, type Element } from '../broker/sdk/index.ts';
 import { sampleOf } from './engine-kinds.ts';
 import { seeded } from './seeded.ts';
 import type { Trial } from './trial.ts';
@@ -57,9 +57,38 @@ export function checkNotifier(trial: Trial): Promise<void> {
 }
 
 export async function checkChannel(trial: Trial): Promise<void> {
-  await notifyWith(trial, {}, [{ tag: 'send', attributes: { to: trial.factory.manifest.name }, children: [] }]);
-  const unsent = (await trial.api.call('broker.metrics', {})).find(({ name }) => name === 'tocsin_unsent_total')!;
-  assert.equal(unsent.samples[0]!.value, 0, 'The channel failed to send.');
+  const channel = trial.instance('channel');
+  const spell = (written: string): string => channel.address?.(written) ?? written;
+  const random = seeded(1);
+  for (const written of [trial.address ?? '', ...Array.from({ length: 500 }, () => junk(random).toString())]) {
+    let spelt: string;
+    try {
+      spelt = spell(written);
+    } catch (error) {
+      if (error instanceof InputError) continue;
+      throw new Error(`A wrong address needs an InputError: ${JSON.stringify(written)}`, { cause: error });
+    }
+    assert.equal(spell(spelt), spelt, 'An address that it has spelt must stay as it is.');
+  }
+  assert.ok(!channel.address || trial.address, 'It has addresses, so give conform one to send to.');
+  const to = spell(trial.address ?? trial.factory.manifest.name);
+  const value = 'A trial: <&> "é" 삼';
+  // With no match, as a reply or a test has none.
+  const message = {
+    id: 'trial',
+    to,
+    trusted: true,
+    title: value,
+    text: channel.escape?.(value, to) ?? value,
+    priority: 4,
+  };
+  let answer;
+  try {
+    answer = await channel.send(message, new AbortController().signal);
+  } catch (error) {
+    throw new Error(`The channel failed to send: ${messageOf(error)}`, { cause: error });
+  }
+  assert.equal(typeof answer?.text, 'string', 'send must give what the far side answered, as { text }.');
 }
 
 export async function checkAuth(trial: Trial): Promise<void> {

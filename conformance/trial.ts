@@ -20,6 +20,8 @@ export interface Trial {
   readonly factory: Factory;
   readonly api: Api;
   readonly clock: ManualClock;
+  /** Where a channel is to send. */
+  readonly address: string | undefined;
   /** What its last start gave. */
   instance<Kind extends ServiceKind>(kind: Kind): Instances[Kind];
   start(): Promise<unknown>;
@@ -30,7 +32,7 @@ export interface Trial {
 
 export async function withTrial(
   factory: Factory,
-  settings: unknown,
+  { settings, address }: { settings: unknown; address: string | undefined },
   check: (trial: Trial) => Promise<void>,
 ): Promise<void> {
   const id = idOf(factory.manifest);
@@ -50,7 +52,7 @@ export async function withTrial(
     const broker = await startBroker({ dataDir, clock, loaders, settings: { [id]: settings }, required: [id] });
     const api = broker.api.as(ADMIN);
     await check({
-      ...{ id, factory, api, clock },
+      ...{ id, factory, api, clock, address },
       instance: () => instance as never,
       start: () => api.call('services.start', { id }),
       stop: () => api.call('services.stop', { id, force: true }),

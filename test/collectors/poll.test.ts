@@ -7,7 +7,7 @@ async function startPoll(web, poll, options = {}) {
   let readings = web.requests.length + 1;
   const service = await startService(
     'collector.poll',
-    { polls: [{ url: web.url, topic: 'quotes', cron: '* * * * *', ...poll }] },
+    { timeout: '365d', polls: [{ url: web.url, topic: 'quotes', cron: '* * * * *', ...poll }] },
     options,
   );
   const changes = () => service.events.map(({ headers, data }) => [headers.polled, data]);
