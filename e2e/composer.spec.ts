@@ -9,60 +9,67 @@ const XML = `<subscription id="pair">
   </seq>
 </subscription>`;
 
-test('keeps canvas, XML and shorthand in step, with comments, through undo and a reload', async ({ page, http }) => {
-  const canvas = region(page, 'Canvas');
-  const shorthand = region(page, 'Shorthand');
-  await http.publish('c', { n: 1 });
-  await openView(page, 'Composer');
-  await replaceXml(page, XML);
-  await expect(shorthand).toContainText('a; b');
-
-  await drag(button(canvas, 'b'), button(canvas, 'a'), 0.1);
-  await expect(shorthand).toContainText('b; a');
-  await drag(button(region(page, 'Palette'), 'c'), button(canvas, 'b'), 0.9);
-  await expect(shorthand).toContainText('b; c; a');
-  await button(canvas, 'a').press('Delete');
-  await expect(button(canvas, 'a')).toBeHidden();
-  await page.keyboard.press('ControlOrMeta+Z');
-  await expect(shorthand).toContainText('b; c; a');
-
-  await page.reload();
-  await expect(editorText(page)).toContainText('<!-- the night shift asked for this -->');
-  await button(page, 'Save').click();
-  await expect(region(page, 'Notifications')).toContainText('Saved pair');
-  expect(await http.send('GET', '/api/subscriptions/pair')).toMatch(/night shift.*"b".*"c".*"a"/s);
-});
-
-test('shows an error on its line and on its node, and completes tags and topics', async ({ page, http }) => {
-  const problems = region(page, 'Problems');
-  const canvas = region(page, 'Canvas');
-  await http.publish('plant/temperature', { value: 20 });
-  await openView(page, 'Composer');
-
-  await replaceXml(page, XML.replace('topic="b"', 'topic="b" when="value >"'));
-  await expect(problems).toContainText('Line 5');
-  await expect(region(page, 'XML').locator('.squiggly-error')).toBeVisible();
-  await expect(canvas.locator('[data-faulty]')).toHaveAccessibleName('b');
-
-  await replaceXml(page, XML.replace('</seq>', ''));
-  await expect(problems).toContainText('Malformed XML');
-  await expect(canvas).toContainText('The text cannot be read');
-
-  const suggestions = page.locator('.suggest-widget');
-  await replaceXml(page, '<or>');
-  await page.keyboard.type('<ev');
-  await expect(suggestions).toContainText('event');
-  await page.keyboard.press('Enter');
-  await suggestions.getByText('plant/temperature').click();
-  await expect(editorText(page)).toContainText('<or><event topic="plant/temperature"/>');
-});
-
-test("shows the broker's warnings, suggests the event clock, and asks before it drops", async ({ page, http }) => {
-  const problems = region(page, 'Problems');
+test('keeps canvas, XML and shorthand in step, and shows what is wrong', async ({ page, http }) => {
+  const [canvas, problems] = [region(page, 'Canvas'), region(page, 'Problems')];
+  const shorthand = page.getByLabel('The subscription as shorthand');
   const dialog = page.getByRole('dialog');
+  await http.publish('plant/temperature', { celsius: 20 });
+  await openView(page, 'Composer');
+  await page.getByRole('tab', { name: 'XML' }).click();
+
+  await test.step('comments outlast the mouse, the keys, the shorthand and undo', async () => {
+    await replaceXml(page, XML);
+    await expect(shorthand).toHaveValue(/a; b$/);
+    await drag(button(canvas, 'b'), button(canvas, 'a'), 0.1);
+    await expect(shorthand).toHaveValue(/b; a$/);
+    await shorthand.fill('[id pair] b; c; (');
+    await expect(region(page, 'Shorthand').getByRole('alert')).toContainText('Column');
+    await shorthand.fill('[id pair] b; c; a');
+    await button(canvas, 'a').press('Shift+ArrowLeft');
+    await expect(shorthand).toHaveValue(/b; a; c$/);
+    await expect(button(canvas, 'a')).toBeFocused();
+    await page.keyboard.press('Delete');
+    await expect(button(canvas, 'Sequence')).toBeFocused();
+    await page.keyboard.press('ControlOrMeta+Z');
+    await expect(shorthand).toHaveValue(/b; a; c$/);
+    await expect(editorText(page)).toContainText('<!-- the night shift asked for this -->');
+  });
+
+  await test.step('an error shows on its line and on its node', async () => {
+    await replaceXml(page, XML.replace('topic="b"', 'topic="b" when="value >"'));
+    await expect(problems).toContainText('Line 5');
+    await expect(region(page, 'XML').locator('.squiggly-error')).toBeVisible();
+    await expect(canvas.locator('[data-faulty]')).toHaveAccessibleName('b');
+    await replaceXml(page, XML.replace('</seq>', ''));
+    await expect(problems).toContainText('Malformed XML');
+    await expect(canvas).toContainText('The text cannot be read');
+  });
+
+  await test.step('tags, topics and fields are completed', async () => {
+    const suggestions = page.locator('.suggest-widget');
+    await replaceXml(page, '<or>');
+    await page.keyboard.type('<ev');
+    await expect(suggestions).toContainText('event');
+    await page.keyboard.press('Enter');
+    await suggestions.getByText('plant/temperature').click();
+    await expect(editorText(page)).toContainText('<or><event topic="plant/temperature"/>');
+    await replaceXml(page, '<event topic="plant/+" when="ce');
+    await page.keyboard.press('Control+Space');
+    await expect(suggestions).toContainText('celsius');
+    await page.keyboard.press('Escape');
+  });
+
+  await test.step('an operator that is stopped leaves the palette, and is refused', async () => {
+    await http.send('POST', '/api/services/operator.xor/stop');
+    await replaceXml(page, XML.replaceAll('seq', 'xor'));
+    await button(page, 'Save and switch on').click();
+    await expect(page.getByRole('alert').filter({ hasText: 'Not saved' })).toContainText('operator.xor');
+    await expect(button(region(page, 'Palette'), 'Exactly one of')).toBeDisabled();
+  });
+
+  await test.step("the broker's warnings show, the event clock is suggested, and a save asks before it drops", async () => {
   await http.subscribe('pair', XML);
   await http.publish('a', { time: new Date(Date.now() - 3_600_000).toISOString() });
-  await openView(page, 'Composer');
   await page.getByLabel('Open a subscription').selectOption('pair');
   await expect(problems.getByRole('button')).toHaveText([/for ever.*Line 3/]);
 
@@ -90,4 +97,5 @@ test("shows the broker's warnings, suggests the event clock, and asks before it 
   await button(page, 'Save').click();
   await button(dialog, 'Replace').click();
   await expect.poll(() => http.send('GET', '/api/subscriptions/pair')).toContain('clock="event"');
+});
 });

@@ -43,18 +43,20 @@ export class Slots {
 
   private slotAt(first: Point): Point[] {
     const { from, to } = this.span;
-    const index = Math.floor((SLOTS * (first[0] - from)) / (to - from || 1));
+    const along = (first[0] - from) / (to - from || 1);
+    // Deadlines may give matches long after the last event. Slots widen there, so that their number stays bounded.
+    const index = Math.floor(SLOTS * (along > 1 ? 1 + Math.log(along) / 4 : along));
     return this.slots.get(index) ?? this.slots.set(index, [first, first]).get(index)!;
   }
 }
 
 export const timeOn = ({ clock }: Past, event: TocsinEvent): number => (clock === 'event' ? event.time : event.arrival);
 
-/** From the first event to the end, on the backtest's clock. */
+/** From the first event to the last, on the backtest's clock. */
 export function spanOf(past: Past): { from: number; to: number } {
-  if (past.clock === 'arrival' || !past.events.length) return { from: past.from, to: past.to };
+  if (!past.events.length) return { from: past.from, to: past.to };
   const pick = (better: typeof Math.min): number =>
-    past.events.reduce((best, { time }) => better(best, time), past.events[0]!.time);
+    past.events.reduce((best, event) => better(best, timeOn(past, event)), timeOn(past, past.events[0]!));
   return { from: pick(Math.min), to: pick(Math.max) };
 }
 

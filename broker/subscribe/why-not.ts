@@ -79,7 +79,9 @@ function whyNotCompared(test: Expression & { kind: 'compare' }, reading: Reading
   if (a === null || b === null) return whyNull(a === null ? left : right, reading);
   const other = right.kind === 'literal' ? describeValue(b) : `${printExpression(right)} (${describeValue(b)})`;
   const unlike = equalValues(a, b) === undefined && !compare('<=', a, b) ? ', as they are of unlike types' : '';
-  const wanted = operator === '=' ? `not ${other}` : `not ${operator} ${other}`;
+  const isExcluded = operator === '<>' && !unlike;
+  const excluded = right.kind === 'literal' ? 'which is ruled out' : `the same as ${printExpression(right)}`;
+  const wanted = isExcluded ? excluded : operator === '=' ? `not ${other}` : `not ${operator} ${other}`;
   return `${printExpression(left)} was ${typeof a === 'string' ? `'${a.slice(0, 80)}'` : describeValue(a)}, ${wanted}${unlike}`;
 }
 

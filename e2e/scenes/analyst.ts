@@ -1,6 +1,7 @@
 /** The analyst's screens, each in a state that is worth a picture. All their events are made up. */
 import { expect, type Page } from '@playwright/test';
 import { button, openView, region } from '../support/console.ts';
+import { chooseFiles } from '../support/files.ts';
 import type { httpOf } from '../support/fixtures.ts';
 
 type Http = ReturnType<typeof httpOf>;
@@ -36,18 +37,11 @@ function readings() {
   const rows = Array.from({ length: 360 }, (_, minute) =>
     heats.map((peaks, press) => {
       const heat = peaks.reduce((sum, peak) => sum + (30 - 2 * press) * Math.exp(-(((minute - peak) / 14) ** 2)), 0);
-      const value = 66 + 4 * press + 2.5 * Math.sin(minute / 23 + 2 * press) + Math.sin(minute * (1.7 + press)) + heat;
+      const value = 66 + 4 * press + 2.5 * Math.sin(minute / 23 + 2 * press) + 0.6 * Math.sin(minute * (0.5 + press / 7)) + heat;
       return `${new Date(Date.UTC(2026, 0, 5, 6, minute)).toISOString()},demo/temperature,press-${press + 1},${value.toFixed(1)}`;
     }),
   );
   return ['time,topic,machine,value', ...rows.flat()].join('\n');
-}
-
-export async function chooseFiles(page: Page, open: () => Promise<void>, files: Record<string, string | Buffer>) {
-  const chooser = page.waitForEvent('filechooser');
-  await open();
-  const payloads = Object.entries(files).map(([name, body]) => ({ name, mimeType: '', buffer: Buffer.from(body) }));
-  await (await chooser).setFiles(payloads.map((file) => ({ ...file, mimeType: 'application/octet-stream' })));
 }
 
 /** Stores the subscription and publishes its events, unless an earlier scene has. It leaves the tree detector in charge. */
@@ -58,6 +52,8 @@ async function prepare(page: Page, http: Http) {
   for (const xml of [breakIn(5, '10m').replace(/ when="[^"]*"/, ''), breakIn(5, '30m'), breakIn(3, '10m')])
     await http.subscribe('break-in', xml);
   await http.send('PUT', '/api/tables/limits', LIMITS, 'text/csv');
+  // Spread out, so that the timeline has something to show.
+  const publish = (topic: string, body: object) => http.publish(topic, body).then(() => page.waitForTimeout(150));
   const attempts: [string, number, string?][] = [
     ['203.0.113.80', 3, 'deploy'],
     ['192.0.2.44', 0, 'user-17'],
@@ -70,8 +66,8 @@ async function prepare(page: Page, http: Http) {
   ];
   for (const [ip, misses, user] of attempts) {
     for (let miss = 0; miss < misses; miss++)
-      await http.publish('demo/failed', { ip, user: ['root', 'test', 'admin'][miss % 3] });
-    if (user) await http.publish('demo/accepted', { ip, user });
+      await publish('demo/failed', { ip, user: ['root', 'test', 'admin'][miss % 3] });
+    if (user) await publish('demo/accepted', { ip, user });
   }
 }
 
@@ -119,7 +115,7 @@ export const scenes: { name: string; show(page: Page, http: Http): Promise<void>
       await openComposer(page, http);
       await button(page, 'New').click();
       await expect(region(page, 'Canvas')).toContainText('Draw a pattern');
-      await chooseFiles(page, () => button(page, 'Open a file…').click(), { 'made-up-presses.csv': readings() });
+      await chooseFiles(button(page, 'Open a file…'), { 'made-up-presses.csv': readings() });
       await page.getByLabel('When', { exact: true }).fill('value > 90');
       await page.getByLabel('For', { exact: true }).fill('5m');
       await page.getByLabel('Name of the subscription').fill('too-hot');

@@ -50,20 +50,19 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
         <div className="composer">
           <div className="pane grow">
             <div className="drawing">
-              {!stepping && <Palette />}
-              <div className="pane grow">
-                <section className="sentence" aria-label="In words" tabIndex={0}>
-                  {subscription ? sentenceOf(subscription, vocabulary) : <span className="muted">{unfinished}</span>}
-                </section>
-                {stepping ? (
-                  <StepTree backtest={backtest} />
-                ) : (
-                  <Canvas
-                    occurred={backtest.fresh && backtest.data?.eventCount ? backtest.data.occurred : undefined}
-                    onRecipes={() => setBrowsing(true)}
-                  />
-                )}
-              </div>
+              {stepping ? (
+                <StepTree backtest={backtest} />
+              ) : (
+                <>
+                  <Palette />
+                  <div className="pane grow">
+                    <section className="sentence" aria-label="In words" tabIndex={0}>
+                      {subscription ? sentenceOf(subscription, vocabulary) : <span className="muted">{unfinished}</span>}
+                    </section>
+                    <Canvas occurred={backtest.fresh && backtest.data?.eventCount ? backtest.data.occurred : undefined} onRecipes={() => setBrowsing(true)} />
+                  </div>
+                </>
+              )}
             </div>
             <BacktestPanel backtest={backtest} sound={subscription !== undefined} />
           </div>

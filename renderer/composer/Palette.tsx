@@ -66,7 +66,7 @@ function Topics(): ReactNode {
         />
       </div>
       <div ref={frame} className="scroll">
-        <ul className="topics" aria-label="Topics" style={{ height: list.getTotalSize() }}>
+        <ul className="offered" aria-label="Topics" style={{ height: list.getTotalSize() }}>
           {rows.map(({ index, start }) => {
             const { topic, preview, simulated, rate, count, inFile } = topics![index]!;
             return (
@@ -88,7 +88,7 @@ function Topics(): ReactNode {
                     <span className="dot" data-tone="event" />
                   )}
                   <span className="clip grow">{simulated ? topic.replace(/^simulated\//, '…/') : topic}</span>
-                  <span className="figure number">{rate ? formatRate(rate) : formatCount(count)}</span>
+                  <span className="traffic-figure number">{rate ? formatRate(rate) : formatCount(count)}</span>
                 </PaletteItem>
               </li>
             );

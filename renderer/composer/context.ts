@@ -3,6 +3,7 @@ import type { FieldSamples } from '../../broker/api/index.ts';
 import { topicFilterFault, type Element, type Problem, type Vocabulary } from '../../broker/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { readyId, useSource } from './backtest/source.ts';
+import { filtersIn } from './edits.ts';
 import { useSettled } from './problems.ts';
 
 const MAX_FILTERS = 20;
@@ -18,9 +19,6 @@ export interface Surroundings {
 export const SurroundingsContext = createContext<Surroundings | undefined>(undefined);
 
 export const useSurroundings = (): Surroundings => use(SurroundingsContext)!;
-
-export const filtersIn = ({ tag, attributes, children }: Element): string[] =>
-  tag === 'event' ? [attributes.topic ?? ''] : children.flatMap(filtersIn);
 
 export function useFields(root: Element): Surroundings['fields'] {
   const file = useSource((source) => readyId(source.file));

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { CORE_TAGS, elementAt, findTag, printShorthand, printXml, readDocument } from '../../broker/language/index.ts';
-import { element, fromTag, insert, move, remove, retag, setAttribute, shift, wrap } from './edits.ts';
+import { element, fromTag, insert, move, remove, retag, setAttribute, shift, wrap, withCommentsOf } from './edits.ts';
 
 const twice = {
   name: 'twice',
@@ -95,4 +95,12 @@ it('sets an attribute so that it reads back as typed, and removes an empty one',
   const { root } = setAttribute(read('A'), [0], 'when', typed);
   expect(read(printXml(root)).children[0].attributes.when).toBe(typed);
   expect(shown(setAttribute(root, [0], 'when', ''))).toBe('A');
+});
+
+it('gives the comments to the nodes that an edit of the shorthand leaves', () => {
+  const tree = (text) => readDocument(text).document.root;
+  const old = tree('<seq><!--one--><event topic="a"/><!--two--><event topic="b"/><!--end--></seq>');
+  expect(printXml(withCommentsOf(old, tree('b; renamed'))).replace(/\s*\n\s*/g, '')).toContain(
+    '<!--two--><event topic="b"/><!--one--><event topic="renamed"/><!--end-->',
+  );
 });

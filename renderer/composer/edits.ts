@@ -160,6 +160,10 @@ export function setAttribute(original: Element, path: Path, name: string, value:
   });
 }
 
+/** The topic filters of the events in a node. */
+export const filtersIn = ({ tag, attributes, children }: Element): string[] =>
+  tag === 'event' ? [attributes.topic ?? ''] : children.flatMap(filtersIn);
+
 const everyElement = (node: Element): Element[] => [node, ...node.children.flatMap(everyElement)];
 
 /**

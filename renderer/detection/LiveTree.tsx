@@ -17,7 +17,7 @@ const LONGEST_PREVIEW = 200;
 /** These two must agree with detection.css. The room for waits is fixed, so that the tree holds still. */
 const FOOT_HEIGHT = 29;
 const WAIT_HEIGHT = 22;
-const MAX_WAITS = 3;
+const MAX_FILLING = 3;
 
 interface Scene {
   vocabulary: Vocabulary;
@@ -49,7 +49,7 @@ function Waits({ node, scene: { now, lines } }: { node: NodeInfo; scene: Scene }
 }
 
 function Filling({ events }: { events: MatchEvent[] }): ReactNode {
-  const shown = events.length > MAX_WAITS ? events.slice(1 - MAX_WAITS) : events;
+  const shown = events.length > MAX_FILLING ? events.slice(1 - MAX_FILLING) : events;
   return (
     <ul className="waits">
       {shown.length < events.length && <li className="row muted">{events.length - shown.length} earlier, and</li>}
@@ -76,7 +76,7 @@ function toItem(node: NodeInfo, scene: Scene, parent?: NodeInfo, index = 0): Tre
   const rate = flow?.get(node.id) ?? 0;
   // While a match is shown in its places, what waits now would only distract.
   const showsWaits = canWait(node) && ![...(marks?.values() ?? [])].some(({ events }) => events);
-  const lines = showsWaits ? scene.lines : Math.min(mark?.events?.length ?? 0, MAX_WAITS);
+  const lines = showsWaits ? scene.lines : Math.min(mark?.events?.length ?? 0, MAX_FILLING);
   const waiting = node.waitingCount > 0 || node.waitsFor.length > 0;
   const content = (
     <div
@@ -124,12 +124,11 @@ function toItem(node: NodeInfo, scene: Scene, parent?: NodeInfo, index = 0): Tre
 
 export function LiveTree({
   tree,
-  keyed,
   ...scene
-}: Omit<Scene, 'lines'> & { tree: NodeInfo; keyed: boolean }): ReactNode {
+}: Scene & { tree: NodeInfo }): ReactNode {
   return (
     <section className="pane grow" aria-label="Tree">
-      <TreeCanvas root={toItem(tree, { ...scene, lines: keyed ? MAX_WAITS : 1 })} />
+      <TreeCanvas root={toItem(tree, scene)} />
     </section>
   );
 }

@@ -97,7 +97,7 @@ export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): 
       )}
       {tree ? (
         <>
-          <LiveTree {...{ tree, now, vocabulary, keyed, marks, flow }} />
+          <LiveTree {...{ tree, now, vocabulary, marks, flow }} lines={keyed ? 3 : 1} />
           <section className="pane waiting-pane" aria-label="Waiting">
             <div className="bar">
               {automata.length ? (

@@ -8,7 +8,7 @@ import { Button, IconButton, SearchBox } from '../ui/controls.tsx';
 import { addColumn, addRow, removeColumn, setCells } from './edits.ts';
 
 const ROW_HEIGHT = 30;
-const COLUMN_WIDTH = 200;
+const COLUMN_WIDTH = 150;
 
 interface Props {
   table: Table;

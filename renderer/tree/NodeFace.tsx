@@ -61,7 +61,7 @@ function linesOf({ tag, attributes }: Described): [string, string][] {
 export function faceWidth(node: Described): number {
   const { topic = '', as = '' } = node.attributes;
   const head = 52 + 7.2 * Math.max(topic.length, 12) + (as ? 20 + 6 * as.length : 0);
-  const lines = linesOf(node).map(([name, value]) => 28 + 6 * name.length + 7 * value.length);
+  const lines = linesOf(node).map(([name, value]) => 30 + 6.5 * name.length + 7 * value.length);
   return Math.round(Math.min(MAX_WIDTH, Math.max(MIN_WIDTH, head, ...lines)));
 }
 

@@ -60,7 +60,8 @@ function toNode({ item: { id, width, height, content }, x, y }: Placed<TreeItem>
 }
 
 function toEdges({ item, parent }: Placed<TreeItem>): Edge[] {
-  return parent ? [{ id: item.id, source: parent.id, target: item.id, type: 'smoothstep', className: item.edge }] : [];
+  const look = { type: 'smoothstep', pathOptions: { offset: 10 }, className: item.edge };
+  return parent ? [{ id: item.id, source: parent.id, target: item.id, ...look }] : [];
 }
 
 /** Siblings share the first stretch of their edges, where one that waits or flows must show. */

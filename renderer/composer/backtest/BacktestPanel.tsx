@@ -87,7 +87,7 @@ function MatchList({
             onClick={() => fresh && goTo({ step, match: id })}
           >
             <span className="row">
-              <time className="number grow">{formatDateTime(time)}</time>
+              <time className="number grow" title={formatDateTime(time)}>{formatDateTime(time).replace(/ \d{4},/, ',')}</time>
               {cleared && <Badge>cleared</Badge>}
               {key !== null && <Badge tone="good">{key}</Badge>}
             </span>
@@ -132,6 +132,7 @@ function Outcome({ backtest, file, sound }: Props & { file: DataFile | undefined
     return (
       <Empty icon={History} title="No events to try it on">
         <p>{notes.join(' ') || 'The file holds no records.'}</p>
+        {file && <Button onClick={tryOnHistory}>Try it on history</Button>}
       </Empty>
     );
   }

@@ -60,7 +60,7 @@ function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSp
   return (
     <Field
       label={labelOf(name)}
-      hint={own[0]?.message ?? spec.summary}
+      hint={own[0]?.message ?? spec.summary.replaceAll('`', '')}
       error={own.find(isError)?.message}
       wide={LONG_TYPES.includes(type)}
     >

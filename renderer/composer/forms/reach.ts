@@ -1,7 +1,7 @@
 import type { FieldSamples } from '../../../broker/api/index.ts';
 import { elementAt, isName, printName, type Element } from '../../../broker/language/index.ts';
-import { filtersIn, type Surroundings } from '../context.ts';
-import { isPattern, type Path } from '../edits.ts';
+import type { Surroundings } from '../context.ts';
+import { filtersIn, isPattern, type Path } from '../edits.ts';
 import type { Reach } from './condition-rows.ts';
 
 /** The nodes that have an alias, from this one down. A topic that is a plain word is one. */

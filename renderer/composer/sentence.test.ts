@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest';
+import { checkSubscription } from '../../broker/language/index.ts';
+import { vocabulary } from '../../test/support/vocabulary.ts';
+import { sentenceOf } from './sentence.ts';
+import { RECIPES } from './starts/recipes.ts';
+
+const read = (text, words = vocabulary) => sentenceOf(checkSubscription(text, words, { fallbackId: 's' }).subscription, words);
+
+test('each recipe of the cookbook is read back in words', () => {
+  expect(RECIPES.map(({ xml }) => read(xml))).toMatchInlineSnapshot(`
+    [
+      "For each machine, match when value is above 90 on plant/temp for 5 minutes, and not again until value is below 85; also when it ends.",
+      "For each level(2), match when no devices/+/beat arrives for 3 minutes.",
+      "For each link, match when status changes on net/link 3 times within 10 minutes.",
+      "For each number, match when orders/placed arrives, then no payments/received (where amount is at least order.amount) arrives, all within 30 minutes.",
+      "For each ip, match when auth/failed (where it is false that cidr(ip, '10.0.0.0/8')) arrives 3 times within 5 minutes, then auth/accepted arrives, all within 10 minutes; tell desktop.",
+      "For each ip, match when the number of different user values is at least 3 over the last 10 minutes of auth/failed.",
+      "For each user, match when auth/accepted arrives, then auth/accepted arrives, all within 1 day, taking the newest of each, provided that distance(a.lat, a.lon, b.lat, b.lon) is above 900 * (b.$time - a.$time) / 3600000.",
+      "For each service, match when the number of events is at least 4 and count(r WHERE status >= 500) / count(r) is above 0.25 over the last 5 minutes of web/request.",
+      "For each device, match when value is above coalesce(lookup('limits', device, 'max'), 80) on plant/temp.",
+      "For each service, match when no deploy/started arrives, then health/failed arrives, all within 10 minutes.",
+      "For each symbol, match when stocks/quote arrives where abs(price - open) / open is at least 0.05; at most once a day.",
+      "For each door, match when no door/badge arrives, then door/opened arrives where weekday($time, 'Europe/Paris') is above 5 or hour($time, 'Europe/Paris') is not from 8 to 18, all within 2 minutes.",
+      "Match when the median of ms is above 300 over the last 5 minutes of web/request, tested every 5 minutes.",
+      "For each room, match when only one of alarm/smoke and alarm/heat occurs within 2 minutes.",
+    ]
+  `);
+  expect(RECIPES.every(({ about, events }) => about && events.startsWith('time,'))).toBe(true);
+  expect(RECIPES.flatMap(({ tables }) => tables)).toMatchObject([{ name: 'limits' }]);
+});
+
+test("nested parts are bracketed, and a plug-in's tag is told by its title", () => {
+  expect(read('(a; b) | (c & d) [when c.v IN (1, 2) OR d.v IS NULL]')).toBe(
+    'Match when (a arrives, then b arrives) or (c arrives and d arrives, in any order, provided that c.v is 1 or 2 or d.v is missing).',
+  );
+  const rising = { name: 'rising', place: 'pattern', title: 'Rising', service: 'operator.rising', attributes: [{ name: 'times', type: 'count' }], children: { min: 1 } };
+  expect(read('rising(a) [times 3]', { ...vocabulary, tags: [...vocabulary.tags, rising] })).toBe('Match when “Rising” with times 3 holds of a.');
+});
