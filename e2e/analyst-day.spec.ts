@@ -108,7 +108,7 @@ test("an analyst's day", async ({ page, http }) => {
     await field('least, row 2').press('Enter');
     await expect(field('shop, row 3')).toBeFocused();
     await page.keyboard.type('west');
-    await expect(page.getByRole('alert')).toContainText('Rows 1 and 3 both have the key "west"');
+    await expect(region(page, 'Table').getByRole('alert')).toContainText('Rows 1 and 3 both have the key "west"');
     await field('shop, row 3').fill('=1+1');
     await expectAccessible(page);
     await page.keyboard.press('ControlOrMeta+S');

@@ -26,7 +26,7 @@ test.each([
 });
 
 test.each([
-  ["user = 'value' AND user != ' x' AND user = '' AND user = 5 AND value = '5'", 5],
+  ["user = 'value' AND user != ' x' AND user = '' AND user = 5 AND value = '5'", 4],
   ["user NOT IN ('a', 'b,c') OR user LIKE 'x%' OR count(a WHERE value > 1) >= -2", 3],
   ["(value < 1 OR value > 9) AND NOT cidr(ip, '10.0.0.0/8') AND user NOT LIKE 'x' AND value BETWEEN 1 AND 2", 0],
   ['user = other AND contains(user, a.user)', 0],
@@ -34,7 +34,7 @@ test.each([
   const rows = readRows(text, reach);
   const parse = (each) => parseCondition(each, { readable: new Set(['a']) });
   expect(parse(printRows(rows, reach))).toEqual(parse(text));
-  expect(rows.rows.filter(({ test }) => test).length).toBeGreaterThanOrEqual(asForms);
+  expect(rows.rows.filter(({ test }) => test).length).toBe(asForms);
   expect(readRows(`${text} AND`, reach)).toBeUndefined();
 });
 
