@@ -20,13 +20,21 @@ const table = [Object.keys(records[0]), ...records.map(Object.values)];
 function workbookOf(rows) {
   const cell = (value, column, row) => {
     const place = `r="${'ABC'[column]}${row + 1}"`;
-    return typeof value === 'number' ? `<c ${place}><v>${value}</v></c>` : `<c ${place} t="inlineStr"><is><t>${value}</t></is></c>`;
+    return typeof value === 'number'
+      ? `<c ${place}><v>${value}</v></c>`
+      : `<c ${place} t="inlineStr"><is><t>${value}</t></is></c>`;
   };
-  const lines = rows.map((cells, row) => `<row r="${row + 1}">${cells.map((value, column) => cell(value, column, row)).join('')}</row>`);
+  const lines = rows.map(
+    (cells, row) => `<row r="${row + 1}">${cells.map((value, column) => cell(value, column, row)).join('')}</row>`,
+  );
   const relations = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships';
   return zipSync({
-    'xl/workbook.xml': strToU8(`<workbook xmlns:r="${relations}"><sheets><sheet name="a" sheetId="1" r:id="r1"/></sheets></workbook>`),
-    'xl/_rels/workbook.xml.rels': strToU8(`<Relationships><Relationship Id="r1" Type="${relations}/worksheet" Target="worksheets/sheet1.xml"/></Relationships>`),
+    'xl/workbook.xml': strToU8(
+      `<workbook xmlns:r="${relations}"><sheets><sheet name="a" sheetId="1" r:id="r1"/></sheets></workbook>`,
+    ),
+    'xl/_rels/workbook.xml.rels': strToU8(
+      `<Relationships><Relationship Id="r1" Type="${relations}/worksheet" Target="worksheets/sheet1.xml"/></Relationships>`,
+    ),
     'xl/worksheets/sheet1.xml': strToU8(`<worksheet><sheetData>${lines.join('')}</sheetData></worksheet>`),
   });
 }
@@ -66,7 +74,11 @@ await inScratchFolder(async (dataDir) => {
     const bytes = Buffer.from(content);
     let file;
     for (let at = 0; at < bytes.length; at += PART)
-      ({ id: file } = await api.call('files.upload', { id: file, name, base64: bytes.toString('base64', at, at + PART) }));
+      ({ id: file } = await api.call('files.upload', {
+        id: file,
+        name,
+        base64: bytes.toString('base64', at, at + PART),
+      }));
     await measure(`read ${name}`, () => api.call('files.events', { id: file }));
     await measure(`backtest ${name}`, () => api.call('backtests.run', { text, file }));
   }

@@ -4,10 +4,15 @@ import { chooseFiles, dropFile, savedBy } from './support/files.ts';
 import { expect, test } from './support/fixtures.ts';
 
 /** Nothing in it says whether the day or the month comes first. */
-const READINGS = ['when;machine;value', ...[70, 71, 95, 72, 70, 71, 96, 70].map((value, minute) => `01/02/2026 10:0${minute};press-${minute % 2};${value},5`)].join('\n');
+const READINGS = [
+  'when;machine;value',
+  ...[70, 71, 95, 72, 70, 71, 96, 70].map((value, minute) => `01/02/2026 10:0${minute};press-${minute % 2};${value},5`),
+].join('\n');
 
 test("an analyst's day", async ({ page, http }) => {
-  const [palette, canvas, words, backtest] = ['Palette', 'Canvas', 'In words', 'Backtest'].map((name) => region(page, name));
+  const [palette, canvas, words, backtest] = ['Palette', 'Canvas', 'In words', 'Backtest'].map((name) =>
+    region(page, name),
+  );
   const [tree, matches, why, step] = ['Tree', 'Matches', 'Why', 'This step'].map((name) => region(page, name));
   const node = (name: string) => tree.getByRole('group', { name, exact: true });
   const field = (name: string) => page.getByLabel(name, { exact: true });
@@ -40,7 +45,9 @@ test("an analyst's day", async ({ page, http }) => {
     await field('Test').selectOption('is above');
     await page.getByRole('group', { name: 'Values seen in price' }).getByRole('button', { name: '48' }).click();
     await expect(field('When')).toHaveValue('price > 48');
-    await expect(words).toHaveText('For each shop, match when placed arrives where price is above 48, then paid arrives, all within 10 minutes.');
+    await expect(words).toHaveText(
+      'For each shop, match when placed arrives where price is above 48, then paid arrives, all within 10 minutes.',
+    );
     await expect(backtest.getByRole('img')).toHaveAccessibleName(/^1 match over the events/);
     await field('Name of the subscription').fill('big-order');
     await expectAccessible(page);
@@ -103,7 +110,9 @@ test("an analyst's day", async ({ page, http }) => {
 
   await test.step('keeps the limits in a table', async () => {
     await openView(page, 'Tables');
-    await chooseFiles(button(page, 'Import a file…'), { 'floors.csv': Buffer.from('\uFEFFshop;least\r\nwest;10,5\r\nnorth;-1\r\n', 'utf16le') });
+    await chooseFiles(button(page, 'Import a file…'), {
+      'floors.csv': Buffer.from('\uFEFFshop;least\r\nwest;10,5\r\nnorth;-1\r\n', 'utf16le'),
+    });
     await expect(field('least, row 1')).toHaveValue('10.5');
     await field('least, row 2').press('Enter');
     await expect(field('shop, row 3')).toBeFocused();
@@ -124,7 +133,7 @@ test("an analyst's day", async ({ page, http }) => {
     await page.keyboard.press('ControlOrMeta+S');
     await expect.poll(stored).toContain("price > lookup('floors', shop, 'least')");
     await button(page, 'Versions').click();
-    await expect(dialog.getByRole('group', { name: 'Differences' })).toContainText(/-.*price > 48.*\+.*lookup/);
+    await expect(dialog.getByRole('group', { name: 'Differences' })).toContainText(/−.*price > 48.*\+.*lookup/);
     await dialog.getByRole('listitem').last().click();
     await expectAccessible(page);
     await button(dialog, 'Roll back to this').click();

@@ -68,34 +68,34 @@ test('keeps canvas, XML and shorthand in step, and shows what is wrong', async (
   });
 
   await test.step("the broker's warnings show, the event clock is suggested, and a save asks before it drops", async () => {
-  await http.subscribe('pair', XML);
-  await http.publish('a', { time: new Date(Date.now() - 3_600_000).toISOString() });
-  await page.getByLabel('Open a subscription').selectOption('pair');
-  await expect(problems.getByRole('button')).toHaveText([/for ever.*Line 3/]);
+    await http.subscribe('pair', XML);
+    await http.publish('a', { time: new Date(Date.now() - 3_600_000).toISOString() });
+    await page.getByLabel('Open a subscription').selectOption('pair');
+    await expect(problems.getByRole('button')).toHaveText([/for ever.*Line 3/]);
 
-  const bounded = XML.replace('<seq>', '<seq within="1h">');
-  await replaceXml(page, bounded.replace('topic="b"', 'topic="b" when="v > 5 AND v = 3"'));
-  await expect(problems.getByRole('button')).toHaveText([/never.*Line 5/]);
-  await expect(region(page, 'XML').locator('.squiggly-warning').first()).toBeVisible();
-  await expect(region(page, 'Canvas').locator('[data-faulty][data-tone=wait]')).toHaveAccessibleName('b');
-  await replaceXml(page, bounded.replace('topic="b"', `topic="b" when="lookup('limits', v, 'most') > 1"`));
-  await expect(problems.getByRole('button')).toHaveText([/limits.*Line 5/]);
+    const bounded = XML.replace('<seq>', '<seq within="1h">');
+    await replaceXml(page, bounded.replace('topic="b"', 'topic="b" when="v > 5 AND v = 3"'));
+    await expect(problems.getByRole('button')).toHaveText([/never.*Line 5/]);
+    await expect(region(page, 'XML').locator('.squiggly-warning').first()).toBeVisible();
+    await expect(region(page, 'Canvas').locator('[data-faulty][data-tone=wait]')).toHaveAccessibleName('b');
+    await replaceXml(page, bounded.replace('topic="b"', `topic="b" when="lookup('limits', v, 'most') > 1"`));
+    await expect(problems.getByRole('button')).toHaveText([/limits.*Line 5/]);
 
-  // What waits for the unchanged first step is kept, so there is nothing to ask.
-  await replaceXml(page, bounded);
-  await button(page, 'Save').click();
-  await expect(region(page, 'Notifications')).toContainText('Saved pair');
+    // What waits for the unchanged first step is kept, so there is nothing to ask.
+    await replaceXml(page, bounded);
+    await button(page, 'Save').click();
+    await expect(region(page, 'Notifications')).toContainText('Saved pair');
 
-  await expect(page.getByText(/Events on a arrive about 1h/)).toBeVisible();
-  await button(page, 'Use the event clock').click();
-  await expect(editorText(page)).toContainText('clock="event"');
-  await expect(button(page, 'Use the event clock')).toBeHidden();
-  await button(page, 'Save').click();
-  await expect(dialog.getByRole('listitem')).toHaveCount(1);
-  await button(dialog, 'Cancel').click();
-  expect(await http.send('GET', '/api/subscriptions/pair')).not.toContain('clock');
-  await button(page, 'Save').click();
-  await button(dialog, 'Replace').click();
-  await expect.poll(() => http.send('GET', '/api/subscriptions/pair')).toContain('clock="event"');
-});
+    await expect(page.getByText(/Events on a arrive about 1h/)).toBeVisible();
+    await button(page, 'Use the event clock').click();
+    await expect(editorText(page)).toContainText('clock="event"');
+    await expect(button(page, 'Use the event clock')).toBeHidden();
+    await button(page, 'Save').click();
+    await expect(dialog.getByRole('listitem')).toHaveCount(1);
+    await button(dialog, 'Cancel').click();
+    expect(await http.send('GET', '/api/subscriptions/pair')).not.toContain('clock');
+    await button(page, 'Save').click();
+    await button(dialog, 'Replace').click();
+    await expect.poll(() => http.send('GET', '/api/subscriptions/pair')).toContain('clock="event"');
+  });
 });

@@ -20,6 +20,8 @@ export const FileChoices = z
     delimiter: z.string().regex(/^[^"\r\n]$/),
     headerLine: z.int().min(1),
     sheet: text,
+    pattern: text.describe("For a log's lines: a regular expression with named groups"),
+    year: z.int().min(1970).max(9999).describe("Of a log's first line, where times have none"),
   })
   .partial()
   .describe('What is not given is worked out from the file');

@@ -34,6 +34,7 @@ export const TABLE_CALLS = {
     summary: 'Stores a lookup table given as its columns and rows, which are taken as they are',
     role: 'analyst',
     changes: true,
+    unlogged: ['rows'],
     http: { method: 'PUT', path: '/api/tables/{name}/rows' },
     input: byName.extend({ columns: z.array(z.string().min(1)).min(1).max(1000), rows: z.array(z.array(Cell)) }),
     output: TableInfo,

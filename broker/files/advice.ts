@@ -10,6 +10,7 @@ const CHOICES: Record<string, [FileQuestion['choice'], string]> = {
   encoding: ['encoding', 'the encoding'],
   'header-line': ['headerLine', "the header's line"],
   sheet: ['sheet', 'the sheet'],
+  year: ['year', 'the year'],
 };
 
 /** At the very end, where no text of the file's own stands. */
@@ -18,7 +19,10 @@ const ADVICE = /([Gg])ive (?:another with )?--([a-z-]+)(?: (\S+)(?: or --\2 (\w+
 export function withoutFlags(message: string): string {
   const [whole, initial, flag = ''] = ADVICE.exec(message) ?? [];
   const name = CHOICES[flag]?.[1];
-  return whole && name ? `${message.slice(0, -whole.length)}${initial === 'G' ? 'C' : 'c'}hoose ${name}.` : message;
+  if (whole && name) return `${message.slice(0, -whole.length)}${initial === 'G' ? 'C' : 'c'}hoose ${name}.`;
+  return message
+    .replace(/with --preset (\w+)\.$/, 'as a log, of the kind $1.')
+    .replace(/a --(pattern that it does\.)$/, 'a $1');
 }
 
 /** What to ask, if a choice would get a reader past the message that it stopped with. */

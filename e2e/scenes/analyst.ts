@@ -37,7 +37,8 @@ function readings() {
   const rows = Array.from({ length: 360 }, (_, minute) =>
     heats.map((peaks, press) => {
       const heat = peaks.reduce((sum, peak) => sum + (30 - 2 * press) * Math.exp(-(((minute - peak) / 14) ** 2)), 0);
-      const value = 66 + 4 * press + 2.5 * Math.sin(minute / 23 + 2 * press) + 0.6 * Math.sin(minute * (0.5 + press / 7)) + heat;
+      const value =
+        66 + 4 * press + 2.5 * Math.sin(minute / 23 + 2 * press) + 0.6 * Math.sin(minute * (0.5 + press / 7)) + heat;
       return `${new Date(Date.UTC(2026, 0, 5, 6, minute)).toISOString()},demo/temperature,press-${press + 1},${value.toFixed(1)}`;
     }),
   );

@@ -57,9 +57,16 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
                   <Palette />
                   <div className="pane grow">
                     <section className="sentence" aria-label="In words" tabIndex={0}>
-                      {subscription ? sentenceOf(subscription, vocabulary) : <span className="muted">{unfinished}</span>}
+                      {subscription ? (
+                        sentenceOf(subscription, vocabulary)
+                      ) : (
+                        <span className="muted">{unfinished}</span>
+                      )}
                     </section>
-                    <Canvas occurred={backtest.fresh && backtest.data?.eventCount ? backtest.data.occurred : undefined} onRecipes={() => setBrowsing(true)} />
+                    <Canvas
+                      occurred={backtest.fresh && backtest.data?.eventCount ? backtest.data.occurred : undefined}
+                      onRecipes={() => setBrowsing(true)}
+                    />
                   </div>
                 </>
               )}

@@ -4,7 +4,8 @@ import { vocabulary } from '../../test/support/vocabulary.ts';
 import { sentenceOf } from './sentence.ts';
 import { RECIPES } from './starts/recipes.ts';
 
-const read = (text, words = vocabulary) => sentenceOf(checkSubscription(text, words, { fallbackId: 's' }).subscription, words);
+const read = (text, words = vocabulary) =>
+  sentenceOf(checkSubscription(text, words, { fallbackId: 's' }).subscription, words);
 
 test('each recipe of the cookbook is read back in words', () => {
   expect(RECIPES.map(({ xml }) => read(xml))).toMatchInlineSnapshot(`
@@ -33,6 +34,15 @@ test("nested parts are bracketed, and a plug-in's tag is told by its title", () 
   expect(read('(a; b) | (c & d) [when c.v IN (1, 2) OR d.v IS NULL]')).toBe(
     'Match when (a arrives, then b arrives) or (c arrives and d arrives, in any order, provided that c.v is 1 or 2 or d.v is missing).',
   );
-  const rising = { name: 'rising', place: 'pattern', title: 'Rising', service: 'operator.rising', attributes: [{ name: 'times', type: 'count' }], children: { min: 1 } };
-  expect(read('rising(a) [times 3]', { ...vocabulary, tags: [...vocabulary.tags, rising] })).toBe('Match when “Rising” with times 3 holds of a.');
+  const rising = {
+    name: 'rising',
+    place: 'pattern',
+    title: 'Rising',
+    service: 'operator.rising',
+    attributes: [{ name: 'times', type: 'count' }],
+    children: { min: 1 },
+  };
+  expect(read('rising(a) [times 3]', { ...vocabulary, tags: [...vocabulary.tags, rising] })).toBe(
+    'Match when “Rising” with times 3 holds of a.',
+  );
 });

@@ -122,10 +122,7 @@ function toItem(node: NodeInfo, scene: Scene, parent?: NodeInfo, index = 0): Tre
   };
 }
 
-export function LiveTree({
-  tree,
-  ...scene
-}: Scene & { tree: NodeInfo }): ReactNode {
+export function LiveTree({ tree, ...scene }: Scene & { tree: NodeInfo }): ReactNode {
   return (
     <section className="pane grow" aria-label="Tree">
       <TreeCanvas root={toItem(tree, scene)} />

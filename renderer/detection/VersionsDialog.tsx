@@ -1,62 +1,16 @@
-import './detection.css';
-import { diffArrays, diffWordsWithSpace } from 'diff';
 import { Pencil } from 'lucide-react';
-import { useMemo, useState, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { editSubscription, mayReplace, named } from '../composer/actions.ts';
 import { openDraft, useDraft } from '../composer/draft.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { chooseWithArrows } from '../ui/arrow-keys.ts';
 import { Badge, Button } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
+import { Diff } from '../ui/Diff.tsx';
 import { formatDateTime } from '../ui/format.ts';
 import { Pending } from '../ui/states.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
 import { toast } from '../ui/toast.ts';
-
-/** Past this many differences, all of one text is shown as replaced by all of the other. */
-const EFFORT = { maxEditLength: 500 };
-
-interface Line {
-  sign: '+' | '-' | ' ';
-  text: ReactNode;
-}
-
-/** A line with the words marked in which it differs from its counterpart. */
-function marked(line: string, other: string | undefined): ReactNode {
-  const parts = other === undefined ? undefined : diffWordsWithSpace(other, line, EFFORT);
-  return (
-    parts?.map(({ added, removed, value }, index) => (added ? <mark key={index}>{value}</mark> : !removed && value)) ??
-    line
-  );
-}
-
-function linesOf(before: string, after: string): Line[] {
-  const [old, now] = [before, after].map((text) => text.trimEnd().split('\n')) as [string[], string[]];
-  const changes: { added?: boolean; removed?: boolean; value: string[] }[] = diffArrays(old, now, EFFORT) ?? [
-    { removed: true, value: old },
-    { added: true, value: now },
-  ];
-  return changes.flatMap(({ added, removed, value }, index) => {
-    const beside = changes[index + (added ? -1 : 1)];
-    const counterpart = (added && beside?.removed) || (removed && beside?.added) ? beside.value : [];
-    const paired = counterpart.length === value.length ? counterpart : [];
-    return value.map((line, at): Line => ({ sign: added ? '+' : removed ? '-' : ' ', text: marked(line, paired[at]) }));
-  });
-}
-
-function Diff({ before, after }: { before: string; after: string }): ReactNode {
-  const lines = useMemo(() => linesOf(before, after), [before, after]);
-  return (
-    <div className="diff framed scroll mono" role="group" aria-label="Differences" tabIndex={0}>
-      {lines.map(({ sign, text }, index) => (
-        <div key={index} data-tone={{ '+': 'good', '-': 'bad', ' ': undefined }[sign]}>
-          <span>{sign}</span>
-          <span>{text}</span>
-        </div>
-      ))}
-    </div>
-  );
-}
 
 /** The texts that a subscription has had, how they differ, and the way back to one. */
 export function VersionsDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
@@ -68,6 +22,7 @@ export function VersionsDialog({ id, onClose }: { id: string; onClose: () => voi
     versions.findIndex((each) => each.revision === revision),
   );
   const [chosen, current] = [versions[index], versions[0]];
+  const before = index > 0 && against === 'rollback' ? current : versions[index + 1];
 
   async function rollBack(): Promise<void> {
     const { xml: text, saved } = chosen!;
@@ -130,10 +85,9 @@ export function VersionsDialog({ id, onClose }: { id: string; onClose: () => voi
                     : 'This is the only version. Each save of another text adds one.'}
                 </p>
               )}
-              <Diff
-                before={(index > 0 && against === 'rollback' ? current : (versions[index + 1] ?? chosen)).xml}
-                after={chosen.xml}
-              />
+              <div className="scroll" role="group" aria-label="Differences" tabIndex={0}>
+                {before ? <Diff before={before.xml} after={chosen.xml} /> : <pre className="code">{chosen.xml}</pre>}
+              </div>
             </div>
           </>
         ) : (

@@ -25,7 +25,7 @@ function RecentEvents({ id, topics }: { id: string; topics: string[] }): ReactNo
     );
   }
   return (
-    <ul className="scroll recent" aria-label="Recent events" {...hold}>
+    <ul className="scroll recent-events" aria-label="Recent events" {...hold}>
       {events.map(({ sequence, topic, time, preview }) => (
         <li key={sequence}>
           <a href={hrefOf(...whyRoute(id, { sequence }))}>

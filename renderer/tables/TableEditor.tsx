@@ -70,7 +70,9 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
       aria-label="Table"
       data-drop-hint={`Drop a file to replace the rows of ${name}`}
       {...useFileDrop(take)}
-      onKeyDown={(event) => (event.ctrlKey || event.metaKey) && event.key === 's' && (event.preventDefault(), save())}
+      onKeyDown={(event) =>
+        (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === 's' && (event.preventDefault(), save())
+      }
     >
       <div className="bar">
         <h1 className="clip">{name}</h1>

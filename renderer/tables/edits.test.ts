@@ -1,11 +1,27 @@
 import { expect, test } from 'vitest';
 import { addRow, changesOf, faultOf, removeColumn, setCells, withoutBlankRows } from './edits.ts';
 
-const stored = { columns: ['key', 'max'], rows: [['a', '1'], ['b', '2']] };
+const stored = {
+  columns: ['key', 'max'],
+  rows: [
+    ['a', '1'],
+    ['b', '2'],
+  ],
+};
 
 test('a pasted block grows the table, and a save sends only the rows that changed', () => {
-  expect(setCells(stored, 1, 1, [['3', 'x'], ['4']])).toEqual({ columns: ['key', 'max', 'column3'], rows: [['a', '1', ''], ['b', '3', 'x'], ['', '4', '']] });
-  expect(changesOf(stored, withoutBlankRows(addRow(setCells(stored, 1, 0, [['c']]))))).toEqual({ put: [['c', '2']], delete: ['b'] });
+  expect(setCells(stored, 1, 1, [['3', 'x'], ['4']])).toEqual({
+    columns: ['key', 'max', 'column3'],
+    rows: [
+      ['a', '1', ''],
+      ['b', '3', 'x'],
+      ['', '4', ''],
+    ],
+  });
+  expect(changesOf(stored, withoutBlankRows(addRow(setCells(stored, 1, 0, [['c']]))))).toEqual({
+    put: [['c', '2']],
+    delete: ['b'],
+  });
   expect(changesOf(stored, removeColumn(stored, 1))).toBeUndefined();
 });
 

@@ -7,7 +7,8 @@ import { testBroker } from '../support/broker.ts';
 const ORDER = '[by shop] (placed [as order] [when price > 50]; paid) [within 10m]';
 const MINUTE = 60_000;
 
-const upload = async (api, name, body, id?) => (await api.call('files.upload', { name, id, base64: Buffer.from(body).toString('base64') })).id;
+const upload = async (api, name, body, id?) =>
+  (await api.call('files.upload', { name, id, base64: Buffer.from(body).toString('base64') })).id;
 async function open(api, name, body, choices = {}) {
   const id = await upload(api, name, body);
   return { id, ...(await api.call('files.events', { id, choices })) };
@@ -56,11 +57,20 @@ describe('a backtest of history', () => {
     for (const step of [0, 1, 2, 3]) steps.push(await api.call('backtests.step', { id, step }));
     expect(steps[0].tree.waitsFor).toMatchObject([{ key: 'a', what: 'paid' }]);
     expect(steps[1].told[0]).toMatchObject({ event: 'e1', own: false, text: 'it waited 10m for paid, then expired' });
-    expect(steps[2].matches[0].places).toMatchObject([{ aliases: ['order', 'placed'], event: { id: 'e2' } }, { node: '1.2' }]);
+    expect(steps[2].matches[0].places).toMatchObject([
+      { aliases: ['order', 'placed'], event: { id: 'e2' } },
+      { node: '1.2' },
+    ]);
     expect(steps[3]).toMatchObject({ event: undefined, told: [] });
-    expect(await Promise.all([2, 0, 3, 1].map((step) => api.call('backtests.step', { id, step })))).toEqual([2, 0, 3, 1].map((step) => steps[step]));
+    expect(await Promise.all([2, 0, 3, 1].map((step) => api.call('backtests.step', { id, step })))).toEqual(
+      [2, 0, 3, 1].map((step) => steps[step]),
+    );
     expect(await api.call('backtests.step', { id, time: Date.parse(steps[1].now) - 5 })).toEqual(steps[1]);
-    expect((await api.call('backtests.why', { id, step: 0 })).steps.map(({ outcome }) => outcome)).toEqual(['passed', 'waiting', 'ended']);
+    expect((await api.call('backtests.why', { id, step: 0 })).steps.map(({ outcome }) => outcome)).toEqual([
+      'passed',
+      'waiting',
+      'ended',
+    ]);
     await expect(api.call('backtests.step', { id, step: 4 })).rejects.toThrow('the backtest has 3');
 
     clock.advance(31 * MINUTE);
@@ -99,7 +109,12 @@ describe('a backtest of a file', () => {
     const csv = ['Export', 'Time;Machine;Value', ...rows, 'soon;m0;1'].join('\r\n');
     const text = '[by machine] state(temp) [when value > 90]';
     const packed = gzipSync(csv);
-    const id = await upload(api, 'temp.csv.gz', packed.subarray(100), await upload(api, 'temp.csv.gz', packed.subarray(0, 100)));
+    const id = await upload(
+      api,
+      'temp.csv.gz',
+      packed.subarray(100),
+      await upload(api, 'temp.csv.gz', packed.subarray(0, 100)),
+    );
     await expect(api.call('backtests.run', { text, file: id })).rejects.toThrow('have not been read');
     const read = await api.call('files.events', { id });
     expect(read).toMatchObject({ count: 4000, leftOut: 1, topics: [{ topic: 'temp' }] });
@@ -111,9 +126,17 @@ describe('a backtest of a file', () => {
     expect(timeline.series.map(({ name }) => name).sort()).toEqual(['m0', 'm1']);
     const points = timeline.series.flatMap((series) => series.points);
     expect(points.length).toBeLessThan(4000);
-    expect(points.filter(([, value]) => value > 90).map(([time]) => time).sort()).toEqual(matches.map(({ time }) => Date.parse(time)));
+    expect(
+      points
+        .filter(([, value]) => value > 90)
+        .map(([time]) => time)
+        .sort(),
+    ).toEqual(matches.map(({ time }) => Date.parse(time)));
     const [{ fields }] = await api.call('fields.list', { topics: ['temp'], file: id });
-    expect(fields.slice(1)).toMatchObject([{ name: 'Machine', distinct: 2 }, { type: 'number', spread: { min: 60.5 } }]);
+    expect(fields.slice(1)).toMatchObject([
+      { name: 'Machine', distinct: 2 },
+      { type: 'number', spread: { min: 60.5 } },
+    ]);
   });
 
   test('asks for the choice that decides an ambiguous file', async () => {
@@ -137,13 +160,21 @@ describe('a backtest of a file', () => {
   test('stops at its limits, and when its caller leaves', async () => {
     const { api, publish } = await testBroker();
     await expect(upload(api, 'big.csv', Buffer.alloc(32 * 2 ** 20 + 1))).rejects.toThrow('32 MiB at most');
-    await expect(open(api, 'many.jsonl', '{"time":1767600000}\n'.repeat(200_001))).rejects.toThrow('over 200,000 records');
-    await expect(open(api, 'a.gz', gzipSync(`{"time":1,"pad":"${'x'.repeat(2 ** 20)}"}\n`.repeat(33)))).rejects.toThrow('more than 32 MiB');
+    await expect(open(api, 'many.jsonl', '{"time":1767600000}\n'.repeat(200_001))).rejects.toThrow(
+      'over 200,000 records',
+    );
+    await expect(open(api, 'a.gz', gzipSync(`{"time":1,"pad":"${'x'.repeat(2 ** 20)}"}\n`.repeat(33)))).rejects.toThrow(
+      'more than 32 MiB',
+    );
 
     // Some 86 million deadlines lie before the last of these.
     const { id: file } = await open(api, 'a.csv', 'time\n2026-01-05\n2026-01-05 23:59\n2026-01-07');
     const caller = new AbortController();
-    const running = api.call('backtests.run', { text: 'window(a) [over 1d] [every 1ms] [when count(*) > 0]', file }, caller.signal);
+    const running = api.call(
+      'backtests.run',
+      { text: 'window(a) [over 1d] [every 1ms] [when count(*) > 0]', file },
+      caller.signal,
+    );
     await new Promise(setImmediate);
     await publish('meanwhile');
     caller.abort();
@@ -162,7 +193,9 @@ test('a table and a subscription are read however they were saved', async () => 
   await api.call('tables.put', { name: 'limits', ...table });
   await expect(api.call('tables.put', { name: 'limits', ...table, rows: [['a']] })).rejects.toThrow('has 1 cell');
   expect(await api.call('tables.get', { name: 'limits' })).toEqual(table);
-  expect(await api.call('files.text', { id: await upload(api, 'a.xml', Buffer.from('\uFEFFé; b\r\n', 'utf16le')) })).toEqual({ text: 'é; b\n' });
+  expect(
+    await api.call('files.text', { id: await upload(api, 'a.xml', Buffer.from('\uFEFFé; b\r\n', 'utf16le')) }),
+  ).toEqual({ text: 'é; b\n' });
 });
 
 test('the last fifty versions of a subscription outlive a restart, and go with it', async () => {
@@ -172,7 +205,8 @@ test('the last fifty versions of a subscription outlive a restart, and go with i
   await first.api.call('subscriptions.pause', { id: 's' });
   await first.broker.stop();
   const { api, put } = await testBroker({ dataDir: first.dataDir });
-  const listed = async () => (await api.call('versions.list', { id: 's' })).map(({ xml }) => Number(/v = (\d+)/.exec(xml)[1]));
+  const listed = async () =>
+    (await api.call('versions.list', { id: 's' })).map(({ xml }) => Number(/v = (\d+)/.exec(xml)[1]));
   expect(await listed()).toEqual(Array.from({ length: 51 }, (_, n) => 54 - n));
   await api.call('subscriptions.delete', { id: 's' });
   await put('s', 'a [when v = 99]');

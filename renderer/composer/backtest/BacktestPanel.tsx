@@ -1,6 +1,6 @@
 import './backtest.css';
 import { FileUp, FlaskConical, Footprints, History, RefreshCw, SlidersHorizontal, X } from 'lucide-react';
-import { Suspense, lazy, useState, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { BacktestResult } from '../../../broker/api/index.ts';
 import { plural } from '../../../broker/language/index.ts';
 import { useCommands } from '../../app/commands.ts';
@@ -15,9 +15,9 @@ import { ChoicesDialog, Question } from '../files/Choices.tsx';
 import { pickFiles } from '../files/upload.ts';
 import { readAgain, tryOnHistory, useSource, type DataFile } from './source.ts';
 import { StepControls } from './StepControls.tsx';
+import { Timeline } from './Timeline.tsx';
 import type { Backtest } from './use-backtest.ts';
 
-const Timeline = lazy(() => import('./Timeline.tsx'));
 const LISTED_AT_FIRST = 50;
 
 const openFile = (): void => pickFiles(([file]) => openDataFile(file));
@@ -87,7 +87,9 @@ function MatchList({
             onClick={() => fresh && goTo({ step, match: id })}
           >
             <span className="row">
-              <time className="number grow" title={formatDateTime(time)}>{formatDateTime(time).replace(/ \d{4},/, ',')}</time>
+              <time className="number grow" title={formatDateTime(time)}>
+                {formatDateTime(time).replace(/ \d{4},/, ',')}
+              </time>
               {cleared && <Badge>cleared</Badge>}
               {key !== null && <Badge tone="good">{key}</Badge>}
             </span>
@@ -144,9 +146,7 @@ function Outcome({ backtest, file, sound }: Props & { file: DataFile | undefined
     <>
       {notes.length > 0 && <Callout tone="wait">{notes.join(' ')}</Callout>}
       <div className="outcome" aria-busy={!fresh}>
-        <Suspense fallback={<Loading what="Drawing" />}>
-          <Timeline timeline={result.timeline} now={step.data && Date.parse(step.data.now)} onPick={pick} />
-        </Suspense>
+        <Timeline timeline={result.timeline} now={step.data && Date.parse(step.data.now)} onPick={pick} />
         <MatchList result={result} backtest={backtest} />
       </div>
     </>

@@ -22,7 +22,9 @@ export function StepTree({ backtest }: { backtest: Backtest }): ReactNode {
   const places = chosenMatch(backtest)?.places;
   const steps = places ? [] : data.told.toSorted((a, b) => Number(a.own) - Number(b.own));
   const { tree, now, keyed } = data;
-  return <LiveTree {...{ tree, now, vocabulary }} lines={keyed ? 2 : 1} marks={marksOf({ steps, places: places ?? [] })} />;
+  return (
+    <LiveTree {...{ tree, now, vocabulary }} lines={keyed ? 2 : 1} marks={marksOf({ steps, places: places ?? [] })} />
+  );
 }
 
 function Fate({ id, step, told }: { id: string; step: number; told: number }): ReactNode {

@@ -1,11 +1,12 @@
-import 'uplot/dist/uPlot.min.css';
+import { Maximize, ZoomIn } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
 import uPlot from 'uplot';
 import type { Timeline as Shown } from '../../../broker/api/index.ts';
 import { plural } from '../../../broker/language/index.ts';
 import { useTheme } from '../../app/theme.ts';
-import { formatDateTime } from '../../ui/format.ts';
-import { colourOf } from '../colour.ts';
+import { colourOf } from '../../ui/Chart.tsx';
+import { IconButton } from '../../ui/controls.tsx';
+import { formatDateTime, formatNumber } from '../../ui/format.ts';
 
 /** Green is left for matches. */
 const TONES = ['event', 'operator', 'wait', 'accent', 'bad', 'faint'];
@@ -25,6 +26,8 @@ const TICKS = [
   [1, '{mm}:{ss}.{fff}', '\n{D} {MMM} {HH}h', null, null, null, null, null, 1],
 ];
 
+const dateTimeOf = (time: number): string => formatDateTime(new Date(time).toISOString());
+
 function dataOf({ plot, series, from, to }: Shown): uPlot.AlignedData {
   const tables = series.map(({ points }, lane): uPlot.AlignedData => {
     const byTime = new Map(points);
@@ -42,19 +45,23 @@ function optionsOf({ plot, series }: Shown, dense: boolean): Omit<uPlot.Options,
     name.length > LONGEST_LANE_NAME ? `…${name.slice(1 - LONGEST_LANE_NAME)}` : name,
   );
   const lanes = {
-    size: 14 + 6.2 * Math.max(...names.map(({ length }) => length)),
+    size: 22 + 6.2 * Math.max(...names.map(({ length }) => length)),
     splits: () => names.map((_, lane) => -lane).reverse(),
     values: () => names.toReversed(),
   };
   return {
     ms: 1,
-    padding: [14, 14, 0, 0],
+    padding: [14, 24, 0, 0],
     legend: { show: false },
-    cursor: { y: false, points: { show: false } },
+    cursor: { y: plot !== '', points: { show: false } },
     scales: { y: plot ? {} : { range: [0.5 - series.length, 0.5] } },
     axes: [
       { ...axis, grid: { show: false }, size: 34, space: 70, values: TICKS },
-      { ...axis, grid, ...(plot ? { size: 52, space: 26 } : lanes) },
+      {
+        ...axis,
+        grid,
+        ...(plot ? { size: 52, space: 26, values: (_chart, ticks) => ticks.map(formatNumber) } : lanes),
+      },
     ],
     series: [
       {},
@@ -99,11 +106,12 @@ interface Props {
   onPick: (time: number, onMatch: boolean) => void;
 }
 
-/** The data, with a line at each match. A drag zooms in, and a double click out. */
-export default function Timeline({ timeline, now, onPick }: Props): ReactNode {
+/** The data, with a line at each match. A drag zooms in. */
+export function Timeline({ timeline, now, onPick }: Props): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   const chart = useRef<uPlot>(null);
   const zoom = useRef<{ min: number; max: number }>(null);
+  const readout = useRef<HTMLSpanElement>(null);
   const theme = useTheme();
   const draw = useEffectEvent((drawn: uPlot) => drawMarks(drawn, timeline.matches, now));
   const pick = useEffectEvent((drawn: uPlot) => {
@@ -124,7 +132,13 @@ export default function Timeline({ timeline, now, onPick }: Props): ReactNode {
     const setSelect = ({ select: { left, width } }: uPlot): void => {
       if (width) zoom.current = { min: made.posToVal(left, 'x'), max: made.posToVal(left + width, 'x') };
     };
-    const hooks = { draw: [(drawn: uPlot) => draw(drawn)], setSelect: [setSelect] };
+    // Written straight into the page, since it changes with each move of the pointer.
+    const setCursor = ({ cursor: { left = -1, top = 0 } }: uPlot): void => {
+      const parts =
+        left < 0 ? [] : [dateTimeOf(made.posToVal(left, 'x')), timeline.plot && formatNumber(made.posToVal(top, 'y'))];
+      readout.current!.textContent = parts.filter(Boolean).join(' · ');
+    };
+    const hooks = { draw: [(drawn: uPlot) => draw(drawn)], setSelect: [setSelect], setCursor: [setCursor] };
     const made = new uPlot({ ...optionsOf(timeline, data[0].length > FEW_POINTS), ...size(), hooks }, data, element);
     chart.current = made;
     // A zoom outlasts the next edit, so that one stretch can be worked on.
@@ -146,7 +160,17 @@ export default function Timeline({ timeline, now, onPick }: Props): ReactNode {
 
   const { plot, series, matches, from, to } = timeline;
   const count = matches.reduce((sum, [, each]) => sum + each, 0);
-  const [start, end] = [from, to].map((time) => formatDateTime(new Date(time).toISOString()));
+  const [start, end] = [from, to].map(dateTimeOf);
+  function zoomIn(): void {
+    const { min = from, max = to } = chart.current!.scales.x!;
+    const middle = now ?? matches.findLast(([time]) => time > min && time < max)?.[0] ?? (min + max) / 2;
+    zoom.current = { min: middle - (max - min) / 4, max: middle + (max - min) / 4 };
+    chart.current!.setScale('x', zoom.current);
+  }
+  function zoomOut(): void {
+    zoom.current = null;
+    chart.current!.setData(chart.current!.data);
+  }
   return (
     <div className="pane grow timeline">
       <div
@@ -155,18 +179,25 @@ export default function Timeline({ timeline, now, onPick }: Props): ReactNode {
         role="img"
         aria-label={`${plural(count, 'match', 'matches')} over ${plot || 'the events'}, from ${start} to ${end}`}
       />
-      <ul className="row legend" aria-label="Legend">
-        <li className="row" data-tone="good">
-          <span className="pointer" /> match
-        </li>
-        {plot !== '' &&
-          series.map(({ name }, index) => (
-            <li key={name} className="row">
-              <span className="dot" style={{ background: `var(--${TONES[index]})` }} />
-              <span className="clip">{name}</span>
-            </li>
-          ))}
-      </ul>
+      <div className="row legend">
+        <ul className="row grow" aria-label="Legend">
+          <li className="row" data-tone="good">
+            <span className="pointer" /> match
+          </li>
+          {plot !== '' &&
+            series.map(({ name }, index) => (
+              <li key={name} className="row">
+                <span className="dot" style={{ background: `var(--${TONES[index]})` }} />
+                <span className="clip">{name}</span>
+              </li>
+            ))}
+        </ul>
+        <span ref={readout} className="number" aria-hidden />
+        <span className="number">
+          <IconButton icon={ZoomIn} label="Zoom in on the timeline" onClick={zoomIn} />
+          <IconButton icon={Maximize} label="Show the whole timeline" onClick={zoomOut} />
+        </span>
+      </div>
     </div>
   );
 }

@@ -14,11 +14,17 @@ import 'monaco-editor/languages/definitions/xml/register.js';
 import { editor } from 'monaco-editor/editor.js';
 import EditorWorker from 'monaco-editor/editor/editor.worker.js?worker';
 import type { Theme } from '../../app/theme.ts';
-import { colourOf } from '../colour.ts';
+import { colourOf } from '../../ui/Chart.tsx';
 
 export { KeyCode, KeyMod, MarkerSeverity, Range, editor, languages } from 'monaco-editor/editor.js';
 
 self.MonacoEnvironment = { getWorker: () => new EditorWorker() };
+
+/** Monaco takes only hexadecimal. */
+function hexOf(token: string): string {
+  const channels = colourOf(token).match(/\d+/g)!.slice(0, 3);
+  return `#${channels.map((channel) => Number(channel).toString(16).padStart(2, '0')).join('')}`;
+}
 
 const SYNTAX = {
   tag: 'accent',
@@ -48,8 +54,8 @@ export function applyTheme(theme: Theme): void {
   editor.defineTheme('tocsin', {
     base: theme === 'dark' ? 'vs-dark' : 'vs',
     inherit: true,
-    rules: Object.entries(SYNTAX).map(([token, name]) => ({ token: `${token}.xml`, foreground: colourOf(name) })),
-    colors: Object.fromEntries(Object.entries(SURFACES).map(([part, name]) => [part, colourOf(name)])),
+    rules: Object.entries(SYNTAX).map(([token, name]) => ({ token: `${token}.xml`, foreground: hexOf(name) })),
+    colors: Object.fromEntries(Object.entries(SURFACES).map(([part, name]) => [part, hexOf(name)])),
   });
   editor.setTheme('tocsin');
 }

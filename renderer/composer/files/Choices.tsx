@@ -20,11 +20,14 @@ const CHOICES: Record<Choice, { label: string; usual?: string; answers?: Record<
   delimiter: { label: 'Between cells', answers: { ',': 'Comma', ';': 'Semicolon', '\t': 'Tab', '|': 'Bar' } },
   headerLine: { label: 'Line of the header', usual: 'Worked out' },
   sheet: { label: 'Sheet', usual: 'The first that fits' },
+  pattern: { label: "Pattern of a log's lines", usual: 'e.g. (?<time>\\S+) (?<text>.*)' },
+  year: { label: "Year of a log's first line", usual: 'The latest that is past' },
 };
+const NUMBERS: Choice[] = ['headerLine', 'year'];
 const TIME_FORMATS: Record<string, string> = { serial: "A spreadsheet's days", seconds: 'Seconds' };
 
 function withChoice(choices: FileChoices, choice: Choice, text: string): FileChoices {
-  return { ...choices, [choice]: text === '' ? undefined : choice === 'headerLine' ? Number(text) : text };
+  return { ...choices, [choice]: text === '' ? undefined : NUMBERS.includes(choice) ? Number(text) : text };
 }
 
 interface Props {
@@ -113,7 +116,7 @@ export function ChoicesDialog({ name, remarks, offered, choices, onChoose, onClo
                     {...control}
                     {...bound}
                     placeholder={usual}
-                    {...(choice === 'headerLine' && { type: 'number', min: 1 })}
+                    {...(NUMBERS.includes(choice) && { type: 'number', min: 1 })}
                   />
                 )
               }

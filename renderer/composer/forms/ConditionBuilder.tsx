@@ -5,7 +5,7 @@ import { Tabs } from '../../ui/Tabs.tsx';
 import { TESTS, firstRow, printRows, readRows, samplesOf, takesValue } from './condition-rows.ts';
 import type { Reach, Row, Rows, Test } from './condition-rows.ts';
 
-const MAX_CHIPS = 10;
+const MAX_OFFERS = 10;
 const MAX_SAMPLES = 6;
 /** A test of the record's own time or id is seldom wanted, and can still be typed. */
 const UNLIKELY = /^(?:\w+\.)?(?:time|timestamp|date|id|topic)$/i;
@@ -61,7 +61,7 @@ function RowForm({ row, reach, list, onChange }: RowProps): ReactNode {
         <IconButton icon={X} label={`Remove the test of ${field || 'nothing'}`} onClick={() => onChange()} />
       </div>
       {samples.length > 0 && (
-        <div className="chips" role="group" aria-label={`Values seen in ${field}`}>
+        <div className="offers" role="group" aria-label={`Values seen in ${field}`}>
           {samples.map((sample, index) => (
             <button key={index} type="button" className="sample clip" onClick={() => take(sample.value)}>
               <code>{sample.value}</code> {sample.note}
@@ -116,15 +116,15 @@ export function ConditionBuilder({
           onChange={(next) => change({ rows: next ? rows.with(index, next) : rows.toSpliced(index, 1) })}
         />
       ))}
-      <div className="chips">
+      <div className="offers">
         {reach.fields
           .filter(({ name }) => !UNLIKELY.test(name))
-          .slice(0, MAX_CHIPS)
+          .slice(0, MAX_OFFERS)
           .map((field) => (
             <button
               key={field.name}
               type="button"
-              className="chip"
+              className="offer"
               aria-label={`Test ${field.name}`}
               title={field.type}
               onClick={() => add(firstRow(field, reach))}
@@ -133,7 +133,7 @@ export function ConditionBuilder({
               <span className="clip">{field.name}</span>
             </button>
           ))}
-        <button type="button" className="chip other" onClick={() => add({ field: '', test: '=', value: '' })}>
+        <button type="button" className="offer other" onClick={() => add({ field: '', test: '=', value: '' })}>
           <Plus />
           {reach.fields.length ? 'another field' : 'a test'}
         </button>

@@ -40,7 +40,9 @@ test.each([
 
 test('each place is offered the fields that it can read', () => {
   const { root } = readDocument('a; !b; window(c/d) [over 1m]').document;
-  const seen = new Map(['a', 'b', 'c/d'].map((topic) => [topic, [{ name: topic.at(-1).repeat(2), type: 'number', spread: {} }]]));
+  const seen = new Map(
+    ['a', 'b', 'c/d'].map((topic) => [topic, [{ name: topic.at(-1).repeat(2), type: 'number', spread: {} }]]),
+  );
   const names = (...path) => reachAt(root, path, seen).fields.map(({ name }) => name);
   expect(names(0, 0)).toEqual(['aa']);
   expect(names(0, 1, 0)).toEqual(['bb', 'a.aa']);

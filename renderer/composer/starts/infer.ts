@@ -17,10 +17,14 @@ const NAMES_A_THING = wordIn(
   'id|key|ip|user|username|host|hostname|device|machine|sensor|symbol|order|account|serial|session|customer|service|name|number|reference|room|door|link',
 );
 const NAMES_A_STATE = wordIn('status|state|level|severity|type|kind|result|outcome|action|event|ok|success|error');
+/** Numbers that stand for something, so that a high one means nothing. */
+const NAMES_A_CODE = wordIn('pid|port|code|status|facility|lat|lon|latitude|longitude|year|zip');
 const OF_THE_EVENT = /^(?:id|topic|time|timestamp|date|datetime|"?content-type"?)$/i;
 
 const fits = (pattern: RegExp, name: string): boolean =>
   pattern.test(name.replace(/[A-Z]/g, '_$&').toLowerCase()) || pattern.test(name.toLowerCase());
+
+const isMeasure = (name: string): boolean => !fits(NAMES_A_THING, name) && !fits(NAMES_A_CODE, name);
 
 type Example = Pick<EventDetail, 'topic' | 'time' | 'arrival' | 'sequence' | 'headers' | 'data'>;
 type Fields = Map<string, Literal>;
@@ -92,7 +96,7 @@ function testsOf({ topic, members }: Group, key: string | undefined, usual: Usua
   });
   const extreme = known.flatMap(({ name, spread }) => {
     const values = members.map((fields) => fields.get(name));
-    if (!spread || name === key || fits(NAMES_A_THING, name) || equal.some(([other]) => other === name)) return [];
+    if (!spread || name === key || !isMeasure(name) || equal.some(([other]) => other === name)) return [];
     if (!values.every((value) => typeof value === 'number')) return [];
     const [least, most] = [Math.min(...values), Math.max(...values)];
     const { min, median, high, max } = spread;
@@ -154,9 +158,7 @@ export function patternOn(topic: string, all: FieldSamples[]): Element {
   const recurs = ({ distinct, count }: FieldSamples): boolean => distinct > 1 && distinct * 2 <= count;
   const keys = fields.filter((field) => recurs(field) && mayBeKey([field.name, field.type === 'text' ? '' : 0]));
   const key = keys.find(({ name }) => fits(NAMES_A_THING, name)) ?? keys[0];
-  const measures = fields.filter(
-    ({ name, spread }) => spread && spread.max > spread.median && !fits(NAMES_A_THING, name),
-  );
+  const measures = fields.filter(({ name, spread }) => spread && spread.max > spread.median && isMeasure(name));
   const measure = measures.find(({ name }) => name === 'value') ?? measures[0];
   const kind = fields.find((field) => field !== key && recurs(field) && field.distinct === field.values.length);
   let pattern = element('event', { topic });
