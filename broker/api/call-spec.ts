@@ -7,6 +7,8 @@ export interface HttpRoute {
   path: string;
   /** The request's body is not JSON, but the text of this input field. */
   textBody?: string;
+  /** The request's body is a file, whose bytes go into this input field as base64. */
+  bytesBody?: string;
   /** The answer is not JSON, but the text of this output field. */
   textAnswer?: { field: string; contentType: string };
   /** The status is 201 in place of 200 when this output field is true. */

@@ -16,6 +16,7 @@ export function accessFor(core: Core, api: ApiHost, service: string, scope: Scop
     limits: core.limits,
     tables: core.tables,
     interaction: interactionFor(core, service, scope),
+    selfService: core.selfService,
     authenticate: (credentials, address) => core.gate.authenticate(credentials, address),
     onAccountDeleted: (listener) => void scope.own(core.gate.deleted.listen(listener)),
     converter: (format) => core.adapters.converter(format),

@@ -29,6 +29,8 @@ export class Gate {
   readonly changed = new Signal<ReadonlySet<string>>();
   /** Emitted with the name of a user who is no more, after `changed` has ended the connections. */
   readonly deleted = new Signal<string>();
+  /** Topic filters that are added to what a user's account may read. Call {@link refresh} when they change. */
+  furtherRights: (user: string) => string[] = () => [];
   private readonly adminDigest: Buffer;
   private readonly rights = new Map<string, Rights>();
   private readonly revocations = new Map<string, number>();
@@ -127,7 +129,9 @@ export class Gate {
   }
 
   private update(rights: Rights): Rights {
-    const { publish = [], subscribe = [] } = this.accountOf(rights.user) ?? {};
+    const account = this.accountOf(rights.user);
+    const { publish = [], subscribe: own = [] } = account ?? {};
+    const subscribe = account && account.role !== 'admin' ? [...own, ...this.furtherRights(rights.user)] : own;
     return Object.assign(rights, { publish: new TopicRights(publish), subscribe: new TopicRights(subscribe) });
   }
 
@@ -143,7 +147,7 @@ export class Gate {
     this.refresh([]);
   }
 
-  private refresh(revoked: string[]): void {
+  refresh(revoked: string[] = []): void {
     for (const user of revoked) this.revocations.set(user, this.generationOf(user) + 1);
     this.signIns.endAll((user) => revoked.includes(user) || !this.accountOf(user));
     for (const rights of this.rights.values()) this.update(rights);

@@ -1,5 +1,5 @@
 import { OWN_TOPICS } from '../publish/event-types.ts';
-import { InputError, type Subscription } from '../sdk/index.ts';
+import { InputError, PEOPLE_TOPICS, type Subscription } from '../sdk/index.ts';
 import { topicsReadBy } from '../subscribe/graph.ts';
 import type { Rights } from './rights.ts';
 
@@ -14,7 +14,7 @@ export function refuseUnlessReadable(holder: { subscription?: Subscription } | u
 /** A subscription reads and publishes with the rights of whoever stored it last. Its own default topic is always open to it. */
 export function admitSubscription(subscription: Subscription, rights: Rights): void {
   const { id, notify } = subscription;
-  const own = [...topicsReadBy(subscription), ...notify.map(({ topic }) => topic)].find((topic) =>
+  const own = [...topicsReadBy(subscription).filter((topic) => !topic.startsWith(PEOPLE_TOPICS)), ...notify.map(({ topic }) => topic)].find((topic) =>
     topic.startsWith(OWN_TOPICS),
   );
   if (own)

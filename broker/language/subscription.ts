@@ -63,6 +63,20 @@ export interface Limit {
   zone: string;
 }
 
+export interface Send {
+  to: string;
+  template?: string;
+  /** Without it, the business of whoever stored the subscription. */
+  business?: string;
+  /** With this it is an escalation, made only if the alert is still open by then. */
+  after?: number;
+  /** It is made again this often, while the alert is open. */
+  every?: number;
+  urgent: boolean;
+  /** For how long all matches are gathered. Without it only a storm is, and with 0 nothing. */
+  digest?: number;
+}
+
 export interface Notify {
   mode: string;
   topic: string;
@@ -71,7 +85,7 @@ export interface Notify {
   cleared: boolean;
   fields: { name: string; value: Expression }[];
   limit?: Limit;
-  sends: { to: string; template?: string }[];
+  sends: Send[];
   /** Children whose tags meta-services brought. */
   extras: { tag: string; service: string; settings: Settings }[];
 }

@@ -56,7 +56,7 @@ export interface Vocabulary {
   modes: ({ name: string; summary: string; durable: boolean } & Provided)[];
   filters: ({ name: string } & Provided)[];
   detectors: ({ name: string } & Provided)[];
-  /** Whom `<send>` can reach. */
+  /** The channels, which `<send>` can name. People are a business's own, and are not listed. */
   recipients: ({ name: string } & Provided)[];
 }
 
@@ -201,10 +201,26 @@ export const CORE_TAGS: TagSpec[] = [
     name: 'send',
     place: 'notify',
     title: 'Send',
-    summary: 'Hands the match to a recipient',
+    summary: 'Hands the match to a person, a group or an offer',
     attributes: [
-      { name: 'to', type: 'text', summary: 'The recipient', required: true, example: 'desktop' },
+      {
+        name: 'to',
+        type: 'text',
+        summary: 'A recipient, a group, offer:NUMBER or desktop',
+        required: true,
+        example: 'desktop',
+      },
       { name: 'template', type: 'name', summary: 'The template of the message' },
+      {
+        name: 'after',
+        type: 'duration',
+        summary: 'Escalates: only if by then nobody has acknowledged, and the alert has not cleared',
+        example: '15m',
+      },
+      { name: 'every', type: 'duration', summary: 'Reminds, until it is acknowledged or clears', example: '1h', min: 1000 },
+      { name: 'urgent', type: 'boolean', summary: 'Ignores quiet hours, and goes first', default: 'false' },
+      { name: 'digest', type: 'text', summary: 'Gathers matches for this long, or "off" for not even in a storm', example: '1h' },
+      { name: 'business', type: 'name', summary: 'For an admin: whose recipient it is' },
     ],
   },
 ];

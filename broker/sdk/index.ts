@@ -21,6 +21,7 @@ export * from './predicate-pool.ts';
 export * from './predicate.ts';
 export type * from './queue.ts';
 export type * from './registry.ts';
+export type * from './self-service.ts';
 export * from './service.ts';
 export * from './session.ts';
 export * from './settings.ts';

@@ -12,12 +12,15 @@ import type { Interaction } from './interaction.ts';
 import type { Notifier } from './notifier.ts';
 import type { Operator } from './operator.ts';
 import type { Queue, QueueOptions } from './queue.ts';
+import type { SelfService } from './self-service.ts';
 import type { Session, SessionInfo } from './session.ts';
 import type { Storage } from './storage.ts';
 
 export interface Protocol {
   /** The ports that it listens on, by a short name such as `http`. */
   readonly ports: Readonly<Record<string, number>>;
+  /** For one that serves recipients' own pages: what a token is put after, to make a link. */
+  readonly pagesUrl?: string;
 }
 
 /** What a running service of each kind offers. Collectors and links only act, through their context. */
@@ -93,6 +96,7 @@ export interface BrokerAccess {
   /** For a selector that the service tests itself. */
   readonly tables: LookupTables;
   readonly interaction: Interaction;
+  readonly selfService: SelfService;
   /** Rejects with an `UnauthorizedError`, or a `LimitError` after too many failures. `address` is the client's. */
   authenticate(credentials: Credentials, address: string): Promise<Principal>;
   /** Tells of each account that is deleted. Drop what is kept for it, or a new one of that name would inherit that. */

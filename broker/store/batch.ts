@@ -1,5 +1,5 @@
 /** What passes between the broker and its SQLite thread. */
-import type { LogRange } from './store.ts';
+import type { Cell, LogRange } from './store.ts';
 
 export type Write =
   | [kind: 'put', collection: string, key: string, json: string]
@@ -9,13 +9,16 @@ export type Write =
   | [kind: 'append', log: string, position: number, expires: number | null, head: string, length: number, size: number]
   | [kind: 'remove', log: string, position: number]
   | [kind: 'truncate', log: string, through: number]
-  | [kind: 'shrink', log: string, maxBytes: number];
+  | [kind: 'shrink', log: string, maxBytes: number]
+  /** One statement, once for each list of parameters. */
+  | [kind: 'run', sql: string, rows: Cell[][]];
 
 export type Query =
   | [kind: 'list', collection: string]
   | [kind: 'read', log: string, range: LogRange]
   | [kind: 'expire', log: string, now: number, after: number]
-  | [kind: 'sizes', prefix: string];
+  | [kind: 'sizes', prefix: string]
+  | [kind: 'select', sql: string, parameters: Cell[]];
 
 export interface Row {
   position: number;

@@ -68,6 +68,8 @@ export class Database {
         return this.inTransaction(() =>
           this.removeWhere(query[1], 'expires <= ? AND +position > ?', query[2], query[3]),
         );
+      case 'select':
+        return this.select(query[1], query[2]);
       case 'sizes':
         return this.all<LogSize & { name: string }>(
           'SELECT name, count, bytes FROM logs WHERE instr(name, ?) = 1',
@@ -93,6 +95,15 @@ export class Database {
 
   private all<T>(sql: string, ...parameters: Parameter[]): T[] {
     return this.statement(sql).all(...parameters) as T[];
+  }
+
+  private select(sql: string, parameters: Parameter[]): unknown[] {
+    try {
+      return this.all(sql, ...parameters);
+    } catch (error) {
+      this.statements.delete(sql);
+      throw error;
+    }
   }
 
   private inTransaction<T>(work: () => T): T {
@@ -149,6 +160,8 @@ export class Database {
         return void this.removeWhere(write[1], 'position = ?', write[2]);
       case 'truncate':
         return void this.removeWhere(write[1], 'position <= ?', write[2]);
+      case 'run':
+        return write[2].forEach((parameters) => this.run(write[1], ...parameters));
       case 'shrink':
         return this.shrink(write[1], write[2]);
     }

@@ -12,6 +12,31 @@ const MIGRATIONS = [
      PRIMARY KEY (log, position)
    );
    CREATE INDEX entries_by_expiry ON entries (log, expires) WHERE expires IS NOT NULL;`,
+  // A row that has a lane is work still to do, from `due` on. A `note` is JSON.
+  `CREATE TABLE alerts (
+     position INTEGER PRIMARY KEY, business TEXT NOT NULL, id TEXT NOT NULL, subscription TEXT NOT NULL, key TEXT NOT NULL,
+     time REAL NOT NULL, state TEXT NOT NULL, closedAt REAL, closedBy TEXT, notified INTEGER NOT NULL DEFAULT 0,
+     escalated REAL NOT NULL DEFAULT 0, note TEXT NOT NULL
+   );
+   CREATE INDEX alerts_by_business ON alerts (business);
+   CREATE INDEX alerts_by_id ON alerts (id);
+   CREATE INDEX alerts_by_key ON alerts (subscription, key);
+   CREATE INDEX alerts_open ON alerts (business) WHERE state = 'open';
+   CREATE TABLE jobs (
+     position INTEGER PRIMARY KEY, lane TEXT NOT NULL, due REAL NOT NULL, alert INTEGER, note TEXT NOT NULL
+   );
+   CREATE INDEX jobs_by_lane ON jobs (lane, due, position);
+   CREATE INDEX jobs_by_alert ON jobs (alert) WHERE alert IS NOT NULL;
+   CREATE TABLE deliveries (
+     position INTEGER PRIMARY KEY, business TEXT NOT NULL, recipient TEXT NOT NULL, subscription TEXT, alert INTEGER,
+     time REAL NOT NULL, state TEXT NOT NULL, channel TEXT NOT NULL, lane TEXT, due REAL, reference TEXT,
+     count INTEGER NOT NULL DEFAULT 1, more TEXT NOT NULL DEFAULT '', lastAlert INTEGER, last TEXT, note TEXT NOT NULL
+   );
+   CREATE INDEX deliveries_by_lane ON deliveries (lane, due, position) WHERE lane IS NOT NULL;
+   CREATE INDEX deliveries_by_business ON deliveries (business);
+   CREATE INDEX deliveries_by_recipient ON deliveries (recipient);
+   CREATE INDEX deliveries_by_reference ON deliveries (reference) WHERE reference IS NOT NULL;
+   CREATE INDEX deliveries_dead ON deliveries (business) WHERE state = 'dead';`,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

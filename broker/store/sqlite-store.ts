@@ -15,7 +15,7 @@ import {
   type Log,
 } from '../sdk/index.ts';
 import type { Batch, Query, Reply, Row, Write } from './batch.ts';
-import type { LogEntry, LogRange, LogSize, Store } from './store.ts';
+import type { Cell, LogEntry, LogRange, LogSize, Store } from './store.ts';
 
 const RETRY_DELAY = 1000;
 /** What is stored wraps data that may itself be as deep as any event's. */
@@ -119,6 +119,18 @@ export class SqliteStore implements Store {
 
   shrink(log: string, maxBytes: number): void {
     this.write(['shrink', log, maxBytes]);
+  }
+
+  run(sql: string, ...parameters: Cell[]): void {
+    // A fan-out makes thousands of the same, and the statement's text is then copied to the thread once.
+    const last = this.filling.writes.at(-1);
+    if (last?.[0] !== 'run' || last[1] !== sql) return this.write(['run', sql, [parameters]]);
+    this.writes++;
+    last[2].push(parameters);
+  }
+
+  select<Row>(sql: string, ...parameters: Cell[]): Promise<Row[]> {
+    return this.query(['select', sql, parameters]);
   }
 
   async read(log: string, range: LogRange): Promise<LogEntry[]> {

@@ -1,5 +1,7 @@
 import type { Data, Storage, TocsinError, TocsinEvent } from '../sdk/index.ts';
 
+export type Cell = string | number | null;
+
 export interface LogEntry {
   readonly position: number;
   readonly event?: TocsinEvent | undefined;
@@ -24,7 +26,7 @@ export interface LogRange {
 }
 
 /**
- * All that the broker keeps: documents, and logs of events by position. As with documents, a write to a log is
+ * All that the broker keeps: documents, logs of events by position, and the tables of the outbox. As with documents, a write to a log is
  * queued, and all the writes of one turn of the event loop commit together. Writes that the disk refuses stay
  * queued, in order, and are tried again: what is in memory never runs ahead of a write that was given up.
  */
@@ -46,6 +48,10 @@ export interface Store extends Storage {
   shrink(log: string, maxBytes: number): void;
   /** The logs whose names begin so. */
   sizes(prefix: string): Promise<Map<string, LogSize>>;
+  /** Queues a statement on the tables of the outbox. It must not be able to fail, since a write is never given up. */
+  run(sql: string, ...parameters: Cell[]): void;
+  /** The rows that a statement gives, once the writes before it have been made. */
+  select<Row>(sql: string, ...parameters: Cell[]): Promise<Row[]>;
   close(): Promise<void>;
 }
 

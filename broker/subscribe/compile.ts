@@ -158,7 +158,7 @@ class PatternCompiler {
         settings,
         childDelays: children.map((child) => child.longestDelay),
         keyed: subscription.keyed,
-        reportsCleared: isRoot && subscription.notify.some(({ cleared }) => cleared),
+        reportsCleared: isRoot && subscription.notify.some(({ cleared, sends }) => cleared || sends.length > 0),
         condition: (attribute) => written(attribute) && compileCondition(written(attribute)!, environment),
         expression: (attribute) => written(attribute) && compileExpression(written(attribute)!, environment),
         compile: (expression) => compileExpression(expression, environment),

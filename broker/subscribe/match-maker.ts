@@ -53,6 +53,8 @@ function holdsBack({ per, zone }: Limit, last: number, now: number): boolean {
 /** Turns occurrences of the whole pattern into matches, through each `<notify>` with its test, fields and limit. */
 export class MatchMaker {
   lastMatch: number | undefined;
+  /** Told of the key whose alert has ended, whether or not a match says so. */
+  onCleared: ((key: string | null) => void) | undefined;
   private readonly compiled: { notify: Notify; when?: Test; fields: [string, Evaluate][] }[];
   /** How many ids were made from each stem at the present time. */
   private readonly ordinals = new Map<string, number>();
@@ -90,6 +92,7 @@ export class MatchMaker {
 
   /** The end of an alert is told exactly where its beginning was, whatever the test and the limit say now. */
   cleared(entry: KeyEntry, occurrence: Occurrence): void {
+    this.onCleared?.(entry.key);
     entry.marks?.forEach((mark, index) => {
       if (!mark?.open) return;
       this.mark(entry, index, { last: mark.last });

@@ -1,10 +1,10 @@
 import type { Expression } from '../condition/expression.ts';
 import type { AliasScope } from '../condition/parse.ts';
 import { parseDuration } from '../duration.ts';
-import type { Limit, Notify, Settings } from '../subscription.ts';
+import type { Limit, Notify, Send, Settings } from '../subscription.ts';
 import type { Element } from '../syntax/element.ts';
 import { findTag } from '../vocabulary.ts';
-import { quote, suggest } from '../words.ts';
+import { closest, quote } from '../words.ts';
 import { readAttributes } from './attributes.ts';
 import { valueOf, type Checker } from './checker.ts';
 
@@ -22,17 +22,29 @@ function readLimit(checker: Checker, element: Element, settings: Settings): Limi
   }
 }
 
-/** An unknown recipient is only doubtful: a file is often checked or backtested away from the broker that knows them. */
+/** Only the broker knows the people, so all that can be doubted here is a name one slip away from a channel's. */
 function checkRecipient(checker: Checker, element: Element, to: string): void {
   const { recipients } = checker.vocabulary;
   const found = recipients.find(({ name }) => name === to);
-  const names = recipients.map(({ name }) => name);
-  if (found) checker.use(found, `Sending to ${quote(to)}`, valueOf(element, 'to'));
-  else
-    checker.warn(
-      valueOf(element, 'to'),
-      `There is no recipient ${quote(to)}, so nothing will be sent. ${suggest(to, names)}`,
-    );
+  if (found) return checker.use(found, `Sending to ${quote(to)}`, valueOf(element, 'to'));
+  const likely = closest(to, recipients.map(({ name }) => name));
+  if (likely && to.length > 4 && Math.abs(likely.length - to.length) <= 1)
+    checker.warn(valueOf(element, 'to'), `Unless ${quote(to)} is a recipient or a group, nothing will be sent. Did you mean ${likely}?`);
+}
+
+function readSend(checker: Checker, element: Element, settings: Settings): Send | undefined {
+  const { digest, ...send } = settings as unknown as Omit<Send, 'digest'> & { digest?: string };
+  if (settings.to === undefined) return undefined;
+  checkRecipient(checker, element, send.to);
+  const timed = (['after', 'every'] as const).find((name) => send[name] !== undefined);
+  if (timed && send.to.startsWith('offer:'))
+    checker.error({ element, attribute: timed }, `Nobody acknowledges a match for an offer. Remove ${timed}.`);
+  try {
+    return digest === undefined ? send : { ...send, digest: digest.toLowerCase() === 'off' ? 0 : parseDuration(digest) };
+  } catch {
+    checker.error(valueOf(element, 'digest'), `digest cannot be ${quote(digest!)}. Write a duration such as 1h, or off.`);
+    return undefined;
+  }
 }
 
 function addChild(checker: Checker, notify: Notify, element: Element, scope: AliasScope): void {
@@ -52,10 +64,8 @@ function addChild(checker: Checker, notify: Notify, element: Element, scope: Ali
     if (notify.limit) checker.error({ element }, 'A <notify> has one <limit>. Remove this one.');
     notify.limit = readLimit(checker, element, settings);
   } else if (tag.name === 'send') {
-    const { to, template } = settings as { to?: string; template?: string };
-    if (to === undefined) return;
-    checkRecipient(checker, element, to);
-    notify.sends.push({ to, template });
+    const send = readSend(checker, element, settings);
+    if (send) notify.sends.push(send);
   } else notify.extras.push({ tag: tag.name, service: tag.service ?? '', settings });
 }
 

@@ -8,7 +8,7 @@ import {
   z,
   type CallSpec,
 } from '../../../broker/sdk/index.ts';
-import { readText } from './body.ts';
+import { readBytes, readText } from './body.ts';
 import type { Exchange } from './exchange.ts';
 
 export type Schema = z.core.JSONSchema.JSONSchema;
@@ -53,6 +53,7 @@ export function readParameters(input: z.ZodObject, given: Iterable<[string, stri
 
 async function readBodyFields(exchange: Exchange, { http }: CallSpec): Promise<Record<string, unknown>> {
   if (http.method === 'GET') return {};
+  if (http.bytesBody) return { [http.bytesBody]: (await readBytes(exchange)).toString('base64') };
   const text = await readText(exchange);
   if (http.textBody) return { [http.textBody]: text };
   if (text.trim() === '') return {};

@@ -55,14 +55,15 @@ function parameter(name: string, place: string, { description, ...schema }: Sche
 /** The server takes any field from the query or the body. The document shows each in the place where it is usual. */
 function describeInput({ input, http }: Pick<CallSpec, 'input' | 'http'>): { parameters: Part[]; requestBody?: Part } {
   const { properties = {}, required = [] } = inputSchema(input);
-  const fields = Object.entries(properties as Record<string, Schema>).filter(([name]) => name !== http.textBody);
+  const whole = http.textBody ?? http.bytesBody;
+  const fields = Object.entries(properties as Record<string, Schema>).filter(([name]) => name !== whole);
   const inPath = (name: string): boolean => http.path.includes(`{${name}}`);
-  const takesJson = (http.method === 'POST' || http.method === 'PUT') && !http.textBody;
-  const hasJsonBody = takesJson && required.some((name) => !inPath(name));
+  const takesJson = (http.method === 'POST' || http.method === 'PUT') && !whole;
+  const hasJsonBody = takesJson && fields.some(([name, { type }]) => !inPath(name) && (required.includes(name) || type === 'array' || type === 'object'));
   const parameters = fields
     .filter(([name]) => inPath(name) || !hasJsonBody)
     .map(([name, schema]) => parameter(name, inPath(name) ? 'path' : 'query', schema, required.includes(name)));
-  if (http.textBody) return { parameters, requestBody: { required: true, ...content('text/plain', TEXT) } };
+  if (whole) return { parameters, requestBody: { required: true, ...content(http.textBody ? 'text/plain' : 'application/octet-stream', TEXT) } };
   if (!hasJsonBody) return { parameters };
   const schema = {
     type: 'object',

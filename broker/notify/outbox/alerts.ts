@@ -1,0 +1,158 @@
+import { formatTime, stringifyJson, type Alert, type AlertState, type Match, type Page } from '../../sdk/index.ts';
+import type { Store } from '../../store/store.ts';
+import { Tests, countRows, pageOfRows, prune, readNote, type RowPaging } from './rows.ts';
+
+const MAX_NOTE_LENGTH = 131_072;
+const MAX_REMEMBERED = 128;
+
+export interface AlertNote {
+  match: Match;
+  to: string[];
+  expires?: number | undefined;
+  /** Something more happens unless it is acknowledged. */
+  escalates?: true | undefined;
+}
+
+export interface AlertRow {
+  position: number;
+  business: string;
+  time: number;
+  state: AlertState;
+  closedAt: number | null;
+  closedBy: string | null;
+  notified: number;
+  note: string;
+  escalates?: number | null;
+}
+
+/** Of a match that is too large, the oldest events go first, and then the data of the last. */
+function fit(note: AlertNote): string {
+  for (let { match } = note; ; ) {
+    const json = stringifyJson({ ...note, match });
+    const { events } = match;
+    if (json.length <= MAX_NOTE_LENGTH || (events.length <= 1 && (events[0]?.data ?? null) === null)) return json;
+    match = { ...match, events: events.length > 1 ? events.slice(events.length >> 1) : [{ ...events[0]!, data: null }] };
+  }
+}
+
+export function showAlert({ time, state, closedAt, closedBy, notified, note, escalates }: AlertRow): Alert {
+  const { match, to } = readNote<AlertNote>(note);
+  return {
+    ...{ id: match.id, time: formatTime(time), state, to, notified, match },
+    closed: closedAt === null ? undefined : { time: formatTime(closedAt), by: closedBy ?? '' },
+    escalates: escalates && state === 'open' ? formatTime(escalates) : undefined,
+  };
+}
+
+/** The inbox: each match that was handed to people, kept once however many get it. */
+export class Alerts {
+  private readonly remembered = new Map<number, Promise<AlertNote | undefined>>();
+
+  constructor(private readonly store: Store) {}
+
+  add(position: number, business: string, time: number, state: AlertState, note: AlertNote): void {
+    const { id, subscription, key } = note.match;
+    this.store.run(
+      'INSERT OR IGNORE INTO alerts (position, business, id, subscription, key, time, state, note) VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
+      ...[position, business, id, subscription, JSON.stringify(key), time, state, fit(note)],
+    );
+  }
+
+  async row(position: number): Promise<AlertRow | undefined> {
+    return (await this.store.select<AlertRow>('SELECT * FROM alerts WHERE position = ?', position))[0];
+  }
+
+  async positionOf(business: string, id: string): Promise<number | undefined> {
+    const sql = 'SELECT position FROM alerts INDEXED BY alerts_by_id WHERE id = ? AND business = ?';
+    return (await this.store.select<AlertRow>(sql, id, business))[0]?.position;
+  }
+
+  /** It never changes, so all who get one match share one read of it. */
+  note(position: number): Promise<AlertNote | undefined> {
+    let note = this.remembered.get(position);
+    if (!note) {
+      if (this.remembered.size >= MAX_REMEMBERED) this.remembered.delete(this.remembered.keys().next().value!);
+      note = this.row(position).then((row) => row && readNote<AlertNote>(row.note));
+      note.catch(() => this.remembered.delete(position));
+      this.remembered.set(position, note);
+    }
+    return note;
+  }
+
+  /** `after` is that of the `<send>`, so that whoever heard of an alert can be told of its end. */
+  reached(position: number, count: number, after = 0): void {
+    this.store.run(
+      `UPDATE alerts SET notified = notified + ?, escalated = max(escalated, ?), state = iif(state = 'muted', 'open', state)
+       WHERE position = ?`,
+      ...[count, after, position],
+    );
+  }
+
+  /** How far the alert had escalated whose end this one tells of. */
+  async escalatedBefore(position: number, business: string, { subscription, key }: Match): Promise<number> {
+    const [row] = await this.store.select<{ escalated: number }>(
+      `SELECT escalated FROM alerts INDEXED BY alerts_by_key
+       WHERE subscription = ? AND key = ? AND business = ? AND position < ? AND state <> 'told' ORDER BY position DESC LIMIT 1`,
+      ...[subscription, JSON.stringify(key), business, position],
+    );
+    return row?.escalated ?? 0;
+  }
+
+  clear(subscription: string, key: string | null, now: number): void {
+    this.store.run(
+      "UPDATE alerts SET state = 'cleared', closedAt = ? WHERE subscription = ? AND key = ? AND state IN ('open', 'muted')",
+      ...[now, subscription, JSON.stringify(key)],
+    );
+  }
+
+  async openSubscriptions(business: string): Promise<string[]> {
+    const sql = "SELECT DISTINCT subscription FROM alerts WHERE business = ? AND state = 'open'";
+    return (await this.store.select<{ subscription: string }>(sql, business)).map(({ subscription }) => subscription);
+  }
+
+  /** Gives the ids of those that were open. It is on disk by then. */
+  async acknowledge(
+    business: string,
+    which: { subscriptions: string[]; ids?: string[] | undefined; from?: number; through?: number },
+    by: string,
+    now: number,
+  ): Promise<string[]> {
+    const tests = new Tests()
+      .add("business = ? AND state = 'open'", business)
+      .add('subscription IN (SELECT value FROM json_each(?))', JSON.stringify(which.subscriptions))
+      .add('id IN (SELECT value FROM json_each(?))', which.ids && JSON.stringify(which.ids))
+      .add('position BETWEEN ? AND ?', which.from, which.through);
+    const sql = `UPDATE alerts SET state = 'acknowledged', closedAt = ?, closedBy = ? WHERE ${tests.sql} RETURNING id`;
+    return (await this.store.select<{ id: string }>(sql, now, by, ...tests.parameters)).map(({ id }) => id);
+  }
+
+  countOpen(business?: string): Promise<number> {
+    const tests = new Tests().add("state = 'open'").add('business = ?', business);
+    return countRows(this.store, `alerts INDEXED BY alerts_open WHERE ${tests.sql}`, ...tests.parameters);
+  }
+
+  page(
+    business: string,
+    filter: RowPaging & { search: string; state?: AlertState | undefined; subscription?: string | undefined },
+  ): Promise<Page<AlertRow & { subscription: string }>> {
+    const tests = new Tests().add('subscription = ?', filter.subscription).holds('note', filter.search);
+    const open = filter.state === 'open';
+    if (open) tests.add("state = 'open'");
+    else tests.add('state = ?', filter.state);
+    const columns = '*, (SELECT min(due) FROM jobs WHERE alert = alerts.position AND due > alerts.time) AS escalates';
+    return pageOfRows(this.store, { table: 'alerts', columns, business, tests, index: open ? 'alerts_open' : undefined }, filter);
+  }
+
+  /** What is still to be sent, or may be sent again, keeps its match. */
+  async prune(max: number, now: number): Promise<number> {
+    const needed = ['lane IS NOT NULL', "state = 'dead'"].flatMap((test) =>
+      ['alert', 'lastAlert'].map((column) => `SELECT ${column} FROM deliveries WHERE ${test} AND ${column} IS NOT NULL`),
+    );
+    const test = `position NOT IN (SELECT alert FROM jobs WHERE alert IS NOT NULL UNION ${needed.join(' UNION ')})`;
+    return prune(this.store, 'alerts', test, (await countRows(this.store, 'alerts')) - max, now);
+  }
+
+  forget(business: string): void {
+    this.store.run('DELETE FROM alerts WHERE business = ?', business);
+  }
+}

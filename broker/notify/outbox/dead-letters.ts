@@ -1,0 +1,74 @@
+import type { Business } from '../../people/business.ts';
+import { Turns } from '../../services/turns.ts';
+import { noteAttempt, type Delivery } from './deliveries.ts';
+import type { FanOut } from './fan-out.ts';
+import type { OutboxParts } from './parts.ts';
+import { currentRoute, dueNow } from './route.ts';
+
+const PAGE = 500;
+
+export interface WhichDead {
+  /** Without these, all. */
+  ids?: string[] | undefined;
+  channel?: string | undefined;
+  mayRead(delivery: Delivery): boolean;
+}
+
+/** What an operator can do with a notification that no address took. */
+export class DeadLetters {
+  /** Two callers must not both find one dead, and both send it. */
+  private readonly turns = new Turns();
+
+  constructor(
+    private readonly parts: OutboxParts,
+    private readonly fanOut: FanOut,
+  ) {}
+
+  resend(business: Business, which: WhichDead, user: string): Promise<number> {
+    const { deliveries } = this.parts;
+    return this.each(business, which, (delivery, now) => {
+      const { note } = delivery;
+      if (note.job) {
+        noteAttempt(note, now, 'noted', `Handed on again by ${user}.`);
+        this.fanOut.add(business.name, delivery.alert!, now, note.job);
+        deliveries.update(delivery, 'dropped');
+        return true;
+      }
+      const person = note.stored && business.recipients.find(delivery.recipient);
+      const untried = note.route.map(({ tries: _, refused: __, notBefore: ___, ...address }) => address);
+      const route = currentRoute(business, person, { ...note, route: person?.use === 'first' ? [] : untried });
+      if (!route.length) return false;
+      Object.assign(note, { route, firstTry: undefined });
+      noteAttempt(note, now, 'noted', `Sent again by ${user}.`);
+      deliveries.update(delivery, 'waiting', dueNow(note, now));
+      return true;
+    });
+  }
+
+  discard(business: Business, which: WhichDead, user: string): Promise<number> {
+    return this.each(business, which, (delivery, now) => {
+      noteAttempt(delivery.note, now, 'noted', `Given up by ${user}.`);
+      this.parts.deliveries.update(delivery, 'dropped');
+      return true;
+    });
+  }
+
+  /** Gives for how many `act` gave true. */
+  private each({ name }: Business, which: WhichDead, act: (delivery: Delivery, now: number) => boolean): Promise<number> {
+    const { deliveries, now } = this.parts;
+    const { ids, channel } = which;
+    const actOn = (some: (Delivery | undefined)[]): number =>
+      some.filter((each) => each?.state === 'dead' && which.mayRead(each) && act(each, now())).length;
+    return this.turns.take(async () => {
+      if (ids) return actOn(await Promise.all([...new Set(ids)].map((id) => deliveries.withId(name, id))));
+      let count = 0;
+      let after: string | undefined;
+      do {
+        const { items, next } = await deliveries.page(name, { state: 'dead', channel, search: '', after, limit: PAGE });
+        count += actOn(items.reverse());
+        after = next;
+      } while (after !== undefined);
+      return count;
+    });
+  }
+}

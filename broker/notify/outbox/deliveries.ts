@@ -1,0 +1,267 @@
+import type { Destination } from '../../people/person.ts';
+import {
+  formatTime,
+  stringifyJson,
+  type Attempt,
+  type DeliveryInfo,
+  type DeliveryState,
+  type Page,
+  type ParameterValues,
+} from '../../sdk/index.ts';
+import type { Cell, Store } from '../../store/store.ts';
+import type { FanOutNote } from './jobs.ts';
+import { Lanes, type Due, type LaneSurroundings, type LaneWork } from './lane.ts';
+import { Tests, countRows, pageOfRows, prune, readDue, readNote, type RowPaging } from './rows.ts';
+
+/** How many matches a digest can name, besides its last. */
+export const DIGEST_ITEMS = 20;
+const MAX_ATTEMPTS_KEPT = 50;
+/** A channel's web addresses are spread by host over this many lanes, so that one dead host holds up few others. */
+const HOST_LANES = 16;
+/** What is urgent is written as having been due this long, which puts it at the head of its lane. */
+export const HEAD_START = 365 * 86_400_000;
+
+/** An address, and how it has fared with one notification. */
+export interface Step extends Destination {
+  tries?: number;
+  refused?: true;
+  notBefore?: number;
+}
+
+/** One match of a notification, and the values of the choice that wanted it. */
+export type Item = [alert: number, values?: ParameterValues];
+
+export interface DeliveryNote {
+  kind: 'match' | 'reply' | 'test';
+  /** The addresses, with the one that is being tried first. */
+  route: Step[];
+  /** The recipient is one of the business's, and is looked at again before each try. */
+  stored?: true | undefined;
+  match?: string;
+  template?: string | undefined;
+  offer?: number | undefined;
+  values?: ParameterValues | undefined;
+  urgent?: true | undefined;
+  /** Of a recipient who is not stored. */
+  name?: string | undefined;
+  zone?: string | undefined;
+  /** For a reply, what is to be said. For the rest, the start of what was. */
+  title?: string;
+  text?: string;
+  firstTry?: number | undefined;
+  tries?: number;
+  attempts?: (Omit<Attempt, 'time'> & { time: number })[];
+  /** It stands for a `<send>` that found nobody, and sending it again makes that again. */
+  job?: FanOutNote;
+}
+
+/** One notification: its place in the outbox while it has a lane, and its entry in the delivery log from then on. */
+export interface Delivery extends Due {
+  business: string;
+  recipient: string;
+  subscription: string | null;
+  alert: number | null;
+  time: number;
+  state: DeliveryState;
+  channel: string;
+  lane: string | null;
+  count: number;
+  /** For a digest, as JSON: a comma before each further {@link Item}; and the last one. */
+  more: string;
+  last: string | null;
+  lastAlert: number | null;
+  note: DeliveryNote;
+}
+
+export type NewDelivery = Pick<Delivery, 'business' | 'recipient' | 'subscription' | 'alert' | 'state' | 'note'>;
+type Row = Omit<Delivery, 'note'> & { note: string };
+
+export interface DeliveryFilter extends RowPaging {
+  search: string;
+  state?: DeliveryState | undefined;
+  channel?: string | undefined;
+  recipient?: string | undefined;
+  subscription?: string | undefined;
+  alert?: number | undefined;
+}
+
+const SOURCE = { table: 'deliveries', from: 'deliveries t', columns: '*' };
+const fromRow = (row: Row): Delivery => Object.assign(row, { note: JSON.parse(row.note) as DeliveryNote }) as Delivery;
+
+export function laneOf({ channel, to }: Destination): string {
+  const host = /^https?:\/\/([^/?#]*)/i.exec(to)?.[1];
+  if (host === undefined) return channel;
+  return `${channel} ${[...host].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 65_521, 0) % HOST_LANES}`;
+}
+
+export const channelOf = (lane: string): string => lane.split(' ')[0]!;
+
+export function itemsOf({ alert, more, last, count, note }: Delivery): Item[] {
+  const first: Item[] = alert === null ? [] : [[alert, note.values]];
+  return count === 1 ? first : [...first, ...readNote<Item[]>(`[${more.slice(1)}${count > DIGEST_ITEMS ? `,${last}` : ''}]`)];
+}
+
+export function noteAttempt(note: DeliveryNote, time: number, outcome: Attempt['outcome'], answer: string): void {
+  const { channel = '', to = '' } = note.route[0] ?? {};
+  note.attempts = [...(note.attempts ?? []).slice(1 - MAX_ATTEMPTS_KEPT), { time, channel, to, outcome, answer: answer.slice(0, 500) }];
+}
+
+/** The outbox and the delivery log, which are one table. */
+export class Deliveries {
+  readonly lanes: Lanes<Delivery>;
+  /** By channel. */
+  readonly waiting = new Map<string, number>();
+  private stored: string[] = [];
+
+  constructor(
+    private readonly store: Store,
+    private readonly around: LaneSurroundings,
+    private readonly storeId: string,
+    private readonly nextPosition: () => number,
+    workFor: (lane: string) => Omit<LaneWork<Delivery>, 'read'>,
+  ) {
+    this.lanes = new Lanes(around, (lane) => ({
+      ...workFor(lane),
+      async read(after, now, limit) {
+        const { items, next } = await readDue<Row>(store, SOURCE, lane, after, now, limit);
+        return { items: items.map(fromRow), next };
+      },
+    }));
+  }
+
+  async load(): Promise<void> {
+    const sql = 'SELECT lane, count(*) AS count FROM deliveries WHERE lane IS NOT NULL GROUP BY lane';
+    const rows = await this.store.select<{ lane: string; count: number }>(sql);
+    for (const { lane, count } of rows) this.tally(lane, count);
+    this.stored = rows.map(({ lane }) => lane);
+  }
+
+  open(): void {
+    this.lanes.open(this.stored.splice(0));
+  }
+
+  idOf(position: number): string {
+    return `${this.storeId}-${position.toString(36)}`;
+  }
+
+  /** With `due` it joins the lane of its first address. Without, it is only logged. Gives its position. */
+  add({ business, recipient, subscription, alert, state, note }: NewDelivery, due?: number, position = this.nextPosition()): number {
+    const lane = due === undefined ? null : laneOf(note.route[0]!);
+    this.store.run(
+      `INSERT OR IGNORE INTO deliveries (position, business, recipient, subscription, alert, time, state, channel, lane, due, note)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[position, business, recipient, subscription, alert, this.around.now(), state, note.route[0]?.channel ?? ''],
+      ...[lane, due ?? null, stringifyJson(note)],
+    );
+    this.entered(lane, due, position);
+    return position;
+  }
+
+  /** Writes its note and its state. With `due` it joins the lane of the address that is now first. */
+  update({ position, note, lane: old }: Pick<Delivery, 'position' | 'note' | 'lane'>, state: DeliveryState, due?: number, reference?: string): void {
+    const lane = due === undefined ? null : laneOf(note.route[0]!);
+    this.store.run(
+      'UPDATE deliveries SET state = ?, channel = ?, lane = ?, due = ?, reference = ?, note = ? WHERE position = ?',
+      ...[state, note.route[0]?.channel ?? '', lane, due ?? null, reference ?? null, stringifyJson(note), position],
+    );
+    if (old !== null) this.tally(old, -1);
+    this.entered(lane, due, position);
+  }
+
+  /** Adds a match to a digest that is not yet due. */
+  join(position: number, item: Item): void {
+    this.store.run(
+      `UPDATE deliveries SET more = iif(count < ${DIGEST_ITEMS}, more || ',' || ?1, more), count = count + 1, last = ?1, lastAlert = ?2
+       WHERE position = ?3`,
+      ...[JSON.stringify(item), item[0], position],
+    );
+  }
+
+  /** Makes all that waits to try a channel again due now. */
+  hurry(channel: string): void {
+    if (!this.waiting.get(channel)) return;
+    const now = this.around.now();
+    for (const lane of [channel, ...Array.from({ length: HOST_LANES }, (_, share) => `${channel} ${share}`)]) {
+      this.store.run("UPDATE deliveries SET due = ?1 WHERE lane = ?2 AND due > ?1 AND state = 'retrying'", now, lane);
+      this.lanes.wake(lane);
+    }
+  }
+
+  async at(position: number): Promise<Delivery | undefined> {
+    return (await this.where('WHERE position = ?', position))[0];
+  }
+
+  async withId(business: string, id: string): Promise<Delivery | undefined> {
+    const position = parseInt(id.slice(this.storeId.length + 1), 36);
+    const delivery = this.idOf(position) === id && Number.isSafeInteger(position) ? await this.at(position) : undefined;
+    return delivery?.business === business ? delivery : undefined;
+  }
+
+  /** The newest, since a far side may count its references from the start again. */
+  async withReference(channel: string, reference: string): Promise<Delivery | undefined> {
+    return (await this.where('WHERE reference = ? AND channel = ? ORDER BY position DESC LIMIT 1', reference, channel))[0];
+  }
+
+  async page(business: string, filter: DeliveryFilter): Promise<Page<Delivery>> {
+    const { state, recipient, alert } = filter;
+    const tests = new Tests()
+      .add('channel = ?', filter.channel)
+      .add('recipient = ?', recipient)
+      .add('subscription = ?', filter.subscription)
+      .add('? BETWEEN alert AND coalesce(lastAlert, alert)', alert)
+      .holds('recipient || coalesce(subscription, 0) || note', filter.search);
+    if (state === 'dead') tests.add("state = 'dead'");
+    else tests.add('state = ?', state);
+    const index = recipient !== undefined ? 'deliveries_by_recipient' : state === 'dead' ? 'deliveries_dead' : undefined;
+    const page = await pageOfRows<Row>(this.store, { table: 'deliveries', columns: '*', business, tests, index }, filter);
+    return { ...page, items: page.items.map(fromRow) };
+  }
+
+  /** By channel. */
+  async countsOf(business: string, what: 'waiting' | 'dead'): Promise<Map<string, number>> {
+    const from = what === 'dead' ? "deliveries_dead WHERE state = 'dead'" : 'deliveries_by_lane WHERE lane IS NOT NULL';
+    const sql = `SELECT channel, count(*) AS count FROM deliveries INDEXED BY ${from} AND business = ? GROUP BY channel`;
+    const rows = await this.store.select<{ channel: string; count: number }>(sql, business);
+    return new Map(rows.map(({ channel, count }) => [channel, count]));
+  }
+
+  /** Dead letters have the same bound as the rest, and apart from them, so that no fan-out pushes one out. */
+  async prune(max: number, now: number): Promise<number> {
+    const { store } = this;
+    const [all, dead] = await Promise.all([countRows(store, 'deliveries'), countRows(store, "deliveries WHERE state = 'dead'")]);
+    const done = [...this.waiting.values()].reduce((rest, count) => rest - count, all - dead);
+    const count = await prune(store, 'deliveries', "lane IS NULL AND state <> 'dead'", done - max, now);
+    return count + (await prune(store, 'deliveries', "state = 'dead'", dead - max, now));
+  }
+
+  /** What still waits is left to its lane, which drops it, and then belongs to no business. */
+  forget(business: string): void {
+    this.store.run('DELETE FROM deliveries WHERE business = ? AND lane IS NULL', business);
+    this.store.run("UPDATE deliveries SET business = '' WHERE business = ?", business);
+  }
+
+  show({ position, time, state, recipient, channel, subscription, count, lane, due, note }: Delivery): DeliveryInfo {
+    const { kind, route, match, title, text, tries = 0, attempts = [] } = note;
+    return {
+      ...{ id: this.idOf(position), time: formatTime(time), kind: count > 1 ? 'digest' : kind, state, recipient, channel },
+      ...{ to: route[0]?.to ?? '', subscription: subscription ?? undefined, match, count, title, text, tries },
+      due: lane === null ? undefined : formatTime(Math.max(due, time)),
+      attempts: attempts.map((attempt) => ({ ...attempt, time: formatTime(attempt.time) })),
+    };
+  }
+
+  private async where(rest: string, ...parameters: Cell[]): Promise<Delivery[]> {
+    return (await this.store.select<Row>(`SELECT * FROM deliveries ${rest}`, ...parameters)).map(fromRow);
+  }
+
+  private entered(lane: string | null, due: number | undefined, position: number): void {
+    if (lane === null) return;
+    this.tally(lane, 1);
+    this.lanes.wake(lane, { due: due!, position });
+  }
+
+  private tally(lane: string, change: number): void {
+    const channel = channelOf(lane);
+    this.waiting.set(channel, (this.waiting.get(channel) ?? 0) + change);
+  }
+}

@@ -1,0 +1,89 @@
+import type { Business } from '../../people/business.ts';
+import { lastDayOf } from '../../people/links.ts';
+import type { Person } from '../../people/person.ts';
+import { DEFAULT_PRIORITY, messageOf, quote, type Channel, type Message, type MessageLinks } from '../../sdk/index.ts';
+import type { AlertNote } from './alerts.ts';
+import { itemsOf, noteAttempt, type Delivery } from './deliveries.ts';
+import type { OutboxParts } from './parts.ts';
+import { Wordsmith, type Brief, type Words } from './words.ts';
+
+const URGENT_PRIORITY = 9;
+const LOGGED_LENGTH = 500;
+
+/** What a person texts after ACK. It need only tell their own last few messages apart. */
+export const codeOf = (position: number): string => String(position % 10_000).padStart(4, '0');
+
+export const isAcknowledgeable = ({ note, alert }: Delivery): boolean => alert !== null && note.offer === undefined && !note.job;
+
+export function keepWords(delivery: Pick<Delivery, 'note'>, { title, text }: Words): void {
+  Object.assign(delivery.note, { title: title.slice(0, LOGGED_LENGTH), text: text.slice(0, LOGGED_LENGTH) });
+}
+
+/** Makes the message of a notification, for the address that is first on its route. */
+export class Messages {
+  private readonly wordsmith = new Wordsmith();
+
+  constructor(private readonly parts: OutboxParts) {}
+
+  /** The matches that it tells of, but for any that were forgotten or have expired. */
+  async alertsOf(delivery: Delivery): Promise<(AlertNote & Brief['items'][number])[]> {
+    const items = itemsOf(delivery);
+    const notes = await Promise.all(items.map(([alert]) => this.parts.alerts.note(alert)));
+    const now = this.parts.now();
+    return notes.flatMap((note, index) => (note && now < (note.expires ?? Infinity) ? { ...note, values: items[index]![1] } : []));
+  }
+
+  async make(
+    delivery: Delivery,
+    around: { business: Business; person: Person | undefined; channel: Channel },
+    items: Awaited<ReturnType<Messages['alertsOf']>>,
+  ): Promise<Message> {
+    const { parts } = this;
+    const { business, person, channel } = around;
+    const { note, position, count, recipient } = delivery;
+    const { channel: name, to: written, trusted = false, unchecked } = note.route[0]!;
+    const to = unchecked ? parts.channels.read({ channel: name, to: written }).to : written;
+    const head = { id: parts.deliveries.idOf(position), to, trusted, priority: note.urgent && items.length ? URGENT_PRIORITY : DEFAULT_PRIORITY };
+    if (note.kind === 'reply') return { ...head, title: business.title, text: channel.escape?.(note.text!, to) ?? note.text! };
+
+    const { match, escalates = false } = items.at(-1)!;
+    const answerable = isAcknowledgeable(delivery) && items.some((item) => !item.match.cleared);
+    // Signed only if something reads them, which for an SMS nothing does.
+    let made: MessageLinks | undefined;
+    const links = (): MessageLinks =>
+      (made ??= {
+        acknowledge: answerable ? parts.links.url('a', position) : undefined,
+        unsubscribe: channel.address && parts.links.url('u', business.name, recipient, note.offer ?? null, name, to),
+        preferences: person && parts.links.url('p', business.name, person.id, person.linkKey, lastDayOf(parts.now())),
+      });
+    const offer = note.offer === undefined ? undefined : business.offers.get(note.offer)?.settings;
+    const brief: Brief = {
+      ...{ items, count, business: business.title, offer, channel: { name, instance: channel, to } },
+      asksAnswer: answerable && escalates,
+      personal: () => ({
+        recipient: { id: recipient, name: person?.name ?? note.name ?? '' },
+        zone: person?.zone ?? note.zone ?? business.settings.zone,
+        links: links(),
+        code: answerable ? codeOf(position) : undefined,
+      }),
+    };
+    const words = await this.words(delivery, brief, business, note.template ?? (offer?.template || undefined));
+    keepWords(delivery, words);
+    return {
+      ...{ ...head, ...words, match, count: count > 1 ? count : undefined },
+      get links() {
+        return links();
+      },
+    };
+  }
+
+  private async words({ note }: Delivery, brief: Brief, business: Business, name: string | undefined): Promise<Words> {
+    const template = name === undefined ? undefined : business.templates.find(name);
+    const { words, fault } = await this.wordsmith.write(brief, template);
+    if (name === undefined || (template && fault === undefined) || note.tries) return words;
+    const why = template ? `The template ${quote(name)} failed. ${messageOf(fault)}` : `There is no template ${quote(name)}.`;
+    noteAttempt(note, this.parts.now(), 'noted', `${why} Plain words are used.`);
+    this.parts.counters.template_faults.add();
+    return words;
+  }
+}

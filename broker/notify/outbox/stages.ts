@@ -1,0 +1,131 @@
+/** What a match goes through for each recipient, before it is a notification in the outbox. Imported lazily. */
+import type { Business } from '../../people/business.ts';
+import type { Person } from '../../people/person.ts';
+import type { Match, Mute, ParameterValues, Send } from '../../sdk/index.ts';
+import { markOf, type Audience } from './audience.ts';
+import { endOfDay, endOfQuiet } from './calendar.ts';
+import { HEAD_START, noteAttempt, type NewDelivery, type Step } from './deliveries.ts';
+import type { OutboxParts } from './parts.ts';
+import type { Storm, Storms } from './storms.ts';
+
+/** One `<send>` of one match. */
+export interface Round {
+  readonly parts: OutboxParts;
+  readonly storms: Storms;
+  readonly business: Business;
+  readonly send: Send;
+  /** Equal for the sends whose matches may share a digest. */
+  readonly stream: string;
+  readonly alert: number;
+  /** When the match came. */
+  readonly time: number;
+  readonly match: Match;
+  readonly audience: Audience;
+  readonly mutes: readonly Mute[];
+}
+
+/** The match on its way to one recipient. */
+interface Passage {
+  readonly person: Person;
+  readonly zone: string;
+  values?: ParameterValues;
+  storm?: Storm | undefined;
+}
+
+/** False if the match goes no further for this recipient. */
+type Stage = (round: Round, passage: Passage) => boolean;
+
+function deliveryFor({ business, send, alert, match, audience }: Round, { person, values }: Passage, route: Step[]): NewDelivery {
+  const stored = person.linkKey !== 0;
+  return {
+    ...{ business: business.name, recipient: person.id, subscription: match.subscription, alert, state: 'waiting' },
+    note: {
+      ...{ kind: 'match', route, match: match.id, template: send.template, values },
+      offer: audience.offer?.settings.number,
+      urgent: send.urgent || undefined,
+      ...(stored ? { stored } : { name: person.name || undefined, zone: person.zone ?? undefined }),
+    },
+  };
+}
+
+/** Puts into the log why this one gets nothing. */
+function passOver(round: Round, passage: Passage, state: 'dropped' | 'dead', reason: string): false {
+  const { parts } = round;
+  const delivery = { ...deliveryFor(round, passage, passage.person.addresses.slice(0, 1)), state };
+  noteAttempt(delivery.note, parts.now(), 'noted', reason);
+  parts.deliveries.add(delivery);
+  if (state === 'dead') parts.counters.unsent.add();
+  return false;
+}
+
+/** An offer's limit. One message serves all the choices of one recipient that want the match. */
+const limit: Stage = ({ parts, business, audience, match, time }, passage) => {
+  const { offer } = audience;
+  if (!offer) return true;
+  const { per } = offer;
+  const { marks } = business;
+  for (const cohort of audience.cohortsOf!(passage.person.id)) {
+    if (per !== undefined) {
+      const mark = markOf(offer, passage.person.id, cohort, match.key);
+      const until = marks.find(mark);
+      const held = until === undefined ? marks.size >= marks.max : until > time;
+      if (held) {
+        parts.counters.notifications_limited.add();
+        continue;
+      }
+      marks.put(mark, per === 'day' ? endOfDay(time, passage.zone) : time + per);
+    }
+    passage.values ??= cohort.values;
+  }
+  return passage.values !== undefined;
+};
+
+const mute: Stage = (round, passage) => {
+  const { parts, business, mutes } = round;
+  const { person } = passage;
+  const muted = mutes.find(({ recipient }) => recipient === person.id);
+  if (muted) {
+    parts.counters.notifications_muted.add();
+    return passOver(round, passage, 'dropped', `Muted by ${muted.by} until ${muted.until}.`);
+  }
+  if (!person.addresses.length) return passOver(round, passage, 'dead', 'The recipient has no address. Add one, and send this again.');
+  return business.reachable(person).length > 0 || passOver(round, passage, 'dropped', 'The recipient has asked for no more messages.');
+};
+
+/** A storm, and all that comes in quiet hours, becomes one message. */
+const digest: Stage = ({ parts, storms, send, stream, alert }, passage) => {
+  const { person, zone, values } = passage;
+  const now = parts.now();
+  const quietUntil = person.quiet && !send.urgent ? endOfQuiet(now, zone, person.quiet) : undefined;
+  passage.storm = storms.admit(stream, person.id, now, send.digest, quietUntil);
+  const open = passage.storm?.digest ?? [];
+  for (const position of open) parts.deliveries.join(position, values ? [alert, values] : [alert]);
+  if (open.length) parts.counters.notifications_digested.add();
+  return true;
+};
+
+const enqueue: Stage = (round, passage) => {
+  const { parts, business, send } = round;
+  const { person, storm } = passage;
+  if (storm?.digest?.length) return true;
+  const addresses = business.reachable(person);
+  for (const route of person.use === 'all' ? addresses.map((address) => [address]) : [[...addresses]]) {
+    if ((parts.deliveries.waiting.get(route[0]!.channel) ?? 0) >= parts.limits.maxOutbox) {
+      parts.counters.outbox_dropped.add();
+      continue;
+    }
+    const delivery = deliveryFor(round, passage, route);
+    if (storm) storm.digest!.push(parts.deliveries.add({ ...delivery, state: 'held' }, storm.until));
+    else parts.deliveries.add(delivery, parts.now() - (send.urgent ? HEAD_START : 0));
+  }
+  return true;
+};
+
+/** The rest follow in the lane of each channel: see `sender.ts`. */
+const STAGES: readonly Stage[] = [limit, mute, digest, enqueue];
+
+/** True if the recipient will hear of the match. */
+export function passStages(round: Round, person: Person): boolean {
+  const passage: Passage = { person, zone: person.zone ?? round.business.settings.zone };
+  return STAGES.every((stage) => stage(round, passage));
+}

@@ -1,0 +1,137 @@
+/** Puts matches into words for one address. */
+import {
+  describeValue,
+  plural,
+  type Channel,
+  type Match,
+  type MessageLinks,
+  type OfferSettings,
+  type ParameterValues,
+  type Template,
+} from '../../sdk/index.ts';
+import type { CompiledTemplate, Escape, Part } from './liquid.ts';
+
+/** A digest for a channel that sends only text names no more matches once it is this long. */
+const SHORT_DIGEST = 300;
+
+export interface Words {
+  title: string;
+  text: string;
+  html?: string;
+}
+
+/** All that a message is made from. */
+export interface Brief {
+  /** One match, or for a digest the first few and the last. */
+  items: { match: Match; values?: ParameterValues | undefined }[];
+  count: number;
+  business: string;
+  offer: OfferSettings | undefined;
+  channel: { name: string; instance: Channel | undefined; to: string };
+  /** What differs from one recipient to the next. Asked for only if the words need it. */
+  personal(): { recipient: { id: string; name: string }; zone: string; links: MessageLinks; code: string | undefined };
+  /** An answer would stop an escalation, so a text says how to give one. */
+  asksAnswer: boolean;
+}
+
+const compiled = new WeakMap<Template, { template: CompiledTemplate; personal: boolean; escapeHtml: Escape }>();
+const plainly: Escape = (value) => value;
+
+/** Throws a `TemplateFault`. */
+export async function compile(template: Template): Promise<NonNullable<ReturnType<typeof compiled.get>>> {
+  if (!compiled.has(template)) {
+    const { CompiledTemplate, escapeHtml } = await import('./liquid.ts');
+    const personal = /recipient|zone|links|code/.test(JSON.stringify(template.wordings));
+    if (!compiled.has(template)) compiled.set(template, { template: new CompiledTemplate(template.wordings), personal, escapeHtml });
+  }
+  return compiled.get(template)!;
+}
+
+function plainWords({ subscription, key, fields, events, cleared }: Match, offer: OfferSettings | undefined): Words {
+  const title = `${cleared ? 'Cleared: ' : ''}${offer?.title ?? subscription}${key === null ? '' : ` (${key.slice(0, 80)})`}`;
+  const values = Object.entries(fields).map(([name, value]) => `${name}: ${describeValue(value)}`);
+  const last = events.at(-1);
+  const summary = last ? `${plural(events.length, 'event')}, the last on ${last.topic}` : 'Nothing was heard';
+  return { title, text: values.join(', ') || summary };
+}
+
+function matchVariables({ match, values = {} }: Brief['items'][number]): object {
+  return { ...match, cleared: match.cleared ?? false, event: match.events.at(-1)?.data ?? null, param: values };
+}
+
+/** What a template can read. For a digest, a match's own are the last one's. */
+export function variablesOf(brief: Brief, personal = true): Record<string, unknown> {
+  const { items, count, business, offer, channel } = brief;
+  return {
+    ...matchVariables(items.at(-1)!),
+    ...{ business, channel: channel.name, offer: offer ? { number: offer.number, title: offer.title } : null, count },
+    ...(count > 1 && { matches: items.map(matchVariables) }),
+    ...(personal && brief.personal()),
+  };
+}
+
+type Render = (part: Part, brief: Brief, escape: Escape) => string | undefined;
+
+function single(brief: Brief, render: Render, escape: Escape): Words {
+  const plain = plainWords(brief.items[0]!.match, brief.offer);
+  const title = (render('title', brief, plainly) ?? plain.title).replace(/\s+/g, ' ');
+  const usual = brief.channel.instance?.textOnly ? `${title}: ${plain.text}` : plain.text;
+  return { title, text: render('text', brief, escape) ?? escape(usual) };
+}
+
+function digest(brief: Brief, render: Render, escape: Escape): Words {
+  const { items, count, offer, channel } = brief;
+  const short = channel.instance?.textOnly;
+  const title = `${plural(count, 'match', 'matches')} of ${offer?.title ?? items[0]!.match.subscription}`;
+  const own = render('digest', brief, escape);
+  if (own !== undefined) return { title, text: own };
+  const line = (item: Brief['items'][number]): string => {
+    const words = single({ ...brief, items: [item], count: 1 }, render, escape);
+    return short ? words.text : `${escape(words.title)}: ${words.text}`;
+  };
+  const lines: string[] = [];
+  for (const item of items.slice(0, -1)) if (!short || lines.join().length < SHORT_DIGEST) lines.push(line(item));
+  const skipped = count - 1 - lines.length;
+  if (skipped) lines.push(escape(`and ${skipped.toLocaleString('en-US')} more, then`));
+  return { title, text: [...(short ? [escape(`${title}:`)] : []), ...lines, line(items.at(-1)!)].join('\n') };
+}
+
+function compose(brief: Brief, render: Render, escapeHtml?: Escape): Words {
+  const { instance, to } = brief.channel;
+  const escape: Escape = instance?.escape ? (value) => instance.escape!(value, to) : plainly;
+  if (brief.count > 1) return digest(brief, render, escape);
+  const html = escapeHtml && instance?.html ? render('html', brief, escapeHtml) : undefined;
+  return { ...single(brief, render, escape), ...(html && { html }) };
+}
+
+/** Makes words, and remembers the last for each channel: a fan-out mostly says the same to all. */
+export class Wordsmith {
+  private readonly last = new WeakMap<object, { key: string; template: Template | undefined; words: Words }>();
+
+  /** A template that fails gives its fault, and the plain words, since those are better than none. */
+  async write(brief: Brief, template: Template | undefined): Promise<{ words: Words; fault?: unknown }> {
+    let words: Words;
+    let fault: unknown;
+    try {
+      words = template ? this.fill(brief, template, compiled.get(template) ?? (await compile(template))) : compose(brief, () => undefined);
+    } catch (error) {
+      fault = error;
+      words = compose(brief, () => undefined);
+    }
+    const code = brief.asksAnswer && brief.channel.instance?.textOnly ? brief.personal().code : undefined;
+    return { words: code && !words.text.includes(`ACK ${code}`) ? { ...words, text: `${words.text}\nReply ACK ${code}` } : words, fault };
+  }
+
+  private fill(brief: Brief, template: Template, { template: parsed, personal, escapeHtml }: Awaited<ReturnType<typeof compile>>): Words {
+    const { items, count, channel, offer } = brief;
+    const { instance } = channel;
+    const render: Render = (part, each, escape) => parsed.render(channel.name, part, variablesOf(each, personal), escape);
+    // How a channel escapes may depend on the address.
+    if (personal || count > 1 || !instance || instance.escape) return compose(brief, render, escapeHtml);
+    const key = JSON.stringify([items[0]!.match.id, offer?.number, items[0]!.values]);
+    let last = this.last.get(instance);
+    if (last?.key !== key || last.template !== template)
+      this.last.set(instance, (last = { key, template, words: compose(brief, render, escapeHtml) }));
+    return last.words;
+  }
+}

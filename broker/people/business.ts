@@ -1,0 +1,139 @@
+import type { BusinessSettings, Choice, LookupTables, Mute, OfferSettings, Storage, Template } from '../sdk/index.ts';
+import { Mutes } from './mutes.ts';
+import { Offer } from './offer.ts';
+import { addressKey, type Destination, type Person } from './person.ts';
+import { Shelf } from './shelf.ts';
+
+const MAX_THINGS = 10_000;
+const MAX_MUTES = 1000;
+/** For each recipient that there may be. */
+const MARKS_EACH = 2;
+
+export interface Group {
+  name: string;
+  title: string;
+  url: string | null;
+  token: string | null;
+  keepFor: string;
+  trusted: boolean;
+}
+
+/** All that one business has. Nothing in it is reached but through it, which is what keeps businesses apart. */
+export class Business {
+  readonly recipients: Shelf<Person>;
+  readonly groups: Shelf<Group>;
+  readonly offerSettings: Shelf<OfferSettings>;
+  readonly templates: Shelf<Template>;
+  /** When each address was stopped. Apart from the recipients, so that no import or removal forgets it. */
+  readonly stops: Shelf<number>;
+  /** Until when an offer's limit holds, for a recipient, a choice and a key. */
+  readonly marks: Shelf<number>;
+  readonly mutes: Mutes;
+  readonly offers = new Map<number, Offer>();
+  private readonly shelves: Shelf<unknown>[] = [];
+  private readonly members = new Map<string, Set<string>>();
+  /** Nearly every address has one owner, and a list for each would cost more than the address. */
+  private readonly owners = new Map<string, string | string[]>();
+
+  constructor(
+    readonly name: string,
+    public settings: BusinessSettings,
+    storage: Storage,
+    private readonly tables: LookupTables,
+    maxRecipients: number,
+  ) {
+    const shelf = <Item>(noun: string, max: number): Shelf<Item> => {
+      const made = new Shelf<Item>(storage, `business/${name}/${noun}`, noun, max);
+      this.shelves.push(made);
+      return made;
+    };
+    this.recipients = shelf('recipient', maxRecipients);
+    this.groups = shelf('group', MAX_THINGS);
+    this.offerSettings = shelf('offer', MAX_THINGS);
+    this.templates = shelf('template', MAX_THINGS);
+    this.stops = shelf('stop', 10 * maxRecipients);
+    this.marks = shelf('mark', MARKS_EACH * maxRecipients);
+    this.mutes = new Mutes(shelf<Mute>('mute', MAX_MUTES), tables);
+  }
+
+  get title(): string {
+    return this.settings.title || 'Tocsin';
+  }
+
+  async load(): Promise<this> {
+    await Promise.all(this.shelves.map((shelf) => shelf.load()));
+    for (const settings of this.offerSettings.values()) this.offers.set(settings.number, new Offer(settings, this.tables));
+    for (const person of this.recipients.values()) this.enter(person);
+    return this;
+  }
+
+  destroy(): void {
+    for (const shelf of this.shelves) shelf.clear();
+  }
+
+  offer(number: number): Offer {
+    return this.offers.get(this.offerSettings.get(String(number)).number)!;
+  }
+
+  membersOf(group: string): ReadonlySet<string> {
+    return this.members.get(group) ?? new Set();
+  }
+
+  choosersOf(offer: number): Set<string> {
+    return new Set([...(this.offers.get(offer)?.cohorts.values() ?? [])].flatMap(({ members }) => [...members]));
+  }
+
+  ownersOf(address: Destination): Person[] {
+    return [this.owners.get(addressKey(address)) ?? []].flat().map((id) => this.recipients.get(id));
+  }
+
+  isStopped(address: Destination): boolean {
+    return this.stops.size > 0 && this.stops.find(addressKey(address)) !== undefined;
+  }
+
+  /** Those of a person's addresses that may be sent to. */
+  reachable({ addresses }: Person): readonly Destination[] {
+    return this.stops.size ? addresses.filter((address) => !this.isStopped(address)) : addresses;
+  }
+
+  /** Stores a recipient, or with only an id removes one, and keeps the indexes right. */
+  store(id: string, person?: Person): void {
+    const old = this.recipients.find(id);
+    if (person) this.recipients.put(id, person);
+    else this.recipients.delete(id);
+    if (old) this.leave(old);
+    if (person) this.enter(person);
+  }
+
+  /** Puts an offer in place of the one of its number, or removes that. The choices of it are for the caller to mend. */
+  storeOffer(number: number, offer?: Offer): void {
+    if (offer) this.offerSettings.put(String(number), offer.settings);
+    else this.offerSettings.delete(String(number));
+    if (offer) this.offers.set(number, offer);
+    else this.offers.delete(number);
+  }
+
+  wantedBy({ offer, values }: Choice): number {
+    return this.offers.get(offer)?.cohortOf(values)?.members.size ?? 0;
+  }
+
+  private enter({ id, groups, addresses, choices }: Person): void {
+    for (const group of groups) this.members.set(group, (this.members.get(group) ?? new Set<string>()).add(id));
+    for (const { offer, values } of choices) this.offers.get(offer)?.add(id, values);
+    for (const key of addresses.map(addressKey)) {
+      const others = this.owners.get(key);
+      if (Array.isArray(others)) others.push(id);
+      else this.owners.set(key, others === undefined ? id : [others, id]);
+    }
+  }
+
+  private leave({ id, groups, addresses, choices }: Person): void {
+    for (const group of groups) if (this.members.get(group)?.delete(id) && !this.membersOf(group).size) this.members.delete(group);
+    for (const { offer, values } of choices) this.offers.get(offer)?.remove(id, values);
+    for (const key of addresses.map(addressKey)) {
+      const all = this.owners.get(key);
+      if (Array.isArray(all) && all.length > 1) all.splice(all.indexOf(id), 1);
+      else this.owners.delete(key);
+    }
+  }
+}

@@ -1,0 +1,151 @@
+/** Recipients from a file. Imported lazily, with the file readers. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { formatRemark, type Remark } from '../files/record.ts';
+import { readRecords } from '../files/records.ts';
+import { InputError, TocsinError, isRecord, listWords, plural, quote, toText, type Data, type Output } from '../sdk/index.ts';
+import { MAX_ADDRESSES } from './addresses.ts';
+import type { Business } from './business.ts';
+import { FIELDS, SYNONYMS, meaningOf, readRow } from './csv-row.ts';
+import type { Reach } from './parts.ts';
+import type { Cause } from './people.ts';
+import { addressKey, type Destination, type Person } from './person.ts';
+
+const MAX_FAULTS = 10;
+const MAX_REMARKS = 50;
+/** Rows in one turn, so that events still flow during a large import. */
+const SLICE = 1000;
+const FILE = 'recipients';
+
+interface Row {
+  line: number;
+  old: Person | undefined;
+  person: Person;
+  stopped: Destination[];
+}
+
+/** Takes off what an export put before a formula's first character. */
+const cellOf = (value: Data): string =>
+  (value === null ? '' : Array.isArray(value) ? value.map(toText).join(' ') : toText(value)).trim().replace(/^'(?=[=+\-@\t\r＝＋－＠])/, '');
+
+class RecipientReader {
+  readonly rows = new Map<string, Row>();
+  readonly remarks: string[] = [];
+  private readonly faults: { line: number | undefined; message: string }[] = [];
+  private readonly meanings = new Map<string, string | undefined>();
+  private readonly channels: string[];
+
+  constructor(
+    private readonly reach: Reach,
+    private readonly business: Business,
+  ) {
+    this.channels = reach.channels.names;
+  }
+
+  async read(bytes: Uint8Array): Promise<void> {
+    const stems = [...FIELDS, ...this.channels, ...SYNONYMS.keys()].flatMap((word) => [word, word.replaceAll('_', ' '), word.replaceAll('_', '-')]);
+    const numbered = (word: string): string[] => Array.from({ length: MAX_ADDRESSES }, (_, n) => ['', ' ', '_'].map((gap) => word + gap + (n + 1))).flat();
+    const options = {
+      knownColumns: stems,
+      textColumns: [...stems, ...stems.flatMap(numbered)],
+      onRemark: (remark: Remark) => (remark.bad ? this.fault(remark.line, remark.message) : this.remark(formatRemark(remark))),
+      onColumns: (names: readonly string[]) => names.forEach((name) => this.meaningOf(name)),
+    };
+    let count = 0;
+    for await (const batch of readRecords({ name: FILE, bytes }, options)) {
+      for (const { line, data } of batch) {
+        if (this.faults.length < MAX_FAULTS) this.take(line, data);
+        if (++count % SLICE === 0) await nextTurn();
+      }
+      if (this.faults.length >= MAX_FAULTS || count > this.business.recipients.max) break;
+    }
+    const known = [...this.meanings.values()].filter((meaning) => meaning !== undefined);
+    if (!known.some((meaning) => meaning === 'id' || !FIELDS.includes(meaning)))
+      throw new InputError(`No column says who a row is. Head one id, or name it for a channel: ${listWords(this.channels)}.`);
+    if (!this.faults.length) return;
+    const lines = this.faults.slice(0, MAX_FAULTS).map(({ line, message }) => (line === undefined ? message : `Line ${line}: ${message}`));
+    throw new InputError(`Nothing was imported.\n${lines.join('\n')}`, { line: this.faults[0]!.line });
+  }
+
+  private take(line: number, data: Data): void {
+    const { business, reach } = this;
+    try {
+      if (!isRecord(data)) throw new InputError('It is one value, not a row with named columns.');
+      const cells = new Map<string, string>();
+      for (const [header, value] of Object.entries(data)) {
+        const meaning = this.meaningOf(header);
+        if (meaning) cells.set(meaning, cellOf(value));
+      }
+      if (![...cells.values()].some(Boolean)) return;
+      const { change, stopped } = readRow(business, cells, (address) => reach.channels.read(address));
+      const earlier = this.rows.get(change.id);
+      const old = business.recipients.find(change.id);
+      // A file is never an admin's word for an address: it may be an export of what recipients put in.
+      const person = reach.people.draft(business, change);
+      if (!earlier) this.rows.set(change.id, { line, old, person, stopped });
+      else if (JSON.stringify(earlier.person) !== JSON.stringify(person))
+        throw new InputError(`Line ${earlier.line} has ${quote(change.id)} too, and says something else. Remove one.`);
+    } catch (error) {
+      if (!(error instanceof TocsinError)) throw error;
+      this.fault(line, error.message);
+    }
+  }
+
+  private meaningOf(header: string): string | undefined {
+    if (this.meanings.has(header)) return this.meanings.get(header);
+    const taken = (meaning: string): boolean => [...this.meanings.values()].includes(meaning);
+    const first = meaningOf(header, this.channels);
+    let meaning = first;
+    // "Phone" beside "Mobile" is a second address.
+    for (let n = 2; meaning && taken(meaning); n++) meaning = FIELDS.includes(meaning) ? undefined : `${first!.replace(/_\d+$/, '')}_${n}`;
+    if (!meaning) this.remark(`The column ${quote(header)} is left out.`);
+    this.meanings.set(header, meaning);
+    return meaning;
+  }
+
+  private fault(line: number | undefined, message: string): void {
+    this.faults.push({ line, message });
+  }
+
+  private remark(text: string): void {
+    if (this.remarks.length < MAX_REMARKS) this.remarks.push(text);
+  }
+}
+
+export async function importRecipients(
+  reach: Reach,
+  business: Business,
+  { bytes, replace, dryRun }: { bytes: Uint8Array; replace: boolean; dryRun: boolean },
+  cause: Cause,
+): Promise<Output<'recipients.import'>> {
+  const { people, store } = reach;
+  const reader = new RecipientReader(reach, business);
+  await reader.read(bytes);
+  const { rows, remarks } = reader;
+  if (replace && !rows.size) throw new InputError('The file has no recipients, so replace would remove them all. Give it at least one.');
+  const clash = [...rows.values()].flatMap(({ person }) => person.groups).find((group) => rows.has(group));
+  if (clash !== undefined) throw new InputError(`Nothing was imported. ${quote(clash)} is both a recipient and a group. Rename one.`);
+  const leaving = replace ? business.recipients.keys.filter((id) => !rows.has(id)) : [];
+  const changing = [...rows.values()].filter(
+    ({ old, person, stopped }) => JSON.stringify(old) !== JSON.stringify(person) || stopped.some((each) => !business.isStopped(each)),
+  );
+  const added = changing.filter(({ old }) => !old).length;
+  business.recipients.refuseUnlessRoom(added - leaving.length);
+  business.groups.refuseUnlessRoom(new Set(changing.flatMap(({ person }) => person.groups.filter((name) => !business.groups.find(name)))).size);
+  const shared = changing.length - new Set(changing.map(({ person }) => (person.addresses[0] ? addressKey(person.addresses[0]) : person.id))).size;
+  if (shared) remarks.push(`${plural(shared, 'row has', 'rows have')} the same first address as another.`);
+
+  const steps = [
+    ...leaving.map((id) => () => void (business.recipients.find(id) && people.remove(business, id, cause))),
+    ...changing.map(({ old, person, stopped }) => () => {
+      // Whoever changed it since the row was read, such as the recipient, knew better than the file.
+      if (business.recipients.find(person.id) === old && person.choices.every(({ offer }) => business.offers.has(offer))) people.save(business, person, cause);
+      else remarks.push(`${quote(person.id)} was changed meanwhile, and is left as it is.`);
+      for (const address of stopped) people.setStopped(business, address, true, cause);
+    }),
+  ];
+  for (const [index, step] of dryRun ? [] : steps.entries()) {
+    step();
+    if ((index + 1) % SLICE === 0) await store.saved();
+  }
+  return { added, changed: changing.length - added, unchanged: rows.size - changing.length, removed: leaving.length, remarks: remarks.slice(0, MAX_REMARKS) };
+}

@@ -1,0 +1,42 @@
+import { compileCondition, type LookupTables, type Match, type Mute, type Test } from '../sdk/index.ts';
+import { MatchReader, readWhen } from './match-reader.ts';
+import type { Shelf } from './shelf.ts';
+
+/** What a business does not want to hear of for a while. */
+export class Mutes {
+  private readonly compiled = new WeakMap<Mute, { from: number; until: number; test: Test | undefined }>();
+
+  constructor(
+    readonly shelf: Shelf<Mute>,
+    private readonly tables: LookupTables,
+  ) {}
+
+  add(mute: Mute): void {
+    this.compile(mute);
+    this.shelf.put(mute.id, mute);
+  }
+
+  /** Those that hold now for this match. One with a recipient spares only that one. */
+  on(match: Match, now: number): Mute[] {
+    return [...this.shelf.values()].filter((mute) => {
+      const { subscription = match.subscription, key = match.key } = mute;
+      if (subscription !== match.subscription || key !== match.key) return false;
+      const { from, until, test } = this.compile(mute);
+      return from <= now && now < until && (!test || test(new MatchReader(match)));
+    });
+  }
+
+  sweep(now: number): void {
+    for (const mute of this.shelf.values()) if (this.compile(mute).until <= now) this.shelf.delete(mute.id);
+  }
+
+  private compile(mute: Mute): { from: number; until: number; test: Test | undefined } {
+    if (!this.compiled.has(mute)) {
+      const test = mute.when ? compileCondition(readWhen(mute.when), { tables: this.tables }) : undefined;
+      this.compiled.set(mute, { from: Date.parse(mute.from), until: Date.parse(mute.until), test });
+    }
+    return this.compiled.get(mute)!;
+  }
+}
+
+export const mutesAll = ({ recipient }: Mute): boolean => recipient === undefined;

@@ -1,0 +1,39 @@
+import type { Choice, QuietHours } from '../sdk/index.ts';
+
+/** Where a message can go. */
+export interface Destination {
+  channel: string;
+  to: string;
+  trusted?: true;
+  /** Its channel was stopped, so it is as it was written. */
+  unchecked?: true;
+}
+
+/** A recipient as it is stored. It is never changed in place, so whoever holds one sees it whole. */
+export interface Person {
+  readonly id: string;
+  readonly name: string;
+  readonly addresses: readonly Destination[];
+  readonly use: 'first' | 'all';
+  readonly zone: string | null;
+  readonly quiet: QuietHours | null;
+  readonly groups: readonly string[];
+  readonly choices: readonly Choice[];
+  /** Goes into the signature of its links, so a new one revokes them. 0 for one who is not stored here. */
+  readonly linkKey: number;
+}
+
+const NONE = Object.freeze([]);
+
+export function newPerson(id: string, linkKey = 0, addresses: readonly Destination[] = NONE): Person {
+  return { id, name: '', addresses, use: 'first', zone: null, quiet: null, groups: NONE, choices: NONE, linkKey };
+}
+
+/** The same for every spelling of a phone number or an e-mail address that a person might stop. */
+export function addressKey({ channel, to }: Destination): string {
+  if (/^[+\d\s().-]+$/.test(to)) return `${channel} ${to.replace(/\D/g, '')}`;
+  return `${channel} ${to.includes('/') ? to : to.toLowerCase()}`;
+}
+
+export const sameAddress = (a: Destination, b: Destination): boolean =>
+  a.channel === b.channel && (a.to === b.to || addressKey(a) === addressKey(b));

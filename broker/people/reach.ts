@@ -1,0 +1,64 @@
+/** Joins people and the outbox to the rest of the broker. */
+import type { Core } from '../core.ts';
+import { Outbox } from '../notify/outbox/outbox.ts';
+import { outboxCounters } from '../notify/outbox/parts.ts';
+import { INCOMING_TOPIC, RECEIPT_TOPIC, isRecord, type Data, type Incoming, type Receipt } from '../sdk/index.ts';
+import { Channels } from './addresses.ts';
+import { Businesses } from './businesses.ts';
+import { Commands } from './commands.ts';
+import { GroupLookup } from './group-lookup.ts';
+import { Links } from './links.ts';
+import type { Reach } from './parts.ts';
+import { People } from './people.ts';
+
+const BEATS_PER_SWEEP = 60;
+
+type Around = Pick<Core, 'clock' | 'log' | 'limits' | 'store' | 'services' | 'identity' | 'counters' | 'tables' | 'pipeline' | 'subscriptions'>;
+
+export async function loadReach({ clock, log, limits, store, services, identity, counters, tables, pipeline, subscriptions }: Around): Promise<Reach> {
+  const businesses = new Businesses(store, tables, limits.maxRecipients);
+  const channels = new Channels(services);
+  const [links] = await Promise.all([Links.load(store, services), businesses.load()]);
+  const nextPosition = (): number => identity.positions.next();
+  const outbox = new Outbox({
+    ...{ store, storeId: identity.id, clock, log, limits, businesses, channels, links, nextPosition },
+    counters: outboxCounters(counters),
+    lookup: new GroupLookup(clock, channels),
+    ownerOf: (id) => subscriptions.find(id)?.stored.owner,
+  });
+  await outbox.load();
+  const publish = (topic: string, data: Data): void => void pipeline.publish({ topic, data }, 'people');
+  return { ...outbox.parts, outbox, people: new People({ channels, now: outbox.parts.now, nextKey: nextPosition, publish }) };
+}
+
+const hasTexts = (data: Data, ...names: string[]): boolean => isRecord(data) && names.every((name) => typeof data[name] === 'string');
+
+export function connectReach({ reach, pipeline, subscriptions, services, notify, gate, store }: Core): void {
+  const { outbox, businesses, people, alerts, deliveries, channels } = reach;
+  notify.onSend = ({ match, notify }) => outbox.fanOut.accept(match, notify);
+  subscriptions.changed.listen((id) => {
+    const run = subscriptions.find(id)?.run;
+    if (run?.subscription.notify.some(({ sends }) => sends.length))
+      run.matches.onCleared = (key) => pipeline.isOpen && alerts.clear(id, key, reach.now());
+  });
+
+  const commands = new Commands(reach);
+  pipeline.receivers.add({
+    ...{ topic: INCOMING_TOPIC, durable: true },
+    receive: ({ data }) => hasTexts(data, 'channel', 'from', 'to', 'text') && commands.receive(data as Incoming),
+  });
+  pipeline.receivers.add({
+    ...{ topic: RECEIPT_TOPIC, durable: true },
+    receive: ({ data }) => hasTexts(data, 'channel', 'reference', 'text') && outbox.receive(data as Receipt),
+  });
+
+  gate.furtherRights = (user) => businesses.rightsOf(user);
+  gate.deleted.listen((user) => businesses.forgetAccount(user));
+  services.changed.listen(({ id }) => {
+    const name = Channels.nameOf(id);
+    if (name === undefined || !channels.find(name)) return;
+    for (const business of businesses.all()) people.checkAddresses(business, name);
+    deliveries.hurry(name);
+  });
+  pipeline.beat.listen((count) => count % BEATS_PER_SWEEP === 0 && !store.failure && void outbox.sweep());
+}

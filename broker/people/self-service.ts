@@ -1,0 +1,128 @@
+import { showAlert } from '../notify/outbox/alerts.ts';
+import type { Delivery } from '../notify/outbox/deliveries.ts';
+import {
+  ConflictError,
+  ForbiddenError,
+  InputError,
+  NotFoundError,
+  RecipientChange,
+  type LinkAction,
+  type LinkView,
+  type SelfService,
+} from '../sdk/index.ts';
+import { acknowledgeDelivery } from './acknowledge.ts';
+import type { Business } from './business.ts';
+import { startOfDay, type Grant } from './links.ts';
+import type { Reach } from './parts.ts';
+import { showPerson, type Cause } from './people.ts';
+import { sameAddress, type Person } from './person.ts';
+
+const BY_LINK: Cause = { via: 'link' };
+const BY_PAGE: Cause = { via: 'page' };
+
+const gone = (): NotFoundError => new NotFoundError('This link no longer works. Use the one in a newer message.');
+
+/** What the three kinds of signed link show and allow. */
+export class SignedPages implements SelfService {
+  constructor(private readonly reach: Reach) {}
+
+  async view(token: string): Promise<LinkView> {
+    const grant = this.reach.links.read(token);
+    if (grant[0] === 'a') {
+      const { business, delivery } = await this.deliveryOf(grant[1]);
+      const row = await this.reach.alerts.row(delivery.lastAlert ?? delivery.alert!);
+      if (!row) throw gone();
+      const { time, state, closed } = showAlert(row);
+      const title = delivery.note.title ?? delivery.subscription!;
+      return { kind: 'acknowledge', business: business.title, title, count: delivery.count, alert: { time, state, closed } };
+    }
+    const business = this.businessOf(grant[1]);
+    if (grant[0] === 'u') {
+      const { person, offer, address } = this.unsubscription(business, grant);
+      const done = offer ? !person?.choices.some((choice) => choice.offer === offer.number) : business.isStopped(address);
+      return { kind: 'unsubscribe', business: business.title, offer: offer?.title, to: address.to, done };
+    }
+    const person = this.personOf(business, grant);
+    const offers = [...business.offerSettings.values()]
+      .filter(({ number, listed, open }) => listed || open || person.choices.some(({ offer }) => offer === number))
+      .sort((a, b) => a.number - b.number);
+    const { zone, ownChannels } = business.settings;
+    return { kind: 'preferences', business: business.title, recipient: showPerson(business, person), zone, offers, ownChannels };
+  }
+
+  async act(token: string, action: LinkAction): Promise<void> {
+    const { reach } = this;
+    const { store, people } = reach;
+    const grant = reach.links.read(token);
+    if (store.failure) throw store.failure;
+    if ((grant[0] === 'p') === (action.do === 'confirm')) throw new InputError('This link is not for that.');
+    if (grant[0] === 'a') {
+      const { business, delivery } = await this.deliveryOf(grant[1]);
+      await acknowledgeDelivery(reach, business, delivery, BY_LINK);
+    } else if (grant[0] === 'u') {
+      const business = this.businessOf(grant[1]);
+      const { person, offer, address } = this.unsubscription(business, grant);
+      if (!offer) people.setStopped(business, address, true, BY_LINK);
+      else if (person) people.drop(business, person, offer.number, {}, BY_LINK);
+    } else {
+      const business = this.businessOf(grant[1]);
+      this.change(business, this.personOf(business, grant), action);
+    }
+    await store.saved();
+  }
+
+  private change(business: Business, person: Person, action: LinkAction): void {
+    const { people, channels } = this.reach;
+    const put = (change: Omit<RecipientChange, 'id'>): void => {
+      const { data, error } = RecipientChange.safeParse({ ...change, id: person.id });
+      if (error) throw new InputError(`${error.issues[0]!.message}.`);
+      people.change(business, data, BY_PAGE);
+    };
+    if (action.do === 'save') return put({ use: action.use, zone: action.zone, quiet: action.quiet });
+    if ('offer' in action) {
+      const offer = business.offers.get(action.offer)?.settings;
+      if (!offer || (action.do === 'choose' && !offer.listed && !offer.open)) throw new NotFoundError('That is no longer on offer.');
+      if (action.do === 'choose') people.choose(business, person, { offer: offer.number, values: action.values }, BY_PAGE);
+      else people.drop(business, person, offer.number, action.values, BY_PAGE);
+    }
+    if (!('channel' in action)) return;
+    if ((action.do === 'add' || action.do === 'remove') && !business.settings.ownChannels.includes(action.channel))
+      throw new ForbiddenError(`Ask ${business.title} to change that address.`);
+    const all = person.addresses.map(({ channel, to }) => ({ channel, to }));
+    if (action.do === 'add') {
+      const address = channels.read({ channel: action.channel, to: action.to.trim() });
+      if (address.unchecked) throw new ConflictError('That kind of address cannot be added now. Try again later.');
+      // Or its owner's texts would be taken for this recipient's.
+      if (business.ownersOf(address).some(({ id }) => id !== person.id)) throw new ConflictError(`Ask ${business.title} to add that address.`);
+      return put({ addresses: [...all, address] });
+    }
+    const own = all.find((address) => sameAddress(address, action));
+    if (!own) throw new NotFoundError('That is no longer one of your addresses.');
+    const others = all.filter((address) => address !== own);
+    if (action.do === 'stop' || action.do === 'start') people.setStopped(business, own, action.do === 'stop', BY_PAGE);
+    else put({ addresses: action.do === 'prefer' ? [own, ...others] : others });
+  }
+
+  private businessOf(name: string): Business {
+    const business = this.reach.businesses.find(name);
+    if (!business) throw gone();
+    return business;
+  }
+
+  private personOf(business: Business, [, , id, key, day]: Grant & { 0: 'p' }): Person {
+    const person = business.recipients.find(id);
+    if (person?.linkKey !== key || this.reach.now() >= startOfDay(day)) throw gone();
+    return person;
+  }
+
+  private unsubscription(business: Business, [, , id, number, channel, to]: Grant & { 0: 'u' }) {
+    const offer = number === null ? undefined : (business.offers.get(number)?.settings ?? { number, title: `offer ${number}` });
+    return { person: offer && business.offers.has(offer.number) ? business.recipients.find(id) : undefined, offer, address: { channel, to } };
+  }
+
+  private async deliveryOf(position: number): Promise<{ business: Business; delivery: Delivery }> {
+    const delivery = await this.reach.deliveries.at(position);
+    if (!delivery) throw gone();
+    return { business: this.businessOf(delivery.business), delivery };
+  }
+}
