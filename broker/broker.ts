@@ -3,6 +3,7 @@ import { createApiHost } from './control/host.ts';
 import { assemble, type Core } from './core.ts';
 import { accessFor } from './interact/access.ts';
 import { readLimits, type BrokerLimits } from './limits.ts';
+import type { Outbox } from './notify/outbox/outbox.ts';
 import { Adapters } from './publish/adapters.ts';
 import {
   SERVICE_KINDS,
@@ -103,9 +104,11 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   const store = await SqliteStore.open(dataDir, origin, clock, log);
   let core: Core;
   let api: ApiHost;
+  let outbox: Outbox | undefined;
   const running: { dispose(): void }[] = [];
   const stop = async (): Promise<void> => {
     await configuration?.close();
+    await outbox?.close();
     await stopServices(services, OUTER_KINDS);
     for (const part of running) part.dispose();
     await stopServices(services, INNER_KINDS);
@@ -138,6 +141,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
       settings,
     });
     api = createApiHost(core);
+    ({ outbox } = core.reach);
     const { pipeline, subscriptions } = core;
     running.push(core.shadow, pipeline);
 
@@ -153,6 +157,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     // Sessions on disk must have their receivers back before time moves on and overdue matches are published.
     await startServices(core, ['protocol'], required);
     pipeline.start();
+    outbox.open();
     core.gate.open();
     await startServices(core, ['collector', 'link'], required);
     const reconcile = (change?: ServiceChange): void => pipeline.between(() => subscriptions.reconcileAll(change));

@@ -9,12 +9,15 @@ import type { BrokerLimits } from './limits.ts';
 import { NotifyManager } from './notify/manager.ts';
 import { PointToPoint } from './notify/point-to-point.ts';
 import { Queues } from './notify/queues.ts';
+import type { Reach } from './people/parts.ts';
+import { connectReach, loadReach } from './people/reach.ts';
+import { SignedPages } from './people/self-service.ts';
 import { Pipeline } from './pipeline.ts';
 import type { Adapters } from './publish/adapters.ts';
 import { EventTypes } from './publish/event-types.ts';
 import { Rejections } from './publish/rejections.ts';
 import { Retained } from './publish/retained.ts';
-import type { Clock, Counter, EventOrigin, Log, Table } from './sdk/index.ts';
+import type { Clock, Counter, EventOrigin, Log, SelfService, Table } from './sdk/index.ts';
 import { hotSwapper } from './services/hot-swap.ts';
 import type { ServiceManager } from './services/manager.ts';
 import { Plugins } from './services/plugins.ts';
@@ -60,6 +63,8 @@ export interface Core extends Foundation {
   readonly tables: Tables;
   readonly subscriptions: SubscriptionManager;
   readonly notify: NotifyManager;
+  readonly reach: Reach;
+  readonly selfService: SelfService;
   readonly queues: Queues;
   readonly pointToPoint: PointToPoint;
   readonly gate: Gate;
@@ -89,8 +94,13 @@ function connect({
   gate,
   clients,
   store,
+  reach,
 }: Core): void {
-  subscriptions.admit = (subscription, owner) => admitSubscription(subscription, gate.rightsOf(owner));
+  subscriptions.admit = (subscription, owner) => {
+    admitSubscription(subscription, gate.rightsOf(owner));
+    const role = gate.accountOf(owner)?.role ?? 'operator';
+    for (const { business } of subscription.notify.flatMap(({ sends }) => sends)) reach.businesses.for({ name: owner, role }, business);
+  };
   subscriptions.changed.listen((id) => {
     const entry = subscriptions.find(id);
     // One whose tags are unknown for now keeps its outlets as they are.
@@ -112,15 +122,11 @@ function connect({
 
 /** Makes the parts, and loads what they have stored. Nothing runs yet. */
 export async function assemble(foundation: Foundation): Promise<Core> {
-  const { clock, log, limits, store, services, origin, token } = foundation;
+  const { clock, limits, store, services, origin, token } = foundation;
   const identity = await loadIdentity(store);
   origin.idPrefix = `${identity.id}-`;
   const counters = new Counters();
-  const notify = new NotifyManager(
-    services,
-    log,
-    counters.counter('unsent', 'Notifications that no channel could send'),
-  );
+  const notify = new NotifyManager(services);
   const retained = new Retained(store, limits);
   const tables = new Tables();
   for (const [name, table] of await store.list<Table>(TABLES)) tables.set(name, table);
@@ -137,11 +143,14 @@ export async function assemble(foundation: Foundation): Promise<Core> {
   const subscriptions = new SubscriptionManager(pipeline.engine, services, pipeline.journal, () =>
     identity.revisions.next(),
   );
+  const reach = await loadReach({ ...foundation, identity, counters, tables, pipeline, subscriptions });
   const core: Core = {
     ...{ ...foundation, identity, counters, notify, retained, pipeline, types, kept, queues, tables },
     started: clock.now(),
     rejections: new Rejections(clock),
     subscriptions,
+    reach,
+    selfService: new SignedPages(reach),
     swap: hotSwapper({ services, pipeline }),
     plugins: new Plugins({ ...foundation, subscriptions }),
     shadow: new ShadowRun({ ...foundation, storeId: identity.id, tables, pipeline, subscriptions }),
@@ -159,5 +168,6 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     slowDrops: counters.counter('slow_client_drops', 'Events that a client was too slow to get'),
   };
   connect(core);
+  connectReach(core);
   return core;
 }

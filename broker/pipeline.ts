@@ -81,6 +81,11 @@ export class Pipeline implements Disposable {
     this.check = new EventCheck(limits);
   }
 
+  /** False while the journal is being replayed. */
+  get isOpen(): boolean {
+    return this.opened;
+  }
+
   /** After the journal was replayed: from now on matches are handed on. */
   open(): void {
     this.opened = true;

@@ -67,6 +67,18 @@ function queueMetrics({ queues }: Core): Metric[] {
   ];
 }
 
+function outboxMetrics({ reach: { deliveries, jobs, outbox, businesses } }: Core): Metric[] {
+  const sends = [...outbox.sender.outcomes].flatMap(([channel, counts]) =>
+    Object.entries(counts).map(([outcome, value]) => ({ labels: { channel, outcome }, value })),
+  );
+  return [
+    gauge('outbox_waiting', 'Notifications in the outbox', [...deliveries.waiting].map(([channel, value]) => ({ labels: { channel }, value }))),
+    gauge('outbox_jobs', 'Matches to fan out, escalations to come, and receipts to note', jobs.count),
+    counter('sends', 'Attempts to send, by how they ended', sends),
+    gauge('recipients', 'Recipients of all businesses', businesses.all().reduce((sum, { recipients }) => sum + recipients.size, 0)),
+  ];
+}
+
 export function collectMetrics(core: Core): Metric[] {
   const { pipeline, services, store, counters } = core;
   const infos = services.ids.map((id) => services.describe(id));
@@ -98,5 +110,6 @@ export function collectMetrics(core: Core): Metric[] {
     ...infos.flatMap((info) => info.counters.map(named(`${info.id}_`))),
     ...subscriptionMetrics(core),
     ...queueMetrics(core),
+    ...outboxMetrics(core),
   ];
 }

@@ -1,16 +1,4 @@
-import {
-  messageOf,
-  type Counter,
-  type Log,
-  type Notification,
-  type Notifier,
-  type Notify,
-  type Outlet,
-  type Running,
-  type ServiceRegistry,
-  type Subscription,
-} from '../sdk/index.ts';
-import { messageFor } from './message.ts';
+import type { Notification, Notifier, Notify, Outlet, Running, ServiceRegistry, Subscription } from '../sdk/index.ts';
 
 interface Opened extends Running<'notifier'> {
   readonly outlet: Outlet;
@@ -21,15 +9,13 @@ function concerns({ mode, extras }: Notify, { id, manifest }: Running<'notifier'
   return manifest.mode?.seesAll || manifest.name === mode || extras.some(({ service }) => service === id);
 }
 
-/** Hands each match to the notifier of its mode, and to the channels of its recipients. */
+/** Hands each match to the notifier of its mode, and to the outbox. */
 export class NotifyManager {
+  /** Told of each match that has a `<send>`, in that match's own turn. */
+  onSend: (notification: Notification) => void = () => undefined;
   private readonly opened = new Map<string, Opened[]>();
 
-  constructor(
-    private readonly services: ServiceRegistry,
-    private readonly log: Log,
-    private readonly unsent: Counter,
-  ) {}
+  constructor(private readonly services: ServiceRegistry) {}
 
   outletsOf(id: string): Outlet[] {
     return (this.opened.get(id) ?? []).map(({ outlet }) => outlet);
@@ -66,17 +52,6 @@ export class NotifyManager {
         this.services.fail(opened.id, error);
       }
     }
-    for (const { to } of notify.sends) notification.whenSafe(() => void this.send(to, notification));
-  }
-
-  private async send(to: string, { match }: Notification): Promise<void> {
-    try {
-      const channel = this.services.instance('channel', `channel.${to}`);
-      if (channel) await channel.send(messageFor(to, match), new AbortController().signal);
-      else this.unsent.add();
-    } catch (error) {
-      this.unsent.add();
-      this.log.warn(`A match of ${match.subscription} could not be sent to ${to}: ${messageOf(error)}`);
-    }
+    if (notify.sends.length) this.onSend(notification);
   }
 }

@@ -1,4 +1,5 @@
 import { STATUS_CODES, createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { hostname } from 'node:os';
 import type { Duplex } from 'node:stream';
 import {
   InputError,
@@ -26,6 +27,8 @@ import { answerApi, isApiPath } from './routes.ts';
 import type { Settings } from './settings.ts';
 import { answerSignIn } from './sign-in.ts';
 
+const PAGES_PATH = '/my/';
+
 const PARSER_PROBLEMS = new Map<string | undefined, ProblemDetails>([
   ['HPE_HEADER_OVERFLOW', { status: 431, title: 'Too large', detail: 'The address and headers are too long.' }],
   ['ERR_HTTP_REQUEST_TIMEOUT', { status: 408, title: 'Timed out', detail: 'The request took too long to arrive.' }],
@@ -48,6 +51,8 @@ function answerPreflight({ request, response }: Exchange): void {
 
 async function answer(exchange: Exchange, guard: WebGuard): Promise<void> {
   const { request, response, path, site } = exchange;
+  // Its link is all the authority that such a page has, so another site gains nothing by calling it.
+  if (path.startsWith(PAGES_PATH)) return (await import('./pages/answer.ts')).answerPage(exchange, path.slice(PAGES_PATH.length));
   const otherOrigin = guard.check(request.headers);
   if (otherOrigin) {
     response.setHeader('access-control-allow-origin', otherOrigin).setHeader('vary', 'Origin');
@@ -84,6 +89,11 @@ function refuseConnection(socket: Duplex, problem: ProblemDetails): void {
   socket.end(`${head.join('\r\n')}\r\n\r\n${body}`, () => socket.destroy());
 }
 
+function publicUrlOf({ publicUrl, host, tls }: Settings, port: number): string {
+  const name = ['0.0.0.0', '::'].includes(host) ? hostname() : host.includes(':') ? `[${host}]` : host;
+  return publicUrl?.replace(/\/+$/, '') ?? `${tls ? 'https' : 'http'}://${name}:${port}`;
+}
+
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
   const guard = new WebGuard(context.settings);
   const server = createServer({ IncomingMessage: Request, requireHostHeader: false });
@@ -102,7 +112,7 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
     answer(exchange, guard).catch((error: unknown) => {
       if (request.socket.destroyed) return;
       if (!(error instanceof TocsinError)) {
-        context.log.error(`${request.method} ${exchange.path} failed: ${messageOf(error)}`);
+        context.log.error(`${request.method} ${exchange.path.startsWith(PAGES_PATH) ? PAGES_PATH : exchange.path} failed: ${messageOf(error)}`);
       }
       exchange.refuse(error);
     });
@@ -126,5 +136,6 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
       for (const exchange of open) exchange.interrupt(new UnavailableError('The HTTP protocol has stopped.'));
     },
   });
-  return { ports: { http: site.listener.port } };
+  const { port } = site.listener;
+  return { ports: { http: port }, pagesUrl: publicUrlOf(context.settings, port) + PAGES_PATH };
 }
