@@ -1,6 +1,7 @@
 /** Puts matches into words for one address. */
 import {
   describeValue,
+  escapeXmlAttribute,
   plural,
   type Channel,
   type Match,
@@ -104,6 +105,22 @@ function compose(brief: Brief, render: Render, escapeHtml?: Escape): Words {
   return { ...single(brief, render, escape), ...(html && { html }) };
 }
 
+/** Says how to answer, unless the template has. Other channels show the links in their own way. */
+function withFooter(words: Words, brief: Brief): Words {
+  const { textOnly, html: isMail } = brief.channel.instance ?? {};
+  if (!isMail && !(textOnly && brief.asksAnswer)) return words;
+  const { links, code } = brief.personal();
+  if (!isMail) return words.text.includes(`ACK ${code}`) ? words : { ...words, text: `${words.text}\nReply ACK ${code}` };
+  const all = { Acknowledge: links.acknowledge, 'Your settings': links.preferences, Unsubscribe: links.unsubscribe };
+  const lacking = (body: string): [string, string][] =>
+    Object.entries(all).flatMap(([label, url]) => (url && !body.includes(url) ? [[label, url]] : []));
+  const lines = lacking(words.text).map(([label, url]) => `\n${label}: ${url}`);
+  const anchors = lacking(words.html ?? '').map(([label, url]) => `<a href="${escapeXmlAttribute(url)}">${label}</a>`);
+  const footer = anchors.length ? `<p>${anchors.join(' · ')}</p>` : '';
+  const html = words.html?.replace(/<\/body>|$/i, (end) => footer + end);
+  return { ...words, text: lines.length ? `${words.text}\n${lines.join('')}` : words.text, ...(html && { html }) };
+}
+
 /** Makes words, and remembers the last for each channel: a fan-out mostly says the same to all. */
 export class Wordsmith {
   private readonly last = new WeakMap<object, { key: string; template: Template | undefined; words: Words }>();
@@ -118,8 +135,7 @@ export class Wordsmith {
       fault = error;
       words = compose(brief, () => undefined);
     }
-    const code = brief.asksAnswer && brief.channel.instance?.textOnly ? brief.personal().code : undefined;
-    return { words: code && !words.text.includes(`ACK ${code}`) ? { ...words, text: `${words.text}\nReply ACK ${code}` } : words, fault };
+    return { words: withFooter(words, brief), fault };
   }
 
   private fill(brief: Brief, template: Template, { template: parsed, personal, escapeHtml }: Awaited<ReturnType<typeof compile>>): Words {

@@ -89,9 +89,9 @@ function refuseConnection(socket: Duplex, problem: ProblemDetails): void {
   socket.end(`${head.join('\r\n')}\r\n\r\n${body}`, () => socket.destroy());
 }
 
-function publicUrlOf({ publicUrl, host, tls }: Settings, port: number): string {
+function publicUrlOf({ publicUrl, host }: Settings, port: number): string {
   const name = ['0.0.0.0', '::'].includes(host) ? hostname() : host.includes(':') ? `[${host}]` : host;
-  return publicUrl?.replace(/\/+$/, '') ?? `${tls ? 'https' : 'http'}://${name}:${port}`;
+  return publicUrl?.replace(/\/+$/, '') ?? `http://${name}:${port}`;
 }
 
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
