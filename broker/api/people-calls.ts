@@ -63,6 +63,8 @@ export const PEOPLE_CALLS = {
     role: 'analyst',
     changes: true,
     http: { method: 'PUT', path: '/api/recipients/{id}', createdWhen: 'created' },
+    // A webhook's address is a secret.
+    unlogged: ['addresses'],
     input: RecipientChange.extend(inBusiness.shape),
     output: Recipient.extend(created),
   },

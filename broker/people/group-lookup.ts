@@ -103,7 +103,7 @@ export class GroupLookup {
     try {
       const given = isRecord(member) ? member.id : member;
       if (!['string', 'number', 'bigint'].includes(typeof given)) throw new InputError('It has no id.');
-      const id = String(given as string).slice(0, 200);
+      const id = String(given).slice(0, 200);
       const own = isRecord(member) ? this.read(id, member) : undefined;
       members.set(id, own ?? (business.recipients.get(id), undefined));
     } catch (error) {

@@ -15,7 +15,7 @@ import type { Business } from './business.ts';
 import { startOfDay, type Grant } from './links.ts';
 import type { Reach } from './parts.ts';
 import { showPerson, type Cause } from './people.ts';
-import { sameAddress, type Person } from './person.ts';
+import { sameAddress, type Destination, type Person } from './person.ts';
 
 const BY_LINK: Cause = { via: 'link' };
 const BY_PAGE: Cause = { via: 'page' };
@@ -115,7 +115,7 @@ export class SignedPages implements SelfService {
     return person;
   }
 
-  private unsubscription(business: Business, [, , id, number, channel, to]: Grant & { 0: 'u' }) {
+  private unsubscription(business: Business, [, , id, number, channel, to]: Grant & { 0: 'u' }): { person: Person | undefined; offer: { number: number; title: string } | undefined; address: Destination } {
     const offer = number === null ? undefined : (business.offers.get(number)?.settings ?? { number, title: `offer ${number}` });
     return { person: offer && business.offers.has(offer.number) ? business.recipients.find(id) : undefined, offer, address: { channel, to } };
   }

@@ -5,11 +5,13 @@ import type { Store } from './store.ts';
 const LOG = 'audit';
 const KEPT_FOR = 366 * 86_400_000;
 const LONGEST_TEXT = 4096;
+/** A file of recipients is no secret, but it would outlive their removal. */
+const HIDDEN = ['password', 'token', 'file'];
 
 function withoutSecrets(input: object): Data {
   const shown = ([name, value]: [string, unknown]): [string, unknown] => [
     name,
-    name === 'password' ? '(hidden)' : typeof value === 'string' ? value.slice(0, LONGEST_TEXT) : value,
+    HIDDEN.includes(name) ? '(hidden)' : typeof value === 'string' ? value.slice(0, LONGEST_TEXT) : value,
   ];
   return Object.fromEntries(Object.entries(input).map(shown)) as Data;
 }

@@ -86,7 +86,7 @@ export interface DeliveryFilter extends RowPaging {
 }
 
 const SOURCE = { table: 'deliveries', from: 'deliveries t', columns: '*' };
-const fromRow = (row: Row): Delivery => Object.assign(row, { note: JSON.parse(row.note) as DeliveryNote }) as Delivery;
+const fromRow = (row: Row): Delivery => Object.assign(row, { note: JSON.parse(row.note) as DeliveryNote });
 
 export function laneOf({ channel, to }: Destination): string {
   const host = /^https?:\/\/([^/?#]*)/i.exec(to)?.[1];
