@@ -99,7 +99,8 @@ function connect({
   subscriptions.admit = (subscription, owner) => {
     admitSubscription(subscription, gate.rightsOf(owner));
     const role = gate.accountOf(owner)?.role ?? 'operator';
-    for (const { business } of subscription.notify.flatMap(({ sends }) => sends)) reach.businesses.for({ name: owner, role }, business);
+    for (const { business } of subscription.notify.flatMap(({ sends }) => sends))
+      reach.businesses.for({ name: owner, role }, business);
   };
   subscriptions.changed.listen((id) => {
     const entry = subscriptions.find(id);

@@ -3,7 +3,15 @@ import { z } from 'zod';
 import type { CallSpec } from './call-spec.ts';
 import { DeliveryInfo } from './inbox-shapes.ts';
 import { inBusiness, pageOf, paged } from './paging.ts';
-import { Address, OfferInfo, OfferNumber, OfferSettings, ParameterValues, Template, Wordings } from './people-shapes.ts';
+import {
+  Address,
+  OfferInfo,
+  OfferNumber,
+  OfferSettings,
+  ParameterValues,
+  Template,
+  Wordings,
+} from './people-shapes.ts';
 import { Match } from './shapes.ts';
 
 const byNumber = inBusiness.extend({ number: OfferNumber });

@@ -12,7 +12,10 @@ export function mayRead({ subscriptions }: Core, { rights: { subscribe } }: Call
   if (id === null || subscribe.isAll) return true;
   const subscription = subscriptions.find(id)?.subscription;
   if (!subscription) return subscribe.has(`matches/${id}`);
-  return subscription.notify.every(({ topic }) => subscribe.has(topic)) || topicsReadBy(subscription).every((topic) => subscribe.hasAllOf(topic));
+  return (
+    subscription.notify.every(({ topic }) => subscribe.has(topic)) ||
+    topicsReadBy(subscription).every((topic) => subscribe.hasAllOf(topic))
+  );
 }
 
 const sum = (counts: Map<string, number>): number => [...counts.values()].reduce((total, count) => total + count, 0);
@@ -33,23 +36,46 @@ export function inboxCalls(core: Core): CallsOf<'inbox' | 'mutes'> {
     }),
 
     'inbox.acknowledge': within(async (business, { ids, subscription, all }, caller) => {
-      if (!ids && subscription === undefined && !all) throw new InputError('Say which: give ids, a subscription, or all.');
+      if (!ids && subscription === undefined && !all)
+        throw new InputError('Say which: give ids, a subscription, or all.');
       const named = subscription === undefined ? await alerts.openSubscriptions(business.name) : [subscription];
       const subscriptions = named.filter((id) => mayRead(core, caller, id));
-      return { acknowledged: await acknowledge(reach, business, { subscriptions, ids }, caller.principal.name, causeOf(caller)) };
+      return {
+        acknowledged: await acknowledge(
+          reach,
+          business,
+          { subscriptions, ids },
+          caller.principal.name,
+          causeOf(caller),
+        ),
+      };
     }),
 
     'mutes.list': within(({ mutes }, paging) => {
       mutes.sweep(now());
-      return mutes.shelf.page(paging, ({ subscription, key, when, recipient, comment, by }) => [subscription, key, when, recipient, comment, by]);
+      return mutes.shelf.page(paging, ({ subscription, key, when, recipient, comment, by }) => [
+        subscription,
+        key,
+        when,
+        recipient,
+        comment,
+        by,
+      ]);
     }),
 
     'mutes.create': within(({ mutes }, { for: duration, from: written, ...rest }, caller) => {
       const from = written === undefined ? now() : readTime(written);
-      if (from === undefined) throw new InputError(`from cannot be ${quote(written!)}. Write a time such as 2026-01-05T22:00:00Z.`);
+      if (from === undefined)
+        throw new InputError(`from cannot be ${quote(written!)}. Write a time such as 2026-01-05T22:00:00Z.`);
       const until = from + readDuration('for', duration);
       if (until <= now()) throw new InputError('This mute would be over already. Make it later, or longer.');
-      const mute = { id: deliveries.idOf(reach.nextPosition()), ...rest, from: formatTime(from), until: formatTime(until), by: caller.principal.name };
+      const mute = {
+        id: deliveries.idOf(reach.nextPosition()),
+        ...rest,
+        from: formatTime(from),
+        until: formatTime(until),
+        by: caller.principal.name,
+      };
       mutes.add(mute);
       return mute;
     }),
@@ -73,10 +99,14 @@ export function deliveryLogCalls(core: Core): CallsOf<'deliveries' | 'channels'>
   return {
     'deliveries.list': within(async ({ name }, { match, ...filter }, caller) => {
       const alert = match === undefined ? undefined : await alerts.positionOf(name, match);
-      if (match !== undefined && alert === undefined) throw new NotFoundError(`The inbox has no match ${quote(match)}.`);
+      if (match !== undefined && alert === undefined)
+        throw new NotFoundError(`The inbox has no match ${quote(match)}.`);
       const subscription = alert === undefined ? filter.subscription : (await alerts.note(alert))?.match.subscription;
       const { items, next } = await deliveries.page(name, { ...filter, alert, subscription });
-      return { items: items.filter((each) => mayRead(core, caller, each.subscription)).map((each) => deliveries.show(each)), next };
+      return {
+        items: items.filter((each) => mayRead(core, caller, each.subscription)).map((each) => deliveries.show(each)),
+        next,
+      };
     }),
 
     'deliveries.get': within(async ({ name }, { id }, caller) => {
@@ -94,12 +124,20 @@ export function deliveryLogCalls(core: Core): CallsOf<'deliveries' | 'channels'>
     })),
 
     'channels.list': within(async ({ name: business }) => {
-      const [waiting, dead] = await Promise.all([deliveries.countsOf(business, 'waiting'), deliveries.countsOf(business, 'dead')]);
+      const [waiting, dead] = await Promise.all([
+        deliveries.countsOf(business, 'waiting'),
+        deliveries.countsOf(business, 'dead'),
+      ]);
       return channels.names.map((name) => {
         const channel = channels.find(name);
         return {
           ...{ name, summary: core.services.manifest(channels.idOf(name)).summary, running: channel !== undefined },
-          ...{ html: channel?.html ?? false, rate: channel?.rate, waiting: waiting.get(name) ?? 0, dead: dead.get(name) ?? 0 },
+          ...{
+            html: channel?.html ?? false,
+            rate: channel?.rate,
+            waiting: waiting.get(name) ?? 0,
+            dead: dead.get(name) ?? 0,
+          },
         };
       });
     }),

@@ -72,10 +72,18 @@ function outboxMetrics({ reach: { deliveries, jobs, outbox, businesses } }: Core
     Object.entries(counts).map(([outcome, value]) => ({ labels: { channel, outcome }, value })),
   );
   return [
-    gauge('outbox_waiting', 'Notifications in the outbox', [...deliveries.waiting].map(([channel, value]) => ({ labels: { channel }, value }))),
+    gauge(
+      'outbox_waiting',
+      'Notifications in the outbox',
+      [...deliveries.waiting].map(([channel, value]) => ({ labels: { channel }, value })),
+    ),
     gauge('outbox_jobs', 'Matches to fan out, escalations to come, and receipts to note', jobs.count),
     counter('sends', 'Attempts to send, by how they ended', sends),
-    gauge('recipients', 'Recipients of all businesses', businesses.all().reduce((sum, { recipients }) => sum + recipients.size, 0)),
+    gauge(
+      'recipients',
+      'Recipients of all businesses',
+      businesses.all().reduce((sum, { recipients }) => sum + recipients.size, 0),
+    ),
   ];
 }
 

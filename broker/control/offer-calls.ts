@@ -23,7 +23,8 @@ import type { Caller, CallsOf } from './handlers.ts';
 import { causeOf, withinBusiness } from './people-calls.ts';
 import { subscriptionCalls } from './subscription-calls.ts';
 
-const subscriptionOf = ({ name }: Business, number: number): string => `offer-${name === MAIN_BUSINESS ? '' : `${name}-`}${number}`;
+const subscriptionOf = ({ name }: Business, number: number): string =>
+  `offer-${name === MAIN_BUSINESS ? '' : `${name}-`}${number}`;
 
 /** The subscription under its id, with a `<send>` to the offer. Text that has both is left as it is. */
 function feeding(text: string, business: Business, number: number): string {
@@ -51,7 +52,9 @@ function refit({ choices }: Person, number: number, settings: OfferSettings | un
     if (choice.offer !== number) return choice;
     if (!settings) return [];
     try {
-      const known = Object.entries(choice.values).filter(([name]) => settings.parameters.some((each) => each.name === name));
+      const known = Object.entries(choice.values).filter(([name]) =>
+        settings.parameters.some((each) => each.name === name),
+      );
       const values = readValues(settings, Object.fromEntries(known));
       const identity = identityOfChoice(settings, values);
       return seen.size === seen.add(identity).size ? [] : { offer: number, values };
@@ -71,16 +74,25 @@ export function offerCalls(core: Core): CallsOf<'offers'> {
   function show(business: Business, number: number): OfferInfo {
     const { settings, choiceCount } = business.offer(number);
     const subscription = subscriptionOf(business, number);
-    return { ...settings, subscription, text: subscriptions.find(subscription)?.stored.xml ?? '', usage: usageOf(settings), choiceCount };
+    return {
+      ...settings,
+      subscription,
+      text: subscriptions.find(subscription)?.stored.xml ?? '',
+      usage: usageOf(settings),
+      choiceCount,
+    };
   }
 
-  const choosers = (business: Business, number: number): Person[] => [...business.choosersOf(number)].map((id) => business.recipients.get(id));
+  const choosers = (business: Business, number: number): Person[] =>
+    [...business.choosersOf(number)].map((id) => business.recipients.get(id));
 
   function replace(business: Business, number: number, offer: Offer | undefined, cause: Cause): void {
     const all = choosers(business, number);
     business.storeOffer(number, offer);
-    for (const { id, choices } of all) for (const choice of choices) if (choice.offer === number) offer?.add(id, choice.values);
-    for (const person of all) people.save(business, { ...person, choices: refit(person, number, offer?.settings) }, cause);
+    for (const { id, choices } of all)
+      for (const choice of choices) if (choice.offer === number) offer?.add(id, choice.values);
+    for (const person of all)
+      people.save(business, { ...person, choices: refit(person, number, offer?.settings) }, cause);
   }
 
   function storeText(business: Business, number: number, text: string, caller: Caller): void {
@@ -97,7 +109,12 @@ export function offerCalls(core: Core): CallsOf<'offers'> {
   return {
     'offers.list': within((business, paging) => {
       const keys = [...business.offers.keys()].map((number) => String(number).padStart(9, '0')).sort();
-      return pageAmong(keys, (key) => show(business, Number(key)), ({ number, title, description }) => [number, title, description], paging);
+      return pageAmong(
+        keys,
+        (key) => show(business, Number(key)),
+        ({ number, title, description }) => [number, title, description],
+        paging,
+      );
     }),
 
     'offers.get': within((business, { number }) => show(business, number)),
@@ -107,9 +124,14 @@ export function offerCalls(core: Core): CallsOf<'offers'> {
       const created = !business.offers.has(number);
       if (created) business.offerSettings.refuseUnlessRoom();
       const offer = new Offer(settings, tables);
-      const lost = choosers(business, number).reduce((sum, each) => sum + each.choices.length - refit(each, number, settings).length, 0);
+      const lost = choosers(business, number).reduce(
+        (sum, each) => sum + each.choices.length - refit(each, number, settings).length,
+        0,
+      );
       if (lost && !force)
-        throw new ConflictError(`${plural(lost, 'choice')} would not fit these parameters. Give a new parameter a default, or force it, which ends them.`);
+        throw new ConflictError(
+          `${plural(lost, 'choice')} would not fit these parameters. Give a new parameter a default, or force it, which ends them.`,
+        );
       if (text !== undefined) storeText(business, number, text, caller);
       replace(business, number, offer, causeOf(caller));
       return { ...show(business, number), created };
@@ -123,7 +145,12 @@ export function offerCalls(core: Core): CallsOf<'offers'> {
 
     'offers.demand': within((business, { number, ...paging }) => {
       const { cohorts } = business.offer(number);
-      const page = pageAmong([...cohorts.keys()].sort(), (key) => cohorts.get(key)!, ({ values }) => Object.values(values), paging);
+      const page = pageAmong(
+        [...cohorts.keys()].sort(),
+        (key) => cohorts.get(key)!,
+        ({ values }) => Object.values(values),
+        paging,
+      );
       return mapPage(page, ({ values, members }) => ({ values, count: members.size }));
     }),
   };

@@ -35,14 +35,21 @@ export function withinBusiness({ reach }: Core) {
       handle(reach.businesses.for(caller.principal, business), input, caller);
 }
 
-const showBusiness = ({ name, settings, recipients }: Business): BusinessInfo => ({ name, ...settings, recipientCount: recipients.size });
+const showBusiness = ({ name, settings, recipients }: Business): BusinessInfo => ({
+  name,
+  ...settings,
+  recipientCount: recipients.size,
+});
 
 function showGroup(business: Business, { token, ...group }: Group): GroupInfo {
   return { ...group, hasToken: token !== null, memberCount: business.membersOf(group.name).size };
 }
 
 /** Sorted. */
-function idsIn(business: Business, { group, offer }: { group?: string | undefined; offer?: number | undefined }): readonly string[] {
+function idsIn(
+  business: Business,
+  { group, offer }: { group?: string | undefined; offer?: number | undefined },
+): readonly string[] {
   const members = group === undefined ? undefined : business.membersOf(business.groups.get(group).name);
   const choosers = offer === undefined ? undefined : business.choosersOf(business.offer(offer).settings.number);
   const { keys } = business.recipients;
@@ -54,7 +61,9 @@ export function businessCalls({ reach, gate }: Core): CallsOf<'businesses'> {
   return {
     'businesses.list'(_input, { principal }) {
       const own = businesses.of(principal.name);
-      return [own, ...(principal.role === 'admin' ? businesses.all().filter((other) => other !== own) : [])].map(showBusiness);
+      return [own, ...(principal.role === 'admin' ? businesses.all().filter((other) => other !== own) : [])].map(
+        showBusiness,
+      );
     },
 
     'businesses.put'({ name, ...settings }) {
@@ -81,7 +90,11 @@ export function recipientCalls(core: Core): CallsOf<'recipients'> {
   const within = withinBusiness(core);
   return {
     'recipients.list': within((business, input) => {
-      const page = business.recipients.page(input, ({ id, name, addresses }) => [id, name, ...addresses.map(({ to }) => to)], idsIn(business, input));
+      const page = business.recipients.page(
+        input,
+        ({ id, name, addresses }) => [id, name, ...addresses.map(({ to }) => to)],
+        idsIn(business, input),
+      );
       return mapPage(page, (person) => showPerson(business, person));
     }),
 
@@ -89,7 +102,10 @@ export function recipientCalls(core: Core): CallsOf<'recipients'> {
 
     'recipients.put': within((business, change, caller) => {
       const created = !business.recipients.find(change.id);
-      return { ...showPerson(business, people.change(business, change, causeOf(caller), caller.principal.role === 'admin')), created };
+      return {
+        ...showPerson(business, people.change(business, change, causeOf(caller), caller.principal.role === 'admin')),
+        created,
+      };
     }),
 
     'recipients.delete': within((business, { id }, caller) => {
@@ -116,12 +132,22 @@ export function recipientCalls(core: Core): CallsOf<'recipients'> {
 
     'recipients.import': within(async (business, { file, ...options }, caller) => {
       const { importRecipients } = await import('../people/csv-import.ts');
-      return importRecipients(reach, business, { ...options, bytes: Buffer.from(file, 'base64') }, { ...causeOf(caller), via: 'import' });
+      return importRecipients(
+        reach,
+        business,
+        { ...options, bytes: Buffer.from(file, 'base64') },
+        { ...causeOf(caller), via: 'import' },
+      );
     }),
 
     'recipients.export': within(async (business, filter) => {
       const { exportRecipients } = await import('../people/csv-export.ts');
-      return { csv: exportRecipients(business, idsIn(business, filter).map((id) => business.recipients.get(id))) };
+      return {
+        csv: exportRecipients(
+          business,
+          idsIn(business, filter).map((id) => business.recipients.get(id)),
+        ),
+      };
     }),
   };
 }
@@ -141,7 +167,10 @@ export function groupCalls(core: Core): CallsOf<'groups'> {
 
   return {
     'groups.list': within((business, paging) =>
-      mapPage(business.groups.page(paging, ({ name, title }) => [name, title]), (group) => showGroup(business, group)),
+      mapPage(
+        business.groups.page(paging, ({ name, title }) => [name, title]),
+        (group) => showGroup(business, group),
+      ),
     ),
 
     'groups.put': within((business, { name, add, remove, ...change }, caller) => {

@@ -39,7 +39,10 @@ const SAMPLE_LINKS = {
 
 function sampleValues(offer: OfferSettings | undefined, given: ParameterValues): ParameterValues {
   if (!offer) return given;
-  const made = offer.parameters.map(({ name, type, min, choices, default: usual }) => [name, usual ?? choices?.[0] ?? (type === 'number' ? (min ?? 1) : 'EXAMPLE')]);
+  const made = offer.parameters.map(({ name, type, min, choices, default: usual }) => [
+    name,
+    usual ?? choices?.[0] ?? (type === 'number' ? (min ?? 1) : 'EXAMPLE'),
+  ]);
   return { ...(Object.fromEntries(made) as ParameterValues), ...readValues(offer, given, false) };
 }
 
@@ -50,27 +53,52 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
   /** Its newest match, or else one made up to fit its fields. */
   async function matchFor(business: Business, { match, subscription }: Trial, caller: Caller): Promise<Match> {
     const id = subscription !== undefined && mayRead(core, caller, subscription) ? subscription : undefined;
-    const [newest] = id === undefined ? [] : (await alerts.page(business.name, { subscription: id, search: '', limit: 1 })).items;
-    const names = core.subscriptions.find(id ?? '')?.subscription?.notify.flatMap(({ fields }) => fields.map(({ name }) => name));
+    const [newest] =
+      id === undefined ? [] : (await alerts.page(business.name, { subscription: id, search: '', limit: 1 })).items;
+    const names = core.subscriptions
+      .find(id ?? '')
+      ?.subscription?.notify.flatMap(({ fields }) => fields.map(({ name }) => name));
     const fields = Object.fromEntries((names ?? ['value']).map((name) => [name, 42]));
     const time = formatTime(now());
     const made: Match = {
-      ...{ id: 'example', subscription: id ?? 'example', topic: `matches/${id ?? 'example'}`, time, key: 'example', fields },
+      ...{
+        id: 'example',
+        subscription: id ?? 'example',
+        topic: `matches/${id ?? 'example'}`,
+        time,
+        key: 'example',
+        fields,
+      },
       events: [{ id: 'example', topic: 'example', time, data: fields }],
     };
     return { ...(newest ? showAlert(newest).match : made), ...match };
   }
 
-  async function write(business: Business, trial: Trial, to: string, caller: Caller): Promise<{ brief: Brief; words: Words; fault?: unknown }> {
+  async function write(
+    business: Business,
+    trial: Trial,
+    to: string,
+    caller: Caller,
+  ): Promise<{ brief: Brief; words: Words; fault?: unknown }> {
     const { channel: name, wordings, count } = trial;
     channels.refuseUnknown(name);
     const person = trial.recipient === undefined ? undefined : business.recipients.get(trial.recipient);
     const offer = trial.offer === undefined ? undefined : business.offer(trial.offer).settings;
     const stored = trial.template ?? (offer?.template || undefined);
-    const template = wordings ? { name: '', wordings } : stored === undefined ? undefined : business.templates.get(stored);
+    const template = wordings
+      ? { name: '', wordings }
+      : stored === undefined
+        ? undefined
+        : business.templates.get(stored);
     const item = { match: await matchFor(business, trial, caller), values: sampleValues(offer, trial.values) };
     const brief: Brief = {
-      ...{ items: Array.from({ length: Math.min(count, 3) }, () => item), count, business: business.title, offer, asksAnswer: false },
+      ...{
+        items: Array.from({ length: Math.min(count, 3) }, () => item),
+        count,
+        business: business.title,
+        offer,
+        asksAnswer: false,
+      },
       channel: { name, instance: channels.find(name), to },
       personal: () => ({
         recipient: { id: person?.id ?? 'customer-17', name: person?.name ?? 'Customer 17' },
@@ -80,17 +108,29 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
     return { brief, ...(await new Wordsmith().write(brief, template)) };
   }
 
-  function addressFor(business: Business, { channel, recipient }: Trial, to: string | undefined, { principal }: Caller): Destination {
+  function addressFor(
+    business: Business,
+    { channel, recipient }: Trial,
+    to: string | undefined,
+    { principal }: Caller,
+  ): Destination {
     if (to !== undefined) return channels.readAll([{ channel, to }], [], principal.role === 'admin')[0]!;
-    const own = recipient === undefined ? undefined : business.recipients.get(recipient).addresses.find((each) => each.channel === channel);
+    const own =
+      recipient === undefined
+        ? undefined
+        : business.recipients.get(recipient).addresses.find((each) => each.channel === channel);
     const address = own ?? channels.placeOf(channel);
-    if (!address) throw new InputError(`Say where to send it: give to, or a recipient who has an address on ${channel}.`);
+    if (!address)
+      throw new InputError(`Say where to send it: give to, or a recipient who has an address on ${channel}.`);
     return address;
   }
 
   return {
     'templates.list': within(({ templates }, paging) =>
-      templates.page(paging, ({ name, wordings }) => [name, ...Object.values(wordings).flatMap((each) => Object.values(each))]),
+      templates.page(paging, ({ name, wordings }) => [
+        name,
+        ...Object.values(wordings).flatMap((each) => Object.values(each)),
+      ]),
     ),
 
     'templates.get': within(({ templates }, { name }) => templates.get(name)),
@@ -99,8 +139,11 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
       const { name, wordings } = template;
       if (!isName(name)) throw new InputError(`${quote(name)} is not a name. ${NAME_RULE}`);
       const known = ['default', ...channels.names];
-      const unknown = Object.keys(wordings).find((each) => !known.includes(each) && !templates.find(name)?.wordings[each]);
-      if (unknown !== undefined) throw new InputError(`There is no channel ${quote(unknown)}. ${suggest(unknown, known)}`);
+      const unknown = Object.keys(wordings).find(
+        (each) => !known.includes(each) && !templates.find(name)?.wordings[each],
+      );
+      if (unknown !== undefined)
+        throw new InputError(`There is no channel ${quote(unknown)}. ${suggest(unknown, known)}`);
       await compile(template);
       const created = !templates.find(name);
       templates.put(name, template);
@@ -115,13 +158,18 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
     'templates.preview': within(async (business, { to, ...trial }, caller) => {
       const { brief, words, fault } = await write(business, trial, to, caller);
       const { reason = messageOf(fault), place } = (fault ?? {}) as Partial<TemplateFault>;
-      return { ...words, problem: fault === undefined ? undefined : { message: reason, ...place }, variables: variablesOf(brief) };
+      return {
+        ...words,
+        problem: fault === undefined ? undefined : { message: reason, ...place },
+        variables: variablesOf(brief),
+      };
     }),
 
     'templates.test': within(async (business, { to: written, ...trial }, caller) => {
       channels.refuseUnknown(trial.channel);
       const channel = channels.find(trial.channel);
-      if (!channel) throw new UnavailableError(`The service ${channels.idOf(trial.channel)} is not running. Start it first.`);
+      if (!channel)
+        throw new UnavailableError(`The service ${channels.idOf(trial.channel)} is not running. Start it first.`);
       const address = addressFor(business, trial, written, caller);
       const { to, trusted = false } = address;
       if (business.isStopped(address)) throw new ConflictError(`${quote(to)} has asked for no more messages.`);
@@ -136,7 +184,13 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
           (given) => (noteAttempt(note, now(), 'sent', given.text), given),
           (error: unknown) => noteAttempt(note, now(), failureOf(error).retry ? 'failed' : 'refused', messageOf(error)),
         );
-      const delivery = { business: business.name, recipient: trial.recipient ?? to, subscription: null, alert: null, note };
+      const delivery = {
+        business: business.name,
+        recipient: trial.recipient ?? to,
+        subscription: null,
+        alert: null,
+        note,
+      };
       deliveries.add({ ...delivery, state: 'dropped' }, undefined, position);
       if (answer) deliveries.update({ position, note, lane: null }, 'sent', undefined, answer.reference);
       return deliveries.show((await deliveries.at(position))!);

@@ -14,9 +14,10 @@ export function refuseUnlessReadable(holder: { subscription?: Subscription } | u
 /** A subscription reads and publishes with the rights of whoever stored it last. Its own default topic is always open to it. */
 export function admitSubscription(subscription: Subscription, rights: Rights): void {
   const { id, notify } = subscription;
-  const own = [...topicsReadBy(subscription).filter((topic) => !topic.startsWith(PEOPLE_TOPICS)), ...notify.map(({ topic }) => topic)].find((topic) =>
-    topic.startsWith(OWN_TOPICS),
-  );
+  const own = [
+    ...topicsReadBy(subscription).filter((topic) => !topic.startsWith(PEOPLE_TOPICS)),
+    ...notify.map(({ topic }) => topic),
+  ].find((topic) => topic.startsWith(OWN_TOPICS));
   if (own)
     throw new InputError(
       `A subscription cannot use ${own}: topics under ${OWN_TOPICS} are the broker's own. Use another.`,

@@ -15,12 +15,24 @@ export async function acknowledge(
   cause: Cause,
 ): Promise<number> {
   const ids = await alerts.acknowledge(business.name, which, by, now());
-  if (ids.length) people.tell(business, 'acknowledged', { by, count: ids.length, matches: ids.slice(0, MAX_IDS_TOLD) }, cause);
+  if (ids.length)
+    people.tell(business, 'acknowledged', { by, count: ids.length, matches: ids.slice(0, MAX_IDS_TOLD) }, cause);
   return ids.length;
 }
 
 /** A digest answers for every match of its subscription from its first to its last. */
-export function acknowledgeDelivery(reach: Reach, business: Business, delivery: Delivery, cause: Cause): Promise<number> {
+export function acknowledgeDelivery(
+  reach: Reach,
+  business: Business,
+  delivery: Delivery,
+  cause: Cause,
+): Promise<number> {
   const { subscription, alert, lastAlert, recipient } = delivery;
-  return acknowledge(reach, business, { subscriptions: [subscription!], from: alert!, through: lastAlert ?? alert! }, recipient, cause);
+  return acknowledge(
+    reach,
+    business,
+    { subscriptions: [subscription!], from: alert!, through: lastAlert ?? alert! },
+    recipient,
+    cause,
+  );
 }

@@ -58,13 +58,16 @@ export class Channels {
     const addresses: Destination[] = [];
     for (const each of written) {
       // One that is there is not checked again: its channel may be gone, and that must not bar other changes.
-      const { trusted: _, ...address } = old.find(({ channel, to }) => channel === each.channel && to === each.to) ?? this.read(each);
+      const { trusted: _, ...address } =
+        old.find(({ channel, to }) => channel === each.channel && to === each.to) ?? this.read(each);
       const known = old.find((other) => sameAddress(other, address));
       const usual = known ? known.trusted === true : byAdmin;
       const trusted = byAdmin ? (each.trusted ?? usual) : usual && each.trusted !== false;
-      if (!addresses.some((other) => sameAddress(other, address))) addresses.push(trusted ? { ...address, trusted } : address);
+      if (!addresses.some((other) => sameAddress(other, address)))
+        addresses.push(trusted ? { ...address, trusted } : address);
     }
-    if (addresses.length > MAX_ADDRESSES) throw new InputError(`A recipient can have ${MAX_ADDRESSES} addresses at most.`);
+    if (addresses.length > MAX_ADDRESSES)
+      throw new InputError(`A recipient can have ${MAX_ADDRESSES} addresses at most.`);
     return addresses;
   }
 }

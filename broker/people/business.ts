@@ -62,7 +62,8 @@ export class Business {
 
   async load(): Promise<this> {
     await Promise.all(this.shelves.map((shelf) => shelf.load()));
-    for (const settings of this.offerSettings.values()) this.offers.set(settings.number, new Offer(settings, this.tables));
+    for (const settings of this.offerSettings.values())
+      this.offers.set(settings.number, new Offer(settings, this.tables));
     for (const person of this.recipients.values()) this.enter(person);
     return this;
   }
@@ -128,7 +129,8 @@ export class Business {
   }
 
   private leave({ id, groups, addresses, choices }: Person): void {
-    for (const group of groups) if (this.members.get(group)?.delete(id) && !this.membersOf(group).size) this.members.delete(group);
+    for (const group of groups)
+      if (this.members.get(group)?.delete(id) && !this.membersOf(group).size) this.members.delete(group);
     for (const { offer, values } of choices) this.offers.get(offer)?.remove(id, values);
     for (const key of addresses.map(addressKey)) {
       const all = this.owners.get(key);

@@ -82,7 +82,10 @@ export class Businesses {
     const hidden = this.all().flatMap(({ name }) => (name === own.name ? [] : `${PEOPLE_TOPICS}${name}/#`));
     if (hidden.length) hidden.push(INCOMING_TOPIC, RECEIPT_TOPIC);
     if (own.name !== MAIN_BUSINESS) hidden.push(DESKTOP_TOPIC);
-    return [...(this.byAccount.has(account) ? [`${PEOPLE_TOPICS}${own.name}/#`] : []), ...hidden.map((topic) => `!${topic}`)];
+    return [
+      ...(this.byAccount.has(account) ? [`${PEOPLE_TOPICS}${own.name}/#`] : []),
+      ...hidden.map((topic) => `!${topic}`),
+    ];
   }
 
   put(name: string, settings: BusinessSettings): Business {
@@ -91,7 +94,9 @@ export class Businesses {
       throw new LimitError(`There are ${MAX_BUSINESSES} businesses, which is the limit. Delete one.`);
     const taken = settings.accounts.find((account) => (this.byAccount.get(account)?.name ?? name) !== name);
     if (taken !== undefined)
-      throw new ConflictError(`${quote(taken)} acts for ${quote(this.of(taken).name)}. Take it out of that business first.`);
+      throw new ConflictError(
+        `${quote(taken)} acts for ${quote(this.of(taken).name)}. Take it out of that business first.`,
+      );
     const business = Object.assign(this.byName.get(name) ?? this.create(name, settings), { settings });
     this.storage.put(COLLECTION, name, settings);
     this.index();
@@ -103,7 +108,9 @@ export class Businesses {
     if (name === MAIN_BUSINESS) throw new ConflictError(`The business ${name} is always there.`);
     const [account] = business.settings.accounts;
     if (account !== undefined)
-      throw new ConflictError(`${quote(account)} acts for it, and would then act for ${MAIN_BUSINESS}. Delete or move its accounts first.`);
+      throw new ConflictError(
+        `${quote(account)} acts for it, and would then act for ${MAIN_BUSINESS}. Delete or move its accounts first.`,
+      );
     business.destroy();
     this.byName.delete(name);
     this.storage.delete(COLLECTION, name);
@@ -112,7 +119,8 @@ export class Businesses {
   /** So that a new account of that name does not inherit the business. */
   forgetAccount(account: string): void {
     const { name, settings } = this.of(account);
-    if (this.byAccount.has(account)) this.put(name, { ...settings, accounts: settings.accounts.filter((each) => each !== account) });
+    if (this.byAccount.has(account))
+      this.put(name, { ...settings, accounts: settings.accounts.filter((each) => each !== account) });
   }
 
   private create(name: string, settings: BusinessSettings): Business {
@@ -123,6 +131,7 @@ export class Businesses {
 
   private index(): void {
     this.byAccount.clear();
-    for (const business of this.byName.values()) for (const account of business.settings.accounts) this.byAccount.set(account, business);
+    for (const business of this.byName.values())
+      for (const account of business.settings.accounts) this.byAccount.set(account, business);
   }
 }

@@ -31,7 +31,9 @@ const wordsOf = ({ offer, values }: Choice): string => joinWords([offer, ...Obje
 const mayChoose = ({ listed, open }: OfferSettings, known: boolean): boolean => open || (listed && known);
 
 function offersFor({ business, person }: Pick<Text, 'business' | 'person'>): OfferSettings[] {
-  return [...business.offerSettings.values()].filter((offer) => mayChoose(offer, !!person)).sort((a, b) => a.number - b.number);
+  return [...business.offerSettings.values()]
+    .filter((offer) => mayChoose(offer, !!person))
+    .sort((a, b) => a.number - b.number);
 }
 
 /** As many as fit. */
@@ -45,7 +47,10 @@ function help(text: Text): string {
   const one = offers.find(({ number }) => String(number) === text.words[0]);
   if (one) return [`${usageOf(one)}: ${one.title}`, one.description].filter(Boolean).join('\n');
   const commands = `${offers.length ? 'LIST shows yours, UNSUB ends one, ' : ''}STOP ends all messages.`;
-  const list = joinFitting(offers.map((offer) => `${usageOf(offer)}: ${offer.title}`), 250);
+  const list = joinFitting(
+    offers.map((offer) => `${usageOf(offer)}: ${offer.title}`),
+    250,
+  );
   return [text.business.title, list, commands, text.business.settings.help].filter(Boolean).join('\n');
 }
 
@@ -80,16 +85,24 @@ function freeId({ recipients, groups }: Business, { to }: Destination): string {
 function unsubscribe(text: Text): string {
   const { reach, business, person, words } = text;
   const [which = 'ALL', ...values] = words;
-  const offers = new Set(person?.choices.map(({ offer }) => offer).filter((offer) => which.toUpperCase() === 'ALL' || String(offer) === which));
+  const offers = new Set(
+    person?.choices
+      .map(({ offer }) => offer)
+      .filter((offer) => which.toUpperCase() === 'ALL' || String(offer) === which),
+  );
   let left = person;
   for (const offer of offers)
     left = reach.people.drop(business, left!, offer, nameValues(business.offer(offer).settings, values), BY_TEXT);
   const ended = person?.choices.filter((choice) => !left!.choices.includes(choice)) ?? [];
-  return ended.length ? `Unsubscribed from ${joinFitting(ended.map(wordsOf), 200).replaceAll('\n', ', ')}.` : `Nothing was ended. ${list(text)}`;
+  return ended.length
+    ? `Unsubscribed from ${joinFitting(ended.map(wordsOf), 200).replaceAll('\n', ', ')}.`
+    : `Nothing was ended. ${list(text)}`;
 }
 
 function list({ person }: Text): string {
-  return person?.choices.length ? `You have:\n${joinFitting(person.choices.map(wordsOf), 400)}` : 'You have no subscriptions. Text HELP for a list.';
+  return person?.choices.length
+    ? `You have:\n${joinFitting(person.choices.map(wordsOf), 400)}`
+    : 'You have no subscriptions. Text HELP for a list.';
 }
 
 function stop({ reach, business, address }: Text): string {
@@ -111,7 +124,10 @@ async function acknowledge({ reach, business, address, person, words: [code] }: 
   const filter = person ? { recipient: person.id, search: '' } : { search: address.to };
   const { items } = await reach.deliveries.page(business.name, { ...filter, limit: ACKNOWLEDGEABLE });
   const mine = items.filter(
-    (each) => isAcknowledgeable(each) && each.note.tries && (person ?? each.note.route.some((step) => addressKey(step) === addressKey(address))),
+    (each) =>
+      isAcknowledgeable(each) &&
+      each.note.tries &&
+      (person ?? each.note.route.some((step) => addressKey(step) === addressKey(address))),
   );
   const meant = code === undefined ? mine[0] : mine.find(({ position }) => codeOf(position) === code);
   if (!meant) return code === undefined ? 'There is nothing to acknowledge.' : 'None of your messages has that code.';
@@ -140,7 +156,12 @@ const COMMANDS = new Map<string, Command>(
 
 function readCommand(text: string): { command: Command | undefined; words: string[] } {
   // A phone adds the full stop, and a thumb leaves out the space.
-  const tidy = text.slice(0, LONGEST_TEXT).normalize('NFKC').trim().replace(/[.!]+$/, '').replace(/^([a-z]+)(\d)/i, '$1 $2');
+  const tidy = text
+    .slice(0, LONGEST_TEXT)
+    .normalize('NFKC')
+    .trim()
+    .replace(/[.!]+$/, '')
+    .replace(/^([a-z]+)(\d)/i, '$1 $2');
   const [first = '', ...words] = splitWords(tidy)[0] ?? [];
   const command = COMMANDS.get(first.toUpperCase().replace(/\W+$/, ''));
   // "STOP 101" means that offer only.
@@ -159,13 +180,19 @@ export class Commands {
     const { reach } = this;
     const address = { channel, to: from };
     const { command, words } = readCommand(text);
-    const texts = reach.businesses.textedOn(to).map((business): Text => ({ reach, business, address, words, person: business.ownersOf(address)[0] }));
+    const texts = reach.businesses
+      .textedOn(to)
+      .map((business): Text => ({ reach, business, address, words, person: business.ownersOf(address)[0] }));
     for (const each of meantBy(texts, command)) {
       const answer = (reply: string): void => this.reply(each, reply);
       const fail = (error: unknown): void =>
-        error instanceof TocsinError ? answer(error.message) : reach.log.error(`A text could not be obeyed: ${messageOf(error)}`);
+        error instanceof TocsinError
+          ? answer(error.message)
+          : reach.log.error(`A text could not be obeyed: ${messageOf(error)}`);
       try {
-        const reply = command ? command(each) : 'That is not a command. Text HELP for help, or STOP to end all messages.';
+        const reply = command
+          ? command(each)
+          : 'That is not a command. Text HELP for help, or STOP to end all messages.';
         if (typeof reply !== 'string') reply.then(answer, fail);
         else if (command || !each.business.isStopped(address)) answer(reply);
       } catch (error) {
@@ -185,7 +212,12 @@ export class Commands {
     const count = (this.replies.get(key) ?? 0) + 1;
     if (count > REPLIES_A_MINUTE || this.replies.size >= MAX_SENDERS) return counters.texts_unanswered.add();
     this.replies.set(key, count);
-    outbox.reply(business, business.ownersOf(address)[0]?.id ?? address.to, address, text.includes('://') ? text : text.slice(0, LONGEST_REPLY));
+    outbox.reply(
+      business,
+      business.ownersOf(address)[0]?.id ?? address.to,
+      address,
+      text.includes('://') ? text : text.slice(0, LONGEST_REPLY),
+    );
   }
 }
 

@@ -25,5 +25,10 @@ export function exportRecipients(business: Business, people: readonly Person[]):
     ];
   });
   const header = ['id', 'name', ...addressColumns, 'order', 'use', 'stopped', 'zone', 'quiet', 'groups', 'offers'];
-  return stringify([header, ...rows], { bom: true, escape_formulas: true, record_delimiter: 'windows', quoted_match: /[\r\n]/ });
+  return stringify([header, ...rows], {
+    bom: true,
+    escape_formulas: true,
+    record_delimiter: 'windows',
+    quoted_match: /[\r\n]/,
+  });
 }

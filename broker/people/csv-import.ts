@@ -2,7 +2,17 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { formatRemark, type Remark } from '../files/record.ts';
 import { readRecords } from '../files/records.ts';
-import { InputError, TocsinError, isRecord, listWords, plural, quote, toText, type Data, type Output } from '../sdk/index.ts';
+import {
+  InputError,
+  TocsinError,
+  isRecord,
+  listWords,
+  plural,
+  quote,
+  toText,
+  type Data,
+  type Output,
+} from '../sdk/index.ts';
 import { MAX_ADDRESSES } from './addresses.ts';
 import type { Business } from './business.ts';
 import { FIELDS, SYNONYMS, meaningOf, readRow } from './csv-row.ts';
@@ -25,7 +35,9 @@ interface Row {
 
 /** Takes off what an export put before a formula's first character. */
 const cellOf = (value: Data): string =>
-  (value === null ? '' : Array.isArray(value) ? value.map(toText).join(' ') : toText(value)).trim().replace(/^'(?=[=+\-@\t\r＝＋－＠])/, '');
+  (value === null ? '' : Array.isArray(value) ? value.map(toText).join(' ') : toText(value))
+    .trim()
+    .replace(/^'(?=[=+\-@\t\r＝＋－＠])/, '');
 
 class RecipientReader {
   readonly rows = new Map<string, Row>();
@@ -42,12 +54,18 @@ class RecipientReader {
   }
 
   async read(bytes: Uint8Array): Promise<void> {
-    const stems = [...FIELDS, ...this.channels, ...SYNONYMS.keys()].flatMap((word) => [word, word.replaceAll('_', ' '), word.replaceAll('_', '-')]);
-    const numbered = (word: string): string[] => Array.from({ length: MAX_ADDRESSES }, (_, n) => ['', ' ', '_'].map((gap) => word + gap + (n + 1))).flat();
+    const stems = [...FIELDS, ...this.channels, ...SYNONYMS.keys()].flatMap((word) => [
+      word,
+      word.replaceAll('_', ' '),
+      word.replaceAll('_', '-'),
+    ]);
+    const numbered = (word: string): string[] =>
+      Array.from({ length: MAX_ADDRESSES }, (_, n) => ['', ' ', '_'].map((gap) => word + gap + (n + 1))).flat();
     const options = {
       knownColumns: stems,
       textColumns: [...stems, ...stems.flatMap(numbered)],
-      onRemark: (remark: Remark) => (remark.bad ? this.fault(remark.line, remark.message) : this.remark(formatRemark(remark))),
+      onRemark: (remark: Remark) =>
+        remark.bad ? this.fault(remark.line, remark.message) : this.remark(formatRemark(remark)),
       onColumns: (names: readonly string[]) => names.forEach((name) => this.meaningOf(name)),
     };
     let count = 0;
@@ -60,9 +78,13 @@ class RecipientReader {
     }
     const known = [...this.meanings.values()].filter((meaning) => meaning !== undefined);
     if (!known.some((meaning) => meaning === 'id' || !FIELDS.includes(meaning)))
-      throw new InputError(`No column says who a row is. Head one id, or name it for a channel: ${listWords(this.channels)}.`);
+      throw new InputError(
+        `No column says who a row is. Head one id, or name it for a channel: ${listWords(this.channels)}.`,
+      );
     if (!this.faults.length) return;
-    const lines = this.faults.slice(0, MAX_FAULTS).map(({ line, message }) => (line === undefined ? message : `Line ${line}: ${message}`));
+    const lines = this.faults
+      .slice(0, MAX_FAULTS)
+      .map(({ line, message }) => (line === undefined ? message : `Line ${line}: ${message}`));
     throw new InputError(`Nothing was imported.\n${lines.join('\n')}`, { line: this.faults[0]!.line });
   }
 
@@ -96,7 +118,8 @@ class RecipientReader {
     const first = meaningOf(header, this.channels);
     let meaning = first;
     // "Phone" beside "Mobile" is a second address.
-    for (let n = 2; meaning && taken(meaning); n++) meaning = FIELDS.includes(meaning) ? undefined : `${first!.replace(/_\d+$/, '')}_${n}`;
+    for (let n = 2; meaning && taken(meaning); n++)
+      meaning = FIELDS.includes(meaning) ? undefined : `${first!.replace(/_\d+$/, '')}_${n}`;
     if (!meaning) this.remark(`The column ${quote(header)} is left out.`);
     this.meanings.set(header, meaning);
     return meaning;
@@ -121,24 +144,35 @@ export async function importRecipients(
   const reader = new RecipientReader(reach, business);
   await reader.read(bytes);
   const { rows, remarks } = reader;
-  if (replace && !rows.size) throw new InputError('The file has no recipients, so replace would remove them all. Give it at least one.');
+  if (replace && !rows.size)
+    throw new InputError('The file has no recipients, so replace would remove them all. Give it at least one.');
   const clash = [...rows.values()].flatMap(({ person }) => person.groups).find((group) => rows.has(group));
-  if (clash !== undefined) throw new InputError(`Nothing was imported. ${quote(clash)} is both a recipient and a group. Rename one.`);
+  if (clash !== undefined)
+    throw new InputError(`Nothing was imported. ${quote(clash)} is both a recipient and a group. Rename one.`);
   const leaving = replace ? business.recipients.keys.filter((id) => !rows.has(id)) : [];
   const changing = [...rows.values()].filter(
-    ({ old, person, stopped }) => JSON.stringify(old) !== JSON.stringify(person) || stopped.some((each) => !business.isStopped(each)),
+    ({ old, person, stopped }) =>
+      JSON.stringify(old) !== JSON.stringify(person) || stopped.some((each) => !business.isStopped(each)),
   );
   const added = changing.filter(({ old }) => !old).length;
   business.recipients.refuseUnlessRoom(added - leaving.length);
-  business.groups.refuseUnlessRoom(new Set(changing.flatMap(({ person }) => person.groups.filter((name) => !business.groups.find(name)))).size);
-  const shared = changing.length - new Set(changing.map(({ person }) => (person.addresses[0] ? addressKey(person.addresses[0]) : person.id))).size;
+  business.groups.refuseUnlessRoom(
+    new Set(changing.flatMap(({ person }) => person.groups.filter((name) => !business.groups.find(name)))).size,
+  );
+  const shared =
+    changing.length -
+    new Set(changing.map(({ person }) => (person.addresses[0] ? addressKey(person.addresses[0]) : person.id))).size;
   if (shared) remarks.push(`${plural(shared, 'row has', 'rows have')} the same first address as another.`);
 
   const steps = [
     ...leaving.map((id) => () => void (business.recipients.find(id) && people.remove(business, id, cause))),
     ...changing.map(({ old, person, stopped }) => () => {
       // Whoever changed it since the row was read, such as the recipient, knew better than the file.
-      if (business.recipients.find(person.id) === old && person.choices.every(({ offer }) => business.offers.has(offer))) people.save(business, person, cause);
+      if (
+        business.recipients.find(person.id) === old &&
+        person.choices.every(({ offer }) => business.offers.has(offer))
+      )
+        people.save(business, person, cause);
       else remarks.push(`${quote(person.id)} was changed meanwhile, and is left as it is.`);
       for (const address of stopped) people.setStopped(business, address, true, cause);
     }),
@@ -147,5 +181,11 @@ export async function importRecipients(
     step();
     if ((index + 1) % SLICE === 0) await store.saved();
   }
-  return { added, changed: changing.length - added, unchanged: rows.size - changing.length, removed: leaving.length, remarks: remarks.slice(0, MAX_REMARKS) };
+  return {
+    added,
+    changed: changing.length - added,
+    unchanged: rows.size - changing.length,
+    removed: leaving.length,
+    remarks: remarks.slice(0, MAX_REMARKS),
+  };
 }

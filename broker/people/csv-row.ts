@@ -23,7 +23,10 @@ export const SYNONYMS = new Map(
 
 /** A field, or an address's column such as `sms_2`. Undefined if it means nothing here. */
 export function meaningOf(header: string, channels: readonly string[]): string | undefined {
-  const word = header.trim().toLowerCase().replace(/[\s-]+/g, '_');
+  const word = header
+    .trim()
+    .toLowerCase()
+    .replace(/[\s-]+/g, '_');
   const [, stem = word, ordinal] = /^(.+?)_?(\d+)$/.exec(word) ?? [];
   const spelt = (name: string): string | undefined =>
     channels.find((channel) => [channel.replaceAll('-', '_'), channel].includes(SYNONYMS.get(name) ?? name));
@@ -71,20 +74,26 @@ export function readRow(
     some.flatMap((column) => {
       const to = cells.get(column)!;
       if (/^\d(?:[.,]\d+)?E\+\d+$/i.test(to))
-        throw new InputError(`A spreadsheet has rounded the number to ${quote(to)}. Make the column text, and enter it again.`);
+        throw new InputError(
+          `A spreadsheet has rounded the number to ${quote(to)}. Make the column text, and enter it again.`,
+        );
       return to ? read({ channel: channelOf(column), to }) : [];
     });
   const order = named('order');
   const own = given([...new Set([...order, ...columns])]);
-  const id = cells.get('id') || (cells.has('id') || !own[0] ? undefined : (own.flatMap((each) => business.ownersOf(each))[0]?.id ?? own[0].to));
-  if (!id) throw new InputError(cells.has('id') ? 'The id is empty. Fill it in.' : 'It has neither an id nor an address.');
+  const id =
+    cells.get('id') ||
+    (cells.has('id') || !own[0] ? undefined : (own.flatMap((each) => business.ownersOf(each))[0]?.id ?? own[0].to));
+  if (!id)
+    throw new InputError(cells.has('id') ? 'The id is empty. Fill it in.' : 'It has neither an id nor an address.');
 
   const old: Person['addresses'] = business.recipients.find(id)?.addresses ?? [];
   const addresses = [...own, ...old.filter(({ channel }) => !columns.some((column) => channelOf(column) === channel))];
-  const rank = ({ channel }: Destination): number => (old.findIndex((each) => each.channel === channel) + 1 || Infinity);
+  const rank = ({ channel }: Destination): number => old.findIndex((each) => each.channel === channel) + 1 || Infinity;
   // Without a word on it, a recipient's order of channels stays.
   if (!order.length && old.length) addresses.sort((a, b) => rank(a) - rank(b) || 0);
-  const cell = <T>(field: string, convert: (text: string) => T): T | undefined => (cells.has(field) ? convert(cells.get(field)!) : undefined);
+  const cell = <T>(field: string, convert: (text: string) => T): T | undefined =>
+    cells.has(field) ? convert(cells.get(field)!) : undefined;
   const { data, error } = RecipientChange.safeParse({
     ...{ id, name: cells.get('name'), addresses: addresses.map(({ channel, to }) => ({ channel, to })) },
     use: cell('use', (text) => text.toLowerCase() || 'first'),

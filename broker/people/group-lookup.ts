@@ -81,14 +81,19 @@ export class GroupLookup {
     const answer: LookedUp = { members: new Map(), remarks: [], time: 0 };
     let count = 0;
     for (let url = first, pages = 1; ; pages++) {
-      const { body } = accepted(await client.request({ url: url.href, trusted: group.trusted, headers, maxBytes: MAX_PAGE_BYTES }));
+      const { body } = accepted(
+        await client.request({ url: url.href, trusted: group.trusted, headers, maxBytes: MAX_PAGE_BYTES }),
+      );
       const { members, next } = readPage(body, first.host);
       for (const member of members) this.take(business, answer, member, ++count);
       if (count > business.recipients.max || pages > MAX_PAGES)
-        throw new InputError(`A group can have ${plural(business.recipients.max, 'member')} on ${plural(MAX_PAGES, 'page')} at most.`);
+        throw new InputError(
+          `A group can have ${plural(business.recipients.max, 'member')} on ${plural(MAX_PAGES, 'page')} at most.`,
+        );
       if (typeof next !== 'string' || next === '') break;
       url = new URL(next, url);
-      if (url.origin !== first.origin) throw new InputError(`The next page is not on ${first.origin}. Keep all pages there.`);
+      if (url.origin !== first.origin)
+        throw new InputError(`The next page is not on ${first.origin}. Keep all pages there.`);
     }
     this.answers.set(group, Object.assign(answer, { time: this.clock.now() }));
     return answer;
@@ -102,7 +107,8 @@ export class GroupLookup {
   private take(business: Business, { members, remarks }: LookedUp, member: Data, ordinal: number): void {
     try {
       const given = isRecord(member) ? member.id : member;
-      if (!['string', 'number', 'bigint'].includes(typeof given)) throw new InputError('It has no id.');
+      if (given === undefined || typeof given === 'object' || typeof given === 'boolean')
+        throw new InputError('It has no id.');
       const id = String(given).slice(0, 200);
       const own = isRecord(member) ? this.read(id, member) : undefined;
       members.set(id, own ?? (business.recipients.get(id), undefined));
@@ -116,7 +122,9 @@ export class GroupLookup {
     const { data, error } = Member.safeParse(member);
     if (error) throw new InputError(`${error.issues[0]!.path.join('.')} is wrong: ${error.issues[0]!.message}.`);
     const { names } = this.channels;
-    const short = Object.entries(member).flatMap(([channel, to]) => (names.includes(channel) && typeof to === 'string' && to ? { channel, to } : []));
+    const short = Object.entries(member).flatMap(([channel, to]) =>
+      names.includes(channel) && typeof to === 'string' && to ? { channel, to } : [],
+    );
     const addresses = this.channels.readAll([...(data.addresses ?? []), ...short], [], false);
     return addresses.length ? { ...newPerson(id), ...data, addresses } : undefined;
   }

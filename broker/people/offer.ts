@@ -55,7 +55,9 @@ function bucketOf(value: Value): string {
 
 /** Makes `param.x` a name of its own, so that its text can be untyped, as text that a person typed is. */
 function flatten(expression: Expression): Expression {
-  return isParameter(expression) ? { kind: 'field', path: [`\0${expression.path[1]}`] } : mapOperands(expression, flatten);
+  return isParameter(expression)
+    ? { kind: 'field', path: [`\0${expression.path[1]}`] }
+    : mapOperands(expression, flatten);
 }
 
 class ChoiceReader extends MatchReader {
@@ -76,7 +78,9 @@ function checkParameters({ parameters }: OfferSettings): void {
       throw new InputError(`The name ${quote(name)} is taken. Give that parameter another.`);
     if (parameter.default !== undefined) readValue(parameter, parameter.default);
     else if (earlier.some((each) => each.default !== undefined))
-      throw new InputError(`${name} has no default, and a text gives values in order. Put it before those that have one.`);
+      throw new InputError(
+        `${name} has no default, and a text gives values in order. Put it before those that have one.`,
+      );
   }
 }
 

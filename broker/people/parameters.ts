@@ -25,14 +25,21 @@ export function readValue(parameter: Parameter, given: string | number): string 
   };
   if (type === 'number') {
     // A comma before three digits may be either mark, and is refused.
-    const number = Number(readNumber(text.replace(/%$/, '').replace(/,(?=\d{1,2}$)/, '.')) ?? refuse(`must be a number, not ${quote(text)}`));
+    const number = Number(
+      readNumber(text.replace(/%$/, '').replace(/,(?=\d{1,2}$)/, '.')) ??
+        refuse(`must be a number, not ${quote(text)}`),
+    );
     if (min !== undefined && number < min) refuse(`must be ${min} or more`);
     return max !== undefined && number > max ? refuse(`can be ${max} at most`) : number;
   }
-  if (!text || text.length > LONGEST_TEXT || /\p{Cc}/u.test(text)) refuse(`must be one line of up to ${LONGEST_TEXT} characters`);
+  if (!text || text.length > LONGEST_TEXT || /\p{Cc}/u.test(text))
+    refuse(`must be one line of up to ${LONGEST_TEXT} characters`);
   if (!choices?.length) return upperCase ? text.toUpperCase() : text;
   const hint = (): string => (choices.length > 10 ? 'It is not on the list' : `Use ${listWords(choices)}`);
-  return choices.find((choice) => choice.toLowerCase() === text.toLowerCase()) ?? refuse(`cannot be ${quote(text)}. ${hint()}`);
+  return (
+    choices.find((choice) => choice.toLowerCase() === text.toLowerCase()) ??
+    refuse(`cannot be ${quote(text)}. ${hint()}`)
+  );
 }
 
 /** Those that are given, checked, in the order of the parameters. With `whole`, all of them, with the defaults. */
@@ -43,7 +50,8 @@ export function readValues(offer: OfferSettings, given: ParameterValues, whole =
     throw new InputError(`Offer ${offer.number} has no parameter ${quote(unknown)}. ${suggest(unknown, names)}`);
   return Object.fromEntries(
     offer.parameters.flatMap((parameter) => {
-      const own = Object.hasOwn(given, parameter.name) && given[parameter.name] !== '' ? given[parameter.name] : undefined;
+      const own =
+        Object.hasOwn(given, parameter.name) && given[parameter.name] !== '' ? given[parameter.name] : undefined;
       const value = own ?? (whole ? parameter.default : undefined);
       if (value !== undefined) return [[parameter.name, readValue(parameter, value)]];
       if (whole) throw new InputError(`${parameter.label || parameter.name} is missing.`);
@@ -70,7 +78,9 @@ export function splitWords(text: string): string[][] {
 }
 
 export function joinWords(words: readonly (string | number)[]): string {
-  return words.map((word) => (/[\s;"“„]/.test(String(word)) ? `"${String(word).replaceAll('"', '""')}"` : word)).join(' ');
+  return words
+    .map((word) => (/[\s;"“„]/.test(String(word)) ? `"${String(word).replaceAll('"', '""')}"` : word))
+    .join(' ');
 }
 
 /** Equal for two choices of an offer when the one replaces the other. */

@@ -53,16 +53,24 @@ export class People {
   constructor(private readonly parts: PeopleParts) {}
 
   /** The recipient as the change would leave it. Throws if that cannot be, and stores nothing. */
-  draft(business: Business, change: RecipientChange, byAdmin = false, old = business.recipients.find(change.id)): Person {
+  draft(
+    business: Business,
+    change: RecipientChange,
+    byAdmin = false,
+    old = business.recipients.find(change.id),
+  ): Person {
     const { id } = change;
     if (!old) this.checkName(business, id, 'recipient');
     const base = old ?? newPerson(id);
     const { name = base.name, use = base.use, zone = base.zone, quiet = base.quiet } = change;
-    if (quiet && quiet.from === quiet.to) throw new InputError('Quiet hours begin and end at the same time. Change one.');
+    if (quiet && quiet.from === quiet.to)
+      throw new InputError('Quiet hours begin and end at the same time. Change one.');
     for (const group of change.groups ?? []) if (!business.groups.find(group)) this.checkName(business, group, 'group');
     return {
       ...{ id, name },
-      addresses: change.addresses ? this.parts.channels.readAll(change.addresses, base.addresses, byAdmin) : base.addresses,
+      addresses: change.addresses
+        ? this.parts.channels.readAll(change.addresses, base.addresses, byAdmin)
+        : base.addresses,
       ...{ use, zone, quiet },
       groups: change.groups ? [...new Set(change.groups)] : base.groups,
       choices: change.choices?.reduce<Choice[]>((all, each) => withChoice(business, all, each), []) ?? base.choices,
@@ -123,7 +131,12 @@ export class People {
     if (stopped) business.stops.put(addressKey(address), this.parts.now());
     else business.stops.delete(addressKey(address));
     const recipient = business.ownersOf(address)[0]?.id ?? null;
-    this.tell(business, stopped ? 'stopped' : 'started', { recipient, channel: address.channel, to: address.to }, cause);
+    this.tell(
+      business,
+      stopped ? 'stopped' : 'started',
+      { recipient, channel: address.channel, to: address.to },
+      cause,
+    );
   }
 
   /** Gives a channel that has started the addresses that were stored while it could not check them. */
@@ -139,7 +152,8 @@ export class People {
       }
     };
     for (const person of [...business.recipients.values()])
-      if (person.addresses.some(waits)) business.store(person.id, { ...person, addresses: person.addresses.map(check) });
+      if (person.addresses.some(waits))
+        business.store(person.id, { ...person, addresses: person.addresses.map(check) });
   }
 
   /** A `<send>` names recipients, groups and channels alike, so no two may share a name. */
@@ -148,16 +162,28 @@ export class People {
       throw new InputError(
         `${quote(name)} cannot name a ${what}. ${NAME_RULE}${what === 'recipient' ? ' An e-mail address or a phone number will do too.' : ''}`,
       );
-    const other = what === 'group' ? business.recipients.find(name) && 'recipient' : business.groups.find(name) && 'group';
+    const other =
+      what === 'group' ? business.recipients.find(name) && 'recipient' : business.groups.find(name) && 'group';
     const taken = other ?? (this.parts.channels.names.includes(name) ? 'channel' : undefined);
     if (taken) throw new ConflictError(`${quote(name)} is a ${taken}. Give the ${what} another name.`);
   }
 
   tell(business: Business, change: string, details: Record<string, Data>, cause: Cause): void {
-    this.parts.publish(`${PEOPLE_TOPICS}${business.name}/${change}`, { change, business: business.name, ...details, ...cause });
+    this.parts.publish(`${PEOPLE_TOPICS}${business.name}/${change}`, {
+      change,
+      business: business.name,
+      ...details,
+      ...cause,
+    });
   }
 
-  private tellChoices(business: Business, recipient: string, old: readonly Choice[], now: readonly Choice[], cause: Cause): void {
+  private tellChoices(
+    business: Business,
+    recipient: string,
+    old: readonly Choice[],
+    now: readonly Choice[],
+    cause: Cause,
+  ): void {
     const tell = (change: string, these: readonly Choice[], others: readonly Choice[]): void => {
       for (const choice of these.filter((each) => !others.some((other) => sameChoice(each, other))))
         this.tell(business, change, { recipient, ...choice, wantedBy: business.wantedBy(choice) }, cause);
@@ -172,6 +198,7 @@ function withChoice(business: Business, choices: readonly Choice[], { offer, val
   const values = readValues(settings, given);
   const identity = identityOfChoice(settings, values);
   const others = choices.filter((each) => each.offer !== offer || identityOfChoice(settings, each.values) !== identity);
-  if (others.length >= MAX_CHOICES) throw new LimitError(`A recipient can have ${MAX_CHOICES} choices at most. End one first.`);
+  if (others.length >= MAX_CHOICES)
+    throw new LimitError(`A recipient can have ${MAX_CHOICES} choices at most. End one first.`);
   return [...others, { offer, values }];
 }

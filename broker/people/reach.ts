@@ -13,9 +13,23 @@ import { People } from './people.ts';
 
 const BEATS_PER_SWEEP = 60;
 
-type Around = Pick<Core, 'clock' | 'log' | 'limits' | 'store' | 'services' | 'identity' | 'counters' | 'tables' | 'pipeline' | 'subscriptions'>;
+type Around = Pick<
+  Core,
+  'clock' | 'log' | 'limits' | 'store' | 'services' | 'identity' | 'counters' | 'tables' | 'pipeline' | 'subscriptions'
+>;
 
-export async function loadReach({ clock, log, limits, store, services, identity, counters, tables, pipeline, subscriptions }: Around): Promise<Reach> {
+export async function loadReach({
+  clock,
+  log,
+  limits,
+  store,
+  services,
+  identity,
+  counters,
+  tables,
+  pipeline,
+  subscriptions,
+}: Around): Promise<Reach> {
   const businesses = new Businesses(store, tables, limits.maxRecipients);
   const channels = new Channels(services);
   const [links] = await Promise.all([Links.load(store, services), businesses.load()]);
@@ -28,10 +42,15 @@ export async function loadReach({ clock, log, limits, store, services, identity,
   });
   await outbox.load();
   const publish = (topic: string, data: Data): void => void pipeline.publish({ topic, data }, 'people');
-  return { ...outbox.parts, outbox, people: new People({ channels, now: outbox.parts.now, nextKey: nextPosition, publish }) };
+  return {
+    ...outbox.parts,
+    outbox,
+    people: new People({ channels, now: outbox.parts.now, nextKey: nextPosition, publish }),
+  };
 }
 
-const hasTexts = (data: Data, ...names: string[]): boolean => isRecord(data) && names.every((name) => typeof data[name] === 'string');
+const hasTexts = (data: Data, ...names: string[]): boolean =>
+  isRecord(data) && names.every((name) => typeof data[name] === 'string');
 
 export function connectReach({ reach, pipeline, subscriptions, services, notify, gate, store }: Core): void {
   const { outbox, businesses, people, alerts, deliveries, channels } = reach;

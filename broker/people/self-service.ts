@@ -34,12 +34,20 @@ export class SignedPages implements SelfService {
       if (!row) throw gone();
       const { time, state, closed } = showAlert(row);
       const title = delivery.note.title ?? delivery.subscription!;
-      return { kind: 'acknowledge', business: business.title, title, count: delivery.count, alert: { time, state, closed } };
+      return {
+        kind: 'acknowledge',
+        business: business.title,
+        title,
+        count: delivery.count,
+        alert: { time, state, closed },
+      };
     }
     const business = this.businessOf(grant[1]);
     if (grant[0] === 'u') {
       const { person, offer, address } = this.unsubscription(business, grant);
-      const done = offer ? !person?.choices.some((choice) => choice.offer === offer.number) : business.isStopped(address);
+      const done = offer
+        ? !person?.choices.some((choice) => choice.offer === offer.number)
+        : business.isStopped(address);
       return { kind: 'unsubscribe', business: business.title, offer: offer?.title, to: address.to, done };
     }
     const person = this.personOf(business, grant);
@@ -47,7 +55,14 @@ export class SignedPages implements SelfService {
       .filter(({ number, listed, open }) => listed || open || person.choices.some(({ offer }) => offer === number))
       .sort((a, b) => a.number - b.number);
     const { zone, ownChannels } = business.settings;
-    return { kind: 'preferences', business: business.title, recipient: showPerson(business, person), zone, offers, ownChannels };
+    return {
+      kind: 'preferences',
+      business: business.title,
+      recipient: showPerson(business, person),
+      zone,
+      offers,
+      ownChannels,
+    };
   }
 
   async act(token: string, action: LinkAction): Promise<void> {
@@ -81,8 +96,10 @@ export class SignedPages implements SelfService {
     if (action.do === 'save') return put({ use: action.use, zone: action.zone, quiet: action.quiet });
     if ('offer' in action) {
       const offer = business.offers.get(action.offer)?.settings;
-      if (!offer || (action.do === 'choose' && !offer.listed && !offer.open)) throw new NotFoundError('That is no longer on offer.');
-      if (action.do === 'choose') people.choose(business, person, { offer: offer.number, values: action.values }, BY_PAGE);
+      if (!offer || (action.do === 'choose' && !offer.listed && !offer.open))
+        throw new NotFoundError('That is no longer on offer.');
+      if (action.do === 'choose')
+        people.choose(business, person, { offer: offer.number, values: action.values }, BY_PAGE);
       else people.drop(business, person, offer.number, action.values, BY_PAGE);
     }
     if (!('channel' in action)) return;
@@ -93,7 +110,8 @@ export class SignedPages implements SelfService {
       const address = channels.read({ channel: action.channel, to: action.to.trim() });
       if (address.unchecked) throw new ConflictError('That kind of address cannot be added now. Try again later.');
       // Or its owner's texts would be taken for this recipient's.
-      if (business.ownersOf(address).some(({ id }) => id !== person.id)) throw new ConflictError(`Ask ${business.title} to add that address.`);
+      if (business.ownersOf(address).some(({ id }) => id !== person.id))
+        throw new ConflictError(`Ask ${business.title} to add that address.`);
       return put({ addresses: [...all, address] });
     }
     const own = all.find((address) => sameAddress(address, action));
@@ -115,9 +133,17 @@ export class SignedPages implements SelfService {
     return person;
   }
 
-  private unsubscription(business: Business, [, , id, number, channel, to]: Grant & { 0: 'u' }): { person: Person | undefined; offer: { number: number; title: string } | undefined; address: Destination } {
-    const offer = number === null ? undefined : (business.offers.get(number)?.settings ?? { number, title: `offer ${number}` });
-    return { person: offer && business.offers.has(offer.number) ? business.recipients.find(id) : undefined, offer, address: { channel, to } };
+  private unsubscription(
+    business: Business,
+    [, , id, number, channel, to]: Grant & { 0: 'u' },
+  ): { person: Person | undefined; offer: { number: number; title: string } | undefined; address: Destination } {
+    const offer =
+      number === null ? undefined : (business.offers.get(number)?.settings ?? { number, title: `offer ${number}` });
+    return {
+      person: offer && business.offers.has(offer.number) ? business.recipients.find(id) : undefined,
+      offer,
+      address: { channel, to },
+    };
   }
 
   private async deliveryOf(position: number): Promise<{ business: Business; delivery: Delivery }> {

@@ -67,7 +67,9 @@ export class Shelf<Item> {
     const item = this.items.get(key);
     if (item !== undefined) return item;
     const likely = closest(key, this.items.keys());
-    throw new NotFoundError(`There is no ${this.noun} ${quote(key)}.${likely ? ` Did you mean ${quote(likely)}?` : ''}`);
+    throw new NotFoundError(
+      `There is no ${this.noun} ${quote(key)}.${likely ? ` Did you mean ${quote(likely)}?` : ''}`,
+    );
   }
 
   refuseUnlessRoom(count = 1): void {

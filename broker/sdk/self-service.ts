@@ -12,7 +12,12 @@ export type LinkView = { business: string } & (
       /** The channels on which the recipient may add and remove addresses. */
       ownChannels: string[];
     }
-  | { kind: 'unsubscribe'; /** An offer's title. Without one, all that goes to the address. */ offer?: string; to: string; done: boolean }
+  | {
+      kind: 'unsubscribe';
+      /** An offer's title. Without one, all that goes to the address. */ offer?: string;
+      to: string;
+      done: boolean;
+    }
   | { kind: 'acknowledge'; title: string; count: number; alert: Pick<Alert, 'time' | 'state' | 'closed'> }
 );
 

@@ -52,7 +52,10 @@ async function start(http = 0) {
   const args = ['serve', '--json', '--data', data, '--config', here('tocsin.xml'), '--http', String(http), ...ports];
   const local = { SMPP_HOST: '127.0.0.1', SMTP_HOST: '127.0.0.1', SMTP_SECURITY: 'none' };
   const env = { ...process.env, ...local, SMPP_PORT: smsc.address().port, SMTP_PORT: smtp.server.address().port };
-  const child = spawn(process.execPath, [here('../../dist/cli.js'), ...args], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const child = spawn(process.execPath, [here('../../dist/cli.js'), ...args], {
+    env,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), once(child, 'exit')]);
   if (typeof line !== 'string') throw new Error('The broker did not start. Has "npm run build" been run?');
   broker = { child, ...JSON.parse(line) };
@@ -95,7 +98,12 @@ await start();
 for (const [path, body] of Object.entries(JSON.parse(readFileSync(here('set-up.json'), 'utf8'))))
   await call('PUT', path, JSON.stringify(body));
 await text('SUB 101 ACME');
-for (const line of ['ACME&1.2&101.20&48000', 'GLOBEX&7.5&53.75&9100', 'ACME&-5.4&94.60&131000', 'ACME&-6.1&93.90&152000'])
+for (const line of [
+  'ACME&1.2&101.20&48000',
+  'GLOBEX&7.5&53.75&9100',
+  'ACME&-5.4&94.60&131000',
+  'ACME&-6.1&93.90&152000',
+])
   await quote(line);
 show('The broker restarts', '');
 await stop();

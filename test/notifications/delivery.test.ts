@@ -14,19 +14,29 @@ test('a match reaches a group once each, at the first address or at all, and is 
   await publish('hot', { k: 'press_4', v: '*97*' });
   await until(() => pager.sent.length + chat.sent.length).toBe(3);
   await settle();
-  expect(pager.sent.map(({ to, text }) => `${to} ${text}`).sort()).toEqual(["1 hot (press_4): v: '*97*'", "2 hot (press_4): v: '*97*'"]);
+  expect(pager.sent.map(({ to, text }) => `${to} ${text}`).sort()).toEqual([
+    "1 hot (press_4): v: '*97*'",
+    "2 hot (press_4): v: '*97*'",
+  ]);
   expect(chat.sent).toMatchObject([{ to: 'b', title: 'hot (press_4)', text: "v: '\\*97\\*'", trusted: true }]);
-  expect((await call('inbox.list')).items).toMatchObject([{ state: 'open', notified: 2, to: ['crew', 'on-call', 'nobody'] }]);
+  expect((await call('inbox.list')).items).toMatchObject([
+    { state: 'open', notified: 2, to: ['crew', 'on-call', 'nobody'] },
+  ]);
 
   // One receipt is good and comes twice; the other sends its notification on to the next address.
   const receipt = (to, delivered) => {
     const reference = `ref-${pager.sent.find((message) => message.to === to).id}`;
-    return pager.session.publish({ topic: RECEIPT_TOPIC, data: { channel: 'pager', reference, delivered, text: 'Said so' } });
+    return pager.session.publish({
+      topic: RECEIPT_TOPIC,
+      data: { channel: 'pager', reference, delivered, text: 'Said so' },
+    });
   };
   await Promise.all([receipt('2', true), receipt('2', true), receipt('1', false)]);
   await until(() => chat.sent.length).toBe(2);
   await pass(2 * SECOND);
-  expect((await log({ recipient: 'on-call' })).map(outcomes)).toEqual([['pager sent', 'pager undelivered', 'chat sent']]);
+  expect((await log({ recipient: 'on-call' })).map(outcomes)).toEqual([
+    ['pager sent', 'pager undelivered', 'chat sent'],
+  ]);
   expect((await log({ state: 'delivered' })).map(outcomes)).toEqual([['pager sent', 'pager delivered']]);
   expect(await log({ match: chat.sent[0].match.id })).toHaveLength(4);
 
@@ -40,7 +50,11 @@ test('a match reaches a group once each, at the first address or at all, and is 
   const first = await call('deliveries.list', { limit: 3 });
   const second = await call('deliveries.list', { limit: 3, after: first.next });
   expect([...first.items, ...second.items].map(({ id }) => id)).toEqual((await log()).map(({ id }) => id));
-  expect([second.next, (await log({ search: 'SAID SO' })).length, await log({ search: '%' })]).toEqual([undefined, 2, []]);
+  expect([second.next, (await log({ search: 'SAID SO' })).length, await log({ search: '%' })]).toEqual([
+    undefined,
+    2,
+    [],
+  ]);
 });
 
 test('retries back off, honour Retry-After, fall back, and end in a dead letter that can be sent again', async () => {
@@ -51,7 +65,8 @@ test('retries back off, honour Retry-After, fall back, and end in a dead letter 
   await publish('hot', { k: 1 });
   await until(() => pager.tried.length).toBe(1);
   const timeline = [];
-  for (const wait of [700, 300, 1200, 800]) timeline.push((await pass(wait), `${pager.tried.length} ${chat.tried.length}`));
+  for (const wait of [700, 300, 1200, 800])
+    timeline.push((await pass(wait), `${pager.tried.length} ${chat.tried.length}`));
   expect(timeline).toEqual(['1 0', '2 0', '2 0', '3 1']);
   expect(new Set([...pager.tried, ...chat.sent].map(({ id }) => id)).size).toBe(1);
 
@@ -128,8 +143,16 @@ test('ten thousand matches in a minute reach a person as a few digests', async (
     await pass(6 * SECOND);
   }
   // The storm of one subscription held nothing of another's back.
-  expect(pager.sent.map(({ match, count }) => `${match.subscription} ${count ?? 1}`)).toEqual(['storm 1', 'storm 1', 'storm 1', 'fire 1', 'storm 9997']);
-  expect(pager.sent[4].text).toMatch(/^9,997 matches of storm:\nstorm \(a\): v: 3\n[^]*\nand 9,9\d\d more, then\nstorm \(a\): v: 9999$/);
+  expect(pager.sent.map(({ match, count }) => `${match.subscription} ${count ?? 1}`)).toEqual([
+    'storm 1',
+    'storm 1',
+    'storm 1',
+    'fire 1',
+    'storm 9997',
+  ]);
+  expect(pager.sent[4].text).toMatch(
+    /^9,997 matches of storm:\nstorm \(a\): v: 3\n[^]*\nand 9,9\d\d more, then\nstorm \(a\): v: 9999$/,
+  );
 
   // While it lasts the digests come less often; after a calm, a match goes out at once again.
   for (const v of [1, 2]) await publish('storm', { k: 'a', v });
@@ -153,7 +176,9 @@ test("quiet hours, in the recipient's zone, gather all that is not urgent; a ttl
   await alarm('fire', '<send to="sleeper" urgent="true"/>');
   for (const topic of ['news', 'news', 'brief', 'fire']) await publish(topic, { k: 1 });
   await pass(0);
-  expect(await log({ state: 'held' })).toMatchObject([1, 2].map((count) => ({ count, due: '2026-01-05T06:00:00.000Z' })));
+  expect(await log({ state: 'held' })).toMatchObject(
+    [1, 2].map((count) => ({ count, due: '2026-01-05T06:00:00.000Z' })),
+  );
   clock.jump(6 * HOUR - SECOND);
   await pass(0);
   expect(pager.sent.map(({ title }) => title)).toEqual(['fire (1)']);
@@ -164,7 +189,12 @@ test("quiet hours, in the recipient's zone, gather all that is not urgent; a ttl
   await expect(call('mutes.create', { for: '1h', when: 'v >' })).rejects.toThrow('In when, at character 4');
   const { id } = await call('mutes.create', { subscription: 'fire', when: 'v > 5', for: '1h' });
   await call('mutes.create', { key: '2', recipient: 'sleeper', for: '10s' });
-  for (const [k, v] of [[1, 9], [2, 1], [3, 1]]) await publish('fire', { k, v });
+  for (const [k, v] of [
+    [1, 9],
+    [2, 1],
+    [3, 1],
+  ])
+    await publish('fire', { k, v });
   await pass(10 * SECOND);
   expect(pager.sent.slice(2).map(({ title }) => title)).toEqual(['fire (3)']);
   expect((await call('inbox.list', { state: 'muted' })).items).toHaveLength(1);
@@ -178,15 +208,23 @@ test('an alert escalates and reminds, unless it is acknowledged or clears, also 
   const sends = '<send to="on-call" digest="off"/><send to="manager" after="5m" every="2m" digest="off"/>';
   const state = '<state when="v > 90"><event topic="temp"/></state>';
   await first.put('hot', `<subscription by="k">${state}<notify>${sends}</notify></subscription>`);
-  await first.put('told', `<subscription by="k">${state.replace('temp', 'other')}<notify cleared="true">${sends}</notify></subscription>`);
-  await first.put('mute', `<subscription by="k"><silence for="1m"><event topic="beat"/></silence><notify>${sends}</notify></subscription>`);
+  await first.put(
+    'told',
+    `<subscription by="k">${state.replace('temp', 'other')}<notify cleared="true">${sends}</notify></subscription>`,
+  );
+  await first.put(
+    'mute',
+    `<subscription by="k"><silence for="1m"><event topic="beat"/></silence><notify>${sends}</notify></subscription>`,
+  );
   for (const k of ['ignored', 'by-call', 'by-link', 'clears']) await first.publish('temp', { k, v: 99 });
   for (const k of ['early', 'late']) await first.publish('other', { k, v: 99 });
   await first.publish('beat', { k: 'pump' });
   await first.pass(MINUTE);
   const sentFor = (key) => first.pager.sent.find(({ match }) => match.key === key);
   expect(sentFor('ignored').text).toMatch(/\nReply ACK \d{4}$/);
-  expect((await first.call('inbox.list', { search: 'ignored' })).items).toMatchObject([{ escalates: '2026-01-05T00:05:00.000Z' }]);
+  expect((await first.call('inbox.list', { search: 'ignored' })).items).toMatchObject([
+    { escalates: '2026-01-05T00:05:00.000Z' },
+  ]);
   await first.call('inbox.acknowledge', { ids: [sentFor('by-call').match.id] });
   const { acknowledge } = sentFor('by-link').links;
   expect(await (await fetch(acknowledge)).text()).toContain('Acknowledge?');
@@ -194,7 +232,10 @@ test('an alert escalates and reminds, unless it is acknowledged or clears, also 
   expect(await (await fetch(acknowledge, { method: 'POST' })).text()).toContain('By on-call');
   await first.broker.stop();
 
-  const { publish, pass, chat, pager, call, clock } = await reachingBroker({ dataDir: first.dataDir, clock: first.clock });
+  const { publish, pass, chat, pager, call, clock } = await reachingBroker({
+    dataDir: first.dataDir,
+    clock: first.clock,
+  });
   await publish('temp', { k: 'clears', v: 1 });
   await publish('other', { k: 'early', v: 1 });
   await publish('beat', { k: 'pump' });
@@ -202,7 +243,12 @@ test('an alert escalates and reminds, unless it is acknowledged or clears, also 
   await pass(START + 5 * MINUTE - clock.now());
   await publish('other', { k: 'late', v: 1 });
   await pass(2 * MINUTE);
-  expect(chat.sent.map(({ title }) => title)).toEqual(['hot (ignored)', 'told (late)', 'Cleared: told (late)', 'hot (ignored)']);
+  expect(chat.sent.map(({ title }) => title)).toEqual([
+    'hot (ignored)',
+    'told (late)',
+    'Cleared: told (late)',
+    'hot (ignored)',
+  ]);
   expect(pager.sent.map(({ title }) => title)).toEqual(['Cleared: told (early)', 'Cleared: told (late)']);
   expect(await call('inbox.acknowledge', { all: true })).toEqual({ acknowledged: 1 });
   await pass(2 * MINUTE);
@@ -210,7 +256,9 @@ test('an alert escalates and reminds, unless it is acknowledged or clears, also 
 });
 
 test('the outbox, the inbox and the log keep to their limits, and count what they drop', async () => {
-  const { person, alarm, publish, pager, pass, metric, log, call } = await reachingBroker({ limits: { maxOutbox: 3, maxInbox: 2, maxDeliveryLog: 2 } });
+  const { person, alarm, publish, pager, pass, metric, log, call } = await reachingBroker({
+    limits: { maxOutbox: 3, maxInbox: 2, maxDeliveryLog: 2 },
+  });
   await person('on-call', ['pager:1']);
   await alarm('hot', '<send to="on-call" digest="off"/>');
   pager.answer = failing({ retry: true, after: 90 * SECOND });
@@ -222,6 +270,8 @@ test('the outbox, the inbox and the log keep to their limits, and count what the
   expect(pager.sent.map(({ match }) => match.key).sort()).toEqual(['0', '1', '2']);
   await pass(30 * SECOND);
   await until(async () => [(await log()).length, (await call('inbox.list')).items.length]).toEqual([2, 2]);
-  const counts = await Promise.all(['outbox_dropped', 'inbox_forgotten', 'delivery_log_forgotten'].map((name) => metric(`${name}_total`)));
+  const counts = await Promise.all(
+    ['outbox_dropped', 'inbox_forgotten', 'delivery_log_forgotten'].map((name) => metric(`${name}_total`)),
+  );
   expect(counts.map(([{ value }]) => value)).toEqual([1, 2, 1]);
 });

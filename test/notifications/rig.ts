@@ -49,7 +49,11 @@ export function toolsFor({ api, clock, put }) {
   async function settle() {
     for (let same = 0, last; same < 3;) {
       await log({ limit: 1 });
-      const now = JSON.stringify([await log({ limit: 20 }), await metric('outbox_jobs'), await metric('outbox_waiting')]);
+      const now = JSON.stringify([
+        await log({ limit: 20 }),
+        await metric('outbox_jobs'),
+        await metric('outbox_waiting'),
+      ]);
       same = now === last ? same + 1 : 0;
       last = now;
     }
@@ -65,7 +69,10 @@ export function toolsFor({ api, clock, put }) {
       }),
     /** A subscription that matches each event on the topic of its id. */
     alarm: (id, sends, attributes = '') =>
-      put(id, `<subscription by="k"><event topic="${id}"/><notify ${attributes}><field name="v" value="v"/>${sends}</notify></subscription>`),
+      put(
+        id,
+        `<subscription by="k"><event topic="${id}"/><notify ${attributes}><field name="v" value="v"/>${sends}</notify></subscription>`,
+      ),
     async pass(duration) {
       await settle();
       clock.advance(duration);

@@ -27,9 +27,15 @@ function checkRecipient(checker: Checker, element: Element, to: string): void {
   const { recipients } = checker.vocabulary;
   const found = recipients.find(({ name }) => name === to);
   if (found) return checker.use(found, `Sending to ${quote(to)}`, valueOf(element, 'to'));
-  const likely = closest(to, recipients.map(({ name }) => name));
+  const likely = closest(
+    to,
+    recipients.map(({ name }) => name),
+  );
   if (likely && to.length > 4 && Math.abs(likely.length - to.length) <= 1)
-    checker.warn(valueOf(element, 'to'), `Unless ${quote(to)} is a recipient or a group, nothing will be sent. Did you mean ${likely}?`);
+    checker.warn(
+      valueOf(element, 'to'),
+      `Unless ${quote(to)} is a recipient or a group, nothing will be sent. Did you mean ${likely}?`,
+    );
 }
 
 function readSend(checker: Checker, element: Element, settings: Settings): Send | undefined {
@@ -40,9 +46,14 @@ function readSend(checker: Checker, element: Element, settings: Settings): Send 
   if (timed && send.to.startsWith('offer:'))
     checker.error({ element, attribute: timed }, `Nobody acknowledges a match for an offer. Remove ${timed}.`);
   try {
-    return digest === undefined ? send : { ...send, digest: digest.toLowerCase() === 'off' ? 0 : parseDuration(digest) };
+    return digest === undefined
+      ? send
+      : { ...send, digest: digest.toLowerCase() === 'off' ? 0 : parseDuration(digest) };
   } catch {
-    checker.error(valueOf(element, 'digest'), `digest cannot be ${quote(digest!)}. Write a duration such as 1h, or off.`);
+    checker.error(
+      valueOf(element, 'digest'),
+      `digest cannot be ${quote(digest!)}. Write a duration such as 1h, or off.`,
+    );
     return undefined;
   }
 }

@@ -27,11 +27,14 @@ export interface AlertRow {
 
 /** Of a match that is too large, the oldest events go first, and then the data of the last. */
 function fit(note: AlertNote): string {
-  for (let { match } = note; ; ) {
+  for (let { match } = note; ;) {
     const json = stringifyJson({ ...note, match });
     const { events } = match;
     if (json.length <= MAX_NOTE_LENGTH || (events.length <= 1 && (events[0]?.data ?? null) === null)) return json;
-    match = { ...match, events: events.length > 1 ? events.slice(events.length >> 1) : [{ ...events[0]!, data: null }] };
+    match = {
+      ...match,
+      events: events.length > 1 ? events.slice(events.length >> 1) : [{ ...events[0]!, data: null }],
+    };
   }
 }
 
@@ -140,13 +143,19 @@ export class Alerts {
     if (open) tests.add("state = 'open'");
     else tests.add('state = ?', filter.state);
     const columns = '*, (SELECT min(due) FROM jobs WHERE alert = alerts.position AND due > alerts.time) AS escalates';
-    return pageOfRows(this.store, { table: 'alerts', columns, business, tests, index: open ? 'alerts_open' : undefined }, filter);
+    return pageOfRows(
+      this.store,
+      { table: 'alerts', columns, business, tests, index: open ? 'alerts_open' : undefined },
+      filter,
+    );
   }
 
   /** What is still to be sent, or may be sent again, keeps its match. */
   async prune(max: number, now: number): Promise<number> {
     const needed = ['lane IS NOT NULL', "state = 'dead'"].flatMap((test) =>
-      ['alert', 'lastAlert'].map((column) => `SELECT ${column} FROM deliveries WHERE ${test} AND ${column} IS NOT NULL`),
+      ['alert', 'lastAlert'].map(
+        (column) => `SELECT ${column} FROM deliveries WHERE ${test} AND ${column} IS NOT NULL`,
+      ),
     );
     const test = `position NOT IN (SELECT alert FROM jobs WHERE alert IS NOT NULL UNION ${needed.join(' UNION ')})`;
     return prune(this.store, 'alerts', test, (await countRows(this.store, 'alerts')) - max, now);

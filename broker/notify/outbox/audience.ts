@@ -53,7 +53,12 @@ function choosers(business: Business, offer: Offer, match: Match): Audience {
 }
 
 /** Throws a `NotFoundError` if the name means nothing, and whatever a group's look-up throws. */
-export async function audienceOf(parts: OutboxParts, business: Business, { send: { to }, remote }: FanOutNote, match: Match): Promise<Audience> {
+export async function audienceOf(
+  parts: OutboxParts,
+  business: Business,
+  { send: { to }, remote }: FanOutNote,
+  match: Match,
+): Promise<Audience> {
   const stored = (id: string): Person | undefined => business.recipients.find(id);
   const offer = offerNamed(business, to);
   if (offer) return choosers(business, offer, match);
@@ -67,7 +72,10 @@ export async function audienceOf(parts: OutboxParts, business: Business, { send:
       parts.log.warn(`The members of ${to}, a group of ${business.name}, could not be looked up: ${messageOf(error)}`);
     });
     const here = business.membersOf(to);
-    return { ids: [...members.keys()].filter((id) => !here.has(id)).sort(), personOf: (id) => members.get(id) ?? stored(id) };
+    return {
+      ids: [...members.keys()].filter((id) => !here.has(id)).sort(),
+      personOf: (id) => members.get(id) ?? stored(id),
+    };
   }
   const place = parts.channels.placeOf(to);
   if (place) return { ids: [to], personOf: () => newPerson(to, 0, [place]) };

@@ -26,7 +26,10 @@ export function endOfQuiet(now: number, zone: string, { from, to }: QuietHours):
     const time = local.toFormat('HH:mm', { locale: 'en-US', numberingSystem: 'latn' });
     if (!(from < to ? from <= time && time < to : from <= time || time < to)) return undefined;
     const [hour, minute] = to.split(':').map(Number);
-    const end = local.plus({ days: time < to ? 0 : 1 }).set({ hour, minute, second: 0, millisecond: 0 }).toMillis();
+    const end = local
+      .plus({ days: time < to ? 0 : 1 })
+      .set({ hour, minute, second: 0, millisecond: 0 })
+      .toMillis();
     return end > now ? end : undefined;
   });
 }

@@ -54,7 +54,11 @@ export class DeadLetters {
   }
 
   /** Gives for how many `act` gave true. */
-  private each({ name }: Business, which: WhichDead, act: (delivery: Delivery, now: number) => boolean): Promise<number> {
+  private each(
+    { name }: Business,
+    which: WhichDead,
+    act: (delivery: Delivery, now: number) => boolean,
+  ): Promise<number> {
     const { deliveries, now } = this.parts;
     const { ids, channel } = which;
     const actOn = (some: (Delivery | undefined)[]): number =>

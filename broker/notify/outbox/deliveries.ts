@@ -98,12 +98,17 @@ export const channelOf = (lane: string): string => lane.split(' ')[0]!;
 
 export function itemsOf({ alert, more, last, count, note }: Delivery): Item[] {
   const first: Item[] = alert === null ? [] : [[alert, note.values]];
-  return count === 1 ? first : [...first, ...readNote<Item[]>(`[${more.slice(1)}${count > DIGEST_ITEMS ? `,${last}` : ''}]`)];
+  return count === 1
+    ? first
+    : [...first, ...readNote<Item[]>(`[${more.slice(1)}${count > DIGEST_ITEMS ? `,${last}` : ''}]`)];
 }
 
 export function noteAttempt(note: DeliveryNote, time: number, outcome: Attempt['outcome'], answer: string): void {
   const { channel = '', to = '' } = note.route[0] ?? {};
-  note.attempts = [...(note.attempts ?? []).slice(1 - MAX_ATTEMPTS_KEPT), { time, channel, to, outcome, answer: answer.slice(0, 500) }];
+  note.attempts = [
+    ...(note.attempts ?? []).slice(1 - MAX_ATTEMPTS_KEPT),
+    { time, channel, to, outcome, answer: answer.slice(0, 500) },
+  ];
 }
 
 /** The outbox and the delivery log, which are one table. */
@@ -145,7 +150,11 @@ export class Deliveries {
   }
 
   /** With `due` it joins the lane of its first address. Without, it is only logged. Gives its position. */
-  add({ business, recipient, subscription, alert, state, note }: NewDelivery, due?: number, position = this.nextPosition()): number {
+  add(
+    { business, recipient, subscription, alert, state, note }: NewDelivery,
+    due?: number,
+    position = this.nextPosition(),
+  ): number {
     const lane = due === undefined ? null : laneOf(note.route[0]!);
     this.store.run(
       `INSERT OR IGNORE INTO deliveries (position, business, recipient, subscription, alert, time, state, channel, lane, due, note)
@@ -158,7 +167,12 @@ export class Deliveries {
   }
 
   /** Writes its note and its state. With `due` it joins the lane of the address that is now first. */
-  update({ position, note, lane: old }: Pick<Delivery, 'position' | 'note' | 'lane'>, state: DeliveryState, due?: number, reference?: string): void {
+  update(
+    { position, note, lane: old }: Pick<Delivery, 'position' | 'note' | 'lane'>,
+    state: DeliveryState,
+    due?: number,
+    reference?: string,
+  ): void {
     const lane = due === undefined ? null : laneOf(note.route[0]!);
     this.store.run(
       'UPDATE deliveries SET state = ?, channel = ?, lane = ?, due = ?, reference = ?, note = ? WHERE position = ?',
@@ -199,7 +213,9 @@ export class Deliveries {
 
   /** The newest, since a far side may count its references from the start again. */
   async withReference(channel: string, reference: string): Promise<Delivery | undefined> {
-    return (await this.where('WHERE reference = ? AND channel = ? ORDER BY position DESC LIMIT 1', reference, channel))[0];
+    return (
+      await this.where('WHERE reference = ? AND channel = ? ORDER BY position DESC LIMIT 1', reference, channel)
+    )[0];
   }
 
   async page(business: string, filter: DeliveryFilter): Promise<Page<Delivery>> {
@@ -212,8 +228,13 @@ export class Deliveries {
       .holds('recipient || coalesce(subscription, 0) || note', filter.search);
     if (state === 'dead') tests.add("state = 'dead'");
     else tests.add('state = ?', state);
-    const index = recipient !== undefined ? 'deliveries_by_recipient' : state === 'dead' ? 'deliveries_dead' : undefined;
-    const page = await pageOfRows<Row>(this.store, { table: 'deliveries', columns: '*', business, tests, index }, filter);
+    const index =
+      recipient !== undefined ? 'deliveries_by_recipient' : state === 'dead' ? 'deliveries_dead' : undefined;
+    const page = await pageOfRows<Row>(
+      this.store,
+      { table: 'deliveries', columns: '*', business, tests, index },
+      filter,
+    );
     return { ...page, items: page.items.map(fromRow) };
   }
 
@@ -228,7 +249,10 @@ export class Deliveries {
   /** Dead letters have the same bound as the rest, and apart from them, so that no fan-out pushes one out. */
   async prune(max: number, now: number): Promise<number> {
     const { store } = this;
-    const [all, dead] = await Promise.all([countRows(store, 'deliveries'), countRows(store, "deliveries WHERE state = 'dead'")]);
+    const [all, dead] = await Promise.all([
+      countRows(store, 'deliveries'),
+      countRows(store, "deliveries WHERE state = 'dead'"),
+    ]);
     const done = [...this.waiting.values()].reduce((rest, count) => rest - count, all - dead);
     const count = await prune(store, 'deliveries', "lane IS NULL AND state <> 'dead'", done - max, now);
     return count + (await prune(store, 'deliveries', "state = 'dead'", dead - max, now));
@@ -243,7 +267,14 @@ export class Deliveries {
   show({ position, time, state, recipient, channel, subscription, count, lane, due, note }: Delivery): DeliveryInfo {
     const { kind, route, match, title, text, tries = 0, attempts = [] } = note;
     return {
-      ...{ id: this.idOf(position), time: formatTime(time), kind: count > 1 ? 'digest' : kind, state, recipient, channel },
+      ...{
+        id: this.idOf(position),
+        time: formatTime(time),
+        kind: count > 1 ? 'digest' : kind,
+        state,
+        recipient,
+        channel,
+      },
       ...{ to: route[0]?.to ?? '', subscription: subscription ?? undefined, match, count, title, text, tries },
       due: lane === null ? undefined : formatTime(Math.max(due, time)),
       attempts: attempts.map((attempt) => ({ ...attempt, time: formatTime(attempt.time) })),

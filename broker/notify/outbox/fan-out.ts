@@ -90,8 +90,14 @@ export class FanOut {
     for (const [index, send] of sends.entries()) {
       if (muted && !isTimed(send)) continue;
       const alike = (other: Send): boolean =>
-        (match.cleared ? other.after === undefined : other.after === send.after) && other.template === send.template && other.urgent === send.urgent && other.every === send.every;
-      const except = sends.slice(0, index).filter(alike).map(({ to }) => to);
+        (match.cleared ? other.after === undefined : other.after === send.after) &&
+        other.template === send.template &&
+        other.urgent === send.urgent &&
+        other.every === send.every;
+      const except = sends
+        .slice(0, index)
+        .filter(alike)
+        .map(({ to }) => to);
       const note = { send, except: except.length ? except : undefined };
       const due = now + (match.cleared ? 0 : (send.after ?? 0));
       this.add(business.name, alert, due, note);
@@ -99,10 +105,16 @@ export class FanOut {
     }
   }
 
-  private async isStillDue(job: Job<FanOutNote>, business: Business, match: Match, escalates: boolean): Promise<boolean> {
+  private async isStillDue(
+    job: Job<FanOutNote>,
+    business: Business,
+    match: Match,
+    escalates: boolean,
+  ): Promise<boolean> {
     const { alerts, ownerOf, now } = this.parts;
     const { after } = job.note.send;
-    if (match.cleared && after !== undefined) return (await alerts.escalatedBefore(job.alert!, business.name, match)) >= after;
+    if (match.cleared && after !== undefined)
+      return (await alerts.escalatedBefore(job.alert!, business.name, match)) >= after;
     if (!escalates) return true;
     const state = now() - job.readAt < FRESH_FOR ? job.state : (await alerts.row(job.alert!))?.state;
     return (state === 'open' || state === 'muted') && ownerOf(match.subscription) !== undefined;
@@ -152,7 +164,14 @@ export class FanOut {
       return jobs.update(job, { ...job.note, tries }, now + backOff(tries, job.position));
     const note: DeliveryNote = { kind: 'match', route: [], match: match.id, job: { ...job.note, tries: undefined } };
     noteAttempt(note, now, 'noted', messageOf(error));
-    deliveries.add({ business: business.name, recipient: job.note.send.to, subscription: match.subscription, alert: job.alert, state: 'dead', note });
+    deliveries.add({
+      business: business.name,
+      recipient: job.note.send.to,
+      subscription: match.subscription,
+      alert: job.alert,
+      state: 'dead',
+      note,
+    });
     counters.unsent.add();
     jobs.finish(job);
   }

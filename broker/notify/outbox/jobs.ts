@@ -61,7 +61,10 @@ export class Jobs {
       },
       handle,
       // Matches go one at a time, so that each recipient gets them in order.
-      pace: () => (lane === RECEIPTS ? { page: 1000, concurrency: 500, unsaved: Infinity } : { page: 200, concurrency: 1, unsaved: Infinity }),
+      pace: () =>
+        lane === RECEIPTS
+          ? { page: 1000, concurrency: 500, unsaved: Infinity }
+          : { page: 200, concurrency: 1, unsaved: Infinity },
     }));
   }
 
@@ -77,13 +80,25 @@ export class Jobs {
   add(lane: string, due: number, alert: number | null, note: Job['note']): void {
     const position = this.nextPosition();
     this.count++;
-    this.store.run('INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?, ?)', position, lane, due, alert, stringifyJson(note));
+    this.store.run(
+      'INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?, ?)',
+      position,
+      lane,
+      due,
+      alert,
+      stringifyJson(note),
+    );
     this.lanes.wake(lane, { due, position });
   }
 
   /** Without `due`, it only notes how far the job has come. */
   update({ position, lane, ...job }: Job, note: Job['note'], due?: number): void {
-    this.store.run('UPDATE jobs SET due = ?, note = ? WHERE position = ?', due ?? job.due, stringifyJson(note), position);
+    this.store.run(
+      'UPDATE jobs SET due = ?, note = ? WHERE position = ?',
+      due ?? job.due,
+      stringifyJson(note),
+      position,
+    );
     if (due !== undefined) this.lanes.wake(lane, { due, position });
   }
 

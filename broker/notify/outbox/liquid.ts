@@ -1,6 +1,13 @@
 /** Liquid, with no way to a file, and with limits. Imported lazily. */
 import { Liquid, LiquidError, toValue, type Template } from 'liquidjs';
-import { InputError, escapeXmlAttribute, messageOf, stringifyJson, type Wording, type Wordings } from '../../sdk/index.ts';
+import {
+  InputError,
+  escapeXmlAttribute,
+  messageOf,
+  stringifyJson,
+  type Wording,
+  type Wordings,
+} from '../../sdk/index.ts';
 
 const MAX_OUTPUT = 262_144;
 /** A template that takes too long this often is not tried again until it is saved, or it would stall every send. */
@@ -15,7 +22,10 @@ export class TemplateFault extends InputError {
     readonly place: { wording: string; part: Part; line?: number; column?: number },
   ) {
     const { wording, part, line, column } = place;
-    super(`In the ${part} for ${wording}${line ? `, line ${line}, column ${column}` : ''}: ${reason}.`, { line, column });
+    super(`In the ${part} for ${wording}${line ? `, line ${line}, column ${column}` : ''}: ${reason}.`, {
+      line,
+      column,
+    });
   }
 }
 
@@ -26,8 +36,7 @@ function textOf(given: unknown): string {
   return typeof value === 'string' ? value : stringifyJson(value);
 }
 
-export const escapeHtml: Escape = (value) =>
-  escapeXmlAttribute(value).replaceAll('>', '&gt;').replaceAll("'", '&#39;');
+export const escapeHtml: Escape = (value) => escapeXmlAttribute(value).replaceAll('>', '&gt;').replaceAll("'", '&#39;');
 
 /** Rendering never waits, so one variable can hold the way to escape for the one that is under way. */
 let escape: Escape = (value) => value;
@@ -48,7 +57,9 @@ for (const tag of ['include', 'render', 'layout', 'block']) delete engine.tags[t
 
 function faultOf(error: unknown, wording: string, part: Part): TemplateFault {
   const [line, column] = LiquidError.is(error) ? error.token.getPosition() : [];
-  const reason = messageOf(error).replace(/, line:\d+, col:\d+$/, '').slice(0, 300);
+  const reason = messageOf(error)
+    .replace(/, line:\d+, col:\d+$/, '')
+    .slice(0, 300);
   return new TemplateFault(reason, { wording, part, line, column });
 }
 

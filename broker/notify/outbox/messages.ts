@@ -13,7 +13,8 @@ const LOGGED_LENGTH = 500;
 /** What a person texts after ACK. It need only tell their own last few messages apart. */
 export const codeOf = (position: number): string => String(position % 10_000).padStart(4, '0');
 
-export const isAcknowledgeable = ({ note, alert }: Delivery): boolean => alert !== null && note.offer === undefined && !note.job;
+export const isAcknowledgeable = ({ note, alert }: Delivery): boolean =>
+  alert !== null && note.offer === undefined && !note.job;
 
 export function keepWords(delivery: Pick<Delivery, 'note'>, { title, text }: Words): void {
   Object.assign(delivery.note, { title: title.slice(0, LOGGED_LENGTH), text: text.slice(0, LOGGED_LENGTH) });
@@ -30,7 +31,9 @@ export class Messages {
     const items = itemsOf(delivery);
     const notes = await Promise.all(items.map(([alert]) => this.parts.alerts.note(alert)));
     const now = this.parts.now();
-    return notes.flatMap((note, index) => (note && now < (note.expires ?? Infinity) ? { ...note, values: items[index]![1] } : []));
+    return notes.flatMap((note, index) =>
+      note && now < (note.expires ?? Infinity) ? { ...note, values: items[index]![1] } : [],
+    );
   }
 
   async make(
@@ -43,8 +46,14 @@ export class Messages {
     const { note, position, count, recipient } = delivery;
     const { channel: name, to: written, trusted = false, unchecked } = note.route[0]!;
     const to = unchecked ? parts.channels.read({ channel: name, to: written }).to : written;
-    const head = { id: parts.deliveries.idOf(position), to, trusted, priority: note.urgent && items.length ? URGENT_PRIORITY : DEFAULT_PRIORITY };
-    if (note.kind === 'reply') return { ...head, title: business.title, text: channel.escape?.(note.text!, to) ?? note.text! };
+    const head = {
+      id: parts.deliveries.idOf(position),
+      to,
+      trusted,
+      priority: note.urgent && items.length ? URGENT_PRIORITY : DEFAULT_PRIORITY,
+    };
+    if (note.kind === 'reply')
+      return { ...head, title: business.title, text: channel.escape?.(note.text!, to) ?? note.text! };
 
     const { match, escalates = false } = items.at(-1)!;
     const answerable = isAcknowledgeable(delivery) && items.some((item) => !item.match.cleared);
@@ -81,7 +90,9 @@ export class Messages {
     const template = name === undefined ? undefined : business.templates.find(name);
     const { words, fault } = await this.wordsmith.write(brief, template);
     if (name === undefined || (template && fault === undefined) || note.tries) return words;
-    const why = template ? `The template ${quote(name)} failed. ${messageOf(fault)}` : `There is no template ${quote(name)}.`;
+    const why = template
+      ? `The template ${quote(name)} failed. ${messageOf(fault)}`
+      : `There is no template ${quote(name)}.`;
     noteAttempt(note, this.parts.now(), 'noted', `${why} Plain words are used.`);
     this.parts.counters.template_faults.add();
     return words;

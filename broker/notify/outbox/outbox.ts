@@ -40,7 +40,9 @@ export class Outbox {
       fault: (error) => log.error(`The outbox will try again after a fault: ${messageOf(error)}`),
     };
     const handle = (job: Job): Promise<void> =>
-      job.lane === RECEIPTS ? handleReceipt(this.parts, job as Job<ReceiptNote>) : this.fanOut.handle(job as Job<FanOutNote>);
+      job.lane === RECEIPTS
+        ? handleReceipt(this.parts, job as Job<ReceiptNote>)
+        : this.fanOut.handle(job as Job<FanOutNote>);
     this.parts = {
       ...{ ...around, now, alerts: new Alerts(store), jobs: new Jobs(store, lanes, nextPosition, handle) },
       deliveries: new Deliveries(store, lanes, storeId, nextPosition, (lane) => this.sender.workFor(lane)),

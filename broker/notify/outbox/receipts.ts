@@ -17,7 +17,9 @@ export async function handleReceipt(parts: OutboxParts, job: Job<ReceiptNote>): 
   busy.set(parts, references);
   if (references.has(receipt.reference)) return jobs.update(job, job.note, parts.now() + WAITS[0]!);
   references.add(receipt.reference);
-  const delivery = await deliveries.withReference(receipt.channel, receipt.reference).finally(() => references.delete(receipt.reference));
+  const delivery = await deliveries
+    .withReference(receipt.channel, receipt.reference)
+    .finally(() => references.delete(receipt.reference));
   const wait = WAITS[tries];
   if (!delivery && wait) return jobs.update(job, { receipt, tries: tries + 1 }, parts.now() + wait);
   jobs.finish(job);

@@ -14,7 +14,8 @@ export interface Failure {
   after?: number | undefined;
 }
 
-export const hasFallBack = ({ route }: DeliveryNote): boolean => route.some((step, index) => index > 0 && !step.refused);
+export const hasFallBack = ({ route }: DeliveryNote): boolean =>
+  route.some((step, index) => index > 0 && !step.refused);
 
 /** The route without what has been stopped or removed since it was made, or if that is all of it, with what has come in its place. */
 export function currentRoute(business: Business, person: Person | undefined, { route, kind }: DeliveryNote): Step[] {
@@ -54,7 +55,8 @@ export function afterFailure(parts: OutboxParts, delivery: Delivery, { retry, af
     parts.counters.unsent.add();
     return parts.deliveries.update(delivery, 'dead');
   }
-  if (others && (!retry || step.tries >= TRIES_BEFORE_FALLING_BACK || after > LONGEST_WAIT_IN_TURN)) fallBack(parts, note);
+  if (others && (!retry || step.tries >= TRIES_BEFORE_FALLING_BACK || after > LONGEST_WAIT_IN_TURN))
+    fallBack(parts, note);
   const next = note.route[0]!;
   const due = next.tries ? Math.max(now + backOff(next.tries, position), next.notBefore ?? 0) : dueNow(note, now);
   parts.deliveries.update(delivery, 'retrying', due);

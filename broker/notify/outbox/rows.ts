@@ -46,7 +46,9 @@ export class Tests {
 
   /** SQLite folds the case of ASCII letters only, so the usual spellings of the others are each tried. */
   holds(column: string, search: string): this {
-    const text = JSON.stringify(search.trim()).slice(1, -1).replace(/[\\%_]/g, '\\$&');
+    const text = JSON.stringify(search.trim())
+      .slice(1, -1)
+      .replace(/[\\%_]/g, '\\$&');
     const lower = text.toLowerCase();
     const spellings = [text, lower, text.toUpperCase(), lower.replace(/./u, (first) => first.toUpperCase())];
     const any = spellings.map(() => `${column} LIKE ? ESCAPE '\\'`).join(' OR ');
@@ -71,10 +73,18 @@ export async function pageOfRows<Row extends { position: number }>(
   const from = `FROM ${table} INDEXED BY ${index ?? `${table}_by_business`} WHERE business = ? AND position < ?`;
   const items: Row[] = [];
   while (before > above && items.length <= limit) {
-    const [edge] = index ? [] : await store.select<Row>(`SELECT position ${from} ORDER BY position DESC LIMIT 1 OFFSET ${ROWS_AT_ONCE}`, business, before);
+    const [edge] = index
+      ? []
+      : await store.select<Row>(
+          `SELECT position ${from} ORDER BY position DESC LIMIT 1 OFFSET ${ROWS_AT_ONCE}`,
+          business,
+          before,
+        );
     const floor = Math.max(edge?.position ?? 0, above);
     const sql = `SELECT ${columns} ${from} AND position >= ? AND ${tests.sql || 1} ORDER BY position DESC LIMIT ?`;
-    items.push(...(await store.select<Row>(sql, business, before, floor, ...tests.parameters, limit + 1 - items.length)));
+    items.push(
+      ...(await store.select<Row>(sql, business, before, floor, ...tests.parameters, limit + 1 - items.length)),
+    );
     before = floor;
   }
   return { items: items.slice(0, limit), next: items.length > limit ? String(items[limit - 1]!.position) : undefined };

@@ -68,9 +68,13 @@ export class Sender {
         reject(reason);
         controller.abort(reason);
       };
-      const timer = this.parts.clock.after(LONGEST_SEND, () => giveUp(new Error(`The channel gave no answer in ${formatDuration(LONGEST_SEND)}.`)));
+      const timer = this.parts.clock.after(LONGEST_SEND, () =>
+        giveUp(new Error(`The channel gave no answer in ${formatDuration(LONGEST_SEND)}.`)),
+      );
       this.underWay.add(giveUp);
-      void new Promise<Answer>((answer) => answer(channel.send(message, controller.signal))).then(resolve, reject).finally(end);
+      void new Promise<Answer>((answer) => answer(channel.send(message, controller.signal)))
+        .then(resolve, reject)
+        .finally(end);
     });
   }
 
@@ -142,7 +146,12 @@ export class Sender {
       if (this.aborted) return;
       const answer = (await this.send(channel, message)) as Answer | undefined;
       tried('sent', String(answer?.text ?? 'Sent'));
-      parts.deliveries.update(delivery, 'sent', undefined, answer?.reference === undefined ? undefined : String(answer.reference));
+      parts.deliveries.update(
+        delivery,
+        'sent',
+        undefined,
+        answer?.reference === undefined ? undefined : String(answer.reference),
+      );
     } catch (error) {
       if (this.aborted) return;
       const failure = failureOf(error);

@@ -35,7 +35,11 @@ interface Passage {
 /** False if the match goes no further for this recipient. */
 type Stage = (round: Round, passage: Passage) => boolean;
 
-function deliveryFor({ business, send, alert, match, audience }: Round, { person, values }: Passage, route: Step[]): NewDelivery {
+function deliveryFor(
+  { business, send, alert, match, audience }: Round,
+  { person, values }: Passage,
+  route: Step[],
+): NewDelivery {
   const stored = person.linkKey !== 0;
   return {
     ...{ business: business.name, recipient: person.id, subscription: match.subscription, alert, state: 'waiting' },
@@ -88,8 +92,12 @@ const mute: Stage = (round, passage) => {
     parts.counters.notifications_muted.add();
     return passOver(round, passage, 'dropped', `Muted by ${muted.by} until ${muted.until}.`);
   }
-  if (!person.addresses.length) return passOver(round, passage, 'dead', 'The recipient has no address. Add one, and send this again.');
-  return business.reachable(person).length > 0 || passOver(round, passage, 'dropped', 'The recipient has asked for no more messages.');
+  if (!person.addresses.length)
+    return passOver(round, passage, 'dead', 'The recipient has no address. Add one, and send this again.');
+  return (
+    business.reachable(person).length > 0 ||
+    passOver(round, passage, 'dropped', 'The recipient has asked for no more messages.')
+  );
 };
 
 /** A storm, and all that comes in quiet hours, becomes one message. */

@@ -33,7 +33,13 @@ export class Storms {
    * @param digest As the `<send>` gives it.
    * @param quietUntil Nothing may go out before then.
    */
-  admit(send: string, recipient: string, now: number, digest: number | undefined, quietUntil: number | undefined): Storm | undefined {
+  admit(
+    send: string,
+    recipient: string,
+    now: number,
+    digest: number | undefined,
+    quietUntil: number | undefined,
+  ): Storm | undefined {
     if (digest === 0) return quietUntil === undefined ? undefined : fresh(quietUntil, 0, []);
     const storm = this.bySend.get(send)?.get(recipient);
     const keep = (next: Storm): Storm => this.keep(send, recipient, next, storm);
@@ -67,4 +73,9 @@ export class Storms {
   }
 }
 
-const fresh = (until: number, window: number, digest: number[] | undefined): Storm => ({ until, window, sent: 1, digest });
+const fresh = (until: number, window: number, digest: number[] | undefined): Storm => ({
+  until,
+  window,
+  sent: 1,
+  digest,
+});

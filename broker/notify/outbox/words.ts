@@ -43,7 +43,8 @@ export async function compile(template: Template): Promise<NonNullable<ReturnTyp
   if (!compiled.has(template)) {
     const { CompiledTemplate, escapeHtml } = await import('./liquid.ts');
     const personal = /recipient|zone|links|code/.test(JSON.stringify(template.wordings));
-    if (!compiled.has(template)) compiled.set(template, { template: new CompiledTemplate(template.wordings), personal, escapeHtml });
+    if (!compiled.has(template))
+      compiled.set(template, { template: new CompiledTemplate(template.wordings), personal, escapeHtml });
   }
   return compiled.get(template)!;
 }
@@ -110,7 +111,8 @@ function withFooter(words: Words, brief: Brief): Words {
   const { textOnly, html: isMail } = brief.channel.instance ?? {};
   if (!isMail && !(textOnly && brief.asksAnswer)) return words;
   const { links, code } = brief.personal();
-  if (!isMail) return words.text.includes(`ACK ${code}`) ? words : { ...words, text: `${words.text}\nReply ACK ${code}` };
+  if (!isMail)
+    return words.text.includes(`ACK ${code}`) ? words : { ...words, text: `${words.text}\nReply ACK ${code}` };
   const all = { Acknowledge: links.acknowledge, 'Your settings': links.preferences, Unsubscribe: links.unsubscribe };
   const lacking = (body: string): [string, string][] =>
     Object.entries(all).flatMap(([label, url]) => (url && !body.includes(url) ? [[label, url]] : []));
@@ -130,7 +132,9 @@ export class Wordsmith {
     let words: Words;
     let fault: unknown;
     try {
-      words = template ? this.fill(brief, template, compiled.get(template) ?? (await compile(template))) : compose(brief, () => undefined);
+      words = template
+        ? this.fill(brief, template, compiled.get(template) ?? (await compile(template)))
+        : compose(brief, () => undefined);
     } catch (error) {
       fault = error;
       words = compose(brief, () => undefined);
@@ -138,10 +142,15 @@ export class Wordsmith {
     return { words: withFooter(words, brief), fault };
   }
 
-  private fill(brief: Brief, template: Template, { template: parsed, personal, escapeHtml }: Awaited<ReturnType<typeof compile>>): Words {
+  private fill(
+    brief: Brief,
+    template: Template,
+    { template: parsed, personal, escapeHtml }: Awaited<ReturnType<typeof compile>>,
+  ): Words {
     const { items, count, channel, offer } = brief;
     const { instance } = channel;
-    const render: Render = (part, each, escape) => parsed.render(channel.name, part, variablesOf(each, personal), escape);
+    const render: Render = (part, each, escape) =>
+      parsed.render(channel.name, part, variablesOf(each, personal), escape);
     // How a channel escapes may depend on the address.
     if (personal || count > 1 || !instance || instance.escape) return compose(brief, render, escapeHtml);
     const key = JSON.stringify([items[0]!.match.id, offer?.number, items[0]!.values]);

@@ -59,11 +59,19 @@ function describeInput({ input, http }: Pick<CallSpec, 'input' | 'http'>): { par
   const fields = Object.entries(properties as Record<string, Schema>).filter(([name]) => name !== whole);
   const inPath = (name: string): boolean => http.path.includes(`{${name}}`);
   const takesJson = (http.method === 'POST' || http.method === 'PUT') && !whole;
-  const hasJsonBody = takesJson && fields.some(([name, { type }]) => !inPath(name) && (required.includes(name) || type === 'array' || type === 'object'));
+  const hasJsonBody =
+    takesJson &&
+    fields.some(
+      ([name, { type }]) => !inPath(name) && (required.includes(name) || type === 'array' || type === 'object'),
+    );
   const parameters = fields
     .filter(([name]) => inPath(name) || !hasJsonBody)
     .map(([name, schema]) => parameter(name, inPath(name) ? 'path' : 'query', schema, required.includes(name)));
-  if (whole) return { parameters, requestBody: { required: true, ...content(http.textBody ? 'text/plain' : 'application/octet-stream', TEXT) } };
+  if (whole)
+    return {
+      parameters,
+      requestBody: { required: true, ...content(http.textBody ? 'text/plain' : 'application/octet-stream', TEXT) },
+    };
   if (!hasJsonBody) return { parameters };
   const schema = {
     type: 'object',

@@ -52,7 +52,8 @@ function answerPreflight({ request, response }: Exchange): void {
 async function answer(exchange: Exchange, guard: WebGuard): Promise<void> {
   const { request, response, path, site } = exchange;
   // Its link is all the authority that such a page has, so another site gains nothing by calling it.
-  if (path.startsWith(PAGES_PATH)) return (await import('./pages/answer.ts')).answerPage(exchange, path.slice(PAGES_PATH.length));
+  if (path.startsWith(PAGES_PATH))
+    return (await import('./pages/answer.ts')).answerPage(exchange, path.slice(PAGES_PATH.length));
   const otherOrigin = guard.check(request.headers);
   if (otherOrigin) {
     response.setHeader('access-control-allow-origin', otherOrigin).setHeader('vary', 'Origin');
@@ -112,7 +113,9 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
     answer(exchange, guard).catch((error: unknown) => {
       if (request.socket.destroyed) return;
       if (!(error instanceof TocsinError)) {
-        context.log.error(`${request.method} ${exchange.path.startsWith(PAGES_PATH) ? PAGES_PATH : exchange.path} failed: ${messageOf(error)}`);
+        context.log.error(
+          `${request.method} ${exchange.path.startsWith(PAGES_PATH) ? PAGES_PATH : exchange.path} failed: ${messageOf(error)}`,
+        );
       }
       exchange.refuse(error);
     });

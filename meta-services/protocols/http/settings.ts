@@ -3,7 +3,10 @@ import { listenerSettings, originsSetting } from '../../../broker/sdk/node/index
 
 export const Settings = listenerSettings(4770).extend({
   consoleDir: z.string().optional().describe("The folder of the console's built files"),
-  publicUrl: z.url({ protocol: /^https?$/, error: 'Write an address such as https://alerts.example.org' }).optional().describe('Where recipients reach this listener. Links in messages begin with it'),
+  publicUrl: z
+    .url({ protocol: /^https?$/, error: 'Write an address such as https://alerts.example.org' })
+    .optional()
+    .describe('Where recipients reach this listener. Links in messages begin with it'),
   origins: originsSetting,
   maxBacklogBytes: z
     .int()

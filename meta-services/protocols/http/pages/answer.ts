@@ -25,7 +25,9 @@ function readAction(form: URLSearchParams): LinkAction {
   switch (action) {
     case 'choose':
     case 'drop': {
-      const values = [...form].flatMap(([name, value]) => (name.startsWith(VALUE_PREFIX) ? [[name.slice(VALUE_PREFIX.length), value] as const] : []));
+      const values = [...form].flatMap(([name, value]) =>
+        name.startsWith(VALUE_PREFIX) ? [[name.slice(VALUE_PREFIX.length), value] as const] : [],
+      );
       return { do: action, offer: Number(text('offer')), values: Object.fromEntries(values) };
     }
     case 'add':
@@ -37,7 +39,12 @@ function readAction(form: URLSearchParams): LinkAction {
     case 'save': {
       const [from, to] = [text('from'), text('until')];
       if (!from !== !to) throw new InputError('Quiet hours need both times. Give the other, or empty this one.');
-      return { do: action, use: text('use') === 'all' ? 'all' : 'first', zone: text('zone') || null, quiet: from ? { from, to } : null };
+      return {
+        do: action,
+        use: text('use') === 'all' ? 'all' : 'first',
+        zone: text('zone') || null,
+        quiet: from ? { from, to } : null,
+      };
     }
     default:
       throw new InputError('The form did not say what to do. Try again.');
@@ -48,18 +55,29 @@ const when = (time: string): string => `${time.slice(0, 16).replace('T', ' ')} U
 const confirm = (text: string): Html => markup`<form method="post"><button class="main">${text}</button></form>`;
 
 function show(view: LinkView, notice: Html | undefined, form?: URLSearchParams): string {
-  const titled = (title: string, body: Html): string => page(view.business, title, markup`${notice}<section>${body}</section>`);
+  const titled = (title: string, body: Html): string =>
+    page(view.business, title, markup`${notice}<section>${body}</section>`);
   if (view.kind === 'preferences')
-    return page(view.business, 'Your notifications', markup`${notice}${preferences(view, (name) => form?.get(name) ?? undefined)}`);
+    return page(
+      view.business,
+      'Your notifications',
+      markup`${notice}${preferences(view, (name) => form?.get(name) ?? undefined)}`,
+    );
   if (view.kind === 'unsubscribe') {
-    const what = view.offer ? markup`<strong>${view.offer}</strong>` : markup`any messages at <strong>${view.to}</strong>`;
+    const what = view.offer
+      ? markup`<strong>${view.offer}</strong>`
+      : markup`any messages at <strong>${view.to}</strong>`;
     return view.done
       ? titled('You are unsubscribed', markup`<p>You will no longer get ${what}.</p>`)
       : titled('Unsubscribe?', markup`<p>You will then no longer get ${what}.</p>${confirm('Unsubscribe')}`);
   }
   const { state, time, closed } = view.alert;
   const about = markup`<div><h2>${view.title}</h2><p class="muted">${view.count > 1 && `${plural(view.count, 'match', 'matches')}, the last at `}${when(time)}</p></div>`;
-  if (!closed) return titled('Acknowledge?', markup`${about}<p>This says that you are dealing with it, so it goes to nobody else.</p>${confirm('Acknowledge')}`);
+  if (!closed)
+    return titled(
+      'Acknowledge?',
+      markup`${about}<p>This says that you are dealing with it, so it goes to nobody else.</p>${confirm('Acknowledge')}`,
+    );
   return state === 'cleared'
     ? titled('It has cleared', markup`${about}<p>It ended by itself at ${when(closed.time)}.</p>`)
     : titled('Acknowledged', markup`${about}<p>By ${closed.by}, at ${when(closed.time)}.</p>`);
@@ -76,7 +94,8 @@ export async function answerPage(exchange: Exchange, token: string): Promise<voi
   try {
     view = await selfService.view(token);
     const done = DONE.get(query.get('done') ?? '');
-    if (request.method !== 'POST') return send(200, show(view, done ? markup`<p role="status">${done}</p>` : undefined));
+    if (request.method !== 'POST')
+      return send(200, show(view, done ? markup`<p role="status">${done}</p>` : undefined));
     form = new URLSearchParams((await readBytes(exchange, MAX_FORM_BYTES)).toString());
     // RFC 8058, 3.1: the POST comes in either encoding of a form, with nothing else, and must not be redirected.
     const action: LinkAction = view.kind === 'preferences' ? readAction(form) : { do: 'confirm' };

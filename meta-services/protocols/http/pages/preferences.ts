@@ -42,7 +42,8 @@ function field(parameter: Parameter, typed: Typed): Html {
 }
 
 function offered({ number, title, description, parameters }: OfferSettings, typed: Typed): Html {
-  const own: Typed = (name) => (typed('do') === 'choose' && typed('offer') === String(number) ? typed(name) : undefined);
+  const own: Typed = (name) =>
+    typed('do') === 'choose' && typed('offer') === String(number) ? typed(name) : undefined;
   return markup`<form method="post" class="offer">${hidden({ offer: number })}
 <div><h3>${title}</h3><p class="muted">${description}</p></div>
 <div class="row">${parameters.map((parameter) => field(parameter, own))}
@@ -90,10 +91,31 @@ export function preferences(view: View, typed: Typed): Html {
   const { name, choices, addresses } = recipient;
   const open = offers.filter(({ listed, open }) => listed || open);
   const section = (title: string, body: (Html | false)[]): Html => markup`<section><h2>${title}</h2>${body}</section>`;
-  const listOr = (items: Html[], none: string): Html => (items.length ? markup`<ul>${items}</ul>` : markup`<p class="muted">${none}</p>`);
+  const listOr = (items: Html[], none: string): Html =>
+    items.length ? markup`<ul>${items}</ul>` : markup`<p class="muted">${none}</p>`;
   return markup`<p class="muted">${name && `For ${name}. `}Anyone who has this link can change what is here, so keep it to yourself.</p>
-${offers.length > 0 && section('What you get', [listOr(choices.map((choice) => chosen(choice, offers)), 'You have not subscribed to anything yet.')])}
-${open.length > 0 && section('What you can add', open.map((offer) => offered(offer, typed)))}
-${section('Where it goes', [listOr(addresses.map((each, index) => address(each, index, view)), 'You have no address yet.'), ownChannels.length > 0 && newAddress(view, typed)])}
+${
+  offers.length > 0 &&
+  section('What you get', [
+    listOr(
+      choices.map((choice) => chosen(choice, offers)),
+      'You have not subscribed to anything yet.',
+    ),
+  ])
+}
+${
+  open.length > 0 &&
+  section(
+    'What you can add',
+    open.map((offer) => offered(offer, typed)),
+  )
+}
+${section('Where it goes', [
+  listOr(
+    addresses.map((each, index) => address(each, index, view)),
+    'You have no address yet.',
+  ),
+  ownChannels.length > 0 && newAddress(view, typed),
+])}
 ${section('How and when', [times(view, typed)])}`;
 }
