@@ -1,7 +1,7 @@
 import { TextError, isRecord, parseJson, type Data } from '../language/index.ts';
 import type { LogOptions } from './choices.ts';
 import { FieldFinder } from './fields.ts';
-import { parserFor } from './log.ts';
+import { parserFor, plainLine } from './log.ts';
 import { CLOCK_SLACK, noLaterThan } from './log-presets.ts';
 import { TimeReader, type TimeOptions } from './times.ts';
 import { TIME_NAMES } from './events.ts';
@@ -24,7 +24,7 @@ export function liveLogReader(
   const parse = isJson ? parseObject : (parserFor(options) ?? ((line: string) => ({ line })));
   const [finder, times] = [new FieldFinder(), new TimeReader(options)];
   return (line, now) => {
-    const data: Record<string, Data> | undefined = parse(line);
+    const data: Record<string, Data> | undefined = parse(plainLine(line));
     if (!data) return undefined;
     if (!isJson && typeof data.time === 'string') data.time = noLaterThan(data.time, now + CLOCK_SLACK) ?? data.time;
     let written: Data = null;

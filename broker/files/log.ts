@@ -11,6 +11,12 @@ const DISORDER = 60 * 86_400_000;
 const YEAR = 365 * 86_400_000;
 const SAMPLE_LINES = 20;
 
+/** Without the codes that colour it in a terminal. */
+export function plainLine(line: string): string {
+  // eslint-disable-next-line no-control-regex
+  return line.replace(/\x1b\[[\d;]*m/g, '').trimEnd();
+}
+
 /** The parser that the options ask for, if they ask for one. */
 export function parserFor({ preset, pattern }: LogOptions): LineParser | undefined {
   if (pattern !== undefined) return compileLogPattern(pattern);
@@ -21,7 +27,7 @@ export function parserFor({ preset, pattern }: LogOptions): LineParser | undefin
 export function guessParser(head: string, reading: Reading): LineParser | undefined {
   const lines = head.split('\n', SAMPLE_LINES).filter((line) => line.trim());
   const preset = (['syslog', 'combined', 'common'] as const).find((name) => {
-    const parsed = lines.map(PRESETS[name]);
+    const parsed = lines.map(plainLine).map(PRESETS[name]);
     // Any line that starts with a time and a word fits syslog, so there the name of a program is wanted too.
     return parsed[0] && parsed.filter((fields) => fields && fields.app !== '').length * 2 >= lines.length;
   });
@@ -64,7 +70,7 @@ export async function* readLog(
   function read(text: string): FileRecord | [] {
     line++;
     if (!text.trim()) return [];
-    const data = parse(text);
+    const data = parse(plainLine(text));
     if (data?.time) data.time = withYear(data.time);
     if (data) return { line, data, untyped: true, size: text.length * 2 };
     reading.onRemark({ file, line, message: 'This line does not fit. Give a --pattern that it does.', bad: true });

@@ -9,7 +9,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { startTocsin } from '../../bench/support/tocsin.js';
 import { temporaryFolder } from '../support/folder.ts';
 import { startService } from '../support/service.ts';
 
@@ -94,7 +95,7 @@ test('a pattern gives fields and the time, and what does not fit is kept', async
   const long = '삼'.repeat(50_000);
   writeFileSync(
     path,
-    `\uFEFF2026-01-05 09:00:01 WARN took 250\n  at main()\n${long}\n2026-01-05 09:00:02 INFO took 9\n`,
+    `\uFEFF2026-01-05 09:00:01 \x1b[33mWARN\x1b[0m took 250\n  at main()\n${long}\n2026-01-05 09:00:02 INFO took 9\n`,
   );
   await until(() => dataOn('log').length).toBe(2);
   expect(events[0]).toMatchObject({
@@ -137,4 +138,28 @@ test('presets, UTF-16 and a folder, side by side', async () => {
   await expect(follow({ path: folder, pattern: '(?<a>x' })).rejects.toThrow('missing closing )');
   await expect(follow({ path: folder, pattern: '(x)' })).rejects.toThrow('no named group');
   await expect(follow({ path: folder, topic: '$tocsin/incoming' })).rejects.toThrow('starts with $');
+});
+
+test('a kill in the middle of a long log loses no line, and repeats none', async () => {
+  const [path, dataDir, count] = [logPath(), temporaryFolder(), 3000];
+  const start = async () => {
+    const broker = await startTocsin(dataDir, ['--set', `collector.file.files=${JSON.stringify([{ path, topic: 'log' }])}`]);
+    onTestFinished(() => broker.stop('SIGKILL'));
+    return broker;
+  };
+  writeFileSync(path, '');
+  let broker = await start();
+  await broker.call('PUT', '/api/subscriptions/s', '<subscription><event topic="log"/><notify mode="persistent-pull"/></subscription>');
+  const pull = async (max) => (await broker.call('POST', `/api/subscriptions/s/pull?max=${max}&wait=10`)).matches;
+  const numbers = Array.from({ length: count + 1 }, (_, n) => n);
+  appendFileSync(path, numbers.slice(0, count).map((n) => `${n} ${'x'.repeat(300)}\n`).join(''));
+  await pull(1);
+  await broker.stop('SIGKILL');
+  renameSync(path, `${path}.1`);
+  writeFileSync(path, `${count}\n`);
+
+  broker = await start();
+  const got = [];
+  while (got.at(-1) !== count && got.length <= count) got.push(...(await pull(1000)).map(({ events }) => parseInt(events[0].data.line)));
+  expect(got).toEqual(numbers);
 });

@@ -1,5 +1,6 @@
 import { lookup } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
+import type * as Undici from 'undici';
 import type { Agent, Response, buildConnector } from 'undici';
 import { InputError, messageOf } from '../../api/index.ts';
 import { formatDuration, plural } from '../../language/index.ts';
@@ -12,6 +13,7 @@ const USUAL_TIMEOUT = 15_000;
 const USUAL_MAX_BYTES = 1024 * 1024;
 const LONGEST_RETRY_AFTER = 86_400_000;
 const MAX_REDIRECTS = 5;
+const MAX_ORIGINS = 1000;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 export interface HttpRequest {
@@ -71,7 +73,7 @@ export function accepted(answer: HttpAnswer): HttpAnswer {
  * that one never inherits the other's connection.
  */
 export class HttpClient {
-  private readonly agents = new Map<boolean, Agent>();
+  private readonly agents = new Map<boolean, { agent: Agent; origins: Set<string> }>();
   private readonly underWay = new Set<AbortController>();
   private disposed = false;
 
@@ -122,16 +124,12 @@ export class HttpClient {
   async dispose(): Promise<void> {
     this.disposed = true;
     for (const controller of this.underWay) controller.abort(new Error('the service stopped'));
-    await Promise.all([...this.agents.values()].map((agent) => agent.destroy()));
+    await Promise.all([...this.agents.values()].map(({ agent }) => agent.destroy()));
   }
 
   private async follow(first: URL, request: HttpRequest, signal: AbortSignal): Promise<Response> {
     const undici = await import('undici');
-    if (this.disposed) throw new Error('the service stopped');
     const { trusted, method = 'GET', body } = request;
-    if (!this.agents.has(trusted))
-      this.agents.set(trusted, new undici.Agent(trusted ? {} : { connect: this.guard(undici.buildConnector) }));
-    const dispatcher = this.agents.get(trusted);
     const given = Object.entries({ ...basicAuthorization(first), ...request.headers });
     for (let url = first, hops = 0; ; hops++) {
       // Any other header may be a credential, which is for the first host alone.
@@ -143,6 +141,7 @@ export class HttpClient {
         ...Object.fromEntries(kept.map(([name, text]) => [name.toLowerCase(), text])),
       };
       const bare = url.origin + url.pathname + url.search;
+      const dispatcher = this.agentFor(undici, trusted, url.origin);
       const response = await undici.fetch(bare, { method, headers, body, signal, dispatcher, redirect: 'manual' });
       const location = response.headers.get('location');
       // The older redirects turn a POST into a GET, which would succeed and deliver nothing.
@@ -153,6 +152,17 @@ export class HttpClient {
         throw new SendError(`${first.host} redirects more than ${MAX_REDIRECTS} times.`, { retry: false });
       url = usableUrl(URL.canParse(location, url.href) ? new URL(location, url).href : location);
     }
+  }
+
+  /** An agent keeps a pool for each origin for ever, so one that has seen many finishes its requests and is replaced. */
+  private agentFor(undici: typeof Undici, trusted: boolean, origin: string): Agent {
+    if (this.disposed) throw new Error('the service stopped');
+    const known = this.agents.get(trusted);
+    if (known && known.origins.add(origin).size <= MAX_ORIGINS) return known.agent;
+    known?.agent.close().catch(() => {});
+    const agent = new undici.Agent(trusted ? {} : { connect: this.guard(undici.buildConnector) });
+    this.agents.set(trusted, { agent, origins: new Set([origin]) });
+    return agent;
   }
 
   private guard(build: typeof buildConnector): buildConnector.connector {

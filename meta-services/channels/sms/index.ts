@@ -28,13 +28,17 @@ export const smsChannel = defineService({
     ]);
     const carrier = await openCarrier(context, new Inbound(context, readPhone));
     const cut = context.counter('cut_texts', 'Texts that were cut, since they needed more than maxParts');
+    // One match often goes to many people in the same words.
+    let last = { words: '', split: splitText('', maxParts) };
     return {
       rate,
       textOnly: true,
       concurrency: carrier.concurrency,
       address: (written) => readPhone(written).number,
       send({ id, to, title, text }, signal) {
-        const split = splitText(text || title, maxParts);
+        const words = text || title;
+        if (words !== last.words) last = { words, split: splitText(words, maxParts) };
+        const { split } = last;
         if (split.cut) cut.add();
         return carrier.send({ id, to, ...split }, signal);
       },

@@ -77,19 +77,26 @@ export const webhookChannel = defineService({
   start(context) {
     const { endpoints, secret, timeout, concurrency, rate } = context.settings;
     const http = context.own(new HttpClient(context.clock));
-    const targetOf = (to: string): Target => forSending(() => readTarget(to, endpoints));
-    // A template asks for each of its values, and a preview has no address at all.
+    function formatOf(to: string): FormatName {
+      try {
+        return readTarget(to, endpoints).format;
+      } catch {
+        // A preview may have no real address. A send to a wrong one says what is wrong.
+        return 'json';
+      }
+    }
+    // A template asks for each of its values in turn.
     let last: { to: string; format: FormatName } = { to: '', format: 'json' };
     return {
       rate,
       concurrency,
       address: (written) => readTarget(written, endpoints).address,
       escape(value, to) {
-        if (to !== last.to) last = { to, format: to ? targetOf(to).format : 'json' };
+        if (to !== last.to) last = { to, format: formatOf(to) };
         return FORMATS[last.format].escape(value);
       },
       async send(message, signal) {
-        const { url, format, named, authorization, ...own } = targetOf(message.to);
+        const { url, format, named, authorization, ...own } = forSending(() => readTarget(message.to, endpoints));
         const { id, trusted } = message;
         if (named && !trusted)
           throw new SendError("Only an admin can give one of the webhook's endpoints as an address.", { retry: false });
