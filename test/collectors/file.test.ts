@@ -143,16 +143,29 @@ test('presets, UTF-16 and a folder, side by side', async () => {
 test('a kill in the middle of a long log loses no line, and repeats none', async () => {
   const [path, dataDir, count] = [logPath(), temporaryFolder(), 3000];
   const start = async () => {
-    const broker = await startTocsin(dataDir, ['--set', `collector.file.files=${JSON.stringify([{ path, topic: 'log' }])}`]);
+    const broker = await startTocsin(dataDir, [
+      '--set',
+      `collector.file.files=${JSON.stringify([{ path, topic: 'log' }])}`,
+    ]);
     onTestFinished(() => broker.stop('SIGKILL'));
     return broker;
   };
   writeFileSync(path, '');
   let broker = await start();
-  await broker.call('PUT', '/api/subscriptions/s', '<subscription><event topic="log"/><notify mode="persistent-pull"/></subscription>');
+  await broker.call(
+    'PUT',
+    '/api/subscriptions/s',
+    '<subscription><event topic="log"/><notify mode="persistent-pull"/></subscription>',
+  );
   const pull = async (max) => (await broker.call('POST', `/api/subscriptions/s/pull?max=${max}&wait=10`)).matches;
   const numbers = Array.from({ length: count + 1 }, (_, n) => n);
-  appendFileSync(path, numbers.slice(0, count).map((n) => `${n} ${'x'.repeat(300)}\n`).join(''));
+  appendFileSync(
+    path,
+    numbers
+      .slice(0, count)
+      .map((n) => `${n} ${'x'.repeat(300)}\n`)
+      .join(''),
+  );
   await pull(1);
   await broker.stop('SIGKILL');
   renameSync(path, `${path}.1`);
@@ -160,6 +173,7 @@ test('a kill in the middle of a long log loses no line, and repeats none', async
 
   broker = await start();
   const got = [];
-  while (got.at(-1) !== count && got.length <= count) got.push(...(await pull(1000)).map(({ events }) => parseInt(events[0].data.line)));
+  while (got.at(-1) !== count && got.length <= count)
+    got.push(...(await pull(1000)).map(({ events }) => parseInt(events[0].data.line)));
   expect(got).toEqual(numbers);
 });

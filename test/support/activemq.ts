@@ -1,10 +1,8 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
 import { temporaryFolder } from './folder.ts';
 import { findProgram, needs } from './needs.ts';
+import { startPeer } from './peer.ts';
 
 const HOME = '/usr/share/activemq';
 const JAR = join(HOME, 'bin/activemq.jar');
@@ -35,14 +33,7 @@ export async function startActiveMq(context) {
     `-Dactivemq.base=${cwd}`,
     '-Dlog4j.configuration=file:log4j.properties',
   ];
-  const child = spawn('java', [...options, '-jar', JAR, 'start', 'xbean:file:activemq.xml'], { cwd });
-  const ended = once(child, 'close');
-  onTestFinished(async () => {
-    child.kill('SIGKILL');
-    await ended;
-  });
-  let log = '';
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (log += text));
-  await expect.poll(() => log, { timeout: 90_000 }).toMatch(/Apache ActiveMQ .* started/);
+  const args = [...options, '-jar', JAR, 'start', 'xbean:file:activemq.xml'];
+  const log = await startPeer('java', args, { cwd, ready: /Apache ActiveMQ .* started/ });
   return Number(/Listening for connections at: stomp:\/\/\S+:(\d+)/.exec(log)[1]);
 }

@@ -1,11 +1,11 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import { temporaryFolder } from './folder.ts';
 import { findProgram, needs } from './needs.ts';
+import { startPeer } from './peer.ts';
 
 const KEY = 'a-key-for-the-tests';
 
@@ -61,17 +61,7 @@ max-messages = 0
 get-url = "http://127.0.0.1:${callbackPort}/incoming?key=${KEY}&from=%p&to=%P&text=%b&charset=%C"
 `,
   );
-  async function run(program, ready) {
-    const child = spawn(findProgram(program), [file]);
-    const ended = once(child, 'close');
-    onTestFinished(async () => {
-      child.kill('SIGKILL');
-      await ended;
-    });
-    let log = '';
-    for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (log += text));
-    await expect.poll(() => log).toMatch(ready);
-  }
+  const run = (program, ready) => startPeer(findProgram(program), [file], { ready });
   await run('bearerbox', /Start-up done/);
   await expect.poll(() => smsc.bound.size).toBe(1);
   await run('smsbox', /Connected to bearerbox/);
