@@ -68,7 +68,10 @@ test('texts arrive whole in either alphabet, each with its receipt', async () =>
 });
 
 test('incoming texts are joined, read and published', async () => {
-  const { smsc, dataOn, counters, clock } = await start({}, { country: 'GB', smpp: { receiptIds: 'decimal' } });
+  const { smsc, dataOn, counters, clock } = await start(
+    { state: null },
+    { country: 'GB', smpp: { receiptIds: 'decimal' } },
+  );
   const source_addr = to.slice(1);
   const part = (header, text) =>
     smsc.deliver({
@@ -242,7 +245,9 @@ test('texts, receipts and commands go through a real Kannel', async (context) =>
   const { kannel } = settings;
   expect((await fetch(`http://127.0.0.1:${kannel.callbackPort}/incoming?key=wrong&from=1&text=STOP`)).status).toBe(403);
   expect(await counters()).toMatchObject({ wrong_keys: 1, unreadable_texts: 0 });
-  expect(smsc.texts).toHaveLength(5);
+  // The broker answers each, and Kannel itself must not.
+  await expect.poll(() => smsc.texts.length).toBe(7);
+  expect(smsc.texts.filter(({ text }) => /empty reply|could not fetch/i.test(text))).toEqual([]);
 
   const stranger = await startService('channel.sms', { ...settings, kannel: { url: kannel.url, username: 'tocsin' } });
   await expect(stranger.send({ to })).rejects.toMatchObject({
