@@ -16,7 +16,7 @@ export default defineConfig({
         {
           name: 'electron',
           testMatch: '*.spec.ts',
-          testIgnore: ['browser.spec.ts', 'delivery.spec.ts', 'why.spec.ts'],
+          testIgnore: ['browser.spec.ts', 'why.spec.ts'],
         },
         { name: 'chromium', testMatch: '*.spec.ts', testIgnore: 'desktop.spec.ts' },
       ],

@@ -1,25 +1,33 @@
-import { button } from './support/console.ts';
+import { execFileSync } from 'node:child_process';
+import { expectAccessible } from './support/axe.ts';
+import { button, eventRows, openView } from './support/console.ts';
 import { expect, test } from './support/fixtures.ts';
 import { serve } from './support/launch.ts';
 
-test('takes the token out of the address, and asks for one that is missing or wrong', async ({ page, http }) => {
-  expect(page.url()).toBe(`${http.origin}/`);
-  await page.evaluate(() => sessionStorage.clear());
-  await page.reload();
+test('takes the token out of the address, signs people in, and shows each only what their role may use', async ({ page, http }) => {
+  expect(page.url()).not.toContain(http.token);
+  await http.send('PUT', '/api/accounts/on-call', '{"password": "made-up password"}');
+  await page.getByRole('button', { name: 'Sign out' }).click();
+  await page.getByRole('tab', { name: 'Token' }).click();
   await page.getByLabel('Token').fill('wrong');
   await button(page, 'Sign in').click();
   await expect(page.getByRole('alert')).toHaveText('The broker does not know that token.');
-  await page.getByLabel('Token').fill(http.token);
+  await expectAccessible(page);
+
+  await page.getByRole('tab', { name: 'Name and password' }).click();
+  await page.getByLabel('Name', { exact: true }).fill('on-call');
+  await page.getByLabel('Password', { exact: true }).fill('made-up password');
   await button(page, 'Sign in').click();
-  await expect(page.getByRole('treeitem', { name: 'host/cpu' })).toBeVisible();
+  await openView(page, 'Services');
+  await expect(page.getByRole('switch', { name: 'Run protocol.mqtt' })).toBeDisabled();
+  await expect(page.getByRole('link', { name: /Composer|Settings/ })).toHaveCount(0);
+
+  await http.send('DELETE', '/api/accounts/on-call');
+  await expect(page.getByRole('heading', { name: 'Sign in to Tocsin' })).toBeVisible();
 });
 
-test('says when the connection is lost, and goes on when the broker is back', async ({
-  page,
-  product,
-  dataDir,
-  http,
-}) => {
+test('says when the connection is lost or the disk refuses writes, and goes on afterwards', async ({ page, product, dataDir, http }) => {
+  await openView(page, 'Sources');
   await expect(page.getByRole('treeitem', { name: 'host/cpu' })).toBeVisible();
   await product.server!.stop();
   await expect(page.getByRole('alert')).toContainText('The connection to the broker is lost');
@@ -27,7 +35,20 @@ test('says when the connection is lost, and goes on when the broker is back', as
   const again = await serve(dataDir, product.server!.port);
   try {
     await http.publish('back/again', { value: 1 });
-    await expect(page.getByRole('cell', { name: 'back/again' })).toBeVisible();
+    await page.mouse.move(0, 0);
+    await expect(eventRows(page).filter({ hasText: 'back/again' })).toBeVisible();
+    await expect(page.getByRole('alert')).toBeHidden();
+
+    if (process.platform !== 'linux') return;
+    const limitFiles = (bytes: string) => execFileSync('prlimit', [`--pid=${again.pid}`, `--fsize=${bytes}:unlimited`]);
+    await http.subscribe('kept', 'kept ==> Notify[Persistent-Pull]');
+    limitFiles('0');
+    try {
+      await expect(http.publish('kept', { n: 1 })).rejects.toThrow('disk');
+      await expect(page.getByRole('alert')).toContainText('The disk refuses writes');
+    } finally {
+      limitFiles('unlimited');
+    }
     await expect(page.getByRole('alert')).toBeHidden();
   } finally {
     await again.stop();

@@ -4,8 +4,9 @@ import { existsSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { PORTS } from '../cli/flags.ts';
+import { button, openView } from './support/console.ts';
 import { expect, httpOf, test } from './support/fixtures.ts';
-import { desktopArgs, launchDesktop, program } from './support/launch.ts';
+import { desktopArgs, launchDesktop, program, serve } from './support/launch.ts';
 
 test('keeps the page from Node, the network, new windows and other pages', async ({ page, product, http }) => {
   const app = product.app!;
@@ -53,17 +54,70 @@ test('shows a native notification that opens its match, when the window is not i
   await expect(page.getByRole('region', { name: 'Matches' })).toContainText('"back"');
 });
 
-test('opens once for a data folder, and stops its broker on quit', async ({ dataDir }) => {
-  const app = await launchDesktop(dataDir);
+test('opens once, runs on with no window, remembers its windows, and stops its broker on quit', async ({ dataDir }) => {
+  const bounds = { x: 40, y: 60, width: 1100, height: 700 };
+  let app = await launchDesktop(dataDir);
+  const clickMenu = (menu: string, label: string) =>
+    app.evaluate(({ Menu }, [menu, label]) => {
+      const { submenu } = Menu.getApplicationMenu()!.items.find((item) => item.label === menu)!;
+      submenu!.items.find((item) => item.label === label)!.click();
+    }, [menu, label]);
+  const places = () =>
+    app.evaluate(({ BrowserWindow }) =>
+      BrowserWindow.getAllWindows().map((window) => ({ ...window.getBounds(), view: window.webContents.getURL().split('#/')[1] })),
+    );
   try {
-    await app.firstWindow();
+    const page = await app.firstWindow();
+    await expect(page.getByRole('main', { name: 'Start' })).toBeVisible();
+    await clickMenu('&View', 'Services');
+    await clickMenu('&File', 'Publish an Event…');
+    await expect(page.getByRole('dialog', { name: 'Publish an event' })).toBeVisible();
+    await app.evaluate(({ BrowserWindow }, bounds) => BrowserWindow.getAllWindows()[0].setBounds(bounds), bounds);
+    await expect.poll(places).toEqual([{ ...bounds, view: 'services' }]);
+    await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].close());
+    await expect.poll(places).toEqual([]);
+    await httpOf(dataDir).publish('still/here', {});
+
     const [status] = await once(spawn(program('electron'), desktopArgs(dataDir), { stdio: 'ignore' }), 'exit');
     expect(status).toBe(0);
-    expect(existsSync(join(dataDir, 'broker.json'))).toBe(true);
+    await expect.poll(places).toEqual([{ ...bounds, view: 'services' }]);
+    await clickMenu('&File', 'New Window');
+    await expect.poll(places).toContainEqual(expect.objectContaining({ view: 'start' }));
+    await app.close();
+    expect(existsSync(join(dataDir, 'broker.json'))).toBe(false);
+
+    app = await launchDesktop(dataDir);
+    await expect.poll(async () => (await places()).map(({ view }) => view).sort()).toEqual(['services', 'start']);
   } finally {
     await app.close();
   }
-  expect(existsSync(join(dataDir, 'broker.json'))).toBe(false);
+});
+
+test('attaches to a remote broker, says when that is lost, and comes back to its own', async ({ page, dataDir }) => {
+  const folder = join(dataDir, 'remote');
+  const server = await serve(folder);
+  try {
+    const remote = httpOf(folder);
+    await remote.send('PUT', '/api/accounts/on-call', '{"password": "made-up password"}');
+    await remote.publish('far/away', {});
+    await openView(page, 'Sources');
+    await button(page, 'This computer').click();
+    await page.getByLabel('Address').fill(`127.0.0.1:${server.port}`);
+    await page.getByLabel('Name', { exact: true }).fill('on-call');
+    await page.getByLabel('Password', { exact: true }).fill('wrong');
+    await button(page, 'Attach').click();
+    await expect(page.getByRole('alert')).toContainText('The name or the password is wrong');
+    await page.getByLabel('Password', { exact: true }).fill('made-up password');
+    await button(page, 'Attach').click();
+    await expect(page.getByRole('treeitem', { name: 'far/away' })).toBeVisible();
+  } finally {
+    await server.stop();
+  }
+  await expect(page.getByRole('alert')).toContainText(`The connection to http://127.0.0.1:${server.port} is lost`);
+  await button(page, 'Use this computer’s broker').click();
+  await expect(button(page, 'This computer')).toBeVisible();
+  await expect(page.getByRole('treeitem', { name: 'host/cpu' })).toBeVisible();
+  await expect(page.getByRole('treeitem', { name: 'far/away' })).toBeHidden();
 });
 
 test('gives one clear message when its port is in use', async ({ dataDir }) => {

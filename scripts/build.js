@@ -80,7 +80,7 @@ if (!flags.includes('--node')) {
     });
   });
 
-  await part('console', ['renderer', 'broker/api', 'broker/language'], async () => {
+  await part('console', ['renderer', 'broker/api', 'broker/language', 'docs/cookbook.md'], async () => {
     const { build } = await import('vite');
     await build({ configFile: 'renderer/vite.config.ts', logLevel: 'warn' });
   });

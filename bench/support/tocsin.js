@@ -37,7 +37,7 @@ export async function startTocsin(dataDir, flags) {
     return answer;
   }
 
-  return { ...started, pid, ports, call, readyMs: performance.now() - began };
+  return { ...started, pid, ports, token, call, readyMs: performance.now() - began };
 }
 
 /** The most resident memory that a Linux process has had. */
@@ -53,3 +53,5 @@ export async function inScratchFolder(work) {
     rmSync(folder, { recursive: true, force: true });
   }
 }
+
+export const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];

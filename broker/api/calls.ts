@@ -53,7 +53,8 @@ export const CALLS = {
       times: z.array(z.number()).describe('Epoch milliseconds'),
       events: z.array(z.number()),
       matches: z.array(z.number()),
-      recent: z.array(Match.omit({ events: true }).extend({ simulated: z.boolean() })).describe('Newest first'),
+      matchCount: z.number().describe('Since the start'),
+      recent: z.array(Match.omit({ events: true }).extend({ simulated: z.boolean() })).describe('Newest first: a few of each subscription'),
     }),
   },
   'sign-ins.create': {

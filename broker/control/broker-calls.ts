@@ -23,7 +23,7 @@ export function brokerCalls(core: Core): CallsOf<'broker' | 'sign-ins' | 'langua
           const { events, ...match } = event.data as unknown as Match;
           return { ...match, simulated: [event, ...events].some(({ topic }) => topic.startsWith(SIMULATED_TOPICS)) };
         });
-      return { ...traffic.pulse.rates, recent: recent.reverse() };
+      return { ...traffic.pulse.rates, matchCount: traffic.pulse.matches, recent };
     },
     'sign-ins.create': (_input, { principal }) => ({ token: core.gate.signIns.begin(principal.name) }),
     'sign-ins.delete': ({ token }) => (core.gate.signIns.end(token), {}),

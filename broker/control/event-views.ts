@@ -15,6 +15,7 @@ import {
   type EventDetail,
   type EventInfo,
   type Expression,
+  type Match,
   type TocsinEvent,
 } from '../sdk/index.ts';
 import type { Traffic } from '../publish/traffic.ts';
@@ -24,6 +25,11 @@ const lenient = new TextDecoder();
 
 export function previewOf(event: TocsinEvent): string {
   const { body } = event;
+  if (event.form === 'match') {
+    // Its id and its name, which come first in its body, say nothing at a glance.
+    const { key, fields, cleared, events } = event.data as unknown as Match;
+    return stringifyJson({ key: key ?? undefined, ...fields, cleared, events: events.length }).slice(0, PREVIEW_LENGTH);
+  }
   const start = lenient.decode(body.subarray(0, 4 * PREVIEW_LENGTH));
   // Text that was cut may end inside a character, which is no sign of a binary body.
   // eslint-disable-next-line no-control-regex

@@ -128,7 +128,7 @@ export function trafficCalls({ pipeline, types }: Core): CallsOf<'sources' | 'to
       const flows = flowsOn(topic, rights);
       const unwanted = topicTest(topic, rights);
       traffic.forget(flows);
-      traffic.pulse.recent = traffic.pulse.recent.filter((match) => !unwanted(match.topic));
+      traffic.pulse.forget(unwanted);
       history.erase(unwanted);
       return { forgotten: new Set(flows.map((flow) => flow.topic)).size };
     },

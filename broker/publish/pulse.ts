@@ -1,19 +1,34 @@
 import type { TocsinEvent } from '../sdk/index.ts';
 
 const KEPT_BEATS = 600;
-const KEPT_MATCHES = 30;
+/** Each subscription keeps only a few, so that a busy one does not hide the rest. */
+const [KEPT_SUBSCRIPTIONS, KEPT_OF_EACH] = [20, 3];
 
 /** The broker's recent past at a glance, so that a console that has just opened has something to draw. */
 export class Pulse {
   matches = 0;
   readonly rates = { times: [] as number[], events: [] as number[], matches: [] as number[] };
-  /** Oldest first. */
-  recent: TocsinEvent[] = [];
+  /** By source, the one that matched longest ago first. */
+  private readonly kept = new Map<string, TocsinEvent[]>();
   private last: { time: number; events: number; matches: number } | undefined;
 
   matched(match: TocsinEvent): void {
     this.matches++;
-    if (this.recent.push(match) > KEPT_MATCHES) this.recent.shift();
+    const { kept } = this;
+    const own = kept.get(match.source) ?? [];
+    if (own.push(match) > KEPT_OF_EACH) own.shift();
+    kept.delete(match.source);
+    kept.set(match.source, own);
+    if (kept.size > KEPT_SUBSCRIPTIONS) kept.delete(kept.keys().next().value!);
+  }
+
+  /** Newest first. */
+  get recent(): TocsinEvent[] {
+    return [...this.kept.values()].flat().sort((a, b) => b.sequence - a.sequence);
+  }
+
+  forget(unwanted: (topic: string) => boolean): void {
+    for (const [source, own] of this.kept) if (own.some(({ topic }) => unwanted(topic))) this.kept.delete(source);
   }
 
   /** `events` is the count of all so far. */

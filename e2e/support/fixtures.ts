@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test as base, expect, type ElectronApplication, type Page } from '@playwright/test';
@@ -57,16 +57,16 @@ interface Product {
   server?: Awaited<ReturnType<typeof serve>>;
 }
 
-async function openDesktop(dataDir: string, closers: (() => Promise<void>)[]): Promise<Product> {
-  const app = await launchDesktop(dataDir);
+async function openDesktop(dataDir: string, flags: string[], closers: (() => Promise<void>)[]): Promise<Product> {
+  const app = await launchDesktop(dataDir, ...flags);
   closers.push(() => app.close());
   return { app, page: await app.firstWindow() };
 }
 
-async function openBrowser(dataDir: string, closers: (() => Promise<void>)[]): Promise<Product> {
+async function openBrowser(dataDir: string, flags: string[], closers: (() => Promise<void>)[]): Promise<Product> {
   const browser = await launchBrowser();
   closers.push(() => browser.close());
-  const server = await serve(dataDir);
+  const server = await serve(dataDir, 0, ...flags);
   closers.push(server.stop);
   const page = await browser.newPage({ viewport: WINDOW });
   await page.goto(`http://127.0.0.1:${server.port}/#token=${server.token}`);
@@ -74,7 +74,10 @@ async function openBrowser(dataDir: string, closers: (() => Promise<void>)[]): P
 }
 
 /** Each test has a broker of its own, and its console open in the project's kind of window. */
-export const test = base.extend<{ dataDir: string; product: Product; http: ReturnType<typeof httpOf> }>({
+export const test = base.extend<{ configuration: string | undefined; dataDir: string; product: Product; http: ReturnType<typeof httpOf> }>({
+  /** The text of a configuration file, which is `tocsin.xml` in the data folder. */
+  configuration: [undefined, { option: true }],
+
   // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
   async dataDir({}, use) {
     const folder = mkdtempSync(join(tmpdir(), 'tocsin-'));
@@ -82,10 +85,12 @@ export const test = base.extend<{ dataDir: string; product: Product; http: Retur
     rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   },
 
-  async product({ dataDir }, use, info) {
+  async product({ dataDir, configuration }, use, info) {
+    const flags = configuration ? [`--config=${join(dataDir, 'tocsin.xml')}`] : [];
+    if (configuration) writeFileSync(join(dataDir, 'tocsin.xml'), configuration);
     const closers: (() => Promise<void>)[] = [];
     try {
-      const product = await (info.project.name === 'electron' ? openDesktop : openBrowser)(dataDir, closers);
+      const product = await (info.project.name === 'electron' ? openDesktop : openBrowser)(dataDir, flags, closers);
       const { page } = product;
       page.setDefaultTimeout(info.project.use.actionTimeout!);
       await expect(page.getByText('Connected', { exact: true })).toBeVisible();

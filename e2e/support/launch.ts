@@ -21,8 +21,8 @@ export function program(name: 'chromium' | 'electron') {
 /** No test takes a well-known port, which a real broker on this computer may want. */
 const portFlags = (http: number) => Object.keys(PORTS).map((name) => `--${name}=${name === 'http' ? http : 0}`);
 
-export async function serve(dataDir: string, port = 0) {
-  const args = ['dist/cli.js', 'serve', '--data', dataDir, ...portFlags(port), '--json'];
+export async function serve(dataDir: string, port = 0, ...flags: string[]) {
+  const args = ['dist/cli.js', 'serve', '--data', dataDir, ...portFlags(port), '--json', ...flags];
   const child = spawn(process.execPath, args, { cwd: ROOT });
   const exited = once(child, 'exit');
   let errors = '';

@@ -1,5 +1,5 @@
 import { Command as List } from 'cmdk';
-import { useState, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { usePoll } from '../connection/calls.ts';
 import { showTopic } from '../sources/choices.ts';
@@ -15,6 +15,8 @@ const close = (): void => usePalette.setState({ open: false });
 export function CommandPalette(): ReactNode {
   const dialog = useModal();
   const [search, setSearch] = useState('');
+  // The dialog would give the focus to the list's frame, which comes first.
+  useEffect(() => dialog.current!.querySelector('input')!.focus(), [dialog]);
   const topics = usePoll('topics.list', { search, limit: MOST_FOUND }, Infinity).data ?? [];
   const subscriptions = usePoll('subscriptions.list', {}, Infinity).data ?? [];
   const services = usePoll('services.list', {}, Infinity).data ?? [];

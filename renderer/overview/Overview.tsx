@@ -160,7 +160,7 @@ export function Overview(): ReactNode {
           view="detection"
           title="Matches in the last minute"
           value={matches && formatCount(Math.round(sum(matches.slice(-60))))}
-          note={metrics && `${formatCount(total('subscription_matches_total'))} since the start`}
+          note={pulse.data && `${formatCount(pulse.data.matchCount)} since the start`}
         />
         <Figure
           view="detection"

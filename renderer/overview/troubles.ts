@@ -72,7 +72,7 @@ export function troublesOf({ services, subscriptions, queues, drops, seen }: Fac
           key,
           kind: 'dropping',
           what: summary,
-          detail: `${value.toLocaleString('en')}${where && ` in ${where}`}`,
+          detail: `${plural(value, 'time')}${where && `, in ${where}`}`,
           route,
         };
       }),

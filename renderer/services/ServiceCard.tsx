@@ -1,4 +1,4 @@
-import { TriangleAlert } from 'lucide-react';
+import { Star, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ServiceInfo } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
@@ -32,7 +32,7 @@ export function ServiceCard({ service, rate, chosen, shadowing }: Props): ReactN
         <span className="dot" data-tone={STATE_TONES[state]} role="img" aria-label={state} />
         <span className="name clip">{name}</span>
         {state === 'failed' && <Badge tone="bad">failed</Badge>}
-        {active && <Badge tone="accent">active</Badge>}
+        {active && <Star className="active" role="img" aria-label="active" />}
         {shadowing && <Badge tone="operator">shadow</Badge>}
         {errors > 0 && state !== 'failed' && (
           <TriangleAlert className="errors" role="img" aria-label={`${plural(errors, 'error')} logged`} />

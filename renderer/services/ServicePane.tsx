@@ -107,6 +107,7 @@ export function ServicePane({ service, rate, shadow }: Props): ReactNode {
       <div className="bar">
         <h2 className="clip">{id}</h2>
         <Badge tone={STATE_TONES[state]}>{state}</Badge>
+        {service.active && <Badge tone="accent">active</Badge>}
       </div>
       <div className="scroll padded stack" tabIndex={0}>
         <p>{service.summary}</p>

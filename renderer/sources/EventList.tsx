@@ -10,17 +10,20 @@ import { isEvent, isGap, placeOf, type Gap, type Item } from './feed.ts';
 const ROW = 28;
 const STEPS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1, PageUp: -20, PageDown: 20 };
 
-const Cells = memo(function Cells({ event }: { event: ListedEvent }): ReactNode {
+const Cells = memo(function Cells({ event, oneTopic }: { event: ListedEvent; oneTopic: boolean }): ReactNode {
+  const label = event.simulated && <SimulatedBadge topic={event.topic} />;
   return (
     <>
       <span role="gridcell" className="muted number small">
         {formatTime(event.time)}
       </span>
-      <span role="gridcell" className="clip small" title={event.topic}>
-        {event.simulated && <SimulatedBadge topic={event.topic} />} {event.topic}
-      </span>
+      {!oneTopic && (
+        <span role="gridcell" className="clip small" title={event.topic}>
+          {label} {event.topic}
+        </span>
+      )}
       <span role="gridcell" className="clip">
-        <Preview text={event.preview} />
+        {oneTopic && label}         <Preview text={event.preview} />
       </span>
     </>
   );
@@ -38,6 +41,8 @@ function GapCell({ gap, onFetch }: { gap: Gap; onFetch: (gap: Gap) => void }): R
 
 interface Props {
   items: Item[];
+  /** All are on the topic that the heading names, so it needs no column. */
+  oneTopic: boolean;
   /** The last one is the one in the pane. */
   selected: ListedEvent[];
   onSelect: (events: ListedEvent[]) => void;
@@ -47,7 +52,7 @@ interface Props {
   onScrolled: (scrolled: boolean) => void;
 }
 
-export function EventList({ items, selected, onSelect, onFetch, onHold, onScrolled }: Props): ReactNode {
+export function EventList({ items, oneTopic, selected, onSelect, onFetch, onHold, onScrolled }: Props): ReactNode {
   const id = useId();
   const frame = useRef<HTMLDivElement>(null);
   const hold = useHold(onHold);
@@ -99,6 +104,7 @@ export function EventList({ items, selected, onSelect, onFetch, onHold, onScroll
     <div
       ref={frame}
       className="scroll events"
+      data-one-topic={oneTopic || undefined}
       role="grid"
       aria-label="Event list"
       aria-multiselectable
@@ -109,7 +115,7 @@ export function EventList({ items, selected, onSelect, onFetch, onHold, onScroll
       onScroll={({ currentTarget }) => onScrolled(currentTarget.scrollTop > 0)}
     >
       <div role="row" className="head" aria-rowindex={1}>
-        {['Time', 'Topic', 'Body'].map((name) => (
+        {['Time', ...(oneTopic ? [] : ['Topic']), 'Body'].map((name) => (
           <span key={name} role="columnheader">
             {name}
           </span>
@@ -128,7 +134,7 @@ export function EventList({ items, selected, onSelect, onFetch, onHold, onScroll
               aria-selected={chosen.has(place)}
               onClick={(click) => isEvent(item) && pick(item, click)}
             >
-              {isGap(item) ? <GapCell gap={item} onFetch={onFetch} /> : <Cells event={item} />}
+              {isGap(item) ? <GapCell gap={item} onFetch={onFetch} /> : <Cells event={item} oneTopic={oneTopic} />}
             </div>
           );
         })}

@@ -117,6 +117,7 @@ export function Events({ choice }: { choice: EventChoice }): ReactNode {
           ) : items.some(isEvent) ? (
             <EventList
               {...{ items, selected, onHold }}
+              oneTopic={!topicFault(topic)}
               onSelect={select}
               onFetch={fetchGap}
               onScrolled={(scrolled) => setReasons({ scrolled })}

@@ -25,7 +25,7 @@ export function Diff({ before, after }: { before: string; after: string }): Reac
   if (before === after) return <p className="code muted">They are the same.</p>;
   if (!lines) return <p className="code muted">They differ in too many lines to compare.</p>;
   return (
-    <pre className="code diff">
+    <pre className="code changes">
       {lines.slice(0, MOST_LINES).map(({ mark, text }, index) => (
         <div key={index} data-tone={{ '+': 'good', '−': 'bad', '…': 'plain', ' ': undefined }[mark]}>
           {mark} {text}

@@ -15,7 +15,7 @@ export const formatDateTime = (time: string): string =>
 export const formatCount = (count: number): string =>
   count < 100_000 ? count.toLocaleString('en') : compact.format(count);
 
-export const formatRate = (rate: number): string => `${compact.format(rate)}/s`;
+export const formatRate = (rate: number): string => `${compact.format(rate < 100 ? rate : Math.round(rate))}/s`;
 
 export function formatTimeLeft(deadline: string, now: string): string {
   return describeDuration(Math.ceil((Date.parse(deadline) - Date.parse(now)) / 1000) * 1000);

@@ -1,0 +1,160 @@
+// The console under load: npm run bench -- console [MINUTES] [EVENTS A SECOND] [TOPICS]
+// Made-up readings come over MQTT while Chromium tours the views. Then the broker is flooded, with the console open and closed in turn.
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { chromium } from '@playwright/test';
+import { generate } from 'mqtt-packet';
+import { provideProgram } from '../scripts/setup/programs.js';
+import { inScratchFolder, median, startTocsin } from './support/tocsin.js';
+
+const [minutes = 10, rate = 50_000, topics = 10_000] = process.argv.slice(2).map(Number);
+const BATCH = 250;
+const STAY = 10_000;
+const FLOOD = { rounds: 3, seconds: 3 };
+
+/** Each topic's reading changes from lap to lap, and one in a thousand is too hot. */
+const batches = Array.from({ length: (5 * topics) / BATCH }, (_batch, b) =>
+  Buffer.concat(
+    Array.from({ length: BATCH }, (_event, e) => {
+      const n = b * BATCH + e;
+      const payload = JSON.stringify({ machine: `m${n % topics}`, value: n % 997 ? 60 + (n % 29) : 95, unit: 'C' });
+      return generate({ cmd: 'publish', topic: `plant/line-${Math.floor((n % topics) / 100)}/m${n % topics}`, payload });
+    }),
+  ),
+);
+
+/** Publishes at `load.rate`, or as fast as the broker reads, until `load.done`. */
+async function publish(port, load) {
+  const socket = connect(port, '127.0.0.1');
+  socket.write(generate({ cmd: 'connect', clientId: 'bench', keepalive: 0 }));
+  await once(socket, 'data');
+  for (let [b, due] = [0, performance.now()]; !load.done; b++) {
+    if (!socket.write(batches[b % batches.length])) await once(socket, 'drain');
+    due = Math.max(due + (1000 * BATCH) / load.rate, performance.now() - 1000);
+    if (due > performance.now() || b % 64 === 0) await sleep(Math.max(0, due - performance.now()));
+  }
+  socket.destroy();
+}
+
+const go = (page, name) => page.evaluate((hash) => void (globalThis.location.hash = hash), `#/${name}`);
+const row = (page, name) => page.getByRole('treeitem', { name, exact: true });
+
+const VIEWS = {
+  overview: (page) => go(page, 'overview'),
+  'sources, all topics': async (page) => {
+    await go(page, 'sources');
+    await page.getByRole('searchbox', { name: 'Search' }).fill('m');
+    await row(page, 'plant/line-0/m0').waitFor();
+    await page.getByRole('treeitem', { name: 'All topics' }).click();
+  },
+  'sources, a chart': async (page) => {
+    await go(page, 'sources');
+    await page.getByRole('searchbox', { name: 'Search' }).fill('line-1/');
+    await row(page, 'plant/line-1').click();
+    await page.getByRole('button', { name: 'Chart value' }).click();
+  },
+  detection: (page) => go(page, 'detection/too-hot'),
+  composer: async (page) => {
+    await go(page, 'detection/too-hot');
+    await page.getByRole('button', { name: 'Edit', exact: true }).click();
+  },
+  services: (page) => go(page, 'services'),
+};
+
+async function openConsole(browser, { ports, token }) {
+  const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
+  await page.addInitScript(() => {
+    globalThis.tasks = [];
+    new PerformanceObserver((list) => globalThis.tasks.push(...list.getEntries().map(({ duration }) => duration))).observe({ type: 'longtask' });
+  });
+  await page.goto(`http://127.0.0.1:${ports.http}/#token=${token}`);
+  await page.getByText('Connected', { exact: true }).waitFor();
+  return page;
+}
+
+/** After a collection of garbage, which is the bench's own task and is not counted. */
+async function memoryOf(browser, page) {
+  const [own, whole] = [await page.context().newCDPSession(page), await browser.newBrowserCDPSession()];
+  await own.send('HeapProfiler.collectGarbage');
+  const { usedSize } = await own.send('Runtime.getHeapUsage');
+  const { nodes } = await own.send('Memory.getDOMCounters');
+  const { processInfo } = await whole.send('SystemInfo.getProcessInfo');
+  const residents = processInfo
+    .filter(({ type }) => type === 'renderer')
+    .map(({ id }) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'latin1'))[1]));
+  await Promise.all([own.detach(), whole.detach(), page.evaluate(() => globalThis.tasks.splice(0))]);
+  return { heapMiB: Number((usedSize / 2 ** 20).toFixed(1)), nodes, residentMiB: Math.round(Math.max(...residents) / 1024) };
+}
+
+execFileSync(process.execPath, ['scripts/build.js', '--if-stale'], { stdio: 'inherit' });
+await inScratchFolder(async (folder) => {
+  const broker = await startTocsin(folder);
+  const browser = await chromium.launch({ executablePath: provideProgram('chromium', ['chromium']) });
+  const load = { rate, done: false };
+  const published = async () => (await broker.call('GET', '/api/metrics')).find(({ name }) => name === 'tocsin_events_total').samples[0].value;
+  async function measure(milliseconds) {
+    const [events, began] = [await published(), performance.now()];
+    await sleep(milliseconds);
+    const count = (await published()) - events;
+    return { rate: (1000 * count) / (performance.now() - began) };
+  }
+  try {
+    await broker.call('PUT', '/api/subscriptions/too-hot', '[by machine] repeat(plant/line-1/+ [when value > 80]) [times 3] [within 1m]');
+    const publishing = publish(broker.ports.mqtt, load);
+    await sleep(3000);
+
+    // The first visit to a view loads its code, so it is told apart from the rest.
+    const page = await openConsole(browser, broker);
+    const [tour, memory] = [{}, {}];
+    for (let lap = 0; lap <= minutes; lap++) {
+      for (const [name, open] of Object.entries(VIEWS)) {
+        await open(page);
+        await page.mouse.move(30, 20);
+        const { rate } = await measure(lap ? STAY : STAY / 4);
+        const longest = Math.max(0, ...(await page.evaluate(() => globalThis.tasks.splice(0))));
+        const own = (tour[name] ??= { firstVisitMs: longest, longestTaskMs: 0, leastEventsPerSecond: Infinity });
+        if (lap) own.longestTaskMs = Math.max(own.longestTaskMs, longest);
+        own.leastEventsPerSecond = Math.min(own.leastEventsPerSecond, Math.round(rate));
+      }
+      memory[`minute ${lap}`] = await memoryOf(browser, page);
+    }
+    console.log(`${rate} events a second over ${topics} topics. The browser reports only tasks over 50 ms.`);
+    console.table(tour);
+    console.table(memory);
+
+    const flood = {};
+    for (const [name, open] of Object.entries(VIEWS)) {
+      const ratios = [];
+      for (let round = 0; round < FLOOD.rounds; round++) {
+        const measureFlood = async () => {
+          await sleep(1000);
+          load.rate = Infinity;
+          await sleep(500);
+          const figures = await measure(1000 * FLOOD.seconds);
+          load.rate = rate;
+          return figures.rate;
+        };
+        await page.goto('about:blank');
+        const closed = await measureFlood();
+        await page.goto(`http://127.0.0.1:${broker.ports.http}/#token=${broker.token}`);
+        await open(page);
+        ratios.push({ closed, ratio: (await measureFlood()) / closed });
+      }
+      flood[name] = {
+        closedPerSecond: Math.round(median(ratios.map(({ closed }) => closed))),
+        openOverClosed: Number(median(ratios.map(({ ratio }) => ratio)).toFixed(2)),
+      };
+    }
+    console.log(`As many events as the broker takes. Medians of ${FLOOD.rounds} pairs of ${FLOOD.seconds} s.`);
+    console.table(flood);
+    load.done = true;
+    await publishing;
+  } finally {
+    load.done = true;
+    await browser.close();
+    await broker.stop();
+  }
+});
