@@ -21,7 +21,11 @@ const batches = Array.from({ length: (5 * topics) / BATCH }, (_batch, b) =>
     Array.from({ length: BATCH }, (_event, e) => {
       const n = b * BATCH + e;
       const payload = JSON.stringify({ machine: `m${n % topics}`, value: n % 997 ? 60 + (n % 29) : 95, unit: 'C' });
-      return generate({ cmd: 'publish', topic: `plant/line-${Math.floor((n % topics) / 100)}/m${n % topics}`, payload });
+      return generate({
+        cmd: 'publish',
+        topic: `plant/line-${Math.floor((n % topics) / 100)}/m${n % topics}`,
+        payload,
+      });
     }),
   ),
 );
@@ -68,7 +72,9 @@ async function openConsole(browser, { ports, token }) {
   const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
   await page.addInitScript(() => {
     globalThis.tasks = [];
-    new PerformanceObserver((list) => globalThis.tasks.push(...list.getEntries().map(({ duration }) => duration))).observe({ type: 'longtask' });
+    new PerformanceObserver((list) =>
+      globalThis.tasks.push(...list.getEntries().map(({ duration }) => duration)),
+    ).observe({ type: 'longtask' });
   });
   await page.goto(`http://127.0.0.1:${ports.http}/#token=${token}`);
   await page.getByText('Connected', { exact: true }).waitFor();
@@ -86,7 +92,11 @@ async function memoryOf(browser, page) {
     .filter(({ type }) => type === 'renderer')
     .map(({ id }) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'latin1'))[1]));
   await Promise.all([own.detach(), whole.detach(), page.evaluate(() => globalThis.tasks.splice(0))]);
-  return { heapMiB: Number((usedSize / 2 ** 20).toFixed(1)), nodes, residentMiB: Math.round(Math.max(...residents) / 1024) };
+  return {
+    heapMiB: Number((usedSize / 2 ** 20).toFixed(1)),
+    nodes,
+    residentMiB: Math.round(Math.max(...residents) / 1024),
+  };
 }
 
 execFileSync(process.execPath, ['scripts/build.js', '--if-stale'], { stdio: 'inherit' });
@@ -94,7 +104,8 @@ await inScratchFolder(async (folder) => {
   const broker = await startTocsin(folder);
   const browser = await chromium.launch({ executablePath: provideProgram('chromium', ['chromium']) });
   const load = { rate, done: false };
-  const published = async () => (await broker.call('GET', '/api/metrics')).find(({ name }) => name === 'tocsin_events_total').samples[0].value;
+  const published = async () =>
+    (await broker.call('GET', '/api/metrics')).find(({ name }) => name === 'tocsin_events_total').samples[0].value;
   async function measure(milliseconds) {
     const [events, began] = [await published(), performance.now()];
     await sleep(milliseconds);
@@ -102,7 +113,11 @@ await inScratchFolder(async (folder) => {
     return { rate: (1000 * count) / (performance.now() - began) };
   }
   try {
-    await broker.call('PUT', '/api/subscriptions/too-hot', '[by machine] repeat(plant/line-1/+ [when value > 80]) [times 3] [within 1m]');
+    await broker.call(
+      'PUT',
+      '/api/subscriptions/too-hot',
+      '[by machine] repeat(plant/line-1/+ [when value > 80]) [times 3] [within 1m]',
+    );
     const publishing = publish(broker.ports.mqtt, load);
     await sleep(3000);
 

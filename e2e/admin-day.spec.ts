@@ -18,7 +18,9 @@ test("an admin's day", async ({ page, http, dataDir }) => {
     await button(page.getByRole('group', { name: 'A factory' }), 'Run it').click();
     await expect(region(page, 'Tree')).toContainText('simulated/factory/temperature');
     await openView(page, 'Sources');
-    await expect(page.getByRole('treeitem', { name: 'simulated/factory/temperature' }).getByLabel('simulated')).toBeVisible();
+    await expect(
+      page.getByRole('treeitem', { name: 'simulated/factory/temperature' }).getByLabel('simulated'),
+    ).toBeVisible();
     await page.getByRole('button', { name: 'Simulated examples are running' }).click();
     await expect(page.getByRole('treeitem', { name: 'simulated' })).toHaveCount(0);
     expect(JSON.parse(await http.send('GET', '/api/subscriptions'))).toEqual([]);
@@ -26,7 +28,10 @@ test("an admin's day", async ({ page, http, dataDir }) => {
   });
 
   await test.step('a detector is tried in the shadow and swapped in, and what waited still matches', async () => {
-    await http.subscribe('twice', '<subscription by="n"><repeat times="2" within="1h"><event topic="a"/></repeat></subscription>');
+    await http.subscribe(
+      'twice',
+      '<subscription by="n"><repeat times="2" within="1h"><event topic="a"/></repeat></subscription>',
+    );
     await openView(page, 'Services');
     await choose('detector.automaton');
     await button(pane, 'Shadow run').click();
@@ -68,7 +73,10 @@ test("an admin's day", async ({ page, http, dataDir }) => {
     await button(dialog, 'Save and restart').click();
     await expect(pane.getByRole('list', { name: 'Log' })).toContainText('localhots');
     await expect(page.getByRole('dialog')).toBeHidden();
-    expect(JSON.parse(await http.send('GET', '/api/settings/protocol.stomp')).values).toEqual({ port: 0, maxConnections: 5 });
+    expect(JSON.parse(await http.send('GET', '/api/settings/protocol.stomp')).values).toEqual({
+      port: 0,
+      maxConnections: 5,
+    });
   });
 
   await test.step('a plug-in is loaded and removed', async () => {
@@ -84,7 +92,8 @@ test("an admin's day", async ({ page, http, dataDir }) => {
   });
 
   await test.step('a change of the configuration is previewed, applied and rolled back', async () => {
-    const bdd = async () => JSON.parse(await http.send('GET', '/api/services')).find(({ id }) => id === 'filter.bdd').state;
+    const bdd = async () =>
+      JSON.parse(await http.send('GET', '/api/services')).find(({ id }) => id === 'filter.bdd').state;
     writeFileSync(join(dataDir, 'tocsin.xml'), configuration('stopped'));
     await tab('Configuration');
     await expect(page.getByRole('cell', { name: 'Stop filter.bdd' })).toBeVisible();
@@ -107,13 +116,16 @@ test("an admin's day", async ({ page, http, dataDir }) => {
     await button(page, 'Tokens of press-line').click();
     await button(dialog, 'Make a token').click();
     const headers = { authorization: `Bearer ${await dialog.getByLabel('The new token').textContent()}` };
-    const publish = async (topic: string) => (await fetch(`${http.origin}/events/${topic}`, { method: 'POST', headers, body: '1' })).status;
+    const publish = async (topic: string) =>
+      (await fetch(`${http.origin}/events/${topic}`, { method: 'POST', headers, body: '1' })).status;
     expect([await publish('plant/a'), await publish('office/a')]).toEqual([202, 403]);
     await expectAccessible(page);
     await button(dialog, 'Close').click();
 
     await tab('Audit log');
-    await expect(region(page, 'Audit log')).toContainText(/tokens.create.*accounts.put.*configuration.rollback.*plugins.load.*settings.put/);
+    await expect(region(page, 'Audit log')).toContainText(
+      /tokens.create.*accounts.put.*configuration.rollback.*plugins.load.*settings.put/,
+    );
     await expect(region(page, 'Audit log')).not.toContainText('made-up password');
     await expectAccessible(page);
   });

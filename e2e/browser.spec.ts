@@ -4,7 +4,10 @@ import { button, eventRows, openView } from './support/console.ts';
 import { expect, test } from './support/fixtures.ts';
 import { serve } from './support/launch.ts';
 
-test('takes the token out of the address, signs people in, and shows each only what their role may use', async ({ page, http }) => {
+test('takes the token out of the address, signs people in, and shows each only what their role may use', async ({
+  page,
+  http,
+}) => {
   expect(page.url()).not.toContain(http.token);
   await http.send('PUT', '/api/accounts/on-call', '{"password": "made-up password"}');
   await page.getByRole('button', { name: 'Sign out' }).click();
@@ -26,7 +29,12 @@ test('takes the token out of the address, signs people in, and shows each only w
   await expect(page.getByRole('heading', { name: 'Sign in to Tocsin' })).toBeVisible();
 });
 
-test('says when the connection is lost or the disk refuses writes, and goes on afterwards', async ({ page, product, dataDir, http }) => {
+test('says when the connection is lost or the disk refuses writes, and goes on afterwards', async ({
+  page,
+  product,
+  dataDir,
+  http,
+}) => {
   await openView(page, 'Sources');
   await expect(page.getByRole('treeitem', { name: 'host/cpu' })).toBeVisible();
   await product.server!.stop();

@@ -58,13 +58,19 @@ test('opens once, runs on with no window, remembers its windows, and stops its b
   const bounds = { x: 40, y: 60, width: 1100, height: 700 };
   let app = await launchDesktop(dataDir);
   const clickMenu = (menu: string, label: string) =>
-    app.evaluate(({ Menu }, [menu, label]) => {
-      const { submenu } = Menu.getApplicationMenu()!.items.find((item) => item.label === menu)!;
-      submenu!.items.find((item) => item.label === label)!.click();
-    }, [menu, label]);
+    app.evaluate(
+      ({ Menu }, [menu, label]) => {
+        const { submenu } = Menu.getApplicationMenu()!.items.find((item) => item.label === menu)!;
+        submenu!.items.find((item) => item.label === label)!.click();
+      },
+      [menu, label],
+    );
   const places = () =>
     app.evaluate(({ BrowserWindow }) =>
-      BrowserWindow.getAllWindows().map((window) => ({ ...window.getBounds(), view: window.webContents.getURL().split('#/')[1] })),
+      BrowserWindow.getAllWindows().map((window) => ({
+        ...window.getBounds(),
+        view: window.webContents.getURL().split('#/')[1],
+      })),
     );
   try {
     const page = await app.firstWindow();

@@ -6,7 +6,8 @@ import { button, downloaded, eventRows, openView, region } from './support/conso
 import { expect, test } from './support/fixtures.ts';
 
 const HTML = '<img src=x onerror=alert(1)>';
-const lines = (count: number, line: (n: number) => object) => Array.from({ length: count }, (_, n) => JSON.stringify(line(n))).join('\n');
+const lines = (count: number, line: (n: number) => object) =>
+  Array.from({ length: count }, (_, n) => JSON.stringify(line(n))).join('\n');
 
 /** Has a STOMP client refuse one message until it is a dead letter. */
 async function makeDeadLetter(port: number) {
@@ -36,7 +37,10 @@ test("an operator's day", async ({ page, product, http }) => {
   });
 
   await test.step('a field is charted, and the list is filtered and scrolled back through history', async () => {
-    await publishAll('plant/temp', lines(700, (n) => ({ press: `p${n % 2}`, n, value: n % 100 })));
+    await publishAll(
+      'plant/temp',
+      lines(700, (n) => ({ press: `p${n % 2}`, n, value: n % 100 })),
+    );
     await page.getByRole('searchbox', { name: 'Search' }).fill('temp');
     await expect(topic('test/hello')).toBeHidden();
     await topic('plant/temp').click();
@@ -61,7 +65,10 @@ test("an operator's day", async ({ page, product, http }) => {
   await test.step('a pause loses nothing, even once history has let it go', async () => {
     await expect(rows.first()).toContainText('n:699');
     await button(page, 'Pause').click();
-    await publishAll('plant/temp', lines(1500, (n) => ({ press: 'p0', n: 700 + n, value: 1 })));
+    await publishAll(
+      'plant/temp',
+      lines(1500, (n) => ({ press: 'p0', n: 700 + n, value: 1 })),
+    );
     await expect(button(page, 'Show 1,500 new')).toBeVisible();
     await expect(rows.first()).toContainText('n:699');
     await http.send('DELETE', '/api/topics?topic=plant/temp');
@@ -70,7 +77,10 @@ test("an operator's day", async ({ page, product, http }) => {
     await dialog.getByLabel('Events').selectOption('listed');
     await dialog.getByLabel('Format').selectOption('jsonl');
     const text = await downloaded(product, () => button(dialog, 'Export').click());
-    const numbers = text.trim().split('\n').map((line) => JSON.parse(line).n);
+    const numbers = text
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).n);
     expect(numbers.slice(-1501)).toEqual(Array.from({ length: 1501 }, (_, n) => 699 + n));
   });
 
@@ -78,7 +88,11 @@ test("an operator's day", async ({ page, product, http }) => {
     await page.getByRole('searchbox', { name: 'Search' }).fill('shop');
     for (const total of ['9007199254740993', '-5']) {
       const body = `{"total": ${total}, "note": "${HTML}", "sum": "=1+1"}`;
-      await http.send('POST', '/api/events', JSON.stringify({ topic: `shop/${HTML}`, body, headers: { [HTML]: `=${HTML}` } }));
+      await http.send(
+        'POST',
+        '/api/events',
+        JSON.stringify({ topic: `shop/${HTML}`, body, headers: { [HTML]: `=${HTML}` } }),
+      );
     }
     await topic('shop').click();
     await expect(rows).toHaveCount(2);
@@ -86,7 +100,12 @@ test("an operator's day", async ({ page, product, http }) => {
     await pane.getByRole('tab', { name: 'Diff' }).click();
     await expect(pane).toContainText(/− +"total": 9007199254740993,\+ +"total": -5/);
     await page.getByRole('grid').press('ArrowDown');
-    for (const [form, text] of Object.entries({ XML: '>9007199254740993<', Hex: '7b 22 74 6f', Text: '{"total": 9', JSON: '"total": 9007199254740993' })) {
+    for (const [form, text] of Object.entries({
+      XML: '>9007199254740993<',
+      Hex: '7b 22 74 6f',
+      Text: '{"total": 9',
+      JSON: '"total": 9007199254740993',
+    })) {
       await pane.getByRole('tab', { name: form }).click();
       await expect(pane.locator('pre')).toContainText(text);
     }
@@ -125,7 +144,10 @@ test("an operator's day", async ({ page, product, http }) => {
     await button(dialog, 'Save').click();
     await expect(dialog).toBeHidden();
     await expect(http.publish('shop/till', { value: 'much' })).rejects.toThrow('value');
-    await http.subscribe('sales', '<subscription><event topic="shop/till"/><notify mode="pull"><send to="desktop"/></notify></subscription>');
+    await http.subscribe(
+      'sales',
+      '<subscription><event topic="shop/till"/><notify mode="pull"><send to="desktop"/></notify></subscription>',
+    );
     await makeDeadLetter(http.ports.stomp);
     await page.keyboard.type('go');
     await expect(region(page, 'Needs attention')).toContainText('The queue DLQ/jobs');

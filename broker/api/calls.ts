@@ -54,7 +54,9 @@ export const CALLS = {
       events: z.array(z.number()),
       matches: z.array(z.number()),
       matchCount: z.number().describe('Since the start'),
-      recent: z.array(Match.omit({ events: true }).extend({ simulated: z.boolean() })).describe('Newest first: a few of each subscription'),
+      recent: z
+        .array(Match.omit({ events: true }).extend({ simulated: z.boolean() }))
+        .describe('Newest first: a few of each subscription'),
     }),
   },
   'sign-ins.create': {

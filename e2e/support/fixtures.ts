@@ -74,7 +74,12 @@ async function openBrowser(dataDir: string, flags: string[], closers: (() => Pro
 }
 
 /** Each test has a broker of its own, and its console open in the project's kind of window. */
-export const test = base.extend<{ configuration: string | undefined; dataDir: string; product: Product; http: ReturnType<typeof httpOf> }>({
+export const test = base.extend<{
+  configuration: string | undefined;
+  dataDir: string;
+  product: Product;
+  http: ReturnType<typeof httpOf>;
+}>({
   /** The text of a configuration file, which is `tocsin.xml` in the data folder. */
   configuration: [undefined, { option: true }],
 

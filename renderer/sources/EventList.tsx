@@ -23,7 +23,7 @@ const Cells = memo(function Cells({ event, oneTopic }: { event: ListedEvent; one
         </span>
       )}
       <span role="gridcell" className="clip">
-        {oneTopic && label}         <Preview text={event.preview} />
+        {oneTopic && label} <Preview text={event.preview} />
       </span>
     </>
   );

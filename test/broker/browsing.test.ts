@@ -11,8 +11,14 @@ test('the topic tree gives the rows that are open, a window at a time, by topic 
     topicCount: 71,
     rows: [{ filter: 'plant/#', open: false, topicCount: 71, count: 71, preview: '{"own":true}' }],
   });
-  expect(await rows({ opened: ['plant'], offset: 10, limit: 2 })).toEqual([['plant/m9', undefined], ['plant/m10', undefined]]);
-  expect(await rows({ search: 'M69' })).toEqual([['plant/#', true], ['plant/m69', undefined]]);
+  expect(await rows({ opened: ['plant'], offset: 10, limit: 2 })).toEqual([
+    ['plant/m9', undefined],
+    ['plant/m10', undefined],
+  ]);
+  expect(await rows({ search: 'M69' })).toEqual([
+    ['plant/#', true],
+    ['plant/m69', undefined],
+  ]);
   expect((await api.call('topics.tree', { bySource: true, search: 'http' })).rows).toMatchObject([
     { name: 'http:admin', filter: '#', source: 'http:admin' },
     { name: 'plant', filter: 'plant', source: 'http:admin' },
@@ -20,7 +26,10 @@ test('the topic tree gives the rows that are open, a window at a time, by topic 
 
   await publish('new', {});
   await api.call('accounts.put', { name: 'narrow', subscribe: ['plant/m1'] });
-  expect(await rows({})).toEqual([['new', undefined], ['plant/#', false]]);
+  expect(await rows({})).toEqual([
+    ['new', undefined],
+    ['plant/#', false],
+  ]);
   const { token } = await api.call('tokens.create', { name: 'narrow' });
   const answer = await request('POST', '/api/topics/tree', {}, { authorization: `Bearer ${token}` });
   expect((await answer.json()).topicCount).toBe(1);
@@ -28,14 +37,26 @@ test('the topic tree gives the rows that are open, a window at a time, by topic 
 
 test('a summary, a series and a list cover a filter, until its topics are forgotten', async () => {
   const { api, publish } = await testBroker();
-  for (let n = 0; n < 600; n++) await publish(`a/${n % 2}`, { n, kind: n % 3 ? 'x' : 'y', text: n === 599 ? 'long'.repeat(20) : '' });
+  for (let n = 0; n < 600; n++)
+    await publish(`a/${n % 2}`, { n, kind: n % 3 ? 'x' : 'y', text: n === 599 ? 'long'.repeat(20) : '' });
   await publish('a/0', { n: 'none' });
   await publish('ab', { n: 1 });
 
-  expect(await api.call('topics.summary', { topic: 'a/#' })).toMatchObject({ topicCount: 2, count: 601, sources: ['console:admin'] });
-  expect((await api.call('topics.list', { order: 'rate', limit: 2 })).map(({ topic }) => topic)).toEqual(['a/0', 'a/1']);
+  expect(await api.call('topics.summary', { topic: 'a/#' })).toMatchObject({
+    topicCount: 2,
+    count: 601,
+    sources: ['console:admin'],
+  });
+  expect((await api.call('topics.list', { order: 'rate', limit: 2 })).map(({ topic }) => topic)).toEqual([
+    'a/0',
+    'a/1',
+  ]);
   const { points } = await api.call('events.series', { topic: 'a/+', value: 'n * 2', by: 'kind', limit: 3 });
-  expect(points.map(({ value, line }) => [value, line])).toEqual([[1194, 'y'], [1196, 'x'], [1198, 'x']]);
+  expect(points.map(({ value, line }) => [value, line])).toEqual([
+    [1194, 'y'],
+    [1196, 'x'],
+    [1198, 'x'],
+  ]);
   await expect(api.call('events.series', { value: 'n *' })).rejects.toThrow('The value is wrong at column');
   expect((await api.call('events.list', { topic: 'a/#', when: 'n >= 0', limit: 1000 })).events).toHaveLength(600);
   const { events } = await api.call('events.list', { topic: 'a/1', limit: 2, bodies: 60 });
@@ -65,6 +86,6 @@ test('a published event keeps its bytes, headers and priority', async () => {
   const { api } = await testBroker();
   const event = { topic: 'raw', body: 'AP8=', bodyEncoding: 'base64', headers: { unit: 'C' }, priority: 7 };
   await api.call('events.publish', { ...event, contentType: 'application/octet-stream' });
-  expect((await api.call('events.list', { bodies: 10 })).events).toMatchObject([event]);
+  expect((await api.call('events.list', { bodies: 100 })).events).toMatchObject([event]);
   await expect(api.call('events.publish', { ...event, body: '{}' })).rejects.toThrow('not base64');
 });

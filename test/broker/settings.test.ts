@@ -36,7 +36,10 @@ test('settings restart their service, are refused if it cannot start with them, 
   await expect(api.call('settings.put', { id, values: { size: 13 } })).rejects.toThrow('Thirteen is too many');
   await expect(api.call('settings.put', { id: 'protocol.http', values: { port: 1 } })).rejects.toThrow('flag');
   expect(starts.map(({ size }) => size)).toEqual([1, 2, 2]);
-  expect((await api.call('services.list', {})).find((each) => each.id === id)).toMatchObject({ state: 'running', errors: 4 });
+  expect((await api.call('services.list', {})).find((each) => each.id === id)).toMatchObject({
+    state: 'running',
+    errors: 4,
+  });
   expect((await api.call('services.log', { id, limit: 3 })).map(({ message }) => message)).toEqual([
     'It is running.',
     'Started with 2',
@@ -47,13 +50,16 @@ test('settings restart their service, are refused if it cannot start with them, 
 
   const again = await testBroker({ loaders, dataDir });
   expect(starts.at(-1).size).toBe(2);
-  await expect(again.publish('a', { long: 'enough' })).rejects.toThrow('10 bytes');
+  await expect(again.publish('a', { long: 'enough' })).rejects.toThrow('the limit is 10');
 });
 
 test('a secret is never given back or logged, and stays with its entry when another is removed', async () => {
   const { starts, loaders } = feeds();
   const { api } = await testBroker({ loaders });
-  const entries = [{ url: 'a', key: 'first secret' }, { url: 'b', key: 'second secret' }];
+  const entries = [
+    { url: 'a', key: 'first secret' },
+    { url: 'b', key: 'second secret' },
+  ];
   const { values } = await api.call('settings.put', { id, values: { feeds: entries } });
   await api.call('settings.put', { id, values: { feeds: values.feeds.slice(1) } });
   expect(starts.at(-1).feeds).toEqual([entries[1]]);
@@ -64,7 +70,10 @@ test('the console wins over the file name by name, until the file changes that s
   const { starts, loaders } = feeds();
   const config = join(temporaryFolder(), 'tocsin.xml');
   const write = (size) =>
-    writeFileSync(config, `<tocsin apply="manual"><service id="${id}"><setting name="size" value="${size}"/><setting name="note" value="hush-hush" secret="true"/></service></tocsin>`);
+    writeFileSync(
+      config,
+      `<tocsin apply="manual"><service id="${id}"><setting name="size" value="${size}"/><setting name="note" value="hush-hush" secret="true"/></service></tocsin>`,
+    );
   write(3);
   const { api } = await testBroker({ loaders, config });
   const { values } = await api.call('settings.get', { id });

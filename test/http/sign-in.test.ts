@@ -13,7 +13,11 @@ test('a password gives a token, which ends when signed out, unused for a day, or
   await expect(tokenFor(url, login)).rejects.toThrow('There are no accounts');
   await api.call('accounts.put', login);
   await expect(tokenFor(url, { ...login, password: 'other' })).rejects.toThrow('The name or the password is wrong');
-  const isKnown = (token) => checkToken(url, token).then(() => true, () => false);
+  const isKnown = (token) =>
+    checkToken(url, token).then(
+      () => true,
+      () => false,
+    );
 
   const [left, idle, used] = [await tokenFor(url, login), await tokenFor(url, login), await tokenFor(url, login)];
   await api.call('sign-ins.delete', { token: left });
@@ -32,8 +36,13 @@ test('each command that the console offers publishes its event, once there are a
   await api.call('accounts.put', login);
   const sample = { topic: 'test/hello', body: `{"note": "it's $HOME"}`, contentType: 'application/json' };
   const at = (name) => ({ host: '127.0.0.1', port: broker.ports[name], token });
-  const commands = [curlCommand(url, token, sample), mqttCommand(at('mqtt'), sample), stompCommand(at('stomp'), sample)];
+  const commands = [
+    curlCommand(url, token, sample),
+    mqttCommand(at('mqtt'), sample),
+    stompCommand(at('stomp'), sample),
+  ];
   await Promise.all(commands.map((command) => promisify(exec)(command)));
-  const arrived = async () => (await api.call('events.list', { topic: sample.topic })).events.map(({ preview }) => preview);
+  const arrived = async () =>
+    (await api.call('events.list', { topic: sample.topic })).events.map(({ preview }) => preview);
   await expect.poll(arrived).toEqual([sample.body, sample.body, sample.body]);
 });
