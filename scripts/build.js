@@ -55,6 +55,7 @@ await part(
         main: 'main/main.ts',
         'broker-thread': 'main/broker-thread.ts',
         'watchdog-thread': 'broker/services/watchdog-thread.ts',
+        'workbook-thread': 'broker/files/workbook-thread.ts',
         'sqlite-thread': 'broker/store/sqlite-thread.ts',
       },
       // The CommonJS packages in the bundle call `require` for Node's own modules.

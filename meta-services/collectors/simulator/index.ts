@@ -17,7 +17,7 @@ export const simulatorCollector = defineService({
     runtimes: ['node'],
     startsStopped: true,
     settings: z.strictObject({
-      scenarios: z.array(z.enum(NAMES)).min(1).default(NAMES),
+      scenarios: z.array(z.enum(NAMES)).min(1).default(NAMES).describe('What it makes up events of'),
       rate: z.number().min(0.01).max(1000).default(1).describe('Simulated seconds in each real one'),
       seed: z.int().default(1).describe('The same seed gives the same events'),
     }),
