@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
-import type * as Undici from 'undici';
+import type Undici from 'undici';
 import type { Agent, Response, buildConnector } from 'undici';
 import { InputError, messageOf } from '../../api/index.ts';
 import { formatDuration, plural } from '../../language/index.ts';
@@ -128,7 +128,8 @@ export class HttpClient {
   }
 
   private async follow(first: URL, request: HttpRequest, signal: AbortSignal): Promise<Response> {
-    const undici = await import('undici');
+    // It is CommonJS, which in the bundle has only a default export.
+    const { default: undici } = await import('undici');
     const { trusted, method = 'GET', body } = request;
     const given = Object.entries({ ...basicAuthorization(first), ...request.headers });
     for (let url = first, hops = 0; ; hops++) {
