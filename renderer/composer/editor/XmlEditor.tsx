@@ -20,6 +20,8 @@ const OPTIONS: editor.IStandaloneEditorConstructionOptions = {
   lineHeight: 20,
   tabSize: 2,
   wordWrap: 'on',
+  wordWrapBreakAfterCharacters: ' ',
+  folding: false,
   wrappingIndent: 'deepIndent',
   minimap: { enabled: false },
   lineNumbersMinChars: 3,
