@@ -4,6 +4,7 @@ import {
   asNumber,
   compileExpression,
   parseExpression,
+  printExpression,
   printName,
   topicMatches,
   type Timeline,
@@ -71,7 +72,8 @@ export async function seriesOf(
   const plottable = fields.filter(({ name, spread }) => spread && !NO_MEASURE.test(name)).map(({ name }) => name);
   const filters = topicsReadBy(subscription);
   const { numeric, all } = fieldsRead([{ ...subscription, notify: [] }]);
-  const tested = (filters.length > 1 ? [] : [...numeric, ...(subscription.keyed ? [] : all)]).map(printName);
+  const keys = subscription.nodes.flatMap((node) => (node.kind === 'event' && node.by !== '*' ? node.by : [])).map(printExpression);
+  const tested = (filters.length > 1 ? [] : [...numeric, ...all.filter((name) => !keys.includes(name))]).map(printName);
   const isWithin = (name: string, outer: string): boolean => name === outer || name.startsWith(`${outer}.`);
   const usual = tested.flatMap((outer) => plottable.filter((name) => isWithin(name, outer)))[0];
   const plot = wanted === '' || plottable.includes(wanted!) ? wanted! : (usual ?? '');

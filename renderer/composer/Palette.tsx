@@ -32,7 +32,7 @@ function PaletteItem({ added, disabled, ...rest }: ComponentProps<'button'> & { 
 
 function Topics(): ReactNode {
   const [search, setSearch] = useState('');
-  const { topics, more, error } = useTopics(search.trim(), MOST_TOPICS);
+  const { topics, more, error } = useTopics(search.trim());
   const [current, setCurrent] = useState(0);
   const frame = useRef<HTMLDivElement>(null);
   const count = topics?.length ?? 0;

@@ -1,11 +1,10 @@
 import type { AttributeSpec, Vocabulary } from '../../broker/language/index.ts';
 
 /** The attributes whose values are words that meta-services bring, and where the vocabulary lists those. */
-const PROVIDED = new Map<string, 'modes' | 'filters' | 'detectors' | 'recipients'>([
+const PROVIDED = new Map<string, 'modes' | 'filters' | 'detectors'>([
   ['notify mode', 'modes'],
   ['subscription filter', 'filters'],
   ['subscription detector', 'detectors'],
-  ['send to', 'recipients'],
 ]);
 
 /** The values that an attribute can have, if they can be listed. */

@@ -10,7 +10,7 @@ const read = (text, words = vocabulary) =>
 test('each recipe of the cookbook is read back in words', () => {
   expect(RECIPES.map(({ xml }) => read(xml))).toMatchInlineSnapshot(`
     [
-      "For each machine, match when value is above 90 on plant/temp for 5 minutes, and not again until value is below 85; also when it ends.",
+      "For each machine, match when value is above 90 on plant/temp for 5 minutes, and not again until value is below 85; report its end too.",
       "For each level(2), match when no devices/+/beat arrives for 3 minutes.",
       "For each link, match when status changes on net/link 3 times within 10 minutes.",
       "For each number, match when orders/placed arrives, then no payments/received (where amount is at least order.amount) arrives, all within 30 minutes.",
@@ -33,6 +33,9 @@ test('each recipe of the cookbook is read back in words', () => {
 test("nested parts are bracketed, and a plug-in's tag is told by its title", () => {
   expect(read('(a; b) | (c & d) [when c.v IN (1, 2) OR d.v IS NULL]')).toBe(
     'Match when (a arrives, then b arrives) or (c arrives and d arrives, in any order, provided that c.v is 1 or 2 or d.v is missing).',
+  );
+  expect(read('a ==> Notify { send [to desktop], send [to on-call] [after 15m] }')).toBe(
+    'Match when a arrives; tell desktop and on-call after 15 minutes unless it is acknowledged.',
   );
   const rising = {
     name: 'rising',

@@ -160,16 +160,21 @@ class Teller {
   }
 }
 
+function sendWords({ to, after, every }: Notify['sends'][number]): string {
+  const later = clause(' after ', after, span) + clause(' every ', every, span);
+  return to + (later && `${later} unless it is acknowledged`);
+}
+
 function notifyWords({ sends, limit, when, cleared, topic }: Notify, id: string): string {
   const whom = sends.length
     ? `tell ${listWords(
-        sends.map(({ to }) => to),
+        sends.map(sendWords),
         'and',
       )}`
     : '';
   const action = whom || (topic === `matches/${id}` ? '' : `publish on ${topic}`);
   const often = limit && `at most once ${limit.per === 'day' ? 'a day' : `in ${span(limit.per)}`}`;
-  const parts = [action, when && `only if ${words(when)}`, often, cleared && 'also when it ends'];
+  const parts = [action, when && `only if ${words(when)}`, often, cleared && 'report its end too'];
   return parts.filter(Boolean).join(', ');
 }
 

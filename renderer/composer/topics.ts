@@ -15,17 +15,17 @@ function ofFile(file: DataFile | undefined, search: string): Topic[] {
 }
 
 /** The topics with `search` in them: those of the backtest's file, and then the live ones. */
-export function useTopics(search: string, limit: number): { topics?: Topic[]; more: boolean; error?: string } {
+export function useTopics(search: string): { topics?: Topic[]; more: boolean; error?: string } {
   const file = useSource((source) => source.file);
-  const { data, error } = usePoll('topics.list', { search, limit: limit + 1 }, 3000);
+  const { data, error } = usePoll('topics.list', { search, limit: MOST_TOPICS + 1 }, 3000);
   return {
-    topics: data && [...ofFile(file, search), ...data.slice(0, limit)],
-    more: (data?.length ?? 0) > limit,
+    topics: data && [...ofFile(file, search), ...data.slice(0, MOST_TOPICS)],
+    more: (data?.length ?? 0) > MOST_TOPICS,
     error,
   };
 }
 
-export async function findTopics(search: string): Promise<string[]> {
-  const live = await call('topics.list', { search, limit: MOST_TOPICS });
+export async function findTopics(search: string, limit = MOST_TOPICS): Promise<string[]> {
+  const live = await call('topics.list', { search, limit });
   return [...new Set([...ofFile(useSource.getState().file, search), ...live].map(({ topic }) => topic))];
 }

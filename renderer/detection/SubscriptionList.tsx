@@ -5,6 +5,7 @@ import { plural } from '../../broker/language/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { startPattern } from '../composer/actions.ts';
 import { pickFiles } from '../composer/files/upload.ts';
+import { useRole } from '../connection/connection.ts';
 import { chooseWithArrows } from '../ui/arrow-keys.ts';
 import { Button, IconButton, SearchBox } from '../ui/controls.tsx';
 import { showFailure } from '../ui/toast.ts';
@@ -24,13 +25,14 @@ export function SubscriptionList({
   chosen: string;
 }): ReactNode {
   const [search, setSearch] = useState('');
+  const isAnalyst = useRole('analyst');
   const wanted = search.trim().toLowerCase();
   const found = subscriptions.filter(({ id, shorthand }) => `${id} ${shorthand}`.toLowerCase().includes(wanted));
   return (
     <section className="pane side subscriptions" aria-label="Subscriptions">
       <div className="bar">
         <SearchBox label="Search subscriptions" placeholder="Search" value={search} onText={setSearch} />
-        <IconButton icon={Plus} label="New subscription" onClick={() => startPattern()} />
+        <IconButton icon={Plus} label="New subscription" disabled={!isAnalyst} onClick={() => startPattern()} />
       </div>
       <ul className="scroll" onKeyDown={chooseWithArrows}>
         {found.slice(0, MAX_LISTED).map(({ id, state, shorthand, counters }) => (
@@ -53,7 +55,7 @@ export function SubscriptionList({
         {!found.length && <li className="padded muted small">No subscription has that in it.</li>}
       </ul>
       <div className="row transfer">
-        <Button icon={Upload} onClick={pickImports}>
+        <Button icon={Upload} disabled={!isAnalyst} onClick={pickImports}>
           Import…
         </Button>
         <Button

@@ -7,6 +7,7 @@ import { navigate } from '../app/route.ts';
 import { editSubscription } from '../composer/actions.ts';
 import { sentenceOf } from '../composer/sentence.ts';
 import { change, usePoll } from '../connection/calls.ts';
+import { useRole } from '../connection/connection.ts';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, IconButton, SearchBox } from '../ui/controls.tsx';
 import { Callout, Pending } from '../ui/states.tsx';
@@ -32,10 +33,11 @@ async function deleteSubscription(id: string): Promise<void> {
 function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
   const { id, state, reason, durable, counters } = subscription;
   const [showsVersions, setShowsVersions] = useState(false);
+  const isAnalyst = useRole('analyst');
   const drops = describeDrops(counters);
   const exportIt = (): void => void exportSubscriptions([id]).catch(showFailure(`Cannot export ${id}`));
   useCommands([
-    { id: 'detection.edit', title: `Edit ${id}`, run: () => editSubscription(id) },
+    ...(isAnalyst ? [{ id: 'detection.edit', title: `Edit ${id}`, run: () => editSubscription(id) }] : []),
     { id: 'detection.versions', title: `Versions of ${id}…`, run: () => setShowsVersions(true) },
     { id: 'detection.export', title: `Export ${id}`, run: exportIt },
   ]);
@@ -48,14 +50,14 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
         <span className="grow muted small number clip">
           {plural(counters.matches, 'match', 'matches')} from {plural(counters.events, 'event')}
         </span>
-        <Button icon={Pencil} onClick={() => editSubscription(id)}>
+        <Button icon={Pencil} disabled={!isAnalyst} onClick={() => editSubscription(id)}>
           Edit
         </Button>
         <span className="number">
           <IconButton icon={History} label="Versions" onClick={() => setShowsVersions(true)} />
           <IconButton icon={Download} label={`Export ${id}`} onClick={exportIt} />
           <IconButton
-            icon={Trash2}
+            icon={Trash2} disabled={!isAnalyst}
             label={`Delete ${id}`}
             onClick={() => void deleteSubscription(id).catch(showFailure(`Cannot delete ${id}`))}
           />

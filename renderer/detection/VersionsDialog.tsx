@@ -3,6 +3,7 @@ import { useState, type ReactNode } from 'react';
 import { editSubscription, mayReplace, named } from '../composer/actions.ts';
 import { openDraft, useDraft } from '../composer/draft.ts';
 import { change, usePoll } from '../connection/calls.ts';
+import { useRole } from '../connection/connection.ts';
 import { chooseWithArrows } from '../ui/arrow-keys.ts';
 import { Badge, Button } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
@@ -22,6 +23,7 @@ export function VersionsDialog({ id, onClose }: { id: string; onClose: () => voi
     versions.findIndex((each) => each.revision === revision),
   );
   const [chosen, current] = [versions[index], versions[0]];
+  const canRollBack = useRole('analyst') && index > 0;
   const before = index > 0 && against === 'rollback' ? current : versions[index + 1];
 
   async function rollBack(): Promise<void> {
@@ -34,7 +36,7 @@ export function VersionsDialog({ id, onClose }: { id: string; onClose: () => voi
     toast({ kind: 'done', title: `Rolled ${id} back`, text: `It is as it was on ${formatDateTime(saved)}.` });
     onClose();
   }
-  const edit = index > 0 && (
+  const edit = canRollBack && (
     <Button icon={Pencil} onClick={() => (editSubscription(id, chosen!.xml), onClose())}>
       Open as a draft
     </Button>
@@ -42,10 +44,10 @@ export function VersionsDialog({ id, onClose }: { id: string; onClose: () => voi
   return (
     <Dialog
       title={`Versions of ${id}`}
-      action={index > 0 ? 'Roll back to this' : undefined}
+      action={canRollBack ? 'Roll back to this' : undefined}
       wide
       extra={edit}
-      onSubmit={index > 0 ? rollBack : undefined}
+      onSubmit={canRollBack ? rollBack : undefined}
       onCancel={onClose}
     >
       <div className="chooser">

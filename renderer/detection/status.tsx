@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { SubscriptionInfo } from '../../broker/api/index.ts';
 import { change } from '../connection/calls.ts';
+import { useRole } from '../connection/connection.ts';
 import { Badge, Switch } from '../ui/controls.tsx';
 import { showFailure } from '../ui/toast.ts';
 
@@ -15,10 +16,11 @@ export function StateBadge({ state }: Pick<SubscriptionInfo, 'state'>): ReactNod
 }
 
 export function SubscriptionSwitch({ id, state }: Pick<SubscriptionInfo, 'id' | 'state'>): ReactNode {
+  const isAnalyst = useRole('analyst');
   const onChange = (on: boolean): void => {
     change(on ? 'subscriptions.resume' : 'subscriptions.pause', { id }).catch(
       showFailure(`Cannot switch ${id} ${on ? 'on' : 'off'}`),
     );
   };
-  return <Switch label={`Run ${id}`} on={state !== 'paused'} onChange={onChange} />;
+  return <Switch label={`Run ${id}`} on={state !== 'paused'} disabled={!isAnalyst} onChange={onChange} />;
 }

@@ -12,14 +12,13 @@ import { useSurroundings } from '../context.ts';
 import { editTree, useDraft } from '../draft.ts';
 import { samePath, setAttribute, type Path } from '../edits.ts';
 import { isError } from '../problems.ts';
-import { useTopics } from '../topics.ts';
 import type { Reach } from './condition-rows.ts';
 import { ConditionBuilder } from './ConditionBuilder.tsx';
 import { reachAt } from './reach.ts';
+import { useSuggestions } from './suggestions.ts';
 
-const MAX_SUGGESTIONS = 50;
+const MAX_OFFERS = 8;
 const LONG_TYPES = ['condition', 'expression', 'topic', 'topic-filter', 'words'];
-const DURATIONS = ['10s', '30s', '1m', '5m', '10m', '30m', '1h', '1d'];
 
 interface Props {
   node: Element;
@@ -33,18 +32,6 @@ function specsOf({ tag }: Element, vocabulary: Vocabulary): AttributeSpec[] {
   return spec ? attributesOf(spec, vocabulary) : [];
 }
 
-const optionsOf = (values: string[]): ReactNode =>
-  [...new Set(values)].map((value) => <option key={value} value={value} />);
-
-function TopicOptions({ typed }: { typed: string }): ReactNode {
-  return optionsOf(useTopics(typed, MAX_SUGGESTIONS).topics?.map(({ topic }) => topic) ?? []);
-}
-
-function suggestionsFor({ type }: AttributeSpec, { fields }: Reach): string[] {
-  if (type === 'keys' || type === 'expression') return fields.map(({ name }) => name);
-  return type === 'duration' ? DURATIONS : type === 'zone' ? Intl.supportedValuesOf('timeZone') : [];
-}
-
 function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSpec; reach: Reach }): ReactNode {
   const { vocabulary, problems } = useSurroundings();
   const listId = useId();
@@ -55,14 +42,16 @@ function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSp
   const onText = (text: string): void =>
     editTree((root) => setAttribute(root, path, name, text), `${path.join()} ${name}`);
   const bound = { value, onChange: ({ target }: { target: { value: string } }) => onText(target.value) };
-  const suggestions = suggestionsFor(spec, reach);
+  const suggestions = useSuggestions(node.tag, spec, value, reach, vocabulary);
+  // A key and a receiver are what a newcomer looks for first, so their likely values are in plain sight.
+  const showsOffers = (type === 'keys' && !path.length) || (node.tag === 'send' && name === 'to');
   const example = spec.example && `e.g. ${spec.example}`;
   return (
     <Field
       label={labelOf(name)}
       hint={own[0]?.message ?? spec.summary.replaceAll('`', '')}
       error={own.find(isError)?.message}
-      wide={LONG_TYPES.includes(type)}
+      wide={LONG_TYPES.includes(type) || showsOffers}
     >
       {(control) =>
         choices ? (
@@ -82,14 +71,25 @@ function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSp
               placeholder={
                 spec.default ?? (type === 'condition' ? `or type it${example ? `, ${example}` : ''}` : example)
               }
-              list={type === 'topic-filter' || suggestions.length ? listId : undefined}
+              list={suggestions.length ? listId : undefined}
               aria-required={spec.required}
               autoComplete="off"
               spellCheck={false}
             />
             <datalist id={listId}>
-              {type === 'topic-filter' ? <TopicOptions typed={value} /> : optionsOf(suggestions)}
+              {suggestions.map((each) => (
+                <option key={each} value={each} />
+              ))}
             </datalist>
+            {showsOffers && (
+              <div className="offers" role="group" aria-label={`Offered for ${name}`}>
+                {suggestions.slice(0, MAX_OFFERS).map((each) => (
+                  <button key={each} type="button" className="sample clip" onClick={() => onText(each)}>
+                    <code>{each}</code>
+                  </button>
+                ))}
+              </div>
+            )}
           </>
         )
       }
