@@ -10,6 +10,7 @@ import {
   type Timeline,
   type TocsinEvent,
 } from '../sdk/index.ts';
+import type { CompiledPattern } from '../subscribe/compile.ts';
 import { topicsReadBy } from '../subscribe/graph.ts';
 import type { Run } from '../subscribe/run.ts';
 import type { Effort } from './effort.ts';
@@ -18,6 +19,8 @@ import { sampleFields, spreadOver } from './samples.ts';
 
 const SLOTS = 800;
 const MAX_SERIES = 6;
+/** With more keys than this, lines for a few of them would say nothing. */
+const MANY_KEYS = 30;
 const NO_MEASURE = /^(?:id|time|timestamp|date|datetime)$/i;
 
 type Point = [time: number, value: number];
@@ -61,6 +64,31 @@ export function spanOf(past: Past): { from: number; to: number } {
   return { from: pick(Math.min), to: pick(Math.max) };
 }
 
+async function count(past: Past, filters: string[], effort: Effort): Promise<Timeline['series']> {
+  const span = spanOf(past);
+  const lanes = filters.slice(0, MAX_SERIES).map((name) => ({ name, slots: new Slots(span) }));
+  await effort.each(past.events, (event) => {
+    for (const { name, slots } of lanes) if (topicMatches(name, event.topic)) slots.count(timeOn(past, event));
+  });
+  return lanes.map(({ name, slots }) => ({ name, points: slots.points, joined: false }));
+}
+
+async function measure(past: Past, { leaves }: CompiledPattern, field: string, effort: Effort): Promise<Timeline['series']> {
+  const span = spanOf(past);
+  const read = compileExpression(parseExpression(field), {});
+  const [all, others] = [new Slots(span), new Slots(span)];
+  const byKey = new Map<string, Slots>();
+  await effort.each(past.events, (event) => {
+    const value = asNumber(read(event));
+    if (value === undefined) return;
+    const key = leaves.find(({ source }) => topicMatches(source.topic, event.topic))?.keyOf?.(event) ?? event.topic;
+    if (!byKey.has(key) && byKey.size <= MANY_KEYS) byKey.set(key, byKey.size < MAX_SERIES - 1 ? new Slots(span) : others);
+    for (const slots of [all, byKey.get(key)]) slots?.measure([timeOn(past, event), Number(value)]);
+  });
+  if (byKey.size > MANY_KEYS) return [{ name: 'all keys', points: all.points, joined: false }];
+  return [...byKey].slice(0, MAX_SERIES).map(([key, slots]) => ({ name: slots === others ? 'others' : key, points: slots.points, joined: slots !== others }));
+}
+
 /** A field's values for each key, or without one the events of each topic. By default, a field that the pattern tests. */
 export async function seriesOf(
   past: Past,
@@ -72,24 +100,13 @@ export async function seriesOf(
   const plottable = fields.filter(({ name, spread }) => spread && !NO_MEASURE.test(name)).map(({ name }) => name);
   const filters = topicsReadBy(subscription);
   const { numeric, all } = fieldsRead([{ ...subscription, notify: [] }]);
-  const keys = subscription.nodes.flatMap((node) => (node.kind === 'event' && node.by !== '*' ? node.by : [])).map(printExpression);
+  const keys = subscription.nodes
+    .flatMap((node) => (node.kind === 'event' && node.by !== '*' ? node.by : []))
+    .map(printExpression);
   const tested = (filters.length > 1 ? [] : [...numeric, ...all.filter((name) => !keys.includes(name))]).map(printName);
   const isWithin = (name: string, outer: string): boolean => name === outer || name.startsWith(`${outer}.`);
   const usual = tested.flatMap((outer) => plottable.filter((name) => isWithin(name, outer)))[0];
   const plot = wanted === '' || plottable.includes(wanted!) ? wanted! : (usual ?? '');
 
-  const span = spanOf(past);
-  const series = new Map(plot ? [] : filters.slice(0, MAX_SERIES).map((filter) => [filter, new Slots(span)]));
-  const read = plot ? compileExpression(parseExpression(plot), {}) : undefined;
-  await effort.each(past.events, (event) => {
-    const time = timeOn(past, event);
-    if (!read) return series.forEach((slots, filter) => topicMatches(filter, event.topic) && slots.count(time));
-    const value = asNumber(read(event));
-    if (value === undefined) return;
-    const leaf = detection.pattern.leaves.find(({ source }) => topicMatches(source.topic, event.topic));
-    const own = leaf?.keyOf?.(event) ?? event.topic;
-    const name = series.has(own) || series.size < MAX_SERIES - 1 ? own : 'others';
-    (series.get(name) ?? series.set(name, new Slots(span)).get(name)!).measure([time, Number(value)]);
-  });
-  return { plot, plottable, series: [...series].map(([name, { points }]) => ({ name, points })) };
+  return { plot, plottable, series: await (plot ? measure(past, detection.pattern, plot, effort) : count(past, filters, effort)) };
 }

@@ -3,12 +3,14 @@ import type { Core } from '../core.ts';
 import {
   InputError,
   formatTime,
+  isRecord,
   stringifyJson,
   type BacktestMatch,
   type BacktestResult,
   type BacktestStep,
   type Disposable,
   type Explanation,
+  type Match,
   type Subscription,
   type TocsinEvent,
   type WhyStep,
@@ -24,9 +26,17 @@ import type { Past } from './past.ts';
 import { Slots, seriesOf, spanOf, timeOn } from './timeline.ts';
 
 const MAX_MATCHES = 500;
-const LONGEST_FIELDS = 200;
+const LONGEST_PREVIEW = 200;
 /** Of one step. */
 const MOST = { told: 100, matches: 10, places: 50, keys: 20 };
+
+function briefOf({ id, time, key, cleared, fields, events }: Match, step: number): BacktestMatch {
+  const last = events.at(-1)?.data ?? {};
+  // A record of a file has these two, which the list shows anyway.
+  const { time: _time, topic: _topic, ...data } = isRecord(last) ? last : { value: last };
+  const preview = stringifyJson(Object.keys(fields).length ? fields : data).slice(0, LONGEST_PREVIEW);
+  return { id, time, key, cleared, preview, eventCount: events.length, step };
+}
 
 /** One pass through a backtest's events, which can stop after any of them and go on later. */
 class Pass {
@@ -90,21 +100,22 @@ export class Trial implements Disposable {
     const { past } = this;
     const span = spanOf(past);
     const marks = new Slots(span);
-    const matches: BacktestMatch[] = [];
+    const matches: { match: Match; step: number }[] = [];
     const pass = new Pass(this.core, this.subscription, past, false);
-    pass.onMatch = ({ match: { id, time, key, cleared, fields, events }, event }) => {
-      if (!cleared) marks.count(event.time);
-      const shown = stringifyJson(fields).slice(0, LONGEST_FIELDS);
-      matches.push({ id, time, key, cleared, fields: shown, eventCount: events.length, step: pass.step });
+    pass.onMatch = ({ match, event }) => {
+      if (!match.cleared) marks.count(event.time);
+      matches.push({ match, step: pass.step });
       if (matches.length >= 2 * MAX_MATCHES) matches.splice(0, MAX_MATCHES);
     };
     await this.finish(pass, effort);
     const { counters, detection } = pass.run;
     const { points } = marks;
+    const briefs: BacktestMatch[] = [];
+    await effort.each(matches.slice(-MAX_MATCHES), ({ match, step }) => briefs.push(briefOf(match, step)));
     return {
       eventCount: past.events.length,
       counters,
-      matches: matches.slice(-MAX_MATCHES),
+      matches: briefs,
       occurred: Object.fromEntries(detection.pattern.nodes.map((n) => [n.source.id, detection.occurrences[n.index]!])),
       timeline: {
         ...{ from: span.from, to: Math.max(span.to, points.at(-1)?.[0] ?? -Infinity), matches: points },

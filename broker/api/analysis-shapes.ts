@@ -62,7 +62,7 @@ export const Timeline = z.object({
   to: count,
   plot: z.string().describe('The field that is drawn. If empty, each series counts the events of a topic'),
   plottable: z.array(z.string()),
-  series: z.array(z.object({ name: z.string(), points })),
+  series: z.array(z.object({ name: z.string(), points, joined: z.boolean().describe('Its points are of one key, and make a line') })),
   matches: points,
 });
 export type Timeline = z.infer<typeof Timeline>;
@@ -70,7 +70,7 @@ export type Timeline = z.infer<typeof Timeline>;
 const step = z.int().min(0);
 
 export const BacktestMatch = Match.pick({ id: true, time: true, key: true, cleared: true }).extend({
-  fields: z.string().describe('The start of them, as JSON'),
+  preview: z.string().describe('The start of its fields as JSON, or without any of its last event'),
   eventCount: count,
   step: step.describe('The step that makes it'),
 });

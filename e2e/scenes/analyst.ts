@@ -54,7 +54,10 @@ async function prepare(page: Page, http: Http) {
     await http.subscribe('break-in', xml);
   await http.send('PUT', '/api/tables/limits', LIMITS, 'text/csv');
   await http.subscribe('locked-out', '[by ip] repeat(demo/failed) [times 4] [within 1m]');
-  await http.subscribe('over-limit', "[by machine] state(demo/temperature) [when value > lookup('limits', machine, 'max')]");
+  await http.subscribe(
+    'over-limit',
+    "[by machine] state(demo/temperature) [when value > lookup('limits', machine, 'max')]",
+  );
   // Spread out, so that the timeline has something to show.
   const publish = (topic: string, body: object) => http.publish(topic, body).then(() => page.waitForTimeout(150));
   const attempts: [string, number, string?][] = [

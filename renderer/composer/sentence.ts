@@ -166,12 +166,7 @@ function sendWords({ to, after, every }: Notify['sends'][number]): string {
 }
 
 function notifyWords({ sends, limit, when, cleared, topic }: Notify, id: string): string {
-  const whom = sends.length
-    ? `tell ${listWords(
-        sends.map(sendWords),
-        'and',
-      )}`
-    : '';
+  const whom = sends.length ? `tell ${listWords(sends.map(sendWords), 'and')}` : '';
   const action = whom || (topic === `matches/${id}` ? '' : `publish on ${topic}`);
   const often = limit && `at most once ${limit.per === 'day' ? 'a day' : `in ${span(limit.per)}`}`;
   const parts = [action, when && `only if ${words(when)}`, often, cleared && 'report its end too'];

@@ -57,7 +57,8 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
           <IconButton icon={History} label="Versions" onClick={() => setShowsVersions(true)} />
           <IconButton icon={Download} label={`Export ${id}`} onClick={exportIt} />
           <IconButton
-            icon={Trash2} disabled={!isAnalyst}
+            icon={Trash2}
+            disabled={!isAnalyst}
             label={`Delete ${id}`}
             onClick={() => void deleteSubscription(id).catch(showFailure(`Cannot delete ${id}`))}
           />

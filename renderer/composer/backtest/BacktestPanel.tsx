@@ -78,7 +78,7 @@ function MatchList({
     return <p className="found padded muted small">Nothing matches. Step through the events to see why not.</p>;
   return (
     <ul className="found" aria-label="Matches of the backtest" onKeyDown={chooseWithArrows}>
-      {listed.map(({ id, time, key, cleared, fields, eventCount, step }, index) => (
+      {listed.map(({ id, time, key, cleared, preview, eventCount, step }, index) => (
         <li key={index}>
           <button
             type="button"
@@ -94,7 +94,7 @@ function MatchList({
               {key !== null && <Badge tone="good">{key}</Badge>}
             </span>
             <span className="clip muted">
-              {fields === '{}' ? plural(eventCount, 'event') : <Preview text={fields} />}
+              {preview === '{}' ? plural(eventCount, 'event') : <Preview text={preview} />}
             </span>
           </button>
         </li>

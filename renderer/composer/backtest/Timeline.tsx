@@ -30,7 +30,8 @@ const dateTimeOf = (time: number): string => formatDateTime(new Date(time).toISO
 
 function dataOf({ plot, series, from, to }: Shown): uPlot.AlignedData {
   const tables = series.map(({ points }, lane): uPlot.AlignedData => {
-    const byTime = new Map(points);
+    // The chart takes one value at a time, and a slot's lowest and highest may have the same.
+    const byTime = new Map(points.map(([time, value], at) => [time === points[at - 1]?.[0] ? time + 0.01 : time, value]));
     return [[...byTime.keys()], [...byTime.values()].map((value) => (plot ? value : -lane))];
   });
   // The ends are points of their own, so that the whole stretch shows even where it has no events.
@@ -65,9 +66,8 @@ function optionsOf({ plot, series }: Shown, dense: boolean): Omit<uPlot.Options,
     ],
     series: [
       {},
-      ...series.map(({ name }, index): uPlot.Series => {
+      ...series.map(({ joined }, index): uPlot.Series => {
         const stroke = colourOf(TONES[index]!);
-        const joined = plot !== '' && name !== 'others';
         const points = { show: !joined || !dense, size: dense ? 4 : 6, fill: stroke, width: 0 };
         return { stroke, width: 1.25, spanGaps: true, points, ...(!joined && { paths: () => null }) };
       }),

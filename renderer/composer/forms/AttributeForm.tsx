@@ -42,15 +42,16 @@ function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSp
   const onText = (text: string): void =>
     editTree((root) => setAttribute(root, path, name, text), `${path.join()} ${name}`);
   const bound = { value, onChange: ({ target }: { target: { value: string } }) => onText(target.value) };
-  const suggestions = useSuggestions(node.tag, spec, value, reach, vocabulary);
+  const suggestions = useSuggestions(node.tag, spec, value, reach);
   // A key and a receiver are what a newcomer looks for first, so their likely values are in plain sight.
   const showsOffers = (type === 'keys' && !path.length) || (node.tag === 'send' && name === 'to');
+  const summary = spec.summary.replaceAll('`', '');
   const example = spec.example && `e.g. ${spec.example}`;
   return (
     <Field
       label={labelOf(name)}
-      hint={own[0]?.message ?? spec.summary.replaceAll('`', '')}
-      error={own.find(isError)?.message}
+      hint={own[0]?.message ?? summary}
+      error={spec.required && !value ? `${summary}. This is needed.` : own.find(isError)?.message}
       wide={LONG_TYPES.includes(type) || showsOffers}
     >
       {(control) =>

@@ -3,6 +3,7 @@ import { CircleAlert, CircleCheck } from 'lucide-react';
 import { useEffect, useState, useSyncExternalStore, type ReactNode } from 'react';
 import { elementAt, type Element, type Problem } from '../../../broker/language/index.ts';
 import { useCommands } from '../../app/commands.ts';
+import { Facts } from '../../ui/controls.tsx';
 import { Tabs } from '../../ui/Tabs.tsx';
 import { useSurroundings } from '../context.ts';
 import { select, useDraft } from '../draft.ts';
@@ -28,6 +29,24 @@ function formOf(root: Element, path: Path | undefined): Form | undefined {
   if (!path || !elementAt(root, path)) return undefined;
   if (!path.length) return 'Subscription';
   return isPattern(root.children[path[0]!]!) ? 'Node' : 'Notify';
+}
+
+const KEYS = {
+  Arrows: 'Select a node',
+  'Shift+Arrows': 'Move it earlier or later',
+  'Ctrl+C, X, V': 'Copy, cut and paste it',
+  Delete: 'Delete it',
+  'Ctrl+Z': 'Undo',
+  'Ctrl+Enter': 'Save and switch on',
+};
+
+function NoNode(): ReactNode {
+  return (
+    <div className="stack">
+      <p className="muted">Select a node on the canvas to edit it here.</p>
+      <Facts facts={Object.entries(KEYS).map(([keys, what]) => [what, <kbd>{keys}</kbd>])} />
+    </div>
+  );
 }
 
 function Problems({ onShow }: { onShow: (problem: Problem) => void }): ReactNode {
@@ -119,7 +138,7 @@ export function Inspector(): ReactNode {
                 (selected && formOf(root, selected) === 'Node' ? (
                   <NodeForm root={root} path={selected} />
                 ) : (
-                  <p className="muted">Select a node on the canvas to edit it here.</p>
+                  <NoNode />
                 ))}
             </fieldset>
           </div>

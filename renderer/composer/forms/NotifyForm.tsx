@@ -9,6 +9,12 @@ import { AttributeForm } from './AttributeForm.tsx';
 
 const add = (path: Path, child: Element): void => editTree((root) => append(root, path, child));
 
+/** A new part may lie below the fold, so it gets the focus. */
+function addPart(path: Path, child: Element, within: HTMLElement | null): void {
+  add(path, child);
+  requestAnimationFrame(() => [...(within?.querySelectorAll('.notify-part') ?? [])].at(-1)?.querySelector('input')?.focus());
+}
+
 /** Unlike on the canvas, removing something here selects nothing else. */
 function RemoveButton({ what, path }: { what: string; path: Path }): ReactNode {
   const onClick = (): void => editTree((root) => ({ root: remove(root, path).root }));
@@ -23,7 +29,7 @@ function Notify({ node, path }: { node: Element; path: Path }): ReactNode {
         {vocabulary.tags
           .filter(({ place }) => place === 'notify')
           .map((tag) => (
-            <Button key={tag.name} icon={Plus} title={tag.summary} onClick={() => add(path, fromTag(tag))}>
+            <Button key={tag.name} icon={Plus} title={tag.summary} onClick={({ currentTarget }) => addPart(path, fromTag(tag), currentTarget.closest('.notify'))}>
               {tag.title}
             </Button>
           ))}

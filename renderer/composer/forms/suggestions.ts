@@ -1,6 +1,6 @@
 import { useCallback, useState } from 'react';
 import type { Api } from '../../../broker/api/index.ts';
-import type { AttributeSpec, Vocabulary } from '../../../broker/language/index.ts';
+import type { AttributeSpec } from '../../../broker/language/index.ts';
 import { useRepeat, type Step } from '../../connection/calls.ts';
 import { findTopics } from '../topics.ts';
 import type { Reach } from './condition-rows.ts';
@@ -25,22 +25,34 @@ async function whomToTell(api: Api, search: string): Promise<string[]> {
 const SEARCHES = new Map<string, (api: Api, search: string) => Promise<string[]>>([
   ['event topic', (_api, search) => findTopics(search, limit)],
   ['send to', whomToTell],
-  ['send template', async (api, search) => (await api.call('templates.list', { search, limit })).items.map(({ name }) => name)],
+  [
+    'send template',
+    async (api, search) => (await api.call('templates.list', { search, limit })).items.map(({ name }) => name),
+  ],
 ]);
 
 /** Values to offer for an attribute that also takes any other. */
-export function useSuggestions(tag: string, { name, type }: AttributeSpec, typed: string, reach: Reach, vocabulary: Vocabulary): string[] {
+export function useSuggestions(
+  tag: string,
+  { name, type, example = '' }: AttributeSpec,
+  typed: string,
+  reach: Reach,
+): string[] {
   const place = `${tag} ${name}`;
-  const channels = place === 'send to' ? vocabulary.recipients.map((channel) => channel.name) : [];
-  const search = channels.includes(typed) ? '' : typed;
+  const usual = place === 'send to' ? [example] : [];
+  const search = usual.includes(typed) ? '' : typed;
   const [found, setFound] = useState<string[]>([]);
   const ask = useCallback<Step>(
     // Suggestions are only an aid, so without an answer there are fewer and nothing is said.
-    (api, signal) => SEARCHES.get(place)!(api, search).then((values) => void (signal.aborted || setFound(values)), () => undefined),
+    (api, signal) =>
+      SEARCHES.get(place)!(api, search).then(
+        (values) => void (signal.aborted || setFound(values)),
+        () => undefined,
+      ),
     [place, search],
   );
   useRepeat(SEARCHES.has(place) ? ask : undefined, Infinity);
   if (type === 'keys' || type === 'expression') return reach.fields.map((field) => field.name);
   if (type === 'duration' || place === 'limit once-per') return type === 'duration' ? DURATIONS : [...DURATIONS, 'day'];
-  return type === 'zone' ? Intl.supportedValuesOf('timeZone') : [...new Set([...channels, ...found])];
+  return type === 'zone' ? Intl.supportedValuesOf('timeZone') : [...new Set([...usual, ...found])];
 }
