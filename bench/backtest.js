@@ -6,8 +6,6 @@ import { builtIn } from '../meta-services/index.ts';
 import { inScratchFolder } from './support/tocsin.js';
 
 const [count = 200_000] = process.argv.slice(2).map(Number);
-/** About the most that fit in a workbook that the broker takes. */
-const SHEET_ROWS = 20_000;
 const PART = 384 * 1024;
 const text = '[by machine] state(temp) [when value > 90] [for 1m]';
 const records = Array.from({ length: count }, (_, n) => ({
@@ -42,7 +40,7 @@ function workbookOf(rows) {
 const files = {
   'temp.csv': table.join('\n'),
   'temp.json': JSON.stringify(records),
-  'temp.xlsx': workbookOf(table.slice(0, SHEET_ROWS + 1)),
+  'temp.xlsx': workbookOf(table),
 };
 const inner = {
   id: 'inner',

@@ -73,7 +73,12 @@ async function count(past: Past, filters: string[], effort: Effort): Promise<Tim
   return lanes.map(({ name, slots }) => ({ name, points: slots.points, joined: false }));
 }
 
-async function measure(past: Past, { leaves }: CompiledPattern, field: string, effort: Effort): Promise<Timeline['series']> {
+async function measure(
+  past: Past,
+  { leaves }: CompiledPattern,
+  field: string,
+  effort: Effort,
+): Promise<Timeline['series']> {
   const span = spanOf(past);
   const read = compileExpression(parseExpression(field), {});
   const [all, others] = [new Slots(span), new Slots(span)];
@@ -82,11 +87,18 @@ async function measure(past: Past, { leaves }: CompiledPattern, field: string, e
     const value = asNumber(read(event));
     if (value === undefined) return;
     const key = leaves.find(({ source }) => topicMatches(source.topic, event.topic))?.keyOf?.(event) ?? event.topic;
-    if (!byKey.has(key) && byKey.size <= MANY_KEYS) byKey.set(key, byKey.size < MAX_SERIES - 1 ? new Slots(span) : others);
+    if (!byKey.has(key) && byKey.size <= MANY_KEYS)
+      byKey.set(key, byKey.size < MAX_SERIES - 1 ? new Slots(span) : others);
     for (const slots of [all, byKey.get(key)]) slots?.measure([timeOn(past, event), Number(value)]);
   });
   if (byKey.size > MANY_KEYS) return [{ name: 'all keys', points: all.points, joined: false }];
-  return [...byKey].slice(0, MAX_SERIES).map(([key, slots]) => ({ name: slots === others ? 'others' : key, points: slots.points, joined: slots !== others }));
+  return [...byKey]
+    .slice(0, MAX_SERIES)
+    .map(([key, slots]) => ({
+      name: slots === others ? 'others' : key,
+      points: slots.points,
+      joined: slots !== others,
+    }));
 }
 
 /** A field's values for each key, or without one the events of each topic. By default, a field that the pattern tests. */
@@ -108,5 +120,9 @@ export async function seriesOf(
   const usual = tested.flatMap((outer) => plottable.filter((name) => isWithin(name, outer)))[0];
   const plot = wanted === '' || plottable.includes(wanted!) ? wanted! : (usual ?? '');
 
-  return { plot, plottable, series: await (plot ? measure(past, detection.pattern, plot, effort) : count(past, filters, effort)) };
+  return {
+    plot,
+    plottable,
+    series: await (plot ? measure(past, detection.pattern, plot, effort) : count(past, filters, effort)),
+  };
 }

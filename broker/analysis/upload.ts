@@ -19,8 +19,7 @@ const MAX_EVENTS = 200_000;
 const MAX_REMARKS = 20;
 const MAX_TOPICS = 1000;
 const MAX_ANSWERS = 50;
-/** A workbook is parsed in one piece, while the broker's events wait. */
-const maxUnpacked = { gzip: MAX_FILE_BYTES, workbook: 4 * 2 ** 20 };
+const maxUnpacked = { gzip: MAX_FILE_BYTES, workbook: MAX_FILE_BYTES };
 /** The apostrophe with which an export keeps a spreadsheet from running a cell. */
 const ESCAPED_FORMULA = /^'(?=[=+\-@\t\r＝＋－＠])/;
 

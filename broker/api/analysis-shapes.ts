@@ -62,7 +62,9 @@ export const Timeline = z.object({
   to: count,
   plot: z.string().describe('The field that is drawn. If empty, each series counts the events of a topic'),
   plottable: z.array(z.string()),
-  series: z.array(z.object({ name: z.string(), points, joined: z.boolean().describe('Its points are of one key, and make a line') })),
+  series: z.array(
+    z.object({ name: z.string(), points, joined: z.boolean().describe('Its points are of one key, and make a line') }),
+  ),
   matches: points,
 });
 export type Timeline = z.infer<typeof Timeline>;

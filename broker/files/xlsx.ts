@@ -1,11 +1,14 @@
-import { Readable } from 'node:stream';
-import readWorkbook from 'read-excel-file/node';
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Worker } from 'node:worker_threads';
 import { InputError } from '../api/index.ts';
 import { quote, suggest } from '../language/index.ts';
 import { readAll } from './bytes.ts';
 import { readNumbers } from './numbers.ts';
 import type { FileRecord, Reading } from './record.ts';
 import { findHeader, readTable, remarkOnTitle, type Row } from './table.ts';
+import type { PackedSheet } from './workbook-thread.ts';
 
 /** A workbook is read whole, so it has a limit, which holds both packed and unpacked. */
 const MAX_WORKBOOK_SIZE = 256 * 2 ** 20;
@@ -14,7 +17,9 @@ const ZIP_ENTRY_SIZE_FIELD = 24;
 
 interface Sheet {
   name: string;
+  /** The first of its rows, among which the header is. */
   rows: Row[];
+  parts: string[];
 }
 
 function unpackedSize(zip: Buffer): number {
@@ -28,30 +33,26 @@ function unpackedSize(zip: Buffer): number {
   return size;
 }
 
-/** A cell as a CSV file would hold it. A sheet's dates have no zone, and its times of day fall in 1899. */
-function cellText(cell: unknown): string {
-  if (!(cell instanceof Date))
-    return String((cell as string | number | boolean | null) ?? '')
-      .trim()
-      .normalize();
-  if (Number.isNaN(cell.getTime())) return '#VALUE!';
-  // A day's fraction is a float, which may fall a millisecond short of the second that was typed.
-  const time = cell.getTime() + (cell.getUTCMilliseconds() === 999 ? 1 : 0);
-  return new Date(time).toISOString().replace(/^1899-.*T|T00:00:00\.000Z$|\.000Z$|Z$/g, '');
-}
-
 async function readSheets(bytes: AsyncIterable<Buffer>, { file, maxUnpacked }: Reading): Promise<Sheet[]> {
   const most = maxUnpacked?.workbook ?? MAX_WORKBOOK_SIZE;
-  const tooLarge = `${file}: A workbook can unpack to ${most / 2 ** 20} MiB at most. Save it as CSV, which can be larger.`;
+  const tooLarge = `${file}: A workbook can unpack to ${most / 2 ** 20} MiB at most. Save it as CSV, which is smaller.`;
   const zip = await readAll(bytes, most, tooLarge);
   if (unpackedSize(zip) > most) throw new InputError(tooLarge);
-  const sheets = await readWorkbook(zip).catch(() => {
-    throw new InputError(`${file}: This is no xlsx workbook, or a damaged one. Unpack it, or save it as xlsx or CSV.`);
+  const worker = new Worker(createRequire(import.meta.url).resolve('#dist/workbook-thread.js'), {
+    workerData: zip,
+    execArgv: [],
   });
-  return sheets.map(({ sheet, data }) => ({
-    name: sheet,
-    rows: data.map((cells, index) => ({ line: index + 1, cells: cells.map(cellText) })),
-  }));
+  const [sheets] = (await once(worker, 'message').catch(() => {
+    throw new InputError(`${file}: This is no xlsx workbook, or a damaged one. Unpack it, or save it as xlsx or CSV.`);
+  })) as [PackedSheet[]];
+  return sheets.map((sheet) => ({ ...sheet, rows: JSON.parse(sheet.parts[0] ?? '[]') as Row[] }));
+}
+
+async function* rowsFrom(firstLine: number, parts: string[]): AsyncGenerator<Row[]> {
+  for (const part of parts) {
+    await nextTurn();
+    yield (JSON.parse(part) as Row[]).filter(({ line }) => line >= firstLine);
+  }
 }
 
 function chooseSheet(sheets: Sheet[], reading: Reading): Sheet | undefined {
@@ -72,10 +73,10 @@ function chooseSheet(sheets: Sheet[], reading: Reading): Sheet | undefined {
 }
 
 export async function* readXlsx(bytes: AsyncIterable<Buffer>, reading: Reading): AsyncGenerator<FileRecord[]> {
-  const rows = chooseSheet(await readSheets(bytes, reading), reading)?.rows ?? [];
+  const { rows = [], parts = [] } = chooseSheet(await readSheets(bytes, reading), reading) ?? {};
   const header = findHeader(rows, reading);
   if (!header) return;
   remarkOnTitle(rows, header, reading);
   // A sheet's own numbers have a point, whatever the language that it is shown in.
-  yield* readNumbers(readTable(Readable.from([rows.slice(header.line - 1)]), reading), reading, 'point');
+  yield* readNumbers(readTable(rowsFrom(header.line, parts), reading), reading, 'point');
 }

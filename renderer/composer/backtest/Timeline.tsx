@@ -31,7 +31,9 @@ const dateTimeOf = (time: number): string => formatDateTime(new Date(time).toISO
 function dataOf({ plot, series, from, to }: Shown): uPlot.AlignedData {
   const tables = series.map(({ points }, lane): uPlot.AlignedData => {
     // The chart takes one value at a time, and a slot's lowest and highest may have the same.
-    const byTime = new Map(points.map(([time, value], at) => [time === points[at - 1]?.[0] ? time + 0.01 : time, value]));
+    const byTime = new Map(
+      points.map(([time, value], at) => [time === points[at - 1]?.[0] ? time + 0.01 : time, value]),
+    );
     return [[...byTime.keys()], [...byTime.values()].map((value) => (plot ? value : -lane))];
   });
   // The ends are points of their own, so that the whole stretch shows even where it has no events.

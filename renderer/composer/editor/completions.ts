@@ -78,7 +78,10 @@ async function valueCompletions(
   if (['condition', 'expression', 'keys'].includes(spec.type)) {
     return { typed: lengthAtEnd(/\w*$/, value), items: readableNames(await known.fields(filter)) };
   }
-  const labels = spec.type === 'topic-filter' ? (await known.topics(value)).map(escapeXmlAttribute) : (choices ?? (spec.example ? [spec.example] : []));
+  const labels =
+    spec.type === 'topic-filter'
+      ? (await known.topics(value)).map(escapeXmlAttribute)
+      : (choices ?? (spec.example ? [spec.example] : []));
   return { typed: value.length, items: labels.map((label) => ({ kind: 'value', label })) };
 }
 

@@ -125,7 +125,7 @@ export function Inspector(): ReactNode {
           label="Forms"
           tabs={Object.fromEntries(names.map((name) => [name, titleOf(name)]))}
           chosen={tab}
-          onChoose={(name) => choose(name as Form)}
+          onChoose={choose}
         />
         {tab === 'XML' ? (
           <TextPane shown={shown} />
@@ -135,11 +135,7 @@ export function Inspector(): ReactNode {
               {tab === 'Subscription' && <AttributeForm node={root} path={[]} />}
               {tab === 'Notify' && <NotifyForm root={root} />}
               {tab === 'Node' &&
-                (selected && formOf(root, selected) === 'Node' ? (
-                  <NodeForm root={root} path={selected} />
-                ) : (
-                  <NoNode />
-                ))}
+                (selected && formOf(root, selected) === 'Node' ? <NodeForm root={root} path={selected} /> : <NoNode />)}
             </fieldset>
           </div>
         )}

@@ -12,7 +12,9 @@ const add = (path: Path, child: Element): void => editTree((root) => append(root
 /** A new part may lie below the fold, so it gets the focus. */
 function addPart(path: Path, child: Element, within: HTMLElement | null): void {
   add(path, child);
-  requestAnimationFrame(() => [...(within?.querySelectorAll('.notify-part') ?? [])].at(-1)?.querySelector('input')?.focus());
+  requestAnimationFrame(() =>
+    [...(within?.querySelectorAll('.notify-part') ?? [])].at(-1)?.querySelector('input')?.focus(),
+  );
 }
 
 /** Unlike on the canvas, removing something here selects nothing else. */
@@ -29,7 +31,12 @@ function Notify({ node, path }: { node: Element; path: Path }): ReactNode {
         {vocabulary.tags
           .filter(({ place }) => place === 'notify')
           .map((tag) => (
-            <Button key={tag.name} icon={Plus} title={tag.summary} onClick={({ currentTarget }) => addPart(path, fromTag(tag), currentTarget.closest('.notify'))}>
+            <Button
+              key={tag.name}
+              icon={Plus}
+              title={tag.summary}
+              onClick={({ currentTarget }) => addPart(path, fromTag(tag), currentTarget.closest('.notify'))}
+            >
               {tag.title}
             </Button>
           ))}
