@@ -12,10 +12,14 @@ export interface WrittenAddress {
 
 /** The channels by their short names, as addresses name them. */
 export class Channels {
-  constructor(private readonly services: ServiceRegistry) {}
+  private known: string[] | undefined;
+
+  constructor(private readonly services: ServiceRegistry) {
+    services.changed.listen(() => (this.known = undefined));
+  }
 
   get names(): string[] {
-    return this.services.ids.flatMap((id) => (id.startsWith(PREFIX) ? id.slice(PREFIX.length) : []));
+    return (this.known ??= this.services.ids.flatMap((id) => Channels.nameOf(id) ?? []));
   }
 
   static nameOf(service: string): string | undefined {

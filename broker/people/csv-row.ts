@@ -70,17 +70,19 @@ export function readRow(
       if (column && columns.includes(column)) return column;
       throw new InputError(`${field} names ${quote(word)}, which is no address's column.`);
     });
-  const given = (some: string[]): Destination[] =>
+  const written = (some: string[]): Destination[] =>
     some.flatMap((column) => {
       const to = cells.get(column)!;
       if (/^\d(?:[.,]\d+)?E\+\d+$/i.test(to))
         throw new InputError(
           `A spreadsheet has rounded the number to ${quote(to)}. Make the column text, and enter it again.`,
         );
-      return to ? read({ channel: channelOf(column), to }) : [];
+      return to ? { channel: channelOf(column), to } : [];
     });
   const order = named('order');
-  const own = given([...new Set([...order, ...columns])]);
+  const given = written([...new Set([...order, ...columns])]);
+  // The channel's spelling is needed here only to tell who it is. Checking a number is most of what a row costs.
+  const own = cells.has('id') ? given : given.map(read);
   const id =
     cells.get('id') ||
     (cells.has('id') || !own[0] ? undefined : (own.flatMap((each) => business.ownersOf(each))[0]?.id ?? own[0].to));
@@ -95,7 +97,7 @@ export function readRow(
   const cell = <T>(field: string, convert: (text: string) => T): T | undefined =>
     cells.has(field) ? convert(cells.get(field)!) : undefined;
   const { data, error } = RecipientChange.safeParse({
-    ...{ id, name: cells.get('name'), addresses: addresses.map(({ channel, to }) => ({ channel, to })) },
+    id, name: cells.get('name'), addresses: addresses.map(({ channel, to }) => ({ channel, to })),
     use: cell('use', (text) => text.toLowerCase() || 'first'),
     zone: cell('zone', (text) => text || null),
     quiet: cell('quiet', readQuiet),
@@ -103,5 +105,5 @@ export function readRow(
     choices: cell('offers', (text) => readChoices(business, text)),
   });
   if (error) throw new InputError(`${String(error.issues[0]!.path[0])} is wrong: ${error.issues[0]!.message}.`);
-  return { change: data, stopped: given(named('stopped')) };
+  return { change: data, stopped: written(named('stopped')).map(read) };
 }

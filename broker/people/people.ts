@@ -40,12 +40,13 @@ export function newGroup(name: string): Group {
   return { name, title: '', url: null, token: null, keepFor: '1m', trusted: false };
 }
 
-export function showPerson(business: Business, { linkKey: _, addresses, groups, choices, ...rest }: Person): Recipient {
-  const show = (address: Destination): Recipient['addresses'][number] => ({
-    ...{ channel: address.channel, to: address.to },
-    ...{ trusted: address.trusted === true, stopped: business.isStopped(address) },
+export function showPerson(business: Business, person: Person): Recipient {
+  const { id, name, use, zone, quiet, groups, choices } = person;
+  const addresses = person.addresses.map((address) => {
+    const { channel, to, trusted = false } = address;
+    return { channel, to, trusted, stopped: business.isStopped(address) };
   });
-  return { ...rest, addresses: addresses.map(show), groups: [...groups], choices: [...choices] };
+  return { id, name, addresses, use, zone, quiet, groups: [...groups], choices: [...choices] };
 }
 
 /** Makes every change to a recipient, whichever way it came, and publishes each as an event. */
@@ -67,11 +68,11 @@ export class People {
       throw new InputError('Quiet hours begin and end at the same time. Change one.');
     for (const group of change.groups ?? []) if (!business.groups.find(group)) this.checkName(business, group, 'group');
     return {
-      ...{ id, name },
+      id, name,
       addresses: change.addresses
         ? this.parts.channels.readAll(change.addresses, base.addresses, byAdmin)
         : base.addresses,
-      ...{ use, zone, quiet },
+      use, zone, quiet,
       groups: change.groups ? [...new Set(change.groups)] : base.groups,
       choices: change.choices?.reduce<Choice[]>((all, each) => withChoice(business, all, each), []) ?? base.choices,
       linkKey: base.linkKey,
@@ -90,8 +91,8 @@ export class People {
     for (const name of newGroups) business.groups.put(name, newGroup(name));
     const details = ({ choices: _, linkKey: __, ...rest }: Person): string => JSON.stringify(rest);
     if (!old || details(old) !== details(person)) {
-      const { id: _, choices: __, ...shown } = showPerson(business, person);
-      this.tell(business, old ? 'changed' : 'added', { recipient: id, ...shown }, cause);
+      const { name, addresses, use, zone, quiet, groups } = showPerson(business, person);
+      this.tell(business, old ? 'changed' : 'added', { recipient: id, name, addresses, use, zone, quiet, groups }, cause);
     }
     this.tellChoices(business, id, old?.choices ?? [], person.choices, cause);
     return person;

@@ -35,7 +35,7 @@ export async function loadReach({
   const [links] = await Promise.all([Links.load(store, services), businesses.load()]);
   const nextPosition = (): number => identity.positions.next();
   const outbox = new Outbox({
-    ...{ store, storeId: identity.id, clock, log, limits, businesses, channels, links, nextPosition },
+    store, storeId: identity.id, clock, log, limits, businesses, channels, links, nextPosition,
     counters: outboxCounters(counters),
     lookup: new GroupLookup(clock, channels),
     ownerOf: (id) => subscriptions.find(id)?.stored.owner,
@@ -63,11 +63,11 @@ export function connectReach({ reach, pipeline, subscriptions, services, notify,
 
   const commands = new Commands(reach);
   pipeline.receivers.add({
-    ...{ topic: INCOMING_TOPIC, durable: true },
+    topic: INCOMING_TOPIC, durable: true,
     receive: ({ data }) => hasTexts(data, 'channel', 'from', 'to', 'text') && commands.receive(data as Incoming),
   });
   pipeline.receivers.add({
-    ...{ topic: RECEIPT_TOPIC, durable: true },
+    topic: RECEIPT_TOPIC, durable: true,
     receive: ({ data }) => hasTexts(data, 'channel', 'reference', 'text') && outbox.receive(data as Receipt),
   });
 

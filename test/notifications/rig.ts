@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { InputError, SendError, defineService } from '../../broker/sdk/index.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
@@ -45,17 +46,15 @@ export function toolsFor({ api, clock, put }) {
   const call = (name, input = {}) => api.call(name, input);
   const log = async (filter = {}) => (await call('deliveries.list', { limit: 1000, ...filter })).items;
   const metric = async (name) => (await call('broker.metrics')).find((each) => each.name === `tocsin_${name}`).samples;
-  /** Until the outbox has done all that is due: three reads in a row, each behind the store's writes, find it the same. */
+  /** Until the outbox has done all that is due: it is idle and the same over several trips to the store. */
   async function settle() {
     for (let same = 0, last; same < 3;) {
-      await log({ limit: 1 });
-      const now = JSON.stringify([
-        await log({ limit: 20 }),
-        await metric('outbox_jobs'),
-        await metric('outbox_waiting'),
-      ]);
-      same = now === last ? same + 1 : 0;
+      await call('inbox.count');
+      const gauges = (await call('broker.metrics')).filter(({ name }) => /^tocsin_(outbox|sends|notifications)_/.test(name));
+      const [now, busy] = [JSON.stringify(gauges), gauges.find(({ name }) => name.endsWith('under_way')).samples[0].value];
+      same = now === last && !busy ? same + 1 : 0;
       last = now;
+      if (busy) await setTimeout(2);
     }
   }
   return {

@@ -3,7 +3,7 @@ import { Turns } from '../../services/turns.ts';
 import { noteAttempt, type Delivery } from './deliveries.ts';
 import type { FanOut } from './fan-out.ts';
 import type { OutboxParts } from './parts.ts';
-import { currentRoute, dueNow } from './route.ts';
+import { currentRoute, dueNow, stepTo } from './route.ts';
 
 const PAGE = 500;
 
@@ -35,7 +35,7 @@ export class DeadLetters {
         return true;
       }
       const person = note.stored && business.recipients.find(delivery.recipient);
-      const untried = note.route.map(({ tries: _, refused: __, notBefore: ___, ...address }) => address);
+      const untried = note.route.map((step) => stepTo(step));
       const route = currentRoute(business, person, { ...note, route: person?.use === 'first' ? [] : untried });
       if (!route.length) return false;
       Object.assign(note, { route, firstTry: undefined });

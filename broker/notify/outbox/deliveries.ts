@@ -89,7 +89,7 @@ const SOURCE = { table: 'deliveries', from: 'deliveries t', columns: '*' };
 const fromRow = (row: Row): Delivery => Object.assign(row, { note: JSON.parse(row.note) as DeliveryNote });
 
 export function laneOf({ channel, to }: Destination): string {
-  const host = /^https?:\/\/([^/?#]*)/i.exec(to)?.[1];
+  const host = /https?:\/\/([^/?#]*)/i.exec(to)?.[1];
   if (host === undefined) return channel;
   return `${channel} ${[...host].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 65_521, 0) % HOST_LANES}`;
 }
@@ -267,15 +267,13 @@ export class Deliveries {
   show({ position, time, state, recipient, channel, subscription, count, lane, due, note }: Delivery): DeliveryInfo {
     const { kind, route, match, title, text, tries = 0, attempts = [] } = note;
     return {
-      ...{
-        id: this.idOf(position),
+      id: this.idOf(position),
         time: formatTime(time),
         kind: count > 1 ? 'digest' : kind,
         state,
         recipient,
         channel,
-      },
-      ...{ to: route[0]?.to ?? '', subscription: subscription ?? undefined, match, count, title, text, tries },
+      to: route[0]?.to ?? '', subscription: subscription ?? undefined, match, count, title, text, tries,
       due: lane === null ? undefined : formatTime(Math.max(due, time)),
       attempts: attempts.map((attempt) => ({ ...attempt, time: formatTime(attempt.time) })),
     };

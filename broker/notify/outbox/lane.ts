@@ -158,6 +158,10 @@ export class Lanes<Item extends Due> {
     return this.state === 'closed';
   }
 
+  get underWay(): number {
+    return [...this.lanes.values()].reduce((sum, { running }) => sum + running.size, 0);
+  }
+
   /** `names` are those that the store holds rows of. */
   open(names: Iterable<string>): void {
     this.state = 'open';

@@ -89,8 +89,7 @@ export class CompiledTemplate {
     try {
       if (this.overruns >= MAX_OVERRUNS) throw new Error('it has taken too long too often. Save it again');
       escape = how;
-      // `increment` writes into what it is given.
-      const text = engine.renderSync(parsed, { ...variables }) as string;
+      const text = engine.renderSync(parsed, variables) as string;
       if (text.length > MAX_OUTPUT) throw new Error(`it gives more than ${MAX_OUTPUT} characters`);
       return text.trim();
     } catch (error) {

@@ -27,12 +27,12 @@ export class Messages {
   constructor(private readonly parts: OutboxParts) {}
 
   /** The matches that it tells of, but for any that were forgotten or have expired. */
-  async alertsOf(delivery: Delivery): Promise<(AlertNote & Brief['items'][number])[]> {
+  async alertsOf(delivery: Delivery): Promise<(Pick<AlertNote, 'escalates'> & Brief['items'][number])[]> {
     const items = itemsOf(delivery);
     const notes = await Promise.all(items.map(([alert]) => this.parts.alerts.note(alert)));
     const now = this.parts.now();
     return notes.flatMap((note, index) =>
-      note && now < (note.expires ?? Infinity) ? { ...note, values: items[index]![1] } : [],
+      note && now < (note.expires ?? Infinity) ? { match: note.match, escalates: note.escalates, values: items[index]![1] } : [],
     );
   }
 
@@ -46,28 +46,22 @@ export class Messages {
     const { note, position, count, recipient } = delivery;
     const { channel: name, to: written, trusted = false, unchecked } = note.route[0]!;
     const to = unchecked ? parts.channels.read({ channel: name, to: written }).to : written;
-    const head = {
-      id: parts.deliveries.idOf(position),
-      to,
-      trusted,
-      priority: note.urgent && items.length ? URGENT_PRIORITY : DEFAULT_PRIORITY,
-    };
+    const id = parts.deliveries.idOf(position);
+    const priority = note.urgent && items.length ? URGENT_PRIORITY : DEFAULT_PRIORITY;
     if (note.kind === 'reply')
-      return { ...head, title: business.title, text: channel.escape?.(note.text!, to) ?? note.text! };
+      return { id, to, trusted, priority, title: business.title, text: channel.escape?.(note.text!, to) ?? note.text! };
 
     const { match, escalates = false } = items.at(-1)!;
     const answerable = isAcknowledgeable(delivery) && items.some((item) => !item.match.cleared);
-    // Signed only if something reads them, which for an SMS nothing does.
     let made: MessageLinks | undefined;
-    const links = (): MessageLinks =>
-      (made ??= {
-        acknowledge: answerable ? parts.links.url('a', position) : undefined,
-        unsubscribe: channel.address && parts.links.url('u', business.name, recipient, note.offer ?? null, name, to),
-        preferences: person && parts.links.url('p', business.name, person.id, person.linkKey, lastDayOf(parts.now())),
-      });
+    const links = (): MessageLinks => (made ??= {
+      acknowledge: answerable ? parts.links.url('a', position) : undefined,
+      unsubscribe: channel.address && parts.links.url('u', business.name, recipient, note.offer ?? null, name, to),
+      preferences: person && parts.links.url('p', business.name, person.id, person.linkKey, lastDayOf(parts.now())),
+    });
     const offer = note.offer === undefined ? undefined : business.offers.get(note.offer)?.settings;
     const brief: Brief = {
-      ...{ items, count, business: business.title, offer, channel: { name, instance: channel, to } },
+      items, count, business: business.title, offer, channel: { name, instance: channel, to },
       asksAnswer: answerable && escalates,
       personal: () => ({
         recipient: { id: recipient, name: person?.name ?? note.name ?? '' },
@@ -78,12 +72,9 @@ export class Messages {
     };
     const words = await this.words(delivery, brief, business, note.template ?? (offer?.template || undefined));
     keepWords(delivery, words);
-    return {
-      ...{ ...head, ...words, match, count: count > 1 ? count : undefined },
-      get links() {
-        return links();
-      },
-    };
+    const { title, text, html } = words;
+    // A channel that sends only text has no use for links, and signing them would be a good part of an SMS's cost.
+    return { id, to, trusted, priority, title, text, html, match, count: count > 1 ? count : undefined, links: channel.textOnly ? undefined : links() };
   }
 
   private async words({ note }: Delivery, brief: Brief, business: Business, name: string | undefined): Promise<Words> {

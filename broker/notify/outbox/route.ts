@@ -1,6 +1,6 @@
 /** Which address a notification tries next, and when. */
 import type { Business } from '../../people/business.ts';
-import { sameAddress, type Person } from '../../people/person.ts';
+import { sameAddress, type Destination, type Person } from '../../people/person.ts';
 import { backOff, isHopeless } from './back-off.ts';
 import { HEAD_START, type Delivery, type DeliveryNote, type Step } from './deliveries.ts';
 import type { OutboxParts } from './parts.ts';
@@ -17,19 +17,24 @@ export interface Failure {
 export const hasFallBack = ({ route }: DeliveryNote): boolean =>
   route.some((step, index) => index > 0 && !step.refused);
 
+/** A copy, since a step is changed as it is tried. */
+export function stepTo({ channel, to, trusted, unchecked }: Destination, past?: Step): Step {
+  return { channel, to, trusted, unchecked, tries: past?.tries, notBefore: past?.notBefore };
+}
+
 /** The route without what has been stopped or removed since it was made, or if that is all of it, with what has come in its place. */
 export function currentRoute(business: Business, person: Person | undefined, { route, kind }: DeliveryNote): Step[] {
   // The reply to STOP is the one thing that a stopped address still gets.
   if (!person) return kind === 'reply' ? route : route.filter((step) => !business.isStopped(step));
   const reachable = business.reachable(person);
-  const kept = route.flatMap(({ tries, refused, notBefore, ...step }) => {
-    const address = reachable.find((each) => sameAddress(each, step));
-    return address && !refused ? { ...address, tries, notBefore } : [];
+  const kept = route.flatMap((step): Step | [] => {
+    const address = step.refused ? undefined : reachable.find((each) => sameAddress(each, step));
+    return address ? stepTo(address, step) : [];
   });
   if (kept.length) return kept;
-  if (person.use === 'first') return [...reachable];
+  if (person.use === 'first') return reachable.map((address) => stepTo(address));
   const replaced = !person.addresses.some((each) => route[0] && sameAddress(each, route[0]));
-  return replaced ? reachable.filter(({ channel }) => channel === (route[0]?.channel ?? channel)).slice(0, 1) : [];
+  return replaced ? reachable.filter(({ channel }) => channel === (route[0]?.channel ?? channel)).slice(0, 1).map((address) => stepTo(address)) : [];
 }
 
 export const dueNow = ({ urgent }: DeliveryNote, now: number): number => (urgent ? now - HEAD_START : now);

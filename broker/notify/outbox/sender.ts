@@ -27,11 +27,12 @@ export function failureOf(error: unknown): Failure {
 
 /** The stages in a channel's lane: look again at the recipient, keep to the rate, fill the template, send, and retry or fall back. */
 export class Sender {
-  readonly throttle = new Throttle();
+  private readonly throttle = new Throttle();
   /** How many sends ended each way, by channel. */
   readonly outcomes = new Map<string, Record<Outcome, number>>();
   private readonly messages: Messages;
-  private readonly underWay = new Set<(reason: Error) => void>();
+  /** What gives each send up, and when it began. */
+  private readonly underWay = new Map<(reason: Error) => void, number>();
   private calendar: typeof Calendar | undefined;
   private aborted = false;
 
@@ -59,32 +60,30 @@ export class Sender {
   send(channel: Channel, message: Message): Promise<Answer> {
     return new Promise((resolve, reject) => {
       const controller = new AbortController();
-      const end = (): void => {
-        timer.dispose();
-        this.underWay.delete(giveUp);
-      };
       const giveUp = (reason: Error): void => {
-        end();
+        this.underWay.delete(giveUp);
         reject(reason);
         controller.abort(reason);
       };
-      const timer = this.parts.clock.after(LONGEST_SEND, () =>
-        giveUp(new Error(`The channel gave no answer in ${formatDuration(LONGEST_SEND)}.`)),
-      );
-      this.underWay.add(giveUp);
-      void new Promise<Answer>((answer) => answer(channel.send(message, controller.signal)))
-        .then(resolve, reject)
-        .finally(end);
+      const answer = Promise.resolve(channel.send(message, controller.signal));
+      this.underWay.set(giveUp, this.parts.now());
+      void answer.then(resolve, reject).then(() => this.underWay.delete(giveUp));
     });
+  }
+
+  sweep(now: number): void {
+    this.throttle.sweep(now);
+    for (const [giveUp, began] of this.underWay)
+      if (now - began >= LONGEST_SEND) giveUp(new Error(`The channel gave no answer in ${formatDuration(LONGEST_SEND)}.`));
   }
 
   /** What is under way stays due, and is sent again at the next start. */
   abort(): void {
     this.aborted = true;
-    for (const giveUp of this.underWay) giveUp(new Error('The broker is stopping.'));
+    for (const giveUp of this.underWay.keys()) giveUp(new Error('The broker is stopping.'));
   }
 
-  count(channel: string, outcome: Outcome): void {
+  private count(channel: string, outcome: Outcome): void {
     if (!this.outcomes.has(channel)) this.outcomes.set(channel, { sent: 0, failed: 0, refused: 0 });
     this.outcomes.get(channel)![outcome]++;
   }

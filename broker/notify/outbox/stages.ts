@@ -42,12 +42,14 @@ function deliveryFor(
 ): NewDelivery {
   const stored = person.linkKey !== 0;
   return {
-    ...{ business: business.name, recipient: person.id, subscription: match.subscription, alert, state: 'waiting' },
+    business: business.name, recipient: person.id, subscription: match.subscription, alert, state: 'waiting',
     note: {
-      ...{ kind: 'match', route, match: match.id, template: send.template, values },
+      kind: 'match', route, match: match.id, template: send.template, values,
       offer: audience.offer?.settings.number,
       urgent: send.urgent || undefined,
-      ...(stored ? { stored } : { name: person.name || undefined, zone: person.zone ?? undefined }),
+      stored: stored || undefined,
+      name: stored ? undefined : person.name || undefined,
+      zone: stored ? undefined : (person.zone ?? undefined),
     },
   };
 }
@@ -123,7 +125,7 @@ const enqueue: Stage = (round, passage) => {
       continue;
     }
     const delivery = deliveryFor(round, passage, route);
-    if (storm) storm.digest!.push(parts.deliveries.add({ ...delivery, state: 'held' }, storm.until));
+    if (storm) storm.digest!.push(parts.deliveries.add(Object.assign(delivery, { state: 'held' }), storm.until));
     else parts.deliveries.add(delivery, parts.now() - (send.urgent ? HEAD_START : 0));
   }
   return true;

@@ -14,6 +14,7 @@ import type { CompiledTemplate, Escape, Part } from './liquid.ts';
 
 /** A digest for a channel that sends only text names no more matches once it is this long. */
 const SHORT_DIGEST = 300;
+const MAX_REMEMBERED = 256;
 
 export interface Words {
   title: string;
@@ -57,19 +58,20 @@ function plainWords({ subscription, key, fields, events, cleared }: Match, offer
   return { title, text: values.join(', ') || summary };
 }
 
-function matchVariables({ match, values = {} }: Brief['items'][number]): object {
-  return { ...match, cleared: match.cleared ?? false, event: match.events.at(-1)?.data ?? null, param: values };
+function matchVariables({ match, values = {} }: Brief['items'][number]): Record<string, unknown> {
+  const { id, subscription, topic, time, key, fields, events, cleared = false } = match;
+  return { id, subscription, topic, time, key, fields, events, cleared, event: events.at(-1)?.data ?? null, param: values };
 }
 
 /** What a template can read. For a digest, a match's own are the last one's. */
 export function variablesOf(brief: Brief, personal = true): Record<string, unknown> {
   const { items, count, business, offer, channel } = brief;
-  return {
-    ...matchVariables(items.at(-1)!),
-    ...{ business, channel: channel.name, offer: offer ? { number: offer.number, title: offer.title } : null, count },
-    ...(count > 1 && { matches: items.map(matchVariables) }),
-    ...(personal && brief.personal()),
-  };
+  return Object.assign(
+    matchVariables(items.at(-1)!),
+    { business, channel: channel.name, offer: offer ? { number: offer.number, title: offer.title } : null, count },
+    count > 1 && { matches: items.map(matchVariables) },
+    personal && brief.personal(),
+  );
 }
 
 type Render = (part: Part, brief: Brief, escape: Escape) => string | undefined;
@@ -123,9 +125,9 @@ function withFooter(words: Words, brief: Brief): Words {
   return { ...words, text: lines.length ? `${words.text}\n${lines.join('')}` : words.text, ...(html && { html }) };
 }
 
-/** Makes words, and remembers the last for each channel: a fan-out mostly says the same to all. */
+/** Makes words, and remembers those of each channel's last match: a fan-out mostly says the same to all. */
 export class Wordsmith {
-  private readonly last = new WeakMap<object, { key: string; template: Template | undefined; words: Words }>();
+  private readonly last = new WeakMap<object, { match: Match; template: Template; byValues: Map<string, Words> }>();
 
   /** A template that fails gives its fault, and the plain words, since those are better than none. */
   async write(brief: Brief, template: Template | undefined): Promise<{ words: Words; fault?: unknown }> {
@@ -153,10 +155,12 @@ export class Wordsmith {
       parsed.render(channel.name, part, variablesOf(each, personal), escape);
     // How a channel escapes may depend on the address.
     if (personal || count > 1 || !instance || instance.escape) return compose(brief, render, escapeHtml);
-    const key = JSON.stringify([items[0]!.match.id, offer?.number, items[0]!.values]);
+    const { match, values } = items[0]!;
     let last = this.last.get(instance);
-    if (last?.key !== key || last.template !== template)
-      this.last.set(instance, (last = { key, template, words: compose(brief, render, escapeHtml) }));
-    return last.words;
+    if (last?.match !== match || last.template !== template || last.byValues.size >= MAX_REMEMBERED)
+      this.last.set(instance, (last = { match, template, byValues: new Map() }));
+    const key = `${offer?.number} ${JSON.stringify(values)}`;
+    if (!last.byValues.has(key)) last.byValues.set(key, compose(brief, render, escapeHtml));
+    return last.byValues.get(key)!;
   }
 }
