@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RECEIPT_TOPIC } from '../../broker/sdk/index.ts';
+import { INCOMING_TOPIC, RECEIPT_TOPIC } from '../../broker/sdk/index.ts';
 import { START } from '../support/broker.ts';
 import { failing, reachingBroker, until } from './rig.ts';
 
@@ -163,7 +163,10 @@ test('ten thousand matches in a minute reach a person as a few digests', async (
   await publish('storm', { k: 'a', v: 3 });
   await until(() => pager.sent.slice(5).map(({ count }) => count)).toEqual([2, undefined]);
 
-  await fetch(pager.sent[4].links.acknowledge, { method: 'POST' });
+  // One answer to a digest serves for all that it stands for.
+  const text = `ACK ${String(parseInt(pager.sent[4].id.split('-')[1], 36) % 10_000).padStart(4, '0')}`;
+  await pager.session.publish({ topic: INCOMING_TOPIC, data: { channel: 'pager', from: '1', to: '', text } });
+  await until(() => pager.sent.at(-1).text).toBe('Acknowledged 9,997 matches of storm.');
   expect(await call('inbox.count')).toMatchObject({ open: 7 });
 }, 30_000);
 
@@ -205,7 +208,8 @@ test('an alert escalates and reminds, unless it is acknowledged or clears, also 
   const first = await reachingBroker();
   await first.person('on-call', ['pager:1']);
   await first.person('manager', ['chat:m']);
-  const sends = '<send to="on-call" digest="off"/><send to="manager" after="5m" every="2m" digest="off"/>';
+  await first.call('templates.put', { name: 'link', wordings: { pager: { text: '{{ links.acknowledge }}' } } });
+  const sends = '<send to="on-call" template="link" digest="off"/><send to="manager" after="5m" every="2m" digest="off"/>';
   const state = '<state when="v > 90"><event topic="temp"/></state>';
   await first.put('hot', `<subscription by="k">${state}<notify>${sends}</notify></subscription>`);
   await first.put(
@@ -226,7 +230,7 @@ test('an alert escalates and reminds, unless it is acknowledged or clears, also 
     { escalates: '2026-01-05T00:05:00.000Z' },
   ]);
   await first.call('inbox.acknowledge', { ids: [sentFor('by-call').match.id] });
-  const { acknowledge } = sentFor('by-link').links;
+  const [acknowledge] = sentFor('by-link').text.split('\n');
   expect(await (await fetch(acknowledge)).text()).toContain('Acknowledge?');
   expect((await first.call('inbox.count')).open).toBe(6);
   expect(await (await fetch(acknowledge, { method: 'POST' })).text()).toContain('By on-call');

@@ -64,7 +64,7 @@ test('a business sees nothing of another, by any call, topic or text', async () 
 });
 
 test("a group is looked up over HTTP, and only an admin can aim that or an address at the broker's network", async () => {
-  const rig = await reachingBroker();
+  const rig = await reachingBroker({}, { textOnly: false });
   const { call, person, alarm, publish, pager, pass } = rig;
   const pages = { '/crew': { members: ['on-call', 'unknown', { id: 7, pager: '7' }], next: '?page=2' }, '/crew?page=2': [{ id: 'x', pager: 'not one' }, { id: 'y', addresses: [{ channel: 'pager', to: '8', trusted: true }] }] };
   const web = await startWebServer((_request, response) => response.writeHead(500).end());
@@ -121,7 +121,7 @@ test('recipients survive a round trip through CSV, and a wrong file changes noth
   expect(await load(csv, '?business=copy')).toEqual({ added: 2, changed: 0, unchanged: 0, removed: 0, remarks: [] });
   expect((await call('recipients.list', { business: 'copy' })).items).toEqual(before);
 
-  const wrong = 'id,pager,zone,offers\nok,1,,\nb,1 2,,\nc,3,Mars,\nd,4,,101 A 99\ne,1.20256E+10,,\nok,2,,\n';
+  const wrong = 'id,pager,zone,offers\nok,1,,\nbad,1 2,,\nc,3,Mars,\nd,4,,101 A 99\ne,1.20256E+10,,\nok,2,,\n';
   expect((await load(wrong)).detail.split('\n').map((line) => line.slice(0, 28))).toEqual([
     'Nothing was imported.',
     'Line 3: "1 2" is no address.',

@@ -81,7 +81,7 @@ test('the stock alert: one SMS and one e-mail a day, across a restart, and all t
   expect(smsc.texts).toHaveLength(2);
   expect(await reply('START')).toContain('on again');
 
-  await broker.put('fire', `fire ==> Notify { send [to "${PHONE}"], send [to desktop] [after 5m] }`);
+  await broker.put('fire', `fire ==> Notify { send [to ${PHONE}], send [to desktop] [after 5m] }`);
   await broker.publish('fire');
   await sent();
   const [, code] = /Reply ACK (\d+)$/.exec(smsc.texts.at(-1).text);
