@@ -1,7 +1,7 @@
 // One event to every recipient of an offer, by SMS. npm run bench -- fanout [COUNT] [receipts]
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inScratchFolder, peakMiB, startTocsin } from './support/tocsin.js';
 
@@ -31,6 +31,12 @@ async function setUp({ call }) {
   }
 }
 
+/** Of all its threads. Linux counts in hundredths of a second. */
+function cpuSeconds(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ')[1].split(' ');
+  return (Number(fields[11]) + Number(fields[12])) / 100;
+}
+
 async function pending({ call }) {
   const gauges = (await call('GET', '/api/metrics')).filter(({ name }) => /^tocsin_outbox_(waiting|jobs)$/.test(name));
   return gauges.flatMap(({ samples }) => samples).reduce((sum, { value }) => sum + value, 0);
@@ -51,7 +57,7 @@ await inScratchFolder(async (folder) => {
 
   broker = await start();
   const peakBeforeMiB = Math.round(peakMiB(broker.pid));
-  const began = Date.now();
+  const [began, cpuBefore] = [Date.now(), cpuSeconds(broker.pid)];
   await broker.call('POST', '/events/quotes', { stock_name: 'ACME', updown: -9.5, last_price: 90.5 });
   const acknowledgedMs = Date.now() - began;
   for (let quiet = 0, before = 0; (await pending(broker)) && quiet < 300; await sleep(100)) {
@@ -61,8 +67,19 @@ await inScratchFolder(async (folder) => {
   const loggedSeconds = (Date.now() - began) / 1000;
   const { texts, numbers, first, last } = await received();
   console.table({
-    ...{ recipients: count, ...imported, readyMs: Math.round(broker.readyMs), acknowledgedMs, firstTextMs: first - began },
-    ...{ lastTextSeconds: (last - began) / 1000, loggedSeconds, textsASecond: Math.round((texts * 1000) / (last - began)) },
+    cpuMicrosecondsEach: Math.round(((cpuSeconds(broker.pid) - cpuBefore) * 1e6) / count),
+    ...{
+      recipients: count,
+      ...imported,
+      readyMs: Math.round(broker.readyMs),
+      acknowledgedMs,
+      firstTextMs: first - began,
+    },
+    ...{
+      lastTextSeconds: (last - began) / 1000,
+      loggedSeconds,
+      textsASecond: Math.round((texts * 1000) / (last - began)),
+    },
     ...{ peakBeforeMiB, peakMiB: Math.round(peakMiB(broker.pid)), missing: count - numbers, repeats: texts - numbers },
   });
   await broker.stop();

@@ -88,7 +88,7 @@ export function inboxCalls(core: Core): CallsOf<'inbox' | 'mutes'> {
 }
 
 export function deliveryLogCalls(core: Core): CallsOf<'deliveries' | 'channels'> {
-  const { alerts, deliveries, channels, outbox } = core.reach;
+  const { alerts, deliveries, channels, outbox, businesses } = core.reach;
   const within = withinBusiness(core);
 
   function which({ ids, all, channel }: Omit<WhichDead, 'mayRead'> & { all: boolean }, caller: Caller): WhichDead {
@@ -125,7 +125,8 @@ export function deliveryLogCalls(core: Core): CallsOf<'deliveries' | 'channels'>
 
     'channels.list': within(async ({ name: business }) => {
       const [waiting, dead] = await Promise.all([
-        deliveries.countsOf(business, 'waiting'),
+        // Counting a long backlog holds up the store, and with one business the outbox's own tally will do.
+        businesses.all().length === 1 ? deliveries.waiting : deliveries.countsOf(business, 'waiting'),
         deliveries.countsOf(business, 'dead'),
       ]);
       return channels.names.map((name) => {

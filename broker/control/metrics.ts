@@ -78,7 +78,11 @@ function outboxMetrics({ reach: { deliveries, jobs, outbox, businesses } }: Core
       [...deliveries.waiting].map(([channel, value]) => ({ labels: { channel }, value })),
     ),
     gauge('outbox_jobs', 'Matches to fan out, escalations to come, and receipts to note', jobs.count),
-    gauge('outbox_under_way', 'Sends and jobs that are being worked on', deliveries.lanes.underWay + jobs.lanes.underWay),
+    gauge(
+      'outbox_under_way',
+      'Sends and jobs that are being worked on',
+      deliveries.lanes.underWay + jobs.lanes.underWay,
+    ),
     counter('sends', 'Attempts to send, by how they ended', sends),
     gauge(
       'recipients',

@@ -8,7 +8,6 @@ import { mapPage, pageAmong } from '../people/shelf.ts';
 import {
   ConflictError,
   InputError,
-  MAIN_BUSINESS,
   OFFER_PREFIX,
   plural,
   printXml,
@@ -22,9 +21,6 @@ import { refuse } from '../subscribe/manager.ts';
 import type { Caller, CallsOf } from './handlers.ts';
 import { causeOf, withinBusiness } from './people-calls.ts';
 import { subscriptionCalls } from './subscription-calls.ts';
-
-const subscriptionOf = ({ name }: Business, number: number): string =>
-  `offer-${name === MAIN_BUSINESS ? '' : `${name}-`}${number}`;
 
 /** The subscription under its id, with a `<send>` to the offer. Text that has both is left as it is. */
 function feeding(text: string, business: Business, number: number): string {
@@ -41,7 +37,7 @@ function feeding(text: string, business: Business, number: number): string {
     child(root, ({ tag }) => tag === 'notify', { tag: 'notify', attributes: {}, children: [] });
   // An admin's subscription would otherwise feed the admin's own business.
   child(notify, isFeed, { tag: 'send', attributes: { to }, children: [] }).attributes.business = business.name;
-  root.attributes.id = subscriptionOf(business, number);
+  root.attributes.id = business.subscriptionOf(number);
   return printXml(root) === before ? text : printXml(root);
 }
 
@@ -73,7 +69,7 @@ export function offerCalls(core: Core): CallsOf<'offers'> {
 
   function show(business: Business, number: number): OfferInfo {
     const { settings, choiceCount } = business.offer(number);
-    const subscription = subscriptionOf(business, number);
+    const subscription = business.subscriptionOf(number);
     return {
       ...settings,
       subscription,
@@ -96,7 +92,7 @@ export function offerCalls(core: Core): CallsOf<'offers'> {
   }
 
   function storeText(business: Business, number: number, text: string, caller: Caller): void {
-    const id = subscriptionOf(business, number);
+    const id = business.subscriptionOf(number);
     const old = subscriptions.find(id);
     if (!text.trim()) return void (old && own['subscriptions.delete']({ id }, caller));
     // As it was written, so that a fault's line and column are the writer's.

@@ -56,7 +56,7 @@ function idsIn(
   return members || choosers ? keys.filter((id) => (members?.has(id) ?? true) && (choosers?.has(id) ?? true)) : keys;
 }
 
-export function businessCalls({ reach, gate }: Core): CallsOf<'businesses'> {
+export function businessCalls({ reach, gate, subscriptions, pipeline }: Core): CallsOf<'businesses'> {
   const { businesses, channels, alerts, deliveries } = reach;
   return {
     'businesses.list'(_input, { principal }) {
@@ -75,7 +75,10 @@ export function businessCalls({ reach, gate }: Core): CallsOf<'businesses'> {
     },
 
     'businesses.delete'({ name }) {
+      const business = businesses.get(name);
       businesses.delete(name);
+      for (const id of [...business.offers.keys()].map((offer) => business.subscriptionOf(offer)))
+        if (subscriptions.find(id)) pipeline.between(() => subscriptions.delete(id));
       alerts.forget(name);
       deliveries.forget(name);
       gate.refresh();

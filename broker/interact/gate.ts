@@ -31,6 +31,7 @@ export class Gate {
   readonly deleted = new Signal<string>();
   /** Topic filters that are added to what a user's account may read. Call {@link refresh} when they change. */
   furtherRights: (user: string) => string[] = () => [];
+  isForeignTo: (user: string, subscription: string) => boolean = () => false;
   private readonly adminDigest: Buffer;
   private readonly rights = new Map<string, Rights>();
   private readonly revocations = new Map<string, number>();
@@ -132,6 +133,7 @@ export class Gate {
     const account = this.accountOf(rights.user);
     const { publish = [], subscribe: own = [] } = account ?? {};
     const subscribe = account && account.role !== 'admin' ? [...own, ...this.furtherRights(rights.user)] : own;
+    rights.isForeign = (id) => account?.role !== 'admin' && this.isForeignTo(rights.user, id);
     return Object.assign(rights, { publish: new TopicRights(publish), subscribe: new TopicRights(subscribe) });
   }
 

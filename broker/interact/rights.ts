@@ -45,6 +45,9 @@ export class TopicRights {
 
 /** What one user may do now. The gate changes it in place, so that whoever holds it follows the account. */
 export class Rights {
+  /** Whether a stored subscription sends to the people of another business, which makes it none of this user's. */
+  isForeign: (subscription: string) => boolean = () => false;
+
   constructor(
     readonly user: string,
     public publish: TopicRights,

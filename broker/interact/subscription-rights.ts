@@ -1,10 +1,15 @@
 import { OWN_TOPICS } from '../publish/event-types.ts';
-import { InputError, PEOPLE_TOPICS, type Subscription } from '../sdk/index.ts';
+import { ForbiddenError, InputError, PEOPLE_TOPICS, quote, type Subscription } from '../sdk/index.ts';
 import { topicsReadBy } from '../subscribe/graph.ts';
 import type { Rights } from './rights.ts';
 
 /** What waits in a subscription, and what it matches, shows the events that it reads. */
-export function refuseUnlessReadable(holder: { subscription?: Subscription } | undefined, rights: Rights): void {
+export function refuseUnlessReadable(
+  holder: { subscription?: Subscription; stored?: { id: string } } | undefined,
+  rights: Rights,
+): void {
+  if (holder?.stored && rights.isForeign(holder.stored.id))
+    throw new ForbiddenError(`The subscription ${quote(holder.stored.id)} is another business's. Use another id.`);
   if (!holder || rights.subscribe.isAll) return;
   const topics = holder.subscription ? topicsReadBy(holder.subscription) : ['#'];
   const hidden = topics.find((topic) => !rights.subscribe.hasAllOf(topic));

@@ -1,4 +1,13 @@
-import type { BusinessSettings, Choice, LookupTables, Mute, OfferSettings, Storage, Template } from '../sdk/index.ts';
+import {
+  MAIN_BUSINESS,
+  type BusinessSettings,
+  type Choice,
+  type LookupTables,
+  type Mute,
+  type OfferSettings,
+  type Storage,
+  type Template,
+} from '../sdk/index.ts';
 import { Mutes } from './mutes.ts';
 import { Offer } from './offer.ts';
 import { addressKey, type Destination, type Person } from './person.ts';
@@ -74,6 +83,11 @@ export class Business {
 
   offer(number: number): Offer {
     return this.offers.get(this.offerSettings.get(String(number)).number)!;
+  }
+
+  /** The id of an offer's own subscription. */
+  subscriptionOf(offer: number): string {
+    return `offer-${this.name === MAIN_BUSINESS ? '' : `${this.name}-`}${offer}`;
   }
 
   membersOf(group: string): ReadonlySet<string> {

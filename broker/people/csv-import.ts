@@ -79,7 +79,7 @@ class RecipientReader {
     const known = [...this.meanings.values()].filter((meaning) => meaning !== undefined);
     if (!known.some((meaning) => meaning === 'id' || !FIELDS.includes(meaning)))
       throw new InputError(
-        `No column says who a row is. Head one id, or name it for a channel: ${listWords(this.channels)}.`,
+        `${this.meanings.size ? 'No column says who a row is' : 'The file has no columns'}. Head one id, or name it for a channel: ${listWords(this.channels)}.`,
       );
     if (!this.faults.length) return;
     const lines = this.faults

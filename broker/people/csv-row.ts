@@ -97,7 +97,9 @@ export function readRow(
   const cell = <T>(field: string, convert: (text: string) => T): T | undefined =>
     cells.has(field) ? convert(cells.get(field)!) : undefined;
   const { data, error } = RecipientChange.safeParse({
-    id, name: cells.get('name'), addresses: addresses.map(({ channel, to }) => ({ channel, to })),
+    id,
+    name: cells.get('name'),
+    addresses: addresses.map(({ channel, to }) => ({ channel, to })),
     use: cell('use', (text) => text.toLowerCase() || 'first'),
     zone: cell('zone', (text) => text || null),
     quiet: cell('quiet', readQuiet),

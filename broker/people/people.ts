@@ -68,11 +68,14 @@ export class People {
       throw new InputError('Quiet hours begin and end at the same time. Change one.');
     for (const group of change.groups ?? []) if (!business.groups.find(group)) this.checkName(business, group, 'group');
     return {
-      id, name,
+      id,
+      name,
       addresses: change.addresses
         ? this.parts.channels.readAll(change.addresses, base.addresses, byAdmin)
         : base.addresses,
-      use, zone, quiet,
+      use,
+      zone,
+      quiet,
       groups: change.groups ? [...new Set(change.groups)] : base.groups,
       choices: change.choices?.reduce<Choice[]>((all, each) => withChoice(business, all, each), []) ?? base.choices,
       linkKey: base.linkKey,
@@ -92,7 +95,12 @@ export class People {
     const details = ({ choices: _, linkKey: __, ...rest }: Person): string => JSON.stringify(rest);
     if (!old || details(old) !== details(person)) {
       const { name, addresses, use, zone, quiet, groups } = showPerson(business, person);
-      this.tell(business, old ? 'changed' : 'added', { recipient: id, name, addresses, use, zone, quiet, groups }, cause);
+      this.tell(
+        business,
+        old ? 'changed' : 'added',
+        { recipient: id, name, addresses, use, zone, quiet, groups },
+        cause,
+      );
     }
     this.tellChoices(business, id, old?.choices ?? [], person.choices, cause);
     return person;

@@ -2,7 +2,15 @@
 import type { Core } from '../core.ts';
 import { Outbox } from '../notify/outbox/outbox.ts';
 import { outboxCounters } from '../notify/outbox/parts.ts';
-import { INCOMING_TOPIC, RECEIPT_TOPIC, isRecord, type Data, type Incoming, type Receipt } from '../sdk/index.ts';
+import {
+  INCOMING_TOPIC,
+  RECEIPT_TOPIC,
+  isRecord,
+  type Data,
+  type Incoming,
+  type Receipt,
+  type Send,
+} from '../sdk/index.ts';
 import { Channels } from './addresses.ts';
 import { Businesses } from './businesses.ts';
 import { Commands } from './commands.ts';
@@ -35,7 +43,15 @@ export async function loadReach({
   const [links] = await Promise.all([Links.load(store, services), businesses.load()]);
   const nextPosition = (): number => identity.positions.next();
   const outbox = new Outbox({
-    store, storeId: identity.id, clock, log, limits, businesses, channels, links, nextPosition,
+    store,
+    storeId: identity.id,
+    clock,
+    log,
+    limits,
+    businesses,
+    channels,
+    links,
+    nextPosition,
     counters: outboxCounters(counters),
     lookup: new GroupLookup(clock, channels),
     ownerOf: (id) => subscriptions.find(id)?.stored.owner,
@@ -63,15 +79,23 @@ export function connectReach({ reach, pipeline, subscriptions, services, notify,
 
   const commands = new Commands(reach);
   pipeline.receivers.add({
-    topic: INCOMING_TOPIC, durable: true,
+    topic: INCOMING_TOPIC,
+    durable: true,
     receive: ({ data }) => hasTexts(data, 'channel', 'from', 'to', 'text') && commands.receive(data as Incoming),
   });
   pipeline.receivers.add({
-    topic: RECEIPT_TOPIC, durable: true,
+    topic: RECEIPT_TOPIC,
+    durable: true,
     receive: ({ data }) => hasTexts(data, 'channel', 'reference', 'text') && outbox.receive(data as Receipt),
   });
 
   gate.furtherRights = (user) => businesses.rightsOf(user);
+  gate.isForeignTo = (user, id) => {
+    const { stored, subscription } = subscriptions.find(id) ?? {};
+    const own = businesses.of(stored?.owner ?? '').name;
+    const isOthers = ({ business = own }: Send): boolean => business !== businesses.of(user).name;
+    return subscription?.notify.some(({ sends }) => sends.some(isOthers)) ?? false;
+  };
   gate.deleted.listen((user) => businesses.forgetAccount(user));
   services.changed.listen(({ id }) => {
     const name = Channels.nameOf(id);

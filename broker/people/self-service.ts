@@ -109,8 +109,8 @@ export class SignedPages implements SelfService {
     if (action.do === 'add') {
       const address = channels.read({ channel: action.channel, to: action.to.trim() });
       if (address.unchecked) throw new ConflictError('That kind of address cannot be added now. Try again later.');
-      // Or its owner's texts would be taken for this recipient's.
-      if (business.ownersOf(address).some(({ id }) => id !== person.id))
+      // Or its owner's texts would be taken for this recipient's, who could also undo their STOP.
+      if (business.isStopped(address) || business.ownersOf(address).some(({ id }) => id !== person.id))
         throw new ConflictError(`Ask ${business.title} to add that address.`);
       return put({ addresses: [...all, address] });
     }

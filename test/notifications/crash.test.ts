@@ -24,11 +24,15 @@ test('with a channel down for a while and two kills, every notification arrives,
   const rows = Array.from({ length: PHONES }, (_, n) => `r${n},+1202555${1000 + n},all\n`);
   await broker.call('POST', '/api/recipients', `id,sms,groups\n${rows.join('')}`);
   for (let n = 0; n < HOOKS; n++)
-    await broker.call('PUT', `/api/recipients/h${n}`, { addresses: [{ channel: 'webhook', to: `${web.url}/${n}` }], groups: ['all'] });
+    await broker.call('PUT', `/api/recipients/h${n}`, {
+      addresses: [{ channel: 'webhook', to: `${web.url}/${n}` }],
+      groups: ['all'],
+    });
   await broker.call('PUT', '/api/subscriptions/s', 'news ==> Notify { send [to all] }');
 
   // The first kill comes while the match is being fanned out, with the webhooks down.
-  smsc.answer = ({ command }) => void (command === 'submit_sm' && smsc.texts.length === 5 && broker.child.kill('SIGKILL'));
+  smsc.answer = ({ command }) =>
+    void (command === 'submit_sm' && smsc.texts.length === 5 && broker.child.kill('SIGKILL'));
   await broker.call('POST', '/events/news', {});
   await broker.exited;
   await restart();
@@ -42,7 +46,9 @@ test('with a channel down for a while and two kills, every notification arrives,
   };
   await broker.exited;
   await restart();
-  await until(async () => (await broker.call('GET', '/api/channels')).every(({ waiting, dead }) => !waiting && !dead)).toBe(true);
+  await until(async () =>
+    (await broker.call('GET', '/api/channels')).every(({ waiting, dead }) => !waiting && !dead),
+  ).toBe(true);
 
   expect(new Set(smsc.texts.map(({ to }) => to)).size).toBe(PHONES);
   // In flight is what the channel has, and what it has answered while the disk has yet to hear of it.

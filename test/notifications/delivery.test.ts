@@ -118,6 +118,21 @@ test('a dead channel delays no other, and its backlog goes out when its service 
   await until(() => new Set(pager.sent.map(({ to }) => to)).size).toBe(40);
 });
 
+test('when a channel is down, those with another address skip it; when it is back, the rest need not wait', async () => {
+  const { person, alarm, publish, pager, chat, pass } = await reachingBroker({}, { concurrency: 1 });
+  for (let n = 10; n < 25; n++)
+    await person(`r${n}`, [`pager:${n}`, ...(n < 22 ? [] : [`chat:${n}`])], { groups: ['all'] });
+  await alarm('hot', '<send to="all"/>');
+  await alarm('news', '<send to="r10"/>');
+  pager.answer = failing({ retry: true });
+  await publish('hot', { k: 1 });
+  await pass(0);
+  expect([pager.tried.length, chat.sent.length]).toEqual([12, 3]);
+  pager.answer = () => {};
+  await publish('news', { k: 1 });
+  await until(() => pager.sent.length).toBe(13);
+});
+
 test("a channel's rate is kept, and what is urgent goes first", async () => {
   const { person, alarm, publish, pager, pass } = await reachingBroker({}, { rate: 2 });
   for (let n = 10; n < 40; n++) await person(`r${n}`, [`pager:${n}`], { groups: ['all'] });
@@ -209,7 +224,8 @@ test('an alert escalates and reminds, unless it is acknowledged or clears, also 
   await first.person('on-call', ['pager:1']);
   await first.person('manager', ['chat:m']);
   await first.call('templates.put', { name: 'link', wordings: { pager: { text: '{{ links.acknowledge }}' } } });
-  const sends = '<send to="on-call" template="link" digest="off"/><send to="manager" after="5m" every="2m" digest="off"/>';
+  const sends =
+    '<send to="on-call" template="link" digest="off"/><send to="manager" after="5m" every="2m" digest="off"/>';
   const state = '<state when="v > 90"><event topic="temp"/></state>';
   await first.put('hot', `<subscription by="k">${state}<notify>${sends}</notify></subscription>`);
   await first.put(

@@ -5,7 +5,12 @@ import { startWebServer } from '../support/web-server.ts';
 import { reachingBroker, toolsFor, until } from './rig.ts';
 
 const OFFER = {
-  ...{ number: 101, title: 'Stock <alert>', text: '[by stock] quotes', when: 'key = param.stock AND move >= param.percent' },
+  ...{
+    number: 101,
+    title: 'Stock <alert>',
+    text: '[by stock] quotes',
+    when: 'key = param.stock AND move >= param.percent',
+  },
   parameters: [{ name: 'stock' }, { name: 'percent', type: 'number', default: 5, max: 50 }],
 };
 
@@ -20,7 +25,10 @@ async function analystOf({ call, broker, clock }, business, settings = {}) {
 test('a business sees nothing of another, by any call, topic or text', async () => {
   const rig = await reachingBroker();
   const { pager, publish, settle } = rig;
-  const [one, two] = [await analystOf(rig, 'one', { numbers: ['111'] }), await analystOf(rig, 'two', { numbers: ['222'] })];
+  const [one, two] = [
+    await analystOf(rig, 'one', { numbers: ['111'] }),
+    await analystOf(rig, 'two', { numbers: ['222'] }),
+  ];
   await two.person('on-call', ['pager:2']);
   await one.person('on-call', ['pager:1'], { groups: ['crew'] });
   await one.call('offers.put', { ...OFFER, open: true });
@@ -32,25 +40,49 @@ test('a business sees nothing of another, by any call, topic or text', async () 
   expect(pager.sent).toMatchObject([{ to: '1' }]);
 
   for (const list of ['groups', 'offers', 'templates', 'mutes', 'inbox', 'deliveries'])
-    expect([list, (await one.call(`${list}.list`)).items.length, (await two.call(`${list}.list`)).items]).toEqual([list, 1, []]);
+    expect([list, (await one.call(`${list}.list`)).items.length, (await two.call(`${list}.list`)).items]).toEqual([
+      list,
+      1,
+      [],
+    ]);
   expect((await two.call('businesses.list')).map(({ name }) => name)).toEqual(['two']);
   await expect(two.call('deliveries.get', { id: pager.sent[0].id })).rejects.toThrow('has no notification');
   expect(await two.call('inbox.acknowledge', { ids: [pager.sent[0].match.id] })).toEqual({ acknowledged: 0 });
-  const everything = { id: 'on-call', name: 't', number: 101, offer: 101, title: 't', file: '', wordings: {}, channel: 'pager', for: '1h' };
+  const everything = {
+    id: 'on-call',
+    name: 't',
+    number: 101,
+    offer: 101,
+    title: 't',
+    file: '',
+    wordings: {},
+    channel: 'pager',
+    for: '1h',
+  };
   for (const name of Object.keys(NOTIFICATION_CALLS).filter((each) => !each.startsWith('businesses.'))) {
     const input = Object.fromEntries(Object.entries(everything).filter(([field]) => field in CALLS[name].input.shape));
     await expect(two.call(name, { ...input, business: 'one' }), name).rejects.toThrow('and for no other');
   }
   await expect(two.alarm('spy', '<send to="on-call" business="one"/>')).rejects.toThrow('and for no other');
-  await expect(two.call('subscriptions.put', { id: 'spy', text: '"$tocsin/people/#"' })).rejects.toThrow('may not read');
+  await expect(two.call('subscriptions.put', { id: 'spy', text: '"$tocsin/people/#"' })).rejects.toThrow(
+    'may not read',
+  );
 
-  const text = (to, words) => pager.session.publish({ topic: INCOMING_TOPIC, data: { channel: 'pager', from: '9', to, text: words } });
+  await expect(two.call('subscriptions.delete', { id: 'offer-one-101' })).rejects.toThrow("another business's");
+  await expect(two.alarm('hot', '')).rejects.toThrow("another business's");
+
+  const text = (to, words) =>
+    pager.session.publish({ topic: INCOMING_TOPIC, data: { channel: 'pager', from: '9', to, text: words } });
   await text('222', 'SUB 101 ACME');
   await text('111', 'SUB 101 ACME');
-  await until(() => pager.sent.slice(1).map(({ text }) => text.slice(0, 13))).toEqual(['There is no s', 'Subscribed to']);
+  await until(() => pager.sent.slice(1).map(({ text }) => text.slice(0, 13))).toEqual([
+    'There is no s',
+    'Subscribed to',
+  ]);
   await publish('quotes', { stock: 'ACME', move: 6 });
   await until(() => pager.sent.at(-1).title).toBe('Stock <alert> (ACME)');
-  const topicsOf = async ({ call }) => new Set((await call('events.list', { topic: '$tocsin/#' })).events.map(({ topic }) => topic));
+  const topicsOf = async ({ call }) =>
+    new Set((await call('events.list', { topic: '$tocsin/#' })).events.map(({ topic }) => topic));
   expect(await topicsOf(two)).toEqual(new Set(['$tocsin/people/two/added']));
   expect(await topicsOf(one)).toEqual(new Set(['$tocsin/people/one/added', '$tocsin/people/one/subscribed']));
 
@@ -59,6 +91,7 @@ test('a business sees nothing of another, by any call, topic or text', async () 
   await rig.call('accounts.delete', { name: 'one-analyst' });
   await rig.call('businesses.delete', { name: 'one' });
   await rig.call('businesses.put', { name: 'one' });
+  expect((await rig.call('subscriptions.list')).map(({ id }) => id)).toEqual(['hot']);
   for (const list of ['recipients', 'offers', 'inbox', 'deliveries'])
     expect((await rig.call(`${list}.list`, { business: 'one' })).items).toEqual([]);
 });
@@ -66,7 +99,13 @@ test('a business sees nothing of another, by any call, topic or text', async () 
 test("a group is looked up over HTTP, and only an admin can aim that or an address at the broker's network", async () => {
   const rig = await reachingBroker({}, { textOnly: false });
   const { call, person, alarm, publish, pager, pass } = rig;
-  const pages = { '/crew': { members: ['on-call', 'unknown', { id: 7, pager: '7' }], next: '?page=2' }, '/crew?page=2': [{ id: 'x', pager: 'not one' }, { id: 'y', addresses: [{ channel: 'pager', to: '8', trusted: true }] }] };
+  const pages = {
+    '/crew': { members: ['on-call', 'unknown', { id: 7, pager: '7' }], next: '?page=2' },
+    '/crew?page=2': [
+      { id: 'x', pager: 'not one' },
+      { id: 'y', addresses: [{ channel: 'pager', to: '8', trusted: true }] },
+    ],
+  };
   const web = await startWebServer((_request, response) => response.writeHead(500).end());
   const analyst = await analystOf(rig, 'main');
   await analyst.call('groups.put', { name: 'crew', url: `${web.url}/mine` });
@@ -83,9 +122,17 @@ test("a group is looked up over HTTP, and only an admin can aim that or an addre
   await until(() => rig.metric('group_lookup_failures_total')).toMatchObject([{ value: 1 }]);
   web.answer = ({ url }, response) => response.end(JSON.stringify(pages[url]));
   await pass(6000);
-  await until(() => pager.sent.map(({ to, trusted }) => `${to} ${trusted}`).sort()).toEqual(['1 true', '2 false', '7 false', '8 false']);
+  await until(() => pager.sent.map(({ to, trusted }) => `${to} ${trusted}`).sort()).toEqual([
+    '1 true',
+    '2 false',
+    '7 false',
+    '8 false',
+  ]);
   expect(web.requests.at(-1).headers.authorization).toBe('Bearer hush');
-  expect(await call('groups.lookUp', { name: 'crew' })).toMatchObject({ count: 3, remarks: [expect.stringContaining('Member 2'), expect.stringContaining('no address')] });
+  expect(await call('groups.lookUp', { name: 'crew' })).toMatchObject({
+    count: 3,
+    remarks: [expect.stringContaining('Member 2'), expect.stringContaining('no address')],
+  });
   expect(JSON.stringify([await call('groups.list'), await call('audit.list')])).not.toContain('hush');
 
   // Its last answer serves while it is down, and someone known only from there can still unsubscribe.
@@ -93,13 +140,28 @@ test("a group is looked up over HTTP, and only an admin can aim that or an addre
   await fetch(pager.sent.find(({ to }) => to === '7').links.unsubscribe, { method: 'POST' });
   await pass(61_000);
   await publish('hot', { k: 2 });
-  await until(() => pager.sent.slice(4).map(({ to }) => to).sort()).toEqual(['1', '2', '8']);
+  await until(() =>
+    pager.sent
+      .slice(4)
+      .map(({ to }) => to)
+      .sort(),
+  ).toEqual(['1', '2', '8']);
 
-  const trust = async (who, addresses) => (await who('recipients.put', { id: 'local', addresses })).addresses[0].trusted;
+  const trust = async (who, addresses) =>
+    (await who('recipients.put', { id: 'local', addresses })).addresses[0].trusted;
   const address = { channel: 'pager', to: '2' };
-  expect([await trust(analyst.call, [{ ...address, trusted: true }]), await trust(call, [address])]).toEqual([false, false]);
-  expect([await trust(call, [{ ...address, trusted: true }]), await trust(analyst.call, [address])]).toEqual([true, true]);
-  expect(await analyst.call('groups.put', { name: 'crew', url: `${web.url}/other` })).toMatchObject({ trusted: false, hasToken: false });
+  expect([await trust(analyst.call, [{ ...address, trusted: true }]), await trust(call, [address])]).toEqual([
+    false,
+    false,
+  ]);
+  expect([await trust(call, [{ ...address, trusted: true }]), await trust(analyst.call, [address])]).toEqual([
+    true,
+    true,
+  ]);
+  expect(await analyst.call('groups.put', { name: 'crew', url: `${web.url}/other` })).toMatchObject({
+    trusted: false,
+    hasToken: false,
+  });
 });
 
 test('recipients survive a round trip through CSV, and a wrong file changes nothing', async () => {
@@ -108,11 +170,23 @@ test('recipients survive a round trip through CSV, and a wrong file changes noth
   const all = async () => (await call('recipients.list')).items;
   await call('offers.put', OFFER);
   await person('+12025550117', ['pager:+12025550117', 'chat:@me', 'pager:007'], {
-    ...{ name: '=HYPERLINK("x"), Müller', use: 'all', zone: 'Asia/Seoul', quiet: { from: '22:00', to: '07:00' }, groups: ['a', 'b'] },
-    choices: [{ offer: 101, values: { stock: 'A; "B"', percent: 2.5 } }, { offer: 101, values: { stock: '005930' } }],
+    ...{
+      name: '=HYPERLINK("x"), Müller',
+      use: 'all',
+      zone: 'Asia/Seoul',
+      quiet: { from: '22:00', to: '07:00' },
+      groups: ['a', 'b'],
+    },
+    choices: [
+      { offer: 101, values: { stock: 'A; "B"', percent: 2.5 } },
+      { offer: 101, values: { stock: '005930' } },
+    ],
   });
   await call('recipients.put', { id: '1.50', addresses: [{ channel: 'chat', to: '1,000', stopped: true }] });
-  const before = (await all()).map((each) => ({ ...each, addresses: each.addresses.map((address) => ({ ...address, trusted: false })) }));
+  const before = (await all()).map((each) => ({
+    ...each,
+    addresses: each.addresses.map((address) => ({ ...address, trusted: false })),
+  }));
   const csv = await (await request('GET', '/api/recipients.csv')).text();
   expect(csv).toContain(`'+12025550117,"'=HYPERLINK(""x""), Müller",'@me,'+12025550117,007,`);
   expect(await load(csv)).toMatchObject({ unchanged: 2, changed: 0 });
@@ -132,34 +206,69 @@ test('recipients survive a round trip through CSV, and a wrong file changes noth
   ]);
   expect((await load('a,b\n1,2\n')).detail).toContain('No column says who');
   const saved = Buffer.from('Customers\r\n\r\nFull Name;Pager;Shoe size\r\nMüller;007;9\r\nNew;0049;8\r\n', 'latin1');
-  expect(await load(saved, '?replace&dryRun')).toMatchObject({ added: 1, changed: 1, removed: 1, remarks: expect.arrayContaining(['The column "Shoe size" is left out.']) });
+  expect(await load(saved, '?replace&dryRun')).toMatchObject({
+    added: 1,
+    changed: 1,
+    removed: 1,
+    remarks: expect.arrayContaining(['The column "Shoe size" is left out.']),
+  });
   expect(await all()).toHaveLength(2);
   await load(saved, '?replace');
-  expect(await all()).toMatchObject([{ name: 'Müller', zone: 'Asia/Seoul', addresses: [{ to: '007' }, { to: '@me' }] }, { id: '0049' }]);
+  expect(await all()).toMatchObject([
+    { name: 'Müller', zone: 'Asia/Seoul', addresses: [{ to: '007' }, { to: '@me' }] },
+    { id: '0049' },
+  ]);
 
   const page = await call('recipients.list', { limit: 1 });
-  expect([page.total, (await call('recipients.list', { after: page.next })).items]).toMatchObject([2, [{ id: '0049' }]]);
-  for (const filter of [{ search: 'MÜLL' }, { group: 'a' }, { offer: 101 }]) expect((await call('recipients.list', filter)).total).toBe(1);
+  expect([page.total, (await call('recipients.list', { after: page.next })).items]).toMatchObject([
+    2,
+    [{ id: '0049' }],
+  ]);
+  for (const filter of [{ search: 'MÜLL' }, { group: 'a' }, { offer: 101 }])
+    expect((await call('recipients.list', filter)).total).toBe(1);
   await expect(person('a', [])).rejects.toThrow('"a" is a group');
 });
 
 test('an offer checks what it is given, keeps the choices that fit, and says what is wanted', async () => {
   const { call, person, publish, pager, settle } = await reachingBroker();
   await expect(call('offers.put', { ...OFFER, when: 'key = param.stok' })).rejects.toThrow('Did you mean stock?');
-  await expect(call('offers.put', { ...OFFER, text: '<subscription>\n<evnt/></subscription>' })).rejects.toMatchObject({ extras: { line: 2 } });
+  await expect(call('offers.put', { ...OFFER, text: '<subscription>\n<evnt/></subscription>' })).rejects.toMatchObject({
+    extras: { line: 2 },
+  });
   expect((await call('offers.list')).total).toBe(0);
   const { text } = await call('offers.put', OFFER);
-  const wishes = [['ACME', 3], ['ACME', 3], ['ACME', 9], ['acme', 1], ['005930', 1]];
-  for (const [n, [stock, percent]] of wishes.entries()) await person(`r${n}`, [`pager:${n}`], { choices: [{ offer: 101, values: { stock, percent } }] });
+  const wishes = [
+    ['ACME', 3],
+    ['ACME', 3],
+    ['ACME', 9],
+    ['acme', 1],
+    ['005930', 1],
+  ];
+  for (const [n, [stock, percent]] of wishes.entries())
+    await person(`r${n}`, [`pager:${n}`], { choices: [{ offer: 101, values: { stock, percent } }] });
   for (const stock of ['ACME', 5930]) await publish('quotes', { stock, move: 5 });
   await settle();
   expect(pager.sent.map(({ to }) => to)).toEqual(['0', '1', '4']);
-  expect((await call('offers.demand', { number: 101, search: 'ACME' })).items.map(({ count }) => count)).toEqual([2, 1, 1]);
+  expect((await call('offers.demand', { number: 101, search: 'ACME' })).items.map(({ count }) => count)).toEqual([
+    2, 1, 1,
+  ]);
 
-  const stricter = { ...OFFER, text, parameters: [OFFER.parameters[0], { ...OFFER.parameters[1], min: 2 }, { name: 'market', default: 'X' }] };
+  const stricter = {
+    ...OFFER,
+    text,
+    parameters: [OFFER.parameters[0], { ...OFFER.parameters[1], min: 2 }, { name: 'market', default: 'X' }],
+  };
   await expect(call('offers.put', stricter)).rejects.toThrow('2 choices would not fit');
-  expect(await call('offers.put', { ...stricter, force: true })).toMatchObject({ choiceCount: 3, text, usage: 'SUB 101 STOCK [PERCENT] [MARKET]' });
-  expect((await call('recipients.get', { id: 'r2' })).choices[0].values).toEqual({ stock: 'ACME', percent: 9, market: 'X' });
+  expect(await call('offers.put', { ...stricter, force: true })).toMatchObject({
+    choiceCount: 3,
+    text,
+    usage: 'SUB 101 STOCK [PERCENT] [MARKET]',
+  });
+  expect((await call('recipients.get', { id: 'r2' })).choices[0].values).toEqual({
+    stock: 'ACME',
+    percent: 9,
+    market: 'X',
+  });
   await call('offers.delete', { number: 101 });
   expect([(await call('recipients.get', { id: 'r2' })).choices, await call('subscriptions.list')]).toEqual([[], []]);
 });
@@ -167,31 +276,55 @@ test('an offer checks what it is given, keeps the choices that fit, and says wha
 test('a template is escaped for its channel, has limits and no files, and can be tried', async () => {
   const { call, person, alarm, publish, pager, chat, log } = await reachingBroker({}, { html: true });
   const match = { key: '*<b>&', fields: { list: [1, '_'] }, time: '2026-01-05T10:00:00Z' };
-  const preview = (channel, parts, rest = {}) => call('templates.preview', { channel, wordings: { default: parts }, match, ...rest });
-  const parts = { title: '{{ key }}\n!', text: '*{{ key }}* {% echo fields.list %} {{ key | raw }}', html: '<i>{{ key }}</i>' };
-  expect(await preview('chat', parts)).toMatchObject({ title: '*<b>& !', text: '*\\*<b>&* 1, \\_ *<b>&', problem: undefined });
+  const preview = (channel, parts, rest = {}) =>
+    call('templates.preview', { channel, wordings: { default: parts }, match, ...rest });
+  const parts = {
+    title: '{{ key }}\n!',
+    text: '*{{ key }}* {% echo fields.list %} {{ key | raw }}',
+    html: '<i>{{ key }}</i>',
+  };
+  expect(await preview('chat', parts)).toMatchObject({
+    title: '*<b>& !',
+    text: '*\\*<b>&* 1, \\_ *<b>&',
+    problem: undefined,
+  });
   expect((await preview('pager', parts)).html).toMatch(/^<i>\*&lt;b&gt;&amp;<\/i><p><a href=.*Unsubscribe<\/a><\/p>$/);
-  expect((await preview('chat', { digest: '{{ count }}: {{ matches | map: "subscription" | join: "," }}' }, { count: 9 })).text).toBe('9: example,example,example');
+  expect(
+    (await preview('chat', { digest: '{{ count }}: {{ matches | map: "subscription" | join: "," }}' }, { count: 9 }))
+      .text,
+  ).toBe('9: example,example,example');
   for (const [text, words] of [
     ['\n {% include "package.json" %}', /tag "include" not found/],
     ['{{ key | nope }}', /undefined filter/],
     ['{% for n in (1..99999999) %}x{% endfor %}', /limit/],
   ])
-    expect(await preview('chat', { text })).toMatchObject({ title: 'example (*<b>&)', problem: { message: expect.stringMatching(words), part: 'text' } });
+    expect(await preview('chat', { text })).toMatchObject({
+      title: 'example (*<b>&)',
+      problem: { message: expect.stringMatching(words), part: 'text' },
+    });
   expect((await preview('chat', { text: '[{{ key.constructor }}{{ fields.constructor.name }}]' })).text).toBe('[]');
-  await expect(call('templates.put', { name: 't', wordings: { chat: { text: '\n{% if %}' } } })).rejects.toThrow('In the text for chat, line 2');
+  await expect(call('templates.put', { name: 't', wordings: { chat: { text: '\n{% if %}' } } })).rejects.toThrow(
+    'In the text for chat, line 2',
+  );
   await expect(call('templates.put', { name: 't', wordings: { cat: {} } })).rejects.toThrow('Did you mean chat?');
 
-  await call('templates.put', { name: 't', wordings: { default: { text: 'no' }, chat: { text: "{{ recipient.name }} {{ time | date: '%H:%M', zone }}" } } });
+  await call('templates.put', {
+    name: 't',
+    wordings: { default: { text: 'no' }, chat: { text: "{{ recipient.name }} {{ time | date: '%H:%M', zone }}" } },
+  });
   await person('on-call', ['chat:a'], { name: 'On_call', zone: 'Asia/Seoul' });
   await alarm('hot', '<send to="on-call" template="t"/><send to="on-call" template="missing"/>');
   await publish('hot', { k: 1, v: 2 });
   await until(() => chat.sent.map(({ text }) => text).sort()).toEqual(['On\\_call 09:00', 'v: 2']);
   await until(() => log({ search: 'There is no template', state: 'sent' })).toHaveLength(1);
 
-  expect(await call('templates.test', { channel: 'chat', recipient: 'on-call', template: 't', subscription: 'hot' })).toMatchObject({ kind: 'test', state: 'sent', text: 'On\\_call 09:00' });
+  expect(
+    await call('templates.test', { channel: 'chat', recipient: 'on-call', template: 't', subscription: 'hot' }),
+  ).toMatchObject({ kind: 'test', state: 'sent', text: 'On\\_call 09:00' });
   pager.answer = () => Promise.reject(new Error('No line'));
-  expect((await call('templates.test', { channel: 'pager', to: '5' })).attempts).toMatchObject([{ outcome: 'failed', answer: 'No line' }]);
+  expect((await call('templates.test', { channel: 'pager', to: '5' })).attempts).toMatchObject([
+    { outcome: 'failed', answer: 'No line' },
+  ]);
 });
 
 test("a recipient's page changes only that recipient, only by POST, and only while its link holds", async () => {
@@ -203,12 +336,20 @@ test("a recipient's page changes only that recipient, only by POST, and only whi
   await person('me', ['pager:1'], { name: '<script>' });
   const { url } = await call('recipients.link', { id: 'me' });
   const post = async (fields) => {
-    const response = await fetch(url, { method: 'POST', body: new URLSearchParams(fields), headers: { origin: 'null' } });
+    const response = await fetch(url, {
+      method: 'POST',
+      body: new URLSearchParams(fields),
+      headers: { origin: 'null' },
+    });
     return `${response.status} ${/role="(?:status|alert)">([^<]*)/.exec(await response.text())[1]}`;
   };
   const shown = await fetch(`${url}?do=stop&channel=pager&to=1`);
   const html = await shown.text();
-  expect([html.includes('<script>'), html.includes('Private'), html.includes('Stock &#60;alert&#62;')]).toEqual([false, false, true]);
+  expect([html.includes('<script>'), html.includes('Private'), html.includes('Stock &#60;alert&#62;')]).toEqual([
+    false,
+    false,
+    true,
+  ]);
   expect(shown.headers.get('content-security-policy')).toContain("default-src 'none'");
   for (const [fields, answer] of [
     [{ do: 'choose', offer: 101, 'value.stock': 'ACME', 'value.percent': '' }, '200 You are subscribed.'],
@@ -226,13 +367,25 @@ test("a recipient's page changes only that recipient, only by POST, and only whi
   ])
     expect(await post(fields)).toContain(answer);
   expect(await call('recipients.get', { id: 'me' })).toMatchObject({
-    addresses: [{ to: 'mine', trusted: false }, { to: '1', trusted: true, stopped: false }],
-    ...{ zone: 'Asia/Seoul', quiet: { from: '22:00', to: '06:30' }, choices: [{ values: { stock: 'ACME', percent: 5 } }] },
+    addresses: [
+      { to: 'mine', trusted: false },
+      { to: '1', trusted: true, stopped: false },
+    ],
+    ...{
+      zone: 'Asia/Seoul',
+      quiet: { from: '22:00', to: '06:30' },
+      choices: [{ values: { stock: 'ACME', percent: 5 } }],
+    },
   });
 
   const statusOf = async (link) => (await fetch(link)).status;
   const renewed = (await call('recipients.link', { id: 'me', revoke: true })).url;
-  expect([await statusOf(url), await statusOf(renewed), await statusOf(renewed.replace('/my/I', '/my/J')), await statusOf(url.replace(/\/my\/.*/, '/my/'))]).toEqual([404, 200, 403, 403]);
+  expect([
+    await statusOf(url),
+    await statusOf(renewed),
+    await statusOf(renewed.replace('/my/I', '/my/J')),
+    await statusOf(url.replace(/\/my\/.*/, '/my/')),
+  ]).toEqual([404, 200, 403, 403]);
   clock.jump(91 * 86_400_000);
   expect(await statusOf(renewed)).toBe(404);
 });
@@ -243,5 +396,6 @@ test('the requests and the file that the manual shows are taken', async () => {
   const requests = [...page.matchAll(/^```http\n(\w+) (\S+)\n\n(.*)/gm)].map((found) => found.slice(1));
   requests.push(['POST', '/api/recipients', /^```csv\n([^`]*)/m.exec(page)[1]]);
   expect(requests).toHaveLength(6);
-  for (const [method, path, body] of requests) expect(await (await request(method, path, body)).json()).not.toHaveProperty('detail');
+  for (const [method, path, body] of requests)
+    expect(await (await request(method, path, body)).json()).not.toHaveProperty('detail');
 });

@@ -50,8 +50,13 @@ export function toolsFor({ api, clock, put }) {
   async function settle() {
     for (let same = 0, last; same < 3;) {
       await call('inbox.count');
-      const gauges = (await call('broker.metrics')).filter(({ name }) => /^tocsin_(outbox|sends|notifications)_/.test(name));
-      const [now, busy] = [JSON.stringify(gauges), gauges.find(({ name }) => name.endsWith('under_way')).samples[0].value];
+      const gauges = (await call('broker.metrics')).filter(({ name }) =>
+        /^tocsin_(outbox|sends|notifications)_/.test(name),
+      );
+      const [now, busy] = [
+        JSON.stringify(gauges),
+        gauges.find(({ name }) => name.endsWith('under_way')).samples[0].value,
+      ];
       same = now === last && !busy ? same + 1 : 0;
       last = now;
       if (busy) await setTimeout(2);

@@ -39,7 +39,13 @@ test('the stock alert: one SMS and one e-mail a day, across a restart, and all t
   expect(await reply('SUB 101 ACME')).toContain('Subscribed to Stock alert: 101 ACME 5.');
   for (const line of ['ACME&4.9&104.90&1', 'GLOBEX&9&109&1', 'ACME&-5.0&95.00&2', 'ACME&7&107&3']) await quote(line);
   expect(smsc.texts).toEqual([{ from: '4770', to: PHONE, text: 'ACME is down 5% at 95.00.' }]);
-  expect(smtp.mails).toMatchObject([{ recipients: ['customer-17@example.com'], subject: 'ACME is down 5%', html: expect.stringContaining('<b>ACME</b>') }]);
+  expect(smtp.mails).toMatchObject([
+    {
+      recipients: ['customer-17@example.com'],
+      subject: 'ACME is down 5%',
+      html: expect.stringContaining('<b>ACME</b>'),
+    },
+  ]);
   await until(() => toolsFor(broker).log({ state: 'delivered', subscription: 'quotes' })).toHaveLength(1);
   // The quotes that nobody wanted were never stored.
   expect((await broker.api.call('inbox.list', {})).items).toHaveLength(1);
@@ -96,7 +102,12 @@ test('the stock alert: one SMS and one e-mail a day, across a restart, and all t
 
 test('the example runs as the manual says', async () => {
   const { stdout } = await promisify(execFile)(process.execPath, [`${EXAMPLE}/run.js`]);
-  expect(stdout.match(/^(?:SMS|Mail) to .*ACME is.*/gm).map((line) => line.replace(/ +/g, ' ')).sort()).toEqual([
+  expect(
+    stdout
+      .match(/^(?:SMS|Mail) to .*ACME is.*/gm)
+      .map((line) => line.replace(/ +/g, ' '))
+      .sort(),
+  ).toEqual([
     'Mail to customer-17@example.com ACME is down 5.4% at 94.60.',
     'SMS to +12025550118 ACME is down 5.4% at 94.60.',
   ]);

@@ -41,7 +41,12 @@ function fit(note: AlertNote): string {
 export function showAlert({ time, state, closedAt, closedBy, notified, note, escalates }: AlertRow): Alert {
   const { match, to } = readNote<AlertNote>(note);
   return {
-    id: match.id, time: formatTime(time), state, to, notified, match,
+    id: match.id,
+    time: formatTime(time),
+    state,
+    to,
+    notified,
+    match,
     closed: closedAt === null ? undefined : { time: formatTime(closedAt), by: closedBy ?? '' },
     escalates: escalates && state === 'open' ? formatTime(escalates) : undefined,
   };

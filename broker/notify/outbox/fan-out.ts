@@ -83,7 +83,8 @@ export class FanOut {
     if (jobs.count >= limits.maxOutbox) return counters.outbox_dropped.add();
     const alert = nextPosition();
     alerts.add(alert, business.name, now, muted ? 'muted' : needsAnswer ? 'open' : 'told', {
-      match, to: [...new Set(sends.map(({ to }) => to))],
+      match,
+      to: [...new Set(sends.map(({ to }) => to))],
       expires: ttl === undefined ? undefined : now + ttl,
       escalates: (needsAnswer && sends.some(isTimed)) || undefined,
     });

@@ -32,7 +32,9 @@ export class Messages {
     const notes = await Promise.all(items.map(([alert]) => this.parts.alerts.note(alert)));
     const now = this.parts.now();
     return notes.flatMap((note, index) =>
-      note && now < (note.expires ?? Infinity) ? { match: note.match, escalates: note.escalates, values: items[index]![1] } : [],
+      note && now < (note.expires ?? Infinity)
+        ? { match: note.match, escalates: note.escalates, values: items[index]![1] }
+        : [],
     );
   }
 
@@ -54,14 +56,19 @@ export class Messages {
     const { match, escalates = false } = items.at(-1)!;
     const answerable = isAcknowledgeable(delivery) && items.some((item) => !item.match.cleared);
     let made: MessageLinks | undefined;
-    const links = (): MessageLinks => (made ??= {
-      acknowledge: answerable ? parts.links.url('a', position) : undefined,
-      unsubscribe: channel.address && parts.links.url('u', business.name, recipient, note.offer ?? null, name, to),
-      preferences: person && parts.links.url('p', business.name, person.id, person.linkKey, lastDayOf(parts.now())),
-    });
+    const links = (): MessageLinks =>
+      (made ??= {
+        acknowledge: answerable ? parts.links.url('a', position) : undefined,
+        unsubscribe: channel.address && parts.links.url('u', business.name, recipient, note.offer ?? null, name, to),
+        preferences: person && parts.links.url('p', business.name, person.id, person.linkKey, lastDayOf(parts.now())),
+      });
     const offer = note.offer === undefined ? undefined : business.offers.get(note.offer)?.settings;
     const brief: Brief = {
-      items, count, business: business.title, offer, channel: { name, instance: channel, to },
+      items,
+      count,
+      business: business.title,
+      offer,
+      channel: { name, instance: channel, to },
       asksAnswer: answerable && escalates,
       personal: () => ({
         recipient: { id: recipient, name: person?.name ?? note.name ?? '' },
@@ -74,7 +81,18 @@ export class Messages {
     keepWords(delivery, words);
     const { title, text, html } = words;
     // A channel that sends only text has no use for links, and signing them would be a good part of an SMS's cost.
-    return { id, to, trusted, priority, title, text, html, match, count: count > 1 ? count : undefined, links: channel.textOnly ? undefined : links() };
+    return {
+      id,
+      to,
+      trusted,
+      priority,
+      title,
+      text,
+      html,
+      match,
+      count: count > 1 ? count : undefined,
+      links: channel.textOnly ? undefined : links(),
+    };
   }
 
   private async words({ note }: Delivery, brief: Brief, business: Business, name: string | undefined): Promise<Words> {

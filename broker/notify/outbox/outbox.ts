@@ -36,7 +36,9 @@ export class Outbox {
     const { store, storeId, clock, log, nextPosition } = around;
     const now = (): number => (this.latest = Math.max(this.latest, clock.now()));
     const lanes: LaneSurroundings = {
-      store, now, after: (delay, callback) => clock.after(delay, callback),
+      store,
+      now,
+      after: (delay, callback) => clock.after(delay, callback),
       fault: (error) => log.error(`The outbox will try again after a fault: ${messageOf(error)}`),
     };
     const handle = (job: Job): Promise<void> =>
@@ -44,7 +46,10 @@ export class Outbox {
         ? handleReceipt(this.parts, job as Job<ReceiptNote>)
         : this.fanOut.handle(job as Job<FanOutNote>);
     this.parts = {
-      ...around, now, alerts: new Alerts(store), jobs: new Jobs(store, lanes, nextPosition, handle),
+      ...around,
+      now,
+      alerts: new Alerts(store),
+      jobs: new Jobs(store, lanes, nextPosition, handle),
       deliveries: new Deliveries(store, lanes, storeId, nextPosition, (lane) => this.sender.workFor(lane)),
     };
     this.fanOut = new FanOut(this.parts);

@@ -34,7 +34,12 @@ export function currentRoute(business: Business, person: Person | undefined, { r
   if (kept.length) return kept;
   if (person.use === 'first') return reachable.map((address) => stepTo(address));
   const replaced = !person.addresses.some((each) => route[0] && sameAddress(each, route[0]));
-  return replaced ? reachable.filter(({ channel }) => channel === (route[0]?.channel ?? channel)).slice(0, 1).map((address) => stepTo(address)) : [];
+  return replaced
+    ? reachable
+        .filter(({ channel }) => channel === (route[0]?.channel ?? channel))
+        .slice(0, 1)
+        .map((address) => stepTo(address))
+    : [];
 }
 
 export const dueNow = ({ urgent }: DeliveryNote, now: number): number => (urgent ? now - HEAD_START : now);

@@ -74,7 +74,8 @@ export class Sender {
   sweep(now: number): void {
     this.throttle.sweep(now);
     for (const [giveUp, began] of this.underWay)
-      if (now - began >= LONGEST_SEND) giveUp(new Error(`The channel gave no answer in ${formatDuration(LONGEST_SEND)}.`));
+      if (now - began >= LONGEST_SEND)
+        giveUp(new Error(`The channel gave no answer in ${formatDuration(LONGEST_SEND)}.`));
   }
 
   /** What is under way stays due, and is sent again at the next start. */
@@ -136,7 +137,7 @@ export class Sender {
       note.tries = (note.tries ?? 0) + 1;
       noteAttempt(note, parts.now(), outcome, answer);
       this.count(step.channel, outcome);
-      throttle.answered(lane, outcome === 'failed', parts.now());
+      if (throttle.answered(lane, outcome === 'failed', parts.now())) parts.deliveries.hurry(step.channel);
     };
     try {
       const channel = parts.channels.find(step.channel);

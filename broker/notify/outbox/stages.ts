@@ -42,9 +42,17 @@ function deliveryFor(
 ): NewDelivery {
   const stored = person.linkKey !== 0;
   return {
-    business: business.name, recipient: person.id, subscription: match.subscription, alert, state: 'waiting',
+    business: business.name,
+    recipient: person.id,
+    subscription: match.subscription,
+    alert,
+    state: 'waiting',
     note: {
-      kind: 'match', route, match: match.id, template: send.template, values,
+      kind: 'match',
+      route,
+      match: match.id,
+      template: send.template,
+      values,
       offer: audience.offer?.settings.number,
       urgent: send.urgent || undefined,
       stored: stored || undefined,

@@ -9,6 +9,7 @@ const DOWN_FOR = 30_000;
 export class Throttle {
   private readonly buckets = new Map<string, { tokens: number; time: number }>();
   private readonly pauses = new Map<string, number>();
+  private readonly back = new Map<string, number>();
   private readonly failing = new Map<string, { count: number; time: number }>();
 
   /** Takes a turn and gives 0, or else how long until there is one. A twentieth of a second's worth may go at once. */
@@ -34,9 +35,14 @@ export class Throttle {
     return (this.pauses.size && this.pauses.get(addressKey(address))) || 0;
   }
 
-  answered(lane: string, failed: boolean, now: number): void {
-    if (failed) this.failing.set(lane, { count: (this.failing.get(lane)?.count ?? 0) + 1, time: now });
+  /** True if it was down and is back, but not more than once a minute, or a lane that fails now and then would never rest. */
+  answered(lane: string, failed: boolean, now: number): boolean {
+    const count = this.failing.get(lane)?.count ?? 0;
+    if (failed) this.failing.set(lane, { count: count + 1, time: now });
     else this.failing.delete(lane);
+    if (failed || count < FAILURES_TO_BE_DOWN || now - (this.back.get(lane) ?? -Infinity) < 60_000) return false;
+    this.back.set(lane, now);
+    return true;
   }
 
   isDown(lane: string, now: number): boolean {

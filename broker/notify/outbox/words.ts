@@ -60,7 +60,18 @@ function plainWords({ subscription, key, fields, events, cleared }: Match, offer
 
 function matchVariables({ match, values = {} }: Brief['items'][number]): Record<string, unknown> {
   const { id, subscription, topic, time, key, fields, events, cleared = false } = match;
-  return { id, subscription, topic, time, key, fields, events, cleared, event: events.at(-1)?.data ?? null, param: values };
+  return {
+    id,
+    subscription,
+    topic,
+    time,
+    key,
+    fields,
+    events,
+    cleared,
+    event: events.at(-1)?.data ?? null,
+    param: values,
+  };
 }
 
 /** What a template can read. For a digest, a match's own are the last one's. */
