@@ -1,4 +1,4 @@
-// One event to every recipient of an offer, by SMS. npm run bench -- fanout [COUNT] [receipts]
+// One event to every recipient of an offer, by SMS, each with a delivery receipt. npm run bench -- fanout [COUNT] [no-receipts]
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { inScratchFolder, peakMiB, startTocsin } from './support/tocsin.js';
 
 const count = Number(process.argv[2] ?? 100_000);
-const receipts = process.argv[3] === 'receipts';
+const receipts = process.argv[3] !== 'no-receipts';
 const ROWS_IN_A_FILE = 100_000;
 
 const smsc = fork('bench/support/smsc.js', { execArgv: [] });

@@ -3,13 +3,16 @@ import { ForbiddenError, InputError, PEOPLE_TOPICS, quote, type Subscription } f
 import { topicsReadBy } from '../subscribe/graph.ts';
 import type { Rights } from './rights.ts';
 
+export function refuseIfForeign(id: string, rights: Rights): void {
+  if (rights.isForeign(id)) throw new ForbiddenError(`The subscription ${quote(id)} is another business's.`);
+}
+
 /** What waits in a subscription, and what it matches, shows the events that it reads. */
 export function refuseUnlessReadable(
   holder: { subscription?: Subscription; stored?: { id: string } } | undefined,
   rights: Rights,
 ): void {
-  if (holder?.stored && rights.isForeign(holder.stored.id))
-    throw new ForbiddenError(`The subscription ${quote(holder.stored.id)} is another business's. Use another id.`);
+  if (holder?.stored) refuseIfForeign(holder.stored.id, rights);
   if (!holder || rights.subscribe.isAll) return;
   const topics = holder.subscription ? topicsReadBy(holder.subscription) : ['#'];
   const hidden = topics.find((topic) => !rights.subscribe.hasAllOf(topic));

@@ -86,7 +86,7 @@ export function connectReach({ reach, pipeline, subscriptions, services, notify,
   pipeline.receivers.add({
     topic: RECEIPT_TOPIC,
     durable: true,
-    receive: ({ data }) => hasTexts(data, 'channel', 'reference', 'text') && outbox.receive(data as Receipt),
+    receive: ({ data }) => hasTexts(data, 'channel', 'reference', 'text') && outbox.receipts.receive(data as Receipt),
   });
 
   gate.furtherRights = (user) => businesses.rightsOf(user);

@@ -28,6 +28,7 @@ class Pending {
   writes: Write[] = [];
   bodies: Uint8Array[] = [];
   callbacks: (() => void)[] = [];
+  readonly lastWords = new Set<() => void>();
   readonly queries: { query: Query; resolve(value: unknown): void; reject(error: Error): void }[] = [];
   /** Shared by all who wait for these writes. */
   promise: { saved: Promise<void>; resolve(): void; reject(error: Error): void } | undefined;
@@ -163,6 +164,13 @@ export class SqliteStore implements Store {
     else if (!this.ended) callback();
   }
 
+  beforeCommit(callback: () => void): void {
+    // An empty write, so that whoever waits for the disk waits for this batch.
+    if (this.filling.writes.length) this.writes++;
+    else this.write(['run', '', []]);
+    this.filling.lastWords.add(callback);
+  }
+
   close(): Promise<void> {
     this.closing = true;
     this.scheduled?.dispose();
@@ -203,6 +211,7 @@ export class SqliteStore implements Store {
   }
 
   private send(): void {
+    for (const callback of this.filling.lastWords) this.call(callback);
     const batch = (this.flying = this.filling);
     this.filling = new Pending();
     this.scheduled = undefined;

@@ -37,6 +37,8 @@ export interface Store extends Storage {
   readonly failure: TocsinError | undefined;
   /** Calls back, in order, once all that is queued is on disk, however long that takes. At once if nothing is. */
   whenSaved(callback: () => void): void;
+  /** Counts as a write. Calls back once, just before what is queued goes to the disk, and what that writes goes too. */
+  beforeCommit(callback: () => void): void;
   append(log: string, entry: LogEntry): void;
   remove(log: string, position: number): void;
   /** Removes the entries up to and at a position; without one, the whole log. */

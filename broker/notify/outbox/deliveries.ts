@@ -16,6 +16,7 @@ import { Tests, countRows, pageOfRows, prune, readDue, readNote, type RowPaging 
 /** How many matches a digest can name, besides its last. */
 export const DIGEST_ITEMS = 20;
 const MAX_ATTEMPTS_KEPT = 50;
+const LONGEST_ANSWER = 500;
 /** A channel's web addresses are spread by host over this many lanes, so that one dead host holds up few others. */
 const HOST_LANES = 16;
 /** What is urgent is written as having been due this long, which puts it at the head of its lane. */
@@ -107,7 +108,7 @@ export function noteAttempt(note: DeliveryNote, time: number, outcome: Attempt['
   const { channel = '', to = '' } = note.route[0] ?? {};
   note.attempts = [
     ...(note.attempts ?? []).slice(1 - MAX_ATTEMPTS_KEPT),
-    { time, channel, to, outcome, answer: answer.slice(0, 500) },
+    { time, channel, to, outcome, answer: answer.slice(0, LONGEST_ANSWER) },
   ];
 }
 
@@ -180,6 +181,16 @@ export class Deliveries {
     );
     if (old !== null) this.tally(old, -1);
     this.entered(lane, due, position);
+  }
+
+  /** Notes a receipt that says it was delivered. */
+  confirm(position: number, answer: string): void {
+    this.store.run(
+      `UPDATE deliveries SET state = 'delivered', note = json_insert(note, '$.attempts[#]', json_object(
+         'time', ?, 'channel', channel, 'to', note -> '$.route[0].to', 'outcome', 'delivered', 'answer', json(?)
+       )) WHERE position = ? AND state = 'sent'`,
+      ...[this.around.now(), JSON.stringify(answer.slice(0, LONGEST_ANSWER)), position],
+    );
   }
 
   /** Adds a match to a digest that is not yet due. */

@@ -1,6 +1,6 @@
 import type { Business } from '../../people/business.ts';
 import type { Destination } from '../../people/person.ts';
-import { messageOf, systemClock, type Receipt } from '../../sdk/index.ts';
+import { messageOf, systemClock } from '../../sdk/index.ts';
 import { Alerts } from './alerts.ts';
 import { DeadLetters } from './dead-letters.ts';
 import { Deliveries, HEAD_START } from './deliveries.ts';
@@ -8,7 +8,7 @@ import { FanOut } from './fan-out.ts';
 import { Jobs, RECEIPTS, type FanOutNote, type Job, type ReceiptNote } from './jobs.ts';
 import type { LaneSurroundings } from './lane.ts';
 import type { OutboxParts, OutboxSurroundings } from './parts.ts';
-import { handleReceipt } from './receipts.ts';
+import { Receipts } from './receipts.ts';
 import { Sender } from './sender.ts';
 
 /** How long a stop waits for the answers to sends that are under way. */
@@ -28,6 +28,7 @@ export class Outbox {
   readonly parts: OutboxParts;
   readonly fanOut: FanOut;
   readonly sender: Sender;
+  readonly receipts: Receipts;
   readonly deadLetters: DeadLetters;
   private latest = -Infinity;
   private pruning = false;
@@ -43,7 +44,7 @@ export class Outbox {
     };
     const handle = (job: Job): Promise<void> =>
       job.lane === RECEIPTS
-        ? handleReceipt(this.parts, job as Job<ReceiptNote>)
+        ? this.receipts.handle(job as Job<ReceiptNote>)
         : this.fanOut.handle(job as Job<FanOutNote>);
     this.parts = {
       ...around,
@@ -53,7 +54,8 @@ export class Outbox {
       deliveries: new Deliveries(store, lanes, storeId, nextPosition, (lane) => this.sender.workFor(lane)),
     };
     this.fanOut = new FanOut(this.parts);
-    this.sender = new Sender(this.parts);
+    this.receipts = new Receipts(this.parts);
+    this.sender = new Sender(this.parts, this.receipts);
     this.deadLetters = new DeadLetters(this.parts, this.fanOut);
   }
 
@@ -73,12 +75,6 @@ export class Outbox {
     if ((deliveries.waiting.get(address.channel) ?? 0) >= limits.maxOutbox) return counters.outbox_dropped.add();
     const delivery = { business: business.name, recipient, subscription: null, alert: null, state: 'waiting' } as const;
     deliveries.add({ ...delivery, note: { kind: 'reply', route: [address], text, urgent: true } }, now() - HEAD_START);
-  }
-
-  receive(receipt: Receipt): void {
-    const { jobs, limits, counters, now } = this.parts;
-    if (jobs.count >= limits.maxOutbox) counters.outbox_dropped.add();
-    else jobs.add(RECEIPTS, now(), null, { receipt });
   }
 
   /** Forgets what has run out, in memory and on disk. */

@@ -12,6 +12,7 @@ import { channelOf, laneOf, noteAttempt, type Delivery } from './deliveries.ts';
 import type { LaneWork } from './lane.ts';
 import { Messages } from './messages.ts';
 import type { OutboxParts } from './parts.ts';
+import type { Receipts } from './receipts.ts';
 import { afterFailure, currentRoute, dueNow, fallBack, hasFallBack, type Failure } from './route.ts';
 import { Throttle } from './throttle.ts';
 
@@ -36,7 +37,10 @@ export class Sender {
   private calendar: typeof Calendar | undefined;
   private aborted = false;
 
-  constructor(private readonly parts: OutboxParts) {
+  constructor(
+    private readonly parts: OutboxParts,
+    private readonly receipts: Receipts,
+  ) {
     this.messages = new Messages(parts);
   }
 
@@ -146,12 +150,9 @@ export class Sender {
       if (this.aborted) return;
       const answer = (await this.send(channel, message)) as Answer | undefined;
       tried('sent', String(answer?.text ?? 'Sent'));
-      parts.deliveries.update(
-        delivery,
-        'sent',
-        undefined,
-        answer?.reference === undefined ? undefined : String(answer.reference),
-      );
+      const reference = answer?.reference === undefined ? undefined : String(answer.reference);
+      parts.deliveries.update(delivery, 'sent', undefined, reference);
+      if (reference !== undefined) this.receipts.expect(step.channel, reference, delivery.position);
     } catch (error) {
       if (this.aborted) return;
       const failure = failureOf(error);
