@@ -11,6 +11,7 @@ export function stayInTray(windows: Windows, preferences: Preferences, icon: str
     Menu.buildFromTemplate([
       { label: 'Open Tocsin', click: () => void windows.show() },
       { label: 'Overview', click: () => void windows.show('overview') },
+      { label: 'Inbox', click: () => void windows.show('inbox') },
       { type: 'separator' },
       { label: 'Quit, and Stop the Broker', click: () => app.quit() },
     ]),

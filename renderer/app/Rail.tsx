@@ -1,10 +1,14 @@
 import type { ReactNode } from 'react';
+import { usePoll } from '../connection/calls.ts';
 import { hasRole, useConnection } from '../connection/connection.ts';
 import { hrefOf } from './route.ts';
 import { VIEWS } from './views.ts';
 
+const MOST_COUNTED = 99;
+
 export function Rail({ current }: { current: string | undefined }): ReactNode {
   const principal = useConnection((connection) => connection.principal);
+  const open = usePoll('inbox.count', {}, 3000).data?.open ?? 0;
   const views = VIEWS.filter(({ role }) => hasRole(principal, role));
   return (
     <nav className="rail" aria-label="Views">
@@ -22,6 +26,12 @@ export function Rail({ current }: { current: string | undefined }): ReactNode {
         >
           <Icon />
           {title}
+          {name === 'inbox' && open > 0 && (
+            <span className="count number">
+              {open > MOST_COUNTED ? `${MOST_COUNTED}+` : open}
+              <span className="unseen"> open</span>
+            </span>
+          )}
         </a>
       ))}
     </nav>

@@ -6,6 +6,8 @@ export const VIEW_NAMES = [
   { name: 'composer', title: 'Composer', group: 'detect', key: 'c', role: 'analyst' },
   { name: 'detection', title: 'Detection', group: 'detect', key: 'd', role: 'operator' },
   { name: 'tables', title: 'Tables', group: 'detect', key: 't', role: 'operator' },
+  { name: 'inbox', title: 'Inbox', group: 'notify', key: 'i', role: 'operator' },
+  { name: 'people', title: 'People', group: 'notify', key: 'p', role: 'operator' },
   { name: 'services', title: 'Services', group: 'manage', key: 'v', role: 'operator' },
   { name: 'settings', title: 'Settings', group: 'manage', key: ',', role: 'admin' },
   { name: 'start', title: 'Start', group: 'help', key: 'h', role: 'operator' },

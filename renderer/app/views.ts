@@ -1,5 +1,6 @@
 import {
   Activity,
+  BellRing,
   Blocks,
   Compass,
   Gauge,
@@ -7,6 +8,7 @@ import {
   Settings as Cog,
   Table2,
   Truck,
+  Users,
   Workflow,
   type LucideIcon,
 } from 'lucide-react';
@@ -14,7 +16,9 @@ import type { ComponentType } from 'react';
 import { Composer } from '../composer/Composer.tsx';
 import { Delivery } from '../delivery/Delivery.tsx';
 import { Detection } from '../detection/Detection.tsx';
+import { Inbox } from '../inbox/Inbox.tsx';
 import { Overview } from '../overview/Overview.tsx';
+import { People } from '../people/People.tsx';
 import { Services } from '../services/Services.tsx';
 import { Settings } from '../settings/Settings.tsx';
 import { Sources } from '../sources/Sources.tsx';
@@ -29,6 +33,8 @@ const PARTS: Record<ViewName, { Icon: LucideIcon; View: ComponentType }> = {
   composer: { Icon: Workflow, View: Composer },
   detection: { Icon: Radar, View: Detection },
   tables: { Icon: Table2, View: Tables },
+  inbox: { Icon: BellRing, View: Inbox },
+  people: { Icon: Users, View: People },
   services: { Icon: Blocks, View: Services },
   settings: { Icon: Cog, View: Settings },
   start: { Icon: Compass, View: Start },

@@ -1,8 +1,7 @@
 import './delivery.css';
-import { X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Rejection } from '../../broker/api/index.ts';
-import { IconButton } from '../ui/controls.tsx';
+import { DetailPane } from '../ui/DetailPane.tsx';
 import { Clients } from './Clients.tsx';
 import { Drops } from './Drops.tsx';
 import { QueueEvents, Queues, type QueueName } from './Queues.tsx';
@@ -21,17 +20,13 @@ export function Delivery(): ReactNode {
         <Drops />
       </div>
       {opened && (
-        <section className="pane side delivery-detail" aria-label="Detail">
-          <div className="bar">
-            <h2 className="grow clip">{'reason' in opened ? 'Rejected event' : opened.name}</h2>
-            <IconButton icon={X} label="Close the detail" onClick={() => setOpened(undefined)} />
-          </div>
+        <DetailPane title={'reason' in opened ? 'Rejected event' : opened.name} onClose={() => setOpened(undefined)}>
           {'reason' in opened ? (
             <RejectionDetail rejection={opened} />
           ) : (
             <QueueEvents key={`${opened.kind} ${opened.name}`} queue={opened} />
           )}
-        </section>
+        </DetailPane>
       )}
     </>
   );

@@ -91,7 +91,7 @@ export function QueueEvents({ queue }: { queue: QueueName }): ReactNode {
   const { data, error } = usePoll('queues.browse', { ...queue, limit: MAX_BROWSED }, 2000);
   if (!data) return <Pending what="the queue" error={error} />;
   return (
-    <div className="scroll padded stack" tabIndex={0}>
+    <>
       <p className="muted">
         {data.events.length ? `Next in line: ${plural(data.events.length, 'event')}.` : 'Nothing waits in it.'}
       </p>
@@ -105,6 +105,6 @@ export function QueueEvents({ queue }: { queue: QueueName }): ReactNode {
           <Facts facts={Object.entries(headers).map(([name, value]) => [name, toText(value)])} />
         </div>
       ))}
-    </div>
+    </>
   );
 }

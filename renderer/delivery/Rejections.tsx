@@ -47,7 +47,7 @@ export function RejectionDetail({ rejection }: { rejection: Rejection }): ReactN
   const isWhole = bytesOf(rejection).length === size;
   const part = isWhole ? 'Body' : 'Start of the body';
   return (
-    <div className="scroll padded stack">
+    <>
       <Callout tone="wait">{reason}</Callout>
       <Facts
         facts={[
@@ -68,6 +68,6 @@ export function RejectionDetail({ rejection }: { rejection: Rejection }): ReactN
       ) : (
         <p className="muted">Only its start was kept, so it cannot be sent again from here.</p>
       )}
-    </div>
+    </>
   );
 }

@@ -1,13 +1,13 @@
-import { KeyRound, Pencil, Trash2, UserPlus } from 'lucide-react';
+import { KeyRound, Pencil, UserPlus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { ROLES, type AccountInfo, type Role } from '../../broker/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
-import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, IconButton, SelectField, TextField } from '../ui/controls.tsx';
+import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Listing } from '../ui/Listing.tsx';
 import { Callout } from '../ui/states.tsx';
-import { showFailure } from '../ui/toast.ts';
+import { partsOf, useForm } from '../ui/use-form.ts';
 import { TokensDialog } from './TokensDialog.tsx';
 
 const MAY: Record<Role, string> = {
@@ -26,23 +26,17 @@ function AccountDialog({
   taken: string[];
   onClose: () => void;
 }): ReactNode {
-  const [form, setForm] = useState({
+  const { form, set, bind } = useForm({
     name: account?.name ?? '',
     role: account?.role ?? 'operator',
     password: '',
     publish: account?.publish.join('\n') ?? '#',
     subscribe: account?.subscribe.join('\n') ?? '#',
   });
-  const bind = (name: keyof typeof form): { value: string; onText: (text: string) => void } => ({
-    value: form[name],
-    onText: (text) => setForm({ ...form, [name]: text }),
-  });
   async function save(): Promise<void> {
     const name = form.name.trim();
     if (!account && taken.includes(name)) throw new Error(`There is an account ${name} already. Edit that one.`);
-    const [publish, subscribe] = [form.publish, form.subscribe].map((text) =>
-      text.split('\n').flatMap((line) => line.trim() || []),
-    );
+    const [publish, subscribe] = [partsOf(form.publish), partsOf(form.subscribe)];
     await change('accounts.put', { name, role: form.role, publish, subscribe, password: form.password || undefined });
     onClose();
   }
@@ -55,7 +49,7 @@ function AccountDialog({
           hint={MAY[form.role]}
           options={ROLES}
           value={form.role}
-          onChoose={(role) => setForm({ ...form, role })}
+          onChoose={(role) => set({ role })}
         />
         <TextField
           wide
@@ -71,12 +65,6 @@ function AccountDialog({
       {!taken.length && <Callout tone="wait">Once there is an account, MQTT and STOMP clients need one too.</Callout>}
     </Dialog>
   );
-}
-
-async function remove({ name }: AccountInfo): Promise<void> {
-  const text =
-    'Its clients are disconnected, its tokens stop working, and the subscriptions that it saved are suspended.';
-  if (await confirm({ title: `Delete ${name}?`, text, action: 'Delete' })) await change('accounts.delete', { name });
 }
 
 export function Accounts(): ReactNode {
@@ -130,11 +118,7 @@ export function Accounts(): ReactNode {
                 label={`Tokens of ${each.name}`}
                 onClick={() => setOpen({ dialog: 'tokens', name: each.name })}
               />
-              <IconButton
-                icon={Trash2}
-                label={`Delete ${each.name}`}
-                onClick={() => void remove(each).catch(showFailure(`Cannot delete ${each.name}`))}
-              />
+              <DeleteButton name={each.name} loses="Its clients are disconnected, its tokens stop working, and the subscriptions that it saved are suspended." remove={() => change('accounts.delete', { name: each.name })} />
             </td>
           </tr>
         )}

@@ -83,7 +83,7 @@ export function Configuration(): ReactNode {
       <Waiting />
       <Listing
         title="Versions"
-        className="tall versions"
+        className="tall"
         items={status.history}
         none="None has been applied yet."
         columns={[['Version', 80], ['Applied', 170], ['Changes'], ['', 110]]}
@@ -91,7 +91,7 @@ export function Configuration(): ReactNode {
           <tr key={version}>
             <td className="number">{version}</td>
             <td className="muted number">{formatDateTime(time)}</td>
-            <td>{changes.join('; ') || <span className="muted">None</span>}</td>
+            <td className="wrap">{changes.join('; ') || <span className="muted">None</span>}</td>
             <td className="actions">
               {index === 0 ? (
                 <Badge tone="good">in force</Badge>

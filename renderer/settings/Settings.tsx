@@ -1,7 +1,5 @@
-import './settings.css';
-import type { ReactNode } from 'react';
-import { navigate, useRoute } from '../app/route.ts';
-import { Tabs } from '../ui/Tabs.tsx';
+import type { ComponentType, ReactNode } from 'react';
+import { TabbedView } from '../ui/TabbedView.tsx';
 import { Accounts } from './Accounts.tsx';
 import { AuditLog } from './AuditLog.tsx';
 import { Configuration } from './Configuration.tsx';
@@ -9,36 +7,22 @@ import { KeptHistory } from './KeptHistory.tsx';
 import { Limits } from './Limits.tsx';
 import { Plugins } from './Plugins.tsx';
 
-const TITLES = {
-  accounts: 'Accounts',
-  configuration: 'Configuration',
-  limits: 'Limits',
-  history: 'History',
-  plugins: 'Plug-ins',
-  audit: 'Audit log',
-};
-const PAGES = {
-  accounts: Accounts,
-  configuration: Configuration,
-  limits: Limits,
-  history: KeptHistory,
-  plugins: Plugins,
-  audit: AuditLog,
-};
-
-export function Settings(): ReactNode {
-  const [, routed = ''] = useRoute();
-  const name = Object.hasOwn(PAGES, routed) ? (routed as keyof typeof PAGES) : 'accounts';
-  const Page = PAGES[name];
-  return (
-    <div className="pane grow settings">
-      <div className="bar">
-        <h1>Settings</h1>
-        <Tabs label="Settings" tabs={TITLES} chosen={name} onChoose={(next) => navigate('settings', next)} />
-      </div>
-      <div className="cards" role="tabpanel" aria-label={TITLES[name]}>
-        <Page />
-      </div>
+function page(title: string, Cards: ComponentType): [string, ComponentType] {
+  const Page = (): ReactNode => (
+    <div className="cards">
+      <Cards />
     </div>
   );
+  return [title, Page];
 }
+
+const PAGES = {
+  accounts: page('Accounts', Accounts),
+  configuration: page('Configuration', Configuration),
+  limits: page('Limits', Limits),
+  history: page('History', KeptHistory),
+  plugins: page('Plug-ins', Plugins),
+  audit: page('Audit log', AuditLog),
+};
+
+export const Settings = (): ReactNode => <TabbedView title="Settings" pages={PAGES} />;

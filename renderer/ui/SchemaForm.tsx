@@ -7,6 +7,7 @@ import { HIDDEN_PREFIX } from '../../broker/api/index.ts';
 import { isRecord, parseJson, stringifyJson } from '../../broker/language/index.ts';
 import { Button, Checkbox, IconButton, SelectField, TextField } from './controls.tsx';
 import { inWords } from './format.ts';
+import { partsOf } from './use-form.ts';
 
 export type Schema = z.core.JSONSchema.JSONSchema;
 type Values = Record<string, unknown>;
@@ -145,15 +146,13 @@ function Entries({ label, schema, value, onChange }: ControlProps): ReactNode {
   );
 }
 
-const linesOf = (text: string): string[] => text.split('\n').flatMap((line) => line.trim() || []);
-
 function readPairs(text: string): Values {
   const pairOf = (line: string): string[] => {
     const pair = /^([^:]+?)\s*:\s*(.*)$/.exec(line);
     if (!pair) throw new Error(`“${line}” needs a name, a colon and a value.`);
     return pair.slice(1);
   };
-  return Object.fromEntries(linesOf(text).map(pairOf)) as Values;
+  return Object.fromEntries(partsOf(text).map(pairOf)) as Values;
 }
 
 function Control(props: ControlProps): ReactNode {
@@ -188,7 +187,7 @@ function Control(props: ControlProps): ReactNode {
       </Group>
     );
   if (items?.type === 'string')
-    return <Typed {...props} how="One on each line" print={(list: string[]) => list.join('\n')} read={linesOf} />;
+    return <Typed {...props} how="One on each line" print={(list: string[]) => list.join('\n')} read={partsOf} />;
   if (schema.properties)
     return (
       <Group {...group}>

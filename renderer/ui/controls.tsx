@@ -124,15 +124,27 @@ type TextFieldProps = Omit<FieldProps, 'children'> &
     onText: (text: string) => void;
     /** With this many lines, it is a text area. */
     rows?: number;
+    suggestions?: string[];
   };
 
-export function TextField({ label, hint, error, wide, onText, rows, ...rest }: TextFieldProps): ReactNode {
+export function TextField({ label, hint, error, wide, onText, rows, suggestions, ...rest }: TextFieldProps): ReactNode {
   const onChange = ({ target }: { target: { value: string } }): void => onText(target.value);
+  const listId = useId();
+  const list = suggestions && listId;
   return (
     <Field {...{ label, hint, error, wide }}>
-      {(control) =>
-        createElement(rows ? 'textarea' : 'input', { spellCheck: false, ...control, ...rest, rows, onChange })
-      }
+      {(control) => (
+        <>
+          {createElement(rows ? 'textarea' : 'input', { spellCheck: false, ...control, ...rest, rows, list, onChange })}
+          {suggestions && (
+            <datalist id={list}>
+              {suggestions.map((text) => (
+                <option key={text} value={text} />
+              ))}
+            </datalist>
+          )}
+        </>
+      )}
     </Field>
   );
 }

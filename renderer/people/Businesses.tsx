@@ -1,0 +1,74 @@
+import { Pencil, Plus } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { z } from 'zod';
+import { BusinessSettings, MAIN_BUSINESS, type BusinessInfo } from '../../broker/api/index.ts';
+import { change, usePoll } from '../connection/calls.ts';
+import { Button, IconButton, TextField } from '../ui/controls.tsx';
+import { DeleteButton } from '../ui/DeleteButton.tsx';
+import { Dialog } from '../ui/Dialog.tsx';
+import { Count, Listing } from '../ui/Listing.tsx';
+import { SchemaForm } from '../ui/SchemaForm.tsx';
+import { useBusiness } from './business.tsx';
+import { refuseTaken } from './RecipientDialog.tsx';
+
+function BusinessDialog({ business, all, onClose }: { business?: BusinessInfo; all: BusinessInfo[]; onClose: () => void }): ReactNode {
+  const { name: own = '', recipientCount: _count, ...settings } = business ?? {};
+  const [name, setName] = useState(own);
+  const [values, setValues] = useState<Record<string, unknown>>(settings);
+  async function save(): Promise<void> {
+    if (!business) await refuseTaken(`a business ${name}`, Promise.resolve(all.some((each) => each.name === name.trim())));
+    await change('businesses.put', { ...values, name: name.trim() });
+    onClose();
+  }
+  return (
+    <Dialog wide title={business ? `Edit ${own}` : 'New business'} action="Save" onSubmit={save} onCancel={onClose}>
+      {!business && <TextField label="Name" required value={name} onText={setName} />}
+      <SchemaForm schema={z.toJSONSchema(BusinessSettings, { io: 'input' })} values={values} onChange={setValues} />
+    </Dialog>
+  );
+}
+
+async function remove(name: string): Promise<void> {
+  await change('businesses.delete', { name });
+  if (useBusiness.getState().business === name) useBusiness.setState({ business: undefined });
+}
+
+export function Businesses(): ReactNode {
+  const { data: businesses, error } = usePoll('businesses.list', {}, 5000);
+  const [editing, setEditing] = useState<{ business?: BusinessInfo }>();
+  return (
+    <div className="cards">
+      <Listing
+        title="Businesses"
+        note="Each has its own recipients, groups, offers, templates and inbox, and sees no other's."
+        className="tall"
+        actions={
+          <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
+            New business…
+          </Button>
+        }
+        items={businesses}
+        error={error}
+        none="There are none."
+        columns={[['Business', 160], ['Title'], ['Accounts'], ['Texted on', 150], ['Zone', 160], ['Recipients', 100], ['', 84]]}
+        row={(business) => (
+          <tr key={business.name}>
+            <td>
+              <strong>{business.name}</strong>
+            </td>
+            <td>{business.title}</td>
+            <td>{business.name === MAIN_BUSINESS ? <span className="muted">all that no other has</span> : business.accounts.join(', ')}</td>
+            <td>{business.numbers.join(', ')}</td>
+            <td>{business.zone}</td>
+            <Count value={business.recipientCount} />
+            <td className="actions">
+              <IconButton icon={Pencil} label={`Edit ${business.name}`} onClick={() => setEditing({ business })} />
+              {business.name !== MAIN_BUSINESS && <DeleteButton name={business.name} loses="All its recipients, groups, offers and templates go with it." remove={() => remove(business.name)} />}
+            </td>
+          </tr>
+        )}
+      />
+      {editing && <BusinessDialog business={editing.business} all={businesses ?? []} onClose={() => setEditing(undefined)} />}
+    </div>
+  );
+}

@@ -1,0 +1,109 @@
+import { Pencil, Plus, Workflow } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { OfferInfo } from '../../broker/api/index.ts';
+import { plural } from '../../broker/language/index.ts';
+import { hrefOf } from '../app/route.ts';
+import { editSubscription } from '../composer/actions.ts';
+import { change, usePoll } from '../connection/calls.ts';
+import { useRole } from '../connection/connection.ts';
+import { Badge, Button, Facts, Section } from '../ui/controls.tsx';
+import { DeleteButton } from '../ui/DeleteButton.tsx';
+import { DetailPane } from '../ui/DetailPane.tsx';
+import { formatCount } from '../ui/format.ts';
+import { Listing } from '../ui/Listing.tsx';
+import { inBusiness, useBusiness, usePaged } from './business.tsx';
+import { OfferDialog } from './OfferDialog.tsx';
+
+function OfferDetail({ offer, onEdit }: { offer: OfferInfo; onEdit: () => void }): ReactNode {
+  const { number, description, usage, when, oncePer, template, text, subscription } = offer;
+  const isAnalyst = useRole('analyst');
+  const { data: demand } = usePoll('offers.demand', { ...useBusiness(), number, limit: 50 }, 3000);
+  return (
+    <>
+      {isAnalyst && (
+        <div className="row">
+          <Button icon={Pencil} onClick={onEdit}>
+            Edit…
+          </Button>
+          {text && (
+            <Button icon={Workflow} onClick={() => editSubscription(subscription)}>
+              Open in the composer
+            </Button>
+          )}
+        </div>
+      )}
+      {description && <p>{description}</p>}
+      <Facts
+        facts={[
+          ['By text', <code>{usage}</code>],
+          ['Pattern', text ? <a href={hrefOf('detection', subscription)}>{subscription}</a> : `Any that sends to offer:${number}`],
+          ['Who gets it', when ? <code>{when}</code> : 'All who chose it'],
+          ['Once per', oncePer || undefined],
+          ['Template', template || 'plain words'],
+        ]}
+      />
+      <Section title="What is wanted">
+        <Facts facts={demand?.items.map(({ values, count }) => [Object.values(values).join(' ') || 'All of it', `by ${formatCount(count)}`]) ?? []} />
+        {demand && (!demand.items.length || demand.next) && <p className="muted small">{demand.next ? 'These are the first 50.' : 'Nobody has chosen it yet.'}</p>}
+      </Section>
+    </>
+  );
+}
+
+export function Offers(): ReactNode {
+  const isAnalyst = useRole('analyst');
+  const { items, error, search, note, controls } = usePaged('offers.list');
+  const [openedNumber, setOpenedNumber] = useState<number>();
+  const [editing, setEditing] = useState<{ offer?: OfferInfo }>();
+  const opened = items?.find(({ number }) => number === openedNumber);
+  const actions = (
+    <>
+      {controls}
+      {isAnalyst && (
+        <Button look="primary" icon={Plus} onClick={() => setEditing({})}>
+          New offer…
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <>
+      <div className="cards">
+        <Listing
+          title="Offers"
+          className="tall"
+          {...{ items, error, note, actions }}
+          none={search ? 'No offer has that in it.' : 'There are none. An offer is a numbered pattern with parameters, such as a stock and a threshold, from which recipients choose.'}
+          columns={[['Offer'], ['By text'], ['Open to', 110], ['Chosen', 120], ['', 48]]}
+          row={({ number, title, usage, open, listed, choiceCount }) => (
+            <tr key={number} aria-current={number === openedNumber}>
+              <td>
+                <button type="button" className="link" onClick={() => setOpenedNumber(number)}>
+                  {number} {title}
+                </button>
+              </td>
+              <td className="mono">{usage}</td>
+              <td>
+                <Badge tone={open ? 'accent' : 'plain'}>{open ? 'anyone' : listed ? 'recipients' : 'staff only'}</Badge>
+              </td>
+              <td>
+                <a className="link" href={hrefOf('people', 'recipients', 'offer', String(number))}>
+                  {plural(choiceCount, 'time')}
+                </a>
+              </td>
+              <td className="actions">
+                {isAnalyst && <DeleteButton name={`offer ${number}`} loses={`Its own subscription goes with it, and ${plural(choiceCount, 'choice')}.`} remove={() => change('offers.delete', { ...inBusiness(), number })} />}
+              </td>
+            </tr>
+          )}
+        />
+      </div>
+      {opened && (
+        <DetailPane title={`${opened.number} ${opened.title}`} onClose={() => setOpenedNumber(undefined)}>
+          <OfferDetail key={opened.number} offer={opened} onEdit={() => setEditing({ offer: opened })} />
+        </DetailPane>
+      )}
+      {editing && <OfferDialog offer={editing.offer} onClose={() => setEditing(undefined)} />}
+    </>
+  );
+}
