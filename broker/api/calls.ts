@@ -6,8 +6,10 @@ import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
 import { CONFIGURATION_CALLS } from './configuration-calls.ts';
 import { DELIVERY_CALLS } from './delivery-calls.ts';
 import { EVENT_CALLS, eventChoice, eventFormat } from './event-calls.ts';
+import { LINK_CALLS } from './link-calls.ts';
 import { NOTIFICATION_CALLS } from './notification-calls.ts';
 import { PLUGIN_CALLS } from './plugin-calls.ts';
+import { PROXY_CALLS } from './proxy-calls.ts';
 import { SERVICE_CALLS } from './service-calls.ts';
 import { TABLE_CALLS } from './table-calls.ts';
 import { TOPIC_CALLS } from './topic-calls.ts';
@@ -199,6 +201,8 @@ export const CALLS = {
   ...SERVICE_CALLS,
   ...ANALYSIS_CALLS,
   ...NOTIFICATION_CALLS,
+  ...LINK_CALLS,
+  ...PROXY_CALLS,
   ...PLUGIN_CALLS,
   ...CONFIGURATION_CALLS,
   ...TABLE_CALLS,

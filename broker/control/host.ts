@@ -32,6 +32,7 @@ import { deliveryCalls } from './delivery-calls.ts';
 import { eventCalls } from './event-calls.ts';
 import type { CallHandlers, Caller, StreamHandlers } from './handlers.ts';
 import { notificationCalls } from './notification-calls.ts';
+import { proxyCalls } from './proxy-calls.ts';
 import { serviceCalls } from './service-calls.ts';
 import { settingsCalls } from './settings-calls.ts';
 import { streamHandlers } from './streams.ts';
@@ -150,6 +151,7 @@ export function createApiHost(core: Core): ApiHost {
     ...notificationCalls(core),
     ...tableCalls(core),
     ...deliveryCalls(core),
+    ...proxyCalls(core),
     ...serviceCalls(core),
     ...settingsCalls(core),
     ...configurationCalls(core),

@@ -10,7 +10,7 @@ function nameSome(what: string, ids: string[]): string[] {
   return ids.length ? [`the ${what}${ids.length > 1 ? 's' : ''} ${listWords(named, 'and')}`] : [];
 }
 
-export function serviceCalls(core: Core): CallsOf<'services' | 'plugins' | 'shadow'> {
+export function serviceCalls(core: Core): CallsOf<'services' | 'links' | 'plugins' | 'shadow'> {
   const { services, subscriptions, choices, plugins, shadow, swap } = core;
 
   /** The running subscriptions that need each service. */
@@ -83,6 +83,11 @@ export function serviceCalls(core: Core): CallsOf<'services' | 'plugins' | 'shad
     },
 
     'services.log': ({ id, limit }) => services.logs.newest(services.resolve(id), limit),
+
+    'links.list': () =>
+      services
+        .running('link')
+        .flatMap(({ id, instance }) => instance?.peers().map((peer) => ({ ...peer, service: id })) ?? []),
 
     'plugins.list': () => plugins.list(),
     'plugins.load': ({ path }) => plugins.load(path),

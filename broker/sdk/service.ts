@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ApiHost, Principal, ServiceKind } from '../api/index.ts';
+import type { ApiHost, LinkPeer, Principal, ServiceKind } from '../api/index.ts';
 import type { AttributeSpec, LookupTables, TagSpec } from '../language/index.ts';
 import type { Adapter } from './adapter.ts';
 import type { Auth, Credentials } from './auth.ts';
@@ -23,7 +23,12 @@ export interface Protocol {
   readonly pagesUrl?: string;
 }
 
-/** What a running service of each kind offers. Collectors and links only act, through their context. */
+export interface Link {
+  /** Its far ends as they are now, for the console's map. */
+  peers(): LinkPeer[];
+}
+
+/** What a running service of each kind offers. Collectors and links act, through their context. */
 export interface Instances {
   adapter: Adapter;
   filter: Filter;
@@ -34,7 +39,7 @@ export interface Instances {
   protocol: Protocol;
   auth: Auth;
   collector: void;
-  link: void;
+  link: Link | void;
 }
 
 /** The kinds that need no broker around them, so that backtests and proxies can run them. */

@@ -17,9 +17,16 @@ import { showFailure, toast } from '../ui/toast.ts';
 import { DeliveryBadge } from './DeliveryDetail.tsx';
 import { MuteDialog } from './Mutes.tsx';
 
-const TONES: Record<AlertState, Tone> = { open: 'bad', acknowledged: 'accent', cleared: 'good', muted: 'plain', told: 'plain' };
+const TONES: Record<AlertState, Tone> = {
+  open: 'bad',
+  acknowledged: 'accent',
+  cleared: 'good',
+  muted: 'plain',
+  told: 'plain',
+};
 
-const fieldsOf = ({ fields }: Match): [string, string][] => Object.entries(fields).map(([name, value]) => [name, describeValue(value)]);
+const fieldsOf = ({ fields }: Match): [string, string][] =>
+  Object.entries(fields).map(([name, value]) => [name, describeValue(value)]);
 const nameOf = ({ subscription, key }: Match): string => (key === null ? subscription : `${subscription} (${key})`);
 
 function acknowledge(which: { ids: string[] } | { all: true }): void {
@@ -92,7 +99,11 @@ export function Alerts(): ReactNode {
     <>
       <Tabs compact label="Show" tabs={{ open: 'Open', all: 'All' }} chosen={shown} onChoose={setShown} />
       {controls}
-      <Button icon={CheckCheck} disabled={!items?.some(({ state }) => state === 'open')} onClick={() => void acknowledgeAll()}>
+      <Button
+        icon={CheckCheck}
+        disabled={!items?.some(({ state }) => state === 'open')}
+        onClick={() => void acknowledgeAll()}
+      >
         Acknowledge all
       </Button>
     </>
@@ -122,13 +133,23 @@ export function Alerts(): ReactNode {
                   {nameOf(match)}
                 </button>
               </td>
-              <td className="muted">{fieldsOf(match).map((field) => field.join(' ')).join(' · ')}</td>
+              <td className="muted">
+                {fieldsOf(match)
+                  .map((field) => field.join(' '))
+                  .join(' · ')}
+              </td>
               <td title={to.join(', ')}>{to.join(', ')}</td>
               <td className="muted number" title={formatDateTime(time)}>
                 {formatAgo(time, brokerNow())}
               </td>
               <td className="actions">
-                {state === 'open' && <IconButton icon={Check} label={`Acknowledge ${nameOf(match)}`} onClick={() => acknowledge({ ids: [id] })} />}
+                {state === 'open' && (
+                  <IconButton
+                    icon={Check}
+                    label={`Acknowledge ${nameOf(match)}`}
+                    onClick={() => acknowledge({ ids: [id] })}
+                  />
+                )}
                 <IconButton icon={BellOff} label={`Mute ${nameOf(match)}`} onClick={() => setMuting(match)} />
               </td>
             </tr>

@@ -12,11 +12,21 @@ import { Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
 
 const TONES: Record<DeliveryState | Attempt['outcome'], Tone> = {
-  ...{ waiting: 'accent', held: 'accent', retrying: 'wait', sent: 'good', delivered: 'good', dead: 'bad', dropped: 'plain' },
+  ...{
+    waiting: 'accent',
+    held: 'accent',
+    retrying: 'wait',
+    sent: 'good',
+    delivered: 'good',
+    dead: 'bad',
+    dropped: 'plain',
+  },
   ...{ failed: 'wait', refused: 'bad', undelivered: 'bad', noted: 'plain' },
 };
 
-export const DeliveryBadge = ({ state }: { state: DeliveryState }): ReactNode => <Badge tone={TONES[state]}>{state}</Badge>;
+export const DeliveryBadge = ({ state }: { state: DeliveryState }): ReactNode => (
+  <Badge tone={TONES[state]}>{state}</Badge>
+);
 
 type DeadLetters = Input<'deliveries.resend'>;
 
@@ -29,7 +39,9 @@ export function resend(which: DeadLetters): void {
 
 export async function discard(which: DeadLetters): Promise<void> {
   const title = which.all ? 'Give these dead letters up?' : 'Give this dead letter up?';
-  if (await confirm({ title, text: 'What is given up stays in the log, and can no longer be sent.', action: 'Give up' }))
+  if (
+    await confirm({ title, text: 'What is given up stays in the log, and can no longer be sent.', action: 'Give up' })
+  )
     await change('deliveries.discard', { ...inBusiness(), ...which }).catch(showFailure('Cannot give it up'));
 }
 
@@ -78,7 +90,9 @@ export function DeliveryDetail({ id }: { id: string }): ReactNode {
           <TextView text={text} />
         </Section>
       )}
-      <Section title="Attempts">{attempts.length ? <Attempts attempts={attempts} /> : <p className="muted">It has not been tried yet.</p>}</Section>
+      <Section title="Attempts">
+        {attempts.length ? <Attempts attempts={attempts} /> : <p className="muted">It has not been tried yet.</p>}
+      </Section>
     </>
   );
 }

@@ -12,9 +12,21 @@ import { Listing } from '../ui/Listing.tsx';
 import { Callout } from '../ui/states.tsx';
 import { DeliveryBadge, DeliveryDetail, discard, resend } from './DeliveryDetail.tsx';
 
-function ChannelTile({ channel, chosen, onChoose }: { channel: ChannelInfo; chosen: boolean; onChoose: () => void }): ReactNode {
+function ChannelTile({
+  channel,
+  chosen,
+  onChoose,
+}: {
+  channel: ChannelInfo;
+  chosen: boolean;
+  onChoose: () => void;
+}): ReactNode {
   const { name, summary, running, waiting, dead } = channel;
-  const notes = [!running && 'stopped', waiting && `${formatCount(waiting)} waiting`, dead && `${formatCount(dead)} dead`].filter(Boolean);
+  const notes = [
+    !running && 'stopped',
+    waiting && `${formatCount(waiting)} waiting`,
+    dead && `${formatCount(dead)} dead`,
+  ].filter(Boolean);
   return (
     <button type="button" className="card" title={summary} aria-pressed={chosen} onClick={onChoose}>
       <span className="row">
@@ -37,7 +49,13 @@ export function DeliveryLog(): ReactNode {
   const which = { all: true, channel: filter.channel };
   const actions = (
     <>
-      <select aria-label="State" value={filter.state ?? ''} onChange={({ target }) => setFilter({ ...filter, state: DELIVERY_STATES.find((each) => each === target.value) })}>
+      <select
+        aria-label="State"
+        value={filter.state ?? ''}
+        onChange={({ target }) =>
+          setFilter({ ...filter, state: DELIVERY_STATES.find((each) => each === target.value) })
+        }
+      >
         <option value="">Any state</option>
         {DELIVERY_STATES.map((state) => (
           <option key={state}>{state}</option>
@@ -61,12 +79,15 @@ export function DeliveryLog(): ReactNode {
         </div>
         {chosen && !chosen.running && (
           <Callout tone="wait">
-            What is sent by {chosen.name} waits until <a href={hrefOf('services', `channel.${chosen.name}`)}>that channel</a> is set up and started.
+            What is sent by {chosen.name} waits until{' '}
+            <a href={hrefOf('services', `channel.${chosen.name}`)}>that channel</a> is set up and started.
           </Callout>
         )}
         {dead > 0 && (
           <div className="row">
-            <span className="loss grow">{plural(dead, 'dead letter')}: no address took {dead === 1 ? 'it' : 'them'}.</span>
+            <span className="loss grow">
+              {plural(dead, 'dead letter')}: no address took {dead === 1 ? 'it' : 'them'}.
+            </span>
             <Button onClick={() => setFilter({ ...filter, state: 'dead' })}>Show</Button>
             <Button icon={Redo2} onClick={() => resend(which)}>
               Send all again
@@ -87,7 +108,9 @@ export function DeliveryLog(): ReactNode {
               </td>
               <td title={text}>
                 <a className="link" href={hrefOf('inbox', 'log', id)}>
-                  {(kind === 'reply' ? text : title) || (count > 1 ? `${count} of ${subscription}` : subscription) || kind}
+                  {(kind === 'reply' ? text : title) ||
+                    (count > 1 ? `${count} of ${subscription}` : subscription) ||
+                    kind}
                 </a>
               </td>
               <td title={recipient}>{recipient}</td>

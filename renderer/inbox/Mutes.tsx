@@ -13,7 +13,15 @@ import { useForm } from '../ui/use-form.ts';
 
 export function MuteDialog({ like, onClose }: { like?: Match; onClose: () => void }): ReactNode {
   const subscriptions = usePoll('subscriptions.list', {}, Infinity).data?.map(({ id }) => id);
-  const { form, bind } = useForm({ subscription: like?.subscription ?? '', key: like?.key ?? '', when: '', recipient: '', from: '', for: '1h', comment: '' });
+  const { form, bind } = useForm({
+    subscription: like?.subscription ?? '',
+    key: like?.key ?? '',
+    when: '',
+    recipient: '',
+    from: '',
+    for: '1h',
+    comment: '',
+  });
   async function save(): Promise<void> {
     const given = Object.fromEntries(Object.entries(form).filter(([, text]) => text.trim()));
     const from = form.from ? new Date(form.from).toISOString() : undefined;
@@ -23,7 +31,9 @@ export function MuteDialog({ like, onClose }: { like?: Match; onClose: () => voi
   }
   return (
     <Dialog title="Mute" action="Mute" onSubmit={save} onCancel={onClose}>
-      <p className="muted">Nothing is sent for the matches that fit all that is filled in. They still show in the inbox.</p>
+      <p className="muted">
+        Nothing is sent for the matches that fit all that is filled in. They still show in the inbox.
+      </p>
       <div className="form-grid">
         <TextField label="For" hint="Such as 30m, 2h or 7d." required {...bind('for')} />
         <TextField label="From" hint="Without a time, now." type="datetime-local" {...bind('from')} />
@@ -38,7 +48,12 @@ export function MuteDialog({ like, onClose }: { like?: Match; onClose: () => voi
 }
 
 function scopeOf({ subscription, key, when, recipient }: Mute): string {
-  const parts = [subscription ?? 'Every subscription', key && `for ${key}`, when && `when ${when}`, recipient && `to ${recipient}`];
+  const parts = [
+    subscription ?? 'Every subscription',
+    key && `for ${key}`,
+    when && `when ${when}`,
+    recipient && `to ${recipient}`,
+  ];
   return parts.filter(Boolean).join(' ');
 }
 
@@ -66,12 +81,20 @@ export function Mutes(): ReactNode {
             <td title={scopeOf(mute)}>{scopeOf(mute)}</td>
             <td title={mute.comment}>{mute.comment}</td>
             <td>{mute.by}</td>
-            <td className="muted number">{Date.parse(mute.from) > brokerNow() + 1000 ? formatDateTime(mute.from) : <Badge tone="wait">in force</Badge>}</td>
+            <td className="muted number">
+              {Date.parse(mute.from) > brokerNow() + 1000 ? (
+                formatDateTime(mute.from)
+              ) : (
+                <Badge tone="wait">in force</Badge>
+              )}
+            </td>
             <td className="muted number">{formatDateTime(mute.until)}</td>
             <td className="actions">
               <Button
                 aria-label={`End the mute of ${scopeOf(mute)}`}
-                onClick={() => void change('mutes.delete', { ...inBusiness(), id: mute.id }).catch(showFailure('Cannot end it'))}
+                onClick={() =>
+                  void change('mutes.delete', { ...inBusiness(), id: mute.id }).catch(showFailure('Cannot end it'))
+                }
               >
                 End
               </Button>

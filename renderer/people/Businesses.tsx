@@ -11,12 +11,21 @@ import { SchemaForm } from '../ui/SchemaForm.tsx';
 import { useBusiness } from './business.tsx';
 import { refuseTaken } from './RecipientDialog.tsx';
 
-function BusinessDialog({ business, all, onClose }: { business?: BusinessInfo; all: BusinessInfo[]; onClose: () => void }): ReactNode {
+function BusinessDialog({
+  business,
+  all,
+  onClose,
+}: {
+  business?: BusinessInfo;
+  all: BusinessInfo[];
+  onClose: () => void;
+}): ReactNode {
   const { name: own = '', recipientCount: _count, ...settings } = business ?? {};
   const [name, setName] = useState(own);
   const [values, setValues] = useState<Record<string, unknown>>(settings);
   async function save(): Promise<void> {
-    if (!business) await refuseTaken(`a business ${name}`, Promise.resolve(all.some((each) => each.name === name.trim())));
+    if (!business)
+      await refuseTaken(`a business ${name}`, Promise.resolve(all.some((each) => each.name === name.trim())));
     await change('businesses.put', { ...values, name: name.trim() });
     onClose();
   }
@@ -50,25 +59,47 @@ export function Businesses(): ReactNode {
         items={businesses}
         error={error}
         none="There are none."
-        columns={[['Business', 160], ['Title'], ['Accounts'], ['Texted on', 150], ['Zone', 160], ['Recipients', 100], ['', 84]]}
+        columns={[
+          ['Business', 160],
+          ['Title'],
+          ['Accounts'],
+          ['Texted on', 150],
+          ['Zone', 160],
+          ['Recipients', 100],
+          ['', 84],
+        ]}
         row={(business) => (
           <tr key={business.name}>
             <td>
               <strong>{business.name}</strong>
             </td>
             <td>{business.title}</td>
-            <td>{business.name === MAIN_BUSINESS ? <span className="muted">all that no other has</span> : business.accounts.join(', ')}</td>
+            <td>
+              {business.name === MAIN_BUSINESS ? (
+                <span className="muted">all that no other has</span>
+              ) : (
+                business.accounts.join(', ')
+              )}
+            </td>
             <td>{business.numbers.join(', ')}</td>
             <td>{business.zone}</td>
             <Count value={business.recipientCount} />
             <td className="actions">
               <IconButton icon={Pencil} label={`Edit ${business.name}`} onClick={() => setEditing({ business })} />
-              {business.name !== MAIN_BUSINESS && <DeleteButton name={business.name} loses="All its recipients, groups, offers and templates go with it." remove={() => remove(business.name)} />}
+              {business.name !== MAIN_BUSINESS && (
+                <DeleteButton
+                  name={business.name}
+                  loses="All its recipients, groups, offers and templates go with it."
+                  remove={() => remove(business.name)}
+                />
+              )}
             </td>
           </tr>
         )}
       />
-      {editing && <BusinessDialog business={editing.business} all={businesses ?? []} onClose={() => setEditing(undefined)} />}
+      {editing && (
+        <BusinessDialog business={editing.business} all={businesses ?? []} onClose={() => setEditing(undefined)} />
+      )}
     </div>
   );
 }

@@ -16,20 +16,43 @@ import { inBusiness, usePaged } from './business.tsx';
 const MOST_NAMED = 5;
 
 function GroupDialog({ group, onClose }: { group?: GroupInfo; onClose: () => void }): ReactNode {
-  const initial = { name: group?.name ?? '', title: group?.title ?? '', url: group?.url ?? '', keepFor: group?.keepFor ?? '', token: '', add: '', remove: '' };
+  const initial = {
+    name: group?.name ?? '',
+    title: group?.title ?? '',
+    url: group?.url ?? '',
+    keepFor: group?.keepFor ?? '',
+    token: '',
+    add: '',
+    remove: '',
+  };
   const { form, bind } = useForm(initial);
   async function save(): Promise<void> {
     // Only what was touched is sent: a URL that an admin set must not be set anew by whoever renames the group.
-    const touched = (name: 'title' | 'url' | 'keepFor' | 'token'): string | undefined => (form[name] === initial[name] ? undefined : form[name].trim());
+    const touched = (name: 'title' | 'url' | 'keepFor' | 'token'): string | undefined =>
+      form[name] === initial[name] ? undefined : form[name].trim();
     const url = touched('url') === '' ? null : touched('url');
     const members = { add: partsOf(form.add, /[\s,;]+/), remove: partsOf(form.remove, /[\s,;]+/) };
-    await change('groups.put', { ...inBusiness(), name: form.name.trim(), title: touched('title'), url, keepFor: touched('keepFor'), token: url === null ? null : touched('token'), ...members });
+    await change('groups.put', {
+      ...inBusiness(),
+      name: form.name.trim(),
+      title: touched('title'),
+      url,
+      keepFor: touched('keepFor'),
+      token: url === null ? null : touched('token'),
+      ...members,
+    });
     onClose();
   }
   return (
     <Dialog title={group ? `Edit ${group.name}` : 'New group'} action="Save" onSubmit={save} onCancel={onClose}>
       <div className="form-grid">
-        <TextField label="Name" hint="What a subscription sends to." required disabled={group !== undefined} {...bind('name')} />
+        <TextField
+          label="Name"
+          hint="What a subscription sends to."
+          required
+          disabled={group !== undefined}
+          {...bind('name')}
+        />
         <TextField label="Title" {...bind('title')} />
         <TextField label="Recipients who join" hint="Their ids." rows={2} wide={!group} {...bind('add')} />
         {group && <TextField label="Recipients who leave" rows={2} {...bind('remove')} />}
@@ -37,7 +60,13 @@ function GroupDialog({ group, onClose }: { group?: GroupInfo; onClose: () => voi
       <Section title="Members in your own system">
         <div className="form-grid">
           <TextField wide label="URL" hint="It is asked who else is in the group." type="url" {...bind('url')} />
-          <TextField label="Bearer token" type="password" autoComplete="new-password" placeholder={group?.hasToken ? 'Set, and not shown' : undefined} {...bind('token')} />
+          <TextField
+            label="Bearer token"
+            type="password"
+            autoComplete="new-password"
+            placeholder={group?.hasToken ? 'Set, and not shown' : undefined}
+            {...bind('token')}
+          />
           <TextField label="Use an answer for" placeholder="1m" {...bind('keepFor')} />
         </div>
       </Section>
@@ -46,11 +75,14 @@ function GroupDialog({ group, onClose }: { group?: GroupInfo; onClose: () => voi
 }
 
 function lookUp(name: string): void {
-  call('groups.lookUp', { ...inBusiness(), name }).then(({ count, members, remarks }) => {
-    const some = members.slice(0, MOST_NAMED).map(({ id }) => id);
-    const text = [some.join(', ') + (count > some.length ? ', …' : ''), ...remarks].join('\n');
-    toast({ kind: 'notice', title: `${name} has ${plural(count, 'member')} there`, text });
-  }, showFailure(`Cannot look ${name} up`));
+  call('groups.lookUp', { ...inBusiness(), name }).then(
+    ({ count, members, remarks }) => {
+      const some = members.slice(0, MOST_NAMED).map(({ id }) => id);
+      const text = [some.join(', ') + (count > some.length ? ', …' : ''), ...remarks].join('\n');
+      toast({ kind: 'notice', title: `${name} has ${plural(count, 'member')} there`, text });
+    },
+    showFailure(`Cannot look ${name} up`),
+  );
 }
 
 export function Groups(): ReactNode {
@@ -73,7 +105,11 @@ export function Groups(): ReactNode {
         title="Groups"
         className="tall"
         {...{ items, error, note, actions }}
-        none={search ? 'No group has that in it.' : 'There are none. A subscription that sends to a group reaches all who are in it.'}
+        none={
+          search
+            ? 'No group has that in it.'
+            : 'There are none. A subscription that sends to a group reaches all who are in it.'
+        }
         columns={[['Group', 200], ['Title'], ['Members here', 150], ['Others are asked of'], ['', 110]]}
         row={(group) => (
           <tr key={group.name}>
@@ -90,9 +126,19 @@ export function Groups(): ReactNode {
             <td className="actions">
               {isAnalyst && (
                 <>
-                  {group.url && <IconButton icon={RefreshCw} label={`Ask now who is in ${group.name}`} onClick={() => lookUp(group.name)} />}
+                  {group.url && (
+                    <IconButton
+                      icon={RefreshCw}
+                      label={`Ask now who is in ${group.name}`}
+                      onClick={() => lookUp(group.name)}
+                    />
+                  )}
                   <IconButton icon={Pencil} label={`Edit ${group.name}`} onClick={() => setEditing({ group })} />
-                  <DeleteButton name={group.name} loses="Its members stay recipients. What is sent to it becomes a dead letter." remove={() => change('groups.delete', { ...inBusiness(), name: group.name })} />
+                  <DeleteButton
+                    name={group.name}
+                    loses="Its members stay recipients. What is sent to it becomes a dead letter."
+                    remove={() => change('groups.delete', { ...inBusiness(), name: group.name })}
+                  />
                 </>
               )}
             </td>

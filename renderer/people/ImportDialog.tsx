@@ -24,7 +24,12 @@ function base64Of(file: File): Promise<string> {
 export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [file, setFile] = useState<File>();
   const [replace, setReplace] = useState(false);
-  const [tried, setTried] = useState<{ file: File; replace: boolean; counts?: Output<'recipients.import'>; error?: string }>();
+  const [tried, setTried] = useState<{
+    file: File;
+    replace: boolean;
+    counts?: Output<'recipients.import'>;
+    error?: string;
+  }>();
   useEffect(() => {
     let current = true;
     if (file)
@@ -38,13 +43,20 @@ export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
   }, [file, replace]);
   const { counts, error } = tried?.file === file && tried?.replace === replace ? tried : {};
   async function save(): Promise<void> {
-    const { added, changed, removed } = await change('recipients.import', { ...inBusiness(), file: await base64Of(file!), replace });
+    const { added, changed, removed } = await change('recipients.import', {
+      ...inBusiness(),
+      file: await base64Of(file!),
+      replace,
+    });
     toast({ kind: 'done', title: `Added ${added}, changed ${changed} and removed ${removed}` });
     onClose();
   }
   return (
     <Dialog title="Import recipients" action={counts && 'Import'} onSubmit={save} onCancel={onClose}>
-      <Field label="File" hint="CSV, xlsx or JSON, with columns such as id, name, email, sms, zone, quiet and groups. An export shows them all.">
+      <Field
+        label="File"
+        hint="CSV, xlsx or JSON, with columns such as id, name, email, sms, zone, quiet and groups. An export shows them all."
+      >
         {(control) => <input {...control} type="file" onChange={({ target }) => setFile(target.files?.[0])} />}
       </Field>
       <Checkbox label="Also remove the recipients who are not in it" on={replace} onChange={setReplace} />

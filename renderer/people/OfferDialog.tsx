@@ -24,36 +24,85 @@ const PARAMETER: Schema = {
   },
 };
 const PARAMETERS: Schema = {
-  properties: { parameters: { type: 'array', items: PARAMETER, description: 'What each recipient fills in, in the order of a texted SUB' } },
+  properties: {
+    parameters: {
+      type: 'array',
+      items: PARAMETER,
+      description: 'What each recipient fills in, in the order of a texted SUB',
+    },
+  },
 };
 
 function withTypedDefault(parameter: Parameter): Parameter {
   const usual = parameter.default;
-  return parameter.type === 'number' && usual !== undefined && Number.isFinite(Number(usual)) ? { ...parameter, default: Number(usual) } : parameter;
+  return parameter.type === 'number' && usual !== undefined && Number.isFinite(Number(usual))
+    ? { ...parameter, default: Number(usual) }
+    : parameter;
 }
 
 export function OfferDialog({ offer, onClose }: { offer?: OfferInfo; onClose: () => void }): ReactNode {
   const templates = usePoll('templates.list', useBusiness(), Infinity).data?.items.map(({ name }) => name);
-  const { title = '', description = '', text = '', when = '', oncePer = '', template = '', listed = true, open = false, parameters = [] } = offer ?? {};
-  const { form, set, bind } = useForm({ number: String(offer?.number ?? ''), title, description, text, when, oncePer, template, listed, open, parameters });
+  const {
+    title = '',
+    description = '',
+    text = '',
+    when = '',
+    oncePer = '',
+    template = '',
+    listed = true,
+    open = false,
+    parameters = [],
+  } = offer ?? {};
+  const { form, set, bind } = useForm({
+    number: String(offer?.number ?? ''),
+    title,
+    description,
+    text,
+    when,
+    oncePer,
+    template,
+    listed,
+    open,
+    parameters,
+  });
   async function save(): Promise<void> {
     const which = { ...inBusiness(), number: Number(form.number) };
     if (!offer) await refuseTaken(`an offer ${which.number}`, call('offers.get', which));
-    const input = { ...form, ...which, text: form.text === text ? undefined : form.text, parameters: form.parameters.map(withTypedDefault) };
+    const input = {
+      ...form,
+      ...which,
+      text: form.text === text ? undefined : form.text,
+      parameters: form.parameters.map(withTypedDefault),
+    };
     try {
       await change('offers.put', input);
     } catch (error) {
       if (!(error instanceof ConflictError) || !error.message.includes('force')) throw error;
-      if (!(await confirm({ title: 'End the choices that no longer fit?', text: error.message, action: 'End them' }))) return;
+      if (!(await confirm({ title: 'End the choices that no longer fit?', text: error.message, action: 'End them' })))
+        return;
       await change('offers.put', { ...input, force: true });
     }
     onClose();
   }
   return (
-    <Dialog wide title={offer ? `Edit offer ${offer.number}` : 'New offer'} action="Save" onSubmit={save} onCancel={onClose}>
+    <Dialog
+      wide
+      title={offer ? `Edit offer ${offer.number}` : 'New offer'}
+      action="Save"
+      onSubmit={save}
+      onCancel={onClose}
+    >
       <div className="settings-form stack">
         <div className="form-grid">
-          <TextField label="Number" hint="As in SUB 101." type="number" min={1} required disabled={offer !== undefined} {...bind('number')} />
+          <TextField
+            label="Number"
+            hint="As in SUB 101."
+            type="number"
+            min={1}
+            required
+            disabled={offer !== undefined}
+            {...bind('number')}
+          />
           <TextField label="Title" required {...bind('title')} />
           <TextField label="Template" placeholder="Plain words" suggestions={templates} {...bind('template')} />
           <TextField wide label="Description" {...bind('description')} />
@@ -66,12 +115,29 @@ export function OfferDialog({ offer, onClose }: { offer?: OfferInfo; onClose: ()
             rows={text.includes('\n') ? 5 : 1}
             {...bind('text')}
           />
-          <TextField wide label="Who gets a match" hint="A condition. param.NAME is what the recipient chose." placeholder="stock = param.stock AND abs(change) >= param.percent" className="mono" {...bind('when')} />
-          <TextField label="At most once per" hint="A duration, or day." placeholder="No limit" suggestions={['day', '1h']} {...bind('oncePer')} />
+          <TextField
+            wide
+            label="Who gets a match"
+            hint="A condition. param.NAME is what the recipient chose."
+            placeholder="stock = param.stock AND abs(change) >= param.percent"
+            className="mono"
+            {...bind('when')}
+          />
+          <TextField
+            label="At most once per"
+            hint="A duration, or day."
+            placeholder="No limit"
+            suggestions={['day', '1h']}
+            {...bind('oncePer')}
+          />
           <Checkbox label="Recipients may choose it" on={form.listed} onChange={(on) => set({ listed: on })} />
           <Checkbox label="Anyone may text SUB for it" on={form.open} onChange={(on) => set({ open: on })} />
         </div>
-        <SchemaForm schema={PARAMETERS} values={{ parameters: form.parameters }} onChange={(values) => set({ parameters: values.parameters as Parameter[] })} />
+        <SchemaForm
+          schema={PARAMETERS}
+          values={{ parameters: form.parameters }}
+          onChange={(values) => set({ parameters: values.parameters as Parameter[] })}
+        />
       </div>
     </Dialog>
   );

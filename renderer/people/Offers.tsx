@@ -36,15 +36,27 @@ function OfferDetail({ offer, onEdit }: { offer: OfferInfo; onEdit: () => void }
       <Facts
         facts={[
           ['By text', <code>{usage}</code>],
-          ['Pattern', text ? <a href={hrefOf('detection', subscription)}>{subscription}</a> : `Any that sends to offer:${number}`],
+          [
+            'Pattern',
+            text ? <a href={hrefOf('detection', subscription)}>{subscription}</a> : `Any that sends to offer:${number}`,
+          ],
           ['Who gets it', when ? <code>{when}</code> : 'All who chose it'],
           ['Once per', oncePer || undefined],
           ['Template', template || 'plain words'],
         ]}
       />
       <Section title="What is wanted">
-        <Facts facts={demand?.items.map(({ values, count }) => [Object.values(values).join(' ') || 'All of it', `by ${formatCount(count)}`]) ?? []} />
-        {demand && (!demand.items.length || demand.next) && <p className="muted small">{demand.next ? 'These are the first 50.' : 'Nobody has chosen it yet.'}</p>}
+        <Facts
+          facts={
+            demand?.items.map(({ values, count }) => [
+              Object.values(values).join(' ') || 'All of it',
+              `by ${formatCount(count)}`,
+            ]) ?? []
+          }
+        />
+        {demand && (!demand.items.length || demand.next) && (
+          <p className="muted small">{demand.next ? 'These are the first 50.' : 'Nobody has chosen it yet.'}</p>
+        )}
       </Section>
     </>
   );
@@ -73,7 +85,11 @@ export function Offers(): ReactNode {
           title="Offers"
           className="tall"
           {...{ items, error, note, actions }}
-          none={search ? 'No offer has that in it.' : 'There are none. An offer is a numbered pattern with parameters, such as a stock and a threshold, from which recipients choose.'}
+          none={
+            search
+              ? 'No offer has that in it.'
+              : 'There are none. An offer is a numbered pattern with parameters, such as a stock and a threshold, from which recipients choose.'
+          }
           columns={[['Offer'], ['By text'], ['Open to', 110], ['Chosen', 120], ['', 48]]}
           row={({ number, title, usage, open, listed, choiceCount }) => (
             <tr key={number} aria-current={number === openedNumber}>
@@ -92,7 +108,13 @@ export function Offers(): ReactNode {
                 </a>
               </td>
               <td className="actions">
-                {isAnalyst && <DeleteButton name={`offer ${number}`} loses={`Its own subscription goes with it, and ${plural(choiceCount, 'choice')}.`} remove={() => change('offers.delete', { ...inBusiness(), number })} />}
+                {isAnalyst && (
+                  <DeleteButton
+                    name={`offer ${number}`}
+                    loses={`Its own subscription goes with it, and ${plural(choiceCount, 'choice')}.`}
+                    remove={() => change('offers.delete', { ...inBusiness(), number })}
+                  />
+                )}
               </td>
             </tr>
           )}

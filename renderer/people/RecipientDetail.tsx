@@ -22,7 +22,9 @@ function ChooseDialog({ id, onClose }: { id: string; onClose: () => void }): Rea
   const offer = offers?.find((each) => String(each.number) === number) ?? offers?.[0];
   async function save(): Promise<void> {
     const given = offer!.parameters.filter(({ name }) => texts[name]?.trim());
-    const values = Object.fromEntries(given.map(({ name, type }) => [name, type === 'number' ? Number(texts[name]) : texts[name]!]));
+    const values = Object.fromEntries(
+      given.map(({ name, type }) => [name, type === 'number' ? Number(texts[name]) : texts[name]!]),
+    );
     await change('recipients.choose', { ...inBusiness(), id, offer: offer!.number, values });
     onClose();
   }
@@ -58,7 +60,8 @@ function ChooseDialog({ id, onClose }: { id: string; onClose: () => void }): Rea
 
 function OwnPage({ id }: { id: string }): ReactNode {
   const [link, setLink] = useState<{ url: string; expires: string }>();
-  const make = (revoke: boolean): void => void change('recipients.link', { ...inBusiness(), id, revoke }).then(setLink, showFailure('Cannot make a link'));
+  const make = (revoke: boolean): void =>
+    void change('recipients.link', { ...inBusiness(), id, revoke }).then(setLink, showFailure('Cannot make a link'));
   return (
     <Section title="Their own page">
       {link && (
@@ -83,7 +86,11 @@ function OwnPage({ id }: { id: string }): ReactNode {
 async function startAgain({ id, addresses }: Recipient, stopped: Address): Promise<void> {
   const text = 'Its owner asked for nothing more to be sent there. Do this only if they have asked again.';
   if (!(await confirm({ title: `Send to ${stopped.to} again?`, text, action: 'Start it again' }))) return;
-  await change('recipients.put', { ...inBusiness(), id, addresses: addresses.map((each) => (each === stopped ? { ...each, stopped: false } : each)) });
+  await change('recipients.put', {
+    ...inBusiness(),
+    id,
+    addresses: addresses.map((each) => (each === stopped ? { ...each, stopped: false } : each)),
+  });
 }
 
 export function RecipientDetail({ recipient, onEdit }: { recipient: Recipient; onEdit: () => void }): ReactNode {
@@ -119,11 +126,22 @@ export function RecipientDetail({ recipient, onEdit }: { recipient: Recipient; o
               {address.to}
             </span>
             {address.stopped ? (
-              <button type="button" className="link" disabled={!isAnalyst} onClick={() => void startAgain(recipient, address).catch(showFailure('Cannot start it'))}>
+              <button
+                type="button"
+                className="link"
+                disabled={!isAnalyst}
+                onClick={() => void startAgain(recipient, address).catch(showFailure('Cannot start it'))}
+              >
                 stopped
               </button>
             ) : (
-              isAnalyst && <IconButton icon={Send} label={`Send a test to ${address.to}`} onClick={() => sendTest({ recipient: id, channel: address.channel, to: address.to })} />
+              isAnalyst && (
+                <IconButton
+                  icon={Send}
+                  label={`Send a test to ${address.to}`}
+                  onClick={() => sendTest({ recipient: id, channel: address.channel, to: address.to })}
+                />
+              )
             )}
           </div>
         ))}
@@ -135,7 +153,15 @@ export function RecipientDetail({ recipient, onEdit }: { recipient: Recipient; o
             <div key={choiceText(choice)} className="row small">
               <span className="grow clip">{choiceText(choice)}</span>
               {isAnalyst && (
-                <IconButton icon={X} label={`End ${choiceText(choice)}`} onClick={() => void change('recipients.drop', { ...inBusiness(), id, ...choice }).catch(showFailure('Cannot end it'))} />
+                <IconButton
+                  icon={X}
+                  label={`End ${choiceText(choice)}`}
+                  onClick={() =>
+                    void change('recipients.drop', { ...inBusiness(), id, ...choice }).catch(
+                      showFailure('Cannot end it'),
+                    )
+                  }
+                />
               )}
             </div>
           ))}

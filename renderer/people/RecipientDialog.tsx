@@ -28,27 +28,50 @@ export async function refuseTaken(what: string, found: Promise<unknown>): Promis
   if (!isFree) throw new Error(`There is ${what} already. Edit that one.`);
 }
 
-function AddressRows({ addresses, onChange }: { addresses: Addresses; onChange: (addresses: Addresses) => void }): ReactNode {
+function AddressRows({
+  addresses,
+  onChange,
+}: {
+  addresses: Addresses;
+  onChange: (addresses: Addresses) => void;
+}): ReactNode {
   const isAdmin = useRole('admin');
-  const channels = usePoll('channels.list', useBusiness(), Infinity).data?.filter(({ name }) => name !== 'desktop') ?? [];
+  const channels =
+    usePoll('channels.list', useBusiness(), Infinity).data?.filter(({ name }) => name !== 'desktop') ?? [];
   return (
     <Section title="Addresses, in order of preference">
       {addresses.map((address, index) => {
         const { channel, to, trusted } = address;
         // What was trusted or stopped was the old address.
-        const set = (changes: Partial<Addresses[number]>): void => onChange(addresses.with(index, { channel, to, ...changes }));
+        const set = (changes: Partial<Addresses[number]>): void =>
+          onChange(addresses.with(index, { channel, to, ...changes }));
         return (
           <div key={index} className="address-row">
             <span className="muted number">{index + 1}</span>
-            <select aria-label={`Channel ${index + 1}`} value={channel} onChange={({ target }) => set({ channel: target.value })}>
+            <select
+              aria-label={`Channel ${index + 1}`}
+              value={channel}
+              onChange={({ target }) => set({ channel: target.value })}
+            >
               {[...new Set([...channels.map(({ name }) => name), channel])].map((name) => (
                 <option key={name}>{name}</option>
               ))}
             </select>
-            <input aria-label={`Address ${index + 1}`} placeholder={EXAMPLES[channel]} required spellCheck={false} value={to} onChange={({ target }) => set({ to: target.value })} />
+            <input
+              aria-label={`Address ${index + 1}`}
+              placeholder={EXAMPLES[channel]}
+              required
+              spellCheck={false}
+              value={to}
+              onChange={({ target }) => set({ to: target.value })}
+            />
             <span className="row">
               {isAdmin && to.includes('://') && (
-                <Checkbox label="May reach our network" on={trusted ?? true} onChange={(on) => set({ ...address, trusted: on })} />
+                <Checkbox
+                  label="May reach our network"
+                  on={trusted ?? true}
+                  onChange={(on) => set({ ...address, trusted: on })}
+                />
               )}
               <IconButton
                 icon={ArrowUp}
@@ -56,13 +79,21 @@ function AddressRows({ addresses, onChange }: { addresses: Addresses; onChange: 
                 disabled={index === 0}
                 onClick={() => onChange(addresses.toSpliced(index - 1, 2, address, addresses[index - 1]!))}
               />
-              <IconButton icon={X} label={`Remove address ${index + 1}`} onClick={() => onChange(addresses.toSpliced(index, 1))} />
+              <IconButton
+                icon={X}
+                label={`Remove address ${index + 1}`}
+                onClick={() => onChange(addresses.toSpliced(index, 1))}
+              />
             </span>
           </div>
         );
       })}
       <div className="row">
-        <Button icon={Plus} disabled={addresses.length >= MAX_ADDRESSES} onClick={() => onChange([...addresses, { channel: 'sms', to: '' }])}>
+        <Button
+          icon={Plus}
+          disabled={addresses.length >= MAX_ADDRESSES}
+          onClick={() => onChange([...addresses, { channel: 'sms', to: '' }])}
+        >
           Add an address
         </Button>
       </div>
@@ -82,7 +113,9 @@ export function RecipientDialog({ recipient, onSaved, onClose }: Props): ReactNo
     id: recipient?.id ?? '',
     name: recipient?.name ?? '',
     // Without `stopped`, so that a STOP that is texted while this is open is not undone by it.
-    addresses: (recipient?.addresses.map(({ channel, to, trusted }) => ({ channel, to, trusted })) ?? [{ channel: 'email', to: '' }]) as Addresses,
+    addresses: (recipient?.addresses.map(({ channel, to, trusted }) => ({ channel, to, trusted })) ?? [
+      { channel: 'email', to: '' },
+    ]) as Addresses,
     use: recipient?.use ?? 'first',
     zone: recipient?.zone ?? '',
     from: recipient?.quiet?.from ?? '',
@@ -93,21 +126,56 @@ export function RecipientDialog({ recipient, onSaved, onClose }: Props): ReactNo
     const { name, addresses, use, zone, from, to, groups } = form;
     const which = { ...inBusiness(), id: form.id.trim() };
     if (!recipient) await refuseTaken(`a recipient ${which.id}`, call('recipients.get', which));
-    await change('recipients.put', { ...which, name, addresses, use, zone: zone.trim() || null, quiet: from ? { from, to } : null, groups: partsOf(groups, ',') });
+    await change('recipients.put', {
+      ...which,
+      name,
+      addresses,
+      use,
+      zone: zone.trim() || null,
+      quiet: from ? { from, to } : null,
+      groups: partsOf(groups, ','),
+    });
     onSaved(which.id);
     onClose();
   }
   return (
-    <Dialog wide title={recipient ? `Edit ${recipient.id}` : 'New recipient'} action="Save" onSubmit={save} onCancel={onClose}>
+    <Dialog
+      wide
+      title={recipient ? `Edit ${recipient.id}` : 'New recipient'}
+      action="Save"
+      onSubmit={save}
+      onCancel={onClose}
+    >
       <div className="form-grid">
-        <TextField label="Id" hint="What a subscription sends to." required disabled={recipient !== undefined} {...bind('id')} />
+        <TextField
+          label="Id"
+          hint="What a subscription sends to."
+          required
+          disabled={recipient !== undefined}
+          {...bind('id')}
+        />
         <TextField label="Name" {...bind('name')} />
-        <TextField label="Groups" hint="With commas between. A new name makes a group." suggestions={known} {...bind('groups')} />
+        <TextField
+          label="Groups"
+          hint="With commas between. A new name makes a group."
+          suggestions={known}
+          {...bind('groups')}
+        />
       </div>
       <AddressRows addresses={form.addresses} onChange={(addresses) => set({ addresses })} />
       <div className="form-grid">
-        <SelectField label="Send to" options={{ first: 'The first address that works', all: 'All addresses at once' }} value={form.use} onChoose={(use) => set({ use })} />
-        <TextField label="Time zone" placeholder="The business's" suggestions={Intl.supportedValuesOf('timeZone')} {...bind('zone')} />
+        <SelectField
+          label="Send to"
+          options={{ first: 'The first address that works', all: 'All addresses at once' }}
+          value={form.use}
+          onChoose={(use) => set({ use })}
+        />
+        <TextField
+          label="Time zone"
+          placeholder="The business's"
+          suggestions={Intl.supportedValuesOf('timeZone')}
+          {...bind('zone')}
+        />
         <div className="row">
           <TextField label="Quiet from" type="time" required={form.to !== ''} {...bind('from')} />
           <TextField label="Until" type="time" required={form.from !== ''} {...bind('to')} />

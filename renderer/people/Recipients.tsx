@@ -64,7 +64,11 @@ export function Recipients(): ReactNode {
           title={narrowed ? `Recipients of ${narrowed}` : 'Recipients'}
           className="tall"
           {...{ items, error, note, actions }}
-          none={search || narrowed ? 'Nobody fits.' : 'There are none. Add one, or import a file, and a subscription can send to them.'}
+          none={
+            search || narrowed
+              ? 'Nobody fits.'
+              : 'There are none. Add one, or import a file, and a subscription can send to them.'
+          }
           columns={[['Recipient', 150], ['Addresses'], ['Groups', 140], ['Choices', 170], ['', 48]]}
           row={({ id, name, addresses, groups, choices }) => (
             <tr key={id} aria-current={id === openedId}>
@@ -76,14 +80,21 @@ export function Recipients(): ReactNode {
               <td>
                 {addresses.map(({ channel, to, stopped }, index) => (
                   <span key={index}>
-                    <Badge tone={stopped ? 'bad' : 'plain'}>{stopped ? `${channel} stopped` : channel}</Badge> {to}&emsp;
+                    <Badge tone={stopped ? 'bad' : 'plain'}>{stopped ? `${channel} stopped` : channel}</Badge> {to}
+                    &emsp;
                   </span>
                 ))}
               </td>
               <td title={groups.join(', ')}>{groups.join(', ')}</td>
               <td className="muted">{choices.map(choiceText).join('; ')}</td>
               <td className="actions">
-                {isAnalyst && <DeleteButton name={id} loses="Their choices end, and nothing more is sent to them." remove={() => change('recipients.delete', { ...inBusiness(), id })} />}
+                {isAnalyst && (
+                  <DeleteButton
+                    name={id}
+                    loses="Their choices end, and nothing more is sent to them."
+                    remove={() => change('recipients.delete', { ...inBusiness(), id })}
+                  />
+                )}
               </td>
             </tr>
           )}
@@ -97,7 +108,9 @@ export function Recipients(): ReactNode {
       {dialog === 'import' ? (
         <ImportDialog onClose={() => setDialog(undefined)} />
       ) : (
-        dialog && <RecipientDialog recipient={dialog.editing} onSaved={setOpenedId} onClose={() => setDialog(undefined)} />
+        dialog && (
+          <RecipientDialog recipient={dialog.editing} onSaved={setOpenedId} onClose={() => setDialog(undefined)} />
+        )
       )}
     </>
   );

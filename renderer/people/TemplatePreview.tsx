@@ -23,7 +23,13 @@ const INERT = {
 function Html({ html }: { html: string }): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   // In a shadow tree, which the console's own styles do not reach.
-  useEffect(() => (host.current!.shadowRoot ?? host.current!.attachShadow({ mode: 'open' })).replaceChildren(DOMPurify.sanitize(html, INERT)), [html]);
+  useEffect(
+    () =>
+      (host.current!.shadowRoot ?? host.current!.attachShadow({ mode: 'open' })).replaceChildren(
+        DOMPurify.sanitize(html, INERT),
+      ),
+    [html],
+  );
   return <div ref={host} className="card message-html" role="img" aria-label="As HTML" />;
 }
 
@@ -41,7 +47,13 @@ export function TemplatePreview({ wordings, channels, edited }: Props): ReactNod
   const [isDigest, setDigest] = useState(false);
   const [to, setTo] = useState('');
   const channel = edited ?? chosen;
-  const trial = { ...useBusiness(), wordings, channel, subscription: subscription || undefined, count: isDigest ? DIGEST_OF : 1 };
+  const trial = {
+    ...useBusiness(),
+    wordings,
+    channel,
+    subscription: subscription || undefined,
+    count: isDigest ? DIGEST_OF : 1,
+  };
   const { data: message, error } = usePoll('templates.preview', trial, Infinity);
   const { problem } = message ?? {};
   return (
@@ -52,10 +64,19 @@ export function TemplatePreview({ wordings, channels, edited }: Props): ReactNod
       </div>
       <div className="scroll padded stack">
         <div className="form-grid">
-          <SelectField label="Channel" options={channels.map(({ name }) => name)} value={channel} disabled={edited !== undefined} onChoose={setChosen} />
+          <SelectField
+            label="Channel"
+            options={channels.map(({ name }) => name)}
+            value={channel}
+            disabled={edited !== undefined}
+            onChoose={setChosen}
+          />
           <SelectField
             label="Filled with"
-            options={{ '': 'A made-up match', ...Object.fromEntries(subscriptions.map((id) => [id, `The newest of ${id}`])) }}
+            options={{
+              '': 'A made-up match',
+              ...Object.fromEntries(subscriptions.map((id) => [id, `The newest of ${id}`])),
+            }}
             value={subscription}
             onChoose={setSubscription}
           />
@@ -73,7 +94,10 @@ export function TemplatePreview({ wordings, channels, edited }: Props): ReactNod
         ) : (
           <Pending what="the preview" error={error} />
         )}
-        <form className="row test" onSubmit={(event) => (event.preventDefault(), sendTest({ ...trial, to: to.trim() || undefined }))}>
+        <form
+          className="row test"
+          onSubmit={(event) => (event.preventDefault(), sendTest({ ...trial, to: to.trim() || undefined }))}
+        >
           <div className="grow">
             <TextField label="Send a test to" placeholder={`An address for ${channel}`} value={to} onText={setTo} />
           </div>

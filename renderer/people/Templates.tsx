@@ -30,7 +30,8 @@ const FIRST: Template = {
 const useEdits = create<Record<string, Template | undefined>>(() => ({}));
 
 const isBlank = (wording: Wording | undefined): boolean => !Object.values(wording ?? {}).some((part) => part.trim());
-const withoutBlanks = (wordings: Wordings): Wordings => Object.fromEntries(Object.entries(wordings).filter(([, each]) => !isBlank(each)));
+const withoutBlanks = (wordings: Wordings): Wordings =>
+  Object.fromEntries(Object.entries(wordings).filter(([, each]) => !isBlank(each)));
 
 function Editor({ stored }: { stored: Template | undefined }): ReactNode {
   const key = JSON.stringify([useBusiness().business, stored?.name]);
@@ -39,11 +40,14 @@ function Editor({ stored }: { stored: Template | undefined }): ReactNode {
   const channels = usePoll('channels.list', useBusiness(), Infinity).data ?? [];
   const [channel, setChannel] = useState(DEFAULT);
   const edit = (template: Template | undefined): void => useEdits.setState({ [key]: template });
-  const bind = (part: keyof Wording): { value: string; placeholder?: string; className: string; onText: (text: string) => void } => ({
+  const bind = (
+    part: keyof Wording,
+  ): { value: string; placeholder?: string; className: string; onText: (text: string) => void } => ({
     value: wordings[channel]?.[part] ?? '',
     placeholder: (channel !== DEFAULT && wordings[DEFAULT]?.[part]) || 'Plain words',
     className: 'mono',
-    onText: (text) => edit({ name, wordings: { ...wordings, [channel]: { ...NONE, ...wordings[channel], [part]: text } } }),
+    onText: (text) =>
+      edit({ name, wordings: { ...wordings, [channel]: { ...NONE, ...wordings[channel], [part]: text } } }),
   });
   async function save(): Promise<void> {
     const which = { ...inBusiness(), name: name.trim() };
@@ -53,20 +57,41 @@ function Editor({ stored }: { stored: Template | undefined }): ReactNode {
     toast({ kind: 'done', title: `Saved ${which.name}` });
     navigate('people', 'templates', which.name);
   }
-  const tabs = Object.fromEntries([DEFAULT, ...channels.map((each) => each.name)].map((each) => [each, each !== DEFAULT && !isBlank(wordings[each]) ? `${each} •` : each]));
+  const tabs = Object.fromEntries(
+    [DEFAULT, ...channels.map((each) => each.name)].map((each) => [
+      each,
+      each !== DEFAULT && !isBlank(wordings[each]) ? `${each} •` : each,
+    ]),
+  );
   return (
     <>
-      <form className="pane template-editor" aria-label="Template" onSubmit={(event) => (event.preventDefault(), void save().catch(showFailure('It was not saved')))}>
+      <form
+        className="pane template-editor"
+        aria-label="Template"
+        onSubmit={(event) => (event.preventDefault(), void save().catch(showFailure('It was not saved')))}
+      >
         <div className="bar">
           {stored ? (
             <h2 className="clip">{name}</h2>
           ) : (
-            <input aria-label="Name of the template" placeholder="Name of the new template" required value={name} onChange={({ target }) => edit({ name: target.value, wordings })} />
+            <input
+              aria-label="Name of the template"
+              placeholder="Name of the new template"
+              required
+              value={name}
+              onChange={({ target }) => edit({ name: target.value, wordings })}
+            />
           )}
           {edited && stored && <Badge tone="wait">not saved</Badge>}
           <span className="grow" />
           {edited && stored && <Button onClick={() => edit(undefined)}>Revert</Button>}
-          {stored && <DeleteButton name={name} loses="Whatever names it is then sent in plain words." remove={() => change('templates.delete', { ...inBusiness(), name })} />}
+          {stored && (
+            <DeleteButton
+              name={name}
+              loses="Whatever names it is then sent in plain words."
+              remove={() => change('templates.delete', { ...inBusiness(), name })}
+            />
+          )}
           <Button type="submit" look="primary" icon={Save}>
             Save
           </Button>
@@ -75,11 +100,22 @@ function Editor({ stored }: { stored: Template | undefined }): ReactNode {
         <div className="scroll padded stack">
           <TextField label="Title" {...bind('title')} />
           <TextField label="Text" hint="Liquid. Each value is escaped for the channel." rows={6} {...bind('text')} />
-          {(channel === DEFAULT || channels.find((each) => each.name === channel)?.html) && <TextField label="HTML" hint="For e-mail." rows={7} {...bind('html')} />}
-          <TextField label="Digest" hint="For several matches at once: count, and matches." rows={4} {...bind('digest')} />
+          {(channel === DEFAULT || channels.find((each) => each.name === channel)?.html) && (
+            <TextField label="HTML" hint="For e-mail." rows={7} {...bind('html')} />
+          )}
+          <TextField
+            label="Digest"
+            hint="For several matches at once: count, and matches."
+            rows={4}
+            {...bind('digest')}
+          />
         </div>
       </form>
-      <TemplatePreview wordings={withoutBlanks(wordings)} channels={channels} edited={channel === DEFAULT ? undefined : channel} />
+      <TemplatePreview
+        wordings={withoutBlanks(wordings)}
+        channels={channels}
+        edited={channel === DEFAULT ? undefined : channel}
+      />
     </>
   );
 }

@@ -15,7 +15,11 @@ export function BusinessPicker(): ReactNode {
   const businesses = usePoll('businesses.list', {}, 10_000).data ?? [];
   if (businesses.length < 2) return <span className="muted small">{businesses[0]?.title}</span>;
   return (
-    <select aria-label="Business" value={business ?? businesses[0]!.name} onChange={({ target }) => useBusiness.setState({ business: target.value })}>
+    <select
+      aria-label="Business"
+      value={business ?? businesses[0]!.name}
+      onChange={({ target }) => useBusiness.setState({ business: target.value })}
+    >
       {businesses.map(({ name, title }) => (
         <option key={name} value={name}>
           {title || name}

@@ -7,6 +7,10 @@ import { inBusiness } from './business.tsx';
 export function sendTest(trial: Input<'templates.test'>): void {
   change('templates.test', { ...inBusiness(), ...trial }).then(({ state, attempts }) => {
     const isSent = state === 'sent' || state === 'delivered';
-    toast({ kind: isSent ? 'notice' : 'failure', title: isSent ? 'The test was sent' : 'The test was not sent', text: attempts.at(-1)?.answer });
+    toast({
+      kind: isSent ? 'notice' : 'failure',
+      title: isSent ? 'The test was sent' : 'The test was not sent',
+      text: attempts.at(-1)?.answer,
+    });
   }, showFailure('The test was not sent'));
 }

@@ -118,7 +118,11 @@ export function Accounts(): ReactNode {
                 label={`Tokens of ${each.name}`}
                 onClick={() => setOpen({ dialog: 'tokens', name: each.name })}
               />
-              <DeleteButton name={each.name} loses="Its clients are disconnected, its tokens stop working, and the subscriptions that it saved are suspended." remove={() => change('accounts.delete', { name: each.name })} />
+              <DeleteButton
+                name={each.name}
+                loses="Its clients are disconnected, its tokens stop working, and the subscriptions that it saved are suspended."
+                remove={() => change('accounts.delete', { name: each.name })}
+              />
             </td>
           </tr>
         )}

@@ -3,7 +3,15 @@ import type { ReactNode } from 'react';
 import { IconButton } from './controls.tsx';
 
 /** One row of a page's table, whole, beside that table. */
-export function DetailPane({ title, onClose, children }: { title: string; onClose: () => void; children: ReactNode }): ReactNode {
+export function DetailPane({
+  title,
+  onClose,
+  children,
+}: {
+  title: string;
+  onClose: () => void;
+  children: ReactNode;
+}): ReactNode {
   return (
     <section className="pane detail-pane" aria-label="Detail">
       <div className="bar">

@@ -1,0 +1,7 @@
+import type { PROXY_CALLS } from '../api/proxy-calls.ts';
+import type { Core } from '../core.ts';
+import type { CallHandlers } from './handlers.ts';
+
+export function proxyCalls(_core: Core): Pick<CallHandlers, keyof typeof PROXY_CALLS> {
+  return {};
+}
