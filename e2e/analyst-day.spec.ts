@@ -34,8 +34,11 @@ test("an analyst's day", async ({ page, http }) => {
     await drag(button(palette, 'placed'), canvas);
     await page.getByLabel('Search topics').fill('paid');
     await button(palette, 'paid').press('Enter');
-    await button(canvas, 'Sequence').click();
-    await field('Within').fill('10m');
+    await button(canvas, 'paid').press('ArrowUp');
+    await page.keyboard.press('Enter');
+    await page.keyboard.type('10m');
+    await page.keyboard.press('Escape');
+    await expect(button(canvas, 'Sequence')).toBeFocused();
     await tab('Subscription').click();
     await field('By').fill('shop');
     await expect(backtest).toContainText('2 matches in 4 events');

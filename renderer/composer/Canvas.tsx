@@ -7,7 +7,7 @@ import { Button } from '../ui/controls.tsx';
 import { formatCount } from '../ui/format.ts';
 import { Callout, Empty } from '../ui/states.tsx';
 import { useSurroundings } from './context.ts';
-import { editTree, select, useDraft } from './draft.ts';
+import { editTree, select, selectedNode, useDraft } from './draft.ts';
 import { dragSource, useDropTarget } from './drag.ts';
 import { element, insert, isPattern, samePath, type Path } from './edits.ts';
 import { onNodeKey, useClipboard } from './keyboard.ts';
@@ -29,6 +29,8 @@ function PatternNode({
 }): ReactNode {
   const { vocabulary, problems } = useSurroundings();
   const selected = useDraft((draft) => samePath(draft.selected, path));
+  // The canvas is one stop for Tab, or tabbing on to the form would select each node on the way.
+  const isStop = useDraft(() => samePath(selectedNode()?.path ?? path.slice(0, 1), path));
   const faults = problems.filter((problem) => samePath(problem.path, path));
   return (
     <button
@@ -40,6 +42,7 @@ function PatternNode({
       data-faulty={faults.length > 0 || undefined}
       data-tone={toneOf(faults)}
       onClick={() => select(path)}
+      tabIndex={isStop ? 0 : -1}
       onFocus={() => selected || select(path)}
       onKeyDown={(event) => onNodeKey(event, path, vocabulary)}
       {...dragSource({ from: path })}

@@ -6,7 +6,7 @@ import { addAtSelection, editTree, select, selectedNode, useDraft } from './draf
 import { insert, isPattern, remove, shift, type Path } from './edits.ts';
 
 /** After an edit the selected node may be another element, which is there once the canvas has been drawn. */
-function focusSelected(): void {
+export function focusSelected(): void {
   const focus = (): void =>
     (
       document.querySelector<HTMLElement>('.canvas [aria-pressed="true"]') ??
@@ -24,6 +24,8 @@ export function onNodeKey(event: KeyboardEvent<HTMLElement>, path: Path, vocabul
   const by = ({ ArrowLeft: -1, ArrowRight: 1 } as const)[key];
   const parent = path.slice(0, -1);
   const toward = by ? [...parent, path.at(-1)! + by] : { ArrowUp: parent, ArrowDown: [...path, 0] }[key];
+  const control = key === 'Enter' && !ctrlKey && !metaKey && document.querySelector<HTMLElement>('.attribute-form :is(input, select, button)');
+  if (control) return (event.preventDefault(), control.focus());
   if (key === 'Delete' || key === 'Backspace') editTree((root) => remove(root, path));
   else if (key === 'd' && (ctrlKey || metaKey)) duplicate(path, vocabulary);
   else if (by && shiftKey) editTree((root) => shift(root, path, by));

@@ -5,7 +5,7 @@ import { useMemo, useRef, useState, type ClipboardEvent, type KeyboardEvent, typ
 import type { Table } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
 import { Button, IconButton, SearchBox } from '../ui/controls.tsx';
-import { addColumn, addRow, removeColumn, setCells } from './edits.ts';
+import { addColumn, addRow, makeKey, removeColumn, setCells } from './edits.ts';
 
 const ROW_HEIGHT = 30;
 const COLUMN_WIDTH = 150;
@@ -113,6 +113,7 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
                       value={name}
                       onChange={({ target }) => onChange({ columns: columns.with(column, target.value), rows })}
                     />
+                    {column > 0 && <IconButton icon={KeyRound} label={`Make ${name} the key`} onClick={() => onChange(makeKey(table, column))} />}
                     {column ? (
                       <IconButton
                         icon={X}

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { addRow, changesOf, faultOf, removeColumn, setCells, withoutBlankRows } from './edits.ts';
+import { addRow, changesOf, faultOf, makeKey, removeColumn, setCells, withoutBlankRows } from './edits.ts';
 
 const stored = {
   columns: ['key', 'max'],
@@ -23,6 +23,7 @@ test('a pasted block grows the table, and a save sends only the rows that change
     delete: ['b'],
   });
   expect(changesOf(stored, removeColumn(stored, 1))).toBeUndefined();
+  expect(makeKey(stored, 1)).toMatchObject({ columns: ['max', 'key'], rows: { 0: ['1', 'a'] } });
 });
 
 test('what cannot be saved is named with its row', () => {

@@ -17,6 +17,11 @@ export const removeColumn = ({ columns, rows }: Table, index: number): Table => 
   rows: rows.map((row) => row.toSpliced(index, 1)),
 });
 
+export function makeKey({ columns, rows }: Table, index: number): Table {
+  const moved = (cells: string[]): string[] => [cells[index]!, ...cells.toSpliced(index, 1)];
+  return { columns: moved(columns), rows: rows.map(moved) };
+}
+
 /** Writes a block of cells from one on, adding rows and columns where it reaches beyond the table. */
 export function setCells(original: Table, top: number, left: number, block: string[][]): Table {
   let table = original;

@@ -8,6 +8,7 @@ import { Tabs } from '../../ui/Tabs.tsx';
 import { useSurroundings } from '../context.ts';
 import { select, useDraft } from '../draft.ts';
 import { isPattern, type Path } from '../edits.ts';
+import { focusSelected } from '../keyboard.ts';
 import { toneOf } from '../problems.ts';
 import { TextPane } from '../TextPane.tsx';
 import { AttributeForm } from './AttributeForm.tsx';
@@ -33,6 +34,7 @@ function formOf(root: Element, path: Path | undefined): Form | undefined {
 
 const KEYS = {
   Arrows: 'Select a node',
+  'Enter, Escape': 'Go to its form, and back',
   'Shift+Arrows': 'Move it earlier or later',
   'Ctrl+C, X, V': 'Copy, cut and paste it',
   Delete: 'Delete it',
@@ -130,7 +132,7 @@ export function Inspector(): ReactNode {
         {tab === 'XML' ? (
           <TextPane shown={shown} />
         ) : (
-          <div className="scroll padded" role="tabpanel" aria-label={tab}>
+          <div className="scroll padded" role="tabpanel" aria-label={tab} onKeyDown={({ key }) => key === 'Escape' && focusSelected()}>
             <fieldset disabled={!readable}>
               {tab === 'Subscription' && <AttributeForm node={root} path={[]} />}
               {tab === 'Notify' && <NotifyForm root={root} />}
