@@ -2,7 +2,7 @@
 import { strToU8, zipSync } from 'fflate';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { ADMIN, startBroker } from '../broker/index.ts';
-import { builtIn } from '../meta-services/index.ts';
+import { inner } from './support/inner.js';
 import { inScratchFolder } from './support/tocsin.js';
 
 const [count = 200_000] = process.argv.slice(2).map(Number);
@@ -41,10 +41,6 @@ const files = {
   'temp.csv': table.join('\n'),
   'temp.json': JSON.stringify(records),
   'temp.xlsx': workbookOf(table),
-};
-const inner = {
-  id: 'inner',
-  load: async () => (await builtIn.load()).filter(({ manifest }) => !['protocol', 'collector'].includes(manifest.kind)),
 };
 
 await inScratchFolder(async (dataDir) => {

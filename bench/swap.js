@@ -1,15 +1,11 @@
 // The longest that events are kept waiting while the filter or the detector is swapped: npm run bench -- swap [SUBSCRIPTIONS] [WAITING]
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ADMIN, startBroker } from '../broker/index.ts';
-import { builtIn } from '../meta-services/index.ts';
+import { inner } from './support/inner.js';
 import { inScratchFolder } from './support/tocsin.js';
 
 const [subscriptions = 10_000, waiting = 100_000] = process.argv.slice(2).map(Number);
 const SWAPS = ['filter.gough', 'detector.automaton', 'filter.bdd', 'detector.tree', 'filter.predicate'];
-const inner = {
-  id: 'inner',
-  load: async () => (await builtIn.load()).filter(({ manifest }) => !['protocol', 'collector'].includes(manifest.kind)),
-};
 
 await inScratchFolder(async (dataDir) => {
   const broker = await startBroker({ dataDir, loaders: [inner] });

@@ -1,4 +1,5 @@
 import { expectAccessible } from './support/axe.ts';
+import { drawn } from './support/composer.ts';
 import { button, drag, editorText, openView, region } from './support/console.ts';
 import { chooseFiles, dropFile, savedBy } from './support/files.ts';
 import { expect, test } from './support/fixtures.ts';
@@ -34,16 +35,16 @@ test("an analyst's day", async ({ page, http }) => {
     await drag(button(palette, 'placed'), canvas);
     await page.getByLabel('Search topics').fill('paid');
     await button(palette, 'paid').press('Enter');
-    await button(canvas, 'paid').press('ArrowUp');
+    await drawn(page, 'paid').press('ArrowUp');
     await page.keyboard.press('Enter');
     await page.keyboard.type('10m');
     await page.keyboard.press('Escape');
-    await expect(button(canvas, 'Sequence')).toBeFocused();
+    await expect(drawn(page, 'Sequence')).toBeFocused();
     await tab('Subscription').click();
     await field('By').fill('shop');
     await expect(backtest).toContainText('2 matches in 4 events');
 
-    await button(canvas, 'placed').click();
+    await drawn(page, 'placed').click();
     await button(page, 'Test price').click();
     await field('Test').selectOption('is above');
     await page.getByRole('group', { name: 'Values seen in price' }).getByRole('button', { name: '48' }).click();
@@ -57,7 +58,7 @@ test("an analyst's day", async ({ page, http }) => {
   });
 
   await test.step('copies, pastes and undoes, and finds the draft again after a reload', async () => {
-    await button(canvas, 'placed').focus();
+    await drawn(page, 'placed').focus();
     for (const key of ['ArrowRight', 'ControlOrMeta+C', 'ControlOrMeta+V']) await page.keyboard.press(key);
     await expect(words).toContainText('then paid arrives, then paid arrives');
     await page.reload();
@@ -131,7 +132,7 @@ test("an analyst's day", async ({ page, http }) => {
 
   await test.step('edits the subscription, compares its versions and rolls back', async () => {
     await openView(page, 'Composer');
-    await button(canvas, 'placed').click();
+    await drawn(page, 'placed').click();
     await field('Value').fill("lookup('floors', shop, 'least')");
     await page.keyboard.press('ControlOrMeta+S');
     await expect.poll(stored).toContain("price > lookup('floors', shop, 'least')");

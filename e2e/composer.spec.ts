@@ -1,3 +1,4 @@
+import { drawn } from './support/composer.ts';
 import { button, drag, editorText, openView, region, replaceXml } from './support/console.ts';
 import { expect, test } from './support/fixtures.ts';
 
@@ -20,16 +21,16 @@ test('keeps canvas, XML and shorthand in step, and shows what is wrong', async (
   await test.step('comments outlast the mouse, the keys, the shorthand and undo', async () => {
     await replaceXml(page, XML);
     await expect(shorthand).toHaveValue(/a; b$/);
-    await drag(button(canvas, 'b'), button(canvas, 'a'), 0.1);
+    await drag(drawn(page, 'b'), drawn(page, 'a'), 0.1);
     await expect(shorthand).toHaveValue(/b; a$/);
     await shorthand.fill('[id pair] b; c; (');
     await expect(region(page, 'Shorthand').getByRole('alert')).toContainText('Column');
     await shorthand.fill('[id pair] b; c; a');
-    await button(canvas, 'a').press('Shift+ArrowLeft');
+    await drawn(page, 'a').press('Shift+ArrowLeft');
     await expect(shorthand).toHaveValue(/b; a; c$/);
-    await expect(button(canvas, 'a')).toBeFocused();
+    await expect(drawn(page, 'a')).toBeFocused();
     await page.keyboard.press('Delete');
-    await expect(button(canvas, 'Sequence')).toBeFocused();
+    await expect(drawn(page, 'Sequence')).toBeFocused();
     await page.keyboard.press('ControlOrMeta+Z');
     await expect(shorthand).toHaveValue(/b; a; c$/);
     await expect(editorText(page)).toContainText('<!-- the night shift asked for this -->');
@@ -39,7 +40,7 @@ test('keeps canvas, XML and shorthand in step, and shows what is wrong', async (
     await replaceXml(page, XML.replace('topic="b"', 'topic="b" when="value >"'));
     await expect(problems).toContainText('Line 5');
     await expect(region(page, 'XML').locator('.squiggly-error')).toBeVisible();
-    await expect(canvas.locator('[data-faulty]')).toHaveAccessibleName('b');
+    await expect(canvas.locator('[data-faulty]')).toHaveAccessibleName(/^2 b when/);
     await replaceXml(page, XML.replace('</seq>', ''));
     await expect(problems).toContainText('Malformed XML');
     await expect(canvas).toContainText('The text cannot be read');
@@ -77,7 +78,7 @@ test('keeps canvas, XML and shorthand in step, and shows what is wrong', async (
     await replaceXml(page, bounded.replace('topic="b"', 'topic="b" when="v > 5 AND v = 3"'));
     await expect(problems.getByRole('button')).toHaveText([/never.*Line 5/]);
     await expect(region(page, 'XML').locator('.squiggly-warning').first()).toBeVisible();
-    await expect(region(page, 'Canvas').locator('[data-faulty][data-tone=wait]')).toHaveAccessibleName('b');
+    await expect(region(page, 'Canvas').locator('[data-faulty][data-tone=wait]')).toHaveAccessibleName(/^2 b when/);
     await replaceXml(page, bounded.replace('topic="b"', `topic="b" when="lookup('limits', v, 'most') > 1"`));
     await expect(problems.getByRole('button')).toHaveText([/limits.*Line 5/]);
 

@@ -2,6 +2,7 @@ import type { Desk } from '../analysis/desk.ts';
 import { Versions } from '../analysis/versions.ts';
 import type { ANALYSIS_CALLS } from '../api/analysis-calls.ts';
 import type { Core } from '../core.ts';
+import { refuseIfForeign } from '../interact/subscription-rights.ts';
 import type { CallHandlers, Caller } from './handlers.ts';
 
 export function analysisCalls(core: Core): Pick<CallHandlers, keyof typeof ANALYSIS_CALLS> {
@@ -26,9 +27,13 @@ export function analysisCalls(core: Core): Pick<CallHandlers, keyof typeof ANALY
     'backtests.step': atDesk('backtests.step'),
     'backtests.why': atDesk('backtests.why'),
 
-    'versions.list': ({ id }) => versions.list(subscriptions.get(id).stored),
+    'versions.list'({ id }, { rights }) {
+      refuseIfForeign(id, rights);
+      return versions.list(subscriptions.get(id).stored);
+    },
 
-    'automata.list'({ id }) {
+    'automata.list'({ id }, { rights }) {
+      refuseIfForeign(id, rights);
       const { run } = subscriptions.get(id);
       if (!run?.detection.machine) return [];
       return services.instance('detector', run.subscription.detector)?.draw?.(run.detection.pattern) ?? [];

@@ -1,5 +1,5 @@
 import type { Core } from '../core.ts';
-import { refuseUnlessReadable } from '../interact/subscription-rights.ts';
+import { refuseIfForeign, refuseUnlessReadable } from '../interact/subscription-rights.ts';
 import {
   ConflictError,
   InputError,
@@ -19,6 +19,7 @@ import type { Entry } from '../subscribe/manager.ts';
 import { zeroCounters } from '../subscribe/run.ts';
 import { viewTree } from '../subscribe/tree-view.ts';
 import type { Caller, CallsOf } from './handlers.ts';
+import { sendWarnings } from './send-warnings.ts';
 import { explainEvent } from './why.ts';
 
 export function subscriptionInfo({ stored, subscription, run, reason }: Entry): SubscriptionInfo {
@@ -73,18 +74,23 @@ export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
   }
 
   return {
-    'subscriptions.list': () =>
+    'subscriptions.list': (_input, { rights }) =>
       subscriptions
         .all()
+        .filter(({ stored }) => !rights.isForeign(stored.id))
         .map(subscriptionInfo)
         .sort((a, b) => (a.id < b.id ? -1 : 1)),
 
-    'subscriptions.get'({ id }) {
+    'subscriptions.get'({ id }, { rights }) {
+      refuseIfForeign(id, rights);
       const entry = subscriptions.get(id);
       return { ...subscriptionInfo(entry), xml: entry.stored.xml };
     },
 
-    'subscriptions.check': ({ text, id }) => subscriptions.check(text, id),
+    'subscriptions.check'({ text, id }, caller) {
+      const { problems, drops } = subscriptions.check(text, id);
+      return { problems: [...problems, ...sendWarnings(core, text, caller)], drops };
+    },
 
     'subscriptions.put': ({ id, text, paused }, caller) =>
       change(id, caller, () => {
@@ -95,7 +101,7 @@ export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
           );
         }
         const { entry, warnings } = subscriptions.put(id, text, { paused, owner: caller.principal.name });
-        return { ...subscriptionInfo(entry), created, warnings };
+        return { ...subscriptionInfo(entry), created, warnings: [...warnings, ...sendWarnings(core, text, caller)] };
       }),
 
     'subscriptions.delete'({ id }, caller) {

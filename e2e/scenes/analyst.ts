@@ -1,5 +1,6 @@
 /** The analyst's screens, each in a state that is worth a picture. All their events are made up. */
 import { expect, type Page } from '@playwright/test';
+import { drawn } from '../support/composer.ts';
 import { button, openView, region } from '../support/console.ts';
 import { chooseFiles } from '../support/files.ts';
 import type { httpOf } from '../support/fixtures.ts';
@@ -91,7 +92,7 @@ async function openComposer(page: Page, http: Http) {
   for (const name of ['Back to editing', 'Go back to history'])
     if (await button(page, name).isVisible()) await button(page, name).click();
   await expect(region(page, 'Backtest').getByRole('img')).toHaveAccessibleName(/^3 matches/);
-  await button(region(page, 'Canvas'), 'demo/accepted').click();
+  await drawn(page, 'demo/accepted').click();
   await expect(page.getByRole('group', { name: 'Values seen in user' })).toBeVisible();
 }
 

@@ -1,7 +1,7 @@
 import { BookOpen, CircleAlert, MousePointerClick, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { findTag, plural, type Element, type Vocabulary } from '../../broker/language/index.ts';
-import { NodeFace, StepNumber, faceHeight, faceWidth, titleOf } from '../tree/NodeFace.tsx';
+import { NodeFace, StepNumber, faceHeight, faceWidth } from '../tree/NodeFace.tsx';
 import { TreeCanvas, type TreeItem } from '../tree/TreeCanvas.tsx';
 import { Button } from '../ui/controls.tsx';
 import { formatCount } from '../ui/format.ts';
@@ -36,7 +36,6 @@ function PatternNode({
     <button
       type="button"
       className="node-card nopan"
-      aria-label={titleOf(node, vocabulary)}
       aria-pressed={selected}
       data-path={path.join('.')}
       data-faulty={faults.length > 0 || undefined}

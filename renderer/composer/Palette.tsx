@@ -73,7 +73,6 @@ function Topics(): ReactNode {
               <li key={`${inFile} ${topic}`} style={{ top: start }}>
                 <PaletteItem
                   added={element('event', { topic })}
-                  aria-label={topic}
                   title={`${topic}\n${preview ?? 'In the file'}`}
                   data-index={index}
                   tabIndex={index === stop ? 0 : -1}
@@ -88,8 +87,8 @@ function Topics(): ReactNode {
                     <span className="dot" data-tone="event" />
                   )}
                   <span className="clip grow">{simulated ? topic.replace(/^simulated\//, '…/') : topic}</span>
-                  <span className="traffic-figure number">{rate ? formatRate(rate) : formatCount(count)}</span>
                 </PaletteItem>
+                <span className="traffic-figure number">{rate ? formatRate(rate) : formatCount(count)}</span>
               </li>
             );
           })}

@@ -24,7 +24,11 @@ export function onNodeKey(event: KeyboardEvent<HTMLElement>, path: Path, vocabul
   const by = ({ ArrowLeft: -1, ArrowRight: 1 } as const)[key];
   const parent = path.slice(0, -1);
   const toward = by ? [...parent, path.at(-1)! + by] : { ArrowUp: parent, ArrowDown: [...path, 0] }[key];
-  const control = key === 'Enter' && !ctrlKey && !metaKey && document.querySelector<HTMLElement>('.attribute-form :is(input, select, button)');
+  const control =
+    key === 'Enter' &&
+    !ctrlKey &&
+    !metaKey &&
+    document.querySelector<HTMLElement>('.attribute-form :is(input, select, button)');
   if (control) return (event.preventDefault(), control.focus());
   if (key === 'Delete' || key === 'Backspace') editTree((root) => remove(root, path));
   else if (key === 'd' && (ctrlKey || metaKey)) duplicate(path, vocabulary);

@@ -59,7 +59,8 @@ export function VersionsDialog({ id, onClose }: { id: string; onClose: () => voi
                   <button
                     type="button"
                     data-item
-                    aria-current={version === chosen} tabIndex={version === chosen ? 0 : -1}
+                    aria-current={version === chosen}
+                    tabIndex={version === chosen ? 0 : -1}
                     onClick={() => setRevision(version.revision)}
                   >
                     <time className="number">{formatDateTime(version.saved)}</time>

@@ -113,7 +113,13 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
                       value={name}
                       onChange={({ target }) => onChange({ columns: columns.with(column, target.value), rows })}
                     />
-                    {column > 0 && <IconButton icon={KeyRound} label={`Make ${name} the key`} onClick={() => onChange(makeKey(table, column))} />}
+                    {column > 0 && (
+                      <IconButton
+                        icon={KeyRound}
+                        label={`Make ${name} the key`}
+                        onClick={() => onChange(makeKey(table, column))}
+                      />
+                    )}
                     {column ? (
                       <IconButton
                         icon={X}

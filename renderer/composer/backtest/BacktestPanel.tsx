@@ -83,7 +83,8 @@ function MatchList({
           <button
             type="button"
             data-item
-            aria-current={id === chosen} tabIndex={id === (chosen ?? listed[0]!.id) ? 0 : -1}
+            aria-current={id === chosen}
+            tabIndex={id === (chosen ?? listed[0]!.id) ? 0 : -1}
             onClick={() => fresh && goTo({ step, match: id })}
           >
             <span className="row">

@@ -132,7 +132,12 @@ export function Inspector(): ReactNode {
         {tab === 'XML' ? (
           <TextPane shown={shown} />
         ) : (
-          <div className="scroll padded" role="tabpanel" aria-label={tab} onKeyDown={({ key }) => key === 'Escape' && focusSelected()}>
+          <div
+            className="scroll padded"
+            role="tabpanel"
+            aria-label={tab}
+            onKeyDown={({ key }) => key === 'Escape' && focusSelected()}
+          >
             <fieldset disabled={!readable}>
               {tab === 'Subscription' && <AttributeForm node={root} path={[]} />}
               {tab === 'Notify' && <NotifyForm root={root} />}

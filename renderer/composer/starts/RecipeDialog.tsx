@@ -31,7 +31,13 @@ export default function RecipeDialog({ onClose }: { onClose: () => void }): Reac
         <ul aria-label="Recipes" onKeyDown={chooseWithArrows}>
           {RECIPES.map((each) => (
             <li key={each.title}>
-              <button type="button" data-item aria-current={each === recipe} tabIndex={each === recipe ? 0 : -1} onClick={() => setRecipe(each)}>
+              <button
+                type="button"
+                data-item
+                aria-current={each === recipe}
+                tabIndex={each === recipe ? 0 : -1}
+                onClick={() => setRecipe(each)}
+              >
                 {each.title}
               </button>
             </li>
