@@ -10,7 +10,10 @@ const server = smpp.createServer((session) => {
   session.on('pdu', (pdu) => {
     if (pdu.isResponse()) return;
     // One write for all the answers of a turn, or this server would be what is measured.
-    if (!socket.writableCorked) (socket.cork(), setImmediate(() => socket.uncork()));
+    if (!socket.writableCorked) {
+      socket.cork();
+      setImmediate(() => socket.uncork());
+    }
     if (pdu.command !== 'submit_sm') return session.send(pdu.response());
     const id = (++texts).toString(16);
     numbers.add(pdu.destination_addr);

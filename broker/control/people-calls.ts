@@ -1,19 +1,9 @@
 import type { Core } from '../core.ts';
-import type { Business, Group } from '../people/business.ts';
+import type { Business } from '../people/business.ts';
 import { lastDayOf, startOfDay } from '../people/links.ts';
-import { newGroup, showPerson, type Cause } from '../people/people.ts';
+import { showPerson, type Cause } from '../people/people.ts';
 import { mapPage } from '../people/shelf.ts';
-import {
-  ConflictError,
-  InputError,
-  UnavailableError,
-  formatTime,
-  messageOf,
-  parseDuration,
-  quote,
-  type BusinessInfo,
-  type GroupInfo,
-} from '../sdk/index.ts';
+import { InputError, UnavailableError, formatTime, messageOf, parseDuration, type BusinessInfo } from '../sdk/index.ts';
 import type { Caller, CallsOf } from './handlers.ts';
 
 export const causeOf = ({ principal }: Caller): Cause => ({ via: 'api', user: principal.name });
@@ -40,10 +30,6 @@ const showBusiness = ({ name, settings, recipients }: Business): BusinessInfo =>
   ...settings,
   recipientCount: recipients.size,
 });
-
-function showGroup(business: Business, { token, ...group }: Group): GroupInfo {
-  return { ...group, hasToken: token !== null, memberCount: business.membersOf(group.name).size };
-}
 
 /** Sorted. */
 function idsIn(
@@ -151,64 +137,6 @@ export function recipientCalls(core: Core): CallsOf<'recipients'> {
           idsIn(business, filter).map((id) => business.recipients.get(id)),
         ),
       };
-    }),
-  };
-}
-
-export function groupCalls(core: Core): CallsOf<'groups'> {
-  const { people, lookup } = core.reach;
-  const within = withinBusiness(core);
-
-  function setMembers(business: Business, name: string, ids: Iterable<string>, belong: boolean, caller: Caller): void {
-    for (const id of [...ids]) {
-      const person = business.recipients.get(id);
-      if (person.groups.includes(name) === belong) continue;
-      const groups = belong ? [...person.groups, name] : person.groups.filter((group) => group !== name);
-      people.save(business, { ...person, groups }, causeOf(caller));
-    }
-  }
-
-  return {
-    'groups.list': within((business, paging) =>
-      mapPage(
-        business.groups.page(paging, ({ name, title }) => [name, title]),
-        (group) => showGroup(business, group),
-      ),
-    ),
-
-    'groups.put': within((business, { name, add, remove, ...change }, caller) => {
-      const old = business.groups.find(name);
-      if (!old) people.checkName(business, name, 'group');
-      const base = old ?? newGroup(name);
-      const { title = base.title, keepFor = base.keepFor } = change;
-      const url = change.url === undefined ? base.url : change.url?.trim() || null;
-      const moved = url !== base.url;
-      if (url !== null && !(URL.canParse(url) && /^https?:/i.test(url)))
-        throw new InputError(`${quote(url)} is not a web address. Write one that starts with https:// or http://.`);
-      readDuration('keepFor', keepFor);
-      for (const id of [...add, ...remove]) business.recipients.get(id);
-      // A token is for the URL that it came with, or whoever may change the URL could have it sent to them.
-      const token = change.token === undefined ? (moved ? null : base.token) : change.token || null;
-      const trusted = moved ? url !== null && caller.principal.role === 'admin' : base.trusted;
-      const group = { name, title, url, token, keepFor, trusted };
-      business.groups.put(name, group);
-      setMembers(business, name, add, true, caller);
-      setMembers(business, name, remove, false, caller);
-      return { ...showGroup(business, group), created: !old };
-    }),
-
-    'groups.delete': within((business, { name }, caller) => {
-      setMembers(business, name, business.membersOf(business.groups.get(name).name), false, caller);
-      business.groups.delete(name);
-      return { name };
-    }),
-
-    'groups.lookUp': within(async (business, { name }) => {
-      const group = business.groups.get(name);
-      if (!group.url) throw new ConflictError(`The group ${quote(name)} has no URL. Give it one first.`);
-      const { members, remarks } = await lookup.ask(business, group);
-      const first = [...members].slice(0, 100).flatMap(([id, own]) => own ?? business.recipients.find(id) ?? []);
-      return { count: members.size, members: first.map((person) => showPerson(business, person)), remarks };
     }),
   };
 }

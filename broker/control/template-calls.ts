@@ -1,6 +1,6 @@
 import type { Core } from '../core.ts';
 import { showAlert } from '../notify/outbox/alerts.ts';
-import { noteAttempt, type DeliveryNote } from '../notify/outbox/deliveries.ts';
+import { noteAttempt, type DeliveryNote } from '../notify/outbox/delivery.ts';
 import type { TemplateFault } from '../notify/outbox/liquid.ts';
 import { keepWords } from '../notify/outbox/messages.ts';
 import { failureOf } from '../notify/outbox/sender.ts';

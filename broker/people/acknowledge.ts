@@ -1,5 +1,5 @@
 import type { Alerts } from '../notify/outbox/alerts.ts';
-import type { Delivery } from '../notify/outbox/deliveries.ts';
+import type { Delivery } from '../notify/outbox/delivery.ts';
 import type { Business } from './business.ts';
 import type { Reach } from './parts.ts';
 import type { Cause } from './people.ts';

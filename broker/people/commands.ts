@@ -1,6 +1,6 @@
 /** What a person can text: SUB, UNSUB, LIST, STOP, START, HELP, LINK and ACK. */
 import { codeOf, isAcknowledgeable } from '../notify/outbox/messages.ts';
-import { TocsinError, messageOf, plural, type Choice, type Incoming, type OfferSettings } from '../sdk/index.ts';
+import { TocsinError, plural, type Choice, type OfferSettings } from '../sdk/index.ts';
 import { acknowledgeDelivery } from './acknowledge.ts';
 import type { Business } from './business.ts';
 import { lastDayOf } from './links.ts';
@@ -11,14 +11,10 @@ import { addressKey, type Destination, type Person } from './person.ts';
 
 const BY_TEXT: Cause = { via: 'text' };
 const LONGEST_TEXT = 1000;
-const LONGEST_REPLY = 450;
-/** Past this in a minute a sender gets no reply, so that two machines cannot talk for ever. */
-const REPLIES_A_MINUTE = 10;
-const MAX_SENDERS = 100_000;
 const ACKNOWLEDGEABLE = 200;
 
 /** One text, as one business reads it. */
-interface Text {
+export interface Text {
   reach: Reach;
   business: Business;
   address: Destination;
@@ -30,7 +26,7 @@ interface Text {
 const wordsOf = ({ offer, values }: Choice): string => joinWords([offer, ...Object.values(values)]);
 const mayChoose = ({ listed, open }: OfferSettings, known: boolean): boolean => open || (listed && known);
 
-function offersFor({ business, person }: Pick<Text, 'business' | 'person'>): OfferSettings[] {
+export function offersFor({ business, person }: Pick<Text, 'business' | 'person'>): OfferSettings[] {
   return [...business.offerSettings.values()]
     .filter((offer) => mayChoose(offer, !!person))
     .sort((a, b) => a.number - b.number);
@@ -42,7 +38,7 @@ function joinFitting(lines: string[], room: number): string {
   return [...shown, ...(shown.length < lines.length ? [`and ${lines.length - shown.length} more`] : [])].join('\n');
 }
 
-function help(text: Text): string {
+export function help(text: Text): string {
   const offers = offersFor(text);
   const one = offers.find(({ number }) => String(number) === text.words[0]);
   if (one) return [`${usageOf(one)}: ${one.title}`, one.description].filter(Boolean).join('\n');
@@ -54,7 +50,7 @@ function help(text: Text): string {
   return [text.business.title, list, commands, text.business.settings.help].filter(Boolean).join('\n');
 }
 
-function subscribe(text: Text): string {
+export function subscribe(text: Text): string {
   const { reach, business, address, person, words } = text;
   const { people } = reach;
   const offer = offersFor(text).find(({ number }) => String(number) === words[0]);
@@ -105,12 +101,12 @@ function list({ person }: Text): string {
     : 'You have no subscriptions. Text HELP for a list.';
 }
 
-function stop({ reach, business, address }: Text): string {
+export function stop({ reach, business, address }: Text): string {
   reach.people.setStopped(business, address, true, BY_TEXT);
   return `${business.title}: you will get no more messages. Text START to get them again.`;
 }
 
-function start({ reach, business, address }: Text): string {
+export function start({ reach, business, address }: Text): string {
   reach.people.setStopped(business, address, false, BY_TEXT);
   return `${business.title}: messages are on again. Text HELP for help, or STOP to end them.`;
 }
@@ -136,7 +132,7 @@ async function acknowledge({ reach, business, address, person, words: [code] }: 
   return `Acknowledged ${count > 1 ? `${plural(count, 'match', 'matches')} of ` : ''}${meant.subscription}.`;
 }
 
-type Command = (text: Text) => string | Promise<string>;
+export type Command = (text: Text) => string | Promise<string>;
 
 /** The words for STOP and START are those that carriers require to work. */
 const COMMANDS = new Map<string, Command>(
@@ -154,7 +150,7 @@ const COMMANDS = new Map<string, Command>(
   ).flatMap(([words, command]) => words.split(' ').map((word) => [word, command] as const)),
 );
 
-function readCommand(text: string): { command: Command | undefined; words: string[] } {
+export function readCommand(text: string): { command: Command | undefined; words: string[] } {
   // A phone adds the full stop, and a thumb leaves out the space.
   const tidy = text
     .slice(0, LONGEST_TEXT)
@@ -166,67 +162,4 @@ function readCommand(text: string): { command: Command | undefined; words: strin
   const command = COMMANDS.get(first.toUpperCase().replace(/\W+$/, ''));
   // "STOP 101" means that offer only.
   return { command: command === stop && /^\d+$/.test(words[0] ?? '') ? unsubscribe : command, words };
-}
-
-/** Obeys and answers the texts that channels bring in. */
-export class Commands {
-  private readonly replies = new Map<string, number>();
-  private minute = NaN;
-
-  constructor(private readonly reach: Reach) {}
-
-  /** But for ACK, all that it changes is written in this turn, so a channel that waits for the disk loses none. */
-  receive({ channel, from, to, text }: Incoming): void {
-    const { reach } = this;
-    const address = { channel, to: from };
-    const { command, words } = readCommand(text);
-    const texts = reach.businesses
-      .textedOn(to)
-      .map((business): Text => ({ reach, business, address, words, person: business.ownersOf(address)[0] }));
-    for (const each of meantBy(texts, command)) {
-      const answer = (reply: string): void => this.reply(each, reply);
-      const fail = (error: unknown): void =>
-        error instanceof TocsinError
-          ? answer(error.message)
-          : reach.log.error(`A text could not be obeyed: ${messageOf(error)}`);
-      try {
-        const reply = command
-          ? command(each)
-          : 'That is not a command. Text HELP for help, or STOP to end all messages.';
-        if (typeof reply !== 'string') reply.then(answer, fail);
-        else if (command || !each.business.isStopped(address)) answer(reply);
-      } catch (error) {
-        fail(error);
-      }
-    }
-    // Where businesses share a number, one that knows the sender only from its own system must stop too.
-    if (command === stop || command === start) for (const each of texts) void command(each);
-  }
-
-  private reply({ business, address }: Text, text: string): void {
-    const { outbox, counters, now } = this.reach;
-    const minute = Math.floor(now() / 60_000);
-    if (minute !== this.minute) this.replies.clear();
-    this.minute = minute;
-    const key = addressKey(address);
-    const count = (this.replies.get(key) ?? 0) + 1;
-    if (count > REPLIES_A_MINUTE || this.replies.size >= MAX_SENDERS) return counters.texts_unanswered.add();
-    this.replies.set(key, count);
-    outbox.reply(
-      business,
-      business.ownersOf(address)[0]?.id ?? address.to,
-      address,
-      text.includes('://') ? text : text.slice(0, LONGEST_REPLY),
-    );
-  }
-}
-
-/** Of the businesses that share the number: the one that has the offer, else those that know the sender. */
-function meantBy(texts: Text[], command: Command | undefined): Text[] {
-  const known = texts.filter(({ person }) => person);
-  const offering = (text: Text): boolean => offersFor(text).some(({ number }) => String(number) === text.words[0]);
-  const seller = command === subscribe || command === help ? [...known, ...texts].find(offering) : undefined;
-  if (seller) return [seller];
-  if (known.length) return command && command !== subscribe ? known : known.slice(0, 1);
-  return [...texts.filter((text) => offersFor(text).length), ...texts].slice(0, 1);
 }

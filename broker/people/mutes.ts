@@ -40,3 +40,5 @@ export class Mutes {
 }
 
 export const mutesAll = ({ recipient }: Mute): boolean => recipient === undefined;
+
+export const describeMute = ({ by, until }: Mute): string => `Muted by ${by} until ${until}.`;

@@ -13,11 +13,11 @@ import {
 } from '../sdk/index.ts';
 import { Channels } from './addresses.ts';
 import { Businesses } from './businesses.ts';
-import { Commands } from './commands.ts';
 import { GroupLookup } from './group-lookup.ts';
 import { Links } from './links.ts';
 import type { Reach } from './parts.ts';
 import { People } from './people.ts';
+import { Texts } from './texts.ts';
 
 const BEATS_PER_SWEEP = 60;
 
@@ -77,11 +77,11 @@ export function connectReach({ reach, pipeline, subscriptions, services, notify,
       run.matches.onCleared = (key) => pipeline.isOpen && alerts.clear(id, key, reach.now());
   });
 
-  const commands = new Commands(reach);
+  const texts = new Texts(reach);
   pipeline.receivers.add({
     topic: INCOMING_TOPIC,
     durable: true,
-    receive: ({ data }) => hasTexts(data, 'channel', 'from', 'to', 'text') && commands.receive(data as Incoming),
+    receive: ({ data }) => hasTexts(data, 'channel', 'from', 'to', 'text') && texts.receive(data as Incoming),
   });
   pipeline.receivers.add({
     topic: RECEIPT_TOPIC,

@@ -1,5 +1,5 @@
 import { showAlert } from '../notify/outbox/alerts.ts';
-import type { Delivery } from '../notify/outbox/deliveries.ts';
+import type { Delivery } from '../notify/outbox/delivery.ts';
 import {
   ConflictError,
   ForbiddenError,

@@ -134,7 +134,7 @@ test('when a channel is down, those with another address skip it; when it is bac
 });
 
 test("a channel's rate is kept, and what is urgent goes first", async () => {
-  const { person, alarm, publish, pager, pass } = await reachingBroker({}, { rate: 2 });
+  const { call, person, alarm, publish, pager, pass, log } = await reachingBroker({}, { rate: 2 });
   for (let n = 10; n < 40; n++) await person(`r${n}`, [`pager:${n}`], { groups: ['all'] });
   await alarm('news', '<send to="all"/>');
   await alarm('fire', '<send to="r39" urgent="true"/>');
@@ -143,6 +143,11 @@ test("a channel's rate is kept, and what is urgent goes first", async () => {
   await publish('fire', { k: 1 });
   for (let turn = 1; turn <= 6; turn++) expect((await pass(500), pager.sent.length)).toBe(1 + turn);
   expect(pager.sent.filter(({ priority }) => priority === 9)).toMatchObject([{ to: '39' }]);
+
+  // A mute calls the rest back.
+  await call('mutes.create', { subscription: 'news', for: '1h' });
+  await pass(500);
+  expect([pager.sent.length, (await log({ state: 'dropped' })).length]).toEqual([7, 24]);
 });
 
 test('ten thousand matches in a minute reach a person as a few digests', async () => {

@@ -1,6 +1,6 @@
 import type { Business } from '../../people/business.ts';
 import { Turns } from '../../services/turns.ts';
-import { noteAttempt, type Delivery } from './deliveries.ts';
+import { noteAttempt, type Delivery } from './delivery.ts';
 import type { FanOut } from './fan-out.ts';
 import type { OutboxParts } from './parts.ts';
 import { currentRoute, dueNow, stepTo } from './route.ts';

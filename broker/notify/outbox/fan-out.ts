@@ -4,7 +4,7 @@ import { NotFoundError, OFFER_PREFIX, messageOf, type Match, type Notify, type S
 import type { AlertNote } from './alerts.ts';
 import { audienceOf, isWanted, offerNamed, type Audience } from './audience.ts';
 import { backOff, isHopeless } from './back-off.ts';
-import { noteAttempt, type DeliveryNote } from './deliveries.ts';
+import { noteAttempt, type DeliveryNote } from './delivery.ts';
 import type { FanOutNote, Job } from './jobs.ts';
 import type { OutboxParts } from './parts.ts';
 import { KEPT_FOR, readNote } from './rows.ts';

@@ -3,7 +3,7 @@ import { lastDayOf } from '../../people/links.ts';
 import type { Person } from '../../people/person.ts';
 import { DEFAULT_PRIORITY, messageOf, quote, type Channel, type Message, type MessageLinks } from '../../sdk/index.ts';
 import type { AlertNote } from './alerts.ts';
-import { itemsOf, noteAttempt, type Delivery } from './deliveries.ts';
+import { itemsOf, noteAttempt, type Delivery } from './delivery.ts';
 import type { OutboxParts } from './parts.ts';
 import { Wordsmith, type Brief, type Words } from './words.ts';
 
@@ -55,12 +55,20 @@ export class Messages {
 
     const { match, escalates = false } = items.at(-1)!;
     const answerable = isAcknowledgeable(delivery) && items.some((item) => !item.match.cleared);
+    // A URL that takes messages is a secret, and often a room's, so no link or page may show it to those who read there.
+    const shown = to.includes('://') ? '' : to;
     let made: MessageLinks | undefined;
     const links = (): MessageLinks =>
       (made ??= {
         acknowledge: answerable ? parts.links.url('a', position) : undefined,
-        unsubscribe: channel.address && parts.links.url('u', business.name, recipient, note.offer ?? null, name, to),
-        preferences: person && parts.links.url('p', business.name, person.id, person.linkKey, lastDayOf(parts.now())),
+        unsubscribe:
+          channel.address && (note.offer !== undefined || shown)
+            ? parts.links.url('u', business.name, recipient, note.offer ?? null, name, shown)
+            : undefined,
+        preferences:
+          person && shown
+            ? parts.links.url('p', business.name, person.id, person.linkKey, lastDayOf(parts.now()))
+            : undefined,
       });
     const offer = note.offer === undefined ? undefined : business.offers.get(note.offer)?.settings;
     const brief: Brief = {

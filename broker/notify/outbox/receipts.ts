@@ -1,5 +1,5 @@
 import type { Receipt } from '../../sdk/index.ts';
-import { noteAttempt } from './deliveries.ts';
+import { noteAttempt } from './delivery.ts';
 import { RECEIPTS, type Job, type ReceiptNote } from './jobs.ts';
 import type { OutboxParts } from './parts.ts';
 import { afterFailure } from './route.ts';

@@ -2,7 +2,7 @@
 import type { Business } from '../../people/business.ts';
 import { sameAddress, type Destination, type Person } from '../../people/person.ts';
 import { backOff, isHopeless } from './back-off.ts';
-import { HEAD_START, type Delivery, type DeliveryNote, type Step } from './deliveries.ts';
+import { HEAD_START, type Delivery, type DeliveryNote, type Step } from './delivery.ts';
 import type { OutboxParts } from './parts.ts';
 
 /** After so many failures, or a longer `Retry-After`, the next address gets its turn. */

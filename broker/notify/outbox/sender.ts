@@ -1,3 +1,4 @@
+import { describeMute } from '../../people/mutes.ts';
 import {
   InputError,
   SendError,
@@ -6,9 +7,10 @@ import {
   type Answer,
   type Channel,
   type Message,
+  type Mute,
 } from '../../sdk/index.ts';
 import type * as Calendar from './calendar.ts';
-import { channelOf, laneOf, noteAttempt, type Delivery } from './deliveries.ts';
+import { channelOf, laneOf, noteAttempt, type Delivery } from './delivery.ts';
 import type { LaneWork } from './lane.ts';
 import { Messages } from './messages.ts';
 import type { OutboxParts } from './parts.ts';
@@ -48,7 +50,11 @@ export class Sender {
     const { channels, now } = this.parts;
     const name = channelOf(lane);
     return {
-      handle: (delivery) => this.handle(delivery),
+      handle: async (delivery) => {
+        const { tries } = delivery.note;
+        await this.handle(delivery);
+        if (delivery.note.tries === tries) this.throttle.giveBack(name);
+      },
       turn: () => this.throttle.turn(name, channels.find(name)?.rate, now()),
       pace() {
         const { concurrency = USUAL_CONCURRENCY, rate = Infinity } = channels.find(name) ?? {};
@@ -108,6 +114,14 @@ export class Sender {
     if (note.kind === 'match' && !items.length) return drop('Its ttl ended before it could be sent.');
     if (person && note.offer !== undefined && !person.choices.some(({ offer }) => offer === note.offer))
       return drop('The recipient has since unsubscribed.');
+    const spares = ({ recipient = delivery.recipient }: Mute): boolean => recipient === delivery.recipient;
+    const mutes = business.mutes.shelf.size
+      ? items.map(({ match }) => business.mutes.on(match, parts.now()).find(spares))
+      : [];
+    if (mutes.length && mutes.every(Boolean)) {
+      parts.counters.notifications_muted.add();
+      return drop(describeMute(mutes[0]!));
+    }
     const route = currentRoute(business, person, note);
     if (!route.length) return drop('The address has since been stopped or removed.');
     note.route = route;

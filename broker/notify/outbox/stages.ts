@@ -1,10 +1,11 @@
 /** What a match goes through for each recipient, before it is a notification in the outbox. Imported lazily. */
 import type { Business } from '../../people/business.ts';
+import { describeMute } from '../../people/mutes.ts';
 import type { Person } from '../../people/person.ts';
 import type { Match, Mute, ParameterValues, Send } from '../../sdk/index.ts';
 import { markOf, type Audience } from './audience.ts';
 import { endOfDay, endOfQuiet } from './calendar.ts';
-import { HEAD_START, noteAttempt, type NewDelivery, type Step } from './deliveries.ts';
+import { HEAD_START, noteAttempt, type NewDelivery, type Step } from './delivery.ts';
 import type { OutboxParts } from './parts.ts';
 import type { Storm, Storms } from './storms.ts';
 
@@ -100,7 +101,7 @@ const mute: Stage = (round, passage) => {
   const muted = mutes.find(({ recipient }) => recipient === person.id);
   if (muted) {
     parts.counters.notifications_muted.add();
-    return passOver(round, passage, 'dropped', `Muted by ${muted.by} until ${muted.until}.`);
+    return passOver(round, passage, 'dropped', describeMute(muted));
   }
   if (!person.addresses.length)
     return passOver(round, passage, 'dead', 'The recipient has no address. Add one, and send this again.');

@@ -25,6 +25,12 @@ export class Throttle {
     return 0;
   }
 
+  /** For a turn in which nothing was sent. */
+  giveBack(channel: string): void {
+    const bucket = this.buckets.get(channel);
+    if (bucket) bucket.tokens++;
+  }
+
   /** A `Retry-After` holds for all that goes to the address, not only for the message that got it. */
   pause(address: Destination, until: number): void {
     if (this.pauses.size >= MAX_PAUSES) this.pauses.delete(this.pauses.keys().next().value!);

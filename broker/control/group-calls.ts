@@ -1,0 +1,69 @@
+import type { Core } from '../core.ts';
+import type { Business, Group } from '../people/business.ts';
+import { newGroup, showPerson } from '../people/people.ts';
+import { mapPage } from '../people/shelf.ts';
+import { ConflictError, quote, type GroupInfo } from '../sdk/index.ts';
+import { readUrl } from '../sdk/node/index.ts';
+import type { Caller, CallsOf } from './handlers.ts';
+import { causeOf, readDuration, withinBusiness } from './people-calls.ts';
+
+function showGroup(business: Business, { token, ...group }: Group): GroupInfo {
+  return { ...group, hasToken: token !== null, memberCount: business.membersOf(group.name).size };
+}
+
+export function groupCalls(core: Core): CallsOf<'groups'> {
+  const { people, lookup } = core.reach;
+  const within = withinBusiness(core);
+
+  function setMembers(business: Business, name: string, ids: Iterable<string>, belong: boolean, caller: Caller): void {
+    for (const id of [...ids]) {
+      const person = business.recipients.get(id);
+      if (person.groups.includes(name) === belong) continue;
+      const groups = belong ? [...person.groups, name] : person.groups.filter((group) => group !== name);
+      people.save(business, { ...person, groups }, causeOf(caller));
+    }
+  }
+
+  return {
+    'groups.list': within((business, paging) =>
+      mapPage(
+        business.groups.page(paging, ({ name, title }) => [name, title]),
+        (group) => showGroup(business, group),
+      ),
+    ),
+
+    'groups.put': within((business, { name, add, remove, ...change }, caller) => {
+      const old = business.groups.find(name);
+      if (!old) people.checkName(business, name, 'group');
+      const base = old ?? newGroup(name);
+      const { title = base.title, keepFor = base.keepFor } = change;
+      const url = change.url === undefined ? base.url : change.url?.trim() || null;
+      const moved = url !== base.url;
+      if (url !== null) readUrl(url);
+      readDuration('keepFor', keepFor);
+      for (const id of [...add, ...remove]) business.recipients.get(id);
+      // A token is for the URL that it came with, or whoever may change the URL could have it sent to them.
+      const token = change.token === undefined ? (moved ? null : base.token) : change.token || null;
+      const trusted = moved ? url !== null && caller.principal.role === 'admin' : base.trusted;
+      const group = { name, title, url, token, keepFor, trusted };
+      business.groups.put(name, group);
+      setMembers(business, name, add, true, caller);
+      setMembers(business, name, remove, false, caller);
+      return { ...showGroup(business, group), created: !old };
+    }),
+
+    'groups.delete': within((business, { name }, caller) => {
+      setMembers(business, name, business.membersOf(business.groups.get(name).name), false, caller);
+      business.groups.delete(name);
+      return { name };
+    }),
+
+    'groups.lookUp': within(async (business, { name }) => {
+      const group = business.groups.get(name);
+      if (!group.url) throw new ConflictError(`The group ${quote(name)} has no URL. Give it one first.`);
+      const { members, remarks } = await lookup.ask(business, group);
+      const first = [...members].slice(0, 100).flatMap(([id, own]) => own ?? business.recipients.find(id) ?? []);
+      return { count: members.size, members: first.map((person) => showPerson(business, person)), remarks };
+    }),
+  };
+}
