@@ -67,7 +67,10 @@ export const scenes: { name: string; show(page: Page, http: Http): Promise<void>
     async show(page, http) {
       await openService(page, http, 'collector.poll');
       await button(page, 'Settings…').click();
-      await page.getByRole('button', { name: /^Add to/ }).click();
+      await page
+        .getByRole('button', { name: /^Add to/ })
+        .first()
+        .click();
     },
   },
   settingsPage('accounts', 'Accounts', 'press-line'),

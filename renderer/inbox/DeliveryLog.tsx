@@ -4,10 +4,11 @@ import { DELIVERY_STATES, type ChannelInfo } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
 import { hrefOf, navigate, useRoute } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';
+import { brokerNow } from '../connection/connection.ts';
 import { useBusiness, usePaged } from '../people/business.tsx';
 import { Button } from '../ui/controls.tsx';
 import { DetailPane } from '../ui/DetailPane.tsx';
-import { formatCount, formatDateTime } from '../ui/format.ts';
+import { formatAgo, formatCount, formatDateTime } from '../ui/format.ts';
 import { Listing } from '../ui/Listing.tsx';
 import { Callout } from '../ui/states.tsx';
 import { DeliveryBadge, DeliveryDetail, discard, resend } from './DeliveryDetail.tsx';
@@ -100,7 +101,7 @@ export function DeliveryLog(): ReactNode {
           className="tall"
           {...{ items, error, actions }}
           none={search || filter.state || filter.channel ? 'None fits.' : 'Nothing has been sent yet.'}
-          columns={[['State', 92], ['Message'], ['Recipient', 130], ['Address'], ['Tries', 52], ['Time', 166]]}
+          columns={[['State', 92], ['Message'], ['Recipient', 130], ['Address'], ['Tries', 52], ['When', 100]]}
           row={({ id, state, kind, title, text, subscription, count, recipient, channel, to, tries, time }) => (
             <tr key={id} aria-current={id === opened}>
               <td>
@@ -118,7 +119,9 @@ export function DeliveryLog(): ReactNode {
                 <span className="muted">{channel}</span> {to}
               </td>
               <td className="number">{tries}</td>
-              <td className="muted number">{formatDateTime(time)}</td>
+              <td className="muted number" title={formatDateTime(time)}>
+                {formatAgo(time, brokerNow())}
+              </td>
             </tr>
           )}
         />

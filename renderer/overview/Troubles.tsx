@@ -26,11 +26,18 @@ export function Troubles({
 }): ReactNode {
   const { data: services, error } = usePoll('services.list', {}, 3000);
   const { data: queues } = usePoll('queues.list', {}, 3000);
+  const channels = usePoll('channels.list', {}, 3000).data ?? [];
+  const retrying = usePoll('deliveries.list', { state: 'retrying', limit: 20 }, 3000).data?.items ?? [];
+  const deadLetters = usePoll('inbox.count', {}, 3000).data?.dead ?? 0;
   const started = usePoll('broker.info', {}, Infinity).data?.started;
   const seen = useSeen((state) => (state.started === started ? state.seen : undefined)) ?? {};
   const drops = dropsOf(metrics ?? []);
   const troubles =
-    services && queues && subscriptions && metrics && troublesOf({ services, subscriptions, queues, drops, seen });
+    services &&
+    queues &&
+    subscriptions &&
+    metrics &&
+    troublesOf({ services, subscriptions, queues, drops, channels, retrying, deadLetters, seen });
   const markSeen = (): void =>
     void useSeen.setState({ started, seen: Object.fromEntries(drops.map(({ key, value }) => [key, value])) });
   const actions = troubles?.some(({ kind }) => kind === 'dropping') && (

@@ -1,13 +1,27 @@
 /** Whatever is failing, dropping or falling behind, worst first. */
-import type { Metric, QueueInfo, ServiceInfo, SubscriptionInfo } from '../../broker/api/index.ts';
+import type {
+  ChannelInfo,
+  DeliveryInfo,
+  Metric,
+  QueueInfo,
+  ServiceInfo,
+  SubscriptionInfo,
+} from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
 
 /** Fewer events than this in a queue are its ordinary work. */
 const BACKLOG = 100;
 
-/** The counters of what went well. Naming these, and not the others, means that a new kind of drop is never hidden. */
-const THROUGHPUT =
-  /^tocsin_(?:events|subscription_events|subscription_matches|subscription_limited)_total$|_(?:sent|received|published|delivered|read)_total$/;
+/** The counters of what goes as it should. Naming these, and not the others, means that a new kind of drop is never hidden. */
+const ROUTINE = new RegExp(
+  `^tocsin_(?:${[
+    'events|subscription_(?:events|matches|limited)',
+    'sends|escalations|notifications_(?:limited|muted|digested)',
+    // Dead letters are shown for as long as they are there, which this count of all that ever were cannot say.
+    'unsent',
+    'collector_file_rotations',
+  ].join('|')})_total$`,
+);
 
 export interface Drop {
   key: string;
@@ -28,7 +42,7 @@ export interface Trouble {
 
 export function dropsOf(metrics: Metric[]): Drop[] {
   return metrics
-    .filter(({ type, name }) => type === 'counter' && !THROUGHPUT.test(name))
+    .filter(({ type, name }) => type === 'counter' && !ROUTINE.test(name))
     .flatMap(({ name, summary, samples }) =>
       samples
         .filter(({ value }) => value > 0)
@@ -45,11 +59,24 @@ interface Facts {
   subscriptions: SubscriptionInfo[];
   queues: QueueInfo[];
   drops: Drop[];
+  channels: ChannelInfo[];
+  /** The newest notifications that wait for another try. */
+  retrying: DeliveryInfo[];
+  deadLetters: number;
   /** What each counter stood at when the user said that they had seen it. */
   seen: Record<string, number>;
 }
 
-export function troublesOf({ services, subscriptions, queues, drops, seen }: Facts): Trouble[] {
+export function troublesOf({
+  services,
+  subscriptions,
+  queues,
+  drops,
+  channels,
+  retrying,
+  deadLetters,
+  seen,
+}: Facts): Trouble[] {
   const failing = (what: string, detail = '', ...route: string[]): Trouble => ({
     key: what,
     kind: 'failing',
@@ -64,6 +91,13 @@ export function troublesOf({ services, subscriptions, queues, drops, seen }: Fac
     ...subscriptions
       .filter(({ state }) => state === 'suspended')
       .map(({ id, reason }) => failing(`${id} is suspended`, reason, 'detection', id)),
+    ...(deadLetters ? [failing(plural(deadLetters, 'dead letter'), 'No address took them.', 'inbox', 'log')] : []),
+    ...channels.flatMap(({ name, running, waiting }) => {
+      const tried = retrying.find(({ channel }) => channel === name);
+      const what = `${plural(waiting, 'notification')} waiting for ${name}`;
+      if (waiting && !running) return failing(what, 'The channel is stopped.', 'services', `channel.${name}`);
+      return tried ? failing(what, tried.attempts.at(-1)?.answer, 'inbox', 'log', tried.id) : [];
+    }),
     ...drops
       .map((drop) => ({ ...drop, value: drop.value - (seen[drop.key] ?? 0) }))
       .filter(({ value }) => value > 0)

@@ -15,7 +15,7 @@ const DIGEST_OF = 12;
 /** Another user may have written the template, so nothing in it may run, load or lead anywhere. */
 const INERT = {
   USE_PROFILES: { html: true },
-  FORBID_TAGS: ['style', 'form', 'input', 'button', 'select', 'textarea', 'dialog', 'audio', 'video'],
+  FORBID_TAGS: ['img', 'style', 'form', 'input', 'button', 'select', 'textarea', 'dialog', 'audio', 'video'],
   FORBID_ATTR: ['href', 'src', 'srcset', 'background', 'popover'],
   RETURN_DOM_FRAGMENT: true as const,
 };
@@ -95,7 +95,7 @@ export function TemplatePreview({ wordings, channels, edited }: Props): ReactNod
           <Pending what="the preview" error={error} />
         )}
         <form
-          className="row test"
+          className="row test-send"
           onSubmit={(event) => (event.preventDefault(), sendTest({ ...trial, to: to.trim() || undefined }))}
         >
           <div className="grow">
