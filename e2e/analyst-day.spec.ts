@@ -110,6 +110,14 @@ test("an analyst's day", async ({ page, http }) => {
     await page.getByLabel('Id of an event or a match').fill('large');
     await page.keyboard.press('Enter');
     await expect(why.getByRole('status')).toContainText('This is what would have become of it');
+
+    await openView(page, 'Sources');
+    await page.getByRole('treeitem', { name: 'placed' }).click();
+    await page.getByRole('row', { name: '"live"' }).click();
+    await expect(region(page, 'Event')).toContainText('"price": 99');
+    await page.getByLabel('Ask why, for a subscription').selectOption('big-order');
+    await why.getByRole('link', { name: 'See the match' }).click();
+    await expect(why.getByRole('listitem')).toHaveText([/placed1\.1.*live/, /paid1\.2.*settled/]);
   });
 
   await test.step('keeps the limits in a table', async () => {
@@ -143,6 +151,19 @@ test("an analyst's day", async ({ page, http }) => {
     await button(dialog, 'Roll back to this').click();
     await expect(words).toContainText('price is above 48');
     expect(await stored()).toContain('price > 48');
+  });
+
+  await test.step('asks for a pattern like some events', async () => {
+    for (const topic of ['failed', 'failed', 'accepted']) await http.publish(`auth/${topic}`, { ip: '192.0.2.7' });
+    await openView(page, 'Sources');
+    await page.getByRole('treeitem', { name: 'auth' }).first().click();
+    const rows = page.getByRole('row', { name: '192.0.2.7' });
+    await expect(rows).toHaveCount(3);
+    await rows.first().click();
+    await rows.last().click({ modifiers: ['Shift'] });
+    await button(page, 'A pattern like this').click();
+    await expect(words).toHaveText(/^For each ip, match when auth\/failed arrives 2 times .*, then auth\/accepted/);
+    await expect(backtest).toContainText('1 match in 3 events');
   });
 
   await test.step('tries a file, which needs two choices', async () => {
