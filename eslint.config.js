@@ -4,7 +4,7 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-const SOURCE = ['{broker,meta-services,conformance,cli,main,renderer}/**/*.{ts,tsx}'];
+const SOURCE = ['{broker,meta-services,client,conformance,cli,main,renderer}/**/*.{ts,tsx}'];
 const TESTS = ['**/*.test.{ts,tsx}'];
 const ENGINE = ['broker/{language,publish,subscribe}/**', 'meta-services/{filters,operators,detectors}/**'];
 

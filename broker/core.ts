@@ -1,5 +1,6 @@
 import type { ConfigurationManager } from './config/manager.ts';
 import { Clients } from './interact/clients.ts';
+import { BrokerDemand } from './interact/demand.ts';
 import { Exchanges } from './interact/exchanges/registry.ts';
 import { Gate } from './interact/gate.ts';
 import { LoginLimiter } from './interact/login-limiter.ts';
@@ -13,6 +14,7 @@ import type { Reach } from './people/parts.ts';
 import { connectReach, loadReach } from './people/reach.ts';
 import { SignedPages } from './people/self-service.ts';
 import { Pipeline } from './pipeline.ts';
+import { Proxies } from './proxies/proxies.ts';
 import type { Adapters } from './publish/adapters.ts';
 import { EventTypes } from './publish/event-types.ts';
 import { Rejections } from './publish/rejections.ts';
@@ -70,6 +72,8 @@ export interface Core extends Foundation {
   readonly gate: Gate;
   readonly clients: Clients;
   readonly exchanges: Exchanges;
+  readonly demand: BrokerDemand;
+  readonly proxies: Proxies;
   readonly audit: AuditLog;
   readonly plugins: Plugins;
   readonly shadow: ShadowRun;
@@ -145,7 +149,7 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     identity.revisions.next(),
   );
   const reach = await loadReach({ ...foundation, identity, counters, tables, pipeline, subscriptions });
-  const core: Core = {
+  const parts: Omit<Core, 'proxies'> = {
     ...{ ...foundation, identity, counters, notify, retained, pipeline, types, kept, queues, tables },
     started: clock.now(),
     rejections: new Rejections(clock),
@@ -165,9 +169,11 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     ),
     clients: new Clients(),
     exchanges: new Exchanges(),
+    demand: new BrokerDemand(pipeline),
     audit: new AuditLog(store, identity.positions, clock),
     slowDrops: counters.counter('slow_client_drops', 'Events that a client was too slow to get'),
   };
+  const core = { ...parts, proxies: await Proxies.load(parts) };
   connect(core);
   connectReach(core);
   return core;

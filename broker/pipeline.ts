@@ -13,6 +13,7 @@ import {
   type Disposable,
   type EventInit,
   type EventOrigin,
+  type Finding,
   type Interest,
   type Log,
   type LookupTables,
@@ -132,6 +133,15 @@ export class Pipeline implements Disposable {
     } finally {
       this.finish();
     }
+  }
+
+  /** For what a publisher detected. Gives a promise if it must reach the disk before it is acknowledged. */
+  adopt(run: Run, finding: Finding): Promise<void> | undefined {
+    const { store, identity } = this.parts;
+    if (run.durable && store.failure) throw store.failure;
+    const writes = store.writes;
+    this.between(() => this.engine.adopt(run, finding, identity.events.next()));
+    return store.writes === writes ? undefined : store.saved();
   }
 
   /** Runs a change to the engine between two events, with its clock up to date. */

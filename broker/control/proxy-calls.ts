@@ -2,6 +2,9 @@ import type { PROXY_CALLS } from '../api/proxy-calls.ts';
 import type { Core } from '../core.ts';
 import type { CallHandlers } from './handlers.ts';
 
-export function proxyCalls(_core: Core): Pick<CallHandlers, keyof typeof PROXY_CALLS> {
-  return {};
+export function proxyCalls({ proxies }: Core): Pick<CallHandlers, keyof typeof PROXY_CALLS> {
+  return {
+    'proxies.list': () => proxies.list(),
+    'proxies.assemble': ({ id, ...choices }) => proxies.impose(id, choices),
+  };
 }

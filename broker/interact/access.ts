@@ -1,5 +1,5 @@
 import type { Core } from '../core.ts';
-import type { ApiHost, BrokerAccess } from '../sdk/index.ts';
+import { disposable, type ApiHost, type BrokerAccess, type Disposable } from '../sdk/index.ts';
 import type { Scope } from '../services/scope.ts';
 import { storageWithin } from '../store/store.ts';
 import { interactionFor } from './exchanges/access.ts';
@@ -7,6 +7,13 @@ import { BrokerSession } from './session.ts';
 
 /** The broker as one service sees it. What the service opens is closed with its scope, unless it closed it before. */
 export function accessFor(core: Core, api: ApiHost, service: string, scope: Scope): BrokerAccess {
+  const lend = (resource: Disposable): Disposable => {
+    const lent: Disposable = disposable(() => {
+      scope.disown(lent);
+      resource.dispose();
+    });
+    return scope.own(lent);
+  };
   return {
     api,
     storage: storageWithin(core.store, `service/${service}/`),
@@ -16,6 +23,11 @@ export function accessFor(core: Core, api: ApiHost, service: string, scope: Scop
     limits: core.limits,
     tables: core.tables,
     interaction: interactionFor(core, service, scope),
+    demand: {
+      current: () => core.demand.current(),
+      follow: (listener) => lend(core.demand.follow(listener)),
+    },
+    proxies: core.proxies,
     selfService: core.selfService,
     authenticate: (credentials, address) => core.gate.authenticate(credentials, address),
     onAccountDeleted: (listener) => void scope.own(core.gate.deleted.listen(listener)),

@@ -99,7 +99,8 @@ export class BrokerSession implements Session {
     const receive = (event: TocsinEvent): void => {
       if (rights.subscribe.has(event.topic)) interest.receive(event);
     };
-    return this.hold(topic, this.core.pipeline.receivers.add({ topic, condition, durable, receive }));
+    const target = { topic, condition, durable, receive, session: this };
+    return this.hold(topic, this.core.pipeline.receivers.add(target));
   }
 
   mayRead(topic: string): boolean {

@@ -95,6 +95,8 @@ export interface Subscription {
   id: string;
   keyed: boolean;
   clock: 'arrival' | 'event';
+  /** With `publisher`, a proxy that publishes all its topics runs it, and sends only the matches. */
+  at: 'broker' | 'publisher';
   lateness: number;
   idle: number;
   /** By its own words. One that feeds a durable subscription is durable too. */

@@ -97,6 +97,13 @@ export const CORE_TAGS: TagSpec[] = [
         default: 'arrival',
       },
       {
+        name: 'at',
+        type: 'choice',
+        summary: 'Where it runs: at the broker, or in the one client that publishes its events',
+        choices: ['broker', 'publisher'],
+        default: 'broker',
+      },
+      {
         name: 'lateness',
         type: 'duration',
         summary: 'How long the event clock waits for stragglers',

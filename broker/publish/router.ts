@@ -1,4 +1,5 @@
 import {
+  Signal,
   TopicTree,
   disposable,
   type ConditionIndex,
@@ -53,6 +54,8 @@ const ONE_BY_ONE: Filter = {
 
 /** Finds who wants an event: by topic here, and then by condition in the filter service. */
 export class Router<Target extends Routed> implements Disposable {
+  readonly targets = new Set<Target>();
+  readonly changed = new Signal<[Target, 'added' | 'removed']>();
   private readonly tree = new TopicTree<Route<Target>>();
   private readonly groups = new Set<Group<Target>>();
   private readonly cache = new Map<string, Route<Target>[]>();
@@ -80,7 +83,13 @@ export class Router<Target extends Routed> implements Disposable {
       route.groups = [...route.groups, group];
     }
     (group?.targets ?? route.plain).add(target);
-    return disposable(() => this.remove(target, route, group));
+    this.targets.add(target);
+    this.changed.emit([target, 'added']);
+    return disposable(() => {
+      this.remove(target, route, group);
+      this.targets.delete(target);
+      this.changed.emit([target, 'removed']);
+    });
   }
 
   /** The targets that want the event, in no particular order. */

@@ -5,12 +5,14 @@ import type { Adapter } from './adapter.ts';
 import type { Auth, Credentials } from './auth.ts';
 import type { Channel } from './channel.ts';
 import type { Clock } from './clock.ts';
+import type { Demand } from './demand.ts';
 import type { Detector } from './detector.ts';
 import type { TocsinEvent } from './event.ts';
 import type { Filter } from './filter.ts';
 import type { Interaction } from './interaction.ts';
 import type { Notifier } from './notifier.ts';
 import type { Operator } from './operator.ts';
+import type { ProxyHost } from './proxies.ts';
 import type { Queue, QueueOptions } from './queue.ts';
 import type { SelfService } from './self-service.ts';
 import type { Session, SessionInfo } from './session.ts';
@@ -101,6 +103,9 @@ export interface BrokerAccess {
   /** For a selector that the service tests itself. */
   readonly tables: LookupTables;
   readonly interaction: Interaction;
+  readonly demand: Demand;
+  /** For a protocol that carries proxies. Have the conversation own what is opened. */
+  readonly proxies: ProxyHost;
   readonly selfService: SelfService;
   /** Rejects with an `UnauthorizedError`, or a `LimitError` after too many failures. `address` is the client's. */
   authenticate(credentials: Credentials, address: string): Promise<Principal>;

@@ -1,4 +1,5 @@
 /** A plug-in's files. The broker runs a copy of its own, so that it outlives the original and each version is a new module. */
+import { readFileSync } from 'node:fs';
 import { cp, mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { isAbsolute, join, relative, sep } from 'node:path';
@@ -63,6 +64,16 @@ async function provideSdk(folder: string): Promise<void> {
   }
   const exports = Object.fromEntries(Object.entries(SDK_FILES).map(([name, file]) => [name, `./${file}`]));
   await writeFile(join(shim, 'package.json'), JSON.stringify({ name: 'tocsin', type: 'module', exports }));
+}
+
+/** The text of a loaded package's main module, unless its files have gone. */
+export function readMainModule(folder: string): string | undefined {
+  const read = (file: string): string => new TextDecoder().decode(readFileSync(join(folder, file)));
+  try {
+    return read((JSON.parse(read('package.json')) as PackageFile).tocsin.main);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Runs the package's code. */

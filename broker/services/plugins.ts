@@ -22,7 +22,7 @@ import type { SubscriptionManager } from '../subscribe/manager.ts';
 import { CULPRIT_FILE, LOADING, RUNNING, pluginFolderIn } from './culprit.ts';
 import type { ServiceManager } from './manager.ts';
 import { idOf } from './manifests.ts';
-import { copyPackage, importPackage } from './plugin-package.ts';
+import { copyPackage, importPackage, readMainModule } from './plugin-package.ts';
 import { survivePlugins } from './survive.ts';
 import { Turns } from './turns.ts';
 
@@ -54,6 +54,7 @@ const loaderOf = (name: string): string => `plug-in ${name}`;
 /** The packages of meta-services that an admin has loaded. Each is a loader, and comes back at the next start. */
 export class Plugins {
   private readonly plugins = new Map<string, Plugin>();
+  private readonly code = new WeakMap<Plugin, string | undefined>();
   private guarded = false;
   private readonly turns = new Turns();
 
@@ -77,6 +78,13 @@ export class Plugins {
       error: plugin.error,
       services: this.parts.services.idsFrom(loaderOf(name)),
     };
+  }
+
+  /** The main module of the plug-in that brought this service, for a proxy that accepts code. */
+  codeOf(service: string): string | undefined {
+    const plugin = [...this.plugins.values()].find(({ name }) => this.get(name).services.includes(service));
+    if (plugin && !this.code.has(plugin)) this.code.set(plugin, readMainModule(this.pathOf(plugin)));
+    return plugin && this.code.get(plugin);
   }
 
   /** Registers the stored plug-ins. What was under way when the broker last ended is not tried again by itself. */

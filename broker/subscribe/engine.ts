@@ -1,6 +1,10 @@
 import { Router, type Routed } from '../publish/router.ts';
 import {
+  InputError,
+  Signal,
   UnavailableError,
+  wasDetected,
+  type Finding,
   type Data,
   type Disposable,
   type EventInit,
@@ -17,7 +21,7 @@ import type { CompiledPattern, Leaf } from './compile.ts';
 import { topicsReadBy } from './graph.ts';
 import { Heap } from './heap.ts';
 import type { MatchListener } from './match-maker.ts';
-import { noteOf, readNote } from './match-note.ts';
+import { noteOf, readNote, type MatchNote } from './match-note.ts';
 import { Repository } from './repository.ts';
 import { Run } from './run.ts';
 
@@ -68,7 +72,9 @@ export class Engine implements Disposable {
   /** Told before time passes for a durable run. */
   onDurableWake: ((time: number) => void) | undefined;
   readonly router: Router<Target>;
-  private readonly routes = new Map<Run, Disposable[]>();
+  /** Emitted with a run whose rank or durability has changed. */
+  readonly regraded = new Signal<Run>();
+  private readonly routes = new Map<Run, (Disposable & { target: Target })[]>();
   private readonly wakes = new Heap<Run>(
     (a, b) => a.wakeAt < b.wakeAt || (a.wakeAt === b.wakeAt && runOrder(a, b) < 0),
   );
@@ -131,10 +137,10 @@ export class Engine implements Disposable {
       condition: leaf.source.condition,
     }));
     if (eventClock) targets.push(...topicsReadBy(subscription).map((topic) => ({ run, topic })));
-    const routes: Disposable[] = [];
+    const routes: (Disposable & { target: Target })[] = [];
     this.routes.set(run, routes);
     this.guard(run, () => {
-      for (const target of targets) routes.push(this.router.add(target));
+      for (const target of targets) routes.push({ ...this.router.add(target), target });
       run.start(this.now);
       this.options.rewinds?.restart(run);
     });
@@ -145,6 +151,10 @@ export class Engine implements Disposable {
     this.routes.delete(run);
     this.options.rewinds?.stop(run);
     this.wakes.remove(run);
+  }
+
+  targetsOf(run: Run): Target[] {
+    return (this.routes.get(run) ?? []).map(({ target }) => target);
   }
 
   isAttached(run: Run): boolean {
@@ -191,6 +201,17 @@ export class Engine implements Disposable {
     this.drain();
   }
 
+  /** Takes in what a publisher found. No replay would make such a match again, so it goes on as any event does. */
+  adopt(run: Run, finding: Finding, cause: number): void {
+    if ('cleared' in finding) return run.matches.onCleared?.(finding.cleared);
+    const { match: found, places } = finding;
+    const [notify, time] = [run.subscription.notify[finding.notify], Date.parse(found.time)];
+    if (!notify || Number.isNaN(time) || places.some(([, position]) => position >= found.events.length))
+      throw new InputError(`The match does not fit the subscription ${run.subscription.id} as it is now.`);
+    const match = run.matches.adopt(notify, found, time, cause);
+    this.accept(this.handOn(run, notify, match, time, { cause, revision: run.revision, places }));
+  }
+
   wantsDurably(event: TocsinEvent): boolean {
     return this.router.match(event).some(({ run }) => run.durable);
   }
@@ -205,6 +226,7 @@ export class Engine implements Disposable {
     for (const { run, leaf } of this.router.match(event)) {
       // A subscription never receives its own matches.
       if (event.form === 'match' && event.source === sourceOf(run.subscription.id)) continue;
+      if (run.subscription.at === 'publisher' && wasDetected(event.native, run.subscription.id)) continue;
       if (leaf?.extras.length && !this.passesExtras(run, leaf, event)) continue;
       durable ||= run.durable;
       if (run.offer(event, leaf, cause)) this.busySorted = this.busy.push(run) === 1;
@@ -252,13 +274,16 @@ export class Engine implements Disposable {
   private publish(run: Run, ...[notify, occurrence, verdict, cause]: Parameters<MatchListener>): void {
     run.observer?.(notify, occurrence, verdict, cause);
     if (!('match' in verdict)) return;
-    const { match } = verdict;
+    const note = noteOf(run.detection.pattern, occurrence, cause, run.revision);
+    this.route(this.handOn(run, notify, verdict.match, occurrence.end, note), cause);
+  }
+
+  private handOn(run: Run, notify: Notify, match: Match, time: number, native: MatchNote): TocsinEvent {
     const { id, topic, subscription } = match;
     const expires = notify.ttl === undefined ? undefined : this.now + notify.ttl;
-    const native = noteOf(run.detection.pattern, occurrence, cause, run.revision);
-    const [source, time, data] = [sourceOf(subscription), occurrence.end, match as Data];
+    const [source, data] = [sourceOf(subscription), match as Data];
     const event = this.options.createEvent({ id, topic, source, time, expires, data, form: 'match', native }, this.now);
     this.options.onMatch({ run, notify, match, event });
-    this.route(event, cause);
+    return event;
   }
 }

@@ -241,6 +241,7 @@ export class SubscriptionManager {
 
   private regraded(run: Run): void {
     this.engine.guard(run);
+    this.engine.regraded.emit(run);
     if (run.durable) this.keeper.keep(run);
     else if (run.detection.changed) this.keeper.forget(run.subscription.id);
   }

@@ -113,6 +113,14 @@ export class MatchMaker {
     return next;
   }
 
+  /** Makes a match that a publisher detected one of this subscription's, with an id of the broker's own. */
+  adopt(notify: Notify, found: Omit<Match, 'id' | 'subscription' | 'topic'>, time: number, cause: number): Match {
+    const id = this.nextId({ key: found.key, cause }, time);
+    this.counters.matches++;
+    this.lastMatch = time;
+    return { id, subscription: this.subscription.id, topic: notify.topic, ...found };
+  }
+
   private mark(entry: KeyEntry, index: number, mark: Mark): void {
     const marks = entry.marks ?? this.compiled.map(() => null);
     marks[index] = mark.open || mark.last !== undefined ? mark : null;
@@ -120,7 +128,7 @@ export class MatchMaker {
   }
 
   /** Nothing in it comes from a publisher, and a replay makes the same one. */
-  private nextId({ key, cause }: KeyEntry, time: number): string {
+  private nextId({ key, cause }: Pick<KeyEntry, 'key' | 'cause'>, time: number): string {
     if (time !== this.ordinalsAt) this.ordinals.clear();
     this.ordinalsAt = time;
     const stem = key === null ? cause.toString(36) : `${cause.toString(36)}.${hashKey(key)}`;

@@ -19,6 +19,7 @@ import {
 } from '../sdk/index.ts';
 import { RefusedNode, compilePattern, type CompiledPattern } from './compile.ts';
 import { fingerprint } from './fingerprint.ts';
+import { placementFault } from './placement.ts';
 import { findWarnings } from './warnings.ts';
 import { WeakCache } from './weak-cache.ts';
 
@@ -54,6 +55,8 @@ export class Repository {
     if (!document || !subscription) return { problems };
     try {
       const prepared = { subscription, document, pattern: this.pattern(subscription) };
+      const fault = placementFault(subscription, prepared.pattern);
+      if (fault) throw new RefusedNode(fault, document.root, 'at');
       return { prepared, problems: [...problems, ...findWarnings(prepared)] };
     } catch (error) {
       if (!(error instanceof RefusedNode)) throw error;

@@ -90,6 +90,8 @@ function build(checker: Checker, root: Element, options: CheckOptions): Subscrip
   const id = chooseId(checker, root, settings.id as string | undefined, options);
   if (settings.by === '*')
     checker.error(valueOf(root, 'by'), 'by="*" is only for an <event> inside <not>. Name a field instead.');
+  if (settings.at === 'publisher' && settings.clock === 'arrival')
+    checker.error(valueOf(root, 'at'), 'A publisher cannot know when events arrive at the broker. Add clock="event".');
   const pin = (kind: 'filter' | 'detector'): string | undefined => {
     const name = settings[kind] as string | undefined;
     return name && checker.choose(vocabulary[`${kind}s`], name, kind, valueOf(root, kind))?.service;
@@ -111,6 +113,7 @@ function build(checker: Checker, root: Element, options: CheckOptions): Subscrip
     id,
     keyed: checkKeys(checker, pattern),
     clock: settings.clock as Subscription['clock'],
+    at: settings.at as Subscription['at'],
     lateness: settings.lateness as number,
     idle: settings.idle as number,
     durable: settings.durable === true || notify.some(({ mode, sends }) => sends.length > 0 || durableMode(mode)),

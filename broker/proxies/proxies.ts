@@ -1,0 +1,79 @@
+import type { BrokerSession } from '../interact/session.ts';
+import {
+  NotFoundError,
+  formatTime,
+  type ProxyChoices,
+  type ProxyEnd,
+  type ProxyHost,
+  type ProxyInfo,
+} from '../sdk/index.ts';
+import { ConnectedProxy, type ProxyIdentity, type ProxyParts } from './proxy.ts';
+
+const COLLECTION = 'proxies';
+
+const keyOf = ({ user, name }: ProxyIdentity): string => JSON.stringify([user, name]);
+
+/** The connected proxies. Each is assembled anew when a service, a subscription or a right that it depends on changes. */
+export class Proxies implements ProxyHost {
+  private readonly connected = new Map<number, ConnectedProxy>();
+  private lastId = 0;
+  private isDue = false;
+
+  private constructor(
+    private readonly parts: ProxyParts,
+    private readonly imposed: Map<string, ProxyChoices>,
+  ) {
+    const { services, subscriptions, gate } = parts;
+    services.changed.listen(() => this.refreshSoon());
+    gate.changed.listen(() => this.connected.forEach((proxy) => proxy.refresh(true)));
+    subscriptions.changed.listen((id) => {
+      const isMovable = subscriptions.find(id)?.subscription?.at === 'publisher';
+      if (isMovable || [...this.connected.values()].some((proxy) => proxy.runs(id))) this.refreshSoon();
+    });
+  }
+
+  static async load(parts: ProxyParts): Promise<Proxies> {
+    return new Proxies(parts, await parts.store.list<ProxyChoices>(COLLECTION));
+  }
+
+  now(): number {
+    return this.parts.pipeline.now();
+  }
+
+  open(...[{ session, principal, address }, listener]: Parameters<ProxyHost['open']>): ProxyEnd {
+    const name = (session as BrokerSession).info.source.replace(/^[^:]*:/, '');
+    const identity = { id: ++this.lastId, name, user: principal.name, address, since: formatTime(this.now()) };
+    const proxy = new ConnectedProxy(identity, this.parts, listener, {
+      imposed: () => this.imposed.get(keyOf(identity)) ?? {},
+      closed: () => this.connected.delete(identity.id),
+    });
+    this.connected.set(identity.id, proxy);
+    return proxy;
+  }
+
+  list(): ProxyInfo[] {
+    return [...this.connected.values()].flatMap(({ info }) => info ?? []);
+  }
+
+  impose(id: number, given: ProxyChoices): ProxyInfo {
+    const proxy = this.connected.get(id);
+    if (!proxy?.info) throw new NotFoundError(`No proxy with the id ${id} is connected.`);
+    const key = keyOf(proxy.identity);
+    const chosen = Object.entries(proxy.resolve(given)).filter(([, value]) => value !== undefined);
+    if (chosen.length) {
+      this.imposed.set(key, Object.fromEntries(chosen));
+      this.parts.store.put(COLLECTION, key, this.imposed.get(key));
+    } else if (this.imposed.delete(key)) this.parts.store.delete(COLLECTION, key);
+    for (const each of this.connected.values()) if (keyOf(each.identity) === key) each.refresh(true);
+    return proxy.info;
+  }
+
+  private refreshSoon(): void {
+    if (this.isDue || !this.connected.size) return;
+    this.isDue = true;
+    queueMicrotask(() => {
+      this.isDue = false;
+      for (const proxy of this.connected.values()) proxy.refresh(false);
+    });
+  }
+}

@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { Match, ProxyChoices, type ProxyReport } from '../api/index.ts';
+import type { Data, Vocabulary } from '../language/index.ts';
+import type { Disposable } from './disposable.ts';
+import type { Conversation } from './interaction.ts';
+
+/** What a client asks for when it connects. */
+export const ProxyRequest = ProxyChoices.extend({
+  runtime: z.enum(['node', 'browser']),
+  /** The ids of the services whose code it has. */
+  has: z.array(z.string().max(256)).max(1000),
+  acceptsCode: z.boolean().default(false),
+  publishes: z.array(z.string()).max(100).default([]),
+});
+export type ProxyRequest = z.infer<typeof ProxyRequest>;
+
+/** What a proxy is to run. */
+export interface Assembly {
+  /** `code` is the module that exports it, for one that the client lacks. */
+  services: { id: string; settings?: unknown; code?: string }[];
+  filter?: string;
+  detector?: string;
+  /** The topic filters on which it holds back what nobody wants. */
+  filtered: string[];
+  /** Those that say `at="publisher"`, and are this proxy's to run. */
+  subscriptions: { id: string; xml: string }[];
+  /** The broker's words, for checking a subscription before it is sent. */
+  vocabulary: Vocabulary;
+  maxEventBytes: number;
+}
+
+/** A want as it travels to a publisher. */
+export interface ProxyWant {
+  key: number;
+  topic: string;
+  when?: string;
+  /** The id of a subscription. An event that the publisher has run through that one itself is not wanted. */
+  unless?: string;
+}
+
+/** What a subscription found at a publisher: a match of the `<notify>` at an index, or the end of a key's alert. */
+export const Finding = z.union([
+  z.object({
+    subscription: z.string(),
+    notify: z.int().min(0),
+    match: Match.omit({ id: true, subscription: true, topic: true }),
+    places: z.array(z.tuple([z.string(), z.int().min(0)])),
+  }),
+  z.object({ subscription: z.string(), cleared: z.string().nullable() }),
+]);
+export type Finding = z.infer<typeof Finding>;
+
+/** An event's `native` note, when its publisher has run it through these subscriptions. The broker's runs leave it out. */
+export const detectedNote = (subscriptions: string[]): Data => ({ detected: subscriptions });
+
+export function wasDetected(note: Data | undefined, subscription: string): boolean {
+  const { detected } = (note ?? {}) as { detected?: unknown };
+  return Array.isArray(detected) && detected.includes(subscription);
+}
+
+export interface ProxyListener {
+  assembled(assembly: Assembly): void;
+  /** With `reset`, those that are added are all that there are. */
+  wanted(change: { reset: boolean; added: ProxyWant[]; removed: number[] }): void;
+}
+
+/** The broker's end of one client's proxy. Its methods throw a `TocsinError` to refuse. */
+export interface ProxyEnd extends Disposable {
+  /** Tells the listener the whole assembly and all the wants before it returns, and from then on each change. */
+  ask(request: ProxyRequest): void;
+  report(report: ProxyReport): void;
+  /** Hands a finding to its subscription's notifiers. Gives a promise if it must reach the disk first. */
+  adopt(finding: Finding): Promise<void> | undefined;
+}
+
+export interface ProxyHost {
+  /** The time by which the broker dates arrivals. It never goes backwards. */
+  now(): number;
+  open(client: Pick<Conversation, 'session' | 'principal' | 'address'>, listener: ProxyListener): ProxyEnd;
+}

@@ -1,0 +1,23 @@
+import { readsTables, type Expression, type Setting, type Subscription } from '../sdk/index.ts';
+import type { CompiledPattern } from './compile.ts';
+
+/** Whether any of its conditions, keys and fields reads a lookup table. Only the broker has those. */
+export function usesTables({ nodes, notify }: Subscription): boolean {
+  const written: (Setting | undefined)[] = [
+    ...notify.flatMap(({ when, fields }) => [when, ...fields.map(({ value }) => value)]),
+    ...nodes.flatMap((node) => {
+      if (node.kind === 'event') return [node.condition, node.correlation, node.by];
+      return node.kind === 'not' ? [] : [node.guard, ...(node.kind === 'operator' ? Object.values(node.settings) : [])];
+    }),
+  ];
+  return written.flat().some((each) => typeof each === 'object' && readsTables(each as Expression));
+}
+
+/** Why a subscription that says `at="publisher"` cannot run there. */
+export function placementFault(subscription: Subscription, { operators }: CompiledPattern): string | undefined {
+  if (subscription.at !== 'publisher') return undefined;
+  if (usesTables(subscription)) return 'A publisher has no lookup tables. Remove at, or the lookup.';
+  if (operators.some(({ rule }) => rule.startKeys?.length))
+    return 'This pattern counts from the start, with no events, which a publisher that is down could never tell. Remove at.';
+  return undefined;
+}
