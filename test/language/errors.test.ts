@@ -86,7 +86,7 @@ test.each([
   ['(silence(A) [for 1m]; B) [‸within 1m]', 'take at least 1m'],
   ["‸A [when v > lookup('limit', d, 'max')]", 'no lookup table "limit"'],
   ["‸A [when v > lookup('limits', d, 'mx')]", 'Did you mean max?'],
-  ['A ==> Notify { send [to ‸nobody] }', 'nothing will be sent'],
+  ['A ==> Notify { send [to ‸desktp] }', 'Did you mean desktop?'],
 ])('one warning, in its place: %s', (marked, words) => {
   const { place, problems } = problemsOf(marked);
   expect(problems).toMatchObject([{ severity: 'warning', ...place, message: expect.stringContaining(words) }]);

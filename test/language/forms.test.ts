@@ -38,6 +38,8 @@ const BY_NAME = {
   filter: fc.constant('bdd'),
   detector: fc.constant('detector.tree'),
   'once-per': fc.constantFrom('day', '1h'),
+  digest: fc.constantFrom('off', '1h'),
+  every: fc.constantFrom('90s', '1h'),
   xpath: fc.constant('//a[@b="c"]'),
 };
 
