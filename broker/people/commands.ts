@@ -1,9 +1,9 @@
 /** What a person can text: SUB, UNSUB, LIST, STOP, START, HELP, LINK and ACK. */
+import type { Reply } from '../notify/outbox/delivery.ts';
 import { codeOf, isAcknowledgeable } from '../notify/outbox/messages.ts';
 import { TocsinError, plural, type Choice, type OfferSettings } from '../sdk/index.ts';
 import { acknowledgeDelivery } from './acknowledge.ts';
 import type { Business } from './business.ts';
-import { lastDayOf } from './links.ts';
 import { joinWords, nameValues, splitWords, usageOf } from './parameters.ts';
 import type { Reach } from './parts.ts';
 import type { Cause } from './people.ts';
@@ -111,9 +111,9 @@ export function start({ reach, business, address }: Text): string {
   return `${business.title}: messages are on again. Text HELP for help, or STOP to end them.`;
 }
 
-function link({ reach, business, person }: Text): string {
-  const url = person && reach.links.url('p', business.name, person.id, person.linkKey, lastDayOf(reach.now()));
-  return url ? `Your settings: ${url}` : 'There is no page for this number. Text HELP for help.';
+function link({ reach, business, person }: Text): string | Reply {
+  const hasPage = person && reach.links.pageOf(business.name, person, reach.now());
+  return hasPage ? { text: 'Your settings:', withLink: true } : 'There is no page for this number. Text HELP for help.';
 }
 
 async function acknowledge({ reach, business, address, person, words: [code] }: Text): Promise<string> {
@@ -132,7 +132,7 @@ async function acknowledge({ reach, business, address, person, words: [code] }: 
   return `Acknowledged ${count > 1 ? `${plural(count, 'match', 'matches')} of ` : ''}${meant.subscription}.`;
 }
 
-export type Command = (text: Text) => string | Promise<string>;
+export type Command = (text: Text) => string | Reply | Promise<string>;
 
 /** The words for STOP and START are those that carriers require to work. */
 const COMMANDS = new Map<string, Command>(

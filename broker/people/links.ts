@@ -1,5 +1,6 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { ForbiddenError, type ServiceRegistry, type Storage } from '../sdk/index.ts';
+import type { Person } from './person.ts';
 
 const COLLECTION = 'links';
 const SIGNATURE_BYTES = 15;
@@ -14,6 +15,12 @@ export type Grant =
 
 export const lastDayOf = (now: number): number => Math.ceil(now / DAY) + PREFERENCES_DAYS;
 export const startOfDay = (day: number): number => day * DAY;
+
+/** Each kind of token begins in its own way, however the link around it was escaped. */
+const TOKEN = new RegExp(`(?:${['p', 'u', 'a'].map((kind) => btoa(`"${kind}",`).slice(0, 5)).join('|')})\\S+`, 'g');
+
+/** For what is logged, since whoever may read the log may not act for a recipient. */
+export const withoutTokens = (text: string): string => text.replace(TOKEN, '…');
 
 /** Links that need no account: whoever has one may do the one thing that it says. */
 export class Links {
@@ -34,6 +41,10 @@ export class Links {
     const base = this.services.running('protocol').find(({ instance }) => instance.pagesUrl)?.instance.pagesUrl;
     const said = Buffer.from(JSON.stringify(grant).slice(1, -1));
     return base && base + Buffer.concat([said, this.sign(said)]).toString('base64url');
+  }
+
+  pageOf(business: string, { id, linkKey }: Person, now: number): string | undefined {
+    return this.url('p', business, id, linkKey, lastDayOf(now));
   }
 
   read(token: string): Grant {

@@ -1,3 +1,4 @@
+import type { Reply } from '../notify/outbox/delivery.ts';
 import { TocsinError, messageOf, type Incoming } from '../sdk/index.ts';
 import { help, offersFor, readCommand, start, stop, subscribe, type Command, type Text } from './commands.ts';
 import type { Reach } from './parts.ts';
@@ -24,7 +25,8 @@ export class Texts {
       .textedOn(to)
       .map((business): Text => ({ reach, business, address, words, person: business.ownersOf(address)[0] }));
     for (const each of meantBy(texts, command)) {
-      const answer = (reply: string): void => this.reply(each, reply);
+      const answer = (reply: string | Reply): void =>
+        this.reply(each, typeof reply === 'string' ? { text: reply.slice(0, LONGEST_REPLY) } : reply);
       const fail = (error: unknown): void =>
         error instanceof TocsinError
           ? answer(error.message)
@@ -33,7 +35,7 @@ export class Texts {
         const reply = command
           ? command(each)
           : 'That is not a command. Text HELP for help, or STOP to end all messages.';
-        if (typeof reply !== 'string') reply.then(answer, fail);
+        if (reply instanceof Promise) reply.then(answer, fail);
         else if (command || !each.business.isStopped(address)) answer(reply);
       } catch (error) {
         fail(error);
@@ -43,7 +45,7 @@ export class Texts {
     if (command === stop || command === start) for (const each of texts) void command(each);
   }
 
-  private reply({ business, address }: Text, text: string): void {
+  private reply({ business, address }: Text, reply: Reply): void {
     const { outbox, counters, now } = this.reach;
     const minute = Math.floor(now() / 60_000);
     if (minute !== this.minute) this.replies.clear();
@@ -52,12 +54,7 @@ export class Texts {
     const count = (this.replies.get(key) ?? 0) + 1;
     if (count > REPLIES_A_MINUTE || this.replies.size >= MAX_SENDERS) return counters.texts_unanswered.add();
     this.replies.set(key, count);
-    outbox.reply(
-      business,
-      business.ownersOf(address)[0]?.id ?? address.to,
-      address,
-      text.includes('://') ? text : text.slice(0, LONGEST_REPLY),
-    );
+    outbox.reply(business, business.ownersOf(address)[0]?.id ?? address.to, address, reply);
   }
 }
 

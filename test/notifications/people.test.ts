@@ -72,9 +72,14 @@ test('a business sees nothing of another, by any call, topic or text', async () 
   await expect(two.call('subscriptions.get', { id: 'hot' })).rejects.toThrow("another business's");
   expect([(await one.call('subscriptions.list')).length, await two.call('subscriptions.list')]).toEqual([2, []]);
   const warningsFor = async (who) =>
-    (await who.call('subscriptions.check', { text: 'A ==> Notify { send [to crow] [template t] }' })).problems.map(({ message }) => message);
+    (await who.call('subscriptions.check', { text: 'A ==> Notify { send [to crow] [template t] }' })).problems.map(
+      ({ message }) => message,
+    );
   expect(await warningsFor(one)).toEqual([expect.stringContaining('Did you mean "crew"?')]);
-  expect(await warningsFor(two)).toEqual([expect.stringMatching(/dead letter\.$/), expect.stringContaining('no template')]);
+  expect(await warningsFor(two)).toEqual([
+    expect.stringMatching(/dead letter\.$/),
+    expect.stringContaining('no template'),
+  ]);
   await expect(two.alarm('hot', '')).rejects.toThrow("another business's");
 
   const text = (to, words) =>

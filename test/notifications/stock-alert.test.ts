@@ -93,8 +93,13 @@ test('the stock alert: one SMS and one e-mail a day, across a restart, and all t
   const [, code] = /Reply ACK (\d+)$/.exec(smsc.texts.at(-1).text);
   expect(await reply(`ACK ${code}`, '+12025550119')).toBe('None of your messages has that code.');
   expect(await reply(`ack ${code}`)).toBe('Acknowledged fire.');
-  expect(await reply('what?')).toContain('not a command');
-  // That was the tenth reply in this minute. The next text is obeyed all the same.
+  const page = (await reply('LINK')).split(' ').at(-1);
+  expect(await (await fetch(page)).text()).toContain(PHONE);
+  expect(await reply('what?', '+12025550119')).toContain('not a command');
+  // Whoever reads the log gets no link from it.
+  const logged = JSON.stringify(await toolsFor(broker).log());
+  expect([logged.includes('Unsubscribe: http'), /\/my\/\w/.test(logged)]).toEqual([true, false]);
+  // The link was the tenth reply in this minute. The next text is obeyed all the same.
   await smsc.text(PHONE, 'UNSUB');
   await sent();
   expect([smsc.texts.length, (await broker.api.call('offers.get', { number: 101 })).choiceCount]).toEqual([3, 0]);

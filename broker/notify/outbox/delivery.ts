@@ -1,4 +1,5 @@
 /** One notification, as the outbox and the delivery log hold it. */
+import { withoutTokens } from '../../people/links.ts';
 import type { Destination } from '../../people/person.ts';
 import type { Attempt, DeliveryState, ParameterValues } from '../../sdk/index.ts';
 import type { FanOutNote } from './jobs.ts';
@@ -41,12 +42,16 @@ export interface DeliveryNote {
   /** For a reply, what is to be said. For the rest, the start of what was. */
   title?: string;
   text?: string;
+  /** A reply that ends with the link to the recipient's page, which is made only as it is sent. */
+  withLink?: true | undefined;
   firstTry?: number | undefined;
   tries?: number;
   attempts?: (Omit<Attempt, 'time'> & { time: number })[];
   /** It stands for a `<send>` that found nobody, and sending it again makes that again. */
   job?: FanOutNote;
 }
+
+export type Reply = Required<Pick<DeliveryNote, 'text'>> & Pick<DeliveryNote, 'withLink'>;
 
 /** One notification: its place in the outbox while it has a lane, and its entry in the delivery log from then on. */
 export interface Delivery extends Due {
@@ -87,6 +92,6 @@ export function noteAttempt(note: DeliveryNote, time: number, outcome: Attempt['
   const { channel = '', to = '' } = note.route[0] ?? {};
   note.attempts = [
     ...(note.attempts ?? []).slice(1 - MAX_ATTEMPTS_KEPT),
-    { time, channel, to, outcome, answer: answer.slice(0, LONGEST_ANSWER) },
+    { time, channel, to, outcome, answer: withoutTokens(answer).slice(0, LONGEST_ANSWER) },
   ];
 }

@@ -1,5 +1,5 @@
 import type { Business } from '../../people/business.ts';
-import { lastDayOf } from '../../people/links.ts';
+import { withoutTokens } from '../../people/links.ts';
 import type { Person } from '../../people/person.ts';
 import { DEFAULT_PRIORITY, messageOf, quote, type Channel, type Message, type MessageLinks } from '../../sdk/index.ts';
 import type { AlertNote } from './alerts.ts';
@@ -17,7 +17,10 @@ export const isAcknowledgeable = ({ note, alert }: Delivery): boolean =>
   alert !== null && note.offer === undefined && !note.job;
 
 export function keepWords(delivery: Pick<Delivery, 'note'>, { title, text }: Words): void {
-  Object.assign(delivery.note, { title: title.slice(0, LOGGED_LENGTH), text: text.slice(0, LOGGED_LENGTH) });
+  Object.assign(delivery.note, {
+    title: withoutTokens(title).slice(0, LOGGED_LENGTH),
+    text: withoutTokens(text).slice(0, LOGGED_LENGTH),
+  });
 }
 
 /** Makes the message of a notification, for the address that is first on its route. */
@@ -50,8 +53,11 @@ export class Messages {
     const to = unchecked ? parts.channels.read({ channel: name, to: written }).to : written;
     const id = parts.deliveries.idOf(position);
     const priority = note.urgent && items.length ? URGENT_PRIORITY : DEFAULT_PRIORITY;
-    if (note.kind === 'reply')
-      return { id, to, trusted, priority, title: business.title, text: channel.escape?.(note.text!, to) ?? note.text! };
+    if (note.kind === 'reply') {
+      const owner = note.withLink && business.recipients.find(recipient);
+      const text = owner ? `${note.text} ${parts.links.pageOf(business.name, owner, parts.now()) ?? ''}` : note.text!;
+      return { id, to, trusted, priority, title: business.title, text: channel.escape?.(text, to) ?? text };
+    }
 
     const { match, escalates = false } = items.at(-1)!;
     const answerable = isAcknowledgeable(delivery) && items.some((item) => !item.match.cleared);
@@ -65,10 +71,7 @@ export class Messages {
           channel.address && (note.offer !== undefined || shown)
             ? parts.links.url('u', business.name, recipient, note.offer ?? null, name, shown)
             : undefined,
-        preferences:
-          person && shown
-            ? parts.links.url('p', business.name, person.id, person.linkKey, lastDayOf(parts.now()))
-            : undefined,
+        preferences: person && shown ? parts.links.pageOf(business.name, person, parts.now()) : undefined,
       });
     const offer = note.offer === undefined ? undefined : business.offers.get(note.offer)?.settings;
     const brief: Brief = {

@@ -4,7 +4,7 @@ import { messageOf, systemClock } from '../../sdk/index.ts';
 import { Alerts } from './alerts.ts';
 import { DeadLetters } from './dead-letters.ts';
 import { Deliveries } from './deliveries.ts';
-import { HEAD_START } from './delivery.ts';
+import { HEAD_START, type Reply } from './delivery.ts';
 import { FanOut } from './fan-out.ts';
 import { Jobs, RECEIPTS, type FanOutNote, type Job, type ReceiptNote } from './jobs.ts';
 import type { LaneSurroundings } from './lane.ts';
@@ -71,11 +71,14 @@ export class Outbox {
   }
 
   /** Answers a text. */
-  reply(business: Business, recipient: string, address: Destination, text: string): void {
+  reply(business: Business, recipient: string, address: Destination, { text, withLink }: Reply): void {
     const { deliveries, limits, counters, now } = this.parts;
     if ((deliveries.waiting.get(address.channel) ?? 0) >= limits.maxOutbox) return counters.outbox_dropped.add();
     const delivery = { business: business.name, recipient, subscription: null, alert: null, state: 'waiting' } as const;
-    deliveries.add({ ...delivery, note: { kind: 'reply', route: [address], text, urgent: true } }, now() - HEAD_START);
+    deliveries.add(
+      { ...delivery, note: { kind: 'reply', route: [address], text, withLink, urgent: true } },
+      now() - HEAD_START,
+    );
   }
 
   /** Forgets what has run out, in memory and on disk. */
