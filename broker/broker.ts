@@ -154,12 +154,12 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     subscriptions.restore(await pipeline.journal.load());
     await pipeline.journal.replay();
     pipeline.open();
-    // Sessions on disk must have their receivers back before time moves on and overdue matches are published.
-    await startServices(core, ['protocol'], required);
+    // Sessions and links on disk must have their receivers back before time moves on and overdue matches are published.
+    await startServices(core, ['protocol', 'link'], required);
     pipeline.start();
     outbox.open();
     core.gate.open();
-    await startServices(core, ['collector', 'link'], required);
+    await startServices(core, ['collector'], required);
     const reconcile = (change?: ServiceChange): void => pipeline.between(() => subscriptions.reconcileAll(change));
     const advertise = (): void => writeAddress(dataDir, services.ports, log);
     running.unshift(

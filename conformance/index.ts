@@ -3,7 +3,15 @@ import assert from 'node:assert/strict';
 import { readFactories } from '../broker/services/manifests.ts';
 import type { Factory, ServiceKind } from '../broker/sdk/index.ts';
 import { checkDetector, checkFilter, checkOperator } from './engine-kinds.ts';
-import { checkAdapter, checkAuth, checkChannel, checkNotifier, checkProtocol, checkPublisher } from './outer-kinds.ts';
+import {
+  checkAdapter,
+  checkAuth,
+  checkChannel,
+  checkHandler,
+  checkNotifier,
+  checkProtocol,
+  checkPublisher,
+} from './outer-kinds.ts';
 import { withTrial, type Trial } from './trial.ts';
 
 const CHECKS: Record<ServiceKind, (trial: Trial) => Promise<void>> = {
@@ -13,6 +21,7 @@ const CHECKS: Record<ServiceKind, (trial: Trial) => Promise<void>> = {
   detector: checkDetector,
   notifier: checkNotifier,
   channel: checkChannel,
+  handler: checkHandler,
   auth: checkAuth,
   protocol: checkProtocol,
   collector: checkPublisher,

@@ -2,7 +2,15 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { Fit, InputError, messageOf, printXml, type Element } from '../broker/sdk/index.ts';
+import {
+  Fit,
+  InputError,
+  TocsinEvent,
+  UnreadableContent,
+  messageOf,
+  printXml,
+  type Element,
+} from '../broker/sdk/index.ts';
 import { sampleOf } from './engine-kinds.ts';
 import { seeded } from './seeded.ts';
 import type { Trial } from './trial.ts';
@@ -89,6 +97,25 @@ export async function checkChannel(trial: Trial): Promise<void> {
     throw new Error(`The channel failed to send: ${messageOf(error)}`, { cause: error });
   }
   assert.equal(typeof answer?.text, 'string', 'send must give what the far side answered, as { text }.');
+}
+
+export async function checkHandler(trial: Trial): Promise<void> {
+  const handler = trial.instance('handler');
+  const random = seeded(1);
+  const origin = { idPrefix: '', read: () => new UnreadableContent('It is junk.') };
+  for (let sequence = 1; sequence <= 200; sequence++) {
+    const event = new TocsinEvent({ topic: 't', body: junk(random) }, sequence, trial.clock.now(), 'trial', origin);
+    try {
+      const handled = await handler.handle(event, { reply: () => undefined, signal: new AbortController().signal });
+      assert.ok(
+        (handled ?? event) instanceof TocsinEvent,
+        'handle must give nothing, null, or an event from event.with.',
+      );
+    } catch (error) {
+      if (!(error instanceof InputError))
+        throw new Error(`A wrong message needs an InputError: ${messageOf(error)}`, { cause: error });
+    }
+  }
 }
 
 export async function checkAuth(trial: Trial): Promise<void> {

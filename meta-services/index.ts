@@ -21,6 +21,8 @@ import { treeDetector } from './detectors/tree/index.ts';
 import { bddFilter } from './filters/bdd/index.ts';
 import { goughFilter } from './filters/gough/index.ts';
 import { predicateFilter } from './filters/predicate/index.ts';
+import { busLink } from './links/bus/index.ts';
+import { mqttBridgeLink } from './links/mqtt-bridge/index.ts';
 import { persistentPullNotifier, pullNotifier } from './notifiers/pull/index.ts';
 import { pushNotifier } from './notifiers/push/index.ts';
 import { changeOperator } from './operators/change/index.ts';
@@ -76,6 +78,8 @@ const FACTORIES = [
   pollCollector,
   scheduleCollector,
   simulatorCollector,
+  mqttBridgeLink,
+  busLink,
 ];
 
 export const builtIn: Loader = { id: 'built-in', load: () => Promise.resolve(FACTORIES) };

@@ -9,6 +9,7 @@ export const SERVICE_KINDS = [
   'detector',
   'notifier',
   'channel',
+  'handler',
   'auth',
   'protocol',
   'collector',

@@ -32,6 +32,9 @@ export function accessFor(core: Core, api: ApiHost, service: string, scope: Scop
     authenticate: (credentials, address) => core.gate.authenticate(credentials, address),
     onAccountDeleted: (listener) => void scope.own(core.gate.deleted.listen(listener)),
     converter: (format) => core.adapters.converter(format),
+    opened: core.gate.opened,
+    handler: (name) => core.services.instance('handler', `handler.${name}`),
+    createEvent: (init) => core.pipeline.createEvent(init, init.source),
     openSession(info) {
       const session: BrokerSession = new BrokerSession(info, core, () => {
         if (scope.disown(session)) scope.publishedBefore += session.published;

@@ -77,7 +77,7 @@ export class Gate {
    * persistent sessions that a later one has yet to restore.
    */
   open!: () => void;
-  private readonly opened = new Promise<void>((resolve) => (this.open = resolve));
+  readonly opened = new Promise<void>((resolve) => (this.open = resolve));
 
   async authenticate({ token, login }: Credentials, address: string): Promise<Principal> {
     await this.opened;

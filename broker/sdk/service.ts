@@ -7,8 +7,9 @@ import type { Channel } from './channel.ts';
 import type { Clock } from './clock.ts';
 import type { Demand } from './demand.ts';
 import type { Detector } from './detector.ts';
-import type { TocsinEvent } from './event.ts';
+import type { EventInit, TocsinEvent } from './event.ts';
 import type { Filter } from './filter.ts';
+import type { Handler } from './handler.ts';
 import type { Interaction } from './interaction.ts';
 import type { Notifier } from './notifier.ts';
 import type { Operator } from './operator.ts';
@@ -42,6 +43,7 @@ export interface Instances {
   auth: Auth;
   collector: void;
   link: Link | void;
+  handler: Handler;
 }
 
 /** The kinds that need no broker around them, so that backtests and proxies can run them. */
@@ -111,6 +113,12 @@ export interface BrokerAccess {
   authenticate(credentials: Credentials, address: string): Promise<Principal>;
   /** Tells of each account that is deleted. Drop what is kept for it, or a new one of that name would inherit that. */
   onAccountDeleted(listener: (name: string) => void): void;
+  /** Resolves once every protocol and link has started. What is published before then would miss their queues. */
+  readonly opened: Promise<void>;
+  /** The running handler of this name. */
+  handler(name: string): Handler | undefined;
+  /** An event that is not published, for a handler to read or a queue to hold. */
+  createEvent(init: EventInit & { source: string }): TocsinEvent;
   openSession(info: SessionInfo): Session;
   /** A durable queue comes back with what it held. It can be open only once at a time. */
   openQueue(options: QueueOptions): Queue;

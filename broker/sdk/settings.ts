@@ -1,7 +1,7 @@
 /** Kinds of setting that several services have. */
 import { z } from 'zod';
 import { InputError, messageOf } from '../api/index.ts';
-import { isZone, listWords, topicFault } from '../language/index.ts';
+import { isZone, listWords, topicFault, topicFilterFault } from '../language/index.ts';
 
 /** Text that `check` does not throw on. What it throws is the message. */
 export function checkedText(check: (text: string) => unknown): z.ZodString {
@@ -22,6 +22,13 @@ export function secretSetting(description: string, schema = z.string()): z.ZodOp
 export function topicSetting(): z.ZodString {
   return checkedText((topic) => {
     const fault = topic.startsWith('$') ? "starts with $, as only the broker's own do. Remove that" : topicFault(topic);
+    if (fault) throw new InputError(`The topic ${fault}`);
+  });
+}
+
+export function topicFilterSetting(): z.ZodString {
+  return checkedText((filter) => {
+    const fault = topicFilterFault(filter);
     if (fault) throw new InputError(`The topic ${fault}`);
   });
 }

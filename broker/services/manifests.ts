@@ -70,6 +70,7 @@ const METHODS: Partial<Record<ServiceKind, string[]>> = {
   detector: ['compile'],
   notifier: ['open'],
   channel: ['send'],
+  handler: ['handle'],
   protocol: ['ports'],
   auth: ['changed', 'account', 'ownerOf', 'checkPassword'],
 };

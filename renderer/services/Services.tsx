@@ -30,6 +30,7 @@ const KINDS: Record<ServiceKind, { title: string; stage: keyof typeof STAGES }> 
   collector: { title: 'Collectors', stage: 'Interact' },
   link: { title: 'Links', stage: 'Interact' },
   auth: { title: 'Auth', stage: 'Interact' },
+  handler: { title: 'Handlers', stage: 'Publish' },
   adapter: { title: 'Adapters', stage: 'Publish' },
   filter: { title: 'Filters', stage: 'Publish' },
   detector: { title: 'Detectors', stage: 'Subscribe' },

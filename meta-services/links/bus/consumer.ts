@@ -1,0 +1,159 @@
+import type { Client, IMessage } from '@stomp/stompjs';
+import {
+  DEFAULT_PRIORITY,
+  InputError,
+  TocsinError,
+  Trouble,
+  UnavailableError,
+  messageOf,
+  toText,
+  type Disposable,
+  type EventInit,
+  type Line,
+  type LinkPeer,
+} from '../../../broker/sdk/index.ts';
+import { refuseUnlessRunning, route, type Routed } from './chain.ts';
+import type { ConsumerQueue } from './configuration.ts';
+import { eventOf } from './mapping.ts';
+import { Pool } from './pool.ts';
+import type { Producer } from './producer.ts';
+import { describeLines, openLines, type Surroundings } from './surroundings.ts';
+
+/** One connection's subscription. Once it has ended, the server gives its messages to another. */
+interface Visit {
+  open: boolean;
+  down(reason: unknown): void;
+  /** The waits before a retry. */
+  readonly timers: Set<Disposable>;
+}
+
+interface Taken {
+  readonly message: IMessage;
+  readonly init: EventInit;
+  readonly visit: Visit;
+  tries: number;
+}
+
+/** Takes one queue's messages through their handlers, and acknowledges each once all that it caused is on disk. */
+export class Consumer {
+  private readonly pool: Pool<Taken>;
+  private readonly lines: Line[];
+  private readonly failures: Trouble;
+  private received = 0;
+
+  constructor(
+    private readonly around: Surroundings,
+    private readonly queue: ConsumerQueue,
+    private readonly paired: Producer | undefined,
+  ) {
+    const { context } = around;
+    this.failures = new Trouble(
+      context.log,
+      context.counter('failed_messages', 'Times that a message could not be handled'),
+      queue.name,
+    );
+    this.pool = context.own(new Pool(context.clock, queue, (batch: Taken[]) => this.work(batch)));
+    const check = (): void => refuseUnlessRunning(context, queue.handlers);
+    this.lines = openLines(around, queue, (client, down) => this.subscribe(client, down), check);
+  }
+
+  describe(): LinkPeer {
+    const { queue, lines, received } = this;
+    const carries = [`in: ${[...queue.handlers, queue.topic].join(' → ')}`];
+    return { ...describeLines(queue, lines), sent: 0, received, waiting: this.pool.waiting, carries };
+  }
+
+  private subscribe(client: Client, down: Visit['down']): Disposable {
+    const { destination, topic, batchSize, maximumPoolSize, maxQueueSize, connections } = this.queue;
+    const visit: Visit = { open: true, down, timers: new Set() };
+    // The server's window is what bounds the pool.
+    const window = Math.min(Math.ceil((batchSize * (maximumPoolSize + maxQueueSize)) / connections), 32_766);
+    const headers = { ack: 'client-individual', 'activemq.prefetchSize': String(window) };
+    const take = (message: IMessage): void => {
+      const init = eventOf(message, topic);
+      this.offer({
+        message,
+        visit,
+        tries: 0,
+        init: { ...init, priority: this.around.priorityOf(topic) ?? init.priority },
+      });
+    };
+    client.subscribe(destination, take, headers);
+    return {
+      dispose() {
+        visit.open = false;
+        for (const timer of visit.timers) timer.dispose();
+      },
+    };
+  }
+
+  private offer(taken: Taken): void {
+    this.pool.add(taken, taken.init.priority ?? DEFAULT_PRIORITY);
+  }
+
+  private async work(batch: Taken[]): Promise<void> {
+    const { context, handlerTimeout } = this.around;
+    const done: Taken[] = [];
+    for (const taken of batch) {
+      try {
+        if (!taken.visit.open) continue;
+        const event = context.broker.createEvent({ ...taken.init, source: 'bus' });
+        const routed = await route(context, this.queue.handlers, event, handlerTimeout);
+        if (taken.visit.open) this.pass(taken, routed, done);
+      } catch (error) {
+        if (taken.visit.open) this.fail(taken, error);
+      }
+    }
+    try {
+      await context.broker.storage.saved();
+      for (const { message, visit } of done) if (visit.open) message.ack();
+    } catch (error) {
+      for (const { visit } of done) visit.down(error);
+    }
+  }
+
+  private pass(taken: Taken, { event, replies }: Routed, done: Taken[]): void {
+    const { paired, around } = this;
+    const { 'correlation-id': correlation = null, 'reply-to': replyTo } = taken.init.headers!;
+    if (replies.length && !paired)
+      throw new InputError('A handler replied, and no producer is paired with this queue. Add one.');
+    const answers = replies.map((reply) => {
+      const headers = { 'correlation-id': correlation, ...reply.headers };
+      return around.context.broker.createEvent({
+        priority: taken.init.priority,
+        ...reply,
+        headers,
+        topic: paired!.endpoint.topic,
+        source: 'bus',
+      });
+    });
+    try {
+      // The wait for the disk is the batch's.
+      if (event) around.session.publish({ ...event.toInit(), source: 'bus' })?.catch(() => undefined);
+    } catch (error) {
+      if (error instanceof UnavailableError || !(error instanceof TocsinError)) throw error;
+      // The broker has listed it among the rejected events.
+      return taken.message.nack();
+    }
+    for (const answer of answers) paired!.add(answer, replyTo === undefined ? undefined : toText(replyTo));
+    this.received++;
+    done.push(taken);
+  }
+
+  private fail(taken: Taken, error: unknown): void {
+    const { context, session } = this.around;
+    const { message, init, visit } = taken;
+    // With the disk full or a handler stopped, the message is not at fault, and is best left where it is safe.
+    if (error instanceof UnavailableError) return visit.down(error);
+    this.failures.report(error);
+    if (!(error instanceof InputError) && taken.tries++ < this.queue.retries) {
+      const timer = context.clock.after(
+        this.queue.reconnectInterval,
+        () => (visit.timers.delete(timer), this.offer(taken)),
+      );
+      return void visit.timers.add(timer);
+    }
+    session.reject({ ...init, body: init.body! }, messageOf(error));
+    message.nack();
+  }
+}

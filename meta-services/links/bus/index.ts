@@ -1,0 +1,42 @@
+import {
+  checkedText,
+  defineService,
+  parseDuration,
+  requireSettings,
+  secretSetting,
+  topicFilterSetting,
+  z,
+} from '../../../broker/sdk/index.ts';
+import { authoritySetting } from '../../../broker/sdk/node/index.ts';
+
+const Priority = z.strictObject({
+  topic: topicFilterSetting().describe('A topic filter'),
+  priority: z.int().min(0).max(9).describe('9 goes first. An event has 4 unless it says otherwise'),
+});
+
+const Settings = z.strictObject({
+  file: z.string().optional().describe('The XML file that names its queues'),
+  username: z.string().optional().describe('For a server that wants a login'),
+  password: secretSetting('The password of that login'),
+  ca: authoritySetting(),
+  handlerTimeout: checkedText(parseDuration).default('30s').describe("How long one message's handlers may take"),
+  priorities: z.array(Priority).default([]).describe('Which topics go first under load. The first that fits counts'),
+});
+export type Settings = z.output<typeof Settings>;
+
+export const busLink = defineService({
+  manifest: {
+    kind: 'link',
+    name: 'bus',
+    version: '1.0.0',
+    summary: 'Joins an ActiveMQ over STOMP, and routes its messages through handlers',
+    runtimes: ['node'],
+    startsStopped: true,
+    settings: Settings,
+  },
+  async start(context) {
+    const { file } = context.settings;
+    requireSettings('link.bus', { file });
+    return (await import('./bus.ts')).startBus(context, file!);
+  },
+});
