@@ -7,21 +7,21 @@ module.exports = {
       name: 'broker-knows-no-service',
       severity: 'error',
       from: { path: '^broker/' },
-      to: { path: '^(meta-services|conformance|cli|main|renderer)/' },
+      to: { path: '^(meta-services|client|conformance|cli|main|renderer)/' },
     },
     {
       name: 'service-uses-only-the-sdk',
       severity: 'error',
       from: { path: '^meta-services/([^/]+/[^/]+)/' },
       to: {
-        path: '^(broker|meta-services|conformance|cli|main|renderer)/',
+        path: '^(broker|meta-services|client|conformance|cli|main|renderer)/',
         pathNot: ['^broker/sdk/(index|node/index)\\.ts$', '^meta-services/$1/'],
       },
     },
     {
       name: 'only-the-composition-root-lists-services',
       severity: 'error',
-      from: { path: '^(conformance|cli|main|renderer)/' },
+      from: { path: '^(client|conformance|cli|main|renderer)/', pathNot: '^client/services\\.ts$' },
       to: { path: '^meta-services/[^/]+/' },
     },
     {
@@ -41,6 +41,12 @@ module.exports = {
       severity: 'error',
       from: { path: PORTABLE, pathNot: '^broker/sdk/node/' },
       to: { path: '^broker/', pathNot: '^broker/(language|publish|subscribe|api|sdk(?!/node))/' },
+    },
+    {
+      name: 'the-browser-client-reaches-no-node-api',
+      severity: 'error',
+      from: { path: '^client/', pathNot: '^client/(node|transports/node|stores/sqlite)\\.ts$' },
+      to: { path: '^(node:)?(fs|net|tls|path|crypto|os|http|worker_threads)$|^broker/sdk/node/', reachable: true },
     },
     {
       name: 'events-flow-one-way',

@@ -16,7 +16,7 @@ export default defineConfig({
         {
           name: 'electron',
           testMatch: '*.spec.ts',
-          testIgnore: ['browser.spec.ts', 'composer.spec.ts', 'notifying.spec.ts'],
+          testIgnore: ['browser.spec.ts', 'client.spec.ts', 'composer.spec.ts', 'notifying.spec.ts'],
         },
         { name: 'chromium', testMatch: '*.spec.ts', testIgnore: 'desktop.spec.ts' },
       ],

@@ -1,9 +1,9 @@
 import { Adapters } from './publish/adapters.ts';
 import {
-  ENGINE_KINDS,
   InputError,
   ManualClock,
   TocsinEvent,
+  isEngineService,
   messageOf,
   type EventInit,
   type EventOrigin,
@@ -93,7 +93,7 @@ export class Backtest {
         throw new InputError(messageOf(error));
       }
     }
-    for (const id of services.ids) if (ENGINE_KINDS.some((kind) => id.startsWith(`${kind}.`))) await services.start(id);
+    for (const id of services.ids) if (isEngineService(id)) await services.start(id);
     return new Backtest(asIfNotifiersRan(services), options);
   }
 

@@ -205,7 +205,7 @@ export class Connection {
 
   private beat(): void {
     if (++this.silentBeats > 1) this.lose('it does not answer');
-    else this.send('time');
+    else if (this.state === 'online') this.requestNow('ping').catch(() => undefined);
   }
 
   private lose(cause: string): void {

@@ -28,7 +28,7 @@ async function part(name, sources, build) {
 
 await part(
   'broker',
-  ['broker', 'meta-services', 'conformance', 'cli', 'main', 'renderer/app/view-names.ts'],
+  ['broker', 'meta-services', 'client', 'conformance', 'cli', 'main', 'renderer/app/view-names.ts'],
   async () => {
     const { build } = await import('esbuild');
     const common = {
@@ -51,6 +51,7 @@ await part(
         // In the same build, so that a plug-in and the broker share one copy of each class.
         sdk: 'broker/sdk/index.ts',
         'sdk-node': 'broker/sdk/node/index.ts',
+        client: 'client/node.ts',
         conformance: 'conformance/index.ts',
         main: 'main/main.ts',
         'broker-thread': 'main/broker-thread.ts',
@@ -75,9 +76,20 @@ await part(
 );
 
 if (!flags.includes('--node')) {
-  await part('types', ['broker/sdk', 'broker/api', 'broker/language', 'conformance/index.ts'], () => {
+  await part('types', ['broker/sdk', 'broker/api', 'broker/language', 'client', 'conformance/index.ts'], () => {
     execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
       stdio: 'inherit',
+    });
+  });
+
+  await part('browser-client', ['broker', 'meta-services', 'client'], async () => {
+    const { build } = await import('esbuild');
+    rmSync('dist/browser', { recursive: true, force: true });
+    await build({
+      ...{ bundle: true, platform: 'browser', target: 'es2022', format: 'esm', splitting: true, minify: true },
+      entryPoints: { client: 'client/browser.ts' },
+      outdir: 'dist/browser',
+      logLevel: 'warning',
     });
   });
 

@@ -2,9 +2,9 @@
 import type { Core } from '../core.ts';
 import type { Rights } from '../interact/rights.ts';
 import {
-  ENGINE_KINDS,
   InputError,
   filterCovers,
+  isEngineService,
   listWords,
   quote,
   type Assembly,
@@ -20,7 +20,7 @@ export type AssemblyParts = Pick<Core, 'services' | 'subscriptions' | 'plugins' 
 export function availableTo({ services, plugins }: AssemblyParts, request: ProxyRequest): string[] {
   return services.ids.filter((id) => {
     const { kind, runtimes } = services.manifest(id);
-    const fits = ENGINE_KINDS.some((each) => each === kind) && runtimes.includes(request.runtime);
+    const fits = isEngineService(id) && runtimes.includes(request.runtime);
     if (!fits || (kind !== 'filter' && kind !== 'detector' && !services.instance(kind, id))) return false;
     return request.has.includes(id) || (request.acceptsCode && plugins.codeOf(id) !== undefined);
   });
@@ -63,7 +63,7 @@ export function assemble(parts: AssemblyParts, request: ProxyRequest, rights: Ri
   const isItsOwn = (subscription: Subscription): boolean =>
     mayDetect(subscription, rights) &&
     topicsReadBy(subscription).every((topic) => publishes.some((each) => filterCovers(each, topic))) &&
-    subscription.services.every((id) => available.includes(id) || !ENGINE_KINDS.some((kind) => id.startsWith(kind)));
+    subscription.services.every((id) => available.includes(id) || !isEngineService(id));
   const placed = (detecting && publishes.length ? subscriptions.running() : []).filter(({ subscription }) =>
     isItsOwn(subscription!),
   );

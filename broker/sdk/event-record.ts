@@ -11,7 +11,14 @@ export interface EventRecord extends Omit<EventInit, 'body' | 'data'> {
 
 const encoder = new TextEncoder();
 
-function toBase64(bytes: Uint8Array): string {
+export function fromBase64(text: string): Uint8Array {
+ const binary = atob(text);
+ const bytes = new Uint8Array(binary.length);
+ for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+ return bytes;
+}
+
+export function toBase64(bytes: Uint8Array): string {
   let binary = '';
   // In pieces, because a call takes only so many arguments.
   for (let at = 0; at < bytes.length; at += 8192) binary += String.fromCharCode(...bytes.subarray(at, at + 8192));
@@ -31,6 +38,6 @@ export function toRecord(event: TocsinEvent): EventRecord {
 
 export function fromRecord(record: EventRecord, origin: EventOrigin): TocsinEvent {
   const { body: text, bodyEncoding, sequence, arrival, source = '' } = record;
-  const body = bodyEncoding === 'utf-8' ? encoder.encode(text) : Uint8Array.from(atob(text), (c) => c.charCodeAt(0));
+  const body = bodyEncoding === 'utf-8' ? encoder.encode(text) : fromBase64(text);
   return new TocsinEvent({ ...record, body }, sequence, arrival, source, origin);
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Match, ProxyChoices, type ProxyReport } from '../api/index.ts';
+import { Match, ProxyChoices, type ProblemDetails, type ProxyReport } from '../api/index.ts';
 import type { Data, Vocabulary } from '../language/index.ts';
 import type { Disposable } from './disposable.ts';
 import type { Conversation } from './interaction.ts';
@@ -77,4 +77,10 @@ export interface ProxyHost {
   /** The time by which the broker dates arrivals. It never goes backwards. */
   now(): number;
   open(client: Pick<Conversation, 'session' | 'principal' | 'address'>, listener: ProxyListener): ProxyEnd;
+}
+
+/** The answer to a publisher's numbered items. All were taken or refused for good, up to the one at which it stopped. */
+export interface Forwarded {
+  refused: { n: number; problem: ProblemDetails }[];
+  stopped?: { n: number; problem: ProblemDetails };
 }

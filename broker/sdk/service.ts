@@ -48,6 +48,7 @@ export interface Instances {
 
 /** The kinds that need no broker around them, so that backtests and proxies can run them. */
 export const ENGINE_KINDS = ['adapter', 'filter', 'operator', 'detector'] as const;
+export const isEngineService = (id: string): boolean => ENGINE_KINDS.some((kind) => id.startsWith(`${kind}.`));
 export type EngineKind = (typeof ENGINE_KINDS)[number];
 
 export interface Manifest<Kind extends ServiceKind = ServiceKind, Settings = unknown> {

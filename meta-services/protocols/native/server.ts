@@ -1,5 +1,10 @@
 import type { BrokerContext, Protocol } from '../../../broker/sdk/index.ts';
 import { serveTransports } from '../../../broker/sdk/node/index.ts';
+import { holdExchange } from './exchanges/hold.ts';
+import { proxyExchange } from './exchanges/proxy.ts';
+import { storedExchange } from './exchanges/stored.ts';
+import { supplyExchange } from './exchanges/supply.ts';
+import { tapExchange } from './exchanges/tap.ts';
 import { authenticateExchange, describeExchange, helloExchange } from './exchanges/greeting.ts';
 import { advertiseExchange, publishExchange } from './exchanges/publish.ts';
 import { pullExchange } from './exchanges/pull.ts';
@@ -7,6 +12,7 @@ import { subscribeExchange } from './exchanges/subscribe.ts';
 import { NativePeer } from './peer.ts';
 import { maxMessageBytes } from './reader.ts';
 import type { Settings } from './settings.ts';
+import { Streams } from './streams.ts';
 
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
   const { settings, broker } = context;
@@ -18,6 +24,11 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
   interaction.register(publishExchange);
   interaction.register(subscribeExchange(broker, settings.maxSubscriptions));
   interaction.register(pullExchange(broker));
+  interaction.register(storedExchange(broker));
+  interaction.register(holdExchange(context));
+  interaction.register(supplyExchange(context));
+  interaction.register(tapExchange(broker, settings.maxSubscriptions));
+  interaction.register(proxyExchange(broker, await Streams.load(context)));
   const garbage = context.counter('garbage', 'Connections that were closed for what they sent, or for not signing in');
   const ports = await serveTransports(context, settings, {
     name: 'native',

@@ -58,7 +58,8 @@ export const describeExchange = ({ interaction }: BrokerAccess): Exchange => ({
   <message name="described" direction="out">
     <field name="exchanges" type="list" required="true"/>
   </message>
-  <sequence><repeat><step message="describe"/></repeat></sequence>
+  <message name="ping" direction="in"/>
+  <sequence><repeat><choice><step message="describe"/><step message="ping"/></choice></repeat></sequence>
 </exchange>`,
-  handlers: { describe: () => ({ exchanges: interaction.offered() }) },
+  handlers: { describe: () => ({ exchanges: interaction.offered() }), ping: () => undefined },
 });

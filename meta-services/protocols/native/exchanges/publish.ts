@@ -1,5 +1,4 @@
-import { messageOf, stringifyJson, type Data, type EventInit, type Exchange } from '../../../../broker/sdk/index.ts';
-import { EVENT_FIELDS, eventOf, type EventFields } from '../events.ts';
+import { EVENT_FIELDS, eventOfFields, type EventFields, messageOf, stringifyJson, type Data, type EventInit, type Exchange } from '../../../../broker/sdk/index.ts';
 
 /** By the topics that every protocol advertises on, so that the source is the session's own. */
 export const advertiseExchange: Exchange = {
@@ -16,8 +15,8 @@ export const advertiseExchange: Exchange = {
   </sequence>
 </exchange>`,
   handlers: {
-    advertise: (data: Data, { session }) => session.publish(eventOf({ topic: '$tocsin/advertise', data })),
-    withdraw: (data: Data, { session }) => session.publish(eventOf({ topic: '$tocsin/withdraw', data })),
+    advertise: (data: Data, { session }) => session.publish(eventOfFields({ topic: '$tocsin/advertise', data })),
+    withdraw: (data: Data, { session }) => session.publish(eventOfFields({ topic: '$tocsin/withdraw', data })),
   },
 };
 
@@ -32,7 +31,7 @@ export const publishExchange: Exchange = {
     publish(fields: EventFields, { session }) {
       let event: EventInit;
       try {
-        event = eventOf(fields);
+        event = eventOfFields(fields);
       } catch (error) {
         session.reject({ topic: fields.topic, body: Buffer.from(stringifyJson(fields)) }, messageOf(error));
         throw error;

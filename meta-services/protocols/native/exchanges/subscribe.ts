@@ -1,26 +1,19 @@
 import {
-  ConflictError,
+  EVENT_FIELDS,
   InputError,
-  LimitError,
-  NotFoundError,
-  TextError,
   compileCondition,
-  parseCondition,
-  quote,
+  fieldsOfEvent,
+  readWhen,
   toProblemDetails,
   type ApiHost,
   type BrokerAccess,
   type Conversation,
-  type Disposable,
   type Exchange,
-  type Expression,
   type LookupTables,
   type TocsinError,
   type TocsinEvent,
 } from '../../../../broker/sdk/index.ts';
-import { EVENT_FIELDS, fieldsOf } from '../events.ts';
-
-const MAX_NAME_LENGTH = 256;
+import { Named } from './named.ts';
 
 const DESCRIPTION = `<exchange name="subscribe" after="authenticate">
   <message name="subscribe" direction="in">
@@ -64,30 +57,15 @@ interface Request {
   after?: string;
 }
 
-/** By the names that the client gave them. */
-type Subscribed = Map<string, Disposable>;
-
-function conditionOf(when = ''): Expression | undefined {
-  try {
-    return when.trim() ? parseCondition(when) : undefined;
-  } catch (error) {
-    if (error instanceof TextError)
-      throw new InputError(
-        `The condition ${quote(when)} is wrong at character ${error.span.start + 1}: ${error.message}`,
-      );
-    throw error;
-  }
-}
-
 function followTopic(
   tables: LookupTables,
   topic: string,
   { name, when, last }: Request,
-  conversation: Conversation<Subscribed>,
+  conversation: Conversation<Named>,
 ): void {
   const { session, state } = conversation;
-  const condition = conditionOf(when);
-  const receive = (event: TocsinEvent): void => conversation.send('event', { name, ...fieldsOf(event) });
+  const condition = readWhen(when);
+  const receive = (event: TocsinEvent): void => conversation.send('event', { name, ...fieldsOfEvent(event) });
   state.set(name, conversation.own(session.subscribe({ topic, condition, receive })));
   if (!last) return;
   const wants = condition && compileCondition(condition, { tables });
@@ -98,7 +76,7 @@ async function followMatches(
   api: ApiHost,
   id: string,
   { name, after }: Request,
-  conversation: Conversation<Subscribed>,
+  conversation: Conversation<Named>,
 ): Promise<void> {
   const { state, principal } = conversation;
   const abort = new AbortController();
@@ -121,19 +99,13 @@ async function followMatches(
   }
 }
 
-export const subscribeExchange = ({ api, tables }: BrokerAccess, most: number): Exchange<Subscribed> => ({
+export const subscribeExchange = ({ api, tables }: BrokerAccess, most: number): Exchange<Named> => ({
   description: DESCRIPTION,
-  state: () => new Map(),
+  state: () => new Named(most),
   handlers: {
     subscribe(request: Request, conversation) {
       const { name, topic, when, last, subscription, after } = request;
-      const { state } = conversation;
-      if (name.length > MAX_NAME_LENGTH)
-        throw new InputError(`The name is longer than ${MAX_NAME_LENGTH} characters. Shorten it.`);
-      if (state.has(name))
-        throw new ConflictError(`This connection uses the name ${quote(name)} already. Give another.`);
-      if (state.size >= most)
-        throw new LimitError(`A connection can subscribe ${most} times at most. Unsubscribe from some.`);
+      conversation.state.vet(name);
       if (topic !== undefined && (subscription ?? after) === undefined)
         return followTopic(tables, topic, request, conversation);
       if (subscription !== undefined && (topic ?? when ?? last) === undefined)
@@ -141,12 +113,6 @@ export const subscribeExchange = ({ api, tables }: BrokerAccess, most: number): 
       throw new InputError('Give either a topic, perhaps with when and last, or a subscription, perhaps with after.');
     },
 
-    unsubscribe({ name }: Request, { state }) {
-      const following = state.get(name);
-      if (!following)
-        throw new NotFoundError(`This connection has nothing named ${quote(name)}. Give the name that subscribe had.`);
-      following.dispose();
-      state.delete(name);
-    },
+    unsubscribe: ({ name }: Request, { state }) => state.end(name),
   },
 });

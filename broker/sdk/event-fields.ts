@@ -1,20 +1,13 @@
 /** Events as the fields of messages, both ways. */
-import {
-  InputError,
-  TextError,
-  bodyAsText,
-  formatTime,
-  isJsonType,
-  parseJson,
-  quote,
-  readTime,
-  stringifyJson,
-  type Data,
-  type EventInit,
-  type MessageFields,
-  type TocsinEvent,
-  type Headers,
-} from '../../../broker/sdk/index.ts';
+import { InputError } from '../api/index.ts';
+import { TextError, parseJson, quote, stringifyJson, type Data } from '../language/index.ts';
+import { bodyAsText, fromBase64 } from './event-record.ts';
+import type { EventInit, Headers, TocsinEvent } from './event.ts';
+import type { MessageFields } from './interaction.ts';
+import { isJsonType } from './text.ts';
+import { formatTime, readTime } from './time.ts';
+
+const encoder = new TextEncoder();
 
 /** The fields that `publish` and `event` share, as XML and as a type. */
 export const EVENT_FIELDS = `<field name="topic" type="string" required="true"/>
@@ -51,16 +44,15 @@ function bodyOf({ data, text, base64, contentType }: EventFields): Pick<EventIni
   if ([data, text, base64].filter((each) => each !== undefined).length > 1)
     throw new InputError('An event has one body. Give only one of data, text and base64.');
   if (data !== undefined)
-    return { body: Buffer.from(stringifyJson(data)), contentType: contentType ?? 'application/json' };
-  if (base64 === undefined) return { body: Buffer.from(text ?? ''), contentType };
-  const body = Buffer.from(base64, 'base64');
-  // Node passes over what it cannot read.
-  if (body.toString('base64').replaceAll('=', '') !== base64.replace(/={1,2}$/, ''))
+    return { body: encoder.encode(stringifyJson(data)), contentType: contentType ?? 'application/json' };
+  if (base64 === undefined) return { body: encoder.encode(text ?? ''), contentType };
+  const digits = base64.replace(/={1,2}$/, '');
+  if (/[^A-Za-z\d+/]/.test(digits) || digits.length % 4 === 1)
     throw new InputError('The base64 field is not Base64. Use the standard alphabet, with no spaces.');
-  return { body, contentType };
+  return { body: fromBase64(digits), contentType };
 }
 
-export function eventOf(fields: EventFields): EventInit {
+export function eventOfFields(fields: EventFields): EventInit {
   const { topic, eventId: id, headers, priority, retained, time, expires } = fields;
   const times = { time: timeOf('time', time), expires: timeOf('expires', expires) };
   return { topic, id, headers, priority, retained, ...times, ...bodyOf(fields) };
@@ -79,7 +71,7 @@ function bodyFieldOf(event: TocsinEvent): MessageFields {
   return { text: body };
 }
 
-export function fieldsOf(event: TocsinEvent): MessageFields {
+export function fieldsOfEvent(event: TocsinEvent): MessageFields {
   const { topic, id: eventId, source, priority, contentType, headers, retained, time, expires } = event;
   return {
     ...{ topic, eventId, source, priority, contentType, time: formatTime(time) },

@@ -1,0 +1,184 @@
+import {
+  checkSubscription,
+  fromRecord,
+  messageOf,
+  toRecord,
+  topicMatches,
+  type Assembly,
+  type Disposable,
+  type EventRecord,
+  type Finding,
+  type Subscription,
+  type TocsinEvent,
+} from '../../broker/sdk/index.ts';
+import { topicsReadBy } from '../../broker/subscribe/graph.ts';
+import type { Key } from '../../broker/subscribe/keys.ts';
+import { refuse } from '../../broker/subscribe/manager.ts';
+import { readNote } from '../../broker/subscribe/match-note.ts';
+import {
+  mapEvents,
+  mapHeadEvents,
+  saveHead,
+  saveKey,
+  type KeySnapshot,
+  type Snapshot,
+  type SnapshotHead,
+} from '../../broker/subscribe/snapshot.ts';
+import { LocalRun } from '../local-run.ts';
+import type { Parts } from '../parts.ts';
+import type { Ledger } from './ledger.ts';
+
+interface Placed {
+  readonly local: LocalRun;
+  xml: string;
+  topics: string[];
+  /** Its state has changed since the last commit. */
+  isTouched: boolean;
+}
+
+const keyName = (id: string, key: Key): string => `key/${id}/${JSON.stringify(key)}`;
+
+/** The subscriptions that run at this publisher. They go on while it is offline, and their state is stored with its outbox. */
+export class Detectors implements Disposable {
+  private readonly placed = new Map<string, Placed>();
+  private timer: Disposable | undefined;
+  private wakeAt = Infinity;
+  private time = -Infinity;
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly ledger: Ledger,
+    private readonly listener: { found(finding: Finding): void; woke(): void },
+  ) {
+    ledger.collecting.listen(() => this.placed.forEach((placed, id) => this.save(id, placed)));
+  }
+
+  get ids(): string[] {
+    return [...this.placed.keys()];
+  }
+
+  /** The client's clock, but never backwards. */
+  now(): number {
+    return (this.time = Math.max(this.time, this.parts.clock.now()));
+  }
+
+  reading(topic: string): string[] {
+    return this.ids.filter((id) => this.placed.get(id)!.topics.some((filter) => topicMatches(filter, topic)));
+  }
+
+  accept(event: TocsinEvent, ids: readonly string[]): void {
+    for (const placed of ids.flatMap((id) => this.placed.get(id) ?? [])) {
+      placed.isTouched = true;
+      placed.local.engine.accept(event);
+    }
+    this.arm();
+  }
+
+  /** One that cannot run here is left to the broker, which then gets its events. */
+  follow({ subscriptions }: Assembly): void {
+    for (const id of this.ids) if (!subscriptions.some((each) => each.id === id)) this.remove(id);
+    for (const { id, xml } of subscriptions) {
+      try {
+        this.place(id, xml);
+      } catch (error) {
+        this.giveUp(id, error);
+      }
+    }
+    this.arm();
+  }
+
+  dispose(): void {
+    this.timer?.dispose();
+    for (const { local } of this.placed.values()) local.dispose();
+  }
+
+  private place(id: string, xml: string): void {
+    const placed = this.placed.get(id) ?? { local: this.createRun(id), xml, topics: [], isTouched: true };
+    this.placed.set(id, placed);
+    const { local } = placed;
+    const subscription = (placed.xml === xml && local.run?.subscription) || this.read(id, xml);
+    local.engine.advance(this.now());
+    const stored = local.run ? undefined : this.load(id);
+    this.erase(id, placed);
+    local.follow(subscription, stored);
+    const { detection } = local.run!;
+    if (this.ledger.isKept) detection.changed = new Set(detection.keys.all().map(({ key }) => key));
+    Object.assign(placed, { xml, topics: topicsReadBy(subscription), isTouched: true });
+  }
+
+  private read(id: string, xml: string): Subscription {
+    const { subscription, problems } = checkSubscription(xml, this.parts.assembler.services.vocabulary, { id });
+    return subscription ?? refuse(problems);
+  }
+
+  private createRun(id: string): LocalRun {
+    const { listener } = this;
+    return new LocalRun(this.parts.assembler, 'publisher', {
+      matched({ run, notify, event, match: { id: _id, topic: _topic, subscription, ...match } }) {
+        const { places } = readNote(event)!;
+        listener.found({ subscription, notify: run.subscription.notify.indexOf(notify), match, places });
+      },
+      cleared: (key) => listener.found({ subscription: id, cleared: key }),
+      failed: (error) => this.giveUp(id, error),
+    });
+  }
+
+  private giveUp(id: string, error: unknown): void {
+    this.remove(id);
+    this.parts.assembler.fault(`The subscription ${id} does not run here: ${messageOf(error)}`);
+  }
+
+  private remove(id: string): void {
+    const placed = this.placed.get(id);
+    if (!placed) return;
+    this.erase(id, placed);
+    placed.local.dispose();
+    this.placed.delete(id);
+  }
+
+  private load(id: string): Snapshot | undefined {
+    const revive = (record: EventRecord): TocsinEvent => fromRecord(record, this.parts.assembler.origin);
+    const [head] = this.ledger.take<SnapshotHead<EventRecord>>(`head/${id}/`);
+    const keys = this.ledger.take<KeySnapshot<EventRecord>>(`key/${id}/`).sort((a, b) => a.cause - b.cause);
+    for (const { key } of keys) this.ledger.delete(keyName(id, key));
+    return head && { head: mapHeadEvents(head, revive), keys: keys.map((key) => mapEvents(key, revive)) };
+  }
+
+  private save(id: string, placed: Placed): void {
+    const { run } = placed.local;
+    if (!placed.isTouched || !run) return;
+    placed.isTouched = false;
+    const { changed, keys } = run.detection;
+    this.ledger.put(`head/${id}/`, mapHeadEvents(saveHead(run), toRecord));
+    for (const key of changed ?? []) {
+      const entry = keys.get(key);
+      if (entry) this.ledger.put(keyName(id, key), mapEvents(saveKey(run, entry), toRecord));
+      else this.ledger.delete(keyName(id, key));
+    }
+    changed?.clear();
+  }
+
+  private erase(id: string, { local: { run } }: Placed): void {
+    this.ledger.delete(`head/${id}/`);
+    if (!run?.detection.changed) return;
+    const { changed, keys } = run.detection;
+    for (const key of [...changed, ...keys.all().map((entry) => entry.key)]) this.ledger.delete(keyName(id, key));
+  }
+
+  private arm(): void {
+    let next = Infinity;
+    for (const { local } of this.placed.values()) next = Math.min(next, local.engine.nextWake);
+    if (next >= this.wakeAt) return;
+    this.timer?.dispose();
+    this.wakeAt = next;
+    this.timer = this.parts.clock.after(next - this.now(), () => {
+      this.wakeAt = Infinity;
+      for (const placed of this.placed.values()) {
+        placed.isTouched ||= placed.local.engine.nextWake <= this.now();
+        placed.local.engine.advance(this.now());
+      }
+      this.arm();
+      this.listener.woke();
+    });
+  }
+}

@@ -1,0 +1,41 @@
+import type { BrokerAccess, Exchange } from '../../../../broker/sdk/index.ts';
+
+interface Request {
+  subscription: string;
+  text: string;
+}
+
+export const storedExchange = ({ api }: BrokerAccess): Exchange => ({
+  description: `<exchange name="stored" after="authenticate">
+  <message name="stored-put" direction="in">
+    <field name="subscription" type="string" required="true"/>
+    <field name="text" type="string" required="true"/>
+  </message>
+  <message name="stored-delete" direction="in">
+    <field name="subscription" type="string" required="true"/>
+  </message>
+  <message name="stored-position" direction="in" answer="stored-at">
+    <field name="subscription" type="string" required="true"/>
+  </message>
+  <message name="stored-at" direction="out">
+    <field name="after" type="string" required="true"/>
+  </message>
+  <sequence>
+    <repeat>
+      <choice><step message="stored-put"/><step message="stored-delete"/><step message="stored-position"/></choice>
+    </repeat>
+  </sequence>
+</exchange>`,
+  handlers: {
+    async 'stored-put'({ subscription: id, text }: Request, { principal }) {
+      await api.as(principal).call('subscriptions.put', { id, text });
+    },
+    async 'stored-delete'({ subscription: id }: Request, { principal }) {
+      await api.as(principal).call('subscriptions.delete', { id });
+    },
+    async 'stored-position'({ subscription: id }: Request, { principal }) {
+      const { matches } = await api.as(principal).call('subscriptions.matches', { id, limit: 1 });
+      return { after: matches[0]?.id ?? '' };
+    },
+  },
+});

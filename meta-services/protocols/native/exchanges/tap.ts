@@ -1,0 +1,70 @@
+import {
+  readWhen,
+  toRecord,
+  z,
+  type BrokerAccess,
+  type Disposable,
+  type Exchange,
+  type TocsinEvent,
+} from '../../../../broker/sdk/index.ts';
+import { Named } from './named.ts';
+import { shaped } from './shaped.ts';
+
+const Wants = z.array(z.strictObject({ topic: z.string(), when: z.string().optional() })).max(500);
+
+interface Request {
+  name: string;
+  wants: unknown;
+  last?: boolean;
+}
+
+/** Gives a subscriber's own engine what the broker's gets: each event once and whole, and the time, in one order. */
+export const tapExchange = ({ proxies }: BrokerAccess, most: number): Exchange<Named> => ({
+  description: `<exchange name="tap" after="authenticate">
+  <message name="tap" direction="in">
+    <field name="name" type="string" required="true"/>
+    <field name="wants" type="list" required="true"/>
+    <field name="last" type="boolean"/>
+  </message>
+  <message name="tap-tick" direction="in"><field name="name" type="string" required="true"/></message>
+  <message name="tap-end" direction="in"><field name="name" type="string" required="true"/></message>
+  <message name="tapped" direction="out">
+    <field name="name" type="string" required="true"/>
+    <field name="event" type="hashtable"/>
+    <field name="time" type="double"/>
+  </message>
+  <sequence>
+    <repeat><choice><step message="tap"/><step message="tap-tick"/><step message="tap-end"/></choice></repeat>
+  </sequence>
+</exchange>`,
+  state: () => new Named(most),
+  handlers: {
+    tap({ name, wants: given, last }: Request, conversation) {
+      const { state, session } = conversation;
+      state.vet(name);
+      const wants = shaped(Wants, 'wants', given);
+      let previous: TocsinEvent | undefined;
+      const receive = (event: TocsinEvent): void => {
+        if (event !== previous) conversation.send('tapped', { name, event: { ...toRecord(event), native: undefined } });
+        previous = event;
+      };
+      const interests: Disposable[] = [];
+      const tap = conversation.own({ dispose: () => interests.forEach((each) => each.dispose()) });
+      try {
+        for (const { topic, when } of wants)
+          interests.push(session.subscribe({ topic, condition: readWhen(when), receive }));
+      } catch (error) {
+        tap.dispose();
+        throw error;
+      }
+      state.set(name, tap);
+      conversation.send('tapped', { name, time: proxies.now() });
+      for (const { topic } of last ? wants : []) session.lastValues(topic).forEach(receive);
+    },
+    'tap-tick'({ name }: Request, conversation) {
+      conversation.state.need(name);
+      conversation.send('tapped', { name, time: proxies.now() });
+    },
+    'tap-end': ({ name }: Request, { state }) => state.end(name),
+  },
+});
