@@ -19,7 +19,15 @@ import type { Adapters } from './publish/adapters.ts';
 import { EventTypes } from './publish/event-types.ts';
 import { Rejections } from './publish/rejections.ts';
 import { Retained } from './publish/retained.ts';
-import type { Clock, Counter, EventOrigin, Log, SelfService, Table } from './sdk/index.ts';
+import {
+  Mesh,
+  type Clock,
+  type Counter,
+  type EventOrigin,
+  type Log,
+  type SelfService,
+  type Table,
+} from './sdk/index.ts';
 import { hotSwapper } from './services/hot-swap.ts';
 import type { ServiceManager } from './services/manager.ts';
 import { Plugins } from './services/plugins.ts';
@@ -74,6 +82,7 @@ export interface Core extends Foundation {
   readonly exchanges: Exchanges;
   readonly demand: BrokerDemand;
   readonly proxies: Proxies;
+  readonly mesh: Mesh;
   readonly audit: AuditLog;
   readonly plugins: Plugins;
   readonly shadow: ShadowRun;
@@ -169,6 +178,7 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     ),
     clients: new Clients(),
     exchanges: new Exchanges(),
+    mesh: new Mesh(identity.id),
     demand: new BrokerDemand(pipeline),
     audit: new AuditLog(store, identity.positions, clock),
     slowDrops: counters.counter('slow_client_drops', 'Events that a client was too slow to get'),

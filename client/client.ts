@@ -82,7 +82,15 @@ export class Client extends EventChannel {
     private readonly runtime: Runtime,
     ledger: Ledger,
   ) {
-    const { clock = systemClock, acceptCode = false, services: own = [], filter, detector, filtering, detecting } = options;
+    const {
+      clock = systemClock,
+      acceptCode = false,
+      services: own = [],
+      filter,
+      detector,
+      filtering,
+      detecting,
+    } = options;
     const { maxWaiting = 100_000, maxWaitingBytes = 64 * 2 ** 20 } = options;
     const tell = options.onError ?? ((error: Error) => console.warn(`tocsin/client: ${error.message}`));
     const onError = (error: unknown): void => tell(error instanceof Error ? error : new Error(String(error)));

@@ -27,6 +27,10 @@ export function accessFor(core: Core, api: ApiHost, service: string, scope: Scop
       current: () => core.demand.current(),
       follow: (listener) => lend(core.demand.follow(listener)),
     },
+    mesh: core.mesh,
+    get eventCount() {
+      return core.pipeline.traffic.total;
+    },
     proxies: core.proxies,
     selfService: core.selfService,
     authenticate: (credentials, address) => core.gate.authenticate(credentials, address),

@@ -71,7 +71,7 @@ function bodyFieldOf(event: TocsinEvent): MessageFields {
   return { text: body };
 }
 
-export function fieldsOfEvent(event: TocsinEvent): MessageFields {
+export function fieldsOf(event: TocsinEvent): MessageFields {
   const { topic, id: eventId, source, priority, contentType, headers, retained, time, expires } = event;
   return {
     ...{ topic, eventId, source, priority, contentType, time: formatTime(time) },

@@ -12,10 +12,10 @@ export interface EventRecord extends Omit<EventInit, 'body' | 'data'> {
 const encoder = new TextEncoder();
 
 export function fromBase64(text: string): Uint8Array {
- const binary = atob(text);
- const bytes = new Uint8Array(binary.length);
- for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
- return bytes;
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+  return bytes;
 }
 
 export function toBase64(bytes: Uint8Array): string {

@@ -39,3 +39,4 @@ export * from './xml/splitter.ts';
 export * from './xml/typed-record.ts';
 export * from './topic-tree.ts';
 export * from './when.ts';
+export * from './mesh.ts';

@@ -11,6 +11,7 @@ import type { EventInit, TocsinEvent } from './event.ts';
 import type { Filter } from './filter.ts';
 import type { Handler } from './handler.ts';
 import type { Interaction } from './interaction.ts';
+import type { Mesh } from './mesh.ts';
 import type { Notifier } from './notifier.ts';
 import type { Operator } from './operator.ts';
 import type { ProxyHost } from './proxies.ts';
@@ -107,6 +108,9 @@ export interface BrokerAccess {
   readonly tables: LookupTables;
   readonly interaction: Interaction;
   readonly demand: Demand;
+  readonly mesh: Mesh;
+  /** How many events and matches the broker has had since it started. */
+  readonly eventCount: number;
   /** For a protocol that carries proxies. Have the conversation own what is opened. */
   readonly proxies: ProxyHost;
   readonly selfService: SelfService;

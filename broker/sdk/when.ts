@@ -7,6 +7,8 @@ export function readWhen(when = ''): Expression | undefined {
     return when.trim() ? parseCondition(when) : undefined;
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
-    throw new InputError(`The condition ${quote(when)} is wrong at character ${error.span.start + 1}: ${error.message}`);
+    throw new InputError(
+      `The condition ${quote(when)} is wrong at character ${error.span.start + 1}: ${error.message}`,
+    );
   }
 }

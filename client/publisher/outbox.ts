@@ -66,7 +66,9 @@ export class Outbox implements Disposable {
     private readonly ledger: Ledger,
     private readonly options: OutboxOptions,
   ) {
-    const [{ stream, last } = { stream: randomId(), last: 0 }] = ledger.take<{ stream: string; last: number }>('stream');
+    const [{ stream, last } = { stream: randomId(), last: 0 }] = ledger.take<{ stream: string; last: number }>(
+      'stream',
+    );
     [this.stream, this.last, this.stored] = [stream, last, last];
     this.entries = ledger.take<Entry>('entry/').sort((a, b) => a.n - b.n);
     for (const { size } of this.entries) this.bytes += size;
@@ -80,7 +82,8 @@ export class Outbox implements Disposable {
   /** Half full, or far ahead of a broker that is there. A publisher that waits for this never meets the bound. */
   get isCrowded(): boolean {
     const { maxWaiting, maxWaitingBytes } = this.options;
-    const isMany = this.entries.length >= Math.min(maxWaiting / 2, 10 * BATCH_ITEMS) || this.bytes >= maxWaitingBytes / 2;
+    const isMany =
+      this.entries.length >= Math.min(maxWaiting / 2, 10 * BATCH_ITEMS) || this.bytes >= maxWaitingBytes / 2;
     return isMany && this.parts.connection.state === 'online';
   }
 

@@ -68,7 +68,10 @@ export class Publisher {
     this.wants = new Wants(parts);
     this.outbox = new Outbox(parts, ledger, { ...bounds, isWanted: (entry) => this.isWanted(entry) });
     const commit = (): void => void this.outbox.commit().catch(parts.onError);
-    this.detectors = new Detectors(parts, ledger, { found: (finding) => void this.outbox.add({ finding }), woke: commit });
+    this.detectors = new Detectors(parts, ledger, {
+      found: (finding) => void this.outbox.add({ finding }),
+      woke: commit,
+    });
     ledger.collecting.listen(() => ledger.put('sequence', this.sequence));
     parts.assembler.changed.listen((assembly) => {
       this.follow(assembly);
@@ -110,7 +113,11 @@ export class Publisher {
 
     if (entry || item.detected) await abortable(outbox.commit(), signal);
     if (entry?.answer) await abortable(entry.answer.promise, signal);
-    if (outbox.isCrowded) await abortable(outbox.until(() => !outbox.isCrowded), signal);
+    if (outbox.isCrowded)
+      await abortable(
+        outbox.until(() => !outbox.isCrowded),
+        signal,
+      );
     if (seen % EVENTS_PER_BREATH === 0) await new Promise<void>((resume) => systemClock.after(0, resume));
   }
 

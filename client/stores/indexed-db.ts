@@ -36,7 +36,9 @@ export async function openIndexedDbStore(name: string): Promise<OfflineStore> {
     },
     async write(changes) {
       const { store, done } = database.transaction('ledger', 'readwrite', { durability: 'strict' });
-      const writes = [...changes].map(([key, value]) => (value === undefined ? store.delete(key) : store.put(value, key)));
+      const writes = [...changes].map(([key, value]) =>
+        value === undefined ? store.delete(key) : store.put(value, key),
+      );
       await Promise.all([...writes, done]);
     },
     close() {

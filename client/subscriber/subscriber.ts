@@ -3,7 +3,7 @@ import {
   InputError,
   checkSubscription,
   compileExpression,
-  fieldsOfEvent,
+  fieldsOf,
   fromProblemDetails,
   fromRecord,
   readWhen,
@@ -84,7 +84,7 @@ export class Subscriber {
     router.add({ topic, condition });
     const tapped = ({ event: record }: Tapped): void => {
       const whole = record && fromRecord(record, assembler.origin);
-      if (whole && router.match(whole).length) event(fieldsOfEvent(whole));
+      if (whole && router.match(whole).length) event(fieldsOf(whole));
     };
     const begin = (name: string): Promise<unknown> => connection.requestNow('tap', { name, wants: [{ topic }], last });
     return this.open(feed, { begin, end: 'tap-end', on: { tapped } }, options);

@@ -1,7 +1,7 @@
 import {
   ConflictError,
   InputError,
-  fieldsOfEvent,
+  fieldsOf,
   readWhen,
   type BrokerContext,
   type Consumption,
@@ -48,14 +48,15 @@ class Held implements Disposable {
       dropped: () => session.dropped(1),
     });
     this.consumption = this.queue.consume({
-      isReady: () => !!this.taking && this.taking.events.length < this.taking.max && this.taking.bytes < MAX_TAKEN_BYTES,
+      isReady: () =>
+        !!this.taking && this.taking.events.length < this.taking.max && this.taking.bytes < MAX_TAKEN_BYTES,
       deliver: (delivery) => {
         const [taking, { event }] = [this.taking!, delivery];
         delivery.acknowledge();
         if (!session.mayRead(event.topic)) return;
         taking.bytes += event.size;
         // Later in this turn, so that those behind it come along.
-        if (taking.events.push({ source: event.source, ...fieldsOfEvent(event) }) === 1)
+        if (taking.events.push({ source: event.source, ...fieldsOf(event) }) === 1)
           queueMicrotask(() => taking.finish());
       },
     });

@@ -1,4 +1,13 @@
-import { EVENT_FIELDS, eventOfFields, type EventFields, messageOf, stringifyJson, type Data, type EventInit, type Exchange } from '../../../../broker/sdk/index.ts';
+import {
+  EVENT_FIELDS,
+  eventOfFields,
+  type EventFields,
+  messageOf,
+  stringifyJson,
+  type Data,
+  type EventInit,
+  type Exchange,
+} from '../../../../broker/sdk/index.ts';
 
 /** By the topics that every protocol advertises on, so that the source is the session's own. */
 export const advertiseExchange: Exchange = {

@@ -2,7 +2,7 @@ import {
   EVENT_FIELDS,
   InputError,
   compileCondition,
-  fieldsOfEvent,
+  fieldsOf,
   readWhen,
   toProblemDetails,
   type ApiHost,
@@ -65,7 +65,7 @@ function followTopic(
 ): void {
   const { session, state } = conversation;
   const condition = readWhen(when);
-  const receive = (event: TocsinEvent): void => conversation.send('event', { name, ...fieldsOfEvent(event) });
+  const receive = (event: TocsinEvent): void => conversation.send('event', { name, ...fieldsOf(event) });
   state.set(name, conversation.own(session.subscribe({ topic, condition, receive })));
   if (!last) return;
   const wants = condition && compileCondition(condition, { tables });
