@@ -13,6 +13,8 @@ export default defineConfig({
     expect: { requireAssertions: true, poll: { interval: 10, timeout: 20_000 } },
     // Many tests wait for other processes, so every core can have one.
     maxWorkers: '100%',
+    // Otherwise every file would load the whole broker anew, which takes longer than most of them run.
+    isolate: false,
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -8,6 +8,7 @@ import { runPlaywright } from './setup/windows.js';
  * `mosquitto_pub: ['mosquitto-clients']`. A test asks for one with `needs()`, which skips it if the program is missing.
  */
 const PEERS = {
+  mosquitto: ['mosquitto'],
   mosquitto_pub: ['mosquitto-clients'],
   xmllint: ['libxml2-utils'],
   prlimit: ['util-linux'],

@@ -9,6 +9,7 @@ export const VIEW_NAMES = [
   { name: 'inbox', title: 'Inbox', group: 'notify', key: 'i', role: 'operator' },
   { name: 'people', title: 'People', group: 'notify', key: 'p', role: 'operator' },
   { name: 'services', title: 'Services', group: 'manage', key: 'v', role: 'operator' },
+  { name: 'network', title: 'Network', group: 'manage', key: 'n', role: 'operator' },
   { name: 'settings', title: 'Settings', group: 'manage', key: ',', role: 'admin' },
   { name: 'start', title: 'Start', group: 'help', key: 'h', role: 'operator' },
 ] as const;

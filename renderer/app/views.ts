@@ -9,6 +9,7 @@ import {
   Table2,
   Truck,
   Users,
+  Waypoints,
   Workflow,
   type LucideIcon,
 } from 'lucide-react';
@@ -17,6 +18,7 @@ import { Composer } from '../composer/Composer.tsx';
 import { Delivery } from '../delivery/Delivery.tsx';
 import { Detection } from '../detection/Detection.tsx';
 import { Inbox } from '../inbox/Inbox.tsx';
+import { Network } from '../network/Network.tsx';
 import { Overview } from '../overview/Overview.tsx';
 import { People } from '../people/People.tsx';
 import { Services } from '../services/Services.tsx';
@@ -36,6 +38,7 @@ const PARTS: Record<ViewName, { Icon: LucideIcon; View: ComponentType }> = {
   inbox: { Icon: BellRing, View: Inbox },
   people: { Icon: Users, View: People },
   services: { Icon: Blocks, View: Services },
+  network: { Icon: Waypoints, View: Network },
   settings: { Icon: Cog, View: Settings },
   start: { Icon: Compass, View: Start },
 };

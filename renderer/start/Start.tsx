@@ -1,11 +1,12 @@
 import './start.css';
 import { Cable, ChartLine, Cpu, FileUp, Play, Trash2, Workflow, type LucideIcon } from 'lucide-react';
-import { useRef, type ReactNode } from 'react';
+import { useRef, useState, type ReactNode } from 'react';
 import { hrefOf, navigate } from '../app/route.ts';
 import { startFromFile, startPattern } from '../composer/actions.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useConnection, useRole } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
+import { BridgeDialog } from '../network/BridgeDialog.tsx';
 import { showTopic } from '../sources/choices.ts';
 import { Button, SimulatedBadge } from '../ui/controls.tsx';
 import { showFailure } from '../ui/toast.ts';
@@ -124,6 +125,20 @@ function OpenFile(): ReactNode {
   );
 }
 
+function Bridge(): ReactNode {
+  const isAdmin = useRole('admin');
+  const [open, setOpen] = useState(false);
+  return (
+    <div className="row bridge">
+      <span className="muted grow">Already have an MQTT broker?</span>
+      <Button disabled={!isAdmin} onClick={() => setOpen(true)}>
+        Try its traffic…
+      </Button>
+      {open && <BridgeDialog onClose={() => setOpen(false)} />}
+    </div>
+  );
+}
+
 function Examples(): ReactNode {
   const isAdmin = useRole('admin');
   const stored = new Set(usePoll('subscriptions.list', {}, 3000).data?.map(({ id }) => id));
@@ -182,6 +197,7 @@ export function Start(): ReactNode {
         <OpenFile />
         <Way icon={Cable} title="Connect a client" text="Run this in a terminal, or point a program at the same port.">
           <ConnectClient />
+          <Bridge />
         </Way>
       </div>
       <Examples />

@@ -100,7 +100,7 @@ function documented() {
 }
 
 test('selectors choose the same messages as on ActiveMQ, but for the differences in the manual', async (context) => {
-  const ports = [await startActiveMq(context), (await stompBroker()).port].reverse();
+  const ports = [(await startActiveMq(context)).port, (await stompBroker()).port].reverse();
   const { numRuns } = fc.readConfigureGlobal();
   const selectors = fc.sample(selector, 3 * numRuns);
   const messages = fc.sample(headers, 60).map((headers) => ({ headers, body: '' }));

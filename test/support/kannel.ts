@@ -1,22 +1,11 @@
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { temporaryFolder } from './folder.ts';
 import { findProgram, needs } from './needs.ts';
-import { startPeer } from './peer.ts';
+import { freePorts, startPeer } from './peer.ts';
 
 const KEY = 'a-key-for-the-tests';
-
-/** Kannel cannot be told to pick its own. */
-async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => new Promise((done) => server.close(done))));
-  return ports;
-}
 
 /** Debian's Kannel on loopback, bound to the test's SMSC, until the test ends. Gives the settings of `channel.sms` for it. */
 export async function startKannel(context, smsc) {

@@ -1,17 +1,25 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { expect, onTestFinished } from 'vitest';
 
-/** Runs a program until the test ends. Gives its output once that says `ready`. */
+/** Runs a program until the test ends. Once its output says `ready`, gives that and what ends it sooner. */
 export async function startPeer(program, args, { ready, cwd = undefined }) {
   const child = spawn(program, args, { cwd });
   const ended = once(child, 'close');
-  onTestFinished(async () => {
-    child.kill('SIGKILL');
-    await ended;
-  });
+  const stop = async (signal = 'SIGKILL') => void (child.kill(signal), await ended);
+  onTestFinished(() => stop());
   let log = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (log += text));
   await expect.poll(() => log, { timeout: 90_000 }).toMatch(ready);
-  return log;
+  return { log, stop };
+}
+
+/** Kannel cannot be told to pick its own. */
+export async function freePorts(count) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => server.address().port);
+  await Promise.all(servers.map((server) => new Promise((done) => server.close(done))));
+  return ports;
 }

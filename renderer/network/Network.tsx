@@ -1,0 +1,61 @@
+import './network.css';
+import { Cable, Network as Nodes } from 'lucide-react';
+import { useMemo, useState, type ReactNode } from 'react';
+import { hrefOf } from '../app/route.ts';
+import { usePoll } from '../connection/calls.ts';
+import { useRole } from '../connection/connection.ts';
+import { useRates } from '../services/rates.ts';
+import { Button } from '../ui/controls.tsx';
+import { DetailPane } from '../ui/DetailPane.tsx';
+import { Empty, Pending } from '../ui/states.tsx';
+import { BridgeDialog } from './BridgeDialog.tsx';
+import { LinkDetail, ProxyDetail } from './details.tsx';
+import { NetworkMap } from './NetworkMap.tsx';
+import { placeOfLink, placeOfProxy, savingOf } from './places.ts';
+
+export function Network(): ReactNode {
+  const isAdmin = useRole('admin');
+  const { data: proxies, error, time = 0 } = usePoll('proxies.list', {});
+  const { data: links, time: linkTime = 0 } = usePoll('links.list', {});
+  const [openedId, setOpenedId] = useState<string>();
+  const [bridging, setBridging] = useState(false);
+  const [left, right] = useMemo(() => [proxies?.map(placeOfProxy) ?? [], links?.map(placeOfLink) ?? []], [proxies, links]);
+  const counts = useMemo(() => new Map([...left, ...right].map(({ id, carried }) => [id, carried])), [left, right]);
+  const rates = useRates(counts, Math.max(time, linkTime));
+  if (!proxies || !links) return <Pending what="the proxies and links" error={error} />;
+  const [proxy, link] = [proxies[left.findIndex(({ id }) => id === openedId)], links[right.findIndex(({ id }) => id === openedId)]];
+  const saving = savingOf([...left, ...right]);
+  return (
+    <>
+      <div className="pane grow">
+        <div className="bar">
+          <h1>Proxies and links</h1>
+          <span className="muted small grow clip">{saving && `In all, ${saving}.`}</span>
+          {isAdmin && (
+            <>
+              <a className="button" href={hrefOf('services', 'link.tocsin')}>
+                Link a Tocsin
+              </a>
+              <Button icon={Cable} onClick={() => setBridging(true)}>
+                Bridge an MQTT broker…
+              </Button>
+            </>
+          )}
+        </div>
+        {left.length || right.length ? (
+          <NetworkMap {...{ left, right, rates, openedId }} onOpen={setOpenedId} />
+        ) : (
+          <Empty icon={Nodes} title="No proxy or link is connected">
+            <p>Programs that use the client library show here with what runs on their side, and so do other brokers.</p>
+          </Empty>
+        )}
+      </div>
+      {(proxy ?? link) && (
+        <DetailPane title={(proxy ?? link)!.name} onClose={() => setOpenedId(undefined)}>
+          {proxy ? <ProxyDetail proxy={proxy} /> : <LinkDetail link={link!} />}
+        </DetailPane>
+      )}
+      {bridging && <BridgeDialog onClose={() => setBridging(false)} />}
+    </>
+  );
+}
