@@ -5,7 +5,7 @@ export const VIEW_NAMES = [
   { name: 'delivery', title: 'Delivery', group: 'watch', key: 'q', role: 'operator' },
   { name: 'composer', title: 'Composer', group: 'detect', key: 'c', role: 'analyst' },
   { name: 'detection', title: 'Detection', group: 'detect', key: 'd', role: 'operator' },
-  { name: 'tables', title: 'Tables', group: 'detect', key: 't', role: 'operator' },
+  { name: 'tables', title: 'Tables', group: 'detect', key: 't', role: 'analyst' },
   { name: 'inbox', title: 'Inbox', group: 'notify', key: 'i', role: 'operator' },
   { name: 'people', title: 'People', group: 'notify', key: 'p', role: 'operator' },
   { name: 'services', title: 'Services', group: 'manage', key: 'v', role: 'operator' },

@@ -16,7 +16,7 @@ const LOOK_EVERY = 150;
 
 /** How the bridge that was added last is doing, once that is known. */
 async function outcome(): Promise<LinkInfo> {
-  for (let [began, downSince] = [performance.now(), Infinity]; ; ) {
+  for (let [began, downSince] = [performance.now(), Infinity]; ;) {
     const link = (await call('links.list', {})).findLast(({ service }) => service === id)!;
     const now = performance.now();
     if (link.state === 'down') downSince = Math.min(downSince, now);
@@ -32,7 +32,14 @@ export function BridgeDialog({ onClose }: { onClose: () => void }): ReactNode {
     const { values } = await call('settings.get', { id });
     const others = (values.brokers ?? []) as unknown[];
     // Not persistent, so that trying it out leaves no queue filling up on someone's real broker.
-    const added = { url, in: partsOf(topics, ','), localPrefix, persistent: false, ...(username && { username }), ...(password && { password }) };
+    const added = {
+      url,
+      in: partsOf(topics, ','),
+      localPrefix,
+      persistent: false,
+      ...(username && { username }),
+      ...(password && { password }),
+    };
     await change('settings.put', { id, values: { ...values, brokers: [...others, added] } });
     await change('services.start', { id });
     const { state, error, name } = await outcome();
@@ -47,7 +54,9 @@ export function BridgeDialog({ onClose }: { onClose: () => void }): ReactNode {
   }
   return (
     <Dialog title="Bridge an MQTT broker" action="Connect" onSubmit={connect} onCancel={onClose}>
-      <p className="muted">Tocsin subscribes like any client, and sends nothing. The settings of {id} have the other direction.</p>
+      <p className="muted">
+        Tocsin subscribes like any client, and sends nothing. The settings of {id} have the other direction.
+      </p>
       <div className="form-grid">
         <TextField wide label="Address" placeholder="mqtt://example.com:1883" required {...bind('url')} />
         <TextField label="Topics" hint="With commas between. # is all." required {...bind('topics')} />

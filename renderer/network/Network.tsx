@@ -19,11 +19,17 @@ export function Network(): ReactNode {
   const { data: links, time: linkTime = 0 } = usePoll('links.list', {});
   const [openedId, setOpenedId] = useState<string>();
   const [bridging, setBridging] = useState(false);
-  const [left, right] = useMemo(() => [proxies?.map(placeOfProxy) ?? [], links?.map(placeOfLink) ?? []], [proxies, links]);
+  const [left, right] = useMemo(
+    () => [proxies?.map(placeOfProxy) ?? [], links?.map(placeOfLink) ?? []],
+    [proxies, links],
+  );
   const counts = useMemo(() => new Map([...left, ...right].map(({ id, carried }) => [id, carried])), [left, right]);
   const rates = useRates(counts, Math.max(time, linkTime));
   if (!proxies || !links) return <Pending what="the proxies and links" error={error} />;
-  const [proxy, link] = [proxies[left.findIndex(({ id }) => id === openedId)], links[right.findIndex(({ id }) => id === openedId)]];
+  const [proxy, link] = [
+    proxies[left.findIndex(({ id }) => id === openedId)],
+    links[right.findIndex(({ id }) => id === openedId)],
+  ];
   const saving = savingOf([...left, ...right]);
   return (
     <>

@@ -26,7 +26,14 @@ function Side({ title, places, rates, openedId, onOpen }: SideProps): ReactNode 
       <svg viewBox={`0 0 100 ${height}`} preserveAspectRatio="none" style={{ height }} aria-hidden>
         {drawn.map(({ id, tone }, index) => {
           const [from, to] = [height / 2, (index + 0.5) * PITCH];
-          return <path key={id} d={`M0 ${from} C22 ${from} 18 ${to} 40 ${to} H100`} data-tone={tone} data-moving={rates.get(id) ? '' : undefined} />;
+          return (
+            <path
+              key={id}
+              d={`M0 ${from} C22 ${from} 18 ${to} 40 ${to} H100`}
+              data-tone={tone}
+              data-moving={rates.get(id) ? '' : undefined}
+            />
+          );
         })}
       </svg>
       <ul>
@@ -56,7 +63,11 @@ function Side({ title, places, rates, openedId, onOpen }: SideProps): ReactNode 
   );
 }
 
-export function NetworkMap({ left, right, ...rest }: { left: Place[]; right: Place[] } & Omit<SideProps, 'title' | 'places'>): ReactNode {
+export function NetworkMap({
+  left,
+  right,
+  ...rest
+}: { left: Place[]; right: Place[] } & Omit<SideProps, 'title' | 'places'>): ReactNode {
   const running = usePoll('subscriptions.list', {}, 5000).data?.filter(({ state }) => state === 'running');
   return (
     <div className="scroll map">

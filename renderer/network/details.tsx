@@ -10,7 +10,9 @@ import { showFailure } from '../ui/toast.ts';
 import { shareSpared, type LinkInfo } from './places.ts';
 
 const sparedText = (counts: { sent: number; spared?: number }): string | undefined =>
-  counts.spared ? `${formatCount(counts.spared)}, or ${shareSpared({ sent: counts.sent, spared: counts.spared })}` : undefined;
+  counts.spared
+    ? `${formatCount(counts.spared)}, or ${shareSpared({ sent: counts.sent, spared: counts.spared })}`
+    : undefined;
 
 function Lines({ title, lines }: { title: string; lines: string[] }): ReactNode {
   if (!lines.length) return null;
@@ -22,7 +24,8 @@ function Lines({ title, lines }: { title: string; lines: string[] }): ReactNode 
 }
 
 function Assembly({ proxy: { id, imposed, available } }: { proxy: ProxyInfo }): ReactNode {
-  const impose = (changes: ProxyChoices): void => void change('proxies.assemble', { id, ...imposed, ...changes }).catch(showFailure('Cannot change the proxy'));
+  const impose = (changes: ProxyChoices): void =>
+    void change('proxies.assemble', { id, ...imposed, ...changes }).catch(showFailure('Cannot change the proxy'));
   const none = { '': 'As the client asks' };
   return (
     <Section title="Change it while it runs">
@@ -30,7 +33,10 @@ function Assembly({ proxy: { id, imposed, available } }: { proxy: ProxyInfo }): 
         <SelectField
           key={kind}
           label={kind === 'filter' ? 'Filter' : 'Detector'}
-          options={{ ...none, ...Object.fromEntries(available.filter((each) => each.startsWith(`${kind}.`)).map((each) => [each, each])) }}
+          options={{
+            ...none,
+            ...Object.fromEntries(available.filter((each) => each.startsWith(`${kind}.`)).map((each) => [each, each])),
+          }}
           value={imposed[kind]?.replace(/^(?!.*\.)/, `${kind}.`) ?? ''}
           onChoose={(chosen) => impose({ [kind]: chosen || undefined })}
         />
@@ -40,8 +46,8 @@ function Assembly({ proxy: { id, imposed, available } }: { proxy: ProxyInfo }): 
           key={name}
           label={name === 'filtering' ? 'Hold back what nobody wants' : 'Detect at the publisher'}
           options={{ ...none, true: 'Yes', false: 'No' }}
-          value={String(imposed[name] ?? '') as ''}
-          onChoose={(chosen: string) => impose({ [name]: chosen ? chosen === 'true' : undefined })}
+          value={String(imposed[name] ?? '')}
+          onChoose={(chosen) => impose({ [name]: chosen ? chosen === 'true' : undefined })}
         />
       ))}
     </Section>
@@ -49,7 +55,8 @@ function Assembly({ proxy: { id, imposed, available } }: { proxy: ProxyInfo }): 
 }
 
 export function ProxyDetail({ proxy }: { proxy: ProxyInfo }): ReactNode {
-  const { user, address, since, error, seen, sent, matches, waiting, dropped, services, subscriptions, acceptsCode } = proxy;
+  const { user, address, since, error, seen, sent, matches, waiting, dropped, services, subscriptions, acceptsCode } =
+    proxy;
   const isAdmin = useRole('admin');
   return (
     <>

@@ -23,7 +23,10 @@ export interface Place {
 
 export function placeOfProxy(proxy: ProxyInfo): Place {
   const { id, name, runtime, error, filtering, subscriptions, sent, matches, spared, waiting, seen } = proxy;
-  const runs = [filtering && 'filters', subscriptions.length > 0 && `detects ${subscriptions.map((each) => each.id).join(', ')}`];
+  const runs = [
+    filtering && 'filters',
+    subscriptions.length > 0 && `detects ${subscriptions.map((each) => each.id).join(', ')}`,
+  ];
   return {
     ...{ id: `proxy ${id}`, name, kind: runtime, tone: error ? 'wait' : 'good', state: 'connected', waiting },
     note: error ?? (runs.filter(Boolean).join(', and ') || 'only sends and receives'),
@@ -33,10 +36,35 @@ export function placeOfProxy(proxy: ProxyInfo): Place {
 
 const TONES = { up: 'good', connecting: 'wait', down: 'bad' } as const;
 
-export function placeOfLink({ service, name, kind, address, state, error, sent, received, spared, waiting, carries, beyond }: LinkInfo): Place {
+export function placeOfLink({
+  service,
+  name,
+  kind,
+  address,
+  state,
+  error,
+  sent,
+  received,
+  spared,
+  waiting,
+  carries,
+  beyond,
+}: LinkInfo): Place {
   return {
-    ...{ id: `${service} ${name} ${address}`, name, kind, state, tone: TONES[state], carried: sent + received, sent, spared, waiting },
-    note: error ?? (beyond?.length ? `leads on to ${beyond.join(', ')}` : carries.join('; ') || 'nothing is wanted across it'),
+    ...{
+      id: `${service} ${name} ${address}`,
+      name,
+      kind,
+      state,
+      tone: TONES[state],
+      carried: sent + received,
+      sent,
+      spared,
+      waiting,
+    },
+    note:
+      error ??
+      (beyond?.length ? `leads on to ${beyond.join(', ')}` : carries.join('; ') || 'nothing is wanted across it'),
   };
 }
 
@@ -47,6 +75,8 @@ export function shareSpared({ sent, spared }: Pick<Place, 'sent' | 'spared'>): s
 
 export function savingOf(places: Place[]): string | undefined {
   const sparing = places.filter(({ spared }) => spared !== undefined);
-  const [sent, spared] = (['sent', 'spared'] as const).map((name) => sparing.reduce((sum, place) => sum + place[name]!, 0)) as [number, number];
+  const [sent, spared] = (['sent', 'spared'] as const).map((name) =>
+    sparing.reduce((sum, place) => sum + place[name]!, 0),
+  ) as [number, number];
   return spared ? `${plural(spared, 'event')} did not have to travel: ${shareSpared({ sent, spared })}` : undefined;
 }

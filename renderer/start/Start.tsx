@@ -67,7 +67,7 @@ function WatchComputer(): ReactNode {
           </div>
         ))}
       </div>
-      <div className="row">
+      <div className="row wrap">
         {state && state !== 'running' ? (
           <Button
             look="primary"

@@ -3,6 +3,7 @@ import { seeded } from '../../conformance/seeded.ts';
 import { defineService, parseCondition } from '../../broker/sdk/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
+import { freePorts } from '../support/peer.ts';
 import { probedBroker } from '../support/probe.ts';
 
 const PATTERNS = [
@@ -157,7 +158,15 @@ test('a shadow run shows what a candidate misses, and ends if it throws', async 
 });
 
 test('starting and stopping every built-in service a hundred times leaves nothing behind', async () => {
-  const { api, clock } = await testBroker();
+  // Those that need a far end find it down.
+  const [host, [port]] = ['127.0.0.1', await freePorts(1)];
+  const settings = {
+    'channel.email': { host, port, from: 'alerts@example.com' },
+    'channel.sms': { from: 'Alerts', smpp: { host, port, systemId: 'test' } },
+    'channel.gateway': { gateways: [{ name: 'pager', kind: 'pager', url: `http://${host}:${port}/{number}/{text}` }] },
+    'link.bus': { file: 'examples/bus.xml' },
+  };
+  const { api, clock } = await testBroker({ settings });
   const ids = (await api.call('services.list', {})).map(({ id }) => id);
   async function cycle(id) {
     await api.call('services.start', { id });

@@ -19,7 +19,10 @@ const EXAMPLE = readFileSync('examples/bus.xml', 'utf8');
 async function busBroker(xml, handlers, more = {}) {
   const file = join(temporaryFolder(), 'bus.xml');
   writeFileSync(file, xml);
-  const tocsin = await testBroker({ loaders: [quiet, loaderOf(...handlers)], settings: { 'link.bus': { file, ...more } } });
+  const tocsin = await testBroker({
+    loaders: [quiet, loaderOf(...handlers)],
+    settings: { 'link.bus': { file, ...more } },
+  });
   await tocsin.api.call('services.start', { id: 'link.bus' });
   return { ...tocsin, peers: () => tocsin.api.call('links.list', {}) };
 }
@@ -41,25 +44,35 @@ test('a real ActiveMQ is killed in mid-stream, and every request is still publis
   const published = collector(api, 'kept', 'n');
 
   let client = await stompClient(port);
-  const request = (n, from = '+12025550117') =>
-    client.send('/queue/sms_in', JSON.stringify({ n, from, text: 'balance' }), { persistent: true, 'correlation-id': n });
-  await Promise.all([...range(0, 300).map((n) => request(n)), request(300, '+12025550199'), request(301, null)]);
+  for (const [n, from] of [...range(0, 300).map(() => '+12025550117'), '+12025550199', null].entries())
+    await client.send('/queue/sms_in', JSON.stringify({ n, from, text: 'balance' }), {
+      persistent: true,
+      'correlation-id': n,
+    });
   clock.advance(4900);
   expect(await peers()).toMatchObject([{ state: 'connecting' }, { state: 'connecting' }]);
   await whileTimePasses(clock, async () => (await peers())[0].received, 20).toBeGreaterThan(0);
   await activeMq.stop();
   expect((await peers())[0].received).toBeLessThan(300);
   await expect.poll(peers).toMatchObject([{ state: 'down' }, { state: 'down' }]);
-  await api.call('events.publish', { topic: 'bus/sms_out', body: '{"text":"meanwhile"}', headers: { 'correlation-id': 'own' } });
+  await api.call('events.publish', {
+    topic: 'bus/sms_out',
+    body: '{"text":"meanwhile"}',
+    headers: { 'correlation-id': 'own' },
+  });
   await startActiveMq(context, { port, folder });
 
   await whileTimePasses(clock, published).toEqual(range(0, 300));
   await whileTimePasses(clock, () => api.call('rejections.list', {})).toMatchObject({
     rejections: [{ reason: 'handler.check-account: The message has no field "from".' }],
   });
-  await whileTimePasses(clock, peers).toMatchObject([{ state: 'up', waiting: 0 }, { state: 'up', waiting: 0 }]);
+  await whileTimePasses(clock, peers).toMatchObject([
+    { state: 'up', waiting: 0 },
+    { state: 'up', waiting: 0 },
+  ]);
   client = await stompClient(port);
-  for (const name of ['sms_out', 'ActiveMQ.DLQ']) await client.call('SUBSCRIBE', { id: name, destination: `/queue/${name}` });
+  for (const name of ['sms_out', 'ActiveMQ.DLQ'])
+    await client.call('SUBSCRIBE', { id: name, destination: `/queue/${name}` });
   const answers = new Map();
   while (answers.size < 302) {
     const { headers, body } = await client.next((frame) => frame.headers.subscription === 'sms_out');
@@ -70,7 +83,9 @@ test('a real ActiveMQ is killed in mid-stream, and every request is still publis
     300: 'This number has no account.',
     own: 'meanwhile',
   });
-  expect((await client.next((frame) => frame.headers.subscription === 'ActiveMQ.DLQ')).headers['correlation-id']).toBe('301');
+  expect((await client.next((frame) => frame.headers.subscription === 'ActiveMQ.DLQ')).headers['correlation-id']).toBe(
+    '301',
+  );
 });
 
 test('a failing handler is retried, a stopped one leaves messages upstream, and urgent topics go first', async () => {
@@ -81,13 +96,22 @@ test('a failing handler is retried, a stopped one leaves messages upstream, and 
     if (tries.push(event.field('n')) < 3) throw new Error('Not yet');
   };
   const flaky = defineService({
-    manifest: { kind: 'handler', name: 'flaky', version: '1', summary: 'For a test', runtimes: ['node'], startsStopped: true },
+    manifest: {
+      kind: 'handler',
+      name: 'flaky',
+      version: '1',
+      summary: 'For a test',
+      runtimes: ['node'],
+      startsStopped: true,
+    },
     start: () => ({ handle }),
   });
   const xml = `<bus><lazyTime>1</lazyTime>
     <consumers><queue>${url}<queueName>in</queueName><receiveWaitNum>2</receiveWaitNum><logicBeanName><value>flaky</value></logicBeanName></queue></consumers>
     <producers><queue>${url}<queueName>out</queueName><topic>out/#</topic><threadRate>10</threadRate></queue></producers></bus>`;
-  const { api, clock, publish, peers } = await busBroker(xml, [flaky], { priorities: [{ topic: 'out/urgent', priority: 9 }] });
+  const { api, clock, publish, peers } = await busBroker(xml, [flaky], {
+    priorities: [{ topic: 'out/urgent', priority: 9 }],
+  });
   const client = await stompClient(upstream.broker.ports.stomp);
   await client.send('/queue/in', '{"n":1}');
   await client.call('SUBSCRIBE', { id: 'out', destination: '/queue/out' });
@@ -95,29 +119,50 @@ test('a failing handler is retried, a stopped one leaves messages upstream, and 
 
   clock.advance(1000);
   expect((await client.next()).body).toBe('"out/urgent"');
-  expect(await peers()).toMatchObject([{ state: 'down', error: expect.stringContaining('handler.flaky is not running') }, { state: 'up' }]);
+  expect(await peers()).toMatchObject([
+    { state: 'down', error: expect.stringContaining('handler.flaky is not running') },
+    { state: 'up' },
+  ]);
   // The rate lets the next go only once a tenth of a second has passed.
   await expect.poll(async () => (await peers())[1]).toMatchObject({ sent: 1, waiting: 2 });
   await api.call('services.start', { id: 'handler.flaky' });
   await whileTimePasses(clock, peers).toMatchObject([{ received: 1 }, { sent: 3 }]);
   expect(tries).toEqual([1, 1, 1]);
-  await expect.poll(() => upstream.api.call('queues.list', {})).toContainEqual(expect.objectContaining({ name: 'in', size: 0, acknowledged: 1 }));
+  await expect
+    .poll(() => upstream.api.call('queues.list', {}))
+    .toContainEqual(expect.objectContaining({ name: 'in', size: 0, acknowledged: 1 }));
 });
 
 test('a server that speaks another protocol is named', async () => {
   // How ActiveMQ's OpenWire port greets.
-  const server = createServer((socket) => socket.on('error', () => {}).end('\0\0\u0001R\u0001ActiveMQ\0\0\0\u000c')).listen(0, '127.0.0.1');
+  const server = createServer((socket) =>
+    socket.on('error', () => {}).end('\0\0\u0001R\u0001ActiveMQ\0\0\0\u000c'),
+  ).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close());
-  const { peers } = await busBroker(`<Bus><Producers><queue><url>tcp://127.0.0.1:${server.address().port}</url><queueName>a</queueName></queue></Producers></Bus>`, []);
-  await expect.poll(peers).toMatchObject([{ state: 'down', error: expect.stringMatching(/speaks OpenWire.*not STOMP/) }]);
+  const { peers } = await busBroker(
+    `<Bus><Producers><queue><url>tcp://127.0.0.1:${server.address().port}</url><queueName>a</queueName></queue></Producers></Bus>`,
+    [],
+  );
+  await expect
+    .poll(peers)
+    .toMatchObject([{ state: 'down', error: expect.stringMatching(/speaks OpenWire.*not STOMP/) }]);
 });
 
 test('the configuration reads in either spelling, and a fault is given with its line', () => {
   const read = (text) => readBusConfiguration(text, 'bus.xml');
   expect(read(EXAMPLE)).toMatchObject({
     delay: 5000,
-    consumers: [{ destination: '/queue/sms_in', maximumPoolSize: 5, connections: 3, retries: 10, handlers: ['check-account', 'answer-command'], replyTo: 'queue/sms_out' }],
+    consumers: [
+      {
+        destination: '/queue/sms_in',
+        maximumPoolSize: 5,
+        connections: 3,
+        retries: 10,
+        handlers: ['check-account', 'answer-command'],
+        replyTo: 'queue/sms_out',
+      },
+    ],
     producers: [{ topic: 'bus/sms_out', connections: 3, rate: 10_000 }],
   });
   expect(read(EXAMPLE.replaceAll('maxmum', 'Maximum').replaceAll('\n', '\r\n'))).toEqual(read(EXAMPLE));
@@ -129,7 +174,15 @@ test('the configuration reads in either spelling, and a fault is given with its 
 test('a pool fills batches, takes on workers only when its line is full, and lets them go', async () => {
   const clock = new ManualClock();
   const working = [];
-  const options = { batchSize: 2, scheduleWait: 30, corePoolSize: 1, maximumPoolSize: 2, maxQueueSize: 1, keepAliveTime: 1000, rate: Infinity };
+  const options = {
+    batchSize: 2,
+    scheduleWait: 30,
+    corePoolSize: 1,
+    maximumPoolSize: 2,
+    maxQueueSize: 1,
+    keepAliveTime: 1000,
+    rate: Infinity,
+  };
   const pool = new Pool(clock, options, (batch) => new Promise((done) => working.push({ batch, done })));
   const batches = () => working.map(({ batch }) => batch.join(''));
   const add = (items, priority = 4) => [...items].forEach((item) => pool.add(item, priority));

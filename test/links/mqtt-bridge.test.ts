@@ -15,7 +15,11 @@ import { collector, range, whileTimePasses } from './support.ts';
 const bridged = (remote) => ({ 'link.mqtt-bridge': { brokers: [remote] } });
 
 async function client(port, options = {}) {
-  const connected = await connectAsync(`mqtt://127.0.0.1:${port}`, { protocolVersion: 5, reconnectPeriod: 50, ...options });
+  const connected = await connectAsync(`mqtt://127.0.0.1:${port}`, {
+    protocolVersion: 5,
+    reconnectPeriod: 50,
+    ...options,
+  });
   onTestFinished(() => connected.endAsync(true));
   return connected.on('error', () => {});
 }
@@ -23,7 +27,13 @@ async function client(port, options = {}) {
 test('a real Mosquitto and Tocsin are each restarted in mid-stream, and nothing is lost in either direction', async (context) => {
   needs(context, findProgram('mosquitto'), 'mosquitto');
   const [[port], cwd] = [await freePorts(1), temporaryFolder()];
-  const lines = [`listener ${port} 127.0.0.1`, 'allow_anonymous true', 'persistence true', 'max_queued_messages 0', `user ${userInfo().username}`];
+  const lines = [
+    `listener ${port} 127.0.0.1`,
+    'allow_anonymous true',
+    'persistence true',
+    'max_queued_messages 0',
+    `user ${userInfo().username}`,
+  ];
   writeFileSync(join(cwd, 'mosquitto.conf'), lines.join('\n'));
   const startMosquitto = () => startPeer(findProgram('mosquitto'), ['-c', 'mosquitto.conf'], { cwd, ready: /running/ });
   const mosquitto = await startMosquitto();
@@ -40,11 +50,14 @@ test('a real Mosquitto and Tocsin are each restarted in mid-stream, and nothing 
   const orders = new Map();
   far.on('message', (_topic, body, { properties }) => orders.set(JSON.parse(body).n, properties));
   await far.subscribeAsync('orders/#', { qos: 1 });
-  const order = (n) => tocsin.api.call('events.publish', { topic: 'far/orders/new', body: `{"n":${n}}`, headers: { shop: 'a' } });
+  const order = (n) =>
+    tocsin.api.call('events.publish', { topic: 'far/orders/new', body: `{"n":${n}}`, headers: { shop: 'a' } });
   async function stream(from, to) {
     // Mosquitto takes 20 at a time from one client.
     for (let n = from; n < to; n += 10)
-      await Promise.all(range(n, n + 10).flatMap((each) => [far.publishAsync('readings', `{"n":${each}}`, { qos: 1 }), order(each)]));
+      await Promise.all(
+        range(n, n + 10).flatMap((each) => [far.publishAsync('readings', `{"n":${each}}`, { qos: 1 }), order(each)]),
+      );
   }
 
   const streaming = stream(0, 600);
@@ -66,7 +79,10 @@ test('a real Mosquitto and Tocsin are each restarted in mid-stream, and nothing 
   expect({ ...orders.get(0).userProperties }).toEqual({ shop: 'a' });
   await whileTimePasses(clock, peer).toMatchObject({ state: 'up', waiting: 0 });
   // What went out did not come back, though `#` covers it.
-  expect((await tocsin.api.call('events.list', { topic: 'far/orders/#', source: `mqtt-bridge:127.0.0.1:${port}/far` })).events).toEqual([]);
+  expect(
+    (await tocsin.api.call('events.list', { topic: 'far/orders/#', source: `mqtt-bridge:127.0.0.1:${port}/far` }))
+      .events,
+  ).toEqual([]);
 });
 
 test('a broker that speaks only MQTT 3.1.1 is bridged too, unless that would make a loop', async () => {
@@ -83,7 +99,11 @@ test('a broker that speaks only MQTT 3.1.1 is bridged too, unless that would mak
   await put({ url, in: ['#'], remotePrefix: 'site/' });
   await whileTimePasses(clock, () => api.call('topics.list', {})).toMatchObject([{ topic: 'door', preview: 'open' }]);
 
-  await expect(put({ url: 'http://example.com' })).rejects.toThrow('brokers.0.url is wrong: Write an address such as mqtt://');
+  await expect(put({ url: 'http://example.com' })).rejects.toThrow(
+    'brokers.0.url is wrong: Write an address such as mqtt://',
+  );
   await put({ url, in: ['#'], out: ['a'] });
-  await whileTimePasses(clock, () => api.call('links.list', {})).toMatchObject([{ state: 'down', error: expect.stringContaining('3.1.1') }]);
+  await whileTimePasses(clock, () => api.call('links.list', {})).toMatchObject([
+    { state: 'down', error: expect.stringContaining('3.1.1') },
+  ]);
 });

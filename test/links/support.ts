@@ -3,7 +3,8 @@ import { expect } from 'vitest';
 export const range = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);
 
 /** Waits for a condition while the broker's clock runs, so that its retries and batches come due. */
-export const whileTimePasses = (clock, read, step = 100) => expect.poll(() => (clock.advance(step), read()), { timeout: 60_000 });
+export const whileTimePasses = (clock, read, step = 100) =>
+  expect.poll(() => (clock.advance(step), read()), { timeout: 60_000 });
 
 /** The distinct values of a field among the events that a pull subscription holds, which are on disk. */
 export function collector(api, id, field) {

@@ -8,7 +8,10 @@ const HOME = '/usr/share/activemq';
 const JAR = join(HOME, 'bin/activemq.jar');
 
 /** The schemas' addresses are only names: Spring finds them inside the jars. */
-const configuration = (port, persistent) => `<beans xmlns="http://www.springframework.org/schema/beans" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+const configuration = (
+  port,
+  persistent,
+) => `<beans xmlns="http://www.springframework.org/schema/beans" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
   xsi:schemaLocation="http://www.springframework.org/schema/beans http://www.springframework.org/schema/beans/spring-beans-2.0.xsd
     http://activemq.apache.org/schema/core http://activemq.apache.org/schema/core/activemq-core.xsd">
   <broker xmlns="http://activemq.apache.org/schema/core" useJmx="false" persistent="${persistent}" dataDirectory="data" advisorySupport="false">

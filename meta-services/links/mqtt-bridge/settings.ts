@@ -55,7 +55,12 @@ export const isBothWays = (remote: Remote): boolean =>
 export const Settings = z.strictObject({
   brokers: z
     .array(Remote)
-    .check(distinct('url and localPrefix', nameOf))
+    .check(
+      distinct(
+        'host and localPrefix',
+        ({ url, localPrefix }) => `${url.replace(/^\s*\w+:\/\/|\/.*/g, '')} ${localPrefix}`,
+      ),
+    )
     .default([])
     .describe('The MQTT brokers to connect to'),
 });
