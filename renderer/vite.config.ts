@@ -13,8 +13,8 @@ export default defineConfig({
     target: ['chrome123', 'firefox120', 'safari17.5'],
     // The content security policy allows no inline fonts.
     assetsInlineLimit: 0,
-    // Monaco is one large chunk, which is loaded only when the composer opens.
-    chunkSizeWarningLimit: 4000,
+    // The views are one chunk, so that none has to be fetched from a broker that has gone.
+    chunkSizeWarningLimit: 2000,
     reportCompressedSize: false,
     rolldownOptions: {
       // Libraries carry directives for React's compiler and for servers, which mean nothing in this bundle.

@@ -3,9 +3,10 @@ import { printShorthand, readDocument, type Problem } from '../../broker/languag
 import { CopyButton } from '../ui/controls.tsx';
 import { Loading } from '../ui/states.tsx';
 import { editTree, useDraft } from './draft.ts';
+import { loadEditor } from './editor/load.ts';
 import { withCommentsOf } from './edits.ts';
 
-const XmlEditor = lazy(() => import('./editor/XmlEditor.tsx'));
+const XmlEditor = lazy(loadEditor);
 
 function Shorthand(): ReactNode {
   const { root, readable } = useDraft();

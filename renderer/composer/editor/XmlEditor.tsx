@@ -2,6 +2,7 @@ import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
 import { elementAt, readDocument, type Problem } from '../../../broker/language/index.ts';
 import { useTheme } from '../../app/theme.ts';
 import { call } from '../../connection/calls.ts';
+import { nextTask } from '../../ui/next-task.ts';
 import { readyId, useSource } from '../backtest/source.ts';
 import { useSurroundings } from '../context.ts';
 import { redo, typeText, undo, useDraft } from '../draft.ts';
@@ -104,6 +105,21 @@ function bindToDraft(view: editor.IStandaloneCodeEditor): () => void {
   });
 }
 
+/** What only the first editor costs is paid beforehand, in tasks of its own: Monaco's services, its widgets and the font. */
+export async function warmUp(): Promise<void> {
+  // Monaco measures the font once. If it cannot be had, that is the fallback, which is then the one that shows.
+  await document.fonts.load(FONT).catch(() => undefined);
+  await nextTask();
+  const model = editor.createModel('<subscription/>', 'xml');
+  await nextTask();
+  const unseen = editor.create(document.createElement('div'), { ...OPTIONS, model: null });
+  await nextTask();
+  unseen.setModel(model);
+  await nextTask();
+  unseen.dispose();
+  model.dispose();
+}
+
 export default function XmlEditor({ shown }: { shown: Problem | undefined }): ReactNode {
   const { vocabulary, fields, problems } = useSurroundings();
   const theme = useTheme();
@@ -129,7 +145,6 @@ export default function XmlEditor({ shown }: { shown: Problem | undefined }): Re
     // It would take the > of a condition for a bracket, and paint the tag's own end as a mistake.
     const bracketColorizationOptions = { enabled: false, independentColorPoolPerBracketType: false };
     created.getModel()!.updateOptions({ bracketColorizationOptions });
-    void document.fonts.load(FONT).then(() => editor.remeasureFonts());
     const unbind = bindToDraft(created);
     const unfollow = followSelection(created);
     const provider = languages.registerCompletionItemProvider('xml', {
