@@ -132,10 +132,22 @@ test("an analyst's day", async ({ page, http }) => {
     await expect(region(page, 'Table').getByRole('alert')).toContainText('Rows 1 and 3 both have the key "west"');
     await field('shop, row 3').fill('=1+1');
     await expectAccessible(page);
+    const asksBeforeLeaving = () =>
+      page.evaluate(() => !dispatchEvent(new Event('beforeunload', { cancelable: true })));
+    expect(await asksBeforeLeaving()).toBe(true);
     await page.keyboard.press('ControlOrMeta+S');
     await expect(region(page, 'Lookup tables')).toContainText('3 rows');
+    await expect.poll(asksBeforeLeaving).toBe(false);
     const { name, bytes } = await savedBy(page, button(page, 'Export CSV'));
     expect([name, String(bytes)]).toEqual(['floors.csv', "\uFEFFshop,least\r\nwest,10.5\r\nnorth,-1\r\n'=1+1,\r\n"]);
+
+    // More than one page of the broker's.
+    const rows = Array.from({ length: 10_001 }, (_row, n) => [`shop-${n}`, n]);
+    await http.send('PUT', '/api/tables/shops/rows', JSON.stringify({ columns: ['shop', 'least'], rows }));
+    await page.evaluate(() => void (location.hash = '#/tables/shops'));
+    await field('Search the rows').fill('shop-10000');
+    await expect(field('least, row 10001')).toHaveValue('10000');
+    await expect(region(page, 'Table')).toContainText('1 of 10,001 rows');
   });
 
   await test.step('edits the subscription, compares its versions and rolls back', async () => {

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expectAccessible } from './support/axe.ts';
-import { button, eventRows, openView } from './support/console.ts';
+import { button, eventRows, openView, region } from './support/console.ts';
 import { expect, test } from './support/fixtures.ts';
 import { serve } from './support/launch.ts';
 
@@ -9,7 +9,7 @@ test('takes the token out of the address, signs people in, and shows each only w
   http,
 }) => {
   expect(page.url()).not.toContain(http.token);
-  await http.send('PUT', '/api/accounts/on-call', '{"password": "made-up password"}');
+  await http.send('PUT', '/api/accounts/on-call', '{"password": "made-up password", "subscribe": ["plant/#"]}');
   await page.getByRole('button', { name: 'Sign out' }).click();
   await page.getByRole('tab', { name: 'Token' }).click();
   await page.getByLabel('Token').fill('wrong');
@@ -24,6 +24,8 @@ test('takes the token out of the address, signs people in, and shows each only w
   await openView(page, 'Services');
   await expect(page.getByRole('switch', { name: 'Run protocol.mqtt' })).toBeDisabled();
   await expect(page.getByRole('link', { name: /Composer|Settings/ })).toHaveCount(0);
+  // Its rights leave out the desktop's notices, which is no failure.
+  await expect(region(page, 'Notifications')).toBeEmpty();
 
   await http.send('DELETE', '/api/accounts/on-call');
   await expect(page.getByRole('heading', { name: 'Sign in to Tocsin' })).toBeVisible();

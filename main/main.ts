@@ -63,20 +63,20 @@ async function start(): Promise<void> {
     event.preventDefault();
     void broker.stop().then(() => app.exit(0));
   });
-  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => app.quit());
 
   serveConsole(built('console'));
   const icon = built('console/icon.png');
   const preferences = new Preferences(join(app.getPath('userData'), 'preferences.json'));
   const target = new Target(broker, preferences);
   const windows = new Windows(preferences, { preload: built('preload.cjs'), icon });
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => windows.force(() => app.quit()));
   lockSession();
   openBridge(target);
   setMenu({ windows, target, preferences, dataDir });
   target.changed.listen(() => {
     setMenu({ windows, target, preferences, dataDir });
     // Nothing that a view holds of one broker may be shown as the other's.
-    for (const window of windows.all) window.reload();
+    windows.force(() => windows.all.forEach((window) => window.reload()));
   });
   showNotifications(broker, target, windows);
   stayInTray(windows, preferences, icon);

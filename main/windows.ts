@@ -1,4 +1,4 @@
-import { BrowserWindow, Menu, app, nativeTheme, screen, type Rectangle } from 'electron';
+import { BrowserWindow, Menu, app, dialog, nativeTheme, screen, type Rectangle } from 'electron';
 import { COMMAND, SHOW } from './channels.ts';
 import { CONSOLE_URL } from './console-scheme.ts';
 import type { Place, Preferences } from './preferences.ts';
@@ -33,9 +33,16 @@ function guard({ webContents }: BrowserWindow): void {
   });
 }
 
+function mayDiscard(window: BrowserWindow): boolean {
+  const question = { message: 'A lookup table has changes that are not saved.', buttons: ['Go back', 'Discard them'] };
+  return dialog.showMessageBoxSync(window, { type: 'warning', title: 'Tocsin', cancelId: 0, ...question }) === 1;
+}
+
 /** The console's windows. They open where they were left, each on its view. */
 export class Windows {
   private quitting = false;
+  /** Those that are to be unloaded whatever they hold. */
+  private readonly forced = new WeakSet<BrowserWindow>();
 
   constructor(
     private readonly preferences: Preferences,
@@ -66,6 +73,12 @@ export class Windows {
     });
     if (place.maximized) window.maximize();
     guard(window);
+    // Left alone, Electron would keep a page with unsaved changes and say nothing.
+    window.webContents.on('will-prevent-unload', (event) => {
+      if (this.forced.has(window) || mayDiscard(window)) event.preventDefault();
+      else this.quitting = false;
+    });
+    window.webContents.on('did-navigate', () => this.forced.delete(window));
     window.on('close', () => {
       const others = this.all.filter((each) => each !== window);
       if (!this.quitting) this.remember(others.length ? others : [window]);
@@ -87,6 +100,12 @@ export class Windows {
     window.focus();
     if (fragment) window.webContents.send(SHOW, fragment);
     return window;
+  }
+
+  /** Does what closes or reloads the windows, without a question about unsaved changes. */
+  force(unload: () => void): void {
+    for (const window of this.all) this.forced.add(window);
+    unload();
   }
 
   /** Runs one of the console's own commands. */

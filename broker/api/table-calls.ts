@@ -22,6 +22,13 @@ export const TABLE_CALLS = {
     input: byName,
     output: Table,
   },
+  'tables.page': {
+    summary: 'Some rows of a lookup table, from one on',
+    role: 'analyst',
+    http: { method: 'GET', path: '/api/tables/{name}/rows' },
+    input: byName.extend({ from: z.int().min(0).default(0) }),
+    output: Table.extend({ rowCount: z.number(), revision: z.string().describe('Differs once the table has changed') }),
+  },
   'tables.import': {
     summary: 'Stores a lookup table given as CSV, or as JSON records. The first column is the key',
     role: 'analyst',

@@ -8,6 +8,7 @@ import {
   formatTime,
   parseCondition,
   parseExpression,
+  plural,
   stringifyJson,
   topicFault,
   topicMatches,
@@ -34,7 +35,7 @@ export function previewOf(event: TocsinEvent): string {
   // Text that was cut may end inside a character, which is no sign of a binary body.
   // eslint-disable-next-line no-control-regex
   const binary = /[\0-\x08]/.test(start) || (start.includes('\uFFFD') && tryUtf8(body) === undefined);
-  const shown = !binary ? start : event.data === null ? `${body.length} bytes` : stringifyJson(event.data);
+  const shown = !binary ? start : event.data === null ? plural(body.length, 'byte') : stringifyJson(event.data);
   return shown.replace(/\s+/g, ' ').trim().slice(0, PREVIEW_LENGTH);
 }
 

@@ -1,13 +1,18 @@
+import { randomUUID } from 'node:crypto';
 import type { Core } from '../core.ts';
 import { InputError, LimitError, NAME_RULE, NotFoundError, isName, quote, suggest, type Table } from '../sdk/index.ts';
 import { MAX_TABLE_ROWS, TABLES } from '../subscribe/tables.ts';
 import type { CallsOf } from './handlers.ts';
 
 const MAX_TABLES = 1000;
+const CELLS_IN_A_PAGE = 20_000;
 
 const cellText = (cell: string | number | boolean | null): string => String(cell ?? '');
 
 export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'> {
+  // A change puts a new object in a table's place.
+  const revisions = new WeakMap<Table, string>();
+
   function get(name: string): Table {
     const table = tables.get(name);
     if (!table)
@@ -45,6 +50,14 @@ export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'>
   return {
     'tables.list': () => tables.names.sort().map(describe),
     'tables.get': ({ name }) => get(name),
+
+    'tables.page'({ name, from }) {
+      const table = get(name);
+      const { columns, rows } = table;
+      if (!revisions.has(table)) revisions.set(table, randomUUID());
+      const to = from + Math.ceil(CELLS_IN_A_PAGE / columns.length);
+      return { columns, rows: rows.slice(from, to), rowCount: rows.length, revision: revisions.get(table)! };
+    },
 
     async 'tables.import'({ name, text }) {
       // The file readers are large, and most brokers never need them.

@@ -1,5 +1,5 @@
 import { useEffect } from 'react';
-import { DESKTOP_TOPIC, readDesktopNotice, type EventDetail } from '../../broker/api/index.ts';
+import { DESKTOP_TOPIC, ForbiddenError, readDesktopNotice, type EventDetail } from '../../broker/api/index.ts';
 import { failureOf } from '../connection/calls.ts';
 import { useConnection } from '../connection/connection.ts';
 import { showFailure, toast } from '../ui/toast.ts';
@@ -18,6 +18,8 @@ export function useDesktopNotices(): void {
   useEffect(() => {
     const controller = new AbortController();
     const end = (error: unknown): void => {
+      // An account whose rights leave them out has nothing to mend, and would be told so at every visit.
+      if (error instanceof ForbiddenError) return;
       if (failureOf(error, controller.signal)) showFailure('Notifications have stopped. Reload the console')(error);
     };
     api?.watch('events.watch', { topic: DESKTOP_TOPIC }, { item: show, end }, controller.signal).catch(end);

@@ -1,5 +1,5 @@
 import './composer.css';
-import { Suspense, lazy, useMemo, useState, type ReactNode } from 'react';
+import { Suspense, lazy, useDeferredValue, useMemo, useState, type ReactNode } from 'react';
 import { checkSubscription, type Vocabulary } from '../../broker/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Pending } from '../ui/states.tsx';
@@ -88,6 +88,8 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
 }
 
 export function Composer(): ReactNode {
-  const { data: vocabulary, error } = usePoll('language.vocabulary', {}, 5000);
+  const { data, error } = usePoll('language.vocabulary', {}, 5000);
+  // So that React draws the whole workbench in slices.
+  const vocabulary = useDeferredValue(data);
   return vocabulary ? <Workbench vocabulary={vocabulary} /> : <Pending what="the composer" error={error} />;
 }

@@ -64,20 +64,31 @@ export function usePoll<Name extends CallName>(
   input: Input<Name> | undefined,
   interval = 1000,
 ): Polled<Output<Name>> {
-  const [polled, setPolled] = useState<Polled<Output<Name>>>({});
   const inputText = JSON.stringify(input);
+  const ask = useCallback<Ask<Output<Name>>>(
+    (api, signal) => api.call(name, JSON.parse(inputText) as Input<Name>, signal),
+    [name, inputText],
+  );
+  return useAnswer(input && ask, interval);
+}
+
+export type Ask<Data> = (api: Api, signal: AbortSignal) => Promise<Data>;
+
+/** Polls with `ask`, which may take several calls. */
+export function useAnswer<Data>(ask: Ask<Data> | undefined, interval: number): Polled<Data> {
+  const [polled, setPolled] = useState<Polled<Data>>({});
   const step = useCallback<Step>(
     async (api, signal) => {
       try {
-        const data = await api.call(name, JSON.parse(inputText) as Input<Name>, signal);
+        const data = await ask!(api, signal);
         setPolled({ data, time: performance.now() });
       } catch (thrown) {
         const error = failureOf(thrown, signal);
         if (error) setPolled({ error });
       }
     },
-    [name, inputText],
+    [ask],
   );
-  useRepeat(input && step, interval);
+  useRepeat(ask && step, interval);
   return polled;
 }

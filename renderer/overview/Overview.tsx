@@ -43,7 +43,7 @@ function Figure({
 }): ReactNode {
   return (
     <a className="card figure" href={hrefOf(view)}>
-      <span className="muted small">{title}</span>
+      <span className="muted small clip">{title}</span>
       <strong className="number">{value ?? '…'}</strong>
       <span className="muted small clip">{note ?? '\u00a0'}</span>
     </a>
@@ -116,7 +116,7 @@ function BusiestTopics(): ReactNode {
       className="busiest"
       items={topics}
       error={error}
-      none="No events have come yet."
+      none="No events that you may read have come yet."
       columns={[['Topic'], ['Last value'], ['Rate', 76], ['Events', 84]]}
       row={({ topic, preview, rate, count, simulated }) => (
         <tr key={topic}>
@@ -158,7 +158,7 @@ export function Overview(): ReactNode {
         />
         <Figure
           view="detection"
-          title="Matches in the last minute"
+          title="Matches, last minute"
           value={matches && formatCount(Math.round(sum(matches.slice(-60))))}
           note={pulse.data && `${formatCount(pulse.data.matchCount)} since the start`}
         />
@@ -166,7 +166,7 @@ export function Overview(): ReactNode {
           view="detection"
           title="Running subscriptions"
           value={running && formatCount(running.length)}
-          note={running && `something waits for ${plural(sum(running.map(({ keyCount }) => keyCount)), 'key')}`}
+          note={running && `${plural(sum(running.map(({ keyCount }) => keyCount)), 'key')} waiting`}
         />
         <Figure
           view="delivery"

@@ -21,7 +21,7 @@ async function exportAll(): Promise<void> {
     entries.push(...(await call('audit.list', { before: entries.at(-1)?.position, limit: 1000 })));
   }
   const rows = entries.map(({ time, user, call, input }) => [time, user, call, stringifyJson(input)]);
-  downloadCsv('audit-log.csv', [['time', 'user', 'call', 'input'], ...rows]);
+  await downloadCsv('audit-log.csv', [['time', 'user', 'call', 'input'], ...rows]);
 }
 
 export function AuditLog(): ReactNode {

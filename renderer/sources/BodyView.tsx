@@ -1,18 +1,21 @@
-import { useMemo, type ReactNode } from 'react';
+import { useCallback, useMemo, type ReactNode } from 'react';
 import { create } from 'zustand';
 import type { EventDetail, ListedEvent } from '../../broker/api/index.ts';
 import { stringifyJson } from '../../broker/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
-import { DataView, TextView } from '../ui/DataView.tsx';
+import { DataView, InParts, TextView } from '../ui/DataView.tsx';
 import { Diff } from '../ui/Diff.tsx';
 import { formatTime } from '../ui/format.ts';
-import { Callout, Pending } from '../ui/states.tsx';
+import { mapped, useSliced } from '../ui/slices.ts';
+import { Callout, Loading, Pending } from '../ui/states.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
 import { hexDump, indentXml } from './body-text.ts';
 import { bytesOf, isWhole } from './whole-events.ts';
 
 const FORMS = { json: 'JSON', xml: 'XML', text: 'Text', hex: 'Hex', diff: 'Diff' };
 type Form = keyof typeof FORMS;
+
+const HEX_PART = 4096;
 
 /** Until the user chooses one, each body is shown in the form that suits it. */
 const useForm = create<{ chosen?: Form }>(() => ({}));
@@ -43,6 +46,12 @@ function Fetched(props: { sequence: number; format?: string; show: (event: Event
   return data ? props.show(data) : <Pending what="the body" error={error} />;
 }
 
+function BodyDiff({ before, after }: { before: EventDetail; after: EventDetail }): ReactNode {
+  const compare = useCallback(() => mapped([before, after], comparable), [before, after]);
+  const texts = useSliced(compare);
+  return texts ? <Diff before={texts[0]!} after={texts[1]!} /> : <Loading what="Comparing" />;
+}
+
 function Comparison({ event, other }: { event: EventDetail; other: ListedEvent }): ReactNode {
   const show = (whole: EventDetail): ReactNode => {
     const [before, after] = whole.sequence < event.sequence ? [whole, event] : [event, whole];
@@ -51,7 +60,7 @@ function Comparison({ event, other }: { event: EventDetail; other: ListedEvent }
         <p className="muted small number">
           From {formatTime(before.time)} to {formatTime(after.time)}
         </p>
-        <Diff before={comparable(before)} after={comparable(after)} />
+        <BodyDiff before={before} after={after} />
       </>
     );
   };
@@ -66,14 +75,21 @@ function WithPrevious({ event }: { event: EventDetail }): ReactNode {
   return <Comparison event={event} other={data.events[0]} />;
 }
 
+function Hex({ event }: { event: EventDetail }): ReactNode {
+  const bytes = useMemo(() => bytesOf(event), [event]);
+  const textOf = (from: number, to: number): string => hexDump(bytes, from, to);
+  return <InParts length={bytes.length} unit="byte" size={HEX_PART} textOf={textOf} className="hex" />;
+}
+
 function Body({ event, form }: { event: EventDetail; form: Exclude<Form, 'diff'> }): ReactNode {
   const text = useMemo(() => {
-    if (form === 'hex') return hexDump(bytesOf(event));
+    if (form === 'hex' || form === 'json') return undefined;
     if (form === 'xml') return isXml(event) ? indentXml(event.body) : undefined;
     return event.bodyEncoding === 'base64' ? new TextDecoder().decode(bytesOf(event)) : event.body;
   }, [event, form]);
   if (!event.size) return <p className="code muted">The body is empty.</p>;
-  if (form !== 'json' && text !== undefined) return <TextView text={text} className={form} />;
+  if (form === 'hex') return <Hex event={event} />;
+  if (text !== undefined) return <TextView text={text} className={form} />;
   if (event.unreadable) return <Callout tone="wait">{event.unreadable}</Callout>;
   if (form === 'json') return <DataView data={event.data} />;
   return <Fetched sequence={event.sequence} format="xml" show={({ body }) => <TextView text={indentXml(body)} />} />;

@@ -25,7 +25,9 @@ function Detail({ event, other, onPin }: { event: EventDetail } & Pick<Props, 'o
   return (
     <div className="scroll padded stack">
       <div className="row">
-        <h3 className="event-topic">{event.topic}</h3>
+        <h3 className="event-topic" title={event.topic}>
+          {event.topic}
+        </h3>
         {event.simulated && <SimulatedBadge />}
       </div>
       <BodyView event={event} other={other} />

@@ -6,6 +6,7 @@ import { SelectField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { downloadCsv, downloadText } from '../ui/download.ts';
 import { formatCount } from '../ui/format.ts';
+import { inSlices, mapped } from '../ui/slices.ts';
 import { toast } from '../ui/toast.ts';
 import type { EventChoice } from './choices.ts';
 import { jsonLineOf, tableOf } from './export-formats.ts';
@@ -55,8 +56,8 @@ export function ExportDialog({ choice, listed, selected, onClose }: Props): Reac
     const { events, cut } =
       which === 'history' ? await readHistory(choice, signal, setCount) : { events: await wholeEvents(sets[which]) };
     const name = `${choice.topic.replace(/\/?#$/, '') || 'events'}.${format}`;
-    if (format === 'csv') downloadCsv(name, tableOf(events));
-    else downloadText(name, events.map(jsonLineOf), 'application/x-ndjson');
+    if (format === 'csv') await downloadCsv(name, await inSlices(tableOf(events), signal));
+    else downloadText(name, await inSlices(mapped(events, jsonLineOf), signal), 'application/x-ndjson');
     const text = cut ? 'Those are the newest. Older ones were left out at the limit.' : undefined;
     toast({ kind: cut ? 'notice' : 'done', title: `Exported ${plural(events.length, 'event')}`, text });
     onClose();

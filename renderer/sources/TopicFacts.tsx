@@ -42,7 +42,7 @@ export function TopicFacts({ choice }: { choice: EventChoice }): ReactNode {
                 onClick={() => chart(name === charted ? undefined : name)}
               >
                 <ChartLine />
-                {name} <span className="muted number">{describeValue(sample)}</span>
+                <span className="clip">{name}</span> <span className="muted number">{describeValue(sample)}</span>
               </button>
             ))}
           </div>

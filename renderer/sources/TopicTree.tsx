@@ -140,7 +140,9 @@ export function TopicTree(): ReactNode {
         <Pending what="the topics" error={error} />
       )}
       {tree?.rowCount === 0 && (
-        <p className="padded muted small none">{search ? 'No topic has that in it.' : 'No events have come yet.'}</p>
+        <p className="padded muted small none">
+          {search ? 'No topic has that in it.' : 'No events that you may read have come yet.'}
+        </p>
       )}
     </section>
   );

@@ -9,6 +9,7 @@ test('XML is indented, with its text, its odd tags and its faults left as they a
 
 test('a hex dump has offsets, bytes and what can be printed of them', () => {
   expect(hexDump(new Uint8Array([0, 65, 66, 67, 68, 69, 70, 71, 255]))).toBe(
-    '00000 00 41 42 43 44 45 46 47 ·ABCDEFG\n00008 ff                      ·',
+    '00000 00 41 42 43 44 45 46 47 ·ABCDEFG\n00008 ff                      ·\n',
   );
+  expect(hexDump(new Uint8Array(100).fill(65), 16, 24)).toBe('00010 41 41 41 41 41 41 41 41 AAAAAAAA\n');
 });

@@ -21,13 +21,14 @@ export function indentXml(xml: string): string {
   return lines.map((line) => line.trimEnd()).join('\n');
 }
 
-export function hexDump(bytes: Uint8Array): string {
+/** The lines for the bytes between two offsets, which are multiples of a line's width. */
+export function hexDump(bytes: Uint8Array, from = 0, to = Infinity): string {
   const lines: string[] = [];
-  for (let offset = 0; offset < bytes.length; offset += HEX_WIDTH) {
+  for (let offset = from; offset < Math.min(to, bytes.length); offset += HEX_WIDTH) {
     const row = [...bytes.subarray(offset, offset + HEX_WIDTH)];
     const hex = row.map((byte) => byte.toString(16).padStart(2, '0')).join(' ');
     const text = row.map((byte) => (byte >= 0x20 && byte < 0x7f ? String.fromCharCode(byte) : '·')).join('');
-    lines.push(`${offset.toString(16).padStart(5, '0')} ${hex.padEnd(3 * HEX_WIDTH - 1)} ${text}`);
+    lines.push(`${offset.toString(16).padStart(5, '0')} ${hex.padEnd(3 * HEX_WIDTH - 1)} ${text}\n`);
   }
-  return lines.join('\n');
+  return lines.join('');
 }

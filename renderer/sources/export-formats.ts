@@ -2,6 +2,7 @@
 import type { EventDetail } from '../../broker/api/index.ts';
 import { isRecord, stringifyJson, type Data } from '../../broker/language/index.ts';
 import type { Cell } from '../ui/download.ts';
+import { mapped, type Work } from '../ui/slices.ts';
 
 /** Fields past this many share one column, as JSON. */
 const MAX_COLUMNS = 500;
@@ -30,9 +31,9 @@ function* flatten(entries: Iterable<[string, Data]>, prefix = ''): Generator<[st
 }
 
 /** The first row names the columns. A nested field has dots in its name, and a list is JSON. */
-export function tableOf(events: EventDetail[]): Cell[][] {
+export function* tableOf(events: EventDetail[]): Work<Cell[][]> {
   const columns = new Map<string, number>();
-  const rows = events.map((event) => {
+  const rows = yield* mapped(events, (event) => {
     const [row, rest]: [Cell[], [string, Cell][]] = [[], []];
     for (const [name, value] of flatten(recordOf(event))) {
       if (!columns.has(name) && columns.size < MAX_COLUMNS) columns.set(name, columns.size);
@@ -45,9 +46,9 @@ export function tableOf(events: EventDetail[]): Cell[][] {
   const hasRest = rows.some(({ rest }) => rest.length);
   return [
     [...columns.keys(), ...(hasRest ? ['other fields'] : [])],
-    ...rows.map(({ row, rest }) => [
+    ...(yield* mapped(rows, ({ row, rest }) => [
       ...Array.from({ length: columns.size }, (_cell, column) => row[column]),
       ...(hasRest ? [rest.length ? stringifyJson(Object.fromEntries(rest)) : null] : []),
-    ]),
+    ])),
   ];
 }

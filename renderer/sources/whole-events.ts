@@ -16,5 +16,6 @@ export async function wholeEvents(events: ListedEvent[]): Promise<EventDetail[]>
 
 export function bytesOf({ body, bodyEncoding }: Pick<EventDetail, 'body' | 'bodyEncoding'>): Uint8Array<ArrayBuffer> {
   if (bodyEncoding === 'utf-8') return new TextEncoder().encode(body);
-  return Uint8Array.from(atob(body), (character) => character.charCodeAt(0));
+  const text = atob(body);
+  return new Uint8Array(text.length).map((_byte, at) => text.charCodeAt(at));
 }

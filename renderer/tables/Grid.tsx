@@ -1,11 +1,12 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { parse } from 'csv-parse/browser/esm/sync';
 import { KeyRound, Plus, Trash2, X } from 'lucide-react';
-import { useMemo, useRef, useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from 'react';
+import { useCallback, useRef, useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from 'react';
 import type { Table } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
 import { Button, IconButton, SearchBox } from '../ui/controls.tsx';
-import { addColumn, addRow, makeKey, removeColumn, setCells } from './edits.ts';
+import { useSliced } from '../ui/slices.ts';
+import { addColumn, addRow, findRows, makeKey, removeColumn, setCells } from './edits.ts';
 
 const ROW_HEIGHT = 30;
 const COLUMN_WIDTH = 150;
@@ -22,17 +23,15 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
   const [search, setSearch] = useState('');
   // The row being typed in stays, though it may stop fitting the search.
   const [typingIn, setTypingIn] = useState<number>();
-  const shown = useMemo(() => {
-    const wanted = search.trim().toLowerCase();
-    const all = [...rows.keys()];
-    return wanted
-      ? all.filter((at) => at === typingIn || rows[at]!.some((cell) => cell.toLowerCase().includes(wanted)))
-      : all;
-  }, [rows, search, typingIn]);
+  const wanted = search.trim().toLowerCase();
+  const kept = wanted ? typingIn : undefined;
+  const find = useCallback(() => findRows(rows, wanted, kept), [rows, wanted, kept]);
+  const found = useSliced(wanted ? find : undefined);
+  const count = found?.length ?? rows.length;
   const frame = useRef<HTMLDivElement>(null);
   // eslint-disable-next-line react-hooks/incompatible-library -- None of its results is memoised.
   const list = useVirtualizer({
-    count: shown.length,
+    count,
     getScrollElement: () => frame.current,
     estimateSize: () => ROW_HEIGHT,
     overscan: 6,
@@ -55,7 +54,7 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
     const next = place + ({ ArrowUp: -1, ArrowDown: 1, Enter: 1 }[event.key] ?? 0);
     if (next === place || event.nativeEvent.isComposing) return;
     event.preventDefault();
-    if (next >= 0 && next < shown.length) focus(next, column);
+    if (next >= 0 && next < count) focus(next, column);
     else if (event.key === 'Enter') append();
   }
   /** A spreadsheet copies cells with tabs and line ends between them. */
@@ -84,7 +83,7 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
           onText={(text) => (setSearch(text), setTypingIn(undefined))}
         />
         <span className="muted small number grow" role="status">
-          {search.trim() && `${shown.length.toLocaleString('en')} of `}
+          {found && `${count.toLocaleString('en')} of `}
           {plural(rows.length, 'row')}
         </span>
         <Button icon={Plus} onClick={append}>
@@ -98,7 +97,7 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
         <table
           className="table"
           aria-label="Rows"
-          aria-rowcount={shown.length + 1}
+          aria-rowcount={count + 1}
           style={{ minWidth: columns.length * COLUMN_WIDTH + 110 }}
         >
           <thead>
@@ -142,7 +141,9 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
           <tbody>
             <tr aria-hidden style={{ height: items[0]?.start ?? 0 }} />
             {items.map(({ index: place }) => {
-              const row = shown[place]!;
+              const row = found?.[place] ?? place;
+              // What was found may be a moment older than the rows.
+              if (row >= rows.length) return null;
               return (
                 <tr key={row} aria-rowindex={place + 2}>
                   <td className="row-number muted number">{row + 1}</td>
@@ -177,7 +178,7 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
             <tr aria-hidden style={{ height: list.getTotalSize() - (items.at(-1)?.end ?? 0) }} />
           </tbody>
         </table>
-        {!shown.length && (
+        {!count && (
           <p className="padded muted">
             {rows.length ? 'No row has that in it.' : 'No rows yet. Add one, or import a file.'}
           </p>

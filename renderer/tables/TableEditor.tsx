@@ -1,6 +1,6 @@
 import { Download, SlidersHorizontal, Trash2, Upload } from 'lucide-react';
-import { useMemo, useState, type ReactNode } from 'react';
-import { messageOf, type FileChoices } from '../../broker/api/index.ts';
+import { useCallback, useState, type ReactNode } from 'react';
+import { messageOf, type FileChoices, type Table } from '../../broker/api/index.ts';
 import { plural, printLiteral, printName, readNumber } from '../../broker/language/index.ts';
 import { useCommands } from '../app/commands.ts';
 import { hrefOf, navigate } from '../app/route.ts';
@@ -10,11 +10,13 @@ import { change, usePoll } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, CopyButton, IconButton } from '../ui/controls.tsx';
 import { downloadCsv, type Cell } from '../ui/download.ts';
+import { inSlices, mapped, useSliced } from '../ui/slices.ts';
 import { Callout, Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
 import { faultOf } from './edits.ts';
 import { Grid } from './Grid.tsx';
 import { importTable, saveTable, setUnsaved, useUnsaved } from './store.ts';
+import { useStored } from './use-stored.ts';
 
 const CHOICES: Choice[] = ['delimiter', 'decimal', 'encoding', 'headerLine', 'sheet'];
 const MAX_READERS = 5;
@@ -22,8 +24,12 @@ const MAX_READERS = 5;
 /** A negative number must not be taken for a formula. */
 const asCell = (text: string): Cell => (String(readNumber(text)) === text ? readNumber(text) : text);
 
+async function exportTable(name: string, { columns, rows }: Table): Promise<void> {
+  await downloadCsv(`${name}.csv`, [columns, ...(await inSlices(mapped(rows, (row) => row.map(asCell))))]);
+}
+
 export default function TableEditor({ name, isStored }: { name: string; isStored: boolean }): ReactNode {
-  const { data: stored, error } = usePoll('tables.get', { name }, Infinity);
+  const { data: stored, error } = useStored(name);
   const unsaved = useUnsaved((all) => all.get(name));
   const { data: subscriptions = [] } = usePoll('subscriptions.list', {}, 10_000);
   const readers = subscriptions.filter(({ shorthand }) => shorthand.includes(`lookup('${name}'`)).map(({ id }) => id);
@@ -31,10 +37,12 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
   const [refusal, setRefusal] = useState<{ of: unknown; text: string }>();
   const table = unsaved ? unsaved.table : stored;
   const imported = unsaved?.imported;
-  const fault = useMemo(() => unsaved?.table && faultOf(unsaved.table), [unsaved]);
+  const edited = unsaved?.table;
+  const check = useCallback(() => faultOf(edited!), [edited]);
+  const fault = useSliced(edited && check);
 
   function save(): void {
-    if (!unsaved?.table || fault) return;
+    if (!unsaved?.table) return;
     saveTable(name, unsaved).then(
       () => toast({ kind: 'done', title: `Saved ${name}` }),
       (thrown: unknown) => setRefusal({ of: unsaved, text: messageOf(thrown) }),
@@ -54,8 +62,7 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
   const take = (file: File): void => void importTable(name, file);
   const readAgain = (choices: FileChoices): void => void importTable(name, imported!.file, choices);
   const pick = (): void => pickFiles(([file]) => take(file));
-  const exportIt = (): void =>
-    table && downloadCsv(`${name}.csv`, [table.columns, ...table.rows.map((row) => row.map(asCell))]);
+  const exportIt = (): void => table && void exportTable(name, table).catch(showFailure(`Cannot export ${name}`));
   useCommands([
     { id: 'tables.save', title: `Save ${name}`, shortcut: 'Ctrl+S', run: save },
     { id: 'tables.import', title: `Import a file into ${name}…`, run: pick },
@@ -100,7 +107,7 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
           Save
         </Button>
       </div>
-      {refusal && refusal.of === unsaved && (
+      {refusal && refusal.of === unsaved && !fault && (
         <Callout>
           <strong>Not saved:</strong> {refusal.text}
         </Callout>

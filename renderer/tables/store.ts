@@ -3,7 +3,8 @@ import { create } from 'zustand';
 import { messageOf, type FileChoices, type FileReading, type Table } from '../../broker/api/index.ts';
 import { upload } from '../composer/files/upload.ts';
 import { call, change } from '../connection/calls.ts';
-import { changesOf, withoutBlankRows } from './edits.ts';
+import { inSlices, nextTask } from '../ui/slices.ts';
+import { changesOf, faultOf, withoutBlankRows } from './edits.ts';
 
 export interface Unsaved {
   /** Absent while a file is being read, or cannot be. */
@@ -14,6 +15,11 @@ export interface Unsaved {
 }
 
 export const useUnsaved = create<ReadonlyMap<string, Unsaved>>(() => new Map());
+
+// They can be too large for the browser's storage, so it asks before a reload or a close drops them.
+window.addEventListener('beforeunload', (event) => {
+  if ([...useUnsaved.getState().values()].some(({ table }) => table)) event.preventDefault();
+});
 
 export function setUnsaved(name: string, unsaved: Unsaved | undefined): void {
   const all = new Map(useUnsaved.getState());
@@ -40,10 +46,15 @@ export async function importTable(name: string, file: File, choices: FileChoices
 const MAX_BYTES = 15 * 2 ** 20;
 
 export async function saveTable(name: string, unsaved: Unsaved): Promise<void> {
+  // The editor's own check may still be under way.
+  const fault = await inSlices(faultOf(unsaved.table!));
+  if (fault) throw new Error(fault.text);
   const table = withoutBlankRows(unsaved.table!);
-  const changes = unsaved.base && changesOf(unsaved.base, table);
+  const changes = unsaved.base && (await inSlices(changesOf(unsaved.base, table)));
+  await nextTask();
   if (new Blob([JSON.stringify(changes ?? table)]).size > MAX_BYTES)
     throw new Error(`More than ${MAX_BYTES / 2 ** 20} MiB cannot be saved at once. Split the table.`);
+  await nextTask();
   await (changes ? change('tables.edit', { name, ...changes }) : change('tables.put', { name, ...table }));
   if (useUnsaved.getState().get(name) === unsaved) setUnsaved(name, undefined);
 }

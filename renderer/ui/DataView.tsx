@@ -1,9 +1,9 @@
-import { useState, type ReactNode } from 'react';
-import { stringifyJson, type Data } from '../../broker/language/index.ts';
+import { useMemo, useState, type ReactNode } from 'react';
+import { plural, stringifyJson, type Data } from '../../broker/language/index.ts';
 import type { Tone } from './controls.tsx';
 
 const LONGEST_COLOURED = 20_000;
-const PART = 50_000;
+const PART = 20_000;
 const JSON_TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*":?|-?\d[\d.e+-]*|true|false|null)/;
 
 function toneOf(token: string): Tone {
@@ -25,28 +25,42 @@ export function Preview({ text }: { text: string }): ReactNode {
   );
 }
 
-/** A long text is shown a part at a time, since laying out a megabyte would stall the window. */
-export function TextView({ text, className = '' }: { text: string; className?: string }): ReactNode {
+interface PartsProps {
+  length: number;
+  unit: string;
+  /** How many units a part has. */
+  size: number;
+  textOf: (from: number, to: number) => string;
+  className: string;
+}
+
+/** Something long is shown a part at a time, since laying out a megabyte would stall the window. */
+export function InParts({ length, unit, size, textOf, className }: PartsProps): ReactNode {
   const [count, setCount] = useState(1);
-  const rest = text.length - count * PART;
-  const parts = Array.from({ length: Math.min(count, Math.ceil(text.length / PART)) }, (_part, index) =>
-    text.slice(index * PART, (index + 1) * PART),
-  );
+  const rest = length - count * size;
   return (
     <pre className={`code ${className}`}>
-      {parts}
+      {Array.from({ length: Math.min(count, Math.ceil(length / size)) }, (_part, index) =>
+        textOf(index * size, (index + 1) * size),
+      )}
       {rest > 0 && (
-        <button type="button" className="link more" onClick={() => setCount(count + 1)}>
-          Show more: {rest.toLocaleString('en')} characters are left
+        // Twice as much each time, so that the end of a megabyte is a few clicks away.
+        <button type="button" className="link more" onClick={() => setCount(2 * count)}>
+          Show more: {plural(rest, unit)} left
         </button>
       )}
     </pre>
   );
 }
 
+export function TextView({ text, className = '' }: { text: string; className?: string }): ReactNode {
+  const textOf = (from: number, to: number): string => text.slice(from, to);
+  return <InParts length={text.length} unit="character" size={PART} {...{ textOf, className }} />;
+}
+
 /** Data as indented JSON, with every digit of a 64-bit number. */
 export function DataView({ data }: { data: Data }): ReactNode {
-  const text = stringifyJson(data, 2);
+  const text = useMemo(() => stringifyJson(data, 2), [data]);
   if (text.length > LONGEST_COLOURED) return <TextView text={text} />;
   return (
     <pre className="code">

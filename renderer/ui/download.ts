@@ -1,7 +1,9 @@
 import { stringify } from 'csv-stringify/browser/esm/sync';
+import { inBatches, inSlices } from './slices.ts';
 
 /** Long enough for a "Save as" dialog to have read it. */
 const KEPT_FOR = 60_000;
+const BATCH = 100;
 
 export type Cell = string | number | bigint | boolean | null | undefined;
 
@@ -26,6 +28,8 @@ export function csvText(rows: Cell[][]): string {
 }
 
 /** With a byte-order mark, without which Excel takes the file for a Windows code page. */
-export function downloadCsv(name: string, rows: Cell[][]): void {
-  downloadText(name, ['\uFEFF', csvText(rows)], 'text/csv');
+export async function downloadCsv(name: string, rows: Cell[][]): Promise<void> {
+  const parts = ['\uFEFF'];
+  await inSlices(inBatches(rows, BATCH, (batch) => parts.push(csvText(batch))));
+  downloadText(name, parts, 'text/csv');
 }

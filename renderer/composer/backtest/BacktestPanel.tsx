@@ -28,7 +28,7 @@ function SourceChoice({ file }: { file: DataFile | undefined }): ReactNode {
     return (
       <>
         <Badge>on history</Badge>
-        <Button icon={FileUp} onClick={openFile}>
+        <Button icon={FileUp} title="Open a file…" onClick={openFile}>
           Open a file…
         </Button>
       </>
@@ -202,6 +202,7 @@ export function BacktestPanel({ backtest, sound }: Props): ReactNode {
             <IconButton icon={RefreshCw} label="Run the backtest again" disabled={!sound} onClick={runAgain} />
             <Button
               id="step-through"
+              title="Step through"
               icon={Footprints}
               aria-disabled={!canStep}
               onClick={() => canStep && goTo({ step: 0 })}

@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
 import { elementAt, readDocument, type Problem } from '../../../broker/language/index.ts';
 import { useTheme } from '../../app/theme.ts';
 import { call } from '../../connection/calls.ts';
-import { nextTask } from '../../ui/next-task.ts';
+import { nextTask } from '../../ui/slices.ts';
 import { readyId, useSource } from '../backtest/source.ts';
 import { useSurroundings } from '../context.ts';
 import { redo, typeText, undo, useDraft } from '../draft.ts';
@@ -109,6 +109,10 @@ function bindToDraft(view: editor.IStandaloneCodeEditor): () => void {
 export async function warmUp(): Promise<void> {
   // Monaco measures the font once. If it cannot be had, that is the fallback, which is then the one that shows.
   await document.fonts.load(FONT).catch(() => undefined);
+  await nextTask();
+  languages.getLanguages();
+  await nextTask();
+  applyTheme(useTheme.getState());
   await nextTask();
   const model = editor.createModel('<subscription/>', 'xml');
   await nextTask();

@@ -1,4 +1,4 @@
-import { nextTask } from '../../ui/next-task.ts';
+import { nextTask } from '../../ui/slices.ts';
 
 /** Each is most of what the next one imports. The bundler cuts Monaco along them, so any order gives a working editor. */
 const LAYERS = [

@@ -50,7 +50,12 @@ const SURFACES = {
   'editorWarning.foreground': 'wait',
 };
 
+let applied: Theme | undefined;
+
 export function applyTheme(theme: Theme): void {
+  // Setting it again would have the browser work out the style of the whole page anew.
+  if (theme === applied) return;
+  applied = theme;
   editor.defineTheme('tocsin', {
     base: theme === 'dark' ? 'vs-dark' : 'vs',
     inherit: true,
