@@ -99,7 +99,7 @@ test("an operator's day", async ({ page, product, http }) => {
     await page.getByRole('grid').press('ArrowDown');
     await pane.getByRole('tab', { name: 'Diff' }).click();
     await expect(pane).toContainText(/− +"total": 9007199254740993,\+ +"total": -5/);
-    await page.getByRole('grid').press('ArrowDown');
+    await page.getByRole('grid').press('End');
     for (const [form, text] of Object.entries({
       XML: '>9007199254740993<',
       Hex: '7b 22 74 6f',

@@ -5,17 +5,18 @@ import { stringifyJson } from '../../broker/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { DataView, InParts, TextView } from '../ui/DataView.tsx';
 import { Diff } from '../ui/Diff.tsx';
-import { formatTime } from '../ui/format.ts';
+import { formatBytes, formatTime } from '../ui/format.ts';
 import { mapped, useSliced } from '../ui/slices.ts';
 import { Callout, Loading, Pending } from '../ui/states.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
-import { hexDump, indentXml } from './body-text.ts';
+import { firstDifference, hexDump, indentXml } from './body-text.ts';
 import { bytesOf, isWhole } from './whole-events.ts';
 
 const FORMS = { json: 'JSON', xml: 'XML', text: 'Text', hex: 'Hex', diff: 'Diff' };
 type Form = keyof typeof FORMS;
 
 const HEX_PART = 4096;
+const HEX_COMPARED = 65_536;
 
 /** Until the user chooses one, each body is shown in the form that suits it. */
 const useForm = create<{ chosen?: Form }>(() => ({}));
@@ -27,11 +28,12 @@ function usualForm(event: EventDetail): Form {
   return !event.unreadable ? 'json' : event.bodyEncoding === 'base64' ? 'hex' : 'text';
 }
 
-function comparable(event: EventDetail): string {
+/** Of a binary body, only so much from the offset `from` on. */
+function comparable(event: EventDetail, from: number): string {
   const texts = {
     xml: () => indentXml(event.body),
     json: () => stringifyJson(event.data, 2),
-    hex: () => hexDump(bytesOf(event)),
+    hex: () => hexDump(bytesOf(event), from, from + HEX_COMPARED),
   };
   return texts[usualForm(event) as keyof typeof texts]?.() ?? event.body;
 }
@@ -47,9 +49,19 @@ function Fetched(props: { sequence: number; format?: string; show: (event: Event
 }
 
 function BodyDiff({ before, after }: { before: EventDetail; after: EventDetail }): ReactNode {
-  const compare = useCallback(() => mapped([before, after], comparable), [before, after]);
+  const isCut = [before, after].some((event) => usualForm(event) === 'hex' && event.size > HEX_COMPARED);
+  const compare = useCallback(() => {
+    const from = isCut ? firstDifference(bytesOf(before), bytesOf(after)) : 0;
+    return mapped([before, after], (event) => comparable(event, from));
+  }, [before, after, isCut]);
   const texts = useSliced(compare);
-  return texts ? <Diff before={texts[0]!} after={texts[1]!} /> : <Loading what="Comparing" />;
+  if (!texts) return <Loading what="Comparing" />;
+  return (
+    <>
+      {isCut && <p className="muted small">{formatBytes(HEX_COMPARED)} are compared, from the first difference on.</p>}
+      <Diff before={texts[0]!} after={texts[1]!} />
+    </>
+  );
 }
 
 function Comparison({ event, other }: { event: EventDetail; other: ListedEvent }): ReactNode {

@@ -8,7 +8,14 @@ import { useHold } from '../ui/hold.ts';
 import { isEvent, isGap, placeOf, type Gap, type Item } from './feed.ts';
 
 const ROW = 28;
-const STEPS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1, PageUp: -20, PageDown: 20 };
+const STEPS: Record<string, number> = {
+  ArrowUp: -1,
+  ArrowDown: 1,
+  PageUp: -20,
+  PageDown: 20,
+  Home: -Infinity,
+  End: Infinity,
+};
 
 const Cells = memo(function Cells({ event, oneTopic }: { event: ListedEvent; oneTopic: boolean }): ReactNode {
   const label = event.simulated && <SimulatedBadge topic={event.topic} />;

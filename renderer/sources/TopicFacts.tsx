@@ -37,12 +37,15 @@ export function TopicFacts({ choice }: { choice: EventChoice }): ReactNode {
                 key={name}
                 type="button"
                 className="chip"
-                aria-label={`Chart ${name}`}
                 aria-pressed={name === charted}
                 onClick={() => chart(name === charted ? undefined : name)}
               >
                 <ChartLine />
-                <span className="clip">{name}</span> <span className="muted number">{describeValue(sample)}</span>
+                <span className="unseen">Chart </span>
+                <span className="clip">{name}</span>{' '}
+                <span className="muted number" aria-hidden>
+                  {describeValue(sample)}
+                </span>
               </button>
             ))}
           </div>

@@ -27,7 +27,6 @@ const Row = memo(function Row({ row, id, chosen }: { row: TopicRow; id: string; 
       id={id}
       role="treeitem"
       className="topic-row"
-      aria-label={label}
       aria-level={depth + 1}
       aria-selected={chosen}
       aria-expanded={open}
@@ -47,13 +46,17 @@ const Row = memo(function Row({ row, id, chosen }: { row: TopicRow; id: string; 
         {open !== undefined && (open ? <ChevronDown /> : <ChevronRight />)}
       </span>
       {filter === '#' && <RadioTower className="muted" />}
-      <span className="name clip">{name || '(empty)'}</span>
-      {simulated && <SimulatedBadge topic={depth ? 'simulated/' : undefined} />}
-      <span className="value clip grow">
-        {preview === undefined ? plural(topicCount, 'topic') : <Preview text={preview} />}
-      </span>
-      <span className="rate number" data-idle={rate === 0 || undefined}>
-        {formatRate(rate)}
+      {/* The row's name is its whole topic, without the figures, which a screen reader would read out at each change. */}
+      <span className="unseen">{label}</span>
+      <span className="contents" aria-hidden>
+        <span className="name clip">{name || '(empty)'}</span>
+        {simulated && <SimulatedBadge topic={depth ? 'simulated/' : undefined} />}
+        <span className="value clip grow">
+          {preview === undefined ? plural(topicCount, 'topic') : <Preview text={preview} />}
+        </span>
+        <span className="rate number" data-idle={rate === 0 || undefined}>
+          {formatRate(rate)}
+        </span>
       </span>
     </div>
   );

@@ -21,6 +21,13 @@ export function indentXml(xml: string): string {
   return lines.map((line) => line.trimEnd()).join('\n');
 }
 
+/** Where the line with the first byte that differs begins. */
+export function firstDifference(a: Uint8Array, b: Uint8Array): number {
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at++;
+  return at - (at % HEX_WIDTH);
+}
+
 /** The lines for the bytes between two offsets, which are multiples of a line's width. */
 export function hexDump(bytes: Uint8Array, from = 0, to = Infinity): string {
   const lines: string[] = [];

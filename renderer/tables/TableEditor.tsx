@@ -29,7 +29,10 @@ async function exportTable(name: string, { columns, rows }: Table): Promise<void
 }
 
 export default function TableEditor({ name, isStored }: { name: string; isStored: boolean }): ReactNode {
-  const { data: stored, error } = useStored(name);
+  const { data: read, time = 0, error } = useStored(name);
+  // Reading a large table back takes a while, in which the rows from before the save must not show.
+  const [saved, setSaved] = useState<{ table: Table; time: number }>();
+  const stored = saved && saved.time > time ? saved.table : read;
   const unsaved = useUnsaved((all) => all.get(name));
   const { data: subscriptions = [] } = usePoll('subscriptions.list', {}, 10_000);
   const readers = subscriptions.filter(({ shorthand }) => shorthand.includes(`lookup('${name}'`)).map(({ id }) => id);
@@ -44,7 +47,10 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
   function save(): void {
     if (!unsaved?.table) return;
     saveTable(name, unsaved).then(
-      () => toast({ kind: 'done', title: `Saved ${name}` }),
+      (sent) => {
+        setSaved({ table: sent, time: performance.now() });
+        toast({ kind: 'done', title: `Saved ${name}` });
+      },
       (thrown: unknown) => setRefusal({ of: unsaved, text: messageOf(thrown) }),
     );
   }

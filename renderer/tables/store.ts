@@ -45,7 +45,7 @@ export async function importTable(name: string, file: File, choices: FileChoices
 /** A call can be 16 MiB at most, unless the broker's limits say otherwise. */
 const MAX_BYTES = 15 * 2 ** 20;
 
-export async function saveTable(name: string, unsaved: Unsaved): Promise<void> {
+export async function saveTable(name: string, unsaved: Unsaved): Promise<Table> {
   // The editor's own check may still be under way.
   const fault = await inSlices(faultOf(unsaved.table!));
   if (fault) throw new Error(fault.text);
@@ -57,4 +57,5 @@ export async function saveTable(name: string, unsaved: Unsaved): Promise<void> {
   await nextTask();
   await (changes ? change('tables.edit', { name, ...changes }) : change('tables.put', { name, ...table }));
   if (useUnsaved.getState().get(name) === unsaved) setUnsaved(name, undefined);
+  return table;
 }

@@ -14,7 +14,10 @@ function linesOf(before: string, after: string): Line[] | undefined {
     const lines = value.slice(0, -1).split('\n');
     const marked = lines.map((text): Line => ({ mark: added ? '+' : removed ? '−' : ' ', text }));
     if (added || removed || lines.length <= 3 * CONTEXT) return marked;
-    const skipped: Line = { mark: '…', text: `${lines.length - 2 * CONTEXT} lines that are the same` };
+    const skipped: Line = {
+      mark: '…',
+      text: `${(lines.length - 2 * CONTEXT).toLocaleString('en')} lines that are the same`,
+    };
     return [...marked.slice(0, CONTEXT), skipped, ...marked.slice(-CONTEXT)];
   });
 }
