@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { PORTS } from '../cli/flags.ts';
-import { button, openView } from './support/console.ts';
+import { button, openView, region } from './support/console.ts';
 import { expect, httpOf, test } from './support/fixtures.ts';
 import { desktopArgs, launchDesktop, program, serve } from './support/launch.ts';
 
@@ -32,7 +32,7 @@ test('keeps the page from Node, the network, new windows and other pages', async
   expect(prevented).toBe(true);
 });
 
-test('shows a native notification that opens its match, when the window is not in use', async ({
+test('shows a native notification that opens its match, when the window is not in use, and guards unsaved work', async ({
   page,
   product,
   http,
@@ -52,6 +52,28 @@ test('shows a native notification that opens its match, when the window is not i
   await http.publish('ring', { door: 'back' });
   await expect(page).toHaveURL(/#\/detection\/bell\/.+/);
   await expect(page.getByRole('region', { name: 'Matches' })).toContainText('"back"');
+
+  await test.step('asks before a reload drops an unsaved table', async () => {
+    await openView(page, 'Tables');
+    await button(page, 'New table').click();
+    await page.getByLabel('Name', { exact: true }).fill('limits');
+    await button(page, 'Create').click();
+    // The app answers it. With no listener, Playwright would try to as well.
+    page.on('dialog', () => undefined);
+    const reloadAndAnswer = (answer: number) =>
+      app.evaluate(
+        ({ BrowserWindow, dialog }, chosen) =>
+          new Promise((asked) => {
+            dialog.showMessageBoxSync = () => (asked(undefined), chosen);
+            BrowserWindow.getAllWindows()[0].reload();
+          }),
+        answer,
+      );
+    await reloadAndAnswer(0);
+    await expect(region(page, 'Lookup tables')).toContainText('not saved');
+    await reloadAndAnswer(1);
+    await expect(page.getByText('There is no lookup table')).toBeVisible();
+  });
 });
 
 test('opens once, runs on with no window, remembers its windows, and stops its broker on quit', async ({ dataDir }) => {
