@@ -15,8 +15,7 @@ export default defineConfig({
         // Both show the same console, so the longer tours of its views are made only once.
         {
           name: 'electron',
-          testMatch: '*.spec.ts',
-          testIgnore: ['browser.spec.ts', 'client.spec.ts', 'composer.spec.ts', 'notifying.spec.ts'],
+          testMatch: ['*-day.spec.ts', 'desktop.spec.ts'],
         },
         { name: 'chromium', testMatch: '*.spec.ts', testIgnore: 'desktop.spec.ts' },
       ],

@@ -11,7 +11,8 @@ const SIZES = wanted ? [WINDOW] : [WINDOW, { width: 1920, height: 1080 }];
 for (const file of readdirSync(join(import.meta.dirname, 'scenes'))) {
   test(file.replace('.ts', ''), async ({ page, http }) => {
     test.setTimeout(600_000);
-    for (const { name, show } of (await import(`./scenes/${file}`)).scenes) {
+    const { scenes, end } = await import(`./scenes/${file}`);
+    for (const { name, show } of scenes) {
       for (const size of SIZES) {
         await page.setViewportSize(size);
         await show(page, http);
@@ -28,5 +29,6 @@ for (const file of readdirSync(join(import.meta.dirname, 'scenes'))) {
         }
       }
     }
+    await end?.();
   });
 }

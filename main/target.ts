@@ -24,8 +24,8 @@ export interface Wire {
 }
 
 export interface WireListener {
-  receive(text: string): void;
-  closed(): void;
+  receive: (text: string) => void;
+  closed: () => void;
 }
 
 export function openLocalWire(broker: BrokerHandle, { receive, closed }: WireListener): Wire {

@@ -27,7 +27,7 @@ export interface OutlineRow {
 let byName: Intl.Collator | undefined;
 
 function childOf(parent: Branch, name: string, source: string | undefined, topic: string | undefined): Branch {
-  let child = (parent.children ??= new Map()).get(name);
+  let child = (parent.children ??= new Map<string, Branch>()).get(name);
   if (!child) {
     const id = source === undefined ? topic! : JSON.stringify([source, topic]);
     child = { ...emptyBranch(), id, name, depth: parent.depth + 1, source, topic };

@@ -14,8 +14,8 @@ const STORED = { maxEvents: 1_000_000, maxBytes: 2 ** 30 };
 
 /** One attempt at a connection. Once it has ended, neither call does anything. */
 export interface Dialling {
-  up(): void;
-  down(reason: unknown): void;
+  readonly up: () => void;
+  readonly down: (reason: unknown) => void;
 }
 
 /** A connection that is kept up. It is first dialled once the broker takes events, and ends with its service. */
@@ -99,7 +99,7 @@ export interface Carrier {
   /** How many events may be on their way at once. */
   window: number;
   /** Resolves once the far end has the event, or has refused it for good. If it rejects, the event goes again. */
-  send(event: TocsinEvent): Promise<void>;
+  send: (event: TocsinEvent) => Promise<void>;
 }
 
 /** Events on their way to one far end, the higher priorities first. Those with a `qos` above 0 wait on disk. */

@@ -67,7 +67,7 @@ export function ProxyDetail({ proxy }: { proxy: ProxyInfo }): ReactNode {
           ['Since', formatDateTime(since)],
           ['Published', formatCount(seen)],
           ['Sent', formatCount(sent)],
-          ['Saved', sparedText(proxy)],
+          ['Saved', sparedText({ sent: sent + matches, spared: proxy.spared })],
           ['Matches sent', matches ? formatCount(matches) : undefined],
           ['Waiting', formatCount(waiting)],
           ['Dropped', dropped ? <span className="loss">{formatCount(dropped)}</span> : undefined],

@@ -30,7 +30,7 @@ export function placeOfProxy(proxy: ProxyInfo): Place {
   return {
     ...{ id: `proxy ${id}`, name, kind: runtime, tone: error ? 'wait' : 'good', state: 'connected', waiting },
     note: error ?? (runs.filter(Boolean).join(', and ') || 'only sends and receives'),
-    ...{ carried: sent + matches, sent, spared: seen ? spared : undefined },
+    ...{ carried: sent + matches, sent: sent + matches, spared: seen ? spared : undefined },
   };
 }
 

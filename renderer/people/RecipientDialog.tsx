@@ -17,6 +17,7 @@ const EXAMPLES: Record<string, string> = {
   gateway: 'fax:+12025550117',
 };
 
+type Texts = Record<'id' | 'name' | 'zone' | 'from' | 'to' | 'groups', string>;
 type Addresses = NonNullable<RecipientChange['addresses']>;
 
 /** A save would replace what is there, so a form for something new first makes sure that its name is free. */
@@ -109,13 +110,13 @@ interface Props {
 
 export function RecipientDialog({ recipient, onSaved, onClose }: Props): ReactNode {
   const known = usePoll('groups.list', useBusiness(), Infinity).data?.items.map(({ name }) => name);
-  const { form, set, bind } = useForm({
+  const { form, set, bind } = useForm<Texts & Pick<Recipient, 'use'> & { addresses: Addresses }>({
     id: recipient?.id ?? '',
     name: recipient?.name ?? '',
     // Without `stopped`, so that a STOP that is texted while this is open is not undone by it.
-    addresses: (recipient?.addresses.map(({ channel, to, trusted }) => ({ channel, to, trusted })) ?? [
+    addresses: recipient?.addresses.map(({ channel, to, trusted }) => ({ channel, to, trusted })) ?? [
       { channel: 'email', to: '' },
-    ]) as Addresses,
+    ],
     use: recipient?.use ?? 'first',
     zone: recipient?.zone ?? '',
     from: recipient?.quiet?.from ?? '',

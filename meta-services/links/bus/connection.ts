@@ -21,8 +21,9 @@ function faultOf(first: Buffer): string | undefined {
     "OpenWire, ActiveMQ's own protocol": /ActiveMQ/,
     AMQP: /^AMQP/,
     HTTP: /^HTTP\//,
-    'TLS (write ssl://)': /^\u0015\u0003/,
   };
+  // The first byte of a TLS alert.
+  if (first[0] === 0x15) return 'The server there wants TLS. Write ssl:// in place of tcp://.';
   const name = Object.entries(known).find(([, sign]) => sign.test(start))?.[0] ?? 'another protocol';
   return `The server there speaks ${name}, and not STOMP. Give its STOMP port, which is usually 61613.`;
 }
