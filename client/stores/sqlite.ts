@@ -30,6 +30,10 @@ export async function openSqliteStore(path: string): Promise<OfflineStore> {
         if (database.isTransaction) database.exec('ROLLBACK');
       }
     },
-    close: () => database.close(),
+    close() {
+      // Closing alone keeps the lock until the statements have been collected. It goes at the first read after this.
+      database.exec('PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; SELECT 1 FROM ledger LIMIT 1');
+      database.close();
+    },
   };
 }
