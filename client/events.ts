@@ -45,7 +45,7 @@ const written = (time: Publication['time']): Data | undefined =>
 export function writeEvent(publication: Publication, now: number): EventFields {
   const { topic, data, text, bytes, contentType, headers, id, time, expires, priority, retained } = publication;
   if (typeof topic !== 'string') throw new InputError('An event needs a topic. Give one such as plant/temp.');
-  const own = isRecord(data) ? readTime((written(data.time as Publication['time']) ?? null) as never) : undefined;
+  const own = isRecord(data) ? readTime(written(data.time as Publication['time']) ?? null) : undefined;
   return {
     ...{ topic, data: data as Data, text, contentType, headers, priority, retained, eventId: id },
     ...{ base64: bytes && toBase64(bytes), time: written(time) ?? formatTime(own ?? now), expires: written(expires) },

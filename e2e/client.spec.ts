@@ -89,6 +89,7 @@ test('a page detects, stores what it publishes offline, and sends that after a r
   const browser = await launchBrowser();
   try {
     const page = await browser.newPage();
+    page.on('pageerror', (error) => expect.soft(error.stack).toBeUndefined());
     const options = { url, name: 'page', publishes: ['page/#'], store: 'outbox', acceptCode: true };
     await page.goto(origin);
     await page.evaluate(async (options) => {

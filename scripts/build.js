@@ -89,6 +89,7 @@ if (!flags.includes('--node')) {
       ...{ bundle: true, platform: 'browser', target: 'es2022', format: 'esm', splitting: true, minify: true },
       entryPoints: { client: 'client/browser.ts' },
       outdir: 'dist/browser',
+      inject: ['client/no-buffer.ts'],
       logLevel: 'warning',
     });
   });

@@ -1,4 +1,4 @@
-import { readsTables, type Expression, type Setting, type Subscription } from '../sdk/index.ts';
+import { readsTables, type Setting, type Subscription } from '../sdk/index.ts';
 import type { CompiledPattern } from './compile.ts';
 
 /** Whether any of its conditions, keys and fields reads a lookup table. Only the broker has those. */
@@ -10,7 +10,7 @@ export function usesTables({ nodes, notify }: Subscription): boolean {
       return node.kind === 'not' ? [] : [node.guard, ...(node.kind === 'operator' ? Object.values(node.settings) : [])];
     }),
   ];
-  return written.flat().some((each) => typeof each === 'object' && readsTables(each as Expression));
+  return written.flat().some((each) => typeof each === 'object' && readsTables(each));
 }
 
 /** Why a subscription that says `at="publisher"` cannot run there. */

@@ -122,7 +122,9 @@ test('suppliers and consumers meet by push and by pull, through filters and even
   stop.abort(new Error('Enough'));
   await expect(pushed.next()).rejects.toThrow('Enough');
 
-  await expect(consumer.subscribe('<subscription id="a"><sq/></subscription>')).rejects.toThrow(/^line 1, column 23.*<seq>/);
+  await expect(consumer.subscribe('<subscription id="a"><sq/></subscription>')).rejects.toThrow(
+    /^line 1, column 23.*<seq>/,
+  );
   await expect(consumer.events('a', { when: 'v >' })).rejects.toThrow(InputError);
   await expect(supplier.publish({ topic: 'a/#' })).rejects.toThrow('only a filter may');
 

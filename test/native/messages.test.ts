@@ -81,7 +81,7 @@ test('a wrong message is refused with the reason, and the connection carries on'
   const client = await signIn();
   const topic = 'a';
   for (const [type, fields, status, words] of [
-    ['pubilsh', {}, 404, 'Did you mean publish? Expected describe, advertise'],
+    ['pubilsh', {}, 404, 'Did you mean publish? Expected describe, ping, advertise'],
     ['welcome', {}, 404, 'No exchange takes a message "welcome"'],
     [7, {}, 400, 'has no type'],
     ['publish', {}, 400, 'publish needs the field topic. Give text.'],
