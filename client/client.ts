@@ -173,12 +173,13 @@ export class Client extends EventChannel {
   /** Checks a subscription, has it run, and gives its matches. */
   async subscribe(text: string, options: SubscribeOptions = {}): Promise<Feed<Match>> {
     if (options.at === 'subscriber') return this.proxies.subscriber.detect(text, options);
-    return this.matches(await this.put(text, options), options);
+    const { id, after } = await this.proxies.subscriber.put(text, options);
+    return this.matches(id, { ...options, after });
   }
 
   /** Checks a subscription, stores it at the broker, and gives its id. */
-  put(text: string, options: { id?: string; signal?: AbortSignal } = {}): Promise<string> {
-    return this.proxies.subscriber.put(text, options);
+  async put(text: string, options: { id?: string; signal?: AbortSignal } = {}): Promise<string> {
+    return (await this.proxies.subscriber.put(text, options)).id;
   }
 
   async delete(subscription: string, { signal }: { signal?: AbortSignal } = {}): Promise<void> {

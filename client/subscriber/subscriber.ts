@@ -15,6 +15,7 @@ import {
 } from '../../broker/sdk/index.ts';
 import { refuse } from '../../broker/subscribe/manager.ts';
 import { Repository } from '../../broker/subscribe/repository.ts';
+import { ConnectionLostError } from '../connection.ts';
 import { readEvent, type ReceivedEvent } from '../events.ts';
 import { Feed, type FeedOptions } from '../feed.ts';
 import type { Parts } from '../parts.ts';
@@ -90,13 +91,22 @@ export class Subscriber {
     return this.open(feed, { begin, end: 'tap-end', on: { tapped } }, options);
   }
 
-  /** Checks and stores a subscription, and gives its id. */
-  async put(text: string, { id, signal }: Pick<SubscribeOptions, 'id' | 'signal'>): Promise<string> {
-    const subscription = await this.read(text, id, signal);
-    if (id === undefined && subscription.root.attributes.id === undefined)
+  /** Checks and stores a subscription. Gives its id, and the position of its matches from before that. */
+  async put(text: string, options: Pick<SubscribeOptions, 'id' | 'signal'>): Promise<{ id: string; after: string }> {
+    const { connection } = this.parts;
+    const { signal } = options;
+    const { id, root } = await this.read(text, options.id, signal);
+    if (options.id === undefined && root.attributes.id === undefined)
       throw new InputError('A stored subscription needs an id. Write one in it, or give the option id.');
-    await this.parts.connection.request('stored-put', { subscription: subscription.id, text }, signal);
-    return subscription.id;
+    // It may match before anyone can listen. A new one has no position, and then every match is wanted.
+    const { after } = await connection
+      .request<{ after: string }>('stored-position', { subscription: id }, signal)
+      .catch((error: unknown) => {
+        if (error instanceof ConnectionLostError) throw error;
+        return { after: '' };
+      });
+    await connection.request('stored-put', { subscription: id, text }, signal);
+    return { id, after };
   }
 
   async detect(text: string, options: SubscribeOptions): Promise<Feed<Match>> {

@@ -1,7 +1,10 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { join as joinPath, resolve } from 'node:path';
 import { connectAsync } from 'mqtt';
 import { expect, onTestFinished, test } from 'vitest';
 import { ForbiddenError, InputError, LimitError, UnauthorizedError } from '../../client/node.ts';
+import { ManualClock } from '../../broker/sdk/index.ts';
 import { reachingBroker } from '../notifications/rig.ts';
 import { testBroker } from '../support/broker.ts';
 import { temporaryFolder } from '../support/folder.ts';
@@ -190,4 +193,52 @@ test('offline, a publisher stores events and half-finished matches, within a bou
   await consumer.flush();
   expect((await take(pairs)).map(({ events }) => valuesOf(events).join())).toEqual(['91,92', '93,94']);
   expect(valuesOf(await take(late))).toEqual([6]);
+});
+
+test('what is sent again is taken once, and nothing is sent before it is stored', async () => {
+  const started = await testBroker();
+  const join = joiner(started);
+  const events = await (await join()).events('t');
+  const kept = new Map();
+  let isFull = false;
+  // It never forgets, as if the program died each time before it could note the broker's answer.
+  const store = {
+    load: () => new Map(kept),
+    write(changes) {
+      if (isFull) throw new Error('no space');
+      for (const [key, value] of changes) if (value !== undefined) kept.set(key, value);
+    },
+    close() {},
+  };
+  const first = await join({ store });
+  await publishAll(first, 't', [1, 2]);
+  await first.drain();
+  const second = await join({ store });
+  await second.assemble({ filter: 'gough' });
+  await second.flush();
+  expect(second.status).toMatchObject({ sent: 2, services: expect.arrayContaining(['filter.gough']) });
+  isFull = true;
+  await expect(publishAll(second, 't', [3])).rejects.toThrow('no space');
+  await started.publish('t', { v: 'between' });
+  isFull = false;
+  started.clock.advance(1000);
+  expect(valuesOf(await take(events, 4))).toEqual([1, 2, 'between', 3]);
+});
+
+test('a broker that says nothing is given up, and tried again', async () => {
+  const sockets = [];
+  const server = createServer((socket) => sockets.push(socket.on('error', () => {}).resume()));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const clock = new ManualClock();
+  const join = joiner({ broker: { ports: { native: server.address().port } }, token: 'any', clock });
+  const client = await join({ startOffline: true, heartbeat: 1000 });
+  await expect.poll(() => sockets.length).toBe(1);
+  clock.advance(2000);
+  expect(client.connection.reason.message).toContain('does not answer');
+  clock.advance(100);
+  await expect.poll(() => sockets.length).toBe(2);
+  await client.close();
+  expect(clock.pending).toBe(0);
+  await expect(join({ url: 'http://127.0.0.1' })).rejects.toThrow('must begin with tcp://');
 });

@@ -34,6 +34,7 @@ const BY_TYPE = {
   zone: fc.constant('Asia/Seoul'),
 };
 const BY_NAME = {
+  at: fc.constant('broker'),
   mode: fc.constantFrom('push', 'persistent-pull'),
   filter: fc.constant('bdd'),
   detector: fc.constant('detector.tree'),
@@ -78,7 +79,7 @@ const notify = elementOf(
 const children = fc.tuple(node, fc.array(notify, { maxLength: 2 })).map((all) => all.flat());
 const subscription = fc.oneof(
   elementOf('subscription', children),
-  elementOf('subscription', children, { by: 'a, "b]"' }),
+  elementOf('subscription', children, { by: 'a, "b]"', at: 'publisher', clock: 'event' }),
 );
 
 const treeOf = (text) => readDocument(text).document.root;
