@@ -62,8 +62,7 @@ async function startServices(
   const failures: unknown[] = [];
   const ids = idsOf(services, kinds);
   for (const id of new Set([...required.filter((each) => ids.includes(each)), ...ids])) {
-    const wanted =
-      (choices.isStarted(id) ?? !services.manifest(id).startsStopped) && services.describe(id).state !== 'failed';
+    const wanted = choices.shouldRun(id, services.manifest(id)) && services.describe(id).state !== 'failed';
     if (!wanted && !required.includes(id)) continue;
     try {
       await services.start(id);

@@ -64,7 +64,7 @@ export function liveValue({ services, choices, subscriptions }: Core, name: stri
   if (what === 'active') return services.activeId(which as never);
   const xml = what === 'subscription' ? subscriptions.find(which)?.stored.xml : undefined;
   if (what !== 'service' || !services.ids.includes(which)) return xml && meaningOf(xml);
-  return (choices.isStarted(which) ?? !services.manifest(which).startsStopped) ? 'started' : 'stopped';
+  return choices.shouldRun(which, services.manifest(which)) ? 'started' : 'stopped';
 }
 
 /** How a thing stands when neither the file nor the console has had a say. */

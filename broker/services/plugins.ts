@@ -205,7 +205,7 @@ export class Plugins {
       }
       for (const [index, id] of ids.entries()) {
         const failed = services.describe(id).state === 'failed';
-        if (failed || (choices.isStarted(id) ?? !factories[index]!.manifest.startsStopped)) await services.start(id);
+        if (failed || choices.shouldRun(id, factories[index]!.manifest)) await services.start(id);
       }
     } catch (error) {
       for (const step of undo.reverse()) await step();

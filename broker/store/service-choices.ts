@@ -1,4 +1,4 @@
-import type { ServiceKind, Storage } from '../sdk/index.ts';
+import type { Manifest, ServiceKind, Storage } from '../sdk/index.ts';
 
 const [STATES, ACTIVE, SETTINGS] = ['services', 'active-services', 'service-settings'];
 
@@ -27,6 +27,10 @@ export class ServiceChoices {
   /** Undefined if nobody has decided. */
   isStarted(id: string): boolean | undefined {
     return this.started.get(id);
+  }
+
+  shouldRun(id: string, { startsStopped }: Manifest): boolean {
+    return this.isStarted(id) ?? !startsStopped;
   }
 
   setStarted(id: string, started: boolean): void {
