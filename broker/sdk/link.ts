@@ -102,6 +102,13 @@ export interface Carrier {
   send: (event: TocsinEvent) => Promise<void>;
 }
 
+/** The durable queue of one far end. */
+export function openStore(context: BrokerContext, { kind, name }: { kind: string; name: string }): Queue {
+  const lost: Counter = context.counter('dropped', 'Events dropped because too many were stored for a far end');
+  const options = { kind, name, ...STORED, durable: true, dropped: () => lost.add() };
+  return context.broker.openQueue({ ...options, whenFull: 'drop-newest' });
+}
+
 /** Events on their way to one far end, the higher priorities first. Those with a `qos` above 0 wait on disk. */
 export class Forwarder {
   sent = 0;
@@ -112,9 +119,7 @@ export class Forwarder {
     private readonly context: BrokerContext,
     { kind, name, rate = Infinity }: { kind: string; name: string; rate?: number },
   ) {
-    const lost: Counter = context.counter('dropped', 'Events dropped because too many were stored for a far end');
-    const options = { kind, name, ...STORED, durable: true, dropped: () => lost.add() };
-    this.queue = context.broker.openQueue({ ...options, whenFull: 'drop-newest' });
+    this.queue = openStore(context, { kind, name });
     this.pace = new Pace(context.clock, rate);
   }
 

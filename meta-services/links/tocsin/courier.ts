@@ -1,0 +1,127 @@
+import {
+  TooLargeError,
+  Trouble,
+  bodyAsText,
+  openStore,
+  type BrokerContext,
+  type Consumption,
+  type Counter,
+  type Delivery,
+  type Disposable,
+  type Queue,
+  type TocsinEvent,
+} from '../../../broker/sdk/index.ts';
+import { MAX_PARCELS, SOURCE, type Batch, type Parcel, type Trail } from './shapes.ts';
+
+const BATCH_BYTES = 512 * 1024;
+const RETRY = 1000;
+const MAX_CROSSINGS = 16;
+
+export interface Errand {
+  /** Of its queue. */
+  kind: string;
+  name: string;
+  stream: string;
+  /** This broker's name. */
+  sender: string;
+  isReachable(): boolean;
+  send(batch: Batch): Promise<unknown>;
+}
+
+/**
+ * Stores events for one broker, however far, until that broker has them on disk. The brokers between keep nothing, and
+ * one batch is under way at a time. So when a way fails the batch simply goes again by another, and the order holds.
+ */
+export class Courier implements Disposable {
+  readonly queue: Queue;
+  delivered = 0;
+  private readonly trouble: Trouble;
+  private readonly looped: Counter;
+  private consumption: Consumption | undefined;
+  private pause: Disposable | undefined;
+  private held: Delivery[] = [];
+  private heldBytes = 0;
+  private isSending = false;
+  private isEnded = false;
+
+  constructor(
+    private readonly context: BrokerContext,
+    private readonly errand: Errand,
+  ) {
+    this.queue = openStore(context, errand);
+    const failures = context.counter('failed_batches', 'Batches of events that did not arrive at the first try');
+    this.trouble = new Trouble(context.log, failures, `Sending to ${errand.name}`);
+    this.looped = context.counter('looped', 'Events dropped because subscriptions at two brokers feed each other');
+  }
+
+  add(event: TocsinEvent, trail: Trail | undefined): void {
+    if ((trail?.crossings ?? 0) >= MAX_CROSSINGS) this.looped.add();
+    else this.queue.add(event, trail as Record<string, never> | undefined);
+  }
+
+  /** Call it when the ways between brokers have changed. */
+  wake(): void {
+    if (this.isEnded) return;
+    this.pause?.dispose();
+    if (!this.errand.isReachable()) return this.isSending ? undefined : this.giveBack();
+    this.consumption ??= this.queue.consume({
+      isReady: () => this.held.length < MAX_PARCELS && this.heldBytes < BATCH_BYTES,
+      deliver: (delivery) => {
+        this.heldBytes += delivery.event.size;
+        if (this.held.push(delivery) === 1) queueMicrotask(() => void this.send());
+      },
+    });
+    this.consumption.wake();
+  }
+
+  dispose(): void {
+    this.isEnded = true;
+    this.pause?.dispose();
+    this.giveBack();
+  }
+
+  private giveBack(): void {
+    const { consumption } = this;
+    [this.consumption, this.held, this.heldBytes] = [undefined, [], 0];
+    consumption?.dispose();
+  }
+
+  private async send(): Promise<void> {
+    const { errand, held } = this;
+    if (this.isSending || !held.length) return;
+    // Only the last can be a large one. It goes alone, so that it takes no other with it if it is refused.
+    const batch = held.splice(0, held.at(-1)!.event.size > BATCH_BYTES ? Math.max(1, held.length - 1) : held.length);
+    this.heldBytes = held[0]?.event.size ?? 0;
+    this.isSending = true;
+    this.consumption?.wake();
+    try {
+      await errand.send({ stream: errand.stream, parcels: batch.map((delivery) => this.parcelOf(delivery)) });
+      this.delivered += batch.length;
+      this.trouble.end();
+    } catch (error) {
+      if (this.isEnded) return;
+      this.trouble.report(error);
+      if (!(error instanceof TooLargeError && batch.length === 1)) {
+        this.giveBack();
+        this.pause = this.context.clock.after(RETRY, () => this.wake());
+        return;
+      }
+    } finally {
+      this.isSending = false;
+    }
+    for (const delivery of batch) delivery.acknowledge();
+    void this.send();
+  }
+
+  private parcelOf({ event, position, note }: Delivery): Parcel {
+    const { id, source, sequence, time, priority, form, native } = event;
+    const trail = (note ?? undefined) as Trail | undefined;
+    const carried = {
+      ...{ ...event.toInit(), ...bodyAsText(event.body), id, sequence, time, priority },
+      source: trail?.via ? source : `${SOURCE}${this.errand.sender}/${source}`,
+      // A match's notes mean something only where it was made.
+      native: form === 'match' ? undefined : native,
+    };
+    return { position, trail, event: carried };
+  }
+}

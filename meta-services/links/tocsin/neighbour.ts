@@ -1,0 +1,124 @@
+import {
+  ForbiddenError,
+  InputError,
+  UnavailableError,
+  type Counter,
+  type MeshAnswer,
+  type Session,
+} from '../../../broker/sdk/index.ts';
+import { Channel, type Wire } from './channel.ts';
+import { initOf } from './intake.ts';
+import { Repeats } from './repeats.ts';
+import { Profiles, checked, type Batch, type Profile, type Question } from './shapes.ts';
+
+export const EVENTS = 'events';
+const PROFILES = 'profiles';
+
+/** What has crossed to and from one broker, over all its connections. */
+export interface Tally {
+  address: string;
+  sent: number;
+  received: number;
+  /** Events of this broker that were meant to cross, and the sequence number of the last. */
+  queued: number;
+  lastQueued?: number;
+}
+
+export interface Surroundings {
+  readonly id: string;
+  readonly maxFrame: number;
+  readonly withheld: Counter;
+  /** The profiles that a neighbour should have. */
+  profiles(): Profile[];
+  learn(profiles: Profile[], from: Neighbour): void;
+  /** Answers a question, or passes it on. */
+  route(question: Question): Promise<MeshAnswer>;
+}
+
+/** A broker at the far end of one connection. All that crosses it, if only on its way elsewhere, is checked here. */
+export class Neighbour {
+  readonly id: string;
+  readonly channel: Channel;
+  private readonly repeats = new Repeats();
+  /** The version of each profile that it has. */
+  private readonly known = new Map<string, number>();
+  private isTelling = false;
+
+  /** @param account The session of the account that it dialled in with. One that was dialled is trusted. */
+  constructor(
+    wire: Wire,
+    readonly account: Session | undefined,
+    private readonly tally: Tally,
+    private readonly around: Surroundings,
+  ) {
+    this.id = wire.far.broker;
+    this.channel = new Channel(wire, around.maxFrame, (question) => this.answer(question));
+  }
+
+  async ask(question: Question): Promise<MeshAnswer> {
+    if (question.subject !== EVENTS) return this.channel.ask(question);
+    const { stream, parcels: all } = question.fields as Batch;
+    const parcels = all.filter(({ event }) => this.mayRead(event.topic));
+    this.around.withheld.add(all.length - parcels.length);
+    // What is packed must be sent, or the two ends would remember different events.
+    this.channel.refuseIfBusy();
+    const fields = this.repeats.pack(question.path[0]!, { stream, parcels });
+    this.tally.sent += fields.parcels.filter(({ event }) => event).length;
+    return this.channel.ask({ ...question, fields });
+  }
+
+  /** Sends the profiles that it lacks. One message is under way at a time, so that quick changes are sent as one. */
+  tell(evenIfNone = false): void {
+    if (this.isTelling) return;
+    const { known, around } = this;
+    const news = around.profiles().filter(({ id, version }) => version > (known.get(id) ?? -1));
+    if (!news.length && !evenIfNone) return;
+    const profiles = news.slice(0, 4).map((profile) => {
+      known.set(profile.id, profile.version);
+      return { ...profile, advertisements: profile.advertisements.filter(({ topic }) => this.mayRead(topic)) };
+    });
+    this.isTelling = true;
+    this.channel.ask({ path: [around.id, this.id], subject: PROFILES, fields: { profiles } }).then(
+      () => ((this.isTelling = false), this.tell()),
+      (error: unknown) => this.channel.wire.fail(error),
+    );
+  }
+
+  private mayRead(topic: string): boolean {
+    return this.account?.mayRead(topic) ?? true;
+  }
+
+  private async answer({ path, subject, fields }: Question): Promise<MeshAnswer> {
+    const { around } = this;
+    const batch = subject === EVENTS ? this.repeats.unpack(fields) : undefined;
+    if (path[path.indexOf(around.id) - 1] !== this.id || new Set(path).size < path.length)
+      throw new InputError('A linked broker has asked along a path that does not lead from it to here.');
+    if (subject === PROFILES) {
+      const { profiles } = checked(Profiles, fields);
+      for (const { id, version } of profiles) this.known.set(id, Math.max(version, this.known.get(id) ?? -1));
+      around.learn(profiles, this);
+      return {};
+    }
+    if (batch) this.tally.received += batch.whole;
+    const answer = await around.route({ path, subject, fields: batch ? this.admitted(batch) : fields });
+    const hidden = answer.events?.find(({ topic }) => !this.mayRead(topic));
+    if (hidden) throw new ForbiddenError(`The account of a link on the way may not read ${hidden.topic}.`);
+    return answer;
+  }
+
+  /** What its account may not publish ends among the rejected events. */
+  private admitted(batch: Batch): Batch {
+    const { account } = this;
+    if (!account) return batch;
+    const parcels = batch.parcels.filter(({ event }) => {
+      try {
+        account.vet(initOf(event));
+        return true;
+      } catch (error) {
+        if (error instanceof UnavailableError) throw error;
+        return false;
+      }
+    });
+    return { stream: batch.stream, parcels };
+  }
+}

@@ -1,0 +1,14 @@
+import { connect, type Socket } from 'node:net';
+import { connect as connectTls } from 'node:tls';
+
+export const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');
+
+/** Over TCP, or for `tls:` over TLS. `down` may be called more than once. */
+export function openSocket(url: URL, ca: Buffer | undefined, up: () => void, down: (reason: unknown) => void): Socket {
+  const address = { host: hostOf(url), port: Number(url.port) };
+  return (url.protocol === 'tls:' ? connectTls({ ...address, ca }, up) : connect(address, up))
+    .setNoDelay(true)
+    .setKeepAlive(true, 30_000)
+    .on('error', (error: NodeJS.ErrnoException) => down(error.message || error.code))
+    .on('close', () => down('The connection has closed.'));
+}
