@@ -23,6 +23,7 @@ import { goughFilter } from './filters/gough/index.ts';
 import { predicateFilter } from './filters/predicate/index.ts';
 import { busLink } from './links/bus/index.ts';
 import { mqttBridgeLink } from './links/mqtt-bridge/index.ts';
+import { tocsinLink } from './links/tocsin/index.ts';
 import { persistentPullNotifier, pullNotifier } from './notifiers/pull/index.ts';
 import { pushNotifier } from './notifiers/push/index.ts';
 import { changeOperator } from './operators/change/index.ts';
@@ -33,6 +34,7 @@ import { windowOperator } from './operators/window/index.ts';
 import { xorOperator } from './operators/xor/index.ts';
 import { xpathOperator } from './operators/xpath/index.ts';
 import { httpProtocol } from './protocols/http/index.ts';
+import { mobilityProtocol } from './protocols/mobility/index.ts';
 import { mqttProtocol } from './protocols/mqtt/index.ts';
 import { nativeProtocol } from './protocols/native/index.ts';
 import { tcpProtocol, udpProtocol } from './protocols/records/index.ts';
@@ -73,6 +75,7 @@ const FACTORIES = [
   tcpProtocol,
   udpProtocol,
   nativeProtocol,
+  mobilityProtocol,
   hostCollector,
   fileCollector,
   pollCollector,
@@ -80,6 +83,8 @@ const FACTORIES = [
   simulatorCollector,
   mqttBridgeLink,
   busLink,
+  // Last, and so the first to stop: what the others want here must not seem to go before the broker does.
+  tocsinLink,
 ];
 
 export const builtIn: Loader = { id: 'built-in', load: () => Promise.resolve(FACTORIES) };
