@@ -49,18 +49,12 @@ export class Channel {
     private readonly answer: (question: Question) => Promise<MeshAnswer>,
   ) {}
 
-  /** Throws what `ask` would be refused with before anything is sent. */
-  refuseIfBusy(): void {
+  /** It throws, rather than rejects, if nothing was sent. */
+  ask(question: Question): Promise<MeshAnswer> {
     if (this.closed) throw this.closed;
     if (this.open.size >= MAX_OPEN_QUESTIONS) throw new LimitError('Too many questions are open on a link.');
-  }
-
-  ask(question: Question): Promise<MeshAnswer> {
-    return new Promise((resolve, reject) => {
-      this.refuseIfBusy();
-      this.write({ ask: ++this.lastAsked, ...question });
-      this.open.set(this.lastAsked, { resolve, reject });
-    });
+    this.write({ ask: ++this.lastAsked, ...question });
+    return new Promise((resolve, reject) => this.open.set(this.lastAsked, { resolve, reject }));
   }
 
   receive({ text, more }: Piece): void {

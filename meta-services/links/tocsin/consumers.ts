@@ -4,7 +4,7 @@ import { isIPv6 } from 'node:net';
 import {
   Forwarder,
   Line,
-  fieldsOfEvent,
+  fieldsOf,
   formatTime,
   stringifyJson,
   type BrokerContext,
@@ -92,7 +92,7 @@ export class PlainConsumer {
   }
 
   private bytesOf(event: TocsinEvent): Uint8Array {
-    return this.rule.send === 'body' ? event.body : Buffer.from(stringifyJson(fieldsOfEvent(event)));
+    return this.rule.send === 'body' ? event.body : Buffer.from(stringifyJson(fieldsOf(event)));
   }
 
   private async post(event: TocsinEvent, signal: AbortSignal): Promise<void> {

@@ -56,7 +56,8 @@ export class Dialler {
     };
     const take = (message: MessageFields): void => {
       const { type, detail, status } = message;
-      if (type === 'link-out') return joined?.receive(checked(Piece, message));
+      if (type === 'link-out' && !joined) throw new Error('It has spoken before the link was open.');
+      if (type === 'link-out') return joined!.receive(checked(Piece, message));
       if (type === 'error' && status === 404) throw new Error('Its service link.tocsin is not running.');
       if (type === 'error' || type === 'link-closed') throw new Error(String(detail));
       if (type === 'dropped') throw new Error('It has dropped messages that were read too slowly.');

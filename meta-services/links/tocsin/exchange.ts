@@ -53,7 +53,8 @@ export const linkExchange = (
         conversation.send('link-closed', { detail: messageOf(reason) });
         held.dispose();
       };
-      const send = (piece: Piece): void => conversation.send('link-out', { ...piece });
+      // Joining has things to say at once, and those must follow this handler's answer.
+      const send = (piece: Piece): void => queueMicrotask(() => conversation.send('link-out', { ...piece }));
       const joined = (state.joined = network.join({ far: checked(Greeting, fields), address, send, fail }, session));
       const held = conversation.own({ dispose: () => joined.leave('The connection has closed.') });
       return network.greeting;

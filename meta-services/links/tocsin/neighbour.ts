@@ -60,11 +60,15 @@ export class Neighbour {
     const { stream, parcels: all } = question.fields as Batch;
     const parcels = all.filter(({ event }) => this.mayRead(event.topic));
     this.around.withheld.add(all.length - parcels.length);
-    // What is packed must be sent, or the two ends would remember different events.
-    this.channel.refuseIfBusy();
     const fields = this.repeats.pack(question.path[0]!, { stream, parcels });
-    this.tally.sent += fields.parcels.filter(({ event }) => event).length;
-    return this.channel.ask({ ...question, fields });
+    try {
+      const asking = this.channel.ask({ ...question, fields });
+      this.tally.sent += fields.parcels.filter(({ event }) => event).length;
+      return asking;
+    } catch (error) {
+      this.repeats.forgetSent();
+      throw error;
+    }
   }
 
   /** Sends the profiles that it lacks. One message is under way at a time, so that quick changes are sent as one. */
@@ -78,7 +82,7 @@ export class Neighbour {
       return { ...profile, advertisements: profile.advertisements.filter(({ topic }) => this.mayRead(topic)) };
     });
     this.isTelling = true;
-    this.channel.ask({ path: [around.id, this.id], subject: PROFILES, fields: { profiles } }).then(
+    this.ask({ path: [around.id, this.id], subject: PROFILES, fields: { profiles } }).then(
       () => ((this.isTelling = false), this.tell()),
       (error: unknown) => this.channel.wire.fail(error),
     );

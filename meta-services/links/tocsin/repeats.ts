@@ -38,6 +38,11 @@ export class Repeats {
     return { stream, parcels: packed };
   }
 
+  /** For when what was packed could not be sent, so that the far end does not have it. */
+  forgetSent(): void {
+    this.sent.clear();
+  }
+
   /** `whole` is how many came in full. */
   unpack(fields: unknown): Batch & { whole: number } {
     const { stream, parcels } = checked(Packed, fields);

@@ -1,5 +1,5 @@
 import {
-  fieldsOfEvent,
+  fieldsOf,
   readWhen,
   type BrokerContext,
   type Consumption,
@@ -89,7 +89,7 @@ export class Hold {
         const timer = this.context.clock.after(LONGEST_WAIT, () => this.wakeWaiter?.());
         this.wakeWaiter = () => (timer.dispose(), (this.wakeWaiter = undefined), resolve());
       });
-    const events = this.offered.map(({ event, position }) => ({ ...fieldsOfEvent(event), topic: event.topic, position }));
+    const events = this.offered.map(({ event, position }) => ({ ...fieldsOf(event), topic: event.topic, position }));
     return { events, dropped: this.kept.dropped };
   }
 
