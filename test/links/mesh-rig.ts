@@ -12,7 +12,10 @@ export async function relay(target) {
   const server = createServer((near) => {
     if (mode === 'cut' || !target()) return near.destroy();
     const far = connect(target(), '127.0.0.1');
-    for (const [from, to] of [[near, far], [far, near]]) {
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ]) {
       sockets.add(from.setNoDelay(true));
       from.on('error', () => {}).on('close', () => (sockets.delete(from), to.destroy()));
       from.on('data', (bytes) => {

@@ -30,7 +30,10 @@ test('a client moves between two brokers 100 times under load, and loses and rep
   const loads = sites.map(async (each, at) => {
     const publisher = await each.signIn();
     let sent = 0;
-    while (isMoving) await Promise.all(range(0, 10).map(() => publisher.call('publish', { topic: `load/${at}`, data: { n: sent++ } })));
+    while (isMoving)
+      await Promise.all(
+        range(0, 10).map(() => publisher.call('publish', { topic: `load/${at}`, data: { n: sent++ } })),
+      );
     return sent;
   });
   for (let move = 1; move <= 100; move++) {
@@ -91,7 +94,9 @@ test('only the same user may move in, and holds are bounded', async () => {
 
   expect(await driver.ask('move-next')).toEqual(refusal(409, 'out of sequence'));
   expect(await driver.ask('move-start', { follow: [{ topic: 'wages' }] })).toEqual(refusal(403, 'may not read'));
-  expect(await driver.ask('move-start', { follow: [{ topic: 'van/1', when: 'n >' }] })).toEqual(refusal(400, 'character'));
+  expect(await driver.ask('move-start', { follow: [{ topic: 'van/1', when: 'n >' }] })).toEqual(
+    refusal(400, 'character'),
+  );
   expect(await driver.ask('move-start', { follow: ['van/1'] })).toEqual(refusal(400, 'follow'));
   const { ticket } = await driver.call('move-start', { follow: [{ topic: '#' }] });
   expect(await driver.ask('move-start', { follow: [{ topic: 'van/2' }] })).toEqual(refusal(429, 'End some'));
@@ -103,7 +108,8 @@ test('only the same user may move in, and holds are bounded', async () => {
 
   await expect.poll(() => away.peer('home')).toMatchObject({ state: 'up' });
   for (const client of [other, await signIn(away, 'other')])
-    for (const type of ['move-in', 'move-end']) expect(await client.ask(type, { ticket })).toEqual(refusal(403, 'not for'));
+    for (const type of ['move-in', 'move-end'])
+      expect(await client.ask(type, { ticket })).toEqual(refusal(403, 'not for'));
   const abroad = await signIn(away, 'driver');
   expect(await abroad.call('move-in', { ticket })).toMatchObject({ held: 3 });
   expect(await abroad.ask('move-next')).toEqual(refusal(403, 'link on the way may not read van/1'));
@@ -116,7 +122,9 @@ test('only the same user may move in, and holds are bounded', async () => {
 
   const theirs = await other.call('move-start', { follow: [{ topic: '#' }] });
   await home.api.call('accounts.delete', { name: 'other' });
-  expect(await (await signIn(home, 'other')).ask('move-in', { ticket: theirs.ticket })).toEqual(refusal(404, 'No hold'));
+  expect(await (await signIn(home, 'other')).ask('move-in', { ticket: theirs.ticket })).toEqual(
+    refusal(404, 'No hold'),
+  );
   home.clock.advance(3_700_000);
   expect(await driver.ask('move-in', { ticket })).toEqual(refusal(404, 'not used for 1h'));
 });

@@ -33,14 +33,22 @@ test('rules forward, rename and convert for plain consumers, also what another b
   const readings = [{ f: 212, line: 'a/b' }, { f: 50 }, { f: 32, line: 7 }];
   for (const data of readings) await plant.publish('plant/oven/temp', data);
 
-  await expect.poll(() => datagrams).toMatchObject([
-    { topic: 'panel/a_b/oven/temp', data: { c: 100 } },
-    { topic: 'panel/7/oven/temp', data: { c: 0 } },
-  ]);
+  await expect
+    .poll(() => datagrams)
+    .toMatchObject([
+      { topic: 'panel/a_b/oven/temp', data: { c: 100 } },
+      { topic: 'panel/7/oven/temp', data: { c: 0 } },
+    ]);
   expect(await hub.counter('unroutable')).toBe(1);
   await expect
     .poll(() => hub.peer('erp'))
-    .toMatchObject({ kind: 'http', address: web.url, state: 'down', error: expect.stringContaining('503'), waiting: 3 });
+    .toMatchObject({
+      kind: 'http',
+      address: web.url,
+      state: 'down',
+      error: expect.stringContaining('503'),
+      waiting: 3,
+    });
   expect(await hub.peer('old')).toMatchObject({ waiting: 1 });
 
   await hub.stop();
@@ -76,7 +84,7 @@ test('rules send to brokers that never subscribed, and cause neither a loop nor 
   expect(events.map(({ topic }) => topic)).toEqual(['plant/line/a', 'plant/line/a']);
   await hub.send('plant/own', [6]);
   await expect.poll(() => [numbers(wanted), numbers(echoes)]).toEqual([[4, 5], [6]]);
-  expect(await hub.peers()).toMatchObject([{ waiting: 0, sent: 1 }]);
+  await expect.poll(() => hub.peers()).toMatchObject([{ waiting: 0, sent: 1 }]);
 });
 
 test.each([
@@ -88,5 +96,7 @@ test.each([
   [{ rename: 'a/#' }, 'only a filter'],
 ])('a rule with %j is refused', (wrong, words) => {
   const { error } = Settings.safeParse({ rules: [{ name: 'r', topic: '#', to: 'hub', ...wrong }] });
-  expect(error.issues).toMatchObject([{ path: ['rules', 0, Object.keys(wrong)[0]], message: expect.stringContaining(words) }]);
+  expect(error.issues).toMatchObject([
+    { path: ['rules', 0, Object.keys(wrong)[0]], message: expect.stringContaining(words) },
+  ]);
 });

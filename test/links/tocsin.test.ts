@@ -57,6 +57,7 @@ test('only what is wanted crosses, once for all beyond, and as it was published'
   // Past what a profile holds, it asks for more in fewer words.
   const many = await office.signIn();
   for (const n of range(0, 1500)) many.send('subscribe', { name: `${n}`, topic: `many/a/${n}` });
+  await many.call('describe');
   await soon(all, () => carried(plant)).toContain('out: many/a/#');
   await plant.send('many/a/1499', [7]);
   expect(await many.next()).toMatchObject({ name: '1499', data: { n: 7 } });
@@ -65,12 +66,22 @@ test('only what is wanted crosses, once for all beyond, and as it was published'
 test('three brokers in a ring, with one link cut and restored, deliver each durable event once', async () => {
   const ring = [];
   const doors = await Promise.all([1, 2, 0].map((next) => relay(() => ring[next]?.broker.ports.native)));
-  for (const [index, name] of ['a', 'b', 'c'].entries()) ring.push(await site(name, { brokers: [{ url: doors[index].url }] }));
+  for (const [index, name] of ['a', 'b', 'c'].entries())
+    ring.push(await site(name, { brokers: [{ url: doors[index].url }] }));
   const [a, b] = ring;
   const keepers = await Promise.all(ring.map((each) => keeper(each, 'all', 'ring/#')));
-  const states = async () => (await Promise.all(ring.map((each) => each.peers()))).flat().map(({ state, carries }) => `${state} ${carries}`);
+  const states = async () =>
+    (await Promise.all(ring.map((each) => each.peers()))).flat().map(({ state, carries }) => `${state} ${carries}`);
   await soon(ring, states).toEqual(Array(6).fill('up out: ring/#'));
-  const round = (from) => Promise.all(ring.map((each, at) => each.send('ring/x', range(from, from + 100).map((n) => n + 1000 * at))));
+  const round = (from) =>
+    Promise.all(
+      ring.map((each, at) =>
+        each.send(
+          'ring/x',
+          range(from, from + 100).map((n) => n + 1000 * at),
+        ),
+      ),
+    );
   const delivered = async () => (await Promise.all(keepers.map((got) => got()))).map((got) => got.length);
 
   await round(0);
@@ -90,7 +101,9 @@ test('three brokers in a ring, with one link cut and restored, deliver each dura
   await round(300);
   await soon(ring, states).toEqual(Array(6).fill('up out: ring/#'));
   await round(400);
-  await soon(ring, async () => (await Promise.all(ring.map((each) => each.peers()))).flat().some(({ waiting }) => waiting)).toBe(false);
+  await soon(ring, async () =>
+    (await Promise.all(ring.map((each) => each.peers()))).flat().some(({ waiting }) => waiting),
+  ).toBe(false);
   await soon(ring, delivered).toEqual([1500, 1500, 1500]);
   for (const got of keepers)
     for (const at of [0, 1, 2])
@@ -151,7 +164,11 @@ test('the far end signs in over TLS, and is held to the rights of its account', 
   });
   await expect
     .poll(async () => (await stranger.peers()).map(({ error }) => error))
-    .toEqual([/self.signed/, /token is wrong/, /may not link to hub/, /not the native protocol/].map((words) => expect.stringMatching(words)));
+    .toEqual(
+      [/self.signed/, /token is wrong/, /may not link to hub/, /not the native protocol/].map((words) =>
+        expect.stringMatching(words),
+      ),
+    );
   expect(await hub.peers()).toEqual([]);
 
   const office = await site('office', { brokers: [{ url: hub.native, token: hub.token }] });

@@ -31,7 +31,10 @@ export interface Route {
 function compileAlteration({ rename, fields, format }: Rule, broker: BrokerAccess): Alter {
   const { tables } = broker;
   const topicOf = rename === undefined ? undefined : compileRename(rename, { tables });
-  const values = fields.map(({ name, value }) => ({ name, read: compileExpression(parseExpression(value), { tables }) }));
+  const values = fields.map(({ name, value }) => ({
+    name,
+    read: compileExpression(parseExpression(value), { tables }),
+  }));
   const convert = format === undefined ? undefined : broker.converter(format);
   return (event) => {
     let result = event;
@@ -50,7 +53,10 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
   const url = consumerUrl(to);
   const ca = await readAuthority(rule.ca);
   const alter = compileAlteration(rule, context.broker);
-  const counter = context.counter('unroutable', 'Events that a rule could not rename or convert, or its consumer refused');
+  const counter = context.counter(
+    'unroutable',
+    'Events that a rule could not rename or convert, or its consumer refused',
+  );
   const refusals = new Trouble(context.log, counter, `The rule ${name}`);
   const source = `rule:${name}`;
   // A plain consumer is someone here who wants events, so its rule draws them from other brokers too.
@@ -71,9 +77,21 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
     const { line, forwarder } = new PlainConsumer(context, rule, url, ca, refusals);
     follow((altered) => forwarder.add(altered));
     // The rest of a URL may be a secret.
-    const fixed = { name, kind: url.protocol.slice(0, -1), address: `${url.protocol}//${url.host}`, received: 0, carries };
+    const fixed = {
+      name,
+      kind: url.protocol.slice(0, -1),
+      address: `${url.protocol}//${url.host}`,
+      received: 0,
+      carries,
+    };
     return {
-      describe: () => ({ ...fixed, state: line.state, error: line.error, sent: forwarder.sent, waiting: forwarder.waiting }),
+      describe: () => ({
+        ...fixed,
+        state: line.state,
+        error: line.error,
+        sent: forwarder.sent,
+        waiting: forwarder.waiting,
+      }),
     };
   }
 

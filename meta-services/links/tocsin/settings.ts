@@ -33,7 +33,8 @@ export function brokerUrl(text: string): URL {
 /** Undefined for the name of a broker. */
 export function consumerUrl(text: string): URL | undefined {
   if (isName(text)) return undefined;
-  const advice = "Write a linked broker's name, or an address that begins with tcp://, tls://, udp://, http:// or https://";
+  const advice =
+    "Write a linked broker's name, or an address that begins with tcp://, tls://, udp://, http:// or https://";
   const url = readAddress(text, /^(?:tcp|tls|udp|https?):$/, advice);
   if (!url.protocol.startsWith('http') && !Number(url.port)) throw new InputError('Give the address a port');
   return url;
@@ -89,7 +90,10 @@ export const Settings = z.strictObject({
     .check(distinct('url', ({ url }) => brokerUrl(url).href))
     .default([])
     .describe('The brokers to dial. A link carries events both ways, so only one end dials'),
-  accounts: z.array(z.string()).default([]).describe('The accounts, besides admins, that other brokers may dial in with'),
+  accounts: z
+    .array(z.string())
+    .default([])
+    .describe('The accounts, besides admins, that other brokers may dial in with'),
   rules: z
     .array(Rule)
     .check(distinct('name', (rule) => rule.name))

@@ -64,8 +64,10 @@ export function mobilityExchange(mesh: Mesh, holds: Holds): Exchange<Stay> {
         Object.assign(conversation.state, { ticket, visit: answer.visit });
         return answer;
       },
-      'move-next': ({ after }: Progress, conversation) => ask({ ...conversation.state, verb: 'next', after }, conversation),
-      'move-out': ({ after }: Progress, conversation) => ask({ ...conversation.state, verb: 'out', after }, conversation),
+      'move-next': ({ after }: Progress, conversation) =>
+        ask({ ...conversation.state, verb: 'next', after }, conversation),
+      'move-out': ({ after }: Progress, conversation) =>
+        ask({ ...conversation.state, verb: 'out', after }, conversation),
       'move-end': ({ ticket }: Stay, conversation) => ask({ verb: 'end', ticket }, conversation),
     },
   };
