@@ -166,7 +166,7 @@ export class Roaming implements AsyncIterableIterator<HeldEvent> {
   private closed(): Promise<never> {
     const { connection, away } = this;
     return new Promise((_resolve, reject) => {
-      const look = (): unknown => connection.state === 'closed' && reject(connection.reason);
+      const look = (): unknown => connection.state === 'closed' && reject(connection.reason!);
       const listening = connection.changed.listen(look);
       void away?.promise.then(() => listening.dispose());
       look();

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
+import { connect, createServer, type Socket } from 'node:net';
 import { expect, onTestFinished } from 'vitest';
 import { nativeBroker } from '../native/client.ts';
 
@@ -7,7 +7,7 @@ export const range = (from, to) => Array.from({ length: to - from }, (_, index) 
 
 /** A TCP relay on loopback, which stands for the network between two brokers. `target` gives the port behind it. */
 export async function relay(target) {
-  const sockets = new Set<any>();
+  const sockets = new Set<Socket>();
   let mode = 'open';
   const server = createServer((near) => {
     if (mode === 'cut' || !target()) return near.destroy();
@@ -44,7 +44,7 @@ export async function relay(target) {
 export async function site(name, link = {}, settings = {}) {
   const start = (more = {}) => nativeBroker({ ...more, settings: { ...settings, 'link.tocsin': { name, ...link } } });
   let port;
-  const self: any = {
+  const self = {
     door: () => relay(() => port),
     stop: () => ((port = undefined), self.broker.stop()),
     async start() {

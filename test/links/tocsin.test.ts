@@ -1,5 +1,7 @@
+import { cpSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { certificate } from '../support/certificate.ts';
+import { temporaryFolder } from '../support/folder.ts';
 import { carried, numbers, range, relay, site, soon } from './mesh-rig.ts';
 
 /** A durable subscription, and what gives the numbers of all the events that it has matched. */
@@ -125,6 +127,10 @@ test('a link that is down stores and forwards, across restarts of both ends, unt
   await hub.stop();
   await plant.send('up/x', range(1, 300));
   await plant.stop();
+  const backup = temporaryFolder();
+  cpSync(plant.dataDir, backup, { recursive: true });
+  await plant.start();
+  await plant.stop();
   await hub.start();
   await hub.send('down/x', range(0, 10));
   expect(await hub.peer('plant')).toMatchObject({ state: 'down', waiting: 10 });
@@ -137,6 +143,15 @@ test('a link that is down stores and forwards, across restarts of both ends, unt
   await soon(both, async () => (await atHub()).length).toBeGreaterThan(700);
   expect(await atHub()).toEqual([0, -1, ...range(1, 700)]);
   await expect.poll(atPlant).toEqual(range(0, 10));
+
+  // From a backup it sends again what was delivered, and its new events have positions that the hub has passed.
+  await plant.stop();
+  plant.dataDir = backup;
+  plant.clock.advance(1000);
+  await plant.start();
+  await plant.send('up/x', [700]);
+  await soon(both, async () => (await atHub()).slice(701)).toEqual([700]);
+  await expect.poll(() => plant.peer('hub')).toMatchObject({ state: 'up', waiting: 0 });
 
   door.silence();
   for (const { clock } of both) clock.advance(31_000);

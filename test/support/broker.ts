@@ -25,7 +25,7 @@ export async function testBroker(options: Partial<BrokerOptions> & { clock?: Man
   const settings = { ...options.settings };
   for (const { manifest } of await builtIn.load()) {
     const id = `${manifest.kind}.${manifest.name}`;
-    if (manifest.kind === 'protocol' && 'port' in (manifest.settings as any).shape)
+    if (manifest.kind === 'protocol' && 'port' in manifest.settings.shape)
       settings[id] = { port: 0, ...(settings[id] as object) };
   }
   const broker = await startBroker({ ...options, clock, dataDir, loaders, settings });

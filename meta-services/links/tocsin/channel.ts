@@ -72,7 +72,7 @@ export class Channel {
 
   close(reason: unknown): void {
     this.closed ??= new UnavailableError(`The link to ${this.wire.address} is down: ${messageOf(reason)}`);
-    for (const { reject } of this.open.values()) reject(this.closed);
+    for (const asked of this.open.values()) asked.reject(this.closed);
     this.open.clear();
   }
 

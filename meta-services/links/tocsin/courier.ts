@@ -56,7 +56,7 @@ export class Courier implements Disposable {
 
   add(event: TocsinEvent, trail: Trail | undefined): void {
     if ((trail?.crossings ?? 0) >= MAX_CROSSINGS) this.looped.add();
-    else this.queue.add(event, trail as Record<string, never> | undefined);
+    else this.queue.add(event, trail);
   }
 
   /** Call it when the ways between brokers have changed. */
@@ -114,10 +114,11 @@ export class Courier implements Disposable {
   }
 
   private parcelOf({ event, position, note }: Delivery): Parcel {
-    const { id, source, sequence, time, priority, form, native } = event;
+    const { id, source, sequence, arrival, time, priority, form, native } = event;
     const trail = (note ?? undefined) as Trail | undefined;
     const carried = {
       ...{ ...event.toInit(), ...bodyAsText(event.body), id, sequence, time, priority },
+      arrival: Math.floor(arrival),
       source: trail?.via ? source : `${SOURCE}${this.errand.sender}/${source}`,
       // A match's notes mean something only where it was made.
       native: form === 'match' ? undefined : native,

@@ -15,6 +15,12 @@ const MAX_STREAMS = 100_000;
 /** A match holds its events' data, and those may be matches. */
 const MAX_DEPTH = 1000;
 
+/**
+ * The last position, and the latest arrival. A broker that is restored from a backup uses positions again, and only their
+ * arrival tells its new events from repeats.
+ */
+type Mark = readonly [position: number, arrival: number];
+
 export const initOf = ({ body, bodyEncoding, ...rest }: Carried): EventInit & { body: Buffer } => ({
   ...rest,
   body: Buffer.from(body, bodyEncoding),
@@ -28,14 +34,14 @@ export class Intake {
   private arriving: { source: string; trail: Trail } | undefined;
 
   static async open(broker: BrokerAccess, session: Session): Promise<Intake> {
-    return new Intake(broker, session, await broker.storage.list<number[]>(MARKS));
+    return new Intake(broker, session, await broker.storage.list<Mark[]>(MARKS));
   }
 
   private constructor(
     private readonly broker: BrokerAccess,
     private readonly session: Session,
-    /** For each stream, the last position of each priority. */
-    private readonly marks: Map<string, number[]>,
+    /** For each stream, by priority. */
+    private readonly marks: Map<string, Mark[]>,
   ) {}
 
   /** For an event that is being published now. It has a `via` if it came over a link. */
@@ -48,12 +54,14 @@ export class Intake {
     const { marks, broker } = this;
     const key = `${origin}/${stream}`;
     if (!marks.has(key) && marks.size >= MAX_STREAMS) throw new LimitError('Too many rules lead to this broker.');
-    const mark = [...(marks.get(key) ?? new Array<number>(10).fill(0))];
+    const mark = [...(marks.get(key) ?? new Array<Mark>(10).fill([0, 0]))];
     try {
       for (const parcel of parcels) {
-        if (parcel.position <= mark[parcel.event.priority]!) continue;
+        const { priority, arrival } = parcel.event;
+        const [position, latest] = mark[priority]!;
+        if (parcel.position <= position && arrival <= latest) continue;
         this.publish(origin, parcel);
-        mark[parcel.event.priority] = parcel.position;
+        mark[priority] = [parcel.position, Math.max(latest, arrival)];
       }
     } finally {
       marks.set(key, mark);

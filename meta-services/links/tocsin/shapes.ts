@@ -31,6 +31,8 @@ export const Carried = z.object({
   id: z.string(),
   source: z.string().startsWith(SOURCE),
   sequence: z.number(),
+  /** At its sender. */
+  arrival: z.number(),
   time: z.number(),
   priority: z.int().min(0).max(9),
   expires: z.number().optional(),

@@ -120,7 +120,10 @@ export class Holds implements Disposable {
   private sweep(): void {
     const { clock, settings, log } = this.context;
     for (const hold of this.holds.values()) {
-      if (clock.now() - hold.kept.seen <= settings.keepFor) continue;
+      const away = clock.now() - hold.kept.seen;
+      // One whose client left without a word gives its memory back.
+      if (away > 2 * MINUTE) hold.rest();
+      if (away <= settings.keepFor) continue;
       log.warn(`A hold of ${hold.kept.principal.name} has expired, with ${plural(hold.size, 'notification')}.`);
       this.context.counter('expired_holds', 'Holds that were ended because their clients stayed away').add();
       this.end(hold);
