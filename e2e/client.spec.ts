@@ -100,15 +100,21 @@ test('a page detects, stores what it publishes offline, and sends that after a r
     }, options);
     await page.reload();
     const seen = await page.evaluate(async (options) => {
-      const consumer = await window.connect({ url: options.url });
+      const consumer = await window.connect({ url: options.url, publishes: ['own'] });
       const clicks = await consumer.subscribe('repeat(clicks) [times 2]', { at: 'subscriber' });
       const client = await window.connect(options);
       await client.publish({ topic: 'page/load', data: { v: 3 } });
       await client.flush();
-      const matches = [(await clicks.next()).value, ...(await client.pull('rise'))];
+      const own = await consumer.events('own');
+      await consumer.publish({ topic: 'own', data: { v: 'heard' } });
+      const matches = [
+        (await clicks.next()).value,
+        ...(await client.pull('rise')),
+        { events: [(await own.next()).value] },
+      ];
       return matches.map(({ events }) => events.map(({ data }) => data.v).join());
     }, options);
-    expect(seen).toEqual(['1,2', '1,2,3']);
+    expect(seen).toEqual(['1,2', '1,2,3', 'heard']);
     expect(JSON.parse(await http.send('GET', '/api/proxies'))).toContainEqual(
       expect.objectContaining({ name: 'page', runtime: 'browser', sent: 2, spared: 3, matches: 1, waiting: 0 }),
     );

@@ -24,34 +24,40 @@ export interface WantFeedOptions {
   widened(): void;
 }
 
-/** Keeps one publisher told of the wants that concern it. Equal wants travel once, and a turn's changes together. */
+/** Keeps one publisher told of the wants that concern it. Equal wants travel once. */
 export class WantFeed implements Disposable {
   private readonly byText = new Map<string, Shared>();
   private readonly byWant = new Map<Want, Shared>();
   private readonly perTopic = new Map<string, number>();
-  private readonly added = new Set<ProxyWant>();
-  private removed: number[] = [];
   private lastKey = 0;
-  private isDue = true;
+  private isOpen = true;
   private readonly following: Disposable;
 
   constructor(
     demand: Demand,
-    private readonly listener: ProxyListener,
+    listener: ProxyListener,
     private readonly options: WantFeedOptions,
   ) {
-    for (const want of demand.current()) this.add(want);
-    this.following = demand.follow((want, change) => (change === 'added' ? this.add(want) : this.remove(want)));
-    this.tell(true);
+    listener.wanted({ reset: true, added: demand.current().flatMap((want) => this.add(want)), removed: [] });
+    const tell = (added: ProxyWant[], removed: number[]): void => {
+      if (added.length || removed.length) listener.wanted({ reset: false, added, removed });
+    };
+    // At once, so that a client hears of its own want before the answer to its subscribing, and holds nothing back from itself.
+    this.following = demand.follow((want, change) => {
+      if (change === 'added') return tell(this.add(want), []);
+      // Later in this turn: an edit takes a subscription's wants away before it brings the new ones, and there must be no gap.
+      queueMicrotask(() => this.isOpen && tell([], this.remove(want)));
+    });
   }
 
   dispose(): void {
+    this.isOpen = false;
     this.following.dispose();
-    this.isDue = false;
   }
 
-  private add(want: Want): void {
-    if (!this.options.concerns(want)) return;
+  /** Gives what the publisher does not know yet. */
+  private add(want: Want): ProxyWant[] {
+    if (!this.options.concerns(want)) return [];
     const { topic, subscription } = want;
     const condition = portableCondition(want.condition);
     const unless = subscription !== undefined && this.options.isMovable(subscription) ? subscription : undefined;
@@ -64,33 +70,25 @@ export class WantFeed implements Disposable {
     const text = textOf(when);
     const shared = this.byText.get(text) ?? { text, want: { key: ++this.lastKey, topic, when, unless }, count: 0 };
     this.byWant.set(want, shared);
-    if (shared.count++) return;
+    if (shared.count++) return [];
     this.byText.set(text, shared);
-    this.added.add(shared.want);
-    this.changed(topic, 1);
+    this.tally(topic, 1);
+    return [shared.want];
   }
 
-  private remove(want: Want): void {
+  /** Gives the keys that the publisher can forget. */
+  private remove(want: Want): number[] {
     const shared = this.byWant.get(want);
     this.byWant.delete(want);
-    if (!shared || --shared.count) return;
+    if (!shared || --shared.count) return [];
     this.byText.delete(shared.text);
-    if (!this.added.delete(shared.want)) this.removed.push(shared.want.key);
-    this.changed(want.topic, -1);
+    this.tally(want.topic, -1);
+    return [shared.want.key];
   }
 
-  private changed(topic: string, by: number): void {
+  private tally(topic: string, by: number): void {
     const count = (this.perTopic.get(topic) ?? 0) + by;
     if (count) this.perTopic.set(topic, count);
     else this.perTopic.delete(topic);
-    if (!this.isDue) queueMicrotask(() => this.isDue && this.tell(false));
-    this.isDue = true;
-  }
-
-  private tell(reset: boolean): void {
-    this.listener.wanted({ reset, added: [...this.added], removed: this.removed });
-    this.added.clear();
-    this.removed = [];
-    this.isDue = false;
   }
 }
