@@ -5,15 +5,18 @@ import './ui/tokens.css';
 import './ui/base.css';
 import './ui/controls.css';
 import './ui/cards.css';
-import { StrictMode } from 'react';
-import { createRoot } from 'react-dom/client';
-import { App } from './app/App.tsx';
-import { startConnection } from './connection/connection.ts';
 
-startConnection();
+/** Each is loaded in a task of its own, since all at once they would stall the window for a fifth of a second. */
+const LAYERS = [
+  () => import('../broker/language/index.ts'),
+  () => import('../broker/api/index.ts'),
+  () => import('react-dom/client'),
+  () => import('./ui/format.ts'),
+];
 
-createRoot(document.getElementById('root')!).render(
-  <StrictMode>
-    <App />
-  </StrictMode>,
-);
+async function start(): Promise<void> {
+  for (const load of LAYERS) await load();
+  (await import('./app/start.tsx')).startConsole();
+}
+
+void start();

@@ -8,7 +8,7 @@ import {
   type Role,
   type SignIn,
 } from '../../broker/api/index.ts';
-import { desktop, openPort, openSocket } from './transports.ts';
+import { desktop, openPort, openSocket, type Opened } from './transports.ts';
 
 const TOKEN_KEY = 'tocsin.token';
 const FIRST_RETRY = 500;
@@ -45,6 +45,7 @@ let timer: number | undefined;
 let retryDelay = FIRST_RETRY;
 /** Counts the attempts, so that the end of an old connection says nothing of the present one. */
 let attempt = 0;
+let opened: Opened | undefined;
 
 function failed(own: number, error?: unknown): void {
   if (own !== attempt) return;
@@ -78,7 +79,12 @@ export async function connect(): Promise<void> {
     const { token, remote } = desktop ? await desktop.target() : { token: sessionStorage.getItem(TOKEN_KEY) };
     useConnection.setState({ remote, token: token ?? undefined });
     if (!token) return useConnection.setState({ status: 'signed-out', api: undefined });
-    await ping(own, desktop ? openPort(desktop.connectMessage, closed) : await openSocket(token, closed));
+    const fresh = desktop ? openPort(desktop.connectMessage, closed) : await openSocket(token, closed);
+    if (own !== attempt) return fresh.close();
+    // One that only fell silent is still open.
+    opened?.close();
+    opened = fresh;
+    await ping(own, fresh.api);
     retryDelay = FIRST_RETRY;
   } catch (error) {
     failed(own, error);

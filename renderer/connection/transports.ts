@@ -24,24 +24,30 @@ interface Desktop {
 /** Undefined in a browser. */
 export const { desktop } = window as { desktop?: Desktop };
 
-function clientOver(wire: MessagePort | WebSocket, send: (text: string) => void, closed: () => void): Api {
+/** Calls its listener when it closes by itself. */
+export interface Opened {
+  api: Api;
+  close(): void;
+}
+
+function clientOver(wire: MessagePort | WebSocket, send: (text: string) => void, closed: () => void): Opened {
   const client = new ApiClient(send);
   wire.onmessage = ({ data }: MessageEvent<string>) => client.receive(data);
   wire.addEventListener('close', () => {
     closed();
     client.close();
   });
-  return client;
+  return { api: client, close: () => (wire.close(), client.close()) };
 }
 
-export function openPort(connectMessage: string, closed: () => void): Api {
+export function openPort(connectMessage: string, closed: () => void): Opened {
   const { port1, port2 } = new MessageChannel();
   window.postMessage(connectMessage, location.origin, [port2]);
   return clientOver(port1, (text) => port1.postMessage(text), closed);
 }
 
 /** Rejects with an `UnauthorizedError` if the token is wrong. */
-export async function openSocket(token: string, closed: () => void): Promise<Api> {
+export async function openSocket(token: string, closed: () => void): Promise<Opened> {
   await checkToken(location.origin, token);
   const url = `${location.origin.replace(/^http/, 'ws')}${SOCKET_PATH}`;
   const socket = new WebSocket(url, [SOCKET_PROTOCOL, SOCKET_TOKEN_PREFIX + token]);

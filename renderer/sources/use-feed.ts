@@ -60,6 +60,8 @@ export function useFeed({ topic, source, when }: EventChoice, stillSince: number
       try {
         const input = { topic, source, when, after, limit: still ? MOST : GLANCE, bodies: BODIES };
         const page = await api.call('events.list', input, signal);
+        // Another broker now has this address.
+        if (page.newest < after) return update({ items: undefined, newest: 0 });
         const added = itemsOf(page, { after, before: page.newest + 1 });
         if (!added.length && latest.current.items && !latest.current.error) {
           latest.current = { ...latest.current, newest: page.newest };
