@@ -7,6 +7,8 @@ import type { Consumption, Queue } from './queue.ts';
 import type { BrokerContext, Counter } from './service.ts';
 import { Trouble } from './trouble.ts';
 
+export * from './offer-exchange.ts';
+
 const BACK_OFF = { first: 500, longest: 30_000 };
 const STORED = { maxEvents: 1_000_000, maxBytes: 2 ** 30 };
 

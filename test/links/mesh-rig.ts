@@ -43,14 +43,14 @@ export async function relay(target) {
 /** A broker with a name. It can be restarted, and its `door` still leads to it. */
 export async function site(name, link = {}, settings = {}) {
   const start = (more = {}) => nativeBroker({ ...more, settings: { ...settings, 'link.tocsin': { name, ...link } } });
-  let port;
+  let isRunning = false;
   const self = {
-    door: () => relay(() => port),
-    stop: () => ((port = undefined), self.broker.stop()),
+    door: () => relay(() => isRunning && self.broker.ports.native),
+    stop: () => ((isRunning = false), self.broker.stop()),
     async start() {
       Object.assign(self, await start({ dataDir: self.dataDir, clock: self.clock }));
-      port = self.broker.ports.native;
-      self.native = `tcp://127.0.0.1:${port}`;
+      isRunning = true;
+      self.native = `tcp://127.0.0.1:${self.broker.ports.native}`;
       return self;
     },
     peers: async () => (await self.api.call('links.list', {})).filter(({ service }) => service === 'link.tocsin'),

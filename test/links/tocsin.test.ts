@@ -207,7 +207,7 @@ test('the far end signs in over TLS, and is held to the rights of its account', 
 
 test('a link that talks nonsense is closed, and subscriptions that feed each other come to rest', async () => {
   const a = await site('a');
-  const b = await site('b', { brokers: [{ url: a.native }] });
+  const b = await site('b', { brokers: [{ url: (await a.door()).url }] });
   for (const text of ['{', '{"ask":1}']) {
     const client = await a.signIn();
     await client.call('link-open', { broker: 'x', maxFrame: 1e6 });
@@ -222,6 +222,8 @@ test('a link that talks nonsense is closed, and subscriptions that feed each oth
 
   await a.api.call('services.stop', { id: 'link.tocsin' });
   await soon([b], () => b.peer('a')).toMatchObject({ state: 'down', error: 'Its service link.tocsin is not running.' });
-  await a.api.call('services.start', { id: 'link.tocsin' });
-  await soon([b], () => b.peer('a')).toMatchObject({ state: 'up' });
+  // It starts while nobody can connect, and takes links once that changes.
+  await a.api.call('services.stop', { id: 'protocol.native' });
+  for (const id of ['link.tocsin', 'protocol.native']) await a.api.call('services.start', { id });
+  await soon([a, b], () => b.peer('a')).toMatchObject({ state: 'up' });
 });

@@ -22,8 +22,9 @@ export interface Errand {
   kind: string;
   name: string;
   stream: string;
-  /** This broker's name. */
+  /** The names of this broker, and of the one that it stores for. */
   sender: string;
+  receiver: string;
   isReachable(): boolean;
   send(batch: Batch): Promise<unknown>;
 }
@@ -50,7 +51,7 @@ export class Courier implements Disposable {
   ) {
     this.queue = openStore(context, errand);
     const failures = context.counter('failed_batches', 'Batches of events that did not arrive at the first try');
-    this.trouble = new Trouble(context.log, failures, `Sending to ${errand.name}`);
+    this.trouble = new Trouble(context.log, failures, `Sending to ${errand.receiver}`);
     this.looped = context.counter('looped', 'Events dropped because subscriptions at two brokers feed each other');
   }
 

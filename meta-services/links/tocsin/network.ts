@@ -168,7 +168,7 @@ export class Network implements Surroundings, Disposable {
   private meet(known: Known): FarBroker {
     const { id, name } = known.profile;
     const courier = new Courier(this.context, {
-      ...{ kind: 'tocsin-link', name: id, stream: '', sender: this.name },
+      ...{ kind: 'tocsin-link', name: id, stream: '', sender: this.name, receiver: name },
       isReachable: () => far.path !== undefined,
       send: (batch) => this.ask(id, EVENTS, batch),
     });

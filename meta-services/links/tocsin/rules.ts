@@ -100,7 +100,7 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
     return named.find(({ path }) => path) ?? named[0];
   };
   const courier = new Courier(context, {
-    ...{ kind: 'tocsin-rule', name, stream: `rule/${name}`, sender: network.name },
+    ...{ kind: 'tocsin-rule', name, stream: `rule/${name}`, sender: network.name, receiver: to },
     isReachable: () => far()?.path !== undefined,
     send: (batch) => network.ask(far()?.known.profile.id ?? to, EVENTS, batch),
   });

@@ -1,4 +1,4 @@
-import type { BrokerContext, Link } from '../../../broker/sdk/index.ts';
+import { offerExchange, type BrokerContext, type Link } from '../../../broker/sdk/index.ts';
 import { readAuthority } from '../../../broker/sdk/node/index.ts';
 import { Dialler } from './dialler.ts';
 import { linkExchange } from './exchange.ts';
@@ -18,7 +18,7 @@ export async function startLink(context: BrokerContext<Settings>): Promise<Link>
     for (const rule of settings.rules) routes.push(await openRoute(context, network, rule));
     for (const remote of settings.brokers)
       diallers.push(new Dialler(context, network, remote, await readAuthority(remote.ca)));
-    broker.interaction.register(linkExchange(context, network));
+    offerExchange(context, linkExchange(context, network));
   } finally {
     // Owned last, and so the first to stop: it can still tell those that dialled in, and tells nobody that wants went.
     context.own(network);

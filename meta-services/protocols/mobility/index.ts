@@ -1,4 +1,4 @@
-import { defineService } from '../../../broker/sdk/index.ts';
+import { defineService, offerExchange } from '../../../broker/sdk/index.ts';
 import { mobilityExchange } from './exchange.ts';
 import { Holds } from './holds.ts';
 import { SUBJECT } from './requests.ts';
@@ -14,10 +14,10 @@ export const mobilityProtocol = defineService({
     settings: Settings,
   },
   async start(context) {
-    const { mesh, interaction } = context.broker;
+    const { mesh } = context.broker;
     const holds = context.own(await Holds.open(context));
     context.own(mesh.serve(SUBJECT, (request) => holds.answer(request)));
-    interaction.register(mobilityExchange(mesh, holds));
+    offerExchange(context, mobilityExchange(mesh, holds));
     return { ports: {} };
   },
 });
