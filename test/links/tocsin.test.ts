@@ -33,7 +33,13 @@ test('only what is wanted crosses, once for all beyond, and as it was published'
   await expect
     .poll(() => plant.peer('hub'))
     .toMatchObject({ kind: 'tocsin', state: 'up', sent: 10, spared: 91, waiting: 0, beyond: ['office'] });
-  expect(await hub.peer('plant')).toMatchObject({ state: 'up', address: '127.0.0.1', received: 10, beyond: [] });
+  expect(await hub.peer('plant')).toMatchObject({
+    state: 'up',
+    address: '127.0.0.1',
+    received: 10,
+    spared: 0,
+    beyond: [],
+  });
 
   const whole = await plant.listen('kept/#');
   const copy = await office.listen('kept/#');

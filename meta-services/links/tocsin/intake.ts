@@ -31,6 +31,7 @@ export const initOf = ({ body, bodyEncoding, ...rest }: Carried): EventInit & { 
  * which it publishes, so both reach the disk together, and whatever comes again, by any way, is known.
  */
 export class Intake {
+  published = 0;
   private arriving: { source: string; trail: Trail } | undefined;
 
   static async open(broker: BrokerAccess, session: Session): Promise<Intake> {
@@ -82,6 +83,7 @@ export class Intake {
     try {
       // The whole batch waits for the disk, and fails with it.
       this.session.publish(init)?.catch(() => undefined);
+      this.published++;
     } catch (error) {
       // Any other refusal is the event's own fault, and it is among the rejected events.
       if (error instanceof UnavailableError) throw error;

@@ -5,7 +5,7 @@ import type { Route } from './rules.ts';
 
 const MAX_CARRIES = 20;
 
-/** The far ends, for the console's map. `events` is how many this broker has had since the link started. */
+/** The far ends, for the console's map. `events` is how many began at this broker since the link started. */
 export function listPeers(network: Network, diallers: Dialler[], routes: Route[], events: number): LinkPeer[] {
   const linkTo = (id: string | undefined, dialler?: Dialler): LinkPeer => {
     const tally = network.tallies.get(id ?? '');
@@ -24,7 +24,7 @@ export function listPeers(network: Network, diallers: Dialler[], routes: Route[]
       state: dialler?.line.state ?? (isUp ? 'up' : 'down'),
       error: dialler ? dialler.line.error : isUp ? undefined : 'It has not dialled in again.',
       waiting: waiting.reduce((sum, count) => sum + count, 0),
-      spared: Math.max(0, events - queued - received),
+      spared: Math.max(0, events - queued),
       carries: [...new Set([...rules.flatMap(({ carries }) => carries), ...wants])].slice(0, MAX_CARRIES),
       beyond: reached.filter((far) => far !== near).map(({ name }) => name),
     };

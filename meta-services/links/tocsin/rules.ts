@@ -111,7 +111,7 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
     const isAltered = altered !== event || trail?.altered === true;
     // It has been there, or its first broker sends it there anyway.
     if (target && (trail?.via?.includes(target.known.profile.id) || (!isAltered && target.wants(event)))) return;
-    if (target) network.countQueued(target, event);
+    if (target && !trail?.via) network.countQueued(target, event);
     courier.add(altered, { ...trail, altered: isAltered });
   });
   const error = `No linked broker is called ${to}.`;

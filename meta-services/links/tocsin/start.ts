@@ -24,5 +24,5 @@ export async function startLink(context: BrokerContext<Settings>): Promise<Link>
     context.own(network);
   }
   const before = broker.eventCount;
-  return { peers: () => listPeers(network, diallers, routes, broker.eventCount - before) };
+  return { peers: () => listPeers(network, diallers, routes, broker.eventCount - before - intake.published) };
 }
