@@ -1,11 +1,12 @@
 import type { Core } from '../core.ts';
 import type { Business, Group } from '../people/business.ts';
 import { newGroup, showPerson } from '../people/people.ts';
+import { hideUrls } from '../people/person.ts';
 import { mapPage } from '../people/shelf.ts';
 import { ConflictError, quote, type GroupInfo } from '../sdk/index.ts';
 import { readUrl } from '../sdk/node/index.ts';
 import type { Caller, CallsOf } from './handlers.ts';
-import { causeOf, readDuration, withinBusiness } from './people-calls.ts';
+import { causeOf, maySeeUrls, readDuration, withinBusiness } from './people-calls.ts';
 
 function showGroup(business: Business, { token, ...group }: Group): GroupInfo {
   return { ...group, hasToken: token !== null, memberCount: business.membersOf(group.name).size };
@@ -25,10 +26,11 @@ export function groupCalls(core: Core): CallsOf<'groups'> {
   }
 
   return {
-    'groups.list': within((business, paging) =>
+    'groups.list': within((business, paging, caller) =>
       mapPage(
         business.groups.page(paging, ({ name, title }) => [name, title]),
-        (group) => showGroup(business, group),
+        (group) =>
+          showGroup(business, maySeeUrls(caller) ? group : { ...group, url: group.url && hideUrls(group.url) }),
       ),
     ),
 

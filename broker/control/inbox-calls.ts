@@ -1,11 +1,13 @@
 import type { Core } from '../core.ts';
 import { showAlert } from '../notify/outbox/alerts.ts';
 import type { WhichDead } from '../notify/outbox/dead-letters.ts';
+import type { Delivery } from '../notify/outbox/delivery.ts';
 import { acknowledge } from '../people/acknowledge.ts';
-import { InputError, NotFoundError, formatTime, quote, readTime } from '../sdk/index.ts';
+import { hideUrls, withUrlHidden } from '../people/person.ts';
+import { InputError, NotFoundError, formatTime, quote, readTime, type DeliveryInfo } from '../sdk/index.ts';
 import { topicsReadBy } from '../subscribe/graph.ts';
 import type { Caller, CallsOf } from './handlers.ts';
-import { causeOf, readDuration, withinBusiness } from './people-calls.ts';
+import { causeOf, maySeeUrls, readDuration, withinBusiness } from './people-calls.ts';
 
 /** What was sent shows what a subscription reads, so it is for those who may read that, or its matches. */
 export function mayRead({ subscriptions }: Core, { rights: { subscribe } }: Caller, id: string | null): boolean {
@@ -91,6 +93,14 @@ export function deliveryLogCalls(core: Core): CallsOf<'deliveries' | 'channels'>
   const { alerts, deliveries, channels, outbox, businesses } = core.reach;
   const within = withinBusiness(core);
 
+  function showTo(caller: Caller, delivery: Delivery): DeliveryInfo {
+    const shown = deliveries.show(delivery);
+    if (maySeeUrls(caller)) return shown;
+    const attempts = shown.attempts.map((attempt) => ({ ...withUrlHidden(attempt), answer: hideUrls(attempt.answer) }));
+    // A test's recipient is its address.
+    return { ...withUrlHidden(shown), recipient: hideUrls(shown.recipient), attempts };
+  }
+
   function which({ ids, all, channel }: Omit<WhichDead, 'mayRead'> & { all: boolean }, caller: Caller): WhichDead {
     if (!ids && !all) throw new InputError('Say which: give ids, or all.');
     return { ids, channel, mayRead: ({ subscription }) => mayRead(core, caller, subscription) };
@@ -102,16 +112,21 @@ export function deliveryLogCalls(core: Core): CallsOf<'deliveries' | 'channels'>
       if (match !== undefined && alert === undefined)
         throw new NotFoundError(`The inbox has no match ${quote(match)}.`);
       const subscription = alert === undefined ? filter.subscription : (await alerts.note(alert))?.match.subscription;
-      const { items, next } = await deliveries.page(name, { ...filter, alert, subscription });
+      const { items, next } = await deliveries.page(name, {
+        ...filter,
+        alert,
+        subscription,
+        hidesUrls: !maySeeUrls(caller),
+      });
       return {
-        items: items.filter((each) => mayRead(core, caller, each.subscription)).map((each) => deliveries.show(each)),
+        items: items.filter((each) => mayRead(core, caller, each.subscription)).map((each) => showTo(caller, each)),
         next,
       };
     }),
 
     'deliveries.get': within(async ({ name }, { id }, caller) => {
       const delivery = await deliveries.withId(name, id);
-      if (delivery && mayRead(core, caller, delivery.subscription)) return deliveries.show(delivery);
+      if (delivery && mayRead(core, caller, delivery.subscription)) return showTo(caller, delivery);
       throw new NotFoundError(`The delivery log has no notification ${quote(id)}.`);
     }),
 

@@ -2,11 +2,28 @@ import type { Core } from '../core.ts';
 import type { Business } from '../people/business.ts';
 import { lastDayOf, startOfDay } from '../people/links.ts';
 import { showPerson, type Cause } from '../people/people.ts';
+import { hideUrls, withUrlHidden, type Person } from '../people/person.ts';
 import { mapPage } from '../people/shelf.ts';
-import { InputError, UnavailableError, formatTime, messageOf, parseDuration, type BusinessInfo } from '../sdk/index.ts';
+import {
+  InputError,
+  UnavailableError,
+  formatTime,
+  messageOf,
+  parseDuration,
+  type BusinessInfo,
+  type Recipient,
+} from '../sdk/index.ts';
 import type { Caller, CallsOf } from './handlers.ts';
 
 export const causeOf = ({ principal }: Caller): Cause => ({ via: 'api', user: principal.name });
+
+/** A URL is a secret, and is for those who may change it. */
+export const maySeeUrls = ({ principal }: Caller): boolean => principal.role !== 'operator';
+
+function showTo(caller: Caller, business: Business, person: Person): Recipient {
+  const shown = showPerson(business, person);
+  return maySeeUrls(caller) ? shown : { ...shown, addresses: shown.addresses.map(withUrlHidden) };
+}
 
 export function readDuration(name: string, text: string): number {
   try {
@@ -78,16 +95,16 @@ export function recipientCalls(core: Core): CallsOf<'recipients'> {
   const { people, links, nextPosition, now } = reach;
   const within = withinBusiness(core);
   return {
-    'recipients.list': within((business, input) => {
+    'recipients.list': within((business, input, caller) => {
       const page = business.recipients.page(
         input,
-        ({ id, name, addresses }) => [id, name, ...addresses.map(({ to }) => to)],
+        ({ id, name, addresses }) => [id, name, ...addresses.map(({ to }) => (maySeeUrls(caller) ? to : hideUrls(to)))],
         idsIn(business, input),
       );
-      return mapPage(page, (person) => showPerson(business, person));
+      return mapPage(page, (person) => showTo(caller, business, person));
     }),
 
-    'recipients.get': within((business, { id }) => showPerson(business, business.recipients.get(id))),
+    'recipients.get': within((business, { id }, caller) => showTo(caller, business, business.recipients.get(id))),
 
     'recipients.put': within((business, change, caller) => {
       const created = !business.recipients.find(change.id);

@@ -15,7 +15,7 @@ import {
 import type { Channels } from './addresses.ts';
 import type { Business, Group } from './business.ts';
 import { identityOfChoice, readValues } from './parameters.ts';
-import { addressKey, newPerson, type Destination, type Person } from './person.ts';
+import { addressKey, hideUrls, newPerson, withUrlHidden, type Destination, type Person } from './person.ts';
 
 const MAX_CHOICES = 100;
 
@@ -98,7 +98,7 @@ export class People {
       this.tell(
         business,
         old ? 'changed' : 'added',
-        { recipient: id, name, addresses, use, zone, quiet, groups },
+        { recipient: id, name, addresses: addresses.map(withUrlHidden), use, zone, quiet, groups },
         cause,
       );
     }
@@ -143,7 +143,7 @@ export class People {
     this.tell(
       business,
       stopped ? 'stopped' : 'started',
-      { recipient, channel: address.channel, to: address.to },
+      { recipient, channel: address.channel, to: hideUrls(address.to) },
       cause,
     );
   }

@@ -35,5 +35,13 @@ export function addressKey({ channel, to }: Destination): string {
   return `${channel} ${to.includes('/') ? to : to.toLowerCase()}`;
 }
 
+/** Whoever has a webhook's URL can post to it, so of each URL in the text only the host is left. */
+export const hideUrls = (text: string): string => text.replace(/:\/\/(?:[^\s/?#]*@)?([^\s/?#]*)\S*/g, '://$1/…');
+
+export const withUrlHidden = <Address extends { to: string }>(address: Address): Address => ({
+  ...address,
+  to: hideUrls(address.to),
+});
+
 export const sameAddress = (a: Destination, b: Destination): boolean =>
   a.channel === b.channel && (a.to === b.to || addressKey(a) === addressKey(b));

@@ -72,13 +72,18 @@ export interface Channel {
   address?(written: string): string;
   /** Makes a value mean only itself in a message's `text` to that address. Without this, the text is plain. */
   escape?(value: string, to: string): string;
+  /**
+   * Names a queue for the address, where a channel has a few far sides and a dead one must not hold up the others. Any
+   * text may be given, and it never throws.
+   */
+  queueOf?(to: string): string | undefined;
   /** Whether it takes a message's `html`. */
   readonly html?: boolean;
   /** It sends only the text, so the broker's plain words put the title there too. */
   readonly textOnly?: boolean;
   /** The most messages a second. Without this, any number. */
   readonly rate?: number;
-  /** The most sends that should be under way at once. */
+  /** The most sends that should be under way at once, from each queue. */
   readonly concurrency?: number;
 }
 

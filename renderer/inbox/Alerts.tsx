@@ -1,6 +1,6 @@
 import { BellOff, Check, CheckCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Alert, AlertState, Match } from '../../broker/api/index.ts';
+import { gistOf, type Alert, type AlertState, type Match } from '../../broker/api/index.ts';
 import { describeValue, plural } from '../../broker/language/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
@@ -134,8 +134,8 @@ export function Alerts(): ReactNode {
                 </button>
               </td>
               <td className="muted">
-                {fieldsOf(match)
-                  .map((field) => field.join(' '))
+                {gistOf(match)
+                  .map(([name, value]) => `${name} ${describeValue(value)}`)
                   .join(' · ')}
               </td>
               <td title={to.join(', ')}>{to.join(', ')}</td>

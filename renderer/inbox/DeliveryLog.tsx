@@ -110,7 +110,7 @@ export function DeliveryLog(): ReactNode {
               <td title={text}>
                 <a className="link" href={hrefOf('inbox', 'log', id)}>
                   {(kind === 'reply' ? text : title) ||
-                    (count > 1 ? `${count} of ${subscription}` : subscription) ||
+                    (count > 1 ? `${count} matches of ${subscription}` : subscription) ||
                     kind}
                 </a>
               </td>

@@ -38,7 +38,7 @@ function Scalar(props: ControlProps): ReactNode {
       {...(isNumber && { min: schema.minimum, max: schema.maximum, step: schema.type === 'integer' ? 1 : 'any' })}
       type={isNumber ? 'number' : schema.secret ? 'password' : 'text'}
       autoComplete={schema.secret ? 'new-password' : 'off'}
-      placeholder={hidden ? 'Set, and not shown' : usual}
+      placeholder={hidden ? 'Set, and not shown' : (usual ?? (required ? 'Required' : undefined))}
       value={hidden || value === undefined ? '' : textOf(value)}
       onText={(text) => onChange(text === '' ? kept : isNumber ? Number(text) : text)}
     />

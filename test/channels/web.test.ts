@@ -32,6 +32,7 @@ test('a webhook is signed as Standard Webhooks says', async () => {
     { secret: `${secretOf(1)} ${secretOf(2)}`, endpoints },
     { clock: new ManualClock(Date.now()) },
   );
+  expect(['orders', web.url].map(channel.queueOf)).toEqual(['orders', undefined]);
   const verify = (byte) => new Webhook(secretOf(byte)).verify(web.requests.at(-1).body, web.requests.at(-1).headers);
 
   expect(await send({ to: web.url, text: '과열 <b>', match, links })).toEqual({ text: '200 OK: ok' });

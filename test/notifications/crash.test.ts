@@ -1,12 +1,19 @@
+import { execFileSync } from 'node:child_process';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTocsin } from '../../bench/support/tocsin.js';
 import { temporaryFolder } from '../support/folder.ts';
+import { findProgram, needs } from '../support/needs.ts';
 import { startSmsc } from '../support/smsc.ts';
 import { startWebServer } from '../support/web-server.ts';
 import { folderWith } from '../cli/tocsin.ts';
 import { until } from './rig.ts';
 
 const [PHONES, HOOKS, WINDOW] = [1600, 40, 10];
+
+async function addPhones(broker) {
+  const rows = Array.from({ length: PHONES }, (_, n) => `r${n},+1202555${1000 + n},all\n`);
+  await broker.call('POST', '/api/recipients', `id,sms,groups\n${rows.join('')}`);
+}
 
 test('with a channel down for a while and two kills, every notification arrives, and a repeat has the same id', async () => {
   const smsc = await startSmsc({ state: null });
@@ -21,8 +28,7 @@ test('with a channel down for a while and two kills, every notification arrives,
     await broker.stop('SIGKILL');
     broker = await startTocsin(data, ['--config', config]);
   };
-  const rows = Array.from({ length: PHONES }, (_, n) => `r${n},+1202555${1000 + n},all\n`);
-  await broker.call('POST', '/api/recipients', `id,sms,groups\n${rows.join('')}`);
+  await addPhones(broker);
   for (let n = 0; n < HOOKS; n++)
     await broker.call('PUT', `/api/recipients/h${n}`, {
       addresses: [{ channel: 'webhook', to: `${web.url}/${n}` }],
@@ -59,3 +65,32 @@ test('with a channel down for a while and two kills, every notification arrives,
   expect(new Set(taken.map(({ id }) => id)).size).toBe(HOOKS);
   expect((await broker.call('GET', '/api/inbox')).items).toMatchObject([{ notified: PHONES + HOOKS }]);
 });
+
+test('a fan-out that meets a full disk waits for room, and then reaches each recipient once', async (context) => {
+  const prlimit = findProgram('prlimit');
+  needs(context, prlimit, 'prlimit');
+  const smsc = await startSmsc({ state: null });
+  const broker = await startTocsin(temporaryFolder());
+  onTestFinished(() => broker.stop('SIGKILL'));
+  const limitFiles = (bytes) => execFileSync(prlimit, ['--pid', `${broker.pid}`, `--fsize=${bytes}:unlimited`]);
+  const smpp = { ...smsc.settings.smpp, window: WINDOW };
+  await broker.call('PUT', '/api/settings/channel.sms', { values: { smpp } });
+  await broker.call('POST', '/api/services/channel.sms/start');
+  await addPhones(broker);
+  await broker.call('PUT', '/api/subscriptions/s', 'news ==> Notify { send [to all] }');
+
+  let full = false;
+  smsc.answer = ({ command }) => {
+    if (command === 'submit_sm' && !full) full = Boolean(limitFiles(0));
+  };
+  await broker.call('POST', '/events/news', {});
+  await until(() => full).toBe(true);
+  await expect(broker.call('PUT', '/api/recipients/late', {})).rejects.toThrow('The disk refuses writes');
+  // Nothing goes out unrecorded, beyond what was in flight: a crash now would repeat it all.
+  expect(smsc.texts.length).toBeLessThanOrEqual(5 * WINDOW);
+
+  limitFiles('unlimited');
+  await until(() => smsc.texts.length).toBeGreaterThanOrEqual(PHONES);
+  await until(async () => (await broker.call('GET', '/api/channels')).every(({ waiting }) => !waiting)).toBe(true);
+  expect([smsc.texts.length, new Set(smsc.texts.map(({ to }) => to)).size]).toEqual([PHONES, PHONES]);
+}, 30_000);

@@ -98,24 +98,29 @@ test('retries back off, honour Retry-After, fall back, and end in a dead letter 
   expect(await call('deliveries.discard', { all: true, channel: 'chat' })).toEqual({ count: 1 });
 });
 
-test('a dead channel delays no other, and its backlog goes out when its service starts anew', async () => {
-  const { call, person, alarm, publish, pager, chat, pass } = await reachingBroker();
+test('a dead channel or queue delays no other, and its backlog goes out when its service starts anew', async () => {
+  const queueOf = (to) => (to === 'alive' ? undefined : 'dead');
+  const { call, person, alarm, publish, pager, chat, pass } = await reachingBroker({}, { queueOf });
   for (let n = 0; n < 40; n++) await person(`r${n}`, [`pager:${n}`, `chat:${n}`], { use: 'all', groups: ['all'] });
   await alarm('hot', '<send to="all"/>');
   const hanging = [];
-  pager.answer = () => new Promise((_, fail) => hanging.push(fail));
+  pager.answer = ({ to }) => to === 'alive' || new Promise((_, fail) => hanging.push(fail));
   await publish('hot', { k: 1 });
   // The clock stands still, so no time-out frees the pager.
   await until(() => chat.sent.length).toBe(40);
   expect([pager.tried.length, pager.sent.length]).toEqual([8, 0]);
   expect(await call('channels.list')).toContainEqual(expect.objectContaining({ name: 'pager', waiting: 40 }));
+  await person('elsewhere', ['pager:alive']);
+  await alarm('news', '<send to="elsewhere"/>');
+  await publish('news', { k: 1 });
+  await until(() => pager.sent.length).toBe(1);
 
   await call('services.stop', { id: 'channel.pager' });
   for (const fail of hanging) fail(new Error('Stopped'));
   await pass(0);
   pager.answer = () => {};
   await call('services.start', { id: 'channel.pager' });
-  await until(() => new Set(pager.sent.map(({ to }) => to)).size).toBe(40);
+  await until(() => new Set(pager.sent.map(({ to }) => to)).size).toBe(41);
 });
 
 test('when a channel is down, those with another address skip it; when it is back, the rest need not wait', async () => {
@@ -197,17 +202,27 @@ test("quiet hours, in the recipient's zone, gather all that is not urgent; a ttl
   await alarm('news', '<send to="sleeper"/>');
   await alarm('brief', '<send to="sleeper"/>', 'ttl="1h"');
   await alarm('fire', '<send to="sleeper" urgent="true"/>');
+  await alarm('seen', '<send to="sleeper"/>');
   for (const topic of ['news', 'news', 'brief', 'fire']) await publish(topic, { k: 1 });
   await pass(0);
   expect(await log({ state: 'held' })).toMatchObject(
     [1, 2].map((count) => ({ count, due: '2026-01-05T06:00:00.000Z' })),
   );
+  // What has been dealt with by morning is not sent, unless a part of its digest has not.
+  for (const k of [1, 2]) await publish('seen', { k });
+  await pass(0);
+  await call('inbox.acknowledge', { subscription: 'seen' });
+  const [{ id: half }] = (await call('inbox.list', { subscription: 'news' })).items;
+  expect(await call('inbox.acknowledge', { ids: [half] })).toEqual({ acknowledged: 1 });
   clock.jump(6 * HOUR - SECOND);
   await pass(0);
   expect(pager.sent.map(({ title }) => title)).toEqual(['fire (1)']);
   await pass(SECOND);
   expect(pager.sent.map(({ title }) => title)).toEqual(['fire (1)', '2 matches of news']);
-  expect((await log({ state: 'dropped' }))[0].attempts[0].answer).toContain('ttl');
+  expect((await log({ state: 'dropped' })).map(({ attempts }) => attempts[0].answer)).toEqual([
+    'It was acknowledged while it was held.',
+    expect.stringContaining('ttl'),
+  ]);
 
   await expect(call('mutes.create', { for: '1h', when: 'v >' })).rejects.toThrow('In when, at character 4');
   const { id } = await call('mutes.create', { subscription: 'fire', when: 'v > 5', for: '1h' });

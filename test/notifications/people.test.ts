@@ -158,6 +158,27 @@ test("a group is looked up over HTTP, and only an admin can aim that or an addre
       .sort(),
   ).toEqual(['1', '2', '8']);
 
+  // A URL lets whoever has it post there, so an operator is shown its host, and cannot search in the rest.
+  await call('accounts.put', { name: 'operator', role: 'operator' });
+  const operator = rig.broker.api.as({ name: 'operator', role: 'operator' });
+  await person('room', ['chat:https://user:word@chat.example.com/hook/crew#key']);
+  await call('templates.test', { channel: 'chat', to: 'https://chat.example.com/hook/crew' });
+  const { id } = await call('templates.test', { channel: 'chat', recipient: 'room' });
+  const inputs = { 'recipients.get': { id: 'room' }, 'deliveries.get': { id } };
+  for (const name of ['recipients.list', 'recipients.get', 'groups.list', 'deliveries.list', 'deliveries.get']) {
+    const seenBy = async (who) => JSON.stringify(await who.call(name, inputs[name] ?? {}));
+    expect(await seenBy(analyst)).toContain('/crew');
+    expect(await seenBy(operator)).toMatch(/:\/\/[\w.:]+\/…/);
+    expect(await seenBy(operator)).not.toMatch(/\/crew|word@|#key/);
+  }
+  for (const name of ['recipients.list', 'deliveries.list']) {
+    const found = async (who, search) => (await who.call(name, { search })).items.length > 0;
+    const all = [found(analyst, 'hook/c'), found(operator, 'hook/c'), found(operator, 'room')];
+    expect(await Promise.all(all)).toEqual([true, false, true]);
+  }
+  const changes = JSON.stringify(await call('events.list', { topic: '$tocsin/people/main/added' }));
+  expect(changes).toContain('https://chat.example.com/…');
+
   const trust = async (who, addresses) =>
     (await who('recipients.put', { id: 'local', addresses })).addresses[0].trusted;
   const address = { channel: 'pager', to: '2' };
@@ -304,6 +325,17 @@ test('a template is escaped for its channel, has limits and no files, and can be
     (await preview('chat', { digest: '{{ count }}: {{ matches | map: "subscription" | join: "," }}' }, { count: 9 }))
       .text,
   ).toBe('9: example,example,example');
+  // The end of an alert must not read like its beginning.
+  const ended = (channel, wording) => preview(channel, wording, { match: { key: 'a', cleared: true } });
+  expect(await ended('pager', { title: 'Hot', text: 'It is hot' })).toMatchObject({
+    title: 'Cleared: Hot',
+    text: expect.stringMatching(/^Cleared: It is hot/),
+  });
+  expect((await ended('chat', { title: '{% if cleared %}Cool{% else %}Hot{% endif %}' })).title).toBe('Cool');
+  const events = [{ id: '1', topic: 'plant', time: match.time, data: { value: 97, line: 'x'.repeat(200) } }];
+  expect((await preview('chat', {}, { match: { fields: {}, events } })).text).toBe(
+    `value: 97, line: '${'x'.repeat(200)}'`,
+  );
   for (const [text, words] of [
     ['\n {% include "package.json" %}', /tag "include" not found/],
     ['{{ key | nope }}', /undefined filter/],

@@ -134,6 +134,13 @@ export class Alerts {
     return (await this.store.select<{ id: string }>(sql, now, by, ...tests.parameters)).map(({ id }) => id);
   }
 
+  /** Whether every match of a subscription from one to another has been. */
+  async areAcknowledged(business: string, subscription: string, from: number, through: number): Promise<boolean> {
+    const sql = `SELECT 1 FROM alerts NOT INDEXED
+      WHERE position BETWEEN ? AND ? AND business = ? AND subscription = ? AND state <> 'acknowledged' LIMIT 1`;
+    return !(await this.store.select(sql, from, through, business, subscription)).length;
+  }
+
   countOpen(business?: string): Promise<number> {
     const tests = new Tests().add("state = 'open'").add('business = ?', business);
     return countRows(this.store, `alerts INDEXED BY alerts_open WHERE ${tests.sql}`, ...tests.parameters);

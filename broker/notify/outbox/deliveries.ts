@@ -1,8 +1,9 @@
+import type { Channels } from '../../people/addresses.ts';
+import type { Destination } from '../../people/person.ts';
 import { formatTime, stringifyJson, type DeliveryInfo, type DeliveryState, type Page } from '../../sdk/index.ts';
 import type { Cell, Store } from '../../store/store.ts';
 import {
   DIGEST_ITEMS,
-  HOST_LANES,
   LONGEST_ANSWER,
   channelOf,
   laneOf,
@@ -23,9 +24,15 @@ export interface DeliveryFilter extends RowPaging {
   recipient?: string | undefined;
   subscription?: string | undefined;
   alert?: number | undefined;
+  /** The search must not tell, letter by letter, what is in a URL. */
+  hidesUrls?: boolean;
 }
 
 const SOURCE = { table: 'deliveries', from: 'deliveries t', columns: '*' };
+const SEARCHED = 'recipient || coalesce(subscription, 0) || note';
+const SEARCHED_BUT_URLS = `iif(
+  instr(note, '://') AND EXISTS (SELECT 1 FROM json_tree(note) WHERE key = 'to' AND instr(atom, '://')),
+  concat(iif(instr(recipient, '://'), '', recipient), subscription, note -> 'title', note -> 'text'), ${SEARCHED})`;
 const fromRow = (row: Row): Delivery => Object.assign(row, { note: JSON.parse(row.note) as DeliveryNote });
 
 /** The outbox and the delivery log, which are one table. */
@@ -33,13 +40,15 @@ export class Deliveries {
   readonly lanes: Lanes<Delivery>;
   /** By channel. */
   readonly waiting = new Map<string, number>();
-  private stored: string[] = [];
+  /** By lane, for those that have any. */
+  private readonly inLane = new Map<string, number>();
 
   constructor(
     private readonly store: Store,
     private readonly around: LaneSurroundings,
     private readonly storeId: string,
     private readonly nextPosition: () => number,
+    private readonly channels: Channels,
     workFor: (lane: string) => Omit<LaneWork<Delivery>, 'read'>,
   ) {
     this.lanes = new Lanes(around, (lane) => ({
@@ -55,15 +64,18 @@ export class Deliveries {
     const sql = 'SELECT lane, count(*) AS count FROM deliveries WHERE lane IS NOT NULL GROUP BY lane';
     const rows = await this.store.select<{ lane: string; count: number }>(sql);
     for (const { lane, count } of rows) this.tally(lane, count);
-    this.stored = rows.map(({ lane }) => lane);
   }
 
   open(): void {
-    this.lanes.open(this.stored.splice(0));
+    this.lanes.open(this.inLane.keys());
   }
 
   idOf(position: number): string {
     return `${this.storeId}-${position.toString(36)}`;
+  }
+
+  laneOf(address: Destination): string {
+    return laneOf(address, this.channels.find(address.channel)?.queueOf?.(address.to));
   }
 
   /** With `due` it joins the lane of its first address. Without, it is only logged. Gives its position. */
@@ -72,7 +84,7 @@ export class Deliveries {
     due?: number,
     position = this.nextPosition(),
   ): number {
-    const lane = due === undefined ? null : laneOf(note.route[0]!);
+    const lane = due === undefined ? null : this.laneOf(note.route[0]!);
     this.store.run(
       `INSERT OR IGNORE INTO deliveries (position, business, recipient, subscription, alert, time, state, channel, lane, due, note)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
@@ -90,7 +102,7 @@ export class Deliveries {
     due?: number,
     reference?: string,
   ): void {
-    const lane = due === undefined ? null : laneOf(note.route[0]!);
+    const lane = due === undefined ? null : this.laneOf(note.route[0]!);
     this.store.run(
       'UPDATE deliveries SET state = ?, channel = ?, lane = ?, due = ?, reference = ?, note = ? WHERE position = ?',
       ...[state, note.route[0]?.channel ?? '', lane, due ?? null, reference ?? null, stringifyJson(note), position],
@@ -120,9 +132,9 @@ export class Deliveries {
 
   /** Makes all that waits to try a channel again due now. */
   hurry(channel: string): void {
-    if (!this.waiting.get(channel)) return;
     const now = this.around.now();
-    for (const lane of [channel, ...Array.from({ length: HOST_LANES }, (_, share) => `${channel} ${share}`)]) {
+    for (const lane of this.inLane.keys()) {
+      if (channelOf(lane) !== channel) continue;
       this.store.run("UPDATE deliveries SET due = ?1 WHERE lane = ?2 AND due > ?1 AND state = 'retrying'", now, lane);
       this.lanes.wake(lane);
     }
@@ -152,7 +164,7 @@ export class Deliveries {
       .add('recipient = ?', recipient)
       .add('subscription = ?', filter.subscription)
       .add('? BETWEEN alert AND coalesce(lastAlert, alert)', alert)
-      .holds('recipient || coalesce(subscription, 0) || note', filter.search);
+      .holds(filter.hidesUrls ? SEARCHED_BUT_URLS : SEARCHED, filter.search);
     if (state === 'dead') tests.add("state = 'dead'");
     else tests.add('state = ?', state);
     const index =
@@ -225,5 +237,8 @@ export class Deliveries {
   private tally(lane: string, change: number): void {
     const channel = channelOf(lane);
     this.waiting.set(channel, (this.waiting.get(channel) ?? 0) + change);
+    const count = (this.inLane.get(lane) ?? 0) + change;
+    if (count) this.inLane.set(lane, count);
+    else this.inLane.delete(lane);
   }
 }

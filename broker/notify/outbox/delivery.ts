@@ -11,7 +11,7 @@ export const DIGEST_ITEMS = 20;
 const MAX_ATTEMPTS_KEPT = 50;
 export const LONGEST_ANSWER = 500;
 /** A channel's web addresses are spread by host over this many lanes, so that one dead host holds up few others. */
-export const HOST_LANES = 16;
+const HOST_LANES = 16;
 /** What is urgent is written as having been due this long, which puts it at the head of its lane. */
 export const HEAD_START = 365 * 86_400_000;
 
@@ -73,7 +73,9 @@ export interface Delivery extends Due {
 
 export type NewDelivery = Pick<Delivery, 'business' | 'recipient' | 'subscription' | 'alert' | 'state' | 'note'>;
 
-export function laneOf({ channel, to }: Destination): string {
+/** `queue` is the one that the channel names for the address, if it does. */
+export function laneOf({ channel, to }: Destination, queue: string | undefined): string {
+  if (queue !== undefined) return `${channel} =${queue}`;
   const host = /https?:\/\/([^/?#]*)/i.exec(to)?.[1];
   if (host === undefined) return channel;
   return `${channel} ${[...host].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 65_521, 0) % HOST_LANES}`;

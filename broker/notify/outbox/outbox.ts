@@ -52,7 +52,9 @@ export class Outbox {
       now,
       alerts: new Alerts(store),
       jobs: new Jobs(store, lanes, nextPosition, handle),
-      deliveries: new Deliveries(store, lanes, storeId, nextPosition, (lane) => this.sender.workFor(lane)),
+      deliveries: new Deliveries(store, lanes, storeId, nextPosition, around.channels, (lane) =>
+        this.sender.workFor(lane),
+      ),
     };
     this.fanOut = new FanOut(this.parts);
     this.receipts = new Receipts(this.parts);

@@ -10,9 +10,9 @@ import {
   type Mute,
 } from '../../sdk/index.ts';
 import type * as Calendar from './calendar.ts';
-import { channelOf, laneOf, noteAttempt, type Delivery } from './delivery.ts';
+import { channelOf, noteAttempt, type Delivery } from './delivery.ts';
 import type { LaneWork } from './lane.ts';
-import { Messages } from './messages.ts';
+import { Messages, isAcknowledgeable } from './messages.ts';
 import type { OutboxParts } from './parts.ts';
 import type { Receipts } from './receipts.ts';
 import { afterFailure, currentRoute, dueNow, fallBack, hasFallBack, type Failure } from './route.ts';
@@ -99,6 +99,15 @@ export class Sender {
     this.outcomes.get(channel)![outcome]++;
   }
 
+  /** An offer's message is for its recipient, whatever the staff have made of the match. */
+  private async isAnswered(delivery: Delivery): Promise<boolean> {
+    const { business, subscription, alert, lastAlert } = delivery;
+    return (
+      isAcknowledgeable(delivery) &&
+      this.parts.alerts.areAcknowledged(business, subscription!, alert!, lastAlert ?? alert!)
+    );
+  }
+
   private async handle(delivery: Delivery): Promise<void> {
     const { parts, throttle } = this;
     const { deliveries } = parts;
@@ -108,6 +117,8 @@ export class Sender {
       deliveries.update(delivery, 'dropped');
     };
     const items = await this.messages.alertsOf(delivery);
+    if (delivery.state === 'held' && (await this.isAnswered(delivery)))
+      return drop('It was acknowledged while it was held.');
     const business = parts.businesses.find(delivery.business);
     const person = note.stored && business?.recipients.find(delivery.recipient);
     if (!business || (note.stored && !person)) return drop('The recipient has been removed.');
@@ -133,7 +144,7 @@ export class Sender {
     }
     const now = parts.now();
     const step = route[0]!;
-    const lane = laneOf(step);
+    const lane = deliveries.laneOf(step);
     if (lane !== delivery.lane) return deliveries.update(delivery, 'waiting', dueNow(note, now));
     const pausedUntil = Math.max(throttle.pausedUntil(step), step.notBefore ?? 0);
     // A backlog should not wait to find out, one time-out after another, what is already known.

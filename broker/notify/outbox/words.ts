@@ -2,7 +2,9 @@
 import {
   describeValue,
   escapeXmlAttribute,
+  gistOf,
   plural,
+  shorten,
   type Channel,
   type Match,
   type MessageLinks,
@@ -15,6 +17,9 @@ import type { CompiledTemplate, Escape, Part } from './liquid.ts';
 /** A digest for a channel that sends only text names no more matches once it is this long. */
 const SHORT_DIGEST = 300;
 const MAX_REMEMBERED = 256;
+/** How much of one text plain words show, on a channel that sends only text and on any other. */
+const LONGEST_VALUE = { short: 80, long: 500 };
+const CLEARED = 'Cleared: ';
 
 export interface Words {
   title: string;
@@ -50,9 +55,15 @@ export async function compile(template: Template): Promise<NonNullable<ReturnTyp
   return compiled.get(template)!;
 }
 
-function plainWords({ subscription, key, fields, events, cleared }: Match, offer: OfferSettings | undefined): Words {
-  const title = `${cleared ? 'Cleared: ' : ''}${offer?.title ?? subscription}${key === null ? '' : ` (${key.slice(0, 80)})`}`;
-  const values = Object.entries(fields).map(([name, value]) => `${name}: ${describeValue(value)}`);
+function plainWords(match: Match, { offer, channel }: Brief): Words {
+  const { subscription, key, events, cleared } = match;
+  const title = `${cleared ? CLEARED : ''}${offer?.title ?? subscription}${key === null ? '' : ` (${key.slice(0, 80)})`}`;
+  const longest = LONGEST_VALUE[channel.instance?.textOnly ? 'short' : 'long'];
+  // Three dots, since an ellipsis is not in the GSM alphabet, and would more than double the parts of an SMS.
+  const values = gistOf(match).map(
+    ([name, value]) =>
+      `${name}: ${typeof value === 'string' ? `'${shorten(value, longest, '...')}'` : describeValue(value)}`,
+  );
   const last = events.at(-1);
   const summary = last ? `${plural(events.length, 'event')}, the last on ${last.topic}` : 'Nothing was heard';
   return { title, text: values.join(', ') || summary };
@@ -88,10 +99,19 @@ export function variablesOf(brief: Brief, personal = true): Record<string, unkno
 type Render = (part: Part, brief: Brief, escape: Escape) => string | undefined;
 
 function single(brief: Brief, render: Render, escape: Escape): Words {
-  const plain = plainWords(brief.items[0]!.match, brief.offer);
-  const title = (render('title', brief, plainly) ?? plain.title).replace(/\s+/g, ' ');
-  const usual = brief.channel.instance?.textOnly ? `${title}: ${plain.text}` : plain.text;
-  return { title, text: render('text', brief, escape) ?? escape(usual) };
+  const item = brief.items[0]!;
+  const textOnly = brief.channel.instance?.textOnly;
+  /** A template that has no other words for the end of an alert would raise the alarm again. */
+  function heading(part: Part, how: Escape): string | undefined {
+    const words = render(part, brief, how);
+    if (words === undefined || !item.match.cleared) return words;
+    const alarm = render(part, { ...brief, items: [{ ...item, match: { ...item.match, cleared: undefined } }] }, how);
+    return words === alarm ? how(CLEARED) + words : words;
+  }
+  const plain = plainWords(item.match, brief);
+  const title = (heading('title', plainly) ?? plain.title).replace(/\s+/g, ' ');
+  const text = textOnly ? heading('text', escape) : render('text', brief, escape);
+  return { title, text: text ?? escape(textOnly ? `${title}: ${plain.text}` : plain.text) };
 }
 
 function digest(brief: Brief, render: Render, escape: Escape): Words {

@@ -99,6 +99,7 @@ export const gatewayChannel = defineService({
     return {
       rate,
       concurrency: 8,
+      queueOf: (to) => gateways.find(({ name }) => to.startsWith(`${name}:`))?.name,
       address(written) {
         const { gateway, phone } = readAddress(written);
         return `${gateway.name}:${phone.number}`;

@@ -34,7 +34,12 @@ const Settings = z.strictObject({
     .default([])
     .describe('Receivers that have a name, so that their URLs stay secret'),
   timeout: durationSetting('15s', '100ms').describe('How long a receiver may take'),
-  concurrency: z.int().min(1).max(1000).default(32).describe('How many requests may be under way at once'),
+  concurrency: z
+    .int()
+    .min(1)
+    .max(1000)
+    .default(32)
+    .describe('How many requests to one receiver may be under way at once'),
   rate: rateSetting(),
 });
 
@@ -91,6 +96,7 @@ export const webhookChannel = defineService({
       rate,
       concurrency,
       address: (written) => readTarget(written, endpoints).address,
+      queueOf: (to) => endpoints.find(({ name }) => name === to)?.name,
       escape(value, to) {
         if (to !== last.to) last = { to, format: formatOf(to) };
         return FORMATS[last.format].escape(value);
