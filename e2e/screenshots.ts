@@ -10,7 +10,7 @@ const SIZES = wanted ? [WINDOW] : [WINDOW, { width: 1920, height: 1080 }];
 
 for (const file of readdirSync(join(import.meta.dirname, 'scenes'))) {
   test(file.replace('.ts', ''), async ({ page, http }) => {
-    test.setTimeout(600_000);
+    test.setTimeout(300_000);
     const { scenes, end } = await import(`./scenes/${file}`);
     for (const { name, show } of scenes) {
       for (const size of SIZES) {
@@ -22,7 +22,9 @@ for (const file of readdirSync(join(import.meta.dirname, 'scenes'))) {
           await page.emulateMedia({ colorScheme });
           await expect(page.locator('html')).toHaveCSS('color-scheme', colorScheme);
           // Monaco and the charts draw themselves a moment after a change of theme.
-          await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestIdleCallback(done))));
+          await page.evaluate(
+            () => new Promise((done) => requestAnimationFrame(() => requestIdleCallback(done, { timeout: 2000 }))),
+          );
           const suffix = `${size === WINDOW ? '' : '-large'}${colorScheme === 'dark' ? '-dark' : ''}`;
           await page.screenshot({ path: join(folder, `${name}${suffix}.png`), animations: 'disabled' });
           if (!wanted && size === WINDOW) await expectAccessible(page, expect.soft);
