@@ -37,12 +37,12 @@ export function Queues({ onBrowse }: { onBrowse: (queue: QueueName) => void }): 
       none="There are no queues. STOMP queues, sessions and pull subscriptions make them."
       columns={[
         ['Queue'],
-        ['Events', 70],
-        ['Consumers', 88],
-        ['Redelivered', 92],
-        ['Expired', 70],
+        ['Events', 62],
+        ['Consumers', 82],
+        ['Redelivered', 86],
+        ['Expired', 62],
         ['Dead-lettered', 102],
-        ['Dropped', 76],
+        ['Dropped', 68],
         ['', 76],
       ]}
       row={(queue) => (

@@ -106,7 +106,7 @@ export function troublesOf({
           key,
           kind: 'dropping',
           what: summary,
-          detail: `${plural(value, 'time')}${where && `, in ${where}`}`,
+          detail: `${value === 1 ? 'Once' : plural(value, 'time')}${where && `, in ${where}`}`,
           route,
         };
       }),
