@@ -21,6 +21,7 @@ import { abortable, deferred, type Deferred } from './waiting.ts';
 
 /** A match holds its events' data, and those may be matches. */
 export const MAX_DEPTH = 1000;
+const UNANSWERED = 'it was closed unanswered. See that the port is the native one, and whether it wants TLS';
 
 export interface ConnectionOptions {
   /** Such as `tcp://127.0.0.1:4773` or `ws://127.0.0.1:4773`. */
@@ -90,7 +91,7 @@ export class Connection {
     const wire: Wire = this.transport(url, {
       opened: ifCurrent(() => void this.greet(wire)),
       message: ifCurrent((text) => this.receive(text)),
-      closed: ifCurrent((cause = 'it was closed') => this.lose(cause)),
+      closed: ifCurrent((cause) => this.lose(cause ?? (this.state === 'online' ? 'it was closed' : UNANSWERED))),
     });
     this.wire = wire;
     this.silentBeats = 0;

@@ -11,6 +11,8 @@ export const LinkPeer = z.object({
   sent: z.number(),
   received: z.number(),
   waiting: z.number().describe('Events that are stored for it'),
+  dropped: z.number().optional().describe('Events for it that were given up: refused for good, or one too many'),
+  lastDrop: z.string().optional().describe('Why the last of those was'),
   spared: z.number().optional().describe('Events that were not sent, since nobody beyond it wants them'),
   carries: z.array(z.string()).describe('The first few of the topics and rules that cross it, in words'),
   beyond: z.array(z.string()).optional().describe('The brokers that are reached through it'),

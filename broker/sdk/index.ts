@@ -30,6 +30,7 @@ export type * from './self-service.ts';
 export * from './service.ts';
 export * from './session.ts';
 export * from './settings.ts';
+export * from './socket-fault.ts';
 export type * from './storage.ts';
 export * from './text.ts';
 export * from './time.ts';

@@ -98,33 +98,47 @@ export class Pace {
 export interface Carrier {
   /** How many events may be on their way at once. */
   window: number;
-  /** Resolves once the far end has the event, or has refused it for good. If it rejects, the event goes again. */
-  send: (event: TocsinEvent) => Promise<void>;
+  /** Resolves once the far end has the event, or with why it never will. If it rejects, the event goes again. */
+  send: (event: TocsinEvent) => Promise<string | void>;
 }
 
 /** The durable queue of one far end. */
-export function openStore(context: BrokerContext, { kind, name }: { kind: string; name: string }): Queue {
+export function openStore(
+  context: BrokerContext,
+  { kind, name }: { kind: string; name: string },
+  onDrop?: () => void,
+): Queue {
   const lost: Counter = context.counter('dropped', 'Events dropped because too many were stored for a far end');
-  const options = { kind, name, ...STORED, durable: true, dropped: () => lost.add() };
+  const options = { kind, name, ...STORED, durable: true, dropped: () => (lost.add(), onDrop?.()) };
   return context.broker.openQueue({ ...options, whenFull: 'drop-newest' });
 }
 
 /** Events on their way to one far end, the higher priorities first. Those with a `qos` above 0 wait on disk. */
 export class Forwarder {
-  sent = 0;
+  private sent = 0;
+  private dropped = 0;
+  private lastDrop: string | undefined;
+  private readonly refusals: Trouble | undefined;
   private readonly queue: Queue;
   private readonly pace: Pace;
 
   constructor(
     private readonly context: BrokerContext,
-    { kind, name, rate = Infinity }: { kind: string; name: string; rate?: number },
+    { kind, name, rate = Infinity, refusals }: { kind: string; name: string; rate?: number; refusals?: Trouble },
   ) {
-    this.queue = openStore(context, { kind, name });
+    this.queue = openStore(context, { kind, name }, () => this.countDrop('Too many were waiting.'));
+    this.refusals = refusals;
     this.pace = new Pace(context.clock, rate);
   }
 
-  get waiting(): number {
-    return this.queue.size;
+  get counts(): Pick<LinkPeer, 'sent' | 'waiting' | 'dropped' | 'lastDrop'> {
+    return { sent: this.sent, waiting: this.queue.size, dropped: this.dropped, lastDrop: this.lastDrop };
+  }
+
+  /** Notes an event that was meant for the far end, and will never get there. */
+  refuse(reason: unknown): void {
+    this.countDrop(messageOf(reason));
+    this.refusals?.report(reason);
   }
 
   add(event: TocsinEvent): void {
@@ -146,7 +160,11 @@ export class Forwarder {
         pace.take(1);
         send(delivery.event)
           .then(
-            () => (this.sent++, delivery.acknowledge()),
+            (refusal) => {
+              if (refusal) this.refuse(refusal);
+              else this.sent++;
+              delivery.acknowledge();
+            },
             () => delivery.release(true),
           )
           .finally(() => (underWay--, consumption.wake()));
@@ -154,5 +172,10 @@ export class Forwarder {
     });
     consumption.wake();
     return { dispose: () => (timer?.dispose(), consumption.dispose()) };
+  }
+
+  private countDrop(reason: string): void {
+    this.dropped++;
+    this.lastDrop = reason;
   }
 }

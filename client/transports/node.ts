@@ -2,7 +2,7 @@ import { connect as connectTcp } from 'node:net';
 import { createInterface } from 'node:readline';
 import { connect as connectTls, type ConnectionOptions } from 'node:tls';
 import { WebSocket } from 'ws';
-import { InputError, quote } from '../../broker/sdk/index.ts';
+import { InputError, quote, socketFault } from '../../broker/sdk/index.ts';
 import type { Transport, Wire, WireListener } from '../transport.ts';
 
 export type TlsOptions = Pick<ConnectionOptions, 'ca' | 'cert' | 'key' | 'servername'>;
@@ -16,7 +16,7 @@ function overLines(url: URL, listener: WireListener, tls: TlsOptions): Wire {
   socket.on('close', () => listener.closed());
   createInterface({ input: socket })
     .on('line', (line) => listener.message(line))
-    .on('error', (error: Error) => listener.closed(error.message));
+    .on('error', (error: Error) => listener.closed(socketFault(error)));
   return { send: (text) => void socket.write(`${text}\n`), close: () => void socket.destroy() };
 }
 
@@ -24,7 +24,7 @@ function overWebSocket(url: URL, listener: WireListener, tls: TlsOptions): Wire 
   const socket = new WebSocket(url, 'tocsin', tls)
     .on('open', () => listener.opened())
     .on('message', (data: Buffer) => listener.message(data.toString()))
-    .on('error', (error) => listener.closed(error.message))
+    .on('error', (error) => listener.closed(socketFault(error)))
     .on('close', () => listener.closed());
   return { send: (text) => socket.send(text), close: () => socket.terminate() };
 }
@@ -32,6 +32,9 @@ function overWebSocket(url: URL, listener: WireListener, tls: TlsOptions): Wire 
 export const nodeTransport =
   (tls: TlsOptions = {}): Transport =>
   (url, listener) => {
+    // Node would take a path for a list with no certificate in it, and say only that the broker's is not trusted.
+    if (typeof tls.ca === 'string' && tls.ca && !tls.ca.includes('-----BEGIN'))
+      throw new InputError('tls.ca holds no certificate. Give the contents of a PEM file, and not its path.');
     if (['tcp:', 'tls:'].includes(url.protocol)) return overLines(url, listener, tls);
     if (['ws:', 'wss:'].includes(url.protocol)) return overWebSocket(url, listener, tls);
     throw new InputError(`The address ${quote(url.href)} must begin with tcp://, tls://, ws:// or wss://.`);

@@ -86,6 +86,17 @@ test('a real ActiveMQ is killed in mid-stream, and every request is still publis
   expect((await client.next((frame) => frame.headers.subscription === 'ActiveMQ.DLQ')).headers['correlation-id']).toBe(
     '301',
   );
+
+  // The batch waits for the clock, so the first requester and its queue are gone before the reply.
+  const leaver = await stompClient(port);
+  const request = JSON.stringify({ from: '+12025550199' });
+  await leaver.send('/queue/sms_in', request, { 'reply-to': '/temp-queue/gone' });
+  await leaver.call('DISCONNECT', {});
+  await leaver.closed;
+  await client.call('SUBSCRIBE', { id: 'own', destination: '/temp-queue/own' });
+  await client.send('/queue/sms_in', request, { 'reply-to': '/temp-queue/own' });
+  await whileTimePasses(clock, async () => (await peers())[1]).toMatchObject({ state: 'up', waiting: 0, dropped: 1 });
+  expect((await client.next((frame) => frame.headers.subscription === 'own')).body).toContain('no account');
 });
 
 test('a failing handler is retried, a stopped one leaves messages upstream, and urgent topics go first', async () => {

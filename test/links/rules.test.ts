@@ -40,6 +40,7 @@ test('rules forward, rename and convert for plain consumers, also what another b
       { topic: 'panel/7/oven/temp', data: { c: 0 } },
     ]);
   expect(await hub.counter('unroutable')).toBe(1);
+  expect(await hub.peer('panel')).toMatchObject({ dropped: 1, lastDrop: expect.stringContaining('line') });
   await expect
     .poll(() => hub.peer('erp'))
     .toMatchObject({
@@ -56,7 +57,13 @@ test('rules forward, rename and convert for plain consumers, also what another b
   web.requests.length = 0;
   web.answer = ({ body }, response) => response.writeHead(body.includes('50') ? 422 : 204).end();
   await hub.start();
-  await soon([hub], () => hub.peer('erp')).toMatchObject({ state: 'up', waiting: 0 });
+  await soon([hub], () => hub.peer('erp')).toMatchObject({
+    state: 'up',
+    waiting: 0,
+    sent: 2,
+    dropped: 1,
+    lastDrop: expect.stringContaining('422'),
+  });
   expect(web.requests.map(({ body }) => JSON.parse(body))).toEqual(readings);
   expect(web.requests[0].headers).toMatchObject({ authorization: 'Bearer t', 'tocsin-topic': 'plant/oven/temp' });
   await expect.poll(() => stream).toMatch(/^<.*212.*>\s*\n$/);

@@ -1,5 +1,6 @@
-import { cpSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { joiner } from '../client/rig.ts';
 import { certificate } from '../support/certificate.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { carried, numbers, range, relay, site, soon } from './mesh-rig.ts';
@@ -181,18 +182,36 @@ test('the far end signs in over TLS, and is held to the rights of its account', 
       { url: hub.native, token: 'wrong' },
       { url: door.url, token: await hub.account('viewer') },
       { url: `127.0.0.1:${hub.broker.ports.http}` },
+      { url: hub.native.replace('tcp', 'tls') },
+      { url: url.replace('tls', 'tcp') },
     ],
   });
   await expect
     .poll(async () => (await stranger.peers()).map(({ error }) => error))
     .toEqual(
-      [/self.signed/, /token is wrong/, /may not link to hub/, /not the native protocol/].map((words) =>
-        expect.stringMatching(words),
-      ),
+      [
+        /not trusted.*self.signed.*"ca"/,
+        /token is wrong/,
+        /may not link to hub/,
+        /not the native protocol/,
+        /does not speak TLS/,
+        /wants tls/,
+      ].map((words) => expect.stringMatching(words)),
     );
   expect(await hub.peers()).toEqual([]);
 
-  const office = await site('office', { brokers: [{ url: hub.native, token: hub.token }] });
+  const join = joiner(hub);
+  for (const secure of [url, url.replace('tls', 'wss')]) {
+    await expect(join({ url: secure })).rejects.toThrow('not trusted');
+    await expect(join({ url: secure, tls: { ca: tls.cert } })).rejects.toThrow('not its path');
+    const client = await join({ url: secure, tls: { ca: readFileSync(tls.cert, 'utf8') } });
+    expect(client.connection.state).toBe('online');
+    await client.close();
+  }
+  await expect(join({ url: url.replace('tls', 'tcp') })).rejects.toThrow('whether it wants TLS');
+
+  const officeLink = { brokers: [{ url: hub.native, token: hub.token }] };
+  const office = await site('office', officeLink);
   const branch = await site('branch', { brokers: [{ url, token, ca: tls.cert }] });
   const [atOffice, atBranch] = [await office.listen('#', 'n > 2'), await branch.listen('#', 'n < 3')];
   await expect.poll(() => carried(branch)).toEqual(['out: # where n > 2']);
@@ -209,6 +228,10 @@ test('the far end signs in over TLS, and is held to the rights of its account', 
 
   await hub.api.call('accounts.delete', { name: 'branch' });
   await expect.poll(() => branch.peer('hub')).toMatchObject({ state: 'down' });
+  await office.stop();
+  officeLink.brokers = [];
+  await office.start();
+  expect((await office.peer('hub')).error).toContain('taken out of the settings');
 });
 
 test('a link that talks nonsense is closed, and subscriptions that feed each other come to rest', async () => {

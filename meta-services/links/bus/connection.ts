@@ -2,7 +2,7 @@
 import { connect as connectPlain } from 'node:net';
 import { connect as connectSecure } from 'node:tls';
 import { Client, StompSocketState, Versions, type IStompSocket } from '@stomp/stompjs';
-import type { Clock, Dialling, Disposable } from '../../../broker/sdk/index.ts';
+import { socketFault, type Clock, type Dialling, type Disposable } from '../../../broker/sdk/index.ts';
 import type { Endpoint } from './configuration.ts';
 
 const HEART_BEAT = 10_000;
@@ -50,7 +50,7 @@ export function dial(
       socket.write(typeof frame === 'string' ? frame : new Uint8Array(frame as ArrayBuffer));
     },
   };
-  socket.setNoDelay().on('error', (error: NodeJS.ErrnoException) => down(error.message || error.code));
+  socket.setNoDelay().on('error', (error: Error) => down(socketFault(error)));
   socket.on('data', (bytes: Buffer) => {
     const fault = heard ? undefined : faultOf(bytes);
     heard = true;

@@ -6,6 +6,7 @@ import {
   Trouble,
   UnavailableError,
   messageOf,
+  socketFault,
   stringifyJson,
   topicMatches,
   type BrokerContext,
@@ -39,7 +40,6 @@ export class Bridge {
   private readonly session: Session;
   private readonly outgoing: Forwarder | undefined;
   private readonly line: Line;
-  private readonly refusals: Trouble;
   private readonly filters: string[];
   private version: 4 | 5 = 5;
   private received = 0;
@@ -60,12 +60,12 @@ export class Bridge {
     this.source = `mqtt-bridge:${name}`;
     this.filters = remote.in.map((filter) => remote.remotePrefix + filter);
     this.session = context.broker.openSession({ source: this.source });
-    this.refusals = new Trouble(
+    const refusals = new Trouble(
       context.log,
       context.counter('refused_events', 'Events that the other broker would not take'),
       name,
     );
-    this.outgoing = remote.out.length ? new Forwarder(context, { kind: 'mqtt-bridge', name }) : undefined;
+    this.outgoing = remote.out.length ? new Forwarder(context, { kind: 'mqtt-bridge', name, refusals }) : undefined;
     let last: TocsinEvent | undefined;
     for (const filter of remote.out) {
       // What came in never goes back; and what two filters cover goes once.
@@ -88,8 +88,7 @@ export class Bridge {
         error: line.error,
         received,
       },
-      sent: outgoing?.sent ?? 0,
-      waiting: outgoing?.waiting ?? 0,
+      ...(outgoing?.counts ?? { sent: 0, waiting: 0 }),
       carries: [...remote.in.map((filter) => `in: ${filter}`), ...remote.out.map((filter) => `out: ${filter}`)],
     };
   }
@@ -111,7 +110,7 @@ export class Bridge {
     );
     client.on('error', (error) => {
       if (this.version === 5 && 'code' in error && OLD_BROKER.includes(Number(error.code))) this.version = 4;
-      down(error.message || ('code' in error ? error.code : error));
+      down(socketFault(error));
     });
     client.on('connect', (connack) => {
       this.subscribe(client).then(() => {
@@ -177,14 +176,13 @@ export class Bridge {
     { properties: allowed }: IConnackPacket,
     event: TocsinEvent,
     down: Dialling['down'],
-  ): Promise<void> {
+  ): Promise<string | void> {
     const { localPrefix, remotePrefix } = this.remote;
     const topic = remotePrefix + event.topic.slice(localPrefix.length);
     const properties = this.version === 5 ? propertiesOf(event, this.context.clock.now()) : undefined;
     const size = event.body.length + Buffer.byteLength(topic + stringifyJson(properties));
-    if (!isCarriable(topic)) return this.refusals.report(`MQTT cannot carry the topic ${JSON.stringify(topic)}.`);
-    if (size > (allowed?.maximumPacketSize ?? Infinity))
-      return this.refusals.report(`An event on ${topic} is larger than it takes.`);
+    if (!isCarriable(topic)) return `MQTT cannot carry the topic ${JSON.stringify(topic)}.`;
+    if (size > (allowed?.maximumPacketSize ?? Infinity)) return `An event on ${topic} is larger than it takes.`;
     const qos = event.qos > 0 && allowed?.maximumQoS !== 0 ? 1 : 0;
     const retain = event.retained && allowed?.retainAvailable !== false;
     try {
@@ -192,7 +190,7 @@ export class Bridge {
     } catch (error) {
       const { code } = error as { code?: unknown };
       if (typeof code === 'number' && !PASSING.includes(code))
-        return this.refusals.report(`${topic}: ${messageOf(error)}`);
+        return `It refuses an event on ${topic}: ${messageOf(error).replace(/^Publish error: /, '')}.`;
       down(error);
       throw error;
     }

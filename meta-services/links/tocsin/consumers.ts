@@ -46,16 +46,16 @@ export class PlainConsumer {
     private readonly rule: Rule,
     private readonly url: URL,
     private readonly ca: Buffer | undefined,
-    private readonly refusals: Trouble,
+    refusals: Trouble,
   ) {
-    this.forwarder = new Forwarder(context, { kind: 'tocsin-rule', name: rule.name });
+    this.forwarder = new Forwarder(context, { kind: 'tocsin-rule', name: rule.name, refusals });
     this.line = new Line(context, `The rule ${rule.name}`, (dialling) => this.dial(dialling));
   }
 
   private dial({ up, down }: Dialling): Disposable {
     let [sending, isOver] = [undefined as Disposable | undefined, false];
     const attach = (window: number, send: Carrier['send']): void => {
-      const sendOrFail = (event: TocsinEvent): Promise<void> =>
+      const sendOrFail: Carrier['send'] = (event) =>
         send(event).catch((error: unknown) => {
           down(error);
           throw error;
@@ -71,15 +71,15 @@ export class PlainConsumer {
     if (url.protocol.startsWith('http')) {
       const abort = new AbortController();
       // Only an answer shows that it is there, and until then the pauses between tries must grow.
-      attach(1, (event) => this.post(event, abort.signal).then(up));
+      attach(1, (event) => this.post(event, abort.signal).then((refusal) => (up(), refusal)));
       return () => abort.abort();
     }
     if (url.protocol === 'udp:') {
       const socket = createSocket(isIPv6(hostOf(url)) ? 'udp6' : 'udp4').on('error', down);
-      const send = async (event: TocsinEvent): Promise<void> => {
+      const send: Carrier['send'] = async (event) => {
         const bytes = this.bytesOf(event);
-        if (bytes.length > MAX_DATAGRAM) this.refusals.report(`An event on ${event.topic} is too large for UDP.`);
-        else await written((done) => socket.send(bytes, done));
+        if (bytes.length > MAX_DATAGRAM) return `An event on ${event.topic} is too large for UDP.`;
+        return written((done) => socket.send(bytes, done));
       };
       socket.once('connect', () => (up(), attach(16, send))).connect(Number(url.port), hostOf(url));
       return () => void socket.close();
@@ -95,7 +95,7 @@ export class PlainConsumer {
     return this.rule.send === 'body' ? event.body : Buffer.from(stringifyJson(fieldsOf(event)));
   }
 
-  private async post(event: TocsinEvent, signal: AbortSignal): Promise<void> {
+  private async post(event: TocsinEvent, signal: AbortSignal): Promise<string | void> {
     const { context, rule, url } = this;
     const type = rule.send === 'event' ? 'application/json' : (event.contentType ?? '');
     const encoded = (text: string): string => encodeURI(Buffer.from(text).toString());
@@ -110,7 +110,7 @@ export class PlainConsumer {
     const request = { url: url.href, trusted: true, method: 'POST', headers, body: this.bytesOf(event), signal };
     const answer = await this.http.request({ ...request, maxBytes: 65_536, cut: true });
     // Only these find fault with the event. A wrong path or login would lose every one, so those are tried again.
-    if ([400, 409, 413, 415, 422].includes(answer.status)) this.refusals.report(describeAnswer(answer));
-    else accepted(answer);
+    if ([400, 409, 413, 415, 422].includes(answer.status)) return describeAnswer(answer);
+    accepted(answer);
   }
 }

@@ -70,6 +70,12 @@ export class Dialler {
     };
     const deadline = this.context.clock.after(GREETING_TIMEOUT, () => down('It does not answer.'));
     const socket = openSocket(url, this.ca, greet, down).setEncoding('utf8');
+    socket.on('end', () => {
+      if (!joined)
+        down(
+          'It has closed the connection unanswered. See that the port is its native one, and whether it wants tls://.',
+        );
+    });
     socket.on('data', (text: string) => {
       try {
         const lines = (start + text).split('\n');

@@ -5,6 +5,12 @@ import type { Route } from './rules.ts';
 
 const MAX_CARRIES = 20;
 
+/** Only one that this broker dialled has a URL for its address. */
+const whyAway = (address: string): string =>
+  address.includes('://')
+    ? 'It was taken out of the settings. What it wanted is stored until the time in forgetAfter has passed.'
+    : 'It has not dialled in again.';
+
 /** The far ends, for the console's map. `events` is how many began at this broker since the link started. */
 export function listPeers(network: Network, diallers: Dialler[], routes: Route[], events: number): LinkPeer[] {
   const linkTo = (id: string | undefined, dialler?: Dialler): LinkPeer => {
@@ -22,7 +28,7 @@ export function listPeers(network: Network, diallers: Dialler[], routes: Route[]
     return {
       ...{ name: near?.name ?? dialler?.url.host ?? address, kind: 'tocsin', address, sent, received },
       state: dialler?.line.state ?? (isUp ? 'up' : 'down'),
-      error: dialler ? dialler.line.error : isUp ? undefined : 'It has not dialled in again.',
+      error: dialler ? dialler.line.error : isUp ? undefined : whyAway(address),
       waiting: waiting.reduce((sum, count) => sum + count, 0),
       spared: Math.max(0, events - queued),
       carries: [...new Set([...rules.flatMap(({ carries }) => carries), ...wants])].slice(0, MAX_CARRIES),

@@ -61,12 +61,12 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
   const source = `rule:${name}`;
   // A plain consumer is someone here who wants events, so its rule draws them from other brokers too.
   const session = url ? context.broker.openSession({ source }) : network.silentSession(source);
-  const follow = (take: (altered: TocsinEvent, event: TocsinEvent) => void): void => {
+  const follow = (take: (altered: TocsinEvent, event: TocsinEvent) => void, refuse = refusals.report): void => {
     const receive = (event: TocsinEvent): void => {
       try {
         take(alter(event), event);
       } catch (error) {
-        refusals.report(error);
+        refuse(error);
       }
     };
     session.subscribe({ topic, condition: when ? parseCondition(when) : undefined, durable: true, receive });
@@ -75,7 +75,10 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
 
   if (url) {
     const { line, forwarder } = new PlainConsumer(context, rule, url, ca, refusals);
-    follow((altered) => forwarder.add(altered));
+    follow(
+      (altered) => forwarder.add(altered),
+      (error) => forwarder.refuse(error),
+    );
     // The rest of a URL may be a secret.
     const fixed = {
       name,
@@ -89,8 +92,7 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
         ...fixed,
         state: line.state,
         error: line.error,
-        sent: forwarder.sent,
-        waiting: forwarder.waiting,
+        ...forwarder.counts,
       }),
     };
   }

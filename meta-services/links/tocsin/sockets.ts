@@ -1,5 +1,6 @@
 import { connect, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
+import { socketFault } from '../../../broker/sdk/index.ts';
 
 export const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');
 
@@ -9,6 +10,6 @@ export function openSocket(url: URL, ca: Buffer | undefined, up: () => void, dow
   return (url.protocol === 'tls:' ? connectTls({ ...address, ca }, up) : connect(address, up))
     .setNoDelay(true)
     .setKeepAlive(true, 30_000)
-    .on('error', (error: NodeJS.ErrnoException) => down(error.message || error.code))
+    .on('error', (error: Error) => down(socketFault(error)))
     .on('close', () => down('The connection has closed.'));
 }
