@@ -5,7 +5,7 @@ import { button, openView, region } from './support/console.ts';
 import { expect, httpOf, test } from './support/fixtures.ts';
 import { serve } from './support/launch.ts';
 
-test('another MQTT broker is bridged from the first screen, and the map shows it beside a proxy', async ({
+test('another MQTT broker is bridged from the first screen, and the map shows it beside a proxy and a link', async ({
   page,
   http,
   dataDir,
@@ -24,6 +24,8 @@ test('another MQTT broker is bridged from the first screen, and the map shows it
     await button(dialog, 'Connect').click();
     await expect(dialog.getByRole('alert')).toContainText('cannot be bridged');
     await dialog.getByLabel('Address').fill(`127.0.0.1:${far.ports.mqtt}`);
+    // With #, the link that follows would close a loop.
+    await dialog.getByLabel('Topics').fill('door');
     await dialog.getByLabel('Put them under').fill('far/');
     await button(dialog, 'Connect').click();
     await expect(page.getByRole('main', { name: 'Sources' })).toBeVisible();
@@ -31,7 +33,7 @@ test('another MQTT broker is bridged from the first screen, and the map shows it
     await expect(page.getByRole('treeitem', { name: 'far/door' })).toBeVisible();
 
     await openView(page, 'Network');
-    await expect(region(page, 'Links').getByRole('button')).toHaveText([/in: #/]);
+    await expect(region(page, 'Links').getByRole('button')).toHaveText([/in: door/]);
     const hot = await client.events('plant/temp', { when: 'value > 90' });
     for (let value = 1; value <= 100; value++) await client.publish({ topic: 'plant/temp', data: { value } });
     await expect(region(page, 'Proxies')).toContainText('90% saved');
@@ -40,6 +42,14 @@ test('another MQTT broker is bridged from the first screen, and the map shows it
     await expect(region(page, 'Detail').locator('pre')).toContainText('filter.bdd');
     await expectAccessible(page);
     hot.close();
+
+    await button(page, 'Link a Tocsin…').click();
+    await dialog.getByLabel('Address').fill(`127.0.0.1:${far.ports.http}`);
+    await button(dialog, 'Link').click();
+    await expect(dialog.getByRole('alert')).toContainText('not the native protocol');
+    await dialog.getByLabel('Address').fill(`127.0.0.1:${far.ports.native}`);
+    await button(dialog, 'Link').click();
+    await expect(region(page, 'Links').getByRole('button')).toHaveText([/in: door/, /broker-.*tocsin/]);
     await server.stop();
     await expect(region(page, 'Links')).toContainText('down');
   } finally {

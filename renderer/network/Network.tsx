@@ -1,7 +1,6 @@
 import './network.css';
-import { Cable, Network as Nodes } from 'lucide-react';
+import { Cable, Link2, Network as Nodes } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
-import { hrefOf } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { useRates } from '../services/rates.ts';
@@ -10,6 +9,7 @@ import { DetailPane } from '../ui/DetailPane.tsx';
 import { Empty, Pending } from '../ui/states.tsx';
 import { BridgeDialog } from './BridgeDialog.tsx';
 import { LinkDetail, ProxyDetail } from './details.tsx';
+import { LinkDialog } from './LinkDialog.tsx';
 import { NetworkMap } from './NetworkMap.tsx';
 import { placeOfLink, placeOfProxy, savingOf } from './places.ts';
 
@@ -18,7 +18,7 @@ export function Network(): ReactNode {
   const { data: proxies, error, time = 0 } = usePoll('proxies.list', {});
   const { data: links, time: linkTime = 0 } = usePoll('links.list', {});
   const [openedId, setOpenedId] = useState<string>();
-  const [bridging, setBridging] = useState(false);
+  const [adding, setAdding] = useState<'link' | 'bridge'>();
   const [left, right] = useMemo(
     () => [proxies?.map(placeOfProxy) ?? [], links?.map(placeOfLink) ?? []],
     [proxies, links],
@@ -39,10 +39,10 @@ export function Network(): ReactNode {
           <span className="muted small grow clip">{saving && `In all, ${saving}.`}</span>
           {isAdmin && (
             <>
-              <a className="button" href={hrefOf('services', 'link.tocsin')}>
-                Link a Tocsin
-              </a>
-              <Button icon={Cable} onClick={() => setBridging(true)}>
+              <Button icon={Link2} onClick={() => setAdding('link')}>
+                Link a Tocsin…
+              </Button>
+              <Button icon={Cable} onClick={() => setAdding('bridge')}>
                 Bridge an MQTT broker…
               </Button>
             </>
@@ -61,7 +61,8 @@ export function Network(): ReactNode {
           {proxy ? <ProxyDetail proxy={proxy} /> : <LinkDetail link={link!} />}
         </DetailPane>
       )}
-      {bridging && <BridgeDialog onClose={() => setBridging(false)} />}
+      {adding === 'link' && <LinkDialog onClose={() => setAdding(undefined)} />}
+      {adding === 'bridge' && <BridgeDialog onClose={() => setAdding(undefined)} />}
     </>
   );
 }

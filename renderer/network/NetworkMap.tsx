@@ -49,10 +49,14 @@ function Side({ title, places, rates, openedId, onOpen }: SideProps): ReactNode 
               <button type="button" className="card" aria-pressed={id === openedId} onClick={() => onOpen(id)}>
                 <span className="row">
                   <span className="dot" data-tone={tone} role="img" aria-label={state} />
-                  <strong className="clip grow">{name}</strong>
+                  <strong className="clip grow" title={name}>
+                    {name}
+                  </strong>
                   <Badge>{kind}</Badge>
                 </span>
-                <span className="muted small clip">{note}</span>
+                <span className="muted small clip" title={note}>
+                  {note}
+                </span>
               </button>
             </li>
           );

@@ -14,6 +14,8 @@ const sparedText = (counts: { sent: number; spared?: number }): string | undefin
     ? `${formatCount(counts.spared)}, or ${shareSpared({ sent: counts.sent, spared: counts.spared })}`
     : undefined;
 
+const lossOf = (dropped = 0): ReactNode => (dropped ? <span className="loss">{formatCount(dropped)}</span> : undefined);
+
 function Lines({ title, lines }: { title: string; lines: string[] }): ReactNode {
   if (!lines.length) return null;
   return (
@@ -70,7 +72,7 @@ export function ProxyDetail({ proxy }: { proxy: ProxyInfo }): ReactNode {
           ['Saved', sparedText({ sent: sent + matches, spared: proxy.spared })],
           ['Matches sent', matches ? formatCount(matches) : undefined],
           ['Waiting', formatCount(waiting)],
-          ['Dropped', dropped ? <span className="loss">{formatCount(dropped)}</span> : undefined],
+          ['Dropped', lossOf(dropped)],
           ['Takes code', acceptsCode ? 'yes' : 'no'],
         ]}
       />
@@ -81,7 +83,7 @@ export function ProxyDetail({ proxy }: { proxy: ProxyInfo }): ReactNode {
 }
 
 export function LinkDetail({ link }: { link: LinkInfo }): ReactNode {
-  const { service, address, state, error, sent, received, waiting, carries, beyond } = link;
+  const { service, address, state, error, sent, received, waiting, dropped, lastDrop, carries, beyond } = link;
   return (
     <>
       {error && <Callout>{error}</Callout>}
@@ -94,6 +96,8 @@ export function LinkDetail({ link }: { link: LinkInfo }): ReactNode {
           ['Sent', formatCount(sent)],
           ['Saved', sparedText(link)],
           ['Waiting', formatCount(waiting)],
+          ['Dropped', lossOf(dropped)],
+          ['Last because', lastDrop],
           ['Leads on to', beyond?.join(', ') || undefined],
         ]}
       />

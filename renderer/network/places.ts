@@ -24,7 +24,7 @@ export interface Place {
 export function placeOfProxy(proxy: ProxyInfo): Place {
   const { id, name, runtime, error, filtering, subscriptions, sent, matches, spared, waiting, seen } = proxy;
   const runs = [
-    filtering && 'filters',
+    filtering && 'filters events',
     subscriptions.length > 0 && `detects ${subscriptions.map((each) => each.id).join(', ')}`,
   ];
   return {
@@ -49,6 +49,7 @@ export function placeOfLink({
   waiting,
   carries,
   beyond,
+  dropped,
 }: LinkInfo): Place {
   return {
     ...{
@@ -56,7 +57,7 @@ export function placeOfLink({
       name,
       kind,
       state,
-      tone: TONES[state],
+      tone: dropped && state === 'up' ? 'wait' : TONES[state],
       carried: sent + received,
       sent,
       spared,
@@ -64,7 +65,8 @@ export function placeOfLink({
     },
     note:
       error ??
-      (beyond?.length ? `leads on to ${beyond.join(', ')}` : carries.join('; ') || 'nothing is wanted across it'),
+      (dropped ? `${plural(dropped, 'event')} dropped` : undefined) ??
+      (beyond?.length ? `leads on to ${beyond.join(', ')}` : carries.join('; ') || 'nothing is wanted beyond it'),
   };
 }
 

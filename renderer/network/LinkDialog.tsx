@@ -1,0 +1,46 @@
+import type { ReactNode } from 'react';
+import { TextField } from '../ui/controls.tsx';
+import { Dialog } from '../ui/Dialog.tsx';
+import { useForm } from '../ui/use-form.ts';
+import { addFarEnd, filledIn } from './add-far-end.ts';
+
+const id = 'link.tocsin';
+
+export function LinkDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const { form, bind } = useForm({ url: '', token: '', name: '', ca: '' });
+  async function link(): Promise<void> {
+    const { name, ...remote } = form;
+    await addFarEnd(id, filledIn(remote), 'Linked', filledIn({ name }));
+    onClose();
+  }
+  return (
+    <Dialog title="Link another Tocsin" action="Link" onSubmit={link} onCancel={onClose}>
+      <p className="muted">
+        Events then cross both ways, when someone beyond wants them. Do this at one end only. The settings of {id} have
+        the routing rules, and remove a link.
+      </p>
+      <div className="form-grid">
+        <TextField
+          label="Address"
+          hint="Its native port."
+          placeholder="tcp://example.com:4773"
+          required
+          {...bind('url')}
+        />
+        <TextField
+          label="Token"
+          hint="Of an admin there, or an account that may link."
+          type="password"
+          autoComplete="new-password"
+          {...bind('token')}
+        />
+        <TextField label="This broker's name" hint="What the others call it. Empty keeps it." {...bind('name')} />
+        <TextField
+          label="Certificates to trust"
+          hint="For tls://, a PEM file on this broker's computer."
+          {...bind('ca')}
+        />
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,39 @@
+import { call, change } from '../connection/calls.ts';
+import { toast } from '../ui/toast.ts';
+import type { LinkInfo } from './places.ts';
+
+/** A broker that speaks only MQTT 3.1.1 refuses the first attempt, so a line that is down gets this long to come up. */
+const SECOND_CHANCE = 1500;
+const PATIENCE = 12_000;
+const LOOK_EVERY = 150;
+
+/** How one of a service's `brokers` is doing, once that is known. They are listed first, and in order. */
+async function outcome(id: string, index: number): Promise<LinkInfo> {
+  for (let [began, downSince] = [performance.now(), Infinity]; ;) {
+    const link = (await call('links.list', {})).filter(({ service }) => service === id)[index]!;
+    const now = performance.now();
+    if (link.state === 'down') downSince = Math.min(downSince, now);
+    if (link.state === 'up' || now - downSince > SECOND_CHANCE || now - began > PATIENCE) return link;
+    await new Promise((resolve) => setTimeout(resolve, LOOK_EVERY));
+  }
+}
+
+/** A field that was left empty is no setting. */
+export const filledIn = (fields: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
+
+/** Adds one to the `brokers` of a link's settings. Unless it comes up, the settings are put back and this rejects. */
+export async function addFarEnd(id: string, added: object, verb: string, otherSettings: object = {}): Promise<void> {
+  const { values } = await call('settings.get', { id });
+  const others = (values.brokers ?? []) as unknown[];
+  await change('settings.put', { id, values: { ...values, ...otherSettings, brokers: [...others, added] } });
+  try {
+    await change('services.start', { id });
+    const { state, error, name } = await outcome(id, others.length);
+    if (state !== 'up') throw new Error(`${name} cannot be ${verb.toLowerCase()}: ${error ?? 'it does not answer.'}`);
+    toast({ kind: 'done', title: `${verb} ${name}` });
+  } catch (error) {
+    await change('settings.put', { id, values });
+    throw error;
+  }
+}
