@@ -50,9 +50,12 @@ export class Dialler {
     let [joined, start] = [undefined as Joined | undefined, ''];
     const send = (type: string, fields: object): void => void socket.write(`${JSON.stringify({ type, ...fields })}\n`);
     const greet = (): void => {
+      // In one write: a server of another protocol hangs up at the first, and a second would fail before its answer is read.
+      socket.cork();
       send('hello', { versions: [1] });
       send('authenticate', { token, username, password, client: `link/${network.name}` });
       send('link-open', network.greeting);
+      socket.uncork();
     };
     const take = (message: MessageFields): void => {
       const { type, detail, status } = message;
