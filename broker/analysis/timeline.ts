@@ -92,13 +92,11 @@ async function measure(
     for (const slots of [all, byKey.get(key)]) slots?.measure([timeOn(past, event), Number(value)]);
   });
   if (byKey.size > MANY_KEYS) return [{ name: 'all keys', points: all.points, joined: false }];
-  return [...byKey]
-    .slice(0, MAX_SERIES)
-    .map(([key, slots]) => ({
-      name: slots === others ? 'others' : key,
-      points: slots.points,
-      joined: slots !== others,
-    }));
+  return [...byKey].slice(0, MAX_SERIES).map(([key, slots]) => ({
+    name: slots === others ? 'others' : key,
+    points: slots.points,
+    joined: slots !== others,
+  }));
 }
 
 /** A field's values for each key, or without one the events of each topic. By default, a field that the pattern tests. */

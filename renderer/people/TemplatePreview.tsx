@@ -26,7 +26,7 @@ function Html({ html }: { html: string }): ReactNode {
   useEffect(
     () =>
       (host.current!.shadowRoot ?? host.current!.attachShadow({ mode: 'open' })).replaceChildren(
-        DOMPurify.sanitize(html, INERT),
+        DOMPurify.sanitize(html, INERT) ?? '',
       ),
     [html],
   );
