@@ -1,5 +1,5 @@
 // The console under load: npm run bench -- console [MINUTES] [EVENTS A SECOND] [TOPICS]
-// Made-up readings come over MQTT while Chromium tours the views. Then the broker is flooded, with the console open and closed in turn.
+// Made-up readings come over MQTT. First they flood the broker, with the console open and closed in turn. Then Chromium tours the views.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
@@ -121,6 +121,34 @@ await inScratchFolder(async (folder) => {
     const publishing = publish(broker.ports.mqtt, load);
     await sleep(3000);
 
+    const flooded = await openConsole(browser, broker);
+    const flood = {};
+    for (const [name, open] of Object.entries(VIEWS)) {
+      const ratios = [];
+      for (let round = 0; round < FLOOD.rounds; round++) {
+        const measureFlood = async () => {
+          await sleep(1000);
+          load.rate = Infinity;
+          await sleep(500);
+          const figures = await measure(1000 * FLOOD.seconds);
+          load.rate = rate;
+          return figures.rate;
+        };
+        await flooded.goto('about:blank');
+        const closed = await measureFlood();
+        await flooded.goto(`http://127.0.0.1:${broker.ports.http}/#token=${broker.token}`);
+        await open(flooded);
+        ratios.push({ closed, ratio: (await measureFlood()) / closed });
+      }
+      flood[name] = {
+        closedPerSecond: Math.round(median(ratios.map(({ closed }) => closed))),
+        openOverClosed: Number(median(ratios.map(({ ratio }) => ratio)).toFixed(2)),
+      };
+    }
+    console.log(`As many events as the broker takes. Medians of ${FLOOD.rounds} pairs of ${FLOOD.seconds} s.`);
+    console.table(flood);
+    await flooded.close();
+
     // The first visit to a view loads its code, so it is told apart from the rest.
     const page = await openConsole(browser, broker);
     const [tour, memory] = [{}, {}];
@@ -135,36 +163,14 @@ await inScratchFolder(async (folder) => {
         own.leastEventsPerSecond = Math.min(own.leastEventsPerSecond, Math.round(rate));
       }
       memory[`minute ${lap}`] = await memoryOf(browser, page);
+      console.error(
+        `Minute ${lap}: the longest task so far took ${Math.max(...Object.values(tour).flatMap((own) => [own.firstVisitMs, own.longestTaskMs]))} ms.`,
+      );
     }
     console.log(`${rate} events a second over ${topics} topics. The browser reports only tasks over 50 ms.`);
     console.table(tour);
     console.table(memory);
 
-    const flood = {};
-    for (const [name, open] of Object.entries(VIEWS)) {
-      const ratios = [];
-      for (let round = 0; round < FLOOD.rounds; round++) {
-        const measureFlood = async () => {
-          await sleep(1000);
-          load.rate = Infinity;
-          await sleep(500);
-          const figures = await measure(1000 * FLOOD.seconds);
-          load.rate = rate;
-          return figures.rate;
-        };
-        await page.goto('about:blank');
-        const closed = await measureFlood();
-        await page.goto(`http://127.0.0.1:${broker.ports.http}/#token=${broker.token}`);
-        await open(page);
-        ratios.push({ closed, ratio: (await measureFlood()) / closed });
-      }
-      flood[name] = {
-        closedPerSecond: Math.round(median(ratios.map(({ closed }) => closed))),
-        openOverClosed: Number(median(ratios.map(({ ratio }) => ratio)).toFixed(2)),
-      };
-    }
-    console.log(`As many events as the broker takes. Medians of ${FLOOD.rounds} pairs of ${FLOOD.seconds} s.`);
-    console.table(flood);
     load.done = true;
     await publishing;
   } finally {

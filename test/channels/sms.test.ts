@@ -179,7 +179,8 @@ test('it keeps to its window, tests a quiet link, and binds anew', async () => {
   expect(dataOn(INCOMING_TOPIC)).toHaveLength(1);
 
   [...smsc.bound][0].socket.write('HTTP/1.1 400 Bad Request\r\n\r\n');
-  await expect.poll(() => logs.at(-1)).toContain('not SMPP');
+  // The reply to HELP may bind anew at once, so this need not be the last line.
+  await expect.poll(() => logs.join('\n')).toContain('not SMPP');
 });
 
 test('a wrong password is named, and is not tried again at once', async () => {
