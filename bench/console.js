@@ -13,7 +13,7 @@ import { inScratchFolder, median, startTocsin } from './support/tocsin.js';
 const [minutes = 10, rate = 50_000, topics = 10_000] = process.argv.slice(2).map(Number);
 const BATCH = 250;
 const STAY = 10_000;
-const FLOOD = { rounds: 3, seconds: 3 };
+const FLOOD = { rounds: 11, turn: 1500 };
 
 /** Each topic's reading changes from lap to lap, and one in a thousand is too hot. */
 const batches = Array.from({ length: (5 * topics) / BATCH }, (_batch, b) =>
@@ -81,17 +81,23 @@ async function openConsole(browser, { ports, token }) {
   return page;
 }
 
+async function renderersOf(browser) {
+  const session = await browser.newBrowserCDPSession();
+  const { processInfo } = await session.send('SystemInfo.getProcessInfo');
+  await session.detach();
+  return processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => id);
+}
+
 /** After a collection of garbage, which is the bench's own task and is not counted. */
 async function memoryOf(browser, page) {
-  const [own, whole] = [await page.context().newCDPSession(page), await browser.newBrowserCDPSession()];
-  await own.send('HeapProfiler.collectGarbage');
-  const { usedSize } = await own.send('Runtime.getHeapUsage');
-  const { nodes } = await own.send('Memory.getDOMCounters');
-  const { processInfo } = await whole.send('SystemInfo.getProcessInfo');
-  const residents = processInfo
-    .filter(({ type }) => type === 'renderer')
-    .map(({ id }) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'latin1'))[1]));
-  await Promise.all([own.detach(), whole.detach(), page.evaluate(() => globalThis.tasks.splice(0))]);
+  const session = await page.context().newCDPSession(page);
+  await session.send('HeapProfiler.collectGarbage');
+  const { usedSize } = await session.send('Runtime.getHeapUsage');
+  const { nodes } = await session.send('Memory.getDOMCounters');
+  const residents = (await renderersOf(browser)).map((id) =>
+    Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'latin1'))[1]),
+  );
+  await Promise.all([session.detach(), page.evaluate(() => globalThis.tasks.splice(0))]);
   return {
     heapMiB: Number((usedSize / 2 ** 20).toFixed(1)),
     nodes,
@@ -121,31 +127,28 @@ await inScratchFolder(async (folder) => {
     const publishing = publish(broker.ports.mqtt, load);
     await sleep(3000);
 
+    // The machine's speed drifts by more than the console costs, so the two states take short turns. A renderer that is
+    // suspended asks nothing and draws nothing, like a closed one, and needs no time to load again.
     const flooded = await openConsole(browser, broker);
     const flood = {};
     for (const [name, open] of Object.entries(VIEWS)) {
-      const ratios = [];
+      await open(flooded);
+      await sleep(1000);
+      const [renderers, pairs] = [await renderersOf(browser), []];
+      load.rate = Infinity;
+      await sleep(1000);
       for (let round = 0; round < FLOOD.rounds; round++) {
-        const measureFlood = async () => {
-          await sleep(1000);
-          load.rate = Infinity;
-          await sleep(500);
-          const figures = await measure(1000 * FLOOD.seconds);
-          load.rate = rate;
-          return figures.rate;
-        };
-        await flooded.goto('about:blank');
-        const closed = await measureFlood();
-        await flooded.goto(`http://127.0.0.1:${broker.ports.http}/#token=${broker.token}`);
-        await open(flooded);
-        ratios.push({ closed, ratio: (await measureFlood()) / closed });
+        for (const id of renderers) process.kill(id, 'SIGSTOP');
+        const closed = await measure(FLOOD.turn).finally(() => renderers.forEach((id) => process.kill(id, 'SIGCONT')));
+        pairs.push({ closed: closed.rate, ratio: (await measure(FLOOD.turn)).rate / closed.rate });
       }
+      load.rate = rate;
       flood[name] = {
-        closedPerSecond: Math.round(median(ratios.map(({ closed }) => closed))),
-        openOverClosed: Number(median(ratios.map(({ ratio }) => ratio)).toFixed(2)),
+        closedPerSecond: Math.round(median(pairs.map(({ closed }) => closed))),
+        openOverClosed: Number(median(pairs.map(({ ratio }) => ratio)).toFixed(2)),
       };
     }
-    console.log(`As many events as the broker takes. Medians of ${FLOOD.rounds} pairs of ${FLOOD.seconds} s.`);
+    console.log(`As many events as the broker takes. Medians of ${FLOOD.rounds} pairs of ${FLOOD.turn} ms.`);
     console.table(flood);
     await flooded.close();
 
