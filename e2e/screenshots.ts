@@ -22,9 +22,7 @@ for (const file of readdirSync(join(import.meta.dirname, 'scenes'))) {
           await page.emulateMedia({ colorScheme });
           await expect(page.locator('html')).toHaveCSS('color-scheme', colorScheme);
           // Monaco and the charts draw themselves a moment after a change of theme.
-          await page.evaluate(
-            () => new Promise((done) => requestAnimationFrame(() => requestIdleCallback(done, { timeout: 2000 }))),
-          );
+          await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 300))));
           const suffix = `${size === WINDOW ? '' : '-large'}${colorScheme === 'dark' ? '-dark' : ''}`;
           await page.screenshot({ path: join(folder, `${name}${suffix}.png`), animations: 'disabled' });
           if (!wanted && size === WINDOW) await expectAccessible(page, expect.soft);

@@ -80,9 +80,9 @@ export function EventList({ items, oneTopic, selected, onSelect, onFetch, onHold
   const top = useRef<number>(null);
   useLayoutEffect(() => {
     const added = items.findIndex((item) => placeOf(item) === top.current);
-    if (added > 0 && frame.current!.scrollTop > 0) frame.current!.scrollTop += added * ROW;
+    if (added > 0 && list.scrollOffset) frame.current!.scrollTop += added * ROW;
     top.current = placeOf(items[0]!);
-  }, [items]);
+  }, [items, list]);
 
   function pick(event: ListedEvent, how: { shiftKey: boolean; ctrlKey: boolean; metaKey: boolean }): void {
     const [from, to] = [indexOf(selected[0]), indexOf(event)];

@@ -1,5 +1,5 @@
 import { ChevronDown, ChevronRight, RadioTower } from 'lucide-react';
-import { memo, useEffect, useId, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { memo, useId, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import type { TopicRow } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
@@ -71,13 +71,17 @@ export function TopicTree(): ReactNode {
   const { data: tree, error } = usePoll('topics.tree', {
     ...{ search, bySource, opened: branches(true), closed: branches(false) },
     offset: Math.max(0, first - STRIDE),
-    limit: Math.ceil(window.innerHeight / ROW) + 3 * STRIDE,
+    limit: Math.ceil(screen.height / ROW) + 3 * STRIDE,
   });
   const rows = tree?.rows ?? [];
   const isAll = topic === '#' && source === undefined;
   const index = rows.findIndex((row) => row.filter === topic && row.source === source);
   const activeId = isAll ? `${id}all` : index < 0 ? undefined : `${id}${tree!.offset + index}`;
-  useEffect(() => void frame.current?.scrollTo(0, 0), [search, bySource]);
+
+  function regroup(choices: { search: string } | { bySource: boolean }): void {
+    frame.current?.scrollTo(0, 0);
+    useChoices.setState(choices);
+  }
 
   function onKeyDown(event: KeyboardEvent): void {
     const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
@@ -97,13 +101,13 @@ export function TopicTree(): ReactNode {
   return (
     <section className="pane side topics" aria-label="Topics">
       <div className="bar">
-        <SearchBox label="Search" value={search} onText={(text) => useChoices.setState({ search: text })} />
+        <SearchBox label="Search" value={search} onText={(text) => regroup({ search: text })} />
         <Tabs
           compact
           label="Group by"
           tabs={{ topic: 'Topics', source: 'Sources' }}
           chosen={bySource ? 'source' : 'topic'}
-          onChoose={(name) => useChoices.setState({ bySource: name === 'source' })}
+          onChoose={(name) => regroup({ bySource: name === 'source' })}
         />
       </div>
       {tree ? (

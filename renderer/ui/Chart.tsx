@@ -1,6 +1,6 @@
 import 'uplot/dist/uPlot.min.css';
 import './chart.css';
-import { useEffect, useRef, type ReactNode } from 'react';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
 import uPlot from 'uplot';
 import { useTheme } from '../app/theme.ts';
 import { formatNumber } from './format.ts';
@@ -9,14 +9,21 @@ import { formatNumber } from './format.ts';
 export const LINE_COLOURS = ['accent', 'good', 'wait', 'operator', 'bad', 'event', 'muted', 'text'];
 
 const DAY = 86_400_000;
+/** The legend's height, as chart.css sets it. */
+const LEGEND = 26;
+
+/** By theme and token, since finding one makes the browser work out the page's styles at once. */
+const colours = new Map<string, string>();
 
 /** A canvas cannot read a token, and `light-dark()` is resolved only where the token is used. */
 export function colourOf(token: string): string {
+  const key = `${document.documentElement.style.colorScheme} ${token}`;
+  if (colours.has(key)) return colours.get(key)!;
   const probe = document.body.appendChild(document.createElement('span'));
   probe.style.color = `var(--${token})`;
-  const { color } = getComputedStyle(probe);
+  colours.set(key, getComputedStyle(probe).color);
   probe.remove();
-  return color;
+  return colours.get(key)!;
 }
 
 function tickTexts(_plot: uPlot, ticks: number[], _axis: number, _space: number, step: number): string[] {
@@ -68,26 +75,33 @@ function optionsFor(names: string[], area: boolean): Omit<uPlot.Options, 'width'
 /** Lines over time. It fills its parent. */
 export function Chart({ label, names, data, area = false }: ChartProps): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
-  const plot = useRef<uPlot>(null);
+  const [plot, setPlot] = useState<{ made: uPlot; lines: string }>();
   const theme = useTheme();
   const lines = JSON.stringify(names);
   useEffect(() => {
     const element = frame.current!;
-    const names = JSON.parse(lines) as string[];
-    const none = [[], ...names.map(() => [])] as uPlot.AlignedData;
-    const made = new uPlot({ ...optionsFor(names, area), width: 0, height: 0 }, none, element);
-    const fit = (): void => {
-      const legend = element.querySelector<HTMLElement>('.u-legend')!.offsetHeight;
-      made.setSize({ width: element.clientWidth, height: element.clientHeight - legend });
-    };
-    const observer = new ResizeObserver(fit);
+    let [made, timer] = [undefined as uPlot | undefined, 0];
+    function fit({ width, height }: DOMRectReadOnly): void {
+      const size = { width, height: height - LEGEND };
+      if (made) return made.setSize(size);
+      const names = JSON.parse(lines) as string[];
+      made = new uPlot({ ...optionsFor(names, area), ...size }, [[], ...names.map(() => [])], element);
+      setPlot({ made, lines });
+    }
+    // In a task of its own, after the view around it has been laid out.
+    const observer = new ResizeObserver(([entry]) => {
+      clearTimeout(timer);
+      timer = window.setTimeout(() => fit(entry!.contentRect));
+    });
     observer.observe(element);
-    plot.current = made;
     return () => {
       observer.disconnect();
-      made.destroy();
+      clearTimeout(timer);
+      made?.destroy();
     };
   }, [lines, area, theme]);
-  useEffect(() => plot.current!.setData(data), [data, lines, area, theme]);
+  useEffect(() => {
+    if (plot?.lines === lines && plot.made.root.isConnected) plot.made.setData(data);
+  }, [plot, lines, data]);
   return <div ref={frame} className="chart" role="img" aria-label={label} />;
 }
