@@ -63,29 +63,33 @@ test('a real ActiveMQ is killed in mid-stream, and every request is still publis
   await startActiveMq(context, { port, folder });
 
   await whileTimePasses(clock, published).toEqual(range(0, 300));
-  await whileTimePasses(clock, () => api.call('rejections.list', {})).toMatchObject({
-    rejections: [{ reason: 'handler.check-account: The message has no field "from".' }],
-  });
-  await whileTimePasses(clock, peers).toMatchObject([
-    { state: 'up', waiting: 0 },
-    { state: 'up', waiting: 0 },
-  ]);
   client = await stompClient(port);
   for (const name of ['sms_out', 'ActiveMQ.DLQ'])
     await client.call('SUBSCRIBE', { id: name, destination: `/queue/${name}` });
   const answers = new Map();
-  while (answers.size < 302) {
-    const { headers, body } = await client.next((frame) => frame.headers.subscription === 'sms_out');
-    answers.set(headers['correlation-id'], JSON.parse(body).text);
-  }
+  let dead;
+  void (async () => {
+    while (answers.size < 302) {
+      const { headers, body } = await client.next((frame) => frame.headers.subscription === 'sms_out');
+      answers.set(headers['correlation-id'], JSON.parse(body).text);
+    }
+    dead = await client.next((frame) => frame.headers.subscription === 'ActiveMQ.DLQ');
+  })();
+  await whileTimePasses(clock, () => dead?.headers['correlation-id']).toBe('301');
+  await whileTimePasses(clock, peers).toMatchObject([
+    { state: 'up', waiting: 0 },
+    { state: 'up', waiting: 0 },
+  ]);
+  // If the kill took the refusal with it, that message came again and was refused again.
+  const { rejections } = await api.call('rejections.list', {});
+  expect([...new Set(rejections.map(({ reason, headers }) => `${headers['correlation-id']} ${reason}`))]).toEqual([
+    '301 handler.check-account: The message has no field "from".',
+  ]);
   expect(Object.fromEntries(answers)).toEqual({
     ...Object.fromEntries(range(0, 300).map((n) => [n, 'Your balance is 42.'])),
     300: 'This number has no account.',
     own: 'meanwhile',
   });
-  expect((await client.next((frame) => frame.headers.subscription === 'ActiveMQ.DLQ')).headers['correlation-id']).toBe(
-    '301',
-  );
 
   // The batch waits for the clock, so the first requester and its queue are gone before the reply.
   const leaver = await stompClient(port);
