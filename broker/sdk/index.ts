@@ -4,6 +4,7 @@ export * from '../api/index.ts';
 export * from '../language/index.ts';
 export * from './adapter.ts';
 export type * from './auth.ts';
+export * from './bag.ts';
 export * from './channel.ts';
 export * from './clock.ts';
 export * from './content.ts';

@@ -1,23 +1,40 @@
-import IntervalTree from '@flatten-js/interval-tree';
-import { asNumber } from '../language/index.ts';
+import { putInBag, takeFromBag, visitBag, type Bag } from './bag.ts';
 import type { PredicatePool, SharedPredicate, Subject } from './predicate-pool.ts';
-import type { Bound, Constant } from './predicate.ts';
+import type { Constant } from './predicate.ts';
+import { SpanIndex, type Span } from './span-index.ts';
 
 /** The predicates on one subject, by operator. */
-interface Shelf<Own> {
-  count: number;
-  equal?: Map<Constant, SharedPredicate<Own>[]>;
-  ranges?: IntervalTree<SharedPredicate<Own>>;
-  opaque?: SharedPredicate<Own>;
+class Shelf<Own> {
+  count = 0;
+  equal: Map<Constant, Bag<SharedPredicate<Own>>> | undefined;
+  ranges: SpanIndex<SharedPredicate<Own> & Span> | undefined;
+  opaque: SharedPredicate<Own> | undefined;
+
+  constructor(readonly subject: Subject) {}
 }
 
-/** A closed span of doubles that holds the range. What it lets through is then tested exactly. */
-function spanOf(bounds: readonly Bound[]): [number, number] {
-  const end = (side: string, none: number): number =>
-    Number(bounds.find(({ operator }) => operator.startsWith(side))?.value ?? none);
-  const low = end('>', -Infinity);
-  return [low, Math.max(low, end('<', Infinity))];
+interface Finding<Own> {
+  readonly pool: PredicatePool<Own>;
+  readonly found: SharedPredicate<Own>[];
 }
+
+function takeIfTrue<Own>(predicate: SharedPredicate<Own>, { pool, found }: Finding<Own>): void {
+  if (pool.holds(predicate)) found.push(predicate);
+}
+
+function takeAsTrue<Own>(predicate: SharedPredicate<Own>, { pool, found }: Finding<Own>): void {
+  predicate.testedAt = pool.stamp;
+  predicate.result = true;
+  found.push(predicate);
+}
+
+/** `IN ('1', 1)` is filed under both of the constants that the untyped text 1 equals. */
+function takeUnlessTaken<Own>(predicate: SharedPredicate<Own>, finding: Finding<Own>): void {
+  if (!predicate.constants!.includes(predicate.subject.constant!)) takeAsTrue(predicate, finding);
+}
+
+const isRange = <Own>(predicate: SharedPredicate<Own>): predicate is SharedPredicate<Own> & Span =>
+  predicate.bounds !== undefined;
 
 /** Finds, among some of a pool's predicates, those that are true of an event, without testing the others. */
 export class PredicateLookup<Own> {
@@ -27,60 +44,36 @@ export class PredicateLookup<Own> {
 
   /** A predicate is in a lookup once at most. */
   add(predicate: SharedPredicate<Own>): void {
-    const { subject, constants, bounds } = predicate;
-    const shelf = this.shelves.get(subject) ?? { count: 0, equal: undefined, ranges: undefined, opaque: undefined };
+    const { subject, constants } = predicate;
+    const shelf = this.shelves.get(subject) ?? new Shelf(subject);
     this.shelves.set(subject, shelf);
     shelf.count++;
-    if (bounds) (shelf.ranges ??= new IntervalTree()).insert(spanOf(bounds), predicate);
+    if (isRange(predicate)) (shelf.ranges ??= new SpanIndex()).add(predicate);
     else if (!constants) shelf.opaque = predicate;
-    for (const constant of constants ?? []) {
-      const same = (shelf.equal ??= new Map<Constant, SharedPredicate<Own>[]>()).get(constant);
-      if (same) same.push(predicate);
-      else shelf.equal.set(constant, [predicate]);
-    }
+    else for (const constant of constants) putInBag((shelf.equal ??= new Map()), constant, predicate);
   }
 
   remove(predicate: SharedPredicate<Own>): void {
-    const { subject, constants, bounds } = predicate;
+    const { subject, constants } = predicate;
     const shelf = this.shelves.get(subject)!;
     if (--shelf.count === 0) this.shelves.delete(subject);
-    if (bounds) shelf.ranges!.remove(spanOf(bounds), predicate);
+    if (isRange(predicate)) shelf.ranges!.remove(predicate);
     else if (!constants) shelf.opaque = undefined;
-    for (const constant of constants ?? []) {
-      const same = shelf.equal!.get(constant)!;
-      if (same.length === 1) shelf.equal!.delete(constant);
-      else same.splice(same.lastIndexOf(predicate), 1);
-    }
+    else for (const constant of constants) takeFromBag(shelf.equal!, constant, predicate);
   }
 
   /** Those that are true of the pool's present event, each once. */
   findTrue(): SharedPredicate<Own>[] {
     const { pool } = this;
-    const found: SharedPredicate<Own>[] = [];
-    for (const [subject, { equal, ranges, opaque }] of this.shelves) {
-      if (opaque && pool.holds(opaque)) found.push(opaque);
-      if (equal) this.findEqual(equal, pool.constantsOf(subject), found);
-      const number = ranges && asNumber(pool.valueOf(subject));
-      if (number === undefined) continue;
-      for (const predicate of ranges!.search([Number(number), Number(number)]))
-        if (pool.holds(predicate)) found.push(predicate);
+    const finding: Finding<Own> = { pool, found: [] };
+    for (const { subject, equal, ranges, opaque } of this.shelves.values()) {
+      if (opaque) takeIfTrue(opaque, finding);
+      if (!equal && !ranges) continue;
+      const { constant, otherConstant, number } = pool.read(subject);
+      if (equal && constant !== undefined) visitBag(equal.get(constant), takeAsTrue, finding);
+      if (equal && otherConstant !== undefined) visitBag(equal.get(otherConstant), takeUnlessTaken, finding);
+      if (ranges && number !== undefined) ranges.visitNear(Number(number), takeIfTrue, finding);
     }
-    return found;
-  }
-
-  private findEqual(
-    equal: Map<Constant, SharedPredicate<Own>[]>,
-    [first, second]: Constant[],
-    found: SharedPredicate<Own>[],
-  ): void {
-    const { stamp } = this.pool;
-    for (const predicate of (first !== undefined && equal.get(first)) || []) {
-      predicate.testedAt = stamp;
-      predicate.result = true;
-      found.push(predicate);
-    }
-    // `IN ('1', 1)` is filed under both of the constants that the untyped text 1 equals.
-    for (const predicate of (second !== undefined && equal.get(second)) || [])
-      if (!predicate.constants!.includes(first!)) found.push(predicate);
+    return finding.found;
   }
 }

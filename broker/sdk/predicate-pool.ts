@@ -1,16 +1,36 @@
-import { asNumber, asTruth, compare, printExpression, type Evaluate, type Value } from '../language/index.ts';
+import { UntypedText, asTruth, compare, printExpression } from '../language/index.ts';
+import type { Evaluate, Numeric, Value } from '../language/index.ts';
 import type { TocsinEvent } from './event.ts';
 import type { Compile } from './filter.ts';
-import { constantsEqualTo, type Bound, type Constant, type Predicate } from './predicate.ts';
+import { toConstant, type Bound, type Constant, type Predicate } from './predicate.ts';
 
 /** A field, or any expression, that predicates compare with constants. It is read once for an event. */
-export interface Subject {
-  readonly key: string;
-  readonly read: Evaluate;
-  users: number;
-  readAt: number;
-  value: Value;
-  constants: Constant[] | undefined;
+export class Subject {
+  users = 0;
+  readAt = 0;
+  value: Value = null;
+  number: Numeric | undefined;
+  /** The constants that the value equals. Untyped text can equal two: as text, and as a number or a truth. */
+  constant: Constant | undefined;
+  otherConstant: Constant | undefined;
+
+  constructor(
+    readonly key: string,
+    readonly evaluate: Evaluate,
+  ) {}
+
+  take(value: Value): void {
+    this.value = value;
+    if (value instanceof UntypedText) {
+      const typed = (this.number = value.number) ?? value.boolean;
+      this.constant = value.text;
+      this.otherConstant = typed === undefined ? undefined : toConstant(typed);
+    } else {
+      this.number = typeof value === 'number' || typeof value === 'bigint' ? value : undefined;
+      this.constant = typeof value === 'object' ? undefined : toConstant(value);
+      this.otherConstant = undefined;
+    }
+  }
 }
 
 /** How much of all events a predicate is likely to let through, the least first. */
@@ -22,6 +42,9 @@ export class SharedPredicate<Own> {
   testedAt = 0;
   result = false;
   own: Own | undefined;
+  /** For a range, a closed span of doubles that holds it. Only a number at its very ends needs a look at the bounds. */
+  readonly low: number | undefined;
+  readonly high: number | undefined;
 
   /** @param subject For an opaque one, the predicate itself. */
   constructor(
@@ -31,7 +54,13 @@ export class SharedPredicate<Own> {
     readonly subject: Subject,
     readonly constants: readonly Constant[] | undefined,
     readonly bounds: readonly Bound[] | undefined,
-  ) {}
+  ) {
+    if (!bounds) return;
+    const end = (side: string, none: number): number =>
+      Number(bounds.find(({ operator }) => operator.startsWith(side))?.value ?? none);
+    this.low = end('>', -Infinity);
+    this.high = Math.max(this.low, end('<', Infinity));
+  }
 
   get breadth(): number {
     if (this.constants) return Breadth.equals;
@@ -84,19 +113,13 @@ export class PredicatePool<Own> {
     this.stamp++;
   }
 
-  valueOf(subject: Subject): Value {
+  /** The subject, with its value for the present event. */
+  read(subject: Subject): Subject {
     if (subject.readAt !== this.stamp) {
       subject.readAt = this.stamp;
-      subject.value = subject.read(this.event);
-      subject.constants = undefined;
+      subject.take(subject.evaluate(this.event));
     }
-    return subject.value;
-  }
-
-  /** The constants that the subject's value equals. */
-  constantsOf(subject: Subject): Constant[] {
-    const value = this.valueOf(subject);
-    return (subject.constants ??= constantsEqualTo(value));
+    return subject;
   }
 
   holds(predicate: SharedPredicate<Own>): boolean {
@@ -107,24 +130,23 @@ export class PredicatePool<Own> {
     return predicate.result;
   }
 
-  private test({ subject, constants, bounds }: SharedPredicate<Own>): boolean {
-    if (constants) return this.constantsOf(subject).some((constant) => constants.includes(constant));
-    if (!bounds) return asTruth(this.valueOf(subject)) === true;
-    const number = asNumber(this.valueOf(subject));
-    return number !== undefined && bounds.every(({ operator, value }) => compare(operator, number, value));
+  private test({ subject, constants, bounds, low, high }: SharedPredicate<Own>): boolean {
+    const { value, number, constant, otherConstant } = this.read(subject);
+    if (constants) {
+      for (const each of constants) if (each === constant || each === otherConstant) return true;
+      return false;
+    }
+    if (!bounds) return asTruth(value) === true;
+    if (number === undefined) return false;
+    if (typeof number === 'number' && number !== low && number !== high) return number > low! && number < high!;
+    for (const bound of bounds) if (!compare(bound.operator, number, bound.value)) return false;
+    return true;
   }
 
   private subjectOf(predicate: Predicate): Subject {
     const expression = predicate.kind === 'opaque' ? predicate.expression : predicate.subject;
     const key = predicate.kind === 'opaque' ? predicate.key : printExpression(expression);
-    const subject = this.subjects.get(key) ?? {
-      key,
-      read: this.compile(expression),
-      users: 0,
-      readAt: 0,
-      value: null,
-      constants: undefined,
-    };
+    const subject = this.subjects.get(key) ?? new Subject(key, this.compile(expression));
     this.subjects.set(key, subject);
     subject.users++;
     return subject;

@@ -1,16 +1,14 @@
 /** What every filter needs in order to take a condition apart. */
 import {
-  UntypedText,
   expandBetween,
   printExpression,
   type Comparison,
   type Expression,
   type Literal,
   type Numeric,
-  type Value,
 } from '../language/index.ts';
 
-/** A literal in the one form that {@link constantsEqualTo} gives, so that it can be a key of a Map. */
+/** A literal in the one form that {@link toConstant} gives, so that it can be a key of a Map. */
 export type Constant = Exclude<Literal, null>;
 
 export interface Bound {
@@ -35,18 +33,9 @@ export type Formula = Predicate | { kind: 'and' | 'or'; operands: Formula[] };
 const MIRRORED: Record<Comparison, Comparison> = { '=': '=', '<>': '<>', '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
 
 /** A double past 2^53 can equal a bigint, so both are keyed as bigints. */
-function toConstant(value: Constant): Constant {
+export function toConstant(value: Constant): Constant {
   const large = typeof value === 'number' && Number.isInteger(value) && !Number.isSafeInteger(value);
   return large ? BigInt(value) : value;
-}
-
-/** The constants that a value equals. Untyped text can equal two: as text, and as a number or a truth. */
-export function constantsEqualTo(value: Value): Constant[] {
-  if (value instanceof UntypedText) {
-    const typed = value.number ?? value.boolean;
-    return typed === undefined ? [value.text] : [value.text, toConstant(typed)];
-  }
-  return typeof value === 'object' ? [] : [toConstant(value)];
 }
 
 function constantOf(expression: Expression): Constant | undefined {
@@ -98,7 +87,7 @@ function joinBounds(operands: Formula[]): Formula[] {
         ...operand,
         key: printExpression(expression),
         expression,
-        bounds: [...lower.bounds, ...upper.bounds],
+        bounds: [lower.bounds[0]!, upper.bounds[0]!],
       };
       open.delete(otherSide + subject);
     }

@@ -2,8 +2,13 @@ import {
   Breadth,
   PredicateLookup,
   PredicatePool,
+  sizeOfBag,
   toConjunctions,
   toFormula,
+  visitBag,
+  withItem,
+  withoutItem,
+  type Bag,
   type Compile,
   type ConditionIndex,
   type Expression,
@@ -15,13 +20,15 @@ import {
 const CROWD = 8;
 
 /** A predicate's own part is the conjunctions that count it. */
-type Shared<Target> = SharedPredicate<Set<Conjunction<Target>>>;
+type Shared<Target> = SharedPredicate<Bag<Conjunction<Target>>>;
 
 interface Conjunction<Target> {
   readonly condition: Condition<Target>;
   /** The first `counted` are found through the index and counted. The rest are tested when those are all met. */
   readonly predicates: Shared<Target>[];
   readonly counted: number;
+  /** The first of the rest. Most conjunctions fail there, which then takes no trip to the list in memory. */
+  readonly firstTested: Shared<Target> | undefined;
   met: number;
   metAt: number;
 }
@@ -32,7 +39,7 @@ interface Condition<Target> {
   foundAt: number;
 }
 
-const loadOf = <Target>({ own }: Shared<Target>): number => own?.size ?? 0;
+const loadOf = <Target>({ own }: Shared<Target>): number => sizeOfBag(own);
 
 /**
  * The counting algorithm. A condition is an OR of conjunctions; the index gives the predicates that an event meets,
@@ -44,8 +51,8 @@ const loadOf = <Target>({ own }: Shared<Target>): number => own?.size ?? 0;
  * each conjunction whose narrowest predicate it meets.
  */
 export class PredicateIndex<Target> implements ConditionIndex<Target> {
-  private readonly pool: PredicatePool<Set<Conjunction<Target>>>;
-  private readonly lookup: PredicateLookup<Set<Conjunction<Target>>>;
+  private readonly pool: PredicatePool<Bag<Conjunction<Target>>>;
+  private readonly lookup: PredicateLookup<Bag<Conjunction<Target>>>;
   private readonly conditions = new Map<Target, Condition<Target>>();
 
   constructor(compile: Compile) {
@@ -64,10 +71,7 @@ export class PredicateIndex<Target> implements ConditionIndex<Target> {
   remove(target: Target): void {
     for (const conjunction of this.conditions.get(target)?.conjunctions ?? []) {
       for (const predicate of conjunction.predicates) {
-        if (predicate.own?.delete(conjunction) && !predicate.own.size) {
-          predicate.own = undefined;
-          this.lookup.remove(predicate);
-        }
+        if (predicate.own && !(predicate.own = withoutItem(predicate.own, conjunction))) this.lookup.remove(predicate);
         this.pool.release(predicate);
       }
     }
@@ -75,23 +79,26 @@ export class PredicateIndex<Target> implements ConditionIndex<Target> {
   }
 
   match(event: TocsinEvent, found: Target[]): void {
-    const { pool } = this;
-    pool.begin(event);
-    const { stamp } = pool;
-    for (const predicate of this.lookup.findTrue()) {
-      for (const conjunction of predicate.own!) {
-        const { condition, predicates, counted } = conjunction;
-        conjunction.met = conjunction.metAt === stamp ? conjunction.met + 1 : 1;
-        conjunction.metAt = stamp;
-        if (conjunction.met < counted || condition.foundAt === stamp) continue;
-        let next = counted;
-        while (next < predicates.length && pool.holds(predicates[next]!)) next++;
-        if (next < predicates.length) continue;
-        condition.foundAt = stamp;
-        found.push(condition.target);
-      }
-    }
+    this.pool.begin(event);
+    for (const predicate of this.lookup.findTrue()) visitBag(predicate.own, this.count, found);
   }
+
+  private readonly count = (conjunction: Conjunction<Target>, found: Target[]): void => {
+    const { pool } = this;
+    const { stamp } = pool;
+    const { condition, predicates, counted, firstTested } = conjunction;
+    if (counted > 1) {
+      conjunction.met = conjunction.metAt === stamp ? conjunction.met + 1 : 1;
+      conjunction.metAt = stamp;
+      if (conjunction.met < counted) return;
+    }
+    if (firstTested) {
+      if (!pool.holds(firstTested)) return;
+      for (let next = counted + 1; next < predicates.length; next++) if (!pool.holds(predicates[next]!)) return;
+    }
+    if (condition.foundAt !== stamp) found.push(condition.target);
+    condition.foundAt = stamp;
+  };
 
   private enrol(condition: Condition<Target>, predicates: Shared<Target>[]): Conjunction<Target> {
     predicates.sort((a, b) => a.breadth - b.breadth || loadOf(a) - loadOf(b));
@@ -99,10 +106,11 @@ export class PredicateIndex<Target> implements ConditionIndex<Target> {
     // An opaque predicate in the index is tested for every event, so no more go there than must.
     const alike =
       breadth === Breadth.opaque ? [] : predicates.filter((each) => each.breadth === breadth && loadOf(each) < CROWD);
-    const conjunction = { condition, predicates, counted: Math.max(1, alike.length), met: 0, metAt: 0 };
-    for (const predicate of predicates.slice(0, conjunction.counted)) {
+    const counted = Math.max(1, alike.length);
+    const conjunction = { condition, predicates, counted, firstTested: predicates[counted], met: 0, metAt: 0 };
+    for (const predicate of predicates.slice(0, counted)) {
       if (!predicate.own) this.lookup.add(predicate);
-      (predicate.own ??= new Set()).add(conjunction);
+      predicate.own = withItem(predicate.own, conjunction);
     }
     return conjunction;
   }
