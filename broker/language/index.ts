@@ -8,6 +8,7 @@ export * from './condition/expression.ts';
 export { FUNCTIONS } from './condition/functions.ts';
 export { parseCondition, parseExpression } from './condition/parse.ts';
 export { printExpression, printLiteral, printName, printPath } from './condition/print.ts';
+export { compileRegex, type Regex } from './condition/regex.ts';
 export type * from './condition/scope.ts';
 export * from './duration.ts';
 export * from './json.ts';

@@ -16,6 +16,9 @@ export function narrow(integer: bigint): Numeric {
 }
 
 export function readNumber(text: string): Numeric | undefined {
+  // Most text is a word, and no number begins with anything between the digits and the end of ASCII.
+  const first = text.charCodeAt(0);
+  if (first > 0x39 && first < 0x80) return undefined;
   const digits = text.trim();
   if (!DECIMAL.test(digits)) return undefined;
   if (LONG_INTEGER.test(digits)) return narrow(BigInt(digits));
@@ -32,7 +35,8 @@ export class UntypedText {
   }
 
   get boolean(): boolean | undefined {
-    const word = this.text.toLowerCase();
+    const { text } = this;
+    const word = text.length === 4 || text.length === 5 ? text.toLowerCase() : '';
     return word === 'true' ? true : word === 'false' ? false : undefined;
   }
 }

@@ -184,11 +184,11 @@ export function compileExpression(expression: Expression, environment: Environme
     case 'call': {
       const apply = FUNCTIONS.get(expression.name)!.make(environment);
       const args = expression.args.map(compile);
-      return (event, places) =>
-        apply(
-          args.map((arg) => arg(event, places)),
-          event,
-        );
+      return (event, places) => {
+        const values = new Array<Value>(args.length);
+        for (let i = 0; i < args.length; i++) values[i] = args[i]!(event, places);
+        return apply(values, event);
+      };
     }
     case 'aggregate':
       return compileAggregate(expression, environment);

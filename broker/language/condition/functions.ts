@@ -1,10 +1,10 @@
 import ipaddr from 'ipaddr.js';
-import { RE2JS } from 're2js';
 import { toText } from '../value-text.ts';
 import { UntypedText, asNumber, asText, equalValues, readNumber, type Value } from '../value.ts';
 import { quote } from '../words.ts';
 import { isZone, localTime } from '../zone.ts';
 import type { Literal } from './expression.ts';
+import { compileRegex } from './regex.ts';
 import type { Environment, ReadableEvent } from './scope.ts';
 
 export type Apply = (args: Value[], event: ReadableEvent | undefined) => Value;
@@ -21,7 +21,6 @@ export interface LanguageFunction {
 }
 
 const EARTH_RADIUS_KM = 6371.0088;
-const MAX_REGEX_LENGTH = 4096;
 const ISO_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/;
 
 function attempt<T>(make: () => T): T | undefined {
@@ -41,11 +40,6 @@ function rememberLast<T>(make: (text: string) => T): (value: Value | undefined) 
     if (text !== lastText) [lastText, last] = [text, text === undefined ? undefined : attempt(() => make(text))];
     return last;
   };
-}
-
-function compileRegex(source: string): RE2JS {
-  if (source.length > MAX_REGEX_LENGTH) throw new Error(`it has more than ${MAX_REGEX_LENGTH} characters`);
-  return RE2JS.compile(source);
 }
 
 function regexFault([, source]: (Literal | undefined)[]): string | undefined {
@@ -187,7 +181,7 @@ const TABLE: Record<string, LanguageFunction> = {
       return ([value = null, source]) => {
         const regex = regexOf(source);
         const text = asText(value);
-        return value === null || !regex ? null : text !== undefined && regex.matcher(text).find();
+        return value === null || !regex ? null : text !== undefined && regex.test(text);
       };
     },
   },
@@ -201,11 +195,11 @@ const TABLE: Record<string, LanguageFunction> = {
       return ([value = null, source, group]) => {
         const regex = regexOf(source);
         const text = asText(value);
-        const matcher = text === undefined ? undefined : regex?.matcher(text);
-        if (!matcher?.find()) return null;
-        const wanted =
-          group === undefined ? Math.min(1, regex!.groupCount()) : (asText(group) ?? Number(asNumber(group)));
-        const found = attempt(() => matcher.group(wanted));
+        const groups = text === undefined ? undefined : regex?.find(text);
+        if (!groups) return null;
+        const { groupCount, namedGroups } = regex!;
+        const wanted = group === undefined ? Math.min(1, groupCount) : (asText(group) ?? Number(asNumber(group)));
+        const found = groups[typeof wanted === 'string' ? (namedGroups[wanted] ?? -1) : wanted];
         return typeof found === 'string' ? new UntypedText(found) : null;
       };
     },

@@ -34,6 +34,7 @@ function matchRuns(texts: string[]): (text: string) => boolean {
   const last = texts.at(-1)!;
   const middle = texts.slice(1, -1);
   if (texts.length === 1) return (text) => text === first;
+  if (texts.length === 2 && !last) return (text) => text.startsWith(first);
   return (text) => {
     if (!text.startsWith(first) || !text.endsWith(last)) return false;
     let at = first.length;
