@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { statSync, type Stats } from 'node:fs';
 import { basename, extname } from 'node:path';
 import { messageOf } from '../broker/api/index.ts';
 import { STDIN, fileName, formatRemark, isEncoding, readDocumentFile, readEvents } from '../broker/files/index.ts';
@@ -14,13 +14,17 @@ const MAX_REMARKS = 100;
 /** Topics such as plant/temp and /plant/temp have slashes too, so only these mark a path. */
 const PATH = /^(?:\.\.?[\\/]|~|[a-z]:\\)|\.(?:xml|txt|sub|tocsin|[ct]sv|jsonl?|ndjson|xlsx|log|gz)$/i;
 
-function sizeOf(path: string): number | undefined {
+function statsOf(path: string): Stats | undefined {
   try {
-    const stats = statSync(path);
-    return stats.isDirectory() ? undefined : stats.size;
+    return statSync(path);
   } catch {
     return undefined;
   }
+}
+
+function sizeOf(path: string): number | undefined {
+  const stats = statsOf(path);
+  return stats?.isDirectory() ? undefined : stats?.size;
 }
 
 /** Whether an argument names a file, be it there or not, as opposed to being a topic or a pattern. */
@@ -63,6 +67,8 @@ export function checkTopic(topic: string): void {
 /** The files of one command, with their progress and their remarks shown on stderr. */
 export class EventFiles {
   private readonly counts = { bad: 0, other: 0 };
+  /** Of this reading. A second one makes the same remarks, and only those past the first one's are told. */
+  private remarks = 0;
 
   constructor(
     private readonly paths: string[],
@@ -82,14 +88,23 @@ export class EventFiles {
 
   async *read(label: string): AsyncGenerator<FileEvent[]> {
     const { paths } = this;
+    this.remarks = 0;
     const total = paths.includes(STDIN) ? undefined : paths.reduce((sum, path) => sum + (sizeOf(path) ?? 0), 0);
     const progress = new Progress(label, total);
-    yield* readEvents(paths, {
-      ...this.options,
-      onRemark: (remark) => this.remark(remark),
-      onProgress: (bytes) => progress.advance(bytes),
-    });
-    progress.end();
+    try {
+      yield* readEvents(paths, {
+        ...this.options,
+        onRemark: (remark) => this.remark(remark),
+        onProgress: (bytes) => progress.advance(bytes),
+      });
+    } finally {
+      progress.end();
+    }
+  }
+
+  /** A pipe can be read only once. */
+  get canBeReadAgain(): boolean {
+    return this.paths.every((path) => path !== STDIN && statsOf(path)?.isFile());
   }
 
   /** What a summary must own up to. */
@@ -103,6 +118,7 @@ export class EventFiles {
   }
 
   private remark(remark: Remark): void {
+    if (++this.remarks <= this.counts.bad + this.counts.other) return;
     if (remark.bad) process.exitCode = EXIT.badInput;
     if (++this.counts[remark.bad ? 'bad' : 'other'] <= MAX_REMARKS) say(formatRemark(remark));
   }

@@ -50,7 +50,8 @@ class EventMaker implements Question {
   private readonly defaultTopic: string | undefined;
   private checkedTopic: string | undefined;
   private hasTimes = false;
-  private place = { line: 0, ordinal: 0 };
+  private line = 0;
+  private ordinal = 0;
 
   constructor(
     path: string,
@@ -94,7 +95,8 @@ class EventMaker implements Question {
   make(record: FileRecord): FileEvent | undefined {
     const { line, data, untyped, size, own } = record;
     this.count++;
-    this.place = { line, ordinal: line === this.place.line ? this.place.ordinal + 1 : 1 };
+    this.ordinal = line === this.line ? this.ordinal + 1 : 1;
+    this.line = line;
     const written = this.timeField(data);
     const time = this.ownTime(record) ?? (written === undefined ? undefined : this.times.read(written, line));
     const mayLackTime = this.options.timeOptional && (written ?? null) === null;
@@ -103,7 +105,7 @@ class EventMaker implements Question {
     if (topic === undefined) return undefined;
     const given = this.finder.get(data, 'id');
     // A whole array may stand on one line.
-    const { ordinal } = this.place;
+    const { ordinal } = this;
     const id = isBlank(given) ? `${this.idPrefix}:${line}${ordinal > 1 ? `#${ordinal}` : ''}` : textOf(given);
     const respelt = this.finder.respell(data, this.options.fields ?? []);
     const event: FileEvent = { topic, id, time, data: respelt, form: untyped ? 'untyped' : undefined, size };
@@ -118,7 +120,7 @@ class EventMaker implements Question {
     let value: Data | undefined;
     if (this.options.time !== undefined) value = this.finder.get(data, this.options.time);
     else for (const name of TIME_NAMES) if ((value = this.finder.get(data, name)) !== undefined) break;
-    if (typeof value !== 'string' || !CLOCK_ONLY.test(value)) return value;
+    if (typeof value !== 'string' || (value[1] !== ':' && value[2] !== ':') || !CLOCK_ONLY.test(value)) return value;
     const date = this.finder.get(data, 'date');
     return typeof date === 'string' && date !== value ? `${date} ${value}` : value;
   }

@@ -1,19 +1,25 @@
 import { isRecord, type Data } from '../language/index.ts';
 
-/** Records of one file nearly always share their names. Past this many, the names seen so far are forgotten. */
-const MAX_NAMES = 10_000;
+const fold = (name: string): string => name.trim().toLowerCase();
 
 /** Finds a record's fields by name, in any letter case. */
 export class FieldFinder {
-  private readonly folded = new Map<string, string>();
+  /** Records of one file nearly always have the same names, so what was found holds until one has others. */
+  private names: string[] = [];
+  private readonly spellings = new Map<string, string | null>();
+  private checked: Data = null;
 
   /** The name as this record spells it. */
   spelling(data: Data, name: string): string | undefined {
     if (!isRecord(data)) return undefined;
-    if (Object.hasOwn(data, name)) return name;
-    const wanted = this.fold(name);
-    for (const key in data) if (this.fold(key) === wanted) return key;
-    return undefined;
+    if (data !== this.checked) this.checkNames(data);
+    let spelling = this.spellings.get(name);
+    if (spelling === undefined) {
+      const wanted = fold(name);
+      spelling = Object.hasOwn(data, name) ? name : (this.names.find((key) => fold(key) === wanted) ?? null);
+      this.spellings.set(name, spelling);
+    }
+    return spelling ?? undefined;
   }
 
   /** The field, or the end of a path such as `meta.time`. */
@@ -28,18 +34,20 @@ export class FieldFinder {
   respell(data: Data, names: readonly string[]): Data {
     for (const name of names) {
       const key = this.spelling(data, name);
-      if (key === undefined || names.includes(key)) continue;
+      if (key === undefined || key === name || names.includes(key)) continue;
       data = Object.fromEntries(Object.entries(data!).map(([old, value]) => [old === key ? name : old, value as Data]));
     }
     return data;
   }
 
-  private fold(name: string): string {
-    let folded = this.folded.get(name);
-    if (folded === undefined) {
-      if (this.folded.size >= MAX_NAMES) this.folded.clear();
-      this.folded.set(name, (folded = name.trim().toLowerCase()));
-    }
-    return folded;
+  private checkNames(data: Record<string, Data>): void {
+    const { names } = this;
+    this.checked = data;
+    let count = 0;
+    let same = true;
+    for (const key in data) same &&= key === names[count++];
+    if (same && count === names.length) return;
+    this.names = Object.keys(data);
+    this.spellings.clear();
   }
 }

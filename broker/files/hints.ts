@@ -27,15 +27,13 @@ export class Hints {
     this.unseen = new Set(fields.all);
   }
 
-  see({ topic, data, form, headers = {} }: Pick<FileEvent, 'topic' | 'data' | 'form' | 'headers'>): void {
+  see({ topic, data, form, headers }: Pick<FileEvent, 'topic' | 'data' | 'form' | 'headers'>): void {
     if (!this.isRead && !this.topics.has(topic)) {
       this.isRead = this.filters.some((filter) => topicMatches(filter, topic));
       if (this.topics.size < MAX_REMEMBERED) this.topics.add(topic);
     }
     if (!isRecord(data)) return;
-    for (const name of this.unseen)
-      if (Object.hasOwn(data, name) || Object.hasOwn(headers, name)) this.unseen.delete(name);
-    if (this.unseen.size && this.names.size < MAX_REMEMBERED) for (const name in data) this.names.add(name);
+    if (this.unseen.size) this.seeNames(data, headers);
     if (form === 'untyped') return;
     for (const name of this.fields.numeric) {
       const value = data[name];
@@ -63,5 +61,11 @@ export class Hints {
         `The field ${quote(name)} holds text, such as ${quote(example)}, which no number equals or exceeds. Read it with number().`,
     );
     return [...missing, ...quoted];
+  }
+
+  private seeNames(data: object, headers: object = {}): void {
+    for (const name of this.unseen)
+      if (Object.hasOwn(data, name) || Object.hasOwn(headers, name)) this.unseen.delete(name);
+    if (this.unseen.size && this.names.size < MAX_REMEMBERED) for (const name in data) this.names.add(name);
   }
 }

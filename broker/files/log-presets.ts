@@ -9,15 +9,17 @@ const FACILITIES = [
   'alert', 'clock', 'local0', 'local1', 'local2', 'local3', 'local4', 'local5', 'local6', 'local7',
 ];
 const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
-const YEARLESS = String.raw`(${MONTHS.join('|')}) {1,2}(\d\d?) (\d\d:\d\d:\d\d(?:\.\d+)?)`;
+const YEARLESS = String.raw`(?:${MONTHS.join('|')}) {1,2}\d\d? \d\d:\d\d:\d\d(?:\.\d+)?`;
 const YEARLESS_TIME = new RegExp(`^${YEARLESS}$`);
 const QUOTED = String.raw`(?:[^"\\]|\\.)*`;
 
-/** As files have it: mostly without the priority, and from today's rsyslog with an ISO time. */
+/**
+ * As files have it: mostly without the priority, and from today's rsyslog with an ISO time. The groups are the priority,
+ * time, host, app and pid. They have no names, which would double the cost of the commonest kind of log.
+ */
 const RFC_3164 = new RegExp(
-  String.raw`^(?:<(?<code>\d{1,3})>)?(?<time>${YEARLESS}|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)?) (?<host>[\w.:-]*[\w.-]) +` +
-    String.raw`(?:(?<app>[^\s:[]+)(?:\[(?<pid>[^\s\]]*)\])?:(?: |$))?(?<message>.*)$`,
-  's',
+  String.raw`^(?:<(\d{1,3})>)?(${YEARLESS}|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)?) ([\w.:-]*[\w.-]) +` +
+    String.raw`(?:([^\s:[]+)(?:\[([^\s\]]*)\])?:(?: |$))?`,
 );
 const RFC_5424 = new RegExp(
   String.raw`^(?:<(?<code>\d{1,3})>)?1 (?<time>-|\d{4}-\S+) (?<host>\S+) (?<app>\S+) (?<pid>\S+) (?<msgid>\S+) ` +
@@ -35,29 +37,47 @@ const WEB = {
 };
 
 /** A dash is how these logs write that there is no value. */
+const valueOf = (text: string | undefined): string => (text === undefined || text === '-' ? '' : text);
+
 function fieldsOf(expression: RegExp, line: string): Record<string, string> | undefined {
   const groups = expression.exec(line)?.groups;
   if (!groups) return undefined;
   const fields: Record<string, string> = {};
-  for (const name in groups) fields[name] = groups[name] === '-' ? '' : (groups[name] ?? '');
+  for (const name in groups) fields[name] = valueOf(groups[name]);
   return fields;
 }
 
-function syslog(expression: RegExp): LineParser {
-  return (line) => {
-    const found = fieldsOf(expression, line);
-    if (!found) return undefined;
-    const { code, structured = '', ...fields } = found;
-    if (code)
-      Object.assign(fields, { facility: FACILITIES[Number(code) >> 3] ?? '', severity: SEVERITIES[Number(code) & 7] });
-    let element = '';
-    for (const [, id, name, value] of structured.matchAll(STRUCTURED)) {
-      if (id !== undefined) element = id.replace(/@.*/s, '');
-      else fields[`${element}_${name}`] = value!.replace(/\\(["\\\]])/g, '$1');
-    }
-    return fields;
-  };
+function addPriority(fields: Record<string, string>, code: string): void {
+  fields.facility = FACILITIES[Number(code) >> 3] ?? '';
+  fields.severity = SEVERITIES[Number(code) & 7]!;
 }
+
+const rfc3164: LineParser = (line) => {
+  const found = RFC_3164.exec(line);
+  if (!found) return undefined;
+  const fields = {
+    time: found[2]!,
+    host: valueOf(found[3]),
+    app: valueOf(found[4]),
+    pid: valueOf(found[5]),
+    message: valueOf(line.slice(found[0].length)),
+  };
+  if (found[1]) addPriority(fields, found[1]);
+  return fields;
+};
+
+const rfc5424: LineParser = (line) => {
+  const found = fieldsOf(RFC_5424, line);
+  if (!found) return undefined;
+  const { code, structured = '', ...fields } = found;
+  if (code) addPriority(fields, code);
+  let element = '';
+  for (const [, id, name, value] of structured.matchAll(STRUCTURED)) {
+    if (id !== undefined) element = id.replace(/@.*/s, '');
+    else fields[`${element}_${name}`] = value!.replace(/\\(["\\\]])/g, '$1');
+  }
+  return fields;
+};
 
 function web(expression: RegExp): LineParser {
   return (line) => {
@@ -70,10 +90,8 @@ function web(expression: RegExp): LineParser {
   };
 }
 
-const [rfc3164, rfc5424] = [syslog(RFC_3164), syslog(RFC_5424)];
-
 export const PRESETS: Record<Exclude<LogPreset, 'json'>, LineParser> = {
-  syslog: (line) => rfc5424(line) ?? rfc3164(line),
+  syslog: (line) => rfc3164(line) ?? rfc5424(line),
   rfc3164,
   rfc5424,
   common: web(WEB.common),
@@ -82,8 +100,9 @@ export const PRESETS: Record<Exclude<LogPreset, 'json'>, LineParser> = {
 
 /** A time such as `Jan  5 10:00:00` in that year, as ISO 8601 with no zone. Undefined for any other kind of time. */
 export function inYear(time: string, year: number): string | undefined {
-  const [, month, day, clock] = YEARLESS_TIME.exec(time) ?? [];
-  return month && `${year}-${String(MONTHS.indexOf(month) + 1).padStart(2, '0')}-${day!.padStart(2, '0')}T${clock}`;
+  if (!YEARLESS_TIME.test(time)) return undefined;
+  const [month, day, clock] = time.split(/ +/) as [string, string, string];
+  return `${year}-${String(MONTHS.indexOf(month) + 1).padStart(2, '0')}-${day.padStart(2, '0')}T${clock}`;
 }
 
 /** The same, in the latest year that does not put it after `limit`. */

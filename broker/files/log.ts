@@ -14,7 +14,7 @@ const SAMPLE_LINES = 20;
 /** Without the codes that colour it in a terminal. */
 export function plainLine(line: string): string {
   // eslint-disable-next-line no-control-regex
-  return line.replace(/\x1b\[[\d;]*m/g, '').trimEnd();
+  return (line.includes('\x1b') ? line.replace(/\x1b\[[\d;]*m/g, '') : line).trimEnd();
 }
 
 /** The parser that the options ask for, if they ask for one. */
@@ -50,6 +50,8 @@ export async function* readLog(
   const written = await lastWritten(source);
   let previous: number | undefined;
   let [line, held] = [0, ''];
+  /** A busy log has many lines to a second. */
+  let last = { written: '', dated: '' };
 
   function withYear(time: string): string {
     const dated =
@@ -67,23 +69,30 @@ export async function* readLog(
     return dated;
   }
 
-  function read(text: string): FileRecord | [] {
-    line++;
-    if (!text.trim()) return [];
-    const data = parse(plainLine(text));
-    if (data?.time) data.time = withYear(data.time);
-    if (data) return { line, data, untyped: true, size: text.length * 2 };
-    reading.onRemark({ file, line, message: 'This line does not fit. Give a --pattern that it does.', bad: true });
-    return [];
+  function read(lines: string[]): FileRecord[] {
+    const records: FileRecord[] = [];
+    for (const text of lines) {
+      line++;
+      if (!text.trim()) continue;
+      const data = parse(plainLine(text));
+      if (data?.time) {
+        if (data.time !== last.written) last = { written: data.time, dated: withYear(data.time) };
+        data.time = last.dated;
+      }
+      if (data) records.push({ line, data, untyped: true, size: text.length * 2 });
+      else
+        reading.onRemark({ file, line, message: 'This line does not fit. Give a --pattern that it does.', bad: true });
+    }
+    return records;
   }
 
   for await (const chunk of chunks) {
     const lines = chunk.split('\n');
     lines[0] = held + lines[0]!;
     held = lines.pop()!;
-    yield lines.flatMap(read);
+    yield read(lines);
     if (held.length > MAX_RECORD_SIZE)
       throw new InputError(`${file}:${line + 1}: This line is longer than 16 MiB. Is this a log?`);
   }
-  yield [held].flatMap(read);
+  yield read([held]);
 }

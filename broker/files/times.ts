@@ -33,6 +33,9 @@ export class TimeReader {
   /** What the file's numbers are, once one has shown it. */
   private numbers: 'epoch' | 'compact' | undefined;
   private previous = -Infinity;
+  /** Records often share their time with the one before. `readLast` is the value that gave `previous`. */
+  private heardLast: Data | undefined;
+  private readLast: Data | undefined;
   private offsets = { quarter: NaN, minutes: [0] };
   private readonly remarked = new Set<string>();
 
@@ -48,6 +51,8 @@ export class TimeReader {
   }
 
   hear(value: Data, line: number): void {
+    if (value === this.heardLast) return;
+    this.heardLast = value;
     if (typeof value !== 'string' || this.options.timeFormat || ISO_DATE.test(value)) return;
     const number = readNumber(value);
     if (number !== undefined) {
@@ -73,8 +78,11 @@ export class TimeReader {
 
   /** Epoch milliseconds, or undefined if it is no time. */
   read(value: Data, line: number): number | undefined {
+    if (value === this.readLast) return this.previous;
     const time = this.readAny(typeof value === 'string' ? value.trim() : value, line);
-    this.previous = time ?? this.previous;
+    if (time === undefined) return undefined;
+    this.previous = time;
+    this.readLast = value;
     return time;
   }
 
