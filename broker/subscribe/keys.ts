@@ -33,12 +33,13 @@ export class KeyEntry implements HeapItem {
   constructor(readonly key: Key) {}
 }
 
+/** A key with no `deadlineStep` has only tidying to do, in which order does not matter, so its text is not compared. */
 const earlier = (a: KeyEntry, b: KeyEntry): boolean =>
   a.rankedAt !== b.rankedAt
     ? a.rankedAt < b.rankedAt
     : a.rankedStep !== b.rankedStep
       ? a.rankedStep < b.rankedStep
-      : a.key! < b.key!;
+      : a.rankedStep > 0 && a.key! < b.key!;
 
 /** The keys of one subscription that hold anything: by name, by last use, and by deadline. */
 export class KeyTable {

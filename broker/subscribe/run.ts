@@ -40,7 +40,8 @@ export class Run implements HeapItem {
   observer: MatchListener | undefined;
   heapIndex = -1;
   wakeAt = Infinity;
-  private inbox: Offer[] = [];
+  /** Undefined while empty: an array that begins empty takes room for seventeen at its first push. */
+  private inbox: Offer[] | undefined;
 
   constructor({ subscription, pattern, machine, revision, storeId, caps, wall, listener }: RunOptions) {
     this.subscription = subscription;
@@ -56,16 +57,19 @@ export class Run implements HeapItem {
   /** Notes that an event has passed a leaf's condition, or with no leaf is on one of its topics. True if it had nothing to do before. */
   offer(event: TocsinEvent, leaf: Leaf | undefined, cause: number): boolean {
     const { inbox } = this;
-    const last = inbox[inbox.length - 1];
-    if (last?.event !== event) inbox.push({ event, leaves: leaf ? [leaf] : [], cause });
-    else if (leaf) last.leaves.push(leaf);
-    return last === undefined;
+    const last = inbox?.[inbox.length - 1];
+    if (last?.event !== event) {
+      const offer = { event, leaves: leaf ? [leaf] : [], cause };
+      if (inbox) inbox.push(offer);
+      else this.inbox = [offer];
+    } else if (leaf) last.leaves.push(leaf);
+    return inbox === undefined;
   }
 
   /** Handles what was offered, all of which arrived at `wall`. */
   consume(wall: number): void {
-    const offers = this.inbox;
-    this.inbox = [];
+    const offers = this.inbox ?? [];
+    this.inbox = undefined;
     for (const { leaves } of offers) if (leaves.length > 1) leaves.sort(byIndex);
     if (this.eventClock) return this.eventClock.accept(offers, wall);
     for (const { event, leaves, cause } of offers) this.detection.accept(event, wall, leaves, cause);

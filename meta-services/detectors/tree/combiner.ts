@@ -19,6 +19,7 @@ export type Arrived = (Occurrence[] | undefined)[];
 
 /** Up to here, looking each used event up beats going through a whole list. */
 const FEW_PLACES = 8;
+const NONE: readonly Occurrence[] = [];
 
 function oldestFirst(a: Candidate, b: Candidate): number {
   const level = a.ages.findIndex((age, index) => age !== b.ages[index]);
@@ -29,11 +30,14 @@ function oldestFirst(a: Candidate, b: Candidate): number {
 export class Combiner {
   private readonly layout: Layout;
   private readonly usesUp: boolean;
+  private readonly takesEach: boolean;
 
   constructor(private readonly node: CompiledCombining) {
     const { levels, lastNots } = (this.layout = layOut(node));
     const alone = levels.length === 1 && lastNots.length > 0;
     this.usesUp = !alone && (node.context === 'chronicle' || node.context === 'cumulative');
+    const { node: first, notsBefore, correlation } = levels[0]!;
+    this.takesEach = alone && first.kind === 'event' && !notsBefore.length && !correlation && !node.guard && node.within > 0;
   }
 
   accept(state: NodeState, step: Step, arrived: Arrived): Occurrence[] {
@@ -45,19 +49,19 @@ export class Combiner {
 
     const matches: Occurrence[] = [];
     for (let level = ordered ? last : 0; level <= last; level++) {
-      for (const fresh of arrived[levels[level]!.position] ?? []) this.complete(state, step, fresh, level, matches);
+      for (const fresh of arrived[levels[level]!.position] ?? NONE) this.complete(state, step, fresh, level, matches);
     }
     // Only now do they begin to wait, so that none is combined with another from the same step.
     for (let level = 0; level <= last; level++) {
       const { position, notsBefore } = levels[level]!;
       for (const not of notsBefore)
-        for (const event of arrived[not.position] ?? []) keepForbidding(layout, state, step, level, not, event);
+        for (const event of arrived[not.position] ?? NONE) keepForbidding(layout, state, step, level, not, event);
       if (ordered && level === last) break;
-      for (const fresh of arrived[position] ?? []) this.wait(state, step, fresh, position);
+      for (const fresh of arrived[position] ?? NONE) this.wait(state, step, fresh, position);
     }
-    if (lastNots.length) for (const match of matches.splice(0)) this.hold(state, step, match);
+    if (lastNots.length) for (const match of matches) this.hold(state, step, match);
     dropUnreachable(layout, state, step);
-    return matches;
+    return lastNots.length ? [] : matches;
   }
 
   pass(state: NodeState, step: Step): Occurrence[] {
@@ -94,7 +98,7 @@ export class Combiner {
 
   private cancelHeld(state: NodeState, step: Step, arrived: Arrived): void {
     for (const not of this.layout.lastNots) {
-      for (const by of arrived[not.position] ?? []) {
+      for (const by of arrived[not.position] ?? NONE) {
         state.held = state.held!.filter((match) => {
           const cancelled = forbids(not, by, () => readsOf(match));
           if (cancelled) step.trace?.(this.node, match, { kind: 'forbidden', by });
@@ -108,9 +112,13 @@ export class Combiner {
   private complete(state: NodeState, step: Step, fresh: Occurrence, level: number, matches: Occurrence[]): void {
     const { node, layout } = this;
     if (this.usesUp && isUsedUp(fresh, node.index)) return step.trace?.(node, fresh, { kind: 'used-up' });
-    const lacking = layout.levels.find(({ position }, other) => other !== level && !state.waiting[position]!.length);
-    if (lacking)
-      return node.kind === 'seq' ? step.trace?.(node, fresh, { kind: 'lacks', child: lacking.position }) : undefined;
+    for (let other = 0; other < layout.levels.length; other++) {
+      const child = layout.levels[other]!.position;
+      if (other !== level && !state.waiting[child]!.length)
+        return node.kind === 'seq' ? step.trace?.(node, fresh, { kind: 'lacks', child }) : undefined;
+    }
+    // Before a last <not>, one event is a candidate by itself, and there is nothing to search.
+    if (this.takesEach && step.spend(1)) return void matches.push(fresh);
     for (const match of this.choose(new Search(layout, state, step, fresh, level), step, level)) {
       matches.push(match);
       if (this.usesUp) this.useUp(state, step, match);

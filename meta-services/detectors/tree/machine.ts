@@ -34,7 +34,8 @@ export class TreeMachine implements Machine<KeyState> {
     this.combiners = nodes.map((node) => (node.kind === 'seq' || node.kind === 'and' ? new Combiner(node) : undefined));
   }
 
-  load(saved: KeyState = []): KeyState {
+  load(saved?: KeyState): KeyState {
+    if (!saved) return new Array<undefined>(this.nodes.length);
     saved.forEach((state, index) => state && this.combiners[index]?.schedule(state));
     return saved;
   }
@@ -44,13 +45,13 @@ export class TreeMachine implements Machine<KeyState> {
   }
 
   accept(state: KeyState, step: Step, arrival: Arrival, nodes: readonly number[]): void {
-    const wave: Wave = { inboxes: [] };
+    const wave = this.newWave();
     for (const index of nodes) this.send(wave, this.nodes[index]!, [occurrenceOf(index, arrival)]);
     this.rise(state, step, wave, nodes[0]!);
   }
 
   pass(state: KeyState, step: Step): void {
-    const wave: Wave = { inboxes: [] };
+    const wave = this.newWave();
     for (let index = 0; index < state.length; index++) {
       const own = state[index];
       if (!own || own.deadline > step.now) continue;
@@ -80,8 +81,14 @@ export class TreeMachine implements Machine<KeyState> {
     return true;
   }
 
+  /** Arrays here are made at their full length, since one that grows takes room for seventeen more. */
+  private newWave(): Wave {
+    return { inboxes: new Array<undefined>(this.nodes.length), passed: undefined };
+  }
+
   private send({ inboxes }: Wave, { parent, position }: CompiledNode, occurrences: Occurrence[]): void {
-    if (parent >= 0 && occurrences.length) (inboxes[parent] ??= [])[position] = occurrences;
+    if (parent < 0 || !occurrences.length) return;
+    (inboxes[parent] ??= new Array<undefined>(this.nodes[parent]!.children.length))[position] = occurrences;
   }
 
   private report(wave: Wave, step: Step, node: CompiledNode, occurred: Occurrence[]): void {
@@ -102,7 +109,7 @@ export class TreeMachine implements Machine<KeyState> {
   }
 
   private receive(state: KeyState, step: Step, wave: Wave, node: CompiledNode, arrived: Arrived): Occurrence[] {
-    if (node.kind === 'not') return arrived.flatMap((list) => list ?? []);
+    if (node.kind === 'not') return arrived.length === 1 ? arrived[0]! : arrived.flatMap((list) => list ?? []);
     if (node.kind === 'or') return this.either(step, wave, node, arrived);
     const own = state[node.index] ?? emptyNodeState(node);
     const occurred =
