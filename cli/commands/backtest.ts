@@ -135,7 +135,8 @@ export async function run(argument: string, paths: string[], flags: Flags): Prom
   for (const [index, each] of [argument, ...(flags.with ?? [])].entries()) {
     const { text, file, fallbackId } = await readSubscription(each);
     const id = index > 0 && fallbackId === 'pattern' ? `pattern-${index + 1}` : fallbackId;
-    if (!reportProblems(trial.backtest.add(text, { fallbackId: id }), file)) return void (await trial.backtest.finish());
+    if (!reportProblems(trial.backtest.add(text, { fallbackId: id }), file))
+      return void (await trial.backtest.finish());
     subscriptions.push({ text, fallbackId: id });
   }
 

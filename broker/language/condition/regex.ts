@@ -32,7 +32,13 @@ const ALPHABET = Array.from({ length: 129 }, (_, code) => String.fromCharCode(co
 /** The two engines differ on what a space is, and on what ends a line. */
 function respell(character: string): string {
   if (character[0] === '[') return character.replace(/\\./g, (escape) => (escape === '\\s' ? SPACE : escape));
-  return character === '.' ? '[^\\n]' : character === '\\s' ? `[${SPACE}]` : character === '\\S' ? `[^${SPACE}]` : character;
+  return character === '.'
+    ? '[^\\n]'
+    : character === '\\s'
+      ? `[${SPACE}]`
+      : character === '\\S'
+        ? `[^${SPACE}]`
+        : character;
 }
 
 /**

@@ -37,7 +37,8 @@ export class Combiner {
     const alone = levels.length === 1 && lastNots.length > 0;
     this.usesUp = !alone && (node.context === 'chronicle' || node.context === 'cumulative');
     const { node: first, notsBefore, correlation } = levels[0]!;
-    this.takesEach = alone && first.kind === 'event' && !notsBefore.length && !correlation && !node.guard && node.within > 0;
+    this.takesEach =
+      alone && first.kind === 'event' && !notsBefore.length && !correlation && !node.guard && node.within > 0;
   }
 
   accept(state: NodeState, step: Step, arrived: Arrived): Occurrence[] {

@@ -1,10 +1,11 @@
 // Routes simulated typed records by topic and one condition: with the record adapter, and by a full parse of each with
-// fast-xml-parser: npm run bench -- records
+// fast-xml-parser.
 import { XMLParser } from 'fast-xml-parser';
-import { RecordAdapter } from '../meta-services/adapters/record/adapter.ts';
+import { RecordAdapter } from '../../meta-services/adapters/record/adapter.ts';
+import { median } from '../support/tocsin.js';
 
 const RECORDS = 2000;
-const ROUNDS = 9;
+const TARGET = 3;
 const TYPE = 'application/xml';
 
 const entry = (key, type, value) =>
@@ -47,24 +48,40 @@ const ROUTERS = {
   },
 };
 
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
-
-for (const fields of [2, 10, 50]) {
+function compare(fields, repeats) {
   const bodies = Array.from({ length: RECORDS }, (_, n) => simulate(n, fields));
-  const micros = { tocsin: [], library: [] };
+  const rates = { tocsin: [], library: [] };
   const answers = new Set();
-  for (let round = 0; round < ROUNDS; round++) {
+  // The first round is to warm up.
+  for (let round = 0; round <= repeats; round++) {
     for (const [name, route] of Object.entries(ROUTERS)) {
-      const before = process.cpuUsage();
+      const began = performance.now();
       const routed = bodies.map(route);
-      const { user, system } = process.cpuUsage(before);
-      micros[name].push((user + system) / RECORDS);
+      if (round > 0) rates[name].push((RECORDS * 1000) / (performance.now() - began));
       answers.add(routed.join());
     }
   }
   if (answers.size > 1) throw new Error('The two routed the records differently.');
-  const [ours, theirs] = [median(micros.tocsin), median(micros.library)];
-  console.log(
-    `${fields} fields, ${bodies[0].length} bytes: Tocsin ${ours.toFixed(1)} µs, fast-xml-parser ${theirs.toFixed(1)} µs, ${(theirs / ours).toFixed(1)} times as fast`,
-  );
+  const [tocsin, other] = [median(rates.tocsin), median(rates.library)];
+  const what = `${fields} fields, ${bodies[0].length.toLocaleString('en-US')} bytes`;
+  const ratio = tocsin / other;
+  return {
+    what,
+    tocsin,
+    other,
+    otherName: 'fast-xml-parser',
+    unit: 'records/s',
+    ratio,
+    goal: TARGET,
+    met: ratio >= TARGET,
+  };
 }
+
+export const rows = [
+  {
+    id: 'records',
+    work: 'Routing typed XML records',
+    target: `${TARGET} times a full parse of each with fast-xml-parser`,
+    run: async ({ repeats }) => [2, 10, 50].map((fields) => compare(fields, repeats)),
+  },
+];
