@@ -23,7 +23,7 @@ import type { BrokerLimits } from './limits.ts';
 import type { Identity } from './store/identity.ts';
 import { Journal } from './store/journal.ts';
 import type { Store } from './store/store.ts';
-import { Engine, type Outcome } from './subscribe/engine.ts';
+import { Engine, type EngineOptions, type Outcome } from './subscribe/engine.ts';
 import { Rewinds, type Position } from './subscribe/rewind.ts';
 import type { Run } from './subscribe/run.ts';
 
@@ -39,6 +39,7 @@ export interface PipelineParts {
   retained: Retained;
   limits: Readonly<BrokerLimits>;
   tables?: LookupTables;
+  owns?: EngineOptions['owns'];
   clock: Clock;
   log: Log;
 }
@@ -65,10 +66,10 @@ export class Pipeline implements Disposable {
   private opened = false;
   private totalAtRewind = 0;
 
-  constructor(private readonly parts: PipelineParts) {
-    const { services, store, identity, origin, limits, tables } = parts;
+  constructor(protected readonly parts: PipelineParts) {
+    const { services, store, identity, origin, limits, tables, owns } = parts;
     this.engine = new Engine({
-      ...{ services, tables, storeId: identity.id, caps: limits, rewinds: this.rewinds },
+      ...{ services, tables, owns, storeId: identity.id, caps: limits, rewinds: this.rewinds },
       createEvent: (init, arrival) => this.createEvent(init, '', arrival),
       // Until then the journal is being replayed, and its matches were handed on before.
       onMatch: (outcome) => this.opened && this.matched(outcome),
@@ -80,6 +81,16 @@ export class Pipeline implements Disposable {
     this.traffic = new Traffic({ maxFlows: limits.maxTopics, maxBytes: limits.historyBytes });
     this.receivers = new Router(services, this.engine.repository.compile);
     this.check = new EventCheck(limits);
+  }
+
+  /** The one for patterns that are only watched for a while. */
+  get watching(): Engine {
+    return this.engine;
+  }
+
+  /** All that a hot swap must move. */
+  get engines(): Engine[] {
+    return [this.engine];
   }
 
   /** False while the journal is being replayed. */
@@ -202,20 +213,20 @@ export class Pipeline implements Disposable {
   }
 
   /** Each time that a third of history has been replaced, so that some point always lies near its start. */
-  private renewRewinds(): void {
+  protected renewRewinds(): void {
     const { history, traffic } = this;
     if (history.fullness < 1 / 3 || traffic.total - this.totalAtRewind < history.size / (3 * history.fullness)) return;
     this.totalAtRewind = traffic.total;
     this.rewinds.renew(this.engine.runs, history.forgottenThrough);
   }
 
-  private record(event: TocsinEvent): void {
+  protected record(event: TocsinEvent): void {
     this.history.add(event);
     this.traffic.count(event);
     if (this.tap.size) this.tap.emit(event);
   }
 
-  private deliver(event: TocsinEvent, interests: Interest[]): void {
+  protected deliver(event: TocsinEvent, interests: Interest[]): void {
     for (const interest of interests) {
       try {
         interest.receive(event);

@@ -18,7 +18,7 @@ const together = (...all: Disposable[]): Disposable => disposable(() => all.forE
 
 export function streamHandlers(core: Core): StreamHandlers {
   const { pipeline, subscriptions, notify, identity } = core;
-  const { engine, traffic } = pipeline;
+  const { watching: engine, traffic } = pipeline;
   return {
     'events.watch'({ topic, when, last, format }, watcher, { principal }) {
       const session = new BrokerSession({ source: `console:${principal.name}`, principal }, core);

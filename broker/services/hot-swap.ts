@@ -4,10 +4,12 @@ import type { ServiceManager } from './manager.ts';
 import { inSlices } from './slices.ts';
 import { Turns } from './turns.ts';
 
-function* moves({ engine, receivers }: Pipeline): Generator<void> {
+function* moves({ engines, receivers }: Pipeline): Generator<void> {
   yield* receivers.move();
-  yield* engine.router.move();
-  for (const run of engine.runs) yield engine.followDetector(run);
+  for (const engine of engines) {
+    yield* engine.router.move();
+    for (const run of engine.runs) yield engine.followDetector(run);
+  }
 }
 
 /**

@@ -1,4 +1,5 @@
 /** What passes between the broker and its SQLite thread. */
+import type { Signal, TocsinError } from '../sdk/index.ts';
 import type { Cell, LogRange } from './store.ts';
 
 export type Write =
@@ -39,4 +40,14 @@ export interface Batch {
 export interface Reply {
   error?: string;
   answers: { value?: unknown; error?: string }[];
+}
+
+/** Where a store's batches go: to SQLite, or by way of a cluster's stream. */
+export interface Disk {
+  /** Rejects only if it is gone for good. */
+  commit(batch: Batch): Promise<Reply>;
+  /** Set while it cannot tell what will become of a write. It keeps trying, so the store does not. */
+  readonly failure?: TocsinError | undefined;
+  /** Emitted when that begins. */
+  readonly stalled?: Signal<TocsinError>;
 }

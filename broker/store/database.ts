@@ -8,7 +8,7 @@ type Parameter = string | number | Uint8Array | null;
 type Log = LogSize & { id: number };
 
 /** The system lets go of a file lock when its process dies, however it dies, so none is ever left behind. */
-function lockFolder(folder: string): DatabaseSyncInstance {
+export function lockFolder(folder: string): DatabaseSyncInstance {
   const lock = new DatabaseSync(join(folder, 'lock'));
   try {
     lock.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');

@@ -1,6 +1,3 @@
-import { once } from 'node:events';
-import { createRequire } from 'node:module';
-import { Worker } from 'node:worker_threads';
 import {
   TocsinEvent,
   UnavailableError,
@@ -13,8 +10,10 @@ import {
   type EventOrigin,
   type EventRecord,
   type Log,
+  type TocsinError,
 } from '../sdk/index.ts';
-import type { Batch, Query, Reply, Row, Write } from './batch.ts';
+import type { Batch, Disk, Query, Reply, Row, Write } from './batch.ts';
+import { SqliteDisk } from './sqlite-disk.ts';
 import type { Cell, LogEntry, LogRange, LogSize, Store } from './store.ts';
 
 const RETRY_DELAY = 1000;
@@ -43,38 +42,43 @@ class Pending {
     }
     return this.promise.saved;
   }
+
+  /** Tells those who wait that the writes are not safe. They stay queued. */
+  giveUp(failure: Error): void {
+    this.promise?.reject(failure);
+    this.promise = undefined;
+  }
 }
 
 /** One batch is at the disk while the next fills, so the busier the broker is, the more each commit carries. */
 export class SqliteStore implements Store {
   writes = 0;
-  failure: UnavailableError | undefined;
+  private refusal: UnavailableError | undefined;
   private filling = new Pending();
   private flying: Pending | undefined;
   private scheduled: Disposable | undefined;
   private closing = false;
   private ended: UnavailableError | undefined;
-  private readonly exited: Promise<void>;
+  private exit!: () => void;
+  private readonly exited = new Promise<void>((resolve) => (this.exit = resolve));
 
-  private constructor(
-    private readonly worker: Worker,
+  constructor(
+    private readonly disk: Disk,
     private readonly origin: EventOrigin,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {
-    worker.on('message', (reply: Reply) => this.receive(reply));
-    worker.on('error', (error) => log.error(`The store has stopped: ${messageOf(error)}`));
-    this.exited = new Promise((resolve) => worker.once('exit', () => resolve(this.end())));
+    disk.stalled?.listen((failure) => {
+      for (const batch of [this.flying, this.filling]) batch?.giveUp(failure);
+    });
   }
 
   static async open(folder: string, origin: EventOrigin, clock: Clock, log: Log): Promise<SqliteStore> {
-    const worker = new Worker(createRequire(import.meta.url).resolve('#dist/sqlite-thread.js'), {
-      workerData: folder,
-      execArgv: [],
-    });
-    const [{ error }] = (await once(worker, 'message')) as [Reply];
-    if (error !== undefined) throw new UnavailableError(`The data folder ${folder} cannot be opened: ${error}.`);
-    return new SqliteStore(worker, origin, clock, log);
+    return new SqliteStore(await SqliteDisk.open(folder, log), origin, clock, log);
+  }
+
+  get failure(): TocsinError | undefined {
+    return this.refusal ?? this.disk.failure;
   }
 
   async list<T = Data>(collection: string): Promise<Map<string, T>> {
@@ -203,7 +207,7 @@ export class SqliteStore implements Store {
   private schedule(): void {
     const { writes, queries } = this.filling;
     if (this.flying || this.scheduled || this.ended || !(writes.length || queries.length || this.closing)) return;
-    if (this.failure && !this.closing) this.scheduled = this.clock.after(RETRY_DELAY, () => this.send());
+    if (this.refusal && !this.closing) this.scheduled = this.clock.after(RETRY_DELAY, () => this.send());
     else {
       const immediate = setImmediate(() => this.send());
       this.scheduled = { dispose: () => clearImmediate(immediate) };
@@ -224,14 +228,17 @@ export class SqliteStore implements Store {
       queries: batch.queries.map(({ query }) => query),
       close: this.closing,
     };
-    this.worker.postMessage(message, [bodies.buffer]);
+    this.disk.commit(message).then(
+      (reply) => this.receive(reply, message.close),
+      () => this.end(),
+    );
   }
 
-  private receive({ error, answers }: Reply): void {
+  private receive({ error, answers }: Reply, isLast: boolean): void {
     const batch = this.flying!;
     if (error === undefined) {
-      if (this.failure) this.log.info('The disk takes writes again.');
-      this.failure = undefined;
+      if (this.refusal) this.log.info('The disk takes writes again.');
+      this.refusal = undefined;
       // A callback may ask to be called again, and that must come after those that are already here.
       for (const callback of batch.callbacks) this.call(callback);
       batch.promise?.resolve();
@@ -241,7 +248,8 @@ export class SqliteStore implements Store {
       if (error === undefined) batch.queries[index]!.resolve(value);
       else batch.queries[index]!.reject(new UnavailableError(`The store cannot be read: ${error}.`));
     }
-    this.schedule();
+    if (isLast) this.end();
+    else this.schedule();
   }
 
   private call(callback: () => void): void {
@@ -257,18 +265,17 @@ export class SqliteStore implements Store {
     const failure = new UnavailableError(
       `The disk refuses writes (${error}), so nothing durable is accepted. Free some space, then try again.`,
     );
-    if (!this.failure) this.log.error(failure.message);
-    this.failure = failure;
-    batch.promise?.reject(failure);
-    filling.promise?.reject(failure);
-    filling.promise = undefined;
+    if (!this.refusal) this.log.error(failure.message);
+    this.refusal = failure;
+    batch.giveUp(failure);
+    filling.giveUp(failure);
     filling.writes = batch.writes.concat(filling.writes);
     filling.bodies = batch.bodies.concat(filling.bodies);
     filling.callbacks = batch.callbacks.concat(filling.callbacks);
   }
 
   private end(): void {
-    this.ended = this.failure = new UnavailableError('The store is closed.');
+    this.ended = this.refusal = new UnavailableError('The store is closed.');
     this.scheduled?.dispose();
     for (const { promise, queries } of [this.filling, ...(this.flying ? [this.flying] : [])]) {
       promise?.reject(this.ended);
@@ -276,5 +283,6 @@ export class SqliteStore implements Store {
     }
     this.filling = new Pending();
     this.flying = undefined;
+    this.exit();
   }
 }

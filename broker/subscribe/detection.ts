@@ -35,6 +35,8 @@ export class Detection implements Step {
   readonly everyKey = new Map<number, Occurrence[]>();
   /** The keys that have changed since someone last emptied this. Kept only for a durable subscription. */
   changed: Set<Key> | undefined;
+  /** In a cluster, which keys are this node's. It still sees every event, so that its clock is the same as on the others. */
+  owns: ((key: Key) => boolean) | undefined;
   /** How many occurrences wait under all its keys. */
   size = 0;
   private work = 0;
@@ -68,6 +70,7 @@ export class Detection implements Step {
     this.started = true;
     for (const node of this.pattern.operators) {
       for (const key of node.rule.startKeys ?? []) {
+        if (this.owns?.(key) === false) continue;
         const entry = this.entryFor(key);
         this.rewrite(entry, (saved) => {
           if (saved[node.index]) return;
@@ -212,6 +215,7 @@ export class Detection implements Step {
   }
 
   private acceptUnder(key: Key, arrival: Arrival, nodes: number[], cause: number): void {
+    if (this.owns?.(key) === false) return;
     const entry = this.entryFor(key);
     const { machine } = this;
     entry.cause = cause;

@@ -20,6 +20,7 @@ import { DEFAULT_CAPS, type Caps } from './caps.ts';
 import type { CompiledPattern, Leaf } from './compile.ts';
 import { topicsReadBy } from './graph.ts';
 import { Heap } from './heap.ts';
+import type { Key } from './keys.ts';
 import type { MatchListener } from './match-maker.ts';
 import { noteOf, readNote, type MatchNote } from './match-note.ts';
 import { Repository } from './repository.ts';
@@ -44,6 +45,8 @@ export interface EngineOptions {
   onMatch(outcome: Outcome): void;
   /** A service threw while this run used it. The run has been detached, and the rest carry on. */
   onFault(run: Run, error: unknown): void;
+  /** In a cluster: whether a key of a subscription is detected here. */
+  owns?: ((subscription: string) => (key: Key) => boolean) | undefined;
   /** Told when a run begins to get events, or goes on after a gap; and when it stops. */
   rewinds?: { restart(run: Run): void; stop(run: Run): void };
 }
@@ -123,6 +126,7 @@ export class Engine implements Disposable {
       machine: this.machineFor(subscription, pattern),
       listener: listener ?? ((...told) => this.publish(run, ...told)),
     });
+    run.detection.owns = this.options.owns?.(subscription.id);
     return run;
   }
 

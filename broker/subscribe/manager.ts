@@ -162,8 +162,29 @@ export class SubscriptionManager {
     return entry;
   }
 
+  /** Follows what another node of the cluster has stored. `checked` saves reading its text again. */
+  take(stored: StoredSubscription, checked?: Subscription): void {
+    const entry = this.entries.get(stored.id);
+    if (!entry) return this.restore([{ stored, subscription: checked }]);
+    const wasRunning = this.isRunning(entry);
+    if (entry.stored.revision !== stored.revision) {
+      const subscription = checked ?? this.read(stored).subscription;
+      const snapshot = subscription && this.carry(entry, subscription).snapshot;
+      this.replaceRun(entry, undefined);
+      Object.assign(entry, { subscription, snapshot, stale: false });
+    }
+    entry.stored = stored;
+    this.reconcile(entry, !wasRunning);
+  }
+
+  /** The ids of those whose matches it reads, and of those that read its own. */
+  neighbours({ run }: Entry): string[] {
+    const around = run ? [...this.graph.upstream(run.subscription), ...this.graph.downstream(run.subscription)] : [];
+    return around.map(({ subscription }) => subscription.id);
+  }
+
   /** Takes in what the store held. Those that can run do so at once, from where they were. */
-  restore(saved: { stored: StoredSubscription; snapshot?: Snapshot }[]): void {
+  restore(saved: Pick<Entry, 'stored' | 'subscription' | 'snapshot'>[]): void {
     for (const entry of saved) {
       this.entries.set(entry.stored.id, entry);
       this.reconcile(entry, false);
@@ -257,11 +278,15 @@ export class SubscriptionManager {
     this.follow(entry, afterGap && !wasRunning);
   }
 
+  private read({ id, xml }: StoredSubscription): ReturnType<typeof checkSubscription> {
+    return checkSubscription(xml, asIfAllRan(this.services.vocabulary), { id });
+  }
+
   /** Makes its run fit the services that run now, or throws why it cannot. */
   private refresh(entry: Entry): void {
-    const { id, xml, revision, owner } = entry.stored;
+    const { revision, owner } = entry.stored;
     if (!entry.subscription || entry.stale) {
-      const { subscription, problems } = checkSubscription(xml, asIfAllRan(this.services.vocabulary), { id });
+      const { subscription, problems } = this.read(entry.stored);
       const gone = !subscription && entry.subscription?.services.find((each) => !this.services.ids.includes(each));
       if (gone)
         throw new UnavailableError(`It needs the service ${gone}, which has been removed. Load its plug-in again.`);

@@ -1,0 +1,46 @@
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
+import { UnavailableError, messageOf, type Log } from '../sdk/index.ts';
+import type { Batch, Disk, Reply } from './batch.ts';
+
+/** The broker's end of the SQLite thread, which answers batches in the order that they were sent. */
+export class SqliteDisk implements Disk {
+  private readonly waiting: { resolve(reply: Reply): void; reject(error: Error): void }[] = [];
+  private readonly exited: Promise<void>;
+  private hasExited = false;
+
+  private constructor(
+    private readonly worker: Worker,
+    log: Log,
+  ) {
+    worker.on('message', (reply: Reply) => this.waiting.shift()!.resolve(reply));
+    worker.on('error', (error) => log.error(`The store has stopped: ${messageOf(error)}`));
+    this.exited = new Promise((resolve) =>
+      worker.once('exit', () => {
+        this.hasExited = true;
+        for (const each of this.waiting.splice(0)) each.reject(new UnavailableError('The store is closed.'));
+        resolve();
+      }),
+    );
+  }
+
+  static async open(folder: string, log: Log): Promise<SqliteDisk> {
+    const file = createRequire(import.meta.url).resolve('#dist/sqlite-thread.js');
+    const disk = new SqliteDisk(new Worker(file, { workerData: folder, execArgv: [] }), log);
+    const { error } = await disk.nextReply();
+    if (error !== undefined) throw new UnavailableError(`The data folder ${folder} cannot be opened: ${error}.`);
+    return disk;
+  }
+
+  /** The batch's bodies move to the thread, and cannot be read here afterwards. */
+  commit(batch: Batch): Promise<Reply> {
+    this.worker.postMessage(batch, [batch.bodies.buffer as ArrayBuffer]);
+    const reply = this.nextReply();
+    return batch.close ? reply.finally(() => this.exited) : reply;
+  }
+
+  private nextReply(): Promise<Reply> {
+    if (this.hasExited) return Promise.reject(new UnavailableError('The store is closed.'));
+    return new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
+  }
+}
