@@ -20,6 +20,12 @@ function phase({ name, load }, seconds) {
   });
 }
 
+async function warmUp(runners, seconds) {
+  // A paced load takes longer to get a hot path compiled, and is light enough for all the brokers to have it at once.
+  if (runners[0].load.settings.rate) await Promise.all(runners.map((runner) => phase(runner, seconds * 10)));
+  else for (const runner of runners) await phase(runner, seconds * (runner.broker.warmUps ?? 2));
+}
+
 /** For each entry whose broker is installed, the medians of its repeats: { name, broker, perSecond, p50, p99 }. */
 export async function race(entries, { repeats, seconds }) {
   const runners = [];
@@ -32,7 +38,7 @@ export async function race(entries, { repeats, seconds }) {
         console.error(`  ${error.message}`);
       }
     }
-    for (const runner of runners) await phase(runner, seconds * (runner.broker.warmUps ?? 2));
+    await warmUp(runners, seconds);
     for (let i = 0; i < repeats; i++) {
       for (const runner of runners) runner.samples.push(await phase(runner, seconds));
     }

@@ -8,9 +8,8 @@ export function jsonBody(size) {
   return head + 'x'.repeat(size - head.length - tail.length) + tail;
 }
 
-/** Over zeros. */
 export function writeDigits(buffer, at, value) {
-  for (let i = at + DIGITS - 1; value > 0; i--, value = (value / 10) | 0) buffer[i] = 48 + (value % 10);
+  for (let i = at + DIGITS - 1; i >= at; i--, value = (value / 10) | 0) buffer[i] = 48 + (value % 10);
 }
 
 export function writeSequence(buffer, bodyEnd, sequence) {
@@ -24,12 +23,13 @@ export function readSequence(buffer, bodyEnd) {
   return value;
 }
 
-/** An encoder of batches: copies of `frame` in one buffer, each made its own by `stamp(buffer, start, end, sequence)`. */
+/** One lane's encoder of batches: copies of `frame`, each made its own by `stamp(buffer, start, end, sequence)`. */
 export function copiesOf(frame, stamp) {
-  return (first, count) => {
-    const size = frame.length;
-    const buffer = Buffer.allocUnsafe(size * count).fill(frame);
+  const size = frame.length;
+  let buffer = Buffer.alloc(0);
+  return (first, count, mayReuse) => {
+    if (!mayReuse || buffer.length < size * count) buffer = Buffer.allocUnsafeSlow(size * count).fill(frame);
     for (let i = 0; i < count; i++) stamp(buffer, i * size, (i + 1) * size, first + i);
-    return buffer;
+    return buffer.subarray(0, size * count);
   };
 }

@@ -6,7 +6,7 @@ import { Ledger } from './ledger.js';
 const DEFAULTS = { window: 1000, bodySize: 200, producers: 1, fanout: 1, patienceMs: 30_000 };
 /** How long it listens for strays after the last message that it expected. */
 const QUIET_MS = 100;
-const EMPTY = Buffer.alloc(0);
+const READ_BYTES = 2 ** 18;
 
 /** Connections to one broker, and its producers, which are called lanes. */
 export class Load {
@@ -42,17 +42,20 @@ export class Load {
 
   /** `parse(buffer)` handles the whole frames in it, and returns how many bytes those were. */
   async dial(parse) {
-    const socket = connect({ host: '127.0.0.1', port: this.settings.port, noDelay: true });
-    let rest = EMPTY;
+    // Read into one buffer again and again. A new one for each read costs more than the fastest brokers do.
+    const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
+    let kept = 0;
+    const callback = (length) => {
+      this.#lastReadAt = performance.now();
+      const end = kept + length;
+      kept = buffer.copy(buffer, 0, parse(buffer.subarray(0, end)), end);
+      this.#waiter?.();
+    };
+    const onread = { buffer: () => buffer.subarray(kept), callback };
+    const socket = connect({ host: '127.0.0.1', port: this.settings.port, noDelay: true, onread });
     this.sockets.push(socket);
     socket.on('error', (error) => this.fail(error.message));
     socket.on('close', () => this.fail('The broker closed a connection.'));
-    socket.on('data', (chunk) => {
-      this.#lastReadAt = performance.now();
-      const buffer = rest.length ? Buffer.concat([rest, chunk]) : chunk;
-      rest = buffer.subarray(parse(buffer));
-      this.#waiter?.();
-    });
     await this.until(() => !socket.connecting, 'a connection');
     return socket;
   }
@@ -66,7 +69,10 @@ export class Load {
     return socket;
   }
 
-  /** `encode(first, count)` makes a batch of frames. `open(onConfirm)` makes the producer's socket. */
+  /** 
+   * `encode(first, count, mayReuse)` makes a batch of frames; `mayReuse` says that its last batch has left.
+   * `open(onConfirm)` makes the producer's socket.
+   */
   async addLane(encode, open) {
     const lane = { index: this.lanes.length, encode, socket: undefined, unconfirmed: 0, awaited: 0 };
     this.lanes.push(lane);
@@ -149,7 +155,7 @@ export class Load {
 
   #send(lane, count) {
     const first = this.ledger.sent;
-    const buffer = lane.encode(first, count);
+    const buffer = lane.encode(first, count, lane.socket.writableLength === 0);
     let deliveries = 0;
     for (let sequence = first; sequence < first + count; sequence++) deliveries += this.deliveriesOf(sequence);
     this.ledger.send(lane.index, count, deliveries);

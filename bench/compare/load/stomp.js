@@ -115,12 +115,12 @@ async function setUpDurable(load) {
   await client(load, { destination, subscriptions: [{ id: 0, ack: 'client-individual' }] });
   const send = sendFrame(load, { destination, persistent: true, receipt: '0'.repeat(DIGITS) });
   const receiptAt = send.indexOf('\nreceipt:') + '\nreceipt:'.length;
-  const encode = copiesOf(send, (buffer, start, end, sequence) => {
+  const stampBoth = (buffer, start, end, sequence) => {
     writeDigits(buffer, start + receiptAt, sequence);
     stamp(buffer, start, end, sequence);
-  });
+  };
   for (let i = 0; i < load.settings.producers; i++) {
-    await load.addLane(encode, (onConfirm) => client(load, { destination, onConfirm }));
+    await load.addLane(copiesOf(send, stampBoth), (onConfirm) => client(load, { destination, onConfirm }));
   }
 }
 
