@@ -35,7 +35,10 @@ function rowOf({ branch, open }: OutlineRow, now: number): TopicRow {
   const { id, name, depth, source, topic, topicCount, own, flows, children } = branch;
   const filter = topic === undefined ? '#' : children ? `${topic}/#` : topic;
   const preview = own.length ? lastValueOf(own) : undefined;
-  return { id, name, depth, source, filter, open, topicCount, ...totalOf(flows, now), preview };
+  const total = totalOf(flows, now);
+  // One simulated topic must not label all the real ones that share a branch with it.
+  const simulated = children ? flows.every((flow) => flow.simulated) : total.simulated;
+  return { id, name, depth, source, filter, open, topicCount, ...total, simulated, preview };
 }
 
 export function trafficCalls({ pipeline, types }: Core): CallsOf<'sources' | 'topics'> {

@@ -64,13 +64,14 @@ export class Flow {
   }
 }
 
+/** It is simulated if any flow is, so that made-up events never pass for real ones. */
 export function totalOf(flows: Flow[], now: number): Pick<TopicInfo, 'count' | 'rate' | 'lastSeen' | 'simulated'> {
-  let [count, rate, lastSeen, simulated] = [0, 0, 0, flows.length > 0];
+  let [count, rate, lastSeen, simulated] = [0, 0, 0, false];
   for (const flow of flows) {
     count += flow.count;
     rate += flow.rate(now);
     lastSeen = Math.max(lastSeen, flow.lastSeen);
-    simulated &&= flow.simulated;
+    simulated ||= flow.simulated;
   }
   return { count, rate, lastSeen: formatTime(lastSeen), simulated };
 }
