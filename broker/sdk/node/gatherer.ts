@@ -17,7 +17,7 @@ export class Gatherer {
   }
 
   /** All that it holds and then `last`, which is not copied if it is the whole. It is empty afterwards. */
-  take(last: Buffer): Buffer {
+  take<Bytes extends Uint8Array>(last: Bytes): Bytes | Buffer {
     if (!this.length) return last;
     this.add(last);
     const whole = this.buffer.subarray(0, this.length);

@@ -11,4 +11,6 @@ export * from './listen.ts';
 export * from './mailer.ts';
 export * from './phone.ts';
 export * from './transports.ts';
+export * from './view.ts';
 export * from './web-guard.ts';
+

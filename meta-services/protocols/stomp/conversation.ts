@@ -18,12 +18,21 @@ import { Transactions, type Step } from './transactions.ts';
 
 const COMMANDS = ['SEND', 'SUBSCRIBE', 'UNSUBSCRIBE', 'ACK', 'NACK', 'BEGIN', 'COMMIT', 'ABORT', 'DISCONNECT'];
 
+/** What a SEND's headers say. */
+interface Send {
+  readonly headers: Frame['headers'];
+  readonly kind: 'publish' | 'enqueue';
+  readonly event: EventInit;
+}
+
 /** What the frames of a connected client mean. */
 export class Conversation {
   readonly subscriptions: Subscriptions;
   private readonly transactions: Transactions;
   /** It has queued a write to the disk that no promise stands for yet. */
   private hasWritten = false;
+  /** The reader gives the very same headers when a head is repeated. */
+  private lastSend: Send | undefined;
 
   constructor(
     private readonly site: Site,
@@ -78,13 +87,19 @@ export class Conversation {
   }
 
   private send(frame: Frame): Promise<void> | undefined {
+    if (this.lastSend?.headers !== frame.headers) this.lastSend = this.readSend(frame);
+    const step = { kind: this.lastSend.kind, event: { ...this.lastSend.event, body: frame.body } };
+    return frame.headers.has('transaction') ? void this.transactions.add(frame, step) : this.apply(step);
+  }
+
+  private readSend(frame: Frame): Send {
+    const { headers, body } = frame;
     let destination: Destination | undefined;
-    let event: EventInit;
     try {
       destination = this.site.destination(requiredHeader(frame, 'destination'));
-      event = eventOf(frame, destination);
+      const kind = destination.queue === undefined ? 'publish' : 'enqueue';
+      return { headers, kind, event: eventOf(headers, destination) };
     } catch (error) {
-      const { headers, body } = frame;
       const payload = {
         topic: destination?.topic ?? headers.get('destination') ?? '',
         body,
@@ -93,8 +108,6 @@ export class Conversation {
       if (error instanceof TocsinError) this.identity.session.reject(payload, error.message);
       throw error;
     }
-    const step = { kind: destination.queue === undefined ? 'publish' : 'enqueue', event } as const;
-    return frame.headers.has('transaction') ? void this.transactions.add(frame, step) : this.apply(step);
   }
 
   private acknowledge(frame: Frame, kind: 'ACK' | 'NACK'): void {

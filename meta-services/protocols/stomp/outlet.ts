@@ -23,7 +23,9 @@ export class Outlet implements Consumer {
   /** Absent for one that takes a topic's events as they come. */
   consumption: Consumption | undefined;
   readonly resources: Disposable[] = [];
-  private readonly opening: Buffer;
+  /** These two spare a delivery from reading the request, which among thousands is seldom in the processor's cache. */
+  private readonly opening: string;
+  private readonly hasWildcards: boolean;
 
   constructor(
     readonly request: Request,
@@ -33,7 +35,9 @@ export class Outlet implements Consumer {
     const { id, destination, written } = request;
     // A client finds its own spelling of the destination again, wherever there is only one.
     const fixed = destination.hasWildcards ? '' : headerLine('destination', written.destination, line.version);
-    this.opening = Buffer.from(`MESSAGE\n${headerLine('subscription', id, line.version)}${fixed}`);
+    // Joined, which gives one flat string where + gives a tree of pieces.
+    this.opening = ['MESSAGE\n', headerLine('subscription', id, line.version), fixed].join('');
+    this.hasWildcards = destination.hasWildcards;
   }
 
   get isDurable(): boolean {
@@ -42,7 +46,7 @@ export class Outlet implements Consumer {
 
   write(event: TocsinEvent, lines: string): void {
     const { writer } = this;
-    const own = this.request.destination.hasWildcards ? writer.destinationLine(event.topic) + lines : lines;
+    const own = this.hasWildcards ? writer.destinationLine(event.topic) + lines : lines;
     writer.write(this.line.connection, this.opening, own, event);
   }
 

@@ -1,10 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { InputError, TooLargeError, quote } from '../../../broker/sdk/index.ts';
-import { Gatherer } from '../../../broker/sdk/node/index.ts';
+import { Gatherer, viewOf } from '../../../broker/sdk/node/index.ts';
 import { unescape, wholeHeader, type Frame, type Version } from './frame.ts';
 
 const LF = 10;
 const CR = 13;
+/** Of a head that is remembered, and of the header names that are. */
+const [LONGEST_KEPT, MOST_NAMES] = [512, 16];
 const NOTHING: Buffer = Buffer.alloc(0);
 
 export interface FrameLimits {
@@ -28,6 +30,10 @@ export class FrameReader {
   private command: string | undefined;
   private headSize = 0;
   private bodyLength: number | undefined;
+  /** A publisher often repeats a SEND's whole head, which then needs no second reading. Only ASCII is kept. */
+  private lastSend: { text: string; headers: Map<string, string>; bodyLength: number | undefined } | undefined;
+  /** Failing that it repeats the names, in their order. A name that was met before is quicker to look up and to store under. */
+  private readonly names: string[] = [];
 
   constructor(private readonly limits: FrameLimits) {}
 
@@ -58,6 +64,7 @@ export class FrameReader {
     let start = this.at;
     // Line ends between frames are heart-beats.
     if (!held.length) while (chunk[start] === LF || chunk[start] === CR) start++;
+    if (!held.length && this.repeatsLastSend(start)) return;
     const room = this.limits.maxHeaderBytes - held.length;
     const end = this.findBlankLine(start, Math.min(chunk.length, start + room));
     if (end < 0) {
@@ -72,6 +79,19 @@ export class FrameReader {
     this.headSize = held.length + end - start;
     if (held.length) this.parseHead(held.take(chunk.subarray(start, end)), 0, this.headSize);
     else this.parseHead(chunk, start, end);
+  }
+
+  private repeatsLastSend(start: number): boolean {
+    const { chunk, lastSend } = this;
+    if (!lastSend || start + lastSend.text.length > chunk.length) return false;
+    const { text } = lastSend;
+    for (let i = 0; i < text.length; i++) if (chunk[start + i] !== text.charCodeAt(i)) return false;
+    this.command = 'SEND';
+    this.headers = lastSend.headers;
+    this.bodyLength = lastSend.bodyLength;
+    this.headSize = text.length;
+    this.at = start + text.length;
+    return true;
   }
 
   /** The offset after it, or -1. */
@@ -92,7 +112,8 @@ export class FrameReader {
 
   private parseHead(bytes: Buffer, start: number, end: number): void {
     const { version, limits } = this;
-    let text = bytes.toString('utf8', start, end);
+    const original = bytes.toString('utf8', start, end);
+    let text = original;
     if (text.includes('\uFFFD') && !isUtf8(bytes.subarray(start, end)))
       throw new InputError('The headers are not UTF-8. Encode them so.');
     // Before 1.2 a CR may be the end of a value, unless the client plainly ends all its lines so.
@@ -100,6 +121,8 @@ export class FrameReader {
     const escaped = version !== '1.0' && text.includes('\\');
     const headers = (this.headers = new Map<string, string>());
     const commandEnd = text.indexOf('\n');
+    const command = text.slice(0, commandEnd);
+    const mayKeep = command === 'SEND' && original.length === end - start && original.length <= LONGEST_KEPT;
     const lastLine = text.length - 2;
     for (let at = commandEnd + 1, count = 0; at < lastLine;) {
       if (++count > limits.maxHeaders)
@@ -108,7 +131,8 @@ export class FrameReader {
       const colon = text.indexOf(':', at);
       if (colon <= at || colon > lineEnd)
         throw new InputError(`${quote(text.slice(at, lineEnd))} is no header. Write name:value.`);
-      const name = escaped ? unescape(text.slice(at, colon)) : text.slice(at, colon);
+      let name = escaped ? unescape(text.slice(at, colon)) : text.slice(at, colon);
+      if (mayKeep && count <= MOST_NAMES) name = this.known(name, count - 1);
       const written = text.slice(colon + 1, lineEnd);
       // The examples of 1.0 put a space after the colon, and so do its clients.
       if (!headers.has(name))
@@ -117,14 +141,21 @@ export class FrameReader {
     }
     this.bodyLength = wholeHeader(headers, 'content-length');
     this.refuseLarge(this.bodyLength ?? 0);
-    this.command = text.slice(0, commandEnd);
+    this.command = mayKeep ? 'SEND' : command;
+    if (mayKeep) this.lastSend = { text: original, headers, bodyLength: this.bodyLength };
   }
 
-  private readBody(): Buffer | undefined {
+  private known(name: string, place: number): string {
+    const known = this.names[place];
+    // As an object's key, a string becomes the engine's one copy of that text.
+    return known === name ? known : (this.names[place] = Object.keys({ [name]: 0 })[0]!);
+  }
+
+  private readBody(): Uint8Array | undefined {
     const { chunk, at, held, bodyLength } = this;
     const end = bodyLength === undefined ? chunk.indexOf(0, at) : at + bodyLength - held.length;
     const isWhole = end >= 0 && end < chunk.length;
-    const part = chunk.subarray(at, isWhole ? end : chunk.length);
+    const part = viewOf(chunk, at, isWhole ? end : chunk.length);
     this.refuseLarge(held.length + part.length);
     this.at = isWhole ? end + 1 : chunk.length;
     if (!isWhole) return void held.add(part);

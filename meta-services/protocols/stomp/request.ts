@@ -71,6 +71,10 @@ export function readRequest(frame: Frame, version: Version, { settings, broker }
   };
 }
 
+/** The test that is left to the receiver, because no filter can decide it. */
+export const ownTestOf = (selector: Selector | undefined): Selector['test'] | undefined =>
+  selector?.condition ? undefined : selector?.test;
+
 /** Subscribes to a topic, leaving the selector to the active filter where it can. */
 export function follow(
   session: Session,
@@ -78,8 +82,8 @@ export function follow(
   take: (event: TocsinEvent) => void,
   durable = false,
 ): Disposable {
-  const receive =
-    selector && !selector.condition ? (event: TocsinEvent): void => void (selector.test(event) && take(event)) : take;
+  const test = ownTestOf(selector);
+  const receive = test ? (event: TocsinEvent): void => void (test(event) && take(event)) : take;
   return session.subscribe({ topic: destination.topic, condition: selector?.condition, durable, receive });
 }
 

@@ -7,8 +7,8 @@ import {
   type Principal,
   type Queue,
   type Session,
-  type TocsinEvent,
 } from '../../../broker/sdk/index.ts';
+import { DirectFeed, Overflow } from './direct-feed.ts';
 import { rejectAfter, type DurableName } from './durables.ts';
 import type { Frame } from './frame.ts';
 import { LAST_VALUE_LINE, Outlet, type Line } from './outlet.ts';
@@ -26,11 +26,7 @@ export interface Identity {
 /** The subscriptions of one connection. */
 export class Subscriptions {
   private readonly byId = new Map<string, Outlet>();
-  /** Those that take a topic's events as they come, by a number that is never used again. */
-  private readonly direct = new Map<number, Outlet>();
-  private lastNumber = 0;
-  /** Where all of those wait together while the connection is busy. Most connections never need it. */
-  private overflow: Queue | undefined;
+  private overflow: Overflow | undefined;
   /** In the order in which they are woken. */
   private readonly consumptions = new Set<Consumption>();
 
@@ -131,29 +127,18 @@ export class Subscriptions {
 
   private feedDirectly(outlet: Outlet): void {
     const { session } = this.identity;
-    const { connection } = this.line;
-    const number = ++this.lastNumber;
-    const offer = (event: TocsinEvent, lines = ''): void => {
-      if (this.overflow?.size || connection.isBusy) (this.overflow ??= this.openOverflow()).add(event, [number, lines]);
-      else outlet.write(event, lines);
-    };
-    outlet.resources.push(follow(session, outlet.request, offer), { dispose: () => this.direct.delete(number) });
-    this.direct.set(number, outlet);
-    for (const event of lastValuesFor(session, outlet.request)) offer(event, LAST_VALUE_LINE);
+    const feed = new DirectFeed(outlet, (this.overflow ??= this.newOverflow()));
+    outlet.resources.push(feed);
+    outlet.resources.push(session.subscribe(feed));
+    for (const event of lastValuesFor(session, outlet.request)) feed.offer(event, LAST_VALUE_LINE);
   }
 
-  private openOverflow(): Queue {
-    const queue = this.openBacklog(this.identity.label);
-    const consumption = queue.consume({
-      isReady: () => !this.line.connection.isBusy,
-      deliver: (delivery) => {
-        const [number, lines] = delivery.note as [number, string];
-        this.direct.get(number)?.write(delivery.event, lines);
-        delivery.acknowledge();
-      },
+  private newOverflow(): Overflow {
+    return new Overflow(this.line.connection, (consumer) => {
+      const queue = this.openBacklog(this.identity.label);
+      this.consumptions.add(queue.consume(consumer));
+      return queue;
     });
-    this.consumptions.add(consumption);
-    return queue;
   }
 
   private openBacklog(name: string): Queue {

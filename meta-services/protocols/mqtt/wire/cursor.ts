@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { viewOf } from '../../../../broker/sdk/node/index.ts';
 import { malformed, protocolError } from './codes.ts';
 
 export function decodeText(bytes: Buffer): string {
@@ -68,9 +69,7 @@ export class Cursor {
   }
 
   rest(): Uint8Array {
-    const { buffer, at } = this;
-    // A plain view is quicker to make than a Buffer.
-    return new Uint8Array(buffer.buffer, buffer.byteOffset + at, this.end - at);
+    return viewOf(this.buffer, this.at, this.end);
   }
 
   finish(): void {
