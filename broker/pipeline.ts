@@ -226,7 +226,7 @@ export class Pipeline implements Disposable {
     if (this.tap.size) this.tap.emit(event);
   }
 
-  protected deliver(event: TocsinEvent, interests: Interest[]): void {
+  protected deliver(event: TocsinEvent, interests: readonly Interest[]): void {
     for (const interest of interests) {
       try {
         interest.receive(event);

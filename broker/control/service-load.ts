@@ -22,7 +22,7 @@ export function loadOf(core: Core, id: string, users: string[]): ServiceInfo['lo
       return { count, unit: 'events' };
     }
     case 'adapter':
-      return { count: adapters.reads.get(id) ?? 0, unit: 'bodies' };
+      return { count: adapters.bodiesReadBy(id), unit: 'bodies' };
     case 'filter':
       return services.activeId(kind) === id ? { count: pipeline.traffic.total, unit: 'events' } : undefined;
     case 'detector':

@@ -25,6 +25,7 @@ import {
   type TocsinEvent,
 } from '../sdk/index.ts';
 import type { Rights } from './rights.ts';
+import { SessionInterest } from './session-interest.ts';
 
 export function checkTopicFilter(topic: string): void {
   const fault = topicFilterFault(topic);
@@ -92,15 +93,10 @@ export class BrokerSession implements Session {
   }
 
   subscribe(interest: Interest): Disposable {
-    const { rights } = this;
-    const { topic, condition, durable } = interest;
+    const { topic } = interest;
     checkTopicFilter(topic);
     this.admitInterest(topic);
-    const receive = (event: TocsinEvent): void => {
-      if (rights.subscribe.has(event.topic)) interest.receive(event);
-    };
-    const target = { topic, condition, durable, receive, session: this };
-    return this.hold(topic, this.core.pipeline.receivers.add(target));
+    return this.hold(topic, this.core.pipeline.receivers.add(new SessionInterest(interest, this)));
   }
 
   mayRead(topic: string): boolean {

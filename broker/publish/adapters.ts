@@ -20,8 +20,8 @@ import {
 export class Adapters {
   /** Emitted with what an adapter threw that was no refusal. */
   readonly fault = new Signal<unknown>();
-  /** How many bodies each has read, by its id. */
-  readonly reads = new Map<string, number>();
+  /** By an adapter's id. Each count is in an object, so that raising it takes one look-up. */
+  private readonly reads = new Map<string, { count: number }>();
   private readonly converted = new WeakMap<object, { from?: TocsinEvent; to?: TocsinEvent }>();
 
   constructor(private readonly services: ServiceRegistry) {}
@@ -31,12 +31,16 @@ export class Adapters {
     const mediaType = mediaTypeOf(payload.contentType);
     try {
       const adapter = this.choose(payload, mediaType);
-      if (adapter) this.reads.set(adapter.id, (this.reads.get(adapter.id) ?? 0) + 1);
+      if (adapter) (this.reads.get(adapter.id) ?? this.reads.set(adapter.id, { count: 0 }).get(adapter.id)!).count++;
       return adapter?.instance.read(payload, mediaType) ?? new UnreadableContent('No running adapter reads this body.');
     } catch (error) {
       if (!(error instanceof TocsinError)) this.fault.emit(error);
       return new UnreadableContent(messageOf(error));
     }
+  }
+
+  bodiesReadBy(id: string): number {
+    return this.reads.get(id)?.count ?? 0;
   }
 
   /** The events in a body. Throws if its adapter finds it wrong. */
@@ -82,7 +86,9 @@ export class Adapters {
     let bestFit: number = Fit.none;
     for (const adapter of this.services.running('adapter')) {
       const fit = adapter.instance.fit(payload, mediaType);
-      if (fit > bestFit) [best, bestFit] = [adapter, fit];
+      if (fit <= bestFit) continue;
+      best = adapter;
+      bestFit = fit;
     }
     return best;
   }

@@ -38,12 +38,15 @@ export class History {
   private readonly envelopes: (Envelope | undefined)[] = [];
   private readonly ids: (string | undefined)[] = [];
   private envelope: Envelope | undefined;
-  /** Counts of all the entries ever added and dropped; an entry's slot is its count modulo the capacity. */
-  private added = 0;
-  private dropped = 0;
-  /** Where the next body goes, counting on through every lap of the buffer. */
-  private end = 0;
+  private oldestSlot = 0;
+  /**
+   * The bytes of the buffer's finished laps, and where in it the next body goes. They are kept apart because their sum soon
+   * outgrows a small integer, and the remainder of such a number costs more than copying a body.
+   */
+  private lapped = 0;
+  private offset = 0;
   private bytes = 0;
+  size = 0;
   /** The sequence number of the newest event that is no longer here. */
   forgottenThrough = 0;
 
@@ -54,10 +57,6 @@ export class History {
     this.bodies = new Uint8Array(maxBytes);
     this.capacity = Math.max(1, Math.floor(maxBytes / (2 * ENTRY_BYTES)));
     this.numbers = new Float64Array(this.capacity * COLUMNS);
-  }
-
-  get size(): number {
-    return this.added - this.dropped;
   }
 
   /** From 0 to 1. */
@@ -76,19 +75,21 @@ export class History {
     const cost = event.size + ENTRY_BYTES + (event.givenId?.length ?? 0);
     if (cost > maxBytes) return void (this.forgottenThrough = event.sequence);
     // A body never wraps: it starts the next lap instead.
-    const room = maxBytes - (this.end % maxBytes);
-    const start = body.length > room ? this.end + room : this.end;
-    this.end = start + body.length;
+    if (this.offset + body.length > maxBytes) {
+      this.lapped += maxBytes;
+      this.offset = 0;
+    }
+    const { offset } = this;
+    const start = this.lapped + offset;
+    const overwritten = start + body.length - maxBytes;
+    this.offset += body.length;
     this.bytes += cost;
-    while (
-      this.size &&
-      (this.size === this.capacity || this.bytes > maxBytes || this.column(0, START) < this.end - maxBytes)
-    ) {
+    while (this.size && (this.size === this.capacity || this.bytes > maxBytes || this.column(0, START) < overwritten)) {
       this.dropOldest();
     }
-    this.bodies.set(body, start % maxBytes);
+    this.bodies.set(body, offset);
     if (!this.envelope || !sameEnvelope(this.envelope, event)) this.envelope = envelopeOf(event);
-    const slot = this.added++ % this.capacity;
+    const slot = this.slotAt(this.size++);
     this.envelopes[slot] = this.envelope;
     this.ids[slot] = event.givenId;
     const row = slot * COLUMNS;
@@ -140,7 +141,8 @@ export class History {
   }
 
   private slotAt(position: number): number {
-    return (this.dropped + position) % this.capacity;
+    const slot = this.oldestSlot + position;
+    return slot < this.capacity ? slot : slot - this.capacity;
   }
 
   private column(position: number, column: number): number {
@@ -148,11 +150,12 @@ export class History {
   }
 
   private dropOldest(): void {
-    const slot = this.slotAt(0);
+    const slot = this.oldestSlot;
     this.bytes -= this.column(0, COST);
     this.forgottenThrough = Math.max(this.forgottenThrough, this.column(0, SEQUENCE));
     this.envelopes[slot] = this.ids[slot] = undefined;
-    this.dropped++;
+    this.oldestSlot = this.slotAt(1);
+    this.size--;
   }
 
   private positionAfter(sequence: number): number {

@@ -8,23 +8,24 @@ const [KEPT_SUBSCRIPTIONS, KEPT_OF_EACH] = [20, 3];
 export class Pulse {
   matches = 0;
   readonly rates = { times: [] as number[], events: [] as number[], matches: [] as number[] };
-  /** By source, the one that matched longest ago first. */
-  private readonly kept = new Map<string, TocsinEvent[]>();
+  /** By source. It is cut back only when it has doubled, which spares each match the work of keeping it in order. */
+  private kept = new Map<string, TocsinEvent[]>();
   private last: { time: number; events: number; matches: number } | undefined;
 
   matched(match: TocsinEvent): void {
     this.matches++;
     const { kept } = this;
-    const own = kept.get(match.source) ?? [];
-    if (own.push(match) > KEPT_OF_EACH) own.shift();
-    kept.delete(match.source);
-    kept.set(match.source, own);
-    if (kept.size > KEPT_SUBSCRIPTIONS) kept.delete(kept.keys().next().value!);
+    const own = kept.get(match.source);
+    if (own) {
+      if (own.push(match) > KEPT_OF_EACH) own.shift();
+    } else if (kept.set(match.source, [match]).size > 2 * KEPT_SUBSCRIPTIONS) this.kept = new Map(this.latest());
   }
 
   /** Newest first. */
   get recent(): TocsinEvent[] {
-    return [...this.kept.values()].flat().sort((a, b) => b.sequence - a.sequence);
+    return this.latest()
+      .flatMap(([, own]) => own)
+      .sort((a, b) => b.sequence - a.sequence);
   }
 
   forget(unwanted: (topic: string) => boolean): void {
@@ -42,5 +43,10 @@ export class Pulse {
     rates.events.push(perSecond(events - last.events));
     rates.matches.push(perSecond(matches - last.matches));
     if (rates.times.length > KEPT_BEATS) for (const list of Object.values(rates)) list.shift();
+  }
+
+  /** The subscriptions that matched last. */
+  private latest(): [string, TocsinEvent[]][] {
+    return [...this.kept].sort(([, a], [, b]) => b.at(-1)!.sequence - a.at(-1)!.sequence).slice(0, KEPT_SUBSCRIPTIONS);
   }
 }

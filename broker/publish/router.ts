@@ -14,6 +14,7 @@ import {
 } from '../sdk/index.ts';
 
 const MAX_CACHED_TOPICS = 100_000;
+const NOBODY: readonly never[] = [];
 
 export interface Routed {
   /** A topic filter. */
@@ -35,6 +36,8 @@ interface Group<Target> {
 
 interface Route<Target> {
   readonly plain: Set<Target>;
+  /** The same as a list, which is made when an event needs it and is never changed. */
+  listed: Target[] | undefined;
   groups: Group<Target>[];
 }
 
@@ -75,7 +78,7 @@ export class Router<Target extends Routed> implements Disposable {
     // First, since it may throw, and nothing must then be left behind.
     group?.index.add(target.condition!, target);
     if (!route) {
-      this.tree.set(target.topic, (route = { plain: new Set(), groups: [] }));
+      this.tree.set(target.topic, (route = { plain: new Set(), listed: undefined, groups: [] }));
       this.forget(target.topic);
     }
     if (group && !this.groups.has(group)) {
@@ -83,6 +86,7 @@ export class Router<Target extends Routed> implements Disposable {
       route.groups = [...route.groups, group];
     }
     (group?.targets ?? route.plain).add(target);
+    route.listed = undefined;
     this.targets.add(target);
     this.changed.emit([target, 'added']);
     return disposable(() => {
@@ -93,11 +97,16 @@ export class Router<Target extends Routed> implements Disposable {
   }
 
   /** The targets that want the event, in no particular order. */
-  match(event: TocsinEvent): Target[] {
+  match(event: TocsinEvent): readonly Target[] {
+    if (this.tree.isEmpty) return NOBODY;
+    const routes = this.routesOf(event.topic);
+    if (routes.length === 0) return NOBODY;
+    // Most topics have one route and no conditions, and then all their events can share one answer.
+    const only = routes[0]!;
+    if (routes.length === 1 && only.groups.length === 0) return (only.listed ??= [...only.plain]);
     const found: Target[] = [];
-    if (this.tree.isEmpty) return found;
-    for (const { plain, groups } of this.routesOf(event.topic)) {
-      for (const target of plain) found.push(target);
+    for (const { plain, groups } of routes) {
+      if (plain.size) for (const target of plain) found.push(target);
       for (const group of groups) this.matchGroup(group, event, found);
     }
     return found;
@@ -145,6 +154,7 @@ export class Router<Target extends Routed> implements Disposable {
 
   private remove(target: Target, route: Route<Target>, group: Group<Target> | undefined): void {
     (group?.targets ?? route.plain).delete(target);
+    route.listed = undefined;
     group?.index.remove(target);
     group?.next?.remove(target);
     if (group?.targets.size === 0) {

@@ -69,7 +69,7 @@ export class Load {
     return socket;
   }
 
-  /** 
+  /**
    * `encode(first, count, mayReuse)` makes a batch of frames; `mayReuse` says that its last batch has left.
    * `open(onConfirm)` makes the producer's socket.
    */

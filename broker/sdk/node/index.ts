@@ -13,4 +13,3 @@ export * from './phone.ts';
 export * from './transports.ts';
 export * from './view.ts';
 export * from './web-guard.ts';
-

@@ -1,4 +1,12 @@
-import type { Consumer, Delivery, Disposable, Expression, Interest, Queue, TocsinEvent } from '../../../broker/sdk/index.ts';
+import type {
+  Consumer,
+  Delivery,
+  Disposable,
+  Expression,
+  Interest,
+  Queue,
+  TocsinEvent,
+} from '../../../broker/sdk/index.ts';
 import type { Connection } from '../../../broker/sdk/node/index.ts';
 import type { Outlet } from './outlet.ts';
 import { ownTestOf } from './request.ts';

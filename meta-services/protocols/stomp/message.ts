@@ -9,7 +9,14 @@ const NONE = new Uint8Array(0);
 
 /** The lines that end a MESSAGE's head. They are mostly those of the event before, and are then not encoded again. */
 class Ending {
-  private last = { priority: -1, timestamp: 0 as number | undefined, qos: 0, contentType: '' as string | undefined, expires: 0, length: 0 };
+  private last = {
+    priority: -1,
+    timestamp: 0 as number | undefined,
+    qos: 0,
+    contentType: '' as string | undefined,
+    expires: 0,
+    length: 0,
+  };
   private bytes: Uint8Array = NONE;
 
   constructor(private readonly head: Head) {}
