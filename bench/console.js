@@ -1,18 +1,30 @@
-// The console under load: npm run bench -- console [MINUTES] [EVENTS A SECOND] [TOPICS]
+// The console under load: npm run bench -- console [--laps N] [--stay SECONDS] [--rate N] [--topics N] [--no-flood] [--snapshots DIR]
 // Made-up readings come over MQTT. First they flood the broker, with the console open and closed in turn. Then Chromium tours the views.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
 import { chromium } from '@playwright/test';
 import { generate } from 'mqtt-packet';
 import { provideProgram } from '../scripts/setup/programs.js';
+import { click, fill, find, recordTasks, takeTasks } from './support/page-tasks.js';
 import { inScratchFolder, median, startTocsin } from './support/tocsin.js';
 
-const [minutes = 10, rate = 50_000, topics = 10_000] = process.argv.slice(2).map(Number);
+const { values: flags } = parseArgs({
+  options: {
+    laps: { type: 'string', default: '10' },
+    stay: { type: 'string', default: '10' },
+    rate: { type: 'string', default: '50000' },
+    topics: { type: 'string', default: '10000' },
+    'no-flood': { type: 'boolean' },
+    snapshots: { type: 'string' },
+  },
+});
+const [laps, stay, rate, topics] = [flags.laps, 1000 * flags.stay, flags.rate, flags.topics].map(Number);
 const BATCH = 250;
-const STAY = 10_000;
 const FLOOD = { rounds: 11, turn: 1500 };
 
 /** Each topic's reading changes from lap to lap, and one in a thousand is too hot. */
@@ -44,40 +56,38 @@ async function publish(port, load) {
 }
 
 const go = (page, name) => page.evaluate((hash) => void (globalThis.location.hash = hash), `#/${name}`);
-const row = (page, name) => page.getByRole('treeitem', { name, exact: true });
+const SEARCH = '.topics input';
 
 const VIEWS = {
   overview: (page) => go(page, 'overview'),
   'sources, all topics': async (page) => {
     await go(page, 'sources');
-    await page.getByRole('searchbox', { name: 'Search' }).fill('m');
-    await row(page, 'plant/line-0/m0').waitFor();
-    await page.getByRole('treeitem', { name: 'All topics' }).click();
+    await fill(page, SEARCH, 'm');
+    await find(page, '.topic-row', 'plant/line-0/m0');
+    await click(page, '.topic-row.all');
   },
   'sources, a chart': async (page) => {
     await go(page, 'sources');
-    await page.getByRole('searchbox', { name: 'Search' }).fill('line-1/');
-    await row(page, 'plant/line-1').click();
-    await page.getByRole('button', { name: 'Chart value' }).click();
+    await fill(page, SEARCH, 'line-1/');
+    await find(page, '.topic-row', 'plant/line-1/m100');
+    await click(page, '.topic-row', 'plant/line-1');
+    await click(page, '.chip', 'Chart value');
+    await find(page, '.field-chart canvas');
   },
   detection: (page) => go(page, 'detection/too-hot'),
   composer: async (page) => {
     await go(page, 'detection/too-hot');
-    await page.getByRole('button', { name: 'Edit', exact: true }).click();
+    await click(page, 'main button', 'Edit');
+    await find(page, '.monaco-editor');
   },
   services: (page) => go(page, 'services'),
 };
 
 async function openConsole(browser, { ports, token }) {
   const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
-  await page.addInitScript(() => {
-    globalThis.tasks = [];
-    new PerformanceObserver((list) =>
-      globalThis.tasks.push(...list.getEntries().map(({ duration }) => duration)),
-    ).observe({ type: 'longtask' });
-  });
+  await recordTasks(page);
   await page.goto(`http://127.0.0.1:${ports.http}/#token=${token}`);
-  await page.getByText('Connected', { exact: true }).waitFor();
+  await find(page, '.status-bar', 'Connected');
   return page;
 }
 
@@ -88,8 +98,8 @@ async function renderersOf(browser) {
   return processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => id);
 }
 
-/** After a collection of garbage, which is the bench's own task and is not counted. */
-async function memoryOf(browser, page) {
+/** After a collection of garbage, which is the bench's own task and is not counted. Saves the heap as `snapshot`, if given. */
+async function memoryOf(browser, page, snapshot) {
   const session = await page.context().newCDPSession(page);
   await session.send('HeapProfiler.collectGarbage');
   const { usedSize } = await session.send('Runtime.getHeapUsage');
@@ -97,7 +107,14 @@ async function memoryOf(browser, page) {
   const residents = (await renderersOf(browser)).map((id) =>
     Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'latin1'))[1]),
   );
-  await Promise.all([session.detach(), page.evaluate(() => globalThis.tasks.splice(0))]);
+  if (snapshot) {
+    const chunks = [];
+    session.on('HeapProfiler.addHeapSnapshotChunk', ({ chunk }) => chunks.push(chunk));
+    await session.send('HeapProfiler.takeHeapSnapshot');
+    writeFileSync(snapshot, chunks.join(''));
+  }
+  await session.detach();
+  await takeTasks(page);
   return {
     heapMiB: Number((usedSize / 2 ** 20).toFixed(1)),
     nodes,
@@ -118,18 +135,10 @@ await inScratchFolder(async (folder) => {
     const count = (await published()) - events;
     return { rate: (1000 * count) / (performance.now() - began) };
   }
-  try {
-    await broker.call(
-      'PUT',
-      '/api/subscriptions/too-hot',
-      '[by machine] repeat(plant/line-1/+ [when value > 80]) [times 3] [within 1m]',
-    );
-    const publishing = publish(broker.ports.mqtt, load);
-    await sleep(3000);
 
     // The machine's speed drifts by more than the console costs, so the two states take short turns. A renderer that is
     // suspended asks nothing and draws nothing, like a closed one, and needs no time to load again.
-    const flooded = await openConsole(browser, broker);
+async function floodWith(flooded) {
     const flood = {};
     for (const [name, open] of Object.entries(VIEWS)) {
       await open(flooded);
@@ -151,29 +160,47 @@ await inScratchFolder(async (folder) => {
     console.log(`As many events as the broker takes. Medians of ${FLOOD.rounds} pairs of ${FLOOD.turn} ms.`);
     console.table(flood);
     await flooded.close();
+}
 
-    // The first visit to a view loads its code, so it is told apart from the rest.
-    const page = await openConsole(browser, broker);
-    const [tour, memory] = [{}, {}];
-    for (let lap = 0; lap <= minutes; lap++) {
+  // Lap 0 is short, and holds the first visits, which load each view's code.
+  async function tourWith(page) {
+    const [tour, longestRan, memory] = [{}, {}, {}];
+    for (let lap = 0; lap <= laps; lap++) {
       for (const [name, open] of Object.entries(VIEWS)) {
         await open(page);
         await page.mouse.move(30, 20);
-        const { rate } = await measure(lap ? STAY : STAY / 4);
-        const longest = Math.max(0, ...(await page.evaluate(() => globalThis.tasks.splice(0))));
-        const own = (tour[name] ??= { firstVisitMs: longest, longestTaskMs: 0, leastEventsPerSecond: Infinity });
-        if (lap) own.longestTaskMs = Math.max(own.longestTaskMs, longest);
+        const { rate } = await measure(lap ? stay : Math.min(stay, 2500));
+        const own = (tour[name] ??= { firstVisitMs: 0, laterMs: 0, longTasks: 0, leastEventsPerSecond: Infinity });
+        for (const { duration, ran } of await takeTasks(page)) {
+          if (duration > Math.max(own.firstVisitMs, own.laterMs)) longestRan[name] = `${duration} ms in lap ${lap}: ${ran}`;
+          const column = lap ? 'laterMs' : 'firstVisitMs';
+          own[column] = Math.max(own[column], duration);
+          own.longTasks++;
+        }
         own.leastEventsPerSecond = Math.min(own.leastEventsPerSecond, Math.round(rate));
       }
-      memory[`minute ${lap}`] = await memoryOf(browser, page);
-      console.error(
-        `Minute ${lap}: the longest task so far took ${Math.max(...Object.values(tour).flatMap((own) => [own.firstVisitMs, own.longestTaskMs]))} ms.`,
-      );
+      const snapshot = flags.snapshots && [Math.ceil(laps / 2), laps].includes(lap);
+      memory[`lap ${lap}`] = await memoryOf(browser, page, snapshot && join(flags.snapshots, `lap-${lap}.heapsnapshot`));
+      const longest = Math.max(...Object.values(tour).flatMap((own) => [own.firstVisitMs, own.laterMs]));
+      console.error(`Lap ${lap}: ${longest ? `the longest task so far took ${longest} ms` : 'no long task so far'}.`);
     }
     console.log(`${rate} events a second over ${topics} topics. The browser reports only tasks over 50 ms.`);
     console.table(tour);
+    for (const [name, ran] of Object.entries(longestRan)) console.log(`The longest on ${name}: ${ran}`);
     console.table(memory);
+  }
 
+  try {
+    await broker.call(
+      'PUT',
+      '/api/subscriptions/too-hot',
+      '[by machine] repeat(plant/line-1/+ [when value > 80]) [times 3] [within 1m]',
+    );
+    const publishing = publish(broker.ports.mqtt, load);
+    await sleep(3000);
+
+    if (!flags['no-flood']) await floodWith(await openConsole(browser, broker));
+    await tourWith(await openConsole(browser, broker));
     load.done = true;
     await publishing;
   } finally {
