@@ -1,4 +1,3 @@
-import './no-eval.ts';
 import '@fontsource-variable/inter';
 import '@fontsource-variable/jetbrains-mono';
 import './ui/tokens.css';
@@ -9,14 +8,14 @@ import './ui/cards.css';
 /** Each is loaded in a task of its own, since all at once they would stall the window for a fifth of a second. */
 const LAYERS = [
   () => import('../broker/language/index.ts'),
-  () => import('../broker/api/index.ts'),
   () => import('react-dom/client'),
   () => import('./ui/format.ts'),
 ];
 
 async function start(): Promise<void> {
   for (const load of LAYERS) await load();
-  (await import('./app/start.tsx')).startConsole();
+  const { startConsole } = await import('./app/start.tsx');
+  setTimeout(startConsole);
 }
 
 void start();

@@ -17,6 +17,8 @@ export default defineConfig({
     chunkSizeWarningLimit: 2000,
     reportCompressedSize: false,
     rolldownOptions: {
+      // The API's schemas take long to build, so only those that the console names are kept.
+      treeshake: { moduleSideEffects: [{ test: /[\\/]broker[\\/]api[\\/]/, sideEffects: false }] },
       // Libraries carry directives for React's compiler and for servers, which mean nothing in this bundle.
       onLog: (level, log, report) => (log.code === 'MODULE_LEVEL_DIRECTIVE' ? undefined : report(level, log)),
     },

@@ -45,7 +45,7 @@ export function takeTasks(page) {
       styleAndLayoutStart ? { startTime: styleAndLayoutStart, duration: startTime + duration - styleAndLayoutStart } : [];
     const parts = [...frames.flatMap(({ scripts }) => scripts), ...frames.flatMap(drawing)];
     function nameOf({ invoker, sourceURL, forcedStyleAndLayoutDuration: forced }) {
-      if (!invoker) return 'style, layout and paint';
+      if (!invoker) return 'style and layout';
       const file = sourceURL.split('/').at(-1);
       return `${invoker === sourceURL ? 'loading' : invoker} ${file}${forced >= 1 ? ` (forced layout ${Math.round(forced)})` : ''}`;
     }
@@ -56,7 +56,7 @@ export function takeTasks(page) {
           const ms = Math.min(part.startTime + part.duration, startTime + duration) - Math.max(part.startTime, startTime);
           return ms >= 5 ? `${nameOf(part)} ${Math.round(ms)}` : [];
         });
-        return { duration, ran: ran.join('; ') || 'no script and no drawing, such as garbage collection' };
+        return { duration, ran: ran.join('; ') || 'nothing that the browser names, such as painting or garbage collection' };
       });
   });
 }

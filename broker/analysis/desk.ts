@@ -3,7 +3,7 @@ import type { CallHandlers, Caller } from '../control/handlers.ts';
 import type { Core } from '../core.ts';
 import { checkTopicFilter } from '../interact/session.ts';
 import { refuseUnlessReadable } from '../interact/subscription-rights.ts';
-import { ConflictError, LimitError, TocsinEvent, type FieldSamples } from '../sdk/index.ts';
+import { ConflictError, LimitError, TocsinEvent, pageOfTable, type FieldSamples } from '../sdk/index.ts';
 import { refuse } from '../subscribe/manager.ts';
 import { Effort } from './effort.ts';
 import { newestEvents, pastOfFile, pastOfHistory, topicTest } from './past.ts';
@@ -93,6 +93,12 @@ export function openDesk(core: Core): Desk {
 
     'files.table': ({ id, choices }, caller) =>
       work(caller, () => uploads.get(id, caller.principal.name).readTable(choices)),
+
+    'files.rows'({ id, from }, { principal }) {
+      const { table } = uploads.get(id, principal.name);
+      if (!table) throw new ConflictError('The file has not been read as a table. Read it first.');
+      return pageOfTable(table, from);
+    },
 
     async 'files.text'({ id }, { principal }) {
       const upload = uploads.get(id, principal.name);

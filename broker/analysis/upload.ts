@@ -6,10 +6,12 @@ import {
   TooLargeError,
   isRecord,
   isZone,
+  pageOfTable,
   quote,
   type FileChoices,
   type FileEvents,
   type FileReading,
+  type Output,
   type Table,
 } from '../sdk/index.ts';
 import { MAX_TABLE_ROWS } from '../subscribe/tables.ts';
@@ -35,6 +37,8 @@ function vet({ zone, encoding }: FileChoices): void {
 export class Upload {
   /** In order of time, once they have been read. */
   events: TimedEvent[] | undefined;
+  /** Once it has been read as one. */
+  table: Table | undefined;
   private readonly parts: Buffer[] = [];
   private size = 0;
 
@@ -79,8 +83,8 @@ export class Upload {
     return { ...reading, count: events.length, topics: topics.map(([topic, count]) => ({ topic, count })) };
   }
 
-  async readTable(choices: FileChoices): Promise<FileReading & { table?: Table }> {
-    let table: Table | undefined;
+  async readTable(choices: FileChoices): Promise<Output<'files.table'>> {
+    this.table = undefined;
     const { question, remarks } = await this.read(choices, async (options) => {
       const { columns, rows } = await files.readLookupTable(
         this.source,
@@ -91,9 +95,9 @@ export class Upload {
       if (rows.length > MAX_TABLE_ROWS)
         throw new TooLargeError(`A lookup table can have ${MAX_TABLE_ROWS} rows at most. Split it.`);
       const unescape = (cells: string[]): string[] => cells.map((cell) => cell.replace(ESCAPED_FORMULA, ''));
-      table = { columns: unescape(columns), rows: rows.map(unescape) };
+      this.table = { columns: unescape(columns), rows: rows.map(unescape) };
     });
-    return { question, remarks, table };
+    return { question, remarks, table: this.table && pageOfTable(this.table, 0) };
   }
 
   /** Gathers a reader's remarks. A refusal that one of the choices would settle becomes a question. */

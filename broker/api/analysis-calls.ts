@@ -17,6 +17,7 @@ export * from './analysis-shapes.ts';
 
 const byFile = byId.extend({ choices: FileChoices.default({}) });
 const file = z.string().optional().describe('The id of a file whose events were read. Without it, history');
+const TablePage = Table.extend({ rowCount: z.number() });
 const step = BacktestStep.shape.step;
 
 export const ANALYSIS_CALLS = {
@@ -39,11 +40,18 @@ export const ANALYSIS_CALLS = {
     output: FileEvents,
   },
   'files.table': {
-    summary: 'Reads an uploaded file as a lookup table, without storing it',
+    summary: 'Reads an uploaded file as a lookup table, without storing it, and gives its first rows',
     role: 'analyst',
     http: { method: 'POST', path: '/api/files/{id}/table' },
     input: byFile,
-    output: FileReading.extend({ table: Table.optional() }),
+    output: FileReading.extend({ table: TablePage.optional() }),
+  },
+  'files.rows': {
+    summary: 'More rows of the table that a file was last read as, from one on',
+    role: 'analyst',
+    http: { method: 'GET', path: '/api/files/{id}/table' },
+    input: byId.extend({ from: z.int().min(0).default(0) }),
+    output: TablePage,
   },
   'files.text': {
     summary: 'Reads an uploaded subscription as text, whatever its encoding, and forgets the file',

@@ -6,7 +6,6 @@ const time = MatchEvent.shape.time;
 const count = z.number();
 const text = z.string().min(1).max(1024);
 
-export const MAX_FILE_BYTES = 32 * 2 ** 20;
 
 export const FileChoices = z
   .strictObject({

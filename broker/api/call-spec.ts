@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Role } from './shapes.ts';
+import type { Role } from './values.ts';
 
 /** How a call looks over HTTP. Its input is the path's `{parameters}`, the query, and the JSON body, merged. */
 export interface HttpRoute {

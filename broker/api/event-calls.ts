@@ -3,8 +3,6 @@ import { z } from 'zod';
 import { limit, nothing, type CallSpec } from './call-spec.ts';
 import { EventDetail, SourceInfo, TopicInfo, TopicRow, TopicSummary } from './shapes.ts';
 
-/** Whatever is published under this is labelled as made up. */
-export const SIMULATED_TOPICS = 'simulated/';
 
 export const eventChoice = {
   topic: z.string().default('#').describe('A topic filter'),

@@ -1,9 +1,10 @@
 /** The calls about the inbox, mutes and the delivery log. */
 import { z } from 'zod';
 import type { CallSpec } from './call-spec.ts';
-import { ALERT_STATES, Alert, DELIVERY_STATES, DeliveryInfo, Mute } from './inbox-shapes.ts';
+import { Alert, DeliveryInfo, Mute } from './inbox-shapes.ts';
 import { inBusiness, pageOf, paged } from './paging.ts';
 import { ChannelInfo } from './people-shapes.ts';
+import { ALERT_STATES, DELIVERY_STATES } from './values.ts';
 
 const byId = inBusiness.extend({ id: z.string() });
 const ids = z.array(z.string()).max(1000).optional();

@@ -1,22 +1,12 @@
 /** Matches that were handed to people, and what became of each notification. */
 import { z } from 'zod';
-import { isRecord, type Data } from '../language/index.ts';
 import { Match } from './shapes.ts';
+import { ALERT_STATES, DELIVERY_STATES } from './values.ts';
 
 const time = z.string().describe('ISO 8601, in UTC');
 
-/** `told` is for what needs no answer: a match for an offer, or the news that an alert has cleared. */
-export const ALERT_STATES = ['open', 'acknowledged', 'cleared', 'muted', 'told'] as const;
-export type AlertState = (typeof ALERT_STATES)[number];
 
-const MAX_EVENT_FIELDS = 8;
 
-/** What a line about a match shows: its fields, or if its subscription names none, the first few of its last event. */
-export function gistOf({ fields, events }: Match): [name: string, value: Data][] {
-  const data = events.at(-1)?.data ?? null;
-  if (Object.keys(fields).length || data === null) return Object.entries(fields);
-  return isRecord(data) ? Object.entries(data).slice(0, MAX_EVENT_FIELDS) : [['data', data]];
-}
 
 export const Alert = z.object({
   id: z.string().describe("The match's"),
@@ -43,9 +33,6 @@ export const Mute = z.object({
 });
 export type Mute = z.output<typeof Mute>;
 
-/** The first three are in the outbox. `dead` is a dead letter; `dropped` was not to be sent, and its attempts say why. */
-export const DELIVERY_STATES = ['waiting', 'held', 'retrying', 'sent', 'delivered', 'dead', 'dropped'] as const;
-export type DeliveryState = (typeof DELIVERY_STATES)[number];
 
 export const Attempt = z.object({
   time,

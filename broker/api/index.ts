@@ -11,4 +11,5 @@ export * from './proxy-calls.ts';
 export * from './service-calls.ts';
 export * from './shapes.ts';
 export * from './sign-in.ts';
+export * from './values.ts';
 export * from './wire.ts';

@@ -2,12 +2,6 @@
 import { z } from 'zod';
 import { isZone } from '../language/index.ts';
 
-/** The business of every account that no other one lists. */
-export const MAIN_BUSINESS = 'main';
-/** Each change is published here, followed by the business, `/` and the kind of change. */
-export const PEOPLE_TOPICS = '$tocsin/people/';
-/** Begins the `to` of a `<send>` that feeds an offer. */
-export const OFFER_PREFIX = 'offer:';
 
 const label = z.string().trim().max(200);
 const zone = z.string().refine(isZone, 'That is not a time zone. Write one such as Europe/Berlin');

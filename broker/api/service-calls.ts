@@ -1,12 +1,11 @@
 /** The calls about the life cycle and the settings of meta-services. */
 import { z } from 'zod';
 import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
-import { SERVICE_KINDS, ServiceInfo } from './shapes.ts';
+import { ServiceInfo } from './shapes.ts';
+import { SERVICE_KINDS } from './values.ts';
 
 const values = z.record(z.string(), z.unknown());
 
-/** Stands for a secret, and names its place. Sent back as it is, it keeps the secret, even in an entry that has moved. */
-export const HIDDEN_PREFIX = '(hidden) ';
 
 export const SettingsInfo = z.object({
   schema: values.describe('JSON Schema'),

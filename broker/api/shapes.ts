@@ -1,25 +1,9 @@
 /** What calls give back. Each shape is a type for callers and a schema for the OpenAPI document. */
 import { z } from 'zod';
 import type { Data, Problem, Vocabulary } from '../language/index.ts';
+import { SERVICE_KINDS, ROLES, FIELD_TYPES } from './values.ts';
 
-export const SERVICE_KINDS = [
-  'adapter',
-  'filter',
-  'operator',
-  'detector',
-  'notifier',
-  'channel',
-  'handler',
-  'auth',
-  'protocol',
-  'collector',
-  'link',
-] as const;
-export type ServiceKind = (typeof SERVICE_KINDS)[number];
 
-/** Each role may do all that those before it may. */
-export const ROLES = ['operator', 'analyst', 'admin'] as const;
-export type Role = (typeof ROLES)[number];
 
 const time = z.string().describe('ISO 8601, in UTC');
 const count = z.number();
@@ -93,7 +77,6 @@ export type FieldInfo = z.infer<typeof FieldInfo>;
 
 const traffic = { count, rate, lastSeen: time, simulated: z.boolean() };
 
-export const FIELD_TYPES = ['string', 'int', 'long', 'float', 'double', 'boolean', 'hashtable', 'list'] as const;
 
 export const DeclaredField = z.strictObject({
   name: z.string().min(1).describe('A header, or a field of the body'),

@@ -1,10 +1,11 @@
 /** How a console gets a token that a broker knows, before it opens its WebSocket. */
 import { isRecord } from '../language/index.ts';
-import { CALLS } from './calls.ts';
+import type { CALLS } from './calls.ts';
 import { UnauthorizedError, UnavailableError, fromProblemDetails, type ProblemDetails } from './errors.ts';
 
 /** The one route that takes a password. It gives a token, which all the others need. */
 export const SIGN_IN_PATH = '/api/sign-in';
+const INFO_PATH: (typeof CALLS)['broker.info']['http']['path'] = '/api/broker';
 
 export type SignIn = { token: string } | { name: string; password: string };
 
@@ -25,7 +26,7 @@ async function ask(url: string, init: RequestInit): Promise<Record<string, unkno
 export async function checkToken(origin: string, token: string): Promise<void> {
   const unknown = new UnauthorizedError('The broker does not know that token.');
   if (!TOKEN_SHAPE.test(token)) throw unknown;
-  await ask(origin + CALLS['broker.info'].http.path, { headers: { authorization: `Bearer ${token}` } }).catch(
+  await ask(origin + INFO_PATH, { headers: { authorization: `Bearer ${token}` } }).catch(
     (error: unknown) => Promise.reject(error instanceof UnauthorizedError ? unknown : (error as Error)),
   );
 }

@@ -21,6 +21,7 @@ export function analysisCalls(core: Core): Pick<CallHandlers, keyof typeof ANALY
     'files.upload': atDesk('files.upload'),
     'files.events': atDesk('files.events'),
     'files.table': atDesk('files.table'),
+    'files.rows': atDesk('files.rows'),
     'files.text': atDesk('files.text'),
     'fields.list': atDesk('fields.list'),
     'backtests.run': atDesk('backtests.run'),

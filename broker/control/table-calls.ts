@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Core } from '../core.ts';
-import { InputError, LimitError, NAME_RULE, NotFoundError, isName, quote, suggest, type Table } from '../sdk/index.ts';
+import { InputError, LimitError, NAME_RULE, NotFoundError, isName, pageOfTable, quote, suggest, type Table } from '../sdk/index.ts';
 import { MAX_TABLE_ROWS, TABLES } from '../subscribe/tables.ts';
 import type { CallsOf } from './handlers.ts';
 
 const MAX_TABLES = 1000;
-const CELLS_IN_A_PAGE = 20_000;
 
 const cellText = (cell: string | number | boolean | null): string => String(cell ?? '');
 
@@ -53,10 +52,8 @@ export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'>
 
     'tables.page'({ name, from }) {
       const table = get(name);
-      const { columns, rows } = table;
       if (!revisions.has(table)) revisions.set(table, randomUUID());
-      const to = from + Math.ceil(CELLS_IN_A_PAGE / columns.length);
-      return { columns, rows: rows.slice(from, to), rowCount: rows.length, revision: revisions.get(table)! };
+      return { ...pageOfTable(table, from), revision: revisions.get(table)! };
     },
 
     async 'tables.import'({ name, text }) {

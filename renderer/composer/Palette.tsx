@@ -1,10 +1,10 @@
-import { useVirtualizer } from '@tanstack/react-virtual';
 import { FileText } from 'lucide-react';
 import { useRef, useState, type ComponentProps, type KeyboardEvent, type ReactNode } from 'react';
 import type { Element } from '../../broker/language/index.ts';
 import { TagIcon } from '../tree/NodeFace.tsx';
 import { SearchBox, SimulatedBadge } from '../ui/controls.tsx';
 import { formatCount, formatRate } from '../ui/format.ts';
+import { useRows } from '../ui/use-rows.ts';
 import { useSurroundings } from './context.ts';
 import { addAtSelection, useDraft } from './draft.ts';
 import { dragSource } from './drag.ts';
@@ -36,13 +36,7 @@ function Topics(): ReactNode {
   const [current, setCurrent] = useState(0);
   const frame = useRef<HTMLDivElement>(null);
   const count = topics?.length ?? 0;
-  // eslint-disable-next-line react-hooks/incompatible-library -- Nothing here is memoised.
-  const list = useVirtualizer({
-    count,
-    getScrollElement: () => frame.current,
-    estimateSize: () => ROW_HEIGHT,
-    overscan: 8,
-  });
+  const list = useRows(frame, count, ROW_HEIGHT);
   const rows = list.getVirtualItems();
   const stop = rows.some(({ index }) => index === current) ? current : rows[0]?.index;
 

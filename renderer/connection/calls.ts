@@ -2,6 +2,7 @@
 import { useCallback, useEffect, useState } from 'react';
 import { create } from 'zustand';
 import { messageOf, type Api, type CallName, type Input, type Output } from '../../broker/api/index.ts';
+import { showInTurn } from '../ui/slices.ts';
 import { useConnection } from './connection.ts';
 
 /** An answer that was slow to come is asked for less often, so that the console takes little from a busy broker. */
@@ -81,10 +82,11 @@ export function useAnswer<Data>(ask: Ask<Data> | undefined, interval: number): P
     async (api, signal) => {
       try {
         const data = await ask!(api, signal);
-        setPolled({ data, time: performance.now() });
+        const time = performance.now();
+        showInTurn(() => setPolled({ data, time }));
       } catch (thrown) {
         const error = failureOf(thrown, signal);
-        if (error) setPolled({ error });
+        if (error) showInTurn(() => setPolled({ error }));
       }
     },
     [ask],

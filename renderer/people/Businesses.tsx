@@ -1,15 +1,16 @@
 import { Pencil, Plus } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
-import { z } from 'zod';
-import { BusinessSettings, MAIN_BUSINESS, type BusinessInfo } from '../../broker/api/index.ts';
+import { Suspense, lazy, useState, type ReactNode } from 'react';
+import { MAIN_BUSINESS, type BusinessInfo } from '../../broker/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { Button, IconButton, TextField } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Count, Listing } from '../ui/Listing.tsx';
-import { SchemaForm } from '../ui/SchemaForm.tsx';
+import { Loading } from '../ui/states.tsx';
 import { useBusiness } from './business.tsx';
 import { refuseTaken } from './RecipientDialog.tsx';
+
+const BusinessForm = lazy(() => import('../no-eval.ts').then(() => import('./BusinessForm.tsx')));
 
 function BusinessDialog({
   business,
@@ -32,7 +33,7 @@ function BusinessDialog({
   return (
     <Dialog wide title={business ? `Edit ${own}` : 'New business'} action="Save" onSubmit={save} onCancel={onClose}>
       {!business && <TextField label="Name" required value={name} onText={setName} />}
-      <SchemaForm schema={z.toJSONSchema(BusinessSettings, { io: 'input' })} values={values} onChange={setValues} />
+      <Suspense fallback={<Loading what="Loading the form" />}><BusinessForm values={values} onChange={setValues} /></Suspense>
     </Dialog>
   );
 }

@@ -1,10 +1,11 @@
-import { useVirtualizer } from '@tanstack/react-virtual';
 import { memo, useEffect, useId, useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import type { ListedEvent } from '../../broker/api/index.ts';
 import { SimulatedBadge } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
 import { formatTime } from '../ui/format.ts';
 import { useHold } from '../ui/hold.ts';
+import { useGradually } from '../ui/slices.ts';
+import { useRows } from '../ui/use-rows.ts';
 import { isEvent, isGap, placeOf, type Gap, type Item } from './feed.ts';
 
 const ROW = 28;
@@ -63,14 +64,7 @@ export function EventList({ items, oneTopic, selected, onSelect, onFetch, onHold
   const id = useId();
   const frame = useRef<HTMLDivElement>(null);
   const hold = useHold(onHold);
-  // eslint-disable-next-line react-hooks/incompatible-library -- The build does not use React's compiler.
-  const list = useVirtualizer({
-    count: items.length,
-    getScrollElement: () => frame.current,
-    estimateSize: () => ROW,
-    overscan: 6,
-    scrollPaddingEnd: ROW,
-  });
+  const list = useRows(frame, items.length, ROW, ROW);
   const current = selected.at(-1);
   const chosen = new Set(selected.map(({ sequence }) => sequence));
   const indexOf = (event: ListedEvent | undefined): number =>
@@ -105,7 +99,8 @@ export function EventList({ items, oneTopic, selected, onSelect, onFetch, onHold
     if (next) pick(next, key);
   }
 
-  const rows = list.getVirtualItems();
+  const wanted = list.getVirtualItems();
+  const rows = wanted.slice(0, useGradually([...wanted.keys()]));
   const inSight = current && rows.some(({ index }) => placeOf(items[index]!) === current.sequence);
   return (
     <div
@@ -134,7 +129,8 @@ export function EventList({ items, oneTopic, selected, onSelect, onFetch, onHold
           const place = placeOf(item);
           return (
             <div
-              key={place}
+              // By its place in the list: in a busy one all the events are new each time, and their elements can stay.
+              key={index}
               id={`${id}${place}`}
               role="row"
               aria-rowindex={index + 2}

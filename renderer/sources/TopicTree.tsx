@@ -6,6 +6,7 @@ import { usePoll } from '../connection/calls.ts';
 import { SearchBox, SimulatedBadge } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
 import { formatCount, formatDateTime, formatRate } from '../ui/format.ts';
+import { useGradually } from '../ui/slices.ts';
 import { Pending } from '../ui/states.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
 import { chooseTopic, useChoices } from './choices.ts';
@@ -13,7 +14,7 @@ import { chooseTopic, useChoices } from './choices.ts';
 const ROW = 27;
 const INDENT = 14;
 /** The broker sends the rows in sight, and one stride of them above and below. */
-const STRIDE = 20;
+const STRIDE = 12;
 
 function toggle(id: string, open: boolean): void {
   useChoices.setState(({ toggled }) => ({ toggled: new Map(toggled).set(id, open) }));
@@ -74,9 +75,10 @@ export function TopicTree(): ReactNode {
     limit: Math.ceil(screen.height / ROW) + 3 * STRIDE,
   });
   const rows = tree?.rows ?? [];
+  const shown = useGradually(rows.map((row) => row.id));
   const isAll = topic === '#' && source === undefined;
   const index = rows.findIndex((row) => row.filter === topic && row.source === source);
-  const activeId = isAll ? `${id}all` : index < 0 ? undefined : `${id}${tree!.offset + index}`;
+  const activeId = isAll ? `${id}all` : index < 0 || index >= shown ? undefined : `${id}${tree!.offset + index}`;
 
   function regroup(choices: { search: string } | { bySource: boolean }): void {
     frame.current?.scrollTo(0, 0);
@@ -138,7 +140,7 @@ export function TopicTree(): ReactNode {
             role="group"
             style={{ height: tree.rowCount * ROW, paddingTop: Math.min(tree.offset, tree.rowCount) * ROW }}
           >
-            {rows.map((row, at) => (
+            {rows.slice(0, shown).map((row, at) => (
               <Row key={row.id} row={row} id={`${id}${tree.offset + at}`} chosen={at === index} />
             ))}
           </div>

@@ -1,6 +1,7 @@
 import { useCallback, useRef, useState } from 'react';
 import { messageOf } from '../../broker/api/index.ts';
 import { call, failureOf, useRepeat, type Step } from '../connection/calls.ts';
+import { showInTurn } from '../ui/slices.ts';
 import type { EventChoice } from './choices.ts';
 import { fill, isGap, itemsOf, placeOf, trim, type Gap, type Item } from './feed.ts';
 
@@ -31,7 +32,8 @@ export function useFeed({ topic, source, when }: EventChoice, stillSince: number
   const latest = useRef(fetched);
   const fetching = useRef(new WeakSet<Gap>());
   const update = useCallback((change: Partial<Fetched>) => {
-    setFetched((latest.current = { ...latest.current, error: undefined, ...change }));
+    latest.current = { ...latest.current, error: undefined, ...change };
+    showInTurn(() => setFetched(latest.current));
   }, []);
 
   const fillGap = useCallback(

@@ -1,4 +1,3 @@
-import { useVirtualizer } from '@tanstack/react-virtual';
 import { parse } from 'csv-parse/browser/esm/sync';
 import { KeyRound, Plus, Trash2, X } from 'lucide-react';
 import { useCallback, useRef, useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from 'react';
@@ -6,6 +5,7 @@ import type { Table } from '../../broker/api/index.ts';
 import { plural } from '../../broker/language/index.ts';
 import { Button, IconButton, SearchBox } from '../ui/controls.tsx';
 import { useSliced } from '../ui/slices.ts';
+import { useRows } from '../ui/use-rows.ts';
 import { addColumn, addRow, findRows, makeKey, removeColumn, setCells } from './edits.ts';
 
 const ROW_HEIGHT = 30;
@@ -29,13 +29,7 @@ export function Grid({ table, faulty, onChange }: Props): ReactNode {
   const found = useSliced(wanted ? find : undefined);
   const count = found?.length ?? rows.length;
   const frame = useRef<HTMLDivElement>(null);
-  // eslint-disable-next-line react-hooks/incompatible-library -- None of its results is memoised.
-  const list = useVirtualizer({
-    count,
-    getScrollElement: () => frame.current,
-    estimateSize: () => ROW_HEIGHT,
-    overscan: 6,
-  });
+  const list = useRows(frame, count, ROW_HEIGHT);
   const items = list.getVirtualItems();
 
   /** A row that was just added, or is far away, takes a frame or two to be there. */

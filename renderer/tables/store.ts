@@ -32,14 +32,18 @@ export function setUnsaved(name: string, unsaved: Unsaved | undefined): void {
 export async function importTable(name: string, file: File, choices: FileChoices = {}): Promise<void> {
   const reading = { imported: { file, choices } };
   setUnsaved(name, reading);
+  const isWanted = (): boolean => useUnsaved.getState().get(name) === reading;
   let read: Unsaved;
   try {
-    const { table, ...rest } = await call('files.table', { id: await upload(file), choices });
-    read = { table, imported: { file, choices, ...rest } };
+    const id = await upload(file);
+    const { table: first, ...rest } = await call('files.table', { id, choices });
+    while (first && first.rows.length < first.rowCount && isWanted())
+      first.rows.push(...(await call('files.rows', { id, from: first.rows.length })).rows);
+    read = { table: first && { columns: first.columns, rows: first.rows }, imported: { file, choices, ...rest } };
   } catch (error) {
     read = { imported: { file, choices, error: messageOf(error) } };
   }
-  if (useUnsaved.getState().get(name) === reading) setUnsaved(name, read);
+  if (isWanted()) setUnsaved(name, read);
 }
 
 /** A call can be 16 MiB at most, unless the broker's limits say otherwise. */

@@ -2,6 +2,7 @@ import { useEffect, useRef, useState, type ReactNode, type RefObject } from 'rea
 import { messageOf } from '../../broker/api/index.ts';
 import { useQuestion } from './confirm.ts';
 import { Button } from './controls.tsx';
+import { inFormWords } from './refusal.ts';
 import { Callout } from './states.tsx';
 
 /** Shows a `<dialog>` as a modal while the component is mounted, and then gives the focus back. */
@@ -36,13 +37,15 @@ export function Dialog(props: DialogProps): ReactNode {
   const { dismissal = action ? 'Cancel' : 'Close' } = props;
   const dialog = useModal();
   const [{ busy, refusal }, setProgress] = useState<{ busy?: boolean; refusal?: string }>({});
+  const labelOf = (name: string): string | undefined =>
+    dialog.current?.querySelector<HTMLInputElement>(`[data-name="${name}"]`)?.labels?.[0]?.textContent;
   async function submit(): Promise<void> {
     setProgress({ busy: true });
     try {
       await onSubmit?.();
       setProgress({});
     } catch (error) {
-      setProgress({ refusal: messageOf(error) });
+      setProgress({ refusal: inFormWords(messageOf(error), labelOf) });
     }
   }
   return (

@@ -1,7 +1,10 @@
 /** Long work is done in slices, so that the window goes on answering. */
-import { useEffect, useState } from 'react';
+import { startTransition, useEffect, useState } from 'react';
 
 const SLICE = 12;
+const NEW_ROWS_IN_A_FRAME = 20;
+/** A window that is out of sight draws no frames. */
+const LONGEST_FRAME = 50;
 
 /** Work that may be paused wherever it yields. */
 export type Work<Result> = Generator<void, Result>;
@@ -11,6 +14,35 @@ export function nextTask(): Promise<void> {
   const { port1, port2 } = new MessageChannel();
   port2.postMessage(undefined);
   return new Promise((resolve) => (port1.onmessage = () => (port1.close(), resolve())));
+}
+
+/** Resolves once the next frame has been laid out and painted. */
+export async function afterFrame(): Promise<void> {
+  if (document.hidden) return;
+  await new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, LONGEST_FRAME)));
+  await nextTask();
+}
+
+let turns = Promise.resolve();
+
+/**
+ * Sets state, in order and in a frame of its own. The panes of a view get their answers together, and the browser would
+ * lay them all out in one task. As a transition, React renders it in slices, and lets the user's input go first.
+ */
+export function showInTurn(setState: () => void): void {
+  turns = turns.then(() => startTransition(setState)).then(nextTask).then(afterFrame);
+}
+
+/** How many of the rows with these keys to show now. Many new ones come over a few frames, since their layout cannot be sliced. */
+export function useGradually(keys: (string | number)[]): number {
+  const [known, setKnown] = useState<ReadonlySet<string | number>>(new Set());
+  const fresh = keys.filter((key) => !known.has(key));
+  const count = fresh.length > NEW_ROWS_IN_A_FRAME ? keys.indexOf(fresh[NEW_ROWS_IN_A_FRAME]!) : keys.length;
+  const learnt = fresh.length > 0 && JSON.stringify(keys.slice(0, count));
+  useEffect(() => {
+    if (learnt) void afterFrame().then(() => showInTurn(() => setKnown(new Set(JSON.parse(learnt) as typeof keys))));
+  }, [learnt]);
+  return count;
 }
 
 export function* inBatches<Item>(items: Item[], size: number, take: (batch: Item[], from: number) => void): Work<void> {

@@ -6,7 +6,7 @@ interface Editing<Form> {
   form: Form;
   set: (changes: Partial<Form>) => void;
   /** The properties that tie a `TextField` to one of its texts. */
-  bind: (name: TextNames<Form>) => { value: string; onText: (text: string) => void };
+  bind: (name: TextNames<Form>) => { value: string; onText: (text: string) => void; 'data-name': string };
 }
 
 export function useForm<Form extends object>(initial: Form): Editing<Form> {
@@ -15,7 +15,8 @@ export function useForm<Form extends object>(initial: Form): Editing<Form> {
   return {
     form,
     set,
-    bind: (name) => ({ value: form[name] as string, onText: (text) => set({ [name]: text } as Partial<Form>) }),
+    bind: (name) => ({
+ 'data-name': String(name), value: form[name] as string, onText: (text) => set({ [name]: text } as Partial<Form>) }),
   };
 }
 

@@ -188,7 +188,8 @@ describe('a backtest of a file', () => {
 test('a table and a subscription are read however they were saved', async () => {
   const { api } = await testBroker();
   const id = await upload(api, 'limits.csv', Buffer.from("\uFEFFdevice\tmax\r\n'=oven\t250\r\n", 'utf16le'));
-  const { table } = await api.call('files.table', { id });
+  const { rowCount, ...table } = (await api.call('files.table', { id })).table;
+  expect(rowCount).toBe(1);
   expect(table).toEqual({ columns: ['device', 'max'], rows: [['=oven', '250']] });
   await api.call('tables.put', { name: 'limits', ...table });
   await expect(api.call('tables.put', { name: 'limits', ...table, rows: [['a']] })).rejects.toThrow('has 1 cell');
@@ -222,4 +223,14 @@ test('automata are given only while that detector runs the subscription', async 
     { from: ['start'], to: 's1', child: '1.1' },
     { from: ['s1'], to: 'accept', on: 'r2 = paid' },
   ]);
+});
+
+test('a large table comes from a file in pages', async () => {
+  const { api } = await testBroker();
+  const all = Array.from({ length: 3000 }, (_row, n) => [`d${n}`, `${n}`]);
+  const id = await upload(api, 'limits.csv', ['device,max', ...all].join('\n'));
+  await expect(api.call('files.rows', { id })).rejects.toThrow('Read it first');
+  const { rows, rowCount } = (await api.call('files.table', { id })).table;
+  expect([rows.length, rowCount]).toEqual([2500, 3000]);
+  expect([...rows, ...(await api.call('files.rows', { id, from: rows.length })).rows].join()).toBe(all.join());
 });

@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
 import { elementAt, readDocument, type Problem } from '../../../broker/language/index.ts';
 import { useTheme } from '../../app/theme.ts';
 import { call } from '../../connection/calls.ts';
-import { nextTask } from '../../ui/slices.ts';
+import { afterFrame, nextTask } from '../../ui/slices.ts';
 import { readyId, useSource } from '../backtest/source.ts';
 import { useSurroundings } from '../context.ts';
 import { redo, typeText, undo, useDraft } from '../draft.ts';
@@ -117,9 +117,10 @@ export async function warmUp(): Promise<void> {
   const model = editor.createModel('<subscription/>', 'xml');
   await nextTask();
   const unseen = editor.create(document.createElement('div'), { ...OPTIONS, model: null });
-  await nextTask();
+  // It has added style sheets, which the next step would otherwise have to apply to the whole page.
+  await afterFrame();
   unseen.setModel(model);
-  await nextTask();
+  await afterFrame();
   unseen.dispose();
   model.dispose();
 }
