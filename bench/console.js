@@ -136,9 +136,9 @@ await inScratchFolder(async (folder) => {
     return { rate: (1000 * count) / (performance.now() - began) };
   }
 
-    // The machine's speed drifts by more than the console costs, so the two states take short turns. A renderer that is
-    // suspended asks nothing and draws nothing, like a closed one, and needs no time to load again.
-async function floodWith(flooded) {
+  // The machine's speed drifts by more than the console costs, so the two states take short turns. A renderer that is
+  // suspended asks nothing and draws nothing, like a closed one, and needs no time to load again.
+  async function floodWith(flooded) {
     const flood = {};
     for (const [name, open] of Object.entries(VIEWS)) {
       await open(flooded);
@@ -160,7 +160,7 @@ async function floodWith(flooded) {
     console.log(`As many events as the broker takes. Medians of ${FLOOD.rounds} pairs of ${FLOOD.turn} ms.`);
     console.table(flood);
     await flooded.close();
-}
+  }
 
   // Lap 0 is short, and holds the first visits, which load each view's code.
   async function tourWith(page) {
@@ -172,7 +172,8 @@ async function floodWith(flooded) {
         const { rate } = await measure(lap ? stay : Math.min(stay, 2500));
         const own = (tour[name] ??= { firstVisitMs: 0, laterMs: 0, longTasks: 0, leastEventsPerSecond: Infinity });
         for (const { duration, ran } of await takeTasks(page)) {
-          if (duration > Math.max(own.firstVisitMs, own.laterMs)) longestRan[name] = `${duration} ms in lap ${lap}: ${ran}`;
+          if (duration > Math.max(own.firstVisitMs, own.laterMs))
+            longestRan[name] = `${duration} ms in lap ${lap}: ${ran}`;
           const column = lap ? 'laterMs' : 'firstVisitMs';
           own[column] = Math.max(own[column], duration);
           own.longTasks++;
@@ -180,7 +181,11 @@ async function floodWith(flooded) {
         own.leastEventsPerSecond = Math.min(own.leastEventsPerSecond, Math.round(rate));
       }
       const snapshot = flags.snapshots && [Math.ceil(laps / 2), laps].includes(lap);
-      memory[`lap ${lap}`] = await memoryOf(browser, page, snapshot && join(flags.snapshots, `lap-${lap}.heapsnapshot`));
+      memory[`lap ${lap}`] = await memoryOf(
+        browser,
+        page,
+        snapshot && join(flags.snapshots, `lap-${lap}.heapsnapshot`),
+      );
       const longest = Math.max(...Object.values(tour).flatMap((own) => [own.firstVisitMs, own.laterMs]));
       console.error(`Lap ${lap}: ${longest ? `the longest task so far took ${longest} ms` : 'no long task so far'}.`);
     }

@@ -42,7 +42,9 @@ export function takeTasks(page) {
     const entries = globalThis.seen.splice(0);
     const frames = entries.filter(({ entryType }) => entryType !== 'longtask');
     const drawing = ({ startTime, duration, styleAndLayoutStart }) =>
-      styleAndLayoutStart ? { startTime: styleAndLayoutStart, duration: startTime + duration - styleAndLayoutStart } : [];
+      styleAndLayoutStart
+        ? { startTime: styleAndLayoutStart, duration: startTime + duration - styleAndLayoutStart }
+        : [];
     const parts = [...frames.flatMap(({ scripts }) => scripts), ...frames.flatMap(drawing)];
     function nameOf({ invoker, sourceURL, forcedStyleAndLayoutDuration: forced }) {
       if (!invoker) return 'style and layout';
@@ -53,10 +55,14 @@ export function takeTasks(page) {
       .filter(({ entryType }) => entryType === 'longtask')
       .map(({ startTime, duration }) => {
         const ran = parts.flatMap((part) => {
-          const ms = Math.min(part.startTime + part.duration, startTime + duration) - Math.max(part.startTime, startTime);
+          const ms =
+            Math.min(part.startTime + part.duration, startTime + duration) - Math.max(part.startTime, startTime);
           return ms >= 5 ? `${nameOf(part)} ${Math.round(ms)}` : [];
         });
-        return { duration, ran: ran.join('; ') || 'nothing that the browser names, such as painting or garbage collection' };
+        return {
+          duration,
+          ran: ran.join('; ') || 'nothing that the browser names, such as painting or garbage collection',
+        };
       });
   });
 }

@@ -6,7 +6,6 @@ const time = MatchEvent.shape.time;
 const count = z.number();
 const text = z.string().min(1).max(1024);
 
-
 export const FileChoices = z
   .strictObject({
     topic: text.describe('For records that have no topic field'),

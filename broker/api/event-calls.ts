@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { limit, nothing, type CallSpec } from './call-spec.ts';
 import { EventDetail, SourceInfo, TopicInfo, TopicRow, TopicSummary } from './shapes.ts';
 
-
 export const eventChoice = {
   topic: z.string().default('#').describe('A topic filter'),
   when: z.string().optional().describe('A condition'),

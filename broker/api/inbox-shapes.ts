@@ -5,9 +5,6 @@ import { ALERT_STATES, DELIVERY_STATES } from './values.ts';
 
 const time = z.string().describe('ISO 8601, in UTC');
 
-
-
-
 export const Alert = z.object({
   id: z.string().describe("The match's"),
   time,
@@ -32,7 +29,6 @@ export const Mute = z.object({
   by: z.string(),
 });
 export type Mute = z.output<typeof Mute>;
-
 
 export const Attempt = z.object({
   time,

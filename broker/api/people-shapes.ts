@@ -2,7 +2,6 @@
 import { z } from 'zod';
 import { isZone } from '../language/index.ts';
 
-
 const label = z.string().trim().max(200);
 const zone = z.string().refine(isZone, 'That is not a time zone. Write one such as Europe/Berlin');
 const clockTime = z.string().regex(/^([01]\d|2[0-3]):[0-5]\d$/, 'Write a time such as 07:30');

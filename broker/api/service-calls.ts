@@ -6,7 +6,6 @@ import { SERVICE_KINDS } from './values.ts';
 
 const values = z.record(z.string(), z.unknown());
 
-
 export const SettingsInfo = z.object({
   schema: values.describe('JSON Schema'),
   values: values.describe('Those that are set. A secret is replaced by a placeholder'),

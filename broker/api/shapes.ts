@@ -3,8 +3,6 @@ import { z } from 'zod';
 import type { Data, Problem, Vocabulary } from '../language/index.ts';
 import { SERVICE_KINDS, ROLES, FIELD_TYPES } from './values.ts';
 
-
-
 const time = z.string().describe('ISO 8601, in UTC');
 const count = z.number();
 const rate = z.number().describe('Events a second, over the last ten seconds');
@@ -76,7 +74,6 @@ export const FieldInfo = z.object({
 export type FieldInfo = z.infer<typeof FieldInfo>;
 
 const traffic = { count, rate, lastSeen: time, simulated: z.boolean() };
-
 
 export const DeclaredField = z.strictObject({
   name: z.string().min(1).describe('A header, or a field of the body'),

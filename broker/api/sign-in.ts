@@ -26,8 +26,8 @@ async function ask(url: string, init: RequestInit): Promise<Record<string, unkno
 export async function checkToken(origin: string, token: string): Promise<void> {
   const unknown = new UnauthorizedError('The broker does not know that token.');
   if (!TOKEN_SHAPE.test(token)) throw unknown;
-  await ask(origin + INFO_PATH, { headers: { authorization: `Bearer ${token}` } }).catch(
-    (error: unknown) => Promise.reject(error instanceof UnauthorizedError ? unknown : (error as Error)),
+  await ask(origin + INFO_PATH, { headers: { authorization: `Bearer ${token}` } }).catch((error: unknown) =>
+    Promise.reject(error instanceof UnauthorizedError ? unknown : (error as Error)),
   );
 }
 

@@ -63,4 +63,3 @@ export function gistOf({ fields, events }: Match): [name: string, value: Data][]
   if (Object.keys(fields).length || data === null) return Object.entries(fields);
   return isRecord(data) ? Object.entries(data).slice(0, MAX_EVENT_FIELDS) : [['data', data]];
 }
-

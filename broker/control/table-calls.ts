@@ -1,6 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { Core } from '../core.ts';
-import { InputError, LimitError, NAME_RULE, NotFoundError, isName, pageOfTable, quote, suggest, type Table } from '../sdk/index.ts';
+import {
+  InputError,
+  LimitError,
+  NAME_RULE,
+  NotFoundError,
+  isName,
+  pageOfTable,
+  quote,
+  suggest,
+  type Table,
+} from '../sdk/index.ts';
 import { MAX_TABLE_ROWS, TABLES } from '../subscribe/tables.ts';
 import type { CallsOf } from './handlers.ts';
 

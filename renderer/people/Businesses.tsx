@@ -33,7 +33,9 @@ function BusinessDialog({
   return (
     <Dialog wide title={business ? `Edit ${own}` : 'New business'} action="Save" onSubmit={save} onCancel={onClose}>
       {!business && <TextField label="Name" required value={name} onText={setName} />}
-      <Suspense fallback={<Loading what="Loading the form" />}><BusinessForm values={values} onChange={setValues} /></Suspense>
+      <Suspense fallback={<Loading what="Loading the form" />}>
+        <BusinessForm values={values} onChange={setValues} />
+      </Suspense>
     </Dialog>
   );
 }

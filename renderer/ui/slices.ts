@@ -30,7 +30,10 @@ let turns = Promise.resolve();
  * lay them all out in one task. As a transition, React renders it in slices, and lets the user's input go first.
  */
 export function showInTurn(setState: () => void): void {
-  turns = turns.then(() => startTransition(setState)).then(nextTask).then(afterFrame);
+  turns = turns
+    .then(() => startTransition(setState))
+    .then(nextTask)
+    .then(afterFrame);
 }
 
 /** How many of the rows with these keys to show now. Many new ones come over a few frames, since their layout cannot be sliced. */

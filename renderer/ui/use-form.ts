@@ -16,7 +16,10 @@ export function useForm<Form extends object>(initial: Form): Editing<Form> {
     form,
     set,
     bind: (name) => ({
- 'data-name': String(name), value: form[name] as string, onText: (text) => set({ [name]: text } as Partial<Form>) }),
+      'data-name': String(name),
+      value: form[name] as string,
+      onText: (text) => set({ [name]: text } as Partial<Form>),
+    }),
   };
 }
 
