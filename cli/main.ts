@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { EXIT, UsageError, endQuietlyOnClosedPipe, say } from './output.ts';
 import { program } from './program.ts';

@@ -8,7 +8,7 @@ const flags = process.argv.slice(2);
 
 function fingerprint(paths) {
   const hash = createHash('sha256');
-  for (const path of ['package-lock.json', 'scripts/build.js', ...paths]) {
+  for (const path of ['package-lock.json', 'scripts/build.js', 'scripts/bundle-cli.js', ...paths]) {
     const inside = statSync(path).isDirectory() ? readdirSync(path, { recursive: true }).sort() : [''];
     for (const file of inside.map((name) => join(path, name))) {
       if (!/\.test\.tsx?$/.test(file) && statSync(file).isFile()) hash.update(file).update(readFileSync(file));
@@ -47,8 +47,7 @@ await part(
       splitting: true,
       chunkNames: 'chunks/[name]-[hash]',
       entryPoints: {
-        cli: 'cli/main.ts',
-        // In the same build, so that a plug-in and the broker share one copy of each class.
+        // In one build, so that they share one copy of each class.
         sdk: 'broker/sdk/index.ts',
         'sdk-node': 'broker/sdk/node/index.ts',
         client: 'client/node.ts',
@@ -71,6 +70,8 @@ await part(
       outExtension: { '.js': '.cjs' },
       entryPoints: { preload: 'main/preload.ts' },
     });
+    await (await import('./bundle-cli.js')).bundleCli(common);
+    await build({ ...common, format: 'esm', entryPoints: { cli: 'cli/launch.ts' } });
     chmodSync('dist/cli.js', 0o755);
   },
 );

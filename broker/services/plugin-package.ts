@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { InputError, messageOf, z, type Factory } from '../sdk/index.ts';
+import { importFile } from './import-file.ts';
 import { readFactories } from './manifests.ts';
 
 const PackageShape = z.object({
@@ -84,7 +85,7 @@ export async function importPackage(folder: string): Promise<Factory[]> {
   await provideSdk(folder);
   let exported: unknown;
   try {
-    ({ default: exported } = (await import(pathToFileURL(join(folder, main)).href)) as { default: unknown });
+    ({ default: exported } = (await importFile(join(folder, main))) as { default: unknown });
   } catch (error) {
     throw new InputError(`Its ${main} cannot be run: ${messageOf(error).replaceAll(folder + sep, '')}.`);
   }

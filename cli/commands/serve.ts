@@ -1,3 +1,4 @@
+import { channel } from 'node:diagnostics_channel';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { defaultDataDir, startBroker } from '../../broker/index.ts';
@@ -33,6 +34,8 @@ export async function run(flags: BrokerFlags & { json?: boolean }): Promise<void
     required: ['protocol.http', ...chosen.required],
     log: ({ level, service, message }) => say([level, service, message].filter(Boolean).join(': ')),
   });
+  // For launch.ts, which keeps the code that has been compiled by now.
+  channel('tocsin.ready').publish(undefined);
   const { ports, token } = broker;
   if (flags.json) await print([JSON.stringify({ ready: true, pid: process.pid, ports, token })]);
   else {
