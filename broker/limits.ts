@@ -33,7 +33,7 @@ export type BrokerLimits = z.output<typeof BrokerLimits>;
 
 /** Checks them, and fills in the defaults. */
 export function readLimits(given: unknown = {}): BrokerLimits {
-  const { data, error } = BrokerLimits.safeParse(given);
+  const { data, error } = BrokerLimits.safeParse(given, { jitless: true });
   if (error) throw new InputError(`The limits are wrong: ${z.prettifyError(error)}`);
   return data;
 }

@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { startThreadEarly } from '../broker/store/thread.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { brokerOptions, collect, connectionOptions, fileOptions, wholeNumber } from './flags.ts';
 
@@ -26,7 +27,7 @@ program
 define(
   program.command('serve').description('run the broker with no window'),
   [...brokerOptions(), new Option('--json', 'when ready, print one line of JSON with the ports and the token')],
-  () => import('./commands/serve.ts'),
+  () => (startThreadEarly(), import('./commands/serve.ts')),
 );
 
 define(

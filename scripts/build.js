@@ -56,19 +56,18 @@ await part(
         'broker-thread': 'main/broker-thread.ts',
         'watchdog-thread': 'broker/services/watchdog-thread.ts',
         'workbook-thread': 'broker/files/workbook-thread.ts',
-        'sqlite-thread': 'broker/store/sqlite-thread.ts',
       },
       // The CommonJS packages in the bundle call `require` for Node's own modules.
       banner: {
         js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
       },
     });
-    // A sandboxed preload script must be CommonJS.
+    // A sandboxed preload script must be CommonJS, and a thread starts sooner as that.
     await build({
       ...common,
       format: 'cjs',
       outExtension: { '.js': '.cjs' },
-      entryPoints: { preload: 'main/preload.ts' },
+      entryPoints: { preload: 'main/preload.ts', 'sqlite-thread': 'broker/store/sqlite-thread.ts' },
     });
     await (await import('./bundle-cli.js')).bundleCli(common);
     await build({ ...common, format: 'esm', entryPoints: { cli: 'cli/launch.ts' } });

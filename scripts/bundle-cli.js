@@ -10,21 +10,24 @@ const FOLDER = 'dist/cli';
 
 /** Each of these, or a path inside it, becomes a file of its own, which is loaded when one of its exports is first read. */
 const ON_FIRST_USE = [
-  ...['@msgpack/msgpack', '@stomp/stompjs', '@xmldom/xmldom', 'cborg', 'chardet', 'croner', 'csv-parse', 'csv-stringify'],
-  ...['fast-xml-parser', 'fast-xml-validator', 'fflate', 'iconv-lite', 'libphonenumber-js', 'liquidjs', 'luxon', 'mqtt'],
+  ...['@msgpack/msgpack', '@stomp/stompjs', '@xmldom/xmldom', 'chardet', 'croner', 'csv-parse', 'csv-stringify'],
+  ...['fflate', 'iconv-lite', 'libphonenumber-js', 'liquidjs', 'luxon', 'mqtt'],
   ...['mqtt-packet', 'nodemailer', 're2js', 'smpp', 'systeminformation', 'tar', 'undici', 'ws', 'xpath'],
   ...['@nats-io/jetstream', '@nats-io/kv', '@nats-io/transport-node'],
 ];
 
+/** The text of a module with these exports, which runs `file` when one of them is first read. */
+function standIn(file, names) {
+  const getters = names.map((name) => JSON.stringify(name)).map((key) => `get ${key}() { return load()[${key}]; }`);
+  return `let loaded; const load = () => (loaded ??= require('${file}')); module.exports = { ${getters.join(', ')} };`;
+}
+
 function onFirstUse(common) {
-  async function standIn(name) {
+  async function setApart(name) {
     const file = `./packages/${name.replaceAll('/', '+')}.cjs`;
     const outfile = resolve(FOLDER, file);
     await build({ ...common, entryPoints: { [file.slice(0, -4)]: name } });
-    const getters = Object.keys(createRequire(outfile)(outfile)).map(
-      (key) => `get ${JSON.stringify(key)}() { return load()[${JSON.stringify(key)}]; }`,
-    );
-    return `let loaded; const load = () => (loaded ??= require('${file}')); module.exports = { ${getters.join(', ')} };`;
+    return standIn(file, Object.keys(createRequire(outfile)(outfile)));
   }
   return {
     name: 'on-first-use',
@@ -32,10 +35,30 @@ function onFirstUse(common) {
       const namespace = 'on-first-use';
       onResolve({ filter: /^\.\/packages\//, namespace }, () => ({ external: true }));
       onResolve({ filter: new RegExp(`^(${ON_FIRST_USE.join('|')})(/|$)`) }, ({ path }) => ({ path, namespace }));
-      onLoad({ filter: /./, namespace }, async ({ path }) => ({ contents: await standIn(path) }));
+      onLoad({ filter: /./, namespace }, async ({ path }) => ({ contents: await setApart(path) }));
     },
   };
 }
+
+/** The map of control calls is hundreds of schemas, which are built when the first call comes. */
+const callsOnFirstUse = {
+  name: 'calls-on-first-use',
+  setup({ onResolve, onLoad }) {
+    const [namespace, resolveDir] = ['calls', resolve('broker/api')];
+    onResolve({ filter: /^\.\/calls\.ts$/, namespace: 'file' }, ({ path, importer }) =>
+      importer === resolve(resolveDir, 'index.ts') ? { path, namespace } : undefined,
+    );
+    onLoad({ filter: /./, namespace }, ({ path }) => ({ contents: standIn(path, ['CALLS', 'STREAMS']), resolveDir }));
+  },
+};
+
+/** Zod's messages in sixty other languages would be a fifth of the script. */
+const englishOnly = {
+  name: 'english-only',
+  setup({ onLoad }) {
+    onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: "export { default as en } from './en.js';" }));
+  },
+};
 
 /** A script whose compiled code came from a file cannot `import()`, so the one place that must is left outside it. */
 const importOutside = {
@@ -53,11 +76,15 @@ export async function bundleCli(options) {
     ...common,
     entryPoints: ['cli/main.ts'],
     write: false,
+    // The source stays in memory. Names are kept, for stack traces.
+    minifyWhitespace: true,
+    lineLimit: 500,
     supported: { 'dynamic-import': false },
     define: { 'import.meta': 'importMeta' },
-    plugins: [onFirstUse(common), importOutside],
+    plugins: [onFirstUse(common), callsOnFirstUse, englishOnly, importOutside],
   });
-  const code = outputFiles[0].text;
+  // esbuild leaves regular expressions and tagged templates as they are. All in ASCII, the script needs no decoding and half the memory.
+  const code = outputFiles[0].text.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
   const hash = createHash('sha256').update(code).digest('hex').slice(0, 16);
   writeFileSync(`${FOLDER}/main.js`, `/*${hash}*/(function (require, importMeta) {'use strict';${code}})`);
 }

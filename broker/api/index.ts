@@ -1,14 +1,17 @@
-export * from './analysis-calls.ts';
+export type * from './analysis-calls.ts';
 export type * from './api.ts';
 export type { CallSpec, HttpRoute } from './call-spec.ts';
-export * from './calls.ts';
+// By name, and the files of calls only for their types, so that scripts/bundle-cli.js can put off building them.
+export { CALLS, STREAMS } from './calls.ts';
+export type * from './calls.ts';
 export * from './desktop-notice.ts';
 export * from './errors.ts';
-export * from './event-calls.ts';
-export * from './link-calls.ts';
-export * from './notification-calls.ts';
+export type * from './event-calls.ts';
+export type * from './link-calls.ts';
+export type * from './notification-calls.ts';
+export * from './people-shapes.ts';
 export * from './proxy-calls.ts';
-export * from './service-calls.ts';
+export type * from './service-calls.ts';
 export * from './shapes.ts';
 export * from './sign-in.ts';
 export * from './values.ts';

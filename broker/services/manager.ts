@@ -29,6 +29,9 @@ import { Counters, Scope } from './scope.ts';
 import { Turns } from './turns.ts';
 import { vocabularyOf } from './vocabulary.ts';
 
+/** Zod would otherwise compile a parser, which pays only for a schema that is used often. */
+const READ_ONCE = { jitless: true };
+
 /** The kinds of which one service at a time is in charge. */
 export const SINGLE_KINDS: readonly ServiceKind[] = ['filter', 'detector', 'auth'];
 
@@ -361,7 +364,7 @@ export class ServiceManager implements ServiceRegistry {
 
   private contextFor({ id, counters }: Entry, factory: Factory, scope: Scope): BrokerContext {
     const { options } = this;
-    const parsed = factory.manifest.settings?.safeParse(options.settingsFor?.(id, factory.manifest) ?? {});
+    const parsed = factory.manifest.settings?.safeParse(options.settingsFor?.(id, factory.manifest) ?? {}, READ_ONCE);
     if (parsed?.error) throw new InputError(`The settings of ${id} are wrong: ${z.prettifyError(parsed.error)}`);
     let broker: BrokerAccess | undefined;
     return {

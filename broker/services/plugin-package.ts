@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import { cp, mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { isAbsolute, join, relative, sep } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { InputError, messageOf, z, type Factory } from '../sdk/index.ts';
 import { importFile } from './import-file.ts';
 import { readFactories } from './manifests.ts';
@@ -15,7 +14,10 @@ const PackageShape = z.object({
 });
 export type PackageFile = z.infer<typeof PackageShape>;
 
-const SDK_FILES = { './sdk': 'sdk.js', './sdk/node': 'sdk-node.js' };
+const SDK_PARTS = [
+  { name: './sdk', file: 'sdk.js', load: () => import('../sdk/index.ts') },
+  { name: './sdk/node', file: 'sdk-node.js', load: () => import('../sdk/node/index.ts') },
+];
 
 async function readPackageFile(folder: string): Promise<PackageFile> {
   let json: unknown;
@@ -59,11 +61,17 @@ async function provideSdk(folder: string): Promise<void> {
   const shim = join(folder, 'node_modules', 'tocsin');
   await rm(shim, { recursive: true, force: true });
   await mkdir(shim, { recursive: true });
-  for (const file of Object.values(SDK_FILES)) {
-    const own = pathToFileURL(createRequire(import.meta.url).resolve(`#dist/${file}`));
-    await writeFile(join(shim, file), `export * from ${JSON.stringify(own)};\n`);
+  for (const { file, load } of SDK_PARTS) {
+    // The broker may run from a bundle that nothing can import, so its own classes are handed over in a global. A thread
+    // that a plug-in starts has no such global, and loads a copy.
+    const [key, sdk] = [`tocsin:${file}`, await load()];
+    Object.assign(globalThis, { [Symbol.for(key)]: sdk });
+    const copy = createRequire(import.meta.url).resolve(`#dist/${file}`);
+    const from = `globalThis[Symbol.for('${key}')] ?? createRequire(import.meta.url)(${JSON.stringify(copy)})`;
+    const text = `import { createRequire } from 'node:module';\nexport const { ${Object.keys(sdk).join(', ')} } = ${from};\n`;
+    await writeFile(join(shim, file), text);
   }
-  const exports = Object.fromEntries(Object.entries(SDK_FILES).map(([name, file]) => [name, `./${file}`]));
+  const exports = Object.fromEntries(SDK_PARTS.map(({ name, file }) => [name, `./${file}`]));
   await writeFile(join(shim, 'package.json'), JSON.stringify({ name: 'tocsin', type: 'module', exports }));
 }
 

@@ -1,7 +1,7 @@
-import { createRequire } from 'node:module';
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { UnavailableError, messageOf, type Log } from '../sdk/index.ts';
 import type { Batch, Disk, Reply } from './batch.ts';
+import { threadFor } from './thread.ts';
 
 /** The broker's end of the SQLite thread, which answers batches in the order that they were sent. */
 export class SqliteDisk implements Disk {
@@ -25,8 +25,7 @@ export class SqliteDisk implements Disk {
   }
 
   static async open(folder: string, log: Log): Promise<SqliteDisk> {
-    const file = createRequire(import.meta.url).resolve('#dist/sqlite-thread.js');
-    const disk = new SqliteDisk(new Worker(file, { workerData: folder, execArgv: [] }), log);
+    const disk = new SqliteDisk(threadFor(folder), log);
     const { error } = await disk.nextReply();
     if (error !== undefined) throw new UnavailableError(`The data folder ${folder} cannot be opened: ${error}.`);
     return disk;

@@ -1,4 +1,4 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import type { Batch, Reply } from './batch.ts';
 import { Database } from './database.ts';
 
@@ -12,7 +12,8 @@ function attempt<T>(work: () => T): { value?: T; error?: string } {
   }
 }
 
-const { value: database, error } = attempt(() => new Database(workerData as string));
+port.once('message', (folder: string) => {
+const { value: database, error } = attempt(() => new Database(folder));
 port.postMessage({ error, answers: [] } satisfies Reply);
 
 if (database) {
@@ -24,3 +25,4 @@ if (database) {
     if (close) port.close();
   });
 }
+});

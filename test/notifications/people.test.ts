@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { CALLS, INCOMING_TOPIC, NOTIFICATION_CALLS } from '../../broker/sdk/index.ts';
+import { NOTIFICATION_CALLS } from '../../broker/api/notification-calls.ts';
+import { CALLS, INCOMING_TOPIC } from '../../broker/sdk/index.ts';
 import { startWebServer } from '../support/web-server.ts';
 import { reachingBroker, toolsFor, until } from './rig.ts';
 

@@ -14,11 +14,10 @@ const MAX_DEPTH = 64;
 const MAX_EXPRESSION_LENGTH = 2000;
 
 /** The package has this, though its types do not say so. */
-const { parse } = xpath as unknown as {
+const library = xpath as unknown as {
   parse: (expression: string) => { evaluateBoolean(options: { node: Document }): boolean };
 };
 
-const parser = new DOMParser({ onError: onErrorStopParsing, locator: false });
 const latin1 = new TextDecoder('latin1');
 
 function isDeeperThan(node: Node, depth: number): boolean {
@@ -27,11 +26,11 @@ function isDeeperThan(node: Node, depth: number): boolean {
   return false;
 }
 
-function compile(expression: string): ReturnType<typeof parse> {
+function compile(expression: string): ReturnType<typeof library.parse> {
   try {
     if (expression.length > MAX_EXPRESSION_LENGTH)
       throw new Error(`it has more than ${MAX_EXPRESSION_LENGTH} characters`);
-    return parse(expression);
+    return library.parse(expression);
   } catch (error) {
     throw new InputError(
       `This is not XPath 1.0 (${messageOf(error).split('\n')[0]}). Write an expression such as //item[@price > 50].`,
@@ -65,6 +64,7 @@ export class XPathConditions implements Operator {
     if (!head.slice(0, 100).includes('<')) return undefined;
     if (body.length > MAX_BODY_BYTES) return void this.tooLarge.add();
     try {
+      const parser = new DOMParser({ onError: onErrorStopParsing, locator: false });
       const document = parser.parseFromString(decodeXml(body, contentType).trim(), 'text/xml');
       if (isDeeperThan(document, MAX_DEPTH)) return void this.tooLarge.add();
       return document.doctype ? undefined : document;

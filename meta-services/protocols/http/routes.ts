@@ -47,7 +47,7 @@ const isParameter = (level: string): boolean => level.startsWith('{');
 const countParameters = ({ levels }: Route): number => levels.filter(isParameter).length;
 
 /** Where two fit a path, the one that spells out more of it comes first. */
-const ROUTES = [
+const listRoutes = (): Route[] => [
   ...Object.entries<CallSpec>(CALLS).map(callRoute),
   ...Object.entries<CallSpec>(STREAMS).map(streamRoute),
   route({ method: 'GET', path: '/metrics' }, async (exchange, api) => {
@@ -59,8 +59,12 @@ const ROUTES = [
   }),
 ].sort((a, b) => countParameters(a) - countParameters(b));
 
+let listed: Route[] | undefined;
+/** On first use, since the map of calls takes long to build, and a start need not wait for it. */
+const routes = (): Route[] => (listed ??= listRoutes());
+
 function notFound(path: string, given: string[]): NotFoundError {
-  const filledIn = ROUTES.map(({ levels }) => levels.map((level, i) => (isParameter(level) && given[i]) || level));
+  const filledIn = routes().map(({ levels }) => levels.map((level, i) => (isParameter(level) && given[i]) || level));
   const likely = closest(
     path,
     filledIn.filter((levels) => levels.length === given.length).map((levels) => levels.join('/')),
@@ -75,7 +79,7 @@ export function isApiPath(path: string): boolean {
 
 export function answerApi(exchange: Exchange, principal: Principal): Promise<void> {
   const given = exchange.path.replace(/\/$/, '').split('/');
-  const fitting = ROUTES.filter(
+  const fitting = routes().filter(
     ({ levels }) =>
       levels.length === given.length &&
       levels.every((level, i) => (isParameter(level) ? given[i] : level === given[i])),

@@ -2,8 +2,12 @@
 import library, { type IConnackPacket, type Packet } from 'mqtt-packet';
 import { PUBACK, PUBCOMP, PUBREC, PUBREL, Reason, type Refusal, type Step, type Version } from './codes.ts';
 
-// It would otherwise make a buffer for each 16-bit number, which takes megabytes.
-library.writeToStream.cacheNumbers = false;
+/** The only use of the library, which is then not loaded until a client comes. */
+function generate(packet: Packet, options?: object): Buffer {
+  // It would otherwise make a buffer for each 16-bit number, which takes megabytes.
+  library.writeToStream.cacheNumbers = false;
+  return library.generate(packet, options);
+}
 
 const STEP_NAMES = { [PUBACK]: 'puback', [PUBREC]: 'pubrec', [PUBREL]: 'pubrel', [PUBCOMP]: 'pubcomp' } as const;
 const LONGEST_REASON = 1000;
@@ -37,14 +41,14 @@ function encode(dialect: Dialect, packet: Packet, why?: string): Buffer {
     (dialect.wantsReasons || packet.cmd === 'connack' || packet.cmd === 'disconnect')
   ) {
     const properties = { reasonString: printable(why.slice(0, LONGEST_REASON)) };
-    const bytes = library.generate({ ...packet, properties } as Packet, options);
+    const bytes = generate({ ...packet, properties } as Packet, options);
     // [MQTT-3.4.2-2]
     if (bytes.length <= dialect.maxPacketBytes) return bytes;
   }
-  return library.generate(packet, options);
+  return generate(packet, options);
 }
 
-export const PINGRESP = library.generate({ cmd: 'pingresp' });
+export const PINGRESP = Buffer.of(0xd0, 0);
 
 export function connack(dialect: Dialect, present: boolean, properties: IConnackPacket['properties']): Buffer {
   // MQTT 3.1 has no such flag.

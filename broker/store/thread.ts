@@ -1,0 +1,24 @@
+/** Starts the SQLite thread. It imports nothing of ours, so that a program can call it before it loads the broker. */
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
+
+let spare: Worker | undefined;
+
+const start = (): Worker =>
+  new Worker(createRequire(import.meta.url).resolve('#dist/sqlite-thread.cjs'), { execArgv: [] });
+
+/** A thread takes as long to start as Node itself, which can pass while the broker loads. */
+export function startThreadEarly(): void {
+  // If it fails, so will the next, and that one has somebody to tell.
+  spare = start().on('error', () => (spare = undefined));
+  spare.unref();
+}
+
+/** Its first message says whether the database in `folder` could be opened. */
+export function threadFor(folder: string): Worker {
+  const worker = spare ?? start();
+  spare = undefined;
+  worker.ref();
+  worker.postMessage(folder);
+  return worker;
+}
