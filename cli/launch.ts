@@ -36,4 +36,7 @@ function writeCache(): void {
 
 const script = new Script(source, { filename, cachedData: readCache() });
 if (script.cachedDataRejected !== false) subscribe('tocsin.ready', writeCache);
-(script.runInThisContext() as (require: NodeJS.Require, meta: ImportMeta) => void)(createRequire(filename), import.meta);
+(script.runInThisContext() as (require: NodeJS.Require, meta: ImportMeta) => void)(
+  createRequire(filename),
+  import.meta,
+);

@@ -84,7 +84,10 @@ export async function bundleCli(options) {
     plugins: [onFirstUse(common), callsOnFirstUse, englishOnly, importOutside],
   });
   // esbuild leaves regular expressions and tagged templates as they are. All in ASCII, the script needs no decoding and half the memory.
-  const code = outputFiles[0].text.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  const code = outputFiles[0].text.replace(
+    /[\x80-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
   const hash = createHash('sha256').update(code).digest('hex').slice(0, 16);
   writeFileSync(`${FOLDER}/main.js`, `/*${hash}*/(function (require, importMeta) {'use strict';${code}})`);
 }

@@ -13,16 +13,16 @@ function attempt<T>(work: () => T): { value?: T; error?: string } {
 }
 
 port.once('message', (folder: string) => {
-const { value: database, error } = attempt(() => new Database(folder));
-port.postMessage({ error, answers: [] } satisfies Reply);
+  const { value: database, error } = attempt(() => new Database(folder));
+  port.postMessage({ error, answers: [] } satisfies Reply);
 
-if (database) {
-  port.on('message', ({ writes, bodies, queries, close }: Batch) => {
-    const { error } = attempt(() => writes.length && database.write(writes, bodies));
-    const answers = queries.map((query) => attempt(() => database.query(query)));
-    if (close) attempt(() => database.close());
-    port.postMessage({ error, answers } satisfies Reply);
-    if (close) port.close();
-  });
-}
+  if (database) {
+    port.on('message', ({ writes, bodies, queries, close }: Batch) => {
+      const { error } = attempt(() => writes.length && database.write(writes, bodies));
+      const answers = queries.map((query) => attempt(() => database.query(query)));
+      if (close) attempt(() => database.close());
+      port.postMessage({ error, answers } satisfies Reply);
+      if (close) port.close();
+    });
+  }
 });

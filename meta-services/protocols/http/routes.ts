@@ -47,17 +47,18 @@ const isParameter = (level: string): boolean => level.startsWith('{');
 const countParameters = ({ levels }: Route): number => levels.filter(isParameter).length;
 
 /** Where two fit a path, the one that spells out more of it comes first. */
-const listRoutes = (): Route[] => [
-  ...Object.entries<CallSpec>(CALLS).map(callRoute),
-  ...Object.entries<CallSpec>(STREAMS).map(streamRoute),
-  route({ method: 'GET', path: '/metrics' }, async (exchange, api) => {
-    exchange.send(200, METRICS_TYPE, printMetrics(await api.call('broker.metrics', {})));
-  }),
-  route({ method: 'GET', path: '/api/openapi.json' }, async (exchange, api) => {
-    const { describeApi } = await import('./openapi.ts');
-    exchange.sendJson(200, describeApi((await api.call('broker.info', {})).version));
-  }),
-].sort((a, b) => countParameters(a) - countParameters(b));
+const listRoutes = (): Route[] =>
+  [
+    ...Object.entries<CallSpec>(CALLS).map(callRoute),
+    ...Object.entries<CallSpec>(STREAMS).map(streamRoute),
+    route({ method: 'GET', path: '/metrics' }, async (exchange, api) => {
+      exchange.send(200, METRICS_TYPE, printMetrics(await api.call('broker.metrics', {})));
+    }),
+    route({ method: 'GET', path: '/api/openapi.json' }, async (exchange, api) => {
+      const { describeApi } = await import('./openapi.ts');
+      exchange.sendJson(200, describeApi((await api.call('broker.info', {})).version));
+    }),
+  ].sort((a, b) => countParameters(a) - countParameters(b));
 
 let listed: Route[] | undefined;
 /** On first use, since the map of calls takes long to build, and a start need not wait for it. */
