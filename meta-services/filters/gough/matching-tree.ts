@@ -10,8 +10,10 @@ import {
 } from '../../../broker/sdk/index.ts';
 import { Node, type Conjunction, type Tree } from './node.ts';
 
-/** How much the paths may grow before they are forgotten: this, and so much more for each condition. */
+/** How much the paths may grow before the tree is full: this, and so much more for each condition. */
 const [BASE_GROWTH, GROWTH_PER_CONDITION] = [20_000, 4];
+/** A full tree is forgotten after this many events for each unit of its growth, so that growing again costs little on average. */
+const EVENTS_PER_GROWTH = 20;
 /** A conjunction's predicates past this many are tested as one, which bounds the length of a path. */
 const MAX_PREDICATES = 16;
 
@@ -27,15 +29,17 @@ interface Condition<Target> {
  * it costs one look-up for each field on its path, however many conditions there are.
  *
  * The price of that copying is a tree that can grow exponentially. So paths are built only as events take them, a
- * node copies only a few conjunctions and forks for the rest, and past a bound all paths are forgotten.
+ * node copies only a few conjunctions and forks for the rest, and past a bound no more paths are built: an event that
+ * leaves those there are tests what is still possible. Now and then a full tree is forgotten, so that it follows the events.
  */
 export class MatchingTree<Target> implements ConditionIndex<Target> {
   private readonly tree: Tree;
   private readonly root: Node<Condition<Target>>;
   private readonly conditions = new Map<Target, Condition<Target>>();
+  private eventsWhileFull = 0;
 
   constructor(compile: Compile) {
-    this.tree = { pool: new PredicatePool(compile), grown: 0 };
+    this.tree = { pool: new PredicatePool(compile), grown: 0, isFull: false };
     this.root = new Node(this.tree, undefined);
   }
 
@@ -60,10 +64,13 @@ export class MatchingTree<Target> implements ConditionIndex<Target> {
 
   match(event: TocsinEvent, found: Target[]): void {
     const { tree, root } = this;
-    if (tree.grown > BASE_GROWTH + GROWTH_PER_CONDITION * this.conditions.size) {
+    const room = BASE_GROWTH + GROWTH_PER_CONDITION * this.conditions.size;
+    // New conditions are copied down the paths even of a full tree.
+    if (tree.grown > 2 * room || (tree.isFull && ++this.eventsWhileFull > EVENTS_PER_GROWTH * room)) {
       root.prune();
-      tree.grown = 0;
+      tree.grown = this.eventsWhileFull = 0;
     }
+    tree.isFull = tree.grown > room;
     tree.pool.begin(event);
     const { stamp } = tree.pool;
     root.match((condition) => {

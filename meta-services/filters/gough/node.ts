@@ -13,6 +13,8 @@ export interface Tree {
   readonly pool: PredicatePool<never>;
   /** Rises with each node that is made, and each conjunction that is put into one. */
   grown: number;
+  /** No more paths are made. */
+  isFull: boolean;
 }
 
 /** One question to an event: which of the predicates of this breadth on this subject does it meet? */
@@ -100,10 +102,10 @@ export class Node<Owner> {
     for (const predicate of answered) this.unfile(predicate, conjunction);
   }
 
-  /** Tells of each conjunction that the pool's present event meets. */
+  /** Tells of each conjunction that the pool's present event meets, perhaps more than once. */
   match(found: (owner: Owner) => void): void {
     for (const { owner } of this.proven) found(owner);
-    if (this.test) this.follow(this.lookup?.findTrue() ?? [])?.match(found);
+    if (this.test) this.follow(this.lookup?.findTrue() ?? [], found);
     if (this.aside) for (const node of this.aside.values()) node.match(found);
   }
 
@@ -147,10 +149,18 @@ export class Node<Owner> {
     );
   }
 
-  private follow(met: Shared[]): Node<Owner> | undefined {
-    if (!met.length && !this.copied?.size) return undefined;
+  private follow(met: Shared[], found: (owner: Owner) => void): void {
+    if (!met.length && !this.copied?.size) return;
     const answer = met.length === 1 ? met[0]!.serial : met.map(({ serial }) => serial).join();
-    return (this.edges?.get(answer) ?? this.grow(answer, new Set(met))).node;
+    const edge = this.edges?.get(answer) ?? (this.tree.isFull ? undefined : this.grow(answer, new Set(met)));
+    if (edge) return edge.node.match(found);
+    for (const predicate of met) this.testEach(this.concerned!.get(predicate)!, found);
+    if (this.copied) this.testEach(this.copied, found);
+  }
+
+  private testEach(conjunctions: Set<Conjunction<Owner>>, found: (owner: Owner) => void): void {
+    const { pool } = this.tree;
+    for (const { owner, predicates } of conjunctions) if (predicates.every((each) => pool.holds(each))) found(owner);
   }
 
   private grow(answer: string | number, met: Set<Shared>): Edge<Owner> {
