@@ -36,7 +36,10 @@ export class UntypedText {
 
   get boolean(): boolean | undefined {
     const { text } = this;
-    const word = text.length === 4 || text.length === 5 ? text.toLowerCase() : '';
+    const initial = text.charCodeAt(0) | 0x20;
+    // A filter asks this of all untyped text, and little of it begins with t or f.
+    if (initial !== 0x74 && initial !== 0x66) return undefined;
+    const word = text.length <= 5 ? text.toLowerCase() : '';
     return word === 'true' ? true : word === 'false' ? false : undefined;
   }
 }

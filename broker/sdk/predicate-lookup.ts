@@ -62,10 +62,10 @@ export class PredicateLookup<Own> {
     else for (const constant of constants) takeFromBag(shelf.equal!, constant, predicate);
   }
 
-  /** Those that are true of the pool's present event, each once. */
-  findTrue(): SharedPredicate<Own>[] {
+  /** Those that are true of the pool's present event, each once. They are added to `found`. */
+  findTrue(found: SharedPredicate<Own>[] = []): SharedPredicate<Own>[] {
     const { pool } = this;
-    const finding: Finding<Own> = { pool, found: [] };
+    const finding: Finding<Own> = { pool, found };
     for (const { subject, equal, ranges, opaque } of this.shelves.values()) {
       if (opaque) takeIfTrue(opaque, finding);
       if (!equal && !ranges) continue;
@@ -74,6 +74,6 @@ export class PredicateLookup<Own> {
       if (equal && otherConstant !== undefined) visitBag(equal.get(otherConstant), takeUnlessTaken, finding);
       if (ranges && number !== undefined) ranges.visitNear(Number(number), takeIfTrue, finding);
     }
-    return finding.found;
+    return found;
   }
 }

@@ -6,6 +6,7 @@ import { asNumber, asText, parseDuration, readNumber, type Value } from '../lang
 const LARGEST_EPOCH_SECONDS = 1e11;
 /** The end of the year 9999. */
 const LATEST = 253_402_300_799_999;
+const HOUR = 3_600_000;
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
 
 /** Epoch seconds, milliseconds, microseconds or nanoseconds, told apart by size, as milliseconds. */
@@ -27,8 +28,19 @@ export function readTime(value: Value): number | undefined {
   return Number.isNaN(time) ? undefined : time;
 }
 
+let lastHour = { start: NaN, text: '' };
+const digits = (number: number, count: number): string => String(number).padStart(count, '0');
+
+/** As ISO 8601, in UTC. `Date` is slow at this and each event of each match needs it, so it is asked only for a new hour. */
 export function formatTime(time: number): string {
-  return new Date(time).toISOString();
+  const since = time - lastHour.start;
+  if (since >= 0 && since < HOUR && Number.isInteger(since)) {
+    const seconds = Math.floor(since / 1000);
+    return `${lastHour.text}${digits(Math.floor(seconds / 60), 2)}:${digits(seconds % 60, 2)}.${digits(since % 1000, 3)}Z`;
+  }
+  const text = new Date(time).toISOString();
+  lastHour = { start: Math.floor(Math.trunc(time) / HOUR) * HOUR, text: text.slice(0, -'00:00.000Z'.length) };
+  return text;
 }
 
 /** A setting that is written as a duration, such as `90s`, and read as milliseconds. */

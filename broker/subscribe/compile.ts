@@ -52,8 +52,19 @@ export interface CompiledPattern extends Pattern {
   readonly operators: readonly RunnableOperator[];
 }
 
+const NO_EXTRAS: Leaf['extras'] = [];
+
 function compileKey(by: Expression[], environment: Environment): Leaf['keyOf'] {
   if (!by.length) return () => null;
+  const [first] = by;
+  // The usual key. With many patterns, each closure on the way to it would be a trip to memory.
+  if (by.length === 1 && first?.kind === 'field' && first.alias === undefined && first.path.length === 1) {
+    const [name] = first.path;
+    return (event) => {
+      const value = event.field(name);
+      return value === null ? undefined : toText(value);
+    };
+  }
   const parts = by.map((part) => compileExpression(part, environment));
   return (event) => {
     let key: string | undefined;
@@ -92,20 +103,22 @@ class PatternCompiler {
     const parent = path[0]?.index ?? -1;
     const position = path[0]?.children.indexOf(source as never) ?? 0;
     const longestDelay = Math.max(0, ...children.map((child) => child.longestDelay));
-    const base = { index: source.index, parent, position, children, longestDelay };
+    // Not a spread: that gives each node a hidden class of its own, and a thousand patterns then miss V8's caches at each read.
+    const nodeWith = <Own extends object>(own: Own) =>
+      Object.assign({ index: source.index, parent, position, children, longestDelay }, own);
     const guard = 'guard' in source && source.guard ? compileCondition(source.guard, this.environment) : undefined;
     const compiled = (): CompiledNode => {
       switch (source.kind) {
         case 'event':
-          return { ...base, kind: source.kind, source, ...this.leaf(source, path) };
+          return Object.assign(nodeWith({ kind: source.kind, source }), this.leaf(source, path));
         case 'not':
-          return { ...base, kind: source.kind, source };
+          return nodeWith({ kind: source.kind, source });
         case 'or':
-          return { ...base, kind: source.kind, source, guard };
+          return nodeWith({ kind: source.kind, source, guard });
         case 'seq':
         case 'and': {
           const { kind, within, context } = source;
-          return { ...base, kind, source, guard, within, context, longestDelay: within };
+          return nodeWith({ kind, source, guard, within, context, longestDelay: within });
         }
         case 'operator':
           return new RunnableOperator(
@@ -146,7 +159,7 @@ class PatternCompiler {
       keptForEveryKey,
       keptFor: keptForEveryKey ? seq.within : 0,
       keyOf: source.by === '*' ? undefined : compileKey(source.by, environment),
-      extras,
+      extras: extras.length ? extras : NO_EXTRAS,
     };
   }
 

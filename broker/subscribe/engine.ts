@@ -79,7 +79,8 @@ export class Engine implements Disposable {
   readonly regraded = new Signal<Run>();
   private readonly routes = new Map<Run, (Disposable & { target: Target })[]>();
   private readonly wakes = new Heap<Run>(
-    (a, b) => a.wakeAt < b.wakeAt || (a.wakeAt === b.wakeAt && runOrder(a, b) < 0),
+    (run) => run.wakeAt,
+    (a, b) => runOrder(a, b) < 0,
   );
   /** The runs that have something offered, last first. */
   private readonly busy: Run[] = [];
@@ -92,7 +93,7 @@ export class Engine implements Disposable {
   }
 
   get nextWake(): number {
-    return this.wakes.first?.wakeAt ?? Infinity;
+    return this.wakes.firstTime;
   }
 
   /** Those that are attached. */
@@ -185,7 +186,7 @@ export class Engine implements Disposable {
 
   /** Passes every deadline up to and at `time`. */
   advance(time: number): void {
-    for (let run; (run = this.wakes.first) && run.wakeAt <= time;) {
+    for (let run; this.nextWake <= time && (run = this.wakes.first);) {
       if (run.wakeAt > this.now) this.now = run.wakeAt;
       if (run.durable) this.onDurableWake?.(time);
       try {
@@ -230,7 +231,7 @@ export class Engine implements Disposable {
     for (const { run, leaf } of this.router.match(event)) {
       // A subscription never receives its own matches.
       if (event.form === 'match' && event.source === sourceOf(run.subscription.id)) continue;
-      if (run.subscription.at === 'publisher' && wasDetected(event.native, run.subscription.id)) continue;
+      if (event.native !== undefined && run.subscription.at === 'publisher' && wasDetected(event.native, run.subscription.id)) continue;
       if (leaf?.extras.length && !this.passesExtras(run, leaf, event)) continue;
       durable ||= run.durable;
       if (run.offer(event, leaf, cause)) this.busySorted = this.busy.push(run) === 1;

@@ -18,8 +18,11 @@ export interface Buffered extends Offer, HeapItem {
   readonly order: number;
 }
 
-const earlier = (a: Buffered, b: Buffered): boolean =>
-  a.event.time < b.event.time || (a.event.time === b.event.time && a.order < b.order);
+const byTime = (): Heap<Buffered> =>
+  new Heap(
+    ({ event }) => event.time,
+    (a, b) => a.order < b.order,
+  );
 
 /** MQTT and STOMP never read a body on their own account, so its field `time` is looked for here, where it matters. */
 function withOwnTime(offer: Offer): Offer {
@@ -37,9 +40,9 @@ export class EventClock {
   base = -Infinity;
   heardAt: number;
   /** Events that it has not reached. */
-  readonly buffer = new Heap<Buffered>(earlier);
+  readonly buffer = byTime();
   /** Events dated in the future. Each moves the clock only when the wall clock gets to it. */
-  readonly ahead = new Heap<Buffered>(earlier);
+  readonly ahead = byTime();
   onLate: ((offer: Offer, clock: number) => void) | undefined;
   private lastOrder = 0;
 

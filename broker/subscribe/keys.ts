@@ -34,19 +34,15 @@ export class KeyEntry implements HeapItem {
 }
 
 /** A key with no `deadlineStep` has only tidying to do, in which order does not matter, so its text is not compared. */
-const earlier = (a: KeyEntry, b: KeyEntry): boolean =>
-  a.rankedAt !== b.rankedAt
-    ? a.rankedAt < b.rankedAt
-    : a.rankedStep !== b.rankedStep
-      ? a.rankedStep < b.rankedStep
-      : a.rankedStep > 0 && a.key! < b.key!;
+const setEarlier = (a: KeyEntry, b: KeyEntry): boolean =>
+  a.rankedStep === b.rankedStep ? a.rankedStep > 0 && a.key! < b.key! : a.rankedStep < b.rankedStep;
 
 /** The keys of one subscription that hold anything: by name, by last use, and by deadline. */
 export class KeyTable {
   oldest: KeyEntry | undefined;
   newest: KeyEntry | undefined;
   private readonly entries = new Map<Key, KeyEntry>();
-  private readonly deadlines = new Heap<KeyEntry>(earlier);
+  private readonly deadlines = new Heap<KeyEntry>((entry) => entry.rankedAt, setEarlier);
 
   get size(): number {
     return this.entries.size;
@@ -92,12 +88,12 @@ export class KeyTable {
 
   /** No deadline is earlier than this. */
   get nextWake(): number {
-    return this.deadlines.first?.rankedAt ?? Infinity;
+    return this.deadlines.firstTime;
   }
 
   /** The key whose deadline is first, if that is at or before `time`. */
   due(time: number): KeyEntry | undefined {
-    for (let first; (first = this.deadlines.first) && first.rankedAt <= time; this.rank(first)) {
+    for (let first; this.nextWake <= time && (first = this.deadlines.first); this.rank(first)) {
       if (first.rankedAt === first.deadline && first.rankedStep === first.deadlineStep) return first;
     }
     return undefined;

@@ -85,15 +85,14 @@ export class PatternBuilder {
     const correlated = conjuncts.filter(readsOtherEvents);
     // Under `recent` an event that fails a test made for each candidate still hides older ones, so it must arrive.
     const hides = correlated.length > 0 && parent?.attributes.context?.trim().toLowerCase() === 'recent';
-    return {
-      ...base,
-      kind: 'event',
+    return nodeOf(base, {
+      kind: 'event' as const,
       topic: topic as string,
       condition: hides ? undefined : allOf(conjuncts.filter((conjunct) => !correlated.includes(conjunct))),
       correlation: allOf(hides ? conjuncts : correlated),
       by: by as EventNode['by'],
       extras,
-    };
+    });
   }
 
   private branch(base: Base, tag: TagSpec & Provided, { parent }: Position): PatternNode {
@@ -104,9 +103,9 @@ export class PatternBuilder {
       case 'seq':
       case 'and':
         if (tag.name === 'seq') this.checkNots(element);
-        return { ...base, kind: tag.name, ...combining(settings), guard };
+        return nodeOf(base, { kind: tag.name, ...combining(settings), guard });
       case 'or':
-        return { ...base, kind: 'or', guard };
+        return nodeOf(base, { kind: 'or' as const, guard });
       case 'not':
         if (parent?.tag !== 'seq') {
           this.checker.error(
@@ -117,7 +116,7 @@ export class PatternBuilder {
         return { ...base, kind: 'not', children: base.children as EventNode[] };
       default: {
         const ownsWhen = tag.attributes.some(({ name }) => name === 'when');
-        return { ...base, kind: 'operator', service: tag.service ?? '', settings, guard: ownsWhen ? undefined : guard };
+        return nodeOf(base, { kind: 'operator' as const, service: tag.service ?? '', settings, guard: ownsWhen ? undefined : guard });
       }
     }
   }
@@ -135,6 +134,9 @@ export class PatternBuilder {
     }
   }
 }
+
+/** Not a spread, which gives each node a hidden class of its own, and so slows every read once there are thousands. */
+const nodeOf = <Own extends object>(base: Base, own: Own): Base & Own => Object.assign({}, base, own);
 
 function combining({ within = Infinity, context }: Settings): { within: number; context: Context } {
   return { within: within as number, context: context as Context };

@@ -39,11 +39,16 @@ function lastOf(nodes: readonly number[], places: readonly ReadablePlace[] = [])
   return undefined;
 }
 
+function readerOf(reference: Form<'field' | 'property'>): (event: ReadableEvent | undefined) => Value {
+  if (reference.kind === 'property') return (event) => (event ? event[reference.name] : null);
+  const { path } = reference;
+  const [name] = path;
+  if (path.length === 1) return (event) => (event ? event.field(name) : null);
+  return (event) => (event ? readPath(event, path) : null);
+}
+
 function compileReference(reference: Form<'field' | 'property'>, { aliases }: Environment): Evaluate {
-  const read: (event: ReadableEvent | undefined) => Value =
-    reference.kind === 'field'
-      ? (event) => (event ? readPath(event, reference.path) : null)
-      : (event) => (event ? event[reference.name] : null);
+  const read = readerOf(reference);
   if (reference.alias === undefined) return read;
   const nodes = aliases?.get(reference.alias) ?? [];
   return (_event, places) => read(lastOf(nodes, places));

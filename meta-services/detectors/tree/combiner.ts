@@ -66,9 +66,10 @@ export class Combiner {
   }
 
   pass(state: NodeState, step: Step): Occurrence[] {
+    const { held = [] } = state;
     const due = (match: Occurrence): boolean => match.begin + this.node.within <= step.now;
-    const released = state.held?.filter(due) ?? [];
-    if (released.length) state.held = state.held!.filter((match) => !due(match));
+    const released = held.filter(due);
+    if (released.length) state.held = held.filter((match) => !due(match));
     dropExpired(this.layout, state, step);
     this.schedule(state);
     dropUnreachable(this.layout, state, step);
@@ -84,14 +85,17 @@ export class Combiner {
     if (this.usesUp && isUsedUp(fresh, node.index)) return;
     const expires = fresh.begin + node.within;
     if (expires <= step.now && node.context !== 'recent') return step.trace?.(node, fresh, { kind: 'too-long' });
-    addWaiting(state.waiting[position]!, fresh, node, step);
+    // Most lists never hold more than one, and a push onto an empty one takes room for seventeen.
+    if (state.waiting[position]!.length) addWaiting(state.waiting[position]!, fresh, node, step);
+    else state.waiting[position] = [fresh];
     step.trace?.(node, fresh, { kind: 'waits', child: position });
     state.deadline = Math.min(state.deadline, expires);
   }
 
   private hold(state: NodeState, step: Step, match: Occurrence): void {
     const until = match.begin + this.node.within;
-    addWaiting((state.held ??= []), match, this.node, step);
+    if (state.held?.length) addWaiting(state.held, match, this.node, step);
+    else state.held = [match];
     step.deadlineSet();
     step.trace?.(this.node, match, { kind: 'held', until });
     state.deadline = Math.min(state.deadline, until);

@@ -28,8 +28,11 @@ interface Wave {
 export class TreeMachine implements Machine<KeyState> {
   private readonly nodes: readonly CompiledNode[];
   private readonly combiners: (Combiner | undefined)[];
+  /** For each node: its parent, its position, and how many children the parent has. In one place, to spare trips to memory. */
+  private readonly wiring: number[];
 
   constructor({ nodes }: Pattern) {
+    this.wiring = nodes.flatMap(({ parent, position }) => [parent, position, nodes[parent]?.children.length ?? 0]);
     this.nodes = nodes;
     this.combiners = nodes.map((node) => (node.kind === 'seq' || node.kind === 'and' ? new Combiner(node) : undefined));
   }
@@ -46,7 +49,7 @@ export class TreeMachine implements Machine<KeyState> {
 
   accept(state: KeyState, step: Step, arrival: Arrival, nodes: readonly number[]): void {
     const wave = this.newWave();
-    for (const index of nodes) this.send(wave, this.nodes[index]!, [occurrenceOf(index, arrival)]);
+    for (const index of nodes) this.send(wave, index, [occurrenceOf(index, arrival)]);
     this.rise(state, step, wave, nodes[0]!);
   }
 
@@ -86,14 +89,16 @@ export class TreeMachine implements Machine<KeyState> {
     return { inboxes: new Array<undefined>(this.nodes.length), passed: undefined };
   }
 
-  private send({ inboxes }: Wave, { parent, position }: CompiledNode, occurrences: Occurrence[]): void {
+  private send({ inboxes }: Wave, from: number, occurrences: Occurrence[]): void {
+    const { wiring } = this;
+    const parent = wiring[3 * from]!;
     if (parent < 0 || !occurrences.length) return;
-    (inboxes[parent] ??= new Array<undefined>(this.nodes[parent]!.children.length))[position] = occurrences;
+    (inboxes[parent] ??= new Array<undefined>(wiring[3 * from + 2]!))[wiring[3 * from + 1]!] = occurrences;
   }
 
   private report(wave: Wave, step: Step, node: CompiledNode, occurred: Occurrence[]): void {
     if (node.kind !== 'not') for (const occurrence of occurred) step.occurred(node, occurrence);
-    this.send(wave, node, occurred);
+    this.send(wave, node.index, occurred);
   }
 
   /** Children have lower indexes than their parents, so one pass upwards meets each node after all its children. */

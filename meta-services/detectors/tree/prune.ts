@@ -15,14 +15,16 @@ import { correlationOf, forbids, type Layout, type Not } from './layout.ts';
  * `recent`, one that has expired must go on hiding those before it.
  */
 function expiresInOrder({ node, levels }: Layout, position: number): boolean {
-  return node.context === 'recent' || (levels.find((level) => level.position === position)?.instant ?? true);
+  if (node.context !== 'recent') for (const level of levels) if (level.position === position) return level.instant;
+  return true;
 }
 
-export function nextExpiry(layout: Layout, { waiting, held = [] }: NodeState): number {
+export function nextExpiry(layout: Layout, { waiting, held }: NodeState): number {
   let earliest = Infinity;
-  for (const match of held) earliest = Math.min(earliest, match.begin);
-  for (const [position, list] of waiting.entries()) {
-    if (list.length && expiresInOrder(layout, position)) earliest = Math.min(earliest, list[0]!.begin);
+  if (held) for (const match of held) earliest = Math.min(earliest, match.begin);
+  for (let position = 0; position < waiting.length; position++) {
+    const list = waiting[position]!;
+    if (list.length > 1 && expiresInOrder(layout, position)) earliest = Math.min(earliest, list[0]!.begin);
     else for (const { begin } of list) earliest = Math.min(earliest, begin);
   }
   return earliest + layout.node.within;
@@ -30,16 +32,18 @@ export function nextExpiry(layout: Layout, { waiting, held = [] }: NodeState): n
 
 export function dropExpired(layout: Layout, { waiting }: NodeState, step: Step): void {
   const { node } = layout;
-  for (const [position, list] of waiting.entries()) {
-    const expires = (occurrence: Occurrence): boolean => {
-      const expired = occurrence.begin + node.within <= step.now;
-      if (expired && node.children[position]!.kind !== 'not')
-        step.trace?.(node, occurrence, { kind: 'expired', child: position });
-      return expired;
-    };
-    if (expiresInOrder(layout, position)) while (list.length && expires(list[0]!)) list.shift();
-    else waiting[position] = list.filter((occurrence) => !expires(occurrence));
+  for (let position = 0; position < waiting.length; position++) {
+    const list = waiting[position]!;
+    if (!list.length) continue;
+    if (expiresInOrder(layout, position)) while (list.length && expires(node, step, position, list[0]!)) list.shift();
+    else waiting[position] = list.filter((occurrence) => !expires(node, step, position, occurrence));
   }
+}
+
+function expires(node: Layout['node'], step: Step, child: number, occurrence: Occurrence): boolean {
+  const expired = occurrence.begin + node.within <= step.now;
+  if (expired && node.children[child]!.kind !== 'not') step.trace?.(node, occurrence, { kind: 'expired', child });
+  return expired;
 }
 
 /** Takes in a forbidding event of a `<not>` that stands before `level`. */

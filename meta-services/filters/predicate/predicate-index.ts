@@ -54,6 +54,8 @@ export class PredicateIndex<Target> implements ConditionIndex<Target> {
   private readonly pool: PredicatePool<Bag<Conjunction<Target>>>;
   private readonly lookup: PredicateLookup<Bag<Conjunction<Target>>>;
   private readonly conditions = new Map<Target, Condition<Target>>();
+  /** Empty between events. It is kept so that its room is not made anew for each. */
+  private readonly met: Shared<Target>[] = [];
 
   constructor(compile: Compile) {
     this.pool = new PredicatePool(compile);
@@ -80,7 +82,8 @@ export class PredicateIndex<Target> implements ConditionIndex<Target> {
 
   match(event: TocsinEvent, found: Target[]): void {
     this.pool.begin(event);
-    for (const predicate of this.lookup.findTrue()) visitBag(predicate.own, this.count, found);
+    const met = this.lookup.findTrue(this.met);
+    while (met.length) visitBag(met.pop()!.own, this.count, found);
   }
 
   private readonly count = (conjunction: Conjunction<Target>, found: Target[]): void => {

@@ -26,8 +26,10 @@ function rule({ settings }: RuleSetup): Rule {
         ? 'Events can wait at this <repeat> for ever. Add within="..." to let the old ones go.'
         : undefined,
     accept(step, occurrence) {
-      const waiting = step.state.waiting[0]!;
-      waiting.push(occurrence);
+      let waiting = step.state.waiting[0]!;
+      // Many keys never see a second, and a push onto an empty list takes room for seventeen.
+      if (waiting.length) waiting.push(occurrence);
+      else waiting = step.state.waiting[0] = [occurrence];
       const full = waiting.length >= times;
       if (full && waiting.every(({ begin }) => step.now - begin < within) && step.occur(waiting))
         step.state.waiting[0] = [];
