@@ -106,10 +106,10 @@ class EventMaker implements Question {
     const given = this.finder.get(data, 'id');
     // A whole array may stand on one line.
     const { ordinal } = this;
-    const id = isBlank(given) ? `${this.idPrefix}:${line}${ordinal > 1 ? `#${ordinal}` : ''}` : textOf(given);
+    const id = isBlank(given) ? this.idPrefix + (ordinal > 1 ? `${line}#${ordinal}` : line) : textOf(given);
     const respelt = this.finder.respell(data, this.options.fields ?? []);
     const event: FileEvent = { topic, id, time, data: respelt, form: untyped ? 'untyped' : undefined, size };
-    return own ? { ...event, priority: own.priority, headers: own.headers } : event;
+    return own ? Object.assign(event, { priority: own.priority, headers: own.headers }) : event;
   }
 
   private ownTime({ own }: FileRecord): number | undefined {
@@ -166,7 +166,7 @@ export async function* readEvents(sources: readonly Source[], options: EventOpti
   const paths = sources.map((source) => (typeof source === 'string' ? source : source.name));
   const namesDiffer = new Set(paths.map((path) => basename(path))).size === paths.length;
   for (const [index, path] of paths.entries()) {
-    const maker = new EventMaker(path, fileName(namesDiffer ? basename(path) : path), options);
+    const maker = new EventMaker(path, `${fileName(namesDiffer ? basename(path) : path)}:`, options);
     for await (const batch of settle(readRecords(sources[index]!, { ...options, ...columns }), maker)) {
       yield batch.map((record) => maker.make(record)).filter((event) => event !== undefined);
     }

@@ -8,6 +8,8 @@ export class FieldFinder {
   private names: string[] = [];
   private readonly spellings = new Map<string, string | null>();
   private checked: Data = null;
+  /** A list that {@link respell} found nothing to change for. */
+  private speltAlike: readonly string[] | undefined;
 
   /** The name as this record spells it. */
   spelling(data: Data, name: string): string | undefined {
@@ -32,11 +34,16 @@ export class FieldFinder {
 
   /** The record, with each of these fields spelt as it is here. */
   respell(data: Data, names: readonly string[]): Data {
+    if (!isRecord(data)) return data;
+    if (data !== this.checked) this.checkNames(data);
+    if (names === this.speltAlike) return data;
+    const original = data;
     for (const name of names) {
       const key = this.spelling(data, name);
       if (key === undefined || key === name || names.includes(key)) continue;
       data = Object.fromEntries(Object.entries(data!).map(([old, value]) => [old === key ? name : old, value as Data]));
     }
+    if (data === original) this.speltAlike = names;
     return data;
   }
 
@@ -49,5 +56,6 @@ export class FieldFinder {
     if (same && count === names.length) return;
     this.names = Object.keys(data);
     this.spellings.clear();
+    this.speltAlike = undefined;
   }
 }

@@ -14,7 +14,7 @@ const SAMPLE_LINES = 20;
 /** Without the codes that colour it in a terminal. */
 export function plainLine(line: string): string {
   // eslint-disable-next-line no-control-regex
-  return (line.includes('\x1b') ? line.replace(/\x1b\[[\d;]*m/g, '') : line).trimEnd();
+  return line.replace(/\x1b\[[\d;]*m/g, '').trimEnd();
 }
 
 /** The parser that the options ask for, if they ask for one. */
@@ -69,12 +69,13 @@ export async function* readLog(
     return dated;
   }
 
-  function read(lines: string[]): FileRecord[] {
+  function read(lines: string[], coloured = true): FileRecord[] {
     const records: FileRecord[] = [];
     for (const text of lines) {
       line++;
-      if (!text.trim()) continue;
-      const data = parse(plainLine(text));
+      const trimmed = text.trimEnd();
+      if (!trimmed) continue;
+      const data = parse(coloured ? plainLine(text) : trimmed);
       if (data?.time) {
         if (data.time !== last.written) last = { written: data.time, dated: withYear(data.time) };
         data.time = last.dated;
@@ -90,7 +91,7 @@ export async function* readLog(
     const lines = chunk.split('\n');
     lines[0] = held + lines[0]!;
     held = lines.pop()!;
-    yield read(lines);
+    yield read(lines, chunk.includes('\x1b') || lines[0]?.includes('\x1b'));
     if (held.length > MAX_RECORD_SIZE)
       throw new InputError(`${file}:${line + 1}: This line is longer than 16 MiB. Is this a log?`);
   }

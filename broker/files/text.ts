@@ -72,9 +72,11 @@ async function* tidy(chunks: AsyncIterable<string>): AsyncGenerator<string> {
   let fenced: boolean | undefined;
   let held = '';
   function clean(raw: string): string {
+    // Looking for one character is several times quicker than a replacement that finds nothing.
+    let text = raw.includes('\r') ? raw.replace(/\r\n?/g, '\n') : raw;
     // Ctrl-Z ends files from DOS programs, and a mark in the middle is where two files were joined.
     // eslint-disable-next-line no-control-regex
-    let text = raw.replace(/\r\n?/g, '\n').replace(/^\uFEFF|^\x1a$/gm, '');
+    if (text.includes('\uFEFF') || text.includes('\x1a')) text = text.replace(/^\uFEFF|^\x1a$/gm, '');
     if ((fenced ??= text.trimStart().startsWith('```'))) text = text.replace(CODE_FENCE, '');
     return LOOSE_ACCENT.test(text) ? text.normalize() : text;
   }

@@ -38,6 +38,21 @@ test('--until runs the clock on, or stops it early', async () => {
   expect(early.stderr).toContain('1 after --until, 2 matches');
 });
 
+test.for([
+  ['in order', ''],
+  ['out of order only at its end', '1,early\nlater,y\n'],
+])('a file that is %s gives the matches and remarks that a pipe gives', async ([, end]) => {
+  const text = `time,a\nsoon,x\n${Array.from({ length: 9000 }, (_, n) => `${100_000 + n},row\n`).join('')}${end}`;
+  const backtest = (path) =>
+    tocsin(['backtest', 'A; A', path, '--topic', 'A', '--time-format', 'seconds'], {
+      cwd: folderWith({ stdin: text }),
+      input: text,
+    });
+  const [file, pipe] = await Promise.all([backtest('stdin'), backtest('-')]);
+  expect(jsonLines(file.stdout)).toHaveLength(4500);
+  expect(file).toEqual(pipe);
+});
+
 test('a bad row is named, the rest are used, and the status is 1', async () => {
   const { status, stdout, stderr } = await run(['backtest', 'A', '-', '--topic', 'A'], 'time,a\n1,x\nsoon,y\n3,z\n');
   expect([status, jsonLines(stdout).length]).toEqual([1, 2]);
