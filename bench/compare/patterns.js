@@ -23,10 +23,15 @@ const SUBSCRIPTIONS = [
 ];
 
 /**
- * The commonest lines come first, and a line stops at the rule that takes it. Contexts stand in for Pair rules, which try
+ * A line that no rule wants is dropped first, the commonest come next, and a line stops at the rule that takes it.
+ * Contexts stand in for Pair rules, which try
  * each open pair on each line. SEC's windows include their end, so each is a second shorter.
  */
 const SEC_RULES = String.raw`
+type=Suppress
+ptype=NRegExp
+pattern=sshd|jobs|syslogd
+
 type=SingleWithThreshold
 ptype=RegExp
 pattern=sshd\[(\d+)\]: Failed password .* from (\S+)

@@ -6,6 +6,9 @@ export const SHAPES = {
   range: (r, n) => ((low) => `level >= ${low} AND level < ${low + 1 + r(20)}`)(r(10 * n)),
   sets: (r, n) => `product IN ('P${r(2 * n)}', 'P${r(2 * n)}', 'P${r(2 * n)}') AND price <= ${r(100)}`,
   or: (r, n) => `(account = ${r(n)} OR product = 'P${r(2 * n)}') AND (price > ${r(100)} OR region = 'east')`,
+  'many ORs': (r, n) =>
+    `(account = ${r(n)} OR symbol = 'S${r(n)}') AND (price > ${r(100)} OR region = 'east') AND ` +
+    `(level > ${r(10) * n} OR region = 'west') AND (price < ${r(100)} OR level < ${r(10) * n})`,
 };
 
 const MIX = ['equality', 'range', 'sets', 'equality', 'range', 'sets', 'equality', 'or'];

@@ -231,7 +231,12 @@ export class Engine implements Disposable {
     for (const { run, leaf } of this.router.match(event)) {
       // A subscription never receives its own matches.
       if (event.form === 'match' && event.source === sourceOf(run.subscription.id)) continue;
-      if (event.native !== undefined && run.subscription.at === 'publisher' && wasDetected(event.native, run.subscription.id)) continue;
+      if (
+        event.native !== undefined &&
+        run.subscription.at === 'publisher' &&
+        wasDetected(event.native, run.subscription.id)
+      )
+        continue;
       if (leaf?.extras.length && !this.passesExtras(run, leaf, event)) continue;
       durable ||= run.durable;
       if (run.offer(event, leaf, cause)) this.busySorted = this.busy.push(run) === 1;

@@ -116,7 +116,12 @@ export class PatternBuilder {
         return { ...base, kind: 'not', children: base.children as EventNode[] };
       default: {
         const ownsWhen = tag.attributes.some(({ name }) => name === 'when');
-        return nodeOf(base, { kind: 'operator' as const, service: tag.service ?? '', settings, guard: ownsWhen ? undefined : guard });
+        return nodeOf(base, {
+          kind: 'operator' as const,
+          service: tag.service ?? '',
+          settings,
+          guard: ownsWhen ? undefined : guard,
+        });
       }
     }
   }
