@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { testBroker } from '../support/broker.ts';
+import { probedBroker } from '../support/probe.ts';
 
 test('the topic tree gives the rows that are open, a window at a time, by topic or by source', async () => {
   const { api, publish, request } = await testBroker();
@@ -80,6 +81,20 @@ test('the pulse has a rate for each second, and a busy subscription does not hid
   const { events, matches, recent } = await api.call('broker.pulse', {});
   expect([events, matches]).toEqual([[82], [41]]);
   expect(recent.map(({ subscription }) => subscription)).toEqual(['busy', 'busy', 'busy', 'quiet']);
+});
+
+test('a topic is simulated if any of its events are, and a branch only if all of its are', async () => {
+  const { api, access, session } = await probedBroker();
+  const simulator = access.openSession({ source: 'made-up', simulated: true });
+  for (const topic of ['plant/mixed', 'plant/real']) await session.publish({ topic });
+  for (const topic of ['plant/mixed', 'toy/only']) await simulator.publish({ topic });
+  const labels = (list, key) => Object.fromEntries(list.map((each) => [each[key], each.simulated]));
+
+  const topics = { 'plant/mixed': true, 'plant/real': false, 'toy/only': true };
+  expect(labels(await api.call('topics.list', {}), 'topic')).toEqual(topics);
+  expect((await api.call('topics.summary', { topic: 'plant/mixed' })).simulated).toBe(true);
+  const { rows } = await api.call('topics.tree', {});
+  expect(labels(rows, 'filter')).toEqual({ ...topics, 'plant/#': false, 'toy/#': true });
 });
 
 test('a published event keeps its bytes, headers and priority', async () => {

@@ -17,6 +17,21 @@ test('a message keeps its headers and every byte of its body', async () => {
   });
 });
 
+test('a message takes nothing from the one before, however alike they are', async () => {
+  const client = await (await stompBroker()).login();
+  await client.subscribe('/topic/t');
+  const changes = [{ priority: '7' }, { persistent: 'true' }, { expires: `${START + 5}` }, { 'content-type': 'x/y' }];
+  changes.push({ timestamp: '5' }, { timestamp: 'noon' }, { a: '1' }, { b: '1' }, { ['__proto__']: '1' });
+  const sent = changes.flatMap((change) => [{}, change, change]);
+  const bodyOf = (i) => String(i).repeat(i % 3 === 2 ? 2 : 1);
+  for (const [i, headers] of sent.entries()) client.write('SEND', { destination: '/topic/t', ...headers }, bodyOf(i));
+  const usual = { destination: '/topic/t', subscription: 's', priority: '4', expires: '0', timestamp: `${START}` };
+  for (const [i, { headers, body }] of (await client.take(sent.length)).entries()) {
+    const own = { 'message-id': headers['message-id'], 'content-length': `${bodyOf(i).length}` };
+    expect([Object.entries(headers).sort(), body]).toEqual([Object.entries({ ...usual, ...own, ...sent[i] }).sort(), bodyOf(i)]);
+  }
+});
+
 test('wildcards stand for one level and for the rest', async () => {
   const client = await (await stompBroker()).login();
   await client.subscribe('/topic/a.*.c', { id: 'one' });
