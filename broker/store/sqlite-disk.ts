@@ -31,9 +31,10 @@ export class SqliteDisk implements Disk {
     return disk;
   }
 
-  /** The batch's bodies move to the thread, and cannot be read here afterwards. */
   commit(batch: Batch): Promise<Reply> {
-    this.worker.postMessage(batch, [batch.bodies.buffer as ArrayBuffer]);
+    // The bodies are copied and not transferred. Once any buffer has been given away, V8 checks for that at every access
+    // to every buffer of this thread, which makes loops over bytes half as slow again.
+    this.worker.postMessage(batch);
     const reply = this.nextReply();
     return batch.close ? reply.finally(() => this.exited) : reply;
   }

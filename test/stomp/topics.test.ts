@@ -28,7 +28,10 @@ test('a message takes nothing from the one before, however alike they are', asyn
   const usual = { destination: '/topic/t', subscription: 's', priority: '4', expires: '0', timestamp: `${START}` };
   for (const [i, { headers, body }] of (await client.take(sent.length)).entries()) {
     const own = { 'message-id': headers['message-id'], 'content-length': `${bodyOf(i).length}` };
-    expect([Object.entries(headers).sort(), body]).toEqual([Object.entries({ ...usual, ...own, ...sent[i] }).sort(), bodyOf(i)]);
+    expect([Object.entries(headers).sort(), body]).toEqual([
+      Object.entries({ ...usual, ...own, ...sent[i] }).sort(),
+      bodyOf(i),
+    ]);
   }
 });
 

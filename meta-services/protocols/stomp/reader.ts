@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { InputError, TooLargeError, quote } from '../../../broker/sdk/index.ts';
-import { Gatherer, viewOf } from '../../../broker/sdk/node/index.ts';
+import { Gatherer, KnownBytes, viewOf } from '../../../broker/sdk/node/index.ts';
 import { unescape, wholeHeader, type Frame, type Version } from './frame.ts';
 
 const LF = 10;
@@ -30,8 +30,8 @@ export class FrameReader {
   private command: string | undefined;
   private headSize = 0;
   private bodyLength: number | undefined;
-  /** A publisher often repeats a SEND's whole head, which then needs no second reading. Only ASCII is kept. */
-  private lastSend: { text: string; headers: Map<string, string>; bodyLength: number | undefined } | undefined;
+  /** A publisher often repeats a SEND's whole head, which then needs no second reading. */
+  private lastSend: { bytes: KnownBytes; headers: Map<string, string>; bodyLength: number | undefined } | undefined;
   /** Failing that it repeats the names, in their order. A name that was met before is quicker to look up and to store under. */
   private readonly names: string[] = [];
 
@@ -83,14 +83,12 @@ export class FrameReader {
 
   private repeatsLastSend(start: number): boolean {
     const { chunk, lastSend } = this;
-    if (!lastSend || start + lastSend.text.length > chunk.length) return false;
-    const { text } = lastSend;
-    for (let i = 0; i < text.length; i++) if (chunk[start + i] !== text.charCodeAt(i)) return false;
+    if (!lastSend?.bytes.areAt(chunk, start)) return false;
     this.command = 'SEND';
     this.headers = lastSend.headers;
     this.bodyLength = lastSend.bodyLength;
-    this.headSize = text.length;
-    this.at = start + text.length;
+    this.headSize = lastSend.bytes.length;
+    this.at = start + this.headSize;
     return true;
   }
 
@@ -112,8 +110,7 @@ export class FrameReader {
 
   private parseHead(bytes: Buffer, start: number, end: number): void {
     const { version, limits } = this;
-    const original = bytes.toString('utf8', start, end);
-    let text = original;
+    let text = bytes.toString('utf8', start, end);
     if (text.includes('\uFFFD') && !isUtf8(bytes.subarray(start, end)))
       throw new InputError('The headers are not UTF-8. Encode them so.');
     // Before 1.2 a CR may be the end of a value, unless the client plainly ends all its lines so.
@@ -122,7 +119,7 @@ export class FrameReader {
     const headers = (this.headers = new Map<string, string>());
     const commandEnd = text.indexOf('\n');
     const command = text.slice(0, commandEnd);
-    const mayKeep = command === 'SEND' && original.length === end - start && original.length <= LONGEST_KEPT;
+    const mayKeep = command === 'SEND' && end - start <= LONGEST_KEPT;
     const lastLine = text.length - 2;
     for (let at = commandEnd + 1, count = 0; at < lastLine;) {
       if (++count > limits.maxHeaders)
@@ -142,7 +139,7 @@ export class FrameReader {
     this.bodyLength = wholeHeader(headers, 'content-length');
     this.refuseLarge(this.bodyLength ?? 0);
     this.command = mayKeep ? 'SEND' : command;
-    if (mayKeep) this.lastSend = { text: original, headers, bodyLength: this.bodyLength };
+    if (mayKeep) this.lastSend = { bytes: new KnownBytes(bytes, start, end), headers, bodyLength: this.bodyLength };
   }
 
   private known(name: string, place: number): string {

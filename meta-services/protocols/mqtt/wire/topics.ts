@@ -1,4 +1,5 @@
 import { MAX_TOPIC_LENGTH, quote, topicFault } from '../../../../broker/sdk/index.ts';
+import { KnownBytes } from '../../../../broker/sdk/node/index.ts';
 import { Reason, Refusal } from './codes.ts';
 import { decodeText, type Cursor } from './cursor.ts';
 
@@ -6,7 +7,7 @@ const SLOTS = 2 ** 14;
 /** A longer topic is converted each time, which keeps both tables small. */
 const LONGEST_KEPT = MAX_TOPIC_LENGTH / 4;
 
-type Known = { bytes: Uint8Array; topic: string };
+type Known = { bytes: KnownBytes; topic: string };
 
 /**
  * Publishers repeat their topics. Giving the very same string for the same bytes saves decoding and checking it, and
@@ -17,30 +18,23 @@ const decoded = new Array<Known | undefined>(SLOTS);
 let last: Known | undefined;
 const encoded = new Map<string, Uint8Array>();
 
-function isAt(bytes: Uint8Array, buffer: Buffer, start: number): boolean {
-  // From the end, where topics differ.
-  for (let i = bytes.length - 1; i >= 0; i--) if (bytes[i] !== buffer[start + i]) return false;
-  return true;
-}
-
 /** A topic name, or the empty one that goes with an alias. */
 export function readTopic(cursor: Cursor): string {
   const { buffer } = cursor;
   const length = cursor.uint16();
   const start = cursor.skip(length);
-  if (last?.bytes.length === length && isAt(last.bytes, buffer, start)) return last.topic;
+  if (last?.bytes.length === length && last.bytes.areAt(buffer, start)) return last.topic;
   let hash = 0;
   for (let at = start; at < start + length; at++) hash = (Math.imul(hash, 31) + buffer[at]!) | 0;
   const slot = (hash ^ (hash >>> 14)) & (SLOTS - 1);
   const known = decoded[slot];
-  if (known?.bytes.length === length && isAt(known.bytes, buffer, start)) return (last = known).topic;
+  if (known?.bytes.length === length && known.bytes.areAt(buffer, start)) return (last = known).topic;
 
-  const bytes = buffer.subarray(start, start + length);
-  const topic = decodeText(bytes);
+  const topic = decodeText(buffer.subarray(start, start + length));
   const fault = topic && topicFault(topic);
   // [MQTT-3.3.2-2]
   if (fault) throw new Refusal(Reason.badTopic, `The topic ${quote(topic)} ${fault}.`);
-  if (length <= LONGEST_KEPT) decoded[slot] = { bytes: new Uint8Array(bytes), topic };
+  if (length <= LONGEST_KEPT) decoded[slot] = { bytes: new KnownBytes(buffer, start, start + length), topic };
   return topic;
 }
 

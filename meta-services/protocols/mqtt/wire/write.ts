@@ -26,7 +26,7 @@ export function writeUint16(buffer: Uint8Array, at: number, value: number): numb
 export function writeBytes(buffer: Uint8Array, at: number, bytes: Uint8Array): number {
   const { length } = bytes;
   // For a few bytes, the call costs more than the loop.
-  if (length > 24) buffer.set(bytes, at);
+  if (length > 8) buffer.set(bytes, at);
   else for (let i = 0; i < length; i++) buffer[at + i] = bytes[i]!;
   return at + length;
 }
