@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 /**
- * Runs the command line's bundle. Compiling it would be a third of a start, so the first `serve` that becomes ready leaves
+ * Runs the command line's bundle. Compiling it would slow every start, so the first `serve` that becomes ready leaves
  * V8's compiled code beside it. Where that folder is read-only, or the code is of another Node, it is compiled as usual.
  */
+// An `import` of these would first read every export that they have, and so load much that is not needed.
 const { subscribe } = process.getBuiltinModule('node:diagnostics_channel');
 const { existsSync, readFileSync, renameSync, rmSync, writeFileSync } = process.getBuiltinModule('node:fs');
 const { createRequire } = process.getBuiltinModule('node:module');

@@ -69,9 +69,11 @@ await part(
       outExtension: { '.js': '.cjs' },
       entryPoints: { preload: 'main/preload.ts', 'sqlite-thread': 'broker/store/sqlite-thread.ts' },
     });
-    await (await import('./bundle-cli.js')).bundleCli(common);
+    const { bundleCli, warmUp } = await import('./bundle-cli.js');
+    await bundleCli(common);
     await build({ ...common, format: 'esm', entryPoints: { cli: 'cli/launch.ts' } });
     chmodSync('dist/cli.js', 0o755);
+    await warmUp();
   },
 );
 

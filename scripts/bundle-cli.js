@@ -1,10 +1,13 @@
 // Bundles the command line as one CommonJS script, since Node 20 can keep compiled code for a script and not for a module.
 // cli/launch.ts runs it.
 import { build } from 'esbuild';
+import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { rmSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { resolve } from 'node:path';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 
 const FOLDER = 'dist/cli';
 
@@ -90,4 +93,17 @@ export async function bundleCli(options) {
   );
   const hash = createHash('sha256').update(code).digest('hex').slice(0, 16);
   writeFileSync(`${FOLDER}/main.js`, `/*${hash}*/(function (require, importMeta) {'use strict';${code}})`);
+}
+
+/** Starts a broker once, on free ports, so that the first real start finds compiled code, even in a read-only folder. */
+export async function warmUp() {
+  const data = mkdtempSync(join(tmpdir(), 'tocsin-build-'));
+  const ports = ['http', 'mqtt', 'stomp', 'tcp', 'udp', 'native'].map((name) => `--${name}=0`);
+  const broker = spawn(process.execPath, ['dist/cli.js', 'serve', '--json', `--data=${data}`, ...ports], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+    timeout: 30_000,
+  });
+  broker.stdout.once('data', () => broker.kill());
+  await once(broker, 'exit');
+  rmSync(data, { recursive: true, force: true });
 }

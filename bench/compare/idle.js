@@ -6,7 +6,6 @@ import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { generate } from 'mqtt-packet';
 import { inScratchFolder, median, startTocsin } from '../support/tocsin.js';
-import { Missing } from './missing.js';
 
 const CONNECTIONS = 10_000;
 const AT_ONCE = 200;
@@ -110,7 +109,7 @@ async function measureMemory(broker, protocol) {
 
 async function run(repeats) {
   if (Number(/open files\s+(\d+)/.exec(readFileSync('/proc/self/limits', 'latin1'))[1]) < CONNECTIONS + 100)
-    throw new Missing('room for 10,000 open files', 'ulimit -n 20000');
+    throw new Error(`${CONNECTIONS} connections need more open files. Raise the limit: ulimit -n 20000`);
   const start = await measureStarts(repeats);
   const memory = { mqtt: [], stomp: [] };
   // Memory varies little, and each turn takes seconds.

@@ -12,13 +12,12 @@ import {
 const MAX_BODY_BYTES = 262_144;
 const MAX_DEPTH = 64;
 const MAX_EXPRESSION_LENGTH = 2000;
+const LESS_THAN = 0x3c;
 
 /** The package has this, though its types do not say so. */
 const library = xpath as unknown as {
   parse: (expression: string) => { evaluateBoolean(options: { node: Document }): boolean };
 };
-
-const latin1 = new TextDecoder('latin1');
 
 function isDeeperThan(node: Node, depth: number): boolean {
   if (depth < 0) return true;
@@ -60,8 +59,7 @@ export class XPathConditions implements Operator {
 
   /** Undefined for a body that is not XML, or has a DTD. */
   private documentOf({ body, contentType }: TocsinEvent): Document | undefined {
-    const head = latin1.decode(body.subarray(0, 200));
-    if (!head.slice(0, 100).includes('<')) return undefined;
+    if (!body.subarray(0, 100).includes(LESS_THAN)) return undefined;
     if (body.length > MAX_BODY_BYTES) return void this.tooLarge.add();
     try {
       const parser = new DOMParser({ onError: onErrorStopParsing, locator: false });

@@ -1,6 +1,5 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { isIPv6 } from 'node:net';
 import { TocsinError, messageOf, xmlTypeFor, type BrokerContext, type Protocol } from '../../../broker/sdk/index.ts';
 import { addressToBind, explainBindError } from '../../../broker/sdk/node/index.ts';
 import { Unsaved } from './unsaved.ts';
@@ -38,7 +37,7 @@ export async function startUdp(context: BrokerContext, settings: { host: string;
     }
   }
 
-  const socket = createSocket({ type: isIPv6(host) ? 'udp6' : 'udp4', recvBufferSize: RECEIVE_BUFFER });
+  const socket = createSocket({ type: host.includes(':') ? 'udp6' : 'udp4', recvBufferSize: RECEIVE_BUFFER });
   context.own({ dispose: () => new Promise<void>((done) => socket.close(done)) });
   socket.on('message', (body, { address }) => {
     if (unsaved.isFull) return dropped.add();
