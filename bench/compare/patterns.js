@@ -34,9 +34,9 @@ pattern=sshd|jobs|syslogd
 
 type=SingleWithThreshold
 ptype=RegExp
-pattern=sshd\[(\d+)\]: Failed password .* from (\S+)
-desc=$2
-action=write - guessing $2 $1; reset 0
+pattern=sshd\[\d+\]: Failed password .* from (\S+)
+desc=$1
+action=write - guessing $1 %u; reset 0
 window=59
 thresh=5
 
@@ -51,13 +51,13 @@ ptype=RegExp
 pattern=sshd\[(\d+)\]: Session closed\s
 context=session$1
 desc=-
-action=write - brief $1 $1; delete session$1
+action=write - brief $1 %u; delete session$1
 
 type=Single
 ptype=RegExp
 pattern=jobs\[(\d+)\]: Started\s
 desc=-
-action=create job$1 59 (write - stuck $1 $1)
+action=create job$1 59 (write - stuck $1)
 
 type=Single
 ptype=RegExp
@@ -90,10 +90,10 @@ async function timed(command, args, outputFile) {
   return { seconds, lines: readFileSync(outputFile, 'utf8').trimEnd().split('\n') };
 }
 
-/** A match as SEC's rules write it: the pattern, the key, and the process that wrote its last line. */
+/** A match as SEC's rules write it. SEC tells of an absence only at its next sweep, so that has no time. Its key comes once. */
 function asSecWrites(line) {
-  const { subscription, key, events } = JSON.parse(line);
-  return `${subscription} ${key} ${events.at(-1).data.pid}`;
+  const { subscription, key, time } = JSON.parse(line);
+  return subscription === 'stuck' ? `stuck ${key}` : `${subscription} ${key} ${Date.parse(time) / 1000}`;
 }
 
 function checkSame(ours, theirs) {

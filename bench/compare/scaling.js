@@ -6,6 +6,7 @@ import { median } from '../support/tocsin.js';
 
 const TARGET = 2;
 const EVENTS = 500_000;
+const START = Date.UTC(2026, 0, 15);
 const KINDS = ['start', 'fault', 'stop'];
 /** Each key has an event this often, on average, so that a key goes through the same in both. */
 const KEY_PERIOD = 10_000;
@@ -35,7 +36,7 @@ async function measure(patterns, keys) {
   });
   function feed(from, to) {
     for (let n = from; n < to; n++) {
-      const time = Math.floor((n * KEY_PERIOD) / keys);
+      const time = START + Math.floor((n * KEY_PERIOD) / keys);
       backtest.feed({ topic: 'plant', time, body: Buffer.from(bodies[n]), contentType: 'application/json' });
     }
   }
