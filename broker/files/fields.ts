@@ -41,7 +41,7 @@ export class FieldFinder {
     for (const name of names) {
       const key = this.spelling(data, name);
       if (key === undefined || key === name || names.includes(key)) continue;
-      data = Object.fromEntries(Object.entries(data!).map(([old, value]) => [old === key ? name : old, value as Data]));
+      data = Object.fromEntries(Object.entries(data).map(([old, value]) => [old === key ? name : old, value]));
     }
     if (data === original) this.speltAlike = names;
     return data;

@@ -103,9 +103,9 @@ class PatternCompiler {
     const parent = path[0]?.index ?? -1;
     const position = path[0]?.children.indexOf(source as never) ?? 0;
     const longestDelay = Math.max(0, ...children.map((child) => child.longestDelay));
+    const base = { index: source.index, parent, position, children, longestDelay };
     // Not a spread: that gives each node a hidden class of its own, and a thousand patterns then miss V8's caches at each read.
-    const nodeWith = <Own extends object>(own: Own) =>
-      Object.assign({ index: source.index, parent, position, children, longestDelay }, own);
+    const nodeWith = <Own extends object>(own: Own): typeof base & Own => Object.assign({}, base, own);
     const guard = 'guard' in source && source.guard ? compileCondition(source.guard, this.environment) : undefined;
     const compiled = (): CompiledNode => {
       switch (source.kind) {
