@@ -63,7 +63,7 @@ export const nats = peer('NATS', (port) => ({
     'nats.conf': `server_name: peer
 listen: "127.0.0.1:-1"
 jetstream { store_dir: "data" }
-mqtt { listen: "127.0.0.1:${port}", consumer_memory_storage: true }
+mqtt { listen: "127.0.0.1:${port}" }
 `,
   },
   command: 'nats-server',

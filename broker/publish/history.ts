@@ -1,17 +1,19 @@
-import { DEFAULT_PRIORITY, TocsinEvent, type EventInit, type EventOrigin } from '../sdk/index.ts';
+import { DEFAULT_PRIORITY, TocsinEvent, type EventInit, type EventOrigin, type Headers } from '../sdk/index.ts';
+import { HeaderPacker, unpackHeaders } from './packed-headers.ts';
 
 /** What is kept of an event beside its body. A run of alike events shares one. */
 type Envelope = Omit<EventInit, 'body' | 'data' | 'id' | 'time'> & { source: string };
 
 /** A guess at the memory of an entry's own columns. */
 const ENTRY_BYTES = 64;
-const [SEQUENCE, ARRIVAL, TIME, START, LENGTH, COST, COLUMNS] = [0, 1, 2, 3, 4, 5, 6];
+const [SEQUENCE, ARRIVAL, TIME, START, LENGTH, PACKED, COST, COLUMNS] = [0, 1, 2, 3, 4, 5, 6, 7];
 
-function sameEnvelope(envelope: Envelope, event: TocsinEvent): boolean {
+function sameEnvelope(envelope: Envelope, event: TocsinEvent, headers: Headers | undefined): boolean {
   return (
     envelope.topic === event.topic &&
     envelope.source === event.source &&
-    envelope.headers === event.headers &&
+    envelope.headers === headers &&
+    envelope.untypedHeaders === event.untypedHeaders &&
     envelope.contentType === event.contentType &&
     (envelope.priority ?? DEFAULT_PRIORITY) === event.priority &&
     envelope.expires === event.expires &&
@@ -22,8 +24,8 @@ function sameEnvelope(envelope: Envelope, event: TocsinEvent): boolean {
   );
 }
 
-function envelopeOf(event: TocsinEvent): Envelope {
-  const { topic, source, headers, untypedHeaders, contentType, priority, expires, retained, qos, form, native } = event;
+function envelopeOf(event: TocsinEvent, headers: Headers | undefined): Envelope {
+  const { topic, source, untypedHeaders, contentType, priority, expires, retained, qos, form, native } = event;
   return { topic, source, headers, untypedHeaders, contentType, priority, expires, retained, qos, form, native };
 }
 
@@ -38,6 +40,8 @@ export class History {
   private readonly envelopes: (Envelope | undefined)[] = [];
   private readonly ids: (string | undefined)[] = [];
   private envelope: Envelope | undefined;
+  private readonly packer = new HeaderPacker();
+  private lastHeaders: Headers | undefined;
   private oldestSlot = 0;
   /**
    * The bytes of the buffer's finished laps, and where in it the next body goes. They are kept apart because their sum soon
@@ -74,21 +78,26 @@ export class History {
     const { maxBytes, numbers } = this;
     const cost = event.size + ENTRY_BYTES + (event.givenId?.length ?? 0);
     if (cost > maxBytes) return void (this.forgottenThrough = event.sequence);
+    // Headers that events share stay in their envelope. An event's own go behind its body.
+    const packed = event.headers === this.lastHeaders ? 0 : this.packer.pack((this.lastHeaders = event.headers));
+    const length = body.length + packed;
     // A body never wraps: it starts the next lap instead.
-    if (this.offset + body.length > maxBytes) {
+    if (this.offset + length > maxBytes) {
       this.lapped += maxBytes;
       this.offset = 0;
     }
     const { offset } = this;
     const start = this.lapped + offset;
-    const overwritten = start + body.length - maxBytes;
-    this.offset += body.length;
+    const overwritten = start + length - maxBytes;
+    this.offset += length;
     this.bytes += cost;
     while (this.size && (this.size === this.capacity || this.bytes > maxBytes || this.column(0, START) < overwritten)) {
       this.dropOldest();
     }
     this.bodies.set(body, offset);
-    if (!this.envelope || !sameEnvelope(this.envelope, event)) this.envelope = envelopeOf(event);
+    if (packed) this.packer.copyTo(this.bodies, offset + body.length);
+    const headers = packed ? undefined : event.headers;
+    if (!this.envelope || !sameEnvelope(this.envelope, event, headers)) this.envelope = envelopeOf(event, headers);
     const slot = this.slotAt(this.size++);
     this.envelopes[slot] = this.envelope;
     this.ids[slot] = event.givenId;
@@ -98,6 +107,7 @@ export class History {
     numbers[row + TIME] = event.time;
     numbers[row + START] = start;
     numbers[row + LENGTH] = body.length;
+    numbers[row + PACKED] = packed;
     numbers[row + COST] = cost;
   }
 
@@ -171,8 +181,11 @@ export class History {
   private eventAt(position: number): TocsinEvent {
     const slot = this.slotAt(position);
     const start = this.column(position, START) % this.maxBytes;
-    const body = this.bodies.slice(start, start + this.column(position, LENGTH));
+    const end = start + this.column(position, LENGTH);
+    const body = this.bodies.slice(start, end);
     const init = { ...this.envelopes[slot]!, body, id: this.ids[slot], time: this.column(position, TIME) };
+    const packed = this.column(position, PACKED);
+    if (packed) init.headers = unpackHeaders(this.bodies.subarray(end, end + packed));
     return new TocsinEvent(
       init,
       this.column(position, SEQUENCE),

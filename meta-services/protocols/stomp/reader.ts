@@ -32,6 +32,8 @@ export class FrameReader {
   private bodyLength: number | undefined;
   /** A publisher often repeats a SEND's whole head, which then needs no second reading. */
   private lastSend: { bytes: KnownBytes; headers: Map<string, string>; bodyLength: number | undefined } | undefined;
+  /** How many heads in a row were no repeat. */
+  private changes = 0;
   /** Failing that it repeats the names, in their order. A name that was met before is quicker to look up and to store under. */
   private readonly names: string[] = [];
 
@@ -84,6 +86,7 @@ export class FrameReader {
   private repeatsLastSend(start: number): boolean {
     const { chunk, lastSend } = this;
     if (!lastSend?.bytes.areAt(chunk, start)) return false;
+    this.changes = 0;
     this.command = 'SEND';
     this.headers = lastSend.headers;
     this.bodyLength = lastSend.bodyLength;
@@ -99,6 +102,10 @@ export class FrameReader {
     this.atLineStart = false;
     for (let at = start; at < end; at++) {
       const byte = chunk[at]!;
+      if (byte > CR) {
+        atLineStart = false;
+        continue;
+      }
       if (byte === LF && atLineStart) return at + 1;
       if (byte === 0)
         throw new InputError('The frame ends inside its headers. Put an empty line before the NUL that ends it.');
@@ -139,7 +146,9 @@ export class FrameReader {
     this.bodyLength = wholeHeader(headers, 'content-length');
     this.refuseLarge(this.bodyLength ?? 0);
     this.command = mayKeep ? 'SEND' : command;
-    if (mayKeep) this.lastSend = { bytes: new KnownBytes(bytes, start, end), headers, bodyLength: this.bodyLength };
+    // A publisher whose heads keep changing is tried again only now and then.
+    if (mayKeep && (++this.changes < 4 || this.changes % 64 === 0))
+      this.lastSend = { bytes: new KnownBytes(bytes, start, end), headers, bodyLength: this.bodyLength };
   }
 
   private known(name: string, place: number): string {
