@@ -127,13 +127,19 @@ test('history gives back, whole, an unbroken run of the newest events', () => {
   const text = fc.oneof(fc.string({ maxLength: 8 }), fc.constantFrom('__proto__', 'é', '부', 'x'.repeat(256)));
   const own = fc.dictionary(fc.constantFrom('a', '', '__proto__', '부'), fc.oneof(text, fc.nat()), { maxKeys: 2 });
   const headers = fc.oneof(fc.constantFrom(undefined, { shared: 'yes' }), own);
-  const inits = fc.record({ size: fc.nat(400), topic: fc.constantFrom('a', 'b'), headers, untypedHeaders: fc.boolean() });
+  const inits = fc.record({
+    size: fc.nat(400),
+    topic: fc.constantFrom('a', 'b'),
+    headers,
+    untypedHeaders: fc.boolean(),
+  });
   fc.assert(
     fc.property(fc.array(inits, { minLength: 1, maxLength: 60, size: 'max' }), (list) => {
       const origin = { idPrefix: 'e' };
       const history = new History(1024, origin);
       const events = list.map(
-        ({ size, ...init }, n) => new TocsinEvent({ ...init, body: new Uint8Array(size).fill(n) }, n + 1, n, 's', origin),
+        ({ size, ...init }, n) =>
+          new TocsinEvent({ ...init, body: new Uint8Array(size).fill(n) }, n + 1, n, 's', origin),
       );
       for (const event of events) history.add(event);
       const kept = [...history.read({}, () => true)].map((event) => event.toInit());
