@@ -15,10 +15,24 @@ export function narrow(integer: bigint): Numeric {
   return Number.isSafeInteger(near) ? near : integer;
 }
 
+/** The commonest kind of number, without a regular expression. A double holds fifteen digits exactly. */
+function readDigits(text: string): number | undefined {
+  if (!text || text.length > 15) return undefined;
+  let number = 0;
+  for (let i = 0; i < text.length; i++) {
+    const digit = text.charCodeAt(i) - 0x30;
+    if (digit < 0 || digit > 9) return undefined;
+    number = number * 10 + digit;
+  }
+  return number;
+}
+
 export function readNumber(text: string): Numeric | undefined {
   // Most text is a word, and no number begins with anything between the digits and the end of ASCII.
   const first = text.charCodeAt(0);
   if (first > 0x39 && first < 0x80) return undefined;
+  const plain = readDigits(text);
+  if (plain !== undefined) return plain;
   const digits = text.trim();
   if (!DECIMAL.test(digits)) return undefined;
   if (LONG_INTEGER.test(digits)) return narrow(BigInt(digits));
