@@ -1,3 +1,4 @@
+import type { Membership } from './cluster/membership.ts';
 import type { ConfigurationManager } from './config/manager.ts';
 import { createApiHost } from './control/host.ts';
 import { assemble, type Core } from './core.ts';
@@ -55,12 +56,12 @@ const idsOf = (services: ServiceManager, kinds: readonly ServiceKind[]): string[
   kinds.flatMap((kind) => services.ids.filter((id) => services.manifest(id).kind === kind));
 
 async function startServices(
-  { services, choices, log }: Core,
+  { services, choices, log, cluster }: Core,
   kinds: readonly ServiceKind[],
   required: readonly string[],
 ): Promise<void> {
   const failures: unknown[] = [];
-  const ids = idsOf(services, kinds);
+  const ids = idsOf(services, kinds).filter((id) => cluster?.runsHere(services.manifest(id)) ?? true);
   for (const id of new Set([...required.filter((each) => ids.includes(each)), ...ids])) {
     const wanted = choices.shouldRun(id, services.manifest(id)) && services.describe(id).state !== 'failed';
     if (!wanted && !required.includes(id)) continue;
@@ -81,7 +82,8 @@ async function stopServices(services: ServiceManager, kinds: readonly ServiceKin
 }
 
 /** Rejects with a `TocsinError` if the data folder cannot be used or a required service cannot start. */
-export async function startBroker(options: BrokerOptions): Promise<Broker> {
+export async function startBroker(options: BrokerOptions, cluster?: Membership): Promise<Broker> {
+  const writes = cluster?.isSteward ?? true;
   const { dataDir, clock = systemClock, config, ownsProcess = false } = options;
   let configuration: ConfigurationManager | undefined;
   const hide = (text: string): string => configuration?.hide(text) ?? text;
@@ -100,15 +102,17 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   for (const loader of options.loaders) await services.addLoader(loader);
 
   createDataFolder(dataDir);
-  const store = await SqliteStore.open(dataDir, origin, clock, log);
+  const store = cluster?.openStore(origin, clock, log) ?? await SqliteStore.open(dataDir, origin, clock, log);
   let core: Core;
   let api: ApiHost;
   let outbox: Outbox | undefined;
   const running: { dispose(): void }[] = [];
   const stop = async (): Promise<void> => {
     await configuration?.close();
+    await cluster?.retire();
     await outbox?.close();
     await stopServices(services, OUTER_KINDS);
+    await cluster?.drain();
     for (const part of running) part.dispose();
     await stopServices(services, INNER_KINDS);
     removeAddress(dataDir);
@@ -116,11 +120,12 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   };
 
   try {
-    const token = loadAdminToken(dataDir);
     // Imported here, since it brings the file readers with it.
-    if (config)
+    if (config && writes)
       configuration = await (await import('./config/manager.ts')).ConfigurationManager.open(config, process, store);
     const choices = await ServiceChoices.load(store);
+    await cluster?.settle(store, choices);
+    const token = loadAdminToken(dataDir);
     const flags = { ...options.settings, [LIMITS]: options.limits };
     const settings = new SettingSources({ services, configuration, choices, flags });
     const limits = readLimits(settings.valuesOf(LIMITS));
@@ -138,6 +143,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
       ownsProcess,
       choices,
       settings,
+      cluster,
     });
     api = createApiHost(core);
     ({ outbox } = core.reach);
@@ -156,7 +162,8 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     // Sessions and links on disk must have their receivers back before time moves on and overdue matches are published.
     await startServices(core, ['protocol', 'link'], required);
     pipeline.start();
-    outbox.open();
+    await cluster?.catchUp(core, api);
+    if (writes) outbox.open();
     core.gate.open();
     await startServices(core, ['collector'], required);
     const reconcile = (change?: ServiceChange): void => pipeline.between(() => subscriptions.reconcileAll(change));
@@ -169,6 +176,8 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     advertise();
     await configuration?.start();
     running.unshift(pipeline.beat.listen(() => void configuration?.look()));
+
+    await cluster?.serve();
 
     let stopped: Promise<void> | undefined;
     return {

@@ -1,3 +1,4 @@
+import type { Membership } from './cluster/membership.ts';
 import type { ConfigurationManager } from './config/manager.ts';
 import { Clients } from './interact/clients.ts';
 import { BrokerDemand } from './interact/demand.ts';
@@ -59,6 +60,7 @@ interface Foundation {
   readonly choices: ServiceChoices;
   readonly settings: SettingSources;
   readonly configuration: ConfigurationManager | undefined;
+  readonly cluster: Membership | undefined;
 }
 
 /** The parts of one broker, for the control calls and for what services are given access to. */
@@ -136,7 +138,7 @@ function connect({
 
 /** Makes the parts, and loads what they have stored. Nothing runs yet. */
 export async function assemble(foundation: Foundation): Promise<Core> {
-  const { clock, limits, store, services, origin, token } = foundation;
+  const { clock, limits, store, services, origin, token, cluster } = foundation;
   const identity = await loadIdentity(store);
   origin.idPrefix = `${identity.id}-`;
   const counters = new Counters();
@@ -144,7 +146,8 @@ export async function assemble(foundation: Foundation): Promise<Core> {
   const retained = new Retained(store, limits);
   const tables = new Tables();
   for (const [name, table] of await store.list<Table>(TABLES)) tables.set(name, table);
-  const pipeline = new Pipeline({ ...foundation, identity, notify, retained, tables });
+  const forPipeline = { ...foundation, identity, notify, retained, tables };
+  const pipeline = cluster?.createPipeline(forPipeline) ?? new Pipeline(forPipeline);
   const types = new EventTypes(store, origin);
   const kept = new KeptHistory(store, pipeline.receivers);
   const [queues] = await Promise.all([
@@ -158,13 +161,14 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     identity.revisions.next(),
   );
   const reach = await loadReach({ ...foundation, identity, counters, tables, pipeline, subscriptions });
+  const pages = new SignedPages(reach);
   const parts: Omit<Core, 'proxies'> = {
     ...{ ...foundation, identity, counters, notify, retained, pipeline, types, kept, queues, tables },
     started: clock.now(),
     rejections: new Rejections(clock),
     subscriptions,
     reach,
-    selfService: new SignedPages(reach),
+    selfService: cluster?.selfService(pages) ?? pages,
     swap: hotSwapper({ services, pipeline }),
     plugins: new Plugins({ ...foundation, subscriptions }),
     shadow: new ShadowRun({ ...foundation, storeId: identity.id, tables, pipeline, subscriptions }),

@@ -2,7 +2,7 @@ import { every, type Clock, type Disposable } from './sdk/index.ts';
 
 const BEAT = 1000;
 /** A beat that is this late means that the computer slept, or that the process was stopped. */
-const SLEEP = 30_000;
+export const SLEEP = 30_000;
 
 export interface Pulse {
   /** When something next has to happen. */

@@ -17,6 +17,14 @@ export type Protocol = keyof typeof PORTS;
 
 export type BrokerFlags = { data?: string; config?: string; set?: string[] } & Partial<Record<Protocol, number>>;
 
+export interface ClusterFlags {
+  cluster?: string;
+  node?: string;
+  /** Milliseconds. */
+  lease?: number;
+  partitions?: number;
+}
+
 export interface ConnectionFlags {
   url?: string;
   token?: string;
@@ -68,6 +76,12 @@ function url(text: string): string {
   throw new InvalidArgumentError(`Give an address such as http://127.0.0.1:${PORTS.http.usual}.`);
 }
 
+function lease(text: string): number {
+  const seconds = Number(text.replace(/s$/, ''));
+  if (seconds >= 0.5 && seconds <= 60) return seconds * 1000;
+  throw new InvalidArgumentError('Give a number of seconds from 0.5 to 60.');
+}
+
 const dataOption = (): Option => new Option('--data <dir>', "the broker's data folder").env('TOCSIN_DATA');
 
 export function brokerOptions(): Option[] {
@@ -82,6 +96,27 @@ export function brokerOptions(): Option[] {
   ).argParser(collect);
   const config = new Option('--config <file>', 'an XML configuration, which is then followed; flags win over it');
   return [dataOption(), config, ...ports, set];
+}
+
+const clusterOption = (what: string): Option =>
+  new Option('--cluster <url>', `${what}, such as nats://127.0.0.1:4222; several with commas`).env('TOCSIN_CLUSTER');
+
+const partitionsOption = (): Option =>
+  new Option('--partitions <number>', 'how many a new cluster has, and so how many nodes can detect (default: 12)').argParser(
+    wholeNumber(1, 256),
+  );
+
+export function clusterOptions(): Option[] {
+  return [
+    clusterOption('be a node of the cluster on this NATS'),
+    new Option('--node <name>', "what the console calls this node (default: the computer's name)"),
+    new Option('--lease <seconds>', 'how long it may be silent before others take over (default: 5)').argParser(lease),
+    partitionsOption(),
+  ].map((option) => option.helpGroup('In a cluster:'));
+}
+
+export function moveOptions(): Option[] {
+  return [dataOption(), clusterOption('the NATS to found the cluster on').makeOptionMandatory(), partitionsOption()];
 }
 
 export function connectionOptions(): Option[] {

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { startThreadEarly } from '../broker/store/thread.ts';
 import manifest from '../package.json' with { type: 'json' };
-import { brokerOptions, collect, connectionOptions, fileOptions, wholeNumber } from './flags.ts';
+import { brokerOptions, clusterOptions, moveOptions, collect, connectionOptions, fileOptions, wholeNumber } from './flags.ts';
 
 export const program = new Command('tocsin');
 
@@ -26,7 +26,7 @@ program
 
 define(
   program.command('serve').description('run the broker with no window'),
-  [...brokerOptions(), new Option('--json', 'when ready, print one line of JSON with the ports and the token')],
+  [...brokerOptions(), new Option('--json', 'when ready, print one line of JSON with the ports and the token'), ...clusterOptions()],
   () => (startThreadEarly(), import('./commands/serve.ts')),
 );
 
@@ -93,6 +93,15 @@ define(
     ...connectionOptions(),
   ],
   () => import('./commands/tail.ts'),
+);
+
+define(
+  program
+    .command('move')
+    .description("found a cluster on a stopped broker's data")
+    .addHelpText('after', examples('move --cluster nats://127.0.0.1:4222')),
+  moveOptions(),
+  () => import('./commands/move.ts'),
 );
 
 define(

@@ -16,6 +16,7 @@ const PEERS = {
   stomp: ['python3-stomp'],
   activemq: ['activemq'],
   bearerbox: ['kannel'],
+  'nats-server': ['nats-server'],
 };
 
 function runVitest(args) {

@@ -77,9 +77,11 @@ class CallerApi implements Api {
   }
 
   async call<Name extends CallName>(name: Name, input: Input<Name>, signal?: AbortSignal): Promise<Output<Name>> {
-    const { store, audit } = this.core;
+    const { store, audit, cluster } = this.core;
     const caller = this.caller(signal);
     const checked = admit(CALLS, name, input, caller.principal);
+    const forwarded = cluster?.forward(name, input, caller);
+    if (forwarded) return forwarded as Promise<Output<Name>>;
     const { changes, unlogged = [] } = CALLS[name] as CallSpec;
     if (!changes) return this.calls[name](checked, caller);
     // While the disk is full, what might relieve it must still work. Those changes are saved once they can be.
@@ -141,7 +143,7 @@ class CallerApi implements Api {
 }
 
 export function createApiHost(core: Core): ApiHost {
-  const calls: CallHandlers = {
+  const own: CallHandlers = {
     ...brokerCalls(core),
     ...eventCalls(core),
     ...trafficCalls(core),
@@ -157,6 +159,7 @@ export function createApiHost(core: Core): ApiHost {
     ...configurationCalls(core),
     ...accountCalls(core),
   };
+  const calls = core.cluster?.gathering(own) ?? own;
   const streams = streamHandlers(core);
   return { as: (principal) => new CallerApi(core, calls, streams, principal) };
 }

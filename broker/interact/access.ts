@@ -28,6 +28,7 @@ export function accessFor(core: Core, api: ApiHost, service: string, scope: Scop
       follow: (listener) => lend(core.demand.follow(listener)),
     },
     mesh: core.mesh,
+    cluster: core.cluster?.accessFor(service, scope),
     get eventCount() {
       return core.pipeline.traffic.total;
     },

@@ -198,7 +198,8 @@ export class BrokerSession implements Session {
       } catch (error) {
         throw this.rejected(event, error);
       }
-      return core.store.saved();
+      // Only the steward stores it, and learns of it from the stream.
+      return core.cluster?.isSteward === false ? core.pipeline.publish(event, info.source) : core.store.saved();
     }
     const saved = core.pipeline.publish(event, info.source, told);
     this.published++;

@@ -43,15 +43,16 @@ export class NotifyManager {
     else this.opened.delete(id);
   }
 
-  notify(notification: Notification): void {
+  /** `liveOnly` is for a node that is not the steward: only those who listen there are told, and nothing is queued or sent. */
+  notify(notification: Notification, liveOnly = false): void {
     const { match, notify } = notification;
     for (const opened of this.opened.get(match.subscription) ?? []) {
       try {
-        if (concerns(notify, opened)) opened.outlet.notify(notification);
+        if (liveOnly ? opened.manifest.mode?.seesAll : concerns(notify, opened)) opened.outlet.notify(notification);
       } catch (error) {
         this.services.fail(opened.id, error);
       }
     }
-    if (notify.sends.length) this.onSend(notification);
+    if (notify.sends.length && !liveOnly) this.onSend(notification);
   }
 }

@@ -20,7 +20,7 @@ import {
 } from '../sdk/index.ts';
 import { Business } from './business.ts';
 
-const COLLECTION = 'businesses';
+export const BUSINESSES = 'businesses';
 const MAX_BUSINESSES = 1000;
 
 export const digitsOf = (number: string): string => number.replace(/[\s()+.-]/g, '').toLowerCase();
@@ -37,7 +37,7 @@ export class Businesses {
   ) {}
 
   async load(): Promise<void> {
-    const stored = await this.storage.list<BusinessSettings>(COLLECTION);
+    const stored = await this.storage.list<BusinessSettings>(BUSINESSES);
     const all = new Map([[MAIN_BUSINESS, BusinessSettings.parse({})], ...stored]);
     await Promise.all([...all].map(([name, settings]) => this.create(name, settings).load()));
     this.index();
@@ -98,7 +98,7 @@ export class Businesses {
         `${quote(taken)} acts for ${quote(this.of(taken).name)}. Take it out of that business first.`,
       );
     const business = Object.assign(this.byName.get(name) ?? this.create(name, settings), { settings });
-    this.storage.put(COLLECTION, name, settings);
+    this.storage.put(BUSINESSES, name, settings);
     this.index();
     return business;
   }
@@ -113,7 +113,14 @@ export class Businesses {
       );
     business.destroy();
     this.byName.delete(name);
-    this.storage.delete(COLLECTION, name);
+    this.storage.delete(BUSINESSES, name);
+  }
+
+  /** In a cluster: follows the steward's change, since rights depend on which business an account acts for. */
+  take(name: string, settings: BusinessSettings | undefined): void {
+    if (settings) Object.assign(this.byName.get(name) ?? this.create(name, settings), { settings });
+    else this.byName.delete(name);
+    this.index();
   }
 
   /** So that a new account of that name does not inherit the business. */

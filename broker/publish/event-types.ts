@@ -20,7 +20,7 @@ export const OWN_TOPICS = '$tocsin/';
 /** Publishing `{topic, fields}` on these is how a client of any protocol advertises and withdraws. */
 export const ADVERTISING_TOPICS = [`${OWN_TOPICS}advertise`, `${OWN_TOPICS}withdraw`];
 
-const COLLECTION = 'types';
+export const TYPES = 'types';
 const MAX_DECLARATIONS = 10_000;
 
 /** A declared type binds every source, and an advertisement only its own. */
@@ -39,7 +39,7 @@ export class EventTypes {
   ) {}
 
   async load(): Promise<void> {
-    for (const declaration of (await this.storage.list<Declaration>(COLLECTION)).values()) this.hold(declaration);
+    for (const declaration of (await this.storage.list<Declaration>(TYPES)).values()) this.hold(declaration);
   }
 
   all(): Declaration[] {
@@ -59,7 +59,7 @@ export class EventTypes {
       throw new LimitError(`There are ${MAX_DECLARATIONS} types and advertisements, which is the limit. Remove some.`);
     }
     this.hold(declaration);
-    this.storage.put(COLLECTION, keyOf(topic, source), declaration);
+    this.storage.put(TYPES, keyOf(topic, source), declaration);
   }
 
   delete(topic: string, source?: string): void {
@@ -72,7 +72,14 @@ export class EventTypes {
     }
     const bySource = this.byTopic.get(topic)!;
     if (bySource.delete(source) && !bySource.size) this.byTopic.delete(topic);
-    this.storage.delete(COLLECTION, keyOf(topic, source));
+    this.storage.delete(TYPES, keyOf(topic, source));
+  }
+
+  /** In a cluster: follows the steward's change to the document with this key. */
+  take(key: string, declaration: Declaration | undefined): void {
+    const old = this.declarations.get(key);
+    if (declaration) this.hold(declaration);
+    else if (old) this.delete(old.topic, old.source);
   }
 
   /** Carries out an event on one of the advertising topics. `vet` may refuse the topic that it names. */

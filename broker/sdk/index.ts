@@ -7,6 +7,7 @@ export type * from './auth.ts';
 export * from './bag.ts';
 export * from './channel.ts';
 export * from './clock.ts';
+export type * from './cluster.ts';
 export * from './content.ts';
 export * from './demand.ts';
 export * from './detector.ts';

@@ -5,6 +5,7 @@ import type { Adapter } from './adapter.ts';
 import type { Auth, Credentials } from './auth.ts';
 import type { Channel } from './channel.ts';
 import type { Clock } from './clock.ts';
+import type { ClusterAccess } from './cluster.ts';
 import type { Demand } from './demand.ts';
 import type { Detector } from './detector.ts';
 import type { EventInit, TocsinEvent } from './event.ts';
@@ -67,6 +68,8 @@ export interface Manifest<Kind extends ServiceKind = ServiceKind, Settings = unk
   settings?: z.ZodType<Settings>;
   /** It stays stopped until someone starts it. */
   startsStopped?: boolean;
+  /** For a protocol: in a cluster it runs on every node, and not on the steward alone. See {@link ClusterAccess}. */
+  everyNode?: boolean;
   /** The XML that it brings. */
   tags?: readonly TagSpec[];
   eventAttributes?: readonly AttributeSpec[];
@@ -109,6 +112,8 @@ export interface BrokerAccess {
   readonly interaction: Interaction;
   readonly demand: Demand;
   readonly mesh: Mesh;
+  /** Present on a node of a cluster. */
+  readonly cluster?: ClusterAccess | undefined;
   /** How many events and matches the broker has had since it started. */
   readonly eventCount: number;
   /** For a protocol that carries proxies. Have the conversation own what is opened. */

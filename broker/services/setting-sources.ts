@@ -29,8 +29,16 @@ export class SettingSources {
 
   /** Before the schema has checked them or filled in defaults. */
   valuesOf(id: string, chosen = this.parts.choices.settingsOf(id)): Values {
+    return this.over(id, { ...chosen, ...this.flagsOf(id) });
+  }
+
+  /** Without the flags, which in a cluster are each node's own. */
+  sharedOf(id: string): Values {
+    return this.over(id, { ...this.parts.choices.settingsOf(id) });
+  }
+
+  private over(id: string, overrides: Values): Values {
     const { configuration, services } = this.parts;
-    const overrides = { ...chosen, ...this.flagsOf(id) };
     if (!configuration) return overrides;
     return (
       id === LIMITS ? configuration.limits(overrides) : configuration.settings(id, services.manifest(id), overrides)

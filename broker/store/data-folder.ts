@@ -45,6 +45,11 @@ export function loadAdminToken(folder: string): string {
   return token;
 }
 
+/** For a node of a cluster, where one token holds on all. */
+export function saveAdminToken(folder: string, token: string): void {
+  writeFileSync(join(folder, TOKEN_FILE), `${token}\n`, { mode: 0o600 });
+}
+
 export function writeAddress(folder: string, ports: Record<string, number>, log: Log): void {
   try {
     writeFileSync(join(folder, ADDRESS_FILE), `${JSON.stringify({ pid: process.pid, ports })}\n`);

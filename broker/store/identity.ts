@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Store } from './store.ts';
 
-const COLLECTION = 'store';
+export const IDENTITY = 'store';
 /** A run takes its numbers from a block that it has put down as used, and takes another long before that is spent. */
 const BLOCK = 2 ** 30;
 
@@ -27,7 +27,7 @@ export class Sequence {
 
   private reserve(): void {
     this.renewAt = this.last + this.block / 2;
-    this.store.put(COLLECTION, this.name, this.last + this.block);
+    this.store.put(IDENTITY, this.name, this.last + this.block);
   }
 }
 
@@ -41,11 +41,11 @@ export interface Identity {
 }
 
 export async function loadIdentity(store: Store): Promise<Identity> {
-  const stored = await store.list<string | number>(COLLECTION);
+  const stored = await store.list<string | number>(IDENTITY);
   const id = (stored.get('id') as string | undefined) ?? randomBytes(4).toString('hex');
   const sequence = (name: string, block?: number): Sequence =>
     new Sequence(store, name, stored.get(name) as number | undefined, block);
-  store.put(COLLECTION, 'id', id);
+  store.put(IDENTITY, 'id', id);
   const identity = {
     id,
     events: sequence('events'),

@@ -14,9 +14,9 @@ import {
 import type { Sequence } from './identity.ts';
 import type { LogEntry, Store } from './store.ts';
 
-const LOG = 'journal';
-const [SUBSCRIPTIONS, HEADS, CLOCK] = ['subscriptions', 'snapshots', 'journal'];
-const keysOf = (subscription: string): string => `snapshots/${subscription}`;
+export const JOURNAL = 'journal';
+export const [SUBSCRIPTIONS, HEADS, CLOCK] = ['subscriptions', 'snapshots', 'journal'];
+export const keysOf = (subscription: string): string => `snapshots/${subscription}`;
 
 /** A checkpoint is due after this many entries, which bounds both its own pause and the time that a recovery takes. */
 const MAX_ENTRIES = 20_000;
@@ -92,7 +92,7 @@ export class Journal implements SubscriptionKeeper {
     const { engine } = this;
     for (
       let after = 0, page;
-      (page = await this.store.read(LOG, { after, ...PAGE })).length;
+      (page = await this.store.read(JOURNAL, { after, ...PAGE })).length;
       after = page.at(-1)!.position
     ) {
       for (const { event, note } of page) {
@@ -151,13 +151,13 @@ export class Journal implements SubscriptionKeeper {
       }
       changed!.clear();
     }
-    if (this.entries) store.truncate(LOG);
+    if (this.entries) store.truncate(JOURNAL);
     if (store.writes !== before) store.put(CLOCK, 'time', this.engine.now);
     this.entries = 0;
   }
 
   private append(entry: Omit<LogEntry, 'position'>): void {
-    this.store.append(LOG, { position: this.positions.next(), ...entry });
+    this.store.append(JOURNAL, { position: this.positions.next(), ...entry });
     this.entries++;
   }
 }

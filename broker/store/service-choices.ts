@@ -1,16 +1,24 @@
-import type { Manifest, ServiceKind, Storage } from '../sdk/index.ts';
+import { Signal, type Manifest, type ServiceKind, type Storage } from '../sdk/index.ts';
 
 const [STATES, ACTIVE, SETTINGS] = ['services', 'active-services', 'service-settings'];
 
 type Values = Record<string, unknown>;
 
+export interface Choices {
+  started: [id: string, started: boolean][];
+  active: [kind: string, id: string][];
+  settings: [id: string, values: Values][];
+}
+
 /** What an admin has decided about services: which are started or stopped, which are in charge, and their settings. */
 export class ServiceChoices {
+  readonly changed = new Signal();
+
   private constructor(
     private readonly storage: Storage,
-    private readonly started: Map<string, boolean>,
-    readonly active: ReadonlyMap<string, string>,
-    private readonly settings: Map<string, Values>,
+    private started: Map<string, boolean>,
+    public active: ReadonlyMap<string, string>,
+    private settings: Map<string, Values>,
   ) {}
 
   static async load(storage: Storage): Promise<ServiceChoices> {
@@ -22,6 +30,11 @@ export class ServiceChoices {
         storage.list<Values>(SETTINGS),
       ])),
     );
+  }
+
+  /** In a cluster: takes the steward's in place of its own. */
+  follow({ started, active, settings }: Choices): void {
+    [this.started, this.active, this.settings] = [new Map(started), new Map(active), new Map(settings)];
   }
 
   /** Undefined if nobody has decided. */
@@ -36,6 +49,7 @@ export class ServiceChoices {
   setStarted(id: string, started: boolean): void {
     this.started.set(id, started);
     this.storage.put(STATES, id, started);
+    this.changed.emit();
   }
 
   /** Those that were set in the console. The id `limits` stands for the broker's own. */
@@ -48,6 +62,7 @@ export class ServiceChoices {
       this.settings.set(id, values);
       this.storage.put(SETTINGS, id, values);
     } else if (this.settings.delete(id)) this.storage.delete(SETTINGS, id);
+    this.changed.emit();
   }
 
   setActive(kind: ServiceKind, id: string): void {

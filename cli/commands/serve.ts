@@ -1,10 +1,10 @@
 import { channel } from 'node:diagnostics_channel';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { defaultDataDir, startBroker } from '../../broker/index.ts';
+import { defaultDataDir, startBroker, type Broker, type BrokerOptions } from '../../broker/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
-import type { BrokerFlags } from '../flags.ts';
-import { EXIT, STOP_SIGNALS, print, say } from '../output.ts';
+import type { BrokerFlags, ClusterFlags } from '../flags.ts';
+import { EXIT, STOP_SIGNALS, UsageError, print, say } from '../output.ts';
 import { readBrokerFlags } from '../settings.ts';
 
 /** A second signal within this many milliseconds is the same Ctrl-C, passed on by npm or another parent. */
@@ -21,11 +21,21 @@ function untilSignal(): Promise<void> {
   });
 }
 
-export async function run(flags: BrokerFlags & { json?: boolean }): Promise<void> {
+async function start(options: BrokerOptions, { cluster: address, node, lease, partitions }: ClusterFlags): Promise<Broker> {
+  if (address === undefined) {
+    if ((node ?? lease ?? partitions) === undefined) return startBroker(options);
+    throw new UsageError('--node, --lease and --partitions are for a node of a cluster. Add --cluster nats://HOST:4222.');
+  }
+  // Imported here, since a single broker has no use for it or for the NATS client.
+  const { startNode } = await import('../../broker/cluster/node.ts');
+  return startNode({ ...options, cluster: { address, node, lease, partitions } });
+}
+
+export async function run(flags: BrokerFlags & ClusterFlags & { json?: boolean }): Promise<void> {
   const signalled = untilSignal();
   const dataDir = resolve(flags.data ?? defaultDataDir());
   const chosen = readBrokerFlags(flags, fileURLToPath(import.meta.resolve('#dist/console')));
-  const broker = await startBroker({
+  const options: BrokerOptions = {
     dataDir,
     loaders: [builtIn],
     ...chosen,
@@ -33,7 +43,8 @@ export async function run(flags: BrokerFlags & { json?: boolean }): Promise<void
     // Without HTTP nobody could reach it.
     required: ['protocol.http', ...chosen.required],
     log: ({ level, service, message }) => say([level, service, message].filter(Boolean).join(': ')),
-  });
+  };
+  const broker = await start(options, flags);
   // For launch.ts, which keeps the code that has been compiled by now.
   channel('tocsin.ready').publish(undefined);
   const { ports, token } = broker;

@@ -20,7 +20,7 @@ export const quiet: Loader = {
 export const loaderOf = (...factories: Factory[]): Loader => ({ id: 'test', load: async () => factories });
 
 /** A real broker on free ports and a clock that the test moves. It stops when the test ends. */
-export async function testBroker(options: Partial<BrokerOptions> & { clock?: ManualClock } = {}) {
+export async function testBroker(options: Partial<BrokerOptions> & { clock?: ManualClock } = {}, start = startBroker) {
   const { clock = new ManualClock(START), dataDir = temporaryFolder(), loaders = [quiet] } = options;
   const settings = { ...options.settings };
   for (const { manifest } of await builtIn.load()) {
@@ -28,7 +28,7 @@ export async function testBroker(options: Partial<BrokerOptions> & { clock?: Man
     if (manifest.kind === 'protocol' && 'port' in manifest.settings.shape)
       settings[id] = { port: 0, ...(settings[id] as object) };
   }
-  const broker = await startBroker({ ...options, clock, dataDir, loaders, settings });
+  const broker = await start({ ...options, clock, dataDir, loaders, settings });
   onTestFinished(() => broker.stop());
   const { token } = broker;
   const url = `http://127.0.0.1:${broker.ports.http}`;

@@ -11,5 +11,6 @@ export * from './listen.ts';
 export * from './mailer.ts';
 export * from './phone.ts';
 export * from './transports.ts';
+export type { Sorter } from './tunnel.ts';
 export * from './view.ts';
 export * from './web-guard.ts';

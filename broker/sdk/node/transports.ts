@@ -5,6 +5,7 @@ import { InputError, messageOf } from '../../api/index.ts';
 import type { BrokerContext } from '../service.ts';
 import { Connection, type Peer, type Transport } from './connection.ts';
 import { listen, listenerSettings, type Listener } from './listen.ts';
+import { Tunnel, acceptTunnels, type Sorter } from './tunnel.ts';
 import { originsSetting } from './web-guard.ts';
 import type { WebSocketEntrance, WebSocketOptions } from './websocket.ts';
 
@@ -32,6 +33,8 @@ export interface TransportOptions {
   webSocket?: WebSocketOptions;
   /** For a protocol whose server speaks first, or whose clients may stay silent. It rules out WebSockets. */
   atOnce?: boolean;
+  /** For a protocol that keeps something for its clients: in a cluster, which of them the steward must serve. */
+  atSteward?: 'all' | (() => Sorter);
   accept(connection: Connection): Peer;
 }
 
@@ -78,7 +81,10 @@ class Entrance {
     private readonly context: BrokerContext,
     private readonly settings: TransportSettings,
     private readonly options: TransportOptions,
-  ) {}
+  ) {
+    const { cluster } = context.broker;
+    if (cluster?.isSteward && options.atSteward) acceptTunnels(cluster, (transport) => this.connect(transport));
+  }
 
   admit(socket: Socket, name: 'tcp' | 'tls'): void {
     // Every error is followed by a close, which is all that a protocol needs to know.
@@ -117,13 +123,20 @@ class Entrance {
     (await this.webSockets).admit(socket, first, upgraded);
   }
 
+  private peerFor(connection: Connection): Peer {
+    const { context, options } = this;
+    const { atSteward } = options;
+    if (!atSteward || context.broker.cluster?.isSteward !== false) return options.accept(connection);
+    return new Tunnel(context, connection, atSteward === 'all' ? () => true : atSteward(), (each) => options.accept(each));
+  }
+
   private readonly connect = (transport: Transport): { receive: (chunk: Buffer) => void; closed: () => void } => {
     const connection = new Connection(transport);
     const failed = (error: unknown): void => {
       this.context.log.error(`The connection from ${transport.address} failed: ${messageOf(error)}`);
       transport.destroy();
     };
-    connection.peer = this.options.accept(connection);
+    connection.peer = this.peerFor(connection);
     return {
       receive(chunk) {
         try {

@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import {
   LimitError,
   NotFoundError,
@@ -8,6 +9,7 @@ import {
   type Account,
   type AccountInfo,
   type Auth,
+  type BrokerAccess,
   type Clock,
   type Storage,
 } from '../../../broker/sdk/index.ts';
@@ -43,8 +45,10 @@ export class Accounts implements Auth {
     for (const { name, tokens } of accounts.values()) for (const { hash } of tokens) this.owners.set(hash, name);
   }
 
-  static async load(storage: Storage, clock: Clock): Promise<Accounts> {
-    return new Accounts(storage, clock, await storage.list<StoredAccount>(COLLECTION));
+  static async load({ storage, cluster }: Pick<BrokerAccess, 'storage' | 'cluster'>, clock: Clock): Promise<Accounts> {
+    const accounts = new Accounts(storage, clock, await storage.list<StoredAccount>(COLLECTION));
+    cluster?.onStored<StoredAccount>(COLLECTION, (name, account) => accounts.follow(name, account));
+    return accounts;
   }
 
   get isEmpty(): boolean {
@@ -113,6 +117,13 @@ export class Accounts implements Auth {
     const account = this.accounts.get(name);
     if (!account) throw new NotFoundError(`There is no account ${quote(name)}.`);
     return account;
+  }
+
+  private follow(name: string, account: StoredAccount | undefined): void {
+    const { password, tokens = [] } = this.accounts.get(name) ?? {};
+    const lostPassword = password !== undefined && !isDeepStrictEqual(password, account?.password);
+    const lostToken = tokens.some(({ id }) => !account?.tokens.some((token) => token.id === id));
+    this.replace(name, account, !account || lostPassword || lostToken);
   }
 
   private replace(name: string, account: StoredAccount | undefined, revoked: boolean): void {

@@ -9,5 +9,5 @@ export const accountsAuth = defineService({
     summary: 'Users with passwords, API tokens, a role, and rights by topic',
     runtimes: ['node'],
   },
-  start: ({ broker, clock }) => Accounts.load(broker.storage, clock),
+  start: ({ broker, clock }) => Accounts.load(broker, clock),
 });

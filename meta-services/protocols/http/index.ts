@@ -8,6 +8,7 @@ export const httpProtocol = defineService({
     version: '1.0.0',
     summary: 'Takes events over HTTP, and serves the API and the console',
     runtimes: ['node'],
+    everyNode: true,
     settings: Settings,
   },
   start: async (context) => (await import('./server.ts')).startServer(context),

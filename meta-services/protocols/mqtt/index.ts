@@ -8,6 +8,7 @@ export const mqttProtocol = defineService({
     version: '1.0.0',
     summary: 'Speaks MQTT 3.1, 3.1.1 and 5 over TCP, TLS and WebSocket',
     runtimes: ['node'],
+    everyNode: true,
     settings: Settings,
   },
   start: async (context) => (await import('./server.ts')).startServer(context),

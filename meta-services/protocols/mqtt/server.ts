@@ -3,6 +3,7 @@ import { serveTransports } from '../../../broker/sdk/node/index.ts';
 import { Client } from './client.ts';
 import { Hub } from './hub.ts';
 import type { Settings } from './settings.ts';
+import { sortByConnect } from './sorter.ts';
 import { Reason, Refusal } from './wire/codes.ts';
 
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
@@ -15,6 +16,7 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
     name: 'mqtt',
     // [MQTT-6.0.0-4]. One message may hold several packets: [MQTT-6.0.0-2].
     webSocket: { protocols: ['mqtt', 'mqttv3.1'], maxMessageBytes },
+    atSteward: () => sortByConnect(hub.maxPacketBytes),
     accept: (connection) => new Client(hub, connection),
   });
   context.own({

@@ -8,6 +8,7 @@ export const nativeProtocol = defineService({
     version: '1.0.0',
     summary: 'JSON messages over TCP, TLS and WebSocket, in exchanges that any service can add to',
     runtimes: ['node'],
+    everyNode: true,
     settings: Settings,
   },
   start: async (context) => (await import('./server.ts')).startServer(context),

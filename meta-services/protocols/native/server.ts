@@ -33,6 +33,7 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
   const ports = await serveTransports(context, settings, {
     name: 'native',
     webSocket: { protocols: ['tocsin'], text: true, maxMessageBytes: maxMessageBytes(broker.limits) },
+    atSteward: 'all',
     accept: (connection) => new NativePeer(context, connection, garbage),
   });
   return { ports };

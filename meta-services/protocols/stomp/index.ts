@@ -8,6 +8,7 @@ export const stompProtocol = defineService({
     version: '1.0.0',
     summary: 'STOMP 1.0 to 1.2 over TCP, TLS and WebSocket: topics, queues, selectors and durable subscriptions',
     runtimes: ['node'],
+    everyNode: true,
     settings: Settings,
   },
   start: async (context) => (await import('./server.ts')).startServer(context),

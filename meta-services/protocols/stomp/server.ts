@@ -7,7 +7,7 @@ import { Site } from './site.ts';
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
   const { settings, broker } = context;
   const site = context.own(new Site(context));
-  await site.durables.restore();
+  if (broker.cluster?.isSteward !== false) await site.durables.restore();
   broker.onAccountDeleted((name) => site.durables.removeAllOf(name));
   const ports = await serveTransports(context, settings, {
     name: 'stomp',
@@ -19,6 +19,8 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
         broker.limits.maxEventBytes + settings.maxHeaderBytes + 1,
       ),
     },
+    // A client may name a queue at any time.
+    atSteward: 'all',
     accept: (connection) => new StompPeer(site, connection),
   });
   return { ports };

@@ -26,6 +26,8 @@ export class MqttSession {
   /** How many seconds it outlasts its connection. */
   expiry = 0;
   will: Will | undefined;
+  /** When its client last connected. */
+  joined = 0;
 
   private left: number | undefined;
   private isStored = false;
@@ -62,6 +64,7 @@ export class MqttSession {
   join(client: Client, expiry: number, will: Message | undefined): void {
     this.stopTimer();
     this.client = client;
+    this.joined = this.hub.context.clock.now();
     this.expiry = expiry;
     this.left = undefined;
     this.will = will && { ...will, body: Buffer.from(will.body).toString('base64') };

@@ -15,6 +15,9 @@ export interface Claim {
   will: Message | undefined;
 }
 
+/** A client has connected to another node of the cluster. */
+type Arrival = { clientId: string; user: string; time: number };
+
 /**
  * Another user never gets what a session holds, but may clear one that is not in use: a device's first account must be
  * able to replace its anonymous session, and an admin to free an id.
@@ -22,6 +25,8 @@ export interface Claim {
 function mayClear({ principal, cleanStart }: Claim, session: MqttSession): boolean {
   return !session.client && (session.principal.name === 'anonymous' || (principal.role === 'admin' && cleanStart));
 }
+
+const takenOver = (): Refusal => new Refusal(Reason.takenOver, 'Another connection has taken this client id.');
 
 /** Every session, by client id. */
 export class Sessions implements Disposable {
@@ -33,7 +38,10 @@ export class Sessions implements Disposable {
   constructor(private readonly hub: Hub) {}
 
   async restore(): Promise<void> {
-    for (const [clientId, stored] of await loadSessions(this.hub.context.broker.storage)) {
+    const { storage, cluster } = this.hub.context.broker;
+    cluster?.onAnnounced((note) => this.yieldTo(note as Arrival));
+    if (cluster?.isSteward === false) return;
+    for (const [clientId, stored] of await loadSessions(storage)) {
       this.open(clientId, stored.record.principal, stored.record.persistent).restore(stored);
     }
   }
@@ -64,7 +72,9 @@ export class Sessions implements Disposable {
     if (will) this.vet(will, claim);
 
     // [MQTT-3.1.4-3]
-    holder?.client?.close(new Refusal(Reason.takenOver, 'Another connection has taken this client id.'));
+    holder?.client?.close(takenOver());
+    const { broker, clock } = this.hub.context;
+    broker.cluster?.announce({ clientId, user: principal.name, time: clock.now() } satisfies Arrival);
     const old = this.sessions.get(clientId);
     if (old?.settle()) {
       // [MQTT-3.1.2-4], [MQTT-3.1.2-5]
@@ -88,6 +98,15 @@ export class Sessions implements Disposable {
     this.isStopped = true;
     this.starting?.dispose();
     for (const session of this.sessions.values()) session.stopTimer();
+  }
+
+  /** Sessions that can be resumed are all on the steward, so one at another node is never the one that this client wants. */
+  private yieldTo({ clientId, user, time }: Arrival): void {
+    const holder = this.sessions.get(clientId);
+    // The news may be older than a connection that the client has made here since.
+    if (holder?.principal.name !== user || holder.joined > time) return;
+    holder.client?.close(takenOver());
+    this.sessions.get(clientId)?.end();
   }
 
   private open(clientId: string, principal: Principal, persistent: boolean): MqttSession {

@@ -1,4 +1,4 @@
-import { quote, type TocsinEvent } from '../../../../broker/sdk/index.ts';
+import { quote, type ClusterAccess, type TocsinEvent } from '../../../../broker/sdk/index.ts';
 import { Reason, Refusal } from '../wire/codes.ts';
 import type { Subscriber } from './subscriber.ts';
 
@@ -18,12 +18,17 @@ export class Share {
   members: Subscriber[] = [];
   private turn = 0;
 
-  constructor(readonly key: string) {}
+  /** @param turns In a cluster, the nodes that have members take turns first. */
+  constructor(
+    readonly key: string,
+    readonly turns: ReturnType<ClusterAccess['takeTurns']> | undefined,
+  ) {}
 
   /** Every member that may read the event is told of it. The first of them acts for all. */
   receive(member: Subscriber, event: TocsinEvent): void {
     const { members } = this;
     if (member !== members.find(({ session }) => session.broker.mayRead(event.topic))) return;
+    if (this.turns?.isMine(event) === false) return;
     let chosen = 0;
     let best = -1;
     // The next in turn that is keeping up; else the next that is connected; else the next that can store it.
@@ -44,7 +49,7 @@ export class Shares {
   /** Members with different selectors want different events, so each selector has turns of its own. */
   join(member: Subscriber): Share {
     const key = `${member.terms.filter}\0${member.terms.selector ?? ''}`;
-    const share = this.shares.get(key) ?? new Share(key);
+    const share = this.shares.get(key) ?? new Share(key, member.session.hub.context.broker.cluster?.takeTurns(key));
     this.shares.set(key, share);
     share.members[member.durable ? 'unshift' : 'push'](member);
     return share;
@@ -52,6 +57,8 @@ export class Shares {
 
   leave(share: Share, member: Subscriber): void {
     share.members = share.members.filter((each) => each !== member);
-    if (!share.members.length) this.shares.delete(share.key);
+    if (share.members.length) return;
+    this.shares.delete(share.key);
+    share.turns?.dispose();
   }
 }

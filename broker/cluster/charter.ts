@@ -1,0 +1,35 @@
+import { randomBytes } from 'node:crypto';
+import { ConflictError, UnavailableError, quote } from '../sdk/index.ts';
+import { BLOBS } from './nats/blobs.ts';
+import type { Nats } from './nats/nats.ts';
+import { STREAM } from './nats/stream.ts';
+import { CLUSTER_FORMAT, type Charter } from './records.ts';
+
+/** It divides evenly among one, two, three, four or six nodes. */
+export const USUAL_PARTITIONS = 12;
+
+export const newCharter = (given: Partial<Charter>): Charter => ({
+  format: CLUSTER_FORMAT,
+  id: given.id ?? randomBytes(4).toString('hex'),
+  partitions: given.partitions ?? USUAL_PARTITIONS,
+  firstSequence: given.firstSequence ?? 0,
+  moved: given.moved,
+});
+
+/** Founds the cluster with this charter, unless it is there already. Gives the one that holds. */
+export async function provideCharter(nats: Nats, offered: Charter, signal: AbortSignal): Promise<Charter> {
+  const description = await nats.provideStream(STREAM, JSON.stringify(offered), signal);
+  const charter = (/^\{.*\}$/.test(description) ? JSON.parse(description) : {}) as Partial<Charter>;
+  if (charter.format === undefined) {
+    throw new ConflictError(
+      `The stream ${quote(nats.streamName(STREAM))} is not Tocsin's. Give the cluster another name, as in nats://HOST/NAME.`,
+    );
+  }
+  if (charter.format > CLUSTER_FORMAT) {
+    throw new UnavailableError(
+      `The cluster has format version ${charter.format}, and this Tocsin reads up to ${CLUSTER_FORMAT}. Use a newer Tocsin.`,
+    );
+  }
+  await nats.provideStream(BLOBS, "Tocsin's snapshots, and what is too large for one message", signal);
+  return charter as Charter;
+}

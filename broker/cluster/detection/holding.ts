@@ -1,0 +1,55 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { HeldLease } from '../lease.ts';
+import { packOutputs, type Output } from '../packing.ts';
+import type { PartitionRecord } from '../records.ts';
+
+/** With this many outputs unwritten, detection waits for NATS. */
+const MAX_UNWRITTEN = 10_000;
+
+/** One partition in this node's hands: it writes what is detected there, each thing once, under the partition's lease. */
+export class Holding {
+  /** What the entries up to here caused has been written by an earlier holder. */
+  private readonly replayThrough: number;
+  private through = 0;
+  private unwritten: Output[] = [];
+  private writing: Promise<void> | undefined;
+
+  constructor(
+    readonly number: number,
+    readonly lease: HeldLease<PartitionRecord>,
+  ) {
+    this.replayThrough = lease.record.through;
+  }
+
+  /** What to wait for before detecting more. */
+  get congestion(): Promise<void> | undefined {
+    return this.unwritten.length > MAX_UNWRITTEN ? this.writing : undefined;
+  }
+
+  wants(position: number): boolean {
+    return position > this.replayThrough && !this.lease.isOver;
+  }
+
+  /** All that one entry causes must be given in one turn, so that it is written together. */
+  emit(position: number, output: Output): void {
+    if (!this.wants(position)) return;
+    this.through = position;
+    this.unwritten.push(output);
+    this.writing ??= this.write();
+  }
+
+  /** Writes all that is unwritten with it, since a snapshot must never be ahead of the matches that led up to it. */
+  async commit(changes: Partial<PartitionRecord> = {}): Promise<void> {
+    const outputs = this.unwritten;
+    this.unwritten = [];
+    const through = Math.max(this.through, this.replayThrough);
+    // If it fails the lease is over, and the next holder detects all this again.
+    await this.lease.write({ ...changes, through }, (record) => packOutputs(record, outputs)).catch(() => undefined);
+  }
+
+  private async write(): Promise<void> {
+    await nextTurn();
+    while (this.unwritten.length) await this.commit();
+    this.writing = undefined;
+  }
+}

@@ -1,0 +1,113 @@
+import { eventNodesOf, type Disposable, type Subscription } from '../../sdk/index.ts';
+import type { Store } from '../../store/store.ts';
+import type { StoredSubscription } from '../../subscribe/keeper.ts';
+import type { Key } from '../../subscribe/keys.ts';
+import type { SubscriptionManager } from '../../subscribe/manager.ts';
+
+export const PLACEMENTS = 'placements';
+
+/** What the steward tells the partitions of a subscription. It holds from its own place in the stream on. */
+export interface Placement {
+  /** `paused` also stands for suspended. */
+  stored: StoredSubscription;
+  /** The one partition that has all its keys. Null if they are spread. */
+  home: number | null;
+}
+
+/** FNV-1a, with a last mixing so that keys that differ only at their end still spread. Part of the stored format. */
+function hash(text: string, seed = 0x811c9dc5): number {
+  let value = seed;
+  for (let i = 0; i < text.length; i++) value = Math.imul(value ^ text.charCodeAt(i), 0x01000193);
+  value = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
+  return (value ^ (value >>> 13)) >>> 0;
+}
+
+/** Gives what finds the partition of a subscription's key. */
+export function partitioner({ stored, home }: Placement, partitions: number): (key: Key) => number {
+  const seed = hash(stored.id);
+  return home === null ? (key) => hash(key ?? '', seed) % partitions : () => home;
+}
+
+/** An event that counts for every key is kept once for all of them, and so they must stay together. */
+function hasIndependentKeys({ pattern }: Subscription): boolean {
+  return eventNodesOf(pattern).every(({ by }) => by !== '*' && by.length > 0);
+}
+
+/**
+ * The steward's part: it writes a placement in the same batch as each change to a subscription. Subscriptions that feed
+ * each other share one partition, because a match must be consumed before the next event.
+ */
+export class Placer implements Disposable {
+  private readonly changed = new Set<string>();
+  /** For each subscription that feeds or is fed, all that it was last placed with. */
+  private readonly chains = new Map<string, string[]>();
+  private listening: Disposable | undefined;
+
+  constructor(
+    private readonly subscriptions: SubscriptionManager,
+    private readonly store: Store,
+    private readonly partitions: number,
+    private readonly placed = new Map<string, Placement>(),
+  ) {}
+
+  async start(): Promise<this> {
+    for (const [id, placement] of await this.store.list<Placement>(PLACEMENTS)) this.placed.set(id, placement);
+    this.listening = this.subscriptions.changed.listen((id) => this.mark(id));
+    for (const id of [...this.placed.keys(), ...this.subscriptions.all().map(({ stored }) => stored.id)]) this.mark(id);
+    return this;
+  }
+
+  homeOf(id: string): number | null | undefined {
+    return this.placed.get(id)?.home;
+  }
+
+  dispose(): void {
+    this.listening?.dispose();
+    this.place();
+  }
+
+  private mark(id: string): void {
+    for (const each of this.chains.get(id) ?? [id]) this.changed.add(each);
+    this.store.beforeCommit(this.place);
+  }
+
+  private readonly place = (): void => {
+    const { changed, chains, subscriptions } = this;
+    for (const id of changed) {
+      const chain = this.chainOf(id);
+      for (const member of chain) {
+        changed.delete(member);
+        if (chain.length > 1) chains.set(member, chain);
+        else chains.delete(member);
+        const entry = subscriptions.find(member);
+        const spreads = chain.length === 1 && entry?.subscription && hasIndependentKeys(entry.subscription);
+        const home = spreads ? null : hash(chain[0]!) % this.partitions;
+        this.write(member, entry && { stored: { ...entry.stored, paused: !subscriptions.isRunning(entry) }, home });
+      }
+    }
+  };
+
+  /** Sorted, so that it has the same first wherever the search began. */
+  private chainOf(id: string): string[] {
+    const { subscriptions } = this;
+    const found = new Set([id]);
+    for (const each of found) {
+      const entry = subscriptions.find(each);
+      for (const next of entry ? subscriptions.neighbours(entry) : []) found.add(next);
+    }
+    return [...found].sort();
+  }
+
+  private write(id: string, placement: Placement | undefined): void {
+    const old = this.placed.get(id);
+    const mark = (each: Placement | undefined): string => [each?.stored.revision, each?.stored.paused, each?.home].join();
+    if (mark(old) === mark(placement)) return;
+    if (placement) {
+      this.placed.set(id, placement);
+      this.store.put(PLACEMENTS, id, placement);
+    } else {
+      this.placed.delete(id);
+      this.store.delete(PLACEMENTS, id);
+    }
+  }
+}

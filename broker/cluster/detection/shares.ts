@@ -1,0 +1,103 @@
+/** Cuts a subscription's snapshot into its partitions' shares, and joins shares again. */
+import { SubscriptionCounters, fromRecord, toRecord, type EventOrigin, type EventRecord, type TocsinEvent } from '../../sdk/index.ts';
+import type { Key } from '../../subscribe/keys.ts';
+import { mapEvents, mapHeadEvents, type Snapshot, type SnapshotHead } from '../../subscribe/snapshot.ts';
+
+type Counter = keyof SubscriptionCounters;
+
+/** Every node sees every event, so these are the same on all. The others count what happened under a node's own keys. */
+const SEEN_BY_ALL: readonly Counter[] = ['events', 'withoutKey', 'late', 'droppedEvents'];
+const COUNTERS = Object.keys(SubscriptionCounters.shape) as Counter[];
+
+/** What a partition has of each subscription, by id. */
+export type Shares<Event = EventRecord> = [id: string, share: Snapshot<Event>][];
+
+/** A node of a pattern is an `<event>` if no other lies under it. */
+const isLeaf = (id: string, all: Record<string, number>): boolean => !Object.hasOwn(all, `${id}.1`);
+
+const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
+
+export function joinCounters(all: SubscriptionCounters[]): SubscriptionCounters {
+  const join = (name: Counter): [Counter, number] => {
+    const counts = all.map((counters) => counters[name]);
+    return [name, SEEN_BY_ALL.includes(name) ? Math.max(...counts) : sum(counts)];
+  };
+  return Object.fromEntries(COUNTERS.map(join)) as SubscriptionCounters;
+}
+
+export const joinOccurrences = (counts: number[], ofEvent: boolean): number =>
+  ofEvent ? Math.max(...counts) : sum(counts);
+
+function uncounted<Event>(head: SnapshotHead<Event>): SnapshotHead<Event> {
+  const { counters, occurrences } = head;
+  return {
+    ...head,
+    counters: Object.fromEntries(
+      COUNTERS.map((name) => [name, SEEN_BY_ALL.includes(name) ? counters[name] : 0]),
+    ) as SubscriptionCounters,
+    occurrences: Object.fromEntries(
+      Object.entries(occurrences).map(([id, count]) => [id, isLeaf(id, occurrences) ? count : 0]),
+    ),
+  };
+}
+
+export function part({ head, keys }: Snapshot, owns: (key: Key) => boolean, withCounts: boolean): Snapshot {
+  return { head: withCounts ? head : uncounted(head), keys: keys.filter(({ key }) => owns(key)) };
+}
+
+/** What was counted under the keys goes with the first share. */
+export function cut(
+  { head, keys }: Snapshot,
+  partitions: readonly number[],
+  partitionOf: (key: Key) => number,
+): Map<number, Snapshot> {
+  const rest = uncounted(head);
+  const shares = new Map<number, Snapshot>(
+    partitions.map((partition, rank) => [partition, { head: rank ? rest : head, keys: [] }]),
+  );
+  for (const key of keys) shares.get(partitionOf(key.key))!.keys.push(key);
+  return shares;
+}
+
+/** The shares must be from one place in the stream. Steps are compared only under one key, so the highest does for all. */
+function join<Event>(shares: Snapshot<Event>[]): Snapshot<Event> {
+  if (shares.length === 1) return shares[0]!;
+  const heads = shares.map(({ head }) => head);
+  const [first] = heads.toSorted((a, b) => (b.now ?? 0) - (a.now ?? 0));
+  const { occurrences } = first!;
+  const count = (id: string): [string, number] => {
+    const counts = heads.map((head) => head.occurrences[id] ?? 0);
+    return [id, joinOccurrences(counts, isLeaf(id, occurrences))];
+  };
+  const lastMatches = heads.flatMap(({ lastMatch }) => lastMatch ?? []);
+  return {
+    head: {
+      ...first!,
+      step: Math.max(...heads.map(({ step }) => step)),
+      counters: joinCounters(heads.map(({ counters }) => counters)),
+      occurrences: Object.fromEntries(Object.keys(occurrences).map(count)),
+      lastMatch: lastMatches.length ? Math.max(...lastMatches) : undefined,
+    },
+    keys: shares.flatMap(({ keys }) => keys).sort((a, b) => a.cause - b.cause),
+  };
+}
+
+function mapShares<From, To>(shares: Shares<From>, map: (event: From) => To): Shares<To> {
+  return shares.map(([id, { head, keys }]) => [
+    id,
+    { head: mapHeadEvents(head, map), keys: keys.map((key) => mapEvents(key, map)) },
+  ]);
+}
+
+export type LiveShares = Shares<TocsinEvent>;
+
+/** Each subscription's shares as one snapshot. */
+export function joinAll(all: LiveShares[]): Map<string, Snapshot> {
+  const byId = new Map<string, Snapshot[]>();
+  for (const [id, share] of all.flat()) byId.set(id, [...(byId.get(id) ?? []), share]);
+  return new Map([...byId].map(([id, shares]) => [id, join(shares)]));
+}
+
+export const storeShares = (shares: LiveShares): Shares => mapShares(shares, toRecord);
+export const reviveShares = (shares: Shares, origin: EventOrigin): LiveShares =>
+  mapShares(shares, (record) => fromRecord(record, origin));

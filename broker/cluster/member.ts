@@ -1,0 +1,158 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { ConflictError, Signal, UnavailableError, every, systemClock, type Disposable, type Log } from '../sdk/index.ts';
+import { newCharter, provideCharter } from './charter.ts';
+import { Blobs } from './nats/blobs.ts';
+import { writeFrame } from './nats/frame.ts';
+import { Nats, PATIENCE, TIMEOUT } from './nats/nats.ts';
+import { Stream, type Entry } from './nats/stream.ts';
+import { Switchboard } from './nats/switchboard.ts';
+import { Tail } from './nats/tail.ts';
+import { BEAT, STEWARD, subjectOf, type Beat, type Charter, type StewardRecord } from './records.ts';
+import { BEATS_PER_LEASE, Roster } from './roster.ts';
+import { Replica } from './store/replica.ts';
+import { until } from './until.ts';
+
+export const USUAL_LEASE = 5000;
+
+export interface ClusterOptions {
+  /** Of NATS: `nats://HOST:PORT`, or several with commas between them. */
+  address: string;
+  /** What the console calls this node. Default: the computer's name. */
+  node?: string | undefined;
+  /** For how many milliseconds this node may be silent before others take over its work. */
+  lease?: number | undefined;
+  /** Used when the cluster is founded, and fixed from then on. */
+  partitions?: number | undefined;
+}
+
+/** This process as a node of the cluster, whatever it does there: it reads the stream, keeps its copy of the store, and beats. */
+export class Member {
+  readonly id = randomBytes(4).toString('hex');
+  readonly name: string;
+  readonly lease: number;
+  readonly blobs: Blobs;
+  readonly stream: Stream;
+  readonly roster: Roster;
+  readonly switchboard: Switchboard;
+  /** Emitted when it cannot go on as it is, and has to join anew. */
+  readonly failed = new Signal<unknown>();
+  charter!: Charter;
+  replica!: Replica;
+  tail!: Tail;
+  private state: Beat['state'] = 'starting';
+  private beating: Disposable | undefined;
+  private reading: Promise<void> | undefined;
+  private readonly ending = new AbortController();
+  private readonly joined = Date.now();
+  private lastEvent = 0;
+
+  private constructor(
+    readonly nats: Nats,
+    options: ClusterOptions,
+    readonly log: Log,
+  ) {
+    this.name = options.node ?? hostname();
+    this.lease = options.lease ?? USUAL_LEASE;
+    this.blobs = new Blobs(nats);
+    this.stream = new Stream(nats, this.blobs);
+    this.roster = new Roster({ node: this.id, lease: this.lease });
+    this.switchboard = new Switchboard(nats, this.id, this.lease, log);
+  }
+
+  /** The data folder must be locked. */
+  static async join(options: ClusterOptions, dataDir: string, log: Log, signal: AbortSignal): Promise<Member> {
+    const member = new Member(await Nats.connect(options.address, `tocsin ${options.node ?? hostname()}`, log), options, log);
+    const giveUp = (): void => member.ending.abort();
+    signal.addEventListener('abort', giveUp);
+    try {
+      await member.open(options, dataDir);
+      return member;
+    } catch (error) {
+      await member.close();
+      throw error;
+    } finally {
+      signal.removeEventListener('abort', giveUp);
+    }
+  }
+
+  /** Aborts when it leaves. */
+  get signal(): AbortSignal {
+    return this.ending.signal;
+  }
+
+  /** For an event that has none. It is made here, since its publisher is told it before the stream has the event. */
+  nextEventId(): string {
+    return `${this.charter.id}-${this.id}-${(++this.lastEvent).toString(36)}`;
+  }
+
+  beat(state = this.state): void {
+    this.state = state;
+    this.stream.offer(BEAT, this.beatFrame());
+  }
+
+  fail(error: unknown): void {
+    if (!this.signal.aborted) this.failed.emit(error);
+  }
+
+  /** The node that is the steward, once there is one and it serves. */
+  async steward(signal = AbortSignal.timeout(PATIENCE)): Promise<string> {
+    const { roster, nats } = this;
+    if (nats.failure) throw nats.failure;
+    const find = (): string | undefined => {
+      const holder = roster.steward?.record.serves ? roster.holderOf(STEWARD) : undefined;
+      return holder === this.id ? undefined : holder;
+    };
+    if (await until(roster.changed, () => find() !== undefined, signal)) return find()!;
+    throw new UnavailableError('The cluster has no steward just now. Try again in a few seconds.');
+  }
+
+  /** Ends all that waits for NATS. */
+  abort(): void {
+    this.ending.abort();
+  }
+
+  async close(): Promise<void> {
+    this.beating?.dispose();
+    this.switchboard.dispose();
+    this.state = 'gone';
+    if (this.beating && !this.nats.failure)
+      await this.stream.append(BEAT, this.beatFrame(), AbortSignal.timeout(TIMEOUT / 2)).catch(() => undefined);
+    this.abort();
+    await this.nats.close();
+    await this.reading;
+    await (this.replica as Replica | undefined)?.close();
+  }
+
+  private beatFrame(): Buffer {
+    const { id: node, name, lease, joined, state } = this;
+    return writeFrame({ node, name, lease, joined, state, sent: performance.now() } satisfies Beat);
+  }
+
+  private async open({ partitions }: ClusterOptions, dataDir: string): Promise<void> {
+    const { nats, stream, roster, blobs, log, signal } = this;
+    const patience = setTimeout(() => this.abort(), PATIENCE);
+    try {
+      this.charter = await provideCharter(nats, newCharter({ partitions }), signal);
+      const subjects = [STEWARD, ...Array.from({ length: this.charter.partitions }, (_, number) => subjectOf(number))];
+      for (const entry of await Promise.all(subjects.map((each) => stream.last(each, signal)))) if (entry) roster.note(entry);
+    } finally {
+      clearTimeout(patience);
+    }
+    const { charter } = this;
+    if (partitions !== undefined && partitions !== charter.partitions)
+      throw new ConflictError(`The cluster has ${charter.partitions} partitions, which cannot be changed. Leave out --partitions.`);
+    if (charter.moved && !roster.steward)
+      throw new UnavailableError('A move into this cluster has not finished. Wait for it, or run it again.');
+    this.replica = await Replica.open({ dataDir, charter, blobs, log }, roster.steward?.record.image, signal);
+    this.tail = new Tail(stream, this.replica.position);
+    const take = async (entry: Entry): Promise<void> => {
+      // The copy first, so that whoever claims the steward's lease on the roster's word has all that came before.
+      if (entry.subject === STEWARD) await this.replica.apply(entry as Entry<StewardRecord>);
+      roster.take(entry);
+    };
+    this.reading = this.tail.run(take, signal).catch((error: unknown) => this.fail(error));
+    this.beating = every(systemClock, this.lease / BEATS_PER_LEASE, () => this.beat());
+    this.beat();
+  }
+}

@@ -1,0 +1,127 @@
+/** Founds a cluster on the data of a single broker. The data folder is only read. */
+import { createReadStream, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { ConflictError, InputError, UnavailableError, quote, systemClock, type EventOrigin, type EventRecord, type Log, type Table } from '../sdk/index.ts';
+import { loadAdminToken } from '../store/data-folder.ts';
+import { IDENTITY } from '../store/identity.ts';
+import { HEADS, JOURNAL, SUBSCRIPTIONS, keysOf } from '../store/journal.ts';
+import { SqliteStore } from '../store/sqlite-store.ts';
+import type { Store } from '../store/store.ts';
+import type { StoredSubscription } from '../subscribe/keeper.ts';
+import type { KeySnapshot, SnapshotHead } from '../subscribe/snapshot.ts';
+import { TABLES } from '../subscribe/tables.ts';
+import { newCharter, provideCharter } from './charter.ts';
+import { Definitions } from './detection/definitions.ts';
+import type { Shares } from './detection/shares.ts';
+import { HeldLease } from './lease.ts';
+import type { ClusterOptions } from './member.ts';
+import { Blobs } from './nats/blobs.ts';
+import { writeFrame } from './nats/frame.ts';
+import { Nats, PATIENCE } from './nats/nats.ts';
+import { Stream } from './nats/stream.ts';
+import { STEWARD, startOf, subjectOf, type PartitionRecord, type StewardRecord } from './records.ts';
+import { SHARED, TOKEN } from './shared-services.ts';
+import { DATABASE } from './store/replica.ts';
+
+/** No event is read here. */
+const ORIGIN: EventOrigin = {
+  idPrefix: '',
+  read() {
+    throw new Error('A move reads no event.');
+  },
+};
+
+export interface Moved {
+  subscriptions: number;
+  /** Those for which something waits. */
+  keys: number;
+  bytes: number;
+  partitions: number;
+}
+
+interface Detection {
+  definitions: Definitions;
+  shares: Shares;
+}
+
+/** Takes what waits out of the store, as the share of the first partition. The first steward then spreads it. */
+async function takeDetection(store: Store): Promise<Detection> {
+  const subscriptions = await store.list<StoredSubscription>(SUBSCRIPTIONS);
+  const shares: Shares = [];
+  for (const [id, head] of await store.list<SnapshotHead<EventRecord>>(HEADS)) {
+    const keys = [...(await store.list<KeySnapshot<EventRecord>>(keysOf(id))).values()];
+    shares.push([id, { head, keys: keys.sort((a, b) => a.cause - b.cause) }]);
+    store.clear(keysOf(id));
+  }
+  store.clear(HEADS);
+  const placements = [...subscriptions.values()].map((stored) => ({ stored, home: 0 }));
+  const tables = [...(await store.list<Table>(TABLES))];
+  return { definitions: new Definitions({ placements, tables }), shares };
+}
+
+async function withStore<T>(folder: string, log: Log, use: (store: Store) => Promise<T>): Promise<T> {
+  const store = await SqliteStore.open(folder, ORIGIN, systemClock, log);
+  return use(store).finally(() => store.close());
+}
+
+/** Makes the cluster's store in `scratch`, from a copy of the broker's. */
+async function prepare(dataDir: string, scratch: string, log: Log): Promise<Detection & { id: string; firstSequence: number }> {
+  if (!existsSync(join(dataDir, DATABASE)))
+    throw new InputError(`The folder ${dataDir} has no broker's data. Name the right one with --data.`);
+  await withStore(dataDir, log, async (store) => {
+    if ((await store.sizes(JOURNAL)).has(JOURNAL))
+      throw new ConflictError('The broker did not stop cleanly. Start it once with tocsin serve, stop it, and try again.');
+    await store.select('VACUUM INTO ?', join(scratch, DATABASE));
+  });
+  return withStore(scratch, log, async (store) => {
+    const identity = await store.list<string | number>(IDENTITY);
+    const detection = await takeDetection(store);
+    store.put(SHARED, TOKEN, loadAdminToken(dataDir));
+    await store.saved();
+    return { id: identity.get('id') as string, firstSequence: identity.get('events') as number, ...detection };
+  });
+}
+
+export async function moveIntoCluster(dataDir: string, options: ClusterOptions, log: Log): Promise<Moved> {
+  const scratch = mkdtempSync(join(tmpdir(), 'tocsin-move-'));
+  let nats: Nats | undefined;
+  try {
+    const { id, firstSequence, definitions, shares } = await prepare(dataDir, scratch, log);
+    nats = await Nats.connect(options.address, 'tocsin move', log);
+    const ending = new AbortController();
+    nats.lost.listen(() => ending.abort());
+    const { signal } = ending;
+    const offered = newCharter({ id, firstSequence, partitions: options.partitions, moved: true });
+    const charter = await provideCharter(nats, offered, AbortSignal.timeout(PATIENCE));
+    const blobs = new Blobs(nats);
+    const stream = new Stream(nats, blobs);
+    // A move that broke off may be run again, so long as the broker has not run since.
+    if (charter.id !== id || charter.firstSequence !== firstSequence || (await stream.last(STEWARD, signal))) {
+      throw new ConflictError(
+        `The cluster ${quote(nats.name)} is there already, and a move only founds one. Give another name, as in nats://HOST/NAME.`,
+      );
+    }
+    const place = startOf(charter);
+    const write = async <Record extends PartitionRecord | StewardRecord>(subject: string, record: Record): Promise<void> => {
+      const after = (await stream.last(subject, signal))?.position ?? 0;
+      if (!(await HeldLease.claim(stream, subject, after, record, signal)))
+        throw new UnavailableError('Another move into this cluster is under way.');
+    };
+    const saved = await definitions.save(blobs, signal);
+    for (let number = 0; number < charter.partitions; number++) {
+      const state = await blobs.put('snapshot', [writeFrame(number ? [] : shares)], signal);
+      await write(subjectOf(number), { holder: null, lease: 0, through: 0, snapshot: { ...place, state, definitions: saved } });
+    }
+    const file = join(scratch, DATABASE);
+    const { size: bytes } = statSync(file);
+    const blob = await blobs.put('image', createReadStream(file, { highWaterMark: 2 ** 20 }), signal);
+    // Last, since it is what lets nodes start.
+    await write(STEWARD, { holder: null, lease: 0, delivered: place, image: { blob, position: 0, time: 0, bytes, delivered: place } });
+    const keys = shares.reduce((sum, [, share]) => sum + share.keys.length, 0);
+    return { subscriptions: definitions.placements.size, keys, bytes, partitions: charter.partitions };
+  } finally {
+    await nats?.close();
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,122 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  JetStreamApiCodes,
+  JetStreamApiError,
+  jetstream,
+  jetstreamManager,
+  type JetStreamClient,
+  type JetStreamManager,
+} from '@nats-io/jetstream';
+import { connect, nanos, type NatsConnection } from '@nats-io/transport-node';
+import { Signal, TocsinError, UnavailableError, messageOf, type Log } from '../../sdk/index.ts';
+import { readAddress } from './address.ts';
+
+/** For one request. Short, since the usual reason for no answer is that its server has died. */
+export const TIMEOUT = 2000;
+/** Longer than NATS takes to choose a new leader for a stream, which is up to nine seconds. */
+export const PATIENCE = 20_000;
+const RETRY_DELAY = 200;
+/** A write that is tried again within this time is stored once. */
+const DUPLICATE_WINDOW = 120_000;
+const COPIES = 3;
+
+/** Tries again until it works, or throws a `TocsinError`, or the signal aborts. Then it throws what went wrong last. */
+export async function persist<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  for (signal.throwIfAborted(); ; ) {
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof TocsinError) throw error;
+      await sleep(RETRY_DELAY, undefined, { signal }).catch(() => undefined);
+      if (signal.aborted) throw new UnavailableError(`NATS does not answer: ${messageOf(error)}.`);
+    }
+  }
+}
+
+export const isCode = (error: unknown, code: number): boolean =>
+  error instanceof JetStreamApiError && error.code === code;
+
+/** One node's connection to NATS, and the names that its cluster has there. */
+export class Nats {
+  /** Set while the connection is down. */
+  failure: UnavailableError | undefined;
+  readonly lost = new Signal<UnavailableError>();
+  readonly client: JetStreamClient;
+
+  private constructor(
+    readonly connection: NatsConnection,
+    readonly manager: JetStreamManager,
+    readonly name: string,
+    log: Log,
+  ) {
+    this.client = jetstream(connection, { timeout: TIMEOUT });
+    void this.follow(log);
+  }
+
+  static async connect(text: string, client: string, log: Log): Promise<Nats> {
+    const { servers, name, tls, login } = readAddress(text);
+    const where = servers.join(', ');
+    const connection = await connect({
+      ...{ servers, ...login, name: client, tls: tls ? {} : undefined, timeout: TIMEOUT },
+      ...{ maxReconnectAttempts: -1, reconnectTimeWait: RETRY_DELAY, pingInterval: TIMEOUT, maxPingOut: 3 },
+      noAsyncTraces: true,
+    }).catch((error: unknown) => {
+      const advice = /authoriz/i.test(messageOf(error))
+        ? 'Give a login that it knows, as nats://USER:PASSWORD@HOST'
+        : 'Start it with nats-server --jetstream, or mend the address';
+      throw new UnavailableError(`NATS at ${where} cannot be reached: ${messageOf(error)}. ${advice}.`);
+    });
+    if (!connection.info?.jetstream) {
+      await connection.close();
+      throw new UnavailableError(`NATS at ${where} has no JetStream. Start it with --jetstream.`);
+    }
+    return new Nats(connection, await jetstreamManager(connection, { timeout: TIMEOUT, checkAPI: false }), name, log);
+  }
+
+  /** The most that one message carries, with room left for its headers. */
+  get maxBytes(): number {
+    return Math.min(this.connection.info?.max_payload ?? Infinity, 2 ** 20) / 2;
+  }
+
+  subject(rest: string): string {
+    return `${this.name}.${rest}`;
+  }
+
+  streamName(part: string): string {
+    return `${this.name}-${part}`;
+  }
+
+  /** Makes a stream unless it is there. Gives the description that it has, which for an old one is not this. */
+  async provideStream(part: string, description: string, signal: AbortSignal): Promise<string> {
+    const { streams } = this.manager;
+    const name = this.streamName(part);
+    const make = (): ReturnType<typeof streams.add> =>
+      streams.add({
+        ...{ name, description, subjects: [this.subject(`${part}.>`)], duplicate_window: nanos(DUPLICATE_WINDOW) },
+        num_replicas: this.connection.info?.cluster ? COPIES : 1,
+      });
+    const find = (): ReturnType<typeof make> =>
+      streams.info(name).catch((error: unknown) => {
+        if (isCode(error, JetStreamApiCodes.StreamNotFound)) return make();
+        throw error;
+      });
+    return (await persist(find, signal)).config.description ?? '';
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  private async follow(log: Log): Promise<void> {
+    for await (const { type } of this.connection.status()) {
+      if (type === 'disconnect' && !this.failure) {
+        this.failure = new UnavailableError('NATS cannot be reached, so nothing is accepted. Try again when it is back.');
+        log.warn('The connection to NATS is lost.');
+        this.lost.emit(this.failure);
+      } else if (type === 'reconnect') {
+        this.failure = undefined;
+        log.info(`NATS is back, at ${this.connection.getServer()}.`);
+      }
+    }
+  }
+}

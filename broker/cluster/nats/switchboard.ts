@@ -1,0 +1,250 @@
+import {
+  UnavailableError,
+  disposable,
+  every,
+  fromProblemDetails,
+  messageOf,
+  systemClock,
+  toProblemDetails,
+  type Data,
+  type Disposable,
+  type Trunk,
+  type Log,
+  type ProblemDetails,
+} from '../../sdk/index.ts';
+import { BEATS_PER_LEASE } from '../roster.ts';
+import { readFrame, writeFrame } from './frame.ts';
+import type { Nats } from './nats.ts';
+
+/** In leases. A node that has been silent for this long has gone for good. */
+const FORGET_AFTER = 100;
+
+type Say =
+  | { say: 'open'; trunk: string; purpose: string; note: Data }
+  | { say: 'piece' | 'message' | 'taken' | 'close'; trunk: string }
+  | { say: 'ping' | 'reset' };
+
+/** Everything from one node to another is numbered in one series, and a ping shows a loss at its end. */
+type Head = Say & { from: string; number: number };
+
+class Peer {
+  readonly trunks = new Map<string, NatsTrunk>();
+  sent = 0;
+  received = 0;
+  heard = performance.now();
+
+  constructor(
+    private readonly nats: Nats,
+    private readonly self: string,
+    private readonly node: string,
+  ) {}
+
+  send(say: Say, bytes: Uint8Array = new Uint8Array()): void {
+    const { nats } = this;
+    const head: Head = { ...say, from: this.self, number: ++this.sent };
+    if (!nats.connection.isClosed()) nats.connection.publish(nats.subject(`node.${this.node}`), writeFrame(head, bytes));
+  }
+
+  sendMessage(trunk: string, bytes: Uint8Array): void {
+    const { maxBytes } = this.nats;
+    for (; bytes.length > maxBytes; bytes = bytes.subarray(maxBytes))
+      this.send({ say: 'piece', trunk }, bytes.subarray(0, maxBytes));
+    this.send({ say: 'message', trunk }, bytes);
+  }
+
+  cutAll(): void {
+    for (const trunk of [...this.trunks.values()]) trunk.cut();
+  }
+}
+
+class NatsTrunk implements Trunk {
+  onMessage: Trunk['onMessage'];
+  onClose: Trunk['onClose'];
+  pieces: Uint8Array[] = [];
+  private readonly untaken: ((() => void) | undefined)[] = [];
+  /** How many messages have come since it was paused. Without word that they are taken, the other end soon stops. */
+  private owed: number | undefined;
+
+  constructor(
+    private readonly peer: Peer,
+    private readonly id: string,
+  ) {
+    peer.trunks.set(id, this);
+  }
+
+  send(message: Uint8Array, taken?: () => void): void {
+    if (!this.peer.trunks.has(this.id)) return;
+    this.untaken.push(taken);
+    this.peer.sendMessage(this.id, message);
+  }
+
+  pause(): void {
+    this.owed ??= 0;
+  }
+
+  resume(): void {
+    for (let owed = this.owed ?? 0; owed > 0; owed--) this.peer.send({ say: 'taken', trunk: this.id });
+    this.owed = undefined;
+  }
+
+  close(): void {
+    if (!this.peer.trunks.has(this.id)) return;
+    this.peer.send({ say: 'close', trunk: this.id });
+    this.cut();
+  }
+
+  cut(): void {
+    // Later, as a socket does, so that nobody is told of it from inside their own call.
+    if (this.peer.trunks.delete(this.id)) queueMicrotask(() => this.onClose?.());
+  }
+
+  receive(last: Uint8Array): void {
+    this.onMessage?.(this.pieces.length ? Buffer.concat([...this.pieces.splice(0), last]) : last);
+    if (this.owed === undefined) this.peer.send({ say: 'taken', trunk: this.id });
+    else this.owed++;
+  }
+
+  taken(): void {
+    this.untaken.shift()?.();
+  }
+}
+
+/** Trunks between nodes, over plain NATS. Nothing on them is stored, so a trunk on which anything is lost is closed. */
+export class Switchboard implements Disposable {
+  private readonly peers = new Map<string, Peer>();
+  private readonly purposes = new Map<string, (trunk: Trunk, note: Data) => void>();
+  private readonly resources: Disposable[];
+  private lastTrunk = 0;
+
+  constructor(
+    private readonly nats: Nats,
+    private readonly self: string,
+    private readonly lease: number,
+    private readonly log: Log,
+  ) {
+    const own = nats.connection.subscribe(nats.subject(`node.${self}`), {
+      callback: (error, { data }) => void (error ?? this.receive(data)),
+    });
+    this.resources = [
+      disposable(() => own.unsubscribe()),
+      every(systemClock, lease / BEATS_PER_LEASE, () => this.check()),
+      nats.lost.listen(() => this.peers.forEach((peer) => peer.cutAll())),
+    ];
+  }
+
+  /** If nothing there accepts trunks for this purpose, it is closed. */
+  open(node: string, purpose: string, note: Data = null): Trunk {
+    const [peer, id] = [this.peerOf(node), `${this.self}.${++this.lastTrunk}`];
+    if (!peer.trunks.size) peer.heard = performance.now();
+    const trunk = new NatsTrunk(peer, id);
+    peer.send({ say: 'open', trunk: id, purpose, note });
+    if (this.nats.failure) trunk.cut();
+    return trunk;
+  }
+
+  accept(purpose: string, take: (trunk: Trunk, note: Data) => void): Disposable {
+    this.purposes.set(purpose, take);
+    return disposable(() => this.purposes.delete(purpose));
+  }
+
+  ask<Answer>(node: string, purpose: string, request: unknown, signal?: AbortSignal): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const trunk = this.open(node, purpose);
+      const abort = (): void => trunk.close();
+      signal?.addEventListener('abort', abort);
+      trunk.onMessage = (message) => {
+        const { answer, problem } = readFrame<{ answer: Answer; problem?: ProblemDetails }>(message).head;
+        if (problem) reject(fromProblemDetails(problem));
+        else resolve(answer);
+      };
+      trunk.onClose = () => {
+        signal?.removeEventListener('abort', abort);
+        reject(new UnavailableError('The node that was to do this has gone, and may or may not have done it. Try again.'));
+      };
+      trunk.send(writeFrame({ request }));
+    });
+  }
+
+  answer<Request>(purpose: string, handle: (request: Request, signal: AbortSignal) => unknown): Disposable {
+    const open = new Set<Trunk>();
+    const run = async (trunk: Trunk, message: Uint8Array): Promise<void> => {
+      const abort = new AbortController();
+      trunk.onClose = () => (open.delete(trunk), abort.abort());
+      open.add(trunk);
+      try {
+        trunk.send(writeFrame({ answer: await handle(readFrame<{ request: Request }>(message).head.request, abort.signal) }));
+      } catch (error) {
+        trunk.send(writeFrame({ problem: toProblemDetails(error) }));
+      }
+      trunk.close();
+    };
+    const accepting = this.accept(purpose, (trunk) => (trunk.onMessage = (message) => void run(trunk, message)));
+    return disposable(() => [accepting.dispose(), ...[...open].map((trunk) => trunk.close())]);
+  }
+
+  /** Tells every other node, and does not wait. One that cannot be reached just now never learns of it. */
+  announce(purpose: string, note: Data): void {
+    const { nats } = this;
+    if (!nats.connection.isClosed()) nats.connection.publish(nats.subject(`all.${purpose}`), writeFrame([this.self, note]));
+  }
+
+  onAnnounced(purpose: string, listener: (note: Data) => void): Disposable {
+    const listening = this.nats.connection.subscribe(this.nats.subject(`all.${purpose}`), {
+      callback: (error, { data }) => {
+        if (error) return;
+        const [from, note] = readFrame<[string, Data]>(data).head;
+        if (from !== this.self) this.guard(() => listener(note));
+      },
+    });
+    return disposable(() => listening.unsubscribe());
+  }
+
+  dispose(): void {
+    for (const { trunks } of this.peers.values()) for (const trunk of [...trunks.values()]) trunk.close();
+    for (const each of this.resources) each.dispose();
+  }
+
+  private peerOf(node: string): Peer {
+    if (!this.peers.has(node)) this.peers.set(node, new Peer(this.nats, this.self, node));
+    return this.peers.get(node)!;
+  }
+
+  private receive(data: Uint8Array): void {
+    const { head, bytes } = readFrame<Head>(data);
+    const peer = this.peerOf(head.from);
+    const hasGap = head.number !== peer.received + 1;
+    [peer.received, peer.heard] = [head.number, performance.now()];
+    if (hasGap || head.say === 'reset') peer.cutAll();
+    if (hasGap) return peer.send({ say: 'reset' });
+    if (!('trunk' in head)) return;
+    const trunk = head.say === 'open' ? new NatsTrunk(peer, head.trunk) : peer.trunks.get(head.trunk);
+    const handle = (): void => {
+      if (head.say === 'open') return (this.purposes.get(head.purpose) ?? (() => trunk!.close()))(trunk!, head.note);
+      if (head.say === 'piece') trunk?.pieces.push(bytes);
+      else if (head.say === 'message') trunk?.receive(bytes);
+      else if (head.say === 'taken') trunk?.taken();
+      else trunk?.cut();
+    };
+    if (!this.guard(handle)) trunk?.close();
+  }
+
+  private guard(work: () => void): boolean {
+    try {
+      work();
+      return true;
+    } catch (error) {
+      this.log.error(`What another node sent could not be handled: ${messageOf(error)}`);
+      return false;
+    }
+  }
+
+  private check(): void {
+    for (const [node, peer] of this.peers) {
+      const silence = (performance.now() - peer.heard) / this.lease;
+      if (peer.trunks.size) peer.send({ say: silence > 1 ? 'reset' : 'ping' });
+      if (silence > 1) peer.cutAll();
+      if (silence > FORGET_AFTER) this.peers.delete(node);
+    }
+  }
+}

@@ -1,0 +1,206 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startBroker, type Broker, type BrokerOptions } from '../broker.ts';
+import { Signal, UnavailableError, messageOf, type ApiHost, type Log } from '../sdk/index.ts';
+import { logTo } from '../services/log.ts';
+import { createDataFolder } from '../store/data-folder.ts';
+import { lockFolder } from '../store/database.ts';
+import { HeldLease } from './lease.ts';
+import { Member, type ClusterOptions } from './member.ts';
+import { STEWARD, type StewardRecord } from './records.ts';
+import { StewardDisk } from './store/disks.ts';
+import { Term } from './term.ts';
+import { until } from './until.ts';
+
+const REJOIN_DELAY = 1000;
+/** How long a stop may take to hand over, after which it leaves that to the leases. */
+const STOP_TIMEOUT = 15_000;
+
+export interface NodeOptions extends BrokerOptions {
+  cluster: ClusterOptions;
+}
+
+/** The node that has been there longest stands for steward. A steward that let its lease end does so only if it is alone. */
+function shouldClaim({ roster, id }: Member): boolean {
+  if (!roster.isCurrent || roster.holderOf(STEWARD)) return false;
+  const candidates = roster.live.filter(({ state }) => state !== 'leaving');
+  const others = candidates.filter(({ node }) => node !== roster.steward?.record.holder);
+  const [first] = (others.length ? others : candidates).sort((a, b) => a.joined - b.joined);
+  return first?.node === id;
+}
+
+async function claimStewardship(member: Member): Promise<StewardDisk | undefined> {
+  const { stream, roster, replica, id, signal } = member;
+  const record: StewardRecord = { holder: id, lease: member.lease, delivered: replica.delivered, image: roster.steward?.record.image };
+  const sent = performance.now();
+  // On the copy's own position, so that the claim succeeds only if the copy has every write of the last steward.
+  const lease = await HeldLease.claim(stream, STEWARD, replica.position, record, signal);
+  return lease && new StewardDisk(member, lease, sent);
+}
+
+/** One stay in the cluster: as an ordinary node first, unless it is needed as the steward at once, and then as the steward. */
+class Stay {
+  broker: Broker | undefined;
+  private term: Term | undefined;
+  private disk: StewardDisk | undefined;
+
+  constructor(
+    readonly member: Member,
+    private readonly options: () => BrokerOptions,
+  ) {}
+
+  async begin(): Promise<void> {
+    const { member } = this;
+    const { roster, replica, signal } = member;
+    const isServed = (): boolean =>
+      roster.isCurrent && !!roster.holderOf(STEWARD) && !!roster.steward?.record.serves && replica.position >= roster.steward.position;
+    while (!this.disk && !isServed()) {
+      await until(roster.changed, () => isServed() || shouldClaim(member), signal);
+      signal.throwIfAborted();
+      if (!isServed()) await this.claim();
+    }
+    await this.start();
+  }
+
+  /** Resolves when it has become the steward, or the signal aborts. */
+  async awaitPromotion(signal: AbortSignal): Promise<void> {
+    const { member } = this;
+    if (this.disk) return;
+    while (!this.disk && (await until(member.roster.changed, () => shouldClaim(member), signal))) await this.claim();
+    if (!this.disk || signal.aborted) return;
+    this.term!.staysOn = true;
+    await this.stopBroker();
+    await this.start();
+  }
+
+  async end(): Promise<void> {
+    const { member, disk } = this;
+    if (member.nats.failure) member.abort();
+    const timer = setTimeout(() => member.abort(), STOP_TIMEOUT);
+    await this.stopBroker();
+    disk?.dispose();
+    await disk?.write({ holder: null }).catch(() => undefined);
+    clearTimeout(timer);
+    await member.close();
+  }
+
+  private async claim(): Promise<void> {
+    const { member } = this;
+    this.disk = await claimStewardship(member);
+    // The roster will soon say who was quicker.
+    if (!this.disk) await sleep(member.lease / 10);
+  }
+
+  private async start(): Promise<void> {
+    const options = this.options();
+    if (this.disk) this.member.log.info('This node is now the steward of the cluster.');
+    this.term = new Term(this.member, this.disk, options.dataDir);
+    this.broker = await startBroker(options, this.term);
+  }
+
+  private async stopBroker(): Promise<void> {
+    const { broker } = this;
+    this.broker = undefined;
+    await broker?.stop();
+  }
+}
+
+/** A broker that is a node of a cluster. Whatever happens to it there, it joins again, until it is stopped. */
+class Node implements Broker {
+  token = '';
+  ports: Broker['ports'] = {};
+  readonly api: ApiHost = {
+    as: (principal) => {
+      const api = (): ReturnType<ApiHost['as']> => {
+        if (!this.stay?.broker) throw new UnavailableError('This node is joining the cluster again. Try in a moment.');
+        return this.stay.broker.api.as(principal);
+      };
+      return { call: async (...args) => api().call(...args), watch: async (...args) => api().watch(...args) };
+    },
+  };
+  private stay: Stay | undefined;
+  private running: Promise<void> | undefined;
+  private readonly ending = new AbortController();
+
+  constructor(
+    private readonly options: NodeOptions,
+    private readonly log: Log,
+    private readonly unlock: () => void,
+  ) {}
+
+  /** Rejects if the first stay does not begin. */
+  start(): Promise<void> {
+    return new Promise((resolve, reject) => (this.running = this.run(resolve, reject)));
+  }
+
+  async stop(): Promise<void> {
+    this.ending.abort();
+    await this.running;
+  }
+
+  private async run(started: () => void, failed: (error: unknown) => void): Promise<void> {
+    const { signal } = this.ending;
+    while (!signal.aborted) {
+      const error = await this.stayOnce(started).catch((cause: unknown) => cause);
+      if (signal.aborted) break;
+      if (!this.token) {
+        this.unlock();
+        return failed(error);
+      }
+      this.log.warn(`This node joins the cluster again. ${messageOf(error)}`);
+      await sleep(REJOIN_DELAY, undefined, { signal }).catch(() => undefined);
+    }
+    this.unlock();
+  }
+
+  /** Gives why it ended. */
+  private async stayOnce(started: () => void): Promise<unknown> {
+    const { options, log, ending } = this;
+    const member = await Member.join(options.cluster, options.dataDir, log, ending.signal);
+    const stay = (this.stay = new Stay(member, () => this.withPorts()));
+    const over = new AbortController();
+    const stop = (): void => {
+      over.abort();
+      if (!stay.broker) member.abort();
+    };
+    ending.signal.addEventListener('abort', stop);
+    if (ending.signal.aborted) stop();
+    member.failed.listen((error) => (over.abort(error), member.abort()));
+    try {
+      await stay.begin();
+      ({ token: this.token, ports: this.ports } = stay.broker!);
+      started();
+      await stay.awaitPromotion(over.signal);
+      await until(new Signal(), () => false, over.signal);
+    } catch (error) {
+      over.abort(error);
+    }
+    ending.signal.removeEventListener('abort', stop);
+    await stay.end();
+    return over.signal.reason;
+  }
+
+  /** A port that was picked stays the node's, since its clients will come back to it. */
+  private withPorts(): BrokerOptions {
+    const settings = { ...this.options.settings } as Record<string, { port?: number } | undefined>;
+    for (const [name, port] of Object.entries(this.ports)) {
+      const id = `protocol.${name}`;
+      if (settings[id]?.port === 0) settings[id] = { ...settings[id], port };
+    }
+    return { ...this.options, settings };
+  }
+}
+
+/** Resolves once the node has caught up with the cluster, which it founds if need be. Rejects with a `TocsinError`. */
+export async function startNode(options: NodeOptions): Promise<Broker> {
+  const { dataDir } = options;
+  createDataFolder(dataDir);
+  let lock: ReturnType<typeof lockFolder>;
+  try {
+    lock = lockFolder(dataDir);
+  } catch (error) {
+    throw new UnavailableError(`The data folder ${dataDir} cannot be opened: ${messageOf(error)}.`);
+  }
+  const node = new Node(options, logTo(options.log ?? (() => undefined)), () => lock.close());
+  await node.start();
+  return node;
+}

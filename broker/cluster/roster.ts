@@ -1,0 +1,94 @@
+import { Signal } from '../sdk/index.ts';
+import type { Entry } from './nats/stream.ts';
+import {
+  BEAT,
+  STEWARD,
+  isPartition,
+  subjectOf,
+  type Beat,
+  type LeaseRecord,
+  type PartitionRecord,
+  type StewardRecord,
+} from './records.ts';
+
+export const BEATS_PER_LEASE = 5;
+
+export interface Lease<Record extends LeaseRecord = LeaseRecord> {
+  readonly position: number;
+  readonly record: Record;
+  readonly heard: number;
+}
+
+export interface Present extends Beat {
+  readonly heard: number;
+}
+
+/**
+ * Who is in the cluster and who holds what, as read from the stream. It only says when to try for a lease: the
+ * compare-and-set decides, so a wrong view costs time and nothing else.
+ */
+export class Roster {
+  readonly changed = new Signal();
+  private readonly members = new Map<string, Present>();
+  private readonly leases = new Map<string, Lease>();
+  /** Time that has passed while the stream moved. An outage of NATS does not count against anybody's lease. */
+  private elapsed = 0;
+  private lastTime = Infinity;
+
+  constructor(private readonly self: Pick<Beat, 'node' | 'lease'>) {}
+
+  /** In the order of their ids. */
+  get live(): Present[] {
+    return [...this.members.values()].sort((a, b) => (a.node < b.node ? -1 : 1));
+  }
+
+  /** False while this node is reading the past, in which the others may seem to be dead. */
+  get isCurrent(): boolean {
+    return performance.now() - (this.members.get(this.self.node)?.sent ?? -Infinity) < this.self.lease / 2;
+  }
+
+  get steward(): Lease<StewardRecord> | undefined {
+    return this.leases.get(STEWARD) as Lease<StewardRecord> | undefined;
+  }
+
+  partition(number: number): Lease<PartitionRecord> | undefined {
+    return this.leases.get(subjectOf(number)) as Lease<PartitionRecord> | undefined;
+  }
+
+  has(node: string): boolean {
+    return this.members.has(node);
+  }
+
+  /** The node whose lease it is, unless that has ended. A partition's lasts while its node beats; the steward renews its own. */
+  holderOf(subject: string): string | undefined {
+    const lease = this.leases.get(subject);
+    if (!lease?.record.holder) return undefined;
+    const { holder } = lease.record;
+    const lasts = this.elapsed - lease.heard <= lease.record.lease || (subject !== STEWARD && this.has(holder));
+    return lasts ? holder : undefined;
+  }
+
+  /** For an entry that was read out of turn. */
+  note({ subject, position, head }: Entry): void {
+    if (position > (this.leases.get(subject)?.position ?? 0))
+      this.leases.set(subject, { position, record: head as LeaseRecord, heard: this.elapsed });
+  }
+
+  take(entry: Entry): void {
+    const { subject, time } = entry;
+    this.elapsed += Math.min(Math.max(0, time - this.lastTime), (2 * this.self.lease) / BEATS_PER_LEASE);
+    this.lastTime = time;
+    if (subject === BEAT) {
+      const beat = entry.head as Beat;
+      this.members.set(beat.node, { ...beat, heard: this.elapsed });
+      for (const { node, heard, lease, state } of this.members.values())
+        if (state === 'gone' || this.elapsed - heard > lease) this.members.delete(node);
+      this.changed.emit();
+    } else if (subject === STEWARD || isPartition(subject)) {
+      const before = this.leases.get(subject)?.record as StewardRecord | undefined;
+      this.note(entry);
+      const { holder, serves } = entry.head as StewardRecord;
+      if (holder !== before?.holder || serves !== before.serves) this.changed.emit();
+    }
+  }
+}

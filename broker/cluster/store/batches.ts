@@ -1,0 +1,46 @@
+/** A batch of the store's writes, as the bytes of one of the steward's entries. */
+import { parseJson } from '../../sdk/index.ts';
+import type { Batch, Query } from '../../store/batch.ts';
+import { readFrame, writeFrame } from '../nats/frame.ts';
+import type { Entry } from '../nats/stream.ts';
+
+const MAX_STORED_DEPTH = 1000;
+
+type Head = Pick<Batch, 'writes' | 'queries'>;
+
+/** Such as a `DELETE ... RETURNING`. Every copy of the store must run those too. */
+export function changesSomething(query: Query): boolean {
+  return query[0] === 'expire' || (query[0] === 'select' && !/^\s*SELECT\b/i.test(query[1]));
+}
+
+export function packBatch({ writes, queries, bodies }: Batch): Buffer {
+  return writeFrame({ writes, queries: queries.filter(changesSomething) }, bodies);
+}
+
+export function unpackBatch({ head, bytes }: Entry): Batch {
+  const frame = readFrame<Head>(bytes.subarray(0, head.batchBytes));
+  return { ...frame.head, bodies: new Uint8Array(frame.bytes), close: false };
+}
+
+const read = new WeakMap<Entry, Head['writes']>();
+
+/** The entry's writes to documents, in order. A deletion has no JSON. */
+function documentsIn(entry: Entry): { collection: string; key: string; json: string | undefined }[] {
+  if (!entry.head.batchBytes) return [];
+  if (!read.has(entry)) {
+    const { writes } = readFrame<Head>(entry.bytes).head;
+    read.set(entry, writes.filter(([kind]) => kind === 'put' || kind === 'delete'));
+  }
+  return (read.get(entry) as [string, string, string, string?][]).map(([, collection, key, json]) => ({ collection, key, json }));
+}
+
+/** What each document of a collection is after the entry, for those that it changes. Undefined stands for deleted. */
+export function changesIn<T>(entry: Entry, collection: string): Map<string, T | undefined> {
+  const changes = documentsIn(entry).filter((change) => change.collection === collection);
+  return new Map(
+    changes.map(({ key, json }) => [
+      JSON.parse(key) as string,
+      json === undefined ? undefined : (parseJson(json, MAX_STORED_DEPTH) as T),
+    ]),
+  );
+}

@@ -1,0 +1,114 @@
+/** The store's two ways to the cluster: the steward's, which writes, and that of any other node, which only reads. */
+import { Signal, UnavailableError, every, systemClock, type Clock, type Disposable, type EventOrigin, type Log, type TocsinError } from '../../sdk/index.ts';
+import type { Batch, Disk, Reply } from '../../store/batch.ts';
+import { SqliteStore } from '../../store/sqlite-store.ts';
+import type { HeldLease } from '../lease.ts';
+import type { Member } from '../member.ts';
+import { writeFrame } from '../nats/frame.ts';
+import { PATIENCE } from '../nats/nats.ts';
+import { packEvents, type Packed } from '../packing.ts';
+import type { Place, StewardRecord } from '../records.ts';
+import { BEATS_PER_LEASE } from '../roster.ts';
+import { changesSomething, packBatch } from './batches.ts';
+
+const LAPSED = new UnavailableError('This node cannot reach the cluster just now, so nothing durable is accepted. Try again.');
+
+/** Writes are left out. They are the steward's to make, and it makes them from the same stream. */
+class ReadingDisk implements Disk {
+  constructor(private readonly member: Member) {}
+
+  get failure(): TocsinError | undefined {
+    return this.member.nats.failure;
+  }
+
+  async commit({ queries }: Batch): Promise<Reply> {
+    const { answers } = await this.member.replica.ask(queries.filter((query) => !changesSomething(query)));
+    const unchanged = ([kind]: Batch['queries'][number]): unknown => (kind === 'expire' ? { count: 0, bytes: 0 } : []);
+    return { answers: queries.map((query) => (changesSomething(query) ? { value: unchanged(query) } : answers.shift()!)) };
+  }
+}
+
+export class ReadingStore extends SqliteStore {
+  constructor(member: Member, origin: EventOrigin, clock: Clock, log: Log) {
+    super(new ReadingDisk(member), origin, clock, log);
+  }
+
+  // These two come with events, and are not worth encoding only to be left out.
+  override put(): void {}
+  override append(): void {}
+}
+
+/** Each batch is one entry, written under the steward's lease, and only then applied to this node's copy. */
+export class StewardDisk implements Disk, Disposable {
+  readonly stalled = new Signal<TocsinError>();
+  /** How far the stream has been delivered. It is stored with each batch, so that a successor goes on from just there. */
+  delivered: () => Place;
+  /** Gives the events that go into the same entry as a batch. */
+  events: () => Packed[] = () => [];
+  private batches = 0;
+  private isRenewing = false;
+  private readonly timers: Disposable[];
+
+  /** @param renewed When its claim was sent. */
+  constructor(
+    private readonly member: Member,
+    readonly lease: HeldLease<StewardRecord>,
+    private renewed: number,
+  ) {
+    this.delivered = () => lease.record.delivered;
+    this.timers = [
+      every(systemClock, member.lease / BEATS_PER_LEASE, () => void this.renew()),
+      member.nats.lost.listen((failure) => this.stalled.emit(failure)),
+    ];
+  }
+
+  /**
+   * By the clock as well, since no other node takes over sooner than a whole lease after the last renewal. So a node that
+   * wakes from a freeze starts no send before it knows whether it is still the steward.
+   */
+  get failure(): TocsinError | undefined {
+    const lapsed = this.lease.isOver || performance.now() - this.renewed > this.member.lease;
+    return this.member.nats.failure ?? (lapsed ? LAPSED : undefined);
+  }
+
+  async commit(batch: Batch): Promise<Reply> {
+    const { replica, id } = this.member;
+    if (!batch.writes.length && !batch.queries.some(changesSomething)) return replica.ask(batch.queries);
+    const [number, writes, events] = [++this.batches, packBatch(batch), this.events()];
+    const reply = replica.expect(id, number, { ...batch, close: false });
+    const patience = systemClock.after(PATIENCE, () => this.stalled.emit(LAPSED));
+    const contents = { batchBytes: writes.length, count: events.length };
+    await this.write({ delivered: this.delivered(), batch: number }, (record) =>
+      writeFrame({ ...record, ...contents }, writes, packEvents(events)),
+    ).finally(() => patience.dispose());
+    return reply();
+  }
+
+  /** Rejects, and ends the node's term, if the lease is lost. */
+  async write(changes: Partial<StewardRecord>, frameOf: (record: StewardRecord) => Buffer = writeFrame): Promise<void> {
+    const { lease, member } = this;
+    let [sent, head] = [0, lease.record];
+    try {
+      const position = await lease.write(changes, (record) => {
+        [sent, head] = [performance.now(), record];
+        return frameOf(record);
+      });
+      this.renewed = sent;
+      await member.replica.apply({ position, head });
+    } catch (error) {
+      member.fail(error);
+      throw error;
+    }
+  }
+
+  dispose(): void {
+    for (const timer of this.timers) timer.dispose();
+  }
+
+  private async renew(): Promise<void> {
+    if (this.isRenewing || performance.now() - this.renewed < this.member.lease / BEATS_PER_LEASE / 2) return;
+    this.isRenewing = true;
+    await this.write({}).catch(() => undefined);
+    this.isRenewing = false;
+  }
+}

@@ -1,0 +1,123 @@
+import { createReadStream, createWriteStream, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { UnavailableError, type Log } from '../../sdk/index.ts';
+import type { Batch, Query, Reply } from '../../store/batch.ts';
+import { SqliteDisk } from '../../store/sqlite-disk.ts';
+import type { Blobs } from '../nats/blobs.ts';
+import type { Entry } from '../nats/stream.ts';
+import { startOf, type Charter, type Place, type StewardRecord } from '../records.ts';
+import { unpackBatch } from './batches.ts';
+
+export const DATABASE = 'tocsin.db';
+const [FOLDER, IMAGE, MARK] = ['cluster', 'image.db', 'closed.json'];
+
+/** Where a copy stands. */
+interface Standing {
+  /** That of the steward's last entry. */
+  position: number;
+  delivered: Place;
+}
+
+/** Written last when a copy is closed, and removed first when it is opened. */
+interface Mark extends Standing {
+  /** The cluster's id. */
+  cluster: string;
+}
+
+export const asking = (...queries: Query[]): Batch => ({ writes: [], bodies: new Uint8Array(), queries, close: false });
+
+function readMark(path: string): Mark | undefined {
+  try {
+    return JSON.parse(readFileSync(path, 'utf8')) as Mark;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * This node's copy of the store, in SQLite, so that it can be searched. It is only a cache of the stream: after a crash
+ * it is thrown away and made again from the newest image, which is why it need not wait for the disk.
+ */
+export class Replica implements Standing {
+  position: number;
+  delivered: Place;
+  private isSound = true;
+  private own: { holder: string; number: number; batch: Batch; reply?: Promise<Reply> } | undefined;
+
+  private constructor(
+    private readonly disk: SqliteDisk,
+    private readonly folder: string,
+    private readonly cluster: string,
+    standing: Standing,
+  ) {
+    ({ position: this.position, delivered: this.delivered } = standing);
+  }
+
+  /** The data folder must be locked. */
+  static async open(
+    { dataDir, charter, blobs, log }: { dataDir: string; charter: Charter; blobs: Blobs; log: Log },
+    image: StewardRecord['image'],
+    signal: AbortSignal,
+  ): Promise<Replica> {
+    const folder = join(dataDir, FOLDER);
+    const mark = readMark(join(folder, MARK));
+    // The stream is never trimmed past the image.
+    const isOfUse = mark?.cluster === charter.id && mark.position >= (image?.position ?? 0) && existsSync(join(folder, DATABASE));
+    rmSync(isOfUse ? join(folder, MARK) : folder, { recursive: true, force: true });
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (image && !isOfUse) await pipeline(blobs.pieces(image.blob, signal), createWriteStream(join(folder, DATABASE)));
+    const disk = await SqliteDisk.open(folder, log);
+    await disk.commit(asking(['select', 'PRAGMA synchronous = OFF', []]));
+    return new Replica(disk, folder, charter.id, isOfUse ? mark : (image ?? { position: 0, delivered: startOf(charter) }));
+  }
+
+  /** For the steward's own batch, which has queries that the stream leaves out. Gives what tells their answers once it is applied. */
+  expect(holder: string, number: number, batch: Batch): () => Promise<Reply> {
+    const own = (this.own = { holder, number, batch } as NonNullable<typeof this.own>);
+    return () => own.reply!;
+  }
+
+  /** Takes each of the steward's entries, in order. One that it has had is ignored. */
+  async apply(entry: Pick<Entry<StewardRecord>, 'position' | 'head'> & Partial<Entry>): Promise<void> {
+    const { position, head } = entry;
+    if (position <= this.position) return;
+    this.position = position;
+    this.delivered = head.delivered;
+    const { own } = this;
+    const isOwn = own && !own.reply && own.holder === head.holder && own.number === head.batch;
+    if (!isOwn && !head.batchBytes) return;
+    const reply = this.disk.commit(isOwn ? own.batch : unpackBatch(entry as Entry));
+    if (isOwn) own.reply = reply;
+    const { error } = await reply;
+    if (error === undefined) return;
+    this.isSound = false;
+    throw new UnavailableError(`The disk refuses this node's copy of the store (${error}). Free some space.`);
+  }
+
+  ask(queries: Query[]): Promise<Reply> {
+    return this.disk.commit(asking(...queries));
+  }
+
+  async saveImage(blobs: Blobs, signal: AbortSignal): Promise<Omit<NonNullable<StewardRecord['image']>, 'time'>> {
+    const { position, delivered } = this;
+    const path = join(this.folder, IMAGE);
+    rmSync(path, { force: true });
+    try {
+      const [{ error } = {}] = (await this.ask([['select', 'VACUUM INTO ?', [path]]])).answers;
+      if (error !== undefined) throw new UnavailableError(`The store cannot be copied: ${error}.`);
+      const blob = await blobs.put('image', createReadStream(path, { highWaterMark: 2 ** 20 }), signal);
+      return { blob, position, delivered, bytes: statSync(path).size };
+    } finally {
+      rmSync(path, { force: true });
+    }
+  }
+
+  async close(): Promise<void> {
+    const { position, delivered, cluster, disk } = this;
+    // So that all of it is on the disk before the mark says so.
+    await disk.commit(asking(['select', 'PRAGMA synchronous = FULL', []], ['select', 'PRAGMA wal_checkpoint(TRUNCATE)', []]));
+    await disk.commit({ ...asking(), close: true });
+    if (this.isSound) writeFileSync(join(this.folder, MARK), JSON.stringify({ cluster, position, delivered } satisfies Mark));
+  }
+}

@@ -1,0 +1,189 @@
+import type { CallHandlers, Caller } from '../control/handlers.ts';
+import type { Core } from '../core.ts';
+import type { PipelineParts } from '../pipeline.ts';
+import {
+  UnavailableError,
+  messageOf,
+  type ApiHost,
+  type CallName,
+  type Clock,
+  type ClusterAccess,
+  type Disposable,
+  type EventOrigin,
+  type Log,
+  type Manifest,
+  type SelfService,
+} from '../sdk/index.ts';
+import type { Scope } from '../services/scope.ts';
+import { loadAdminToken, saveAdminToken } from '../store/data-folder.ts';
+import { IDENTITY } from '../store/identity.ts';
+import type { Choices, ServiceChoices } from '../store/service-choices.ts';
+import { SqliteStore } from '../store/sqlite-store.ts';
+import type { Store } from '../store/store.ts';
+import type { Run } from '../subscribe/run.ts';
+import { clusterAccessFor } from './access.ts';
+import { Calls } from './calls.ts';
+import { Partitions } from './detection/partitions.ts';
+import { Placer } from './detection/placement.ts';
+import { NodeFeed, StewardFeed } from './feed.ts';
+import type { Member } from './member.ts';
+import type { Membership } from './membership.ts';
+import { Mirror } from './mirror.ts';
+import { ClusterPipeline } from './pipeline.ts';
+import type { Place } from './records.ts';
+import { SERVICES, SHARED, TOKEN, runsOnEveryNode, shareServices } from './shared-services.ts';
+import { ReadingStore, type StewardDisk } from './store/disks.ts';
+import { Upkeep } from './store/upkeep.ts';
+import { TurnTaking } from './turns.ts';
+
+/** How long each step of a stop may wait for NATS. */
+const GRACE = 5000;
+
+/** One run of the broker on a node, as the steward or not. When that changes, the broker starts anew with another term. */
+export class Term implements Membership {
+  /** At its end the node keeps its partitions, since it is about to start again. */
+  staysOn = false;
+  readonly isSteward: boolean;
+  private readonly mirror: Mirror | undefined;
+  private readonly turns: TurnTaking;
+  private readonly calls: Calls;
+  private readonly from: Place;
+  private core: Core | undefined;
+  private pipeline: ClusterPipeline | undefined;
+  private partitions: Partitions | undefined;
+  private readonly resources: Disposable[] = [];
+
+  /** @param disk Present on the steward. */
+  constructor(
+    private readonly member: Member,
+    private readonly disk: StewardDisk | undefined,
+    private readonly dataDir: string,
+  ) {
+    const { position, delivered } = member.replica;
+    this.isSteward = disk !== undefined;
+    this.from = delivered;
+    this.mirror = disk ? undefined : new Mirror(position);
+    this.turns = new TurnTaking(member, member.signal);
+    this.calls = new Calls(member, this.isSteward, () => ({ pipeline: this.pipeline!, partitions: this.partitions }));
+  }
+
+  openStore(origin: EventOrigin, clock: Clock, log: Log): Store {
+    return this.disk ? new SqliteStore(this.disk, origin, clock, log) : new ReadingStore(this.member, origin, clock, log);
+  }
+
+  async settle(store: Store, choices: ServiceChoices): Promise<void> {
+    const shared = await store.list<unknown>(SHARED);
+    if (shared.has(TOKEN)) saveAdminToken(this.dataDir, shared.get(TOKEN) as string);
+    else store.put(SHARED, TOKEN, loadAdminToken(this.dataDir));
+    store.put(IDENTITY, 'id', this.member.charter.id);
+    if (!this.isSteward) choices.follow(shared.get(SERVICES) as Choices);
+  }
+
+  createPipeline(parts: PipelineParts): ClusterPipeline {
+    const { member, disk } = this;
+    const pipeline = (this.pipeline = new ClusterPipeline(parts, member, this.isSteward, this.from));
+    const read = (position: number): Promise<unknown> => pipeline.read(position);
+    const lost = (count: number): void =>
+      this.core?.counters.counter('unstored_events', 'Events that NATS did not take in time').add(count);
+    pipeline.feed = disk ? new StewardFeed(parts.store, disk, read) : new NodeFeed(member, read, { add: lost });
+    if (disk) disk.delivered = () => pipeline.place;
+    pipeline.listeners = {
+      entry: (entry) => (this.turns.take(entry), this.mirror?.take(this.core!, entry)),
+      advertised: (event) => {
+        try {
+          if (disk) this.core!.types.obey(event, () => undefined);
+        } catch (error) {
+          parts.log.warn(`An advertisement of ${event.source} was refused: ${messageOf(error)}`);
+        }
+      },
+      cleared: (id, key) => disk && this.core!.reach.alerts.clear(id, key, this.core!.reach.now()),
+      runOf: (id) => this.core!.subscriptions.find(id)?.run,
+      engines: () => [...(this.partitions?.groups ?? [])].map(({ engine }) => engine),
+    };
+    return pipeline;
+  }
+
+  runsHere(manifest: Manifest): boolean {
+    return this.isSteward || runsOnEveryNode(manifest);
+  }
+
+  accessFor(service: string, scope: Scope): ClusterAccess {
+    return clusterAccessFor({ member: this.member, mirror: this.mirror, turns: this.turns }, service, scope);
+  }
+
+  selfService(own: SelfService): SelfService {
+    return this.calls.selfService(own);
+  }
+
+  gathering(own: CallHandlers): CallHandlers {
+    return this.calls.gathering(own);
+  }
+
+  forward(name: CallName, input: unknown, caller: Caller): Promise<unknown> | undefined {
+    return this.calls.forward(name, input, caller);
+  }
+
+  async catchUp(core: Core, api: ApiHost): Promise<void> {
+    const { member, disk, resources } = this;
+    const { services, subscriptions, limits, log, store } = (this.core = core);
+    const pipeline = this.pipeline!;
+    resources.push(forgetUnknownPasts(core), ...this.calls.serve(core, api));
+    if (disk) resources.push(await new Placer(subscriptions, store, member.charter.partitions).start(), ...shareServices(core));
+    pipeline.run().catch((error: unknown) => member.fail(error));
+    this.partitions = new Partitions(member, {
+      ...{ charter: member.charter, tail: member.tail, unpacker: pipeline.unpacker, services, caps: limits, log },
+      checked({ id, revision }) {
+        const entry = subscriptions.find(id);
+        return entry?.stored.revision === revision && !entry.stale ? entry.subscription : undefined;
+      },
+      fault: (run, error) => pipeline.fault.emit({ run, error }),
+    });
+    member.beat('ready');
+    this.turns.state();
+    const stop = (): void => pipeline.stop();
+    member.signal.addEventListener('abort', stop);
+    resources.push({ dispose: () => member.signal.removeEventListener('abort', stop) });
+    if (member.signal.aborted || !(await pipeline.read(member.tail.position)))
+      throw new UnavailableError('The node stopped before it had caught up with the cluster.');
+  }
+
+  async serve(): Promise<void> {
+    const { member, disk } = this;
+    if (!disk) return;
+    await this.core!.store.saved();
+    await disk.write({ serves: true });
+    this.resources.push(new Upkeep(member, disk));
+  }
+
+  async retire(): Promise<void> {
+    if (!this.staysOn) this.member.beat('leaving');
+    const signal = this.patience();
+    for (const resource of this.resources.splice(0)) resource.dispose();
+    await this.partitions?.close(this.staysOn, signal);
+  }
+
+  async drain(): Promise<void> {
+    await this.pipeline?.feed.close(this.patience());
+    this.pipeline?.stop();
+  }
+
+  private patience(): AbortSignal {
+    const { nats, signal } = this.member;
+    return nats.failure || signal.aborted ? AbortSignal.abort() : AbortSignal.timeout(GRACE);
+  }
+}
+
+/** "Why" replays from a copy of a run's state, and this node's runs hold none. That is right only for one that is new. */
+function forgetUnknownPasts({ subscriptions, pipeline }: Core): Disposable {
+  const firstRuns = new Map<string, Run | undefined>(subscriptions.all().map(({ stored }) => [stored.id, undefined]));
+  const forget = (id: string): void => {
+    const entry = subscriptions.find(id);
+    if (!entry) return void firstRuns.delete(id);
+    if (!firstRuns.has(id)) firstRuns.set(id, entry.run);
+    const isNew = entry.run === firstRuns.get(id) && subscriptions.isRunning(entry);
+    if (!isNew) firstRuns.set(id, undefined);
+    if (!isNew && entry.run) pipeline.rewinds.trackOf(entry.run)?.points.splice(0);
+  };
+  for (const id of firstRuns.keys()) forget(id);
+  return subscriptions.changed.listen(forget);
+}

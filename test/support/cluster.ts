@@ -1,0 +1,43 @@
+import { expect, onTestFinished, type TestContext } from 'vitest';
+import { startNode } from '../../broker/cluster/node.ts';
+import { testBroker } from './broker.ts';
+import { temporaryFolder } from './folder.ts';
+import { findProgram, needs } from './needs.ts';
+import { freePorts, startPeer } from './peer.ts';
+
+export const SOON = { timeout: 30_000, interval: 20 };
+
+/** One real NATS server, which can be killed and started again with its data. */
+export async function startNats(context: TestContext, ...args: string[]) {
+  const program = findProgram('nats-server');
+  needs(context, program, 'nats-server');
+  const [port] = await freePorts(1);
+  const all = ['--jetstream', '--store_dir', temporaryFolder(), '--addr', '127.0.0.1', '--port', String(port), ...args];
+  const start = () => startPeer(program, all, { ready: /Server is ready/ });
+  let server = await start();
+  return {
+    address: `nats://127.0.0.1:${port}`,
+    kill: () => server.stop(),
+    restart: async () => void (server = await start()),
+  };
+}
+
+/** A node in this process. Time is the stream's, so the node has the real clock. */
+export async function testNode(address: string, { cluster = {}, ...options } = {}) {
+  const log: string[] = [];
+  const node = await testBroker({ log: ({ message }) => log.push(message), ...options }, (given) =>
+    startNode({ ...given, clock: undefined, cluster: { address, lease: 1000, ...cluster } }),
+  );
+  onTestFinished(({ task }) => void (task.result?.state === 'fail' && console.error(log.join('\n'))));
+  return { ...node, log };
+}
+
+/** The first is the steward. */
+export async function testCluster(context: TestContext, size = 2, options = {}) {
+  const nats = await startNats(context);
+  const first = await testNode(nats.address, options);
+  const others = await Promise.all(Array.from({ length: size - 1 }, () => testNode(nats.address, options)));
+  return { nats, nodes: [first, ...others] };
+}
+
+export const soon = (read: () => unknown) => expect.poll(read, SOON);
