@@ -102,7 +102,7 @@ export async function startBroker(options: BrokerOptions, cluster?: Membership):
   for (const loader of options.loaders) await services.addLoader(loader);
 
   createDataFolder(dataDir);
-  const store = cluster?.openStore(origin, clock, log) ?? await SqliteStore.open(dataDir, origin, clock, log);
+  const store = cluster?.openStore(origin, clock, log) ?? (await SqliteStore.open(dataDir, origin, clock, log));
   let core: Core;
   let api: ApiHost;
   let outbox: Outbox | undefined;

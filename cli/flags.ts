@@ -102,9 +102,10 @@ const clusterOption = (what: string): Option =>
   new Option('--cluster <url>', `${what}, such as nats://127.0.0.1:4222; several with commas`).env('TOCSIN_CLUSTER');
 
 const partitionsOption = (): Option =>
-  new Option('--partitions <number>', 'how many a new cluster has, and so how many nodes can detect (default: 12)').argParser(
-    wholeNumber(1, 256),
-  );
+  new Option(
+    '--partitions <number>',
+    'how many a new cluster has, and so how many nodes can detect (default: 12)',
+  ).argParser(wholeNumber(1, 256));
 
 export function clusterOptions(): Option[] {
   return [

@@ -1,7 +1,15 @@
 import { Command, Option } from 'commander';
 import { startThreadEarly } from '../broker/store/thread.ts';
 import manifest from '../package.json' with { type: 'json' };
-import { brokerOptions, clusterOptions, moveOptions, collect, connectionOptions, fileOptions, wholeNumber } from './flags.ts';
+import {
+  brokerOptions,
+  clusterOptions,
+  moveOptions,
+  collect,
+  connectionOptions,
+  fileOptions,
+  wholeNumber,
+} from './flags.ts';
 
 export const program = new Command('tocsin');
 
@@ -26,7 +34,11 @@ program
 
 define(
   program.command('serve').description('run the broker with no window'),
-  [...brokerOptions(), new Option('--json', 'when ready, print one line of JSON with the ports and the token'), ...clusterOptions()],
+  [
+    ...brokerOptions(),
+    new Option('--json', 'when ready, print one line of JSON with the ports and the token'),
+    ...clusterOptions(),
+  ],
   () => (startThreadEarly(), import('./commands/serve.ts')),
 );
 

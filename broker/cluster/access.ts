@@ -28,7 +28,8 @@ export function clusterAccessFor(
   }
   return {
     isSteward: !mirror,
-    onStored: (collection, listener) => mirror && void scope.own(mirror.onStored(`service/${service}/${collection}`, listener)),
+    onStored: (collection, listener) =>
+      mirror && void scope.own(mirror.onStored(`service/${service}/${collection}`, listener)),
     announce: (note) => switchboard.announce(service, note),
     onAnnounced: (listener) => void scope.own(switchboard.onAnnounced(service, listener)),
     callSteward: async (note) => lend(switchboard.open(await member.steward(), service, note)),

@@ -35,11 +35,13 @@ export class Calls {
 
   forward(name: CallName, input: unknown, { principal, signal }: Caller): Promise<unknown> | undefined {
     if (this.isSteward || ANSWERED_ANYWHERE.test(name)) return undefined;
-    return this.askSteward<Answer>(CALL, { principal, name, input } satisfies Call, signal).then(async ({ result, position }) => {
-      // So that the caller's next call here finds the change.
-      await this.parts().pipeline.read(position);
-      return result;
-    });
+    return this.askSteward<Answer>(CALL, { principal, name, input } satisfies Call, signal).then(
+      async ({ result, position }) => {
+        // So that the caller's next call here finds the change.
+        await this.parts().pipeline.read(position);
+        return result;
+      },
+    );
   }
 
   selfService(own: SelfService): SelfService {

@@ -11,7 +11,9 @@ import type { StewardDisk } from './store/disks.ts';
 const MAX_WAITING_BYTES = 64 * 2 ** 20;
 /** About what an event takes beside its body. */
 const EVENT_BYTES = 150;
-const OVERLOADED = new UnavailableError('Events come faster than the cluster stores them. Send more slowly, or wait for acknowledgements.');
+const OVERLOADED = new UnavailableError(
+  'Events come faster than the cluster stores them. Send more slowly, or wait for acknowledgements.',
+);
 
 const STOPPING = new UnavailableError('This node is stopping. Use another.');
 
@@ -121,7 +123,7 @@ export class NodeFeed implements Feed {
 
   private async send(): Promise<void> {
     await nextTurn();
-    for (let batch; (batch = this.waiting.shift()); ) {
+    for (let batch; (batch = this.waiting.shift());) {
       const attempt = (this.attempt = new AbortController());
       const timer = setTimeout(() => attempt.abort(), PATIENCE);
       const frame = writeFrame({ count: batch.events.length }, packEvents(batch.events));

@@ -27,7 +27,13 @@ export class HeldLease<Record extends LeaseRecord> {
     signal: AbortSignal,
   ): Promise<HeldLease<Record> | undefined> {
     try {
-      return new HeldLease(stream, subject, await stream.append(subject, writeFrame(record), signal, after), record, signal);
+      return new HeldLease(
+        stream,
+        subject,
+        await stream.append(subject, writeFrame(record), signal, after),
+        record,
+        signal,
+      );
     } catch (error) {
       if (error instanceof FencedError) return undefined;
       throw error;

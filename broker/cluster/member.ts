@@ -1,6 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { ConflictError, Signal, UnavailableError, every, systemClock, type Disposable, type Log } from '../sdk/index.ts';
+import {
+  ConflictError,
+  Signal,
+  UnavailableError,
+  every,
+  systemClock,
+  type Disposable,
+  type Log,
+} from '../sdk/index.ts';
 import { newCharter, provideCharter } from './charter.ts';
 import { Blobs } from './nats/blobs.ts';
 import { writeFrame } from './nats/frame.ts';
@@ -62,7 +70,11 @@ export class Member {
 
   /** The data folder must be locked. */
   static async join(options: ClusterOptions, dataDir: string, log: Log, signal: AbortSignal): Promise<Member> {
-    const member = new Member(await Nats.connect(options.address, `tocsin ${options.node ?? hostname()}`, log), options, log);
+    const member = new Member(
+      await Nats.connect(options.address, `tocsin ${options.node ?? hostname()}`, log),
+      options,
+      log,
+    );
     const giveUp = (): void => member.ending.abort();
     signal.addEventListener('abort', giveUp);
     try {
@@ -135,13 +147,16 @@ export class Member {
     try {
       this.charter = await provideCharter(nats, newCharter({ partitions }), signal);
       const subjects = [STEWARD, ...Array.from({ length: this.charter.partitions }, (_, number) => subjectOf(number))];
-      for (const entry of await Promise.all(subjects.map((each) => stream.last(each, signal)))) if (entry) roster.note(entry);
+      for (const entry of await Promise.all(subjects.map((each) => stream.last(each, signal))))
+        if (entry) roster.note(entry);
     } finally {
       clearTimeout(patience);
     }
     const { charter } = this;
     if (partitions !== undefined && partitions !== charter.partitions)
-      throw new ConflictError(`The cluster has ${charter.partitions} partitions, which cannot be changed. Leave out --partitions.`);
+      throw new ConflictError(
+        `The cluster has ${charter.partitions} partitions, which cannot be changed. Leave out --partitions.`,
+      );
     if (charter.moved && !roster.steward)
       throw new UnavailableError('A move into this cluster has not finished. Wait for it, or run it again.');
     this.replica = await Replica.open({ dataDir, charter, blobs, log }, roster.steward?.record.image, signal);

@@ -37,6 +37,8 @@ export class Mirror {
     for (const [name, settings] of businesses) reach.businesses.take(name, settings);
     if (businesses.size) gate.refresh();
     for (const [id, stored] of changesIn<StoredSubscription>(entry, SUBSCRIPTIONS))
-      pipeline.between(() => (stored ? subscriptions.take(stored) : subscriptions.find(id) && subscriptions.delete(id)));
+      pipeline.between(() =>
+        stored ? subscriptions.take(stored) : subscriptions.find(id) && subscriptions.delete(id),
+      );
   }
 }

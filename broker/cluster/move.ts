@@ -2,7 +2,17 @@
 import { createReadStream, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { ConflictError, InputError, UnavailableError, quote, systemClock, type EventOrigin, type EventRecord, type Log, type Table } from '../sdk/index.ts';
+import {
+  ConflictError,
+  InputError,
+  UnavailableError,
+  quote,
+  systemClock,
+  type EventOrigin,
+  type EventRecord,
+  type Log,
+  type Table,
+} from '../sdk/index.ts';
 import { loadAdminToken } from '../store/data-folder.ts';
 import { IDENTITY } from '../store/identity.ts';
 import { HEADS, JOURNAL, SUBSCRIPTIONS, keysOf } from '../store/journal.ts';
@@ -66,12 +76,18 @@ async function withStore<T>(folder: string, log: Log, use: (store: Store) => Pro
 }
 
 /** Makes the cluster's store in `scratch`, from a copy of the broker's. */
-async function prepare(dataDir: string, scratch: string, log: Log): Promise<Detection & { id: string; firstSequence: number }> {
+async function prepare(
+  dataDir: string,
+  scratch: string,
+  log: Log,
+): Promise<Detection & { id: string; firstSequence: number }> {
   if (!existsSync(join(dataDir, DATABASE)))
     throw new InputError(`The folder ${dataDir} has no broker's data. Name the right one with --data.`);
   await withStore(dataDir, log, async (store) => {
     if ((await store.sizes(JOURNAL)).has(JOURNAL))
-      throw new ConflictError('The broker did not stop cleanly. Start it once with tocsin serve, stop it, and try again.');
+      throw new ConflictError(
+        'The broker did not stop cleanly. Start it once with tocsin serve, stop it, and try again.',
+      );
     await store.select('VACUUM INTO ?', join(scratch, DATABASE));
   });
   return withStore(scratch, log, async (store) => {
@@ -103,7 +119,10 @@ export async function moveIntoCluster(dataDir: string, options: ClusterOptions, 
       );
     }
     const place = startOf(charter);
-    const write = async <Record extends PartitionRecord | StewardRecord>(subject: string, record: Record): Promise<void> => {
+    const write = async <Record extends PartitionRecord | StewardRecord>(
+      subject: string,
+      record: Record,
+    ): Promise<void> => {
       const after = (await stream.last(subject, signal))?.position ?? 0;
       if (!(await HeldLease.claim(stream, subject, after, record, signal)))
         throw new UnavailableError('Another move into this cluster is under way.');
@@ -111,13 +130,23 @@ export async function moveIntoCluster(dataDir: string, options: ClusterOptions, 
     const saved = await definitions.save(blobs, signal);
     for (let number = 0; number < charter.partitions; number++) {
       const state = await blobs.put('snapshot', [writeFrame(number ? [] : shares)], signal);
-      await write(subjectOf(number), { holder: null, lease: 0, through: 0, snapshot: { ...place, state, definitions: saved } });
+      await write(subjectOf(number), {
+        holder: null,
+        lease: 0,
+        through: 0,
+        snapshot: { ...place, state, definitions: saved },
+      });
     }
     const file = join(scratch, DATABASE);
     const { size: bytes } = statSync(file);
     const blob = await blobs.put('image', createReadStream(file, { highWaterMark: 2 ** 20 }), signal);
     // Last, since it is what lets nodes start.
-    await write(STEWARD, { holder: null, lease: 0, delivered: place, image: { blob, position: 0, time: 0, bytes, delivered: place } });
+    await write(STEWARD, {
+      holder: null,
+      lease: 0,
+      delivered: place,
+      image: { blob, position: 0, time: 0, bytes, delivered: place },
+    });
     const keys = shares.reduce((sum, [, share]) => sum + share.keys.length, 0);
     return { subscriptions: definitions.placements.size, keys, bytes, partitions: charter.partitions };
   } finally {

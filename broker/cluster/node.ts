@@ -30,7 +30,12 @@ function shouldClaim({ roster, id }: Member): boolean {
 
 async function claimStewardship(member: Member): Promise<StewardDisk | undefined> {
   const { stream, roster, replica, id, signal } = member;
-  const record: StewardRecord = { holder: id, lease: member.lease, delivered: replica.delivered, image: roster.steward?.record.image };
+  const record: StewardRecord = {
+    holder: id,
+    lease: member.lease,
+    delivered: replica.delivered,
+    image: roster.steward?.record.image,
+  };
   const sent = performance.now();
   // On the copy's own position, so that the claim succeeds only if the copy has every write of the last steward.
   const lease = await HeldLease.claim(stream, STEWARD, replica.position, record, signal);
@@ -52,7 +57,10 @@ class Stay {
     const { member } = this;
     const { roster, replica, signal } = member;
     const isServed = (): boolean =>
-      roster.isCurrent && !!roster.holderOf(STEWARD) && !!roster.steward?.record.serves && replica.position >= roster.steward.position;
+      roster.isCurrent &&
+      !!roster.holderOf(STEWARD) &&
+      !!roster.steward?.record.serves &&
+      replica.position >= roster.steward.position;
     while (!this.disk && !isServed()) {
       await until(roster.changed, () => isServed() || shouldClaim(member), signal);
       signal.throwIfAborted();
@@ -129,7 +137,7 @@ class Node implements Broker {
 
   /** Rejects if the first stay does not begin. */
   start(): Promise<void> {
-    return new Promise((resolve, reject) => (this.running = this.run(resolve, reject)));
+    return new Promise((resolve, reject) => void (this.running = this.run(resolve, reject)));
   }
 
   async stop(): Promise<void> {

@@ -41,14 +41,16 @@ export function packOutputs(record: PartitionRecord, outputs: Output[]): Buffer 
 
 function bodiesOf({ bytes }: Frame): (row: Row) => Packed {
   let at = 0;
-  return (row) => Object.assign(row, { body: bytes.subarray(at, (at += row.body)) }) as Packed;
+  return (row) => Object.assign(row, { body: bytes.subarray(at, (at += row.body)) });
 }
 
 export function unpackOutputs({ bytes }: Entry): Output[] {
   if (!bytes.length) return [];
   const frame = readFrame<({ match: Row } | Exclude<Output, { match: Packed }>)[]>(bytes);
   const fill = bodiesOf(frame);
-  return frame.head.map((output) => ('match' in output ? { ...output, match: fill(output.match) } : output)) as Output[];
+  return frame.head.map((output) =>
+    'match' in output ? { ...output, match: fill(output.match) } : output,
+  ) as Output[];
 }
 
 /** Makes the events of entries. Those who read an entry soon after each other get the same objects. */

@@ -133,12 +133,14 @@ export class ClusterPipeline extends Pipeline {
     const place = (this.place = placeAfter(this.place, entry));
     this.watcher.advance(place.time);
     for (const event of this.unpacker.events(entry, place)) {
-      if (event.topic.startsWith(OWN_TOPICS) && ADVERTISING_TOPICS.includes(event.topic)) this.listeners.advertised(event);
+      if (event.topic.startsWith(OWN_TOPICS) && ADVERTISING_TOPICS.includes(event.topic))
+        this.listeners.advertised(event);
       else this.arrived(event);
     }
     for (const output of isPartition(entry.subject) ? unpackOutputs(entry) : []) {
       if ('cleared' in output) this.listeners.cleared(output.subscription, output.cleared);
-      if ('match' in output) this.found(output, new TocsinEvent(output.match, ++sequence, place.time, '', this.parts.origin));
+      if ('match' in output)
+        this.found(output, new TocsinEvent(output.match, ++sequence, place.time, '', this.parts.origin));
     }
   }
 
@@ -156,7 +158,10 @@ export class ClusterPipeline extends Pipeline {
     const all = run?.subscription.notify ?? [];
     // It may have been edited while the match was on its way.
     const isSame = ({ topic }: Notify): boolean => topic === event.topic;
-    const notify = readNote(event)?.revision === run?.revision ? all[index] : ([all[index] ?? []].flat().find(isSame) ?? all.find(isSame));
+    const notify =
+      readNote(event)?.revision === run?.revision
+        ? all[index]
+        : ([all[index] ?? []].flat().find(isSame) ?? all.find(isSame));
     if (notify) this.parts.notify.notify({ match: event.data as Match, event, notify, whenSafe: now }, !this.isSteward);
   }
 }

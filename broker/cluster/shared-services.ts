@@ -36,18 +36,23 @@ export function shareServices({ services, choices, settings, store, pipeline }: 
 
 /** Makes this node's services as the steward's are. One that fails is marked so, and the rest carry on. */
 export async function followServices({ services, choices, swap, log }: Core, shared: Choices): Promise<void> {
-  const before = new Map(services.ids.map((id) => [id, { settings: choices.settingsOf(id), runs: choices.isStarted(id) }]));
+  const before = new Map(
+    services.ids.map((id) => [id, { settings: choices.settingsOf(id), runs: choices.isStarted(id) }]),
+  );
   choices.follow(shared);
-  const attempt = (work: Promise<unknown>): Promise<unknown> => work.catch((error: unknown) => log.error(messageOf(error)));
+  const attempt = (work: Promise<unknown>): Promise<unknown> =>
+    work.catch((error: unknown) => log.error(messageOf(error)));
   const ids = services.ids.filter((id) => runsOnEveryNode(services.manifest(id)));
   for (const id of ids.filter((each) => choices.isStarted(each))) {
     const { state } = services.describe(id);
     const hasChanged = !isDeepStrictEqual(before.get(id)!.settings ?? {}, choices.settingsOf(id) ?? {});
     if (state === 'running' && hasChanged) await attempt(services.restart(id));
     // One that has failed here is tried again only when something about it has changed.
-    else if (state === 'stopped' || (state === 'failed' && (hasChanged || !before.get(id)!.runs))) await attempt(services.start(id));
+    else if (state === 'stopped' || (state === 'failed' && (hasChanged || !before.get(id)!.runs)))
+      await attempt(services.start(id));
   }
   for (const id of choices.active.values())
     if (ids.includes(id) && !services.describe(id).active) await attempt(swap(id));
-  for (const id of ids) if (choices.isStarted(id) === false && services.describe(id).state === 'running') await attempt(services.stop(id));
+  for (const id of ids)
+    if (choices.isStarted(id) === false && services.describe(id).state === 'running') await attempt(services.stop(id));
 }

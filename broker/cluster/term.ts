@@ -68,7 +68,9 @@ export class Term implements Membership {
   }
 
   openStore(origin: EventOrigin, clock: Clock, log: Log): Store {
-    return this.disk ? new SqliteStore(this.disk, origin, clock, log) : new ReadingStore(this.member, origin, clock, log);
+    return this.disk
+      ? new SqliteStore(this.disk, origin, clock, log)
+      : new ReadingStore(this.member, origin, clock, log);
   }
 
   async settle(store: Store, choices: ServiceChoices): Promise<void> {
@@ -128,7 +130,8 @@ export class Term implements Membership {
     const { services, subscriptions, limits, log, store } = (this.core = core);
     const pipeline = this.pipeline!;
     resources.push(forgetUnknownPasts(core), ...this.calls.serve(core, api));
-    if (disk) resources.push(await new Placer(subscriptions, store, member.charter.partitions).start(), ...shareServices(core));
+    if (disk)
+      resources.push(await new Placer(subscriptions, store, member.charter.partitions).start(), ...shareServices(core));
     pipeline.run().catch((error: unknown) => member.fail(error));
     this.partitions = new Partitions(member, {
       ...{ charter: member.charter, tail: member.tail, unpacker: pipeline.unpacker, services, caps: limits, log },

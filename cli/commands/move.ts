@@ -12,5 +12,7 @@ export async function run(flags: { data?: string; cluster: string; partitions?: 
     `Moved ${plural(moved.subscriptions, 'subscription')}, what waits for ${plural(moved.keys, 'key')}, and a store of ` +
       `${(moved.bytes / 2 ** 20).toFixed(1)} MiB into a cluster of ${plural(moved.partitions, 'partition')}.`,
   );
-  say(`Start each node with tocsin serve --cluster and the same address. ${dataDir} is as it was, but do not run it alone as well.`);
+  say(
+    `Start each node with tocsin serve --cluster and the same address. ${dataDir} is as it was, but do not run it alone as well.`,
+  );
 }

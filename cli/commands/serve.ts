@@ -21,10 +21,15 @@ function untilSignal(): Promise<void> {
   });
 }
 
-async function start(options: BrokerOptions, { cluster: address, node, lease, partitions }: ClusterFlags): Promise<Broker> {
+async function start(
+  options: BrokerOptions,
+  { cluster: address, node, lease, partitions }: ClusterFlags,
+): Promise<Broker> {
   if (address === undefined) {
     if ((node ?? lease ?? partitions) === undefined) return startBroker(options);
-    throw new UsageError('--node, --lease and --partitions are for a node of a cluster. Add --cluster nats://HOST:4222.');
+    throw new UsageError(
+      '--node, --lease and --partitions are for a node of a cluster. Add --cluster nats://HOST:4222.',
+    );
   }
   // Imported here, since a single broker has no use for it or for the NATS client.
   const { startNode } = await import('../../broker/cluster/node.ts');

@@ -20,7 +20,9 @@ test('a subscription stored at one node matches events from all, and shows what 
   await soon(state).toMatchObject({ keyCount: 40, counters: { events: 40 }, tree: { waitingCount: 40 } });
   await Promise.all(doors.map((door) => nodes[(door + 1) % 3].publish('close', { door })));
   for (const node of nodes)
-    await soon(async () => (await node.matches('pair')).map(({ key }) => Number(key)).sort((a, b) => a - b)).toEqual(doors);
+    await soon(async () => (await node.matches('pair')).map(({ key }) => Number(key)).sort((a, b) => a - b)).toEqual(
+      doors,
+    );
   await soon(state).toMatchObject({ keyCount: 0, counters: { events: 80, matches: 40 } });
 });
 

@@ -28,7 +28,10 @@ export class Definitions {
   save(blobs: Blobs, signal: AbortSignal): Promise<Blob> {
     const { placements, tables } = this;
     const frame = (): Buffer =>
-      writeFrame({ placements: [...placements.values()], tables: tables.names.map((name) => [name, tables.get(name)]) });
+      writeFrame({
+        placements: [...placements.values()],
+        tables: tables.names.map((name) => [name, tables.get(name)]),
+      });
     return (this.saved ??= blobs.put('definitions', [frame()], signal));
   }
 

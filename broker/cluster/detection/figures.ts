@@ -12,7 +12,10 @@ export interface Question {
 }
 
 /** Of one subscription in one group. */
-export interface Figures extends Pick<SubscriptionInfo, 'id' | 'revision' | 'reason' | 'keyCount' | 'counters' | 'lastMatch'> {
+export interface Figures extends Pick<
+  SubscriptionInfo,
+  'id' | 'revision' | 'reason' | 'keyCount' | 'counters' | 'lastMatch'
+> {
   now?: string | undefined;
   view?: ReturnType<typeof viewTree> | undefined;
 }

@@ -41,7 +41,13 @@ export interface GroupSurroundings {
 
 const nothing = (): void => undefined;
 /** Snapshots are taken of whole partitions, and the stream is the journal. */
-const NO_KEEPER: SubscriptionKeeper = { save: nothing, delete: nothing, keep: nothing, forget: nothing, checkpoint: nothing };
+const NO_KEEPER: SubscriptionKeeper = {
+  save: nothing,
+  delete: nothing,
+  keep: nothing,
+  forget: nothing,
+  checkpoint: nothing,
+};
 
 /**
  * Partitions that stand at the same place in the stream, and so can share an engine: an event is routed once, and then
@@ -169,7 +175,8 @@ export class Group implements Disposable {
     this.isWaiting = true;
     for await (const entry of tail.after(position, this.ending.signal)) {
       for (const output of entry.head.hasHandover ? unpackOutputs(entry) : [])
-        if ('handover' in output && output.position === position) shares.push(reviveShares(output.handover, unpacker.origin));
+        if ('handover' in output && output.position === position)
+          shares.push(reviveShares(output.handover, unpacker.origin));
       if (shares.length === charter.partitions) break;
     }
     if (this.ending.signal.aborted) return;

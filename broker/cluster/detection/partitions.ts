@@ -131,7 +131,11 @@ export class Partitions {
     this.add([...group.holdings, ...other.holdings], other, shares);
   }
 
-  private add(holdings: Holding[], { definitions, place }: Pick<Group, 'definitions' | 'place'>, shares: LiveShares[]): void {
+  private add(
+    holdings: Holding[],
+    { definitions, place }: Pick<Group, 'definitions' | 'place'>,
+    shares: LiveShares[],
+  ): void {
     const group = new Group(this.around, holdings, definitions, place, shares);
     this.groups.add(group);
     group

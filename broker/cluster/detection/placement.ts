@@ -100,7 +100,8 @@ export class Placer implements Disposable {
 
   private write(id: string, placement: Placement | undefined): void {
     const old = this.placed.get(id);
-    const mark = (each: Placement | undefined): string => [each?.stored.revision, each?.stored.paused, each?.home].join();
+    const mark = (each: Placement | undefined): string =>
+      [each?.stored.revision, each?.stored.paused, each?.home].join();
     if (mark(old) === mark(placement)) return;
     if (placement) {
       this.placed.set(id, placement);

@@ -2,7 +2,10 @@
  * Which node should hold each partition. Every node works this out from the same stream, so they rarely try for the same
  * one. The shares differ by one at most, and no partition moves that need not.
  */
-export function planPartitions(holders: readonly (string | undefined)[], nodes: readonly string[]): (string | undefined)[] {
+export function planPartitions(
+  holders: readonly (string | undefined)[],
+  nodes: readonly string[],
+): (string | undefined)[] {
   const held = (node: string): number => holders.filter((holder) => holder === node).length;
   const [share, spare] = [Math.floor(holders.length / nodes.length), holders.length % nodes.length];
   const fullestFirst = nodes.toSorted((a, b) => held(b) - held(a));

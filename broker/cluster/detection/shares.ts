@@ -1,5 +1,12 @@
 /** Cuts a subscription's snapshot into its partitions' shares, and joins shares again. */
-import { SubscriptionCounters, fromRecord, toRecord, type EventOrigin, type EventRecord, type TocsinEvent } from '../../sdk/index.ts';
+import {
+  SubscriptionCounters,
+  fromRecord,
+  toRecord,
+  type EventOrigin,
+  type EventRecord,
+  type TocsinEvent,
+} from '../../sdk/index.ts';
 import type { Key } from '../../subscribe/keys.ts';
 import { mapEvents, mapHeadEvents, type Snapshot, type SnapshotHead } from '../../subscribe/snapshot.ts';
 

@@ -24,7 +24,11 @@ export class Blobs {
     this.stream = nats.streamName(BLOBS);
   }
 
-  async put(kind: BlobKind, data: Iterable<Uint8Array> | AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<Blob> {
+  async put(
+    kind: BlobKind,
+    data: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
+    signal: AbortSignal,
+  ): Promise<Blob> {
     const { nats } = this;
     const id = randomUUID();
     const blob = { subject: nats.subject(`${BLOBS}.${kind}.${id}`), first: 0, pieces: 0 };
@@ -63,6 +67,9 @@ export class Blobs {
   async removeBefore(kind: BlobKind, first: number): Promise<void> {
     // To NATS, a purge up to 0 or 1 is a purge of everything.
     if (first > 1)
-      await this.nats.manager.streams.purge(this.stream, { filter: this.nats.subject(`${BLOBS}.${kind}.*`), seq: first });
+      await this.nats.manager.streams.purge(this.stream, {
+        filter: this.nats.subject(`${BLOBS}.${kind}.*`),
+        seq: first,
+      });
   }
 }

@@ -25,5 +25,8 @@ export function joinFrame(head: unknown, parts: readonly Uint8Array[]): Buffer {
 export function readFrame<Head>(data: Uint8Array): Frame<Head> {
   const buffer = Buffer.from(data.buffer, data.byteOffset, data.length);
   const end = LENGTH_BYTES + buffer.readUInt32BE();
-  return { head: parseJson(buffer.toString('utf8', LENGTH_BYTES, end), MAX_DEPTH) as Head, bytes: buffer.subarray(end) };
+  return {
+    head: parseJson(buffer.toString('utf8', LENGTH_BYTES, end), MAX_DEPTH) as Head,
+    bytes: buffer.subarray(end),
+  };
 }

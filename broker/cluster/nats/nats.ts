@@ -22,7 +22,7 @@ const COPIES = 3;
 
 /** Tries again until it works, or throws a `TocsinError`, or the signal aborts. Then it throws what went wrong last. */
 export async function persist<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
-  for (signal.throwIfAborted(); ; ) {
+  for (signal.throwIfAborted(); ;) {
     try {
       return await work();
     } catch (error) {
@@ -110,7 +110,9 @@ export class Nats {
   private async follow(log: Log): Promise<void> {
     for await (const { type } of this.connection.status()) {
       if (type === 'disconnect' && !this.failure) {
-        this.failure = new UnavailableError('NATS cannot be reached, so nothing is accepted. Try again when it is back.');
+        this.failure = new UnavailableError(
+          'NATS cannot be reached, so nothing is accepted. Try again when it is back.',
+        );
         log.warn('The connection to NATS is lost.');
         this.lost.emit(this.failure);
       } else if (type === 'reconnect') {

@@ -89,7 +89,8 @@ export class Stream {
         for await (const message of ending(messages)) {
           if (signal.aborted) return;
           if (message.seq <= after) continue;
-          if (message.seq > after + 1) throw new UnavailableError('This node has fallen behind what the stream still has.');
+          if (message.seq > after + 1)
+            throw new UnavailableError('This node has fallen behind what the stream still has.');
           isWaiting = false;
           yield await this.entryOf(message, Number(message.timestampNanos / 1_000_000n), signal);
           after = message.seq;
@@ -109,7 +110,11 @@ export class Stream {
   }
 
   private async consume(from: number): Promise<ConsumerMessages> {
-    const options = { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: from, inactive_threshold: 5 * TIMEOUT };
+    const options = {
+      deliver_policy: DeliverPolicy.StartSequence,
+      opt_start_seq: from,
+      inactive_threshold: 5 * TIMEOUT,
+    };
     return (await this.nats.client.consumers.get(this.name, options)).consume({ max_bytes: READ_AHEAD });
   }
 
@@ -119,7 +124,9 @@ export class Stream {
     signal: AbortSignal,
   ): Promise<Entry<Head>> {
     const frame = readFrame<Head & Contents & { blob?: Blob }>(data);
-    const { head, bytes } = frame.head.blob ? readFrame<Head & Contents>(await this.blobs.get(frame.head.blob, signal)) : frame;
+    const { head, bytes } = frame.head.blob
+      ? readFrame<Head & Contents>(await this.blobs.get(frame.head.blob, signal))
+      : frame;
     return { position: seq, time, subject: subject.slice(this.prefix.length), head, bytes };
   }
 }

@@ -42,7 +42,8 @@ class Peer {
   send(say: Say, bytes: Uint8Array = new Uint8Array()): void {
     const { nats } = this;
     const head: Head = { ...say, from: this.self, number: ++this.sent };
-    if (!nats.connection.isClosed()) nats.connection.publish(nats.subject(`node.${this.node}`), writeFrame(head, bytes));
+    if (!nats.connection.isClosed())
+      nats.connection.publish(nats.subject(`node.${this.node}`), writeFrame(head, bytes));
   }
 
   sendMessage(trunk: string, bytes: Uint8Array): void {
@@ -160,7 +161,9 @@ export class Switchboard implements Disposable {
       };
       trunk.onClose = () => {
         signal?.removeEventListener('abort', abort);
-        reject(new UnavailableError('The node that was to do this has gone, and may or may not have done it. Try again.'));
+        reject(
+          new UnavailableError('The node that was to do this has gone, and may or may not have done it. Try again.'),
+        );
       };
       trunk.send(writeFrame({ request }));
     });
@@ -173,7 +176,9 @@ export class Switchboard implements Disposable {
       trunk.onClose = () => (open.delete(trunk), abort.abort());
       open.add(trunk);
       try {
-        trunk.send(writeFrame({ answer: await handle(readFrame<{ request: Request }>(message).head.request, abort.signal) }));
+        trunk.send(
+          writeFrame({ answer: await handle(readFrame<{ request: Request }>(message).head.request, abort.signal) }),
+        );
       } catch (error) {
         trunk.send(writeFrame({ problem: toProblemDetails(error) }));
       }
@@ -186,7 +191,8 @@ export class Switchboard implements Disposable {
   /** Tells every other node, and does not wait. One that cannot be reached just now never learns of it. */
   announce(purpose: string, note: Data): void {
     const { nats } = this;
-    if (!nats.connection.isClosed()) nats.connection.publish(nats.subject(`all.${purpose}`), writeFrame([this.self, note]));
+    if (!nats.connection.isClosed())
+      nats.connection.publish(nats.subject(`all.${purpose}`), writeFrame([this.self, note]));
   }
 
   onAnnounced(purpose: string, listener: (note: Data) => void): Disposable {

@@ -29,9 +29,16 @@ function documentsIn(entry: Entry): { collection: string; key: string; json: str
   if (!entry.head.batchBytes) return [];
   if (!read.has(entry)) {
     const { writes } = readFrame<Head>(entry.bytes).head;
-    read.set(entry, writes.filter(([kind]) => kind === 'put' || kind === 'delete'));
+    read.set(
+      entry,
+      writes.filter(([kind]) => kind === 'put' || kind === 'delete'),
+    );
   }
-  return (read.get(entry) as [string, string, string, string?][]).map(([, collection, key, json]) => ({ collection, key, json }));
+  return (read.get(entry) as [string, string, string, string?][]).map(([, collection, key, json]) => ({
+    collection,
+    key,
+    json,
+  }));
 }
 
 /** What each document of a collection is after the entry, for those that it changes. Undefined stands for deleted. */

@@ -1,5 +1,15 @@
 /** The store's two ways to the cluster: the steward's, which writes, and that of any other node, which only reads. */
-import { Signal, UnavailableError, every, systemClock, type Clock, type Disposable, type EventOrigin, type Log, type TocsinError } from '../../sdk/index.ts';
+import {
+  Signal,
+  UnavailableError,
+  every,
+  systemClock,
+  type Clock,
+  type Disposable,
+  type EventOrigin,
+  type Log,
+  type TocsinError,
+} from '../../sdk/index.ts';
 import type { Batch, Disk, Reply } from '../../store/batch.ts';
 import { SqliteStore } from '../../store/sqlite-store.ts';
 import type { HeldLease } from '../lease.ts';
@@ -11,7 +21,9 @@ import type { Place, StewardRecord } from '../records.ts';
 import { BEATS_PER_LEASE } from '../roster.ts';
 import { changesSomething, packBatch } from './batches.ts';
 
-const LAPSED = new UnavailableError('This node cannot reach the cluster just now, so nothing durable is accepted. Try again.');
+const LAPSED = new UnavailableError(
+  'This node cannot reach the cluster just now, so nothing durable is accepted. Try again.',
+);
 
 /** Writes are left out. They are the steward's to make, and it makes them from the same stream. */
 class ReadingDisk implements Disk {
@@ -24,7 +36,9 @@ class ReadingDisk implements Disk {
   async commit({ queries }: Batch): Promise<Reply> {
     const { answers } = await this.member.replica.ask(queries.filter((query) => !changesSomething(query)));
     const unchanged = ([kind]: Batch['queries'][number]): unknown => (kind === 'expire' ? { count: 0, bytes: 0 } : []);
-    return { answers: queries.map((query) => (changesSomething(query) ? { value: unchanged(query) } : answers.shift()!)) };
+    return {
+      answers: queries.map((query) => (changesSomething(query) ? { value: unchanged(query) } : answers.shift()!)),
+    };
   }
 }
 

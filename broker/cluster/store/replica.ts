@@ -1,4 +1,13 @@
-import { createReadStream, createWriteStream, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  createReadStream,
+  createWriteStream,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { UnavailableError, type Log } from '../../sdk/index.ts';
@@ -63,13 +72,19 @@ export class Replica implements Standing {
     const folder = join(dataDir, FOLDER);
     const mark = readMark(join(folder, MARK));
     // The stream is never trimmed past the image.
-    const isOfUse = mark?.cluster === charter.id && mark.position >= (image?.position ?? 0) && existsSync(join(folder, DATABASE));
+    const isOfUse =
+      mark?.cluster === charter.id && mark.position >= (image?.position ?? 0) && existsSync(join(folder, DATABASE));
     rmSync(isOfUse ? join(folder, MARK) : folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     if (image && !isOfUse) await pipeline(blobs.pieces(image.blob, signal), createWriteStream(join(folder, DATABASE)));
     const disk = await SqliteDisk.open(folder, log);
     await disk.commit(asking(['select', 'PRAGMA synchronous = OFF', []]));
-    return new Replica(disk, folder, charter.id, isOfUse ? mark : (image ?? { position: 0, delivered: startOf(charter) }));
+    return new Replica(
+      disk,
+      folder,
+      charter.id,
+      isOfUse ? mark : (image ?? { position: 0, delivered: startOf(charter) }),
+    );
   }
 
   /** For the steward's own batch, which has queries that the stream leaves out. Gives what tells their answers once it is applied. */
@@ -116,8 +131,11 @@ export class Replica implements Standing {
   async close(): Promise<void> {
     const { position, delivered, cluster, disk } = this;
     // So that all of it is on the disk before the mark says so.
-    await disk.commit(asking(['select', 'PRAGMA synchronous = FULL', []], ['select', 'PRAGMA wal_checkpoint(TRUNCATE)', []]));
+    await disk.commit(
+      asking(['select', 'PRAGMA synchronous = FULL', []], ['select', 'PRAGMA wal_checkpoint(TRUNCATE)', []]),
+    );
     await disk.commit({ ...asking(), close: true });
-    if (this.isSound) writeFileSync(join(this.folder, MARK), JSON.stringify({ cluster, position, delivered } satisfies Mark));
+    if (this.isSound)
+      writeFileSync(join(this.folder, MARK), JSON.stringify({ cluster, position, delivered } satisfies Mark));
   }
 }

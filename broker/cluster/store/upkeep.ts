@@ -60,11 +60,18 @@ export class Upkeep implements Disposable {
     const { roster, charter, stream, blobs, tail } = this.member;
     const { needs, ends } = this;
     const image = this.disk.lease.record.image!;
-    const snapshots = Array.from({ length: charter.partitions }, (_, number) => roster.partition(number)?.record.snapshot);
+    const snapshots = Array.from(
+      { length: charter.partitions },
+      (_, number) => roster.partition(number)?.record.snapshot,
+    );
     const least = (of: (snapshot: NonNullable<(typeof snapshots)[number]>) => number): number =>
       Math.min(...snapshots.map((snapshot) => (snapshot ? of(snapshot) : 0)));
     needs.push({
-      position: Math.min(image.position, image.delivered.position, least(({ position }) => position)),
+      position: Math.min(
+        image.position,
+        image.delivered.position,
+        least(({ position }) => position),
+      ),
       image: image.blob.first,
       snapshot: least(({ state }) => state.first),
       definitions: least(({ definitions }) => definitions.first),

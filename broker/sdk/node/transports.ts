@@ -127,7 +127,9 @@ class Entrance {
     const { context, options } = this;
     const { atSteward } = options;
     if (!atSteward || context.broker.cluster?.isSteward !== false) return options.accept(connection);
-    return new Tunnel(context, connection, atSteward === 'all' ? () => true : atSteward(), (each) => options.accept(each));
+    return new Tunnel(context, connection, atSteward === 'all' ? () => true : atSteward(), (each) =>
+      options.accept(each),
+    );
   }
 
   private readonly connect = (transport: Transport): { receive: (chunk: Buffer) => void; closed: () => void } => {

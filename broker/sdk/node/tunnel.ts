@@ -69,7 +69,10 @@ export class Tunnel implements Peer {
     const { transport } = connection;
     transport.pause();
     try {
-      const trunk = (this.trunk = await context.broker.cluster!.callSteward({ name: transport.name, address: transport.address }));
+      const trunk = (this.trunk = await context.broker.cluster!.callSteward({
+        name: transport.name,
+        address: transport.address,
+      }));
       trunk.onMessage = pump(trunk, (chunk, taken) => connection.isOpen && transport.send(chunk, taken));
       trunk.onClose = () => connection.end();
       this.forward = pump(transport, (chunk, taken) => trunk.send(chunk, taken));

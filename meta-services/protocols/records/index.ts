@@ -1,7 +1,13 @@
 import { defineService } from '../../../broker/sdk/index.ts';
 import { listenerSettings, transportSettings } from '../../../broker/sdk/node/index.ts';
 
-const shared = { kind: 'protocol', version: '1.0.0', runtimes: ['node'], everyNode: true, dependencies: ['adapter.record'] } as const;
+const shared = {
+  kind: 'protocol',
+  version: '1.0.0',
+  runtimes: ['node'],
+  everyNode: true,
+  dependencies: ['adapter.record'],
+} as const;
 
 export const tcpProtocol = defineService({
   manifest: {
