@@ -1,0 +1,250 @@
+// Three nodes on three NATS servers, under a load of made-up events, while they are killed, frozen and added.
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startTocsin } from '../support/tocsin.js';
+import { startNatsCluster, waitFor } from './servers.js';
+import { matchesOfOneBroker } from './single.js';
+import { startWitness } from './witness.js';
+
+const PULLED = '==> Notify[Persistent-Pull]';
+const SUBSCRIPTIONS = {
+  pair: `[by key] (open; close) [within 20s] ${PULLED}`,
+  burst: `[by key] repeat(fail) [times 3] [within 30s] ${PULLED}`,
+  quiet: `[by key] silence(open) [for 1500ms] ${PULLED}`,
+  unanswered: `<subscription by="key"><seq within="700ms"><event topic="fail"/><not><event topic="close"/></not></seq><notify mode="persistent-pull"/></subscription>`,
+  dated: `<subscription by="key" clock="event" lateness="300ms" idle="1s"><seq within="5s"><event topic="close"/><event topic="fail"/></seq><notify mode="persistent-pull"/></subscription>`,
+  unkeyed: `repeat(close) [times 50] [within 1m] ${PULLED}`,
+};
+/** Stored under load. It reads the matches of `burst`, whose keys must then all move to one partition. */
+const CHAINED = `repeat(matches/burst) [times 7] [within 1m] ${PULLED}`;
+const TOPICS = ['open', 'close', 'fail'];
+const PUBLISHERS = 4;
+const BATCH = 25;
+
+/** A match without the ids of matches, which differ from one store to another. */
+const essence = ({ subscription, time, key, fields, events }) =>
+  JSON.stringify([
+    subscription,
+    time,
+    key,
+    fields,
+    events.map((event) => (event.data.events ? essence(event.data) : event.id)),
+  ]);
+
+/** Those of `all` that `others` lacks, counting repeats. */
+function lacking(all, others) {
+  const counts = new Map();
+  for (const each of others) counts.set(each, (counts.get(each) ?? 0) + 1);
+  return all.filter((each) => counts.set(each, (counts.get(each) ?? 0) - 1).get(each) < 0);
+}
+
+class Trial {
+  nodes = new Map();
+  acknowledged = new Set();
+  /** By id, since a match that was pulled but not acknowledged before a kill rightly comes again. */
+  pulled = new Map();
+  times = [];
+  isLoaded = true;
+  isPulling = true;
+  started = 0;
+  turn = 0;
+
+  constructor(folder, nats, options) {
+    Object.assign(this, { folder, nats, ...options });
+  }
+
+  async addNode() {
+    const name = `node-${++this.started}`;
+    const flags = ['--cluster', this.nats.address, '--node', name, '--lease', String(this.lease)];
+    this.nodes.set(name, await startTocsin(join(this.folder, name), flags));
+    return name;
+  }
+
+  /** Tries one node after another, as a client would. */
+  async call(method, path, body, headers) {
+    for (const giveUp = performance.now() + 120_000; ; await sleep(50)) {
+      const { ports, token } = [...this.nodes.values()][this.turn++ % this.nodes.size];
+      const request = {
+        method,
+        body,
+        headers: { authorization: `Bearer ${token}`, ...headers },
+        signal: AbortSignal.timeout(3000),
+      };
+      const answer = await fetch(`http://127.0.0.1:${ports.http}${path}`, request)
+        .then(async (response) => ({ status: response.status, body: await response.json() }))
+        .catch((error) => ({ status: 503, body: { detail: error.message } }));
+      if (answer.status < 300) return answer.body;
+      if (answer.status !== 503 || performance.now() > giveUp) throw new Error(`${path}: ${answer.body.detail}`);
+    }
+  }
+
+  async publish(publisher) {
+    let seed = publisher + 1;
+    const random = (below) => (seed = (seed * 48_271) % 2_147_483_647) % below;
+    for (let count = 0; this.isLoaded;) {
+      const events = Array.from({ length: BATCH }, () => ({
+        id: `${publisher}-${++count}`,
+        key: `k${random(this.keys)}`,
+        time: Date.now() - random(400),
+      }));
+      const lines = events.map((event) => JSON.stringify(event)).join('\n');
+      const paced = sleep((1000 * BATCH * PUBLISHERS) / this.rate);
+      await this.call('POST', `/events/${TOPICS[random(3)]}`, lines, { 'content-type': 'application/x-ndjson' });
+      for (const { id } of events) this.acknowledged.add(id);
+      await paced;
+    }
+  }
+
+  async pull(id) {
+    while (this.isPulling) {
+      const { matches } = await this.call('POST', `/api/subscriptions/${id}/pull?max=1000&wait=1&lease=3`);
+      for (const match of matches) this.pulled.set(match.id, essence(match));
+      const ids = JSON.stringify({ ids: matches.map((match) => match.id) });
+      if (matches.length) await this.call('POST', `/api/subscriptions/${id}/ack`, ids);
+      if (matches.length < 1000) await sleep(200);
+    }
+  }
+
+  get steward() {
+    return this.witness.leases.get('steward').name;
+  }
+
+  /** Resolves when every lease is with a node that runs, that node works, and the partitions are evenly spread. */
+  healed(without) {
+    const isHealed = () => {
+      if (this.witness.error) throw this.witness.error;
+      const leases = [...this.witness.leases];
+      const counts = [...this.nodes.keys()]
+        .filter((name) => name !== without)
+        .map((name) => leases.filter(([subject, lease]) => subject !== 'steward' && lease.name === name).length);
+      const isEven = Math.max(...counts) - Math.min(...counts) <= 1;
+      return (
+        leases.length > 1 &&
+        isEven &&
+        leases.every(([, { name, isWorking }]) => isWorking && name !== without && this.nodes.has(name))
+      );
+    };
+    return waitFor('the cluster to heal', isHealed);
+  }
+
+  async timed(fault, work) {
+    const began = performance.now();
+    await work();
+    this.times.push({ fault, seconds: (performance.now() - began) / 1000 });
+  }
+
+  victim(isSteward) {
+    return isSteward ? this.steward : [...this.nodes.keys()].find((name) => name !== this.steward);
+  }
+
+  kill(isSteward) {
+    const name = this.victim(isSteward);
+    const node = this.nodes.get(name);
+    this.nodes.delete(name);
+    return this.timed(
+      `kill -9 ${isSteward ? 'the steward' : 'another node'}`,
+      () => (node.stop('SIGKILL'), this.healed()),
+    );
+  }
+
+  async freeze(isSteward) {
+    const name = this.victim(isSteward);
+    const { child } = this.nodes.get(name);
+    await this.timed(
+      `Freeze ${isSteward ? 'the steward' : 'another node'}`,
+      () => (child.kill('SIGSTOP'), this.healed(name)),
+    );
+    await this.timed('Thaw it', () => (child.kill('SIGCONT'), this.healed()));
+  }
+
+  /** The one that leads the stream, since losing another goes almost unnoticed. */
+  async killNats() {
+    const { witness } = this;
+    const { leader } = await witness.leader();
+    const server = this.nats.servers.find(({ name }) => name === leader);
+    await this.timed('kill -9 the leading NATS server', async () => {
+      await server.kill();
+      const [killed, before] = [Date.now(), this.acknowledged.size + BATCH * PUBLISHERS];
+      await waitFor('publishing to go on', () => witness.place.time > killed && this.acknowledged.size > before);
+      await this.healed();
+    });
+    return server;
+  }
+
+  join() {
+    return this.timed('Start a node', async () => (await this.addNode(), this.healed()));
+  }
+
+  async round(number, isLast) {
+    const isEven = number % 2 === 0;
+    await this.kill(isEven);
+    await this.join();
+    await this.freeze(!isEven);
+    if (!number) await this.freeze(true);
+    const server = await this.killNats();
+    if (isLast) return this.join();
+    await server.start();
+    const isWhole = async () =>
+      (await this.witness.leader().catch(() => undefined))?.replicas?.every(({ current }) => current);
+    await waitFor('NATS to have three copies again', isWhole);
+    await sleep(this.calm * 1000);
+  }
+
+  async run() {
+    await this.addNode();
+    this.witness = await startWitness(this.nats.address);
+    await Promise.all([this.addNode(), this.addNode()]);
+    for (const [id, text] of Object.entries(SUBSCRIPTIONS)) await this.call('PUT', `/api/subscriptions/${id}`, text);
+    const failures = [];
+    const alongside = (work) => work.catch((error) => failures.push(error));
+    const publishing = Array.from({ length: PUBLISHERS }, (_, publisher) => alongside(this.publish(publisher)));
+    const pulling = Object.keys(SUBSCRIPTIONS).map((id) => alongside(this.pull(id)));
+    await this.healed();
+    await this.call('PUT', '/api/subscriptions/chained', CHAINED);
+    pulling.push(alongside(this.pull('chained')));
+    for (let round = 0; round < this.rounds; round++) await this.round(round, round === this.rounds - 1);
+    this.isLoaded = false;
+    await Promise.all(publishing);
+
+    // Past every deadline that the last events set.
+    const until = Date.now() + 4000;
+    await waitFor('the last deadlines', () => this.witness.place.time > until);
+    const { steps } = this.witness;
+    const expected = (await matchesOfOneBroker(join(this.folder, 'single'), steps, until)).map(essence);
+    await waitFor('the last matches', () => failures.length || this.pulled.size >= expected.length, 20_000).catch(
+      () => undefined,
+    );
+    const isDrained = async () => (await this.call('GET', '/api/queues')).every(({ size }) => size === 0);
+    await waitFor('the queues to empty', async () => failures.length || (await isDrained()));
+    this.isPulling = false;
+    await Promise.all(pulling);
+    if (failures.length) throw failures[0];
+
+    const stored = new Set(steps.flatMap(({ events = [] }) => events.map(({ id }) => id)));
+    const found = [...this.pulled.values()];
+    const counts = {};
+    for (const match of expected) counts[JSON.parse(match)[0]] = (counts[JSON.parse(match)[0]] ?? 0) + 1;
+    return {
+      acknowledged: this.acknowledged.size,
+      lostEvents: [...this.acknowledged].filter((id) => !stored.has(id)),
+      matches: counts,
+      missing: lacking(expected, found),
+      extra: lacking(found, expected),
+      times: this.times,
+    };
+  }
+}
+
+/** `options`: rounds, rate (events a second), keys, lease and calm (both in seconds). */
+export async function runFaults(natsProgram, folder, options) {
+  const nats = await startNatsCluster(natsProgram, folder);
+  const trial = new Trial(folder, nats, options);
+  try {
+    return await trial.run();
+  } finally {
+    trial.isLoaded = trial.isPulling = false;
+    await Promise.all([...trial.nodes.values()].map((node) => node.stop('SIGKILL')));
+    await trial.witness?.stop();
+    await nats.stop();
+  }
+}

@@ -1,0 +1,56 @@
+// Reads the cluster's stream from outside, to learn in what order and at what times the events came, and who holds what.
+import { PLACEMENTS } from '../../broker/cluster/detection/placement.ts';
+import { Blobs } from '../../broker/cluster/nats/blobs.ts';
+import { Nats } from '../../broker/cluster/nats/nats.ts';
+import { STREAM, Stream } from '../../broker/cluster/nats/stream.ts';
+import { Unpacker } from '../../broker/cluster/packing.ts';
+import { STEWARD, isPartition, placeAfter } from '../../broker/cluster/records.ts';
+import { changesIn } from '../../broker/cluster/store/batches.ts';
+
+const quiet = { info() {}, warn() {}, error() {} };
+
+export async function startWitness(address) {
+  const nats = await Nats.connect(address, 'witness', quiet);
+  const ending = new AbortController();
+  const unpacker = new Unpacker({ idPrefix: '' });
+  const witness = {
+    /** In order: { time, events } and { time, subscription }. */
+    steps: [],
+    /** By the subject of a lease: its holder's name, and whether that has caught up with the time of its claim. */
+    leases: new Map(),
+    place: { position: 0, time: 0, sequence: 0 },
+    /** The longest that the stream has stood still, in milliseconds, since this was last set to 0. */
+    longestGap: 0,
+    error: undefined,
+    leader: async () => (await nats.manager.streams.info(nats.streamName(STREAM))).cluster,
+    stop: () => (ending.abort(), nats.close()),
+  };
+  const names = new Map();
+  const revisions = new Map();
+
+  function take(entry) {
+    const { subject, head, position } = entry;
+    const place = placeAfter(witness.place, entry);
+    const { time } = place;
+    if (witness.place.time) witness.longestGap = Math.max(witness.longestGap, time - witness.place.time);
+    witness.place = place;
+    if (head.name) names.set(head.node, head.name);
+    const events = unpacker.events(entry, place).map(({ id, topic, body, time }) => ({ id, topic, body, time }));
+    if (events.length) witness.steps.push({ time, events });
+    for (const [id, { stored }] of changesIn(entry, PLACEMENTS)) {
+      if (revisions.get(id) !== stored.revision) witness.steps.push({ time, subscription: stored });
+      revisions.set(id, stored.revision);
+    }
+    if (subject !== STEWARD && !isPartition(subject)) return;
+    const old = witness.leases.get(subject);
+    const lease =
+      old?.holder === head.holder ? old : { holder: head.holder, name: names.get(head.holder), claimed: position };
+    lease.isWorking = subject === STEWARD ? head.serves === true : head.through > lease.claimed;
+    witness.leases.set(subject, lease);
+  }
+
+  (async () => {
+    for await (const entry of new Stream(nats, new Blobs(nats)).read(0, ending.signal)) take(entry);
+  })().catch((error) => (witness.error = error));
+  return witness;
+}

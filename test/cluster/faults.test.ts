@@ -1,0 +1,16 @@
+import { expect, test } from 'vitest';
+import { runFaults } from '../../bench/cluster/faults.js';
+import { temporaryFolder } from '../support/folder.ts';
+import { findProgram, needs } from '../support/needs.ts';
+
+test(
+  'with nodes killed, frozen and added and a NATS server killed, the matches are those of a single broker',
+  { timeout: 300_000 },
+  async (context) => {
+    const program = findProgram('nats-server');
+    needs(context, program, 'nats-server');
+    const result = await runFaults(program, temporaryFolder(), { rounds: 1, rate: 400, keys: 200, lease: 2, calm: 0 });
+    expect(result).toMatchObject({ lostEvents: [], missing: [], extra: [] });
+    expect(Object.values(result.matches).filter((count) => count > 5)).toHaveLength(7);
+  },
+);
