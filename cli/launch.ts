@@ -7,10 +7,10 @@
 const { subscribe } = process.getBuiltinModule('node:diagnostics_channel');
 const { existsSync, readFileSync, renameSync, rmSync, writeFileSync } = process.getBuiltinModule('node:fs');
 const { createRequire } = process.getBuiltinModule('node:module');
-const { join } = process.getBuiltinModule('node:path');
+const path = process.getBuiltinModule('node:path');
 const { Script } = process.getBuiltinModule('node:vm');
 
-const filename = join(import.meta.dirname, 'cli', 'main.js');
+const filename = path.join(import.meta.dirname, 'cli', 'main.js');
 const source = readFileSync(filename, 'latin1');
 // The bundle begins with its hash, since V8 would take the code of any source of the same length.
 const cacheFile = `${filename}.${source.slice(2, 18)}-${process.versions.v8}-${process.arch}.cache`;
