@@ -34,9 +34,9 @@ function envelopeOf(event: TocsinEvent, headers: Headers | undefined): Envelope 
  * a ring of event objects would carry every event into the old heap, and hold on to the buffers that they came in.
  */
 export class History {
-  private readonly bodies: Uint8Array;
+  private bodies = new Uint8Array(0);
   private readonly capacity: number;
-  private readonly numbers: Float64Array;
+  private numbers = new Float64Array(0);
   private readonly envelopes: (Envelope | undefined)[] = [];
   private readonly ids: (string | undefined)[] = [];
   private envelope: Envelope | undefined;
@@ -58,9 +58,7 @@ export class History {
     private readonly maxBytes: number,
     private readonly origin: EventOrigin,
   ) {
-    this.bodies = new Uint8Array(maxBytes);
     this.capacity = Math.max(1, Math.floor(maxBytes / (2 * ENTRY_BYTES)));
-    this.numbers = new Float64Array(this.capacity * COLUMNS);
   }
 
   /** From 0 to 1. */
@@ -73,7 +71,14 @@ export class History {
     return this.size ? this.column(0, SEQUENCE) : undefined;
   }
 
+  /** Only for the first event, since so much memory at once makes V8 collect all garbage, which would hold up the start. */
+  private allocate(): void {
+    this.bodies = new Uint8Array(this.maxBytes);
+    this.numbers = new Float64Array(this.capacity * COLUMNS);
+  }
+
   add(event: TocsinEvent): void {
+    if (this.numbers.length === 0) this.allocate();
     const { body } = event;
     const { maxBytes, numbers } = this;
     const cost = event.size + ENTRY_BYTES + (event.givenId?.length ?? 0);

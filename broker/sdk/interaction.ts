@@ -77,6 +77,11 @@ export interface Interaction {
    * which holds again if it outlasts this one. Throws an `InputError` or a `ConflictError` with line and column.
    */
   register<State = undefined>(exchange: Exchange<State>): Disposable;
+  /**
+   * Puts off `work` until the exchanges are first looked at, since reading their descriptions would slow the broker's
+   * start. If it throws then, the service fails. After that first look it runs at once.
+   */
+  whenNeeded(work: () => void): void;
   offered(): ExchangeInfo[];
   /** For a protocol that carries messages. */
   open(party: Party): Dialogue;

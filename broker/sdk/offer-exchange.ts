@@ -8,17 +8,22 @@ import type { BrokerContext } from './service.ts';
  */
 export function offerExchange<State>(context: BrokerContext, exchange: Exchange<State>): void {
   const { interaction } = context.broker;
-  const isPossible = (): boolean => interaction.offered().some(({ name }) => name === 'authenticate');
-  if (isPossible()) return void interaction.register(exchange);
-  const waiting = context.own(
+  function attempt(): void {
+    // In this order, since a look at what is offered may itself run the attempt that was put off.
+    if (!interaction.offered().some(({ name }) => name === 'authenticate') || !isWaiting) return;
+    isWaiting = false;
+    retries.dispose();
+    interaction.register(exchange);
+  }
+  let isWaiting = true;
+  const retries = context.own(
     every(context.clock, 1000, () => {
-      if (!isPossible()) return;
-      waiting.dispose();
       try {
-        interaction.register(exchange);
+        attempt();
       } catch (error) {
         context.fail(error);
       }
     }),
   );
+  interaction.whenNeeded(attempt);
 }

@@ -133,3 +133,21 @@ test('an exchange is closed while the one that it comes after is gone', async ()
   hall.dispose();
   expect(await client.ask('leave')).toEqual(refusal(503, 'hall, which is not on offer'));
 });
+
+test('work that is put off runs at the first look at the exchanges, and at once after that', async () => {
+  let interaction;
+  const ran = [];
+  const factory = defineService({
+    manifest: { kind: 'protocol', name: 'door', version: '1.0.0', summary: 'A door', runtimes: ['node'] },
+    start: ({ broker }) => (({ interaction } = broker), { ports: {} }),
+  });
+  const { api } = await nativeBroker({ loaders: [quiet, loaderOf(factory)] });
+  interaction.whenNeeded(() => ran.push('early'));
+  interaction.whenNeeded(() => interaction.register({ description: '<exchange/>', handlers: {} }));
+  expect(ran).toEqual([]);
+  expect(interaction.offered().map(({ name }) => name)).toContain('authenticate');
+  interaction.whenNeeded(() => ran.push('late'));
+  expect(ran).toEqual(['early', 'late']);
+  const door = async () => (await api.call('services.list', {})).find(({ id }) => id === 'protocol.door');
+  await expect.poll(door).toMatchObject({ state: 'failed' });
+});

@@ -20,6 +20,17 @@ export function interactionFor({ exchanges, services, counters }: Core, service:
       });
       return scope.own(owned);
     },
+    whenNeeded(work) {
+      const putOff = exchanges.putOff(() => {
+        try {
+          work();
+        } catch (error) {
+          services.fail(service, error);
+        }
+      });
+      if (putOff) scope.own(putOff);
+      else work();
+    },
     open(party) {
       const dialogue: OpenDialogue = new OpenDialogue(party, exchanges, refusals, () => scope.disown(dialogue));
       return scope.own(dialogue);

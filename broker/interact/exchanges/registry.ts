@@ -44,16 +44,21 @@ export class Exchanges {
   private readonly all = new Set<Registered>();
   private byName = new Map<string, Registered>();
   private byMessage = new Map<string, Registered>();
+  /** What waits for the first look at the exchanges. Undefined after it. */
+  private deferred: Set<() => void> | undefined = new Set();
 
   get current(): Registered[] {
+    this.catchUp();
     return [...this.byName.values()];
   }
 
   named(name: string): Registered | undefined {
+    this.catchUp();
     return this.byName.get(name);
   }
 
   claiming(message: string): Registered | undefined {
+    this.catchUp();
     return this.byMessage.get(message);
   }
 
@@ -66,6 +71,7 @@ export class Exchanges {
   }
 
   register(owner: Owner, exchange: Exchange<unknown>): Disposable {
+    this.catchUp();
     const registered = { ...readDescription(exchange.description), owner, exchange };
     checkHandlers(registered);
     this.checkClaims(registered);
@@ -76,6 +82,19 @@ export class Exchanges {
       this.all.delete(registered);
       this.index();
     });
+  }
+
+  /** Has `work` run before the first look at the exchanges. Gives undefined if that is past. */
+  putOff(work: () => void): Disposable | undefined {
+    const deferred = this.deferred?.add(work);
+    return deferred && disposable(() => deferred.delete(work));
+  }
+
+  private catchUp(): void {
+    const { deferred } = this;
+    if (!deferred) return;
+    this.deferred = undefined;
+    for (const work of deferred) work();
   }
 
   private checkClaims({ source, name, messages, owner }: Registered): void {

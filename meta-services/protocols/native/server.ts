@@ -17,6 +17,8 @@ import { Streams } from './streams.ts';
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
   const { settings, broker } = context;
   const { interaction } = broker;
+  const streams = await Streams.load(context);
+  interaction.whenNeeded(() => {
   interaction.register(helloExchange(broker));
   interaction.register(authenticateExchange(broker));
   interaction.register(describeExchange(broker));
@@ -28,7 +30,8 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
   interaction.register(holdExchange(context));
   interaction.register(supplyExchange(context));
   interaction.register(tapExchange(broker, settings.maxSubscriptions));
-  interaction.register(proxyExchange(broker, await Streams.load(context)));
+  interaction.register(proxyExchange(broker, streams));
+  });
   const garbage = context.counter('garbage', 'Connections that were closed for what they sent, or for not signing in');
   const ports = await serveTransports(context, settings, {
     name: 'native',
