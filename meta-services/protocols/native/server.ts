@@ -19,18 +19,18 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
   const { interaction } = broker;
   const streams = await Streams.load(context);
   interaction.whenNeeded(() => {
-  interaction.register(helloExchange(broker));
-  interaction.register(authenticateExchange(broker));
-  interaction.register(describeExchange(broker));
-  interaction.register(advertiseExchange);
-  interaction.register(publishExchange);
-  interaction.register(subscribeExchange(broker, settings.maxSubscriptions));
-  interaction.register(pullExchange(broker));
-  interaction.register(storedExchange(broker));
-  interaction.register(holdExchange(context));
-  interaction.register(supplyExchange(context));
-  interaction.register(tapExchange(broker, settings.maxSubscriptions));
-  interaction.register(proxyExchange(broker, streams));
+    interaction.register(helloExchange(broker));
+    interaction.register(authenticateExchange(broker));
+    interaction.register(describeExchange(broker));
+    interaction.register(advertiseExchange);
+    interaction.register(publishExchange);
+    interaction.register(subscribeExchange(broker, settings.maxSubscriptions));
+    interaction.register(pullExchange(broker));
+    interaction.register(storedExchange(broker));
+    interaction.register(holdExchange(context));
+    interaction.register(supplyExchange(context));
+    interaction.register(tapExchange(broker, settings.maxSubscriptions));
+    interaction.register(proxyExchange(broker, streams));
   });
   const garbage = context.counter('garbage', 'Connections that were closed for what they sent, or for not signing in');
   const ports = await serveTransports(context, settings, {
