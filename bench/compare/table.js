@@ -4,7 +4,12 @@ import { cpus, totalmem, type } from 'node:os';
 export const figure = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
 export const goalOf = ({ goal, atMost }) => `${atMost ? '≤' : '≥'} ${figure(goal)}`;
 export const verdictOf = ({ met }) => (met ? 'met' : 'missed');
-export const labelOf = ({ work, results }, { what }) => (results.length > 1 ? `${work}: ${what}` : work);
+
+/** Without what the work says in brackets, for which a table and a chart have no room. */
+export function labelOf({ work, results }, { what }) {
+  const short = work.replace(/ \(.*?\)/, '');
+  return results.length > 1 ? `${short}: ${what}` : short;
+}
 
 const restOf = ({ rest = [] }) => rest.map(({ name, value }) => `${name} ${figure(value)}`).join(', ');
 

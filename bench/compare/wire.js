@@ -72,7 +72,7 @@ export const rows = [
     settings: mqttLoads.latency,
     peers: [...MQTT_PEERS, relay],
     measures: [
-      { ...LATENCY, key: 'p50', what: 'Median', goal: 1.25 },
+      { ...LATENCY, key: 'p50', what: 'median', goal: 1.25 },
       { ...LATENCY, key: 'p99', what: 'p99', goal: 3 },
     ],
   }),
@@ -107,8 +107,8 @@ export const rows = [
         options,
       );
       return [
-        ...peers.map((peer) => judge([own, peer], { ...RATE, goal: 300 })),
-        judge([own, withTen], { ...RATE, what: 'Against 10 selectors', goal: 0.5 }),
+        ...peers.map((peer) => judge([own, peer], { ...RATE, what: 'against ActiveMQ', goal: 300 })),
+        judge([own, withTen], { ...RATE, what: 'against 10 selectors', goal: 0.5 }),
       ];
     },
   },
