@@ -2,7 +2,9 @@
 
 const SMALL = 2048;
 const LARGE = 65_536;
-const MAX_POOLED = 256;
+/** For a burst of large frames, of which the usual buffer holds so few that each would pay much of a system call. */
+const HUGE = 4 * LARGE;
+const MAX_POOLED_BYTES = 256 * LARGE;
 /** With this much unsent, a client is not keeping up. */
 const BUSY_BYTES = 2 ** 20;
 const NONE: Buffer = Buffer.alloc(0);
@@ -10,6 +12,7 @@ const NONE: Buffer = Buffer.alloc(0);
 const pools = new Map<number, Buffer[]>([
   [SMALL, []],
   [LARGE, []],
+  [HUGE, []],
 ]);
 
 function take(size: number): Buffer {
@@ -18,7 +21,7 @@ function take(size: number): Buffer {
 
 function giveBack(buffer: Buffer): void {
   const pool = pools.get(buffer.length);
-  if (pool && pool.length < MAX_POOLED) pool.push(buffer);
+  if (pool && pool.length * Math.max(LARGE, buffer.length) < MAX_POOLED_BYTES) pool.push(buffer);
 }
 
 let unflushed: Connection[] = [];
@@ -63,6 +66,7 @@ export class Connection {
   private used = 0;
   private unsent = 0;
   private size = SMALL;
+  private lastSent = 0;
   private listed = false;
   private wasBusy = false;
   private ended = false;
@@ -82,7 +86,7 @@ export class Connection {
   reserve(length: number): number {
     if (this.used + length > this.buffer.length) {
       if (this.used) this.send();
-      this.buffer = take(length > LARGE ? length : length > SMALL ? LARGE : this.size);
+      this.buffer = take(this.sizeFor(length));
     }
     if (!this.listed) {
       this.listed = true;
@@ -119,11 +123,18 @@ export class Connection {
     peer?.closed();
   }
 
+  private sizeFor(frameLength: number): number {
+    if (frameLength <= SMALL) return this.size;
+    if (frameLength > LARGE) return frameLength;
+    return this.lastSent > LARGE / 2 ? HUGE : LARGE;
+  }
+
   private send(): void {
     const { buffer, used } = this;
     this.buffer = NONE;
     this.used = 0;
     this.size = LARGE;
+    this.lastSent = used;
     if (this.ended) return;
     this.unsent += used;
     this.transport.send(buffer.subarray(0, used), () => {
