@@ -68,6 +68,8 @@ test.for([
 
 test('a CONNECT that never ends is given up', async () => {
   const { port, clock } = await stompBroker();
+  // What the start put off has timers too.
+  clock.advance(1000);
   const timers = clock.pending;
   const client = await dial(port);
   client.socket.write('CONNECT\n');
