@@ -1,5 +1,7 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { join } from 'node:path';
 import {
   ConflictError,
   Signal,
@@ -17,9 +19,9 @@ import { Stream, type Entry } from './nats/stream.ts';
 import { Switchboard } from './nats/switchboard.ts';
 import { Tail } from './nats/tail.ts';
 import { BEAT, STEWARD, subjectOf, type Beat, type Charter, type StewardRecord } from './records.ts';
-import { BEATS_PER_LEASE, Roster } from './roster.ts';
-import { Replica } from './store/replica.ts';
-import { until } from './until.ts';
+import { beatInterval, Roster } from './roster.ts';
+import { DATABASE, Replica } from './store/replica.ts';
+import { sharedAbort, until } from './until.ts';
 
 export const USUAL_LEASE = 5000;
 
@@ -51,7 +53,7 @@ export class Member {
   private state: Beat['state'] = 'starting';
   private beating: Disposable | undefined;
   private reading: Promise<void> | undefined;
-  private readonly ending = new AbortController();
+  private readonly ending = sharedAbort();
   private readonly joined = Date.now();
   private lastEvent = 0;
 
@@ -159,6 +161,8 @@ export class Member {
       );
     if (charter.moved && !roster.steward)
       throw new UnavailableError('A move into this cluster has not finished. Wait for it, or run it again.');
+    if (!charter.moved && existsSync(join(dataDir, DATABASE)))
+      log.warn(`The single broker's data in ${dataDir} is not part of this cluster. tocsin move founds a cluster on it.`);
     this.replica = await Replica.open({ dataDir, charter, blobs, log }, roster.steward?.record.image, signal);
     this.tail = new Tail(stream, this.replica.position);
     const take = async (entry: Entry): Promise<void> => {
@@ -167,7 +171,7 @@ export class Member {
       roster.take(entry);
     };
     this.reading = this.tail.run(take, signal).catch((error: unknown) => this.fail(error));
-    this.beating = every(systemClock, this.lease / BEATS_PER_LEASE, () => this.beat());
+    this.beating = every(systemClock, beatInterval(this.lease), () => this.beat());
     this.beat();
   }
 }

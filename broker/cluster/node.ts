@@ -6,12 +6,14 @@ import { createDataFolder } from '../store/data-folder.ts';
 import { lockFolder } from '../store/database.ts';
 import { HeldLease } from './lease.ts';
 import { Member, type ClusterOptions } from './member.ts';
+import { FencedError } from './nats/stream.ts';
 import { STEWARD, type StewardRecord } from './records.ts';
 import { StewardDisk } from './store/disks.ts';
 import { Term } from './term.ts';
 import { until } from './until.ts';
 
 const REJOIN_DELAY = 1000;
+const FIRST_ATTEMPTS = 3;
 /** How long a stop may take to hand over, after which it leaves that to the leases. */
 const STOP_TIMEOUT = 15_000;
 
@@ -147,10 +149,12 @@ class Node implements Broker {
 
   private async run(started: () => void, failed: (error: unknown) => void): Promise<void> {
     const { signal } = this.ending;
-    while (!signal.aborted) {
+    for (let attempt = 1; !signal.aborted; attempt++) {
       const error = await this.stayOnce(started).catch((cause: unknown) => cause);
       if (signal.aborted) break;
-      if (!this.token) {
+      // A start that NATS or another node got in the way of is worth repeating. A port that is in use is not.
+      const mayPass = this.stay && attempt < FIRST_ATTEMPTS && (error instanceof UnavailableError || error instanceof FencedError);
+      if (!this.token && !mayPass) {
         this.unlock();
         return failed(error);
       }

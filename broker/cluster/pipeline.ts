@@ -12,7 +12,7 @@ import { PATIENCE } from './nats/nats.ts';
 import type { Entry } from './nats/stream.ts';
 import { Unpacker, pack, unpackOutputs, type Output } from './packing.ts';
 import { FINDING, isPartition, placeAfter, type Place } from './records.ts';
-import { until } from './until.ts';
+import { sharedAbort, until } from './until.ts';
 
 /** With this many writes that the store has not sent, the steward reads no further. */
 const MAX_UNSAVED = 50_000;
@@ -43,7 +43,7 @@ export class ClusterPipeline extends Pipeline {
   private readonly watcher: Engine;
   private readonly moved = new Signal();
   private settled: number;
-  private readonly ending = new AbortController();
+  private readonly ending = sharedAbort();
 
   constructor(
     parts: PipelineParts,

@@ -11,7 +11,8 @@ import {
   type StewardRecord,
 } from './records.ts';
 
-export const BEATS_PER_LEASE = 5;
+/** Five to a lease, so that one or two may be lost; and at least one a second, since they are the clock's ticks. */
+export const beatInterval = (lease: number): number => Math.min(1000, lease / 5);
 
 export interface Lease<Record extends LeaseRecord = LeaseRecord> {
   readonly position: number;
@@ -76,7 +77,7 @@ export class Roster {
 
   take(entry: Entry): void {
     const { subject, time } = entry;
-    this.elapsed += Math.min(Math.max(0, time - this.lastTime), (2 * this.self.lease) / BEATS_PER_LEASE);
+    this.elapsed += Math.min(Math.max(0, time - this.lastTime), 2 * beatInterval(this.self.lease));
     this.lastTime = time;
     if (subject === BEAT) {
       const beat = entry.head as Beat;

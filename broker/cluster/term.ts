@@ -35,6 +35,7 @@ import { SERVICES, SHARED, TOKEN, runsOnEveryNode, shareServices } from './share
 import { ReadingStore, type StewardDisk } from './store/disks.ts';
 import { Upkeep } from './store/upkeep.ts';
 import { TurnTaking } from './turns.ts';
+import { followWants, stateWants } from './wants.ts';
 
 /** How long each step of a stop may wait for NATS. */
 const GRACE = 5000;
@@ -132,6 +133,7 @@ export class Term implements Membership {
     resources.push(forgetUnknownPasts(core), ...this.calls.serve(core, api));
     if (disk)
       resources.push(await new Placer(subscriptions, store, member.charter.partitions).start(), ...shareServices(core));
+    resources.push(...(disk ? followWants : stateWants)(member, core));
     pipeline.run().catch((error: unknown) => member.fail(error));
     this.partitions = new Partitions(member, {
       ...{ charter: member.charter, tail: member.tail, unpacker: pipeline.unpacker, services, caps: limits, log },

@@ -68,7 +68,7 @@ export async function loadReach({
 const hasTexts = (data: Data, ...names: string[]): boolean =>
   isRecord(data) && names.every((name) => typeof data[name] === 'string');
 
-export function connectReach({ reach, pipeline, subscriptions, services, notify, gate, store }: Core): void {
+export function connectReach({ reach, pipeline, subscriptions, services, notify, gate, store, cluster }: Core): void {
   const { outbox, businesses, people, alerts, deliveries, channels } = reach;
   notify.onSend = ({ match, notify }) => outbox.fanOut.accept(match, notify);
   subscriptions.changed.listen((id) => {
@@ -76,6 +76,17 @@ export function connectReach({ reach, pipeline, subscriptions, services, notify,
     if (run?.subscription.notify.some(({ sends }) => sends.length))
       run.matches.onCleared = (key) => pipeline.isOpen && alerts.clear(id, key, reach.now());
   });
+
+  gate.furtherRights = (user) => businesses.rightsOf(user);
+  gate.isForeignTo = (user, id) => {
+    const { stored, subscription } = subscriptions.find(id) ?? {};
+    const own = businesses.of(stored?.owner ?? '').name;
+    const isOthers = ({ business = own }: Send): boolean => business !== businesses.of(user).name;
+    return subscription?.notify.some(({ sends }) => sends.some(isOthers)) ?? false;
+  };
+  gate.deleted.listen((user) => businesses.forgetAccount(user));
+  // Every node of a cluster gets the texts and receipts, and only the steward may act on them.
+  if (cluster?.isSteward === false) return;
 
   const texts = new Texts(reach);
   pipeline.receivers.add({
@@ -89,14 +100,6 @@ export function connectReach({ reach, pipeline, subscriptions, services, notify,
     receive: ({ data }) => hasTexts(data, 'channel', 'reference', 'text') && outbox.receipts.receive(data as Receipt),
   });
 
-  gate.furtherRights = (user) => businesses.rightsOf(user);
-  gate.isForeignTo = (user, id) => {
-    const { stored, subscription } = subscriptions.find(id) ?? {};
-    const own = businesses.of(stored?.owner ?? '').name;
-    const isOthers = ({ business = own }: Send): boolean => business !== businesses.of(user).name;
-    return subscription?.notify.some(({ sends }) => sends.some(isOthers)) ?? false;
-  };
-  gate.deleted.listen((user) => businesses.forgetAccount(user));
   services.changed.listen(({ id }) => {
     const name = Channels.nameOf(id);
     if (name === undefined || !channels.find(name)) return;

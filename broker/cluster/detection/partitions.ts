@@ -3,6 +3,7 @@ import { HeldLease } from '../lease.ts';
 import type { Member } from '../member.ts';
 import { readFrame, writeFrame } from '../nats/frame.ts';
 import { startOf, subjectOf, type PartitionRecord } from '../records.ts';
+import { sharedAbort } from '../until.ts';
 import { Definitions } from './definitions.ts';
 import { Group, type GroupSurroundings } from './group.ts';
 import { Holding } from './holding.ts';
@@ -19,7 +20,7 @@ const SHORTEST_TICK = 20;
 /** The partitions that this node holds: it claims, saves and gives them up, as the roster changes. */
 export class Partitions {
   readonly groups = new Set<Group>();
-  private readonly ending = new AbortController();
+  private readonly ending = sharedAbort();
   private readonly listening: Disposable;
   /** Those that are being claimed or given up. */
   private readonly changing = new Set<number>();

@@ -12,7 +12,7 @@ import {
   type Log,
   type ProblemDetails,
 } from '../../sdk/index.ts';
-import { BEATS_PER_LEASE } from '../roster.ts';
+import { beatInterval } from '../roster.ts';
 import { readFrame, writeFrame } from './frame.ts';
 import type { Nats } from './nats.ts';
 
@@ -128,7 +128,7 @@ export class Switchboard implements Disposable {
     });
     this.resources = [
       disposable(() => own.unsubscribe()),
-      every(systemClock, lease / BEATS_PER_LEASE, () => this.check()),
+      every(systemClock, beatInterval(lease), () => this.check()),
       nats.lost.listen(() => this.peers.forEach((peer) => peer.cutAll())),
     ];
   }

@@ -18,7 +18,7 @@ import { writeFrame } from '../nats/frame.ts';
 import { PATIENCE } from '../nats/nats.ts';
 import { packEvents, type Packed } from '../packing.ts';
 import type { Place, StewardRecord } from '../records.ts';
-import { BEATS_PER_LEASE } from '../roster.ts';
+import { beatInterval } from '../roster.ts';
 import { changesSomething, packBatch } from './batches.ts';
 
 const LAPSED = new UnavailableError(
@@ -71,7 +71,7 @@ export class StewardDisk implements Disk, Disposable {
   ) {
     this.delivered = () => lease.record.delivered;
     this.timers = [
-      every(systemClock, member.lease / BEATS_PER_LEASE, () => void this.renew()),
+      every(systemClock, beatInterval(member.lease), () => void this.renew()),
       member.nats.lost.listen((failure) => this.stalled.emit(failure)),
     ];
   }
@@ -120,7 +120,7 @@ export class StewardDisk implements Disk, Disposable {
   }
 
   private async renew(): Promise<void> {
-    if (this.isRenewing || performance.now() - this.renewed < this.member.lease / BEATS_PER_LEASE / 2) return;
+    if (this.isRenewing || performance.now() - this.renewed < beatInterval(this.member.lease) / 2) return;
     this.isRenewing = true;
     await this.write({}).catch(() => undefined);
     this.isRenewing = false;

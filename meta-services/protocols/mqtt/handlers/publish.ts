@@ -5,6 +5,8 @@ import { PUBACK, PUBREC, Reason, Refusal, protocolError, toRefusal } from '../wi
 import type { Cursor } from '../wire/cursor.ts';
 import { readPublish, type Message } from '../wire/read.ts';
 
+const noReply = (): void => undefined;
+
 /** Section 3.3.4 */
 function resolveAlias(client: Client, topic: string, alias: number): string {
   const most = client.hub.context.settings.maxTopicAliases;
@@ -67,4 +69,6 @@ export function onPublish(client: Client, session: MqttSession, cursor: Cursor, 
   }
   // [MQTT-4.3.2-4]
   if (qos) client.step(PUBACK, id, saved);
+  // In a cluster every event waits for NATS. Counted as owed, they slow a flood down, where it would soon be refused.
+  else if (saved && client.hub.context.broker.cluster) client.inTurn(saved, noReply);
 }
