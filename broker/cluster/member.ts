@@ -162,7 +162,9 @@ export class Member {
     if (charter.moved && !roster.steward)
       throw new UnavailableError('A move into this cluster has not finished. Wait for it, or run it again.');
     if (!charter.moved && existsSync(join(dataDir, DATABASE)))
-      log.warn(`The single broker's data in ${dataDir} is not part of this cluster. tocsin move founds a cluster on it.`);
+      log.warn(
+        `The single broker's data in ${dataDir} is not part of this cluster. tocsin move founds a cluster on it.`,
+      );
     this.replica = await Replica.open({ dataDir, charter, blobs, log }, roster.steward?.record.image, signal);
     this.tail = new Tail(stream, this.replica.position);
     const take = async (entry: Entry): Promise<void> => {

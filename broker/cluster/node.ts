@@ -153,7 +153,8 @@ class Node implements Broker {
       const error = await this.stayOnce(started).catch((cause: unknown) => cause);
       if (signal.aborted) break;
       // A start that NATS or another node got in the way of is worth repeating. A port that is in use is not.
-      const mayPass = this.stay && attempt < FIRST_ATTEMPTS && (error instanceof UnavailableError || error instanceof FencedError);
+      const mayPass =
+        this.stay && attempt < FIRST_ATTEMPTS && (error instanceof UnavailableError || error instanceof FencedError);
       if (!this.token && !mayPass) {
         this.unlock();
         return failed(error);

@@ -69,9 +69,9 @@ export class Roster {
     return lasts ? holder : undefined;
   }
 
-  /** For an entry that was read out of turn. */
+  /** Also for an entry that was read out of turn. Its lease then counts from when its turn comes. */
   note({ subject, position, head }: Entry): void {
-    if (position > (this.leases.get(subject)?.position ?? 0))
+    if (position >= (this.leases.get(subject)?.position ?? 0))
       this.leases.set(subject, { position, record: head as LeaseRecord, heard: this.elapsed });
   }
 

@@ -26,7 +26,7 @@ export async function startNats(context: TestContext, ...args: string[]) {
 export async function testNode(address: string, { cluster = {}, ...options } = {}) {
   const log: string[] = [];
   const node = await testBroker({ log: ({ message }) => log.push(message), ...options }, (given) =>
-    startNode({ ...given, clock: undefined, cluster: { address, lease: 1000, ...cluster } }),
+    startNode({ ...given, clock: undefined, cluster: { address, lease: 2000, ...cluster } }),
   );
   onTestFinished(({ task }) => void (task.result?.state === 'fail' && console.error(log.join('\n'))));
   return { ...node, log };
@@ -41,3 +41,8 @@ export async function testCluster(context: TestContext, size = 2, options = {}) 
 }
 
 export const soon = (read: () => unknown) => expect.poll(read, SOON);
+
+/** Waits until one of these nodes has taken over as the steward, and all of them reach it. */
+export async function awaitSteward(...nodes) {
+  for (const { api } of nodes) await soon(() => api.call('queues.list', {}).then(() => true, String)).toBe(true);
+}

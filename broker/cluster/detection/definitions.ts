@@ -4,6 +4,9 @@ import type { Blob, Blobs } from '../nats/blobs.ts';
 import { readFrame, writeFrame } from '../nats/frame.ts';
 import type { Placement } from './placement.ts';
 
+/** NATS keeps a note of every message that was removed after one that stays, so no blob may stay for long. */
+const MAX_AGE = 3_600_000;
+
 interface Saved {
   placements: Placement[];
   tables: [string, Table][];
@@ -14,6 +17,7 @@ export class Definitions {
   readonly placements: Map<string, Placement>;
   readonly tables = new Tables();
   private saved: Promise<Blob> | undefined;
+  private savedAt = 0;
 
   constructor({ placements, tables }: Saved = { placements: [], tables: [] }) {
     this.placements = new Map(placements.map((placement) => [placement.stored.id, placement]));
@@ -32,7 +36,9 @@ export class Definitions {
         placements: [...placements.values()],
         tables: tables.names.map((name) => [name, tables.get(name)]),
       });
-    return (this.saved ??= blobs.put('definitions', [frame()], signal));
+    if (this.saved && performance.now() - this.savedAt < MAX_AGE) return this.saved;
+    this.savedAt = performance.now();
+    return (this.saved = blobs.put('definitions', [frame()], signal));
   }
 
   place(id: string, placement: Placement | undefined): void {

@@ -1,0 +1,54 @@
+// A cluster on three NATS servers: npm run bench -- cluster [faults [ROUNDS] | cost [EVENTS A SECOND] [PATTERNS...]]
+import { provideProgram } from '../scripts/setup/programs.js';
+import { costOf } from './cluster/cost.js';
+import { runFaults } from './cluster/faults.js';
+import { Missing } from './compare/missing.js';
+import { inScratchFolder, median } from './support/tocsin.js';
+
+const [only, ...given] = process.argv.slice(2);
+const numbers = given.map(Number);
+const program = provideProgram('nats-server', ['nats-server']);
+if (!program) throw new Missing('nats-server', 'apt install nats-server');
+const round = (number) => Number(number.toFixed(1));
+
+async function faults(rounds = 4) {
+  const options = { rounds, rate: 3000, keys: 2000, lease: 5, calm: 3 };
+  const { acknowledged, lostEvents, matches, missing, extra, times } = await inScratchFolder((folder) =>
+    runFaults(program, folder, options),
+  );
+  const secondsOf = (fault) => times.filter((each) => each.fault === fault).map(({ seconds }) => seconds);
+  const row = (fault, all = secondsOf(fault)) => [
+    fault,
+    { times: all.length, median: round(median(all)), longest: round(Math.max(...all)) },
+  ];
+  console.log(`Seconds until all works again, with a lease of ${options.lease} s and ${options.rate} events a second.`);
+  console.table(Object.fromEntries([...new Set(times.map(({ fault }) => fault))].map((fault) => row(fault))));
+  const expected = Object.values(matches).reduce((sum, count) => sum + count);
+  console.log(`${acknowledged} events acknowledged, ${lostEvents.length} lost.`);
+  console.log(
+    `A single broker makes ${expected} matches of them. The cluster lacks ${missing.length}, and has ${extra.length} more.`,
+  );
+  if (lostEvents.length + missing.length + extra.length) process.exitCode = 1;
+}
+
+async function cost(rate = 6000, ...patternCounts) {
+  const table = {};
+  for (const patternCount of patternCounts.length ? patternCounts : [1, 10]) {
+    for (const size of [0, 1, 2, 3]) {
+      const options = { rate, seconds: 20, patternCount };
+      const { perSecond, nodes, nats } = await inScratchFolder((folder) => costOf(size, program, folder, options));
+      table[`${patternCount} patterns, ${size ? `${size} nodes` : 'a single broker'}`] = {
+        eventsPerSecond: Math.round(perSecond),
+        nodes: nodes.map(round).join(' '),
+        natsServers: nats.map(round).join(' '),
+      };
+    }
+  }
+  console.log(
+    'Microseconds of CPU that each process spends for each event published anywhere. The first node is the steward.',
+  );
+  console.table(table);
+}
+
+if (only !== 'cost') await faults(...numbers);
+if (only !== 'faults') await cost(...numbers);

@@ -1,0 +1,103 @@
+// What an event costs each node, with one, two and three nodes on three NATS servers. The events are made up.
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { generate } from 'mqtt-packet';
+import { startTocsin } from '../support/tocsin.js';
+import { startNatsCluster, waitFor } from './servers.js';
+
+const KEYS = 20_000;
+/** Each publisher writes this often, in milliseconds. */
+const PACE = 10;
+const TICKS_A_SECOND = 100;
+
+/** Every event concerns each of these, and about one in a hundred completes a match. */
+const patterns = (count) =>
+  Array.from({ length: count }, (_, n) =>
+    n % 2
+      ? `[by machine] (plant/+ [when value < ${70 + n}]; plant/+ [when value > 99.8]) [within 5s]`
+      : `[by machine] window(plant/+) [over 10s] [when avg(value) > ${99.5 + n / 100}]`,
+  );
+
+function cpuSeconds(pid) {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ')[1].split(' ').slice(11, 13);
+  return (Number(user) + Number(system)) / TICKS_A_SECOND;
+}
+
+function packetsFor(publisher) {
+  let seed = publisher + 1;
+  const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
+  return Array.from({ length: 5 * KEYS }, (_, n) => {
+    const machine = Math.floor(random() * KEYS);
+    const reading = {
+      machine: `m${machine}`,
+      value: Math.round(random() * 10_000) / 100,
+      unit: 'C',
+      note: 'x'.repeat(100),
+    };
+    const [topic, payload] = [`plant/line-${machine % 50}`, JSON.stringify(reading)];
+    return generate({ cmd: 'publish', topic, payload, qos: 1, messageId: (n % 65_535) + 1 });
+  });
+}
+
+/** Publishes with QoS 1 at a steady rate, until `load.done`. */
+async function publish(port, packets, rate, load) {
+  const socket = connect(port, '127.0.0.1').setNoDelay(true);
+  socket.write(generate({ cmd: 'connect', clientId: '', keepalive: 0 }));
+  await once(socket, 'data');
+  // A PUBACK has four bytes.
+  socket.on('data', ({ length }) => (load.acknowledged += length / 4));
+  for (let [sent, began] = [0, performance.now()]; !load.done; await sleep(PACE)) {
+    const due = Math.floor(((performance.now() - began) * rate) / 1000) - sent;
+    const chunk = Buffer.concat(Array.from({ length: due }, () => packets[sent++ % packets.length]));
+    if (!socket.write(chunk)) await once(socket, 'drain');
+  }
+  socket.destroy();
+}
+
+async function measure(nodes, others, { rate, seconds, patternCount }) {
+  const [first] = nodes;
+  await first.call('POST', '/api/services/collector.host/stop');
+  for (const [n, text] of patterns(patternCount).entries()) await first.call('PUT', `/api/subscriptions/p${n}`, text);
+  const load = { done: false, acknowledged: 0 };
+  const packets = nodes.map((_, n) => packetsFor(n));
+  const publishing = nodes.map(({ ports }, n) => publish(ports.mqtt, packets[n], rate / nodes.length, load));
+  const processes = [...nodes, ...others];
+  const sample = () => ({
+    events: load.acknowledged,
+    cpu: processes.map(({ pid }) => cpuSeconds(pid)),
+    at: performance.now(),
+  });
+  // Until the windows are full.
+  await sleep(11_000);
+  const before = sample();
+  await sleep(seconds * 1000);
+  const after = sample();
+  load.done = true;
+  await Promise.all(publishing);
+  const detected = async () => (await first.call('GET', '/api/subscriptions/p0')).counters.events >= load.acknowledged;
+  await waitFor('detection to have had every event', detected, 5000);
+  const events = after.events - before.events;
+  const costs = after.cpu.map((cpu, n) => (1e6 * (cpu - before.cpu[n])) / events);
+  return {
+    perSecond: (1000 * events) / (after.at - before.at),
+    nodes: costs.slice(0, nodes.length),
+    nats: costs.slice(nodes.length),
+  };
+}
+
+/** Microseconds of CPU for each event published anywhere, by process. The first node is the steward. Size 0 is a single broker. */
+export async function costOf(size, natsProgram, folder, options) {
+  const nats = size ? await startNatsCluster(natsProgram, folder) : undefined;
+  const nodes = [];
+  try {
+    do nodes.push(await startTocsin(join(folder, `node-${nodes.length}`), nats ? ['--cluster', nats.address] : []));
+    while (nodes.length < size);
+    return await measure(nodes, nats?.servers ?? [], options);
+  } finally {
+    await Promise.all(nodes.map((node) => node.stop('SIGKILL')));
+    await nats?.stop();
+  }
+}

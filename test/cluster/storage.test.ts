@@ -1,0 +1,123 @@
+import { expect, test } from 'vitest';
+import { readAddress } from '../../broker/cluster/nats/address.ts';
+import { Nats } from '../../broker/cluster/nats/nats.ts';
+import { FREE_PORTS, expectRefusal, tocsin } from '../cli/tocsin.ts';
+import { bodies, login } from '../stomp/client.ts';
+import { testBroker } from '../support/broker.ts';
+import { soon, startNats, testCluster, testNode } from '../support/cluster.ts';
+import { temporaryFolder } from '../support/folder.ts';
+import { connectMqtt } from '../support/mqtt.ts';
+import { freePorts } from '../support/peer.ts';
+
+const pull = async ({ api }, id) => (await api.call('subscriptions.pull', { id, max: 100, wait: 10 })).matches;
+
+test('while NATS is down publishes are refused at every node, and afterwards nothing acknowledged is missing', async (context) => {
+  const { nats, nodes } = await testCluster(context);
+  await nodes[1].put('three', 'repeat(step) [times 3] ==> Notify[Persistent-Pull]');
+  await nodes[1].publish('step', 1);
+  const sender = await login(nodes[0].broker.ports.stomp);
+  await nats.kill();
+  for (const { request, log } of nodes) {
+    await soon(() => log).toContain('The connection to NATS is lost.');
+    const response = await request('POST', '/events/step', 0);
+    expect([response.status, (await response.json()).detail]).toEqual([
+      503,
+      expect.stringContaining('NATS cannot be reached'),
+    ]);
+  }
+  await expect(nodes[1].put('other', 'A')).rejects.toThrow('NATS cannot be reached');
+  await expect(sender.send('/queue/jobs', 'job', { persistent: true })).rejects.toThrow('NATS cannot be reached');
+
+  await nats.restart();
+  for (const [n, node] of nodes.entries())
+    await soon(() => node.publish('step', n + 2).then(() => true, String)).toBe(true);
+  await soon(() => pull(nodes[1], 'three').catch(String)).toMatchObject([
+    { events: [{ data: 1 }, { data: 2 }, { data: 3 }] },
+  ]);
+});
+
+test('the stream is trimmed, and a new cluster of nodes starts from the image and the snapshots alone', async (context) => {
+  const nats = await startNats(context);
+  const cluster = { lease: 500 };
+  const first = await testNode(nats.address, { cluster });
+  await first.put('pair', '[by door] open; close ==> Notify[Persistent-Pull]');
+  await first.publish('open', { door: 1 });
+  await first.api.call('recipients.put', { id: 'night-shift', addresses: [] });
+  await soon(async () => (await kept(nats.address)).snapshots).not.toEqual([]);
+  const { position, snapshots } = await kept(nats.address);
+  const filler = await connectMqtt(first.broker);
+  for (let n = 0; n < 20; n++) await filler.publishAsync('filler', Buffer.alloc(2 ** 20), { qos: 1 });
+  await soon(async () => (await kept(nats.address)).position).toBeGreaterThan(position + 20);
+  await soon(async () => (await kept(nats.address)).snapshots).not.toContain(snapshots[0]);
+  await first.broker.stop();
+
+  const second = await testNode(nats.address, { cluster });
+  await second.publish('close', { door: 1 });
+  expect(await pull(second, 'pair')).toMatchObject([{ key: '1' }]);
+  expect((await second.api.call('recipients.list', {})).items).toMatchObject([{ id: 'night-shift' }]);
+  const again = await testNode(nats.address, { cluster, dataDir: first.dataDir });
+  expect(await again.api.call('subscriptions.list', {})).toMatchObject([{ id: 'pair', state: 'running' }]);
+});
+
+async function kept(address) {
+  const nats = await Nats.connect(address, 'test', console);
+  const info = async (part, filter?) => (await nats.manager.streams.info(nats.streamName(part), filter)).state;
+  const [stream, blobs] = [
+    await info('stream'),
+    await info('blobs', { subjects_filter: nats.subject('blobs.snapshot.*') }),
+  ];
+  await nats.close();
+  return { position: stream.first_seq, snapshots: Object.keys(blobs.subjects ?? {}) };
+}
+
+test("one command moves a broker's accounts, queues, retained values and half-finished matches into a cluster", async (context) => {
+  const nats = await startNats(context);
+  const single = await testBroker();
+  await single.put('pair', '[by door] open; close ==> Notify[Persistent-Pull]');
+  for (const door of [1, 2, 3]) await single.publish('open', { door });
+  await single.publish('close', { door: 1 });
+  await single.api.call('events.publish', { topic: 'price', body: '7', retained: true });
+  await (await login(single.broker.ports.stomp)).send('/queue/jobs', 'job', { persistent: true });
+  await single.api.call('accounts.put', { name: 'press', password: 'a long one' });
+  const move = () => tocsin(['move', '--data', single.dataDir, '--cluster', `${nats.address}/plant`]);
+  expectRefusal(await move(), 1, /another Tocsin is using it/);
+  await single.broker.stop();
+  expect(await move()).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching('Moved 1 subscription, what waits for 2 keys'),
+  });
+  expectRefusal(await move(), 1, /The cluster "plant" is there already/);
+
+  await testNode(`${nats.address}/plant`);
+  const node = await testNode(`${nats.address}/plant`);
+  expect(node.token).toBe(single.token);
+  for (const door of [1, 2, 3]) await node.publish('close', { door });
+  const keys = [];
+  await soon(async () => (keys.push(...(await pull(node, 'pair')).map(({ key }) => key)), keys.sort())).toEqual([
+    '1',
+    '2',
+    '3',
+  ]);
+  const press = await connectMqtt(node.broker, { username: 'press', password: 'a long one' });
+  await press.subscribeAsync('price');
+  await soon(() => press.got).toEqual(['7']);
+  const consumer = await login(node.broker.ports.stomp, { login: 'press', passcode: 'a long one' });
+  await consumer.subscribe('/queue/jobs');
+  expect(bodies(await consumer.take(1))).toEqual(['job']);
+});
+
+test('a node that cannot join says why', async (context) => {
+  const serve = (...flags) => tocsin(['serve', '--data', temporaryFolder(), ...FREE_PORTS, ...flags]);
+  const nats = await startNats(context, '--user', 'tocsin', '--pass', 'p@ss');
+  const [unused] = await freePorts(1);
+  expectRefusal(
+    await serve('--cluster', `nats://127.0.0.1:${unused}`),
+    1,
+    /cannot be reached.*nats-server --jetstream/,
+  );
+  expectRefusal(await serve('--cluster', nats.address), 1, /Give a login that it knows/);
+  const address = nats.address.replace('//', '//tocsin:p%40ss@');
+  await testNode(address, { cluster: { partitions: 4 } });
+  expectRefusal(await serve('--cluster', address, '--partitions', '8'), 1, /has 4 partitions/);
+  expect(() => readAddress('http://user:secret@host')).toThrow('"http://host" is not the address of a NATS server');
+});
