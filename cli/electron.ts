@@ -43,7 +43,7 @@ export async function runDesktopApp(flags: string[]): Promise<{ status: number }
   if (!hasDisplay()) return { reason: 'There is no display' };
   const electron = findElectron();
   if ('reason' in electron) return electron;
-  const folder = dirname(dirname(fileURLToPath(import.meta.resolve('#dist/cli.js'))));
+  const folder = dirname(dirname(fileURLToPath(import.meta.resolve('#dist/cli.cjs'))));
   // Chromium refuses to run as root with its sandbox on.
   const sandbox = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
   // Editors built on Electron set this in their terminals, and it would make ours a plain Node.

@@ -2,15 +2,16 @@
 /**
  * Runs the command line's bundle. Compiling it would slow every start, so the first `serve` that becomes ready leaves
  * V8's compiled code beside it. Where that folder is read-only, or the code is of another Node, it is compiled as usual.
+ * This file is built as CommonJS too, which spares starting Node's loader of modules.
  */
-// An `import` of these would first read every export that they have, and so load much that is not needed.
-const { subscribe } = process.getBuiltinModule('node:diagnostics_channel');
-const { existsSync, readFileSync, renameSync, rmSync, writeFileSync } = process.getBuiltinModule('node:fs');
-const { createRequire } = process.getBuiltinModule('node:module');
-const path = process.getBuiltinModule('node:path');
-const { Script } = process.getBuiltinModule('node:vm');
+import { subscribe } from 'node:diagnostics_channel';
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Script } from 'node:vm';
 
-const filename = path.join(import.meta.dirname, 'cli', 'main.js');
+const filename = join(__dirname, 'cli', 'main.js');
 const source = readFileSync(filename, 'latin1');
 // The bundle begins with its hash, since V8 would take the code of any source of the same length.
 const cacheFile = `${filename}.${source.slice(2, 18)}-${process.versions.v8}-${process.arch}.cache`;
@@ -37,7 +38,11 @@ function writeCache(): void {
 
 const script = new Script(source, { filename, cachedData: readCache() });
 if (script.cachedDataRejected !== false) subscribe('tocsin.ready', writeCache);
-(script.runInThisContext() as (require: NodeJS.Require, meta: ImportMeta) => void)(
+
+/** What the bundle has in place of `import.meta`. It resolves only names in `#dist/`. */
+const url = pathToFileURL(filename).href;
+const meta = { url, resolve: (name: string) => new URL(name.replace('#dist/', '../'), url).href };
+(script.runInThisContext() as (require: NodeJS.Require, importMeta: typeof meta) => void)(
   createRequire(filename),
-  import.meta,
+  meta,
 );

@@ -13,7 +13,7 @@ const LAYERS = [
 ];
 
 async function start(): Promise<void> {
-  for (const load of LAYERS) await load();
+  for (const load of LAYERS) await load().then(() => new Promise((resolve) => setTimeout(resolve)));
   const { startConsole } = await import('./app/start.tsx');
   setTimeout(startConsole);
 }

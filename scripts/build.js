@@ -62,17 +62,20 @@ await part(
         js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
       },
     });
-    // A sandboxed preload script must be CommonJS, and a thread starts sooner as that.
+    // A sandboxed preload script must be CommonJS, and a process or a thread starts sooner as that.
     await build({
       ...common,
       format: 'cjs',
       outExtension: { '.js': '.cjs' },
-      entryPoints: { preload: 'main/preload.ts', 'sqlite-thread': 'broker/store/sqlite-thread.ts' },
+      entryPoints: {
+        cli: 'cli/launch.ts',
+        preload: 'main/preload.ts',
+        'sqlite-thread': 'broker/store/sqlite-thread.ts',
+      },
     });
     const { bundleCli, warmUp } = await import('./bundle-cli.js');
     await bundleCli(common);
-    await build({ ...common, format: 'esm', entryPoints: { cli: 'cli/launch.ts' } });
-    chmodSync('dist/cli.js', 0o755);
+    chmodSync('dist/cli.cjs', 0o755);
     await warmUp();
   },
 );

@@ -99,7 +99,7 @@ export async function bundleCli(options) {
 export async function warmUp() {
   const data = mkdtempSync(join(tmpdir(), 'tocsin-build-'));
   const ports = ['http', 'mqtt', 'stomp', 'tcp', 'udp', 'native'].map((name) => `--${name}=0`);
-  const broker = spawn(process.execPath, ['dist/cli.js', 'serve', '--json', `--data=${data}`, ...ports], {
+  const broker = spawn(process.execPath, ['dist/cli.cjs', 'serve', '--json', `--data=${data}`, ...ports], {
     stdio: ['ignore', 'pipe', 'inherit'],
     timeout: 30_000,
   });

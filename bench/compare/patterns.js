@@ -114,7 +114,7 @@ async function compare(folder, sec, repeats) {
   const rates = { tocsin: [], sec: [] };
   let matches;
   for (let round = 0; round < Math.min(repeats, MAX_REPEATS); round++) {
-    const ours = await timed(process.execPath, ['dist/cli.js', ...backtest], output);
+    const ours = await timed(process.execPath, ['dist/cli.cjs', ...backtest], output);
     const theirs = await timed('perl', ['-e', ON_THE_LOGS_CLOCK, '--', sec, ...secFlags], output);
     checkSame(ours.lines.map(asSecWrites), theirs.lines);
     matches = ours.lines.length;

@@ -9,7 +9,7 @@ import { PORTS } from '../../cli/flags.ts';
 
 export function spawnTocsin(dataDir, flags = []) {
   const ports = Object.keys(PORTS).flatMap((name) => [`--${name}`, '0']);
-  const child = spawn(process.execPath, ['dist/cli.js', 'serve', '--json', '--data', dataDir, ...ports, ...flags], {
+  const child = spawn(process.execPath, ['dist/cli.cjs', 'serve', '--json', '--data', dataDir, ...ports, ...flags], {
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');

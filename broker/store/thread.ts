@@ -1,11 +1,9 @@
 /** Starts the SQLite thread. It imports nothing of ours, so that a program can call it before it loads the broker. */
-import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 
 let spare: Worker | undefined;
 
-const start = (): Worker =>
-  new Worker(createRequire(import.meta.url).resolve('#dist/sqlite-thread.cjs'), { execArgv: [] });
+const start = (): Worker => new Worker(new URL(import.meta.resolve('#dist/sqlite-thread.cjs')), { execArgv: [] });
 
 /** A thread takes as long to start as Node itself, which can pass while the broker loads. */
 export function startThreadEarly(): void {

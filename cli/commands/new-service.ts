@@ -7,7 +7,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { UsageError, print, say } from '../output.ts';
 
 /** Where this copy of Tocsin is installed. */
-const HOME = dirname(dirname(fileURLToPath(import.meta.resolve('#dist/cli.js'))));
+const HOME = dirname(dirname(fileURLToPath(import.meta.resolve('#dist/cli.cjs'))));
 
 const TEST = `import { test } from 'node:test';
 import { conform } from 'tocsin/conformance';

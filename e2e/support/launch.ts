@@ -22,7 +22,7 @@ export function program(name: 'chromium' | 'electron') {
 const portFlags = (http: number) => Object.keys(PORTS).map((name) => `--${name}=${name === 'http' ? http : 0}`);
 
 export async function serve(dataDir: string, port = 0, ...flags: string[]) {
-  const args = ['dist/cli.js', 'serve', '--data', dataDir, ...portFlags(port), '--json', ...flags];
+  const args = ['dist/cli.cjs', 'serve', '--data', dataDir, ...portFlags(port), '--json', ...flags];
   const child = spawn(process.execPath, args, { cwd: ROOT });
   const exited = once(child, 'exit');
   let errors = '';

@@ -52,7 +52,7 @@ async function start(http = 0) {
   const args = ['serve', '--json', '--data', data, '--config', here('tocsin.xml'), '--http', String(http), ...ports];
   const local = { SMPP_HOST: '127.0.0.1', SMTP_HOST: '127.0.0.1', SMTP_SECURITY: 'none' };
   const env = { ...process.env, ...local, SMPP_PORT: smsc.address().port, SMTP_PORT: smtp.server.address().port };
-  const child = spawn(process.execPath, [here('../../dist/cli.js'), ...args], {
+  const child = spawn(process.execPath, [here('../../dist/cli.cjs'), ...args], {
     env,
     stdio: ['ignore', 'pipe', 'inherit'],
   });

@@ -6,7 +6,7 @@ import { expect, onTestFinished } from 'vitest';
 import { PORTS } from '../../cli/flags.ts';
 import { temporaryFolder } from '../support/folder.ts';
 
-const CLI = resolve('dist/cli.js');
+const CLI = resolve('dist/cli.cjs');
 /** Nothing of the user's may reach the command: not their broker, and not their display. */
 const ENV = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^TOCSIN_|DISPLAY$|^ELECTRON_/.test(name)),
