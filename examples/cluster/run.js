@@ -8,7 +8,7 @@ import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 
 const SIZE = 3;
-const CLI = join(import.meta.dirname, '../../dist/cli.js');
+const CLI = join(import.meta.dirname, '../../dist/cli.cjs');
 // Debian puts nats-server where only root looks.
 const env = { ...process.env, PATH: `${process.env.PATH}${delimiter}/usr/sbin` };
 if (spawnSync('nats-server', ['--version'], { env }).error) {
