@@ -18,7 +18,7 @@ import {
 } from './sdk/index.ts';
 import { logTo, type LogSink } from './services/log.ts';
 import { ServiceManager } from './services/manager.ts';
-import { LIMITS, SettingSources } from './services/setting-sources.ts';
+import { LIMITS, SettingSources, type FileSettings } from './services/setting-sources.ts';
 import { createDataFolder, loadAdminToken, removeAddress, writeAddress } from './store/data-folder.ts';
 import { ServiceChoices } from './store/service-choices.ts';
 import { SqliteStore } from './store/sqlite-store.ts';
@@ -86,7 +86,8 @@ export async function startBroker(options: BrokerOptions, cluster?: Membership):
   const writes = cluster?.isSteward ?? true;
   const { dataDir, clock = systemClock, config, ownsProcess = false } = options;
   let configuration: ConfigurationManager | undefined;
-  const hide = (text: string): string => configuration?.hide(text) ?? text;
+  let fileSettings: FileSettings | undefined;
+  const hide = (text: string): string => fileSettings?.hide(text) ?? text;
   const sink: LogSink = (entry) => options.log?.({ ...entry, message: hide(entry.message) });
   const log = logTo(sink);
   const services = new ServiceManager({
@@ -120,14 +121,16 @@ export async function startBroker(options: BrokerOptions, cluster?: Membership):
   };
 
   try {
+    if (cluster) configuration = await cluster.openConfiguration(store);
     // Imported here, since it brings the file readers with it.
-    if (config && writes)
+    else if (config)
       configuration = await (await import('./config/manager.ts')).ConfigurationManager.open(config, process, store);
+    fileSettings = configuration ?? cluster?.followed;
     const choices = await ServiceChoices.load(store);
     await cluster?.settle(store, choices);
     const token = loadAdminToken(dataDir);
     const flags = { ...options.settings, [LIMITS]: options.limits };
-    const settings = new SettingSources({ services, configuration, choices, flags });
+    const settings = new SettingSources({ services, configuration: fileSettings, choices, flags });
     const limits = readLimits(settings.valuesOf(LIMITS));
     core = await assemble({
       clock,

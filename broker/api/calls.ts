@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { ACCOUNT_CALLS } from './account-calls.ts';
 import { ANALYSIS_CALLS } from './analysis-calls.ts';
 import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
+import { CLUSTER_CALLS } from './cluster-calls.ts';
 import { CONFIGURATION_CALLS } from './configuration-calls.ts';
 import { DELIVERY_CALLS } from './delivery-calls.ts';
 import { EVENT_CALLS, eventChoice, eventFormat } from './event-calls.ts';
@@ -202,6 +203,7 @@ export const CALLS = {
   ...ANALYSIS_CALLS,
   ...NOTIFICATION_CALLS,
   ...LINK_CALLS,
+  ...CLUSTER_CALLS,
   ...PROXY_CALLS,
   ...PLUGIN_CALLS,
   ...CONFIGURATION_CALLS,

@@ -4,6 +4,7 @@ export type { CallSpec, HttpRoute } from './call-spec.ts';
 // By name, and the files of calls only for their types, so that scripts/bundle-cli.js can put off building them.
 export { CALLS, STREAMS } from './calls.ts';
 export type * from './calls.ts';
+export type * from './cluster-calls.ts';
 export * from './desktop-notice.ts';
 export * from './errors.ts';
 export type * from './event-calls.ts';

@@ -6,6 +6,7 @@ import { SERVICE_KINDS, ROLES, FIELD_TYPES } from './values.ts';
 const time = z.string().describe('ISO 8601, in UTC');
 const count = z.number();
 const rate = z.number().describe('Events a second, over the last ten seconds');
+const node = z.string().optional().describe('In a cluster: the name of the node that it is at');
 const data = z.unknown() as z.ZodType<Data>;
 
 export const Principal = z.object({ name: z.string(), role: z.enum(ROLES) });
@@ -93,6 +94,7 @@ export type Advertisement = z.infer<typeof Advertisement>;
 
 export const Rejection = z.object({
   time,
+  node,
   source: z.string(),
   topic: z.string(),
   reason: z.string(),
@@ -116,6 +118,7 @@ export type KeptTopic = z.infer<typeof KeptTopic>;
 
 export const ClientInfo = z.object({
   id: count,
+  node,
   source: z.string(),
   protocol: z.string(),
   address: z.string(),
@@ -210,6 +213,7 @@ export const ServiceInfo = z.object({
   summary: z.string(),
   loader: z.string(),
   error: z.string().optional().describe('Why it failed'),
+  failedOn: z.array(z.string()).optional().describe('In a cluster: the nodes where it has. It may run on the others'),
   active: z.boolean().optional().describe('For a kind of which one is in charge: whether this is it'),
   since: time.optional(),
   dependencies: z.array(z.string()),
@@ -337,6 +341,7 @@ export const ShadowReport = z.object({
   matches: z.object({ same: count, onlyActive: count, onlyCandidate: count }),
   differences: z.array(z.object({ only: z.enum(['active', 'candidate']), match: Match })).describe('The first few'),
   error: z.string().optional().describe('Why it ended by itself'),
+  caveat: z.string().optional().describe('How it differs from the real detection'),
 });
 export type ShadowReport = z.infer<typeof ShadowReport>;
 

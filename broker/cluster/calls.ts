@@ -1,23 +1,47 @@
 /** Which node answers a control call. Most are the steward's, since only it writes to the store. */
 import type { CallHandlers, Caller } from '../control/handlers.ts';
-import type { Core } from '../core.ts';
-import type { ApiHost, CallName, Disposable, LinkAction, LinkView, Principal, SelfService } from '../sdk/index.ts';
+import type {
+  ApiHost,
+  CallName,
+  CheckedInput,
+  Disposable,
+  LinkAction,
+  LinkView,
+  Metric,
+  Output,
+  Principal,
+  SelfService,
+  SubscriptionInfo,
+} from '../sdk/index.ts';
+import { packPackage } from '../services/plugin-package.ts';
 import { figuresOf, withFigures, withTrees, type Figures, type Question } from './detection/figures.ts';
-import type { Partitions } from './detection/partitions.ts';
+import { gatheredCalls, joinErrors, type Everywhere, type Part } from './gathering.ts';
 import type { Member } from './member.ts';
-import { TIMEOUT } from './nats/nats.ts';
-import type { ClusterPipeline } from './pipeline.ts';
+import { isStewards, nodeMetrics, sharedMetrics } from './metrics.ts';
+import { PATIENCE, TIMEOUT } from './nats/nats.ts';
+import { Reporter, type NodeParts, type Report } from './reporter.ts';
+import type { Offerer } from './shared-configuration.ts';
+import { runsOnEveryNode } from './shared-services.ts';
+import { describeCluster, describeNats } from './status.ts';
 
-const [CALL, PAGE, FIGURES] = ['call', 'page', 'figures'];
+const [CALL, PAGE, FIGURES, PART, REPORT, TALLY, READ] = ['call', 'page', 'figures', 'part', 'report', 'tally', 'read'];
 
-/** Every node reads the whole stream, and so knows these itself. */
+/** Every node reads the whole stream and so knows these itself, or asks all the others. */
 const ANSWERED_ANYWHERE =
-  /^(?:broker|sign-ins|language|sources)\.|^topics\.(?:list|tree|summary)$|^events\.publish$|^subscriptions\.(?:list|get|state|why|matches)$/;
+  /^(?:broker|cluster|sign-ins|language|sources|rejections)\.|^topics\.(?:list|tree|summary)$|^events\.publish$|^clients\.list$|^subscriptions\.(?:list|get|state|why|matches)$/;
+
+/** These answer once every node has followed. */
+const SPREADING = ['services.stop', 'services.activate', 'settings.put', 'configuration.apply', 'configuration.rollback'] as const;
+
+const SHADOW_CAVEAT =
+  'In a cluster it runs on the steward alone, for all keys, and both sides start with nothing waiting. It ends if the steward changes.';
 
 interface Call {
   principal: Principal;
   name: CallName;
   input: unknown;
+  /** The package that the input gives the path of. */
+  packed?: string | undefined;
 }
 
 interface Answer {
@@ -26,22 +50,45 @@ interface Answer {
   position: number;
 }
 
+/** A node's share of the metrics. */
+interface Tally {
+  figures: Figures[];
+  partitions: number;
+  /** From the steward. */
+  metrics: Metric[];
+}
+
+function withAllFigures(infos: SubscriptionInfo[], all: Figures[]): SubscriptionInfo[] {
+  const byId = new Map<string, Figures[]>();
+  for (const figures of all) byId.set(figures.id, [...(byId.get(figures.id) ?? []), figures]);
+  return infos.map((info) => withFigures(info, byId.get(info.id) ?? []));
+}
+
 export class Calls {
+  private own!: CallHandlers;
+  /** Once it serves. Protocols start a little earlier. */
+  private node: (NodeParts & { reporter: Reporter }) | undefined;
+  /** By the signal of the call that each came with, which is all that reaches a handler beside its input. */
+  private readonly packages = new WeakMap<AbortSignal, string>();
+
   constructor(
     private readonly member: Member,
     private readonly isSteward: boolean,
-    private readonly parts: () => { pipeline: ClusterPipeline; partitions: Partitions | undefined },
+    private readonly offerer: Offerer | undefined,
   ) {}
 
   forward(name: CallName, input: unknown, { principal, signal }: Caller): Promise<unknown> | undefined {
     if (this.isSteward || ANSWERED_ANYWHERE.test(name)) return undefined;
-    return this.askSteward<Answer>(CALL, { principal, name, input } satisfies Call, signal).then(
-      async ({ result, position }) => {
-        // So that the caller's next call here finds the change.
-        await this.parts().pipeline.read(position);
-        return result;
-      },
-    );
+    const ask = async (): Promise<unknown> => {
+      if (name === 'configuration.apply') await this.offerer?.offerNow();
+      const packed = name === 'plugins.load' ? await packPackage((input as { path: string }).path) : undefined;
+      const call: Call = { principal, name, input, packed };
+      const { result, position } = await this.askSteward<Answer>(CALL, call, signal);
+      // So that the caller's next call here finds the change.
+      await this.node?.pipeline.read(position);
+      return result;
+    };
+    return ask();
   }
 
   selfService(own: SelfService): SelfService {
@@ -53,50 +100,145 @@ export class Calls {
   }
 
   gathering(own: CallHandlers): CallHandlers {
-    return {
+    const { member } = this;
+    this.own = own;
+    const everywhere: Everywhere = async (name, input, caller) => {
+      const here = { node: member.id, name: member.name, result: await own[name](input, caller) };
+      return [here, ...(await this.askOthers<typeof here>(PART, { principal: caller.principal, name, input }))];
+    };
+    const at = async <Name extends CallName>(node: string, name: Name, input: CheckedInput<Name>, caller: Caller): Promise<Output<Name>> =>
+      node === member.id
+        ? own[name](input, caller)
+        : (await member.switchboard.ask<Part<Output<Name>>>(node, PART, { principal: caller.principal, name, input })).result;
+    const subscriptions = async (caller: Caller): Promise<SubscriptionInfo[]> =>
+      withAllFigures(await own['subscriptions.list']({}, caller), await this.figures({}));
+    const calls: CallHandlers = {
       ...own,
-      'subscriptions.list': async (input, caller) => {
-        const [infos, all] = await Promise.all([own['subscriptions.list'](input, caller), this.figures({})]);
-        const byId = new Map<string, Figures[]>();
-        for (const figures of all) byId.set(figures.id, [...(byId.get(figures.id) ?? []), figures]);
-        return infos.map((info) => withFigures(info, byId.get(info.id) ?? []));
-      },
+      ...gatheredCalls({ everywhere, at, subscriptions, nodes: () => member.roster.live.map(({ node }) => node) }),
+      'subscriptions.list': (_input, caller) => subscriptions(caller),
       'subscriptions.get': async (input, caller) =>
         withFigures(await own['subscriptions.get'](input, caller), await this.figures(input)),
       'subscriptions.state': async (input, caller) =>
         withTrees(await own['subscriptions.state'](input, caller), await this.figures(input), input.keys),
+      'cluster.status': async () => {
+        const [reports, nats] = await Promise.all([this.reports(), describeNats(member.nats)]);
+        return { cluster: describeCluster(member, reports, nats) };
+      },
+      'broker.metrics': (_input, caller) => this.metrics(caller),
+      'services.start': async (input, caller) => {
+        const info = await own['services.start'](input, caller);
+        await this.spread();
+        // A node where it has failed does not try again by itself.
+        const isEverywhere = this.node && runsOnEveryNode(this.node.core.services.manifest(info.id));
+        if (isEverywhere) await everywhere('services.start', input, caller);
+        return (await calls['services.list']({}, caller)).find(({ id }) => id === info.id) ?? info;
+      },
+      'plugins.load': (input, caller) => {
+        const packed = caller.signal && this.packages.get(caller.signal);
+        return packed ? this.node!.core.plugins.load(input.path, packed) : own['plugins.load'](input, caller);
+      },
+      'configuration.status': async (input, caller) => {
+        const status = await own['configuration.status'](input, caller);
+        const nameOf = (id: string): string => member.roster.live.find(({ node }) => node === id)?.name ?? id;
+        const problems = (await this.reports()).map(({ node, figures }) => ({ name: nameOf(node), error: figures.problem }));
+        return { ...status, error: status.error ?? joinErrors(problems) };
+      },
+      'configuration.apply': async (input, caller) => {
+        await this.offerer?.offerNow();
+        return own['configuration.apply'](input, caller);
+      },
     };
+    for (const name of ['shadow.start', 'shadow.report', 'shadow.stop'] as const)
+      calls[name] = async (input: object, caller: Caller) => ({ ...(await own[name](input as never, caller)), caveat: SHADOW_CAVEAT });
+    for (const name of SPREADING) {
+      const handle = calls[name] as (input: unknown, caller: Caller) => Promise<never>;
+      calls[name] = async (input: unknown, caller: Caller): Promise<never> => {
+        const result = await handle(input, caller);
+        await this.spread();
+        return result;
+      };
+    }
+    return calls;
   }
 
   /** Answers the other nodes until the results are disposed. */
-  serve({ selfService }: Core, api: ApiHost): Disposable[] {
-    const { switchboard, replica } = this.member;
-    const call = async ({ principal, name, input }: Call, signal: AbortSignal): Promise<Answer> => ({
-      result: await api.as(principal).call(name, input as never, signal),
-      position: replica.position,
-    });
+  serve(parts: NodeParts, api: ApiHost): Disposable[] {
+    const { switchboard, replica, id: node, name: nodeName } = this.member;
+    const { selfService, gate } = parts.core;
+    const reporter = new Reporter(this.member, parts);
+    this.node = { ...parts, reporter };
+    const call = async ({ principal, name, input, packed }: Call, signal: AbortSignal): Promise<Answer> => {
+      if (packed) this.packages.set(signal, packed);
+      return { result: await api.as(principal).call(name, input as never, signal), position: replica.position };
+    };
     const page = ({ token, action }: { token: string; action?: LinkAction }): Promise<unknown> =>
       action ? selfService.act(token, action) : selfService.view(token);
+    const callerOf = (principal: Principal): Caller => ({ principal, rights: gate.rightsOf(principal.name) });
+    // The node that asks has admitted the call, and checked its input.
+    const part = async ({ principal, name, input }: Call): Promise<Part<unknown>> => ({
+      ...{ node, name: nodeName },
+      result: await this.own[name](input as never, callerOf(principal)),
+    });
     return [
+      reporter,
       switchboard.answer<Question>(FIGURES, (question) => this.ownFigures(question)),
+      switchboard.answer(PART, part),
+      switchboard.answer(REPORT, () => reporter.report()),
+      switchboard.answer<Principal>(TALLY, (principal) => this.tally(callerOf(principal))),
+      switchboard.answer<number>(READ, (position) => parts.pipeline.read(position)),
       ...(this.isSteward ? [switchboard.answer(CALL, call), switchboard.answer(PAGE, page)] : []),
     ];
   }
 
+  async spread(): Promise<void> {
+    await this.node?.core.store.saved().catch(() => undefined);
+    await this.askOthers(READ, this.member.replica.position, PATIENCE);
+  }
+
   /** The answers of the other nodes. One that gives none soon is left out, so that a dying node does not blind the console. */
-  async askOthers<T>(purpose: string, request: unknown): Promise<T[]> {
+  async askOthers<T>(purpose: string, request: unknown, timeout = TIMEOUT): Promise<T[]> {
     const { roster, switchboard, id } = this.member;
     const others = roster.live.filter(({ node, state }) => node !== id && state !== 'starting');
-    const asked = others.map(({ node }) => switchboard.ask<T>(node, purpose, request, AbortSignal.timeout(TIMEOUT)));
+    const asked = others.map(({ node }) => switchboard.ask<T>(node, purpose, request, AbortSignal.timeout(timeout)));
     return (await Promise.allSettled(asked)).flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
   }
 
-  private async askSteward<T>(purpose: string, request: unknown, signal?: AbortSignal): Promise<T> {
+  async askSteward<T>(purpose: string, request: unknown, signal?: AbortSignal): Promise<T> {
     return this.member.switchboard.ask<T>(await this.member.steward(), purpose, request, signal);
   }
 
+  /** Its own is taken at the same time as the others', so that it does not seem to be ahead by however long they take. */
+  private async reports(): Promise<Report[]> {
+    const own = this.node ? [this.node.reporter.report()] : [];
+    return [...own, ...(await this.askOthers<Report>(REPORT, null))];
+  }
+
+  private async tally(caller: Caller): Promise<Tally> {
+    return {
+      figures: this.ownFigures({}),
+      partitions: (this.node?.groups() ?? []).reduce((sum, { holdings }) => sum + holdings.length, 0),
+      metrics: this.isSteward ? (await this.own['broker.metrics']({}, caller)).filter(isStewards) : [],
+    };
+  }
+
+  private async metrics(caller: Caller): Promise<Metric[]> {
+    const { member, own, node } = this;
+    const [mine, others] = await Promise.all([this.tally(caller), this.askOthers<Tally>(TALLY, caller.principal)]);
+    const tallies = [mine, ...others];
+    const infos = withAllFigures(await own['subscriptions.list']({}, caller), tallies.flatMap(({ figures }) => figures));
+    const held = tallies.reduce((sum, { partitions }) => sum + partitions, 0);
+    const shared = sharedMetrics(infos, held === member.charter.partitions);
+    const isOwn = (metric: Metric): boolean => !isStewards(metric) && !shared.some(({ name }) => name === metric.name);
+    return [
+      ...(await own['broker.metrics']({}, caller)).filter(isOwn),
+      ...shared,
+      ...(tallies.find(({ metrics }) => metrics.length)?.metrics ?? []),
+      ...(node ? nodeMetrics(member, node.reporter.report()) : []),
+    ];
+  }
+
   private ownFigures(question: Question): Figures[] {
-    return figuresOf(this.parts().partitions?.groups ?? [], question);
+    return figuresOf(this.node?.groups() ?? [], question);
   }
 
   private async figures(question: Question): Promise<Figures[]> {

@@ -95,6 +95,11 @@ export class Member {
     return this.ending.signal;
   }
 
+  get presence(): Beat {
+    const { id: node, name, lease, joined, state } = this;
+    return { node, name, lease, joined, state, sent: performance.now() };
+  }
+
   /** For an event that has none. It is made here, since its publisher is told it before the stream has the event. */
   nextEventId(): string {
     return `${this.charter.id}-${this.id}-${(++this.lastEvent).toString(36)}`;
@@ -139,8 +144,7 @@ export class Member {
   }
 
   private beatFrame(): Buffer {
-    const { id: node, name, lease, joined, state } = this;
-    return writeFrame({ node, name, lease, joined, state, sent: performance.now() } satisfies Beat);
+    return writeFrame(this.presence);
   }
 
   private async open({ partitions }: ClusterOptions, dataDir: string): Promise<void> {

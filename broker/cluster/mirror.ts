@@ -2,12 +2,13 @@ import type { Core } from '../core.ts';
 import { BUSINESSES } from '../people/businesses.ts';
 import { TYPES, type Declaration } from '../publish/event-types.ts';
 import { Signal, type BusinessSettings, type Disposable, type Table } from '../sdk/index.ts';
+import { PACKED, PLUGINS, packageIn, type Plugin } from '../services/plugins.ts';
 import { SUBSCRIPTIONS } from '../store/journal.ts';
-import type { Choices } from '../store/service-choices.ts';
 import type { StoredSubscription } from '../subscribe/keeper.ts';
 import { TABLES } from '../subscribe/tables.ts';
 import type { Entry } from './nats/stream.ts';
-import { SERVICES, SHARED, followServices } from './shared-services.ts';
+import type { FollowedConfiguration } from './shared-configuration.ts';
+import { SERVICES, SHARED, followServices, type SharedServices } from './shared-services.ts';
 import { changesIn } from './store/batches.ts';
 
 /** Keeps in step with the steward's writes what a node needs in memory to serve its own clients. */
@@ -15,7 +16,7 @@ export class Mirror {
   private readonly stored = new Signal<Entry>();
 
   /** @param from The node has loaded what the entries up to here wrote. */
-  constructor(private readonly from: number) {}
+  constructor(private readonly from: number, private readonly configuration: FollowedConfiguration) {}
 
   onStored<T>(collection: string, listener: (key: string, value: T | undefined) => void): Disposable {
     return this.stored.listen((entry) => changesIn<T>(entry, collection).forEach((value, key) => listener(key, value)));
@@ -25,8 +26,13 @@ export class Mirror {
     if (!entry.head.batchBytes || entry.position <= this.from) return;
     const { tables, types, reach, gate, subscriptions, pipeline } = core;
     // First, since a subscription in the same batch may need a service.
-    const services = changesIn<Choices>(entry, SHARED).get(SERVICES);
-    if (services) await followServices(core, services);
+    const services = changesIn<SharedServices>(entry, SHARED).get(SERVICES);
+    if (services) await followServices(core, this.configuration, services);
+    const plugins = changesIn<Plugin>(entry, PLUGINS);
+    for (const [name, plugin] of plugins)
+      await core.plugins.follow(name, plugin, plugin && changesIn<string>(entry, packageIn(plugin.folder)).get(PACKED));
+    // What was said of their services meant nothing until now.
+    if (services && plugins.size) await followServices(core, this.configuration, services);
     this.stored.emit(entry);
     for (const [name, table] of changesIn<Table>(entry, TABLES)) {
       if (table) tables.set(name, table);

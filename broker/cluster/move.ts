@@ -6,6 +6,7 @@ import {
   ConflictError,
   InputError,
   UnavailableError,
+  messageOf,
   quote,
   systemClock,
   type EventOrigin,
@@ -13,6 +14,8 @@ import {
   type Log,
   type Table,
 } from '../sdk/index.ts';
+import { packCopy } from '../services/plugin-package.ts';
+import { PACKED, PLUGINS, packageIn, type Plugin } from '../services/plugins.ts';
 import { loadAdminToken } from '../store/data-folder.ts';
 import { IDENTITY } from '../store/identity.ts';
 import { HEADS, JOURNAL, SUBSCRIPTIONS, keysOf } from '../store/journal.ts';
@@ -93,6 +96,12 @@ async function prepare(
   return withStore(scratch, log, async (store) => {
     const identity = await store.list<string | number>(IDENTITY);
     const detection = await takeDetection(store);
+    for (const [name, { folder }] of await store.list<Plugin>(PLUGINS)) {
+      const packed = await packCopy(join(dataDir, 'plugins', folder)).catch((error: unknown) => {
+        throw new InputError(`The plug-in ${name} cannot be moved: ${messageOf(error)} Load it again, or remove it.`);
+      });
+      store.put(packageIn(folder), PACKED, packed);
+    }
     store.put(SHARED, TOKEN, loadAdminToken(dataDir));
     await store.saved();
     return { id: identity.get('id') as string, firstSequence: identity.get('events') as number, ...detection };

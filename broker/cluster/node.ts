@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startBroker, type Broker, type BrokerOptions } from '../broker.ts';
+import { readSource } from '../config/source.ts';
 import { Signal, UnavailableError, messageOf, type ApiHost, type Log } from '../sdk/index.ts';
 import { logTo } from '../services/log.ts';
 import { createDataFolder } from '../store/data-folder.ts';
@@ -103,7 +104,7 @@ class Stay {
   private async start(): Promise<void> {
     const options = this.options();
     if (this.disk) this.member.log.info('This node is now the steward of the cluster.');
-    this.term = new Term(this.member, this.disk, options.dataDir);
+    this.term = new Term(this.member, this.disk, options);
     this.broker = await startBroker(options, this.term);
   }
 
@@ -205,7 +206,9 @@ class Node implements Broker {
 
 /** Resolves once the node has caught up with the cluster, which it founds if need be. Rejects with a `TocsinError`. */
 export async function startNode(options: NodeOptions): Promise<Broker> {
-  const { dataDir } = options;
+  const { dataDir, config } = options;
+  // Only now can a bad file stop the node. Later it is reported, and the cluster goes on as it is.
+  if (config) await readSource(config, process);
   createDataFolder(dataDir);
   let lock: ReturnType<typeof lockFolder>;
   try {

@@ -39,6 +39,8 @@ export class ClusterPipeline extends Pipeline {
   listeners!: Listeners;
   /** How far it has delivered. */
   place: Place;
+  /** How many events were published at this node. */
+  published = 0;
   readonly unpacker: Unpacker;
   private readonly watcher: Engine;
   private readonly moved = new Signal();
@@ -79,6 +81,7 @@ export class ClusterPipeline extends Pipeline {
 
   override publish(init: EventInit, source: string, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
     this.refuseIfUnsafe();
+    this.published++;
     const event = pack(init, init.source ?? source, init.id ?? this.member.nextEventId());
     told?.(new TocsinEvent(event, 0, this.now(), source, this.parts.origin));
     return this.feed.add(event);

@@ -14,6 +14,8 @@ import {
 /** Five to a lease, so that one or two may be lost; and at least one a second, since they are the clock's ticks. */
 export const beatInterval = (lease: number): number => Math.min(1000, lease / 5);
 
+const MOST_LOST = 20;
+
 export interface Lease<Record extends LeaseRecord = LeaseRecord> {
   readonly position: number;
   readonly record: Record;
@@ -30,17 +32,25 @@ export interface Present extends Beat {
  */
 export class Roster {
   readonly changed = new Signal();
+  /** The nodes that fell silent without leaving, until one of the same name joins. `time` is the stream's. */
+  lost: (Beat & { time: number })[] = [];
   private readonly members = new Map<string, Present>();
   private readonly leases = new Map<string, Lease>();
   /** Time that has passed while the stream moved. An outage of NATS does not count against anybody's lease. */
   private elapsed = 0;
   private lastTime = Infinity;
+  private lastOwn = performance.now();
 
   constructor(private readonly self: Pick<Beat, 'node' | 'lease'>) {}
 
   /** In the order of their ids. */
   get live(): Present[] {
     return [...this.members.values()].sort((a, b) => (a.node < b.node ? -1 : 1));
+  }
+
+  /** How long ago this node sent the last of its beats that it has read. */
+  get age(): number {
+    return performance.now() - this.lastOwn;
   }
 
   /** False while this node is reading the past, in which the others may seem to be dead. */
@@ -81,9 +91,11 @@ export class Roster {
     this.lastTime = time;
     if (subject === BEAT) {
       const beat = entry.head as Beat;
+      if (beat.node === this.self.node) this.lastOwn = beat.sent;
+      if (!this.has(beat.node)) this.lost = this.lost.filter(({ name }) => name !== beat.name);
       this.members.set(beat.node, { ...beat, heard: this.elapsed });
-      for (const { node, heard, lease, state } of this.members.values())
-        if (state === 'gone' || this.elapsed - heard > lease) this.members.delete(node);
+      for (const present of this.members.values())
+        if (present.state === 'gone' || this.elapsed - present.heard > present.lease) this.drop(present, time);
       this.changed.emit();
     } else if (subject === STEWARD || isPartition(subject)) {
       const before = this.leases.get(subject)?.record as StewardRecord | undefined;
@@ -91,5 +103,11 @@ export class Roster {
       const { holder, serves } = entry.head as StewardRecord;
       if (holder !== before?.holder || serves !== before.serves) this.changed.emit();
     }
+  }
+
+  private drop(present: Present, time: number): void {
+    this.members.delete(present.node);
+    const isBack = this.live.some(({ name, joined }) => name === present.name && joined > present.joined + present.lease);
+    if (present.state !== 'gone' && !isBack) this.lost = [...this.lost, { ...present, time }].slice(-MOST_LOST);
   }
 }

@@ -1,3 +1,5 @@
+import type { BrokerOptions } from '../broker.ts';
+import { ConfigurationManager } from '../config/manager.ts';
 import type { CallHandlers, Caller } from '../control/handlers.ts';
 import type { Core } from '../core.ts';
 import type { PipelineParts } from '../pipeline.ts';
@@ -17,12 +19,13 @@ import {
 import type { Scope } from '../services/scope.ts';
 import { loadAdminToken, saveAdminToken } from '../store/data-folder.ts';
 import { IDENTITY } from '../store/identity.ts';
-import type { Choices, ServiceChoices } from '../store/service-choices.ts';
+import type { ServiceChoices } from '../store/service-choices.ts';
 import { SqliteStore } from '../store/sqlite-store.ts';
 import type { Store } from '../store/store.ts';
 import type { Run } from '../subscribe/run.ts';
 import { clusterAccessFor } from './access.ts';
 import { Calls } from './calls.ts';
+import type { Group } from './detection/group.ts';
 import { Partitions } from './detection/partitions.ts';
 import { Placer } from './detection/placement.ts';
 import { NodeFeed, StewardFeed } from './feed.ts';
@@ -31,7 +34,8 @@ import type { Membership } from './membership.ts';
 import { Mirror } from './mirror.ts';
 import { ClusterPipeline } from './pipeline.ts';
 import type { Place } from './records.ts';
-import { SERVICES, SHARED, TOKEN, runsOnEveryNode, shareServices } from './shared-services.ts';
+import { FollowedConfiguration, OfferedFiles, Offerer, type Offer } from './shared-configuration.ts';
+import { SERVICES, SHARED, TOKEN, runsOnEveryNode, shareServices, type SharedServices } from './shared-services.ts';
 import { ReadingStore, type StewardDisk } from './store/disks.ts';
 import { Upkeep } from './store/upkeep.ts';
 import { TurnTaking } from './turns.ts';
@@ -39,12 +43,17 @@ import { followWants, stateWants } from './wants.ts';
 
 /** How long each step of a stop may wait for NATS. */
 const GRACE = 5000;
+const OFFER = 'offer';
 
 /** One run of the broker on a node, as the steward or not. When that changes, the broker starts anew with another term. */
 export class Term implements Membership {
   /** At its end the node keeps its partitions, since it is about to start again. */
   staysOn = false;
   readonly isSteward: boolean;
+  readonly followed = new FollowedConfiguration();
+  private readonly dataDir: string;
+  private readonly offerer: Offerer | undefined;
+  private offered: OfferedFiles | undefined;
   private readonly mirror: Mirror | undefined;
   private readonly turns: TurnTaking;
   private readonly calls: Calls;
@@ -58,14 +67,17 @@ export class Term implements Membership {
   constructor(
     private readonly member: Member,
     private readonly disk: StewardDisk | undefined,
-    private readonly dataDir: string,
+    { dataDir, config }: Pick<BrokerOptions, 'dataDir' | 'config'>,
   ) {
     const { position, delivered } = member.replica;
     this.isSteward = disk !== undefined;
     this.from = delivered;
-    this.mirror = disk ? undefined : new Mirror(position);
+    this.dataDir = dataDir;
+    this.mirror = disk ? undefined : new Mirror(position, this.followed);
     this.turns = new TurnTaking(member, member.signal);
-    this.calls = new Calls(member, this.isSteward, () => ({ pipeline: this.pipeline!, partitions: this.partitions }));
+    const send = (offer: Offer): Promise<unknown> => this.offered?.take(offer) ?? this.calls.askSteward(OFFER, offer);
+    this.offerer = config ? new Offerer(config, member.name, send, member.log) : undefined;
+    this.calls = new Calls(member, this.isSteward, this.offerer);
   }
 
   openStore(origin: EventOrigin, clock: Clock, log: Log): Store {
@@ -74,12 +86,25 @@ export class Term implements Membership {
       : new ReadingStore(this.member, origin, clock, log);
   }
 
+  async openConfiguration(store: Store): Promise<ConfigurationManager | undefined> {
+    if (!this.isSteward) return undefined;
+    const files = (this.offered = await OfferedFiles.load(store));
+    // A node that is alone, with the cluster's first file, starts as that says, as a single broker does.
+    const isFounder = this.member.roster.live.length <= 1 && !files.exists;
+    if (isFounder) await this.offerer?.offerNow().catch(() => undefined);
+    const begins = isFounder && files.exists;
+    return (files.manager = await (begins ? ConfigurationManager.begin(files, store) : ConfigurationManager.resume(files, store)));
+  }
+
   async settle(store: Store, choices: ServiceChoices): Promise<void> {
     const shared = await store.list<unknown>(SHARED);
     if (shared.has(TOKEN)) saveAdminToken(this.dataDir, shared.get(TOKEN) as string);
     else store.put(SHARED, TOKEN, loadAdminToken(this.dataDir));
     store.put(IDENTITY, 'id', this.member.charter.id);
-    if (!this.isSteward) choices.follow(shared.get(SERVICES) as Choices);
+    if (this.isSteward) return;
+    const services = shared.get(SERVICES) as SharedServices;
+    choices.follow(services);
+    if (services.configuration) this.followed.follow(services.configuration);
   }
 
   createPipeline(parts: PipelineParts): ClusterPipeline {
@@ -126,11 +151,17 @@ export class Term implements Membership {
     return this.calls.forward(name, input, caller);
   }
 
+  spread(): Promise<void> {
+    return this.calls.spread();
+  }
+
   async catchUp(core: Core, api: ApiHost): Promise<void> {
     const { member, disk, resources } = this;
     const { services, subscriptions, limits, log, store } = (this.core = core);
     const pipeline = this.pipeline!;
-    resources.push(forgetUnknownPasts(core), ...this.calls.serve(core, api));
+    const groups = (): Group[] => [...(this.partitions?.groups ?? [])];
+    const problem = (): string | undefined => this.offerer?.problem ?? this.followed.problem;
+    resources.push(forgetUnknownPasts(core), ...this.calls.serve({ core, pipeline, groups, problem }, api));
     if (disk)
       resources.push(await new Placer(subscriptions, store, member.charter.partitions).start(), ...shareServices(core));
     resources.push(...(disk ? followWants : stateWants)(member, core));
@@ -153,11 +184,13 @@ export class Term implements Membership {
   }
 
   async serve(): Promise<void> {
-    const { member, disk } = this;
+    const { member, disk, offerer, resources } = this;
+    if (offerer) resources.push(this.pipeline!.beat.listen(() => void offerer.look()));
     if (!disk) return;
+    resources.push(member.switchboard.answer<Offer>(OFFER, (offer) => this.offered!.take(offer)));
     await this.core!.store.saved();
     await disk.write({ serves: true });
-    this.resources.push(new Upkeep(member, disk));
+    resources.push(new Upkeep(member, disk));
   }
 
   async retire(): Promise<void> {

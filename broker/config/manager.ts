@@ -3,6 +3,7 @@ import { BrokerLimits } from '../limits.ts';
 import {
   ConflictError,
   NotFoundError,
+  Signal,
   formatTime,
   fromProblemDetails,
   listWords,
@@ -13,6 +14,7 @@ import {
   type Storage,
 } from '../sdk/index.ts';
 import { Turns } from '../services/turns.ts';
+import { filesOnDisk, type Files } from './files.ts';
 import {
   isConflict,
   liveValue,
@@ -26,8 +28,8 @@ import {
   type Wishes,
 } from './plan.ts';
 import { hideSecrets, readConfiguration, type Configuration, type Surroundings } from './read.ts';
-import { orderServices, settingsOf } from './services.ts';
-import { digest, readSource, type Source } from './source.ts';
+import { limitsOf, orderServices, settingsOf } from './services.ts';
+import { NO_SOURCE, digest, type Source } from './source.ts';
 import { readValues } from './values.ts';
 
 const [STATE, HISTORY] = ['configuration', 'configuration-history'];
@@ -47,6 +49,17 @@ interface State {
   setAside?: string;
 }
 
+async function loadPast(storage: Storage): Promise<{ state: State; history: Version[] }> {
+  const state = (await storage.list<State>(STATE)).get('state') ?? { wishes: {}, libraries: [] };
+  const history = [...(await storage.list<Version>(HISTORY)).values()].sort((a, b) => a.version - b.version);
+  return { state, history };
+}
+
+const targetOf = ({ file, around }: Files, source: Source): Target => ({
+  source,
+  configuration: readConfiguration(source.text, file, around),
+});
+
 const shown = ({ name, text, conflict }: Step): ConfigurationChange => ({ name, text, conflict });
 
 /**
@@ -54,6 +67,8 @@ const shown = ({ name, text, conflict }: Step): ConfigurationChange => ({ name, 
  * a change made in the console stands until the file changes that same thing, and then an admin has to choose.
  */
 export class ConfigurationManager {
+  /** Emitted when {@link inForce} may have changed. */
+  readonly changed = new Signal();
   private readonly turns = new Turns();
   /** The configuration that each service takes its settings from, where that is not the present one. */
   private readonly settled = new Map<string, Configuration>();
@@ -63,34 +78,68 @@ export class ConfigurationManager {
   /** What the files came to at the last look, and when they were last acted on. */
   private seen: string;
   private tried: string;
+  /** What a change that is under way leads to. */
+  private coming: Target | undefined;
+  /** The store is as it should be, and the start changes nothing. */
+  private isResumed = false;
   private looking = false;
   private closed = false;
 
   private constructor(
-    readonly file: string,
-    private readonly around: Surroundings,
+    private readonly files: Files,
     private readonly storage: Storage,
     private state: State,
     private readonly history: Version[],
     private target: Target,
-    files: Source,
+    tried: string,
   ) {
-    this.seen = this.tried = digest(files);
+    this.seen = this.tried = tried;
     this.remember(target.configuration);
   }
 
-  static async open(file: string, around: Surroundings, storage: Storage): Promise<ConfigurationManager> {
-    const state = (await storage.list<State>(STATE)).get('state') ?? { wishes: {}, libraries: [] };
-    const history = [...(await storage.list<Version>(HISTORY)).values()].sort((a, b) => a.version - b.version);
-    const files = await readSource(file, around);
-    const source = state.setAside === digest(files.source) ? history.at(-1)?.source : undefined;
-    const target = source ? { source, configuration: readConfiguration(source.text, file, around) } : files;
-    return new ConfigurationManager(file, around, storage, state, history, target, files.source);
+  static open(file: string, around: Surroundings, storage: Storage): Promise<ConfigurationManager> {
+    return ConfigurationManager.begin(filesOnDisk(file, around), storage);
+  }
+
+  /** The broker starts as the files say, or not at all. */
+  static async begin(files: Files, storage: Storage): Promise<ConfigurationManager> {
+    const { state, history } = await loadPast(storage);
+    const now = await files.read();
+    const source = state.setAside === digest(now.source) ? history.at(-1)?.source : undefined;
+    return new ConfigurationManager(files, storage, state, history, source ? targetOf(files, source) : now, digest(now.source));
+  }
+
+  /** For a new steward, whom nothing in the files may keep from starting: it goes on with what was applied last. */
+  static async resume(files: Files, storage: Storage): Promise<ConfigurationManager> {
+    const { state, history } = await loadPast(storage);
+    const applied = (files.exists && history.at(-1)?.source) || NO_SOURCE;
+    let [target, error] = [targetOf(files, NO_SOURCE), undefined as string | undefined];
+    try {
+      target = targetOf(files, applied);
+    } catch (cause) {
+      error = toProblemDetails(cause).detail;
+      target = { ...target, source: applied };
+    }
+    const manager = new ConfigurationManager(files, storage, state, history, target, state.setAside ?? digest(applied));
+    return Object.assign(manager, { isResumed: true, error });
+  }
+
+  get exists(): boolean {
+    return this.files.exists;
+  }
+
+  /** The text that services take their settings from. */
+  get inForce(): { file: string; text: string } {
+    return { file: this.files.file, text: (this.coming ?? this.target).source.text };
+  }
+
+  /** Whether a rollback might. */
+  mayLoad(library: string): boolean {
+    return this.history.some(({ source }) => library in source.libraries);
   }
 
   limits(overrides: unknown): unknown {
-    const { configuration } = this.target;
-    return readValues(configuration, configuration.limits, BrokerLimits, { name: 'the limits', overrides });
+    return limitsOf(this.target.configuration, overrides);
   }
 
   settings(id: string, manifest: Manifest, overrides: unknown): unknown {
@@ -109,7 +158,8 @@ export class ConfigurationManager {
       this.settled.set(id, configuration);
       return old;
     };
-    this.means = { core, settle, libraries: new Map(this.state.libraries) };
+    this.means = { core, settle, libraries: new Map(this.state.libraries), files: this.files };
+    if (this.isResumed) return [];
     const lenient = this.target.configuration.libraries.length > 0;
     const wanted = wishesOf(core, this.target, lenient);
     const { wishes } = this.state;
@@ -133,6 +183,7 @@ export class ConfigurationManager {
 
   /** Once the broker runs: applies the rest. A conflict is left for an admin, and is no reason not to start. */
   async start(): Promise<void> {
+    if (this.isResumed) return;
     await this.turns
       .take(() => this.change(this.target, false, this.state.setAside === this.tried))
       .catch((error: unknown) => {
@@ -143,11 +194,11 @@ export class ConfigurationManager {
 
   /** To be called now and then. Files are applied once two looks find them the same, so never half saved. */
   async look(): Promise<void> {
-    if (this.looking || this.closed || this.target.configuration.manual) return;
+    if (this.looking || this.closed || !this.exists || this.target.configuration.manual) return;
     this.looking = true;
-    const files = await readSource(this.file, this.around).catch((error: unknown) => error as Error);
+    const files = await this.files.read().catch((error: unknown) => error as Error);
     const now = digest(files instanceof Error ? files.message : files.source);
-    const due = now === this.seen && now !== this.tried;
+    const due = (this.files.isSettled || now === this.seen) && now !== this.tried;
     this.seen = now;
     if (due) {
       this.tried = now;
@@ -162,7 +213,7 @@ export class ConfigurationManager {
     const differs = ([name, value]: [string, string]): boolean =>
       /^(?:service|active|subscription) /.test(name) && liveValue(core, name) !== value;
     return {
-      file: this.file,
+      file: this.files.file,
       error: this.error,
       overridden: [
         ...Object.entries(this.state.wishes)
@@ -176,7 +227,7 @@ export class ConfigurationManager {
 
   /** What applying the file, or this text in its place, would do. */
   async preview(text?: string): Promise<ConfigurationChange[]> {
-    const target = await readSource(this.file, this.around, text);
+    const target = await this.files.read(text);
     const plan = this.plan(target, true);
     // Until a library is loaded or a service started, the tags that it brings are unknown.
     if (!plan.steps.some(({ name }) => /^(?:library|service) /.test(name))) plan.check();
@@ -185,7 +236,7 @@ export class ConfigurationManager {
 
   apply(force: boolean): Promise<ConfigurationChange[]> {
     return this.turns.take(async () => {
-      const files = await readSource(this.file, this.around);
+      const files = await this.files.read();
       this.tried = digest(files.source);
       // The watcher will not try these files again, so the reason has to be kept here.
       return this.change(files, force).catch((error: unknown) => {
@@ -199,11 +250,7 @@ export class ConfigurationManager {
     return this.turns.take(async () => {
       const source = this.history.find((each) => each.version === version)?.source;
       if (!source) throw new NotFoundError(`There is no version ${version}. The last ${KEPT_VERSIONS} are kept.`);
-      return this.change(
-        { source, configuration: readConfiguration(source.text, this.file, this.around) },
-        force,
-        true,
-      );
+      return this.change(targetOf(this.files, source), force, true);
     });
   }
 
@@ -247,6 +294,8 @@ export class ConfigurationManager {
         throw new ConflictError(
           `Both the configuration and someone in the broker have changed ${listWords(conflicts, 'and')}. Make the two agree, or use force.`,
         );
+      this.coming = target;
+      this.changed.emit();
       // The libraries first, with the new settings for what they bring. The rest is planned anew, knowing that.
       for (const id of target.configuration.services.keys())
         if (!services.ids.includes(id)) this.settled.set(id, target.configuration);
@@ -275,6 +324,8 @@ export class ConfigurationManager {
       throw fromProblemDetails({ ...details, detail: this.hide(details.detail) });
     } finally {
       this.settled.clear();
+      this.coming = undefined;
+      this.changed.emit();
     }
   }
 

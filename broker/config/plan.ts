@@ -3,7 +3,8 @@ import type { Core } from '../core.ts';
 import { ADMIN } from '../interact/gate.ts';
 import { SINGLE_KINDS } from '../services/manager.ts';
 import { listWords, printXml, readDocument, type ConfigurationChange, type Manifest } from '../sdk/index.ts';
-import { refusal, type Configuration } from './read.ts';
+import type { Files } from './files.ts';
+import { refusal, type Configuration, type Written } from './read.ts';
 import { orderServices } from './services.ts';
 import { digest, type Source } from './source.ts';
 
@@ -31,12 +32,13 @@ function meaningOf(text: string): string {
   return digest(root ? printXml({ ...root, attributes: { ...root.attributes, id: '' } }) : text);
 }
 
-const textsOf = (values: Configuration['limits']): string =>
-  digest([...values].map(([name, { text }]) => [name, text]).sort());
-
 export function wishesOf(core: Core, { configuration, source }: Target, lenient: boolean): Wishes {
   const { services, minimal, limits } = configuration;
   const started = orderServices(configuration, manifestsOf(core), lenient);
+  // In a cluster, as they were written: the variables are each node's own, and not even their digests are stored.
+  const textOf = ({ text, element, attribute }: Written): string => (core.cluster ? element.attributes[attribute]! : text);
+  const textsOf = (values: Configuration['limits']): string =>
+    digest([...values].map(([name, written]) => [name, textOf(written)]).sort());
   const wishes: Wishes = {};
   for (const [path, version] of Object.entries(source.libraries)) wishes[`library ${path}`] = version;
   for (const [id, { settings }] of services) if (settings.size) wishes[`settings ${id}`] = textsOf(settings);
@@ -90,16 +92,17 @@ export interface Means {
   settle(id: string, configuration: Configuration): Configuration;
   /** The plug-ins' names, by the paths of their libraries. */
   libraries: Map<string, string>;
+  files: Files;
 }
 
 type Action = ({ rank: number } & Pick<Step, 'text' | 'run' | 'finish'>) | undefined;
 const nothing = (): Promise<void> => Promise.resolve();
 
-function loadAction({ core: { plugins }, libraries }: Means, path: string): Action {
+function loadAction({ core: { plugins }, libraries, files }: Means, path: string): Action {
   const known = libraries.has(path);
   const run: Step['run'] = async () => {
     const before = plugins.list().map((plugin) => plugin.name);
-    const { name } = await plugins.load(path);
+    const { name } = await plugins.load(path, await files.packed?.(path));
     libraries.set(path, name);
     return () => {
       if (!known) libraries.delete(path);

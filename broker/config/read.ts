@@ -45,6 +45,8 @@ export interface Written {
   text: string;
   element: Element;
   attribute: string;
+  /** In a cluster: says which of its variables this node lacks. That is a fault only for what needs the value. */
+  unset?: string | undefined;
 }
 
 export interface ServiceWish {
@@ -74,6 +76,8 @@ export interface Configuration {
 export interface Surroundings {
   env: Record<string, string | undefined>;
   platform: string;
+  /** The text was written for other computers as well. */
+  isShared?: boolean;
 }
 
 export function hideSecrets(text: string, secrets: Iterable<string>): string {
@@ -163,21 +167,22 @@ class Reader {
 
   private value(element: Element, attribute: string): Written | undefined {
     const place = { element, attribute };
+    let unset: string | undefined;
     const text = element.attributes[attribute]?.replace(VARIABLE, (whole, name?: string, fallback?: string) => {
       if (whole === '$$') return '$';
       if (name === undefined)
         return this.result.refuse(place, 'A variable is written ${NAME} or ${NAME:-default}. Write $$ for a plain $.');
       const declared = this.defaults.get(name);
       const value = this.around.env[name] || (fallback ?? declared?.text);
-      if (value === undefined)
-        return this.result.refuse(
-          place,
-          `The environment variable ${name} is not set. Set it, or write \${${name}:-default}.`,
-        );
+      if (value === undefined) {
+        unset = `The environment variable ${name} is not set. Set it, or write \${${name}:-default}.`;
+        const canWait = this.around.isShared && ['value', 'port', 'host', 'path', 'folder'].includes(attribute);
+        return canWait ? whole : this.result.refuse(place, unset);
+      }
       if (value && (declared?.secret || SECRET_NAME.test(name))) this.result.secrets.add(value);
       return value;
     });
-    return text === undefined ? undefined : { ...place, text };
+    return text === undefined ? undefined : { ...place, text, unset };
   }
 
   /** Whether it is the second of the two. The first is the default. */

@@ -1,8 +1,15 @@
 /** What a configuration says of services, held against the ones that there are. */
+import { BrokerLimits } from '../limits.ts';
 import { SERVICE_KINDS, quote, suggest, type Manifest } from '../sdk/index.ts';
 import { SINGLE_KINDS } from '../services/manager.ts';
 import type { Configuration } from './read.ts';
 import { readValues } from './values.ts';
+
+/** One whose variable this node lacks stays as usual, since the node could not run at all otherwise. */
+export function limitsOf(configuration: Configuration, overrides: unknown): unknown {
+  const known = new Map([...configuration.limits].filter(([, { unset }]) => !unset));
+  return readValues(configuration, known, BrokerLimits, { name: 'the limits', overrides });
+}
 
 export function settingsOf(configuration: Configuration, id: string, manifest: Manifest, overrides: unknown): unknown {
   const wish = configuration.services.get(id);

@@ -15,6 +15,8 @@ export interface Source {
   libraries: Record<string, string>;
 }
 
+export const NO_SOURCE: Source = { text: '<tocsin/>', subscriptions: {}, libraries: {} };
+
 export const digest = (value: unknown): string => createHash('sha256').update(stringifyJson(value)).digest('base64');
 
 const readText = (path: string): Promise<string> => readDocumentFile(path, { onRemark: () => undefined });

@@ -30,6 +30,8 @@ export function readValues(
   owner: { name: string; place?: Written; overrides?: unknown },
 ): Tree {
   const tree: Tree = {};
+  for (const [name, written] of values)
+    if (written.unset && !Object.hasOwn(owner.overrides ?? {}, name)) configuration.refuse(written, written.unset);
   for (const [name, { text }] of values) setAt(tree, name.split('.'), readLooseValue(text));
   const issuesOf = (): z.core.$ZodIssue[] =>
     (schema ?? z.strictObject({})).safeParse({ ...tree, ...(owner.overrides as Tree) }).error?.issues ?? [];

@@ -4,7 +4,7 @@ import { VERSION } from '../version.ts';
 import type { CallsOf } from './handlers.ts';
 import { collectMetrics } from './metrics.ts';
 
-export function brokerCalls(core: Core): CallsOf<'broker' | 'sign-ins' | 'language'> {
+export function brokerCalls(core: Core): CallsOf<'broker' | 'cluster' | 'sign-ins' | 'language'> {
   const { services, pipeline, started } = core;
   return {
     'broker.info': (_input, { principal }) => ({
@@ -25,6 +25,7 @@ export function brokerCalls(core: Core): CallsOf<'broker' | 'sign-ins' | 'langua
         });
       return { ...traffic.pulse.rates, matchCount: traffic.pulse.matches, recent };
     },
+    'cluster.status': () => ({ cluster: null }),
     'sign-ins.create': (_input, { principal }) => ({ token: core.gate.signIns.begin(principal.name) }),
     'sign-ins.delete': ({ token }) => (core.gate.signIns.end(token), {}),
     'language.schema': () => ({ xml: printSchema(services.vocabulary) }),

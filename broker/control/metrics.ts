@@ -1,5 +1,5 @@
 import type { Core } from '../core.ts';
-import { SubscriptionCounters, type CounterInfo, type Metric } from '../sdk/index.ts';
+import { SubscriptionCounters, type CounterInfo, type Metric, type SubscriptionInfo } from '../sdk/index.ts';
 import { subscriptionInfo } from './subscription-calls.ts';
 
 type Samples = Metric['samples'];
@@ -8,7 +8,7 @@ const snake = (name: string): string =>
   name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`).replace(/\W/g, '_');
 const samplesOf = (value: number | Samples): Samples => (typeof value === 'number' ? [{ labels: {}, value }] : value);
 
-const gauge = (name: string, summary: string, value: number | Samples): Metric => ({
+export const gauge = (name: string, summary: string, value: number | Samples): Metric => ({
   name: `tocsin_${name}`,
   summary,
   type: 'gauge',
@@ -19,9 +19,8 @@ const counter = (name: string, summary: string, value: number | Samples): Metric
   type: 'counter',
 });
 
-function subscriptionMetrics({ subscriptions }: Core): Metric[] {
-  const infos = subscriptions.all().map(subscriptionInfo);
-  const each = (value: (info: (typeof infos)[number]) => number): Samples =>
+export function subscriptionMetrics(infos: SubscriptionInfo[]): Metric[] {
+  const each = (value: (info: SubscriptionInfo) => number): Samples =>
     infos.map((info) => ({ labels: { subscription: info.id }, value: value(info) }));
   return [
     gauge(
@@ -121,7 +120,7 @@ export function collectMetrics(core: Core): Metric[] {
     ),
     ...counters.list().map(named('')),
     ...infos.flatMap((info) => info.counters.map(named(`${info.id}_`))),
-    ...subscriptionMetrics(core),
+    ...subscriptionMetrics(core.subscriptions.all().map(subscriptionInfo)),
     ...queueMetrics(core),
     ...outboxMetrics(core),
   ];

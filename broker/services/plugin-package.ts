@@ -1,9 +1,11 @@
 /** A plug-in's files. The broker runs a copy of its own, so that it outlives the original and each version is a new module. */
 import { readFileSync } from 'node:fs';
-import { cp, mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { InputError, messageOf, z, type Factory } from '../sdk/index.ts';
+import { CULPRIT_FILE } from './culprit.ts';
 import { importFile } from './import-file.ts';
 import { readFactories } from './manifests.ts';
 
@@ -13,6 +15,9 @@ const PackageShape = z.object({
   tocsin: z.object({ main: z.string() }, 'Add "tocsin": {"main": "index.js"}'),
 });
 export type PackageFile = z.infer<typeof PackageShape>;
+
+/** Of a package that goes to the other nodes of a cluster, packed. Each holds it in memory whole. */
+const MAX_PACKED = 32 * 2 ** 20;
 
 const SDK_PARTS = [
   { name: './sdk', file: 'sdk.js', load: () => import('../sdk/index.ts') },
@@ -54,6 +59,39 @@ export async function copyPackage(path: string, target: string): Promise<Package
     });
   }
   return readPackageFile(target);
+}
+
+/** A copy that `copyPackage` made, as a tarball in base64. */
+export async function packCopy(folder: string): Promise<string> {
+  const { create } = await import('tar');
+  const filter = (path: string): boolean => ![`./${CULPRIT_FILE}`, './node_modules/tocsin'].includes(path);
+  const pieces: Buffer[] = [];
+  let size = 0;
+  for await (const piece of create({ cwd: folder, gzip: true, portable: true, filter }, ['.'])) {
+    if ((size += piece.length) > MAX_PACKED)
+      throw new InputError(`A cluster takes a package of up to ${MAX_PACKED / 2 ** 20} MiB, packed. Leave out what it does not need.`);
+    pieces.push(piece);
+  }
+  return Buffer.concat(pieces).toString('base64');
+}
+
+async function inScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), 'tocsin-plug-in-'));
+  return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
+}
+
+/** The same, of a folder or a tarball. */
+export function packPackage(path: string): Promise<string> {
+  return inScratch((folder) => copyPackage(path, folder).then(() => packCopy(folder))).catch((error: unknown) => {
+    throw new InputError(`${path} was not loaded. ${messageOf(error)}`);
+  });
+}
+
+export function unpackPackage(packed: string, target: string): Promise<PackageFile> {
+  return inScratch(async (folder) => {
+    await writeFile(join(folder, 'package.tgz'), packed, 'base64');
+    return copyPackage(join(folder, 'package.tgz'), target);
+  });
 }
 
 /** Makes `tocsin/sdk` mean this very broker's SDK, wherever the broker is installed by now. */

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { readdir, rename, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import type { Membership } from '../cluster/membership.ts';
 import {
   ConflictError,
   NotFoundError,
@@ -12,7 +13,6 @@ import {
   quote,
   toProblemDetails,
   type Clock,
-  type Factory,
   type Log,
   type PluginInfo,
   type Storage,
@@ -22,14 +22,17 @@ import type { SubscriptionManager } from '../subscribe/manager.ts';
 import { CULPRIT_FILE, LOADING, RUNNING, pluginFolderIn } from './culprit.ts';
 import type { ServiceManager } from './manager.ts';
 import { idOf } from './manifests.ts';
-import { copyPackage, importPackage, readMainModule } from './plugin-package.ts';
+import { copyPackage, importPackage, packCopy, readMainModule, unpackPackage } from './plugin-package.ts';
 import { survivePlugins } from './survive.ts';
 import { Turns } from './turns.ts';
 
-const COLLECTION = 'plugins';
+export const PLUGINS = 'plugins';
+/** In a cluster the store holds each package too, alone in a collection so that it can be read alone. */
+export const packageIn = (folder: string): string => `plugin-package/${folder}`;
+export const PACKED = 'packed';
 const START_TIMEOUT = 30_000;
 
-interface Plugin {
+export interface Plugin {
   name: string;
   version: string;
   /** Its folder's name, under `plugins` in the data folder. */
@@ -47,6 +50,7 @@ interface Parts {
   log: Log;
   /** The broker has the process to itself, and may guard it against plug-ins. */
   ownsProcess: boolean;
+  cluster?: Membership | undefined;
 }
 
 const loaderOf = (name: string): string => `plug-in ${name}`;
@@ -55,14 +59,13 @@ const loaderOf = (name: string): string => `plug-in ${name}`;
 export class Plugins {
   private readonly plugins = new Map<string, Plugin>();
   private readonly code = new WeakMap<Plugin, string | undefined>();
-  private guarded = false;
   private readonly turns = new Turns();
 
   constructor(private readonly parts: Parts) {}
 
-  /** Where the broker's copies are. */
+  /** Where the broker's copies are. A node keeps clear of those of the single broker that the folder may have been. */
   get folder(): string {
-    return resolve(this.parts.dataDir, 'plugins');
+    return resolve(this.parts.dataDir, this.parts.cluster ? 'node' : '', 'plugins');
   }
 
   list(): PluginInfo[] {
@@ -89,12 +92,13 @@ export class Plugins {
 
   /** Registers the stored plug-ins. What was under way when the broker last ended is not tried again by itself. */
   async restore(): Promise<void> {
-    const { store, services, log } = this.parts;
-    for (const [name, plugin] of await store.list<Plugin>(COLLECTION)) {
+    const { store, services, log, cluster } = this.parts;
+    for (const [name, plugin] of await store.list<Plugin>(PLUGINS)) {
       this.plugins.set(name, plugin);
       const marker = join(this.pathOf(plugin), CULPRIT_FILE);
       const culprit = existsSync(marker) ? readFileSync(marker, 'utf8') : undefined;
       try {
+        if (cluster) await this.provide(plugin);
         if (culprit === LOADING)
           throw new Error('The broker hung or ended while it was being loaded. Load it again to try.');
         services.register(loaderOf(name), await this.watch(plugin, LOADING, () => importPackage(this.pathOf(plugin))));
@@ -107,19 +111,25 @@ export class Plugins {
         log.error(`The plug-in ${name} is not loaded: ${(plugin.error = messageOf(error))}`);
       }
     }
+    // Those that were removed or replaced while this node was away.
+    for (const folder of cluster ? await readdir(this.folder).catch(() => []) : [])
+      if (![...this.plugins.values()].some((plugin) => plugin.folder === folder)) await this.discard({ folder });
   }
 
-  /** Loads a package, or a new version of one. If any part fails, all is as it was. */
-  load(path: string): Promise<PluginInfo> {
+  /** Loads a package, or a new version of one. If any part fails, all is as it was. With `packed`, the path is another node's. */
+  load(path: string, packed?: string): Promise<PluginInfo> {
     return this.turns.take(async () => {
       const folder = randomBytes(8).toString('hex');
+      const target = this.pathOf({ folder });
       try {
-        const { name, version } = await copyPackage(path, this.pathOf({ folder }));
+        const { name, version } = await (packed ? unpackPackage(packed, target) : copyPackage(path, target));
         const plugin = { name, version, folder };
-        await this.install(plugin, await this.watch(plugin, LOADING, () => importPackage(this.pathOf(plugin))));
+        const shared = this.parts.cluster && (packed ?? (await packCopy(target)));
+        await this.install(plugin);
+        await this.record(name, plugin, shared);
         return this.get(name);
       } catch (error) {
-        await rm(this.pathOf({ folder }), { recursive: true, force: true });
+        await this.discard({ folder });
         const details = toProblemDetails(error);
         throw fromProblemDetails({ ...details, detail: `${path} was not loaded. ${details.detail}` });
       }
@@ -130,6 +140,25 @@ export class Plugins {
     return this.turns.take(async () => {
       for (const id of this.get(name).services) await this.parts.services.remove(id);
       await this.record(name, undefined);
+    });
+  }
+
+  /** On a node of a cluster: does as the steward has done. If that fails here, the old version goes on, with the reason. */
+  follow(name: string, plugin: Plugin | undefined, packed: string | undefined): Promise<void> {
+    return this.turns.take(async () => {
+      const { services, log } = this.parts;
+      const old = this.plugins.get(name);
+      if (old?.folder === plugin?.folder && !old?.error) return;
+      try {
+        if (plugin) await this.provide(plugin, packed).then(() => this.install(plugin));
+        else for (const id of this.get(name).services) await services.remove(id);
+        if (plugin) this.plugins.set(name, plugin);
+        else this.plugins.delete(name);
+        if (old && old.folder !== plugin?.folder) await this.discard(old);
+      } catch (error) {
+        this.plugins.set(name, { ...(old ?? plugin!), error: messageOf(error) });
+        log.error(`The plug-in ${name} is not as on the steward: ${messageOf(error)}`);
+      }
     });
   }
 
@@ -164,14 +193,27 @@ export class Plugins {
     return join(this.folder, folder);
   }
 
+  private discard(plugin: Pick<Plugin, 'folder'>): Promise<void> {
+    return rm(this.pathOf(plugin), { recursive: true, force: true });
+  }
+
+  /** Makes this node's copy, unless it has one. It is there whole or not at all. */
+  private async provide(plugin: Plugin, given?: string): Promise<void> {
+    const target = this.pathOf(plugin);
+    if (existsSync(target)) return;
+    const packed = given ?? (await this.parts.store.list<string>(packageIn(plugin.folder))).get(PACKED);
+    if (packed === undefined) throw new NotFoundError('The cluster does not have its files. Load it again.');
+    await unpackPackage(packed, `${target}.part`);
+    await rename(`${target}.part`, target);
+  }
+
   /** Gives up on code that never answers, and leaves a trace of code that takes the whole broker with it. */
   private async watch<T>(plugin: Plugin, part: string, work: () => Promise<T>): Promise<T> {
     const marker = join(this.pathOf(plugin), CULPRIT_FILE);
     let giveUp!: (error: Error) => void;
     const timeout = new Promise<never>((_, reject) => (giveUp = reject));
     // Only now, so that a broker without plug-ins pays nothing for it.
-    if (this.parts.ownsProcess && !this.guarded) survivePlugins(this);
-    this.guarded = true;
+    if (this.parts.ownsProcess) survivePlugins(this);
     writeFileSync(marker, part);
     const timer = this.parts.clock.after(START_TIMEOUT, () =>
       giveUp(
@@ -188,8 +230,9 @@ export class Plugins {
     }
   }
 
-  private async install(plugin: Plugin, factories: Factory[]): Promise<void> {
-    const { services, choices } = this.parts;
+  private async install(plugin: Plugin): Promise<void> {
+    const { services, choices, cluster } = this.parts;
+    const factories = await this.watch(plugin, LOADING, () => importPackage(this.pathOf(plugin)));
     const loader = loaderOf(plugin.name);
     const [old, had] = [this.plugins.get(plugin.name), services.idsFrom(loader)];
     const ids = factories.map(({ manifest }) => idOf(manifest));
@@ -205,7 +248,8 @@ export class Plugins {
       }
       for (const [index, id] of ids.entries()) {
         const failed = services.describe(id).state === 'failed';
-        if (failed || choices.shouldRun(id, factories[index]!.manifest)) await services.start(id);
+        const { manifest } = factories[index]!;
+        if ((failed || choices.shouldRun(id, manifest)) && (cluster?.runsHere(manifest) ?? true)) await services.start(id);
       }
     } catch (error) {
       for (const step of undo.reverse()) await step();
@@ -215,7 +259,6 @@ export class Plugins {
       else this.plugins.delete(plugin.name);
     }
     for (const id of had) if (!ids.includes(id)) await services.remove(id);
-    await this.record(plugin.name, plugin);
   }
 
   /** Gives what throws if a subscription that runs now no longer does. */
@@ -231,17 +274,20 @@ export class Plugins {
   }
 
   /** The old copy goes only when the store no longer names it. */
-  private async record(name: string, plugin: Plugin | undefined): Promise<void> {
-    const { store } = this.parts;
+  private async record(name: string, plugin: Plugin | undefined, packed?: string): Promise<void> {
+    const { store, cluster } = this.parts;
     const old = this.plugins.get(name);
+    if (old && cluster) store.delete(packageIn(old.folder), PACKED);
+    if (packed) store.put(packageIn(plugin!.folder), PACKED, packed);
     if (plugin) {
       this.plugins.set(name, plugin);
-      store.put(COLLECTION, name, plugin);
+      store.put(PLUGINS, name, plugin);
     } else {
       this.plugins.delete(name);
-      store.delete(COLLECTION, name);
+      store.delete(PLUGINS, name);
     }
-    const discard = (): Promise<void> | undefined => old && rm(this.pathOf(old), { recursive: true, force: true });
-    await store.saved().then(discard, () => undefined);
+    await store.saved().then(() => old && this.discard(old), () => undefined);
+    // A subscription that needs it may come next, and each node must be able to run that from its first event.
+    await cluster?.spread();
   }
 }

@@ -6,11 +6,17 @@ export const LIMITS = 'limits';
 
 export type Values = Record<string, unknown>;
 
+/** What a configuration says of settings and limits. */
+export interface FileSettings {
+  limits(overrides: unknown): unknown;
+  settings(id: string, manifest: Manifest, overrides: unknown): unknown;
+  /** Takes its secrets out of a text. */
+  hide(text: string): string;
+}
+
 interface Parts {
   services: { manifest(id: string): Manifest };
-  configuration:
-    | { limits(overrides: unknown): unknown; settings(id: string, manifest: Manifest, overrides: unknown): unknown }
-    | undefined;
+  configuration: FileSettings | undefined;
   choices: { settingsOf(id: string): Values | undefined };
   flags: Values;
 }
@@ -29,15 +35,7 @@ export class SettingSources {
 
   /** Before the schema has checked them or filled in defaults. */
   valuesOf(id: string, chosen = this.parts.choices.settingsOf(id)): Values {
-    return this.over(id, { ...chosen, ...this.flagsOf(id) });
-  }
-
-  /** Without the flags, which in a cluster are each node's own. */
-  sharedOf(id: string): Values {
-    return this.over(id, { ...this.parts.choices.settingsOf(id) });
-  }
-
-  private over(id: string, overrides: Values): Values {
+    const overrides = { ...chosen, ...this.flagsOf(id) };
     const { configuration, services } = this.parts;
     if (!configuration) return overrides;
     return (

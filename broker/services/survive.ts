@@ -4,11 +4,14 @@ import type { Plugins } from './plugins.ts';
 
 const PULSE_EVERY = 500;
 
+/** Those of the broker that runs now. A node of a cluster starts its broker anew within one process. */
+let plugins: Plugins | undefined;
+
 /** The inspector, by which the watchdog sees the stack, reaches only a process's main thread. */
-function startWatchdog(plugins: string): void {
+function startWatchdog(folder: string): void {
   const pulse = new Int32Array(new SharedArrayBuffer(4));
   const file = createRequire(import.meta.url).resolve('#dist/watchdog-thread.js');
-  new Worker(file, { workerData: { pulse, plugins }, execArgv: [] }).on('error', () => undefined).unref();
+  new Worker(file, { workerData: { pulse, plugins: folder }, execArgv: [] }).on('error', () => undefined).unref();
   setInterval(() => Atomics.add(pulse, 0, 1), PULSE_EVERY).unref();
 }
 
@@ -17,13 +20,16 @@ function startWatchdog(plugins: string): void {
  * and nothing else; any other goes to the handlers that were there before, or ends the process as usual. A plug-in that
  * hangs or ends the process is noted, to be left stopped at the next start.
  */
-export function survivePlugins(plugins: Plugins): void {
+export function survivePlugins(current: Plugins): void {
+  const isGuarded = plugins !== undefined;
+  plugins = current;
+  if (isGuarded) return;
   const others = process.listeners('uncaughtException');
   process.removeAllListeners('uncaughtException').on('uncaughtException', (error, origin) => {
-    if (plugins.blame(error)) return;
+    if (plugins!.blame(error)) return;
     if (!others.length) throw error;
     for (const handle of others) handle(error, origin);
   });
-  process.on('exit', () => plugins.noteCulprit(new Error().stack ?? ''));
-  if (isMainThread) startWatchdog(plugins.folder);
+  process.on('exit', () => plugins!.noteCulprit(new Error().stack ?? ''));
+  if (isMainThread) startWatchdog(current.folder);
 }

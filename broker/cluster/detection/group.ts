@@ -113,6 +113,19 @@ export class Group implements Disposable {
     return shares;
   }
 
+  /** By the number of the partition. It looks at every key. */
+  countKeys(): Map<number, number> {
+    const counts = new Map<number, number>();
+    for (const { stored, run } of this.subscriptions.all()) {
+      const partitionOf = this.partitionerOf(this.definitions.placements.get(stored.id)!);
+      for (let entry = run?.detection.keys.oldest; entry; entry = entry.newer) {
+        const number = partitionOf(entry.key);
+        counts.set(number, (counts.get(number) ?? 0) + 1);
+      }
+    }
+    return counts;
+  }
+
   dispose(): void {
     this.ending.abort();
     for (const each of this.listening) each.dispose();

@@ -1,0 +1,41 @@
+/** What a node's metrics say of the cluster. */
+import { gauge, subscriptionMetrics } from '../control/metrics.ts';
+import type { Metric, SubscriptionInfo } from '../sdk/index.ts';
+import type { Member } from './member.ts';
+import { STEWARD } from './records.ts';
+import { lagOf, type Report } from './reporter.ts';
+
+/** Queues and the outbox are the steward's, and another node has only what the store held when it started. */
+export const isStewards = ({ name }: Metric): boolean =>
+  /^tocsin_(?:queue_|outbox_|dropped_by_queues|sends_|recipients$)/.test(name);
+
+/** With a partition missing, the sums would fall, and a falling counter is read as one that began anew. */
+export function sharedMetrics(infos: SubscriptionInfo[], isWhole: boolean): Metric[] {
+  return subscriptionMetrics(infos).map((metric) =>
+    isWhole || metric.name.endsWith('_running') ? metric : { ...metric, samples: [] },
+  );
+}
+
+export function nodeMetrics({ nats, roster, id, charter }: Member, { figures, partitions, newest }: Report): Metric[] {
+  const lags = partitions.map(({ number, place }) => ({ labels: { partition: String(number) }, ...lagOf(place, newest) }));
+  return [
+    gauge('cluster_nats_connected', '1 while this node is connected to NATS', Number(!nats.failure)),
+    gauge('cluster_steward', '1 while this node is the steward', Number(roster.holderOf(STEWARD) === id)),
+    gauge('cluster_nodes', 'Nodes that this one hears', roster.live.length),
+    gauge('cluster_partitions', 'Partitions of the cluster', charter.partitions),
+    gauge('cluster_partitions_held', 'Partitions that this node detects in', partitions.length),
+    gauge('cluster_stream_lag_seconds', "Age of the last of this node's heartbeats that it has read back", Math.round(roster.age) / 1000),
+    gauge('cluster_delivery_lag_entries', 'Entries read and not yet delivered', figures.lag.entries),
+    gauge('cluster_delivery_lag_seconds', 'The time that they span', figures.lag.milliseconds / 1000),
+    gauge(
+      'cluster_partition_lag_entries',
+      'Entries read that a partition has not yet detected in',
+      lags.map(({ labels, entries }) => ({ labels, value: entries })),
+    ),
+    gauge(
+      'cluster_partition_lag_seconds',
+      'The time that they span',
+      lags.map(({ labels, milliseconds }) => ({ labels, value: milliseconds / 1000 })),
+    ),
+  ];
+}

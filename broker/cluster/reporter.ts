@@ -1,0 +1,105 @@
+import { hostname } from 'node:os';
+import type { Core } from '../core.ts';
+import type { Disposable, Lag, NodeFigures } from '../sdk/index.ts';
+import { VERSION } from '../version.ts';
+import type { Group } from './detection/group.ts';
+import type { Member } from './member.ts';
+import type { ClusterPipeline } from './pipeline.ts';
+import type { Place } from './records.ts';
+
+/** Rates are taken over this many beats. */
+const SAMPLES = 5;
+/** Many keys are counted less often, so that counting takes no more than this part of the time. */
+const COUNTING_SHARE = 0.01;
+
+type Point = Pick<Place, 'position' | 'time'>;
+
+/** What a node says of itself. */
+export interface Report {
+  node: string;
+  figures: NodeFigures;
+  /** The last entry that it has seen. */
+  newest: Point;
+  delivered: Point;
+  partitions: { number: number; place: Point; isWaiting: boolean; keys: number }[];
+}
+
+export interface NodeParts {
+  core: Core;
+  pipeline: ClusterPipeline;
+  groups(): Group[];
+  /** What is wrong with this node's configuration file. */
+  problem(): string | undefined;
+}
+
+export function lagOf(place: Point, newest: Point): Lag {
+  const entries = Math.max(0, newest.position - place.position);
+  return { entries, milliseconds: entries && place.time ? Math.max(0, newest.time - place.time) : 0 };
+}
+
+const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
+
+/** Measures this node. */
+export class Reporter implements Disposable {
+  private readonly samples: { time: number; cpu: number; published: number; detected: number }[] = [];
+  private readonly sampling: Disposable;
+  /** By group, since a new group's counts start with what others have counted. */
+  private readonly counted = new WeakMap<Group, number>();
+  private readonly keys = new WeakMap<Group, { counts: Map<number, number>; until: number }>();
+  private detected = 0;
+
+  constructor(
+    private readonly member: Member,
+    private readonly parts: NodeParts,
+  ) {
+    this.sampling = parts.pipeline.beat.listen(() => this.sample());
+    this.sample();
+  }
+
+  report(): Report {
+    const { id: node, tail, nats } = this.member;
+    const { core, pipeline } = this.parts;
+    const [first, last] = [this.samples[0]!, this.samples.at(-1)!];
+    const rateOf = (what: 'cpu' | 'published' | 'detected'): number =>
+      Math.round(((last[what] - first[what]) * 1e5) / (last.time - first.time || 1)) / 100;
+    const newest = { position: tail.position, time: tail.time };
+    const figures: NodeFigures = {
+      ...{ version: VERSION, host: hostname(), ports: core.services.ports, clients: core.clients.size },
+      ...{ cpu: rateOf('cpu'), published: rateOf('published'), detected: rateOf('detected') },
+      memory: process.memoryUsage.rss(),
+      lag: lagOf(pipeline.place, newest),
+      nats: nats.connection.getServer(),
+      problem: this.parts.problem(),
+    };
+    const partitions = this.parts.groups().flatMap((group) => {
+      const { place, isWaiting } = group;
+      const keys = this.keysOf(group);
+      return group.holdings.map(({ number }) => ({ number, place, isWaiting, keys: keys.get(number) ?? 0 }));
+    });
+    return { node, figures, newest, delivered: pipeline.place, partitions };
+  }
+
+  dispose(): void {
+    this.sampling.dispose();
+  }
+
+  private keysOf(group: Group): Map<number, number> {
+    const [began, known] = [performance.now(), this.keys.get(group)];
+    if (known && began < known.until) return known.counts;
+    const counts = group.countKeys();
+    this.keys.set(group, { counts, until: began + (performance.now() - began) / COUNTING_SHARE });
+    return counts;
+  }
+
+  private sample(): void {
+    for (const group of this.parts.groups()) {
+      const count = sum([...group.engine.runs].map(({ counters }) => counters.events));
+      this.detected += Math.max(0, count - (this.counted.get(group) ?? count));
+      this.counted.set(group, count);
+    }
+    const { user, system } = process.cpuUsage();
+    const { detected, samples } = this;
+    samples.push({ time: performance.now(), cpu: (user + system) / 1e6, published: this.parts.pipeline.published, detected });
+    if (samples.length > SAMPLES + 1) samples.shift();
+  }
+}
