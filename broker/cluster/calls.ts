@@ -31,7 +31,13 @@ const ANSWERED_ANYWHERE =
   /^(?:broker|cluster|sign-ins|language|sources|rejections)\.|^topics\.(?:list|tree|summary)$|^events\.publish$|^clients\.list$|^subscriptions\.(?:list|get|state|why|matches)$/;
 
 /** These answer once every node has followed. */
-const SPREADING = ['services.stop', 'services.activate', 'settings.put', 'configuration.apply', 'configuration.rollback'] as const;
+const SPREADING = [
+  'services.stop',
+  'services.activate',
+  'settings.put',
+  'configuration.apply',
+  'configuration.rollback',
+] as const;
 
 const SHADOW_CAVEAT =
   'In a cluster it runs on the steward alone, for all keys, and both sides start with nothing waiting. It ends if the steward changes.';
@@ -106,10 +112,16 @@ export class Calls {
       const here = { node: member.id, name: member.name, result: await own[name](input, caller) };
       return [here, ...(await this.askOthers<typeof here>(PART, { principal: caller.principal, name, input }))];
     };
-    const at = async <Name extends CallName>(node: string, name: Name, input: CheckedInput<Name>, caller: Caller): Promise<Output<Name>> =>
+    const at = async <Name extends CallName>(
+      node: string,
+      name: Name,
+      input: CheckedInput<Name>,
+      caller: Caller,
+    ): Promise<Output<Name>> =>
       node === member.id
         ? own[name](input, caller)
-        : (await member.switchboard.ask<Part<Output<Name>>>(node, PART, { principal: caller.principal, name, input })).result;
+        : (await member.switchboard.ask<Part<Output<Name>>>(node, PART, { principal: caller.principal, name, input }))
+            .result;
     const subscriptions = async (caller: Caller): Promise<SubscriptionInfo[]> =>
       withAllFigures(await own['subscriptions.list']({}, caller), await this.figures({}));
     const calls: CallHandlers = {
@@ -140,7 +152,10 @@ export class Calls {
       'configuration.status': async (input, caller) => {
         const status = await own['configuration.status'](input, caller);
         const nameOf = (id: string): string => member.roster.live.find(({ node }) => node === id)?.name ?? id;
-        const problems = (await this.reports()).map(({ node, figures }) => ({ name: nameOf(node), error: figures.problem }));
+        const problems = (await this.reports()).map(({ node, figures }) => ({
+          name: nameOf(node),
+          error: figures.problem,
+        }));
         return { ...status, error: status.error ?? joinErrors(problems) };
       },
       'configuration.apply': async (input, caller) => {
@@ -149,7 +164,10 @@ export class Calls {
       },
     };
     for (const name of ['shadow.start', 'shadow.report', 'shadow.stop'] as const)
-      calls[name] = async (input: object, caller: Caller) => ({ ...(await own[name](input as never, caller)), caveat: SHADOW_CAVEAT });
+      calls[name] = async (input: object, caller: Caller) => ({
+        ...(await own[name](input as never, caller)),
+        caveat: SHADOW_CAVEAT,
+      });
     for (const name of SPREADING) {
       const handle = calls[name] as (input: unknown, caller: Caller) => Promise<never>;
       calls[name] = async (input: unknown, caller: Caller): Promise<never> => {
@@ -225,7 +243,10 @@ export class Calls {
     const { member, own, node } = this;
     const [mine, others] = await Promise.all([this.tally(caller), this.askOthers<Tally>(TALLY, caller.principal)]);
     const tallies = [mine, ...others];
-    const infos = withAllFigures(await own['subscriptions.list']({}, caller), tallies.flatMap(({ figures }) => figures));
+    const infos = withAllFigures(
+      await own['subscriptions.list']({}, caller),
+      tallies.flatMap(({ figures }) => figures),
+    );
     const held = tallies.reduce((sum, { partitions }) => sum + partitions, 0);
     const shared = sharedMetrics(infos, held === member.charter.partitions);
     const isOwn = (metric: Metric): boolean => !isStewards(metric) && !shared.some(({ name }) => name === metric.name);

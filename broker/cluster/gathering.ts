@@ -42,9 +42,12 @@ function joinService(
   parts: Part<ServiceInfo[]>[],
   counters: Map<string, Output<'subscriptions.list'>[number]['counters']>,
 ): ServiceInfo {
-  const all = parts.flatMap(({ name, result }) => result.flatMap((info) => (info.id === own.id ? { ...info, name } : [])));
+  const all = parts.flatMap(({ name, result }) =>
+    result.flatMap((info) => (info.id === own.id ? { ...info, name } : [])),
+  );
   const failed = all.filter(({ state }) => state === 'failed');
-  const ofUsers = (counter: 'events' | 'matches'): number => sum(own.usedBy.map((id) => counters.get(id)?.[counter] ?? 0));
+  const ofUsers = (counter: 'events' | 'matches'): number =>
+    sum(own.usedBy.map((id) => counters.get(id)?.[counter] ?? 0));
   const countOf = (here: number): number => {
     if (own.kind === 'detector' || own.kind === 'operator') return ofUsers('events');
     // Every node sees every event and every match.

@@ -17,14 +17,21 @@ export function sharedMetrics(infos: SubscriptionInfo[], isWhole: boolean): Metr
 }
 
 export function nodeMetrics({ nats, roster, id, charter }: Member, { figures, partitions, newest }: Report): Metric[] {
-  const lags = partitions.map(({ number, place }) => ({ labels: { partition: String(number) }, ...lagOf(place, newest) }));
+  const lags = partitions.map(({ number, place }) => ({
+    labels: { partition: String(number) },
+    ...lagOf(place, newest),
+  }));
   return [
     gauge('cluster_nats_connected', '1 while this node is connected to NATS', Number(!nats.failure)),
     gauge('cluster_steward', '1 while this node is the steward', Number(roster.holderOf(STEWARD) === id)),
     gauge('cluster_nodes', 'Nodes that this one hears', roster.live.length),
     gauge('cluster_partitions', 'Partitions of the cluster', charter.partitions),
     gauge('cluster_partitions_held', 'Partitions that this node detects in', partitions.length),
-    gauge('cluster_stream_lag_seconds', "Age of the last of this node's heartbeats that it has read back", Math.round(roster.age) / 1000),
+    gauge(
+      'cluster_stream_lag_seconds',
+      "Age of the last of this node's heartbeats that it has read back",
+      Math.round(roster.age) / 1000,
+    ),
     gauge('cluster_delivery_lag_entries', 'Entries read and not yet delivered', figures.lag.entries),
     gauge('cluster_delivery_lag_seconds', 'The time that they span', figures.lag.milliseconds / 1000),
     gauge(

@@ -16,7 +16,10 @@ export class Mirror {
   private readonly stored = new Signal<Entry>();
 
   /** @param from The node has loaded what the entries up to here wrote. */
-  constructor(private readonly from: number, private readonly configuration: FollowedConfiguration) {}
+  constructor(
+    private readonly from: number,
+    private readonly configuration: FollowedConfiguration,
+  ) {}
 
   onStored<T>(collection: string, listener: (key: string, value: T | undefined) => void): Disposable {
     return this.stored.listen((entry) => changesIn<T>(entry, collection).forEach((value, key) => listener(key, value)));

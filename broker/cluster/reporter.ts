@@ -99,7 +99,12 @@ export class Reporter implements Disposable {
     }
     const { user, system } = process.cpuUsage();
     const { detected, samples } = this;
-    samples.push({ time: performance.now(), cpu: (user + system) / 1e6, published: this.parts.pipeline.published, detected });
+    samples.push({
+      time: performance.now(),
+      cpu: (user + system) / 1e6,
+      published: this.parts.pipeline.published,
+      detected,
+    });
     if (samples.length > SAMPLES + 1) samples.shift();
   }
 }

@@ -107,7 +107,9 @@ export class Roster {
 
   private drop(present: Present, time: number): void {
     this.members.delete(present.node);
-    const isBack = this.live.some(({ name, joined }) => name === present.name && joined > present.joined + present.lease);
+    const isBack = this.live.some(
+      ({ name, joined }) => name === present.name && joined > present.joined + present.lease,
+    );
     if (present.state !== 'gone' && !isBack) this.lost = [...this.lost, { ...present, time }].slice(-MOST_LOST);
   }
 }

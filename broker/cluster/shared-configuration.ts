@@ -140,7 +140,8 @@ export class OfferedFiles implements Files {
     const content = contentOf(source);
     const before = files.find(([name]) => name === file)?.[1];
     if (before === content) return;
-    const isChange = (before !== undefined || !contents.includes(content)) && content !== (newest && contentOf(newest.source));
+    const isChange =
+      (before !== undefined || !contents.includes(content)) && content !== (newest && contentOf(newest.source));
     this.offers = {
       newest: isChange ? { file, source } : newest,
       files: [...files.filter(([name]) => name !== file), [file, content] as [string, string]].slice(-REMEMBERED),
@@ -150,7 +151,8 @@ export class OfferedFiles implements Files {
     if (!isChange) return storage.saved();
     for (const [path, packed] of Object.entries(libraries)) storage.put(LIBRARIES, path, packed);
     for (const path of this.manager ? (await storage.list(LIBRARIES)).keys() : [])
-      if (!(path in this.offers.newest!.source.libraries) && !this.manager!.mayLoad(path)) storage.delete(LIBRARIES, path);
+      if (!(path in this.offers.newest!.source.libraries) && !this.manager!.mayLoad(path))
+        storage.delete(LIBRARIES, path);
     await storage.saved();
   }
 }

@@ -41,11 +41,24 @@ function describeNodes({ roster, tail }: Member, reports: Report[], self: Beat):
   const present = live.map(({ node: id, name, state, joined }): ClusterNode => {
     const figures = reports.find(({ node }) => node === id)?.figures;
     const role = id === steward ? 'steward' : 'node';
-    return { id, name, role, state: state === 'gone' || (state === 'ready' && !figures) ? 'silent' : state, since: formatTime(joined), figures };
+    return {
+      id,
+      name,
+      role,
+      state: state === 'gone' || (state === 'ready' && !figures) ? 'silent' : state,
+      since: formatTime(joined),
+      figures,
+    };
   });
   const lost = roster.lost
     .filter(({ time, node }) => tail.time - time < LOST_SHOWN_FOR && node !== self.node)
-    .map(({ node: id, name, time }): ClusterNode => ({ id, name, role: 'node', state: 'lost', since: formatTime(time) }));
+    .map(({ node: id, name, time }): ClusterNode => ({
+      id,
+      name,
+      role: 'node',
+      state: 'lost',
+      since: formatTime(time),
+    }));
   return [...present, ...lost].sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
 }
 

@@ -93,7 +93,9 @@ export class Term implements Membership {
     const isFounder = this.member.roster.live.length <= 1 && !files.exists;
     if (isFounder) await this.offerer?.offerNow().catch(() => undefined);
     const begins = isFounder && files.exists;
-    return (files.manager = await (begins ? ConfigurationManager.begin(files, store) : ConfigurationManager.resume(files, store)));
+    return (files.manager = await (begins
+      ? ConfigurationManager.begin(files, store)
+      : ConfigurationManager.resume(files, store)));
   }
 
   async settle(store: Store, choices: ServiceChoices): Promise<void> {

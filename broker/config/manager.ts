@@ -106,7 +106,14 @@ export class ConfigurationManager {
     const { state, history } = await loadPast(storage);
     const now = await files.read();
     const source = state.setAside === digest(now.source) ? history.at(-1)?.source : undefined;
-    return new ConfigurationManager(files, storage, state, history, source ? targetOf(files, source) : now, digest(now.source));
+    return new ConfigurationManager(
+      files,
+      storage,
+      state,
+      history,
+      source ? targetOf(files, source) : now,
+      digest(now.source),
+    );
   }
 
   /** For a new steward, whom nothing in the files may keep from starting: it goes on with what was applied last. */

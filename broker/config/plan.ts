@@ -36,7 +36,8 @@ export function wishesOf(core: Core, { configuration, source }: Target, lenient:
   const { services, minimal, limits } = configuration;
   const started = orderServices(configuration, manifestsOf(core), lenient);
   // In a cluster, as they were written: the variables are each node's own, and not even their digests are stored.
-  const textOf = ({ text, element, attribute }: Written): string => (core.cluster ? element.attributes[attribute]! : text);
+  const textOf = ({ text, element, attribute }: Written): string =>
+    core.cluster ? element.attributes[attribute]! : text;
   const textsOf = (values: Configuration['limits']): string =>
     digest([...values].map(([name, written]) => [name, textOf(written)]).sort());
   const wishes: Wishes = {};

@@ -5,7 +5,8 @@ import type { CallsOf } from './handlers.ts';
 
 export function configurationCalls({ configuration }: Core): CallsOf<'configuration'> {
   function manager(): ConfigurationManager {
-    if (!configuration?.exists) throw new NotFoundError('This broker has no configuration file. Start it with --config FILE.');
+    if (!configuration?.exists)
+      throw new NotFoundError('This broker has no configuration file. Start it with --config FILE.');
     return configuration;
   }
 

@@ -69,7 +69,9 @@ export async function packCopy(folder: string): Promise<string> {
   let size = 0;
   for await (const piece of create({ cwd: folder, gzip: true, portable: true, filter }, ['.'])) {
     if ((size += piece.length) > MAX_PACKED)
-      throw new InputError(`A cluster takes a package of up to ${MAX_PACKED / 2 ** 20} MiB, packed. Leave out what it does not need.`);
+      throw new InputError(
+        `A cluster takes a package of up to ${MAX_PACKED / 2 ** 20} MiB, packed. Leave out what it does not need.`,
+      );
     pieces.push(piece);
   }
   return Buffer.concat(pieces).toString('base64');

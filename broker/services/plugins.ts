@@ -249,7 +249,8 @@ export class Plugins {
       for (const [index, id] of ids.entries()) {
         const failed = services.describe(id).state === 'failed';
         const { manifest } = factories[index]!;
-        if ((failed || choices.shouldRun(id, manifest)) && (cluster?.runsHere(manifest) ?? true)) await services.start(id);
+        if ((failed || choices.shouldRun(id, manifest)) && (cluster?.runsHere(manifest) ?? true))
+          await services.start(id);
       }
     } catch (error) {
       for (const step of undo.reverse()) await step();
@@ -286,7 +287,10 @@ export class Plugins {
       this.plugins.delete(name);
       store.delete(PLUGINS, name);
     }
-    await store.saved().then(() => old && this.discard(old), () => undefined);
+    await store.saved().then(
+      () => old && this.discard(old),
+      () => undefined,
+    );
     // A subscription that needs it may come next, and each node must be able to run that from its first event.
     await cluster?.spread();
   }

@@ -1,7 +1,6 @@
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { startTocsin } from '../../bench/support/tocsin.js';
 import { soon, startNats, testNode } from '../support/cluster.ts';
 import { temporaryFolder } from '../support/folder.ts';
 
@@ -58,7 +57,7 @@ test("one node's file is the cluster's, outlives that node and the steward, and 
   expect(await idsAt(heir)).toEqual(['one', 'rise']);
 });
 
-test('each node fills in its own variables, and says which it lacks', async (context) => {
+test('each node fills in its own variables, which are not stored, and says which it lacks', async (context) => {
   const nats = await startNats(context);
   const files = filesWith('one', '<listener protocol="stomp"><setting name="host" value="${STOMP_HOST}"/></listener>');
   vi.stubEnv('STOMP_HOST', 'localhost');
@@ -66,13 +65,19 @@ test('each node fills in its own variables, and says which it lacks', async (con
   const steward = await testNode(nats.address, { config: files.config, cluster: { node: 'a' } });
   expect(await idsAt(steward)).toEqual(['one']);
   vi.unstubAllEnvs();
-  const lacking = await startTocsin(temporaryFolder(), ['--cluster', nats.address, '--node', 'b']);
-  onTestFinished(() => lacking.stop('SIGKILL'));
-  const stomp = async () => (await lacking.call('GET', '/api/services')).find(({ id }) => id === 'protocol.stomp');
+  const lacking = await testNode(nats.address, { cluster: { node: 'b' } });
+  const stomp = async () => (await lacking.api.call('services.list', {})).find(({ id }) => id === 'protocol.stomp');
   await soon(stomp).toMatchObject({ failedOn: ['b'], error: expect.stringContaining('STOMP_HOST is not set') });
+  const copy = join(lacking.dataDir, 'cluster');
+  const stored = readdirSync(copy)
+    .map((name) => readFileSync(join(copy, name), 'latin1'))
+    .join('');
+  expect([stored.includes('STOMP_HOST'), stored.includes('localhost')]).toEqual([true, false]);
 
   files.edit('<oops/>');
-  await soon(() => statusAt(steward)).toMatchObject({ error: expect.stringMatching(/^On a: .*<oops> cannot stand here/) });
+  await soon(() => statusAt(steward)).toMatchObject({
+    error: expect.stringMatching(/^On a: .*<oops> cannot stand here/),
+  });
   files.edit('');
   await steward.api.call('configuration.apply', {});
   expect(await stomp()).toMatchObject({ state: 'running' });

@@ -31,7 +31,9 @@ test('any node tells of all nodes, partitions, clients, rejections and services,
   const [b, c] = await Promise.all([start('b'), start('c')]);
   await soon(async () => {
     const { nodes, partitions } = await statusAt(c);
-    return nodes.map(({ id }) => partitions.filter(({ holder, state }) => holder === id && state === 'detecting').length);
+    return nodes.map(
+      ({ id }) => partitions.filter(({ holder, state }) => holder === id && state === 'detecting').length,
+    );
   }).toEqual([4, 4, 4]);
 
   await b.put('pair', '[by door] open; close');
@@ -46,13 +48,21 @@ test('any node tells of all nodes, partitions, clients, rejections and services,
     { name: 'c', id: status.self },
   ]);
   expect(status.nats).toMatchObject({ connected: true, stream: { copies: [{ state: 'current' }] } });
-  await soon(async () => (await statusAt(c)).nodes.map(({ figures }) => figures.published > 0)).toEqual([false, true, true]);
+  await soon(async () => (await statusAt(c)).nodes.map(({ figures }) => figures.published > 0)).toEqual([
+    false,
+    true,
+    true,
+  ]);
   expect(await c.api.call('shadow.stop', {})).toMatchObject({
     matches: { same: 1, onlyActive: 0, onlyCandidate: 0 },
     caveat: expect.stringContaining('nothing waiting'),
   });
   const metrics = await metricsAt(b);
-  for (const line of ['subscription_events_total{subscription="pair"} 41', 'cluster_partitions_held 4', 'cluster_steward 0'])
+  for (const line of [
+    'subscription_events_total{subscription="pair"} 41',
+    'cluster_partitions_held 4',
+    'cluster_steward 0',
+  ])
     expect(metrics).toContain(`tocsin_${line}\n`);
 
   const service = async (id) => (await c.api.call('services.list', {})).find((each) => each.id === id);
@@ -78,7 +88,10 @@ test('any node tells of all nodes, partitions, clients, rejections and services,
 
   await a.api.call('types.put', { topic: 'typed', fields: [{ name: 'n', type: 'double', required: true }] });
   for (const node of [b, c]) await soon(() => node.publish('typed').catch(() => 'refused')).toBe('refused');
-  expect(await b.api.call('rejections.list', {})).toMatchObject({ total: 2, rejections: [{ node: 'b' }, { node: 'c' }] });
+  expect(await b.api.call('rejections.list', {})).toMatchObject({
+    total: 2,
+    rejections: [{ node: 'b' }, { node: 'c' }],
+  });
   await b.api.call('topics.forget', { topic: 'open' });
   expect(await c.api.call('topics.list', { topic: 'open' })).toEqual([]);
 

@@ -43,7 +43,10 @@ test('a plug-in moves into a cluster, and its upgrade, a hot swap and its remova
   expect(nodes.map(versionAt)).toEqual(['2.0.0', '2.0.0', '2.0.0']);
   await soon(async () => {
     const { partitions } = (await b.api.call('cluster.status', {})).cluster;
-    return [new Set(partitions.flatMap(({ holder, keys }) => (keys ? holder : []))).size, partitions.every(({ state }) => state === 'detecting')];
+    return [
+      new Set(partitions.flatMap(({ holder, keys }) => (keys ? holder : []))).size,
+      partitions.every(({ state }) => state === 'detecting'),
+    ];
   }).toEqual([3, true]);
 
   await late.api.call('services.activate', { kind: 'detector', id: 'automaton' });
@@ -54,7 +57,9 @@ test('a plug-in moves into a cluster, and its upgrade, a hot swap and its remova
     expect(await (await request('GET', '/metrics')).text()).toContain('service_running{service="detector.tree"} 0');
   await round(3);
   await round(4);
-  await soon(async () => (await late.matches('rise')).map(({ key }) => Number(key)).sort((x, y) => x - y)).toEqual(PUMPS);
+  await soon(async () => (await late.matches('rise')).map(({ key }) => Number(key)).sort((x, y) => x - y)).toEqual(
+    PUMPS,
+  );
   expect(nodes.flatMap(({ log }) => log).filter((line) => line.includes('takes over'))).toEqual([]);
 
   await late.api.call('plugins.remove', { name: 'tocsin-example-rising', force: true });
@@ -65,9 +70,16 @@ test('a plug-in moves into a cluster, and its upgrade, a hot swap and its remova
 test("a node that has become the steward still survives a plug-in's stray error", async (context) => {
   const { address } = await startNats(context);
   const first = await testNode(address);
-  const heir = await startTocsin(temporaryFolder(), ['--cluster', address, '--node', 'heir', '--lease', '1s']);
+  const heir = await startTocsin(temporaryFolder(), ['--cluster', address, '--node', 'heir', '--lease', '1']);
   onTestFinished(() => heir.stop('SIGKILL'));
-  const manifest = { kind: 'collector', name: 'odd', version: '1', summary: '', runtimes: ['node'], startsStopped: true };
+  const manifest = {
+    kind: 'collector',
+    name: 'odd',
+    version: '1',
+    summary: '',
+    runtimes: ['node'],
+    startsStopped: true,
+  };
   const path = folderWith({
     'package.json': JSON.stringify({ name: 'odd', version: '1.0.0', type: 'module', tocsin: { main: 'index.js' } }),
     'index.js': `export default [{ manifest: ${JSON.stringify(manifest)}, start() { setTimeout(() => { throw new Error('Stray.'); }, 20); } }];`,
@@ -75,7 +87,9 @@ test("a node that has become the steward still survives a plug-in's stray error"
   await heir.call('POST', '/api/services', { path });
   await first.broker.stop();
   await soon(() => heir.call('POST', '/api/services/collector.odd/start').catch(() => undefined)).toBeDefined();
-  await soon(async () => (await heir.call('GET', '/api/services')).find(({ id }) => id === 'collector.odd')).toMatchObject({
+  await soon(async () =>
+    (await heir.call('GET', '/api/services')).find(({ id }) => id === 'collector.odd'),
+  ).toMatchObject({
     state: 'failed',
     error: 'On heir: Stray.',
   });
