@@ -19,12 +19,14 @@ import {
 } from './sdk/index.ts';
 import { ServiceManager } from './services/manager.ts';
 import type { Caps } from './subscribe/caps.ts';
-import { Engine } from './subscribe/engine.ts';
+import { Engine, type Target } from './subscribe/engine.ts';
 import { Explainer } from './subscribe/explainer.ts';
 import { placesOf } from './subscribe/match-note.ts';
 import { Graph, topicsReadBy } from './subscribe/graph.ts';
 import type { Prepared } from './subscribe/repository.ts';
 import { zeroCounters, type Run } from './subscribe/run.ts';
+
+const NOBODY: readonly number[] = [];
 
 export interface BacktestOptions {
   loaders: readonly Loader[];
@@ -63,6 +65,9 @@ export class Backtest {
   private readonly graph = new Graph<Run>(() => undefined);
   private readonly why: BacktestOptions['why'];
   private readonly explainers: Explainer[] = [];
+  /** Numbered alike in all backtests that have the same subscriptions. */
+  private targets: Target[] = [];
+  private readonly numbers = new Map<Target, number>();
   private sequence = 0;
   private started = false;
 
@@ -134,18 +139,32 @@ export class Backtest {
     return problems;
   }
 
-  /** Events must come in order of time. */
-  feed(init: EventInit & { time: number }): void {
-    const { engine } = this;
-    if (!this.started) {
-      this.started = true;
-      engine.advance(init.time);
-      for (const run of this.runs) engine.attach(run);
-    }
-    engine.advance(init.time);
-    const event = new TocsinEvent(init, ++this.sequence, init.time, 'backtest', this.origin);
+  /**
+   * Events must come in order of time.
+   * @param wanting What {@link sift} gave for it, in a backtest with the same subscriptions.
+   */
+  feed(init: EventInit & { time: number }, wanting?: readonly number[]): void {
+    this.skip(init.time);
+    const event = new TocsinEvent(init, this.sequence, init.time, 'backtest', this.origin);
     for (const explainer of this.explainers) explainer.arrives(event);
-    engine.accept(event);
+    this.engine.accept(
+      event,
+      wanting?.map((number) => this.targets[number]!),
+    );
+  }
+
+  /** In place of {@link feed}, for an event that nothing wants. It still moves the clock, and counts towards ids. */
+  skip(time: number): void {
+    if (!this.started) this.start(time);
+    this.engine.advance(time);
+    this.sequence++;
+  }
+
+  /** The numbers of the `<event>` nodes whose conditions it passes. It detects nothing: another backtest is to be fed. */
+  sift(init: EventInit & { time: number }): readonly number[] {
+    if (!this.started) this.start(init.time);
+    const found = this.engine.router.match(new TocsinEvent(init, ++this.sequence, init.time, 'backtest', this.origin));
+    return found.length ? found.map((target) => this.numbers.get(target)!) : NOBODY;
   }
 
   /** Lets the clock run on to `until`, if that is given. Gives the subscriptions' counters, added up. */
@@ -156,6 +175,15 @@ export class Backtest {
     for (const { counters } of this.runs)
       for (const name of Object.keys(total) as (keyof typeof total)[]) total[name] += counters[name];
     return Promise.resolve(total);
+  }
+
+  private start(time: number): void {
+    const { engine, runs } = this;
+    this.started = true;
+    engine.advance(time);
+    for (const run of runs) engine.attach(run);
+    this.targets = runs.flatMap((run) => engine.targetsOf(run));
+    for (const [number, target] of this.targets.entries()) this.numbers.set(target, number);
   }
 
   private findClash({ subscription }: Prepared): string | undefined {

@@ -86,11 +86,16 @@ export class EventFiles {
     }
   }
 
+  /** In bytes. Unknown for a pipe. */
+  get size(): number | undefined {
+    const { paths } = this;
+    return paths.includes(STDIN) ? undefined : paths.reduce((sum, path) => sum + (sizeOf(path) ?? 0), 0);
+  }
+
   async *read(label: string): AsyncGenerator<FileEvent[]> {
     const { paths } = this;
     this.remarks = 0;
-    const total = paths.includes(STDIN) ? undefined : paths.reduce((sum, path) => sum + (sizeOf(path) ?? 0), 0);
-    const progress = new Progress(label, total);
+    const progress = new Progress(label, this.size);
     try {
       yield* readEvents(paths, {
         ...this.options,

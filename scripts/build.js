@@ -55,6 +55,7 @@ await part(
         main: 'main/main.ts',
         'broker-thread': 'main/broker-thread.ts',
         'watchdog-thread': 'broker/services/watchdog-thread.ts',
+        'trial-thread': 'cli/trial-thread.ts',
         'workbook-thread': 'broker/files/workbook-thread.ts',
       },
       // The CommonJS packages in the bundle call `require` for Node's own modules.

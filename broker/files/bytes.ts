@@ -9,6 +9,8 @@ import type { Reading } from './record.ts';
 export const STDIN = '-';
 
 const HEAD_SIZE = 65_536;
+/** Each read of a file wakes another thread and waits for it, which costs more than copying a piece. */
+const READ_SIZE = 16 * HEAD_SIZE;
 /** A pipe that stays open, such as `tail -f`, may never fill the head. */
 const HEAD_PATIENCE = 500;
 
@@ -93,7 +95,7 @@ async function peek(chunks: AsyncGenerator<Buffer>, patient: boolean): Promise<P
   return { head, all: all() };
 }
 
-/** A piece at each turn of the event loop, as from a disk, so that a broker's events do not wait for a whole file. */
+/** A piece at each turn of the event loop, so that a broker's events do not wait for a whole file. */
 async function* inPieces({ buffer, byteOffset, length }: Uint8Array): AsyncGenerator<Buffer> {
   for (let at = 0; at < length; at += HEAD_SIZE) {
     await nextTurn();
@@ -101,11 +103,15 @@ async function* inPieces({ buffer, byteOffset, length }: Uint8Array): AsyncGener
   }
 }
 
+async function* fromDisk(path: string): AsyncGenerator<Buffer> {
+  for await (const bytes of createReadStream(path, { highWaterMark: READ_SIZE })) yield* inPieces(bytes as Buffer);
+}
+
 /** The bytes of a file or of standard input, unpacked if they are gzip. */
 export async function openBytes(source: Source, reading: Reading): Promise<Peeked<Buffer>> {
   const isFile = source !== STDIN;
   const open = (): AsyncIterable<Buffer> =>
-    typeof source !== 'string' ? inPieces(source.bytes) : isFile ? createReadStream(source) : process.stdin;
+    typeof source !== 'string' ? inPieces(source.bytes) : isFile ? fromDisk(source) : process.stdin;
   const stored = await peek(read(open, reading.file, reading.onProgress), isFile);
   if (stored.head[0] !== 0x1f || stored.head[1] !== 0x8b) return stored;
   // A failure reaches whoever reads the last stream, so the callback has nothing to do.

@@ -13,6 +13,7 @@ export const TIME_NAMES = ['time', 'timestamp', 'date', 'datetime', '@timestamp'
 const CLOCK_ONLY = /^\d\d?:\d\d[\d:.,]*(?:\s?[ap]\.?m\.?)?$/i;
 const TOTAL = /^(?:(?:grand |sub)?totals?|sum|summe|gesamt|totale?|totaal|итого|合计|合計|합계):?$/i;
 const MAX_LISTED_FIELDS = 12;
+const TWO_DIGITS = Array.from({ length: 100 }, (_, number) => String(number).padStart(2, '0'));
 
 export interface EventOptions extends ReadOptions, TimeOptions {
   /** For records that have no `topic` field. By default, the file's name without its extension. */
@@ -52,6 +53,7 @@ class EventMaker implements Question {
   private hasTimes = false;
   private line = 0;
   private ordinal = 0;
+  private idStem = { hundreds: 0, text: '' };
 
   constructor(
     path: string,
@@ -106,10 +108,18 @@ class EventMaker implements Question {
     const given = this.finder.get(data, 'id');
     // A whole array may stand on one line.
     const { ordinal } = this;
-    const id = isBlank(given) ? this.idPrefix + (ordinal > 1 ? `${line}#${ordinal}` : line) : textOf(given);
+    const id = isBlank(given) ? (ordinal > 1 ? `${this.idOf(line)}#${ordinal}` : this.idOf(line)) : textOf(given);
     const respelt = this.finder.respell(data, this.options.fields ?? []);
     const event: FileEvent = { topic, id, time, data: respelt, form: untyped ? 'untyped' : undefined, size };
     return own ? Object.assign(event, { priority: own.priority, headers: own.headers }) : event;
+  }
+
+  /** V8 remembers each number that it turns into text, so a million of them would all outlive a collection of garbage. */
+  private idOf(line: number): string {
+    if (line < 100) return this.idPrefix + line;
+    const hundreds = Math.floor(line / 100);
+    if (hundreds !== this.idStem.hundreds) this.idStem = { hundreds, text: this.idPrefix + hundreds };
+    return this.idStem.text + TWO_DIGITS[line % 100]!;
   }
 
   private ownTime({ own }: FileRecord): number | undefined {

@@ -26,6 +26,7 @@ export class FieldFinder {
 
   /** The field, or the end of a path such as `meta.time`. */
   get(data: Data, name: string): Data | undefined {
+    if (isRecord(data) && data !== this.checked && Object.hasOwn(data, name)) return data[name];
     const key = this.spelling(data, name);
     if (key !== undefined) return (data as Record<string, Data>)[key];
     const dot = name.indexOf('.');

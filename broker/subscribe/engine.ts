@@ -51,7 +51,7 @@ export interface EngineOptions {
   rewinds?: { restart(run: Run): void; stop(run: Run): void };
 }
 
-interface Target extends Routed {
+export interface Target extends Routed {
   readonly run: Run;
   /** Absent for the target that only moves an event clock. */
   readonly leaf?: Leaf;
@@ -200,9 +200,10 @@ export class Engine implements Disposable {
     if (time > this.now) this.now = time;
   }
 
-  accept(event: TocsinEvent): void {
+  /** @param targets What the router gives for it, if that is known already. */
+  accept(event: TocsinEvent, targets?: readonly Target[]): void {
     this.advance(event.arrival);
-    if (this.route(event, readNote(event)?.cause ?? event.sequence)) this.onDurable?.(event);
+    if (this.route(event, readNote(event)?.cause ?? event.sequence, targets)) this.onDurable?.(event);
     this.drain();
   }
 
@@ -226,9 +227,9 @@ export class Engine implements Disposable {
   }
 
   /** True if a durable run gets it. */
-  private route(event: TocsinEvent, cause: number): boolean {
+  private route(event: TocsinEvent, cause: number, targets = this.router.match(event)): boolean {
     let durable = false;
-    for (const { run, leaf } of this.router.match(event)) {
+    for (const { run, leaf } of targets) {
       // A subscription never receives its own matches.
       if (event.form === 'match' && event.source === sourceOf(run.subscription.id)) continue;
       if (

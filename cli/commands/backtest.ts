@@ -1,18 +1,18 @@
-import { InputError, SubscriptionCounters } from '../../broker/api/index.ts';
-import { Backtest, type BacktestOptions } from '../../broker/backtest.ts';
-import { Hints, STDIN, TimeSorter, fieldsRead, readOneTime, type FileEvent } from '../../broker/files/index.ts';
-import { plural, quote, stringifyJson } from '../../broker/language/index.ts';
-import { builtIn } from '../../meta-services/index.ts';
+import { availableParallelism } from 'node:os';
+import { SubscriptionCounters } from '../../broker/api/index.ts';
+import { Hints, STDIN, TimeSorter, fieldsRead, readOneTime, type TimedEvent } from '../../broker/files/index.ts';
+import { plural, quote } from '../../broker/language/index.ts';
 import type { FileFlags } from '../flags.ts';
-import { EventFiles, readSubscription, reportProblems, type SubscriptionText } from '../input.ts';
+import { EventFiles, readSubscription, reportProblems } from '../input.ts';
 import { UsageError, print, say } from '../output.ts';
 import { Progress } from '../progress.ts';
 import { readTables } from '../tables.ts';
+import { ThreadedTrial } from '../threaded-trial.ts';
+import { MAX_UNPRINTED, Trial, type Matcher, type Plan, type Result } from '../trial.ts';
 import { WhyPrinter } from '../why.ts';
 
-const MAX_UNPRINTED = 256;
-/** In characters of matches. */
-const MAX_HELD = 64 * 2 ** 20;
+/** In bytes. A smaller file is done before a second thread has started and warmed up. */
+const WORTH_A_THREAD = 16 * 2 ** 20;
 
 type Flags = FileFlags & {
   until?: string;
@@ -22,7 +22,6 @@ type Flags = FileFlags & {
   with?: string[];
   table?: string[];
 };
-type TimedEvent = FileEvent & { time: number };
 
 function readUntil({ until, zone, dateOrder }: Flags): number | undefined {
   const time = until === undefined ? undefined : readOneTime(until, { zone, dateOrder });
@@ -39,34 +38,16 @@ function describeCounters({ events: _events, matches: _matches, ...others }: Sub
     );
 }
 
-/** One backtest, and the matches that it has made but that are not yet printed. */
-interface Trial {
-  backtest: Backtest;
-  matches: string[];
-}
-
 interface Input {
   files: EventFiles;
   hints: Hints;
-  until: number;
+  until: number | undefined;
 }
 
-interface Tally {
+interface Tally extends Result {
   read: number;
   moved: number;
   afterUntil: number;
-}
-
-async function openTrial(options: Omit<BacktestOptions, 'loaders'>): Promise<Trial> {
-  const matches: string[] = [];
-  const backtest = await Backtest.open({
-    ...options,
-    loaders: [builtIn],
-    onMatch: (match) => matches.push(stringifyJson(match)),
-  }).catch((error: unknown) => {
-    throw error instanceof InputError ? new UsageError(error.message) : error;
-  });
-  return { backtest, matches };
 }
 
 /**
@@ -74,39 +55,45 @@ async function openTrial(options: Omit<BacktestOptions, 'loaders'>): Promise<Tri
  * reads, and holds the matches back. At the first record out of order, or with too much held, it gives up, having
  * printed nothing.
  */
-async function feedAsRead({ backtest, matches }: Trial, { files, hints, until }: Input): Promise<Tally | undefined> {
+async function feedAsRead(matcher: Matcher, { files, hints, until }: Input): Promise<Tally | undefined> {
   const tally = { read: 0, moved: 0, afterUntil: 0 };
-  const held: string[] = [];
-  let heldLength = 0;
   let latest = -Infinity;
-  function feed(batch: TimedEvent[]): boolean {
+  /** Those up to --until, unless one is out of order. */
+  function inOrder(batch: TimedEvent[]): TimedEvent[] | undefined {
+    const due: TimedEvent[] = [];
+    let time = latest;
     for (const event of batch) {
       hints.see(event);
-      if (event.time > until) tally.afterUntil++;
-      else if (event.time < latest) return false;
-      else {
-        latest = event.time;
-        backtest.feed(event);
-        if (matches.length < MAX_UNPRINTED) continue;
-        held.push(matches.splice(0).join('\n'));
-        if ((heldLength += held.at(-1)!.length) > MAX_HELD) return false;
-      }
+      if (until !== undefined && event.time > until) continue;
+      if (event.time < time) return undefined;
+      time = event.time;
+      due.push(event);
     }
+    latest = time;
     tally.read += batch.length;
-    return true;
+    tally.afterUntil += batch.length - due.length;
+    return due;
   }
-  for await (const batch of files.read('Matching')) if (!feed(batch as TimedEvent[])) return undefined;
-  for (const lines of held) await print([lines]);
-  return tally;
+  try {
+    for await (const batch of files.read('Matching')) {
+      const due = inOrder(batch as TimedEvent[]);
+      if (!due || !(await matcher.take(due))) return undefined;
+    }
+    const result = await matcher.finish(until);
+    return result && { ...tally, ...result };
+  } finally {
+    await matcher.dispose();
+  }
 }
 
-async function feedSorted({ backtest, matches }: Trial, { files, hints, until }: Input): Promise<Tally> {
+async function feedSorted(trial: Trial, { files, hints, until }: Input): Promise<Tally> {
+  const { backtest, matches } = trial;
   const sorter = new TimeSorter<TimedEvent>();
   let afterUntil = 0;
   for await (const batch of files.read('Reading')) {
     for (const event of batch as TimedEvent[]) {
       hints.see(event);
-      if (event.time > until) afterUntil++;
+      if (until !== undefined && event.time > until) afterUntil++;
       else sorter.add(event);
     }
   }
@@ -121,7 +108,7 @@ async function feedSorted({ backtest, matches }: Trial, { files, hints, until }:
   }
   sorter.close();
   progress.end();
-  return { read: sorter.count + afterUntil, moved: sorter.moved, afterUntil };
+  return { read: sorter.count + afterUntil, moved: sorter.moved, afterUntil, ...(await trial.finish(until)) };
 }
 
 export async function run(argument: string, paths: string[], flags: Flags): Promise<void> {
@@ -130,30 +117,31 @@ export async function run(argument: string, paths: string[], flags: Flags): Prom
   const until = readUntil(flags);
   const why = flags.why && new WhyPrinter(flags.why, flags.with !== undefined);
   const options = { why, tables: await readTables(flags.table), filter: flags.filter, detector: flags.detector };
-  let trial = await openTrial(options);
-  const subscriptions: Omit<SubscriptionText, 'file'>[] = [];
+  const plan: Plan = { options, subscriptions: [] };
+  let trial = await Trial.open(plan);
   for (const [index, each] of [argument, ...(flags.with ?? [])].entries()) {
     const { text, file, fallbackId } = await readSubscription(each);
     const id = index > 0 && fallbackId === 'pattern' ? `pattern-${index + 1}` : fallbackId;
     if (!reportProblems(trial.backtest.add(text, { fallbackId: id }), file))
       return void (await trial.backtest.finish());
-    subscriptions.push({ text, fallbackId: id });
+    plan.subscriptions.push({ text, fallbackId: id });
   }
 
   const fields = fieldsRead(trial.backtest.subscriptions);
   const files = new EventFiles(paths, { ...flags, fields: fields.all });
   const hints = new Hints(trial.backtest.topics, fields);
-  const input = { files, hints, until: until ?? Infinity };
+  const input = { files, hints, until };
   let tally: Tally | undefined;
   // Several files seldom follow one another in time, and --why prints as it goes.
-  if (paths.length === 1 && !why && files.canBeReadAgain && !(tally = await feedAsRead(trial, input))) {
-    await trial.backtest.finish();
-    trial = await openTrial(options);
-    for (const { text, fallbackId } of subscriptions) trial.backtest.add(text, { fallbackId });
+  if (paths.length === 1 && !why && files.canBeReadAgain) {
+    // Tables stay on the thread that read them.
+    const isShared = files.size! >= WORTH_A_THREAD && availableParallelism() > 1 && !flags.table;
+    const forThread = { ...plan, options: { filter: flags.filter, detector: flags.detector } };
+    tally = await feedAsRead(isShared ? new ThreadedTrial(trial.backtest, forThread) : trial, input);
+    if (!tally) trial = await Trial.open(plan);
   }
-  const { read, moved, afterUntil } = tally ?? (await feedSorted(trial, input));
-  const counters = await trial.backtest.finish(until);
-  await print(trial.matches);
+  const { read, moved, afterUntil, matches, counters } = tally ?? (await feedSorted(trial, input));
+  for (const lines of matches) await print([lines]);
 
   const summary = [
     `${plural(read, 'record')} read`,

@@ -53,6 +53,23 @@ test.for([
   expect(file).toEqual(pipe);
 });
 
+test.for([
+  ['in order', ''],
+  ['out of order only at its end', '{"time":1,"k":1}\n'],
+])('a file that is %s, and large enough for a second thread, gives what a pipe gives', async ([, end]) => {
+  const padding = 'x'.repeat(6000);
+  const record = (n) => (n % 3 ? { padding } : { k: n % 7, note: `é${n % 2}`, ...(n % 5 ? {} : { deep: [{ n }] }) });
+  const text = `${Array.from({ length: 4500 }, (_, n) => JSON.stringify({ time: 100_000 + n, ...record(n) })).join('\n')}\n${end}`;
+  const pairs = '[id pairs] [by k] (A [when k < 4]; A [when k >= 0]) [within 1m]';
+  const others = ['--with', '[id quiet] [by key] silence(matches/pairs) [for 20s]', '--until', '1970-01-03T00:00:00Z'];
+  const backtest = (path) =>
+    tocsin(['backtest', pairs, path, '--topic', 'A', ...others], { cwd: folderWith({ stdin: text }), input: text });
+  const [file, pipe] = await Promise.all([backtest('stdin'), backtest('-')]);
+  expect(text.length).toBeGreaterThan(16 * 2 ** 20);
+  expect(new Set(jsonLines(file.stdout).map(({ subscription }) => subscription))).toEqual(new Set(['pairs', 'quiet']));
+  expect(file).toEqual(pipe);
+});
+
 test('a bad row is named, the rest are used, and the status is 1', async () => {
   const { status, stdout, stderr } = await run(['backtest', 'A', '-', '--topic', 'A'], 'time,a\n1,x\nsoon,y\n3,z\n');
   expect([status, jsonLines(stdout).length]).toEqual([1, 2]);
