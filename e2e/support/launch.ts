@@ -33,7 +33,8 @@ export async function serve(dataDir: string, port = 0, ...flags: string[]) {
       child.kill();
       await exited;
     };
-    return { pid: child.pid!, port: ports.http as number, token: token as string, stop };
+    const kill = async () => void (child.kill('SIGKILL'), await exited);
+    return { pid: child.pid!, port: ports.http as number, token: token as string, stop, kill };
   }
   throw new Error(`The broker did not start: ${errors}`);
 }

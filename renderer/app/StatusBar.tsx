@@ -1,5 +1,6 @@
 import { CircleAlert, FlaskConical, LogOut, Moon, Search, Server, Sun } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { NodeNote } from '../cluster/NodeNote.tsx';
 import { usePoll } from '../connection/calls.ts';
 import { signOut, useConnection, useRole } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
@@ -61,6 +62,7 @@ export function StatusBar(): ReactNode {
       ) : (
         <span>{location.host}</span>
       )}
+      <NodeNote />
       <ServiceNotes />
       <span className="grow" />
       <button type="button" onClick={() => usePalette.setState({ open: true })}>

@@ -1,10 +1,20 @@
-import { HardDrive } from 'lucide-react';
+import { HardDrive, Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { usePoll } from '../connection/calls.ts';
 
 export function StoreBanner(): ReactNode {
   const { data: metrics } = usePoll('broker.metrics', {}, 3000);
-  if (metrics?.find(({ name }) => name === 'tocsin_store_failing')?.samples[0]?.value !== 1) return null;
+  const valueOf = (wanted: string): number | undefined => metrics?.find(({ name }) => name === `tocsin_${wanted}`)?.samples[0]?.value;
+  if (valueOf('store_failing') !== 1) return null;
+  // A node's store is in NATS.
+  if (valueOf('cluster_nats_connected') !== undefined)
+    return (
+      <div className="banner" role="alert">
+        <Unplug />
+        <strong className="number">This node is cut off from the cluster.</strong>
+        <span className="grow">Events and changes are refused. It recovers by itself when NATS answers again.</span>
+      </div>
+    );
   return (
     <div className="banner" role="alert">
       <HardDrive />

@@ -10,6 +10,7 @@ export const VIEW_NAMES = [
   { name: 'people', title: 'People', group: 'notify', key: 'p', role: 'operator' },
   { name: 'services', title: 'Services', group: 'manage', key: 'v', role: 'operator' },
   { name: 'network', title: 'Network', group: 'manage', key: 'n', role: 'operator' },
+  { name: 'cluster', title: 'Cluster', group: 'manage', key: 'l', role: 'operator' },
   { name: 'settings', title: 'Settings', group: 'manage', key: ',', role: 'admin' },
   { name: 'start', title: 'Start', group: 'help', key: 'h', role: 'operator' },
 ] as const;

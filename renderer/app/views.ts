@@ -2,6 +2,7 @@ import {
   Activity,
   BellRing,
   Blocks,
+  Boxes,
   Compass,
   Gauge,
   Radar,
@@ -14,6 +15,7 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ComponentType } from 'react';
+import { Cluster } from '../cluster/Cluster.tsx';
 import { Composer } from '../composer/Composer.tsx';
 import { Delivery } from '../delivery/Delivery.tsx';
 import { Detection } from '../detection/Detection.tsx';
@@ -39,6 +41,7 @@ const PARTS: Record<ViewName, { Icon: LucideIcon; View: ComponentType }> = {
   people: { Icon: Users, View: People },
   services: { Icon: Blocks, View: Services },
   network: { Icon: Waypoints, View: Network },
+  cluster: { Icon: Boxes, View: Cluster },
   settings: { Icon: Cog, View: Settings },
   start: { Icon: Compass, View: Start },
 };

@@ -16,9 +16,10 @@ async function disconnect({ id, source }: ClientInfo): Promise<void> {
 export function Clients(): ReactNode {
   const { data: clients, error } = usePoll('clients.list', {}, 2000);
   const [search, setSearch] = useState('');
-  const found = clients?.filter(({ source, user, address, interests }) =>
-    [source, user, address, ...interests].join(' ').toLowerCase().includes(search.trim().toLowerCase()),
+  const found = clients?.filter(({ source, user, node, address, interests }) =>
+    [source, user, node, address, ...interests].join(' ').toLowerCase().includes(search.trim().toLowerCase()),
   );
+  const hasNodes = clients?.some(({ node }) => node !== undefined);
   return (
     <Listing
       title="Clients"
@@ -29,6 +30,7 @@ export function Clients(): ReactNode {
       columns={[
         ['Client'],
         ['User', 100],
+        ...(hasNodes ? [['Node', 100] satisfies [string, number]] : []),
         ['Address', 140],
         ['Subscribes to'],
         ['Published', 84],
@@ -41,6 +43,7 @@ export function Clients(): ReactNode {
             {client.source}
           </td>
           <td title={client.user}>{client.user}</td>
+          {hasNodes && <td title={client.node}>{client.node}</td>}
           <td className="muted number">{client.address}</td>
           <td title={client.interests.join('\n')}>{client.interests.join(', ')}</td>
           <Count value={client.published} />

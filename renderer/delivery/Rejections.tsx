@@ -54,6 +54,7 @@ export function RejectionDetail({ rejection }: { rejection: Rejection }): ReactN
           ['Topic', topic],
           ['Time', formatDateTime(time)],
           ['Source', source],
+          ['Node', rejection.node],
           ['Type', contentType],
           ['Size', plural(size, 'byte')],
         ]}

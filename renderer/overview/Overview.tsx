@@ -142,6 +142,8 @@ export function Overview(): ReactNode {
   const { data: metrics } = usePoll('broker.metrics', {}, 2000);
   const { data: subscriptions } = usePoll('subscriptions.list', {}, 3000);
   const { data: tree } = usePoll('topics.tree', { limit: 1 }, 5000);
+  const cluster = usePoll('cluster.status', {}, 3000).data?.cluster;
+  const nodes = cluster?.nodes.flatMap(({ figures }) => figures ?? []);
   const total = (name: string): number =>
     sum(metrics?.find((each) => each.name === `tocsin_${name}`)?.samples.map(({ value }) => value) ?? []);
   const { events, matches } = pulse.data ?? {};
@@ -171,18 +173,18 @@ export function Overview(): ReactNode {
         <Figure
           view="delivery"
           title="Clients"
-          value={metrics && formatCount(total('clients'))}
+          value={metrics && formatCount(nodes ? sum(nodes.map(({ clients }) => clients)) : total('clients'))}
           note={metrics && `${plural(total('queue_events'), 'event')} in queues`}
         />
         <Figure
           view="services"
-          title="Memory"
+          title={cluster ? "This node's memory" : 'Memory'}
           value={metrics && formatBytes(total('memory_bytes'))}
           note={metrics && `${plural(total('history_events'), 'event')} in history`}
         />
       </div>
       <Traffic {...pulse} />
-      <Troubles metrics={metrics} subscriptions={subscriptions} />
+      <Troubles metrics={metrics} subscriptions={subscriptions} cluster={cluster} />
       <BusiestTopics />
       <RecentMatches {...pulse} />
     </div>

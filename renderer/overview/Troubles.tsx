@@ -2,8 +2,9 @@ import { CircleCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import type { Metric, SubscriptionInfo } from '../../broker/api/index.ts';
+import type { ClusterStatus, Metric, SubscriptionInfo } from '../../broker/api/index.ts';
 import { hrefOf } from '../app/route.ts';
+import { faultsOf } from '../cluster/faults.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Badge, Button } from '../ui/controls.tsx';
 import { Card } from '../ui/Listing.tsx';
@@ -20,9 +21,11 @@ const useSeen = create(
 export function Troubles({
   metrics,
   subscriptions,
+  cluster,
 }: {
   metrics?: Metric[];
   subscriptions?: SubscriptionInfo[];
+  cluster?: ClusterStatus | null;
 }): ReactNode {
   const { data: services, error } = usePoll('services.list', {}, 3000);
   const { data: queues } = usePoll('queues.list', {}, 3000);
@@ -32,12 +35,15 @@ export function Troubles({
   const started = usePoll('broker.info', {}, Infinity).data?.started;
   const seen = useSeen((state) => (state.started === started ? state.seen : undefined)) ?? {};
   const drops = dropsOf(metrics ?? []);
-  const troubles =
+  const own =
     services &&
     queues &&
     subscriptions &&
     metrics &&
     troublesOf({ services, subscriptions, queues, drops, channels, retrying, deadLetters, seen });
+  const faults = (cluster ? faultsOf(cluster) : []).map((fault, index) => ({ ...fault, key: `cluster ${index}`, route: ['cluster'] }));
+  // The rest may be unknown just because of what is wrong with the cluster.
+  const troubles = faults.length ? [...faults, ...(own ?? [])] : own;
   const markSeen = (): void =>
     void useSeen.setState({ started, seen: Object.fromEntries(drops.map(({ key, value }) => [key, value])) });
   const actions = troubles?.some(({ kind }) => kind === 'dropping') && (

@@ -30,7 +30,7 @@ export function LoadPluginDialog({ onClose }: { onClose: () => void }): ReactNod
     <Dialog title="Load a plug-in" action="Load" extra={extra} onSubmit={load} onCancel={onClose}>
       <TextField
         label="Path"
-        hint="A package's folder or npm tarball, on the broker's computer. A newer version takes the place of the old."
+        hint="A package's folder or npm tarball, on the computer of the broker or node that you are connected to. A newer version takes the place of the old."
         className="mono"
         required
         value={path}

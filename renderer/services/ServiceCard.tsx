@@ -46,7 +46,8 @@ export function ServiceCard({ service, rate, chosen, shadowing }: Props): ReactN
       </a>
       <Switch
         label={`Run ${id}`}
-        on={state === 'running' || state === 'starting'}
+        // In a cluster, one that has failed on a node may run on the others.
+        on={state === 'running' || state === 'starting' || service.failedOn !== undefined}
         disabled={!isAdmin || state === 'starting' || state === 'stopping'}
         onChange={(on) => setRunning(service, on)}
       />

@@ -8,7 +8,7 @@ import { Callout } from '../ui/states.tsx';
 import { showFailure } from '../ui/toast.ts';
 
 export function ShadowFigures({ report }: { report: ShadowReport }): ReactNode {
-  const { candidate, active, events, milliseconds, matches, differences, error } = report;
+  const { candidate, active, events, milliseconds, matches, differences, error, caveat } = report;
   const cost = (spent: number): string =>
     events ? `${formatNumber(Number(((spent * 1000) / events).toPrecision(2)))} µs an event` : '–';
   const differing = matches.onlyActive + matches.onlyCandidate;
@@ -24,6 +24,7 @@ export function ShadowFigures({ report }: { report: ShadowReport }): ReactNode {
           [active, cost(milliseconds.active)],
         ]}
       />
+      {caveat && <p className="small muted">{caveat}</p>}
       {differences.map(({ only, match }) => (
         <p key={`${only} ${match.id}`} className="small muted">
           Only {only === 'active' ? active : candidate} matched {match.subscription}

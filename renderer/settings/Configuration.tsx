@@ -62,7 +62,7 @@ export function Configuration(): ReactNode {
       <Empty icon={FileCog} title="This broker follows no configuration file">
         <p>
           What you set under <a href={hrefOf('services')}>Services</a> and here is kept in its data folder. To manage it
-          from a file as well, start it with <code>--config FILE</code>.
+          from a file as well, start it, or any node of its cluster, with <code>--config FILE</code>.
         </p>
       </Empty>
     );

@@ -31,6 +31,10 @@ export function formatBytes(bytes: number): string {
   return `${Number((bytes / 1024 ** power).toPrecision(3)).toLocaleString('en')} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
 }
 
+export function formatSpan(milliseconds: number): string {
+  return milliseconds < 1000 ? `${Math.round(milliseconds)} ms` : `${formatCount(Math.round(milliseconds / 1000))} s`;
+}
+
 /** By the broker's clock, which `now` comes from. */
 export function formatAgo(time: string, now: number): string {
   const seconds = Math.max(0, (now - Date.parse(time)) / 1000);

@@ -1,0 +1,70 @@
+import type { ReactNode } from 'react';
+import type { ClusterNode, ClusterStatus, NodeFigures } from '../../broker/api/index.ts';
+import { brokerNow } from '../connection/connection.ts';
+import { Badge, type Tone } from '../ui/controls.tsx';
+import { formatAgo, formatBytes, formatDateTime, formatRate } from '../ui/format.ts';
+import { Count, Listing } from '../ui/Listing.tsx';
+import { LagCell } from './LagCell.tsx';
+
+const TONES: Record<ClusterNode['state'], Tone> = { starting: 'wait', ready: 'good', leaving: 'wait', silent: 'bad', lost: 'bad' };
+
+function FigureCells({ clients, published, detected, cpu, memory, lag }: NodeFigures): ReactNode {
+  return (
+    <>
+      <Count value={clients} />
+      <td className="number">{formatRate(published)}</td>
+      <td className="number">{formatRate(detected)}</td>
+      <td className="number">{Math.round(cpu * 100)}%</td>
+      <td className="number">{formatBytes(memory)}</td>
+      <LagCell lag={lag} />
+    </>
+  );
+}
+
+export function Nodes({ cluster: { name, self, nodes, partitions, nats } }: { cluster: ClusterStatus }): ReactNode {
+  const ready = nodes.filter(({ state }) => state === 'ready').length;
+  return (
+    <Listing
+      title="Nodes"
+      note={nats.connected ? `${ready} of ${nodes.length} ready, in the cluster “${name}”` : 'as they were when NATS was lost'}
+      items={nodes}
+      none="None has joined."
+      columns={[['Node'], ['State', 84], ['Partitions', 86], ['Clients', 72], ['Published', 88], ['Detected', 84], ['CPU', 62], ['Memory', 86], ['Delivery lag', 150]]}
+      row={({ id, name, role, state, since, figures }) => {
+        const ports = Object.entries(figures?.ports ?? {}).map((pair) => pair.join(' '));
+        const details = figures ? [figures.host, `v${figures.version}`, ...ports].join(' · ') : `${state === 'lost' ? 'Lost' : 'Joined'} ${formatAgo(since, brokerNow())}`;
+        return (
+          <tr key={id}>
+            <td className="node">
+              <div className="row">
+                <strong className="clip" title={name}>
+                  {name}
+                </strong>
+                {role === 'steward' && (
+                  <Badge tone="accent" title="It holds the queues, the outbox, and all else that exists only once">
+                    steward
+                  </Badge>
+                )}
+                {id === self && <Badge>this node</Badge>}
+              </div>
+              <div className="muted small clip" title={details}>
+                {details}
+              </div>
+            </td>
+            <td title={`${state === 'lost' ? 'Lost' : 'Joined'} ${formatDateTime(since)}`}>
+              {nats.connected ? <Badge tone={TONES[state]}>{state}</Badge> : <Badge tone={id === self ? 'bad' : 'plain'}>{id === self ? 'cut off' : 'unknown'}</Badge>}
+            </td>
+            <Count value={partitions.filter(({ holder }) => holder === id).length} />
+            {figures ? (
+              <FigureCells {...figures} />
+            ) : (
+              <td className="muted" colSpan={6}>
+                –
+              </td>
+            )}
+          </tr>
+        );
+      }}
+    />
+  );
+}

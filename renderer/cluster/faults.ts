@@ -1,0 +1,62 @@
+/** What is wrong with the cluster, worst first. */
+import type { ClusterStatus, Lag } from '../../broker/api/index.ts';
+import { listWords, plural } from '../../broker/language/index.ts';
+import { formatSpan } from '../ui/format.ts';
+
+/** In milliseconds. Less than this is a node's ordinary work. */
+const BEHIND = 2000;
+
+export interface Fault {
+  kind: 'failing' | 'behind';
+  what: string;
+  detail: string;
+}
+
+export const isBehind = (lag: Lag | undefined): boolean => (lag?.milliseconds ?? 0) >= BEHIND;
+
+const failing = (what: string, detail: string): Fault => ({ kind: 'failing', what, detail });
+const behind = (what: string, detail: string): Fault => ({ kind: 'behind', what, detail });
+
+function nodeFaults({ nodes }: ClusterStatus): Fault[] {
+  const versions = [...new Set(nodes.flatMap(({ figures }) => figures?.version ?? []))];
+  return [
+    ...nodes.flatMap(({ name, state, figures }): Fault | [] => {
+      if (state === 'silent')
+        return failing(`The node ${name} does not answer`, 'If it stays silent, the others take over its work.');
+      if (state === 'lost')
+        return failing(`The node ${name} is lost`, 'It fell silent without leaving, so its work goes to the others.');
+      if (figures?.problem) return failing(`The configuration on ${name} cannot be read`, figures.problem);
+      if (!isBehind(figures?.lag)) return [];
+      return behind(`The node ${name} is behind`, `Its clients get events ${formatSpan(figures!.lag.milliseconds)} late.`);
+    }),
+    ...(versions.length > 1 ? [behind('The nodes run different versions', `They are ${listWords(versions, 'and')}.`)] : []),
+  ];
+}
+
+export function faultsOf(cluster: ClusterStatus): Fault[] {
+  const { nats, nodes, partitions } = cluster;
+  // All else would only follow from this, or be out of date.
+  if (!nats.connected)
+    return [
+      failing('NATS cannot be reached', 'This node refuses events and changes, and cannot see the others. It keeps trying.'),
+    ];
+  const free = partitions.filter(({ state }) => state === 'free');
+  const late = partitions.filter(({ lag }) => isBehind(lag));
+  const worst = Math.max(0, ...late.map(({ lag }) => lag!.milliseconds));
+  const faults = [
+    !nats.stream?.leader &&
+      failing('The stream has no leader', nats.error ?? 'Nothing is accepted until most of its NATS servers are up.'),
+    !nodes.some(({ role }) => role === 'steward') &&
+      failing('The cluster has no steward', 'Changes, queues and notifications wait until a node takes over.'),
+    ...nodeFaults(cluster),
+    free.length > 0 &&
+      failing(`No node holds ${plural(free.length, 'partition')}`, 'Events wait in the stream until one takes over.'),
+    ...(nats.stream?.copies ?? []).map(
+      ({ server, state }) =>
+        state === 'offline' && failing(`The NATS server ${server} is offline`, 'The stream has one copy fewer.'),
+    ),
+    late.length > 0 &&
+      behind(`Detection is behind in ${plural(late.length, 'partition')}`, `Matches come up to ${formatSpan(worst)} late.`),
+  ];
+  return faults.filter((fault) => fault !== false).sort((a, b) => Number(a.kind === 'behind') - Number(b.kind === 'behind'));
+}
