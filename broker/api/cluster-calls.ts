@@ -16,7 +16,7 @@ const NodeFigures = z.object({
   cpu: z.number().describe('In cores, over the last few seconds'),
   memory: z.number().describe('Resident bytes'),
   published: z.number().describe('Events a second that were published here'),
-  detected: z.number().describe('Events a second that passed a condition here, once for each subscription'),
+  matches: z.number().describe('Matches a second that were detected here'),
   lag: Lag.describe('Of delivery to its clients'),
   nats: z.string().describe('The server that it is connected to'),
   problem: z.string().optional().describe('What is wrong with its configuration file'),

@@ -64,6 +64,10 @@ interface Tally {
   metrics: Metric[];
 }
 
+async function answered<T>(asked: Promise<T>[]): Promise<T[]> {
+  return (await Promise.allSettled(asked)).flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
+}
+
 function withAllFigures(infos: SubscriptionInfo[], all: Figures[]): SubscriptionInfo[] {
   const byId = new Map<string, Figures[]>();
   for (const figures of all) byId.set(figures.id, [...(byId.get(figures.id) ?? []), figures]);
@@ -214,21 +218,24 @@ export class Calls {
   }
 
   /** The answers of the other nodes. One that gives none soon is left out, so that a dying node does not blind the console. */
-  async askOthers<T>(purpose: string, request: unknown, timeout = TIMEOUT): Promise<T[]> {
-    const { roster, switchboard, id } = this.member;
-    const others = roster.live.filter(({ node, state }) => node !== id && state !== 'starting');
-    const asked = others.map(({ node }) => switchboard.ask<T>(node, purpose, request, AbortSignal.timeout(timeout)));
-    return (await Promise.allSettled(asked)).flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
+  askOthers<T>(purpose: string, request: unknown, timeout = TIMEOUT): Promise<T[]> {
+    return answered(this.askEach<T>(purpose, request, timeout));
   }
 
   async askSteward<T>(purpose: string, request: unknown, signal?: AbortSignal): Promise<T> {
     return this.member.switchboard.ask<T>(await this.member.steward(), purpose, request, signal);
   }
 
-  /** Its own is taken at the same time as the others', so that it does not seem to be ahead by however long they take. */
+  private askEach<T>(purpose: string, request: unknown, timeout: number): Promise<T>[] {
+    const { roster, switchboard, id } = this.member;
+    const others = roster.live.filter(({ node, state }) => node !== id && state !== 'starting');
+    return others.map(({ node }) => switchboard.ask<T>(node, purpose, request, AbortSignal.timeout(timeout)));
+  }
+
   private async reports(): Promise<Report[]> {
-    const own = this.node ? [this.node.reporter.report()] : [];
-    return [...own, ...(await this.askOthers<Report>(REPORT, null))];
+    const [own, asked] = [this.node ? [this.node.reporter.report()] : [], performance.now()];
+    const timed = async (report: Promise<Report>): Promise<Report> => ({ ...(await report), delay: performance.now() - asked });
+    return [...own, ...(await answered(this.askEach<Report>(REPORT, null, TIMEOUT).map(timed)))];
   }
 
   private async tally(caller: Caller): Promise<Tally> {

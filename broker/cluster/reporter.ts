@@ -21,6 +21,8 @@ export interface Report {
   /** The last entry that it has seen. */
   newest: Point;
   delivered: Point;
+  /** How many milliseconds it took to come, if it is another node's. */
+  delay?: number;
   partitions: { number: number; place: Point; isWaiting: boolean; keys: number }[];
 }
 
@@ -41,12 +43,12 @@ const sum = (numbers: number[]): number => numbers.reduce((total, each) => total
 
 /** Measures this node. */
 export class Reporter implements Disposable {
-  private readonly samples: { time: number; cpu: number; published: number; detected: number }[] = [];
+  private readonly samples: { time: number; cpu: number; published: number; matches: number }[] = [];
   private readonly sampling: Disposable;
   /** By group, since a new group's counts start with what others have counted. */
   private readonly counted = new WeakMap<Group, number>();
   private readonly keys = new WeakMap<Group, { counts: Map<number, number>; until: number }>();
-  private detected = 0;
+  private matches = 0;
 
   constructor(
     private readonly member: Member,
@@ -60,12 +62,12 @@ export class Reporter implements Disposable {
     const { id: node, tail, nats } = this.member;
     const { core, pipeline } = this.parts;
     const [first, last] = [this.samples[0]!, this.samples.at(-1)!];
-    const rateOf = (what: 'cpu' | 'published' | 'detected'): number =>
+    const rateOf = (what: 'cpu' | 'published' | 'matches'): number =>
       Math.round(((last[what] - first[what]) * 1e5) / (last.time - first.time || 1)) / 100;
     const newest = { position: tail.position, time: tail.time };
     const figures: NodeFigures = {
       ...{ version: VERSION, host: hostname(), ports: core.services.ports, clients: core.clients.size },
-      ...{ cpu: rateOf('cpu'), published: rateOf('published'), detected: rateOf('detected') },
+      ...{ cpu: rateOf('cpu'), published: rateOf('published'), matches: rateOf('matches') },
       memory: process.memoryUsage.rss(),
       lag: lagOf(pipeline.place, newest),
       nats: nats.connection.getServer(),
@@ -93,17 +95,17 @@ export class Reporter implements Disposable {
 
   private sample(): void {
     for (const group of this.parts.groups()) {
-      const count = sum([...group.engine.runs].map(({ counters }) => counters.events));
-      this.detected += Math.max(0, count - (this.counted.get(group) ?? count));
+      const count = sum([...group.engine.runs].map(({ counters }) => counters.matches));
+      this.matches += Math.max(0, count - (this.counted.get(group) ?? count));
       this.counted.set(group, count);
     }
     const { user, system } = process.cpuUsage();
-    const { detected, samples } = this;
+    const { matches, samples } = this;
     samples.push({
       time: performance.now(),
       cpu: (user + system) / 1e6,
       published: this.parts.pipeline.published,
-      detected,
+      matches,
     });
     if (samples.length > SAMPLES + 1) samples.shift();
   }

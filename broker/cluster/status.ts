@@ -14,6 +14,8 @@ import { STEWARD, subjectOf, type Beat } from './records.ts';
 import { lagOf, type Report } from './reporter.ts';
 
 const LOST_SHOWN_FOR = 3_600_000;
+/** In milliseconds. A report that came later is of a later moment, and would make the others seem to be behind. */
+const PROMPT = 250;
 
 export async function describeNats(nats: Nats): Promise<NatsInfo> {
   const { connection, failure, manager } = nats;
@@ -78,12 +80,11 @@ function describePartition({ roster, tail, lease }: Member, reports: Report[], n
 
 export function describeCluster(member: Member, reports: Report[], nats: NatsInfo): ClusterStatus {
   // A node that is slow to read the stream does not know how far behind it is, but the others do.
-  const [newest] = reports.map((each) => each.newest).sort((a, b) => b.position - a.position);
-  const compared = reports.map((report) => ({
-    ...report,
-    newest: newest!,
-    figures: { ...report.figures, lag: lagOf(report.delivered, newest!) },
-  }));
+  const prompt = reports.filter(({ delay = 0 }) => delay < PROMPT).map(({ newest }) => newest);
+  const compared = reports.map((report) => {
+    const newest = prompt.reduce((a, b) => (b.position > a.position ? b : a), report.newest);
+    return { ...report, newest, figures: { ...report.figures, lag: lagOf(report.delivered, newest) } };
+  });
   return {
     name: member.nats.name,
     self: member.id,

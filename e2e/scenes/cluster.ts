@@ -1,6 +1,6 @@
 /** Three nodes on three NATS servers, all on loopback. The readings are made up. */
 import { expect, type Page } from '@playwright/test';
-import { connect } from '#dist/client.js';
+import mqtt from 'mqtt';
 import { startCluster } from '../support/cluster.ts';
 import { openView, region } from '../support/console.ts';
 
@@ -15,16 +15,18 @@ async function prepare(page: Page) {
   const { nodes } = cluster;
   await nodes[0].subscribe('left-open', '[by door] demo/open; demo/close');
   const clients = await Promise.all(
-    [0, 1, 1, 2, 2, 2].map((node, index) => connect({ url: `tcp://127.0.0.1:${nodes[node].ports.native}`, name: `gate-${index}` })),
+    [0, 1, 1, 2, 2, 2].map((node, index) => mqtt.connectAsync(`mqtt://127.0.0.1:${nodes[node].ports.mqtt}`, { clientId: `gate-${index}`, reconnectPeriod: 0 })),
   );
+  // Their nodes are killed under them.
+  for (const client of clients) client.on('error', () => {});
   let n = 0;
   const timer = setInterval(() => {
     for (const client of clients)
-      client.publish({ topic: n++ % 7 ? 'demo/open' : 'demo/close', data: { door: (n * 37) % 900 } }).catch(() => {});
+      client.publish(n++ % 7 ? 'demo/open' : 'demo/close', JSON.stringify({ door: (n * 37) % 900 }));
   }, 20);
   cleanUp = async () => {
     clearInterval(timer);
-    await Promise.all([cluster.stop(), ...clients.map((client) => client.close().catch(() => {}))]);
+    await Promise.all([cluster.stop(), ...clients.map((client) => client.endAsync(true))]);
   };
   await page.goto(`${nodes[1].origin}/#token=${nodes[1].token}`);
 }
@@ -37,7 +39,7 @@ export const scenes = [
       await prepare(page);
       await openView(page, 'Cluster');
       await expect(region(page, 'Partitions')).toContainText('12 of 12 detecting');
-      await expect(region(page, 'Partitions').getByRole('row').last()).toHaveText(/[5-9] s$/);
+      await expect(region(page, 'Partitions')).not.toContainText('none yet');
     },
   },
   {

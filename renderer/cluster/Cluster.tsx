@@ -15,9 +15,9 @@ import { Partitions } from './Partitions.tsx';
 const COPY_TONES = { current: 'good', behind: 'wait', offline: 'bad' } as const;
 
 const STEPS = [
-  ['Start NATS, with JetStream', 'nats-server --jetstream'],
+  ['Start NATS, with JetStream', 'nats-server --jetstream --addr 127.0.0.1 --store_dir nats'],
   ["Stop this broker, and move its data in. Skip this to start empty", 'tocsin move --cluster nats://127.0.0.1:4222'],
-  ['Start a node on each computer', 'tocsin serve --cluster nats://127.0.0.1:4222'],
+  ['Start a node. Each further one needs its own data folder and ports', 'tocsin serve --cluster nats://127.0.0.1:4222'],
 ] as const;
 
 function NoCluster(): ReactNode {
@@ -36,7 +36,7 @@ function NoCluster(): ReactNode {
         ))}
       </ol>
       <p className="small">
-        The manual has the rest, in <code>docs/cluster.md</code>.
+        For nodes on several computers, see <code>docs/cluster.md</code>.
       </p>
     </Empty>
   );

@@ -8,12 +8,12 @@ import { LagCell } from './LagCell.tsx';
 
 const TONES: Record<ClusterNode['state'], Tone> = { starting: 'wait', ready: 'good', leaving: 'wait', silent: 'bad', lost: 'bad' };
 
-function FigureCells({ clients, published, detected, cpu, memory, lag }: NodeFigures): ReactNode {
+function FigureCells({ clients, published, matches, cpu, memory, lag }: NodeFigures): ReactNode {
   return (
     <>
       <Count value={clients} />
       <td className="number">{formatRate(published)}</td>
-      <td className="number">{formatRate(detected)}</td>
+      <td className="number">{formatRate(matches)}</td>
       <td className="number">{Math.round(cpu * 100)}%</td>
       <td className="number">{formatBytes(memory)}</td>
       <LagCell lag={lag} />
@@ -29,13 +29,13 @@ export function Nodes({ cluster: { name, self, nodes, partitions, nats } }: { cl
       note={nats.connected ? `${ready} of ${nodes.length} ready, in the cluster “${name}”` : 'as they were when NATS was lost'}
       items={nodes}
       none="None has joined."
-      columns={[['Node'], ['State', 84], ['Partitions', 86], ['Clients', 72], ['Published', 88], ['Detected', 84], ['CPU', 62], ['Memory', 86], ['Delivery lag', 150]]}
+      columns={[['Node'], ['State', 84], ['Partitions', 86], ['Clients', 72], ['Published', 88], ['Matches', 84], ['CPU', 62], ['Memory', 86], ['Delivery lag', 140]]}
       row={({ id, name, role, state, since, figures }) => {
-        const ports = Object.entries(figures?.ports ?? {}).map((pair) => pair.join(' '));
-        const details = figures ? [figures.host, `v${figures.version}`, ...ports].join(' · ') : `${state === 'lost' ? 'Lost' : 'Joined'} ${formatAgo(since, brokerNow())}`;
+        const ports = Object.entries(figures?.ports ?? {}).map((pair) => pair.join('\u00a0')).sort();
+        const details = figures ? ports.join(' · ') : `${state === 'lost' ? 'Lost' : 'Joined'} ${formatAgo(since, brokerNow())}`;
         return (
           <tr key={id}>
-            <td className="node">
+            <td className="wrap">
               <div className="row">
                 <strong className="clip" title={name}>
                   {name}
@@ -46,8 +46,9 @@ export function Nodes({ cluster: { name, self, nodes, partitions, nats } }: { cl
                   </Badge>
                 )}
                 {id === self && <Badge>this node</Badge>}
+                {figures && <span className="muted small clip">v{figures.version} on {figures.host}</span>}
               </div>
-              <div className="muted small clip" title={details}>
+              <div className="muted small">
                 {details}
               </div>
             </td>

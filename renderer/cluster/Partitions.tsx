@@ -37,7 +37,7 @@ export function Partitions({ cluster: { nodes, partitions, nats } }: { cluster: 
             </td>
             {keys === undefined ? <td className="muted">–</td> : <Count value={keys} />}
             <LagCell lag={nats.connected ? lag : undefined} />
-            <td className="number muted">{snapshotAge === undefined ? '–' : formatSpan(snapshotAge)}</td>
+            <td className="number muted">{snapshotAge === undefined ? 'none yet' : formatSpan(snapshotAge)}</td>
           </tr>
         );
       }}
