@@ -16,7 +16,11 @@ test('the console at one node shows the whole cluster, a live tree from all, a l
     await Promise.all(Array.from({ length: 17 }, (_, door) => north.publish('open', { door })));
     await page.goto(`${south.origin}/#token=${south.token}`);
     await page.getByRole('link', { name: 'Node south' }).click();
-    await expect(region(page, 'Nodes').getByRole('row')).toHaveText([/Node/, /northsteward.*ready6/, /souththis node.*ready6/]);
+    await expect(region(page, 'Nodes').getByRole('row')).toHaveText([
+      /Node/,
+      /northsteward.*ready6/,
+      /souththis node.*ready6/,
+    ]);
     await expect(region(page, 'Partitions')).toContainText('12 of 12 detecting');
     await expectAccessible(page);
     await page.goto(`${south.origin}/#/detection/pair`);

@@ -234,7 +234,10 @@ export class Calls {
 
   private async reports(): Promise<Report[]> {
     const [own, asked] = [this.node ? [this.node.reporter.report()] : [], performance.now()];
-    const timed = async (report: Promise<Report>): Promise<Report> => ({ ...(await report), delay: performance.now() - asked });
+    const timed = async (report: Promise<Report>): Promise<Report> => ({
+      ...(await report),
+      delay: performance.now() - asked,
+    });
     return [...own, ...(await answered(this.askEach<Report>(REPORT, null, TIMEOUT).map(timed)))];
   }
 

@@ -18,9 +18,14 @@ export type Everywhere = <Name extends CallName>(
 export interface GatheringParts {
   everywhere: Everywhere;
   /** The same on one node. */
-  at<Name extends CallName>(node: string, name: Name, input: CheckedInput<Name>, caller: Caller): Promise<Output<Name>>;
-  nodes(): string[];
-  subscriptions(caller: Caller): Promise<Output<'subscriptions.list'>>;
+  at: <Name extends CallName>(
+    node: string,
+    name: Name,
+    input: CheckedInput<Name>,
+    caller: Caller,
+  ) => Promise<Output<Name>>;
+  nodes: () => string[];
+  subscriptions: (caller: Caller) => Promise<Output<'subscriptions.list'>>;
 }
 
 const CLIENTS_PER_NODE = 2 ** 32;

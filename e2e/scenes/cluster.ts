@@ -15,7 +15,12 @@ async function prepare(page: Page) {
   const { nodes } = cluster;
   await nodes[0].subscribe('left-open', '[by door] demo/open; demo/close');
   const clients = await Promise.all(
-    [0, 1, 1, 2, 2, 2].map((node, index) => mqtt.connectAsync(`mqtt://127.0.0.1:${nodes[node].ports.mqtt}`, { clientId: `gate-${index}`, reconnectPeriod: 0 })),
+    [0, 1, 1, 2, 2, 2].map((node, index) =>
+      mqtt.connectAsync(`mqtt://127.0.0.1:${nodes[node].ports.mqtt}`, {
+        clientId: `gate-${index}`,
+        reconnectPeriod: 0,
+      }),
+    ),
   );
   // Their nodes are killed under them.
   for (const client of clients) client.on('error', () => {});

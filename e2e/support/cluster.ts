@@ -28,7 +28,13 @@ export async function startCluster(names: string[], serverCount: number, ...flag
   let log = '';
   const servers = ports.map(([port, routes], index) => {
     const name = `nats-${index + 1}`;
-    const own = ['--jetstream', `--name=${name}`, `--store_dir=${join(folder, name)}`, '--addr=127.0.0.1', `--port=${port}`];
+    const own = [
+      '--jetstream',
+      `--name=${name}`,
+      `--store_dir=${join(folder, name)}`,
+      '--addr=127.0.0.1',
+      `--port=${port}`,
+    ];
     const joint = ['--cluster_name=tocsin', `--cluster=nats://127.0.0.1:${routes}`, `--routes=${urls(1)}`];
     const child = spawn(program!, serverCount > 1 ? [...own, ...joint] : own);
     child.stderr.on('data', (text) => (log += text));

@@ -4,7 +4,8 @@ import { usePoll } from '../connection/calls.ts';
 
 export function StoreBanner(): ReactNode {
   const { data: metrics } = usePoll('broker.metrics', {}, 3000);
-  const valueOf = (wanted: string): number | undefined => metrics?.find(({ name }) => name === `tocsin_${wanted}`)?.samples[0]?.value;
+  const valueOf = (wanted: string): number | undefined =>
+    metrics?.find(({ name }) => name === `tocsin_${wanted}`)?.samples[0]?.value;
   if (valueOf('store_failing') !== 1) return null;
   // A node's store is in NATS.
   if (valueOf('cluster_nats_connected') !== undefined)

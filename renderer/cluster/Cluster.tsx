@@ -16,8 +16,11 @@ const COPY_TONES = { current: 'good', behind: 'wait', offline: 'bad' } as const;
 
 const STEPS = [
   ['Start NATS, with JetStream', 'nats-server --jetstream --addr 127.0.0.1 --store_dir nats'],
-  ["Stop this broker, and move its data in. Skip this to start empty", 'tocsin move --cluster nats://127.0.0.1:4222'],
-  ['Start a node. Each further one needs its own data folder and ports', 'tocsin serve --cluster nats://127.0.0.1:4222'],
+  ['Stop this broker, and move its data in. Skip this to start empty', 'tocsin move --cluster nats://127.0.0.1:4222'],
+  [
+    'Start a node. Each further one needs its own data folder and ports',
+    'tocsin serve --cluster nats://127.0.0.1:4222',
+  ],
 ] as const;
 
 function NoCluster(): ReactNode {

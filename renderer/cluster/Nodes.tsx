@@ -6,7 +6,13 @@ import { formatAgo, formatBytes, formatDateTime, formatRate } from '../ui/format
 import { Count, Listing } from '../ui/Listing.tsx';
 import { LagCell } from './LagCell.tsx';
 
-const TONES: Record<ClusterNode['state'], Tone> = { starting: 'wait', ready: 'good', leaving: 'wait', silent: 'bad', lost: 'bad' };
+const TONES: Record<ClusterNode['state'], Tone> = {
+  starting: 'wait',
+  ready: 'good',
+  leaving: 'wait',
+  silent: 'bad',
+  lost: 'bad',
+};
 
 function FigureCells({ clients, published, matches, cpu, memory, lag }: NodeFigures): ReactNode {
   return (
@@ -26,13 +32,31 @@ export function Nodes({ cluster: { name, self, nodes, partitions, nats } }: { cl
   return (
     <Listing
       title="Nodes"
-      note={nats.connected ? `${ready} of ${nodes.length} ready, in the cluster “${name}”` : 'as they were when NATS was lost'}
+      note={
+        nats.connected
+          ? `${ready} of ${nodes.length} ready, in the cluster “${name}”`
+          : 'as they were when NATS was lost'
+      }
       items={nodes}
       none="None has joined."
-      columns={[['Node'], ['State', 84], ['Partitions', 86], ['Clients', 72], ['Published', 88], ['Matches', 84], ['CPU', 62], ['Memory', 86], ['Delivery lag', 140]]}
+      columns={[
+        ['Node'],
+        ['State', 84],
+        ['Partitions', 86],
+        ['Clients', 72],
+        ['Published', 88],
+        ['Matches', 84],
+        ['CPU', 62],
+        ['Memory', 86],
+        ['Delivery lag', 140],
+      ]}
       row={({ id, name, role, state, since, figures }) => {
-        const ports = Object.entries(figures?.ports ?? {}).map((pair) => pair.join('\u00a0')).sort();
-        const details = figures ? ports.join(' · ') : `${state === 'lost' ? 'Lost' : 'Joined'} ${formatAgo(since, brokerNow())}`;
+        const ports = Object.entries(figures?.ports ?? {})
+          .map((pair) => pair.join('\u00a0'))
+          .sort();
+        const details = figures
+          ? ports.join(' · ')
+          : `${state === 'lost' ? 'Lost' : 'Joined'} ${formatAgo(since, brokerNow())}`;
         return (
           <tr key={id}>
             <td className="wrap">
@@ -46,14 +70,20 @@ export function Nodes({ cluster: { name, self, nodes, partitions, nats } }: { cl
                   </Badge>
                 )}
                 {id === self && <Badge>this node</Badge>}
-                {figures && <span className="muted small clip">v{figures.version} on {figures.host}</span>}
+                {figures && (
+                  <span className="muted small clip">
+                    v{figures.version} on {figures.host}
+                  </span>
+                )}
               </div>
-              <div className="muted small">
-                {details}
-              </div>
+              <div className="muted small">{details}</div>
             </td>
             <td title={`${state === 'lost' ? 'Lost' : 'Joined'} ${formatDateTime(since)}`}>
-              {nats.connected ? <Badge tone={TONES[state]}>{state}</Badge> : <Badge tone={id === self ? 'bad' : 'plain'}>{id === self ? 'cut off' : 'unknown'}</Badge>}
+              {nats.connected ? (
+                <Badge tone={TONES[state]}>{state}</Badge>
+              ) : (
+                <Badge tone={id === self ? 'bad' : 'plain'}>{id === self ? 'cut off' : 'unknown'}</Badge>
+              )}
             </td>
             <Count value={partitions.filter(({ holder }) => holder === id).length} />
             {figures ? (

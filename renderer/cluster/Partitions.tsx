@@ -14,7 +14,9 @@ const STATES: Record<PartitionInfo['state'], [string, Tone]> = {
 };
 
 export function Partitions({ cluster: { nodes, partitions, nats } }: { cluster: ClusterStatus }): ReactNode {
-  const [well, unwell] = [true, false].map((wanted) => partitions.filter(({ state }) => (state === 'detecting') === wanted));
+  const [well, unwell] = [true, false].map((wanted) =>
+    partitions.filter(({ state }) => (state === 'detecting') === wanted),
+  );
   return (
     <Listing
       title="Partitions"

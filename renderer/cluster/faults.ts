@@ -27,9 +27,14 @@ function nodeFaults({ nodes }: ClusterStatus): Fault[] {
         return failing(`The node ${name} is lost`, 'It fell silent without leaving, so its work goes to the others.');
       if (figures?.problem) return failing(`The configuration on ${name} cannot be read`, figures.problem);
       if (!isBehind(figures?.lag)) return [];
-      return behind(`The node ${name} is behind`, `Its clients get events ${formatSpan(figures!.lag.milliseconds)} late.`);
+      return behind(
+        `The node ${name} is behind`,
+        `Its clients get events ${formatSpan(figures!.lag.milliseconds)} late.`,
+      );
     }),
-    ...(versions.length > 1 ? [behind('The nodes run different versions', `They are ${listWords(versions, 'and')}.`)] : []),
+    ...(versions.length > 1
+      ? [behind('The nodes run different versions', `They are ${listWords(versions, 'and')}.`)]
+      : []),
   ];
 }
 
@@ -38,7 +43,10 @@ export function faultsOf(cluster: ClusterStatus): Fault[] {
   // All else would only follow from this, or be out of date.
   if (!nats.connected)
     return [
-      failing('NATS cannot be reached', 'This node refuses events and changes, and cannot see the others. It keeps trying.'),
+      failing(
+        'NATS cannot be reached',
+        'This node refuses events and changes, and cannot see the others. It keeps trying.',
+      ),
     ];
   const free = partitions.filter(({ state }) => state === 'free');
   const late = partitions.filter(({ lag }) => isBehind(lag));
@@ -56,7 +64,12 @@ export function faultsOf(cluster: ClusterStatus): Fault[] {
         state === 'offline' && failing(`The NATS server ${server} is offline`, 'The stream has one copy fewer.'),
     ),
     late.length > 0 &&
-      behind(`Detection is behind in ${plural(late.length, 'partition')}`, `Matches come up to ${formatSpan(worst)} late.`),
+      behind(
+        `Detection is behind in ${plural(late.length, 'partition')}`,
+        `Matches come up to ${formatSpan(worst)} late.`,
+      ),
   ];
-  return faults.filter((fault) => fault !== false).sort((a, b) => Number(a.kind === 'behind') - Number(b.kind === 'behind'));
+  return faults
+    .filter((fault) => fault !== false)
+    .sort((a, b) => Number(a.kind === 'behind') - Number(b.kind === 'behind'));
 }

@@ -41,7 +41,11 @@ export function Troubles({
     subscriptions &&
     metrics &&
     troublesOf({ services, subscriptions, queues, drops, channels, retrying, deadLetters, seen });
-  const faults = (cluster ? faultsOf(cluster) : []).map((fault, index) => ({ ...fault, key: `cluster ${index}`, route: ['cluster'] }));
+  const faults = (cluster ? faultsOf(cluster) : []).map((fault, index) => ({
+    ...fault,
+    key: `cluster ${index}`,
+    route: ['cluster'],
+  }));
   // The rest may be unknown just because of what is wrong with the cluster.
   const troubles = faults.length ? [...faults, ...(own ?? [])] : own;
   const markSeen = (): void =>
