@@ -77,7 +77,7 @@ async function measure(nodes, others, { rate, seconds, patternCount }) {
   const after = sample();
   load.done = true;
   await Promise.all(publishing);
-  const detected = async () => (await first.call('GET', '/api/subscriptions/p0')).counters.events >= load.acknowledged;
+  const detected = async () => (await first.call('GET', '/api/subscriptions'))[0].counters.events >= load.acknowledged;
   await waitFor('detection to have had every event', detected, 5000);
   const events = after.events - before.events;
   const costs = after.cpu.map((cpu, n) => (1e6 * (cpu - before.cpu[n])) / events);
