@@ -52,6 +52,7 @@ async function publish(port, packets, rate, load) {
   for (let [sent, began] = [0, performance.now()]; !load.done; await sleep(PACE)) {
     const due = Math.floor(((performance.now() - began) * rate) / 1000) - sent;
     const chunk = Buffer.concat(Array.from({ length: due }, () => packets[sent++ % packets.length]));
+    if (socket.readableEnded) throw new Error('A node refused an event, and closed the connection.');
     if (!socket.write(chunk)) await once(socket, 'drain');
   }
   socket.destroy();

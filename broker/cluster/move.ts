@@ -27,10 +27,10 @@ import { TABLES } from '../subscribe/tables.ts';
 import { newCharter, provideCharter } from './charter.ts';
 import { Definitions } from './detection/definitions.ts';
 import type { Shares } from './detection/shares.ts';
+import { writeShares } from './detection/states.ts';
 import { HeldLease } from './lease.ts';
 import type { ClusterOptions } from './member.ts';
 import { Blobs } from './nats/blobs.ts';
-import { writeFrame } from './nats/frame.ts';
 import { Nats, PATIENCE } from './nats/nats.ts';
 import { Stream } from './nats/stream.ts';
 import { STEWARD, startOf, subjectOf, type PartitionRecord, type StewardRecord } from './records.ts';
@@ -138,7 +138,7 @@ export async function moveIntoCluster(dataDir: string, options: ClusterOptions, 
     };
     const saved = await definitions.save(blobs, signal);
     for (let number = 0; number < charter.partitions; number++) {
-      const state = await blobs.put('snapshot', [writeFrame(number ? [] : shares)], signal);
+      const state = await writeShares(blobs, 'snapshot', number ? [] : shares, signal, (record) => record);
       await write(subjectOf(number), {
         holder: null,
         lease: 0,

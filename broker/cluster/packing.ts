@@ -1,6 +1,6 @@
 /** How events, and what partitions detect, lie in an entry of the stream. */
 import { TocsinEvent, stringifyJson, type EventInit, type EventOrigin } from '../sdk/index.ts';
-import type { Shares } from './detection/shares.ts';
+import type { Blob } from './nats/blobs.ts';
 import { joinFrame, readFrame, writeFrame, type Frame } from './nats/frame.ts';
 import type { Entry } from './nats/stream.ts';
 import { EVENTS, STEWARD, type Contents, type PartitionRecord, type Place } from './records.ts';
@@ -11,7 +11,7 @@ export type Packed = Omit<EventInit, 'data'> & { body: Uint8Array };
 export type Output =
   | { match: Packed; subscription: string; notify: number }
   | { cleared: string | null; subscription: string }
-  | { handover: Shares; position: number };
+  | { handover: Blob; position: number };
 
 type Row = Omit<Packed, 'body'> & { body: number };
 

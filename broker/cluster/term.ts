@@ -169,7 +169,15 @@ export class Term implements Membership {
     resources.push(...(disk ? followWants : stateWants)(member, core));
     pipeline.run().catch((error: unknown) => member.fail(error));
     this.partitions = new Partitions(member, {
-      ...{ charter: member.charter, tail: member.tail, unpacker: pipeline.unpacker, services, caps: limits, log },
+      ...{
+        charter: member.charter,
+        tail: member.tail,
+        blobs: member.blobs,
+        unpacker: pipeline.unpacker,
+        services,
+        caps: limits,
+        log,
+      },
       checked({ id, revision }) {
         const entry = subscriptions.find(id);
         return entry?.stored.revision === revision && !entry.stale ? entry.subscription : undefined;

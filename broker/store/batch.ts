@@ -48,6 +48,7 @@ export interface Disk {
   commit(batch: Batch): Promise<Reply>;
   /** Set while it cannot tell what will become of a write. It keeps trying, so the store does not. */
   readonly failure?: TocsinError | undefined;
-  /** Emitted when that begins. */
+  readonly isInDoubt?: boolean;
+  /** Emitted when a failure begins. */
   readonly stalled?: Signal<TocsinError>;
 }

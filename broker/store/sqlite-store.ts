@@ -81,6 +81,10 @@ export class SqliteStore implements Store {
     return this.refusal ?? this.disk.failure;
   }
 
+  get isInDoubt(): boolean {
+    return this.disk.isInDoubt ?? false;
+  }
+
   async list<T = Data>(collection: string): Promise<Map<string, T>> {
     const rows = await this.query<[string, string][]>(['list', collection]);
     return new Map(rows.map(([key, json]) => [JSON.parse(key) as string, parseJson(json, MAX_STORED_DEPTH) as T]));

@@ -13,23 +13,26 @@ import type { Caps } from '../../subscribe/caps.ts';
 import { Engine, type Outcome } from '../../subscribe/engine.ts';
 import type { StoredSubscription, SubscriptionKeeper } from '../../subscribe/keeper.ts';
 import type { Key } from '../../subscribe/keys.ts';
-import { SubscriptionManager, type Entry as Subscribed } from '../../subscribe/manager.ts';
+import { SubscriptionManager } from '../../subscribe/manager.ts';
 import type { Run } from '../../subscribe/run.ts';
-import { saveSnapshot, type Snapshot } from '../../subscribe/snapshot.ts';
 import { TABLES } from '../../subscribe/tables.ts';
+import type { Blob, Blobs } from '../nats/blobs.ts';
 import type { Entry } from '../nats/stream.ts';
 import type { Tail } from '../nats/tail.ts';
 import { unpackOutputs, type Output, type Unpacker } from '../packing.ts';
 import { FINDING, STEWARD, placeAfter, type Charter, type Place } from '../records.ts';
 import { changesIn } from '../store/batches.ts';
+import { sharedAbort } from '../until.ts';
 import type { Definitions } from './definitions.ts';
 import type { Holding } from './holding.ts';
 import { PLACEMENTS, partitioner, type Placement } from './placement.ts';
-import { cut, joinAll, part, reviveShares, storeShares, type LiveShares } from './shares.ts';
+import { cut, joinAll, part, type LiveShares } from './shares.ts';
+import { loadStates, readShares, saveStates, writeShares } from './states.ts';
 
 export interface GroupSurroundings {
   readonly charter: Charter;
   readonly tail: Tail;
+  readonly blobs: Blobs;
   readonly unpacker: Unpacker;
   readonly services: ServiceRegistry;
   readonly caps: Caps;
@@ -57,11 +60,14 @@ const NO_KEEPER: SubscriptionKeeper = {
 export class Group implements Disposable {
   readonly engine: Engine;
   readonly subscriptions: SubscriptionManager;
-  /** While it waits for a handover it is half way through an entry, and cannot be saved. */
+  /** For a handover, half way through an entry. */
   isWaiting = false;
+  private held: Promise<unknown> | undefined;
+  /** What the present entry has caused. */
+  private outputs: [Holding, Output][] = [];
   private readonly byNumber: (Holding | undefined)[] = [];
   private readonly partitioners = new WeakMap<Placement, (key: Key) => number>();
-  private readonly ending = new AbortController();
+  private readonly ending = sharedAbort();
   private readonly listening: Disposable[];
 
   constructor(
@@ -69,7 +75,6 @@ export class Group implements Disposable {
     readonly holdings: readonly Holding[],
     readonly definitions: Definitions,
     public place: Place,
-    shares: LiveShares[],
   ) {
     const { services, charter, caps, unpacker } = around;
     for (const holding of holdings) this.byNumber[holding.number] = holding;
@@ -86,29 +91,65 @@ export class Group implements Disposable {
       this.subscriptions.changed.listen((id) => this.reportCleared(id)),
     ];
     this.engine.advance(place.time);
+  }
+
+  /** While it is, it cannot be held. */
+  get isBusy(): boolean {
+    return this.isWaiting || this.held !== undefined;
+  }
+
+  /** Before it runs. */
+  load(shares: LiveShares[]): Promise<void> {
     const snapshots = joinAll(shares);
-    for (const [id, placement] of definitions.placements) this.restore(placement, placement.stored, snapshots.get(id));
+    const own = [...this.definitions.placements.values()].filter((placement) => this.concerns(placement));
+    return loadStates(
+      this.subscriptions,
+      own.map(({ stored }) => ({
+        stored,
+        subscription: this.around.checked(stored),
+        snapshot: snapshots.get(stored.id),
+      })),
+    );
   }
 
   /** Reads on until it is disposed. `moved` is called between two entries. */
   async run(moved: () => void): Promise<void> {
-    for await (const entry of this.around.tail.after(this.place.position, this.ending.signal)) {
-      const moving = this.apply(entry);
-      if (moving.length) await this.receive(moving);
-      if (this.ending.signal.aborted) return;
+    const { signal } = this.ending;
+    for await (const entry of this.around.tail.after(this.place.position, signal)) {
+      while (this.held) await this.held;
+      if (signal.aborted) return;
+      this.detect(entry);
+      const changes = entry.subject === STEWARD ? this.changesOf(entry) : undefined;
+      const moves = changes && this.movesAmong(changes);
+      if (moves?.length) {
+        this.isWaiting = true;
+        await this.handOver(moves);
+      }
+      this.tell();
+      if (changes) this.redefine(changes, moves!);
+      if (this.isWaiting) await this.receive(moves!.filter(({ to }) => this.concerns(to)));
+      this.isWaiting = false;
+      if (signal.aborted) return;
       moved();
       for (const { congestion } of this.holdings) if (congestion) await congestion;
     }
   }
 
-  /** By the number of the partition. */
-  save(entries = this.subscriptions.all()): Map<number, LiveShares> {
+  /** Keeps it between two entries until the work is done. */
+  hold<T>(work: () => Promise<T>): Promise<T> {
+    const done = work().finally(() => (this.held = undefined));
+    this.held = done.catch(() => undefined);
+    return done;
+  }
+
+  /** By the number of the partition. It must be held. */
+  async save(entries = this.subscriptions.all()): Promise<Map<number, LiveShares>> {
     const shares = new Map<number, LiveShares>(this.holdings.map(({ number }) => [number, []]));
-    for (const { stored, run, snapshot = run && saveSnapshot(run) } of entries) {
-      const placement = this.definitions.placements.get(stored.id)!;
+    for (const [id, snapshot] of await saveStates(entries)) {
+      const placement = this.definitions.placements.get(id)!;
       const numbers = placement.home === null ? [...shares.keys()] : [placement.home];
-      for (const [number, share] of snapshot ? cut(snapshot, numbers, this.partitionerOf(placement)) : [])
-        shares.get(number)!.push([stored.id, share]);
+      for (const [number, share] of cut(snapshot, numbers, this.partitionerOf(placement)))
+        shares.get(number)!.push([id, share]);
     }
     return shares;
   }
@@ -133,8 +174,7 @@ export class Group implements Disposable {
     this.engine.dispose();
   }
 
-  /** Gives the subscriptions that it must wait for a handover of. */
-  private apply(entry: Entry): Move[] {
+  private detect(entry: Entry): void {
     const { engine } = this;
     const place = (this.place = placeAfter(this.place, entry));
     // Every node writes each second, so the whole cluster was down.
@@ -142,7 +182,6 @@ export class Group implements Disposable {
     engine.advance(place.time);
     for (const event of this.around.unpacker.events(entry, place)) if (event.expires > place.time) engine.accept(event);
     if (entry.subject === FINDING) this.adopt((entry.head as { finding: Finding }).finding);
-    return entry.subject === STEWARD ? this.redefine(entry) : [];
   }
 
   private adopt(finding: Finding): void {
@@ -155,59 +194,69 @@ export class Group implements Disposable {
     }
   }
 
-  private redefine(entry: Entry): Move[] {
-    const { definitions, subscriptions } = this;
-    for (const [name, table] of changesIn<Table>(entry, TABLES)) definitions.setTable(name, table);
-    const changes = [...changesIn<Placement>(entry, PLACEMENTS)];
-    const moves = changes.flatMap(([id, to]): Move | [] => {
-      const from = definitions.placements.get(id);
+  /** All in one turn, so that each partition writes them together. */
+  private tell(): void {
+    for (const [holding, output] of this.outputs) holding.emit(this.place.position, output);
+    if (this.outputs.length) this.outputs = [];
+  }
+
+  private changesOf(entry: Entry): Changes {
+    return { tables: changesIn<Table>(entry, TABLES), placements: changesIn<Placement>(entry, PLACEMENTS) };
+  }
+
+  private movesAmong({ placements }: Changes): Move[] {
+    return [...placements].flatMap(([id, to]): Move | [] => {
+      const from = this.definitions.placements.get(id);
       return from && to && from.home !== to.home ? { from, to } : [];
     });
-    if (moves.length) this.handOver(moves.flatMap(({ from }) => subscriptions.find(from.stored.id) ?? []));
-    for (const [id, placement] of changes) {
+  }
+
+  private redefine({ tables, placements }: Changes, moves: Move[]): void {
+    const { definitions, subscriptions } = this;
+    for (const [name, table] of tables) definitions.setTable(name, table);
+    for (const [id, placement] of placements) {
       definitions.place(id, placement);
-      if (!placement && subscriptions.find(id)) subscriptions.delete(id);
-      if (placement && this.concerns(placement) && !moves.some(({ to }) => to === placement))
+      const stays = placement && !moves.some(({ to }) => to === placement);
+      if (stays && this.concerns(placement))
         subscriptions.take(placement.stored, this.around.checked(placement.stored));
+      else if (subscriptions.find(id)) subscriptions.delete(id);
     }
-    return moves.filter(({ to }) => this.concerns(to));
   }
 
   /** Every partition writes its share, even an empty one, so that those who wait know when they have all. */
-  private handOver(leaving: Subscribed[]): void {
+  private async handOver(moves: Move[]): Promise<void> {
     const { position } = this.place;
-    for (const [number, shares] of this.save(leaving))
-      this.byNumber[number]!.emit(position, { handover: storeShares(shares), position });
-    for (const { stored } of leaving) this.subscriptions.delete(stored.id);
+    const shares = await this.save(moves.flatMap(({ from }) => this.subscriptions.find(from.stored.id) ?? []));
+    for (const holding of this.holdings.filter((each) => each.wants(position))) {
+      const handover = await writeShares(this.around.blobs, 'entry', shares.get(holding.number)!, this.ending.signal);
+      this.outputs.push([holding, { handover, position }]);
+    }
   }
 
   private async receive(moves: Move[]): Promise<void> {
-    const { tail, charter, unpacker } = this.around;
+    if (!moves.length) return;
+    const { tail, charter, unpacker, blobs } = this.around;
     const { position } = this.place;
-    const shares: LiveShares[] = [];
-    this.isWaiting = true;
-    for await (const entry of tail.after(position, this.ending.signal)) {
+    const { signal } = this.ending;
+    const handed: Blob[] = [];
+    for await (const entry of tail.after(position, signal)) {
       for (const output of entry.head.hasHandover ? unpackOutputs(entry) : [])
-        if ('handover' in output && output.position === position)
-          shares.push(reviveShares(output.handover, unpacker.origin));
-      if (shares.length === charter.partitions) break;
+        if ('handover' in output && output.position === position) handed.push(output.handover);
+      if (handed.length === charter.partitions) break;
     }
-    if (this.ending.signal.aborted) return;
-    const snapshots = joinAll(shares);
-    for (const { from, to } of moves) {
-      const whole = snapshots.get(to.stored.id);
+    const snapshots = joinAll(
+      await Promise.all(handed.map((blob) => readShares(blobs, blob, unpacker.origin, signal))),
+    );
+    signal.throwIfAborted();
+    const states = moves.map(({ from: { stored }, to }) => {
+      const whole = snapshots.get(stored.id);
       // What was counted before goes on in one partition, or it would be counted in each.
-      const own = whole && part(whole, this.ownerOf(to.stored.id), this.byNumber[to.home ?? 0] !== undefined);
-      // As it was first, since an edit that came with the move carries over only part of the state.
-      this.restore(to, from.stored, own);
-      this.subscriptions.take(to.stored, this.around.checked(to.stored));
-    }
-    this.isWaiting = false;
-  }
-
-  private restore(placement: Placement, stored: StoredSubscription, snapshot: Snapshot | undefined): void {
-    if (this.concerns(placement))
-      this.subscriptions.restore([{ stored, subscription: this.around.checked(stored), snapshot }]);
+      const snapshot = whole && part(whole, this.ownerOf(stored.id), this.byNumber[to.home ?? 0] !== undefined);
+      return { stored, subscription: this.around.checked(stored), snapshot };
+    });
+    // As they were first, since an edit that came with the move carries over only part of the state.
+    await loadStates(this.subscriptions, states);
+    for (const { to } of moves) this.subscriptions.take(to.stored, this.around.checked(to.stored));
   }
 
   private concerns({ home }: Placement): boolean {
@@ -228,7 +277,7 @@ export class Group implements Disposable {
   private emit(id: string, key: Key, output: () => Output): void {
     const { position } = this.place;
     const holding = this.byNumber[this.partitionerOf(this.definitions.placements.get(id)!)(key)]!;
-    if (holding.wants(position)) holding.emit(position, output());
+    if (holding.wants(position)) this.outputs.push([holding, output()]);
   }
 
   private matched({ run, notify, match, event }: Outcome): void {
@@ -246,4 +295,10 @@ export class Group implements Disposable {
 interface Move {
   from: Placement;
   to: Placement;
+}
+
+/** What one of the steward's entries changes. Undefined stands for deleted. */
+interface Changes {
+  tables: Map<string, Table | undefined>;
+  placements: Map<string, Placement | undefined>;
 }

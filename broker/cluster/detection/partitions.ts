@@ -1,28 +1,34 @@
 import { systemClock, type Disposable } from '../../sdk/index.ts';
 import { HeldLease } from '../lease.ts';
 import type { Member } from '../member.ts';
-import { readFrame, writeFrame } from '../nats/frame.ts';
-import { startOf, subjectOf, type PartitionRecord } from '../records.ts';
+import type { Blob } from '../nats/blobs.ts';
+import { startOf, subjectOf, type PartitionRecord, type Place } from '../records.ts';
 import { sharedAbort } from '../until.ts';
 import { Definitions } from './definitions.ts';
 import { Group, type GroupSurroundings } from './group.ts';
 import { Holding } from './holding.ts';
 import { planPartitions } from './plan.ts';
-import { reviveShares, storeShares, type LiveShares, type Shares } from './shares.ts';
+import type { LiveShares } from './shares.ts';
+import { readShares, writeShares } from './states.ts';
 
 /** Snapshots are this many leases apart, which bounds what a takeover replays. */
 const LEASES_PER_SNAPSHOT = 2;
 /** A large state is saved less often, so that saving takes no more than this part of the time. */
-const SNAPSHOT_SHARE = 0.05;
+const SNAPSHOT_SHARE = 0.1;
 /** In milliseconds. Deadlines that are closer together share a tick. */
 const SHORTEST_TICK = 20;
+
+/** Where a snapshot is taken, and the definitions that held there. */
+type Where = Place & { definitions: Blob };
+
+const numbersOf = (holdings: readonly Holding[]): number[] => holdings.map(({ number }) => number);
 
 /** The partitions that this node holds: it claims, saves and gives them up, as the roster changes. */
 export class Partitions {
   readonly groups = new Set<Group>();
   private readonly ending = sharedAbort();
   private readonly listening: Disposable;
-  /** Those that are being claimed or given up. */
+  /** Those that are being claimed, given up or regrouped. */
   private readonly changing = new Set<number>();
   private readonly work = new Set<Promise<void>>();
   private nextSnapshot = 0;
@@ -45,14 +51,21 @@ export class Partitions {
     if (signal.aborted) giveUp();
     signal.addEventListener('abort', giveUp);
     const changes = keep ? {} : { holder: null };
-    for (const group of this.groups) {
-      if (group.isWaiting || signal.aborted) for (const holding of group.holdings) this.start(holding.commit(changes));
-      else this.start(this.snapshot(group, group.holdings, group.save(), changes));
-      this.remove(group);
-    }
+    const handOver = async (group: Group): Promise<void> => {
+      const canSave = !group.isWaiting && !signal.aborted;
+      const shares = canSave ? await this.dissolve(group) : this.remove(group);
+      if (shares) await this.snapshot(this.whereIs(group), group.holdings, shares, changes);
+      else await Promise.all(group.holdings.map((holding) => holding.commit(changes)));
+    };
+    await this.settled();
+    for (const group of [...this.groups]) this.start(handOver(group));
     this.tick?.timer.dispose();
-    while (this.work.size) await Promise.all(this.work);
+    await this.settled();
     giveUp();
+  }
+
+  private async settled(): Promise<void> {
+    while (this.work.size) await Promise.all(this.work);
   }
 
   private review(): void {
@@ -68,7 +81,7 @@ export class Partitions {
     const plan = roster.isCurrent && ready.includes(id) ? planPartitions(holders, ready) : undefined;
     for (const group of [...this.groups]) {
       const leaving = group.holdings.filter(({ number, lease }) => lease.isOver || (plan && plan[number] !== id));
-      if (leaving.length && !group.isWaiting) this.release(group, leaving);
+      if (leaving.length && !group.isBusy) this.change(numbersOf(group.holdings), this.release(group, leaving));
     }
     const isFree = (number: number): boolean =>
       (holders[number] ?? id) === id && !held.has(number) && !this.changing.has(number);
@@ -102,43 +115,47 @@ export class Partitions {
     const [first] = snapshots;
     const [definitions, ...shares] = await Promise.all([
       first ? Definitions.load(blobs, first.definitions, signal) : new Definitions(),
-      ...snapshots.map(async ({ state }) =>
-        reviveShares(readFrame<Shares>(await blobs.get(state, signal)).head, this.around.unpacker.origin),
-      ),
+      ...snapshots.map(({ state }) => readShares(blobs, state, this.around.unpacker.origin, signal)),
     ]);
     const { position, time, sequence } = first ?? startOf(charter);
-    if (!this.isClosing) this.add(holdings, { definitions, place: { position, time, sequence } }, shares);
+    await this.add(holdings, { definitions, place: { position, time, sequence } }, shares);
   }
 
-  private release(group: Group, leaving: Holding[]): void {
-    const shares = group.save();
+  private async release(group: Group, leaving: Holding[]): Promise<void> {
+    const shares = await this.dissolve(group);
     const staying = group.holdings.filter((holding) => !leaving.includes(holding));
     const given = leaving.filter(({ lease }) => !lease.isOver);
-    const numbers = given.map(({ number }) => number);
-    if (given.length) this.change(numbers, this.snapshot(group, given, shares, { holder: null }));
-    this.remove(group);
     const kept = staying.map(({ number }) => shares.get(number)!);
-    if (staying.length) this.add(staying, group, kept);
+    await Promise.all([
+      given.length && this.snapshot(this.whereIs(group), given, shares, { holder: null }),
+      staying.length && this.add(staying, group, kept),
+    ]);
   }
 
   /** A group that has caught up with another becomes one with it. */
   private merge(group: Group): void {
-    const canMerge = (each: Group): boolean => !each.isWaiting && each.holdings.every(({ lease }) => !lease.isOver);
+    const canMerge = (each: Group): boolean => !each.isBusy && each.holdings.every(({ lease }) => !lease.isOver);
     const other = [...this.groups].find((each) => each !== group && each.place.position === group.place.position);
-    if (!other || !canMerge(other) || !canMerge(group)) return;
-    const shares = [...group.save().values(), ...other.save().values()];
-    this.remove(group);
-    this.remove(other);
-    this.add([...group.holdings, ...other.holdings], other, shares);
+    if (!other || !canMerge(other) || !canMerge(group) || this.isClosing) return;
+    const holdings = [...group.holdings, ...other.holdings];
+    const merging = Promise.all([this.dissolve(group), this.dissolve(other)]).then((both) =>
+      this.add(
+        holdings,
+        other,
+        both.flatMap((shares) => [...shares.values()]),
+      ),
+    );
+    this.change(numbersOf(holdings), merging);
   }
 
-  private add(
+  private async add(
     holdings: Holding[],
     { definitions, place }: Pick<Group, 'definitions' | 'place'>,
     shares: LiveShares[],
-  ): void {
-    const group = new Group(this.around, holdings, definitions, place, shares);
+  ): Promise<void> {
+    const group = new Group(this.around, holdings, definitions, place);
     this.groups.add(group);
+    await group.hold(() => group.load(shares));
     group
       .run(() => {
         this.arm(group);
@@ -147,39 +164,50 @@ export class Partitions {
       .catch((error: unknown) => this.groups.has(group) && this.member.fail(error));
   }
 
-  private remove(group: Group): void {
+  /** Ends a group that is not busy, and gives its state. */
+  private dissolve(group: Group): Promise<Map<number, LiveShares>> {
+    return group.hold(() => group.save().finally(() => this.remove(group)));
+  }
+
+  private remove(group: Group): undefined {
     this.groups.delete(group);
     group.dispose();
   }
 
   private async saveAll(): Promise<void> {
     const began = performance.now();
-    const groups = [...this.groups].filter(({ isWaiting }) => !isWaiting);
-    const saving = groups.map((group) => this.snapshot(group, group.holdings, group.save(), {}));
-    const pause = Math.max(LEASES_PER_SNAPSHOT * this.member.lease, (performance.now() - began) / SNAPSHOT_SHARE);
+    const save = async (group: Group): Promise<void> => {
+      const [where, shares] = await Promise.all([this.whereIs(group), group.hold(() => group.save())]);
+      await this.snapshot(where, group.holdings, shares, {});
+    };
     this.isSaving = true;
-    await Promise.all(saving).finally(() => (this.isSaving = false));
-    this.nextSnapshot = performance.now() + pause;
+    await Promise.all([...this.groups].filter(({ isBusy }) => !isBusy).map(save)).finally(
+      () => (this.isSaving = false),
+    );
+    const now = performance.now();
+    this.nextSnapshot = now + Math.max(LEASES_PER_SNAPSHOT * this.member.lease, (now - began) / SNAPSHOT_SHARE);
   }
 
-  /** It has read all that it needs of the group when it returns. */
+  private async whereIs({ place, definitions }: Group): Promise<Where> {
+    return { ...place, definitions: await definitions.save(this.member.blobs, this.ending.signal) };
+  }
+
   private async snapshot(
-    { place, definitions }: Group,
+    where: Where | Promise<Where>,
     holdings: readonly Holding[],
     shares: Map<number, LiveShares>,
     changes: Partial<PartitionRecord>,
   ): Promise<void> {
     const { blobs } = this.member;
     const { signal } = this.ending;
-    const saved = definitions.save(blobs, signal);
-    const save = async (holding: Holding): Promise<void> => {
-      const frame = writeFrame(storeShares(shares.get(holding.number)!));
-      const [state, definitions] = await Promise.all([blobs.put('snapshot', [frame], signal), saved]);
+    const place = await where;
+    // One at a time, so that only one is in memory as text.
+    for (const holding of holdings) {
+      const state = await writeShares(blobs, 'snapshot', shares.get(holding.number)!, signal);
       // One that was begun earlier may end later.
       const isNewer = place.position >= (holding.lease.record.snapshot?.position ?? 0);
-      await holding.commit({ ...changes, ...(isNewer && { snapshot: { ...place, state, definitions } }) });
-    };
-    await Promise.all(holdings.map(save));
+      await holding.commit({ ...changes, ...(isNewer && { snapshot: { ...place, state } }) });
+    }
   }
 
   /** Only the stream moves the clock, so a deadline that falls between two entries asks for another. */

@@ -1,14 +1,7 @@
 /** Cuts a subscription's snapshot into its partitions' shares, and joins shares again. */
-import {
-  SubscriptionCounters,
-  fromRecord,
-  toRecord,
-  type EventOrigin,
-  type EventRecord,
-  type TocsinEvent,
-} from '../../sdk/index.ts';
+import { SubscriptionCounters, type EventRecord, type TocsinEvent } from '../../sdk/index.ts';
 import type { Key } from '../../subscribe/keys.ts';
-import { mapEvents, mapHeadEvents, type Snapshot, type SnapshotHead } from '../../subscribe/snapshot.ts';
+import type { Snapshot, SnapshotHead } from '../../subscribe/snapshot.ts';
 
 type Counter = keyof SubscriptionCounters;
 
@@ -89,13 +82,6 @@ function join<Event>(shares: Snapshot<Event>[]): Snapshot<Event> {
   };
 }
 
-function mapShares<From, To>(shares: Shares<From>, map: (event: From) => To): Shares<To> {
-  return shares.map(([id, { head, keys }]) => [
-    id,
-    { head: mapHeadEvents(head, map), keys: keys.map((key) => mapEvents(key, map)) },
-  ]);
-}
-
 export type LiveShares = Shares<TocsinEvent>;
 
 /** Each subscription's shares as one snapshot. */
@@ -104,7 +90,3 @@ export function joinAll(all: LiveShares[]): Map<string, Snapshot> {
   for (const [id, share] of all.flat()) byId.set(id, [...(byId.get(id) ?? []), share]);
   return new Map([...byId].map(([id, shares]) => [id, join(shares)]));
 }
-
-export const storeShares = (shares: LiveShares): Shares => mapShares(shares, toRecord);
-export const reviveShares = (shares: Shares, origin: EventOrigin): LiveShares =>
-  mapShares(shares, (record) => fromRecord(record, origin));

@@ -21,7 +21,7 @@ import type { Place, StewardRecord } from '../records.ts';
 import { beatInterval } from '../roster.ts';
 import { changesSomething, packBatch } from './batches.ts';
 
-const LAPSED = new UnavailableError(
+const STALLED = new UnavailableError(
   'This node cannot reach the cluster just now, so nothing durable is accepted. Try again.',
 );
 
@@ -61,6 +61,7 @@ export class StewardDisk implements Disk, Disposable {
   events: () => Packed[] = () => [];
   private batches = 0;
   private isRenewing = false;
+  private isStalled = false;
   private readonly timers: Disposable[];
 
   /** @param renewed When its claim was sent. */
@@ -76,13 +77,13 @@ export class StewardDisk implements Disk, Disposable {
     ];
   }
 
-  /**
-   * By the clock as well, since no other node takes over sooner than a whole lease after the last renewal. So a node that
-   * wakes from a freeze starts no send before it knows whether it is still the steward.
-   */
   get failure(): TocsinError | undefined {
-    const lapsed = this.lease.isOver || performance.now() - this.renewed > this.member.lease;
-    return this.member.nats.failure ?? (lapsed ? LAPSED : undefined);
+    return this.member.nats.failure ?? (this.lease.isOver || this.isStalled ? STALLED : undefined);
+  }
+
+  /** No other node takes over sooner than a whole lease after the last renewal. */
+  get isInDoubt(): boolean {
+    return performance.now() - this.renewed > this.member.lease;
   }
 
   async commit(batch: Batch): Promise<Reply> {
@@ -90,11 +91,15 @@ export class StewardDisk implements Disk, Disposable {
     if (!batch.writes.length && !batch.queries.some(changesSomething)) return replica.ask(batch.queries);
     const [number, writes, events] = [++this.batches, packBatch(batch), this.events()];
     const reply = replica.expect(id, number, { ...batch, close: false });
-    const patience = systemClock.after(PATIENCE, () => this.stalled.emit(LAPSED));
+    const patience = systemClock.after(PATIENCE, () => {
+      this.isStalled = true;
+      this.stalled.emit(STALLED);
+    });
     const contents = { batchBytes: writes.length, count: events.length };
     await this.write({ delivered: this.delivered(), batch: number }, (record) =>
       writeFrame({ ...record, ...contents }, writes, packEvents(events)),
     ).finally(() => patience.dispose());
+    this.isStalled = false;
     return reply();
   }
 

@@ -72,7 +72,8 @@ class Lane<Item extends Due> {
   private pump(): void {
     if (this.closed) return;
     const now = this.around.now();
-    if (this.around.store.failure && now >= this.restUntil) this.restUntil = now + REST_AFTER_FAULT;
+    const { failure, isInDoubt } = this.around.store;
+    if ((failure || isInDoubt) && now >= this.restUntil) this.restUntil = now + REST_AFTER_FAULT;
     if (now < this.restUntil) return this.arm(this.restUntil);
     const { page, concurrency, unsaved } = this.work.pace();
     while (this.ready.length && this.running.size < concurrency && this.unsaved < unsaved) {
