@@ -10,6 +10,7 @@ import { isValue } from './table.ts';
 import { TimeReader, type TimeOptions } from './times.ts';
 
 export const TIME_NAMES = ['time', 'timestamp', 'date', 'datetime', '@timestamp'];
+const OWN_NAMES = ['topic', 'id'];
 const CLOCK_ONLY = /^\d\d?:\d\d[\d:.,]*(?:\s?[ap]\.?m\.?)?$/i;
 const TOTAL = /^(?:(?:grand |sub)?totals?|sum|summe|gesamt|totale?|totaal|итого|合计|合計|합계):?$/i;
 const MAX_LISTED_FIELDS = 12;
@@ -51,6 +52,8 @@ class EventMaker implements Question {
   private readonly defaultTopic: string | undefined;
   private checkedTopic: string | undefined;
   private hasTimes = false;
+  /** The last time that was more than a time of day. */
+  private lastDated = '';
   private line = 0;
   private ordinal = 0;
   private idStem = { hundreds: 0, text: '' };
@@ -94,7 +97,16 @@ class EventMaker implements Question {
     );
   }
 
-  make(record: FileRecord): FileEvent | undefined {
+  makeAll(batch: FileRecord[]): FileEvent[] {
+    const events: FileEvent[] = [];
+    for (const record of batch) {
+      const event = this.make(record);
+      if (event) events.push(event);
+    }
+    return events;
+  }
+
+  private make(record: FileRecord): FileEvent | undefined {
     const { line, data, untyped, size, own } = record;
     this.count++;
     this.ordinal = line === this.line ? this.ordinal + 1 : 1;
@@ -103,9 +115,10 @@ class EventMaker implements Question {
     const time = this.ownTime(record) ?? (written === undefined ? undefined : this.times.read(written, line));
     const mayLackTime = this.options.timeOptional && (written ?? null) === null;
     if (time === undefined && !mayLackTime) return this.leaveOut(record, written);
-    const topic = this.topicOf(record);
+    const isBare = this.finder.lacks(data, OWN_NAMES);
+    const topic = this.topicOf(record, isBare ? undefined : this.finder.get(data, 'topic'));
     if (topic === undefined) return undefined;
-    const given = this.finder.get(data, 'id');
+    const given = isBare ? undefined : this.finder.get(data, 'id');
     // A whole array may stand on one line.
     const { ordinal } = this;
     const id = isBlank(given) ? (ordinal > 1 ? `${this.idOf(line)}#${ordinal}` : this.idOf(line)) : textOf(given);
@@ -127,16 +140,19 @@ class EventMaker implements Question {
   }
 
   private timeField(data: Data): Data | undefined {
-    let value: Data | undefined;
-    if (this.options.time !== undefined) value = this.finder.get(data, this.options.time);
-    else for (const name of TIME_NAMES) if ((value = this.finder.get(data, name)) !== undefined) break;
-    if (typeof value !== 'string' || (value[1] !== ':' && value[2] !== ':') || !CLOCK_ONLY.test(value)) return value;
+    const { time } = this.options;
+    // The usual name is read as a plain property, which is several times quicker.
+    let value = time !== undefined ? this.finder.get(data, time) : isRecord(data) ? data.time : undefined;
+    if (value === undefined && time === undefined)
+      for (const name of TIME_NAMES) if ((value = this.finder.get(data, name)) !== undefined) break;
+    if (typeof value !== 'string' || value === this.lastDated) return value;
+    if ((value[1] !== ':' && value[2] !== ':') || !CLOCK_ONLY.test(value)) return (this.lastDated = value);
     const date = this.finder.get(data, 'date');
     return typeof date === 'string' && date !== value ? `${date} ${value}` : value;
   }
 
-  private topicOf({ data, line, own }: FileRecord): string | undefined {
-    const given = own?.topic || this.finder.get(data, 'topic');
+  private topicOf({ line, own }: FileRecord, field: Data | undefined): string | undefined {
+    const given = own?.topic || field;
     const topic = isBlank(given) ? this.defaultTopic : textOf(given);
     if (topic === undefined)
       throw new InputError(`${this.file}:${line}: This record has no topic field. Give --topic.`);
@@ -172,13 +188,13 @@ class EventMaker implements Question {
 /** The events of these files, one for each record, in the order in which they are stored. */
 export async function* readEvents(sources: readonly Source[], options: EventOptions): AsyncGenerator<FileEvent[]> {
   const timeNames = options.time === undefined ? TIME_NAMES : [options.time.toLowerCase()];
-  const columns = { knownColumns: [...timeNames, 'topic', 'id'], textColumns: ['topic', 'id'] };
+  const columns = { knownColumns: [...timeNames, ...OWN_NAMES], textColumns: OWN_NAMES };
   const paths = sources.map((source) => (typeof source === 'string' ? source : source.name));
   const namesDiffer = new Set(paths.map((path) => basename(path))).size === paths.length;
   for (const [index, path] of paths.entries()) {
     const maker = new EventMaker(path, `${fileName(namesDiffer ? basename(path) : path)}:`, options);
     for await (const batch of settle(readRecords(sources[index]!, { ...options, ...columns }), maker)) {
-      yield batch.map((record) => maker.make(record)).filter((event) => event !== undefined);
+      yield maker.makeAll(batch);
     }
     if (!maker.count) options.onRemark({ file: fileName(path), message: 'It holds no records.' });
   }

@@ -10,6 +10,7 @@ export class FieldFinder {
   private checked: Data = null;
   /** A list that {@link respell} found nothing to change for. */
   private speltAlike: readonly string[] | undefined;
+  private lacked: readonly string[] | undefined;
 
   /** The name as this record spells it. */
   spelling(data: Data, name: string): string | undefined {
@@ -26,11 +27,19 @@ export class FieldFinder {
 
   /** The field, or the end of a path such as `meta.time`. */
   get(data: Data, name: string): Data | undefined {
-    if (isRecord(data) && data !== this.checked && Object.hasOwn(data, name)) return data[name];
     const key = this.spelling(data, name);
     if (key !== undefined) return (data as Record<string, Data>)[key];
     const dot = name.indexOf('.');
     return dot < 0 ? undefined : this.get(this.get(data, name.slice(0, dot)) ?? null, name.slice(dot + 1));
+  }
+
+  /** Whether the record has none of these fields. */
+  lacks(data: Data, names: readonly string[]): boolean {
+    if (!isRecord(data)) return true;
+    if (data !== this.checked) this.checkNames(data);
+    if (names !== this.lacked && names.some((name) => this.spelling(data, name) !== undefined)) return false;
+    this.lacked = names;
+    return true;
   }
 
   /** The record, with each of these fields spelt as it is here. */
@@ -57,6 +66,6 @@ export class FieldFinder {
     if (same && count === names.length) return;
     this.names = Object.keys(data);
     this.spellings.clear();
-    this.speltAlike = undefined;
+    this.speltAlike = this.lacked = undefined;
   }
 }

@@ -120,6 +120,7 @@ export interface Machine<State = unknown> {
 }
 
 export interface Detector {
+  /** The machine also runs the patterns that differ from this only in the topics and conditions of `<event>` nodes. */
   compile(pattern: Pattern): Machine;
   /** How a compiled pattern runs, as text for people. */
   describe?(pattern: Pattern): string;

@@ -35,8 +35,9 @@ const digits = (number: number, count: number): string => String(number).padStar
 export function formatTime(time: number): string {
   const since = time - lastHour.start;
   if (since >= 0 && since < HOUR && Number.isInteger(since)) {
-    const seconds = Math.floor(since / 1000);
-    return `${lastHour.text}${digits(Math.floor(seconds / 60), 2)}:${digits(seconds % 60, 2)}.${digits(since % 1000, 3)}Z`;
+    // As small integers, since the remainder of a double is a slow call.
+    const seconds = (since / 1000) | 0;
+    return `${lastHour.text}${digits(Math.floor(seconds / 60), 2)}:${digits(seconds % 60, 2)}.${digits((since | 0) % 1000, 3)}Z`;
   }
   const text = new Date(time).toISOString();
   lastHour = { start: Math.floor(Math.trunc(time) / HOUR) * HOUR, text: text.slice(0, -'00:00.000Z'.length) };

@@ -23,6 +23,7 @@ import {
   type TocsinEvent,
 } from '../sdk/index.ts';
 import { RunnableOperator } from './operator-node.ts';
+import { WeakCache } from './weak-cache.ts';
 import { whyNot } from './why-not.ts';
 
 /** An operator refused what stands at this place of a subscription. */
@@ -53,17 +54,22 @@ export interface CompiledPattern extends Pattern {
 }
 
 const NO_EXTRAS: Leaf['extras'] = [];
+const fieldKeys = new WeakCache<NonNullable<Leaf['keyOf']>>();
+
+function fieldKey(name: string): Leaf['keyOf'] {
+  return fieldKeys.get(name, () => (event) => {
+    const value = event.field(name);
+    return value === null ? undefined : toText(value);
+  });
+}
 
 function compileKey(by: Expression[], environment: Environment): Leaf['keyOf'] {
   if (!by.length) return () => null;
   const [first] = by;
-  // The usual key. With many patterns, each closure on the way to it would be a trip to memory.
+  // The usual key. With many patterns, each closure of their own on the way to it would be a trip to memory.
   if (by.length === 1 && first?.kind === 'field' && first.alias === undefined && first.path.length === 1) {
     const [name] = first.path;
-    return (event) => {
-      const value = event.field(name);
-      return value === null ? undefined : toText(value);
-    };
+    return fieldKey(name);
   }
   const parts = by.map((part) => compileExpression(part, environment));
   return (event) => {

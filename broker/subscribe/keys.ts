@@ -23,9 +23,12 @@ export class KeyEntry implements HeapItem {
   deadline = Infinity;
   /** The step in which an operator or a held match last set a deadline: equal ones pass in that order. */
   deadlineStep = 0;
-  /** Its rank in the heap, which is never later than its deadline. */
+  /** Its rank among the deadlines, which is never later than its deadline. */
   rankedAt = Infinity;
   rankedStep = 0;
+  /** Its neighbours in the queue of deadlines. */
+  sooner: KeyEntry | undefined;
+  later: KeyEntry | undefined;
   older: KeyEntry | undefined;
   newer: KeyEntry | undefined;
   listed = false;
@@ -37,12 +40,23 @@ export class KeyEntry implements HeapItem {
 const setEarlier = (a: KeyEntry, b: KeyEntry): boolean =>
   a.rankedStep === b.rankedStep ? a.rankedStep > 0 && a.key! < b.key! : a.rankedStep < b.rankedStep;
 
+const ranksBefore = (a: KeyEntry, b: KeyEntry): boolean =>
+  a.rankedAt === b.rankedAt ? setEarlier(a, b) : a.rankedAt < b.rankedAt;
+
 /** The keys of one subscription that hold anything: by name, by last use, and by deadline. */
 export class KeyTable {
   oldest: KeyEntry | undefined;
   newest: KeyEntry | undefined;
+  /** No deadline is earlier than this. */
+  nextWake = Infinity;
   private readonly entries = new Map<Key, KeyEntry>();
-  private readonly deadlines = new Heap<KeyEntry>((entry) => entry.rankedAt, setEarlier);
+  /**
+   * Most deadlines are a fixed time from now, and so come in order. Those join the end of a queue, which takes no sifting
+   * through keys that have long left the processor's cache. The heap has the rest.
+   */
+  private soonest: KeyEntry | undefined;
+  private latest: KeyEntry | undefined;
+  private readonly unordered = new Heap<KeyEntry>((entry) => entry.rankedAt, setEarlier);
 
   get size(): number {
     return this.entries.size;
@@ -75,34 +89,57 @@ export class KeyTable {
     entry.listed = false;
     this.unlink(entry);
     this.entries.delete(entry.key);
-    this.deadlines.remove(entry);
+    this.unrank(entry);
   }
 
   /** A heartbeat puts its key's deadline off at every beat, so a later deadline is ranked only when the old one is first. */
   setDeadline(entry: KeyEntry, deadline: number): void {
     if (deadline === entry.deadline) return;
     entry.deadline = deadline;
-    if (deadline === Infinity) this.deadlines.remove(entry);
-    else if (entry.heapIndex < 0 || deadline < entry.rankedAt) this.rank(entry);
-  }
-
-  /** No deadline is earlier than this. */
-  get nextWake(): number {
-    return this.deadlines.firstTime;
+    if (deadline === Infinity) this.unrank(entry);
+    else if (deadline < entry.rankedAt) this.rank(entry);
   }
 
   /** The key whose deadline is first, if that is at or before `time`. */
   due(time: number): KeyEntry | undefined {
-    for (let first; this.nextWake <= time && (first = this.deadlines.first); this.rank(first)) {
+    for (let first; this.nextWake <= time && (first = this.first); this.rank(first)) {
       if (first.rankedAt === first.deadline && first.rankedStep === first.deadlineStep) return first;
     }
     return undefined;
   }
 
+  private get first(): KeyEntry | undefined {
+    const { soonest } = this;
+    const other = this.unordered.firstTime === this.nextWake ? this.unordered.first : undefined;
+    return other && (!soonest || ranksBefore(other, soonest)) ? other : soonest;
+  }
+
   private rank(entry: KeyEntry): void {
+    this.unrank(entry);
     entry.rankedAt = entry.deadline;
     entry.rankedStep = entry.deadlineStep;
-    this.deadlines.place(entry);
+    this.nextWake = Math.min(this.nextWake, entry.rankedAt);
+    const { latest } = this;
+    if (latest && ranksBefore(entry, latest)) return this.unordered.place(entry);
+    if (latest) latest.later = entry;
+    else this.soonest = entry;
+    entry.sooner = latest;
+    this.latest = entry;
+  }
+
+  private unrank(entry: KeyEntry): void {
+    const { rankedAt, sooner, later } = entry;
+    if (rankedAt === Infinity) return;
+    entry.rankedAt = Infinity;
+    if (entry.heapIndex >= 0) this.unordered.remove(entry);
+    else {
+      if (sooner) sooner.later = later;
+      else this.soonest = later;
+      if (later) later.sooner = sooner;
+      else this.latest = sooner;
+      entry.sooner = entry.later = undefined;
+    }
+    if (rankedAt === this.nextWake) this.nextWake = Math.min(this.soonest?.rankedAt ?? Infinity, this.unordered.firstTime);
   }
 
   private unlink(entry: KeyEntry): void {

@@ -18,7 +18,7 @@ import {
   type Test,
 } from '../sdk/index.ts';
 import { RefusedNode, compilePattern, type CompiledPattern } from './compile.ts';
-import { fingerprint } from './fingerprint.ts';
+import { fingerprint, shapeOf } from './fingerprint.ts';
 import { placementFault } from './placement.ts';
 import { findWarnings } from './warnings.ts';
 import { WeakCache } from './weak-cache.ts';
@@ -35,7 +35,8 @@ export class Repository {
   private readonly expressions = new WeakCache<Expression>();
   private readonly compiled = new WeakCache<Evaluate>();
   private readonly patterns = new WeakCache<CompiledPattern>();
-  private readonly machines = new WeakMap<Detector, WeakMap<CompiledPattern, Machine>>();
+  private readonly machines = new WeakMap<Detector, WeakCache<Machine>>();
+  private readonly shapes = new WeakMap<CompiledPattern, string>();
   private readonly prints = new WeakMap<Subscription, string>();
   private readonly serials = new WeakMap<object, number>();
   private lastSerial = 0;
@@ -80,15 +81,22 @@ export class Repository {
     const serials = operators.flatMap((operator) => (operator ? [this.serialOf(operator)] : []));
     const cleared = subscription.notify.some((notify) => notify.cleared || notify.sends.length > 0);
     if (!this.prints.has(subscription)) this.prints.set(subscription, fingerprint(subscription.pattern));
-    const key = `${cleared} ${serials.join()} ${this.prints.get(subscription)}`;
-    return this.patterns.get(key, () => compilePattern(subscription, this.services, this.tables));
+    const setting = `${cleared} ${serials.join()}`;
+    return this.patterns.get(`${setting} ${this.prints.get(subscription)}`, () => {
+      const pattern = compilePattern(subscription, this.services, this.tables);
+      this.shapes.set(pattern, `${setting} ${shapeOf(subscription)}`);
+      return pattern;
+    });
   }
 
+  /**
+   * Patterns of one shape share a machine. Many patterns are mostly a few rules, each written for many things, and a
+   * machine for each would seldom be in the processor's cache.
+   */
   machine(detector: Detector, pattern: CompiledPattern): Machine {
-    const known = this.machines.get(detector) ?? new WeakMap<CompiledPattern, Machine>();
+    const known = this.machines.get(detector) ?? new WeakCache<Machine>();
     this.machines.set(detector, known);
-    if (!known.has(pattern)) known.set(pattern, detector.compile(pattern));
-    return known.get(pattern)!;
+    return known.get(this.shapes.get(pattern)!, () => detector.compile(pattern));
   }
 
   private serialOf(instance: object): number {
