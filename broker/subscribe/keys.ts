@@ -139,7 +139,8 @@ export class KeyTable {
       else this.latest = sooner;
       entry.sooner = entry.later = undefined;
     }
-    if (rankedAt === this.nextWake) this.nextWake = Math.min(this.soonest?.rankedAt ?? Infinity, this.unordered.firstTime);
+    if (rankedAt === this.nextWake)
+      this.nextWake = Math.min(this.soonest?.rankedAt ?? Infinity, this.unordered.firstTime);
   }
 
   private unlink(entry: KeyEntry): void {

@@ -23,7 +23,9 @@ const CROWD = 8;
 type Shared<Target> = SharedPredicate<Bag<Conjunction<Target>>>;
 
 interface Conjunction<Target> {
-  readonly condition: Condition<Target>;
+  readonly target: Target;
+  /** Only if it has other conjunctions too. Most have none, and finding them then takes no trip to it in memory. */
+  readonly condition: Condition<Target> | undefined;
   /** The first `counted` are found through the index and counted. The rest are tested when those are all met. */
   readonly predicates: Shared<Target>[];
   readonly counted: number;
@@ -34,7 +36,6 @@ interface Conjunction<Target> {
 }
 
 interface Condition<Target> {
-  readonly target: Target;
   conjunctions: Conjunction<Target>[];
   foundAt: number;
 }
@@ -63,9 +64,10 @@ export class PredicateIndex<Target> implements ConditionIndex<Target> {
   }
 
   add(expression: Expression, target: Target): void {
-    const condition: Condition<Target> = { target, conjunctions: [], foundAt: 0 };
-    condition.conjunctions = toConjunctions(toFormula(expression)).map((each) =>
-      this.enrol(condition, this.pool.acquireAll(each)),
+    const condition: Condition<Target> = { conjunctions: [], foundAt: 0 };
+    const all = toConjunctions(toFormula(expression));
+    condition.conjunctions = all.map((each) =>
+      this.enrol(target, all.length > 1 ? condition : undefined, this.pool.acquireAll(each)),
     );
     this.conditions.set(target, condition);
   }
@@ -99,18 +101,22 @@ export class PredicateIndex<Target> implements ConditionIndex<Target> {
       if (!pool.holds(firstTested)) return;
       for (let next = counted + 1; next < predicates.length; next++) if (!pool.holds(predicates[next]!)) return;
     }
-    if (condition.foundAt !== stamp) found.push(condition.target);
-    condition.foundAt = stamp;
+    if (condition?.foundAt !== stamp) found.push(conjunction.target);
+    if (condition) condition.foundAt = stamp;
   };
 
-  private enrol(condition: Condition<Target>, predicates: Shared<Target>[]): Conjunction<Target> {
+  private enrol(
+    target: Target,
+    condition: Condition<Target> | undefined,
+    predicates: Shared<Target>[],
+  ): Conjunction<Target> {
     predicates.sort((a, b) => a.breadth - b.breadth || loadOf(a) - loadOf(b));
     const { breadth } = predicates[0]!;
     // An opaque predicate in the index is tested for every event, so no more go there than must.
     const alike =
       breadth === Breadth.opaque ? [] : predicates.filter((each) => each.breadth === breadth && loadOf(each) < CROWD);
     const counted = Math.max(1, alike.length);
-    const conjunction = { condition, predicates, counted, firstTested: predicates[counted], met: 0, metAt: 0 };
+    const conjunction = { target, condition, predicates, counted, firstTested: predicates[counted], met: 0, metAt: 0 };
     for (const predicate of predicates.slice(0, counted)) {
       if (!predicate.own) this.lookup.add(predicate);
       predicate.own = withItem(predicate.own, conjunction);

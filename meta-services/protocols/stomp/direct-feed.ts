@@ -8,6 +8,7 @@ import type {
   TocsinEvent,
 } from '../../../broker/sdk/index.ts';
 import type { Connection } from '../../../broker/sdk/node/index.ts';
+import type { MessageWriter } from './message.ts';
 import type { Outlet } from './outlet.ts';
 import { ownTestOf } from './request.ts';
 
@@ -19,7 +20,7 @@ export class Overflow implements Consumer, Disposable {
   private queue: Queue | undefined;
 
   constructor(
-    private readonly connection: Connection,
+    readonly connection: Connection,
     private readonly openQueue: (consumer: Consumer) => Queue,
   ) {}
 
@@ -65,6 +66,9 @@ export class DirectFeed implements Interest, Disposable {
   readonly condition: Expression | undefined;
   private readonly test: ((event: TocsinEvent) => boolean) | undefined;
   private readonly number: number;
+  /** The outlet's, if that is all that it would add to an event. */
+  private readonly opening: string | undefined;
+  private readonly writer: MessageWriter;
 
   constructor(
     private readonly outlet: Outlet,
@@ -75,6 +79,8 @@ export class DirectFeed implements Interest, Disposable {
     this.condition = selector?.condition;
     this.test = ownTestOf(selector);
     this.number = overflow.join(outlet);
+    this.opening = destination.hasWildcards ? undefined : outlet.opening;
+    this.writer = outlet.writer;
   }
 
   receive(event: TocsinEvent): void {
@@ -83,7 +89,8 @@ export class DirectFeed implements Interest, Disposable {
 
   offer(event: TocsinEvent, lines: string): void {
     if (this.overflow.isNeeded) this.overflow.add(this.number, event, lines);
-    else this.outlet.write(event, lines);
+    else if (this.opening === undefined) this.outlet.write(event, lines);
+    else this.writer.write(this.overflow.connection, this.opening, lines, event);
   }
 
   dispose(): void {

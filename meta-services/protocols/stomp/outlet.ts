@@ -24,13 +24,13 @@ export class Outlet implements Consumer {
   consumption: Consumption | undefined;
   readonly resources: Disposable[] = [];
   /** These two spare a delivery from reading the request, which among thousands is seldom in the processor's cache. */
-  private readonly opening: string;
+  readonly opening: string;
   private readonly hasWildcards: boolean;
 
   constructor(
     readonly request: Request,
     private readonly line: Line,
-    private readonly writer: MessageWriter,
+    readonly writer: MessageWriter,
   ) {
     const { id, destination, written } = request;
     // A client finds its own spelling of the destination again, wherever there is only one.
