@@ -1,9 +1,15 @@
-// A cluster on three NATS servers: npm run bench -- cluster [faults [ROUNDS] | cost [EVENTS A SECOND] [PATTERNS...]]
+// A cluster on three NATS servers: npm run bench -- cluster [faults [ROUNDS] | cost [PATTERNS EVENTS-A-SECOND]]
 import { provideProgram } from '../scripts/setup/programs.js';
 import { costOf } from './cluster/cost.js';
 import { runFaults } from './cluster/faults.js';
 import { Missing } from './compare/missing.js';
 import { inScratchFolder, median } from './support/tocsin.js';
+
+/** Patterns, and events a second. The first is a hundred million an hour. */
+const LOADS = [
+  [4, 27_800],
+  [40, 4000],
+];
 
 const [only, ...given] = process.argv.slice(2);
 const numbers = given.map(Number);
@@ -31,9 +37,9 @@ async function faults(rounds = 4) {
   if (lostEvents.length + missing.length + extra.length) process.exitCode = 1;
 }
 
-async function cost(rate = 6000, ...patternCounts) {
+async function cost(...chosen) {
   const table = {};
-  for (const patternCount of patternCounts.length ? patternCounts : [1, 10]) {
+  for (const [patternCount, rate] of chosen.length ? [chosen] : LOADS) {
     for (const size of [0, 1, 2, 3]) {
       const options = { rate, seconds: 20, patternCount };
       const { perSecond, nodes, nats } = await inScratchFolder((folder) => costOf(size, program, folder, options));

@@ -8,18 +8,19 @@ import { generate } from 'mqtt-packet';
 import { startTocsin } from '../support/tocsin.js';
 import { startNatsCluster, waitFor } from './servers.js';
 
-const KEYS = 20_000;
+const KEYS = 5000;
 /** Each publisher writes this often, in milliseconds. */
 const PACE = 10;
 const TICKS_A_SECOND = 100;
 
-/** Every event concerns each of these, and about one in a hundred completes a match. */
-const patterns = (count) =>
-  Array.from({ length: count }, (_, n) =>
-    n % 2
-      ? `[by machine] (plant/+ [when value < ${70 + n}]; plant/+ [when value > 99.8]) [within 5s]`
-      : `[by machine] window(plant/+) [over 10s] [when avg(value) > ${99.5 + n / 100}]`,
-  );
+/** Four kinds in turn, each with slightly other numbers. Every event reaches the silence, and a twentieth to a fifth the others. */
+const KINDS = [
+  (n) => `[by machine] silence(plant/+) [for ${60 + n}s]`,
+  (n) => `[by machine] (plant/+ [when value > ${95 + n / 100}]; plant/+ [when value < 0.5]) [within 5s]`,
+  (n) => `[by machine] repeat(plant/+ [when value > ${90 + n / 100}]) [times 6] [within 10s]`,
+  (n) => `[by machine] window(plant/+ [when value > 80]) [over 10s] [when avg(value) > ${99.8 + n / 1000}]`,
+];
+const patterns = (count) => Array.from({ length: count }, (_, n) => KINDS[n % KINDS.length](n));
 
 function cpuSeconds(pid) {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ')[1].split(' ').slice(11, 13);
@@ -29,7 +30,7 @@ function cpuSeconds(pid) {
 function packetsFor(publisher) {
   let seed = publisher + 1;
   const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
-  return Array.from({ length: 5 * KEYS }, (_, n) => {
+  return Array.from({ length: 50_000 }, (_, n) => {
     const machine = Math.floor(random() * KEYS);
     const reading = {
       machine: `m${machine}`,
@@ -75,11 +76,11 @@ async function measure(nodes, others, { rate, seconds, patternCount }) {
   await sleep(11_000);
   const before = sample();
   await sleep(seconds * 1000);
-  const after = sample();
   load.done = true;
   await Promise.all(publishing);
   const detected = async () => (await first.call('GET', '/api/subscriptions'))[0].counters.events >= load.acknowledged;
-  await waitFor('detection to have had every event', detected, 5000);
+  await waitFor('detection to have had every event', detected, 15_000);
+  const after = sample();
   const events = after.events - before.events;
   const costs = after.cpu.map((cpu, n) => (1e6 * (cpu - before.cpu[n])) / events);
   return {
