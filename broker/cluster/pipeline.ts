@@ -83,7 +83,7 @@ export class ClusterPipeline extends Pipeline {
     this.refuseIfUnsafe();
     this.published++;
     const event = pack(init, init.source ?? source, init.id ?? this.member.nextEventId());
-    told?.(new TocsinEvent(event, 0, this.now(), source, this.parts.origin));
+    told?.(new TocsinEvent({ ...init, id: event.id }, 0, this.now(), source, this.parts.origin));
     return this.feed.add(event);
   }
 

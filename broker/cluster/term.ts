@@ -182,6 +182,7 @@ export class Term implements Membership {
         const entry = subscriptions.find(id);
         return entry?.stored.revision === revision && !entry.stale ? entry.subscription : undefined;
       },
+      followed: (position) => pipeline.read(position),
       fault: (run, error) => pipeline.fault.emit({ run, error }),
     });
     member.beat('ready');

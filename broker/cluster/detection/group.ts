@@ -39,6 +39,8 @@ export interface GroupSurroundings {
   readonly log: Log;
   /** The node has usually checked this very text already. */
   checked(stored: StoredSubscription): Subscription | undefined;
+  /** Resolves once the node's services are as the entry at this position leaves them. */
+  followed(position: number): Promise<unknown>;
   fault(run: Run, error: unknown): void;
 }
 
@@ -116,10 +118,12 @@ export class Group implements Disposable {
   async run(moved: () => void): Promise<void> {
     const { signal } = this.ending;
     for await (const entry of this.around.tail.after(this.place.position, signal)) {
+      const changes = entry.subject === STEWARD ? this.changesOf(entry) : undefined;
+      // The same entry may start a service that a new subscription needs.
+      if (changes?.placements.size) await this.around.followed(entry.position);
       while (this.held) await this.held;
       if (signal.aborted) return;
       this.detect(entry);
-      const changes = entry.subject === STEWARD ? this.changesOf(entry) : undefined;
       const moves = changes && this.movesAmong(changes);
       if (moves?.length) {
         this.isWaiting = true;

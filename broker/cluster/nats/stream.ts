@@ -8,7 +8,8 @@ import { TIMEOUT, isCode, persist, type Nats } from './nats.ts';
 
 export const STREAM = 'stream';
 
-const READ_AHEAD = 16 * 2 ** 20;
+/** In entries, of half a megabyte at most. With a bound in bytes, the client and NATS 2.9 miscount, and reading stalls. */
+const READ_AHEAD = 100;
 /** Every node writes at least once a second, so a consumer that is silent for this long has lost its server. */
 const SILENCE = 2500;
 
@@ -115,7 +116,7 @@ export class Stream {
       opt_start_seq: from,
       inactive_threshold: 5 * TIMEOUT,
     };
-    return (await this.nats.client.consumers.get(this.name, options)).consume({ max_bytes: READ_AHEAD });
+    return (await this.nats.client.consumers.get(this.name, options)).consume({ max_messages: READ_AHEAD });
   }
 
   private async entryOf<Head>(
