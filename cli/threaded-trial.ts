@@ -12,8 +12,8 @@ export type Order = Parcel | { until: number | undefined };
 const PARCEL_SIZE = 2 ** 19;
 /** Enough to go on reading while the thread starts. */
 const MAX_UNANSWERED = 64;
-/** Each collection of young garbage copies all the events that wait, so it should come seldom. Node's default is 48. */
-const YOUNG_HEAP_MB = 192;
+/** Twice Node's default, since each collection of young garbage copies the events that wait. More is lost again in page faults. */
+const YOUNG_HEAP_MB = 96;
 
 /**
  * Shares a backtest between two cores. This thread reads the records and tests their conditions; cli/trial-thread.ts
