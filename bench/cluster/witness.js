@@ -49,8 +49,9 @@ export async function startWitness(address) {
     witness.leases.set(subject, lease);
   }
 
+  const { stamp } = JSON.parse(await nats.descriptionOf(STREAM));
   (async () => {
-    for await (const entry of new Stream(nats, new Blobs(nats)).read(0, ending.signal)) take(entry);
+    for await (const entry of new Stream(nats, new Blobs(nats), stamp).read(0, ending.signal)) take(entry);
   })().catch((error) => (witness.error = error));
   return witness;
 }

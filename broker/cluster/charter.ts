@@ -11,14 +11,23 @@ export const USUAL_PARTITIONS = 12;
 export const newCharter = (given: Partial<Charter>): Charter => ({
   format: CLUSTER_FORMAT,
   id: given.id ?? randomBytes(4).toString('hex'),
+  stamp: randomBytes(4).toString('hex'),
   partitions: given.partitions ?? USUAL_PARTITIONS,
   firstSequence: given.firstSequence ?? 0,
   moved: given.moved,
 });
 
+/** True only if NATS answers, and has no stream for the cluster, or one of another founding. */
+export function isGone(nats: Nats, { stamp }: Charter): Promise<boolean> {
+  return nats.descriptionOf(STREAM).then(
+    (description) => !description?.includes(stamp),
+    () => false,
+  );
+}
+
 /** Founds the cluster with this charter, unless it is there already. Gives the one that holds. */
 export async function provideCharter(nats: Nats, offered: Charter, signal: AbortSignal): Promise<Charter> {
-  const description = await nats.provideStream(STREAM, JSON.stringify(offered), signal);
+  const description = await nats.provideStream(STREAM, JSON.stringify(offered), signal, `${STREAM}.${offered.stamp}`);
   const charter = (/^\{.*\}$/.test(description) ? JSON.parse(description) : {}) as Partial<Charter>;
   if (charter.format === undefined) {
     throw new ConflictError(

@@ -7,19 +7,21 @@ import {
   Signal,
   UnavailableError,
   every,
+  quote,
   systemClock,
   type Disposable,
   type Log,
 } from '../sdk/index.ts';
-import { newCharter, provideCharter } from './charter.ts';
+import { isGone, newCharter, provideCharter } from './charter.ts';
 import { Blobs } from './nats/blobs.ts';
 import { writeFrame } from './nats/frame.ts';
-import { Nats, PATIENCE, TIMEOUT } from './nats/nats.ts';
-import { Stream, type Entry } from './nats/stream.ts';
+import { Nats, PATIENCE, TIMEOUT, persist } from './nats/nats.ts';
+import { STREAM, Stream, type Entry } from './nats/stream.ts';
 import { Switchboard } from './nats/switchboard.ts';
 import { Tail } from './nats/tail.ts';
 import { BEAT, STEWARD, subjectOf, type Beat, type Charter, type StewardRecord } from './records.ts';
 import { beatInterval, Roster } from './roster.ts';
+import { COPY, readMark, strayCopy } from './store/mark.ts';
 import { DATABASE, Replica } from './store/replica.ts';
 import { sharedAbort, until } from './until.ts';
 
@@ -42,12 +44,12 @@ export class Member {
   readonly name: string;
   readonly lease: number;
   readonly blobs: Blobs;
-  readonly stream: Stream;
   readonly roster: Roster;
   readonly switchboard: Switchboard;
   /** Emitted when it cannot go on as it is, and has to join anew. */
   readonly failed = new Signal<unknown>();
   charter!: Charter;
+  stream!: Stream;
   replica!: Replica;
   tail!: Tail;
   private state: Beat['state'] = 'starting';
@@ -65,7 +67,6 @@ export class Member {
     this.name = options.node ?? hostname();
     this.lease = options.lease ?? USUAL_LEASE;
     this.blobs = new Blobs(nats);
-    this.stream = new Stream(nats, this.blobs);
     this.roster = new Roster({ node: this.id, lease: this.lease });
     this.switchboard = new Switchboard(nats, this.id, this.lease, log);
   }
@@ -80,6 +81,7 @@ export class Member {
     const giveUp = (): void => member.ending.abort();
     signal.addEventListener('abort', giveUp);
     try {
+      signal.throwIfAborted();
       await member.open(options, dataDir);
       return member;
     } catch (error) {
@@ -148,10 +150,17 @@ export class Member {
   }
 
   private async open({ partitions }: ClusterOptions, dataDir: string): Promise<void> {
-    const { nats, stream, roster, blobs, log, signal } = this;
+    const { nats, roster, blobs, log, signal } = this;
+    const folder = join(dataDir, COPY);
+    const mark = readMark(folder);
     const patience = setTimeout(() => this.abort(), PATIENCE);
     try {
+      if (mark && (await persist(() => nats.descriptionOf(STREAM), signal)) === undefined)
+        throw strayCopy(folder, `NATS no longer has the cluster ${quote(nats.name)}`);
       this.charter = await provideCharter(nats, newCharter({ partitions }), signal);
+      if (mark && mark.cluster !== this.charter.id)
+        throw strayCopy(folder, `The cluster ${quote(nats.name)} is not the one that this node was in`);
+      const stream = (this.stream = new Stream(nats, blobs, this.charter.stamp));
       const subjects = [STEWARD, ...Array.from({ length: this.charter.partitions }, (_, number) => subjectOf(number))];
       for (const entry of await Promise.all(subjects.map((each) => stream.last(each, signal))))
         if (entry) roster.note(entry);
@@ -169,15 +178,21 @@ export class Member {
       log.warn(
         `The single broker's data in ${dataDir} is not part of this cluster. tocsin move founds a cluster on it.`,
       );
-    this.replica = await Replica.open({ dataDir, charter, blobs, log }, roster.steward?.record.image, signal);
-    this.tail = new Tail(stream, this.replica.position);
+    this.replica = await Replica.open({ folder, charter, blobs, log }, roster.steward, signal);
+    this.tail = new Tail(this.stream, this.replica.position);
     const take = async (entry: Entry): Promise<void> => {
       // The copy first, so that whoever claims the steward's lease on the roster's word has all that came before.
       if (entry.subject === STEWARD) await this.replica.apply(entry as Entry<StewardRecord>);
       roster.take(entry);
     };
     this.reading = this.tail.run(take, signal).catch((error: unknown) => this.fail(error));
-    this.beating = every(systemClock, beatInterval(this.lease), () => this.beat());
+    this.beating = every(systemClock, beatInterval(this.lease), () => (this.beat(), void this.checkStream()));
     this.beat();
+  }
+
+  /** Reads and writes are tried for ever, so a node that no longer hears itself asks whether there is a stream to wait for. */
+  private async checkStream(): Promise<void> {
+    if (this.roster.age < this.lease || this.nats.failure || !(await isGone(this.nats, this.charter))) return;
+    this.fail(new UnavailableError('NATS has lost the stream.'));
   }
 }

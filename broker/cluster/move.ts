@@ -1,4 +1,4 @@
-/** Founds a cluster on the data of a single broker. The data folder is only read. */
+/** Founds a cluster on the data of a single broker, or on a node's copy of a cluster that is lost. The data folder is only read. */
 import { createReadStream, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -26,6 +26,7 @@ import type { KeySnapshot, SnapshotHead } from '../subscribe/snapshot.ts';
 import { TABLES } from '../subscribe/tables.ts';
 import { newCharter, provideCharter } from './charter.ts';
 import { Definitions } from './detection/definitions.ts';
+import { PLACEMENTS } from './detection/placement.ts';
 import type { Shares } from './detection/shares.ts';
 import { writeShares } from './detection/states.ts';
 import { HeldLease } from './lease.ts';
@@ -35,6 +36,7 @@ import { Nats, PATIENCE } from './nats/nats.ts';
 import { Stream } from './nats/stream.ts';
 import { STEWARD, startOf, subjectOf, type PartitionRecord, type StewardRecord } from './records.ts';
 import { SHARED, TOKEN } from './shared-services.ts';
+import { readMark } from './store/mark.ts';
 import { DATABASE } from './store/replica.ts';
 
 /** No event is read here. */
@@ -68,6 +70,7 @@ async function takeDetection(store: Store): Promise<Detection> {
     store.clear(keysOf(id));
   }
   store.clear(HEADS);
+  store.clear(PLACEMENTS);
   const placements = [...subscriptions.values()].map((stored) => ({ stored, home: 0 }));
   const tables = [...(await store.list<Table>(TABLES))];
   return { definitions: new Definitions({ placements, tables }), shares };
@@ -96,15 +99,18 @@ async function prepare(
   return withStore(scratch, log, async (store) => {
     const identity = await store.list<string | number>(IDENTITY);
     const detection = await takeDetection(store);
-    for (const [name, { folder }] of await store.list<Plugin>(PLUGINS)) {
+    // A node's copy has the packages and the token already.
+    const copy = readMark(dataDir);
+    for (const [name, { folder }] of copy ? [] : await store.list<Plugin>(PLUGINS)) {
       const packed = await packCopy(join(dataDir, 'plugins', folder)).catch((error: unknown) => {
         throw new InputError(`The plug-in ${name} cannot be moved: ${messageOf(error)} Load it again, or remove it.`);
       });
       store.put(packageIn(folder), PACKED, packed);
     }
-    store.put(SHARED, TOKEN, loadAdminToken(dataDir));
+    if (!copy) store.put(SHARED, TOKEN, loadAdminToken(dataDir));
     await store.saved();
-    return { id: identity.get('id') as string, firstSequence: identity.get('events') as number, ...detection };
+    const firstSequence = Math.max(identity.get('events') as number, copy?.closed?.delivered.sequence ?? 0);
+    return { id: identity.get('id') as string, firstSequence, ...detection };
   });
 }
 
@@ -120,7 +126,7 @@ export async function moveIntoCluster(dataDir: string, options: ClusterOptions, 
     const offered = newCharter({ id, firstSequence, partitions: options.partitions, moved: true });
     const charter = await provideCharter(nats, offered, AbortSignal.timeout(PATIENCE));
     const blobs = new Blobs(nats);
-    const stream = new Stream(nats, blobs);
+    const stream = new Stream(nats, blobs, charter.stamp);
     // A move that broke off may be run again, so long as the broker has not run since.
     if (charter.id !== id || charter.firstSequence !== firstSequence || (await stream.last(STEWARD, signal))) {
       throw new ConflictError(

@@ -20,6 +20,8 @@ const STOP_TIMEOUT = 15_000;
 
 export interface NodeOptions extends BrokerOptions {
   cluster: ClusterOptions;
+  /** Stops the node when it resolves, even if that is still joining. */
+  stopped?: Promise<void> | undefined;
 }
 
 /** The node that has been there longest stands for steward. A steward that let its lease end does so only if it is alone. */
@@ -150,8 +152,9 @@ class Node implements Broker {
 
   private async run(started: () => void, failed: (error: unknown) => void): Promise<void> {
     const { signal } = this.ending;
+    let told: string | undefined;
     for (let attempt = 1; !signal.aborted; attempt++) {
-      const error = await this.stayOnce(started).catch((cause: unknown) => cause);
+      const error = await this.stayOnce(() => ((told = undefined), started())).catch((cause: unknown) => cause);
       if (signal.aborted) break;
       // A start that NATS or another node got in the way of is worth repeating. A port that is in use is not.
       const mayPass =
@@ -160,10 +163,11 @@ class Node implements Broker {
         this.unlock();
         return failed(error);
       }
-      this.log.warn(`This node joins the cluster again. ${messageOf(error)}`);
+      if (told !== messageOf(error)) this.log.warn(`This node joins the cluster again. ${(told = messageOf(error))}`);
       await sleep(REJOIN_DELAY, undefined, { signal }).catch(() => undefined);
     }
     this.unlock();
+    if (!this.token) failed(new UnavailableError('This node was stopped before it had joined the cluster.'));
   }
 
   /** Gives why it ended. */
@@ -217,6 +221,7 @@ export async function startNode(options: NodeOptions): Promise<Broker> {
     throw new UnavailableError(`The data folder ${dataDir} cannot be opened: ${messageOf(error)}.`);
   }
   const node = new Node(options, logTo(options.log ?? (() => undefined)), () => lock.close());
+  void options.stopped?.then(() => node.stop());
   await node.start();
   return node;
 }

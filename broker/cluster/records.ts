@@ -9,6 +9,8 @@ export interface Charter {
   format: number;
   /** Goes into the ids of events and matches. */
   id: string;
+  /** New at each founding, and in the subject of every entry, so that a node of a stream that is gone cannot write to the next. */
+  stamp: string;
   partitions: number;
   /** Events are numbered from here, which is above those of the broker that the data came from. */
   firstSequence: number;

@@ -24,6 +24,7 @@ function untilSignal(): Promise<void> {
 async function start(
   options: BrokerOptions,
   { cluster: address, node, lease, partitions }: ClusterFlags,
+  stopped: Promise<void>,
 ): Promise<Broker> {
   if (address === undefined) {
     if ((node ?? lease ?? partitions) === undefined) return startBroker(options);
@@ -33,7 +34,7 @@ async function start(
   }
   // Imported here, since a single broker has no use for it or for the NATS client.
   const { startNode } = await import('../../broker/cluster/node.ts');
-  return startNode({ ...options, cluster: { address, node, lease, partitions } });
+  return startNode({ ...options, stopped, cluster: { address, node, lease, partitions } });
 }
 
 export async function run(flags: BrokerFlags & ClusterFlags & { json?: boolean }): Promise<void> {
@@ -49,7 +50,7 @@ export async function run(flags: BrokerFlags & ClusterFlags & { json?: boolean }
     required: ['protocol.http', ...chosen.required],
     log: ({ level, service, message }) => say([level, service, message].filter(Boolean).join(': ')),
   };
-  const broker = await start(options, flags);
+  const broker = await start(options, flags, signalled);
   // For launch.ts, which keeps the code that has been compiled by now.
   channel('tocsin.ready').publish(undefined);
   const { ports, token } = broker;

@@ -1,10 +1,13 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { moveIntoCluster } from '../../broker/cluster/move.ts';
 import { readAddress } from '../../broker/cluster/nats/address.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
 import { FREE_PORTS, expectRefusal, tocsin } from '../cli/tocsin.ts';
 import { bodies, login } from '../stomp/client.ts';
 import { testBroker } from '../support/broker.ts';
-import { soon, startNats, testCluster, testNode } from '../support/cluster.ts';
+import { awaitSteward, soon, startNats, testCluster, testNode } from '../support/cluster.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { connectMqtt } from '../support/mqtt.ts';
 import { freePorts } from '../support/peer.ts';
@@ -104,6 +107,32 @@ test("one command moves a broker's accounts, queues, retained values and half-fi
   const consumer = await login(node.broker.ports.stomp, { login: 'press', passcode: 'a long one' });
   await consumer.subscribe('/queue/jobs');
   expect(bodies(await consumer.take(1))).toEqual(['job']);
+});
+
+test('when NATS loses its data no node founds an empty cluster, and a move founds it again on a copy', async (context) => {
+  const { nats, nodes } = await testCluster(context, 2, { cluster: { lease: 1000 } });
+  await nodes[1].put('pair', '[by door] open; close ==> Notify[Persistent-Pull]');
+  await nats.kill();
+  nats.wipe();
+  await nats.restart();
+  for (const { log } of nodes) await soon(() => log.join()).toMatch('NATS no longer has the cluster "tocsin"');
+  await expect(nodes[1].publish('open', { door: 1 })).rejects.toThrow('joining the cluster again');
+
+  await nodes[0].broker.stop();
+  await expect(testNode(nats.address, { dataDir: nodes[0].dataDir })).rejects.toThrow('tocsin move --data');
+  await moveIntoCluster(join(nodes[0].dataDir, 'cluster'), { address: nats.address }, console);
+  await awaitSteward(nodes[1]);
+  for (const topic of ['open', 'close']) await nodes[1].publish(topic, { door: 2 });
+  expect(await pull(nodes[1], 'pair')).toMatchObject([{ key: '2' }]);
+});
+
+test('a node that is stopped while it waits for NATS gives up at once', async (context) => {
+  const nats = await startNats(context);
+  const squatter = await Nats.connect(nats.address, 'test', console);
+  // The cluster's own stream cannot be made while another has its subjects.
+  await squatter.manager.streams.add({ name: 'other', subjects: ['tocsin.stream.>'] });
+  await squatter.close();
+  await expect(testNode(nats.address, { stopped: sleep(300) })).rejects.toThrow('stopped before it had joined');
 });
 
 test('a node that cannot join says why', async (context) => {

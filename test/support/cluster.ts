@@ -12,12 +12,14 @@ export async function startNats(context: TestContext, ...args: string[]) {
   const program = findProgram('nats-server');
   needs(context, program, 'nats-server');
   const [port] = await freePorts(1);
-  const all = ['--jetstream', '--store_dir', temporaryFolder(), '--addr', '127.0.0.1', '--port', String(port), ...args];
-  const start = () => startPeer(program, all, { ready: /Server is ready/ });
+  let store = temporaryFolder();
+  const all = ['--jetstream', '--addr', '127.0.0.1', '--port', String(port), ...args];
+  const start = () => startPeer(program, [...all, '--store_dir', store], { ready: /Server is ready/ });
   let server = await start();
   return {
     address: `nats://127.0.0.1:${port}`,
     kill: () => server.stop(),
+    wipe: () => void (store = temporaryFolder()),
     restart: async () => void (server = await start()),
   };
 }

@@ -20,6 +20,14 @@ const RETRY_DELAY = 200;
 const DUPLICATE_WINDOW = 120_000;
 const COPIES = 3;
 
+function explain(error: unknown): string {
+  const [what, advice] =
+    error instanceof JetStreamApiError
+      ? ['refuses', 'See its log']
+      : ['does not answer', 'Most of its servers must be up'];
+  return `NATS ${what}: ${messageOf(error)}. ${advice}.`;
+}
+
 /** Tries again until it works, or throws a `TocsinError`, or the signal aborts. Then it throws what went wrong last. */
 export async function persist<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
   for (signal.throwIfAborted(); ;) {
@@ -28,7 +36,7 @@ export async function persist<T>(work: () => Promise<T>, signal: AbortSignal): P
     } catch (error) {
       if (error instanceof TocsinError) throw error;
       await sleep(RETRY_DELAY, undefined, { signal }).catch(() => undefined);
-      if (signal.aborted) throw new UnavailableError(`NATS does not answer: ${messageOf(error)}.`);
+      if (signal.aborted) throw new UnavailableError(explain(error));
     }
   }
 }
@@ -86,21 +94,27 @@ export class Nats {
     return `${this.name}-${part}`;
   }
 
-  /** Makes a stream unless it is there. Gives the description that it has, which for an old one is not this. */
-  async provideStream(part: string, description: string, signal: AbortSignal): Promise<string> {
-    const { streams } = this.manager;
-    const name = this.streamName(part);
-    const make = (): ReturnType<typeof streams.add> =>
-      streams.add({
-        ...{ name, description, subjects: [this.subject(`${part}.>`)], duplicate_window: nanos(DUPLICATE_WINDOW) },
-        num_replicas: this.connection.info?.cluster ? COPIES : 1,
-      });
-    const find = (): ReturnType<typeof make> =>
-      streams.info(name).catch((error: unknown) => {
-        if (isCode(error, JetStreamApiCodes.StreamNotFound)) return make();
+  /** Gives nothing if NATS has no such stream. */
+  descriptionOf(part: string): Promise<string | undefined> {
+    return this.manager.streams.info(this.streamName(part)).then(
+      ({ config }) => config.description ?? '',
+      (error: unknown) => {
+        if (isCode(error, JetStreamApiCodes.StreamNotFound)) return undefined;
         throw error;
+      },
+    );
+  }
+
+  /** Makes a stream unless it is there. Gives the description that it has, which for an old one is not this. */
+  provideStream(part: string, description: string, signal: AbortSignal, under = part): Promise<string> {
+    const make = async (): Promise<string> => {
+      await this.manager.streams.add({
+        ...{ name: this.streamName(part), description, subjects: [this.subject(`${under}.>`)] },
+        ...{ duplicate_window: nanos(DUPLICATE_WINDOW), num_replicas: this.connection.info?.cluster ? COPIES : 1 },
       });
-    return (await persist(find, signal)).config.description ?? '';
+      return description;
+    };
+    return persist(async () => (await this.descriptionOf(part)) ?? make(), signal);
   }
 
   close(): Promise<void> {

@@ -29,12 +29,14 @@ export class Stream {
   private readonly name: string;
   private readonly prefix: string;
 
+  /** @param stamp The charter's. */
   constructor(
     private readonly nats: Nats,
     private readonly blobs: Blobs,
+    stamp: string,
   ) {
     this.name = nats.streamName(STREAM);
-    this.prefix = nats.subject(`${STREAM}.`);
+    this.prefix = nats.subject(`${STREAM}.${stamp}.`);
   }
 
   /**
@@ -124,6 +126,7 @@ export class Stream {
     time: number,
     signal: AbortSignal,
   ): Promise<Entry<Head>> {
+    if (!subject.startsWith(this.prefix)) throw new UnavailableError('The cluster has been founded anew.');
     const frame = readFrame<Head & Contents & { blob?: Blob }>(data);
     const { head, bytes } = frame.head.blob
       ? readFrame<Head & Contents>(await this.blobs.get(frame.head.blob, signal))

@@ -162,7 +162,9 @@ export class Switchboard implements Disposable {
       trunk.onClose = () => {
         signal?.removeEventListener('abort', abort);
         reject(
-          new UnavailableError('The node that was to do this has gone, and may or may not have done it. Try again.'),
+          new UnavailableError(
+            'The node that was to do this cannot be reached, and may or may not have done it. Try again.',
+          ),
         );
       };
       trunk.send(writeFrame({ request }));

@@ -1,13 +1,4 @@
-import {
-  createReadStream,
-  createWriteStream,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { createReadStream, createWriteStream, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { UnavailableError, type Log } from '../../sdk/index.ts';
@@ -16,33 +7,14 @@ import { SqliteDisk } from '../../store/sqlite-disk.ts';
 import type { Blobs } from '../nats/blobs.ts';
 import type { Entry } from '../nats/stream.ts';
 import { startOf, type Charter, type Place, type StewardRecord } from '../records.ts';
+import type { Lease } from '../roster.ts';
 import { unpackBatch } from './batches.ts';
+import { readMark, writeMark, type Standing } from './mark.ts';
 
 export const DATABASE = 'tocsin.db';
-const [FOLDER, IMAGE, MARK] = ['cluster', 'image.db', 'closed.json'];
-
-/** Where a copy stands. */
-interface Standing {
-  /** That of the steward's last entry. */
-  position: number;
-  delivered: Place;
-}
-
-/** Written last when a copy is closed, and removed first when it is opened. */
-interface Mark extends Standing {
-  /** The cluster's id. */
-  cluster: string;
-}
+const IMAGE = 'image.db';
 
 export const asking = (...queries: Query[]): Batch => ({ writes: [], bodies: new Uint8Array(), queries, close: false });
-
-function readMark(path: string): Mark | undefined {
-  try {
-    return JSON.parse(readFileSync(path, 'utf8')) as Mark;
-  } catch {
-    return undefined;
-  }
-}
 
 /**
  * This node's copy of the store, in SQLite, so that it can be searched. It is only a cache of the stream: after a crash
@@ -57,7 +29,7 @@ export class Replica implements Standing {
   private constructor(
     private readonly disk: SqliteDisk,
     private readonly folder: string,
-    private readonly cluster: string,
+    private readonly charter: Charter,
     standing: Standing,
   ) {
     ({ position: this.position, delivered: this.delivered } = standing);
@@ -65,25 +37,26 @@ export class Replica implements Standing {
 
   /** The data folder must be locked. */
   static async open(
-    { dataDir, charter, blobs, log }: { dataDir: string; charter: Charter; blobs: Blobs; log: Log },
-    image: StewardRecord['image'],
+    { folder, charter, blobs, log }: { folder: string; charter: Charter; blobs: Blobs; log: Log },
+    steward: Lease<StewardRecord> | undefined,
     signal: AbortSignal,
   ): Promise<Replica> {
-    const folder = join(dataDir, FOLDER);
-    const mark = readMark(join(folder, MARK));
-    // The stream is never trimmed past the image.
-    const isOfUse =
-      mark?.cluster === charter.id && mark.position >= (image?.position ?? 0) && existsSync(join(folder, DATABASE));
-    rmSync(isOfUse ? join(folder, MARK) : folder, { recursive: true, force: true });
+    const image = steward?.record.image;
+    const mark = readMark(folder);
+    const closed = mark?.stamp === charter.stamp && existsSync(join(folder, DATABASE)) ? mark.closed : undefined;
+    // The stream is never trimmed past the image. A copy is ahead of a stream that has come back from a backup.
+    const isOfUse = closed && closed.position >= (image?.position ?? 0) && closed.position <= (steward?.position ?? 0);
+    if (!isOfUse) rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeMark(folder, charter);
     if (image && !isOfUse) await pipeline(blobs.pieces(image.blob, signal), createWriteStream(join(folder, DATABASE)));
     const disk = await SqliteDisk.open(folder, log);
     await disk.commit(asking(['select', 'PRAGMA synchronous = OFF', []]));
     return new Replica(
       disk,
       folder,
-      charter.id,
-      isOfUse ? mark : (image ?? { position: 0, delivered: startOf(charter) }),
+      charter,
+      isOfUse ? closed : (image ?? { position: 0, delivered: startOf(charter) }),
     );
   }
 
@@ -129,13 +102,12 @@ export class Replica implements Standing {
   }
 
   async close(): Promise<void> {
-    const { position, delivered, cluster, disk } = this;
+    const { position, delivered, disk } = this;
     // So that all of it is on the disk before the mark says so.
     await disk.commit(
       asking(['select', 'PRAGMA synchronous = FULL', []], ['select', 'PRAGMA wal_checkpoint(TRUNCATE)', []]),
     );
     await disk.commit({ ...asking(), close: true });
-    if (this.isSound)
-      writeFileSync(join(this.folder, MARK), JSON.stringify({ cluster, position, delivered } satisfies Mark));
+    if (this.isSound) writeMark(this.folder, this.charter, { position, delivered });
   }
 }

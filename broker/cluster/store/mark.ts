@@ -1,0 +1,42 @@
+/** The note beside a node's copy of the store, which says whose copy it is and where it stands. */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ConflictError } from '../../sdk/index.ts';
+import type { Charter, Place } from '../records.ts';
+
+/** The copy's folder, in the data folder. */
+export const COPY = 'cluster';
+const MARK = 'mark.json';
+
+export interface Standing {
+  /** That of the steward's last entry. */
+  position: number;
+  delivered: Place;
+}
+
+export interface Mark {
+  /** The cluster's id. */
+  cluster: string;
+  stamp: string;
+  /** Written last when a copy is closed, and removed first when it is opened. */
+  closed?: Standing | undefined;
+}
+
+export function readMark(folder: string): Mark | undefined {
+  try {
+    return JSON.parse(readFileSync(join(folder, MARK), 'utf8')) as Mark;
+  } catch {
+    return undefined;
+  }
+}
+
+export function writeMark(folder: string, { id: cluster, stamp }: Charter, closed?: Standing): void {
+  writeFileSync(join(folder, MARK), JSON.stringify({ cluster, stamp, closed } satisfies Mark), { flush: true });
+}
+
+/** Such a copy may be all that is left of a cluster, so only an admin may give it up. */
+export const strayCopy = (folder: string, problem: string): ConflictError =>
+  new ConflictError(
+    `${problem}. Give NATS its data back, or mend the address; or found the cluster again on this node's copy, ` +
+      `with tocsin move --data ${folder}; or delete that folder to go on without it.`,
+  );
