@@ -52,5 +52,9 @@ export function readVersion(database: DatabaseSyncInstance): number {
 
 export function migrate(database: DatabaseSyncInstance, from: number): void {
   if (from === FORMAT_VERSION) return;
-  database.exec(`BEGIN; ${MIGRATIONS.slice(from).join('\n')} PRAGMA user_version = ${FORMAT_VERSION}; COMMIT;`);
+  try {
+    database.exec(`BEGIN; ${MIGRATIONS.slice(from).join('\n')} PRAGMA user_version = ${FORMAT_VERSION}; COMMIT;`);
+  } finally {
+    if (database.isTransaction) database.exec('ROLLBACK');
+  }
 }

@@ -1,0 +1,168 @@
+/**
+ * What a release has stored must open whole in every later one. `folders` has a data folder from each format that was released.
+ * To add this format's: KEEP_FOLDER=1 npm test -- unit stored-data. One that is there is never replaced.
+ */
+import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { create, extract } from 'tar';
+import { expect, test } from 'vitest';
+import { ManualClock } from '../../broker/sdk/index.ts';
+import { Database } from '../../broker/store/database.ts';
+import { FORMAT_VERSION } from '../../broker/store/format.ts';
+import { failing, fakeChannel, toolsFor, until } from '../notifications/rig.ts';
+import { bodies, login } from '../stomp/client.ts';
+import { START, loaderOf, quiet, testBroker } from '../support/broker.ts';
+import { temporaryFolder } from '../support/folder.ts';
+import { connectMqtt } from '../support/mqtt.ts';
+
+const FOLDERS = join(import.meta.dirname, 'folders');
+const TOKEN = 'a-token-for-tests';
+const PRESS = { login: 'press', passcode: 'a long one' };
+const DURABLE = { 'activemq.subscriptionName': 'news' };
+const MQTT = { clientId: 'van', clean: false, username: PRESS.login, password: PRESS.passcode };
+
+async function open(dataDir, time) {
+  const pager = fakeChannel('pager');
+  const started = await testBroker({
+    dataDir,
+    clock: new ManualClock(time),
+    loaders: [quiet, loaderOf(pager.factory)],
+  });
+  return { ...started, ...toolsFor(started), pager };
+}
+
+/** Stores one of everything, all made up, and gives a copy of the folder as a crash would leave it, with a journal to replay. */
+async function fill() {
+  const dataDir = temporaryFolder();
+  writeFileSync(join(dataDir, 'token'), TOKEN);
+  const { broker, call, put, publish, person, pager, settle } = await open(dataDir, START);
+  await call('accounts.put', { name: PRESS.login, password: PRESS.passcode, role: 'analyst' });
+  await call('plugins.load', { path: resolve('examples/plugins/rising') });
+  await call('services.activate', { kind: 'detector', id: 'automaton' });
+  await call('services.stop', { id: 'filter.gough' });
+  await call('settings.put', { id: 'notifier.push', values: { keep: 7 } });
+  await call('tables.put', { name: 'doors', columns: ['door', 'room'], rows: [['2', 'Büro']] });
+  await call('types.put', { topic: 'open', fields: [{ name: 'door', type: 'int', required: true }] });
+  await call('history.put', { topic: 'open', maxAge: '30d' });
+  await call('businesses.put', { name: 'bakery', title: 'Example Bakery' });
+  await call('templates.put', { name: 'short', wordings: { default: { title: 'Fire', text: 'in {{ event.room }}' } } });
+  await call('offers.put', { number: 101, title: 'Fires' });
+  await call('mutes.create', { subscription: 'pair', for: '30d', comment: 'Painting' });
+  await person('night-shift', ['pager:1'], { groups: ['all'] });
+
+  await put('pair', 'A');
+  await put(
+    'pair',
+    "[by door] open; close ==> Notify[Persistent-Pull] { field [name room] [value lookup('doors', door, 'room')] }",
+  );
+  await put(
+    'climb',
+    '<subscription durable="true"><rising of="value" times="2" within="1d"><event topic="level"/></rising></subscription>',
+  );
+  await put('fire', 'fire ==> Notify { send [to all] [template short] }');
+  await put('resting', 'B');
+  await call('subscriptions.pause', { id: 'resting' });
+  await publish('open', { door: 1 });
+  await publish('close', { door: 1 });
+  await publish('level', 1);
+  // A change to a subscription saves what waits, so what comes after this is only in the journal.
+  await call('subscriptions.resume', { id: 'pair' });
+  await publish('open', { door: 2 });
+  await publish('level', 2);
+  pager.answer = failing({ retry: true });
+  await publish('fire', { room: 'the yard' });
+  await settle();
+
+  await call('events.publish', { topic: 'price', body: '7', retained: true });
+  const van = await connectMqtt(broker, MQTT);
+  await van.subscribeAsync('orders', { qos: 1 });
+  await van.endAsync();
+  const reader = await login(broker.ports.stomp, { ...PRESS, 'client-id': 'reader' });
+  await reader.subscribe('/topic/orders', DURABLE);
+  await reader.call('DISCONNECT');
+  await until(() => call('clients.list')).toEqual([]);
+  const sender = await login(broker.ports.stomp, PRESS);
+  await sender.send('/topic/orders', 'order', { persistent: true });
+  await sender.send('/queue/jobs', 'job', { persistent: true });
+
+  const copy = temporaryFolder();
+  const isKept = (path) => !['lock', 'broker.json', 'tocsin.db-shm', 'node_modules'].includes(basename(path));
+  cpSync(dataDir, copy, { recursive: true, filter: isKept });
+  return copy;
+}
+
+async function expectWhole(dataDir) {
+  const { broker, token, call, publish, matches, pager } = await open(dataDir, START + 3_600_000);
+  expect(token).toBe(TOKEN);
+  const states = Object.fromEntries((await call('subscriptions.list')).map(({ id, state }) => [id, state]));
+  expect(states).toEqual({ climb: 'running', fire: 'running', pair: 'running', resting: 'paused' });
+  expect(JSON.stringify(await call('versions.list', { id: 'pair' }))).toContain('topic=\\"A\\"');
+  const services = Object.fromEntries((await call('services.list')).map((service) => [service.id, service]));
+  expect(services).toMatchObject({ 'detector.automaton': { active: true }, 'filter.gough': { state: 'stopped' } });
+  expect((await call('settings.get', { id: 'notifier.push' })).values).toMatchObject({ keep: 7 });
+  await expect(publish('open', { door: 'front' })).rejects.toThrow('does not fit');
+  expect((await call('events.list', { topic: 'open' })).events).toHaveLength(2);
+  expect((await call('audit.list')).map((entry) => entry.call)).toContain('accounts.put');
+  expect(JSON.stringify(await call('businesses.list'))).toContain('Example Bakery');
+  expect(await call('offers.get', { number: 101 })).toMatchObject({ title: 'Fires' });
+  expect(JSON.stringify(await call('mutes.list'))).toContain('Painting');
+  expect((await call('inbox.list')).items).toMatchObject([{ match: { subscription: 'fire' }, state: 'open' }]);
+  await until(() => pager.sent).toMatchObject([{ title: 'Fire', text: expect.stringContaining('in the yard') }]);
+
+  await publish('close', { door: 2 });
+  await publish('level', 3);
+  const pulled = await call('subscriptions.pull', { id: 'pair' });
+  expect(pulled.matches).toMatchObject([{ key: '1' }, { key: '2', fields: { room: 'Büro' } }]);
+  await until(() => matches('climb')).toMatchObject([{ events: [{ data: 1 }, { data: 2 }, { data: 3 }] }]);
+
+  const van = await connectMqtt(broker, MQTT);
+  await until(() => van.got).toEqual(['order']);
+  await van.subscribeAsync('price');
+  await until(() => van.got).toEqual(['order', '7']);
+  const reader = await login(broker.ports.stomp, { ...PRESS, 'client-id': 'reader' });
+  await reader.subscribe('/topic/orders', DURABLE);
+  await reader.subscribe('/queue/jobs', { id: 'jobs' });
+  expect(bodies(await reader.take(2)).sort()).toEqual(['job', 'order']);
+}
+
+test('what is stored now opens whole', async () => {
+  const dataDir = await fill();
+  const file = join(FOLDERS, `format-${FORMAT_VERSION}.tgz`);
+  if (process.env.KEEP_FOLDER && !existsSync(file))
+    await create({ file, cwd: dataDir, gzip: true, portable: true }, ['.']);
+  await expectWhole(dataDir);
+  expect(existsSync(file), `There is no folder of format ${FORMAT_VERSION}. See the top of this file.`).toBe(true);
+});
+
+test.each(readdirSync(FOLDERS))('%s opens whole', async (name) => {
+  const dataDir = temporaryFolder();
+  await extract({ file: join(FOLDERS, name), cwd: dataDir });
+  await expectWhole(dataDir);
+});
+
+test('an older format is brought up to date with its data, or left as it was if a step fails', () => {
+  const folder = temporaryFolder();
+  const inspect = (sql) => {
+    const database = new DatabaseSync(join(folder, 'tocsin.db'));
+    database.exec(sql);
+    const all = (query) => database.prepare(query).all().flatMap(Object.values);
+    const facts = [
+      'PRAGMA user_version',
+      `SELECT name FROM sqlite_schema WHERE name = 'alerts'`,
+      'SELECT value FROM documents',
+    ];
+    const found = facts.flatMap(all);
+    database.close();
+    return found;
+  };
+  new Database(folder).close();
+  // Format 1, but for a table that is in the way of the step's last statements.
+  inspect(
+    `INSERT INTO documents VALUES ('a', 'b', 'kept'); DROP TABLE alerts; DROP TABLE jobs; PRAGMA user_version = 1`,
+  );
+  expect(() => new Database(folder)).toThrow('deliveries already exists');
+  expect(inspect('DROP TABLE deliveries')).toEqual([1, 'kept']);
+  new Database(folder).close();
+  expect(inspect('')).toEqual([FORMAT_VERSION, 'alerts', 'kept']);
+});
