@@ -3,16 +3,15 @@ import type { ConfigurationManager } from './config/manager.ts';
 import { createApiHost } from './control/host.ts';
 import { assemble, type Core } from './core.ts';
 import { accessFor } from './interact/access.ts';
-import { readLimits, type BrokerLimits } from './limits.ts';
+import { readLimits } from './limits.ts';
 import type { Outbox } from './notify/outbox/outbox.ts';
+import type { Broker, BrokerOptions } from './options.ts';
 import { Adapters } from './publish/adapters.ts';
 import {
   SERVICE_KINDS,
   messageOf,
   systemClock,
   type ApiHost,
-  type Clock,
-  type Loader,
   type ServiceChange,
   type ServiceKind,
 } from './sdk/index.ts';
@@ -22,31 +21,6 @@ import { LIMITS, SettingSources, type FileSettings } from './services/setting-so
 import { createDataFolder, loadAdminToken, removeAddress, writeAddress } from './store/data-folder.ts';
 import { ServiceChoices } from './store/service-choices.ts';
 import { SqliteStore } from './store/sqlite-store.ts';
-
-export interface BrokerOptions {
-  dataDir: string;
-  loaders: readonly Loader[];
-  clock?: Clock;
-  /** The path of an XML configuration, which is then followed. `settings` and `limits` win over it. */
-  config?: string;
-  /** By service id. */
-  settings?: Record<string, unknown>;
-  limits?: Partial<BrokerLimits>;
-  /** Services that start, in this order, even if they were left stopped, and without which the broker does not. */
-  required?: readonly string[];
-  log?: LogSink;
-  /** Nothing else runs in this process, so the broker may catch plug-ins' stray errors and watch for their hangs. */
-  ownsProcess?: boolean;
-}
-
-export interface Broker {
-  /** The admin token. */
-  readonly token: string;
-  /** Those of the protocols that run now. */
-  readonly ports: Readonly<Record<string, number>>;
-  readonly api: ApiHost;
-  stop(): Promise<void>;
-}
 
 /** The kinds that bring events in. They start last and stop first, so that the rest is there whenever they run. */
 const OUTER_KINDS: readonly ServiceKind[] = ['protocol', 'collector', 'link'];

@@ -17,6 +17,9 @@ export type Protocol = keyof typeof PORTS;
 
 export type BrokerFlags = { data?: string; config?: string; set?: string[] } & Partial<Record<Protocol, number>>;
 
+export const LOG_FORMATS = ['text', 'json'] as const;
+export type LogFormat = (typeof LOG_FORMATS)[number];
+
 export interface ClusterFlags {
   cluster?: string;
   node?: string;
@@ -82,7 +85,7 @@ function lease(text: string): number {
   throw new InvalidArgumentError('Give a number of seconds from 0.5 to 60.');
 }
 
-const dataOption = (): Option => new Option('--data <dir>', "the broker's data folder").env('TOCSIN_DATA');
+export const dataOption = (): Option => new Option('--data <dir>', "the broker's data folder").env('TOCSIN_DATA');
 
 export function brokerOptions(): Option[] {
   const ports = Object.entries(PORTS).map(([name, { usual, serves }]) =>
@@ -98,7 +101,7 @@ export function brokerOptions(): Option[] {
   return [dataOption(), config, ...ports, set];
 }
 
-const clusterOption = (what: string): Option =>
+export const clusterOption = (what: string): Option =>
   new Option('--cluster <url>', `${what}, such as nats://127.0.0.1:4222; several with commas`).env('TOCSIN_CLUSTER');
 
 const partitionsOption = (): Option =>

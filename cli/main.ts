@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { EXIT, UsageError, endQuietlyOnClosedPipe, say } from './output.ts';
+import { EXIT, UsageError, endQuietlyOnClosedPipe, failures } from './output.ts';
 import { program } from './program.ts';
 
 function fail(error: unknown): never {
@@ -8,9 +8,9 @@ function fail(error: unknown): never {
   const message = error instanceof Error ? error.message : String(error);
   // By name, because the class would bring the whole API with it into every start.
   const isRefusal = error instanceof UsageError || (error instanceof Error && error.name === 'TocsinError');
-  if (isRefusal) say(message);
+  if (isRefusal) failures.report(message);
   else if (process.env.TOCSIN_DEBUG) console.error(error);
-  else say(`Tocsin failed: ${message}. Set TOCSIN_DEBUG=1 to see where.`);
+  else failures.report(`Tocsin failed: ${message}. Set TOCSIN_DEBUG=1 to see where.`);
   process.exit(error instanceof UsageError ? EXIT.badUsage : EXIT.badInput);
 }
 

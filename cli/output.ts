@@ -15,6 +15,9 @@ export function say(message: string): void {
   process.stderr.write(`${process.stderr.isTTY ? CLEAR_LINE : ''}${stripVTControlCharacters(message)}\n`);
 }
 
+/** Says why the command failed. `serve` puts its log in this place. */
+export const failures = { report: say };
+
 /** Results. It waits for a slow reader, so that they do not pile up in memory. */
 export async function print(lines: readonly string[]): Promise<void> {
   if (!lines.length) return;

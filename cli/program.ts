@@ -2,8 +2,11 @@ import { Command, Option } from 'commander';
 import { startThreadEarly } from '../broker/store/thread.ts';
 import manifest from '../package.json' with { type: 'json' };
 import {
+  LOG_FORMATS,
   brokerOptions,
+  clusterOption,
   clusterOptions,
+  dataOption,
   moveOptions,
   collect,
   connectionOptions,
@@ -37,6 +40,9 @@ define(
   [
     ...brokerOptions(),
     new Option('--json', 'when ready, print one line of JSON with the ports and the token'),
+    new Option('--log-format <format>', 'how the log on stderr is written (default: text)')
+      .choices(LOG_FORMATS)
+      .env('TOCSIN_LOG_FORMAT'),
     ...clusterOptions(),
   ],
   () => (startThreadEarly(), import('./commands/serve.ts')),
@@ -105,6 +111,34 @@ define(
     ...connectionOptions(),
   ],
   () => import('./commands/tail.ts'),
+);
+
+define(
+  program
+    .command('backup')
+    .description('copy the database, the token and the plug-ins into one file, even while the broker runs')
+    .argument('<file>', 'a new file, such as tocsin.tar.gz'),
+  [dataOption()],
+  () => import('./commands/backup.ts'),
+);
+
+define(
+  program
+    .command('restore')
+    .description('restore a backup into a new or empty data folder')
+    .argument('<file>', 'one that backup made'),
+  [dataOption()],
+  () => import('./commands/restore.ts'),
+);
+
+define(
+  program.command('doctor').description('check what serve needs with these flags, and the broker if it runs'),
+  [
+    ...brokerOptions(),
+    clusterOption('check this NATS'),
+    new Option('--json', 'print the findings as one line of JSON'),
+  ],
+  () => import('./commands/doctor.ts'),
 );
 
 define(

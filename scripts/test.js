@@ -17,6 +17,7 @@ const PEERS = {
   activemq: ['activemq'],
   bearerbox: ['kannel'],
   'nats-server': ['nats-server'],
+  'systemd-analyze': ['systemd'],
 };
 
 function runVitest(args) {

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import type { ClusterOptions } from '../options.ts';
 import {
   ConflictError,
   Signal,
@@ -12,6 +13,7 @@ import {
   type Disposable,
   type Log,
 } from '../sdk/index.ts';
+import { DATABASE } from '../store/data-folder.ts';
 import { isGone, newCharter, provideCharter } from './charter.ts';
 import { Blobs } from './nats/blobs.ts';
 import { writeFrame } from './nats/frame.ts';
@@ -22,21 +24,10 @@ import { Tail } from './nats/tail.ts';
 import { BEAT, STEWARD, subjectOf, type Beat, type Charter, type StewardRecord } from './records.ts';
 import { beatInterval, Roster } from './roster.ts';
 import { COPY, readMark, strayCopy } from './store/mark.ts';
-import { DATABASE, Replica } from './store/replica.ts';
+import { Replica } from './store/replica.ts';
 import { sharedAbort, until } from './until.ts';
 
 export const USUAL_LEASE = 5000;
-
-export interface ClusterOptions {
-  /** Of NATS: `nats://HOST:PORT`, or several with commas between them. */
-  address: string;
-  /** What the console calls this node. Default: the computer's name. */
-  node?: string | undefined;
-  /** For how many milliseconds this node may be silent before others take over its work. */
-  lease?: number | undefined;
-  /** Used when the cluster is founded, and fixed from then on. */
-  partitions?: number | undefined;
-}
 
 /** This process as a node of the cluster, whatever it does there: it reads the stream, keeps its copy of the store, and beats. */
 export class Member {

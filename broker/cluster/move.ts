@@ -2,6 +2,7 @@
 import { createReadStream, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { ClusterOptions } from '../options.ts';
 import {
   ConflictError,
   InputError,
@@ -16,7 +17,7 @@ import {
 } from '../sdk/index.ts';
 import { packCopy } from '../services/plugin-package.ts';
 import { PACKED, PLUGINS, packageIn, type Plugin } from '../services/plugins.ts';
-import { loadAdminToken } from '../store/data-folder.ts';
+import { DATABASE, loadAdminToken } from '../store/data-folder.ts';
 import { IDENTITY } from '../store/identity.ts';
 import { HEADS, JOURNAL, SUBSCRIPTIONS, keysOf } from '../store/journal.ts';
 import { SqliteStore } from '../store/sqlite-store.ts';
@@ -30,14 +31,12 @@ import { PLACEMENTS } from './detection/placement.ts';
 import type { Shares } from './detection/shares.ts';
 import { writeShares } from './detection/states.ts';
 import { HeldLease } from './lease.ts';
-import type { ClusterOptions } from './member.ts';
 import { Blobs } from './nats/blobs.ts';
 import { Nats, PATIENCE } from './nats/nats.ts';
 import { Stream } from './nats/stream.ts';
 import { STEWARD, startOf, subjectOf, type PartitionRecord, type StewardRecord } from './records.ts';
 import { SHARED, TOKEN } from './shared-services.ts';
 import { readMark } from './store/mark.ts';
-import { DATABASE } from './store/replica.ts';
 
 /** No event is read here. */
 const ORIGIN: EventOrigin = {

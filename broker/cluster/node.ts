@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startBroker, type Broker, type BrokerOptions } from '../broker.ts';
+import { startBroker } from '../broker.ts';
 import { readSource } from '../config/source.ts';
+import type { Broker, BrokerOptions, ClusterOptions } from '../options.ts';
 import { Signal, UnavailableError, messageOf, type ApiHost, type Log } from '../sdk/index.ts';
 import { logTo } from '../services/log.ts';
 import { createDataFolder } from '../store/data-folder.ts';
 import { lockFolder } from '../store/database.ts';
 import { HeldLease } from './lease.ts';
-import { Member, type ClusterOptions } from './member.ts';
+import { Member } from './member.ts';
 import { FencedError } from './nats/stream.ts';
 import { STEWARD, type StewardRecord } from './records.ts';
 import { StewardDisk } from './store/disks.ts';

@@ -1,4 +1,4 @@
-import type { BrokerOptions } from '../broker.ts';
+import type { BrokerOptions } from '../options.ts';
 import { ConfigurationManager } from '../config/manager.ts';
 import type { CallHandlers, Caller } from '../control/handlers.ts';
 import type { Core } from '../core.ts';

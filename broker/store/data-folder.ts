@@ -1,11 +1,17 @@
 /** The small files beside the database: the admin token, and where the running broker listens. */
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { UnavailableError, messageOf, type Log } from '../sdk/index.ts';
 
-const TOKEN_FILE = 'token';
+export const DATABASE = 'tocsin.db';
+export const TOKEN_FILE = 'token';
+export const PLUGIN_FOLDER = 'plugins';
+/** Where a node of a cluster keeps its copy of the store. */
+export const NODE_FOLDER = 'cluster';
+/** Where a backup is unpacked before it moves in. */
+export const RESTORING = '.restoring';
 const ADDRESS_FILE = 'broker.json';
 
 export function defaultDataDir(): string {
@@ -24,7 +30,14 @@ function readText(path: string): string | undefined {
   }
 }
 
+export const isNodeFolder = (folder: string): boolean => existsSync(join(folder, NODE_FOLDER));
+
+export const isHalfRestored = (folder: string): boolean =>
+  existsSync(join(folder, RESTORING)) && !existsSync(join(folder, DATABASE));
+
 export function createDataFolder(folder: string): void {
+  if (isHalfRestored(folder))
+    throw new UnavailableError(`A restore into ${folder} is not finished. Wait for it, or run tocsin restore again.`);
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   } catch (error) {
@@ -62,18 +75,21 @@ export function removeAddress(folder: string): void {
   rmSync(join(folder, ADDRESS_FILE), { force: true });
 }
 
-/** The broker that runs on this data folder, if one does and it has an HTTP port. */
-export function findRunningBroker(folder: string): { url: string; token: string } | undefined {
+/** What the broker that runs on this data folder has written, if one runs. */
+export function readAddress(folder: string): { pid: number; ports: { http?: number } } | undefined {
   try {
-    const { pid, ports } = JSON.parse(readText(join(folder, ADDRESS_FILE)) ?? '') as {
-      pid: number;
-      ports: { http?: number };
-    };
+    const address = JSON.parse(readText(join(folder, ADDRESS_FILE)) ?? '') as { pid: number; ports: { http?: number } };
     // After a crash the file is still there, and the token must not go to whoever has that port now.
-    process.kill(pid, 0);
-    const token = readText(join(folder, TOKEN_FILE));
-    return ports.http && token ? { url: `http://127.0.0.1:${ports.http}`, token } : undefined;
+    process.kill(address.pid, 0);
+    return address;
   } catch {
     return undefined;
   }
+}
+
+/** The broker that runs on this data folder, if one does and it has an HTTP port. */
+export function findRunningBroker(folder: string): { url: string; token: string } | undefined {
+  const port = readAddress(folder)?.ports?.http;
+  const token = readText(join(folder, TOKEN_FILE));
+  return port && token ? { url: `http://127.0.0.1:${port}`, token } : undefined;
 }

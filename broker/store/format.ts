@@ -44,8 +44,12 @@ export const FORMAT_VERSION = MIGRATIONS.length;
 /** Throws, having changed nothing, if a later release wrote the database. */
 export function readVersion(database: DatabaseSyncInstance): number {
   const { user_version: version } = database.prepare('PRAGMA user_version').get() as { user_version: number };
+  return checkVersion(version);
+}
+
+export function checkVersion(version: number): number {
   if (version <= FORMAT_VERSION) return version;
-  throw new Error(
+  throw new RangeError(
     `it has format version ${version}, and this Tocsin reads up to ${FORMAT_VERSION}. Use a newer Tocsin`,
   );
 }

@@ -1,6 +1,6 @@
 import { Signal, type Manifest, type ServiceKind, type Storage } from '../sdk/index.ts';
 
-const [STATES, ACTIVE, SETTINGS] = ['services', 'active-services', 'service-settings'];
+export const [STATES, ACTIVE, SETTINGS] = ['services', 'active-services', 'service-settings'];
 
 type Values = Record<string, unknown>;
 

@@ -1,10 +1,11 @@
 import { channel } from 'node:diagnostics_channel';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { defaultDataDir, startBroker, type Broker, type BrokerOptions } from '../../broker/index.ts';
+import { VERSION, defaultDataDir, startBroker, type Broker, type BrokerOptions } from '../../broker/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
-import type { BrokerFlags, ClusterFlags } from '../flags.ts';
-import { EXIT, STOP_SIGNALS, UsageError, print, say } from '../output.ts';
+import type { BrokerFlags, ClusterFlags, LogFormat } from '../flags.ts';
+import { isJournal, openLog } from '../log.ts';
+import { EXIT, STOP_SIGNALS, UsageError, failures, print, say } from '../output.ts';
 import { readBrokerFlags } from '../settings.ts';
 
 /** A second signal within this many milliseconds is the same Ctrl-C, passed on by npm or another parent. */
@@ -37,8 +38,15 @@ async function start(
   return startNode({ ...options, stopped, cluster: { address, node, lease, partitions } });
 }
 
-export async function run(flags: BrokerFlags & ClusterFlags & { json?: boolean }): Promise<void> {
+export async function run(
+  flags: BrokerFlags & ClusterFlags & { json?: boolean; logFormat?: LogFormat },
+): Promise<void> {
   const signalled = untilSignal();
+  const log = openLog(flags.logFormat ?? 'text');
+  // Then the output is collected and kept, so it tells of starts and stops, and never holds the token unasked.
+  const isKept = flags.logFormat === 'json' || isJournal();
+  const note = (message: string): void => void (isKept && log({ level: 'info', message }));
+  if (isKept) failures.report = (message) => log({ level: 'error', message });
   const dataDir = resolve(flags.data ?? defaultDataDir());
   const chosen = readBrokerFlags(flags, fileURLToPath(import.meta.resolve('#dist/console')));
   const options: BrokerOptions = {
@@ -48,20 +56,23 @@ export async function run(flags: BrokerFlags & ClusterFlags & { json?: boolean }
     ownsProcess: true,
     // Without HTTP nobody could reach it.
     required: ['protocol.http', ...chosen.required],
-    log: ({ level, service, message }) => say([level, service, message].filter(Boolean).join(': ')),
+    log,
   };
   const broker = await start(options, flags, signalled);
   // For launch.ts, which keeps the code that has been compiled by now.
   channel('tocsin.ready').publish(undefined);
   const { ports, token } = broker;
+  note(`Tocsin ${VERSION} is running, with its data in ${dataDir} and its console on port ${ports.http}.`);
   if (flags.json) await print([JSON.stringify({ ready: true, pid: process.pid, ports, token })]);
-  else {
+  else if (!isKept) {
     say(`Tocsin is running, with its data in ${dataDir}. Ctrl-C stops it. The console is at:`);
     await print([`http://127.0.0.1:${ports.http}/#token=${token}`]);
   }
   // An admin may stop every listener, and then nothing else would keep the process alive.
   const alive = setInterval(() => {}, 2 ** 30);
   await signalled;
+  note('Stopping.');
   await broker.stop();
+  note('Stopped.');
   clearInterval(alive);
 }

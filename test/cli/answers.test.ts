@@ -26,6 +26,7 @@ test.for(cases)('the case $name', async ({ subscription, events, until, matches 
 });
 
 test.for(jobs)('the job $name', async ({ subscription, file, matches }, context) => {
+  context.skip(!file && !!process.env.GITHUB_ACTIONS, 'the public data sets are not in the repository');
   needs(context, file, 'the public data sets');
   const found = await backtest({ 'pattern.xml': subscription }, [join(SHARED_DATA, file)], ({ length }) => length);
   expect(found).toEqual(inAnyOrder(matches));

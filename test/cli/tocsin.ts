@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { PORTS } from '../../cli/flags.ts';
@@ -59,4 +59,23 @@ export function expectRefusal({ status, stdout, stderr }, wanted, message) {
   expect(stderr).toMatch(message);
   expect(stderr.trimEnd().split('\n')).toHaveLength(1);
   expect({ status, stdout }).toEqual({ status: wanted, stdout: '' });
+}
+
+/** The arguments of the first line of a page that runs this command. */
+export function shown(page, command) {
+  const [, line] = new RegExp(`^tocsin (${command}\\b[^#\\n]*)`, 'm').exec(readFileSync(`docs/${page}.md`, 'utf8'));
+  return line.trim().split(' ');
+}
+
+export async function pullAll(call, id) {
+  const all = [];
+  for (;;) {
+    const { matches } = await (await call(`/api/subscriptions/${id}/pull?max=1000`, { method: 'POST' })).json();
+    if (!matches.length) return all;
+    all.push(...matches);
+    await call(`/api/subscriptions/${id}/ack`, {
+      method: 'POST',
+      body: JSON.stringify({ ids: matches.map((each) => each.id) }),
+    });
+  }
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { UnavailableError, type Log } from '../../sdk/index.ts';
 import type { Batch, Query, Reply } from '../../store/batch.ts';
+import { DATABASE } from '../../store/data-folder.ts';
 import { SqliteDisk } from '../../store/sqlite-disk.ts';
 import type { Blobs } from '../nats/blobs.ts';
 import type { Entry } from '../nats/stream.ts';
@@ -11,7 +12,6 @@ import type { Lease } from '../roster.ts';
 import { unpackBatch } from './batches.ts';
 import { readMark, writeMark, type Standing } from './mark.ts';
 
-export const DATABASE = 'tocsin.db';
 const IMAGE = 'image.db';
 
 export const asking = (...queries: Query[]): Batch => ({ writes: [], bodies: new Uint8Array(), queries, close: false });

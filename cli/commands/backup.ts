@@ -1,0 +1,14 @@
+import { resolve } from 'node:path';
+import { plural } from '../../broker/language/index.ts';
+import { backUp } from '../../broker/store/backup.ts';
+import { defaultDataDir } from '../../broker/store/data-folder.ts';
+import { EXIT, STOP_SIGNALS, say } from '../output.ts';
+
+export async function run(file: string, flags: { data?: string }): Promise<void> {
+  // An exit removes the unfinished copy, where the signal itself would leave it.
+  for (const signal of STOP_SIGNALS) process.on(signal, () => process.exit(EXIT.badInput));
+  const dataDir = resolve(flags.data ?? defaultDataDir());
+  const { bytes, plugins } = await backUp(dataDir, resolve(file));
+  const size = `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+  say(`Backed up ${dataDir}, with ${plural(plugins.length, 'plug-in')}, to ${file} (${size}). It holds secrets.`);
+}

@@ -1,0 +1,106 @@
+/** What a start with these flags would meet: the configuration, the settings, and the ports that follow from them. */
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { createServer, isIPv6 } from 'node:net';
+import { join } from 'node:path';
+import { InputError, messageOf } from '../../broker/api/index.ts';
+import { Backtest } from '../../broker/backtest.ts';
+import { checkConfiguration } from '../../broker/config/check.ts';
+import type { Configuration } from '../../broker/config/read.ts';
+import { settingsOf } from '../../broker/config/services.ts';
+import { readSource } from '../../broker/config/source.ts';
+import { systemReason } from '../../broker/files/bytes.ts';
+import { formatProblem } from '../../broker/language/index.ts';
+import { readLimits } from '../../broker/limits.ts';
+import type { Manifest } from '../../broker/sdk/index.ts';
+import { idOf } from '../../broker/services/manifests.ts';
+import { DATABASE } from '../../broker/store/data-folder.ts';
+import { inspect } from '../../broker/store/inspect.ts';
+import { SETTINGS, STATES } from '../../broker/store/service-choices.ts';
+import { builtIn } from '../../meta-services/index.ts';
+import { PORTS } from '../flags.ts';
+import type { Chosen } from '../settings.ts';
+import { fail, ok, warn, type Finding } from './finding.ts';
+
+async function readConfiguration(file: string): Promise<Configuration> {
+  const { source, configuration } = await readSource(file, process);
+  await checkConfiguration(file, source.text, builtIn);
+  // Its subscriptions may use tags that a library brings, and no library is run here.
+  if (configuration.libraries.length) return configuration;
+  const backtest = await Backtest.open({ loaders: [builtIn], onMatch: () => {} });
+  const [fault] = Object.entries(source.subscriptions).flatMap(([fallbackId, each]) =>
+    backtest
+      .check(each.text, { fallbackId })
+      .flatMap((problem) => (problem.severity === 'error' ? formatProblem(problem, each.file) : [])),
+  );
+  await backtest.finish();
+  if (fault) throw new InputError(fault);
+  return configuration;
+}
+
+/** What was chosen in the console. A database that cannot be read has a finding of its own. */
+function stored<T>(dataDir: string, collection: string): Map<string, T> {
+  try {
+    return inspect(join(dataDir, DATABASE), (database) => database.list<T>(collection));
+  } catch {
+    return new Map();
+  }
+}
+
+/** Rejects with the system's reason if it cannot be listened on. */
+async function tryPort(name: string, host: string, port: number): Promise<void> {
+  const socket =
+    name === 'udp' ? createSocket(isIPv6(host) ? 'udp6' : 'udp4').bind(port, host) : createServer().listen(port, host);
+  await once(socket, 'listening').finally(() => socket.close());
+}
+
+async function checkPort(name: string, manifest: Manifest, values: unknown, isRequired: boolean): Promise<Finding> {
+  const { data, error } = manifest.settings!.safeParse(values);
+  if (error) {
+    const { path, message } = error.issues[0]!;
+    const setting = [idOf(manifest), ...path].join('.');
+    return fail('configuration', `${setting}: ${message}.`, 'Mend that setting.');
+  }
+  const { host, port } = data as { host: string; port: number };
+  const what = `${name} port ${port} on ${host}`;
+  return tryPort(name, host, port).then(
+    () => ok('ports', port ? `The ${what} is free.` : `A free ${name} port on ${host} will be picked.`),
+    (cause: unknown) =>
+      (isRequired ? fail : warn)(
+        'ports',
+        `The ${what} cannot be used: ${systemReason(cause)}.`,
+        `Stop the program that has it, or give another with --${name}.`,
+      ),
+  );
+}
+
+async function checkPorts(dataDir: string, chosen: Chosen, configuration?: Configuration): Promise<Finding[]> {
+  const manifests = new Map((await builtIn.load()).map(({ manifest }) => [idOf(manifest), manifest]));
+  const [states, settings] = [stored<boolean>(dataDir, STATES), stored<object>(dataDir, SETTINGS)];
+  const findings: Finding[] = [];
+  for (const name of Object.keys(PORTS)) {
+    const id = `protocol.${name}`;
+    const manifest = manifests.get(id)!;
+    const wish = configuration?.services.get(id);
+    const isRequired = name === 'http' || chosen.required.includes(id) || wish?.started === true;
+    if (!isRequired && (wish || configuration?.minimal || !(states.get(id) ?? !manifest.startsStopped))) continue;
+    const overrides = { ...settings.get(id), ...chosen.settings[id] };
+    const values = configuration ? settingsOf(configuration, id, manifest, overrides) : overrides;
+    findings.push(await checkPort(name, manifest, values, isRequired));
+  }
+  return findings;
+}
+
+/** A broker that runs has its ports already. */
+export async function checkSettings(dataDir: string, chosen: Chosen, isRunning: boolean): Promise<Finding[]> {
+  try {
+    readLimits(chosen.limits);
+    const configuration = chosen.config ? await readConfiguration(chosen.config) : undefined;
+    return [
+      ...(configuration ? [ok('configuration', `${chosen.config} is sound.`)] : []),
+      ...(isRunning ? [] : await checkPorts(dataDir, chosen, configuration)),
+    ];
+  } catch (error) {
+    return [fail('configuration', messageOf(error), 'Mend that, and run this again to check the ports.')];
+  }
+}
