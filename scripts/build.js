@@ -48,6 +48,7 @@ await part(
       chunkNames: 'chunks/[name]-[hash]',
       entryPoints: {
         // In one build, so that they share one copy of each class.
+        broker: 'meta-services/broker.ts',
         sdk: 'broker/sdk/index.ts',
         'sdk-node': 'broker/sdk/node/index.ts',
         client: 'client/node.ts',
@@ -82,7 +83,8 @@ await part(
 );
 
 if (!flags.includes('--node')) {
-  await part('types', ['broker/sdk', 'broker/api', 'broker/language', 'client', 'conformance/index.ts'], () => {
+  await part('types', ['broker', 'meta-services/broker.ts', 'client', 'conformance/index.ts'], () => {
+    rmSync('dist/types', { recursive: true, force: true });
     execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
       stdio: 'inherit',
     });
