@@ -9,7 +9,7 @@ directories:
 # The app's code is bundled, so of the packages it needs only SQLite and its loader.
 files:
   - dist/{main,sdk,sdk-node}.js
-  - dist/*-thread.{js,cjs}
+  - dist/{broker,sqlite,watchdog,workbook}-thread.{js,cjs}
   - dist/preload.cjs
   - dist/{chunks,console}/**
   - '!node_modules/**'
