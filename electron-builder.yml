@@ -10,7 +10,7 @@ directories:
 files:
   - dist/{main,sdk,sdk-node}.js
   - dist/{broker,sqlite,watchdog,workbook}-thread.{js,cjs}
-  - dist/preload.cjs
+  - dist/{preload.cjs,licenses.md}
   - dist/{chunks,console}/**
   - '!node_modules/**'
   - from: node_modules/@photostructure/sqlite

@@ -19,7 +19,7 @@ const ROOT = resolve(import.meta.dirname, '..');
 /** Without what `npm test` has set, which would tell an inner npm that this checkout is its project. */
 const ENV = Object.fromEntries(
   Object.entries(process.env).filter(
-    ([name]) => !/^npm_(?!config_(registry|cache|userconfig)$)|^(TOCSIN|ELECTRON)_/.test(name),
+    ([name]) => !/^npm_(?!config_(registry|cache|userconfig)$)|^(TOCSIN_|ELECTRON_|FORCE_COLOR)/.test(name),
   ),
 );
 
@@ -172,6 +172,9 @@ for (const way of ['a tarball', 'git'] as const) {
     expect(Object.keys(packages).map((path) => path.replace('node_modules/', ''))).toEqual([
       ...['', '@photostructure/sqlite', 'node-addon-api', 'node-gyp-build', 'tocsin', 'zod'],
     ]);
+    expect(readFileSync(join(project, 'node_modules/tocsin/dist/licenses.md'), 'utf8')).toMatch(
+      /## ws .*\n\nCopyright/,
+    );
     const tocsin = join(project, 'node_modules/.bin/tocsin');
 
     cpSync(join(ROOT, 'test/fixtures/plant.xlsx'), join(project, 'plant.xlsx'));

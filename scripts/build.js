@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeNotices } from './notices.js';
 
 const flags = process.argv.slice(2);
 
@@ -41,8 +42,9 @@ await part(
     };
     rmSync('dist/chunks', { recursive: true, force: true });
     // Bundled, because a start that opens hundreds of small files takes several times as long.
-    await build({
+    const { metafile } = await build({
       ...common,
+      metafile: true,
       format: 'esm',
       splitting: true,
       chunkNames: 'chunks/[name]-[hash]',
@@ -64,6 +66,7 @@ await part(
         js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
       },
     });
+    writeNotices(metafile, 'dist/licenses.md');
     // A sandboxed preload script must be CommonJS, and a process or a thread starts sooner as that.
     await build({
       ...common,
@@ -104,6 +107,10 @@ if (!flags.includes('--node')) {
 
   await part('console', ['renderer', 'broker/api', 'broker/language', 'docs/cookbook.md'], async () => {
     const { build } = await import('vite');
-    await build({ configFile: 'renderer/vite.config.ts', logLevel: 'warn' });
+    await build({
+      configFile: 'renderer/vite.config.ts',
+      logLevel: 'warn',
+      build: { license: { fileName: 'licenses.md' } },
+    });
   });
 }

@@ -12,8 +12,8 @@ export class Inspection {
 
   /** Reads every page, and throws the first fault that it finds. */
   checkIntegrity(): void {
-    const [verdict] = this.select<[string]>('integrity_check', 'pragma_integrity_check(1)')[0]!;
-    if (verdict !== 'ok') throw new Error(verdict.split('\n').at(-1));
+    const [verdict] = this.select<[string]>('integrity_check', 'pragma_integrity_check LIMIT 1')[0]!;
+    if (verdict !== 'ok') throw new Error(verdict.split('\n').find((line) => !line.startsWith('***')));
   }
 
   list<T>(collection: string): Map<string, T> {

@@ -66,16 +66,21 @@ function checkDatabase(file: string): Finding[] {
       ];
     });
   } catch (error) {
+    const reason = messageOf(error);
+    if (error instanceof RangeError)
+      return [
+        fail('format', `The database cannot be used: ${reason}.`, 'Or restore a backup from before the upgrade.'),
+      ];
+    if (/locked|unable to open|readonly/.test(reason))
+      return [
+        fail(
+          'integrity',
+          `The database cannot be read: ${reason}.`,
+          'Close what else has it open, and run this again.',
+        ),
+      ];
     const mend = 'Stop the broker, move the data folder away, and run tocsin restore with your last backup.';
-    return [
-      error instanceof RangeError
-        ? fail(
-            'format',
-            `The database cannot be used: ${error.message}.`,
-            'Or restore a backup from before the upgrade.',
-          )
-        : fail('integrity', `The database is damaged: ${messageOf(error)}.`, mend),
-    ];
+    return [fail('integrity', `The database is damaged: ${reason}.`, mend)];
   }
 }
 
