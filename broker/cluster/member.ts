@@ -13,7 +13,7 @@ import {
   type Disposable,
   type Log,
 } from '../sdk/index.ts';
-import { DATABASE } from '../store/data-folder.ts';
+import { DATABASE, NODE_FOLDER } from '../store/data-folder.ts';
 import { isGone, newCharter, provideCharter } from './charter.ts';
 import { Blobs } from './nats/blobs.ts';
 import { writeFrame } from './nats/frame.ts';
@@ -23,7 +23,7 @@ import { Switchboard } from './nats/switchboard.ts';
 import { Tail } from './nats/tail.ts';
 import { BEAT, STEWARD, subjectOf, type Beat, type Charter, type StewardRecord } from './records.ts';
 import { beatInterval, Roster } from './roster.ts';
-import { COPY, readMark, strayCopy } from './store/mark.ts';
+import { readMark, strayCopy } from './store/mark.ts';
 import { Replica } from './store/replica.ts';
 import { sharedAbort, until } from './until.ts';
 
@@ -142,7 +142,7 @@ export class Member {
 
   private async open({ partitions }: ClusterOptions, dataDir: string): Promise<void> {
     const { nats, roster, blobs, log, signal } = this;
-    const folder = join(dataDir, COPY);
+    const folder = join(dataDir, NODE_FOLDER);
     const mark = readMark(folder);
     const patience = setTimeout(() => this.abort(), PATIENCE);
     try {

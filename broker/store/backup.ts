@@ -58,7 +58,7 @@ export function refuseNode(dataDir: string): void {
   if (!isNodeFolder(dataDir)) return;
   throw new ConflictError(
     `${dataDir} is the folder of a node, and a cluster's data is in NATS. Back up and restore its JetStream instead. ` +
-      `If this is a single broker again, delete ${join(dataDir, NODE_FOLDER)}.`,
+      `If this is a single broker again, move ${join(dataDir, NODE_FOLDER)} away.`,
   );
 }
 

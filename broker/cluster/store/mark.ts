@@ -4,8 +4,6 @@ import { join } from 'node:path';
 import { ConflictError } from '../../sdk/index.ts';
 import type { Charter, Place } from '../records.ts';
 
-/** The copy's folder, in the data folder. */
-export const COPY = 'cluster';
 const MARK = 'mark.json';
 
 export interface Standing {
