@@ -92,6 +92,8 @@ export class NodeFeed implements Feed {
   private sending: Promise<void> | undefined;
   private attempt: AbortController | undefined;
   private closed: UnavailableError | undefined;
+  /** Where the stream stood when NATS last failed to take a batch. Until it moves, nobody else is kept waiting. */
+  private stalled: { error: TocsinError; position: number } | undefined;
 
   constructor(
     private readonly member: Member,
@@ -100,7 +102,9 @@ export class NodeFeed implements Feed {
   ) {}
 
   get failure(): TocsinError | undefined {
-    return this.closed ?? this.member.nats.failure ?? (this.bytes > MAX_WAITING_BYTES ? OVERLOADED : undefined);
+    const { nats, tail } = this.member;
+    const stall = this.stalled?.position === tail.position ? this.stalled.error : undefined;
+    return this.closed ?? nats.failure ?? stall ?? (this.bytes > MAX_WAITING_BYTES ? OVERLOADED : undefined);
   }
 
   add(event: Packed): Promise<void> {
@@ -116,7 +120,11 @@ export class NodeFeed implements Feed {
 
   async close(signal: AbortSignal): Promise<void> {
     this.closed = STOPPING;
-    const giveUp = (): void => this.attempt?.abort();
+    const giveUp = (): void => {
+      this.attempt?.abort();
+      this.refuse(this.waiting.splice(0), STOPPING);
+    };
+    if (signal.aborted) giveUp();
     signal.addEventListener('abort', giveUp);
     await this.sending;
   }
@@ -132,6 +140,7 @@ export class NodeFeed implements Feed {
         this.bytes -= batch.bytes;
         void this.read(position).then(batch.resolve);
       } catch (error) {
+        if (error instanceof UnavailableError) this.stalled = { error, position: this.member.tail.position };
         // Those behind it too, or a publisher's later event could get in without its earlier one.
         this.refuse([batch, ...this.waiting.splice(0)], error);
       }

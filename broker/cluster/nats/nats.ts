@@ -19,13 +19,13 @@ const RETRY_DELAY = 200;
 /** A write that is tried again within this time is stored once. */
 const DUPLICATE_WINDOW = 120_000;
 const COPIES = 3;
+/** JetStream's code for "temporarily unavailable". */
+const NO_QUORUM = 10_008;
 
 function explain(error: unknown): string {
-  const [what, advice] =
-    error instanceof JetStreamApiError
-      ? ['refuses', 'See its log']
-      : ['does not answer', 'Most of its servers must be up'];
-  return `NATS ${what}: ${messageOf(error)}. ${advice}.`;
+  return error instanceof JetStreamApiError && error.code !== NO_QUORUM
+    ? `NATS refuses: ${messageOf(error)}. See its log.`
+    : `NATS does not answer: ${messageOf(error)}. See that most of its servers are up.`;
 }
 
 /** Tries again until it works, or throws a `TocsinError`, or the signal aborts. Then it throws what went wrong last. */

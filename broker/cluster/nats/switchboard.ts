@@ -250,7 +250,8 @@ export class Switchboard implements Disposable {
   private check(): void {
     for (const [node, peer] of this.peers) {
       const silence = (performance.now() - peer.heard) / this.lease;
-      if (peer.trunks.size) peer.send({ say: silence > 1 ? 'reset' : 'ping' });
+      // Also with no trunk open, or the next one would be what finds an old loss, and be closed for it.
+      peer.send({ say: silence > 1 && peer.trunks.size ? 'reset' : 'ping' });
       if (silence > 1) peer.cutAll();
       if (silence > FORGET_AFTER) this.peers.delete(node);
     }

@@ -36,5 +36,5 @@ export function writeMark(folder: string, { id: cluster, stamp }: Charter, close
 export const strayCopy = (folder: string, problem: string): ConflictError =>
   new ConflictError(
     `${problem}. Give NATS its data back, or mend the address; or found the cluster again on this node's copy, ` +
-      `with tocsin move --data ${folder}; or delete that folder to go on without it.`,
+      `with tocsin move --data ${folder} --cluster URL; or delete that folder to go on without it.`,
   );
