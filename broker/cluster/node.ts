@@ -89,6 +89,7 @@ class Stay {
   async end(): Promise<void> {
     const { member, disk } = this;
     if (member.nats.failure) member.abort();
+    member.nats.lost.listen(() => member.abort());
     const timer = setTimeout(() => member.abort(), STOP_TIMEOUT);
     await this.stopBroker();
     disk?.dispose();
