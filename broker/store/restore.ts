@@ -48,8 +48,8 @@ function unpack(file: string, cwd: string): BackupManifest {
   try {
     extract({
       ...{ file, cwd, sync: true, strict: true, preserveOwner: false },
-      // Events that repeat themselves pack as well as gzip can.
-      maxDecompressionRatio: Infinity,
+      // Events that repeat themselves pack as well as gzip can, so it is read in small pieces.
+      ...{ maxDecompressionRatio: Infinity, maxReadSize: 2 ** 16 },
       filter: (path, entry) =>
         [MANIFEST, ...PARTS].includes(path.split('/')[0]!) && 'type' in entry && /^(File|Directory)$/.test(entry.type),
     });
