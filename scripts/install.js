@@ -17,7 +17,12 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== wanted) {
   // Every native part comes prebuilt inside its package, so no install script needs to run.
   const command = 'npm install --include=dev --no-save --ignore-scripts --no-audit --no-fund --loglevel=error';
   // An npm that runs this hands its own flags down.
-  const env = { ...process.env, npm_config_global: 'false', npm_config_location: 'project', npm_config_dry_run: 'false' };
+  const env = {
+    ...process.env,
+    npm_config_global: 'false',
+    npm_config_location: 'project',
+    npm_config_dry_run: 'false',
+  };
   const { status } = spawnSync(command, { stdio: ['ignore', 2, 2], shell: true, env });
   if (status !== 0) process.exit(status ?? 1);
   writeFileSync(STAMP, wanted);
