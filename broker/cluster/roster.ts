@@ -19,6 +19,7 @@ const MOST_LOST = 20;
 export interface Lease<Record extends LeaseRecord = LeaseRecord> {
   readonly position: number;
   readonly record: Record;
+  readonly time: number;
   readonly heard: number;
 }
 
@@ -62,6 +63,14 @@ export class Roster {
     return this.leases.get(STEWARD) as Lease<StewardRecord> | undefined;
   }
 
+  /** Not by its lease alone, which after an outage of the whole cluster is still that of a steward that died with it. */
+  get isServed(): boolean {
+    const { steward } = this;
+    return (
+      !!this.holderOf(STEWARD) && !!steward?.record.serves && this.lastTime - steward.time < steward.record.lease / 2
+    );
+  }
+
   partition(number: number): Lease<PartitionRecord> | undefined {
     return this.leases.get(subjectOf(number)) as Lease<PartitionRecord> | undefined;
   }
@@ -80,9 +89,9 @@ export class Roster {
   }
 
   /** Also for an entry that was read out of turn. Its lease then counts from when its turn comes. */
-  note({ subject, position, head }: Entry): void {
+  note({ subject, position, time, head }: Entry): void {
     if (position >= (this.leases.get(subject)?.position ?? 0))
-      this.leases.set(subject, { position, record: head as LeaseRecord, heard: this.elapsed });
+      this.leases.set(subject, { position, time, record: head as LeaseRecord, heard: this.elapsed });
   }
 
   take(entry: Entry): void {
