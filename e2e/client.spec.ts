@@ -41,7 +41,11 @@ let http: ReturnType<typeof httpOf>;
 test.beforeAll(async () => {
   const installed = join(project, 'node_modules', 'tocsin');
   mkdirSync(installed, { recursive: true });
-  const packed = await run('npm', ['pack', '--offline', '--silent', '--pack-destination', project], ROOT);
+  const packed = await run(
+    'npm',
+    ['pack', '--offline', '--silent', '--ignore-scripts', '--pack-destination', project],
+    ROOT,
+  );
   await extract({ file: join(project, packed.trim()), cwd: installed, strip: 1 });
   // What an install would fetch, and nothing else of the checkout's.
   for (const name of Object.keys(JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8')).dependencies)) {

@@ -16,7 +16,7 @@ const ON_FIRST_USE = [
   ...['@msgpack/msgpack', '@stomp/stompjs', '@xmldom/xmldom', 'chardet', 'croner', 'csv-parse', 'csv-stringify'],
   ...['fflate', 'iconv-lite', 'libphonenumber-js', 'liquidjs', 'luxon', 'mqtt'],
   ...['mqtt-packet', 'nodemailer', 're2js', 'smpp', 'systeminformation', 'tar', 'undici', 'ws', 'xpath'],
-  ...['@nats-io/jetstream', '@nats-io/kv', '@nats-io/transport-node'],
+  ...['@nats-io/jetstream', '@nats-io/transport-node'],
 ];
 
 /** The text of a module with these exports, which runs `file` when one of them is first read. */
