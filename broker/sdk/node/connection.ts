@@ -25,11 +25,27 @@ function giveBack(buffer: Buffer): void {
 }
 
 let unflushed: Connection[] = [];
+let isFlushDue = false;
+/** Reads in this turn that left something to send. */
+let reads = 0;
+let wasQuiet = true;
 
 function flushAll(): void {
   const connections = unflushed;
   unflushed = [];
   for (const connection of connections) connection.flush();
+}
+
+function endTurn(): void {
+  isFlushDue = false;
+  wasQuiet = reads <= 1;
+  reads = 0;
+  flushAll();
+}
+
+/** After a turn with one read, the next is likely to have one too. Waiting for its end would gather nothing, and delay events. */
+export function afterRead(): void {
+  if (unflushed.length && ++reads === 1 && wasQuiet) flushAll();
 }
 
 /** A protocol's side of one connection. */
@@ -90,7 +106,9 @@ export class Connection {
     }
     if (!this.listed) {
       this.listed = true;
-      if (unflushed.push(this) === 1) setImmediate(flushAll);
+      unflushed.push(this);
+      if (!isFlushDue) setImmediate(endTurn);
+      isFlushDue = true;
     }
     return (this.used += length) - length;
   }

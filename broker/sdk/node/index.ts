@@ -1,7 +1,7 @@
 /** The part of the SDK that needs Node: what listeners, channels and collectors share. */
 export * from './address.ts';
 export * from './authority.ts';
-export * from './connection.ts';
+export { Connection, type Peer, type Transport } from './connection.ts';
 export * from './cron.ts';
 export * from './digest.ts';
 export * from './files.ts';

@@ -3,7 +3,7 @@ import { createServer, type Server, type Socket } from 'node:net';
 import { z } from 'zod';
 import { InputError, messageOf } from '../../api/index.ts';
 import type { BrokerContext } from '../service.ts';
-import { Connection, type Peer, type Transport } from './connection.ts';
+import { Connection, afterRead, type Peer, type Transport } from './connection.ts';
 import { listen, listenerSettings, type Listener } from './listen.ts';
 import { Tunnel, acceptTunnels, type Sorter } from './tunnel.ts';
 import { originsSetting } from './web-guard.ts';
@@ -143,6 +143,7 @@ class Entrance {
       receive(chunk) {
         try {
           if (connection.isOpen) connection.peer?.receive(chunk);
+          afterRead();
         } catch (error) {
           failed(error);
         }
