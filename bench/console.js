@@ -1,16 +1,13 @@
 // The console under load: npm run bench -- console [--laps N] [--stay SECONDS] [--rate N] [--topics N] [--no-flood] [--snapshots DIR]
 // Made-up readings come over MQTT. First they flood the broker, with the console open and closed in turn. Then Chromium tours the views.
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { chromium } from '@playwright/test';
 import { generate } from 'mqtt-packet';
-import { provideProgram } from '../scripts/setup/programs.js';
-import { click, fill, find, recordTasks, takeTasks } from './support/page-tasks.js';
+import { TOO_HOT, VIEWS, launchBrowser, memoryOf, openConsole, renderersOf } from './support/console-tour.js';
+import { takeTasks } from './support/page-tasks.js';
 import { inScratchFolder, median, startTocsin } from './support/tocsin.js';
 
 const { values: flags } = parseArgs({
@@ -55,77 +52,9 @@ async function publish(port, load) {
   socket.destroy();
 }
 
-const go = (page, name) => page.evaluate((hash) => void (globalThis.location.hash = hash), `#/${name}`);
-const SEARCH = '.topics input';
-
-const VIEWS = {
-  overview: (page) => go(page, 'overview'),
-  'sources, all topics': async (page) => {
-    await go(page, 'sources');
-    await fill(page, SEARCH, 'm');
-    await find(page, '.topic-row', 'plant/line-0/m0');
-    await click(page, '.topic-row.all');
-  },
-  'sources, a chart': async (page) => {
-    await go(page, 'sources');
-    await fill(page, SEARCH, 'line-1/');
-    await find(page, '.topic-row', 'plant/line-1/m100');
-    await click(page, '.topic-row', 'plant/line-1');
-    await click(page, '.chip', 'Chart value');
-    await find(page, '.field-chart canvas');
-  },
-  detection: (page) => go(page, 'detection/too-hot'),
-  composer: async (page) => {
-    await go(page, 'detection/too-hot');
-    await click(page, 'main button', 'Edit');
-    await find(page, '.monaco-editor');
-  },
-  services: (page) => go(page, 'services'),
-};
-
-async function openConsole(browser, { ports, token }) {
-  const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
-  await recordTasks(page);
-  await page.goto(`http://127.0.0.1:${ports.http}/#token=${token}`);
-  await find(page, '.status-bar', 'Connected');
-  return page;
-}
-
-async function renderersOf(browser) {
-  const session = await browser.newBrowserCDPSession();
-  const { processInfo } = await session.send('SystemInfo.getProcessInfo');
-  await session.detach();
-  return processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => id);
-}
-
-/** After a collection of garbage, which is the bench's own task and is not counted. Saves the heap as `snapshot`, if given. */
-async function memoryOf(browser, page, snapshot) {
-  const session = await page.context().newCDPSession(page);
-  await session.send('HeapProfiler.collectGarbage');
-  const { usedSize } = await session.send('Runtime.getHeapUsage');
-  const { nodes } = await session.send('Memory.getDOMCounters');
-  const residents = (await renderersOf(browser)).map((id) =>
-    Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'latin1'))[1]),
-  );
-  if (snapshot) {
-    const chunks = [];
-    session.on('HeapProfiler.addHeapSnapshotChunk', ({ chunk }) => chunks.push(chunk));
-    await session.send('HeapProfiler.takeHeapSnapshot');
-    writeFileSync(snapshot, chunks.join(''));
-  }
-  await session.detach();
-  await takeTasks(page);
-  return {
-    heapMiB: Number((usedSize / 2 ** 20).toFixed(1)),
-    nodes,
-    residentMiB: Math.round(Math.max(...residents) / 1024),
-  };
-}
-
-execFileSync(process.execPath, ['scripts/build.js', '--if-stale'], { stdio: 'inherit' });
 await inScratchFolder(async (folder) => {
+  const browser = await launchBrowser();
   const broker = await startTocsin(folder);
-  const browser = await chromium.launch({ executablePath: provideProgram('chromium', ['chromium']) });
   const load = { rate, done: false };
   const published = async () =>
     (await broker.call('GET', '/api/metrics')).find(({ name }) => name === 'tocsin_events_total').samples[0].value;
@@ -196,11 +125,7 @@ await inScratchFolder(async (folder) => {
   }
 
   try {
-    await broker.call(
-      'PUT',
-      '/api/subscriptions/too-hot',
-      '[by machine] repeat(plant/line-1/+ [when value > 80]) [times 3] [within 1m]',
-    );
+    await broker.call('PUT', '/api/subscriptions/too-hot', TOO_HOT);
     const publishing = publish(broker.ports.mqtt, load);
     await sleep(3000);
 

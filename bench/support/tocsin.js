@@ -7,11 +7,10 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { PORTS } from '../../cli/flags.ts';
 
-export function spawnTocsin(dataDir, flags = []) {
+export function spawnTocsin(dataDir, flags = [], nodeFlags = []) {
   const ports = Object.keys(PORTS).flatMap((name) => [`--${name}`, '0']);
-  const child = spawn(process.execPath, ['dist/cli.cjs', 'serve', '--json', '--data', dataDir, ...ports, ...flags], {
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
+  const command = [...nodeFlags, 'dist/cli.cjs', 'serve', '--json', '--data', dataDir, ...ports, ...flags];
+  const child = spawn(process.execPath, command, { stdio: ['ignore', 'pipe', 'inherit'] });
   const exited = once(child, 'exit');
   const endWithUs = () => child.kill('SIGKILL');
   process.on('exit', endWithUs);
@@ -19,18 +18,19 @@ export function spawnTocsin(dataDir, flags = []) {
   return { child, exited, stop: (signal = 'SIGTERM') => (child.kill(signal), exited) };
 }
 
-export async function startTocsin(dataDir, flags) {
+export async function startTocsin(dataDir, flags, nodeFlags) {
   const began = performance.now();
-  const started = spawnTocsin(dataDir, flags);
+  const started = spawnTocsin(dataDir, flags, nodeFlags);
   const [line] = await Promise.race([once(createInterface(started.child.stdout), 'line'), started.exited]);
   if (typeof line !== 'string') throw new Error(`Tocsin ended with status ${line} before it was ready.`);
   const { pid, ports, token } = JSON.parse(line);
 
   async function call(method, path, body) {
+    const isJson = typeof body === 'object';
     const response = await fetch(`http://127.0.0.1:${ports.http}${path}`, {
       method,
-      body: typeof body === 'object' ? JSON.stringify(body) : body,
-      headers: { authorization: `Bearer ${token}` },
+      body: isJson ? JSON.stringify(body) : body,
+      headers: { authorization: `Bearer ${token}`, ...(isJson && { 'content-type': 'application/json' }) },
     });
     const answer = await response.json();
     if (!response.ok) throw Object.assign(new Error(answer.detail), { status: response.status });
@@ -40,10 +40,12 @@ export async function startTocsin(dataDir, flags) {
   return { ...started, pid, ports, token, call, readyMs: performance.now() - began };
 }
 
-/** The most resident memory that a Linux process has had. */
-export function peakMiB(pid) {
-  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'latin1'))[1]) / 1024;
-}
+const statusMiB = (pid, field) =>
+  Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'latin1'))[1]) / 1024;
+
+/** The resident memory of a Linux process, and the most that it has had. */
+export const residentMiB = (pid) => statusMiB(pid, 'VmRSS');
+export const peakMiB = (pid) => statusMiB(pid, 'VmHWM');
 
 export async function inScratchFolder(work) {
   const folder = mkdtempSync(join(tmpdir(), 'tocsin-bench-'));
