@@ -10,6 +10,7 @@ export * from './http-client.ts';
 export * from './listen.ts';
 export * from './mailer.ts';
 export * from './phone.ts';
+export * from './tls.ts';
 export * from './transports.ts';
 export type { Sorter } from './tunnel.ts';
 export * from './view.ts';

@@ -1,10 +1,10 @@
-import { readFile } from 'node:fs/promises';
-import { createServer, type Server, type Socket } from 'node:net';
-import { z } from 'zod';
-import { InputError, messageOf } from '../../api/index.ts';
+import { createServer, type Socket } from 'node:net';
+import type { z } from 'zod';
+import { messageOf } from '../../api/index.ts';
 import type { BrokerContext } from '../service.ts';
 import { Connection, afterRead, type Peer, type Transport } from './connection.ts';
-import { listen, listenerSettings, type Listener } from './listen.ts';
+import { listen, listenerSettings } from './listen.ts';
+import { listenWithTls, tlsSetting } from './tls.ts';
 import { Tunnel, acceptTunnels, type Sorter } from './tunnel.ts';
 import { originsSetting } from './web-guard.ts';
 import type { WebSocketEntrance, WebSocketOptions } from './websocket.ts';
@@ -17,12 +17,7 @@ const LETTER_G = 0x47;
 /** The settings of a protocol that runs over TCP, TLS and WebSocket. Extend it with the protocol's own. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- it is the schema below, spelt out again
 export function transportSettings(port: number, tlsPort: number) {
-  const tls = z.strictObject({
-    port: z.int().min(0).max(65_535).default(tlsPort),
-    cert: z.string().describe('The PEM file of the certificate chain'),
-    key: z.string().describe('The PEM file of the private key'),
-  });
-  return listenerSettings(port).extend({ origins: originsSetting, tls: tls.optional() });
+  return listenerSettings(port).extend({ origins: originsSetting, tls: tlsSetting(tlsPort) });
 }
 export type TransportSettings = z.output<ReturnType<typeof transportSettings>>;
 
@@ -159,23 +154,6 @@ class Entrance {
   };
 }
 
-async function createTlsServer(
-  { cert, key }: NonNullable<TransportSettings['tls']>,
-  admit: (socket: Socket) => void,
-): Promise<Server> {
-  const tls = await import('node:tls');
-  try {
-    const files = { cert: await readFile(cert), key: await readFile(key) };
-    return tls
-      .createServer({ ...files, handshakeTimeout: FIRST_BYTE_TIMEOUT }, admit)
-      .on('tlsClientError', (_error, socket) => socket.destroy());
-  } catch (error) {
-    throw new InputError(
-      `TLS cannot start with the certificate ${cert} and the key ${key}: ${messageOf(error)}. Give two PEM files that belong together.`,
-    );
-  }
-}
-
 /** Listens as the settings say, until the service stops. Gives the ports by name. */
 export async function serveTransports(
   context: BrokerContext,
@@ -183,23 +161,12 @@ export async function serveTransports(
   options: TransportOptions,
 ): Promise<Record<string, number>> {
   const { name } = options;
+  const { tls } = settings;
   const entrance = new Entrance(context, settings, options);
-  const listeners: [string, Listener][] = [
-    [
-      name,
-      await listen(
-        context,
-        createServer((socket) => entrance.admit(socket, 'tcp')),
-        { ...settings, name },
-      ),
-    ],
-  ];
-  if (settings.tls) {
-    const server = await createTlsServer(settings.tls, (socket) => entrance.admit(socket, 'tls'));
-    listeners.push([
-      `${name}s`,
-      await listen(context, server, { ...settings, name: `${name}s`, port: settings.tls.port }),
-    ]);
-  }
-  return Object.fromEntries(listeners.map(([each, { port }]) => [each, port]));
+  const server = createServer((socket) => entrance.admit(socket, 'tcp'));
+  const { port } = await listen(context, server, { ...settings, name });
+  if (!tls) return { [name]: port };
+  const admit = (socket: Socket): void => entrance.admit(socket, 'tls');
+  const encrypted = await listenWithTls(context, { ...settings, name: `${name}s`, tls }, admit);
+  return { [name]: port, [`${name}s`]: encrypted.port };
 }

@@ -60,7 +60,7 @@ export async function sendEventStream(
     if (reason instanceof TocsinError) {
       open();
       response.end(`event: end\ndata: ${stringifyJson(toProblemDetails(reason))}\n\n`);
-      site.listener.linger(request.socket);
+      site.linger(request.socket);
     }
     watching.abort();
   }

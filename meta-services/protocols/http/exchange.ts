@@ -15,9 +15,8 @@ import type { Settings } from './settings.ts';
 export const PROBLEM_TYPE = 'application/problem+json';
 
 /** What all requests to one running server share. */
-export interface Site {
+export interface Site extends Pick<Listener, 'linger'> {
   readonly context: BrokerContext<Settings>;
-  readonly listener: Listener;
   readonly slowClients: Counter;
   /** Emits just before the server closes. */
   readonly stopping: Signal;
@@ -71,7 +70,7 @@ export class Exchange {
 
   /** The server is stopping. What waits is cut short, but the answer may still go out: this may be the call to stop. */
   interrupt(reason: TocsinError): void {
-    this.site.listener.linger(this.request.socket);
+    this.site.linger(this.request.socket);
     this.response.shouldKeepAlive = false;
     (this.controller ??= new AbortController()).abort(reason);
   }

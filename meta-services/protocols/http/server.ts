@@ -1,5 +1,4 @@
 import { STATUS_CODES, createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { hostname } from 'node:os';
 import type { Duplex } from 'node:stream';
 import {
   InputError,
@@ -18,9 +17,10 @@ import {
   type ProblemDetails,
   type Protocol,
 } from '../../../broker/sdk/index.ts';
-import { WebGuard, listen } from '../../../broker/sdk/node/index.ts';
+import { WebGuard } from '../../../broker/sdk/node/index.ts';
 import { answerConsoleFile } from './console-files.ts';
 import { Exchange, MethodError, PROBLEM_TYPE, type Site } from './exchange.ts';
+import { openListeners } from './listeners.ts';
 import { answerPublish, isPublishPath } from './publish.ts';
 import { Request } from './request.ts';
 import { answerApi, isApiPath } from './routes.ts';
@@ -28,6 +28,8 @@ import type { Settings } from './settings.ts';
 import { answerSignIn } from './sign-in.ts';
 
 const PAGES_PATH = '/my/';
+/** Longer than clients and proxies keep an idle connection, or their next request could cross our closing of it. */
+const KEEP_ALIVE = 75_000;
 
 const PARSER_PROBLEMS = new Map<string | undefined, ProblemDetails>([
   ['HPE_HEADER_OVERFLOW', { status: 431, title: 'Too large', detail: 'The address and headers are too long.' }],
@@ -90,17 +92,13 @@ function refuseConnection(socket: Duplex, problem: ProblemDetails): void {
   socket.end(`${head.join('\r\n')}\r\n\r\n${body}`, () => socket.destroy());
 }
 
-function publicUrlOf({ publicUrl, host }: Settings, port: number): string {
-  const name = ['0.0.0.0', '::'].includes(host) ? hostname() : host.includes(':') ? `[${host}]` : host;
-  return publicUrl?.replace(/\/+$/, '') ?? `http://${name}:${port}`;
-}
-
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
   const guard = new WebGuard(context.settings);
-  const server = createServer({ IncomingMessage: Request, requireHostHeader: false });
+  const server = createServer({ IncomingMessage: Request, requireHostHeader: false, keepAliveTimeout: KEEP_ALIVE });
+  const { ports, publicUrl, linger } = await openListeners(context, server);
   const site: Site = {
     context,
-    listener: await listen(context, server, { name: 'http', ...context.settings }),
+    linger,
     slowClients: context.counter('slow_clients', 'Streams and WebSockets closed because their client fell behind'),
     stopping: new Signal(),
   };
@@ -139,6 +137,5 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
       for (const exchange of open) exchange.interrupt(new UnavailableError('The HTTP protocol has stopped.'));
     },
   });
-  const { port } = site.listener;
-  return { ports: { http: port }, pagesUrl: publicUrlOf(context.settings, port) + PAGES_PATH };
+  return { ports, pagesUrl: publicUrl + PAGES_PATH };
 }

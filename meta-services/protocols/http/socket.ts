@@ -15,7 +15,7 @@ function serve(webSocket: WebSocket, { socket }: IncomingMessage, api: Api, site
   function close(code: number, reason: string): void {
     wire.close();
     webSocket.close(code, reason);
-    site.listener.linger(socket);
+    site.linger(socket);
   }
 
   const watched: Api = {
@@ -36,7 +36,7 @@ function serve(webSocket: WebSocket, { socket }: IncomingMessage, api: Api, site
 
   // One of the open calls may be the one that stops this service, and it is owed its answer.
   async function closeOnceAnswered(): Promise<void> {
-    site.listener.linger(socket);
+    site.linger(socket);
     // That call may not have returned its promise yet; and its answer is sent only after the promise settles.
     await nextTurn();
     await Promise.allSettled(calls);
@@ -54,7 +54,7 @@ function serve(webSocket: WebSocket, { socket }: IncomingMessage, api: Api, site
     }
   });
   // After a bad frame the library has already sent the fitting close code.
-  webSocket.on('error', () => site.listener.linger(socket));
+  webSocket.on('error', () => site.linger(socket));
   webSocket.on('close', () => {
     stopping.dispose();
     wire.close();
