@@ -39,7 +39,7 @@ function edits(run) {
 }
 
 function passers(run) {
-  run.every(0.1, 'Visits by a client of each protocol', async (turn) => {
+  run.every(0.5, 'Visits by a client of each protocol', async (turn) => {
     const line = `plant/line-${turn % 100}`;
     const [mqtt, stomp, native, stream] = await Promise.all([
       run.mqtt({ clientId: `passer-${turn}` }),

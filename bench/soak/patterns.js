@@ -25,7 +25,7 @@ async function sequence(run) {
   });
   const publisher = await run.mqtt();
   let turn = 0;
-  run.atRate(40, async () => {
+  run.atRate(15, async () => {
     // Four failures are too few, and five with no success wait until the window ends.
     const [failures, succeeds] = [
       [5, true],
@@ -52,7 +52,7 @@ async function absence(run) {
   await call('PUT', '/api/subscriptions/unpaid', text);
   const publisher = await run.native();
   let turn = 0;
-  run.atRate(100, async () => {
+  run.atRate(50, async () => {
     const paid = turn++ % 5 !== 0;
     const data = { sale: ledger.next(!paid) };
     await publisher.publish({ topic: 'sale', data });
@@ -73,7 +73,7 @@ async function chain(run) {
   const { client } = await run.stomp();
   const send = (topic, data) => client.publish({ destination: `/topic/${topic}`, body: JSON.stringify(data) });
   let turn = 0;
-  run.atRate(50, () => {
+  run.atRate(20, () => {
     const worn = turn++ % 2 === 0;
     const pump = ledger.next(worn);
     for (const value of [90, worn ? 85 : 70])

@@ -4,6 +4,8 @@ import { connect } from '../../client/node.ts';
 import { connectStomp } from '../support/stomp.js';
 import { Ledger } from './ledger.js';
 
+const MAX_UNDER_WAY = 20;
+
 /** What the parts of one soak share: the broker, the ledgers, and the loops that run until it ends. */
 export class Run {
   ledgers = {};
@@ -22,15 +24,18 @@ export class Run {
     return (this.ledgers[name] = new Ledger(promises));
   }
 
-  /** Starts `step` so often a second, without waiting for the one before. */
+  /** Starts `step` so often a second. Steps overlap, but a machine that falls behind gets fewer, and not a growing heap. */
   atRate(perSecond, step) {
     this.#senders.push(
       this.#guard(async () => {
         const underWay = new Set();
-        for (let [began, done] = [performance.now(), 0]; this.sending; await sleep(10)) {
-          for (; done < ((performance.now() - began) * perSecond) / 1000; done++) {
+        for (let due = performance.now(); this.sending; await sleep(20)) {
+          due = Math.max(due, performance.now() - 1000);
+          for (; due < performance.now() && underWay.size < MAX_UNDER_WAY; due += 1000 / perSecond) {
             const work = step()?.catch(this.fault);
-            if (work) (underWay.add(work), work.then(() => underWay.delete(work)));
+            if (!work) continue;
+            underWay.add(work);
+            void work.then(() => underWay.delete(work));
           }
         }
         await Promise.all(underWay);

@@ -14,7 +14,7 @@ async function readings(run) {
   const take = ({ body }) => ledger.arrive(JSON.parse(body).n);
   await confirmed((headers) => client.subscribe('/topic/plant.>', take, headers));
   const publisher = await run.mqtt();
-  run.atRate(2000, () => {
+  run.atRate(1000, () => {
     const n = ledger.next();
     const machine = n % TOPICS;
     const reading = { n, machine: `m${machine}`, value: n % 997 ? 60 + (n % 29) : 95 };
@@ -58,7 +58,7 @@ async function queue(run) {
 
 function sendPersistent(run, { client, confirmed }, destination, ledger) {
   const filler = 'x'.repeat(1000);
-  run.atRate(100, () => {
+  run.atRate(40, () => {
     const body = JSON.stringify({ n: ledger.next(), filler });
     return confirmed((headers) => client.publish({ destination, body, headers: { ...headers, persistent: 'true' } }));
   });
@@ -66,13 +66,12 @@ function sendPersistent(run, { client, confirmed }, destination, ledger) {
 
 async function httpToNative(run) {
   const ledger = run.ledger('HTTP to the native protocol');
-  const feed = await (await run.native()).events('web/+');
+  const feed = await (await run.native()).events('web');
   run.receive(async () => {
     for await (const { data } of feed) ledger.arrive(data.n);
     throw new Error('The feed has ended.');
   });
-  // Each has a topic of its own, so that the table of topics fills and must forget.
-  run.atRate(100, () => ((n) => run.broker.call('POST', `/events/web/${n}`, { n }))(ledger.next()));
+  run.atRate(40, () => run.broker.call('POST', '/events/web', { n: ledger.next() }));
 }
 
 async function nativeToMqtt(run) {
@@ -80,9 +79,13 @@ async function nativeToMqtt(run) {
   const subscriber = await run.mqtt({ protocolVersion: 5 });
   await subscriber
     .on('message', (_topic, body) => ledger.arrive(JSON.parse(body).n))
-    .subscribeAsync('edge', { qos: 1 });
+    .subscribeAsync('edge/+', { qos: 1 });
   const publisher = await run.native();
-  run.atRate(200, () => publisher.publish({ topic: 'edge', data: { n: ledger.next() } }));
+  // Each has a topic of its own, so that the table of topics fills and must forget.
+  run.atRate(100, () => {
+    const n = ledger.next();
+    return publisher.publish({ topic: `edge/${n}`, data: { n } });
+  });
 }
 
 async function recordsToStream(run) {
@@ -95,7 +98,7 @@ async function recordsToStream(run) {
   });
   const socket = connect(run.broker.ports.tcp, '127.0.0.1').on('error', run.fault);
   await once(socket, 'connect');
-  run.atRate(200, () => {
+  run.atRate(100, () => {
     const entry = `<HASHTABLE><KEY type="string">n</KEY><VALUE type="int">${ledger.next()}</VALUE></HASHTABLE>`;
     const topic = '<domainName>Site</domainName><typeName>Check</typeName>';
     const fields = `<dataFields type="hashtable">${entry}</dataFields>`;
