@@ -5,6 +5,7 @@ import {
   MAX_JSON_DEPTH,
   charsetOf,
   decodeBody,
+  fromBase64,
   isJsonType,
   isRecord,
   mediaTypeOf,
@@ -56,7 +57,7 @@ function bodyOf(attributes: Attributes): Pick<EventInit, 'body' | 'contentType' 
   const { data = null } = attributes;
   if (base64 !== undefined) {
     try {
-      return { body: bytesOf(atob(base64)), contentType: contentType ?? 'application/octet-stream' };
+      return { body: fromBase64(base64), contentType: contentType ?? 'application/octet-stream' };
     } catch {
       throw new InputError("The CloudEvent's data_base64 is not base64.");
     }

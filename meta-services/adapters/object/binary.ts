@@ -1,5 +1,5 @@
 /** What the binary formats share. Their values become the data that JSON would have given. */
-import { InputError, MAX_JSON_DEPTH, formatTime, narrow, type Data } from '../../../broker/sdk/index.ts';
+import { InputError, MAX_JSON_DEPTH, formatTime, narrow, toBase64, type Data } from '../../../broker/sdk/index.ts';
 
 export function tooDeep(): InputError {
   return new InputError(`The body is nested more than ${MAX_JSON_DEPTH} deep. Flatten it.`);
@@ -13,12 +13,6 @@ export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {
     at += part.length;
   }
   return whole;
-}
-
-function toBase64(bytes: Uint8Array): string {
-  let text = '';
-  for (let at = 0; at < bytes.length; at += 8192) text += String.fromCharCode(...bytes.subarray(at, at + 8192));
-  return btoa(text);
 }
 
 function toName(key: unknown): string {

@@ -3,8 +3,8 @@ import {
   asTruth,
   identityOf,
   mapOperands,
-  partsOf,
   readsOtherEvents,
+  readsTables,
   reduce,
   type Aggregate,
   type Evaluate,
@@ -65,9 +65,7 @@ class Column {
 
 /** What an aggregate reads of an event must not change while the event is in the window. */
 function isFixed({ of, where }: Aggregate): boolean {
-  const looksUp = (expression: Expression): boolean =>
-    partsOf(expression).some((part) => part.kind === 'call' && part.name === 'lookup');
-  return [of, where].every((part) => !part || !(readsOtherEvents(part) || looksUp(part)));
+  return [of, where].every((part) => !part || !(readsOtherEvents(part) || readsTables(part)));
 }
 
 function withResults(event: ReadableEvent, results: Value[]): ReadableEvent {
