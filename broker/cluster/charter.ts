@@ -6,7 +6,7 @@ import { STREAM } from './nats/stream.ts';
 import { CLUSTER_FORMAT, type Charter } from './records.ts';
 
 /** It divides evenly among one, two, three, four or six nodes. */
-export const USUAL_PARTITIONS = 12;
+const USUAL_PARTITIONS = 12;
 
 export const newCharter = (given: Partial<Charter>): Charter => ({
   format: CLUSTER_FORMAT,

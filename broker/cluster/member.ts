@@ -27,7 +27,7 @@ import { readMark, strayCopy } from './store/mark.ts';
 import { Replica } from './store/replica.ts';
 import { sharedAbort, until } from './until.ts';
 
-export const USUAL_LEASE = 5000;
+const USUAL_LEASE = 5000;
 
 /** This process as a node of the cluster, whatever it does there: it reads the stream, keeps its copy of the store, and beats. */
 export class Member {

@@ -23,7 +23,7 @@ import { Business } from './business.ts';
 export const BUSINESSES = 'businesses';
 const MAX_BUSINESSES = 1000;
 
-export const digitsOf = (number: string): string => number.replace(/[\s()+.-]/g, '').toLowerCase();
+const digitsOf = (number: string): string => number.replace(/[\s()+.-]/g, '').toLowerCase();
 
 /** The businesses, and which of them each account acts for. */
 export class Businesses {

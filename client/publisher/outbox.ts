@@ -41,7 +41,7 @@ export interface OutboxOptions {
   isWanted(entry: Entry): boolean;
 }
 
-export const sizeOf = (item: Item): number => new TextEncoder().encode(stringifyJson(item)).length;
+const sizeOf = (item: Item): number => new TextEncoder().encode(stringifyJson(item)).length;
 
 /**
  * What the broker has not yet taken, in order. Each item has a number that is stored before it is sent and never used

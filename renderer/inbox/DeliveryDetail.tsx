@@ -45,7 +45,7 @@ export async function discard(which: DeadLetters): Promise<void> {
     await change('deliveries.discard', { ...inBusiness(), ...which }).catch(showFailure('Cannot give it up'));
 }
 
-export function Attempts({ attempts }: Pick<DeliveryInfo, 'attempts'>): ReactNode {
+function Attempts({ attempts }: Pick<DeliveryInfo, 'attempts'>): ReactNode {
   return (
     <ul className="attempts" aria-label="Attempts">
       {attempts.map(({ time, channel, to, outcome, answer }, index) => (

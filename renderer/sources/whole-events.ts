@@ -4,7 +4,7 @@ import { call } from '../connection/calls.ts';
 export const isWhole = (event: ListedEvent): event is EventDetail => event.body !== undefined;
 
 /** A list brings only the small bodies. */
-export const wholeEvent = async (event: ListedEvent): Promise<EventDetail> =>
+const wholeEvent = async (event: ListedEvent): Promise<EventDetail> =>
   isWhole(event) ? event : call('events.get', { sequence: event.sequence });
 
 /** Oldest first. One at a time, since each may be large. */

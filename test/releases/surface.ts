@@ -7,7 +7,7 @@ import { program } from '../../cli/program.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { vocabulary } from '../support/vocabulary.ts';
 
-export const REQUIRED = ' is required';
+const REQUIRED = ' is required';
 
 const given = (line, isRequired) => (isRequired ? [line, line + REQUIRED] : [line]);
 

@@ -5,7 +5,7 @@ import { temporaryFolder } from './folder.ts';
 import { findProgram, needs } from './needs.ts';
 import { freePorts, startPeer } from './peer.ts';
 
-export const SOON = { timeout: 30_000, interval: 20 };
+const SOON = { timeout: 30_000, interval: 20 };
 
 /** One real NATS server, which can be killed and started again with its data. */
 export async function startNats(context: TestContext, ...args: string[]) {

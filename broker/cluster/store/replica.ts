@@ -14,7 +14,7 @@ import { readMark, writeMark, type Standing } from './mark.ts';
 
 const IMAGE = 'image.db';
 
-export const asking = (...queries: Query[]): Batch => ({ writes: [], bodies: new Uint8Array(), queries, close: false });
+const asking = (...queries: Query[]): Batch => ({ writes: [], bodies: new Uint8Array(), queries, close: false });
 
 /**
  * This node's copy of the store, in SQLite, so that it can be searched. It is only a cache of the stream: after a crash

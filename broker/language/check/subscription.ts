@@ -11,7 +11,7 @@ import { Checker, valueOf, type ParsedConditions } from './checker.ts';
 import { buildNotify } from './notify.ts';
 import { PatternBuilder } from './pattern.ts';
 
-export const MAX_ELEMENTS = 500;
+const MAX_ELEMENTS = 500;
 
 export interface CheckOptions {
   /** The id that it is being stored under. A different one in the text is an error. */

@@ -17,8 +17,8 @@ import { FUNCTIONS } from './functions.ts';
 import { likeFault } from './like.ts';
 import { KEYWORDS, tokenize, type Token } from './tokens.ts';
 
-export const MAX_EXPRESSION_LENGTH = 65_536;
-export const MAX_EXPRESSION_DEPTH = 100;
+const MAX_EXPRESSION_LENGTH = 65_536;
+const MAX_EXPRESSION_DEPTH = 100;
 
 /** Which names before a dot are aliases where an expression stands. */
 export interface AliasScope {

@@ -66,7 +66,7 @@ function spell(typed: string, field: string, reach: Reach): string {
 }
 
 /** The reverse of {@link spell}. */
-export function unspell(value: Expression, field: string, reach: Reach): string {
+function unspell(value: Expression, field: string, reach: Reach): string {
   const printed = printExpression(value);
   const bare = value.kind === 'literal' && typeof value.value === 'string' ? value.value : '';
   return bare && !bare.includes(',') && spell(bare, field, reach) === printed ? bare : printed;
