@@ -1,7 +1,7 @@
 /** The calls about who may do what, and who did. */
 import { z } from 'zod';
+import { Account, AccountInfo, AuditEntry } from './account-shapes.ts';
 import { limit, nothing, type CallSpec } from './call-spec.ts';
-import { Account, AccountInfo, AuditEntry } from './shapes.ts';
 
 const byName = z.strictObject({ name: z.string() });
 

@@ -11,7 +11,7 @@ import {
   SubscriptionVersion,
 } from './analysis-shapes.ts';
 import { byId, type CallSpec } from './call-spec.ts';
-import { Explanation, Table } from './shapes.ts';
+import { Explanation, Table } from './subscription-shapes.ts';
 
 export * from './analysis-shapes.ts';
 

@@ -1,9 +1,9 @@
 /** What the calls of an analyst take and give: files, backtests, versions and automata. */
 import { z } from 'zod';
-import { FieldInfo, FilledPlace, Match, MatchEvent, NodeInfo, SubscriptionCounters, WhyStep } from './shapes.ts';
+import { FieldInfo } from './event-shapes.ts';
+import { count, time } from './shape-parts.ts';
+import { FilledPlace, Match, MatchEvent, NodeInfo, SubscriptionCounters, WhyStep } from './subscription-shapes.ts';
 
-const time = MatchEvent.shape.time;
-const count = z.number();
 const text = z.string().min(1).max(1024);
 
 export const FileChoices = z

@@ -1,6 +1,6 @@
+import type { Principal } from './account-shapes.ts';
 import type { CallName, Input, Output, StreamName } from './calls.ts';
 import type { TocsinError } from './errors.ts';
-import type { Principal } from './shapes.ts';
 
 export interface Watcher<Item> {
   item(item: Item): void;

@@ -1,30 +1,30 @@
 /** The one map of control calls. The console, the HTTP routes and the OpenAPI document all come from it. */
 import { z } from 'zod';
 import { ACCOUNT_CALLS } from './account-calls.ts';
+import { Principal } from './account-shapes.ts';
 import { ANALYSIS_CALLS } from './analysis-calls.ts';
 import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
 import { CLUSTER_CALLS } from './cluster-calls.ts';
 import { CONFIGURATION_CALLS } from './configuration-calls.ts';
 import { DELIVERY_CALLS } from './delivery-calls.ts';
 import { EVENT_CALLS, eventChoice, eventFormat } from './event-calls.ts';
+import { EventDetail } from './event-shapes.ts';
 import { LINK_CALLS } from './link-calls.ts';
 import { NOTIFICATION_CALLS } from './notification-calls.ts';
 import { PLUGIN_CALLS } from './plugin-calls.ts';
 import { PROXY_CALLS } from './proxy-calls.ts';
 import { SERVICE_CALLS } from './service-calls.ts';
-import { TABLE_CALLS } from './table-calls.ts';
-import { TOPIC_CALLS } from './topic-calls.ts';
+import { Metric } from './service-shapes.ts';
 import {
-  EventDetail,
   Explanation,
   Match,
-  Metric,
-  Principal,
   ProblemShape,
   SubscriptionInfo,
   SubscriptionState,
   VocabularyShape,
-} from './shapes.ts';
+} from './subscription-shapes.ts';
+import { TABLE_CALLS } from './table-calls.ts';
+import { TOPIC_CALLS } from './topic-calls.ts';
 
 export const CALLS = {
   'broker.info': {

@@ -1,7 +1,7 @@
 /** The calls about the configuration file. None of them gives a setting's value. */
 import { z } from 'zod';
 import { nothing, type CallSpec } from './call-spec.ts';
-import { ConfigurationChange, ConfigurationStatus } from './shapes.ts';
+import { ConfigurationChange, ConfigurationStatus } from './service-shapes.ts';
 
 const changes = z.object({ changes: z.array(ConfigurationChange) });
 const forcing = z.strictObject({ force: z.boolean().default(false).describe('The file wins each conflict') });

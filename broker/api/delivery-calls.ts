@@ -1,7 +1,8 @@
 /** The calls about connected clients, and the queues that wait for them. */
 import { z } from 'zod';
 import { limit, nothing, type CallSpec } from './call-spec.ts';
-import { ClientInfo, EventDetail, QueueInfo } from './shapes.ts';
+import { ClientInfo, QueueInfo } from './delivery-shapes.ts';
+import { EventDetail } from './event-shapes.ts';
 
 const byQueue = z.strictObject({ kind: z.string().default('queue'), name: z.string() });
 const byClient = z.strictObject({ id: z.int() });

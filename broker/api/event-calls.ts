@@ -1,7 +1,7 @@
 /** The calls that look at events, and at the topics and sources that they come on and from. */
 import { z } from 'zod';
 import { limit, nothing, type CallSpec } from './call-spec.ts';
-import { EventDetail, SourceInfo, TopicInfo, TopicRow, TopicSummary } from './shapes.ts';
+import { EventDetail, SourceInfo, TopicInfo, TopicRow, TopicSummary } from './event-shapes.ts';
 
 export const eventChoice = {
   topic: z.string().default('#').describe('A topic filter'),

@@ -1,9 +1,8 @@
 /** Matches that were handed to people, and what became of each notification. */
 import { z } from 'zod';
-import { Match } from './shapes.ts';
+import { time } from './shape-parts.ts';
+import { Match } from './subscription-shapes.ts';
 import { ALERT_STATES, DELIVERY_STATES } from './values.ts';
-
-const time = z.string().describe('ISO 8601, in UTC');
 
 export const Alert = z.object({
   id: z.string().describe("The match's"),

@@ -12,7 +12,7 @@ import {
   Template,
   Wordings,
 } from './people-shapes.ts';
-import { Match } from './shapes.ts';
+import { Match } from './subscription-shapes.ts';
 
 const byNumber = inBusiness.extend({ number: OfferNumber });
 const byName = inBusiness.extend({ name: z.string() });

@@ -1,7 +1,7 @@
 /** The calls that bring in new meta-services, and try them out. */
 import { z } from 'zod';
 import { byId, nothing, type CallSpec } from './call-spec.ts';
-import { PluginInfo, ShadowReport } from './shapes.ts';
+import { PluginInfo, ShadowReport } from './service-shapes.ts';
 
 const byName = z.strictObject({ name: z.string() });
 

@@ -1,7 +1,7 @@
 /** The calls about the life cycle and the settings of meta-services. */
 import { z } from 'zod';
 import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
-import { ServiceInfo } from './shapes.ts';
+import { ServiceInfo } from './service-shapes.ts';
 import { SERVICE_KINDS } from './values.ts';
 
 const values = z.record(z.string(), z.unknown());

@@ -1,7 +1,7 @@
 /** The calls about the tables that `lookup` reads. */
 import { z } from 'zod';
 import { nothing, type CallSpec } from './call-spec.ts';
-import { Table } from './shapes.ts';
+import { Table } from './subscription-shapes.ts';
 
 const byName = z.strictObject({ name: z.string() });
 const Cell = z.union([z.string(), z.number(), z.boolean(), z.null()]);

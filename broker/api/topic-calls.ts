@@ -1,7 +1,7 @@
 /** The calls about what may be published on a topic, and what is kept of it. */
 import { z } from 'zod';
 import { limit, nothing, type CallSpec } from './call-spec.ts';
-import { Advertisement, EventType, KeptTopic, Rejection } from './shapes.ts';
+import { Advertisement, EventType, KeptTopic, Rejection } from './event-shapes.ts';
 
 const byTopic = z.strictObject({ topic: z.string() });
 

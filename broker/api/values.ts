@@ -1,6 +1,6 @@
 /** The API's plain values. They are apart from its schemas, which are slow to build, and which the console does without. */
 import { isRecord, type Data } from '../language/index.ts';
-import type { Match, Table } from './shapes.ts';
+import type { Match, Table } from './subscription-shapes.ts';
 
 export const SERVICE_KINDS = [
   'adapter',

@@ -1,0 +1,122 @@
+/** Subscriptions: their problems, what waits in them, their matches and the tables that they read. */
+import { z } from 'zod';
+import type { Problem, Vocabulary } from '../language/index.ts';
+import { count, data, time } from './shape-parts.ts';
+
+export const ProblemShape: z.ZodType<Problem> = z.object({
+  severity: z.enum(['error', 'warning']),
+  message: z.string(),
+  line: count,
+  column: count,
+  endLine: count,
+  endColumn: count,
+  path: z.array(count).optional(),
+  attribute: z.string().optional(),
+});
+
+export const VocabularyShape = z
+  .record(z.string(), z.array(z.unknown()))
+  .describe('The tags, attributes and modes that subscriptions may use') as unknown as z.ZodType<Vocabulary>;
+
+export const MatchEvent = z.object({ id: z.string(), topic: z.string(), time, data });
+export type MatchEvent = z.infer<typeof MatchEvent>;
+
+export const Match = z.object({
+  id: z.string(),
+  subscription: z.string(),
+  topic: z.string(),
+  time,
+  key: z.string().nullable(),
+  fields: z.record(z.string(), data),
+  events: z.array(MatchEvent),
+  cleared: z.literal(true).optional(),
+});
+export type Match = z.infer<typeof Match>;
+
+export const SubscriptionCounters = z.object({
+  events: count.describe('Events that passed a condition'),
+  matches: count.describe('Matches published'),
+  withoutKey: count.describe('Events left out because their key was NULL'),
+  late: count.describe('Events that came after the event clock had passed them'),
+  limited: count.describe('Matches held back by a limit'),
+  droppedOccurrences: count.describe('Occurrences dropped at a cap on waiting occurrences'),
+  droppedKeys: count.describe('Keys dropped at a cap on keys or occurrences'),
+  droppedEvents: count.describe('Events dropped at the cap on those that wait for the event clock'),
+  cutShort: count.describe('Searches ended at the cap on work'),
+});
+export type SubscriptionCounters = z.infer<typeof SubscriptionCounters>;
+
+export const SubscriptionInfo = z.object({
+  id: z.string(),
+  state: z.enum(['running', 'paused', 'suspended']),
+  reason: z.string().optional().describe('Why it is suspended'),
+  revision: count,
+  saved: time,
+  shorthand: z.string(),
+  durable: z.boolean(),
+  modes: z.array(z.string()),
+  keyCount: count.describe('Keys for which something waits'),
+  lastMatch: time.optional(),
+  counters: SubscriptionCounters,
+});
+export type SubscriptionInfo = z.infer<typeof SubscriptionInfo>;
+
+export const WaitingInfo = z.object({
+  key: z.string().nullable(),
+  child: z.string().nullable().describe('The id of the child that occurred; null for a match that is held'),
+  begin: time,
+  end: time,
+  expires: time.optional(),
+  eventCount: count,
+  events: z.array(MatchEvent).describe('The last few'),
+});
+export type WaitingInfo = z.infer<typeof WaitingInfo>;
+
+export const NodeInfo = z.object({
+  id: z.string().describe('Its position from the root, such as 1.2.1'),
+  tag: z.string(),
+  attributes: z.record(z.string(), z.string()),
+  occurred: count,
+  waitingCount: count.describe('Over all the keys asked about'),
+  waiting: z.array(WaitingInfo).describe('Those of the keys listed, and of each list only the newest'),
+  waitsFor: z.array(z.object({ key: z.string().nullable(), what: z.string(), deadline: time.optional() })),
+  get children() {
+    return z.array(NodeInfo);
+  },
+});
+export type NodeInfo = z.infer<typeof NodeInfo>;
+
+export const SubscriptionState = SubscriptionInfo.extend({
+  now: time.describe("On the subscription's clock"),
+  keys: z.array(z.string().nullable()).describe('Those that the tree shows: the most recently active'),
+  tree: NodeInfo.nullable().describe('Null while the subscription cannot be compiled'),
+});
+export type SubscriptionState = z.infer<typeof SubscriptionState>;
+
+export const WhyStep = z.object({
+  node: z.string().nullable().describe('Null for the subscription as a whole'),
+  label: z.string().describe("The node's topic or tag"),
+  key: z.string().nullable(),
+  time,
+  outcome: z.enum(['passed', 'failed', 'waiting', 'noted', 'ended', 'matched']),
+  text: z.string(),
+  match: z.string().optional(),
+});
+export type WhyStep = z.infer<typeof WhyStep>;
+
+export const FilledPlace = z.object({ node: z.string(), aliases: z.array(z.string()), event: MatchEvent });
+export type FilledPlace = z.infer<typeof FilledPlace>;
+
+export const Explanation = z.object({
+  event: MatchEvent,
+  steps: z.array(WhyStep).describe('What became of the event, in order'),
+  places: z.array(FilledPlace).describe('If it is a match of this subscription: which event filled which place'),
+  caveat: z.string().optional().describe('How far this may differ from what happened'),
+});
+export type Explanation = z.infer<typeof Explanation>;
+
+export const Table = z.object({
+  columns: z.array(z.string()).describe('The first is the key'),
+  rows: z.array(z.array(z.string())),
+});
+export type Table = z.infer<typeof Table>;
