@@ -4,7 +4,7 @@ import type { Core } from '../core.ts';
 import { checkTopicFilter } from '../interact/session.ts';
 import { refuseUnlessReadable } from '../interact/subscription-rights.ts';
 import { ConflictError, LimitError, TocsinEvent, pageOfTable, type FieldSamples } from '../sdk/index.ts';
-import { refuse } from '../subscribe/manager.ts';
+import { refuse } from '../subscribe/refuse.ts';
 import { Effort } from './effort.ts';
 import { newestEvents, pastOfFile, pastOfHistory, topicTest } from './past.ts';
 import { SAMPLE_SIZE, sampleFields, spreadOver } from './samples.ts';

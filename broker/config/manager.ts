@@ -289,7 +289,7 @@ export class ConfigurationManager {
   private async change(target: Target, force: boolean, setAside = false): Promise<ConfigurationChange[]> {
     if (this.closed) return [];
     const { subscriptions, services } = this.means.core;
-    const running = subscriptions.running();
+    const findBroken = subscriptions.watchRunning();
     const done: Step[] = [];
     const undo: (() => Promise<unknown>)[] = [];
     const run = async (step: Step): Promise<void> => void (undo.push(await step.run()), done.push(step));
@@ -317,9 +317,7 @@ export class ConfigurationManager {
         if (step === firstFile) check();
         await run(step);
       }
-      const broken = running.find(
-        (entry) => entry.reason !== undefined && subscriptions.find(entry.stored.id) === entry,
-      );
+      const broken = findBroken();
       if (broken)
         throw new ConflictError(`The subscription ${broken.stored.id} would stop running, and say: ${broken.reason}`);
       for (const step of done) await step.finish?.();

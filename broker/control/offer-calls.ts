@@ -17,7 +17,7 @@ import {
   type OfferInfo,
   type OfferSettings,
 } from '../sdk/index.ts';
-import { refuse } from '../subscribe/manager.ts';
+import { refuse } from '../subscribe/refuse.ts';
 import type { Caller, CallsOf } from './handlers.ts';
 import { causeOf, withinBusiness } from './people-calls.ts';
 import { subscriptionCalls } from './subscription-calls.ts';

@@ -9,7 +9,7 @@ import {
   type Disposable,
   type TocsinEvent,
 } from '../sdk/index.ts';
-import { refuse } from '../subscribe/manager.ts';
+import { refuse } from '../subscribe/refuse.ts';
 import { detailOf, readCondition } from './event-views.ts';
 import type { StreamHandlers } from './handlers.ts';
 import { outletsThat } from './subscription-calls.ts';

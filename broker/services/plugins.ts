@@ -264,9 +264,9 @@ export class Plugins {
 
   /** Gives what throws if a subscription that runs now no longer does. */
   private refuseSuspensions(): () => void {
-    const running = this.parts.subscriptions.running();
+    const findBroken = this.parts.subscriptions.watchRunning();
     return () => {
-      const broken = running.find(({ reason }) => reason !== undefined);
+      const broken = findBroken();
       if (broken)
         throw new ConflictError(
           `The subscription ${broken.stored.id} would not run on the new version: ${broken.reason}`,

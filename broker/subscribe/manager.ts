@@ -5,7 +5,6 @@ import {
   UnavailableError,
   checkSubscription,
   closest,
-  formatProblem,
   isXml,
   messageOf,
   printXml,
@@ -21,6 +20,7 @@ import type { Engine } from './engine.ts';
 import { Graph } from './graph.ts';
 import type { StoredSubscription, SubscriptionKeeper } from './keeper.ts';
 import { ServiceFault } from './operator-node.ts';
+import { refuse } from './refuse.ts';
 import type { Prepared } from './repository.ts';
 import type { Run } from './run.ts';
 import { loadSnapshot, saveSnapshot, type Snapshot } from './snapshot.ts';
@@ -37,12 +37,6 @@ export interface Entry {
   stale?: boolean;
   /** Why it is suspended. */
   reason?: string;
-}
-
-/** Throws for the first error among the problems. */
-export function refuse(problems: Problem[]): never {
-  const first = problems.find(({ severity }) => severity === 'error')!;
-  throw new InputError(formatProblem(first), { line: first.line, column: first.column, problems });
 }
 
 function asIfAllRan(vocabulary: Vocabulary): Vocabulary {
@@ -80,6 +74,12 @@ export class SubscriptionManager {
 
   running(): Entry[] {
     return this.all().filter((entry) => this.isRunning(entry));
+  }
+
+  /** For a change that must break nothing. The result finds one that runs now, and has been suspended by then. */
+  watchRunning(): () => Entry | undefined {
+    const running = this.running();
+    return () => running.find((entry) => entry.reason !== undefined && this.find(entry.stored.id) === entry);
   }
 
   find(id: string): Entry | undefined {

@@ -13,8 +13,8 @@ import {
 } from '../../broker/sdk/index.ts';
 import { topicsReadBy } from '../../broker/subscribe/graph.ts';
 import type { Key } from '../../broker/subscribe/keys.ts';
-import { refuse } from '../../broker/subscribe/manager.ts';
 import { readNote } from '../../broker/subscribe/match-note.ts';
+import { refuse } from '../../broker/subscribe/refuse.ts';
 import {
   mapEvents,
   mapHeadEvents,

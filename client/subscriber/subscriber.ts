@@ -13,7 +13,7 @@ import {
   type ProblemDetails,
   type Subscription,
 } from '../../broker/sdk/index.ts';
-import { refuse } from '../../broker/subscribe/manager.ts';
+import { refuse } from '../../broker/subscribe/refuse.ts';
 import { Repository } from '../../broker/subscribe/repository.ts';
 import { ConnectionLostError } from '../connection.ts';
 import { readEvent, type ReceivedEvent } from '../events.ts';
