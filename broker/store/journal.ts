@@ -1,16 +1,15 @@
-import { fromRecord, toRecord, type EventOrigin, type EventRecord, type TocsinEvent } from '../sdk/index.ts';
+import type { EventOrigin } from '../sdk/index.ts';
 import type { Engine } from '../subscribe/engine.ts';
 import type { SubscriptionKeeper, StoredSubscription } from '../subscribe/keeper.ts';
 import type { Run } from '../subscribe/run.ts';
 import {
-  mapEvents,
-  mapHeadEvents,
-  saveHead,
-  saveKey,
-  type KeySnapshot,
-  type Snapshot,
-  type SnapshotHead,
-} from '../subscribe/snapshot.ts';
+  headRecord,
+  keyRecord,
+  reviveSnapshot,
+  type HeadRecord,
+  type KeyRecord,
+} from '../subscribe/snapshot-records.ts';
+import type { Snapshot } from '../subscribe/snapshot.ts';
 import type { Sequence } from './identity.ts';
 import type { LogEntry, Store } from './store.ts';
 
@@ -68,21 +67,15 @@ export class Journal implements SubscriptionKeeper {
     const { store } = this;
     const [subscriptions, heads, clock] = await Promise.all([
       store.list<StoredSubscription>(SUBSCRIPTIONS),
-      store.list<SnapshotHead<EventRecord>>(HEADS),
+      store.list<HeadRecord>(HEADS),
       store.list<number>(CLOCK),
     ]);
     this.engine.advance(clock.get('time') ?? 0);
-    const revive = (record: EventRecord): TocsinEvent => fromRecord(record, this.origin);
     const load = async (stored: StoredSubscription): Promise<{ stored: StoredSubscription; snapshot?: Snapshot }> => {
       const head = heads.get(stored.id);
       if (!head) return { stored };
-      const keys = [...(await store.list<KeySnapshot<EventRecord>>(keysOf(stored.id))).values()].sort(
-        (a, b) => a.cause - b.cause,
-      );
-      return {
-        stored,
-        snapshot: { head: mapHeadEvents(head, revive), keys: keys.map((key) => mapEvents(key, revive)) },
-      };
+      const keys = await store.list<KeyRecord>(keysOf(stored.id));
+      return { stored, snapshot: reviveSnapshot(head, keys.values(), this.origin) };
     };
     return Promise.all([...subscriptions.values()].map(load));
   }
@@ -140,13 +133,13 @@ export class Journal implements SubscriptionKeeper {
     const before = store.writes;
     for (const [id, kept] of this.runs) {
       const { run } = kept;
-      const { changed, keys } = run.detection;
+      const { changed } = run.detection;
       const mark = headMark(run);
-      if (mark !== kept.saved || changed!.size) store.put(HEADS, id, mapHeadEvents(saveHead(run), toRecord));
+      if (mark !== kept.saved || changed!.size) store.put(HEADS, id, headRecord(run));
       kept.saved = mark;
       for (const key of changed!) {
-        const entry = keys.get(key);
-        if (entry) store.put(keysOf(id), key ?? '', mapEvents(saveKey(run, entry), toRecord));
+        const record = keyRecord(run, key);
+        if (record) store.put(keysOf(id), key ?? '', record);
         else store.delete(keysOf(id), key ?? '');
       }
       changed!.clear();

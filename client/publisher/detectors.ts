@@ -1,12 +1,9 @@
 import {
   checkSubscription,
-  fromRecord,
   messageOf,
-  toRecord,
   topicMatches,
   type Assembly,
   type Disposable,
-  type EventRecord,
   type Finding,
   type Subscription,
   type TocsinEvent,
@@ -16,14 +13,13 @@ import type { Key } from '../../broker/subscribe/keys.ts';
 import { readNote } from '../../broker/subscribe/match-note.ts';
 import { refuse } from '../../broker/subscribe/refuse.ts';
 import {
-  mapEvents,
-  mapHeadEvents,
-  saveHead,
-  saveKey,
-  type KeySnapshot,
-  type Snapshot,
-  type SnapshotHead,
-} from '../../broker/subscribe/snapshot.ts';
+  headRecord,
+  keyRecord,
+  reviveSnapshot,
+  type HeadRecord,
+  type KeyRecord,
+} from '../../broker/subscribe/snapshot-records.ts';
+import type { Snapshot } from '../../broker/subscribe/snapshot.ts';
 import { LocalRun } from '../local-run.ts';
 import type { Parts } from '../parts.ts';
 import type { Ledger } from './ledger.ts';
@@ -137,22 +133,21 @@ export class Detectors implements Disposable {
   }
 
   private load(id: string): Snapshot | undefined {
-    const revive = (record: EventRecord): TocsinEvent => fromRecord(record, this.parts.assembler.origin);
-    const [head] = this.ledger.take<SnapshotHead<EventRecord>>(`head/${id}/`);
-    const keys = this.ledger.take<KeySnapshot<EventRecord>>(`key/${id}/`).sort((a, b) => a.cause - b.cause);
+    const [head] = this.ledger.take<HeadRecord>(`head/${id}/`);
+    const keys = this.ledger.take<KeyRecord>(`key/${id}/`);
     for (const { key } of keys) this.ledger.delete(keyName(id, key));
-    return head && { head: mapHeadEvents(head, revive), keys: keys.map((key) => mapEvents(key, revive)) };
+    return head && reviveSnapshot(head, keys, this.parts.assembler.origin);
   }
 
   private save(id: string, placed: Placed): void {
     const { run } = placed.local;
     if (!placed.isTouched || !run) return;
     placed.isTouched = false;
-    const { changed, keys } = run.detection;
-    this.ledger.put(`head/${id}/`, mapHeadEvents(saveHead(run), toRecord));
+    const { changed } = run.detection;
+    this.ledger.put(`head/${id}/`, headRecord(run));
     for (const key of changed ?? []) {
-      const entry = keys.get(key);
-      if (entry) this.ledger.put(keyName(id, key), mapEvents(saveKey(run, entry), toRecord));
+      const record = keyRecord(run, key);
+      if (record) this.ledger.put(keyName(id, key), record);
       else this.ledger.delete(keyName(id, key));
     }
     changed?.clear();
