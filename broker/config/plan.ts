@@ -1,8 +1,8 @@
 /** The difference between the configuration that was applied last and a new one, as steps that can each be undone. */
 import type { Core } from '../core.ts';
 import { ADMIN } from '../interact/gate.ts';
-import { SINGLE_KINDS } from '../services/manager.ts';
 import { listWords, printXml, readDocument, type ConfigurationChange, type Manifest } from '../sdk/index.ts';
+import { SINGLE_KINDS } from '../services/registry.ts';
 import type { Files } from './files.ts';
 import { refusal, type Configuration, type Written } from './read.ts';
 import { orderServices } from './services.ts';

@@ -1,7 +1,7 @@
 /** What a configuration says of services, held against the ones that there are. */
 import { BrokerLimits } from '../limits.ts';
 import { SERVICE_KINDS, quote, suggest, type Manifest } from '../sdk/index.ts';
-import { SINGLE_KINDS } from '../services/manager.ts';
+import { SINGLE_KINDS } from '../services/registry.ts';
 import type { Configuration } from './read.ts';
 import { readValues } from './values.ts';
 

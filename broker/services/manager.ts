@@ -1,54 +1,30 @@
 import {
   InputError,
-  NotFoundError,
-  Signal,
   TocsinError,
   UnavailableError,
   formatTime,
   messageOf,
-  quote,
-  suggest,
   z,
   type BrokerAccess,
   type BrokerContext,
   type Clock,
   type Factory,
-  type Instances,
-  type Loader,
   type Manifest,
-  type Running,
-  type ServiceChange,
   type ServiceInfo,
   type ServiceKind,
   type ServiceRegistry,
-  type Vocabulary,
 } from '../sdk/index.ts';
 import { ServiceLogs, logTo, type LogSink } from './log.ts';
-import { idOf, refuseClashes, refuseMisfit } from './manifests.ts';
-import { Counters, Scope } from './scope.ts';
+import { idOf, refuseMisfit } from './manifests.ts';
+import { Registry, type Entry } from './registry.ts';
+import { Scope } from './scope.ts';
 import { Turns } from './turns.ts';
-import { vocabularyOf } from './vocabulary.ts';
 
 /** Zod would otherwise compile a parser, which pays only for a schema that is used often. */
 const READ_ONCE = { jitless: true };
 
-/** The kinds of which one service at a time is in charge. */
-export const SINGLE_KINDS: readonly ServiceKind[] = ['filter', 'detector', 'auth'];
-
 /** The kinds that hold something that only one can have, such as a port. An old version stops before the new one starts. */
 const EXCLUSIVE_KINDS: readonly ServiceKind[] = ['protocol', 'collector', 'link', 'auth', 'channel'];
-
-interface Entry {
-  readonly id: string;
-  factory: Factory;
-  readonly loader: string;
-  readonly counters: Counters;
-  state: ServiceInfo['state'];
-  since?: number;
-  error?: string;
-  scope?: Scope;
-  instance?: unknown;
-}
 
 export interface ServiceManagerOptions {
   clock: Clock;
@@ -63,63 +39,16 @@ export interface ServiceManagerOptions {
   brokerFor?(id: string, scope: Scope): BrokerAccess;
 }
 
-/** The registry of meta-services, and their life cycle. */
-export class ServiceManager implements ServiceRegistry {
-  readonly changed = new Signal<ServiceChange>();
-  private readonly entries = new Map<string, Entry>();
-  private readonly inCharge = new Map<ServiceKind, string>();
-  private readonly runningByKind = new Map<ServiceKind, Running<never>[]>();
-  private words: Vocabulary | undefined;
+/** The life cycle of the registered meta-services. */
+export class ServiceManager extends Registry implements ServiceRegistry {
   /** Starts and stops take turns, so that none meets a service half way through another. */
   private readonly turns = new Turns();
 
   readonly logs: ServiceLogs;
 
   constructor(private readonly options: ServiceManagerOptions) {
+    super();
     this.logs = new ServiceLogs(options);
-  }
-
-  get ids(): string[] {
-    return [...this.entries.keys()];
-  }
-
-  /** Those of the protocols that run now. */
-  get ports(): Record<string, number> {
-    return Object.fromEntries(this.running('protocol').flatMap(({ instance }) => Object.entries(instance.ports)));
-  }
-
-  get vocabulary(): Vocabulary {
-    const entries = [...this.entries.values()];
-    return (this.words ??= vocabularyOf(
-      entries.map(({ id, factory, state }) => ({ id, manifest: factory.manifest, running: state === 'running' })),
-    ));
-  }
-
-  async addLoader(loader: Loader): Promise<void> {
-    this.register(loader.id, await loader.load());
-  }
-
-  idsFrom(loader: string): string[] {
-    return [...this.entries.values()].filter((entry) => entry.loader === loader).map(({ id }) => id);
-  }
-
-  /** Throws if these factories cannot stand beside those of the other loaders. */
-  vet(loader: string, factories: readonly Factory[]): void {
-    const others = [...this.entries.values()].filter((entry) => entry.loader !== loader);
-    refuseClashes([...others.map(({ factory }) => factory), ...factories].map(({ manifest }) => manifest));
-  }
-
-  /** Registers those that are new: all of them, or none. */
-  register(loader: string, factories: readonly Factory[]): void {
-    this.vet(loader, factories);
-    for (const factory of factories) {
-      const id = idOf(factory.manifest);
-      const { kind } = factory.manifest;
-      if (this.entries.has(id)) continue;
-      this.entries.set(id, { id, factory, loader, counters: new Counters(), state: 'stopped' });
-      if (SINGLE_KINDS.includes(kind) && !this.inCharge.has(kind)) this.inCharge.set(kind, id);
-      this.announce(id, 'replaced');
-    }
   }
 
   /** Stops a service, and forgets it. */
@@ -173,65 +102,6 @@ export class ServiceManager implements ServiceRegistry {
     this.moveTo(this.entry(id), 'failed', reason);
   }
 
-  /** The id for an id or, given the kind, for a short name. */
-  resolve(name: string, kind?: ServiceKind): string {
-    const known = this.ids.filter((id) => !kind || id.startsWith(`${kind}.`));
-    const id = known.find((each) => each === name || each === `${kind}.${name}`);
-    if (id) return id;
-    const short = kind && !name.includes('.') ? known.map((each) => each.slice(kind.length + 1)) : known;
-    throw new NotFoundError(`There is no ${kind ?? 'service'} ${quote(name)}. ${suggest(name, short)}`);
-  }
-
-  manifest(id: string): Manifest {
-    return this.entry(id).factory.manifest;
-  }
-
-  /** What the present start of a service has opened. */
-  scopeOf(id: string): Scope | undefined {
-    return this.entry(id).scope;
-  }
-
-  running<Kind extends ServiceKind>(kind: Kind): readonly Running<Kind>[] {
-    let list = this.runningByKind.get(kind);
-    if (!list) {
-      const entries = [...this.entries.values()].filter(
-        ({ state, factory }) => state === 'running' && factory.manifest.kind === kind,
-      );
-      list = entries.map(({ id, factory, instance }) => ({
-        id,
-        manifest: factory.manifest,
-        instance: instance as never,
-      }));
-      this.runningByKind.set(kind, list);
-    }
-    return list;
-  }
-
-  instance<Kind extends ServiceKind>(kind: Kind, id = this.activeId(kind)): Instances[Kind] | undefined {
-    return this.running(kind).find((each) => each.id === id)?.instance;
-  }
-
-  activeId(kind: ServiceKind): string | undefined {
-    return this.inCharge.get(kind);
-  }
-
-  /** Puts a service in charge of its kind. What runs on the old one stays there until it is moved. */
-  activate(id: string): void {
-    const { kind } = this.manifest(id);
-    if (!this.inCharge.has(kind))
-      throw new InputError(`All running services of the kind ${kind} are active. Start or stop ${id} instead.`);
-    this.inCharge.set(kind, id);
-    this.announce(id, 'activated');
-  }
-
-  /** The running services that would stop with this one. */
-  dependants(id: string): string[] {
-    const direct = [...this.entries.values()].filter(
-      ({ state, factory }) => state === 'running' && factory.manifest.dependencies?.includes(id),
-    );
-    return [...new Set(direct.flatMap((entry) => [...this.dependants(entry.id), entry.id]))];
-  }
-
   /** Starts what it depends on first. Rejects if it fails, which leaves it marked as failed. */
   start(id: string): Promise<void> {
     return this.turns.take(() => this.startNow(this.entry(id), []));
@@ -269,10 +139,6 @@ export class ServiceManager implements ServiceRegistry {
     };
   }
 
-  private entry(id: string): Entry {
-    return this.entries.get(id) ?? this.entries.get(this.resolve(id))!;
-  }
-
   /** If a filter or a detector that is in charge must go, any other that runs gives the same matches. */
   private handOver(id: string): void {
     const { kind } = this.manifest(id);
@@ -282,12 +148,6 @@ export class ServiceManager implements ServiceRegistry {
     this.inCharge.set(kind, other.id);
     this.logs.sink({ level: 'warn', service: other.id, message: `It takes over from ${id}.` });
     this.announce(other.id, 'state');
-  }
-
-  private announce(id: string, what: ServiceChange['what']): void {
-    this.words = undefined;
-    this.runningByKind.clear();
-    this.changed.emit({ id, what });
   }
 
   private moveTo(entry: Entry, state: Entry['state'], error?: string): void {
