@@ -2,7 +2,7 @@ import type { Core } from '../core.ts';
 import { BUSINESSES } from '../people/businesses.ts';
 import { TYPES, type Declaration } from '../publish/event-types.ts';
 import { Signal, type BusinessSettings, type Disposable, type Table } from '../sdk/index.ts';
-import { PACKED, PLUGINS, packageIn, type Plugin } from '../services/plugins.ts';
+import { PACKED, PLUGINS, packageIn, type Plugin } from '../services/plugin-copies.ts';
 import { SUBSCRIPTIONS } from '../store/journal.ts';
 import type { StoredSubscription } from '../subscribe/keeper.ts';
 import { TABLES } from '../subscribe/tables.ts';

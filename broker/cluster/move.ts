@@ -15,8 +15,8 @@ import {
   type Log,
   type Table,
 } from '../sdk/index.ts';
+import { PACKED, PLUGINS, packageIn, type Plugin } from '../services/plugin-copies.ts';
 import { packCopy } from '../services/plugin-package.ts';
-import { PACKED, PLUGINS, packageIn, type Plugin } from '../services/plugins.ts';
 import { DATABASE, loadAdminToken } from '../store/data-folder.ts';
 import { IDENTITY } from '../store/identity.ts';
 import { HEADS, JOURNAL, SUBSCRIPTIONS, keysOf } from '../store/journal.ts';

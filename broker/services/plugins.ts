@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { readdir, rename, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Membership } from '../cluster/membership.ts';
 import {
@@ -22,23 +21,12 @@ import type { SubscriptionManager } from '../subscribe/manager.ts';
 import { CULPRIT_FILE, LOADING, RUNNING, pluginFolderIn } from './culprit.ts';
 import type { ServiceManager } from './manager.ts';
 import { idOf } from './manifests.ts';
+import { PACKED, PLUGINS, PluginCopies, packageIn, type Plugin } from './plugin-copies.ts';
 import { copyPackage, importPackage, packCopy, readMainModule, unpackPackage } from './plugin-package.ts';
 import { survivePlugins } from './survive.ts';
 import { Turns } from './turns.ts';
 
-export const PLUGINS = 'plugins';
-/** In a cluster the store holds each package too, alone in a collection so that it can be read alone. */
-export const packageIn = (folder: string): string => `plugin-package/${folder}`;
-export const PACKED = 'packed';
 const START_TIMEOUT = 30_000;
-
-export interface Plugin {
-  name: string;
-  version: string;
-  /** Its folder's name, under `plugins` in the data folder. */
-  folder: string;
-  error?: string;
-}
 
 interface Parts {
   dataDir: string;
@@ -57,15 +45,14 @@ const loaderOf = (name: string): string => `plug-in ${name}`;
 
 /** The packages of meta-services that an admin has loaded. Each is a loader, and comes back at the next start. */
 export class Plugins {
+  readonly copies: PluginCopies;
   private readonly plugins = new Map<string, Plugin>();
   private readonly code = new WeakMap<Plugin, string | undefined>();
   private readonly turns = new Turns();
 
-  constructor(private readonly parts: Parts) {}
-
-  /** Where the broker's copies are. A node keeps clear of those of the single broker that the folder may have been. */
-  get folder(): string {
-    return resolve(this.parts.dataDir, this.parts.cluster ? 'node' : '', 'plugins');
+  constructor(private readonly parts: Parts) {
+    // A node keeps clear of the copies of the single broker that the data folder may have been.
+    this.copies = new PluginCopies(resolve(parts.dataDir, parts.cluster ? 'node' : '', 'plugins'), parts.store);
   }
 
   list(): PluginInfo[] {
@@ -85,8 +72,8 @@ export class Plugins {
 
   /** The main module of the plug-in that brought this service, for a proxy that accepts code. */
   codeOf(service: string): string | undefined {
-    const plugin = [...this.plugins.values()].find(({ name }) => this.get(name).services.includes(service));
-    if (plugin && !this.code.has(plugin)) this.code.set(plugin, readMainModule(this.pathOf(plugin)));
+    const plugin = this.bringerOf(service);
+    if (plugin && !this.code.has(plugin)) this.code.set(plugin, readMainModule(this.copies.pathOf(plugin)));
     return plugin && this.code.get(plugin);
   }
 
@@ -95,13 +82,16 @@ export class Plugins {
     const { store, services, log, cluster } = this.parts;
     for (const [name, plugin] of await store.list<Plugin>(PLUGINS)) {
       this.plugins.set(name, plugin);
-      const marker = join(this.pathOf(plugin), CULPRIT_FILE);
+      const marker = this.culpritFileOf(plugin);
       const culprit = existsSync(marker) ? readFileSync(marker, 'utf8') : undefined;
       try {
-        if (cluster) await this.provide(plugin);
+        if (cluster) await this.copies.provide(plugin);
         if (culprit === LOADING)
           throw new Error('The broker hung or ended while it was being loaded. Load it again to try.');
-        services.register(loaderOf(name), await this.watch(plugin, LOADING, () => importPackage(this.pathOf(plugin))));
+        services.register(
+          loaderOf(name),
+          await this.watch(plugin, LOADING, () => importPackage(this.copies.pathOf(plugin))),
+        );
         if (!culprit) continue;
         // Until an admin starts it, at however many starts of the broker.
         writeFileSync(marker, culprit);
@@ -112,15 +102,14 @@ export class Plugins {
       }
     }
     // Those that were removed or replaced while this node was away.
-    for (const folder of cluster ? await readdir(this.folder).catch(() => []) : [])
-      if (![...this.plugins.values()].some((plugin) => plugin.folder === folder)) await this.discard({ folder });
+    if (cluster) await this.copies.keepOnly((folder) => this.keptIn(folder) !== undefined);
   }
 
   /** Loads a package, or a new version of one. If any part fails, all is as it was. With `packed`, the path is another node's. */
   load(path: string, packed?: string): Promise<PluginInfo> {
     return this.turns.take(async () => {
       const folder = randomBytes(8).toString('hex');
-      const target = this.pathOf({ folder });
+      const target = this.copies.pathOf({ folder });
       try {
         const { name, version } = await (packed ? unpackPackage(packed, target) : copyPackage(path, target));
         const plugin = { name, version, folder };
@@ -129,7 +118,7 @@ export class Plugins {
         await this.record(name, plugin, shared);
         return this.get(name);
       } catch (error) {
-        await this.discard({ folder });
+        await this.copies.discard({ folder });
         const details = toProblemDetails(error);
         throw fromProblemDetails({ ...details, detail: `${path} was not loaded. ${details.detail}` });
       }
@@ -150,11 +139,11 @@ export class Plugins {
       const old = this.plugins.get(name);
       if (old?.folder === plugin?.folder && !old?.error) return;
       try {
-        if (plugin) await this.provide(plugin, packed).then(() => this.install(plugin));
+        if (plugin) await this.copies.provide(plugin, packed).then(() => this.install(plugin));
         else for (const id of this.get(name).services) await services.remove(id);
         if (plugin) this.plugins.set(name, plugin);
         else this.plugins.delete(name);
-        if (old && old.folder !== plugin?.folder) await this.discard(old);
+        if (old && old.folder !== plugin?.folder) await this.copies.discard(old);
       } catch (error) {
         this.plugins.set(name, { ...(old ?? plugin!), error: messageOf(error) });
         log.error(`The plug-in ${name} is not as on the steward: ${messageOf(error)}`);
@@ -164,9 +153,7 @@ export class Plugins {
 
   /** For the service manager: runs the start of any service. */
   supervise<T>(id: string, start: () => Promise<T>): Promise<T> {
-    const plugin = [...this.plugins.values()].find(({ name }) =>
-      this.parts.services.idsFrom(loaderOf(name)).includes(id),
-    );
+    const plugin = this.bringerOf(id);
     return plugin ? this.watch(plugin, id, start) : start();
   }
 
@@ -180,36 +167,29 @@ export class Plugins {
   /** For when the process is ending: notes the plug-in whose code, by this stack, is ending it. */
   noteCulprit(stack: string): void {
     const plugin = this.ownerOf(stack);
-    const note = plugin && join(this.pathOf(plugin), CULPRIT_FILE);
+    const note = plugin && this.culpritFileOf(plugin);
     if (note && !existsSync(note)) writeFileSync(note, RUNNING);
   }
 
+  private bringerOf(service: string): Plugin | undefined {
+    return [...this.plugins.values()].find(({ name }) => this.parts.services.idsFrom(loaderOf(name)).includes(service));
+  }
+
   private ownerOf(stack: string): Plugin | undefined {
-    const folder = pluginFolderIn(stack);
+    return this.keptIn(pluginFolderIn(stack));
+  }
+
+  private keptIn(folder: string | undefined): Plugin | undefined {
     return [...this.plugins.values()].find((plugin) => plugin.folder === folder);
   }
 
-  private pathOf({ folder }: Pick<Plugin, 'folder'>): string {
-    return join(this.folder, folder);
-  }
-
-  private discard(plugin: Pick<Plugin, 'folder'>): Promise<void> {
-    return rm(this.pathOf(plugin), { recursive: true, force: true });
-  }
-
-  /** Makes this node's copy, unless it has one. It is there whole or not at all. */
-  private async provide(plugin: Plugin, given?: string): Promise<void> {
-    const target = this.pathOf(plugin);
-    if (existsSync(target)) return;
-    const packed = given ?? (await this.parts.store.list<string>(packageIn(plugin.folder))).get(PACKED);
-    if (packed === undefined) throw new NotFoundError('The cluster does not have its files. Load it again.');
-    await unpackPackage(packed, `${target}.part`);
-    await rename(`${target}.part`, target);
+  private culpritFileOf(plugin: Plugin): string {
+    return join(this.copies.pathOf(plugin), CULPRIT_FILE);
   }
 
   /** Gives up on code that never answers, and leaves a trace of code that takes the whole broker with it. */
   private async watch<T>(plugin: Plugin, part: string, work: () => Promise<T>): Promise<T> {
-    const marker = join(this.pathOf(plugin), CULPRIT_FILE);
+    const marker = this.culpritFileOf(plugin);
     let giveUp!: (error: Error) => void;
     const timeout = new Promise<never>((_, reject) => (giveUp = reject));
     // Only now, so that a broker without plug-ins pays nothing for it.
@@ -232,7 +212,7 @@ export class Plugins {
 
   private async install(plugin: Plugin): Promise<void> {
     const { services, choices, cluster } = this.parts;
-    const factories = await this.watch(plugin, LOADING, () => importPackage(this.pathOf(plugin)));
+    const factories = await this.watch(plugin, LOADING, () => importPackage(this.copies.pathOf(plugin)));
     const loader = loaderOf(plugin.name);
     const [old, had] = [this.plugins.get(plugin.name), services.idsFrom(loader)];
     const ids = factories.map(({ manifest }) => idOf(manifest));
@@ -288,7 +268,7 @@ export class Plugins {
       store.delete(PLUGINS, name);
     }
     await store.saved().then(
-      () => old && this.discard(old),
+      () => old && this.copies.discard(old),
       () => undefined,
     );
     // A subscription that needs it may come next, and each node must be able to run that from its first event.

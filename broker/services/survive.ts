@@ -31,5 +31,5 @@ export function survivePlugins(current: Plugins): void {
     for (const handle of others) handle(error, origin);
   });
   process.on('exit', () => plugins!.noteCulprit(new Error().stack ?? ''));
-  if (isMainThread) startWatchdog(current.folder);
+  if (isMainThread) startWatchdog(current.copies.folder);
 }

@@ -18,7 +18,7 @@ import { create } from 'tar';
 import { systemReason } from '../files/bytes.ts';
 import { ConflictError, InputError, TocsinError, UnavailableError, formatTime, z } from '../sdk/index.ts';
 import { CULPRIT_FILE } from '../services/culprit.ts';
-import { PLUGINS, type Plugin } from '../services/plugins.ts';
+import { PLUGINS, type Plugin } from '../services/plugin-copies.ts';
 import { VERSION } from '../version.ts';
 import { DATABASE, NODE_FOLDER, PLUGIN_FOLDER, TOKEN_FILE, isNodeFolder } from './data-folder.ts';
 import { inspect } from './inspect.ts';
