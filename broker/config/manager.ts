@@ -2,9 +2,7 @@ import type { Core } from '../core.ts';
 import { BrokerLimits } from '../limits.ts';
 import {
   ConflictError,
-  NotFoundError,
   Signal,
-  formatTime,
   fromProblemDetails,
   listWords,
   toProblemDetails,
@@ -15,6 +13,7 @@ import {
 } from '../sdk/index.ts';
 import { Turns } from '../services/turns.ts';
 import { filesOnDisk, type Files } from './files.ts';
+import { Past } from './past.ts';
 import {
   isConflict,
   liveValue,
@@ -31,29 +30,6 @@ import { hideSecrets, readConfiguration, type Configuration, type Surroundings }
 import { limitsOf, orderServices, settingsOf } from './services.ts';
 import { NO_SOURCE, digest, type Source } from './source.ts';
 import { readValues } from './values.ts';
-
-const [STATE, HISTORY] = ['configuration', 'configuration-history'];
-const KEPT_VERSIONS = 20;
-
-interface Version {
-  version: number;
-  time: string;
-  changes: string[];
-  source: Source;
-}
-
-interface State {
-  wishes: Wishes;
-  libraries: [string, string][];
-  /** After a rollback: the digest of the files, which are left alone until they change. */
-  setAside?: string;
-}
-
-async function loadPast(storage: Storage): Promise<{ state: State; history: Version[] }> {
-  const state = (await storage.list<State>(STATE)).get('state') ?? { wishes: {}, libraries: [] };
-  const history = [...(await storage.list<Version>(HISTORY)).values()].sort((a, b) => a.version - b.version);
-  return { state, history };
-}
 
 const targetOf = ({ file, around }: Files, source: Source): Target => ({
   source,
@@ -87,9 +63,7 @@ export class ConfigurationManager {
 
   private constructor(
     private readonly files: Files,
-    private readonly storage: Storage,
-    private state: State,
-    private readonly history: Version[],
+    private readonly past: Past,
     private target: Target,
     tried: string,
   ) {
@@ -103,23 +77,16 @@ export class ConfigurationManager {
 
   /** The broker starts as the files say, or not at all. */
   static async begin(files: Files, storage: Storage): Promise<ConfigurationManager> {
-    const { state, history } = await loadPast(storage);
+    const past = await Past.load(storage);
     const now = await files.read();
-    const source = state.setAside === digest(now.source) ? history.at(-1)?.source : undefined;
-    return new ConfigurationManager(
-      files,
-      storage,
-      state,
-      history,
-      source ? targetOf(files, source) : now,
-      digest(now.source),
-    );
+    const source = past.state.setAside === digest(now.source) ? past.lastSource : undefined;
+    return new ConfigurationManager(files, past, source ? targetOf(files, source) : now, digest(now.source));
   }
 
   /** For a new steward, whom nothing in the files may keep from starting: it goes on with what was applied last. */
   static async resume(files: Files, storage: Storage): Promise<ConfigurationManager> {
-    const { state, history } = await loadPast(storage);
-    const applied = (files.exists && history.at(-1)?.source) || NO_SOURCE;
+    const past = await Past.load(storage);
+    const applied = (files.exists && past.lastSource) || NO_SOURCE;
     let [target, error] = [targetOf(files, NO_SOURCE), undefined as string | undefined];
     try {
       target = targetOf(files, applied);
@@ -127,7 +94,7 @@ export class ConfigurationManager {
       error = toProblemDetails(cause).detail;
       target = { ...target, source: applied };
     }
-    const manager = new ConfigurationManager(files, storage, state, history, target, state.setAside ?? digest(applied));
+    const manager = new ConfigurationManager(files, past, target, past.state.setAside ?? digest(applied));
     return Object.assign(manager, { isResumed: true, error });
   }
 
@@ -142,7 +109,7 @@ export class ConfigurationManager {
 
   /** Whether a rollback might. */
   mayLoad(library: string): boolean {
-    return this.history.some(({ source }) => library in source.libraries);
+    return this.past.versions.some(({ source }) => library in source.libraries);
   }
 
   limits(overrides: unknown): unknown {
@@ -165,11 +132,11 @@ export class ConfigurationManager {
       this.settled.set(id, configuration);
       return old;
     };
-    this.means = { core, settle, libraries: new Map(this.state.libraries), files: this.files };
+    this.means = { core, settle, libraries: new Map(this.past.state.libraries), files: this.files };
     if (this.isResumed) return [];
     const lenient = this.target.configuration.libraries.length > 0;
     const wanted = wishesOf(core, this.target, lenient);
-    const { wishes } = this.state;
+    const { wishes } = this.past.state;
     for (const name of new Set([...Object.keys(wanted), ...Object.keys(wishes)])) {
       const [what, which] = splitName(name);
       const value = wanted[name];
@@ -192,7 +159,7 @@ export class ConfigurationManager {
   async start(): Promise<void> {
     if (this.isResumed) return;
     await this.turns
-      .take(() => this.change(this.target, false, this.state.setAside === this.tried))
+      .take(() => this.change(this.target, false, this.past.state.setAside === this.tried))
       .catch((error: unknown) => {
         if (!(error instanceof ConflictError)) throw error;
         this.report(error);
@@ -223,12 +190,12 @@ export class ConfigurationManager {
       file: this.files.file,
       error: this.error,
       overridden: [
-        ...Object.entries(this.state.wishes)
+        ...Object.entries(this.past.state.wishes)
           .filter(differs)
           .map(([name]) => name),
         ...core.services.ids.filter((id) => core.choices.settingsOf(id)).map((id) => `settings ${id}`),
       ],
-      history: this.history.map(({ source: _source, ...version }) => version).reverse(),
+      history: this.past.versions.map(({ source: _source, ...version }) => version).reverse(),
     };
   }
 
@@ -254,11 +221,7 @@ export class ConfigurationManager {
   }
 
   rollBack(version: number, force: boolean): Promise<ConfigurationChange[]> {
-    return this.turns.take(async () => {
-      const source = this.history.find((each) => each.version === version)?.source;
-      if (!source) throw new NotFoundError(`There is no version ${version}. The last ${KEPT_VERSIONS} are kept.`);
-      return this.change(targetOf(this.files, source), force, true);
-    });
+    return this.turns.take(async () => this.change(targetOf(this.files, this.past.sourceOf(version)), force, true));
   }
 
   /** Resolves once no change is under way, and none follows. */
@@ -278,7 +241,7 @@ export class ConfigurationManager {
 
   private plan(target: Target, mayLoad: boolean, done: Wishes = {}): ReturnType<typeof planSteps> & { wanted: Wishes } {
     const { configuration, source } = target;
-    const old = { ...this.state.wishes, ...done };
+    const old = { ...this.past.state.wishes, ...done };
     const loads = Object.entries(source.libraries).some(([path, version]) => old[`library ${path}`] !== version);
     readValues(configuration, configuration.limits, BrokerLimits, { name: 'the limits' });
     const wanted = wishesOf(this.means.core, target, mayLoad && loads);
@@ -335,21 +298,11 @@ export class ConfigurationManager {
   }
 
   private record(target: Target, wishes: Wishes, done: Step[], setAside: boolean): void {
-    const { storage, history } = this;
     const { core, libraries } = this.means;
+    const changes = done.map(({ text }) => text);
     Object.assign(this, { target, error: undefined });
-    this.state = { wishes, libraries: [...libraries], setAside: setAside ? this.tried : undefined };
-    storage.put(STATE, 'state', this.state);
-    if (history.length && digest(history.at(-1)!.source) === digest(target.source)) return;
-    const version = {
-      version: (history.at(-1)?.version ?? 0) + 1,
-      time: formatTime(core.clock.now()),
-      changes: done.map(({ text }) => text),
-      source: target.source,
-    };
-    history.push(version);
-    storage.put(HISTORY, String(version.version), version);
-    if (history.length > KEPT_VERSIONS) storage.delete(HISTORY, String(history.shift()!.version));
-    core.audit.add('configuration', 'configuration.applied', { version: version.version, changes: version.changes });
+    this.past.setState({ wishes, libraries: [...libraries], setAside: setAside ? this.tried : undefined });
+    const added = this.past.add(target.source, changes, core.clock.now());
+    if (added) core.audit.add('configuration', 'configuration.applied', { version: added.version, changes });
   }
 }
