@@ -7,24 +7,24 @@ import type {
   Disposable,
   LinkAction,
   LinkView,
-  Metric,
   Output,
   Principal,
   SelfService,
   SubscriptionInfo,
 } from '../sdk/index.ts';
 import { packPackage } from '../services/plugin-package.ts';
-import { figuresOf, withFigures, withTrees, type Figures, type Question } from './detection/figures.ts';
+import { askOthers, askSteward } from './asking.ts';
+import { withFigures, withTrees } from './detection/figures.ts';
 import { gatheredCalls, joinErrors, type Everywhere, type Part } from './gathering.ts';
 import type { Member } from './member.ts';
-import { isStewards, nodeMetrics, sharedMetrics } from './metrics.ts';
-import { PATIENCE, TIMEOUT } from './nats/nats.ts';
-import { Reporter, type NodeParts, type Report } from './reporter.ts';
+import { PATIENCE } from './nats/nats.ts';
+import type { NodeParts } from './reporter.ts';
 import type { Offerer } from './shared-configuration.ts';
 import { runsOnEveryNode } from './shared-services.ts';
 import { describeCluster, describeNats } from './status.ts';
+import { Survey } from './survey.ts';
 
-const [CALL, PAGE, FIGURES, PART, REPORT, TALLY, READ] = ['call', 'page', 'figures', 'part', 'report', 'tally', 'read'];
+const [CALL, PAGE, PART, READ] = ['call', 'page', 'part', 'read'];
 
 /** Every node reads the whole stream and so knows these itself, or asks all the others. */
 const ANSWERED_ANYWHERE =
@@ -56,28 +56,11 @@ interface Answer {
   position: number;
 }
 
-/** A node's share of the metrics. */
-interface Tally {
-  figures: Figures[];
-  partitions: number;
-  /** From the steward. */
-  metrics: Metric[];
-}
-
-async function answered<T>(asked: Promise<T>[]): Promise<T[]> {
-  return (await Promise.allSettled(asked)).flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
-}
-
-function withAllFigures(infos: SubscriptionInfo[], all: Figures[]): SubscriptionInfo[] {
-  const byId = new Map<string, Figures[]>();
-  for (const figures of all) byId.set(figures.id, [...(byId.get(figures.id) ?? []), figures]);
-  return infos.map((info) => withFigures(info, byId.get(info.id) ?? []));
-}
-
 export class Calls {
   private own!: CallHandlers;
   /** Once it serves. Protocols start a little earlier. */
-  private node: (NodeParts & { reporter: Reporter }) | undefined;
+  private node: NodeParts | undefined;
+  private readonly survey: Survey;
   /** By the signal of the call that each came with, which is all that reaches a handler beside its input. */
   private readonly packages = new WeakMap<AbortSignal, string>();
 
@@ -85,7 +68,9 @@ export class Calls {
     private readonly member: Member,
     private readonly isSteward: boolean,
     private readonly offerer: Offerer | undefined,
-  ) {}
+  ) {
+    this.survey = new Survey(member, isSteward, () => this.own);
+  }
 
   forward(name: CallName, input: unknown, { principal, signal }: Caller): Promise<unknown> | undefined {
     if (this.isSteward || ANSWERED_ANYWHERE.test(name)) return undefined;
@@ -93,7 +78,7 @@ export class Calls {
       if (name === 'configuration.apply') await this.offerer?.offerNow();
       const packed = name === 'plugins.load' ? await packPackage((input as { path: string }).path) : undefined;
       const call: Call = { principal, name, input, packed };
-      const { result, position } = await this.askSteward<Answer>(CALL, call, signal);
+      const { result, position } = await askSteward<Answer>(this.member, CALL, call, signal);
       // So that the caller's next call here finds the change.
       await this.node?.pipeline.read(position);
       return result;
@@ -104,17 +89,17 @@ export class Calls {
   selfService(own: SelfService): SelfService {
     if (this.isSteward) return own;
     return {
-      view: (token) => this.askSteward<LinkView>(PAGE, { token }),
-      act: (token, action) => this.askSteward(PAGE, { token, action }),
+      view: (token) => askSteward<LinkView>(this.member, PAGE, { token }),
+      act: (token, action) => askSteward(this.member, PAGE, { token, action }),
     };
   }
 
   gathering(own: CallHandlers): CallHandlers {
-    const { member } = this;
+    const { member, survey } = this;
     this.own = own;
     const everywhere: Everywhere = async (name, input, caller) => {
       const here = { node: member.id, name: member.name, result: await own[name](input, caller) };
-      return [here, ...(await this.askOthers<typeof here>(PART, { principal: caller.principal, name, input }))];
+      return [here, ...(await askOthers<typeof here>(member, PART, { principal: caller.principal, name, input }))];
     };
     const at = async <Name extends CallName>(
       node: string,
@@ -126,21 +111,20 @@ export class Calls {
         ? own[name](input, caller)
         : (await member.switchboard.ask<Part<Output<Name>>>(node, PART, { principal: caller.principal, name, input }))
             .result;
-    const subscriptions = async (caller: Caller): Promise<SubscriptionInfo[]> =>
-      withAllFigures(await own['subscriptions.list']({}, caller), await this.figures({}));
+    const subscriptions = (caller: Caller): Promise<SubscriptionInfo[]> => survey.subscriptions(caller);
     const calls: CallHandlers = {
       ...own,
       ...gatheredCalls({ everywhere, at, subscriptions, nodes: () => member.roster.live.map(({ node }) => node) }),
       'subscriptions.list': (_input, caller) => subscriptions(caller),
       'subscriptions.get': async (input, caller) =>
-        withFigures(await own['subscriptions.get'](input, caller), await this.figures(input)),
+        withFigures(await own['subscriptions.get'](input, caller), await survey.figures(input)),
       'subscriptions.state': async (input, caller) =>
-        withTrees(await own['subscriptions.state'](input, caller), await this.figures(input), input.keys),
+        withTrees(await own['subscriptions.state'](input, caller), await survey.figures(input), input.keys),
       'cluster.status': async () => {
-        const [reports, nats] = await Promise.all([this.reports(), describeNats(member.nats)]);
+        const [reports, nats] = await Promise.all([survey.reports(), describeNats(member.nats)]);
         return { cluster: describeCluster(member, reports, nats) };
       },
-      'broker.metrics': (_input, caller) => this.metrics(caller),
+      'broker.metrics': (_input, caller) => survey.metrics(caller),
       'services.start': async (input, caller) => {
         const info = await own['services.start'](input, caller);
         await this.spread();
@@ -156,7 +140,7 @@ export class Calls {
       'configuration.status': async (input, caller) => {
         const status = await own['configuration.status'](input, caller);
         const nameOf = (id: string): string => member.roster.live.find(({ node }) => node === id)?.name ?? id;
-        const problems = (await this.reports()).map(({ node, figures }) => ({
+        const problems = (await survey.reports()).map(({ node, figures }) => ({
           name: nameOf(node),
           error: figures.problem,
         }));
@@ -187,8 +171,7 @@ export class Calls {
   serve(parts: NodeParts, api: ApiHost): Disposable[] {
     const { switchboard, replica, id: node, name: nodeName } = this.member;
     const { selfService, gate } = parts.core;
-    const reporter = new Reporter(this.member, parts);
-    this.node = { ...parts, reporter };
+    this.node = parts;
     const call = async ({ principal, name, input, packed }: Call, signal: AbortSignal): Promise<Answer> => {
       if (packed) this.packages.set(signal, packed);
       return { result: await api.as(principal).call(name, input as never, signal), position: replica.position };
@@ -202,11 +185,8 @@ export class Calls {
       result: await this.own[name](input as never, callerOf(principal)),
     });
     return [
-      reporter,
-      switchboard.answer<Question>(FIGURES, (question) => this.ownFigures(question)),
+      ...this.survey.serve(parts, callerOf),
       switchboard.answer(PART, part),
-      switchboard.answer(REPORT, () => reporter.report()),
-      switchboard.answer<Principal>(TALLY, (principal) => this.tally(callerOf(principal))),
       switchboard.answer<number>(READ, (position) => parts.pipeline.read(position)),
       ...(this.isSteward ? [switchboard.answer(CALL, call), switchboard.answer(PAGE, page)] : []),
     ];
@@ -214,65 +194,6 @@ export class Calls {
 
   async spread(): Promise<void> {
     await this.node?.core.store.saved().catch(() => undefined);
-    await this.askOthers(READ, this.member.replica.position, PATIENCE);
-  }
-
-  /** The answers of the other nodes. One that gives none soon is left out, so that a dying node does not blind the console. */
-  askOthers<T>(purpose: string, request: unknown, timeout = TIMEOUT): Promise<T[]> {
-    return answered(this.askEach<T>(purpose, request, timeout));
-  }
-
-  async askSteward<T>(purpose: string, request: unknown, signal?: AbortSignal): Promise<T> {
-    return this.member.switchboard.ask<T>(await this.member.steward(), purpose, request, signal);
-  }
-
-  private askEach<T>(purpose: string, request: unknown, timeout: number): Promise<T>[] {
-    const { roster, switchboard, id } = this.member;
-    const others = roster.live.filter(({ node, state }) => node !== id && state !== 'starting');
-    return others.map(({ node }) => switchboard.ask<T>(node, purpose, request, AbortSignal.timeout(timeout)));
-  }
-
-  private async reports(): Promise<Report[]> {
-    const [own, asked] = [this.node ? [this.node.reporter.report()] : [], performance.now()];
-    const timed = async (report: Promise<Report>): Promise<Report> => ({
-      ...(await report),
-      delay: performance.now() - asked,
-    });
-    return [...own, ...(await answered(this.askEach<Report>(REPORT, null, TIMEOUT).map(timed)))];
-  }
-
-  private async tally(caller: Caller): Promise<Tally> {
-    return {
-      figures: this.ownFigures({}),
-      partitions: (this.node?.groups() ?? []).reduce((sum, { holdings }) => sum + holdings.length, 0),
-      metrics: this.isSteward ? (await this.own['broker.metrics']({}, caller)).filter(isStewards) : [],
-    };
-  }
-
-  private async metrics(caller: Caller): Promise<Metric[]> {
-    const { member, own, node } = this;
-    const [mine, others] = await Promise.all([this.tally(caller), this.askOthers<Tally>(TALLY, caller.principal)]);
-    const tallies = [mine, ...others];
-    const infos = withAllFigures(
-      await own['subscriptions.list']({}, caller),
-      tallies.flatMap(({ figures }) => figures),
-    );
-    const held = tallies.reduce((sum, { partitions }) => sum + partitions, 0);
-    const shared = sharedMetrics(infos, held === member.charter.partitions);
-    const isOwn = (metric: Metric): boolean => !isStewards(metric) && !shared.some(({ name }) => name === metric.name);
-    return [
-      ...(await own['broker.metrics']({}, caller)).filter(isOwn),
-      ...shared,
-      ...(tallies.find(({ metrics }) => metrics.length)?.metrics ?? []),
-      ...(node ? nodeMetrics(member, node.reporter.report()) : []),
-    ];
-  }
-
-  private ownFigures(question: Question): Figures[] {
-    return figuresOf(this.node?.groups() ?? [], question);
-  }
-
-  private async figures(question: Question): Promise<Figures[]> {
-    return [...(await this.askOthers<Figures[]>(FIGURES, question)).flat(), ...this.ownFigures(question)];
+    await askOthers(this.member, READ, this.member.replica.position, PATIENCE);
   }
 }

@@ -1,6 +1,7 @@
 /** The calls of which each node knows only its part, answered for the whole cluster. */
 import type { CallHandlers, Caller } from '../control/handlers.ts';
 import { NotFoundError, type CallName, type CheckedInput, type Output, type ServiceInfo } from '../sdk/index.ts';
+import { sum } from './sum.ts';
 
 export interface Part<Result> {
   node: string;
@@ -32,7 +33,6 @@ const CLIENTS_PER_NODE = 2 ** 32;
 /** Each node numbers its own clients, so the start of its id goes in front. */
 const firstClientOf = (node: string): number => parseInt(node.slice(0, 5), 16) * CLIENTS_PER_NODE;
 
-const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
 const byTime = (a: { time: string }, b: { time: string }): number => Date.parse(a.time) - Date.parse(b.time);
 
 /** What each node that has an error for it says, with the nodes that say the same together. */

@@ -6,6 +6,7 @@ import type { Group } from './detection/group.ts';
 import type { Member } from './member.ts';
 import type { ClusterPipeline } from './pipeline.ts';
 import type { Place } from './records.ts';
+import { sum } from './sum.ts';
 
 /** Rates are taken over this many beats. */
 const SAMPLES = 5;
@@ -38,8 +39,6 @@ export function lagOf(place: Point, newest: Point): Lag {
   const entries = Math.max(0, newest.position - place.position);
   return { entries, milliseconds: entries && place.time ? Math.max(0, newest.time - place.time) : 0 };
 }
-
-const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
 
 /** Measures this node. */
 export class Reporter implements Disposable {

@@ -24,6 +24,7 @@ import { SqliteStore } from '../store/sqlite-store.ts';
 import type { Store } from '../store/store.ts';
 import type { Run } from '../subscribe/run.ts';
 import { clusterAccessFor } from './access.ts';
+import { askSteward } from './asking.ts';
 import { Calls } from './calls.ts';
 import type { Group } from './detection/group.ts';
 import { Partitions } from './detection/partitions.ts';
@@ -75,7 +76,7 @@ export class Term implements Membership {
     this.dataDir = dataDir;
     this.mirror = disk ? undefined : new Mirror(position, this.followed);
     this.turns = new TurnTaking(member, member.signal);
-    const send = (offer: Offer): Promise<unknown> => this.offered?.take(offer) ?? this.calls.askSteward(OFFER, offer);
+    const send = (offer: Offer): Promise<unknown> => this.offered?.take(offer) ?? askSteward(member, OFFER, offer);
     this.offerer = config ? new Offerer(config, member.name, send, member.log) : undefined;
     this.calls = new Calls(member, this.isSteward, this.offerer);
   }

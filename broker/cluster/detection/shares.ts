@@ -2,6 +2,7 @@
 import { SubscriptionCounters, type EventRecord, type TocsinEvent } from '../../sdk/index.ts';
 import type { Key } from '../../subscribe/keys.ts';
 import type { Snapshot, SnapshotHead } from '../../subscribe/snapshot.ts';
+import { sum } from '../sum.ts';
 
 type Counter = keyof SubscriptionCounters;
 
@@ -14,8 +15,6 @@ export type Shares<Event = EventRecord> = [id: string, share: Snapshot<Event>][]
 
 /** A node of a pattern is an `<event>` if no other lies under it. */
 const isLeaf = (id: string, all: Record<string, number>): boolean => !Object.hasOwn(all, `${id}.1`);
-
-const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
 
 export function joinCounters(all: SubscriptionCounters[]): SubscriptionCounters {
   const join = (name: Counter): [Counter, number] => {
