@@ -12,6 +12,8 @@ const PEERS = {
   mosquitto_pub: ['mosquitto-clients'],
   xmllint: ['libxml2-utils'],
   prlimit: ['util-linux'],
+  curl: ['curl'],
+  nc: ['netcat-openbsd'],
   openssl: ['openssl'],
   stomp: ['python3-stomp'],
   activemq: ['activemq'],

@@ -1,10 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
 import { ManualClock } from '../../broker/sdk/index.ts';
 import { conform } from '../../conformance/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
-import { folderWith, tocsin } from '../cli/tocsin.ts';
 import { startService } from '../support/service.ts';
 import { startSmsc } from '../support/smsc.ts';
 import { startSmtp } from '../support/smtp.ts';
@@ -174,14 +172,10 @@ test('gateways carry pages, faxes and MMS by e-mail and by HTTP', async () => {
   await expect(startWith({ email: '{digits}@example.com' })).rejects.toThrow('Set its smtp.host and smtp.from');
 });
 
-test('the channels conform, and the configurations of the manual are sound', async () => {
+test('the channels conform', async () => {
   const [web, smsc] = [await startWebServer(), await startSmsc()];
   const channel = async (name) => (await builtIn.load()).find(({ manifest }) => manifest.name === name);
   await conform(await channel('webhook'), {}, web.url);
   await conform(await channel('sms'), smsc.settings, '+1 202 555 0117');
   expect([web.requests.length, smsc.texts.length]).toEqual([1, 1]);
-
-  const example = (page) => [`${page}.xml`, /```xml\n([^]*?)```/.exec(readFileSync(`docs/${page}.md`, 'utf8'))[1]];
-  const files = Object.fromEntries(['channels', 'collectors'].map(example));
-  expect(await tocsin(['check', ...Object.keys(files)], { cwd: folderWith(files) })).toMatchObject({ status: 0 });
 });

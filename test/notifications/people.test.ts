@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { NOTIFICATION_CALLS } from '../../broker/api/notification-calls.ts';
 import { CALLS, INCOMING_TOPIC } from '../../broker/sdk/index.ts';
@@ -432,14 +431,4 @@ test("a recipient's page changes only that recipient, only by POST, and only whi
   ]).toEqual([404, 200, 403, 403]);
   clock.jump(91 * 86_400_000);
   expect(await statusOf(renewed)).toBe(404);
-});
-
-test('the requests and the file that the manual shows are taken', async () => {
-  const { request } = await reachingBroker();
-  const page = readFileSync('docs/notifications.md', 'utf8');
-  const requests = [...page.matchAll(/^```http\n(\w+) (\S+)\n\n(.*)/gm)].map((found) => found.slice(1));
-  requests.push(['POST', '/api/recipients', /^```csv\n([^`]*)/m.exec(page)[1]]);
-  expect(requests).toHaveLength(6);
-  for (const [method, path, body] of requests)
-    expect(await (await request(method, path, body)).json()).not.toHaveProperty('detail');
 });

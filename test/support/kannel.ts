@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { block } from '../docs/pages.ts';
 import { temporaryFolder } from './folder.ts';
 import { findProgram, needs } from './needs.ts';
 import { freePorts, startPeer } from './peer.ts';
@@ -37,18 +38,7 @@ bearerbox-host = 127.0.0.1
 sendsms-port = ${sendsms}
 sendsms-interface = 127.0.0.1
 
-group = sendsms-user
-username = tocsin
-password = secret
-concatenation = true
-max-messages = 10
-
-group = sms-service
-keyword = default
-catch-all = true
-max-messages = 0
-get-url = "http://127.0.0.1:${callbackPort}/incoming?key=${KEY}&from=%p&to=%P&text=%b&charset=%C"
-`,
+${block('channels', 'sendsms-user').body.replace('4780', callbackPort).replace('KEY', KEY)}`,
   );
   const run = (program, ready) => startPeer(findProgram(program), [file], { ready });
   await run('bearerbox', /Start-up done/);
