@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { freePorts } from './compare/launch.js';
+import { freePorts } from '../scripts/setup/ports.js';
 import { CHANGES } from './soak/changes.js';
 import { openGauge } from './soak/gauge.js';
 import { PATTERNS, WINDOW } from './soak/patterns.js';

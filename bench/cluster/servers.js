@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { freePorts } from '../compare/launch.js';
+import { freePorts } from '../../scripts/setup/ports.js';
 
 export async function waitFor(what, test, milliseconds = 90_000) {
   for (const giveUp = performance.now() + milliseconds; !(await test()); await sleep(20))

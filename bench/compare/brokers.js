@@ -3,8 +3,9 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { freePorts } from '../../scripts/setup/ports.js';
 import { startTocsin } from '../support/tocsin.js';
-import { freePorts, launch } from './launch.js';
+import { launch } from './launch.js';
 import { Missing } from './missing.js';
 
 export const tocsin = {

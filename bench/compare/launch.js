@@ -1,22 +1,12 @@
 // Runs a peer program in a scratch folder of its own.
 import { spawn } from 'node:child_process';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, mkdirSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Missing } from './missing.js';
 
 const START_LIMIT_MS = 60_000;
-
-/** Different ports that were free on loopback a moment ago. */
-export async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer());
-  await Promise.all(servers.map((server) => new Promise((done) => server.listen(0, '127.0.0.1', done))));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => new Promise((done) => server.close(done))));
-  return ports;
-}
 
 /** Writes `files` into a new folder, runs `command` there, and waits for `ready` in what it prints. */
 export async function launch({ name, install, files, command, args, ready }) {

@@ -2,28 +2,21 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
+import { freePorts } from '../../scripts/setup/ports.js';
 import { findProgram } from '../../scripts/setup/programs.js';
 import { httpOf } from './fixtures.ts';
 import { serve } from './launch.ts';
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await new Promise((done) => server.close(done));
-  return port;
-}
 
 export async function startCluster(names: string[], serverCount: number, ...flags: string[]) {
   const program = findProgram('nats-server');
   if (!program && process.env.CI) throw new Error('CI must provide nats-server');
   test.skip(!program, 'needs nats-server');
   const folder = mkdtempSync(join(tmpdir(), 'tocsin-'));
-  const ports = await Promise.all(Array.from({ length: serverCount }, () => Promise.all([freePort(), freePort()])));
+  const free = await freePorts(2 * serverCount);
+  const ports = Array.from({ length: serverCount }, () => free.splice(0, 2));
   const urls = (which: number) => ports.map((pair) => `nats://127.0.0.1:${pair[which]}`).join(',');
   let log = '';
   const servers = ports.map(([port, routes], index) => {

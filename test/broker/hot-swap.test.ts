@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { seeded } from '../../conformance/seeded.ts';
 import { defineService, parseCondition } from '../../broker/sdk/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
+import { freePorts } from '../../scripts/setup/ports.js';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
-import { freePorts } from '../support/peer.ts';
 import { probedBroker } from '../support/probe.ts';
 
 const PATTERNS = [

@@ -4,13 +4,13 @@ import { expect, test } from 'vitest';
 import { moveIntoCluster } from '../../broker/cluster/move.ts';
 import { readAddress } from '../../broker/cluster/nats/address.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
+import { freePorts } from '../../scripts/setup/ports.js';
 import { FREE_PORTS, expectRefusal, tocsin } from '../cli/tocsin.ts';
 import { bodies, login } from '../stomp/client.ts';
 import { testBroker } from '../support/broker.ts';
 import { awaitSteward, soon, startNats, testCluster, testNode } from '../support/cluster.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { connectMqtt } from '../support/mqtt.ts';
-import { freePorts } from '../support/peer.ts';
 
 const pull = async ({ api }, id) => (await api.call('subscriptions.pull', { id, max: 100, wait: 10 })).matches;
 

@@ -7,11 +7,11 @@ import { InputError, ManualClock, defineService } from '../../broker/sdk/index.t
 import smsCommands from '../../examples/plugins/sms-commands/index.js';
 import { readBusConfiguration } from '../../meta-services/links/bus/configuration.ts';
 import { Pool } from '../../meta-services/links/bus/pool.ts';
+import { freePorts } from '../../scripts/setup/ports.js';
 import { dial } from '../stomp/client.ts';
 import { startActiveMq } from '../support/activemq.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
 import { temporaryFolder } from '../support/folder.ts';
-import { freePorts } from '../support/peer.ts';
 import { collector, range, whileTimePasses } from './support.ts';
 
 const EXAMPLE = readFileSync('examples/bus.xml', 'utf8');

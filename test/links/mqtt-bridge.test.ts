@@ -6,10 +6,11 @@ import { join } from 'node:path';
 import { Aedes } from 'aedes';
 import { connectAsync } from 'mqtt';
 import { expect, onTestFinished, test } from 'vitest';
+import { freePorts } from '../../scripts/setup/ports.js';
 import { testBroker } from '../support/broker.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { findProgram, needs } from '../support/needs.ts';
-import { freePorts, startPeer } from '../support/peer.ts';
+import { startPeer } from '../support/peer.ts';
 import { collector, range, whileTimePasses } from './support.ts';
 
 const bridged = (remote) => ({ 'link.mqtt-bridge': { brokers: [remote] } });

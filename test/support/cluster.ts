@@ -1,9 +1,10 @@
 import { expect, onTestFinished, type TestContext } from 'vitest';
 import { startNode } from '../../broker/cluster/node.ts';
+import { freePorts } from '../../scripts/setup/ports.js';
 import { testBroker } from './broker.ts';
 import { temporaryFolder } from './folder.ts';
 import { findProgram, needs } from './needs.ts';
-import { freePorts, startPeer } from './peer.ts';
+import { startPeer } from './peer.ts';
 
 const SOON = { timeout: 30_000, interval: 20 };
 

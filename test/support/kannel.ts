@@ -1,10 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { freePorts } from '../../scripts/setup/ports.js';
 import { block } from '../docs/pages.ts';
 import { temporaryFolder } from './folder.ts';
 import { findProgram, needs } from './needs.ts';
-import { freePorts, startPeer } from './peer.ts';
+import { startPeer } from './peer.ts';
 
 const KEY = 'a-key-for-the-tests';
 

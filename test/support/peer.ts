@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { expect, onTestFinished } from 'vitest';
 
 /** Runs a program until the test ends. Once its output says `ready`, gives that and what ends it sooner. */
@@ -13,13 +12,4 @@ export async function startPeer(program, args, { ready, cwd = undefined }) {
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (log += text));
   await expect.poll(() => log, { timeout: 90_000 }).toMatch(ready);
   return { log, stop };
-}
-
-/** Kannel cannot be told to pick its own. */
-export async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => new Promise((done) => server.close(done))));
-  return ports;
 }
