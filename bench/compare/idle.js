@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { generate } from 'mqtt-packet';
-import { inScratchFolder, median, startTocsin } from '../support/tocsin.js';
+import { inScratchFolder, median, residentMiB, startTocsin } from '../support/tocsin.js';
 
 const CONNECTIONS = 10_000;
 const AT_ONCE = 200;
@@ -29,8 +29,6 @@ async function greet({ ports }, protocol, n = 0) {
     throw new Error(`${protocol} answered ${answer.toString('hex')}.`);
   return socket;
 }
-
-const residentMiB = ({ pid }) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'latin1'))[1]) / 1024;
 
 async function withTocsin(folder, work) {
   const broker = await startTocsin(folder);
@@ -92,7 +90,7 @@ async function measureStarts(repeats) {
 /** The resident memory when idle, and what the connections add to it. */
 async function measureMemory(broker, protocol) {
   await sleep(SETTLE);
-  const [idle, sockets] = [residentMiB(broker), []];
+  const [idle, sockets] = [residentMiB(broker.pid), []];
   try {
     while (sockets.length < CONNECTIONS) {
       const batch = Array.from({ length: AT_ONCE }, (_socket, n) => greet(broker, protocol, sockets.length + n));
@@ -100,7 +98,7 @@ async function measureMemory(broker, protocol) {
     }
     await sleep(500);
     if (sockets.some((socket) => socket.readyState !== 'open')) throw new Error('Tocsin closed an idle connection.');
-    return { idle, added: residentMiB(broker) - idle };
+    return { idle, added: residentMiB(broker.pid) - idle };
   } finally {
     // With a reset, so that no port is left waiting for the rows that follow.
     for (const socket of sockets) socket.resetAndDestroy();

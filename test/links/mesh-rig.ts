@@ -3,8 +3,6 @@ import { connect, createServer, type Socket } from 'node:net';
 import { expect, onTestFinished } from 'vitest';
 import { nativeBroker } from '../native/client.ts';
 
-export const range = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);
-
 /** A TCP relay on loopback, which stands for the network between two brokers. `target` gives the port behind it. */
 export async function relay(target) {
   const sockets = new Set<Socket>();

@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { connect, roam } from '../../client/node.ts';
 import { refusal } from '../native/client.ts';
-import { carried, numbers, range, site, soon } from './mesh-rig.ts';
+import { carried, numbers, site, soon } from './mesh-rig.ts';
+import { range } from './support.ts';
 
 async function clientOf(url, options = {}) {
   const client = await connect({ url, retry: { first: 5, longest: 20 }, ...options });

@@ -5,7 +5,8 @@ import { conform } from '../../conformance/index.ts';
 import { tocsinLink } from '../../meta-services/links/tocsin/index.ts';
 import { mobilityProtocol } from '../../meta-services/protocols/mobility/index.ts';
 import { temporaryFolder } from '../support/folder.ts';
-import { range, relay } from './mesh-rig.ts';
+import { relay } from './mesh-rig.ts';
+import { range } from './support.ts';
 
 /** The built broker as a process, behind an address that stays. */
 async function killable() {

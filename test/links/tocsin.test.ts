@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { joiner } from '../client/rig.ts';
 import { certificate } from '../support/certificate.ts';
 import { temporaryFolder } from '../support/folder.ts';
-import { carried, numbers, range, relay, site, soon } from './mesh-rig.ts';
+import { carried, numbers, relay, site, soon } from './mesh-rig.ts';
+import { range } from './support.ts';
 
 /** A durable subscription, and what gives the numbers of all the events that it has matched. */
 async function keeper(at, id, topic) {
