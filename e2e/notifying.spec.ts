@@ -1,7 +1,7 @@
+import { startSmtpServer } from '../test/support/smtp-server.ts';
 import { expectAccessible } from './support/axe.ts';
 import { button, downloaded, openView, region } from './support/console.ts';
 import { expect, test } from './support/fixtures.ts';
-import { startMail } from './support/mail.ts';
 
 test('people are set up, told and heard from, all in the console', async ({ page, product, http }) => {
   const [dialog, detail] = [page.getByRole('dialog').last(), region(page, 'Detail')];
@@ -14,7 +14,7 @@ test('people are set up, told and heard from, all in the console', async ({ page
     await button(dialog, action).click();
     await expect(page.getByRole('dialog')).toBeHidden();
   };
-  const { mails, port, close } = await startMail();
+  const { mails, port, close } = await startSmtpServer({ refuse: (address) => (address.startsWith('gone') ? 550 : 0) });
   const subjects = () => mails.map(({ subject }) => subject);
 
   await test.step('the channel, a template and an offer', async () => {
@@ -103,5 +103,5 @@ test('people are set up, told and heard from, all in the console', async ({ page
     await expect(page.getByRole('row', { name: 'leak' })).toHaveText([/^muted/, /^acknowledged/]);
     await expectAccessible(page);
   });
-  close();
+  await close();
 });

@@ -1,9 +1,9 @@
 /** The screens of notifications. Their recipients and events are made up, and the mail goes to a server on loopback. */
 import { readFileSync } from 'node:fs';
 import { expect, type Page } from '@playwright/test';
+import { startSmtpServer } from '../../test/support/smtp-server.ts';
 import { button, openView, region } from '../support/console.ts';
 import type { httpOf } from '../support/fixtures.ts';
-import { startMail } from '../support/mail.ts';
 
 type Http = ReturnType<typeof httpOf>;
 
@@ -23,7 +23,7 @@ async function prepare(page: Page, http: Http) {
   await page.keyboard.press('Escape');
   if ((await http.send('GET', '/api/subscriptions')).includes('overheat')) return;
   const put = (path: string, body: object) => http.send('PUT', path, JSON.stringify(body));
-  const { port } = await startMail();
+  const { port } = await startSmtpServer({ refuse: (address) => (address.startsWith('gone') ? 550 : 0) });
   await put('/api/settings/channel.email', {
     values: { host: '127.0.0.1', port, security: 'none', from: 'alerts@example.com' },
   });

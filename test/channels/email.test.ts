@@ -60,7 +60,7 @@ test('a refusal says whether to try again', async () => {
   const { send } = await startService('channel.email', smtp.settings);
   await expect(send({ to: '550@example.com' })).rejects.toMatchObject({
     retry: false,
-    message: expect.stringContaining('550 Not for this'),
+    message: expect.stringContaining('550 No such mailbox'),
   });
   await expect(send({ to: '451@example.com' })).rejects.toMatchObject({ retry: true });
   await expect(send({ to }, AbortSignal.abort())).rejects.toMatchObject({ retry: true });

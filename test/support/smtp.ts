@@ -1,43 +1,9 @@
-import { once } from 'node:events';
-import { simpleParser } from 'mailparser';
-import { SMTPServer } from 'smtp-server';
 import { onTestFinished } from 'vitest';
+import { startSmtpServer } from './smtp-server.ts';
 
-/**
- * A real SMTP server on loopback, until the test ends. `settings` are those of `channel.email` for it, with no TLS.
- * `refuse(address)` may give a reply code. With `password` it wants a login. Other options are smtp-server's own.
- */
-export async function startSmtp({ refuse = (_address) => 0, password = undefined, ...options } = {}) {
-  const refusal = (responseCode) => Object.assign(new Error('Not for this address'), { responseCode });
-  const server = new SMTPServer({
-    authOptional: !password,
-    disableReverseLookup: true,
-    disabledCommands: options.key ? [] : ['STARTTLS'],
-    closeTimeout: 1,
-    onAuth: (login, _session, done) =>
-      login.password === password ? done(null, { user: login.username }) : done(new Error('Wrong password')),
-    onRcptTo({ address }, _session, done) {
-      const code = smtp.refuse(address);
-      done(code ? refusal(code) : undefined);
-    },
-    async onData(stream, { envelope, secure, user, id }, done) {
-      const recipients = envelope.rcptTo.map(({ address }) => address);
-      smtp.mails.push({ ...(await simpleParser(stream)), recipients, secure, user, connection: id });
-      done();
-    },
-    ...options,
-  });
-  // A client that hangs up is no fault of the test's.
-  server.on('error', () => {});
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => new Promise((done) => server.close(done)));
-  const { port } = server.server.address();
-  const smtp = {
-    port,
-    settings: { host: '127.0.0.1', port, security: 'none', from: 'Alerts <alerts@example.com>' },
-    refuse,
-    /** As mailparser reads them, with `recipients`, `secure`, `user` and `connection`. */
-    mails: [],
-  };
+/** Until the test ends. The server stands apart, since Playwright's tests use it too and cannot import Vitest. */
+export async function startSmtp(options?) {
+  const smtp = await startSmtpServer(options);
+  onTestFinished(smtp.close);
   return smtp;
 }
