@@ -10,7 +10,7 @@ const READINGS = [
   ...[70, 71, 95, 72, 70, 71, 96, 70].map((value, minute) => `01/02/2026 10:0${minute};press-${minute % 2};${value},5`),
 ].join('\n');
 
-test("an analyst's day", async ({ page, http }) => {
+test("an analyst's day", async ({ product, page, http }) => {
   const [palette, canvas, words, backtest] = ['Palette', 'Canvas', 'In words', 'Backtest'].map((name) =>
     region(page, name),
   );
@@ -138,7 +138,7 @@ test("an analyst's day", async ({ page, http }) => {
     await page.keyboard.press('ControlOrMeta+S');
     await expect(region(page, 'Lookup tables')).toContainText('3 rows');
     await expect.poll(asksBeforeLeaving).toBe(false);
-    const { name, bytes } = await savedBy(page, button(page, 'Export CSV'));
+    const { name, bytes } = await savedBy(product, button(page, 'Export CSV'));
     expect([name, String(bytes)]).toEqual(['floors.csv', "\uFEFFshop,least\r\nwest,10.5\r\nnorth,-1\r\n'=1+1,\r\n"]);
 
     // More than one page of the broker's.
@@ -199,7 +199,7 @@ test("an analyst's day", async ({ page, http }) => {
     await expect(backtest.getByRole('list', { name: 'Matches of the backtest' })).toHaveText(/1002due:75$/);
 
     await openView(page, 'Detection');
-    const { name, bytes } = await savedBy(page, button(page, 'Export all'));
+    const { name, bytes } = await savedBy(product, button(page, 'Export all'));
     const before = await stored();
     await http.send('DELETE', '/api/subscriptions/big-order');
     await chooseFiles(button(page, 'Import…'), { [name]: bytes, 'broken.xml': '<seq>' });

@@ -1,6 +1,7 @@
 import { startSmtpServer } from '../test/support/smtp-server.ts';
 import { expectAccessible } from './support/axe.ts';
-import { button, downloaded, openView, region } from './support/console.ts';
+import { button, openView, region } from './support/console.ts';
+import { savedBy } from './support/files.ts';
 import { expect, test } from './support/fixtures.ts';
 
 test('people are set up, told and heard from, all in the console', async ({ page, product, http }) => {
@@ -66,7 +67,7 @@ test('people are set up, told and heard from, all in the console', async ({ page
     await save('Choose');
     await http.publish('quotes', { stock: 'ACME' });
     await expect.poll(subjects).toContain('ACME moved');
-    expect(await downloaded(product, () => button(page, 'Export').click())).toContain('101 ACME');
+    expect(String((await savedBy(product, button(page, 'Export'))).bytes)).toContain('101 ACME');
     await button(detail, 'Make a link').click();
     await expectAccessible(page);
 

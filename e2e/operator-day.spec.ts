@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { connectAsync } from 'mqtt';
 import { expectAccessible } from './support/axe.ts';
-import { button, downloaded, eventRows, openView, region } from './support/console.ts';
+import { button, eventRows, openView, region } from './support/console.ts';
+import { savedBy } from './support/files.ts';
 import { expect, test } from './support/fixtures.ts';
 
 const HTML = '<img src=x onerror=alert(1)>';
@@ -76,7 +77,7 @@ test("an operator's day", async ({ page, product, http }) => {
     await button(page, 'Export…').click();
     await dialog.getByLabel('Events').selectOption('listed');
     await dialog.getByLabel('Format').selectOption('jsonl');
-    const text = await downloaded(product, () => button(dialog, 'Export').click());
+    const text = String((await savedBy(product, button(dialog, 'Export'))).bytes);
     const numbers = text
       .trim()
       .split('\n')
@@ -113,7 +114,7 @@ test("an operator's day", async ({ page, product, http }) => {
     await expect(pane.getByRole('definition').first()).toHaveText(`=${HTML}`);
     await expect(page.getByRole('main').locator('img')).toHaveCount(0);
     await button(page, 'Export…').click();
-    const [head, first, second] = (await downloaded(product, () => button(dialog, 'Export').click())).split('\r\n');
+    const [head, first, second] = String((await savedBy(product, button(dialog, 'Export'))).bytes).split('\r\n');
     expect(head).toBe(`\uFEFFtime,topic,source,id,${HTML},total,note,sum`);
     expect(first).toContain(`,'=${HTML},9007199254740993,${HTML},'=1+1`);
     expect(second).toContain(',-5,');

@@ -1,6 +1,5 @@
 /** The things that a user does in the console, by what they see. */
-import { readFileSync } from 'node:fs';
-import { expect, type ElectronApplication, type Locator, type Page } from '@playwright/test';
+import { expect, type Locator, type Page } from '@playwright/test';
 
 export const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
 export const button = (within: Page | Locator, name: string) => within.getByRole('button', { name, exact: true });
@@ -37,21 +36,3 @@ export async function replaceXml(page: Page, xml: string) {
 /** The rows of the event list that are in sight. */
 export const eventRows = (page: Page) =>
   page.getByRole('grid', { name: 'Event list' }).getByRole('rowgroup').getByRole('row');
-
-/** The text of the file that `start` makes the page save. The desktop app is told where, in place of its dialog. */
-export async function downloaded({ page, app }: { page: Page; app?: ElectronApplication }, start: () => Promise<void>) {
-  if (!app) {
-    const [download] = await Promise.all([page.waitForEvent('download'), start()]);
-    return readFileSync(await download.path(), 'utf8');
-  }
-  const saving = await app.evaluateHandle(({ app, session }) => ({
-    path: new Promise<string>((resolve) =>
-      session.defaultSession.once('will-download', (_event, item) => {
-        item.setSavePath(`${app.getPath('userData')}/${item.getFilename()}`);
-        item.once('done', () => resolve(item.getSavePath()));
-      }),
-    ),
-  }));
-  await start();
-  return readFileSync(await saving.evaluate(({ path }) => path), 'utf8');
-}

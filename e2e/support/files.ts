@@ -1,5 +1,6 @@
 /** Files on their way into the console, and out of it. */
-import { type Locator, type Page } from '@playwright/test';
+import { readFileSync } from 'node:fs';
+import type { ElectronApplication, Locator, Page } from '@playwright/test';
 
 /** Clicks something that asks for files, and gives it these. */
 export async function chooseFiles(opener: Locator, files: Record<string, string | Buffer>) {
@@ -20,21 +21,23 @@ export async function dropFile(target: Locator, name: string, text: string) {
   for (const type of ['dragover', 'drop']) await target.dispatchEvent(type, { dataTransfer });
 }
 
-/** What a click would save. It is caught in the page, since the desktop app would open the system's dialog. */
-export async function savedBy(page: Page, control: Locator) {
-  const caught = await page.evaluateHandle(() => ({
-    file: new Promise<{ name: string; bytes: number[] }>((resolve) => {
-      const { createObjectURL } = URL;
-      let saved: Blob;
-      URL.createObjectURL = (blob) => createObjectURL((saved = blob as Blob));
-      HTMLAnchorElement.prototype.click = async function () {
-        URL.createObjectURL = createObjectURL;
-        Reflect.deleteProperty(HTMLAnchorElement.prototype, 'click');
-        resolve({ name: this.download, bytes: [...new Uint8Array(await saved.arrayBuffer())] });
-      };
-    }),
+/** The file that a click makes the page save. The desktop app is told where, in place of its dialog. */
+export async function savedBy({ page, app }: { page: Page; app?: ElectronApplication }, control: Locator) {
+  const read = ({ name, path }: { name: string; path: string }) => ({ name, bytes: readFileSync(path) });
+  if (!app) {
+    const [download] = await Promise.all([page.waitForEvent('download'), control.click()]);
+    return read({ name: download.suggestedFilename(), path: await download.path() });
+  }
+  const saving = await app.evaluateHandle(({ app, session }) => ({
+    file: new Promise<{ name: string; path: string }>((resolve) =>
+      session.defaultSession.once('will-download', (_event, item) => {
+        const name = item.getFilename();
+        const path = `${app.getPath('userData')}/${name}`;
+        item.setSavePath(path);
+        item.once('done', () => resolve({ name, path }));
+      }),
+    ),
   }));
   await control.click();
-  const { name, bytes } = await caught.evaluate(({ file }) => file);
-  return { name, bytes: Buffer.from(bytes) };
+  return read(await saving.evaluate(({ file }) => file));
 }
