@@ -9,6 +9,7 @@ import { Badge, Button } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Diff } from '../ui/Diff.tsx';
 import { formatDateTime } from '../ui/format.ts';
+import { ListChoice } from '../ui/ListChoice.tsx';
 import { Pending } from '../ui/states.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
 import { toast } from '../ui/toast.ts';
@@ -55,21 +56,17 @@ export function VersionsDialog({ id, onClose }: { id: string; onClose: () => voi
           <>
             <ul aria-label="Versions" onKeyDown={chooseWithArrows}>
               {versions.map((version) => (
-                <li key={version.revision}>
-                  <button
-                    type="button"
-                    data-item
-                    aria-current={version === chosen}
-                    tabIndex={version === chosen ? 0 : -1}
-                    onClick={() => setRevision(version.revision)}
-                  >
-                    <time className="number">{formatDateTime(version.saved)}</time>
-                    <span className="row muted small">
-                      <span className="clip">by {version.owner}</span>{' '}
-                      {version === current && <Badge tone="good">in force</Badge>}
-                    </span>
-                  </button>
-                </li>
+                <ListChoice
+                  key={version.revision}
+                  chosen={version === chosen}
+                  onChoose={() => setRevision(version.revision)}
+                >
+                  <time className="number">{formatDateTime(version.saved)}</time>
+                  <span className="row muted small">
+                    <span className="clip">by {version.owner}</span>{' '}
+                    {version === current && <Badge tone="good">in force</Badge>}
+                  </span>
+                </ListChoice>
               ))}
             </ul>
             <div className="stack tight grow">

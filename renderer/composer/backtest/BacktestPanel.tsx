@@ -9,6 +9,7 @@ import { chooseWithArrows } from '../../ui/arrow-keys.ts';
 import { Badge, Button, IconButton } from '../../ui/controls.tsx';
 import { Preview } from '../../ui/DataView.tsx';
 import { formatDateTime } from '../../ui/format.ts';
+import { ListChoice } from '../../ui/ListChoice.tsx';
 import { Callout, Empty, Loading, Pending } from '../../ui/states.tsx';
 import { openDataFile } from '../actions.ts';
 import { ChoicesDialog, Question } from '../files/Choices.tsx';
@@ -79,26 +80,23 @@ function MatchList({
   return (
     <ul className="found" aria-label="Matches of the backtest" onKeyDown={chooseWithArrows}>
       {listed.map(({ id, time, key, cleared, preview, eventCount, step }, index) => (
-        <li key={index}>
-          <button
-            type="button"
-            data-item
-            aria-current={id === chosen}
-            tabIndex={id === (chosen ?? listed[0]!.id) ? 0 : -1}
-            onClick={() => fresh && goTo({ step, match: id })}
-          >
-            <span className="row">
-              <time className="number grow" title={formatDateTime(time)}>
-                {formatDateTime(time).replace(/ \d{4},/, ',')}
-              </time>
-              {cleared && <Badge>cleared</Badge>}
-              {key !== null && <Badge tone="good">{key}</Badge>}
-            </span>
-            <span className="clip muted">
-              {preview === '{}' ? plural(eventCount, 'event') : <Preview text={preview} />}
-            </span>
-          </button>
-        </li>
+        <ListChoice
+          key={index}
+          chosen={id === chosen}
+          tabStop={id === (chosen ?? listed[0]!.id)}
+          onChoose={() => fresh && goTo({ step, match: id })}
+        >
+          <span className="row">
+            <time className="number grow" title={formatDateTime(time)}>
+              {formatDateTime(time).replace(/ \d{4},/, ',')}
+            </time>
+            {cleared && <Badge>cleared</Badge>}
+            {key !== null && <Badge tone="good">{key}</Badge>}
+          </span>
+          <span className="clip muted">
+            {preview === '{}' ? plural(eventCount, 'event') : <Preview text={preview} />}
+          </span>
+        </ListChoice>
       ))}
       {counters.matches > listed.length && (
         <li className="padded muted">

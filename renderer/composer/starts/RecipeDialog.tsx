@@ -4,6 +4,7 @@ import { TreeCanvas } from '../../tree/TreeCanvas.tsx';
 import { stillTree } from '../../tree/still-tree.tsx';
 import { chooseWithArrows } from '../../ui/arrow-keys.ts';
 import { Dialog } from '../../ui/Dialog.tsx';
+import { ListChoice } from '../../ui/ListChoice.tsx';
 import { Callout } from '../../ui/states.tsx';
 import { startRecipe } from '../actions.ts';
 import { useSurroundings } from '../context.ts';
@@ -30,17 +31,9 @@ export default function RecipeDialog({ onClose }: { onClose: () => void }): Reac
       <div className="chooser">
         <ul aria-label="Recipes" onKeyDown={chooseWithArrows}>
           {RECIPES.map((each) => (
-            <li key={each.title}>
-              <button
-                type="button"
-                data-item
-                aria-current={each === recipe}
-                tabIndex={each === recipe ? 0 : -1}
-                onClick={() => setRecipe(each)}
-              >
-                {each.title}
-              </button>
-            </li>
+            <ListChoice key={each.title} chosen={each === recipe} onChoose={() => setRecipe(each)}>
+              {each.title}
+            </ListChoice>
           ))}
         </ul>
         <div className="stack grow">
