@@ -80,10 +80,11 @@ function packageExports() {
     return [
       owner,
       ...(symbol.flags & ts.SymbolFlags.Value ? argumentsOf(owner, checker.getTypeOfSymbol(symbol)) : []),
-      ...members.flatMap((member) => [
-        `${owner}.${member.name}`,
-        ...argumentsOf(`${owner}.${member.name}`, checker.getTypeOfSymbol(member)),
-      ]),
+      ...members.flatMap((member) => {
+        // TypeScript's name for a symbol key ends in a number that changes with the files that it has read.
+        const name = `${owner}.${member.name.replace(/^__@(\w+)@\d+$/, '[Symbol.$1]')}`;
+        return [name, ...argumentsOf(name, checker.getTypeOfSymbol(member))];
+      }),
     ];
   }
   return entries.flatMap(([path, { types }]) =>
