@@ -1,4 +1,5 @@
 /** The configuration's XML, as what it asks for on this computer with this environment. */
+import { foldNames } from '../language/syntax/fold-names.ts';
 import {
   InputError,
   MAX_DOCUMENT_LENGTH,
@@ -155,7 +156,7 @@ class Reader {
   }
 
   private isForThisSystem(element: Element): boolean {
-    const names = element.attributes.os?.trim().split(/\s+/);
+    const names = element.attributes.os?.trim().toLowerCase().split(/\s+/);
     const unknown = names?.find((name) => !SYSTEMS.has(name));
     if (unknown !== undefined)
       this.result.refuse(
@@ -188,9 +189,9 @@ class Reader {
   /** Whether it is the second of the two. The first is the default. */
   private choice(element: Element, attribute: string, choices: [string, string]): boolean {
     const text = this.value(element, attribute)?.text ?? choices[0];
-    if (!choices.includes(text))
+    if (!choices.includes(text.toLowerCase()))
       this.result.refuse({ element, attribute }, `${attribute} cannot be ${quote(text)}. ${suggest(text, choices)}`);
-    return text === choices[1];
+    return text.toLowerCase() === choices[1];
   }
 
   private assign(values: Map<string, Written>, element: Element): void {
@@ -202,7 +203,7 @@ class Reader {
 
   private service(element: Element): void {
     const protocol = this.value(element, 'protocol');
-    const id = protocol ? { ...protocol, text: `protocol.${protocol.text}` } : this.value(element, 'id')!;
+    const id = protocol ? { ...protocol, text: `protocol.${protocol.text.toLowerCase()}` } : this.value(element, 'id')!;
     if (this.result.services.has(id.text)) this.result.refuse(id, `${id.text} is named twice. Join the two.`);
     const settings = new Map<string, Written>();
     for (const each of ['port', 'host'].flatMap((name) => this.value(element, name) ?? []))
@@ -222,7 +223,7 @@ class Reader {
 }
 
 export function isConfiguration(text: string): boolean {
-  return /^\s*(?:<\?[^>]*>\s*)?<tocsin[\s/>]/.test(text.slice(0, 10_000).replace(/<!--[^]*?-->/g, ''));
+  return /^\s*(?:<\?[^>]*>\s*)?<tocsin[\s/>]/i.test(text.slice(0, 10_000).replace(/<!--[^]*?-->/g, ''));
 }
 
 /** Throws an `InputError` with the file, the line and the column. */
@@ -232,6 +233,7 @@ export function readConfiguration(source: string, file: string, around: Surround
     if (text.length > MAX_DOCUMENT_LENGTH)
       throw new TextError(`A configuration can have ${MAX_DOCUMENT_LENGTH} characters at most. Shorten it.`);
     const document = readXml(text);
+    foldNames(document);
     const reader = new Reader(document, file, around);
     reader.read(document.root);
     return reader.result;

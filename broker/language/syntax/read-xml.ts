@@ -9,6 +9,7 @@ type Parsed = Record<string | symbol, unknown>;
 
 const METADATA = XMLParser.getMetaDataSymbol() as symbol;
 const MARKUP = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|<!(?:DOCTYPE|ENTITY)/gi;
+const TAG_OR_MARKUP = new RegExp(`${MARKUP.source}|(<(?:"[^"<]*"|'[^'<]*'|[^<>"'])*>)`, 'g');
 const ATTRIBUTE = /(\s+)([^\s=/>]+)(\s*=\s*)(?:"([^"]*)"|'([^']*)')/y;
 
 const parser = new XMLParser({
@@ -55,6 +56,14 @@ const REWORDINGS: [RegExp, string][] = [
 function offsetOf(text: string, line: number, column: number): number {
   const before = text.split('\n').slice(0, line - 1);
   return before.reduce((length, each) => length + each.length + 1, 0) + Math.max(0, column - 1);
+}
+
+/** Text copied from a web page has no-break spaces. Those in a value or a comment are the author's own. */
+function withPlainSpaces(text: string): string {
+  if (!text.includes('\xa0')) return text;
+  return text.replace(TAG_OR_MARKUP, (found, tag?: string) =>
+    tag ? tag.replace(/("[^"]*"|'[^']*')|\xa0/g, (_, value?: string) => value ?? ' ') : found,
+  );
 }
 
 function refuseDtd(text: string): void {
@@ -156,7 +165,8 @@ function parse(text: string): Parsed[] {
 }
 
 /** Reads any XML whose lines end in `\n`, keeping the case of names. Throws a {@link TextError}. */
-export function readXml(text: string): Document {
+export function readXml(written: string): Document {
+  const text = withPlainSpaces(written);
   refuseDtd(text);
   refuseMalformed(text);
   const builder = new TreeBuilder(text);

@@ -1,33 +1,23 @@
 import { TextError, problemAt, type Problem } from '../problem.ts';
 import { MAX_DOCUMENT_LENGTH, type Document, type Element } from './element.ts';
+import { foldNames } from './fold-names.ts';
 import { readShorthand } from './read-shorthand.ts';
 import { readXml } from './read-xml.ts';
 
-/** Names ignore case, and an event's text is its topic. Settling both here spares every later step from knowing. */
-function normalise(element: Element, document: Document): void {
-  const spans = document.spans.get(element)!;
-  const attributes = new Map<string, string>();
-  for (const [written, value] of Object.entries(element.attributes)) {
-    const name = /^(?:xmlns|xsi):/.test(written) ? written : written.toLowerCase();
-    const place = spans.attributes.get(written)!;
-    if (attributes.has(name))
-      throw new TextError(`${name} is given twice. Remove one.`, place.name.start, place.name.end);
-    attributes.set(name, value);
-    spans.attributes.set(name, place);
-  }
-  element.tag = element.tag.toLowerCase();
-  element.attributes = Object.fromEntries(attributes);
-  if (element.tag === 'event' && element.text !== undefined && !attributes.has('topic')) {
+/** An event's text is its topic. */
+function settleTopics(element: Element): void {
+  if (element.tag === 'event' && element.text !== undefined && !('topic' in element.attributes)) {
     element.attributes = { topic: element.text, ...element.attributes };
     delete element.text;
   }
-  for (const child of element.children) normalise(child, document);
+  element.children.forEach(settleTopics);
 }
 
 function readSubscriptionXml(text: string): Document {
   const document = readXml(text);
   const { root, spans } = document;
-  normalise(root, document);
+  foldNames(document);
+  settleTopics(root);
   // A pattern may stand alone. A root that looks like a misspelt <subscription> is left for the check to name.
   if (root.tag === 'subscription' || 'id' in root.attributes) return document;
   const wrapper: Element = { tag: 'subscription', attributes: {}, children: [root] };
