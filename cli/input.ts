@@ -10,7 +10,7 @@ import { EXIT, UsageError, say } from './output.ts';
 import { Progress } from './progress.ts';
 
 /** Of bad records, and again of other remarks. The rest are counted. */
-const MAX_REMARKS = 100;
+export const MAX_REMARKS = 100;
 /** Topics such as plant/temp and /plant/temp have slashes too, so only these mark a path. */
 const PATH = /^(?:\.\.?[\\/]|~|[a-z]:\\)|\.(?:xml|txt|sub|tocsin|[ct]sv|jsonl?|ndjson|xlsx|log|gz)$/i;
 

@@ -1,15 +1,39 @@
 import { basename } from 'node:path';
-import { InputError, TocsinError } from '../broker/api/index.ts';
-import { formatRemark, readLookupTable } from '../broker/files/index.ts';
+import { InputError, TocsinError, type Table } from '../broker/api/index.ts';
+import { questionIn, withEdits } from '../broker/files/advice.ts';
+import type { DecimalMark } from '../broker/files/choices.ts';
+import { STDIN, formatRemark, readLookupTable } from '../broker/files/index.ts';
+import { plural } from '../broker/language/index.ts';
 import { MAX_TABLE_ROWS, Tables } from '../broker/subscribe/tables.ts';
+import { MAX_REMARKS } from './input.ts';
 import { say } from './output.ts';
 
+/** The flags describe the events. `--decimal` holds for a table only if that leaves its own mark open. */
+async function readTable(path: string, decimal: DecimalMark | undefined): Promise<Table> {
+  async function read(choices: { decimal?: DecimalMark }): Promise<Table> {
+    const remarks: string[] = [];
+    const table = await readLookupTable(path, MAX_TABLE_ROWS, (remark) => remarks.push(formatRemark(remark)), choices);
+    for (const remark of remarks.slice(0, MAX_REMARKS)) say(withEdits(remark));
+    if (remarks.length > MAX_REMARKS) say(`Not shown: ${plural(remarks.length - MAX_REMARKS, 'more remark')}.`);
+    return table;
+  }
+  try {
+    return await read({});
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    if (questionIn(error.message)?.choice !== 'decimal' || path === STDIN)
+      throw new InputError(withEdits(error.message));
+    if (!decimal) throw error;
+    return read({ decimal });
+  }
+}
+
 /** The lookup tables of `--table NAME=FILE` and `--table FILE`. */
-export async function readTables(given: string[] = []): Promise<Tables> {
+export async function readTables(given: string[] = [], decimal?: DecimalMark): Promise<Tables> {
   const tables = new Tables();
   for (const argument of given) {
     const [, name, path = ''] = /^(?:([^=/\\]+)=)?(.*)$/s.exec(argument)!;
-    const table = await readLookupTable(path, MAX_TABLE_ROWS, (remark) => say(formatRemark(remark)));
+    const table = await readTable(path, decimal);
     try {
       tables.set(name ?? basename(path).split('.')[0]!, table);
     } catch (error) {

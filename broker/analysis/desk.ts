@@ -100,10 +100,10 @@ export function openDesk(core: Core): Desk {
       return pageOfTable(table, from);
     },
 
-    async 'files.text'({ id }, { principal }) {
+    'files.text'({ id }, { principal }) {
       const upload = uploads.get(id, principal.name);
       uploads.remove(id);
-      return { text: await upload.readText() };
+      return upload.readText();
     },
 
     'fields.list': ({ topics, file }, caller) =>

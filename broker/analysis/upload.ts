@@ -56,8 +56,10 @@ export class Upload {
     this.parts.push(part);
   }
 
-  readText(): Promise<string> {
-    return files.readDocumentFile(this.source, { maxUnpacked, onRemark: () => undefined });
+  async readText(): Promise<Output<'files.text'>> {
+    const remarks: string[] = [];
+    const onRemark = (remark: files.Remark): void => void remarks.push(files.formatRemark(remark));
+    return { text: await files.readDocumentFile(this.source, { maxUnpacked, onRemark }), remarks };
   }
 
   async readEvents(choices: FileChoices, effort: Effort): Promise<FileEvents> {

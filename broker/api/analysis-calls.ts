@@ -58,7 +58,7 @@ export const ANALYSIS_CALLS = {
     role: 'analyst',
     http: { method: 'POST', path: '/api/files/{id}/text' },
     input: byId,
-    output: z.object({ text: z.string() }),
+    output: z.object({ text: z.string(), remarks: z.array(z.string()).describe('What was assumed in reading it') }),
   },
   'fields.list': {
     summary: 'For each of some topic filters, the fields of its events, with sample values',

@@ -7,7 +7,10 @@ export interface HttpRoute {
   path: string;
   /** The request's body is not JSON, but the text of this input field. */
   textBody?: string;
-  /** The request's body is a file, whose bytes go into this input field as base64. */
+  /**
+   * The request's body is a file, whose bytes go into this input field as base64.
+   * With `textBody` too, a body whose `charset` is not UTF-8 is text.
+   */
   bytesBody?: string;
   /** The answer is not JSON, but the text of this output field. */
   textAnswer?: { field: string; contentType: string };

@@ -30,11 +30,14 @@ export const TABLE_CALLS = {
     output: Table.extend({ rowCount: z.number(), revision: z.string().describe('Differs once the table has changed') }),
   },
   'tables.import': {
-    summary: 'Stores a lookup table given as CSV, or as JSON records. The first column is the key',
+    summary: 'Stores a lookup table given as CSV, xlsx or JSON records. The first column is the key',
     role: 'analyst',
     changes: true,
-    http: { method: 'PUT', path: '/api/tables/{name}', textBody: 'text' },
-    input: byName.extend({ text: z.string() }),
+    http: { method: 'PUT', path: '/api/tables/{name}', textBody: 'text', bytesBody: 'file' },
+    input: byName.extend({
+      text: z.string().optional(),
+      file: z.string().optional().describe("Or a file's bytes, in base64"),
+    }),
     output: TableInfo.extend({ remarks: z.array(z.string()).describe('What was assumed in reading it') }),
   },
   'tables.put': {

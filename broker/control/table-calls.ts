@@ -66,12 +66,13 @@ export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'>
       return { ...pageOfTable(table, from), revision: revisions.get(table)! };
     },
 
-    async 'tables.import'({ name, text }) {
+    async 'tables.import'({ name, text, file }) {
+      if ((text === undefined) === (file === undefined)) throw new InputError('Give one of text and file.');
       // The file readers are large, and most brokers never need them.
       const { readLookupTable } = await import('../files/lookup-table.ts');
       const remarks: string[] = [];
       const table = await readLookupTable(
-        { name, bytes: new TextEncoder().encode(text) },
+        { name, bytes: text === undefined ? Buffer.from(file!, 'base64') : Buffer.from(text) },
         MAX_TABLE_ROWS,
         ({ message }) => remarks.push(message),
       );

@@ -1,5 +1,5 @@
-/** A reader's message names the choice that settles it as a flag. These say the same to someone who has a form. */
-import type { FileQuestion } from '../api/index.ts';
+/** A reader's message names the choice that settles it as a flag. These say the same to someone who has a form, or neither. */
+import { InputError, type FileQuestion } from '../api/index.ts';
 
 const CHOICES: Record<string, [FileQuestion['choice'], string]> = {
   topic: ['topic', 'the topic'],
@@ -13,6 +13,14 @@ const CHOICES: Record<string, [FileQuestion['choice'], string]> = {
   year: ['year', 'the year'],
 };
 
+/** What to change in the file, in place of a choice. */
+const EDITS: Record<string, string> = {
+  decimal: 'write it with no mark between thousands, or add a 0 to its decimals',
+  encoding: 'save the file as UTF-8',
+  'header-line': 'delete the lines above the header',
+  sheet: 'save it as a file of its own',
+};
+
 /** At the very end, where no text of the file's own stands. */
 const ADVICE = /([Gg])ive (?:another with )?--([a-z-]+)(?: (\S+)(?: or --\2 (\w+))?| with the name[a-z ]+)?\.$/;
 
@@ -23,6 +31,19 @@ export function withoutFlags(message: string): string {
   return message
     .replace(/with --preset (\w+)\.$/, 'as a log, of the kind $1.')
     .replace(/a --(pattern that it does\.)$/, 'a $1');
+}
+
+export function withEdits(message: string): string {
+  const [whole, initial, flag = ''] = ADVICE.exec(message) ?? [];
+  const edit = EDITS[flag];
+  if (!whole || !edit) return withoutFlags(message);
+  return `${message.slice(0, -whole.length)}${initial === 'G' ? edit[0]!.toUpperCase() : edit[0]}${edit.slice(1)}.`;
+}
+
+export function withEditsIfRefused<Result>(reading: Promise<Result>): Promise<Result> {
+  return reading.catch((error: unknown) => {
+    throw error instanceof InputError ? new InputError(withEdits(error.message), error.extras) : error;
+  });
 }
 
 /** What to ask, if a choice would get a reader past the message that it stopped with. */

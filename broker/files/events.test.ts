@@ -263,7 +263,45 @@ describe('text', () => {
   });
 });
 
+describe('a log', () => {
+  const LOG = 'Jan  5 10:00:00 gate sshd[41]: Failed password\nJan  5 10:00:07 gate cron[9]: Started\n';
+  test.for(
+    Object.entries({
+      'no-break spaces': LOG.replaceAll(' ', '\xa0'),
+      'one no-break space': LOG.replace(': ', ':\xa0'),
+      "journalctl's first line": `-- Logs begin at Mon 2026-01-05 09:00:00 UTC. --\n${LOG}`,
+    }),
+  )('with %s reads like a clean one', async ([, content]) => {
+    const { events, bad } = await read(content, { year: 2026 });
+    expect(events.map(({ data }) => [data.time, data.app, data.message])).toEqual([
+      ['2026-01-05T10:00:00', 'sshd', 'Failed password'],
+      ['2026-01-05T10:00:07', 'cron', 'Started'],
+    ]);
+    expect(bad).toEqual([]);
+  });
+
+  test('whose first line is cut short loses only that', async () => {
+    const { events, bad } = await read(`ssword for root\n${LOG}`);
+    expect(events).toHaveLength(2);
+    expect(bad).toEqual([expect.stringContaining(':1: This line does not fit')]);
+  });
+});
+
+test('a time of day is joined to the only date in its record', async () => {
+  expect(await times('Datum;Uhrzeit\n13.04.2026;10:30\n', { time: 'uhrzeit' })).toEqual(['2026-04-13T10:30:00.000Z']);
+});
+
+test('a table with no times is published without its units and totals', async () => {
+  expect(await column('kg', 'bin,kg\n,kg\na,1.5\nb,2\nTotal,3.5\n', { timeOptional: true })).toEqual(['1.5', '2']);
+});
+
+test('a part of a typed record in another letter case does not pass for a header', async () => {
+  const xml = '<START_CLASS type="class"><timestamp type="long">5</timestamp><TypeName>a</TypeName></START_CLASS>';
+  expect((await read(xml)).bad).toEqual([expect.stringContaining(':1: Write <TypeName> as <typeName>')]);
+});
+
 test.for([
+  ['its records inside an object', '{"data":[{"time":1},{"time":2}]}', /:1: The records are inside "data"/],
   ['no times', 'at,value\nx,1\n', /:2: .*no field named time.*"at" and "value".*--time/],
   ['no header', '2026-01-05,1\n2026-01-06,2\n', /:1: The table has no column names/],
   ['an open quote', 'time,a\n1,b\n2,"c\n3,d\n', /:3: A quote opens/],

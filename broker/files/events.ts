@@ -3,16 +3,16 @@ import { InputError } from '../api/index.ts';
 import { isRecord, listWords, quote, stringifyJson, topicFault, type Data } from '../language/index.ts';
 import { STDIN, fileName, type Source } from './bytes.ts';
 import { FieldFinder } from './fields.ts';
-import { formatRemark, type FileRecord, type ReadOptions } from './record.ts';
+import { isTotalLabel, withoutMargins } from './margins.ts';
+import { formatRemark, type Batches, type FileRecord, type ReadOptions } from './record.ts';
 import { readRecords } from './records.ts';
 import { settle, type Question } from './settle.ts';
-import { isValue } from './table.ts';
+import { isDate, isValue } from './table.ts';
 import { TimeReader, type TimeOptions } from './times.ts';
 
 export const TIME_NAMES = ['time', 'timestamp', 'date', 'datetime', '@timestamp'];
 const OWN_NAMES = ['topic', 'id'];
 const CLOCK_ONLY = /^\d\d?:\d\d[\d:.,]*(?:\s?[ap]\.?m\.?)?$/i;
-const TOTAL = /^(?:(?:grand |sub)?totals?|sum|summe|gesamt|totale?|totaal|итого|合计|合計|합계):?$/i;
 const MAX_LISTED_FIELDS = 12;
 const TWO_DIGITS = Array.from({ length: 100 }, (_, number) => String(number).padStart(2, '0'));
 
@@ -41,6 +41,12 @@ export interface FileEvent {
 
 const isBlank = (value: Data | undefined): value is undefined | null | '' => (value ?? '') === '';
 const textOf = (value: Data): string => (typeof value === 'string' ? value : stringifyJson(value));
+
+/** Whatever its language calls it. */
+function onlyDate(data: Data): Data | undefined {
+  const dates = Object.values(isRecord(data) ? data : {}).filter((value) => typeof value === 'string' && isDate(value));
+  return dates.length === 1 ? dates[0] : undefined;
+}
 
 /** Makes the events of one file from its records. */
 class EventMaker implements Question {
@@ -90,11 +96,24 @@ class EventMaker implements Question {
     const [first] = batch;
     const { time, timeOptional } = this.options;
     if (this.hasTimes || !first || (timeOptional && time === undefined)) return;
+    const [list] =
+      Object.entries(isRecord(first.data) ? first.data : {}).find(
+        ([, value]) => Array.isArray(value) && this.timeField(value[0] ?? null) !== undefined,
+      ) ?? [];
+    if (list !== undefined)
+      throw new InputError(`${this.file}:${first.line}: The records are inside ${quote(list)}. Save that array alone.`);
     const names = isRecord(first.data) ? Object.keys(first.data).slice(0, MAX_LISTED_FIELDS).map(quote) : [];
     const found = names.length ? `Its fields are ${listWords(names, 'and')}.` : 'It has no fields.';
     throw new InputError(
       `${this.file}:${first.line}: ${this.noTime()} ${found} Give --time with the name of the one that holds the time.`,
     );
+  }
+
+  /** Where records need a time, a row of units or totals is known by having none. */
+  trim(batches: Batches<FileRecord>): Batches<FileRecord> {
+    if (!this.options.timeOptional) return batches;
+    const isTimeless = ({ data }: FileRecord): boolean => this.timeField(data) === undefined;
+    return withoutMargins(batches, (line, message) => this.remark(line, message), isTimeless);
   }
 
   makeAll(batch: FileRecord[]): FileEvent[] {
@@ -147,7 +166,7 @@ class EventMaker implements Question {
       for (const name of TIME_NAMES) if ((value = this.finder.get(data, name)) !== undefined) break;
     if (typeof value !== 'string' || value === this.lastDated) return value;
     if ((value[1] !== ':' && value[2] !== ':') || !CLOCK_ONLY.test(value)) return (this.lastDated = value);
-    const date = this.finder.get(data, 'date');
+    const date = this.finder.get(data, 'date') ?? onlyDate(data);
     return typeof date === 'string' && date !== value ? `${date} ${value}` : value;
   }
 
@@ -165,7 +184,7 @@ class EventMaker implements Question {
 
   private leaveOut({ line, data, untyped }: FileRecord, written: Data | undefined): undefined {
     const cells = untyped ? Object.values(data as Record<string, string>) : [];
-    if (cells.some((cell) => TOTAL.test(cell))) return this.remark(line, 'This row of totals is skipped.');
+    if (cells.some(isTotalLabel)) return this.remark(line, 'This row of totals is skipped.');
     if (untyped && this.count === 1 && !cells.some((cell) => isValue(cell) || /\d\d/.test(cell))) {
       return this.remark(line, 'This row has no time and no numbers, so it is skipped as a row of units.');
     }
@@ -193,7 +212,7 @@ export async function* readEvents(sources: readonly Source[], options: EventOpti
   const namesDiffer = new Set(paths.map((path) => basename(path))).size === paths.length;
   for (const [index, path] of paths.entries()) {
     const maker = new EventMaker(path, `${fileName(namesDiffer ? basename(path) : path)}:`, options);
-    for await (const batch of settle(readRecords(sources[index]!, { ...options, ...columns }), maker)) {
+    for await (const batch of settle(maker.trim(readRecords(sources[index]!, { ...options, ...columns })), maker)) {
       yield maker.makeAll(batch);
     }
     if (!maker.count) options.onRemark({ file: fileName(path), message: 'It holds no records.' });

@@ -11,10 +11,16 @@ const DISORDER = 60 * 86_400_000;
 const YEAR = 365 * 86_400_000;
 const SAMPLE_LINES = 20;
 
-/** Without the codes that colour it in a terminal. */
+/** What `journalctl` and other exporters write around the lines. */
+const NOTE = /^(?:#|-- .* --$)/;
+// eslint-disable-next-line no-control-regex
+const DRESSED = /[\x1b\xa0]/;
+
+/** Without the codes that colour it in a terminal, and the no-break spaces that a web page gives it. */
 export function plainLine(line: string): string {
   // eslint-disable-next-line no-control-regex
-  return line.replace(/\x1b\[[\d;]*m/g, '').trimEnd();
+  const uncoloured = line.replace(/\x1b\[[\d;]*m/g, '');
+  return uncoloured.replaceAll('\xa0', ' ').trimEnd();
 }
 
 /** The parser that the options ask for, if they ask for one. */
@@ -23,13 +29,18 @@ export function parserFor({ preset, pattern }: LogOptions): LineParser | undefin
   return preset === undefined || preset === 'json' ? undefined : PRESETS[preset];
 }
 
-/** The preset that most of the first lines fit. The very first must, since in a table that is the header. */
+/** The preset that most of the first lines fit. Above them may be a title or a line cut short, but no table's header. */
 export function guessParser(head: string, reading: Reading): LineParser | undefined {
   const lines = head.split('\n', SAMPLE_LINES).filter((line) => line.trim());
+  const isHeader = (line: string): boolean =>
+    !NOTE.test(line) &&
+    line.split(/[,;\t|]/).some((cell) => reading.knownColumns?.includes(cell.replaceAll('"', '').trim().toLowerCase()));
   const preset = (['syslog', 'combined', 'common'] as const).find((name) => {
     const parsed = lines.map(plainLine).map(PRESETS[name]);
     // Any line that starts with a time and a word fits syslog, so there the name of a program is wanted too.
-    return parsed[0] && parsed.filter((fields) => fields && fields.app !== '').length * 2 >= lines.length;
+    const fitting = parsed.filter((fields) => fields && fields.app !== '').length;
+    const above = lines.slice(0, parsed.findIndex(Boolean));
+    return fitting > 0 && fitting * 2 >= lines.length && !above.some(isHeader);
   });
   if (preset) reading.onRemark({ file: reading.file, message: `It is read with --preset ${preset}.` });
   return preset && PRESETS[preset];
@@ -69,18 +80,19 @@ export async function* readLog(
     return dated;
   }
 
-  function read(lines: string[], coloured = true): FileRecord[] {
+  function read(lines: string[], dressed = true): FileRecord[] {
     const records: FileRecord[] = [];
     for (const text of lines) {
       line++;
       const trimmed = text.trimEnd();
       if (!trimmed) continue;
-      const data = parse(coloured ? plainLine(text) : trimmed);
+      const data = parse(dressed ? plainLine(text) : trimmed);
       if (data?.time) {
         if (data.time !== last.written) last = { written: data.time, dated: withYear(data.time) };
         data.time = last.dated;
       }
       if (data) records.push({ line, data, untyped: true, size: text.length * 2 });
+      else if (NOTE.test(trimmed)) reading.onRemark({ file, line, message: 'This line is skipped as a comment.' });
       else
         reading.onRemark({ file, line, message: 'This line does not fit. Give a --pattern that it does.', bad: true });
     }
@@ -91,7 +103,7 @@ export async function* readLog(
     const lines = chunk.split('\n');
     lines[0] = held + lines[0]!;
     held = lines.pop()!;
-    yield read(lines, chunk.includes('\x1b') || lines[0]?.includes('\x1b'));
+    yield read(lines, DRESSED.test(chunk) || DRESSED.test(lines[0] ?? ''));
     if (held.length > MAX_RECORD_SIZE)
       throw new InputError(`${file}:${line + 1}: This line is longer than 16 MiB. Is this a log?`);
   }

@@ -118,7 +118,8 @@ class NumberReader implements Question {
   private column(name: string): Column {
     let column = this.columns.get(name);
     if (!column) {
-      const others = this.reading.textColumns?.includes(name.toLowerCase()) ? Infinity : 0;
+      const { textColumns } = this.reading;
+      const others = textColumns === 'all' || textColumns?.includes(name.toLowerCase()) ? Infinity : 0;
       this.columns.set(name, (column = { numbers: 0, others, remarked: new Set() }));
     }
     return column;

@@ -40,7 +40,7 @@ export interface ReadOptions {
   /** Names, in lower case, by which a header can be told from a title. */
   knownColumns?: readonly string[];
   /** Columns, in lower case, that hold no numbers, whatever they look like. */
-  textColumns?: readonly string[];
+  textColumns?: readonly string[] | 'all';
   /** The most that gzip data, and a workbook, may unpack to. */
   maxUnpacked?: { gzip: number; workbook: number };
   onRemark(remark: Remark): void;

@@ -11,12 +11,23 @@ export interface Row {
   cells: string[];
 }
 
+/** No number or date is longer, and on a long run of digits the test for one would be slow. */
+const MAX_VALUE_LENGTH = 100;
 const VALUE = /^[-+−(]?[\d.,]*\d[\d\s.,:/)TZ+-]*$/;
 const DATE = /^\d{1,4}([-/.])\d\d?\1\d{1,4}\b/;
 
-export const isValue = (cell: string): boolean => VALUE.test(cell) || DATE.test(cell);
+export const isDate = (cell: string): boolean => DATE.test(cell);
+export const isValue = (cell: string): boolean =>
+  (cell.length <= MAX_VALUE_LENGTH && VALUE.test(cell)) || DATE.test(cell);
 const filled = ({ cells }: Row): number => cells.filter(Boolean).length;
 const reach = ({ cells }: Row): number => cells.findLastIndex(Boolean) + 1;
+
+/** Details such as "Exported,2026-03-01" are as wide as a narrow table. An empty row, and then only words, ends them. */
+function belowDetails(rows: Row[], first: Row): Row | undefined {
+  if (!first.cells.some(isDate)) return undefined;
+  const next = rows.find(({ line }, index) => line > first.line && line > rows[index - 1]!.line + 1);
+  return next && filled(next) >= filled(first) && !next.cells.some(isValue) ? next : undefined;
+}
 
 /** Which of a table's first rows holds the column names. Above it may be a title, export details or group names. */
 export function findHeader(sample: Row[], { headerLine, knownColumns = [] }: Reading): Row | undefined {
@@ -30,7 +41,8 @@ export function findHeader(sample: Row[], { headerLine, knownColumns = [] }: Rea
   const named = wide.filter(({ cells }) => cells.some((cell) => knownColumns.includes(cell.toLowerCase())));
   const [fullest] = named.filter(({ cells }) => !cells.some(isValue)).sort((a, b) => filled(b) - filled(a));
   const covers = (row: Row): boolean => reach(row) >= reach(usual);
-  return fullest ?? named.find(covers) ?? wide.find(covers) ?? rows[0];
+  const first = wide.find(covers);
+  return fullest ?? named.find(covers) ?? (first && belowDetails(rows, first)) ?? first ?? rows[0];
 }
 
 function columnNames({ line, cells }: Row, reading: Reading): string[] {

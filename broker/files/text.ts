@@ -2,9 +2,10 @@ import { isAscii } from 'node:buffer';
 import iconv from 'iconv-lite';
 import { InputError } from '../api/index.ts';
 import { MAX_DOCUMENT_LENGTH, quote } from '../language/index.ts';
+import { withEdits, withEditsIfRefused } from './advice.ts';
 import { fileName, openBytes, type Peeked, type Source } from './bytes.ts';
 import { evidentEncoding, guessEncoding, isEncoding } from './encoding.ts';
-import { countLineEnds, type ReadOptions, type Reading } from './record.ts';
+import { countLineEnds, type ReadOptions, type Reading, type Remark } from './record.ts';
 
 const MIN_HEAD = 8192;
 const XML_ENCODING = /^\s*<\?xml[^>]*?\sencoding\s*=\s*["']([^"']*)/;
@@ -110,9 +111,7 @@ export async function openText(bytes: Peeked<Buffer>, reading: Reading): Promise
   return { head, all: all() };
 }
 
-/** A subscription, or another short document, however it was saved. */
-export async function readDocumentFile(source: Source, options: ReadOptions): Promise<string> {
-  const reading = { ...options, file: fileName(source) };
+async function readWhole(source: Source, reading: Reading): Promise<string> {
   let text = '';
   for await (const chunk of tidy(decode(await openBytes(source, reading), reading))) {
     if ((text += chunk).length > MAX_DOCUMENT_LENGTH) {
@@ -122,4 +121,10 @@ export async function readDocumentFile(source: Source, options: ReadOptions): Pr
     }
   }
   return text;
+}
+
+/** A subscription, or another short document, however it was saved. No flag concerns it, so no message names one. */
+export function readDocumentFile(source: Source, options: ReadOptions): Promise<string> {
+  const onRemark = (remark: Remark): void => options.onRemark({ ...remark, message: withEdits(remark.message) });
+  return withEditsIfRefused(readWhole(source, { ...options, onRemark, file: fileName(source) }));
 }

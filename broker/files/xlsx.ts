@@ -66,7 +66,9 @@ function chooseSheet(sheets: Sheet[], reading: Reading): Sheet | undefined {
   const used = sheets.filter(({ rows }) => rows.length);
   const isNamed = ({ rows }: Sheet): boolean | undefined =>
     findHeader(rows, reading)?.cells.some((cell) => knownColumns.includes(cell.toLowerCase()));
-  const sheet = used.find(isNamed) ?? used[0];
+  // A cover or a page of notes seldom has a second column.
+  const isTable = ({ rows }: Sheet): boolean => rows.filter(({ cells }) => cells.filter(Boolean).length > 1).length > 1;
+  const sheet = used.find(isNamed) ?? used.find(isTable) ?? used[0];
   if (used.length > 1)
     reading.onRemark({ file, message: `Only the sheet ${quote(sheet!.name)} is read. For another, give --sheet.` });
   return sheet;

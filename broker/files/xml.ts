@@ -10,6 +10,11 @@ const CLOSERS = new Map([
 /** A landmark that the end of a chunk has cut is shorter than this. */
 const LONGEST_LANDMARK = 64;
 
+/** In another letter case, one of these would pass for a header. */
+const PARTS = new Map(
+  ['domainName', 'typeName', 'dataFields', 'headerFields'].map((name) => [name.toLowerCase(), name]),
+);
+
 class Splitter {
   found = 0;
   /** What is not yet done with. It begins with the open record, if there is one. */
@@ -70,6 +75,12 @@ class Splitter {
     this.found++;
     try {
       const { topic, time, priority, headers, data } = scanXml(text, (cursor) => new TypedRecord(cursor.enterAt(0)));
+      const misspelt = Object.keys(headers).find((name) => (PARTS.get(name.toLowerCase()) ?? name) !== name);
+      if (misspelt)
+        throw new InputError(
+          `Write <${misspelt}> as <${PARTS.get(misspelt.toLowerCase())}>, since letter case counts in a typed record.`,
+          { line: 1 },
+        );
       batch.push({ line, data, untyped: false, size: text.length, own: { topic, time, priority, headers } });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

@@ -1,5 +1,7 @@
 /** Recipients from a file. Imported lazily, with the file readers. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { withEdits, withEditsIfRefused } from '../files/advice.ts';
+import { isTotalLabel } from '../files/margins.ts';
 import { formatRemark, type Remark } from '../files/record.ts';
 import { readRecords } from '../files/records.ts';
 import {
@@ -13,7 +15,6 @@ import {
   type Data,
   type Output,
 } from '../sdk/index.ts';
-import { MAX_ADDRESSES } from './addresses.ts';
 import type { Business } from './business.ts';
 import { FIELDS, SYNONYMS, meaningOf, readRow } from './csv-row.ts';
 import type { Reach } from './parts.ts';
@@ -44,6 +45,8 @@ class RecipientReader {
   readonly remarks: string[] = [];
   private readonly faults: { line: number | undefined; message: string }[] = [];
   private readonly meanings = new Map<string, string | undefined>();
+  private readonly spellings = new Map<string, string>();
+  private readonly madeWhole = new Set<string>();
   private readonly channels: string[];
 
   constructor(
@@ -59,13 +62,11 @@ class RecipientReader {
       word.replaceAll('_', ' '),
       word.replaceAll('_', '-'),
     ]);
-    const numbered = (word: string): string[] =>
-      Array.from({ length: MAX_ADDRESSES }, (_, n) => ['', ' ', '_'].map((gap) => word + gap + (n + 1))).flat();
     const options = {
       knownColumns: stems,
-      textColumns: [...stems, ...stems.flatMap(numbered)],
+      textColumns: 'all' as const,
       onRemark: (remark: Remark) =>
-        remark.bad ? this.fault(remark.line, remark.message) : this.remark(formatRemark(remark)),
+        remark.bad ? this.fault(remark.line, remark.message) : this.remark(withEdits(formatRemark(remark))),
       onColumns: (names: readonly string[]) => names.forEach((name) => this.meaningOf(name)),
     };
     let count = 0;
@@ -94,10 +95,12 @@ class RecipientReader {
       if (!isRecord(data)) throw new InputError('It is one value, not a row with named columns.');
       const cells = new Map<string, string>();
       for (const [header, value] of Object.entries(data)) {
-        const meaning = this.meaningOf(header);
-        if (meaning) cells.set(meaning, cellOf(value));
+        const meaning = this.meaningOf(this.firstSpelling(header, data));
+        if (meaning) cells.set(meaning, this.wholeAgain(line, meaning, cellOf(value)));
       }
       if (![...cells.values()].some(Boolean)) return;
+      if (this.isTotals(Object.values(data).map(cellOf)))
+        return this.remark(`Line ${line} is skipped as a row of totals.`);
       const { change, stopped } = readRow(business, cells, (address) => reach.channels.read(address));
       const earlier = this.rows.get(change.id);
       const old = business.recipients.find(change.id);
@@ -110,6 +113,31 @@ class RecipientReader {
       if (!(error instanceof TocsinError)) throw error;
       this.fault(line, error.message);
     }
+  }
+
+  /** A label and counts. Nobody can be reached at a number so short. */
+  private isTotals(cells: string[]): boolean {
+    const [label = '', ...rest] = cells.filter(Boolean);
+    const isCount = (cell: string): boolean => /^-?\d{1,6}$|^-?\d[\d,.]*[,.]\d+$/.test(cell);
+    return isTotalLabel(label) && rest.every(isCount) && !this.business.recipients.find(label);
+  }
+
+  /** A program that took a column of ids or telephone numbers for measurements writes 1001 as 1001.0. */
+  private wholeAgain(line: number, meaning: string, cell: string): string {
+    if (!/^\d+\.0$/.test(cell) || meaning === 'name' || this.business.recipients.find(cell)) return cell;
+    const whole = cell.slice(0, -2);
+    if (!this.madeWhole.has(meaning))
+      this.remark(`Line ${line}: ${quote(cell)} is read as ${whole}, and likewise below.`);
+    this.madeWhole.add(meaning);
+    return whole;
+  }
+
+  /** JSON records may each spell a name in their own letter case. */
+  private firstSpelling(header: string, row: object): string {
+    const folded = header.toLowerCase();
+    const first = this.spellings.get(folded);
+    if (first === undefined) this.spellings.set(folded, header);
+    return first === undefined || Object.hasOwn(row, first) ? header : first;
   }
 
   private meaningOf(header: string): string | undefined {
@@ -142,7 +170,7 @@ export async function importRecipients(
 ): Promise<Output<'recipients.import'>> {
   const { people, store } = reach;
   const reader = new RecipientReader(reach, business);
-  await reader.read(bytes);
+  await withEditsIfRefused(reader.read(bytes));
   const { rows, remarks } = reader;
   if (replace && !rows.size)
     throw new InputError('The file has no recipients, so replace would remove them all. Give it at least one.');

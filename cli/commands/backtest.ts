@@ -116,7 +116,12 @@ export async function run(argument: string, paths: string[], flags: Flags): Prom
     throw new UsageError('Only one argument can be - (stdin).');
   const until = readUntil(flags);
   const why = flags.why && new WhyPrinter(flags.why, flags.with !== undefined);
-  const options = { why, tables: await readTables(flags.table), filter: flags.filter, detector: flags.detector };
+  const options = {
+    why,
+    tables: await readTables(flags.table, flags.decimal),
+    filter: flags.filter,
+    detector: flags.detector,
+  };
   const plan: Plan = { options, subscriptions: [] };
   let trial = await Trial.open(plan);
   for (const [index, each] of [argument, ...(flags.with ?? [])].entries()) {

@@ -12,9 +12,12 @@ async function checkWithFolders(backtest: Backtest, file: string, text: string):
     say(`${file}: Its libraries are not run here, so their services and its subscriptions are not checked.`);
     return true;
   }
-  const verdicts = Object.entries(subscriptions).map(([fallbackId, each]) =>
-    reportProblems(backtest.check(each.text, { fallbackId }), each.file),
-  );
+  const verdicts: boolean[] = [];
+  for (const [fallbackId, each] of Object.entries(subscriptions)) {
+    // Read again, so that a guess at its encoding is told.
+    const own = await readSubscriptionFile(each.file);
+    verdicts.push(reportProblems(backtest.check(own.text, { fallbackId }), own.file));
+  }
   return !verdicts.includes(false);
 }
 

@@ -196,7 +196,7 @@ test('a table and a subscription are read however they were saved', async () => 
   expect(await api.call('tables.get', { name: 'limits' })).toEqual(table);
   expect(
     await api.call('files.text', { id: await upload(api, 'a.xml', Buffer.from('\uFEFFé; b\r\n', 'utf16le')) }),
-  ).toEqual({ text: 'é; b\n' });
+  ).toEqual({ text: 'é; b\n', remarks: [] });
 });
 
 test('the last fifty versions of a subscription outlive a restart, and go with it', async () => {

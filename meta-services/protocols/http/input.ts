@@ -53,7 +53,9 @@ export function readParameters(input: z.ZodObject, given: Iterable<[string, stri
 
 async function readBodyFields(exchange: Exchange, { http }: CallSpec): Promise<Record<string, unknown>> {
   if (http.method === 'GET') return {};
-  if (http.bytesBody) return { [http.bytesBody]: (await readBytes(exchange)).toString('base64') };
+  // Many clients say UTF-8 of whatever they send.
+  const isText = http.textBody && /;\s*charset=(?!"?utf-?8)/i.test(exchange.request.headers['content-type'] ?? '');
+  if (http.bytesBody && !isText) return { [http.bytesBody]: (await readBytes(exchange)).toString('base64') };
   const text = await readText(exchange);
   if (http.textBody) return { [http.textBody]: text };
   if (text.trim() === '') return {};

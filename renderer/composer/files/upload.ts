@@ -2,6 +2,7 @@
 import { useState, type DragEvent, type HTMLAttributes } from 'react';
 import { MAX_FILE_BYTES } from '../../../broker/api/index.ts';
 import { call } from '../../connection/calls.ts';
+import { toast } from '../../ui/toast.ts';
 
 /** Small enough that no one message holds up the broker's events. */
 const PART = 384 * 1024;
@@ -30,7 +31,9 @@ export async function upload(file: File): Promise<string> {
 }
 
 export async function readText(file: File): Promise<string> {
-  return (await call('files.text', { id: await upload(file) })).text;
+  const { text, remarks } = await call('files.text', { id: await upload(file) });
+  if (remarks.length) toast({ kind: 'notice', title: `Look over ${file.name}`, text: remarks.join('\n') });
+  return text;
 }
 
 export function pickFiles(

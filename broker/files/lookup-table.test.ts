@@ -1,0 +1,74 @@
+import { gzipSync } from 'node:zlib';
+import { strToU8, zipSync } from 'fflate';
+import iconv from 'iconv-lite';
+import { expect, test } from 'vitest';
+import { formatRemark, readLookupTable } from './index.ts';
+
+const CLEAN = 'site,limit\nKöln,91.5\nGenève,8\n';
+const TABLE = {
+  columns: ['site', 'limit'],
+  rows: [
+    ['Köln', '91.5'],
+    ['Genève', '8'],
+  ],
+};
+
+async function read(content, choices?) {
+  const remarks = [];
+  const source = { name: 't', bytes: Buffer.from(content) };
+  return { table: await readLookupTable(source, 100, (each) => remarks.push(formatRemark(each)), choices), remarks };
+}
+
+function workbookOf(...sheets) {
+  const each = (make) => sheets.map((_, n) => make(n)).join('');
+  const relations = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships';
+  const cell = (text, place) => `<c r="${place}" t="inlineStr"><is><t>${text}</t></is></c>`;
+  const row = (cells, n) =>
+    `<row r="${n + 1}">${cells.map((text, at) => cell(text, 'AB'[at] + (n + 1))).join('')}</row>`;
+  const files = [
+    [
+      'workbook.xml',
+      `<workbook xmlns:r="${relations}"><sheets>${each((n) => `<sheet name="s${n}" r:id="r${n}"/>`)}</sheets></workbook>`,
+    ],
+    [
+      '_rels/workbook.xml.rels',
+      `<Relationships>${each((n) => `<Relationship Id="r${n}" Type="${relations}/worksheet" Target="${n}.xml"/>`)}</Relationships>`,
+    ],
+    ...sheets.map((rows, n) => [`${n}.xml`, `<worksheet><sheetData>${rows.map(row).join('')}</sheetData></worksheet>`]),
+  ];
+  return zipSync(Object.fromEntries(files.map(([name, xml]) => [`xl/${name}`, strToU8(xml)])));
+}
+
+test.for([
+  ['a row of totals', `${CLEAN}Total,99.5\n`, /^t:4: This row of totals is skipped/],
+  ['a row of units', CLEAN.replace('\n', '\n,°C\n'), /^t:2: .*row of units/],
+  ['export details as wide as it', `Exported,2026-03-01\n\n${CLEAN}`, /^t:3: .*delete the lines above the header\.$/],
+  ['a code page, packed', gzipSync(iconv.encode(CLEAN, 'windows-1252')), /save the file as UTF-8\.$/],
+  ['a cover sheet', workbookOf([['Limits'], ['For March']], [TABLE.columns, ...TABLE.rows]), /Only the sheet "s1"/],
+])('a table with %s reads like a clean one, and says so', async ([, content, remark]) => {
+  const { table, remarks } = await read(content);
+  expect(table).toEqual(TABLE);
+  expect(remarks).toContainEqual(expect.stringMatching(remark));
+});
+
+test.for([
+  ['a key "total" that is no sum', `${CLEAN}total,70\n`, ['total', '70'], /^t:4: .*read like any other/],
+  ['a sum that is not last', `${CLEAN}total,99.5\nBern,1\n`, ['total', '99.5'], /^t:4: .*read like any other/],
+  ['a date', 'site,since\nBern,13.01.2026\n', ['Bern', '13.01.2026'], /"13.01.2026" stays text/],
+  ['a key with a point', 'id,site\n7.0,Bern\n', ['7.0', 'Bern'], /so 7 does not find it/],
+  ['no header', 'Köln,95\nBern,90\n', ['Bern', '90'], /"95" is read as a column's name/],
+  ['a title in two cells', `Limits,for March\n${CLEAN}`, ['site', 'limit'], /The row "site" is read as data/],
+])('a table with %s keeps the row, with a remark', async ([, content, row, remark]) => {
+  const { table, remarks } = await read(content);
+  expect(table.rows).toContainEqual(row);
+  expect(remarks).toContainEqual(expect.stringMatching(remark));
+});
+
+test('an object that wraps the rows is not taken for one row', async () => {
+  await expect(read('{"rows":[{"site":"Bern"},{"site":"Köln"}]}')).rejects.toThrow('t:1: This is one object');
+});
+
+test('a flag is named only to someone who can give it', async () => {
+  await expect(read('a;b\nx;1,234\n', {})).rejects.toThrow(/Give --decimal point or --decimal comma\.$/);
+  await expect(read('a;b\nx;1,234\n')).rejects.toThrow(/settles it\. Write it with no mark between thousands/);
+});

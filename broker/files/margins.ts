@@ -1,0 +1,72 @@
+/** A table's row of units and its row of totals, where no missing time gives them away. */
+import { readNumber } from '../language/index.ts';
+import type { Batches, FileRecord } from './record.ts';
+
+const TOTAL = /^(?:(?:grand |sub)?totals?|sum|summe|gesamt|totale?|totaal|итого|合计|合計|합계):?$/i;
+/** A spreadsheet shows a sum rounded, and the numbers above it too. */
+const ROUNDING = 0.001;
+
+export const isTotalLabel = (cell: string): boolean => TOTAL.test(cell);
+
+const cellsOf = ({ data }: FileRecord): Record<string, string> => data as Record<string, string>;
+const isNumber = (cell: string | undefined): boolean => cell !== undefined && readNumber(cell) !== undefined;
+
+function mayBeUnits(record: FileRecord): boolean {
+  const cells = Object.values(cellsOf(record));
+  return /^-?$/.test(cells[0] ?? '') && !cells.some(isNumber);
+}
+
+function standsOverNumber(record: FileRecord, below: FileRecord): boolean {
+  return Object.entries(cellsOf(record)).some(([name, cell]) => cell && isNumber(cellsOf(below)[name]));
+}
+
+function addsUp(record: FileRecord, sums: ReadonlyMap<string, number>): boolean {
+  return [...sums].some(([name, sum]) => {
+    const cell = cellsOf(record)[name];
+    return isNumber(cell) && Math.abs(Number(cell) - sum) <= Math.abs(sum) * ROUNDING;
+  });
+}
+
+/**
+ * "total" may well be a key, so its row is skipped only if it is the last and holds a column's sum.
+ * @param concerns Whether a record could be such a row at all.
+ */
+export async function* withoutMargins(
+  batches: Batches<FileRecord>,
+  remark: (line: number, message: string) => void,
+  concerns: (record: FileRecord) => boolean = () => true,
+): AsyncGenerator<FileRecord[]> {
+  const sums = new Map<string, number>();
+  /** What follows it decides. */
+  let held: { record: FileRecord; as: 'units' | 'totals' } | undefined;
+  let [isFirst, hasKeptTotals] = [true, false];
+
+  function keep(record: FileRecord, as?: 'units' | 'totals'): FileRecord {
+    for (const [name, cell] of Object.entries(cellsOf(record)))
+      if (isNumber(cell)) sums.set(name, (sums.get(name) ?? 0) + Number(cell));
+    if (as === 'totals' && !hasKeptTotals) {
+      hasKeptTotals = true;
+      remark(record.line, 'This row is read like any other. If it holds totals, delete it.');
+    }
+    return record;
+  }
+
+  for await (const batch of batches) {
+    const kept: FileRecord[] = [];
+    for (const record of batch) {
+      if (held?.as === 'units' && standsOverNumber(held.record, record))
+        remark(held.record.line, 'This row has no numbers and no first cell, so it is skipped as a row of units.');
+      else if (held) kept.push(keep(held.record, held.as));
+      held = undefined;
+      if (!record.untyped || !concerns(record)) kept.push(record);
+      else if (isFirst && mayBeUnits(record)) held = { record, as: 'units' };
+      else if (isTotalLabel(Object.values(cellsOf(record)).find(Boolean) ?? '')) held = { record, as: 'totals' };
+      else kept.push(keep(record));
+      isFirst = false;
+    }
+    yield kept;
+  }
+  if (held?.as === 'totals' && addsUp(held.record, sums))
+    remark(held.record.line, 'This row of totals is skipped. To keep it, move it up.');
+  else if (held) yield [keep(held.record, held.as)];
+}
