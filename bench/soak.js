@@ -31,7 +31,10 @@ async function watch(run, gauge, browser) {
   const [began, lap, readings] = [performance.now(), (60_000 * flags.minutes) / READINGS, []];
   for (let reading = 1; reading <= READINGS; reading++) {
     for (const [index, open] of TOUR.entries()) {
-      await open(page);
+      // A click can miss a row that has just moved.
+      await open(page)
+        .catch(() => open(page))
+        .catch(run.fault);
       await sleep(Math.max(0, began + lap * (reading - 1 + (index + 1) / TOUR.length) - performance.now()));
     }
     const { heapMiB, residentMiB, nodes } = await memoryOf(browser, page);
