@@ -1,6 +1,7 @@
 import { useEffect, useState, type ReactNode } from 'react';
 import { messageOf, type Output } from '../../broker/api/index.ts';
 import { call, change } from '../connection/calls.ts';
+import { base64Of } from '../ui/base64.ts';
 import { Checkbox, Facts, Field } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { formatCount } from '../ui/format.ts';
@@ -11,14 +12,9 @@ import { inBusiness } from './business.tsx';
 /** As base64 it must fit the broker's usual limit on one request. */
 const MAX_BYTES = 11 * 2 ** 20;
 
-function base64Of(file: File): Promise<string> {
-  return new Promise((resolve, reject) => {
-    if (file.size > MAX_BYTES) throw new Error('The file is over 11 MiB. Split it, or compress it with gzip.');
-    const reader = new FileReader();
-    reader.onload = () => resolve((reader.result as string).split(',')[1] ?? '');
-    reader.onerror = () => reject(new Error(`${file.name} cannot be read. Choose it again.`));
-    reader.readAsDataURL(file);
-  });
+async function contentOf(file: File): Promise<string> {
+  if (file.size > MAX_BYTES) throw new Error('The file is over 11 MiB. Split it, or compress it with gzip.');
+  return base64Of(file);
 }
 
 export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
@@ -33,7 +29,7 @@ export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
   useEffect(() => {
     let current = true;
     if (file)
-      base64Of(file)
+      contentOf(file)
         .then((bytes) => call('recipients.import', { ...inBusiness(), file: bytes, replace, dryRun: true }))
         .then(
           (counts) => current && setTried({ file, replace, counts }),
@@ -45,7 +41,7 @@ export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
   async function save(): Promise<void> {
     const { added, changed, removed } = await change('recipients.import', {
       ...inBusiness(),
-      file: await base64Of(file!),
+      file: await contentOf(file!),
       replace,
     });
     toast({ kind: 'done', title: `Added ${added}, changed ${changed} and removed ${removed}` });

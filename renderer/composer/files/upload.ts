@@ -3,18 +3,10 @@ import { useState, type DragEvent, type HTMLAttributes } from 'react';
 import { MAX_FILE_BYTES } from '../../../broker/api/index.ts';
 import { call } from '../../connection/calls.ts';
 import { toast } from '../../ui/toast.ts';
+import { base64Of } from '../../ui/base64.ts';
 
 /** Small enough that no one message holds up the broker's events. */
 const PART = 384 * 1024;
-
-function base64Of(part: Blob): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve((reader.result as string).split(',')[1] ?? '');
-    reader.onerror = () => reject(new Error('It cannot be read. Is it a folder, or has it been moved?'));
-    reader.readAsDataURL(part);
-  });
-}
 
 /** Gives the id under which the broker holds it. */
 export async function upload(file: File): Promise<string> {
