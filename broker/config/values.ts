@@ -48,7 +48,12 @@ export function readValues(
     owner.place;
   // With no place in the file, the fault is a flag's, and the service says so itself.
   if (!issue || !place) return { ...tree, ...(owner.overrides as Tree) };
-  if (unknown === undefined) return configuration.refuse(place, `${name} of ${owner.name} is wrong: ${issue.message}.`);
+  const outer = String(issue.path[0]);
+  const blame = Object.hasOwn(owner.overrides ?? {}, outer)
+    ? ` A flag or the console sets ${outer}, which replaces all of it here.`
+    : '';
+  if (unknown === undefined)
+    return configuration.refuse(place, `${name} of ${owner.name} is wrong: ${issue.message}.${blame}`);
   const known = schema instanceof z.ZodObject && !issue.path.length ? Object.keys(schema.shape) : [];
   return configuration.refuse(
     { element: place.element },

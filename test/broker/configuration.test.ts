@@ -79,6 +79,14 @@ test('settings, variables, systems, order, limits and subscriptions hold from th
   await expect(publish('A', 'x'.repeat(500))).rejects.toMatchObject({ status: 413 });
 });
 
+test('a flag that replaces a nested setting is blamed for what it leaves out', async () => {
+  const tls = '<setting name="tls.cert" value="c.pem"/><setting name="tls.key" value="k.pem"/>';
+  const settings = { 'protocol.http': { tls: { port: 0 } } };
+  await expect(configured(files(`<service id="protocol.http">${tls}</service>`).config, { settings })).rejects.toThrow(
+    /tls.cert .* A flag or the console sets tls/,
+  );
+});
+
 test('a minimal configuration runs only what it names', async () => {
   const { config } = files('<listener protocol="http"/><service id="filter.gough"/>', {}, ' services="named"');
   const { running, put } = await configured(config);
