@@ -1,9 +1,9 @@
 // One event to every recipient of an offer, by SMS, each with a delivery receipt. npm run bench -- fanout [COUNT] [no-receipts]
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inScratchFolder, peakMiB, startTocsin } from './support/tocsin.js';
+import { cpuSeconds, inScratchFolder, peakMiB, startTocsin } from './support/tocsin.js';
 
 const count = Number(process.argv[2] ?? 100_000);
 const receipts = process.argv[3] !== 'no-receipts';
@@ -29,12 +29,6 @@ async function setUp({ call }) {
     const rows = Array.from({ length: Math.min(ROWS_IN_A_FILE, count - first) }, row);
     await call('POST', '/api/recipients', `id,sms,offers\n${rows.join('')}`);
   }
-}
-
-/** Of all its threads. Linux counts in hundredths of a second. */
-function cpuSeconds(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ')[1].split(' ');
-  return (Number(fields[11]) + Number(fields[12])) / 100;
 }
 
 async function pending({ call }) {

@@ -1,6 +1,5 @@
-// Everything at once, for an hour: npm run bench -- soak [--minutes N] [--snapshots DIR] [-- FLAG-OF-SERVE...]
+// Everything at once, for an hour: npm run bench -- soak [--minutes N] [--snapshot FILE] [-- FLAG-OF-SERVE...]
 // It fails if anything is lost or wrongly repeated, or if memory still grows in the second half.
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { freePorts } from '../scripts/setup/ports.js';
@@ -13,7 +12,7 @@ import { TOO_HOT, VIEWS, go, launchBrowser, memoryOf, openConsole } from './supp
 import { inScratchFolder, median, startTocsin } from './support/tocsin.js';
 
 const { values: flags, positionals: serveFlags } = parseArgs({
-  options: { minutes: { type: 'string', default: '60' }, snapshots: { type: 'string' } },
+  options: { minutes: { type: 'string', default: '60' }, snapshot: { type: 'string' } },
   allowPositionals: true,
 });
 const READINGS = 24;
@@ -41,17 +40,15 @@ async function watch(run, gauge, browser) {
     const minute = Number(((performance.now() - began) / 60_000).toFixed(1));
     readings.push({ minute, ...(await gauge.read()), pageHeapMiB: heapMiB, pageResidentMiB: residentMiB, nodes });
     console.error(JSON.stringify(readings.at(-1)));
-    if (flags.snapshots && reading % (READINGS / 2) === 0)
-      await gauge.saveHeap(join(flags.snapshots, `${reading}.heapsnapshot`));
   }
   return readings;
 }
 
 function report(run, readings, events) {
-  const flows = Object.entries(run.ledgers).map(([name, { arrived, missing, surplus, overtaken, ordered, sound }]) => [
-    name,
-    { arrived, missing, surplus, outOfOrder: ordered ? overtaken : '', sound },
-  ]);
+  const flows = Object.entries(run.ledgers).map(([name, ledger]) => {
+    const { arrived, missing, wrong, repeated, overtaken, ordered, sound } = ledger;
+    return [name, { arrived, missing, wrong, repeated, outOfOrder: ordered ? overtaken : '', sound }];
+  });
   const growth = WATCHED.map((name) => {
     const quarters = [0, 1, 2, 3].map((q) =>
       median(readings.slice((q * READINGS) / 4, ((q + 1) * READINGS) / 4).map((row) => row[name])),
@@ -80,6 +77,8 @@ const passed = await inScratchFolder(async (dataDir) => {
     for (const begin of [...TRAFFIC, ...PATTERNS, ...CHANGES]) await begin(run);
     const readings = await watch(run, gauge, browser);
     await run.finish(3 * WINDOW);
+    // Only now, since it holds the broker up for longer than the clients wait.
+    if (flags.snapshot) await gauge.saveHeap(flags.snapshot);
     const metrics = await broker.call('GET', '/api/metrics');
     return report(run, readings, metrics.find(({ name }) => name === 'tocsin_events_total').samples[0].value);
   } finally {

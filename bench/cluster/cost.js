@@ -1,17 +1,15 @@
 // What an event costs each node, with one, two and three nodes on three NATS servers. The events are made up.
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { generate } from 'mqtt-packet';
-import { startTocsin } from '../support/tocsin.js';
+import { cpuSeconds, startTocsin } from '../support/tocsin.js';
 import { startNatsCluster, waitFor } from './servers.js';
 
 const KEYS = 5000;
 /** Each publisher writes this often, in milliseconds. */
 const PACE = 10;
-const TICKS_A_SECOND = 100;
 
 /** Four kinds in turn, each with slightly other numbers. Every event reaches the silence, and a twentieth to a fifth the others. */
 const KINDS = [
@@ -21,11 +19,6 @@ const KINDS = [
   (n) => `[by machine] window(plant/+ [when value > 80]) [over 10s] [when avg(value) > ${99.8 + n / 1000}]`,
 ];
 const patterns = (count) => Array.from({ length: count }, (_, n) => KINDS[n % KINDS.length](n));
-
-function cpuSeconds(pid) {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ')[1].split(' ').slice(11, 13);
-  return (Number(user) + Number(system)) / TICKS_A_SECOND;
-}
 
 function packetsFor(publisher) {
   let seed = publisher + 1;

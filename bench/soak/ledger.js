@@ -1,14 +1,16 @@
-/** What one flow of the soak is owed and what came. It holds only what is under way, so an hour costs no memory. */
+/** What one flow of the soak is owed and what came. */
 export class Ledger {
   #awaited = new Set();
+  #decoys = new Set();
   #last = 0;
   #newest = 0;
   arrived = 0;
-  /** Repeats, and what should never have come. */
-  surplus = 0;
+  repeated = 0;
+  /** What should never have come. */
+  wrong = 0;
   overtaken = 0;
 
-  /** A flow is `ordered` if it promises order, and `mayRepeat` if its receiver leaves with messages unacknowledged. */
+  /** A flow is `ordered` if it promises order, and `mayRepeat` if it is cut while messages are unacknowledged. */
   constructor({ ordered = false, mayRepeat = false } = {}) {
     Object.assign(this, { ordered, mayRepeat });
   }
@@ -16,15 +18,17 @@ export class Ledger {
   /** A new number, which must arrive if it is `owed`, and otherwise must not. */
   next(owed = true) {
     this.#last++;
-    if (owed) this.#awaited.add(this.#last);
+    (owed ? this.#awaited : this.#decoys).add(this.#last);
     return this.#last;
   }
 
-  arrive(number) {
-    if (!this.#awaited.delete(Number(number))) return void this.surplus++;
+  arrive(given) {
+    const number = Number(given);
+    if (this.#decoys.has(number) || !(number >= 1 && number <= this.#last)) return void this.wrong++;
+    if (!this.#awaited.delete(number)) return void this.repeated++;
     this.arrived++;
     if (number < this.#newest) this.overtaken++;
-    else this.#newest = Number(number);
+    else this.#newest = number;
   }
 
   get missing() {
@@ -33,6 +37,6 @@ export class Ledger {
 
   get sound() {
     const inOrder = !this.ordered || this.overtaken === 0;
-    return this.arrived > 0 && this.missing === 0 && (this.mayRepeat || this.surplus === 0) && inOrder;
+    return this.arrived > 0 && this.missing + this.wrong === 0 && (this.mayRepeat || this.repeated === 0) && inOrder;
   }
 }

@@ -41,7 +41,7 @@ async function sequence(run) {
 
 async function absence(run) {
   const { call } = run.broker;
-  const ledger = run.ledger('An absence, sent to a webhook');
+  const ledger = run.ledger('An absence, sent to a webhook', { mayRepeat: true });
   const server = createServer((request, response) =>
     json(request).then(({ data }) => (ledger.arrive(data.match.key), response.end()), run.fault),
   );
@@ -76,8 +76,10 @@ async function chain(run) {
   run.atRate(20, () => {
     const worn = turn++ % 2 === 0;
     const pump = ledger.next(worn);
-    for (const value of [90, worn ? 85 : 70])
-      (send('vibration', { pump }), send('pressure', { pump, kind: 'pump', value }));
+    for (const value of [90, worn ? 85 : 70]) {
+      send('vibration', { pump });
+      send('pressure', { pump, kind: 'pump', value });
+    }
   });
 }
 

@@ -47,6 +47,12 @@ const statusMiB = (pid, field) =>
 export const residentMiB = (pid) => statusMiB(pid, 'VmRSS');
 export const peakMiB = (pid) => statusMiB(pid, 'VmHWM');
 
+/** Of all its threads. Linux counts in hundredths of a second. */
+export function cpuSeconds(pid) {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ')[1].split(' ').slice(11, 13);
+  return (Number(user) + Number(system)) / 100;
+}
+
 export async function inScratchFolder(work) {
   const folder = mkdtempSync(join(tmpdir(), 'tocsin-bench-'));
   try {

@@ -15,7 +15,8 @@ test.each([
   ['a loss', [1, 3], {}, false],
   ['a repeat', [1, 2, 2, 3], {}, false],
   ['a repeat where one is allowed', [1, 2, 2, 3], { mayRepeat: true }, true],
-  ['a decoy', [1, 2, 3, 4], {}, false],
+  ['a decoy', [1, 2, 3, 4], { mayRepeat: true }, false],
+  ['what was never sent', [1, 2, 3, undefined], { mayRepeat: true }, false],
   ['a change of order', [2, 1, 3], { ordered: true }, false],
   ['a change of order where none is promised', [2, 1, 3], {}, true],
 ])("the soak's ledger judges %s", (_title, arrivals, promises, sound) => {
