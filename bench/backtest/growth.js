@@ -52,7 +52,7 @@ const KINDS = {
     ),
 };
 
-export async function growth(folder, count = 40_000, only = '') {
+export async function growth(folder, count = 30_000, only = '') {
   const [path, single] = [join(folder, 'temp'), join(folder, 'temp.csv')];
   writeFileSync(single, csv(recordsOf(1)));
   const start = median([1, 2, 3, 4, 5].map(() => backtest([PATTERN, single], 1).ms));
