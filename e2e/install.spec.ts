@@ -105,7 +105,7 @@ async function seeAMatch(page: Page, dataDir: string) {
 
   const base64 = readFileSync(join(ROOT, 'test/fixtures/plant.xlsx')).toString('base64');
   const { id } = JSON.parse(await http.send('POST', '/api/files', JSON.stringify({ name: 'plant.xlsx', base64 })));
-  expect(await http.send('POST', `/api/files/${id}/table`, '{}')).toContain('Simulated readings');
+  expect(await http.send('POST', `/api/files/${id}/table`, '{}')).toContain('São Paulo');
 }
 
 test('the packaged app has its fuses set, and does the main job', async () => {
