@@ -1,6 +1,6 @@
 // Sets up what the tests need, then runs Vitest and Playwright. `unit` or `e2e` runs one, and takes its arguments.
 import { spawnSync } from 'node:child_process';
-import { provideProgram } from './setup/programs.js';
+import { providePrograms } from './setup/programs.js';
 import { runPlaywright } from './setup/windows.js';
 
 /**
@@ -23,7 +23,7 @@ const PEERS = {
 };
 
 function runVitest(args) {
-  for (const [program, packages] of Object.entries(PEERS)) provideProgram(program, packages);
+  providePrograms(PEERS);
   const vitest = 'node_modules/vitest/vitest.mjs';
   return spawnSync(process.execPath, [vitest, 'run', ...args], { stdio: 'inherit' }).status ?? 1;
 }

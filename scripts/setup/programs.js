@@ -30,3 +30,11 @@ export function provideProgram(name, packages) {
   if (!findProgram(name)) installPackages(packages);
   return findProgram(name);
 }
+
+/** The same for several, each named with its packages. One run of apt is much quicker than one for each. */
+export function providePrograms(programs) {
+  const missing = Object.entries(programs).filter(([name]) => !findProgram(name));
+  if (missing.length > 1) installPackages(missing.flatMap(([, packages]) => packages));
+  // apt installs nothing if it lacks one of the packages.
+  for (const [name, packages] of missing) provideProgram(name, packages);
+}
