@@ -18,7 +18,7 @@ const { values: flags, positionals: serveFlags } = parseArgs({
 const READINGS = 24;
 /** The most that the last quarter's median may be, over the third's. Until then, tables fill up to their bounds. */
 const FLAT = 1.05;
-const WATCHED = ['residentMiB', 'heapMiB', 'pageHeapMiB', 'pageResidentMiB'];
+const WATCHED = ['peakResidentMiB', 'heapMiB', 'pageHeapMiB', 'pageResidentMiB'];
 
 const OTHER_VIEWS = ['delivery', 'tables', 'inbox', 'people', 'network', 'settings'];
 const TOUR = [...OTHER_VIEWS.map((name) => (page) => go(page, name)), ...Object.values(VIEWS)];

@@ -1,10 +1,13 @@
 // Reads a broker's memory from outside, the heap by way of Node's inspector on loopback.
 import { once } from 'node:events';
-import { createWriteStream, readdirSync, statSync } from 'node:fs';
+import { createWriteStream, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import { WebSocket } from 'ws';
-import { residentMiB } from '../support/tocsin.js';
+import { peakMiB } from '../support/tocsin.js';
+
+/** See proc_pid_clear_refs(5). */
+const RESET_PEAK = '5';
 
 const inMiB = (bytes) => Number((bytes / 2 ** 20).toFixed(1));
 
@@ -23,14 +26,15 @@ export async function openGauge({ pid, inspectorPort, dataDir }) {
   }
 
   return {
-    /** Resident memory is read first, so that the collection of garbage does not flatter it. */
+    /** Resident memory rises and falls with the garbage, so it is the peak since the last reading. */
     async read() {
-      const resident = Math.round(residentMiB(pid));
+      const peak = Math.round(peakMiB(pid));
       await ask('Runtime.evaluate', { expression: 'gc()' });
       const { result } = await ask('Runtime.evaluate', { expression: 'process.memoryUsage()', returnByValue: true });
+      writeFileSync(`/proc/${pid}/clear_refs`, RESET_PEAK);
       const stored = readdirSync(dataDir).reduce((sum, name) => sum + statSync(join(dataDir, name)).size, 0);
       return {
-        residentMiB: resident,
+        peakResidentMiB: peak,
         heapMiB: inMiB(result.value.heapUsed),
         buffersMiB: inMiB(result.value.arrayBuffers),
         openFiles: readdirSync(`/proc/${pid}/fd`).length,
