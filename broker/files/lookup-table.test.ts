@@ -64,6 +64,15 @@ test.for([
   expect(remarks).toContainEqual(expect.stringMatching(remark));
 });
 
+test('names of groups above the header are skipped, and a column with no name is not taken for them', async () => {
+  const rows = 'Köln,DE,91.5\nGenève,CH,8\n';
+  const { table, remarks } = await read(`Place,,Values\nsite,land,limit\n${rows}`);
+  expect(table.columns).toEqual(['site', 'land', 'limit']);
+  expect(remarks).toEqual([expect.stringMatching(/^t:2: This line is read as the header/)]);
+  expect((await read(`site,,limit\n${rows}`)).table.rows).toHaveLength(2);
+  expect((await read('site,,boss\nKöln,DE,day\nGenève,CH,night\n')).table.rows).toHaveLength(2);
+});
+
 test('an object that wraps the rows is not taken for one row', async () => {
   await expect(read('{"rows":[{"site":"Bern"},{"site":"Köln"}]}')).rejects.toThrow('t:1: This is one object');
 });

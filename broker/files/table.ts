@@ -29,6 +29,14 @@ function belowDetails(rows: Row[], first: Row): Row | undefined {
   return next && filled(next) >= filled(first) && !next.cells.some(isValue) ? next : undefined;
 }
 
+/** A group's name stands over the first of its columns. The full row below it has words where all later ones have values. */
+function belowGroups(rows: Row[], first: Row): Row | undefined {
+  const [next, ...rest] = rows.slice(rows.indexOf(first) + 1);
+  const hasGap = first.cells.slice(1, reach(first)).includes('');
+  if (!hasGap || !next || !rest.length || filled(next) < reach(first) || next.cells.some(isValue)) return undefined;
+  return next.cells.some((_, index) => rest.every(({ cells }) => isValue(cells[index] ?? ''))) ? next : undefined;
+}
+
 /** Which of a table's first rows holds the column names. Above it may be a title, export details or group names. */
 export function findHeader(sample: Row[], { headerLine, knownColumns = [] }: Reading): Row | undefined {
   if (headerLine !== undefined) return sample.find(({ line }) => line >= headerLine);
@@ -42,7 +50,13 @@ export function findHeader(sample: Row[], { headerLine, knownColumns = [] }: Rea
   const [fullest] = named.filter(({ cells }) => !cells.some(isValue)).sort((a, b) => filled(b) - filled(a));
   const covers = (row: Row): boolean => reach(row) >= reach(usual);
   const first = wide.find(covers);
-  return fullest ?? named.find(covers) ?? (first && belowDetails(rows, first)) ?? first ?? rows[0];
+  return (
+    fullest ??
+    named.find(covers) ??
+    (first && (belowDetails(rows, first) ?? belowGroups(rows, first))) ??
+    first ??
+    rows[0]
+  );
 }
 
 function columnNames({ line, cells }: Row, reading: Reading): string[] {

@@ -7,6 +7,7 @@ import {
   suggest,
   type Element,
   type Expression,
+  type LookupTables,
   type PatternNode,
   type CompiledNode,
   type Problem,
@@ -59,23 +60,32 @@ function expressionsOf({ subscription: { root, nodes, notify } }: Prepared): [El
   ];
 }
 
-/** A table that is missing gives NULL for every key, and nothing else would say so. */
-function doubtsAboutTables(prepared: Prepared, expressions: Expression[]): Set<string> {
-  const { tables } = prepared.pattern.environment;
-  const doubts = new Set<string>();
-  for (const part of tables ? expressions.flatMap(partsOf) : []) {
-    const [table, , column] =
-      part.kind === 'call' && part.name === 'lookup'
-        ? part.args.map((arg) => (arg.kind === 'literal' ? arg.value : null))
-        : [];
-    if (typeof table !== 'string') continue;
-    const columns = tables!.columnsOf(table);
-    if (!columns) doubts.add(`There is no lookup table ${quote(table)}, so looking in it gives NULL. Import it first.`);
-    else if (typeof column === 'string' && !columns.some((each) => each.toLowerCase() === column.toLowerCase())) {
-      doubts.add(`The lookup table ${quote(table)} has no column ${quote(column)}. ${suggest(column, columns)}`);
-    }
+const literalOf = (part?: Expression): unknown => (part?.kind === 'literal' ? part.value : null);
+
+/** A table that is missing, or whose key is not its first column, gives NULL for every key. Nothing else would say so. */
+function doubtsAboutLookup([table, key, column]: readonly Expression[], tables: LookupTables): string[] {
+  const [name, wanted] = [literalOf(table), literalOf(column)];
+  if (typeof name !== 'string') return [];
+  const columns = tables.columnsOf(name);
+  if (!columns) return [`There is no lookup table ${quote(name)}, so looking in it gives NULL. Import it first.`];
+  const placeOf = (text: string): number => columns.findIndex((each) => each.toLowerCase() === text.toLowerCase());
+  const doubts: string[] = [];
+  if (typeof wanted === 'string' && placeOf(wanted) < 0)
+    doubts.push(`The lookup table ${quote(name)} has no column ${quote(wanted)}. ${suggest(wanted, columns)}`);
+  const field = key?.kind === 'field' ? key.path.at(-1) : undefined;
+  if (typeof field === 'string' && placeOf(field) > 0) {
+    doubts.push(
+      `The lookup table ${quote(name)} is searched by its first column, ${quote(columns[0]!)}. If ${quote(field)} is its key, put that column first.`,
+    );
   }
   return doubts;
+}
+
+function doubtsAboutTables({ pattern }: Prepared, expressions: Expression[]): Set<string> {
+  const { tables } = pattern.environment;
+  const doubts = (part: Expression): string[] =>
+    tables && part.kind === 'call' && part.name === 'lookup' ? doubtsAboutLookup(part.args, tables) : [];
+  return new Set(expressions.flatMap(partsOf).flatMap(doubts));
 }
 
 /** What is valid but probably not meant: a pattern that can wait for ever, or can never match. */

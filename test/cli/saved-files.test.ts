@@ -15,6 +15,19 @@ test('--decimal settles a lookup table that leaves it open, and overrules no oth
   expect(jsonLines((await tocsin([...args, '--decimal', 'comma'], { cwd })).stdout)).toHaveLength(1);
 });
 
+test('a backtest says when a lookup table has its key in another column, or JSON has numbers in quotes', async () => {
+  const cwd = folderWith({
+    'a.json': '[{"time":1,"key":"x","v":"7"}]',
+    't.csv': 'n,Key\n2,x\n',
+    'u.csv': 'Key,n\nx,2\n',
+  });
+  const told = async (when) =>
+    (await tocsin(['backtest', `a [when ${when}]`, 'a.json', '--table', 't.csv', '--table', 'u.csv'], { cwd })).stderr;
+  expect(await told("lookup('t', key, 'n') = 2")).toContain('by its first column, "n". If "key" is its key');
+  expect(await told("lookup('u', key, 'n') = 2")).toMatch(/^1 record read, .* 1 match\.\n$/);
+  expect(await told('v > 5')).toContain('The field "v" holds text, such as "7"');
+});
+
 test('a configuration takes any letter case, and a guess at an encoding in its folder is told', async () => {
   const subscriptions = folderWith({ 'a.xml': Buffer.from('<event topic="Zürich"/>', 'latin1') });
   const xml = `<TOCSIN Apply="Manual"><Listener Protocol="UDP" STATE="Stopped" OS="Linux"/><Subscriptions Folder="${subscriptions}"/></TOCSIN>`;
