@@ -14,7 +14,7 @@ import { CommandPalette } from './CommandPalette.tsx';
 import { usePalette } from './commands.ts';
 import { useDesktopNotices } from './notices.ts';
 import { Rail } from './Rail.tsx';
-import { hrefOf, useRoute } from './route.ts';
+import { currentRoute, hrefOf, useRoute } from './route.ts';
 import { useShortcuts } from './shortcuts.ts';
 import { AttachDialog, SignIn, useAttaching } from './SignIn.tsx';
 import { StatusBar } from './StatusBar.tsx';
@@ -37,9 +37,11 @@ function LostBanner(): ReactNode {
 /** With no view in the address: a broker that has no subscription yet is new to its user. */
 function Landing(): ReactNode {
   useEffect(() => {
-    let left = false;
-    void hasStarted().then((started) => left || location.replace(hrefOf(started ? 'overview' : 'start')));
-    return () => void (left = true);
+    void hasStarted().then((started) => {
+      // The address is asked, since a click changes it a moment before React hears of that.
+      const [name] = currentRoute();
+      if (!VIEWS.some((view) => view.name === name)) location.replace(hrefOf(started ? 'overview' : 'start'));
+    });
   }, []);
   return <Loading what="Opening" />;
 }

@@ -15,7 +15,10 @@ function subscribe(changed: () => void): () => void {
 }
 
 export function useRoute(): string[] {
-  const hash = useSyncExternalStore(subscribe, () => location.hash);
+  return currentRoute(useSyncExternalStore(subscribe, () => location.hash));
+}
+
+export function currentRoute(hash = location.hash): string[] {
   try {
     return hash.split('/').slice(1).map(decodeURIComponent);
   } catch {
