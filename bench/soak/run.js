@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import mqtt from 'mqtt';
 import { connect } from '../../client/node.ts';
 import { connectStomp } from '../support/stomp.js';
+import { request } from '../support/tocsin.js';
 import { Ledger } from './ledger.js';
 
 const MAX_UNDER_WAY = 20;
@@ -102,7 +103,7 @@ export class Run {
   /** Opens a stream of server-sent events, and gives its body. */
   async stream(path, init) {
     const { ports, token } = this.broker;
-    const response = await fetch(`http://127.0.0.1:${ports.http}${path}`, {
+    const response = await request(`http://127.0.0.1:${ports.http}${path}`, {
       ...init,
       headers: { authorization: `Bearer ${token}` },
     });

@@ -15,7 +15,7 @@ export const VIEWS = {
   overview: (page) => go(page, 'overview'),
   'sources, all topics': async (page) => {
     await go(page, 'sources');
-    await fill(page, SEARCH, 'm');
+    await fill(page, SEARCH, '/m');
     await find(page, '.topic-row', 'plant/line-0/m0');
     await click(page, '.topic-row.all');
   },

@@ -18,6 +18,15 @@ export function spawnTocsin(dataDir, flags = [], nodeFlags = []) {
   return { child, exited, stop: (signal = 'SIGTERM') => (child.kill(signal), exited) };
 }
 
+/**
+ * After a cancelled stream, `fetch` opens a spare connection. A request on it can cross the 408 with which the broker
+ * closes one that has said nothing for a minute. It was not read, and RFC 9110 lets a client repeat it.
+ */
+export async function request(url, init) {
+  const response = await fetch(url, init);
+  return response.status === 408 ? fetch(url, init) : response;
+}
+
 export async function startTocsin(dataDir, flags, nodeFlags) {
   const began = performance.now();
   const started = spawnTocsin(dataDir, flags, nodeFlags);
@@ -27,7 +36,7 @@ export async function startTocsin(dataDir, flags, nodeFlags) {
 
   async function call(method, path, body) {
     const isJson = typeof body === 'object';
-    const response = await fetch(`http://127.0.0.1:${ports.http}${path}`, {
+    const response = await request(`http://127.0.0.1:${ports.http}${path}`, {
       method,
       body: isJson ? JSON.stringify(body) : body,
       headers: { authorization: `Bearer ${token}`, ...(isJson && { 'content-type': 'application/json' }) },
