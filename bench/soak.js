@@ -16,9 +16,11 @@ const { values: flags, positionals: serveFlags } = parseArgs({
   allowPositionals: true,
 });
 const READINGS = 24;
-/** The most that the last quarter's median may be, over the third's. Until then, tables fill up to their bounds. */
+/** The most that the last quarter's figure may be, over the third's. Until then, tables fill up to their bounds. */
 const FLAT = 1.05;
-const WATCHED = ['peakResidentMiB', 'heapMiB', 'pageHeapMiB', 'pageResidentMiB'];
+const least = (values) => Math.min(...values);
+/** The broker's heap swings by 25 MiB, as the table of topics fills and forgets a quarter. A leak would raise its floor. */
+const WATCHED = { peakResidentMiB: median, heapMiB: least, pageHeapMiB: median, pageResidentMiB: median };
 
 const OTHER_VIEWS = ['delivery', 'tables', 'inbox', 'people', 'network', 'settings'];
 const TOUR = [...OTHER_VIEWS.map((name) => (page) => go(page, name)), ...Object.values(VIEWS)];
@@ -49,9 +51,9 @@ function report(run, readings, events) {
     const { arrived, missing, wrong, repeated, overtaken, ordered, sound } = ledger;
     return [name, { arrived, missing, wrong, repeated, outOfOrder: ordered ? overtaken : '', sound }];
   });
-  const growth = WATCHED.map((name) => {
+  const growth = Object.entries(WATCHED).map(([name, figureOf]) => {
     const quarters = [0, 1, 2, 3].map((q) =>
-      median(readings.slice((q * READINGS) / 4, ((q + 1) * READINGS) / 4).map((row) => row[name])),
+      figureOf(readings.slice((q * READINGS) / 4, ((q + 1) * READINGS) / 4).map((row) => row[name])),
     );
     const ratio = Number((quarters[3] / quarters[2]).toFixed(3));
     return [
