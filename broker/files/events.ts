@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { InputError } from '../api/index.ts';
-import { isRecord, listWords, quote, stringifyJson, topicFault, type Data } from '../language/index.ts';
+import { isRecord, listWords, quote, readNumber, stringifyJson, topicFault, type Data } from '../language/index.ts';
 import { STDIN, fileName, type Source } from './bytes.ts';
 import { FieldFinder } from './fields.ts';
 import { isTotalLabel, withoutMargins } from './margins.ts';
@@ -13,6 +13,8 @@ import { TimeReader, type TimeOptions } from './times.ts';
 export const TIME_NAMES = ['time', 'timestamp', 'date', 'datetime', '@timestamp'];
 const OWN_NAMES = ['topic', 'id'];
 const CLOCK_ONLY = /^\d\d?:\d\d[\d:.,]*(?:\s?[ap]\.?m\.?)?$/i;
+/** As epoch seconds, `10.30`, `0930` and `260313` all fall before this. */
+const EARLY = Date.UTC(1971, 0);
 const MAX_LISTED_FIELDS = 12;
 const TWO_DIGITS = Array.from({ length: 100 }, (_, number) => String(number).padStart(2, '0'));
 
@@ -134,6 +136,17 @@ class EventMaker implements Question {
     const time = this.ownTime(record) ?? (written === undefined ? undefined : this.times.read(written, line));
     const mayLackTime = this.options.timeOptional && (written ?? null) === null;
     if (time === undefined && !mayLackTime) return this.leaveOut(record, written);
+    if (untyped && time !== undefined && typeof written === 'string') {
+      if (time < EARLY && this.isNoEpoch(written, data)) {
+        const advice = 'Write it like 2026-01-05 or 10:30, or give --time-format.';
+        return this.remark(
+          line,
+          `This row has a date, so ${quote(written)} is not read as seconds since 1970. ${advice}`,
+          true,
+        );
+      }
+      if (this.count === 1) this.remarkOnClock(record, written);
+    }
     const isBare = this.finder.lacks(data, OWN_NAMES);
     const topic = this.topicOf(record, isBare ? undefined : this.finder.get(data, 'topic'));
     if (topic === undefined) return undefined;
@@ -144,6 +157,25 @@ class EventMaker implements Question {
     const respelt = this.finder.respell(data, this.options.fields ?? []);
     const event: FileEvent = { topic, id, time, data: respelt, form: untyped ? 'untyped' : undefined, size };
     return own ? Object.assign(event, { priority: own.priority, headers: own.headers }) : event;
+  }
+
+  private dateOf(data: Data): Data | undefined {
+    return this.finder.get(data, 'date') ?? onlyDate(data);
+  }
+
+  private isNoEpoch(written: string, data: Data): boolean {
+    return !this.options.timeFormat && readNumber(written) !== undefined && !isBlank(this.dateOf(data));
+  }
+
+  /** It may as well be a duration, so it is not joined to the date unasked. */
+  private remarkOnClock({ line, data }: FileRecord, written: string): void {
+    if (!isDate(written) || written.includes(':')) return;
+    const [name] = Object.entries(data as Record<string, string>).find(([, cell]) => CLOCK_ONLY.test(cell)) ?? [];
+    if (name !== undefined)
+      this.remark(
+        line,
+        `This date is read as midnight. If ${quote(name)} holds the time of day, give --time with that name.`,
+      );
   }
 
   /** V8 remembers each number that it turns into text, so a million of them would all outlive a collection of garbage. */
@@ -166,8 +198,8 @@ class EventMaker implements Question {
       for (const name of TIME_NAMES) if ((value = this.finder.get(data, name)) !== undefined) break;
     if (typeof value !== 'string' || value === this.lastDated) return value;
     if ((value[1] !== ':' && value[2] !== ':') || !CLOCK_ONLY.test(value)) return (this.lastDated = value);
-    const date = this.finder.get(data, 'date') ?? onlyDate(data);
-    return typeof date === 'string' && date !== value ? `${date} ${value}` : value;
+    const date = this.dateOf(data);
+    return typeof date === 'string' && date && date !== value ? `${date} ${value}` : value;
   }
 
   private topicOf({ line, own }: FileRecord, field: Data | undefined): string | undefined {
@@ -190,6 +222,7 @@ class EventMaker implements Question {
     }
     if (written === undefined) return this.remark(line, `${this.noTime()} Add it.`, true);
     if (isBlank(written)) return this.remark(line, 'The time is empty. Fill it in.', true);
+    if (this.dateOf(data) === '') return this.remark(line, 'The date is empty. Fill it in.', true);
     const advice = 'Write it like 2026-01-05T10:00:00Z, or give --time-format.';
     return this.remark(line, `${quote(textOf(written))} cannot be read as a time. ${advice}`, true);
   }

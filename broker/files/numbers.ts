@@ -8,6 +8,8 @@ const INTEGER = /^-?\d+$/;
 /** The usual case. Three decimals are not among it, since they could be thousands. */
 const PLAIN_DECIMAL = /^-?\d+\.(?:\d\d?|\d{4,})$/;
 const MAY_BE_NUMBER = /^[-+−–(（－]?[.,]?[\d０-９][\d０-９.,．，'’\seE+)）-]*$/;
+const CURRENCY = /(?<=^[-−(]?)\p{Sc}\s?|\s?\p{Sc}(?=\)?$)/u;
+const PERCENTAGE = /^[-+−]?\d[\d.,]*\s?%$/;
 const IP_ADDRESS = /^(?:[12]?\d?\d\.){3}[12]?\d?\d$/;
 const SPELLINGS: Record<DecimalMark, RegExp> = {
   // In India, groups have two digits but for the last.
@@ -21,7 +23,8 @@ type Spellings = Partial<Record<DecimalMark, string>>;
 function spell(cell: string): Spellings {
   if (INTEGER.test(cell)) return { point: cell, comma: cell };
   if (PLAIN_DECIMAL.test(cell)) return { point: cell };
-  if (cell.length > MAX_NUMBER_LENGTH || !MAY_BE_NUMBER.test(cell) || IP_ADDRESS.test(cell)) return {};
+  if (cell.length > MAX_NUMBER_LENGTH || IP_ADDRESS.test(cell)) return {};
+  if (!MAY_BE_NUMBER.test(cell)) return CURRENCY.test(cell) ? spell(cell.replace(CURRENCY, '')) : {};
   // A plain space joins digits only in a number with decimals: 123 456 789 may be a telephone number.
   const text = !/[^\d.,-]|-$/.test(cell)
     ? cell
@@ -89,6 +92,11 @@ class NumberReader implements Question {
   rewrite(batch: FileRecord[]): FileRecord[] {
     const { decimal } = this.reading;
     this.eachCell(batch, (cell, column, name, { line, data }) => {
+      if (cell.endsWith('%') && column.others < Infinity && !column.remarked.has('%') && PERCENTAGE.test(cell)) {
+        column.remarked.add('%');
+        const message = `In the column ${quote(name)}, ${quote(cell)} stays text, since it may stand for a fraction or for hundredths. Save the column as plain numbers.`;
+        this.reading.onRemark({ file: this.reading.file, line, message });
+      }
       if (!isNumeric(column) || INTEGER.test(cell)) return;
       const spellings = spell(cell);
       const mark = decimal ?? column.mark ?? this.mark ?? 'point';

@@ -37,6 +37,9 @@ async function readSheets(bytes: AsyncIterable<Buffer>, { file, maxUnpacked }: R
   const most = maxUnpacked?.workbook ?? MAX_WORKBOOK_SIZE;
   const tooLarge = `${file}: A workbook can unpack to ${most / 2 ** 20} MiB at most. Save it as CSV, which is smaller.`;
   const zip = await readAll(bytes, most, tooLarge);
+  // Such a file begins with its type, unpacked.
+  if (zip.subarray(0, 128).includes('opendocument'))
+    throw new InputError(`${file}: This is an OpenDocument file, such as .ods. Save it as xlsx or CSV.`);
   if (unpackedSize(zip) > most) throw new InputError(tooLarge);
   const worker = new Worker(createRequire(import.meta.url).resolve('#dist/workbook-thread.js'), {
     workerData: zip,
