@@ -1,4 +1,5 @@
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Query, Row, Write } from './batch.ts';
 import { migrate, readVersion } from './format.ts';
@@ -33,7 +34,10 @@ export class Database {
   constructor(folder: string) {
     this.lock = lockFolder(folder);
     try {
-      this.sqlite = new DatabaseSync(join(folder, 'tocsin.db'));
+      const file = join(folder, 'tocsin.db');
+      // It holds secrets, and a folder that was made beforehand may be open to others. SQLite gives its log the same mode.
+      if (!existsSync(file)) writeFileSync(file, '', { mode: 0o600 });
+      this.sqlite = new DatabaseSync(file);
       const version = readVersion(this.sqlite);
       // FULL: a commit returns only when the disk has it, which is what an acknowledgement promises.
       this.sqlite.exec(`PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;

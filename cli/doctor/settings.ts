@@ -1,8 +1,10 @@
 /** What a start with these flags would meet: the configuration, the settings, and the ports that follow from them. */
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer, isIPv6 } from 'node:net';
 import { join } from 'node:path';
+import { createSecureContext } from 'node:tls';
 import { InputError, messageOf } from '../../broker/api/index.ts';
 import { Backtest } from '../../broker/backtest.ts';
 import { checkConfiguration } from '../../broker/config/check.ts';
@@ -21,6 +23,8 @@ import { builtIn } from '../../meta-services/index.ts';
 import { PORTS } from '../flags.ts';
 import type { Chosen } from '../settings.ts';
 import { fail, ok, warn, type Finding } from './finding.ts';
+
+type Tls = { port: number; cert: string; key: string };
 
 async function readConfiguration(file: string): Promise<Configuration> {
   const { source, configuration } = await readSource(file, process);
@@ -54,14 +58,7 @@ async function tryPort(name: string, host: string, port: number): Promise<void> 
   await once(socket, 'listening').finally(() => socket.close());
 }
 
-async function checkPort(name: string, manifest: Manifest, values: unknown, isRequired: boolean): Promise<Finding> {
-  const { data, error } = manifest.settings!.safeParse(values);
-  if (error) {
-    const { path, message } = error.issues[0]!;
-    const setting = [idOf(manifest), ...path].join('.');
-    return fail('configuration', `${setting}: ${message}.`, 'Mend that setting.');
-  }
-  const { host, port } = data as { host: string; port: number };
+function checkPort(name: string, host: string, port: number, isRequired: boolean, other: string): Promise<Finding> {
   const what = `${name} port ${port} on ${host}`;
   return tryPort(name, host, port).then(
     () => ok('ports', port ? `The ${what} is free.` : `A free ${name} port on ${host} will be picked.`),
@@ -69,12 +66,49 @@ async function checkPort(name: string, manifest: Manifest, values: unknown, isRe
       (isRequired ? fail : warn)(
         'ports',
         `The ${what} cannot be used: ${systemReason(cause)}.`,
-        `Stop the program that has it, or give another with --${name}.`,
+        `Stop the program that has it, or give another with ${other}.`,
       ),
   );
 }
 
-async function checkPorts(dataDir: string, chosen: Chosen, configuration?: Configuration): Promise<Finding[]> {
+function checkCertificate(id: string, { cert, key }: Tls): Finding {
+  try {
+    createSecureContext({ cert: readFileSync(cert), key: readFileSync(key) });
+    return ok('tls', `The certificate of ${id} fits its key.`);
+  } catch (error) {
+    const message = `${id} cannot use the certificate ${cert} and the key ${key}: ${messageOf(error)}.`;
+    return fail('tls', message, 'Give two PEM files that belong together.');
+  }
+}
+
+/** A broker that runs has its ports already, but reads its certificates again at the next start. */
+async function checkListener(
+  name: string,
+  manifest: Manifest,
+  values: unknown,
+  isRequired: boolean,
+  isRunning: boolean,
+): Promise<Finding[]> {
+  const id = idOf(manifest);
+  const { data, error } = manifest.settings!.safeParse(values);
+  if (error) {
+    const { path, message } = error.issues[0]!;
+    return [fail('configuration', `${[id, ...path].join('.')}: ${message}.`, 'Mend that setting.')];
+  }
+  const { host, port, tls } = data as { host: string; port: number; tls?: Tls };
+  const findings = tls ? [checkCertificate(id, tls)] : [];
+  if (isRunning) return findings;
+  findings.push(await checkPort(name, host, port, isRequired, `--${name}`));
+  if (tls) findings.push(await checkPort(`${name} TLS`, host, tls.port, isRequired, `--set ${id}.tls.port=PORT`));
+  return findings;
+}
+
+async function checkListeners(
+  dataDir: string,
+  chosen: Chosen,
+  isRunning: boolean,
+  configuration?: Configuration,
+): Promise<Finding[]> {
   const manifests = new Map((await builtIn.load()).map(({ manifest }) => [idOf(manifest), manifest]));
   const [states, settings] = [stored<boolean>(dataDir, STATES), stored<object>(dataDir, SETTINGS)];
   const findings: Finding[] = [];
@@ -86,19 +120,18 @@ async function checkPorts(dataDir: string, chosen: Chosen, configuration?: Confi
     if (!isRequired && (wish || configuration?.minimal || !(states.get(id) ?? !manifest.startsStopped))) continue;
     const overrides = { ...settings.get(id), ...chosen.settings[id] };
     const values = configuration ? settingsOf(configuration, id, manifest, overrides) : overrides;
-    findings.push(await checkPort(name, manifest, values, isRequired));
+    findings.push(...(await checkListener(name, manifest, values, isRequired, isRunning)));
   }
   return findings;
 }
 
-/** A broker that runs has its ports already. */
 export async function checkSettings(dataDir: string, chosen: Chosen, isRunning: boolean): Promise<Finding[]> {
   try {
     readLimits(chosen.limits);
     const configuration = chosen.config ? await readConfiguration(chosen.config) : undefined;
     return [
       ...(configuration ? [ok('configuration', `${chosen.config} is sound.`)] : []),
-      ...(isRunning ? [] : await checkPorts(dataDir, chosen, configuration)),
+      ...(await checkListeners(dataDir, chosen, isRunning, configuration)),
     ];
   } catch (error) {
     return [fail('configuration', messageOf(error), 'Mend that, and run this again to check the ports.')];

@@ -1,12 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { checkData, judgeSpace } from '../../cli/doctor/folder.ts';
 import { checkNats } from '../../cli/doctor/running.ts';
 import { checkNode } from '../../cli/doctor/system.ts';
+import { certificate } from '../support/certificate.ts';
 import { startNats } from '../support/cluster.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { findProgram, needs } from '../support/needs.ts';
@@ -124,3 +125,28 @@ test('it asks NATS', async (context) => {
   await nats.kill();
   expect(await checkNats(nats.address)).toMatchObject({ status: 'fail', message: expect.stringMatching(/reached/) });
 });
+
+test('it tries the certificate, the key and the port of TLS', async (context) => {
+  const { cert, key } = await certificate(context);
+  const troublesWith = async (tls) =>
+    (
+      await doctor(join(temporaryFolder(), 'data'), [
+        ...FREE_PORTS,
+        '--set',
+        `protocol.http.tls=${JSON.stringify(tls)}`,
+      ])
+    ).troubles;
+  expect(await troublesWith({ cert, key, port: 0 })).toBe('');
+  expect(await troublesWith({ cert: key, key: cert, port: 0 })).toMatch(/^fail tls: protocol.http cannot use/);
+  expect(await troublesWith({ cert, key, port: await takenPort() })).toMatch(/^fail ports: The http TLS port/);
+});
+
+test.skipIf(process.platform === 'win32')(
+  'in a folder that others can look into, the database is still private',
+  async () => {
+    const data = temporaryFolder();
+    chmodSync(data, 0o755);
+    await serve(data);
+    for (const name of ['tocsin.db', 'tocsin.db-wal']) expect(statSync(join(data, name)).mode & 0o777).toBe(0o600);
+  },
+);
