@@ -26,7 +26,7 @@ function accept({ broker }: BrokerContext, connection: Connection): Peer {
   }
 
   transport.pause();
-  broker.authenticate({ login: {} }, transport.address).then((principal) => {
+  broker.authenticate({ login: {}, certifiedName: transport.certifiedName }, transport.address).then((principal) => {
     if (!connection.isOpen) return;
     session = broker.openSession({ source: `example:${transport.address}`, principal });
     receive(Buffer.alloc(0));

@@ -2,8 +2,10 @@
 import { z } from 'zod';
 import { Account, AccountInfo, AuditEntry } from './account-shapes.ts';
 import { limit, nothing, type CallSpec } from './call-spec.ts';
+import { MIN_PASSWORD_LENGTH } from './values.ts';
 
 const byName = z.strictObject({ name: z.string() });
+const password = z.string().max(1024).describe(`At least ${MIN_PASSWORD_LENGTH} characters`);
 
 export const ACCOUNT_CALLS = {
   'accounts.list': {
@@ -22,9 +24,17 @@ export const ACCOUNT_CALLS = {
     input: z.strictObject({
       ...Account.partial().shape,
       ...byName.shape,
-      password: z.string().min(1).max(1024).optional(),
+      password: password.optional(),
     }),
     output: AccountInfo.extend({ created: z.boolean() }),
+  },
+  'accounts.changePassword': {
+    summary: "Changes the caller's own password. It ends the account's sign-ins, and disconnects its clients",
+    role: 'operator',
+    changes: true,
+    http: { method: 'POST', path: '/api/password' },
+    input: z.strictObject({ currentPassword: z.string().max(1024), password }),
+    output: byName,
   },
   'accounts.delete': {
     summary: 'Removes an account, and disconnects its clients',

@@ -17,5 +17,12 @@ export const AccountInfo = Account.extend({
 });
 export type AccountInfo = z.infer<typeof AccountInfo>;
 
-export const AuditEntry = z.object({ position: count, time, user: z.string(), call: z.string(), input: data });
+export const AuditEntry = z.object({
+  position: count,
+  time,
+  user: z.string(),
+  address: z.string().optional().describe("The client's, if it came over the network"),
+  call: z.string(),
+  input: data,
+});
 export type AuditEntry = z.infer<typeof AuditEntry>;

@@ -22,5 +22,6 @@ export interface Api {
 }
 
 export interface ApiHost {
-  as(principal: Principal): Api;
+  /** `address` is the client's, for the audit log and the limit on wrong passwords. */
+  as(principal: Principal, address?: string): Api;
 }

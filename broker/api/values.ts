@@ -63,3 +63,5 @@ export function gistOf({ fields, events }: Match): [name: string, value: Data][]
   if (Object.keys(fields).length || data === null) return Object.entries(fields);
   return isRecord(data) ? Object.entries(data).slice(0, MAX_EVENT_FIELDS) : [['data', data]];
 }
+
+export const MIN_PASSWORD_LENGTH = 8;

@@ -43,6 +43,7 @@ const SHADOW_CAVEAT =
   'In a cluster it runs on the steward alone, for all keys, and both sides start with nothing waiting. It ends if the steward changes.';
 
 interface Call {
+  address?: string | undefined;
   principal: Principal;
   name: CallName;
   input: unknown;
@@ -72,12 +73,12 @@ export class Calls {
     this.survey = new Survey(member, isSteward, () => this.own);
   }
 
-  forward(name: CallName, input: unknown, { principal, signal }: Caller): Promise<unknown> | undefined {
+  forward(name: CallName, input: unknown, { principal, address, signal }: Caller): Promise<unknown> | undefined {
     if (this.isSteward || ANSWERED_ANYWHERE.test(name)) return undefined;
     const ask = async (): Promise<unknown> => {
       if (name === 'configuration.apply') await this.offerer?.offerNow();
       const packed = name === 'plugins.load' ? await packPackage((input as { path: string }).path) : undefined;
-      const call: Call = { principal, name, input, packed };
+      const call: Call = { principal, address, name, input, packed };
       const { result, position } = await askSteward<Answer>(this.member, CALL, call, signal);
       // So that the caller's next call here finds the change.
       await this.node?.pipeline.read(position);
@@ -172,9 +173,12 @@ export class Calls {
     const { switchboard, replica, id: node, name: nodeName } = this.member;
     const { selfService, gate } = parts.core;
     this.node = parts;
-    const call = async ({ principal, name, input, packed }: Call, signal: AbortSignal): Promise<Answer> => {
+    const call = async ({ principal, address, name, input, packed }: Call, signal: AbortSignal): Promise<Answer> => {
       if (packed) this.packages.set(signal, packed);
-      return { result: await api.as(principal).call(name, input as never, signal), position: replica.position };
+      return {
+        result: await api.as(principal, address).call(name, input as never, signal),
+        position: replica.position,
+      };
     };
     const page = ({ token, action }: { token: string; action?: LinkAction }): Promise<unknown> =>
       action ? selfService.act(token, action) : selfService.view(token);

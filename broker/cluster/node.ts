@@ -120,10 +120,10 @@ class Node implements Broker {
   token = '';
   ports: Broker['ports'] = {};
   readonly api: ApiHost = {
-    as: (principal) => {
+    as: (principal, address) => {
       const api = (): ReturnType<ApiHost['as']> => {
         if (!this.stay?.broker) throw new UnavailableError('This node is joining the cluster again. Try in a moment.');
-        return this.stay.broker.api.as(principal);
+        return this.stay.broker.api.as(principal, address);
       };
       return { call: async (...args) => api().call(...args), watch: async (...args) => api().watch(...args) };
     },

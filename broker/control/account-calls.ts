@@ -1,10 +1,20 @@
 import type { Core } from '../core.ts';
 import { ADMIN } from '../interact/gate.ts';
+import { checkNewPassword } from '../interact/password-rule.ts';
 import { checkTopicFilter } from '../interact/session.ts';
-import { InputError, NAME_RULE, UnavailableError, isName, quote, type Auth } from '../sdk/index.ts';
+import {
+  ConflictError,
+  ForbiddenError,
+  InputError,
+  NAME_RULE,
+  UnavailableError,
+  isName,
+  quote,
+  type Auth,
+} from '../sdk/index.ts';
 import type { CallsOf } from './handlers.ts';
 
-export function accountCalls({ services, audit }: Core): CallsOf<'accounts' | 'tokens' | 'audit'> {
+export function accountCalls({ services, audit, gate }: Core): CallsOf<'accounts' | 'tokens' | 'audit'> {
   function accounts(): NonNullable<Auth['admin']> {
     const auth = services.instance('auth');
     const id = services.activeId('auth') ?? 'an auth service';
@@ -28,8 +38,23 @@ export function accountCalls({ services, audit }: Core): CallsOf<'accounts' | 't
         [change.publish, change.subscribe].some((rights) => rights && rights.join() !== '#');
       if (name === ADMIN.name && narrowed)
         throw new InputError(`The account ${name} always has every right. Give this one another name.`);
+      if (change.password !== undefined) checkNewPassword(name, change.password);
       const created = !services.instance('auth')?.account(name);
       return { ...(await accounts().put({ ...change, role: name === ADMIN.name ? ADMIN.role : role })), created };
+    },
+
+    async 'accounts.changePassword'({ currentPassword, password }, { principal: { name }, address = '' }) {
+      if (
+        !accounts()
+          .list()
+          .some((account) => account.name === name && account.hasPassword)
+      )
+        throw new ConflictError(`${quote(name)} has no password to change. An admin can set one, under Settings.`);
+      checkNewPassword(name, password);
+      if (!(await gate.isPasswordOf(name, currentPassword, address)))
+        throw new ForbiddenError('The current password is wrong. Type it again, or ask an admin to set a new one.');
+      await accounts().put({ name, password });
+      return { name };
     },
 
     'accounts.delete'({ name }) {

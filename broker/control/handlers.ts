@@ -4,6 +4,8 @@ import type { CallName, CheckedInput, Disposable, Output, Principal, StreamName,
 export interface Caller {
   readonly principal: Principal;
   readonly rights: Rights;
+  /** The client's IP address, if it came over the network. */
+  readonly address?: string | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 

@@ -71,6 +71,7 @@ class CallerApi implements Api {
     private readonly calls: CallHandlers,
     private readonly streams: StreamHandlers,
     private readonly principal: Principal,
+    private readonly address: string | undefined,
   ) {
     this.user = principal.name;
     this.generation = core.gate.generationOf(this.user);
@@ -89,7 +90,7 @@ class CallerApi implements Api {
     if (store.failure && !urgent) throw store.failure;
     const result = await this.calls[name](checked, caller);
     const namesOnly = unlogged.map((field) => [field, Object.keys(checked[field] ?? {})] as const);
-    audit.add(this.user, name, { ...(checked as object), ...Object.fromEntries(namesOnly) });
+    audit.add(this.user, name, { ...(checked as object), ...Object.fromEntries(namesOnly) }, this.address);
     await (urgent ? store.saved().catch(() => undefined) : store.saved());
     return result;
   }
@@ -138,7 +139,12 @@ class CallerApi implements Api {
     if (!account || (this.principal !== ADMIN && gate.generationOf(user) !== this.generation)) {
       throw new UnauthorizedError('Your account, or your way into it, has ended. Sign in again.');
     }
-    return { principal: { name: user, role: account.role }, rights: gate.rightsOf(user), signal };
+    return {
+      principal: { name: user, role: account.role },
+      rights: gate.rightsOf(user),
+      address: this.address,
+      signal,
+    };
   }
 }
 
@@ -161,5 +167,5 @@ export function createApiHost(core: Core): ApiHost {
   };
   const calls = core.cluster?.gathering(own) ?? own;
   const streams = streamHandlers(core);
-  return { as: (principal) => new CallerApi(core, calls, streams, principal) };
+  return { as: (principal, address) => new CallerApi(core, calls, streams, principal, address) };
 }

@@ -2,6 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import {
   Signal,
   UnauthorizedError,
+  quote,
   type Account,
   type Auth,
   type Counter,
@@ -79,24 +80,35 @@ export class Gate {
   open!: () => void;
   readonly opened = new Promise<void>((resolve) => (this.open = resolve));
 
-  async authenticate({ token, login }: Credentials, address: string): Promise<Principal> {
+  async authenticate({ token, login, certifiedName }: Credentials, address: string): Promise<Principal> {
     await this.opened;
     const { username = '', password } = login ?? {};
     // A token is too long to guess, so only passwords are limited, and nobody can lock the admin out.
-    const known = this.byToken(token ?? password) ?? (login && this.withoutPassword(username, address));
+    const known =
+      this.byToken(token ?? password) ??
+      this.byCertificate(certifiedName) ??
+      (login && this.withoutPassword(username, address));
     if (known) return known;
     if (token !== undefined) this.failedLogins.add();
+    if (certifiedName !== undefined && (token ?? password) === undefined)
+      throw this.refusal(`The certificate names ${quote(certifiedName)}, and there is no such account`);
     if (!login) throw this.refusal(token === undefined ? 'No token was given' : 'The token is wrong');
     if (password === undefined) throw this.refusal('A name and a password are needed');
-    this.limiter.check(address, username);
-    const right = await this.auth?.checkPassword(username, password);
-    // Many guesses may have been under way at once, and none of them is answered past the limit.
-    this.limiter.check(address, username);
-    const principal = right ? this.principalOf(username) : undefined;
+    const principal = (await this.isPasswordOf(username, password, address)) && this.principalOf(username);
     if (principal) return principal;
-    this.limiter.fail(address, username);
-    this.failedLogins.add();
     throw this.refusal('The name or the password is wrong');
+  }
+
+  /** Counts a wrong one against the client's address, and throws a `LimitError` after too many. */
+  async isPasswordOf(name: string, password: string, address: string): Promise<boolean> {
+    this.limiter.check(address, name);
+    const right = await this.auth?.checkPassword(name, password);
+    // Many guesses may have been under way at once, and none of them is answered past the limit.
+    this.limiter.check(address, name);
+    if (right) return true;
+    this.limiter.fail(address, name);
+    this.failedLogins.add();
+    return false;
   }
 
   /** No accounts, and not merely none that can be seen. */
@@ -113,6 +125,11 @@ export class Gate {
     if (token === undefined) return undefined;
     if (timingSafeEqual(digest(token), this.adminDigest)) return ADMIN;
     return this.principalOf(this.auth?.ownerOf(token) ?? (this.auth && this.signIns.ownerOf(token)));
+  }
+
+  /** Only an account that was made, so a certificate that says "admin" is not the admin token. */
+  private byCertificate(name: string | undefined): Principal | undefined {
+    return name === undefined ? undefined : this.principalOf(this.auth?.account(name)?.name);
   }
 
   /** Many clients send a name such as "guest" by default, so until there are accounts any name will do. */

@@ -6,6 +6,8 @@ export interface Credentials {
   token?: string | undefined;
   /** From a protocol whose clients need no account until one exists. The password may also be a token. */
   login?: { username?: string | undefined; password?: string | undefined };
+  /** From the client's transport: the account that its verified certificate names. */
+  certifiedName?: string | undefined;
 }
 
 /** Knows who may come in. The broker does the enforcing, alike for every protocol. */

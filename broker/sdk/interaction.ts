@@ -18,6 +18,8 @@ export interface Conversation<State = unknown> {
   /** The short name of the protocol that carries it, and the client's IP address. */
   readonly protocol: string;
   readonly address: string;
+  /** The account that the client's certificate names. */
+  readonly certifiedName?: string | undefined;
   readonly isOpen: boolean;
   readonly state: State;
   /** These two throw an `UnauthorizedError` until the connection has signed in. */
@@ -54,6 +56,8 @@ export interface Exchange<State = undefined> {
 export interface Party {
   readonly protocol: string;
   readonly address: string;
+  /** The account that the client's certificate names. */
+  readonly certifiedName?: string | undefined;
   /** Must not be dropped. */
   answer(message: MessageFields): void;
   /** What nobody waits for, so it may be dropped at a bound. */

@@ -6,7 +6,7 @@ const LOG = 'audit';
 const KEPT_FOR = 366 * 86_400_000;
 const LONGEST_TEXT = 4096;
 /** A file of recipients is no secret, but it would outlive their removal. */
-const HIDDEN = ['password', 'token', 'file'];
+const HIDDEN = ['password', 'currentPassword', 'token', 'file'];
 
 function withoutSecrets(input: object): Data {
   const shown = ([name, value]: [string, unknown]): [string, unknown] => [
@@ -24,9 +24,9 @@ export class AuditLog {
     private readonly clock: Clock,
   ) {}
 
-  add(user: string, call: string, input: object): void {
+  add(user: string, call: string, input: object, address?: string): void {
     const now = this.clock.now();
-    const note = { time: formatTime(now), user, call, input: withoutSecrets(input) };
+    const note = { time: formatTime(now), user, ...(address && { address }), call, input: withoutSecrets(input) };
     this.store.append(LOG, { position: this.positions.next(), note, expires: now + KEPT_FOR });
     this.store.expire(LOG, now).catch(() => undefined);
   }

@@ -1,10 +1,8 @@
 /** What a start with these flags would meet: the configuration, the settings, and the ports that follow from them. */
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { createServer, isIPv6 } from 'node:net';
 import { join } from 'node:path';
-import { createSecureContext } from 'node:tls';
 import { InputError, messageOf } from '../../broker/api/index.ts';
 import { Backtest } from '../../broker/backtest.ts';
 import { checkConfiguration } from '../../broker/config/check.ts';
@@ -15,6 +13,8 @@ import { systemReason } from '../../broker/files/bytes.ts';
 import { formatProblem } from '../../broker/language/index.ts';
 import { readLimits } from '../../broker/limits.ts';
 import type { Manifest } from '../../broker/sdk/index.ts';
+import { loadCertificates, type Pems } from '../../broker/sdk/node/certificates.ts';
+import { plainHostOf } from '../../broker/sdk/node/tls.ts';
 import { idOf } from '../../broker/services/manifests.ts';
 import { DATABASE } from '../../broker/store/data-folder.ts';
 import { inspect } from '../../broker/store/inspect.ts';
@@ -23,8 +23,6 @@ import { builtIn } from '../../meta-services/index.ts';
 import { PORTS } from '../flags.ts';
 import type { Chosen } from '../settings.ts';
 import { fail, ok, warn, type Finding } from './finding.ts';
-
-type Tls = { port: number; cert: string; key: string };
 
 async function readConfiguration(file: string): Promise<Configuration> {
   const { source, configuration } = await readSource(file, process);
@@ -71,17 +69,17 @@ function checkPort(name: string, host: string, port: number, isRequired: boolean
   );
 }
 
-function checkCertificate(id: string, { cert, key }: Tls): Finding {
+async function checkCertificate(id: string, tls: Pems): Promise<Finding> {
   try {
-    createSecureContext({ cert: readFileSync(cert), key: readFileSync(key) });
+    const { expires } = await loadCertificates(tls);
+    if (expires <= Date.now()) return fail('tls', `The certificate ${tls.cert} of ${id} has expired.`, 'Renew it.');
     return ok('tls', `The certificate of ${id} fits its key.`);
   } catch (error) {
-    const message = `${id} cannot use the certificate ${cert} and the key ${key}: ${messageOf(error)}.`;
-    return fail('tls', message, 'Give two PEM files that belong together.');
+    return fail('tls', `${id}: ${messageOf(error)}`, 'Mend the file, or the setting that names it.');
   }
 }
 
-/** A broker that runs has its ports already, but reads its certificates again at the next start. */
+/** A broker that runs has its ports already, but goes on reading its certificates. */
 async function checkListener(
   name: string,
   manifest: Manifest,
@@ -95,10 +93,10 @@ async function checkListener(
     const { path, message } = error.issues[0]!;
     return [fail('configuration', `${[id, ...path].join('.')}: ${message}.`, 'Mend that setting.')];
   }
-  const { host, port, tls } = data as { host: string; port: number; tls?: Tls };
-  const findings = tls ? [checkCertificate(id, tls)] : [];
+  const { host, port, tls } = data as { host: string; port: number; tls?: Pems & { port: number } };
+  const findings = tls ? [await checkCertificate(id, tls)] : [];
   if (isRunning) return findings;
-  findings.push(await checkPort(name, host, port, isRequired, `--${name}`));
+  findings.push(await checkPort(name, plainHostOf({ host, tls }), port, isRequired, `--${name}`));
   if (tls) findings.push(await checkPort(`${name} TLS`, host, tls.port, isRequired, `--set ${id}.tls.port=PORT`));
   return findings;
 }

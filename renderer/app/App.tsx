@@ -13,6 +13,7 @@ import { Boundary } from './Boundary.tsx';
 import { CommandPalette } from './CommandPalette.tsx';
 import { usePalette } from './commands.ts';
 import { useDesktopNotices } from './notices.ts';
+import { PasswordDialog } from './PasswordDialog.tsx';
 import { Rail } from './Rail.tsx';
 import { currentRoute, hrefOf, useRoute } from './route.ts';
 import { useShortcuts } from './shortcuts.ts';
@@ -83,6 +84,7 @@ export function App(): ReactNode {
       {palette && <CommandPalette />}
       {attaching && <AttachDialog />}
       {publishing && <PublishDialog />}
+      <PasswordDialog />
       <Confirmation />
       <Toasts />
     </div>

@@ -1,4 +1,4 @@
-import { CircleAlert, FlaskConical, LogOut, Moon, Search, Server, Sun } from 'lucide-react';
+import { CircleAlert, FlaskConical, KeyRound, LogOut, Moon, Search, Server, Sun } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { NodeNote } from '../cluster/NodeNote.tsx';
 import { usePoll } from '../connection/calls.ts';
@@ -7,6 +7,7 @@ import { desktop } from '../connection/transports.ts';
 import { SIMULATOR, removeExamples } from '../start/examples.ts';
 import { showFailure } from '../ui/toast.ts';
 import { usePalette } from './commands.ts';
+import { openPasswordDialog } from './PasswordDialog.tsx';
 import { hrefOf } from './route.ts';
 import { MODIFIER } from './shortcuts.ts';
 import { useAttaching } from './SignIn.tsx';
@@ -69,6 +70,16 @@ export function StatusBar(): ReactNode {
         <Search />
         Search and commands <kbd>{MODIFIER}+K</kbd>
       </button>
+      {principal && (!desktop || remote) && (
+        <button
+          type="button"
+          aria-label="Change your password"
+          title="Change your password"
+          onClick={openPasswordDialog}
+        >
+          <KeyRound />
+        </button>
+      )}
       {principal && (!desktop || remote) && (
         <button
           type="button"

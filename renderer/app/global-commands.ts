@@ -3,6 +3,7 @@ import { hasRole, signOut, useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
 import { openPublishing } from '../sources/PublishDialog.tsx';
 import { usePalette, type Command } from './commands.ts';
+import { openPasswordDialog } from './PasswordDialog.tsx';
 import { navigate } from './route.ts';
 import { useAttaching } from './SignIn.tsx';
 import { chooseTheme, useTheme } from './theme.ts';
@@ -26,6 +27,7 @@ export function globalCommands(): Command[] {
     { id: 'publish', title: 'Publish an event…', run: () => openPublishing() },
     { id: 'theme', title: `Use the ${other} theme`, run: () => chooseTheme(other) },
     !!desktop && { id: 'attach', title: 'Attach to a remote broker…', run: () => useAttaching.setState(true) },
+    (!desktop || !!remote) && { id: 'password', title: 'Change your password…', run: openPasswordDialog },
     (!desktop || !!remote) && {
       id: 'sign-out',
       title: remote ? 'Use this computer’s broker' : 'Sign out',

@@ -101,6 +101,20 @@ export async function signIn(given: SignIn, address = useConnection.getState().r
   if (refusal) throw new Error(refusal);
 }
 
+/** The change ends every sign-in of the account, so this console signs in anew. */
+export async function changePassword(currentPassword: string, password: string): Promise<void> {
+  const { api } = useConnection.getState();
+  // No ping meanwhile, whose refusal would put the sign-in page in place of the views.
+  const own = ++attempt;
+  clearTimeout(timer);
+  try {
+    const { name } = await api!.call('accounts.changePassword', { currentPassword, password });
+    await signIn({ name, password });
+  } finally {
+    if (own === attempt) void connect();
+  }
+}
+
 export async function signOut(): Promise<void> {
   const { api, token } = useConnection.getState();
   await api?.call('sign-ins.delete', { token: token! }, AbortSignal.timeout(2000)).catch(() => undefined);

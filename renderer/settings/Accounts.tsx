@@ -1,6 +1,6 @@
 import { KeyRound, Pencil, UserPlus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { ROLES, type AccountInfo, type Role } from '../../broker/api/index.ts';
+import { MIN_PASSWORD_LENGTH, ROLES, type AccountInfo, type Role } from '../../broker/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { Badge, Button, IconButton, SelectField, TextField } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
@@ -54,7 +54,11 @@ function AccountDialog({
         <TextField
           wide
           label="Password"
-          hint={account?.hasPassword ? 'Leave it empty to keep the one it has.' : 'Without one, only a token gets in.'}
+          hint={
+            account?.hasPassword
+              ? 'Leave it empty to keep the one it has.'
+              : `At least ${MIN_PASSWORD_LENGTH} characters. Without one, only a token or a certificate gets in.`
+          }
           type="password"
           autoComplete="new-password"
           {...bind('password')}

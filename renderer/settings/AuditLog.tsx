@@ -20,8 +20,14 @@ async function exportAll(): Promise<void> {
     count = entries.length;
     entries.push(...(await call('audit.list', { before: entries.at(-1)?.position, limit: 1000 })));
   }
-  const rows = entries.map(({ time, user, call, input }) => [time, user, call, stringifyJson(input)]);
-  await downloadCsv('audit-log.csv', [['time', 'user', 'call', 'input'], ...rows]);
+  const rows = entries.map(({ time, user, call, input, address = '' }) => [
+    time,
+    user,
+    call,
+    stringifyJson(input),
+    address,
+  ]);
+  await downloadCsv('audit-log.csv', [['time', 'user', 'call', 'input', 'address'], ...rows]);
 }
 
 export function AuditLog(): ReactNode {
@@ -31,7 +37,9 @@ export function AuditLog(): ReactNode {
   const [opened, setOpened] = useState<AuditEntry>();
   const { data: entries, error } = usePoll('audit.list', { before: pages.at(-1), limit: PAGE }, 3000);
   const found = entries?.filter((entry) =>
-    stringifyJson([entry.user, entry.call, entry.input]).toLowerCase().includes(search.trim().toLowerCase()),
+    stringifyJson([entry.user, entry.address ?? '', entry.call, entry.input])
+      .toLowerCase()
+      .includes(search.trim().toLowerCase()),
   );
   const actions = (
     <>
@@ -56,11 +64,12 @@ export function AuditLog(): ReactNode {
         {...{ actions, error }}
         items={found}
         none={search ? 'No entry on this page has that in it.' : 'Nothing has been changed yet.'}
-        columns={[['Time', 170], ['User', 150], ['Call', 200], ['Input']]}
+        columns={[['Time', 170], ['User', 150], ['From', 140], ['Call', 200], ['Input']]}
         row={(entry) => (
           <tr key={entry.position}>
             <td className="muted number">{formatDateTime(entry.time)}</td>
             <td>{entry.user}</td>
+            <td className="muted mono">{entry.address}</td>
             <td>
               <button type="button" className="link" onClick={() => setOpened(entry)}>
                 {entry.call}

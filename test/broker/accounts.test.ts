@@ -59,12 +59,12 @@ test('passwords and tokens outlive a restart, and are stored nowhere in the clea
 });
 
 test('guessing is cut off for a minute, for that name from that address', async () => {
-  const { access, clock } = await withUser({ password: 'right' }, { limits: { maxFailedLogins: 2 } });
+  const { access, clock } = await withUser({ password: 'the right one' }, { limits: { maxFailedLogins: 2 } });
   for (const guess of ['a', 'b']) await expect(logIn(access, 'user-1', guess)).rejects.toMatchObject({ status: 401 });
-  await expect(logIn(access, 'user-1', 'right')).rejects.toThrow('Try again in 60 seconds');
-  await logIn(access, 'user-1', 'right', '127.0.0.2');
+  await expect(logIn(access, 'user-1', 'the right one')).rejects.toThrow('Try again in 60 seconds');
+  await logIn(access, 'user-1', 'the right one', '127.0.0.2');
   clock.advance(60_000);
-  await logIn(access, 'user-1', 'right');
+  await logIn(access, 'user-1', 'the right one');
 });
 
 test('a role is needed for each call, as the account has it now', async () => {

@@ -137,7 +137,9 @@ test('it tries the certificate, the key and the port of TLS', async (context) =>
       ])
     ).troubles;
   expect(await troublesWith({ cert, key, port: 0 })).toBe('');
-  expect(await troublesWith({ cert: key, key: cert, port: 0 })).toMatch(/^fail tls: protocol.http cannot use/);
+  expect(await troublesWith({ cert: key, key: cert, port: 0 })).toMatch(
+    /^fail tls: protocol.http: TLS cannot use .*key.pem as tls.cert/,
+  );
   expect(await troublesWith({ cert, key, port: await takenPort() })).toMatch(/^fail ports: The http TLS port/);
 });
 

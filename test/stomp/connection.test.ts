@@ -95,13 +95,13 @@ test('once there are accounts, a client needs one and has its rights', async () 
   await login({ login: 'guest', passcode: 'guest' });
   await api.call('accounts.put', {
     name: 'press',
-    password: 'a:b\\c',
+    password: 'a:b\\c and more',
     publish: ['plant/#'],
     subscribe: ['queue/jobs'],
   });
   await expect(login()).rejects.toThrow(/A name and a password are needed/);
   await expect(login({ login: 'press', passcode: 'wrong' })).rejects.toThrow(/password is wrong/);
-  const press = () => login({ login: 'press', passcode: 'a:b\\c' });
+  const press = () => login({ login: 'press', passcode: 'a:b\\c and more' });
   await expect((await press()).send('/queue/jobs')).rejects.toThrow(/may not publish/);
   await expect((await press()).subscribe('/topic/plant.>')).rejects.toThrow(/may not read/);
   const client = await press();
@@ -113,9 +113,11 @@ test('once there are accounts, a client needs one and has its rights', async () 
 
 test('frames that follow CONNECT at once count, even if the client has left before its password is checked', async () => {
   const { port, api, queue } = await stompBroker();
-  await api.call('accounts.put', { name: 'cron', password: 'secret' });
+  await api.call('accounts.put', { name: 'cron', password: 'long secret' });
   const { socket } = await dial(port);
-  socket.end(frameText('CONNECT', { login: 'cron', passcode: 'secret' }) + send({ destination: '/queue/q' }).repeat(3));
+  socket.end(
+    frameText('CONNECT', { login: 'cron', passcode: 'long secret' }) + send({ destination: '/queue/q' }).repeat(3),
+  );
   await expect.poll(() => queue('q')).toMatchObject({ size: 3 });
   await expect.poll(() => api.call('clients.list', {})).toEqual([]);
 });

@@ -65,8 +65,8 @@ test('it needs a client-id, has one client at a time, and is bounded in number',
 
 test("it is its user's alone, and only while that user may read the topic", async () => {
   const { port, api, publish } = await stompBroker();
-  for (const name of ['owner', 'other']) await api.call('accounts.put', { name, password: 'secret' });
-  const as = (name) => ({ ...APP, login: name, passcode: 'secret' });
+  for (const name of ['owner', 'other']) await api.call('accounts.put', { name, password: 'long secret' });
+  const as = (name) => ({ ...APP, login: name, passcode: 'long secret' });
   await (await visit(port, as('owner'))).call('DISCONNECT');
   await publish('t', 1);
   expect(await (await visit(port, as('other'))).rest()).toEqual([]);

@@ -15,3 +15,17 @@ export async function certificate(context) {
   await run('openssl', [...request.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1', '-out', cert, '-keyout', key]);
   return { port: 0, cert, key };
 }
+
+/** A new authority, and what has it sign a client's certificate for a name. All are paths. */
+export async function authority(context) {
+  const ca = await certificate(context);
+  async function issue(name) {
+    const folder = temporaryFolder();
+    const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
+    const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2';
+    const signed = ['-subj', `/CN=${name}`, '-CA', ca.cert, '-CAkey', ca.key];
+    await run('openssl', [...request.split(' '), ...signed, '-out', cert, '-keyout', key]);
+    return { cert, key };
+  }
+  return { ca: ca.cert, issue };
+}

@@ -53,6 +53,10 @@ export class OpenConversation implements Conversation {
     return this.shared.party.address;
   }
 
+  get certifiedName(): string | undefined {
+    return this.shared.party.certifiedName;
+  }
+
   get state(): unknown {
     return (this.made ??= { state: this.registered.exchange.state?.() }).state;
   }

@@ -63,6 +63,8 @@ export interface Transport {
   readonly name: 'tcp' | 'tls' | 'ws' | 'wss';
   /** The client's IP address. */
   readonly address: string;
+  /** The account that its certificate names. Hand it to `authenticate`. */
+  readonly certifiedName?: string | undefined;
   send(bytes: Buffer, sent: () => void): void;
   pause(): void;
   resume(): void;

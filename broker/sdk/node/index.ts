@@ -5,6 +5,7 @@ export { Connection, type Peer, type Transport } from './connection.ts';
 export * from './cron.ts';
 export * from './digest.ts';
 export * from './files.ts';
+export * from './forwarded.ts';
 export * from './gatherer.ts';
 export * from './http-client.ts';
 export * from './listen.ts';

@@ -1,39 +1,45 @@
-import { readFile } from 'node:fs/promises';
-import type { Server, Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { z } from 'zod';
-import { InputError, messageOf } from '../../api/index.ts';
 import type { BrokerContext } from '../service.ts';
+import { isLoopback } from './address.ts';
 import { listen, type Endpoint, type Listener } from './listen.ts';
 
-const HANDSHAKE_TIMEOUT = 30_000;
-
 /** The `tls` setting of a listener, whose encrypted port is `port` unless another is given. */
-export function tlsSetting(
-  port: number,
-): z.ZodOptional<z.ZodObject<{ port: z.ZodDefault<z.ZodInt>; cert: z.ZodString; key: z.ZodString }, z.core.$strict>> {
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- it is the schema below, spelt out again
+export function tlsSetting(port: number) {
   return z
     .strictObject({
       port: z.int().min(0).max(65_535).default(port),
       cert: z.string().describe('The PEM file of the certificate chain'),
       key: z.string().describe('The PEM file of the private key'),
+      plainHost: z.string().optional().describe('The IP address of the plain port. Without it, loopback'),
+      ca: z.string().optional().describe("The PEM file of the authorities that sign clients' certificates"),
+      clientCertificate: z
+        .enum(['required', 'optional'])
+        .optional()
+        .describe('With ca: whether a client must show one. Without this, it must'),
+      certificateAsAccount: z
+        .boolean()
+        .optional()
+        .describe("With ca: a client is signed in as the account that its certificate's common name names"),
+    })
+    .refine(({ ca, clientCertificate, certificateAsAccount }) => ca || !(clientCertificate ?? certificateAsAccount), {
+      path: ['ca'],
+      error: "Clients' certificates need an authority to be checked against. Give its PEM file",
     })
     .optional();
 }
 type TlsSetting = NonNullable<z.output<ReturnType<typeof tlsSetting>>>;
 
-async function createTlsServer({ cert, key }: TlsSetting, admit: (socket: Socket) => void): Promise<Server> {
-  const tls = await import('node:tls');
-  try {
-    const files = { cert: await readFile(cert), key: await readFile(key) };
-    return tls
-      .createServer({ ...files, handshakeTimeout: HANDSHAKE_TIMEOUT }, admit)
-      .on('tlsClientError', (_error, socket) => socket.destroy());
-  } catch (error) {
-    throw new InputError(
-      `TLS cannot start with the certificate ${cert} and the key ${key}: ${messageOf(error)}. Give two PEM files that belong together.`,
-    );
-  }
+/** Where a listener's plain port is. With TLS, `host` is the encrypted port's. */
+export function plainHostOf({ host, tls }: { host: string; tls?: TlsSetting | undefined }): string {
+  return tls?.plainHost ?? (!tls || isLoopback(host) ? host : '127.0.0.1');
 }
+
+const certified = new WeakMap<Socket, string>();
+
+/** The account that a client's verified certificate names, on a listener where that signs it in. */
+export const certifiedNameOf = (socket: Socket): string | undefined => certified.get(socket);
 
 const endsOf = (socket: Socket): string => `${socket.remoteAddress} ${socket.remotePort} ${socket.localAddress}`;
 
@@ -46,11 +52,15 @@ export async function listenWithTls(
   // The listener holds the TCP sockets, and Node does not say which of them is under a TLS one.
   const byEnds = new Map<string, Socket>();
   const beneath = new WeakMap<Socket, Socket | undefined>();
-  const server = await createTlsServer(endpoint.tls, (socket) => {
+  const { createTlsServer } = await import('./tls-server.ts');
+  const server = await createTlsServer(context, endpoint.tls, (socket) => {
+    // A certificate with several common names gives a list, and names no account.
+    const name = endpoint.tls.certificateAsAccount && socket.authorized && socket.getPeerCertificate().subject?.CN;
+    if (typeof name === 'string') certified.set(socket, name);
     beneath.set(socket, byEnds.get(endsOf(socket)));
     admit(socket);
   });
-  server.prependListener('connection', (socket) => {
+  server.prependListener('connection', (socket: Socket) => {
     const ends = endsOf(socket);
     byEnds.set(
       ends,

@@ -3,8 +3,9 @@ import type { z } from 'zod';
 import { messageOf } from '../../api/index.ts';
 import type { BrokerContext } from '../service.ts';
 import { Connection, afterRead, type Peer, type Transport } from './connection.ts';
+import { trustedProxiesSetting } from './forwarded.ts';
 import { listen, listenerSettings } from './listen.ts';
-import { listenWithTls, tlsSetting } from './tls.ts';
+import { certifiedNameOf, listenWithTls, plainHostOf, tlsSetting } from './tls.ts';
 import { Tunnel, acceptTunnels, type Sorter } from './tunnel.ts';
 import { originsSetting } from './web-guard.ts';
 import type { WebSocketEntrance, WebSocketOptions } from './websocket.ts';
@@ -17,9 +18,15 @@ const LETTER_G = 0x47;
 /** The settings of a protocol that runs over TCP, TLS and WebSocket. Extend it with the protocol's own. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- it is the schema below, spelt out again
 export function transportSettings(port: number, tlsPort: number) {
-  return listenerSettings(port).extend({ origins: originsSetting, tls: tlsSetting(tlsPort) });
+  return listenerSettings(port).extend({
+    origins: originsSetting,
+    trustedProxies: trustedProxiesSetting,
+    tls: tlsSetting(tlsPort),
+  });
 }
-export type TransportSettings = z.output<ReturnType<typeof transportSettings>>;
+type AllSettings = z.output<ReturnType<typeof transportSettings>>;
+/** A protocol that takes no WebSockets has no proxies to name. */
+export type TransportSettings = Omit<AllSettings, 'trustedProxies'> & Partial<Pick<AllSettings, 'trustedProxies'>>;
 
 export interface TransportOptions {
   /** The protocol's short name. Its TLS port is reported as that with an `s`. */
@@ -35,6 +42,7 @@ export interface TransportOptions {
 
 class SocketTransport implements Transport {
   readonly address: string;
+  readonly certifiedName: string | undefined;
 
   constructor(
     readonly name: 'tcp' | 'tls',
@@ -42,6 +50,7 @@ class SocketTransport implements Transport {
     private readonly linger: (socket: Socket) => void,
   ) {
     this.address = socket.remoteAddress ?? '';
+    this.certifiedName = certifiedNameOf(socket);
   }
 
   send(bytes: Buffer, sent: () => void): void {
@@ -113,7 +122,7 @@ class Entrance {
     // Loaded for the first client that needs it.
     this.webSockets ??= import('./websocket.ts').then(
       ({ WebSocketEntrance }) =>
-        new WebSocketEntrance(this.settings, this.options.webSocket!, this.linger, this.connect),
+        new WebSocketEntrance(this.context.broker, this.settings, this.options.webSocket!, this.linger, this.connect),
     );
     (await this.webSockets).admit(socket, first, upgraded);
   }
@@ -164,7 +173,7 @@ export async function serveTransports(
   const { tls } = settings;
   const entrance = new Entrance(context, settings, options);
   const server = createServer((socket) => entrance.admit(socket, 'tcp'));
-  const { port } = await listen(context, server, { ...settings, name });
+  const { port } = await listen(context, server, { ...settings, name, host: plainHostOf(settings) });
   if (!tls) return { [name]: port };
   const admit = (socket: Socket): void => entrance.admit(socket, 'tls');
   const encrypted = await listenWithTls(context, { ...settings, name: `${name}s`, tls }, admit);

@@ -72,6 +72,7 @@ export class Tunnel implements Peer {
       const trunk = (this.trunk = await context.broker.cluster!.callSteward({
         name: transport.name,
         address: transport.address,
+        ...(transport.certifiedName && { certifiedName: transport.certifiedName }),
       }));
       trunk.onMessage = pump(trunk, (chunk, taken) => connection.isOpen && transport.send(chunk, taken));
       trunk.onClose = () => connection.end();
@@ -94,7 +95,7 @@ export function acceptTunnels(
 ): void {
   cluster.onCalled((trunk, note: Data) => {
     const { receive, closed } = connect({
-      ...(note as Pick<Transport, 'name' | 'address'>),
+      ...(note as Pick<Transport, 'name' | 'address' | 'certifiedName'>),
       send: (bytes, sent) => trunk.send(bytes, sent),
       pause: () => trunk.pause(),
       resume: () => trunk.resume(),

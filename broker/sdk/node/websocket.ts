@@ -2,8 +2,11 @@ import { isUtf8 } from 'node:buffer';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { WebSocketServer, type WebSocket } from 'ws';
-import { messageOf } from '../../api/index.ts';
+import { ForbiddenError, messageOf } from '../../api/index.ts';
+import type { BrokerAccess } from '../service.ts';
 import type { Transport } from './connection.ts';
+import { TrustedProxies } from './forwarded.ts';
+import { certifiedNameOf } from './tls.ts';
 import { WebGuard } from './web-guard.ts';
 
 export interface WebSocketOptions {
@@ -22,12 +25,14 @@ export class WebSocketEntrance {
   private readonly upgraded = new WeakMap<Socket, () => void>();
 
   constructor(
-    settings: { host: string; origins: readonly string[] },
+    broker: Pick<BrokerAccess, 'hasAccounts'>,
+    settings: { host: string; origins: readonly string[]; trustedProxies?: readonly string[] },
     private readonly options: WebSocketOptions,
     private readonly linger: (socket: Socket) => void,
     private readonly connect: Connect,
   ) {
     const guard = new WebGuard(settings);
+    const proxies = new TrustedProxies(settings.trustedProxies ?? []);
     const server = new WebSocketServer({
       noServer: true,
       clientTracking: false,
@@ -41,6 +46,9 @@ export class WebSocketEntrance {
     this.http.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
       try {
         guard.check(request.headers);
+        // Until there are accounts, whoever comes from loopback gets in, and a proxy's clients all seem to.
+        if (!broker.hasAccounts && proxies.isRelayed(request))
+          throw new ForbiddenError('This came through a proxy, and there are no accounts. Create an account first.');
       } catch (error) {
         return linger(
           socket.end(
@@ -48,7 +56,9 @@ export class WebSocketEntrance {
           ),
         );
       }
-      server.handleUpgrade(request, socket, head, (webSocket) => this.open(webSocket, socket));
+      server.handleUpgrade(request, socket, head, (webSocket) =>
+        this.open(webSocket, socket, proxies.clientOf(request)),
+      );
     });
   }
 
@@ -61,11 +71,12 @@ export class WebSocketEntrance {
     socket.resume();
   }
 
-  private open(webSocket: WebSocket, socket: Socket): void {
+  private open(webSocket: WebSocket, socket: Socket, address: string): void {
     this.upgraded.get(socket)?.();
     const { receive, closed } = this.connect({
       name: 'encrypted' in socket ? 'wss' : 'ws',
-      address: socket.remoteAddress ?? '',
+      address,
+      certifiedName: certifiedNameOf(socket),
       send: (bytes, sent) => webSocket.send(bytes, { binary: !(this.options.text && isUtf8(bytes)) }, sent),
       pause: () => webSocket.pause(),
       resume: () => webSocket.resume(),

@@ -79,8 +79,10 @@ export class Accounts implements Auth {
     password,
     ...given
   }: Partial<Account> & { name: string; password?: string }): Promise<AccountInfo> {
+    const existed = this.accounts.has(name);
     const hash = password === undefined ? undefined : await hashPassword(password);
-    const old = this.accounts.get(name);
+    // One that was deleted meanwhile must not come back, and with every topic.
+    const old = existed ? this.get(name) : this.accounts.get(name);
     const {
       role = old?.role ?? 'operator',
       publish = old?.publish ?? ['#'],

@@ -9,7 +9,7 @@ import {
   type Counter,
   type Signal,
 } from '../../../broker/sdk/index.ts';
-import type { Listener } from '../../../broker/sdk/node/index.ts';
+import type { Listener, TrustedProxies } from '../../../broker/sdk/node/index.ts';
 import type { Settings } from './settings.ts';
 
 export const PROBLEM_TYPE = 'application/problem+json';
@@ -17,6 +17,7 @@ export const PROBLEM_TYPE = 'application/problem+json';
 /** What all requests to one running server share. */
 export interface Site extends Pick<Listener, 'linger'> {
   readonly context: BrokerContext<Settings>;
+  readonly proxies: TrustedProxies;
   readonly slowClients: Counter;
   /** Emits just before the server closes. */
   readonly stopping: Signal;

@@ -1,7 +1,7 @@
 import type { Server } from 'node:http';
 import { hostname } from 'node:os';
 import type { BrokerContext } from '../../../broker/sdk/index.ts';
-import { listen, listenWithTls, type Listener } from '../../../broker/sdk/node/index.ts';
+import { listen, listenWithTls, plainHostOf, type Listener } from '../../../broker/sdk/node/index.ts';
 import type { Settings } from './settings.ts';
 
 interface Listeners extends Pick<Listener, 'linger'> {
@@ -22,7 +22,7 @@ export async function openListeners(context: BrokerContext<Settings>, server: Se
   const encrypted =
     tls &&
     (await listenWithTls(context, { ...settings, name: 'https', tls }, (socket) => server.emit('connection', socket)));
-  const plain = await listen(context, server, { ...settings, name: 'http' });
+  const plain = await listen(context, server, { ...settings, name: 'http', host: plainHostOf(settings) });
   return {
     ports: { http: plain.port, ...(encrypted && { https: encrypted.port }) },
     publicUrl: encrypted ? publicUrlOf(settings, 'https', encrypted.port) : publicUrlOf(settings, 'http', plain.port),

@@ -92,5 +92,6 @@ export function answerApi(exchange: Exchange, principal: Principal): Promise<voi
   const inPath = chosen.levels.flatMap((level, i): [string, string][] =>
     isParameter(level) ? [[level.slice(1, -1), decodePathText(given[i]!)]] : [],
   );
-  return chosen.answer(exchange, exchange.site.context.broker.api.as(principal), inPath);
+  const { context, proxies } = exchange.site;
+  return chosen.answer(exchange, context.broker.api.as(principal, proxies.clientOf(exchange.request)), inPath);
 }

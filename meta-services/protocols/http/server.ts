@@ -17,7 +17,7 @@ import {
   type ProblemDetails,
   type Protocol,
 } from '../../../broker/sdk/index.ts';
-import { WebGuard } from '../../../broker/sdk/node/index.ts';
+import { TrustedProxies, WebGuard, certifiedNameOf } from '../../../broker/sdk/node/index.ts';
 import { answerConsoleFile } from './console-files.ts';
 import { Exchange, MethodError, PROBLEM_TYPE, type Site } from './exchange.ts';
 import { openListeners } from './listeners.ts';
@@ -36,10 +36,15 @@ const PARSER_PROBLEMS = new Map<string | undefined, ProblemDetails>([
   ['ERR_HTTP_REQUEST_TIMEOUT', { status: 408, title: 'Timed out', detail: 'The request took too long to arrive.' }],
 ]);
 
-function authenticate({ context }: Site, request: IncomingMessage, offered?: string): Promise<Principal> {
+/** A browser shows its certificate whichever page made it ask, so only a program is signed in by one. */
+const isFromBrowser = ({ headers }: IncomingMessage): boolean => 'sec-fetch-site' in headers || 'origin' in headers;
+
+function authenticate({ context, proxies }: Site, request: IncomingMessage, offered?: string): Promise<Principal> {
   const token = offered ?? /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
-  if (!token) throw new UnauthorizedError('This needs a token. Send the header "Authorization: Bearer TOKEN".');
-  return context.broker.authenticate({ token }, request.socket.remoteAddress ?? '');
+  const certifiedName = token || isFromBrowser(request) ? undefined : certifiedNameOf(request.socket);
+  if (!token && !certifiedName)
+    throw new UnauthorizedError('This needs a token. Send the header "Authorization: Bearer TOKEN".');
+  return context.broker.authenticate({ token, certifiedName }, proxies.clientOf(request));
 }
 
 function answerPreflight({ request, response }: Exchange): void {
@@ -76,7 +81,7 @@ async function upgrade(request: IncomingMessage, head: Buffer, guard: WebGuard, 
   const token = offered?.find((name) => name.startsWith(SOCKET_TOKEN_PREFIX))?.slice(SOCKET_TOKEN_PREFIX.length);
   const principal = await authenticate(site, request, token);
   const { openSocket } = await import('./socket.ts');
-  openSocket(request, head, site.context.broker.api.as(principal), site);
+  openSocket(request, head, site.context.broker.api.as(principal, site.proxies.clientOf(request)), site);
 }
 
 /** For a connection that Node gives no response object for. */
@@ -99,6 +104,7 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
   const site: Site = {
     context,
     linger,
+    proxies: new TrustedProxies(context.settings.trustedProxies),
     slowClients: context.counter('slow_clients', 'Streams and WebSockets closed because their client fell behind'),
     stopping: new Signal(),
   };

@@ -1,5 +1,5 @@
 import { z } from '../../../broker/sdk/index.ts';
-import { listenerSettings, originsSetting, tlsSetting } from '../../../broker/sdk/node/index.ts';
+import { listenerSettings, originsSetting, tlsSetting, trustedProxiesSetting } from '../../../broker/sdk/node/index.ts';
 
 export const Settings = listenerSettings(4770).extend({
   consoleDir: z.string().optional().describe("The folder of the console's built files"),
@@ -8,6 +8,7 @@ export const Settings = listenerSettings(4770).extend({
     .optional()
     .describe('Where recipients reach this listener. Links in messages begin with it'),
   origins: originsSetting,
+  trustedProxies: trustedProxiesSetting,
   tls: tlsSetting(4776),
   maxBacklogBytes: z
     .int()

@@ -19,6 +19,6 @@ export async function answerSignIn(exchange: Exchange): Promise<void> {
       'There are no accounts. Use the admin token, which is in the file "token" in the data folder.',
     );
   const login = { username: data.name, password: data.password };
-  const principal = await broker.authenticate({ login }, request.socket.remoteAddress ?? '');
+  const principal = await broker.authenticate({ login }, site.proxies.clientOf(request));
   exchange.sendJson(200, await broker.api.as(principal).call('sign-ins.create', {}));
 }

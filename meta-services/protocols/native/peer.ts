@@ -31,7 +31,7 @@ export class NativePeer implements Peer {
     private readonly connection: Connection,
     private readonly garbage: Counter,
   ) {
-    const { name, address } = connection.transport;
+    const { name, address, certifiedName } = connection.transport;
     const isFramed = name === 'ws' || name === 'wss';
     const writer = isFramed ? frameWriter(connection, () => this.drain()) : lineWriter(connection);
     this.reader = new MessageReader(isFramed);
@@ -39,6 +39,7 @@ export class NativePeer implements Peer {
     this.dialogue = context.broker.interaction.open({
       protocol: 'native',
       address,
+      certifiedName,
       answer: (message) => void (connection.isOpen && this.outbox.add(message, true)),
       send: (message) => void (connection.isOpen && this.outbox.add(message, false)),
       disconnect: (reason) => this.end(new UnavailableError(reason)),

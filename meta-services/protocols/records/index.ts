@@ -14,7 +14,7 @@ export const tcpProtocol = defineService({
     ...shared,
     name: 'tcp',
     summary: 'Takes a stream of typed XML records over TCP or TLS',
-    settings: transportSettings(4771, 4775).omit({ origins: true }),
+    settings: transportSettings(4771, 4775).omit({ origins: true, trustedProxies: true }),
   },
   start: async (context) => (await import('./tcp.ts')).startTcp(context, { ...context.settings, origins: [] }),
 });

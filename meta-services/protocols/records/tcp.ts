@@ -96,12 +96,12 @@ class RecordPeer implements Peer {
 
   private async logIn(first: Payload & { body: Buffer }): Promise<void> {
     const { broker } = this.site.context;
-    const { address } = this.connection.transport;
+    const { address, certifiedName } = this.connection.transport;
     const namesAccount = isLogin(first.body);
     this.pause('login');
     try {
       const login = namesAccount ? readLogin(first) : {};
-      const principal = await broker.authenticate({ login }, address);
+      const principal = await broker.authenticate({ login, certifiedName }, address);
       if (this.site.isStopped) return this.end();
       const session = (this.session = broker.openSession({
         source: `tcp:${login.username?.slice(0, 256) || address}`,

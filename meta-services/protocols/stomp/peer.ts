@@ -127,10 +127,8 @@ export class StompPeer implements Peer, Answerer {
   private async logIn(greeting: Greeting, { headers }: Frame): Promise<void> {
     this.pause('login');
     try {
-      const principal = await this.site.context.broker.authenticate(
-        { login: greeting.login },
-        this.connection.transport.address,
-      );
+      const { address, certifiedName } = this.connection.transport;
+      const principal = await this.site.context.broker.authenticate({ login: greeting.login, certifiedName }, address);
       if (!this.isEnding && !this.site.isStopped) this.welcome(greeting, principal);
     } catch (error) {
       return this.refuse(error, headers.get('receipt'));

@@ -68,6 +68,7 @@ export function onConnect(client: Client, cursor: Cursor): void {
   client.quota = Math.min(properties.receiveMaximum ?? Infinity, settings.maxInflight);
   client.maxAliases = Math.min(properties.topicAliasMaximum ?? 0, settings.maxTopicAliases);
   check(client, connect);
-  const login = broker.authenticate({ login: { username, password } }, client.connection.transport.address);
+  const { address, certifiedName } = client.connection.transport;
+  const login = broker.authenticate({ login: { username, password }, certifiedName }, address);
   client.admit(login, (principal) => accept(client, connect, principal));
 }

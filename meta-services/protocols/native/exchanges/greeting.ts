@@ -40,11 +40,11 @@ export const authenticateExchange = (broker: BrokerAccess): Exchange => ({
 </exchange>`,
   handlers: {
     async authenticate({ token, username, password, client }: Partial<Record<string, string>>, conversation) {
-      const { protocol, address } = conversation;
+      const { protocol, address, certifiedName } = conversation;
       if ([client, username].some((name = '') => name.length > MAX_CLIENT_LENGTH))
         throw new InputError(`A client or a username has ${MAX_CLIENT_LENGTH} characters at most. Shorten it.`);
       const credentials = token === undefined ? { login: { username, password } } : { token };
-      const principal = await broker.authenticate(credentials, address);
+      const principal = await broker.authenticate({ ...credentials, certifiedName }, address);
       const source = `${protocol}:${client || username || address}`;
       conversation.signIn(principal, broker.openSession({ source, principal }));
       return { user: principal.name, role: principal.role, source };

@@ -27,11 +27,11 @@ export const storedExchange = ({ api }: BrokerAccess): Exchange => ({
   </sequence>
 </exchange>`,
   handlers: {
-    async 'stored-put'({ subscription: id, text }: Request, { principal }) {
-      await api.as(principal).call('subscriptions.put', { id, text });
+    async 'stored-put'({ subscription: id, text }: Request, { principal, address }) {
+      await api.as(principal, address).call('subscriptions.put', { id, text });
     },
-    async 'stored-delete'({ subscription: id }: Request, { principal }) {
-      await api.as(principal).call('subscriptions.delete', { id });
+    async 'stored-delete'({ subscription: id }: Request, { principal, address }) {
+      await api.as(principal, address).call('subscriptions.delete', { id });
     },
     async 'stored-position'({ subscription: id }: Request, { principal }) {
       const { matches } = await api.as(principal).call('subscriptions.matches', { id, limit: 1 });
