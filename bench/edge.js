@@ -10,7 +10,7 @@ const HOT = '<event topic="plant/temp" when="value >= 99"/>';
 const WAYS = {
   'sends everything': { options: {}, attributes: '' },
   filters: { options: { publishes: ['plant/#'] }, attributes: '' },
-  detects: { options: { publishes: ['plant/#'] }, attributes: 'at="publisher" clock="event"' },
+  detects: { options: { publishes: ['plant/#'] }, attributes: 'at="publisher" clock="event" lateness="0s"' },
 };
 
 /** Stands between the publisher and the broker, and counts what passes. */

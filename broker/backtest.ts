@@ -14,6 +14,7 @@ import {
   type Match,
   type Problem,
   type ServiceRegistry,
+  type SkippedEvents,
   type Subscription,
   type SubscriptionCounters,
 } from './sdk/index.ts';
@@ -74,7 +75,7 @@ export class Backtest {
   private constructor(services: ServiceRegistry, { caps, tables, onMatch, why }: BacktestOptions) {
     this.why = why;
     const adapters = new Adapters(services);
-    this.origin = { idPrefix: 'e', read: (event) => adapters.read(event) };
+    this.origin = { idPrefix: 'e', isBacktest: true, read: (event) => adapters.read(event) };
     this.engine = new Engine({
       ...{ services, caps, tables, storeId: 'backtest' },
       createEvent: (init, arrival) => new TocsinEvent(init, this.sequence, arrival, '', this.origin),
@@ -110,6 +111,11 @@ export class Backtest {
   /** The topic filters that the subscriptions read. */
   get topics(): string[] {
     return [...new Set(this.runs.flatMap(({ subscription }) => topicsReadBy(subscription)))];
+  }
+
+  /** The events that they could not use. */
+  get skipped(): SkippedEvents[] {
+    return this.runs.flatMap(({ skipped }) => skipped.list());
   }
 
   check(text: string, options: { fallbackId?: string } = {}): Problem[] {

@@ -141,6 +141,7 @@ export async function startBroker(options: BrokerOptions, cluster?: Membership):
     pipeline.start();
     await cluster?.catchUp(core, api);
     if (writes) outbox.open();
+    pipeline.between(() => subscriptions.open());
     core.gate.open();
     await startServices(core, ['collector'], required);
     const reconcile = (change?: ServiceChange): void => pipeline.between(() => subscriptions.reconcileAll(change));

@@ -157,8 +157,13 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     kept.load(),
   ]);
   const limiter = new LoginLimiter(clock, limits.maxFailedLogins);
-  const subscriptions = new SubscriptionManager(pipeline.engine, services, pipeline.journal, () =>
-    identity.revisions.next(),
+  const subscriptions = new SubscriptionManager(
+    pipeline.engine,
+    services,
+    pipeline.journal,
+    () => identity.revisions.next(),
+    // In a cluster the partitions detect, and are told the values with each subscription.
+    (topic) => (cluster ? [] : retained.on(topic)),
   );
   const reach = await loadReach({ ...foundation, identity, counters, tables, pipeline, subscriptions });
   const pages = new SignedPages(reach);

@@ -25,6 +25,10 @@ export const BrokerLimits = z.strictObject({
   historyBytes: bound(16 * MIB, 'History in memory'),
   maxWaiting: bound(DEFAULT_CAPS.maxWaiting, 'Occurrences that wait for one child of one node under one key'),
   maxOccurrences: bound(DEFAULT_CAPS.maxOccurrences, 'Occurrences that wait in one subscription'),
+  maxWaitingBytes: bound(
+    DEFAULT_CAPS.maxWaitingBytes,
+    'Bodies and headers of the events that wait in one subscription',
+  ),
   maxKeys: bound(DEFAULT_CAPS.maxKeys, 'Keys of one subscription'),
   maxWork: bound(DEFAULT_CAPS.maxWork, 'Occurrences that one subscription tries for one event'),
   maxBuffered: bound(DEFAULT_CAPS.maxBuffered, "Events that wait for one subscription's event clock"),

@@ -111,9 +111,12 @@ export class Pipeline implements Disposable {
       journal.checkpoint();
     };
     const beat = (count: number): void => {
+      // After a gap, its time tells since when nothing was heard.
+      if (!this.busy) this.between(() => undefined);
       traffic.sweep();
       traffic.pulse.beat(this.now(), traffic.total);
-      if (count % BEATS_PER_CHECKPOINT === 0 && !this.parts.store.failure) journal.checkpoint();
+      if (count % BEATS_PER_CHECKPOINT === 0 && !this.parts.store.failure && journal.isWorthSaving)
+        journal.checkpoint();
       if (count % BEATS_PER_REWIND_POINT === 0) this.renewRewinds();
       this.beat.emit(count);
     };

@@ -1,4 +1,4 @@
-import { InputError, type SubscriptionCounters } from '../broker/api/index.ts';
+import { InputError, type SkippedEvents, type SubscriptionCounters } from '../broker/api/index.ts';
 import { Backtest, type BacktestOptions } from '../broker/backtest.ts';
 import type { TimedEvent } from '../broker/files/parcel.ts';
 import { stringifyJson } from '../broker/language/index.ts';
@@ -19,6 +19,7 @@ export interface Result {
   /** Those that are not yet printed, many lines to a string. */
   matches: string[];
   counters: SubscriptionCounters;
+  skipped: SkippedEvents[];
 }
 
 /** Matches events that come in order of time, and holds the matches back. */
@@ -74,7 +75,7 @@ export class Trial implements Matcher {
   async finish(until: number | undefined): Promise<Result> {
     const counters = await this.backtest.finish(until);
     const { held, matches } = this;
-    return { matches: matches.length ? [...held, matches.join('\n')] : held, counters };
+    return { matches: matches.length ? [...held, matches.join('\n')] : held, counters, skipped: this.backtest.skipped };
   }
 
   dispose(): Promise<unknown> {

@@ -58,7 +58,7 @@ export class LocalRun implements Disposable {
       snapshot = carryOver(snapshot!, old.subscription, subscription).snapshot;
     const run = engine.createRun(subscription, 1);
     if (snapshot) loadSnapshot(run, snapshot);
-    if (stored) run.resume(engine.now);
+    if (stored) run.resume(engine.now, Math.max(0, engine.now - (stored.head.eventClock?.heardAt ?? engine.now)));
     run.matches.onCleared = (key) => this.listener.cleared?.(key);
     if (old) engine.detach(old);
     engine.attach((this.run = run));

@@ -86,7 +86,7 @@ test('a page detects, stores what it publishes offline, and sends that after a r
   await http.send('POST', '/api/services/operator.rising/start', '{}');
   await http.subscribe(
     'rise',
-    `<subscription at="publisher" clock="event">
+    `<subscription at="publisher" clock="event" lateness="0s">
       <rising of="v" times="2"><event topic="page/load"/></rising><notify mode="pull"/>
     </subscription>`,
   );

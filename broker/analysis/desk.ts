@@ -61,7 +61,7 @@ export function openDesk(core: Core): Desk {
     if (file !== undefined) {
       const records = spreadOver(recordsOf(file, caller).filter(({ topic }) => onTopic(topic)));
       return sampleFields(
-        records.map((record) => new TocsinEvent(record, 0, record.time, '', origin)),
+        records.map((record) => new TocsinEvent(record, 0, record.time, '', { ...origin, isBacktest: true })),
         effort,
       );
     }

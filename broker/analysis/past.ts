@@ -43,7 +43,8 @@ export async function pastOfFile(
   await effort.each(records, (record) => {
     const init = { ...record, data: finder.respell(record.data, fields.all) };
     hints.see(init);
-    if (wanted(init.topic)) events.push(new TocsinEvent(init, events.length + 1, init.time, 'backtest', origin));
+    if (wanted(init.topic))
+      events.push(new TocsinEvent(init, events.length + 1, init.time, 'backtest', { ...origin, isBacktest: true }));
   });
   const from = records[0]?.time ?? pipeline.now();
   return { events, from, to: records.at(-1)?.time ?? from, clock: 'arrival', notes: hints.list().map(withoutFlags) };

@@ -2,6 +2,7 @@ import { engineAside } from '../control/why.ts';
 import type { Core } from '../core.ts';
 import {
   InputError,
+  describeSkipped,
   formatTime,
   isRecord,
   stringifyJson,
@@ -121,7 +122,7 @@ export class Trial implements Disposable {
         ...{ from: span.from, to: Math.max(span.to, points.at(-1)?.[0] ?? -Infinity), matches: points },
         ...(await seriesOf(past, pass.run, plot, effort)),
       },
-      notes: past.notes,
+      notes: [...past.notes, ...pass.run.skipped.list().map(describeSkipped)],
     };
   }
 

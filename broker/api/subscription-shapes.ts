@@ -1,6 +1,6 @@
 /** Subscriptions: their problems, what waits in them, their matches and the tables that they read. */
 import { z } from 'zod';
-import type { Problem, Vocabulary } from '../language/index.ts';
+import { plural, type Problem, type Vocabulary } from '../language/index.ts';
 import { count, data, time } from './shape-parts.ts';
 
 export const ProblemShape: z.ZodType<Problem> = z.object({
@@ -38,6 +38,7 @@ export const SubscriptionCounters = z.object({
   matches: count.describe('Matches published'),
   withoutKey: count.describe('Events left out because their key was NULL'),
   late: count.describe('Events that came after the event clock had passed them'),
+  untested: count.describe('Events for which a condition gave up, or whose body it could not read'),
   limited: count.describe('Matches held back by a limit'),
   droppedOccurrences: count.describe('Occurrences dropped at a cap on waiting occurrences'),
   droppedKeys: count.describe('Keys dropped at a cap on keys or occurrences'),
@@ -45,6 +46,25 @@ export const SubscriptionCounters = z.object({
   cutShort: count.describe('Searches ended at the cap on work'),
 });
 export type SubscriptionCounters = z.infer<typeof SubscriptionCounters>;
+
+export const SkippedEvents = z.object({
+  kind: z.enum(['late', 'untested', 'unknown']).describe('`unknown` is a reading that a <state> could not compare'),
+  source: z.string(),
+  count,
+  cause: z.string().describe('That of a recent one'),
+  topic: z.string(),
+  event: z.string().describe("That one's id"),
+  time: time.describe('When it arrived'),
+  lateness: z.string().optional().describe('The lateness that would have served all that were late'),
+});
+export type SkippedEvents = z.infer<typeof SkippedEvents>;
+
+export function describeSkipped({ kind, count, source, cause, topic, event, lateness }: SkippedEvents): string {
+  const events = `${plural(count, 'event')} from ${source}`;
+  if (kind === 'late') return `${events} came too late for the event clock. lateness="${lateness}" would have served.`;
+  const what = kind === 'unknown' ? 'gave no reading to compare, and changed nothing' : 'could not be tested';
+  return `${events} ${what}. For ${event} on ${topic}: ${cause.replace(/\.$/, '')}.`;
+}
 
 export const SubscriptionInfo = z.object({
   id: z.string(),
@@ -58,6 +78,7 @@ export const SubscriptionInfo = z.object({
   keyCount: count.describe('Keys for which something waits'),
   lastMatch: time.optional(),
   counters: SubscriptionCounters,
+  skipped: z.array(SkippedEvents).describe('The events that it could not use, by kind and source'),
 });
 export type SubscriptionInfo = z.infer<typeof SubscriptionInfo>;
 

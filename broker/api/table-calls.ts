@@ -58,7 +58,7 @@ export const TABLE_CALLS = {
     output: TableInfo,
   },
   'tables.delete': {
-    summary: 'Removes a lookup table. Looking in it then gives NULL',
+    summary: 'Removes a lookup table, unless a subscription reads it',
     role: 'analyst',
     changes: true,
     http: { method: 'DELETE', path: '/api/tables/{name}' },

@@ -166,7 +166,10 @@ export class Term implements Membership {
     const problem = (): string | undefined => this.offerer?.problem ?? this.followed.problem;
     resources.push(forgetUnknownPasts(core), ...this.calls.serve({ core, pipeline, groups, problem }, api));
     if (disk)
-      resources.push(await new Placer(subscriptions, store, member.charter.partitions).start(), ...shareServices(core));
+      resources.push(
+        await new Placer(subscriptions, store, member.charter.partitions, core.retained).start(),
+        ...shareServices(core),
+      );
     resources.push(...(disk ? followWants : stateWants)(member, core));
     pipeline.run().catch((error: unknown) => member.fail(error));
     this.partitions = new Partitions(member, {

@@ -61,6 +61,8 @@ export function streamHandlers(core: Core): StreamHandlers {
         // It may read any subscription's matches, and none reads its own.
         made.rank = Number.MAX_SAFE_INTEGER;
         engine.attach(made);
+        const { primed } = made.detection.pattern;
+        engine.prime(made, primed, [...new Set(primed.flatMap(({ source }) => core.retained.on(source.topic)))]);
         return made;
       });
       const failing = pipeline.fault.listen(

@@ -37,6 +37,7 @@ export function subscriptionInfo({ stored, subscription, run, reason }: Entry): 
     keyCount: run?.detection.keys.size ?? 0,
     lastMatch: lastMatch === undefined ? undefined : formatTime(lastMatch),
     counters: run ? { ...run.counters } : zeroCounters(),
+    skipped: run?.skipped.list() ?? [],
   };
 }
 

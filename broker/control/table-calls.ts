@@ -11,6 +11,7 @@ import {
   suggest,
   type Table,
 } from '../sdk/index.ts';
+import { refuseIfItBlinds } from '../subscribe/table-readers.ts';
 import { MAX_TABLE_ROWS, TABLES } from '../subscribe/tables.ts';
 import type { CallsOf } from './handlers.ts';
 
@@ -18,7 +19,7 @@ const MAX_TABLES = 1000;
 
 const cellText = (cell: string | number | boolean | null): string => String(cell ?? '');
 
-export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'> {
+export function tableCalls({ tables, store, pipeline, subscriptions }: Core): CallsOf<'tables'> {
   // A change puts a new object in a table's place.
   const revisions = new WeakMap<Table, string>();
 
@@ -38,7 +39,16 @@ export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'>
   });
 
   /** A replay must read the table that the events met, so the journal is emptied with each change. */
-  function change(make: () => void): void {
+  function change(name: string, next: Table | undefined, make: () => void): void {
+    const old = tables.get(name);
+    // Most changes are to rows, and need no look at the subscriptions.
+    if (old && old.columns.join() !== next?.columns.join())
+      refuseIfItBlinds(
+        subscriptions.all().flatMap(({ subscription }) => subscription ?? []),
+        name,
+        old,
+        next,
+      );
     pipeline.between(() => {
       make();
       pipeline.journal.checkpoint();
@@ -49,7 +59,7 @@ export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'>
     if (!isName(name)) throw new InputError(`${quote(name)} is not a name. ${NAME_RULE}`);
     if (!tables.get(name) && tables.names.length >= MAX_TABLES)
       throw new LimitError(`There are ${MAX_TABLES} lookup tables, which is the limit. Delete one.`);
-    change(() => {
+    change(name, table, () => {
       tables.set(name, table);
       store.put(TABLES, name, table);
     });
@@ -90,7 +100,7 @@ export function tableCalls({ tables, store, pipeline }: Core): CallsOf<'tables'>
 
     'tables.delete'({ name }) {
       get(name);
-      change(() => {
+      change(name, undefined, () => {
         tables.delete(name);
         store.delete(TABLES, name);
       });

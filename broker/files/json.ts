@@ -1,27 +1,12 @@
 import { InputError } from '../api/index.ts';
-import { TextError, parseJson } from '../language/index.ts';
+import { TextError, parsePayload, trimPadding } from '../language/index.ts';
 import { MAX_RECORD_SIZE, countLineEnds, type FileRecord, type Reading } from './record.ts';
 
 const COMMENT = /^(?:\/\/|#)/;
-const STRING_OR_SLIP = /("[^"\\]*(?:\\.[^"\\]*)*")|\/\/.*|,(?=\s*[\]}])|(-?Infinity|NaN)/g;
-
-/** People add comments and leave a comma after the last item, and Python writes NaN for a missing number. */
-function parseLeniently(text: string): ReturnType<typeof parseJson> {
-  try {
-    return parseJson(text);
-  } catch (error) {
-    const mended = text.replace(
-      STRING_OR_SLIP,
-      (_, string?: string, number?: string) => string ?? (number ? 'null' : ''),
-    );
-    if (mended === text) throw error;
-    return parseJson(mended);
-  }
-}
 
 function addRecord(batch: FileRecord[], text: string, line: number, reading: Reading): void {
   try {
-    batch.push({ line, data: parseLeniently(text), untyped: false, size: text.length });
+    batch.push({ line, data: parsePayload(text), untyped: false, size: text.length });
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
     const message = `This is not valid JSON: ${error.message}.`;
@@ -43,7 +28,7 @@ export async function* readJsonLines(chunks: AsyncIterable<string>, reading: Rea
   function read(lines: string[]): FileRecord[] {
     const batch: FileRecord[] = [];
     for (const raw of lines) {
-      const text = raw.trim();
+      const text = trimPadding(raw).trim();
       line++;
       if (text && !COMMENT.test(text)) addRecord(batch, text.endsWith(',') ? text.slice(0, -1) : text, line, reading);
     }

@@ -1,4 +1,4 @@
-import { TextError, isRecord, parseJson, type Data } from '../language/index.ts';
+import { TextError, isRecord, parsePayload, type Data } from '../language/index.ts';
 import type { LogOptions } from './choices.ts';
 import { FieldFinder } from './fields.ts';
 import { parserFor, plainLine } from './log.ts';
@@ -8,7 +8,7 @@ import { TIME_NAMES } from './events.ts';
 
 function parseObject(line: string): Record<string, Data> | undefined {
   try {
-    const data = parseJson(line);
+    const data = parsePayload(line);
     return isRecord(data) ? data : undefined;
   } catch (error) {
     if (error instanceof TextError) return undefined;

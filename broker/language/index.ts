@@ -2,8 +2,15 @@
 export { NAME_RULE, isName } from './check/attributes.ts';
 export { locateProblem } from './check/checker.ts';
 export { checkSubscription, type CheckOptions, type CheckResult } from './check/subscription.ts';
-export { reduce } from './condition/aggregates.ts';
-export { compare, compileCondition, compileExpression, expandBetween, readPath } from './condition/compile.ts';
+export { percentileOf, reduce } from './condition/aggregates.ts';
+export {
+  compare,
+  compileCondition,
+  compileExpression,
+  expandBetween,
+  readPath,
+  withFields,
+} from './condition/compile.ts';
 export * from './condition/expression.ts';
 export { FUNCTIONS } from './condition/functions.ts';
 export { parseCondition, parseExpression } from './condition/parse.ts';
@@ -14,6 +21,7 @@ export * from './duration.ts';
 export * from './json.ts';
 export * from './problem.ts';
 export { printSchema } from './schema.ts';
+export * from './spelling.ts';
 export * from './subscription.ts';
 export { MAX_DOCUMENT_LENGTH, elementAt, pathTo, type Document, type Element } from './syntax/element.ts';
 export { printShorthand } from './syntax/print-shorthand.ts';

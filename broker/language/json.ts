@@ -49,6 +49,50 @@ export function parseJson(text: string, maxDepth = MAX_JSON_DEPTH): Data {
   }
 }
 
+/** How C, Python, JavaScript and Arduino print a number that is none. */
+const NOT_FINITE = String.raw`[+-]?(?:nan(?:\(\w*\))?|inf(?:inity)?|ovf)`;
+const ONLY_NOT_FINITE = new RegExp(`^${NOT_FINITE}$`, 'i');
+const STRING_OR_SLIP = new RegExp(
+  String.raw`("[^"\\]*(?:\\.[^"\\]*)*"?)|\/\/[^\r\n]*|,(?=\s*[\]}])|(?<![\w.])(${NOT_FINITE})(?![\w.])`,
+  'gis',
+);
+
+export const isNotFinite = (text: string): boolean => ONLY_NOT_FINITE.test(text);
+
+/** Without the spaces at its end, or the NULs of a C string that was sent whole. */
+export function trimPadding(text: string): string {
+  let end = text.length;
+  while (end > 0 && (text.charCodeAt(end - 1) === 0 || (text.charCodeAt(end - 1) <= 0x20 && !text[end - 1]!.trim())))
+    end--;
+  return end === text.length ? text : text.slice(0, end);
+}
+
+/**
+ * JSON as devices and people write it. A number that is not finite is NULL. Padding at the end, a comma after the last
+ * item and `//` comments are ignored. Every way in reads payloads with this, so that the same bytes give the same fields.
+ */
+export function parsePayload(padded: string, maxDepth = MAX_JSON_DEPTH): Data {
+  const text = trimPadding(padded);
+  try {
+    return parseJson(text, maxDepth);
+  } catch (error) {
+    if (!(error instanceof TextError)) throw error;
+  }
+  // Each mend keeps its length, so that an error still points at the right place. Only `nan` and its like grow, by one.
+  const grownAt: number[] = [];
+  const mended = text.replace(STRING_OR_SLIP, (slip, string?: string, number?: string, at: number = 0) => {
+    if (number?.length === 3) grownAt.push(at + grownAt.length);
+    return string ?? (number ? 'null' : '').padEnd(slip.length);
+  });
+  try {
+    return parseJson(mended, maxDepth);
+  } catch (error) {
+    if (!(error instanceof TextError)) throw error;
+    const { start } = error.span;
+    throw new TextError(error.message, start - grownAt.filter((at) => at < start).length);
+  }
+}
+
 /** Like `JSON.stringify`, but it writes 64-bit integers too. */
 export function stringifyJson(value: unknown, indent?: number): string {
   try {

@@ -119,3 +119,16 @@ export interface Subscription {
 export function eventNodesOf(node: PatternNode): EventNode[] {
   return node.kind === 'event' ? [node] : node.children.flatMap(eventNodesOf);
 }
+
+/** All its conditions, keys and fields, each with the element that holds it. For those of a `<notify>`, that is the root. */
+export function expressionsOf({ root, nodes, notify }: Subscription): [Element, Expression[]][] {
+  const ofNode = (node: PatternNode): (Setting | undefined)[] => {
+    if (node.kind === 'event') return [node.condition, node.correlation, node.by];
+    return node.kind === 'not' ? [] : [node.guard, ...(node.kind === 'operator' ? Object.values(node.settings) : [])];
+  };
+  const only = (all: (Setting | undefined)[]): Expression[] => all.flat().filter((each) => typeof each === 'object');
+  return [
+    ...nodes.map((node): [Element, Expression[]] => [node.element, only(ofNode(node))]),
+    [root, only(notify.flatMap(({ when, fields }) => [when, ...fields.map(({ value }) => value)]))],
+  ];
+}

@@ -86,17 +86,22 @@ export function toData(value: Value): Data {
 
 const order = <T extends Numeric | string>(a: T, b: T): number => (a < b ? -1 : a > b ? 1 : 0);
 
-/** Negative, zero or positive. NaN when the two are of unlike types, which makes every comparison false. */
+/**
+ * Negative, zero or positive. NaN when the two are of unlike types. Text with no type that reads as a number is ordered
+ * only as a number, so that "unavailable" is not above a limit of 70 from a table.
+ */
 export function compareValues(a: Value, b: Value): number {
   if (typeof a === 'number' && typeof b === 'number') return a === b ? 0 : a - b;
-  if (typeof a !== 'string' && typeof b !== 'string') {
-    const x = asNumber(a);
-    const y = x === undefined ? undefined : asNumber(b);
-    if (x !== undefined && y !== undefined) return order(x, y);
+  let x = asNumber(a);
+  let y = asNumber(b);
+  if (x === undefined && y === undefined) {
+    const s = asText(a);
+    const t = asText(b);
+    return s !== undefined && t !== undefined ? order(s, t) : NaN;
   }
-  const s = asText(a);
-  const t = asText(b);
-  return s !== undefined && t !== undefined ? order(s, t) : NaN;
+  if (typeof a === 'string' && b instanceof UntypedText) x = readNumber(a);
+  if (typeof b === 'string' && a instanceof UntypedText) y = readNumber(b);
+  return x !== undefined && y !== undefined ? order(x, y) : NaN;
 }
 
 /** Undefined when the two are of unlike types: they are then neither equal nor unequal. */
@@ -105,6 +110,11 @@ export function equalValues(a: Value, b: Value): boolean | undefined {
     const x = asTruth(a);
     const y = asTruth(b);
     return x === null || y === null ? undefined : x === y;
+  }
+  if (typeof a === 'string' || typeof b === 'string') {
+    const s = asText(a);
+    const t = asText(b);
+    return s === undefined || t === undefined ? undefined : s === t;
   }
   const sign = compareValues(a, b);
   return Number.isNaN(sign) ? undefined : sign === 0;

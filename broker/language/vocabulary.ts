@@ -107,7 +107,7 @@ export const CORE_TAGS: TagSpec[] = [
         name: 'lateness',
         type: 'duration',
         summary: 'How long the event clock waits for stragglers',
-        default: '0s',
+        default: '5s',
         min: 0,
       },
       {

@@ -4,7 +4,9 @@ import {
   TextError,
   isRecord,
   parseCondition,
+  spellingIn,
   untyped,
+  type Data,
   type Expression,
   type Match,
   type ReadableEvent,
@@ -29,11 +31,12 @@ export class MatchReader implements ReadableEvent {
 
   field(name: string): Value {
     const { fields, key, events } = this.match;
-    if (Object.hasOwn(fields, name)) return untyped(fields[name]!);
-    if (name === 'key') return untyped(key);
     const data = events.at(-1)?.data ?? null;
+    const records: Record<string, Data>[] = [fields, { key }, isRecord(data) ? data : { value: data }];
+    const spelling = spellingIn(records, name);
+    if (spelling === undefined) return null;
     // A match does not say whether its events' text came with types.
-    return untyped(isRecord(data) ? (Object.hasOwn(data, name) ? data[name]! : null) : name === 'value' ? data : null);
+    return untyped(records.find((record) => Object.hasOwn(record, spelling))![spelling]!);
   }
 }
 

@@ -1,7 +1,14 @@
-import { InputError, TooLargeError, quote, topicFault, type EventInit, type Limits } from '../sdk/index.ts';
+import {
+  InputError,
+  MAX_ID_LENGTH,
+  TooLargeError,
+  quote,
+  topicFault,
+  type EventInit,
+  type Limits,
+} from '../sdk/index.ts';
 
 const MAX_KNOWN_TOPICS = 100_000;
-const MAX_ID_LENGTH = 1024;
 /** What a `Date` can hold, less room for any duration to be added. */
 const LATEST = 8e15;
 

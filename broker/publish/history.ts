@@ -1,4 +1,11 @@
-import { DEFAULT_PRIORITY, TocsinEvent, type EventInit, type EventOrigin, type Headers } from '../sdk/index.ts';
+import {
+  DEFAULT_PRIORITY,
+  TocsinEvent,
+  tryUtf8,
+  type EventInit,
+  type EventOrigin,
+  type Headers,
+} from '../sdk/index.ts';
 import { HeaderPacker, unpackHeaders } from './packed-headers.ts';
 
 /** What is kept of an event beside its body. A run of alike events shares one. */
@@ -135,7 +142,11 @@ export class History {
       if (this.ids[this.slotAt(position)] === id) return this.eventAt(position);
     }
     const made = this.get(Number(id.slice(this.origin.idPrefix.length)));
-    return made?.id === id ? made : undefined;
+    if (made?.id === id) return made;
+    // Bodies that were passed on unread may hold it.
+    for (const event of this.read({ newestFirst: true }, () => true))
+      if (tryUtf8(event.body)?.includes(id) && event.ownId === id) return event;
+    return undefined;
   }
 
   /**

@@ -112,6 +112,11 @@ export class Router<Target extends Routed> implements Disposable {
     return found;
   }
 
+  /** The targets on a topic that have a condition, whether or not it is true. */
+  conditional(topic: string): Target[] {
+    return this.routesOf(topic).flatMap(({ groups }) => groups.flatMap(({ targets }) => [...targets]));
+  }
+
   /**
    * Moves each condition to the filter that should have it, with a pause after each, in which events and conditions may
    * come and go. A new index is whole before it takes over, so an event meets the old one or the new one.

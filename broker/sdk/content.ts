@@ -5,6 +5,8 @@ export interface Content {
   /** Null when there is no such field. */
   field(name: string): Value;
   readonly data: Data;
+  /** Records whose keys are the names of its fields, where those are not just the keys of `data`. */
+  readonly names?: readonly object[];
 }
 
 /** Text in a record that came with no types is untyped, and empty text there is NULL. */
@@ -28,6 +30,10 @@ export class DataContent implements Content {
 
 /** A match as the body of an event: its `fields` and its `key` read as plain fields. */
 export class MatchContent extends DataContent {
+  get names(): object[] {
+    return [super.field('fields'), this.data].filter(isRecord);
+  }
+
   override field(name: string): Value {
     const fields = super.field('fields');
     if (isRecord(fields) && Object.hasOwn(fields, name)) return fields[name]!;
@@ -38,7 +44,11 @@ export class MatchContent extends DataContent {
 
 /** A body that nothing could read. It has no fields, and is still routed by topic. */
 export class UnreadableContent extends DataContent {
-  constructor(readonly reason: string) {
-    super(null);
+  /** @param text What it says, if it is text. That is then its `value`. */
+  constructor(
+    readonly reason: string,
+    text: string | null = null,
+  ) {
+    super(text);
   }
 }

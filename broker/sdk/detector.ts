@@ -91,6 +91,8 @@ export interface Step extends Moment {
   occurred(node: CompiledNode, occurrence: Occurrence): void;
   /** Tells of an operator's ended alert. */
   cleared(node: CompiledNode, occurrence: Occurrence): void;
+  /** Tells that a condition of an operator was unknown of an occurrence. */
+  skipped(node: CompiledOperator, attribute: string, occurrence: Occurrence): void;
   /** The recent events of a node that is {@link CompiledEvent.keptForEveryKey}, oldest first. */
   forEveryKey(node: CompiledEvent): readonly Occurrence[];
 }

@@ -1,7 +1,19 @@
-import { UntypedText, parseJson, stringifyJson, type Data, type ReadableEvent, type Value } from '../language/index.ts';
-import { DataContent, MatchContent, type Content } from './content.ts';
+import {
+  UntypedText,
+  asText,
+  isRecord,
+  spellingIn,
+  parseJson,
+  stringifyJson,
+  type Data,
+  type ReadableEvent,
+  type Value,
+} from '../language/index.ts';
+import { DataContent, MatchContent, UnreadableContent, type Content } from './content.ts';
+import { readTime } from './time.ts';
 
 export const DEFAULT_PRIORITY = 4;
+export const MAX_ID_LENGTH = 1024;
 
 export type Headers = Readonly<Record<string, Data>>;
 
@@ -36,10 +48,13 @@ export interface EventInit {
 export interface EventOrigin {
   /** Begins each id that the broker makes. */
   readonly idPrefix: string;
+  /** In a backtest each event arrives at its own time, which has been read already. */
+  readonly isBacktest?: boolean;
   read(event: TocsinEvent): Content;
 }
 
 const NO_HEADERS: Headers = Object.freeze({});
+const ONE_VALUE = { value: null };
 const NO_BODY = new Uint8Array(0);
 /** A match holds its events' data, and those may be matches. */
 const MAX_OWN_JSON_DEPTH = 1000;
@@ -54,6 +69,12 @@ function sizeOfData(data: Data | undefined): number {
   // What is undefined is not stored, and an event must count for the same when it comes back.
   else for (const name in data) if (data[name] !== undefined) size += 8 + name.length + sizeOfData(data[name]);
   return size;
+}
+
+/** The id that a body's field `id` gives, if it can be one. */
+export function readId(value: Value): string | undefined {
+  const id = typeof value === 'number' || typeof value === 'bigint' ? String(value) : asText(value);
+  return id && id.length <= MAX_ID_LENGTH ? id : undefined;
 }
 
 /** What an event counts for against a bound in bytes: its body, and about what its headers and its protocol's notes take. */
@@ -140,11 +161,40 @@ export class TocsinEvent implements ReadableEvent {
     return this.content.data;
   }
 
+  /**
+   * Its id and time as subscriptions see them: what its protocol gave, else what its body says. Protocols that pass a body
+   * on unread use {@link id} and {@link time}.
+   */
+  get ownId(): string {
+    const { givenId } = this;
+    const { idPrefix, isBacktest } = this.origin;
+    // One that was stored has the id that the broker made as if it were given.
+    const isGiven = givenId !== undefined && (isBacktest || !idPrefix || !givenId.startsWith(idPrefix));
+    return isGiven || this.form === 'match' ? this.id : (readId(this.content.field('id')) ?? this.id);
+  }
+
+  get ownTime(): number {
+    const isGiven = this.time !== this.arrival || this.form === 'match' || this.origin.isBacktest;
+    return isGiven ? this.time : (readTime(this.exactField('time')) ?? this.time);
+  }
+
+  /** About how many bytes its body takes. Unlike {@link size}, it never makes a body from data. */
+  get weight(): number {
+    return this.bytes ? this.size : sizeOfData(this.data);
+  }
+
+  /** Why its body has no fields, if something has tried to read them. */
+  get fault(): string | undefined {
+    return this.read instanceof UnreadableContent ? this.read.reason : undefined;
+  }
+
   field(name: string): Value {
-    const { headers } = this;
-    if (headers === NO_HEADERS || !Object.hasOwn(headers, name)) return this.content.field(name);
-    const value = headers[name]!;
-    return this.untypedHeaders && typeof value === 'string' ? new UntypedText(value) : value;
+    const value = this.exactField(name);
+    if (value !== null) return value;
+    const { content, headers } = this;
+    const names = content.names ?? [isRecord(content.data) ? content.data : ONE_VALUE];
+    const spelling = spellingIn(headers === NO_HEADERS ? names : [headers, ...names], name);
+    return spelling === undefined || spelling === name ? null : this.exactField(spelling);
   }
 
   /** A body is often a view of a large network buffer. Whoever keeps an event for long calls this to let that go. */
@@ -180,6 +230,13 @@ export class TocsinEvent implements ReadableEvent {
       qos,
       native,
     };
+  }
+
+  private exactField(name: string): Value {
+    const { headers } = this;
+    if (headers === NO_HEADERS || !Object.hasOwn(headers, name)) return this.content.field(name);
+    const value = headers[name]!;
+    return this.untypedHeaders && typeof value === 'string' ? new UntypedText(value) : value;
   }
 
   private contentOf(data: Data): Content {

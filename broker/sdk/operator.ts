@@ -28,7 +28,9 @@ export interface OperatorStep {
    */
   occur(parts: readonly Occurrence[], context?: readonly Occurrence[]): boolean;
   /** Says that the alert which the node raised has ended. */
-  clear(parts: readonly Occurrence[]): void;
+  clear(parts: readonly Occurrence[], context?: readonly Occurrence[]): void;
+  /** Shows on the subscription that an occurrence was skipped, since this `condition` attribute is unknown of it. */
+  skipped(attribute: string, occurrence: Occurrence): void;
   /** Says what became of an occurrence. Present only when someone asks why, so call it as `explain?.(...)`.
    * Words that are costly to find can be given as a function, which is called only for the event in question. */
   readonly explain?: (occurrence: Occurrence, what: string | (() => string)) => void;
@@ -42,6 +44,12 @@ export interface Rule {
   readonly shortestDelay?: number;
   /** Set when occurrences can pile up without end, as advice on how to prevent it. */
   readonly waitsForEver?: string;
+  /** False for a node that never calls {@link OperatorStep.clear}, so that `cleared="true"` on it can be refused. */
+  readonly clears?: boolean;
+  /** Its result depends on all that waits, so only the caps of the whole subscription bound its lists. */
+  readonly keepsAll?: boolean;
+  /** It follows a value, and so begins with the retained values of its `<event>` children's topics. */
+  readonly readsRetained?: boolean;
   /** The keys for which {@link start} is called when the subscription starts; null is the key of no `by`. */
   readonly startKeys?: readonly (string | null)[];
   /** The child at this position has occurred. */
@@ -49,8 +57,11 @@ export interface Rule {
   /** `state.deadline` has come, and was reset to Infinity. */
   deadline?(step: OperatorStep): void;
   start?(state: NodeState, now: number): void;
-  /** The broker was down or asleep until now. */
-  resume?(state: NodeState, now: number): void;
+  /**
+   * Nothing was heard until now. `downtime` is for how long the broker was down or asleep. It is absent after a pause,
+   * in which events did come, unseen.
+   */
+  resume?(state: NodeState, now: number, downtime?: number): void;
   /** What the node is waiting for, in a few words, for the live tree. */
   describe?(state: NodeState): string;
 }
@@ -67,6 +78,10 @@ export interface RuleSetup {
   /** The compiled form of an attribute of type `condition`, or of type `expression`, if it is present. */
   condition(attribute: string): Test | undefined;
   expression(attribute: string): Evaluate | undefined;
+  /** A `condition` attribute with three values. It is null where it rests on a missing value, or orders unlike types. */
+  truth(attribute: string): ((occurrence: Occurrence) => boolean | null) | undefined;
+  /** Differs after each change to a lookup table. */
+  tablesRevision(): number;
   /** Compiles a part of such an attribute, with the subscription's aliases and the lookup tables. */
   compile(expression: Expression): Evaluate;
   /** Why a `condition` attribute is not true of an occurrence, with the values. For use in `explain`. */
@@ -76,5 +91,6 @@ export interface RuleSetup {
 /** Brings pattern tags, or attributes of `<event>`. Either method may throw an `InputError` to refuse a subscription. */
 export interface Operator {
   rule?(tag: string, setup: RuleSetup): Rule;
+  /** The test throws an `InputError` where it cannot tell. It then counts as false, and shows on the subscription. */
   condition?(attribute: string, value: string): (event: TocsinEvent) => boolean;
 }

@@ -1,5 +1,5 @@
 import { InputError } from '../api/index.ts';
-import { TextError, parseJson, problemAt, quote, type Data } from '../language/index.ts';
+import { TextError, parsePayload, problemAt, quote, type Data } from '../language/index.ts';
 import { decodeKorean } from './korean.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -70,7 +70,7 @@ export function isJsonType(mediaType: string): boolean {
 /** Reads JSON that a client sent, or throws an `InputError` with the place. `text` begins on line `firstLine` of the body. */
 export function readJsonBody(text: string, firstLine = 1, maxDepth?: number): Data {
   try {
-    return parseJson(text, maxDepth);
+    return parsePayload(text, maxDepth);
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
     const { line: own, column } = problemAt(text, error.span, error.message);

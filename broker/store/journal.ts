@@ -44,6 +44,7 @@ export class Journal implements SubscriptionKeeper {
   /** The durable runs, each with the mark of the head that was last saved. */
   private readonly runs = new Map<string, { run: Run; saved?: string }>();
   private entries = 0;
+  private nextLook = MAX_ENTRIES;
   private lastTick = -Infinity;
   private recovered = false;
 
@@ -59,7 +60,17 @@ export class Journal implements SubscriptionKeeper {
   }
 
   get isLong(): boolean {
-    return this.entries >= MAX_ENTRIES;
+    if (this.entries < this.nextLook) return false;
+    this.nextLook = this.entries + MAX_ENTRIES;
+    return this.isWorthSaving;
+  }
+
+  /** A key is saved whole. One that holds a long window is left until replaying the log would cost as much. */
+  get isWorthSaving(): boolean {
+    let occurrences = 0;
+    for (const { run } of this.runs.values())
+      for (const key of run.detection.changed!) occurrences += run.detection.keys.get(key)?.size ?? 0;
+    return occurrences <= MAX_ENTRIES + 2 * this.entries;
   }
 
   /** Also sets the engine's time to that of the snapshots. */
@@ -145,8 +156,11 @@ export class Journal implements SubscriptionKeeper {
       changed!.clear();
     }
     if (this.entries) store.truncate(JOURNAL);
-    if (store.writes !== before) store.put(CLOCK, 'time', this.engine.now);
+    // While a deadline waits, the time is saved too, so that a recovery knows for how long the broker was down.
+    const waits = [...this.runs.values()].some(({ run }) => run.wakeAt !== Infinity);
+    if (store.writes !== before || waits) store.put(CLOCK, 'time', this.engine.now);
     this.entries = 0;
+    this.nextLook = MAX_ENTRIES;
   }
 
   private append(entry: Omit<LogEntry, 'position'>): void {

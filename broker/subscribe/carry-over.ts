@@ -61,6 +61,12 @@ class CarryOver {
   /** The new id of a node that is unchanged. */
   readonly sameId = (id: string): string[] => (this.pairs.get(id)?.same ? [this.pairs.get(id)!.to.id] : []);
 
+  /** The same, but not for the child of an operator that has changed: that operator has seen none of its events. */
+  countedId(id: string): string[] {
+    const parent = this.pairs.get(id.slice(0, id.lastIndexOf('.')));
+    return parent?.from.kind === 'operator' && !parent.same ? [] : this.sameId(id);
+  }
+
   nodes<Part extends SavedNodes>(part: Part): Part {
     const nodes: SavedNodes['nodes'] = {};
     for (const [id, node] of Object.entries(part.nodes)) {
@@ -132,11 +138,14 @@ export function carryOver(
   if (unheld) drops.push(`${plural(unheld, 'event')} waiting for the event clock`);
   if (from.clock !== to.clock) return { drops };
   const occurrences = Object.entries(head.occurrences).flatMap(([id, count]) =>
-    carry.sameId(id).map((to) => [to, count] as const),
+    carry.countedId(id).map((to) => [to, count] as const),
   );
   const eventClock = head.eventClock && { ...head.eventClock, held };
   return {
-    snapshot: { head: { ...head, everyKey, eventClock, occurrences: Object.fromEntries(occurrences) }, keys },
+    snapshot: {
+      head: { ...head, skipped: [], everyKey, eventClock, occurrences: Object.fromEntries(occurrences) },
+      keys,
+    },
     drops,
   };
 }

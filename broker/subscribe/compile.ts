@@ -1,6 +1,7 @@
 import {
   InputError,
   UnavailableError,
+  asTruth,
   compileCondition,
   compileExpression,
   lastEventOf,
@@ -12,7 +13,6 @@ import {
   type Environment,
   type EventNode,
   type Expression,
-  type LookupTables,
   type Operator,
   type OperatorNode,
   type Pattern,
@@ -51,6 +51,8 @@ export interface CompiledPattern extends Pattern {
   readonly environment: Environment;
   readonly leaves: readonly Leaf[];
   readonly operators: readonly RunnableOperator[];
+  /** The leaves that begin with the retained values of their topics. */
+  readonly primed: readonly Leaf[];
 }
 
 const NO_EXTRAS: Leaf['extras'] = [];
@@ -98,9 +100,9 @@ class PatternCompiler {
   constructor(
     private readonly subscription: Subscription,
     private readonly services: ServiceRegistry,
-    tables: LookupTables | undefined,
+    shared: Environment,
   ) {
-    this.environment = { aliases: subscription.aliases, tables };
+    this.environment = { ...shared, aliases: subscription.aliases };
   }
 
   /** `path` is the node's ancestors, nearest first. */
@@ -180,6 +182,12 @@ class PatternCompiler {
         reportsCleared: isRoot && subscription.notify.some(({ cleared, sends }) => cleared || sends.length > 0),
         condition: (attribute) => written(attribute) && compileCondition(written(attribute)!, environment),
         expression: (attribute) => written(attribute) && compileExpression(written(attribute)!, environment),
+        truth(attribute) {
+          const evaluate =
+            written(attribute) && compileExpression(written(attribute)!, { ...environment, unknowns: true });
+          return evaluate && ((occurrence) => asTruth(evaluate(lastEventOf(occurrence), readsOf(occurrence))));
+        },
+        tablesRevision: () => environment.tables?.revision ?? 0,
         compile: (expression) => compileExpression(expression, environment),
         whyNot: (attribute, occurrence) =>
           whyNot(written(attribute)!, { environment, event: lastEventOf(occurrence), places: readsOf(occurrence) }),
@@ -192,16 +200,19 @@ class PatternCompiler {
 export function compilePattern(
   subscription: Subscription,
   services: ServiceRegistry,
-  tables?: LookupTables,
+  shared: Environment,
 ): CompiledPattern {
-  const compiler = new PatternCompiler(subscription, services, tables);
+  const compiler = new PatternCompiler(subscription, services, shared);
   const root = compiler.compile(subscription.pattern);
   const { nodes, environment } = compiler;
+  const operators = nodes.filter((node) => node instanceof RunnableOperator);
+  const isLeaf = (node: CompiledNode): node is Leaf => node.kind === 'event';
   return {
     root,
     nodes,
     environment,
-    leaves: nodes.filter((node): node is Leaf => node.kind === 'event'),
-    operators: nodes.filter((node) => node instanceof RunnableOperator),
+    operators,
+    leaves: nodes.filter(isLeaf),
+    primed: operators.flatMap(({ rule, children }) => (rule.readsRetained ? children.filter(isLeaf) : [])),
   };
 }

@@ -1,11 +1,16 @@
 import {
   emptyNodeState,
+  lastEventOf,
   occurrenceOf,
+  readsOf,
   type Arrival,
   type CompiledEvent,
   type CompiledNode,
+  type CompiledOperator,
+  type Expression,
   type KeyState,
   type Machine,
+  type NodeState,
   type Occurrence,
   type Step,
   type SubscriptionCounters,
@@ -15,8 +20,24 @@ import type { Caps } from './caps.ts';
 import type { CompiledPattern, Leaf } from './compile.ts';
 import { KeyEntry, KeyTable, type Key } from './keys.ts';
 import type { MatchMaker } from './match-maker.ts';
+import type { Skipped } from './skipped.ts';
+import { shed, weigh } from './weigh.ts';
+import { whyNot } from './why-not.ts';
 
 const NONE: readonly Occurrence[] = [];
+/** At the cap on bytes it goes down to this part of it, so that it need not weigh all again at the next event. */
+const AFTER_TRIMMING = 0.9;
+
+const isNot = ({ kind }: CompiledNode): boolean => kind === 'not';
+
+/** A forbidding event may have come unseen, so what waits before a `<not>`, or is held for one, could match falsely. */
+function dropWhatAwaitsNots({ children }: CompiledNode, state: NodeState): void {
+  const lastMust = children.findLastIndex((child) => !isNot(child));
+  const lastBetween = children.findLastIndex((child, position) => isNot(child) && position < lastMust);
+  state.held = undefined;
+  for (let position = 0; position < lastBetween; position++)
+    if (!isNot(children[position]!)) state.waiting[position] = [];
+}
 
 /**
  * One pattern at work under all its keys. It sees events in order of time and is told when time has passed, and it
@@ -39,6 +60,9 @@ export class Detection implements Step {
   owns: ((key: Key) => boolean) | undefined;
   /** How many occurrences wait under all its keys. */
   size = 0;
+  /** At least what they weigh. Each event adds to it, and it is put right when it seems to pass the cap. */
+  private bytes = 0;
+  private everyKeyBytes = 0;
   private work = 0;
   private current = new KeyEntry(null);
 
@@ -49,6 +73,7 @@ export class Detection implements Step {
     private readonly matches: MatchMaker,
     private readonly caps: Caps,
     private readonly counters: SubscriptionCounters,
+    private readonly unused: Skipped,
   ) {
     this.maxWaiting = caps.maxWaiting;
     this.occurrences = pattern.nodes.map(() => 0);
@@ -81,12 +106,15 @@ export class Detection implements Step {
     }
   }
 
-  /** Nothing was heard until `time`, and not because nothing happened. */
-  resume(time: number): void {
-    const nodes = this.pattern.operators.filter(({ rule }) => rule.resume !== undefined);
-    for (const entry of nodes.length ? this.keys.all() : []) {
+  /** Nothing was heard until `time`: for `downtime` because the broker was down, and without it because of a pause. */
+  resume(time: number, downtime?: number): void {
+    const { operators, nodes } = this.pattern;
+    const resuming = operators.filter(({ rule }) => rule.resume !== undefined);
+    const forbidding = downtime === undefined ? nodes.filter(({ children }) => children.some(isNot)) : [];
+    for (const entry of resuming.length || forbidding.length ? this.keys.all() : []) {
       this.rewrite(entry, (saved) => {
-        for (const { index, rule } of nodes) if (saved[index]) rule.resume!(saved[index], time);
+        for (const { index, rule } of resuming) if (saved[index]) rule.resume!(saved[index], time, downtime);
+        for (const node of forbidding) if (saved[node.index]) dropWhatAwaitsNots(node, saved[node.index]!);
       });
     }
   }
@@ -139,7 +167,14 @@ export class Detection implements Step {
     const saved = entry.state === undefined ? [] : this.machine!.save(entry.state);
     change(saved);
     entry.state = this.machine?.load(saved);
+    this.setBytes(entry, weigh(saved));
     this.settle(entry);
+  }
+
+  /** The exact bytes of the events that wait under all its keys. */
+  weigh(): number {
+    for (const entry of this.keys.all()) if (entry.bytes) this.setBytes(entry, weigh(this.machine!.save(entry.state)));
+    return this.bytes;
   }
 
   entryFor(key: Key): KeyEntry {
@@ -177,10 +212,32 @@ export class Detection implements Step {
     if (node.parent < 0) this.matches.cleared(this.current, occurrence);
   }
 
+  skipped({ source }: CompiledOperator, attribute: string, occurrence: Occurrence): void {
+    const event = lastEventOf(occurrence)!;
+    const reading = { environment: this.pattern.environment, event, places: readsOf(occurrence) };
+    this.unused.unknown(event, () => whyNot(source.settings[attribute] as Expression, reading));
+  }
+
   forEveryKey(node: CompiledEvent): readonly Occurrence[] {
     const kept = this.everyKey.get(node.index);
-    while (kept?.length && kept[0]!.end + (node as Leaf).keptFor <= this.now) kept.shift();
+    while (kept?.length && kept[0]!.end + (node as Leaf).keptFor <= this.now) this.takeOldest(kept);
     return kept ?? NONE;
+  }
+
+  /** Adds a forbidding event that counts for every key. */
+  keepForEveryKey(leaf: CompiledNode, occurrence: Occurrence): void {
+    const kept = this.everyKey.get(leaf.index) ?? [];
+    this.everyKey.set(leaf.index, kept);
+    kept.push(occurrence);
+    this.everyKeyBytes += lastEventOf(occurrence)!.keep().size;
+    while (kept.length > 1 && (kept.length > this.maxWaiting || this.everyKeyBytes > this.caps.maxWaitingBytes))
+      this.dropped(leaf, this.takeOldest(kept));
+  }
+
+  private takeOldest(kept: Occurrence[]): Occurrence {
+    const oldest = kept.shift()!;
+    this.everyKeyBytes -= lastEventOf(oldest)!.size;
+    return oldest;
   }
 
   private begin(entry: KeyEntry): void {
@@ -200,18 +257,14 @@ export class Detection implements Step {
       const keys =
         key !== undefined ? [key] : leaf.keyOf || leaf.keptForEveryKey ? [] : this.keys.all().map((entry) => entry.key);
       for (const each of keys) groups.set(each, [...(groups.get(each) ?? []), leaf.index]);
-      if (leaf.keptForEveryKey) this.keepForEveryKey(leaf, event);
+      if (leaf.keptForEveryKey) {
+        this.forEveryKey(leaf);
+        this.keepForEveryKey(leaf, occurrenceOf(leaf.index, { event, time: this.now, step: this.step }));
+      }
       keyless ||= leaf.keyOf !== undefined && key === undefined;
     }
     if (keyless) this.counters.withoutKey++;
     return groups;
-  }
-
-  private keepForEveryKey(leaf: Leaf, event: TocsinEvent): void {
-    const kept = this.forEveryKey(leaf) === NONE ? [] : this.everyKey.get(leaf.index)!;
-    this.everyKey.set(leaf.index, kept);
-    kept.push(occurrenceOf(leaf.index, { event: event.keep(), time: this.now, step: this.step }));
-    if (kept.length > this.maxWaiting) this.dropped(leaf, kept.shift()!);
   }
 
   private acceptUnder(key: Key, arrival: Arrival, nodes: number[], cause: number): void {
@@ -224,12 +277,13 @@ export class Detection implements Step {
     else this.matches.matched(entry, occurrenceOf(nodes[0]!, arrival));
     if (!this.settle(entry)) return;
     this.keys.touch(entry);
-    if (entry.state !== undefined) arrival.event.keep();
+    if (entry.size) this.setBytes(entry, entry.bytes + arrival.event.keep().weight);
+    this.keepWithinCaps(entry);
   }
 
   /** Brings the tables up to date with a key's state. False if it now holds nothing, and is forgotten. */
   private settle(entry: KeyEntry): boolean {
-    const { machine, keys, caps } = this;
+    const { machine, keys } = this;
     if (entry.state !== undefined && machine!.isIdle(entry.state)) entry.state = undefined;
     const { state } = entry;
     const limitEnds = entry.marks ? this.matches.expire(entry, this.now) : Infinity;
@@ -240,21 +294,55 @@ export class Detection implements Step {
     const size = state === undefined ? 0 : machine!.size(state);
     this.size += size - entry.size;
     entry.size = size;
+    if (!size && entry.bytes) this.setBytes(entry, 0);
     this.changed?.add(entry.key);
     if (!entry.listed) keys.touch(entry);
     keys.setDeadline(entry, Math.min(limitEnds, state === undefined ? Infinity : machine!.nextDeadline(state)));
-    while (keys.size > 1 && (keys.size > caps.maxKeys || this.size > caps.maxOccurrences)) {
-      const oldest = keys.oldest === entry ? entry.newer! : keys.oldest!;
-      this.counters.droppedKeys++;
-      this.counters.droppedOccurrences += oldest.size;
-      this.forget(oldest);
-    }
     return true;
+  }
+
+  /** `entry` is the key that has just grown. */
+  private keepWithinCaps(entry: KeyEntry): void {
+    const { keys, caps } = this;
+    const quietest = (): KeyEntry | undefined => (keys.oldest === entry ? entry.newer : keys.oldest);
+    while (keys.size > caps.maxKeys) this.evict(quietest()!);
+    // A key that has most of the room gives way itself, or one busy source would push all the others out.
+    while (this.size > caps.maxOccurrences) {
+      if (entry.size > this.size / 2 && this.shed(entry)) continue;
+      if (!quietest()) break;
+      this.evict(quietest()!);
+    }
+    if (this.bytes <= caps.maxWaitingBytes || this.weigh() <= caps.maxWaitingBytes) return;
+    const holders = keys.all().filter(({ bytes }) => bytes > 0);
+    const isOver = (): boolean => this.bytes > AFTER_TRIMMING * caps.maxWaitingBytes;
+    for (const each of holders) while (isOver() && each.bytes > this.bytes / 2 && this.shed(each));
+    for (const each of holders) if (isOver() && each !== entry) this.evict(each);
+  }
+
+  /** False if it had nothing to spare. */
+  private shed(entry: KeyEntry): boolean {
+    let count = 0;
+    this.rewrite(entry, (saved) => {
+      count = shed(saved, (node, occurrence) => this.dropped(this.pattern.nodes[node]!, occurrence));
+    });
+    return count > 0;
+  }
+
+  private evict(entry: KeyEntry): void {
+    this.counters.droppedKeys++;
+    this.counters.droppedOccurrences += entry.size;
+    this.forget(entry);
+  }
+
+  private setBytes(entry: KeyEntry, bytes: number): void {
+    this.bytes += bytes - entry.bytes;
+    entry.bytes = bytes;
   }
 
   private forget(entry: KeyEntry): void {
     this.size -= entry.size;
     entry.size = 0;
+    this.setBytes(entry, 0);
     this.changed?.add(entry.key);
     this.keys.remove(entry);
   }

@@ -3,7 +3,11 @@ import {
   InputError,
   Signal,
   UnavailableError,
+  asTruth,
+  printExpression,
+  topicMatches,
   wasDetected,
+  type Expression,
   type Finding,
   type Data,
   type Disposable,
@@ -57,6 +61,15 @@ export interface Target extends Routed {
   readonly leaf?: Leaf;
 }
 
+const MAX_GIVEN_UP = 100;
+const NOTHING: readonly never[] = [];
+const texts = new WeakMap<Expression, string>();
+
+const textOf = (condition: Expression): string =>
+  texts.get(condition) ?? texts.set(condition, printExpression(condition)).get(condition)!;
+
+const describeGiveUp = ([call, cause]: [Expression, string]): string => `${printExpression(call)} gave up: ${cause}`;
+
 /** Upstream first. The revision settles the rest, so that no order depends on which filter found them. */
 const runOrder = (a: Run, b: Run): number => a.rank - b.rank || a.revision - b.revision;
 
@@ -85,10 +98,15 @@ export class Engine implements Disposable {
   /** The runs that have something offered, last first. */
   private readonly busy: Run[] = [];
   private busySorted = true;
+  /** The calls that gave up since this was last emptied. Subscriptions share conditions, so a call cannot say whose it is. */
+  private readonly givenUp = new Map<Expression, string>();
 
   constructor(private readonly options: EngineOptions) {
     this.caps = { ...DEFAULT_CAPS, ...options.caps };
-    this.repository = new Repository(options.services, options.tables);
+    this.repository = new Repository(options.services, {
+      tables: options.tables,
+      onGiveUp: (call, cause) => this.givenUp.size < MAX_GIVEN_UP && this.givenUp.set(call, cause),
+    });
     this.router = new Router(options.services, this.repository.compile);
   }
 
@@ -176,12 +194,40 @@ export class Engine implements Disposable {
     }
   }
 
-  /** Nothing was heard from some time ago until `time`, because the broker was down or asleep. */
+  /** Nothing was heard from where its time stands until `time`, because the broker was down or asleep. */
   resume(time: number): void {
+    const downtime = Math.max(0, time - this.now);
     for (const run of [...this.runs]) {
-      this.guard(run, () => run.resume(time));
+      this.guard(run, () => run.resume(time, downtime));
       this.options.rewinds?.restart(run);
     }
+  }
+
+  /** Switches a run on after a pause, in which events may have passed it by. */
+  reattach(run: Run): void {
+    this.attach(run);
+    this.guard(run, () => run.resume(this.now));
+    this.drain();
+    this.options.rewinds?.restart(run);
+  }
+
+  /** Gives these nodes of an attached run the retained values of their topics, as if those came now. */
+  prime(run: Run, leaves: readonly Leaf[], retained: readonly TocsinEvent[]): void {
+    const { now, repository } = this;
+    for (const stored of retained.toSorted((a, b) => a.sequence - b.sequence)) {
+      // An event clock that has passed a value's own time takes it at the time where it stands.
+      const time =
+        run.eventClock && Math.max(stored.ownTime === stored.arrival ? now : stored.ownTime, run.detection.now);
+      const event = time === undefined ? stored : stored.with({ time });
+      for (const leaf of stored.expires > now ? leaves : []) {
+        const { topic, condition } = leaf.source;
+        if (!topicMatches(topic, event.topic) || (condition && !asTruth(repository.compile(condition)(event))))
+          continue;
+        if (this.passesExtras(run, leaf, event)) this.offer(run, event, leaf, event.sequence);
+      }
+    }
+    this.drain();
+    this.options.rewinds?.restart(run);
   }
 
   /** Passes every deadline up to and at `time`. */
@@ -203,6 +249,8 @@ export class Engine implements Disposable {
   /** @param targets What the router gives for it, if that is known already. */
   accept(event: TocsinEvent, targets?: readonly Target[]): void {
     this.advance(event.arrival);
+    // Clients' selectors and deadlines use the same compiled calls.
+    this.takeGivenUp();
     if (this.route(event, readNote(event)?.cause ?? event.sequence, targets)) this.onDurable?.(event);
     this.drain();
   }
@@ -227,7 +275,12 @@ export class Engine implements Disposable {
   }
 
   /** True if a durable run gets it. */
-  private route(event: TocsinEvent, cause: number, targets = this.router.match(event)): boolean {
+  private route(event: TocsinEvent, cause: number, given?: readonly Target[]): boolean {
+    // A match is routed while the run that made it is still at work.
+    const outer = this.takeGivenUp();
+    const targets = given ?? this.router.match(event);
+    if (this.givenUp.size || event.fault !== undefined) this.noteUntested(event);
+    for (const [call, cause] of outer) this.givenUp.set(call, cause);
     let durable = false;
     for (const { run, leaf } of targets) {
       // A subscription never receives its own matches.
@@ -240,16 +293,37 @@ export class Engine implements Disposable {
         continue;
       if (leaf?.extras.length && !this.passesExtras(run, leaf, event)) continue;
       durable ||= run.durable;
-      if (run.offer(event, leaf, cause)) this.busySorted = this.busy.push(run) === 1;
+      this.offer(run, event, leaf, cause);
     }
     return durable;
+  }
+
+  private offer(run: Run, event: TocsinEvent, leaf: Leaf | undefined, cause: number): void {
+    if (run.offer(event, leaf, cause)) this.busySorted = this.busy.push(run) === 1;
+  }
+
+  private takeGivenUp(): readonly [Expression, string][] {
+    if (!this.givenUp.size) return NOTHING;
+    const taken = [...this.givenUp];
+    this.givenUp.clear();
+    return taken;
+  }
+
+  /** The filter names only the conditions that are true, so those that could not be tested are looked for here. */
+  private noteUntested(event: TocsinEvent): void {
+    const calls = this.takeGivenUp().map((each) => ({ text: printExpression(each[0]), cause: describeGiveUp(each) }));
+    for (const { run, condition } of this.router.conditional(event.topic)) {
+      const cause = event.fault ?? calls.find(({ text }) => textOf(condition!).includes(text))?.cause;
+      if (cause !== undefined) run.skipped.untested(event, cause);
+    }
   }
 
   private passesExtras(run: Run, { extras }: Leaf, event: TocsinEvent): boolean {
     try {
       return extras.every(({ test }) => test(event));
     } catch (error) {
-      this.fail(run, error);
+      if (error instanceof InputError) run.skipped.untested(event, error.message);
+      else this.fail(run, error);
       return false;
     }
   }
@@ -261,7 +335,8 @@ export class Engine implements Disposable {
       this.busySorted = true;
       const run = busy.pop()!;
       try {
-        run.consume(this.now);
+        const event = run.consume(this.now);
+        for (const call of this.takeGivenUp()) if (event) run.skipped.untested(event, describeGiveUp(call));
         this.schedule(run);
       } catch (error) {
         this.fail(run, error);

@@ -1,8 +1,9 @@
-import { readTime, type Subscription, type SubscriptionCounters, type TocsinEvent } from '../sdk/index.ts';
+import { type Subscription, type SubscriptionCounters, type TocsinEvent } from '../sdk/index.ts';
 import type { Caps } from './caps.ts';
 import type { Leaf } from './compile.ts';
 import type { Detection } from './detection.ts';
 import { Heap, type HeapItem } from './heap.ts';
+import type { Skipped } from './skipped.ts';
 
 /** An event on its way into one subscription. */
 export interface Offer {
@@ -16,6 +17,7 @@ export interface Offer {
 export interface Buffered extends Offer, HeapItem {
   /** Breaks ties of time. */
   readonly order: number;
+  readonly bytes: number;
 }
 
 const byTime = (): Heap<Buffered> =>
@@ -24,11 +26,10 @@ const byTime = (): Heap<Buffered> =>
     (a, b) => a.order < b.order,
   );
 
-/** MQTT and STOMP never read a body on their own account, so its field `time` is looked for here, where it matters. */
 function withOwnTime(offer: Offer): Offer {
   const { event } = offer;
-  const time = event.time === event.arrival && event.form !== 'match' ? readTime(event.field('time')) : undefined;
-  return time === undefined ? offer : { ...offer, event: event.with({ time }) };
+  const time = event.ownTime;
+  return time === event.time ? offer : { ...offer, event: event.with({ time }) };
 }
 
 /**
@@ -44,6 +45,10 @@ export class EventClock {
   /** Events dated in the future. Each moves the clock only when the wall clock gets to it. */
   readonly ahead = byTime();
   onLate: ((offer: Offer, clock: number) => void) | undefined;
+  /** For how long its sources went unheard before the next event. It is taken off a silence if the times jump by it. */
+  unheard = 0;
+  /** Of the events that it holds. */
+  bytes = 0;
   private lastOrder = 0;
 
   constructor(
@@ -51,6 +56,7 @@ export class EventClock {
     private readonly detection: Detection,
     private readonly caps: Caps,
     private readonly counters: SubscriptionCounters,
+    private readonly skipped: Skipped,
     wall: number,
   ) {
     this.heardAt = wall;
@@ -62,7 +68,7 @@ export class EventClock {
     for (const offer of offers.map(withOwnTime)) {
       const { event, leaves } = offer;
       if (event.time < this.detection.now) {
-        if (leaves.length) this.counters.late++;
+        if (leaves.length) this.skipped.late(event, this.detection.now - event.time, this.settings.lateness);
         this.onLate?.(offer, this.detection.now);
       } else if (event.time > wall) this.hold(offer, this.ahead);
       else this.hear(offer, wall);
@@ -72,7 +78,7 @@ export class EventClock {
 
   wake(wall: number): void {
     for (let first; (first = this.ahead.first) && first.event.time <= wall;) {
-      this.ahead.remove(first);
+      this.take(first, this.ahead);
       this.hear(first, Math.max(first.event.time, this.heardAt));
     }
     // With no event to tell the time, something that counts from the start must still begin.
@@ -88,17 +94,64 @@ export class EventClock {
     return Math.min(idle, this.ahead.first?.event.time ?? Infinity);
   }
 
-  /** The broker was down or asleep, which says nothing about the sources: the clock goes on from where it stood. */
-  resume(wall: number): void {
-    this.base = Math.max(this.base, this.detection.now);
+  /** The broker was down, or else the subscription paused. That says nothing of the sources: it goes on from where it stood. */
+  resume(wall: number, downtime?: number): void {
+    const { detection, settings } = this;
+    // A source of old events, such as a log, goes on where it stopped. One of new events has gone on meanwhile.
+    const wasLive = this.heardAt - this.base <= settings.lateness + settings.idle;
+    this.base = Math.max(this.base, detection.now);
     this.heardAt = wall;
+    if (downtime !== undefined) return void (this.unheard += wasLive ? downtime : 0);
+    this.catchUp();
+    detection.resume(detection.now);
+    this.unheard = Number.MAX_SAFE_INTEGER;
   }
 
   hold({ event, leaves, cause }: Offer, heap: Heap<Buffered>): void {
-    heap.place({ event: event.keep(), leaves, cause, order: ++this.lastOrder, heapIndex: -1 });
-    if (heap.size <= this.caps.maxBuffered) return;
-    if (heap.first!.leaves.length) this.counters.droppedEvents++;
-    heap.remove(heap.first!);
+    const { maxBuffered, maxWaitingBytes } = this.caps;
+    const bytes = event.keep().weight;
+    heap.place({ event, leaves, cause, bytes, order: ++this.lastOrder, heapIndex: -1 });
+    this.bytes += bytes;
+    while (heap.size > maxBuffered || (heap.size > 1 && this.bytes > maxWaitingBytes)) {
+      const first = heap.first!;
+      // Letting the earliest through before its time loses only a straggler, if one comes, and that shows as late.
+      if (heap === this.buffer) this.releaseThrough(first.event.time);
+      else {
+        if (first.leaves.length) this.counters.droppedEvents++;
+        this.take(first, heap);
+      }
+    }
+  }
+
+  private take(held: Buffered, heap: Heap<Buffered>): void {
+    heap.remove(held);
+    this.bytes -= held.bytes;
+  }
+
+  /** Lets all that it holds back through, since no straggler from before a gap is coming. */
+  private catchUp(): void {
+    while (this.buffer.first) this.releaseThrough(this.buffer.first.event.time);
+  }
+
+  private releaseThrough(time: number): void {
+    const { buffer, detection } = this;
+    const start = buffer.first?.event.time ?? this.base;
+    if (!detection.started && start <= time) detection.start(start);
+    for (let first; (first = buffer.first) && first.event.time <= time;) {
+      this.take(first, buffer);
+      if (first.leaves.length) detection.accept(first.event, first.event.time, first.leaves, first.cause);
+    }
+    detection.advance(time);
+  }
+
+  /** The first event after a gap tells whether the events of that time were kept for it, or are lost. */
+  private skipGap(next: number): void {
+    const { detection, unheard, settings } = this;
+    this.unheard = 0;
+    if (!detection.started || next - settings.lateness <= this.base + settings.lateness) return;
+    this.catchUp();
+    const lost = Math.min(unheard, next - detection.now);
+    detection.resume(detection.now + lost, lost);
   }
 
   private get idleFrom(): number {
@@ -114,6 +167,7 @@ export class EventClock {
   }
 
   private hear(offer: Offer, wall: number): void {
+    if (this.unheard) this.skipGap(offer.event.time);
     // Until it has started, even an event that matches nothing is kept: the earliest one is where it starts.
     if (offer.leaves.length || !this.detection.started) this.hold(offer, this.buffer);
     this.base = Math.max(this.timeAt(wall), offer.event.time - this.settings.lateness);
@@ -121,15 +175,7 @@ export class EventClock {
   }
 
   private release(wall: number): void {
-    const { buffer, detection } = this;
     const time = this.timeAt(wall);
-    if (time === -Infinity) return;
-    const start = buffer.first?.event.time ?? this.base;
-    if (!detection.started && start <= time) detection.start(start);
-    for (let first; (first = buffer.first) && first.event.time <= time;) {
-      buffer.remove(first);
-      if (first.leaves.length) detection.accept(first.event, first.event.time, first.leaves, first.cause);
-    }
-    detection.advance(time);
+    if (time !== -Infinity) this.releaseThrough(time);
   }
 }

@@ -1,4 +1,5 @@
 import {
+  InputError,
   compileCondition,
   describeDuration,
   eventsOf,
@@ -30,7 +31,7 @@ const MAX_DEPARTURES = 100_000;
 type Said = Pick<WhyStep, 'outcome' | 'text' | 'match'>;
 
 function nameEvents(events: TocsinEvent[]): string {
-  const ids = events.map(({ id }) => id);
+  const ids = events.map(({ ownId }) => ownId);
   const named = ids.length > MOST_NAMED ? [...ids.slice(0, MOST_NAMED), `${ids.length - MOST_NAMED} more`] : ids;
   return ids.length ? `event${ids.length > 1 ? 's' : ''} ${listWords(named, 'and')}` : 'no event';
 }
@@ -98,8 +99,14 @@ export class Explainer {
     const reading = { environment: this.run.detection.pattern.environment, event };
     if (condition && !compileCondition(condition, reading.environment)(event))
       return { outcome: 'failed', text: whyNot(condition, reading) };
-    const extra = extras.find(({ test }) => !test(event));
-    if (extra) return { outcome: 'failed', text: `its ${extra.attribute} is not true of the body` };
+    for (const { attribute, test } of extras) {
+      try {
+        if (!test(event)) return { outcome: 'failed', text: `its ${attribute} is not true of the body` };
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        return { outcome: 'failed', text: `its ${attribute} could not be tested: ${error.message}` };
+      }
+    }
     if (!keyOf || keyOf(event) !== undefined)
       return { outcome: 'passed', text: condition ? 'it met the condition' : 'it is on this topic' };
     const parts: Expression = { kind: 'call', name: 'concat', args: by as Expression[] };
@@ -139,7 +146,7 @@ export class Explainer {
     if (reason.kind === 'used-up' && reason.by) this.depart(node, reason.by, 'had been used up');
     if (reason.kind === 'forbidden') {
       const [by] = eventsOf(reason.by) as [TocsinEvent];
-      this.depart(node, occurrence, `had been cancelled by event ${by.id}`);
+      this.depart(node, occurrence, `had been cancelled by event ${by.ownId}`);
       if (this.wanted(by))
         this.say(by, node, { outcome: 'passed', text: `it cancelled ${nameEvents(eventsOf(occurrence))}` });
     }

@@ -18,6 +18,8 @@ export class KeyEntry implements HeapItem {
   marks: (Mark | null)[] | undefined;
   /** How many occurrences it holds. */
   size = 0;
+  /** At least the weight of the events that it holds. It is exact only just after it was weighed. */
+  bytes = 0;
   /** The sequence number of the published event that last reached it. Its matches' ids are made from this. */
   cause = 0;
   deadline = Infinity;

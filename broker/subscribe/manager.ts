@@ -13,9 +13,11 @@ import {
   type ServiceChange,
   type ServiceRegistry,
   type Subscription,
+  type TocsinEvent,
   type Vocabulary,
 } from '../sdk/index.ts';
 import { carryOver } from './carry-over.ts';
+import type { Leaf } from './compile.ts';
 import type { Engine } from './engine.ts';
 import { Graph } from './graph.ts';
 import type { StoredSubscription, SubscriptionKeeper } from './keeper.ts';
@@ -37,6 +39,8 @@ export interface Entry {
   stale?: boolean;
   /** Why it is suspended. */
   reason?: string;
+  /** When it was last switched off. It has seen the retained values from before then. */
+  stoppedAt?: number;
 }
 
 function asIfAllRan(vocabulary: Vocabulary): Vocabulary {
@@ -54,6 +58,8 @@ export class SubscriptionManager {
   readonly superseded = new Signal<StoredSubscription>();
   /** May throw to refuse a subscription, or to suspend a stored one. */
   admit: (subscription: Subscription, owner: string) => void = () => undefined;
+  /** Until the journal has been replayed, no retained value is read. */
+  private isOpen = false;
   private readonly entries = new Map<string, Entry>();
   private readonly graph = new Graph<Run>((run) => this.regraded(run));
 
@@ -62,6 +68,7 @@ export class SubscriptionManager {
     private readonly services: ServiceRegistry,
     private readonly keeper: SubscriptionKeeper,
     private readonly nextRevision: () => number,
+    private readonly retained: (topic: string, subscription: string) => TocsinEvent[],
   ) {}
 
   get size(): number {
@@ -139,7 +146,7 @@ export class SubscriptionManager {
     this.entries.set(id, entry);
     this.keeper.save(stored);
     this.replaceRun(entry, run);
-    this.follow(entry, !wasRunning && old !== undefined);
+    this.follow(entry, !wasRunning && old !== undefined, true);
     this.keeper.checkpoint();
     return { entry, warnings: problems };
   }
@@ -165,16 +172,22 @@ export class SubscriptionManager {
   /** Follows what another node of the cluster has stored. `checked` saves reading its text again. */
   take(stored: StoredSubscription, checked?: Subscription): void {
     const entry = this.entries.get(stored.id);
-    if (!entry) return this.restore([{ stored, subscription: checked }]);
+    if (!entry)
+      return this.reconcile(
+        this.entries.set(stored.id, { stored, subscription: checked }).get(stored.id)!,
+        false,
+        true,
+      );
+    const isNew = entry.stored.revision !== stored.revision;
     const wasRunning = this.isRunning(entry);
-    if (entry.stored.revision !== stored.revision) {
+    if (isNew) {
       const subscription = checked ?? this.read(stored).subscription;
       const snapshot = subscription && this.carry(entry, subscription).snapshot;
       this.replaceRun(entry, undefined);
       Object.assign(entry, { subscription, snapshot, stale: false });
     }
     entry.stored = stored;
-    this.reconcile(entry, !wasRunning);
+    this.reconcile(entry, !wasRunning, isNew);
   }
 
   /** The ids of those whose matches it reads, and of those that read its own. */
@@ -189,6 +202,12 @@ export class SubscriptionManager {
       this.entries.set(entry.stored.id, entry);
       this.reconcile(entry, false);
     }
+  }
+
+  /** Once what was stored has caught up. Those that came back with nothing begin with the retained values. */
+  open(): void {
+    this.isOpen = true;
+    for (const entry of this.running()) if (!entry.run!.durable) this.prime(entry, false);
   }
 
   /** Suspends what has lost a service or a right, and resumes what has it back. `changed` narrows it to those who may care. */
@@ -267,7 +286,7 @@ export class SubscriptionManager {
     else if (run.detection.changed) this.keeper.forget(run.subscription.id);
   }
 
-  private reconcile(entry: Entry, afterGap: boolean): void {
+  private reconcile(entry: Entry, afterGap: boolean, isNew = false): void {
     const wasRunning = this.isRunning(entry);
     try {
       this.refresh(entry);
@@ -275,7 +294,7 @@ export class SubscriptionManager {
     } catch (error) {
       entry.reason = messageOf(error);
     }
-    this.follow(entry, afterGap && !wasRunning);
+    this.follow(entry, afterGap && !wasRunning, isNew);
   }
 
   private read({ id, xml }: StoredSubscription): ReturnType<typeof checkSubscription> {
@@ -301,16 +320,37 @@ export class SubscriptionManager {
     this.engine.followDetector(run);
   }
 
+  /** Gives the retained values to the nodes that are new, and after a gap gives the others those that came in it. */
+  private prime({ run, stoppedAt = -Infinity }: Entry, afterGap: boolean): void {
+    const { subscription, detection } = run!;
+    // Its state is with the publisher, which would never end one that began here.
+    if (subscription.at === 'publisher') return;
+    const { primed } = detection.pattern;
+    const isNew = ({ index }: Leaf): boolean => detection.occurrences[index] === 0;
+    const read = (leaves: Leaf[], since: number): void => {
+      const events = new Set(leaves.flatMap(({ source }) => this.retained(source.topic, subscription.id)));
+      const unseen = [...events].filter(({ arrival }) => arrival >= since);
+      if (unseen.length) this.engine.prime(run!, leaves, unseen);
+    };
+    const [fresh, kept] = [primed.filter(isNew), primed.filter((leaf) => !isNew(leaf))];
+    read(fresh, -Infinity);
+    if (afterGap) read(kept, stoppedAt);
+  }
+
   /** Attaches or detaches its run, as its state says. */
-  private follow(entry: Entry, afterGap: boolean): void {
+  private follow(entry: Entry, afterGap: boolean, isNew = false): void {
     const { run, stored, reason } = entry;
     const wanted = !stored.paused && reason === undefined;
-    if (run && !wanted) this.engine.detach(run);
-    if (run && wanted && !this.isRunning(entry)) {
-      if (afterGap) run.resume(this.engine.now);
-      this.engine.attach(run);
+    if (run && !wanted) {
+      if (this.isRunning(entry)) entry.stoppedAt = this.engine.now;
+      this.engine.detach(run);
     }
+    const starts = run !== undefined && wanted && !this.isRunning(entry);
+    if (starts && afterGap) this.engine.reattach(run);
+    else if (starts) this.engine.attach(run);
     this.changed.emit(stored.id);
+    // Only now are its outlets ready for a match.
+    if (starts && this.isOpen && (afterGap || isNew)) this.prime(entry, afterGap);
   }
 }
 

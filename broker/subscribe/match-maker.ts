@@ -32,8 +32,8 @@ export interface MatchListener {
   (notify: Notify, occurrence: Occurrence, verdict: Verdict, cause: number): void;
 }
 
-export function toMatchEvent({ id, topic, time, data }: TocsinEvent): MatchEvent {
-  return { id, topic, time: formatTime(time), data };
+export function toMatchEvent({ ownId, topic, ownTime, data }: TocsinEvent): MatchEvent {
+  return { id: ownId, topic, time: formatTime(ownTime), data };
 }
 
 /** Two independent 32-bit hashes, of which 53 bits are kept. It keeps a user's text, and its length, out of ids. */

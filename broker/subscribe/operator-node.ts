@@ -46,8 +46,12 @@ class RuleStep implements OperatorStep {
     return passed;
   }
 
-  clear(parts: readonly Occurrence[]): void {
-    this.step.cleared(this.node, combine(parts, this.step));
+  clear(parts: readonly Occurrence[], context?: readonly Occurrence[]): void {
+    this.step.cleared(this.node, combine(parts, this.step, context));
+  }
+
+  skipped(attribute: string, occurrence: Occurrence): void {
+    this.step.skipped(this.node, attribute, occurrence);
   }
 }
 
@@ -80,7 +84,8 @@ export class RunnableOperator implements CompiledOperator {
       throw new ServiceFault(this.source.service, error);
     }
     if (state.deadline !== deadline) step.deadlineSet();
-    for (const list of state.waiting) while (list.length > step.maxWaiting) step.dropped(this, list.shift()!);
+    if (!this.rule.keepsAll)
+      for (const list of state.waiting) while (list.length > step.maxWaiting) step.dropped(this, list.shift()!);
     return own.occurred;
   }
 

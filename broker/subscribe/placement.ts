@@ -1,16 +1,9 @@
-import { readsTables, type Setting, type Subscription } from '../sdk/index.ts';
+import { expressionsOf, readsTables, type Subscription } from '../sdk/index.ts';
 import type { CompiledPattern } from './compile.ts';
 
 /** Whether any of its conditions, keys and fields reads a lookup table. Only the broker has those. */
-export function usesTables({ nodes, notify }: Subscription): boolean {
-  const written: (Setting | undefined)[] = [
-    ...notify.flatMap(({ when, fields }) => [when, ...fields.map(({ value }) => value)]),
-    ...nodes.flatMap((node) => {
-      if (node.kind === 'event') return [node.condition, node.correlation, node.by];
-      return node.kind === 'not' ? [] : [node.guard, ...(node.kind === 'operator' ? Object.values(node.settings) : [])];
-    }),
-  ];
-  return written.flat().some((each) => typeof each === 'object' && readsTables(each));
+export function usesTables(subscription: Subscription): boolean {
+  return expressionsOf(subscription).some(([, expressions]) => expressions.some(readsTables));
 }
 
 /** Why a subscription that says `at="publisher"` cannot run there. */

@@ -10,7 +10,7 @@ import {
   type Detector,
   type Document,
   type Expression,
-  type LookupTables,
+  type Environment,
   type Machine,
   type Problem,
   type ServiceRegistry,
@@ -19,6 +19,7 @@ import {
 } from '../sdk/index.ts';
 import { RefusedNode, compilePattern, type CompiledPattern } from './compile.ts';
 import { fingerprint, shapeOf } from './fingerprint.ts';
+import { findMistakes } from './mistakes.ts';
 import { placementFault } from './placement.ts';
 import { findWarnings } from './warnings.ts';
 import { WeakCache } from './weak-cache.ts';
@@ -43,7 +44,7 @@ export class Repository {
 
   constructor(
     private readonly services: ServiceRegistry,
-    private readonly tables?: LookupTables,
+    private readonly environment: Environment,
   ) {}
 
   /** `prepared` is there unless a problem is an error. */
@@ -58,6 +59,8 @@ export class Repository {
       const prepared = { subscription, document, pattern: this.pattern(subscription) };
       const fault = placementFault(subscription, prepared.pattern);
       if (fault) throw new RefusedNode(fault, document.root, 'at');
+      const mistakes = findMistakes(prepared);
+      if (mistakes.length) return { problems: [...mistakes, ...problems] };
       return { prepared, problems: [...problems, ...findWarnings(prepared)] };
     } catch (error) {
       if (!(error instanceof RefusedNode)) throw error;
@@ -68,7 +71,7 @@ export class Repository {
 
   /** Compiles an expression over one event. */
   readonly compile: Compile = (expression) =>
-    this.compiled.get(printExpression(expression), () => compileExpression(expression, { tables: this.tables }));
+    this.compiled.get(printExpression(expression), () => compileExpression(expression, this.environment));
 
   condition(condition: Expression): Test {
     const evaluate = this.compile(condition);
@@ -83,7 +86,7 @@ export class Repository {
     if (!this.prints.has(subscription)) this.prints.set(subscription, fingerprint(subscription.pattern));
     const setting = `${cleared} ${serials.join()}`;
     return this.patterns.get(`${setting} ${this.prints.get(subscription)}`, () => {
-      const pattern = compilePattern(subscription, this.services, this.tables);
+      const pattern = compilePattern(subscription, this.services, this.environment);
       this.shapes.set(pattern, `${setting} ${shapeOf(subscription)}`);
       return pattern;
     });

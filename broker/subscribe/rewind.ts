@@ -4,6 +4,7 @@ import { saveSnapshot, type Snapshot } from './snapshot.ts';
 /** A larger state is not copied, and an explanation then starts from nothing. */
 const MAX_KEYS = 1000;
 const MAX_OCCURRENCES = 10_000;
+const MAX_BYTES = 8 * 2 ** 20;
 /** For all the runs together, each time. */
 const MAX_KEYS_AT_ONCE = 20_000;
 const MAX_POINTS = 3;
@@ -66,6 +67,7 @@ export class Rewinds {
   private mark(run: Run): number {
     const { detection, eventClock } = run;
     if (detection.keys.size > MAX_KEYS || detection.size + (eventClock?.buffer.size ?? 0) > MAX_OCCURRENCES) return 0;
+    if (detection.weigh() + (eventClock?.bytes ?? 0) > MAX_BYTES) return 0;
     this.tracks.get(run)!.points.push({ ...this.position(), snapshot: saveSnapshot(run) });
     return 1 + Math.max(detection.keys.size, detection.size);
   }

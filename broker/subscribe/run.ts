@@ -5,6 +5,7 @@ import { Detection } from './detection.ts';
 import { EventClock, type Offer } from './event-clock.ts';
 import type { HeapItem } from './heap.ts';
 import { MatchMaker, type MatchListener } from './match-maker.ts';
+import { Skipped } from './skipped.ts';
 
 export interface RunOptions {
   subscription: Subscription;
@@ -29,6 +30,7 @@ export class Run implements HeapItem {
   readonly subscription: Subscription;
   readonly revision: number;
   readonly counters = zeroCounters();
+  readonly skipped = new Skipped(this.counters);
   readonly matches: MatchMaker;
   readonly detection: Detection;
   readonly eventClock: EventClock | undefined;
@@ -49,9 +51,9 @@ export class Run implements HeapItem {
     this.durable = subscription.durable;
     const idPrefix = `${storeId}-${revision.toString(36)}`;
     this.matches = new MatchMaker(subscription, pattern.environment, idPrefix, this.counters, listener);
-    this.detection = new Detection(pattern, machine, this.matches, caps, this.counters);
+    this.detection = new Detection(pattern, machine, this.matches, caps, this.counters, this.skipped);
     if (subscription.clock === 'event')
-      this.eventClock = new EventClock(subscription, this.detection, caps, this.counters, wall);
+      this.eventClock = new EventClock(subscription, this.detection, caps, this.counters, this.skipped, wall);
   }
 
   /** Notes that an event has passed a leaf's condition, or with no leaf is on one of its topics. True if it had nothing to do before. */
@@ -66,13 +68,14 @@ export class Run implements HeapItem {
     return inbox === undefined;
   }
 
-  /** Handles what was offered, all of which arrived at `wall`. */
-  consume(wall: number): void {
+  /** Handles what was offered, all of which arrived at `wall`. Gives the last of those events. */
+  consume(wall: number): TocsinEvent | undefined {
     const offers = this.inbox ?? [];
     this.inbox = undefined;
     for (const { leaves } of offers) if (leaves.length > 1) leaves.sort(byIndex);
-    if (this.eventClock) return this.eventClock.accept(offers, wall);
-    for (const { event, leaves, cause } of offers) this.detection.accept(event, wall, leaves, cause);
+    if (this.eventClock) this.eventClock.accept(offers, wall);
+    else for (const { event, leaves, cause } of offers) this.detection.accept(event, wall, leaves, cause);
+    return offers[offers.length - 1]?.event;
   }
 
   /** Begins, or goes on with the state that it was given. */
@@ -82,9 +85,10 @@ export class Run implements HeapItem {
     else if (detection.started) detection.start(detection.now);
   }
 
-  resume(wall: number): void {
-    if (this.eventClock) this.eventClock.resume(wall);
-    else this.detection.resume(wall);
+  /** Goes on after a pause, or after the broker was down for `downtime`. */
+  resume(wall: number, downtime?: number): void {
+    if (this.eventClock) this.eventClock.resume(wall, downtime);
+    else this.detection.resume(wall, downtime);
   }
 
   wake(wall: number): void {

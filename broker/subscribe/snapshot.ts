@@ -10,6 +10,7 @@ import {
   type Occurrence,
   type Pattern,
   type Place,
+  type SkippedEvents,
   type SubscriptionCounters,
   type TocsinEvent,
 } from '../sdk/index.ts';
@@ -58,6 +59,7 @@ export interface SnapshotHead<Event = TocsinEvent> {
   step: number;
   started: boolean;
   counters: SubscriptionCounters;
+  skipped?: SkippedEvents[];
   lastMatch?: number;
   /** How often each node has occurred. */
   occurrences: Record<string, number>;
@@ -66,6 +68,7 @@ export interface SnapshotHead<Event = TocsinEvent> {
   eventClock?: {
     base?: number;
     heardAt: number;
+    unheard?: number;
     events: Event[];
     held: { leaves: string[]; cause: number; ahead: boolean }[];
   };
@@ -145,7 +148,7 @@ export function saveKey({ detection }: Run, { key, state, cause, deadlineStep, m
   return { key, cause, deadlineStep, marks: marks && [...marks], ...nodes };
 }
 
-export function saveHead({ detection, eventClock, counters, matches }: Run): SnapshotHead {
+export function saveHead({ detection, eventClock, counters, skipped, matches }: Run): SnapshotHead {
   const { pattern, now, step, started } = detection;
   const everyKey: KeyState = [];
   for (const [index, kept] of detection.everyKey) everyKey[index] = { waiting: [kept], deadline: Infinity };
@@ -159,6 +162,7 @@ export function saveHead({ detection, eventClock, counters, matches }: Run): Sna
       step,
       started,
       counters: { ...counters },
+      skipped: skipped.list(),
       lastMatch: matches.lastMatch,
     },
     occurrences: Object.fromEntries(detection.occurrences.map((count, index) => [idOf(pattern, index), count])),
@@ -166,6 +170,7 @@ export function saveHead({ detection, eventClock, counters, matches }: Run): Sna
     eventClock: eventClock && {
       base: finite(eventClock.base),
       heardAt: eventClock.heardAt,
+      unheard: eventClock.unheard,
       events: held.map(({ event }) => event),
       held: held.map(({ leaves, cause, ahead }) => ({ leaves: leaves.map(({ source }) => source.id), cause, ahead })),
     },
@@ -177,15 +182,23 @@ export function saveSnapshot(run: Run): Snapshot {
 }
 
 /** Gives a new run the state of one with the same pattern. */
-export function loadSnapshot({ detection, eventClock, counters, matches }: Run, { head, keys }: Snapshot): void {
+export function loadSnapshot(
+  { detection, eventClock, counters, skipped, matches }: Run,
+  { head, keys }: Snapshot,
+): void {
   const { pattern } = detection;
   const indexes = indexesOf(pattern);
   detection.now = head.now ?? -Infinity;
   detection.started = head.started;
   matches.lastMatch = head.lastMatch;
   Object.assign(counters, head.counters);
+  skipped.load(head.skipped ?? []);
   for (const [id, count] of Object.entries(head.occurrences)) detection.occurrences[indexes.get(id)!] = count;
-  loadNodes(indexes, head.everyKey).forEach((node, index) => detection.everyKey.set(index, node!.waiting[0]!));
+  loadNodes(indexes, head.everyKey).forEach((node, index) => {
+    // A large state is loaded in parts, each with the head.
+    if (!detection.everyKey.has(index))
+      for (const occurrence of node!.waiting[0]!) detection.keepForEveryKey(pattern.nodes[index]!, occurrence);
+  });
   for (const saved of keys) {
     const entry = Object.assign(detection.entryFor(saved.key), {
       cause: saved.cause,
@@ -196,8 +209,8 @@ export function loadSnapshot({ detection, eventClock, counters, matches }: Run, 
   }
   detection.step = head.step;
   if (!eventClock || !head.eventClock) return;
-  const { base = -Infinity, heardAt, events, held } = head.eventClock;
-  Object.assign(eventClock, { base, heardAt });
+  const { base = -Infinity, heardAt, unheard = 0, events, held } = head.eventClock;
+  Object.assign(eventClock, { base, heardAt, unheard });
   for (const [position, { leaves, cause, ahead }] of held.entries()) {
     const offer = {
       event: events[position]!,

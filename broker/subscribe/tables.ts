@@ -15,6 +15,7 @@ export const MAX_TABLE_ROWS = 200_000;
 
 /** The lookup tables, indexed. A table's first column is its key, and its cells are text that came with no type. */
 export class Tables implements LookupTables {
+  revision = 0;
   private readonly tables = new Map<
     string,
     { table: Table; columns: Map<string, number>; rows: Map<string, string[]> }
@@ -53,15 +54,20 @@ export class Tables implements LookupTables {
         throw new InputError(`Row ${index + 1} has the key ${quote(key)}, which an earlier row has too. Remove one.`);
       rows.set(key, row);
     }
+    // A key that was stored with spaces round it is found without them too.
+    for (const [key, row] of rows) if (!rows.has(key.trim())) rows.set(key.trim(), row);
+    this.revision++;
     this.tables.set(name, { table, columns, rows });
   }
 
   delete(name: string): void {
+    this.revision++;
     this.tables.delete(name);
   }
 
   lookup(name: string, key: string, column: string): Value {
     const table = this.tables.get(name);
-    return untyped(table?.rows.get(key)?.[table.columns.get(column.toLowerCase()) ?? -1] ?? null);
+    const row = table?.rows.get(key) ?? table?.rows.get(key.trim());
+    return untyped(row?.[table!.columns.get(column.toLowerCase()) ?? -1] ?? null);
   }
 }

@@ -1,6 +1,6 @@
 import {
   formatDuration,
-  isRecord,
+  expressionsOf,
   locateProblem,
   partsOf,
   quote,
@@ -8,7 +8,6 @@ import {
   type Element,
   type Expression,
   type LookupTables,
-  type PatternNode,
   type CompiledNode,
   type Problem,
 } from '../sdk/index.ts';
@@ -41,23 +40,6 @@ function doubtAbout(node: CompiledNode, keyed: boolean): { message: string; attr
   if (least < node.within) return undefined;
   const message = `This can never match: its children take at least ${formatDuration(least)}. Make within longer than that.`;
   return { message, attribute: 'within' };
-}
-
-/** Each with the element to point at. For those of a `<notify>`, that is the root. */
-function expressionsOf({ subscription: { root, nodes, notify } }: Prepared): [Element, Expression[]][] {
-  const ofNode = (node: PatternNode): unknown[] =>
-    node.kind === 'event'
-      ? [node.condition, node.correlation, node.by]
-      : 'settings' in node
-        ? Object.values(node.settings)
-        : 'guard' in node
-          ? [node.guard]
-          : [];
-  const only = (all: unknown[]): Expression[] => all.flat().filter((each): each is Expression => isRecord(each));
-  return [
-    ...nodes.map((node): [Element, Expression[]] => [node.element, only(ofNode(node))]),
-    [root, only(notify.flatMap(({ when, fields }) => [when, ...fields.map(({ value }) => value)]))],
-  ];
 }
 
 const literalOf = (part?: Expression): unknown => (part?.kind === 'literal' ? part.value : null);
@@ -100,8 +82,11 @@ export function findWarnings(prepared: Prepared): Problem[] {
     // The compiled pattern may have come from another subscription, so the element is taken from this one.
     return doubt ? warn(subscription.nodes[node.index]!.element, doubt.message, doubt.attribute) : [];
   });
-  const aboutTables = expressionsOf(prepared).flatMap(([element, expressions]) =>
+  const aboutTables = expressionsOf(subscription).flatMap(([element, expressions]) =>
     [...doubtsAboutTables(prepared, expressions)].map((message) => warn(element, message)),
   );
-  return [...aboutNodes, ...aboutTables];
+  const aboutClock = ['lateness', 'idle']
+    .filter((name) => subscription.clock === 'arrival' && name in subscription.root.attributes)
+    .map((name) => warn(subscription.root, `${name} does nothing on the arrival clock. Add clock="event".`, name));
+  return [...aboutClock, ...aboutNodes, ...aboutTables];
 }

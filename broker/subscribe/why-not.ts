@@ -1,13 +1,13 @@
 import {
   asTruth,
   closest,
-  compare,
   compileExpression,
   describeValue,
   equalValues,
   partsOf,
   printExpression,
   quote,
+  spellingIn,
   toText,
   type Environment,
   type Expression,
@@ -41,7 +41,7 @@ function missingField(field: Expression & { kind: 'field' }, { environment, even
   if (owner.content instanceof UnreadableContent) return `${head}, as the body cannot be read: ${owner.content.reason}`;
   const fields = new Map<string, FieldInfo>();
   observeFields(owner, fields);
-  if (fields.has(name)) return `the field \`${printExpression(field)}\` is NULL`;
+  if (spellingIn([Object.fromEntries(fields)], name)) return `the field \`${printExpression(field)}\` is NULL`;
   const likely = closest(name, fields.keys());
   const names = likely ? [likely] : [...fields.keys()].slice(0, MOST_NAMED);
   return names.length ? `${head}; this topic has ${names.map((each) => `\`${each}\``).join(', ')}` : head;
@@ -78,7 +78,11 @@ function whyNotCompared(test: Expression & { kind: 'compare' }, reading: Reading
   const [a, b] = [valueOf(left, reading), valueOf(right, reading)];
   if (a === null || b === null) return whyNull(a === null ? left : right, reading);
   const other = right.kind === 'literal' ? describeValue(b) : `${printExpression(right)} (${describeValue(b)})`;
-  const unlike = equalValues(a, b) === undefined && !compare('<=', a, b) ? ', as they are of unlike types' : '';
+  const isUnlike =
+    operator === '=' || operator === '<>'
+      ? equalValues(a, b) === undefined
+      : valueOf(test, { ...reading, environment: { ...reading.environment, unknowns: true } }) === null;
+  const unlike = isUnlike ? ', as they are of unlike types' : '';
   const isExcluded = operator === '<>' && !unlike;
   const excluded = right.kind === 'literal' ? 'which is ruled out' : `the same as ${printExpression(right)}`;
   const wanted = isExcluded ? excluded : operator === '=' ? `not ${other}` : `not ${operator} ${other}`;

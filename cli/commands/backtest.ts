@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import { SubscriptionCounters } from '../../broker/api/index.ts';
+import { SubscriptionCounters, describeSkipped } from '../../broker/api/index.ts';
 import { Hints, STDIN, TimeSorter, fieldsRead, readOneTime, type TimedEvent } from '../../broker/files/index.ts';
 import { plural, quote } from '../../broker/language/index.ts';
 import type { FileFlags } from '../flags.ts';
@@ -29,7 +29,12 @@ function readUntil({ until, zone, dateOrder }: Flags): number | undefined {
   throw new UsageError(`--until ${quote(until)} is not one clear time. Write it like 2026-01-05T10:00:00Z.`);
 }
 
-function describeCounters({ events: _events, matches: _matches, ...others }: SubscriptionCounters): string[] {
+function describeCounters({
+  events: _events,
+  matches: _matches,
+  untested: _listed,
+  ...others
+}: SubscriptionCounters): string[] {
   const names = Object.keys(others) as (keyof typeof others)[];
   return names
     .filter((name) => others[name])
@@ -145,7 +150,7 @@ export async function run(argument: string, paths: string[], flags: Flags): Prom
     tally = await feedAsRead(isShared ? new ThreadedTrial(trial.backtest, forThread) : trial, input);
     if (!tally) trial = await Trial.open(plan);
   }
-  const { read, moved, afterUntil, matches, counters } = tally ?? (await feedSorted(trial, input));
+  const { read, moved, afterUntil, matches, counters, skipped } = tally ?? (await feedSorted(trial, input));
   for (const lines of matches) await print([lines]);
 
   const summary = [
@@ -159,6 +164,7 @@ export async function run(argument: string, paths: string[], flags: Flags): Prom
       `${summary.join(', ')}.`,
       ...files.shortfall,
       ...describeCounters(counters),
+      ...skipped.map(describeSkipped),
       ...hints.list(),
       ...(why?.missing() ?? []),
     ].join('\n'),

@@ -17,6 +17,8 @@ export interface Tapped {
   name: string;
   event?: EventRecord;
   time?: number;
+  /** The event is a retained value, for the nodes that begin with those. */
+  retained?: boolean;
 }
 
 /**
@@ -31,6 +33,8 @@ export class LocalSubscription implements Disposable {
   private timer: Disposable | undefined;
   private wakeAt = Infinity;
   private isAfterGap = false;
+  /** Before the last gap. It has seen the retained values from before then. */
+  private heardUntil = -Infinity;
 
   constructor(
     private readonly parts: Parts,
@@ -56,7 +60,8 @@ export class LocalSubscription implements Disposable {
       when: clock === 'arrival' && condition ? printExpression(condition) : undefined,
     }));
     this.isAfterGap = true;
-    return this.parts.connection.requestNow('tap', { name, wants });
+    const retained = this.local.engine.repository.pattern(this.subscription).primed.map(({ source }) => source.topic);
+    return this.parts.connection.requestNow('tap', { name, wants, ...(retained.length > 0 && { retained }) });
   }
 
   dispose(): void {
@@ -73,13 +78,19 @@ export class LocalSubscription implements Disposable {
     }
   }
 
-  private receive({ name, event: record, time = record!.arrival }: Tapped): void {
+  private receive({ name, event: record, time = record!.arrival, retained }: Tapped): void {
     const { engine, run } = this.local;
-    if (this.isAfterGap) engine.resume(time);
+    const event = record && fromRecord(record, this.parts.assembler.origin);
+    if (this.isAfterGap && run) {
+      this.heardUntil = engine.now;
+      // Events went on while it was away, as in a pause.
+      engine.guard(run, () => run.resume(time));
+    }
     engine.advance(time);
     if (!run) this.follow();
-    if (record) engine.accept(fromRecord(record, this.parts.assembler.origin));
-    else this.wakeAt = Infinity;
+    if (!event) this.wakeAt = Infinity;
+    else if (!retained) engine.accept(event);
+    else if (run && event.arrival >= this.heardUntil) engine.prime(run, run.detection.pattern.primed, [event]);
     this.isAfterGap = false;
     if (engine.nextWake >= this.wakeAt || !this.feed.isOpen) return;
     this.timer?.dispose();

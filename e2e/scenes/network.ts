@@ -10,7 +10,7 @@ import { serve } from '../support/launch.ts';
 
 type Http = ReturnType<typeof httpOf>;
 
-const OVERHEAT = `<subscription at="publisher" clock="event" by="press">
+const OVERHEAT = `<subscription at="publisher" clock="event" lateness="0s" by="press">
   <repeat times="3" within="1m"><event topic="demo/temperature" when="value > 90"/></repeat>
 </subscription>`;
 

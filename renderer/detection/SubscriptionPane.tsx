@@ -17,6 +17,7 @@ import { Automata } from './Automata.tsx';
 import { describeDrops } from './drops.ts';
 import type { Marks } from './explanation.ts';
 import { LiveTree } from './LiveTree.tsx';
+import { SkippedEvents } from './SkippedEvents.tsx';
 import { StateBadge } from './status.tsx';
 import { exportSubscriptions } from './transfer.ts';
 import { useLiveState } from './use-live-state.ts';
@@ -31,10 +32,13 @@ async function deleteSubscription(id: string): Promise<void> {
 }
 
 function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
-  const { id, state, reason, durable, counters } = subscription;
+  const { id, state, reason, durable, counters, skipped } = subscription;
   const [showsVersions, setShowsVersions] = useState(false);
   const isAnalyst = useRole('analyst');
-  const drops = describeDrops(counters);
+  const drops = describeDrops(
+    // Those that are listed by source need no line of their own.
+    skipped.length ? { ...counters, late: 0, untested: 0 } : counters,
+  );
   const exportIt = (): void => void exportSubscriptions([id]).catch(showFailure(`Cannot export ${id}`));
   useCommands([
     ...(isAnalyst ? [{ id: 'detection.edit', title: `Edit ${id}`, run: () => editSubscription(id) }] : []),
@@ -66,6 +70,7 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
       </div>
       {reason && <Callout>{reason}</Callout>}
       {drops.length > 0 && <Callout tone="wait">{drops.join('; ')}.</Callout>}
+      <SkippedEvents skipped={skipped} />
       {showsVersions && <VersionsDialog id={id} onClose={() => setShowsVersions(false)} />}
     </>
   );

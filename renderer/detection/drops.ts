@@ -4,6 +4,7 @@ import { plural } from '../../broker/language/index.ts';
 const DROPS: Record<Exclude<keyof SubscriptionCounters, 'events' | 'matches'>, (count: number) => string> = {
   withoutKey: (count) => `${plural(count, 'event')} left out for lack of a key`,
   late: (count) => `${plural(count, 'event')} too late for the event clock`,
+  untested: (count) => `${plural(count, 'event')} that a condition could not test`,
   limited: (count) => `${plural(count, 'match', 'matches')} held back by a limit`,
   droppedOccurrences: (count) => `${plural(count, 'waiting occurrence')} dropped at the cap`,
   droppedKeys: (count) => `${plural(count, 'key')} dropped at the cap`,

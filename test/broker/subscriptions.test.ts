@@ -169,14 +169,14 @@ describe('the event clock', () => {
 
   test('finds the time in a body that its protocol did not read', async () => {
     const { put, session, matches } = await probedBroker();
-    await put('s', '[clock event] A');
+    await put('s', '[clock event] [lateness 0s] A');
     session.publish({ topic: 'A', body: bytes(JSON.stringify(at(7))) });
     expect(await matches('s')).toMatchObject([{ time: '2026-01-04T10:00:07.000Z' }]);
   });
 
   test('is moved by events on its topics that fail their conditions', async () => {
     const { put, publish, matches } = await testBroker();
-    await put('s', '[clock event] (A [when v = 1]; !B) [within 5s]');
+    await put('s', '[clock event] [lateness 0s] (A [when v = 1]; !B) [within 5s]');
     await publish('A', { ...at(0), v: 1 });
     await publish('A', { ...at(5), v: 2 });
     expect(await matches('s')).toHaveLength(1);
@@ -185,7 +185,7 @@ describe('the event clock', () => {
 
 test('a limit of once a day goes by the calendar of its zone', async () => {
   const { put, publish, matches } = await testBroker();
-  await put('s', '[clock event] A ==> Notify { limit [once-per day] [zone Asia/Seoul] }');
+  await put('s', '[clock event] [lateness 0s] A ==> Notify { limit [once-per day] [zone Asia/Seoul] }');
   for (const time of ['01T14:00', '01T14:59', '01T15:00', '02T14:59']) await publish('A', { time: `2026-01-${time}Z` });
   expect((await matches('s')).map(({ time }) => time.slice(8, 16))).toEqual(['01T14:00', '01T15:00']);
 });
@@ -198,10 +198,10 @@ test('lookup tables are imported, edited and kept', async () => {
   await expect(first.api.call('tables.edit', { name: 'limits', put: [['p4']] })).rejects.toThrow(
     'The row "p4" has 1 cell, not 2',
   );
-  await expect(first.api.call('tables.import', { name: 'limits', text: 'a,b\nx,1\nx,2' })).rejects.toThrow(
+  await expect(first.api.call('tables.import', { name: 'limits', text: 'machine,max\nx,1\nx,2' })).rejects.toThrow(
     'Row 2 has the key "x"',
   );
-  await expect(first.api.call('tables.import', { name: 'limits', text: 'a,b\n,1\n,2' })).rejects.toThrow(
+  await expect(first.api.call('tables.import', { name: 'limits', text: 'a,max\n,1\n,2' })).rejects.toThrow(
     'nothing in the first column, "a"',
   );
   await first.broker.stop();

@@ -78,7 +78,7 @@ test.each([
   ['A ==> Notify { limit [once-per 1h] }', ['A', 'A'], 'e2', 'held back by the limit of once per 1h'],
   ['A ==> Notify [when v > 1]', [['A', { v: 0 }]], 'e1', 'but not for the <notify> on matches/s: v was 0, not > 1'],
   [
-    '[clock event] A',
+    '[clock event] [lateness 0s] A',
     [
       ['A', { time: 100 }],
       ['A', { time: 90 }],

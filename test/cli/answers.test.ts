@@ -1,14 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { cases, inAnyOrder } from '../support/cases.ts';
 import { SHARED_DATA, needs } from '../support/needs.ts';
 import { folderWith, jsonLines, tocsin } from './tocsin.ts';
 
-const { cases } = JSON.parse(readFileSync('test/cases/patterns.json', 'utf8'));
 const JOBS = join(SHARED_DATA, 'jobs.json');
 const jobs = existsSync(JOBS) ? JSON.parse(readFileSync(JOBS, 'utf8')) : [{ name: 'real data' }];
-
-const inAnyOrder = (matches) => matches.map(({ key, time, events }) => JSON.stringify([key, time, events])).sort();
 
 async function backtest(files, args, describeEvents) {
   const { status, stdout, stderr } = await tocsin(['backtest', 'pattern.xml', ...args], { cwd: folderWith(files) });

@@ -15,7 +15,7 @@ test('events and matches arrive in order and once, though the publisher and the 
   const url = `tcp://127.0.0.1:${port}`;
   const kept = '<event topic="count"/></repeat><notify mode="persistent-pull"/></subscription>';
   await broker.call('PUT', '/api/subscriptions/each', `<subscription><repeat times="1">${kept}`);
-  const atPublisher = '<subscription at="publisher" clock="event"><repeat times="3">';
+  const atPublisher = '<subscription at="publisher" clock="event" lateness="0s"><repeat times="3">';
   await broker.call('PUT', '/api/subscriptions/threes', atPublisher + kept);
 
   const stored = [];

@@ -15,7 +15,8 @@ test('a subscription gives the same matches at the publisher, the broker and the
   let compared = 0;
 
   const agree = async (xml, rows) => {
-    const text = (id, more = '') => xml.replace('id="random"', `id="${id}" clock="event" idle="1s" ${more}`);
+    const text = (id, more = '') =>
+      xml.replace('id="random"', `id="${id}" clock="event" lateness="0s" idle="1s" ${more}`);
     const atPublisher = text('there', 'at="publisher"');
     fc.pre(!subscriber.check(atPublisher).some(({ severity }) => severity === 'error'));
     const feeds = await Promise.all([

@@ -11,7 +11,7 @@ import { temporaryFolder } from '../support/folder.ts';
 import { joiner, publishAll, take, valuesOf } from './rig.ts';
 
 const edge = (id, pattern, notify = '') =>
-  `<subscription id="${id}" at="publisher" clock="event">${pattern}${notify}</subscription>`;
+  `<subscription id="${id}" at="publisher" clock="event" lateness="0s">${pattern}${notify}</subscription>`;
 const PAIR = '<repeat times="2"><event topic="plant/temp" when="v > 90"/></repeat>';
 
 test('a publisher sends only what somebody wants, as that changes', async () => {

@@ -90,7 +90,7 @@ test("a publisher's proxy sends what a client of another node wants, and its fin
 
   await nodes[2].put(
     'pair',
-    '<subscription at="publisher" clock="event" by="k"><repeat times="2"><event topic="plant/a"/></repeat></subscription>',
+    '<subscription at="publisher" clock="event" lateness="0s" by="k"><repeat times="2"><event topic="plant/a"/></repeat></subscription>',
   );
   await soon(() => nodes[1].api.call('proxies.list', {})).toMatchObject([
     { subscriptions: [{ id: 'pair', at: 'publisher' }] },

@@ -61,3 +61,12 @@ test('a plan is even, and moves no more partitions than it must', () => {
     }),
   );
 });
+
+test('a new state begins with the retained values, once for each key', async (context) => {
+  const { nodes } = await testCluster(context, 2);
+  const retain = (door) => nodes[1].api.call('events.publish', { topic: `door/${door}`, body: 'open', retained: true });
+  await Promise.all(DOORS.map(retain));
+  await soon(() => nodes[0].api.call('topics.list', {})).toHaveLength(DOORS.length);
+  await nodes[1].put('open', "[by level(2)] state(door/+) [when value = 'open']");
+  for (const node of nodes) await soon(() => keysOf(node, 'open')).toEqual(DOORS);
+});

@@ -125,7 +125,7 @@ export function subscriptions({ bounded = false, chains = false } = {}) {
           {
             topic: `out/${i}`,
             when: naming(when, aliases, pick),
-            cleared: !bounded && ['state', 'silence'].includes(root.tag) ? cleared : undefined,
+            cleared: !bounded && ['state', 'silence', 'window'].includes(root.tag) ? cleared : undefined,
           },
           fields(pick) + (limit ? element('limit', { 'once-per': limit }) : ''),
         ),
@@ -138,7 +138,7 @@ const key = oneOf('x', 'x', 'x', 'x', 'x', 'y', 'y', null);
 const row = fc.record({
   gap: oneOf(1000, 0, 0, 0, 1000, 1000, 2000, 999, 1, 4000),
   topic: oneOf('A', 'B', 'C', 'A', 'B'),
-  v: oneOf(1, 0, 2, 1, 0, 2, null),
+  v: oneOf(1, 0, 2, 1, 0, 2, 1, 0, 2, null, 'n/a'),
   k: key,
   j: key,
 });

@@ -85,11 +85,53 @@ describe.each(detectors)('under %s', (detector) => {
     expect(await run(text, line, { maxWork: 1000 })).toMatchObject({ matches: ['A1 B1 C1'], cutShort: 0 });
   });
 
-  test('the cap on events that wait for the event clock drops the earliest', () => {
+  test('at the cap on events that wait for the event clock, the earliest goes through early', () => {
     const text = subscription(`<seq>${A}${B}</seq>`, 'clock="event" lateness="1m"');
     const rig = new Rig(text, { detector }, START, { maxBuffered: 2 });
     for (const row of rowsOf('A1 A2 B1')) rig.feed(row);
-    expect(idsOf(rig.finish(START + 3_600_000))).toEqual(['A2 B1']);
-    expect(rig.run.counters.droppedEvents).toBe(1);
+    expect(rig.run.eventClock.buffer.size).toBe(2);
+    expect(idsOf(rig.finish(START + 3_600_000))).toEqual(['A1 B1']);
+    expect(rig.run.counters).toMatchObject({ droppedEvents: 0, late: 0 });
+  });
+
+  const heavy = (line) => rowsOf(line).map((row) => ({ ...row, filler: 'x'.repeat(10_000) }));
+
+  test.each([
+    ['one key', subscription(`<seq>${A}${B}</seq>`)],
+    ['many keys', subscription(`<seq>${A}${B}</seq>`, 'by="v"')],
+    ['held matches', subscription(`<seq within="1h">${A}<not>${B}</not></seq>`)],
+    ['a window', subscription(`<window over="1h" when="count(*) = 0">${A}</window>`)],
+    ['a repeat', subscription(`<repeat times="5000">${A}</repeat>`)],
+  ])('the cap on bytes bounds %s, and counts what it drops', (_name, text) => {
+    const rig = new Rig(text, { detector }, START, { maxWaitingBytes: 200_000 });
+    for (const row of heavy(many('A', 100))) expect(rig.feed(row).run.detection.size).toBeLessThan(20);
+    const { detection, counters } = rig.run;
+    expect(detection.size).toBeGreaterThan(15);
+    expect(detection.size + counters.droppedOccurrences).toBe(100);
+  });
+
+  test('the cap on bytes also bounds what forbids for every key, and what waits for the event clock', () => {
+    const caps = { maxWaitingBytes: 200_000 };
+    const forbidding = subscription(`<seq within="1h"><not><event topic="A" by="*"/></not>${B}</seq>`, 'by="v"');
+    const first = new Rig(forbidding, { detector }, START, caps);
+    const second = new Rig(subscription(A, 'clock="event" lateness="1h"'), { detector }, START, caps);
+    for (const row of heavy(many('A', 100))) for (const rig of [first, second]) rig.feed(row);
+    expect([...first.run.detection.everyKey.values()].flat()).toHaveLength(19);
+    expect(second.run.eventClock.buffer.size).toBe(19);
+    expect(second.finish(START + 86_400_000)).toHaveLength(100);
+  });
+
+  test('events that no longer wait do not count against the cap on bytes', () => {
+    const rig = new Rig(subscription(`<silence for="1h">${A}</silence>`), { detector }, START, {
+      maxWaitingBytes: 30_000,
+    });
+    for (const row of heavy(many('A', 100))) rig.feed(row);
+    expect(rig.run.counters).toMatchObject({ droppedOccurrences: 0, droppedKeys: 0 });
+  });
+
+  test('a key that takes most of the room gives way itself', async () => {
+    const text = subscription(`<seq>${A}${B}</seq>`, 'by="k"');
+    const line = `A0:quiet ${many('A', 30).replaceAll(/A\d+/g, '$&:busy')} B1:quiet`;
+    expect(await run(text, line, { maxOccurrences: 10 })).toMatchObject({ matches: ['A0 B1'], droppedKeys: 0 });
   });
 });

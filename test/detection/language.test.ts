@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cases } from '../cases/patterns.json';
 import { timeOf } from '../support/backtest.ts';
+import { cases } from '../support/cases.ts';
 import { CONTEXTS, longStreams, streams, subscriptions } from './arbitraries.ts';
 import { oracle } from './oracle.ts';
 import { Rig, detectors, pairs, parse } from './rig.ts';

@@ -5,6 +5,7 @@
 import {
   compileCondition,
   compileExpression,
+  fieldOf,
   identityOf,
   toData,
   toText,
@@ -39,6 +40,8 @@ export function oracle(
   const environment = { aliases: subscription.aliases };
   const holds = (test, event, places = []) => !test || compileCondition(test, environment)(event, places);
   const valueOf = (expression, event, places = []) => compileExpression(expression, environment)(event, places);
+  const truthOf = (test, { events, places }: Occurrence) =>
+    compileExpression(test, { ...environment, unknowns: true })(events.at(-1), places);
   const passes = (guard, { events, places }: Occurrence) => holds(guard, events.at(-1), places);
 
   let now: Moment = { time: rows[0]?.time ?? 0, step: 0 };
@@ -232,9 +235,10 @@ export function oracle(
       };
       return ([list]) =>
         list.flatMap((occurrence) => {
-          const met = passes(when, occurrence);
+          const met = truthOf(alerted && ending ? ending : when, occurrence);
+          if (met === null) return [];
           if (alerted) {
-            alerted = ending ? !passes(ending, occurrence) : met;
+            alerted = ending ? !met : met;
             return alerted ? [] : [{ ...occurrence, cleared: true }];
           }
           if (!met) cancel = cancel?.();
@@ -260,26 +264,39 @@ export function oracle(
     window(node, key) {
       const { over, every, when } = node.settings;
       const all: Occurrence[] = [];
-      const inside = ({ end }) => now.time - end.time < over;
+      const inside = ({ end }) => (every ? now.time - end.time <= over : now.time - end.time < over);
       const look = () => ({ ...join(all.filter(inside).slice(-1)), places: placesOf(all.filter(inside)) });
-      let lastTrue: Occurrence | undefined;
+      let wasTrue = false;
+      /** Each test that is true is told if `always`, and otherwise only the first. */
+      const test = (always: boolean) => {
+        const before = wasTrue;
+        wasTrue = passes(when, look());
+        if (!wasTrue) return before ? [{ ...look(), cleared: true }] : [];
+        return always || !before ? [look()] : [];
+      };
       let known = false;
-      const test = () => {
+      const tick = () => {
         known = all.some(inside);
-        if (known) setDeadline(node, key, now.time + every, test);
-        return passes(when, look()) ? [look()] : [];
+        if (known) setDeadline(node, key, now.time + every, tick);
+        return test(true);
+      };
+      let cancel;
+      const empty = () => {
+        const ended = wasTrue ? [{ ...join(all.slice(-1)), places: [], cleared: true }] : [];
+        wasTrue = false;
+        return ended;
       };
       return ([list]) =>
         list.flatMap((occurrence) => {
           all.push(occurrence);
           if (every) {
-            if (!known) setDeadline(node, key, Math.ceil((now.time + over) / every) * every, test);
+            if (!known) setDeadline(node, key, now.time - (now.time % every) + every, tick);
             known = true;
             return [];
           }
-          const was = lastTrue && inside(lastTrue);
-          lastTrue = passes(when, look()) ? occurrence : undefined;
-          return lastTrue && !was ? [look()] : [];
+          cancel?.();
+          cancel = setDeadline(node, key, now.time + over, empty);
+          return test(false);
         });
     },
   };
@@ -308,7 +325,7 @@ export function oracle(
       const sent = cleared
         ? outlet.alerted && notify.cleared
         : passes(notify.when, occurrence) && !heldBack(notify, outlet.last);
-      outlet.alerted = sent && !cleared;
+      outlet.alerted = !cleared && (sent || outlet.alerted);
       if (!sent) continue;
       if (!cleared) outlet.last = now.time;
       const fields = notify.fields.map(({ name, value }) => [name, toData(valueOf(value, events.at(-1), places))]);
@@ -354,7 +371,7 @@ export function oracle(
   for (const row of rows) {
     advance(row.time);
     now = { time: row.time, step: now.step + 1 };
-    const event = { ...now, id: row.id, topic: row.topic, field: (name) => row[name] ?? null };
+    const event = { ...now, id: row.id, topic: row.topic, field: (name) => fieldOf(row, name) };
     const touched = new Set();
     for (const node of subscription.nodes) {
       if (node.kind !== 'event' || !topicMatches(node.topic, row.topic) || !holds(node.condition, event)) continue;

@@ -50,7 +50,7 @@ describe('JSON', () => {
       { topic: 't', id: '18446744073709551615', time: Date.UTC(2026, 0, 5, 10), body: bytes(body) },
     ]);
     expect(unpack('{"time": 1767607200}')[0].time).toBe(1767607200_000);
-    expect(() => unpack('{"time": "noon"}', JSON_TYPE)).toThrow('The field time, "noon", is not a time');
+    expect(unpack('{"time": "noon"}', JSON_TYPE)).toMatchObject([{ time: undefined, data: { time: 'noon' } }]);
   });
 
   test('a fault has its line and column, but only a body that declares JSON can have one', () => {
@@ -79,7 +79,7 @@ describe('JSON lines', () => {
 
   test('a fault names its line', () => {
     expect(() => unpack('{}\n\n{"a":}', LINES)).toThrow('line 3, column 6');
-    expect(() => unpack('{}\n{"time":[]}', LINES)).toThrow('Line 2: The field time');
+    expect(() => unpack('{}\n{"a":nan,"b":nan,"c":}', LINES)).toThrow('line 2, column 22');
   });
 
   test('are bounded in number', () => {

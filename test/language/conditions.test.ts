@@ -107,7 +107,7 @@ describe('text that came with no type', () => {
     ["nine < '10'", false],
     ['nine + 1', 10],
     ['word > 1 OR word <= 1', false],
-    ['word > ten', true],
+    ['word > ten', false],
     ['empty IS NULL', true],
     ['flag = TRUE AND flag', true],
     ["zip = 1234 AND zip = '01234'", true],

@@ -108,3 +108,34 @@ test('a broker that speaks only MQTT 3.1.1 is bridged too, unless that would mak
     { state: 'down', error: expect.stringContaining('3.1.1') },
   ]);
 });
+
+test.for([4, 5])(
+  'over MQTT %i, a retained value that comes again on reconnecting is new only if it differs',
+  async (version) => {
+    const aedes = await Aedes.createBroker();
+    const server = createServer(aedes.handle).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    onTestFinished(() => new Promise((done) => aedes.close(() => server.close(done))));
+    const port = version === 4 ? server.address().port : (await testBroker()).broker.ports.mqtt;
+    const far = await client(port, { protocolVersion: version });
+    const retain = (topic, body) => far.publishAsync(topic, body, { qos: 1, retain: true });
+    const settings = bridged({ url: `127.0.0.1:${port}`, in: ['door/#'], persistent: false });
+    let tocsin;
+    const seen = async () =>
+      (await tocsin.api.call('events.list', { topic: 'door/#' })).events.map(({ preview }) => preview);
+
+    await Promise.all([retain('door/a', 'a1'), retain('door/b', 'b1'), retain('door/c', 'c1')]);
+    tocsin = await testBroker({ settings });
+    const { clock, dataDir } = tocsin;
+    await whileTimePasses(clock, seen).toHaveLength(3);
+    await retain('door/b', 'b2');
+    await expect.poll(seen).toHaveLength(4);
+    await tocsin.broker.stop();
+    await retain('door/c', 'c2');
+    tocsin = await testBroker({ settings, clock, dataDir });
+    await whileTimePasses(clock, seen).toEqual(['c2']);
+    // A device that says the same again is still heard.
+    await retain('door/a', 'a1');
+    await expect.poll(seen).toEqual(['c2', 'a1']);
+  },
+);

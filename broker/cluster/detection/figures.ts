@@ -1,5 +1,6 @@
 /** What the partitions of all nodes know of a subscription, as one answer. */
 import { formatTime, type NodeInfo, type SubscriptionInfo, type SubscriptionState } from '../../sdk/index.ts';
+import { joinSkipped } from '../../subscribe/skipped.ts';
 import { viewTree } from '../../subscribe/tree-view.ts';
 import type { Group } from './group.ts';
 import { joinCounters, joinOccurrences } from './shares.ts';
@@ -14,7 +15,7 @@ export interface Question {
 /** Of one subscription in one group. */
 export interface Figures extends Pick<
   SubscriptionInfo,
-  'id' | 'revision' | 'reason' | 'keyCount' | 'counters' | 'lastMatch'
+  'id' | 'revision' | 'reason' | 'keyCount' | 'counters' | 'skipped' | 'lastMatch'
 > {
   now?: string | undefined;
   view?: ReturnType<typeof viewTree> | undefined;
@@ -30,6 +31,7 @@ export function figuresOf(groups: Iterable<Group>, { id, keys, key }: Question):
     run
       ? {
           ...{ id: stored.id, revision: stored.revision, reason, counters: run.counters },
+          skipped: run.skipped.list(),
           keyCount: run.detection.keys.size,
           lastMatch: timeOf(run.matches.lastMatch),
           now: run.eventClock && timeOf(run.detection.now),
@@ -54,6 +56,7 @@ export function withFigures<Info extends SubscriptionInfo>(info: Info, all: Figu
     keyCount: own.reduce((sum, { keyCount }) => sum + keyCount, 0),
     lastMatch: latest(own.map(({ lastMatch }) => lastMatch)),
     counters: joinCounters(own.map(({ counters }) => counters)),
+    skipped: joinSkipped(own.map(({ skipped }) => skipped)),
   };
 }
 

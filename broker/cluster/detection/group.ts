@@ -1,6 +1,7 @@
 import { SLEEP } from '../../pacemaker.ts';
 import {
   TocsinEvent,
+  fromRecord,
   messageOf,
   type Disposable,
   type Finding,
@@ -67,6 +68,8 @@ export class Group implements Disposable {
   private held: Promise<unknown> | undefined;
   /** What the present entry has caused. */
   private outputs: [Holding, Output][] = [];
+  /** Those that came with the placement that is being taken. */
+  private retained: TocsinEvent[] = [];
   private readonly byNumber: (Holding | undefined)[] = [];
   private readonly partitioners = new WeakMap<Placement, (key: Key) => number>();
   private readonly ending = sharedAbort();
@@ -87,7 +90,14 @@ export class Group implements Disposable {
       onMatch: (outcome) => this.matched(outcome),
       onFault: (run, error) => queueMicrotask(() => (this.subscriptions.suspend(run, error), around.fault(run, error))),
     });
-    this.subscriptions = new SubscriptionManager(this.engine, services, NO_KEEPER, () => 0);
+    this.subscriptions = new SubscriptionManager(
+      this.engine,
+      services,
+      NO_KEEPER,
+      () => 0,
+      () => this.retained,
+    );
+    this.subscriptions.open();
     this.listening = [
       services.changed.listen((change) => this.subscriptions.reconcileAll(change)),
       this.subscriptions.changed.listen((id) => this.reportCleared(id)),
@@ -132,6 +142,8 @@ export class Group implements Disposable {
       this.tell();
       if (changes) this.redefine(changes, moves!);
       if (this.isWaiting) await this.receive(moves!.filter(({ to }) => this.concerns(to)));
+      // The retained values that came with a subscription may have given matches.
+      this.tell();
       this.isWaiting = false;
       if (signal.aborted) return;
       moved();
@@ -219,10 +231,9 @@ export class Group implements Disposable {
     const { definitions, subscriptions } = this;
     for (const [name, table] of tables) definitions.setTable(name, table);
     for (const [id, placement] of placements) {
-      definitions.place(id, placement);
+      definitions.place(id, placement && { ...placement, retained: undefined });
       const stays = placement && !moves.some(({ to }) => to === placement);
-      if (stays && this.concerns(placement))
-        subscriptions.take(placement.stored, this.around.checked(placement.stored));
+      if (stays && this.concerns(placement)) this.take(placement);
       else if (subscriptions.find(id)) subscriptions.delete(id);
     }
   }
@@ -260,7 +271,13 @@ export class Group implements Disposable {
     });
     // As they were first, since an edit that came with the move carries over only part of the state.
     await loadStates(this.subscriptions, states);
-    for (const { to } of moves) this.subscriptions.take(to.stored, this.around.checked(to.stored));
+    for (const { to } of moves) this.take(to);
+  }
+
+  private take({ stored, retained = [] }: Placement): void {
+    this.retained = retained.map((record) => fromRecord(record, this.around.unpacker.origin));
+    this.subscriptions.take(stored, this.around.checked(stored));
+    this.retained = [];
   }
 
   private concerns({ home }: Placement): boolean {

@@ -1,4 +1,5 @@
-import { eventNodesOf, type Disposable, type Subscription } from '../../sdk/index.ts';
+import type { Retained } from '../../publish/retained.ts';
+import { eventNodesOf, toRecord, type Disposable, type EventRecord, type Subscription } from '../../sdk/index.ts';
 import type { Store } from '../../store/store.ts';
 import type { StoredSubscription } from '../../subscribe/keeper.ts';
 import type { Key } from '../../subscribe/keys.ts';
@@ -12,6 +13,8 @@ export interface Placement {
   stored: StoredSubscription;
   /** The one partition that has all its keys. Null if they are spread. */
   home: number | null;
+  /** The retained values that its nodes may begin with. Only where it is saved or switched on. */
+  retained?: EventRecord[];
 }
 
 /** FNV-1a, with a last mixing so that keys that differ only at their end still spread. Part of the stored format. */
@@ -47,11 +50,13 @@ export class Placer implements Disposable {
     private readonly subscriptions: SubscriptionManager,
     private readonly store: Store,
     private readonly partitions: number,
+    private readonly retained: Retained,
     private readonly placed = new Map<string, Placement>(),
   ) {}
 
   async start(): Promise<this> {
-    for (const [id, placement] of await this.store.list<Placement>(PLACEMENTS)) this.placed.set(id, placement);
+    for (const [id, placement] of await this.store.list<Placement>(PLACEMENTS))
+      this.placed.set(id, { ...placement, retained: undefined });
     this.listening = this.subscriptions.changed.listen((id) => this.mark(id));
     for (const id of [...this.placed.keys(), ...this.subscriptions.all().map(({ stored }) => stored.id)]) this.mark(id);
     return this;
@@ -105,7 +110,9 @@ export class Placer implements Disposable {
     if (mark(old) === mark(placement)) return;
     if (placement) {
       this.placed.set(id, placement);
-      this.store.put(PLACEMENTS, id, placement);
+      const leaves = placement.stored.paused ? [] : (this.subscriptions.find(id)?.run?.detection.pattern.primed ?? []);
+      const retained = [...new Set(leaves.flatMap(({ source }) => this.retained.on(source.topic)))].map(toRecord);
+      this.store.put(PLACEMENTS, id, retained.length ? { ...placement, retained } : placement);
     } else {
       this.placed.delete(id);
       this.store.delete(PLACEMENTS, id);

@@ -1,13 +1,14 @@
 /** Cuts a subscription's snapshot into its partitions' shares, and joins shares again. */
 import { SubscriptionCounters, type EventRecord, type TocsinEvent } from '../../sdk/index.ts';
 import type { Key } from '../../subscribe/keys.ts';
+import { joinSkipped } from '../../subscribe/skipped.ts';
 import type { Snapshot, SnapshotHead } from '../../subscribe/snapshot.ts';
 import { sum } from '../sum.ts';
 
 type Counter = keyof SubscriptionCounters;
 
 /** Every node sees every event, so these are the same on all. The others count what happened under a node's own keys. */
-const SEEN_BY_ALL: readonly Counter[] = ['events', 'withoutKey', 'late', 'droppedEvents'];
+const SEEN_BY_ALL: readonly Counter[] = ['events', 'withoutKey', 'late', 'untested', 'droppedEvents'];
 const COUNTERS = Object.keys(SubscriptionCounters.shape) as Counter[];
 
 /** What a partition has of each subscription, by id. */
@@ -18,7 +19,7 @@ const isLeaf = (id: string, all: Record<string, number>): boolean => !Object.has
 
 export function joinCounters(all: SubscriptionCounters[]): SubscriptionCounters {
   const join = (name: Counter): [Counter, number] => {
-    const counts = all.map((counters) => counters[name]);
+    const counts = all.map((counters) => counters[name] ?? 0);
     return [name, SEEN_BY_ALL.includes(name) ? Math.max(...counts) : sum(counts)];
   };
   return Object.fromEntries(COUNTERS.map(join)) as SubscriptionCounters;
@@ -31,8 +32,9 @@ function uncounted<Event>(head: SnapshotHead<Event>): SnapshotHead<Event> {
   const { counters, occurrences } = head;
   return {
     ...head,
+    skipped: head.skipped?.filter(({ kind }) => kind !== 'unknown'),
     counters: Object.fromEntries(
-      COUNTERS.map((name) => [name, SEEN_BY_ALL.includes(name) ? counters[name] : 0]),
+      COUNTERS.map((name) => [name, SEEN_BY_ALL.includes(name) ? (counters[name] ?? 0) : 0]),
     ) as SubscriptionCounters,
     occurrences: Object.fromEntries(
       Object.entries(occurrences).map(([id, count]) => [id, isLeaf(id, occurrences) ? count : 0]),
@@ -74,6 +76,7 @@ function join<Event>(shares: Snapshot<Event>[]): Snapshot<Event> {
       ...first!,
       step: Math.max(...heads.map(({ step }) => step)),
       counters: joinCounters(heads.map(({ counters }) => counters)),
+      skipped: joinSkipped(heads.map(({ skipped = [] }) => skipped)),
       occurrences: Object.fromEntries(Object.keys(occurrences).map(count)),
       lastMatch: lastMatches.length ? Math.max(...lastMatches) : undefined,
     },

@@ -31,8 +31,7 @@ function extreme(values: Value[], sign: 1 | -1): Value {
 }
 
 /** Interpolates between the two nearest values, as spreadsheets and SQL's PERCENTILE_CONT do. */
-function percentile(values: Value[], rank: number): Value {
-  const sorted = Float64Array.from(numbersOf(values), Number).sort();
+export function percentileOf(sorted: ArrayLike<number>, rank: number): number | null {
   if (!sorted.length) return null;
   const position = ((sorted.length - 1) * rank) / 100;
   const below = sorted[Math.floor(position)]!;
@@ -52,7 +51,7 @@ const REDUCERS: Record<AggregateName, (values: Value[], rank: number) => Value> 
   first: (values) => values[0] ?? null,
   last: (values) => values.at(-1) ?? null,
   list: (values) => values.map(toData),
-  percentile,
+  percentile: (values, rank) => percentileOf(Float64Array.from(numbersOf(values), Number).sort(), rank),
 };
 
 /** `values` are in order of time and hold no NULL. */

@@ -1,4 +1,5 @@
 /** Turns an expression into nested closures. A user's text never becomes JavaScript source. */
+import { fieldOf } from '../spelling.ts';
 import { asNumber, asText, asTruth, compareValues, equalValues, isRecord, type Value } from '../value.ts';
 import { reduce } from './aggregates.ts';
 import { calculate } from './arithmetic.ts';
@@ -10,18 +11,21 @@ import type { Environment, Evaluate, ReadableEvent, ReadablePlace, Test } from '
 type Truth = boolean | null;
 type Form<Kind> = Extract<Expression, { kind: Kind }>;
 
-const COMPARE: Record<Comparison, (a: Value, b: Value) => boolean> = {
-  '=': (a, b) => equalValues(a, b) === true,
-  '<>': (a, b) => equalValues(a, b) === false,
-  '<': (a, b) => compareValues(a, b) < 0,
-  '<=': (a, b) => compareValues(a, b) <= 0,
-  '>': (a, b) => compareValues(a, b) > 0,
-  '>=': (a, b) => compareValues(a, b) >= 0,
-};
+/** NULL when either side is NULL. Of unlike types, `=` and `<>` are false, and the others give `unlike`. */
+export function compare(operator: Comparison, a: Value, b: Value, unlike: false | null = false): Truth {
+  if (a === null || b === null) return null;
+  if (operator === '=' || operator === '<>') return equalValues(a, b) === (operator === '=');
+  const sign = compareValues(a, b);
+  if (Number.isNaN(sign)) return unlike;
+  return operator === '<' ? sign < 0 : operator === '<=' ? sign <= 0 : operator === '>' ? sign > 0 : sign >= 0;
+}
 
-/** NULL when either side is NULL, and false when they are of unlike types. */
-export function compare(operator: Comparison, a: Value, b: Value): Truth {
-  return a === null || b === null ? null : COMPARE[operator](a, b);
+/** Compiles `compare` for two expressions. Beside text that the author wrote in quotes, text with no type is text. */
+function comparer(operator: Comparison, sides: Expression[], { unknowns }: Environment): (a: Value, b: Value) => Truth {
+  const unlike = unknowns ? null : false;
+  return sides.some((side) => side.kind === 'literal' && typeof side.value === 'string')
+    ? (a, b) => compare(operator, asText(a) ?? a, asText(b) ?? b, unlike)
+    : (a, b) => compare(operator, a, b, unlike);
 }
 
 export function readPath(event: ReadableEvent, path: Path): Value {
@@ -29,9 +33,15 @@ export function readPath(event: ReadableEvent, path: Path): Value {
   for (let i = 1; i < path.length && value !== null; i++) {
     const step = path[i]!;
     if (typeof step === 'number') value = Array.isArray(value) ? (value[step] ?? null) : null;
-    else value = isRecord(value) && Object.hasOwn(value, step) ? (value[step] ?? null) : null;
+    else value = isRecord(value) ? fieldOf(value, step) : null;
   }
   return value;
+}
+
+/** The same event, but with its fields read by `field`. */
+export function withFields(event: ReadableEvent, field: (name: string) => Value): ReadableEvent {
+  const { id, ownId, topic, source, time, ownTime, priority, retained } = event;
+  return { id, ownId, topic, source, time, ownTime, priority, retained, field };
 }
 
 function lastOf(nodes: readonly number[], places: readonly ReadablePlace[] = []): ReadableEvent | undefined {
@@ -40,7 +50,12 @@ function lastOf(nodes: readonly number[], places: readonly ReadablePlace[] = [])
 }
 
 function readerOf(reference: Form<'field' | 'property'>): (event: ReadableEvent | undefined) => Value {
-  if (reference.kind === 'property') return (event) => (event ? event[reference.name] : null);
+  if (reference.kind === 'property') {
+    const { name } = reference;
+    if (name === 'id') return (event) => (event ? (event.ownId ?? event.id) : null);
+    if (name === 'time') return (event) => (event ? (event.ownTime ?? event.time) : null);
+    return (event) => (event ? event[name] : null);
+  }
   const { path } = reference;
   const [name] = path;
   if (path.length === 1) return (event) => (event ? event.field(name) : null);
@@ -123,10 +138,12 @@ export function expandBetween({ operand, low, high, negated }: Form<'between'>):
 /** Reads the operand once: expanding nested BETWEENs would double the work at each level. */
 function compileBetween({ operand, low, high, negated }: Form<'between'>, environment: Environment): Evaluate {
   const [read, readLow, readHigh] = [operand, low, high].map((part) => compileExpression(part, environment));
+  const toLow = comparer(negated ? '<' : '>=', [operand, low], environment);
+  const toHigh = comparer(negated ? '>' : '<=', [operand, high], environment);
   return (event, places) => {
     const value = read!(event, places);
-    const lower = compare(negated ? '<' : '>=', value, readLow!(event, places));
-    const upper = compare(negated ? '>' : '<=', value, readHigh!(event, places));
+    const lower = toLow(value, readLow!(event, places));
+    const upper = toHigh(value, readHigh!(event, places));
     if (lower === negated || upper === negated) return negated;
     return lower === null || upper === null ? null : !negated;
   };
@@ -157,7 +174,8 @@ export function compileExpression(expression: Expression, environment: Environme
     }
     case 'compare': {
       const [left, right] = [compile(expression.left), compile(expression.right)];
-      return (event, places) => compare(expression.operator, left(event, places), right(event, places));
+      const test = comparer(expression.operator, [expression.left, expression.right], environment);
+      return (event, places) => test(left(event, places), right(event, places));
     }
     case 'between':
       return compileBetween(expression, environment);
@@ -187,7 +205,10 @@ export function compileExpression(expression: Expression, environment: Environme
     case 'or':
       return compileJunction(expression.operands.map(compile), expression.kind === 'or');
     case 'call': {
-      const apply = FUNCTIONS.get(expression.name)!.make(environment);
+      const apply = FUNCTIONS.get(expression.name)!.make(environment, (cause) => {
+        environment.onGiveUp?.(expression, cause);
+        return null;
+      });
       const args = expression.args.map(compile);
       return (event, places) => {
         const values = new Array<Value>(args.length);

@@ -17,9 +17,10 @@ export interface LanguageFunction {
   /** Checks the arguments that are written out; the others are undefined. */
   fault?(literals: (Literal | undefined)[]): string | undefined;
   /** Called once for each place where the function is used, so that each can keep what it has compiled. */
-  make(environment: Environment): Apply;
+  make(environment: Environment, giveUp: (cause: string) => null): Apply;
 }
 
+const NO_REGEX = "its regular expression is not in RE2's syntax";
 const EARTH_RADIUS_KM = 6371.0088;
 const ISO_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/;
 
@@ -52,6 +53,13 @@ function regexFault([, source]: (Literal | undefined)[]): string | undefined {
   }
 }
 
+function groupFault([, source, group]: (Literal | undefined)[]): string | undefined {
+  if (typeof source !== 'string' || group === undefined) return undefined;
+  const { groupCount, namedGroups } = compileRegex(source);
+  const exists = typeof group === 'string' ? Object.hasOwn(namedGroups, group) : Number(group) <= groupCount;
+  return exists ? undefined : `The regular expression has no group ${toText(group)}. Put that part in brackets.`;
+}
+
 function ofNumber(name: string, summary: string, apply: (number: number) => number): LanguageFunction {
   const make = (): Apply => (args) => {
     const number = asNumber(args[0]!);
@@ -71,7 +79,8 @@ function ofText(name: string, summary: string, apply: (text: string) => Value): 
 
 function timeOf(value: Value): number {
   const number = asNumber(value);
-  if (number !== undefined) return Number(number);
+  // Many devices count seconds. As milliseconds these would all fall before 1974.
+  if (number !== undefined) return number >= 1e9 && number < 1e11 ? Number(number) * 1000 : Number(number);
   const [text, zone] = ISO_TIME.exec(asText(value) ?? '') ?? [];
   if (text === undefined) return NaN;
   return Date.parse(zone || text.length === 10 ? text.replace(' ', 'T') : `${text.replace(' ', 'T')}Z`);
@@ -87,9 +96,13 @@ function ofTime(part: 'hour' | 'weekday', summary: string): LanguageFunction {
         ? `There is no time zone ${quote(zone)}. Use a name such as 'Europe/Paris' or 'UTC'.`
         : undefined,
     make:
-      () =>
-      ([time, zone = 'UTC']) =>
-        localTime(timeOf(time!), asText(zone) ?? '')?.[part] ?? null,
+      (_environment, giveUp) =>
+      ([time = null, zone = 'UTC']) => {
+        if (time === null || zone === null) return null;
+        const moment = timeOf(time);
+        if (Number.isNaN(moment)) return giveUp('its time is neither an epoch number nor ISO 8601');
+        return localTime(moment, toText(zone))?.[part] ?? giveUp('its time or its zone is not a valid one');
+      },
   };
 }
 
@@ -176,10 +189,11 @@ const TABLE: Record<string, LanguageFunction> = {
     summary: 'Whether the regular expression is found in the text',
     takes: [2, 2],
     fault: regexFault,
-    make() {
+    make(_environment, giveUp) {
       const regexOf = rememberLast(compileRegex);
       return ([value = null, source]) => {
         const regex = regexOf(source);
+        if (!regex && source !== null) return giveUp(NO_REGEX);
         const text = asText(value);
         return value === null || !regex ? null : text !== undefined && regex.test(text);
       };
@@ -189,11 +203,12 @@ const TABLE: Record<string, LanguageFunction> = {
     usage: "extract(text, 'regular expression') or extract(text, 'regular expression', group)",
     summary: 'What the first group found, or the whole find if there is no group',
     takes: [2, 3],
-    fault: regexFault,
-    make() {
+    fault: (literals) => regexFault(literals) ?? groupFault(literals),
+    make(_environment, giveUp) {
       const regexOf = rememberLast(compileRegex);
       return ([value = null, source, group]) => {
         const regex = regexOf(source);
+        if (!regex && source !== null) return giveUp(NO_REGEX);
         const text = asText(value);
         const groups = text === undefined ? undefined : regex?.find(text);
         if (!groups) return null;
@@ -224,10 +239,11 @@ const TABLE: Record<string, LanguageFunction> = {
       typeof range === 'string' && !ipaddr.isValidCIDR(range)
         ? `${quote(range)} is not an address range. Write one such as '10.0.0.0/8' or 'fd00::/8'.`
         : undefined,
-    make() {
+    make(_environment, giveUp) {
       const rangeOf = rememberLast((text) => ipaddr.parseCIDR(text));
       return ([value = null, rangeText]) => {
         const range = rangeOf(rangeText);
+        if (!range && rangeText !== null) return giveUp('its range is not one such as 10.0.0.0/8');
         if (value === null || !range) return null;
         const address = attempt(() => ipaddr.process(asText(value) ?? ''));
         return address?.kind() === range[0].kind() && address.match(range);
@@ -245,9 +261,17 @@ const TABLE: Record<string, LanguageFunction> = {
     summary: 'A cell of a lookup table',
     takes: [3, 3],
     make:
-      ({ tables }) =>
-      (args) =>
-        !tables || args.includes(null) ? null : tables.lookup(...(args.map(toText) as [string, string, string])),
+      ({ tables }, giveUp) =>
+      (args) => {
+        if (args.includes(null)) return null;
+        const [table, key, column] = args.map(toText) as [string, string, string];
+        const cell = tables?.lookup(table, key, column) ?? null;
+        if (cell !== null) return cell;
+        const columns = tables?.columnsOf(table);
+        if (!columns) return giveUp('there is no such table');
+        const wanted = column.toLowerCase();
+        return columns.some((each) => each.toLowerCase() === wanted) ? null : giveUp('its table has no such column');
+      },
   },
 };
 

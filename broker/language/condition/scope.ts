@@ -1,4 +1,5 @@
 import type { Value } from '../value.ts';
+import type { Expression } from './expression.ts';
 
 /** What an expression can read of an event. */
 export interface ReadableEvent {
@@ -6,6 +7,9 @@ export interface ReadableEvent {
   readonly topic: string;
   readonly source: string;
   readonly time: number;
+  /** What `$id` and `$time` read, where the body may give them. */
+  readonly ownId?: string;
+  readonly ownTime?: number;
   readonly priority: number;
   readonly retained: boolean;
   /** A header, else a field of the body; null when there is neither. */
@@ -27,10 +31,16 @@ export interface LookupTables {
   lookup(table: string, key: string, column: string): Value;
   /** Undefined if there is no such table. */
   columnsOf(table: string): readonly string[] | undefined;
+  /** Differs after each change to any table. */
+  readonly revision?: number;
 }
 
 export interface Environment {
   /** The indexes of the `<event>` nodes that each alias stands for. */
   aliases?: ReadonlyMap<string, readonly number[]>;
   tables?: LookupTables;
+  /** Ordering values of unlike types gives NULL, not false. */
+  unknowns?: boolean;
+  /** Told when a call gives NULL because an argument that came from an event or a table is unusable. */
+  onGiveUp?: (call: Expression, cause: string) => void;
 }

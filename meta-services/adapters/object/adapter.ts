@@ -5,7 +5,7 @@ import {
   decodeBody,
   isJsonType,
   isRecord,
-  parseJson,
+  parsePayload,
   readJsonBody,
   stringifyJson,
   type Adapter,
@@ -36,12 +36,12 @@ function formatOf(mediaType: string): Format {
 
 /** A whole object on the first line, with more after it, cannot be one JSON value. */
 function looksLikeLines(text: string): boolean {
-  const first = /^\s*(\{[^\r\n]*)[\r\n]\s*\S/.exec(text)?.[1];
-  return first?.trimEnd().endsWith('}') === true && isRecord(attempt(() => parseJson(first)));
+  const first = /^\s*(\{[^\r\n]*)[\r\n][\s\0]*[^\s\0]/.exec(text)?.[1];
+  return first?.trimEnd().endsWith('}') === true && isRecord(attempt(() => parsePayload(first)));
 }
 
-function eventOfLine(topic: string, { number, text, data }: Line): EventInit {
-  return { topic, body: encoder.encode(text), contentType: 'application/json', data, ...ownIdAndTime(data, number) };
+function eventOfLine(topic: string, { text, data }: Line): EventInit {
+  return { topic, body: encoder.encode(text), contentType: 'application/json', data, ...ownIdAndTime(data) };
 }
 
 export class ObjectAdapter implements Adapter {

@@ -3,10 +3,12 @@ import {
   MAX_JSON_DEPTH,
   isRecord,
   quote,
+  readId,
   readJsonBody,
   readTime,
-  stringifyJson,
   suggest,
+  toText,
+  trimPadding,
   type Data,
   type EventInit,
 } from '../../../broker/sdk/index.ts';
@@ -30,34 +32,28 @@ export function readLines(body: string, maxDepth?: number): Line[] {
     if (++number > MAX_LINES && whole !== '') {
       throw new InputError(`The body has more than ${MAX_LINES.toLocaleString('en-US')} lines. Send it in parts.`);
     }
-    if (text.trim() !== '') lines.push({ number, text, data: readJsonBody(text, number, maxDepth) });
+    if (trimPadding(text) !== '') lines.push({ number, text, data: readJsonBody(text, number, maxDepth) });
   }
   return lines;
 }
 
-function faultAt(line: number | undefined, fault: string): InputError {
-  return line === undefined ? new InputError(fault) : new InputError(`Line ${line}: ${fault}`, { line });
-}
+const faultAt = (line: number, fault: string): InputError => new InputError(`Line ${line}: ${fault}`, { line });
 
-/** What the fields `id` and `time` of a record say about its event. */
-export function ownIdAndTime(data: Data, line?: number, read = readTime): Pick<EventInit, 'id' | 'time'> {
-  if (!isRecord(data)) return {};
-  const { id, time = null } = data;
-  const own: Pick<EventInit, 'id' | 'time'> = {};
-  if ((typeof id === 'string' && id !== '') || typeof id === 'number' || typeof id === 'bigint') own.id = String(id);
-  if (time === null) return own;
-  own.time = read(time);
-  if (own.time !== undefined) return own;
-  const shown = quote(typeof time === 'string' ? time : stringifyJson(time));
-  throw faultAt(
-    line,
-    `The field time, ${shown}, is not a time. Write ISO 8601, such as 2026-01-05T10:00:00Z, or an epoch number; or rename the field.`,
-  );
+/** What the fields `id` and `time` of a record say about its event. One that is not usable is just a field. */
+export function ownIdAndTime(data: Data): Pick<EventInit, 'id' | 'time'> {
+  return isRecord(data) ? { id: readId(data.id ?? null), time: readTime(data.time ?? null) } : {};
 }
 
 /** In an envelope a number is always milliseconds, however small. */
-const readEnvelopeTime: typeof readTime = (time) =>
-  typeof time !== 'number' ? readTime(time) : Math.abs(time) <= LATEST ? Math.round(time) : undefined;
+function readEnvelopeTime(time: Data, line: number): number | undefined {
+  if (time === null) return undefined;
+  const read = typeof time !== 'number' ? readTime(time) : Math.abs(time) <= LATEST ? Math.round(time) : undefined;
+  if (read !== undefined) return read;
+  throw faultAt(
+    line,
+    `The field time, ${quote(toText(time))}, is not a time. Write ISO 8601, such as 2026-01-05T10:00:00Z, or epoch milliseconds.`,
+  );
+}
 
 /** Lines of `{topic?, id?, time?, priority?, headers?, data, untyped?}`, which keep what is said about an event apart from its data. */
 export function unpackEnvelopes(body: string, usualTopic: string): EventInit[] {
@@ -74,7 +70,12 @@ export function unpackEnvelopes(body: string, usualTopic: string): EventInit[] {
     if (priority !== undefined && typeof priority !== 'number')
       throw faultAt(number, 'The field priority must be a number.');
     if (headers !== undefined && !isRecord(headers)) throw faultAt(number, 'The field headers must be an object.');
-    const own = { ...ownIdAndTime(envelope, number, readEnvelopeTime), priority, headers };
+    const own = {
+      id: readId(envelope.id ?? null),
+      time: readEnvelopeTime(envelope.time ?? null, number),
+      priority,
+      headers,
+    };
     return { topic, data, contentType: 'application/json', ...own, ...(untyped === true && { form: 'untyped' }) };
   });
 }

@@ -3,10 +3,13 @@ import {
   DataContent,
   InputError,
   TextError,
+  UnreadableContent,
   decodeBody,
   isRecord,
-  parseJson,
+  isNotFinite,
+  readJsonBody,
   readNumber,
+  trimPadding,
   type Content,
   type Data,
 } from '../../../broker/sdk/index.ts';
@@ -42,9 +45,15 @@ function binaryByLook(bytes: Uint8Array): Data | undefined {
 export function readByLook(bytes: Uint8Array, charset: string | undefined): Content {
   const binary = charset === undefined ? binaryByLook(bytes) : undefined;
   if (binary !== undefined) return new DataContent(binary);
-  const text = decodeBody(bytes, charset).trim();
-  const json = JSON_START.test(text) ? attempt(() => parseJson(text)) : undefined;
-  if (json !== undefined) return new DataContent(json);
+  const text = trimPadding(decodeBody(bytes, charset)).trim();
+  if (isNotFinite(text)) return new DataContent(null);
+  try {
+    if (JSON_START.test(text)) return new DataContent(readJsonBody(text));
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    // Much plain text begins with a bracket or a digit, but what begins like this was meant as JSON.
+    if (/^\{\s*["']/.test(text)) return new UnreadableContent(error.message, text);
+  }
   if (CONTROL_CHARACTER.test(text)) throw new InputError('The body is not text. Declare its content type.');
   // 007 and +5 are no JSON. They are numbers beside a number, and keep their spelling.
   return new DataContent(text === '' ? null : text, readNumber(text) !== undefined);

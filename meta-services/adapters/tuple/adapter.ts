@@ -4,7 +4,9 @@ import {
   InputError,
   charsetOf,
   decodeBody,
+  isNotFinite,
   plural,
+  trimPadding,
   quote,
   topicMatches,
   type Adapter,
@@ -80,10 +82,17 @@ function readPositions(text: string, { topic, separator, fields }: Rule): Pair[]
   );
 }
 
+/** Only from the first NUL of the padding, since a space or a tab before that may be a separator. */
+function withoutNuls(text: string): string {
+  const end = text.indexOf('\0', trimPadding(text).length);
+  return end < 0 ? text : text.slice(0, end);
+}
+
 /** A name that comes several times has a list. */
 function toRecord(pairs: readonly Pair[]): Data {
   const record = new Map<string, string | string[]>();
-  for (const [name, value] of pairs) {
+  for (const [name, written] of pairs) {
+    const value = isNotFinite(written) ? '' : written;
     const earlier = record.get(name);
     if (Array.isArray(earlier)) earlier.push(value);
     else record.set(name, earlier === undefined ? value : [earlier, value]);
@@ -95,7 +104,7 @@ function looksLikePairs(body: Uint8Array): boolean {
   // Every event without a content type comes through here, so most are turned away by their first byte.
   const canBeginName = /[a-z_]/i.test(String.fromCharCode(body[0] ?? 0));
   if (!canBeginName || body.length > LONGEST_BY_LOOK || !body.includes(0x3d)) return false;
-  return PAIRS_LOOK.test(new TextDecoder().decode(body));
+  return PAIRS_LOOK.test(trimPadding(new TextDecoder().decode(body)));
 }
 
 export class TupleAdapter implements Adapter {
@@ -109,7 +118,7 @@ export class TupleAdapter implements Adapter {
 
   read({ topic, body, contentType }: Payload, mediaType: string): Content {
     const charset = charsetOf(contentType);
-    const text = decodeBody(body, charset);
+    const text = withoutNuls(decodeBody(body, charset));
     const rule = this.ruleFor(topic, mediaType);
     if (rule) return new DataContent(toRecord(readPositions(text, rule)), true);
     return new DataContent(toRecord(mediaType === LINES_TYPE ? readPairLines(text) : readForm(text, charset)), true);

@@ -43,6 +43,10 @@ export class Bridge {
   private readonly filters: string[];
   private version: 4 | 5 = 5;
   private received = 0;
+  /** The filters that this connection subscribed to, which brings their retained values. */
+  private fresh: string[] = [];
+  /** How often each topic's retained value has come since. */
+  private readonly heard = new Map<string, number>();
 
   static async open(context: BrokerContext, remote: Remote): Promise<Bridge> {
     const kept = (await context.broker.storage.list<Kept>(SESSIONS)).get(nameOf(remote));
@@ -113,7 +117,7 @@ export class Bridge {
       down(socketFault(error));
     });
     client.on('connect', (connack) => {
-      this.subscribe(client).then(() => {
+      this.subscribe(client, connack.sessionPresent).then(() => {
         if (!open) return;
         const window = Math.min(connack.properties?.receiveMaximum ?? WINDOW, WINDOW);
         sending = this.outgoing?.attach({ window, send: (event) => this.send(client, connack, event, down) });
@@ -130,17 +134,19 @@ export class Bridge {
     };
   }
 
-  private async subscribe(client: MqttClient): Promise<void> {
+  private async subscribe(client: MqttClient, isKept: boolean): Promise<void> {
     const { filters, kept, remote, context } = this;
     if (this.version === 4 && isBothWays(remote))
       throw new Error(
         'It speaks only MQTT 3.1.1, which would send back what it is sent. Let in and out cover different topics.',
       );
+    this.fresh = filters.filter((filter) => !isKept || !kept.filters.includes(filter));
+    this.heard.clear();
     const stale = kept.filters.filter((filter) => !filters.includes(filter));
     if (stale.length) await client.unsubscribeAsync(stale);
     // Its own messages are not sent back, and retained ones come only with a new subscription.
     const options = this.version === 5 ? ({ qos: 1, nl: true, rap: true, rh: 1 } as const) : ({ qos: 1 } as const);
-    for (const filter of filters)
+    for (const filter of this.fresh)
       await client.subscribeAsync(filter, options).catch((error: unknown) => {
         throw new Error(`It refuses the subscription to ${filter}: ${messageOf(error)}`);
       });
@@ -159,7 +165,11 @@ export class Bridge {
           { topic, body: packet.payload as Buffer },
           "Topics under $tocsin/ are the broker's own.",
         );
-      const saved = this.session.publish(eventOf(packet, topic, this.context.clock.now()));
+      const [held] = packet.retain || this.version === 4 ? this.session.retained(topic) : [];
+      if (this.isReplay(packet) && held && Buffer.compare(held.body, packet.payload as Buffer) === 0) return;
+      const event = eventOf(packet, topic, this.context.clock.now());
+      // MQTT 3.1.1 marks a value as retained only when it is sent again, so the copy here would otherwise go stale.
+      const saved = this.session.publish(held?.source === this.source ? { ...event, retained: true } : event);
       if (!saved) return;
       // The library acknowledges at once, or else reads nothing more until told to, which would cost a commit for each
       // message. So what it writes is held back until the disk has the event.
@@ -169,6 +179,16 @@ export class Bridge {
       // Any other refusal is the event's own fault, and it is among the rejected events.
       if (error instanceof UnavailableError) down(error);
     }
+  }
+
+  /** Whether the other broker sent it for a new subscription. A device may well publish the same value again later. */
+  private isReplay({ topic, retain }: IPublishPacket): boolean {
+    if (!retain || this.version === 4) return retain;
+    const times = this.heard.get(topic) ?? 0;
+    // It comes once for each filter that covers it.
+    if (times >= this.fresh.filter((filter) => topicMatches(filter, topic)).length) return false;
+    this.heard.set(topic, times + 1);
+    return true;
   }
 
   private async send(

@@ -115,7 +115,7 @@ export class Courier implements Disposable {
   }
 
   private parcelOf({ event, position, note }: Delivery): Parcel {
-    const { id, source, sequence, arrival, time, priority, form, native } = event;
+    const { ownId: id, source, sequence, arrival, ownTime: time, priority, form, native } = event;
     const trail = (note ?? undefined) as Trail | undefined;
     const carried = {
       ...{ ...event.toInit(), ...bodyAsText(event.body), id, sequence, time, priority },

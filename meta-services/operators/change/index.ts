@@ -14,6 +14,8 @@ function rule(setup: RuleSetup): Rule {
   const valueOf = (occurrence: Occurrence): Value => of(lastEventOf(occurrence), occurrence.places);
   return {
     longestDelay: Infinity,
+    clears: false,
+    readsRetained: true,
     accept(step, occurrence) {
       const { state, explain } = step;
       const value = valueOf(occurrence);

@@ -21,6 +21,8 @@ function rule({ settings }: RuleSetup): Rule {
 
   return {
     longestDelay: within,
+    clears: false,
+    keepsAll: true,
     waitsForEver:
       within === Infinity && times > 1
         ? 'Events can wait at this <repeat> for ever. Add within="..." to let the old ones go.'

@@ -45,8 +45,9 @@ function rule({ settings, childDelays, keyed, reportsCleared }: RuleSetup): Rule
       setAlerted(state, step.occur(state.waiting[0]!) && reportsCleared);
       state.waiting[0] = [];
     },
-    resume(state, now) {
-      if (state.deadline !== Infinity) state.deadline = Math.max(state.deadline, now + duration);
+    resume(state, now, downtime) {
+      if (state.deadline !== Infinity)
+        state.deadline = downtime === undefined ? now + duration : state.deadline + downtime;
     },
     describe: ({ deadline }) =>
       deadline === Infinity ? 'its child to be heard again' : `${formatDuration(duration)} of silence`,

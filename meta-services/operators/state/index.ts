@@ -1,7 +1,6 @@
 import {
   defineService,
   formatDuration,
-  passes,
   type Occurrence,
   type OperatorStep,
   type Rule,
@@ -12,8 +11,8 @@ const RAISED = 'raised';
 
 function rule(setup: RuleSetup): Rule {
   const duration = setup.settings.for as number;
-  const when = setup.condition('when');
-  const until = setup.condition('until');
+  const when = setup.truth('when')!;
+  const until = setup.truth('until');
   const ending = until ? 'until' : 'when';
 
   function raise(step: OperatorStep, parts: Occurrence[]): void {
@@ -22,8 +21,8 @@ function rule(setup: RuleSetup): Rule {
     step.state.memory = RAISED;
   }
 
-  function whileRaised(step: OperatorStep, occurrence: Occurrence): void {
-    if (until ? passes(until, occurrence) : !passes(when, occurrence)) {
+  function whileRaised(step: OperatorStep, occurrence: Occurrence, ends: boolean): void {
+    if (ends) {
       step.state.memory = undefined;
       step.explain?.(occurrence, `it ended the state, by ${until ? 'meeting' : 'failing'} \`${ending}\``);
       step.clear([occurrence]);
@@ -37,26 +36,37 @@ function rule(setup: RuleSetup): Rule {
   return {
     longestDelay: duration,
     shortestDelay: duration,
+    readsRetained: true,
     accept(step, occurrence) {
       const { state, now, explain } = step;
       const first = state.waiting[0]![0];
-      if (state.memory === RAISED) whileRaised(step, occurrence);
-      else if (!passes(when, occurrence)) {
+      const isRaised = state.memory === RAISED;
+      const truth = (isRaised && until ? until : when)(occurrence);
+      if (truth === null) {
+        const attribute = isRaised ? ending : 'when';
+        explain?.(occurrence, `it changed nothing, as the test is unknown: ${setup.whyNot(attribute, occurrence)}`);
+        step.skipped(attribute, occurrence);
+      } else if (isRaised) whileRaised(step, occurrence, until ? truth : !truth);
+      else if (!truth) {
         explain?.(occurrence, setup.whyNot('when', occurrence));
         if (first)
           explain?.(
             first,
-            `it did not last ${formatDuration(duration)}: at event ${occurrence.places[0]!.event.id}, ${setup.whyNot('when', occurrence)}`,
+            `it did not last ${formatDuration(duration)}: at event ${occurrence.places[0]!.event.ownId}, ${setup.whyNot('when', occurrence)}`,
           );
         state.waiting[0] = [];
         state.deadline = Infinity;
-      } else if (first) explain?.(occurrence, `it kept up the state that event ${first.places[0]!.event.id} began`);
+      } else if (first) explain?.(occurrence, `it kept up the state that event ${first.places[0]!.event.ownId} began`);
       else if (duration === 0) raise(step, [occurrence]);
       else {
         explain?.(occurrence, `it began the state, which must last ${formatDuration(duration)}`);
         state.waiting[0] = [occurrence];
         state.deadline = now + duration;
       }
+    },
+    resume(state, now, downtime) {
+      // An event in the pause may have interrupted it.
+      if (downtime === undefined && state.deadline !== Infinity) state.deadline = now + duration;
     },
     deadline: (step) => raise(step, step.state.waiting[0]!),
     describe: ({ memory }) =>

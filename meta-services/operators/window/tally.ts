@@ -1,89 +1,78 @@
 import {
   asNumber,
   asTruth,
-  identityOf,
   mapOperands,
   readsOtherEvents,
   readsTables,
   reduce,
+  withFields,
   type Aggregate,
   type Evaluate,
   type Expression,
   type Occurrence,
-  type ReadableEvent,
   type RuleSetup,
   type Value,
 } from '../../../broker/sdk/index.ts';
+import { Queue } from './queue.ts';
+import { runningFor, type Running } from './running.ts';
 
 /** Begins the names under which the aggregates' results pass for fields. XML has no way to write it. */
 const RESULT = '\0';
 
 const NUMERIC = ['sum', 'avg', 'min', 'max', 'percentile'];
 
+/** Up to here a sum is added up from the oldest, as a `<field>` adds it, so that the two agree to the last digit. */
+const FEW_VALUES = 256;
+
 /** One aggregate over one window: the values that count, oldest first, each with the event that it came from. */
 class Column {
-  private readonly owners: Occurrence[] = [];
-  private readonly values: Value[] = [];
-  /** For `count(DISTINCT x)`: how many times each value is there. */
-  private readonly times: Map<string, number> | undefined;
+  private readonly owners = new Queue<Occurrence>();
+  private readonly values = new Queue<Value>();
+  private readonly running: Running | undefined;
+  private readonly isSum: boolean;
 
   constructor(
     private readonly aggregate: Aggregate,
     private readonly read: Evaluate,
   ) {
-    this.times = aggregate.name === 'count' && aggregate.distinct ? new Map() : undefined;
+    this.running = runningFor(aggregate, this.values);
+    this.isSum = aggregate.name === 'sum' || aggregate.name === 'avg';
   }
 
   get result(): Value {
-    return this.times?.size ?? reduce(this.aggregate, this.values);
+    const kept = this.isSum && this.values.length <= FEW_VALUES ? undefined : this.running?.result();
+    return kept === undefined ? reduce(this.aggregate, this.values.all()) : kept;
   }
 
   enter(occurrence: Occurrence): void {
-    const value = this.read(occurrence.places[0]!.event);
+    const read = this.read(occurrence.places[0]!.event);
+    // Read as a number once, here, where that is all that will be asked of it.
+    const value = NUMERIC.includes(this.aggregate.name) ? (asNumber(read) ?? (this.isSum ? null : read)) : read;
     if (value === null) return;
     this.owners.push(occurrence);
-    // Read as a number once, here, where that is all that will be asked of it.
-    this.values.push(NUMERIC.includes(this.aggregate.name) ? (asNumber(value) ?? value) : value);
-    this.count(value, 1);
+    this.values.push(value);
+    this.running?.enter(value);
   }
 
   leave(occurrence: Occurrence): void {
-    if (this.owners[0] !== occurrence) return;
+    if (this.owners.first !== occurrence) return;
     this.owners.shift();
-    this.count(this.values.shift()!, -1);
-  }
-
-  private count(value: Value, change: number): void {
-    const { times } = this;
-    if (!times) return;
-    const identity = identityOf(value);
-    const left = (times.get(identity) ?? 0) + change;
-    if (left) times.set(identity, left);
-    else times.delete(identity);
+    const value = this.values.shift();
+    this.running?.leave(value);
   }
 }
 
-/** What an aggregate reads of an event must not change while the event is in the window. */
-function isFixed({ of, where }: Aggregate): boolean {
-  return [of, where].every((part) => !part || !(readsOtherEvents(part) || readsTables(part)));
-}
-
-function withResults(event: ReadableEvent, results: Value[]): ReadableEvent {
-  const { id, topic, source, time, priority, retained } = event;
-  const field = (name: string): Value =>
-    name.startsWith(RESULT) ? (results[Number(name.slice(1))] ?? null) : event.field(name);
-  return { id, topic, source, time, priority, retained, field };
-}
+/** What an aggregate reads of an event must not depend on the other events. */
+const isFixed = ({ of, where }: Aggregate): boolean => [of, where].every((part) => !part || !readsOtherEvents(part));
 
 /**
  * A window's test that reads each event once, where the plain one reads all of them at every event. What it keeps is
- * only a cache of the window's list: it is made again from that after a restart or a swap, and sums are still added up
- * from the oldest each time, so that the result is the same to the last digit. Undefined if the test cannot be made so.
+ * only a cache of the window's list, made again after a restart, a swap or a change to a table. Undefined if the test cannot be made so.
  */
 export function compileTally(
   when: Expression,
   setup: RuleSetup,
-): ((events: readonly Occurrence[]) => boolean) | undefined {
+): ((events: readonly Occurrence[], from: number) => boolean) | undefined {
   const aggregates: Aggregate[] = [];
   const replace = (part: Expression): Expression =>
     part.kind === 'aggregate'
@@ -95,36 +84,31 @@ export function compileTally(
     const [value, wanted] = [of, where].map((part) => part && setup.compile(part));
     return (event) => (wanted && asTruth(wanted(event)) !== true ? null : value ? value(event) : true);
   });
-  const caches = new WeakMap<readonly Occurrence[], { seen: Occurrence[]; columns: Column[] }>();
+  const usesTables = aggregates.some(readsTables);
+  const caches = new WeakMap<readonly Occurrence[], { tables: number; seen: Queue<Occurrence>; columns: Column[] }>();
 
-  return (events) => {
-    const cache = caches.get(events) ?? {
-      seen: [],
-      columns: aggregates.map((each, index) => new Column(each, readers[index]!)),
-    };
+  return (events, from) => {
+    const tables = usesTables ? setup.tablesRevision() : 0;
+    let cache = caches.get(events);
+    if (cache?.tables !== tables) {
+      const columns = aggregates.map((each, index) => new Column(each, readers[index]!));
+      caches.set(events, (cache = { tables, seen: new Queue(), columns }));
+    }
     const { seen, columns } = cache;
-    caches.set(events, cache);
-    // The list only ever loses its oldest and gains a newest.
-    while (seen.length && seen[0] !== events[0]) {
-      const gone = seen.shift()!;
+    // The window only ever loses its oldest and gains a newest.
+    while (seen.length && seen.first !== events[from]) {
+      const gone = seen.shift();
       for (const column of columns) column.leave(gone);
     }
-    while (seen.length < events.length) {
-      const next = events[seen.length]!;
+    while (from + seen.length < events.length) {
+      const next = events[from + seen.length]!;
       seen.push(next);
       for (const column of columns) column.enter(next);
     }
     const { places } = events.at(-1)!;
-    return (
-      asTruth(
-        test(
-          withResults(
-            places[0]!.event,
-            columns.map(({ result }) => result),
-          ),
-          places,
-        ),
-      ) === true
-    );
+    const { event } = places[0]!;
+    const field = (name: string): Value =>
+      name.startsWith(RESULT) ? columns[Number(name.slice(1))]!.result : event.field(name);
+    return asTruth(test(withFields(event, field), places)) === true;
   };
 }

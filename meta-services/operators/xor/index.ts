@@ -5,6 +5,7 @@ function rule({ settings, childDelays }: RuleSetup): Rule {
   return {
     longestDelay: within + Math.max(...childDelays),
     shortestDelay: within,
+    clears: false,
     accept({ state, now, explain }, occurrence, child) {
       const opens = state.deadline === Infinity;
       if (opens) state.deadline = now + within;
@@ -18,6 +19,10 @@ function rule({ settings, childDelays }: RuleSetup): Rule {
       for (const each of step.explain ? seen.flat() : []) {
         step.explain!(each, `${seen.length} of the children occurred in its window, not exactly one`);
       }
+    },
+    resume(state, _now, downtime) {
+      // Another child may have occurred in the pause.
+      if (downtime === undefined) Object.assign(state, { waiting: state.waiting.map(() => []), deadline: Infinity });
     },
     describe: ({ waiting }) =>
       waiting.filter((list) => list.length > 0).length === 1

@@ -6,6 +6,7 @@ import {
   parseCondition,
   partsOf,
   quote,
+  withFields,
   type Expression,
   type LookupTables,
   type ReadableEvent,
@@ -16,8 +17,6 @@ import {
 /** JMS's names for what a condition can read under another. */
 const SYNONYMS = new Map<string, Expression>([
   ['JMSPriority', { kind: 'property', name: 'priority' }],
-  ['JMSMessageID', { kind: 'property', name: 'id' }],
-  ['JMSTimestamp', { kind: 'property', name: 'time' }],
   ['JMSCorrelationID', { kind: 'field', path: ['correlation-id'] }],
   ['JMSType', { kind: 'field', path: ['type'] }],
   ['JMSReplyTo', { kind: 'field', path: ['reply-to'] }],
@@ -25,6 +24,8 @@ const SYNONYMS = new Map<string, Expression>([
 
 /** JMS's names for what no filter can read, so that a selector with one of them is tested here. */
 const BEYOND_FILTERS = new Map<string, (event: TocsinEvent) => Value>([
+  ['JMSMessageID', ({ id }) => id],
+  ['JMSTimestamp', ({ time }) => time],
   ['JMSDeliveryMode', ({ qos }) => (qos > 0 ? 'PERSISTENT' : 'NON_PERSISTENT')],
   ['JMSExpiration', ({ expires }) => (expires === Infinity ? 0 : expires)],
 ]);
@@ -38,18 +39,8 @@ export interface Selector {
 const nameOf = (part: Expression): string => (part.kind === 'field' && part.path.length === 1 ? part.path[0] : '');
 const translate = (part: Expression): Expression => SYNONYMS.get(nameOf(part)) ?? mapOperands(part, translate);
 
-function withJmsFields(event: TocsinEvent): ReadableEvent {
-  const { id, topic, source, time, priority, retained } = event;
-  return {
-    id,
-    topic,
-    source,
-    time,
-    priority,
-    retained,
-    field: (name) => BEYOND_FILTERS.get(name)?.(event) ?? event.field(name),
-  };
-}
+const withJmsFields = (event: TocsinEvent): ReadableEvent =>
+  withFields(event, (name) => BEYOND_FILTERS.get(name)?.(event) ?? event.field(name));
 
 /** As in JMS, an empty selector is none. */
 export function readSelector(text: string, tables: LookupTables): Selector | undefined {

@@ -5,6 +5,7 @@ import {
   type BrokerAccess,
   type Disposable,
   type Exchange,
+  type MessageFields,
   type TocsinEvent,
 } from '../../../../broker/sdk/index.ts';
 import { Named } from './named.ts';
@@ -12,10 +13,19 @@ import { shaped } from './shaped.ts';
 
 const Wants = z.array(z.strictObject({ topic: z.string(), when: z.string().optional() })).max(500);
 
+const Filters = z.array(z.string()).max(500);
+
+const recordOf = (event: TocsinEvent): MessageFields => ({
+  ...toRecord(event),
+  ...{ id: event.ownId, time: event.ownTime, native: undefined },
+});
+
 interface Request {
   name: string;
   wants: unknown;
   last?: boolean;
+  /** Topic filters whose retained values it begins with. */
+  retained?: unknown;
 }
 
 /** Gives a subscriber's own engine what the broker's gets: each event once and whole, and the time, in one order. */
@@ -25,6 +35,7 @@ export const tapExchange = ({ proxies }: BrokerAccess, most: number): Exchange<N
     <field name="name" type="string" required="true"/>
     <field name="wants" type="list" required="true"/>
     <field name="last" type="boolean"/>
+    <field name="retained" type="list"/>
   </message>
   <message name="tap-tick" direction="in"><field name="name" type="string" required="true"/></message>
   <message name="tap-end" direction="in"><field name="name" type="string" required="true"/></message>
@@ -32,6 +43,7 @@ export const tapExchange = ({ proxies }: BrokerAccess, most: number): Exchange<N
     <field name="name" type="string" required="true"/>
     <field name="event" type="hashtable"/>
     <field name="time" type="double"/>
+    <field name="retained" type="boolean"/>
   </message>
   <sequence>
     <repeat><choice><step message="tap"/><step message="tap-tick"/><step message="tap-end"/></choice></repeat>
@@ -39,13 +51,14 @@ export const tapExchange = ({ proxies }: BrokerAccess, most: number): Exchange<N
 </exchange>`,
   state: () => new Named(most),
   handlers: {
-    tap({ name, wants: given, last }: Request, conversation) {
+    tap({ name, wants: given, last, retained = [] }: Request, conversation) {
       const { state, session } = conversation;
       state.vet(name);
       const wants = shaped(Wants, 'wants', given);
+      const filters = shaped(Filters, 'retained', retained);
       let previous: TocsinEvent | undefined;
       const receive = (event: TocsinEvent): void => {
-        if (event !== previous) conversation.send('tapped', { name, event: { ...toRecord(event), native: undefined } });
+        if (event !== previous) conversation.send('tapped', { name, event: recordOf(event) });
         previous = event;
       };
       const interests: Disposable[] = [];
@@ -59,6 +72,8 @@ export const tapExchange = ({ proxies }: BrokerAccess, most: number): Exchange<N
       }
       state.set(name, tap);
       conversation.send('tapped', { name, time: proxies.now() });
+      for (const event of new Set(filters.flatMap((topic) => session.retained(topic))))
+        conversation.send('tapped', { name, event: recordOf(event), retained: true });
       for (const { topic } of last ? wants : []) session.lastValues(topic).forEach(receive);
     },
     'tap-tick'({ name }: Request, conversation) {
