@@ -39,6 +39,7 @@ export type FileFlags = Pick<
   | 'topic'
   | 'time'
   | 'zone'
+  | 'date'
   | 'dateOrder'
   | 'timeFormat'
   | 'format'
@@ -66,6 +67,11 @@ export function collect(text: string, before: string[] = []): string[] {
 function zone(text: string): string {
   if (isZone(text) || /^(?:UTC)?[+-]\d\d?(?::[0-5]\d)?$/i.test(text)) return text.replace(/^(?=[+-])/, 'UTC');
   throw new InvalidArgumentError('Give a zone such as Europe/Berlin, UTC or +05:30.');
+}
+
+function date(text: string): string {
+  if (/^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).getUTCDate() === Number(text.slice(8))) return text;
+  throw new InvalidArgumentError('Give a date such as 2026-01-05.');
 }
 
 function delimiter(text: string): string {
@@ -136,12 +142,16 @@ export function connectionOptions(): Option[] {
 export function fileOptions(): Option[] {
   const usual = [
     new Option('--topic <topic>', "for records with no topic field (default: the file's name)"),
-    new Option('--time <column>', 'the field that holds the time (default: time, timestamp or date)'),
+    new Option('--time <column>', 'the field that holds the time (default: told by its name and its values)'),
     new Option('--zone <zone>', 'for times that name no zone (default: UTC)').argParser(zone),
   ];
   const settling = [
     new Option('--date-order <order>', 'how to read 03/04/2026').choices(DATE_ORDERS),
     new Option('--time-format <format>', 'seconds, milliseconds, serial, or a pattern such as "dd.MM.yy HHmm"'),
+    new Option('--year <year>', "of the first record, where times have none (default: by the file's date)").argParser(
+      wholeNumber(1970, 9999),
+    ),
+    new Option('--date <date>', 'of the first record, where there are only times of day').argParser(date),
     new Option('--decimal <mark>', 'how to read 1,234').choices(DECIMAL_MARKS),
     new Option('--delimiter <character>', 'what separates cells, or "tab"').argParser(delimiter),
     new Option('--header-line <line>', 'the line with the column names').argParser(wholeNumber(1)),
@@ -153,9 +163,6 @@ export function fileOptions(): Option[] {
     new Option('--preset <preset>', 'a known kind of log (default: told by the first lines)').choices(LOG_PRESETS),
     new Option('--pattern <regex>', 'for any other: its groups, such as (?<time>\\S+), become fields').conflicts(
       'preset',
-    ),
-    new Option('--year <year>', "of the first line, where times have none (default: by the file's date)").argParser(
-      wholeNumber(1970, 9999),
     ),
   ];
   return [

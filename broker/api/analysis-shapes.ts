@@ -19,7 +19,8 @@ export const FileChoices = z
     headerLine: z.int().min(1),
     sheet: text,
     pattern: text.describe("For a log's lines: a regular expression with named groups"),
-    year: z.int().min(1970).max(9999).describe("Of a log's first line, where times have none"),
+    year: z.int().min(1970).max(9999).describe('Of the first record, where times have none'),
+    date: z.iso.date().describe('Of the first record, where there are only times of day'),
   })
   .partial()
   .describe('What is not given is worked out from the file');

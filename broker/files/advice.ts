@@ -11,6 +11,8 @@ const CHOICES: Record<string, [FileQuestion['choice'], string]> = {
   'header-line': ['headerLine', "the header's line"],
   sheet: ['sheet', 'the sheet'],
   year: ['year', 'the year'],
+  date: ['date', 'the date'],
+  pattern: ['pattern', 'a pattern'],
 };
 
 /** What to change in the file, in place of a choice. */
@@ -22,7 +24,7 @@ const EDITS: Record<string, string> = {
 };
 
 /** At the very end, where no text of the file's own stands. */
-const ADVICE = /([Gg])ive (?:another with )?--([a-z-]+)(?: (\S+)(?: or --\2 (\w+))?| with the name[a-z ]+)?\.$/;
+const ADVICE = /([Gg])ive (?:another with )?--([a-z-]+)(?: (\S+(?: or --\2 \w+)*)| with the [a-z ]+)?\.$/;
 
 export function withoutFlags(message: string): string {
   const [whole, initial, flag = ''] = ADVICE.exec(message) ?? [];
@@ -48,7 +50,8 @@ export function withEditsIfRefused<Result>(reading: Promise<Result>): Promise<Re
 
 /** What to ask, if a choice would get a reader past the message that it stopped with. */
 export function questionIn(message: string): FileQuestion | undefined {
-  const [, , flag = '', one, other] = ADVICE.exec(message) ?? [];
+  const [, , flag = '', values = ''] = ADVICE.exec(message) ?? [];
   const choice = CHOICES[flag]?.[0];
-  return choice && { text: withoutFlags(message), choice, answers: one && other ? [one, other] : [] };
+  const answers = values.split(` or --${flag} `);
+  return choice && { text: withoutFlags(message), choice, answers: answers.length > 1 ? answers : [] };
 }

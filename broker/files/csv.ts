@@ -2,9 +2,12 @@ import { Parser, type CsvError, type Options } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
 import { InputError } from '../api/index.ts';
 import type { Peeked } from './bytes.ts';
+import { HEADER_SEARCH_ROWS, findHeader, remarkOnTitle } from './header.ts';
 import { readNumbers } from './numbers.ts';
 import { MAX_RECORD_SIZE, countLineEnds, type Batches, type FileRecord, type Reading } from './record.ts';
-import { HEADER_SEARCH_ROWS, findHeader, readTable, remarkOnTitle, type Row } from './table.ts';
+import { filled, isValue, reach, timeColumn, type Row } from './rows.ts';
+import { readTable } from './table.ts';
+import { namesOnlyTime, timeKind } from './time-like.ts';
 
 /** On a tie the earlier wins: a comma is the likeliest to stand inside a cell. */
 const DELIMITERS = ['\t', ';', '|', ','];
@@ -12,8 +15,9 @@ const DELIMITERS = ['\t', ';', '|', ','];
 const SEP_LINE = /^"?sep=(.)"?\n/i;
 const LENIENT: Options = { record_delimiter: '\n', relax_column_count: true, relax_quotes: true, ltrim: true };
 
-/** The parser leaves the quotes on a cell that has spaces after them. */
-const tidyCell = (cell: string): string => (cell[0] === '"' ? cell.replace(/^"(.*)"\s+$/s, '$1') : cell).trim();
+/** The parser leaves the quotes on a cell that has spaces after them, and `="007"` keeps a spreadsheet from making it 7. */
+const tidyCell = (cell: string): string =>
+  (cell[0] === '"' || cell[0] === '=' ? cell.replace(/^"(.*)"\s+$|^="([^"]*)"$/s, '$1$2') : cell).trim();
 
 /** Numbers rows by their first line. The parser can tell only the last, and that at a high price for each row. */
 class RowCounter {
@@ -34,13 +38,16 @@ function sampleRows(head: string, delimiter: string): Row[] {
   return rows.map((cells) => counter.next(cells));
 }
 
+/** Many programs end each row with a delimiter, but not the header. */
+const fits = (row: Row, { cells }: Row): boolean => row.cells.length >= cells.length && reach(row) <= cells.length;
+
 /** A delimiter is right if it cuts a header and most rows below it into the same number of cells. */
 function fitness(sample: Row[], reading: Reading): number {
   const header = findHeader(sample, reading);
   if (!header || header.cells.length < 2) return 0;
   const rows = sample.filter(({ line, cells }) => line >= header.line && cells.some(Boolean));
   const isNamed = header.cells.some((cell) => reading.knownColumns?.includes(cell.toLowerCase()));
-  return rows.filter(({ cells }) => cells.length === header.cells.length).length + (isNamed ? 1000 : 0);
+  return rows.filter((row) => fits(row, header)).length + (isNamed ? 1000 : 0);
 }
 
 function findDelimiter(head: string, reading: Reading): string {
@@ -93,6 +100,30 @@ async function* readRows(
 
   for await (const chunk of chunks) yield await take(chunk);
   yield await take();
+}
+
+/**
+ * Whether lines that could be a log's are rows of a table: they have a header, or mostly numbers.
+ * @param timed The numbers of the lines that have a time.
+ */
+export function isTable(text: string, timed: ReadonlySet<number>, reading: Reading): boolean {
+  const head = text.replace(SEP_LINE, '\n');
+  const sample = sampleRows(head, SEP_LINE.exec(text)?.[1] ?? findDelimiter(head, reading));
+  const header = findHeader(sample, reading);
+  if (!header) return false;
+  const isRecord = timed.has(header.line);
+  const isNamed = (cell: string): boolean =>
+    namesOnlyTime(cell) || !!reading.knownColumns?.includes(cell.toLowerCase());
+  if (!isRecord && filled(header) > 1 && header.cells.some(isNamed)) return true;
+  const rows = sample.filter(({ line }) => line >= header.line && timed.has(line));
+  const fitting = rows.filter((row) => fits(row, header));
+  if (header.cells.length < 2) return fitting.filter((row) => timeColumn(row) === 0).length * 2 > rows.length;
+  if (!rows.length || !fitting.includes(rows[0]!) || fitting.length * 4 < rows.length) return false;
+  // Many loggers put a comma before the milliseconds.
+  const isCutInTime = ({ cells }: Row): boolean => /:\d\d$/.test(cells[0]!) && /^\d{3}\]? +\S/.test(cells[1]!);
+  if (!isRecord) return !fitting.every(isCutInTime);
+  const others = fitting.flatMap(({ cells }) => cells.filter((cell) => cell && !timeKind(cell, 'time')));
+  return fitting.length * 2 > rows.length && others.filter(isValue).length * 2 >= others.length;
 }
 
 export function readCsv(text: Peeked<string>, reading: Reading): Batches<FileRecord> {

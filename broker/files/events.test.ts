@@ -4,9 +4,10 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
+import { readFile as read } from '../../test/support/files.ts';
 import { temporaryFolder } from '../../test/support/folder.ts';
 import { stringifyJson } from '../language/index.ts';
-import { formatRemark, readDocumentFile, readEvents } from './index.ts';
+import { readDocumentFile } from './index.ts';
 
 const CLEAN = readFileSync('test/fixtures/plant.csv', 'utf8');
 
@@ -14,14 +15,6 @@ function save(content, name) {
   const path = join(temporaryFolder(), name);
   writeFileSync(path, content);
   return path;
-}
-
-async function read(content, options = {}, name = 'plant.csv') {
-  const path = save(content, name);
-  const [events, notes, bad] = [[], [], []];
-  const onRemark = (remark) => (remark.bad ? bad : notes).push(formatRemark({ ...remark, file: name }));
-  for await (const batch of readEvents([path], { ...options, onRemark })) events.push(...batch);
-  return { events, notes, bad };
 }
 
 /** All but how the time was spelt. */
@@ -159,7 +152,7 @@ describe('times', () => {
     expect(await times(`time,value\n"${time}",1\n`)).toEqual(['2026-01-13T14:30:00.000Z']);
   });
 
-  test.for(['2026-02-30', '13/13/2026', '2026-01-05 25:00', '10:00', '5 Jan', '2026-01-05 10:00 IST'])(
+  test.for(['2026-02-30', '13/13/2026', '2026-01-05 25:00', '5 Jan', '2026-01-05 10:00 IST'])(
     '%s is none',
     async (time) => {
       expect((await read(`time,value\n${time},1\n`)).bad).toEqual([
@@ -301,9 +294,8 @@ test('a part of a typed record in another letter case does not pass for a header
 });
 
 test.for([
-  ['its records inside an object', '{"data":[{"time":1},{"time":2}]}', /:1: The records are inside "data"/],
-  ['no times', 'at,value\nx,1\n', /:2: .*no field named time.*"at" and "value".*--time/],
-  ['no header', '2026-01-05,1\n2026-01-06,2\n', /:1: The table has no column names/],
+  ['no times', 'at,value\nx,1\n', /:2: .*no field that holds a time.*"at" and "value".*--time/],
+  ['no header', '5,1\n6,2\n', /:1: The table has no column names/],
   ['an open quote', 'time,a\n1,b\n2,"c\n3,d\n', /:3: A quote opens/],
   ['half an array', '[{"time":1},\n{"time":', /:2: The record .* never closed/],
   ['half a gzip file', gzipSync(CLEAN).subarray(0, 60), /gzip data is damaged/],

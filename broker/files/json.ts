@@ -6,7 +6,7 @@ const COMMENT = /^(?:\/\/|#)/;
 
 function addRecord(batch: FileRecord[], text: string, line: number, reading: Reading): void {
   try {
-    batch.push({ line, data: parsePayload(text), untyped: false, size: text.length });
+    batch.push({ line, data: parsePayload(text), untyped: false, size: text.length, text });
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
     const message = `This is not valid JSON: ${error.message}.`;
@@ -46,7 +46,8 @@ export async function* readJsonLines(chunks: AsyncIterable<string>, reading: Rea
 
 /**
  * Finds where each record of a JSON text begins and ends, so that an array of any length can be parsed an item at a
- * time. The records are the items of an outermost array, and any other outermost value.
+ * time. The records are the items of an outermost array, and any other outermost value. An object that is too long
+ * to be one is a wrapper, and its records are the items of the array that makes it so long.
  */
 class Splitter {
   private line = 1;
@@ -57,6 +58,12 @@ class Splitter {
   private held = '';
   private depth = 0;
   private inside: 'string' | 'escape' | 'comment' | undefined;
+  /** The outermost array that is open in the record: where it begins, and inside how many objects. */
+  private list: { at: number; line: number; depth: number } | undefined;
+  /** Around the array whose items are being read: how many objects, and their line. */
+  private wrapper: { depth: number; line: number } | undefined;
+  /** The open record is only what is left of a wrapper. */
+  private isRest = false;
 
   constructor(private readonly reading: Reading) {}
 
@@ -64,8 +71,8 @@ class Splitter {
     const batch: FileRecord[] = [];
     let start = 0;
     const close = (end: number): void => {
-      addRecord(batch, this.held + chunk.slice(start, end), this.recordLine!, this.reading);
-      [this.held, this.recordLine] = ['', undefined];
+      if (!this.isRest) addRecord(batch, this.held + chunk.slice(start, end), this.recordLine!, this.reading);
+      [this.held, this.recordLine, this.isRest, this.list] = ['', undefined, false, undefined];
     };
     for (let at = 0; at < chunk.length; at++) {
       const char = chunk[at]!;
@@ -85,7 +92,10 @@ class Splitter {
       if (!this.depth) {
         const isBetween = char === ',' || char === '\n' || (char === ']' && this.arrayLine !== undefined);
         if (isBetween && this.recordLine !== undefined) close(at);
-        if (isBetween && char === ']') this.arrayLine = undefined;
+        if (isBetween && char === ']') {
+          this.leaveArray();
+          start = at + 1;
+        }
         if (isBetween || char <= ' ') continue;
         if (char === '[' && this.arrayLine === undefined && this.recordLine === undefined) {
           this.arrayLine = this.line;
@@ -94,11 +104,46 @@ class Splitter {
         if (this.recordLine === undefined) [this.recordLine, start] = [this.line, at];
       }
       if (char === '"') this.inside = 'string';
-      else if (char === '{' || char === '[') this.depth++;
-      else if ((char === '}' || char === ']') && this.depth && !--this.depth) close(at + 1);
+      else if (char === '{') this.depth++;
+      else if (char === '[') {
+        this.list ??= { at: this.held.length + at - start, line: this.line, depth: this.depth };
+        this.depth++;
+      } else if ((char === '}' || char === ']') && this.depth) {
+        if (--this.depth === this.list?.depth) this.leaveList();
+        if (!this.depth) close(at + 1);
+      }
     }
-    if (this.recordLine !== undefined) refuseLong((this.held += chunk.slice(start)), this.recordLine, this.reading);
+    if (this.recordLine === undefined) return batch;
+    this.held += chunk.slice(start);
+    const isWrapper = this.reading.purpose && this.list && this.arrayLine === undefined;
+    if (isWrapper && this.held.length > MAX_RECORD_SIZE) return batch.concat(this.enterList());
+    refuseLong(this.held, this.recordLine, this.reading);
     return batch;
+  }
+
+  private enterList(): FileRecord[] {
+    const { at, line, depth } = this.list!;
+    const items = this.held.slice(at);
+    this.remark(line, 'The records are read from the list that begins here.');
+    this.wrapper = { depth, line: this.recordLine! };
+    [this.line, this.held, this.depth, this.isRest] = [line, '', 0, false];
+    this.recordLine = this.inside = this.list = undefined;
+    return this.read(items);
+  }
+
+  private leaveList(): void {
+    if (this.isRest) this.remark(this.list!.line, 'The list that begins here is not read.');
+    this.list = undefined;
+  }
+
+  private leaveArray(): void {
+    const { wrapper } = this;
+    this.arrayLine = this.wrapper = undefined;
+    if (wrapper) [this.depth, this.recordLine, this.isRest] = [wrapper.depth, wrapper.line, true];
+  }
+
+  private remark(line: number, message: string): void {
+    this.reading.onRemark({ file: this.reading.file, line, message });
   }
 
   end(): FileRecord[] {

@@ -1,5 +1,7 @@
 /** Each expression is anchored, and none can match a stretch in two ways, so no line makes one slow. */
+import type { Calendar } from './calendar.ts';
 import type { LogPreset } from './choices.ts';
+import { MONTHS } from './date-text.ts';
 import type { LineParser } from './log-pattern.ts';
 
 const SEVERITIES = ['emerg', 'alert', 'crit', 'err', 'warning', 'notice', 'info', 'debug'];
@@ -8,7 +10,6 @@ const FACILITIES = [
   'kern', 'user', 'mail', 'daemon', 'auth', 'syslog', 'lpr', 'news', 'uucp', 'cron', 'authpriv', 'ftp', 'ntp', 'audit',
   'alert', 'clock', 'local0', 'local1', 'local2', 'local3', 'local4', 'local5', 'local6', 'local7',
 ];
-const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 const YEARLESS = String.raw`(?:${MONTHS.join('|')}) {1,2}\d\d? \d\d:\d\d:\d\d(?:\.\d+)?`;
 const YEARLESS_TIME = new RegExp(`^${YEARLESS}$`);
 const QUOTED = String.raw`(?:[^"\\]|\\.)*`;
@@ -98,19 +99,15 @@ export const PRESETS: Record<Exclude<LogPreset, 'json'>, LineParser> = {
   combined: web(WEB.combined),
 };
 
-/** A time such as `Jan  5 10:00:00` in that year, as ISO 8601 with no zone. Undefined for any other kind of time. */
-export function inYear(time: string, year: number): string | undefined {
-  if (!YEARLESS_TIME.test(time)) return undefined;
-  const [month, day, clock] = time.split(/ +/) as [string, string, string];
-  return `${year}-${String(MONTHS.indexOf(month) + 1).padStart(2, '0')}-${day.padStart(2, '0')}T${clock}`;
+/** A time such as `Jan  5 10:00:00` as ISO 8601 with no zone, in the calendar's year. Any other stays as it is. */
+export function withYear(time: string, calendar: Calendar, line: number): string {
+  if (!YEARLESS_TIME.test(time)) return time;
+  const [name, day, clock] = time.split(/ +/) as [string, string, string];
+  const month = MONTHS.indexOf(name);
+  const year = calendar.year((each) => {
+    const date = new Date(Date.UTC(each, month, Number(day)));
+    return date.getUTCMonth() === month ? date.getTime() : undefined;
+  }, line);
+  if (year === undefined) return time;
+  return `${year}-${String(month + 1).padStart(2, '0')}-${day.padStart(2, '0')}T${clock}`;
 }
-
-/** The same, in the latest year that does not put it after `limit`. */
-export function noLaterThan(time: string, limit: number): string | undefined {
-  const year = new Date(limit).getUTCFullYear();
-  const dated = inYear(time, year);
-  return dated && Date.parse(`${dated}Z`) > limit ? inYear(time, year - 1) : dated;
-}
-
-/** A log's clock may be in any zone, and a little wrong. */
-export const CLOCK_SLACK = 2 * 86_400_000;

@@ -1,18 +1,17 @@
-import { stat } from 'node:fs/promises';
 import { InputError } from '../api/index.ts';
-import { STDIN, type Source } from './bytes.ts';
+import type { Source } from './bytes.ts';
+import { FileCalendar, lastWritten } from './calendar.ts';
 import type { LogOptions } from './choices.ts';
 import { compileLogPattern, type LineParser } from './log-pattern.ts';
-import { CLOCK_SLACK, PRESETS, inYear, noLaterThan } from './log-presets.ts';
+import { PRESETS, withYear } from './log-presets.ts';
 import { MAX_RECORD_SIZE, type FileRecord, type Reading } from './record.ts';
 
-/** How far a line may be behind the one before it, before it is taken to be of the next year. */
-const DISORDER = 60 * 86_400_000;
-const YEAR = 365 * 86_400_000;
 const SAMPLE_LINES = 20;
 
 /** What `journalctl` and other exporters write around the lines. */
-const NOTE = /^(?:#|-- .* --$)/;
+export const NOTE = /^(?:#|-- .* --$)/;
+/** It stands where syslog has the host. */
+const LEVEL = /^(?:trace|debug|info|notice|warn|warning|error|fatal|critical)$/i;
 // eslint-disable-next-line no-control-regex
 const DRESSED = /[\x1b\xa0]/;
 
@@ -38,7 +37,7 @@ export function guessParser(head: string, reading: Reading): LineParser | undefi
   const preset = (['syslog', 'combined', 'common'] as const).find((name) => {
     const parsed = lines.map(plainLine).map(PRESETS[name]);
     // Any line that starts with a time and a word fits syslog, so there the name of a program is wanted too.
-    const fitting = parsed.filter((fields) => fields && fields.app !== '').length;
+    const fitting = parsed.filter((fields) => fields && fields.app !== '' && !LEVEL.test(fields.host ?? '')).length;
     const above = lines.slice(0, parsed.findIndex(Boolean));
     return fitting > 0 && fitting * 2 >= lines.length && !above.some(isHeader);
   });
@@ -46,8 +45,19 @@ export function guessParser(head: string, reading: Reading): LineParser | undefi
   return preset && PRESETS[preset];
 }
 
-async function lastWritten(source: Source): Promise<number> {
-  return typeof source === 'string' && source !== STDIN ? (await stat(source)).mtimeMs : Date.now();
+/** The lines of a text, in batches. */
+export async function* readLines(chunks: AsyncIterable<string>, { file }: Reading): AsyncGenerator<string[]> {
+  let [count, held] = [0, ''];
+  for await (const chunk of chunks) {
+    const lines = chunk.split('\n');
+    lines[0] = held + lines[0]!;
+    held = lines.pop()!;
+    count += lines.length;
+    yield DRESSED.test(chunk) || DRESSED.test(lines[0] ?? '') ? lines.map(plainLine) : lines;
+    if (held.length > MAX_RECORD_SIZE)
+      throw new InputError(`${file}:${count + 1}: This line is longer than 16 MiB. Is this a log?`);
+  }
+  yield [plainLine(held)];
 }
 
 /** One record for each line that fits. */
@@ -57,55 +67,28 @@ export async function* readLog(
   parse: LineParser,
   reading: Reading & LogOptions,
 ): AsyncGenerator<FileRecord[]> {
-  const { file, year } = reading;
-  const written = await lastWritten(source);
-  let previous: number | undefined;
-  let [line, held] = [0, ''];
+  const { file } = reading;
+  const remark = (message: string, line: number, bad?: true): void => reading.onRemark({ file, line, message, bad });
+  const calendar = new FileCalendar(reading.year, await lastWritten(source), remark);
+  let line = 0;
   /** A busy log has many lines to a second. */
   let last = { written: '', dated: '' };
 
-  function withYear(time: string): string {
-    const dated =
-      previous !== undefined
-        ? noLaterThan(time, previous + YEAR - DISORDER)
-        : year === undefined
-          ? noLaterThan(time, written + CLOCK_SLACK)
-          : inYear(time, year);
-    if (dated === undefined) return time;
-    if (previous === undefined && year === undefined) {
-      const message = `Its times have no year, so the first is read as in ${dated.slice(0, 4)}. If that is wrong, give --year.`;
-      reading.onRemark({ file, line, message });
-    }
-    previous = Date.parse(`${dated}Z`) || previous;
-    return dated;
-  }
-
-  function read(lines: string[], dressed = true): FileRecord[] {
+  for await (const lines of readLines(chunks, reading)) {
     const records: FileRecord[] = [];
     for (const text of lines) {
       line++;
       const trimmed = text.trimEnd();
       if (!trimmed) continue;
-      const data = parse(dressed ? plainLine(text) : trimmed);
+      const data = parse(trimmed);
       if (data?.time) {
-        if (data.time !== last.written) last = { written: data.time, dated: withYear(data.time) };
+        if (data.time !== last.written) last = { written: data.time, dated: withYear(data.time, calendar, line) };
         data.time = last.dated;
       }
       if (data) records.push({ line, data, untyped: true, size: text.length * 2 });
-      else if (NOTE.test(trimmed)) reading.onRemark({ file, line, message: 'This line is skipped as a comment.' });
-      else
-        reading.onRemark({ file, line, message: 'This line does not fit. Give a --pattern that it does.', bad: true });
+      else if (NOTE.test(trimmed)) remark('This line is skipped as a comment.', line);
+      else remark('This line does not fit. Give a --pattern that it does.', line, true);
     }
-    return records;
+    yield records;
   }
-
-  for await (const chunk of chunks) {
-    const lines = chunk.split('\n');
-    lines[0] = held + lines[0]!;
-    held = lines.pop()!;
-    yield read(lines, DRESSED.test(chunk) || DRESSED.test(lines[0] ?? ''));
-    if (held.length > MAX_RECORD_SIZE)
-      throw new InputError(`${file}:${line + 1}: This line is longer than 16 MiB. Is this a log?`);
-  }
-  yield read([held]);
 }

@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { strToU8, zipSync } from 'fflate';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
-import { formatRemark, readLookupTable } from './index.ts';
+import { readLookupFile as read } from '../../test/support/files.ts';
 
 const CLEAN = 'site,limit\nKöln,91.5\nGenève,8\n';
 const TABLE = {
@@ -12,12 +12,6 @@ const TABLE = {
     ['Genève', '8'],
   ],
 };
-
-async function read(content, choices?) {
-  const remarks = [];
-  const source = { name: 't', bytes: Buffer.from(content) };
-  return { table: await readLookupTable(source, 100, (each) => remarks.push(formatRemark(each)), choices), remarks };
-}
 
 function workbookOf(...sheets) {
   const each = (make) => sheets.map((_, n) => make(n)).join('');
@@ -73,8 +67,18 @@ test('names of groups above the header are skipped, and a column with no name is
   expect((await read('site,,boss\nKöln,DE,day\nGenève,CH,night\n')).table.rows).toHaveLength(2);
 });
 
-test('an object that wraps the rows is not taken for one row', async () => {
-  await expect(read('{"rows":[{"site":"Bern"},{"site":"Köln"}]}')).rejects.toThrow('t:1: This is one object');
+test.for([
+  'site,limit\n"Köln ","91,5"\nGenève\xa0,8\n',
+  'site;limit\nKöln ;91,5 °C\nGenève;8 °C\n',
+  '[{"site":"Köln ","limit":"91,5"},{"site ":"Genève","limit":8}]',
+  '{"count":2,"result":{"rows":[{"site":"Köln","limit":91.5},{"site":"Genève","limit":8}]}}',
+  `${CLEAN},99.5\n`,
+])('%j reads like a clean table', async (content) => {
+  expect((await read(content)).table).toEqual(TABLE);
+});
+
+test('an object of objects is not taken for one row', async () => {
+  await expect(read('{"Bern":{"limit":1},"Köln":{"limit":2}}')).rejects.toThrow('t:1: This is one object');
 });
 
 test('a flag is named only to someone who can give it', async () => {

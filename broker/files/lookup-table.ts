@@ -4,9 +4,10 @@ import { withEdits, withEditsIfRefused } from './advice.ts';
 import { fileName, type Source } from './bytes.ts';
 import { readDateText } from './date-text.ts';
 import { withoutMargins } from './margins.ts';
+import { plainNumber } from './numbers.ts';
 import { formatRemark, type ReadOptions, type Remark } from './record.ts';
 import { readRecords } from './records.ts';
-import { isValue } from './table.ts';
+import { isValue } from './rows.ts';
 
 /** JSON records that each bring names of their own would make as many columns as rows. */
 const MAX_CELLS = 50_000_000;
@@ -32,6 +33,16 @@ function doubtOfHeader({ columns, rows }: Table): string | undefined {
     : undefined;
 }
 
+/** JSON has typed numbers in quotes too, and a short table may have as many words in a column as numbers. */
+function spellNumbers({ columns, rows }: Table): void {
+  for (let index = 1; index < columns.length; index++) {
+    const given = rows.filter((row) => row[index]);
+    const numbers = given.map((row) => plainNumber(row[index]!));
+    if (numbers.filter(Boolean).length * 2 < given.length) continue;
+    for (const [at, row] of given.entries()) row[index] = numbers[at] ?? row[index]!;
+  }
+}
+
 async function read(source: Source, maxRows: number, options: ReadOptions): Promise<Table> {
   const file = fileName(source);
   const records: Record<string, string>[] = [];
@@ -42,6 +53,7 @@ async function read(source: Source, maxRows: number, options: ReadOptions): Prom
   let hasHeader = false;
   const all = readRecords(source, {
     ...options,
+    purpose: 'rows',
     onRemark(each) {
       if (each.bad) throw refusal(each.line, each.message);
       options.onRemark(each);
@@ -55,7 +67,9 @@ async function read(source: Source, maxRows: number, options: ReadOptions): Prom
   for await (const batch of withoutMargins(all, remark)) {
     for (const { data, line } of batch) {
       if (!isRecord(data)) throw new InputError(`Line ${line} is one value, not a row with named columns.`, { line });
-      const cells = Object.entries(data).map(([name, value]) => [name, value === null ? '' : toText(value)] as const);
+      const cells = Object.entries(data).map(
+        ([name, value]) => [name.trim(), value === null ? '' : toText(value).trim()] as const,
+      );
       for (const [name] of cells) columns.add(name);
       if (!records.length) {
         if (Object.values(data).some(holdsRecords)) wrapper = line;
@@ -78,6 +92,7 @@ async function read(source: Source, maxRows: number, options: ReadOptions): Prom
   const names = [...columns];
   const rows = records.map((record) => names.map((name) => (Object.hasOwn(record, name) ? record[name]! : '')));
   const table = { columns: names, rows };
+  spellNumbers(table);
   const message = hasHeader && options.headerLine === undefined ? doubtOfHeader(table) : undefined;
   if (message) options.onRemark({ file, message });
   return table;

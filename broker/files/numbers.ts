@@ -2,6 +2,7 @@ import { quote } from '../language/index.ts';
 import type { DecimalMark } from './choices.ts';
 import type { Batches, FileRecord, Reading } from './record.ts';
 import { settle, type Question } from './settle.ts';
+import { COUNT, convert, unitNamed, type Unit } from './units.ts';
 
 const MAX_NUMBER_LENGTH = 48;
 const INTEGER = /^-?\d+$/;
@@ -9,7 +10,10 @@ const INTEGER = /^-?\d+$/;
 const PLAIN_DECIMAL = /^-?\d+\.(?:\d\d?|\d{4,})$/;
 const MAY_BE_NUMBER = /^[-+−–(（－]?[.,]?[\d０-９][\d０-９.,．，'’\seE+)）-]*$/;
 const CURRENCY = /(?<=^[-−(]?)\p{Sc}\s?|\s?\p{Sc}(?=\)?$)/u;
-const PERCENTAGE = /^[-+−]?\d[\d.,]*\s?%$/;
+const MEASURE = /^([-+−]?[.,]?\d(?:[\d.,'’\s]*\d)?)(\s?)([^\d\s.,:/-]\S{0,7}|° [CF])$/;
+/** How programs write that there is no reading. It says nothing of what a column holds. */
+const NO_READING = /^(?:-+|—|\?|n\/?a|#n\/a|nan|null|none|undefined|unknown|unavailable)$/i;
+const DOTTED_DATE = /^\d\d\.\d\d\.\d\d(?:\d\d)?(?: |$)/;
 const IP_ADDRESS = /^(?:[12]?\d?\d\.){3}[12]?\d?\d$/;
 const SPELLINGS: Record<DecimalMark, RegExp> = {
   // In India, groups have two digits but for the last.
@@ -23,8 +27,9 @@ type Spellings = Partial<Record<DecimalMark, string>>;
 function spell(cell: string): Spellings {
   if (INTEGER.test(cell)) return { point: cell, comma: cell };
   if (PLAIN_DECIMAL.test(cell)) return { point: cell };
-  if (cell.length > MAX_NUMBER_LENGTH || IP_ADDRESS.test(cell)) return {};
+  if (cell.length > MAX_NUMBER_LENGTH) return {};
   if (!MAY_BE_NUMBER.test(cell)) return CURRENCY.test(cell) ? spell(cell.replace(CURRENCY, '')) : {};
+  if (IP_ADDRESS.test(cell)) return {};
   // A plain space joins digits only in a number with decimals: 123 456 789 may be a telephone number.
   const text = !/[^\d.,-]|-$/.test(cell)
     ? cell
@@ -42,6 +47,33 @@ function spell(cell: string): Spellings {
   return { point: under('point'), comma: under('comma') };
 }
 
+/**
+ * Text that stands alone, as a program would write the number: `80,5` is `80.5`, and `1.234` stays as it is. Undefined
+ * if it is no number, or may be either of two, as `1,234` may.
+ */
+export function plainNumber(text: string): string | undefined {
+  const cell = text.trim();
+  const { point, comma } = spell(cell);
+  return point === cell || point === comma || comma === undefined ? point : point === undefined ? comma : undefined;
+}
+
+interface Measure {
+  number: string;
+  unit: Unit;
+  /** `12 V` and `3.3V` are measures. `12A` may be a seat, and is one only among others that are. */
+  isSure: boolean;
+}
+
+function measureIn(cell: string): Measure | undefined {
+  const first = cell.charCodeAt(0);
+  if ((first > 0x39 && first < 0x80) || cell.length > MAX_NUMBER_LENGTH) return undefined;
+  const [, number, space, symbol] = MEASURE.exec(cell) ?? [];
+  const unit = symbol === undefined ? undefined : unitNamed(symbol);
+  return unit && { number: number!, unit, isSure: !!space || !/^[a-z]$/i.test(symbol!) || /[.,]/.test(number!) };
+}
+
+const ONE: Unit = { symbol: '', quantity: COUNT, scale: 1, shift: 0 };
+
 interface Column {
   numbers: number;
   others: number;
@@ -50,7 +82,21 @@ interface Column {
   hasDecimals?: boolean;
   /** The first cell that needs the mark to be known. */
   doubt?: string;
+  /** For each quantity, the unit that all its cells are turned into. */
+  units: Map<string, Unit>;
+  /** Whether a number stood with no unit. Only then is `K` a thousand, and no temperature. */
+  hasCounts: boolean;
   remarked: Set<string>;
+}
+
+/** The measure in a cell, if its column bears that out. */
+function measureOf(cell: string, { units, hasCounts }: Column): Measure | undefined {
+  const measure = measureIn(cell);
+  if (!measure) return undefined;
+  if (measure.unit.symbol === 'm' && units.has('time')) return { ...measure, unit: unitNamed('min')! };
+  if (measure.unit.symbol === 'K') return hasCounts ? measure : undefined;
+  const { quantity } = measure.unit;
+  return measure.isSure || (quantity !== COUNT && units.has(quantity)) ? measure : undefined;
 }
 
 /**
@@ -72,19 +118,37 @@ class NumberReader implements Question {
   }
 
   hear(batch: FileRecord[]): void {
-    this.eachCell(batch, (cell, column, _name, { line }) => {
-      const { point, comma } = spell(cell);
-      if (point === undefined && comma === undefined) return void column.others++;
+    const unsure: [string, Column][] = [];
+    this.eachCell(batch, (cell, column, _name, { line, data }) => {
+      let { point, comma } = spell(cell);
+      if (point !== undefined || comma !== undefined) column.hasCounts = true;
+      else {
+        const measure = measureIn(cell);
+        if (!measure) return void (NO_READING.test(cell) || column.others++);
+        const { number, unit, isSure } = measure;
+        if (!isSure || unit.symbol === 'K') return void unsure.push([cell, column]);
+        ({ point, comma } = spell((cell = number)));
+        // Zero is written in any unit.
+        if (!column.units.has(unit.quantity) && /[1-9]/.test(number)) column.units.set(unit.quantity, unit);
+      }
       column.numbers++;
       if (point === undefined || comma === undefined) {
         column.mark ??= point === undefined ? 'comma' : 'point';
         column.hasDecimals ||= (point ?? comma)!.includes('.');
       } else if (point !== comma && !(this.usualMark && point === cell)) {
+        // Nobody who writes dates with points puts commas between thousands.
+        if (
+          !column.doubt &&
+          cell.includes(',') &&
+          Object.values(data!).some((other) => DOTTED_DATE.test(other as string))
+        )
+          column.mark ??= 'comma';
         column.doubt ??=
           `${this.reading.file}:${line}: ${quote(cell)} may be ${point} or ${comma}, and no other number settles it. ` +
           'Give --decimal point or --decimal comma.';
       }
     });
+    for (const [cell, column] of unsure) column[measureOf(cell, column) ? 'numbers' : 'others']++;
     const shown = [...this.columns.values()].filter((column) => column.hasDecimals && isNumeric(column));
     this.mark ??= (shown.find(({ mark }) => mark === this.usualMark) ?? shown[0])?.mark;
   }
@@ -92,21 +156,20 @@ class NumberReader implements Question {
   rewrite(batch: FileRecord[]): FileRecord[] {
     const { decimal } = this.reading;
     this.eachCell(batch, (cell, column, name, { line, data }) => {
-      if (cell.endsWith('%') && column.others < Infinity && !column.remarked.has('%') && PERCENTAGE.test(cell)) {
-        column.remarked.add('%');
-        const message = `In the column ${quote(name)}, ${quote(cell)} stays text, since it may stand for a fraction or for hundredths. Save the column as plain numbers.`;
-        this.reading.onRemark({ file: this.reading.file, line, message });
-      }
-      if (!isNumeric(column) || INTEGER.test(cell)) return;
-      const spellings = spell(cell);
+      if (!isNumeric(column) || INTEGER.test(cell) || (!decimal && PLAIN_DECIMAL.test(cell))) return;
+      const measure = measureOf(cell, column);
+      const spellings = spell(measure?.number ?? cell);
       const mark = decimal ?? column.mark ?? this.mark ?? 'point';
-      const number = spellings[mark] ?? (decimal ? undefined : (spellings.point ?? spellings.comma));
+      let number = spellings[mark] ?? (decimal ? undefined : (spellings.point ?? spellings.comma));
       if (number === cell) return;
-      if (number !== undefined) (data as Record<string, string>)[name] = number;
-      const kind = number === undefined ? 'text' : 'number';
+      const unit = measure && (column.units.get(measure.unit.quantity) ?? measure.unit);
+      if (number !== undefined)
+        (data as Record<string, string>)[name] = number = unit ? convert(number, measure.unit, unit) : number;
+      const kind = number === undefined ? 'text' : (measure?.unit.symbol ?? 'number');
       if (column.remarked.has(kind)) return;
       column.remarked.add(kind);
-      const fate = number === undefined ? 'is no number, so it stays text' : `is read as ${number}`;
+      const scale = unit?.symbol ? `, in ${unit.symbol}` : '';
+      const fate = number === undefined ? 'is no number, so it stays text' : `is read as ${number}${scale}`;
       const message = `In the column ${quote(name)}, ${quote(cell)} ${fate}, and likewise below.`;
       this.reading.onRemark({ file: this.reading.file, line, message });
     });
@@ -128,10 +191,18 @@ class NumberReader implements Question {
     if (!column) {
       const { textColumns } = this.reading;
       const others = textColumns === 'all' || textColumns?.includes(name.toLowerCase()) ? Infinity : 0;
-      this.columns.set(name, (column = { numbers: 0, others, remarked: new Set() }));
+      const units = this.reading.units?.get(name) ?? unitsIn(name);
+      this.reading.units?.set(name, units);
+      this.columns.set(name, (column = { numbers: 0, others, units, hasCounts: false, remarked: new Set() }));
     }
     return column;
   }
+}
+
+/** A name such as `latency (ms)` chooses its column's unit. */
+function unitsIn(name: string): Map<string, Unit> {
+  const named = unitNamed(/[([]([^([]+)[)\]]$/.exec(name)?.[1] ?? '');
+  return new Map([...(named ? [named] : []), ONE].map((unit) => [unit.quantity, unit]));
 }
 
 function isNumeric({ numbers, others }: Column): boolean {
@@ -139,7 +210,7 @@ function isNumeric({ numbers, others }: Column): boolean {
 }
 
 /**
- * Rewrites a table's numbers, such as `1.234,5` or `(12)`, as programs write them. They stay text.
+ * Rewrites a table's numbers, such as `1.234,5`, `(12)` or `21.5 °C`, as programs write them. They stay text.
  * @param usualMark The mark to assume for `1.234` when nothing in the file says otherwise.
  */
 export async function* readNumbers(

@@ -1,14 +1,6 @@
 import { strToU8, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
-import { readEvents } from './index.ts';
-
-async function read(content, options = {}) {
-  const [events, remarks] = [[], []];
-  const onRemark = ({ message, bad }) => remarks.push(bad ? `bad: ${message}` : message);
-  for await (const batch of readEvents([{ name: 'a', bytes: Buffer.from(content) }], { ...options, onRemark }))
-    events.push(...batch);
-  return { events, remarks };
-}
+import { readFile as read } from '../../test/support/files.ts';
 
 /** One row of a time and durations, each a count of days with a date's format. */
 function workbook(flag, days) {
@@ -40,30 +32,20 @@ test('an OpenDocument file is refused by name', async () => {
   await expect(read(ods)).rejects.toThrow('OpenDocument');
 });
 
-test('amounts of money are numbers, and a percentage stays text with a remark', async () => {
-  const { events, remarks } = await read('time;euro;dollar;share\n1;1.000,50 €;-$1,200.25;95%\n');
-  expect(events[0].data).toMatchObject({ euro: '1000.50', dollar: '-1200.25', share: '95%' });
-  expect(remarks).toContainEqual(expect.stringContaining('"95%" stays text'));
+test('amounts of money and percentages are numbers', async () => {
+  const { events } = await read('time;euro;dollar;share\n1;1.000,50 €;-$1,200.25;95%\n');
+  expect(events[0].data).toMatchObject({ euro: '1000.50', dollar: '-1200.25', share: '95' });
 });
 
 test.for([
   ['Date;Time\n13.03.2026;10.30', 'not read as seconds'],
-  ['Date,Time\n2026-03-13,0930', 'not read as seconds'],
+  ['Date,Time\n2026-03-13,930', 'not read as seconds'],
   ['date,value\n260313,1', 'not read as seconds'],
   ['Date,Time\n,10:45', 'The date is empty'],
 ])('%j is a bad record', async ([content, words]) => {
-  expect(await read(content)).toEqual({ events: [], remarks: [expect.stringMatching(`^bad: .*${words}`)] });
+  expect(await read(content)).toEqual({ events: [], notes: [], bad: [expect.stringContaining(words)] });
 });
 
 test('a format makes a small number beside a date seconds', async () => {
   expect((await read('date,time\n2026-03-13,930', { timeFormat: 'seconds' })).events[0].time).toBe(930_000);
-});
-
-test('a time of day under another name is pointed out', async () => {
-  const content = 'Date,Start Time\n2026-03-13,09:30\n';
-  expect((await read(content)).remarks).toEqual([expect.stringContaining('If "Start Time" holds the time of day')]);
-  expect(await read(content, { time: 'Start Time' })).toMatchObject({
-    events: [{ time: Date.UTC(2026, 2, 13, 9, 30) }],
-    remarks: [],
-  });
 });

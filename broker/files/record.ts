@@ -1,5 +1,6 @@
 import type { Data } from '../language/index.ts';
 import type { DecimalMark, Format } from './choices.ts';
+import type { Unit } from './units.ts';
 
 /** In characters. It is also the most that a broker takes in one request. */
 export const MAX_RECORD_SIZE = 16 * 2 ** 20;
@@ -12,6 +13,10 @@ export interface FileRecord {
   untyped: boolean;
   /** About how many characters it took, so that whoever holds many can bound their memory. */
   size: number;
+  /** Which of a file's tables it is in, if not the first. */
+  table?: number;
+  /** The JSON that it was read from, while the records inside it may still need their lines. */
+  text?: string;
   /** What a typed record says of its event, apart from its data. */
   own?: { topic: string; time: number | undefined; priority: number | undefined; headers: Record<string, Data> };
 }
@@ -37,10 +42,16 @@ export interface ReadOptions {
   sheet?: string;
   /** The line that holds a table's column names. */
   headerLine?: number;
+  /** What the file is read for. Records inside a JSON object are looked for only if this says what they are like. */
+  purpose?: 'backtest' | 'publish' | 'rows';
+  /** The field that holds the time. */
+  time?: string;
   /** Names, in lower case, by which a header can be told from a title. */
   knownColumns?: readonly string[];
   /** Columns, in lower case, that hold no numbers, whatever they look like. */
   textColumns?: readonly string[] | 'all';
+  /** The units that each column is read in, by quantity. Files that share this come out on one scale. */
+  units?: Map<string, Map<string, Unit>>;
   /** The most that gzip data, and a workbook, may unpack to. */
   maxUnpacked?: { gzip: number; workbook: number };
   onRemark(remark: Remark): void;
@@ -55,6 +66,8 @@ export interface Reading extends ReadOptions {
   /** As messages name it. */
   file: string;
 }
+
+export const holdsEvents = ({ purpose }: ReadOptions): boolean => purpose === 'backtest' || purpose === 'publish';
 
 export function formatRemark({ file, line, message }: Remark): string {
   return `${file}${line === undefined ? '' : `:${line}`}: ${message}`;

@@ -1,25 +1,34 @@
 import { InputError } from '../api/index.ts';
-import { fileName, openBytes, type Source } from './bytes.ts';
+import { STDIN, fileName, openBytes, type Source } from './bytes.ts';
 import type { Format, LogOptions } from './choices.ts';
-import { readCsv } from './csv.ts';
+import { isTable, readCsv } from './csv.ts';
 import { readJson, readJsonLines } from './json.ts';
+import { unwrap } from './json-lists.ts';
 import { guessParser, parserFor, readLog } from './log.ts';
-import type { FileRecord, ReadOptions } from './record.ts';
+import { findLayout, readPlainLog, timedLines } from './plain-log.ts';
+import { holdsEvents, type FileRecord, type ReadOptions } from './record.ts';
 import { openText } from './text.ts';
 
 const ZIP = 'PK\x03\x04';
 /** The container of .xls files, and of workbooks that have a password. */
 const COMPOUND_FILE = '\xd0\xcf\x11\xe0';
 
+/** Whether it leaves an array open, as a wrapper does whose records stand one to a line. */
+function opensList(line: string): boolean {
+  const signs = line.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?/g, '');
+  return signs.split('[').length > signs.split(']').length && /(?:\[|\},?)$|^.{4096}/.test(line);
+}
+
 /** By content, since a pipe has no name and a name is often wrong. */
 function findFormat(head: string, file: string): Format {
   const lines = head.split('\n', 200).map((line) => line.trimEnd());
   const [first = '', second = ''] = lines.filter((line) => line && !/^\s*(?:\/\/|#)/.test(line));
   if (/^\s*</.test(first)) return 'xml';
+  if (/^\s*\{/.test(first) && opensList(first)) return 'json';
   if (/^\s*\{/.test(first))
     return (/\},?$/.test(first) && !/^\s/.test(second)) || second.startsWith('{') ? 'jsonl' : 'json';
-  // A title such as [Export] is no array.
-  if (/^\s*\[\s*(?:$|[[\]{"\d/-])/.test(first)) return 'json';
+  // A title such as [Export] is no array, and nor is the time in brackets with which a log's line begins.
+  if (/^\s*\[\s*(?:$|[[\]{"\d/-])/.test(first) && !/^\[[^"[{\]]*(?:\d:\d|\] *[^\s,/])/.test(first)) return 'json';
   return /\.(?:jsonl?|ndjson)(?:\.gz)?$/i.test(file) || second.startsWith('{"') ? 'jsonl' : 'csv';
 }
 
@@ -42,10 +51,12 @@ export async function* readRecords(source: Source, options: ReadOptions & LogOpt
   const given = options.preset === 'json' ? 'jsonl' : options.format;
   const parse = parserFor(options) ?? (given ? undefined : guessParser(text.head, reading));
   const format = given ?? findFormat(text.head, reading.file);
+  const isToldTable = given ?? options.delimiter ?? options.headerLine;
+  const layout = parse || isToldTable || format !== 'csv' || !holdsEvents(reading) ? undefined : findLayout(text.head);
   if (parse) yield* readLog(source, text.all, parse, reading);
+  else if (layout && !isTable(text.head, timedLines(text.head, layout), reading))
+    yield* readPlainLog(text.all, layout, reading, source === STDIN);
   else if (format === 'xml') yield* (await import('./xml.ts')).readXmlRecords(text.all, reading);
-  else
-    yield* format === 'csv'
-      ? readCsv(text, reading)
-      : (format === 'json' ? readJson : readJsonLines)(text.all, reading);
+  else if (format === 'csv') yield* readCsv(text, reading);
+  else yield* unwrap((format === 'json' ? readJson : readJsonLines)(text.all, reading), reading);
 }

@@ -7,6 +7,8 @@ export interface Question {
   hear(batch: FileRecord[]): void;
   /** While a record that was heard could be read in two ways: the message to give if nothing settles it. */
   readonly doubt: string | undefined;
+  /** No more records will come, so whatever is usual may now settle it. */
+  conclude?(): void;
 }
 
 /** Holds records back for as long as there is doubt. It reads only once, so a pipe works as well as a file. */
@@ -29,7 +31,9 @@ export async function* settle(
         held.push(weight > memoryLimit ? spill.write(batch) : batch);
       }
     }
+    question.conclude?.();
     if (question.doubt !== undefined) throw new InputError(question.doubt);
+    for (const earlier of held) yield Array.isArray(earlier) ? earlier : spill.read(earlier);
   } finally {
     spill.close();
   }

@@ -1,67 +1,16 @@
 import { InputError } from '../api/index.ts';
 import { plural, quote } from '../language/index.ts';
-import type { Batches, FileRecord, Reading } from './record.ts';
+import { HEADER_SEARCH_ROWS, headerAmong } from './header.ts';
+import { countLineEnds, holdsEvents, type Batches, type FileRecord, type Reading } from './record.ts';
+import { filled, hasOnlyWords, isComment, isDate, isValue, reach, timeColumn, type Row } from './rows.ts';
+import { namesTime } from './time-like.ts';
 
-/** How far down a header is looked for. */
-export const HEADER_SEARCH_ROWS = 100;
-
-/** A row of a CSV file or of a sheet. Its cells have no spaces around them. */
-export interface Row {
-  line: number;
-  cells: string[];
-}
-
-/** No number or date is longer, and on a long run of digits the test for one would be slow. */
-const MAX_VALUE_LENGTH = 100;
-const VALUE = /^[-+−(]?[\d.,]*\d[\d\s.,:/)TZ+-]*$/;
-const DATE = /^\d{1,4}([-/.])\d\d?\1\d{1,4}\b/;
-
-export const isDate = (cell: string): boolean => DATE.test(cell);
-export const isValue = (cell: string): boolean =>
-  (cell.length <= MAX_VALUE_LENGTH && VALUE.test(cell)) || DATE.test(cell);
-const filled = ({ cells }: Row): number => cells.filter(Boolean).length;
-const reach = ({ cells }: Row): number => cells.findLastIndex(Boolean) + 1;
-
-/** Details such as "Exported,2026-03-01" are as wide as a narrow table. An empty row, and then only words, ends them. */
-function belowDetails(rows: Row[], first: Row): Row | undefined {
-  if (!first.cells.some(isDate)) return undefined;
-  const next = rows.find(({ line }, index) => line > first.line && line > rows[index - 1]!.line + 1);
-  return next && filled(next) >= filled(first) && !next.cells.some(isValue) ? next : undefined;
-}
-
-/** A group's name stands over the first of its columns. The full row below it has words where all later ones have values. */
-function belowGroups(rows: Row[], first: Row): Row | undefined {
-  const [next, ...rest] = rows.slice(rows.indexOf(first) + 1);
-  const hasGap = first.cells.slice(1, reach(first)).includes('');
-  if (!hasGap || !next || !rest.length || filled(next) < reach(first) || next.cells.some(isValue)) return undefined;
-  return next.cells.some((_, index) => rest.every(({ cells }) => isValue(cells[index] ?? ''))) ? next : undefined;
-}
-
-/** Which of a table's first rows holds the column names. Above it may be a title, export details or group names. */
-export function findHeader(sample: Row[], { headerLine, knownColumns = [] }: Reading): Row | undefined {
-  if (headerLine !== undefined) return sample.find(({ line }) => line >= headerLine);
-  const rows = sample.filter(filled).slice(0, HEADER_SEARCH_ROWS);
-  // The lower rows tell the table's width, since a title may be long and a bad row may be longer.
-  const lower = rows.slice(rows.length >> 1).sort((a, b) => reach(a) - reach(b));
-  const usual = lower[(lower.length - 1) >> 1];
-  if (!usual) return undefined;
-  const wide = rows.filter((row) => filled(row) * 2 > filled(usual));
-  const named = wide.filter(({ cells }) => cells.some((cell) => knownColumns.includes(cell.toLowerCase())));
-  const [fullest] = named.filter(({ cells }) => !cells.some(isValue)).sort((a, b) => filled(b) - filled(a));
-  const covers = (row: Row): boolean => reach(row) >= reach(usual);
-  const first = wide.find(covers);
-  return (
-    fullest ??
-    named.find(covers) ??
-    (first && (belowDetails(rows, first) ?? belowGroups(rows, first))) ??
-    first ??
-    rows[0]
-  );
-}
+/** Quick, and true of nearly every time, but of no column's name. */
+const MAY_BE_TIME = /^\d|\d:\d\d/;
 
 function columnNames({ line, cells }: Row, reading: Reading): string[] {
   const { file } = reading;
-  if (reading.headerLine === undefined && (cells.every(isValue) || DATE.test(cells[0]!))) {
+  if (reading.headerLine === undefined && (cells.every(isValue) || isDate(cells[0]!))) {
     throw new InputError(`${file}:${line}: The table has no column names. Add a line such as time,value above it.`);
   }
   const seen = new Map<string, number>();
@@ -80,7 +29,7 @@ function columnNames({ line, cells }: Row, reading: Reading): string[] {
   });
 }
 
-function recordMaker(header: Row, reading: Reading): (row: Row) => FileRecord | undefined {
+function recordMaker(header: Row, reading: Reading, table = 0): (row: Row) => FileRecord | undefined {
   const { file } = reading;
   const names = columnNames(header, reading);
   const width = reach(header);
@@ -106,22 +55,143 @@ function recordMaker(header: Row, reading: Reading): (row: Row) => FileRecord | 
       if (cell) data[names[index]!] = cell;
       size += cell.length;
     }
-    return { line, data, untyped: true, size };
+    return table ? { line, data, untyped: true, size, table } : { line, data, untyped: true, size };
   };
+}
+
+/** Among events, a row with no time may be a row of units, a note, or the start of another table. What follows it tells. */
+class EventTables {
+  private toRecord: ReturnType<typeof recordMaker>;
+  private table = 0;
+  /** The column that holds the times, once a row has shown it. */
+  private at = -1;
+  private isFresh = true;
+  private previous: Row;
+  private held: Row[] = [];
+  /** Whether an empty row stands above those that are held. */
+  private isApart = false;
+  private isSkipping = false;
+  private records: FileRecord[] = [];
+
+  constructor(
+    private header: Row,
+    private readonly reading: Reading,
+  ) {
+    this.toRecord = recordMaker(header, reading);
+    this.previous = header;
+  }
+
+  read(batch: Row[]): FileRecord[] {
+    for (const row of batch) {
+      const isUsual = this.at < 0 ? !this.isFresh : MAY_BE_TIME.test(row.cells[this.at] ?? '');
+      if (isUsual && !this.held.length && !this.isSkipping) this.add(row);
+      else if (reach(row)) this.weigh(row);
+      else continue;
+      this.previous = row;
+    }
+    // A table with no times may come through a pipe, and must not wait for one.
+    if (this.at < 0) this.release();
+    return this.records.splice(0);
+  }
+
+  end(): FileRecord[] {
+    this.release();
+    return this.records;
+  }
+
+  private add(row: Row): void {
+    const record = this.toRecord(row);
+    if (record) this.records.push(record);
+  }
+
+  private weigh(row: Row): void {
+    const { previous, held } = this;
+    const isApart = row.line > previous.line + 1 + countLineEnds(previous.cells.join());
+    const at = timeColumn(row);
+    const isLabelled = at !== this.at && /^\p{L}\D*$/u.test(row.cells[this.at] ?? '');
+    if (hasOnlyWords(row) || (isLabelled && (isApart || (this.isApart && held.length > 0)) && filled(row) <= 2)) {
+      this.isApart = isApart || (held.length > 0 && this.isApart);
+      if (held.push(row) > HEADER_SEARCH_ROWS) this.release();
+      return;
+    }
+    if (at >= 0 && held.length) this.begin(row, at);
+    if (this.isFresh && at >= 0) this.at = at;
+    this.release();
+    if (at === this.at) this.isSkipping = false;
+    this.isFresh = false;
+    if (!this.isSkipping) this.add(row);
+  }
+
+  /** Looks among the held rows for what belongs above this record. */
+  private begin(record: Row, at: number): void {
+    const { reading } = this;
+    const header = this.isFresh ? undefined : headerAmong(this.held, record, reading);
+    if (header && (this.isApart || this.isSkipping || namesTime(header.cells[at] ?? ''))) {
+      const above = this.held.splice(0, this.held.indexOf(header) + 1).slice(0, -1);
+      const note = above.find((row) => !isComment(row));
+      if (note && !this.isSkipping) this.remark(note, 'This is no part of a table, so it is skipped.');
+      if (header.cells.join() !== this.header.cells.join()) {
+        this.remark(header, 'Another table begins here, and is read too.');
+        this.toRecord = recordMaker((this.header = header), reading, ++this.table);
+      }
+      this.isFresh = true;
+    }
+    if (!this.isFresh) return;
+    const isUnits = ({ cells }: Row): boolean =>
+      cells.some((cell, index) => cell && isValue(record.cells[index] ?? '') && index !== at);
+    for (const row of this.held.filter(isUnits))
+      if (row.cells.join() !== this.header.cells.join())
+        this.remark(row, 'This row has no time and no numbers, so it is skipped as a row of units.');
+    this.held = this.held.filter((row) => !isUnits(row));
+  }
+
+  private release(): void {
+    const rows = this.held.splice(0);
+    if (!rows.length || this.isSkipping) return;
+    if (this.isApart && !this.isFresh) {
+      this.isSkipping = true;
+      return this.remark(rows[0]!, 'From here, rows that stand apart from the table and have no time are skipped.');
+    }
+    const isTimed = this.at >= 0 && filled(this.header) > 1;
+    for (const row of rows) {
+      const isNote = isComment(row) || (reach(row) === 1 && /[\s,;]/.test(row.cells[0]!));
+      if (isTimed && isNote) this.remark(row, 'This is no part of a table, so it is skipped.');
+      else this.add(row);
+    }
+  }
+
+  private remark({ line }: Row, message: string): void {
+    this.reading.onRemark({ file: this.reading.file, line, message });
+  }
+}
+
+/** A logger may write no header at all. */
+function eventTables(batch: Row[], reading: Reading): EventTables {
+  const [first, second] = [batch[0]!, batch.slice(1).find(filled)];
+  const at = reading.headerLine === undefined && second ? timeColumn(first) : -1;
+  if (at < 0 || at !== timeColumn(second!)) return new EventTables(batch.shift()!, reading);
+  const cells = first.cells.map((_, index) => `column${index + 1}`);
+  const message = 'The table has no column names, so they are column1, column2 and so on.';
+  reading.onRemark({ file: reading.file, line: first.line, message });
+  return new EventTables({ line: first.line - 1, cells }, reading);
 }
 
 /** Turns rows into records. The first row is the header. */
 export async function* readTable(rows: Batches<Row>, reading: Reading): AsyncGenerator<FileRecord[]> {
   let toRecord: ReturnType<typeof recordMaker> | undefined;
-  for await (const batch of rows) {
-    if (!toRecord && batch.length) toRecord = recordMaker(batch.shift()!, reading);
-    if (toRecord) yield batch.map(toRecord).filter((record) => record !== undefined);
+  let tables: EventTables | undefined;
+  /** A first row that has a time, until the second shows whether it is a header. */
+  let waiting: Row[] = [];
+  for await (const next of rows) {
+    const batch = waiting.length ? waiting.concat(next) : next;
+    waiting = !tables && holdsEvents(reading) && batch.length === 1 && timeColumn(batch[0]!) >= 0 ? batch : [];
+    if (!batch.length || waiting.length) continue;
+    if (holdsEvents(reading)) yield (tables ??= eventTables(batch, reading)).read(batch);
+    else {
+      toRecord ??= recordMaker(batch.shift()!, reading);
+      yield batch.map(toRecord).filter((record) => record !== undefined);
+    }
   }
-}
-
-export function remarkOnTitle(sample: Row[], header: Row, reading: Reading): void {
-  if (reading.headerLine !== undefined || !sample.some((row) => row.line < header.line && filled(row))) return;
-  const message =
-    'This line is read as the header, and those above it are skipped. If that is wrong, give --header-line.';
-  reading.onRemark({ file: reading.file, line: header.line, message });
+  if (waiting.length) tables = eventTables(waiting, reading);
+  if (tables) yield tables.end();
 }

@@ -1,17 +1,19 @@
 import { DateTime } from 'luxon';
-import { quote, readNumber, type Data } from '../language/index.ts';
+import { readNumber, type Data } from '../language/index.ts';
 import { fromEpoch, readTime } from '../sdk/index.ts';
+import { DAY, type Calendar } from './calendar.ts';
 import type { DateOrder } from './choices.ts';
-import { readDateText, wallTime, type DateText } from './date-text.ts';
+import { OrderFinder } from './date-order.ts';
+import { readClockText, readDateText, wallTime, type DateText } from './date-text.ts';
+import { COMPACT_DATE } from './time-like.ts';
+import { COUNTED_FORMATS } from './time-pattern.ts';
 
 const MINUTE = 60_000;
-const DAY = 86_400_000;
 /** Every zone changes its offset on a quarter of an hour. */
 const QUARTER = 15 * MINUTE;
 /** A spreadsheet counts days from 1900. These are 1 January of 1970, 2000 and 2050. */
 const SERIAL = { epoch: 25_569, least: 36_526, most: 54_789 };
 const ISO_DATE = /^\d{4}-\d\d-\d\d/;
-const COMPACT_DATE = /^(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?$/;
 const UNITS = new Map([
   ['seconds', 1000],
   ['milliseconds', 1],
@@ -25,35 +27,38 @@ export interface TimeOptions {
   timeFormat?: string;
 }
 
-/** Reads the times of one file. It first hears each, to learn how the file writes them. */
+/** Reads the times of one table, after any pattern has been applied. It first hears each, to learn how they are written. */
 export class TimeReader {
-  private order: DateOrder | undefined;
-  private orderDoubt: { line: number; message: string } | undefined;
+  readonly orders: OrderFinder;
+  /** How much later the time that was last read came again, since the clocks went back. Otherwise 0. */
+  repeat = 0;
+  private readonly counted: string | undefined;
   private serialDoubt: { line: number; message: string } | undefined;
   /** What the file's numbers are, once one has shown it. */
   private numbers: 'epoch' | 'compact' | undefined;
-  private previous = -Infinity;
-  /** Records often share their time with the one before. `readLast` is the value that gave `previous`. */
+  /** Records often share their time with the one before. */
   private heardLast: Data | undefined;
   private readLast: Data | undefined;
+  private last: number | undefined;
   private offsets = { quarter: NaN, minutes: [0] };
-  private readonly remarked = new Set<string>();
 
   constructor(
     private readonly options: TimeOptions,
-    private readonly onRemark: (message: string, line: number) => void = () => {},
+    private readonly calendar?: Calendar,
   ) {
-    this.order = options.dateOrder;
+    this.orders = new OrderFinder(options.dateOrder);
+    this.counted = COUNTED_FORMATS.find((format) => format === options.timeFormat);
   }
 
   get doubt(): { line: number; message: string } | undefined {
-    return (this.order ? undefined : this.orderDoubt) ?? (this.numbers ? undefined : this.serialDoubt);
+    return this.orders.doubt ?? (this.numbers ? undefined : this.serialDoubt);
   }
 
   hear(value: Data, line: number): void {
     if (value === this.heardLast) return;
     this.heardLast = value;
-    if (typeof value !== 'string' || this.options.timeFormat || ISO_DATE.test(value)) return;
+    if (typeof value === 'number' && !this.numbers && COMPACT_DATE.test(String(value))) value = String(value);
+    if (typeof value !== 'string' || this.counted || ISO_DATE.test(value)) return;
     const number = readNumber(value);
     if (number !== undefined) {
       if (COMPACT_DATE.test(value)) this.numbers ??= 'compact';
@@ -64,69 +69,51 @@ export class TimeReader {
       }
       return;
     }
-    const date = this.order ? undefined : readDateText(value);
-    if (!date || date.order) return;
-    const [dayFirst, monthFirst] = [wallTime(date, 'dmy'), wallTime(date, 'mdy')];
-    if (dayFirst === monthFirst) return;
-    if (dayFirst === undefined) this.order = 'mdy';
-    else if (monthFirst === undefined || date.dotted) this.order = 'dmy';
-    else {
-      const message = `In ${quote(value)} the day or the month may come first, and no other date settles it. Give --date-order dmy or --date-order mdy.`;
-      this.orderDoubt ??= { line, message };
-    }
+    const date = this.orders.isSettled ? undefined : readDateText(value);
+    if (date && !date.order) this.orders.hear(date, value, line);
   }
 
-  /** Epoch milliseconds, or undefined if it is no time. */
+  /** Epoch milliseconds, or undefined if it is no time. Of a time that came twice, the earlier. */
   read(value: Data, line: number): number | undefined {
-    if (value === this.readLast) return this.previous;
-    const time = this.readAny(typeof value === 'string' ? value.trim() : value, line);
-    if (time === undefined) return undefined;
-    this.previous = time;
+    if (value === this.readLast) return this.last;
+    this.repeat = 0;
     this.readLast = value;
-    return time;
+    return (this.last = this.readAny(typeof value === 'string' ? value.trim() : value, line));
   }
 
   private readAny(value: Data, line: number): number | undefined {
     if (typeof value === 'number' || typeof value === 'bigint') value = String(value);
     if (typeof value !== 'string') return undefined;
-    const { timeFormat, zone } = this.options;
-    if (timeFormat && timeFormat !== 'serial' && !UNITS.has(timeFormat)) {
-      const time = DateTime.fromFormat(value, timeFormat, { zone: zone ?? 'UTC', locale: 'en-US' });
-      return time.isValid ? time.toMillis() : undefined;
-    }
-    if (ISO_DATE.test(value)) return (zone ? undefined : readTime(value)) ?? this.fromText(value, line);
+    if (ISO_DATE.test(value)) return (this.options.zone ? undefined : readTime(value)) ?? this.fromText(value, line);
     const number = this.numbers === 'compact' ? undefined : readNumber(value);
-    return number === undefined ? this.fromText(value, line) : this.fromNumber(Number(number), line);
+    return number === undefined ? this.fromText(value, line) : this.fromNumber(Number(number));
   }
 
-  private fromNumber(number: number, line: number): number | undefined {
-    const { timeFormat } = this.options;
-    if (!timeFormat) return fromEpoch(number);
-    const unit = UNITS.get(timeFormat);
+  private fromNumber(number: number): number | undefined {
+    if (!this.counted) return fromEpoch(number);
+    const unit = UNITS.get(this.counted);
     const time = unit ? Math.round(number * unit) : serialTime(number);
     if (Number.isNaN(new Date(time).getTime())) return undefined;
-    return unit ? time : this.inZone(time, line);
+    return unit ? time : this.inZone(time);
   }
 
   private fromText(text: string, line: number): number | undefined {
     const date = readDateText(text);
-    const wall = date && wallTime(date, date.order ?? this.order ?? 'dmy');
+    const { clock, offset } = date ?? readClockText(text) ?? {};
+    const day = date || clock === undefined ? undefined : this.calendar?.day(clock);
+    const wall = date ? this.wallOf(date, line) : day === undefined ? undefined : day + clock!;
     if (wall === undefined) return undefined;
-    if (this.mayStartWithYear(date!)) {
-      this.remarkOnce(
-        'year',
-        `${quote(text)} is read with its year last. If it comes first, give --date-order ymd.`,
-        line,
-      );
-    }
-    return date!.offset === undefined ? this.inZone(wall, line) : wall - date!.offset * MINUTE;
+    return offset === undefined ? this.inZone(wall) : wall - offset * MINUTE;
   }
 
-  private mayStartWithYear(date: DateText): boolean {
-    return !date.order && !this.options.dateOrder && date.parts[2].length === 2 && wallTime(date, 'ymd') !== undefined;
+  private wallOf(date: DateText, line: number): number | undefined {
+    const order = date.order ?? this.orders.order;
+    if (date.parts.length === 3) return wallTime(date, order);
+    const year = this.calendar?.year((each) => wallTime(date, order, each), line);
+    return year === undefined ? undefined : wallTime(date, order, year);
   }
 
-  private inZone(wall: number, line: number): number {
+  private inZone(wall: number): number {
     const { zone } = this.options;
     if (!zone) return wall;
     const quarter = Math.floor(wall / QUARTER) * QUARTER;
@@ -136,15 +123,8 @@ export class TimeReader {
       this.offsets = { quarter, minutes: minutes.sort((a, b) => b - a) };
     }
     const [first, second] = this.offsets.minutes.map((minutes) => wall - Math.round(minutes * MINUTE));
-    if (second === undefined) return first!;
-    const message = `The clocks went back in ${zone}, so this time came twice. It is read as the first, unless the record before it is later.`;
-    this.remarkOnce('twice', message, line);
-    return first! < this.previous ? second : first!;
-  }
-
-  private remarkOnce(kind: string, message: string, line: number): void {
-    if (!this.remarked.has(kind)) this.onRemark(message, line);
-    this.remarked.add(kind);
+    if (second !== undefined) this.repeat = second - first!;
+    return first!;
   }
 }
 
@@ -152,6 +132,7 @@ export class TimeReader {
 export function readOneTime(text: string, options: TimeOptions): number | undefined {
   const reader = new TimeReader(options);
   if (readNumber(text) === undefined || COMPACT_DATE.test(text)) reader.hear(text, 1);
+  reader.orders.hurry();
   return reader.doubt ? undefined : reader.read(text, 1);
 }
 

@@ -5,9 +5,11 @@ import { Worker } from 'node:worker_threads';
 import { InputError } from '../api/index.ts';
 import { quote, suggest } from '../language/index.ts';
 import { readAll } from './bytes.ts';
+import { findHeader, remarkOnTitle } from './header.ts';
 import { readNumbers } from './numbers.ts';
 import type { FileRecord, Reading } from './record.ts';
-import { findHeader, readTable, remarkOnTitle, type Row } from './table.ts';
+import type { Row } from './rows.ts';
+import { readTable } from './table.ts';
 import type { PackedSheet } from './workbook-thread.ts';
 
 /** A workbook is read whole, so it has a limit, which holds both packed and unpacked. */

@@ -63,6 +63,7 @@ class RecipientReader {
       word.replaceAll('_', '-'),
     ]);
     const options = {
+      purpose: 'rows' as const,
       knownColumns: stems,
       textColumns: 'all' as const,
       onRemark: (remark: Remark) =>

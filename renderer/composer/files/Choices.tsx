@@ -11,7 +11,7 @@ export type Choice = keyof FileChoices;
 /** `answers` has what each value is called. Without it the value is typed, and `usual` says what holds until then. */
 const CHOICES: Record<Choice, { label: string; usual?: string; answers?: Record<string, string> }> = {
   topic: { label: 'Topic', usual: "The field topic, or the file's name" },
-  time: { label: 'Field with the time', usual: 'time, timestamp or date' },
+  time: { label: 'Field with the time', usual: 'Worked out' },
   zone: { label: 'Zone of times that name none', usual: 'UTC' },
   dateOrder: { label: 'Order of dates', answers: { dmy: 'Day first', mdy: 'Month first', ymd: 'Year first' } },
   timeFormat: { label: 'Format of times', usual: 'e.g. seconds or dd.MM.yy HH:mm' },
@@ -21,7 +21,8 @@ const CHOICES: Record<Choice, { label: string; usual?: string; answers?: Record<
   headerLine: { label: 'Line of the header', usual: 'Worked out' },
   sheet: { label: 'Sheet', usual: 'The first that fits' },
   pattern: { label: "Pattern of a log's lines", usual: 'e.g. (?<time>\\S+) (?<text>.*)' },
-  year: { label: "Year of a log's first line", usual: 'The latest that is past' },
+  year: { label: 'Year of the first record', usual: 'The latest that is past' },
+  date: { label: 'Date of the first record', usual: 'e.g. 2026-01-05' },
 };
 const NUMBERS: Choice[] = ['headerLine', 'year'];
 const TIME_FORMATS: Record<string, string> = { serial: "A spreadsheet's days", seconds: 'Seconds' };

@@ -1,0 +1,107 @@
+/** Finds the row that holds a table's column names. */
+import { holdsEvents, type Reading } from './record.ts';
+import { filled, hasOnlyWords, isComment, isDate, isValue, reach, timeColumn, type Row } from './rows.ts';
+import { namesOnlyTime, namesTime } from './time-like.ts';
+import { unitNamed } from './units.ts';
+
+/** How far down a header is looked for. */
+export const HEADER_SEARCH_ROWS = 100;
+/** Group names, column names, units, and a logger's word on how each was measured. */
+const MAX_HEADING_ROWS = 4;
+
+/** Those that pass the test, unless none does. */
+function prefer(rows: Row[], test: (row: Row) => boolean): Row[] {
+  return rows.some(test) ? rows.filter(test) : rows;
+}
+
+const holdsUnits = (row: Row): boolean =>
+  row.cells.filter((cell) => /^[([].*[)\]]$|^UTC$/.test(cell) || unitNamed(cell)).length * 2 >= filled(row);
+
+/** Which of the rows above a table's first record names its columns. */
+export function headerAmong(above: Row[], record: Row, { knownColumns = [] }: Reading): Row | undefined {
+  const at = timeColumn(record);
+  const wide = above.filter((row) => filled(row) >= Math.min(2, filled(record)) && reach(row) * 2 > reach(record));
+  const isKnown = ({ cells }: Row): boolean => cells.some((cell) => knownColumns.includes(cell.toLowerCase()));
+  const isNamed = (row: Row): boolean => namesTime(row.cells[at] ?? '') || isKnown(row);
+  const fullest = (rows: Row[]): Row[] => rows.filter((row) => rows.every((other) => filled(other) <= filled(row)));
+  const covering = prefer(wide, (row) => reach(row) >= reach(record));
+  const named = prefer(prefer(wide.filter(isNamed), hasOnlyWords), (row) => covering.includes(row));
+  if (named.length) return fullest(prefer(named, (row) => !isComment(row)))[0];
+  let rows = covering.filter((row) => reach(row) >= reach(record));
+  rows = prefer(
+    prefer(rows, (row) => !isComment(row)),
+    hasOnlyWords,
+  );
+  const isBlock = rows.length > MAX_HEADING_ROWS && record.line - rows[0]!.line <= rows.length;
+  return isBlock ? undefined : fullest(prefer(rows, (row) => !holdsUnits(row))).at(-1);
+}
+
+/** Events show where their table begins by their times, whatever its columns are called. With no header, the first of them. */
+function aboveTimes(rows: Row[], usual: Row, reading: Reading): Row | undefined {
+  const columns = rows.map(timeColumn);
+  let from = 0;
+  for (let start = 0; start < rows.length; start++) {
+    if (columns[start]! < 0) continue;
+    let end = start + 1;
+    while ((columns[end] ?? -1) >= 0) end++;
+    const [first, above, run] = [rows[start]!, rows.slice(from, start), rows.slice(start, end)];
+    const header = headerAmong(above, first, reading);
+    // Export details are a label and a value, such as "From,2026-03-01".
+    const isDetails = run.every(
+      (row, index) => filled(row) === 2 && columns[start + index] === 1 && !isValue(row.cells[0]!),
+    );
+    const isWide = run.some((row) => filled(row) * 2 > filled(usual));
+    const isSure = header?.cells.some(namesOnlyTime) && hasOnlyWords(header) && (isWide || run.length > 1);
+    if (isSure || end === rows.length || (run.length > 1 && !isDetails && (isWide || header)))
+      return header ?? (run.length > 1 && rows.slice(0, start).every((row) => filled(row) < 2) ? first : undefined);
+    [from, start] = [end, end];
+  }
+  return undefined;
+}
+
+/** Details such as "Exported,2026-03-01" are as wide as a narrow table. An empty row, and then only words, ends them. */
+function belowDetails(rows: Row[], first: Row): Row | undefined {
+  if (!first.cells.some(isDate)) return undefined;
+  const next = rows.find(({ line }, index) => line > first.line && line > rows[index - 1]!.line + 1);
+  return next && filled(next) >= filled(first) && !next.cells.some(isValue) ? next : undefined;
+}
+
+/** A group's name stands over the first of its columns. The full row below it has words where all later ones have values. */
+function belowGroups(rows: Row[], first: Row): Row | undefined {
+  const [next, ...rest] = rows.slice(rows.indexOf(first) + 1);
+  const hasGap = first.cells.slice(1, reach(first)).includes('');
+  if (!hasGap || !next || !rest.length || filled(next) < reach(first) || next.cells.some(isValue)) return undefined;
+  return next.cells.some((_, index) => rest.every(({ cells }) => isValue(cells[index] ?? ''))) ? next : undefined;
+}
+
+/** Which of a table's first rows holds the column names. Above it may be a title, export details or group names. */
+export function findHeader(sample: Row[], reading: Reading): Row | undefined {
+  const { headerLine, knownColumns = [] } = reading;
+  if (headerLine !== undefined) return sample.find(({ line }) => line >= headerLine);
+  const rows = sample.filter(filled).slice(0, HEADER_SEARCH_ROWS);
+  // The lower rows tell the table's width, since a title may be long and a bad row may be longer.
+  const lower = rows.slice(rows.length >> 1).sort((a, b) => reach(a) - reach(b));
+  const usual = lower[(lower.length - 1) >> 1];
+  if (!usual) return undefined;
+  const timed = holdsEvents(reading) ? aboveTimes(rows, usual, reading) : undefined;
+  if (timed) return timed;
+  const wide = rows.filter((row) => filled(row) * 2 > filled(usual));
+  const named = wide.filter(({ cells }) => cells.some((cell) => knownColumns.includes(cell.toLowerCase())));
+  const [fullest] = named.filter(({ cells }) => !cells.some(isValue)).sort((a, b) => filled(b) - filled(a));
+  const covers = (row: Row): boolean => reach(row) >= reach(usual);
+  const first = wide.find(covers);
+  return (
+    fullest ??
+    named.find(covers) ??
+    (first && (belowDetails(rows, first) ?? belowGroups(rows, first))) ??
+    first ??
+    rows[0]
+  );
+}
+
+export function remarkOnTitle(sample: Row[], header: Row, reading: Reading): void {
+  if (reading.headerLine !== undefined || !sample.some((row) => row.line < header.line && filled(row))) return;
+  const message =
+    'This line is read as the header, and those above it are skipped. If that is wrong, give --header-line.';
+  reading.onRemark({ file: reading.file, line: header.line, message });
+}

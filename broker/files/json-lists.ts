@@ -1,0 +1,191 @@
+/** Finds the records inside a JSON value that only wraps them, as the answers of most APIs do. */
+import { isRecord, listWords, quote, readNumber, type Data } from '../language/index.ts';
+import { FieldFinder } from './fields.ts';
+import type { Batches, FileRecord, Reading } from './record.ts';
+import { TIME_NAMES, namesOnlyTime, timeKind } from './time-like.ts';
+
+type Fields = Record<string, Data>;
+
+/** How many of a list's items are looked at to tell what it holds. */
+const SAMPLE = 3;
+const STRING_OR_SIGN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{[\n]/g;
+
+interface Item {
+  data: Data;
+  /** The object or array in the file that it comes from. */
+  origin: Data;
+}
+
+interface List {
+  path: string[];
+  items: Item[];
+}
+
+const isScalar = (value: Data): boolean => typeof value !== 'object' || value === null;
+const isTime = (value: Data | undefined, name: string): boolean => (timeKind(value, name) ?? 'clock') !== 'clock';
+const begins = (list: Data[], test: (item: Data) => boolean): boolean => list.slice(0, SAMPLE).some(test);
+const isNames = (value: Data): value is string[] =>
+  Array.isArray(value) && value.every((name) => typeof name === 'string');
+const isPair = (value: Data): value is [Data, Data] =>
+  Array.isArray(value) && value.length === 2 && value.every(isScalar) && value.some((each) => isTime(each, 'time'));
+
+/** Prometheus writes the time first and the number in quotes, and Graphite the time last. */
+function fromPair([one, other]: [Data, Data]): Fields {
+  const [time, value] = isTime(one, 'time') ? [one, other] : [other, one];
+  return { time, value: typeof value === 'string' ? (value === 'NaN' ? null : (readNumber(value) ?? value)) : value };
+}
+
+/** What an object says of all the records inside it, such as a series' labels. Its id is not theirs. */
+function labelsOf(parent: Data): Fields {
+  const entries = Object.entries(isRecord(parent) ? parent : {})
+    .filter(([, value]) => isScalar(value) || (isRecord(value) && Object.values(value).every(isScalar)))
+    .map(([name, value]) => [/^id$/i.test(name) ? 'parent_id' : name, value] as const);
+  return Object.fromEntries(entries.filter(([name]) => !namesOnlyTime(name)));
+}
+
+function labelled(items: Item[], labels: Fields): Item[] {
+  if (!Object.keys(labels).length) return items;
+  return items.map(({ data, origin }) => ({ data: isRecord(data) ? { ...data, ...labels, ...data } : data, origin }));
+}
+
+class ListFinder {
+  private readonly finder = new FieldFinder();
+
+  constructor(private readonly reading: Reading) {}
+
+  /** Whether it has the time under the name that is expected. */
+  namesTime(value: Data): boolean {
+    const { time } = this.reading;
+    return (time === undefined ? TIME_NAMES : [time]).some((name) => isScalar(this.finder.get(value, name) ?? []));
+  }
+
+  /** Whether it is a record itself. An order is published whole, whatever dates its items have. */
+  isWhole(value: Data): boolean {
+    const { purpose, time } = this.reading;
+    if (!isRecord(value)) return false;
+    if (purpose === 'rows' || this.namesTime(value)) return true;
+    if (purpose === 'publish' || time !== undefined) return false;
+    const holdsTime = (fields: Fields): boolean => Object.entries(fields).some(([name, each]) => isTime(each, name));
+    if (holdsTime(value)) return true;
+    const inner = Object.values(value).filter(isRecord);
+    return inner.some((each) => holdsTime(each) || this.namesTime(each)) && this.listsIn(value).length === 0;
+  }
+
+  /** The longest list, with any that are like it. */
+  best(value: Data): { chosen: List[]; others: List[] } {
+    const lists = this.listsIn(value).sort((a, b) => b.items.length - a.items.length);
+    const shapeOf = ({ path, items }: List): string =>
+      `${path.length} ${Object.keys(items[0]!.data ?? {})
+        .sort()
+        .join()}`;
+    const chosen = lists.filter((list) => shapeOf(list) === shapeOf(lists[0]!));
+    return { chosen, others: lists.filter((list) => !chosen.includes(list)) };
+  }
+
+  itemsOf(chosen: List[]): Item[] {
+    if (chosen.length === 1 || this.reading.purpose === 'rows') return chosen.flatMap(({ items }) => items);
+    const differs = (step: string, index: number): boolean => chosen.some(({ path }) => path[index] !== step);
+    return chosen.flatMap(({ path, items }) => labelled(items, { series: path.filter(differs).join('.') }));
+  }
+
+  private listsIn(value: Data, path: string[] = []): List[] {
+    if (isScalar(value)) return [];
+    const items = Array.isArray(value) ? this.fromArray(value) : this.fromObject(value as Fields);
+    if (items.length) return [{ path, items }];
+    return Object.entries(isRecord(value) ? value : {}).flatMap(([key, each]) => this.listsIn(each, [...path, key]));
+  }
+
+  private fromArray(list: Data[]): Item[] {
+    if (begins(list, (item) => this.isWhole(item))) return list.map((data) => ({ data, origin: data }));
+    if (this.reading.purpose === 'backtest') {
+      if (isPair(list)) return [{ data: fromPair(list), origin: list }];
+      if (begins(list, isPair))
+        return list.map((pair) => ({ data: isPair(pair) ? fromPair(pair) : pair, origin: pair }));
+    }
+    return list.flatMap((series) => labelled(this.itemsOf(this.best(series).chosen), labelsOf(series)));
+  }
+
+  /** A table kept as names and rows, as an array for each column, or as an entry for each time. */
+  private fromObject(object: Fields): Item[] {
+    const entries = Object.entries(object);
+    const arrays = entries.filter((entry): entry is [string, Data[]] => Array.isArray(entry[1]) && entry[1].length > 0);
+    const accept = (items: Item[]): Item[] => (items.length && this.isWhole(items[0]!.data) ? items : []);
+    const zip = (names: string[], cells: Data[]): Fields =>
+      Object.fromEntries(names.map((name, index) => [name, cells[index] ?? null]));
+    const rows = arrays.find(([, list]) => list.every(Array.isArray))?.[1] as Data[][] | undefined;
+    const names = rows && arrays.find(([, list]) => list.length === rows[0]!.length && isNames(list))?.[1];
+    if (rows && names) return accept(rows.map((row) => ({ data: zip(names as string[], row), origin: row })));
+    if (this.reading.purpose !== 'backtest') return [];
+    const times = arrays.find(([name, list]) => isTime(list[0], name) && isTime(list.at(-1), name))?.[1];
+    const columns = arrays.filter(([, list]) => list.length === times?.length && list.every(isScalar));
+    if (times && columns.length > 1) {
+      const row = (index: number): Fields => Object.fromEntries(columns.map(([name, list]) => [name, list[index]!]));
+      return accept(times.map((_, index) => ({ data: row(index), origin: times })));
+    }
+    if (!entries.length || !entries.every(([key]) => isTime(key, 'time'))) return [];
+    return entries.map(([time, value]) => ({
+      data: { time, ...(isRecord(value) ? value : { value }) },
+      origin: value,
+    }));
+  }
+}
+
+/** The line of each object and array. They open in the text in the order in which a walk through the value meets them. */
+function linesOf({ data, line, text = '' }: FileRecord): Map<Data, number> {
+  const lines = new Map<Data, number>();
+  if (!text.includes('\n')) return lines;
+  const signs = text.matchAll(STRING_OR_SIGN);
+  (function walk(value: Data): void {
+    if (isScalar(value)) return;
+    for (let sign = signs.next(); !sign.done && !/^[{[]/.test(sign.value[0]); sign = signs.next())
+      if (sign.value[0] === '\n') line++;
+    lines.set(value, line);
+    for (const each of Object.values(value as Fields)) walk(each);
+  })(data);
+  return lines;
+}
+
+/** Gives the records inside each value that is only a wrapper, and any other value as it is. */
+export async function* unwrap(batches: Batches<FileRecord>, reading: Reading): AsyncGenerator<FileRecord[]> {
+  const { file, purpose } = reading;
+  if (!purpose) return yield* batches;
+  const lists = new ListFinder(reading);
+  let hasRemarked = false;
+
+  function open(record: FileRecord, isAlone: boolean): FileRecord[] {
+    const { data, line, size } = record;
+    if (!isAlone && (purpose !== 'backtest' || lists.isWhole(data))) return [record];
+    const { chosen, others } = lists.best(data);
+    const items = labelled(lists.itemsOf(chosen), isAlone ? {} : labelsOf(data));
+    // An export says when it was made, and one event may hold a list.
+    const isEvent = lists.namesTime(data) && (purpose === 'publish' || items.length < 2);
+    if (!items.length || isEvent) return [record];
+    const named = (some: List[]): string =>
+      listWords(
+        some.slice(0, 5).map(({ path }) => quote(path.join('.'))),
+        'and',
+      );
+    if (!hasRemarked && chosen[0]!.path.length) {
+      const rest = others.length ? `, and not from ${named(others)}` : '';
+      reading.onRemark({ file, line, message: `The records are read from ${named(chosen)}${rest}.` });
+      hasRemarked = true;
+    }
+    const lines = linesOf(record);
+    const each = Math.ceil(size / items.length);
+    return items.map((item) => ({ line: lines.get(item.origin) ?? line, data: item.data, untyped: false, size: each }));
+  }
+
+  /** The first value, while it may be the only one. */
+  let first: FileRecord | undefined;
+  let mode: 'unknown' | 'plain' | 'wrapped' = 'unknown';
+  for await (let batch of batches) {
+    if (mode === 'unknown' && batch.length) {
+      if (first) batch = [first, ...batch];
+      const { data } = batch[0]!;
+      first = batch.length === 1 && lists.best(data).chosen.length ? batch.pop() : undefined;
+      if (!first) mode = purpose !== 'backtest' || lists.isWhole(data) ? 'plain' : 'wrapped';
+    }
+    yield mode === 'wrapped' ? batch.flatMap((record) => open(record, false)) : batch;
+  }
+  if (first) yield open(first, true);
+}

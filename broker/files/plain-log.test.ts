@@ -1,0 +1,50 @@
+import { expect, test } from 'vitest';
+import { eventsIn, readFile, timesIn } from '../../test/support/files.ts';
+
+test.for([
+  '2026-01-13 14:30:00,000 INFO started, at last',
+  '2026-01-13 14:30:00, Info      started',
+  '2026-01-13T15:30:00+01:00 INFO app: started',
+  '[2026-01-13 14:30:00] app.INFO: started {"a":1}',
+  '[Tue Jan 13 14:30:00 2026] [notice] started',
+  '[01.13 14:30:00] app.exe - started',
+  '[1768314600] started',
+  'INFO  [main] 2026/01/13 14:30:00 started',
+  'level=info ts=2026-01-13T14:30:00Z msg="started"',
+  'app.log.2025-12-01_09:00:00 2026-01-13 14:30:00.000 7 started',
+  '- 1768314600 2026.01.13 node-1 2026-01-13-06.30.00.000001 started',
+  '1234567890 2026-01-13 14:30:00 started',
+  '20260113-14:30:0:0|Step|7|started',
+  '13-Jan-2026 14:30:00.000 INFO started',
+  'Jan 13, 2026 2:30:00 PM org.example.Main run',
+  '01-13 14:30:00.000  1702  2395 D Window: started',
+  'I0113 14:30:00.000000     1 main.go:7] started',
+])('the line %j gives its time, and itself', async (line) => {
+  const event = { time: Date.UTC(2026, 0, 13, 14, 30), data: { line } };
+  expect(await eventsIn(`${line}\n${line}\n`, { year: 2026 }, 'app.log')).toMatchObject([event, event]);
+});
+
+test('lines with no time belong to the record above, however many they are', async () => {
+  const trace = `Error: due 2025-01-01 00:00:00\n${'\tat main (a.js:1)\n'.repeat(20_000)}Caused by: nothing`;
+  const { events, notes, bad } = await readFile(
+    `Banner, version 2\n2026-01-13 14:30:00,100 ERROR failed\n${trace}\n2026-01-13 14:31:00,200 INFO up`,
+  );
+  expect(events.map(({ id, data }) => [id, data.line])).toEqual([
+    ['plant.csv:2', `2026-01-13 14:30:00,100 ERROR failed\n${trace}`],
+    ['plant.csv:20005', '2026-01-13 14:31:00,200 INFO up'],
+  ]);
+  expect([...notes, ...bad]).toEqual([
+    expect.stringContaining('read as a log'),
+    expect.stringContaining(':1: The lines above'),
+  ]);
+});
+
+test('a log with only times of day needs its date', async () => {
+  const log = '23:59:59 stopping\n00:00:01 stopped\n';
+  await expect(readFile(log)).rejects.toThrow('Give --date');
+  expect(await timesIn(log, { date: '2026-01-13' })).toEqual(['2026-01-13T23:59:59', '2026-01-14T00:00:01']);
+});
+
+test('a table whose rows begin with a time is no log', async () => {
+  expect((await eventsIn('seen,note\n2026-01-13 14:30:00,door open\n'))[0].data.note).toBe('door open');
+});

@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { eventsIn, readFile } from '../../test/support/files.ts';
+
+const ROWS = '2026-01-13 10:00,1,10\n2026-01-13 11:00,2,20\n';
+const TABLE = `when,v,w\n${ROWS}`;
+const hoursAndValues = async (content) =>
+  (await eventsIn(content)).map(({ time, data }) => `${new Date(time).getUTCHours()}=${data.v}`).join(' ');
+
+test.for(
+  Object.entries({
+    'two rows of units': `TOA5,logger,77\nSTAMP,v,w\nTS,Volts,oC\n,Min,Smp\n${ROWS}`,
+    'units under unknown names': `seen,v,w\nUTC,°C,%\n${ROWS}`,
+    annotations: `#group,false,false\n#datatype,double,double\n${TABLE}`,
+    'a summary above it': `Max,Min,Began\n9,1,2026-01-01 10:00\n\n${TABLE}`,
+    'totals with no label': `${TABLE},3,30\n`,
+    'totals with the time of the first row': `${TABLE}2026-01-13 10:00,3,30\n`,
+    'an average': `${TABLE}Average,1.5,15\n`,
+    'a footer': `${TABLE}Made by an app\n\nExported,2026-03-01\nPage,1\n`,
+    'statistics below it': `${TABLE}\nMeasure,Result\nHighest,2\nLowest,1\n`,
+    'a comment': TABLE.replace('10\n', '10\n# restarted, by hand\n'),
+    'a delimiter after each row': `when;v\n2026-01-13 10:00;1;\n2026-01-13 11:00;2;\n`,
+  }),
+)('a table with %s gives only its readings', async ([, content]) => {
+  expect(await hoursAndValues(content)).toBe('10=1 11=2');
+});
+
+test.for(
+  Object.entries({
+    'other columns': '\nsite,v,at,x,y\nBern,3,2026-01-13 12:00,0,0\n',
+    'a title and units': '\nCellar\nv,Date,Time\n°C,,\n3,13.01.2026,12:00\n',
+    'no empty row above it': 'time,w,v\n2026-01-13 12:00,30,3\n',
+    annotations: '\n#group,false,false,true\n#default,,,\n,_time,v,host\n,2026-01-13T12:00:00Z,3,a\n',
+    'statistics above it': '\nMeasure,Result\nHighest,2\n\nat,v\n2026-01-13 12:00,3\n',
+  }),
+)('a second table with %s is read by its own header', async ([, second]) => {
+  expect(await hoursAndValues(TABLE + second)).toBe('10=1 11=2 12=3');
+});
+
+test('a reading that has lost its time is bad, and one that happens to be a sum is kept', async () => {
+  expect((await readFile(`${TABLE},4,30\n`)).bad).toEqual([expect.stringContaining(':4: The time is empty')]);
+  expect(await hoursAndValues(`${TABLE}2026-01-13 12:00,3,30\n`)).toBe('10=1 11=2 12=3');
+  expect(await hoursAndValues(`${TABLE}2026-01-13 10:00,3,30\n2026-01-13 12:00,1,1\n`)).toBe('10=1 11=2 10=3 12=1');
+});
