@@ -8,6 +8,7 @@ import {
   type Wording,
   type Wordings,
 } from '../../sdk/index.ts';
+import { schemesFor, withSafeLinks } from './safe-links.ts';
 
 const MAX_OUTPUT = 262_144;
 /** A template that takes too long this often is not tried again until it is saved, or it would stall every send. */
@@ -66,10 +67,16 @@ function faultOf(error: unknown, wording: string, part: Part): TemplateFault {
 /** One template, parsed. */
 export class CompiledTemplate {
   private readonly parsed = new Map<string, Template[]>();
+  private readonly schemes: ReadonlySet<string>;
   private overruns = 0;
 
   /** Throws a {@link TemplateFault}. */
   constructor(wordings: Wordings) {
+    this.schemes = schemesFor(
+      Object.values(wordings)
+        .map(({ html }) => html)
+        .join('\n'),
+    );
     for (const [wording, parts] of Object.entries(wordings)) {
       for (const [part, source] of Object.entries(parts) as [Part, string][]) {
         try {
@@ -91,7 +98,7 @@ export class CompiledTemplate {
       escape = how;
       const text = engine.renderSync(parsed, variables) as string;
       if (text.length > MAX_OUTPUT) throw new Error(`it gives more than ${MAX_OUTPUT} characters`);
-      return text.trim();
+      return part === 'html' ? withSafeLinks(text.trim(), this.schemes) : text.trim();
     } catch (error) {
       if (/render limit/.test(messageOf(error))) this.overruns++;
       throw faultOf(error, wording, part);
