@@ -27,6 +27,20 @@ test('takes the token out of the address, signs people in, and shows each only w
   // Its rights leave out the desktop's notices, which is no failure.
   await expect(region(page, 'Notifications')).toBeEmpty();
 
+  await page.getByRole('button', { name: 'Change your password' }).click();
+  const dialog = page.getByRole('dialog', { name: 'Change the password of on-call' });
+  await dialog.getByLabel('Current password').fill('not the one');
+  await dialog.getByLabel('New password', { exact: true }).fill('a newer phrase');
+  await dialog.getByLabel('New password again').fill('a newer phrase');
+  await dialog.getByRole('button', { name: 'Change password' }).click();
+  await expect(dialog).toContainText('The current password is wrong');
+  await expectAccessible(page);
+  await dialog.getByLabel('Current password').fill('made-up password');
+  await dialog.getByRole('button', { name: 'Change password' }).click();
+  await expect(region(page, 'Notifications')).toContainText('Your password is changed');
+  await page.reload();
+  await expect(page.getByRole('button', { name: 'Sign out on-call' })).toBeVisible();
+
   await http.send('DELETE', '/api/accounts/on-call');
   await expect(page.getByRole('heading', { name: 'Sign in to Tocsin' })).toBeVisible();
 });

@@ -24,6 +24,8 @@ export interface CallSpec {
   role: Role;
   /** It changes the broker, so it goes into the audit log, and is answered only once the change is on disk. */
   changes?: true;
+  /** It may remove or replace a secret, of which no copy may stay in the data folder. */
+  wipes?: true;
   /** Inputs that may hold secrets. The audit log gets only the names of what is in them. */
   unlogged?: readonly string[];
   http: HttpRoute;

@@ -39,6 +39,7 @@ export const PEOPLE_CALLS = {
     summary: 'Removes a business that has no accounts, with all that it has',
     role: 'admin',
     changes: true,
+    wipes: true,
     http: { method: 'DELETE', path: '/api/businesses/{name}' },
     input: named,
     output: named,
@@ -137,6 +138,7 @@ export const PEOPLE_CALLS = {
     summary: 'Creates or changes a group. What is left out stays as it is',
     role: 'analyst',
     changes: true,
+    wipes: true,
     http: { method: 'PUT', path: '/api/groups/{name}', createdWhen: 'created' },
     input: byGroup.extend({
       ...GroupInfo.pick({ title: true, url: true, keepFor: true }).partial().shape,
@@ -150,6 +152,7 @@ export const PEOPLE_CALLS = {
     summary: 'Removes a group. Its members stay recipients',
     role: 'analyst',
     changes: true,
+    wipes: true,
     http: { method: 'DELETE', path: '/api/groups/{name}' },
     input: byGroup,
     output: named,

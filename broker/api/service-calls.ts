@@ -75,6 +75,7 @@ export const SERVICE_CALLS = {
       'Replaces them. A running service restarts, and keeps its old settings if it cannot. Limits hold from the next start',
     role: 'admin',
     changes: true,
+    wipes: true,
     unlogged: ['values'],
     http: { method: 'PUT', path: '/api/settings/{id}' },
     input: byId.extend({ values }),

@@ -61,6 +61,7 @@ export const TABLE_CALLS = {
     summary: 'Removes a lookup table, unless a subscription reads it',
     role: 'analyst',
     changes: true,
+    wipes: true,
     http: { method: 'DELETE', path: '/api/tables/{name}' },
     input: byName,
     output: byName,

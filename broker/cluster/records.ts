@@ -2,7 +2,7 @@
 import type { Blob } from './nats/blobs.ts';
 import type { Entry } from './nats/stream.ts';
 
-export const CLUSTER_FORMAT = 1;
+export const CLUSTER_FORMAT = 2;
 
 /** What is settled when a cluster is founded. It is the description of its stream, so the two are made in one step. */
 export interface Charter {

@@ -83,12 +83,13 @@ class CallerApi implements Api {
     const checked = admit(CALLS, name, input, caller.principal);
     const forwarded = cluster?.forward(name, input, caller);
     if (forwarded) return forwarded as Promise<Output<Name>>;
-    const { changes, unlogged = [] } = CALLS[name] as CallSpec;
+    const { changes, wipes, unlogged = [] } = CALLS[name] as CallSpec;
     if (!changes) return this.calls[name](checked, caller);
     // While the disk is full, what might relieve it must still work. Those changes are saved once they can be.
     const urgent = /^(?:services|clients|queues|history)\./.test(name);
     if (store.failure && !urgent) throw store.failure;
     const result = await this.calls[name](checked, caller);
+    if (wipes) store.wipe();
     const namesOnly = unlogged.map((field) => [field, Object.keys(checked[field] ?? {})] as const);
     audit.add(this.user, name, { ...(checked as object), ...Object.fromEntries(namesOnly) }, this.address);
     await (urgent ? store.saved().catch(() => undefined) : store.saved());

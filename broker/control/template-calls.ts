@@ -192,7 +192,7 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
         note,
       };
       deliveries.add({ ...delivery, state: 'dropped' }, undefined, position);
-      if (answer) deliveries.update({ position, note, lane: null }, 'sent', undefined, answer.reference);
+      if (answer) deliveries.update({ ...delivery, position, lane: null }, 'sent', undefined, answer.reference);
       return deliveries.show((await deliveries.at(position))!);
     }),
   };

@@ -8,9 +8,10 @@ import {
   type Storage,
   type Template,
 } from '../sdk/index.ts';
+import { digestOf } from '../sdk/node/digest.ts';
 import { Mutes } from './mutes.ts';
 import { Offer } from './offer.ts';
-import { addressKey, type Destination, type Person } from './person.ts';
+import { addressKey, digestOfAddress, type Destination, type Person } from './person.ts';
 import { Shelf } from './shelf.ts';
 
 const MAX_THINGS = 10_000;
@@ -33,9 +34,9 @@ export class Business {
   readonly groups: Shelf<Group>;
   readonly offerSettings: Shelf<OfferSettings>;
   readonly templates: Shelf<Template>;
-  /** When each address was stopped. Apart from the recipients, so that no import or removal forgets it. */
+  /** When each address was stopped, by its digest. Apart from the recipients, so that no import or removal forgets it. */
   readonly stops: Shelf<number>;
-  /** Until when an offer's limit holds, for a recipient, a choice and a key. */
+  /** Until when an offer's limit holds, for a recipient, a choice and a key; and the limit on confirmations. */
   readonly marks: Shelf<number>;
   readonly mutes: Mutes;
   readonly offers = new Map<number, Offer>();
@@ -74,6 +75,11 @@ export class Business {
     for (const settings of this.offerSettings.values())
       this.offers.set(settings.number, new Offer(settings, this.tables));
     for (const person of this.recipients.values()) this.enter(person);
+    // Format 2 had the address itself as the key. This is no step of the format, since a cluster's stream replays those too.
+    for (const [key, time] of [...this.stops.entries()].filter(([key]) => key.includes(' '))) {
+      this.stops.delete(key);
+      this.stops.put(digestOf(key), time);
+    }
     return this;
   }
 
@@ -103,7 +109,7 @@ export class Business {
   }
 
   isStopped(address: Destination): boolean {
-    return this.stops.size > 0 && this.stops.find(addressKey(address)) !== undefined;
+    return this.stops.size > 0 && this.stops.find(digestOfAddress(address)) !== undefined;
   }
 
   /** Those of a person's addresses that may be sent to. */

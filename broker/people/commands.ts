@@ -111,8 +111,9 @@ export function start({ reach, business, address }: Text): string {
   return `${business.title}: messages are on again. Text HELP for help, or STOP to end them.`;
 }
 
-function link({ reach, business, person }: Text): string | Reply {
-  const hasPage = person && reach.links.pageOf(business.name, person, reach.now());
+function link({ reach, business, person, address }: Text): string | Reply {
+  const isPrivate = reach.channels.find(address.channel)?.personal && business.ownersOf(address).length === 1;
+  const hasPage = person && isPrivate && reach.links.pageOf(business.name, person, reach.now());
   return hasPage ? { text: 'Your settings:', withLink: true } : 'There is no page for this number. Text HELP for help.';
 }
 

@@ -11,13 +11,17 @@ const PREFERENCES_DAYS = 90;
 export type Grant =
   | [kind: 'p', business: string, recipient: string, key: number, day: number]
   | [kind: 'u', business: string, recipient: string, offer: number | null, channel: string, to: string]
+  | [kind: 'c', business: string, recipient: string, key: number, addressDigest: string, until: number]
   | [kind: 'a', delivery: number];
 
 export const lastDayOf = (now: number): number => Math.ceil(now / DAY) + PREFERENCES_DAYS;
 export const startOfDay = (day: number): number => day * DAY;
 
 /** Each kind of token begins in its own way, however the link around it was escaped. */
-const TOKEN = new RegExp(`(?:${['p', 'u', 'a'].map((kind) => btoa(`"${kind}",`).slice(0, 5)).join('|')})\\S+`, 'g');
+const TOKEN = new RegExp(
+  `(?:${['p', 'u', 'c', 'a'].map((kind) => btoa(`"${kind}",`).slice(0, 5)).join('|')})\\S+`,
+  'g',
+);
 
 /** For what is logged, since whoever may read the log may not act for a recipient. */
 export const withoutTokens = (text: string): string => text.replace(TOKEN, '…');

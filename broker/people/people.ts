@@ -14,8 +14,17 @@ import {
 } from '../sdk/index.ts';
 import type { Channels } from './addresses.ts';
 import type { Business, Group } from './business.ts';
+import type { Eraser } from './eraser.ts';
 import { identityOfChoice, readValues } from './parameters.ts';
-import { addressKey, hideUrls, newPerson, withUrlHidden, type Destination, type Person } from './person.ts';
+import {
+  digestOfAddress,
+  hideUrls,
+  newPerson,
+  sameAddress,
+  withUrlHidden,
+  type Destination,
+  type Person,
+} from './person.ts';
 
 const MAX_CHOICES = 100;
 
@@ -28,6 +37,7 @@ export interface Cause {
 
 export interface PeopleParts {
   channels: Channels;
+  eraser: Eraser;
   now(): number;
   nextKey(): number;
   publish(topic: string, data: Data): void;
@@ -67,18 +77,20 @@ export class People {
     if (quiet && quiet.from === quiet.to)
       throw new InputError('Quiet hours begin and end at the same time. Change one.');
     for (const group of change.groups ?? []) if (!business.groups.find(group)) this.checkName(business, group, 'group');
+    const addresses = change.addresses
+      ? this.parts.channels.readAll(change.addresses, base.addresses, byAdmin)
+      : base.addresses;
     return {
       id,
       name,
-      addresses: change.addresses
-        ? this.parts.channels.readAll(change.addresses, base.addresses, byAdmin)
-        : base.addresses,
+      addresses,
       use,
       zone,
       quiet,
       groups: change.groups ? [...new Set(change.groups)] : base.groups,
       choices: change.choices?.reduce<Choice[]>((all, each) => withChoice(business, all, each), []) ?? base.choices,
       linkKey: base.linkKey,
+      unconfirmed: base.unconfirmed?.filter((waiting) => !addresses.some((each) => sameAddress(each, waiting))),
     };
   }
 
@@ -91,8 +103,9 @@ export class People {
     const newGroups = person.groups.filter((name) => !business.groups.find(name));
     business.groups.refuseUnlessRoom(newGroups.length);
     business.store(id, person);
+    if (old) this.parts.eraser.follow(business, old, person);
     for (const name of newGroups) business.groups.put(name, newGroup(name));
-    const details = ({ choices: _, linkKey: __, ...rest }: Person): string => JSON.stringify(rest);
+    const details = ({ choices: _, linkKey: __, unconfirmed: ___, ...rest }: Person): string => JSON.stringify(rest);
     if (!old || details(old) !== details(person)) {
       const { name, addresses, use, zone, quiet, groups } = showPerson(business, person);
       this.tell(
@@ -117,9 +130,10 @@ export class People {
   }
 
   remove(business: Business, id: string, cause: Cause): void {
-    const { choices } = business.recipients.get(id);
+    const old = business.recipients.get(id);
     business.store(id);
-    this.tellChoices(business, id, choices, [], cause);
+    this.parts.eraser.follow(business, old);
+    this.tellChoices(business, id, old.choices, [], cause);
     this.tell(business, 'removed', { recipient: id }, cause);
   }
 
@@ -137,8 +151,8 @@ export class People {
 
   setStopped(business: Business, address: Destination, stopped: boolean, cause: Cause): void {
     if (business.isStopped(address) === stopped) return;
-    if (stopped) business.stops.put(addressKey(address), this.parts.now());
-    else business.stops.delete(addressKey(address));
+    if (stopped) business.stops.put(digestOfAddress(address), this.parts.now());
+    else business.stops.delete(digestOfAddress(address));
     const recipient = business.ownersOf(address)[0]?.id ?? null;
     this.tell(
       business,

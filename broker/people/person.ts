@@ -1,4 +1,5 @@
 import type { Choice, QuietHours } from '../sdk/index.ts';
+import { digestOf } from '../sdk/node/digest.ts';
 
 /** Where a message can go. */
 export interface Destination {
@@ -14,6 +15,8 @@ export interface Person {
   readonly id: string;
   readonly name: string;
   readonly addresses: readonly Destination[];
+  /** Those that the recipient has added, and that get nothing until they are confirmed. */
+  readonly unconfirmed?: readonly Destination[] | undefined;
   readonly use: 'first' | 'all';
   readonly zone: string | null;
   readonly quiet: QuietHours | null;
@@ -34,6 +37,14 @@ export function addressKey({ channel, to }: Destination): string {
   if (/^[+\d\s().-]+$/.test(to)) return `${channel} ${to.replace(/\D/g, '')}`;
   return `${channel} ${to.includes('/') ? to : to.toLowerCase()}`;
 }
+
+/** Stands for an address in what outlives its recipient. */
+export const digestOfAddress = (address: Destination): string => digestOf(addressKey(address));
+
+export const allAddressesOf = ({ addresses, unconfirmed = [] }: Person): Destination[] => [
+  ...addresses,
+  ...unconfirmed,
+];
 
 /** Whoever has a webhook's URL can post to it, so of each URL in the text only the host is left. */
 export const hideUrls = (text: string): string => text.replace(/:\/\/(?:[^\s/?#]*@)?([^\s/?#]*)\S*/g, '://$1/…');

@@ -13,6 +13,7 @@ import {
 } from '../sdk/index.ts';
 import { Channels } from './addresses.ts';
 import { Businesses } from './businesses.ts';
+import { Eraser } from './eraser.ts';
 import { GroupLookup } from './group-lookup.ts';
 import { Links } from './links.ts';
 import type { Reach } from './parts.ts';
@@ -61,7 +62,13 @@ export async function loadReach({
   return {
     ...outbox.parts,
     outbox,
-    people: new People({ channels, now: outbox.parts.now, nextKey: nextPosition, publish }),
+    people: new People({
+      channels,
+      eraser: new Eraser(outbox.parts),
+      now: outbox.parts.now,
+      nextKey: nextPosition,
+      publish,
+    }),
   };
 }
 

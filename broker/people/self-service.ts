@@ -12,17 +12,18 @@ import {
 } from '../sdk/index.ts';
 import { acknowledgeDelivery } from './acknowledge.ts';
 import type { Business } from './business.ts';
+import { askToConfirm, confirmAddress, withdrawAddress } from './confirmations.ts';
 import { startOfDay, type Grant } from './links.ts';
 import type { Reach } from './parts.ts';
 import { showPerson, type Cause } from './people.ts';
-import { sameAddress, type Destination, type Person } from './person.ts';
+import { allAddressesOf, digestOfAddress, hideUrls, sameAddress, type Destination, type Person } from './person.ts';
 
 const BY_LINK: Cause = { via: 'link' };
 const BY_PAGE: Cause = { via: 'page' };
 
 const gone = (): NotFoundError => new NotFoundError('This link no longer works. Use the one in a newer message.');
 
-/** What the three kinds of signed link show and allow. */
+/** What the kinds of signed link show and allow. */
 export class SignedPages implements SelfService {
   constructor(private readonly reach: Reach) {}
 
@@ -50,6 +51,10 @@ export class SignedPages implements SelfService {
         : business.isStopped(address);
       return { kind: 'unsubscribe', business: business.title, offer: offer?.title, to: address.to, done };
     }
+    if (grant[0] === 'c') {
+      const { address, done } = this.confirmation(business, grant);
+      return { kind: 'address', business: business.title, to: hideUrls(address.to), done };
+    }
     const person = this.personOf(business, grant);
     const offers = [...business.offerSettings.values()]
       .filter(({ number, listed, open }) => listed || open || person.choices.some(({ offer }) => offer === number))
@@ -62,6 +67,7 @@ export class SignedPages implements SelfService {
       zone,
       offers,
       ownChannels,
+      unconfirmed: person.unconfirmed ?? [],
     };
   }
 
@@ -79,6 +85,10 @@ export class SignedPages implements SelfService {
       const { person, offer, address } = this.unsubscription(business, grant);
       if (!offer) people.setStopped(business, address, true, BY_LINK);
       else if (person) people.drop(business, person, offer.number, {}, BY_LINK);
+    } else if (grant[0] === 'c') {
+      const business = this.businessOf(grant[1]);
+      const { person, address, done } = this.confirmation(business, grant);
+      if (!done) confirmAddress(reach, business, person, address, BY_LINK);
     } else {
       const business = this.businessOf(grant[1]);
       this.change(business, this.personOf(business, grant), action);
@@ -103,16 +113,15 @@ export class SignedPages implements SelfService {
       else people.drop(business, person, offer.number, action.values, BY_PAGE);
     }
     if (!('channel' in action)) return;
+    if (action.do === 'remove' && person.unconfirmed?.some((address) => sameAddress(address, action)))
+      return withdrawAddress(this.reach, business, person, action, BY_PAGE);
     if ((action.do === 'add' || action.do === 'remove') && !business.settings.ownChannels.includes(action.channel))
       throw new ForbiddenError(`Ask ${business.title} to change that address.`);
     const all = person.addresses.map(({ channel, to }) => ({ channel, to }));
     if (action.do === 'add') {
       const address = channels.read({ channel: action.channel, to: action.to.trim() });
       if (address.unchecked) throw new ConflictError('That kind of address cannot be added now. Try again later.');
-      // Or its owner's texts would be taken for this recipient's, who could also undo their STOP.
-      if (business.isStopped(address) || business.ownersOf(address).some(({ id }) => id !== person.id))
-        throw new ConflictError(`Ask ${business.title} to add that address.`);
-      return put({ addresses: [...all, address] });
+      return askToConfirm(this.reach, business, person, address, BY_PAGE);
     }
     const own = all.find((address) => sameAddress(address, action));
     if (!own) throw new NotFoundError('That is no longer one of your addresses.');
@@ -131,6 +140,17 @@ export class SignedPages implements SelfService {
     const person = business.recipients.find(id);
     if (person?.linkKey !== key || this.reach.now() >= startOfDay(day)) throw gone();
     return person;
+  }
+
+  private confirmation(
+    business: Business,
+    [, , id, key, digest, until]: Grant & { 0: 'c' },
+  ): { person: Person; address: Destination; done: boolean } {
+    const person = business.recipients.find(id);
+    if (person?.linkKey !== key || this.reach.now() >= until) throw gone();
+    const address = allAddressesOf(person).find((each) => digestOfAddress(each) === digest);
+    if (!address) throw gone();
+    return { person, address, done: person.addresses.includes(address) };
   }
 
   private unsubscription(

@@ -77,6 +77,11 @@ export interface Channel {
    * text may be given, and it never throws.
    */
   queueOf?(to: string): string | undefined;
+  /**
+   * Each address is one person's, as a mailbox or a phone is, and no room or topic that others read. Only then is it
+   * sent the links that manage a recipient.
+   */
+  readonly personal?: boolean;
   /** Whether it takes a message's `html`. */
   readonly html?: boolean;
   /** It sends only the text, so the broker's plain words put the title there too. */

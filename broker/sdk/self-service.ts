@@ -11,6 +11,8 @@ export type LinkView = { business: string } & (
       offers: OfferSettings[];
       /** The channels on which the recipient may add and remove addresses. */
       ownChannels: string[];
+      /** The addresses that they have added, which get nothing until they are confirmed. */
+      unconfirmed: readonly { channel: string; to: string }[];
     }
   | {
       kind: 'unsubscribe';
@@ -18,10 +20,11 @@ export type LinkView = { business: string } & (
       to: string;
       done: boolean;
     }
+  | { kind: 'address'; to: string; done: boolean }
   | { kind: 'acknowledge'; title: string; count: number; alert: Pick<Alert, 'time' | 'state' | 'closed'> }
 );
 
-/** `confirm` is all that can be done with a link to unsubscribe or acknowledge. The rest are for preferences. */
+/** `confirm` is all that can be done with a link to unsubscribe, acknowledge or confirm an address. The rest are for preferences. */
 export type LinkAction =
   | { do: 'confirm' }
   | { do: 'choose' | 'drop'; offer: number; values: ParameterValues }

@@ -11,6 +11,8 @@ export type Write =
   | [kind: 'remove', log: string, position: number]
   | [kind: 'truncate', log: string, through: number]
   | [kind: 'shrink', log: string, maxBytes: number]
+  /** Something secret is removed. A `rewrite` is for tables that were too large to be written anew at once. */
+  | [kind: 'wipe' | 'rewrite']
   /** One statement, once for each list of parameters. */
   | [kind: 'run', sql: string, rows: Cell[][]];
 
@@ -39,6 +41,8 @@ export interface Batch {
 /** Also the first message, which says whether the database could be opened. */
 export interface Reply {
   error?: string;
+  /** The writes are safe, but what they removed could not be cleared from the files. */
+  wipeError?: string | undefined;
   answers: { value?: unknown; error?: string }[];
 }
 

@@ -2,11 +2,17 @@ import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } f
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Query, Row, Write } from './batch.ts';
+import { erase, type Erasure } from './erasure.ts';
 import { migrate, readVersion } from './format.ts';
 import type { LogRange, LogSize } from './store.ts';
+import { BUSY_TIMEOUT, Wiper } from './wiper.ts';
 
 type Parameter = string | number | Uint8Array | null;
 type Log = LogSize & { id: number };
+
+/** Tables up to this size are written anew with the removal, or a little later. That holds up writes, so larger ones wait for a stop. */
+const REWRITTEN = { wipe: 2 ** 20, rewrite: 32 * 2 ** 20 };
+const LOG_WRITES = new Set<Write[0]>(['append', 'remove', 'truncate', 'shrink']);
 
 /** The system lets go of a file lock when its process dies, however it dies, so none is ever left behind. */
 export function lockFolder(folder: string): DatabaseSyncInstance {
@@ -27,6 +33,7 @@ export function lockFolder(folder: string): DatabaseSyncInstance {
 export class Database {
   private readonly lock: DatabaseSyncInstance;
   private readonly sqlite: DatabaseSyncInstance;
+  private readonly wiper: Wiper;
   private readonly statements = new Map<string, StatementSyncInstance>();
   /** The logs that the open transaction has touched, with their new sizes. */
   private readonly touched = new Map<string, Log>();
@@ -41,8 +48,10 @@ export class Database {
       const version = readVersion(this.sqlite);
       // FULL: a commit returns only when the disk has it, which is what an acknowledgement promises.
       this.sqlite.exec(`PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-        PRAGMA journal_size_limit = 67108864; PRAGMA busy_timeout = 5000`);
+        PRAGMA journal_size_limit = 67108864; PRAGMA busy_timeout = ${BUSY_TIMEOUT}; PRAGMA secure_delete = ON`);
+      this.sqlite.function('erase', (note: string, erasure: string) => erase(note, JSON.parse(erasure) as Erasure));
       migrate(this.sqlite, version);
+      this.wiper = new Wiper(this.sqlite);
     } catch (error) {
       this.close();
       throw error;
@@ -52,11 +61,30 @@ export class Database {
   write(writes: Write[], bodies: Uint8Array): void {
     let offset = 0;
     this.inTransaction(() => {
-      for (const write of writes) {
-        if (write[0] !== 'append') this.change(write);
-        else this.append(write, bodies.subarray(offset, (offset += write[5])));
-      }
+      // The logs share no table with the rest, so the order between the two does not matter.
+      this.withoutZeroing(() => {
+        for (const write of writes) {
+          if (write[0] === 'append') this.append(write, bodies.subarray(offset, (offset += write[5])));
+          else if (LOG_WRITES.has(write[0])) this.change(write);
+        }
+      });
+      for (const write of writes) if (write[0] !== 'append' && !LOG_WRITES.has(write[0])) this.change(write);
     });
+  }
+
+  /** After these writes have been committed. */
+  wipe(writes: Write[]): void {
+    try {
+      for (const [kind] of writes) if (kind === 'wipe' || kind === 'rewrite') this.wiper.rewrite(REWRITTEN[kind]);
+    } finally {
+      this.wiper.emptyLog();
+    }
+  }
+
+  /** However long it takes. */
+  wipeAll(): void {
+    this.wiper.rewrite(Infinity);
+    this.wiper.emptyLog();
   }
 
   query(query: Query): unknown {
@@ -70,7 +98,7 @@ export class Database {
         return this.read(query[1], query[2]);
       case 'expire':
         return this.inTransaction(() =>
-          this.removeWhere(query[1], 'expires <= ? AND +position > ?', query[2], query[3]),
+          this.withoutZeroing(() => this.removeWhere(query[1], 'expires <= ? AND +position > ?', query[2], query[3])),
         );
       case 'select':
         return this.select(query[1], query[2]);
@@ -107,6 +135,16 @@ export class Database {
     } catch (error) {
       this.statements.delete(sql);
       throw error;
+    }
+  }
+
+  /** To zero each event that leaves a queue would write it to the disk a second time. */
+  private withoutZeroing<T>(work: () => T): T {
+    this.sqlite.exec('PRAGMA secure_delete = OFF');
+    try {
+      return work();
+    } finally {
+      this.sqlite.exec('PRAGMA secure_delete = ON');
     }
   }
 
@@ -168,6 +206,11 @@ export class Database {
         return write[2].forEach((parameters) => this.run(write[1], ...parameters));
       case 'shrink':
         return this.shrink(write[1], write[2]);
+      case 'wipe':
+        return this.wiper.owe();
+      case 'rewrite':
+        // It has a transaction of its own, after this one.
+        return;
     }
   }
 

@@ -37,7 +37,19 @@ const MIGRATIONS = [
    CREATE INDEX deliveries_by_recipient ON deliveries (recipient);
    CREATE INDEX deliveries_by_reference ON deliveries (reference) WHERE reference IS NOT NULL;
    CREATE INDEX deliveries_dead ON deliveries (business) WHERE state = 'dead';`,
+  // The audit log holds no addresses from here on. Stopped addresses are known by their digests: see `people/business.ts`,
+  // after which the wiper clears their old keys away.
+  `UPDATE entries SET head = json_replace(head, '$.note.input', (
+     SELECT json_group_object(key, iif(
+       key IN ('to', 'url') OR (key IN ('id', 'recipient', 'add', 'remove') AND value GLOB '*[@+]*'),
+       json('"(hidden)"'), head -> fullkey
+     )) FROM json_each(head, '$.note.input')
+   )) WHERE log = (SELECT id FROM logs WHERE name = 'audit');
+   INSERT OR IGNORE INTO documents SELECT 'wiper', '"owed"', 'true' FROM documents WHERE collection GLOB 'business/*/stop' LIMIT 1;`,
 ];
+
+/** Before this one, what was deleted stayed in the file's free space. */
+const FIRST_TO_ZERO = 3;
 
 export const FORMAT_VERSION = MIGRATIONS.length;
 
@@ -60,5 +72,10 @@ export function migrate(database: DatabaseSyncInstance, from: number): void {
     database.exec(`BEGIN; ${MIGRATIONS.slice(from).join('\n')} PRAGMA user_version = ${FORMAT_VERSION}; COMMIT;`);
   } finally {
     if (database.isTransaction) database.exec('ROLLBACK');
+  }
+  try {
+    if (from > 0 && from < FIRST_TO_ZERO) database.exec('VACUUM');
+  } catch {
+    // It needs room for a copy of the database, and a lack of that must not keep the broker from starting.
   }
 }

@@ -17,6 +17,8 @@ import { SqliteDisk } from './sqlite-disk.ts';
 import type { Cell, LogEntry, LogRange, LogSize, Store } from './store.ts';
 
 const RETRY_DELAY = 1000;
+/** So that a run of removals costs one rewrite of large tables. */
+const REWRITE_DELAY = 60_000;
 /** What is stored wraps data that may itself be as deep as any event's. */
 const MAX_STORED_DEPTH = 1000;
 
@@ -27,6 +29,7 @@ class Pending {
   writes: Write[] = [];
   bodies: Uint8Array[] = [];
   callbacks: (() => void)[] = [];
+  wipes = false;
   readonly lastWords = new Set<() => void>();
   readonly queries: { query: Query; resolve(value: unknown): void; reject(error: Error): void }[] = [];
   /** Shared by all who wait for these writes. */
@@ -57,6 +60,7 @@ export class SqliteStore implements Store {
   private filling = new Pending();
   private flying: Pending | undefined;
   private scheduled: Disposable | undefined;
+  private rewriting: Disposable | undefined;
   private closing = false;
   private ended: UnavailableError | undefined;
   private exit!: () => void;
@@ -136,6 +140,16 @@ export class SqliteStore implements Store {
     if (last?.[0] !== 'run' || last[1] !== sql) return this.write(['run', sql, [parameters]]);
     this.writes++;
     last[2].push(parameters);
+  }
+
+  wipe(): void {
+    if (this.filling.wipes || this.ended) return;
+    this.filling.wipes = true;
+    this.write(['wipe']);
+    this.rewriting ??= this.clock.after(REWRITE_DELAY, () => {
+      this.rewriting = undefined;
+      this.write(['rewrite']);
+    });
   }
 
   select<Row>(sql: string, ...parameters: Cell[]): Promise<Row[]> {
@@ -238,8 +252,10 @@ export class SqliteStore implements Store {
     );
   }
 
-  private receive({ error, answers }: Reply, isLast: boolean): void {
+  private receive({ error, wipeError, answers }: Reply, isLast: boolean): void {
     const batch = this.flying!;
+    if (wipeError !== undefined && !this.refusal)
+      this.log.warn(`Copies of what was removed may stay in the database until the broker stops: ${wipeError}.`);
     if (error === undefined) {
       if (this.refusal) this.log.info('The disk takes writes again.');
       this.refusal = undefined;
@@ -281,6 +297,7 @@ export class SqliteStore implements Store {
   private end(): void {
     this.ended = this.refusal = new UnavailableError('The store is closed.');
     this.scheduled?.dispose();
+    this.rewriting?.dispose();
     for (const { promise, queries } of [this.filling, ...(this.flying ? [this.flying] : [])]) {
       promise?.reject(this.ended);
       for (const query of queries) query.reject(this.ended);

@@ -19,9 +19,11 @@ port.once('message', (folder: string) => {
   if (database) {
     port.on('message', ({ writes, bodies, queries, close }: Batch) => {
       const { error } = attempt(() => writes.length && database.write(writes, bodies));
+      const { error: wipeError } = attempt(() => writes.length && error === undefined && database.wipe(writes));
       const answers = queries.map((query) => attempt(() => database.query(query)));
+      if (close) attempt(() => database.wipeAll());
       if (close) attempt(() => database.close());
-      port.postMessage({ error, answers } satisfies Reply);
+      port.postMessage({ error, wipeError, answers } satisfies Reply);
       if (close) port.close();
     });
   }

@@ -54,6 +54,8 @@ export interface Store extends Storage {
   sizes(prefix: string): Promise<Map<string, LogSize>>;
   /** Queues a statement on the tables of the outbox. It must not be able to fail, since a write is never given up. */
   run(sql: string, ...parameters: Cell[]): void;
+  /** Says that this turn removes a secret or an address, of which no copy may stay in the files. */
+  wipe(): void;
   /** The rows that a statement gives, once the writes before it have been made. */
   select<Row>(sql: string, ...parameters: Cell[]): Promise<Row[]>;
   close(): Promise<void>;

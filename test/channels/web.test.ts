@@ -110,7 +110,7 @@ test('ntfy gets a topic, a priority and buttons, and only its own server gets th
     title: 'overheat',
     message: 'peak: 97.5',
     priority: 5,
-    actions: [{ action: 'http', url: links.acknowledge }, { action: 'view' }],
+    actions: [{ action: 'http', url: links.acknowledge }],
   });
   await send({ to: channel.address(`${other.url}/mine/`), text: '삼'.repeat(5000) });
   expect(other.requests[0].headers.authorization).toBeUndefined();

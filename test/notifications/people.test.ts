@@ -371,7 +371,7 @@ test('a template is escaped for its channel, has limits and no files, and can be
 });
 
 test("a recipient's page changes only that recipient, only by POST, and only while its link holds", async () => {
-  const { call, person, clock } = await reachingBroker();
+  const { call, person, clock, chat } = await reachingBroker();
   await call('businesses.put', { name: 'main', ownChannels: ['chat'] });
   await call('offers.put', OFFER);
   await call('offers.put', { ...OFFER, number: 102, title: 'Private', listed: false });
@@ -403,12 +403,14 @@ test("a recipient's page changes only that recipient, only by POST, and only whi
     [{ do: 'add', channel: 'pager', to: '2' }, '403 Ask Tocsin'],
     [{ do: 'add', channel: 'chat', to: 'taken' }, '409 Ask Tocsin'],
     [{ do: 'stop', channel: 'chat', to: 'taken' }, '404 That is no longer one of your'],
-    [{ do: 'add', channel: 'chat', to: 'mine' }, '200 The address is added.'],
-    [{ do: 'prefer', channel: 'chat', to: 'mine' }, '200 That address is now tried first.'],
+    [{ do: 'add', channel: 'chat', to: 'mine' }, '200 A link is on its way'],
     [{ do: 'save', from: '22:00' }, '400 Quiet hours need both'],
     [{ do: 'save', zone: 'Asia/Seoul', from: '22:00', until: '06:30' }, '200 Your settings are saved.'],
   ])
     expect(await post(fields)).toContain(answer);
+  await until(() => chat.sent).toHaveLength(1);
+  await fetch(/http\S+/.exec(chat.sent[0].text)[0], { method: 'POST' });
+  expect(await post({ do: 'prefer', channel: 'chat', to: 'mine' })).toBe('200 That address is now tried first.');
   expect(await call('recipients.get', { id: 'me' })).toMatchObject({
     addresses: [
       { to: 'mine', trusted: false },

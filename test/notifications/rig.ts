@@ -21,6 +21,7 @@ export function fakeChannel(name, traits = {}) {
           fake.sent.push(message);
           return { text: 'Taken', reference: `ref-${message.id}` };
         },
+        personal: true,
         ...traits,
       };
     },

@@ -50,6 +50,7 @@ async function fill() {
   await call('offers.put', { number: 101, title: 'Fires' });
   await call('mutes.create', { subscription: 'pair', for: '30d', comment: 'Painting' });
   await person('night-shift', ['pager:1'], { groups: ['all'] });
+  await call('recipients.put', { id: 'day-shift', addresses: [{ channel: 'pager', to: '2', stopped: true }] });
 
   await put('pair', 'A');
   await put(
@@ -92,7 +93,7 @@ async function fill() {
   return copy;
 }
 
-async function expectWhole(dataDir) {
+async function expectWhole(dataDir, format = FORMAT_VERSION) {
   const { broker, token, call, publish, matches, pager } = await open(dataDir, START + 3_600_000);
   expect(token).toBe(TOKEN);
   const states = Object.fromEntries((await call('subscriptions.list')).map(({ id, state }) => [id, state]));
@@ -106,6 +107,7 @@ async function expectWhole(dataDir) {
   expect((await call('audit.list')).map((entry) => entry.call)).toContain('accounts.put');
   expect(JSON.stringify(await call('businesses.list'))).toContain('Example Bakery');
   expect(await call('offers.get', { number: 101 })).toMatchObject({ title: 'Fires' });
+  if (format >= 3) expect((await call('recipients.get', { id: 'day-shift' })).addresses[0].stopped).toBe(true);
   expect(JSON.stringify(await call('mutes.list'))).toContain('Painting');
   expect((await call('inbox.list')).items).toMatchObject([{ match: { subscription: 'fire' }, state: 'open' }]);
   await until(() => pager.sent).toMatchObject([{ title: 'Fire', text: expect.stringContaining('in the yard') }]);
@@ -138,7 +140,7 @@ test('what is stored now opens whole', async () => {
 test.each(readdirSync(FOLDERS))('%s opens whole', async (name) => {
   const dataDir = temporaryFolder();
   await extract({ file: join(FOLDERS, name), cwd: dataDir });
-  await expectWhole(dataDir);
+  await expectWhole(dataDir, Number(/\d+/.exec(name)[0]));
 });
 
 test('an older format is brought up to date with its data, or left as it was if a step fails', () => {

@@ -1,4 +1,5 @@
 import { formatTime, stringifyJson, type Alert, type AlertState, type Match, type Page } from '../../sdk/index.ts';
+import { REMOVED } from '../../store/erasure.ts';
 import type { Store } from '../../store/store.ts';
 import { Tests, countRows, pageOfRows, prune, readNote, type RowPaging } from './rows.ts';
 
@@ -175,5 +176,13 @@ export class Alerts {
 
   forget(business: string): void {
     this.store.run('DELETE FROM alerts WHERE business = ?', business);
+  }
+
+  /** Takes these recipients' ids out of what they have acknowledged. */
+  eraseClosers(business: string, ids: string[]): void {
+    this.store.run(
+      'UPDATE alerts SET closedBy = ? WHERE business = ? AND closedBy IN (SELECT value FROM json_each(?))',
+      ...[REMOVED, business, JSON.stringify(ids)],
+    );
   }
 }

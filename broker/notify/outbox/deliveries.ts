@@ -1,6 +1,7 @@
 import type { Channels } from '../../people/addresses.ts';
 import type { Destination } from '../../people/person.ts';
 import { formatTime, stringifyJson, type DeliveryInfo, type DeliveryState, type Page } from '../../sdk/index.ts';
+import { REMOVED, erase, type Erasure } from '../../store/erasure.ts';
 import type { Cell, Store } from '../../store/store.ts';
 import {
   DIGEST_ITEMS,
@@ -28,6 +29,8 @@ export interface DeliveryFilter extends RowPaging {
   hidesUrls?: boolean;
 }
 
+/** Longer than a lane holds a notification that it has read. */
+const ERASURE_REMEMBERED = 3_600_000;
 const SOURCE = { table: 'deliveries', from: 'deliveries t', columns: '*' };
 const SEARCHED = 'recipient || coalesce(subscription, 0) || note';
 const SEARCHED_BUT_URLS = `iif(
@@ -42,6 +45,8 @@ export class Deliveries {
   readonly waiting = new Map<string, number>();
   /** By lane, for those that have any. */
   private readonly inLane = new Map<string, number>();
+  /** By business and recipient. A send that was under way at an erasure must not write the address back. */
+  private readonly erasures = new Map<string, Erasure & { before: number; until: number }>();
 
   constructor(
     private readonly store: Store,
@@ -97,15 +102,24 @@ export class Deliveries {
 
   /** Writes its note and its state. With `due` it joins the lane of the address that is now first. */
   update(
-    { position, note, lane: old }: Pick<Delivery, 'position' | 'note' | 'lane'>,
+    {
+      business,
+      recipient,
+      position,
+      note,
+      lane: old,
+    }: Pick<Delivery, 'business' | 'recipient' | 'position' | 'note' | 'lane'>,
     state: DeliveryState,
     due?: number,
     reference?: string,
   ): void {
     const lane = due === undefined ? null : this.laneOf(note.route[0]!);
+    const erasure = this.erasures.get(`${business} ${recipient}`);
+    const json = erasure && position < erasure.before ? erase(stringifyJson(note), erasure) : stringifyJson(note);
     this.store.run(
-      'UPDATE deliveries SET state = ?, channel = ?, lane = ?, due = ?, reference = ?, note = ? WHERE position = ?',
-      ...[state, note.route[0]?.channel ?? '', lane, due ?? null, reference ?? null, stringifyJson(note), position],
+      `UPDATE deliveries SET state = ?, channel = ?, lane = ?, due = ?, reference = ?, note = iif(business = '', note, ?)
+       WHERE position = ?`,
+      ...[state, note.route[0]?.channel ?? '', lane, due ?? null, reference ?? null, json, position],
     );
     if (old !== null) this.tally(old, -1);
     this.entered(lane, due, position);
@@ -200,7 +214,26 @@ export class Deliveries {
   /** What still waits is left to its lane, which drops it, and then belongs to no business. */
   forget(business: string): void {
     this.store.run('DELETE FROM deliveries WHERE business = ? AND lane IS NULL', business);
-    this.store.run("UPDATE deliveries SET business = '' WHERE business = ?", business);
+    this.store.run(
+      `UPDATE deliveries SET business = '', recipient = '', note = '{"kind":"match","route":[]}' WHERE business = ?`,
+      business,
+    );
+  }
+
+  /** Takes all addresses but those that are kept out of a recipient's notifications, and with `losesId` the id too. */
+  erase(business: string, recipient: string, kept: string[], losesId: boolean): void {
+    const erasure = { kept, id: losesId ? recipient : undefined };
+    this.store.run(
+      `UPDATE deliveries INDEXED BY deliveries_by_recipient SET note = erase(note, ?), recipient = ?
+       WHERE recipient = ? AND business = ?`,
+      ...[JSON.stringify(erasure), losesId ? REMOVED : recipient, recipient, business],
+    );
+    const until = this.around.now() + ERASURE_REMEMBERED;
+    this.erasures.set(`${business} ${recipient}`, { ...erasure, before: this.nextPosition(), until });
+  }
+
+  sweep(now: number): void {
+    for (const [key, { until }] of this.erasures) if (until <= now) this.erasures.delete(key);
   }
 
   show({ position, time, state, recipient, channel, subscription, count, lane, due, note }: Delivery): DeliveryInfo {

@@ -44,6 +44,8 @@ export interface DeliveryNote {
   text?: string;
   /** A reply that ends with the link to the recipient's page, which is made only as it is sent. */
   withLink?: true | undefined;
+  /** A reply that ends with a link to confirm its address, which works until then. */
+  confirmBy?: number | undefined;
   firstTry?: number | undefined;
   tries?: number;
   attempts?: (Omit<Attempt, 'time'> & { time: number })[];
@@ -51,7 +53,7 @@ export interface DeliveryNote {
   job?: FanOutNote;
 }
 
-export type Reply = Required<Pick<DeliveryNote, 'text'>> & Pick<DeliveryNote, 'withLink'>;
+export type Reply = Required<Pick<DeliveryNote, 'text'>> & Pick<DeliveryNote, 'withLink' | 'confirmBy'>;
 
 /** One notification: its place in the outbox while it has a lane, and its entry in the delivery log from then on. */
 export interface Delivery extends Due {

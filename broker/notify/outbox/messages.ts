@@ -1,6 +1,6 @@
 import type { Business } from '../../people/business.ts';
 import { withoutTokens } from '../../people/links.ts';
-import type { Person } from '../../people/person.ts';
+import { digestOfAddress, type Person } from '../../people/person.ts';
 import { DEFAULT_PRIORITY, messageOf, quote, type Channel, type Message, type MessageLinks } from '../../sdk/index.ts';
 import type { AlertNote } from './alerts.ts';
 import { itemsOf, noteAttempt, type Delivery } from './delivery.ts';
@@ -53,25 +53,26 @@ export class Messages {
     const to = unchecked ? parts.channels.read({ channel: name, to: written }).to : written;
     const id = parts.deliveries.idOf(position);
     const priority = note.urgent && items.length ? URGENT_PRIORITY : DEFAULT_PRIORITY;
+    // An address that several recipients have, such as a team's mailbox, is read by them all.
+    const isPrivate = (): boolean =>
+      channel.personal === true && business.ownersOf({ channel: name, to }).every((owner) => owner.id === recipient);
     if (note.kind === 'reply') {
-      const owner = note.withLink && business.recipients.find(recipient);
-      const text = owner ? `${note.text} ${parts.links.pageOf(business.name, owner, parts.now()) ?? ''}` : note.text!;
-      return { id, to, trusted, priority, title: business.title, text: channel.escape?.(text, to) ?? text };
+      const link = this.linkOfReply(delivery, business, isPrivate());
+      const text = channel.escape?.(note.text!, to) ?? note.text!;
+      return { id, to, trusted, priority, title: business.title, text: link ? `${text} ${link}` : text };
     }
 
     const { match, escalates = false } = items.at(-1)!;
     const answerable = isAcknowledgeable(delivery) && items.some((item) => !item.match.cleared);
-    // A URL that takes messages is a secret, and often a room's, so no link or page may show it to those who read there.
-    const shown = to.includes('://') ? '' : to;
     let made: MessageLinks | undefined;
     const links = (): MessageLinks =>
       (made ??= {
         acknowledge: answerable ? parts.links.url('a', position) : undefined,
-        unsubscribe:
-          channel.address && (note.offer !== undefined || shown)
-            ? parts.links.url('u', business.name, recipient, note.offer ?? null, name, shown)
-            : undefined,
-        preferences: person && shown ? parts.links.pageOf(business.name, person, parts.now()) : undefined,
+        // Those who share a mailbox may stop what comes to it, but not end one recipient's choices.
+        unsubscribe: channel.personal
+          ? parts.links.url('u', business.name, recipient, isPrivate() ? (note.offer ?? null) : null, name, to)
+          : undefined,
+        preferences: person && isPrivate() ? parts.links.pageOf(business.name, person, parts.now()) : undefined,
       });
     const offer = note.offer === undefined ? undefined : business.offers.get(note.offer)?.settings;
     const brief: Brief = {
@@ -104,6 +105,15 @@ export class Messages {
       count: count > 1 ? count : undefined,
       links: channel.textOnly ? undefined : links(),
     };
+  }
+
+  private linkOfReply({ note, recipient }: Delivery, business: Business, isPrivate: boolean): string | undefined {
+    const { links, now } = this.parts;
+    const owner = business.recipients.find(recipient);
+    if (!owner) return undefined;
+    if (note.confirmBy === undefined)
+      return note.withLink && isPrivate ? links.pageOf(business.name, owner, now()) : undefined;
+    return links.url('c', business.name, owner.id, owner.linkKey, digestOfAddress(note.route[0]!), note.confirmBy);
   }
 
   private async words({ note }: Delivery, brief: Brief, business: Business, name: string | undefined): Promise<Words> {

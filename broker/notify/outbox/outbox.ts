@@ -72,13 +72,13 @@ export class Outbox {
     this.parts.deliveries.open();
   }
 
-  /** Answers a text. */
-  reply(business: Business, recipient: string, address: Destination, { text, withLink }: Reply): void {
+  /** Answers a text, or asks an address to confirm. */
+  reply(business: Business, recipient: string, address: Destination, reply: Reply): void {
     const { deliveries, limits, counters, now } = this.parts;
     if ((deliveries.waiting.get(address.channel) ?? 0) >= limits.maxOutbox) return counters.outbox_dropped.add();
     const delivery = { business: business.name, recipient, subscription: null, alert: null, state: 'waiting' } as const;
     deliveries.add(
-      { ...delivery, note: { kind: 'reply', route: [address], text, withLink, urgent: true } },
+      { ...delivery, note: { kind: 'reply', route: [address], ...reply, urgent: true } },
       now() - HEAD_START,
     );
   }
@@ -89,6 +89,7 @@ export class Outbox {
     const now = this.parts.now();
     this.fanOut.storms.sweep(now);
     this.sender.sweep(now);
+    deliveries.sweep(now);
     for (const { mutes, marks } of businesses.all()) {
       mutes.sweep(now);
       // A match that still waits is judged by the marks as they were when it came.

@@ -1,6 +1,7 @@
 /** Which address a notification tries next, and when. */
 import type { Business } from '../../people/business.ts';
 import { sameAddress, type Destination, type Person } from '../../people/person.ts';
+import { REMOVED } from '../../store/erasure.ts';
 import { backOff, isHopeless } from './back-off.ts';
 import { HEAD_START, type Delivery, type DeliveryNote, type Step } from './delivery.ts';
 import type { OutboxParts } from './parts.ts';
@@ -24,6 +25,7 @@ export function stepTo({ channel, to, trusted, unchecked }: Destination, past?: 
 
 /** The route without what has been stopped or removed since it was made, or if that is all of it, with what has come in its place. */
 export function currentRoute(business: Business, person: Person | undefined, { route, kind }: DeliveryNote): Step[] {
+  if (!person && route.some(({ to }) => to === REMOVED)) return [];
   // The reply to STOP is the one thing that a stopped address still gets.
   if (!person) return kind === 'reply' ? route : route.filter((step) => !business.isStopped(step));
   const reachable = business.reachable(person);

@@ -30,6 +30,7 @@ export const emailChannel = defineService({
     const mailer = context.own(await openMailer(context.settings));
     return {
       html: true,
+      personal: true,
       rate,
       concurrency: connections,
       address: (written) => readMailbox(written).address,

@@ -44,17 +44,16 @@ function bodyOf(topic: string, { title, text, priority, match, links = {} }: Mes
   let message = shorten(text || title, MAX_TEXT_BYTES);
   while (Buffer.byteLength(JSON.stringify(message)) > MAX_TEXT_BYTES)
     message = shorten(message, Math.floor(message.length * 0.95));
-  const { acknowledge, preferences } = links;
+  const { acknowledge } = links;
   return JSON.stringify({
     topic,
     title: shorten(oneLine(title), 200),
     message,
     priority: PRIORITIES[priority],
     tags: match?.cleared ? ['white_check_mark'] : undefined,
-    actions: [
-      acknowledge && { action: 'http', label: 'Acknowledge', url: acknowledge, method: 'POST', clear: true },
-      preferences && { action: 'view', label: 'Preferences', url: preferences },
-    ].filter(Boolean),
+    actions: acknowledge
+      ? [{ action: 'http', label: 'Acknowledge', url: acknowledge, method: 'POST', clear: true }]
+      : [],
   });
 }
 

@@ -33,6 +33,7 @@ export const smsChannel = defineService({
     return {
       rate,
       textOnly: true,
+      personal: true,
       concurrency: carrier.concurrency,
       address: (written) => readPhone(written).number,
       send({ id, to, title, text }, signal) {

@@ -12,17 +12,20 @@ interface Format {
 }
 
 const UNSEEN = '\u200b';
-const LABELS = { acknowledge: 'Acknowledge', preferences: 'Preferences', unsubscribe: 'Unsubscribe' };
 
-function linksOf({ links = {} }: Message): { label: string; url: string }[] {
-  return Object.entries(LABELS).flatMap(([name, label]) => {
-    const url = links[name as keyof typeof LABELS];
-    return url ? { label, url } : [];
-  });
-}
+/** A room is sent no link that manages a recipient. */
+const linksOf = ({ links }: Message): { label: string; url: string }[] =>
+  links?.acknowledge ? [{ label: 'Acknowledge', url: links.acknowledge }] : [];
 
 /** Chat programs make a link or a mention of whatever looks like one, and have no escape for that. A space of no width stops them. */
 const defuse = (text: string): string => text.replace(/@|:(?=\/\/)|(?<=[\p{L}\p{N}])\.(?=\p{L}{2})/gu, `$&${UNSEEN}`);
+
+/** Where the address of a link begins, in Slack's markup or in Markdown, if it has a scheme that no message needs. */
+const ODD_LINK = /(?:<|\]\()(?=[\s\p{Cc}\\<]*(?!(?:https?|mailto|tel|sms|slack|discord):)[a-z][a-z\d+.\p{Cc}\\-]*:)/giu;
+
+/** A template may put an event's value where an address goes. Such a link is left as text, with `opening` for its `<`. */
+const withoutOddLinks = (text: string, opening: string): string =>
+  text.replace(ODD_LINK, (start) => (start === '<' ? opening : `]${UNSEEN}(`));
 
 const entities = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
@@ -38,7 +41,7 @@ const slack: Format = {
     const title = oneLine(message.title);
     const mrkdwn = (text: string): object => ({ type: 'mrkdwn', text, verbatim: true });
     const links = linksOf(message).map(({ label, url }) => `<${entities(url)}|${label}>`);
-    const text = shorten(message.text, 3000);
+    const text = shorten(withoutOddLinks(message.text, '&lt;'), 3000);
     return {
       // What a phone's notice shows, and all that is shown by a program that knows no blocks.
       text: [slack.escape(shorten(title, 150)), text].filter(Boolean).join('\n'),
@@ -86,7 +89,12 @@ const discord: Format = {
     const footer = links.length ? `\n\n${links.join(' · ')}` : '';
     const title = shorten(discord.escape(oneLine(message.title)), 256);
     return {
-      embeds: [{ title, description: shorten(message.text, Math.max(100, 4096 - footer.length)) + footer }],
+      embeds: [
+        {
+          title,
+          description: shorten(withoutOddLinks(message.text, '<'), Math.max(100, 4096 - footer.length)) + footer,
+        },
+      ],
       allowed_mentions: { parse: [] },
     };
   },

@@ -11,7 +11,7 @@ const MAX_FORM_BYTES = 16_384;
 const DONE = new Map([
   ['choose', 'You are subscribed.'],
   ['drop', 'You are unsubscribed.'],
-  ['add', 'The address is added.'],
+  ['add', 'A link is on its way to that address. Open it within a day to confirm the address.'],
   ['remove', 'The address is removed.'],
   ['prefer', 'That address is now tried first.'],
   ['stop', 'Nothing more will be sent to that address.'],
@@ -70,6 +70,15 @@ function show(view: LinkView, notice: Html | undefined, form?: URLSearchParams):
     return view.done
       ? titled('You are unsubscribed', markup`<p>You will no longer get ${what}.</p>`)
       : titled('Unsubscribe?', markup`<p>You will then no longer get ${what}.</p>${confirm('Unsubscribe')}`);
+  }
+  if (view.kind === 'address') {
+    const to = markup`<strong>${view.to}</strong>`;
+    return view.done
+      ? titled('The address is confirmed', markup`<p>Notifications can now go to ${to}.</p>`)
+      : titled(
+          'Confirm this address?',
+          markup`<p>Notifications can then go to ${to}. If you did not ask for that, close this page.</p>${confirm('Confirm')}`,
+        );
   }
   const { state, time, closed } = view.alert;
   const about = markup`<div><h2>${view.title}</h2><p class="muted">${view.count > 1 && `${plural(view.count, 'match', 'matches')}, the last at `}${when(time)}</p></div>`;

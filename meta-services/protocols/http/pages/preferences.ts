@@ -61,6 +61,14 @@ ${stopped ? button('start', 'Resume') : button('stop', 'Stop')}
 ${ownChannels.includes(channel) && button('remove', 'Remove')}</form></li>`;
 }
 
+function waiting({ channel, to }: View['unconfirmed'][number]): Html {
+  return markup`<li><div><strong>${to}</strong>
+<p class="muted">${wordFor(channel)} · <span class="stopped">Not confirmed</span></p></div>
+<form method="post" class="row">${hidden({ channel, to })}
+<button name="do" value="add" aria-label="Send the link again: ${to}">Send the link again</button>
+<button name="do" value="remove" aria-label="Remove: ${to}">Remove</button></form></li>`;
+}
+
 function newAddress({ ownChannels }: View, typed: Typed): Html {
   const own: Typed = (name) => (typed('do') === 'add' ? typed(name) : undefined);
   return markup`<form method="post" class="offer"><div class="row">
@@ -112,7 +120,7 @@ ${
 }
 ${section('Where it goes', [
   listOr(
-    addresses.map((each, index) => address(each, index, view)),
+    [...addresses.map((each, index) => address(each, index, view)), ...view.unconfirmed.map(waiting)],
     'You have no address yet.',
   ),
   ownChannels.length > 0 && newAddress(view, typed),
