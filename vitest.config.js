@@ -8,6 +8,8 @@ export default defineConfig({
   test: {
     include: ['**/*.test.{ts,tsx}'],
     exclude: ['node_modules', 'dist', 'e2e'],
+    // Node 20 cannot import its .wasm file, and Vite can.
+    server: { deps: { inline: ['chardetng-wasm'] } },
     globalSetup: 'test/support/build.ts',
     setupFiles: 'test/support/setup.ts',
     expect: { requireAssertions: true, poll: { interval: 10, timeout: 20_000 } },

@@ -3,13 +3,20 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inlineWasm } from './inline-wasm.js';
 import { writeNotices } from './notices.js';
 
 const flags = process.argv.slice(2);
 
 function fingerprint(paths) {
   const hash = createHash('sha256');
-  for (const path of ['package-lock.json', 'scripts/build.js', 'scripts/bundle-cli.js', ...paths]) {
+  for (const path of [
+    'package-lock.json',
+    'scripts/build.js',
+    'scripts/bundle-cli.js',
+    'scripts/inline-wasm.js',
+    ...paths,
+  ]) {
     const inside = statSync(path).isDirectory() ? readdirSync(path, { recursive: true }).sort() : [''];
     for (const file of inside.map((name) => join(path, name))) {
       if (!/\.test\.tsx?$/.test(file) && statSync(file).isFile()) hash.update(file).update(readFileSync(file));
@@ -38,6 +45,7 @@ await part(
       target: 'node20.19',
       outdir: 'dist',
       external: ['electron', '@photostructure/sqlite'],
+      plugins: [inlineWasm],
       logLevel: 'warning',
     };
     rmSync('dist/chunks', { recursive: true, force: true });

@@ -1,75 +1,86 @@
-import { analyse } from 'chardet';
-import iconv from 'iconv-lite';
+import { isAscii, isUtf8 } from 'node:buffer';
+import { InputError } from '../api/index.ts';
+import { declaredEncoding, decoderFor, encodingOf, wideEncoding } from '../sdk/encoding.ts';
+import type { Peeked } from './bytes.ts';
+import { countLineEnds, type Reading } from './record.ts';
 
-const MARKS: [string, number[]][] = [
-  ['utf-8', [0xef, 0xbb, 0xbf]],
-  ['utf-32le', [0xff, 0xfe, 0, 0]],
-  ['utf-32be', [0, 0, 0xfe, 0xff]],
-  ['utf-16le', [0xff, 0xfe]],
-  ['utf-16be', [0xfe, 0xff]],
-];
-
-/** Windows saves these where the detector names their ISO relatives. */
-const WINDOWS_PAGES: Record<string, string> = {
-  'iso-8859-1': 'windows-1252',
-  'iso-8859-2': 'windows-1250',
-  'iso-8859-7': 'windows-1253',
-  'iso-8859-8': 'windows-1255',
-  'iso-8859-9': 'windows-1254',
-};
-const LATIN_PAGE = /^windows-125[02478]$/;
-/** The detector's confidence, out of 100, below which it has seen too little text to be believed. */
-const CONFIDENT = 30;
-
-/** For a few words, too few for the detector: what each reading would look like if it were right. */
-const PLAUSIBLE: [string, RegExp][] = [
-  ['windows-1251', /^(?:(?:[А-ЯЁІЇЄ]?[а-яёіїє]+|[А-ЯЁІЇЄ]+)(?![\u0400-\u04ff])|[\0-\x7f«»№–—°])+$/],
-  ['shift_jis', /^(?=.*[ぁ-ヿ])[\0-\x7f\u3000-ヿ一-鿿！-～]+$/s],
-  ['euc-kr', /^[\0-\x7f가-힣]+$/],
-  ['gb18030', /^[\0-\x7f\u3000-〿一-鿿！-～]+$/],
-];
+/** The detector takes a site's domain as a hint. A Western one keeps a lone µ or ø from passing for another alphabet. */
+const HINT = 'de';
+const MOST_HELD = 2 ** 20;
 
 export function isEncoding(name: string): boolean {
-  return iconv.encodingExists(name);
+  try {
+    return Boolean(decoderFor(encodingOf(name)));
+  } catch {
+    return false;
+  }
 }
 
-/** What the first bytes prove: a byte-order mark, or the zeros that UTF-16 puts beside Latin letters. */
-export function evidentEncoding(head: Buffer): string | undefined {
-  const marked = MARKS.find(([, mark]) => mark.every((byte, index) => head[index] === byte));
-  if (marked) return marked[0];
-  const sample = head.subarray(0, 1024);
-  const zerosAt = (parity: number): number => sample.filter((byte, index) => !byte && index % 2 === parity).length;
-  const [even, odd] = [zerosAt(0), zerosAt(1)];
-  if (Math.max(even, odd) <= sample.length / 4 || Math.min(even, odd) > sample.length / 32) return undefined;
-  return odd > even ? 'utf-16le' : 'utf-16be';
+/** For bytes that declare nothing, and are not all ASCII. */
+async function detectEncoding(bytes: Buffer, reading: Reading): Promise<string> {
+  // Once a file has shown UTF-8, a bad byte further on is damage, and no sign of another encoding.
+  const first = bytes.findIndex((byte) => byte >= 0x80);
+  if (isUtf8(bytes.subarray(first, bytes.indexOf('\n', first) + 1 || undefined))) return 'utf-8';
+  const detector = (await import('chardetng-wasm/dist/chardetng_wasm.js')).EncodingDetector.new();
+  detector.feed(bytes);
+  const encoding = encodingOf(detector.guess(HINT, true));
+  detector.free();
+  if (encoding !== 'utf-8')
+    reading.onRemark({
+      file: reading.file,
+      message: `It is not UTF-8, and is read as ${encoding}. If that is wrong, give --encoding.`,
+    });
+  return encoding;
 }
 
-/** A stray byte among good UTF-8 is damage, to be reported. Another encoding hardly ever forms good sequences. */
-function isMostlyUtf8(bytes: Buffer): boolean {
-  const text = new TextDecoder().decode(bytes, { stream: true });
-  const broken = text.split('\uFFFD').length - 1;
-  return broken * 2 <= text.replace(/[\0-\x7f\uFFFD]/g, '').length;
+/** The same bytes, with no chunk cut inside a character while that `matters`. */
+async function* wholeCharacters(chunks: AsyncIterable<Buffer>, matters: () => boolean): AsyncGenerator<Buffer> {
+  let held: Buffer | undefined;
+  for await (const chunk of chunks) {
+    held = held ? Buffer.concat([held, chunk]) : chunk;
+    if (matters() && held.at(-1)! >= 0x80 && held.length < MOST_HELD) continue;
+    yield held;
+    held = undefined;
+  }
+  if (held) yield held;
 }
 
-/** The likeliest encoding of bytes that are not all ASCII. */
-export function guessEncoding(bytes: Buffer): string {
-  if (isMostlyUtf8(bytes)) return 'utf-8';
-  // Digits and separators would drown the words that tell.
-  const parts = bytes.toString('latin1').split(/[^A-~\x80-\xff@]+/);
-  const words = parts
-    .filter((word) => /[\x80-\xff]/.test(word))
-    .slice(0, 2000)
-    .join(' ');
-  const sample = Buffer.from(words, 'latin1');
-  // In Latin script, accents stand among plain letters. Other scripts come in runs.
-  const inRuns = (words.match(/[\x80-\xff]{3,}/g) ?? []).join('').length;
-  const isLatin = inRuns * 2 < words.replace(/[^\x80-\xff]/g, '').length;
-  const detected = analyse(sample)
-    .filter(({ confidence }) => confidence >= CONFIDENT && new Set(words.split(' ')).size >= 8)
-    .map(({ name }) => WINDOWS_PAGES[name.toLowerCase()] ?? name.toLowerCase())
-    .find((name) => isEncoding(name) && !name.startsWith('utf') && LATIN_PAGE.test(name) === isLatin);
-  const plausible = PLAUSIBLE.find(
-    ([name, look]) => (!isLatin || name === 'shift_jis') && look.test(iconv.decode(sample, name)),
-  );
-  return detected ?? plausible?.[0] ?? 'windows-1252';
+/** A file's text, as it is read. */
+export async function* decode({ head, all }: Peeked<Buffer>, reading: Reading): AsyncGenerator<string> {
+  const { file } = reading;
+  const declared = reading.encoding ?? wideEncoding(head) ?? declaredEncoding(head.toString('latin1', 0, 200));
+  // Empty while nothing has shown it.
+  let encoding = encodingOf(declared ?? '', head);
+  if (encoding && !isEncoding(encoding))
+    throw new InputError(`${file}:1: The encoding "${encoding}" is unknown. Declare another, or give --encoding.`);
+  if (
+    decoderFor(encoding || 'utf-8', false)
+      .decode(head.subarray(0, 512))
+      .includes('\0')
+  )
+    throw new InputError(`${file}: This is not a text file. Save it as CSV, JSON or xlsx, or give --encoding.`);
+  let decoder = encoding ? decoderFor(encoding) : undefined;
+  let line = 1;
+
+  function read(bytes: Buffer, stream: boolean): string {
+    try {
+      const text = decoder ? decoder.decode(bytes, { stream }) : bytes.toString('latin1');
+      line += countLineEnds(text);
+      return text;
+    } catch {
+      const damaged = decoderFor(encoding, false).decode(bytes);
+      // The first three bytes may end a character that began in the chunk before.
+      line += countLineEnds(damaged, 0, Math.max(0, damaged.indexOf('\uFFFD', 3)));
+      throw new InputError(
+        `${file}:${line}: This line is not valid ${encoding.toUpperCase()}. Mend it, or give --encoding.`,
+      );
+    }
+  }
+
+  for await (const bytes of wholeCharacters(all, () => !decoder)) {
+    // The choice waits for the first byte that depends on it, which may be far down.
+    if (!decoder && !isAscii(bytes)) decoder = decoderFor((encoding = await detectEncoding(bytes, reading)));
+    yield read(bytes, true);
+  }
+  yield read(Buffer.alloc(0), false);
 }

@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
-import { strToU8, zipSync } from 'fflate';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { readLookupFile as read } from '../../test/support/files.ts';
+import { sheetOf, workbookOf } from '../../test/support/workbook.ts';
 
 const CLEAN = 'site,limit\nKöln,91.5\nGenève,8\n';
 const TABLE = {
@@ -13,32 +13,21 @@ const TABLE = {
   ],
 };
 
-function workbookOf(...sheets) {
-  const each = (make) => sheets.map((_, n) => make(n)).join('');
-  const relations = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships';
-  const cell = (text, place) => `<c r="${place}" t="inlineStr"><is><t>${text}</t></is></c>`;
-  const row = (cells, n) =>
-    `<row r="${n + 1}">${cells.map((text, at) => cell(text, 'AB'[at] + (n + 1))).join('')}</row>`;
-  const files = [
-    [
-      'workbook.xml',
-      `<workbook xmlns:r="${relations}"><sheets>${each((n) => `<sheet name="s${n}" r:id="r${n}"/>`)}</sheets></workbook>`,
-    ],
-    [
-      '_rels/workbook.xml.rels',
-      `<Relationships>${each((n) => `<Relationship Id="r${n}" Type="${relations}/worksheet" Target="${n}.xml"/>`)}</Relationships>`,
-    ],
-    ...sheets.map((rows, n) => [`${n}.xml`, `<worksheet><sheetData>${rows.map(row).join('')}</sheetData></worksheet>`]),
-  ];
-  return zipSync(Object.fromEntries(files.map(([name, xml]) => [`xl/${name}`, strToU8(xml)])));
-}
-
 test.for([
   ['a row of totals', `${CLEAN}Total,99.5\n`, /^t:4: This row of totals is skipped/],
   ['a row of units', CLEAN.replace('\n', '\n,°C\n'), /^t:2: .*row of units/],
   ['export details as wide as it', `Exported,2026-03-01\n\n${CLEAN}`, /^t:3: .*delete the lines above the header\.$/],
   ['a code page, packed', gzipSync(iconv.encode(CLEAN, 'windows-1252')), /save the file as UTF-8\.$/],
-  ['a cover sheet', workbookOf([['Limits'], ['For March']], [TABLE.columns, ...TABLE.rows]), /Only the sheet "s1"/],
+  [
+    'a cover sheet',
+    workbookOf(
+      [
+        [['Limits'], ['For March']],
+        [TABLE.columns, ...TABLE.rows],
+      ].map(sheetOf),
+    ),
+    /Only the sheet "s1"/,
+  ],
 ])('a table with %s reads like a clean one, and says so', async ([, content, remark]) => {
   const { table, remarks } = await read(content);
   expect(table).toEqual(TABLE);

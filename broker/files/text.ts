@@ -1,72 +1,13 @@
-import { isAscii } from 'node:buffer';
-import iconv from 'iconv-lite';
 import { InputError } from '../api/index.ts';
-import { MAX_DOCUMENT_LENGTH, quote } from '../language/index.ts';
+import { MAX_DOCUMENT_LENGTH } from '../language/index.ts';
 import { withEdits, withEditsIfRefused } from './advice.ts';
 import { fileName, openBytes, type Peeked, type Source } from './bytes.ts';
-import { evidentEncoding, guessEncoding, isEncoding } from './encoding.ts';
-import { countLineEnds, type ReadOptions, type Reading, type Remark } from './record.ts';
+import { decode } from './encoding.ts';
+import type { ReadOptions, Reading, Remark } from './record.ts';
 
 const MIN_HEAD = 8192;
-const XML_ENCODING = /^\s*<\?xml[^>]*?\sencoding\s*=\s*["']([^"']*)/;
 const LOOSE_ACCENT = /[\u0300-\u036f]|[\u1160-\u11ff]|[\u3099-\u309a]/;
 const CODE_FENCE = /^```[\w-]* *$/gm;
-// eslint-disable-next-line no-control-regex
-const CONTROL = /[\0-\x08\x0e-\x19]/g;
-
-/** Given no bytes, it gives what it still holds. */
-type Decode = (bytes?: Buffer) => string;
-
-function declaredEncoding(head: Buffer, file: string): string | undefined {
-  const name = XML_ENCODING.exec(head.toString('latin1', 0, 200))?.[1];
-  // A declaration that can be read a byte at a time is not in UTF-16, whatever it says.
-  if (name === undefined || /^utf-?(?:16|32)/i.test(name)) return undefined;
-  if (isEncoding(name)) return name;
-  throw new InputError(`${file}:1: The encoding ${quote(name)} is unknown. Save the file as UTF-8, and declare that.`);
-}
-
-function decoderFor(encoding: string): Decode {
-  if (/^utf-?8$/i.test(encoding)) {
-    const strict = new TextDecoder('utf-8', { fatal: true });
-    return (bytes) => strict.decode(bytes, { stream: bytes !== undefined });
-  }
-  const decoder = iconv.getDecoder(encoding);
-  return (bytes) => (bytes ? decoder.write(bytes) : (decoder.end() ?? ''));
-}
-
-async function* decode({ head, all }: Peeked<Buffer>, reading: Reading): AsyncGenerator<string> {
-  const { file } = reading;
-  let decoder: Decode | undefined;
-  let line = 1;
-
-  function read(bytes?: Buffer): string {
-    // The choice waits for the first byte that depends on it, which may be far down.
-    if (!decoder && bytes && !isAscii(bytes)) {
-      const guess = guessEncoding(bytes);
-      const message = `It is not UTF-8, and is read as ${guess}. If that is wrong, give --encoding.`;
-      if (guess !== 'utf-8') reading.onRemark({ file, message });
-      decoder = decoderFor(guess);
-    }
-    try {
-      const text = decoder ? decoder(bytes) : (bytes?.toString('latin1') ?? '');
-      line += countLineEnds(text);
-      return text;
-    } catch {
-      const damaged = bytes?.toString() ?? '';
-      // The first three bytes may end a character that began in the chunk before.
-      line += countLineEnds(damaged, 0, Math.max(0, damaged.indexOf('\uFFFD', 3)));
-      throw new InputError(`${file}:${line}: This line is not valid UTF-8. Mend it, or give --encoding.`);
-    }
-  }
-
-  const known = evidentEncoding(head) ?? reading.encoding ?? declaredEncoding(head, file);
-  if (known) decoder = decoderFor(known);
-  else if ((head.toString('latin1').match(CONTROL)?.length ?? 0) > Math.max(2, head.length / 20)) {
-    throw new InputError(`${file}: This is not a text file. Save it as CSV, JSON or xlsx.`);
-  }
-  for await (const bytes of all) yield read(bytes);
-  yield read();
-}
 
 /** Chunks whose lines end in \n and whose accents are composed, with no code fence around them. */
 async function* tidy(chunks: AsyncIterable<string>): AsyncGenerator<string> {

@@ -10,53 +10,47 @@ import { readNumbers } from './numbers.ts';
 import type { FileRecord, Reading } from './record.ts';
 import type { Row } from './rows.ts';
 import { readTable } from './table.ts';
-import type { PackedSheet } from './workbook-thread.ts';
+import type { PackedSheet, WorkbookAnswer, WorkbookJob } from './workbook-thread.ts';
 
 /** A workbook is read whole, so it has a limit, which holds both packed and unpacked. */
 const MAX_WORKBOOK_SIZE = 256 * 2 ** 20;
-const ZIP_ENTRY = Buffer.from('PK\x01\x02', 'latin1');
-const ZIP_ENTRY_SIZE_FIELD = 24;
+/** One stray cell in a sheet's last column must not widen every row by thousands. */
+const WIDEST_TABLE = 256;
 
-interface Sheet {
-  name: string;
+interface Sheet extends PackedSheet {
   /** The first of its rows, among which the header is. */
   rows: Row[];
-  parts: string[];
-}
-
-function unpackedSize(zip: Buffer): number {
-  let size = 0;
-  // The directory's entries follow one another, and the record at the end says where they start.
-  const end = zip.lastIndexOf('PK\x05\x06', -22, 'latin1');
-  let at = end < 0 ? -1 : zip.indexOf(ZIP_ENTRY, zip.readUInt32LE(end + 16));
-  for (; at >= 0 && at + ZIP_ENTRY_SIZE_FIELD + 4 <= end; at = zip.indexOf(ZIP_ENTRY, at + 1)) {
-    size += zip.readUInt32LE(at + ZIP_ENTRY_SIZE_FIELD);
-  }
-  return size;
 }
 
 async function readSheets(bytes: AsyncIterable<Buffer>, { file, maxUnpacked }: Reading): Promise<Sheet[]> {
   const most = maxUnpacked?.workbook ?? MAX_WORKBOOK_SIZE;
   const tooLarge = `${file}: A workbook can unpack to ${most / 2 ** 20} MiB at most. Save it as CSV, which is smaller.`;
   const zip = await readAll(bytes, most, tooLarge);
-  // Such a file begins with its type, unpacked.
-  if (zip.subarray(0, 128).includes('opendocument'))
-    throw new InputError(`${file}: This is an OpenDocument file, such as .ods. Save it as xlsx or CSV.`);
-  if (unpackedSize(zip) > most) throw new InputError(tooLarge);
   const worker = new Worker(createRequire(import.meta.url).resolve('#dist/workbook-thread.js'), {
-    workerData: zip,
+    workerData: { zip, most } satisfies WorkbookJob,
     execArgv: [],
   });
   const [sheets] = (await once(worker, 'message').catch(() => {
     throw new InputError(`${file}: This is no xlsx workbook, or a damaged one. Unpack it, or save it as xlsx or CSV.`);
-  })) as [PackedSheet[]];
+  })) as [WorkbookAnswer];
+  if (sheets === 'too large') throw new InputError(tooLarge);
+  if (sheets === 'OpenDocument')
+    throw new InputError(`${file}: This is an OpenDocument file, such as .ods. Save it as xlsx or CSV.`);
   return sheets.map((sheet) => ({ ...sheet, rows: JSON.parse(sheet.parts[0] ?? '[]') as Row[] }));
 }
 
-async function* rowsFrom(firstLine: number, parts: string[]): AsyncGenerator<Row[]> {
+/** A sheet stores no empty cells at the end of a row, and a table would miss them. */
+function widen({ line, cells }: Row, width: number): Row {
+  while (cells.length < width) cells.push('');
+  return { line, cells };
+}
+
+async function* rowsFrom(header: Row, { parts, width }: Sheet): AsyncGenerator<Row[]> {
+  const usual = Math.max(header.cells.length, Math.min(width, WIDEST_TABLE));
   for (const part of parts) {
     await nextTurn();
-    yield (JSON.parse(part) as Row[]).filter(({ line }) => line >= firstLine);
+    const rows = (JSON.parse(part) as Row[]).filter(({ line }) => line >= header.line);
+    yield rows.map((row) => widen(row, row.line === header.line ? width : usual));
   }
 }
 
@@ -80,10 +74,10 @@ function chooseSheet(sheets: Sheet[], reading: Reading): Sheet | undefined {
 }
 
 export async function* readXlsx(bytes: AsyncIterable<Buffer>, reading: Reading): AsyncGenerator<FileRecord[]> {
-  const { rows = [], parts = [] } = chooseSheet(await readSheets(bytes, reading), reading) ?? {};
-  const header = findHeader(rows, reading);
+  const sheet = chooseSheet(await readSheets(bytes, reading), reading);
+  const header = sheet && findHeader(sheet.rows, reading);
   if (!header) return;
-  remarkOnTitle(rows, header, reading);
+  remarkOnTitle(sheet.rows, header, reading);
   // A sheet's own numbers have a point, whatever the language that it is shown in.
-  yield* readNumbers(readTable(rowsFrom(header.line, parts), reading), reading, 'point');
+  yield* readNumbers(readTable(rowsFrom(header, sheet), reading), reading, 'point');
 }

@@ -1,108 +1,131 @@
-import { InputError, RECORD_TAG, TypedRecord, scanXml } from '../sdk/index.ts';
+import { InputError, RECORD_TAG, TextError, TypedRecord } from '../sdk/index.ts';
+import { DASHES_IN_COMMENT, DTD_REFUSAL, XmlParser, type XmlElement } from '../sdk/xml/parser.ts';
 import { MAX_RECORD_SIZE, countLineEnds, type FileRecord, type Reading } from './record.ts';
 
-/** Whatever wraps the records is passed over, so one file may hold many documents, or one of any length. */
-const LANDMARK = new RegExp(String.raw`<!--|<!\[CDATA\[|<!DOCTYPE|<${RECORD_TAG}[\s/>]|</${RECORD_TAG}\s*>`, 'g');
-const CLOSERS = new Map([
-  ['<!--', '-->'],
-  ['<![CDATA[', ']]>'],
-]);
-/** A landmark that the end of a chunk has cut is shorter than this. */
-const LONGEST_LANDMARK = 64;
+const OPENING = `<${RECORD_TAG}`;
+const BEFORE_OPENING = new RegExp(`(?=${OPENING})`);
+/** Where reading goes on after a fault. A record in a comment must stay there. */
+const FRESH_START = new RegExp(`${OPENING}|<!--`);
 
 /** In another letter case, one of these would pass for a header. */
 const PARTS = new Map(
   ['domainName', 'typeName', 'dataFields', 'headerFields'].map((name) => [name.toLowerCase(), name]),
 );
 
-class Splitter {
-  found = 0;
-  /** What is not yet done with. It begins with the open record, if there is one. */
-  private text = '';
+/** Whatever wraps the records is passed over, so one file may hold many documents, or one of any length. */
+class RecordReader {
+  private found = 0;
+  private batch: FileRecord[] = [];
+  /** Holds what is not yet done with, which begins on `line`. */
+  private parser = new XmlParser(RECORD_TAG);
   private line = 1;
-  private searched = 0;
-  private isOpen = false;
+  /** The parser's place when its references were last checked. */
+  private checked = -1;
+  /** After a fault: the end of the text that was passed over, in which a fresh start may have been cut. */
+  private skipped: string | undefined;
 
   constructor(private readonly reading: Reading) {}
 
   read(chunk: string): FileRecord[] {
-    const batch: FileRecord[] = [];
-    this.text += chunk;
-    for (let landmark; (landmark = this.nextLandmark());) {
-      const { 0: tag, index } = landmark;
-      if (tag === '<!DOCTYPE') throw new InputError(`${this.place(index)}: A DTD is refused. Remove the <!DOCTYPE>.`);
-      const closes = tag.startsWith('</');
-      const end = closes ? this.searched : index;
-      // A record that lacks its end is read as far as the next, so that it spoils no other.
-      if (this.isOpen) this.add(batch, this.text.slice(0, end));
-      this.forget(end);
-      this.isOpen = !closes;
-    }
-    if (!this.isOpen) this.forget(this.searched);
-    if (this.text.length > MAX_RECORD_SIZE)
+    for (const piece of chunk.split(BEFORE_OPENING)) this.feed(piece);
+    if (this.parser.source.length > MAX_RECORD_SIZE)
       throw new InputError(`${this.place(0)}: This record is longer than 16 MiB. Is a closing tag missing?`);
-    return batch;
+    return this.batch.splice(0);
   }
 
   end(): FileRecord[] {
-    const batch: FileRecord[] = [];
-    if (this.isOpen) this.add(batch, this.text);
-    else if (/^<!(?:--|\[)/.test(this.text) && !/-->|]]>/.test(this.text))
-      throw new InputError(`${this.place(0)}: The comment that begins here is never closed.`);
-    if (this.found) return batch;
+    const { source, settled, open } = this.parser;
+    const aside = /<!(?:--|\[CDATA\[)/.exec(source.slice(settled));
+    if (aside && (!open.length || source.includes(OPENING, settled)))
+      throw new InputError(
+        `${this.place(settled + aside.index)}: The comment or CDATA that begins here is never closed.`,
+      );
+    for (let rest; (rest = this.attempt(() => this.parser.close())) !== undefined;) this.feed(rest);
+    if (this.found) return this.batch;
     throw new InputError(
       `${this.reading.file}: This XML holds no typed records, which are <${RECORD_TAG}> elements. Is this the right file?`,
     );
   }
 
-  private nextLandmark(): RegExpExecArray | undefined {
-    const { text } = this;
-    for (;;) {
-      LANDMARK.lastIndex = this.searched;
-      const landmark = LANDMARK.exec(text);
-      if (!landmark) return void (this.searched = Math.max(this.searched, text.length - LONGEST_LANDMARK));
-      this.searched = LANDMARK.lastIndex;
-      const closer = CLOSERS.get(landmark[0]);
-      if (closer === undefined) return landmark;
-      const end = text.indexOf(closer, this.searched);
-      this.searched = end < 0 ? landmark.index : end + closer.length;
-      if (end < 0) return undefined;
+  private feed(piece: string): void {
+    if (piece.startsWith(OPENING) && this.checked !== this.parser.settled) {
+      this.checked = this.parser.settled;
+      piece = (this.attempt(() => this.parser.checkReferences()) ?? '') + piece;
+    }
+    for (let text: string | undefined = piece; text !== undefined;) {
+      const next = this.skipDamage(text);
+      text = this.attempt(() => this.parser.write(next));
     }
   }
 
-  private add(batch: FileRecord[], text: string): void {
-    const { line, reading } = this;
-    this.found++;
+  private skipDamage(text: string): string {
+    if (this.skipped === undefined) return text;
+    const all = this.skipped + text;
+    const start = all.search(FRESH_START);
+    const passed = start < 0 ? Math.max(0, all.length - OPENING.length) : start;
+    this.line += countLineEnds(all, 0, passed);
+    this.skipped = start < 0 ? all.slice(passed) : undefined;
+    return start < 0 ? '' : all.slice(start);
+  }
+
+  /** Takes the records that a step completes. Gives the text that is left for a new parser, if there is to be one. */
+  private attempt(step: () => void): string | undefined {
+    const { parser } = this;
+    let fault: TextError | undefined;
     try {
-      const { topic, time, priority, headers, data } = scanXml(text, (cursor) => new TypedRecord(cursor.enterAt(0)));
+      step();
+    } catch (error) {
+      if (!(error instanceof TextError)) throw error;
+      fault = error;
+    }
+    const { source, settled, open, done } = parser;
+    for (const element of done.splice(0)) this.add(element);
+    if (fault && !open.length && [DTD_REFUSAL, DASHES_IN_COMMENT].includes(fault.message))
+      throw new InputError(`${this.place(fault.span.start)}: ${fault.message}`);
+    if (fault && (open.length || (!settled && source.startsWith(OPENING)))) this.leaveOut(fault);
+    const finished = fault ? Math.max(settled, 1) : (open[0]?.start ?? settled);
+    if (!finished) return undefined;
+    this.line += countLineEnds(source, 0, finished);
+    [this.parser, this.checked, this.skipped] = [new XmlParser(RECORD_TAG), -1, fault && ''];
+    return source.slice(finished);
+  }
+
+  private add(element: XmlElement): void {
+    const { source } = this.parser;
+    try {
+      const { topic, time, priority, headers, data, xml } = new TypedRecord(element, source);
       const misspelt = Object.keys(headers).find((name) => (PARTS.get(name.toLowerCase()) ?? name) !== name);
       if (misspelt)
-        throw new InputError(
+        throw new TextError(
           `Write <${misspelt}> as <${PARTS.get(misspelt.toLowerCase())}>, since letter case counts in a typed record.`,
-          { line: 1 },
+          element.start,
         );
-      batch.push({ line, data, untyped: false, size: text.length, own: { topic, time, priority, headers } });
+      const line = this.lineAt(element.start);
+      this.found++;
+      this.batch.push({ line, data, untyped: false, size: xml.length, own: { topic, time, priority, headers } });
     } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      const message = error.message.replace(/ at line \d+, column \d+/, '');
-      reading.onRemark({ file: reading.file, line: line + error.extras.line! - 1, message, bad: true });
+      if (!(error instanceof TextError)) throw error;
+      this.leaveOut(error);
     }
   }
 
-  private forget(length: number): void {
-    this.line += countLineEnds(this.text, 0, length);
-    this.text = this.text.slice(length);
-    this.searched -= length;
+  private leaveOut({ message, span }: TextError): void {
+    this.found++;
+    this.reading.onRemark({ file: this.reading.file, line: this.lineAt(span.start), message, bad: true });
+  }
+
+  private lineAt(at: number): number {
+    return this.line + countLineEnds(this.parser.source, 0, at);
   }
 
   private place(at: number): string {
-    return `${this.reading.file}:${this.line + countLineEnds(this.text, 0, at)}`;
+    return `${this.reading.file}:${this.lineAt(at)}`;
   }
 }
 
 /** Typed XML records, read as the `record` adapter reads them. */
 export async function* readXmlRecords(chunks: AsyncIterable<string>, reading: Reading): AsyncGenerator<FileRecord[]> {
-  const splitter = new Splitter(reading);
-  for await (const chunk of chunks) yield splitter.read(chunk);
-  yield splitter.end();
+  const reader = new RecordReader(reading);
+  for await (const chunk of chunks) yield reader.read(chunk);
+  yield reader.end();
 }

@@ -1,5 +1,5 @@
 import { TocsinEvent, type EventInit, type EventOrigin } from './event.ts';
-import { tryUtf8 } from './text.ts';
+import { tryUtf8 } from './encoding.ts';
 
 /** An event as plain data, for storing inside a JSON document. */
 export interface EventRecord extends Omit<EventInit, 'body' | 'data'> {

@@ -58,25 +58,42 @@ test.for([
   ['<a>'.repeat(100_000), /nested more than 140 deep/],
   [record().slice(0, -16), /<configuration> is never closed/],
   ['<a><b></a>', /Expected <\/b>/],
-  ['<a b=c/>', /name="value"/],
-  ['<a b="1" b="2"/>', /given twice/],
-  ['<a>\x01</a>', /control character/],
+  ['<a>\n<b>R&D</b><c/>&lt;</a>', /line 2, column 5: A bare &/],
+  ['<a><b c="R&D"/></a>', /column 11: A bare &/],
+  ['<a><!-- b ---><c/><!-- d --></a>', /comment cannot hold --/],
+  ['<a b=c/>', /column 6: Unquoted attribute value/],
+  ['<a b="1" b="2"/>', /Duplicate attribute: b/],
+  ['<a>\x01</a>', /column 4: Disallowed character/],
   ['<?xml version="1.0" encoding="klingon"?><a/>', /"klingon" is unknown/],
   [iconv.encode('<a>부산</a>', 'euc-kr'), /not valid UTF-8. Declare the encoding/],
   [numbered(1) + numbered('two') + numbered(3), /^Record 2: .*"two" is no int/],
-  [`${numbered(1)} and so on`, /^Record 2: .*outside any element/],
+  [`${numbered(1)} and so on`, /^Record 2: .*outside of root/],
 ])('fault %# is refused with its cause', ([body, cause]) => {
   expect(() => unpack(body, XML)).toThrow(cause);
 });
 
-test.for(Object.keys(TEXTS))(
-  'a record in %s reads alike alone, among others, and under a wrong charset',
-  (encoding) => {
-    const [body, data] = [encoded(encoding), { site: TEXTS[encoding] }];
-    expect(dataOf(unpack(body))).toEqual([data]);
-    expect(dataOf(unpack(Buffer.concat([body, body]), 'text/xml; charset=UTF-8'))).toEqual([data, data]);
-  },
-);
+test.for(Object.keys(TEXTS))('a record in %s reads alike alone and among others', (encoding) => {
+  const [body, data] = [encoded(encoding), { site: TEXTS[encoding] }];
+  expect(dataOf(unpack(body))).toEqual([data]);
+  expect(dataOf(unpack(Buffer.concat([body, body]), 'text/xml'))).toEqual([data, data]);
+});
+
+test('a charset outranks a declaration, and is named when the bytes do not fit it', () => {
+  const type = 'text/xml; charset=UTF-8';
+  const converted = iconv.decode(encoded('EUC-KR'), 'euc-kr');
+  expect(dataOf(unpack(converted, type))).toEqual([{ site: TEXTS['EUC-KR'] }]);
+  expect(() => unpack(encoded('EUC-KR'), type)).toThrow(/not valid UTF-8.*charset/);
+});
+
+test.for([
+  ['ISO-8859-1', 'windows-1252', '“5 €”'],
+  ['cp932', 'shift_jis', '①東京'],
+  ['MS936', 'gbk', '北京'],
+  ['windows-1252', 'utf-8', '\uFEFFKöln'],
+  ['utf-8', 'utf-16be', '\uFEFFKöln \uFFFD'],
+])('a body said to be %s, in %s', ([said, encoding, text]) => {
+  expect(decodeBody(iconv.encode(text, encoding), said)).toBe(text.replace('\uFEFF', ''));
+});
 
 test('every character of Korean Windows is read', () => {
   const syllables = String.fromCharCode(...Array.from({ length: 11_172 }, (_, i) => 0xac00 + i));

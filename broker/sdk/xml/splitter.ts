@@ -1,6 +1,6 @@
 import { InputError } from '../../api/index.ts';
-import { declaredEncoding } from '../text.ts';
-import { DTD_REFUSAL, MAX_XML_DEPTH, TOO_DEEP } from './cursor.ts';
+import { declaredEncoding } from '../encoding.ts';
+import { DTD_REFUSAL, MAX_XML_DEPTH, TOO_DEEP } from './parser.ts';
 import {
   APOSTROPHE,
   BANG,
@@ -29,6 +29,7 @@ type State = 'text' | 'less' | 'start-tag' | 'quoted' | 'end-tag' | 'bang' | 'as
 
 /**
  * Finds where each document of a stream ends, before its bytes are decoded, since each may declare its own encoding.
+ * A parser cannot do this, since it takes text, and cannot go on after a fault.
  * It looks at a byte once and holds none. It only counts tags: whether they match is for whoever reads the document.
  */
 export class XmlSplitter {
@@ -171,6 +172,12 @@ export class XmlSplitter {
     if (unit === LESS) throw new InputError('This is not XML: a tag holds a <. Is a quote or a > missing?');
     return false;
   }
+}
+
+/** A syslog line such as `<34>Oct 11` is no XML. Zeros and marks are passed over, so that UTF-16 looks alike. */
+export function looksLikeXml(body: Uint8Array): boolean {
+  const at = body.findIndex((byte) => byte > 32 && byte < 0xfe && byte !== 0xef && byte !== 0xbb && byte !== 0xbf);
+  return body[at] === LESS && /[?!A-Za-z_\x80-\xff]/.test(String.fromCharCode(body[at + 1] || (body[at + 2] ?? 0)));
 }
 
 /** The content type of a document that was cut from a stream, which may have left its declaration behind. */

@@ -1,6 +1,6 @@
 /** The values of a typed record: an element whose `type` attribute says how its text reads. */
-import { quote, readNumber, suggest, type Data, type Numeric } from '../../language/index.ts';
-import type { XmlCursor } from './cursor.ts';
+import { TextError, quote, readNumber, suggest, type Data, type Numeric } from '../../language/index.ts';
+import type { XmlElement } from './parser.ts';
 
 export const NULL_TEXT = 'NULL';
 const INTEGER = /^[+-]?\d+$/;
@@ -38,69 +38,53 @@ const SCALARS = new Map<string, { read(text: string): Data | undefined; advice: 
 ]);
 const TYPES = ['string', ...SCALARS.keys(), 'hashtable'];
 
-function enterPart(cursor: XmlCursor, name: string): void {
-  if (!cursor.enter() || cursor.name !== name)
-    throw cursor.fault('Each <HASHTABLE> holds one <KEY> and then one <VALUE>.');
+export const faultIn = ({ start }: XmlElement, message: string): TextError => new TextError(message, start);
+
+function readEntry(entry: XmlElement): [key: Data, value: Data] {
+  if (entry.name !== 'HASHTABLE')
+    throw faultIn(entry, `A hashtable holds only <HASHTABLE> elements, not ${quote(entry.name)}.`);
+  const [first, second, third] = entry.children;
+  if (first?.name !== 'KEY' || second?.name !== 'VALUE' || third)
+    throw faultIn(entry, 'Each <HASHTABLE> holds one <KEY> and then one <VALUE>.');
+  const key = readValue(first);
+  if (key !== null && typeof key === 'object') throw faultIn(first, 'A key cannot be a hashtable. Use a string.');
+  return [key, readValue(second)];
 }
 
-/**
- * Goes through the hashtable that the cursor has just entered. `visit` is called in each `<VALUE>`, and must leave it.
- * False if the hashtable is NULL.
- */
-export function visitEntries(cursor: XmlCursor, visit: (key: Data) => void): boolean {
-  const { name, start } = cursor;
-  let isEmpty = true;
-  for (; cursor.enter(); isEmpty = false) {
-    if (cursor.name !== 'HASHTABLE')
-      throw cursor.fault(`A hashtable holds only <HASHTABLE> elements, not ${quote(cursor.name)}.`);
-    enterPart(cursor, 'KEY');
-    const key = readValue(cursor);
-    if (key !== null && typeof key === 'object') throw cursor.fault('A key cannot be a hashtable. Use a string.');
-    enterPart(cursor, 'VALUE');
-    visit(key);
-    if (cursor.enter()) throw cursor.fault('Each <HASHTABLE> holds one <KEY> and then one <VALUE>.');
-  }
-  const text = isEmpty ? cursor.text.trim() : '';
-  if (text !== '' && text !== NULL_TEXT)
-    throw cursor.fault(
-      `<${name}> is a hashtable, and holds text. Give it <HASHTABLE> elements, or another type.`,
-      start,
-    );
-  return text === '';
+/** A hashtable's keys and values. Null if it is NULL. */
+export function readEntries(table: XmlElement): [key: Data, value: Data][] | null {
+  const text = table.children.length ? '' : table.text.trim();
+  if (text === '') return table.children.map(readEntry);
+  if (text === NULL_TEXT) return null;
+  throw faultIn(
+    table,
+    `<${table.name}> is a hashtable, and holds text. Give it <HASHTABLE> elements, or another type.`,
+  );
 }
 
 export const nameOfKey = (key: Data): string =>
   key === null ? NULL_TEXT : (key as string | Numeric | boolean).toString();
 
 /** The format has no lists, so a hashtable whose keys are the numbers 0, 1, 2 and so on stands for one. */
-function readHashtable(cursor: XmlCursor): Data {
-  const entries: [Data, Data][] = [];
-  if (!visitEntries(cursor, (key) => entries.push([key, readValue(cursor)]))) return null;
-  if (entries.length && entries.every(([key], index) => key === index)) return entries.map(([, value]) => value);
-  return Object.fromEntries(entries.map(([key, value]) => [nameOfKey(key), value]));
+function readHashtable(table: XmlElement): Data {
+  const entries = readEntries(table);
+  if (entries?.length && entries.every(([key], index) => key === index)) return entries.map(([, value]) => value);
+  return entries && Object.fromEntries(entries.map(([key, value]) => [nameOfKey(key), value]));
 }
 
-const typeOf = (cursor: XmlCursor): string => cursor.attribute('type')?.toLowerCase() ?? 'string';
-
-/** Reads the element that the cursor has just entered, and leaves it. */
-export function readValue(cursor: XmlCursor, type = typeOf(cursor)): Data {
-  if (type === 'hashtable') return readHashtable(cursor);
+export function readValue(element: XmlElement): Data {
+  const { name, text, children } = element;
+  const type = element.attributes.type?.toLowerCase() ?? 'string';
+  if (type === 'hashtable') return readHashtable(element);
   const scalar = SCALARS.get(type);
-  if (!scalar && type !== 'string') throw cursor.fault(`There is no type ${quote(type)}. ${suggest(type, TYPES)}`);
-  cursor.leave();
-  const { text } = cursor;
+  if (!scalar && type !== 'string') throw faultIn(element, `There is no type ${quote(type)}. ${suggest(type, TYPES)}`);
+  const child = children[0];
+  if (child) throw faultIn(child, `<${name}> holds <${child.name}>, where only text may stand. Write < as &lt;.`);
   // In CDATA, NULL is those four letters.
-  if (!scalar) return text === NULL_TEXT && cursor.isPlain ? null : text;
+  if (!scalar) return text === NULL_TEXT && !element.hasCdata ? null : text;
   const word = text.trim();
   const value = word === NULL_TEXT ? null : scalar.read(word);
-  if (value === undefined) throw cursor.fault(`${quote(word)} is no ${type}. ${scalar.advice}, or NULL for no value.`);
+  if (value === undefined)
+    throw faultIn(element, `${quote(word)} is no ${type}. ${scalar.advice}, or NULL for no value.`);
   return value;
-}
-
-/** Refuses what {@link readValue} would, but cuts out no string and builds no hashtable. */
-export function checkValue(cursor: XmlCursor): void {
-  const type = typeOf(cursor);
-  if (type === 'string') cursor.leave();
-  else if (type === 'hashtable') visitEntries(cursor, () => checkValue(cursor));
-  else readValue(cursor, type);
 }

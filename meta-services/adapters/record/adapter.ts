@@ -5,9 +5,10 @@ import {
   XmlSplitter,
   charsetOf,
   decodeXml,
+  decoderFor,
   findRecords,
-  scanXml,
-  tryUtf8,
+  looksLikeXml,
+  parseXml,
   xmlTypeFor,
   type Adapter,
   type Content,
@@ -21,21 +22,14 @@ import { writeRecord } from './writer.ts';
 const MAX_DOCUMENTS = 100_000;
 const UNSAID = ['', 'text/plain', 'application/octet-stream'];
 const encoder = new TextEncoder();
-const lenient = new TextDecoder();
+const lenient = decoderFor('utf-8', false);
 
 const isXmlType = (mediaType: string): boolean => /^(?:application|text)\/xml$|\+xml$/.test(mediaType);
-
-/** A syslog line such as `<34>Oct 11` is no XML. Zeros and marks are passed over, so that UTF-16 looks alike. */
-function looksLikeXml(body: Uint8Array): boolean {
-  const at = body.findIndex((byte) => byte > 32 && byte < 0xfe && byte !== 0xef && byte !== 0xbb && byte !== 0xbf);
-  return body[at] === 0x3c && /[?!A-Za-z_\x80-\xff]/.test(String.fromCharCode(body[at + 1] || (body[at + 2] ?? 0)));
-}
 
 /** The documents of a body, each with its encoding. Where it stops being XML, the rest is the last. */
 function split(whole: Payload): Payload[] {
   const { topic, body } = whole;
-  const said = charsetOf(whole.contentType)?.toLowerCase();
-  const charset = said === 'utf-8' && tryUtf8(body) === undefined ? undefined : said;
+  const charset = charsetOf(whole.contentType)?.toLowerCase();
   const splitter = new XmlSplitter(charset);
   const documents: Payload[] = [];
   for (let start = 0, end; start < body.length; start = splitter.skipBlanks(body, end)) {
@@ -68,10 +62,12 @@ export class RecordAdapter implements Adapter {
 
   read({ body, contentType }: Payload): Content {
     if (body === this.last?.body) return this.last.record;
-    const text = decodeXml(body, contentType);
-    const records = text.includes(RECORD_TAG) ? scanXml(text, findRecords) : [];
-    if (records.length > 1) throw new InputError(`The body holds ${records.length} records. Send one in each message.`);
-    return records[0] ?? scanXml(text, readElements);
+    return parseXml(decodeXml(body, contentType), (root, source) => {
+      const records = findRecords(root, source);
+      if (records.length > 1)
+        throw new InputError(`The body holds ${records.length} records. Send one in each message.`);
+      return records[0] ?? readElements(root);
+    });
   }
 
   unpack(payload: Payload, mediaType: string): EventInit[] {
@@ -104,7 +100,7 @@ export class RecordAdapter implements Adapter {
   }
 
   private unpackDocument({ topic, body, contentType }: Payload): EventInit[] {
-    const records = scanXml(decodeXml(body, contentType), findRecords);
+    const records = parseXml(decodeXml(body, contentType), findRecords);
     if (!topic && !(records.length && records.every((record) => record.topic))) {
       throw new InputError(`The XML names no topic. Give it a <${RECORD_TAG}> with a <domainName> and a <typeName>.`);
     }

@@ -7,7 +7,7 @@ import {
   type Content,
   type Data,
   type Value,
-  type XmlCursor,
+  type XmlElement,
 } from '../../../broker/sdk/index.ts';
 
 const localName = (name: string): string => name.slice(name.lastIndexOf(':') + 1);
@@ -24,29 +24,24 @@ const oneOrList = (values: Value[]): Value => (values.length === 1 ? values[0]! 
 const recordOf = (fields: Fields): Data =>
   Object.fromEntries([...fields].map(([name, values]) => [name, settle(oneOrList(values))]));
 
-/** Reads the element that the cursor has just entered. One that holds only text is that text. */
-function readElement(cursor: XmlCursor): Fields | Value {
+/** An element that holds only text is that text. */
+function readElement({ attributes, children, text }: XmlElement): Fields | Value {
   const fields: Fields = new Map();
   const add = (name: string, value: Value): unknown => fields.get(name)?.push(value) ?? fields.set(name, [value]);
-  for (const [name, value] of cursor.attributes())
+  for (const [name, value] of Object.entries(attributes))
     if (!/^xmlns(?::|$)/.test(name)) add(localName(name), untyped(value));
-  let text = '';
-  while (cursor.enter()) {
-    text += cursor.text;
-    const name = localName(cursor.name);
-    const child = readElement(cursor);
-    add(name, child instanceof Map ? recordOf(child) : child);
+  for (const child of children) {
+    const read = readElement(child);
+    add(localName(child.name), read instanceof Map ? recordOf(read) : read);
   }
-  const value = untyped((text + cursor.text).trim());
+  const value = untyped(text.trim());
   if (!fields.size) return value;
   if (value !== null) add('value', value);
   return fields;
 }
 
-export function readElements(cursor: XmlCursor): Content {
-  cursor.enter();
-  const root = readElement(cursor);
-  cursor.enter();
+export function readElements(element: XmlElement): Content {
+  const root = readElement(element);
   if (!(root instanceof Map)) return new DataContent(root instanceof UntypedText ? root.text : root, true);
   return { data: recordOf(root), field: (name) => oneOrList(root.get(name) ?? [null]) };
 }

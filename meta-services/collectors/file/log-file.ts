@@ -1,5 +1,5 @@
 import { open, stat, type FileHandle } from 'node:fs/promises';
-import { InputError } from '../../../broker/sdk/index.ts';
+import { InputError, decoderFor, encodingOf } from '../../../broker/sdk/index.ts';
 import { digestOf } from '../../../broker/sdk/node/index.ts';
 
 const MARK_BYTES = 512;
@@ -44,6 +44,7 @@ export interface Lines {
 
 /** One open file, whatever becomes of its name, and how far it has been read. */
 export class LogFile {
+  private readonly encoding: string;
   private readonly decoder;
   private readonly lineEnd: Buffer;
   private readonly buffer = Buffer.allocUnsafe(MARK_BYTES + CHUNK);
@@ -53,8 +54,10 @@ export class LogFile {
     public position: Position,
     encoding: string,
   ) {
-    this.decoder = new TextDecoder(encoding);
-    this.lineEnd = Buffer.from({ 'utf-16le': '\n\0', 'utf-16be': '\0\n' }[this.decoder.encoding] ?? '\n');
+    this.encoding = encodingOf(encoding);
+    // A stray byte in a line is no reason to miss what the rest of it says.
+    this.decoder = decoderFor(this.encoding, false);
+    this.lineEnd = Buffer.from({ 'utf-16le': '\n\0', 'utf-16be': '\0\n' }[this.encoding] ?? '\n');
   }
 
   static async open(path: string, encoding: string, at = startOf('')): Promise<LogFile> {
@@ -133,7 +136,7 @@ export class LogFile {
   /** Not inside a character of UTF-8. */
   private endOfPiece(bytes: Buffer): number {
     let end = bytes.length - 2;
-    while (this.decoder.encoding === 'utf-8' && end > bytes.length - 5 && (bytes[end]! & 0xc0) === 0x80) end--;
+    while (this.encoding === 'utf-8' && end > bytes.length - 5 && (bytes[end]! & 0xc0) === 0x80) end--;
     return end;
   }
 }

@@ -1,21 +1,15 @@
 import {
-  InputError,
   checkedText,
+  decoderFor,
   distinct,
   durationSetting,
-  quote,
+  encodingOf,
   topicSetting,
   z,
 } from '../../../broker/sdk/index.ts';
 import { LogSettings } from '../../../broker/sdk/node/index.ts';
 
-function checkEncoding(name: string): void {
-  try {
-    new TextDecoder(name);
-  } catch {
-    throw new InputError(`The encoding ${quote(name)} is unknown. Give one such as utf-8, utf-16le or windows-1252.`);
-  }
-}
+const checkEncoding = (name: string): void => void decoderFor(encodingOf(name));
 
 const FileEntry = z
   .strictObject({

@@ -1,23 +1,17 @@
-import { isRecord, readNumber, scanXml, type Data, type XmlCursor } from '../../../broker/sdk/index.ts';
+import { isRecord, parseXml, readNumber, type Data, type XmlElement } from '../../../broker/sdk/index.ts';
 
 const withoutPrefix = (name: string): string => name.slice(name.indexOf(':') + 1);
 
 /** An element that holds only text is that text. In any other, attributes and children are fields, and the text is `text`. */
-function readElement(cursor: XmlCursor): Data {
+function readElement(element: XmlElement, source: string): Data {
+  const { attributes, children, inside, end } = element;
+  // RFC 4287, 3.1.1.3: here the children are the text.
+  if (attributes.type === 'xhtml') return source.slice(inside, source.lastIndexOf('<', end - 1)).trim();
   const fields = new Map<string, Data[]>();
   const add = (name: string, value: Data): unknown => fields.get(name)?.push(value) ?? fields.set(name, [value]);
-  const { at: inside } = cursor;
-  const isMarkup = cursor.attribute('type') === 'xhtml';
-  for (const [name, value] of cursor.attributes()) if (!/^xmlns(?::|$)/.test(name)) add(name, value);
-  let text = '';
-  while (cursor.enter()) {
-    text += cursor.text;
-    add(cursor.name, readElement(cursor));
-  }
-  text = (text + cursor.text).trim();
-  // RFC 4287, 3.1.1.3: here the children are the text.
-  if (isMarkup)
-    return cursor.source.slice(inside, Math.max(inside, cursor.source.lastIndexOf('<', cursor.at - 1))).trim();
+  for (const [name, value] of Object.entries(attributes)) if (!/^xmlns(?::|$)/.test(name)) add(name, value);
+  for (const child of children) add(child.name, readElement(child, source));
+  const text = element.text.trim();
   if (!fields.size) return text;
   if (text) add('text', text);
   // A prefix is dropped unless it tells two names apart, as in link and atom:link.
@@ -29,12 +23,7 @@ function readElement(cursor: XmlCursor): Data {
 
 /** A document as one field, named as its outermost element is. Throws an `InputError` with the place of a fault. */
 export function readXmlData(text: string): Record<string, Data> {
-  return scanXml(text.trimStart(), (cursor) => {
-    cursor.enter();
-    const document = { [withoutPrefix(cursor.name)]: readElement(cursor) };
-    cursor.enter();
-    return document;
-  });
+  return parseXml(text, (root, source) => ({ [withoutPrefix(root.name)]: readElement(root, source) }));
 }
 
 function withNumbers(data: Data): Data {

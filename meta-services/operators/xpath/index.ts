@@ -18,8 +18,6 @@ export const xpathOperator = defineService({
   },
   async start(context) {
     const { XPathConditions } = await import('./conditions.ts');
-    return new XPathConditions(
-      context.counter('too_large', 'XML bodies that were too large or too deep for XPath, and failed it'),
-    );
+    return new XPathConditions(context.counter('too_large', 'XML bodies that were too large for XPath, and failed it'));
   },
 });

@@ -1,4 +1,4 @@
-import { decodeXml, scanXml, type Credentials, type Payload } from '../../../broker/sdk/index.ts';
+import { decodeXml, parseXml, type Credentials, type Payload } from '../../../broker/sdk/index.ts';
 
 /** With the zeros of UTF-16 between its letters, or without. */
 const LOGIN_ROOT = /^[^<]*(?:<\0?[?!][^<]*)*<\0?l\0?o\0?g\0?i\0?n\0?[\s/>]/;
@@ -10,8 +10,6 @@ export function isLogin(body: Buffer): boolean {
 
 /** `<login name=".." password=".."/>`. */
 export function readLogin({ body, contentType }: Payload): NonNullable<Credentials['login']> {
-  return scanXml(decodeXml(body, contentType), (cursor) => {
-    cursor.enter();
-    return { username: cursor.attribute('name'), password: cursor.attribute('password') };
-  });
+  const { name, password } = parseXml(decodeXml(body, contentType), (root) => root.attributes);
+  return { username: name, password };
 }

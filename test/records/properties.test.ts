@@ -1,23 +1,14 @@
 import fc from 'fast-check';
 import { XMLParser } from 'fast-xml-parser';
 import { expect, test } from 'vitest';
-import { TocsinEvent, XmlSplitter, findRecords, scanXml } from '../../broker/sdk/index.ts';
+import { readXmlRecords } from '../../broker/files/xml.ts';
+import { TocsinEvent, XmlSplitter, findRecords, parseXml } from '../../broker/sdk/index.ts';
 import { recordAdapter } from '../../meta-services/adapters/record/index.ts';
 import { writeRecord } from '../../meta-services/adapters/record/writer.ts';
 import { FUZZ, bytes, damaged, expectNoCrash, startAdapter } from '../http/adapter.ts';
-import { BOILER, TEXTS, encoded } from './samples.ts';
+import { BOILER, TEXTS, encoded, numbered } from './samples.ts';
 
 const adapter = await startAdapter(recordAdapter);
-const library = new XMLParser({
-  ...{
-    preserveOrder: true,
-    ignoreAttributes: false,
-    attributeNamePrefix: '',
-    ignorePiTags: true,
-    commentPropName: '#comment',
-  },
-  ...{ trimValues: false, parseTagValue: false, htmlEntities: true },
-});
 
 const pick = (...choices) => fc.constantFrom(...choices);
 const joined = (part, maxLength = 3) => fc.array(part, { maxLength }).map((parts) => parts.join(''));
@@ -40,63 +31,6 @@ const { element } = fc.letrec((tie) => ({
     ),
 }));
 const document = fc.tuple(pick('', '<?xml version="1.0"?>\n', '<!-- <x> -->'), element).map((parts) => parts.join(''));
-
-/** Both readers give `{ text, children }`, where each child also has its name and attributes. */
-function ours(cursor) {
-  const node = { text: '', children: [] };
-  while (cursor.enter()) {
-    node.text += cursor.text;
-    node.children.push({ name: cursor.name, attributes: Object.fromEntries(cursor.attributes()), ...ours(cursor) });
-  }
-  return { ...node, text: node.text + cursor.text };
-}
-
-function theirs(nodes) {
-  const elements = nodes.filter((node) => !('#text' in node || '#comment' in node));
-  return {
-    text: nodes.map((node) => node['#text'] ?? '').join(''),
-    children: elements.map(({ ':@': attributes = {}, ...rest }) => {
-      const [[name, inside]] = Object.entries(rest);
-      return { name, attributes, ...theirs(inside) };
-    }),
-  };
-}
-
-function attempt(read) {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
-test('the cursor reads what fast-xml-parser reads', () => {
-  fc.assert(
-    fc.property(
-      document,
-      (text) => void expect(scanXml(text, ours).children).toEqual(theirs(library.parse(text)).children),
-    ),
-    FUZZ,
-  );
-});
-
-test('a damaged record is refused, or has the elements and attributes that fast-xml-parser finds', () => {
-  let accepted = 0;
-  const shape = ({ name, attributes, children }) => [name, Object.keys(attributes ?? {}), children.map(shape)];
-  fc.assert(
-    fc.property(damaged(pick(bytes(BOILER))), (body) => {
-      const text = new TextDecoder().decode(body);
-      const found = attempt(() => scanXml(text, ours));
-      // What stands before the root says nothing of the record, and the two are lenient there in different ways.
-      const root = text.slice(text.indexOf('<configuration>'));
-      if (!found || !root.startsWith('<configuration>')) return;
-      accepted++;
-      expect(shape(found)).toEqual(shape(theirs(library.parse(root, true))));
-    }),
-    FUZZ,
-  );
-  expect(accepted).toBeGreaterThan(FUZZ.numRuns / 10);
-});
 
 test('the splitter finds the end of each document, however the stream is cut', () => {
   fc.assert(
@@ -140,11 +74,40 @@ test('any data that is written as a record reads back the same, whole or field b
     fc.property(table, pick('a', 'a/b', 'a/b/c', '/a'), (data, topic) => {
       const written = writeRecord(new TocsinEvent({ topic, data, time: 5, priority: 1 }, 1, 0, 's', undefined));
       const xml = new TextDecoder().decode(written.body);
-      expect(() => library.parse(xml, true)).not.toThrow();
-      const [record] = scanXml(xml, findRecords);
+      expect(() => new XMLParser().parse(xml, true)).not.toThrow();
+      const [record] = parseXml(xml, findRecords);
       for (const [name, value] of Object.entries(data)) expect(record.field(name)).toEqual(value);
       expect([record.topic, record.time, record.priority, record.data]).toEqual([topic, 5, 1, data]);
     }),
+  );
+});
+
+test('damage to one record of a file spoils no other, however the file is cut', async () => {
+  const start = BOILER.indexOf('<START_CLASS');
+  const harm = fc.tuple(
+    fc.nat(BOILER.indexOf('</START_CLASS>') - start - 20),
+    pick('&', '<', '"', '\x01', '</x>', undefined),
+  );
+  await fc.assert(
+    fc.asyncProperty(harm, fc.integer({ min: 1, max: 3000 }), async ([offset, mark], size) => {
+      const at = start + 13 + offset;
+      const broken = BOILER.slice(0, at) + (mark === undefined ? '\n' : mark + BOILER.slice(at));
+      const text = `${numbered(1)}\n${broken}\n${numbered(2)}\n${numbered(3)}`;
+      async function* chunks() {
+        for (let from = 0; from < text.length; from += size) yield text.slice(from, from + size);
+      }
+      const [records, remarks] = [[], []];
+      for await (const batch of readXmlRecords(chunks(), { file: 'f', onRemark: (remark) => remarks.push(remark) }))
+        records.push(...batch);
+      const last = text.split('\n').length;
+      expect(records.flatMap(({ line, data }) => (data.n ? [[line, data.n]] : []))).toEqual([
+        [1, 1],
+        [last - 1, 2],
+        [last, 3],
+      ]);
+      expect(records.length + remarks.length).toBe(4);
+    }),
+    FUZZ,
   );
 });
 

@@ -1,0 +1,2 @@
+/** A browser's own decoder is right, and costs no download. */
+export const CodePageDecoder = TextDecoder;
