@@ -54,6 +54,11 @@ test.for(['utf-8', 'utf-16le', 'utf-16be'])('a mark shows %s', async (encoding) 
   expect(await read(bytes)).toEqual({ sites, remarks: [] });
 });
 
+test('a stray zero is not taken for a sign of another kind of file', async () => {
+  const sites = ['Köln\0Süd'];
+  expect(await read(Buffer.from(tableOf(sites)))).toEqual({ sites, remarks: [] });
+});
+
 test('--encoding overrules a guess, but not a mark', async () => {
   const sites = ['Köln'];
   for (const bytes of [

@@ -6,6 +6,8 @@ import { countLineEnds, type Reading } from './record.ts';
 
 /** The detector takes a site's domain as a hint. A Western one keeps a lone µ or ø from passing for another alphabet. */
 const HINT = 'de';
+/** A device may leave a zero after a word. A picture or a program begins with many. */
+const MOST_STRAY_ZEROS = 4;
 const MOST_HELD = 2 ** 20;
 
 export function isEncoding(name: string): boolean {
@@ -53,11 +55,8 @@ export async function* decode({ head, all }: Peeked<Buffer>, reading: Reading): 
   let encoding = encodingOf(declared ?? '', head);
   if (encoding && !isEncoding(encoding))
     throw new InputError(`${file}:1: The encoding "${encoding}" is unknown. Declare another, or give --encoding.`);
-  if (
-    decoderFor(encoding || 'utf-8', false)
-      .decode(head.subarray(0, 512))
-      .includes('\0')
-  )
+  const start = decoderFor(encoding || 'utf-8', false).decode(head.subarray(0, 512));
+  if (start.split('\0').length - 1 > MOST_STRAY_ZEROS)
     throw new InputError(`${file}: This is not a text file. Save it as CSV, JSON or xlsx, or give --encoding.`);
   let decoder = encoding ? decoderFor(encoding) : undefined;
   let line = 1;
