@@ -1,6 +1,7 @@
 import { Parser, type CsvError, type Options } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
 import { InputError } from '../api/index.ts';
+import { trimPadding } from '../language/index.ts';
 import type { Peeked } from './bytes.ts';
 import { HEADER_SEARCH_ROWS, findHeader, remarkOnTitle } from './header.ts';
 import { readNumbers } from './numbers.ts';
@@ -16,8 +17,10 @@ const SEP_LINE = /^"?sep=(.)"?\n/i;
 const LENIENT: Options = { record_delimiter: '\n', relax_column_count: true, relax_quotes: true, ltrim: true };
 
 /** The parser leaves the quotes on a cell that has spaces after them, and `="007"` keeps a spreadsheet from making it 7. */
-const tidyCell = (cell: string): string =>
-  (cell[0] === '"' || cell[0] === '=' ? cell.replace(/^"(.*)"\s+$|^="([^"]*)"$/s, '$1$2') : cell).trim();
+function tidyCell(raw: string): string {
+  const cell = raw.endsWith('\0') ? trimPadding(raw) : raw;
+  return (cell[0] === '"' || cell[0] === '=' ? cell.replace(/^"(.*)"\s+$|^="([^"]*)"$/s, '$1$2') : cell).trim();
+}
 
 /** Numbers rows by their first line. The parser can tell only the last, and that at a high price for each row. */
 class RowCounter {

@@ -23,13 +23,16 @@ const LANGUAGES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl'];
 // prettier-ignore
 const ZONES = new Map(Object.entries({
   z: 0, ut: 0, utc: 0, gmt: 0, wet: 0, west: 1, cet: 1, cest: 2, eet: 2, eest: 3, jst: 9, kst: 9,
-  est: -5, edt: -4, cst: -6, cdt: -5, mst: -7, mdt: -6, pst: -8, pdt: -7,
+  est: -5, edt: -4, cst: -6, cdt: -5, mst: -7, mdt: -6, pst: -8, pdt: -7, akst: -9, akdt: -8, hst: -10, brt: -3,
+  bst: 1, mez: 1, mesz: 2, sast: 2, msk: 3, hkt: 8, sgt: 8, awst: 8, acst: 9.5, acdt: 10.5, aest: 10, aedt: 11, nzst: 12, nzdt: 13,
 }));
 export const ZONE_NAMES = [...ZONES.keys()];
 const CLOCK =
   /(?:^|[\st_]|(?<=\d{4}):|(?<=\d[-/.]\d\d)-(?=\d\d?:\d\d?:))(\d\d?)(?::(\d\d|\d(?=:))(?::(\d\d?)(?:[.,](\d+)|:(\d{1,3}))?)?(?![:\d])|(?= ?[ap]\.?m\b))(?: ?([ap])\.?m\b\.?)?/;
 /** After a whole date, three numbers with points or dashes between them can only be the time of day. */
 const OTHER_CLOCK = /(?<=^\d+[-/.]\d+[-/.]\d+)[t _-](\d\d?)([.-])(\d\d)\2(\d\d)\b/;
+/** The end of a period, whose time is its start. After a date, a dash with no spaces begins an offset. */
+const PERIOD_END = /(?:(?<=\d:\d\d.*) (?:to|bis|-|–) |(?<=^\d\d?:\d\d)[-–])(?=\d)(?=.*\d:\d\d).*$/;
 const HALF_BEFORE = /(오전|上午|午前|오후|下午|午後) ?(\d[\d:]+)/;
 const MORNING = /^(?:오전|上午|午前)/;
 const ZONE = /^ ?([a-z]{1,4}\b)?(?:([+-])(\d\d?):?(\d\d)?\b)?/;
@@ -81,6 +84,7 @@ function tidy(written: string): string {
     written
       .toLowerCase()
       .replace(/\s+/g, ' ')
+      .replace(PERIOD_END, '')
       // A zone's name after its offset, as JavaScript and Java write it.
       .replace(/(?<=[+-]\d\d:?\d\d)(?: ?\(.*\)|\[.*\]| [a-z]{3,4})$/, '')
       .replace(

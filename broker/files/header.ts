@@ -1,17 +1,23 @@
 /** Finds the row that holds a table's column names. */
 import { holdsEvents, type Reading } from './record.ts';
 import { filled, hasOnlyWords, isComment, isDate, isValue, reach, timeColumn, type Row } from './rows.ts';
-import { namesOnlyTime, namesTime } from './time-like.ts';
+import { namesOnlyTime, namesTime, timeKind } from './time-like.ts';
 import { unitNamed } from './units.ts';
 
 /** How far down a header is looked for. */
 export const HEADER_SEARCH_ROWS = 100;
-/** Group names, column names, units, and a logger's word on how each was measured. */
-const MAX_HEADING_ROWS = 4;
+/** Besides the names there may be groups, units, types and devices. */
+const MAX_HEADING_ROWS = 8;
 
 /** Those that pass the test, unless none does. */
 function prefer(rows: Row[], test: (row: Row) => boolean): Row[] {
   return rows.some(test) ? rows.filter(test) : rows;
+}
+
+/** Names differ from one another, where types, units and a device's serial number repeat. */
+function mostVaried(rows: Row[]): Row[] {
+  const counts = rows.map(({ cells }) => new Set(cells.filter(Boolean)).size);
+  return rows.filter((_, index) => counts[index] === Math.max(...counts));
 }
 
 const holdsUnits = (row: Row): boolean =>
@@ -20,20 +26,17 @@ const holdsUnits = (row: Row): boolean =>
 /** Which of the rows above a table's first record names its columns. */
 export function headerAmong(above: Row[], record: Row, { knownColumns = [] }: Reading): Row | undefined {
   const at = timeColumn(record);
-  const wide = above.filter((row) => filled(row) >= Math.min(2, filled(record)) && reach(row) * 2 > reach(record));
-  const isKnown = ({ cells }: Row): boolean => cells.some((cell) => knownColumns.includes(cell.toLowerCase()));
-  const isNamed = (row: Row): boolean => namesTime(row.cells[at] ?? '') || isKnown(row);
-  const fullest = (rows: Row[]): Row[] => rows.filter((row) => rows.every((other) => filled(other) <= filled(row)));
-  const covering = prefer(wide, (row) => reach(row) >= reach(record));
-  const named = prefer(prefer(wide.filter(isNamed), hasOnlyWords), (row) => covering.includes(row));
-  if (named.length) return fullest(prefer(named, (row) => !isComment(row)))[0];
-  let rows = covering.filter((row) => reach(row) >= reach(record));
-  rows = prefer(
-    prefer(rows, (row) => !isComment(row)),
-    hasOnlyWords,
+  const wide = prefer(
+    above.filter((row) => filled(row) >= Math.min(2, filled(record)) && reach(row) * 2 > reach(record)),
+    (row) => !isComment(row) || row === above.at(-1),
   );
-  const isBlock = rows.length > MAX_HEADING_ROWS && record.line - rows[0]!.line <= rows.length;
-  return isBlock ? undefined : fullest(prefer(rows, (row) => !holdsUnits(row))).at(-1);
+  const isKnown = ({ cells }: Row): boolean => cells.some((cell) => knownColumns.includes(cell.toLowerCase()));
+  const covers = (row: Row): boolean => reach(row) >= reach(record);
+  const named = wide.filter((row) => namesTime(row.cells[at] ?? '') || isKnown(row));
+  if (named.length) return mostVaried(prefer(prefer(named, hasOnlyWords), covers))[0];
+  const rows = prefer(wide.filter(covers), hasOnlyWords);
+  const areRecords = rows.length > MAX_HEADING_ROWS && record.line - rows[0]!.line <= rows.length;
+  return areRecords ? undefined : mostVaried(prefer(rows, (row) => !holdsUnits(row))).at(-1);
 }
 
 /** Events show where their table begins by their times, whatever its columns are called. With no header, the first of them. */
@@ -41,7 +44,12 @@ function aboveTimes(rows: Row[], usual: Row, reading: Reading): Row | undefined 
   const columns = rows.map(timeColumn);
   let from = 0;
   for (let start = 0; start < rows.length; start++) {
-    if (columns[start]! < 0) continue;
+    // A header may have times for names, where each row is a day.
+    const isHeading =
+      (columns[start + 1] ?? -1) >= 0 &&
+      !timeKind(rows[start + 1]!.cells[columns[start]!], 'time') &&
+      isValue(rows[start + 1]!.cells[columns[start]!] ?? '');
+    if (columns[start]! < 0 || isHeading) continue;
     let end = start + 1;
     while ((columns[end] ?? -1) >= 0) end++;
     const [first, above, run] = [rows[start]!, rows.slice(from, start), rows.slice(start, end)];

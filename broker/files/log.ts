@@ -1,4 +1,5 @@
 import { InputError } from '../api/index.ts';
+import { trimPadding } from '../language/index.ts';
 import type { Source } from './bytes.ts';
 import { FileCalendar, lastWritten } from './calendar.ts';
 import type { LogOptions } from './choices.ts';
@@ -13,13 +14,13 @@ export const NOTE = /^(?:#|-- .* --$)/;
 /** It stands where syslog has the host. */
 const LEVEL = /^(?:trace|debug|info|notice|warn|warning|error|fatal|critical)$/i;
 // eslint-disable-next-line no-control-regex
-const DRESSED = /[\x1b\xa0]/;
+const DRESSED = /[\0\x1b\xa0]/;
 
 /** Without the codes that colour it in a terminal, and the no-break spaces that a web page gives it. */
 export function plainLine(line: string): string {
   // eslint-disable-next-line no-control-regex
   const uncoloured = line.replace(/\x1b\[[\d;]*m/g, '');
-  return uncoloured.replaceAll('\xa0', ' ').trimEnd();
+  return trimPadding(uncoloured.replaceAll('\xa0', ' ')).trimEnd();
 }
 
 /** The parser that the options ask for, if they ask for one. */

@@ -62,6 +62,7 @@ test.for([
   '[{"site":"Köln ","limit":"91,5"},{"site ":"Genève","limit":8}]',
   '{"count":2,"result":{"rows":[{"site":"Köln","limit":91.5},{"site":"Genève","limit":8}]}}',
   `${CLEAN},99.5\n`,
+  CLEAN.replace('Köln', 'Köln\0'),
 ])('%j reads like a clean table', async (content) => {
   expect((await read(content)).table).toEqual(TABLE);
 });

@@ -9,6 +9,7 @@ test.for([
   '[Tue Jan 13 14:30:00 2026] [notice] started',
   '[01.13 14:30:00] app.exe - started',
   '[1768314600] started',
+  '2026-01-14 01:30:00 AEDT [7] LOG:  started',
   'INFO  [main] 2026/01/13 14:30:00 started',
   'level=info ts=2026-01-13T14:30:00Z msg="started"',
   'app.log.2025-12-01_09:00:00 2026-01-13 14:30:00.000 7 started',

@@ -1,12 +1,13 @@
 import { InputError } from '../api/index.ts';
-import { STDIN, fileName, openBytes, type Source } from './bytes.ts';
+import { STDIN, fileName, openBytes, type Peeked, type Source } from './bytes.ts';
 import type { Format, LogOptions } from './choices.ts';
 import { isTable, readCsv } from './csv.ts';
 import { readJson, readJsonLines } from './json.ts';
 import { unwrap } from './json-lists.ts';
 import { guessParser, parserFor, readLog } from './log.ts';
 import { findLayout, readPlainLog, timedLines } from './plain-log.ts';
-import { holdsEvents, type FileRecord, type ReadOptions } from './record.ts';
+import { holdsEvents, type Batches, type FileRecord, type ReadOptions, type Reading } from './record.ts';
+import { findSpacedHeader, readSpaced } from './spaced.ts';
 import { openText } from './text.ts';
 
 const ZIP = 'PK\x03\x04';
@@ -32,6 +33,15 @@ function findFormat(head: string, file: string): Format {
   return /\.(?:jsonl?|ndjson)(?:\.gz)?$/i.test(file) || second.startsWith('{"') ? 'jsonl' : 'csv';
 }
 
+function readLogOrTable(text: Peeked<string>, reading: Reading, isPipe: boolean): Batches<FileRecord> {
+  const layout = findLayout(text.head);
+  if (!layout) return readCsv(text, reading);
+  const timed = timedLines(text.head, layout);
+  if (isTable(text.head, timed, reading)) return readCsv(text, reading);
+  const header = findSpacedHeader(text.head, timed);
+  return header ? readSpaced(text.all, header, reading) : readPlainLog(text.all, layout, reading, isPipe);
+}
+
 /** The records of a file, or of standard input for `-`, as they are read. Throws an `InputError` if it cannot go on. */
 export async function* readRecords(source: Source, options: ReadOptions & LogOptions): AsyncGenerator<FileRecord[]> {
   const reading = { ...options, file: fileName(source) };
@@ -51,12 +61,10 @@ export async function* readRecords(source: Source, options: ReadOptions & LogOpt
   const given = options.preset === 'json' ? 'jsonl' : options.format;
   const parse = parserFor(options) ?? (given ? undefined : guessParser(text.head, reading));
   const format = given ?? findFormat(text.head, reading.file);
-  const isToldTable = given ?? options.delimiter ?? options.headerLine;
-  const layout = parse || isToldTable || format !== 'csv' || !holdsEvents(reading) ? undefined : findLayout(text.head);
+  const isTold = given ?? options.delimiter ?? options.headerLine;
   if (parse) yield* readLog(source, text.all, parse, reading);
-  else if (layout && !isTable(text.head, timedLines(text.head, layout), reading))
-    yield* readPlainLog(text.all, layout, reading, source === STDIN);
   else if (format === 'xml') yield* (await import('./xml.ts')).readXmlRecords(text.all, reading);
-  else if (format === 'csv') yield* readCsv(text, reading);
-  else yield* unwrap((format === 'json' ? readJson : readJsonLines)(text.all, reading), reading);
+  else if (format !== 'csv') yield* unwrap((format === 'json' ? readJson : readJsonLines)(text.all, reading), reading);
+  else
+    yield* isTold || !holdsEvents(reading) ? readCsv(text, reading) : readLogOrTable(text, reading, source === STDIN);
 }

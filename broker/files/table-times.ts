@@ -41,7 +41,7 @@ export class TableTimes {
   private first: number | undefined;
   private hasMoved = false;
   private count = 0;
-  private hasToldOfRepeat = false;
+  private readonly remarked = new Set<string>();
   /** Each record is heard and then read, and a pattern is too slow to apply twice. */
   private readonly spelt = new WeakMap<FileRecord, Data>();
 
@@ -86,10 +86,9 @@ export class TableTimes {
     const value = own === undefined ? this.valueOf(record) : undefined;
     if (value === undefined) return own;
     const time = this.reader.read(value, record.line);
-    if (this.reader.repeat && !this.hasToldOfRepeat) {
-      this.hasToldOfRepeat = true;
+    if (this.reader.repeat) {
       const message = `The clocks went back in ${this.options.zone}, so this time came twice. The order of the records tells which is meant.`;
-      this.remark(record.line, message);
+      this.remarkOnce('twice', record.line, message);
     }
     return time !== undefined && time < EARLY && this.isNoEpoch(record, value) ? undefined : time;
   }
@@ -106,11 +105,19 @@ export class TableTimes {
     return false;
   }
 
-  /** Whether a record is an event though it has no time. */
-  mayLack(record: FileRecord): boolean {
-    if (!this.options.timeOptional) return false;
-    const cell = this.cellsOf(record.data).at(-1) ?? null;
-    return cell === null || (!this.field && typeof cell === 'string' && readClockText(cell) !== undefined);
+  /** Whether a record is an event though it has no time. A JSON record is, as it would be if a device had sent it. */
+  mayLack({ data, line, untyped }: FileRecord): boolean {
+    const { timeOptional, time } = this.options;
+    if (!timeOptional) return false;
+    const cell = this.cellsOf(data).at(-1) ?? null;
+    if (cell === null) return true;
+    if (time !== undefined || (untyped && (this.field || !readClockText(toText(cell))))) return false;
+    this.remarkOnce(
+      'unusable',
+      line,
+      `${quote(toText(cell))} is no whole time, so the event has the time at which it arrives.`,
+    );
+    return true;
   }
 
   explain(record: FileRecord): void {
@@ -218,6 +225,11 @@ export class TableTimes {
 
   private noTime(name = this.options.time): string {
     return `This record has no field ${name === undefined ? 'that holds a time' : `named ${quote(name)}`}.`;
+  }
+
+  private remarkOnce(kind: string, line: number, message: string): void {
+    if (!this.remarked.has(kind)) this.remark(line, message);
+    this.remarked.add(kind);
   }
 
   private remark(line: number, message: string, bad = false): void {

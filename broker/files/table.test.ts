@@ -11,6 +11,13 @@ test.for(
     'two rows of units': `TOA5,logger,77\nSTAMP,v,w\nTS,Volts,oC\n,Min,Smp\n${ROWS}`,
     'units under unknown names': `seen,v,w\nUTC,°C,%\n${ROWS}`,
     annotations: `#group,false,false\n#datatype,double,double\n${TABLE}`,
+    'types that name the time': `#datatype,dateTime,long\nsite,seen,v\na,2026-01-13 10:00,1\na,2026-01-13 11:00,2\n`,
+    "a device's details": `,Inverter,Inverter\n,v,w\n,Analog,Analog\nYYYY-MM-DD hh:mm,[Wh],[Wh]\n${ROWS}`,
+    'only spaces between cells': `Run 4\ntime   v  w\n${ROWS.replaceAll(',', '  ')}`,
+    "a web server's directives":
+      '#Date: 2026-01-13 09:00:00\n#Fields: date time v\n2026-01-13 10:00:00 1\n#Date: 2026-01-13 10:30:00\n#Fields: date time s v\n2026-01-13 11:00:00 - 2\n',
+    periods: 'period,v\n2026-01-13 10:00 to 2026-01-13 11:00,1\n2026-01-13 11:00 - 2026-01-13 12:00,2\n',
+    'periods of a day': 'date,time,v\n2026-01-13,10:00-11:00,1\n2026-01-13,11:00-12:00,2\n',
     'a summary above it': `Max,Min,Began\n9,1,2026-01-01 10:00\n\n${TABLE}`,
     'totals with no label': `${TABLE},3,30\n`,
     'totals with the time of the first row': `${TABLE}2026-01-13 10:00,3,30\n`,

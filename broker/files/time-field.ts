@@ -2,7 +2,17 @@
 import { isRecord, type Data } from '../language/index.ts';
 import { MONTHS, monthNumber, readDateText } from './date-text.ts';
 import { FieldFinder } from './fields.ts';
-import { TIME_NAMES, isEpoch, namesDuration, namesOnlyTime, namesTime, qualifierOf, timeKind } from './time-like.ts';
+import {
+  TIME_NAMES,
+  hintsAtTime,
+  isEpoch,
+  mayBeSerial,
+  namesDuration,
+  namesOnlyTime,
+  namesTime,
+  qualifierOf,
+  timeKind,
+} from './time-like.ts';
 import type { TimeKind } from './time-like.ts';
 import type { TimePattern } from './time-pattern.ts';
 
@@ -98,9 +108,10 @@ function holdsDigitClocks({ name, cells }: Column): boolean {
   );
 }
 
+/** Joined to a date, the end of `10:00-10:15` would pass for an offset. */
 const clockText = (cell: string): string =>
   cell.includes(':')
-    ? cell
+    ? cell.replace(/(?<=^\d\d?:\d\d)-.*/, '')
     : cell.replace(DIGITS_CLOCK, (_, hour, minute, second = '00') => `${hour}:${minute}:${second}`);
 
 /** The date that goes with a time of day: its namesake, else the nearest before it, else any. */
@@ -207,7 +218,10 @@ export function findTimeFields(records: Data[], { time, pattern, mayGuess }: Tim
   if (!found.length) {
     const clocks = all.filter(({ column, kind }) => kind && namesTime(column.name) && !namesDuration(column.name));
     const plain = all.filter(({ column }) => namesOnlyTime(leafOf(column.name)) && column.cells.length);
-    const last = best ?? (mayGuess('clock') ? (clocks[0] ?? plain[0]) : undefined);
+    const serials = all.filter(
+      ({ column }) => hintsAtTime(column.name) && most(column, (cell) => mayBeSerial(Number(cell))),
+    );
+    const last = best ?? (mayGuess('clock') ? (clocks[0] ?? plain[0] ?? serials[0]) : undefined);
     return last ? [{ ...last, isGuess: !best }] : [];
   }
   const narrow = (list: Candidate[], test: (each: Candidate) => boolean): Candidate[] =>

@@ -38,6 +38,7 @@ export const qualifierOf = (name: string): string =>
     .join(' ');
 
 export const namesTime = (name: string): boolean => wordsOf(name).some((word) => TIME_WORDS.has(word));
+export const hintsAtTime = (name: string): boolean => namesTime(name) || wordsOf(name).some((word) => HINTS.test(word));
 export const namesDuration = (name: string): boolean => DURATION.test(name);
 
 /** Whether a name says nothing but that it holds the time, as "Date/Time (UTC)" and "_time" do. */
@@ -46,6 +47,8 @@ export function namesOnlyTime(name: string): boolean {
   return namesTime(bare) && !qualifierOf(bare);
 }
 
+/** A spreadsheet counts days from 1900. These are the years 2000 to 2050. */
+export const mayBeSerial = (days: number): boolean => days >= 36_526 && days <= 54_789;
 export const isEpoch = (text: string): boolean => EPOCH.test(text);
 
 /** A number may as well be an id or a count, so it is a time only under a name that hints at one. */
@@ -55,7 +58,7 @@ export function timeKind(value: Data | undefined, name = ''): TimeKind | undefin
   if (!/\d\D+\d|^\d{8}/.test(text)) return undefined;
   if (/^-?\d+(?:[.,]\d+)?$/.test(text)) {
     if (!EPOCH.test(text) && !COMPACT_DATE.test(text)) return undefined;
-    if (!namesTime(name) && !wordsOf(name).some((word) => HINTS.test(word))) return undefined;
+    if (!hintsAtTime(name)) return undefined;
     if (!COMPACT_DATE.test(text)) return 'moment';
   }
   const date = readDateText(text);

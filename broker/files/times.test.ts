@@ -47,6 +47,12 @@ describe('the time is found', () => {
     },
   );
 
+  test("among a spreadsheet's days, once the user has said that they are", async () => {
+    const content = 'site,last_changed\nBern,46035.5\n';
+    await expect(readFile(content)).rejects.toThrow('--time-format serial');
+    expect(await timesIn(content, { timeFormat: 'serial' })).toEqual(['2026-01-13T12:00']);
+  });
+
   test('by the user, where two fields have the same claim', async () => {
     const content = 'order,paid,shipped\n1,2026-01-13 14:30,2026-01-14 09:00\n';
     await expect(readFile(content)).rejects.toThrow(/"paid" and "shipped" all hold times. Give --time/);
@@ -57,6 +63,7 @@ describe('the time is found', () => {
     'name,birthday\nAda,1985-03-04',
     '{"order":1,"expires":"2027-01-01T00:00:00Z"}',
     '{"time":"21:49","value":1}',
+    '{"time":"soon","value":1}',
   ])('nowhere in %j, when it is published', async (content) => {
     expect(await eventsIn(content, { timeOptional: true })).toMatchObject([{ time: undefined }]);
   });

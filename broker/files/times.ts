@@ -5,14 +5,14 @@ import { DAY, type Calendar } from './calendar.ts';
 import type { DateOrder } from './choices.ts';
 import { OrderFinder } from './date-order.ts';
 import { readClockText, readDateText, wallTime, type DateText } from './date-text.ts';
-import { COMPACT_DATE } from './time-like.ts';
+import { COMPACT_DATE, mayBeSerial } from './time-like.ts';
 import { COUNTED_FORMATS } from './time-pattern.ts';
 
 const MINUTE = 60_000;
 /** Every zone changes its offset on a quarter of an hour. */
 const QUARTER = 15 * MINUTE;
-/** A spreadsheet counts days from 1900. These are 1 January of 1970, 2000 and 2050. */
-const SERIAL = { epoch: 25_569, least: 36_526, most: 54_789 };
+/** 1 January 1970, as a spreadsheet counts days. */
+const SERIAL_EPOCH = 25_569;
 const ISO_DATE = /^\d{4}-\d\d-\d\d/;
 const UNITS = new Map([
   ['seconds', 1000],
@@ -62,7 +62,7 @@ export class TimeReader {
     const number = readNumber(value);
     if (number !== undefined) {
       if (COMPACT_DATE.test(value)) this.numbers ??= 'compact';
-      else if (number < SERIAL.least || number > SERIAL.most) this.numbers ??= 'epoch';
+      else if (!mayBeSerial(Number(number))) this.numbers ??= 'epoch';
       else {
         const message = `The time ${value} may be a spreadsheet's count of days, or seconds. Give --time-format serial or --time-format seconds.`;
         this.serialDoubt ??= { line, message };
@@ -138,5 +138,5 @@ export function readOneTime(text: string, options: TimeOptions): number | undefi
 
 /** A spreadsheet writes only so many digits, so a serial time is taken to the nearest second. */
 function serialTime(days: number): number {
-  return Math.round(((days - SERIAL.epoch) * DAY) / 1000) * 1000;
+  return Math.round(((days - SERIAL_EPOCH) * DAY) / 1000) * 1000;
 }

@@ -1,0 +1,62 @@
+/** A table with only spaces between its cells, as IIS, firewalls and many instruments write. */
+import { NOTE, readLines } from './log.ts';
+import { readNumbers } from './numbers.ts';
+import type { Batches, FileRecord, Reading } from './record.ts';
+import { hasOnlyWords, type Row } from './rows.ts';
+import { readTable } from './table.ts';
+import { namesOnlyTime, timeKind } from './time-like.ts';
+
+/** How the W3C's extended log format marks its header. */
+const FIELDS = /^#\s*(?:fields:)?/i;
+
+const wordsOf = (line: string): string[] =>
+  line.match(/"[^"]*"(?=\s|$)|\S+/g)?.map((word) => word.replace(/^"(.*)"$/, '$1')) ?? [];
+
+/** A date and a time of day may stand under one name. */
+function cellsOf(line: string, width: number): string[] {
+  const words = wordsOf(line);
+  const at = words.length === width + 1 ? words.findIndex((word) => timeKind(word) === 'date') : -1;
+  return at < 0 || timeKind(words[at + 1]) !== 'clock'
+    ? words
+    : words.toSpliced(at, 2, `${words[at]} ${words[at + 1]}`);
+}
+
+/**
+ * A line above the first record that names the time, and has a word for each of the records' cells.
+ * @param timed The numbers of the lines that have a time.
+ */
+export function findSpacedHeader(head: string, timed: ReadonlySet<number>): Row | undefined {
+  const lines = head.split('\n', Math.max(...timed));
+  const records = lines.filter((line, index) => timed.has(index + 1) && !NOTE.test(line));
+  return lines
+    .slice(0, Math.max(0, lines.indexOf(records[0]!)))
+    .map((line, index) => ({ line: index + 1, cells: wordsOf(line.replace(FIELDS, '')) }))
+    .findLast((row) => {
+      const width = row.cells.length;
+      if (width < 2 || !row.cells.some(namesOnlyTime) || !hasOnlyWords(row)) return false;
+      return records.filter((line) => cellsOf(line, width).length === width).length >= records.length * 0.9;
+    });
+}
+
+async function* readRows(chunks: AsyncIterable<string>, header: Row, reading: Reading): AsyncGenerator<Row[]> {
+  let [line, width] = [0, header.cells.length];
+  for await (const lines of readLines(chunks, reading)) {
+    const rows: Row[] = [];
+    for (const text of lines) {
+      if (++line === header.line) rows.push(header);
+      else if (line < header.line) continue;
+      else if (!NOTE.test(text)) rows.push({ line, cells: cellsOf(text, width) });
+      // A server that restarts writes its header again, perhaps with other fields.
+      else if (/^#fields:/i.test(text)) {
+        const cells = wordsOf(text.replace(FIELDS, ''));
+        width = cells.length;
+        rows.push({ line, cells });
+      }
+    }
+    yield rows;
+  }
+}
+
+export function readSpaced(chunks: AsyncIterable<string>, header: Row, reading: Reading): Batches<FileRecord> {
+  return readNumbers(readTable(readRows(chunks, header, reading), reading), reading, 'point');
+}
