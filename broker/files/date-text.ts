@@ -28,7 +28,7 @@ const ZONES = new Map(Object.entries({
 }));
 export const ZONE_NAMES = [...ZONES.keys()];
 const CLOCK =
-  /(?:^|[\st_]|(?<=\d{4}):|(?<=\d[-/.]\d\d)-(?=\d\d?:\d\d?:))(\d\d?)(?::(\d\d|\d(?=:))(?::(\d\d?)(?:[.,](\d+)|:(\d{1,3}))?)?(?![:\d])|(?= ?[ap]\.?m\b))(?: ?([ap])\.?m\b\.?)?/;
+  /(?:^|[\st_]|(?<=\d{4}):|(?<=[-/.]\d{2,4})[,;|](?=\d\d?:)|(?<=\d[-/.]\d\d)-(?=\d\d?:\d\d?:))(\d\d?)(?::(\d\d|\d(?=:))(?::(\d\d?)(?:[.,](\d+)|:(\d{1,3}))?)?(?![:\d])|(?= ?[ap]\.?m\b))(?: ?([ap])(?:\.?m\b\.?|$))?/;
 /** After a whole date, three numbers with points or dashes between them can only be the time of day. */
 const OTHER_CLOCK = /(?<=^\d+[-/.]\d+[-/.]\d+)[t _-](\d\d?)([.-])(\d\d)\2(\d\d)\b/;
 /** The end of a period, whose time is its start. After a date, a dash with no spaces begins an offset. */

@@ -1,7 +1,7 @@
 /** Finds the row that holds a table's column names. */
 import { holdsEvents, type Reading } from './record.ts';
 import { filled, hasOnlyWords, isComment, isDate, isValue, reach, timeColumn, type Row } from './rows.ts';
-import { namesOnlyTime, namesTime, timeKind } from './time-like.ts';
+import { hintsAtTime, namesOnlyTime, namesTime, timeKind } from './time-like.ts';
 import { unitNamed } from './units.ts';
 
 /** How far down a header is looked for. */
@@ -54,10 +54,12 @@ function aboveTimes(rows: Row[], usual: Row, reading: Reading): Row | undefined 
     while ((columns[end] ?? -1) >= 0) end++;
     const [first, above, run] = [rows[start]!, rows.slice(from, start), rows.slice(start, end)];
     const header = headerAmong(above, first, reading);
-    // Export details are a label and a value, such as "From,2026-03-01".
-    const isDetails = run.every(
-      (row, index) => filled(row) === 2 && columns[start + index] === 1 && !isValue(row.cells[0]!),
+    // Export details are labels, each with its value, such as "From,2026-03-01".
+    const labels = new Set(
+      run.flatMap(({ cells }, index) => (columns[start + index] === 1 && !isValue(cells[0]!) ? cells[0]! : [])),
     );
+    const isDetails =
+      labels.size === run.length && !(header && hintsAtTime(header.cells[1] ?? '') && hasOnlyWords(header));
     const isWide = run.some((row) => filled(row) * 2 > filled(usual));
     const isSure = header?.cells.some(namesOnlyTime) && hasOnlyWords(header) && (isWide || run.length > 1);
     if (isSure || end === rows.length || (run.length > 1 && !isDetails && (isWide || header)))

@@ -54,6 +54,10 @@ test('an event that holds a list stays one event', async () => {
     expect((await read(event, { timeOptional: true })).map(({ data }) => data)).toEqual([event]);
 });
 
+test('records with no time are named by their own fields', async () => {
+  await expect(read({ data: [{ site: 'a' }, { site: 'b' }] })).rejects.toThrow('Its fields are "site"');
+});
+
 test('a wrapper may be longer than a record may', async () => {
   const rows = Array.from({ length: 2000 }, (_, index) => `{"time": ${index}, "pad": "${'x'.repeat(10_000)}"}`);
   const { events, notes, bad } = await readFile(`{"tags": [1], "a": {"rows": [\n${rows.join(',\n')}\n]}, "more": [2]}`);

@@ -54,7 +54,7 @@ class ListFinder {
   constructor(private readonly reading: Reading) {}
 
   /** Whether it has the time under the name that is expected. */
-  namesTime(value: Data): boolean {
+  private namesTime(value: Data): boolean {
     const { time } = this.reading;
     return (time === undefined ? TIME_NAMES : [time]).some((name) => isScalar(this.finder.get(value, name) ?? []));
   }
@@ -152,13 +152,20 @@ export async function* unwrap(batches: Batches<FileRecord>, reading: Reading): A
   const lists = new ListFinder(reading);
   let hasRemarked = false;
 
+  /** Where no times can be told, the records are still found, so that the user is asked about their fields. */
+  function bestOfAlone(data: Data): ReturnType<ListFinder['best']> {
+    const best = lists.best(data);
+    if (best.chosen.length || purpose !== 'backtest' || lists.isWhole(data)) return best;
+    return new ListFinder({ ...reading, purpose: 'rows' }).best(data);
+  }
+
   function open(record: FileRecord, isAlone: boolean): FileRecord[] {
     const { data, line, size } = record;
     if (!isAlone && (purpose !== 'backtest' || lists.isWhole(data))) return [record];
-    const { chosen, others } = lists.best(data);
+    const { chosen, others } = isAlone ? bestOfAlone(data) : lists.best(data);
     const items = labelled(lists.itemsOf(chosen), isAlone ? {} : labelsOf(data));
     // An export says when it was made, and one event may hold a list.
-    const isEvent = lists.namesTime(data) && (purpose === 'publish' || items.length < 2);
+    const isEvent = purpose !== 'rows' && lists.isWhole(data) && (purpose === 'publish' || items.length < 2);
     if (!items.length || isEvent) return [record];
     const named = (some: List[]): string =>
       listWords(
@@ -182,7 +189,7 @@ export async function* unwrap(batches: Batches<FileRecord>, reading: Reading): A
     if (mode === 'unknown' && batch.length) {
       if (first) batch = [first, ...batch];
       const { data } = batch[0]!;
-      first = batch.length === 1 && lists.best(data).chosen.length ? batch.pop() : undefined;
+      first = batch.length === 1 && bestOfAlone(data).chosen.length ? batch.pop() : undefined;
       if (!first) mode = purpose !== 'backtest' || lists.isWhole(data) ? 'plain' : 'wrapped';
     }
     yield mode === 'wrapped' ? batch.flatMap((record) => open(record, false)) : batch;

@@ -25,34 +25,36 @@ function standsOverNumber(record: FileRecord, below: FileRecord): boolean {
 
 /** The sums of a table's columns so far. */
 export class Sums {
-  private readonly sums = new Map<string, number>();
-  private count = 0;
+  private readonly columns: { name: string; sum: number; count: number }[];
 
-  /** @param names The columns to add up. By default, all. */
-  constructor(private readonly names?: readonly string[]) {}
+  constructor(names: readonly string[]) {
+    this.columns = names.map((name) => ({ name, sum: 0, count: 0 }));
+  }
 
   add(record: FileRecord): void {
     const cells = cellsOf(record);
-    this.count++;
-    for (const name of this.names ?? Object.keys(cells)) {
-      const number = Number(cells[name]);
-      if (number) this.sums.set(name, (this.sums.get(name) ?? 0) + number);
+    for (const column of this.columns) {
+      const number = Number(readNumber(cells[column.name] ?? ''));
+      if (!number) continue;
+      column.sum += number;
+      column.count++;
     }
   }
 
-  /** How many of the record's cells hold the sum of their column. */
-  heldBy(record: FileRecord): number {
+  /** How many of the record's cells hold the sum of their column, if that is of at least so many numbers. */
+  heldBy(record: FileRecord, least = 1): number {
     const cells = cellsOf(record);
-    return [...this.sums].filter(
-      ([name, sum]) => Math.abs(Number(cells[name] || NaN) - sum) <= Math.abs(sum) * ROUNDING,
+    return this.columns.filter(
+      ({ name, sum, count }) =>
+        count >= least && Math.abs(Number(cells[name] || NaN) - sum) <= Math.abs(sum) * ROUNDING,
     ).length;
   }
 
-  /** With no label to go by, a sum must be of several rows, and every number must be one. */
-  areAll(record: FileRecord): boolean {
+  /** With no label to go by, every number must be a sum, and so many of them a sum of several. */
+  areAll(record: FileRecord, ofSeveral = 1): boolean {
     const cells = cellsOf(record);
-    const numbers = (this.names ?? Object.keys(cells)).filter((name) => Number(cells[name])).length;
-    return this.count > 1 && numbers > 0 && this.heldBy(record) === numbers;
+    const numbers = this.columns.filter(({ name }) => Number(cells[name])).length;
+    return this.heldBy(record) >= numbers && this.heldBy(record, 2) >= ofSeveral;
   }
 }
 
@@ -65,13 +67,13 @@ export async function* withoutMargins(
   remark: (line: number, message: string) => void,
   concerns: (record: FileRecord, batch: FileRecord[]) => boolean = () => true,
 ): AsyncGenerator<FileRecord[]> {
-  const sums = new Sums();
+  let sums: Sums | undefined;
   /** What follows it decides. */
   let held: { record: FileRecord; as: 'units' | 'totals' } | undefined;
   let [isFirst, hasKeptTotals] = [true, false];
 
   function keep(record: FileRecord, as?: 'units' | 'totals'): FileRecord {
-    sums.add(record);
+    (sums ??= new Sums(Object.keys(cellsOf(record)))).add(record);
     if (as === 'totals' && !hasKeptTotals) {
       hasKeptTotals = true;
       remark(record.line, 'This row is read like any other. If it holds totals, delete it.');
@@ -89,13 +91,13 @@ export async function* withoutMargins(
       if (!record.untyped || !concerns(record, batch)) kept.push(record);
       else if (isFirst && mayBeUnits(record)) held = { record, as: 'units' };
       else if (isTotalLabel(Object.values(cellsOf(record)).find(Boolean) ?? '')) held = { record, as: 'totals' };
-      else if (!Object.values(cellsOf(record))[0] && sums.areAll(record)) held = { record, as: 'totals' };
+      else if (!Object.values(cellsOf(record))[0] && sums?.areAll(record)) held = { record, as: 'totals' };
       else kept.push(keep(record));
       isFirst = false;
     }
     yield kept;
   }
-  if (held?.as === 'totals' && sums.heldBy(held.record))
+  if (held?.as === 'totals' && sums?.heldBy(held.record))
     remark(held.record.line, 'This row of totals is skipped. To keep it, move it up.');
   else if (held) yield [keep(held.record, held.as)];
 }

@@ -5,6 +5,8 @@ import { settle, type Question } from './settle.ts';
 import { COUNT, convert, unitNamed, type Unit } from './units.ts';
 
 const MAX_NUMBER_LENGTH = 48;
+/** With so many more words than numbers, a column is text, and its cells need no closer look. */
+const MANY = 1000;
 const INTEGER = /^-?\d+$/;
 /** The usual case. Three decimals are not among it, since they could be thousands. */
 const PLAIN_DECIMAL = /^-?\d+\.(?:\d\d?|\d{4,})$/;
@@ -24,7 +26,14 @@ const SPELLINGS: Record<DecimalMark, RegExp> = {
 /** A cell as a program would write it, under each decimal mark that makes it a number. */
 type Spellings = Partial<Record<DecimalMark, string>>;
 
+/** Most text is a word, and no number begins with anything between the digits and the end of ASCII. */
+function isWord(cell: string): boolean {
+  const first = cell.charCodeAt(0);
+  return first > 0x39 && first < 0x80;
+}
+
 function spell(cell: string): Spellings {
+  if (isWord(cell)) return {};
   if (INTEGER.test(cell)) return { point: cell, comma: cell };
   if (PLAIN_DECIMAL.test(cell)) return { point: cell };
   if (cell.length > MAX_NUMBER_LENGTH) return {};
@@ -65,8 +74,7 @@ interface Measure {
 }
 
 function measureIn(cell: string): Measure | undefined {
-  const first = cell.charCodeAt(0);
-  if ((first > 0x39 && first < 0x80) || cell.length > MAX_NUMBER_LENGTH) return undefined;
+  if (isWord(cell) || cell.length > MAX_NUMBER_LENGTH) return undefined;
   const [, number, space, symbol] = MEASURE.exec(cell) ?? [];
   const unit = symbol === undefined ? undefined : unitNamed(symbol);
   return unit && { number: number!, unit, isSure: !!space || !/^[a-z]$/i.test(symbol!) || /[.,]/.test(number!) };
@@ -124,7 +132,8 @@ class NumberReader implements Question {
       if (point !== undefined || comma !== undefined) column.hasCounts = true;
       else {
         const measure = measureIn(cell);
-        if (!measure) return void (NO_READING.test(cell) || column.others++);
+        if (!measure)
+          return void ((column.others <= column.numbers + MANY && NO_READING.test(cell)) || column.others++);
         const { number, unit, isSure } = measure;
         if (!isSure || unit.symbol === 'K') return void unsure.push([cell, column]);
         ({ point, comma } = spell((cell = number)));

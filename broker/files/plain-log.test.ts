@@ -9,6 +9,8 @@ test.for([
   '[Tue Jan 13 14:30:00 2026] [notice] started',
   '[01.13 14:30:00] app.exe - started',
   '[1768314600] started',
+  '01-13-2026,14:30:00.000,1a,started,main.cpp',
+  'Main::INFO::2026-01-13 14:30:00,000::started',
   '2026-01-14 01:30:00 AEDT [7] LOG:  started',
   'INFO  [main] 2026/01/13 14:30:00 started',
   'level=info ts=2026-01-13T14:30:00Z msg="started"',

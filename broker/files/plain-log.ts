@@ -20,7 +20,7 @@ const YEAR = String.raw`(?:19|20)\d\d`;
 
 /** Where two begin at the same place, the earlier is taken. */
 const SHAPES = [
-  String.raw`\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}(?:,? +| - |[t_:|-])(?:${CLOCK}|\d\d([.-])\d\d\1\d\d(?:\.\d+)?)`,
+  String.raw`\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}(?:,? +| - |[t_:|,;-])(?:${CLOCK}|\d\d([.-])\d\d\1\d\d(?:\.\d+)?)`,
   String.raw`${WEEKDAY}${MONTH} +\d\d? ${CLOCK} ${YEAR}\b`,
   String.raw`(?:${WEEKDAY})?${MONTH} +\d\d?(?:st|nd|rd|th)?,?(?: ${YEAR},?)?(?: at| @)? +${CLOCK}`,
   String.raw`(?:${WEEKDAY})?\d\d?\.?[ /-]\p{L}{3,9}\.?(?:[ /-](?:${YEAR}|\d\d))?,?[ :]${CLOCK}`,
@@ -31,7 +31,7 @@ const SHAPES = [
   String.raw`1\d{9}(?:\.\d+|\d{3})?(?![\w-])`,
   String.raw`${SECONDS}(?: ?[ap]m\b)?`,
   String.raw`\p{L}{3,5}\.? +\d\d? ${SECONDS}`,
-].map((shape) => new RegExp(String.raw`(?<=^|[\s[(<|=",;#])${shape}`, 'iu'));
+].map((shape) => new RegExp(String.raw`(?<=^|::|[\s[(<|=",;#])${shape}`, 'iu'));
 
 export interface Layout {
   shape: RegExp;

@@ -7,7 +7,7 @@ import { unwrap } from './json-lists.ts';
 import { guessParser, parserFor, readLog } from './log.ts';
 import { findLayout, readPlainLog, timedLines } from './plain-log.ts';
 import { holdsEvents, type Batches, type FileRecord, type ReadOptions, type Reading } from './record.ts';
-import { findSpacedHeader, readSpaced } from './spaced.ts';
+import { FIELDS, findSpacedHeader, readSpaced } from './spaced.ts';
 import { openText } from './text.ts';
 
 const ZIP = 'PK\x03\x04';
@@ -37,7 +37,7 @@ function readLogOrTable(text: Peeked<string>, reading: Reading, isPipe: boolean)
   const layout = findLayout(text.head);
   if (!layout) return readCsv(text, reading);
   const timed = timedLines(text.head, layout);
-  if (isTable(text.head, timed, reading)) return readCsv(text, reading);
+  if (!FIELDS.test(text.head) && isTable(text.head, timed, reading)) return readCsv(text, reading);
   const header = findSpacedHeader(text.head, timed);
   return header ? readSpaced(text.all, header, reading) : readPlainLog(text.all, layout, reading, isPipe);
 }

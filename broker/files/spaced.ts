@@ -6,15 +6,17 @@ import { hasOnlyWords, type Row } from './rows.ts';
 import { readTable } from './table.ts';
 import { namesOnlyTime, timeKind } from './time-like.ts';
 
-/** How the W3C's extended log format marks its header. */
-const FIELDS = /^#\s*(?:fields:)?/i;
+/** How the W3C's extended log format, and Zeek, mark the header. */
+export const FIELDS = /^#fields[:\t]/im;
+const namesIn = (line: string): string[] => wordsOf(line.replace(FIELDS, '').replace(/^#/, ''));
 
 const wordsOf = (line: string): string[] =>
   line.match(/"[^"]*"(?=\s|$)|\S+/g)?.map((word) => word.replace(/^"(.*)"$/, '$1')) ?? [];
 
 /** A date and a time of day may stand under one name. */
 function cellsOf(line: string, width: number): string[] {
-  const words = wordsOf(line);
+  const tabbed = line.split('\t');
+  const words = tabbed.length === width ? tabbed.map((cell) => cell.trim()) : wordsOf(line);
   const at = words.length === width + 1 ? words.findIndex((word) => timeKind(word) === 'date') : -1;
   return at < 0 || timeKind(words[at + 1]) !== 'clock'
     ? words
@@ -30,7 +32,7 @@ export function findSpacedHeader(head: string, timed: ReadonlySet<number>): Row 
   const records = lines.filter((line, index) => timed.has(index + 1) && !NOTE.test(line));
   return lines
     .slice(0, Math.max(0, lines.indexOf(records[0]!)))
-    .map((line, index) => ({ line: index + 1, cells: wordsOf(line.replace(FIELDS, '')) }))
+    .map((line, index) => ({ line: index + 1, cells: namesIn(line) }))
     .findLast((row) => {
       const width = row.cells.length;
       if (width < 2 || !row.cells.some(namesOnlyTime) || !hasOnlyWords(row)) return false;
@@ -47,8 +49,8 @@ async function* readRows(chunks: AsyncIterable<string>, header: Row, reading: Re
       else if (line < header.line) continue;
       else if (!NOTE.test(text)) rows.push({ line, cells: cellsOf(text, width) });
       // A server that restarts writes its header again, perhaps with other fields.
-      else if (/^#fields:/i.test(text)) {
-        const cells = wordsOf(text.replace(FIELDS, ''));
+      else if (FIELDS.test(text)) {
+        const cells = namesIn(text);
         width = cells.length;
         rows.push({ line, cells });
       }

@@ -8,7 +8,7 @@ import { Sums, isSummaryLabel } from './margins.ts';
 import type { FileRecord, Reading } from './record.ts';
 import { isDate, isValue } from './rows.ts';
 import { findTimeFields, spellTime, type TimeField } from './time-field.ts';
-import { TIME_NAMES, zoneIn, type TimeKind } from './time-like.ts';
+import { TIME_NAMES, countIn, zoneIn, type TimeKind } from './time-like.ts';
 import { timePattern, type TimePattern } from './time-pattern.ts';
 import { TimeReader, type TimeOptions } from './times.ts';
 
@@ -59,7 +59,8 @@ export class TableTimes {
     // What is published with only a time of day is of the moment when it arrives.
     if (this.field?.isUndated && calendar.today === undefined) this.field = undefined;
     const named = this.field?.names.map(zoneIn).find(Boolean);
-    this.reader = new TimeReader({ ...options, zone: named ?? options.zone }, calendar);
+    const timeFormat = options.timeFormat ?? countIn(this.field?.names[0] ?? '');
+    this.reader = new TimeReader({ ...options, timeFormat, zone: named ?? options.zone }, calendar);
     if (this.field?.isGuess) {
       const from = `${listNames(this.field.names)}${named ? `, in ${named}` : ''}`;
       this.remark(first.line, `The time is read from ${from}. If that is wrong, give --time.`);
@@ -85,7 +86,7 @@ export class TableTimes {
     const own = this.ownTime(record);
     const value = own === undefined ? this.valueOf(record) : undefined;
     if (value === undefined) return own;
-    const time = this.reader.read(value, record.line);
+    const time = this.reader.read(value, record.line, this.endsNextDay(record) ? 1 : 0);
     if (this.reader.repeat) {
       const message = `The clocks went back in ${this.options.zone}, so this time came twice. The order of the records tells which is meant.`;
       this.remarkOnce('twice', record.line, message);
@@ -98,7 +99,7 @@ export class TableTimes {
     const { sums } = this;
     if (!sums) return false;
     if (time === undefined) return this.cellsOf(record.data).every(isBlank) && sums.areAll(record);
-    if (time === this.first && this.hasMoved && sums.areAll(record) && sums.heldBy(record) > 1) return true;
+    if (time === this.first && this.hasMoved && sums.areAll(record, 2)) return true;
     this.first ??= time;
     this.hasMoved ||= time !== this.first;
     sums.add(record);
@@ -176,6 +177,16 @@ export class TableTimes {
         `Its times have no date, so the first is read as on ${text}, as the file is named. If that is wrong, give --date.`,
       );
     return day;
+  }
+
+  private endsNextDay({ data }: FileRecord): boolean {
+    const { field } = this;
+    if (field?.start === undefined) return false;
+    const [start, end] = [field.start, field.names.at(-1)!].map((name) => {
+      const text = toText(this.finder.get(data, name) ?? '');
+      return readClockText(this.pattern?.(text) ?? text)?.clock ?? NaN;
+    });
+    return end! < start!;
   }
 
   private ownTime({ own }: FileRecord): number | undefined {

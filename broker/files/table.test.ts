@@ -16,8 +16,11 @@ test.for(
     'only spaces between cells': `Run 4\ntime   v  w\n${ROWS.replaceAll(',', '  ')}`,
     "a web server's directives":
       '#Date: 2026-01-13 09:00:00\n#Fields: date time v\n2026-01-13 10:00:00 1\n#Date: 2026-01-13 10:30:00\n#Fields: date time s v\n2026-01-13 11:00:00 - 2\n',
+    'a header marked as fields':
+      '#open\t2026-01-13-12-00-00\n#fields\tts\tnote\tv\n#types\ttime\tstring\tcount\n1768298400.5\ta b\t1\n1768302000.5\t-\t2\n#close\t2026-01-13-12-00-01\n',
     periods: 'period,v\n2026-01-13 10:00 to 2026-01-13 11:00,1\n2026-01-13 11:00 - 2026-01-13 12:00,2\n',
     'periods of a day': 'date,time,v\n2026-01-13,10:00-11:00,1\n2026-01-13,11:00-12:00,2\n',
+    'two details to a row': `Model,RC,Serial,A7\nStart,2026-01-01 10:00,Stop,2026-02-01 10:00\nFirst,2026-01-01 10:00,Last,2026-02-01 10:00\n\n${TABLE}`,
     'a summary above it': `Max,Min,Began\n9,1,2026-01-01 10:00\n\n${TABLE}`,
     'totals with no label': `${TABLE},3,30\n`,
     'totals with the time of the first row': `${TABLE}2026-01-13 10:00,3,30\n`,

@@ -3,7 +3,7 @@ import { plural, quote } from '../language/index.ts';
 import { HEADER_SEARCH_ROWS, headerAmong } from './header.ts';
 import { countLineEnds, holdsEvents, type Batches, type FileRecord, type Reading } from './record.ts';
 import { filled, hasOnlyWords, isComment, isDate, isValue, reach, timeColumn, type Row } from './rows.ts';
-import { namesTime } from './time-like.ts';
+import { hintsAtTime, namesTime } from './time-like.ts';
 
 /** Quick, and true of nearly every time, but of no column's name. */
 const MAY_BE_TIME = /^\d|\d:\d\d/;
@@ -126,7 +126,13 @@ class EventTables {
   private begin(record: Row, at: number): void {
     const { reading } = this;
     const header = this.isFresh ? undefined : headerAmong(this.held, record, reading);
-    if (header && (this.isApart || this.isSkipping || namesTime(header.cells[at] ?? ''))) {
+    const name = header?.cells[at] ?? '';
+    const isOther =
+      at !== this.at ||
+      reach(record) !== reach(this.header) ||
+      hintsAtTime(name) ||
+      header?.cells.some((cell) => this.header.cells.includes(cell));
+    if (header && (namesTime(name) || ((this.isApart || this.isSkipping) && isOther))) {
       const above = this.held.splice(0, this.held.indexOf(header) + 1).slice(0, -1);
       const note = above.find((row) => !isComment(row));
       if (note && !this.isSkipping) this.remark(note, 'This is no part of a table, so it is skipped.');

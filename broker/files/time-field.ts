@@ -4,6 +4,7 @@ import { MONTHS, monthNumber, readDateText } from './date-text.ts';
 import { FieldFinder } from './fields.ts';
 import {
   TIME_NAMES,
+  countIn,
   hintsAtTime,
   isEpoch,
   mayBeSerial,
@@ -22,6 +23,7 @@ const MAX_DEPTH = 3;
 /** A date that a program gave a time of day, because its type has one. */
 const MIDNIGHT = /[T ]00:00(?::00(?:\.0+)?)?$/;
 const DIGITS_CLOCK = /^([01]\d|2[0-4])([0-5]\d)([0-5]\d)?$/;
+const END = /^(?:end|stop|finish|to|until|ende|bis|tot|fin)$/;
 const PARTS = {
   year: /^#?(?:year|yr|yyyy|yy|jahr)$/i,
   month: /^(?:month|mon?|monat)$/i,
@@ -36,6 +38,8 @@ export interface TimeField {
   names: string[];
   /** What the cells under those names say together. Absent for one cell that is read as it is. */
   join?: (cells: string[]) => string;
+  /** Where the time ends a period that began on the record's date: the field with the time of day at which it began. */
+  start?: string;
   /** It has times of day, and no dates. */
   isUndated?: boolean;
   /** It was not named, nor has it one of the usual names. */
@@ -160,7 +164,11 @@ function candidateOf(column: Column, columns: Column[]): Candidate {
   const date = dateFor(column, columns);
   if (!date) return fromParts(columns, column) ?? { ...alone, isUndated: kind === 'clock' };
   const join = ([day, clock]: string[]): string => `${day!.replace(MIDNIGHT, '')} ${clockText(clock!)}`;
-  return { column, kind: 'moment', names: [date.name, name], join };
+  const isEnd = END.test(qualifierOf(name)) && !END.test(qualifierOf(date.name));
+  const start = isEnd
+    ? columns.slice(0, columns.indexOf(column)).findLast((other) => other.kind === 'clock')
+    : undefined;
+  return { column, kind: 'moment', names: [date.name, name], join, start: start?.name };
 }
 
 /** A time of day beside a date may also be a duration, or a sunrise. Its name tells, or dates that repeat do. */
@@ -217,7 +225,11 @@ export function findTimeFields(records: Data[], { time, pattern, mayGuess }: Tim
   const found = [...new Set(timed), ...(parts ? [parts] : [])].filter(({ kind }) => mayGuess(kind!));
   if (!found.length) {
     const clocks = all.filter(({ column, kind }) => kind && namesTime(column.name) && !namesDuration(column.name));
-    const plain = all.filter(({ column }) => namesOnlyTime(leafOf(column.name)) && column.cells.length);
+    const plain = all.filter(
+      ({ column }) =>
+        namesOnlyTime(leafOf(column.name)) &&
+        (countIn(column.name) || most(column, (cell) => Number.isNaN(Number(cell)))),
+    );
     const serials = all.filter(
       ({ column }) => hintsAtTime(column.name) && most(column, (cell) => mayBeSerial(Number(cell))),
     );

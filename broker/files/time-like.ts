@@ -78,3 +78,9 @@ export function zoneIn(name: string): string | undefined {
   const [, sign, hours, minutes = '00'] = /(?:GMT|UTC) ?([+-])([01]?\d):?([0-5]\d)?(?!\d)/i.exec(name) ?? [];
   return sign ? `UTC${sign}${hours}:${minutes}` : wordsOf(name).includes('utc') ? 'UTC' : undefined;
 }
+
+/** What the numbers under a name such as "Time (ms)" count. */
+export function countIn(name: string): 'seconds' | 'milliseconds' | undefined {
+  const unit = /[([](m?s|sec|seconds)[)\]]$/i.exec(name)?.[1]?.toLowerCase();
+  return unit === undefined ? undefined : unit === 'ms' ? 'milliseconds' : 'seconds';
+}

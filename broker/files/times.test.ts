@@ -16,6 +16,7 @@ describe('the time is found', () => {
     'Date,Start Time,v\n2026-01-13,14:30,1',
     'Date,Time\n2026-01-13 00:00:00,14:30',
     'Date,Time\n20260113,143000',
+    'Date,Time\n1/13/2026,2:30 p',
     'Date,Time\n2026-01-13,오후 2:30:00',
     'From (date);From (time);Until (date);Until (time)\n13/01/2026;14:30;14/01/2026;00:00',
     'begin,finish\n2026-01-13 14:30,2026-01-13 15:30',
@@ -51,6 +52,18 @@ describe('the time is found', () => {
     const content = 'site,last_changed\nBern,46035.5\n';
     await expect(readFile(content)).rejects.toThrow('--time-format serial');
     expect(await timesIn(content, { timeFormat: 'serial' })).toEqual(['2026-01-13T12:00']);
+  });
+
+  test('on the next day, for the end of a period that runs through midnight', async () => {
+    const content = 'Date,Start time,End time\n2026-03-28,22:00,23:00\n2026-03-28,23:00,04:00\n';
+    expect(await timesIn(content, { time: 'End time', zone: 'Europe/Berlin' })).toEqual([
+      '2026-03-28T22:00',
+      '2026-03-29T02:00',
+    ]);
+  });
+
+  test('in the unit that its name gives', async () => {
+    expect(await timesIn('Time (ms),v\n1500,1\n')).toEqual(['1970-01-01T00:00:01.500']);
   });
 
   test('by the user, where two fields have the same claim', async () => {

@@ -39,6 +39,7 @@ export class TimeReader {
   /** Records often share their time with the one before. */
   private heardLast: Data | undefined;
   private readLast: Data | undefined;
+  private days = 0;
   private last: number | undefined;
   private offsets = { quarter: NaN, minutes: [0] };
 
@@ -73,9 +74,13 @@ export class TimeReader {
     if (date && !date.order) this.orders.hear(date, value, line);
   }
 
-  /** Epoch milliseconds, or undefined if it is no time. Of a time that came twice, the earlier. */
-  read(value: Data, line: number): number | undefined {
-    if (value === this.readLast) return this.last;
+  /**
+   * Epoch milliseconds, or undefined if it is no time. Of a time that came twice, the earlier.
+   * @param days How long after the date that is written it was.
+   */
+  read(value: Data, line: number, days = 0): number | undefined {
+    if (value === this.readLast && days === this.days) return this.last;
+    this.days = days;
     this.repeat = 0;
     this.readLast = value;
     return (this.last = this.readAny(typeof value === 'string' ? value.trim() : value, line));
@@ -84,7 +89,8 @@ export class TimeReader {
   private readAny(value: Data, line: number): number | undefined {
     if (typeof value === 'number' || typeof value === 'bigint') value = String(value);
     if (typeof value !== 'string') return undefined;
-    if (ISO_DATE.test(value)) return (this.options.zone ? undefined : readTime(value)) ?? this.fromText(value, line);
+    if (ISO_DATE.test(value))
+      return (this.options.zone || this.days ? undefined : readTime(value)) ?? this.fromText(value, line);
     const number = this.numbers === 'compact' ? undefined : readNumber(value);
     return number === undefined ? this.fromText(value, line) : this.fromNumber(Number(number));
   }
@@ -106,7 +112,8 @@ export class TimeReader {
     return offset === undefined ? this.inZone(wall) : wall - offset * MINUTE;
   }
 
-  private wallOf(date: DateText, line: number): number | undefined {
+  private wallOf(written: DateText, line: number): number | undefined {
+    const date = this.days ? { ...written, clock: (written.clock ?? 0) + this.days * DAY } : written;
     const order = date.order ?? this.orders.order;
     if (date.parts.length === 3) return wallTime(date, order);
     const year = this.calendar?.year((each) => wallTime(date, order, each), line);
