@@ -148,7 +148,10 @@ function linesOf({ data, line, text = '' }: FileRecord): Map<Data, number> {
 /** Gives the records inside each value that is only a wrapper, and any other value as it is. */
 export async function* unwrap(batches: Batches<FileRecord>, reading: Reading): AsyncGenerator<FileRecord[]> {
   const { file, purpose } = reading;
-  if (!purpose) return yield* batches;
+  if (!purpose) {
+    yield* batches;
+    return;
+  }
   const lists = new ListFinder(reading);
   let hasRemarked = false;
 

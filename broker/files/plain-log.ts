@@ -87,7 +87,7 @@ export function timedLines(head: string, layout: Layout): Set<number> {
 }
 
 /** Gives undefined each time that the next batch is long in coming. */
-async function* withPauses<Batch>(batches: AsyncGenerator<Batch>): AsyncGenerator<Batch | undefined> {
+async function* withPauses<Batch>(batches: AsyncGenerator<Batch, void>): AsyncGenerator<Batch | undefined> {
   try {
     for (;;) {
       const next = batches.next();
