@@ -27,16 +27,18 @@ const ZONES = new Map(Object.entries({
   bst: 1, mez: 1, mesz: 2, sast: 2, msk: 3, hkt: 8, sgt: 8, awst: 8, acst: 9.5, acdt: 10.5, aest: 10, aedt: 11, nzst: 12, nzdt: 13,
 }));
 export const ZONE_NAMES = [...ZONES.keys()];
+/** In hours. */
+export const offsetOf = (abbreviation: string): number | undefined => ZONES.get(abbreviation.toLowerCase());
 const CLOCK =
   /(?:^|[\st_]|(?<=\d{4}):|(?<=[-/.]\d{2,4})[,;|](?=\d\d?:)|(?<=\d[-/.]\d\d)-(?=\d\d?:\d\d?:))(\d\d?)(?::(\d\d|\d(?=:))(?::(\d\d?)(?:[.,](\d+)|:(\d{1,3}))?)?(?![:\d])|(?= ?[ap]\.?m\b))(?: ?([ap])(?:\.?m\b\.?|$))?/;
 /** After a whole date, three numbers with points or dashes between them can only be the time of day. */
 const OTHER_CLOCK = /(?<=^\d+[-/.]\d+[-/.]\d+)[t _-](\d\d?)([.-])(\d\d)\2(\d\d)\b/;
 /** The end of a period, whose time is its start. After a date, a dash with no spaces begins an offset. */
-const PERIOD_END = /(?:(?<=\d:\d\d.*) (?:to|bis|-|–) |(?<=^\d\d?:\d\d)[-–])(?=\d)(?=.*\d:\d\d).*$/;
+const PERIOD_END = /(?:(?<=\d:\d\d.*)(?: (?:to|bis|-|–) |\/(?=\d{4}-))|(?<=^\d\d?:\d\d)[-–])(?=\d)(?=.*\d:\d\d).*$/;
 const HALF_BEFORE = /(오전|上午|午前|오후|下午|午後) ?(\d[\d:]+)/;
 const MORNING = /^(?:오전|上午|午前)/;
 const ZONE = /^ ?([a-z]{1,4}\b)?(?:([+-])(\d\d?):?(\d\d)?\b)?/;
-const COMPACT = /^(\d{4})(\d\d)(\d\d)(?:[t _-]?(\d\d)(\d\d)(\d\d)?(?!\d))?(?![\d/]|-(?!\d\d?:))/;
+const COMPACT = /^(\d{4})(\d\d)(\d\d)(?:[t :_-]?(\d\d)(\d\d)(\d\d)?(?!\d))?(?![\d/]|-(?!\d\d?:))/;
 /** Six digits are a date only before a time of day. */
 const SHORT_COMPACT = /^(\d\d)(\d\d)(\d\d)[t _-](?:(\d\d)(\d\d)(\d\d)\b|(?=\d\d?:))/;
 /** As Google's loggers write it: the level's letter, then month and day. */

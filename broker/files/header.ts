@@ -1,7 +1,7 @@
 /** Finds the row that holds a table's column names. */
 import { holdsEvents, type Reading } from './record.ts';
 import { filled, hasOnlyWords, isComment, isDate, isValue, reach, timeColumn, type Row } from './rows.ts';
-import { hintsAtTime, namesOnlyTime, namesTime, timeKind } from './time-like.ts';
+import { PART_NAMES, hintsAtTime, namesOnlyTime, namesTime, timeKind } from './time-like.ts';
 import { unitNamed } from './units.ts';
 
 /** How far down a header is looked for. */
@@ -19,6 +19,9 @@ function mostVaried(rows: Row[]): Row[] {
   const counts = rows.map(({ cells }) => new Set(cells.filter(Boolean)).size);
   return rows.filter((_, index) => counts[index] === Math.max(...counts));
 }
+
+const namesParts = ({ cells }: Row): boolean =>
+  [PART_NAMES.year, PART_NAMES.month, PART_NAMES.day].every((part) => cells.some((cell) => part.test(cell)));
 
 const holdsUnits = (row: Row): boolean =>
   row.cells.filter((cell) => /^[([].*[)\]]$|^UTC$/.test(cell) || unitNamed(cell)).length * 2 >= filled(row);
@@ -93,7 +96,7 @@ export function findHeader(sample: Row[], reading: Reading): Row | undefined {
   const lower = rows.slice(rows.length >> 1).sort((a, b) => reach(a) - reach(b));
   const usual = lower[(lower.length - 1) >> 1];
   if (!usual) return undefined;
-  const timed = holdsEvents(reading) ? aboveTimes(rows, usual, reading) : undefined;
+  const timed = holdsEvents(reading) ? (aboveTimes(rows, usual, reading) ?? rows.find(namesParts)) : undefined;
   if (timed) return timed;
   const wide = rows.filter((row) => filled(row) * 2 > filled(usual));
   const named = wide.filter(({ cells }) => cells.some((cell) => knownColumns.includes(cell.toLowerCase())));

@@ -8,7 +8,7 @@ import { Sums, isSummaryLabel } from './margins.ts';
 import type { FileRecord, Reading } from './record.ts';
 import { isDate, isValue } from './rows.ts';
 import { findTimeFields, spellTime, type TimeField } from './time-field.ts';
-import { TIME_NAMES, countIn, zoneIn, type TimeKind } from './time-like.ts';
+import { TIME_NAMES, countIn, orderIn, zoneIn, type TimeKind } from './time-like.ts';
 import { timePattern, type TimePattern } from './time-pattern.ts';
 import { TimeReader, type TimeOptions } from './times.ts';
 
@@ -58,9 +58,10 @@ export class TableTimes {
     if (this.field?.isUndated) calendar.today = this.firstDay(first);
     // What is published with only a time of day is of the moment when it arrives.
     if (this.field?.isUndated && calendar.today === undefined) this.field = undefined;
-    const named = this.field?.names.map(zoneIn).find(Boolean);
+    const named = this.field?.names.map((name) => zoneIn(name, options.zone)).find(Boolean);
+    const dateOrder = options.dateOrder ?? this.field?.names.map(orderIn).find(Boolean);
     const timeFormat = options.timeFormat ?? countIn(this.field?.names[0] ?? '');
-    this.reader = new TimeReader({ ...options, timeFormat, zone: named ?? options.zone }, calendar);
+    this.reader = new TimeReader({ ...options, dateOrder, timeFormat, zone: named ?? options.zone }, calendar);
     if (this.field?.isGuess) {
       const from = `${listNames(this.field.names)}${named ? `, in ${named}` : ''}`;
       this.remark(first.line, `The time is read from ${from}. If that is wrong, give --time.`);

@@ -3,6 +3,7 @@ import { isRecord, type Data } from '../language/index.ts';
 import { MONTHS, monthNumber, readDateText } from './date-text.ts';
 import { FieldFinder } from './fields.ts';
 import {
+  PART_NAMES,
   TIME_NAMES,
   countIn,
   hintsAtTime,
@@ -24,14 +25,6 @@ const MAX_DEPTH = 3;
 const MIDNIGHT = /[T ]00:00(?::00(?:\.0+)?)?$/;
 const DIGITS_CLOCK = /^([01]\d|2[0-4])([0-5]\d)([0-5]\d)?$/;
 const END = /^(?:end|stop|finish|to|until|ende|bis|tot|fin)$/;
-const PARTS = {
-  year: /^#?(?:year|yr|yyyy|yy|jahr)$/i,
-  month: /^(?:month|mon?|monat)$/i,
-  day: /^(?:day|dd|dy|date|tag)$/i,
-  hour: /^(?:hour|hr|hh|stunde)$/i,
-  minute: /^(?:minute|mn)$/i,
-  second: /^(?:second|ss)$/i,
-};
 
 /** Where a record's time is. */
 export interface TimeField {
@@ -133,8 +126,8 @@ function dateFor(clock: Column, columns: Column[]): Column | undefined {
 /** A time that is spread over columns such as year, month and day. */
 function fromParts(columns: Column[], clock?: Column): Candidate | undefined {
   const isCount = (cell: string): boolean => /^\d{1,4}$/.test(cell);
-  const named = (part: keyof typeof PARTS): Column | undefined =>
-    columns.find((column) => PARTS[part].test(column.name) && most(column, isCount));
+  const named = (part: keyof typeof PART_NAMES): Column | undefined =>
+    columns.find((column) => PART_NAMES[part].test(column.name) && most(column, isCount));
   const isMonth = (cell: string): unknown => /^\p{L}{3,10}$/u.test(cell) && monthNumber(cell.toLowerCase());
   const [year, day] = [named('year'), named('day')];
   const month = day && (named('month') ?? columns.find((column) => most(column, isMonth)));

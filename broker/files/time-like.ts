@@ -1,10 +1,20 @@
 /** Tells what looks like a time, by a cell's text and by a column's name. */
 import type { Data } from '../language/index.ts';
-import { DATE_ORDERS } from './choices.ts';
-import { readClockText, readDateText, wallTime } from './date-text.ts';
+import { DATE_ORDERS, type DateOrder } from './choices.ts';
+import { offsetOf, readClockText, readDateText, wallTime } from './date-text.ts';
 
 /** In the order in which they are taken. */
 export const TIME_NAMES = ['time', 'timestamp', 'date', 'datetime', '@timestamp'];
+
+/** Where each part of the time has a column of its own. */
+export const PART_NAMES = {
+  year: /^#?(?:year|yr|yyyy|yy|jahr)$/i,
+  month: /^(?:month|mon?|monat)$/i,
+  day: /^(?:day|dd|dy|date|tag)$/i,
+  hour: /^(?:hour|hr|hh|stunde)$/i,
+  minute: /^(?:minute|mn)$/i,
+  second: /^(?:second|ss)$/i,
+};
 
 /** A moment has both a date and a time of day. */
 export type TimeKind = 'moment' | 'date' | 'clock';
@@ -68,15 +78,29 @@ export function timeKind(value: Data | undefined, name = ''): TimeKind | undefin
   return DATE_SHAPE.test(text) || COMPACT_DATE.test(text) ? 'date' : undefined;
 }
 
-/** The zone that a column's name gives its times, as data loggers and Windows' performance monitor write it. */
-export function zoneIn(name: string): string | undefined {
+function fixedZone(minutes: number): string {
+  const size = Math.abs(minutes);
+  return `UTC${minutes < 0 ? '-' : '+'}${Math.floor(size / 60)}:${String(size % 60).padStart(2, '0')}`;
+}
+
+/**
+ * The zone that a column's name gives its times, as data loggers and Windows' performance monitor write it.
+ * @param given It wins over a name such as "EST", which people also use for the summer.
+ */
+export function zoneIn(name: string, given: string | undefined): string | undefined {
   const bias = /^\(PDH-.*\((-?\d{1,3})\)$/.exec(name)?.[1];
-  if (bias !== undefined) {
-    const minutes = Math.abs(Number(bias));
-    return `UTC${Number(bias) > 0 ? '-' : '+'}${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, '0')}`;
-  }
+  if (bias !== undefined) return fixedZone(-Number(bias));
   const [, sign, hours, minutes = '00'] = /(?:GMT|UTC) ?([+-])([01]?\d):?([0-5]\d)?(?!\d)/i.exec(name) ?? [];
-  return sign ? `UTC${sign}${hours}:${minutes}` : wordsOf(name).includes('utc') ? 'UTC' : undefined;
+  if (sign) return `UTC${sign}${hours}:${minutes}`;
+  if (wordsOf(name).includes('utc')) return 'UTC';
+  const offset = given ? undefined : offsetOf(/(?:^|[ ([])([A-Z]{3,4})[)\]]?$/.exec(name)?.[1] ?? '');
+  return offset === undefined ? undefined : fixedZone(offset * 60);
+}
+
+/** The order that a name such as "Date (MM/DD/YYYY)" spells out. */
+export function orderIn(name: string): DateOrder | undefined {
+  const order = /\b(d|m|y)\1+[-/.](d|m)\2[-/.](d|y)\3+/.exec(name.toLowerCase())?.slice(1).join('');
+  return DATE_ORDERS.find((each) => each === order);
 }
 
 /** What the numbers under a name such as "Time (ms)" count. */
