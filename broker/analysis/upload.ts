@@ -124,7 +124,8 @@ export class Upload {
   }
 
   private async fieldNames(choices: FileChoices): Promise<string[]> {
-    for await (const [first] of files.readRecords(this.source, { ...choices, maxUnpacked, onRemark: () => undefined }))
+    const options = { ...choices, purpose: 'backtest' as const, maxUnpacked, onRemark: () => undefined };
+    for await (const [first] of files.readRecords(this.source, options))
       if (first) return isRecord(first.data) ? Object.keys(first.data).slice(0, MAX_ANSWERS) : [];
     return [];
   }

@@ -47,7 +47,7 @@ export function guessParser(head: string, reading: Reading): LineParser | undefi
 }
 
 /** The lines of a text, in batches. */
-export async function* readLines(chunks: AsyncIterable<string>, { file }: Reading): AsyncGenerator<string[]> {
+export async function* readLines(chunks: AsyncIterable<string>, { file }: Reading): AsyncGenerator<string[], void> {
   let [count, held] = [0, ''];
   for await (const chunk of chunks) {
     const lines = chunk.split('\n');

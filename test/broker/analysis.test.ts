@@ -145,7 +145,15 @@ describe('a backtest of a file', () => {
       ['a.csv', 'time,v\n01/02/2026,1', 'dateOrder', ['dmy', 'mdy'], 'mdy', '2026-01-02'],
       ['a.csv', 'time;v\n2026-01-05;1.234', 'decimal', ['point', 'comma'], 'comma', '2026-01-05'],
       ['a.csv', 'time,v\n46027,1', 'timeFormat', ['serial', 'seconds'], 'serial', '2026-01-05'],
-      ['a.json', '[{"at":"2026-01-05","v":1}]', 'time', ['at', 'v'], 'at', '2026-01-05'],
+      [
+        'a.json',
+        '{"data":[{"v":1,"at":"2026-01-02","due":"2026-02-03"}]}',
+        'time',
+        ['v', 'at', 'due'],
+        'due',
+        '2026-02-03',
+      ],
+      ['a.csv', 'time,v\n00:00,1', 'date', [], '2026-01-02', '2026-01-02'],
       ['a+b.csv', 'time,v\n2026-01-05,1', 'topic', [], 'a', '2026-01-05'],
     ]) {
       const { id, question } = await open(api, name, body);
