@@ -23,7 +23,7 @@ import type { Caps } from './subscribe/caps.ts';
 import { Engine, type Target } from './subscribe/engine.ts';
 import { Explainer } from './subscribe/explainer.ts';
 import { placesOf } from './subscribe/match-note.ts';
-import { Graph, topicsReadBy } from './subscribe/graph.ts';
+import { Graph } from './subscribe/graph.ts';
 import type { Prepared } from './subscribe/repository.ts';
 import { zeroCounters, type Run } from './subscribe/run.ts';
 
@@ -106,11 +106,6 @@ export class Backtest {
   /** Those that were added. */
   get subscriptions(): Subscription[] {
     return this.runs.map(({ subscription }) => subscription);
-  }
-
-  /** The topic filters that the subscriptions read. */
-  get topics(): string[] {
-    return [...new Set(this.runs.flatMap(({ subscription }) => topicsReadBy(subscription)))];
   }
 
   /** The events that they could not use. */

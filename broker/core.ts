@@ -157,15 +157,15 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     kept.load(),
   ]);
   const limiter = new LoginLimiter(clock, limits.maxFailedLogins);
-  const subscriptions = new SubscriptionManager(
-    pipeline.engine,
-    services,
-    pipeline.journal,
-    () => identity.revisions.next(),
+  const failedLogins = counters.counter('failed_logins', 'Wrong passwords and tokens');
+  const gate = new Gate(token, services, limiter, failedLogins, new SignIns(clock));
+  const subscriptions = new SubscriptionManager(pipeline.engine, services, pipeline.journal, {
+    nextRevision: () => identity.revisions.next(),
+    readerOf: ({ owner }) => gate.rightsOf(owner),
     // In a cluster the partitions detect, and are told the values with each subscription.
-    (topic) => (cluster ? [] : retained.on(topic)),
-  );
-  const reach = await loadReach({ ...foundation, identity, counters, tables, pipeline, subscriptions });
+    retained: (topic) => (cluster ? [] : retained.on(topic)),
+  });
+  const reach = await loadReach({ ...foundation, identity, counters, tables, pipeline, subscriptions, gate });
   const pages = new SignedPages(reach);
   const parts: Omit<Core, 'proxies'> = {
     ...{ ...foundation, identity, counters, notify, retained, pipeline, types, kept, queues, tables },
@@ -178,13 +178,7 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     plugins: new Plugins({ ...foundation, subscriptions }),
     shadow: new ShadowRun({ ...foundation, storeId: identity.id, tables, pipeline, subscriptions }),
     pointToPoint: new PointToPoint(queues, store, limits),
-    gate: new Gate(
-      token,
-      services,
-      limiter,
-      counters.counter('failed_logins', 'Wrong passwords and tokens'),
-      new SignIns(clock),
-    ),
+    gate,
     clients: new Clients(),
     exchanges: new Exchanges(),
     mesh: new Mesh(identity.id),

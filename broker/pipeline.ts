@@ -1,3 +1,4 @@
+import { SessionInterest } from './interact/session-interest.ts';
 import type { NotifyManager } from './notify/manager.ts';
 import { Pacemaker } from './pacemaker.ts';
 import { EventCheck } from './publish/check-event.ts';
@@ -113,8 +114,7 @@ export class Pipeline implements Disposable {
     const beat = (count: number): void => {
       // After a gap, its time tells since when nothing was heard.
       if (!this.busy) this.between(() => undefined);
-      traffic.sweep();
-      traffic.pulse.beat(this.now(), traffic.total);
+      traffic.beat(this.now());
       if (count % BEATS_PER_CHECKPOINT === 0 && !this.parts.store.failure && journal.isWorthSaving)
         journal.checkpoint();
       if (count % BEATS_PER_REWIND_POINT === 0) this.renewRewinds();
@@ -195,7 +195,7 @@ export class Pipeline implements Disposable {
     this.record(event);
     if (event.expires <= now) return undefined;
     if (event.retained) this.parts.retained.set(event);
-    this.deliver(event, this.receivers.match(event));
+    this.deliverAll(event);
     this.engine.accept(event);
     return store.writes === writes ? undefined : store.saved();
   }
@@ -229,7 +229,21 @@ export class Pipeline implements Disposable {
     if (this.tap.size) this.tap.emit(event);
   }
 
-  protected deliver(event: TocsinEvent, interests: readonly Interest[]): void {
+  /** The event with those who want it, and for a match that shares its fields, the same for its redacted copy. */
+  private audiencesOf(event: TocsinEvent): [TocsinEvent, readonly Interest[]][] {
+    const whole: [TocsinEvent, readonly Interest[]] = [event, this.receivers.match(event)];
+    if (event.sharing !== 'fields') return [whole];
+    // Routed anew, or a selector would tell of the events by what it lets through.
+    const copy = event.redacted();
+    return [whole, [copy, this.receivers.match(copy).filter((each) => each instanceof SessionInterest)]];
+  }
+
+  protected deliverAll(event: TocsinEvent): void {
+    if (event.sharing === undefined) return this.deliver(event, this.receivers.match(event));
+    for (const [form, interests] of this.audiencesOf(event)) this.deliver(form, interests);
+  }
+
+  private deliver(event: TocsinEvent, interests: readonly Interest[]): void {
     for (const interest of interests) {
       try {
         interest.receive(event);
@@ -244,13 +258,14 @@ export class Pipeline implements Disposable {
     const whenSafe = (leave: () => void): void => (run.durable ? store.whenSaved(leave) : leave());
     this.record(event);
     // Those that store it do so now, in the same transaction as its cause. The rest must wait for that transaction.
-    const interests = this.receivers.match(event);
-    this.deliver(
-      event,
-      interests.filter(({ durable }) => durable),
-    );
-    const others = interests.filter(({ durable }) => !durable);
-    if (others.length) whenSafe(() => this.deliver(event, others));
+    for (const [form, interests] of this.audiencesOf(event)) {
+      this.deliver(
+        form,
+        interests.filter(({ durable }) => durable),
+      );
+      const others = interests.filter(({ durable }) => !durable);
+      if (others.length) whenSafe(() => this.deliver(form, others));
+    }
     this.parts.notify.notify({ match, event, notify, whenSafe });
   }
 }

@@ -72,7 +72,7 @@ export class EventFiles {
 
   constructor(
     private readonly paths: string[],
-    private readonly options: FileFlags & Pick<EventOptions, 'fields' | 'timeOptional'>,
+    private readonly options: FileFlags & Pick<EventOptions, 'timeOptional'>,
   ) {
     const { topic, encoding, pattern } = options;
     try {

@@ -3,7 +3,14 @@ import type { CallHandlers, Caller } from '../control/handlers.ts';
 import type { Core } from '../core.ts';
 import { checkTopicFilter } from '../interact/session.ts';
 import { refuseUnlessReadable } from '../interact/subscription-rights.ts';
-import { ConflictError, LimitError, TocsinEvent, pageOfTable, type FieldSamples } from '../sdk/index.ts';
+import {
+  ConflictError,
+  ForbiddenError,
+  LimitError,
+  TocsinEvent,
+  pageOfTable,
+  type FieldSamples,
+} from '../sdk/index.ts';
 import { refuse } from '../subscribe/refuse.ts';
 import { Effort } from './effort.ts';
 import { newestEvents, pastOfFile, pastOfHistory, topicTest } from './past.ts';
@@ -46,7 +53,7 @@ export function openDesk(core: Core): Desk {
 
   function trialOf(id: string, { principal, rights }: Caller): Trial {
     const trial = trials.get(id, principal.name);
-    if (trial.ofHistory) refuseUnlessReadable(trial, rights);
+    if (!rights.covers(trial.provenance)) throw new ForbiddenError('Your rights have changed. Run the backtest again.');
     return trial;
   }
 
@@ -65,10 +72,11 @@ export function openDesk(core: Core): Desk {
         effort,
       );
     }
-    const wanted = (topic: string): boolean => onTopic(topic) && caller.rights.subscribe.has(topic);
-    const { events } = await newestEvents(core, [filter], wanted, SAMPLE_SIZE, effort);
+    const { events } = await newestEvents(core, [filter], caller.rights, SAMPLE_SIZE, effort);
     // A quiet topic may have left history, while its fields are still known.
-    const flows = events.length ? [] : pipeline.traffic.flows().filter(({ topic }) => wanted(topic));
+    const flows = events.length
+      ? []
+      : pipeline.traffic.flows().filter((flow) => onTopic(flow.topic) && caller.rights.maySee(flow));
     return sampleFields(
       events,
       effort,
@@ -117,11 +125,11 @@ export function openDesk(core: Core): Desk {
       work(caller, async (effort) => {
         const { prepared, problems } = pipeline.engine.repository.prepare(text, { fallbackId: 'draft' });
         const { subscription } = prepared ?? refuse(problems);
-        if (file === undefined) refuseUnlessReadable({ subscription }, caller.rights);
+        if (file === undefined) refuseUnlessReadable(subscription, caller.rights);
         const past = await (file === undefined
-          ? pastOfHistory(core, subscription, effort)
+          ? pastOfHistory(core, subscription, caller.rights, effort)
           : pastOfFile(core, recordsOf(file, caller), subscription, effort));
-        const trial = new Trial(core, subscription, past, file === undefined);
+        const trial = new Trial(core, subscription, past);
         const result = await trial.run(plot, effort);
         return { id: trials.add(trial, caller.principal.name), ...result };
       }),

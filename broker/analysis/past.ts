@@ -1,9 +1,20 @@
 /** The events that a backtest runs over: those of a file, or of the broker's history. */
 import type { Core } from '../core.ts';
 import { withoutFlags } from '../files/advice.ts';
-import { FieldFinder } from '../files/fields.ts';
-import { Hints, fieldsRead } from '../files/index.ts';
-import { TocsinEvent, listWords, plural, topicMatches, type Subscription } from '../sdk/index.ts';
+import { Hints } from '../files/index.ts';
+import { ALL_RIGHTS, type Rights } from '../interact/rights.ts';
+import {
+  FROM_NO_TOPIC,
+  joinProvenance,
+  provenanceOf,
+  type Provenance,
+  type Reader,
+  TocsinEvent,
+  listWords,
+  plural,
+  topicMatches,
+  type Subscription,
+} from '../sdk/index.ts';
 import { topicsReadBy } from '../subscribe/graph.ts';
 import type { Effort } from './effort.ts';
 import type { TimedEvent } from './upload.ts';
@@ -21,6 +32,10 @@ export interface Past {
   to: number;
   clock: Subscription['clock'];
   notes: string[];
+  /** The broker's topics that they come from. */
+  provenance: Provenance;
+  /** Whose rights chose them. */
+  reader: Reader;
 }
 
 export function topicTest(filters: string[]): (topic: string) => boolean {
@@ -36,29 +51,35 @@ export async function pastOfFile(
   subscription: Subscription,
   effort: Effort,
 ): Promise<Past> {
-  const filters = topicsReadBy(subscription);
-  const fields = fieldsRead([subscription]);
-  const [wanted, finder, hints] = [topicTest(filters), new FieldFinder(), new Hints(filters, fields)];
+  const [wanted, hints] = [topicTest(topicsReadBy(subscription)), new Hints([subscription])];
   const events: TocsinEvent[] = [];
-  await effort.each(records, (record) => {
-    const init = { ...record, data: finder.respell(record.data, fields.all) };
+  await effort.each(records, (init) => {
     hints.see(init);
     if (wanted(init.topic))
       events.push(new TocsinEvent(init, events.length + 1, init.time, 'backtest', { ...origin, isBacktest: true }));
   });
   const from = records[0]?.time ?? pipeline.now();
-  return { events, from, to: records.at(-1)?.time ?? from, clock: 'arrival', notes: hints.list().map(withoutFlags) };
+  return {
+    events,
+    from,
+    to: records.at(-1)?.time ?? from,
+    provenance: FROM_NO_TOPIC,
+    reader: ALL_RIGHTS,
+    clock: 'arrival',
+    notes: hints.list().map(withoutFlags),
+  };
 }
 
 /** The newest events on some topics, from memory and then from disk, newest first. `cut` if there were too many. */
 export async function newestEvents(
   { pipeline, kept, identity }: Core,
   filters: string[],
-  wanted: (topic: string) => boolean,
+  rights: Rights,
   limit: number,
   effort: Effort,
 ): Promise<{ events: TocsinEvent[]; fromDisk: number; cut: boolean }> {
   const { history } = pipeline;
+  const wanted = topicTest(filters);
   const events: TocsinEvent[] = [];
   let bytes = 0;
   let before = identity.events.last + 1;
@@ -66,7 +87,9 @@ export async function newestEvents(
   function* fromMemory(): Generator<void> {
     for (let oldest; (oldest = history.oldest) !== undefined && before > oldest; yield) {
       const range = { after: Math.max(oldest, before - STRETCH) - 1, before, newestFirst: true };
-      for (const event of history.read(range, wanted)) {
+      for (const whole of history.read(range, wanted)) {
+        const event = rights.see(whole);
+        if (!event) continue;
         if (isFull()) return;
         bytes += event.size;
         if (event.expires > event.arrival) events.push(event);
@@ -77,21 +100,27 @@ export async function newestEvents(
   await effort.run(fromMemory());
   const search = { before, limit: limit - events.length, now: pipeline.now() };
   const fits = (event: TocsinEvent): boolean =>
-    wanted(event.topic) && event.expires > event.arrival && (bytes += event.size) < MAX_BYTES;
+    wanted(event.topic) && rights.maySee(event) && event.expires > event.arrival && (bytes += event.size) < MAX_BYTES;
   const older = new Map<number, TocsinEvent>();
   for (const topic of filters)
-    for (const event of isFull() ? [] : await kept.search({ ...search, topic }, fits)) older.set(event.sequence, event);
+    for (const event of isFull() ? [] : await kept.search({ ...search, topic }, fits))
+      older.set(event.sequence, rights.see(event)!);
   const fromDisk = [...older.values()].sort((a, b) => b.sequence - a.sequence).slice(0, search.limit);
   for (const event of fromDisk) events.push(event);
   return { events, fromDisk: fromDisk.length, cut: isFull() };
 }
 
-export async function pastOfHistory(core: Core, subscription: Subscription, effort: Effort): Promise<Past> {
+export async function pastOfHistory(
+  core: Core,
+  subscription: Subscription,
+  rights: Rights,
+  effort: Effort,
+): Promise<Past> {
   const filters = topicsReadBy(subscription);
   const to = core.pipeline.now();
-  const { events, fromDisk, cut } = await newestEvents(core, filters, topicTest(filters), MAX_EVENTS, effort);
+  const { events, fromDisk, cut } = await newestEvents(core, filters, rights, MAX_EVENTS, effort);
   events.reverse();
-  const hints = new Hints(filters, fieldsRead([subscription]));
+  const hints = new Hints([subscription]);
   const unheard = new Set(filters);
   await effort.each(events, ({ topic, data, form, headers }) => {
     for (const filter of unheard) if (topicMatches(filter, topic)) unheard.delete(filter);
@@ -106,5 +135,7 @@ export async function pastOfHistory(core: Core, subscription: Subscription, effo
     unheard.size > 0 && `History holds nothing on ${listWords([...unheard])}.`,
     ...hints.list().map((hint) => hint.replace('No record', 'No event')),
   ].filter((note) => typeof note === 'string');
-  return { events, from: events[0]?.arrival ?? to, to, clock: subscription.clock, notes };
+  const wholes = events.flatMap(({ provenance, sharing }) => (sharing === 'redacted' ? [] : (provenance ?? [])));
+  const provenance = [...new Set(wholes)].reduce(joinProvenance, provenanceOf(filters));
+  return { events, provenance, reader: rights, from: events[0]?.arrival ?? to, to, clock: subscription.clock, notes };
 }

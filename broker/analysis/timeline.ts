@@ -114,7 +114,8 @@ export async function seriesOf(
     .flatMap((node) => (node.kind === 'event' && node.by !== '*' ? node.by : []))
     .map(printExpression);
   const tested = (filters.length > 1 ? [] : [...numeric, ...all.filter((name) => !keys.includes(name))]).map(printName);
-  const isWithin = (name: string, outer: string): boolean => name === outer || name.startsWith(`${outer}.`);
+  const isWithin = (name: string, outer: string): boolean =>
+    `${name}.`.toLowerCase().startsWith(`${outer}.`.toLowerCase());
   const usual = tested.flatMap((outer) => plottable.filter((name) => isWithin(name, outer)))[0];
   const plot = wanted === '' || plottable.includes(wanted!) ? wanted! : (usual ?? '');
 

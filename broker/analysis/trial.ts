@@ -12,6 +12,7 @@ import {
   type Disposable,
   type Explanation,
   type Match,
+  type Provenance,
   type Subscription,
   type TocsinEvent,
   type WhyStep,
@@ -60,6 +61,7 @@ class Pass {
     try {
       this.engine.advance(past.from);
       this.run = this.engine.createRun({ ...subscription, clock: past.clock }, 1);
+      this.run.reader = past.reader;
       this.engine.attach(this.run);
     } catch (error) {
       this.engine.dispose();
@@ -77,9 +79,13 @@ class Pass {
       const time = event?.arrival ?? past.to;
       while (engine.nextWake <= time) yield engine.advance(engine.nextWake);
       engine.advance(time);
-      if (!event) continue;
-      this.explainer?.arrives(event);
-      yield engine.accept(event);
+      if (event) {
+        this.explainer?.arrives(event);
+        yield engine.accept(event);
+      }
+      // No straggler can follow the end, so the newest events need not wait for one.
+      else
+        while (this.run.eventClock?.buffer.first && engine.nextWake < Infinity) yield engine.advance(engine.nextWake);
     }
   }
 }
@@ -94,8 +100,11 @@ export class Trial implements Disposable {
     private readonly core: Core,
     readonly subscription: Subscription,
     private readonly past: Past,
-    readonly ofHistory: boolean,
   ) {}
+
+  get provenance(): Provenance {
+    return this.past.provenance;
+  }
 
   async run(plot: string | undefined, effort: Effort): Promise<Omit<BacktestResult, 'id'>> {
     const { past } = this;

@@ -11,6 +11,7 @@ export const ACCOUNT_CALLS = {
   'accounts.list': {
     summary: 'All accounts',
     role: 'admin',
+    topics: 'all',
     http: { method: 'GET', path: '/api/accounts' },
     input: nothing,
     output: z.array(AccountInfo),
@@ -19,6 +20,7 @@ export const ACCOUNT_CALLS = {
     summary:
       'Creates or changes an account. What is left out stays as it is; a new one is an operator with every topic',
     role: 'admin',
+    topics: 'all',
     changes: true,
     wipes: true,
     http: { method: 'PUT', path: '/api/accounts/{name}', createdWhen: 'created' },
@@ -32,6 +34,7 @@ export const ACCOUNT_CALLS = {
   'accounts.changePassword': {
     summary: "Changes the caller's own password. It ends the account's sign-ins, and disconnects its clients",
     role: 'operator',
+    topics: 'none',
     changes: true,
     wipes: true,
     http: { method: 'POST', path: '/api/password' },
@@ -41,6 +44,7 @@ export const ACCOUNT_CALLS = {
   'accounts.delete': {
     summary: 'Removes an account, and disconnects its clients',
     role: 'admin',
+    topics: 'all',
     changes: true,
     wipes: true,
     http: { method: 'DELETE', path: '/api/accounts/{name}' },
@@ -50,6 +54,7 @@ export const ACCOUNT_CALLS = {
   'tokens.create': {
     summary: 'Makes an API token for an account. It is shown only this once',
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'POST', path: '/api/accounts/{name}/tokens' },
     input: byName.extend({ label: z.string().max(200).default('') }),
@@ -58,6 +63,7 @@ export const ACCOUNT_CALLS = {
   'tokens.delete': {
     summary: 'Revokes an API token',
     role: 'admin',
+    topics: 'all',
     changes: true,
     wipes: true,
     http: { method: 'DELETE', path: '/api/accounts/{name}/tokens/{id}' },
@@ -67,6 +73,7 @@ export const ACCOUNT_CALLS = {
   'audit.list': {
     summary: 'The changes that were made, newest first',
     role: 'admin',
+    topics: 'all',
     http: { method: 'GET', path: '/api/audit' },
     input: z.strictObject({
       before: z.int().optional().describe('Only those with a lower position'),

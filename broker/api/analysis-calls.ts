@@ -24,6 +24,7 @@ export const ANALYSIS_CALLS = {
   'files.upload': {
     summary: "Puts a file, or its next part, in the broker's memory for a while",
     role: 'analyst',
+    topics: 'none',
     http: { method: 'POST', path: '/api/files' },
     input: z.strictObject({
       name: z.string().min(1).max(255),
@@ -35,6 +36,7 @@ export const ANALYSIS_CALLS = {
   'files.events': {
     summary: "Reads an uploaded file's records as events, for backtests. Nothing is published",
     role: 'analyst',
+    topics: 'none',
     http: { method: 'POST', path: '/api/files/{id}/events' },
     input: byFile,
     output: FileEvents,
@@ -42,6 +44,7 @@ export const ANALYSIS_CALLS = {
   'files.table': {
     summary: 'Reads an uploaded file as a lookup table, without storing it, and gives its first rows',
     role: 'analyst',
+    topics: 'none',
     http: { method: 'POST', path: '/api/files/{id}/table' },
     input: byFile,
     output: FileReading.extend({ table: TablePage.optional() }),
@@ -49,6 +52,7 @@ export const ANALYSIS_CALLS = {
   'files.rows': {
     summary: 'More rows of the table that a file was last read as, from one on',
     role: 'analyst',
+    topics: 'none',
     http: { method: 'GET', path: '/api/files/{id}/table' },
     input: byId.extend({ from: z.int().min(0).default(0) }),
     output: TablePage,
@@ -56,6 +60,7 @@ export const ANALYSIS_CALLS = {
   'files.text': {
     summary: 'Reads an uploaded subscription as text, whatever its encoding, and forgets the file',
     role: 'analyst',
+    topics: 'none',
     http: { method: 'POST', path: '/api/files/{id}/text' },
     input: byId,
     output: z.object({ text: z.string(), remarks: z.array(z.string()).describe('What was assumed in reading it') }),
@@ -63,6 +68,7 @@ export const ANALYSIS_CALLS = {
   'fields.list': {
     summary: 'For each of some topic filters, the fields of its events, with sample values',
     role: 'analyst',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/fields' },
     input: z.strictObject({ topics: z.array(z.string()).max(20), file }),
     output: z.array(z.object({ topic: z.string(), fields: z.array(FieldSamples) })),
@@ -71,6 +77,7 @@ export const ANALYSIS_CALLS = {
   'backtests.run': {
     summary: 'Runs XML or shorthand over history or a file. Nothing is stored, published or sent',
     role: 'analyst',
+    topics: 'readable',
     http: { method: 'POST', path: '/api/backtests', textBody: 'text' },
     input: z.strictObject({
       text: z.string(),
@@ -85,6 +92,7 @@ export const ANALYSIS_CALLS = {
   'backtests.step': {
     summary: 'A backtest as it stood after one of its events',
     role: 'analyst',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/backtests/{id}/step' },
     input: byId.extend({
       step: step.default(0),
@@ -95,6 +103,7 @@ export const ANALYSIS_CALLS = {
   'backtests.why': {
     summary: "All that became of one step's event by the end of a backtest",
     role: 'analyst',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/backtests/{id}/why' },
     input: byId.extend({ step }),
     output: Explanation,
@@ -103,6 +112,7 @@ export const ANALYSIS_CALLS = {
   'versions.list': {
     summary: 'The texts that a subscription has had, newest first. To go back to one, store it again',
     role: 'operator',
+    topics: { id: 'subscription' },
     http: { method: 'GET', path: '/api/subscriptions/{id}/versions' },
     input: byId,
     output: z.array(SubscriptionVersion),
@@ -110,6 +120,7 @@ export const ANALYSIS_CALLS = {
   'automata.list': {
     summary: "A subscription's automata, the innermost first. Empty unless its detector runs it as such",
     role: 'operator',
+    topics: { id: 'subscription' },
     http: { method: 'GET', path: '/api/subscriptions/{id}/automata' },
     input: byId,
     output: z.array(AutomatonInfo),

@@ -9,6 +9,7 @@ export const BROKER_CALLS = {
   'broker.info': {
     summary: 'The broker, and who is calling',
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/broker' },
     input: nothing,
     output: z.object({
@@ -22,6 +23,7 @@ export const BROKER_CALLS = {
   'broker.metrics': {
     summary: 'Every counter and gauge',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/metrics' },
     input: nothing,
     output: z.array(Metric),
@@ -29,6 +31,7 @@ export const BROKER_CALLS = {
   'broker.pulse': {
     summary: 'Events and matches a second over the last ten minutes, and the newest matches',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/pulse' },
     input: nothing,
     output: z.object({
@@ -44,6 +47,7 @@ export const BROKER_CALLS = {
   'sign-ins.create': {
     summary: 'Makes a token for the caller that lasts a day from its last use, or until the broker stops',
     role: 'operator',
+    topics: 'none',
     http: { method: 'POST', path: '/api/sign-ins' },
     input: nothing,
     output: z.object({ token: z.string() }),
@@ -51,6 +55,7 @@ export const BROKER_CALLS = {
   'sign-ins.delete': {
     summary: 'Ends such a token. Any other is left as it is',
     role: 'operator',
+    topics: 'none',
     http: { method: 'POST', path: '/api/sign-ins/end' },
     input: z.strictObject({ token: z.string() }),
     output: nothing,
@@ -58,6 +63,7 @@ export const BROKER_CALLS = {
   'language.vocabulary': {
     summary: 'The words that subscriptions may use, with those that meta-services bring',
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/vocabulary' },
     input: nothing,
     output: VocabularyShape,
@@ -65,6 +71,7 @@ export const BROKER_CALLS = {
   'language.schema': {
     summary: 'The language as an XML Schema, with the tags of the running meta-services',
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/schema.xsd', textAnswer: { field: 'xml', contentType: 'application/xml' } },
     input: nothing,
     output: z.object({ xml: z.string() }),

@@ -18,10 +18,32 @@ export interface HttpRoute {
   createdWhen?: string;
 }
 
+/** What an input can name that stands for topics. `control/gate.ts` has the rule for each. */
+export type Guarded =
+  | 'subscription'
+  | 'subscriptionId'
+  | 'matches'
+  | 'expression'
+  | 'declaration'
+  | 'table'
+  | 'recipient'
+  | 'group'
+  | 'offer'
+  | 'template'
+  | 'mute';
+
+/**
+ * The topics that a call touches. With `none` its handler gets no rights at all. With `readable` it gets the caller's, and
+ * answers only from what those allow. `all` is for those who may read every topic. A record is `readable`, and also says
+ * what each of these inputs names, which the gate checks first.
+ */
+export type Touches = 'none' | 'readable' | 'all' | Readonly<Record<string, Guarded>>;
+
 export interface CallSpec {
   summary: string;
   /** The least role that may call it. */
   role: Role;
+  topics: Touches;
   /** It changes the broker, so it goes into the audit log, and is answered only once the change is on disk. */
   changes?: true;
   /** It may remove or replace a secret, of which no copy may stay in the data folder. */

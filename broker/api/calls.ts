@@ -41,6 +41,7 @@ export const STREAMS = {
   'events.watch': {
     summary: 'Events as they are published',
     role: 'operator',
+    topics: { when: 'expression' },
     http: { method: 'GET', path: '/api/stream' },
     input: z.strictObject({
       ...eventChoice,
@@ -52,6 +53,7 @@ export const STREAMS = {
   'subscriptions.stream': {
     summary: "A subscription's matches as they happen",
     role: 'operator',
+    topics: { id: 'matches' },
     http: { method: 'GET', path: '/api/subscriptions/{id}/stream' },
     input: byId.extend({ after: z.string().optional().describe('The id of the last match seen, as Last-Event-ID') }),
     output: Match,
@@ -59,6 +61,7 @@ export const STREAMS = {
   'patterns.watch': {
     summary: 'The matches of a subscription that lasts only as long as this stream, and notifies nobody',
     role: 'analyst',
+    topics: 'readable',
     http: { method: 'POST', path: '/api/watch', textBody: 'text' },
     input: z.strictObject({ text: z.string() }),
     output: Match,

@@ -77,6 +77,7 @@ export const CLUSTER_CALLS = {
   'cluster.status': {
     summary: "The cluster's nodes, partitions and NATS servers, as this node sees them",
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/cluster' },
     input: nothing,
     output: z.object({ cluster: ClusterStatus.nullable().describe('Null on a single broker') }),

@@ -10,6 +10,7 @@ export const CONFIGURATION_CALLS = {
   'configuration.status': {
     summary: 'The configuration file, why it was not applied if it was not, and its history',
     role: 'admin',
+    topics: 'all',
     http: { method: 'GET', path: '/api/configuration' },
     input: nothing,
     output: ConfigurationStatus,
@@ -17,6 +18,7 @@ export const CONFIGURATION_CALLS = {
   'configuration.preview': {
     summary: 'What applying the file, or the text in the body in its place, would change',
     role: 'admin',
+    topics: 'all',
     http: { method: 'POST', path: '/api/configuration/preview', textBody: 'text' },
     input: z.strictObject({ text: z.string().default('') }),
     output: changes,
@@ -24,6 +26,7 @@ export const CONFIGURATION_CALLS = {
   'configuration.apply': {
     summary: 'Applies the file now: all of it, or none',
     role: 'admin',
+    topics: 'all',
     changes: true,
     wipes: true,
     http: { method: 'POST', path: '/api/configuration/apply' },
@@ -33,6 +36,7 @@ export const CONFIGURATION_CALLS = {
   'configuration.rollback': {
     summary: 'Applies an earlier version. It holds until the file next changes',
     role: 'admin',
+    topics: 'all',
     changes: true,
     wipes: true,
     http: { method: 'POST', path: '/api/configuration/rollback' },

@@ -11,6 +11,7 @@ export const DELIVERY_CALLS = {
   'clients.list': {
     summary: 'The connected clients',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/clients' },
     input: nothing,
     output: z.array(ClientInfo),
@@ -18,6 +19,7 @@ export const DELIVERY_CALLS = {
   'clients.disconnect': {
     summary: "Closes a client's connection",
     role: 'operator',
+    topics: 'readable',
     changes: true,
     http: { method: 'DELETE', path: '/api/clients/{id}' },
     input: byClient,
@@ -26,6 +28,7 @@ export const DELIVERY_CALLS = {
   'queues.list': {
     summary: 'Point-to-point queues, and those of sessions and pull subscriptions',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/queues' },
     input: nothing,
     output: z.array(QueueInfo),
@@ -33,6 +36,7 @@ export const DELIVERY_CALLS = {
   'queues.browse': {
     summary: 'The events that are next in a queue, which stay there',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/queues/events' },
     input: byQueue.extend({ limit: limit(100, 1000) }),
     output: z.object({ events: z.array(EventDetail) }),
@@ -40,6 +44,7 @@ export const DELIVERY_CALLS = {
   'queues.resend': {
     summary: 'Moves the dead letters of a dead-letter queue back to the queue that they came from',
     role: 'operator',
+    topics: 'readable',
     changes: true,
     http: { method: 'POST', path: '/api/queues/resend' },
     input: byQueue.pick({ name: true }),
@@ -48,6 +53,7 @@ export const DELIVERY_CALLS = {
   'queues.purge': {
     summary: 'Empties a queue',
     role: 'operator',
+    topics: 'readable',
     changes: true,
     http: { method: 'DELETE', path: '/api/queues/events' },
     input: byQueue,

@@ -22,6 +22,7 @@ export const EVENT_CALLS = {
   'sources.list': {
     summary: 'Sources, with their topics, rates and observed fields',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/sources' },
     input: nothing,
     output: z.array(SourceInfo),
@@ -29,6 +30,7 @@ export const EVENT_CALLS = {
   'topics.list': {
     summary: 'Topics, with their rates and last values',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/topics' },
     input: z.strictObject({
       topic: eventChoice.topic,
@@ -42,6 +44,7 @@ export const EVENT_CALLS = {
   'topics.tree': {
     summary: 'Some rows of the tree of topics',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'POST', path: '/api/topics/tree' },
     input: z.strictObject({
       search,
@@ -62,6 +65,7 @@ export const EVENT_CALLS = {
   'topics.summary': {
     summary: 'The traffic, the sources and the fields of all the topics under a filter',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/topics/summary' },
     input: z.strictObject({ topic: eventChoice.topic, source }),
     output: TopicSummary,
@@ -69,6 +73,7 @@ export const EVENT_CALLS = {
   'topics.forget': {
     summary: 'Removes topics from the tree, and their events from the history in memory',
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'DELETE', path: '/api/topics' },
     input: z.strictObject({ topic: z.string().describe('A topic filter') }),
@@ -77,6 +82,7 @@ export const EVENT_CALLS = {
   'events.list': {
     summary: 'The newest events in history that fit, oldest first',
     role: 'operator',
+    topics: { when: 'expression' },
     http: { method: 'GET', path: '/api/events' },
     input: z.strictObject({
       ...eventChoice,
@@ -96,6 +102,7 @@ export const EVENT_CALLS = {
   'events.series': {
     summary: "A numeric field's newest values in history, oldest first",
     role: 'operator',
+    topics: { when: 'expression', value: 'expression', by: 'expression' },
     http: { method: 'GET', path: '/api/series' },
     input: z.strictObject({
       ...eventChoice,
@@ -113,6 +120,7 @@ export const EVENT_CALLS = {
   'events.get': {
     summary: 'One event from history, whole',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/events/{sequence}' },
     input: z.strictObject({ sequence: z.int(), format: eventFormat }),
     output: EventDetail,
@@ -120,6 +128,7 @@ export const EVENT_CALLS = {
   'events.publish': {
     summary: 'Publishes a body given as text',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'POST', path: '/api/events' },
     input: z.strictObject({
       topic: z.string(),

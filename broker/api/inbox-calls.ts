@@ -19,6 +19,7 @@ export const INBOX_CALLS = {
   'inbox.list': {
     summary: 'The matches that were handed to people, newest first',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/inbox' },
     input: paged.extend({ state: z.enum(ALERT_STATES).optional(), subscription }),
     output: pageOf(Alert),
@@ -26,6 +27,7 @@ export const INBOX_CALLS = {
   'inbox.count': {
     summary: 'How many matches are open, and how many notifications are dead letters',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/inbox/count' },
     input: inBusiness,
     output: z.object({ open: z.number(), dead: z.number() }),
@@ -33,6 +35,7 @@ export const INBOX_CALLS = {
   'inbox.acknowledge': {
     summary: 'Acknowledges open matches, which ends their escalation: by id, those of a subscription, or all',
     role: 'operator',
+    topics: 'readable',
     changes: true,
     http: { method: 'POST', path: '/api/inbox/acknowledge' },
     input: inBusiness.extend({ ids, subscription, all: z.boolean().default(false) }),
@@ -42,6 +45,7 @@ export const INBOX_CALLS = {
   'mutes.list': {
     summary: 'The mutes that hold, or will',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/mutes' },
     input: paged,
     output: pageOf(Mute),
@@ -49,6 +53,7 @@ export const INBOX_CALLS = {
   'mutes.create': {
     summary: 'For a while, sends nothing for the matches that fit all that is given',
     role: 'operator',
+    topics: { when: 'expression' },
     changes: true,
     http: { method: 'POST', path: '/api/mutes' },
     input: inBusiness.extend({
@@ -62,6 +67,7 @@ export const INBOX_CALLS = {
   'mutes.delete': {
     summary: 'Ends a mute',
     role: 'operator',
+    topics: { id: 'mute' },
     changes: true,
     http: { method: 'DELETE', path: '/api/mutes/{id}' },
     input: byId,
@@ -71,6 +77,7 @@ export const INBOX_CALLS = {
   'deliveries.list': {
     summary: 'The delivery log, newest first. The search reads recipients, addresses, texts and answers',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/deliveries' },
     input: paged.extend({
       state: z.enum(DELIVERY_STATES).optional(),
@@ -84,6 +91,7 @@ export const INBOX_CALLS = {
   'deliveries.get': {
     summary: 'One notification, with its attempts',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/deliveries/{id}' },
     input: byId,
     output: DeliveryInfo,
@@ -91,6 +99,7 @@ export const INBOX_CALLS = {
   'deliveries.resend': {
     summary: 'Sends dead letters again, to the addresses that their recipients have now',
     role: 'operator',
+    topics: 'readable',
     changes: true,
     http: { method: 'POST', path: '/api/dead-letters/resend' },
     input: deadLetters,
@@ -99,6 +108,7 @@ export const INBOX_CALLS = {
   'deliveries.discard': {
     summary: 'Gives dead letters up. They stay in the log',
     role: 'operator',
+    topics: 'readable',
     changes: true,
     http: { method: 'POST', path: '/api/dead-letters/discard' },
     input: deadLetters,
@@ -107,6 +117,7 @@ export const INBOX_CALLS = {
   'channels.list': {
     summary: 'The channels that an address can be on, and what waits for each',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/channels' },
     input: inBusiness,
     output: z.array(ChannelInfo),

@@ -1,7 +1,7 @@
 export * from './account-shapes.ts';
 export type * from './analysis-calls.ts';
 export type * from './api.ts';
-export type { CallSpec, HttpRoute } from './call-spec.ts';
+export type { CallSpec, Guarded, HttpRoute } from './call-spec.ts';
 // By name, and the files of calls only for their types, so that scripts/bundle-cli.js can put off building them.
 export { CALLS, STREAMS } from './calls.ts';
 export type * from './calls.ts';
@@ -18,6 +18,7 @@ export * from './proxy-calls.ts';
 export type * from './service-calls.ts';
 export * from './service-shapes.ts';
 export * from './sign-in.ts';
+export * from './skipped.ts';
 export * from './subscription-shapes.ts';
 export * from './values.ts';
 export * from './wire.ts';

@@ -23,6 +23,7 @@ export const LINK_CALLS = {
   'links.list': {
     summary: 'The far ends of all running links',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/links' },
     input: nothing,
     output: z.array(LinkPeer.extend({ service: z.string() })),

@@ -32,6 +32,7 @@ export const OFFER_CALLS = {
   'offers.list': {
     summary: 'Offers, by number',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/offers' },
     input: paged,
     output: pageOf(OfferInfo),
@@ -39,6 +40,7 @@ export const OFFER_CALLS = {
   'offers.get': {
     summary: 'One offer',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/offers/{number}' },
     input: byNumber,
     output: OfferInfo,
@@ -46,6 +48,7 @@ export const OFFER_CALLS = {
   'offers.put': {
     summary: 'Creates or replaces an offer. Its choices stay',
     role: 'analyst',
+    topics: { number: 'offer' },
     changes: true,
     http: { method: 'PUT', path: '/api/offers/{number}', createdWhen: 'created' },
     input: OfferSettings.extend({
@@ -58,6 +61,7 @@ export const OFFER_CALLS = {
   'offers.delete': {
     summary: 'Removes an offer, with its own subscription and every choice of it',
     role: 'analyst',
+    topics: { number: 'offer' },
     changes: true,
     http: { method: 'DELETE', path: '/api/offers/{number}' },
     input: byNumber,
@@ -66,6 +70,7 @@ export const OFFER_CALLS = {
   'offers.demand': {
     summary: 'What is wanted: each set of values that has been chosen, and by how many',
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/offers/{number}/demand' },
     input: paged.extend(byNumber.shape),
     output: pageOf(z.object({ values: ParameterValues, count: z.number() })),
@@ -74,6 +79,7 @@ export const OFFER_CALLS = {
   'templates.list': {
     summary: 'Templates, by name',
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/templates' },
     input: paged,
     output: pageOf(Template),
@@ -81,6 +87,7 @@ export const OFFER_CALLS = {
   'templates.get': {
     summary: 'One template',
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/templates/{name}' },
     input: byName,
     output: Template,
@@ -88,6 +95,7 @@ export const OFFER_CALLS = {
   'templates.put': {
     summary: 'Creates or replaces a template',
     role: 'analyst',
+    topics: { name: 'template' },
     changes: true,
     http: { method: 'PUT', path: '/api/templates/{name}', createdWhen: 'created' },
     input: byName.extend({ wordings: Wordings }),
@@ -96,6 +104,7 @@ export const OFFER_CALLS = {
   'templates.delete': {
     summary: 'Removes a template. Whatever names it is then sent in plain words',
     role: 'analyst',
+    topics: { name: 'template' },
     changes: true,
     http: { method: 'DELETE', path: '/api/templates/{name}' },
     input: byName,
@@ -104,6 +113,7 @@ export const OFFER_CALLS = {
   'templates.preview': {
     summary: 'What a channel would be given. A fault in the template is answered as `problem`, beside the plain words',
     role: 'analyst',
+    topics: 'readable',
     http: { method: 'POST', path: '/api/messages/preview' },
     input: trial.extend({ channel: z.string(), to: Address.shape.to.default('') }),
     output: z.object({
@@ -125,6 +135,7 @@ export const OFFER_CALLS = {
   'templates.test': {
     summary: "Sends one message now, to `to` or to the recipient's address on the channel, and gives the answer",
     role: 'analyst',
+    topics: 'readable',
     changes: true,
     http: { method: 'POST', path: '/api/messages/test' },
     input: trial.extend({ channel: z.string(), to: Address.shape.to.optional() }),

@@ -23,6 +23,7 @@ export const PEOPLE_CALLS = {
   'businesses.list': {
     summary: "The caller's business, first; for an admin, the others too",
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/businesses' },
     input: nothing,
     output: z.array(BusinessInfo),
@@ -30,6 +31,7 @@ export const PEOPLE_CALLS = {
   'businesses.put': {
     summary: 'Creates a business, or replaces its settings',
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'PUT', path: '/api/businesses/{name}', createdWhen: 'created' },
     input: BusinessSettings.extend(named.shape),
@@ -38,6 +40,7 @@ export const PEOPLE_CALLS = {
   'businesses.delete': {
     summary: 'Removes a business that has no accounts, with all that it has',
     role: 'admin',
+    topics: 'all',
     changes: true,
     wipes: true,
     http: { method: 'DELETE', path: '/api/businesses/{name}' },
@@ -48,6 +51,7 @@ export const PEOPLE_CALLS = {
   'recipients.list': {
     summary: 'Recipients, by id. The search reads ids, names and addresses',
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/recipients' },
     input: paged.extend(recipientFilter),
     output: pageOf(Recipient),
@@ -55,6 +59,7 @@ export const PEOPLE_CALLS = {
   'recipients.get': {
     summary: 'One recipient',
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/recipients/{id}' },
     input: byRecipient,
     output: Recipient,
@@ -62,6 +67,7 @@ export const PEOPLE_CALLS = {
   'recipients.put': {
     summary: 'Creates or changes a recipient. What is left out stays as it is',
     role: 'analyst',
+    topics: { id: 'recipient' },
     changes: true,
     http: { method: 'PUT', path: '/api/recipients/{id}', createdWhen: 'created' },
     // A webhook's address is a secret.
@@ -72,6 +78,7 @@ export const PEOPLE_CALLS = {
   'recipients.delete': {
     summary: 'Removes a recipient. An address that was stopped stays so',
     role: 'analyst',
+    topics: { id: 'recipient' },
     changes: true,
     http: { method: 'DELETE', path: '/api/recipients/{id}' },
     input: byRecipient,
@@ -80,6 +87,7 @@ export const PEOPLE_CALLS = {
   'recipients.choose': {
     summary: 'Subscribes a recipient to an offer. It replaces a choice with the same required values',
     role: 'analyst',
+    topics: { id: 'recipient', offer: 'offer' },
     changes: true,
     http: { method: 'POST', path: '/api/recipients/{id}/choices/{offer}' },
     input: byChoice,
@@ -88,6 +96,7 @@ export const PEOPLE_CALLS = {
   'recipients.drop': {
     summary: "Ends those of a recipient's choices of an offer that have these values",
     role: 'analyst',
+    topics: { id: 'recipient' },
     changes: true,
     http: { method: 'DELETE', path: '/api/recipients/{id}/choices/{offer}' },
     input: byChoice,
@@ -96,6 +105,7 @@ export const PEOPLE_CALLS = {
   'recipients.link': {
     summary: "A signed link to the recipient's own page. With `revoke`, the earlier ones stop working",
     role: 'analyst',
+    topics: { id: 'recipient' },
     changes: true,
     http: { method: 'POST', path: '/api/recipients/{id}/link' },
     input: byRecipient.extend({ revoke: z.boolean().default(false) }),
@@ -104,6 +114,7 @@ export const PEOPLE_CALLS = {
   'recipients.import': {
     summary: 'Adds and changes recipients from a CSV, xlsx or JSON file. If a row is wrong, nothing changes',
     role: 'analyst',
+    topics: 'readable',
     changes: true,
     http: { method: 'POST', path: '/api/recipients', bytesBody: 'file' },
     input: inBusiness.extend({
@@ -122,6 +133,7 @@ export const PEOPLE_CALLS = {
   'recipients.export': {
     summary: 'Recipients as CSV, which can be imported again',
     role: 'analyst',
+    topics: 'none',
     http: { method: 'GET', path: '/api/recipients.csv', textAnswer: { field: 'csv', contentType: 'text/csv' } },
     input: inBusiness.extend(recipientFilter),
     output: z.object({ csv: z.string() }),
@@ -130,6 +142,7 @@ export const PEOPLE_CALLS = {
   'groups.list': {
     summary: 'Groups, by name',
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/groups' },
     input: paged,
     output: pageOf(GroupInfo),
@@ -137,6 +150,7 @@ export const PEOPLE_CALLS = {
   'groups.put': {
     summary: 'Creates or changes a group. What is left out stays as it is',
     role: 'analyst',
+    topics: { name: 'group' },
     changes: true,
     wipes: true,
     http: { method: 'PUT', path: '/api/groups/{name}', createdWhen: 'created' },
@@ -151,6 +165,7 @@ export const PEOPLE_CALLS = {
   'groups.delete': {
     summary: 'Removes a group. Its members stay recipients',
     role: 'analyst',
+    topics: { name: 'group' },
     changes: true,
     wipes: true,
     http: { method: 'DELETE', path: '/api/groups/{name}' },
@@ -160,6 +175,7 @@ export const PEOPLE_CALLS = {
   'groups.lookUp': {
     summary: "Asks a group's URL now who is in it",
     role: 'analyst',
+    topics: 'none',
     http: { method: 'POST', path: '/api/groups/{name}/look-up' },
     input: byGroup,
     output: z.object({

@@ -9,6 +9,7 @@ export const PLUGIN_CALLS = {
   'plugins.list': {
     summary: 'The packages of meta-services that were loaded',
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/plugins' },
     input: nothing,
     output: z.array(PluginInfo),
@@ -16,6 +17,7 @@ export const PLUGIN_CALLS = {
   'plugins.load': {
     summary: 'Loads a package of meta-services, or a new version of one. It is trusted code',
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'POST', path: '/api/services' },
     input: z.strictObject({ path: z.string().describe("A folder or an npm tarball on the broker's computer") }),
@@ -24,6 +26,7 @@ export const PLUGIN_CALLS = {
   'plugins.remove': {
     summary: 'Removes a package and its services. If that would break something running, it is refused unless forced',
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'DELETE', path: '/api/plugins' },
     input: byName.extend({ force: z.boolean().default(false) }),
@@ -32,6 +35,7 @@ export const PLUGIN_CALLS = {
   'shadow.start': {
     summary: 'Gives a filter or a detector the live events, and compares it with the active one. It notifies nobody',
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'PUT', path: '/api/shadow' },
     input: byId,
@@ -40,6 +44,7 @@ export const PLUGIN_CALLS = {
   'shadow.report': {
     summary: "The shadow run's cost, and any difference in its matches",
     role: 'admin',
+    topics: 'all',
     http: { method: 'GET', path: '/api/shadow' },
     input: nothing,
     output: ShadowReport,
@@ -47,6 +52,7 @@ export const PLUGIN_CALLS = {
   'shadow.stop': {
     summary: 'Ends the shadow run',
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'DELETE', path: '/api/shadow' },
     input: nothing,

@@ -53,6 +53,7 @@ export const PROXY_CALLS = {
   'proxies.list': {
     summary: 'The connected proxies, with what runs on their side and the traffic that they save',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/proxies' },
     input: nothing,
     output: z.array(ProxyInfo),
@@ -60,6 +61,7 @@ export const PROXY_CALLS = {
   'proxies.assemble': {
     summary: "Replaces the admin's choices for a proxy. They hold at once, and whenever that user and name connect",
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'PUT', path: '/api/proxies/{id}/assembly' },
     input: ProxyChoices.extend({ id: z.int() }),

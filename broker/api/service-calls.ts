@@ -21,6 +21,7 @@ export const SERVICE_CALLS = {
   'services.list': {
     summary: 'Every meta-service, with its state',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/services' },
     input: nothing,
     output: z.array(ServiceInfo),
@@ -28,6 +29,7 @@ export const SERVICE_CALLS = {
   'services.start': {
     summary: 'Starts a meta-service, and those that it depends on',
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'POST', path: '/api/services/{id}/start' },
     input: byId,
@@ -36,6 +38,7 @@ export const SERVICE_CALLS = {
   'services.stop': {
     summary: 'Stops a meta-service. If that would break something running, it is refused unless forced',
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'POST', path: '/api/services/{id}/stop' },
     input: byId.extend({ force: z.boolean().default(false) }),
@@ -44,6 +47,7 @@ export const SERVICE_CALLS = {
   'services.activate': {
     summary: 'Puts another filter or detector in charge',
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'PUT', path: '/api/services/active/{kind}' },
     input: byId.extend({ kind: z.enum(SERVICE_KINDS) }),
@@ -52,6 +56,7 @@ export const SERVICE_CALLS = {
   'services.impact': {
     summary: 'What a stop of a meta-service would break or cut off',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/services/{id}/impact' },
     input: byId,
     output: z.object({ subscriptions: z.array(z.string()), services: z.array(z.string()), clients: z.number() }),
@@ -59,6 +64,7 @@ export const SERVICE_CALLS = {
   'services.log': {
     summary: 'What a meta-service has logged since the broker started, newest first',
     role: 'admin',
+    topics: 'all',
     http: { method: 'GET', path: '/api/services/{id}/log' },
     input: byId.extend({ limit: limit(100, 200) }),
     output: z.array(LogLine),
@@ -66,6 +72,7 @@ export const SERVICE_CALLS = {
   'settings.get': {
     summary: "A meta-service's settings, or with the id `limits` the broker's limits, and their schema",
     role: 'admin',
+    topics: 'all',
     http: { method: 'GET', path: '/api/settings/{id}' },
     input: byId,
     output: SettingsInfo,
@@ -74,6 +81,7 @@ export const SERVICE_CALLS = {
     summary:
       'Replaces them. A running service restarts, and keeps its old settings if it cannot. Limits hold from the next start',
     role: 'admin',
+    topics: 'all',
     changes: true,
     wipes: true,
     unlogged: ['values'],

@@ -7,6 +7,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.list': {
     summary: 'All subscriptions',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/subscriptions' },
     input: nothing,
     output: z.array(SubscriptionInfo),
@@ -14,6 +15,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.get': {
     summary: 'A subscription as XML',
     role: 'operator',
+    topics: { id: 'subscription' },
     http: {
       method: 'GET',
       path: '/api/subscriptions/{id}',
@@ -25,6 +27,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.check': {
     summary: 'Checks XML or shorthand without storing it',
     role: 'analyst',
+    topics: 'readable',
     http: { method: 'POST', path: '/api/check', textBody: 'text' },
     input: z.strictObject({ text: z.string(), id: z.string().optional() }),
     output: z.object({
@@ -35,6 +38,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.put': {
     summary: 'Stores a subscription, given as XML or shorthand',
     role: 'analyst',
+    topics: { id: 'subscriptionId' },
     changes: true,
     http: { method: 'PUT', path: '/api/subscriptions/{id}', textBody: 'text', createdWhen: 'created' },
     input: byId.extend({
@@ -46,6 +50,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.delete': {
     summary: 'Removes a subscription, with all that waits in it',
     role: 'analyst',
+    topics: { id: 'subscription' },
     changes: true,
     http: { method: 'DELETE', path: '/api/subscriptions/{id}' },
     input: byId,
@@ -54,6 +59,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.pause': {
     summary: 'Switches a subscription off. What waits is kept',
     role: 'analyst',
+    topics: { id: 'subscription' },
     changes: true,
     http: { method: 'POST', path: '/api/subscriptions/{id}/pause' },
     input: byId,
@@ -62,6 +68,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.resume': {
     summary: 'Switches a subscription on',
     role: 'analyst',
+    topics: { id: 'subscription' },
     changes: true,
     http: { method: 'POST', path: '/api/subscriptions/{id}/resume' },
     input: byId,
@@ -70,6 +77,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.state': {
     summary: 'The tree, with what waits at each node',
     role: 'operator',
+    topics: { id: 'subscription' },
     http: { method: 'GET', path: '/api/subscriptions/{id}/state' },
     input: byId.extend({ key: z.string().optional().describe('Only this key'), keys: limit(20, 1000) }),
     output: SubscriptionState,
@@ -77,6 +85,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.why': {
     summary: 'What became of an event in history at each node, and why; or which event filled which place of a match',
     role: 'operator',
+    topics: { id: 'subscription' },
     http: { method: 'GET', path: '/api/subscriptions/{id}/why' },
     input: byId.extend({
       event: z.string().optional().describe('The id of an event, or of a match'),
@@ -88,6 +97,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.matches': {
     summary: 'The newest matches, oldest first',
     role: 'operator',
+    topics: { id: 'matches' },
     http: { method: 'GET', path: '/api/subscriptions/{id}/matches' },
     input: byId.extend({ limit: limit(50, 1000) }),
     output: z.object({ matches: z.array(Match) }),
@@ -95,6 +105,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.pull': {
     summary: 'Leases the oldest matches that are not acknowledged and not out on lease',
     role: 'operator',
+    topics: { id: 'matches' },
     http: { method: 'POST', path: '/api/subscriptions/{id}/pull' },
     input: byId.extend({
       max: limit(100, 10_000),
@@ -106,6 +117,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.ack': {
     summary: 'Acknowledges pulled matches',
     role: 'operator',
+    topics: { id: 'matches' },
     http: { method: 'POST', path: '/api/subscriptions/{id}/ack' },
     input: byId.extend({ ids: z.array(z.string()) }),
     output: z.object({ acknowledged: z.number() }),

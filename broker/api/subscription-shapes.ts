@@ -1,6 +1,6 @@
 /** Subscriptions: their problems, what waits in them, their matches and the tables that they read. */
 import { z } from 'zod';
-import { plural, type Problem, type Vocabulary } from '../language/index.ts';
+import type { Problem, Vocabulary } from '../language/index.ts';
 import { count, data, time } from './shape-parts.ts';
 
 export const ProblemShape: z.ZodType<Problem> = z.object({
@@ -58,13 +58,6 @@ export const SkippedEvents = z.object({
   lateness: z.string().optional().describe('The lateness that would have served all that were late'),
 });
 export type SkippedEvents = z.infer<typeof SkippedEvents>;
-
-export function describeSkipped({ kind, count, source, cause, topic, event, lateness }: SkippedEvents): string {
-  const events = `${plural(count, 'event')} from ${source}`;
-  if (kind === 'late') return `${events} came too late for the event clock. lateness="${lateness}" would have served.`;
-  const what = kind === 'unknown' ? 'gave no reading to compare, and changed nothing' : 'could not be tested';
-  return `${events} ${what}. For ${event} on ${topic}: ${cause.replace(/\.$/, '')}.`;
-}
 
 export const SubscriptionInfo = z.object({
   id: z.string(),

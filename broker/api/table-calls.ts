@@ -11,6 +11,7 @@ export const TABLE_CALLS = {
   'tables.list': {
     summary: 'The lookup tables',
     role: 'operator',
+    topics: 'none',
     http: { method: 'GET', path: '/api/tables' },
     input: nothing,
     output: z.array(TableInfo),
@@ -18,6 +19,7 @@ export const TABLE_CALLS = {
   'tables.get': {
     summary: 'One lookup table, whole',
     role: 'analyst',
+    topics: 'none',
     http: { method: 'GET', path: '/api/tables/{name}' },
     input: byName,
     output: Table,
@@ -25,6 +27,7 @@ export const TABLE_CALLS = {
   'tables.page': {
     summary: 'Some rows of a lookup table, from one on',
     role: 'analyst',
+    topics: 'none',
     http: { method: 'GET', path: '/api/tables/{name}/rows' },
     input: byName.extend({ from: z.int().min(0).default(0) }),
     output: Table.extend({ rowCount: z.number(), revision: z.string().describe('Differs once the table has changed') }),
@@ -32,6 +35,7 @@ export const TABLE_CALLS = {
   'tables.import': {
     summary: 'Stores a lookup table given as CSV, xlsx or JSON records. The first column is the key',
     role: 'analyst',
+    topics: { name: 'table' },
     changes: true,
     http: { method: 'PUT', path: '/api/tables/{name}', textBody: 'text', bytesBody: 'file' },
     input: byName.extend({
@@ -41,8 +45,9 @@ export const TABLE_CALLS = {
     output: TableInfo.extend({ remarks: z.array(z.string()).describe('What was assumed in reading it') }),
   },
   'tables.put': {
-    summary: 'Stores a lookup table given as its columns and rows, which are taken as they are',
+    summary: 'Stores a lookup table given as its columns and rows',
     role: 'analyst',
+    topics: { name: 'table' },
     changes: true,
     unlogged: ['rows'],
     http: { method: 'PUT', path: '/api/tables/{name}/rows' },
@@ -52,6 +57,7 @@ export const TABLE_CALLS = {
   'tables.edit': {
     summary: 'Adds, replaces and removes rows, by key',
     role: 'analyst',
+    topics: { name: 'table' },
     changes: true,
     http: { method: 'POST', path: '/api/tables/{name}/rows' },
     input: byName.extend({ put: z.array(z.array(Cell)).default([]), delete: z.array(Cell).default([]) }),
@@ -60,6 +66,7 @@ export const TABLE_CALLS = {
   'tables.delete': {
     summary: 'Removes a lookup table, unless a subscription reads it',
     role: 'analyst',
+    topics: { name: 'table' },
     changes: true,
     wipes: true,
     http: { method: 'DELETE', path: '/api/tables/{name}' },

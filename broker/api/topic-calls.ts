@@ -9,6 +9,7 @@ export const TOPIC_CALLS = {
   'types.list': {
     summary: 'The declared event types',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/types' },
     input: nothing,
     output: z.array(EventType),
@@ -16,6 +17,7 @@ export const TOPIC_CALLS = {
   'types.put': {
     summary: "Declares a topic's fields. From then on an event that does not fit is rejected",
     role: 'analyst',
+    topics: { topic: 'declaration' },
     changes: true,
     http: { method: 'PUT', path: '/api/types' },
     input: EventType,
@@ -24,6 +26,7 @@ export const TOPIC_CALLS = {
   'types.delete': {
     summary: 'Removes a declared type',
     role: 'analyst',
+    topics: { topic: 'declaration' },
     changes: true,
     http: { method: 'DELETE', path: '/api/types' },
     input: byTopic,
@@ -32,6 +35,7 @@ export const TOPIC_CALLS = {
   'advertisements.list': {
     summary: 'What sources have said that they publish',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/advertisements' },
     input: nothing,
     output: z.array(Advertisement),
@@ -39,6 +43,7 @@ export const TOPIC_CALLS = {
   'advertisements.put': {
     summary: "Advertises a source's topic. Its fields are enforced for that source",
     role: 'operator',
+    topics: { topic: 'declaration' },
     changes: true,
     http: { method: 'PUT', path: '/api/advertisements' },
     input: Advertisement,
@@ -47,6 +52,7 @@ export const TOPIC_CALLS = {
   'advertisements.delete': {
     summary: 'Withdraws an advertisement',
     role: 'operator',
+    topics: { topic: 'declaration' },
     changes: true,
     http: { method: 'DELETE', path: '/api/advertisements' },
     input: byTopic.extend({ source: z.string() }),
@@ -55,6 +61,7 @@ export const TOPIC_CALLS = {
   'rejections.list': {
     summary: 'The events that were rejected last, with the reasons, oldest first',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/rejections' },
     input: z.strictObject({ limit: limit(100, 1000) }),
     output: z.object({ total: z.number(), rejections: z.array(Rejection) }),
@@ -62,6 +69,7 @@ export const TOPIC_CALLS = {
   'history.list': {
     summary: 'The topics whose history is kept on disk',
     role: 'operator',
+    topics: 'readable',
     http: { method: 'GET', path: '/api/history' },
     input: nothing,
     output: z.array(KeptTopic.extend({ count: z.number(), bytes: z.number() })),
@@ -69,6 +77,7 @@ export const TOPIC_CALLS = {
   'history.put': {
     summary: "Keeps a topic's history on disk, up to an age and a size",
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'PUT', path: '/api/history' },
     input: KeptTopic,
@@ -77,6 +86,7 @@ export const TOPIC_CALLS = {
   'history.delete': {
     summary: "Stops keeping a topic's history, and deletes what was kept",
     role: 'admin',
+    topics: 'all',
     changes: true,
     http: { method: 'DELETE', path: '/api/history' },
     input: byTopic,

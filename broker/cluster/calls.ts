@@ -121,7 +121,9 @@ export class Calls {
         withFigures(await own['subscriptions.get'](input, caller), await survey.figures(input)),
       'subscriptions.state': async (input, caller) =>
         withTrees(await own['subscriptions.state'](input, caller), await survey.figures(input), input.keys),
-      'cluster.status': async () => {
+      'cluster.status': async (_input, { rights }) => {
+        // Its figures count all topics.
+        if (!rights.readsAll) return { cluster: null };
         const [reports, nats] = await Promise.all([survey.reports(), describeNats(member.nats)]);
         return { cluster: describeCluster(member, reports, nats) };
       },

@@ -52,6 +52,8 @@ function areAlike({ init: a, source }: Packed, { init: b, source: other }: Packe
     a.time === b.time &&
     a.headers === b.headers &&
     a.native === b.native &&
+    a.provenance === b.provenance &&
+    a.sharing === b.sharing &&
     a.expires === b.expires &&
     a.contentType === b.contentType &&
     a.form === b.form &&

@@ -151,7 +151,7 @@ export class ClusterPipeline extends Pipeline {
     this.record(event);
     if (event.expires <= event.arrival) return;
     if (event.retained) this.parts.retained.set(event);
-    this.deliver(event, this.receivers.match(event));
+    this.deliverAll(event);
     this.watcher.accept(event);
   }
 

@@ -81,7 +81,7 @@ export class Survey {
       ...(await own['broker.metrics']({}, caller)).filter(isOwn),
       ...shared,
       ...(tallies.find(({ metrics }) => metrics.length)?.metrics ?? []),
-      ...(node ? nodeMetrics(member, node.reporter.report()) : []),
+      ...(node && caller.rights.readsAll ? nodeMetrics(member, node.reporter.report()) : []),
     ];
   }
 

@@ -28,6 +28,7 @@ import { askSteward } from './asking.ts';
 import { Calls } from './calls.ts';
 import type { Group } from './detection/group.ts';
 import { Partitions } from './detection/partitions.ts';
+import { clearAlerts } from '../people/reach.ts';
 import { Placer } from './detection/placement.ts';
 import { NodeFeed, StewardFeed } from './feed.ts';
 import type { Member } from './member.ts';
@@ -127,7 +128,7 @@ export class Term implements Membership {
           parts.log.warn(`An advertisement of ${event.source} was refused: ${messageOf(error)}`);
         }
       },
-      cleared: (id, key) => disk && this.core!.reach.alerts.clear(id, key, this.core!.reach.now()),
+      cleared: (id, key) => disk && clearAlerts(this.core!, id, key),
       runOf: (id) => this.core!.subscriptions.find(id)?.run,
       engines: () => [...(this.partitions?.groups ?? [])].map(({ engine }) => engine),
     };
@@ -167,7 +168,7 @@ export class Term implements Membership {
     resources.push(forgetUnknownPasts(core), ...this.calls.serve({ core, pipeline, groups, problem }, api));
     if (disk)
       resources.push(
-        await new Placer(subscriptions, store, member.charter.partitions, core.retained).start(),
+        await new Placer(subscriptions, store, member.charter.partitions, core.retained, core.gate).start(),
         ...shareServices(core),
       );
     resources.push(...(disk ? followWants : stateWants)(member, core));

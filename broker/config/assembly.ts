@@ -45,9 +45,12 @@ export function resolveChoices<Choices extends ProxyChoices>(
   return { ...choices, ...resolve('filter'), ...resolve('detector') };
 }
 
-/** Whoever may publish all that a subscription reads can make it match anyway, so only such a one is trusted with it. */
+/** Whoever may publish all that a subscription reads can make it match anyway, so only such a one is trusted with it, if it may read it too. */
 export function mayDetect(subscription: Subscription, rights: Rights): boolean {
-  return subscription.at === 'publisher' && topicsReadBy(subscription).every((each) => rights.publish.hasAllOf(each));
+  const isItsOwn = (filter: string): boolean => rights.publish.hasAllOf(filter) && rights.subscribe.hasAllOf(filter);
+  return (
+    subscription.at === 'publisher' && topicsReadBy(subscription).every(isItsOwn) && !rights.isForeign(subscription.id)
+  );
 }
 
 export function assemble(parts: AssemblyParts, request: ProxyRequest, rights: Rights): Assembly {
@@ -78,7 +81,8 @@ export function assemble(parts: AssemblyParts, request: ProxyRequest, rights: Ri
         if (code !== undefined) return has.includes(id) ? { id } : { id, code };
         return { id, settings: settings.valuesOf(id) };
       }),
-    ...{ filter, detector, filtered: filtering ? publishes : [] },
+    // To filter a topic it must be told who wants what of it.
+    ...{ filter, detector, filtered: filtering ? publishes.filter((each) => rights.subscribe.hasAllOf(each)) : [] },
     subscriptions: placed.map(({ stored: { id, xml } }) => ({ id, xml })),
     vocabulary: services.vocabulary,
     maxEventBytes: limits.maxEventBytes,

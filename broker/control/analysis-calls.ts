@@ -2,7 +2,8 @@ import type { Desk } from '../analysis/desk.ts';
 import { Versions } from '../analysis/versions.ts';
 import type { ANALYSIS_CALLS } from '../api/analysis-calls.ts';
 import type { Core } from '../core.ts';
-import { refuseIfForeign } from '../interact/subscription-rights.ts';
+import { checkSubscription } from '../sdk/index.ts';
+import { provenanceOfEntry } from '../subscribe/manager.ts';
 import type { CallHandlers, Caller } from './handlers.ts';
 
 export function analysisCalls(core: Core): Pick<CallHandlers, keyof typeof ANALYSIS_CALLS> {
@@ -28,13 +29,14 @@ export function analysisCalls(core: Core): Pick<CallHandlers, keyof typeof ANALY
     'backtests.step': atDesk('backtests.step'),
     'backtests.why': atDesk('backtests.why'),
 
-    'versions.list'({ id }, { rights }) {
-      refuseIfForeign(id, rights);
-      return versions.list(subscriptions.get(id).stored);
+    async 'versions.list'({ id }, { rights }) {
+      const [current, ...earlier] = await versions.list(subscriptions.get(id).stored);
+      const isReadable = ({ xml }: { xml: string }): boolean =>
+        rights.covers(provenanceOfEntry(checkSubscription(xml, services.vocabulary)));
+      return [current!, ...(rights.readsAll ? earlier : earlier.filter(isReadable))];
     },
 
-    'automata.list'({ id }, { rights }) {
-      refuseIfForeign(id, rights);
+    'automata.list'({ id }) {
       const { run } = subscriptions.get(id);
       if (!run?.detection.machine) return [];
       return services.instance('detector', run.subscription.detector)?.draw?.(run.detection.pattern) ?? [];

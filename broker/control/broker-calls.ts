@@ -4,6 +4,8 @@ import { VERSION } from '../version.ts';
 import type { CallsOf } from './handlers.ts';
 import { collectMetrics } from './metrics.ts';
 
+const MOST_RECENT = 20;
+
 export function brokerCalls(core: Core): CallsOf<'broker' | 'cluster' | 'sign-ins' | 'language'> {
   const { services, pipeline, started } = core;
   return {
@@ -14,16 +16,23 @@ export function brokerCalls(core: Core): CallsOf<'broker' | 'cluster' | 'sign-in
       ports: services.ports,
       principal,
     }),
-    'broker.metrics': () => collectMetrics(core),
+    'broker.metrics': (_input, caller) => collectMetrics(core, caller),
     'broker.pulse'(_input, { rights }) {
       const { traffic } = pipeline;
-      const recent = traffic.pulse.recent
-        .filter(({ topic }) => rights.subscribe.has(topic))
+      const { pulse } = traffic;
+      // The pulse keeps only the latest few subscriptions, and hidden ones would push a caller's own out of it.
+      const flows = rights.readsAll
+        ? undefined
+        : traffic.flows().filter((flow) => flow.holdsMatches && rights.maySee(flow));
+      const latest = flows?.flatMap(({ last }) => last ?? []).sort((a, b) => b.sequence - a.sequence);
+      const recent = (latest?.slice(0, MOST_RECENT) ?? pulse.recent)
+        .flatMap((event) => rights.see(event) ?? [])
         .map((event) => {
           const { events, ...match } = event.data as unknown as Match;
           return { ...match, simulated: [event, ...events].some(({ topic }) => topic.startsWith(SIMULATED_TOPICS)) };
         });
-      return { ...traffic.pulse.rates, matchCount: traffic.pulse.matches, recent };
+      const matchCount = flows?.reduce((sum, { count }) => sum + count, 0) ?? pulse.matches;
+      return { ...pulse.ratesFor(flows && rights), matchCount, recent };
     },
     'cluster.status': () => ({ cluster: null }),
     'sign-ins.create': (_input, { principal }) => ({ token: core.gate.signIns.begin(principal.name) }),

@@ -38,12 +38,12 @@ function queueInfo({
 }
 
 /** A session's queue may hold any topic, so it takes the right to read them all. */
-function mayRead({ options: { kind, name } }: EventQueue, { subscribe }: Rights): boolean {
-  return kind === POINT_TO_POINT ? subscribe.has(QUEUE_PREFIX + name) : subscribe.isAll;
+export function mayRead({ options: { kind, name } }: EventQueue, rights: Rights): boolean {
+  return kind === POINT_TO_POINT ? rights.mayReadTopic(QUEUE_PREFIX + name) : rights.subscribe.isAll;
 }
 
 /** One whose rights are narrowed deals only with their own clients. */
-function mayManage({ session }: Connected, { rights, principal }: Caller): boolean {
+export function mayManage({ session }: Connected, { rights, principal }: Caller): boolean {
   return rights.subscribe.isAll || session.info.principal?.name === principal.name;
 }
 

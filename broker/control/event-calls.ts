@@ -45,8 +45,9 @@ export function eventCalls(core: Core): CallsOf<'events'> {
 
     async 'events.get'({ sequence, format }, { rights }) {
       const range = { after: sequence - 1, before: sequence + 1, limit: 1, now: pipeline.now() };
-      const event = history.get(sequence) ?? (await kept.search(range, () => true))[0];
-      if (!event || !rights.subscribe.has(event.topic)) {
+      const whole = history.get(sequence) ?? (await kept.search(range, () => true))[0];
+      const event = whole && rights.see(whole);
+      if (!event) {
         throw new NotFoundError(
           `The event with sequence number ${sequence} is not in history, which keeps only the newest.`,
         );

@@ -1,4 +1,3 @@
-import type { Rights } from '../interact/rights.ts';
 import { checkTopicFilter } from '../interact/session.ts';
 import {
   InputError,
@@ -71,15 +70,14 @@ export function readCondition(when: string | undefined): Expression | undefined 
   return when?.trim() ? readExpression(when, 'The condition', parseCondition) : undefined;
 }
 
-/** Tests each topic against a filter and the caller's rights once, however many events have it. */
-export function topicTest(filter: string, { subscribe }: Rights): (topic: string) => boolean {
+/** Tests each topic against a filter once, however many events have it. */
+export function topicTest(filter: string): (topic: string) => boolean {
   checkTopicFilter(filter);
   // The console asks with these three shapes twice a second, and they need no memory of ten thousand topics.
-  if (filter === '#') return (topic) => !topic.startsWith('$') && subscribe.has(topic);
-  if (!topicFault(filter)) return (topic) => topic === filter && subscribe.has(topic);
+  if (filter === '#') return (topic) => !topic.startsWith('$');
+  if (!topicFault(filter)) return (topic) => topic === filter;
   const [parent, prefix] = [filter.slice(0, -2), filter.slice(0, -1)];
-  if (!filter.includes('+')) return (topic) => (topic.startsWith(prefix) || topic === parent) && subscribe.has(topic);
+  if (!filter.includes('+')) return (topic) => topic.startsWith(prefix) || topic === parent;
   const known = new Map<string, boolean>();
-  return (topic) =>
-    known.get(topic) ?? known.set(topic, topicMatches(filter, topic) && subscribe.has(topic)).get(topic)!;
+  return (topic) => known.get(topic) ?? known.set(topic, topicMatches(filter, topic)).get(topic)!;
 }

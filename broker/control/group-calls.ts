@@ -8,7 +8,7 @@ import { readUrl } from '../sdk/node/index.ts';
 import type { Caller, CallsOf } from './handlers.ts';
 import { causeOf, maySeeUrls, readDuration, withinBusiness } from './people-calls.ts';
 
-function showGroup(business: Business, { token, ...group }: Group): GroupInfo {
+function showGroup(business: Business, { token, clearance: _, ...group }: Group): GroupInfo {
   return { ...group, hasToken: token !== null, memberCount: business.membersOf(group.name).size };
 }
 
@@ -47,7 +47,8 @@ export function groupCalls(core: Core): CallsOf<'groups'> {
       // A token is for the URL that it came with, or whoever may change the URL could have it sent to them.
       const token = change.token === undefined ? (moved ? null : base.token) : change.token || null;
       const trusted = moved ? url !== null && caller.principal.role === 'admin' : base.trusted;
-      const group = { name, title, url, token, keepFor, trusted };
+      const clearance = moved || caller.rights.readsAll ? causeOf(caller).clearance : base.clearance;
+      const group = { name, title, url, token, keepFor, trusted, clearance };
       business.groups.put(name, group);
       setMembers(business, name, add, true, caller);
       setMembers(business, name, remove, false, caller);

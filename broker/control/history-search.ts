@@ -26,9 +26,14 @@ export async function searchHistory(
   const { history, engine } = pipeline;
   const condition = readCondition(when);
   const meets = condition ? engine.repository.condition(condition) : () => true;
-  const passes = (event: TocsinEvent): boolean => meets(event) && also(event);
-  const onTopic = topicTest(topic, rights);
-  const wanted = (each: string, from: string): boolean => (source ?? from) === from && onTopic(each);
+  /** The event as the caller may have it, if that fits. */
+  const chosen = (whole: TocsinEvent): TocsinEvent | undefined => {
+    const event = rights.see(whole);
+    return event && meets(event) && also(event) ? event : undefined;
+  };
+  const onTopic = topicTest(topic);
+  const wanted = (each: string, from: string): boolean =>
+    (source ?? from) === from && onTopic(each) && rights.mayReadTopic(each);
   const newest = identity.events.last;
   const found: TocsinEvent[] = [];
   let next = Math.min(before, newest + 1);
@@ -38,8 +43,9 @@ export async function searchHistory(
       const floor = Math.max(after, (history.oldest ?? Infinity) - 1);
       if (next - 1 <= floor) return;
       const from = Math.max(floor, next - 1 - STRIDE);
-      for (const event of history.read({ after: from, before: next, newestFirst: true }, wanted)) {
-        if (passes(event) && found.push(event) === limit) return;
+      for (const whole of history.read({ after: from, before: next, newestFirst: true }, wanted)) {
+        const event = chosen(whole);
+        if (event && found.push(event) === limit) return;
       }
       next = from + 1;
       yield;
@@ -48,6 +54,7 @@ export async function searchHistory(
   await inSlices(inMemory(), (slice) => slice());
   signal?.throwIfAborted();
   const older = { topic, after, before: next, limit: limit - found.length, now: pipeline.now() };
-  found.push(...(await kept.search(older, (event) => wanted(event.topic, event.source) && passes(event))));
+  const fromDisk = await kept.search(older, (event) => wanted(event.topic, event.source) && !!chosen(event));
+  found.push(...fromDisk.flatMap((event) => chosen(event) ?? []));
   return { found, newest };
 }

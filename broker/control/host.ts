@@ -2,20 +2,12 @@ import type { Core } from '../core.ts';
 import { ADMIN } from '../interact/gate.ts';
 import {
   CALLS,
-  ForbiddenError,
-  InputError,
-  NotFoundError,
-  ROLES,
   STREAMS,
-  closest,
-  quote,
-  suggest,
   type Api,
   type ApiHost,
   type CallSpec,
   type Disposable,
   type Principal,
-  type z,
   type CallName,
   type Input,
   type Output,
@@ -30,6 +22,7 @@ import { brokerCalls } from './broker-calls.ts';
 import { configurationCalls } from './configuration-calls.ts';
 import { deliveryCalls } from './delivery-calls.ts';
 import { eventCalls } from './event-calls.ts';
+import { admitRole, admitTopics } from './gate.ts';
 import type { CallHandlers, Caller, StreamHandlers } from './handlers.ts';
 import { notificationCalls } from './notification-calls.ts';
 import { proxyCalls } from './proxy-calls.ts';
@@ -40,26 +33,6 @@ import { subscriptionCalls } from './subscription-calls.ts';
 import { tableCalls } from './table-calls.ts';
 import { topicCalls } from './topic-calls.ts';
 import { trafficCalls } from './traffic-calls.ts';
-
-function describeIssue(issue: z.core.$ZodIssue, { input }: CallSpec): string {
-  if (issue.code !== 'unrecognized_keys' || issue.path.length)
-    return `${issue.path.join('.') || 'The input'} is wrong: ${issue.message}.`;
-  return `There is no parameter ${quote(issue.keys[0]!)}. ${suggest(issue.keys[0]!, Object.keys(input.shape))}`;
-}
-
-/** The checked input, if there is such a call and this principal may make it. */
-function admit(specs: Record<string, CallSpec>, name: string, input: unknown, { role }: Principal): never {
-  const spec = Object.hasOwn(specs, name) ? specs[name] : undefined;
-  if (!spec) {
-    const likely = closest(String(name), Object.keys(specs));
-    throw new NotFoundError(`There is no call ${quote(String(name))}.${likely ? ` Did you mean ${likely}?` : ''}`);
-  }
-  if (ROLES.indexOf(role) < ROLES.indexOf(spec.role))
-    throw new ForbiddenError(`This needs the role ${spec.role}, and yours is ${role}. Ask an admin.`);
-  const { data, error } = spec.input.safeParse(input ?? {});
-  if (error) throw new InputError(describeIssue(error.issues[0]!, spec));
-  return data as never;
-}
 
 /** The calls of one caller, who has at each moment the role and the rights that their account then has. */
 class CallerApi implements Api {
@@ -79,10 +52,12 @@ class CallerApi implements Api {
 
   async call<Name extends CallName>(name: Name, input: Input<Name>, signal?: AbortSignal): Promise<Output<Name>> {
     const { store, audit, cluster } = this.core;
-    const caller = this.caller(signal);
-    const checked = admit(CALLS, name, input, caller.principal);
-    const forwarded = cluster?.forward(name, input, caller);
+    const asking = this.caller(signal);
+    const checked = admitRole(CALLS, name, input, asking.principal);
+    const forwarded = cluster?.forward(name, input, asking);
     if (forwarded) return forwarded as Promise<Output<Name>>;
+    const admitted = admitTopics(this.core, CALLS[name], checked, asking);
+    const caller = admitted instanceof Promise ? await admitted : admitted;
     const { changes, wipes, unlogged = [] } = CALLS[name] as CallSpec;
     if (!changes) return this.calls[name](checked, caller);
     // While the disk is full, what might relieve it must still work. Those changes are saved once they can be.
@@ -96,40 +71,39 @@ class CallerApi implements Api {
     return result;
   }
 
-  watch<Name extends StreamName>(
+  async watch<Name extends StreamName>(
     name: Name,
     input: Input<Name>,
     watcher: Watcher<Output<Name>>,
     signal: AbortSignal,
   ): Promise<void> {
-    return new Promise((resolve) => {
-      const caller = this.caller(signal);
-      const checked = admit(STREAMS, name, input, caller.principal);
-      signal.throwIfAborted();
-      const close = (): void => {
-        signal.removeEventListener('abort', close);
-        following.dispose();
-        stream.dispose();
-      };
-      const end = (reason: TocsinError): void => {
-        close();
-        watcher.end(reason);
-      };
-      const stream: Disposable = this.streams[name](
-        checked,
-        { item: (item) => signal.aborted || watcher.item(item), end },
-        caller,
-      );
-      // It was admitted with what the account had then. Opening it again checks anew.
-      const account = JSON.stringify(this.core.gate.accountOf(this.user));
-      const following = this.core.gate.changed.listen((revoked) => {
-        const same = !revoked.has(this.user) && JSON.stringify(this.core.gate.accountOf(this.user)) === account;
-        if (!same && this.principal !== ADMIN) end(new UnauthorizedError('Your account has changed. Connect again.'));
-      });
-      if (signal.aborted) close();
-      else signal.addEventListener('abort', close);
-      resolve();
+    const asking = this.caller(signal);
+    const checked = admitRole(STREAMS, name, input, asking.principal);
+    const admitted = admitTopics(this.core, STREAMS[name], checked, asking);
+    const caller = admitted instanceof Promise ? await admitted : admitted;
+    signal.throwIfAborted();
+    const close = (): void => {
+      signal.removeEventListener('abort', close);
+      following.dispose();
+      stream.dispose();
+    };
+    const end = (reason: TocsinError): void => {
+      close();
+      watcher.end(reason);
+    };
+    const stream: Disposable = this.streams[name](
+      checked,
+      { item: (item) => signal.aborted || watcher.item(item), end },
+      caller,
+    );
+    // It was admitted with what the account had then. Opening it again checks anew.
+    const account = JSON.stringify(this.core.gate.accountOf(this.user));
+    const following = this.core.gate.changed.listen((revoked) => {
+      const same = !revoked.has(this.user) && JSON.stringify(this.core.gate.accountOf(this.user)) === account;
+      if (!same && this.principal !== ADMIN) end(new UnauthorizedError('Your account has changed. Connect again.'));
     });
+    if (signal.aborted) close();
+    else signal.addEventListener('abort', close);
   }
 
   private caller(signal: AbortSignal | undefined): Caller {

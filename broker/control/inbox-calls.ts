@@ -4,65 +4,45 @@ import type { WhichDead } from '../notify/outbox/dead-letters.ts';
 import type { Delivery } from '../notify/outbox/delivery.ts';
 import { acknowledge } from '../people/acknowledge.ts';
 import { hideUrls, withUrlHidden } from '../people/person.ts';
+import { mapPage } from '../people/shelf.ts';
 import { InputError, NotFoundError, formatTime, quote, readTime, type DeliveryInfo } from '../sdk/index.ts';
-import { topicsReadBy } from '../subscribe/graph.ts';
 import type { Caller, CallsOf } from './handlers.ts';
+import { maySeeMute } from './mute-rights.ts';
 import { causeOf, maySeeUrls, readDuration, withinBusiness } from './people-calls.ts';
-
-/** What was sent shows what a subscription reads, so it is for those who may read that, or its matches. */
-export function mayRead({ subscriptions }: Core, { rights: { subscribe } }: Caller, id: string | null): boolean {
-  if (id === null || subscribe.isAll) return true;
-  const subscription = subscriptions.find(id)?.subscription;
-  if (!subscription) return subscribe.has(`matches/${id}`);
-  return (
-    subscription.notify.every(({ topic }) => subscribe.has(topic)) ||
-    topicsReadBy(subscription).every((topic) => subscribe.hasAllOf(topic))
-  );
-}
 
 const sum = (counts: Map<string, number>): number => [...counts.values()].reduce((total, count) => total + count, 0);
 
 export function inboxCalls(core: Core): CallsOf<'inbox' | 'mutes'> {
   const { reach } = core;
-  const { alerts, deliveries, now } = reach;
+  const { alerts, deliveries, scopes, now } = reach;
   const within = withinBusiness(core);
   return {
-    'inbox.list': within(async ({ name }, filter, caller) => {
-      const { items, next } = await alerts.page(name, filter);
-      return { items: items.filter(({ subscription }) => mayRead(core, caller, subscription)).map(showAlert), next };
+    'inbox.list': within(async ({ name }, filter, { rights }) => {
+      const scope = await scopes.of(rights);
+      return mapPage(await alerts.page(name, filter, scope), (row) => showAlert(row, scope));
     }),
 
-    'inbox.count': within(async ({ name }) => {
-      const [open, dead] = await Promise.all([alerts.countOpen(name), deliveries.countsOf(name, 'dead')]);
+    'inbox.count': within(async ({ name }, _input, { rights }) => {
+      const scope = await scopes.of(rights);
+      const [open, dead] = await Promise.all([alerts.countOpen(name, scope), deliveries.countsOf(name, 'dead', scope)]);
       return { open, dead: sum(dead) };
     }),
 
-    'inbox.acknowledge': within(async (business, { ids, subscription, all }, caller) => {
-      if (!ids && subscription === undefined && !all)
+    'inbox.acknowledge': within(async (business, { all, ...which }, caller) => {
+      if (!which.ids && which.subscription === undefined && !all)
         throw new InputError('Say which: give ids, a subscription, or all.');
-      const named = subscription === undefined ? await alerts.openSubscriptions(business.name) : [subscription];
-      const subscriptions = named.filter((id) => mayRead(core, caller, id));
-      return {
-        acknowledged: await acknowledge(
-          reach,
-          business,
-          { subscriptions, ids },
-          caller.principal.name,
-          causeOf(caller),
-        ),
-      };
+      const { provenances } = await scopes.of(caller.rights);
+      const { name } = caller.principal;
+      return { acknowledged: await acknowledge(reach, business, which, provenances, name, causeOf(caller)) };
     }),
 
-    'mutes.list': within(({ mutes }, paging) => {
+    'mutes.list': within(({ mutes }, paging, caller) => {
       mutes.sweep(now());
-      return mutes.shelf.page(paging, ({ subscription, key, when, recipient, comment, by }) => [
-        subscription,
-        key,
-        when,
-        recipient,
-        comment,
-        by,
-      ]);
+      return mutes.shelf.page(
+        paging,
+        ({ subscription, key, when, recipient, comment, by }) => [subscription, key, when, recipient, comment, by],
+        mutes.shelf.keys.filter((id) => maySeeMute(core, caller, mutes.shelf.get(id))),
+      );
     }),
 
     'mutes.create': within(({ mutes }, { for: duration, from: written, ...rest }, caller) => {
@@ -90,7 +70,7 @@ export function inboxCalls(core: Core): CallsOf<'inbox' | 'mutes'> {
 }
 
 export function deliveryLogCalls(core: Core): CallsOf<'deliveries' | 'channels'> {
-  const { alerts, deliveries, channels, outbox, businesses } = core.reach;
+  const { alerts, deliveries, channels, outbox, businesses, scopes } = core.reach;
   const within = withinBusiness(core);
 
   function showTo(caller: Caller, delivery: Delivery): DeliveryInfo {
@@ -101,48 +81,51 @@ export function deliveryLogCalls(core: Core): CallsOf<'deliveries' | 'channels'>
     return { ...withUrlHidden(shown), recipient: hideUrls(shown.recipient), attempts };
   }
 
-  function which({ ids, all, channel }: Omit<WhichDead, 'mayRead'> & { all: boolean }, caller: Caller): WhichDead {
+  async function which(
+    { ids, all, channel }: Omit<WhichDead, 'scope'> & { all: boolean },
+    { rights }: Caller,
+  ): Promise<WhichDead> {
     if (!ids && !all) throw new InputError('Say which: give ids, or all.');
-    return { ids, channel, mayRead: ({ subscription }) => mayRead(core, caller, subscription) };
+    return { ids, channel, scope: await scopes.of(rights) };
   }
 
   return {
     'deliveries.list': within(async ({ name }, { match, ...filter }, caller) => {
-      const alert = match === undefined ? undefined : await alerts.positionOf(name, match);
+      const scope = await scopes.of(caller.rights);
+      const alert = match === undefined ? undefined : await alerts.positionOf(name, match, scope);
       if (match !== undefined && alert === undefined)
         throw new NotFoundError(`The inbox has no match ${quote(match)}.`);
       const subscription = alert === undefined ? filter.subscription : (await alerts.note(alert))?.match.subscription;
-      const { items, next } = await deliveries.page(name, {
-        ...filter,
-        alert,
-        subscription,
-        hidesUrls: !maySeeUrls(caller),
-      });
-      return {
-        items: items.filter((each) => mayRead(core, caller, each.subscription)).map((each) => showTo(caller, each)),
-        next,
-      };
+      const page = await deliveries.page(
+        name,
+        { ...filter, alert, subscription, hidesUrls: !maySeeUrls(caller) },
+        scope,
+      );
+      return mapPage(page, (each) => showTo(caller, each));
     }),
 
     'deliveries.get': within(async ({ name }, { id }, caller) => {
-      const delivery = await deliveries.withId(name, id);
-      if (delivery && mayRead(core, caller, delivery.subscription)) return showTo(caller, delivery);
+      const delivery = await deliveries.withId(name, id, await scopes.of(caller.rights));
+      if (delivery) return showTo(caller, delivery);
       throw new NotFoundError(`The delivery log has no notification ${quote(id)}.`);
     }),
 
     'deliveries.resend': within(async (business, input, caller) => ({
-      count: await outbox.deadLetters.resend(business, which(input, caller), caller.principal.name),
+      count: await outbox.deadLetters.resend(business, await which(input, caller), caller.principal.name),
     })),
 
     'deliveries.discard': within(async (business, input, caller) => ({
-      count: await outbox.deadLetters.discard(business, which(input, caller), caller.principal.name),
+      count: await outbox.deadLetters.discard(business, await which(input, caller), caller.principal.name),
     })),
 
-    'channels.list': within(async ({ name: business }) => {
+    'channels.list': within(async ({ name: business }, _input, { rights }) => {
+      const scope = await scopes.of(rights);
       const [waiting, dead] = await Promise.all([
         // Counting a long backlog holds up the store, and with one business the outbox's own tally will do.
-        businesses.all().length === 1 ? deliveries.waiting : deliveries.countsOf(business, 'waiting'),
-        deliveries.countsOf(business, 'dead'),
+        businesses.all().length === 1 && !scope.provenances
+          ? deliveries.waiting
+          : deliveries.countsOf(business, 'waiting', scope),
+        deliveries.countsOf(business, 'dead', scope),
       ]);
       return channels.names.map((name) => {
         const channel = channels.find(name);

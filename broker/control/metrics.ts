@@ -1,6 +1,8 @@
 import type { Core } from '../core.ts';
 import { SubscriptionCounters, type CounterInfo, type Metric, type SubscriptionInfo } from '../sdk/index.ts';
-import { subscriptionInfo } from './subscription-calls.ts';
+import { mayRead } from './delivery-calls.ts';
+import type { Caller } from './handlers.ts';
+import { subscriptionInfo, visibleTo } from './subscription-calls.ts';
 
 type Samples = Metric['samples'];
 
@@ -43,8 +45,8 @@ export function subscriptionMetrics(infos: SubscriptionInfo[]): Metric[] {
   ];
 }
 
-function queueMetrics({ queues }: Core): Metric[] {
-  const all = queues.all();
+function queueMetrics({ queues }: Core, { rights }: Caller): Metric[] {
+  const all = queues.all().filter((queue) => mayRead(queue, rights));
   const each = (value: (queue: (typeof all)[number]) => number): Samples =>
     all.map((queue) => ({ labels: { kind: queue.options.kind, queue: queue.options.name }, value: value(queue) }));
   return [
@@ -91,15 +93,14 @@ function outboxMetrics({ reach: { deliveries, jobs, outbox, businesses } }: Core
   ];
 }
 
-export function collectMetrics(core: Core): Metric[] {
-  const { pipeline, services, store, counters } = core;
-  const infos = services.ids.map((id) => services.describe(id));
+/** Those that count over all topics. */
+function totals(core: Core): Metric[] {
+  const { pipeline, services, counters } = core;
   const named =
     (prefix: string) =>
     ({ name, summary, value }: CounterInfo): Metric =>
       counter(prefix + name, summary, value);
   return [
-    counter('events', 'Events published', pipeline.traffic.total),
     counter(
       'topics_forgotten',
       'Quiet topics whose counts were forgotten at the limit on topics',
@@ -111,17 +112,30 @@ export function collectMetrics(core: Core): Metric[] {
     gauge('retained', 'Topics with a retained value', core.retained.size),
     gauge('history_events', 'Events in history', pipeline.history.size),
     gauge('journal_entries', 'Entries that a recovery would replay', pipeline.journal.length),
-    gauge('store_failing', '1 while the disk refuses writes', Number(store.failure !== undefined)),
     gauge('memory_bytes', 'Resident memory of the process', process.memoryUsage.rss()),
+    ...counters.list().map(named('')),
+    ...services.ids.flatMap((id) => services.describe(id).counters.map(named(`${id}_`))),
+    ...outboxMetrics(core),
+  ];
+}
+
+export function collectMetrics(core: Core, caller: Caller): Metric[] {
+  const { pipeline, services, store } = core;
+  const { rights } = caller;
+  const { traffic } = pipeline;
+  const events = rights.readsAll
+    ? traffic.total
+    : traffic.flows().reduce((sum, flow) => sum + (rights.maySee(flow) ? flow.count : 0), 0);
+  return [
+    counter('events', 'Events published', events),
+    gauge('store_failing', '1 while the disk refuses writes', Number(store.failure !== undefined)),
     gauge(
       'service_running',
       '1 while it runs',
-      infos.map(({ id, state }) => ({ labels: { service: id }, value: Number(state === 'running') })),
+      services.ids.map((id) => ({ labels: { service: id }, value: Number(services.describe(id).state === 'running') })),
     ),
-    ...counters.list().map(named('')),
-    ...infos.flatMap((info) => info.counters.map(named(`${info.id}_`))),
-    ...subscriptionMetrics(core.subscriptions.all().map(subscriptionInfo)),
-    ...queueMetrics(core),
-    ...outboxMetrics(core),
+    ...subscriptionMetrics(visibleTo(core, caller).map(subscriptionInfo)),
+    ...queueMetrics(core, caller),
+    ...(rights.readsAll ? totals(core) : []),
   ];
 }

@@ -1,4 +1,5 @@
 import type { Core } from '../core.ts';
+import { isVisible } from '../interact/subscription-rights.ts';
 import type { Business } from '../people/business.ts';
 import { Offer } from '../people/offer.ts';
 import { identityOfChoice, readValues, usageOf } from '../people/parameters.ts';
@@ -7,6 +8,7 @@ import type { Person } from '../people/person.ts';
 import { mapPage, pageAmong } from '../people/shelf.ts';
 import {
   ConflictError,
+  ForbiddenError,
   InputError,
   OFFER_PREFIX,
   plural,
@@ -67,13 +69,14 @@ export function offerCalls(core: Core): CallsOf<'offers'> {
   const within = withinBusiness(core);
   const own = subscriptionCalls(core);
 
-  function show(business: Business, number: number): OfferInfo {
+  function show(business: Business, number: number, { rights }: Caller): OfferInfo {
     const { settings, choiceCount } = business.offer(number);
     const subscription = business.subscriptionOf(number);
+    const entry = subscriptions.find(subscription);
     return {
       ...settings,
       subscription,
-      text: subscriptions.find(subscription)?.stored.xml ?? '',
+      text: entry && isVisible(entry, rights) ? entry.stored.xml : '',
       usage: usageOf(settings),
       choiceCount,
     };
@@ -94,26 +97,28 @@ export function offerCalls(core: Core): CallsOf<'offers'> {
   function storeText(business: Business, number: number, text: string, caller: Caller): void {
     const id = business.subscriptionOf(number);
     const old = subscriptions.find(id);
+    if (old && !isVisible(old, caller.rights))
+      throw new ForbiddenError(`The subscription ${id} is not yours to change.`);
     if (!text.trim()) return void (old && own['subscriptions.delete']({ id }, caller));
     // As it was written, so that a fault's line and column are the writer's.
-    const { problems } = subscriptions.check(text);
+    const { problems } = subscriptions.check(text, undefined, () => false);
     if (problems.some(({ severity }) => severity === 'error')) refuse(problems);
     const xml = feeding(text, business, number);
     if (xml !== old?.stored.xml) void own['subscriptions.put']({ id, text: xml }, caller);
   }
 
   return {
-    'offers.list': within((business, paging) => {
+    'offers.list': within((business, paging, caller) => {
       const keys = [...business.offers.keys()].map((number) => String(number).padStart(9, '0')).sort();
       return pageAmong(
         keys,
-        (key) => show(business, Number(key)),
+        (key) => show(business, Number(key), caller),
         ({ number, title, description }) => [number, title, description],
         paging,
       );
     }),
 
-    'offers.get': within((business, { number }) => show(business, number)),
+    'offers.get': within((business, { number }, caller) => show(business, number, caller)),
 
     'offers.put': within((business, { text, force, ...settings }, caller) => {
       const { number } = settings;
@@ -130,7 +135,7 @@ export function offerCalls(core: Core): CallsOf<'offers'> {
         );
       if (text !== undefined) storeText(business, number, text, caller);
       replace(business, number, offer, causeOf(caller));
-      return { ...show(business, number), created };
+      return { ...show(business, number, caller), created };
     }),
 
     'offers.delete': within((business, { number }, caller) => {

@@ -14,8 +14,13 @@ import {
   type Recipient,
 } from '../sdk/index.ts';
 import type { Caller, CallsOf } from './handlers.ts';
+import { Reserved } from './reserved.ts';
 
-export const causeOf = ({ principal }: Caller): Cause => ({ via: 'api', user: principal.name });
+export const causeOf = ({ principal, rights }: Caller): Cause => ({
+  via: 'api',
+  user: principal.name,
+  clearance: rights.readsAll ? undefined : rights.subscribe.filters,
+});
 
 /** A URL is a secret, and is for those who may change it. */
 export const maySeeUrls = ({ principal }: Caller): boolean => principal.role !== 'operator';
@@ -138,10 +143,11 @@ export function recipientCalls(core: Core): CallsOf<'recipients'> {
 
     'recipients.import': within(async (business, { file, ...options }, caller) => {
       const { importRecipients } = await import('../people/csv-import.ts');
+      const reserved = await Reserved.find(core, caller, business.name);
       return importRecipients(
         reach,
         business,
-        { ...options, bytes: Buffer.from(file, 'base64') },
+        { ...options, bytes: Buffer.from(file, 'base64'), vet: (change) => reserved.vetRecipient(change) },
         { ...causeOf(caller), via: 'import' },
       );
     }),

@@ -1,5 +1,8 @@
 import type { Core } from '../core.ts';
+import { ALL_RIGHTS, type Rights } from '../interact/rights.ts';
+import { isVisible } from '../interact/subscription-rights.ts';
 import { ConflictError, listWords, type ServiceInfo } from '../sdk/index.ts';
+import { mayManage } from './delivery-calls.ts';
 import type { CallsOf } from './handlers.ts';
 import { loadOf, sessionsOf } from './service-load.ts';
 
@@ -14,9 +17,9 @@ export function serviceCalls(core: Core): CallsOf<'services' | 'links' | 'plugin
   const { services, subscriptions, choices, plugins, shadow, swap } = core;
 
   /** The running subscriptions that need each service. */
-  function users(): Map<string, string[]> {
+  function users(rights: Rights = ALL_RIGHTS): Map<string, string[]> {
     const byService = new Map(services.ids.map((id) => [id, [] as string[]]));
-    for (const entry of subscriptions.running()) {
+    for (const entry of subscriptions.running().filter((each) => isVisible(each, rights))) {
       for (const id of subscriptions.needs(entry.subscription!)) byService.get(id)?.push(entry.stored.id);
     }
     return byService;
@@ -28,9 +31,9 @@ export function serviceCalls(core: Core): CallsOf<'services' | 'links' | 'plugin
     load: loadOf(core, id, usedBy.get(id)!),
   });
 
-  function affectedBy(ids: string[]): { subscriptions: string[]; services: string[] } {
+  function affectedBy(ids: string[], rights?: Rights): { subscriptions: string[]; services: string[] } {
     const dependants = [...new Set(ids.flatMap((id) => services.dependants(id)))].filter((id) => !ids.includes(id));
-    const usedBy = users();
+    const usedBy = users(rights);
     return {
       subscriptions: [...new Set([...ids, ...dependants].flatMap((id) => usedBy.get(id)!))],
       services: dependants,
@@ -50,9 +53,11 @@ export function serviceCalls(core: Core): CallsOf<'services' | 'links' | 'plugin
   }
 
   return {
-    'services.list'() {
-      const usedBy = users();
-      return services.ids.map((id) => describe(id, usedBy));
+    'services.list'(_input, { rights }) {
+      const usedBy = users(rights);
+      // A service counts what it does for all topics together, and an error may quote an event.
+      const hidden = !rights.readsAll && { counters: [], load: undefined, errors: 0, error: undefined };
+      return services.ids.map((id) => ({ ...describe(id, usedBy), ...hidden }));
     },
 
     async 'services.start'({ id }) {
@@ -76,18 +81,25 @@ export function serviceCalls(core: Core): CallsOf<'services' | 'links' | 'plugin
       return describe(id);
     },
 
-    'services.impact'({ id }) {
-      const affected = affectedBy([services.resolve(id)]);
+    'services.impact'({ id }, caller) {
+      const affected = affectedBy([services.resolve(id)], caller.rights);
       const sessions = new Set([id, ...affected.services].flatMap((each) => sessionsOf(core, each)));
-      return { ...affected, clients: core.clients.all().filter(({ session }) => sessions.has(session)).length };
+      return {
+        ...affected,
+        clients: core.clients.all().filter((each) => sessions.has(each.session) && mayManage(each, caller)).length,
+      };
     },
 
     'services.log': ({ id, limit }) => services.logs.newest(services.resolve(id), limit),
 
-    'links.list': () =>
-      services
-        .running('link')
-        .flatMap(({ id, instance }) => instance?.peers().map((peer) => ({ ...peer, service: id })) ?? []),
+    'links.list': (_input, { rights }) =>
+      services.running('link').flatMap(({ id: service, instance }) =>
+        (instance?.peers() ?? []).map((peer) => {
+          const { name, kind, address, state } = peer;
+          const bare = { name, kind, address, state, sent: 0, received: 0, waiting: 0, carries: [] };
+          return { ...(rights.readsAll ? peer : bare), service };
+        }),
+      ),
 
     'plugins.list': () => plugins.list(),
     'plugins.load': ({ path }) => plugins.load(path),

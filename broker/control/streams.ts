@@ -12,7 +12,7 @@ import {
 import { refuse } from '../subscribe/refuse.ts';
 import { detailOf, readCondition } from './event-views.ts';
 import type { StreamHandlers } from './handlers.ts';
-import { outletsThat } from './subscription-calls.ts';
+import { outletsThat, showTo } from './subscription-calls.ts';
 
 const together = (...all: Disposable[]): Disposable => disposable(() => all.forEach((each) => each.dispose()));
 
@@ -33,8 +33,8 @@ export function streamHandlers(core: Core): StreamHandlers {
     },
 
     'subscriptions.stream'({ id, after }, watcher, caller) {
-      const outlet = outletsThat(core, id, 'listen', caller)[0]!;
-      const listening = outlet.listen((match) => watcher.item(match), after);
+      const outlet = outletsThat(core, id, 'listen')[0]!;
+      const listening = outlet.listen((match) => watcher.item(match), after, showTo(caller));
       const following = subscriptions.changed.listen((changed) => {
         if (changed !== id || notify.outletsOf(id).includes(outlet)) return;
         watcher.end(
@@ -49,7 +49,7 @@ export function streamHandlers(core: Core): StreamHandlers {
     'patterns.watch'({ text }, watcher, { rights }) {
       const { prepared, problems } = engine.repository.prepare(text, { fallbackId: 'watch' });
       if (!prepared) refuse(problems);
-      refuseUnlessReadable(prepared, rights);
+      refuseUnlessReadable(prepared.subscription, rights);
       const run = pipeline.between(() => {
         const made = engine.createRun(
           { ...prepared.subscription, durable: false },
@@ -60,6 +60,7 @@ export function streamHandlers(core: Core): StreamHandlers {
         );
         // It may read any subscription's matches, and none reads its own.
         made.rank = Number.MAX_SAFE_INTEGER;
+        made.reader = rights;
         engine.attach(made);
         const { primed } = made.detection.pattern;
         engine.prime(made, primed, [...new Set(primed.flatMap(({ source }) => core.retained.on(source.topic)))]);

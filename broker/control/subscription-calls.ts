@@ -1,5 +1,5 @@
 import type { Core } from '../core.ts';
-import { refuseIfForeign, refuseUnlessReadable } from '../interact/subscription-rights.ts';
+import { isVisible } from '../interact/subscription-rights.ts';
 import {
   ConflictError,
   InputError,
@@ -9,7 +9,10 @@ import {
   UnavailableError,
   formatTime,
   printShorthand,
+  type Match,
   type Outlet,
+  type Show,
+  type TocsinEvent,
   type SubscriptionInfo,
 } from '../sdk/index.ts';
 import { sourceOf } from '../subscribe/engine.ts';
@@ -41,17 +44,22 @@ export function subscriptionInfo({ stored, subscription, run, reason }: Entry): 
   };
 }
 
+/** A match is whole for those who may read what it was made from, wherever it is published. */
+export const showTo =
+  ({ rights }: Caller): Show =>
+  (event) =>
+    (rights.covers(event.provenance!) ? event : rights.see(event))?.data as Match | undefined;
+
+export const visibleTo = ({ subscriptions }: Core, { rights }: Caller): Entry[] =>
+  subscriptions.all().filter((entry) => isVisible(entry, rights));
+
 /** The subscription's outlets that can do this. Throws if none can, saying what would help. */
 export function outletsThat<Can extends 'listen' | 'recent' | 'pull'>(
   { subscriptions, notify, services }: Core,
   id: string,
   can: Can,
-  { rights }: Caller,
 ): (Outlet & Required<Pick<Outlet, Can>>)[] {
-  const entry = subscriptions.get(id);
-  const { subscription } = entry;
-  // Whoever may read its matches' topics could have them from there.
-  if (!subscription?.notify.every(({ topic }) => rights.subscribe.has(topic))) refuseUnlessReadable(entry, rights);
+  const { subscription } = subscriptions.get(id);
   const outlets = notify.outletsOf(id).filter((outlet) => outlet[can]);
   if (outlets.length) return outlets as never;
   const wanted = (name: string, service = ''): boolean =>
@@ -68,33 +76,24 @@ export function outletsThat<Can extends 'listen' | 'recent' | 'pull'>(
 export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
   const { subscriptions, pipeline, limits } = core;
 
-  /** Changes a stored subscription, between two events. */
-  function change<T>(id: string, { rights }: Caller, make: () => T): T {
-    refuseUnlessReadable(subscriptions.find(id), rights);
-    return pipeline.between(make);
-  }
-
   return {
-    'subscriptions.list': (_input, { rights }) =>
-      subscriptions
-        .all()
-        .filter(({ stored }) => !rights.isForeign(stored.id))
+    'subscriptions.list': (_input, caller) =>
+      visibleTo(core, caller)
         .map(subscriptionInfo)
         .sort((a, b) => (a.id < b.id ? -1 : 1)),
 
-    'subscriptions.get'({ id }, { rights }) {
-      refuseIfForeign(id, rights);
+    'subscriptions.get'({ id }) {
       const entry = subscriptions.get(id);
       return { ...subscriptionInfo(entry), xml: entry.stored.xml };
     },
 
     'subscriptions.check'({ text, id }, caller) {
-      const { problems, drops } = subscriptions.check(text, id);
+      const { problems, drops } = subscriptions.check(text, id, (entry) => isVisible(entry, caller.rights));
       return { problems: [...problems, ...sendWarnings(core, text, caller)], drops };
     },
 
     'subscriptions.put': ({ id, text, paused }, caller) =>
-      change(id, caller, () => {
+      pipeline.between(() => {
         const created = !subscriptions.find(id);
         if (created && subscriptions.size >= limits.maxSubscriptions) {
           throw new LimitError(
@@ -105,33 +104,34 @@ export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
         return { ...subscriptionInfo(entry), created, warnings: [...warnings, ...sendWarnings(core, text, caller)] };
       }),
 
-    'subscriptions.delete'({ id }, caller) {
-      change(id, caller, () => subscriptions.delete(id));
+    'subscriptions.delete'({ id }) {
+      pipeline.between(() => subscriptions.delete(id));
       return { id };
     },
 
-    'subscriptions.pause': ({ id }, caller) =>
-      change(id, caller, () => subscriptionInfo(subscriptions.setPaused(id, true))),
-    'subscriptions.resume': ({ id }, caller) =>
-      change(id, caller, () => subscriptionInfo(subscriptions.setPaused(id, false))),
+    'subscriptions.pause': ({ id }) => pipeline.between(() => subscriptionInfo(subscriptions.setPaused(id, true))),
+    'subscriptions.resume': ({ id }) => pipeline.between(() => subscriptionInfo(subscriptions.setPaused(id, false))),
 
-    'subscriptions.state'({ id, key, keys }, { rights }) {
+    'subscriptions.state'({ id, key, keys }) {
       const entry = subscriptions.get(id);
-      refuseUnlessReadable(entry, rights);
       const { run } = entry;
       const own = run?.eventClock ? run.detection.now : -Infinity;
       const now = formatTime(own === -Infinity ? pipeline.now() : own);
       return { ...subscriptionInfo(entry), now, ...(run ? viewTree(run, keys, key) : { keys: [], tree: null }) };
     },
 
-    async 'subscriptions.why'({ id, event: eventId, match = eventId, sequence }, { rights, signal }) {
+    async 'subscriptions.why'({ id, event: eventId, match = eventId, sequence }, caller) {
       const entry = subscriptions.get(id);
-      refuseUnlessReadable(entry, rights);
       if (match === undefined && sequence === undefined)
         throw new InputError('Name the event or the match to explain, with event=ID.');
-      const event = sequence === undefined ? pipeline.history.find(match!) : pipeline.history.get(sequence);
+      const { rights } = caller;
+      const isOwn = (each: TocsinEvent): boolean =>
+        each.form === 'match' && each.source === sourceOf(id) && rights.covers(each.provenance!);
+      const see = (each?: TocsinEvent): TocsinEvent | undefined => each && (isOwn(each) ? each : rights.see(each));
+      const { history } = pipeline;
+      const event = see(sequence === undefined ? history.find(match!, (each) => !!see(each)) : history.get(sequence));
       const note = event?.source === sourceOf(id) ? readNote(event) : undefined;
-      if (!event || !(note || rights.subscribe.has(event.topic))) {
+      if (!event) {
         throw new NotFoundError(
           `The event ${quote(match ?? String(sequence))} is not in history. Only the newest events since the broker started can be explained.`,
         );
@@ -143,16 +143,16 @@ export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
           places: placesOf(event, note.revision === entry.stored.revision ? entry.subscription : undefined),
         };
       if (!entry.run || entry.reason) throw new UnavailableError(`The subscription is suspended. ${entry.reason}`);
-      return { ...told, ...(await explainEvent(core, entry.run, event, signal)) };
+      return { ...told, ...(await explainEvent(core, entry.run, event, caller)) };
     },
 
     'subscriptions.matches': ({ id, limit }, caller) => ({
-      matches: outletsThat(core, id, 'recent', caller)[0]!.recent(limit),
+      matches: outletsThat(core, id, 'recent')[0]!.recent(limit, showTo(caller)),
     }),
 
     async 'subscriptions.pull'({ id, max, wait, lease }, caller) {
-      const outlets = outletsThat(core, id, 'pull', caller);
-      const request = { max, lease: lease && lease * 1000, signal: caller.signal };
+      const outlets = outletsThat(core, id, 'pull');
+      const request = { max, lease: lease && lease * 1000, signal: caller.signal, show: showTo(caller) };
       // With two modes that can be pulled, whichever has matches answers, and the first is waited on.
       for (const outlet of outlets.length > 1 ? outlets : []) {
         const matches = await outlet.pull({ ...request, wait: 0 });
@@ -163,7 +163,7 @@ export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
 
     async 'subscriptions.ack'({ id, ids }, caller) {
       const counts = await Promise.all(
-        outletsThat(core, id, 'pull', caller).map(async (outlet) => (await outlet.acknowledge?.(ids)) ?? 0),
+        outletsThat(core, id, 'pull').map(async (outlet) => (await outlet.acknowledge?.(ids, showTo(caller))) ?? 0),
       );
       return { acknowledged: counts.reduce((sum, count) => sum + count, 0) };
     },

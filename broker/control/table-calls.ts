@@ -17,7 +17,7 @@ import type { CallsOf } from './handlers.ts';
 
 const MAX_TABLES = 1000;
 
-const cellText = (cell: string | number | boolean | null): string => String(cell ?? '');
+const cellText = (cell: string | number | boolean | null): string => String(cell ?? '').trim();
 
 export function tableCalls({ tables, store, pipeline, subscriptions }: Core): CallsOf<'tables'> {
   // A change puts a new object in a table's place.
@@ -89,13 +89,22 @@ export function tableCalls({ tables, store, pipeline, subscriptions }: Core): Ca
       return { ...put(name, table), remarks };
     },
 
-    'tables.put': ({ name, columns, rows }) => put(name, { columns, rows: rows.map((row) => row.map(cellText)) }),
+    async 'tables.put'({ name, columns, rows }) {
+      const { spellTypedNumbers } = await import('../files/cells.ts');
+      const table = { columns: columns.map(cellText), rows: rows.map((row) => row.map(cellText)) };
+      spellTypedNumbers(table, table.rows);
+      return put(name, table);
+    },
 
-    'tables.edit'({ name, put: changed, delete: removed }) {
+    async 'tables.edit'({ name, put: changed, delete: removed }) {
+      const { spellTypedNumbers } = await import('../files/cells.ts');
       const { columns, rows } = get(name);
-      const byKey = new Map([...rows, ...changed.map((row) => row.map(cellText))].map((row) => [row[0], row]));
+      const typed = changed.map((row) => row.map(cellText));
+      const byKey = new Map([...rows, ...typed].map((row) => [row[0]?.trim(), row]));
       for (const key of removed) byKey.delete(cellText(key));
-      return put(name, { columns, rows: [...byKey.values()] });
+      const table = { columns, rows: [...byKey.values()] };
+      spellTypedNumbers(table, typed);
+      return put(name, table);
     },
 
     'tables.delete'({ name }) {

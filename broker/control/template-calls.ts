@@ -1,4 +1,5 @@
 import type { Core } from '../core.ts';
+import { isVisible } from '../interact/subscription-rights.ts';
 import { showAlert } from '../notify/outbox/alerts.ts';
 import { noteAttempt, type DeliveryNote } from '../notify/outbox/delivery.ts';
 import type { TemplateFault } from '../notify/outbox/liquid.ts';
@@ -11,6 +12,7 @@ import type { Destination } from '../people/person.ts';
 import {
   ConflictError,
   DEFAULT_PRIORITY,
+  FROM_NO_TOPIC,
   InputError,
   NAME_RULE,
   UnavailableError,
@@ -23,9 +25,9 @@ import {
   type Match,
   type OfferSettings,
   type ParameterValues,
+  type Provenance,
 } from '../sdk/index.ts';
 import type { Caller, CallsOf } from './handlers.ts';
-import { mayRead } from './inbox-calls.ts';
 import { withinBusiness } from './people-calls.ts';
 
 type Trial = Omit<CheckedInput<'templates.test'>, 'business' | 'to'>;
@@ -47,17 +49,23 @@ function sampleValues(offer: OfferSettings | undefined, given: ParameterValues):
 }
 
 export function templateCalls(core: Core): CallsOf<'templates'> {
-  const { alerts, deliveries, channels, outbox, now, nextPosition } = core.reach;
+  const { alerts, deliveries, channels, outbox, scopes, now, nextPosition } = core.reach;
   const within = withinBusiness(core);
 
   /** Its newest match, or else one made up to fit its fields. */
-  async function matchFor(business: Business, { match, subscription }: Trial, caller: Caller): Promise<Match> {
-    const id = subscription !== undefined && mayRead(core, caller, subscription) ? subscription : undefined;
+  async function matchFor(
+    business: Business,
+    { match, subscription: id }: Trial,
+    { rights }: Caller,
+  ): Promise<[Match, Provenance]> {
+    const scope = await scopes.of(rights);
     const [newest] =
-      id === undefined ? [] : (await alerts.page(business.name, { subscription: id, search: '', limit: 1 })).items;
-    const names = core.subscriptions
-      .find(id ?? '')
-      ?.subscription?.notify.flatMap(({ fields }) => fields.map(({ name }) => name));
+      id === undefined
+        ? []
+        : (await alerts.page(business.name, { subscription: id, search: '', limit: 1 }, scope)).items;
+    const entry = core.subscriptions.find(id ?? '');
+    const notify = entry && isVisible(entry, rights) ? entry.subscription?.notify : undefined;
+    const names = notify?.flatMap(({ fields }) => fields.map(({ name }) => name));
     const fields = Object.fromEntries((names ?? ['value']).map((name) => [name, 42]));
     const time = formatTime(now());
     const made: Match = {
@@ -71,7 +79,7 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
       },
       events: [{ id: 'example', topic: 'example', time, data: fields }],
     };
-    return { ...(newest ? showAlert(newest).match : made), ...match };
+    return [{ ...(newest ? showAlert(newest, scope).match : made), ...match }, newest?.provenance ?? FROM_NO_TOPIC];
   }
 
   async function write(
@@ -79,7 +87,7 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
     trial: Trial,
     to: string,
     caller: Caller,
-  ): Promise<{ brief: Brief; words: Words; fault?: unknown }> {
+  ): Promise<{ brief: Brief; words: Words; provenance: Provenance; fault?: unknown }> {
     const { channel: name, wordings, count } = trial;
     channels.refuseUnknown(name);
     const person = trial.recipient === undefined ? undefined : business.recipients.get(trial.recipient);
@@ -90,7 +98,8 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
       : stored === undefined
         ? undefined
         : business.templates.get(stored);
-    const item = { match: await matchFor(business, trial, caller), values: sampleValues(offer, trial.values) };
+    const [match, provenance] = await matchFor(business, trial, caller);
+    const item = { match, values: sampleValues(offer, trial.values) };
     const brief: Brief = {
       ...{
         items: Array.from({ length: Math.min(count, 3) }, () => item),
@@ -105,7 +114,7 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
         ...{ zone: person?.zone ?? business.settings.zone, links: SAMPLE_LINKS, code: '0000' },
       }),
     };
-    return { brief, ...(await new Wordsmith().write(brief, template)) };
+    return { brief, provenance, ...(await new Wordsmith().write(brief, template)) };
   }
 
   function addressFor(
@@ -173,13 +182,13 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
       const address = addressFor(business, trial, written, caller);
       const { to, trusted = false } = address;
       if (business.isStopped(address)) throw new ConflictError(`${quote(to)} has asked for no more messages.`);
-      const { words, fault } = await write(business, trial, to, caller);
+      const { words, provenance, fault } = await write(business, trial, to, caller);
       if (fault !== undefined) throw fault as Error;
       const position = nextPosition();
       const note: DeliveryNote = { kind: 'test', route: [address], tries: 1 };
       keepWords({ note }, words);
       const answer = await outbox.sender
-        .send(channel, { id: deliveries.idOf(position), to, trusted, priority: DEFAULT_PRIORITY, ...words })
+        .send(channel, { id: deliveries.idOf(position), to, trusted, priority: DEFAULT_PRIORITY, provenance, ...words })
         .then(
           (given) => (noteAttempt(note, now(), 'sent', given.text), given),
           (error: unknown) => noteAttempt(note, now(), failureOf(error).retry ? 'failed' : 'refused', messageOf(error)),
@@ -190,6 +199,7 @@ export function templateCalls(core: Core): CallsOf<'templates'> {
         subscription: null,
         alert: null,
         note,
+        provenance,
       };
       deliveries.add({ ...delivery, state: 'dropped' }, undefined, position);
       if (answer) deliveries.update({ ...delivery, position, lane: null }, 'sent', undefined, answer.reference);

@@ -2,7 +2,7 @@ import type { Core } from '../core.ts';
 import type { Rights } from '../interact/rights.ts';
 import { checkTopicFilter } from '../interact/session.ts';
 import type { Declaration } from '../publish/event-types.ts';
-import type { Advertisement } from '../sdk/index.ts';
+import { topicFault, type Advertisement } from '../sdk/index.ts';
 import type { CallsOf } from './handlers.ts';
 
 export function topicCalls({
@@ -10,25 +10,15 @@ export function topicCalls({
   rejections,
   kept,
 }: Core): CallsOf<'types' | 'advertisements' | 'rejections' | 'history'> {
-  const visible = ({ publish, subscribe }: Rights): Declaration[] =>
-    types.all().filter(({ topic }) => publish.hasSomeOf(topic) || subscribe.hasSomeOf(topic));
+  const visible = ({ subscribe }: Rights): Declaration[] =>
+    types.all().filter(({ topic }) => subscribe.hasSomeOf(topic));
 
-  /** A declaration can turn a topic's events away, so it takes the right to publish them. */
-  function own(topic: string, rights: Rights): void {
-    if (!rights.publish.hasAllOf(topic)) throw rights.refusal('publish on', topic);
-  }
-
-  function declare<Declared extends Declaration>(declaration: Declared, { rights }: { rights: Rights }): Declared {
-    own(declaration.topic, rights);
+  function declare<Declared extends Declaration>(declaration: Declared): Declared {
     types.put(declaration);
     return declaration;
   }
 
-  function withdraw(
-    { topic, source }: { topic: string; source?: string },
-    { rights }: { rights: Rights },
-  ): { topic: string } {
-    own(topic, rights);
+  function withdraw({ topic, source }: { topic: string; source?: string }): { topic: string } {
     types.delete(topic, source);
     return { topic };
   }
@@ -42,12 +32,20 @@ export function topicCalls({
     'advertisements.put': declare,
     'advertisements.delete': withdraw,
 
-    'rejections.list': ({ limit }, { rights }) => ({
-      total: rejections.total,
-      rejections: rejections.newest(limit, (topic) => rights.subscribe.has(topic)),
-    }),
+    'rejections.list'({ limit }, { rights }) {
+      // A body that could not be taken apart may hold events of any topic.
+      const isOfOneTopic = ({ topic, contentType }: { topic: string; contentType?: string | undefined }): boolean =>
+        !topicFault(topic) && !topic.startsWith('$') && !/events\+|cloudevents/.test(contentType ?? '');
+      const wanted = (each: Parameters<typeof isOfOneTopic>[0]): boolean =>
+        rights.mayReadTopic(each.topic) && (rights.readsAll || isOfOneTopic(each));
+      return {
+        total: rights.readsAll ? rejections.total : rejections.count(wanted),
+        rejections: rejections.newest(limit, wanted),
+      };
+    },
 
-    'history.list': () => kept.list(),
+    // What a filter has kept is counted as a whole, and may include matches made from any topic.
+    'history.list': (_input, { rights }) => (rights.readsAll ? kept.list() : []),
 
     'history.put'(topic) {
       checkTopicFilter(topic.topic);

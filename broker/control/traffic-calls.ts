@@ -19,11 +19,13 @@ function groupBy(flows: Flow[], key: 'source' | 'topic'): [string, Flow[]][] {
   return [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-const oldestFirst = (flows: Flow[]): Flow[] => flows.toSorted((a, b) => a.lastSeen - b.lastSeen);
+const oldestFirst = (flows: Flow[]): Flow[] =>
+  flows.toSorted((a, b) => a.lastSeen - b.lastSeen || (a.last?.sequence ?? 0) - (b.last?.sequence ?? 0));
 
-function lastValueOf(flows: Flow[]): string {
+function lastValueOf(flows: Flow[], rights: Rights): string {
   const { last } = oldestFirst(flows).at(-1)!;
-  return last ? previewOf(last) : '';
+  const seen = last && rights.see(last);
+  return seen ? previewOf(seen) : '';
 }
 
 /** Where two flows have the same field, the later one's sample stands. */
@@ -31,10 +33,10 @@ function fieldsOf(flows: Flow[]): FieldInfo[] {
   return [...new Map(flows.flatMap((flow) => flow.fields()).map((field) => [field.name, field])).values()];
 }
 
-function rowOf({ branch, open }: OutlineRow, now: number): TopicRow {
+function rowOf({ branch, open }: OutlineRow, now: number, rights: Rights): TopicRow {
   const { id, name, depth, source, topic, topicCount, own, flows, children } = branch;
   const filter = topic === undefined ? '#' : children ? `${topic}/#` : topic;
-  const preview = own.length ? lastValueOf(own) : undefined;
+  const preview = own.length ? lastValueOf(own, rights) : undefined;
   const total = totalOf(flows, now);
   // One simulated topic must not label all the real ones that share a branch with it.
   const simulated = children ? flows.every((flow) => flow.simulated) : total.simulated;
@@ -47,10 +49,14 @@ export function trafficCalls({ pipeline, types }: Core): CallsOf<'sources' | 'to
   let outlined = traffic.version;
 
   function flowsOn(filter: string, rights: Rights, search = '', bySource = false): Flow[] {
-    const wanted = topicTest(filter, rights);
+    const wanted = topicTest(filter);
     const text = search.trim().toLowerCase();
     const has = (name: string): boolean => !text || name.toLowerCase().includes(text);
-    return traffic.flows().filter(({ topic, source }) => wanted(topic) && (has(topic) || (bySource && has(source))));
+    return traffic
+      .flows()
+      .filter(
+        (flow) => wanted(flow.topic) && rights.maySee(flow) && (has(flow.topic) || (bySource && has(flow.source))),
+      );
   }
 
   /** Kept until a flow comes or goes, unless rights narrow it: those can change at any moment. */
@@ -93,8 +99,8 @@ export function trafficCalls({ pipeline, types }: Core): CallsOf<'sources' | 'to
       return groups.slice(0, limit).map(([topic, own]) => ({
         topic,
         ...totalOf(own, now),
-        sources: oldestFirst(own).map(({ source }) => source),
-        preview: lastValueOf(own),
+        sources: [...new Set(oldestFirst(own).map(({ source }) => source))],
+        preview: lastValueOf(own, rights),
         ...(fields && { fields: fieldsOf(oldestFirst(own)), declared: types.declaredFor(topic) }),
       }));
     },
@@ -106,7 +112,7 @@ export function trafficCalls({ pipeline, types }: Core): CallsOf<'sources' | 'to
       const rows = outline.rows(chosen, search.trim() !== '');
       const { topicCount, flows } = outline.root;
       return {
-        rows: rows.slice(offset, offset + limit).map((row) => rowOf(row, now)),
+        rows: rows.slice(offset, offset + limit).map((row) => rowOf(row, now, rights)),
         offset,
         rowCount: rows.length,
         topicCount,
@@ -129,7 +135,7 @@ export function trafficCalls({ pipeline, types }: Core): CallsOf<'sources' | 'to
 
     'topics.forget'({ topic }, { rights }) {
       const flows = flowsOn(topic, rights);
-      const unwanted = topicTest(topic, rights);
+      const unwanted = topicTest(topic);
       traffic.forget(flows);
       traffic.pulse.forget(unwanted);
       history.erase(unwanted);

@@ -1,6 +1,7 @@
 /** Answers "why?" by replaying history through a traced copy of a subscription. The running one is not touched. */
 import type { Core } from '../core.ts';
-import { TocsinEvent, TopicTree, formatTime, type Explanation, type WhyStep } from '../sdk/index.ts';
+import type { Rights } from '../interact/rights.ts';
+import { FROM_NO_TOPIC, TocsinEvent, TopicTree, formatTime, type Explanation, type WhyStep } from '../sdk/index.ts';
 import { inSlices } from '../services/slices.ts';
 import { Engine, type Outcome } from '../subscribe/engine.ts';
 import { Explainer } from '../subscribe/explainer.ts';
@@ -8,6 +9,7 @@ import { topicsReadBy } from '../subscribe/graph.ts';
 import type { Position, RewindPoint } from '../subscribe/rewind.ts';
 import type { Run } from '../subscribe/run.ts';
 import { loadSnapshot } from '../subscribe/snapshot.ts';
+import type { Caller } from './handlers.ts';
 
 const MAX_STEPS = 200;
 
@@ -52,13 +54,20 @@ function planReplay({ pipeline }: Core, run: Run, { sequence }: TocsinEvent): Pl
   return { point, end: track.until ?? now, caveat };
 }
 
-function eventsToReplay({ pipeline }: Core, run: Run, target: TocsinEvent, { point, end }: Plan): TocsinEvent[] {
+function eventsToReplay(
+  { pipeline }: Core,
+  run: Run,
+  target: TocsinEvent,
+  { point, end }: Plan,
+  rights: Rights,
+): TocsinEvent[] {
   const filters = new TopicTree<true>();
   for (const topic of topicsReadBy(run.subscription)) filters.set(topic, true);
   const range = { after: point?.sequence, before: end.sequence + 1 };
-  const events = [...pipeline.history.read(range, (topic) => filters.match(topic).length > 0)].filter(
-    ({ expires, arrival, sequence }) => sequence !== target.sequence && expires > arrival,
-  );
+  const events = [...pipeline.history.read(range, (topic) => filters.match(topic).length > 0)]
+    .filter(({ expires, arrival, sequence }) => sequence !== target.sequence && expires > arrival)
+    // History may hold matches from before the subscription was made, which it has never read.
+    .flatMap((event) => (rights.covers(event.provenance ?? FROM_NO_TOPIC) ? event : (rights.see(event) ?? [])));
   return [...events, target].sort((a, b) => a.sequence - b.sequence);
 }
 
@@ -74,7 +83,7 @@ export async function explainEvent(
   core: Core,
   run: Run,
   target: TocsinEvent,
-  signal?: AbortSignal,
+  { rights, signal }: Caller,
 ): Promise<Pick<Explanation, 'steps' | 'caveat'>> {
   if (target.expires <= target.arrival) {
     return {
@@ -91,13 +100,14 @@ export async function explainEvent(
     };
   }
   const plan = planReplay(core, run, target);
-  const events = eventsToReplay(core, run, target, plan);
+  const events = eventsToReplay(core, run, target, plan, rights);
   const engine = engineAside(core, core.identity.id);
   const steps: WhyStep[] = [];
   let leftOut = 0;
   try {
     engine.advance(plan.point?.time ?? events[0]!.arrival);
     const copy = engine.createRun(run.subscription, run.revision);
+    copy.reader = run.reader;
     if (plan.point) loadSnapshot(copy, plan.point.snapshot);
     const explainer = new Explainer(
       copy,

@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
+import { fieldOf } from '../language/index.ts';
 import { readFile as read } from '../../test/support/files.ts';
 import { temporaryFolder } from '../../test/support/folder.ts';
 import { stringifyJson } from '../language/index.ts';
@@ -19,7 +20,12 @@ function save(content, name) {
 
 /** All but how the time was spelt. */
 const meaning = ({ events }) =>
-  events.map(({ topic, id, time, data }) => [topic, id, time, data.site, data.value, data.note]);
+  events.map(({ topic, id, time, data }) => [
+    topic,
+    id,
+    time,
+    ...['site', 'value', 'note'].map((name) => fieldOf(data, name)),
+  ]);
 const column = async (name, content, options?) => (await read(content, options)).events.map(({ data }) => data[name]);
 const times = async (content, options?) =>
   (await read(content, options)).events.map(({ time }) => new Date(time).toISOString());
@@ -65,7 +71,7 @@ describe('a table', () => {
       xlsx: readFileSync('test/fixtures/plant.xlsx'),
     }),
   )('with %s reads like the clean one', async ([, content]) => {
-    const result = await read(content, { fields: ['site', 'value', 'note'] });
+    const result = await read(content);
     expect(meaning(result)).toEqual(meaning(await read(CLEAN)));
     expect(result.bad).toEqual([]);
   });

@@ -18,8 +18,6 @@ const TWO_DIGITS = Array.from({ length: 100 }, (_, number) => String(number).pad
 export interface EventOptions extends ReadOptions, TableTimeOptions {
   /** For records that have no `topic` field. By default, the file's name without its extension. */
   topic?: string;
-  /** The fields that will be read. One that a file spells in another letter case is given this spelling. */
-  fields?: readonly string[];
 }
 
 /** An `EventInit`, with the size of its record. */
@@ -140,8 +138,7 @@ class EventMaker implements Question {
     // A whole array may stand on one line.
     const { ordinal } = this;
     const id = isBlank(given) ? (ordinal > 1 ? `${this.idOf(line)}#${ordinal}` : this.idOf(line)) : textOf(given);
-    const respelt = this.finder.respell(data, this.options.fields ?? []);
-    const event: FileEvent = { topic, id, time, data: respelt, form: untyped ? 'untyped' : undefined, size };
+    const event: FileEvent = { topic, id, time, data, form: untyped ? 'untyped' : undefined, size };
     return own ? Object.assign(event, { priority: own.priority, headers: own.headers }) : event;
   }
 

@@ -8,8 +8,6 @@ export class FieldFinder {
   private names: string[] = [];
   private readonly spellings = new Map<string, string | null>();
   private checked: Data = null;
-  /** A list that {@link respell} found nothing to change for. */
-  private speltAlike: readonly string[] | undefined;
   private lacked: readonly string[] | undefined;
 
   /** The name as this record spells it. */
@@ -42,21 +40,6 @@ export class FieldFinder {
     return true;
   }
 
-  /** The record, with each of these fields spelt as it is here. */
-  respell(data: Data, names: readonly string[]): Data {
-    if (!isRecord(data)) return data;
-    if (data !== this.checked) this.checkNames(data);
-    if (names === this.speltAlike) return data;
-    const original = data;
-    for (const name of names) {
-      const key = this.spelling(data, name);
-      if (key === undefined || key === name || names.includes(key)) continue;
-      data = Object.fromEntries(Object.entries(data).map(([old, value]) => [old === key ? name : old, value]));
-    }
-    if (data === original) this.speltAlike = names;
-    return data;
-  }
-
   private checkNames(data: Record<string, Data>): void {
     const { names } = this;
     this.checked = data;
@@ -66,6 +49,6 @@ export class FieldFinder {
     if (same && count === names.length) return;
     this.names = Object.keys(data);
     this.spellings.clear();
-    this.speltAlike = this.lacked = undefined;
+    this.lacked = undefined;
   }
 }

@@ -1,7 +1,20 @@
 import type { FileEvent } from './events.ts';
-import { closest, isRecord, listWords, quote, readNumber, topicMatches } from '../language/index.ts';
-import type { FieldsRead } from './fields-read.ts';
+import {
+  closest,
+  fieldOf,
+  isRecord,
+  listWords,
+  quote,
+  readNumber,
+  spellingIn,
+  topicMatches,
+  type Subscription,
+} from '../language/index.ts';
+import { topicsReadBy } from '../subscribe/graph.ts';
+import { fieldsRead, type FieldsRead } from './fields-read.ts';
 
+/** What every match has, beside the fields that its `<notify>` gives it. */
+const MATCH_NAMES = ['id', 'subscription', 'topic', 'time', 'key', 'cleared', 'fields', 'events'];
 const MAX_LISTED = 5;
 const MAX_REMEMBERED = 1000;
 
@@ -20,11 +33,20 @@ export class Hints {
   /** For each field that is compared with a number but has held a number in quotes, an example. */
   private readonly quoted = new Map<string, string>();
 
-  constructor(
-    private readonly filters: readonly string[],
-    private readonly fields: FieldsRead,
-  ) {
-    this.unseen = new Set(fields.all);
+  private readonly filters: string[];
+  private readonly fields: FieldsRead;
+
+  constructor(subscriptions: readonly Subscription[]) {
+    const all = [...new Set(subscriptions.flatMap(topicsReadBy))];
+    const isRead = (topic: string): boolean => all.some((filter) => topicMatches(filter, topic));
+    const chained = subscriptions.flatMap(({ notify }) => notify).filter(({ topic }) => isRead(topic));
+    this.filters = all.filter((filter) => !chained.some(({ topic }) => topic === filter));
+    this.fields = fieldsRead(subscriptions);
+    this.unseen = new Set(this.fields.all);
+    for (const { fields } of chained)
+      this.forget([
+        Object.fromEntries([...MATCH_NAMES, ...fields.map(({ name }) => name)].map((name) => [name, null])),
+      ]);
   }
 
   see({ topic, data, form, headers }: Pick<FileEvent, 'topic' | 'data' | 'form' | 'headers'>): void {
@@ -36,7 +58,7 @@ export class Hints {
     if (this.unseen.size) this.seeNames(data, headers);
     if (form === 'untyped') return;
     for (const name of this.fields.numeric) {
-      const value = data[name];
+      const value = fieldOf(data, name);
       if (typeof value === 'string' && !this.quoted.has(name) && readNumber(value) !== undefined)
         this.quoted.set(name, value);
     }
@@ -63,9 +85,12 @@ export class Hints {
     return [...missing, ...quoted];
   }
 
+  private forget(records: object[]): void {
+    for (const name of this.unseen) if (spellingIn(records, name) !== undefined) this.unseen.delete(name);
+  }
+
   private seeNames(data: object, headers: object = {}): void {
-    for (const name of this.unseen)
-      if (Object.hasOwn(data, name) || Object.hasOwn(headers, name)) this.unseen.delete(name);
+    this.forget([headers, data]);
     if (this.unseen.size && this.names.size < MAX_REMEMBERED) for (const name in data) this.names.add(name);
   }
 }

@@ -5,7 +5,6 @@ export { readEvents, type EventOptions, type FileEvent } from './events.ts';
 export { fieldsRead } from './fields-read.ts';
 export { Hints } from './hints.ts';
 export { readLookupTable } from './lookup-table.ts';
-export { plainNumber } from './numbers.ts';
 export type { TimedEvent } from './parcel.ts';
 export { MAX_RECORD_SIZE, formatRemark, type FileRecord, type ReadOptions, type Remark } from './record.ts';
 export { readRecords } from './records.ts';

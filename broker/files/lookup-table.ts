@@ -2,9 +2,9 @@ import { InputError, MAX_FILE_BYTES, type Table } from '../api/index.ts';
 import { isRecord, quote, toText, type Data } from '../language/index.ts';
 import { withEdits, withEditsIfRefused } from './advice.ts';
 import { fileName, type Source } from './bytes.ts';
+import { spellNumbers } from './cells.ts';
 import { readDateText } from './date-text.ts';
 import { withoutMargins } from './margins.ts';
-import { plainNumber } from './numbers.ts';
 import { formatRemark, type ReadOptions, type Remark } from './record.ts';
 import { readRecords } from './records.ts';
 import { isValue } from './rows.ts';
@@ -31,16 +31,6 @@ function doubtOfHeader({ columns, rows }: Table): string | undefined {
   return first && rest.length && !first.some(isValue) && first.some(isOverValues)
     ? `The row ${quote(first[0]!)} is read as data. If it holds the names of the columns, give --header-line.`
     : undefined;
-}
-
-/** JSON has typed numbers in quotes too, and a short table may have as many words in a column as numbers. */
-function spellNumbers({ columns, rows }: Table): void {
-  for (let index = 1; index < columns.length; index++) {
-    const given = rows.filter((row) => row[index]);
-    const numbers = given.map((row) => plainNumber(row[index]!));
-    if (numbers.filter(Boolean).length * 2 < given.length) continue;
-    for (const [at, row] of given.entries()) row[index] = numbers[at] ?? row[index]!;
-  }
 }
 
 async function read(source: Source, maxRows: number, options: ReadOptions): Promise<Table> {
@@ -92,6 +82,7 @@ async function read(source: Source, maxRows: number, options: ReadOptions): Prom
   const names = [...columns];
   const rows = records.map((record) => names.map((name) => (Object.hasOwn(record, name) ? record[name]! : '')));
   const table = { columns: names, rows };
+  // JSON has numbers in quotes too, and a short table may have as many words in a column as numbers.
   spellNumbers(table);
   const message = hasHeader && options.headerLine === undefined ? doubtOfHeader(table) : undefined;
   if (message) options.onRemark({ file, message });

@@ -80,6 +80,13 @@ function measureIn(cell: string): Measure | undefined {
   return unit && { number: number!, unit, isSure: !!space || !/^[a-z]$/i.test(symbol!) || /[.,]/.test(number!) };
 }
 
+/** Each number that text which stands alone may mean. */
+export function readingsOf(cell: string): { number: string; unit: Unit | undefined }[] {
+  const measure = measureIn(cell);
+  const { point, comma } = spell(measure?.isSure ? measure.number : cell);
+  return [...new Set([point, comma])].flatMap((number) => (number ? { number, unit: measure?.unit } : []));
+}
+
 const ONE: Unit = { symbol: '', quantity: COUNT, scale: 1, shift: 0 };
 
 interface Column {

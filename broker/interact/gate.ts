@@ -150,6 +150,7 @@ export class Gate {
     const account = this.accountOf(rights.user);
     const { publish = [], subscribe: own = [] } = account ?? {};
     const subscribe = account && account.role !== 'admin' ? [...own, ...this.furtherRights(rights.user)] : own;
+    rights.mayLookUp = account !== undefined && account.role !== 'operator';
     rights.isForeign = (id) => account?.role !== 'admin' && this.isForeignTo(rights.user, id);
     return Object.assign(rights, { publish: new TopicRights(publish), subscribe: new TopicRights(subscribe) });
   }

@@ -17,6 +17,6 @@ export class SessionInterest implements Interest {
   }
 
   receive(event: TocsinEvent): void {
-    if (this.session.mayRead(event.topic)) this.interest.receive(event);
+    if (this.session.isFor(event)) this.interest.receive(event);
   }
 }

@@ -18,7 +18,9 @@ import {
   type Consumption,
   type Disposable,
   type EventInit,
+  type Expression,
   type Interest,
+  type Labelled,
   type Payload,
   type Session,
   type SessionInfo,
@@ -96,11 +98,28 @@ export class BrokerSession implements Session {
     const { topic } = interest;
     checkTopicFilter(topic);
     this.admitInterest(topic);
+    if (interest.condition) this.vetCondition(interest.condition);
     return this.hold(topic, this.core.pipeline.receivers.add(new SessionInterest(interest, this)));
   }
 
-  mayRead(topic: string): boolean {
-    return this.rights.subscribe.has(topic);
+  mayRead(event: Labelled): boolean {
+    return this.rights.mayRead(event);
+  }
+
+  isFor(event: Labelled): boolean {
+    const { rights } = this;
+    return rights.mayRead(event) && !(event.sharing === 'redacted' && rights.covers(event.provenance!));
+  }
+
+  vetCondition(condition: Expression): void {
+    // Clients are operators by default, and selecting by a table is for those that are trusted with every topic.
+    if (!this.rights.readsAll) this.rights.refuseLookups(condition);
+  }
+
+  mayKnowOf(filter: string): 'condition' | 'filter' | 'nothing' {
+    const { subscribe, publish } = this.rights;
+    if (subscribe.hasAllOf(filter)) return 'condition';
+    return subscribe.hasSomeOf(filter) || publish.hasSomeOf(filter) ? 'filter' : 'nothing';
   }
 
   consume(queue: string, consumer: Consumer): Consumption {
@@ -108,8 +127,9 @@ export class BrokerSession implements Session {
     const fault = topicFault(queue);
     if (fault) throw new InputError(`The queue's name ${quote(queue)} ${fault}.`);
     this.admitInterest(topic);
+    if (!this.rights.mayReadTopic(topic)) throw this.rights.refusal('read', topic);
     const consumption = this.core.pointToPoint.queueFor(topic).consume({
-      isReady: () => consumer.isReady() && this.rights.subscribe.has(topic),
+      isReady: () => consumer.isReady() && this.rights.mayReadTopic(topic),
       wants: consumer.wants?.bind(consumer),
       deliver: (delivery) => consumer.deliver(delivery),
     });
@@ -124,7 +144,7 @@ export class BrokerSession implements Session {
     const { pipeline, retained } = this.core;
     const lasts = pipeline.traffic
       .flows()
-      .flatMap((flow) => (flow.last && topicMatches(topic, flow.topic) ? flow.last : []));
+      .flatMap((flow) => (flow.last && topicMatches(topic, flow.topic) && this.rights.maySee(flow) ? flow.last : []));
     const all = [...retained.on(topic), ...lasts].sort((a, b) => a.sequence - b.sequence);
     // An empty retained event only takes a value away.
     return this.readable(
@@ -153,7 +173,7 @@ export class BrokerSession implements Session {
   private readable(events: TocsinEvent[]): TocsinEvent[] {
     const now = this.core.pipeline.now();
     return events
-      .filter(({ topic, expires }) => expires > now && this.rights.subscribe.has(topic))
+      .flatMap((event) => (event.expires > now && this.rights.see(event)) || [])
       .sort((a, b) => a.sequence - b.sequence);
   }
 

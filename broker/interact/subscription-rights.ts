@@ -1,21 +1,17 @@
 import { OWN_TOPICS } from '../publish/event-types.ts';
-import { ForbiddenError, InputError, PEOPLE_TOPICS, quote, type Subscription } from '../sdk/index.ts';
+import { InputError, PEOPLE_TOPICS, type Subscription } from '../sdk/index.ts';
 import { topicsReadBy } from '../subscribe/graph.ts';
+import { provenanceOfEntry, type Entry } from '../subscribe/manager.ts';
 import type { Rights } from './rights.ts';
 
-export function refuseIfForeign(id: string, rights: Rights): void {
-  if (rights.isForeign(id)) throw new ForbiddenError(`The subscription ${quote(id)} is another business's.`);
+/** Its text, what waits in it, its counts and its matches all show the events that it reads. */
+export function isVisible(entry: Entry, rights: Rights): boolean {
+  return rights.covers(provenanceOfEntry(entry)) && !rights.isForeign(entry.stored.id);
 }
 
-/** What waits in a subscription, and what it matches, shows the events that it reads. */
-export function refuseUnlessReadable(
-  holder: { subscription?: Subscription; stored?: { id: string } } | undefined,
-  rights: Rights,
-): void {
-  if (holder?.stored) refuseIfForeign(holder.stored.id, rights);
-  if (!holder || rights.subscribe.isAll) return;
-  const topics = holder.subscription ? topicsReadBy(holder.subscription) : ['#'];
-  const hidden = topics.find((topic) => !rights.subscribe.hasAllOf(topic));
+/** For a text that is to be run over the broker's events. */
+export function refuseUnlessReadable(subscription: Subscription, rights: Rights): void {
+  const hidden = topicsReadBy(subscription).find((topic) => !rights.subscribe.hasAllOf(topic));
   if (hidden !== undefined) throw rights.refusal('read all of', hidden);
 }
 
@@ -30,7 +26,7 @@ export function admitSubscription(subscription: Subscription, rights: Rights): v
     throw new InputError(
       `A subscription cannot use ${own}: topics under ${OWN_TOPICS} are the broker's own. Use another.`,
     );
-  refuseUnlessReadable({ subscription }, rights);
+  refuseUnlessReadable(subscription, rights);
   const closed = notify.find(({ topic }) => topic !== `matches/${id}` && !rights.publish.has(topic));
   if (closed) throw rights.refusal('publish on', closed.topic);
 }

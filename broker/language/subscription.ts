@@ -83,6 +83,8 @@ export interface Notify {
   when?: Expression;
   ttl?: number;
   cleared: boolean;
+  /** Its key and fields are open to those who may read its topic but not the events. */
+  shares: boolean;
   fields: { name: string; value: Expression }[];
   limit?: Limit;
   sends: Send[];

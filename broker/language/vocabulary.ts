@@ -176,6 +176,13 @@ export const CORE_TAGS: TagSpec[] = [
       { name: 'when', type: 'condition', summary: 'Only matches that pass this test' },
       { name: 'ttl', type: 'duration', summary: 'How long it may wait to be taken', example: '7d' },
       { name: 'cleared', type: 'boolean', summary: 'Also tell when the alert ends', default: 'false' },
+      {
+        name: 'share',
+        type: 'choice',
+        summary: 'With "fields", whoever may read its topic gets the key and the fields, though not the events',
+        choices: ['nothing', 'fields'],
+        default: 'nothing',
+      },
     ],
   },
   {

@@ -1,23 +1,29 @@
 import type { Alerts } from '../notify/outbox/alerts.ts';
 import type { Delivery } from '../notify/outbox/delivery.ts';
+import type { Provenance } from '../sdk/index.ts';
 import type { Business } from './business.ts';
 import type { Reach } from './parts.ts';
 import type { Cause } from './people.ts';
 
 const MAX_IDS_TOLD = 100;
 
-/** Closes open alerts, and tells of it. Gives how many. */
+/** Closes open alerts of these provenances, or of any, and tells of it. Gives how many. */
 export async function acknowledge(
   { alerts, people, now }: Reach,
   business: Business,
   which: Parameters<Alerts['acknowledge']>[1],
+  provenances: Provenance[] | undefined,
   by: string,
   cause: Cause,
 ): Promise<number> {
-  const ids = await alerts.acknowledge(business.name, which, by, now());
-  if (ids.length)
-    people.tell(business, 'acknowledged', { by, count: ids.length, matches: ids.slice(0, MAX_IDS_TOLD) }, cause);
-  return ids.length;
+  const closed = await alerts.acknowledge(business.name, which, provenances, by, now());
+  // An event for each, so that those who may read some of the alerts hear of just those.
+  for (const provenance of new Set(closed.map((alert) => alert.provenance))) {
+    const ids = closed.flatMap((alert) => (alert.provenance === provenance ? alert.id : []));
+    const details = { by, count: ids.length, matches: ids.slice(0, MAX_IDS_TOLD) };
+    people.tell(business, 'acknowledged', details, cause, provenance);
+  }
+  return closed.length;
 }
 
 /** A digest answers for every match of its subscription from its first to its last. */
@@ -27,12 +33,7 @@ export function acknowledgeDelivery(
   delivery: Delivery,
   cause: Cause,
 ): Promise<number> {
-  const { subscription, alert, lastAlert, recipient } = delivery;
-  return acknowledge(
-    reach,
-    business,
-    { subscriptions: [subscription!], from: alert!, through: lastAlert ?? alert! },
-    recipient,
-    cause,
-  );
+  const { subscription, alert, lastAlert, recipient, provenance } = delivery;
+  const which = { subscription: subscription!, from: alert!, through: lastAlert ?? alert! };
+  return acknowledge(reach, business, which, [provenance], recipient, cause);
 }

@@ -5,6 +5,7 @@ import {
   type LookupTables,
   type Mute,
   type OfferSettings,
+  type Reader,
   type Storage,
   type Template,
 } from '../sdk/index.ts';
@@ -26,6 +27,8 @@ export interface Group {
   token: string | null;
   keepFor: string;
   trusted: boolean;
+  /** As a recipient's, for the account that set the URL. */
+  clearance?: readonly string[] | undefined;
 }
 
 /** All that one business has. Nothing in it is reached but through it, which is what keeps businesses apart. */
@@ -51,6 +54,7 @@ export class Business {
     storage: Storage,
     private readonly tables: LookupTables,
     maxRecipients: number,
+    readerOf: (account: string) => Reader,
   ) {
     const shelf = <Item>(noun: string, max: number): Shelf<Item> => {
       const made = new Shelf<Item>(storage, `business/${name}/${noun}`, noun, max);
@@ -63,7 +67,7 @@ export class Business {
     this.templates = shelf('template', MAX_THINGS);
     this.stops = shelf('stop', 10 * maxRecipients);
     this.marks = shelf('mark', MARKS_EACH * maxRecipients);
-    this.mutes = new Mutes(shelf<Mute>('mute', MAX_MUTES), tables);
+    this.mutes = new Mutes(shelf<Mute>('mute', MAX_MUTES), tables, readerOf);
   }
 
   get title(): string {

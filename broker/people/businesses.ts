@@ -16,6 +16,7 @@ import {
   suggest,
   type LookupTables,
   type Principal,
+  type Reader,
   type Storage,
 } from '../sdk/index.ts';
 import { Business } from './business.ts';
@@ -34,6 +35,7 @@ export class Businesses {
     private readonly storage: Storage,
     private readonly tables: LookupTables,
     private readonly maxRecipients: number,
+    private readonly readerOf: (account: string) => Reader,
   ) {}
 
   async load(): Promise<void> {
@@ -131,7 +133,7 @@ export class Businesses {
   }
 
   private create(name: string, settings: BusinessSettings): Business {
-    const business = new Business(name, settings, this.storage, this.tables, this.maxRecipients);
+    const business = new Business(name, settings, this.storage, this.tables, this.maxRecipients, this.readerOf);
     this.byName.set(name, business);
     return business;
   }

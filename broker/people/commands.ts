@@ -1,6 +1,7 @@
 /** What a person can text: SUB, UNSUB, LIST, STOP, START, HELP, LINK and ACK. */
 import type { Reply } from '../notify/outbox/delivery.ts';
 import { codeOf, isAcknowledgeable } from '../notify/outbox/messages.ts';
+import { WHOLE_SCOPE } from '../notify/outbox/scopes.ts';
 import { TocsinError, plural, type Choice, type OfferSettings } from '../sdk/index.ts';
 import { acknowledgeDelivery } from './acknowledge.ts';
 import type { Business } from './business.ts';
@@ -117,9 +118,9 @@ function link({ reach, business, person, address }: Text): string | Reply {
   return hasPage ? { text: 'Your settings:', withLink: true } : 'There is no page for this number. Text HELP for help.';
 }
 
-async function acknowledge({ reach, business, address, person, words: [code] }: Text): Promise<string> {
+async function acknowledge({ reach, business, address, person, words: [code] }: Text): Promise<string | Reply> {
   const filter = person ? { recipient: person.id, search: '' } : { search: address.to };
-  const { items } = await reach.deliveries.page(business.name, { ...filter, limit: ACKNOWLEDGEABLE });
+  const { items } = await reach.deliveries.page(business.name, { ...filter, limit: ACKNOWLEDGEABLE }, WHOLE_SCOPE);
   const mine = items.filter(
     (each) =>
       isAcknowledgeable(each) &&
@@ -129,11 +130,15 @@ async function acknowledge({ reach, business, address, person, words: [code] }: 
   const meant = code === undefined ? mine[0] : mine.find(({ position }) => codeOf(position) === code);
   if (!meant) return code === undefined ? 'There is nothing to acknowledge.' : 'None of your messages has that code.';
   const count = await acknowledgeDelivery(reach, business, meant, BY_TEXT);
-  if (!count) return `${meant.subscription} is no longer open.`;
-  return `Acknowledged ${count > 1 ? `${plural(count, 'match', 'matches')} of ` : ''}${meant.subscription}.`;
+  const { subscription, provenance } = meant;
+  if (!count) return { text: `${subscription} is no longer open.`, provenance };
+  return {
+    text: `Acknowledged ${count > 1 ? `${plural(count, 'match', 'matches')} of ` : ''}${subscription}.`,
+    provenance,
+  };
 }
 
-export type Command = (text: Text) => string | Reply | Promise<string>;
+export type Command = (text: Text) => string | Reply | Promise<string | Reply>;
 
 /** The words for STOP and START are those that carriers require to work. */
 const COMMANDS = new Map<string, Command>(

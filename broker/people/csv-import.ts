@@ -166,7 +166,17 @@ class RecipientReader {
 export async function importRecipients(
   reach: Reach,
   business: Business,
-  { bytes, replace, dryRun }: { bytes: Uint8Array; replace: boolean; dryRun: boolean },
+  {
+    bytes,
+    replace,
+    dryRun,
+    vet,
+  }: {
+    bytes: Uint8Array;
+    replace: boolean;
+    dryRun: boolean;
+    vet: (change: Pick<Person, 'id'> & Partial<Person>) => void;
+  },
   cause: Cause,
 ): Promise<Output<'recipients.import'>> {
   const { people, store } = reach;
@@ -183,6 +193,8 @@ export async function importRecipients(
     ({ old, person, stopped }) =>
       JSON.stringify(old) !== JSON.stringify(person) || stopped.some((each) => !business.isStopped(each)),
   );
+  for (const id of leaving) vet({ id });
+  for (const { person } of changing) vet(person);
   const added = changing.filter(({ old }) => !old).length;
   business.recipients.refuseUnlessRoom(added - leaving.length);
   business.groups.refuseUnlessRoom(

@@ -1,4 +1,12 @@
-import { compileCondition, type LookupTables, type Match, type Mute, type Test } from '../sdk/index.ts';
+import {
+  compileCondition,
+  type LookupTables,
+  type Match,
+  type Mute,
+  type Provenance,
+  type Reader,
+  type Test,
+} from '../sdk/index.ts';
 import { MatchReader, readWhen } from './match-reader.ts';
 import type { Shelf } from './shelf.ts';
 
@@ -9,6 +17,7 @@ export class Mutes {
   constructor(
     readonly shelf: Shelf<Mute>,
     private readonly tables: LookupTables,
+    private readonly readerOf: (account: string) => Reader,
   ) {}
 
   add(mute: Mute): void {
@@ -16,11 +25,12 @@ export class Mutes {
     this.shelf.put(mute.id, mute);
   }
 
-  /** Those that hold now for this match. One with a recipient spares only that one. */
-  on(match: Match, now: number): Mute[] {
+  /** Those that hold now for this match, and whose authors may read it. One with a recipient spares only that one. */
+  on(match: Match, provenance: Provenance, now: number): Mute[] {
     return [...this.shelf.values()].filter((mute) => {
       const { subscription = match.subscription, key = match.key } = mute;
-      if (subscription !== match.subscription || key !== match.key) return false;
+      if (subscription !== match.subscription || key !== match.key || !this.readerOf(mute.by).covers(provenance))
+        return false;
       const { from, until, test } = this.compile(mute);
       return from <= now && now < until && (!test || test(new MatchReader(match)));
     });

@@ -9,6 +9,7 @@ import {
   type Choice,
   type Data,
   type ParameterValues,
+  type Provenance,
   type Recipient,
   type RecipientChange,
 } from '../sdk/index.ts';
@@ -33,6 +34,8 @@ export interface Cause {
   via: 'api' | 'import' | 'page' | 'link' | 'text';
   /** The account, where there is one. */
   user?: string;
+  /** The topics that the account may read, unless that is all of them. */
+  clearance?: readonly string[] | undefined;
 }
 
 export interface PeopleParts {
@@ -40,11 +43,18 @@ export interface PeopleParts {
   eraser: Eraser;
   now(): number;
   nextKey(): number;
-  publish(topic: string, data: Data): void;
+  publish(topic: string, data: Data, provenance?: Provenance): void;
 }
 
 const sameChoice = (a: Choice, b: Choice): boolean =>
   a.offer === b.offer && JSON.stringify(a.values) === JSON.stringify(b.values);
+
+/** That of the account which adds an address. An account that may read every topic lifts it by saving the recipient. */
+function clearanceOf({ addresses }: Person, old: Person | undefined, { user, clearance }: Cause): Person['clearance'] {
+  if (user === undefined) return old?.clearance;
+  const isKnown = (address: Destination): boolean => old!.addresses.some((each) => sameAddress(each, address));
+  return !old || !clearance || !addresses.every(isKnown) ? clearance : old.clearance;
+}
 
 export function newGroup(name: string): Group {
   return { name, title: '', url: null, token: null, keepFor: '1m', trusted: false };
@@ -90,14 +100,16 @@ export class People {
       groups: change.groups ? [...new Set(change.groups)] : base.groups,
       choices: change.choices?.reduce<Choice[]>((all, each) => withChoice(business, all, each), []) ?? base.choices,
       linkKey: base.linkKey,
+      clearance: base.clearance,
       unconfirmed: base.unconfirmed?.filter((waiting) => !addresses.some((each) => sameAddress(each, waiting))),
     };
   }
 
   /** Stores a draft. Gives the recipient as it then is. */
-  save(business: Business, draft: Person, cause: Cause): Person {
-    const { id } = draft;
+  save(business: Business, given: Person, cause: Cause): Person {
+    const { id } = given;
     const old = business.recipients.find(id);
+    const draft = { ...given, clearance: clearanceOf(given, old, cause) };
     if (old && JSON.stringify(old) === JSON.stringify(draft)) return old;
     const person = draft.linkKey ? draft : { ...draft, linkKey: this.parts.nextKey() };
     const newGroups = person.groups.filter((name) => !business.groups.find(name));
@@ -105,7 +117,8 @@ export class People {
     business.store(id, person);
     if (old) this.parts.eraser.follow(business, old, person);
     for (const name of newGroups) business.groups.put(name, newGroup(name));
-    const details = ({ choices: _, linkKey: __, unconfirmed: ___, ...rest }: Person): string => JSON.stringify(rest);
+    const details = ({ name, addresses, use, zone, quiet, groups }: Person): string =>
+      JSON.stringify([name, addresses, use, zone, quiet, groups]);
     if (!old || details(old) !== details(person)) {
       const { name, addresses, use, zone, quiet, groups } = showPerson(business, person);
       this.tell(
@@ -191,13 +204,24 @@ export class People {
     if (taken) throw new ConflictError(`${quote(name)} is a ${taken}. Give the ${what} another name.`);
   }
 
-  tell(business: Business, change: string, details: Record<string, Data>, cause: Cause): void {
-    this.parts.publish(`${PEOPLE_TOPICS}${business.name}/${change}`, {
-      change,
-      business: business.name,
-      ...details,
-      ...cause,
-    });
+  tell(
+    business: Business,
+    change: string,
+    details: Record<string, Data>,
+    { via, user }: Cause,
+    provenance?: Provenance,
+  ): void {
+    this.parts.publish(
+      `${PEOPLE_TOPICS}${business.name}/${change}`,
+      {
+        change,
+        business: business.name,
+        ...details,
+        via,
+        ...(user !== undefined && { user }),
+      },
+      provenance,
+    );
   }
 
   private tellChoices(

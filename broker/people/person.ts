@@ -22,6 +22,8 @@ export interface Person {
   readonly quiet: QuietHours | null;
   readonly groups: readonly string[];
   readonly choices: readonly Choice[];
+  /** The topics that the account which set its addresses may read, unless that is all of them. */
+  readonly clearance?: readonly string[] | undefined;
   /** Goes into the signature of its links, so a new one revokes them. 0 for one who is not stored here. */
   readonly linkKey: number;
 }

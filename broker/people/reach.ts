@@ -8,9 +8,11 @@ import {
   isRecord,
   type Data,
   type Incoming,
+  type Provenance,
   type Receipt,
   type Send,
 } from '../sdk/index.ts';
+import { provenanceOfEntry } from '../subscribe/manager.ts';
 import { Channels } from './addresses.ts';
 import { Businesses } from './businesses.ts';
 import { Eraser } from './eraser.ts';
@@ -24,7 +26,17 @@ const BEATS_PER_SWEEP = 60;
 
 type Around = Pick<
   Core,
-  'clock' | 'log' | 'limits' | 'store' | 'services' | 'identity' | 'counters' | 'tables' | 'pipeline' | 'subscriptions'
+  | 'clock'
+  | 'log'
+  | 'limits'
+  | 'store'
+  | 'services'
+  | 'identity'
+  | 'counters'
+  | 'tables'
+  | 'pipeline'
+  | 'subscriptions'
+  | 'gate'
 >;
 
 export async function loadReach({
@@ -38,8 +50,9 @@ export async function loadReach({
   tables,
   pipeline,
   subscriptions,
+  gate,
 }: Around): Promise<Reach> {
-  const businesses = new Businesses(store, tables, limits.maxRecipients);
+  const businesses = new Businesses(store, tables, limits.maxRecipients, (account) => gate.rightsOf(account));
   const channels = new Channels(services);
   const [links] = await Promise.all([Links.load(store, services), businesses.load()]);
   const nextPosition = (): number => identity.positions.next();
@@ -55,10 +68,12 @@ export async function loadReach({
     nextPosition,
     counters: outboxCounters(counters),
     lookup: new GroupLookup(clock, channels),
+    readerOf: (account) => gate.rightsOf(account),
     ownerOf: (id) => subscriptions.find(id)?.stored.owner,
   });
   await outbox.load();
-  const publish = (topic: string, data: Data): void => void pipeline.publish({ topic, data }, 'people');
+  const publish = (topic: string, data: Data, provenance?: Provenance): void =>
+    void pipeline.publish({ topic, data, provenance }, 'people');
   return {
     ...outbox.parts,
     outbox,
@@ -75,13 +90,22 @@ export async function loadReach({
 const hasTexts = (data: Data, ...names: string[]): boolean =>
   isRecord(data) && names.every((name) => typeof data[name] === 'string');
 
-export function connectReach({ reach, pipeline, subscriptions, services, notify, gate, store, cluster }: Core): void {
-  const { outbox, businesses, people, alerts, deliveries, channels } = reach;
-  notify.onSend = ({ match, notify }) => outbox.fanOut.accept(match, notify);
+/** An id may have been another's, whose alerts were about topics that its present owner may not read. */
+export function clearAlerts({ reach, subscriptions, gate }: Core, id: string, key: string | null): void {
+  const entry = subscriptions.find(id);
+  if (!entry) return;
+  const { readsAll } = gate.rightsOf(entry.stored.owner);
+  reach.alerts.clear(id, key, readsAll ? undefined : provenanceOfEntry(entry), reach.now());
+}
+
+export function connectReach(core: Core): void {
+  const { reach, pipeline, subscriptions, services, notify, gate, store, cluster } = core;
+  const { outbox, businesses, people, deliveries, channels } = reach;
+  notify.onSend = ({ match, notify, event }) => outbox.fanOut.accept(match, notify, event.provenance!);
   subscriptions.changed.listen((id) => {
     const run = subscriptions.find(id)?.run;
     if (run?.subscription.notify.some(({ sends }) => sends.length))
-      run.matches.onCleared = (key) => pipeline.isOpen && alerts.clear(id, key, reach.now());
+      run.matches.onCleared = (key) => pipeline.isOpen && clearAlerts(core, id, key);
   });
 
   gate.furtherRights = (user) => businesses.rightsOf(user);

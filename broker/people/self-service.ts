@@ -1,5 +1,6 @@
 import { showAlert } from '../notify/outbox/alerts.ts';
 import type { Delivery } from '../notify/outbox/delivery.ts';
+import { WHOLE_SCOPE } from '../notify/outbox/scopes.ts';
 import {
   ConflictError,
   ForbiddenError,
@@ -33,7 +34,7 @@ export class SignedPages implements SelfService {
       const { business, delivery } = await this.deliveryOf(grant[1]);
       const row = await this.reach.alerts.row(delivery.lastAlert ?? delivery.alert!);
       if (!row) throw gone();
-      const { time, state, closed } = showAlert(row);
+      const { time, state, closed } = showAlert(row, WHOLE_SCOPE);
       const title = delivery.note.title ?? delivery.subscription!;
       return {
         kind: 'acknowledge',

@@ -2,6 +2,7 @@ import { assemble, availableTo, mayDetect, resolveChoices, type AssemblyParts } 
 import type { Core } from '../core.ts';
 import type { Rights } from '../interact/rights.ts';
 import { checkTopicFilter } from '../interact/session.ts';
+import { isVisible } from '../interact/subscription-rights.ts';
 import {
   ForbiddenError,
   filtersOverlap,
@@ -85,7 +86,7 @@ export class ConnectedProxy implements ProxyEnd {
 
   adopt(finding: Finding): Promise<void> | undefined {
     const { subscriptions, pipeline } = this.parts;
-    const entry = subscriptions.get(finding.subscription);
+    const entry = subscriptions.get(finding.subscription, (each) => isVisible(each, this.rights));
     if (!entry.run || !mayDetect(entry.run.subscription, this.rights))
       throw new ForbiddenError(`The subscription ${quote(finding.subscription)} does not run at this publisher.`);
     // One that is paused matches nothing, wherever it runs.
@@ -107,6 +108,7 @@ export class ConnectedProxy implements ProxyEnd {
     this.feed = new WantFeed(demand, this.listener, {
       concerns: ({ topic }) =>
         filtered.some((each) => filtersOverlap(each, topic)) && this.rights.publish.hasSomeOf(topic),
+      isHidden: (id) => [subscriptions.find(id) ?? []].flat().some((entry) => !isVisible(entry, this.rights)),
       isMovable: (id) => subscriptions.find(id)?.subscription?.at === 'publisher',
       widened: () => widened.add(),
     });

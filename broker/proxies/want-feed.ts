@@ -21,6 +21,8 @@ export interface WantFeedOptions {
   concerns(want: Want): boolean;
   /** Whether that stored subscription may run at a publisher. */
   isMovable(subscription: string): boolean;
+  /** Whether the publisher may not read that stored subscription, and so is only told that some events are wanted. */
+  isHidden(subscription: string): boolean;
   widened(): void;
 }
 
@@ -59,8 +61,10 @@ export class WantFeed implements Disposable {
   private add(want: Want): ProxyWant[] {
     if (!this.options.concerns(want)) return [];
     const { topic, subscription } = want;
-    const condition = portableCondition(want.condition);
-    const unless = subscription !== undefined && this.options.isMovable(subscription) ? subscription : undefined;
+    const isHidden = subscription !== undefined && this.options.isHidden(subscription);
+    const condition = isHidden ? undefined : portableCondition(want.condition);
+    const unless =
+      subscription !== undefined && !isHidden && this.options.isMovable(subscription) ? subscription : undefined;
     const textOf = (when?: string): string => JSON.stringify([topic, when, unless]);
     let when = condition && printExpression(condition);
     if (!this.byText.has(textOf(when)) && (this.perTopic.get(topic) ?? 0) >= MAX_CONDITIONS_PER_TOPIC) {

@@ -27,13 +27,30 @@ function sameEnvelope(envelope: Envelope, event: TocsinEvent, headers: Headers |
     envelope.retained === event.retained &&
     envelope.qos === event.qos &&
     envelope.form === event.form &&
-    envelope.native === event.native
+    envelope.native === event.native &&
+    envelope.provenance === event.provenance &&
+    envelope.sharing === event.sharing
   );
 }
 
 function envelopeOf(event: TocsinEvent, headers: Headers | undefined): Envelope {
   const { topic, source, untypedHeaders, contentType, priority, expires, retained, qos, form, native } = event;
-  return { topic, source, headers, untypedHeaders, contentType, priority, expires, retained, qos, form, native };
+  const { provenance, sharing } = event;
+  return {
+    topic,
+    source,
+    headers,
+    untypedHeaders,
+    contentType,
+    priority,
+    expires,
+    retained,
+    qos,
+    form,
+    native,
+    provenance,
+    sharing,
+  };
 }
 
 /**
@@ -137,15 +154,15 @@ export class History {
   }
 
   /** The newest event with this id. */
-  find(id: string): TocsinEvent | undefined {
+  find(id: string, wanted: (event: TocsinEvent) => boolean): TocsinEvent | undefined {
     for (let position = this.size - 1; position >= 0; position--) {
-      if (this.ids[this.slotAt(position)] === id) return this.eventAt(position);
+      if (this.ids[this.slotAt(position)] === id && wanted(this.eventAt(position))) return this.eventAt(position);
     }
     const made = this.get(Number(id.slice(this.origin.idPrefix.length)));
-    if (made?.id === id) return made;
+    if (made?.id === id && wanted(made)) return made;
     // Bodies that were passed on unread may hold it.
     for (const event of this.read({ newestFirst: true }, () => true))
-      if (tryUtf8(event.body)?.includes(id) && event.ownId === id) return event;
+      if (tryUtf8(event.body)?.includes(id) && event.ownId === id && wanted(event)) return event;
     return undefined;
   }
 

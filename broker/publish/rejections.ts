@@ -39,8 +39,12 @@ export class Rejections {
     while (this.kept.length > MAX_KEPT || this.bytes > MAX_KEPT_BYTES) this.bytes -= this.kept.shift()!.bytes.length;
   }
 
-  newest(limit: number, wanted: (topic: string) => boolean): Rejection[] {
-    const chosen = this.kept.filter(({ topic }) => wanted(topic)).slice(-limit);
+  count(wanted: (rejection: Kept) => boolean): number {
+    return this.kept.filter(wanted).length;
+  }
+
+  newest(limit: number, wanted: (rejection: Kept) => boolean): Rejection[] {
+    const chosen = this.kept.filter(wanted).slice(-limit);
     return chosen.map(({ time, bytes, ...rest }) => ({ time: formatTime(time), ...rest, ...bodyAsText(bytes) }));
   }
 }

@@ -1,4 +1,12 @@
-import { SIMULATED_TOPICS, formatTime, type FieldInfo, type TocsinEvent, type TopicInfo } from '../sdk/index.ts';
+import {
+  SIMULATED_TOPICS,
+  formatTime,
+  type FieldInfo,
+  type Labelled,
+  type Provenance,
+  type TocsinEvent,
+  type TopicInfo,
+} from '../sdk/index.ts';
 import { observeFields } from './observed-fields.ts';
 import { Pulse } from './pulse.ts';
 
@@ -7,7 +15,7 @@ const MAX_SAMPLES = 4;
 /** A larger last value is not worth its memory. The newest events of its topic are still in history. */
 const LARGEST_KEPT = 65_536;
 
-/** What one source has published on one topic. */
+/** What one source has published on one topic, for one circle of readers. */
 export class Flow {
   count = 0;
   lastSeen = 0;
@@ -18,12 +26,20 @@ export class Flow {
   private observed: Map<string, FieldInfo> | undefined;
   /** Whether anything was published since the last sweep. */
   fresh = false;
+  holdsMatches = false;
 
   constructor(
     readonly source: string,
     readonly topic: string,
     readonly simulated: boolean,
+    readonly provenance: Provenance | undefined,
+    readonly sharing: TocsinEvent['sharing'],
   ) {}
+
+  /** How many came since the last sweep. */
+  get news(): number {
+    return this.fresh ? this.count - this.marks.at(-1)!.count : 0;
+  }
 
   /** Called for the first event after each sweep. */
   wake(event: TocsinEvent): void {
@@ -64,6 +80,9 @@ export class Flow {
   }
 }
 
+const keyOf = ({ topic, provenance, sharing }: Labelled): string =>
+  provenance === undefined ? topic : `${topic}\0${provenance}${sharing ?? ''}`;
+
 /** It is simulated if any flow is, so that made-up events never pass for real ones. */
 export function totalOf(flows: Flow[], now: number): Pick<TopicInfo, 'count' | 'rate' | 'lastSeen' | 'simulated'> {
   let [count, rate, lastSeen, simulated] = [0, 0, 0, false];
@@ -73,7 +92,7 @@ export function totalOf(flows: Flow[], now: number): Pick<TopicInfo, 'count' | '
     lastSeen = Math.max(lastSeen, flow.lastSeen);
     simulated ||= flow.simulated;
   }
-  return { count, rate, lastSeen: formatTime(lastSeen), simulated };
+  return { count, rate: Math.round(rate * 1000) / 1000, lastSeen: formatTime(lastSeen), simulated };
 }
 
 /** Counts what each source publishes on each topic. At its bound it forgets the flows that were quiet longest. */
@@ -103,7 +122,9 @@ export class Traffic {
 
   count(event: TocsinEvent): void {
     const { previous } = this;
-    const flow = previous?.topic === event.topic && previous.source === event.source ? previous : this.flowOf(event);
+    const isSame =
+      previous?.topic === event.topic && previous.source === event.source && previous.provenance === undefined;
+    const flow = isSame && event.provenance === undefined ? previous : this.flowOf(event);
     this.previous = flow;
     if (!flow.fresh) {
       flow.wake(event);
@@ -113,11 +134,19 @@ export class Traffic {
     flow.lastSeen = event.arrival;
     flow.last = event;
     this.total++;
-    if (event.form === 'match') this.pulse.matched(event);
+    if (event.form !== 'match') return;
+    flow.holdsMatches = true;
+    this.pulse.matched(event);
   }
 
-  /** To be called about once a second: it lets go of the network buffers that the last events came in. */
-  sweep(): void {
+  /** To be called about once a second. */
+  beat(time: number): void {
+    this.pulse.beat(time, this.total, this.fresh);
+    this.sweep();
+  }
+
+  /** Lets go of the network buffers that the last events came in. */
+  private sweep(): void {
     for (const flow of this.fresh) this.keptBytes += flow.sweep(this.keptBytes - flow.keptBytes < this.bounds.maxBytes);
     this.fresh = [];
   }
@@ -128,9 +157,10 @@ export class Traffic {
 
   forget(flows: Flow[]): void {
     this.sweep();
-    for (const { source, topic, keptBytes } of flows) {
+    for (const flow of flows) {
+      const { source, keptBytes } = flow;
       const topics = this.sources.get(source)!;
-      topics.delete(topic);
+      topics.delete(keyOf(flow));
       if (!topics.size) this.sources.delete(source);
       this.keptBytes -= keptBytes;
     }
@@ -139,12 +169,14 @@ export class Traffic {
     this.version++;
   }
 
-  private flowOf({ source, topic }: TocsinEvent): Flow {
-    let flow = this.sources.get(source)?.get(topic);
+  private flowOf(event: TocsinEvent): Flow {
+    const { source, topic, provenance, sharing } = event;
+    const key = keyOf(event);
+    let flow = this.sources.get(source)?.get(key);
     if (flow) return flow;
     if (this.size >= this.bounds.maxFlows) this.forgetQuietest();
     if (!this.sources.has(source)) this.sources.set(source, new Map());
-    this.sources.get(source)!.set(topic, (flow = new Flow(source, topic, this.isSimulated({ source, topic }))));
+    this.sources.get(source)!.set(key, (flow = new Flow(source, topic, this.isSimulated(event), provenance, sharing)));
     this.size++;
     this.version++;
     return flow;

@@ -1,4 +1,5 @@
 import { TocsinError, messageOf, type Match } from '../api/index.ts';
+import type { Provenance } from './provenance.ts';
 
 /** Where a person can act on a message. Each is a whole URL. */
 export interface MessageLinks {
@@ -26,6 +27,8 @@ export interface Message {
   readonly priority: number;
   /** Absent for a reply or a test. For a digest, the newest. */
   readonly match?: Match;
+  /** What its words were made from. A channel that publishes them as an event gives the event this. */
+  readonly provenance?: Provenance;
   /** For a digest: how many matches it stands for. */
   readonly count?: number;
   readonly links?: MessageLinks;

@@ -22,6 +22,7 @@ export function encodingOf(declared: string, start: Uint8Array = new Uint8Array(
   return getBOMEncoding(start) ?? normalizeEncoding(declared) ?? declared;
 }
 
+const OPEN_BRACE = 0x7b;
 const utf8 = decoderFor('utf-8');
 const lenient = decoderFor('utf-8', false);
 
@@ -52,7 +53,8 @@ export function wideEncoding(start: Uint8Array): string | undefined {
 export function decodeBody(body: Uint8Array, declared = 'utf-8'): string {
   // Nearly every event is UTF-8 with no mark, which needs no library to be loaded.
   const encoding = declared === 'utf-8' && (body[0] ?? 0) < 0xef ? declared : encodingOf(declared, body);
-  const decoder = encoding === 'utf-8' ? utf8 : decoderFor(encoding);
+  // A stray byte in one string of a JSON object must not hide its other fields.
+  const decoder = encoding !== 'utf-8' ? decoderFor(encoding) : body[0] === OPEN_BRACE ? lenient : utf8;
   try {
     return decoder.decode(body);
   } catch {

@@ -10,6 +10,7 @@ import {
   type Value,
 } from '../language/index.ts';
 import { DataContent, MatchContent, UnreadableContent, type Content } from './content.ts';
+import { provenanceOfMatch, type Provenance } from './provenance.ts';
 import { readTime } from './time.ts';
 
 export const DEFAULT_PRIORITY = 4;
@@ -42,6 +43,10 @@ export interface EventInit {
   qos?: 0 | 1 | 2;
   /** What only the protocol that it came by understands. It is stored with the event and otherwise left alone. */
   native?: Data;
+  /** For one that was made from other events. Only those who may read those get it. */
+  provenance?: Provenance;
+  /** `fields` for a match whose key and fields are open to all who may read its topic; `redacted` for the copy that they get. */
+  sharing?: 'fields' | 'redacted';
 }
 
 /** What all the events of one broker share. */
@@ -108,6 +113,8 @@ export class TocsinEvent implements ReadableEvent {
   readonly native: Data | undefined;
   /** The id that the publisher gave, if any. */
   readonly givenId: string | undefined;
+  readonly sharing: EventInit['sharing'];
+  private madeFrom: Provenance | undefined;
   private bytes: Uint8Array | undefined;
   private read: Content | undefined;
 
@@ -135,12 +142,18 @@ export class TocsinEvent implements ReadableEvent {
     this.qos = init.qos ?? 1;
     this.native = init.native;
     this.givenId = init.id;
+    this.sharing = init.sharing;
+    this.madeFrom = init.provenance;
     this.bytes = init.body ?? (init.data === undefined ? NO_BODY : undefined);
     this.read = init.data === undefined ? undefined : this.contentOf(init.data);
   }
 
   get id(): string {
     return this.givenId ?? `${this.origin.idPrefix}${this.sequence}`;
+  }
+
+  get provenance(): Provenance | undefined {
+    return this.form === 'match' ? (this.madeFrom ??= provenanceOfMatch(this.data)) : this.madeFrom;
   }
 
   get body(): Uint8Array {
@@ -209,6 +222,13 @@ export class TocsinEvent implements ReadableEvent {
     return new TocsinEvent({ ...this.toInit(), ...changes }, this.sequence, this.arrival, this.source, this.origin);
   }
 
+  /** A match without its events. */
+  redacted(): TocsinEvent {
+    const data = { ...(this.data as Record<string, Data>), events: [] };
+    const native = isRecord(this.native) ? { ...this.native, places: [] } : undefined;
+    return this.with({ data, body: undefined, native, sharing: 'redacted' });
+  }
+
   /** What would make an equal event. Spread it, and change what should differ. */
   toInit(): EventInit & { body: Uint8Array } {
     const { topic, body, contentType, form, id, source, time, priority, untypedHeaders, retained, qos, native } = this;
@@ -229,6 +249,8 @@ export class TocsinEvent implements ReadableEvent {
       retained,
       qos,
       native,
+      provenance: this.provenance,
+      sharing: this.sharing,
     };
   }
 

@@ -30,6 +30,7 @@ export * from './pace.ts';
 export * from './predicate-lookup.ts';
 export * from './predicate-pool.ts';
 export * from './predicate.ts';
+export * from './provenance.ts';
 export * from './proxies.ts';
 export type * from './queue.ts';
 export type * from './registry.ts';

@@ -22,6 +22,9 @@ export interface Client {
   disconnect(reason: string): void;
 }
 
+/** What rights go by. */
+export type Labelled = Pick<EventInit, 'topic' | 'provenance' | 'sharing'>;
+
 export interface Interest {
   /** A topic filter. */
   topic: string;
@@ -59,8 +62,14 @@ export interface Session extends Disposable {
 
   /** Refused if it may read none of the filter's topics. It receives only those that it may. */
   subscribe(interest: Interest): Disposable;
-  /** Whether it may read the topic now. For an event that has waited, or that another session was told of. */
-  mayRead(topic: string): boolean;
+  /** Whether it may have the event now. For one that has waited. */
+  mayRead(event: Labelled): boolean;
+  /** Whether it is told of the event. A match that shares its fields goes round twice, whole and redacted, and each gets one. */
+  isFor(event: Labelled): boolean;
+  /** Throws if it may not select by this. `subscribe` asks that itself. */
+  vetCondition(condition: Expression): void;
+  /** What it may be told of another's interest in a topic filter: the condition too, only the filter, or nothing. */
+  mayKnowOf(filter: string): 'condition' | 'filter' | 'nothing';
   /** Joins the consumers of a point-to-point queue. */
   consume(queue: string, consumer: Consumer): Consumption;
   /** The retained values on a topic filter, oldest first. */

@@ -63,6 +63,7 @@ class Side {
         if ('match' in verdict) this.matches.push(verdict.match);
       },
     );
+    copy.reader = run.reader;
     loadSnapshot(copy, saveSnapshot(run));
     runs.set(id, copy);
     engine.attach(copy);

@@ -1,6 +1,7 @@
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { filterCovers } from '../language/topic.ts';
 import type { Query, Row, Write } from './batch.ts';
 import { erase, type Erasure } from './erasure.ts';
 import { migrate, readVersion } from './format.ts';
@@ -50,6 +51,7 @@ export class Database {
       this.sqlite.exec(`PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
         PRAGMA journal_size_limit = 67108864; PRAGMA busy_timeout = ${BUSY_TIMEOUT}; PRAGMA secure_delete = ON`);
       this.sqlite.function('erase', (note: string, erasure: string) => erase(note, JSON.parse(erasure) as Erasure));
+      this.sqlite.function('covers', (wide: string, narrow: string) => Number(filterCovers(wide, narrow)));
       migrate(this.sqlite, version);
       this.wiper = new Wiper(this.sqlite);
     } catch (error) {

@@ -45,7 +45,16 @@ const MIGRATIONS = [
        json('"(hidden)"'), head -> fullkey
      )) FROM json_each(head, '$.note.input')
    )) WHERE log = (SELECT id FROM logs WHERE name = 'audit');
-   INSERT OR IGNORE INTO documents SELECT 'wiper', '"owed"', 'true' FROM documents WHERE collection GLOB 'business/*/stop' LIMIT 1;`,
+   INSERT OR IGNORE INTO documents SELECT 'wiper', '"owed"', 'true' FROM documents WHERE collection GLOB 'business/*/stop' LIMIT 1;
+   -- What an older match was made from is known only by its events, and by theirs. With none it may be anything.
+   ALTER TABLE alerts ADD COLUMN provenance TEXT NOT NULL DEFAULT '["#"]';
+   ALTER TABLE alerts ADD COLUMN sharedOn TEXT;
+   ALTER TABLE deliveries ADD COLUMN provenance TEXT NOT NULL DEFAULT '["#"]';
+   UPDATE alerts SET provenance = (
+     SELECT json_group_array(DISTINCT atom) FROM json_tree(note, '$.match.events')
+     WHERE key = 'topic' AND type = 'text' AND path GLOB '*.events[[]*]'
+   ) WHERE json_array_length(note, '$.match.events') > 0;
+   UPDATE deliveries SET provenance = alerts.provenance FROM alerts WHERE alerts.position = deliveries.alert;`,
 ];
 
 /** Before this one, what was deleted stayed in the file's free space. */

@@ -1,7 +1,16 @@
 /** Keeps what waits in a subscription through an edit, wherever the pattern is unchanged. */
-import { plural, stringifyJson, type PatternNode, type Subscription } from '../sdk/index.ts';
+import {
+  joinProvenance,
+  provenanceOf,
+  plural,
+  stringifyJson,
+  type PatternNode,
+  type Subscription,
+} from '../sdk/index.ts';
 import { fingerprint } from './fingerprint.ts';
+import { topicsReadBy } from './graph.ts';
 import { labelOf } from './labels.ts';
+import { zeroCounters } from './run.ts';
 import type { KeySnapshot, SavedNode, SavedNodes, SavedOccurrence, Snapshot } from './snapshot.ts';
 
 interface Pair {
@@ -141,9 +150,24 @@ export function carryOver(
     carry.countedId(id).map((to) => [to, count] as const),
   );
   const eventClock = head.eventClock && { ...head.eventClock, held };
+  // What was read from topics that it no longer has must not pass to those who may read only its new ones.
+  const own = provenanceOf(topicsReadBy(to));
+  const isNarrower = joinProvenance(own, provenanceOf(topicsReadBy(from))) !== own;
+  const past = isNarrower && { counters: zeroCounters(), lastMatch: undefined };
+  const waits = keys.some(({ nodes }) => Object.keys(nodes).length > 0) || held.length > 0;
+  const readsMatches = head.provenance !== provenanceOf(topicsReadBy(from));
+  const provenance = readsMatches && (waits || !isNarrower) ? head.provenance : undefined;
   return {
     snapshot: {
-      head: { ...head, skipped: [], everyKey, eventClock, occurrences: Object.fromEntries(occurrences) },
+      head: {
+        ...head,
+        ...past,
+        provenance,
+        skipped: [],
+        everyKey,
+        eventClock,
+        occurrences: Object.fromEntries(occurrences),
+      },
       keys,
     },
     drops,

@@ -281,7 +281,8 @@ export class Engine implements Disposable {
     const targets = given ?? this.router.match(event);
     if (this.givenUp.size || event.fault !== undefined) this.noteUntested(event);
     for (const [call, cause] of outer) this.givenUp.set(call, cause);
-    let durable = false;
+    const { provenance, sharing } = event;
+    let durable = sharing === 'fields' && this.route(event.redacted(), cause);
     for (const { run, leaf } of targets) {
       // A subscription never receives its own matches.
       if (event.form === 'match' && event.source === sourceOf(run.subscription.id)) continue;
@@ -291,6 +292,7 @@ export class Engine implements Disposable {
         wasDetected(event.native, run.subscription.id)
       )
         continue;
+      if (provenance !== undefined && !run.takes(provenance, sharing === 'redacted')) continue;
       if (leaf?.extras.length && !this.passesExtras(run, leaf, event)) continue;
       durable ||= run.durable;
       this.offer(run, event, leaf, cause);
@@ -314,7 +316,8 @@ export class Engine implements Disposable {
     const calls = this.takeGivenUp().map((each) => ({ text: printExpression(each[0]), cause: describeGiveUp(each) }));
     for (const { run, condition } of this.router.conditional(event.topic)) {
       const cause = event.fault ?? calls.find(({ text }) => textOf(condition!).includes(text))?.cause;
-      if (cause !== undefined) run.skipped.untested(event, cause);
+      if (cause !== undefined && (!event.provenance || run.reader.covers(event.provenance)))
+        run.skipped.untested(event, cause);
     }
   }
 
@@ -368,7 +371,10 @@ export class Engine implements Disposable {
     const { id, topic, subscription } = match;
     const expires = notify.ttl === undefined ? undefined : this.now + notify.ttl;
     const [source, data] = [sourceOf(subscription), match as Data];
-    const event = this.options.createEvent({ id, topic, source, time, expires, data, form: 'match', native }, this.now);
+    const { provenance } = run;
+    const sharing = notify.shares ? 'fields' : undefined;
+    const init: EventInit = { id, topic, source, time, expires, data, form: 'match', native, provenance, sharing };
+    const event = this.options.createEvent(init, this.now);
     this.options.onMatch({ run, notify, match, event });
     return event;
   }

@@ -1,9 +1,11 @@
-import { TopicTree, eventNodesOf, type Subscription } from '../sdk/index.ts';
+import { TopicTree, eventNodesOf, type Provenance, type Subscription } from '../sdk/index.ts';
 
 interface Member {
   readonly subscription: Subscription;
   rank: number;
   durable: boolean;
+  readonly provenance: Provenance;
+  takes(provenance: Provenance, isRedacted: false): boolean;
 }
 
 export const topicsReadBy = ({ pattern }: Subscription): string[] => [
@@ -20,7 +22,7 @@ function leave<M>(table: TopicTree<Set<M>>, topic: string, member: M): void {
   if (members?.delete(member) && !members.size) table.delete(topic);
 }
 
-/** Which subscriptions read which others' matches. It keeps each member's rank and durability up to date. */
+/** Which subscriptions read which others' matches. It keeps each member's rank, durability and provenance up to date. */
 export class Graph<M extends Member> {
   private readonly readers = new TopicTree<Set<M>>();
   private readonly writers = new TopicTree<Set<M>>();
@@ -77,10 +79,13 @@ export class Graph<M extends Member> {
   }
 
   private update(member: M): void {
-    const { subscription } = member;
-    const rank = this.upstream(subscription).reduce((most, other) => Math.max(most, other.rank + 1), 0);
+    const { subscription, provenance } = member;
+    const upstream = this.upstream(subscription);
+    // Before any match comes, since that none does tells something too.
+    for (const other of upstream) member.takes(other.provenance, false);
+    const rank = upstream.reduce((most, other) => Math.max(most, other.rank + 1), 0);
     const durable = subscription.durable || this.downstream(subscription).some((other) => other.durable);
-    if (rank === member.rank && durable === member.durable) return;
+    if (rank === member.rank && durable === member.durable && provenance === member.provenance) return;
     Object.assign(member, { rank, durable });
     this.changed(member);
     this.updateAround(member);

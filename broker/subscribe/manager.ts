@@ -1,5 +1,8 @@
 import {
+  FROM_ANY_TOPIC,
   InputError,
+  provenanceOf,
+  type Provenance,
   NotFoundError,
   Signal,
   UnavailableError,
@@ -10,6 +13,7 @@ import {
   printXml,
   quote,
   type Problem,
+  type Reader,
   type ServiceChange,
   type ServiceRegistry,
   type Subscription,
@@ -19,7 +23,7 @@ import {
 import { carryOver } from './carry-over.ts';
 import type { Leaf } from './compile.ts';
 import type { Engine } from './engine.ts';
-import { Graph } from './graph.ts';
+import { Graph, topicsReadBy } from './graph.ts';
 import type { StoredSubscription, SubscriptionKeeper } from './keeper.ts';
 import { ServiceFault } from './operator-node.ts';
 import { refuse } from './refuse.ts';
@@ -43,11 +47,28 @@ export interface Entry {
   stoppedAt?: number;
 }
 
+/** What it reads. One whose text cannot be checked may read anything. */
+export function provenanceOfEntry({
+  run,
+  snapshot,
+  subscription,
+}: Pick<Entry, 'run' | 'snapshot' | 'subscription'>): Provenance {
+  if (run) return run.provenance;
+  return subscription ? (snapshot?.head.provenance ?? provenanceOf(topicsReadBy(subscription))) : FROM_ANY_TOPIC;
+}
+
 function asIfAllRan(vocabulary: Vocabulary): Vocabulary {
   const lists = Object.entries(vocabulary) as [string, object[]][];
   return Object.fromEntries(
     lists.map(([name, words]) => [name, words.map((word) => ({ ...word, stopped: false }))]),
   ) as never;
+}
+
+export interface SubscriptionSources {
+  nextRevision(): number;
+  /** The rights that a subscription reads with. */
+  readerOf(stored: StoredSubscription): Reader;
+  retained(topic: string): TocsinEvent[];
 }
 
 /** The stored subscriptions: which of them run, and what becomes of their state when they or the services change. */
@@ -67,8 +88,7 @@ export class SubscriptionManager {
     private readonly engine: Engine,
     private readonly services: ServiceRegistry,
     private readonly keeper: SubscriptionKeeper,
-    private readonly nextRevision: () => number,
-    private readonly retained: (topic: string, subscription: string) => TocsinEvent[],
+    private readonly sources: SubscriptionSources,
   ) {}
 
   get size(): number {
@@ -93,10 +113,16 @@ export class SubscriptionManager {
     return this.entries.get(id);
   }
 
-  get(id: string): Entry {
+  /** One that is not `visible` is as if it were not there. */
+  get(id: string, visible: (entry: Entry) => boolean = () => true): Entry {
     const entry = this.entries.get(id);
-    if (entry) return entry;
-    const likely = closest(id, this.entries.keys());
+    if (entry && visible(entry)) return entry;
+    const likely = closest(
+      id,
+      this.all()
+        .filter(visible)
+        .map(({ stored }) => stored.id),
+    );
     throw new NotFoundError(`There is no subscription ${quote(id)}.${likely ? ` Did you mean ${quote(likely)}?` : ''}`);
   }
 
@@ -116,27 +142,31 @@ export class SubscriptionManager {
   }
 
   /** What storing this text would find wrong, and what it would drop of the stored subscription's state. */
-  check(text: string, id?: string): { problems: Problem[]; drops: string[] } {
+  check(
+    text: string,
+    id: string | undefined,
+    mayRead: (entry: Entry) => boolean = () => true,
+  ): { problems: Problem[]; drops: string[] } {
     const { prepared, problems } = this.engine.repository.prepare(text, { id });
     const entry = prepared && this.entries.get(prepared.subscription.id);
-    return { problems, drops: entry ? this.carry(entry, prepared.subscription).drops : [] };
+    return { problems, drops: entry && mayRead(entry) ? this.carry(entry, prepared.subscription).drops : [] };
   }
 
   put(id: string, text: string, change: { owner: string; paused?: boolean }): { entry: Entry; warnings: Problem[] } {
     const { prepared, problems } = this.engine.repository.prepare(text, { id });
     if (!prepared) refuse(problems);
     const { subscription } = prepared;
-    this.vet(subscription, change.owner);
     const old = this.entries.get(id);
     const paused = change.paused ?? old?.stored.paused ?? false;
     const stored = {
       id,
       xml: xmlOf(prepared),
-      revision: this.nextRevision(),
+      revision: this.sources.nextRevision(),
       saved: this.engine.now,
       paused,
       owner: change.owner,
     };
+    this.vet(subscription, stored);
     // Made before anything changes, since it may throw.
     const run = this.createRun(subscription, stored.revision, old && this.carry(old, subscription).snapshot);
     const entry: Entry = old ?? { stored };
@@ -237,7 +267,7 @@ export class SubscriptionManager {
   }
 
   /** Throws unless it may run now. */
-  private vet(subscription: Subscription, owner: string): void {
+  private vet(subscription: Subscription, stored: StoredSubscription): void {
     const running = (id: string): boolean =>
       this.services.running(id.split('.')[0] as never).some((each) => each.id === id);
     const stopped = this.needs(subscription).find((id) => !running(id));
@@ -245,12 +275,15 @@ export class SubscriptionManager {
       throw new UnavailableError(`It needs the service ${stopped}, which is stopped. Start that service first.`);
     const cycle = this.graph.findCycle(subscription);
     if (cycle) {
+      const reader = this.sources.readerOf(stored);
+      const named = (id: string): string =>
+        id === subscription.id || reader.covers(provenanceOfEntry(this.get(id))) ? id : 'another';
       throw new InputError(
-        `These subscriptions would feed each other for ever: ${cycle.join(' → ')}. Give one another topic.`,
+        `These subscriptions would feed each other for ever: ${cycle.map(named).join(' → ')}. Give one another topic.`,
         { line: 1, column: 1 },
       );
     }
-    this.admit(subscription, owner);
+    this.admit(subscription, stored.owner);
   }
 
   private carry(
@@ -274,7 +307,7 @@ export class SubscriptionManager {
       this.engine.detach(old);
       this.graph.remove(old);
     }
-    if (run) this.graph.add(run);
+    if (run) this.graph.add(Object.assign(run, { reader: this.sources.readerOf(entry.stored) }));
     if (run?.durable) this.keeper.keep(run);
     else if (hadState) this.keeper.forget(entry.stored.id);
   }
@@ -303,7 +336,7 @@ export class SubscriptionManager {
 
   /** Makes its run fit the services that run now, or throws why it cannot. */
   private refresh(entry: Entry): void {
-    const { revision, owner } = entry.stored;
+    const { revision } = entry.stored;
     if (!entry.subscription || entry.stale) {
       const { subscription, problems } = this.read(entry.stored);
       const gone = !subscription && entry.subscription?.services.find((each) => !this.services.ids.includes(each));
@@ -313,10 +346,11 @@ export class SubscriptionManager {
       entry.stale = false;
     }
     const { subscription, run } = entry;
-    this.vet(subscription, owner);
+    this.vet(subscription, entry.stored);
     if (run?.subscription !== subscription || run.detection.pattern !== this.engine.repository.pattern(subscription)) {
       return this.replaceRun(entry, this.createRun(subscription, revision, run ? saveSnapshot(run) : entry.snapshot));
     }
+    run.reader = this.sources.readerOf(entry.stored);
     this.engine.followDetector(run);
   }
 
@@ -328,7 +362,7 @@ export class SubscriptionManager {
     const { primed } = detection.pattern;
     const isNew = ({ index }: Leaf): boolean => detection.occurrences[index] === 0;
     const read = (leaves: Leaf[], since: number): void => {
-      const events = new Set(leaves.flatMap(({ source }) => this.retained(source.topic, subscription.id)));
+      const events = new Set(leaves.flatMap(({ source }) => this.sources.retained(source.topic)));
       const unseen = [...events].filter(({ arrival }) => arrival >= since);
       if (unseen.length) this.engine.prime(run!, leaves, unseen);
     };

@@ -1,8 +1,18 @@
-import { SubscriptionCounters, type Machine, type Subscription, type TocsinEvent } from '../sdk/index.ts';
+import {
+  SubscriptionCounters,
+  joinProvenance,
+  provenanceOf,
+  type Provenance,
+  type Reader,
+  type Machine,
+  type Subscription,
+  type TocsinEvent,
+} from '../sdk/index.ts';
 import type { Caps } from './caps.ts';
 import type { CompiledPattern, Leaf } from './compile.ts';
 import { Detection } from './detection.ts';
 import { EventClock, type Offer } from './event-clock.ts';
+import { topicsReadBy } from './graph.ts';
 import type { HeapItem } from './heap.ts';
 import { MatchMaker, type MatchListener } from './match-maker.ts';
 import { Skipped } from './skipped.ts';
@@ -23,6 +33,9 @@ export function zeroCounters(): SubscriptionCounters {
   return Object.fromEntries(Object.keys(SubscriptionCounters.shape).map((name) => [name, 0])) as SubscriptionCounters;
 }
 
+const READS_ALL: Reader = { covers: () => true };
+const MAX_ABSORBED = 10_000;
+
 const byIndex = (a: Leaf, b: Leaf): number => a.index - b.index;
 
 /** One revision of one subscription at work: its clock, its detection and its matches. */
@@ -38,22 +51,43 @@ export class Run implements HeapItem {
   rank = 0;
   /** Its own words make it so, or it feeds one that is. */
   durable: boolean;
+  /** Its owner's rights. It gets no match that they could not read. */
+  reader: Reader = READS_ALL;
+  /** What it reads, itself or through other subscriptions. It only ever grows, since what waits may stem from any of that. */
+  provenance: Provenance;
   /** Told of all that its `<notify>` do, when someone asks why. */
   observer: MatchListener | undefined;
   heapIndex = -1;
   wakeAt = Infinity;
   /** Undefined while empty: an array that begins empty takes room for seventeen at its first push. */
   private inbox: Offer[] | undefined;
+  /** Those that are known to be part of its provenance. */
+  private absorbed: Set<Provenance> | undefined;
 
   constructor({ subscription, pattern, machine, revision, storeId, caps, wall, listener }: RunOptions) {
     this.subscription = subscription;
     this.revision = revision;
     this.durable = subscription.durable;
+    this.provenance = provenanceOf(topicsReadBy(subscription));
     const idPrefix = `${storeId}-${revision.toString(36)}`;
     this.matches = new MatchMaker(subscription, pattern.environment, idPrefix, this.counters, listener);
     this.detection = new Detection(pattern, machine, this.matches, caps, this.counters, this.skipped);
     if (subscription.clock === 'event')
       this.eventClock = new EventClock(subscription, this.detection, caps, this.counters, this.skipped, wall);
+  }
+
+  absorb(provenance: Provenance): void {
+    if (this.absorbed?.has(provenance)) return;
+    if (!this.absorbed || this.absorbed.size >= MAX_ABSORBED) this.absorbed = new Set();
+    this.absorbed.add(provenance);
+    this.provenance = joinProvenance(this.provenance, provenance);
+  }
+
+  /** Whether it gets an event that was made from others. Of a match that shares its fields, it gets one of the two forms. */
+  takes(provenance: Provenance, isRedacted: boolean): boolean {
+    if (this.reader.covers(provenance) === isRedacted) return false;
+    if (!isRedacted) this.absorb(provenance);
+    return true;
   }
 
   /** Notes that an event has passed a leaf's condition, or with no leaf is on one of its topics. True if it had nothing to do before. */

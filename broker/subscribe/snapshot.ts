@@ -10,6 +10,7 @@ import {
   type Occurrence,
   type Pattern,
   type Place,
+  type Provenance,
   type SkippedEvents,
   type SubscriptionCounters,
   type TocsinEvent,
@@ -60,6 +61,7 @@ export interface SnapshotHead<Event = TocsinEvent> {
   started: boolean;
   counters: SubscriptionCounters;
   skipped?: SkippedEvents[];
+  provenance?: Provenance;
   lastMatch?: number;
   /** How often each node has occurred. */
   occurrences: Record<string, number>;
@@ -148,7 +150,7 @@ export function saveKey({ detection }: Run, { key, state, cause, deadlineStep, m
   return { key, cause, deadlineStep, marks: marks && [...marks], ...nodes };
 }
 
-export function saveHead({ detection, eventClock, counters, skipped, matches }: Run): SnapshotHead {
+export function saveHead({ detection, eventClock, counters, skipped, matches, provenance }: Run): SnapshotHead {
   const { pattern, now, step, started } = detection;
   const everyKey: KeyState = [];
   for (const [index, kept] of detection.everyKey) everyKey[index] = { waiting: [kept], deadline: Infinity };
@@ -163,6 +165,7 @@ export function saveHead({ detection, eventClock, counters, skipped, matches }: 
       started,
       counters: { ...counters },
       skipped: skipped.list(),
+      provenance,
       lastMatch: matches.lastMatch,
     },
     occurrences: Object.fromEntries(detection.occurrences.map((count, index) => [idOf(pattern, index), count])),
@@ -182,10 +185,9 @@ export function saveSnapshot(run: Run): Snapshot {
 }
 
 /** Gives a new run the state of one with the same pattern. */
-export function loadSnapshot(
-  { detection, eventClock, counters, skipped, matches }: Run,
-  { head, keys }: Snapshot,
-): void {
+export function loadSnapshot(run: Run, { head, keys }: Snapshot): void {
+  const { detection, eventClock, counters, skipped, matches } = run;
+  if (head.provenance) run.absorb(head.provenance);
   const { pattern } = detection;
   const indexes = indexesOf(pattern);
   detection.now = head.now ?? -Infinity;

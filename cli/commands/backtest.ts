@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { SubscriptionCounters, describeSkipped } from '../../broker/api/index.ts';
-import { Hints, STDIN, TimeSorter, fieldsRead, readOneTime, type TimedEvent } from '../../broker/files/index.ts';
+import { Hints, STDIN, TimeSorter, readOneTime, type TimedEvent } from '../../broker/files/index.ts';
 import { plural, quote } from '../../broker/language/index.ts';
 import type { FileFlags } from '../flags.ts';
 import { EventFiles, readSubscription, reportProblems } from '../input.ts';
@@ -137,9 +137,8 @@ export async function run(argument: string, paths: string[], flags: Flags): Prom
     plan.subscriptions.push({ text, fallbackId: id });
   }
 
-  const fields = fieldsRead(trial.backtest.subscriptions);
-  const files = new EventFiles(paths, { ...flags, fields: fields.all });
-  const hints = new Hints(trial.backtest.topics, fields);
+  const files = new EventFiles(paths, flags);
+  const hints = new Hints(trial.backtest.subscriptions);
   const input = { files, hints, until };
   let tally: Tally | undefined;
   // Several files seldom follow one another in time, and --why prints as it goes.

@@ -55,7 +55,7 @@ export class Subscriber {
     const needed = checked.subscription?.services.filter((each) => each.startsWith('operator.'));
     // An operator has checks of its own, which only one that runs here can make.
     if (!needed?.every((each) => assembler.running.includes(each))) return checked;
-    const { prepared, problems } = new Repository(assembler.services).prepare(text, { id });
+    const { prepared, problems } = new Repository(assembler.services, {}).prepare(text, { id });
     return { subscription: prepared?.subscription, problems };
   }
 

@@ -141,10 +141,10 @@ test("a subscription reads and publishes with its owner's rights, and shows only
   await store('plant/temp');
 
   await put('theirs', 'office ==> Notify[Pull]');
-  await put('shared', 'office ==> Notify alerts/office');
+  await put('shared', 'office ==> Notify alerts/office [share fields]');
   await publish('office', { id: 'e1' });
   for (const call of ['state', 'matches', 'pull', 'delete', 'pause'])
-    await expect(user.call(`subscriptions.${call}`, { id: 'theirs' })).rejects.toMatchObject({ status: 403 });
+    await expect(user.call(`subscriptions.${call}`, { id: 'theirs' })).rejects.toMatchObject({ status: 404 });
   await expect(store('plant/temp', 'theirs')).rejects.toMatchObject({ status: 403 });
   await expect(user.call('subscriptions.why', { id: 'mine', event: 'e1' })).rejects.toMatchObject({ status: 404 });
   await expect(

@@ -39,6 +39,54 @@ test('a word is not above a limit from a table, and a number in quotes is ordere
   expect(await told('over')).toEqual(['100', '71']);
 });
 
+test('typed cells match as their author meant, or are refused', async () => {
+  const { api, put, send, told } = await start();
+  const rows = [
+    ['a ', ' 80,5', '5 kg'],
+    ['b', '1.200,5', '$3'],
+  ];
+  await api.call('tables.put', { name: 'limits', columns: ['key', 'max ', 'label'], rows });
+  const edit = (max) => api.call('tables.edit', { name: 'limits', put: [[' c', max, '']] });
+  await expect(edit('1,200')).rejects.toThrow(
+    'row "c" and the column "max", "1,200" would not compare as a number. Write 1200 or 1.200.',
+  );
+  await expect(edit('80 °C')).rejects.toThrow('Write 80.');
+  await edit('7,25');
+  expect((await api.call('tables.get', { name: 'limits' })).rows).toEqual([
+    ['a', '80.5', '5 kg'],
+    ['b', '1200.5', '$3'],
+    ['c', '7.25', ''],
+  ]);
+  await put('over', "temp/+ [when value > lookup('limits', level(2), 'max')]");
+  for (const [key, value] of [
+    ['a', 80],
+    ['a', 81],
+    ['b', 1200],
+    ['c', 8],
+  ])
+    await send(`temp/${key}`, value);
+  expect(await told('over')).toEqual(['81', '8']);
+});
+
+test('a body that xpath gives up on shows on the subscription', async () => {
+  const { put, send, told, skipped } = await start();
+  await put('dear', 'orders [xpath //item[@price > 50]]');
+  await put('twice', 'orders [xpath //item[count(following-sibling::item) < 0]]');
+  await send('orders', `<order>${'<item price="60"/>'.repeat(6600)}</order>`);
+  expect(await told('dear')).toHaveLength(1);
+  expect(await skipped('twice')).toMatchObject([
+    { kind: 'untested', count: 1, cause: expect.stringContaining('xpath') },
+  ]);
+});
+
+test('a byte that is not UTF-8 costs only its own field', async () => {
+  const { api, put, matches } = await start();
+  await put('hot', 'temp/a [when value > 90]');
+  const body = Buffer.from('{"room":"K\xfcche","value":95}', 'latin1');
+  await api.call('events.publish', { topic: 'temp/a', body: body.toString('base64'), bodyEncoding: 'base64' });
+  expect(await matches('hot')).toMatchObject([{ events: [{ data: { room: 'K\uFFFDche', value: 95 } }] }]);
+});
+
 describe('retained values', () => {
   const retained = { retained: true };
 

@@ -20,7 +20,7 @@ test('a backtest prints matches on stdout, and a summary on stderr', async () =>
       topic: 'matches/drop',
       time: '2026-01-05T10:02:00.000Z',
       key: null,
-      events: [{ id: 'plant.csv:3', topic: 'plant', data: { value: '97.5' } }, { id: 'plant.csv:2' }],
+      events: [{ id: 'plant.csv:3', topic: 'plant', data: { Value: '97.5' } }, { id: 'plant.csv:2' }],
     },
   ]);
   expect({ status, stderr }).toEqual({ status: 0, stderr: '3 records read, 1 moved in the sort by time, 1 match.\n' });
@@ -68,6 +68,17 @@ test.for([
   expect(text.length).toBeGreaterThan(16 * 2 ** 20);
   expect(new Set(jsonLines(file.stdout).map(({ subscription }) => subscription))).toEqual(new Set(['pairs', 'quiet']));
   expect(file).toEqual(pipe);
+});
+
+test('no field is called missing that comes in another case, or from a match upstream', async () => {
+  const first = '[id hot] [by site] A [when VALUE > 1] ==> Notify { field [name peak] [value value] }';
+  const then = ['--with', '[by key] matches/hot [when peak > 1 AND colour IS NULL]'];
+  const { stdout, stderr } = await run(
+    ['backtest', first, '-', '--topic', 'A', ...then],
+    'time,Site,Value\n2026-01-05,x,2\n',
+  );
+  expect(jsonLines(stdout)).toHaveLength(2);
+  expect(stderr.match(/No record has the field "\w+"/g)).toEqual(['No record has the field "colour"']);
 });
 
 test('a bad row is named, the rest are used, and the status is 1', async () => {

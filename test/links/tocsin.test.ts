@@ -215,7 +215,8 @@ test('the far end signs in over TLS, and is held to the rights of its account', 
   const office = await site('office', officeLink);
   const branch = await site('branch', { brokers: [{ url, token, ca: tls.cert }] });
   const [atOffice, atBranch] = [await office.listen('#', 'n > 2'), await branch.listen('#', 'n < 3')];
-  await expect.poll(() => carried(branch)).toEqual(['out: # where n > 2']);
+  // Its account may not read all of #, so it is not told the condition.
+  await expect.poll(() => carried(branch)).toEqual(['out: #']);
   await expect.poll(() => carried(office)).toEqual(['out: # where n < 3']);
   await office.send('wages/x', [1]);
   await office.send('news/x', [2]);

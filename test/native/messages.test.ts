@@ -181,11 +181,14 @@ test('rights hold, and a client goes with its account', async () => {
     ['publish', { topic: 'plant' }],
     ['advertise', { topic: 'plant' }],
     ['subscribe', { name: 's', topic: 'plant' }],
-    ['subscribe', { name: 's', subscription: 'hot' }],
-    ['pull', { subscription: 'hot' }],
-    ['acknowledge', { subscription: 'hot', ids: [] }],
   ])
     expect(await client.ask(type, fields)).toEqual(refusal(403, '"pump" may not'));
+  for (const [type, fields] of [
+    ['subscribe', { name: 's' }],
+    ['pull', {}],
+    ['acknowledge', { ids: [] }],
+  ])
+    expect(await client.ask(type, { ...fields, subscription: 'hot' })).toEqual(refusal(404, 'no subscription "hot"'));
   await client.call('subscribe', { name: 's', topic: '#' });
   for (const topic of ['plant', 'own/a']) await publish(topic);
   expect((await client.next()).topic).toBe('own/a');

@@ -1,9 +1,9 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
+import { extract } from 'tar';
 import { expect, test } from 'vitest';
 import { SendError } from '../../broker/sdk/index.ts';
-import { Database } from '../../broker/store/database.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { reachingBroker, until } from './rig.ts';
 
@@ -109,15 +109,15 @@ test("replaced secrets, and a deleted business's addresses, are in no file", asy
 
 test('a folder of format 2 keeps its stops and its audit log, and loses the addresses in them', async () => {
   const dataDir = temporaryFolder();
-  new Database(dataDir).close();
+  await extract({ file: 'test/releases/folders/format-2.tgz', cwd: dataDir });
   const old = new DatabaseSync(join(dataDir, 'tocsin.db'));
   const input = { id: 'leaver@example.com', groups: ['all'], urgent: true, zone: null, add: ['+12025550118'] };
   const head = JSON.stringify({
     note: { time: '2026-01-01T00:00:00.000Z', user: 'admin', call: 'recipients.put', input },
   });
-  old.exec(`INSERT INTO logs VALUES (1, 'audit', 1, 0); INSERT INTO entries VALUES (1, 1, NULL, 0, '${head}', NULL);
+  old.exec(`UPDATE entries SET head = '${head}' WHERE log = (SELECT id FROM logs WHERE name = 'audit');
     INSERT INTO documents VALUES ('business/main/stop', '"pager 12025550117"', '1'), ('a', 'b', 'deleted-long-ago');
-    DELETE FROM documents WHERE collection = 'a'; PRAGMA user_version = 2`);
+    DELETE FROM documents WHERE collection = 'a'`);
   old.close();
   const { broker, call } = await reachingBroker({ dataDir });
   expect((await call('audit.list'))[0].input).toEqual({ ...input, id: '(hidden)', add: '(hidden)' });

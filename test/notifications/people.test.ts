@@ -68,8 +68,8 @@ test('a business sees nothing of another, by any call, topic or text', async () 
     'may not read',
   );
 
-  await expect(two.call('subscriptions.delete', { id: 'offer-one-101' })).rejects.toThrow("another business's");
-  await expect(two.call('subscriptions.get', { id: 'hot' })).rejects.toThrow("another business's");
+  await expect(two.call('subscriptions.delete', { id: 'offer-one-101' })).rejects.toThrow('no subscription');
+  await expect(two.call('subscriptions.get', { id: 'hot' })).rejects.toThrow('no subscription');
   expect([(await one.call('subscriptions.list')).length, await two.call('subscriptions.list')]).toEqual([2, []]);
   const warningsFor = async (who) =>
     (await who.call('subscriptions.check', { text: 'A ==> Notify { send [to crow] [template t] }' })).problems.map(
@@ -80,7 +80,7 @@ test('a business sees nothing of another, by any call, topic or text', async () 
     expect.stringMatching(/dead letter\.$/),
     expect.stringContaining('no template'),
   ]);
-  await expect(two.alarm('hot', '')).rejects.toThrow("another business's");
+  await expect(two.alarm('hot', '')).rejects.toThrow('not yours to see');
 
   const text = (to, words) =>
     pager.session.publish({ topic: INCOMING_TOPIC, data: { channel: 'pager', from: '9', to, text: words } });

@@ -111,6 +111,14 @@ async function expectWhole(dataDir, format = FORMAT_VERSION) {
   expect(JSON.stringify(await call('mutes.list'))).toContain('Painting');
   expect((await call('inbox.list')).items).toMatchObject([{ match: { subscription: 'fire' }, state: 'open' }]);
   await until(() => pager.sent).toMatchObject([{ title: 'Fire', text: expect.stringContaining('in the yard') }]);
+  for (const [topic, count] of [
+    ['open', 0],
+    ['fire', 1],
+  ]) {
+    await call('accounts.put', { name: topic, role: 'operator', subscribe: [topic] });
+    for (const list of ['inbox.list', 'deliveries.list'])
+      expect((await broker.api.as({ name: topic, role: 'operator' }).call(list, {})).items).toHaveLength(count);
+  }
 
   await publish('close', { door: 2 });
   await publish('level', 3);

@@ -1,3 +1,4 @@
+import { TopicRights } from '../../interact/rights.ts';
 import { SLEEP } from '../../pacemaker.ts';
 import {
   TocsinEvent,
@@ -90,13 +91,11 @@ export class Group implements Disposable {
       onMatch: (outcome) => this.matched(outcome),
       onFault: (run, error) => queueMicrotask(() => (this.subscriptions.suspend(run, error), around.fault(run, error))),
     });
-    this.subscriptions = new SubscriptionManager(
-      this.engine,
-      services,
-      NO_KEEPER,
-      () => 0,
-      () => this.retained,
-    );
+    this.subscriptions = new SubscriptionManager(this.engine, services, NO_KEEPER, {
+      nextRevision: () => 0,
+      readerOf: ({ id }) => new TopicRights(definitions.placements.get(id)?.rights),
+      retained: () => this.retained,
+    });
     this.subscriptions.open();
     this.listening = [
       services.changed.listen((change) => this.subscriptions.reconcileAll(change)),

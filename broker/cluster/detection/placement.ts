@@ -1,3 +1,4 @@
+import type { Gate } from '../../interact/gate.ts';
 import type { Retained } from '../../publish/retained.ts';
 import { eventNodesOf, toRecord, type Disposable, type EventRecord, type Subscription } from '../../sdk/index.ts';
 import type { Store } from '../../store/store.ts';
@@ -13,6 +14,8 @@ export interface Placement {
   stored: StoredSubscription;
   /** The one partition that has all its keys. Null if they are spread. */
   home: number | null;
+  /** The topic filters that its owner may read. Absent if that is all. */
+  rights?: readonly string[] | undefined;
   /** The retained values that its nodes may begin with. Only where it is saved or switched on. */
   retained?: EventRecord[];
 }
@@ -51,6 +54,7 @@ export class Placer implements Disposable {
     private readonly store: Store,
     private readonly partitions: number,
     private readonly retained: Retained,
+    private readonly gate: Gate,
     private readonly placed = new Map<string, Placement>(),
   ) {}
 
@@ -87,7 +91,15 @@ export class Placer implements Disposable {
         const entry = subscriptions.find(member);
         const spreads = chain.length === 1 && entry?.subscription && hasIndependentKeys(entry.subscription);
         const home = spreads ? null : hash(chain[0]!) % this.partitions;
-        this.write(member, entry && { stored: { ...entry.stored, paused: !subscriptions.isRunning(entry) }, home });
+        const { isAll, filters } = this.gate.rightsOf(entry?.stored.owner).subscribe;
+        this.write(
+          member,
+          entry && {
+            rights: isAll ? undefined : filters,
+            stored: { ...entry.stored, paused: !subscriptions.isRunning(entry) },
+            home,
+          },
+        );
       }
     }
   };
@@ -106,7 +118,7 @@ export class Placer implements Disposable {
   private write(id: string, placement: Placement | undefined): void {
     const old = this.placed.get(id);
     const mark = (each: Placement | undefined): string =>
-      [each?.stored.revision, each?.stored.paused, each?.home].join();
+      [each?.stored.revision, each?.stored.paused, each?.home, each?.rights].join();
     if (mark(old) === mark(placement)) return;
     if (placement) {
       this.placed.set(id, placement);

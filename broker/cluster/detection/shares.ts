@@ -1,5 +1,11 @@
 /** Cuts a subscription's snapshot into its partitions' shares, and joins shares again. */
-import { SubscriptionCounters, type EventRecord, type TocsinEvent } from '../../sdk/index.ts';
+import {
+  FROM_NO_TOPIC,
+  SubscriptionCounters,
+  joinProvenance,
+  type EventRecord,
+  type TocsinEvent,
+} from '../../sdk/index.ts';
 import type { Key } from '../../subscribe/keys.ts';
 import { joinSkipped } from '../../subscribe/skipped.ts';
 import type { Snapshot, SnapshotHead } from '../../subscribe/snapshot.ts';
@@ -76,6 +82,7 @@ function join<Event>(shares: Snapshot<Event>[]): Snapshot<Event> {
       ...first!,
       step: Math.max(...heads.map(({ step }) => step)),
       counters: joinCounters(heads.map(({ counters }) => counters)),
+      provenance: heads.map(({ provenance = FROM_NO_TOPIC }) => provenance).reduce(joinProvenance),
       skipped: joinSkipped(heads.map(({ skipped = [] }) => skipped)),
       occurrences: Object.fromEntries(Object.keys(occurrences).map(count)),
       lastMatch: lastMatches.length ? Math.max(...lastMatches) : undefined,

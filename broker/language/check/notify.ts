@@ -92,6 +92,7 @@ export function buildNotify(checker: Checker, element: Element, id: string, scop
     when: settings.when as Expression | undefined,
     ttl: settings.ttl as number | undefined,
     cleared: settings.cleared === true,
+    shares: settings.share === 'fields',
     fields: [],
     sends: [],
     extras: [],

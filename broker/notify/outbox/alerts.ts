@@ -1,7 +1,16 @@
-import { formatTime, stringifyJson, type Alert, type AlertState, type Match, type Page } from '../../sdk/index.ts';
+import {
+  formatTime,
+  stringifyJson,
+  type Alert,
+  type AlertState,
+  type Match,
+  type Page,
+  type Provenance,
+} from '../../sdk/index.ts';
 import { REMOVED } from '../../store/erasure.ts';
 import type { Store } from '../../store/store.ts';
 import { Tests, countRows, pageOfRows, prune, readNote, type RowPaging } from './rows.ts';
+import type { Scope, Scopes } from './scopes.ts';
 
 const MAX_NOTE_LENGTH = 131_072;
 const MAX_REMEMBERED = 128;
@@ -14,7 +23,16 @@ export interface AlertNote {
   escalates?: true | undefined;
 }
 
-export interface AlertRow {
+/** Who may read a match. */
+export interface Circle {
+  provenance: Provenance;
+  /** Its topic, if whoever may read that may have its key and fields. */
+  sharedOn: string | null;
+}
+
+export const withoutEvents = (match: Match): Match => ({ ...match, events: [] });
+
+export interface AlertRow extends Circle {
   position: number;
   business: string;
   time: number;
@@ -39,8 +57,12 @@ function fit(note: AlertNote): string {
   }
 }
 
-export function showAlert({ time, state, closedAt, closedBy, notified, note, escalates }: AlertRow): Alert {
-  const { match, to } = readNote<AlertNote>(note);
+export function showAlert(
+  { time, state, closedAt, closedBy, notified, note, escalates, provenance }: AlertRow,
+  { provenances }: Scope,
+): Alert {
+  const { match: whole, to } = readNote<AlertNote>(note);
+  const match = (provenances?.includes(provenance) ?? true) ? whole : withoutEvents(whole);
   return {
     id: match.id,
     time: formatTime(time),
@@ -53,17 +75,31 @@ export function showAlert({ time, state, closedAt, closedBy, notified, note, esc
   };
 }
 
+/** The rows that a reader may have, and in whose part that they may have a text is found. */
+function within({ provenances, sharedOn }: Scope, search = ''): Tests {
+  const whole = new Tests().among('provenance', provenances).holds('note', search);
+  if (!provenances) return whole;
+  const shared = new Tests().among('sharedOn', sharedOn).holds("json_remove(note, '$.match.events')", search);
+  return new Tests().either(whole, shared);
+}
+
 /** The inbox: each match that was handed to people, kept once however many get it. */
 export class Alerts {
-  private readonly remembered = new Map<number, Promise<AlertNote | undefined>>();
+  private readonly remembered = new Map<number, Promise<(AlertNote & Circle) | undefined>>();
 
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    private readonly scopes: Scopes,
+  ) {}
 
-  add(position: number, business: string, time: number, state: AlertState, note: AlertNote): void {
+  add(position: number, business: string, time: number, state: AlertState, note: AlertNote, circle: Circle): void {
     const { id, subscription, key } = note.match;
+    const { provenance, sharedOn } = circle;
+    this.scopes.note(provenance, sharedOn);
     this.store.run(
-      'INSERT OR IGNORE INTO alerts (position, business, id, subscription, key, time, state, note) VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
-      ...[position, business, id, subscription, JSON.stringify(key), time, state, fit(note)],
+      `INSERT OR IGNORE INTO alerts (position, business, id, subscription, key, time, state, note, provenance, sharedOn)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[position, business, id, subscription, JSON.stringify(key), time, state, fit(note), provenance, sharedOn],
     );
   }
 
@@ -71,17 +107,20 @@ export class Alerts {
     return (await this.store.select<AlertRow>('SELECT * FROM alerts WHERE position = ?', position))[0];
   }
 
-  async positionOf(business: string, id: string): Promise<number | undefined> {
-    const sql = 'SELECT position FROM alerts INDEXED BY alerts_by_id WHERE id = ? AND business = ?';
-    return (await this.store.select<AlertRow>(sql, id, business))[0]?.position;
+  async positionOf(business: string, id: string, { provenances }: Scope): Promise<number | undefined> {
+    const tests = new Tests().add('id = ? AND business = ?', id, business).among('provenance', provenances);
+    const sql = `SELECT position FROM alerts INDEXED BY alerts_by_id WHERE ${tests.sql}`;
+    return (await this.store.select<AlertRow>(sql, ...tests.parameters))[0]?.position;
   }
 
   /** It never changes, so all who get one match share one read of it. */
-  note(position: number): Promise<AlertNote | undefined> {
+  note(position: number): Promise<(AlertNote & Circle) | undefined> {
     let note = this.remembered.get(position);
     if (!note) {
       if (this.remembered.size >= MAX_REMEMBERED) this.remembered.delete(this.remembered.keys().next().value!);
-      note = this.row(position).then((row) => row && readNote<AlertNote>(row.note));
+      note = this.row(position).then(
+        (row) => row && { ...readNote<AlertNote>(row.note), provenance: row.provenance, sharedOn: row.sharedOn },
+      );
       note.catch(() => this.remembered.delete(position));
       this.remembered.set(position, note);
     }
@@ -107,32 +146,33 @@ export class Alerts {
     return row?.escalated ?? 0;
   }
 
-  clear(subscription: string, key: string | null, now: number): void {
-    this.store.run(
-      "UPDATE alerts SET state = 'cleared', closedAt = ? WHERE subscription = ? AND key = ? AND state IN ('open', 'muted')",
-      ...[now, subscription, JSON.stringify(key)],
-    );
+  /** With `within`, only those that were made from no more than that. */
+  clear(subscription: string, key: string | null, within: Provenance | undefined, now: number): void {
+    const tests = new Tests()
+      .add("subscription = ? AND key = ? AND state IN ('open', 'muted')", subscription, JSON.stringify(key))
+      .add(
+        'NOT EXISTS (SELECT 1 FROM json_each(provenance) own WHERE NOT EXISTS (SELECT 1 FROM json_each(?) wide WHERE covers(wide.value, own.value)))',
+        within,
+      );
+    this.store.run(`UPDATE alerts SET state = 'cleared', closedAt = ? WHERE ${tests.sql}`, now, ...tests.parameters);
   }
 
-  async openSubscriptions(business: string): Promise<string[]> {
-    const sql = "SELECT DISTINCT subscription FROM alerts WHERE business = ? AND state = 'open'";
-    return (await this.store.select<{ subscription: string }>(sql, business)).map(({ subscription }) => subscription);
-  }
-
-  /** Gives the ids of those that were open. It is on disk by then. */
-  async acknowledge(
+  /** Gives those that were open. It is on disk by then. */
+  acknowledge(
     business: string,
-    which: { subscriptions: string[]; ids?: string[] | undefined; from?: number; through?: number },
+    which: { subscription?: string | undefined; ids?: string[] | undefined; from?: number; through?: number },
+    provenances: Scope['provenances'],
     by: string,
     now: number,
-  ): Promise<string[]> {
+  ): Promise<{ id: string; provenance: Provenance }[]> {
     const tests = new Tests()
       .add("business = ? AND state = 'open'", business)
-      .add('subscription IN (SELECT value FROM json_each(?))', JSON.stringify(which.subscriptions))
-      .add('id IN (SELECT value FROM json_each(?))', which.ids && JSON.stringify(which.ids))
+      .add('subscription = ?', which.subscription)
+      .among('id', which.ids)
+      .among('provenance', provenances)
       .add('position BETWEEN ? AND ?', which.from, which.through);
-    const sql = `UPDATE alerts SET state = 'acknowledged', closedAt = ?, closedBy = ? WHERE ${tests.sql} RETURNING id`;
-    return (await this.store.select<{ id: string }>(sql, now, by, ...tests.parameters)).map(({ id }) => id);
+    const sql = `UPDATE alerts SET state = 'acknowledged', closedAt = ?, closedBy = ? WHERE ${tests.sql} RETURNING id, provenance`;
+    return this.store.select(sql, now, by, ...tests.parameters);
   }
 
   /** Whether every match of a subscription from one to another has been. */
@@ -142,16 +182,17 @@ export class Alerts {
     return !(await this.store.select(sql, from, through, business, subscription)).length;
   }
 
-  countOpen(business?: string): Promise<number> {
-    const tests = new Tests().add("state = 'open'").add('business = ?', business);
+  countOpen(business: string, scope: Scope): Promise<number> {
+    const tests = within(scope).add("state = 'open' AND business = ?", business);
     return countRows(this.store, `alerts INDEXED BY alerts_open WHERE ${tests.sql}`, ...tests.parameters);
   }
 
   page(
     business: string,
     filter: RowPaging & { search: string; state?: AlertState | undefined; subscription?: string | undefined },
-  ): Promise<Page<AlertRow & { subscription: string }>> {
-    const tests = new Tests().add('subscription = ?', filter.subscription).holds('note', filter.search);
+    scope: Scope,
+  ): Promise<Page<AlertRow>> {
+    const tests = within(scope, filter.search).add('subscription = ?', filter.subscription);
     const open = filter.state === 'open';
     if (open) tests.add("state = 'open'");
     else tests.add('state = ?', filter.state);

@@ -74,7 +74,11 @@ export async function audienceOf(
     const here = business.membersOf(to);
     return {
       ids: [...members.keys()].filter((id) => !here.has(id)).sort(),
-      personOf: (id) => members.get(id) ?? stored(id),
+      personOf(id) {
+        const own = members.get(id);
+        // Whoever set the URL chose its addresses.
+        return own ? { ...own, clearance: group.clearance } : stored(id);
+      },
     };
   }
   const place = parts.channels.placeOf(to);

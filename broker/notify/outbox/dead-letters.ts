@@ -1,9 +1,11 @@
+import { topicRightsOf } from '../../interact/rights.ts';
 import type { Business } from '../../people/business.ts';
 import { Turns } from '../../services/turns.ts';
 import { noteAttempt, type Delivery } from './delivery.ts';
 import type { FanOut } from './fan-out.ts';
 import type { OutboxParts } from './parts.ts';
 import { currentRoute, dueNow, stepTo } from './route.ts';
+import type { Scope } from './scopes.ts';
 
 const PAGE = 500;
 
@@ -11,7 +13,7 @@ export interface WhichDead {
   /** Without these, all. */
   ids?: string[] | undefined;
   channel?: string | undefined;
-  mayRead(delivery: Delivery): boolean;
+  scope: Scope;
 }
 
 /** What an operator can do with a notification that no address took. */
@@ -35,6 +37,8 @@ export class DeadLetters {
         return true;
       }
       const person = note.stored && business.recipients.find(delivery.recipient);
+      if (person?.clearance && !topicRightsOf(person.clearance).covers(delivery.provenance) && !note.redacted)
+        return false;
       const untried = note.route.map((step) => stepTo(step));
       const route = currentRoute(business, person, { ...note, route: person?.use === 'first' ? [] : untried });
       if (!route.length) return false;
@@ -60,15 +64,19 @@ export class DeadLetters {
     act: (delivery: Delivery, now: number) => boolean,
   ): Promise<number> {
     const { deliveries, now } = this.parts;
-    const { ids, channel } = which;
+    const { ids, channel, scope } = which;
     const actOn = (some: (Delivery | undefined)[]): number =>
-      some.filter((each) => each?.state === 'dead' && which.mayRead(each) && act(each, now())).length;
+      some.filter((each) => each?.state === 'dead' && act(each, now())).length;
     return this.turns.take(async () => {
-      if (ids) return actOn(await Promise.all([...new Set(ids)].map((id) => deliveries.withId(name, id))));
+      if (ids) return actOn(await Promise.all([...new Set(ids)].map((id) => deliveries.withId(name, id, scope))));
       let count = 0;
       let after: string | undefined;
       do {
-        const { items, next } = await deliveries.page(name, { state: 'dead', channel, search: '', after, limit: PAGE });
+        const { items, next } = await deliveries.page(
+          name,
+          { state: 'dead', channel, search: '', after, limit: PAGE },
+          scope,
+        );
         count += actOn(items.reverse());
         after = next;
       } while (after !== undefined);

@@ -15,6 +15,7 @@ import {
 } from './delivery.ts';
 import { Lanes, type LaneSurroundings, type LaneWork } from './lane.ts';
 import { Tests, countRows, pageOfRows, prune, readDue, type RowPaging } from './rows.ts';
+import type { Scope } from './scopes.ts';
 
 type Row = Omit<Delivery, 'note'> & { note: string };
 
@@ -85,16 +86,16 @@ export class Deliveries {
 
   /** With `due` it joins the lane of its first address. Without, it is only logged. Gives its position. */
   add(
-    { business, recipient, subscription, alert, state, note }: NewDelivery,
+    { business, recipient, subscription, alert, state, note, provenance }: NewDelivery,
     due?: number,
     position = this.nextPosition(),
   ): number {
     const lane = due === undefined ? null : this.laneOf(note.route[0]!);
     this.store.run(
-      `INSERT OR IGNORE INTO deliveries (position, business, recipient, subscription, alert, time, state, channel, lane, due, note)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT OR IGNORE INTO deliveries (position, business, recipient, subscription, alert, time, state, channel, lane, due, note, provenance)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, (SELECT provenance FROM alerts WHERE position = ?5), '["#"]'))`,
       ...[position, business, recipient, subscription, alert, this.around.now(), state, note.route[0]?.channel ?? ''],
-      ...[lane, due ?? null, stringifyJson(note)],
+      ...[lane, due ?? null, stringifyJson(note), provenance ?? null],
     );
     this.entered(lane, due, position);
     return position;
@@ -158,10 +159,12 @@ export class Deliveries {
     return (await this.where('WHERE position = ?', position))[0];
   }
 
-  async withId(business: string, id: string): Promise<Delivery | undefined> {
+  async withId(business: string, id: string, { provenances }: Scope): Promise<Delivery | undefined> {
     const position = parseInt(id.slice(this.storeId.length + 1), 36);
     const delivery = this.idOf(position) === id && Number.isSafeInteger(position) ? await this.at(position) : undefined;
-    return delivery?.business === business ? delivery : undefined;
+    return delivery?.business === business && (provenances?.includes(delivery.provenance) ?? true)
+      ? delivery
+      : undefined;
   }
 
   /** The newest, since a far side may count its references from the start again. */
@@ -171,9 +174,10 @@ export class Deliveries {
     )[0];
   }
 
-  async page(business: string, filter: DeliveryFilter): Promise<Page<Delivery>> {
+  async page(business: string, filter: DeliveryFilter, { provenances }: Scope): Promise<Page<Delivery>> {
     const { state, recipient, alert } = filter;
     const tests = new Tests()
+      .among('provenance', provenances)
       .add('channel = ?', filter.channel)
       .add('recipient = ?', recipient)
       .add('subscription = ?', filter.subscription)
@@ -192,11 +196,25 @@ export class Deliveries {
   }
 
   /** By channel. */
-  async countsOf(business: string, what: 'waiting' | 'dead'): Promise<Map<string, number>> {
+  async countsOf(business: string, what: 'waiting' | 'dead', { provenances }: Scope): Promise<Map<string, number>> {
     const from = what === 'dead' ? "deliveries_dead WHERE state = 'dead'" : 'deliveries_by_lane WHERE lane IS NOT NULL';
-    const sql = `SELECT channel, count(*) AS count FROM deliveries INDEXED BY ${from} AND business = ? GROUP BY channel`;
-    const rows = await this.store.select<{ channel: string; count: number }>(sql, business);
+    const { sql: tests, parameters } = new Tests().add('business = ?', business).among('provenance', provenances);
+    const sql = `SELECT channel, count(*) AS count FROM deliveries INDEXED BY ${from} AND ${tests} GROUP BY channel`;
+    const rows = await this.store.select<{ channel: string; count: number }>(sql, ...parameters);
     return new Map(rows.map(({ channel, count }) => [channel, count]));
+  }
+
+  /** Whom, and with which templates, what is outside a scope is still to be sent to, or may be sent to again. */
+  pendingOutside(business: string, { provenances = [] }: Scope): Promise<{ name: string; template: string | null }[]> {
+    const outside = 'business = ?1 AND provenance NOT IN (SELECT value FROM json_each(?2))';
+    const columns = "SELECT recipient AS name, note ->> 'template' AS template FROM deliveries INDEXED BY";
+    return this.store.select(
+      `${columns} deliveries_by_lane WHERE lane IS NOT NULL AND ${outside}
+       UNION ${columns} deliveries_dead WHERE state = 'dead' AND ${outside}
+       UNION SELECT jobs.note ->> '$.send.to', jobs.note ->> '$.send.template'
+         FROM jobs JOIN alerts ON alerts.position = jobs.alert WHERE ${outside}`,
+      ...[business, JSON.stringify(provenances)],
+    );
   }
 
   /** Dead letters have the same bound as the rest, and apart from them, so that no fan-out pushes one out. */

@@ -1,7 +1,7 @@
 /** One notification, as the outbox and the delivery log hold it. */
 import { withoutTokens } from '../../people/links.ts';
 import type { Destination } from '../../people/person.ts';
-import type { Attempt, DeliveryState, ParameterValues } from '../../sdk/index.ts';
+import type { Attempt, DeliveryState, ParameterValues, Provenance } from '../../sdk/index.ts';
 import type { FanOutNote } from './jobs.ts';
 import type { Due } from './lane.ts';
 import { readNote } from './rows.ts';
@@ -36,6 +36,8 @@ export interface DeliveryNote {
   offer?: number | undefined;
   values?: ParameterValues | undefined;
   urgent?: true | undefined;
+  /** Its recipient gets only the key and the fields, which the match shares. */
+  redacted?: true | undefined;
   /** Of a recipient who is not stored. */
   name?: string | undefined;
   zone?: string | undefined;
@@ -53,7 +55,9 @@ export interface DeliveryNote {
   job?: FanOutNote;
 }
 
-export type Reply = Required<Pick<DeliveryNote, 'text'>> & Pick<DeliveryNote, 'withLink' | 'confirmBy'>;
+export type Reply = Required<Pick<DeliveryNote, 'text'>> &
+  Pick<DeliveryNote, 'withLink' | 'confirmBy'> &
+  Partial<Pick<Delivery, 'provenance'>>;
 
 /** One notification: its place in the outbox while it has a lane, and its entry in the delivery log from then on. */
 export interface Delivery extends Due {
@@ -71,9 +75,12 @@ export interface Delivery extends Due {
   last: string | null;
   lastAlert: number | null;
   note: DeliveryNote;
+  provenance: Provenance;
 }
 
-export type NewDelivery = Pick<Delivery, 'business' | 'recipient' | 'subscription' | 'alert' | 'state' | 'note'>;
+/** Without a `provenance`, it has that of its match. */
+export type NewDelivery = Pick<Delivery, 'business' | 'recipient' | 'subscription' | 'alert' | 'state' | 'note'> &
+  Partial<Pick<Delivery, 'provenance'>>;
 
 /** `queue` is the one that the channel names for the address, if it does. */
 export function laneOf({ channel, to }: Destination, queue: string | undefined): string {

@@ -1,7 +1,15 @@
 import type { Business } from '../../people/business.ts';
 import { mutesAll } from '../../people/mutes.ts';
-import { NotFoundError, OFFER_PREFIX, messageOf, type Match, type Notify, type Send } from '../../sdk/index.ts';
-import type { AlertNote } from './alerts.ts';
+import {
+  NotFoundError,
+  OFFER_PREFIX,
+  messageOf,
+  type Match,
+  type Notify,
+  type Provenance,
+  type Send,
+} from '../../sdk/index.ts';
+import type { AlertNote, Circle } from './alerts.ts';
 import { audienceOf, isWanted, offerNamed, type Audience } from './audience.ts';
 import { backOff, isHopeless } from './back-off.ts';
 import { noteAttempt, type DeliveryNote } from './delivery.ts';
@@ -32,13 +40,13 @@ export class FanOut {
     this.storms = new Storms(parts.limits.maxRecipients, parts.counters.storms_untracked);
   }
 
-  accept(match: Match, { sends, ttl }: Notify): void {
+  accept(match: Match, { sends, ttl, shares, topic }: Notify, provenance: Provenance): void {
     const { businesses, ownerOf, counters } = this.parts;
     const own = businesses.of(ownerOf(match.subscription) ?? '').name;
     for (const name of new Set(sends.map(({ business = own }) => business))) {
       const business = businesses.find(name);
       const theirs = sends.filter((send) => (send.business ?? own) === name);
-      if (business) this.acceptFor(business, match, theirs, ttl);
+      if (business) this.acceptFor(business, match, theirs, ttl, { provenance, sharedOn: shares ? topic : null });
       else counters.unsent.add();
     }
   }
@@ -57,7 +65,7 @@ export class FanOut {
     const escalates = !match.cleared && (send.after !== undefined || job.note.again === true);
     const begun = job.note.cursor !== undefined;
     if (!begun && !(await this.isStillDue(job, business, match, escalates))) return parts.jobs.finish(job);
-    if (business.mutes.on(match, parts.now()).some(mutesAll)) return this.end(job, match);
+    if (business.mutes.on(match, job.provenance!, parts.now()).some(mutesAll)) return this.end(job, match);
     let audience: Audience;
     try {
       audience = await audienceOf(parts, business, job.note, match);
@@ -68,7 +76,7 @@ export class FanOut {
     if (await this.spread(job, business, match, audience)) this.end(job, match);
   }
 
-  private acceptFor(business: Business, match: Match, all: Send[], ttl: number | undefined): void {
+  private acceptFor(business: Business, match: Match, all: Send[], ttl: number | undefined, circle: Circle): void {
     const { alerts, jobs, counters, limits, nextPosition } = this.parts;
     const now = this.parts.now();
     const sends = all.filter(({ to }) => {
@@ -77,17 +85,24 @@ export class FanOut {
     });
     if (!sends.length) return;
     const needsAnswer = !match.cleared && !sends.every(isForOffer);
-    const muted = business.mutes.on(match, now).some(mutesAll);
+    const muted = business.mutes.on(match, circle.provenance, now).some(mutesAll);
     if (muted) counters.notifications_muted.add();
     if (muted && !needsAnswer) return;
     if (jobs.count >= limits.maxOutbox) return counters.outbox_dropped.add();
     const alert = nextPosition();
-    alerts.add(alert, business.name, now, muted ? 'muted' : needsAnswer ? 'open' : 'told', {
-      match,
-      to: [...new Set(sends.map(({ to }) => to))],
-      expires: ttl === undefined ? undefined : now + ttl,
-      escalates: (needsAnswer && sends.some(isTimed)) || undefined,
-    });
+    alerts.add(
+      alert,
+      business.name,
+      now,
+      muted ? 'muted' : needsAnswer ? 'open' : 'told',
+      {
+        match,
+        to: [...new Set(sends.map(({ to }) => to))],
+        expires: ttl === undefined ? undefined : now + ttl,
+        escalates: (needsAnswer && sends.some(isTimed)) || undefined,
+      },
+      circle,
+    );
     for (const [index, send] of sends.entries()) {
       if (muted && !isTimed(send)) continue;
       const alike = (other: Send): boolean =>
@@ -112,13 +127,15 @@ export class FanOut {
     match: Match,
     escalates: boolean,
   ): Promise<boolean> {
-    const { alerts, ownerOf, now } = this.parts;
+    const { alerts, ownerOf, readerOf, now } = this.parts;
     const { after } = job.note.send;
     if (match.cleared && after !== undefined)
       return (await alerts.escalatedBefore(job.alert!, business.name, match)) >= after;
     if (!escalates) return true;
     const state = now() - job.readAt < FRESH_FOR ? job.state : (await alerts.row(job.alert!))?.state;
-    return (state === 'open' || state === 'muted') && ownerOf(match.subscription) !== undefined;
+    const owner = ownerOf(match.subscription);
+    // Its id may since have been deleted, and taken by someone else.
+    return (state === 'open' || state === 'muted') && owner !== undefined && readerOf(owner).covers(job.provenance!);
   }
 
   /** False if the broker stops first. */
@@ -126,9 +143,22 @@ export class FanOut {
     const { parts, storms } = this;
     const { passStages } = (this.stages ??= await import('./stages.ts'));
     const { send, except = [], cursor } = job.note;
-    const stream = JSON.stringify([business.name, match.subscription, send]);
-    const mutes = business.mutes.on(match, parts.now());
-    const round = { parts, storms, business, send, stream, alert: job.alert!, time: job.time!, match, audience, mutes };
+    const stream = JSON.stringify([business.name, match.subscription, send, job.provenance]);
+    const circle = { provenance: job.provenance!, sharedOn: job.sharedOn };
+    const mutes = business.mutes.on(match, job.provenance!, parts.now());
+    const round = {
+      parts,
+      storms,
+      business,
+      send,
+      stream,
+      alert: job.alert!,
+      time: job.time!,
+      match,
+      circle,
+      audience,
+      mutes,
+    };
     const ids = cursor === undefined ? audience.ids : audience.ids.filter((id) => id > cursor);
     for (let first = 0; ; first += SLICE) {
       if (parts.jobs.lanes.isClosed || parts.businesses.find(business.name) !== business) return false;

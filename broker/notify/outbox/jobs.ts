@@ -34,12 +34,14 @@ export interface Job<Note = FanOutNote | ReceiptNote> extends Due {
   state: AlertState | null;
   time: number | null;
   alertNote: string | null;
+  provenance: string | null;
+  sharedOn: string | null;
 }
 
 const SOURCE = {
   table: 'jobs',
   from: 'jobs t LEFT JOIN alerts a ON a.position = t.alert',
-  columns: 't.*, a.business, a.state, a.time, a.note AS alertNote',
+  columns: 't.*, a.business, a.state, a.time, a.note AS alertNote, a.provenance, a.sharedOn',
 };
 
 /** The outbox's own work, on disk like the notifications: matches to fan out, escalations to come, and receipts. */

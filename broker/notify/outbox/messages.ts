@@ -2,7 +2,7 @@ import type { Business } from '../../people/business.ts';
 import { withoutTokens } from '../../people/links.ts';
 import { digestOfAddress, type Person } from '../../people/person.ts';
 import { DEFAULT_PRIORITY, messageOf, quote, type Channel, type Message, type MessageLinks } from '../../sdk/index.ts';
-import type { AlertNote } from './alerts.ts';
+import { withoutEvents, type AlertNote, type Circle } from './alerts.ts';
 import { itemsOf, noteAttempt, type Delivery } from './delivery.ts';
 import type { OutboxParts } from './parts.ts';
 import { Wordsmith, type Brief, type Words } from './words.ts';
@@ -14,7 +14,7 @@ const LOGGED_LENGTH = 500;
 export const codeOf = (position: number): string => String(position % 10_000).padStart(4, '0');
 
 export const isAcknowledgeable = ({ note, alert }: Delivery): boolean =>
-  alert !== null && note.offer === undefined && !note.job;
+  alert !== null && note.offer === undefined && !note.job && !note.redacted;
 
 export function keepWords(delivery: Pick<Delivery, 'note'>, { title, text }: Words): void {
   Object.assign(delivery.note, {
@@ -30,13 +30,20 @@ export class Messages {
   constructor(private readonly parts: OutboxParts) {}
 
   /** The matches that it tells of, but for any that were forgotten or have expired. */
-  async alertsOf(delivery: Delivery): Promise<(Pick<AlertNote, 'escalates'> & Brief['items'][number])[]> {
+  async alertsOf(
+    delivery: Delivery,
+  ): Promise<(Pick<AlertNote, 'escalates'> & Pick<Circle, 'provenance'> & Brief['items'][number])[]> {
     const items = itemsOf(delivery);
     const notes = await Promise.all(items.map(([alert]) => this.parts.alerts.note(alert)));
     const now = this.parts.now();
     return notes.flatMap((note, index) =>
       note && now < (note.expires ?? Infinity)
-        ? { match: note.match, escalates: note.escalates, values: items[index]![1] }
+        ? {
+            match: delivery.note.redacted ? withoutEvents(note.match) : note.match,
+            provenance: note.provenance,
+            escalates: note.escalates,
+            values: items[index]![1],
+          }
         : [],
     );
   }
@@ -102,6 +109,7 @@ export class Messages {
       text,
       html,
       match,
+      provenance: delivery.provenance,
       count: count > 1 ? count : undefined,
       links: channel.textOnly ? undefined : links(),
     };

@@ -1,6 +1,6 @@
 import type { Business } from '../../people/business.ts';
 import type { Destination } from '../../people/person.ts';
-import { messageOf, systemClock } from '../../sdk/index.ts';
+import { FROM_NO_TOPIC, messageOf, systemClock } from '../../sdk/index.ts';
 import { Alerts } from './alerts.ts';
 import { DeadLetters } from './dead-letters.ts';
 import { Deliveries } from './deliveries.ts';
@@ -10,6 +10,7 @@ import { Jobs, RECEIPTS, type FanOutNote, type Job, type ReceiptNote } from './j
 import type { LaneSurroundings } from './lane.ts';
 import type { OutboxParts, OutboxSurroundings } from './parts.ts';
 import { Receipts } from './receipts.ts';
+import { Scopes } from './scopes.ts';
 import { Sender } from './sender.ts';
 
 /** How long a stop waits for the answers to sends that are under way. */
@@ -47,10 +48,12 @@ export class Outbox {
       job.lane === RECEIPTS
         ? this.receipts.handle(job as Job<ReceiptNote>)
         : this.fanOut.handle(job as Job<FanOutNote>);
+    const scopes = new Scopes(store);
     this.parts = {
       ...around,
       now,
-      alerts: new Alerts(store),
+      scopes,
+      alerts: new Alerts(store, scopes),
       jobs: new Jobs(store, lanes, nextPosition, handle),
       deliveries: new Deliveries(store, lanes, storeId, nextPosition, around.channels, (lane) =>
         this.sender.workFor(lane),
@@ -73,12 +76,17 @@ export class Outbox {
   }
 
   /** Answers a text, or asks an address to confirm. */
-  reply(business: Business, recipient: string, address: Destination, reply: Reply): void {
+  reply(
+    business: Business,
+    recipient: string,
+    address: Destination,
+    { provenance = FROM_NO_TOPIC, ...reply }: Reply,
+  ): void {
     const { deliveries, limits, counters, now } = this.parts;
     if ((deliveries.waiting.get(address.channel) ?? 0) >= limits.maxOutbox) return counters.outbox_dropped.add();
     const delivery = { business: business.name, recipient, subscription: null, alert: null, state: 'waiting' } as const;
     deliveries.add(
-      { ...delivery, note: { kind: 'reply', route: [address], ...reply, urgent: true } },
+      { ...delivery, provenance, note: { kind: 'reply', route: [address], ...reply, urgent: true } },
       now() - HEAD_START,
     );
   }

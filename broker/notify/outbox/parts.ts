@@ -3,12 +3,13 @@ import type { Channels } from '../../people/addresses.ts';
 import type { Businesses } from '../../people/businesses.ts';
 import type { GroupLookup } from '../../people/group-lookup.ts';
 import type { Links } from '../../people/links.ts';
-import type { Clock, Counter, Log } from '../../sdk/index.ts';
+import type { Clock, Counter, Log, Reader } from '../../sdk/index.ts';
 import type { Counters } from '../../services/scope.ts';
 import type { Store } from '../../store/store.ts';
 import type { Alerts } from './alerts.ts';
 import type { Deliveries } from './deliveries.ts';
 import type { Jobs } from './jobs.ts';
+import type { Scopes } from './scopes.ts';
 
 const COUNTERS = {
   unsent: 'Notifications that became dead letters',
@@ -47,12 +48,14 @@ export interface OutboxSurroundings {
   readonly links: Links;
   readonly lookup: GroupLookup;
   readonly nextPosition: () => number;
+  readonly readerOf: (account: string) => Reader;
   /** The account that stored a subscription. Undefined once it is gone. */
   readonly ownerOf: (subscription: string) => string | undefined;
 }
 
 /** What its stages share. */
 export interface OutboxParts extends OutboxSurroundings {
+  readonly scopes: Scopes;
   readonly alerts: Alerts;
   readonly jobs: Jobs;
   readonly deliveries: Deliveries;

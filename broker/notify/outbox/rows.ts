@@ -44,6 +44,15 @@ export class Tests {
     return this;
   }
 
+  /** Only the rows whose column is one of these. Left out without a list. */
+  among(column: string, values: readonly string[] | undefined): this {
+    return this.add(`${column} IN (SELECT value FROM json_each(?))`, values && JSON.stringify(values));
+  }
+
+  either(one: Tests, other: Tests): this {
+    return this.add(`((${one.sql}) OR (${other.sql}))`, ...one.parameters, ...other.parameters);
+  }
+
   /** SQLite folds the case of ASCII letters only, so the usual spellings of the others are each tried. */
   holds(column: string, search: string): this {
     const text = JSON.stringify(search.trim())

@@ -127,7 +127,7 @@ export class Sender {
       return drop('The recipient has since unsubscribed.');
     const spares = ({ recipient = delivery.recipient }: Mute): boolean => recipient === delivery.recipient;
     const mutes = business.mutes.shelf.size
-      ? items.map(({ match }) => business.mutes.on(match, parts.now()).find(spares))
+      ? items.map(({ match, provenance }) => business.mutes.on(match, provenance, parts.now()).find(spares))
       : [];
     if (mutes.length && mutes.every(Boolean)) {
       parts.counters.notifications_muted.add();

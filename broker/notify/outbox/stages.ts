@@ -1,8 +1,10 @@
 /** What a match goes through for each recipient, before it is a notification in the outbox. Imported lazily. */
+import { topicRightsOf } from '../../interact/rights.ts';
 import type { Business } from '../../people/business.ts';
 import { describeMute } from '../../people/mutes.ts';
 import type { Person } from '../../people/person.ts';
 import type { Match, Mute, ParameterValues, Send } from '../../sdk/index.ts';
+import type { Circle } from './alerts.ts';
 import { markOf, type Audience } from './audience.ts';
 import { endOfDay, endOfQuiet } from './calendar.ts';
 import { HEAD_START, noteAttempt, type NewDelivery, type Step } from './delivery.ts';
@@ -21,6 +23,7 @@ export interface Round {
   /** When the match came. */
   readonly time: number;
   readonly match: Match;
+  readonly circle: Circle;
   readonly audience: Audience;
   readonly mutes: readonly Mute[];
 }
@@ -30,6 +33,7 @@ interface Passage {
   readonly person: Person;
   readonly zone: string;
   values?: ParameterValues;
+  redacted?: true;
   storm?: Storm | undefined;
 }
 
@@ -38,7 +42,7 @@ type Stage = (round: Round, passage: Passage) => boolean;
 
 function deliveryFor(
   { business, send, alert, match, audience }: Round,
-  { person, values }: Passage,
+  { person, values, redacted }: Passage,
   route: Step[],
 ): NewDelivery {
   const stored = person.linkKey !== 0;
@@ -55,6 +59,7 @@ function deliveryFor(
       template: send.template,
       values,
       offer: audience.offer?.settings.number,
+      redacted,
       urgent: send.urgent || undefined,
       stored: stored || undefined,
       name: stored ? undefined : person.name || undefined,
@@ -93,6 +98,17 @@ const limit: Stage = ({ parts, business, audience, match, time }, passage) => {
     passage.values ??= cohort.values;
   }
   return passage.values !== undefined;
+};
+
+/** Whoever set an address may be reading there, so it gets only what they may read. */
+const clear: Stage = (round, passage) => {
+  const { clearance } = passage.person;
+  const { provenance, sharedOn } = round.circle;
+  if (!clearance || topicRightsOf(clearance).covers(provenance)) return true;
+  if (sharedOn !== null) return (passage.redacted = true);
+  const reason =
+    'Its addresses were set by an account that may not read these events. Check them, save the recipient, and send this again.';
+  return passOver(round, passage, 'dead', reason);
 };
 
 const mute: Stage = (round, passage) => {
@@ -141,7 +157,7 @@ const enqueue: Stage = (round, passage) => {
 };
 
 /** The rest follow in the lane of each channel: see `sender.ts`. */
-const STAGES: readonly Stage[] = [limit, mute, digest, enqueue];
+const STAGES: readonly Stage[] = [limit, clear, mute, digest, enqueue];
 
 /** True if the recipient will hear of the match. */
 export function passStages(round: Round, person: Person): boolean {

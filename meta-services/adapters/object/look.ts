@@ -45,7 +45,8 @@ function binaryByLook(bytes: Uint8Array): Data | undefined {
 export function readByLook(bytes: Uint8Array, charset: string | undefined): Content {
   const binary = charset === undefined ? binaryByLook(bytes) : undefined;
   if (binary !== undefined) return new DataContent(binary);
-  const text = trimPadding(decodeBody(bytes, charset)).trim();
+  const decoded = decodeBody(bytes, charset);
+  const text = trimPadding(decoded).trim();
   if (isNotFinite(text)) return new DataContent(null);
   try {
     if (JSON_START.test(text)) return new DataContent(readJsonBody(text));
@@ -54,7 +55,9 @@ export function readByLook(bytes: Uint8Array, charset: string | undefined): Cont
     // Much plain text begins with a bracket or a digit, but what begins like this was meant as JSON.
     if (/^\{\s*["']/.test(text)) return new UnreadableContent(error.message, text);
   }
-  if (CONTROL_CHARACTER.test(text)) throw new InputError('The body is not text. Declare its content type.');
+  // Bytes that only begin like UTF-16 can decode to nothing.
+  if (CONTROL_CHARACTER.test(text) || (bytes.length && !decoded))
+    throw new InputError('The body is not text. Declare its content type.');
   // 007 and +5 are no JSON. They are numbers beside a number, and keep their spelling.
   return new DataContent(text === '' ? null : text, readNumber(text) !== undefined);
 }

@@ -11,14 +11,14 @@ export const desktopChannel = defineService({
   start(context) {
     const session = context.own(context.broker.openSession({ source: 'desktop' }));
     return {
-      async send({ id, title, text, match }) {
+      async send({ id, title, text, match, provenance }) {
         const data = {
           title,
           text,
           subscription: match?.subscription ?? '',
           match: match?.id ?? id,
         } satisfies DesktopNotice;
-        await session.publish({ topic: DESKTOP_TOPIC, data });
+        await session.publish({ topic: DESKTOP_TOPIC, data, provenance });
         return { text: 'Shown in the open consoles' };
       },
     };

@@ -2,6 +2,9 @@ import {
   ForbiddenError,
   InputError,
   UnavailableError,
+  parseJson,
+  stringifyJson,
+  type Labelled,
   type Counter,
   type MeshAnswer,
   type Session,
@@ -9,10 +12,24 @@ import {
 import { Channel, type Wire } from './channel.ts';
 import { initOf } from './intake.ts';
 import { Repeats } from './repeats.ts';
-import { Profiles, checked, type Batch, type Profile, type Question } from './shapes.ts';
+import { type Carried, Profiles, checked, type Batch, type Profile, type Question } from './shapes.ts';
 
 export const EVENTS = 'events';
+/** A match holds its events' data, and those may be matches. */
+const MAX_DEPTH = 1000;
 const PROFILES = 'profiles';
+
+/** The copy of a match for those who may have only its fields, if it shares them. */
+function redacted(event: Carried): Carried[] {
+  if (event.sharing !== 'fields') return [];
+  return [
+    {
+      ...event,
+      sharing: 'redacted',
+      body: stringifyJson({ ...(parseJson(event.body, MAX_DEPTH) as object), events: [] }),
+    },
+  ];
+}
 
 /** What has crossed to and from one broker, over all its connections. */
 export interface Tally {
@@ -58,7 +75,10 @@ export class Neighbour {
   async ask(question: Question): Promise<MeshAnswer> {
     if (question.subject !== EVENTS) return this.channel.ask(question);
     const { stream, parcels: all } = question.fields as Batch;
-    const parcels = all.filter(({ event }) => this.mayRead(event.topic));
+    const parcels = all.flatMap((parcel) => {
+      const event = [parcel.event, ...redacted(parcel.event)].find((each) => this.mayRead(each));
+      return event ? { ...parcel, event } : [];
+    });
     this.around.withheld.add(all.length - parcels.length);
     const fields = this.repeats.pack(question.path[0]!, { stream, parcels });
     try {
@@ -79,7 +99,11 @@ export class Neighbour {
     if (!news.length && !evenIfNone) return;
     const profiles = news.slice(0, 4).map((profile) => {
       known.set(profile.id, profile.version);
-      return { ...profile, advertisements: profile.advertisements.filter(({ topic }) => this.mayRead(topic)) };
+      const wants = profile.wants.flatMap((want) => {
+        const known = this.account?.mayKnowOf(want.topic) ?? 'condition';
+        return known === 'nothing' ? [] : known === 'filter' ? { topic: want.topic } : want;
+      });
+      return { ...profile, wants, advertisements: profile.advertisements.filter((each) => this.mayRead(each)) };
     });
     this.isTelling = true;
     this.ask({ path: [around.id, this.id], subject: PROFILES, fields: { profiles } }).then(
@@ -88,8 +112,8 @@ export class Neighbour {
     );
   }
 
-  private mayRead(topic: string): boolean {
-    return this.account?.mayRead(topic) ?? true;
+  private mayRead(event: Labelled): boolean {
+    return this.account?.mayRead(event) ?? true;
   }
 
   private async answer({ path, subject, fields }: Question): Promise<MeshAnswer> {
@@ -105,7 +129,7 @@ export class Neighbour {
     }
     if (batch) this.tally.received += batch.whole;
     const answer = await around.route({ path, subject, fields: batch ? this.admitted(batch) : fields });
-    const hidden = answer.events?.find(({ topic }) => !this.mayRead(topic));
+    const hidden = answer.events?.find(({ topic }) => !this.mayRead({ topic }));
     if (hidden) throw new ForbiddenError(`The account of a link on the way may not read ${hidden.topic}.`);
     return answer;
   }

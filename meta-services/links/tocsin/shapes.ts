@@ -26,6 +26,14 @@ export const Profile = z.object({
 export type Profile = z.output<typeof Profile>;
 export const Profiles = z.object({ profiles: z.array(Profile).max(MAX_BROKERS) });
 
+function jsonOrNull(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
+}
+
 export const Carried = z.object({
   topic: z.string(),
   id: z.string(),
@@ -43,6 +51,11 @@ export const Carried = z.object({
   retained: z.boolean().optional(),
   qos: z.literal([0, 1, 2]).optional(),
   native: z.custom<Data>().optional(),
+  provenance: z
+    .string()
+    .refine((text) => z.array(z.string()).safeParse(jsonOrNull(text)).success, 'It is no list of topic filters')
+    .optional(),
+  sharing: z.enum(['fields', 'redacted']).optional(),
   body: z.string(),
   bodyEncoding: z.enum(['utf-8', 'base64']),
 });

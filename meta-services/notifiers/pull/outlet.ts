@@ -1,5 +1,6 @@
 import {
   Signal,
+  type Show,
   type Clock,
   type Consumption,
   type Delivery,
@@ -11,6 +12,8 @@ import {
 import type { LateAcknowledgements } from './late-acknowledgements.ts';
 
 type PullRequest = Parameters<NonNullable<Outlet['pull']>>[0];
+
+const MAX_PASSED_OVER = 10_000;
 
 interface Lease {
   readonly delivery: Delivery;
@@ -25,6 +28,10 @@ export class PullOutlet implements Outlet {
   private readonly consumption: Consumption;
   private taken: Lease[] = [];
   private room = 0;
+  /** That of the pull that is taking. */
+  private show: Show = () => undefined;
+  /** How many leases hold a match that was passed over, since whoever pulled might not read it. */
+  private passedOver = 0;
   private closed = false;
 
   /** @param late Present when the queue is on disk. */
@@ -35,7 +42,10 @@ export class PullOutlet implements Outlet {
     private readonly usualLease: number,
     private readonly late: LateAcknowledgements | undefined,
   ) {
-    this.consumption = queue.consume({ isReady: () => this.room > 0, deliver: (delivery) => this.receive(delivery) });
+    this.consumption = queue.consume({
+      isReady: () => this.room > 0 && this.passedOver < MAX_PASSED_OVER,
+      deliver: (delivery) => this.receive(delivery),
+    });
   }
 
   notify(notification: Notification): void {
@@ -48,7 +58,7 @@ export class PullOutlet implements Outlet {
     else notification.whenSafe(add);
   }
 
-  async pull({ max, wait, lease = this.usualLease, signal }: PullRequest): Promise<Match[]> {
+  async pull({ max, wait, lease = this.usualLease, signal, show }: PullRequest): Promise<Match[]> {
     const giveUp = this.clock.now() + wait;
     const matches: Match[] = [];
     while (!this.closed && !signal?.aborted) {
@@ -56,21 +66,22 @@ export class PullOutlet implements Outlet {
       const listening = this.news.listen(() => (news = true));
       await this.queue.settled().finally(() => listening.dispose());
       const size = this.queue.size;
-      const leases = this.take(max - matches.length, this.clock.now() + lease, matches.length === 0);
-      for (const { delivery } of leases) matches.push(delivery.event.data as Match);
+      const leases = this.take(max - matches.length, this.clock.now() + lease, matches.length === 0, show);
+      for (const { delivery } of leases) matches.push(show(delivery.event)!);
       if (matches.length === max) break;
       // The queue may have more on disk.
       if (leases.length || this.queue.size < size || (news && !matches.length)) continue;
       if (matches.length || this.clock.now() >= giveUp) break;
-      await this.somethingNew(giveUp, signal);
+      await this.somethingNew(giveUp, signal, show);
     }
     return matches;
   }
 
-  async acknowledge(ids: readonly string[]): Promise<number> {
+  async acknowledge(ids: readonly string[], show: Show): Promise<number> {
     let known = 0;
     for (const id of ids) {
       const lease = this.leases.get(id);
+      if (lease && !show(lease.delivery.event)) continue;
       if (lease) known++;
       else if (this.queue.size > this.leases.size) this.late?.add(this.subscription, id);
       this.leases.delete(id);
@@ -97,18 +108,22 @@ export class PullOutlet implements Outlet {
     if (this.late?.take(this.subscription, id)) return delivery.acknowledge();
     const lease = { delivery, until: 0 };
     this.leases.set(id, lease);
+    if (!this.show(delivery.event)) return void this.passedOver++;
     this.taken.push(lease);
     this.room--;
   }
 
-  private take(most: number, until: number, lapsedToo: boolean): Lease[] {
+  private take(most: number, until: number, lapsedToo: boolean, show: Show): Lease[] {
+    [this.show, this.passedOver] = [show, 0];
     const now = this.clock.now();
     const taken: Lease[] = (this.taken = []);
     for (const [id, lease] of lapsedToo ? this.leases : []) {
       if (taken.length === most) break;
       if (lease.until > now) continue;
-      if (lease.delivery.event.expires > now) taken.push(lease);
-      else if (this.leases.delete(id)) lease.delivery.release(true);
+      const { event } = lease.delivery;
+      if (event.expires <= now && this.leases.delete(id)) lease.delivery.release(true);
+      else if (show(event)) taken.push(lease);
+      else this.passedOver++;
     }
     this.room = most - taken.length;
     this.consumption.wake();
@@ -118,9 +133,9 @@ export class PullOutlet implements Outlet {
   }
 
   /** Resolves at a new match, the end of a lease, `giveUp` or an abort. */
-  private somethingNew(giveUp: number, signal: AbortSignal | undefined): Promise<void> {
+  private somethingNew(giveUp: number, signal: AbortSignal | undefined, show: Show): Promise<void> {
     let next = giveUp;
-    for (const { until } of this.leases.values()) next = Math.min(next, until);
+    for (const { until, delivery } of this.leases.values()) if (until < next && show(delivery.event)) next = until;
     return new Promise((resolve) => {
       const done = (): void => {
         for (const each of waits) each.dispose();

@@ -6,6 +6,8 @@ import {
   type Match,
   type Notification,
   type Outlet,
+  type Show,
+  type TocsinEvent,
 } from '../../../broker/sdk/index.ts';
 
 const Settings = z.strictObject({
@@ -18,34 +20,36 @@ const Settings = z.strictObject({
 
 /** Hands each match to whoever listens now, and keeps the newest for a listener that was briefly away. */
 class PushOutlet implements Outlet {
-  private readonly kept: { match: Match; bytes: number }[] = [];
-  private readonly matches = new Signal<Match>();
+  private readonly kept: TocsinEvent[] = [];
+  private readonly matches = new Signal<TocsinEvent>();
   private bytes = 0;
 
   constructor(private readonly settings: z.infer<typeof Settings>) {}
 
   notify(notification: Notification): void {
     const { kept, settings } = this;
-    const { match, event } = notification;
+    const { event } = notification;
     notification.whenSafe(() => {
-      kept.push({ match, bytes: event.body.length });
+      kept.push(event);
       this.bytes += event.body.length;
       while (kept.length > settings.keep || (kept.length > 1 && this.bytes > settings.keepBytes))
-        this.bytes -= kept.shift()!.bytes;
-      this.matches.emit(match);
+        this.bytes -= kept.shift()!.body.length;
+      this.matches.emit(event);
     });
   }
 
-  recent(limit: number): Match[] {
-    return this.kept.slice(-limit).map(({ match }) => match);
+  recent(limit: number, show: Show): Match[] {
+    return this.kept.flatMap((event) => show(event) ?? []).slice(-limit);
   }
 
-  listen(listener: (match: Match) => void, after?: string): Disposable {
+  listen(listener: (match: Match) => void, after: string | undefined, show: Show): Disposable {
+    const tell = (event: TocsinEvent): void => {
+      const match = show(event);
+      if (match) listener(match);
+    };
     // An id that is no longer here is older than all that are, so all of them were missed.
-    const missed =
-      after === undefined ? [] : this.kept.slice(this.kept.findIndex(({ match }) => match.id === after) + 1);
-    for (const { match } of missed) listener(match);
-    return this.matches.listen(listener);
+    if (after !== undefined) this.kept.slice(this.kept.findIndex(({ id }) => id === after) + 1).forEach(tell);
+    return this.matches.listen(tell);
   }
 
   dispose(): void {

@@ -129,7 +129,7 @@ export class Hold {
 
   private offer(delivery: Delivery): void {
     const { position, event } = delivery;
-    if (position <= this.after || event.expires <= this.context.clock.now() || !this.session.mayRead(event.topic))
+    if (position <= this.after || event.expires <= this.context.clock.now() || !this.session.mayRead(event))
       return delivery.acknowledge();
     this.offered.push(delivery);
     this.offeredBytes += event.size;

@@ -23,6 +23,8 @@ export class Outlet implements Consumer {
   /** Absent for one that takes a topic's events as they come. */
   consumption: Consumption | undefined;
   readonly resources: Disposable[] = [];
+  /** For events that have waited while its account may have changed. */
+  mayRead: ((event: TocsinEvent) => boolean) | undefined;
   /** These two spare a delivery from reading the request, which among thousands is seldom in the processor's cache. */
   readonly opening: string;
   private readonly hasWildcards: boolean;
@@ -66,6 +68,7 @@ export class Outlet implements Consumer {
   /** A delivery's note is true for a last value. */
   deliver(delivery: Delivery): void {
     const { event, attempt, note } = delivery;
+    if (this.mayRead?.(event) === false) return delivery.acknowledge();
     const isAuto = this.request.ack === 'auto';
     const ack = isAuto ? '' : this.line.ledger.enter(this, delivery);
     this.write(event, ack + (attempt > 1 ? 'redelivered:true\n' : '') + (note === true ? LAST_VALUE_LINE : ''));

@@ -82,6 +82,7 @@ export function follow(
   take: (event: TocsinEvent) => void,
   durable = false,
 ): Disposable {
+  if (selector) session.vetCondition(selector.expression);
   const test = ownTestOf(selector);
   const receive = test ? (event: TocsinEvent): void => void (test(event) && take(event)) : take;
   return session.subscribe({ topic: destination.topic, condition: selector?.condition, durable, receive });

@@ -31,6 +31,7 @@ const BEYOND_FILTERS = new Map<string, (event: TocsinEvent) => Value>([
 ]);
 
 export interface Selector {
+  readonly expression: Expression;
   /** For the active filter. Absent if that could not decide it. */
   readonly condition: Expression | undefined;
   readonly test: (event: TocsinEvent) => boolean;
@@ -48,8 +49,9 @@ export function readSelector(text: string, tables: LookupTables): Selector | und
   try {
     const condition = translate(parseCondition(text));
     const test = compileCondition(condition, { tables });
-    if (!partsOf(condition).some((part) => BEYOND_FILTERS.has(nameOf(part)))) return { condition, test };
-    return { condition: undefined, test: (event) => test(withJmsFields(event)) };
+    if (!partsOf(condition).some((part) => BEYOND_FILTERS.has(nameOf(part))))
+      return { expression: condition, condition, test };
+    return { expression: condition, condition: undefined, test: (event) => test(withJmsFields(event)) };
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
     throw new InputError(`The selector ${quote(text)} is wrong at character ${error.span.start + 1}: ${error.message}`);

@@ -48,6 +48,7 @@ export class Subscriptions {
         'A queue keeps its events anyway. Leave out activemq.subscriptionName, or subscribe to a topic.',
       );
     }
+    if (request.selector) this.identity.session.vetCondition(request.selector.expression);
     const outlet = new Outlet(request, line, site.writerFor(line.version, request.format));
     this.byId.set(id, outlet);
     if (destination.queue !== undefined) outlet.consumption = this.identity.session.consume(destination.queue, outlet);
@@ -111,6 +112,7 @@ export class Subscriptions {
   private feedDurably(outlet: Outlet, name: string): void {
     const claim = this.site.durables.claim(this.durable(name), outlet.request.written);
     outlet.resources.push(claim);
+    outlet.mayRead = (event) => this.identity.session.mayRead(event);
     outlet.consumption = claim.queue.consume(outlet);
     if (claim.isNew)
       for (const event of lastValuesFor(this.identity.session, outlet.request)) claim.queue.add(event, true);

@@ -162,7 +162,7 @@ export class DurableOutbox extends Outbox {
     const { hub, broker } = this.session;
     const { event, note } = flight.delivery!;
     const [flags, ...subscriptionIds] = note as Note;
-    const isDue = event.expires > hub.context.clock.now() && broker.mayRead(event.topic);
+    const isDue = event.expires > hub.context.clock.now() && broker.mayRead(event);
     // [MQTT-3.3.1-1]
     const sent = isDue && this.send(event, flight.wasSent ? flags | DUPLICATE : flags, flight.id, subscriptionIds);
     if (!flight.id) this.letGo(flight);

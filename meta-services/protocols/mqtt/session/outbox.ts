@@ -63,8 +63,7 @@ export class Outbox implements Consumer {
     const { event } = delivery;
     const [flags, ...subscriptionIds] = delivery.note as Note;
     delivery.acknowledge();
-    if (this.session.broker.mayRead(event.topic))
-      this.send(event, flags, qosOf(flags) && this.nextId(), subscriptionIds);
+    if (this.session.broker.mayRead(event)) this.send(event, flags, qosOf(flags) && this.nextId(), subscriptionIds);
   }
 
   /** The client has room again. */

@@ -27,7 +27,7 @@ export class Share {
   /** Every member that may read the event is told of it. The first of them acts for all. */
   receive(member: Subscriber, event: TocsinEvent): void {
     const { members } = this;
-    if (member !== members.find(({ session }) => session.broker.mayRead(event.topic))) return;
+    if (member !== members.find(({ session }) => session.broker.isFor(event))) return;
     if (this.turns?.isMine(event) === false) return;
     let chosen = 0;
     let best = -1;
@@ -36,7 +36,7 @@ export class Share {
       const index = (this.turn + i) % members.length;
       const { session, durable } = members[index]!;
       const rank = session.outbox.isClear ? 3 : session.client ? 2 : durable ? 1 : 0;
-      if (rank > best && session.broker.mayRead(event.topic)) [chosen, best] = [index, rank];
+      if (rank > best && session.broker.isFor(event)) [chosen, best] = [index, rank];
     }
     this.turn = chosen + 1;
     members[chosen]!.offer(event);

@@ -53,7 +53,7 @@ class Held implements Disposable {
       deliver: (delivery) => {
         const [taking, { event }] = [this.taking!, delivery];
         delivery.acknowledge();
-        if (!session.mayRead(event.topic)) return;
+        if (!session.mayRead(event)) return;
         taking.bytes += event.size;
         // Later in this turn, so that those behind it come along.
         if (taking.events.push({ source: event.source, ...fieldsOf(event) }) === 1)

@@ -1,0 +1,115 @@
+/** The one check of who may make a call. Each call declares its role and its topics, and none is made without passing here. */
+import type { Core } from '../core.ts';
+import { NO_RIGHTS } from '../interact/rights.ts';
+import { isVisible } from '../interact/subscription-rights.ts';
+import {
+  ForbiddenError,
+  InputError,
+  NotFoundError,
+  ROLES,
+  TextError,
+  closest,
+  parseExpression,
+  quote,
+  suggest,
+  type CallSpec,
+  type Guarded,
+  type Principal,
+  type z,
+} from '../sdk/index.ts';
+import type { Caller } from './handlers.ts';
+import { refuseUnlessOwnMute } from './mute-rights.ts';
+import { Reserved } from './reserved.ts';
+
+type Input = Record<string, unknown>;
+/** Throws unless the caller may make a call in whose input `named` stands. */
+type Rule = (named: never, core: Core, caller: Caller, input: Input) => void | Promise<void>;
+
+const reserved = (core: Core, caller: Caller, { business }: Input): Promise<Reserved> =>
+  Reserved.find(core, caller, business as string | undefined);
+
+const RULES: Record<Guarded, Rule> = {
+  subscription(id: string, { subscriptions }, { rights }) {
+    subscriptions.get(id, (entry) => isVisible(entry, rights));
+  },
+
+  subscriptionId(id: string, { subscriptions }, { rights }) {
+    const entry = subscriptions.find(id);
+    if (entry && !isVisible(entry, rights))
+      throw new ForbiddenError(`The id ${quote(id)} is taken by a subscription that is not yours to see. Use another.`);
+  },
+
+  matches(id: string, { subscriptions }, { rights }) {
+    subscriptions.get(
+      id,
+      (entry) =>
+        isVisible(entry, rights) ||
+        (entry.subscription?.notify ?? []).some(({ shares, topic }) => shares && rights.mayReadTopic(topic)),
+    );
+  },
+
+  expression(text: string, _core, { rights }) {
+    try {
+      if (text.trim()) rights.refuseLookups(parseExpression(text));
+    } catch (error) {
+      // The handler says where it is wrong.
+      if (!(error instanceof TextError)) throw error;
+    }
+  },
+
+  /** A declared type turns a topic's events away, which changes what its readers get. */
+  declaration(topic: string, _core, { rights }) {
+    if (!rights.publish.hasAllOf(topic)) throw rights.refusal('publish on', topic);
+    if (!rights.subscribe.hasAllOf(topic)) throw rights.refusal('read all of', topic);
+  },
+
+  table: async (name: string, core, caller, input) => (await reserved(core, caller, input)).vetTable(name),
+  group: async (name: string, core, caller, input) => (await reserved(core, caller, input)).vetGroup(name),
+  offer: async (number: number, core, caller, input) => (await reserved(core, caller, input)).vetOffer(number),
+  template: async (name: string, core, caller, input) => (await reserved(core, caller, input)).vetTemplate(name),
+  recipient: async (id: string, core, caller, input) =>
+    (await reserved(core, caller, input)).vetRecipient({ ...input, id }),
+  mute: (id: string, core, caller, { business }) =>
+    refuseUnlessOwnMute(core, caller, id, business as string | undefined),
+};
+
+function describeIssue(issue: z.core.$ZodIssue, { input }: CallSpec): string {
+  if (issue.code !== 'unrecognized_keys' || issue.path.length)
+    return `${issue.path.join('.') || 'The input'} is wrong: ${issue.message}.`;
+  return `There is no parameter ${quote(issue.keys[0]!)}. ${suggest(issue.keys[0]!, Object.keys(input.shape))}`;
+}
+
+/** The checked input, if there is such a call and this role may make it. */
+export function admitRole(specs: Record<string, CallSpec>, name: string, input: unknown, { role }: Principal): never {
+  const spec = Object.hasOwn(specs, name) ? specs[name] : undefined;
+  if (!spec) {
+    const likely = closest(String(name), Object.keys(specs));
+    throw new NotFoundError(`There is no call ${quote(String(name))}.${likely ? ` Did you mean ${likely}?` : ''}`);
+  }
+  if (!ROLES.includes(spec.role) || ROLES.indexOf(role) < ROLES.indexOf(spec.role))
+    throw new ForbiddenError(`This needs the role ${spec.role}, and yours is ${role}. Ask an admin.`);
+  const { data, error } = spec.input.safeParse(input ?? {});
+  if (error) throw new InputError(describeIssue(error.issues[0]!, spec));
+  return data as never;
+}
+
+/**
+ * The caller as the call's handler may know them, if their rights allow the call. It is a promise only where the store had
+ * to be asked, so that most calls run in the turn in which they were made.
+ */
+export function admitTopics(core: Core, { topics }: CallSpec, input: Input, caller: Caller): Caller | Promise<Caller> {
+  if (topics === 'none') return { ...caller, rights: NO_RIGHTS };
+  if (topics === 'readable') return caller;
+  if (topics === 'all') {
+    if (caller.rights.readsAll) return caller;
+    throw new ForbiddenError('This touches every topic, and your account may not read them all. Ask an admin who may.');
+  }
+  const named = Object.entries(topics ?? {});
+  if (!named.length) throw new ForbiddenError('This call does not say which topics it touches, so nobody may make it.');
+  const isAboutOthers = (what: Guarded): boolean => ['table', 'group', 'offer', 'template', 'recipient'].includes(what);
+  const waits = named.flatMap(([field, what]) => {
+    if (input[field] === undefined || (isAboutOthers(what) && caller.rights.readsAll)) return [];
+    return RULES[what](input[field] as never, core, caller, input) ?? [];
+  });
+  return waits.length ? Promise.all(waits).then(() => caller) : caller;
+}
