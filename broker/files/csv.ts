@@ -3,18 +3,32 @@ import { parse } from 'csv-parse/sync';
 import { InputError } from '../api/index.ts';
 import { trimPadding } from '../language/index.ts';
 import type { Peeked } from './bytes.ts';
-import { HEADER_SEARCH_ROWS, findHeader, remarkOnTitle } from './header.ts';
+import { HEADER_SEARCH_ROWS, findHeader, readTitle } from './header.ts';
+import { LEVEL } from './log.ts';
 import { readNumbers } from './numbers.ts';
 import { MAX_RECORD_SIZE, countLineEnds, type Batches, type FileRecord, type Reading } from './record.ts';
 import { filled, isValue, reach, timeColumn, type Row } from './rows.ts';
 import { readTable } from './table.ts';
-import { namesOnlyTime, timeKind } from './time-like.ts';
+import { hintsAtTime, namesOnlyTime, timeKind } from './time-like.ts';
+import { withZone } from './zones.ts';
 
 /** On a tie the earlier wins: a comma is the likeliest to stand inside a cell. */
 const DELIMITERS = ['\t', ';', '|', ','];
 /** Excel's way to name the delimiter. */
 const SEP_LINE = /^"?sep=(.)"?\n/i;
 const LENIENT: Options = { record_delimiter: '\n', relax_column_count: true, relax_quotes: true, ltrim: true };
+/** Some exports put `'` before a cell that a spreadsheet would take for a formula, and do so outside its quotes. */
+const GUARDED_QUOTE = /,'"(?=[-+=@])/g;
+
+async function* unguard(chunks: AsyncIterable<string>): AsyncGenerator<string> {
+  let held = '';
+  for await (const chunk of chunks) {
+    const text = held + chunk;
+    held = /,(?:'"?)?$/.exec(text.slice(-3))?.[0] ?? '';
+    yield text.slice(0, text.length - held.length).replace(GUARDED_QUOTE, ',"');
+  }
+  yield held;
+}
 
 /** The parser leaves the quotes on a cell that has spaces after them, and `="007"` keeps a spreadsheet from making it 7. */
 function tidyCell(raw: string): string {
@@ -37,7 +51,12 @@ class RowCounter {
 function sampleRows(head: string, delimiter: string): Row[] {
   const counter = new RowCounter(1);
   // The head may end inside quotes.
-  const rows = parse(head, { ...LENIENT, delimiter, to: HEADER_SEARCH_ROWS * 2, skip_records_with_error: true });
+  const rows = parse(head.replace(GUARDED_QUOTE, ',"'), {
+    ...LENIENT,
+    delimiter,
+    to: HEADER_SEARCH_ROWS * 2,
+    skip_records_with_error: true,
+  });
   return rows.map((cells) => counter.next(cells));
 }
 
@@ -101,7 +120,7 @@ async function* readRows(
     throw new InputError(`${file}:${counter.line}: ${what}`);
   }
 
-  for await (const chunk of chunks) yield await take(chunk);
+  for await (const chunk of unguard(chunks)) yield await take(chunk);
   yield await take();
 }
 
@@ -117,16 +136,25 @@ export function isTable(text: string, timed: ReadonlySet<number>, reading: Readi
   const isRecord = timed.has(header.line);
   const isNamed = (cell: string): boolean =>
     namesOnlyTime(cell) || !!reading.knownColumns?.includes(cell.toLowerCase());
-  if (!isRecord && filled(header) > 1 && header.cells.some(isNamed)) return true;
   const rows = sample.filter(({ line }) => line >= header.line && timed.has(line));
+  const isSpaced = rows.length > 0 && rows.every((row) => reach(row) === 1 && timeColumn(row) < 0);
+  if (!isRecord && !isSpaced && filled(header) > 1 && header.cells.some(isNamed)) return true;
   const fitting = rows.filter((row) => fits(row, header));
   if (header.cells.length < 2) return fitting.filter((row) => timeColumn(row) === 0).length * 2 > rows.length;
   if (!rows.length || !fitting.includes(rows[0]!) || fitting.length * 4 < rows.length) return false;
   // Many loggers put a comma before the milliseconds.
   const isCutInTime = ({ cells }: Row): boolean => /:\d\d$/.test(cells[0]!) && /^\d{3}\]? +\S/.test(cells[1]!);
-  if (!isRecord) return !fitting.every(isCutInTime);
+  if (fitting.every(isCutInTime)) return false;
+  const hasLevels = fitting.filter(({ cells }) => cells.some((cell) => LEVEL.test(cell))).length * 2 > fitting.length;
+  if (!isRecord) {
+    // A log's banner, or a line of a stack trace, may happen to have as many delimiters as its records.
+    const at = timeColumn(rows[0]!);
+    const isAmidRecords = sample.some((row) => row.line < header.line && !at && !timeColumn(row) && fits(row, header));
+    const namesLevel = header.cells.some((cell) => /level|sever|prio|type|status/i.test(cell));
+    return !isAmidRecords && (!hasLevels || namesLevel || hintsAtTime(header.cells[at] ?? ''));
+  }
   const others = fitting.flatMap(({ cells }) => cells.filter((cell) => cell && !timeKind(cell, 'time')));
-  return fitting.length * 2 > rows.length && others.filter(isValue).length * 2 >= others.length;
+  return !hasLevels && fitting.length * 2 > rows.length && others.filter(isValue).length * 2 >= others.length;
 }
 
 export function readCsv(text: Peeked<string>, reading: Reading): Batches<FileRecord> {
@@ -134,9 +162,9 @@ export function readCsv(text: Peeked<string>, reading: Reading): Batches<FileRec
   const delimiter = reading.delimiter ?? SEP_LINE.exec(text.head)?.[1] ?? findDelimiter(head, reading);
   const sample = sampleRows(head, delimiter);
   const header = findHeader(sample, reading);
-  if (header) remarkOnTitle(sample, header, reading);
+  const zone = header && readTitle(sample, header, reading);
   const line = reading.headerLine ?? header?.line ?? 1;
   const rows = readRows(skipLines(text.all, line - 1), delimiter, line, reading);
   // Spreadsheets write semicolons where the decimal mark is a comma.
-  return readNumbers(readTable(rows, reading), reading, delimiter === ';' ? undefined : 'point');
+  return withZone(readNumbers(readTable(rows, reading), reading, delimiter === ';' ? undefined : 'point'), zone);
 }

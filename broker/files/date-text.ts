@@ -131,6 +131,16 @@ export function readDateText(written: string): DateText | undefined {
   return day && { parts: day.parts, order: day.order, dotted: day.dotted, clock: time.clock, offset: time.offset };
 }
 
+/** The first day of a month that stands with no day, such as `2024-03`, `03/2024` or `March 2024`, as ISO 8601 writes it. */
+export function readMonthText(written: string): string | undefined {
+  const text = written.trim().toLowerCase();
+  const [, year, month] = /^((?:19|20)\d\d)(?:[-/. 年]|-?m)(\d\d?|\p{L}{3,10})月?$/u.exec(text) ?? [];
+  const [, monthFirst, yearLast] = /^(\d\d?|\p{L}{3,10})(?:[-/. ]|[.,] )((?:19|20)\d\d)$/u.exec(text) ?? [];
+  const name = month ?? monthFirst;
+  const number = name === undefined ? NaN : Number(/^\d/.test(name) ? name : monthNumber(name));
+  return number >= 1 && number <= 12 ? `${year ?? yearLast}-${String(number).padStart(2, '0')}-01` : undefined;
+}
+
 /** A time of day that stands with no date. */
 export function readClockText(written: string): { clock: number; offset?: number } | undefined {
   const { rest = '', clock, offset } = takeClock(written) ?? {};

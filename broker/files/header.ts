@@ -3,6 +3,7 @@ import { holdsEvents, type Reading } from './record.ts';
 import { filled, hasOnlyWords, isComment, isDate, isValue, reach, timeColumn, type Row } from './rows.ts';
 import { PART_NAMES, hintsAtTime, namesOnlyTime, namesTime, timeKind } from './time-like.ts';
 import { unitNamed } from './units.ts';
+import { zoneInTitle } from './zones.ts';
 
 /** How far down a header is looked for. */
 export const HEADER_SEARCH_ROWS = 100;
@@ -32,11 +33,13 @@ export function headerAmong(above: Row[], record: Row, { knownColumns = [] }: Re
   const wide = prefer(
     above.filter((row) => filled(row) >= Math.min(2, filled(record)) && reach(row) * 2 > reach(record)),
     (row) => !isComment(row) || row === above.at(-1),
-  );
+  ).filter((row) => !isComment(row) || hasOnlyWords(row));
   const isKnown = ({ cells }: Row): boolean => cells.some((cell) => knownColumns.includes(cell.toLowerCase()));
   const covers = (row: Row): boolean => reach(row) >= reach(record);
   const named = wide.filter((row) => namesTime(row.cells[at] ?? '') || isKnown(row));
-  if (named.length) return mostVaried(prefer(prefer(named, hasOnlyWords), covers))[0];
+  // Export details such as "Time zone,UTC" speak of the time too.
+  const namesOnlyIt = ({ cells }: Row): boolean => namesOnlyTime(cells[at] ?? '');
+  if (named.length) return prefer(mostVaried(prefer(prefer(named, hasOnlyWords), covers)), namesOnlyIt)[0];
   const rows = prefer(wide.filter(covers), hasOnlyWords);
   const areRecords = rows.length > MAX_HEADING_ROWS && record.line - rows[0]!.line <= rows.length;
   return areRecords ? undefined : mostVaried(prefer(rows, (row) => !holdsUnits(row))).at(-1);
@@ -44,7 +47,9 @@ export function headerAmong(above: Row[], record: Row, { knownColumns = [] }: Re
 
 /** Events show where their table begins by their times, whatever its columns are called. With no header, the first of them. */
 function aboveTimes(rows: Row[], usual: Row, reading: Reading): Row | undefined {
-  const columns = rows.map(timeColumn);
+  // Records may be numbered #1, #2 and so on.
+  const isNote = (row: Row): boolean => isComment(row) && !/^#\d/.test(usual.cells[0]!);
+  const columns = rows.map((row) => (isNote(row) ? -1 : timeColumn(row)));
   let from = 0;
   for (let start = 0; start < rows.length; start++) {
     // A header may have times for names, where each row is a day.
@@ -66,7 +71,10 @@ function aboveTimes(rows: Row[], usual: Row, reading: Reading): Row | undefined 
     const isWide = run.some((row) => filled(row) * 2 > filled(usual));
     const isSure = header?.cells.some(namesOnlyTime) && hasOnlyWords(header) && (isWide || run.length > 1);
     if (isSure || end === rows.length || (run.length > 1 && !isDetails && (isWide || header)))
-      return header ?? (run.length > 1 && rows.slice(0, start).every((row) => filled(row) < 2) ? first : undefined);
+      return (
+        header ??
+        (run.length > 1 && rows.slice(0, start).every((row) => filled(row) < 2 || isNote(row)) ? first : undefined)
+      );
     [from, start] = [end, end];
   }
   return undefined;
@@ -112,9 +120,12 @@ export function findHeader(sample: Row[], reading: Reading): Row | undefined {
   );
 }
 
-export function remarkOnTitle(sample: Row[], header: Row, reading: Reading): void {
-  if (reading.headerLine !== undefined || !sample.some((row) => row.line < header.line && filled(row))) return;
+/** Says that the rows above the header are skipped, and gives what they say of the zone. */
+export function readTitle(sample: Row[], header: Row, reading: Reading): string | undefined {
+  const title = sample.filter((row) => row.line < header.line && filled(row));
   const message =
     'This line is read as the header, and those above it are skipped. If that is wrong, give --header-line.';
-  reading.onRemark({ file: reading.file, line: header.line, message });
+  if (title.length && reading.headerLine === undefined)
+    reading.onRemark({ file: reading.file, line: header.line, message });
+  return zoneInTitle(title.map(({ cells }) => cells));
 }

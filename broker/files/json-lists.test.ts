@@ -17,6 +17,11 @@ test.for(
     'an array of arrays': [[RECORDS[0]], [RECORDS[1]]],
     'an array for each column': { hourly: { time: [ONE, TWO], value: [1, 2] } },
     'names and rows': { series: [{ columns: ['time', 'value'], values: RECORDS.map(Object.values) }] },
+    'rows under a header': [['time', 'value'], ...RECORDS.map(Object.values)],
+    'rows under a header, in a wrapper': { range: 'A1:B3', values: [['time', 'value'], ...RECORDS.map(Object.values)] },
+    'names with types': {
+      tables: [{ columns: ['time', 'value'].map((name) => ({ name, type: 'any' })), rows: RECORDS.map(Object.values) }],
+    },
     'an entry for each time': { rates: { [ONE]: 1, [TWO]: 2 } },
     pairs: SECONDS.map((time, index) => [time, index + 1]),
     'pairs with the time last': [{ datapoints: SECONDS.map((time, index) => [index + 1, time]) }],
@@ -67,4 +72,19 @@ test('a wrapper may be longer than a record may', async () => {
     expect.stringMatching(/:1: The records are/),
     expect.stringMatching(/:2002: .*not read/),
   ]);
+});
+
+test("rows of text are a table's, and rows with no header have numbered columns", async () => {
+  const rows = [
+    ['seen', 'v', 'w'],
+    [ONE, '1.5', null],
+  ];
+  expect(await read(rows)).toMatchObject([{ form: 'untyped', data: { seen: ONE, v: '1.5', w: '' } }]);
+  expect(
+    await read([
+      [ONE, 1, 2],
+      [TWO, 3, 4],
+    ]),
+  ).toMatchObject([{ data: { column3: 2 } }, { data: { column3: 4 } }]);
+  expect((await read(rows, { timeOptional: true })).map(({ data }) => data)).toEqual(rows);
 });

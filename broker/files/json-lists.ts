@@ -1,8 +1,9 @@
 /** Finds the records inside a JSON value that only wraps them, as the answers of most APIs do. */
-import { isRecord, listWords, quote, readNumber, type Data } from '../language/index.ts';
+import { isRecord, listWords, quote, readNumber, toText, type Data } from '../language/index.ts';
 import { FieldFinder } from './fields.ts';
 import type { Batches, FileRecord, Reading } from './record.ts';
 import { TIME_NAMES, namesOnlyTime, timeKind } from './time-like.ts';
+import { zoneInTitle } from './zones.ts';
 
 type Fields = Record<string, Data>;
 
@@ -14,6 +15,7 @@ interface Item {
   data: Data;
   /** The object or array in the file that it comes from. */
   origin: Data;
+  untyped?: boolean;
 }
 
 interface List {
@@ -24,10 +26,34 @@ interface List {
 const isScalar = (value: Data): boolean => typeof value !== 'object' || value === null;
 const isTime = (value: Data | undefined, name: string): boolean => (timeKind(value, name) ?? 'clock') !== 'clock';
 const begins = (list: Data[], test: (item: Data) => boolean): boolean => list.slice(0, SAMPLE).some(test);
-const isNames = (value: Data): value is string[] =>
-  Array.isArray(value) && value.every((name) => typeof name === 'string');
 const isPair = (value: Data): value is [Data, Data] =>
   Array.isArray(value) && value.length === 2 && value.every(isScalar) && value.some((each) => isTime(each, 'time'));
+
+/** A list of column names, each perhaps in an object that also gives its type. */
+function namesIn(list: Data | undefined): string[] | undefined {
+  if (!Array.isArray(list) || !list.length) return undefined;
+  const names = list.map((each) => (isRecord(each) ? (each.name ?? each.text ?? each.label ?? each.ColumnName) : each));
+  return names.every((name): name is string => typeof name === 'string' && !timeKind(name)) ? names : undefined;
+}
+
+/** The names for rows that begin with these two: the first itself, or numbered ones if it has a time and is more than a pair. */
+function headerOf(first: Data, second: Data | undefined): { names: string[]; isFirst: boolean } | undefined {
+  if (!Array.isArray(first) || !first.every(isScalar)) return undefined;
+  const names = Array.isArray(second) && namesIn(first);
+  if (names) return { names, isFirst: true };
+  if (first.length < 3 || !first.some((cell) => isTime(cell, 'time'))) return undefined;
+  return { names: first.map((_, index) => `column${index + 1}`), isFirst: false };
+}
+
+/** A row that has only text is a table's, as a spreadsheet gives it, so its cells may be numbers. */
+function fromRow(names: string[], row: Data): Item {
+  if (!Array.isArray(row)) return { data: row, origin: row };
+  const untyped = row.every((cell) => cell === null || typeof cell === 'string');
+  const cells = names.map(
+    (name, index) => [name || `column${index + 1}`, row[index] ?? (untyped ? '' : null)] as const,
+  );
+  return { data: Object.fromEntries(cells), origin: row, untyped };
+}
 
 /** Prometheus writes the time first and the number in quotes, and Graphite the time last. */
 function fromPair([one, other]: [Data, Data]): Fields {
@@ -97,6 +123,15 @@ class ListFinder {
 
   private fromArray(list: Data[]): Item[] {
     if (begins(list, (item) => this.isWhole(item))) return list.map((data) => ({ data, origin: data }));
+    const header = headerOf(list[0] ?? null, list[1]);
+    const rows = header ? list.slice(Number(header.isFirst)).map((row) => fromRow(header.names, row)) : [];
+    if (
+      begins(
+        rows.map(({ data }) => data),
+        (row) => this.isWhole(row),
+      )
+    )
+      return rows;
     if (this.reading.purpose === 'backtest') {
       if (isPair(list)) return [{ data: fromPair(list), origin: list }];
       if (begins(list, isPair))
@@ -110,11 +145,9 @@ class ListFinder {
     const entries = Object.entries(object);
     const arrays = entries.filter((entry): entry is [string, Data[]] => Array.isArray(entry[1]) && entry[1].length > 0);
     const accept = (items: Item[]): Item[] => (items.length && this.isWhole(items[0]!.data) ? items : []);
-    const zip = (names: string[], cells: Data[]): Fields =>
-      Object.fromEntries(names.map((name, index) => [name, cells[index] ?? null]));
     const rows = arrays.find(([, list]) => list.every(Array.isArray))?.[1] as Data[][] | undefined;
-    const names = rows && arrays.find(([, list]) => list.length === rows[0]!.length && isNames(list))?.[1];
-    if (rows && names) return accept(rows.map((row) => ({ data: zip(names as string[], row), origin: row })));
+    const names = rows && arrays.map(([, list]) => namesIn(list)).find((list) => list?.length === rows[0]!.length);
+    if (rows && names) return accept(rows.map((row) => fromRow(names, row)));
     if (this.reading.purpose !== 'backtest') return [];
     const times = arrays.find(([name, list]) => isTime(list[0], name) && isTime(list.at(-1), name))?.[1];
     const columns = arrays.filter(([, list]) => list.length === times?.length && list.every(isScalar));
@@ -182,20 +215,42 @@ export async function* unwrap(batches: Batches<FileRecord>, reading: Reading): A
     }
     const lines = linesOf(record);
     const each = Math.ceil(size / items.length);
-    return items.map((item) => ({ line: lines.get(item.origin) ?? line, data: item.data, untyped: false, size: each }));
+    const details = Object.entries(isRecord(data) ? data : {}).filter(([, value]) => isScalar(value));
+    const zone = zoneInTitle(details.map(([name, value]) => [name, toText(value)]));
+    return items.map(({ origin, data, untyped = false }) => ({
+      line: lines.get(origin) ?? line,
+      data,
+      untyped,
+      size: each,
+      zone,
+    }));
   }
 
   /** The first value, while it may be the only one. */
   let first: FileRecord | undefined;
   let mode: 'unknown' | 'plain' | 'wrapped' = 'unknown';
+  let header: ReturnType<typeof headerOf>;
   for await (let batch of batches) {
     if (mode === 'unknown' && batch.length) {
       if (first) batch = [first, ...batch];
       const { data } = batch[0]!;
-      first = batch.length === 1 && bestOfAlone(data).chosen.length ? batch.pop() : undefined;
-      if (!first) mode = purpose !== 'backtest' || lists.isWhole(data) ? 'plain' : 'wrapped';
+      first = batch.length === 1 && (namesIn(data) ?? bestOfAlone(data).chosen.length) ? batch.pop() : undefined;
+      if (!first) {
+        mode = purpose !== 'backtest' || lists.isWhole(data) ? 'plain' : 'wrapped';
+        header = headerOf(data, batch[1]?.data);
+        // An event that is published may well be a list, so there only the name of a time shows a header.
+        if (purpose !== 'backtest' && !(header?.isFirst && (purpose === 'rows' || header.names.some(namesOnlyTime))))
+          header = undefined;
+        if (header?.isFirst) batch = batch.slice(1);
+      }
     }
-    yield mode === 'wrapped' ? batch.flatMap((record) => open(record, false)) : batch;
+    const names = header?.names;
+    if (names)
+      yield batch.map(({ line, size, data: row }) => {
+        const { data, untyped = false } = fromRow(names, row);
+        return { line, data, untyped, size };
+      });
+    else yield mode === 'wrapped' ? batch.flatMap((record) => open(record, false)) : batch;
   }
   if (first) yield open(first, true);
 }

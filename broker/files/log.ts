@@ -11,8 +11,7 @@ const SAMPLE_LINES = 20;
 
 /** What `journalctl` and other exporters write around the lines. */
 export const NOTE = /^(?:#|-- .* --$)/;
-/** It stands where syslog has the host. */
-const LEVEL = /^(?:trace|debug|info|notice|warn|warning|error|fatal|critical)$/i;
+export const LEVEL = /^(?:trace|debug|info|notice|warn|warning|error|fatal|critical)$/i;
 // eslint-disable-next-line no-control-regex
 const DRESSED = /[\0\x1b\xa0]/;
 
@@ -37,7 +36,7 @@ export function guessParser(head: string, reading: Reading): LineParser | undefi
     line.split(/[,;\t|]/).some((cell) => reading.knownColumns?.includes(cell.replaceAll('"', '').trim().toLowerCase()));
   const preset = (['syslog', 'combined', 'common'] as const).find((name) => {
     const parsed = lines.map(plainLine).map(PRESETS[name]);
-    // Any line that starts with a time and a word fits syslog, so there the name of a program is wanted too.
+    // Any line that starts with a time and a word fits syslog, so there the name of a program is wanted too, and no level for a host.
     const fitting = parsed.filter((fields) => fields && fields.app !== '' && !LEVEL.test(fields.host ?? '')).length;
     const above = lines.slice(0, parsed.findIndex(Boolean));
     return fitting > 0 && fitting * 2 >= lines.length && !above.some(isHeader);

@@ -21,6 +21,9 @@ test.for([
   '13-Jan-2026 14:30:00.000 INFO started',
   'Jan 13, 2026 2:30:00 PM org.example.Main run',
   '01-13 14:30:00.000  1702  2395 D Window: started',
+  '1/13/2026\t2:30:00 PM\tBlocked\tby a rule',
+  '2026-01-13 14:30:00|INFO|12|3|started',
+  '2026-01-13 14:30:00,000 - 5,6',
   'I0113 14:30:00.000000     1 main.go:7] started',
 ])('the line %j gives its time, and itself', async (line) => {
   const event = { time: Date.UTC(2026, 0, 13, 14, 30), data: { line } };
@@ -50,4 +53,12 @@ test('a log with only times of day needs its date', async () => {
 
 test('a table whose rows begin with a time is no log', async () => {
   expect((await eventsIn('seen,note\n2026-01-13 14:30:00,door open\n'))[0].data.note).toBe('door open');
+});
+
+test.for([
+  ['a line cut short', 'ed;pump;off\n', 2],
+  ['a line that continues a record', '2026-01-13 14:29:00;INFO;a\n  at x;y;z\n', 3],
+])('%s is no header, though it has as many delimiters as the records', async ([, start, count]) => {
+  const events = await eventsIn(`${start}2026-01-13 14:30:00;WARN;b\n2026-01-13 14:31:00;WARN;c\n`);
+  expect(events.map(({ data }) => Object.keys(data).join())).toEqual(Array(count).fill('time,line'));
 });

@@ -20,7 +20,7 @@ const YEAR = String.raw`(?:19|20)\d\d`;
 
 /** Where two begin at the same place, the earlier is taken. */
 const SHAPES = [
-  String.raw`\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}(?:,? +| - |[t_:|,;-])(?:${CLOCK}|\d\d([.-])\d\d\1\d\d(?:\.\d+)?)`,
+  String.raw`\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}(?:,? +|\t| - |[t_:|,;-])(?:${CLOCK}|\d\d([.-])\d\d\1\d\d(?:\.\d+)?)`,
   String.raw`${WEEKDAY}${MONTH} +\d\d? ${CLOCK} ${YEAR}\b`,
   String.raw`(?:${WEEKDAY})?${MONTH} +\d\d?(?:st|nd|rd|th)?,?(?: ${YEAR},?)?(?: at| @)? +${CLOCK}`,
   String.raw`(?:${WEEKDAY})?\d\d?\.?[ /-]\p{L}{3,9}\.?(?:[ /-](?:${YEAR}|\d\d))?,?[ :]${CLOCK}`,
@@ -43,6 +43,7 @@ export interface Layout {
 const countWords = (text: string): number => text.match(/\S\s+/g)?.length ?? 0;
 
 function timeIn(line: string, { shape, words, mayIndent }: Layout): RegExpExecArray | undefined {
+  if (line[0] === '#') return undefined;
   if (!mayIndent && (line[0] === ' ' || line[0] === '\t')) return undefined;
   const found = shape.exec(line.slice(0, MAX_PREFIX.length + 60));
   if (!found || found.index > MAX_PREFIX.length) return undefined;
@@ -128,7 +129,7 @@ export async function* readPlainLog(
       line++;
       const text = raw.trimEnd();
       if (!text) continue;
-      const found = text[0] === '#' && text[1] === ' ' ? undefined : timeIn(text, layout)?.[0];
+      const found = timeIn(text, layout)?.[0];
       time = found ?? time;
       if (time === undefined) {
         if (!hasTitle)

@@ -15,6 +15,8 @@ export interface FileRecord {
   size: number;
   /** Which of a file's tables it is in, if not the first. */
   table?: number;
+  /** What its file says, outside the records, of the zone of their times. */
+  zone?: string;
   /** The JSON that it was read from, while the records inside it may still need their lines. */
   text?: string;
   /** What a typed record says of its event, apart from its data. */

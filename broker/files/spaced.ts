@@ -2,13 +2,13 @@
 import { NOTE, readLines } from './log.ts';
 import { readNumbers } from './numbers.ts';
 import type { Batches, FileRecord, Reading } from './record.ts';
-import { hasOnlyWords, type Row } from './rows.ts';
+import { hasOnlyWords, isValue, type Row } from './rows.ts';
 import { readTable } from './table.ts';
 import { namesOnlyTime, timeKind } from './time-like.ts';
 
 /** How the W3C's extended log format, and Zeek, mark the header. */
 export const FIELDS = /^#fields[:\t]/im;
-const namesIn = (line: string): string[] => wordsOf(line.replace(FIELDS, '').replace(/^#/, ''));
+const namesIn = (line: string): string[] => wordsOf(line.replace(FIELDS, '').replace(/^#|;(?= |$)/g, ''));
 
 const wordsOf = (line: string): string[] =>
   line.match(/"[^"]*"(?=\s|$)|\S+/g)?.map((word) => word.replace(/^"(.*)"$/, '$1')) ?? [];
@@ -23,6 +23,15 @@ function cellsOf(line: string, width: number): string[] {
     : words.toSpliced(at, 2, `${words[at]} ${words[at + 1]}`);
 }
 
+/** An instrument may write more numbers than it names. That the date and the time stand under their names shows the rest do. */
+function widened(names: string[], words: string[]): string[] {
+  const isAligned =
+    names.length > 2 && names.slice(0, 2).every((name, at) => namesOnlyTime(name) && timeKind(words[at]));
+  return isAligned && words.length > names.length && words.every(isValue)
+    ? words.map((_, at) => names[at] ?? '')
+    : names;
+}
+
 /**
  * A line above the first record that names the time, and has a word for each of the records' cells.
  * @param timed The numbers of the lines that have a time.
@@ -32,7 +41,7 @@ export function findSpacedHeader(head: string, timed: ReadonlySet<number>): Row 
   const records = lines.filter((line, index) => timed.has(index + 1) && !NOTE.test(line));
   return lines
     .slice(0, Math.max(0, lines.indexOf(records[0]!)))
-    .map((line, index) => ({ line: index + 1, cells: namesIn(line) }))
+    .map((line, index) => ({ line: index + 1, cells: widened(namesIn(line), wordsOf(records[0]!)) }))
     .findLast((row) => {
       const width = row.cells.length;
       if (width < 2 || !row.cells.some(namesOnlyTime) || !hasOnlyWords(row)) return false;

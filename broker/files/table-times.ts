@@ -8,13 +8,15 @@ import { Sums, isSummaryLabel } from './margins.ts';
 import type { FileRecord, Reading } from './record.ts';
 import { isDate, isValue } from './rows.ts';
 import { findTimeFields, spellTime, type TimeField } from './time-field.ts';
-import { TIME_NAMES, countIn, orderIn, zoneIn, type TimeKind } from './time-like.ts';
+import { TIME_NAMES, countIn, orderIn, type TimeKind } from './time-like.ts';
 import { timePattern, type TimePattern } from './time-pattern.ts';
 import { TimeReader, type TimeOptions } from './times.ts';
+import { zoneField, zoneInName, zoneOf } from './zones.ts';
 
 /** As epoch seconds, `10.30`, `930` and `260313` all fall before this. */
 const EARLY = Date.UTC(1971, 0);
 const MAX_LISTED_FIELDS = 12;
+const ZONE_SAMPLE = 100;
 const DATE_IN_NAME = /(?<!\d)(?:19|20)\d\d([-_.]?)[01]\d\1[0-3]\d(?!\d)/;
 
 export interface TableTimeOptions extends TimeOptions {
@@ -38,6 +40,8 @@ export class TableTimes {
   private readonly pattern: TimePattern | undefined;
   private readonly finder = new FieldFinder();
   private readonly sums: Sums | undefined;
+  /** Where the zone is looked for, if neither the user nor the column's name has given it. */
+  private readonly stated: { field: string | undefined; text?: string; zone?: string } | undefined;
   private first: number | undefined;
   private hasMoved = false;
   private count = 0;
@@ -58,10 +62,12 @@ export class TableTimes {
     if (this.field?.isUndated) calendar.today = this.firstDay(first);
     // What is published with only a time of day is of the moment when it arrives.
     if (this.field?.isUndated && calendar.today === undefined) this.field = undefined;
-    const named = this.field?.names.map((name) => zoneIn(name, options.zone)).find(Boolean);
+    const named = this.field?.names.map((name) => zoneInName(name, options.zone)).find(Boolean);
     const dateOrder = options.dateOrder ?? this.field?.names.map(orderIn).find(Boolean);
     const timeFormat = options.timeFormat ?? countIn(this.field?.names[0] ?? '');
     this.reader = new TimeReader({ ...options, dateOrder, timeFormat, zone: named ?? options.zone }, calendar);
+    const field = zoneField(sample.slice(0, ZONE_SAMPLE).map(({ data }) => data));
+    if (!named && !options.zone && (field ?? first.zone)) this.stated = { field };
     if (this.field?.isGuess) {
       const from = `${listNames(this.field.names)}${named ? `, in ${named}` : ''}`;
       this.remark(first.line, `The time is read from ${from}. If that is wrong, give --time.`);
@@ -87,9 +93,11 @@ export class TableTimes {
     const own = this.ownTime(record);
     const value = own === undefined ? this.valueOf(record) : undefined;
     if (value === undefined) return own;
-    const time = this.reader.read(value, record.line, this.endsNextDay(record) ? 1 : 0);
+    const zone = this.statedZone(record);
+    const time = this.reader.read(value, record.line, this.endsNextDay(record) ? 1 : 0, zone);
+    if (this.stated && this.reader.hasLocalTimes) this.remarkOnZone(record.line);
     if (this.reader.repeat) {
-      const message = `The clocks went back in ${this.options.zone}, so this time came twice. The order of the records tells which is meant.`;
+      const message = `The clocks went back in ${zone ?? this.options.zone}, so this time came twice. The order of the records tells which is meant.`;
       this.remarkOnce('twice', record.line, message);
     }
     return time !== undefined && time < EARLY && this.isNoEpoch(record, value) ? undefined : time;
@@ -178,6 +186,28 @@ export class TableTimes {
         `Its times have no date, so the first is read as on ${text}, as the file is named. If that is wrong, give --date.`,
       );
     return day;
+  }
+
+  /** A record whose own is empty has that of the one before it. */
+  private statedZone({ data, zone }: FileRecord): string | undefined {
+    const { stated } = this;
+    if (!stated) return undefined;
+    const text = stated.field === undefined ? zone : toText(this.finder.get(data, stated.field) ?? '');
+    if (text && text !== stated.text) [stated.text, stated.zone] = [text, zoneOf(text)];
+    return stated.zone ?? 'UTC';
+  }
+
+  private remarkOnZone(line: number): void {
+    const { field, text, zone } = this.stated!;
+    if (text === undefined || this.remarked.has(zone ? 'zone' : 'no zone')) return;
+    const where = field === undefined ? `${zone}, as the file says` : `the zone in ${quote(field)}`;
+    if (zone) this.remarkOnce('zone', line, `The times are read in ${where}. If that is wrong, give --zone.`);
+    else
+      this.remarkOnce(
+        'no zone',
+        line,
+        `${quote(text)} is no known zone, so UTC is assumed. If that is wrong, give --zone.`,
+      );
   }
 
   private endsNextDay({ data }: FileRecord): boolean {

@@ -27,6 +27,9 @@ test.for(
     'an average': `${TABLE}Average,1.5,15\n`,
     'a footer': `${TABLE}Made by an app\n\nExported,2026-03-01\nPage,1\n`,
     'statistics below it': `${TABLE}\nMeasure,Result\nHighest,2\nLowest,1\n`,
+    'details that speak of the time': `time zone,UTC\ntime drift,3\n---,---\ntime,v\n2026-01-13 10:00,1\n2026-01-13 11:00,2\n`,
+    'more numbers than names': 'Date; Time; v;\n\n2026/01/13 10:00:00 1 0 0\n2026/01/13 11:00:00 2 0 0\n',
+    'a mark before the quotes of a cell': `time,note,v\n2026-01-13 10:00,'"--a,\nb",1\n2026-01-13 11:00,"it,'",2\n`,
     'a comment': TABLE.replace('10\n', '10\n# restarted, by hand\n'),
     'a delimiter after each row': `when;v\n2026-01-13 10:00;1;\n2026-01-13 11:00;2;\n`,
   }),
@@ -50,4 +53,10 @@ test('a reading that has lost its time is bad, and one that happens to be a sum 
   expect((await readFile(`${TABLE},4,30\n`)).bad).toEqual([expect.stringContaining(':4: The time is empty')]);
   expect(await hoursAndValues(`${TABLE}2026-01-13 12:00,3,30\n`)).toBe('10=1 11=2 12=3');
   expect(await hoursAndValues(`${TABLE}2026-01-13 10:00,3,30\n2026-01-13 12:00,1,1\n`)).toBe('10=1 11=2 10=3 12=1');
+});
+
+test('comments that hold times are neither the header nor records', async () => {
+  const notes = '#A\tSaved:\t14-01-2026 09:00:00\n#B\tSpan:\t13-01-2026 10:00:00\t2\n';
+  const events = await eventsIn(`${notes}1\t13-01-2026 10:00:00\t4.5\n2\t13-01-2026 11:00:00\t5.5\n`);
+  expect(events.map(({ data }) => data.column3)).toEqual(['4.5', '5.5']);
 });

@@ -1,6 +1,6 @@
 /** Chooses, from a table's first records, the fields that hold its times. */
 import { isRecord, type Data } from '../language/index.ts';
-import { MONTHS, monthNumber, readDateText } from './date-text.ts';
+import { MONTHS, monthNumber, readDateText, readMonthText } from './date-text.ts';
 import { FieldFinder } from './fields.ts';
 import {
   PART_NAMES,
@@ -24,6 +24,7 @@ const MAX_DEPTH = 3;
 /** A date that a program gave a time of day, because its type has one. */
 const MIDNIGHT = /[T ]00:00(?::00(?:\.0+)?)?$/;
 const DIGITS_CLOCK = /^([01]\d|2[0-4])([0-5]\d)([0-5]\d)?$/;
+const MONTH_NAME = /month|monat|maand|mois|^mes|period/i;
 const END = /^(?:end|stop|finish|to|until|ende|bis|tot|fin)$/;
 
 /** Where a record's time is. */
@@ -150,8 +151,26 @@ function fromParts(columns: Column[], clock?: Column): Candidate | undefined {
   return { column: clock ?? given[0]!, kind: hour ? 'moment' : 'date', names: given.map(({ name }) => name), join };
 }
 
+/** `2024.10` and `5.2024` may as well be amounts. */
+const holdsMonths = (column: Column): boolean =>
+  most(column, readMonthText) &&
+  (hintsAtTime(column.name) || MONTH_NAME.test(column.name) || !column.cells.some(Number));
+
+/** Monthly figures, with the year and the month in one column or in two. */
+function fromMonths(columns: Column[]): Candidate | undefined {
+  const whole = columns.find(holdsMonths);
+  if (whole) return candidateOf(whole, columns);
+  const [year, month] = [PART_NAMES.year, PART_NAMES.month].map((part) => columns.find(({ name }) => part.test(name)));
+  const join = (cells: string[]): string => readMonthText(cells.join(' ')) ?? cells.join(' ');
+  if (!year || !month || !readMonthText(`${year.cells[0]} ${month.cells[0]}`)) return undefined;
+  return { column: month, kind: undefined, names: [year.name, month.name], join };
+}
+
 function candidateOf(column: Column, columns: Column[]): Candidate {
   const { name, kind } = column;
+  // It has no kind, so any column that has whole dates comes before it.
+  if (!kind && holdsMonths(column))
+    return { column, kind, names: [name], join: ([cell]) => readMonthText(cell!) ?? cell! };
   const alone = { column, kind, names: [name] };
   if (kind !== 'clock' && (kind || !holdsDigitClocks(column))) return alone;
   const date = dateFor(column, columns);
@@ -226,7 +245,7 @@ export function findTimeFields(records: Data[], { time, pattern, mayGuess }: Tim
     const serials = all.filter(
       ({ column }) => hintsAtTime(column.name) && most(column, (cell) => mayBeSerial(Number(cell))),
     );
-    const last = best ?? (mayGuess('clock') ? (clocks[0] ?? plain[0] ?? serials[0]) : undefined);
+    const last = best ?? (mayGuess('clock') ? (fromMonths(columns) ?? clocks[0] ?? plain[0] ?? serials[0]) : undefined);
     return last ? [{ ...last, isGuess: !best }] : [];
   }
   const narrow = (list: Candidate[], test: (each: Candidate) => boolean): Candidate[] =>

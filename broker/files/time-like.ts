@@ -1,7 +1,7 @@
 /** Tells what looks like a time, by a cell's text and by a column's name. */
 import type { Data } from '../language/index.ts';
 import { DATE_ORDERS, type DateOrder } from './choices.ts';
-import { offsetOf, readClockText, readDateText, wallTime } from './date-text.ts';
+import { readClockText, readDateText, wallTime } from './date-text.ts';
 
 /** In the order in which they are taken. */
 export const TIME_NAMES = ['time', 'timestamp', 'date', 'datetime', '@timestamp'];
@@ -76,25 +76,6 @@ export function timeKind(value: Data | undefined, name = ''): TimeKind | undefin
   if (!(date.order ? [date.order] : DATE_ORDERS).some((order) => wallTime(date, order) !== undefined)) return undefined;
   if (date.clock !== undefined) return 'moment';
   return DATE_SHAPE.test(text) || COMPACT_DATE.test(text) ? 'date' : undefined;
-}
-
-function fixedZone(minutes: number): string {
-  const size = Math.abs(minutes);
-  return `UTC${minutes < 0 ? '-' : '+'}${Math.floor(size / 60)}:${String(size % 60).padStart(2, '0')}`;
-}
-
-/**
- * The zone that a column's name gives its times, as data loggers and Windows' performance monitor write it.
- * @param given It wins over a name such as "EST", which people also use for the summer.
- */
-export function zoneIn(name: string, given: string | undefined): string | undefined {
-  const bias = /^\(PDH-.*\((-?\d{1,3})\)$/.exec(name)?.[1];
-  if (bias !== undefined) return fixedZone(-Number(bias));
-  const [, sign, hours, minutes = '00'] = /(?:GMT|UTC) ?([+-])([01]?\d):?([0-5]\d)?(?!\d)/i.exec(name) ?? [];
-  if (sign) return `UTC${sign}${hours}:${minutes}`;
-  if (wordsOf(name).includes('utc')) return 'UTC';
-  const offset = given ? undefined : offsetOf(/(?:^|[ ([])([A-Z]{3,4})[)\]]?$/.exec(name)?.[1] ?? '');
-  return offset === undefined ? undefined : fixedZone(offset * 60);
 }
 
 /** The order that a name such as "Date (MM/DD/YYYY)" spells out. */

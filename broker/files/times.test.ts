@@ -185,3 +185,17 @@ describe('in the hour that comes twice', () => {
       expect(read('02:30', now + 500).time).toBe(now);
   });
 });
+
+test.for([
+  'month,v\n2024-03,1',
+  'Interest over time\n\nMonth,v\n2024-03,1\n2024-03,2',
+  'date,v\n03/2024,1',
+  'Monat;v\n03.2024;1',
+  'price,billed\n2024.10,March 2024',
+  'period,v\n2024M03,1',
+  'Year,Month,v\n2024,Mar,1',
+  'month,paid\n2024-02,2024-03-01',
+  '{"data":[{"month":"2024-03","v":1}]}',
+])('a month is read as its first day, unless a column has whole dates: %j', async (content) => {
+  expect((await timesIn(content))[0]).toBe('2024-03-01T00:00');
+});

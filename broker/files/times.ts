@@ -32,6 +32,8 @@ export class TimeReader {
   readonly orders: OrderFinder;
   /** How much later the time that was last read came again, since the clocks went back. Otherwise 0. */
   repeat = 0;
+  /** Whether a time has been read that does not say its own offset. */
+  hasLocalTimes = false;
   private readonly counted: string | undefined;
   private serialDoubt: { line: number; message: string } | undefined;
   /** What the file's numbers are, once one has shown it. */
@@ -41,6 +43,7 @@ export class TimeReader {
   private readLast: Data | undefined;
   private days = 0;
   private last: number | undefined;
+  private zone: string | undefined;
   private offsets = { quarter: NaN, minutes: [0] };
 
   constructor(
@@ -77,9 +80,11 @@ export class TimeReader {
   /**
    * Epoch milliseconds, or undefined if it is no time. Of a time that came twice, the earlier.
    * @param days How long after the date that is written it was.
+   * @param zone For a record that has one of its own.
    */
-  read(value: Data, line: number, days = 0): number | undefined {
-    if (value === this.readLast && days === this.days) return this.last;
+  read(value: Data, line: number, days = 0, zone = this.options.zone): number | undefined {
+    if (zone !== this.zone) [this.zone, this.offsets.quarter] = [zone, NaN];
+    else if (value === this.readLast && days === this.days) return this.last;
     this.days = days;
     this.repeat = 0;
     this.readLast = value;
@@ -90,7 +95,7 @@ export class TimeReader {
     if (typeof value === 'number' || typeof value === 'bigint') value = String(value);
     if (typeof value !== 'string') return undefined;
     if (ISO_DATE.test(value))
-      return (this.options.zone || this.days ? undefined : readTime(value)) ?? this.fromText(value, line);
+      return (this.zone || this.days ? undefined : readTime(value)) ?? this.fromText(value, line);
     const number = this.numbers === 'compact' ? undefined : readNumber(value);
     return number === undefined ? this.fromText(value, line) : this.fromNumber(Number(number));
   }
@@ -121,7 +126,8 @@ export class TimeReader {
   }
 
   private inZone(wall: number): number {
-    const { zone } = this.options;
+    const { zone } = this;
+    this.hasLocalTimes = true;
     if (!zone) return wall;
     const quarter = Math.floor(wall / QUARTER) * QUARTER;
     if (quarter !== this.offsets.quarter) {

@@ -1,5 +1,6 @@
 import { strToU8, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
+import { columnIn } from '../../test/support/files.ts';
 import { sheetOf, textCell, workbookOf } from '../../test/support/workbook.ts';
 import { readRecords } from './records.ts';
 
@@ -85,4 +86,11 @@ test.for([
   ['damaged', workbookOf([`<sheetData>${header(1)}<row><c t="s"><v>7</v></c></row></sheetData>`])],
 ])('archive %# is refused as %s', async ([words, bytes]) => {
   await expect(read(bytes)).rejects.toThrow(words);
+});
+
+test('a sheet that has only a header gives way to one that has times', async () => {
+  const sheet = (...rows) =>
+    `<sheetData>${rows.map((row) => `<row>${row.map((cell) => textCell(cell)).join('')}</row>`).join('')}</sheetData>`;
+  const bytes = workbookOf([sheet(['time', 'v']), sheet(['2026-01-13 10:00', '1'], ['2026-01-13 11:00', '2'])]);
+  expect(await columnIn('column2', bytes)).toEqual(['1', '2']);
 });

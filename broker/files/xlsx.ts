@@ -5,12 +5,13 @@ import { Worker } from 'node:worker_threads';
 import { InputError } from '../api/index.ts';
 import { quote, suggest } from '../language/index.ts';
 import { readAll } from './bytes.ts';
-import { findHeader, remarkOnTitle } from './header.ts';
+import { findHeader, readTitle } from './header.ts';
 import { readNumbers } from './numbers.ts';
-import type { FileRecord, Reading } from './record.ts';
-import type { Row } from './rows.ts';
+import { holdsEvents, type FileRecord, type Reading } from './record.ts';
+import { filled, timeColumn, type Row } from './rows.ts';
 import { readTable } from './table.ts';
 import type { PackedSheet, WorkbookAnswer, WorkbookJob } from './workbook-thread.ts';
+import { withZone } from './zones.ts';
 
 /** A workbook is read whole, so it has a limit, which holds both packed and unpacked. */
 const MAX_WORKBOOK_SIZE = 256 * 2 ** 20;
@@ -66,8 +67,16 @@ function chooseSheet(sheets: Sheet[], reading: Reading): Sheet | undefined {
   const isNamed = ({ rows }: Sheet): boolean | undefined =>
     findHeader(rows, reading)?.cells.some((cell) => knownColumns.includes(cell.toLowerCase()));
   // A cover or a page of notes seldom has a second column.
-  const isTable = ({ rows }: Sheet): boolean => rows.filter(({ cells }) => cells.filter(Boolean).length > 1).length > 1;
-  const sheet = used.find(isNamed) ?? used.find(isTable) ?? used[0];
+  const isTable = ({ rows }: Sheet): boolean => rows.filter((row) => filled(row) > 1).length > 1;
+  const hasTimes = ({ rows }: Sheet): boolean =>
+    holdsEvents(reading) && rows.filter((row) => timeColumn(row) >= 0).length * 2 > rows.length;
+  const tables = used.filter(isTable);
+  const sheet =
+    used.find((each) => each.rows.length > 1 && isNamed(each)) ??
+    tables.find(hasTimes) ??
+    used.find(isNamed) ??
+    tables[0] ??
+    used[0];
   if (used.length > 1)
     reading.onRemark({ file, message: `Only the sheet ${quote(sheet!.name)} is read. For another, give --sheet.` });
   return sheet;
@@ -77,7 +86,7 @@ export async function* readXlsx(bytes: AsyncIterable<Buffer>, reading: Reading):
   const sheet = chooseSheet(await readSheets(bytes, reading), reading);
   const header = sheet && findHeader(sheet.rows, reading);
   if (!header) return;
-  remarkOnTitle(sheet.rows, header, reading);
+  const zone = readTitle(sheet.rows, header, reading);
   // A sheet's own numbers have a point, whatever the language that it is shown in.
-  yield* readNumbers(readTable(rowsFrom(header, sheet), reading), reading, 'point');
+  yield* withZone(readNumbers(readTable(rowsFrom(header, sheet), reading), reading, 'point'), zone);
 }
