@@ -137,8 +137,10 @@ export function isTable(text: string, timed: ReadonlySet<number>, reading: Readi
   const isNamed = (cell: string): boolean =>
     namesOnlyTime(cell) || !!reading.knownColumns?.includes(cell.toLowerCase());
   const rows = sample.filter(({ line }) => line >= header.line && timed.has(line));
-  const isSpaced = rows.length > 0 && rows.every((row) => reach(row) === 1 && timeColumn(row) < 0);
-  if (!isRecord && !isSpaced && filled(header) > 1 && header.cells.some(isNamed)) return true;
+  const isUncut = rows.length > 0 && rows.every((row) => reach(row) === 1 && timeColumn(row) < 0);
+  if (!isRecord && !isUncut && filled(header) > 1 && header.cells.some(isNamed)) return true;
+  // In a table a time has a cell to itself.
+  if (rows.every((row) => timeColumn(row) < 0)) return false;
   const fitting = rows.filter((row) => fits(row, header));
   if (header.cells.length < 2) return fitting.filter((row) => timeColumn(row) === 0).length * 2 > rows.length;
   if (!rows.length || !fitting.includes(rows[0]!) || fitting.length * 4 < rows.length) return false;

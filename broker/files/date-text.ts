@@ -35,6 +35,8 @@ const CLOCK =
 const OTHER_CLOCK = /(?<=^\d+[-/.]\d+[-/.]\d+)[t _-](\d\d?)([.-])(\d\d)\2(\d\d)\b/;
 /** The end of a period, whose time is its start. After a date, a dash with no spaces begins an offset. */
 const PERIOD_END = /(?:(?<=\d:\d\d.*)(?: (?:to|bis|-|–) |\/(?=\d{4}-))|(?<=^\d\d?:\d\d)[-–])(?=\d)(?=.*\d:\d\d).*$/;
+/** As .NET and PowerShell write a time in JSON. The number is UTC, whatever offset follows it. */
+const DOT_NET = /^\/date\((-?\d{1,14})(?:[+-]\d{4})?\)\/$/;
 const HALF_BEFORE = /(오전|上午|午前|오후|下午|午後) ?(\d[\d:]+)/;
 const MORNING = /^(?:오전|上午|午前)/;
 const ZONE = /^ ?([a-z]{1,4}\b)?(?:([+-])(\d\d?):?(\d\d)?\b)?/;
@@ -86,6 +88,8 @@ function tidy(written: string): string {
     written
       .toLowerCase()
       .replace(/\s+/g, ' ')
+      .replace(DOT_NET, (_, millis: string) => new Date(Number(millis)).toISOString().toLowerCase())
+      .replace(/(?<= \d\d?)h(?=\d\d$)/, ':')
       .replace(PERIOD_END, '')
       // A zone's name after its offset, as JavaScript and Java write it.
       .replace(/(?<=[+-]\d\d:?\d\d)(?: ?\(.*\)|\[.*\]| [a-z]{3,4})$/, '')

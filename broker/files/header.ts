@@ -21,11 +21,15 @@ function mostVaried(rows: Row[]): Row[] {
   return rows.filter((_, index) => counts[index] === Math.max(...counts));
 }
 
-const namesParts = ({ cells }: Row): boolean =>
+export const namesParts = ({ cells }: Row): boolean =>
   [PART_NAMES.year, PART_NAMES.month, PART_NAMES.day].every((part) => cells.some((cell) => part.test(cell)));
 
 const holdsUnits = (row: Row): boolean =>
   row.cells.filter((cell) => /^[([].*[)\]]$|^UTC$/.test(cell) || unitNamed(cell)).length * 2 >= filled(row);
+
+/** A label and its values, such as "Interval:,10". In a header, either every name has a colon or none does. */
+const isDetail = ({ cells: [label = '', value = ''] }: Row): boolean =>
+  label.endsWith(':') && !value.endsWith(':') && !namesOnlyTime(label);
 
 /** Which of the rows above a table's first record names its columns. */
 export function headerAmong(above: Row[], record: Row, { knownColumns = [] }: Reading): Row | undefined {
@@ -33,7 +37,7 @@ export function headerAmong(above: Row[], record: Row, { knownColumns = [] }: Re
   const wide = prefer(
     above.filter((row) => filled(row) >= Math.min(2, filled(record)) && reach(row) * 2 > reach(record)),
     (row) => !isComment(row) || row === above.at(-1),
-  ).filter((row) => !isComment(row) || hasOnlyWords(row));
+  ).filter((row) => (!isComment(row) || hasOnlyWords(row)) && !isDetail(row));
   const isKnown = ({ cells }: Row): boolean => cells.some((cell) => knownColumns.includes(cell.toLowerCase()));
   const covers = (row: Row): boolean => reach(row) >= reach(record);
   const named = wide.filter((row) => namesTime(row.cells[at] ?? '') || isKnown(row));
@@ -73,7 +77,9 @@ function aboveTimes(rows: Row[], usual: Row, reading: Reading): Row | undefined 
     if (isSure || end === rows.length || (run.length > 1 && !isDetails && (isWide || header)))
       return (
         header ??
-        (run.length > 1 && rows.slice(0, start).every((row) => filled(row) < 2 || isNote(row)) ? first : undefined)
+        (run.length > 1 && rows.slice(0, start).every((row) => filled(row) < 2 || isNote(row) || isDetail(row))
+          ? first
+          : undefined)
       );
     [from, start] = [end, end];
   }

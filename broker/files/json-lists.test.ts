@@ -22,6 +22,9 @@ test.for(
     'names with types': {
       tables: [{ columns: ['time', 'value'].map((name) => ({ name, type: 'any' })), rows: RECORDS.map(Object.values) }],
     },
+    'a data frame': {
+      frames: [{ schema: { fields: [{ name: 'time' }, { name: 'value' }] }, data: { values: [SECONDS, [1, 2]] } }],
+    },
     'an entry for each time': { rates: { [ONE]: 1, [TWO]: 2 } },
     pairs: SECONDS.map((time, index) => [time, index + 1]),
     'pairs with the time last': [{ datapoints: SECONDS.map((time, index) => [index + 1, time]) }],

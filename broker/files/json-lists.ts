@@ -41,7 +41,8 @@ function headerOf(first: Data, second: Data | undefined): { names: string[]; isF
   if (!Array.isArray(first) || !first.every(isScalar)) return undefined;
   const names = Array.isArray(second) && namesIn(first);
   if (names) return { names, isFirst: true };
-  if (first.length < 3 || !first.some((cell) => isTime(cell, 'time'))) return undefined;
+  const at = first.findIndex((cell) => isTime(cell, 'time'));
+  if (first.length < 3 || at < 0 || !Array.isArray(second) || !isTime(second[at], 'time')) return undefined;
   return { names: first.map((_, index) => `column${index + 1}`), isFirst: false };
 }
 
@@ -53,6 +54,14 @@ function fromRow(names: string[], row: Data): Item {
     (name, index) => [name || `column${index + 1}`, row[index] ?? (untyped ? '' : null)] as const,
   );
   return { data: Object.fromEntries(cells), origin: row, untyped };
+}
+
+/** The columns of a data frame, as Grafana keeps them apart from their names. */
+function framed({ schema, data }: Fields): [string, Data[]][] | undefined {
+  const names = isRecord(schema) ? namesIn(schema.fields) : undefined;
+  const values = isRecord(data) ? data.values : undefined;
+  if (!Array.isArray(values) || values.length !== names?.length || !values.every(Array.isArray)) return undefined;
+  return names.map((name, index) => [name, values[index] as Data[]]);
 }
 
 /** Prometheus writes the time first and the number in quotes, and Graphite the time last. */
@@ -149,8 +158,9 @@ class ListFinder {
     const names = rows && arrays.map(([, list]) => namesIn(list)).find((list) => list?.length === rows[0]!.length);
     if (rows && names) return accept(rows.map((row) => fromRow(names, row)));
     if (this.reading.purpose !== 'backtest') return [];
-    const times = arrays.find(([name, list]) => isTime(list[0], name) && isTime(list.at(-1), name))?.[1];
-    const columns = arrays.filter(([, list]) => list.length === times?.length && list.every(isScalar));
+    const named = framed(object) ?? arrays;
+    const times = named.find(([name, list]) => isTime(list[0], name) && isTime(list.at(-1), name))?.[1];
+    const columns = named.filter(([, list]) => list.length === times?.length && list.every(isScalar));
     if (times && columns.length > 1) {
       const row = (index: number): Fields => Object.fromEntries(columns.map(([name, list]) => [name, list[index]!]));
       return accept(times.map((_, index) => ({ data: row(index), origin: times })));

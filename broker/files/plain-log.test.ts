@@ -24,6 +24,7 @@ test.for([
   '1/13/2026\t2:30:00 PM\tBlocked\tby a rule',
   '2026-01-13 14:30:00|INFO|12|3|started',
   '2026-01-13 14:30:00,000 - 5,6',
+  '<Jan 13, 2026 2:30:00 PM UTC> <Info> <started>',
   'I0113 14:30:00.000000     1 main.go:7] started',
 ])('the line %j gives its time, and itself', async (line) => {
   const event = { time: Date.UTC(2026, 0, 13, 14, 30), data: { line } };
@@ -61,4 +62,12 @@ test.for([
 ])('%s is no header, though it has as many delimiters as the records', async ([, start, count]) => {
   const events = await eventsIn(`${start}2026-01-13 14:30:00;WARN;b\n2026-01-13 14:31:00;WARN;c\n`);
   expect(events.map(({ data }) => Object.keys(data).join())).toEqual(Array(count).fill('time,line'));
+});
+
+test('a comma in a banner and in each message makes no table', async () => {
+  const line = '2026-01-13T14:30:00Z: pause (young), 0.01 secs';
+  expect(await eventsIn(`Runtime 8, built by us\n${line}\n${line}\n`)).toMatchObject([
+    { data: { line } },
+    { data: { line } },
+  ]);
 });

@@ -7,7 +7,7 @@ import { unwrap } from './json-lists.ts';
 import { guessParser, parserFor, readLog } from './log.ts';
 import { findLayout, readPlainLog, timedLines } from './plain-log.ts';
 import { holdsEvents, type Batches, type FileRecord, type ReadOptions, type Reading } from './record.ts';
-import { FIELDS, findSpacedHeader, readSpaced } from './spaced.ts';
+import { FIELDS, findSpacedHeader, findSpacedParts, readSpaced } from './spaced.ts';
 import { openText } from './text.ts';
 
 const ZIP = 'PK\x03\x04';
@@ -24,7 +24,8 @@ function opensList(line: string): boolean {
 function findFormat(head: string, file: string): Format {
   const lines = head.split('\n', 200).map((line) => line.trimEnd());
   const [first = '', second = ''] = lines.filter((line) => line && !/^\s*(?:\/\/|#)/.test(line));
-  if (/^\s*</.test(first)) return 'xml';
+  // Some logs put their time, or their level, in angle brackets.
+  if (/^\s*<(?:[?!]|[\p{L}_][\p{L}\d:._-]*(?:\s*$|\s*[/>]|\s+[\w:.-]+\s*=))/u.test(first)) return 'xml';
   if (/^\s*\{/.test(first) && opensList(first)) return 'json';
   if (/^\s*\{/.test(first))
     return (/\},?$/.test(first) && !/^\s/.test(second)) || second.startsWith('{') ? 'jsonl' : 'json';
@@ -34,6 +35,8 @@ function findFormat(head: string, file: string): Format {
 }
 
 function readLogOrTable(text: Peeked<string>, reading: Reading, isPipe: boolean): Batches<FileRecord> {
+  const parts = findSpacedParts(text.head);
+  if (parts) return readSpaced(text.all, parts, reading);
   const layout = findLayout(text.head);
   if (!layout) return readCsv(text, reading);
   const timed = timedLines(text.head, layout);

@@ -1,4 +1,5 @@
 /** A table with only spaces between its cells, as IIS, firewalls and many instruments write. */
+import { HEADER_SEARCH_ROWS, namesParts } from './header.ts';
 import { NOTE, readLines } from './log.ts';
 import { readNumbers } from './numbers.ts';
 import type { Batches, FileRecord, Reading } from './record.ts';
@@ -47,6 +48,15 @@ export function findSpacedHeader(head: string, timed: ReadonlySet<number>): Row 
       if (width < 2 || !row.cells.some(namesOnlyTime) || !hasOnlyWords(row)) return false;
       return records.filter((line) => cellsOf(line, width).length === width).length >= records.length * 0.9;
     });
+}
+
+/** Where each part of the time has a column, no line shows a time, so only the header tells. */
+export function findSpacedParts(head: string): Row | undefined {
+  if (head.includes('\t')) return undefined;
+  const rows = head.split('\n', HEADER_SEARCH_ROWS).map((line, index) => ({ line: index + 1, cells: namesIn(line) }));
+  const header = rows.find((row) => namesParts(row) && hasOnlyWords(row));
+  const record = header && rows.slice(header.line).find(({ cells }) => cells.some(isValue));
+  return record?.cells.length === header?.cells.length ? header : undefined;
 }
 
 async function* readRows(chunks: AsyncIterable<string>, header: Row, reading: Reading): AsyncGenerator<Row[]> {

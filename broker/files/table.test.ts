@@ -30,6 +30,7 @@ test.for(
     'details that speak of the time': `time zone,UTC\ntime drift,3\n---,---\ntime,v\n2026-01-13 10:00,1\n2026-01-13 11:00,2\n`,
     'more numbers than names': 'Date; Time; v;\n\n2026/01/13 10:00:00 1 0 0\n2026/01/13 11:00:00 2 0 0\n',
     'a mark before the quotes of a cell': `time,note,v\n2026-01-13 10:00,'"--a,\nb",1\n2026-01-13 11:00,"it,'",2\n`,
+    'its header again, and notes': `${TABLE}when,v,w\n,Board,Chip\n`,
     'a comment': TABLE.replace('10\n', '10\n# restarted, by hand\n'),
     'a delimiter after each row': `when;v\n2026-01-13 10:00;1;\n2026-01-13 11:00;2;\n`,
   }),
@@ -59,4 +60,9 @@ test('comments that hold times are neither the header nor records', async () => 
   const notes = '#A\tSaved:\t14-01-2026 09:00:00\n#B\tSpan:\t13-01-2026 10:00:00\t2\n';
   const events = await eventsIn(`${notes}1\t13-01-2026 10:00:00\t4.5\n2\t13-01-2026 11:00:00\t5.5\n`);
   expect(events.map(({ data }) => data.column3)).toEqual(['4.5', '5.5']);
+});
+
+test('labels with their values are no header', async () => {
+  const events = await eventsIn(`Mode:,Sum,Mean\nBins:,0,0\n\n${ROWS}`);
+  expect(events.map(({ data }) => data.column2)).toEqual(['1', '2']);
 });

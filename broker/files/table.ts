@@ -95,6 +95,12 @@ class EventTables {
   }
 
   end(): FileRecord[] {
+    const [first, second] = this.held;
+    // A logger may close its table with the header, and notes on the columns.
+    if (this.at >= 0 && second && first!.cells.join() === this.header.cells.join()) {
+      this.remark(second, 'This is no part of a table, so it is skipped.');
+      this.held = [];
+    }
     this.release();
     return this.records;
   }

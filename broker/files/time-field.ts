@@ -25,6 +25,10 @@ const MAX_DEPTH = 3;
 const MIDNIGHT = /[T ]00:00(?::00(?:\.0+)?)?$/;
 const DIGITS_CLOCK = /^([01]\d|2[0-4])([0-5]\d)([0-5]\d)?$/;
 const MONTH_NAME = /month|monat|maand|mois|^mes|period/i;
+const HOUR_NAME = /^(?:hour|hr|hh|stunde|uur|heure|hora|ora)(?:[ _]?(?:ending|beginning|of[ _]day))?$/i;
+/** As weather services write an hour. As seconds since 1970, no run of times would all look so. */
+const DATE_AND_HOUR = /^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-4])$/;
+const SHORT_PARTS = { minute: /^(?:min|mi|mm)$/i, second: /^secs?$/i };
 const END = /^(?:end|stop|finish|to|until|ende|bis|tot|fin)$/;
 
 /** Where a record's time is. */
@@ -124,6 +128,16 @@ function dateFor(clock: Column, columns: Column[]): Column | undefined {
   );
 }
 
+/** `min` and `mm` mean other things too, unless they follow the hour. */
+function partAfter(before: Column | undefined, part: 'minute' | 'second', columns: Column[]): Column | undefined {
+  const next = before && columns[columns.indexOf(before) + 1];
+  return columns.find(
+    (column) =>
+      (PART_NAMES[part].test(column.name) || (column === next && SHORT_PARTS[part].test(column.name))) &&
+      most(column, (cell) => /^\d\d?$/.test(cell)),
+  );
+}
+
 /** A time that is spread over columns such as year, month and day. */
 function fromParts(columns: Column[], clock?: Column): Candidate | undefined {
   const isCount = (cell: string): boolean => /^\d{1,4}$/.test(cell);
@@ -134,7 +148,8 @@ function fromParts(columns: Column[], clock?: Column): Candidate | undefined {
   const month = day && (named('month') ?? columns.find((column) => most(column, isMonth)));
   const hour = clock ?? named('hour');
   if (!day || !month || !(year ?? hour)) return undefined;
-  const parts = [year, month, day, hour, ...(hour && !clock ? [named('minute'), named('second')] : [])];
+  const minutes = partAfter(hour, 'minute', columns);
+  const parts = [year, month, day, hour, ...(hour && !clock ? [minutes, partAfter(minutes, 'second', columns)] : [])];
   const given = parts.filter((part) => part !== undefined);
   function join(cells: string[]): string {
     const [yyyy = '', mm = '', dd, hh, minute = '0', second = '0'] = parts.map(
@@ -166,8 +181,26 @@ function fromMonths(columns: Column[]): Candidate | undefined {
   return { column: month, kind: undefined, names: [year.name, month.name], join };
 }
 
+/** Hours that are counted beside a date. Those that are counted to 24 end at the next midnight. */
+function fromHours(column: Column, columns: Column[]): Candidate | undefined {
+  const { name, cells } = column;
+  if (!HOUR_NAME.test(name) || !cells.length || !cells.every((cell) => /^(?:[01]?\d|2[0-4])$/.test(cell)))
+    return undefined;
+  const date = dateFor(column, columns);
+  // HR may also be a count, or a rate.
+  if (!date?.kind || (/^hr$/i.test(name) && new Set(date.cells).size === date.cells.length)) return undefined;
+  const minute = partAfter(column, 'minute', columns);
+  const join = ([day, hour, minutes = '0']: string[]): string =>
+    `${day!.replace(MIDNIGHT, '')} ${hour}:${minutes.padStart(2, '0')}`;
+  return { column, kind: 'moment', names: [date.name, name, ...(minute ? [minute.name] : [])], join };
+}
+
 function candidateOf(column: Column, columns: Column[]): Candidate {
-  const { name, kind } = column;
+  const { name, kind, cells } = column;
+  if (hintsAtTime(name) && cells.length && cells.every((cell) => DATE_AND_HOUR.test(cell)))
+    return { column, kind: 'moment', names: [name], join: ([cell]) => `${cell}00` };
+  const hourly = fromHours(column, columns);
+  if (hourly) return hourly;
   // It has no kind, so any column that has whole dates comes before it.
   if (!kind && holdsMonths(column))
     return { column, kind, names: [name], join: ([cell]) => readMonthText(cell!) ?? cell! };
@@ -175,23 +208,29 @@ function candidateOf(column: Column, columns: Column[]): Candidate {
   if (kind !== 'clock' && (kind || !holdsDigitClocks(column))) return alone;
   const date = dateFor(column, columns);
   if (!date) return fromParts(columns, column) ?? { ...alone, isUndated: kind === 'clock' };
-  const join = ([day, clock]: string[]): string => `${day!.replace(MIDNIGHT, '')} ${clockText(clock!)}`;
+  const next = columns[columns.indexOf(column) + 1];
+  const half = next && most(next, (cell) => /^[ap]m$/i.test(cell)) ? [next.name] : [];
+  const join = (cells: string[]): string =>
+    `${cells[0]!.replace(MIDNIGHT, '')} ${clockText(cells.at(-1)!)}${half.length ? ` ${cells[1]}` : ''}`;
   const isEnd = END.test(qualifierOf(name)) && !END.test(qualifierOf(date.name));
   const start = isEnd
     ? columns.slice(0, columns.indexOf(column)).findLast((other) => other.kind === 'clock')
     : undefined;
-  return { column, kind: 'moment', names: [date.name, name], join, start: start?.name };
+  return { column, kind: 'moment', names: [date.name, ...half, name], join, start: start?.name };
 }
 
 /** A time of day beside a date may also be a duration, or a sunrise. Its name tells, or dates that repeat do. */
 function completes({ names, column }: Candidate, date: Column, columns: Column[]): boolean {
   if (names[0] !== date.name || column === date || namesDuration(column.name)) return false;
   const isNext = columns.indexOf(column) === columns.indexOf(date) + 1;
-  return namesTime(column.name) || (isNext && new Set(date.cells).size < date.cells.length);
+  return (
+    namesTime(column.name) || HOUR_NAME.test(column.name) || (isNext && new Set(date.cells).size < date.cells.length)
+  );
 }
 
 /** Of several usual names, the one that says most. An epoch or an offset leaves not even the zone open. */
 function merit({ kind, column, isUndated }: Candidate): number {
+  if (kind === 'moment' && HOUR_NAME.test(column.name) && column.kind !== 'clock') return 3.5;
   if (kind === 'moment')
     return most(column, (cell) => isEpoch(cell) || /:\d\d.*(?:Z|[+-]\d\d:?\d\d)$/.test(cell)) ? 5 : 4;
   if (kind === 'date') return 3;

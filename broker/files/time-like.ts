@@ -9,7 +9,7 @@ export const TIME_NAMES = ['time', 'timestamp', 'date', 'datetime', '@timestamp'
 /** Where each part of the time has a column of its own. */
 export const PART_NAMES = {
   year: /^#?(?:year|yr|yyyy|yy|jahr)$/i,
-  month: /^(?:month|mon?|monat)$/i,
+  month: /^(?:month|mon?|mm|monat)$/i,
   day: /^(?:day|dd|dy|date|tag)$/i,
   hour: /^(?:hour|hr|hh|stunde)$/i,
   minute: /^(?:minute|mn)$/i,
@@ -27,6 +27,7 @@ const DATE_SHAPE = /^\d+([-/])\d+\1\d+$|^\d\d\.\d\d\.\d\d$|\d{4}\. ?\d|\d\. ?\d{
 // prettier-ignore
 const TIME_WORDS = new Set([
   'time', 'times', 'timestamp', 'timestamps', 'stamp', 'date', 'dates', 'datetime', 'day', 'ts', 'dt', 'epoch', 'unix', 'unixtime', 'clock',
+  'yyyymmdd', 'yyyymmddhh', 'yyyymmddhhmm', 'hhmm', 'hhmmss',
   'datum', 'zeit', 'uhrzeit', 'zeitstempel', 'zeitpunkt', 'tijd', 'tijdstip', 'tid', 'dato', 'heure', 'horodatage', 'horodate',
   'fecha', 'hora', 'ora', 'čas', 'cas', 'czas', 'godzina', 'дата', 'время', '时间', '時間', '日期', '日時', '日付', '時刻', '시간', '날짜', '일시',
 ]);
@@ -65,7 +66,7 @@ export const isEpoch = (text: string): boolean => EPOCH.test(text);
 export function timeKind(value: Data | undefined, name = ''): TimeKind | undefined {
   if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'bigint') return undefined;
   const text = String(value).trim();
-  if (!/\d\D+\d|^\d{8}/.test(text)) return undefined;
+  if (!/\d\D+\d|\d{8}/.test(text)) return undefined;
   if (/^-?\d+(?:[.,]\d+)?$/.test(text)) {
     if (!EPOCH.test(text) && !COMPACT_DATE.test(text)) return undefined;
     if (!hintsAtTime(name)) return undefined;

@@ -27,6 +27,13 @@ describe('the time is found', () => {
     'begin,finish\n2026-01-13 14:30,2026-01-13 15:30',
     'x,_start,_time\n1,2026-01-01T00:00:00Z,2026-01-13T14:30:00Z',
     'year,month,day,hour,minute,v\n2026,1,13,14,30,1',
+    'Year,Month,Day,Hour,Min,v\n2026,1,13,14,30,1',
+    '#YY  MM DD hh mm wind\n#yr  mo dy hr mn m/s\n2026 01 13 14 30 5.0',
+    'Date,Hour,Minute,v\n2026-01-13,14,30,1',
+    'Date,Time,AM/PM\n2026-01-13,02:30:00,PM',
+    'time\n13 janv. 2026 14h30',
+    '{"Created":"/Date(1768314600000+0100)/"}',
+    'date,hour,datetime\n2026-01-13,14,2026-01-13 14:30',
     'time,@timestamp\n,2026-01-13 14:30',
     'time,timestamp\n0.25,2026-01-13 14:30',
     'phone,ts\n1555123456,1768314600',
@@ -198,4 +205,12 @@ test.for([
   '{"data":[{"month":"2024-03","v":1}]}',
 ])('a month is read as its first day, unless a column has whole dates: %j', async (content) => {
   expect((await timesIn(content))[0]).toBe('2024-03-01T00:00');
+});
+
+test.for([
+  ['site,YYYYMMDD,HH\n7,20260113,23\n7,20260113,24', '2026-01-13T23:00', '2026-01-14T00:00'],
+  ['site;Datum\n7;1999011314\n7;1999011315', '1999-01-13T14:00', '1999-01-13T15:00'],
+  ['date,HR\n2026-01-13,2\n2026-01-14,1', '2026-01-13T00:00', '2026-01-14T00:00'],
+])('hours that are only counted: %j', async ([content, ...times]) => {
+  expect(await timesIn(content)).toEqual(times);
 });
