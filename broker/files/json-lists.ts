@@ -2,6 +2,7 @@
 import { isRecord, listWords, quote, readNumber, toText, type Data } from '../language/index.ts';
 import { FieldFinder } from './fields.ts';
 import type { Batches, FileRecord, Reading } from './record.ts';
+import { isValue } from './rows.ts';
 import { TIME_NAMES, namesOnlyTime, timeKind } from './time-like.ts';
 import { zoneInTitle } from './zones.ts';
 
@@ -40,7 +41,7 @@ function namesIn(list: Data | undefined): string[] | undefined {
 function headerOf(first: Data, second: Data | undefined): { names: string[]; isFirst: boolean } | undefined {
   if (!Array.isArray(first) || !first.every(isScalar)) return undefined;
   const names = Array.isArray(second) && namesIn(first);
-  if (names) return { names, isFirst: true };
+  if (names && !names.some(isValue)) return { names, isFirst: true };
   const at = first.findIndex((cell) => isTime(cell, 'time'));
   if (first.length < 3 || at < 0 || !Array.isArray(second) || !isTime(second[at], 'time')) return undefined;
   return { names: first.map((_, index) => `column${index + 1}`), isFirst: false };
@@ -50,9 +51,10 @@ function headerOf(first: Data, second: Data | undefined): { names: string[]; isF
 function fromRow(names: string[], row: Data): Item {
   if (!Array.isArray(row)) return { data: row, origin: row };
   const untyped = row.every((cell) => cell === null || typeof cell === 'string');
-  const cells = names.map(
-    (name, index) => [name || `column${index + 1}`, row[index] ?? (untyped ? '' : null)] as const,
-  );
+  const cells = Array.from({ length: Math.max(names.length, row.length) }, (_, index): [string, Data] => [
+    names[index] || `column${index + 1}`,
+    row[index] ?? (untyped ? '' : null),
+  ]);
   return { data: Object.fromEntries(cells), origin: row, untyped };
 }
 
@@ -225,7 +227,7 @@ export async function* unwrap(batches: Batches<FileRecord>, reading: Reading): A
     }
     const lines = linesOf(record);
     const each = Math.ceil(size / items.length);
-    const details = Object.entries(isRecord(data) ? data : {}).filter(([, value]) => isScalar(value));
+    const details = Object.entries(isRecord(data) ? data : {}).filter(([, value]) => value !== null && isScalar(value));
     const zone = zoneInTitle(details.map(([name, value]) => [name, toText(value)]));
     return items.map(({ origin, data, untyped = false }) => ({
       line: lines.get(origin) ?? line,

@@ -71,3 +71,9 @@ test('a comma in a banner and in each message makes no table', async () => {
     { data: { line } },
   ]);
 });
+
+test('a line that begins with a time in another spelling is a record', async () => {
+  const log =
+    '2026-01-13 14:30:00 up\n[13/Jan/2026:14:31:00 +0000] asked\n2026-01-13 14:32:00 a\n2026-01-13 14:33:00 b\n';
+  expect((await timesIn(log)).map((time) => time.slice(-2))).toEqual(['30', '31', '32', '33']);
+});

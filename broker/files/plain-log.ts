@@ -50,6 +50,16 @@ function timeIn(line: string, { shape, words, mayIndent }: Layout): RegExpExecAr
   return !found.index || countWords(line.slice(0, found.index)) <= words ? found : undefined;
 }
 
+/** Programs that share a log may each spell the time their own way. Only what leaves no doubt begins a record. */
+function otherTimeIn(line: string): string | undefined {
+  if (!/^\[?\w[^:]{4,30}\d:\d\d/.test(line)) return undefined;
+  const start = line.slice(line[0] === '[' ? 1 : 0, 60);
+  return SHAPES.map((shape) => shape.exec(start)).find((found) => {
+    const date = found?.index === 0 ? readDateText(found[0]) : undefined;
+    return date?.order && date.clock !== undefined && wallTime(date, date.order) !== undefined;
+  })?.[0];
+}
+
 /** A long number is the time, unless a date in the same line says otherwise. */
 function isContradicted(line: string, text: string): boolean {
   const date = /^\d{10}/.test(text) ? readDateText(SHAPES[0]!.exec(line)?.[0] ?? '') : undefined;
@@ -129,7 +139,7 @@ export async function* readPlainLog(
       line++;
       const text = raw.trimEnd();
       if (!text) continue;
-      const found = timeIn(text, layout)?.[0];
+      const found = timeIn(text, layout)?.[0] ?? otherTimeIn(text);
       time = found ?? time;
       if (time === undefined) {
         if (!hasTitle)

@@ -63,7 +63,9 @@ export class TableTimes {
     // What is published with only a time of day is of the moment when it arrives.
     if (this.field?.isUndated && calendar.today === undefined) this.field = undefined;
     const named = this.field?.names.map((name) => zoneInName(name, options.zone)).find(Boolean);
-    const dateOrder = options.dateOrder ?? this.field?.names.map(orderIn).find(Boolean);
+    const dateOrder =
+      options.dateOrder ??
+      this.field?.names.map((name) => orderIn(name, toText(this.finder.get(first.data, name) ?? ''))).find(Boolean);
     const timeFormat = options.timeFormat ?? countIn(this.field?.names[0] ?? '');
     this.reader = new TimeReader({ ...options, dateOrder, timeFormat, zone: named ?? options.zone }, calendar);
     const field = zoneField(sample.slice(0, ZONE_SAMPLE).map(({ data }) => data));

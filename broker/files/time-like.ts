@@ -79,10 +79,11 @@ export function timeKind(value: Data | undefined, name = ''): TimeKind | undefin
   return DATE_SHAPE.test(text) || COMPACT_DATE.test(text) ? 'date' : undefined;
 }
 
-/** The order that a name such as "Date (MM/DD/YYYY)" spells out. */
-export function orderIn(name: string): DateOrder | undefined {
-  const order = /\b(d|m|y)\1+[-/.](d|m)\2[-/.](d|y)\3+/.exec(name.toLowerCase())?.slice(1).join('');
-  return DATE_ORDERS.find((each) => each === order);
+/** The order that a name such as "Date (MM/DD/YYYY)" spells out, unless the cell's other marks show that it was not written so. */
+export function orderIn(name: string, cell: string): DateOrder | undefined {
+  const [, one, mark = '', two, three] = /\b(d|m|y)\1+([-/.])(d|m)\3[-/.](d|y)\4+/.exec(name.toLowerCase()) ?? [];
+  if ((/\d([-/.])\d/.exec(cell)?.[1] ?? mark) !== mark) return undefined;
+  return DATE_ORDERS.find((each) => each === `${one}${two}${three}`);
 }
 
 /** What the numbers under a name such as "Time (ms)" count. */

@@ -214,3 +214,7 @@ test.for([
 ])('hours that are only counted: %j', async ([content, ...times]) => {
   expect(await timesIn(content)).toEqual(times);
 });
+
+test("the order in a column's name does not hold for dates that are written with other marks", async () => {
+  await expect(readFile('Date [DD-MM-YYYY],v\n5/11/2026,1')).rejects.toThrow('--date-order');
+});
