@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { columnIn, readFile } from '../../test/support/files.ts';
-import { plainNumber, readEvents } from './index.ts';
+import { readEvents } from './index.ts';
+import { plainNumber } from './numbers.ts';
 
 const tableOf = (cells, name = 'v') => `time;${name}\n${cells.map((cell) => `1;${cell}`).join('\n')}`;
 
