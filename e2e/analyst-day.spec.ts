@@ -178,11 +178,10 @@ test("an analyst's day", async ({ product, page, http }) => {
     await expect(backtest).toContainText('1 match in 3 events');
   });
 
-  await test.step('tries a file, which needs two choices', async () => {
+  await test.step('tries a file, which needs a choice', async () => {
     await button(page, 'New').click();
     await expect(canvas).toContainText('Draw a pattern');
     await dropFile(canvas, 'presses.csv', READINGS);
-    await button(backtest.getByRole('group', { name: 'Field with the time' }), 'when').click();
     await expect(backtest).toContainText('the day or the month may come first');
     await button(backtest, 'Day first').click();
     await expect(words).toHaveText('For each machine, match when value is at least 95 on presses.');
