@@ -1,5 +1,6 @@
 import type { Membership } from './cluster/membership.ts';
 import type { ConfigurationManager } from './config/manager.ts';
+import { actAs } from './control/reserved.ts';
 import { Clients } from './interact/clients.ts';
 import { BrokerDemand } from './interact/demand.ts';
 import { Exchanges } from './interact/exchanges/registry.ts';
@@ -166,7 +167,7 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     retained: (topic) => (cluster ? [] : retained.on(topic)),
   });
   const reach = await loadReach({ ...foundation, identity, counters, tables, pipeline, subscriptions, gate });
-  const pages = new SignedPages(reach);
+  const pages = new SignedPages(reach, (...args) => actAs(core, ...args));
   const parts: Omit<Core, 'proxies'> = {
     ...{ ...foundation, identity, counters, notify, retained, pipeline, types, kept, queues, tables },
     started: clock.now(),
@@ -186,7 +187,7 @@ export async function assemble(foundation: Foundation): Promise<Core> {
     audit: new AuditLog(store, identity.positions, clock),
     slowDrops: counters.counter('slow_client_drops', 'Events that a client was too slow to get'),
   };
-  const core = { ...parts, proxies: await Proxies.load(parts) };
+  const core: Core = { ...parts, proxies: await Proxies.load(parts) };
   connect(core);
   connectReach(core);
   return core;

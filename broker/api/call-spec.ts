@@ -21,6 +21,7 @@ export interface HttpRoute {
 /** What an input can name that stands for topics. `control/gate.ts` has the rule for each. */
 export type Guarded =
   | 'subscription'
+  | 'changedSubscription'
   | 'subscriptionId'
   | 'matches'
   | 'expression'

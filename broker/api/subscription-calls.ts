@@ -50,7 +50,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.delete': {
     summary: 'Removes a subscription, with all that waits in it',
     role: 'analyst',
-    topics: { id: 'subscription' },
+    topics: { id: 'changedSubscription' },
     changes: true,
     http: { method: 'DELETE', path: '/api/subscriptions/{id}' },
     input: byId,
@@ -59,7 +59,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.pause': {
     summary: 'Switches a subscription off. What waits is kept',
     role: 'analyst',
-    topics: { id: 'subscription' },
+    topics: { id: 'changedSubscription' },
     changes: true,
     http: { method: 'POST', path: '/api/subscriptions/{id}/pause' },
     input: byId,
@@ -68,7 +68,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.resume': {
     summary: 'Switches a subscription on',
     role: 'analyst',
-    topics: { id: 'subscription' },
+    topics: { id: 'changedSubscription' },
     changes: true,
     http: { method: 'POST', path: '/api/subscriptions/{id}/resume' },
     input: byId,
@@ -105,7 +105,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.pull': {
     summary: 'Leases the oldest matches that are not acknowledged and not out on lease',
     role: 'operator',
-    topics: { id: 'matches' },
+    topics: { id: 'subscription' },
     http: { method: 'POST', path: '/api/subscriptions/{id}/pull' },
     input: byId.extend({
       max: limit(100, 10_000),
@@ -117,7 +117,7 @@ export const SUBSCRIPTION_CALLS = {
   'subscriptions.ack': {
     summary: 'Acknowledges pulled matches',
     role: 'operator',
-    topics: { id: 'matches' },
+    topics: { id: 'subscription' },
     http: { method: 'POST', path: '/api/subscriptions/{id}/ack' },
     input: byId.extend({ ids: z.array(z.string()) }),
     output: z.object({ acknowledged: z.number() }),

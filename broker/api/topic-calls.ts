@@ -72,7 +72,12 @@ export const TOPIC_CALLS = {
     topics: 'readable',
     http: { method: 'GET', path: '/api/history' },
     input: nothing,
-    output: z.array(KeptTopic.extend({ count: z.number(), bytes: z.number() })),
+    output: z.array(
+      KeptTopic.extend({
+        count: z.number().optional().describe('For those who may read every topic'),
+        bytes: z.number().optional(),
+      }),
+    ),
   },
   'history.put': {
     summary: "Keeps a topic's history on disk, up to an age and a size",

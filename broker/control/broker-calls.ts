@@ -23,10 +23,10 @@ export function brokerCalls(core: Core): CallsOf<'broker' | 'cluster' | 'sign-in
       // The pulse keeps only the latest few subscriptions, and hidden ones would push a caller's own out of it.
       const flows = rights.readsAll
         ? undefined
-        : traffic.flows().filter((flow) => flow.holdsMatches && rights.maySee(flow));
+        : traffic.flows().filter((flow) => flow.holdsMatches && rights.maySeeMatch(flow));
       const latest = flows?.flatMap(({ last }) => last ?? []).sort((a, b) => b.sequence - a.sequence);
       const recent = (latest?.slice(0, MOST_RECENT) ?? pulse.recent)
-        .flatMap((event) => rights.see(event) ?? [])
+        .flatMap((event) => (rights.covers(event.provenance!) ? event : (rights.see(event) ?? [])))
         .map((event) => {
           const { events, ...match } = event.data as unknown as Match;
           return { ...match, simulated: [event, ...events].some(({ topic }) => topic.startsWith(SIMULATED_TOPICS)) };

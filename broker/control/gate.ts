@@ -1,7 +1,7 @@
 /** The one check of who may make a call. Each call declares its role and its topics, and none is made without passing here. */
 import type { Core } from '../core.ts';
 import { NO_RIGHTS } from '../interact/rights.ts';
-import { isVisible } from '../interact/subscription-rights.ts';
+import { isVisible, refuseIfNeeded } from '../interact/subscription-rights.ts';
 import {
   ForbiddenError,
   InputError,
@@ -33,10 +33,19 @@ const RULES: Record<Guarded, Rule> = {
     subscriptions.get(id, (entry) => isVisible(entry, rights));
   },
 
+  changedSubscription(id: string, { subscriptions }, { rights }) {
+    refuseIfNeeded(
+      subscriptions,
+      subscriptions.get(id, (entry) => isVisible(entry, rights)),
+      rights,
+    );
+  },
+
   subscriptionId(id: string, { subscriptions }, { rights }) {
     const entry = subscriptions.find(id);
     if (entry && !isVisible(entry, rights))
       throw new ForbiddenError(`The id ${quote(id)} is taken by a subscription that is not yours to see. Use another.`);
+    if (entry) refuseIfNeeded(subscriptions, entry, rights);
   },
 
   matches(id: string, { subscriptions }, { rights }) {

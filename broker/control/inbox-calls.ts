@@ -6,6 +6,7 @@ import { acknowledge } from '../people/acknowledge.ts';
 import { hideUrls, withUrlHidden } from '../people/person.ts';
 import { mapPage } from '../people/shelf.ts';
 import { InputError, NotFoundError, formatTime, quote, readTime, type DeliveryInfo } from '../sdk/index.ts';
+import { provenanceOfEntry } from '../subscribe/manager.ts';
 import type { Caller, CallsOf } from './handlers.ts';
 import { maySeeMute } from './mute-rights.ts';
 import { causeOf, maySeeUrls, readDuration, withinBusiness } from './people-calls.ts';
@@ -38,11 +39,12 @@ export function inboxCalls(core: Core): CallsOf<'inbox' | 'mutes'> {
 
     'mutes.list': within(({ mutes }, paging, caller) => {
       mutes.sweep(now());
-      return mutes.shelf.page(
+      const page = mutes.shelf.page(
         paging,
         ({ subscription, key, when, recipient, comment, by }) => [subscription, key, when, recipient, comment, by],
         mutes.shelf.keys.filter((id) => maySeeMute(core, caller, mutes.shelf.get(id))),
       );
+      return mapPage(page, ({ provenance: _provenance, ...mute }) => mute);
     }),
 
     'mutes.create': within(({ mutes }, { for: duration, from: written, ...rest }, caller) => {
@@ -58,7 +60,8 @@ export function inboxCalls(core: Core): CallsOf<'inbox' | 'mutes'> {
         until: formatTime(until),
         by: caller.principal.name,
       };
-      mutes.add(mute);
+      const entry = core.subscriptions.find(rest.subscription ?? '');
+      mutes.add({ ...mute, provenance: entry && provenanceOfEntry(entry) });
       return mute;
     }),
 

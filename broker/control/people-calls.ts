@@ -132,10 +132,17 @@ export function recipientCalls(core: Core): CallsOf<'recipients'> {
       showPerson(business, people.drop(business, business.recipients.get(id), offer, values, causeOf(caller))),
     ),
 
-    'recipients.link': within((business, { id, revoke }) => {
+    'recipients.link': within((business, { id, revoke }, { rights }) => {
       const person = business.recipients.get(id);
       const [linkKey, day] = [revoke ? nextPosition() : person.linkKey, lastDayOf(now())];
-      const url = links.url('p', business.name, id, linkKey, day);
+      const url = links.url(
+        'p',
+        business.name,
+        id,
+        linkKey,
+        day,
+        ...((rights.readsAll ? [] : [rights.user]) as [string?]),
+      );
       if (!url) throw new UnavailableError("No running protocol serves recipients' pages. Start protocol.http first.");
       if (revoke) business.store(id, { ...person, linkKey });
       return { url, expires: formatTime(startOfDay(day)) };

@@ -2,9 +2,11 @@ import type { Core } from '../core.ts';
 import { offerNamed } from '../notify/outbox/audience.ts';
 import type { Business } from '../people/business.ts';
 import { readWhen } from '../people/match-reader.ts';
-import type { Destination } from '../people/person.ts';
+import type { Cause } from '../people/people.ts';
+import type { Destination, RecipientTouch } from '../people/person.ts';
 import {
   ForbiddenError,
+  NotFoundError,
   OFFER_PREFIX,
   expressionsOf,
   partsOf,
@@ -17,13 +19,6 @@ import type { Caller } from './handlers.ts';
 
 /** Stands for a table whose name is worked out from an event. */
 const ANY_TABLE = '';
-
-export interface RecipientTouch {
-  id: string;
-  groups?: readonly string[] | undefined;
-  choices?: readonly { offer: number }[] | undefined;
-  addresses?: readonly Destination[] | undefined;
-}
 
 const tablesIn = (expression: Expression): string[] =>
   partsOf(expression).flatMap((part) => {
@@ -85,9 +80,12 @@ export class Reserved {
   vetRecipient(change: RecipientTouch): void {
     const old = this.business.recipients.find(change.id);
     const addresses = [...(old?.addresses ?? []), ...(change.addresses ?? []).flatMap((each) => this.spellings(each))];
-    const touched = [change, ...(old ? [old] : []), ...addresses.flatMap((each) => this.business.ownersOf(each))];
+    const others = [...(old ? [old] : []), ...addresses.flatMap((each) => this.business.ownersOf(each))];
+    const touched = [change, ...others];
     refuseIf(
-      touched.some((each) => this.hasRecipient(each)),
+      // A group's own system may name any recipient. One that a narrow account has made gets none of its alerts.
+      touched.some((each) => this.hasRecipient(each)) ||
+        (this.hasRemoteGroup && others.some(({ clearance }) => !clearance)),
       `the recipient ${quote(change.id)}, or a group, an offer or an address that it would have`,
     );
   }
@@ -98,8 +96,7 @@ export class Reserved {
 
   private hasRecipient({ id, groups = [], choices = [] }: RecipientTouch): boolean {
     if (this.names.has(id) || groups.some((group) => this.names.has(group))) return true;
-    // A group's own system may name any recipient.
-    return choices.some(({ offer }) => this.hasOffer(offer)) || this.hasRemoteGroup;
+    return choices.some(({ offer }) => this.hasOffer(offer));
   }
 
   /** As it was written, and as its channel would store it. */
@@ -133,6 +130,15 @@ export class Reserved {
   private addTables(expression: Expression): void {
     for (const name of tablesIn(expression)) this.tables.add(name);
   }
+}
+
+/** For a link that an account has made. */
+export async function actAs(core: Core, name: string, business: string, change: RecipientTouch): Promise<Cause> {
+  const role = core.gate.accountOf(name)?.role;
+  if (!role) throw new NotFoundError('This link no longer works. Use the one in a newer message.');
+  const caller = { principal: { name, role }, rights: core.gate.rightsOf(name) };
+  (await Reserved.find(core, caller, business)).vetRecipient(change);
+  return { via: 'page', user: name, clearance: caller.rights.subscribe.filters };
 }
 
 function refuseIf(isReserved: boolean, what: string): void {

@@ -11,6 +11,7 @@ import {
   printShorthand,
   type Match,
   type Outlet,
+  type Problem,
   type Show,
   type TocsinEvent,
   type SubscriptionInfo,
@@ -18,7 +19,7 @@ import {
 import { sourceOf } from '../subscribe/engine.ts';
 import { toMatchEvent } from '../subscribe/match-maker.ts';
 import { placesOf, readNote } from '../subscribe/match-note.ts';
-import type { Entry } from '../subscribe/manager.ts';
+import { provenanceOfEntry, type Entry } from '../subscribe/manager.ts';
 import { zeroCounters } from '../subscribe/run.ts';
 import { viewTree } from '../subscribe/tree-view.ts';
 import type { Caller, CallsOf } from './handlers.ts';
@@ -73,6 +74,17 @@ export function outletsThat<Can extends 'listen' | 'recent' | 'pull'>(
   );
 }
 
+/** Of the subscriptions that read an entry's topics, those that will get nothing from it. */
+function unreadBy(readers: Entry[], entry: Entry, { rights }: Caller): Problem[] {
+  if (entry.subscription!.notify.every(({ shares }) => shares)) return [];
+  return readers
+    .filter((each) => isVisible(each, rights) && !each.run!.reader.covers(provenanceOfEntry(entry)))
+    .map(({ stored: { id, owner } }) => ({
+      ...{ severity: 'warning', line: 1, column: 1, endLine: 1, endColumn: 1 },
+      message: `${id} will not get these matches, since its owner ${owner} may not read their events. To pass them on, add share="fields".`,
+    }));
+}
+
 export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
   const { subscriptions, pipeline, limits } = core;
 
@@ -101,7 +113,8 @@ export function subscriptionCalls(core: Core): CallsOf<'subscriptions'> {
           );
         }
         const { entry, warnings } = subscriptions.put(id, text, { paused, owner: caller.principal.name });
-        return { ...subscriptionInfo(entry), created, warnings: [...warnings, ...sendWarnings(core, text, caller)] };
+        warnings.push(...sendWarnings(core, text, caller), ...unreadBy(subscriptions.readersOf(entry), entry, caller));
+        return { ...subscriptionInfo(entry), created, warnings };
       }),
 
     'subscriptions.delete'({ id }) {

@@ -11,7 +11,7 @@ import {
   suggest,
   type Table,
 } from '../sdk/index.ts';
-import { refuseIfItBlinds } from '../subscribe/table-readers.ts';
+import { asTableReader, refuseIfItBlinds } from '../subscribe/table-readers.ts';
 import { MAX_TABLE_ROWS, TABLES } from '../subscribe/tables.ts';
 import type { CallsOf } from './handlers.ts';
 
@@ -19,7 +19,7 @@ const MAX_TABLES = 1000;
 
 const cellText = (cell: string | number | boolean | null): string => String(cell ?? '').trim();
 
-export function tableCalls({ tables, store, pipeline, subscriptions }: Core): CallsOf<'tables'> {
+export function tableCalls({ tables, store, pipeline, subscriptions, reach }: Core): CallsOf<'tables'> {
   // A change puts a new object in a table's place.
   const revisions = new WeakMap<Table, string>();
 
@@ -44,7 +44,10 @@ export function tableCalls({ tables, store, pipeline, subscriptions }: Core): Ca
     // Most changes are to rows, and need no look at the subscriptions.
     if (old && old.columns.join() !== next?.columns.join())
       refuseIfItBlinds(
-        subscriptions.all().flatMap(({ subscription }) => subscription ?? []),
+        [
+          ...subscriptions.all().flatMap(({ subscription }) => (subscription ? asTableReader(subscription) : [])),
+          ...reach.businesses.all().flatMap((each) => each.tableReaders()),
+        ],
         name,
         old,
         next,

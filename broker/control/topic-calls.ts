@@ -45,7 +45,10 @@ export function topicCalls({
     },
 
     // What a filter has kept is counted as a whole, and may include matches made from any topic.
-    'history.list': (_input, { rights }) => (rights.readsAll ? kept.list() : []),
+    'history.list': async (_input, { rights }) =>
+      (await kept.list()).flatMap(({ count, bytes, ...rule }) =>
+        rights.readsAll ? { ...rule, count, bytes } : rights.subscribe.hasSomeOf(rule.topic) ? rule : [],
+      ),
 
     'history.put'(topic) {
       checkTopicFilter(topic.topic);

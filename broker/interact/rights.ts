@@ -135,6 +135,11 @@ export class Rights implements Reader {
     return event.sharing === 'fields' ? this.mayReadTopic(event.topic) : this.mayRead(event);
   }
 
+  /** A match is also for those who may read what it was made from, wherever it is published. */
+  maySeeMatch(match: Labelled): boolean {
+    return this.maySee(match) || (match.provenance !== undefined && this.covers(match.provenance));
+  }
+
   /** As much of the event as it may have. */
   see(event: TocsinEvent): TocsinEvent | undefined {
     return this.mayRead(event) ? event : this.maySee(event) ? event.redacted() : undefined;

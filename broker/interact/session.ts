@@ -1,5 +1,5 @@
 import type { Core } from '../core.ts';
-import { ADVERTISING_TOPICS, OWN_TOPICS } from '../publish/event-types.ts';
+import { ADVERTISING_TOPICS, OWN_TOPICS, sourceAs } from '../publish/event-types.ts';
 import {
   ForbiddenError,
   InputError,
@@ -7,6 +7,7 @@ import {
   QUEUE_PREFIX,
   UnavailableError,
   disposable,
+  isRecord,
   messageOf,
   quote,
   topicFault,
@@ -202,7 +203,7 @@ export class BrokerSession implements Session {
         if (!ADVERTISING_TOPICS.includes(topic))
           throw new ForbiddenError(`Topics under ${OWN_TOPICS} are the broker's own. Use another.`);
       } else if (!rights.publish.has(topic)) throw rights.refusal('publish on', topic);
-      core.types.check(event, event.source ?? info.source);
+      core.types.check(event, event.source ?? info.source, rights.user);
       if (event.retained) core.retained.vet(event);
     } catch (error) {
       throw this.rejected(event, error);
@@ -213,6 +214,9 @@ export class BrokerSession implements Session {
   private send(event: EventInit, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
     const { core, info } = this;
     if (event.topic.startsWith(OWN_TOPICS) && ADVERTISING_TOPICS.includes(event.topic)) {
+      const { data, source } = core.pipeline.createEvent(event, info.source);
+      if (isRecord(data) && typeof data.topic === 'string' && !this.rights.subscribe.hasAllOf(data.topic))
+        event = { ...event, source: sourceAs(source, this.rights.user) };
       try {
         core.types.obey(core.pipeline.createEvent(event, info.source), (topic) => this.mayAdvertise(topic));
       } catch (error) {

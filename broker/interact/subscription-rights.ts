@@ -1,12 +1,25 @@
 import { OWN_TOPICS } from '../publish/event-types.ts';
-import { InputError, PEOPLE_TOPICS, type Subscription } from '../sdk/index.ts';
+import { ForbiddenError, InputError, PEOPLE_TOPICS, quote, type Subscription } from '../sdk/index.ts';
 import { topicsReadBy } from '../subscribe/graph.ts';
-import { provenanceOfEntry, type Entry } from '../subscribe/manager.ts';
+import { provenanceOfEntry, type Entry, type SubscriptionManager } from '../subscribe/manager.ts';
 import type { Rights } from './rights.ts';
 
 /** Its text, what waits in it, its counts and its matches all show the events that it reads. */
 export function isVisible(entry: Entry, rights: Rights): boolean {
   return rights.covers(provenanceOfEntry(entry)) && !rights.isForeign(entry.stored.id);
+}
+
+/** Throws if a pattern that the user may not see combines the matches of this subscription, which is another's, with more. */
+export function refuseIfNeeded(subscriptions: SubscriptionManager, entry: Entry, rights: Rights): void {
+  if (rights.readsAll || entry.stored.owner === rights.user) return;
+  const readers = new Set(subscriptions.readersOf(entry));
+  for (const reader of readers) {
+    if (reader.subscription!.nodes.length > 1 && !rights.covers(provenanceOfEntry(reader)))
+      throw new ForbiddenError(
+        `Patterns on topics that you may not read depend on ${quote(entry.stored.id)}. Ask someone who may read them.`,
+      );
+    for (const next of subscriptions.readersOf(reader)) readers.add(next);
+  }
 }
 
 /** For a text that is to be run over the broker's events. */

@@ -10,6 +10,8 @@ import {
   type Template,
 } from '../sdk/index.ts';
 import { digestOf } from '../sdk/node/digest.ts';
+import type { TableReader } from '../subscribe/table-readers.ts';
+import { readWhen } from './match-reader.ts';
 import { Mutes } from './mutes.ts';
 import { Offer } from './offer.ts';
 import { addressKey, digestOfAddress, type Destination, type Person } from './person.ts';
@@ -93,6 +95,14 @@ export class Business {
 
   offer(number: number): Offer {
     return this.offers.get(this.offerSettings.get(String(number)).number)!;
+  }
+
+  tableReaders(): TableReader[] {
+    const offers = [...this.offerSettings.values()].map(({ number, when }) => [`offer ${number}`, when] as const);
+    const mutes = [...this.mutes.shelf.values()].map(({ id, when = '' }) => [`mute ${id}`, when] as const);
+    return [...offers, ...mutes].flatMap(([name, when]) =>
+      when.trim() ? { name, expressions: [readWhen(when)] } : [],
+    );
   }
 
   /** The id of an offer's own subscription. */

@@ -7,9 +7,12 @@ const SIGNATURE_BYTES = 15;
 const DAY = 86_400_000;
 const PREFERENCES_DAYS = 90;
 
-/** What a link allows. `key` is the recipient's `linkKey`, and `day` is the first, since 1970, on which it is void. */
+/**
+ * What a link allows. `key` is the recipient's `linkKey`, and `day` is the first, since 1970, on which it is void. A link that
+ * was made for an `account` which may not read every topic can do only what that account can.
+ */
 export type Grant =
-  | [kind: 'p', business: string, recipient: string, key: number, day: number]
+  | [kind: 'p', business: string, recipient: string, key: number, day: number, account?: string]
   | [kind: 'u', business: string, recipient: string, offer: number | null, channel: string, to: string]
   | [kind: 'c', business: string, recipient: string, key: number, addressDigest: string, until: number]
   | [kind: 'a', delivery: number];

@@ -10,17 +10,20 @@ import {
 import { MatchReader, readWhen } from './match-reader.ts';
 import type { Shelf } from './shelf.ts';
 
+/** `provenance` is that of its subscription when it was made, since the id may later be another's. */
+export type StoredMute = Mute & { provenance?: Provenance | undefined };
+
 /** What a business does not want to hear of for a while. */
 export class Mutes {
   private readonly compiled = new WeakMap<Mute, { from: number; until: number; test: Test | undefined }>();
 
   constructor(
-    readonly shelf: Shelf<Mute>,
+    readonly shelf: Shelf<StoredMute>,
     private readonly tables: LookupTables,
     private readonly readerOf: (account: string) => Reader,
   ) {}
 
-  add(mute: Mute): void {
+  add(mute: StoredMute): void {
     this.compile(mute);
     this.shelf.put(mute.id, mute);
   }

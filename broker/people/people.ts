@@ -18,6 +18,7 @@ import type { Business, Group } from './business.ts';
 import type { Eraser } from './eraser.ts';
 import { identityOfChoice, readValues } from './parameters.ts';
 import {
+  allAddressesOf,
   digestOfAddress,
   hideUrls,
   newPerson,
@@ -49,11 +50,16 @@ export interface PeopleParts {
 const sameChoice = (a: Choice, b: Choice): boolean =>
   a.offer === b.offer && JSON.stringify(a.values) === JSON.stringify(b.values);
 
-/** That of the account which adds an address. An account that may read every topic lifts it by saving the recipient. */
-function clearanceOf({ addresses }: Person, old: Person | undefined, { user, clearance }: Cause): Person['clearance'] {
+/** That of the account which adds an address. One that may read every topic lifts it by stating the addresses. */
+function clearanceOf(
+  person: Person,
+  old: Person | undefined,
+  { user, clearance }: Cause,
+  stated: boolean,
+): Person['clearance'] {
   if (user === undefined) return old?.clearance;
-  const isKnown = (address: Destination): boolean => old!.addresses.some((each) => sameAddress(each, address));
-  return !old || !clearance || !addresses.every(isKnown) ? clearance : old.clearance;
+  const isKnown = (address: Destination): boolean => allAddressesOf(old!).some((each) => sameAddress(each, address));
+  return !old || (stated && !clearance) || !allAddressesOf(person).every(isKnown) ? clearance : old.clearance;
 }
 
 export function newGroup(name: string): Group {
@@ -106,10 +112,10 @@ export class People {
   }
 
   /** Stores a draft. Gives the recipient as it then is. */
-  save(business: Business, given: Person, cause: Cause): Person {
+  save(business: Business, given: Person, cause: Cause, statesAddresses = false): Person {
     const { id } = given;
     const old = business.recipients.find(id);
-    const draft = { ...given, clearance: clearanceOf(given, old, cause) };
+    const draft = { ...given, clearance: clearanceOf(given, old, cause, statesAddresses) };
     if (old && JSON.stringify(old) === JSON.stringify(draft)) return old;
     const person = draft.linkKey ? draft : { ...draft, linkKey: this.parts.nextKey() };
     const newGroups = person.groups.filter((name) => !business.groups.find(name));
@@ -133,7 +139,7 @@ export class People {
   }
 
   change(business: Business, change: RecipientChange, cause: Cause, byAdmin = false): Person {
-    const person = this.save(business, this.draft(business, change, byAdmin), cause);
+    const person = this.save(business, this.draft(business, change, byAdmin), cause, change.addresses !== undefined);
     for (const address of change.addresses ?? []) {
       if (address.stopped === undefined) continue;
       const known = person.addresses.find(({ channel, to }) => channel === address.channel && to === address.to);

@@ -58,3 +58,11 @@ export const withUrlHidden = <Address extends { to: string }>(address: Address):
 
 export const sameAddress = (a: Destination, b: Destination): boolean =>
   a.channel === b.channel && (a.to === b.to || addressKey(a) === addressKey(b));
+
+/** What a change to a recipient would involve. */
+export interface RecipientTouch {
+  id: string;
+  groups?: readonly string[] | undefined;
+  choices?: readonly { offer: number }[] | undefined;
+  addresses?: readonly Destination[] | undefined;
+}

@@ -17,7 +17,15 @@ import { askToConfirm, confirmAddress, withdrawAddress } from './confirmations.t
 import { startOfDay, type Grant } from './links.ts';
 import type { Reach } from './parts.ts';
 import { showPerson, type Cause } from './people.ts';
-import { allAddressesOf, digestOfAddress, hideUrls, sameAddress, type Destination, type Person } from './person.ts';
+import {
+  allAddressesOf,
+  digestOfAddress,
+  hideUrls,
+  sameAddress,
+  type Destination,
+  type Person,
+  type RecipientTouch,
+} from './person.ts';
 
 const BY_LINK: Cause = { via: 'link' };
 const BY_PAGE: Cause = { via: 'page' };
@@ -26,7 +34,11 @@ const gone = (): NotFoundError => new NotFoundError('This link no longer works. 
 
 /** What the kinds of signed link show and allow. */
 export class SignedPages implements SelfService {
-  constructor(private readonly reach: Reach) {}
+  /** @param actAs Rejects unless the account may make this change. */
+  constructor(
+    private readonly reach: Reach,
+    private readonly actAs: (account: string, business: string, change: RecipientTouch) => Promise<Cause>,
+  ) {}
 
   async view(token: string): Promise<LinkView> {
     const grant = this.reach.links.read(token);
@@ -92,17 +104,24 @@ export class SignedPages implements SelfService {
       if (!done) confirmAddress(reach, business, person, address, BY_LINK);
     } else {
       const business = this.businessOf(grant[1]);
-      this.change(business, this.personOf(business, grant), action);
+      const [, , id, , , account] = grant;
+      const touch = {
+        id,
+        choices: 'offer' in action ? [action] : [],
+        addresses: 'channel' in action ? [action] : [],
+      };
+      const cause = account === undefined ? BY_PAGE : await this.actAs(account, business.name, touch);
+      this.change(business, this.personOf(business, grant), action, { ...cause, ...BY_PAGE });
     }
     await store.saved();
   }
 
-  private change(business: Business, person: Person, action: LinkAction): void {
+  private change(business: Business, person: Person, action: LinkAction, cause: Cause): void {
     const { people, channels } = this.reach;
     const put = (change: Omit<RecipientChange, 'id'>): void => {
       const { data, error } = RecipientChange.safeParse({ ...change, id: person.id });
       if (error) throw new InputError(`${error.issues[0]!.message}.`);
-      people.change(business, data, BY_PAGE);
+      people.change(business, data, cause);
     };
     if (action.do === 'save') return put({ use: action.use, zone: action.zone, quiet: action.quiet });
     if ('offer' in action) {
@@ -110,24 +129,24 @@ export class SignedPages implements SelfService {
       if (!offer || (action.do === 'choose' && !offer.listed && !offer.open))
         throw new NotFoundError('That is no longer on offer.');
       if (action.do === 'choose')
-        people.choose(business, person, { offer: offer.number, values: action.values }, BY_PAGE);
-      else people.drop(business, person, offer.number, action.values, BY_PAGE);
+        people.choose(business, person, { offer: offer.number, values: action.values }, cause);
+      else people.drop(business, person, offer.number, action.values, cause);
     }
     if (!('channel' in action)) return;
     if (action.do === 'remove' && person.unconfirmed?.some((address) => sameAddress(address, action)))
-      return withdrawAddress(this.reach, business, person, action, BY_PAGE);
+      return withdrawAddress(this.reach, business, person, action, cause);
     if ((action.do === 'add' || action.do === 'remove') && !business.settings.ownChannels.includes(action.channel))
       throw new ForbiddenError(`Ask ${business.title} to change that address.`);
     const all = person.addresses.map(({ channel, to }) => ({ channel, to }));
     if (action.do === 'add') {
       const address = channels.read({ channel: action.channel, to: action.to.trim() });
       if (address.unchecked) throw new ConflictError('That kind of address cannot be added now. Try again later.');
-      return askToConfirm(this.reach, business, person, address, BY_PAGE);
+      return askToConfirm(this.reach, business, person, address, cause);
     }
     const own = all.find((address) => sameAddress(address, action));
     if (!own) throw new NotFoundError('That is no longer one of your addresses.');
     const others = all.filter((address) => address !== own);
-    if (action.do === 'stop' || action.do === 'start') people.setStopped(business, own, action.do === 'stop', BY_PAGE);
+    if (action.do === 'stop' || action.do === 'start') people.setStopped(business, own, action.do === 'stop', cause);
     else put({ addresses: action.do === 'prefer' ? [own, ...others] : others });
   }
 

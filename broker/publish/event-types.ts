@@ -26,6 +26,12 @@ const MAX_DECLARATIONS = 10_000;
 /** A declared type binds every source, and an advertisement only its own. */
 export type Declaration = EventType & Partial<Pick<Advertisement, 'source'>>;
 
+/**
+ * Anyone can give any source's name. So what an account advertises on a topic that it may not read binds only that
+ * account's own events, and stands under this name.
+ */
+export const sourceAs = (source: string, account: string): string => `${source} as ${account}`;
+
 const keyOf = (topic: string, source: string | undefined): string => JSON.stringify([topic, source]);
 
 /** The declared types and the advertisements. They hold whatever the format or the protocol of an event. */
@@ -92,12 +98,12 @@ export class EventTypes {
   }
 
   /** Only an event whose topic has declared fields is read at all. */
-  check(init: EventInit, source: string): void {
+  check(init: EventInit, source: string, account: string): void {
     // An empty retained event is no value, but the clearing of one.
     if (this.byTopic.isEmpty || (init.retained && init.body?.length === 0)) return;
     let event: TocsinEvent | undefined;
     for (const bySource of this.byTopic.match(init.topic)) {
-      for (const declaration of [bySource.get(undefined), bySource.get(source)]) {
+      for (const declaration of [undefined, source, sourceAs(source, account)].map((each) => bySource.get(each))) {
         if (!declaration?.fields.length) continue;
         const misfit = findMisfit((event ??= new TocsinEvent(init, 0, 0, source, this.origin)), declaration.fields);
         const what = declaration.source === undefined ? 'the type declared' : 'what its source advertised';

@@ -20,6 +20,7 @@ class Rates {
 }
 
 interface Viewer {
+  maySeeMatch(match: Labelled): boolean;
   maySee(flow: Labelled): boolean;
 }
 
@@ -71,7 +72,12 @@ export class Pulse {
     for (const [viewer, own] of this.narrowed) {
       const seen = flows.filter((flow) => viewer.maySee(flow));
       const total = (some: typeof flows): number => some.reduce((sum, { news }) => sum + news, 0);
-      own.rates.add(time, time - last.time, total(seen), total(seen.filter(({ holdsMatches }) => holdsMatches)));
+      own.rates.add(
+        time,
+        time - last.time,
+        total(seen),
+        total(flows.filter((flow) => flow.holdsMatches && viewer.maySeeMatch(flow))),
+      );
       if (++own.idleBeats > KEPT_BEATS) this.narrowed.delete(viewer);
     }
   }

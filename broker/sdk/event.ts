@@ -76,6 +76,19 @@ function sizeOfData(data: Data | undefined): number {
   return size;
 }
 
+/** Small events are bounded by their number, and are not worth reading only to be weighed. */
+const SMALL_BODY = 1024;
+
+/** About what V8 takes for it. Many small objects take twenty times their text. */
+function heapOf(data: Data): number {
+  if (typeof data === 'string') return 24 + data.length;
+  if (typeof data !== 'object' || data === null) return 8;
+  let size = 64;
+  if (Array.isArray(data)) for (const item of data) size += 8 + heapOf(item);
+  else for (const name in data) size += 24 + heapOf(data[name] ?? null);
+  return size;
+}
+
 /** The id that a body's field `id` gives, if it can be one. */
 export function readId(value: Value): string | undefined {
   const id = typeof value === 'number' || typeof value === 'bigint' ? String(value) : asText(value);
@@ -191,9 +204,10 @@ export class TocsinEvent implements ReadableEvent {
     return isGiven ? this.time : (readTime(this.exactField('time')) ?? this.time);
   }
 
-  /** About how many bytes its body takes. Unlike {@link size}, it never makes a body from data. */
+  /** About how much memory its body takes, with its fields. Unlike {@link size}, it never makes a body from data. */
   get weight(): number {
-    return this.bytes ? this.size : sizeOfData(this.data);
+    const size = this.bytes ? this.size : sizeOfData(this.data);
+    return size <= SMALL_BODY ? size : (this.bytes ? size : 0) + heapOf(this.data);
   }
 
   /** Why its body has no fields, if something has tried to read them. */

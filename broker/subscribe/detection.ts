@@ -21,7 +21,8 @@ import type { CompiledPattern, Leaf } from './compile.ts';
 import { KeyEntry, KeyTable, type Key } from './keys.ts';
 import type { MatchMaker } from './match-maker.ts';
 import type { Skipped } from './skipped.ts';
-import { shed, weigh } from './weigh.ts';
+import { RunnableOperator } from './operator-node.ts';
+import { shed, slim, slimmerFor, weigh } from './weigh.ts';
 import { whyNot } from './why-not.ts';
 
 const NONE: readonly Occurrence[] = [];
@@ -315,8 +316,17 @@ export class Detection implements Step {
     if (this.bytes <= caps.maxWaitingBytes || this.weigh() <= caps.maxWaitingBytes) return;
     const holders = keys.all().filter(({ bytes }) => bytes > 0);
     const isOver = (): boolean => this.bytes > AFTER_TRIMMING * caps.maxWaitingBytes;
+    this.slimWindows(holders);
     for (const each of holders) while (isOver() && each.bytes > this.bytes / 2 && this.shed(each));
     for (const each of holders) if (isOver() && each !== entry) this.evict(each);
+  }
+
+  /** A window needs only the fields that are read, and is then right however large its events are. */
+  private slimWindows(holders: KeyEntry[]): void {
+    const windows = this.pattern.nodes.filter((node) => node instanceof RunnableOperator && node.rule.keepsAll);
+    const slimmer = windows.length ? slimmerFor(this.matches.subscription) : undefined;
+    for (const entry of slimmer ? holders : [])
+      this.rewrite(entry, (saved) => windows.forEach(({ index }) => saved[index] && slim(saved[index], slimmer!)));
   }
 
   /** False if it had nothing to spare. */

@@ -282,7 +282,9 @@ export class Engine implements Disposable {
     if (this.givenUp.size || event.fault !== undefined) this.noteUntested(event);
     for (const [call, cause] of outer) this.givenUp.set(call, cause);
     const { provenance, sharing } = event;
-    let durable = sharing === 'fields' && this.route(event.redacted(), cause);
+    // With the events too, all that a reader makes of the match would be closed to those whom it is shared with.
+    if (sharing === 'fields') return this.route(event.redacted(), cause);
+    let durable = false;
     for (const { run, leaf } of targets) {
       // A subscription never receives its own matches.
       if (event.form === 'match' && event.source === sourceOf(run.subscription.id)) continue;
@@ -292,7 +294,7 @@ export class Engine implements Disposable {
         wasDetected(event.native, run.subscription.id)
       )
         continue;
-      if (provenance !== undefined && !run.takes(provenance, sharing === 'redacted')) continue;
+      if (provenance !== undefined && sharing !== 'redacted' && !run.takes(provenance)) continue;
       if (leaf?.extras.length && !this.passesExtras(run, leaf, event)) continue;
       durable ||= run.durable;
       this.offer(run, event, leaf, cause);

@@ -1,11 +1,18 @@
-import { TopicTree, eventNodesOf, type Provenance, type Subscription } from '../sdk/index.ts';
+import {
+  TopicTree,
+  eventNodesOf,
+  topicMatches,
+  type Notify,
+  type Provenance,
+  type Subscription,
+} from '../sdk/index.ts';
 
 interface Member {
   readonly subscription: Subscription;
   rank: number;
   durable: boolean;
   readonly provenance: Provenance;
-  takes(provenance: Provenance, isRedacted: false): boolean;
+  takes(provenance: Provenance): boolean;
 }
 
 export const topicsReadBy = ({ pattern }: Subscription): string[] => [
@@ -82,7 +89,9 @@ export class Graph<M extends Member> {
     const { subscription, provenance } = member;
     const upstream = this.upstream(subscription);
     // Before any match comes, since that none does tells something too.
-    for (const other of upstream) member.takes(other.provenance, false);
+    const isReadWhole = ({ shares, topic }: Notify): boolean =>
+      !shares && topicsReadBy(subscription).some((filter) => topicMatches(filter, topic));
+    for (const other of upstream) if (other.subscription.notify.some(isReadWhole)) member.takes(other.provenance);
     const rank = upstream.reduce((most, other) => Math.max(most, other.rank + 1), 0);
     const durable = subscription.durable || this.downstream(subscription).some((other) => other.durable);
     if (rank === member.rank && durable === member.durable && provenance === member.provenance) return;

@@ -220,6 +220,11 @@ export class SubscriptionManager {
     this.reconcile(entry, !wasRunning, isNew);
   }
 
+  /** Those that read its matches. */
+  readersOf({ run }: Entry): Entry[] {
+    return run ? this.graph.downstream(run.subscription).map(({ subscription }) => this.get(subscription.id)) : [];
+  }
+
   /** The ids of those whose matches it reads, and of those that read its own. */
   neighbours({ run }: Entry): string[] {
     const around = run ? [...this.graph.upstream(run.subscription), ...this.graph.downstream(run.subscription)] : [];

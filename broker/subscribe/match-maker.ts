@@ -62,7 +62,7 @@ export class MatchMaker {
 
   /** @param idPrefix Names the store and the subscription's revision. */
   constructor(
-    private readonly subscription: Subscription,
+    readonly subscription: Subscription,
     environment: Environment,
     private readonly idPrefix: string,
     private readonly counters: SubscriptionCounters,

@@ -34,13 +34,24 @@ function lastLeaves(node: PatternNode): number[] {
   return (node.kind === 'seq' ? children.slice(-1) : children).flatMap(lastLeaves);
 }
 
+/** The aggregate in `v > max(a.v)` or `v < min(a.v)`, which `v` cannot pass if it is one of the values. */
+function outdoneIn(test: Expression): Expression | undefined {
+  if (test.kind !== 'compare' || !['<', '>'].includes(test.operator)) return undefined;
+  const [low, high] = test.operator === '<' ? [test.left, test.right] : [test.right, test.left];
+  if (low.kind === 'aggregate' && low.name === 'max' && high.kind === 'field') return low;
+  return high.kind === 'aggregate' && high.name === 'min' && low.kind === 'field' ? high : undefined;
+}
+
 /** The comparisons in a condition, each as the fields and properties that it reads outside aggregates. */
 function referencesByTest(condition: Expression): (Expression & { kind: 'field' | 'property' })[][] {
   if (condition.kind === 'and' || condition.kind === 'or') return condition.operands.flatMap(referencesByTest);
   if (condition.kind === 'not') return referencesByTest(condition.operand);
   const references: (Expression & { kind: 'field' | 'property' })[] = [];
+  const outdone = outdoneIn(condition);
   const visit = (part: Expression): Expression => {
     if (part.kind === 'field' || part.kind === 'property') references.push(part);
+    const isNewest = part.kind === 'aggregate' && !part.where && (part.name === 'last' || part === outdone);
+    if (isNewest && part.of?.kind === 'field') references.push({ ...part.of, alias: part.alias });
     return part.kind === 'aggregate' ? part : mapOperands(part, visit);
   };
   visit(condition);

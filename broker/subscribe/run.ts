@@ -83,10 +83,10 @@ export class Run implements HeapItem {
     this.provenance = joinProvenance(this.provenance, provenance);
   }
 
-  /** Whether it gets an event that was made from others. Of a match that shares its fields, it gets one of the two forms. */
-  takes(provenance: Provenance, isRedacted: boolean): boolean {
-    if (this.reader.covers(provenance) === isRedacted) return false;
-    if (!isRedacted) this.absorb(provenance);
+  /** Whether it gets an event that was made from these topics. If so, they become its own. */
+  takes(provenance: Provenance): boolean {
+    if (!this.reader.covers(provenance)) return false;
+    this.absorb(provenance);
     return true;
   }
 

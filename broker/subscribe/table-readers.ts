@@ -4,30 +4,41 @@ import {
   listWords,
   partsOf,
   quote,
+  type Expression,
   type Subscription,
   type Table,
 } from '../sdk/index.ts';
 
 const MOST_NAMED = 5;
 
-/** The columns of a table that a subscription names, in lower case. An empty name stands for one that it computes. */
-function columnsRead(subscription: Subscription, table: string): string[] {
-  const parts = expressionsOf(subscription).flatMap(([, expressions]) => expressions.flatMap(partsOf));
-  return parts.flatMap((part) => {
+/** Something stored that may read tables, such as `subscription hot`. */
+export interface TableReader {
+  name: string;
+  expressions: Expression[];
+}
+
+export const asTableReader = (subscription: Subscription): TableReader => ({
+  name: `subscription ${subscription.id}`,
+  expressions: expressionsOf(subscription).flatMap(([, expressions]) => expressions),
+});
+
+/** The columns of a table that these name, in lower case. An empty name stands for one that is computed. */
+function columnsRead(expressions: Expression[], table: string): string[] {
+  return expressions.flatMap(partsOf).flatMap((part) => {
     const [name, , column] = part.kind === 'call' && part.name === 'lookup' ? part.args : [];
     if (name?.kind !== 'literal' || name.value !== table) return [];
     return column?.kind === 'literal' ? String(column.value).toLowerCase() : '';
   });
 }
 
-/** Throws if a change to a table, or without `next` its removal, would leave subscriptions reading NULL for ever. */
-export function refuseIfItBlinds(subscriptions: Subscription[], name: string, old: Table, next?: Table): void {
-  const readers = subscriptions.map((each) => ({ id: each.id, columns: columnsRead(each, name) }));
+/** Throws if a change to a table, or without `next` its removal, would leave some of them reading NULL for ever. */
+export function refuseIfItBlinds(all: TableReader[], name: string, old: Table, next?: Table): void {
+  const readers = all.map((each) => ({ id: each.name, columns: columnsRead(each.expressions, name) }));
   const refuse = (reads: (column: string) => boolean, what: string, mend: string): void => {
     const ids = readers.filter(({ columns }) => columns.some(reads)).map(({ id }) => id);
     if (!ids.length) return;
     const named = ids.length > MOST_NAMED ? [...ids.slice(0, MOST_NAMED), `${ids.length - MOST_NAMED} more`] : ids;
-    const who = ids.length > 1 ? `subscriptions ${listWords(named, 'and')} read` : `subscription ${ids[0]} reads`;
+    const who = `${listWords(named, 'and')} ${ids.length > 1 ? 'read' : 'reads'}`;
     throw new ConflictError(`The ${who} ${what}. ${mend}`);
   };
   const others = 'or first change what reads it.';

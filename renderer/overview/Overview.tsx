@@ -146,6 +146,8 @@ export function Overview(): ReactNode {
   const nodes = cluster?.nodes.flatMap(({ figures }) => figures ?? []);
   const total = (name: string): number =>
     sum(metrics?.find((each) => each.name === `tocsin_${name}`)?.samples.map(({ value }) => value) ?? []);
+  // An account that may not read every topic is given none.
+  const hasTotals = metrics?.some(({ name }) => name === 'tocsin_memory_bytes') ?? true;
   const { events, matches } = pulse.data ?? {};
   const running = subscriptions?.filter(({ state }) => state === 'running');
   return (
@@ -170,18 +172,22 @@ export function Overview(): ReactNode {
           value={running && formatCount(running.length)}
           note={running && `${plural(sum(running.map(({ keyCount }) => keyCount)), 'key')} waiting`}
         />
-        <Figure
-          view="delivery"
-          title="Clients"
-          value={metrics && formatCount(nodes ? sum(nodes.map(({ clients }) => clients)) : total('clients'))}
-          note={metrics && `${plural(total('queue_events'), 'event')} in queues`}
-        />
-        <Figure
-          view="services"
-          title={cluster ? "This node's memory" : 'Memory'}
-          value={metrics && formatBytes(total('memory_bytes'))}
-          note={metrics && `${plural(total('history_events'), 'event')} in history`}
-        />
+        {hasTotals && (
+          <Figure
+            view="delivery"
+            title="Clients"
+            value={metrics && formatCount(nodes ? sum(nodes.map(({ clients }) => clients)) : total('clients'))}
+            note={metrics && `${plural(total('queue_events'), 'event')} in queues`}
+          />
+        )}
+        {hasTotals && (
+          <Figure
+            view="services"
+            title={cluster ? "This node's memory" : 'Memory'}
+            value={metrics && formatBytes(total('memory_bytes'))}
+            note={metrics && `${plural(total('history_events'), 'event')} in history`}
+          />
+        )}
       </div>
       <Traffic {...pulse} />
       <Troubles metrics={metrics} subscriptions={subscriptions} cluster={cluster} />

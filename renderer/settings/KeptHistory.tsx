@@ -65,7 +65,7 @@ export function KeptHistory(): ReactNode {
         error={error}
         none="None is kept. History holds only the newest events, in memory."
         columns={[['Topic'], ['For at most', 130], ['Up to', 130], ['Events', 130], ['Size', 130], ['', 84]]}
-        row={({ count, bytes, ...kept }) => (
+        row={({ count = 0, bytes = 0, ...kept }) => (
           <tr key={kept.topic}>
             <td className="mono">{kept.topic}</td>
             <td>{kept.maxAge}</td>

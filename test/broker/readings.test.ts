@@ -87,6 +87,18 @@ test('a byte that is not UTF-8 costs only its own field', async () => {
   expect(await matches('hot')).toMatchObject([{ events: [{ data: { room: 'K\uFFFDche', value: 95 } }] }]);
 });
 
+test('large events count for what their fields take, and a window keeps only the fields that are read', async () => {
+  const { api, put, send, matches } = await start({ limits: { maxWaitingBytes: 2 ** 20 } });
+  await put('pair', '(A [when k >= 0]; B) [within 1h]');
+  await put('many', 'window(A) [over 1h] [when count(*) >= 40] ==> Notify { field [name total] [value sum(K)] }');
+  for (let k = 1; k <= 40; k++) await send('A', JSON.stringify({ k, parts: Array(3000).fill({}) }));
+  const dropped = async (id) => (await api.call('subscriptions.get', { id })).counters.droppedOccurrences;
+  expect([(await dropped('pair')) > 30, await dropped('many')]).toEqual([true, 0]);
+  expect(await matches('many')).toMatchObject([
+    { fields: { total: 820 }, events: [{ data: { parts: { length: 3000 } } }] },
+  ]);
+});
+
 describe('retained values', () => {
   const retained = { retained: true };
 
@@ -241,6 +253,8 @@ describe('what could never work is refused, with the mend', () => {
   test.each([
     ['repeat(A [as a] [when v > a.v]) [times 3]', /a\.v and v read the same event.*<change of="v"/],
     ['repeat(A [as a]) [times 3] [when abs(v - a.v) > 5]', /compares a value with itself/],
+    ['repeat(A [as a]) [times 3] [when v > last(a.v)]', /compares a value with itself/],
+    ['repeat(A [as a]) [times 3] [when v > max(a.v)]', /compares a value with itself/],
     ['state(A) [when v > A.v]', /compares a value with itself/],
     ['(A; B [as b]) [within 1m] [when $time - b.$time > 5]', /compares a value with itself/],
     ['A ==> Notify "alerts/{key}"', /nothing fills in "\{key\}".*field key/],
@@ -258,6 +272,7 @@ describe('what could never work is refused, with the mend', () => {
   test.each([
     'A [as a] [when a.v > 5 AND w > 1]',
     'A [as a]; A [as b] [when v > a.v]',
+    'window(A [as a]) [over 1m] [when v >= max(a.v)]',
     'A [as a]; A [as a] [when v > a.v]',
     'window(A [as a]) [over 1m] [when v > avg(a.v)]',
     'change(A) [of v] [when last(v) > first(v)]',
@@ -276,5 +291,8 @@ describe('what could never work is refused, with the mend', () => {
     await expect(api.call('tables.import', { name: 't', text: 'machine,note\na,b\n' })).rejects.toThrow(/"max"/);
     await expect(api.call('tables.delete', { name: 't' })).rejects.toThrow(/over reads the table "t"/);
     expect(await store('id', 'MAX')).toMatchObject({ columns: ['id', 'MAX'] });
+    await api.call('subscriptions.delete', { id: 'over' });
+    await api.call('offers.put', { number: 7, title: 'Offer', when: "v > lookup('t', key, 'max')" });
+    await expect(api.call('tables.delete', { name: 't' })).rejects.toThrow(/offer 7 reads the table/);
   });
 });

@@ -36,7 +36,6 @@ test('share="fields" opens the key and the fields, and never the events', async 
 
   const answers = {
     recent: (await narrow('subscriptions.matches', { id: 'leave' })).matches,
-    pulled: (await narrow('subscriptions.pull', { id: 'leave' })).matches,
     history: (await narrow('events.list', { topic: 'matches/leave', bodies: 9999 })).events.map(({ data }) => data),
     inbox: (await narrow('inbox.list', { search: 'press' })).items.map(({ match }) => match),
     own: (await narrow('subscriptions.matches', { id: 'long' })).matches.map(({ events }) => events[0].data),
@@ -44,7 +43,8 @@ test('share="fields" opens the key and the fields, and never the events', async 
   for (const found of Object.values(answers)) expect(found).toMatchObject([SHARED]);
   expect((await narrow('inbox.list', { search: SECRET })).items).toEqual([]);
   expect(await narrow('inbox.acknowledge', { all: true })).toEqual({ acknowledged: 0 });
-  await expect(narrow('subscriptions.state', { id: 'leave' })).rejects.toMatchObject({ status: 404 });
+  for (const name of ['state', 'pull'])
+    await expect(narrow(`subscriptions.${name}`, { id: 'leave' })).rejects.toMatchObject({ status: 404 });
   expect(JSON.stringify([await matches('leave'), await call('inbox.list')]).split(SECRET)).toHaveLength(3);
 });
 
@@ -61,7 +61,9 @@ test('an address that a narrow account set beforehand gets only what that accoun
     { attempts: [{ answer: expect.stringContaining('may not read') }] },
   ]);
   expect(await call('deliveries.resend', { all: true })).toEqual({ count: 0 });
-  await call('recipients.put', { id: 'me' });
+  await call('recipients.put', { id: 'me', name: 'Me' });
+  expect(await call('deliveries.resend', { all: true })).toEqual({ count: 0 });
+  await call('recipients.put', { id: 'me', addresses: [{ channel: 'pager', to: 'mine' }] });
   expect(await call('deliveries.resend', { all: true })).toEqual({ count: 1 });
   await until(() => pager.sent.at(-1).text).toContain(SECRET);
 });
@@ -99,4 +101,69 @@ test('an operator reads no table through a condition, and no dead letter of a fo
 test('an admin whose rights are narrowed cannot widen them', async () => {
   const { narrow } = await start({ role: 'admin' });
   await expect(narrow('accounts.put', { name: 'narrow', subscribe: ['#'] })).rejects.toThrow('may not read them all');
+});
+
+test("a shared match does not close the subscriptions that read it, whoever's they are", async () => {
+  const { put, narrow, leave } = await start({ subscribe: ['plant/#'] });
+  await put('all', 'plant/#');
+  await put('leave', 'hr/leave ==> Notify plant/notice [share fields]');
+  await leave();
+  const { matches } = await narrow('subscriptions.matches', { id: 'all' });
+  expect(matches).toMatchObject([{ events: [{ data: { events: [] } }] }]);
+  expect((await narrow('broker.pulse')).recent.map(({ subscription }) => subscription)).toEqual(['all', 'leave']);
+});
+
+test("a narrow account's link does no more than the account may", async () => {
+  const { put, narrow, call, person, request } = await start();
+  await person('fitter', ['pager:1']);
+  for (const number of [7, 8]) await call('offers.put', { number, title: 'Offer', open: true });
+  const path = new URL((await narrow('recipients.link', { id: 'fitter' })).url).pathname;
+  const post = async (form) => {
+    await request('POST', path, Buffer.from(form), { 'content-type': 'application/x-www-form-urlencoded' });
+    const { choices, addresses } = await call('recipients.get', { id: 'fitter' });
+    return [choices.map(({ offer }) => offer), addresses[0].stopped];
+  };
+  await put('leave', 'hr/leave ==> Notify { send [to offer:7] }');
+  expect(await post('do=choose&offer=8')).toEqual([[8], false]);
+  expect(await post('do=choose&offer=7')).toEqual([[8], false]);
+  await put('direct', 'hr/leave ==> Notify { send [to fitter] }');
+  expect(await post('do=stop&channel=pager&to=1')).toEqual([[8], false]);
+});
+
+test("a narrow account cannot turn others' events away, use up their offer's limit, or break their pattern", async () => {
+  const { put, narrow, call, person, publish, leave, pager, settle, request } = await start();
+  await call('offers.put', { number: 7, title: 'Offer', oncePer: 'day' });
+  await person('reader', ['pager:1'], { choices: [{ offer: 7, values: {} }] });
+  await put('leave', '[by team] hr/leave ==> Notify { send [to offer:7] }');
+  await narrow('subscriptions.put', { id: 'decoy', text: '[by team] plant/a ==> Notify { send [to offer:7] }' });
+  await publish('plant/a', { team: 'press' });
+  const body = JSON.stringify({ topic: 'hr/#', fields: [{ name: 'z', type: 'int', required: true }] });
+  const { token } = await call('tokens.create', { name: 'narrow' });
+  const post = async (topic, text, headers?) =>
+    (await request('POST', `/events/${topic}?source=payroll`, Buffer.from(text), headers)).status;
+  const own = { authorization: `Bearer ${token}` };
+  expect(await post('$tocsin/advertise', body, own)).toBe(202);
+  expect([await post('hr/pay', '{}', own), await post('hr/pay', '{}')]).toEqual([400, 202]);
+  await leave();
+  await settle();
+  expect(pager.sent.at(-1).text).toContain(SECRET);
+
+  await put('hot', 'plant/temp');
+  await put('both', '(matches/hot; hr/leave) [within 1h]');
+  for (const [name, more] of [['delete'], ['pause'], ['put', { text: 'plant/b' }]])
+    await expect(narrow(`subscriptions.${name}`, { id: 'hot', ...more })).rejects.toThrow('depend on "hot"');
+  await narrow('subscriptions.put', { id: 'relay', text: 'matches/late' });
+  expect((await put('late', 'hr/late')).warnings).toMatchObject([
+    { message: expect.stringContaining('relay will not get') },
+  ]);
+});
+
+test("an id that is taken anew does not bring the old subscription's mutes into view", async () => {
+  const { put, narrow, call } = await start();
+  await put('old', 'hr/leave');
+  await call('mutes.create', { subscription: 'old', key: SECRET, for: '1h' });
+  await call('subscriptions.delete', { id: 'old' });
+  await narrow('subscriptions.put', { id: 'old', text: 'plant/temp' });
+  await call('mutes.create', { subscription: 'old', key: 'press', for: '1h' });
+  expect((await narrow('mutes.list')).items.map(({ key }) => key)).toEqual(['press']);
 });

@@ -2,7 +2,7 @@
 import type { Business } from '../../people/business.ts';
 import type { Cohort, Offer } from '../../people/offer.ts';
 import { newPerson, type Person } from '../../people/person.ts';
-import { NotFoundError, OFFER_PREFIX, messageOf, quote, type Match } from '../../sdk/index.ts';
+import { FROM_ANY_TOPIC, NotFoundError, OFFER_PREFIX, messageOf, quote, type Match } from '../../sdk/index.ts';
 import type { FanOutNote } from './jobs.ts';
 import type { OutboxParts } from './parts.ts';
 
@@ -24,17 +24,23 @@ export function offerNamed(business: Business, to: string): Offer | undefined {
 export const markOf = (offer: Offer, id: string, { identity }: Cohort, key: string | null): string =>
   `${offer.settings.number} ${id} ${identity} ${key ?? ''}`;
 
+/** What an offer's limit counts a match under. An owner that may not read every topic cannot use up the limit of others. */
+export function limitKeyOf({ ownerOf, readerOf }: OutboxParts, { subscription, key }: Match): string | null {
+  const owner = ownerOf(subscription);
+  return owner === undefined || readerOf(owner).covers(FROM_ANY_TOPIC) ? key : `${key ?? ''} by ${owner}`;
+}
+
 /** Whether a match is for anyone. Most of an offer's are not, and those cost no write. */
-export function isWanted(business: Business, offer: Offer, match: Match, now: number): boolean {
+export function isWanted(business: Business, offer: Offer, match: Match, key: string | null, now: number): boolean {
   for (const cohort of offer.wanting(match)) {
     if (offer.per === undefined) return true;
-    if (cohort.spent?.key === match.key && now < cohort.spent.until) continue;
+    if (cohort.spent?.key === key && now < cohort.spent.until) continue;
     let until = Infinity;
     for (const id of cohort.members) {
-      until = Math.min(until, business.marks.find(markOf(offer, id, cohort, match.key)) ?? now);
+      until = Math.min(until, business.marks.find(markOf(offer, id, cohort, key)) ?? now);
       if (until <= now) return true;
     }
-    cohort.spent = { key: match.key, until };
+    cohort.spent = { key, until };
   }
   return false;
 }

@@ -10,7 +10,7 @@ import {
   type Send,
 } from '../../sdk/index.ts';
 import type { AlertNote, Circle } from './alerts.ts';
-import { audienceOf, isWanted, offerNamed, type Audience } from './audience.ts';
+import { audienceOf, isWanted, limitKeyOf, offerNamed, type Audience } from './audience.ts';
 import { backOff, isHopeless } from './back-off.ts';
 import { noteAttempt, type DeliveryNote } from './delivery.ts';
 import type { FanOutNote, Job } from './jobs.ts';
@@ -81,7 +81,7 @@ export class FanOut {
     const now = this.parts.now();
     const sends = all.filter(({ to }) => {
       const offer = offerNamed(business, to);
-      return !offer || isWanted(business, offer, match, now);
+      return !offer || isWanted(business, offer, match, limitKeyOf(this.parts, match), now);
     });
     if (!sends.length) return;
     const needsAnswer = !match.cleared && !sends.every(isForOffer);

@@ -5,7 +5,7 @@ import { describeMute } from '../../people/mutes.ts';
 import type { Person } from '../../people/person.ts';
 import type { Match, Mute, ParameterValues, Send } from '../../sdk/index.ts';
 import type { Circle } from './alerts.ts';
-import { markOf, type Audience } from './audience.ts';
+import { limitKeyOf, markOf, type Audience } from './audience.ts';
 import { endOfDay, endOfQuiet } from './calendar.ts';
 import { HEAD_START, noteAttempt, type NewDelivery, type Step } from './delivery.ts';
 import type { OutboxParts } from './parts.ts';
@@ -86,7 +86,7 @@ const limit: Stage = ({ parts, business, audience, match, time }, passage) => {
   const { marks } = business;
   for (const cohort of audience.cohortsOf!(passage.person.id)) {
     if (per !== undefined) {
-      const mark = markOf(offer, passage.person.id, cohort, match.key);
+      const mark = markOf(offer, passage.person.id, cohort, limitKeyOf(parts, match));
       const until = marks.find(mark);
       const held = until === undefined ? marks.size >= marks.max : until > time;
       if (held) {
@@ -107,7 +107,7 @@ const clear: Stage = (round, passage) => {
   if (!clearance || topicRightsOf(clearance).covers(provenance)) return true;
   if (sharedOn !== null) return (passage.redacted = true);
   const reason =
-    'Its addresses were set by an account that may not read these events. Check them, save the recipient, and send this again.';
+    'Its addresses were set by an account that may not read these events. Check them, save them, and send this again.';
   return passOver(round, passage, 'dead', reason);
 };
 
