@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatTime } from './time.ts';
+import { formatTime, readTime } from './time.ts';
 
 test('a time is written as Date writes it, whatever was written before', () => {
   const steps = fc.array(fc.oneof(fc.integer({ min: -4e6, max: 4e6 }), fc.constantFrom(0, 0.5, -0.5, 3_600_000)));
@@ -10,4 +10,15 @@ test('a time is written as Date writes it, whatever was written before', () => {
     }),
     { seed: 1 },
   );
+});
+
+test.each([
+  1767571200,
+  '1767571200000',
+  1767571200000000,
+  '1767571200000000000',
+  '134120448000000000',
+  '639031680000000000',
+])('%s is told by its size', (count) => {
+  expect(formatTime(readTime(count))).toBe('2026-01-05T00:00:00.000Z');
 });

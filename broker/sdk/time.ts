@@ -9,8 +9,16 @@ const LATEST = 253_402_300_799_999;
 const HOUR = 3_600_000;
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
 
-/** Epoch seconds, milliseconds, microseconds or nanoseconds, told apart by size, as milliseconds. */
+/** Windows and .NET count tenths of microseconds, from 1601 and from the year 1. As nanoseconds these would be before 1991. */
+const TICK_EPOCHS = [Date.parse('1601-01-01'), Date.parse('0001-01-01')];
+const TICKS_UNTIL = Date.parse('2100-01-01');
+
+/** Epoch seconds, milliseconds, microseconds or nanoseconds, or ticks, told apart by size, as milliseconds. */
 export function fromEpoch(number: number): number | undefined {
+  for (const epoch of number > 1e17 ? TICK_EPOCHS : []) {
+    const time = Math.round(epoch + number / 10_000);
+    if (time > 0 && time < TICKS_UNTIL) return time;
+  }
   let time = Math.abs(number) < LARGEST_EPOCH_SECONDS ? number * 1000 : number;
   for (let i = 0; i < 2 && Math.abs(time) >= LARGEST_EPOCH_SECONDS * 1000; i++) time /= 1000;
   return Math.abs(time) <= LATEST ? Math.round(time) : undefined;
