@@ -1,71 +1,57 @@
 /** The import rules of docs/architecture.md. Tests are exempt: they assemble whatever they need. */
-const PORTABLE = '^broker/(language|publish|subscribe|sdk|api)/|^meta-services/(filters|operators|detectors)/';
+const ALL = '^(engine|formats|sdk|broker|meta-services|client|conformance|cli|main|renderer)/';
+const PORTABLE =
+  '^(engine|formats/(text|xml)|sdk(?!/node)|broker/kernel/publish|meta-services/(filters|operators|detectors))/';
+
+/** From the bottom. Each may import only those before it. */
+const LAYERS = ['engine/language', 'engine/contracts', 'engine/detection', 'formats', 'sdk', 'broker/kernel'];
+const KERNEL = ['store', 'services', 'publish', 'subscribe', 'notify', 'pipeline', 'interact', 'control', 'backup'];
+
+const rule = (name, from, to, more) => ({ name, severity: 'error', from, to, ...more });
+const only = (name, from, allowed) => rule(name, { path: from }, { path: ALL, pathNot: allowed });
 
 module.exports = {
   forbidden: [
-    {
-      name: 'broker-knows-no-service',
-      severity: 'error',
-      from: { path: '^broker/' },
-      to: { path: '^(meta-services|client|conformance|cli|main|renderer)/' },
-    },
-    {
-      name: 'service-uses-only-the-sdk',
-      severity: 'error',
-      from: { path: '^meta-services/([^/]+/[^/]+)/' },
-      to: {
-        path: '^(broker|meta-services|client|conformance|cli|main|renderer)/',
-        pathNot: ['^broker/sdk/(index|node/index)\\.ts$', '^meta-services/$1/'],
-      },
-    },
-    {
-      name: 'only-the-composition-root-lists-services',
-      severity: 'error',
-      from: { path: '^(client|conformance|cli|main|renderer)/', pathNot: '^client/services\\.ts$' },
-      to: { path: '^meta-services/[^/]+/' },
-    },
-    {
-      name: 'language-stands-alone',
-      severity: 'error',
-      from: { path: '^broker/language/' },
-      to: { path: '^broker/', pathNot: '^broker/language/' },
-    },
-    {
-      name: 'portable-code-uses-no-node-api',
-      severity: 'error',
-      from: { path: PORTABLE, pathNot: '^broker/sdk/node/' },
-      to: { dependencyTypes: ['core'] },
-    },
-    {
-      name: 'portable-code-imports-only-portable-code',
-      severity: 'error',
-      from: { path: PORTABLE, pathNot: '^broker/sdk/node/' },
-      to: { path: '^broker/', pathNot: '^broker/(language|publish|subscribe|api|sdk(?!/node))/' },
-    },
-    {
-      name: 'the-browser-client-reaches-no-node-api',
-      severity: 'error',
-      from: { path: '^client/', pathNot: '^client/(node|transports/node|stores/sqlite)\\.ts$' },
-      to: { path: '^(node:)?(fs|net|tls|path|crypto|os|http|worker_threads)$|^broker/sdk/node/', reachable: true },
-    },
-    {
-      name: 'events-flow-one-way',
-      severity: 'error',
-      from: { path: '^broker/publish/' },
-      to: { path: '^broker/subscribe/' },
-    },
-    {
-      name: 'renderer-knows-only-the-api',
-      severity: 'error',
-      from: { path: '^renderer/' },
-      to: { path: '^(broker|cli|main)/', pathNot: '^broker/(api|language)/index\\.ts$' },
-    },
-    {
-      name: 'no-cycles',
-      severity: 'error',
-      from: {},
-      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
-    },
+    ...LAYERS.map((layer, index) =>
+      only('imports-point-down', `^${layer}/`, `^(${LAYERS.slice(0, index + 1).join('|')})/`),
+    ),
+    ...KERNEL.slice(0, -1).map((part, index) =>
+      rule(
+        'the-kernel-points-down',
+        { path: `^broker/kernel/${part}/` },
+        { path: `^broker/kernel/(${KERNEL.slice(index + 1).join('|')})/` },
+      ),
+    ),
+    only('a-feature-knows-no-other', '^broker/(features/[^/]+|cluster)/', [`^(${LAYERS.join('|')})/`, '^broker/$1/']),
+    rule(
+      'only-start-names-features',
+      { path: ALL, pathNot: '^(broker/(start\\.ts|features/)|renderer/|cli/)' },
+      { path: '^broker/features/' },
+    ),
+    rule('broker-knows-no-service', { path: '^broker/' }, { path: ALL, pathNot: '^(engine|formats|sdk|broker)/' }),
+    only('service-uses-only-the-sdk', '^meta-services/([^/]+/[^/]+)/', [
+      '^sdk/(node/)?(index|internal)\\.ts$',
+      '^meta-services/$1/',
+    ]),
+    rule(
+      'only-the-composition-root-lists-services',
+      { path: '^(client|conformance|cli|main|renderer)/', pathNot: '^client/services\\.ts$' },
+      { path: '^meta-services/[^/]+/' },
+    ),
+    rule('portable-code-uses-no-node-api', { path: PORTABLE }, { dependencyTypes: ['core'] }),
+    rule(
+      'the-browser-client-reaches-no-node-api',
+      { path: '^client/', pathNot: '^client/(node|transports/node|stores/sqlite)\\.ts$' },
+      { path: '^(node:)?(fs|net|tls|path|crypto|os|http|worker_threads)$|^sdk/node/', reachable: true },
+    ),
+    only('renderer-knows-only-the-api', '^renderer/', [
+      '^renderer/',
+      '^(sdk/api|engine/language)/index\\.ts$',
+      '^broker/features/[^/]+/api(/index)?\\.ts$',
+    ]),
+    rule('no-cycle-of-types', { path: '^(engine|formats|sdk|broker)/' }, { circular: true }),
+    rule('no-cycle-of-files', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+    rule('no-cycle-of-folders', { pathNot: '^renderer/' }, { circular: true }, { scope: 'folder' }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

@@ -4,9 +4,9 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-const SOURCE = ['{broker,meta-services,client,conformance,cli,main,renderer}/**/*.{ts,tsx}'];
+const SOURCE = ['{engine,formats,sdk,broker,meta-services,client,conformance,cli,main,renderer}/**/*.{ts,tsx}'];
 const TESTS = ['**/*.test.{ts,tsx}'];
-const ENGINE = ['broker/{language,publish,subscribe}/**', 'meta-services/{filters,operators,detectors}/**'];
+const ENGINE = ['engine/**', 'broker/kernel/publish/**', 'meta-services/{filters,operators,detectors}/**'];
 
 export default defineConfig(
   { ignores: ['dist', 'release', 'test-results', 'playwright-report', 'coverage'] },
@@ -27,6 +27,14 @@ export default defineConfig(
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
+      // An import that is only for a type must not load its module, or what is meant to load late would load at once.
+      '@typescript-eslint/consistent-type-imports': [
+        'error',
+        { fixStyle: 'inline-type-imports', disallowTypeAnnotations: false },
+      ],
+      '@typescript-eslint/no-import-type-side-effects': 'error',
+      // That is how a feature adds its calls to the API's types.
+      '@typescript-eslint/no-empty-object-type': ['error', { allowInterfaces: 'with-single-extends' }],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],

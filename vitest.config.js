@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   // For the example plug-ins, when a test loads one into a broker that runs from the source.
   resolve: {
-    alias: [{ find: /^tocsin\/(sdk(?:\/node)?)$/, replacement: `${import.meta.dirname}/broker/$1/index.ts` }],
+    alias: [{ find: /^tocsin\/(sdk(?:\/node)?)$/, replacement: `${import.meta.dirname}/$1/index.ts` }],
   },
   test: {
     include: ['**/*.test.{ts,tsx}'],

@@ -1,5 +1,5 @@
 // The detectors against each other, on made-up events: npm run bench -- detectors [EVENTS]
-import { Backtest } from '../broker/backtest.ts';
+import { Backtest } from '../broker/kernel/backtest.ts';
 import { seeded } from '../conformance/seeded.ts';
 import { builtIn } from '../meta-services/index.ts';
 import { median } from './support/tocsin.js';

@@ -1,6 +1,6 @@
 // The filters against each other and against testing every condition: npm run bench -- filters [CONDITIONS...]
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { TocsinEvent, compileCondition, compileExpression, parseCondition } from '../broker/sdk/index.ts';
+import { TocsinEvent, compileCondition, compileExpression, parseCondition } from '../sdk/internal.ts';
 import { builtIn } from '../meta-services/index.ts';
 import { seeded } from '../conformance/seeded.ts';
 import { SHAPES, dataFor } from './support/conditions.js';

@@ -1,5 +1,5 @@
 // The heap while many short-lived keys come and go, under each detector: npm run bench -- keys [EVENTS] [KEYS]
-import { Backtest } from '../broker/backtest.ts';
+import { Backtest } from '../broker/kernel/backtest.ts';
 import { builtIn } from '../meta-services/index.ts';
 import { seeded } from '../conformance/seeded.ts';
 

@@ -1,9 +1,9 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { UnavailableError, fromProblemDetails, type ProblemDetails, type TocsinError } from '../broker/api/index.ts';
-import { systemReason } from '../broker/files/index.ts';
-import { defaultDataDir, findRunningBroker } from '../broker/store/data-folder.ts';
+import { UnavailableError, fromProblemDetails, type ProblemDetails, type TocsinError } from '../sdk/api/index.ts';
+import { systemReason } from '../formats/files/index.ts';
+import { defaultDataDir, findRunningBroker } from '../broker/kernel/store/data-folder.ts';
 import type { ConnectionFlags } from './flags.ts';
 import { UsageError } from './output.ts';
 

@@ -1,8 +1,8 @@
 /** The flags that several commands share. This loads at every start, so it imports only what is light. */
 import { InvalidArgumentError, Option } from 'commander';
-import { DATE_ORDERS, DECIMAL_MARKS, FORMATS, LOG_PRESETS, type LogOptions } from '../broker/files/choices.ts';
-import type { EventOptions } from '../broker/files/index.ts';
-import { isZone } from '../broker/language/zone.ts';
+import { DATE_ORDERS, DECIMAL_MARKS, FORMATS, LOG_PRESETS, type LogOptions } from '../formats/files/choices.ts';
+import type { EventOptions } from '../formats/files/index.ts';
+import { isZone } from '../engine/language/zone.ts';
 
 /** A flag for each protocol's port. `--http` sets `port` for the service `protocol.http`. */
 export const PORTS = {

@@ -1,10 +1,10 @@
 import { statSync, type Stats } from 'node:fs';
 import { basename, extname } from 'node:path';
-import { messageOf } from '../broker/api/index.ts';
-import { STDIN, fileName, formatRemark, isEncoding, readDocumentFile, readEvents } from '../broker/files/index.ts';
-import type { EventOptions, FileEvent, Remark } from '../broker/files/index.ts';
-import { compileLogPattern } from '../broker/files/log-pattern.ts';
-import { formatProblem, isName, plural, quote, topicFault, type Problem } from '../broker/language/index.ts';
+import { messageOf } from '../sdk/api/index.ts';
+import { STDIN, fileName, formatRemark, isEncoding, readDocumentFile, readEvents } from '../formats/files/index.ts';
+import type { EventOptions, FileEvent, Remark } from '../formats/files/index.ts';
+import { compileLogPattern } from '../formats/files/log-pattern.ts';
+import { formatProblem, isName, plural, quote, topicFault, type Problem } from '../engine/language/index.ts';
 import type { FileFlags } from './flags.ts';
 import { EXIT, UsageError, say } from './output.ts';
 import { Progress } from './progress.ts';

@@ -1,6 +1,6 @@
 /** How `serve` writes its log on stderr. */
 import { fstatSync } from 'node:fs';
-import type { LogEntry, LogSink } from '../broker/services/log.ts';
+import type { LogEntry, LogSink } from '../broker/kernel/services/log.ts';
 import type { LogFormat } from './flags.ts';
 import { say } from './output.ts';
 

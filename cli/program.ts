@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { startThreadEarly } from '../broker/store/thread.ts';
+import { startThreadEarly } from '../broker/kernel/store/thread.ts';
 import manifest from '../package.json' with { type: 'json' };
 import {
   LOG_FORMATS,

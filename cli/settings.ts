@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { readLooseValue, setAt } from '../broker/config/values.ts';
-import { quote } from '../broker/language/index.ts';
+import { readLooseValue, setAt } from '../broker/features/config/values.ts';
+import { quote } from '../engine/language/index.ts';
 import { PORTS, type BrokerFlags, type Protocol } from './flags.ts';
 import { UsageError } from './output.ts';
 

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
-import { InputError, TocsinError, type Table } from '../broker/api/index.ts';
-import { questionIn, withEdits } from '../broker/files/advice.ts';
-import type { DecimalMark } from '../broker/files/choices.ts';
-import { STDIN, formatRemark, readLookupTable } from '../broker/files/index.ts';
-import { plural } from '../broker/language/index.ts';
-import { MAX_TABLE_ROWS, Tables } from '../broker/subscribe/tables.ts';
+import { InputError, TocsinError, type Table } from '../sdk/api/index.ts';
+import { questionIn, withEdits } from '../formats/files/advice.ts';
+import type { DecimalMark } from '../formats/files/choices.ts';
+import { STDIN, formatRemark, readLookupTable } from '../formats/files/index.ts';
+import { plural } from '../engine/language/index.ts';
+import { MAX_TABLE_ROWS, Tables } from '../engine/detection/tables.ts';
 import { MAX_REMARKS } from './input.ts';
 import { say } from './output.ts';
 

@@ -1,8 +1,8 @@
 import { on } from 'node:events';
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
-import type { Backtest } from '../broker/backtest.ts';
-import { Packer, type Parcel, type TimedEvent } from '../broker/files/parcel.ts';
+import type { Backtest } from '../broker/kernel/backtest.ts';
+import { Packer, type Parcel, type TimedEvent } from '../formats/files/parcel.ts';
 import type { Matcher, Plan, Result } from './trial.ts';
 
 /** The thread answers a parcel with whether it has room for more matches, and the end with its result. */

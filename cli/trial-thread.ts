@@ -1,6 +1,6 @@
 /** The detecting half of a backtest. cli/threaded-trial.ts is the other, and says what passes between them. */
 import { parentPort, workerData } from 'node:worker_threads';
-import { Unpacker, type Parcel } from '../broker/files/parcel.ts';
+import { Unpacker, type Parcel } from '../formats/files/parcel.ts';
 import type { Order } from './threaded-trial.ts';
 import { Trial, type Plan } from './trial.ts';
 

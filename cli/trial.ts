@@ -1,7 +1,7 @@
-import { InputError, type SkippedEvents, type SubscriptionCounters } from '../broker/api/index.ts';
-import { Backtest, type BacktestOptions } from '../broker/backtest.ts';
-import type { TimedEvent } from '../broker/files/parcel.ts';
-import { stringifyJson } from '../broker/language/index.ts';
+import { InputError, type SkippedEvents, type SubscriptionCounters } from '../sdk/api/index.ts';
+import { Backtest, type BacktestOptions } from '../broker/kernel/backtest.ts';
+import type { TimedEvent } from '../formats/files/parcel.ts';
+import { stringifyJson } from '../engine/language/index.ts';
 import { builtIn } from '../meta-services/index.ts';
 import { UsageError } from './output.ts';
 

@@ -1,5 +1,5 @@
-import type { FilledPlace, Match, WhyStep } from '../broker/api/index.ts';
-import { quote } from '../broker/language/index.ts';
+import type { FilledPlace, Match, WhyStep } from '../sdk/api/index.ts';
+import { quote } from '../engine/language/index.ts';
 import { say } from './output.ts';
 
 /** Prints a backtest's explanations as they come. They go to stderr, so that stdout stays one match a line. */

@@ -1,4 +1,4 @@
-import { Adapters } from '../broker/publish/adapters.ts';
+import { Adapters } from '../broker/kernel/publish/adapters.ts';
 import {
   ForbiddenError,
   Signal,
@@ -9,10 +9,10 @@ import {
   type EventOrigin,
   type Factory,
   type ServiceRegistry,
-} from '../broker/sdk/index.ts';
-import { ServiceManager } from '../broker/services/manager.ts';
-import { idOf } from '../broker/services/manifests.ts';
-import { Turns } from '../broker/services/turns.ts';
+} from '../sdk/internal.ts';
+import { ServiceManager } from '../broker/kernel/services/manager.ts';
+import { idOf } from '../broker/kernel/services/manifests.ts';
+import { Turns } from '../broker/kernel/services/turns.ts';
 import { BUILT_IN } from './services.ts';
 
 export interface AssemblerOptions {

@@ -15,7 +15,7 @@ import {
   type Problem,
   type ProxyChoices,
   type ProxyReport,
-} from '../broker/sdk/index.ts';
+} from '../sdk/internal.ts';
 import { Assembler } from './assembler.ts';
 import { Connection, ConnectionLostError, type ConnectionOptions } from './connection.ts';
 import { EventChannel } from './event-channel.ts';

@@ -1,8 +1,9 @@
 /** Runs a plug-in's main module as the broker sent it. Only a client that accepts code ever loads this file. */
-import * as sdk from '../broker/sdk/index.ts';
-import { readFactories } from '../broker/services/manifests.ts';
+import * as sdk from '../sdk/index.ts';
+import { toBase64 } from '../sdk/internal.ts';
+import { readFactories } from '../broker/kernel/services/manifests.ts';
 
-const urlOf = (code: string): string => `data:text/javascript;base64,${sdk.toBase64(new TextEncoder().encode(code))}`;
+const urlOf = (code: string): string => `data:text/javascript;base64,${toBase64(new TextEncoder().encode(code))}`;
 
 export async function importFactories(code: string): Promise<sdk.Factory[]> {
   // A module from a data URL can resolve no package, so `tocsin/sdk` becomes one that hands on this client's own.

@@ -15,7 +15,7 @@ import {
   type Disposable,
   type MessageFields,
   type ProblemDetails,
-} from '../broker/sdk/index.ts';
+} from '../sdk/internal.ts';
 import type { Transport, Wire } from './transport.ts';
 import { abortable, deferred, type Deferred } from './waiting.ts';
 

@@ -1,4 +1,4 @@
-import type { Data } from '../broker/sdk/index.ts';
+import type { Data } from '../sdk/internal.ts';
 import type { Publication, ReceivedEvent } from './events.ts';
 import type { Feed } from './feed.ts';
 import { FilterList } from './filters.ts';

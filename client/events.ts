@@ -7,7 +7,7 @@ import {
   toBase64,
   type Data,
   type EventFields,
-} from '../broker/sdk/index.ts';
+} from '../sdk/internal.ts';
 
 /** What a program publishes. It has one body at most: `data`, `text` or `bytes`. */
 export interface Publication {

@@ -1,4 +1,4 @@
-import { InputError, LimitError, NotFoundError, quote, topicFault, topicMatches } from '../broker/sdk/index.ts';
+import { InputError, LimitError, NotFoundError, quote, topicFault, topicMatches } from '../sdk/internal.ts';
 
 const MAX_FILTERS = 1000;
 

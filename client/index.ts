@@ -14,7 +14,7 @@ export {
   type Problem,
   type ProxyChoices,
   type ProxyReport,
-} from '../broker/sdk/index.ts';
+} from '../sdk/internal.ts';
 export type { Client, ClientOptions } from './client.ts';
 export { ClosedError, ConnectionLostError, type Connection, type ConnectionState } from './connection.ts';
 export type { EventChannel } from './event-channel.ts';

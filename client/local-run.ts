@@ -1,14 +1,8 @@
-import {
-  TocsinEvent,
-  UnavailableError,
-  isEngineService,
-  type Disposable,
-  type Subscription,
-} from '../broker/sdk/index.ts';
-import { carryOver } from '../broker/subscribe/carry-over.ts';
-import { Engine, type Outcome } from '../broker/subscribe/engine.ts';
-import type { Run } from '../broker/subscribe/run.ts';
-import { loadSnapshot, saveSnapshot, type Snapshot } from '../broker/subscribe/snapshot.ts';
+import { TocsinEvent, UnavailableError, isEngineService, type Disposable, type Subscription } from '../sdk/internal.ts';
+import { carryOver } from '../engine/detection/carry-over.ts';
+import { Engine, type Outcome } from '../engine/detection/engine.ts';
+import type { Run } from '../engine/detection/run.ts';
+import { loadSnapshot, saveSnapshot, type Snapshot } from '../engine/detection/snapshot.ts';
 import type { Assembler } from './assembler.ts';
 
 export interface LocalRunListener {

@@ -6,7 +6,7 @@ import {
   toProblemDetails,
   type Clock,
   type Disposable,
-} from '../broker/sdk/index.ts';
+} from '../sdk/internal.ts';
 import { ClosedError, type Connection, type ConnectionOptions } from './connection.ts';
 import { readEvent, type ReceivedEvent } from './events.ts';
 import { abortable, deferred } from './waiting.ts';

@@ -1,4 +1,4 @@
-import type { Clock } from '../broker/sdk/index.ts';
+import type { Clock } from '../sdk/internal.ts';
 import type { Assembler } from './assembler.ts';
 import type { Connection } from './connection.ts';
 import type { Standings } from './standing.ts';

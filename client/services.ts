@@ -1,5 +1,5 @@
 /** The client's composition root: the meta-services whose code it has. The broker says which of them run. */
-import type { Factory } from '../broker/sdk/index.ts';
+import type { Factory } from '../sdk/internal.ts';
 import { cloudEventsAdapter } from '../meta-services/adapters/cloudevents/index.ts';
 import { objectAdapter } from '../meta-services/adapters/object/index.ts';
 import { recordAdapter } from '../meta-services/adapters/record/index.ts';

@@ -1,4 +1,4 @@
-import type { Disposable } from '../broker/sdk/index.ts';
+import type { Disposable } from '../sdk/internal.ts';
 import { ClosedError, ConnectionLostError, type Connection } from './connection.ts';
 
 export interface StandingRequest {

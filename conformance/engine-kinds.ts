@@ -1,6 +1,6 @@
 /** Filters, detectors and operators are held to the built-in ones, or to themselves, over the same made-up events. */
 import assert from 'node:assert/strict';
-import { CONTEXTS, printShorthand, type AttributeSpec, type Element, type TagSpec } from '../broker/sdk/index.ts';
+import { CONTEXTS, printShorthand, type AttributeSpec, type Element, type TagSpec } from '../sdk/internal.ts';
 import { seeded } from './seeded.ts';
 import type { Trial } from './trial.ts';
 

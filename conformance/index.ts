@@ -1,7 +1,7 @@
 /** `tocsin/conformance`: holds a meta-service to the contract of its kind, in a real broker. */
 import assert from 'node:assert/strict';
-import { readFactories } from '../broker/services/manifests.ts';
-import type { Factory, ServiceKind } from '../broker/sdk/index.ts';
+import { readFactories } from '../broker/kernel/services/manifests.ts';
+import type { Factory, ServiceKind } from '../sdk/internal.ts';
 import { checkDetector, checkFilter, checkOperator } from './engine-kinds.ts';
 import {
   checkAdapter,

@@ -2,15 +2,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import {
-  Fit,
-  InputError,
-  TocsinEvent,
-  UnreadableContent,
-  messageOf,
-  printXml,
-  type Element,
-} from '../broker/sdk/index.ts';
+import { Fit, InputError, TocsinEvent, UnreadableContent, messageOf, printXml, type Element } from '../sdk/internal.ts';
 import { sampleOf } from './engine-kinds.ts';
 import { seeded } from './seeded.ts';
 import type { Trial } from './trial.ts';

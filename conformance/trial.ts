@@ -10,8 +10,8 @@ import {
   type Instances,
   type ServiceInfo,
   type ServiceKind,
-} from '../broker/sdk/index.ts';
-import { idOf } from '../broker/services/manifests.ts';
+} from '../sdk/internal.ts';
+import { idOf } from '../broker/kernel/services/manifests.ts';
 import { builtIn } from '../meta-services/index.ts';
 
 /** One service in a broker of its own, on a clock that the check moves. */

@@ -1,6 +1,6 @@
 /** What a page may ask of the main process, and all else that it may not do. */
 import { BrowserWindow, dialog, ipcMain, session, type IpcMainInvokeEvent, type WebFrameMain } from 'electron';
-import { messageOf, type SignIn } from '../broker/api/index.ts';
+import { messageOf, type SignIn } from '../sdk/api/index.ts';
 import { ATTACH, CHOOSE_PATH, CONNECT, DETACH, TARGET } from './channels.ts';
 import { CONSOLE_URL } from './console-scheme.ts';
 import type { Target } from './target.ts';

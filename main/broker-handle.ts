@@ -1,5 +1,5 @@
 import { MessageChannel, Worker, type MessagePort } from 'node:worker_threads';
-import { messageOf } from '../broker/api/index.ts';
+import { messageOf } from '../sdk/api/index.ts';
 import type { BrokerOptions, FromThread, ToThread } from './thread-messages.ts';
 
 const STOP_TIMEOUT = 10_000;

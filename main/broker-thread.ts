@@ -1,6 +1,6 @@
 /** The broker, on a thread of its own, so that a busy broker never stalls menus and windows. */
 import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
-import { messageOf, serveApi, type Api } from '../broker/api/index.ts';
+import { messageOf, serveApi, type Api } from '../sdk/api/index.ts';
 import { ADMIN, startBroker, type LogSink } from '../broker/index.ts';
 import { builtIn } from '../meta-services/index.ts';
 import type { BrokerOptions, FromThread, ToThread } from './thread-messages.ts';

@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { app, dialog } from 'electron';
-import { messageOf } from '../broker/api/index.ts';
+import { messageOf } from '../sdk/api/index.ts';
 import { defaultDataDir } from '../broker/index.ts';
 import { brokerOptions, type BrokerFlags } from '../cli/flags.ts';
 import { readBrokerFlags } from '../cli/settings.ts';

@@ -1,6 +1,6 @@
 import { Notification } from 'electron';
-import { ApiClient, DESKTOP_TOPIC, readDesktopNotice, type DesktopNotice } from '../broker/api/index.ts';
-import { escapeXmlText } from '../broker/language/index.ts';
+import { ApiClient, DESKTOP_TOPIC, readDesktopNotice, type DesktopNotice } from '../sdk/api/index.ts';
+import { escapeXmlText } from '../engine/language/index.ts';
 import type { BrokerHandle } from './broker-handle.ts';
 import { openLocalWire, type Target, type Wire, type WireListener } from './target.ts';
 import type { Windows } from './windows.ts';

@@ -8,9 +8,9 @@ import {
   checkToken,
   tokenFor,
   type SignIn,
-} from '../broker/api/index.ts';
-import { quote } from '../broker/language/index.ts';
-import { Signal } from '../broker/sdk/index.ts';
+} from '../sdk/api/index.ts';
+import { quote } from '../engine/language/index.ts';
+import { Signal } from '../sdk/internal.ts';
 import type { BrokerHandle } from './broker-handle.ts';
 import type { Preferences } from './preferences.ts';
 

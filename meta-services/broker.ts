@@ -1,14 +1,14 @@
 /** The package's main export: the broker with the built-in services, to run inside another program. */
 import { fileURLToPath } from 'node:url';
 import * as bare from '../broker/index.ts';
-import type { Broker, BrokerOptions, ClusterOptions } from '../broker/options.ts';
-import type { Loader, Principal } from '../broker/sdk/index.ts';
+import type { Broker, BrokerOptions, ClusterOptions } from '../broker/kernel/options.ts';
+import type { Loader, Principal } from '../sdk/internal.ts';
 import { builtIn } from './index.ts';
 
 export type { Broker, ClusterOptions };
-export type { LogEntry, LogSink } from '../broker/services/log.ts';
-export { defaultDataDir, findRunningBroker } from '../broker/store/data-folder.ts';
-export { VERSION } from '../broker/version.ts';
+export type { LogEntry, LogSink } from '../broker/kernel/services/log.ts';
+export { defaultDataDir, findRunningBroker } from '../broker/kernel/store/data-folder.ts';
+export { VERSION } from '../broker/kernel/version.ts';
 export { builtIn };
 
 export interface StartOptions extends Omit<BrokerOptions, 'loaders'> {
@@ -32,8 +32,6 @@ export function startBroker(options: StartOptions): Promise<Broker> {
 }
 
 /** Resolves once the node has caught up with the cluster, which it founds if need be. */
-export async function startNode({ cluster, ...options }: StartOptions & { cluster: ClusterOptions }): Promise<Broker> {
-  // Imported here, since a single broker has no use for it or for the NATS client.
-  const node = await import('../broker/cluster/node.ts');
-  return node.startNode({ ...complete(options), cluster });
+export function startNode({ cluster, ...options }: StartOptions & { cluster: ClusterOptions }): Promise<Broker> {
+  return bare.startNode({ ...complete(options), cluster });
 }

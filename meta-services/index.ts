@@ -1,5 +1,5 @@
 /** The broker's composition root: the only place that lists the built-in meta-services. */
-import type { Loader } from '../broker/sdk/index.ts';
+import type { Loader } from '../sdk/internal.ts';
 import { cloudEventsAdapter } from './adapters/cloudevents/index.ts';
 import { objectAdapter } from './adapters/object/index.ts';
 import { recordAdapter } from './adapters/record/index.ts';

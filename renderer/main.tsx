@@ -7,7 +7,7 @@ import './ui/cards.css';
 
 /** Each is loaded in a task of its own, since all at once they would stall the window for a fifth of a second. */
 const LAYERS = [
-  () => import('../broker/language/index.ts'),
+  () => import('../engine/language/index.ts'),
   () => import('react-dom/client'),
   () => import('./ui/format.ts'),
 ];

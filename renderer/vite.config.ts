@@ -18,7 +18,7 @@ export default defineConfig({
     reportCompressedSize: false,
     rolldownOptions: {
       // The API's schemas take long to build, so only those that the console names are kept.
-      treeshake: { moduleSideEffects: [{ test: /[\\/]broker[\\/]api[\\/]/, sideEffects: false }] },
+      treeshake: { moduleSideEffects: [{ test: /[\\/](api|contracts|formats)([\\/]|\.ts$)/, sideEffects: false }] },
       // Libraries carry directives for React's compiler and for servers, which mean nothing in this bundle.
       onLog: (level, log, report) => (log.code === 'MODULE_LEVEL_DIRECTIVE' ? undefined : report(level, log)),
     },

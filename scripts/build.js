@@ -1,11 +1,12 @@
 // Builds dist/. With --if-stale it skips a part whose sources have not changed; with --node it builds only what Node runs.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inlineWasm } from './inline-wasm.js';
 import { writeNotices } from './notices.js';
 
+const SHARED = ['engine', 'formats', 'sdk', 'broker'];
 const flags = process.argv.slice(2);
 
 function fingerprint(paths) {
@@ -36,7 +37,7 @@ async function part(name, sources, build) {
 
 await part(
   'broker',
-  ['broker', 'meta-services', 'client', 'conformance', 'cli', 'main', 'renderer/app/view-names.ts'],
+  [...SHARED, 'meta-services', 'client', 'conformance', 'cli', 'main', 'renderer/app/view-names.ts'],
   async () => {
     const { build } = await import('esbuild');
     const common = {
@@ -59,15 +60,17 @@ await part(
       entryPoints: {
         // In one build, so that they share one copy of each class.
         broker: 'meta-services/broker.ts',
-        sdk: 'broker/sdk/index.ts',
-        'sdk-node': 'broker/sdk/node/index.ts',
+        sdk: 'sdk/index.ts',
+        'sdk-internal': 'sdk/internal.ts',
+        'sdk-node': 'sdk/node/index.ts',
+        'sdk-internal-node': 'sdk/node/internal.ts',
         client: 'client/node.ts',
         conformance: 'conformance/index.ts',
         main: 'main/main.ts',
         'broker-thread': 'main/broker-thread.ts',
-        'watchdog-thread': 'broker/services/watchdog-thread.ts',
+        'watchdog-thread': 'broker/kernel/services/watchdog-thread.ts',
         'trial-thread': 'cli/trial-thread.ts',
-        'workbook-thread': 'broker/files/workbook-thread.ts',
+        'workbook-thread': 'formats/files/workbook-thread.ts',
       },
       // The CommonJS packages in the bundle call `require` for Node's own modules.
       banner: {
@@ -81,27 +84,32 @@ await part(
       format: 'cjs',
       outExtension: { '.js': '.cjs' },
       entryPoints: {
-        cli: 'cli/launch.ts',
         preload: 'main/preload.ts',
-        'sqlite-thread': 'broker/store/sqlite-thread.ts',
+        'sqlite-thread': 'broker/kernel/store/sqlite-thread.ts',
       },
     });
-    const { bundleCli, warmUp } = await import('./bundle-cli.js');
+    const { bundleCli } = await import('./bundle-cli.js');
     await bundleCli(common);
-    chmodSync('dist/cli.cjs', 0o755);
-    await warmUp();
   },
 );
 
 if (!flags.includes('--node')) {
-  await part('types', ['broker', 'meta-services/broker.ts', 'client', 'conformance/index.ts'], () => {
+  await part('types', [...SHARED, 'meta-services/broker.ts', 'client', 'conformance/index.ts'], () => {
     rmSync('dist/types', { recursive: true, force: true });
     execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
       stdio: 'inherit',
     });
+    // Each feature adds its calls to the API's types, which a program sees only if something imports that.
+    const apis = readdirSync('dist/types/broker/features', { recursive: true }).filter((path) =>
+      /\bapi(\Windex)?\.d\.ts$/.test(path),
+    );
+    const lines = apis.map(
+      (path) => `import '../../broker/features/${path.replaceAll('\\', '/').replace('.d.ts', '.ts')}';\n`,
+    );
+    appendFileSync('dist/types/sdk/api/index.d.ts', lines.join(''));
   });
 
-  await part('browser-client', ['broker', 'meta-services', 'client'], async () => {
+  await part('browser-client', [...SHARED, 'meta-services', 'client'], async () => {
     const { build } = await import('esbuild');
     rmSync('dist/browser', { recursive: true, force: true });
     await build({
@@ -113,7 +121,7 @@ if (!flags.includes('--node')) {
     });
   });
 
-  await part('console', ['renderer', 'broker/api', 'broker/language', 'docs/cookbook.md'], async () => {
+  await part('console', [...SHARED, 'renderer', 'docs/cookbook.md'], async () => {
     const { build } = await import('vite');
     await build({
       configFile: 'renderer/vite.config.ts',

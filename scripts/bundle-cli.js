@@ -1,13 +1,8 @@
-// Bundles the command line as one CommonJS script, since Node 20 can keep compiled code for a script and not for a module.
-// cli/launch.ts runs it.
+// Bundles the command line as one script, in which the large packages load only when they are used. That keeps an idle broker small.
 import { build } from 'esbuild';
-import { spawn } from 'node:child_process';
-import { createHash } from 'node:crypto';
-import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 
 const FOLDER = 'dist/cli';
 
@@ -43,18 +38,6 @@ function onFirstUse(common) {
   };
 }
 
-/** The map of control calls is hundreds of schemas, which are built when the first call comes. */
-const callsOnFirstUse = {
-  name: 'calls-on-first-use',
-  setup({ onResolve, onLoad }) {
-    const [namespace, resolveDir] = ['calls', resolve('broker/api')];
-    onResolve({ filter: /^\.\/calls\.ts$/, namespace: 'file' }, ({ path, importer }) =>
-      importer === resolve(resolveDir, 'index.ts') ? { path, namespace } : undefined,
-    );
-    onLoad({ filter: /./, namespace }, ({ path }) => ({ contents: standIn(path, ['CALLS', 'STREAMS']), resolveDir }));
-  },
-};
-
 /** Zod's messages in sixty other languages would be a fifth of the script. */
 const englishOnly = {
   name: 'english-only',
@@ -63,7 +46,7 @@ const englishOnly = {
   },
 };
 
-/** A script whose compiled code came from a file cannot `import()`, so the one place that must is left outside it. */
+/** Every other `import()` becomes a `require`, so the one that loads plug-ins is left outside. */
 const importOutside = {
   name: 'import-outside',
   setup({ onResolve }) {
@@ -71,39 +54,27 @@ const importOutside = {
   },
 };
 
+/** What a script has in place of `import.meta`. It resolves only names in `#dist/`. */
+const IMPORT_META = `'use strict';
+const importMeta = {
+  url: require('node:url').pathToFileURL(__filename).href,
+  resolve: (name) => new URL(name.replace('#dist/', '../'), importMeta.url).href,
+};`;
+
 export async function bundleCli(options) {
   const common = { ...options, format: 'cjs', outdir: FOLDER, outExtension: { '.js': '.cjs' } };
   rmSync(FOLDER, { recursive: true, force: true });
-  await build({ ...common, entryPoints: ['broker/services/import-file.ts'] });
-  const { outputFiles } = await build({
+  await build({ ...common, entryPoints: ['broker/kernel/services/import-file.ts'] });
+  await build({
     ...common,
     entryPoints: ['cli/main.ts'],
-    write: false,
     // The source stays in memory. Names are kept, for stack traces.
     minifyWhitespace: true,
     lineLimit: 500,
     supported: { 'dynamic-import': false },
     define: { 'import.meta': 'importMeta' },
-    plugins: [onFirstUse(common), callsOnFirstUse, englishOnly, importOutside],
+    banner: { js: IMPORT_META },
+    plugins: [onFirstUse(common), englishOnly, importOutside],
   });
-  // esbuild leaves regular expressions and tagged templates as they are. All in ASCII, the script needs no decoding and half the memory.
-  const code = outputFiles[0].text.replace(
-    /[\x80-\uffff]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-  const hash = createHash('sha256').update(code).digest('hex').slice(0, 16);
-  writeFileSync(`${FOLDER}/main.js`, `/*${hash}*/(function (require, importMeta) {'use strict';${code}})`);
-}
-
-/** Starts a broker once, on free ports, so that the first real start finds compiled code, even in a read-only folder. */
-export async function warmUp() {
-  const data = mkdtempSync(join(tmpdir(), 'tocsin-build-'));
-  const ports = ['http', 'mqtt', 'stomp', 'tcp', 'udp', 'native'].map((name) => `--${name}=0`);
-  const broker = spawn(process.execPath, ['dist/cli.cjs', 'serve', '--json', `--data=${data}`, ...ports], {
-    stdio: ['ignore', 'pipe', 'inherit'],
-    timeout: 30_000,
-  });
-  broker.stdout.once('data', () => broker.kill());
-  await once(broker, 'exit');
-  rmSync(data, { recursive: true, force: true });
+  writeFileSync('dist/cli.cjs', "#!/usr/bin/env node\nrequire('./cli/main.cjs');\n", { mode: 0o755 });
 }

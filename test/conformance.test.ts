@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTocsin } from '../bench/support/tocsin.js';
-import { SERVICE_KINDS, defineService } from '../broker/sdk/index.ts';
+import { SERVICE_KINDS, defineService } from '../sdk/internal.ts';
 import { conform } from '../conformance/index.ts';
 import rising from '../examples/plugins/rising/index.js';
 import { builtIn } from '../meta-services/index.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { compileCondition, compileExpression, parseCondition } from '../broker/sdk/index.ts';
+import { compileCondition, compileExpression, parseCondition } from '../sdk/internal.ts';
 import { builtIn } from '../meta-services/index.ts';
 import { condition, event, eventOf } from './support/conditions.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ManualClock } from '../broker/sdk/index.ts';
+import { ManualClock } from '../sdk/internal.ts';
 import corrections from './cases/corrections.json';
 import { pairs } from './detection/rig.ts';
 import { backtest, timeOf } from './support/backtest.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { liveLogReader } from '../broker/files/live-log.ts';
-import { readRecords } from '../broker/files/records.ts';
+import { liveLogReader } from '../formats/files/live-log.ts';
+import { readRecords } from '../formats/files/records.ts';
 import { carried, site, soon } from './links/mesh-rig.ts';
 import { login } from './stomp/client.ts';
 import { connectMqtt } from './support/mqtt.ts';

@@ -1,6 +1,6 @@
 // What one broker makes of the same events at the same times.
 import { ADMIN, startBroker } from '../../broker/index.ts';
-import { ManualClock, defineService } from '../../broker/sdk/index.ts';
+import { ManualClock, defineService } from '../../sdk/internal.ts';
 import { builtIn } from '../../meta-services/index.ts';
 
 const NOT_NEEDED = ['protocol', 'collector', 'link', 'channel'];

@@ -1,8 +1,8 @@
 // The default filter with a million made-up conditions, against itself with a thousand. docs/performance.md has the method.
-import { Adapters } from '../../broker/publish/adapters.ts';
-import { ManualClock, TocsinEvent, compileCondition, compileExpression } from '../../broker/sdk/index.ts';
-import { isEngineService, parseCondition } from '../../broker/sdk/index.ts';
-import { ServiceManager } from '../../broker/services/manager.ts';
+import { Adapters } from '../../broker/kernel/publish/adapters.ts';
+import { ManualClock, TocsinEvent, compileCondition, compileExpression } from '../../sdk/internal.ts';
+import { isEngineService, parseCondition } from '../../sdk/internal.ts';
+import { ServiceManager } from '../../broker/kernel/services/manager.ts';
 import { seeded } from '../../conformance/seeded.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { dataFor, mixed } from '../support/conditions.js';

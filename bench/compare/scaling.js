@@ -1,5 +1,5 @@
 // The cost of an event with 1,000 patterns over 100,000 keys, against 10 over 100. docs/performance.md has the method.
-import { Backtest } from '../../broker/backtest.ts';
+import { Backtest } from '../../broker/kernel/backtest.ts';
 import { seeded } from '../../conformance/seeded.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { median } from '../support/tocsin.js';

@@ -1,5 +1,5 @@
-import { disposable, type ClusterAccess, type Trunk } from '../sdk/index.ts';
-import type { Scope } from '../services/scope.ts';
+import { disposable, type ClusterAccess, type Trunk } from '../../sdk/internal.ts';
+import type { Scope } from '../kernel/services/scope.ts';
 import type { Member } from './member.ts';
 import type { Mirror } from './mirror.ts';
 import type { TurnTaking } from './turns.ts';

@@ -1,46 +1,33 @@
 /** Which node answers a control call. Most are the steward's, since only it writes to the store. */
-import type { CallHandlers, Caller } from '../control/handlers.ts';
 import type {
   ApiHost,
   CallName,
   CheckedInput,
   Disposable,
-  LinkAction,
-  LinkView,
   Output,
   Principal,
-  SelfService,
   SubscriptionInfo,
-} from '../sdk/index.ts';
-import { packPackage } from '../services/plugin-package.ts';
+} from '../../sdk/internal.ts';
+import type { CallHandlers, Caller } from '../kernel/control/handlers.ts';
+import { packPackage } from '../kernel/services/plugin-package.ts';
 import { askOthers, askSteward } from './asking.ts';
 import { withFigures, withTrees } from './detection/figures.ts';
 import { gatheredCalls, joinErrors, type Everywhere, type Part } from './gathering.ts';
 import type { Member } from './member.ts';
 import { PATIENCE } from './nats/nats.ts';
 import type { NodeParts } from './reporter.ts';
-import type { Offerer } from './shared-configuration.ts';
 import { runsOnEveryNode } from './shared-services.ts';
 import { describeCluster, describeNats } from './status.ts';
 import { Survey } from './survey.ts';
 
-const [CALL, PAGE, PART, READ] = ['call', 'page', 'part', 'read'];
+const [CALL, PART, READ] = ['call', 'part', 'read'];
 
 /** Every node reads the whole stream and so knows these itself, or asks all the others. */
 const ANSWERED_ANYWHERE =
   /^(?:broker|cluster|sign-ins|language|sources|rejections)\.|^topics\.(?:list|tree|summary)$|^events\.publish$|^clients\.list$|^subscriptions\.(?:list|get|state|why|matches)$/;
 
 /** These answer once every node has followed. */
-const SPREADING = [
-  'services.stop',
-  'services.activate',
-  'settings.put',
-  'configuration.apply',
-  'configuration.rollback',
-] as const;
-
-const SHADOW_CAVEAT =
-  'In a cluster it runs on the steward alone, for all keys, and both sides start with nothing waiting. It ends if the steward changes.';
+const SPREADING = ['services.stop', 'services.activate', 'settings.put'] as const;
 
 interface Call {
   address?: string | undefined;
@@ -68,31 +55,27 @@ export class Calls {
   constructor(
     private readonly member: Member,
     private readonly isSteward: boolean,
-    private readonly offerer: Offerer | undefined,
   ) {
     this.survey = new Survey(member, isSteward, () => this.own);
   }
 
-  forward(name: CallName, input: unknown, { principal, address, signal }: Caller): Promise<unknown> | undefined {
-    if (this.isSteward || ANSWERED_ANYWHERE.test(name)) return undefined;
-    const ask = async (): Promise<unknown> => {
-      if (name === 'configuration.apply') await this.offerer?.offerNow();
-      const packed = name === 'plugins.load' ? await packPackage((input as { path: string }).path) : undefined;
-      const call: Call = { principal, address, name, input, packed };
-      const { result, position } = await askSteward<Answer>(this.member, CALL, call, signal);
-      // So that the caller's next call here finds the change.
-      await this.node?.pipeline.read(position);
-      return result;
-    };
-    return ask();
+  answers(name: CallName): boolean {
+    return this.isSteward || ANSWERED_ANYWHERE.test(name);
   }
 
-  selfService(own: SelfService): SelfService {
-    if (this.isSteward) return own;
-    return {
-      view: (token) => askSteward<LinkView>(this.member, PAGE, { token }),
-      act: (token, action) => askSteward(this.member, PAGE, { token, action }),
-    };
+  async forward(name: CallName, input: unknown, { principal, address, signal }: Caller): Promise<unknown> {
+    const packed = name === 'plugins.load' ? await packPackage((input as { path: string }).path) : undefined;
+    const call: Call = { principal, address, name, input, packed };
+    const { result, position } = await askSteward<Answer>(this.member, CALL, call, signal);
+    // So that the caller's next call here finds the change.
+    await this.node?.pipeline.read(position);
+    return result;
+  }
+
+  async configurationProblems(): Promise<string | undefined> {
+    const nameOf = (id: string): string => this.member.roster.live.find(({ node }) => node === id)?.name ?? id;
+    const reports = await this.survey.reports();
+    return joinErrors(reports.map(({ node, figures }) => ({ name: nameOf(node), error: figures.problem })));
   }
 
   gathering(own: CallHandlers): CallHandlers {
@@ -132,33 +115,15 @@ export class Calls {
         const info = await own['services.start'](input, caller);
         await this.spread();
         // A node where it has failed does not try again by itself.
-        const isEverywhere = this.node && runsOnEveryNode(this.node.core.services.manifest(info.id));
+        const isEverywhere = this.node && runsOnEveryNode(this.node.kernel.services.manifest(info.id));
         if (isEverywhere) await everywhere('services.start', input, caller);
         return (await calls['services.list']({}, caller)).find(({ id }) => id === info.id) ?? info;
       },
       'plugins.load': (input, caller) => {
         const packed = caller.signal && this.packages.get(caller.signal);
-        return packed ? this.node!.core.plugins.load(input.path, packed) : own['plugins.load'](input, caller);
-      },
-      'configuration.status': async (input, caller) => {
-        const status = await own['configuration.status'](input, caller);
-        const nameOf = (id: string): string => member.roster.live.find(({ node }) => node === id)?.name ?? id;
-        const problems = (await survey.reports()).map(({ node, figures }) => ({
-          name: nameOf(node),
-          error: figures.problem,
-        }));
-        return { ...status, error: status.error ?? joinErrors(problems) };
-      },
-      'configuration.apply': async (input, caller) => {
-        await this.offerer?.offerNow();
-        return own['configuration.apply'](input, caller);
+        return packed ? this.node!.kernel.plugins.load(input.path, packed) : own['plugins.load'](input, caller);
       },
     };
-    for (const name of ['shadow.start', 'shadow.report', 'shadow.stop'] as const)
-      calls[name] = async (input: object, caller: Caller) => ({
-        ...(await own[name](input as never, caller)),
-        caveat: SHADOW_CAVEAT,
-      });
     for (const name of SPREADING) {
       const handle = calls[name] as (input: unknown, caller: Caller) => Promise<never>;
       calls[name] = async (input: unknown, caller: Caller): Promise<never> => {
@@ -173,7 +138,7 @@ export class Calls {
   /** Answers the other nodes until the results are disposed. */
   serve(parts: NodeParts, api: ApiHost): Disposable[] {
     const { switchboard, replica, id: node, name: nodeName } = this.member;
-    const { selfService, gate } = parts.core;
+    const { authenticator } = parts.kernel;
     this.node = parts;
     const call = async ({ principal, address, name, input, packed }: Call, signal: AbortSignal): Promise<Answer> => {
       if (packed) this.packages.set(signal, packed);
@@ -182,9 +147,7 @@ export class Calls {
         position: replica.position,
       };
     };
-    const page = ({ token, action }: { token: string; action?: LinkAction }): Promise<unknown> =>
-      action ? selfService.act(token, action) : selfService.view(token);
-    const callerOf = (principal: Principal): Caller => ({ principal, rights: gate.rightsOf(principal.name) });
+    const callerOf = (principal: Principal): Caller => ({ principal, rights: authenticator.rightsOf(principal.name) });
     // The node that asks has admitted the call, and checked its input.
     const part = async ({ principal, name, input }: Call): Promise<Part<unknown>> => ({
       ...{ node, name: nodeName },
@@ -194,12 +157,12 @@ export class Calls {
       ...this.survey.serve(parts, callerOf),
       switchboard.answer(PART, part),
       switchboard.answer<number>(READ, (position) => parts.pipeline.read(position)),
-      ...(this.isSteward ? [switchboard.answer(CALL, call), switchboard.answer(PAGE, page)] : []),
+      ...(this.isSteward ? [switchboard.answer(CALL, call)] : []),
     ];
   }
 
   async spread(): Promise<void> {
-    await this.node?.core.store.saved().catch(() => undefined);
+    await this.node?.kernel.store.saved().catch(() => undefined);
     await askOthers(this.member, READ, this.member.replica.position, PATIENCE);
   }
 }

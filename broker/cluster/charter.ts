@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { ConflictError, UnavailableError, quote } from '../sdk/index.ts';
+import { ConflictError, UnavailableError, quote } from '../../sdk/internal.ts';
 import { BLOBS } from './nats/blobs.ts';
 import type { Nats } from './nats/nats.ts';
 import { STREAM } from './nats/stream.ts';

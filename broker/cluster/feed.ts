@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { UnavailableError, type Counter, type TocsinError } from '../sdk/index.ts';
-import type { Store } from '../store/store.ts';
+import { UnavailableError, type Counter, type TocsinError } from '../../sdk/internal.ts';
+import type { Store } from '../kernel/store/store.ts';
 import type { Member } from './member.ts';
 import { writeFrame } from './nats/frame.ts';
 import { PATIENCE } from './nats/nats.ts';

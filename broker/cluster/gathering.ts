@@ -1,6 +1,6 @@
 /** The calls of which each node knows only its part, answered for the whole cluster. */
-import type { CallHandlers, Caller } from '../control/handlers.ts';
-import { NotFoundError, type CallName, type CheckedInput, type Output, type ServiceInfo } from '../sdk/index.ts';
+import type { CallHandlers, Caller } from '../kernel/control/handlers.ts';
+import { NotFoundError, type CallName, type CheckedInput, type Output, type ServiceInfo } from '../../sdk/internal.ts';
 import { sum } from './sum.ts';
 
 export interface Part<Result> {

@@ -1,4 +1,4 @@
-import { Turns } from '../services/turns.ts';
+import { Turns } from '../kernel/services/turns.ts';
 import { writeFrame } from './nats/frame.ts';
 import { FencedError, type Stream } from './nats/stream.ts';
 import type { LeaseRecord } from './records.ts';

@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import type { ClusterOptions } from '../options.ts';
 import {
   ConflictError,
   Signal,
@@ -12,8 +11,10 @@ import {
   systemClock,
   type Disposable,
   type Log,
-} from '../sdk/index.ts';
-import { DATABASE, NODE_FOLDER } from '../store/data-folder.ts';
+} from '../../sdk/internal.ts';
+import type { ClusterOptions } from '../kernel/options.ts';
+import { DATABASE, NODE_FOLDER } from '../kernel/store/data-folder.ts';
+import type { Schema } from '../kernel/store/format.ts';
 import { isGone, newCharter, provideCharter } from './charter.ts';
 import { Blobs } from './nats/blobs.ts';
 import { writeFrame } from './nats/frame.ts';
@@ -22,7 +23,7 @@ import { STREAM, Stream, type Entry } from './nats/stream.ts';
 import { Switchboard } from './nats/switchboard.ts';
 import { Tail } from './nats/tail.ts';
 import { BEAT, STEWARD, subjectOf, type Beat, type Charter, type StewardRecord } from './records.ts';
-import { beatInterval, Roster } from './roster.ts';
+import { Roster, beatInterval } from './roster.ts';
 import { readMark, strayCopy } from './store/mark.ts';
 import { Replica } from './store/replica.ts';
 import { sharedAbort, until } from './until.ts';
@@ -63,7 +64,13 @@ export class Member {
   }
 
   /** The data folder must be locked. */
-  static async join(options: ClusterOptions, dataDir: string, log: Log, signal: AbortSignal): Promise<Member> {
+  static async join(
+    options: ClusterOptions,
+    dataDir: string,
+    schemas: readonly Schema[],
+    log: Log,
+    signal: AbortSignal,
+  ): Promise<Member> {
     const member = new Member(
       await Nats.connect(options.address, `tocsin ${options.node ?? hostname()}`, log),
       options,
@@ -73,7 +80,7 @@ export class Member {
     signal.addEventListener('abort', giveUp);
     try {
       signal.throwIfAborted();
-      await member.open(options, dataDir);
+      await member.open(options, dataDir, schemas);
       return member;
     } catch (error) {
       await member.close();
@@ -140,7 +147,7 @@ export class Member {
     return writeFrame(this.presence);
   }
 
-  private async open({ partitions }: ClusterOptions, dataDir: string): Promise<void> {
+  private async open({ partitions }: ClusterOptions, dataDir: string, schemas: readonly Schema[]): Promise<void> {
     const { nats, roster, blobs, log, signal } = this;
     const folder = join(dataDir, NODE_FOLDER);
     const mark = readMark(folder);
@@ -169,7 +176,7 @@ export class Member {
       log.warn(
         `The single broker's data in ${dataDir} is not part of this cluster. tocsin move founds a cluster on it.`,
       );
-    this.replica = await Replica.open({ folder, charter, blobs, log }, roster.steward, signal);
+    this.replica = await Replica.open({ folder, schemas, charter, blobs, log }, roster.steward, signal);
     this.tail = new Tail(this.stream, this.replica.position);
     const take = async (entry: Entry): Promise<void> => {
       // The copy first, so that whoever claims the steward's lease on the roster's word has all that came before.

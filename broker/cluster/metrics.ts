@@ -1,6 +1,6 @@
 /** What a node's metrics say of the cluster. */
-import { gauge, subscriptionMetrics } from '../control/metrics.ts';
-import type { Metric, SubscriptionInfo } from '../sdk/index.ts';
+import { gauge, subscriptionMetrics } from '../kernel/control/metrics.ts';
+import type { Metric, SubscriptionInfo } from '../../sdk/internal.ts';
 import type { Member } from './member.ts';
 import { STEWARD } from './records.ts';
 import { lagOf, type Report } from './reporter.ts';

@@ -2,7 +2,8 @@
 import { createReadStream, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { ClusterOptions } from '../options.ts';
+import type { KeySnapshot, SnapshotHead } from '../../engine/detection/snapshot.ts';
+import { TABLES } from '../../engine/detection/tables.ts';
 import {
   ConflictError,
   InputError,
@@ -14,17 +15,17 @@ import {
   type EventRecord,
   type Log,
   type Table,
-} from '../sdk/index.ts';
-import { PACKED, PLUGINS, packageIn, type Plugin } from '../services/plugin-copies.ts';
-import { packCopy } from '../services/plugin-package.ts';
-import { DATABASE, loadAdminToken } from '../store/data-folder.ts';
-import { IDENTITY } from '../store/identity.ts';
-import { HEADS, JOURNAL, SUBSCRIPTIONS, keysOf } from '../store/journal.ts';
-import { SqliteStore } from '../store/sqlite-store.ts';
-import type { Store } from '../store/store.ts';
-import type { StoredSubscription } from '../subscribe/keeper.ts';
-import type { KeySnapshot, SnapshotHead } from '../subscribe/snapshot.ts';
-import { TABLES } from '../subscribe/tables.ts';
+} from '../../sdk/internal.ts';
+import type { ClusterOptions } from '../kernel/options.ts';
+import { PACKED, PLUGINS, packageIn, type Plugin } from '../kernel/services/plugin-copies.ts';
+import { packCopy } from '../kernel/services/plugin-package.ts';
+import { DATABASE, loadAdminToken } from '../kernel/store/data-folder.ts';
+import type { Schema } from '../kernel/store/format.ts';
+import { IDENTITY } from '../kernel/store/identity.ts';
+import { SqliteStore } from '../kernel/store/sqlite-store.ts';
+import type { Store } from '../kernel/store/store.ts';
+import { HEADS, JOURNAL, SUBSCRIPTIONS, keysOf } from '../kernel/subscribe/journal.ts';
+import type { StoredSubscription } from '../kernel/subscribe/keeper.ts';
 import { newCharter, provideCharter } from './charter.ts';
 import { Definitions } from './detection/definitions.ts';
 import { PLACEMENTS } from './detection/placement.ts';
@@ -75,8 +76,13 @@ async function takeDetection(store: Store): Promise<Detection> {
   return { definitions: new Definitions({ placements, tables }), shares };
 }
 
-async function withStore<T>(folder: string, log: Log, use: (store: Store) => Promise<T>): Promise<T> {
-  const store = await SqliteStore.open(folder, ORIGIN, systemClock, log);
+async function withStore<T>(
+  folder: string,
+  schemas: readonly Schema[],
+  log: Log,
+  use: (store: Store) => Promise<T>,
+): Promise<T> {
+  const store = await SqliteStore.open(folder, schemas, ORIGIN, systemClock, log);
   return use(store).finally(() => store.close());
 }
 
@@ -84,18 +90,19 @@ async function withStore<T>(folder: string, log: Log, use: (store: Store) => Pro
 async function prepare(
   dataDir: string,
   scratch: string,
+  schemas: readonly Schema[],
   log: Log,
 ): Promise<Detection & { id: string; firstSequence: number }> {
   if (!existsSync(join(dataDir, DATABASE)))
     throw new InputError(`The folder ${dataDir} has no broker's data. Name the right one with --data.`);
-  await withStore(dataDir, log, async (store) => {
+  await withStore(dataDir, schemas, log, async (store) => {
     if ((await store.sizes(JOURNAL)).has(JOURNAL))
       throw new ConflictError(
         'The broker did not stop cleanly. Start it once with tocsin serve, stop it, and try again.',
       );
     await store.select('VACUUM INTO ?', join(scratch, DATABASE));
   });
-  return withStore(scratch, log, async (store) => {
+  return withStore(scratch, schemas, log, async (store) => {
     const identity = await store.list<string | number>(IDENTITY);
     const detection = await takeDetection(store);
     // A node's copy has the packages and the token already.
@@ -113,11 +120,16 @@ async function prepare(
   });
 }
 
-export async function moveIntoCluster(dataDir: string, options: ClusterOptions, log: Log): Promise<Moved> {
+export async function moveIntoCluster(
+  dataDir: string,
+  schemas: readonly Schema[],
+  options: ClusterOptions,
+  log: Log,
+): Promise<Moved> {
   const scratch = mkdtempSync(join(tmpdir(), 'tocsin-move-'));
   let nats: Nats | undefined;
   try {
-    const { id, firstSequence, definitions, shares } = await prepare(dataDir, scratch, log);
+    const { id, firstSequence, definitions, shares } = await prepare(dataDir, scratch, schemas, log);
     nats = await Nats.connect(options.address, 'tocsin move', log);
     const ending = new AbortController();
     nats.lost.listen(() => ending.abort());

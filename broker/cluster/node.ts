@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startBroker } from '../broker.ts';
-import { readSource } from '../config/source.ts';
-import type { Broker, BrokerOptions, ClusterOptions } from '../options.ts';
-import { Signal, UnavailableError, messageOf, type ApiHost, type Log } from '../sdk/index.ts';
-import { logTo } from '../services/log.ts';
-import { createDataFolder } from '../store/data-folder.ts';
-import { lockFolder } from '../store/database.ts';
+import { Signal, UnavailableError, messageOf, type ApiHost, type Log } from '../../sdk/internal.ts';
+import { boot } from '../kernel/boot.ts';
+import { schemasOf, type Feature } from '../kernel/control/feature.ts';
+import type { Broker, BrokerOptions, ClusterOptions } from '../kernel/options.ts';
+import { logTo } from '../kernel/services/log.ts';
+import { createDataFolder } from '../kernel/store/data-folder.ts';
+import { lockFolder } from '../kernel/store/database.ts';
 import { HeldLease } from './lease.ts';
 import { Member } from './member.ts';
 import { FencedError } from './nats/stream.ts';
@@ -57,6 +57,7 @@ class Stay {
   constructor(
     readonly member: Member,
     private readonly options: () => BrokerOptions,
+    private readonly features: readonly Feature[],
   ) {}
 
   async begin(): Promise<void> {
@@ -105,7 +106,7 @@ class Stay {
     const options = this.options();
     if (this.disk) this.member.log.info('This node is now the steward of the cluster.');
     this.term = new Term(this.member, this.disk, options);
-    this.broker = await startBroker(options, this.term);
+    this.broker = await boot(options, this.features, this.term);
   }
 
   private async stopBroker(): Promise<void> {
@@ -119,7 +120,8 @@ class Stay {
 class Node implements Broker {
   token = '';
   ports: Broker['ports'] = {};
-  readonly api: ApiHost = {
+  readonly api: Omit<ApiHost, 'calls'> & { calls: ApiHost['calls'] } = {
+    calls: {},
     as: (principal, address) => {
       const api = (): ReturnType<ApiHost['as']> => {
         if (!this.stay?.broker) throw new UnavailableError('This node is joining the cluster again. Try in a moment.');
@@ -134,6 +136,7 @@ class Node implements Broker {
 
   constructor(
     private readonly options: NodeOptions,
+    private readonly features: readonly Feature[],
     private readonly log: Log,
     private readonly unlock: () => void,
   ) {}
@@ -171,8 +174,8 @@ class Node implements Broker {
   /** Gives why it ended. */
   private async stayOnce(started: () => void): Promise<unknown> {
     const { options, log, ending } = this;
-    const member = await Member.join(options.cluster, options.dataDir, log, ending.signal);
-    const stay = (this.stay = new Stay(member, () => this.withPorts()));
+    const member = await Member.join(options.cluster, options.dataDir, schemasOf(this.features), log, ending.signal);
+    const stay = (this.stay = new Stay(member, () => this.withPorts(), this.features));
     const over = new AbortController();
     const stop = (): void => {
       over.abort();
@@ -184,6 +187,7 @@ class Node implements Broker {
     try {
       await stay.begin();
       ({ token: this.token, ports: this.ports } = stay.broker!);
+      this.api.calls = stay.broker!.api.calls;
       started();
       await stay.awaitPromotion(over.signal);
       await until(new Signal(), () => false, over.signal);
@@ -207,10 +211,10 @@ class Node implements Broker {
 }
 
 /** Resolves once the node has caught up with the cluster, which it founds if need be. Rejects with a `TocsinError`. */
-export async function startNode(options: NodeOptions): Promise<Broker> {
+export async function bootNode(options: NodeOptions, features: readonly Feature[]): Promise<Broker> {
   const { dataDir, config } = options;
   // Only now can a bad file stop the node. Later it is reported, and the cluster goes on as it is.
-  if (config) await readSource(config, process);
+  if (config) for (const feature of features) await feature.check?.(config);
   createDataFolder(dataDir);
   let lock: ReturnType<typeof lockFolder>;
   try {
@@ -218,7 +222,7 @@ export async function startNode(options: NodeOptions): Promise<Broker> {
   } catch (error) {
     throw new UnavailableError(`The data folder ${dataDir} cannot be opened: ${messageOf(error)}.`);
   }
-  const node = new Node(options, logTo(options.log ?? (() => undefined)), () => lock.close());
+  const node = new Node(options, features, logTo(options.log ?? (() => undefined)), () => lock.close());
   void options.stopped?.then(() => node.stop());
   await node.start();
   return node;

@@ -1,5 +1,5 @@
 /** How events, and what partitions detect, lie in an entry of the stream. */
-import { TocsinEvent, stringifyJson, type EventInit, type EventOrigin } from '../sdk/index.ts';
+import { TocsinEvent, stringifyJson, type EventInit, type EventOrigin } from '../../sdk/internal.ts';
 import type { Blob } from './nats/blobs.ts';
 import { joinFrame, readFrame, writeFrame } from './nats/frame.ts';
 import type { Entry } from './nats/stream.ts';

@@ -1,10 +1,10 @@
-import { Pipeline, type PipelineParts } from '../pipeline.ts';
-import { ADVERTISING_TOPICS, OWN_TOPICS } from '../publish/event-types.ts';
-import { Signal, TocsinEvent, type EventInit, type Finding, type Match, type Notify } from '../sdk/index.ts';
-import { Engine } from '../subscribe/engine.ts';
-import { readNote } from '../subscribe/match-note.ts';
-import type { Position } from '../subscribe/rewind.ts';
-import type { Run } from '../subscribe/run.ts';
+import { Pipeline, type PipelineParts } from '../kernel/pipeline/pipeline.ts';
+import { ADVERTISING_TOPICS, OWN_TOPICS } from '../kernel/publish/event-types.ts';
+import { Signal, TocsinEvent, type EventInit, type Finding, type Match, type Notify } from '../../sdk/internal.ts';
+import { Engine } from '../../engine/detection/engine.ts';
+import { readNote } from '../../engine/detection/match-note.ts';
+import type { Position } from '../../engine/detection/rewind.ts';
+import type { Run } from '../../engine/detection/run.ts';
 import type { Feed } from './feed.ts';
 import type { Member } from './member.ts';
 import { writeFrame } from './nats/frame.ts';

@@ -1,6 +1,5 @@
 /** What the entries of the cluster's stream say. This is a stored format: see {@link Charter.format}. */
 import type { Blob } from './nats/blobs.ts';
-import type { Entry } from './nats/stream.ts';
 
 export const CLUSTER_FORMAT = 2;
 
@@ -42,7 +41,10 @@ export interface Place {
   sequence: number;
 }
 
-export function placeAfter({ time, sequence }: Place, entry: Entry): Place {
+export function placeAfter(
+  { time, sequence }: Place,
+  entry: { position: number; time: number; head: Contents },
+): Place {
   const { count = 0 } = entry.head;
   return { position: entry.position, time: Math.max(time, entry.time), sequence: sequence + count };
 }

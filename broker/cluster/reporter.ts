@@ -1,12 +1,14 @@
 import { hostname } from 'node:os';
-import type { Core } from '../core.ts';
-import type { Disposable, Lag, NodeFigures } from '../sdk/index.ts';
-import { VERSION } from '../version.ts';
+import type { Kernel } from '../kernel/kernel.ts';
+import type { Disposable, Lag, NodeFigures } from '../../sdk/internal.ts';
+import { VERSION } from '../kernel/version.ts';
 import type { Group } from './detection/group.ts';
 import type { Member } from './member.ts';
 import type { ClusterPipeline } from './pipeline.ts';
 import type { Place } from './records.ts';
 import { sum } from './sum.ts';
+
+type Parts = Pick<Kernel, 'authenticator' | 'clients' | 'plugins' | 'services' | 'store'>;
 
 /** Rates are taken over this many beats. */
 const SAMPLES = 5;
@@ -28,7 +30,7 @@ export interface Report {
 }
 
 export interface NodeParts {
-  core: Core;
+  kernel: Parts;
   pipeline: ClusterPipeline;
   groups(): Group[];
   /** What is wrong with this node's configuration file. */
@@ -59,13 +61,13 @@ export class Reporter implements Disposable {
 
   report(): Report {
     const { id: node, tail, nats } = this.member;
-    const { core, pipeline } = this.parts;
+    const { kernel, pipeline } = this.parts;
     const [first, last] = [this.samples[0]!, this.samples.at(-1)!];
     const rateOf = (what: 'cpu' | 'published' | 'matches'): number =>
       Math.round(((last[what] - first[what]) * 1e5) / (last.time - first.time || 1)) / 100;
     const newest = { position: tail.position, time: tail.time };
     const figures: NodeFigures = {
-      ...{ version: VERSION, host: hostname(), ports: core.services.ports, clients: core.clients.size },
+      ...{ version: VERSION, host: hostname(), ports: kernel.services.ports, clients: kernel.clients.size },
       ...{ cpu: rateOf('cpu'), published: rateOf('published'), matches: rateOf('matches') },
       memory: process.memoryUsage.rss(),
       lag: lagOf(pipeline.place, newest),

@@ -1,4 +1,4 @@
-import { Signal } from '../sdk/index.ts';
+import { Signal } from '../../sdk/internal.ts';
 import type { Entry } from './nats/stream.ts';
 import {
   BEAT,

@@ -1,16 +1,15 @@
 /** Which services run, which are in charge, and with what settings: the steward says, and the other nodes follow. */
 import { isDeepStrictEqual } from 'node:util';
-import type { Core } from '../core.ts';
-import { SERVICE_KINDS, messageOf, type Disposable, type Manifest } from '../sdk/index.ts';
-import { LIMITS } from '../services/setting-sources.ts';
-import type { Choices } from '../store/service-choices.ts';
-import type { FollowedConfiguration, SharedText } from './shared-configuration.ts';
+import { SERVICE_KINDS, messageOf, type Disposable, type Manifest } from '../../sdk/internal.ts';
+import type { Kernel } from '../kernel/kernel.ts';
+import type { Choices } from '../kernel/services/service-choices.ts';
+import { LIMITS, type SettingsText } from '../kernel/services/setting-sources.ts';
 
 export const [SHARED, SERVICES, TOKEN] = ['cluster', 'services', 'token'];
 
 /** Its settings are the console's. Flags and variables are each node's own. */
 export interface SharedServices extends Choices {
-  configuration?: SharedText | undefined;
+  configuration?: SettingsText | undefined;
 }
 
 /** The rest hold something that only one may have, such as a schedule or a place in a file, and run on the steward alone. */
@@ -19,7 +18,13 @@ export function runsOnEveryNode({ kind, everyNode }: Manifest): boolean {
 }
 
 /** Writes the steward's choices, and the text of the configuration, whenever they change. */
-export function shareServices({ services, choices, configuration, store, pipeline }: Core): Disposable[] {
+export function shareServices({
+  services,
+  choices,
+  configuration,
+  store,
+  pipeline,
+}: Pick<Kernel, 'choices' | 'configuration' | 'pipeline' | 'services' | 'store'>): Disposable[] {
   let last = '';
   function describe(): SharedServices {
     const ids = services.ids.filter((id) => runsOnEveryNode(services.manifest(id)));
@@ -38,15 +43,24 @@ export function shareServices({ services, choices, configuration, store, pipelin
   }
   const soon = (): void => store.beforeCommit(share);
   soon();
-  return [services.changed, choices.changed, pipeline.beat, ...(configuration ? [configuration.changed] : [])].map(
-    (signal) => signal.listen(soon),
-  );
+  return [
+    services.changed,
+    choices.changed,
+    pipeline.beat,
+    ...(configuration?.changed ? [configuration.changed] : []),
+  ].map((signal) => signal.listen(soon));
 }
 
 /** Makes this node's services as the steward's are. One that fails is marked so, and the rest carry on. */
 export async function followServices(
-  { services, choices, settings, swap, log }: Core,
-  configuration: FollowedConfiguration,
+  {
+    services,
+    choices,
+    settings,
+    swap,
+    log,
+    configuration,
+  }: Pick<Kernel, 'choices' | 'configuration' | 'log' | 'services' | 'settings' | 'swap'>,
   shared: SharedServices,
 ): Promise<void> {
   const ids = services.ids.filter((id) => runsOnEveryNode(services.manifest(id)));
@@ -60,7 +74,7 @@ export async function followServices(
   }
   const before = new Map(ids.map((id) => [id, { settings: settingsOf(id), runs: choices.isStarted(id) }]));
   choices.follow(shared);
-  if (shared.configuration) configuration.follow(shared.configuration);
+  if (shared.configuration) configuration?.follow?.(shared.configuration);
   const attempt = (work: Promise<unknown>): Promise<unknown> =>
     work.catch((error: unknown) => log.error(messageOf(error)));
   for (const id of ids.filter((each) => choices.isStarted(each))) {

@@ -6,7 +6,7 @@ import {
   type ClusterStatus,
   type NatsInfo,
   type PartitionInfo,
-} from '../sdk/index.ts';
+} from '../../sdk/internal.ts';
 import type { Member } from './member.ts';
 import type { Nats } from './nats/nats.ts';
 import { STREAM } from './nats/stream.ts';

@@ -1,5 +1,5 @@
-import type { CallHandlers, Caller } from '../control/handlers.ts';
-import type { Disposable, Metric, Principal, SubscriptionInfo } from '../sdk/index.ts';
+import type { CallHandlers, Caller } from '../kernel/control/handlers.ts';
+import type { Disposable, Metric, Principal, SubscriptionInfo } from '../../sdk/internal.ts';
 import { answered, askEach, askOthers } from './asking.ts';
 import { figuresOf, withFigures, type Figures, type Question } from './detection/figures.ts';
 import type { Member } from './member.ts';

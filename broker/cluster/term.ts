@@ -1,8 +1,4 @@
-import type { BrokerOptions } from '../options.ts';
-import { ConfigurationManager } from '../config/manager.ts';
-import type { CallHandlers, Caller } from '../control/handlers.ts';
-import type { Core } from '../core.ts';
-import type { PipelineParts } from '../pipeline.ts';
+import type { Run } from '../../engine/detection/run.ts';
 import {
   UnavailableError,
   messageOf,
@@ -14,29 +10,30 @@ import {
   type EventOrigin,
   type Log,
   type Manifest,
-  type SelfService,
-} from '../sdk/index.ts';
-import type { Scope } from '../services/scope.ts';
-import { loadAdminToken, saveAdminToken } from '../store/data-folder.ts';
-import { IDENTITY } from '../store/identity.ts';
-import type { ServiceChoices } from '../store/service-choices.ts';
-import { SqliteStore } from '../store/sqlite-store.ts';
-import type { Store } from '../store/store.ts';
-import type { Run } from '../subscribe/run.ts';
+} from '../../sdk/internal.ts';
+import type { CallHandlers, Caller } from '../kernel/control/handlers.ts';
+import type { Membership } from '../kernel/control/membership.ts';
+import type { Kernel } from '../kernel/kernel.ts';
+import type { BrokerOptions } from '../kernel/options.ts';
+import type { PipelineParts } from '../kernel/pipeline/pipeline.ts';
+import type { Scope } from '../kernel/services/scope.ts';
+import type { ServiceChoices } from '../kernel/services/service-choices.ts';
+import type { FileSettings } from '../kernel/services/setting-sources.ts';
+import { loadAdminToken, saveAdminToken } from '../kernel/store/data-folder.ts';
+import { IDENTITY } from '../kernel/store/identity.ts';
+import { SqliteStore } from '../kernel/store/sqlite-store.ts';
+import type { Store } from '../kernel/store/store.ts';
 import { clusterAccessFor } from './access.ts';
 import { askSteward } from './asking.ts';
 import { Calls } from './calls.ts';
 import type { Group } from './detection/group.ts';
 import { Partitions } from './detection/partitions.ts';
-import { clearAlerts } from '../people/reach.ts';
 import { Placer } from './detection/placement.ts';
 import { NodeFeed, StewardFeed } from './feed.ts';
 import type { Member } from './member.ts';
-import type { Membership } from './membership.ts';
 import { Mirror } from './mirror.ts';
 import { ClusterPipeline } from './pipeline.ts';
 import type { Place } from './records.ts';
-import { FollowedConfiguration, OfferedFiles, Offerer, type Offer } from './shared-configuration.ts';
 import { SERVICES, SHARED, TOKEN, runsOnEveryNode, shareServices, type SharedServices } from './shared-services.ts';
 import { ReadingStore, type StewardDisk } from './store/disks.ts';
 import { Upkeep } from './store/upkeep.ts';
@@ -45,22 +42,18 @@ import { followWants, stateWants } from './wants.ts';
 
 /** How long each step of a stop may wait for NATS. */
 const GRACE = 5000;
-const OFFER = 'offer';
 
 /** One run of the broker on a node, as the steward or not. When that changes, the broker starts anew with another term. */
 export class Term implements Membership {
   /** At its end the node keeps its partitions, since it is about to start again. */
   staysOn = false;
   readonly isSteward: boolean;
-  readonly followed = new FollowedConfiguration();
   private readonly dataDir: string;
-  private readonly offerer: Offerer | undefined;
-  private offered: OfferedFiles | undefined;
   private readonly mirror: Mirror | undefined;
   private readonly turns: TurnTaking;
   private readonly calls: Calls;
   private readonly from: Place;
-  private core: Core | undefined;
+  private kernel: Kernel | undefined;
   private pipeline: ClusterPipeline | undefined;
   private partitions: Partitions | undefined;
   private readonly resources: Disposable[] = [];
@@ -69,17 +62,23 @@ export class Term implements Membership {
   constructor(
     private readonly member: Member,
     private readonly disk: StewardDisk | undefined,
-    { dataDir, config }: Pick<BrokerOptions, 'dataDir' | 'config'>,
+    { dataDir }: Pick<BrokerOptions, 'dataDir'>,
   ) {
     const { position, delivered } = member.replica;
     this.isSteward = disk !== undefined;
     this.from = delivered;
     this.dataDir = dataDir;
-    this.mirror = disk ? undefined : new Mirror(position, this.followed);
+    this.mirror = disk ? undefined : new Mirror(position);
     this.turns = new TurnTaking(member, member.signal);
-    const send = (offer: Offer): Promise<unknown> => this.offered?.take(offer) ?? askSteward(member, OFFER, offer);
-    this.offerer = config ? new Offerer(config, member.name, send, member.log) : undefined;
-    this.calls = new Calls(member, this.isSteward, this.offerer);
+    this.calls = new Calls(member, this.isSteward);
+  }
+
+  get name(): string {
+    return this.member.name;
+  }
+
+  get isAlone(): boolean {
+    return this.member.roster.live.length <= 1;
   }
 
   openStore(origin: EventOrigin, clock: Clock, log: Log): Store {
@@ -88,19 +87,7 @@ export class Term implements Membership {
       : new ReadingStore(this.member, origin, clock, log);
   }
 
-  async openConfiguration(store: Store): Promise<ConfigurationManager | undefined> {
-    if (!this.isSteward) return undefined;
-    const files = (this.offered = await OfferedFiles.load(store));
-    // A node that is alone, with the cluster's first file, starts as that says, as a single broker does.
-    const isFounder = this.member.roster.live.length <= 1 && !files.exists;
-    if (isFounder) await this.offerer?.offerNow().catch(() => undefined);
-    const begins = isFounder && files.exists;
-    return (files.manager = await (begins
-      ? ConfigurationManager.begin(files, store)
-      : ConfigurationManager.resume(files, store)));
-  }
-
-  async settle(store: Store, choices: ServiceChoices): Promise<void> {
+  async settle(store: Store, choices: ServiceChoices, settings: FileSettings | undefined): Promise<void> {
     const shared = await store.list<unknown>(SHARED);
     if (shared.has(TOKEN)) saveAdminToken(this.dataDir, shared.get(TOKEN) as string);
     else store.put(SHARED, TOKEN, loadAdminToken(this.dataDir));
@@ -108,7 +95,7 @@ export class Term implements Membership {
     if (this.isSteward) return;
     const services = shared.get(SERVICES) as SharedServices;
     choices.follow(services);
-    if (services.configuration) this.followed.follow(services.configuration);
+    if (services.configuration) settings?.follow?.(services.configuration);
   }
 
   createPipeline(parts: PipelineParts): ClusterPipeline {
@@ -116,20 +103,20 @@ export class Term implements Membership {
     const pipeline = (this.pipeline = new ClusterPipeline(parts, member, this.isSteward, this.from));
     const read = (position: number): Promise<unknown> => pipeline.read(position);
     const lost = (count: number): void =>
-      this.core?.counters.counter('unstored_events', 'Events that NATS did not take in time').add(count);
+      this.kernel?.counters.counter('unstored_events', 'Events that NATS did not take in time').add(count);
     pipeline.feed = disk ? new StewardFeed(parts.store, disk, read) : new NodeFeed(member, read, { add: lost });
     if (disk) disk.delivered = () => pipeline.place;
     pipeline.listeners = {
-      entry: (entry) => (this.turns.take(entry), this.mirror?.take(this.core!, entry)),
+      entry: (entry) => (this.turns.take(entry), this.mirror?.take(this.kernel!, entry)),
       advertised: (event) => {
         try {
-          if (disk) this.core!.types.obey(event, () => undefined);
+          if (disk) this.kernel!.types.obey(event, () => undefined);
         } catch (error) {
           parts.log.warn(`An advertisement of ${event.source} was refused: ${messageOf(error)}`);
         }
       },
-      cleared: (id, key) => disk && clearAlerts(this.core!, id, key),
-      runOf: (id) => this.core!.subscriptions.find(id)?.run,
+      cleared: (id, key) => disk && parts.notify.cleared(id, key),
+      runOf: (id) => this.kernel!.subscriptions.find(id)?.run,
       engines: () => [...(this.partitions?.groups ?? [])].map(({ engine }) => engine),
     };
     return pipeline;
@@ -143,15 +130,27 @@ export class Term implements Membership {
     return clusterAccessFor({ member: this.member, mirror: this.mirror, turns: this.turns }, service, scope);
   }
 
-  selfService(own: SelfService): SelfService {
-    return this.calls.selfService(own);
+  askSteward<Answer>(purpose: string, request: unknown): Promise<Answer> {
+    return askSteward(this.member, purpose, request);
+  }
+
+  answer<Request>(purpose: string, handle: (request: Request) => unknown): Disposable {
+    return this.member.switchboard.answer(purpose, handle);
+  }
+
+  configurationProblems(): Promise<string | undefined> {
+    return this.calls.configurationProblems();
+  }
+
+  answers(name: CallName): boolean {
+    return this.calls.answers(name);
   }
 
   gathering(own: CallHandlers): CallHandlers {
     return this.calls.gathering(own);
   }
 
-  forward(name: CallName, input: unknown, caller: Caller): Promise<unknown> | undefined {
+  forward(name: CallName, input: unknown, caller: Caller): Promise<unknown> {
     return this.calls.forward(name, input, caller);
   }
 
@@ -159,19 +158,25 @@ export class Term implements Membership {
     return this.calls.spread();
   }
 
-  async catchUp(core: Core, api: ApiHost): Promise<void> {
+  async catchUp(kernel: Kernel, api: ApiHost): Promise<void> {
     const { member, disk, resources } = this;
-    const { services, subscriptions, limits, log, store } = (this.core = core);
+    const { services, subscriptions, limits, log, store } = (this.kernel = kernel);
     const pipeline = this.pipeline!;
     const groups = (): Group[] => [...(this.partitions?.groups ?? [])];
-    const problem = (): string | undefined => this.offerer?.problem ?? this.followed.problem;
-    resources.push(forgetUnknownPasts(core), ...this.calls.serve({ core, pipeline, groups, problem }, api));
+    const problem = (): string | undefined => kernel.extensions.map((each) => each.problem?.()).find(Boolean);
+    resources.push(forgetUnknownPasts(kernel), ...this.calls.serve({ kernel, pipeline, groups, problem }, api));
     if (disk)
       resources.push(
-        await new Placer(subscriptions, store, member.charter.partitions, core.retained, core.gate).start(),
-        ...shareServices(core),
+        await new Placer(
+          subscriptions,
+          store,
+          member.charter.partitions,
+          kernel.retained,
+          kernel.authenticator,
+        ).start(),
+        ...shareServices(kernel),
       );
-    resources.push(...(disk ? followWants : stateWants)(member, core));
+    resources.push(...(disk ? followWants : stateWants)(member, kernel));
     pipeline.run().catch((error: unknown) => member.fail(error));
     this.partitions = new Partitions(member, {
       ...{
@@ -200,11 +205,9 @@ export class Term implements Membership {
   }
 
   async serve(): Promise<void> {
-    const { member, disk, offerer, resources } = this;
-    if (offerer) resources.push(this.pipeline!.beat.listen(() => void offerer.look()));
+    const { member, disk, resources } = this;
     if (!disk) return;
-    resources.push(member.switchboard.answer<Offer>(OFFER, (offer) => this.offered!.take(offer)));
-    await this.core!.store.saved();
+    await this.kernel!.store.saved();
     await disk.write({ serves: true });
     resources.push(new Upkeep(member, disk));
   }
@@ -228,7 +231,7 @@ export class Term implements Membership {
 }
 
 /** "Why" replays from a copy of a run's state, and this node's runs hold none. That is right only for one that is new. */
-function forgetUnknownPasts({ subscriptions, pipeline }: Core): Disposable {
+function forgetUnknownPasts({ subscriptions, pipeline }: Kernel): Disposable {
   const firstRuns = new Map<string, Run | undefined>(subscriptions.all().map(({ stored }) => [stored.id, undefined]));
   const forget = (id: string): void => {
     const entry = subscriptions.find(id);

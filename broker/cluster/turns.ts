@@ -1,4 +1,4 @@
-import { disposable, type ClusterAccess } from '../sdk/index.ts';
+import { disposable, type ClusterAccess } from '../../sdk/internal.ts';
 import type { Member } from './member.ts';
 import { writeFrame } from './nats/frame.ts';
 import type { Entry } from './nats/stream.ts';

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { Signal } from '../sdk/index.ts';
+import type { Signal } from '../../sdk/internal.ts';
 
 /** For a signal that many wait on at once, which Node would take for a leak. */
 export function sharedAbort(): AbortController {

@@ -2,8 +2,8 @@
  * Publishers' proxies and links are served by the steward, and send it only what somebody wants. So it has to know what the
  * clients of the other nodes want too.
  */
-import type { Core } from '../core.ts';
-import { disposable, type Disposable } from '../sdk/index.ts';
+import type { Kernel } from '../kernel/kernel.ts';
+import { disposable, type Disposable } from '../../sdk/internal.ts';
 import type { Member } from './member.ts';
 
 const WANTS = 'wants';
@@ -13,7 +13,7 @@ const MAX_FILTERS = 1000;
 type Statement = { node: string; filters: string[] };
 
 /** Says so at each change, and again each second, since an announcement may be lost and the steward may be new. */
-export function stateWants({ switchboard, id }: Member, { pipeline }: Core): Disposable[] {
+export function stateWants({ switchboard, id }: Member, { pipeline }: Pick<Kernel, 'pipeline'>): Disposable[] {
   const routers = [pipeline.receivers, pipeline.watching.router];
   let statement: Statement | undefined;
   let isDue = true;
@@ -37,7 +37,7 @@ export function stateWants({ switchboard, id }: Member, { pipeline }: Core): Dis
 }
 
 /** Stands in for the other nodes' clients with receivers that do nothing. */
-export function followWants({ switchboard, roster }: Member, { pipeline }: Core): Disposable[] {
+export function followWants({ switchboard, roster }: Member, { pipeline }: Pick<Kernel, 'pipeline'>): Disposable[] {
   const byNode = new Map<string, Map<string, Disposable>>();
   const follow = ({ node, filters }: Statement): void => {
     const old = byNode.get(node);

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
-import { SubscriptionCounters, describeSkipped } from '../../broker/api/index.ts';
-import { Hints, STDIN, TimeSorter, readOneTime, type TimedEvent } from '../../broker/files/index.ts';
-import { plural, quote } from '../../broker/language/index.ts';
+import { SubscriptionCounters, describeSkipped } from '../../sdk/api/index.ts';
+import { Hints, STDIN, TimeSorter, readOneTime, type TimedEvent } from '../../formats/files/index.ts';
+import { plural, quote } from '../../engine/language/index.ts';
 import type { FileFlags } from '../flags.ts';
 import { EventFiles, readSubscription, reportProblems } from '../input.ts';
 import { UsageError, print, say } from '../output.ts';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { plural } from '../../broker/language/index.ts';
-import { backUp } from '../../broker/store/backup.ts';
-import { defaultDataDir } from '../../broker/store/data-folder.ts';
+import { plural } from '../../engine/language/index.ts';
+import { backUp } from '../../broker/kernel/backup/backup.ts';
+import { defaultDataDir } from '../../broker/kernel/store/data-folder.ts';
 import { EXIT, STOP_SIGNALS, say } from '../output.ts';
 
 export async function run(file: string, flags: { data?: string }): Promise<void> {

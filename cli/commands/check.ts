@@ -1,7 +1,7 @@
-import { InputError } from '../../broker/api/index.ts';
-import { Backtest } from '../../broker/backtest.ts';
-import { checkConfiguration } from '../../broker/config/check.ts';
-import { isConfiguration } from '../../broker/config/read.ts';
+import { InputError } from '../../sdk/api/index.ts';
+import { Backtest } from '../../broker/kernel/backtest.ts';
+import { checkConfiguration } from '../../broker/features/config/check.ts';
+import { isConfiguration } from '../../broker/features/config/read.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { readSubscriptionFile, reportProblems } from '../input.ts';
 import { EXIT, print, say } from '../output.ts';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { plural } from '../../broker/language/index.ts';
-import { defaultDataDir, readAddress } from '../../broker/store/data-folder.ts';
+import { plural } from '../../engine/language/index.ts';
+import { defaultDataDir, readAddress } from '../../broker/kernel/store/data-folder.ts';
 import { ok, type Finding } from '../doctor/finding.ts';
 import { checkData } from '../doctor/folder.ts';
 import { checkBroker, checkNats } from '../doctor/running.ts';

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { InputError, SERVICE_KINDS } from '../../broker/api/index.ts';
-import { quote, suggest } from '../../broker/language/index.ts';
+import { InputError, SERVICE_KINDS } from '../../sdk/api/index.ts';
+import { quote, suggest } from '../../engine/language/index.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { UsageError, print, say } from '../output.ts';
 
@@ -56,7 +56,7 @@ function copyOfTree(name: string): Record<string, string> {
   const folder = join(HOME, 'meta-services', 'detectors', 'tree');
   const adapt = (source: string): string =>
     source
-      .replaceAll(/'[./]+broker\/sdk\/index\.ts'/g, "'tocsin/sdk'")
+      .replaceAll(/'[./]+sdk\/index\.ts'/g, "'tocsin/sdk'")
       .replaceAll(".ts';", ".js';")
       .replace("name: 'tree'", `name: '${name}'`)
       .replace(

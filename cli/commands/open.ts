@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { quote, suggest } from '../../broker/language/words.ts';
+import { quote, suggest } from '../../engine/language/words.ts';
 import { runDesktopApp } from '../electron.ts';
 import type { BrokerFlags } from '../flags.ts';
 import { UsageError, say } from '../output.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { json } from 'node:stream/consumers';
-import { InputError, TocsinError } from '../../broker/api/index.ts';
-import { MAX_RECORD_SIZE, readAll, type FileEvent } from '../../broker/files/index.ts';
-import { plural, stringifyJson } from '../../broker/language/index.ts';
+import { InputError, TocsinError } from '../../sdk/api/index.ts';
+import { MAX_RECORD_SIZE, readAll, type FileEvent } from '../../formats/files/index.ts';
+import { plural, stringifyJson } from '../../engine/language/index.ts';
 import { Connection } from '../connection.ts';
 import type { ConnectionFlags, FileFlags } from '../flags.ts';
 import { EventFiles, checkTopic, namesFile } from '../input.ts';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { defaultDataDir } from '../../broker/store/data-folder.ts';
-import { restore } from '../../broker/store/restore.ts';
+import { defaultDataDir } from '../../broker/kernel/store/data-folder.ts';
+import { restore } from '../../broker/kernel/backup/restore.ts';
 import { say } from '../output.ts';
 
 export async function run(file: string, flags: { data?: string }): Promise<void> {

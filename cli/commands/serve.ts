@@ -1,7 +1,13 @@
-import { channel } from 'node:diagnostics_channel';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { VERSION, defaultDataDir, startBroker, type Broker, type BrokerOptions } from '../../broker/index.ts';
+import {
+  VERSION,
+  defaultDataDir,
+  startBroker,
+  startNode,
+  type Broker,
+  type BrokerOptions,
+} from '../../broker/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import type { BrokerFlags, ClusterFlags, LogFormat } from '../flags.ts';
 import { isJournal, openLog } from '../log.ts';
@@ -34,7 +40,6 @@ async function start(
     );
   }
   // Imported here, since a single broker has no use for it or for the NATS client.
-  const { startNode } = await import('../../broker/cluster/node.ts');
   return startNode({ ...options, stopped, cluster: { address, node, lease, partitions } });
 }
 
@@ -59,8 +64,6 @@ export async function run(
     log,
   };
   const broker = await start(options, flags, signalled);
-  // For launch.ts, which keeps the code that has been compiled by now.
-  channel('tocsin.ready').publish(undefined);
   const { ports, token } = broker;
   note(`Tocsin ${VERSION} is running, with its data in ${dataDir} and its console on port ${ports.http}.`);
   if (flags.json) await print([JSON.stringify({ ready: true, pid: process.pid, ports, token })]);

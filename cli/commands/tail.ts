@@ -7,8 +7,8 @@ import {
   fromProblemDetails,
   type EventDetail,
   type ProblemDetails,
-} from '../../broker/api/index.ts';
-import { formatProblem, parseJson, stringifyJson } from '../../broker/language/index.ts';
+} from '../../sdk/api/index.ts';
+import { formatProblem, parseJson, stringifyJson } from '../../engine/language/index.ts';
 import { Connection } from '../connection.ts';
 import type { ConnectionFlags } from '../flags.ts';
 import { namesFile, readSubscription } from '../input.ts';

@@ -1,10 +1,10 @@
 import { accessSync, constants, existsSync, statSync, statfsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf } from '../../broker/api/index.ts';
-import { systemReason } from '../../broker/files/bytes.ts';
-import { DATABASE, TOKEN_FILE, isHalfRestored } from '../../broker/store/data-folder.ts';
-import { FORMAT_VERSION } from '../../broker/store/format.ts';
-import { inspect } from '../../broker/store/inspect.ts';
+import { messageOf } from '../../sdk/api/index.ts';
+import { systemReason } from '../../formats/files/bytes.ts';
+import { DATABASE, TOKEN_FILE, isHalfRestored } from '../../broker/kernel/store/data-folder.ts';
+import { FORMAT_VERSION } from '../../broker/kernel/store/format.ts';
+import { inspect } from '../../broker/kernel/backup/inspect.ts';
 import { fail, ok, warn, type Finding } from './finding.ts';
 
 const MIB = 2 ** 20;

@@ -1,6 +1,6 @@
 /** The checks that ask something that runs: the broker, and NATS. */
 import { json } from 'node:stream/consumers';
-import { messageOf, type PluginInfo, type ServiceInfo, type SubscriptionInfo } from '../../broker/api/index.ts';
+import { messageOf, type PluginInfo, type ServiceInfo, type SubscriptionInfo } from '../../sdk/api/index.ts';
 import { Connection } from '../connection.ts';
 import { fail, ok, warn, type Finding } from './finding.ts';
 

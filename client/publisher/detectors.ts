@@ -7,19 +7,19 @@ import {
   type Finding,
   type Subscription,
   type TocsinEvent,
-} from '../../broker/sdk/index.ts';
-import { topicsReadBy } from '../../broker/subscribe/graph.ts';
-import type { Key } from '../../broker/subscribe/keys.ts';
-import { readNote } from '../../broker/subscribe/match-note.ts';
-import { refuse } from '../../broker/subscribe/refuse.ts';
+} from '../../sdk/internal.ts';
+import { topicsReadBy } from '../../engine/detection/graph.ts';
+import type { Key } from '../../engine/detection/keys.ts';
+import { readNote } from '../../engine/detection/match-note.ts';
+import { refuse } from '../../engine/detection/refuse.ts';
 import {
   headRecord,
   keyRecord,
   reviveSnapshot,
   type HeadRecord,
   type KeyRecord,
-} from '../../broker/subscribe/snapshot-records.ts';
-import type { Snapshot } from '../../broker/subscribe/snapshot.ts';
+} from '../../engine/detection/snapshot-records.ts';
+import type { Snapshot } from '../../engine/detection/snapshot.ts';
 import { LocalRun } from '../local-run.ts';
 import type { Parts } from '../parts.ts';
 import type { Ledger } from './ledger.ts';

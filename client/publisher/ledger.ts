@@ -1,5 +1,5 @@
-import { Signal, UnavailableError, messageOf, parseJson, stringifyJson } from '../../broker/sdk/index.ts';
-import { Turns } from '../../broker/services/turns.ts';
+import { Signal, UnavailableError, messageOf, parseJson, stringifyJson } from '../../sdk/internal.ts';
+import { Turns } from '../../broker/kernel/services/turns.ts';
 import { MAX_DEPTH } from '../connection.ts';
 
 /** Where a publisher keeps what must outlive it. One client at a time has it open. */

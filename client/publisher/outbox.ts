@@ -7,7 +7,7 @@ import {
   type EventFields,
   type Finding,
   type Forwarded,
-} from '../../broker/sdk/index.ts';
+} from '../../sdk/internal.ts';
 import { ClosedError, ConnectionLostError } from '../connection.ts';
 import { randomId, type Parts } from '../parts.ts';
 import { deferred, type Deferred } from '../waiting.ts';

@@ -1,4 +1,4 @@
-import { EventCheck } from '../../broker/publish/check-event.ts';
+import { EventCheck } from '../../broker/kernel/publish/check-event.ts';
 import {
   InputError,
   MAX_JSON_DEPTH,
@@ -13,7 +13,7 @@ import {
   type EventFields,
   type EventInit,
   type ProxyReport,
-} from '../../broker/sdk/index.ts';
+} from '../../sdk/internal.ts';
 import { writeEvent, type Publication } from '../events.ts';
 import type { Parts } from '../parts.ts';
 import { abortable, deferred } from '../waiting.ts';

@@ -1,4 +1,4 @@
-import { Router, type Routed } from '../../broker/publish/router.ts';
+import { Router, type Routed } from '../../engine/detection/router.ts';
 import {
   UnreadableContent,
   compileExpression,
@@ -7,7 +7,7 @@ import {
   type Disposable,
   type ProxyListener,
   type TocsinEvent,
-} from '../../broker/sdk/index.ts';
+} from '../../sdk/internal.ts';
 import type { Parts } from '../parts.ts';
 
 type Change = Parameters<ProxyListener['wanted']>[0];

@@ -7,8 +7,8 @@ import {
   type EventRecord,
   type Match,
   type Subscription,
-} from '../../broker/sdk/index.ts';
-import { usesTables } from '../../broker/subscribe/placement.ts';
+} from '../../sdk/internal.ts';
+import { usesTables } from '../../engine/detection/placement.ts';
 import type { Feed } from '../feed.ts';
 import { LocalRun } from '../local-run.ts';
 import { randomId, type Parts } from '../parts.ts';

@@ -1,4 +1,4 @@
-import { Router } from '../../broker/publish/router.ts';
+import { Router } from '../../engine/detection/router.ts';
 import {
   InputError,
   checkSubscription,
@@ -12,9 +12,9 @@ import {
   type Problem,
   type ProblemDetails,
   type Subscription,
-} from '../../broker/sdk/index.ts';
-import { refuse } from '../../broker/subscribe/refuse.ts';
-import { Repository } from '../../broker/subscribe/repository.ts';
+} from '../../sdk/internal.ts';
+import { refuse } from '../../engine/detection/refuse.ts';
+import { Repository } from '../../engine/detection/repository.ts';
 import { ConnectionLostError } from '../connection.ts';
 import { readEvent, type ReceivedEvent } from '../events.ts';
 import { Feed, type FeedOptions } from '../feed.ts';

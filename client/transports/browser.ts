@@ -1,4 +1,4 @@
-import { InputError, quote } from '../../broker/sdk/index.ts';
+import { InputError, quote } from '../../sdk/internal.ts';
 import type { Transport } from '../transport.ts';
 
 export const browserTransport: Transport = (url, listener) => {

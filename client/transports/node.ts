@@ -2,7 +2,7 @@ import { connect as connectTcp } from 'node:net';
 import { createInterface } from 'node:readline';
 import { connect as connectTls, type ConnectionOptions } from 'node:tls';
 import { WebSocket } from 'ws';
-import { InputError, quote, socketFault } from '../../broker/sdk/index.ts';
+import { InputError, quote, socketFault } from '../../sdk/internal.ts';
 import type { Transport, Wire, WireListener } from '../transport.ts';
 
 export type TlsOptions = Pick<ConnectionOptions, 'ca' | 'cert' | 'key' | 'servername'>;

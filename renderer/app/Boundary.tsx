@@ -1,6 +1,6 @@
 import { TriangleAlert } from 'lucide-react';
 import { Component, type ReactNode } from 'react';
-import { messageOf } from '../../broker/api/index.ts';
+import { messageOf } from '../../sdk/api/index.ts';
 import { Button } from '../ui/controls.tsx';
 import { Empty } from '../ui/states.tsx';
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
-import { MIN_PASSWORD_LENGTH } from '../../broker/api/index.ts';
+import { MIN_PASSWORD_LENGTH } from '../../sdk/api/index.ts';
 import { changePassword, useConnection } from '../connection/connection.ts';
 import { TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { create } from 'zustand';
-import { messageOf, type SignIn as Credentials } from '../../broker/api/index.ts';
+import { messageOf, type SignIn as Credentials } from '../../sdk/api/index.ts';
 import { signIn, useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
 import { Button, TextField } from '../ui/controls.tsx';

@@ -1,5 +1,5 @@
 import { useEffect } from 'react';
-import { DESKTOP_TOPIC, ForbiddenError, readDesktopNotice, type EventDetail } from '../../broker/api/index.ts';
+import { DESKTOP_TOPIC, ForbiddenError, readDesktopNotice, type EventDetail } from '../../sdk/api/index.ts';
 import { failureOf } from '../connection/calls.ts';
 import { useConnection } from '../connection/connection.ts';
 import { showFailure, toast } from '../ui/toast.ts';

@@ -1,8 +1,8 @@
 import './cluster.css';
 import { Boxes } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ClusterStatus, NatsInfo } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { ClusterStatus, NatsInfo } from '../../sdk/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Badge, CopyButton, Facts, Section } from '../ui/controls.tsx';
 import { formatBytes, formatCount } from '../ui/format.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Lag } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { Lag } from '../../sdk/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { formatSpan } from '../ui/format.ts';
 import { isBehind } from './faults.ts';
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { ClusterNode, ClusterStatus, NodeFigures } from '../../broker/api/index.ts';
+import type { ClusterNode, ClusterStatus, NodeFigures } from '../../sdk/api/index.ts';
 import { brokerNow } from '../connection/connection.ts';
 import { Badge, type Tone } from '../ui/controls.tsx';
 import { formatAgo, formatBytes, formatDateTime, formatRate } from '../ui/format.ts';

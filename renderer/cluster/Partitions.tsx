@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { ClusterStatus, PartitionInfo } from '../../broker/api/index.ts';
+import type { ClusterStatus, PartitionInfo } from '../../sdk/api/index.ts';
 import type { Tone } from '../ui/controls.tsx';
 import { formatSpan } from '../ui/format.ts';
 import { Count, Listing } from '../ui/Listing.tsx';

@@ -1,6 +1,6 @@
 /** What is wrong with the cluster, worst first. */
-import type { ClusterStatus, Lag } from '../../broker/api/index.ts';
-import { listWords, plural } from '../../broker/language/index.ts';
+import type { ClusterStatus, Lag } from '../../sdk/api/index.ts';
+import { listWords, plural } from '../../engine/language/index.ts';
 import { formatSpan } from '../ui/format.ts';
 
 /** In milliseconds. Less than this is a node's ordinary work. */

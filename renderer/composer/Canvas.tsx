@@ -1,6 +1,6 @@
 import { BookOpen, CircleAlert, MousePointerClick, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { findTag, plural, type Element, type Vocabulary } from '../../broker/language/index.ts';
+import { findTag, plural, type Element, type Vocabulary } from '../../engine/language/index.ts';
 import { NodeFace, StepNumber, faceHeight, faceWidth } from '../tree/NodeFace.tsx';
 import { TreeCanvas, type TreeItem } from '../tree/TreeCanvas.tsx';
 import { Button } from '../ui/controls.tsx';

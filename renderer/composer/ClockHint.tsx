@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { EventInfo } from '../../broker/api/index.ts';
-import { describeDuration, eventNodesOf, type Subscription } from '../../broker/language/index.ts';
+import type { EventInfo } from '../../sdk/api/index.ts';
+import { describeDuration, eventNodesOf, type Subscription } from '../../engine/language/index.ts';
 import { useRecentEvents } from '../connection/recent-events.ts';
 import { Button } from '../ui/controls.tsx';
 import { Callout } from '../ui/states.tsx';

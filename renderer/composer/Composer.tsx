@@ -1,6 +1,6 @@
 import './composer.css';
 import { Suspense, lazy, useDeferredValue, useMemo, useState, type ReactNode } from 'react';
-import { checkSubscription, type Vocabulary } from '../../broker/language/index.ts';
+import { checkSubscription, type Vocabulary } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Pending } from '../ui/states.tsx';
 import { openDropped } from './actions.ts';

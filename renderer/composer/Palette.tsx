@@ -1,6 +1,6 @@
 import { FileText } from 'lucide-react';
 import { useRef, useState, type ComponentProps, type KeyboardEvent, type ReactNode } from 'react';
-import type { Element } from '../../broker/language/index.ts';
+import type { Element } from '../../engine/language/index.ts';
 import { TagIcon } from '../tree/NodeFace.tsx';
 import { SearchBox, SimulatedBadge } from '../ui/controls.tsx';
 import { formatCount, formatRate } from '../ui/format.ts';

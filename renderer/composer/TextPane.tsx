@@ -1,5 +1,5 @@
 import { Suspense, lazy, useState, type ReactNode } from 'react';
-import { printShorthand, readDocument, type Problem } from '../../broker/language/index.ts';
+import { printShorthand, readDocument, type Problem } from '../../engine/language/index.ts';
 import { CopyButton } from '../ui/controls.tsx';
 import { Loading } from '../ui/states.tsx';
 import { editTree, useDraft } from './draft.ts';

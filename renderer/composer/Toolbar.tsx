@@ -1,6 +1,6 @@
 import { BookOpen, Download, FilePlus2, History, Play, Redo2, Undo2, Upload } from 'lucide-react';
 import { useEffect, useEffectEvent, useState, type ReactNode } from 'react';
-import { messageOf } from '../../broker/api/index.ts';
+import { messageOf } from '../../sdk/api/index.ts';
 import { useCommands } from '../app/commands.ts';
 import { usePoll } from '../connection/calls.ts';
 import { StateBadge } from '../detection/status.tsx';

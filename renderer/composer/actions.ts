@@ -1,6 +1,6 @@
 /** The ways into the composer, and between it and the broker's stored subscriptions. */
-import type { EventDetail } from '../../broker/api/index.ts';
-import { NAME_RULE, isName, isXml, printXml, readDocument, type Element } from '../../broker/language/index.ts';
+import type { EventDetail } from '../../sdk/api/index.ts';
+import { NAME_RULE, isName, isXml, printXml, readDocument, type Element } from '../../engine/language/index.ts';
 import { navigate } from '../app/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';

@@ -1,4 +1,4 @@
-import type { AttributeSpec, Vocabulary } from '../../broker/language/index.ts';
+import type { AttributeSpec, Vocabulary } from '../../engine/language/index.ts';
 
 /** The attributes whose values are words that meta-services bring, and where the vocabulary lists those. */
 const PROVIDED = new Map<string, 'modes' | 'filters' | 'detectors'>([

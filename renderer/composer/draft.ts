@@ -8,7 +8,7 @@ import {
   readDocument,
   type Element,
   type Vocabulary,
-} from '../../broker/language/index.ts';
+} from '../../engine/language/index.ts';
 import { element, insert, isPattern, type Edited, type Path } from './edits.ts';
 
 const MAX_UNDO = 200;

@@ -1,5 +1,5 @@
 import { useState, type DragEvent, type HTMLAttributes } from 'react';
-import type { Element } from '../../broker/language/index.ts';
+import type { Element } from '../../engine/language/index.ts';
 import { useSurroundings } from './context.ts';
 import { editTree } from './draft.ts';
 import { insert, isWithin, move, type Path, type Target } from './edits.ts';

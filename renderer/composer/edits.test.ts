@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { CORE_TAGS, elementAt, findTag, printShorthand, printXml, readDocument } from '../../broker/language/index.ts';
+import { CORE_TAGS, elementAt, findTag, printShorthand, printXml, readDocument } from '../../engine/language/index.ts';
 import { element, fromTag, insert, move, remove, retag, setAttribute, shift, wrap, withCommentsOf } from './edits.ts';
 
 const twice = {

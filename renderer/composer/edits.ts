@@ -7,7 +7,7 @@ import {
   type Element,
   type TagSpec,
   type Vocabulary,
-} from '../../broker/language/index.ts';
+} from '../../engine/language/index.ts';
 
 /** Child positions from the root down. */
 export type Path = readonly number[];

@@ -1,6 +1,6 @@
 /** All that the mouse does on the canvas, by keys and through the clipboard. */
 import { useEffect, type KeyboardEvent } from 'react';
-import { elementAt, printXml, readDocument, type Vocabulary } from '../../broker/language/index.ts';
+import { elementAt, printXml, readDocument, type Vocabulary } from '../../engine/language/index.ts';
 import { toast } from '../ui/toast.ts';
 import { addAtSelection, editTree, select, selectedNode, useDraft } from './draft.ts';
 import { insert, isPattern, remove, shift, type Path } from './edits.ts';

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useState } from 'react';
-import type { Problem } from '../../broker/language/index.ts';
+import type { Problem } from '../../engine/language/index.ts';
 import { useRepeat, type Step } from '../connection/calls.ts';
 
 const TYPING_PAUSE = 250;

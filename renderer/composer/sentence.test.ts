@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkSubscription } from '../../broker/language/index.ts';
+import { checkSubscription } from '../../engine/language/index.ts';
 import { vocabulary } from '../../test/support/vocabulary.ts';
 import { sentenceOf } from './sentence.ts';
 import { RECIPES } from './starts/recipes.ts';

@@ -12,7 +12,7 @@ import {
   type PatternNode,
   type Subscription,
   type Vocabulary,
-} from '../../broker/language/index.ts';
+} from '../../engine/language/index.ts';
 
 const UNITS = { ms: 'millisecond', s: 'second', m: 'minute', h: 'hour', d: 'day' };
 export const COMPARISONS = {

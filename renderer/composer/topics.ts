@@ -1,4 +1,4 @@
-import type { TopicInfo } from '../../broker/api/index.ts';
+import type { TopicInfo } from '../../sdk/api/index.ts';
 import { call, usePoll } from '../connection/calls.ts';
 import { readyId, useSource, type DataFile } from './backtest/source.ts';
 

@@ -1,7 +1,7 @@
 /** How views talk to the broker. They poll, so that the console's load does not grow with the rate of events. */
 import { useCallback, useEffect, useState } from 'react';
 import { create } from 'zustand';
-import { messageOf, type Api, type CallName, type Input, type Output } from '../../broker/api/index.ts';
+import { messageOf, type Api, type CallName, type Input, type Output } from '../../sdk/api/index.ts';
 import { showInTurn } from '../ui/slices.ts';
 import { useConnection } from './connection.ts';
 

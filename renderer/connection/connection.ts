@@ -7,7 +7,7 @@ import {
   type Principal,
   type Role,
   type SignIn,
-} from '../../broker/api/index.ts';
+} from '../../sdk/api/index.ts';
 import { desktop, openPort, openSocket, type Opened } from './transports.ts';
 
 const TOKEN_KEY = 'tocsin.token';

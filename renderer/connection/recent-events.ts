@@ -1,5 +1,5 @@
 import { useCallback, useState } from 'react';
-import type { EventInfo } from '../../broker/api/index.ts';
+import type { EventInfo } from '../../sdk/api/index.ts';
 import { failureOf, useRepeat, type Polled, type Step } from './calls.ts';
 
 const MAX_FILTERS = 20;

@@ -7,7 +7,7 @@ import {
   checkToken,
   type Api,
   type SignIn,
-} from '../../broker/api/index.ts';
+} from '../../sdk/api/index.ts';
 
 /** What the desktop app's preload script offers. */
 interface Desktop {

@@ -1,6 +1,6 @@
 import { Unplug } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { ClientInfo } from '../../broker/api/index.ts';
+import type { ClientInfo } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
 import { IconButton, SearchBox } from '../ui/controls.tsx';

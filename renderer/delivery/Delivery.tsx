@@ -1,6 +1,6 @@
 import './delivery.css';
 import { useState, type ReactNode } from 'react';
-import type { Rejection } from '../../broker/api/index.ts';
+import type { Rejection } from '../../sdk/api/index.ts';
 import { DetailPane } from '../ui/DetailPane.tsx';
 import { Clients } from './Clients.tsx';
 import { Drops } from './Drops.tsx';

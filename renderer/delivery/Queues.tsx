@@ -1,7 +1,7 @@
 import { Redo2, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { QueueInfo } from '../../broker/api/index.ts';
-import { plural, toText } from '../../broker/language/index.ts';
+import type { QueueInfo } from '../../sdk/api/index.ts';
+import { plural, toText } from '../../engine/language/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Facts, IconButton } from '../ui/controls.tsx';

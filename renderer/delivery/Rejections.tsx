@@ -1,7 +1,7 @@
 import { Redo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Rejection } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { Rejection } from '../../sdk/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { publicationOf } from '../sources/publications.ts';
 import { openPublishing } from '../sources/PublishDialog.tsx';

@@ -1,6 +1,6 @@
 import { useId, type ReactNode } from 'react';
-import type { AutomatonInfo, NodeInfo } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { AutomatonInfo, NodeInfo } from '../../sdk/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { nodesOf } from './explanation.ts';
 
 const RADIUS = 23;

@@ -1,7 +1,7 @@
 import './detection.css';
 import type { ReactNode } from 'react';
-import type { MatchEvent, NodeInfo } from '../../broker/api/index.ts';
-import { isRecord, stringifyJson, type Vocabulary } from '../../broker/language/index.ts';
+import type { MatchEvent, NodeInfo } from '../../sdk/api/index.ts';
+import { isRecord, stringifyJson, type Vocabulary } from '../../engine/language/index.ts';
 import { NodeFace, StepNumber, faceHeight, faceWidth, titleOf } from '../tree/NodeFace.tsx';
 import { TreeCanvas, type TreeItem } from '../tree/TreeCanvas.tsx';
 import { Badge } from '../ui/controls.tsx';

@@ -1,7 +1,7 @@
 import { BellOff, ChevronDown, ChevronRight } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Match } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { Match } from '../../sdk/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { hrefOf, navigate } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Badge } from '../ui/controls.tsx';

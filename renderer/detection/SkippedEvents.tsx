@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { describeSkipped, type SkippedEvents as Skipped } from '../../broker/api/index.ts';
+import { describeSkipped, type SkippedEvents as Skipped } from '../../sdk/api/index.ts';
 import { Callout } from '../ui/states.tsx';
 
 const MOST_SHOWN = 4;

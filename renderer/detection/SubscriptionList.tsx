@@ -1,7 +1,7 @@
 import { Download, Plus, Upload } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { SubscriptionInfo } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { SubscriptionInfo } from '../../sdk/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { startPattern } from '../composer/actions.ts';
 import { pickFiles } from '../composer/files/upload.ts';

@@ -1,7 +1,7 @@
 import { Download, History, Pencil, Trash2 } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
-import type { SubscriptionInfo } from '../../broker/api/index.ts';
-import { checkSubscription, plural } from '../../broker/language/index.ts';
+import type { SubscriptionInfo } from '../../sdk/api/index.ts';
+import { checkSubscription, plural } from '../../engine/language/index.ts';
 import { useCommands } from '../app/commands.ts';
 import { navigate } from '../app/route.ts';
 import { editSubscription } from '../composer/actions.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { NodeInfo, WaitingInfo } from '../../broker/api/index.ts';
-import { stringifyJson, type Vocabulary } from '../../broker/language/index.ts';
+import type { NodeInfo, WaitingInfo } from '../../sdk/api/index.ts';
+import { stringifyJson, type Vocabulary } from '../../engine/language/index.ts';
 import { titleOf } from '../tree/NodeFace.tsx';
 import { Preview } from '../ui/DataView.tsx';
 import { formatTime, formatTimeLeft } from '../ui/format.ts';

@@ -1,11 +1,11 @@
 import { CircleHelp, RefreshCw, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Explanation } from '../../broker/api/index.ts';
+import type { Explanation } from '../../broker/features/analysis/api/index.ts';
 import { hrefOf, navigate } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { useRecentEvents } from '../connection/recent-events.ts';
-import { Button, IconButton, SearchBox, Section } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
+import { Button, IconButton, SearchBox, Section } from '../ui/controls.tsx';
 import { formatTime } from '../ui/format.ts';
 import { useHold } from '../ui/hold.ts';
 import { Callout, Empty, Pending } from '../ui/states.tsx';

@@ -1,5 +1,5 @@
-import type { SubscriptionCounters } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { SubscriptionCounters } from '../../sdk/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 
 const DROPS: Record<Exclude<keyof SubscriptionCounters, 'events' | 'matches'>, (count: number) => string> = {
   withoutKey: (count) => `${plural(count, 'event')} left out for lack of a key`,

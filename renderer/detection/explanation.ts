@@ -1,6 +1,7 @@
 /** A "why?" question lives in the address, as `#/detection/overheat/why/event/e17`, so that other views can link to it. */
 import { useCallback, useState } from 'react';
-import type { Explanation, MatchEvent, NodeInfo, WhyStep } from '../../broker/api/index.ts';
+import type { Explanation } from '../../broker/features/analysis/api/index.ts';
+import type { MatchEvent, NodeInfo, WhyStep } from '../../sdk/api/index.ts';
 import { failureOf, useRepeat, type Polled, type Step } from '../connection/calls.ts';
 import type { Tone } from '../ui/controls.tsx';
 

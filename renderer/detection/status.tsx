@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { SubscriptionInfo } from '../../broker/api/index.ts';
+import type { SubscriptionInfo } from '../../sdk/api/index.ts';
 import { change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { Badge, Switch } from '../ui/controls.tsx';

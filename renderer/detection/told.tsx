@@ -1,8 +1,8 @@
 /** The parts of an explanation, which a running subscription and a backtest share. */
 import './detection.css';
 import type { ReactNode } from 'react';
-import type { FilledPlace, Match, MatchEvent, WhyStep } from '../../broker/api/index.ts';
-import { plural, stringifyJson, toText, type Data } from '../../broker/language/index.ts';
+import type { FilledPlace, Match, MatchEvent, WhyStep } from '../../sdk/api/index.ts';
+import { plural, stringifyJson, toText, type Data } from '../../engine/language/index.ts';
 import { Badge, Facts } from '../ui/controls.tsx';
 import { DataView, Preview } from '../ui/DataView.tsx';
 import { formatDateTime, formatTime } from '../ui/format.ts';

@@ -1,6 +1,6 @@
 /** Subscriptions as files: one as XML, and many as a zip of those. */
-import { messageOf } from '../../broker/api/index.ts';
-import { MAX_DOCUMENT_LENGTH, plural, readDocument } from '../../broker/language/index.ts';
+import { messageOf } from '../../sdk/api/index.ts';
+import { MAX_DOCUMENT_LENGTH, plural, readDocument } from '../../engine/language/index.ts';
 import { nameOfFile, named, storedIds } from '../composer/actions.ts';
 import { readText } from '../composer/files/upload.ts';
 import { call, change } from '../connection/calls.ts';

@@ -1,5 +1,5 @@
 import { useMemo, useState } from 'react';
-import type { SubscriptionState } from '../../broker/api/index.ts';
+import type { SubscriptionState } from '../../sdk/api/index.ts';
 import { failureOf, useRepeat, type Polled, type Step } from '../connection/calls.ts';
 import { nodesOf } from './explanation.ts';
 

@@ -1,12 +1,13 @@
 import { Redo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Attempt, DeliveryInfo, DeliveryState, Input } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { Attempt, DeliveryInfo } from '../../broker/features/alerting/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
+import type { DeliveryState, Input } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { inBusiness, useBusiness } from '../people/business.tsx';
+import { TextView } from '../ui/DataView.tsx';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, Facts, Section, type Tone } from '../ui/controls.tsx';
-import { TextView } from '../ui/DataView.tsx';
 import { formatDateTime } from '../ui/format.ts';
 import { Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';

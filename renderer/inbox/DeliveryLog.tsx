@@ -1,15 +1,16 @@
 import { Redo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { DELIVERY_STATES, type ChannelInfo } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { ChannelInfo } from '../../broker/features/alerting/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
+import { DELIVERY_STATES } from '../../sdk/api/index.ts';
 import { hrefOf, navigate, useRoute } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { brokerNow } from '../connection/connection.ts';
 import { useBusiness, usePaged } from '../people/business.tsx';
-import { Button } from '../ui/controls.tsx';
 import { DetailPane } from '../ui/DetailPane.tsx';
-import { formatAgo, formatCount, formatDateTime } from '../ui/format.ts';
 import { Listing } from '../ui/Listing.tsx';
+import { Button } from '../ui/controls.tsx';
+import { formatAgo, formatCount, formatDateTime } from '../ui/format.ts';
 import { Callout } from '../ui/states.tsx';
 import { DeliveryBadge, DeliveryDetail, discard, resend } from './DeliveryDetail.tsx';
 

@@ -1,13 +1,14 @@
 import { BellOff } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Match, Mute } from '../../broker/api/index.ts';
+import type { Mute } from '../../broker/features/alerting/api/index.ts';
+import type { Match } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { brokerNow } from '../connection/connection.ts';
 import { inBusiness, usePaged } from '../people/business.tsx';
-import { Badge, Button, TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-import { formatDateTime } from '../ui/format.ts';
 import { Listing } from '../ui/Listing.tsx';
+import { Badge, Button, TextField } from '../ui/controls.tsx';
+import { formatDateTime } from '../ui/format.ts';
 import { showFailure, toast } from '../ui/toast.ts';
 import { useForm } from '../ui/use-form.ts';
 

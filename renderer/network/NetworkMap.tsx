@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { plural } from '../../broker/language/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Badge } from '../ui/controls.tsx';
 import { formatCount, formatRate } from '../ui/format.ts';

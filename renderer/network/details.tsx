@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import type { ProxyChoices, ProxyInfo } from '../../broker/api/index.ts';
+import type { ProxyInfo } from '../../broker/features/proxies/api.ts';
+import type { ProxyChoices } from '../../sdk/api/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';

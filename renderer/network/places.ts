@@ -1,6 +1,7 @@
 /** Proxies and links in the one shape that the map draws. */
-import type { Output, ProxyInfo } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { ProxyInfo } from '../../broker/features/proxies/api.ts';
+import { plural } from '../../engine/language/index.ts';
+import type { Output } from '../../sdk/api/index.ts';
 import type { Tone } from '../ui/controls.tsx';
 
 export type LinkInfo = Output<'links.list'>[number];

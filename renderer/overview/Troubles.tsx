@@ -2,7 +2,7 @@ import { CircleCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import type { ClusterStatus, Metric, SubscriptionInfo } from '../../broker/api/index.ts';
+import type { ClusterStatus, Metric, SubscriptionInfo } from '../../sdk/api/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { faultsOf } from '../cluster/faults.ts';
 import { usePoll } from '../connection/calls.ts';

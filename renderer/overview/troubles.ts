@@ -1,13 +1,7 @@
 /** Whatever is failing, dropping or falling behind, worst first. */
-import type {
-  ChannelInfo,
-  DeliveryInfo,
-  Metric,
-  QueueInfo,
-  ServiceInfo,
-  SubscriptionInfo,
-} from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { ChannelInfo, DeliveryInfo } from '../../broker/features/alerting/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
+import type { Metric, QueueInfo, ServiceInfo, SubscriptionInfo } from '../../sdk/api/index.ts';
 
 /** Fewer events than this in a queue are its ordinary work. */
 const BACKLOG = 100;

@@ -1,7 +1,7 @@
 /** Loaded when it is opened, since nothing else in the console needs Zod. */
 import type { ComponentProps, ReactNode } from 'react';
 import { toJSONSchema } from 'zod';
-import { BusinessSettings } from '../../broker/api/index.ts';
+import { BusinessSettings } from '../../broker/features/alerting/api/index.ts';
 import { SchemaForm } from '../ui/SchemaForm.tsx';
 
 const schema = toJSONSchema(BusinessSettings, { io: 'input' });

@@ -1,14 +1,15 @@
 import { Pencil, Plus } from 'lucide-react';
 import { Suspense, lazy, useState, type ReactNode } from 'react';
-import { MAIN_BUSINESS, type BusinessInfo } from '../../broker/api/index.ts';
+import type { BusinessInfo } from '../../broker/features/alerting/api/index.ts';
+import { MAIN_BUSINESS } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
-import { Button, IconButton, TextField } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Count, Listing } from '../ui/Listing.tsx';
+import { Button, IconButton, TextField } from '../ui/controls.tsx';
 import { Loading } from '../ui/states.tsx';
-import { useBusiness } from './business.tsx';
 import { refuseTaken } from './RecipientDialog.tsx';
+import { useBusiness } from './business.tsx';
 
 const BusinessForm = lazy(() => import('../no-eval.ts').then(() => import('./BusinessForm.tsx')));
 

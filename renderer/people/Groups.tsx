@@ -1,14 +1,14 @@
 import { Pencil, Plus, RefreshCw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { GroupInfo } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { GroupInfo } from '../../broker/features/alerting/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
-import { Button, IconButton, Section, TextField } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Listing } from '../ui/Listing.tsx';
+import { Button, IconButton, Section, TextField } from '../ui/controls.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
 import { partsOf, useForm } from '../ui/use-form.ts';
 import { inBusiness, usePaged } from './business.tsx';

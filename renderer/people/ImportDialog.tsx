@@ -1,5 +1,5 @@
 import { useEffect, useState, type ReactNode } from 'react';
-import { messageOf, type Output } from '../../broker/api/index.ts';
+import { messageOf, type Output } from '../../sdk/api/index.ts';
 import { call, change } from '../connection/calls.ts';
 import { base64Of } from '../ui/base64.ts';
 import { Checkbox, Facts, Field } from '../ui/controls.tsx';

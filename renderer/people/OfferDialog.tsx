@@ -1,13 +1,14 @@
 import type { ReactNode } from 'react';
-import { ConflictError, type OfferInfo, type Parameter } from '../../broker/api/index.ts';
+import type { OfferInfo } from '../../broker/features/alerting/api/index.ts';
+import { ConflictError, type Parameter } from '../../sdk/api/index.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
-import { confirm } from '../ui/confirm.ts';
-import { Checkbox, TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { SchemaForm, type Schema } from '../ui/SchemaForm.tsx';
+import { confirm } from '../ui/confirm.ts';
+import { Checkbox, TextField } from '../ui/controls.tsx';
 import { useForm } from '../ui/use-form.ts';
-import { inBusiness, useBusiness } from './business.tsx';
 import { refuseTaken } from './RecipientDialog.tsx';
+import { inBusiness, useBusiness } from './business.tsx';
 
 const PARAMETER: Schema = {
   type: 'object',

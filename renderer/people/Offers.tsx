@@ -1,18 +1,18 @@
 import { Pencil, Plus, Workflow } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { OfferInfo } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { OfferInfo } from '../../broker/features/alerting/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { editSubscription } from '../composer/actions.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
-import { Badge, Button, Facts, Section } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { DetailPane } from '../ui/DetailPane.tsx';
-import { formatCount } from '../ui/format.ts';
 import { Listing } from '../ui/Listing.tsx';
-import { inBusiness, useBusiness, usePaged } from './business.tsx';
+import { Badge, Button, Facts, Section } from '../ui/controls.tsx';
+import { formatCount } from '../ui/format.ts';
 import { OfferDialog } from './OfferDialog.tsx';
+import { inBusiness, useBusiness, usePaged } from './business.tsx';
 
 function OfferDetail({ offer, onEdit }: { offer: OfferInfo; onEdit: () => void }): ReactNode {
   const { number, description, usage, when, oncePer, template, text, subscription } = offer;

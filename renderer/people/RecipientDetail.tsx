@@ -1,6 +1,6 @@
 import { Link, Pencil, Plus, Send, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Address, Choice, Recipient } from '../../broker/api/index.ts';
+import type { Address, Choice, Recipient } from '../../sdk/api/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';

@@ -1,10 +1,11 @@
 import { ArrowUp, Plus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { NotFoundError, type Recipient, type RecipientChange } from '../../broker/api/index.ts';
+import type { RecipientChange } from '../../broker/features/alerting/api/index.ts';
+import { NotFoundError, type Recipient } from '../../sdk/api/index.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
-import { Button, Checkbox, IconButton, Section, SelectField, TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
+import { Button, Checkbox, IconButton, Section, SelectField, TextField } from '../ui/controls.tsx';
 import { partsOf, useForm } from '../ui/use-form.ts';
 import { inBusiness, useBusiness } from './business.tsx';
 

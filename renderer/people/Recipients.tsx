@@ -1,6 +1,6 @@
 import { Download, Upload, UserPlus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Recipient } from '../../broker/api/index.ts';
+import type { Recipient } from '../../sdk/api/index.ts';
 import { hrefOf, useRoute } from '../app/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';

@@ -1,11 +1,11 @@
 import DOMPurify from 'dompurify';
 import { Send } from 'lucide-react';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
-import type { ChannelInfo, Wordings } from '../../broker/api/index.ts';
-import { plural, type Data } from '../../broker/language/index.ts';
+import type { ChannelInfo, Wordings } from '../../broker/features/alerting/api/index.ts';
+import { plural, type Data } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
-import { Button, Checkbox, SelectField, TextField } from '../ui/controls.tsx';
 import { DataView } from '../ui/DataView.tsx';
+import { Button, Checkbox, SelectField, TextField } from '../ui/controls.tsx';
 import { Callout, Pending } from '../ui/states.tsx';
 import { useBusiness } from './business.tsx';
 import { sendTest } from './send-test.ts';

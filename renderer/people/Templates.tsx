@@ -1,17 +1,17 @@
 import { Plus, Save } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { create } from 'zustand';
-import type { Template, Wording, Wordings } from '../../broker/api/index.ts';
+import type { Template, Wording, Wordings } from '../../broker/features/alerting/api/index.ts';
 import { hrefOf, navigate, useRoute } from '../app/route.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
-import { Badge, Button, IconButton, TextField } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
-import { Pending } from '../ui/states.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
+import { Badge, Button, IconButton, TextField } from '../ui/controls.tsx';
+import { Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
-import { inBusiness, useBusiness } from './business.tsx';
 import { refuseTaken } from './RecipientDialog.tsx';
 import { TemplatePreview } from './TemplatePreview.tsx';
+import { inBusiness, useBusiness } from './business.tsx';
 
 const DEFAULT = 'default';
 const NONE: Wording = { title: '', text: '', html: '', digest: '' };

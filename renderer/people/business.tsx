@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { create } from 'zustand';
-import type { CallName, Input, Output } from '../../broker/api/index.ts';
+import type { CallName, Input, Output } from '../../sdk/api/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Button, SearchBox } from '../ui/controls.tsx';
 import { formatCount } from '../ui/format.ts';

@@ -1,4 +1,4 @@
-import type { Input } from '../../broker/api/index.ts';
+import type { Input } from '../../sdk/api/index.ts';
 import { change } from '../connection/calls.ts';
 import { showFailure, toast } from '../ui/toast.ts';
 import { inBusiness } from './business.tsx';

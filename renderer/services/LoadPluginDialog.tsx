@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import { listWords } from '../../broker/language/index.ts';
+import { listWords } from '../../engine/language/index.ts';
 import { navigate } from '../app/route.ts';
 import { change } from '../connection/calls.ts';
 import { useConnection } from '../connection/connection.ts';

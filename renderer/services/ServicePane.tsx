@@ -1,6 +1,7 @@
 import { GitCompareArrows, Play, SlidersHorizontal, Square, Star } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { ServiceInfo, ShadowReport } from '../../broker/api/index.ts';
+import type { ShadowReport } from '../../broker/features/shadow/api.ts';
+import type { ServiceInfo } from '../../sdk/api/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
@@ -8,10 +9,10 @@ import { Badge, Button, Facts, Section } from '../ui/controls.tsx';
 import { formatCount, formatDateTime, formatRate, formatTime } from '../ui/format.ts';
 import { Callout } from '../ui/states.tsx';
 import { showFailure } from '../ui/toast.ts';
-import { activate, effectsOf, setRunning } from './life-cycle.ts';
 import { STATE_TONES } from './ServiceCard.tsx';
 import { SettingsDialog } from './SettingsDialog.tsx';
 import { ShadowFigures } from './ShadowFigures.tsx';
+import { activate, effectsOf, setRunning } from './life-cycle.ts';
 
 const LEVEL_TONES = { info: 'plain', warn: 'wait', error: 'bad' };
 

@@ -1,7 +1,7 @@
 import './services.css';
 import { BellRing, Cable, Filter, PackagePlus, Radar } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
-import type { ServiceInfo, ServiceKind } from '../../broker/api/index.ts';
+import type { ServiceInfo, ServiceKind } from '../../sdk/api/index.ts';
 import { useCommands } from '../app/commands.ts';
 import { useRoute } from '../app/route.ts';
 import { usePoll } from '../connection/calls.ts';

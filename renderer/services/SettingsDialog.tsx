@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { ServiceInfo, SettingsInfo } from '../../broker/api/index.ts';
+import type { ServiceInfo, SettingsInfo } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { SchemaForm } from '../ui/SchemaForm.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { ShadowReport } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { ShadowReport } from '../../broker/features/shadow/api.ts';
+import { plural } from '../../engine/language/index.ts';
 import { change } from '../connection/calls.ts';
 import { Button, Facts, Section } from '../ui/controls.tsx';
 import { formatCount, formatDateTime, formatNumber } from '../ui/format.ts';

@@ -1,5 +1,5 @@
-import type { Output, ServiceInfo } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { Output, ServiceInfo } from '../../sdk/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { call, change } from '../connection/calls.ts';
 import { useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';

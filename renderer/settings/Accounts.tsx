@@ -1,6 +1,6 @@
 import { KeyRound, Pencil, UserPlus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { MIN_PASSWORD_LENGTH, ROLES, type AccountInfo, type Role } from '../../broker/api/index.ts';
+import { MIN_PASSWORD_LENGTH, ROLES, type AccountInfo, type Role } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { Badge, Button, IconButton, SelectField, TextField } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';

@@ -1,7 +1,7 @@
 import { Download } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { AuditEntry } from '../../broker/api/index.ts';
-import { stringifyJson } from '../../broker/language/index.ts';
+import type { AuditEntry } from '../../sdk/api/index.ts';
+import { stringifyJson } from '../../engine/language/index.ts';
 import { call, usePoll } from '../connection/calls.ts';
 import { Button, SearchBox } from '../ui/controls.tsx';
 import { DataView, Preview } from '../ui/DataView.tsx';

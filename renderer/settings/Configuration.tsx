@@ -1,13 +1,14 @@
 import { FileCog } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ConflictError, type ConfigurationChange } from '../../broker/api/index.ts';
-import { listWords, plural } from '../../broker/language/index.ts';
+import type { ConfigurationChange } from '../../broker/features/config/api.ts';
+import { listWords, plural } from '../../engine/language/index.ts';
+import { ConflictError } from '../../sdk/api/index.ts';
 import { hrefOf } from '../app/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
+import { Card, Listing } from '../ui/Listing.tsx';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, Facts } from '../ui/controls.tsx';
 import { formatDateTime } from '../ui/format.ts';
-import { Card, Listing } from '../ui/Listing.tsx';
 import { Callout, Empty, Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
 

@@ -1,13 +1,13 @@
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { KeptTopic } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { KeptTopic } from '../../broker/features/history/api.ts';
+import { plural } from '../../engine/language/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
+import { Dialog } from '../ui/Dialog.tsx';
+import { Count, Listing } from '../ui/Listing.tsx';
 import { confirm } from '../ui/confirm.ts';
 import { Button, IconButton, TextField } from '../ui/controls.tsx';
-import { Dialog } from '../ui/Dialog.tsx';
 import { formatBytes } from '../ui/format.ts';
-import { Count, Listing } from '../ui/Listing.tsx';
 import { showFailure } from '../ui/toast.ts';
 
 const MIB = 2 ** 20;

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { AccountInfo } from '../../broker/api/index.ts';
+import type { AccountInfo } from '../../sdk/api/index.ts';
 import { change } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
 import { Button, CopyButton, TextField } from '../ui/controls.tsx';

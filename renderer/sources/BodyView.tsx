@@ -1,7 +1,7 @@
 import { useCallback, useMemo, type ReactNode } from 'react';
 import { create } from 'zustand';
-import type { EventDetail, ListedEvent } from '../../broker/api/index.ts';
-import { stringifyJson } from '../../broker/language/index.ts';
+import type { EventDetail, ListedEvent } from '../../sdk/api/index.ts';
+import { stringifyJson } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { DataView, InParts, TextView } from '../ui/DataView.tsx';
 import { Diff } from '../ui/Diff.tsx';

@@ -1,5 +1,5 @@
 import { memo, useEffect, useId, useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
-import type { ListedEvent } from '../../broker/api/index.ts';
+import type { ListedEvent } from '../../sdk/api/index.ts';
 import { SimulatedBadge } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
 import { formatTime } from '../ui/format.ts';

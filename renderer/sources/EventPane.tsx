@@ -1,7 +1,7 @@
 import { FileDown, Redo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { EventDetail, ListedEvent } from '../../broker/api/index.ts';
-import { plural, toText } from '../../broker/language/index.ts';
+import type { EventDetail, ListedEvent } from '../../sdk/api/index.ts';
+import { plural, toText } from '../../engine/language/index.ts';
 import { CopyButton, Facts, IconButton, Section, SimulatedBadge } from '../ui/controls.tsx';
 import { downloadText } from '../ui/download.ts';
 import { formatDateTime } from '../ui/format.ts';

@@ -1,7 +1,7 @@
 import { ArrowUp, Download, Inbox, ListFilter, Pause, Play, Send, Workflow, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { messageOf, type ListedEvent } from '../../broker/api/index.ts';
-import { parseCondition, plural, topicFault } from '../../broker/language/index.ts';
+import { messageOf, type ListedEvent } from '../../sdk/api/index.ts';
+import { parseCondition, plural, topicFault } from '../../engine/language/index.ts';
 import { useCommands } from '../app/commands.ts';
 import { hrefOf } from '../app/route.ts';
 import { startPattern, startPatternLike } from '../composer/actions.ts';

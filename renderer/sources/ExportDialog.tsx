@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState, type ReactNode } from 'react';
-import type { EventDetail, ListedEvent } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { EventDetail, ListedEvent } from '../../sdk/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { call } from '../connection/calls.ts';
 import { SelectField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';

@@ -1,7 +1,7 @@
 import { X } from 'lucide-react';
 import { useCallback, useMemo, useRef, useState, type ReactNode } from 'react';
 import type { AlignedData } from 'uplot';
-import type { FieldInfo, Output } from '../../broker/api/index.ts';
+import type { FieldInfo, Output } from '../../sdk/api/index.ts';
 import { failureOf, useRepeat, type Step } from '../connection/calls.ts';
 import { Chart, LINE_COLOURS } from '../ui/Chart.tsx';
 import { IconButton } from '../ui/controls.tsx';

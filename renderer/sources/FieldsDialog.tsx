@@ -1,7 +1,7 @@
 import { ChartLine } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { FIELD_TYPES, type DeclaredField, type FieldInfo, type TopicSummary } from '../../broker/api/index.ts';
-import { describeValue } from '../../broker/language/index.ts';
+import { FIELD_TYPES, type DeclaredField, type FieldInfo, type TopicSummary } from '../../sdk/api/index.ts';
+import { describeValue } from '../../engine/language/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { confirm } from '../ui/confirm.ts';

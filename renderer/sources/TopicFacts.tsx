@@ -1,6 +1,6 @@
 import { ChartLine, ListTree } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { describeValue, plural } from '../../broker/language/index.ts';
+import { describeValue, plural } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { brokerNow } from '../connection/connection.ts';
 import { Button } from '../ui/controls.tsx';

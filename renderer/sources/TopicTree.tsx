@@ -1,7 +1,7 @@
 import { ChevronDown, ChevronRight, RadioTower } from 'lucide-react';
 import { memo, useId, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
-import type { TopicRow } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { TopicRow } from '../../sdk/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { SearchBox, SimulatedBadge } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';

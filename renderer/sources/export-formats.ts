@@ -1,6 +1,6 @@
 /** Events as files that `tocsin backtest` and the composer read back: the event's own columns, and then its fields. */
-import type { EventDetail } from '../../broker/api/index.ts';
-import { isRecord, stringifyJson, type Data } from '../../broker/language/index.ts';
+import type { EventDetail } from '../../sdk/api/index.ts';
+import { isRecord, stringifyJson, type Data } from '../../engine/language/index.ts';
 import type { Cell } from '../ui/download.ts';
 import { mapped, type Work } from '../ui/slices.ts';
 

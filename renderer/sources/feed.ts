@@ -1,5 +1,5 @@
 /** The event list's contents, newest first. What has not been fetched yet stands in it as a gap, so nothing is missing unseen. */
-import type { ListedEvent, Output } from '../../broker/api/index.ts';
+import type { ListedEvent, Output } from '../../sdk/api/index.ts';
 
 /** The events between two sequence numbers. They are `lost` if history had let them go by the time they were asked for. */
 export interface Gap {

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import type { EventDetail, Input } from '../../broker/api/index.ts';
-import { isRecord, parseJson, stringifyJson } from '../../broker/language/index.ts';
+import type { EventDetail, Input } from '../../sdk/api/index.ts';
+import { isRecord, parseJson, stringifyJson } from '../../engine/language/index.ts';
 
 export const MAX_SAVED = 100;
 

@@ -1,5 +1,5 @@
 import { useCallback, useRef, useState } from 'react';
-import { messageOf } from '../../broker/api/index.ts';
+import { messageOf } from '../../sdk/api/index.ts';
 import { call, failureOf, useRepeat, type Step } from '../connection/calls.ts';
 import { showInTurn } from '../ui/slices.ts';
 import type { EventChoice } from './choices.ts';

@@ -1,4 +1,4 @@
-import type { EventDetail, ListedEvent } from '../../broker/api/index.ts';
+import type { EventDetail, ListedEvent } from '../../sdk/api/index.ts';
 import { call } from '../connection/calls.ts';
 
 export const isWhole = (event: ListedEvent): event is EventDetail => event.body !== undefined;

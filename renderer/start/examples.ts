@@ -1,5 +1,5 @@
 /** Made-up events, and a pattern for each kind. All of it is under `simulated`, which labels it and lets it be removed. */
-import { SIMULATED_TOPICS } from '../../broker/api/index.ts';
+import { SIMULATED_TOPICS } from '../../sdk/api/index.ts';
 import { call, change } from '../connection/calls.ts';
 import { toast } from '../ui/toast.ts';
 

@@ -1,8 +1,8 @@
 import { parse } from 'csv-parse/browser/esm/sync';
 import { KeyRound, Plus, Trash2, X } from 'lucide-react';
 import { useCallback, useRef, useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from 'react';
-import type { Table } from '../../broker/api/index.ts';
-import { plural } from '../../broker/language/index.ts';
+import type { Table } from '../../sdk/api/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { Button, IconButton, SearchBox } from '../ui/controls.tsx';
 import { useSliced } from '../ui/slices.ts';
 import { useRows } from '../ui/use-rows.ts';

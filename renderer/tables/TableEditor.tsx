@@ -1,7 +1,8 @@
 import { Download, SlidersHorizontal, Trash2, Upload } from 'lucide-react';
 import { useCallback, useState, type ReactNode } from 'react';
-import { messageOf, type FileChoices, type Table } from '../../broker/api/index.ts';
-import { plural, printLiteral, printName, readNumber } from '../../broker/language/index.ts';
+import type { FileChoices } from '../../broker/features/analysis/api/index.ts';
+import { plural, printLiteral, printName, readNumber } from '../../engine/language/index.ts';
+import { messageOf, type Table } from '../../sdk/api/index.ts';
 import { useCommands } from '../app/commands.ts';
 import { hrefOf, navigate } from '../app/route.ts';
 import { ChoicesDialog, Question, type Choice } from '../composer/files/Choices.tsx';
@@ -13,8 +14,8 @@ import { downloadCsv, type Cell } from '../ui/download.ts';
 import { inSlices, mapped, useSliced } from '../ui/slices.ts';
 import { Callout, Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
-import { faultOf } from './edits.ts';
 import { Grid } from './Grid.tsx';
+import { faultOf } from './edits.ts';
 import { importTable, saveTable, setUnsaved, useUnsaved } from './store.ts';
 import { useStored } from './use-stored.ts';
 

@@ -2,7 +2,7 @@ import '../detection/detection.css';
 import './tables.css';
 import { Plus, Table2, Upload } from 'lucide-react';
 import { Suspense, lazy, useState, type ReactNode } from 'react';
-import { NAME_RULE, isName, plural } from '../../broker/language/index.ts';
+import { NAME_RULE, isName, plural } from '../../engine/language/index.ts';
 import { useCommands } from '../app/commands.ts';
 import { hrefOf, navigate, useRoute } from '../app/route.ts';
 import { nameOfFile } from '../composer/actions.ts';

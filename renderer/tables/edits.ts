@@ -1,6 +1,6 @@
 /** What the editor does to a lookup table. Rows that are not changed stay the same arrays, which is how a save finds the others. */
-import type { Table } from '../../broker/api/index.ts';
-import { quote } from '../../broker/language/index.ts';
+import type { Table } from '../../sdk/api/index.ts';
+import { quote } from '../../engine/language/index.ts';
 import { inBatches, type Work } from '../ui/slices.ts';
 
 /** So many rows are gone through between two chances to pause. */

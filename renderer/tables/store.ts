@@ -1,6 +1,7 @@
 /** The tables that have unsaved changes. They outlast a visit to another view. */
 import { create } from 'zustand';
-import { messageOf, type FileChoices, type FileReading, type Table } from '../../broker/api/index.ts';
+import type { FileChoices, FileReading } from '../../broker/features/analysis/api/index.ts';
+import { messageOf, type Table } from '../../sdk/api/index.ts';
 import { upload } from '../composer/files/upload.ts';
 import { call, change } from '../connection/calls.ts';
 import { inSlices, nextTask } from '../ui/slices.ts';

@@ -1,5 +1,5 @@
 import { useCallback } from 'react';
-import type { Api, Table } from '../../broker/api/index.ts';
+import type { Api, Table } from '../../sdk/api/index.ts';
 import { useAnswer, type Ask, type Polled } from '../connection/calls.ts';
 
 /** A page at a time, since one answer of many megabytes would stall the window. */

@@ -14,7 +14,7 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { findTag, type Element, type Vocabulary } from '../../broker/language/index.ts';
+import { findTag, type Element, type Vocabulary } from '../../engine/language/index.ts';
 
 /** Only a matter of looks: a tag that is not here works the same, with the plug-in's icon. */
 const ICONS = new Map<string, LucideIcon>([

@@ -1,4 +1,4 @@
-import type { Element, Vocabulary } from '../../broker/language/index.ts';
+import type { Element, Vocabulary } from '../../engine/language/index.ts';
 import { NodeFace, StepNumber, faceHeight, faceWidth } from './NodeFace.tsx';
 import type { TreeItem } from './TreeCanvas.tsx';
 

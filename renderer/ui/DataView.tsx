@@ -1,5 +1,5 @@
 import { useMemo, useState, type ReactNode } from 'react';
-import { plural, stringifyJson, type Data } from '../../broker/language/index.ts';
+import { plural, stringifyJson, type Data } from '../../engine/language/index.ts';
 import type { Tone } from './controls.tsx';
 
 const LONGEST_COLOURED = 20_000;

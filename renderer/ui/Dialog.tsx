@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState, type ReactNode, type RefObject } from 'react';
-import { messageOf } from '../../broker/api/index.ts';
+import { messageOf } from '../../sdk/api/index.ts';
 import { useQuestion } from './confirm.ts';
 import { Button } from './controls.tsx';
 import { inFormWords } from './refusal.ts';

@@ -1,4 +1,4 @@
-import { describeDuration } from '../../broker/language/index.ts';
+import { describeDuration } from '../../engine/language/index.ts';
 
 const TIME = { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' } as const;
 const seconds = new Intl.DateTimeFormat('en-GB', TIME);

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import { messageOf } from '../../broker/api/index.ts';
+import { messageOf } from '../../sdk/api/index.ts';
 
 const MAX_SHOWN = 4;
 const LIFETIMES = { done: 2500, notice: 12_000, failure: 20_000 };

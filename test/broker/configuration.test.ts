@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } f
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startTocsin } from '../../bench/support/tocsin.js';
-import { defineService, z } from '../../broker/sdk/index.ts';
+import { defineService, z } from '../../sdk/internal.ts';
 import { expectRefusal, tocsin } from '../cli/tocsin.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
 import { temporaryFolder } from '../support/folder.ts';

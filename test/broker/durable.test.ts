@@ -2,7 +2,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { cpSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { ManualClock } from '../../broker/sdk/index.ts';
+import { ManualClock } from '../../sdk/internal.ts';
 import { testBroker } from '../support/broker.ts';
 import { temporaryFolder } from '../support/folder.ts';
 

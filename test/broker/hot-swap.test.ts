@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { seeded } from '../../conformance/seeded.ts';
-import { defineService, parseCondition } from '../../broker/sdk/index.ts';
+import { defineService, parseCondition } from '../../sdk/internal.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';

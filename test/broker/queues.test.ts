@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { PAGE } from '../../broker/notify/backlog.ts';
+import { PAGE } from '../../broker/kernel/notify/backlog.ts';
 import { START } from '../support/broker.ts';
 import { bytes, probedBroker, textOf } from '../support/probe.ts';
 

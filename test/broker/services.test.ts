@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { defineService } from '../../broker/sdk/index.ts';
+import { defineService } from '../../sdk/internal.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
 
 const manifest = (kind, name, more = {}) => ({

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { defineService, z } from '../../broker/sdk/index.ts';
+import { defineService, z } from '../../sdk/internal.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
 import { temporaryFolder } from '../support/folder.ts';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { History } from '../../broker/publish/history.ts';
-import { TocsinEvent, TopicTree, filterCovers, filtersOverlap, topicMatches } from '../../broker/sdk/index.ts';
+import { History } from '../../broker/kernel/publish/history.ts';
+import { TocsinEvent, TopicTree, filterCovers, filtersOverlap, topicMatches } from '../../sdk/internal.ts';
 import { START, testBroker } from '../support/broker.ts';
 import { bytes, probedBroker, textOf } from '../support/probe.ts';
 

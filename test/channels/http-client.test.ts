@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { ManualClock } from '../../broker/sdk/index.ts';
-import { HttpClient, readRetryAfter, whyNotPublic } from '../../broker/sdk/node/index.ts';
+import { ManualClock } from '../../sdk/internal.ts';
+import { HttpClient, readRetryAfter, whyNotPublic } from '../../sdk/node/internal.ts';
 import { START } from '../support/broker.ts';
 import { startWebServer } from '../support/web-server.ts';
 

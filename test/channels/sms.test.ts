@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import smpp from 'smpp';
 import { expect, test } from 'vitest';
-import { INCOMING_TOPIC, RECEIPT_TOPIC } from '../../broker/sdk/index.ts';
+import { INCOMING_TOPIC, RECEIPT_TOPIC } from '../../sdk/internal.ts';
 import { decodeText, splitText } from '../../meta-services/channels/sms/text.ts';
 import { certificate } from '../support/certificate.ts';
 import { startKannel } from '../support/kannel.ts';

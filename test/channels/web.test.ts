@@ -1,6 +1,6 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
-import { ManualClock } from '../../broker/sdk/index.ts';
+import { ManualClock } from '../../sdk/internal.ts';
 import { conform } from '../../conformance/index.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { startService } from '../support/service.ts';

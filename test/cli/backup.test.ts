@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, statSync, wri
 import { join, resolve } from 'node:path';
 import { create, extract } from 'tar';
 import { expect, test } from 'vitest';
-import { MANIFEST, backUp } from '../../broker/store/backup.ts';
-import { restore } from '../../broker/store/restore.ts';
+import { MANIFEST, backUp } from '../../broker/kernel/backup/backup.ts';
+import { restore } from '../../broker/kernel/backup/restore.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { changeDatabase, rewrite, spoilPages, stoppedFolder } from './stopped-folder.ts';
 import { FREE_PORTS, expectRefusal, folderWith, pullAll, serve, shown, tocsin } from './tocsin.ts';

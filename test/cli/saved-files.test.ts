@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
-import { readDocument } from '../../broker/language/index.ts';
+import { readDocument } from '../../engine/language/index.ts';
 import { reachingBroker } from '../notifications/rig.ts';
 import { testBroker } from '../support/broker.ts';
 import { expectRefusal, folderWith, jsonLines, tocsin } from './tocsin.ts';

@@ -6,7 +6,8 @@ import { FREE_PORTS, folderWith, start } from './tocsin.ts';
 const SPY = `
   const note = (name) => require('node:fs').writeFileSync(__dirname + '/' + name, Object.keys(require.cache).join('\\n'));
   if (require('node:worker_threads').isMainThread) {
-    require('node:diagnostics_channel').subscribe('tocsin.ready', () => note('ready'));
+    const { write } = process.stdout;
+    process.stdout.write = (...line) => (note('ready'), write.apply(process.stdout, line));
     process.on('SIGTERM', () => note('end'));
   }`;
 

@@ -1,7 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
-import { migrate } from '../../broker/store/format.ts';
+import { schemasOf } from '../../broker/kernel/control/feature.ts';
+import { migrate } from '../../broker/kernel/store/format.ts';
+import { FEATURES } from '../../broker/start.ts';
 import { folderWith } from './tocsin.ts';
 
 export function changeDatabase(data, change) {
@@ -15,7 +17,7 @@ export function stoppedFolder(sql = '') {
   const data = folderWith({ token: 'secret\n' });
   changeDatabase(data, (database) => {
     database.exec('PRAGMA journal_mode = WAL');
-    migrate(database, 0);
+    migrate(database, 0, schemasOf(FEATURES));
     database.exec(`${sql};`);
   });
   return data;

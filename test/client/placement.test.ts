@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ManualClock } from '../../broker/sdk/index.ts';
+import { ManualClock } from '../../sdk/internal.ts';
 import { streams, subscriptions } from '../detection/arbitraries.ts';
 import { testBroker } from '../support/broker.ts';
 import { joiner, take } from './rig.ts';

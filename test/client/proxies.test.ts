@@ -4,7 +4,7 @@ import { join as joinPath, resolve } from 'node:path';
 import { connectAsync } from 'mqtt';
 import { expect, onTestFinished, test } from 'vitest';
 import { ForbiddenError, InputError, LimitError, UnauthorizedError } from '../../client/node.ts';
-import { ManualClock } from '../../broker/sdk/index.ts';
+import { ManualClock } from '../../sdk/internal.ts';
 import { reachingBroker } from '../notifications/rig.ts';
 import { testBroker } from '../support/broker.ts';
 import { temporaryFolder } from '../support/folder.ts';

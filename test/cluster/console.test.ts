@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import mqtt from 'mqtt';
 import { expect, onTestFinished, test } from 'vitest';
-import { defineService } from '../../broker/sdk/index.ts';
+import { defineService } from '../../sdk/internal.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
 import { soon, startNats, testNode } from '../support/cluster.ts';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Unpacker, pack, packEvents } from '../../broker/cluster/packing.ts';
-import { TocsinEvent } from '../../broker/sdk/index.ts';
+import { TocsinEvent } from '../../sdk/internal.ts';
 
 const origin = { idPrefix: '', read: () => undefined };
 const some = (...values) => fc.constantFrom(undefined, undefined, ...values);

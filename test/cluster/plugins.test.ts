@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTocsin } from '../../bench/support/tocsin.js';
 import { moveIntoCluster } from '../../broker/cluster/move.ts';
+import { schemasOf } from '../../broker/kernel/control/feature.ts';
+import { FEATURES } from '../../broker/start.ts';
 import { folderWith } from '../cli/tocsin.ts';
 import { testBroker } from '../support/broker.ts';
 import { soon, startNats, testNode } from '../support/cluster.ts';
@@ -27,7 +29,7 @@ test('a plug-in moves into a cluster, and its upgrade, a hot swap and its remova
   await single.api.call('plugins.load', { path: rising('1.0.0') });
   await single.put('rise', '[by pump] rising(temp) [of v] [times 3]');
   await single.broker.stop();
-  await moveIntoCluster(single.dataDir, { address }, console);
+  await moveIntoCluster(single.dataDir, schemasOf(FEATURES), { address }, console);
 
   const a = await testNode(address);
   const b = await testNode(address);

@@ -4,6 +4,8 @@ import { expect, test } from 'vitest';
 import { moveIntoCluster } from '../../broker/cluster/move.ts';
 import { readAddress } from '../../broker/cluster/nats/address.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
+import { schemasOf } from '../../broker/kernel/control/feature.ts';
+import { FEATURES } from '../../broker/start.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
 import { FREE_PORTS, expectRefusal, tocsin } from '../cli/tocsin.ts';
 import { bodies, login } from '../stomp/client.ts';
@@ -120,7 +122,7 @@ test('when NATS loses its data no node founds an empty cluster, and a move found
 
   await nodes[0].broker.stop();
   await expect(testNode(nats.address, { dataDir: nodes[0].dataDir })).rejects.toThrow('tocsin move --data');
-  await moveIntoCluster(join(nodes[0].dataDir, 'cluster'), { address: nats.address }, console);
+  await moveIntoCluster(join(nodes[0].dataDir, 'cluster'), schemasOf(FEATURES), { address: nats.address }, console);
   await awaitSteward(nodes[1]);
   for (const topic of ['open', 'close']) await nodes[1].publish(topic, { door: 2 });
   expect(await pull(nodes[1], 'pair')).toMatchObject([{ key: '2' }]);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { readEvents } from '../../broker/files/index.ts';
-import { PRESETS } from '../../broker/files/log-presets.ts';
+import { readEvents } from '../../formats/files/index.ts';
+import { PRESETS } from '../../formats/files/log-presets.ts';
 import { expectRefusal, folderWith, jsonLines, tocsin } from '../cli/tocsin.ts';
 
 const ACCESS = String.raw`192.0.2.7 - on call [05/Jan/2026:10:00:00 +0900] "GET /a/b?x=1 HTTP/1.1" 404 - "-" "A \"quoted\" agent"`;

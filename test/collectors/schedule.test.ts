@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ManualClock } from '../../broker/sdk/index.ts';
-import { Timetable } from '../../broker/sdk/node/index.ts';
+import { ManualClock } from '../../sdk/internal.ts';
+import { Timetable } from '../../sdk/node/internal.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { testBroker } from '../support/broker.ts';
 import { temporaryFolder } from '../support/folder.ts';

@@ -1,6 +1,6 @@
 /** Random subscriptions and streams. Few topics, values and times, so that events meet, tie and fall on boundaries. */
 import fc from 'fast-check';
-import { escapeXmlAttribute } from '../../broker/language/index.ts';
+import { escapeXmlAttribute } from '../../engine/language/index.ts';
 import type { Row } from './oracle.ts';
 
 export const START = Date.parse('2026-01-05T23:59:50Z');

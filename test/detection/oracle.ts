@@ -11,7 +11,7 @@ import {
   toText,
   topicMatches,
   type Subscription,
-} from '../../broker/language/index.ts';
+} from '../../engine/language/index.ts';
 
 export type Row = { id: string; topic: string; time: number; [field: string]: unknown };
 

@@ -1,12 +1,12 @@
-import { checkSubscription } from '../../broker/language/index.ts';
-import { Adapters } from '../../broker/publish/adapters.ts';
-import { ENGINE_KINDS, ManualClock, TocsinEvent, fromRecord, toRecord, type Match } from '../../broker/sdk/index.ts';
-import { ServiceManager } from '../../broker/services/manager.ts';
-import type { Caps } from '../../broker/subscribe/caps.ts';
-import { carryOver } from '../../broker/subscribe/carry-over.ts';
-import { Engine } from '../../broker/subscribe/engine.ts';
-import type { Run } from '../../broker/subscribe/run.ts';
-import { loadSnapshot, mapEvents, mapHeadEvents, saveSnapshot } from '../../broker/subscribe/snapshot.ts';
+import { checkSubscription } from '../../engine/language/index.ts';
+import { Adapters } from '../../broker/kernel/publish/adapters.ts';
+import { ENGINE_KINDS, ManualClock, TocsinEvent, fromRecord, toRecord, type Match } from '../../sdk/internal.ts';
+import { ServiceManager } from '../../broker/kernel/services/manager.ts';
+import type { Caps } from '../../engine/detection/caps.ts';
+import { carryOver } from '../../engine/detection/carry-over.ts';
+import { Engine } from '../../engine/detection/engine.ts';
+import type { Run } from '../../engine/detection/run.ts';
+import { loadSnapshot, mapEvents, mapHeadEvents, saveSnapshot } from '../../engine/detection/snapshot.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import type { Row } from './oracle.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Backtest } from '../../broker/backtest.ts';
+import { Backtest } from '../../broker/kernel/backtest.ts';
 import { builtIn } from '../../meta-services/index.ts';
 
 const pair = (line, first = 'a', second = 'b') =>

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Explainer } from '../../broker/subscribe/explainer.ts';
+import { Explainer } from '../../engine/detection/explainer.ts';
 import { cases } from '../cases/patterns.json';
 import { timeOf } from '../support/backtest.ts';
 import { START, streams, subscriptions } from './arbitraries.ts';

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compileCondition, parseCondition } from '../../broker/sdk/index.ts';
+import { compileCondition, parseCondition } from '../../sdk/internal.ts';
 import { backtest } from '../support/backtest.ts';
 import { eventOf } from '../support/conditions.ts';
 import { SHARED_DATA, needs } from '../support/needs.ts';

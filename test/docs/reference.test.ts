@@ -2,8 +2,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { BrokerLimits } from '../../broker/limits.ts';
-import { AGGREGATES, FUNCTIONS, attributesOf, readDocument } from '../../broker/sdk/index.ts';
+import { BrokerLimits } from '../../broker/kernel/services/limits.ts';
+import { AGGREGATES, FUNCTIONS, attributesOf, readDocument } from '../../sdk/internal.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { vocabulary } from '../support/vocabulary.ts';
 import { PAGES, textOf } from './pages.ts';

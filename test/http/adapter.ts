@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { InputError, mediaTypeOf, stringifyJson, type Adapter, type Factory } from '../../broker/sdk/index.ts';
+import { InputError, mediaTypeOf, stringifyJson, type Adapter, type Factory } from '../../sdk/internal.ts';
 
 export const bytes = (body: string | Uint8Array | number[]) =>
   typeof body === 'string' ? new TextEncoder().encode(body) : Uint8Array.from(body);

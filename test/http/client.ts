@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
-import { ApiClient, SOCKET_PATH, SOCKET_PROTOCOL, SOCKET_TOKEN_PREFIX } from '../../broker/sdk/index.ts';
+import { ApiClient, SOCKET_PATH, SOCKET_PROTOCOL, SOCKET_TOKEN_PREFIX } from '../../sdk/internal.ts';
 import { testBroker } from '../support/broker.ts';
 
 const read = (status, headers, text) => ({

@@ -1,6 +1,6 @@
 import { hostname, totalmem } from 'node:os';
 import { describe, expect, test } from 'vitest';
-import { ManualClock } from '../../broker/sdk/index.ts';
+import { ManualClock } from '../../sdk/internal.ts';
 import { collect } from '../../meta-services/collectors/host/collect.ts';
 import { diskMounts } from '../../meta-services/collectors/host/disk.ts';
 import { hostCollector } from '../../meta-services/collectors/host/index.ts';

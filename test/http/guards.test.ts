@@ -4,7 +4,8 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
-import { CALLS, STREAMS } from '../../broker/sdk/index.ts';
+import { STREAMS } from '../../sdk/internal.ts';
+import { CALLS } from '../support/calls.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { serve } from './client.ts';
 

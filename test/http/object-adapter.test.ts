@@ -3,7 +3,7 @@ import { ExtData, encode as pack } from '@msgpack/msgpack';
 import { encode as cbor } from 'cborg';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Fit, UntypedText } from '../../broker/sdk/index.ts';
+import { Fit, UntypedText } from '../../sdk/internal.ts';
 import { objectAdapter } from '../../meta-services/adapters/object/index.ts';
 import { FUZZ, bytes, damaged, expectNoCrash, startAdapter } from './adapter.ts';
 

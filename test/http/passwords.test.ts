@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { tokenFor } from '../../broker/api/index.ts';
+import { tokenFor } from '../../sdk/api/index.ts';
 import { serve } from './client.ts';
 
 const LOGIN = { name: 'night-shift', password: 'made-up password' };

@@ -1,6 +1,7 @@
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { expect, test } from 'vitest';
-import { CALLS, STREAMS } from '../../broker/sdk/index.ts';
+import { STREAMS } from '../../sdk/internal.ts';
+import { CALLS } from '../support/calls.ts';
 import { printMetrics } from '../../meta-services/protocols/http/metrics.ts';
 import { serve } from './client.ts';
 

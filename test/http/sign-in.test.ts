@@ -1,7 +1,7 @@
 import { exec } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { checkToken, tokenFor } from '../../broker/api/index.ts';
+import { checkToken, tokenFor } from '../../sdk/api/index.ts';
 import { curlCommand, mqttCommand, stompCommand } from '../../renderer/start/client-commands.ts';
 import { testBroker } from '../support/broker.ts';
 import { findProgram, needs } from '../support/needs.ts';

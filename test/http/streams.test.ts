@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DESKTOP_TOPIC } from '../../broker/sdk/index.ts';
+import { DESKTOP_TOPIC } from '../../sdk/internal.ts';
 import { serve } from './client.ts';
 
 const EACH = '<subscription><event topic="a"/></subscription>';

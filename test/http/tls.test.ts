@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { Agent, fetch } from 'undici';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
-import { SOCKET_PATH, SOCKET_PROTOCOL } from '../../broker/sdk/index.ts';
+import { SOCKET_PATH, SOCKET_PROTOCOL } from '../../sdk/internal.ts';
 import { certificate } from '../support/certificate.ts';
 import { serve } from './client.ts';
 

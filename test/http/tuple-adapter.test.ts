@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Fit, UntypedText } from '../../broker/sdk/index.ts';
+import { Fit, UntypedText } from '../../sdk/internal.ts';
 import { tupleAdapter } from '../../meta-services/adapters/tuple/index.ts';
 import { FUZZ, bytes, damaged, expectNoCrash, startAdapter } from './adapter.ts';
 

@@ -7,7 +7,7 @@ import {
   parseExpression,
   printExpression,
   toData,
-} from '../../broker/sdk/index.ts';
+} from '../../sdk/internal.ts';
 import { condition, eventOf } from '../support/conditions.ts';
 
 const typed = eventOf(

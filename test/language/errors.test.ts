@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Backtest } from '../../broker/backtest.ts';
-import { Tables } from '../../broker/subscribe/tables.ts';
+import { Backtest } from '../../broker/kernel/backtest.ts';
+import { Tables } from '../../engine/detection/tables.ts';
 import { builtIn } from '../../meta-services/index.ts';
 
 const tables = new Tables();

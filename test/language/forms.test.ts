@@ -12,7 +12,7 @@ import {
   printShorthand,
   printXml,
   readDocument,
-} from '../../broker/sdk/index.ts';
+} from '../../sdk/internal.ts';
 import { condition } from '../support/conditions.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { findProgram, needs } from '../support/needs.ts';

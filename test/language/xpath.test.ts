@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { InputError } from '../../broker/sdk/index.ts';
+import { InputError } from '../../sdk/internal.ts';
 import { XPathConditions } from '../../meta-services/operators/xpath/conditions.ts';
 import { findProgram, needs } from '../support/needs.ts';
 

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { InputError, ManualClock, defineService } from '../../broker/sdk/index.ts';
+import { InputError, ManualClock, defineService } from '../../sdk/internal.ts';
 import smsCommands from '../../examples/plugins/sms-commands/index.js';
 import { readBusConfiguration } from '../../meta-services/links/bus/configuration.ts';
 import { Pool } from '../../meta-services/links/bus/pool.ts';

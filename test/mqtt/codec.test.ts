@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import packets from 'mqtt-packet';
 import { expect, test } from 'vitest';
-import { ManualClock, TocsinEvent } from '../../broker/sdk/index.ts';
-import { Connection } from '../../broker/sdk/node/index.ts';
+import { ManualClock, TocsinEvent } from '../../sdk/internal.ts';
+import { Connection } from '../../sdk/node/internal.ts';
 import { toEvent } from '../../meta-services/protocols/mqtt/mapping.ts';
 import { Sender, flagsOf } from '../../meta-services/protocols/mqtt/sender.ts';
 import { Refusal } from '../../meta-services/protocols/mqtt/wire/codes.ts';

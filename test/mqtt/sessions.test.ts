@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
-import { ManualClock, UnavailableError } from '../../broker/sdk/index.ts';
-import { SqliteStore } from '../../broker/store/sqlite-store.ts';
+import { ManualClock, UnavailableError } from '../../sdk/internal.ts';
+import { SqliteStore } from '../../broker/kernel/store/sqlite-store.ts';
 import { mqttBroker, persistent } from './clients.ts';
 
 async function restart({ broker, dataDir, clock }, downtime = 0) {

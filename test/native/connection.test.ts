@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { TocsinError } from '../../broker/sdk/index.ts';
+import { TocsinError } from '../../sdk/internal.ts';
 import { MessageReader } from '../../meta-services/protocols/native/reader.ts';
 import { nativeBroker, refusal } from './client.ts';
 

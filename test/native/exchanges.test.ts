@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { InputError, defineService } from '../../broker/sdk/index.ts';
+import { InputError, defineService } from '../../sdk/internal.ts';
 import counter from '../../examples/plugins/counter/index.js';
 import { loaderOf, quiet } from '../support/broker.ts';
 import { nativeBroker, refusal } from './client.ts';

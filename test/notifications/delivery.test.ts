@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { INCOMING_TOPIC, RECEIPT_TOPIC } from '../../broker/sdk/index.ts';
+import { INCOMING_TOPIC, RECEIPT_TOPIC } from '../../sdk/internal.ts';
 import { START } from '../support/broker.ts';
 import { failing, reachingBroker, until } from './rig.ts';
 

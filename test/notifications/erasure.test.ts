@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { extract } from 'tar';
 import { expect, test } from 'vitest';
-import { SendError } from '../../broker/sdk/index.ts';
+import { SendError } from '../../sdk/internal.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { reachingBroker, until } from './rig.ts';
 

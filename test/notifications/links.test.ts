@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { INCOMING_TOPIC } from '../../broker/sdk/index.ts';
+import { INCOMING_TOPIC } from '../../sdk/internal.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
 import { startWebServer } from '../support/web-server.ts';
 import { fakeChannel, reachingBroker, toolsFor, until } from './rig.ts';

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { NOTIFICATION_CALLS } from '../../broker/api/notification-calls.ts';
-import { CALLS, INCOMING_TOPIC } from '../../broker/sdk/index.ts';
+import { ALERTING_CALLS } from '../../broker/features/alerting/api/index.ts';
+import { INCOMING_TOPIC } from '../../sdk/internal.ts';
+import { CALLS } from '../support/calls.ts';
 import { startWebServer } from '../support/web-server.ts';
 import { reachingBroker, toolsFor, until } from './rig.ts';
 
@@ -59,7 +60,7 @@ test('a business sees nothing of another, by any call, topic or text', async () 
     channel: 'pager',
     for: '1h',
   };
-  for (const name of Object.keys(NOTIFICATION_CALLS).filter((each) => !each.startsWith('businesses.'))) {
+  for (const name of Object.keys(ALERTING_CALLS).filter((each) => !each.startsWith('businesses.'))) {
     const input = Object.fromEntries(Object.entries(everything).filter(([field]) => field in CALLS[name].input.shape));
     await expect(two.call(name, { ...input, business: 'one' }), name).rejects.toThrow('and for no other');
   }

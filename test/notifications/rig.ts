@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { InputError, SendError, defineService } from '../../broker/sdk/index.ts';
+import { InputError, SendError, defineService } from '../../sdk/internal.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
 
 /** A channel that keeps what it is given. `answer(message)` may throw, or wait. */

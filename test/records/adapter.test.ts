@@ -1,6 +1,6 @@
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
-import { decodeBody } from '../../broker/sdk/index.ts';
+import { decodeBody } from '../../sdk/internal.ts';
 import { recordAdapter } from '../../meta-services/adapters/record/index.ts';
 import { startAdapter } from '../http/adapter.ts';
 import { BOILER, TEXTS, bare, encoded, entry, numbered, record } from './samples.ts';

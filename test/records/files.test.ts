@@ -1,6 +1,6 @@
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
-import { readXmlRecords } from '../../broker/files/xml.ts';
+import { readXmlRecords } from '../../formats/files/xml.ts';
 import { expectRefusal, folderWith, jsonLines, serve, tocsin } from '../cli/tocsin.ts';
 import { login } from '../stomp/client.ts';
 import { BOILER, entry, numbered, record } from './samples.ts';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { XMLParser } from 'fast-xml-parser';
 import { expect, test } from 'vitest';
-import { readXmlRecords } from '../../broker/files/xml.ts';
-import { TocsinEvent, XmlSplitter, findRecords, parseXml } from '../../broker/sdk/index.ts';
+import { readXmlRecords } from '../../formats/files/xml.ts';
+import { TocsinEvent, XmlSplitter, findRecords, parseXml } from '../../sdk/internal.ts';
 import { recordAdapter } from '../../meta-services/adapters/record/index.ts';
 import { writeRecord } from '../../meta-services/adapters/record/writer.ts';
 import { FUZZ, bytes, damaged, expectNoCrash, startAdapter } from '../http/adapter.ts';

@@ -7,9 +7,11 @@ import { basename, join, resolve } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { create, extract } from 'tar';
 import { expect, test } from 'vitest';
-import { ManualClock } from '../../broker/sdk/index.ts';
-import { Database } from '../../broker/store/database.ts';
-import { FORMAT_VERSION } from '../../broker/store/format.ts';
+import { ManualClock } from '../../sdk/internal.ts';
+import { schemasOf } from '../../broker/kernel/control/feature.ts';
+import { FEATURES } from '../../broker/start.ts';
+import { Database } from '../../broker/kernel/store/database.ts';
+import { FORMAT_VERSION } from '../../broker/kernel/store/format.ts';
 import { failing, fakeChannel, toolsFor, until } from '../notifications/rig.ts';
 import { bodies, login } from '../stomp/client.ts';
 import { START, loaderOf, quiet, testBroker } from '../support/broker.ts';
@@ -166,13 +168,13 @@ test('an older format is brought up to date with its data, or left as it was if 
     database.close();
     return found;
   };
-  new Database(folder).close();
+  new Database(folder, schemasOf(FEATURES)).close();
   // Format 1, but for a table that is in the way of the step's last statements.
   inspect(
     `INSERT INTO documents VALUES ('a', 'b', 'kept'); DROP TABLE alerts; DROP TABLE jobs; PRAGMA user_version = 1`,
   );
-  expect(() => new Database(folder)).toThrow('deliveries already exists');
+  expect(() => new Database(folder, schemasOf(FEATURES))).toThrow('deliveries already exists');
   expect(inspect('DROP TABLE deliveries')).toEqual([1, 'kept']);
-  new Database(folder).close();
+  new Database(folder, schemasOf(FEATURES)).close();
   expect(inspect('')).toEqual([FORMAT_VERSION, 'alerts', 'kept']);
 });

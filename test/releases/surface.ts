@@ -1,8 +1,9 @@
 /** Lists what programs and scripts can depend on, one fact to a line. A line that ends in "is required" is a demand on them. */
 import { readFileSync } from 'node:fs';
 import ts from 'typescript';
-import { BrokerLimits } from '../../broker/limits.ts';
-import { CALLS, STREAMS, attributesOf, z } from '../../broker/sdk/index.ts';
+import { BrokerLimits } from '../../broker/kernel/services/limits.ts';
+import { STREAMS, attributesOf, z } from '../../sdk/internal.ts';
+import { CALLS } from '../support/calls.ts';
 import { program } from '../../cli/program.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { vocabulary } from '../support/vocabulary.ts';
@@ -52,45 +53,21 @@ async function services() {
   ];
 }
 
-/** From the declarations that the package ships. */
+/** From the declarations that the package ships. What each must do is held by the docs' examples and the templates, which are run. */
 function packageExports() {
-  const entries = Object.entries(JSON.parse(readFileSync('package.json', 'utf8')).exports).filter(([, to]) => to.types);
+  const entries = Object.entries(JSON.parse(readFileSync('package.json', 'utf8')).exports).filter(
+    ([path, to]) => to.types && !path.includes('internal'),
+  );
   const options = { module: ts.ModuleKind.NodeNext, target: ts.ScriptTarget.ESNext, strict: true, types: [] };
   const declarations = ts.createProgram(
     entries.map(([, { types }]) => types),
     options,
   );
   const checker = declarations.getTypeChecker();
-  const isOurs = ({ declarations: [first] = [] }) =>
-    first &&
-    !first.getSourceFile().fileName.includes('node_modules') &&
-    !(ts.getCombinedModifierFlags(first) & ts.ModifierFlags.NonPublicAccessibilityModifier);
-  const argumentsOf = (owner, type) =>
-    [...type.getCallSignatures(), ...type.getConstructSignatures()]
-      .slice(0, 1)
-      .flatMap(({ parameters }) => parameters)
-      .flatMap(({ valueDeclaration: each }, n) =>
-        given(`${owner}: argument ${n + 1}`, !each.dotDotDotToken && !checker.isOptionalParameter(each)),
-      );
-  function linesOf(owner, exported) {
-    const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
-    if (!isOurs(symbol)) return [owner];
-    const isShaped = symbol.flags & (ts.SymbolFlags.Class | ts.SymbolFlags.Interface);
-    const members = isShaped ? checker.getDeclaredTypeOfSymbol(symbol).getProperties().filter(isOurs) : [];
-    return [
-      owner,
-      ...(symbol.flags & ts.SymbolFlags.Value ? argumentsOf(owner, checker.getTypeOfSymbol(symbol)) : []),
-      ...members.flatMap((member) => {
-        // TypeScript's name for a symbol key ends in a number that changes with the files that it has read.
-        const name = `${owner}.${member.name.replace(/^__@(\w+)@\d+$/, '[Symbol.$1]')}`;
-        return [name, ...argumentsOf(name, checker.getTypeOfSymbol(member))];
-      }),
-    ];
-  }
   return entries.flatMap(([path, { types }]) =>
     checker
       .getExportsOfModule(checker.getSymbolAtLocation(declarations.getSourceFile(types)))
-      .flatMap((symbol) => linesOf(`tocsin${path.slice(1)} exports ${symbol.name}`, symbol)),
+      .map(({ name }) => `tocsin${path.slice(1)} exports ${name}`),
   );
 }
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { CALLS, STREAMS } from '../../broker/api/index.ts';
-import { stringifyJson } from '../../broker/language/index.ts';
+import { STREAMS } from '../../sdk/api/index.ts';
+import { CALLS } from '../support/calls.ts';
+import { stringifyJson } from '../../engine/language/index.ts';
 import { joiner } from '../client/rig.ts';
 import { relay } from '../links/mesh-rig.ts';
 import { dial } from '../native/client.ts';
@@ -178,7 +179,8 @@ describe.each(CASES)('an %s who may read %s', (role, rights) => {
 test('every call declares its topics, and one that does not is refused even to the admin', async () => {
   const undeclared = Object.entries({ ...CALLS, ...STREAMS }).filter(([, { topics }]) => !topics);
   expect(undeclared).toEqual([]);
-  const { call } = await world({ forbidden: false, role: 'operator', subscribe: [] });
+  const { call, broker } = await world({ forbidden: false, role: 'operator', subscribe: [] });
+  expect(Object.keys(broker.api.calls).sort()).toEqual(Object.keys(CALLS).sort());
   const spec = CALLS['broker.info'];
   const { topics } = spec;
   delete spec.topics;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { TocsinError } from '../../broker/sdk/index.ts';
+import { TocsinError } from '../../sdk/internal.ts';
 import { readDestination, spellTopic } from '../../meta-services/protocols/stomp/destination.ts';
 import { FrameReader } from '../../meta-services/protocols/stomp/reader.ts';
 import { FUZZ, bytes, damaged } from '../http/adapter.ts';

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { Backtest, type BacktestOptions } from '../../broker/backtest.ts';
-import type { Match } from '../../broker/sdk/index.ts';
+import { Backtest, type BacktestOptions } from '../../broker/kernel/backtest.ts';
+import type { Match } from '../../sdk/internal.ts';
 import { builtIn } from '../../meta-services/index.ts';
 
 export type Row = { id: string; topic: string; time: string | number; [field: string]: unknown };

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { ADMIN, startBroker, type BrokerOptions } from '../../broker/index.ts';
-import { ManualClock, type Factory, type Loader } from '../../broker/sdk/index.ts';
+import { ManualClock, type Factory, type Loader } from '../../sdk/internal.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { temporaryFolder } from './folder.ts';
 
@@ -28,7 +28,7 @@ export async function testBroker(options: Partial<BrokerOptions> & { clock?: Man
     if (manifest.kind === 'protocol' && 'port' in manifest.settings.shape)
       settings[id] = { port: 0, ...(settings[id] as object) };
   }
-  const broker = await start({ ...options, clock, dataDir, loaders, settings });
+  const broker = await start({ ...options, clock, dataDir, loaders, settings }, options.features);
   onTestFinished(() => broker.stop());
   const { token } = broker;
   const url = `http://127.0.0.1:${broker.ports.http}`;

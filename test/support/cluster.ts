@@ -1,5 +1,5 @@
 import { expect, onTestFinished, type TestContext } from 'vitest';
-import { startNode } from '../../broker/cluster/node.ts';
+import { startNode } from '../../broker/start.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
 import { testBroker } from './broker.ts';
 import { temporaryFolder } from './folder.ts';

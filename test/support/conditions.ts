@@ -1,6 +1,6 @@
 /** Random conditions, and events that often meet them. */
 import fc from 'fast-check';
-import { DataContent, TocsinEvent } from '../../broker/sdk/index.ts';
+import { DataContent, TocsinEvent } from '../../sdk/internal.ts';
 
 const field = fc.constantFrom('a', 'b', 'c', 'a', 'b', 'abs(a)', 'o.x', '"odd name"');
 const number = fc.constantFrom('0', '1', '2', '3', '-1', '1.5', '9007199254740993', '9007199254740992', '1e16');

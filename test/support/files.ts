@@ -1,4 +1,4 @@
-import { formatRemark, readEvents, readLookupTable } from '../../broker/files/index.ts';
+import { formatRemark, readEvents, readLookupTable } from '../../formats/files/index.ts';
 
 /** Reads a file that is in memory as a backtest does. */
 export async function readFile(content, options = {}, name = 'plant.csv') {

@@ -1,4 +1,4 @@
-import { defineService, type BrokerAccess } from '../../broker/sdk/index.ts';
+import { defineService, type BrokerAccess } from '../../sdk/internal.ts';
 import { loaderOf, quiet, testBroker } from './broker.ts';
 
 /** A test broker, with the access to it that any meta-service has. */

@@ -1,5 +1,5 @@
 import { ADMIN, startBroker } from '../../broker/index.ts';
-import { ENGINE_KINDS, ManualClock, defineService } from '../../broker/sdk/index.ts';
+import { ENGINE_KINDS, ManualClock, defineService } from '../../sdk/internal.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { onTestFinished } from 'vitest';
 import { START } from './broker.ts';

@@ -1,4 +1,4 @@
-import { vocabularyOf } from '../../broker/services/vocabulary.ts';
+import { vocabularyOf } from '../../broker/kernel/services/vocabulary.ts';
 import { builtIn } from '../../meta-services/index.ts';
 
 /** The words of all the built-in services, as if each ran. */

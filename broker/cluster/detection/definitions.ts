@@ -1,5 +1,5 @@
-import type { Table } from '../../sdk/index.ts';
-import { Tables } from '../../subscribe/tables.ts';
+import type { Table } from '../../../sdk/internal.ts';
+import { Tables } from '../../../engine/detection/tables.ts';
 import type { Blob, Blobs } from '../nats/blobs.ts';
 import { readFrame, writeFrame } from '../nats/frame.ts';
 import type { Placement } from './placement.ts';

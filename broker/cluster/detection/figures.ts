@@ -1,7 +1,7 @@
 /** What the partitions of all nodes know of a subscription, as one answer. */
-import { formatTime, type NodeInfo, type SubscriptionInfo, type SubscriptionState } from '../../sdk/index.ts';
-import { joinSkipped } from '../../subscribe/skipped.ts';
-import { viewTree } from '../../subscribe/tree-view.ts';
+import { formatTime, type NodeInfo, type SubscriptionInfo, type SubscriptionState } from '../../../sdk/internal.ts';
+import { joinSkipped } from '../../../engine/detection/skipped.ts';
+import { viewTree } from '../../../engine/detection/tree-view.ts';
 import type { Group } from './group.ts';
 import { joinCounters, joinOccurrences } from './shares.ts';
 

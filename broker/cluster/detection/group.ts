@@ -1,5 +1,5 @@
-import { TopicRights } from '../../interact/rights.ts';
-import { SLEEP } from '../../pacemaker.ts';
+import { TopicRights } from '../../kernel/interact/rights.ts';
+import { SLEEP } from '../../kernel/pipeline/pacemaker.ts';
 import {
   TocsinEvent,
   fromRecord,
@@ -10,14 +10,14 @@ import {
   type ServiceRegistry,
   type Subscription,
   type Table,
-} from '../../sdk/index.ts';
-import type { Caps } from '../../subscribe/caps.ts';
-import { Engine, type Outcome } from '../../subscribe/engine.ts';
-import type { StoredSubscription, SubscriptionKeeper } from '../../subscribe/keeper.ts';
-import type { Key } from '../../subscribe/keys.ts';
-import { SubscriptionManager } from '../../subscribe/manager.ts';
-import type { Run } from '../../subscribe/run.ts';
-import { TABLES } from '../../subscribe/tables.ts';
+} from '../../../sdk/internal.ts';
+import type { Caps } from '../../../engine/detection/caps.ts';
+import { Engine, type Outcome } from '../../../engine/detection/engine.ts';
+import type { StoredSubscription, SubscriptionKeeper } from '../../kernel/subscribe/keeper.ts';
+import type { Key } from '../../../engine/detection/keys.ts';
+import { SubscriptionManager } from '../../kernel/subscribe/manager.ts';
+import type { Run } from '../../../engine/detection/run.ts';
+import { TABLES } from '../../../engine/detection/tables.ts';
 import type { Blob, Blobs } from '../nats/blobs.ts';
 import type { Entry } from '../nats/stream.ts';
 import type { Tail } from '../nats/tail.ts';
@@ -92,6 +92,7 @@ export class Group implements Disposable {
       onFault: (run, error) => queueMicrotask(() => (this.subscriptions.suspend(run, error), around.fault(run, error))),
     });
     this.subscriptions = new SubscriptionManager(this.engine, services, NO_KEEPER, {
+      admit: () => undefined,
       nextRevision: () => 0,
       readerOf: ({ id }) => new TopicRights(definitions.placements.get(id)?.rights),
       retained: () => this.retained,

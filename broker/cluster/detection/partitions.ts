@@ -1,4 +1,4 @@
-import { systemClock, type Disposable } from '../../sdk/index.ts';
+import { systemClock, type Disposable } from '../../../sdk/internal.ts';
 import { HeldLease } from '../lease.ts';
 import type { Member } from '../member.ts';
 import type { Blob } from '../nats/blobs.ts';

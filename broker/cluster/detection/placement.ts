@@ -1,10 +1,10 @@
-import type { Gate } from '../../interact/gate.ts';
-import type { Retained } from '../../publish/retained.ts';
-import { eventNodesOf, toRecord, type Disposable, type EventRecord, type Subscription } from '../../sdk/index.ts';
-import type { Store } from '../../store/store.ts';
-import type { StoredSubscription } from '../../subscribe/keeper.ts';
-import type { Key } from '../../subscribe/keys.ts';
-import type { SubscriptionManager } from '../../subscribe/manager.ts';
+import type { Authenticator } from '../../kernel/interact/authenticator.ts';
+import type { Retained } from '../../kernel/publish/retained.ts';
+import { eventNodesOf, toRecord, type Disposable, type EventRecord, type Subscription } from '../../../sdk/internal.ts';
+import type { Store } from '../../kernel/store/store.ts';
+import type { StoredSubscription } from '../../kernel/subscribe/keeper.ts';
+import type { Key } from '../../../engine/detection/keys.ts';
+import type { SubscriptionManager } from '../../kernel/subscribe/manager.ts';
 
 export const PLACEMENTS = 'placements';
 
@@ -54,7 +54,7 @@ export class Placer implements Disposable {
     private readonly store: Store,
     private readonly partitions: number,
     private readonly retained: Retained,
-    private readonly gate: Gate,
+    private readonly authenticator: Authenticator,
     private readonly placed = new Map<string, Placement>(),
   ) {}
 
@@ -91,7 +91,7 @@ export class Placer implements Disposable {
         const entry = subscriptions.find(member);
         const spreads = chain.length === 1 && entry?.subscription && hasIndependentKeys(entry.subscription);
         const home = spreads ? null : hash(chain[0]!) % this.partitions;
-        const { isAll, filters } = this.gate.rightsOf(entry?.stored.owner).subscribe;
+        const { isAll, filters } = this.authenticator.rightsOf(entry?.stored.owner).subscribe;
         this.write(
           member,
           entry && {

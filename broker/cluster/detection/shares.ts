@@ -5,10 +5,10 @@ import {
   joinProvenance,
   type EventRecord,
   type TocsinEvent,
-} from '../../sdk/index.ts';
-import type { Key } from '../../subscribe/keys.ts';
-import { joinSkipped } from '../../subscribe/skipped.ts';
-import type { Snapshot, SnapshotHead } from '../../subscribe/snapshot.ts';
+} from '../../../sdk/internal.ts';
+import type { Key } from '../../../engine/detection/keys.ts';
+import { joinSkipped } from '../../../engine/detection/skipped.ts';
+import type { Snapshot, SnapshotHead } from '../../../engine/detection/snapshot.ts';
 import { sum } from '../sum.ts';
 
 type Counter = keyof SubscriptionCounters;

@@ -10,9 +10,9 @@ import {
   type EventOrigin,
   type EventRecord,
   type TocsinEvent,
-} from '../../sdk/index.ts';
-import { inSlices } from '../../services/slices.ts';
-import type { Entry, SubscriptionManager } from '../../subscribe/manager.ts';
+} from '../../../sdk/internal.ts';
+import { inSlices } from '../../kernel/services/slices.ts';
+import type { Entry, SubscriptionManager } from '../../kernel/subscribe/manager.ts';
 import {
   loadSnapshot,
   mapEvents,
@@ -21,7 +21,7 @@ import {
   saveKey,
   type KeySnapshot,
   type Snapshot,
-} from '../../subscribe/snapshot.ts';
+} from '../../../engine/detection/snapshot.ts';
 import type { Blob, BlobKind, Blobs } from '../nats/blobs.ts';
 import type { LiveShares, Shares } from './shares.ts';
 

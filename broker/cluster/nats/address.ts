@@ -1,4 +1,4 @@
-import { InputError, quote } from '../../sdk/index.ts';
+import { InputError, quote } from '../../../sdk/internal.ts';
 
 const USUAL_NAME = 'tocsin';
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { UnavailableError } from '../../sdk/index.ts';
+import { UnavailableError } from '../../../sdk/internal.ts';
 import { persist, type Nats } from './nats.ts';
 
 export const BLOBS = 'blobs';

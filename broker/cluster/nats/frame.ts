@@ -1,5 +1,5 @@
 /** How everything in the cluster travels: a JSON head, and then bytes that need no encoding. */
-import { parseJson, stringifyJson } from '../../sdk/index.ts';
+import { parseJson, stringifyJson } from '../../../sdk/internal.ts';
 
 /** A head wraps data that may itself be as deep as any event's. */
 const MAX_DEPTH = 1000;

@@ -8,7 +8,7 @@ import {
   type JetStreamManager,
 } from '@nats-io/jetstream';
 import { connect, nanos, type NatsConnection } from '@nats-io/transport-node';
-import { Signal, TocsinError, UnavailableError, messageOf, type Log } from '../../sdk/index.ts';
+import { Signal, TocsinError, UnavailableError, messageOf, type Log } from '../../../sdk/internal.ts';
 import { readAddress } from './address.ts';
 
 /** For one request. Short, since the usual reason for no answer is that its server has died. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { DeliverPolicy, JetStreamApiCodes, type ConsumerMessages } from '@nats-io/jetstream';
-import { ConflictError, UnavailableError } from '../../sdk/index.ts';
+import { ConflictError, UnavailableError } from '../../../sdk/internal.ts';
 import type { Contents } from '../records.ts';
 import type { Blob, Blobs } from './blobs.ts';
 import { readFrame, writeFrame, type Frame } from './frame.ts';

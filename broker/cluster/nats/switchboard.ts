@@ -11,7 +11,7 @@ import {
   type Trunk,
   type Log,
   type ProblemDetails,
-} from '../../sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { beatInterval } from '../roster.ts';
 import { readFrame, writeFrame } from './frame.ts';
 import type { Nats } from './nats.ts';

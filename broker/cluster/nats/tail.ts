@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Signal } from '../../sdk/index.ts';
+import { Signal } from '../../../sdk/internal.ts';
 import { until } from '../until.ts';
 import type { Entry, Stream } from './stream.ts';
 

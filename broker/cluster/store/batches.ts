@@ -1,6 +1,6 @@
 /** A batch of the store's writes, as the bytes of one of the steward's entries. */
-import { parseJson } from '../../sdk/index.ts';
-import type { Batch, Query } from '../../store/batch.ts';
+import { parseJson } from '../../../sdk/internal.ts';
+import type { Batch, Query } from '../../kernel/store/batch.ts';
 import { readFrame, writeFrame } from '../nats/frame.ts';
 import type { Entry } from '../nats/stream.ts';
 

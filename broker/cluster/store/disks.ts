@@ -9,9 +9,9 @@ import {
   type EventOrigin,
   type Log,
   type TocsinError,
-} from '../../sdk/index.ts';
-import type { Batch, Disk, Reply } from '../../store/batch.ts';
-import { SqliteStore } from '../../store/sqlite-store.ts';
+} from '../../../sdk/internal.ts';
+import type { Batch, Disk, Reply } from '../../kernel/store/batch.ts';
+import { SqliteStore } from '../../kernel/store/sqlite-store.ts';
 import type { HeldLease } from '../lease.ts';
 import type { Member } from '../member.ts';
 import { writeFrame } from '../nats/frame.ts';

@@ -1,7 +1,7 @@
 /** The note beside a node's copy of the store, which says whose copy it is and where it stands. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ConflictError } from '../../sdk/index.ts';
+import { ConflictError } from '../../../sdk/internal.ts';
 import type { Charter, Place } from '../records.ts';
 
 const MARK = 'mark.json';

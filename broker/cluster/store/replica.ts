@@ -1,10 +1,11 @@
 import { createReadStream, createWriteStream, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { UnavailableError, type Log } from '../../sdk/index.ts';
-import type { Batch, Query, Reply } from '../../store/batch.ts';
-import { DATABASE } from '../../store/data-folder.ts';
-import { SqliteDisk } from '../../store/sqlite-disk.ts';
+import { UnavailableError, type Log } from '../../../sdk/internal.ts';
+import type { Batch, Query, Reply } from '../../kernel/store/batch.ts';
+import { DATABASE } from '../../kernel/store/data-folder.ts';
+import type { Schema } from '../../kernel/store/format.ts';
+import { SqliteDisk } from '../../kernel/store/sqlite-disk.ts';
 import type { Blobs } from '../nats/blobs.ts';
 import type { Entry } from '../nats/stream.ts';
 import { startOf, type Charter, type Place, type StewardRecord } from '../records.ts';
@@ -37,7 +38,13 @@ export class Replica implements Standing {
 
   /** The data folder must be locked. */
   static async open(
-    { folder, charter, blobs, log }: { folder: string; charter: Charter; blobs: Blobs; log: Log },
+    {
+      folder,
+      schemas,
+      charter,
+      blobs,
+      log,
+    }: { folder: string; schemas: readonly Schema[]; charter: Charter; blobs: Blobs; log: Log },
     steward: Lease<StewardRecord> | undefined,
     signal: AbortSignal,
   ): Promise<Replica> {
@@ -50,7 +57,7 @@ export class Replica implements Standing {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     writeMark(folder, charter);
     if (image && !isOfUse) await pipeline(blobs.pieces(image.blob, signal), createWriteStream(join(folder, DATABASE)));
-    const disk = await SqliteDisk.open(folder, log);
+    const disk = await SqliteDisk.open(folder, schemas, log);
     await disk.commit(asking(['select', 'PRAGMA synchronous = OFF', []]));
     return new Replica(
       disk,

@@ -1,4 +1,4 @@
-import { every, messageOf, systemClock, type Disposable } from '../../sdk/index.ts';
+import { every, messageOf, systemClock, type Disposable } from '../../../sdk/internal.ts';
 import type { Member } from '../member.ts';
 import type { StewardDisk } from './disks.ts';
 

@@ -16,7 +16,7 @@ import {
   type Data,
   type EventInit,
   type Payload,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { eventOf, optionalText, type Attributes } from './attributes.ts';
 
 const FAMILY = 'application/cloudevents';

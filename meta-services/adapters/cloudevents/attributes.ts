@@ -6,7 +6,7 @@ import {
   topicFault,
   type Data,
   type EventInit,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 export type Attributes = Record<string, Data>;
 

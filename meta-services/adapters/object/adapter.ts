@@ -12,7 +12,7 @@ import {
   type Content,
   type EventInit,
   type Payload,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { readCbor } from './cbor.ts';
 import { gunzip, isGzip } from './gzip.ts';
 import { ownIdAndTime, readLines, unpackEnvelopes, type Line } from './lines.ts';

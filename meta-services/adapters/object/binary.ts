@@ -1,5 +1,5 @@
 /** What the binary formats share. Their values become the data that JSON would have given. */
-import { InputError, MAX_JSON_DEPTH, formatTime, narrow, toBase64, type Data } from '../../../broker/sdk/index.ts';
+import { InputError, MAX_JSON_DEPTH, formatTime, narrow, toBase64, type Data } from '../../../sdk/internal.ts';
 
 export function tooDeep(): InputError {
   return new InputError(`The body is nested more than ${MAX_JSON_DEPTH} deep. Flatten it.`);

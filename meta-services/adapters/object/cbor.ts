@@ -1,5 +1,5 @@
 import { Token, Tokenizer, Type, decode, type TagDecoder } from 'cborg';
-import { InputError, messageOf, type Data } from '../../../broker/sdk/index.ts';
+import { InputError, messageOf, type Data } from '../../../sdk/internal.ts';
 import { fromBinary, joinBytes, tooDeep } from './binary.ts';
 
 const MAX_BIGNUM_BYTES = 16;

@@ -1,5 +1,5 @@
 import { Inflate } from 'pako';
-import { InputError, plural } from '../../../broker/sdk/index.ts';
+import { InputError, plural } from '../../../sdk/internal.ts';
 import { joinBytes } from './binary.ts';
 
 export function isGzip(bytes: Uint8Array): boolean {

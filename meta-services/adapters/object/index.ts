@@ -1,4 +1,4 @@
-import { defineService, z } from '../../../broker/sdk/index.ts';
+import { defineService, z } from '../../../sdk/internal.ts';
 
 export const objectAdapter = defineService({
   manifest: {

@@ -11,7 +11,7 @@ import {
   trimPadding,
   type Data,
   type EventInit,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 const MAX_LINES = 100_000;
 const ENVELOPE_FIELDS = ['topic', 'id', 'time', 'priority', 'headers', 'data', 'untyped'];

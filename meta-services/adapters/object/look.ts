@@ -12,7 +12,7 @@ import {
   trimPadding,
   type Content,
   type Data,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { readCbor } from './cbor.ts';
 import { readMessagePack } from './message-pack.ts';
 

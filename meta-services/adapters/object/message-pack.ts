@@ -1,5 +1,5 @@
 import { decode } from '@msgpack/msgpack';
-import { InputError, messageOf, type Data } from '../../../broker/sdk/index.ts';
+import { InputError, messageOf, type Data } from '../../../sdk/internal.ts';
 import { fromBinary } from './binary.ts';
 
 /** For each first byte from 0xc4 to 0xdf: how many bytes give its length, and how many follow whatever that is. */

@@ -15,7 +15,7 @@ import {
   type EventInit,
   type Payload,
   type TypedRecord,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { readElements } from './elements.ts';
 import { writeRecord } from './writer.ts';
 

@@ -8,7 +8,7 @@ import {
   type Data,
   type Value,
   type XmlElement,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 const localName = (name: string): string => name.slice(name.lastIndexOf(':') + 1);
 

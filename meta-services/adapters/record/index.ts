@@ -1,4 +1,4 @@
-import { defineService } from '../../../broker/sdk/index.ts';
+import { defineService } from '../../../sdk/internal.ts';
 
 export const recordAdapter = defineService({
   manifest: {

@@ -9,7 +9,7 @@ import {
   xmlTypeFor,
   type Data,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 // eslint-disable-next-line no-control-regex
 const NOT_IN_XML = /[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]/g;

@@ -14,7 +14,7 @@ import {
   type Data,
   type EventInit,
   type Payload,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 const FORM_TYPE = 'application/x-www-form-urlencoded';
 const LINES_TYPE = 'application/vnd.tocsin.tuple';

@@ -1,4 +1,4 @@
-import { defineService, topicFilterFault, z } from '../../../broker/sdk/index.ts';
+import { defineService, topicFilterFault, z } from '../../../sdk/internal.ts';
 import { TupleAdapter } from './adapter.ts';
 
 const Rule = z.strictObject({

@@ -12,7 +12,7 @@ import {
   type BrokerAccess,
   type Clock,
   type Storage,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { PasswordChecker, hashPassword, type PasswordHash } from './passwords.ts';
 
 const COLLECTION = 'accounts';

@@ -1,5 +1,5 @@
 import { createHmac, randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
-import { LimitError } from '../../../broker/sdk/index.ts';
+import { LimitError } from '../../../sdk/internal.ts';
 
 /** The costs are stored with each hash, so that they can be raised later. */
 export interface PasswordHash {

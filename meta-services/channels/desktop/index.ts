@@ -1,4 +1,4 @@
-import { DESKTOP_TOPIC, defineService, type DesktopNotice } from '../../../broker/sdk/index.ts';
+import { DESKTOP_TOPIC, defineService, type DesktopNotice } from '../../../sdk/internal.ts';
 
 export const desktopChannel = defineService({
   manifest: {

@@ -1,5 +1,5 @@
-import { defineService, rateSetting, requireSettings, type Message } from '../../../broker/sdk/index.ts';
-import { MailSettings, openMailer, readMailbox, readUrl } from '../../../broker/sdk/node/index.ts';
+import { defineService, rateSetting, requireSettings, type Message } from '../../../sdk/internal.ts';
+import { MailSettings, openMailer, readMailbox, readUrl } from '../../../sdk/node/internal.ts';
 
 const URGENT = 7;
 

@@ -9,8 +9,8 @@ import {
   shorten,
   suggest,
   type Message,
-} from '../../../broker/sdk/index.ts';
-import { HttpClient, openMailer, phoneReader, type Phone } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { HttpClient, openMailer, phoneReader, type Phone } from '../../../sdk/node/internal.ts';
 import { GatewaySettings, fill, type Blanks, type Gateway } from './settings.ts';
 
 const USUAL_LENGTHS = { pager: 240, mms: 1600, fax: Infinity };

@@ -7,8 +7,8 @@ import {
   secretSetting,
   suggest,
   z,
-} from '../../../broker/sdk/index.ts';
-import { MailSettings, countrySetting, readMailbox, readUrl } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { MailSettings, countrySetting, readMailbox, readUrl } from '../../../sdk/node/internal.ts';
 
 const NUMBER_BLANKS = ['number', 'digits', 'national'] as const;
 const BLANKS = [...NUMBER_BLANKS, 'title', 'text', 'id'] as const;

@@ -11,8 +11,8 @@ import {
   shorten,
   z,
   type Message,
-} from '../../../broker/sdk/index.ts';
-import { HttpClient, readUrl } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { HttpClient, readUrl } from '../../../sdk/node/internal.ts';
 
 /** ntfy's five, by an event's ten. The usual 4 is its usual 3. */
 const PRIORITIES = [1, 1, 2, 2, 3, 3, 4, 4, 5, 5];

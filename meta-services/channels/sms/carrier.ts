@@ -1,4 +1,4 @@
-import type { Answer } from '../../../broker/sdk/index.ts';
+import type { Answer } from '../../../sdk/internal.ts';
 import type { SplitText } from './text.ts';
 
 /** A way to the phone network. */

@@ -6,8 +6,8 @@ import {
   type Incoming,
   type Receipt,
   type Session,
-} from '../../../broker/sdk/index.ts';
-import type { PhoneReader } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import type { PhoneReader } from '../../../sdk/node/internal.ts';
 
 /** Publishes what a carrier brings. Each promise resolves when the carrier may be told that it was taken. */
 export class Inbound {

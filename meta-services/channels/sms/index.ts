@@ -1,5 +1,5 @@
-import { defineService, requireSettings } from '../../../broker/sdk/index.ts';
-import { phoneReader } from '../../../broker/sdk/node/index.ts';
+import { defineService, requireSettings } from '../../../sdk/internal.ts';
+import { phoneReader } from '../../../sdk/node/internal.ts';
 import { SmsSettings } from './settings.ts';
 
 export const smsChannel = defineService({

@@ -2,8 +2,8 @@ import { timingSafeEqual } from 'node:crypto';
 import { createServer } from 'node:http';
 import { isIPv6 } from 'node:net';
 import { parse } from 'node:querystring';
-import { InputError, decodeBody, messageOf, toProblemDetails, type BrokerContext } from '../../../broker/sdk/index.ts';
-import { digestOf, listen } from '../../../broker/sdk/node/index.ts';
+import { InputError, decodeBody, messageOf, toProblemDetails, type BrokerContext } from '../../../sdk/internal.ts';
+import { digestOf, listen } from '../../../sdk/node/internal.ts';
 import type { Inbound } from './inbound.ts';
 import type { SmsSettings } from './settings.ts';
 

@@ -1,5 +1,5 @@
-import { SendError, type BrokerContext } from '../../../broker/sdk/index.ts';
-import { HttpClient, accepted, describeAnswer, plainId } from '../../../broker/sdk/node/index.ts';
+import { SendError, type BrokerContext } from '../../../sdk/internal.ts';
+import { HttpClient, accepted, describeAnswer, plainId } from '../../../sdk/node/internal.ts';
 import type { Carrier } from './carrier.ts';
 import type { Inbound } from './inbound.ts';
 import { RECEIPT_MASK, listenToKannel } from './kannel-callbacks.ts';

@@ -1,5 +1,5 @@
-import { checkedText, durationSetting, rateSetting, secretSetting, z } from '../../../broker/sdk/index.ts';
-import { authoritySetting, countrySetting, readUrl } from '../../../broker/sdk/node/index.ts';
+import { checkedText, durationSetting, rateSetting, secretSetting, z } from '../../../sdk/internal.ts';
+import { authoritySetting, countrySetting, readUrl } from '../../../sdk/node/internal.ts';
 
 /** SMPP's strings are ASCII, and end at a NUL. */
 const ascii = (): z.ZodString => z.string().regex(/^[ -~]*$/, 'Use only ASCII letters, digits and signs');

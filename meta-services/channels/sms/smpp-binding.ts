@@ -1,4 +1,4 @@
-import { SendError, Trouble, messageOf, type BrokerContext, type Disposable } from '../../../broker/sdk/index.ts';
+import { SendError, Trouble, messageOf, type BrokerContext, type Disposable } from '../../../sdk/internal.ts';
 import { STATUS, describeStatus, type Pdu } from './pdu.ts';
 import type { SmsSettings } from './settings.ts';
 import { SmppLink } from './smpp-link.ts';

@@ -1,5 +1,5 @@
-import { SendError, plural, type BrokerContext } from '../../../broker/sdk/index.ts';
-import { digestOf, readAuthority } from '../../../broker/sdk/node/index.ts';
+import { SendError, plural, type BrokerContext } from '../../../sdk/internal.ts';
+import { digestOf, readAuthority } from '../../../sdk/node/internal.ts';
 import type { Carrier } from './carrier.ts';
 import type { Inbound } from './inbound.ts';
 import { STATUS, describeStatus, isFinal, type Pdu } from './pdu.ts';

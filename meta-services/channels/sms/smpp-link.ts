@@ -1,6 +1,6 @@
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectSecurely } from 'node:tls';
-import { formatDuration, messageOf, type Clock, type Disposable } from '../../../broker/sdk/index.ts';
+import { formatDuration, messageOf, type Clock, type Disposable } from '../../../sdk/internal.ts';
 import { Pdu, STATUS } from './pdu.ts';
 import type { SmsSettings } from './settings.ts';
 

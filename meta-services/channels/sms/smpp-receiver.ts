@@ -1,4 +1,4 @@
-import { oneLine, type BrokerContext, type Counter } from '../../../broker/sdk/index.ts';
+import { oneLine, type BrokerContext, type Counter } from '../../../sdk/internal.ts';
 import type { Inbound } from './inbound.ts';
 import type { Pdu } from './pdu.ts';
 import type { SmsSettings } from './settings.ts';

@@ -1,4 +1,4 @@
-import { SendError, type Clock, type Disposable } from '../../../broker/sdk/index.ts';
+import { SendError, type Clock, type Disposable } from '../../../sdk/internal.ts';
 
 const MAX_WAITING = 10_000;
 

@@ -1,5 +1,5 @@
 /** What each kind of receiver wants in a request's body. */
-import { oneLine, shorten, type Message } from '../../../broker/sdk/index.ts';
+import { oneLine, shorten, type Message } from '../../../sdk/internal.ts';
 
 export const FORMAT_NAMES = ['json', 'slack', 'teams', 'discord'] as const;
 export type FormatName = (typeof FORMAT_NAMES)[number];

@@ -13,8 +13,8 @@ import {
   secretSetting,
   stringifyJson,
   z,
-} from '../../../broker/sdk/index.ts';
-import { HttpClient, readUrl } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { HttpClient, readUrl } from '../../../sdk/node/internal.ts';
 import { FORMATS, FORMAT_NAMES, type FormatName } from './formats.ts';
 import { readKeys, signedHeaders } from './signature.ts';
 

@@ -1,7 +1,7 @@
 /** Standard Webhooks 1.0, with a symmetric key. */
 import { createHmac } from 'node:crypto';
-import { InputError } from '../../../broker/sdk/index.ts';
-import { plainId } from '../../../broker/sdk/node/index.ts';
+import { InputError } from '../../../sdk/internal.ts';
+import { plainId } from '../../../sdk/node/internal.ts';
 
 const SHORTEST_KEY = 24;
 

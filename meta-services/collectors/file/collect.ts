@@ -4,8 +4,8 @@ import {
   type BrokerContext,
   type Disposable,
   type EventInit,
-} from '../../../broker/sdk/index.ts';
-import { openLogReader } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { openLogReader } from '../../../sdk/node/internal.ts';
 import { Follower } from './follower.ts';
 import type { Position } from './log-file.ts';
 import { identify, type FileSettings } from './settings.ts';

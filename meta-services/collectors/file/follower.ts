@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { join, parse } from 'node:path';
-import { InputError } from '../../../broker/sdk/index.ts';
+import { InputError } from '../../../sdk/internal.ts';
 import { LogFile, find, startOf, type Found, type Lines, type Position } from './log-file.ts';
 import type { FileEntry } from './settings.ts';
 

@@ -1,6 +1,6 @@
 import { open, stat, type FileHandle } from 'node:fs/promises';
-import { InputError, decoderFor, encodingOf } from '../../../broker/sdk/index.ts';
-import { digestOf } from '../../../broker/sdk/node/index.ts';
+import { InputError, decoderFor, encodingOf } from '../../../sdk/internal.ts';
+import { digestOf } from '../../../sdk/node/internal.ts';
 
 const MARK_BYTES = 512;
 /** One read. A longer line comes in pieces. */

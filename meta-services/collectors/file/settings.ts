@@ -6,8 +6,8 @@ import {
   encodingOf,
   topicSetting,
   z,
-} from '../../../broker/sdk/index.ts';
-import { LogSettings } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { LogSettings } from '../../../sdk/node/internal.ts';
 
 const checkEncoding = (name: string): void => void decoderFor(encodingOf(name));
 

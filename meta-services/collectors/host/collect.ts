@@ -1,4 +1,4 @@
-import { Trouble, type BrokerContext, type Data } from '../../../broker/sdk/index.ts';
+import { Trouble, type BrokerContext, type Data } from '../../../sdk/internal.ts';
 
 /** Long enough for a rate to mean something, and short enough that a new user does not wait. */
 const FIRST_READING = 500;

@@ -1,5 +1,5 @@
 import { readFile, stat, statfs } from 'node:fs/promises';
-import type { Data } from '../../../broker/sdk/index.ts';
+import type { Data } from '../../../sdk/internal.ts';
 import { usage } from './usage.ts';
 
 /** Images that are always full. */

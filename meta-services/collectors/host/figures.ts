@@ -1,5 +1,5 @@
 import { cpus, freemem, loadavg, totalmem } from 'node:os';
-import type { Clock, Data } from '../../../broker/sdk/index.ts';
+import type { Clock, Data } from '../../../sdk/internal.ts';
 import type { Figure } from './collect.ts';
 import { readDisks } from './disk.ts';
 import { networkRates } from './network.ts';

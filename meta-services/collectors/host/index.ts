@@ -1,4 +1,4 @@
-import { defineService, durationSetting, z } from '../../../broker/sdk/index.ts';
+import { defineService, durationSetting, z } from '../../../sdk/internal.ts';
 
 export const hostCollector = defineService({
   manifest: {

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { networkInterfaces } from 'node:os';
-import type { Clock, Data } from '../../../broker/sdk/index.ts';
+import type { Clock, Data } from '../../../sdk/internal.ts';
 
 /** Bytes so far, by interface. */
 type Totals = Map<string, { received: number; sent: number }>;

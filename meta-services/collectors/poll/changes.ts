@@ -1,5 +1,5 @@
-import { InputError, isRecord, quote, stringifyJson, suggest, type Data } from '../../../broker/sdk/index.ts';
-import { digestOf } from '../../../broker/sdk/node/index.ts';
+import { InputError, isRecord, quote, stringifyJson, suggest, type Data } from '../../../sdk/internal.ts';
+import { digestOf } from '../../../sdk/node/internal.ts';
 
 const namesIn = (list = ''): string[] =>
   list

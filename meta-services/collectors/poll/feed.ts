@@ -1,5 +1,5 @@
 /** The items of RSS 1.0, RSS 2.0 and Atom (RFC 4287), in one shape. */
-import { formatTime, isRecord, readTime, type Data } from '../../../broker/sdk/index.ts';
+import { formatTime, isRecord, readTime, type Data } from '../../../sdk/internal.ts';
 import { valueAt } from './changes.ts';
 
 const listOf = (data: Data | undefined): Data[] => (data === undefined ? [] : [data].flat());

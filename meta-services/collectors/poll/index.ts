@@ -1,5 +1,5 @@
-import { defineService } from '../../../broker/sdk/index.ts';
-import { HttpClient, Timetable } from '../../../broker/sdk/node/index.ts';
+import { defineService } from '../../../sdk/internal.ts';
+import { HttpClient, Timetable } from '../../../sdk/node/internal.ts';
 import { Memory } from './memory.ts';
 import { Poller } from './poller.ts';
 import { PollSettings, identify } from './settings.ts';

@@ -1,4 +1,4 @@
-import type { Storage } from '../../../broker/sdk/index.ts';
+import type { Storage } from '../../../sdk/internal.ts';
 
 const READINGS = 'readings';
 

@@ -9,8 +9,8 @@ import {
   type Counter,
   type Data,
   type Session,
-} from '../../../broker/sdk/index.ts';
-import { accepted, type HttpAnswer, type HttpClient } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { accepted, type HttpAnswer, type HttpClient } from '../../../sdk/node/internal.ts';
 import { identifier } from './changes.ts';
 import type { Memory } from './memory.ts';
 import { readAnswer, type Records } from './read.ts';

@@ -7,8 +7,8 @@ import {
   quote,
   suggest,
   type Data,
-} from '../../../broker/sdk/index.ts';
-import { readRecordsOf, type HttpAnswer } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { readRecordsOf, type HttpAnswer } from '../../../sdk/node/internal.ts';
 import { valueAt } from './changes.ts';
 import { itemsOf } from './feed.ts';
 import type { Poll } from './settings.ts';

@@ -6,8 +6,8 @@ import {
   topicSetting,
   z,
   zoneSetting,
-} from '../../../broker/sdk/index.ts';
-import { TableSettings, cronSetting, digestOf, readUrl } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { TableSettings, cronSetting, digestOf, readUrl } from '../../../sdk/node/internal.ts';
 
 const HEADER = /^[\w-]+: *[ -~]+$/;
 

@@ -1,4 +1,4 @@
-import { isRecord, parseXml, readNumber, type Data, type XmlElement } from '../../../broker/sdk/index.ts';
+import { isRecord, parseXml, readNumber, type Data, type XmlElement } from '../../../sdk/internal.ts';
 
 const withoutPrefix = (name: string): string => name.slice(name.indexOf(':') + 1);
 

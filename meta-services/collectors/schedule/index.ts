@@ -11,8 +11,8 @@ import {
   z,
   zoneSetting,
   type Data,
-} from '../../../broker/sdk/index.ts';
-import { Timetable, cronSetting, digestOf } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { Timetable, cronSetting, digestOf } from '../../../sdk/node/internal.ts';
 
 /** The time up to which each schedule that catches up has been served. */
 const SERVED = 'served';

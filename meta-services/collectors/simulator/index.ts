@@ -1,4 +1,4 @@
-import { defineService, every, z } from '../../../broker/sdk/index.ts';
+import { defineService, every, z } from '../../../sdk/internal.ts';
 import { factory } from './factory.ts';
 import { logins } from './logins.ts';
 import { Random } from './random.ts';

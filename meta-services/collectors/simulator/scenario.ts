@@ -1,4 +1,4 @@
-import type { Data } from '../../../broker/sdk/index.ts';
+import type { Data } from '../../../sdk/internal.ts';
 import type { Random } from './random.ts';
 
 export interface Simulated {

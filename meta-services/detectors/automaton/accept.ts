@@ -1,5 +1,5 @@
 /** Which of the paths to the accepting state become matches, under each context. */
-import { combine, firstEndingAfter, isUsedUp, useUp, type Occurrence, type Step } from '../../../broker/sdk/index.ts';
+import { combine, firstEndingAfter, isUsedUp, useUp, type Occurrence, type Step } from '../../../sdk/internal.ts';
 import type { Transition } from './automaton.ts';
 import { Paths, type Choices, type Path } from './paths.ts';
 import type { Registers, Run } from './registers.ts';

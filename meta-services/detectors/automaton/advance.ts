@@ -1,5 +1,5 @@
 /** Moves one automaton's runs on, by what its children gave in one step or by the passing of time. */
-import { addWaiting, combine, isUsedUp, readsOf, type Occurrence, type Step } from '../../../broker/sdk/index.ts';
+import { addWaiting, combine, isUsedUp, readsOf, type Occurrence, type Step } from '../../../sdk/internal.ts';
 import { accept } from './accept.ts';
 import { testOf, type Ban, type Transition } from './automaton.ts';
 import { Paths } from './paths.ts';

@@ -5,7 +5,7 @@ import {
   type CompiledNode,
   type Occurrence,
   type Test,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 /** The `<not>` children that stand in one place. Their events close a transition to the runs that wait before it. */
 export interface Ban {

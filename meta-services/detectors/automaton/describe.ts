@@ -5,7 +5,7 @@ import {
   type CompiledNode,
   type Expression,
   type Pattern,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { compileAutomaton, type Automaton, type Ban } from './automaton.ts';
 
 const clause = (word: string, test: Expression | undefined): string =>

@@ -1,4 +1,4 @@
-import { defineService } from '../../../broker/sdk/index.ts';
+import { defineService } from '../../../sdk/internal.ts';
 import { describe, draw } from './describe.ts';
 import { AutomatonMachine } from './machine.ts';
 

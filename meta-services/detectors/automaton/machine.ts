@@ -15,7 +15,7 @@ import {
   type Occurrence,
   type Pattern,
   type Step,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { elapse, feed, type Inputs } from './advance.ts';
 import { compileAutomaton, type Automaton } from './automaton.ts';
 import { Registers } from './registers.ts';

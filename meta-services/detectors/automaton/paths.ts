@@ -9,7 +9,7 @@ import {
   type Place,
   type Reason,
   type Step,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { testOf, type Ban, type Transition } from './automaton.ts';
 import type { Registers, Run } from './registers.ts';
 

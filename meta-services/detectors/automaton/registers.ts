@@ -1,4 +1,4 @@
-import { emptyNodeState, firstEndingAfter, type NodeState, type Occurrence } from '../../../broker/sdk/index.ts';
+import { emptyNodeState, firstEndingAfter, type NodeState, type Occurrence } from '../../../sdk/internal.ts';
 import { testOf, type Automaton, type Transition } from './automaton.ts';
 
 /** All the runs that took one transition on one occurrence. */

@@ -1,5 +1,5 @@
 /** Ends the runs that can no longer reach the accepting state. */
-import { firstEndingAfter, type Reason, type Step } from '../../../broker/sdk/index.ts';
+import { firstEndingAfter, type Reason, type Step } from '../../../sdk/internal.ts';
 import type { Transition } from './automaton.ts';
 import type { Registers, Run } from './registers.ts';
 

@@ -1,7 +1,7 @@
 import {
-  firstEndingAfter,
   addWaiting,
   combine,
+  firstEndingAfter,
   isUsedUp,
   readsOf,
   useUp,
@@ -9,7 +9,7 @@ import {
   type NodeState,
   type Occurrence,
   type Step,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/index.ts';
 import { forbids, layOut, type Layout } from './layout.ts';
 import { dropExpired, dropUnreachable, keepForbidding, nextExpiry } from './prune.ts';
 import { Search, type Candidate } from './search.ts';

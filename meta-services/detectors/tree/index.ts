@@ -1,4 +1,4 @@
-import { defineService } from '../../../broker/sdk/index.ts';
+import { defineService } from '../../../sdk/index.ts';
 import { TreeMachine } from './machine.ts';
 
 export const treeDetector = defineService({

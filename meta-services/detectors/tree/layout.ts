@@ -7,7 +7,7 @@ import {
   type Occurrence,
   type Place,
   type Test,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/index.ts';
 
 /** A child that must occur. Its *level* is its place among those, leaving out each `<not>`. */
 export interface Level {

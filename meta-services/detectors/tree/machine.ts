@@ -13,7 +13,7 @@ import {
   type Occurrence,
   type Pattern,
   type Step,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/index.ts';
 import { Combiner, type Arrived } from './combiner.ts';
 
 /** What rises through the tree in one call. */

@@ -1,13 +1,13 @@
 /** Drops from a `<seq>` or an `<and>` what can no longer match. Nothing here may change which matches come. */
 import {
-  firstEndingAfter,
   addWaiting,
+  firstEndingAfter,
   readsOf,
   sizeOf,
   type NodeState,
   type Occurrence,
   type Step,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/index.ts';
 import { correlationOf, forbids, type Layout, type Not } from './layout.ts';
 
 /**

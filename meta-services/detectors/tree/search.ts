@@ -1,6 +1,6 @@
 import {
-  firstEndingAfter,
   combine,
+  firstEndingAfter,
   passes,
   shareAnEvent,
   type CompiledEvent,
@@ -8,7 +8,7 @@ import {
   type Occurrence,
   type Reason,
   type Step,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/index.ts';
 import { correlationOf, forbids, placesBefore, type Layout, type Not } from './layout.ts';
 
 export interface Candidate {

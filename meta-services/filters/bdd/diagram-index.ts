@@ -9,7 +9,7 @@ import {
   type Formula,
   type SharedPredicate,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { Diagrams, type Decision, type Diagram } from './diagrams.ts';
 
 /** The bound on growth: no diagram takes more steps than this to build, and so none has more decisions. */

@@ -1,4 +1,4 @@
-import type { Formula, PredicatePool, SharedPredicate } from '../../../broker/sdk/index.ts';
+import type { Formula, PredicatePool, SharedPredicate } from '../../../sdk/internal.ts';
 
 /** A decision: if the variable is true, go on with `high`, else with `low`. */
 export interface Decision<Own> {

@@ -1,4 +1,4 @@
-import { defineService } from '../../../broker/sdk/index.ts';
+import { defineService } from '../../../sdk/internal.ts';
 import { DiagramIndex } from './diagram-index.ts';
 
 export const bddFilter = defineService({

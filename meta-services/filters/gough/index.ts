@@ -1,4 +1,4 @@
-import { defineService } from '../../../broker/sdk/index.ts';
+import { defineService } from '../../../sdk/internal.ts';
 import { MatchingTree } from './matching-tree.ts';
 
 export const goughFilter = defineService({

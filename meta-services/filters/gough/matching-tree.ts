@@ -7,7 +7,7 @@ import {
   type ConditionIndex,
   type Expression,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { Node, type Conjunction, type Tree } from './node.ts';
 
 /** How much the paths may grow before the tree is full: this, and so much more for each condition. */

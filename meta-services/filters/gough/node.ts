@@ -1,4 +1,4 @@
-import { PredicateLookup, type PredicatePool, type SharedPredicate, type Subject } from '../../../broker/sdk/index.ts';
+import { PredicateLookup, type PredicatePool, type SharedPredicate, type Subject } from '../../../sdk/internal.ts';
 
 export type Shared = SharedPredicate<never>;
 

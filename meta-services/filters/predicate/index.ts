@@ -1,4 +1,4 @@
-import { defineService } from '../../../broker/sdk/index.ts';
+import { defineService } from '../../../sdk/internal.ts';
 import { PredicateIndex } from './predicate-index.ts';
 
 export const predicateFilter = defineService({

@@ -14,7 +14,7 @@ import {
   type Expression,
   type SharedPredicate,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 /** A predicate that this many conjunctions count is crowded: an event that meets it must visit them all. */
 const CROWD = 8;

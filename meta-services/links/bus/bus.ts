@@ -7,8 +7,8 @@ import {
   topicMatches,
   type BrokerContext,
   type Link,
-} from '../../../broker/sdk/index.ts';
-import { readAuthority } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { readAuthority } from '../../../sdk/node/internal.ts';
 import { readBusConfiguration } from './configuration.ts';
 import { Consumer } from './consumer.ts';
 import type { Settings } from './index.ts';

@@ -5,7 +5,7 @@ import {
   messageOf,
   type BrokerContext,
   type EventInit,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 export interface Routed {
   /** Null if a handler ended the chain. */

@@ -11,7 +11,7 @@ import {
   topicFilterFault,
   type Document,
   type Element,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 export interface Endpoint {
   /** As the file writes it. */

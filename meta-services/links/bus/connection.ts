@@ -2,7 +2,7 @@
 import { connect as connectPlain } from 'node:net';
 import { connect as connectSecure } from 'node:tls';
 import { Client, StompSocketState, Versions, type IStompSocket } from '@stomp/stompjs';
-import { socketFault, type Clock, type Dialling, type Disposable } from '../../../broker/sdk/index.ts';
+import { socketFault, type Clock, type Dialling, type Disposable } from '../../../sdk/internal.ts';
 import type { Endpoint } from './configuration.ts';
 
 const HEART_BEAT = 10_000;

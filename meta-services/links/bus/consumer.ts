@@ -11,7 +11,7 @@ import {
   type EventInit,
   type Line,
   type LinkPeer,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { refuseUnlessRunning, route, type Routed } from './chain.ts';
 import type { ConsumerQueue } from './configuration.ts';
 import { eventOf } from './mapping.ts';

@@ -6,8 +6,8 @@ import {
   secretSetting,
   topicFilterSetting,
   z,
-} from '../../../broker/sdk/index.ts';
-import { authoritySetting } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { authoritySetting } from '../../../sdk/node/internal.ts';
 
 const Priority = z.strictObject({
   topic: topicFilterSetting().describe('A topic filter'),

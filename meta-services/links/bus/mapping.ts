@@ -1,6 +1,6 @@
 /** How a message of the bus becomes an event, and an event one of its messages. */
 import type { IMessage } from '@stomp/stompjs';
-import { toText, type EventInit, type TocsinEvent } from '../../../broker/sdk/index.ts';
+import { toText, type EventInit, type TocsinEvent } from '../../../sdk/internal.ts';
 
 /** STOMP's and ActiveMQ's own headers, which never pass as an event's. */
 const RESERVED = new Set([

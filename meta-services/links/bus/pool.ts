@@ -1,4 +1,4 @@
-import { Pace, type Clock, type Disposable } from '../../../broker/sdk/index.ts';
+import { Pace, type Clock, type Disposable } from '../../../sdk/internal.ts';
 import type { Pooling } from './configuration.ts';
 
 /**

@@ -7,7 +7,7 @@ import {
   type Line,
   type LinkPeer,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import type { Endpoint } from './configuration.ts';
 import { headersOf } from './mapping.ts';
 import { describeLines, openLines, type Surroundings } from './surroundings.ts';

@@ -1,4 +1,4 @@
-import { Line, type BrokerContext, type Disposable, type LinkPeer, type Session } from '../../../broker/sdk/index.ts';
+import { Line, type BrokerContext, type Disposable, type LinkPeer, type Session } from '../../../sdk/internal.ts';
 import type { Client } from '@stomp/stompjs';
 import type { Endpoint } from './configuration.ts';
 import { dial, type Login } from './connection.ts';

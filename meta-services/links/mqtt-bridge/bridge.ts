@@ -15,8 +15,8 @@ import {
   type LinkPeer,
   type Session,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
-import { readAuthority } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { readAuthority } from '../../../sdk/node/internal.ts';
 import { eventOf, isCarriable, propertiesOf } from './mapping.ts';
 import { isBothWays, nameOf, readUrl, type Remote } from './settings.ts';
 

@@ -1,6 +1,6 @@
 /** How a message of the other broker becomes an event, and an event one of its messages. */
 import type { IClientPublishOptions, IPublishPacket } from 'mqtt';
-import { bodyAsText, toText, topicFault, type EventInit, type TocsinEvent } from '../../../broker/sdk/index.ts';
+import { bodyAsText, toText, topicFault, type EventInit, type TocsinEvent } from '../../../sdk/internal.ts';
 
 /** A broker ends the connection over one of these in a text: [MQTT-1.5.4-2]. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}]/gu;

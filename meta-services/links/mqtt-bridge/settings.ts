@@ -7,8 +7,8 @@ import {
   topicFault,
   topicFilterSetting,
   z,
-} from '../../../broker/sdk/index.ts';
-import { authoritySetting } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { authoritySetting } from '../../../sdk/node/internal.ts';
 
 /** A bare host is taken as `mqtt://`. */
 export function readUrl(text: string): URL {

@@ -9,7 +9,7 @@ import {
   toProblemDetails,
   type Limits,
   type MeshAnswer,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { Frame, checked, type Greeting, type Question } from './shapes.ts';
 
 /** In characters. However it is escaped, a piece fits the smallest message that the native protocol can be set to take. */

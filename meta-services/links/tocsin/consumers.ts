@@ -13,8 +13,8 @@ import {
   type Disposable,
   type TocsinEvent,
   type Trouble,
-} from '../../../broker/sdk/index.ts';
-import { HttpClient, accepted, describeAnswer } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { HttpClient, accepted, describeAnswer } from '../../../sdk/node/internal.ts';
 import type { Rule } from './settings.ts';
 import { hostOf, openSocket } from './sockets.ts';
 

@@ -10,7 +10,7 @@ import {
   type Disposable,
   type Queue,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { MAX_PARCELS, SOURCE, type Batch, type Parcel, type Trail } from './shapes.ts';
 
 const BATCH_BYTES = 512 * 1024;

@@ -6,7 +6,7 @@ import {
   type Dialling,
   type Disposable,
   type MessageFields,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import type { Joined, Network } from './network.ts';
 import { brokerUrl, type Remote } from './settings.ts';
 import { Greeting, checked } from './shapes.ts';

@@ -1,4 +1,4 @@
-import { ForbiddenError, messageOf, quote, type BrokerContext, type Exchange } from '../../../broker/sdk/index.ts';
+import { ForbiddenError, messageOf, quote, type BrokerContext, type Exchange } from '../../../sdk/internal.ts';
 import type { Piece } from './channel.ts';
 import type { Joined, Network } from './network.ts';
 import type { Settings } from './settings.ts';

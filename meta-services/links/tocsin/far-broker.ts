@@ -11,7 +11,7 @@ import {
   type Session,
   type Test,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import type { Courier } from './courier.ts';
 import { SOURCE, type Profile, type Wanted } from './shapes.ts';
 

@@ -7,7 +7,7 @@ import {
   type EventInit,
   type Session,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import type { Batch, Carried, Parcel, Trail } from './shapes.ts';
 
 const MARKS = 'marks';

@@ -8,7 +8,7 @@ import {
   type Counter,
   type MeshAnswer,
   type Session,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { Channel, type Wire } from './channel.ts';
 import { initOf } from './intake.ts';
 import { Repeats } from './repeats.ts';

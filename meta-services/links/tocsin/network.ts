@@ -11,7 +11,7 @@ import {
   type MeshAnswer,
   type Session,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { maxFrameOf, type Piece, type Wire } from './channel.ts';
 import { Courier } from './courier.ts';
 import { FarBroker, type Known } from './far-broker.ts';

@@ -7,7 +7,7 @@ import {
   type EventType,
   type Session,
   type Want,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { MAX_ADVERTISEMENTS, MAX_WANTS, SOURCE, type Profile, type Wanted } from './shapes.ts';
 
 const MAX_CONDITION_LENGTH = 1000;

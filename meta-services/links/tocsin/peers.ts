@@ -1,4 +1,4 @@
-import type { LinkPeer } from '../../../broker/sdk/index.ts';
+import type { LinkPeer } from '../../../sdk/internal.ts';
 import type { Dialler } from './dialler.ts';
 import type { Network } from './network.ts';
 import type { Route } from './rules.ts';

@@ -7,7 +7,7 @@ import {
   topicFault,
   type Environment,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 type Part = (event: TocsinEvent) => string;
 

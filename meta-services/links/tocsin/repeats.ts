@@ -1,4 +1,4 @@
-import { InputError, sizeOfEvent, z } from '../../../broker/sdk/index.ts';
+import { InputError, sizeOfEvent, z } from '../../../sdk/internal.ts';
 import { Carried, MAX_PARCELS, Parcel, checked, type Batch } from './shapes.ts';
 
 const SLOTS = 2048;

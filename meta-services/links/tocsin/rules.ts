@@ -9,8 +9,8 @@ import {
   type BrokerContext,
   type LinkPeer,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
-import { readAuthority } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { readAuthority } from '../../../sdk/node/internal.ts';
 import { PlainConsumer } from './consumers.ts';
 import { Courier } from './courier.ts';
 import type { FarBroker } from './far-broker.ts';

@@ -10,8 +10,8 @@ import {
   secretSetting,
   topicFilterSetting,
   z,
-} from '../../../broker/sdk/index.ts';
-import { authoritySetting } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { authoritySetting } from '../../../sdk/node/internal.ts';
 import { compileRename } from './rename.ts';
 
 const USUAL_PORTS: Record<string, string> = { 'tcp:': '4773', 'tls:': '4774' };

@@ -1,5 +1,5 @@
 /** What linked brokers say to each other. Each end checks all that it is sent. */
-import { EventType, InputError, isRecord, z, type Data, type Headers } from '../../../broker/sdk/index.ts';
+import { EventType, InputError, isRecord, z, type Data, type Headers } from '../../../sdk/internal.ts';
 
 export const MAX_BROKERS = 256;
 export const MAX_WANTS = 1000;

@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
-import { socketFault } from '../../../broker/sdk/index.ts';
+import { socketFault } from '../../../sdk/internal.ts';
 
 export const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');
 

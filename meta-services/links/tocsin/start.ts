@@ -1,5 +1,5 @@
-import { offerExchange, type BrokerContext, type Link } from '../../../broker/sdk/index.ts';
-import { readAuthority } from '../../../broker/sdk/node/index.ts';
+import { offerExchange, type BrokerContext, type Link } from '../../../sdk/internal.ts';
+import { readAuthority } from '../../../sdk/node/internal.ts';
 import { Dialler } from './dialler.ts';
 import { linkExchange } from './exchange.ts';
 import type { Known } from './far-broker.ts';

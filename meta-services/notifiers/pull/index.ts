@@ -1,4 +1,4 @@
-import { defineService, z, type Factory } from '../../../broker/sdk/index.ts';
+import { defineService, z, type Factory } from '../../../sdk/internal.ts';
 import { LateAcknowledgements } from './late-acknowledgements.ts';
 import { PullOutlet } from './outlet.ts';
 

@@ -1,4 +1,4 @@
-import type { Storage } from '../../../broker/sdk/index.ts';
+import type { Storage } from '../../../sdk/internal.ts';
 
 const COLLECTION = 'late-acknowledgements';
 const MOST_FOR_ONE_SUBSCRIPTION = 100_000;

@@ -8,7 +8,7 @@ import {
   type Notification,
   type Outlet,
   type Queue,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import type { LateAcknowledgements } from './late-acknowledgements.ts';
 
 type PullRequest = Parameters<NonNullable<Outlet['pull']>>[0];

@@ -8,7 +8,7 @@ import {
   type Outlet,
   type Show,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 const Settings = z.strictObject({
   keep: z.int().min(1).default(1000).describe('How many matches of each subscription a listener can catch up on'),

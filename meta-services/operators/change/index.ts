@@ -7,7 +7,7 @@ import {
   type Rule,
   type RuleSetup,
   type Value,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 function rule(setup: RuleSetup): Rule {
   const of = setup.expression('of')!;

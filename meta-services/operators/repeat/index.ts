@@ -1,10 +1,4 @@
-import {
-  defineService,
-  formatDuration,
-  type OperatorStep,
-  type Rule,
-  type RuleSetup,
-} from '../../../broker/sdk/index.ts';
+import { defineService, formatDuration, type OperatorStep, type Rule, type RuleSetup } from '../../../sdk/internal.ts';
 
 function rule({ settings }: RuleSetup): Rule {
   const { times, within = Infinity } = settings as { times: number; within?: number };

@@ -5,7 +5,7 @@ import {
   type NodeState,
   type Rule,
   type RuleSetup,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 /** An expected key is remembered even when all is quiet, so that a restart does not raise its alert again. */
 type Memory = { expected?: true; alerted?: true };

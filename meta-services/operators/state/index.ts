@@ -5,7 +5,7 @@ import {
   type OperatorStep,
   type Rule,
   type RuleSetup,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 const RAISED = 'raised';
 

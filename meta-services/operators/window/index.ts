@@ -7,7 +7,7 @@ import {
   type OperatorStep,
   type Rule,
   type RuleSetup,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { compileTally } from './tally.ts';
 
 /** Up to here, reading every event again costs less than a cache for each key. */
@@ -72,6 +72,7 @@ function atEachEvent(window: Window): Rule {
   return {
     longestDelay: 0,
     keepsAll: true,
+    reportsNewestOnly: true,
     accept(step, occurrence) {
       const { state } = step;
       const from = window.slide(step);
@@ -99,6 +100,7 @@ function atIntervals(window: Window, every: number, { reportsCleared }: RuleSetu
   return {
     longestDelay: window.over,
     keepsAll: true,
+    reportsNewestOnly: true,
     accept(step, occurrence) {
       const { state, now } = step;
       window.slide(step);

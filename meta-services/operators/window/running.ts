@@ -2,7 +2,7 @@
  * Aggregates that are kept up as values enter and leave a window, so that a long one costs no more for each event than a
  * short one. Each result depends only on the values that are there, and not on those that have left.
  */
-import { identityOf, percentileOf, type Aggregate, type Value } from '../../../broker/sdk/index.ts';
+import { identityOf, percentileOf, type Aggregate, type Value } from '../../../sdk/internal.ts';
 import { Queue } from './queue.ts';
 
 export interface Running {

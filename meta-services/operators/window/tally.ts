@@ -12,7 +12,7 @@ import {
   type Occurrence,
   type RuleSetup,
   type Value,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { Queue } from './queue.ts';
 import { runningFor, type Running } from './running.ts';
 

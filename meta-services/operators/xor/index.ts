@@ -1,4 +1,4 @@
-import { defineService, formatDuration, type Rule, type RuleSetup } from '../../../broker/sdk/index.ts';
+import { defineService, formatDuration, type Rule, type RuleSetup } from '../../../sdk/internal.ts';
 
 function rule({ settings, childDelays }: RuleSetup): Rule {
   const within = settings.within as number;

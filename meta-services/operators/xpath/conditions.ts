@@ -5,7 +5,7 @@ import {
   type Counter,
   type Operator,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { XmlDocument } from './document.ts';
 import { compile } from './expression.ts';
 

@@ -1,6 +1,6 @@
 /** A body as XPath sees it. Its nodes are numbered in the order of the text, so that to order two of them costs nothing. */
 import { SaxesParser, type SaxesTagNS } from 'saxes';
-import { InputError, MAX_XML_DEPTH, isHarmlessXmlFault } from '../../../broker/sdk/index.ts';
+import { InputError, MAX_XML_DEPTH, isHarmlessXmlFault } from '../../../sdk/internal.ts';
 
 /** The DOM's numbers. */
 export const [ELEMENT, ATTRIBUTE, TEXT, INSTRUCTION, COMMENT, DOCUMENT] = [1, 2, 3, 7, 8, 9];

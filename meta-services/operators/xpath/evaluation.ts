@@ -2,7 +2,7 @@
  * The library parses an expression, and has its operators and functions. Its steps and node-sets take quadratic time
  * and have no bound, so they are replaced here by ones that use the document's numbering, and count their work.
  */
-import { InputError } from '../../../broker/sdk/index.ts';
+import { InputError } from '../../../sdk/internal.ts';
 import { AXES } from './axes.ts';
 import { DOCUMENT, ELEMENT, TEXT, type XmlDocument, type XmlNode } from './document.ts';
 import { library, type Context, type Expression, type NodeSet, type Step } from './library.ts';

@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../../../broker/sdk/index.ts';
+import { InputError, messageOf } from '../../../sdk/internal.ts';
 import { XmlDocument } from './document.ts';
 import { meter, useNumbering, within } from './evaluation.ts';
 import { library, type Expression } from './library.ts';

@@ -1,13 +1,5 @@
 import { promisify } from 'node:util';
-import {
-  InputError,
-  TocsinError,
-  TooLargeError,
-  decodeXml,
-  messageOf,
-  plural,
-  quote,
-} from '../../../broker/sdk/index.ts';
+import { InputError, TocsinError, TooLargeError, decodeXml, messageOf, plural, quote } from '../../../sdk/internal.ts';
 import type { Exchange } from './exchange.ts';
 
 class EncodingError extends TocsinError {

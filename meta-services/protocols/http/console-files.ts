@@ -2,7 +2,7 @@ import { createReadStream, type Stats } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { extname, join, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { NotFoundError, quote } from '../../../broker/sdk/index.ts';
+import { NotFoundError, quote } from '../../../sdk/internal.ts';
 import { MethodError, decodePathText, type Exchange } from './exchange.ts';
 
 const HTML = 'text/html; charset=utf-8';

@@ -8,7 +8,7 @@ import {
   toProblemDetails,
   type Api,
   type StreamName,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import type { Exchange } from './exchange.ts';
 import { readParameters } from './input.ts';
 

@@ -8,8 +8,8 @@ import {
   type BrokerContext,
   type Counter,
   type Signal,
-} from '../../../broker/sdk/index.ts';
-import type { Listener, TrustedProxies } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import type { Listener, TrustedProxies } from '../../../sdk/node/internal.ts';
 import type { Settings } from './settings.ts';
 
 export const PROBLEM_TYPE = 'application/problem+json';

@@ -7,7 +7,7 @@ import {
   suggest,
   z,
   type CallSpec,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { readBytes, readText } from './body.ts';
 import type { Exchange } from './exchange.ts';
 

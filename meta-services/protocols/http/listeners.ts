@@ -1,7 +1,7 @@
 import type { Server } from 'node:http';
 import { hostname } from 'node:os';
-import type { BrokerContext } from '../../../broker/sdk/index.ts';
-import { listen, listenWithTls, plainHostOf, type Listener } from '../../../broker/sdk/node/index.ts';
+import type { BrokerContext } from '../../../sdk/internal.ts';
+import { listen, listenWithTls, plainHostOf, type Listener } from '../../../sdk/node/internal.ts';
 import type { Settings } from './settings.ts';
 
 interface Listeners extends Pick<Listener, 'linger'> {

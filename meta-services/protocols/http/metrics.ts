@@ -1,4 +1,4 @@
-import type { Metric } from '../../../broker/sdk/index.ts';
+import type { Metric } from '../../../sdk/internal.ts';
 
 export const METRICS_TYPE = 'text/plain; version=0.0.4; charset=utf-8';
 

@@ -1,4 +1,4 @@
-import { CALLS, ProblemShape, STREAMS, z, type CallSpec } from '../../../broker/sdk/index.ts';
+import { ProblemShape, STREAMS, z, type ApiHost, type CallSpec } from '../../../sdk/internal.ts';
 import { PROBLEM_TYPE } from './exchange.ts';
 import { inputSchema, type Schema } from './input.ts';
 import { PublishQuery } from './publish.ts';
@@ -141,10 +141,10 @@ function handRoutes(components: Components): Record<string, Part> {
 }
 
 /** The OpenAPI 3.1 document. */
-export function describeApi(version: string): Part {
+export function describeApi(calls: ApiHost['calls'], version: string): Part {
   const components = new Components();
   const paths = handRoutes(components);
-  for (const [name, spec] of Object.entries<CallSpec>({ ...CALLS, ...STREAMS })) {
+  for (const [name, spec] of Object.entries<CallSpec>({ ...calls, ...STREAMS })) {
     (paths[spec.http.path] ??= {})[spec.http.method.toLowerCase()] = describeCall(name, spec, components);
   }
   const refusal = {

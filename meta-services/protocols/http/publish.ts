@@ -9,7 +9,7 @@ import {
   type EventInit,
   type Headers,
   type Principal,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { readBytes } from './body.ts';
 import { MethodError, decodePathText, type Exchange } from './exchange.ts';
 import { readParameters } from './input.ts';

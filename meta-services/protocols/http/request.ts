@@ -1,5 +1,5 @@
 import { IncomingMessage } from 'node:http';
-import { SOCKET_PATH } from '../../../broker/sdk/index.ts';
+import { SOCKET_PATH } from '../../../sdk/internal.ts';
 
 /**
  * Java's HTTP client and `curl --http2` offer an upgrade to HTTP/2 on ordinary requests, and Node hands every such offer

@@ -1,15 +1,15 @@
 import {
-  CALLS,
   NotFoundError,
   STREAMS,
   closest,
   quote,
   type Api,
+  type ApiHost,
   type CallName,
   type CallSpec,
   type Principal,
   type StreamName,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { sendEventStream } from './event-stream.ts';
 import { MethodError, decodePathText, type Exchange } from './exchange.ts';
 import { readInput } from './input.ts';
@@ -47,25 +47,24 @@ const isParameter = (level: string): boolean => level.startsWith('{');
 const countParameters = ({ levels }: Route): number => levels.filter(isParameter).length;
 
 /** Where two fit a path, the one that spells out more of it comes first. */
-const listRoutes = (): Route[] =>
+const listRoutes = (calls: ApiHost['calls']): Route[] =>
   [
-    ...Object.entries<CallSpec>(CALLS).map(callRoute),
+    ...Object.entries(calls).map(callRoute),
     ...Object.entries<CallSpec>(STREAMS).map(streamRoute),
     route({ method: 'GET', path: '/metrics' }, async (exchange, api) => {
       exchange.send(200, METRICS_TYPE, printMetrics(await api.call('broker.metrics', {})));
     }),
     route({ method: 'GET', path: '/api/openapi.json' }, async (exchange, api) => {
       const { describeApi } = await import('./openapi.ts');
-      exchange.sendJson(200, describeApi((await api.call('broker.info', {})).version));
+      exchange.sendJson(200, describeApi(calls, (await api.call('broker.info', {})).version));
     }),
   ].sort((a, b) => countParameters(a) - countParameters(b));
 
-let listed: Route[] | undefined;
-/** On first use, since the map of calls takes long to build, and a start need not wait for it. */
-const routes = (): Route[] => (listed ??= listRoutes());
+const listed = new WeakMap<ApiHost['calls'], Route[]>();
+const routesOf = ({ calls }: ApiHost): Route[] => listed.get(calls) ?? listed.set(calls, listRoutes(calls)).get(calls)!;
 
-function notFound(path: string, given: string[]): NotFoundError {
-  const filledIn = routes().map(({ levels }) => levels.map((level, i) => (isParameter(level) && given[i]) || level));
+function notFound(routes: Route[], path: string, given: string[]): NotFoundError {
+  const filledIn = routes.map(({ levels }) => levels.map((level, i) => (isParameter(level) && given[i]) || level));
   const likely = closest(
     path,
     filledIn.filter((levels) => levels.length === given.length).map((levels) => levels.join('/')),
@@ -79,13 +78,14 @@ export function isApiPath(path: string): boolean {
 }
 
 export function answerApi(exchange: Exchange, principal: Principal): Promise<void> {
+  const routes = routesOf(exchange.site.context.broker.api);
   const given = exchange.path.replace(/\/$/, '').split('/');
-  const fitting = routes().filter(
+  const fitting = routes.filter(
     ({ levels }) =>
       levels.length === given.length &&
       levels.every((level, i) => (isParameter(level) ? given[i] : level === given[i])),
   );
-  if (fitting.length === 0) throw notFound(exchange.path, given);
+  if (fitting.length === 0) throw notFound(routes, exchange.path, given);
   const method = exchange.request.method === 'HEAD' ? 'GET' : exchange.request.method;
   const chosen = fitting.find((route) => route.method === method);
   if (!chosen) throw new MethodError(exchange, [...new Set(fitting.map((route) => route.method))]);

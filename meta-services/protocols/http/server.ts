@@ -16,8 +16,8 @@ import {
   type Principal,
   type ProblemDetails,
   type Protocol,
-} from '../../../broker/sdk/index.ts';
-import { TrustedProxies, WebGuard, certifiedNameOf } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { TrustedProxies, WebGuard, certifiedNameOf } from '../../../sdk/node/internal.ts';
 import { answerConsoleFile } from './console-files.ts';
 import { Exchange, MethodError, PROBLEM_TYPE, type Site } from './exchange.ts';
 import { openListeners } from './listeners.ts';

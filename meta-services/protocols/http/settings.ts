@@ -1,5 +1,5 @@
-import { z } from '../../../broker/sdk/index.ts';
-import { listenerSettings, originsSetting, tlsSetting, trustedProxiesSetting } from '../../../broker/sdk/node/index.ts';
+import { z } from '../../../sdk/internal.ts';
+import { listenerSettings, originsSetting, tlsSetting, trustedProxiesSetting } from '../../../sdk/node/internal.ts';
 
 export const Settings = listenerSettings(4770).extend({
   consoleDir: z.string().optional().describe("The folder of the console's built files"),

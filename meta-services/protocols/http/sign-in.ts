@@ -1,4 +1,4 @@
-import { InputError, UnauthorizedError, readJsonBody, z } from '../../../broker/sdk/index.ts';
+import { InputError, UnauthorizedError, readJsonBody, z } from '../../../sdk/internal.ts';
 import { readText } from './body.ts';
 import { MethodError, type Exchange } from './exchange.ts';
 

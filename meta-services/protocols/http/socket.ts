@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { WebSocketServer, type WebSocket } from 'ws';
-import { SOCKET_PROTOCOL, serveApi, type Api } from '../../../broker/sdk/index.ts';
+import { SOCKET_PROTOCOL, serveApi, type Api } from '../../../sdk/internal.ts';
 import type { Site } from './exchange.ts';
 
 /** Close codes: RFC 6455 section 7.4.1, and IANA's registry. */

@@ -1,4 +1,4 @@
-import type { Conversation, Exchange, Mesh } from '../../../broker/sdk/index.ts';
+import type { Conversation, Exchange, Mesh } from '../../../sdk/internal.ts';
 import type { Holds } from './holds.ts';
 import { Follow, SUBJECT, homeOf, read, type Answer, type Request } from './requests.ts';
 

@@ -9,7 +9,7 @@ import {
   type Queue,
   type Session,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import type { Answer, Follow } from './requests.ts';
 import type { Settings } from './settings.ts';
 

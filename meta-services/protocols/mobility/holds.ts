@@ -12,7 +12,7 @@ import {
   type BrokerContext,
   type Disposable,
   type Principal,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { HOLDS, Hold, type Kept } from './hold.ts';
 import { Request, read, type Answer, type Follow } from './requests.ts';
 import type { Settings } from './settings.ts';

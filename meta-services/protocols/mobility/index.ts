@@ -1,4 +1,4 @@
-import { defineService, offerExchange } from '../../../broker/sdk/index.ts';
+import { defineService, offerExchange } from '../../../sdk/internal.ts';
 import { mobilityExchange } from './exchange.ts';
 import { Holds } from './holds.ts';
 import { SUBJECT } from './requests.ts';

@@ -1,5 +1,5 @@
 /** What the broker that a client is at asks of the one that has its hold. The two may be the same. */
-import { InputError, z, type MessageFields } from '../../../broker/sdk/index.ts';
+import { InputError, z, type MessageFields } from '../../../sdk/internal.ts';
 
 export const SUBJECT = 'mobility';
 

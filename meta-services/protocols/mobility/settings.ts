@@ -1,4 +1,4 @@
-import { durationSetting, z } from '../../../broker/sdk/index.ts';
+import { durationSetting, z } from '../../../sdk/internal.ts';
 
 const count = z.int().min(1);
 

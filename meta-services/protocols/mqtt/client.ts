@@ -1,5 +1,5 @@
-import { messageOf, type Disposable } from '../../../broker/sdk/index.ts';
-import type { Connection, Peer } from '../../../broker/sdk/node/index.ts';
+import { messageOf, type Disposable } from '../../../sdk/internal.ts';
+import type { Connection, Peer } from '../../../sdk/node/internal.ts';
 import { handle } from './handlers/index.ts';
 import { LARGEST_PACKET, type Hub } from './hub.ts';
 import { ReplyLine, type Reply } from './reply-line.ts';

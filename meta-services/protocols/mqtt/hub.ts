@@ -1,4 +1,4 @@
-import type { BrokerContext, Counter } from '../../../broker/sdk/index.ts';
+import type { BrokerContext, Counter } from '../../../sdk/internal.ts';
 import type { Client } from './client.ts';
 import { Sender } from './sender.ts';
 import { Sessions } from './session/sessions.ts';

@@ -8,7 +8,7 @@ import {
   type Data,
   type EventInit,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { NO_PROPERTIES, type Properties } from './wire/properties.ts';
 import type { Message } from './wire/read.ts';
 import { printable } from './wire/replies.ts';

@@ -1,5 +1,5 @@
-import type { Clock, TocsinEvent } from '../../../broker/sdk/index.ts';
-import type { Connection } from '../../../broker/sdk/node/index.ts';
+import type { Clock, TocsinEvent } from '../../../sdk/internal.ts';
+import type { Connection } from '../../../sdk/node/internal.ts';
 import { propertiesOf } from './mapping.ts';
 import { PUBLISH, type Qos } from './wire/codes.ts';
 import { PROPERTIES } from './wire/properties.ts';

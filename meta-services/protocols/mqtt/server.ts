@@ -1,5 +1,5 @@
-import type { BrokerContext, Protocol } from '../../../broker/sdk/index.ts';
-import { serveTransports } from '../../../broker/sdk/node/index.ts';
+import type { BrokerContext, Protocol } from '../../../sdk/internal.ts';
+import { serveTransports } from '../../../sdk/node/internal.ts';
 import { Client } from './client.ts';
 import { Hub } from './hub.ts';
 import type { Settings } from './settings.ts';

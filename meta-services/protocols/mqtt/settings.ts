@@ -1,5 +1,5 @@
-import { z } from '../../../broker/sdk/index.ts';
-import { transportSettings } from '../../../broker/sdk/node/index.ts';
+import { z } from '../../../sdk/internal.ts';
+import { transportSettings } from '../../../sdk/node/internal.ts';
 
 const MIB = 2 ** 20;
 const count = z.int().min(1);

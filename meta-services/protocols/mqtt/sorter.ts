@@ -1,4 +1,4 @@
-import type { Sorter } from '../../../broker/sdk/node/index.ts';
+import type { Sorter } from '../../../sdk/node/internal.ts';
 import { Cursor } from './wire/cursor.ts';
 import { Framer } from './wire/framer.ts';
 import { readConnect, readProtocol } from './wire/read.ts';

@@ -1,4 +1,4 @@
-import { stringifyJson, type MessageFields } from '../../../broker/sdk/index.ts';
+import { stringifyJson, type MessageFields } from '../../../sdk/internal.ts';
 import type { Settings } from './settings.ts';
 import type { Writer } from './writer.ts';
 

@@ -6,8 +6,8 @@ import {
   type Counter,
   type Dialogue,
   type Disposable,
-} from '../../../broker/sdk/index.ts';
-import type { Connection, Peer } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import type { Connection, Peer } from '../../../sdk/node/internal.ts';
 import { Outbox } from './outbox.ts';
 import { MAX_ENVELOPE_BYTES, MessageReader, maxMessageBytes } from './reader.ts';
 import type { Settings } from './settings.ts';

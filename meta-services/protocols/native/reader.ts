@@ -7,8 +7,8 @@ import {
   tryUtf8,
   type Limits,
   type MessageFields,
-} from '../../../broker/sdk/index.ts';
-import { Gatherer } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import { Gatherer } from '../../../sdk/node/internal.ts';
 
 const LINE_FEED = 0x0a;
 /** For all of a message but an event's body, and so for any message before its client has signed in. */

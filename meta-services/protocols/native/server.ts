@@ -1,5 +1,5 @@
-import type { BrokerContext, Protocol } from '../../../broker/sdk/index.ts';
-import { serveTransports } from '../../../broker/sdk/node/index.ts';
+import type { BrokerContext, Protocol } from '../../../sdk/internal.ts';
+import { serveTransports } from '../../../sdk/node/internal.ts';
 import { holdExchange } from './exchanges/hold.ts';
 import { proxyExchange } from './exchanges/proxy.ts';
 import { storedExchange } from './exchanges/stored.ts';

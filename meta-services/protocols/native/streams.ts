@@ -1,4 +1,4 @@
-import type { BrokerContext, Counter, Storage } from '../../../broker/sdk/index.ts';
+import type { BrokerContext, Counter, Storage } from '../../../sdk/internal.ts';
 import type { Settings } from './settings.ts';
 
 const COLLECTION = 'streams';

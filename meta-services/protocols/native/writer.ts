@@ -1,4 +1,4 @@
-import type { Connection } from '../../../broker/sdk/node/index.ts';
+import type { Connection } from '../../../sdk/node/internal.ts';
 
 const BUSY_BYTES = 2 ** 20;
 

@@ -1,5 +1,5 @@
-import { defineService } from '../../../broker/sdk/index.ts';
-import { listenerSettings, transportSettings } from '../../../broker/sdk/node/index.ts';
+import { defineService } from '../../../sdk/internal.ts';
+import { listenerSettings, transportSettings } from '../../../sdk/node/internal.ts';
 
 const shared = {
   kind: 'protocol',

@@ -1,4 +1,4 @@
-import { decodeXml, parseXml, type Credentials, type Payload } from '../../../broker/sdk/index.ts';
+import { decodeXml, parseXml, type Credentials, type Payload } from '../../../sdk/internal.ts';
 
 /** With the zeros of UTF-16 between its letters, or without. */
 const LOGIN_ROOT = /^[^<]*(?:<\0?[?!][^<]*)*<\0?l\0?o\0?g\0?i\0?n\0?[\s/>]/;

@@ -9,14 +9,14 @@ import {
   type Payload,
   type Protocol,
   type Session,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import {
   Gatherer,
   serveTransports,
   type Connection,
   type Peer,
   type TransportSettings,
-} from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/node/internal.ts';
 import { isLogin, readLogin } from './login.ts';
 import { Unsaved } from './unsaved.ts';
 

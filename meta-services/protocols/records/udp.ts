@@ -1,7 +1,7 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { TocsinError, messageOf, xmlTypeFor, type BrokerContext, type Protocol } from '../../../broker/sdk/index.ts';
-import { addressToBind, explainBindError } from '../../../broker/sdk/node/index.ts';
+import { TocsinError, messageOf, xmlTypeFor, type BrokerContext, type Protocol } from '../../../sdk/internal.ts';
+import { addressToBind, explainBindError } from '../../../sdk/node/internal.ts';
 import { Unsaved } from './unsaved.ts';
 
 /** Room for a burst. The system may grant less. */

@@ -7,7 +7,7 @@ import {
   sizeOfEvent,
   type Ahead,
   type EventInit,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import type { Destination } from './destination.ts';
 import { requiredHeader, type Frame } from './frame.ts';
 import type { Line } from './outlet.ts';

@@ -1,5 +1,5 @@
 /** STOMP's names for topics and queues: `/topic/a.b` is the topic `a/b`. */
-import { InputError, QUEUE_PREFIX, quote } from '../../../broker/sdk/index.ts';
+import { InputError, QUEUE_PREFIX, quote } from '../../../sdk/internal.ts';
 
 const MAX_REMEMBERED = 10_000;
 const MAX_REMEMBERED_LENGTH = 256;

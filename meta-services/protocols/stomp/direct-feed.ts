@@ -6,8 +6,8 @@ import type {
   Interest,
   Queue,
   TocsinEvent,
-} from '../../../broker/sdk/index.ts';
-import type { Connection } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import type { Connection } from '../../../sdk/node/internal.ts';
 import type { MessageWriter } from './message.ts';
 import type { Outlet } from './outlet.ts';
 import { ownTestOf } from './request.ts';

@@ -11,7 +11,7 @@ import {
   type Queue,
   type QueueOptions,
   type Session,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { readDestination } from './destination.ts';
 import { follow, readChoice, type Request } from './request.ts';
 import type { Settings } from './settings.ts';

@@ -1,4 +1,4 @@
-import { InputError, quote } from '../../../broker/sdk/index.ts';
+import { InputError, quote } from '../../../sdk/internal.ts';
 
 export const VERSIONS = ['1.2', '1.1', '1.0'] as const;
 export type Version = (typeof VERSIONS)[number];

@@ -1,4 +1,4 @@
-import { InputError, every, quote, type Clock, type Disposable } from '../../../broker/sdk/index.ts';
+import { InputError, every, quote, type Clock, type Disposable } from '../../../sdk/internal.ts';
 import { VERSIONS, type Frame, type Version } from './frame.ts';
 
 const MAX_NAME_LENGTH = 256;

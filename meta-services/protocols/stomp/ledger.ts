@@ -1,4 +1,4 @@
-import { NotFoundError, quote, type Delivery } from '../../../broker/sdk/index.ts';
+import { NotFoundError, quote, type Delivery } from '../../../sdk/internal.ts';
 import { escapeValue, requiredHeader, type Frame, type Version } from './frame.ts';
 import type { Outlet } from './outlet.ts';
 

@@ -1,5 +1,5 @@
-import { toText, type TocsinEvent } from '../../../broker/sdk/index.ts';
-import type { Connection } from '../../../broker/sdk/node/index.ts';
+import { toText, type TocsinEvent } from '../../../sdk/internal.ts';
+import type { Connection } from '../../../sdk/node/internal.ts';
 import { remembering, spellTopic } from './destination.ts';
 import { headerLine, type Version } from './frame.ts';
 import { Head } from './head.ts';

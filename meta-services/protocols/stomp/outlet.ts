@@ -1,5 +1,5 @@
-import type { Consumer, Consumption, Delivery, Disposable, TocsinEvent } from '../../../broker/sdk/index.ts';
-import type { Connection } from '../../../broker/sdk/node/index.ts';
+import type { Consumer, Consumption, Delivery, Disposable, TocsinEvent } from '../../../sdk/internal.ts';
+import type { Connection } from '../../../sdk/node/internal.ts';
 import { headerLine, type Version } from './frame.ts';
 import type { Ledger, Owed } from './ledger.ts';
 import type { MessageWriter } from './message.ts';

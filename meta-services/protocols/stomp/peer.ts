@@ -5,8 +5,8 @@ import {
   messageOf,
   type Disposable,
   type Principal,
-} from '../../../broker/sdk/index.ts';
-import type { Connection, Peer } from '../../../broker/sdk/node/index.ts';
+} from '../../../sdk/internal.ts';
+import type { Connection, Peer } from '../../../sdk/node/internal.ts';
 import { Conversation } from './conversation.ts';
 import { VERSIONS, encodeFrame, escapeValue, type Frame } from './frame.ts';
 import { readGreeting, startHeartBeats, type Greeting } from './handshake.ts';

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { InputError, TooLargeError, quote } from '../../../broker/sdk/index.ts';
-import { Gatherer, KnownBytes, viewOf } from '../../../broker/sdk/node/index.ts';
+import { InputError, TooLargeError, quote } from '../../../sdk/internal.ts';
+import { Gatherer, KnownBytes, viewOf } from '../../../sdk/node/internal.ts';
 import { unescape, wholeHeader, type Frame, type Version } from './frame.ts';
 
 const LF = 10;

@@ -6,7 +6,7 @@ import {
   type LookupTables,
   type Session,
   type TocsinEvent,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { readDestination, type Destination } from './destination.ts';
 import { flagHeader, requiredHeader, wholeHeader, type Frame, type Version } from './frame.ts';
 import { readSelector, type Selector } from './selector.ts';

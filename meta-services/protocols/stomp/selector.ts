@@ -12,7 +12,7 @@ import {
   type ReadableEvent,
   type TocsinEvent,
   type Value,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 
 /** JMS's names for what a condition can read under another. */
 const SYNONYMS = new Map<string, Expression>([

@@ -1,4 +1,4 @@
-import { InputError, quote, type EventInit } from '../../../broker/sdk/index.ts';
+import { InputError, quote, type EventInit } from '../../../sdk/internal.ts';
 import type { Destination } from './destination.ts';
 import { flagHeader, wholeHeader, type Frame } from './frame.ts';
 

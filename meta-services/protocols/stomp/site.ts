@@ -1,4 +1,4 @@
-import type { BrokerContext, Counter } from '../../../broker/sdk/index.ts';
+import type { BrokerContext, Counter } from '../../../sdk/internal.ts';
 import { readDestination, remembering } from './destination.ts';
 import { Durables } from './durables.ts';
 import type { Version } from './frame.ts';

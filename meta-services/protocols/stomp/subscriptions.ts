@@ -7,7 +7,7 @@ import {
   type Principal,
   type Queue,
   type Session,
-} from '../../../broker/sdk/index.ts';
+} from '../../../sdk/internal.ts';
 import { DirectFeed, Overflow } from './direct-feed.ts';
 import { rejectAfter, type DurableName } from './durables.ts';
 import type { Frame } from './frame.ts';

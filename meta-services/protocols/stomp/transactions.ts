@@ -1,4 +1,4 @@
-import { ConflictError, LimitError, NotFoundError, quote, type EventInit } from '../../../broker/sdk/index.ts';
+import { ConflictError, LimitError, NotFoundError, quote, type EventInit } from '../../../sdk/internal.ts';
 import { requiredHeader, type Frame } from './frame.ts';
 import type { Owed } from './ledger.ts';
 import type { Settings } from './settings.ts';

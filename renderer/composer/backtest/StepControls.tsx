@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight, ChevronsLeft, ChevronsRight, Pause, Play } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
-import type { BacktestMatch, BacktestResult } from '../../../broker/api/index.ts';
+import type { BacktestMatch, BacktestResult } from '../../../broker/features/analysis/api/index.ts';
 import { Button, IconButton } from '../../ui/controls.tsx';
 import type { Backtest } from './use-backtest.ts';
 

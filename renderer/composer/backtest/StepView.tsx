@@ -1,9 +1,9 @@
 /** What takes the place of the canvas and the forms while a backtest is stepped through. */
 import { useState, type ReactNode } from 'react';
-import type { BacktestStep } from '../../../broker/api/index.ts';
+import type { BacktestStep } from '../../../broker/features/analysis/api/index.ts';
 import { usePoll } from '../../connection/calls.ts';
-import { marksOf } from '../../detection/explanation.ts';
 import { LiveTree } from '../../detection/LiveTree.tsx';
+import { marksOf } from '../../detection/explanation.ts';
 import { EventCard, MatchFields, PlaceItems, StepItem } from '../../detection/told.tsx';
 import { Button, Section } from '../../ui/controls.tsx';
 import { formatDateTime } from '../../ui/format.ts';

@@ -1,8 +1,8 @@
 import { Maximize, ZoomIn } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
 import uPlot from 'uplot';
-import type { Timeline as Shown } from '../../../broker/api/index.ts';
-import { plural } from '../../../broker/language/index.ts';
+import type { Timeline as Shown } from '../../../broker/features/analysis/api/index.ts';
+import { plural } from '../../../engine/language/index.ts';
 import { useTheme } from '../../app/theme.ts';
 import { colourOf } from '../../ui/Chart.tsx';
 import { IconButton } from '../../ui/controls.tsx';

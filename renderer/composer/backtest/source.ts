@@ -1,7 +1,8 @@
 /** What the draft is tried on: the broker's history, or a file. A reload keeps the file, as long as the broker does. */
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
-import { messageOf, type FileChoices, type FileEvents } from '../../../broker/api/index.ts';
+import type { FileChoices, FileEvents } from '../../../broker/features/analysis/api/index.ts';
+import { messageOf } from '../../../sdk/api/index.ts';
 import { call } from '../../connection/calls.ts';
 import { upload } from '../files/upload.ts';
 

@@ -1,5 +1,6 @@
 import { useCallback, useEffect, useState } from 'react';
-import { NotFoundError, type BacktestResult, type BacktestStep } from '../../../broker/api/index.ts';
+import type { BacktestResult, BacktestStep } from '../../../broker/features/analysis/api/index.ts';
+import { NotFoundError } from '../../../sdk/api/index.ts';
 import { failureOf, useRepeat, type Polled, type Step } from '../../connection/calls.ts';
 import { useDraft } from '../draft.ts';
 import { useSettled } from '../problems.ts';

@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
-import { elementAt, readDocument, type Problem } from '../../../broker/language/index.ts';
+import { elementAt, readDocument, type Problem } from '../../../engine/language/index.ts';
 import { useTheme } from '../../app/theme.ts';
 import { call } from '../../connection/calls.ts';
 import { afterFrame, nextTask } from '../../ui/slices.ts';

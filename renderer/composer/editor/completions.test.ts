@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { CORE_TAGS, topicMatches } from '../../../broker/language/index.ts';
+import { CORE_TAGS, topicMatches } from '../../../engine/language/index.ts';
 import { complete } from './completions.ts';
 
 const vocabulary = { tags: CORE_TAGS, eventAttributes: [], modes: [{ name: 'push' }, { name: 'pull' }] };

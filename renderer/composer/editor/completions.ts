@@ -1,7 +1,7 @@
 /** What can be typed at a place in the XML. It knows nothing of Monaco, and works on text that is not yet well-formed. */
-import type { FieldInfo } from '../../../broker/api/index.ts';
-import { FUNCTIONS, attributesOf, escapeXmlAttribute, findTag } from '../../../broker/language/index.ts';
-import type { AttributeSpec, TagSpec, Vocabulary } from '../../../broker/language/index.ts';
+import type { FieldInfo } from '../../../sdk/api/index.ts';
+import { FUNCTIONS, attributesOf, escapeXmlAttribute, findTag } from '../../../engine/language/index.ts';
+import type { AttributeSpec, TagSpec, Vocabulary } from '../../../engine/language/index.ts';
 import { choicesOf } from '../choices.ts';
 
 export interface Completion {

@@ -5,7 +5,7 @@ import {
   type AttributeSpec,
   type Element,
   type Vocabulary,
-} from '../../../broker/language/index.ts';
+} from '../../../engine/language/index.ts';
 import { Field } from '../../ui/controls.tsx';
 import { choicesOf } from '../choices.ts';
 import { useSurroundings } from '../context.ts';

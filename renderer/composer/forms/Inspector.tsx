@@ -1,7 +1,7 @@
 import './forms.css';
 import { CircleAlert, CircleCheck } from 'lucide-react';
 import { useEffect, useState, useSyncExternalStore, type ReactNode } from 'react';
-import { elementAt, type Element, type Problem } from '../../../broker/language/index.ts';
+import { elementAt, type Element, type Problem } from '../../../engine/language/index.ts';
 import { useCommands } from '../../app/commands.ts';
 import { Facts } from '../../ui/controls.tsx';
 import { Tabs } from '../../ui/Tabs.tsx';

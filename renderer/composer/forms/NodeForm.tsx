@@ -1,6 +1,6 @@
 import { ArrowLeft, ArrowRight, CopyPlus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { elementAt, findTag, printXml, type Element, type TagSpec } from '../../../broker/language/index.ts';
+import { elementAt, findTag, printXml, type Element, type TagSpec } from '../../../engine/language/index.ts';
 import { TagIcon } from '../../tree/NodeFace.tsx';
 import { CopyButton, IconButton } from '../../ui/controls.tsx';
 import { useSurroundings } from '../context.ts';

@@ -1,6 +1,6 @@
 import { BellRing, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { findTag, type Element } from '../../../broker/language/index.ts';
+import { findTag, type Element } from '../../../engine/language/index.ts';
 import { Button, IconButton } from '../../ui/controls.tsx';
 import { useSurroundings } from '../context.ts';
 import { editTree } from '../draft.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseCondition, readDocument } from '../../../broker/language/index.ts';
+import { parseCondition, readDocument } from '../../../engine/language/index.ts';
 import { printRow, printRows, readRows } from './condition-rows.ts';
 import { reachAt } from './reach.ts';
 

@@ -1,5 +1,5 @@
 /** A condition as the rows of a form, and back. A test that fits no row stays whole, as a row of text. */
-import type { FieldSamples } from '../../../broker/api/index.ts';
+import type { FieldSamples } from '../../../broker/features/analysis/api/index.ts';
 import {
   TextError,
   parseCondition,
@@ -9,7 +9,7 @@ import {
   readNumber,
   type Expression,
   type Literal,
-} from '../../../broker/language/index.ts';
+} from '../../../engine/language/index.ts';
 import { COMPARISONS } from '../sentence.ts';
 import { roundTowards } from '../starts/infer.ts';
 

@@ -1,5 +1,5 @@
-import type { FieldSamples } from '../../../broker/api/index.ts';
-import { elementAt, isName, printName, type Element } from '../../../broker/language/index.ts';
+import type { FieldSamples } from '../../../broker/features/analysis/api/index.ts';
+import { elementAt, isName, printName, type Element } from '../../../engine/language/index.ts';
 import type { Surroundings } from '../context.ts';
 import { filtersIn, isPattern, type Path } from '../edits.ts';
 import type { Reach } from './condition-rows.ts';

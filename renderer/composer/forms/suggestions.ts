@@ -1,6 +1,6 @@
 import { useCallback, useState } from 'react';
-import type { Api } from '../../../broker/api/index.ts';
-import type { AttributeSpec } from '../../../broker/language/index.ts';
+import type { Api } from '../../../sdk/api/index.ts';
+import type { AttributeSpec } from '../../../engine/language/index.ts';
 import { useRepeat, type Step } from '../../connection/calls.ts';
 import { findTopics } from '../topics.ts';
 import type { Reach } from './condition-rows.ts';

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import { checkSubscription, listWords } from '../../../broker/language/index.ts';
+import { checkSubscription, listWords } from '../../../engine/language/index.ts';
 import { TreeCanvas } from '../../tree/TreeCanvas.tsx';
 import { stillTree } from '../../tree/still-tree.tsx';
 import { chooseWithArrows } from '../../ui/arrow-keys.ts';

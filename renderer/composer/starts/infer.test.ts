@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { printShorthand, printXml } from '../../../broker/language/index.ts';
+import { printShorthand, printXml } from '../../../engine/language/index.ts';
 import { testBroker } from '../../../test/support/broker.ts';
 import { patternLike, patternOn } from './infer.ts';
 

@@ -1,7 +1,16 @@
 /** Guesses a pattern from some events, or from a file's fields. It is only a start: the backtest shows how good. */
-import type { EventDetail, FieldSamples } from '../../../broker/api/index.ts';
-import { isRecord, parseDuration, printLiteral, printPath } from '../../../broker/language/index.ts';
-import type { Data, Element, Literal, Path } from '../../../broker/language/index.ts';
+import type { FieldSamples } from '../../../broker/features/analysis/api/index.ts';
+import {
+  isRecord,
+  parseDuration,
+  printLiteral,
+  printPath,
+  type Data,
+  type Element,
+  type Literal,
+  type Path,
+} from '../../../engine/language/index.ts';
+import type { EventDetail } from '../../../sdk/api/index.ts';
 import { element } from '../edits.ts';
 
 const MAX_STEPS = 6;

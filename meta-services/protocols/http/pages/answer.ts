@@ -1,5 +1,12 @@
 /** The pages behind signed links. A GET only shows, because mail scanners and link previews follow every link. */
-import { InputError, TocsinError, plural, type LinkAction, type LinkView } from '../../../../broker/sdk/index.ts';
+import {
+  InputError,
+  NotFoundError,
+  TocsinError,
+  plural,
+  type LinkAction,
+  type LinkView,
+} from '../../../../sdk/internal.ts';
 import { readBytes } from '../body.ts';
 import { MethodError, type Exchange } from '../exchange.ts';
 import { markup, type Html } from './html.ts';
@@ -95,6 +102,7 @@ function show(view: LinkView, notice: Html | undefined, form?: URLSearchParams):
 export async function answerPage(exchange: Exchange, token: string): Promise<void> {
   const { request, query, site } = exchange;
   const { selfService } = site.context.broker;
+  if (!selfService) throw new NotFoundError('This broker has no recipients.');
   const send = (status: number, text: string, headers = {}): void =>
     exchange.send(status, 'text/html; charset=utf-8', text, { ...PAGE_HEADERS, ...headers });
   if (!['GET', 'HEAD', 'POST'].includes(request.method!)) throw new MethodError(exchange, ['GET', 'POST']);

@@ -1,5 +1,5 @@
 /** A recipient's own page. It is plain forms, so it works in any browser and with no script. */
-import type { Address, Choice, LinkView, OfferSettings, Parameter } from '../../../../broker/sdk/index.ts';
+import type { Address, Choice, LinkView, OfferSettings, Parameter } from '../../../../sdk/internal.ts';
 import { hidden, markup, type Html } from './html.ts';
 
 /** Begins the name of a field that holds a parameter's value. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Principal } from '../../../../broker/sdk/index.ts';
+import type { Principal } from '../../../../sdk/internal.ts';
 import type { Client } from '../client.ts';
 import { NEVER } from '../settings.ts';
 import { Reason, Refusal, protocolError } from '../wire/codes.ts';

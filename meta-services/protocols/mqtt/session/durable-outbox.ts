@@ -1,4 +1,4 @@
-import type { Delivery, Disposable, QueueOptions, TocsinEvent } from '../../../../broker/sdk/index.ts';
+import type { Delivery, Disposable, QueueOptions, TocsinEvent } from '../../../../sdk/internal.ts';
 import type { Client } from '../client.ts';
 import { DUPLICATE, qosOf } from '../sender.ts';
 import type { Ledger, SentRecord } from './ledger.ts';

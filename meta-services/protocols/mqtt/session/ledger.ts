@@ -1,5 +1,5 @@
 /** What of a session is on disk, apart from the events in its queue. */
-import type { Principal, Storage } from '../../../../broker/sdk/index.ts';
+import type { Principal, Storage } from '../../../../sdk/internal.ts';
 import type { Message } from '../wire/read.ts';
 import type { Terms } from './subscriber.ts';
 

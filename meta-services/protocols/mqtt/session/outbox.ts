@@ -1,11 +1,4 @@
-import type {
-  Consumer,
-  Consumption,
-  Delivery,
-  Queue,
-  QueueOptions,
-  TocsinEvent,
-} from '../../../../broker/sdk/index.ts';
+import type { Consumer, Consumption, Delivery, Queue, QueueOptions, TocsinEvent } from '../../../../sdk/internal.ts';
 import type { Client } from '../client.ts';
 import { qosOf } from '../sender.ts';
 import { PUBACK, PUBCOMP, PUBREC, PUBREL, type Step } from '../wire/codes.ts';

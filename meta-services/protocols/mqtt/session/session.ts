@@ -1,4 +1,4 @@
-import { messageOf, quote, type Disposable, type Principal, type Session } from '../../../../broker/sdk/index.ts';
+import { messageOf, quote, type Disposable, type Principal, type Session } from '../../../../sdk/internal.ts';
 import type { Client } from '../client.ts';
 import type { Hub } from '../hub.ts';
 import { toEvent } from '../mapping.ts';

@@ -1,4 +1,4 @@
-import { quote, topicFault, type Disposable, type Principal } from '../../../../broker/sdk/index.ts';
+import { quote, topicFault, type Disposable, type Principal } from '../../../../sdk/internal.ts';
 import type { Hub } from '../hub.ts';
 import { toEvent } from '../mapping.ts';
 import { Reason, Refusal, toRefusal } from '../wire/codes.ts';

@@ -1,4 +1,4 @@
-import { quote, type ClusterAccess, type TocsinEvent } from '../../../../broker/sdk/index.ts';
+import { quote, type ClusterAccess, type TocsinEvent } from '../../../../sdk/internal.ts';
 import { Reason, Refusal } from '../wire/codes.ts';
 import type { Subscriber } from './subscriber.ts';
 

@@ -8,7 +8,7 @@ import {
   type Expression,
   type Interest,
   type TocsinEvent,
-} from '../../../../broker/sdk/index.ts';
+} from '../../../../sdk/internal.ts';
 import { flagsOf } from '../sender.ts';
 import { Reason, Refusal, type Qos } from '../wire/codes.ts';
 import type { FilterRequest } from '../wire/read.ts';

@@ -1,4 +1,4 @@
-import { TopicTree, messageOf, quote, type TocsinEvent } from '../../../../broker/sdk/index.ts';
+import { TopicTree, messageOf, quote, type TocsinEvent } from '../../../../sdk/internal.ts';
 import { flagsOf } from '../sender.ts';
 import type { MqttSession } from './session.ts';
 import { Subscriber, lower, type Terms } from './subscriber.ts';

@@ -1,5 +1,5 @@
 /** The numbers of MQTT. Clauses such as [MQTT-3.3.1-4], and sections, are those of version 5.0 unless marked 3.1.1. */
-import { TocsinError } from '../../../../broker/sdk/index.ts';
+import { TocsinError } from '../../../../sdk/internal.ts';
 
 /** 3 is MQTT 3.1, and 4 is MQTT 3.1.1. */
 export type Version = 3 | 4 | 5;

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { viewOf } from '../../../../broker/sdk/node/index.ts';
+import { viewOf } from '../../../../sdk/node/internal.ts';
 import { malformed, protocolError } from './codes.ts';
 
 export function decodeText(bytes: Buffer): string {

@@ -1,5 +1,5 @@
 /** The properties of MQTT 5 that a client may send (section 2.2.2). */
-import { quote, topicFault } from '../../../../broker/sdk/index.ts';
+import { quote, topicFault } from '../../../../sdk/internal.ts';
 import { Reason, Refusal, malformed, protocolError, type Version } from './codes.ts';
 import { Cursor } from './cursor.ts';
 

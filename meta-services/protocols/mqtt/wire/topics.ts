@@ -1,5 +1,5 @@
-import { MAX_TOPIC_LENGTH, quote, topicFault } from '../../../../broker/sdk/index.ts';
-import { KnownBytes } from '../../../../broker/sdk/node/index.ts';
+import { MAX_TOPIC_LENGTH, quote, topicFault } from '../../../../sdk/internal.ts';
+import { KnownBytes } from '../../../../sdk/node/internal.ts';
 import { Reason, Refusal } from './codes.ts';
 import { decodeText, type Cursor } from './cursor.ts';
 

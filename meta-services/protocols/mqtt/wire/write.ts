@@ -1,5 +1,5 @@
 /** Writes the data types of section 1.5, and the packets that go with every event. */
-import type { Connection } from '../../../../broker/sdk/node/index.ts';
+import type { Connection } from '../../../../sdk/node/internal.ts';
 import { PUBREL, type Step } from './codes.ts';
 import { PROPERTIES, USER_PROPERTY, type Properties } from './properties.ts';
 

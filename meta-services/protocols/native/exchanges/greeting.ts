@@ -1,4 +1,4 @@
-import { InputError, type BrokerAccess, type Exchange } from '../../../../broker/sdk/index.ts';
+import { InputError, type BrokerAccess, type Exchange } from '../../../../sdk/internal.ts';
 
 const VERSION = 1;
 const MAX_CLIENT_LENGTH = 256;

@@ -10,7 +10,7 @@ import {
   type Exchange,
   type MessageFields,
   type Queue,
-} from '../../../../broker/sdk/index.ts';
+} from '../../../../sdk/internal.ts';
 import type { Settings } from '../settings.ts';
 import { Named } from './named.ts';
 

@@ -5,7 +5,7 @@ import {
   NotFoundError,
   quote,
   type Disposable,
-} from '../../../../broker/sdk/index.ts';
+} from '../../../../sdk/internal.ts';
 
 const MAX_NAME_LENGTH = 256;
 

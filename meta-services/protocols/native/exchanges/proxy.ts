@@ -1,6 +1,7 @@
 import {
   Finding,
   InputError,
+  NotFoundError,
   ProxyReport,
   ProxyRequest,
   TocsinError,
@@ -15,7 +16,7 @@ import {
   type Exchange,
   type Forwarded,
   type ProxyEnd,
-} from '../../../../broker/sdk/index.ts';
+} from '../../../../sdk/internal.ts';
 import type { Streams } from '../streams.ts';
 import { shaped } from './shaped.ts';
 
@@ -81,6 +82,7 @@ export const proxyExchange = ({ proxies, storage }: BrokerAccess, streams: Strea
     'proxy-ask'({ request }: { request: unknown }, conversation) {
       const { state } = conversation;
       if (!state.end) {
+        if (!proxies) throw new NotFoundError('This broker assembles no proxies.');
         state.end = proxies.open(conversation, {
           assembled: (assembly) => conversation.send('proxy-assembly', { assembly }),
           wanted: (change) => conversation.send('proxy-wants', change),

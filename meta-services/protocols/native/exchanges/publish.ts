@@ -7,7 +7,7 @@ import {
   type Data,
   type EventInit,
   type Exchange,
-} from '../../../../broker/sdk/index.ts';
+} from '../../../../sdk/internal.ts';
 
 /** By the topics that every protocol advertises on, so that the source is the session's own. */
 export const advertiseExchange: Exchange = {

@@ -1,4 +1,4 @@
-import type { BrokerAccess, Exchange, Input } from '../../../../broker/sdk/index.ts';
+import type { BrokerAccess, Exchange, Input } from '../../../../sdk/internal.ts';
 
 /** A call's input, where `id` is the request's and so cannot be the subscription's. */
 type Request<Name extends 'subscriptions.pull' | 'subscriptions.ack'> = Omit<Input<Name>, 'id'> & {

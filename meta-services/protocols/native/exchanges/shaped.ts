@@ -1,4 +1,4 @@
-import { InputError, z } from '../../../../broker/sdk/index.ts';
+import { InputError, z } from '../../../../sdk/internal.ts';
 
 /** For the inside of a list or a hashtable, which a description does not reach. */
 export function shaped<T>(shape: z.ZodType<T>, field: string, value: unknown): T {

@@ -1,4 +1,4 @@
-import type { BrokerAccess, Exchange } from '../../../../broker/sdk/index.ts';
+import type { BrokerAccess, Exchange } from '../../../../sdk/internal.ts';
 
 interface Request {
   subscription: string;

@@ -12,7 +12,7 @@ import {
   type LookupTables,
   type TocsinError,
   type TocsinEvent,
-} from '../../../../broker/sdk/index.ts';
+} from '../../../../sdk/internal.ts';
 import { Named } from './named.ts';
 
 const DESCRIPTION = `<exchange name="subscribe" after="authenticate">

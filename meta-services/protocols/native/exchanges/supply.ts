@@ -1,4 +1,4 @@
-import { InputError, every, type BrokerContext, type Exchange } from '../../../../broker/sdk/index.ts';
+import { InputError, every, type BrokerContext, type Exchange } from '../../../../sdk/internal.ts';
 import type { Settings } from '../settings.ts';
 import { Named } from './named.ts';
 

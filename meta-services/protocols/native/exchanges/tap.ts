@@ -7,7 +7,7 @@ import {
   type Exchange,
   type MessageFields,
   type TocsinEvent,
-} from '../../../../broker/sdk/index.ts';
+} from '../../../../sdk/internal.ts';
 import { Named } from './named.ts';
 import { shaped } from './shaped.ts';
 
@@ -29,7 +29,7 @@ interface Request {
 }
 
 /** Gives a subscriber's own engine what the broker's gets: each event once and whole, and the time, in one order. */
-export const tapExchange = ({ proxies }: BrokerAccess, most: number): Exchange<Named> => ({
+export const tapExchange = (broker: BrokerAccess, most: number): Exchange<Named> => ({
   description: `<exchange name="tap" after="authenticate">
   <message name="tap" direction="in">
     <field name="name" type="string" required="true"/>
@@ -71,14 +71,14 @@ export const tapExchange = ({ proxies }: BrokerAccess, most: number): Exchange<N
         throw error;
       }
       state.set(name, tap);
-      conversation.send('tapped', { name, time: proxies.now() });
+      conversation.send('tapped', { name, time: broker.now() });
       for (const event of new Set(filters.flatMap((topic) => session.retained(topic))))
         conversation.send('tapped', { name, event: recordOf(event), retained: true });
       for (const { topic } of last ? wants : []) session.lastValues(topic).forEach(receive);
     },
     'tap-tick'({ name }: Request, conversation) {
       conversation.state.need(name);
-      conversation.send('tapped', { name, time: proxies.now() });
+      conversation.send('tapped', { name, time: broker.now() });
     },
     'tap-end': ({ name }: Request, { state }) => state.end(name),
   },

@@ -1,0 +1,13 @@
+/** The calls about reaching people, and their shapes. */
+import { INBOX_CALLS } from './inbox-calls.ts';
+import { OFFER_CALLS } from './offer-calls.ts';
+import { PEOPLE_CALLS } from './people-calls.ts';
+
+export * from './inbox-shapes.ts';
+export * from './people-shapes.ts';
+
+export const ALERTING_CALLS = { ...PEOPLE_CALLS, ...OFFER_CALLS, ...INBOX_CALLS } as const;
+
+declare module '../../../../sdk/api/calls.ts' {
+  interface CallSpecs extends Specs<typeof ALERTING_CALLS> {}
+}

@@ -1,0 +1,20 @@
+import type { CallHandlers } from '../../../kernel/control/handlers.ts';
+import type { ALERTING_CALLS } from '../api/index.ts';
+import { groupCalls } from './group-calls.ts';
+import { deliveryLogCalls, inboxCalls } from './inbox-calls.ts';
+import { offerCalls } from './offer-calls.ts';
+import type { CallParts } from './parts.ts';
+import { businessCalls, recipientCalls } from './people-calls.ts';
+import { templateCalls } from './template-calls.ts';
+
+export function alertingCalls(parts: CallParts): Pick<CallHandlers, keyof typeof ALERTING_CALLS> {
+  return {
+    ...businessCalls(parts),
+    ...recipientCalls(parts),
+    ...groupCalls(parts),
+    ...offerCalls(parts),
+    ...templateCalls(parts),
+    ...inboxCalls(parts),
+    ...deliveryLogCalls(parts),
+  };
+}

@@ -1,0 +1,10 @@
+import type { Kernel } from '../../../kernel/kernel.ts';
+import type { Alerting } from '../outbox/alerting.ts';
+
+/** What the calls about people and notifications use. */
+export interface CallParts extends Pick<
+  Kernel,
+  'authenticator' | 'subscriptions' | 'pipeline' | 'services' | 'tables' | 'limits' | 'notify' | 'extensions'
+> {
+  readonly alerting: Alerting;
+}

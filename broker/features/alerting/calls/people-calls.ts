@@ -1,0 +1,170 @@
+import {
+  InputError,
+  UnavailableError,
+  formatTime,
+  messageOf,
+  parseDuration,
+  type Recipient,
+} from '../../../../sdk/internal.ts';
+import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
+import { mapPage } from '../../../kernel/store/paging.ts';
+import type { BusinessInfo } from '../api/index.ts';
+import type { Business } from '../people/business.ts';
+import { lastDayOf, startOfDay } from '../people/links.ts';
+import { showPerson, type Cause } from '../people/people.ts';
+import { hideUrls, withUrlHidden, type Person } from '../people/person.ts';
+import type { CallParts } from './parts.ts';
+import { Reserved } from './reserved.ts';
+
+export const causeOf = ({ principal, rights }: Caller): Cause => ({
+  via: 'api',
+  user: principal.name,
+  clearance: rights.readsAll ? undefined : rights.subscribe.filters,
+});
+
+/** A URL is a secret, and is for those who may change it. */
+export const maySeeUrls = ({ principal }: Caller): boolean => principal.role !== 'operator';
+
+function showTo(caller: Caller, business: Business, person: Person): Recipient {
+  const shown = showPerson(business, person);
+  return maySeeUrls(caller) ? shown : { ...shown, addresses: shown.addresses.map(withUrlHidden) };
+}
+
+export function readDuration(name: string, text: string): number {
+  try {
+    return parseDuration(text);
+  } catch (error) {
+    throw new InputError(`${name} is wrong: ${messageOf(error)}`);
+  }
+}
+
+/** Makes a handler that gets the caller's business, and so can reach no other. */
+export function withinBusiness({ alerting }: CallParts) {
+  return <Input extends { business?: string | undefined }, Output>(
+      handle: (business: Business, input: Omit<Input, 'business'>, caller: Caller) => Output,
+    ) =>
+    ({ business, ...input }: Input, caller: Caller): Output =>
+      handle(alerting.businesses.for(caller.principal, business), input, caller);
+}
+
+const showBusiness = ({ name, settings, recipients }: Business): BusinessInfo => ({
+  name,
+  ...settings,
+  recipientCount: recipients.size,
+});
+
+/** Sorted. */
+function idsIn(
+  business: Business,
+  { group, offer }: { group?: string | undefined; offer?: number | undefined },
+): readonly string[] {
+  const members = group === undefined ? undefined : business.membersOf(business.groups.get(group).name);
+  const choosers = offer === undefined ? undefined : business.choosersOf(business.offer(offer).settings.number);
+  const { keys } = business.recipients;
+  return members || choosers ? keys.filter((id) => (members?.has(id) ?? true) && (choosers?.has(id) ?? true)) : keys;
+}
+
+export function businessCalls({ alerting, subscriptions, pipeline }: CallParts): CallsOf<'businesses'> {
+  const { businesses, channels, alerts, deliveries } = alerting;
+  return {
+    'businesses.list'(_input, { principal }) {
+      const own = businesses.of(principal.name);
+      return [own, ...(principal.role === 'admin' ? businesses.all().filter((other) => other !== own) : [])].map(
+        showBusiness,
+      );
+    },
+
+    'businesses.put'({ name, ...settings }) {
+      const created = !businesses.find(name);
+      for (const channel of settings.ownChannels) channels.refuseUnknown(channel);
+      const business = businesses.put(name, settings);
+      return { ...showBusiness(business), created };
+    },
+
+    'businesses.delete'({ name }) {
+      const business = businesses.get(name);
+      businesses.delete(name);
+      for (const id of [...business.offers.keys()].map((offer) => business.subscriptionOf(offer)))
+        if (subscriptions.find(id)) pipeline.between(() => subscriptions.delete(id));
+      alerts.forget(name);
+      deliveries.forget(name);
+      return { name };
+    },
+  };
+}
+
+export function recipientCalls(parts: CallParts): CallsOf<'recipients'> {
+  const { alerting } = parts;
+  const { people, links, nextPosition, now } = alerting;
+  const within = withinBusiness(parts);
+  return {
+    'recipients.list': within((business, input, caller) => {
+      const page = business.recipients.page(
+        input,
+        ({ id, name, addresses }) => [id, name, ...addresses.map(({ to }) => (maySeeUrls(caller) ? to : hideUrls(to)))],
+        idsIn(business, input),
+      );
+      return mapPage(page, (person) => showTo(caller, business, person));
+    }),
+
+    'recipients.get': within((business, { id }, caller) => showTo(caller, business, business.recipients.get(id))),
+
+    'recipients.put': within((business, change, caller) => {
+      const created = !business.recipients.find(change.id);
+      return {
+        ...showPerson(business, people.change(business, change, causeOf(caller), caller.principal.role === 'admin')),
+        created,
+      };
+    }),
+
+    'recipients.delete': within((business, { id }, caller) => {
+      people.remove(business, id, causeOf(caller));
+      return { id };
+    }),
+
+    'recipients.choose': within((business, { id, offer, values }, caller) =>
+      showPerson(business, people.choose(business, business.recipients.get(id), { offer, values }, causeOf(caller))),
+    ),
+
+    'recipients.drop': within((business, { id, offer, values }, caller) =>
+      showPerson(business, people.drop(business, business.recipients.get(id), offer, values, causeOf(caller))),
+    ),
+
+    'recipients.link': within((business, { id, revoke }, { rights }) => {
+      const person = business.recipients.get(id);
+      const [linkKey, day] = [revoke ? nextPosition() : person.linkKey, lastDayOf(now())];
+      const url = links.url(
+        'p',
+        business.name,
+        id,
+        linkKey,
+        day,
+        ...((rights.readsAll ? [] : [rights.user]) as [string?]),
+      );
+      if (!url) throw new UnavailableError("No running protocol serves recipients' pages. Start protocol.http first.");
+      if (revoke) business.store(id, { ...person, linkKey });
+      return { url, expires: formatTime(startOfDay(day)) };
+    }),
+
+    'recipients.import': within(async (business, { file, ...options }, caller) => {
+      const { importRecipients } = await import('./csv-import.ts');
+      const reserved = await Reserved.find(parts, caller, business.name);
+      return importRecipients(
+        alerting,
+        business,
+        { ...options, bytes: Buffer.from(file, 'base64'), vet: (change) => reserved.vetRecipient(change) },
+        { ...causeOf(caller), via: 'import' },
+      );
+    }),
+
+    'recipients.export': within(async (business, filter) => {
+      const { exportRecipients } = await import('../people/csv-export.ts');
+      return {
+        csv: exportRecipients(
+          business,
+          idsIn(business, filter).map((id) => business.recipients.get(id)),
+        ),
+      };
+    }),
+  };
+}

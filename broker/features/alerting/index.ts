@@ -1,0 +1,102 @@
+import type { LinkAction, SelfService, Send } from '../../../sdk/internal.ts';
+import type { Feature } from '../../kernel/control/feature.ts';
+import { provenanceOfEntry } from '../../kernel/subscribe/manager.ts';
+import type { Disposable } from '../../../sdk/internal.ts';
+import { ALERTING_CALLS } from './api/index.ts';
+import { alertingGuards } from './calls/guards.ts';
+import { alertingCalls } from './calls/index.ts';
+import type { CallParts } from './calls/parts.ts';
+import { actAs } from './calls/reserved.ts';
+import { sendWarnings } from './calls/send-warnings.ts';
+import { loadAlerting } from './load.ts';
+import { outboxMetrics } from './metrics.ts';
+import { Channels } from './people/addresses.ts';
+import { listenForReplies } from './replies/listen.ts';
+import { SignedPages } from './replies/self-service.ts';
+import { SCHEMA } from './schema.ts';
+
+const BEATS_PER_SWEEP = 60;
+const PAGE = 'page';
+
+/** What only the writer of the store may do: a single broker, or a cluster's steward. */
+function actAsWriter({ alerting, services, pipeline }: CallParts): void {
+  const { outbox, businesses, people, deliveries, channels, store } = alerting;
+  listenForReplies(alerting, pipeline.receivers);
+  services.changed.listen(({ id }) => {
+    const name = Channels.nameOf(id);
+    if (name === undefined || !channels.find(name)) return;
+    for (const business of businesses.all()) people.checkAddresses(business, name);
+    deliveries.hurry(name);
+  });
+  pipeline.beat.listen((count) => count % BEATS_PER_SWEEP === 0 && !store.failure && void outbox.sweep());
+}
+
+/** Tells people of matches: recipients, groups, offers and templates, the outbox, and the inbox. */
+export const alerting: Feature = {
+  name: 'alerting',
+  schema: SCHEMA,
+  async load(kernel) {
+    const { authenticator, subscriptions, pipeline, services, tables, limits, notify, extensions, cluster } = kernel;
+    const alerting = await loadAlerting(kernel);
+    const parts = { alerting, authenticator, subscriptions, pipeline, services, tables, limits, notify, extensions };
+    const { businesses, outbox, alerts } = alerting;
+    const writes = cluster?.isSteward ?? true;
+    const pages = new SignedPages(alerting, (...args) => actAs(parts, ...args));
+    const atSteward: SelfService = {
+      view: (token) => cluster!.askSteward(PAGE, { token }),
+      act: (token, action) => cluster!.askSteward(PAGE, { token, action }),
+    };
+    let answering: Disposable | undefined;
+
+    businesses.settings.changed.listen(() => authenticator.refresh());
+    authenticator.deleted.listen((user) => businesses.forgetAccount(user));
+    if (writes) actAsWriter(parts);
+
+    return {
+      calls: ALERTING_CALLS,
+      handlers: alertingCalls(parts),
+      guards: alertingGuards(parts),
+      access: { selfService: writes ? pages : atSteward },
+      metrics: () => outboxMetrics(alerting),
+      warnings: (text, by) => sendWarnings(alerting, text, by),
+      tableReaders: () => businesses.all().flatMap((business) => business.tableReaders()),
+      furtherRights: (user) => businesses.rightsOf(user),
+
+      isForeign(user, id) {
+        const { stored, subscription } = subscriptions.find(id) ?? {};
+        const own = businesses.of(stored?.owner ?? '').name;
+        const isOthers = ({ business = own }: Send): boolean => business !== businesses.of(user).name;
+        return subscription?.notify.some(({ sends }) => sends.some(isOthers)) ?? false;
+      },
+
+      admit(subscription, owner) {
+        const role = authenticator.accountOf(owner)?.role ?? 'operator';
+        for (const { business } of subscription.notify.flatMap(({ sends }) => sends))
+          businesses.for({ name: owner, role }, business);
+      },
+
+      send: ({ match, notify, event }) => outbox.fanOut.accept(match, notify, event.provenance!),
+
+      cleared(id, key) {
+        const entry = subscriptions.find(id);
+        if (!entry) return;
+        // The id may have been another's, whose alerts were about topics that its present owner may not read.
+        const { readsAll } = authenticator.rightsOf(entry.stored.owner);
+        alerts.clear(id, key, readsAll ? undefined : provenanceOfEntry(entry), alerting.now());
+      },
+
+      open() {
+        if (!writes) return;
+        outbox.open();
+        answering = cluster?.answer<{ token: string; action?: LinkAction }>(PAGE, ({ token, action }) =>
+          action ? pages.act(token, action) : pages.view(token),
+        );
+      },
+
+      close() {
+        answering?.dispose();
+        return outbox.close();
+      },
+    };
+  },
+};

@@ -1,0 +1,76 @@
+import type { Data, Provenance } from '../../../sdk/internal.ts';
+import type { Kernel } from '../../kernel/kernel.ts';
+import type { Alerting } from './outbox/alerting.ts';
+import { Eraser } from './outbox/eraser.ts';
+import { Outbox } from './outbox/outbox.ts';
+import { outboxCounters } from './outbox/parts.ts';
+import { Channels } from './people/addresses.ts';
+import { Businesses } from './people/businesses.ts';
+import { GroupLookup } from './people/group-lookup.ts';
+import { Links } from './people/links.ts';
+import { People } from './people/people.ts';
+
+type Parts = Pick<
+  Kernel,
+  | 'authenticator'
+  | 'clock'
+  | 'collections'
+  | 'counters'
+  | 'identity'
+  | 'limits'
+  | 'log'
+  | 'pipeline'
+  | 'services'
+  | 'store'
+  | 'subscriptions'
+  | 'tables'
+>;
+
+export async function loadAlerting({
+  clock,
+  log,
+  limits,
+  store,
+  collections,
+  services,
+  identity,
+  counters,
+  tables,
+  pipeline,
+  subscriptions,
+  authenticator,
+}: Parts): Promise<Alerting> {
+  const businesses = new Businesses(store, tables, limits.maxRecipients, (account) => authenticator.rightsOf(account));
+  const channels = new Channels(services);
+  const [links] = await Promise.all([Links.load(store, services), businesses.load(collections)]);
+  const nextPosition = (): number => identity.positions.next();
+  const outbox = new Outbox({
+    store,
+    storeId: identity.id,
+    clock,
+    log,
+    limits,
+    businesses,
+    channels,
+    links,
+    nextPosition,
+    counters: outboxCounters(counters),
+    lookup: new GroupLookup(clock, channels),
+    readerOf: (account) => authenticator.rightsOf(account),
+    ownerOf: (id) => subscriptions.find(id)?.stored.owner,
+  });
+  await outbox.load();
+  const publish = (topic: string, data: Data, provenance?: Provenance): void =>
+    void pipeline.publish({ topic, data, provenance }, 'people');
+  return {
+    ...outbox.parts,
+    outbox,
+    people: new People({
+      channels,
+      eraser: new Eraser(outbox.parts),
+      now: outbox.parts.now,
+      nextKey: nextPosition,
+      publish,
+    }),
+  };
+}

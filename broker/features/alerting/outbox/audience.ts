@@ -1,0 +1,97 @@
+/** Whom a `<send>` means. */
+import type { Business } from '../people/business.ts';
+import type { Cohort, Offer } from '../people/offer.ts';
+import { newPerson, type Person } from '../people/person.ts';
+import { FROM_ANY_TOPIC, NotFoundError, OFFER_PREFIX, messageOf, quote, type Match } from '../../../../sdk/internal.ts';
+import type { FanOutNote } from './jobs.ts';
+import type { OutboxParts } from './parts.ts';
+
+export interface Audience {
+  /** Sorted, so that a fan-out can go on after a crash from the last one that it wrote down. */
+  ids: string[];
+  /** Undefined for one who has left since. */
+  personOf(id: string): Person | undefined;
+  offer?: Offer;
+  /** For an offer: the choices by which this one wants the match. */
+  cohortsOf?(id: string): Cohort[];
+}
+
+export function offerNamed(business: Business, to: string): Offer | undefined {
+  return to.startsWith(OFFER_PREFIX) ? business.offers.get(Number(to.slice(OFFER_PREFIX.length))) : undefined;
+}
+
+/** Where the limit of an offer is noted. */
+export const markOf = (offer: Offer, id: string, { identity }: Cohort, key: string | null): string =>
+  `${offer.settings.number} ${id} ${identity} ${key ?? ''}`;
+
+/** What an offer's limit counts a match under. An owner that may not read every topic cannot use up the limit of others. */
+export function limitKeyOf({ ownerOf, readerOf }: OutboxParts, { subscription, key }: Match): string | null {
+  const owner = ownerOf(subscription);
+  return owner === undefined || readerOf(owner).covers(FROM_ANY_TOPIC) ? key : `${key ?? ''} by ${owner}`;
+}
+
+/** Whether a match is for anyone. Most of an offer's are not, and those cost no write. */
+export function isWanted(business: Business, offer: Offer, match: Match, key: string | null, now: number): boolean {
+  for (const cohort of offer.wanting(match)) {
+    if (offer.per === undefined) return true;
+    if (cohort.spent?.key === key && now < cohort.spent.until) continue;
+    let until = Infinity;
+    for (const id of cohort.members) {
+      until = Math.min(until, business.marks.find(markOf(offer, id, cohort, key)) ?? now);
+      if (until <= now) return true;
+    }
+    cohort.spent = { key, until };
+  }
+  return false;
+}
+
+function choosers(business: Business, offer: Offer, match: Match): Audience {
+  const wanting = new Set(offer.wanting(match));
+  const ids = new Set<string>();
+  for (const { members } of wanting) for (const id of members) ids.add(id);
+  const personOf = (id: string): Person | undefined => business.recipients.find(id);
+  const cohortsOf = (id: string): Cohort[] =>
+    (personOf(id)?.choices ?? []).flatMap((choice) => {
+      const cohort = choice.offer === offer.settings.number ? offer.cohortOf(choice.values) : undefined;
+      return cohort && wanting.has(cohort) ? cohort : [];
+    });
+  return { ids: [...ids].sort(), personOf, offer, cohortsOf };
+}
+
+/** Throws a `NotFoundError` if the name means nothing, and whatever a group's look-up throws. */
+export async function audienceOf(
+  parts: OutboxParts,
+  business: Business,
+  { send: { to }, remote }: FanOutNote,
+  match: Match,
+): Promise<Audience> {
+  const stored = (id: string): Person | undefined => business.recipients.find(id);
+  const offer = offerNamed(business, to);
+  if (offer) return choosers(business, offer, match);
+  if (stored(to)) return { ids: [to], personOf: stored };
+  const group = business.groups.find(to);
+  if (group && !remote) return { ids: [...business.membersOf(to)].sort(), personOf: stored };
+  if (group && !group.url) return { ids: [], personOf: stored };
+  if (group) {
+    const { members } = await parts.lookup.members(business, group, (error) => {
+      parts.counters.group_lookup_failures.add();
+      parts.log.warn(`The members of ${to}, a group of ${business.name}, could not be looked up: ${messageOf(error)}`);
+    });
+    const here = business.membersOf(to);
+    return {
+      ids: [...members.keys()].filter((id) => !here.has(id)).sort(),
+      personOf(id) {
+        const own = members.get(id);
+        // Whoever set the URL chose its addresses.
+        return own ? { ...own, clearance: group.clearance } : stored(id);
+      },
+    };
+  }
+  const place = parts.channels.placeOf(to);
+  if (place) return { ids: [to], personOf: () => newPerson(to, 0, [place]) };
+  throw new NotFoundError(
+    parts.channels.names.includes(to)
+      ? `The channel ${to} needs an address. Give one to a recipient, and send to that recipient.`
+      : `There is no recipient, group or offer ${quote(to)}. Add it, and send this again.`,
+  );
+}

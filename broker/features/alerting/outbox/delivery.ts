@@ -1,0 +1,109 @@
+/** One notification, as the outbox and the delivery log hold it. */
+import type { DeliveryState, ParameterValues, Provenance } from '../../../../sdk/internal.ts';
+import type { Attempt } from '../api/index.ts';
+import { withoutTokens } from '../people/links.ts';
+import type { Destination } from '../people/person.ts';
+import type { FanOutNote } from './jobs.ts';
+import type { Due } from './lane.ts';
+import { readNote } from './rows.ts';
+
+/** How many matches a digest can name, besides its last. */
+export const DIGEST_ITEMS = 20;
+const MAX_ATTEMPTS_KEPT = 50;
+export const LONGEST_ANSWER = 500;
+/** A channel's web addresses are spread by host over this many lanes, so that one dead host holds up few others. */
+const HOST_LANES = 16;
+/** What is urgent is written as having been due this long, which puts it at the head of its lane. */
+export const HEAD_START = 365 * 86_400_000;
+
+/** An address, and how it has fared with one notification. */
+export interface Step extends Destination {
+  tries?: number;
+  refused?: true;
+  notBefore?: number;
+}
+
+/** One match of a notification, and the values of the choice that wanted it. */
+export type Item = [alert: number, values?: ParameterValues];
+
+export interface DeliveryNote {
+  kind: 'match' | 'reply' | 'test';
+  /** The addresses, with the one that is being tried first. */
+  route: Step[];
+  /** The recipient is one of the business's, and is looked at again before each try. */
+  stored?: true | undefined;
+  match?: string;
+  template?: string | undefined;
+  offer?: number | undefined;
+  values?: ParameterValues | undefined;
+  urgent?: true | undefined;
+  /** Its recipient gets only the key and the fields, which the match shares. */
+  redacted?: true | undefined;
+  /** Of a recipient who is not stored. */
+  name?: string | undefined;
+  zone?: string | undefined;
+  /** For a reply, what is to be said. For the rest, the start of what was. */
+  title?: string;
+  text?: string;
+  /** A reply that ends with the link to the recipient's page, which is made only as it is sent. */
+  withLink?: true | undefined;
+  /** A reply that ends with a link to confirm its address, which works until then. */
+  confirmBy?: number | undefined;
+  firstTry?: number | undefined;
+  tries?: number;
+  attempts?: (Omit<Attempt, 'time'> & { time: number })[];
+  /** It stands for a `<send>` that found nobody, and sending it again makes that again. */
+  job?: FanOutNote;
+}
+
+export type Reply = Required<Pick<DeliveryNote, 'text'>> &
+  Pick<DeliveryNote, 'withLink' | 'confirmBy'> &
+  Partial<Pick<Delivery, 'provenance'>>;
+
+/** One notification: its place in the outbox while it has a lane, and its entry in the delivery log from then on. */
+export interface Delivery extends Due {
+  business: string;
+  recipient: string;
+  subscription: string | null;
+  alert: number | null;
+  time: number;
+  state: DeliveryState;
+  channel: string;
+  lane: string | null;
+  count: number;
+  /** For a digest, as JSON: a comma before each further {@link Item}; and the last one. */
+  more: string;
+  last: string | null;
+  lastAlert: number | null;
+  note: DeliveryNote;
+  provenance: Provenance;
+}
+
+/** Without a `provenance`, it has that of its match. */
+export type NewDelivery = Pick<Delivery, 'business' | 'recipient' | 'subscription' | 'alert' | 'state' | 'note'> &
+  Partial<Pick<Delivery, 'provenance'>>;
+
+/** `queue` is the one that the channel names for the address, if it does. */
+export function laneOf({ channel, to }: Destination, queue: string | undefined): string {
+  if (queue !== undefined) return `${channel} =${queue}`;
+  const host = /https?:\/\/([^/?#]*)/i.exec(to)?.[1];
+  if (host === undefined) return channel;
+  return `${channel} ${[...host].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 65_521, 0) % HOST_LANES}`;
+}
+
+export const channelOf = (lane: string): string => lane.split(' ')[0]!;
+
+export function itemsOf({ alert, more, last, count, note }: Delivery): Item[] {
+  const first: Item[] = alert === null ? [] : [[alert, note.values]];
+  return count === 1
+    ? first
+    : [...first, ...readNote<Item[]>(`[${more.slice(1)}${count > DIGEST_ITEMS ? `,${last}` : ''}]`)];
+}
+
+export function noteAttempt(note: DeliveryNote, time: number, outcome: Attempt['outcome'], answer: string): void {
+  const { channel = '', to = '' } = note.route[0] ?? {};
+  note.attempts = [
+    ...(note.attempts ?? []).slice(1 - MAX_ATTEMPTS_KEPT),
+    { time, channel, to, outcome, answer: withoutTokens(answer).slice(0, LONGEST_ANSWER) },
+  ];
+}

@@ -1,0 +1,125 @@
+import type { Business } from '../people/business.ts';
+import type { Destination } from '../people/person.ts';
+import { FROM_NO_TOPIC, messageOf, systemClock } from '../../../../sdk/internal.ts';
+import { Alerts } from './alerts.ts';
+import { DeadLetters } from './dead-letters.ts';
+import { Deliveries } from './deliveries.ts';
+import { HEAD_START, type Reply } from './delivery.ts';
+import { FanOut } from './fan-out.ts';
+import { Jobs, RECEIPTS, type FanOutNote, type Job, type ReceiptNote } from './jobs.ts';
+import type { LaneSurroundings } from './lane.ts';
+import type { OutboxParts, OutboxDependencies } from './parts.ts';
+import { Receipts } from './receipts.ts';
+import { Scopes } from './scopes.ts';
+import { Sender } from './sender.ts';
+
+/** How long a stop waits for the answers to sends that are under way. */
+const GRACE = 2000;
+
+/**
+ * The way from a match to a person, in stages:
+ *
+ *     fan-out.ts   who is meant; escalate, unless acknowledged or cleared
+ *     stages.ts    limit, mute, digest
+ *     sender.ts    the channel's rate, template, send
+ *     route.ts     retry, fall back, give up
+ *
+ * All that waits between them is on disk, in the lanes of `lane.ts`.
+ */
+export class Outbox {
+  readonly parts: OutboxParts;
+  readonly fanOut: FanOut;
+  readonly sender: Sender;
+  readonly receipts: Receipts;
+  readonly deadLetters: DeadLetters;
+  private latest = -Infinity;
+  private pruning = false;
+
+  constructor(around: OutboxDependencies) {
+    const { store, storeId, clock, log, nextPosition } = around;
+    const now = (): number => (this.latest = Math.max(this.latest, clock.now()));
+    const lanes: LaneSurroundings = {
+      store,
+      now,
+      after: (delay, callback) => clock.after(delay, callback),
+      fault: (error) => log.error(`The outbox will try again after a fault: ${messageOf(error)}`),
+    };
+    const handle = (job: Job): Promise<void> =>
+      job.lane === RECEIPTS
+        ? this.receipts.handle(job as Job<ReceiptNote>)
+        : this.fanOut.handle(job as Job<FanOutNote>);
+    const scopes = new Scopes(store);
+    this.parts = {
+      ...around,
+      now,
+      scopes,
+      alerts: new Alerts(store, scopes),
+      jobs: new Jobs(store, lanes, nextPosition, handle),
+      deliveries: new Deliveries(store, lanes, storeId, nextPosition, around.channels, (lane) =>
+        this.sender.workFor(lane),
+      ),
+    };
+    this.fanOut = new FanOut(this.parts);
+    this.receipts = new Receipts(this.parts);
+    this.sender = new Sender(this.parts, this.receipts);
+    this.deadLetters = new DeadLetters(this.parts, this.fanOut);
+  }
+
+  async load(): Promise<void> {
+    await Promise.all([this.parts.jobs.load(), this.parts.deliveries.load()]);
+  }
+
+  /** Once the channels, and the protocol that links lead to, have started. */
+  open(): void {
+    this.parts.jobs.open();
+    this.parts.deliveries.open();
+  }
+
+  /** Answers a text, or asks an address to confirm. */
+  reply(
+    business: Business,
+    recipient: string,
+    address: Destination,
+    { provenance = FROM_NO_TOPIC, ...reply }: Reply,
+  ): void {
+    const { deliveries, limits, counters, now } = this.parts;
+    if ((deliveries.waiting.get(address.channel) ?? 0) >= limits.maxOutbox) return counters.outbox_dropped.add();
+    const delivery = { business: business.name, recipient, subscription: null, alert: null, state: 'waiting' } as const;
+    deliveries.add(
+      { ...delivery, provenance, note: { kind: 'reply', route: [address], ...reply, urgent: true } },
+      now() - HEAD_START,
+    );
+  }
+
+  /** Forgets what has run out, in memory and on disk. */
+  async sweep(): Promise<void> {
+    const { alerts, deliveries, jobs, businesses, limits, counters, log } = this.parts;
+    const now = this.parts.now();
+    this.fanOut.storms.sweep(now);
+    this.sender.sweep(now);
+    deliveries.sweep(now);
+    for (const { mutes, marks } of businesses.all()) {
+      mutes.sweep(now);
+      // A match that still waits is judged by the marks as they were when it came.
+      for (const [mark, until] of marks.entries()) if (until <= now - (jobs.count ? 86_400_000 : 0)) marks.delete(mark);
+    }
+    if (this.pruning) return;
+    this.pruning = true;
+    try {
+      counters.delivery_log_forgotten.add(await deliveries.prune(limits.maxDeliveryLog, now));
+      counters.inbox_forgotten.add(await alerts.prune(limits.maxInbox, now));
+    } catch (error) {
+      if (!jobs.lanes.isClosed) log.warn(`The delivery log could not be shortened: ${messageOf(error)}`);
+    }
+    this.pruning = false;
+  }
+
+  async close(): Promise<void> {
+    const { jobs, deliveries, lookup } = this.parts;
+    // In real time, since a stop must end even where the clock that was handed in stands still.
+    const timer = systemClock.after(GRACE, () => this.sender.abort());
+    await Promise.all([jobs.lanes.close(), deliveries.lanes.close(), lookup.dispose()]);
+    timer.dispose();
+    this.sender.abort();
+  }
+}

@@ -1,0 +1,191 @@
+import {
+  InputError,
+  SendError,
+  formatDuration,
+  messageOf,
+  type Answer,
+  type Channel,
+  type Message,
+} from '../../../../sdk/internal.ts';
+import type { Mute } from '../api/index.ts';
+import { describeMute } from '../people/mutes.ts';
+import type * as Calendar from './calendar.ts';
+import { channelOf, noteAttempt, type Delivery } from './delivery.ts';
+import type { LaneWork } from './lane.ts';
+import { Messages, isAcknowledgeable } from './messages.ts';
+import type { OutboxParts } from './parts.ts';
+import type { Receipts } from './receipts.ts';
+import { afterFailure, currentRoute, dueNow, fallBack, hasFallBack, type Failure } from './route.ts';
+import { Throttle } from './throttle.ts';
+
+const USUAL_CONCURRENCY = 8;
+/** Channels have shorter limits of their own. This one is for a channel that never answers at all. */
+const LONGEST_SEND = 300_000;
+
+export type Outcome = 'sent' | 'failed' | 'refused';
+
+export function failureOf(error: unknown): Failure {
+  return error instanceof SendError ? error : { retry: !(error instanceof InputError) };
+}
+
+/** The stages in a channel's lane: look again at the recipient, keep to the rate, fill the template, send, and retry or fall back. */
+export class Sender {
+  private readonly throttle = new Throttle();
+  /** How many sends ended each way, by channel. */
+  readonly outcomes = new Map<string, Record<Outcome, number>>();
+  private readonly messages: Messages;
+  /** What gives each send up, and when it began. */
+  private readonly underWay = new Map<(reason: Error) => void, number>();
+  private calendar: typeof Calendar | undefined;
+  private aborted = false;
+
+  constructor(
+    private readonly parts: OutboxParts,
+    private readonly receipts: Receipts,
+  ) {
+    this.messages = new Messages(parts);
+  }
+
+  workFor(lane: string): Omit<LaneWork<Delivery>, 'read'> {
+    const { channels, now } = this.parts;
+    const name = channelOf(lane);
+    return {
+      handle: async (delivery) => {
+        const { tries } = delivery.note;
+        await this.handle(delivery);
+        if (delivery.note.tries === tries) this.throttle.giveBack(name);
+      },
+      turn: () => this.throttle.turn(name, channels.find(name)?.rate, now()),
+      pace() {
+        const { concurrency = USUAL_CONCURRENCY, rate = Infinity } = channels.find(name) ?? {};
+        // No more are read than go out in a second, so that something urgent is soon at the head.
+        const page = Math.ceil(Math.min(1000, Math.max(4, Math.min(16 * concurrency, rate))));
+        // A crash repeats the sends whose answers were not on disk, so only a few may be in that state.
+        return { page, concurrency, unsaved: 4 * concurrency };
+      },
+    };
+  }
+
+  /** One send, which ends even if the channel never does. */
+  send(channel: Channel, message: Message): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      const controller = new AbortController();
+      const giveUp = (reason: Error): void => {
+        this.underWay.delete(giveUp);
+        reject(reason);
+        controller.abort(reason);
+      };
+      const answer = Promise.resolve(channel.send(message, controller.signal));
+      this.underWay.set(giveUp, this.parts.now());
+      void answer.then(resolve, reject).then(() => this.underWay.delete(giveUp));
+    });
+  }
+
+  sweep(now: number): void {
+    this.throttle.sweep(now);
+    for (const [giveUp, began] of this.underWay)
+      if (now - began >= LONGEST_SEND)
+        giveUp(new Error(`The channel gave no answer in ${formatDuration(LONGEST_SEND)}.`));
+  }
+
+  /** What is under way stays due, and is sent again at the next start. */
+  abort(): void {
+    this.aborted = true;
+    for (const giveUp of this.underWay.keys()) giveUp(new Error('The broker is stopping.'));
+  }
+
+  private count(channel: string, outcome: Outcome): void {
+    if (!this.outcomes.has(channel)) this.outcomes.set(channel, { sent: 0, failed: 0, refused: 0 });
+    this.outcomes.get(channel)![outcome]++;
+  }
+
+  /** An offer's message is for its recipient, whatever the staff have made of the match. */
+  private async isAnswered(delivery: Delivery): Promise<boolean> {
+    const { business, subscription, alert, lastAlert } = delivery;
+    return (
+      isAcknowledgeable(delivery) &&
+      this.parts.alerts.areAcknowledged(business, subscription!, alert!, lastAlert ?? alert!)
+    );
+  }
+
+  private async handle(delivery: Delivery): Promise<void> {
+    const { parts, throttle } = this;
+    const { deliveries } = parts;
+    const { note } = delivery;
+    const drop = (reason: string): void => {
+      noteAttempt(note, parts.now(), 'noted', reason);
+      deliveries.update(delivery, 'dropped');
+    };
+    const items = await this.messages.alertsOf(delivery);
+    if (delivery.state === 'held' && (await this.isAnswered(delivery)))
+      return drop('It was acknowledged while it was held.');
+    const business = parts.businesses.find(delivery.business);
+    const person = note.stored && business?.recipients.find(delivery.recipient);
+    if (!business || (note.stored && !person)) return drop('The recipient has been removed.');
+    if (note.kind === 'match' && !items.length) return drop('Its ttl ended before it could be sent.');
+    if (person && note.offer !== undefined && !person.choices.some(({ offer }) => offer === note.offer))
+      return drop('The recipient has since unsubscribed.');
+    const spares = ({ recipient = delivery.recipient }: Mute): boolean => recipient === delivery.recipient;
+    const mutes = business.mutes.stored.size
+      ? items.map(({ match, provenance }) => business.mutes.on(match, provenance, parts.now()).find(spares))
+      : [];
+    if (mutes.length && mutes.every(Boolean)) {
+      parts.counters.notifications_muted.add();
+      return drop(describeMute(mutes[0]!));
+    }
+    const route = currentRoute(business, person, note);
+    if (!route.length) return drop('The address has since been stopped or removed.');
+    note.route = route;
+
+    if (person?.quiet && !note.urgent) {
+      const { endOfQuiet } = (this.calendar ??= await import('./calendar.ts'));
+      const until = endOfQuiet(parts.now(), person.zone ?? business.settings.zone, person.quiet);
+      if (until !== undefined) return deliveries.update(delivery, 'held', until);
+    }
+    const now = parts.now();
+    const step = route[0]!;
+    const lane = deliveries.laneOf(step);
+    if (lane !== delivery.lane) return deliveries.update(delivery, 'waiting', dueNow(note, now));
+    const pausedUntil = Math.max(throttle.pausedUntil(step), step.notBefore ?? 0);
+    // A backlog should not wait to find out, one time-out after another, what is already known.
+    if (!note.attempts && hasFallBack(note) && (pausedUntil > now || throttle.isDown(lane, now))) {
+      noteAttempt(note, now, 'noted', 'It is failing for others, so the next address is tried first.');
+      fallBack(parts, note);
+      return deliveries.update(delivery, 'waiting', dueNow(note, now));
+    }
+    if (pausedUntil > now) return deliveries.update(delivery, 'retrying', pausedUntil);
+
+    await this.attempt(delivery, lane, (channel) => this.messages.make(delivery, { business, person, channel }, items));
+  }
+
+  private async attempt(delivery: Delivery, lane: string, make: (channel: Channel) => Promise<Message>): Promise<void> {
+    const { parts, throttle } = this;
+    const { note } = delivery;
+    const step = note.route[0]!;
+    const tried = (outcome: Outcome, answer: string): void => {
+      note.tries = (note.tries ?? 0) + 1;
+      noteAttempt(note, parts.now(), outcome, answer);
+      this.count(step.channel, outcome);
+      if (throttle.answered(lane, outcome === 'failed', parts.now())) parts.deliveries.hurry(step.channel);
+    };
+    try {
+      const channel = parts.channels.find(step.channel);
+      if (!channel) throw new Error(`The service ${parts.channels.idOf(step.channel)} is not running.`);
+      const message = await make(channel);
+      if (this.aborted) return;
+      const answer = (await this.send(channel, message)) as Answer | undefined;
+      tried('sent', String(answer?.text ?? 'Sent'));
+      const reference = answer?.reference === undefined ? undefined : String(answer.reference);
+      parts.deliveries.update(delivery, 'sent', undefined, reference);
+      if (reference !== undefined) this.receipts.expect(step.channel, reference, delivery.position);
+    } catch (error) {
+      if (this.aborted) return;
+      const failure = failureOf(error);
+      note.firstTry ??= parts.now();
+      tried(failure.retry ? 'failed' : 'refused', messageOf(error));
+      const after = Number.isFinite(failure.after) ? failure.after! : 0;
+      if (after > 0) throttle.pause(step, parts.now() + after);
+      afterFailure(parts, delivery, { retry: failure.retry, after });
+    }
+  }
+}

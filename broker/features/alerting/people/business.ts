@@ -1,0 +1,173 @@
+import {
+  MAIN_BUSINESS,
+  type Choice,
+  type LookupTables,
+  type OfferSettings,
+  type Reader,
+  type Storage,
+} from '../../../../sdk/internal.ts';
+import { digestOf } from '../../../../sdk/node/digest.ts';
+import type { TableReader } from '../../../kernel/extension.ts';
+import { Collection } from '../../../kernel/store/collection.ts';
+import type { BusinessSettings, Mute, Template } from '../api/index.ts';
+import { readWhen } from './match-reader.ts';
+import { Mutes } from './mutes.ts';
+import { Offer } from './offer.ts';
+import { addressKey, digestOfAddress, type Destination, type Person } from './person.ts';
+
+const MAX_THINGS = 10_000;
+const MAX_MUTES = 1000;
+/** For each recipient that there may be. */
+const MARKS_EACH = 2;
+
+export interface Group {
+  name: string;
+  title: string;
+  url: string | null;
+  token: string | null;
+  keepFor: string;
+  trusted: boolean;
+  /** As a recipient's, for the account that set the URL. */
+  clearance?: readonly string[] | undefined;
+}
+
+/** All that one business has. Nothing in it is reached but through it, which is what keeps businesses apart. */
+export class Business {
+  readonly recipients: Collection<Person>;
+  readonly groups: Collection<Group>;
+  readonly offerSettings: Collection<OfferSettings>;
+  readonly templates: Collection<Template>;
+  /** When each address was stopped, by its digest. Apart from the recipients, so that no import or removal forgets it. */
+  readonly stops: Collection<number>;
+  /** Until when an offer's limit holds, for a recipient, a choice and a key; and the limit on confirmations. */
+  readonly marks: Collection<number>;
+  readonly mutes: Mutes;
+  readonly offers = new Map<number, Offer>();
+  private readonly collections: { load(): Promise<unknown>; destroy(): void }[] = [];
+  private readonly members = new Map<string, Set<string>>();
+  /** Nearly every address has one owner, and a list for each would cost more than the address. */
+  private readonly owners = new Map<string, string | string[]>();
+
+  constructor(
+    readonly name: string,
+    public settings: BusinessSettings,
+    storage: Storage,
+    private readonly tables: LookupTables,
+    maxRecipients: number,
+    readerOf: (account: string) => Reader,
+  ) {
+    const collection = <Item>(noun: string, max: number): Collection<Item> => {
+      const made = new Collection<Item>(storage, { name: `business/${name}/${noun}`, noun, max });
+      this.collections.push(made);
+      return made;
+    };
+    this.recipients = collection('recipient', maxRecipients);
+    this.groups = collection('group', MAX_THINGS);
+    this.offerSettings = collection('offer', MAX_THINGS);
+    this.templates = collection('template', MAX_THINGS);
+    this.stops = collection('stop', 10 * maxRecipients);
+    this.marks = collection('mark', MARKS_EACH * maxRecipients);
+    this.mutes = new Mutes(collection<Mute>('mute', MAX_MUTES), tables, readerOf);
+  }
+
+  get title(): string {
+    return this.settings.title || 'Tocsin';
+  }
+
+  async load(): Promise<this> {
+    await Promise.all(this.collections.map((collection) => collection.load()));
+    for (const settings of this.offerSettings.values())
+      this.offers.set(settings.number, new Offer(settings, this.tables));
+    for (const person of this.recipients.values()) this.enter(person);
+    // Format 2 had the address itself as the key. This is no step of the format, since a cluster's stream replays those too.
+    for (const [key, time] of [...this.stops.entries()].filter(([key]) => key.includes(' '))) {
+      this.stops.delete(key);
+      this.stops.put(digestOf(key), time);
+    }
+    return this;
+  }
+
+  destroy(): void {
+    for (const collection of this.collections) collection.destroy();
+  }
+
+  offer(number: number): Offer {
+    return this.offers.get(this.offerSettings.get(String(number)).number)!;
+  }
+
+  tableReaders(): TableReader[] {
+    const offers = [...this.offerSettings.values()].map(({ number, when }) => [`offer ${number}`, when] as const);
+    const mutes = [...this.mutes.stored.values()].map(({ id, when = '' }) => [`mute ${id}`, when] as const);
+    return [...offers, ...mutes].flatMap(([name, when]) =>
+      when.trim() ? { name, expressions: [readWhen(when)] } : [],
+    );
+  }
+
+  /** The id of an offer's own subscription. */
+  subscriptionOf(offer: number): string {
+    return `offer-${this.name === MAIN_BUSINESS ? '' : `${this.name}-`}${offer}`;
+  }
+
+  membersOf(group: string): ReadonlySet<string> {
+    return this.members.get(group) ?? new Set();
+  }
+
+  choosersOf(offer: number): Set<string> {
+    return new Set([...(this.offers.get(offer)?.cohorts.values() ?? [])].flatMap(({ members }) => [...members]));
+  }
+
+  ownersOf(address: Destination): Person[] {
+    return [this.owners.get(addressKey(address)) ?? []].flat().map((id) => this.recipients.get(id));
+  }
+
+  isStopped(address: Destination): boolean {
+    return this.stops.size > 0 && this.stops.find(digestOfAddress(address)) !== undefined;
+  }
+
+  /** Those of a person's addresses that may be sent to. */
+  reachable({ addresses }: Person): readonly Destination[] {
+    return this.stops.size ? addresses.filter((address) => !this.isStopped(address)) : addresses;
+  }
+
+  /** Stores a recipient, or with only an id removes one, and keeps the indexes right. */
+  store(id: string, person?: Person): void {
+    const old = this.recipients.find(id);
+    if (person) this.recipients.put(id, person);
+    else this.recipients.delete(id);
+    if (old) this.leave(old);
+    if (person) this.enter(person);
+  }
+
+  /** Puts an offer in place of the one of its number, or removes that. The choices of it are for the caller to mend. */
+  storeOffer(number: number, offer?: Offer): void {
+    if (offer) this.offerSettings.put(String(number), offer.settings);
+    else this.offerSettings.delete(String(number));
+    if (offer) this.offers.set(number, offer);
+    else this.offers.delete(number);
+  }
+
+  wantedBy({ offer, values }: Choice): number {
+    return this.offers.get(offer)?.cohortOf(values)?.members.size ?? 0;
+  }
+
+  private enter({ id, groups, addresses, choices }: Person): void {
+    for (const group of groups) this.members.set(group, (this.members.get(group) ?? new Set<string>()).add(id));
+    for (const { offer, values } of choices) this.offers.get(offer)?.add(id, values);
+    for (const key of addresses.map(addressKey)) {
+      const others = this.owners.get(key);
+      if (Array.isArray(others)) others.push(id);
+      else this.owners.set(key, others === undefined ? id : [others, id]);
+    }
+  }
+
+  private leave({ id, groups, addresses, choices }: Person): void {
+    for (const group of groups)
+      if (this.members.get(group)?.delete(id) && !this.membersOf(group).size) this.members.delete(group);
+    for (const { offer, values } of choices) this.offers.get(offer)?.remove(id, values);
+    for (const key of addresses.map(addressKey)) {
+      const all = this.owners.get(key);
+      if (Array.isArray(all) && all.length > 1) all.splice(all.indexOf(id), 1);
+      else this.owners.delete(key);
+    }
+  }
+}

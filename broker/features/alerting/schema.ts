@@ -1,0 +1,43 @@
+import type { Schema } from '../../kernel/store/format.ts';
+
+export const SCHEMA: Schema = {
+  secretTables: { deliveries: 'note', alerts: 'note', jobs: 'note' },
+  migrations: {
+    // A row that has a lane is work still to do, from `due` on. A `note` is JSON.
+    2: `CREATE TABLE alerts (
+     position INTEGER PRIMARY KEY, business TEXT NOT NULL, id TEXT NOT NULL, subscription TEXT NOT NULL, key TEXT NOT NULL,
+     time REAL NOT NULL, state TEXT NOT NULL, closedAt REAL, closedBy TEXT, notified INTEGER NOT NULL DEFAULT 0,
+     escalated REAL NOT NULL DEFAULT 0, note TEXT NOT NULL
+   );
+   CREATE INDEX alerts_by_business ON alerts (business);
+   CREATE INDEX alerts_by_id ON alerts (id);
+   CREATE INDEX alerts_by_key ON alerts (subscription, key);
+   CREATE INDEX alerts_open ON alerts (business) WHERE state = 'open';
+   CREATE TABLE jobs (
+     position INTEGER PRIMARY KEY, lane TEXT NOT NULL, due REAL NOT NULL, alert INTEGER, note TEXT NOT NULL
+   );
+   CREATE INDEX jobs_by_lane ON jobs (lane, due, position);
+   CREATE INDEX jobs_by_alert ON jobs (alert) WHERE alert IS NOT NULL;
+   CREATE TABLE deliveries (
+     position INTEGER PRIMARY KEY, business TEXT NOT NULL, recipient TEXT NOT NULL, subscription TEXT, alert INTEGER,
+     time REAL NOT NULL, state TEXT NOT NULL, channel TEXT NOT NULL, lane TEXT, due REAL, reference TEXT,
+     count INTEGER NOT NULL DEFAULT 1, more TEXT NOT NULL DEFAULT '', lastAlert INTEGER, last TEXT, note TEXT NOT NULL
+   );
+   CREATE INDEX deliveries_by_lane ON deliveries (lane, due, position) WHERE lane IS NOT NULL;
+   CREATE INDEX deliveries_by_business ON deliveries (business);
+   CREATE INDEX deliveries_by_recipient ON deliveries (recipient);
+   CREATE INDEX deliveries_by_reference ON deliveries (reference) WHERE reference IS NOT NULL;
+   CREATE INDEX deliveries_dead ON deliveries (business) WHERE state = 'dead';`,
+    // Stopped addresses are known by their digests from here on: see `people/business.ts`. The wiper clears the old keys away.
+    3: `INSERT OR IGNORE INTO documents SELECT 'wiper', '"owed"', 'true' FROM documents WHERE collection GLOB 'business/*/stop' LIMIT 1;
+   -- What an older match was made from is known only by its events, and by theirs. With none it may be anything.
+   ALTER TABLE alerts ADD COLUMN provenance TEXT NOT NULL DEFAULT '["#"]';
+   ALTER TABLE alerts ADD COLUMN sharedOn TEXT;
+   ALTER TABLE deliveries ADD COLUMN provenance TEXT NOT NULL DEFAULT '["#"]';
+   UPDATE alerts SET provenance = (
+     SELECT json_group_array(DISTINCT atom) FROM json_tree(note, '$.match.events')
+     WHERE key = 'topic' AND type = 'text' AND path GLOB '*.events[[]*]'
+   ) WHERE json_array_length(note, '$.match.events') > 0;
+   UPDATE deliveries SET provenance = alerts.provenance FROM alerts WHERE alerts.position = deliveries.alert;`,
+  },
+};

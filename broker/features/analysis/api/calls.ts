@@ -1,0 +1,142 @@
+/** The calls with which a pattern is tried, looked into and taken back. */
+import { z } from 'zod';
+import { byId, type CallSpec } from '../../../../sdk/api/call-spec.ts';
+import { AutomatonInfo, Table } from '../../../../sdk/api/index.ts';
+import {
+  BacktestResult,
+  BacktestStep,
+  Explanation,
+  FieldSamples,
+  FileChoices,
+  FileEvents,
+  FileReading,
+  SubscriptionVersion,
+} from './shapes.ts';
+
+const byFile = byId.extend({ choices: FileChoices.default({}) });
+const file = z.string().optional().describe('The id of a file whose events were read. Without it, history');
+const TablePage = Table.extend({ rowCount: z.number() });
+const step = BacktestStep.shape.step;
+
+export const ANALYSIS_CALLS = {
+  'files.upload': {
+    summary: "Puts a file, or its next part, in the broker's memory for a while",
+    role: 'analyst',
+    topics: 'none',
+    http: { method: 'POST', path: '/api/files' },
+    input: z.strictObject({
+      name: z.string().min(1).max(255),
+      base64: z.base64(),
+      id: z.string().optional().describe('The file that this part goes on with'),
+    }),
+    output: byId,
+  },
+  'files.events': {
+    summary: "Reads an uploaded file's records as events, for backtests. Nothing is published",
+    role: 'analyst',
+    topics: 'none',
+    http: { method: 'POST', path: '/api/files/{id}/events' },
+    input: byFile,
+    output: FileEvents,
+  },
+  'files.table': {
+    summary: 'Reads an uploaded file as a lookup table, without storing it, and gives its first rows',
+    role: 'analyst',
+    topics: 'none',
+    http: { method: 'POST', path: '/api/files/{id}/table' },
+    input: byFile,
+    output: FileReading.extend({ table: TablePage.optional() }),
+  },
+  'files.rows': {
+    summary: 'More rows of the table that a file was last read as, from one on',
+    role: 'analyst',
+    topics: 'none',
+    http: { method: 'GET', path: '/api/files/{id}/table' },
+    input: byId.extend({ from: z.int().min(0).default(0) }),
+    output: TablePage,
+  },
+  'files.text': {
+    summary: 'Reads an uploaded subscription as text, whatever its encoding, and forgets the file',
+    role: 'analyst',
+    topics: 'none',
+    http: { method: 'POST', path: '/api/files/{id}/text' },
+    input: byId,
+    output: z.object({ text: z.string(), remarks: z.array(z.string()).describe('What was assumed in reading it') }),
+  },
+  'fields.list': {
+    summary: 'For each of some topic filters, the fields of its events, with sample values',
+    role: 'analyst',
+    topics: 'readable',
+    http: { method: 'GET', path: '/api/fields' },
+    input: z.strictObject({ topics: z.array(z.string()).max(20), file }),
+    output: z.array(z.object({ topic: z.string(), fields: z.array(FieldSamples) })),
+  },
+
+  'backtests.run': {
+    summary: 'Runs XML or shorthand over history or a file. Nothing is stored, published or sent',
+    role: 'analyst',
+    topics: 'readable',
+    http: { method: 'POST', path: '/api/backtests', textBody: 'text' },
+    input: z.strictObject({
+      text: z.string(),
+      file,
+      plot: z
+        .string()
+        .optional()
+        .describe('The field for the timeline, or empty for counts. By default, one that it tests'),
+    }),
+    output: BacktestResult,
+  },
+  'backtests.step': {
+    summary: 'A backtest as it stood after one of its events',
+    role: 'analyst',
+    topics: 'readable',
+    http: { method: 'GET', path: '/api/backtests/{id}/step' },
+    input: byId.extend({
+      step: step.default(0),
+      time: z.number().optional().describe('In place of a step: the event nearest to these epoch milliseconds'),
+    }),
+    output: BacktestStep,
+  },
+  'backtests.why': {
+    summary: "All that became of one step's event by the end of a backtest",
+    role: 'analyst',
+    topics: 'readable',
+    http: { method: 'GET', path: '/api/backtests/{id}/why' },
+    input: byId.extend({ step }),
+    output: Explanation,
+  },
+
+  'versions.list': {
+    summary: 'The texts that a subscription has had, newest first. To go back to one, store it again',
+    role: 'operator',
+    topics: { id: 'subscription' },
+    http: { method: 'GET', path: '/api/subscriptions/{id}/versions' },
+    input: byId,
+    output: z.array(SubscriptionVersion),
+  },
+  'automata.list': {
+    summary: "A subscription's automata, the innermost first. Empty unless its detector runs it as such",
+    role: 'operator',
+    topics: { id: 'subscription' },
+    http: { method: 'GET', path: '/api/subscriptions/{id}/automata' },
+    input: byId,
+    output: z.array(AutomatonInfo),
+  },
+  'subscriptions.why': {
+    summary: 'What became of an event in history at each node, and why; or which event filled which place of a match',
+    role: 'operator',
+    topics: { id: 'subscription' },
+    http: { method: 'GET', path: '/api/subscriptions/{id}/why' },
+    input: byId.extend({
+      event: z.string().optional().describe('The id of an event, or of a match'),
+      match: z.string().optional().describe('The same'),
+      sequence: z.int().optional().describe('In place of an id, which two events may share'),
+    }),
+    output: Explanation,
+  },
+} as const satisfies Record<string, CallSpec>;
+
+declare module '../../../../sdk/api/calls.ts' {
+  interface CallSpecs extends Specs<typeof ANALYSIS_CALLS> {}
+}

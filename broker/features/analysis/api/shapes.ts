@@ -1,0 +1,120 @@
+/** What the calls of an analyst take and give: files, backtests, versions and automata. */
+import { z } from 'zod';
+import { count, time } from '../../../../engine/contracts/shape-parts.ts';
+import {
+  FieldInfo,
+  FilledPlace,
+  Match,
+  MatchEvent,
+  NodeInfo,
+  SubscriptionCounters,
+  WhyStep,
+} from '../../../../sdk/api/index.ts';
+
+const text = z.string().min(1).max(1024);
+
+export const FileChoices = z
+  .strictObject({
+    topic: text.describe('For records that have no topic field'),
+    time: text.describe('The field that holds the time'),
+    zone: text.describe('For times that name none'),
+    dateOrder: z.enum(['dmy', 'mdy', 'ymd']),
+    timeFormat: text.describe('`seconds`, `milliseconds`, `serial`, or a Luxon pattern'),
+    decimal: z.enum(['point', 'comma']),
+    encoding: text,
+    delimiter: z.string().regex(/^[^"\r\n]$/),
+    headerLine: z.int().min(1),
+    sheet: text,
+    pattern: text.describe("For a log's lines: a regular expression with named groups"),
+    year: z.int().min(1970).max(9999).describe('Of the first record, where times have none'),
+    date: z.iso.date().describe('Of the first record, where there are only times of day'),
+  })
+  .partial()
+  .describe('What is not given is worked out from the file');
+export type FileChoices = z.infer<typeof FileChoices>;
+
+export const FileQuestion = z.object({
+  text: z.string(),
+  choice: FileChoices.keyof(),
+  answers: z.array(z.string()).describe('Empty if they cannot be listed'),
+});
+export type FileQuestion = z.infer<typeof FileQuestion>;
+
+export const FileReading = z.object({
+  question: FileQuestion.optional().describe('The file cannot be read until this choice is made'),
+  remarks: z.array(z.string()).describe('The first of what was assumed, or left out'),
+});
+export type FileReading = z.infer<typeof FileReading>;
+
+export const FileEvents = FileReading.extend({
+  count,
+  leftOut: count.describe('Records that could not be read'),
+  topics: z.array(z.object({ topic: z.string(), count })).describe('The busiest first'),
+});
+export type FileEvents = z.infer<typeof FileEvents>;
+
+export const FieldSamples = FieldInfo.omit({ sample: true }).extend({
+  count: count.describe('Of the events looked at, those that have it'),
+  distinct: count,
+  values: z.array(z.object({ value: FieldInfo.shape.sample, count })).describe('The commonest'),
+  spread: z.object({ min: count, median: count, high: count.describe('The 95th percentile'), max: count }).optional(),
+});
+export type FieldSamples = z.infer<typeof FieldSamples>;
+
+const points = z.array(z.tuple([count, count])).describe('Epoch milliseconds and a value, in order of time');
+
+export const Timeline = z.object({
+  from: count,
+  to: count,
+  plot: z.string().describe('The field that is drawn. If empty, each series counts the events of a topic'),
+  plottable: z.array(z.string()),
+  series: z.array(
+    z.object({ name: z.string(), points, joined: z.boolean().describe('Its points are of one key, and make a line') }),
+  ),
+  matches: points,
+});
+export type Timeline = z.infer<typeof Timeline>;
+
+const step = z.int().min(0);
+
+export const BacktestMatch = Match.pick({ id: true, time: true, key: true, cleared: true }).extend({
+  preview: z.string().describe('The start of its fields as JSON, or without any of its last event'),
+  eventCount: count,
+  step: step.describe('The step that makes it'),
+});
+export type BacktestMatch = z.infer<typeof BacktestMatch>;
+
+export const BacktestResult = z.object({
+  id: z.string(),
+  eventCount: count.describe("Those on the pattern's topics. Each is a step; in one more, the clock runs to the end"),
+  counters: SubscriptionCounters,
+  matches: z.array(BacktestMatch).describe('The newest, oldest first'),
+  occurred: z.record(z.string(), count).describe('By node id'),
+  timeline: Timeline,
+  notes: z.array(z.string()).describe('What limits the answer, and likely reasons why nothing matches'),
+});
+export type BacktestResult = z.infer<typeof BacktestResult>;
+
+export const BacktestStep = z.object({
+  step,
+  now: time,
+  event: MatchEvent.optional().describe('Absent in the last step'),
+  told: z
+    .array(WhyStep.extend({ event: z.string(), own: z.boolean().describe("It is about this step's event") }))
+    .describe('What became of events since the step before'),
+  matches: z.array(Match.omit({ events: true }).extend({ places: z.array(FilledPlace) })),
+  keyed: z.boolean(),
+  tree: NodeInfo,
+});
+export type BacktestStep = z.infer<typeof BacktestStep>;
+
+export const SubscriptionVersion = z.object({ revision: count, saved: time, owner: z.string(), xml: z.string() });
+export type SubscriptionVersion = z.infer<typeof SubscriptionVersion>;
+
+export const Explanation = z.object({
+  event: MatchEvent,
+  steps: z.array(WhyStep).describe('What became of the event, in order'),
+  places: z.array(FilledPlace).describe('If it is a match of this subscription: which event filled which place'),
+  caveat: z.string().optional().describe('How far this may differ from what happened'),
+});
+export type Explanation = z.infer<typeof Explanation>;

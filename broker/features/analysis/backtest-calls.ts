@@ -1,0 +1,150 @@
+/** The calls about files and backtests. They load the file readers, so the broker loads this only when one is made. */
+import { refuse } from '../../../engine/detection/refuse.ts';
+import { ConflictError, ForbiddenError, LimitError, TocsinEvent, pageOfTable } from '../../../sdk/internal.ts';
+import type { CallHandlers, Caller } from '../../kernel/control/handlers.ts';
+import { checkTopicFilter } from '../../kernel/interact/session.ts';
+import { refuseUnlessReadable } from '../../kernel/interact/subscription-rights.ts';
+import type { Kernel } from '../../kernel/kernel.ts';
+import type { FieldSamples } from './api/index.ts';
+import { Effort } from './effort.ts';
+import { ExpiringStore } from './expiring-store.ts';
+import { newestEvents, pastOfFile, pastOfHistory, topicTest } from './past.ts';
+import { SAMPLE_SIZE, sampleFields, spreadOver } from './samples.ts';
+import { Trial } from './trial.ts';
+import { Upload, type TimedEvent } from './upload.ts';
+
+type Parts = Pick<
+  Kernel,
+  'counters' | 'extensions' | 'identity' | 'limits' | 'origin' | 'pipeline' | 'services' | 'tables'
+>;
+
+const MAX_AT_ONCE = 8;
+const MAX_FLOWS = 20;
+
+export type BacktestCalls = Pick<
+  CallHandlers,
+  Extract<keyof CallHandlers, `${'files' | 'fields' | 'backtests'}.${string}`>
+>;
+
+export function backtestCalls(kernel: Parts): BacktestCalls {
+  const { pipeline, counters, origin } = kernel;
+  const now = (): number => pipeline.now();
+  const displaced = counters.counter('displaced_backtests', "Files and backtests dropped to make room for another's");
+  const uploads = new ExpiringStore<Upload>(now, displaced, 'The broker no longer holds that file. Open it again.');
+  const trials = new ExpiringStore<Trial>(
+    now,
+    displaced,
+    'The broker no longer holds that backtest. Run it again.',
+    (trial) => trial.dispose(),
+  );
+  pipeline.beat.listen(() => [uploads, trials].forEach((store) => store.sweep()));
+  let working = 0;
+
+  async function work<Result>({ signal }: Caller, task: (effort: Effort) => Promise<Result>): Promise<Result> {
+    if (working >= MAX_AT_ONCE) throw new LimitError(`${MAX_AT_ONCE} backtests are running. Try again in a moment.`);
+    working++;
+    try {
+      return await task(new Effort(signal));
+    } finally {
+      working--;
+    }
+  }
+
+  function recordsOf(id: string, { principal }: Caller): TimedEvent[] {
+    const { events } = uploads.get(id, principal.name);
+    if (!events) throw new ConflictError("The file's events have not been read. Read them first.");
+    return events;
+  }
+
+  function trialOf(id: string, { principal, rights }: Caller): Trial {
+    const trial = trials.get(id, principal.name);
+    if (!rights.covers(trial.provenance)) throw new ForbiddenError('Your rights have changed. Run the backtest again.');
+    return trial;
+  }
+
+  async function fieldsOf(
+    filter: string,
+    file: string | undefined,
+    caller: Caller,
+    effort: Effort,
+  ): Promise<FieldSamples[]> {
+    checkTopicFilter(filter);
+    const onTopic = topicTest([filter]);
+    if (file !== undefined) {
+      const records = spreadOver(recordsOf(file, caller).filter(({ topic }) => onTopic(topic)));
+      return sampleFields(
+        records.map((record) => new TocsinEvent(record, 0, record.time, '', { ...origin, isBacktest: true })),
+        effort,
+      );
+    }
+    const { events } = await newestEvents(kernel, [filter], caller.rights, SAMPLE_SIZE, effort);
+    // A quiet topic may have left history, while its fields are still known.
+    const flows = events.length
+      ? []
+      : pipeline.traffic.flows().filter((flow) => onTopic(flow.topic) && caller.rights.maySee(flow));
+    return sampleFields(
+      events,
+      effort,
+      flows.slice(0, MAX_FLOWS).flatMap((flow) => flow.fields()),
+    );
+  }
+
+  return {
+    'files.upload'({ name, base64, id }, { principal }) {
+      const upload = id === undefined ? new Upload(name) : uploads.get(id, principal.name);
+      try {
+        upload.append(base64);
+      } catch (error) {
+        if (id !== undefined) uploads.remove(id);
+        throw error;
+      }
+      return { id: id ?? uploads.add(upload, principal.name) };
+    },
+
+    'files.events': ({ id, choices }, caller) =>
+      work(caller, (effort) => uploads.get(id, caller.principal.name).readEvents(choices, effort)),
+
+    'files.table': ({ id, choices }, caller) =>
+      work(caller, () => uploads.get(id, caller.principal.name).readTable(choices)),
+
+    'files.rows'({ id, from }, { principal }) {
+      const { table } = uploads.get(id, principal.name);
+      if (!table) throw new ConflictError('The file has not been read as a table. Read it first.');
+      return pageOfTable(table, from);
+    },
+
+    'files.text'({ id }, { principal }) {
+      const upload = uploads.get(id, principal.name);
+      uploads.remove(id);
+      return upload.readText();
+    },
+
+    'fields.list': ({ topics, file }, caller) =>
+      work(caller, async (effort) => {
+        const found = [];
+        for (const topic of topics) found.push({ topic, fields: await fieldsOf(topic, file, caller, effort) });
+        return found;
+      }),
+
+    'backtests.run': ({ text, file, plot }, caller) =>
+      work(caller, async (effort) => {
+        const { prepared, problems } = pipeline.engine.repository.prepare(text, { fallbackId: 'draft' });
+        const { subscription } = prepared ?? refuse(problems);
+        if (file === undefined) refuseUnlessReadable(subscription, caller.rights);
+        const past = await (file === undefined
+          ? pastOfHistory(kernel, subscription, caller.rights, effort)
+          : pastOfFile(kernel, recordsOf(file, caller), subscription, effort));
+        const trial = new Trial(kernel, subscription, past);
+        const result = await trial.run(plot, effort);
+        return { id: trials.add(trial, caller.principal.name), ...result };
+      }),
+
+    'backtests.step': ({ id, step, time }, caller) =>
+      work(caller, (effort) => {
+        const trial = trialOf(id, caller);
+        return trial.step(time === undefined ? step : trial.stepNearest(time), effort);
+      }),
+
+    'backtests.why': ({ id, step }, caller) => work(caller, (effort) => trialOf(id, caller).why(step, effort)),
+  };
+}

@@ -1,0 +1,196 @@
+import type { Caps } from '../../engine/detection/caps.ts';
+import type { Prepared } from '../../engine/detection/compile.ts';
+import { Engine, type Target } from '../../engine/detection/engine.ts';
+import { Explainer } from '../../engine/detection/explainer.ts';
+import { Graph } from '../../engine/detection/graph.ts';
+import { placesOf } from '../../engine/detection/match-note.ts';
+import { zeroCounters, type Run } from '../../engine/detection/run.ts';
+import {
+  InputError,
+  ManualClock,
+  TocsinEvent,
+  isEngineService,
+  messageOf,
+  type EventInit,
+  type EventOrigin,
+  type FilledPlace,
+  type Loader,
+  type LookupTables,
+  type Match,
+  type Problem,
+  type ServiceRegistry,
+  type SkippedEvents,
+  type Subscription,
+  type SubscriptionCounters,
+  type WhyStep,
+} from '../../sdk/internal.ts';
+import { Adapters } from './publish/adapters.ts';
+import { ServiceManager } from './services/manager.ts';
+
+const NOBODY: readonly number[] = [];
+
+export interface BacktestOptions {
+  loaders: readonly Loader[];
+  /** Ids or short names. */
+  filter?: string;
+  detector?: string;
+  caps?: Partial<Caps>;
+  tables?: LookupTables;
+  onMatch?: (match: Match) => void;
+  /** Asks why, about the events that are `wanted`. A match that is wanted is told of with its places. */
+  why?: {
+    wanted(event: TocsinEvent): boolean;
+    onStep(event: TocsinEvent, step: WhyStep, subscription: string): void;
+    onPlaces(match: Match, places: FilledPlace[]): void;
+  };
+}
+
+/** A backtest notifies nobody, so a mode or a channel need not run for its words to be valid. */
+function asIfNotifiersRan(services: ServiceManager): ServiceRegistry {
+  const { vocabulary } = services;
+  const valid = <T>(words: T[]): T[] => words.map((word) => ({ ...word, stopped: false }));
+  const words = {
+    ...vocabulary,
+    tags: valid(vocabulary.tags),
+    modes: valid(vocabulary.modes),
+    recipients: valid(vocabulary.recipients),
+  };
+  return Object.create(services, { vocabulary: { value: words } }) as ServiceRegistry;
+}
+
+/** Runs subscriptions over past events, on the engine that the broker runs, with the events' own times as its clock. */
+export class Backtest {
+  private readonly engine: Engine;
+  private readonly origin: EventOrigin;
+  private readonly runs: Run[] = [];
+  private readonly graph = new Graph<Run>(() => undefined);
+  private readonly why: BacktestOptions['why'];
+  private readonly explainers: Explainer[] = [];
+  /** Numbered alike in all backtests that have the same subscriptions. */
+  private targets: Target[] = [];
+  private readonly numbers = new Map<Target, number>();
+  private sequence = 0;
+  private started = false;
+
+  private constructor(services: ServiceRegistry, { caps, tables, onMatch, why }: BacktestOptions) {
+    this.why = why;
+    const adapters = new Adapters(services);
+    this.origin = { idPrefix: 'e', isBacktest: true, read: (event) => adapters.read(event) };
+    this.engine = new Engine({
+      ...{ services, caps, tables, storeId: 'backtest' },
+      createEvent: (init, arrival) => new TocsinEvent(init, this.sequence, arrival, '', this.origin),
+      onMatch: ({ match, event, run }) => {
+        onMatch?.(match);
+        if (why?.wanted(event)) why.onPlaces(match, placesOf(event, run.subscription));
+      },
+      onFault(_run, error) {
+        throw error;
+      },
+    });
+  }
+
+  static async open(options: BacktestOptions): Promise<Backtest> {
+    const services = new ServiceManager({ clock: new ManualClock(), log: () => undefined });
+    for (const loader of options.loaders) await services.addLoader(loader);
+    for (const kind of ['filter', 'detector'] as const) {
+      try {
+        if (options[kind] !== undefined) services.activate(services.resolve(options[kind], kind));
+      } catch (error) {
+        throw new InputError(messageOf(error));
+      }
+    }
+    for (const id of services.ids) if (isEngineService(id)) await services.start(id);
+    return new Backtest(asIfNotifiersRan(services), options);
+  }
+
+  /** Those that were added. */
+  get subscriptions(): Subscription[] {
+    return this.runs.map(({ subscription }) => subscription);
+  }
+
+  /** The events that they could not use. */
+  get skipped(): SkippedEvents[] {
+    return this.runs.flatMap(({ skipped }) => skipped.list());
+  }
+
+  check(text: string, options: { fallbackId?: string } = {}): Problem[] {
+    return this.engine.repository.prepare(text, options).problems;
+  }
+
+  /** Adds a subscription, before the first event, unless one of the problems is an error. */
+  add(text: string, options: { fallbackId?: string } = {}): Problem[] {
+    const { prepared, problems } = this.engine.repository.prepare(text, options);
+    const clash = prepared && this.findClash(prepared);
+    if (clash)
+      return [{ severity: 'error', message: clash, line: 1, column: 1, endLine: 1, endColumn: 1 }, ...problems];
+    if (!prepared) return problems;
+    // Each event arrives at its own time, in order, so the two clocks are one.
+    const run = this.engine.createRun({ ...prepared.subscription, clock: 'arrival' }, this.runs.length + 1);
+    this.runs.push(run);
+    this.graph.add(run);
+    const { why } = this;
+    if (why)
+      this.explainers.push(
+        new Explainer(
+          run,
+          (event) => why.wanted(event),
+          (event, step) => why.onStep(event, step, run.subscription.id),
+        ),
+      );
+    return problems;
+  }
+
+  /**
+   * Events must come in order of time.
+   * @param wanting What {@link sift} gave for it, in a backtest with the same subscriptions.
+   */
+  feed(init: EventInit & { time: number }, wanting?: readonly number[]): void {
+    this.skip(init.time);
+    const event = new TocsinEvent(init, this.sequence, init.time, 'backtest', this.origin);
+    for (const explainer of this.explainers) explainer.arrives(event);
+    this.engine.accept(
+      event,
+      wanting?.map((number) => this.targets[number]!),
+    );
+  }
+
+  /** In place of {@link feed}, for an event that nothing wants. It still moves the clock, and counts towards ids. */
+  skip(time: number): void {
+    if (!this.started) this.start(time);
+    this.engine.advance(time);
+    this.sequence++;
+  }
+
+  /** The numbers of the `<event>` nodes whose conditions it passes. It detects nothing: another backtest is to be fed. */
+  sift(init: EventInit & { time: number }): readonly number[] {
+    if (!this.started) this.start(init.time);
+    const found = this.engine.router.match(new TocsinEvent(init, ++this.sequence, init.time, 'backtest', this.origin));
+    return found.length ? found.map((target) => this.numbers.get(target)!) : NOBODY;
+  }
+
+  /** Lets the clock run on to `until`, if that is given. Gives the subscriptions' counters, added up. */
+  finish(until?: number): Promise<SubscriptionCounters> {
+    if (until !== undefined) this.engine.advance(until);
+    this.engine.dispose();
+    const total = zeroCounters();
+    for (const { counters } of this.runs)
+      for (const name of Object.keys(total) as (keyof typeof total)[]) total[name] += counters[name];
+    return Promise.resolve(total);
+  }
+
+  private start(time: number): void {
+    const { engine, runs } = this;
+    this.started = true;
+    engine.advance(time);
+    for (const run of runs) engine.attach(run);
+    this.targets = runs.flatMap((run) => engine.targetsOf(run));
+    for (const [number, target] of this.targets.entries()) this.numbers.set(target, number);
+  }
+
+  private findClash({ subscription }: Prepared): string | undefined {
+    if (this.runs.some((run) => run.subscription.id === subscription.id))
+      return `Another subscription has the id ${subscription.id}. Rename one.`;
+    const cycle = this.graph.findCycle(subscription);
+    return cycle && `These subscriptions would feed each other for ever: ${cycle.join(' → ')}. Give one another topic.`;
+  }
+}

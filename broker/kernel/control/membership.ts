@@ -1,0 +1,29 @@
+import type { ApiHost, CallName, Clock, EventOrigin, Log } from '../../../sdk/internal.ts';
+import type { Kernel } from '../kernel.ts';
+import type { Pipeline, PipelineParts } from '../pipeline/pipeline.ts';
+import type { ClusterNode } from '../services/cluster-node.ts';
+import type { ServiceChoices } from '../services/service-choices.ts';
+import type { FileSettings } from '../services/setting-sources.ts';
+import type { Store } from '../store/store.ts';
+import type { CallHandlers, Caller } from './handlers.ts';
+
+/** How a broker starts, answers and stops differently as a node of a cluster. */
+export interface Membership extends ClusterNode {
+  openStore(origin: EventOrigin, clock: Clock, log: Log): Store;
+  /** Takes what is the same on all nodes from the store, or puts it there. */
+  settle(store: Store, choices: ServiceChoices, settings: FileSettings | undefined): Promise<void>;
+  createPipeline(parts: PipelineParts): Pipeline;
+  /** The same calls, with answers for the whole cluster where a node's own would not do. */
+  gathering(own: CallHandlers): CallHandlers;
+  /** False for a call that only the steward can answer. */
+  answers(name: CallName): boolean;
+  forward(name: CallName, input: unknown, caller: Caller): Promise<unknown>;
+  /** Once the durable receivers are back. Resolves when the node has caught up with the stream. */
+  catchUp(kernel: Kernel, api: ApiHost): Promise<void>;
+  /** Once all services run. */
+  serve(): Promise<void>;
+  /** Before any service stops. */
+  retire(): Promise<void>;
+  /** Once those that bring events in have stopped. */
+  drain(): Promise<void>;
+}

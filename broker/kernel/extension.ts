@@ -1,0 +1,59 @@
+import type {
+  BrokerAccess,
+  Expression,
+  Metric,
+  Principal,
+  Problem,
+  Subscription,
+  TocsinEvent,
+} from '../../sdk/internal.ts';
+import type { RightsPolicy } from './interact/authenticator.ts';
+import type { SendListener } from './notify/manager.ts';
+
+/** Something stored that may read lookup tables, with a name such as `offer 7`. */
+export interface TableReader {
+  name: string;
+  expressions: Expression[];
+}
+
+export interface ArchiveRange {
+  topic?: string;
+  /** Sequence numbers. */
+  after?: number;
+  before?: number;
+  limit: number;
+  now: number;
+}
+
+/** All that a feature can add to what the kernel does. The kernel asks each feature in turn, and knows none by name. */
+export interface Extension extends RightsPolicy, SendListener {
+  /** May throw to refuse a subscription, or to suspend a stored one. */
+  admit?(subscription: Subscription, owner: string): void;
+  /** What looks wrong in the text of a subscription that someone checks or saves. */
+  warnings?(text: string, by: Principal): Problem[];
+  tableReaders?(): TableReader[];
+  /** The newest events that are wanted among those that have left memory, newest first. */
+  archive?(range: ArchiveRange, wanted: (event: TocsinEvent) => boolean): Promise<TocsinEvent[]>;
+  /** They count over all topics, and are shown only to those who may read them all. */
+  metrics?(): Metric[];
+  /** What it lends to meta-services. */
+  access?: Pick<BrokerAccess, 'proxies' | 'selfService'>;
+  /** In a cluster: what is wrong with this node's own files. */
+  problem?(): string | undefined;
+
+  /** Before any service starts. Gives the services that must, in their order. */
+  prepare?(): string[];
+  /** Once what was stored has caught up, and before clients are let in. */
+  open?(): void;
+  /** Once all services run. */
+  start?(): void | Promise<void>;
+  /** Before any service stops. */
+  close?(): void | Promise<void>;
+}
+
+export async function searchArchive(
+  extensions: readonly Extension[],
+  ...query: Parameters<NonNullable<Extension['archive']>>
+): Promise<TocsinEvent[]> {
+  return (await extensions.find((each) => 'archive' in each)?.archive?.(...query)) ?? [];
+}

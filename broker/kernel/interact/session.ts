@@ -1,0 +1,271 @@
+import {
+  ForbiddenError,
+  InputError,
+  LimitError,
+  QUEUE_PREFIX,
+  UnavailableError,
+  disposable,
+  isRecord,
+  messageOf,
+  quote,
+  topicFault,
+  topicFilterFault,
+  topicMatches,
+  type Ahead,
+  type Client,
+  type Clock,
+  type Consumer,
+  type Consumption,
+  type Counter,
+  type Disposable,
+  type EventInit,
+  type Expression,
+  type Interest,
+  type Labelled,
+  type Payload,
+  type Session,
+  type SessionInfo,
+  type TocsinEvent,
+} from '../../../sdk/internal.ts';
+import type { PointToPoint } from '../notify/point-to-point.ts';
+import type { Pipeline } from '../pipeline/pipeline.ts';
+import type { Adapters } from '../publish/adapters.ts';
+import { ADVERTISING_TOPICS, OWN_TOPICS, sourceAs, type EventTypes } from '../publish/event-types.ts';
+import type { Rejections } from '../publish/rejections.ts';
+import type { Retained } from '../publish/retained.ts';
+import { SessionInterest } from '../publish/session-interest.ts';
+import type { ClusterNode } from '../services/cluster-node.ts';
+import type { BrokerLimits } from '../services/limits.ts';
+import type { Store } from '../store/store.ts';
+import type { Authenticator } from './authenticator.ts';
+import type { Clients } from './clients.ts';
+import type { Rights } from './rights.ts';
+
+export function checkTopicFilter(topic: string): void {
+  const fault = topicFilterFault(topic);
+  if (fault) throw new InputError(`The topic ${quote(topic)} ${fault}.`);
+}
+
+const withoutGaps = (event: EventInit): object =>
+  Object.fromEntries(Object.entries(event).filter(([, value]) => value !== undefined));
+
+export interface SessionParts {
+  readonly authenticator: Authenticator;
+  readonly pipeline: Pipeline;
+  readonly adapters: Adapters;
+  readonly types: EventTypes;
+  readonly retained: Retained;
+  readonly rejections: Rejections;
+  readonly pointToPoint: PointToPoint;
+  readonly clients: Clients<BrokerSession>;
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly limits: Pick<BrokerLimits, 'maxInterests'>;
+  readonly slowDrops: Counter;
+  readonly cluster: ClusterNode | undefined;
+}
+
+/** Where rights, limits and declared types are enforced. Every protocol comes through here, so all are treated alike. */
+export class BrokerSession implements Session {
+  published = 0;
+  droppedCount = 0;
+  /** What it has subscribed to, each with its topic. */
+  readonly interests = new Map<Disposable, string>();
+  private readonly rights: Rights;
+  private visit: Disposable | undefined;
+
+  constructor(
+    readonly info: SessionInfo,
+    private readonly parts: SessionParts,
+    private readonly closed?: () => void,
+  ) {
+    this.rights = parts.authenticator.rightsOf(info.principal?.name);
+    if (info.simulated) parts.pipeline.traffic.markSimulated(info.source);
+  }
+
+  publish(event: EventInit): Promise<void> | undefined {
+    this.admit(event);
+    return this.send(event);
+  }
+
+  publishPayload(payload: Payload, defaults: Partial<EventInit> = {}): { ids: string[]; saved?: Promise<void> } {
+    let events: EventInit[];
+    try {
+      events = this.parts.adapters
+        .unpack(payload)
+        .map((event) => ({ ...defaults, ...withoutGaps(event) }) as EventInit);
+    } catch (error) {
+      throw this.rejected({ ...defaults, ...payload }, error);
+    }
+    for (const event of events) this.vet(event);
+    const ids: string[] = [];
+    let saved: Promise<void> | undefined;
+    for (const event of events) saved = this.send(event, ({ id }) => ids.push(id)) ?? saved;
+    return { ids, saved };
+  }
+
+  enqueue(event: EventInit): Promise<void> | undefined {
+    const { pointToPoint, pipeline, store } = this.parts;
+    this.vet(event, 'enqueue');
+    this.published++;
+    return pointToPoint.queueFor(event.topic).add(pipeline.createEvent(event, this.info.source)) && event.qos !== 0
+      ? store.saved()
+      : undefined;
+  }
+
+  vet(event: EventInit, way: 'publish' | 'enqueue' = 'publish', ahead?: Ahead): void {
+    const { pointToPoint, pipeline, store } = this.parts;
+    this.admit(event);
+    if (way === 'enqueue') pointToPoint.vet(event, ahead);
+    else if (store.failure) pipeline.refuseIfUnsafe(pipeline.createEvent(event, this.info.source));
+  }
+
+  reject(payload: Payload, reason: string): void {
+    this.parts.rejections.add(payload, this.info.source, reason);
+  }
+
+  subscribe(interest: Interest): Disposable {
+    const { topic } = interest;
+    checkTopicFilter(topic);
+    this.admitInterest(topic);
+    if (interest.condition) this.vetCondition(interest.condition);
+    return this.hold(topic, this.parts.pipeline.receivers.add(new SessionInterest(interest, this)));
+  }
+
+  mayRead(event: Labelled): boolean {
+    return this.rights.mayRead(event);
+  }
+
+  isFor(event: Labelled): boolean {
+    const { rights } = this;
+    return rights.mayRead(event) && !(event.sharing === 'redacted' && rights.covers(event.provenance!));
+  }
+
+  vetCondition(condition: Expression): void {
+    // Clients are operators by default, and selecting by a table is for those that are trusted with every topic.
+    if (!this.rights.readsAll) this.rights.refuseLookups(condition);
+  }
+
+  mayKnowOf(filter: string): 'condition' | 'filter' | 'nothing' {
+    const { subscribe, publish } = this.rights;
+    if (subscribe.hasAllOf(filter)) return 'condition';
+    return subscribe.hasSomeOf(filter) || publish.hasSomeOf(filter) ? 'filter' : 'nothing';
+  }
+
+  consume(queue: string, consumer: Consumer): Consumption {
+    const topic = QUEUE_PREFIX + queue;
+    const fault = topicFault(queue);
+    if (fault) throw new InputError(`The queue's name ${quote(queue)} ${fault}.`);
+    this.admitInterest(topic);
+    if (!this.rights.mayReadTopic(topic)) throw this.rights.refusal('read', topic);
+    const consumption = this.parts.pointToPoint.queueFor(topic).consume({
+      isReady: () => consumer.isReady() && this.rights.mayReadTopic(topic),
+      wants: consumer.wants?.bind(consumer),
+      deliver: (delivery) => consumer.deliver(delivery),
+    });
+    return { ...this.hold(topic, consumption), wake: () => consumption.wake() };
+  }
+
+  retained(topic: string): TocsinEvent[] {
+    return this.readable(this.parts.retained.on(topic));
+  }
+
+  lastValues(topic: string): TocsinEvent[] {
+    const { pipeline, retained } = this.parts;
+    const lasts = pipeline.traffic
+      .flows()
+      .flatMap((flow) => (flow.last && topicMatches(topic, flow.topic) && this.rights.maySee(flow) ? flow.last : []));
+    const all = [...retained.on(topic), ...lasts].sort((a, b) => a.sequence - b.sequence);
+    // An empty retained event only takes a value away.
+    return this.readable(
+      [...new Map(all.map((event) => [event.topic, event])).values()].filter(
+        ({ retained, body }) => !retained || body.length,
+      ),
+    );
+  }
+
+  connect(client: Client): Disposable {
+    this.visit?.dispose();
+    return (this.visit = this.parts.clients.add(client, this, this.parts.clock.now()));
+  }
+
+  dropped(count: number): void {
+    this.droppedCount += count;
+    this.parts.slowDrops.add(count);
+  }
+
+  dispose(): void {
+    for (const interest of [...this.interests.keys()]) interest.dispose();
+    this.visit?.dispose();
+    this.closed?.();
+  }
+
+  private readable(events: TocsinEvent[]): TocsinEvent[] {
+    const now = this.parts.pipeline.now();
+    return events
+      .flatMap((event) => (event.expires > now && this.rights.see(event)) || [])
+      .sort((a, b) => a.sequence - b.sequence);
+  }
+
+  private admitInterest(topic: string): void {
+    const { maxInterests } = this.parts.limits;
+    if (!this.rights.subscribe.hasSomeOf(topic)) throw this.rights.refusal('read', topic);
+    if (this.interests.size >= maxInterests)
+      throw new LimitError(`A client can subscribe ${maxInterests} times at most. Unsubscribe from some.`);
+  }
+
+  private hold(topic: string, inner: Disposable): Disposable {
+    const held: Disposable = disposable(() => {
+      this.interests.delete(held);
+      inner.dispose();
+    });
+    this.interests.set(held, topic);
+    return held;
+  }
+
+  private admit(event: EventInit): void {
+    const { parts, rights, info } = this;
+    const { topic } = event;
+    try {
+      parts.pipeline.check.check(event);
+      if (info.principal && topic.startsWith(OWN_TOPICS)) {
+        if (!ADVERTISING_TOPICS.includes(topic))
+          throw new ForbiddenError(`Topics under ${OWN_TOPICS} are the broker's own. Use another.`);
+      } else if (!rights.publish.has(topic)) throw rights.refusal('publish on', topic);
+      parts.types.check(event, event.source ?? info.source, rights.user);
+      if (event.retained) parts.retained.vet(event);
+    } catch (error) {
+      throw this.rejected(event, error);
+    }
+    if (info.simulated && event.source) parts.pipeline.traffic.markSimulated(event.source);
+  }
+
+  private send(event: EventInit, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
+    const { parts, info } = this;
+    if (event.topic.startsWith(OWN_TOPICS) && ADVERTISING_TOPICS.includes(event.topic)) {
+      const { data, source } = parts.pipeline.createEvent(event, info.source);
+      if (isRecord(data) && typeof data.topic === 'string' && !this.rights.subscribe.hasAllOf(data.topic))
+        event = { ...event, source: sourceAs(source, this.rights.user) };
+      try {
+        parts.types.obey(parts.pipeline.createEvent(event, info.source), (topic) => this.mayAdvertise(topic));
+      } catch (error) {
+        throw this.rejected(event, error);
+      }
+      // Only the steward stores it, and learns of it from the stream.
+      return parts.cluster?.isSteward === false ? parts.pipeline.publish(event, info.source) : parts.store.saved();
+    }
+    const saved = parts.pipeline.publish(event, info.source, told);
+    this.published++;
+    return saved;
+  }
+
+  private mayAdvertise(topic: string): void {
+    if (!this.rights.publish.hasAllOf(topic)) throw this.rights.refusal('publish on', topic);
+  }
+
+  private rejected(event: EventInit, error: unknown): unknown {
+    if (!(error instanceof UnavailableError))
+      this.parts.rejections.add(event, event.source ?? this.info.source, messageOf(error));
+    return error;
+  }
+}

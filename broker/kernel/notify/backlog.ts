@@ -1,0 +1,158 @@
+import type { Data, TocsinEvent } from '../../../sdk/internal.ts';
+import type { Sequence } from '../store/identity.ts';
+import type { LogSize, Store } from '../store/store.ts';
+import { Lane, newItem, type Item } from './lane.ts';
+
+/** How much of a durable lane is in memory, at most. */
+export const PAGE = { maxCount: 2000, maxBytes: 4 * 2 ** 20 };
+
+/** The events of one queue, by priority and then by age, wherever they are kept. It knows nothing of consumers. */
+export class Backlog {
+  /** The highest priority first. */
+  lanes: Lane[] = [];
+  /** With those that are taken and not yet discarded. */
+  count = 0;
+  bytes = 0;
+  /** Stored items up to this position are on disk. */
+  savedThrough = 0;
+  private lastStored = 0;
+  private awaitsDisk = false;
+
+  /** @param progress Called when more can be delivered: something reached the disk, or came from it. */
+  constructor(
+    private readonly logPrefix: string,
+    private readonly store: Store,
+    private readonly positions: Sequence,
+    private readonly progress: () => void,
+  ) {}
+
+  /** Takes over what an earlier run left in one lane's log. */
+  adopt(priority: number, { count, bytes }: LogSize): void {
+    this.lane(priority).spilled = count;
+    this.count += count;
+    this.bytes += bytes;
+    this.savedThrough = this.positions.last;
+  }
+
+  lane(priority: number): Lane {
+    for (const lane of this.lanes) if (lane.priority === priority) return lane;
+    const lane = new Lane(priority, `${this.logPrefix}${priority}`);
+    this.lanes = [...this.lanes, lane].sort((a, b) => b.priority - a.priority);
+    return lane;
+  }
+
+  /** Whether a durable lane has no room in memory for another. Once one is on disk alone, all behind it must be. */
+  wouldSpill(lane: Lane): boolean {
+    return lane.spilled > 0 || lane.count >= PAGE.maxCount || lane.bytes >= PAGE.maxBytes;
+  }
+
+  add(lane: Lane, event: TocsinEvent, note: Data | undefined, where: 'memory' | 'both' | 'disk'): void {
+    const position = this.positions.next();
+    this.count++;
+    this.bytes += event.size;
+    if (where === 'disk') lane.spilled++;
+    else {
+      lane.insert(newItem(position, event, note, where === 'both'));
+      lane.loadedThrough = position;
+    }
+    if (where === 'memory') return;
+    this.store.append(lane.log, { position, event, note, expires: event.expires });
+    this.lastStored = position;
+    this.awaitDisk();
+  }
+
+  /** For an item that has been taken out of its lane. */
+  discard(lane: Lane, { stored, position, size }: Item): void {
+    if (stored) this.store.remove(lane.log, position);
+    this.count--;
+    this.bytes -= size;
+  }
+
+  /** Reads the next page, if the lane has more on disk and has run low. */
+  refill(lane: Lane): void {
+    if (!lane.spilled || lane.count > PAGE.maxCount / 2 || lane.bytes > PAGE.maxBytes / 2) return;
+    this.onDisk(lane, async () => {
+      const entries = await this.store.read(lane.log, {
+        after: lane.loadedThrough,
+        maxCount: PAGE.maxCount / 2,
+        maxBytes: PAGE.maxBytes / 2,
+      });
+      if (!this.lanes.includes(lane)) return;
+      for (const { position, event, note } of entries) lane.insert(newItem(position, event!, note, true));
+      lane.spilled -= entries.length;
+      lane.loadedThrough = entries.at(-1)?.position ?? lane.loadedThrough;
+      this.savedThrough = Math.max(this.savedThrough, entries.at(-1)?.position ?? 0);
+    });
+  }
+
+  /** Removes what has expired and is only on disk, and reports how many that was. */
+  expireSpilled(lane: Lane, now: number, report: (count: number) => void): void {
+    if (!lane.spilled) return;
+    this.onDisk(lane, async () => {
+      const { count, bytes } = await this.store.expire(lane.log, now, lane.loadedThrough);
+      if (!this.lanes.includes(lane)) return;
+      lane.spilled -= count;
+      this.count -= count;
+      this.bytes -= bytes;
+      report(count);
+    });
+  }
+
+  /** The first waiting events, in the order that they would be delivered. */
+  async browse(limit: number): Promise<TocsinEvent[]> {
+    const events: TocsinEvent[] = [];
+    for (const lane of this.lanes) {
+      events.push(
+        ...lane
+          .items()
+          .slice(0, limit - events.length)
+          .map(({ event }) => event),
+      );
+      if (!lane.spilled || events.length === limit) continue;
+      const entries = await this.store.read(lane.log, {
+        after: lane.loadedThrough,
+        maxCount: limit - events.length,
+        maxBytes: PAGE.maxBytes,
+      });
+      events.push(...entries.map(({ event }) => event!));
+    }
+    return events;
+  }
+
+  /** Forgets everything, taken or not. */
+  clear(): void {
+    for (const lane of this.lanes) if (this.lastStored || this.savedThrough) this.store.truncate(lane.log);
+    this.lanes = [];
+    this.count = this.bytes = 0;
+  }
+
+  private awaitDisk(): void {
+    if (this.awaitsDisk) return;
+    this.awaitsDisk = true;
+    // At the end of the turn, so that one callback serves all that the turn has added.
+    queueMicrotask(() => {
+      const through = this.lastStored;
+      this.awaitsDisk = false;
+      this.store.whenSaved(() => {
+        this.savedThrough = Math.max(this.savedThrough, through);
+        this.progress();
+      });
+    });
+  }
+
+  private onDisk(lane: Lane, work: () => Promise<void>): void {
+    if (lane.work) return;
+    // While the disk refuses writes the log lacks its newest entries, and reading it again and again would find nothing.
+    const ready = this.store.failure
+      ? new Promise<void>((resolve) => this.store.whenSaved(resolve))
+      : Promise.resolve();
+    lane.work = ready.then(work).then(
+      () => {
+        lane.work = undefined;
+        this.progress();
+      },
+      // The next wake or sweep tries again.
+      () => (lane.work = undefined),
+    );
+  }
+}

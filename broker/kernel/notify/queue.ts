@@ -1,0 +1,280 @@
+import {
+  LimitError,
+  plural,
+  quote,
+  type Clock,
+  type Consumer,
+  type Consumption,
+  type Data,
+  type Delivery,
+  type Queue,
+  type QueueOptions,
+  type TocsinEvent,
+} from '../../../sdk/internal.ts';
+import type { Sequence } from '../store/identity.ts';
+import type { Store } from '../store/store.ts';
+import { Backlog } from './backlog.ts';
+import type { Item, Lane } from './lane.ts';
+
+/** How many waiting events that no selector wants are passed over, at most, in search of one that is wanted. */
+const MAX_PASSED_OVER = 1000;
+
+interface Seat {
+  readonly consumer: Consumer;
+  readonly held: Set<Handout>;
+}
+
+class Handout implements Delivery {
+  readonly event: TocsinEvent;
+  readonly note: Data | undefined;
+  readonly position: number;
+  readonly attempt: number;
+
+  constructor(
+    private readonly queue: EventQueue,
+    readonly seat: Seat,
+    readonly lane: Lane,
+    readonly item: Item,
+  ) {
+    ({ event: this.event, note: this.note, position: this.position } = item);
+    this.attempt = ++item.deliveries;
+  }
+
+  acknowledge(): void {
+    this.queue.finish(this);
+  }
+
+  release(blameless = false): void {
+    this.queue.takeBack(this, blameless);
+    this.queue.dispatch();
+  }
+}
+
+export interface QueueSurroundings {
+  store: Store;
+  positions: Sequence;
+  clock: Clock;
+  /** Told when it is destroyed, or closed with nothing in it that could outlive that. */
+  gone(queue: EventQueue): void;
+}
+
+export const logPrefixOf = (kind: string, name: string): string => `queue/${JSON.stringify([kind, name])}/`;
+
+/** The one queue behind point-to-point queues, clients' sessions and pull subscriptions. */
+export class EventQueue implements Queue {
+  readonly counts = { added: 0, acknowledged: 0, redelivered: 0, expired: 0, dropped: 0, deadLettered: 0 };
+  readonly backlog: Backlog;
+  /** False while no service has it open. */
+  open = false;
+  onClose: (() => void) | undefined;
+  private seats: Seat[] = [];
+  private turn = 0;
+  private dispatching = false;
+  private again = false;
+
+  constructor(
+    public options: QueueOptions,
+    private readonly around: QueueSurroundings,
+  ) {
+    this.backlog = new Backlog(logPrefixOf(options.kind, options.name), around.store, around.positions, () =>
+      this.dispatch(),
+    );
+  }
+
+  get size(): number {
+    return this.backlog.count;
+  }
+
+  get consumers(): number {
+    return this.seats.length;
+  }
+
+  get held(): number {
+    return this.seats.reduce((sum, { held }) => sum + held.size, 0);
+  }
+
+  add(event: TocsinEvent, note?: Data): boolean {
+    const { options, backlog } = this;
+    if (!this.open || !this.makeRoom(event)) return false;
+    const lane = backlog.lane(options.ignorePriority ? 0 : event.priority);
+    // With nobody to take it, an event that goes to the disk anyway need not stay in memory.
+    const spills = options.durable && (backlog.wouldSpill(lane) || (event.qos > 0 && !this.seats.length));
+    const stored = spills || (options.durable && event.qos > 0);
+    if (stored && event.qos === 0 && this.around.store.failure) return this.turnAway();
+    this.counts.added++;
+    backlog.add(lane, event, note, spills ? 'disk' : stored ? 'both' : 'memory');
+    if (!stored) this.dispatch();
+    if (lane.last?.event === event) event.keep();
+    return stored;
+  }
+
+  refuseIfFull(length: number, count = 1): void {
+    if (this.options.whenFull !== 'refuse' || !this.isFull(length, count)) return;
+    this.turnAway();
+    throw new LimitError(
+      `The queue ${quote(this.options.name)} is full, with ${plural(this.size, 'event')}. Consume or purge some.`,
+    );
+  }
+
+  consume(consumer: Consumer): Consumption {
+    const seat = { consumer, held: new Set<Handout>() };
+    this.seats = [...this.seats, seat];
+    return { wake: () => this.dispatch(), dispose: () => this.unseat(seat) };
+  }
+
+  async settled(): Promise<void> {
+    const { backlog, around } = this;
+    // While the disk is full, what is on it already can still be taken.
+    if (this.options.durable) await around.store.saved().catch(() => undefined);
+    for (const lane of backlog.lanes) {
+      if (around.store.failure) return;
+      await lane.work;
+      backlog.refill(lane);
+      await lane.work;
+    }
+  }
+
+  dispatch(): void {
+    if (this.dispatching) return void (this.again = true);
+    this.dispatching = true;
+    try {
+      do {
+        this.again = false;
+        for (const lane of this.backlog.lanes) if (!this.seats.length || !this.serve(lane)) break;
+      } while (this.again);
+    } finally {
+      this.dispatching = false;
+    }
+  }
+
+  finish(handout: Handout): void {
+    if (!handout.seat.held.delete(handout)) return;
+    this.counts.acknowledged++;
+    this.backlog.discard(handout.lane, handout.item);
+  }
+
+  takeBack(handout: Handout, blameless: boolean): void {
+    const { seat, lane, item } = handout;
+    if (!seat.held.delete(handout)) return;
+    const { deadLetter } = this.options;
+    if (blameless || !deadLetter || ++item.failures < deadLetter.after) return lane.insert(item);
+    // In one turn, so that a crash finds it in exactly one of the two queues.
+    this.backlog.discard(lane, item);
+    this.counts.deadLettered++;
+    deadLetter.take(item.event, `It was delivered ${plural(item.deliveries, 'time')} and never acknowledged.`);
+  }
+
+  /** Removes what has expired while it waited. */
+  sweep(now: number): void {
+    for (const lane of this.backlog.lanes) {
+      for (const item of lane.items()) if (item.event.expires <= now) this.drop(lane, item, 'expired');
+      this.backlog.expireSpilled(lane, now, (count) => (this.counts.expired += count));
+    }
+  }
+
+  /** Removes all that it holds, and gives how many that was. What is out with a consumer will not come again. */
+  purge(): number {
+    const { size } = this;
+    for (const { held } of this.seats) held.clear();
+    this.backlog.clear();
+    return size;
+  }
+
+  destroy(): void {
+    this.purge();
+    this.dispose();
+  }
+
+  dispose(): void {
+    this.open = false;
+    this.onClose?.();
+    this.onClose = undefined;
+    const { seats } = this;
+    this.seats = [];
+    for (const { held } of seats) for (const handout of [...held].reverse()) this.takeBack(handout, true);
+    if (!this.options.durable || !this.size) this.around.gone(this);
+  }
+
+  private unseat(seat: Seat): void {
+    this.seats = this.seats.filter((each) => each !== seat);
+    // The newest first, so that each goes back at the very front.
+    for (const handout of [...seat.held].reverse()) this.takeBack(handout, true);
+    this.dispatch();
+  }
+
+  private drop(lane: Lane, item: Item, why: 'expired' | 'dropped'): void {
+    lane.remove(item);
+    this.backlog.discard(lane, item);
+    this.counts[why]++;
+    if (why === 'dropped') this.options.dropped?.();
+  }
+
+  private isFull(length: number, count = 1): boolean {
+    const { backlog, options } = this;
+    return backlog.count + count > options.maxEvents || backlog.bytes + length > options.maxBytes;
+  }
+
+  private makeRoom({ size: length }: TocsinEvent): boolean {
+    const { whenFull, maxBytes } = this.options;
+    this.refuseIfFull(length);
+    while (this.isFull(length)) {
+      const lane =
+        whenFull === 'drop-oldest' && length <= maxBytes && this.backlog.lanes.findLast(({ first }) => first);
+      if (!lane) return this.turnAway();
+      this.drop(lane, lane.first!, 'dropped');
+    }
+    return true;
+  }
+
+  private turnAway(): false {
+    this.counts.dropped++;
+    this.options.dropped?.();
+    return false;
+  }
+
+  /** The next consumer in turn that has room and wants the event; null if none has room at all. */
+  private seatFor(event: TocsinEvent): Seat | undefined | null {
+    const { seats } = this;
+    let anyReady = false;
+    for (let i = 0; i < seats.length; i++) {
+      const seat = seats[(this.turn + i) % seats.length]!;
+      if (!seat.consumer.isReady()) continue;
+      anyReady = true;
+      if (seat.consumer.wants?.(event) === false) continue;
+      this.turn = (this.turn + i + 1) % seats.length;
+      return seat;
+    }
+    return anyReady ? undefined : null;
+  }
+
+  /** False if lower priorities must wait: for a consumer to have room, or for the disk. */
+  private serve(lane: Lane): boolean {
+    const { backlog } = this;
+    let passed: Item | undefined;
+    for (let passedOver = 0, item; (item = passed ? passed.next : lane.first) && passedOver < MAX_PASSED_OVER;) {
+      if (item.stored && item.position > backlog.savedThrough) return false;
+      if (item.event.expires !== Infinity && item.event.expires <= this.around.clock.now()) {
+        this.drop(lane, item, 'expired');
+        continue;
+      }
+      const seat = this.seatFor(item.event);
+      if (seat === null) return false;
+      if (seat) this.handOut(seat, lane, item);
+      else [passed, passedOver] = [item, passedOver + 1];
+      // A consumer may have changed the queue under us.
+      if (!backlog.lanes.includes(lane) || (passed && !passed.previous && lane.first !== passed))
+        return !(this.again = true);
+    }
+    backlog.refill(lane);
+    return !lane.work;
+  }
+
+  private handOut(seat: Seat, lane: Lane, item: Item): void {
+    lane.remove(item);
+    const handout = new Handout(this, seat, lane, item);
+    if (handout.attempt > 1) this.counts.redelivered++;
+    seat.held.add(handout);
+    this.backlog.refill(lane);
+    seat.consumer.deliver(handout);
+  }
+}

@@ -1,0 +1,271 @@
+import { SessionInterest } from '../publish/session-interest.ts';
+import type { NotifyManager } from '../notify/manager.ts';
+import { Pacemaker } from './pacemaker.ts';
+import { EventCheck } from '../publish/check-event.ts';
+import { History } from '../publish/history.ts';
+import type { Retained } from '../publish/retained.ts';
+import { Router } from '../../../engine/detection/router.ts';
+import { Traffic } from '../publish/traffic.ts';
+import {
+  Signal,
+  TocsinEvent,
+  messageOf,
+  type Clock,
+  type Disposable,
+  type EventInit,
+  type EventOrigin,
+  type Finding,
+  type Interest,
+  type Log,
+  type LookupTables,
+  type ServiceRegistry,
+} from '../../../sdk/internal.ts';
+import type { BrokerLimits } from '../services/limits.ts';
+import type { Identity } from '../store/identity.ts';
+import { Journal } from '../subscribe/journal.ts';
+import type { Store } from '../store/store.ts';
+import { Engine, type EngineOptions, type Outcome } from '../../../engine/detection/engine.ts';
+import { Rewinds, type Position } from '../../../engine/detection/rewind.ts';
+import type { Run } from '../../../engine/detection/run.ts';
+
+const BEATS_PER_CHECKPOINT = 5;
+const BEATS_PER_REWIND_POINT = 10;
+
+export interface PipelineParts {
+  services: ServiceRegistry;
+  store: Store;
+  identity: Identity;
+  origin: EventOrigin;
+  notify: NotifyManager;
+  retained: Retained;
+  limits: Readonly<BrokerLimits>;
+  tables?: LookupTables;
+  owns?: EngineOptions['owns'];
+  clock: Clock;
+  log: Log;
+}
+
+/** The way of an event: into history, to the receivers of its topic, through the engine, and out again as matches. */
+export class Pipeline implements Disposable {
+  readonly engine: Engine;
+  readonly journal: Journal;
+  readonly history: History;
+  readonly rewinds = new Rewinds(() => this.position());
+  readonly traffic: Traffic;
+  readonly receivers: Router<Interest>;
+  readonly check: EventCheck;
+  /** Emitted once a second, with how many seconds that makes. */
+  readonly beat = new Signal<number>();
+  /** Emitted with each event and each match, in order, while a shadow run listens. */
+  readonly tap = new Signal<TocsinEvent>();
+  readonly fault = new Signal<{ run: Run; error: unknown }>();
+  private pacemaker: Pacemaker | undefined;
+  /** The in-event queue: what was published while another event was on its way. */
+  private readonly waiting: { init: EventInit; source: string }[] = [];
+  /** So until the start, too: what a protocol publishes as it starts waits for the receivers that later ones restore. */
+  private busy = true;
+  private opened = false;
+  private totalAtRewind = 0;
+
+  constructor(protected readonly parts: PipelineParts) {
+    const { services, store, identity, origin, limits, tables, owns } = parts;
+    this.engine = new Engine({
+      ...{ services, tables, owns, storeId: identity.id, caps: limits, rewinds: this.rewinds },
+      createEvent: (init, arrival) => this.createEvent(init, '', arrival),
+      // Until then the journal is being replayed, and its matches were handed on before.
+      onMatch: (outcome) => this.opened && this.matched(outcome),
+      // Later in this turn, when the engine is between two events.
+      onFault: (run, error) => queueMicrotask(() => this.fault.emit({ run, error })),
+    });
+    this.journal = new Journal(store, identity.positions, this.engine, origin);
+    this.history = new History(limits.historyBytes, origin);
+    this.traffic = new Traffic({ maxFlows: limits.maxTopics, maxBytes: limits.historyBytes });
+    this.receivers = new Router(services, this.engine.repository.compile);
+    this.check = new EventCheck(limits);
+  }
+
+  /** The one for patterns that are only watched for a while. */
+  get watching(): Engine {
+    return this.engine;
+  }
+
+  /** All that a hot swap must move. */
+  get engines(): Engine[] {
+    return [this.engine];
+  }
+
+  /** False while the journal is being replayed. */
+  get isOpen(): boolean {
+    return this.opened;
+  }
+
+  /** After the journal was replayed: from now on matches are handed on. */
+  open(): void {
+    this.opened = true;
+  }
+
+  /** Lets time move, which first passes what fell due while the broker was down. */
+  start(): void {
+    const { engine, journal, traffic } = this;
+    const slept = (until: number): void => {
+      engine.resume(until);
+      journal.checkpoint();
+    };
+    const beat = (count: number): void => {
+      // After a gap, its time tells since when nothing was heard.
+      if (!this.busy) this.between(() => undefined);
+      traffic.beat(this.now());
+      if (count % BEATS_PER_CHECKPOINT === 0 && !this.parts.store.failure && journal.isWorthSaving)
+        journal.checkpoint();
+      if (count % BEATS_PER_REWIND_POINT === 0) this.renewRewinds();
+      this.beat.emit(count);
+    };
+    const pulse = { nextWake: () => engine.nextWake, wake: () => this.between(() => undefined), beat, slept };
+    this.pacemaker = new Pacemaker(this.parts.clock, pulse, engine.now);
+    slept(this.pacemaker.now());
+    pulse.wake();
+  }
+
+  now(): number {
+    return this.pacemaker?.now() ?? this.engine.now;
+  }
+
+  position(): Position {
+    return { sequence: this.parts.identity.events.last, time: this.engine.now };
+  }
+
+  createEvent(init: EventInit, source: string, arrival = this.now()): TocsinEvent {
+    return new TocsinEvent(init, this.parts.identity.events.next(), arrival, source, this.parts.origin);
+  }
+
+  /** For an event that has passed {@link check}. Gives a promise if it must reach the disk before it is acknowledged. */
+  publish(init: EventInit, source: string, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
+    if (this.busy) return void this.waiting.push({ init, source });
+    this.busy = true;
+    try {
+      return this.send(init, source, told);
+    } finally {
+      this.finish();
+    }
+  }
+
+  /** For what a publisher detected. Gives a promise if it must reach the disk before it is acknowledged. */
+  adopt(run: Run, finding: Finding): Promise<void> | undefined {
+    const { store, identity } = this.parts;
+    if (run.durable && store.failure) throw store.failure;
+    const writes = store.writes;
+    this.between(() => this.engine.adopt(run, finding, identity.events.next()));
+    return store.writes === writes ? undefined : store.saved();
+  }
+
+  /** Runs a change to the engine between two events, with its clock up to date. */
+  between<T>(change: () => T): T {
+    this.busy = true;
+    try {
+      this.engine.advance(this.now());
+      return change();
+    } finally {
+      this.finish();
+    }
+  }
+
+  /** Throws while the disk is full, if something durable wants the event. */
+  refuseIfUnsafe(event: TocsinEvent): void {
+    const { failure } = this.parts.store;
+    if (!failure) return;
+    const queued = event.qos > 0 && this.receivers.match(event).some(({ durable }) => durable);
+    if (queued || event.retained || this.engine.wantsDurably(event)) throw failure;
+  }
+
+  dispose(): void {
+    this.pacemaker?.dispose();
+    this.journal.checkpoint();
+    this.receivers.dispose();
+    this.engine.dispose();
+  }
+
+  private send(init: EventInit, source: string, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
+    const { store } = this.parts;
+    const now = this.now();
+    this.engine.advance(now);
+    const event = this.createEvent(init, source, now);
+    this.refuseIfUnsafe(event);
+    told?.(event);
+    const writes = store.writes;
+    this.record(event);
+    if (event.expires <= now) return undefined;
+    if (event.retained) this.parts.retained.set(event);
+    this.deliverAll(event);
+    this.engine.accept(event);
+    return store.writes === writes ? undefined : store.saved();
+  }
+
+  private finish(): void {
+    const { waiting, journal } = this;
+    for (let i = 0; i < waiting.length; i++) {
+      try {
+        void this.send(waiting[i]!.init, waiting[i]!.source);
+      } catch (error) {
+        this.parts.log.warn(`An event of ${waiting[i]!.source} was refused: ${messageOf(error)}`);
+      }
+    }
+    if (waiting.length) waiting.length = 0;
+    this.busy = false;
+    if (journal.isLong) journal.checkpoint();
+    this.pacemaker?.arm();
+  }
+
+  /** Each time that a third of history has been replaced, so that some point always lies near its start. */
+  protected renewRewinds(): void {
+    const { history, traffic } = this;
+    if (history.fullness < 1 / 3 || traffic.total - this.totalAtRewind < history.size / (3 * history.fullness)) return;
+    this.totalAtRewind = traffic.total;
+    this.rewinds.renew(this.engine.runs, history.forgottenThrough);
+  }
+
+  protected record(event: TocsinEvent): void {
+    this.history.add(event);
+    this.traffic.count(event);
+    if (this.tap.size) this.tap.emit(event);
+  }
+
+  /** The event with those who want it, and for a match that shares its fields, the same for its redacted copy. */
+  private audiencesOf(event: TocsinEvent): [TocsinEvent, readonly Interest[]][] {
+    const whole: [TocsinEvent, readonly Interest[]] = [event, this.receivers.match(event)];
+    if (event.sharing !== 'fields') return [whole];
+    // Routed anew, or a selector would tell of the events by what it lets through.
+    const copy = event.redacted();
+    return [whole, [copy, this.receivers.match(copy).filter((each) => each instanceof SessionInterest)]];
+  }
+
+  protected deliverAll(event: TocsinEvent): void {
+    if (event.sharing === undefined) return this.deliver(event, this.receivers.match(event));
+    for (const [form, interests] of this.audiencesOf(event)) this.deliver(form, interests);
+  }
+
+  private deliver(event: TocsinEvent, interests: readonly Interest[]): void {
+    for (const interest of interests) {
+      try {
+        interest.receive(event);
+      } catch (error) {
+        this.parts.log.error(`A receiver of ${interest.topic} failed: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  private matched({ run, notify, match, event }: Outcome): void {
+    const { store } = this.parts;
+    const whenSafe = (leave: () => void): void => (run.durable ? store.whenSaved(leave) : leave());
+    this.record(event);
+    // Those that store it do so now, in the same transaction as its cause. The rest must wait for that transaction.
+    for (const [form, interests] of this.audiencesOf(event)) {
+      this.deliver(
+        form,
+        interests.filter(({ durable }) => durable),
+      );
+      const others = interests.filter(({ durable }) => !durable);
+      if (others.length) whenSafe(() => this.deliver(form, others));
+    }
+    this.parts.notify.notify({ match, event, notify, whenSafe });
+  }
+}

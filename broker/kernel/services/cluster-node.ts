@@ -1,0 +1,20 @@
+import type { ClusterAccess, Disposable, Manifest } from '../../../sdk/internal.ts';
+import type { Scope } from './scope.ts';
+
+/** The cluster as the kernel and its features see it. It is only a type, so a single broker loads none of that code. */
+export interface ClusterNode {
+  /** What the console calls this node. */
+  readonly name: string;
+  readonly isSteward: boolean;
+  /** No other node is heard. */
+  readonly isAlone: boolean;
+  runsHere(manifest: Manifest): boolean;
+  accessFor(service: string, scope: Scope): ClusterAccess;
+  /** Resolves once the other nodes have followed all that the steward has written. One that is silent does so later. */
+  spread(): Promise<void>;
+  askSteward<Answer>(purpose: string, request: unknown): Promise<Answer>;
+  /** On the steward: answers what the others ask for this purpose. */
+  answer<Request>(purpose: string, handle: (request: Request) => unknown): Disposable;
+  /** What the nodes find wrong with their configuration files, as one text. */
+  configurationProblems(): Promise<string | undefined>;
+}

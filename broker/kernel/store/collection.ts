@@ -1,0 +1,124 @@
+import {
+  LimitError,
+  NotFoundError,
+  Signal,
+  closest,
+  plural,
+  quote,
+  type Page,
+  type Storage,
+} from '../../../sdk/internal.ts';
+import { pageAmong, type Paging } from './paging.ts';
+
+export interface CollectionSpec<Item> {
+  /** What it is stored under. */
+  name: string;
+  /** What one item is called in a message, such as `lookup table`. */
+  noun: string;
+  max: number;
+  /** Every node of a cluster needs it in memory, and follows the steward's changes. */
+  onEveryNode?: boolean;
+  /** Keeps whatever is made from the items up to date. It sees each as it is loaded and before it changes, and may throw to refuse that. */
+  index?(key: string, item: Item | undefined, old: Item | undefined): void;
+}
+
+/** Stored things of one kind, by key. They are all in memory, and each change is written through to the store. */
+export class Collection<Item> {
+  /** Emitted with the key of an item that was put or deleted, here or by the steward. */
+  readonly changed = new Signal<string>();
+  private items = new Map<string, Item>();
+  private sorted: string[] | undefined;
+
+  constructor(
+    private readonly storage: Storage,
+    readonly spec: CollectionSpec<Item>,
+  ) {}
+
+  get size(): number {
+    return this.items.size;
+  }
+
+  /** Sorted. */
+  get keys(): readonly string[] {
+    return (this.sorted ??= [...this.items.keys()].sort());
+  }
+
+  async load(): Promise<this> {
+    this.items = await this.storage.list<Item>(this.spec.name);
+    if (this.spec.index) for (const [key, item] of this.items) this.spec.index(key, item, undefined);
+    return this;
+  }
+
+  entries(): IterableIterator<[string, Item]> {
+    return this.items.entries();
+  }
+
+  values(): IterableIterator<Item> {
+    return this.items.values();
+  }
+
+  find(key: string): Item | undefined {
+    return this.items.get(key);
+  }
+
+  get(key: string): Item {
+    const item = this.items.get(key);
+    if (item !== undefined) return item;
+    const likely = closest(key, this.items.keys());
+    throw new NotFoundError(
+      `There is no ${this.spec.noun} ${quote(key)}.${likely ? ` Did you mean ${quote(likely)}?` : ''}`,
+    );
+  }
+
+  refuseUnlessRoom(count = 1): void {
+    const { max, noun } = this.spec;
+    if (this.items.size + count > max)
+      throw new LimitError(`There can be ${plural(max, noun)} at most. Delete some first.`);
+  }
+
+  put(key: string, item: Item): void {
+    if (!this.items.has(key)) this.refuseUnlessRoom();
+    this.follow(key, item);
+    this.storage.put(this.spec.name, key, item);
+  }
+
+  delete(key: string): void {
+    if (!this.items.has(key)) return;
+    this.follow(key, undefined);
+    this.storage.delete(this.spec.name, key);
+  }
+
+  /** Changes it in memory alone, for a change that is stored already. */
+  follow(key: string, item: Item | undefined): void {
+    const old = this.items.get(key);
+    this.spec.index?.(key, item, old);
+    if (old === undefined || item === undefined) this.sorted = undefined;
+    if (item === undefined) this.items.delete(key);
+    else this.items.set(key, item);
+    this.changed.emit(key);
+  }
+
+  /** Removes all its items at once, for when what owns it goes. Nobody is told. */
+  destroy(): void {
+    this.items.clear();
+    this.sorted = undefined;
+    this.storage.clear(this.spec.name);
+  }
+
+  page(paging: Paging, wordsOf: (item: Item) => unknown[], keys = this.keys): Page<Item> {
+    return pageAmong(keys, (key) => this.items.get(key)!, wordsOf, paging);
+  }
+}
+
+/** Opens collections, and knows those that a node of a cluster has to follow. */
+export class Collections {
+  readonly onEveryNode: Pick<Collection<unknown>, 'spec' | 'follow'>[] = [];
+
+  constructor(private readonly storage: Storage) {}
+
+  open<Item>(spec: CollectionSpec<Item>): Promise<Collection<Item>> {
+    const collection = new Collection(this.storage, spec);
+    if (spec.onEveryNode) this.onEveryNode.push(collection);
+    return collection.load();
+  }
+}

@@ -1,0 +1,24 @@
+import type { Run } from '../../../engine/detection/run.ts';
+
+export interface StoredSubscription {
+  id: string;
+  /** As the user wrote it, or as printed from their shorthand. */
+  xml: string;
+  revision: number;
+  /** Epoch milliseconds. */
+  saved: number;
+  paused: boolean;
+  /** The user whose rights say what it may read and publish. */
+  owner: string;
+}
+
+/** Where subscriptions, and what waits in the durable ones, are kept. All that one turn does to it commits together. */
+export interface SubscriptionKeeper {
+  save(stored: StoredSubscription): void;
+  delete(id: string): void;
+  /** From now on this run's state is saved, in place of any other of its subscription. */
+  keep(run: Run): void;
+  forget(id: string): void;
+  /** Saves the state of the kept runs. It follows every change to subscriptions, so a replay never crosses one. */
+  checkpoint(): void;
+}

@@ -1,6 +1,0 @@
-import type { PatternNode } from '../sdk/index.ts';
-
-/** A node in a few words, for a sentence about it. */
-export function labelOf(node: PatternNode): string {
-  return node.kind === 'event' ? node.topic : `<${node.tag}>`;
-}

@@ -1,7 +1,0 @@
-import { InputError, formatProblem, type Problem } from '../sdk/index.ts';
-
-/** Throws for the first error among the problems. */
-export function refuse(problems: Problem[]): never {
-  const first = problems.find(({ severity }) => severity === 'error')!;
-  throw new InputError(formatProblem(first), { line: first.line, column: first.column, problems });
-}

@@ -1,0 +1,136 @@
+import {
+  SubscriptionCounters,
+  joinProvenance,
+  provenanceOf,
+  type Machine,
+  type Provenance,
+  type Reader,
+  type Subscription,
+  type TocsinEvent,
+} from '../contracts/index.ts';
+import type { Caps } from './caps.ts';
+import type { CompiledPattern, Leaf } from './compile.ts';
+import { Detection } from './detection.ts';
+import { EventClock, type Offer } from './event-clock.ts';
+import { topicsReadBy } from './graph.ts';
+import type { HeapItem } from './heap.ts';
+import { MatchMaker, type MatchListener } from './match-maker.ts';
+import { Skipped } from './skipped.ts';
+
+export interface RunOptions {
+  subscription: Subscription;
+  pattern: CompiledPattern;
+  machine: Machine | undefined;
+  /** Unique in the store, and new at each edit. */
+  revision: number;
+  storeId: string;
+  caps: Caps;
+  wall: number;
+  listener: MatchListener;
+}
+
+export function zeroCounters(): SubscriptionCounters {
+  return Object.fromEntries(Object.keys(SubscriptionCounters.shape).map((name) => [name, 0])) as SubscriptionCounters;
+}
+
+const READS_ALL: Reader = { covers: () => true };
+const MAX_ABSORBED = 10_000;
+
+const byIndex = (a: Leaf, b: Leaf): number => a.index - b.index;
+
+/** One revision of one subscription at work: its clock, its detection and its matches. */
+export class Run implements HeapItem {
+  readonly subscription: Subscription;
+  readonly revision: number;
+  readonly counters = zeroCounters();
+  readonly skipped = new Skipped(this.counters);
+  readonly matches: MatchMaker;
+  readonly detection: Detection;
+  readonly eventClock: EventClock | undefined;
+  /** How many subscriptions lie upstream of it, at most, in one line. */
+  rank = 0;
+  /** Its own words make it so, or it feeds one that is. */
+  durable: boolean;
+  /** Its owner's rights. It gets no match that they could not read. */
+  reader: Reader = READS_ALL;
+  /** What it reads, itself or through other subscriptions. It only ever grows, since what waits may stem from any of that. */
+  provenance: Provenance;
+  /** Told of all that its `<notify>` do, when someone asks why. */
+  observer: MatchListener | undefined;
+  heapIndex = -1;
+  wakeAt = Infinity;
+  /** Undefined while empty: an array that begins empty takes room for seventeen at its first push. */
+  private inbox: Offer[] | undefined;
+  /** Those that are known to be part of its provenance. */
+  private absorbed: Set<Provenance> | undefined;
+
+  constructor({ subscription, pattern, machine, revision, storeId, caps, wall, listener }: RunOptions) {
+    this.subscription = subscription;
+    this.revision = revision;
+    this.durable = subscription.durable;
+    this.provenance = provenanceOf(topicsReadBy(subscription));
+    const idPrefix = `${storeId}-${revision.toString(36)}`;
+    this.matches = new MatchMaker(subscription, pattern.environment, idPrefix, this.counters, listener);
+    this.detection = new Detection(pattern, machine, this.matches, caps, this.counters, this.skipped);
+    if (subscription.clock === 'event')
+      this.eventClock = new EventClock(subscription, this.detection, caps, this.counters, this.skipped, wall);
+  }
+
+  absorb(provenance: Provenance): void {
+    if (this.absorbed?.has(provenance)) return;
+    if (!this.absorbed || this.absorbed.size >= MAX_ABSORBED) this.absorbed = new Set();
+    this.absorbed.add(provenance);
+    this.provenance = joinProvenance(this.provenance, provenance);
+  }
+
+  /** Whether it gets an event that was made from these topics. If so, they become its own. */
+  takes(provenance: Provenance): boolean {
+    if (!this.reader.covers(provenance)) return false;
+    this.absorb(provenance);
+    return true;
+  }
+
+  /** Notes that an event has passed a leaf's condition, or with no leaf is on one of its topics. True if it had nothing to do before. */
+  offer(event: TocsinEvent, leaf: Leaf | undefined, cause: number): boolean {
+    const { inbox } = this;
+    const last = inbox?.[inbox.length - 1];
+    if (last?.event !== event) {
+      const offer = { event, leaves: leaf ? [leaf] : [], cause };
+      if (inbox) inbox.push(offer);
+      else this.inbox = [offer];
+    } else if (leaf) last.leaves.push(leaf);
+    return inbox === undefined;
+  }
+
+  /** Handles what was offered, all of which arrived at `wall`. Gives the last of those events. */
+  consume(wall: number): TocsinEvent | undefined {
+    const offers = this.inbox ?? [];
+    this.inbox = undefined;
+    for (const { leaves } of offers) if (leaves.length > 1) leaves.sort(byIndex);
+    if (this.eventClock) this.eventClock.accept(offers, wall);
+    else for (const { event, leaves, cause } of offers) this.detection.accept(event, wall, leaves, cause);
+    return offers[offers.length - 1]?.event;
+  }
+
+  /** Begins, or goes on with the state that it was given. */
+  start(wall: number): void {
+    const { detection, eventClock } = this;
+    if (!eventClock) detection.start(detection.started ? detection.now : wall);
+    else if (detection.started) detection.start(detection.now);
+  }
+
+  /** Goes on after a pause, or after the broker was down for `downtime`. */
+  resume(wall: number, downtime?: number): void {
+    if (this.eventClock) this.eventClock.resume(wall, downtime);
+    else this.detection.resume(wall, downtime);
+  }
+
+  wake(wall: number): void {
+    if (this.eventClock) this.eventClock.wake(wall);
+    else this.detection.advance(wall);
+  }
+
+  nextWake(): number {
+    return this.eventClock ? this.eventClock.nextWake() : this.detection.keys.nextWake;
+  }
+}

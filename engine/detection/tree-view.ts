@@ -1,0 +1,109 @@
+/** A running subscription as a tree, with what waits at each node. */
+import {
+  eventsOf,
+  formatTime,
+  listWords,
+  sizeOf,
+  type CompiledNode,
+  type NodeInfo,
+  type NodeState,
+  type Occurrence,
+  type WaitingInfo,
+} from '../contracts/index.ts';
+import type { Key, KeyEntry } from './keys.ts';
+import { labelOf } from './labels.ts';
+import { toMatchEvent } from './match-maker.ts';
+import { RunnableOperator } from './operator-node.ts';
+import type { Run } from './run.ts';
+
+const MOST_OF_A_LIST = 20;
+const MOST_EVENTS = 5;
+/** Counting stops here, so that looking at a large subscription does not hold up its events. */
+const MOST_KEYS_COUNTED = 20_000;
+
+const timeOrNothing = (time: number): string | undefined => (Number.isFinite(time) ? formatTime(time) : undefined);
+
+function waitsFor(node: CompiledNode, state: NodeState): string {
+  if (node instanceof RunnableOperator) return node.rule.describe?.(state) ?? 'its next step';
+  const labels = (children: readonly CompiledNode[]): string[] => children.map(({ source }) => labelOf(source));
+  const positives = node.children.filter(({ kind }) => kind !== 'not');
+  const has = ({ position }: CompiledNode): boolean => state.waiting[position]!.length > 0;
+  const wishes: string[] = [];
+  if (state.held?.length)
+    wishes.push(`the time to run out with no ${listWords(labels(node.children.at(-1)!.children))}`);
+  const missing = positives.filter((child) => !has(child));
+  if (positives.some(has)) {
+    const next = node.kind === 'seq' ? missing.slice(0, 1) : missing;
+    wishes.push(next.length ? listWords(labels(next), 'and') : `another ${listWords([...new Set(labels(positives))])}`);
+  }
+  return wishes.join('; ') || 'its <not> to stop forbidding';
+}
+
+function waitingAt(node: CompiledNode, key: Key, { waiting, held = [] }: NodeState): WaitingInfo[] {
+  const describe =
+    (child: string | null) =>
+    (occurrence: Occurrence): WaitingInfo => {
+      const { begin, end } = occurrence;
+      const events = eventsOf(occurrence);
+      const expires = 'within' in node ? timeOrNothing(begin + node.within) : undefined;
+      const times = { begin: formatTime(begin), end: formatTime(end), expires };
+      return { key, child, ...times, eventCount: events.length, events: events.slice(-MOST_EVENTS).map(toMatchEvent) };
+    };
+  return [
+    ...waiting.flatMap((list, position) =>
+      list.slice(-MOST_OF_A_LIST).map(describe(node.children[position]!.source.id)),
+    ),
+    ...held.slice(-MOST_OF_A_LIST).map(describe(null)),
+  ];
+}
+
+/** Lists the `most` keys that were active last, or only the one that is named. */
+export function viewTree(
+  { detection, subscription }: Run,
+  most: number,
+  key?: string,
+): { keys: Key[]; tree: NodeInfo } {
+  const { pattern, machine, keys } = detection;
+  const infos = pattern.nodes.map(({ index, source }): NodeInfo => {
+    const { attributes } = subscription.nodes[index]!.element;
+    return {
+      id: source.id,
+      tag: source.tag,
+      attributes,
+      occurred: detection.occurrences[index]!,
+      waitingCount: 0,
+      waiting: [],
+      waitsFor: [],
+      children: [],
+    };
+  });
+  for (const { index, children } of pattern.nodes)
+    infos[index]!.children = children.map((child) => infos[child.index]!);
+
+  const entries: KeyEntry[] = [];
+  for (
+    let entry = key === undefined ? keys.newest : keys.get(key);
+    entry && entries.length < MOST_KEYS_COUNTED;
+    entry = entry.older
+  ) {
+    if (entry.state !== undefined) entries.push(entry);
+    if (key !== undefined) break;
+  }
+  for (const [rank, entry] of entries.entries()) {
+    machine!.save(entry.state).forEach((state, index) => {
+      if (!state) return;
+      const [node, info] = [pattern.nodes[index]!, infos[index]!];
+      info.waitingCount += sizeOf(state);
+      if (rank >= most) return;
+      const waiting = waitingAt(node, entry.key, state);
+      // The deadline of a <seq> or an <and> is only its detector's reminder to tidy up.
+      const deadline =
+        node.kind === 'operator'
+          ? timeOrNothing(state.deadline)
+          : waiting.flatMap(({ expires }) => expires ?? []).sort()[0];
+      info.waiting.push(...waiting);
+      info.waitsFor.push({ key: entry.key, what: waitsFor(node, state), deadline });
+    });
+  }
+  return { keys: entries.slice(0, most).map((entry) => entry.key), tree: infos[pattern.root.index]! };
+}

@@ -1,0 +1,42 @@
+/** What a user can say about a file. Apart from the readers, so that listing these loads none of them. */
+export const FORMATS = ['csv', 'json', 'jsonl', 'xlsx', 'xml'] as const;
+export type Format = (typeof FORMATS)[number];
+
+export const DECIMAL_MARKS = ['point', 'comma'] as const;
+export type DecimalMark = (typeof DECIMAL_MARKS)[number];
+
+export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
+export type DateOrder = (typeof DATE_ORDERS)[number];
+
+export const LOG_PRESETS = ['syslog', 'rfc3164', 'rfc5424', 'common', 'combined', 'json'] as const;
+export type LogPreset = (typeof LOG_PRESETS)[number];
+
+/** How to read a log. */
+export interface LogOptions {
+  preset?: LogPreset;
+  /** A regular expression with named groups. */
+  pattern?: string;
+  /** Of the first line, where times have none. */
+  year?: number;
+}
+
+/** Of a file that comes whole in one call. */
+export const MAX_FILE_BYTES = 32 * 2 ** 20;
+
+/** A choice that would get a reader past where it stopped. */
+export interface FileQuestion {
+  text: string;
+  choice:
+    | 'topic'
+    | 'time'
+    | 'dateOrder'
+    | 'timeFormat'
+    | 'decimal'
+    | 'encoding'
+    | 'headerLine'
+    | 'sheet'
+    | 'year'
+    | 'date'
+    | 'pattern';
+  answers: string[];
+}

@@ -1,0 +1,42 @@
+import { isRecord, type Expression, type Subscription } from '../../engine/contracts/index.ts';
+
+/** The names of a record's own fields that a subscription reads. */
+export interface FieldsRead {
+  all: string[];
+  /** Those that it compares with a number. */
+  numeric: string[];
+}
+
+/** By shape, since a tag from a plug-in may keep its expressions anywhere among its settings. */
+function expressionsIn(value: unknown, seen = new Set<unknown>()): Expression[] {
+  if (typeof value !== 'object' || value === null || seen.has(value)) return [];
+  seen.add(value);
+  const inside = Object.values(value).flatMap((part) => expressionsIn(part, seen));
+  return isRecord(value) && typeof value.kind === 'string' ? [value as Expression, ...inside] : inside;
+}
+
+const nameOf = (part: Expression): string[] => (part.kind === 'field' && part.path ? [part.path[0]] : []);
+const isNumber = (part: Expression): boolean =>
+  part.kind === 'literal' && ['number', 'bigint'].includes(typeof part.value);
+
+export function fieldsRead(subscriptions: readonly Subscription[]): FieldsRead {
+  const parts = expressionsIn(subscriptions);
+  const compared = parts.flatMap((part) =>
+    part.kind === 'compare'
+      ? [[part.left, part.right]]
+      : part.kind === 'between'
+        ? [[part.operand, part.low, part.high]]
+        : [],
+  );
+  return {
+    all: [...new Set(parts.flatMap(nameOf))],
+    numeric: [
+      ...new Set(
+        compared
+          .filter((operands) => operands.some(isNumber))
+          .flat()
+          .flatMap(nameOf),
+      ),
+    ],
+  };
+}

@@ -1,0 +1,108 @@
+/** In a cluster, what must be kept for a client is with the steward. Another node passes that client's bytes there and back. */
+import type { Disposable } from '../../engine/contracts/disposable.ts';
+import type { Data } from '../../engine/contracts/index.ts';
+import { messageOf } from '../api/index.ts';
+import type { ClusterAccess, Trunk } from '../cluster.ts';
+import type { BrokerContext } from '../service.ts';
+import type { Connection, Peer, Transport } from './connection.ts';
+
+/** With this much on its way in one direction, that end is read no further. */
+const WINDOW = 2 ** 20;
+/** How long a client may take to say enough for its place to be known. */
+const DECISION_TIMEOUT = 30_000;
+
+/** Is given a client's first bytes, until it can tell whether the steward must serve it. */
+export type Sorter = (chunk: Buffer) => boolean | undefined;
+
+const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** Passes chunks on, and pauses their source while too many bytes have not been taken. */
+function pump(
+  from: Pick<Transport, 'pause' | 'resume'>,
+  send: (chunk: Buffer, taken: () => void) => void,
+): (chunk: Uint8Array) => void {
+  let untaken = 0;
+  return (chunk) => {
+    if ((untaken += chunk.length) > WINDOW) from.pause();
+    send(asBuffer(chunk), () => (untaken -= chunk.length) <= WINDOW / 2 && from.resume());
+  };
+}
+
+/** A client's peer on a node that is not the steward, until it is known who serves it, and from then on if the steward does. */
+export class Tunnel implements Peer {
+  private early: Buffer[] = [];
+  private isDecided = false;
+  private trunk: Trunk | undefined;
+  private forward: ((chunk: Buffer) => void) | undefined;
+  private readonly timer: Disposable;
+
+  constructor(
+    private readonly context: BrokerContext,
+    private readonly connection: Connection,
+    private readonly sort: Sorter,
+    private readonly acceptHere: (connection: Connection) => Peer,
+  ) {
+    this.timer = context.clock.after(DECISION_TIMEOUT, () => connection.transport.destroy());
+  }
+
+  receive(chunk: Buffer): void {
+    if (this.forward) return this.forward(chunk);
+    this.early.push(chunk);
+    const atSteward = this.isDecided ? undefined : this.sort(chunk);
+    if (atSteward === undefined) return;
+    this.isDecided = true;
+    this.timer.dispose();
+    if (atSteward) return void this.open();
+    const peer = (this.connection.peer = this.acceptHere(this.connection));
+    for (const each of this.early) peer.receive(each);
+  }
+
+  drain(): void {}
+
+  closed(): void {
+    this.timer.dispose();
+    this.trunk?.close();
+  }
+
+  private async open(): Promise<void> {
+    const { connection, context } = this;
+    const { transport } = connection;
+    transport.pause();
+    try {
+      const trunk = (this.trunk = await context.broker.cluster!.callSteward({
+        name: transport.name,
+        address: transport.address,
+        ...(transport.certifiedName && { certifiedName: transport.certifiedName }),
+      }));
+      trunk.onMessage = pump(trunk, (chunk, taken) => connection.isOpen && transport.send(chunk, taken));
+      trunk.onClose = () => connection.end();
+      this.forward = pump(transport, (chunk, taken) => trunk.send(chunk, taken));
+      transport.resume();
+      for (const chunk of this.early.splice(0)) this.forward(chunk);
+      // It may have said all that it had to say, and hung up.
+      if (!connection.isOpen) trunk.close();
+    } catch (error) {
+      context.log.warn(`The client at ${transport.address} was turned away. ${messageOf(error)}`);
+      transport.destroy();
+    }
+  }
+}
+
+/** The steward's end: each trunk becomes a transport like any other, with the client's own address. */
+export function acceptTunnels(
+  cluster: ClusterAccess,
+  connect: (transport: Transport) => { receive: (chunk: Buffer) => void; closed: () => void },
+): void {
+  cluster.onCalled((trunk, note: Data) => {
+    const { receive, closed } = connect({
+      ...(note as Pick<Transport, 'name' | 'address' | 'certifiedName'>),
+      send: (bytes, sent) => trunk.send(bytes, sent),
+      pause: () => trunk.pause(),
+      resume: () => trunk.resume(),
+      end: () => trunk.close(),
+      destroy: () => trunk.close(),
+    });
+    trunk.onMessage = (message) => receive(asBuffer(message));
+    trunk.onClose = closed;
+  });
+}

@@ -1,0 +1,79 @@
+import { putInBag, takeFromBag, visitBag, type Bag } from '../engine/contracts/bag.ts';
+import type { PredicatePool, SharedPredicate, Subject } from './predicate-pool.ts';
+import type { Constant } from '../engine/contracts/predicate.ts';
+import { SpanIndex, type Span } from './span-index.ts';
+
+/** The predicates on one subject, by operator. */
+class Shelf<Own> {
+  count = 0;
+  equal: Map<Constant, Bag<SharedPredicate<Own>>> | undefined;
+  ranges: SpanIndex<SharedPredicate<Own> & Span> | undefined;
+  opaque: SharedPredicate<Own> | undefined;
+
+  constructor(readonly subject: Subject) {}
+}
+
+interface Finding<Own> {
+  readonly pool: PredicatePool<Own>;
+  readonly found: SharedPredicate<Own>[];
+}
+
+function takeIfTrue<Own>(predicate: SharedPredicate<Own>, { pool, found }: Finding<Own>): void {
+  if (pool.holds(predicate)) found.push(predicate);
+}
+
+function takeAsTrue<Own>(predicate: SharedPredicate<Own>, { pool, found }: Finding<Own>): void {
+  predicate.testedAt = pool.stamp;
+  predicate.result = true;
+  found.push(predicate);
+}
+
+/** `IN ('1', 1)` is filed under both of the constants that the untyped text 1 equals. */
+function takeUnlessTaken<Own>(predicate: SharedPredicate<Own>, finding: Finding<Own>): void {
+  if (!predicate.constants!.includes(predicate.subject.constant!)) takeAsTrue(predicate, finding);
+}
+
+const isRange = <Own>(predicate: SharedPredicate<Own>): predicate is SharedPredicate<Own> & Span =>
+  predicate.bounds !== undefined;
+
+/** Finds, among some of a pool's predicates, those that are true of an event, without testing the others. */
+export class PredicateLookup<Own> {
+  private readonly shelves = new Map<Subject, Shelf<Own>>();
+
+  constructor(private readonly pool: PredicatePool<Own>) {}
+
+  /** A predicate is in a lookup once at most. */
+  add(predicate: SharedPredicate<Own>): void {
+    const { subject, constants } = predicate;
+    const shelf = this.shelves.get(subject) ?? new Shelf(subject);
+    this.shelves.set(subject, shelf);
+    shelf.count++;
+    if (isRange(predicate)) (shelf.ranges ??= new SpanIndex()).add(predicate);
+    else if (!constants) shelf.opaque = predicate;
+    else for (const constant of constants) putInBag((shelf.equal ??= new Map()), constant, predicate);
+  }
+
+  remove(predicate: SharedPredicate<Own>): void {
+    const { subject, constants } = predicate;
+    const shelf = this.shelves.get(subject)!;
+    if (--shelf.count === 0) this.shelves.delete(subject);
+    if (isRange(predicate)) shelf.ranges!.remove(predicate);
+    else if (!constants) shelf.opaque = undefined;
+    else for (const constant of constants) takeFromBag(shelf.equal!, constant, predicate);
+  }
+
+  /** Those that are true of the pool's present event, each once. They are added to `found`. */
+  findTrue(found: SharedPredicate<Own>[] = []): SharedPredicate<Own>[] {
+    const { pool } = this;
+    const finding: Finding<Own> = { pool, found };
+    for (const { subject, equal, ranges, opaque } of this.shelves.values()) {
+      if (opaque) takeIfTrue(opaque, finding);
+      if (!equal && !ranges) continue;
+      const { constant, otherConstant, number } = pool.read(subject);
+      if (equal && constant !== undefined) visitBag(equal.get(constant), takeAsTrue, finding);
+      if (equal && otherConstant !== undefined) visitBag(equal.get(otherConstant), takeUnlessTaken, finding);
+      if (ranges && number !== undefined) ranges.visitNear(Number(number), takeIfTrue, finding);
+    }
+    return found;
+  }
+}

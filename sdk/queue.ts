@@ -1,0 +1,62 @@
+import type { Disposable } from '../engine/contracts/disposable.ts';
+import type { TocsinEvent } from '../engine/contracts/event.ts';
+import type { Data } from '../engine/contracts/index.ts';
+
+export interface QueueOptions {
+  /** Shown to operators: what it is for, such as `queue` or `mqtt-session`. With the name, it identifies the queue. */
+  kind: string;
+  name: string;
+  /** It outlives a restart, with those of its events whose `qos` is above 0, and holds on disk what memory cannot. */
+  durable: boolean;
+  maxEvents: number;
+  maxBytes: number;
+  /** Only what is in memory can be dropped as the oldest, so a durable queue should not ask for that. */
+  whenFull: 'drop-oldest' | 'drop-newest' | 'refuse';
+  /** Strictly first in, first out. Otherwise higher priorities go first. */
+  ignorePriority?: boolean;
+  /** Called for each event that is lost because it is full. */
+  dropped?(): void;
+  /** Called for an event that was released this many times, in place of another delivery. */
+  deadLetter?: { after: number; take(event: TocsinEvent, reason: string): void };
+}
+
+/** One event, handed to one consumer. It is that consumer's until one of the two methods is called. */
+export interface Delivery {
+  readonly event: TocsinEvent;
+  /** What {@link Queue.add} was given with it. */
+  readonly note: Data | undefined;
+  /** Rises in the order of adding, and is the same after a restart. */
+  readonly position: number;
+  /** 1 the first time. It starts again after a restart. */
+  readonly attempt: number;
+  /** Removes it for good. */
+  acknowledge(): void;
+  /** Puts it back in its old place. Unless `blameless`, that counts towards the dead-letter limit. */
+  release(blameless?: boolean): void;
+}
+
+export interface Consumer {
+  /** False while it has no room. It then calls {@link Consumption.wake} when it has. */
+  isReady(): boolean;
+  wants?(event: TocsinEvent): boolean;
+  deliver(delivery: Delivery): void;
+}
+
+/** Disposing it releases, blamelessly, every delivery that the consumer still holds. */
+export interface Consumption extends Disposable {
+  wake(): void;
+}
+
+/** Events that wait for consumers, which take turns. An event is delivered only once it is on disk, if it goes there. */
+export interface Queue extends Disposable {
+  /** Those that wait, and those that consumers hold. */
+  readonly size: number;
+  /** True if the event is on its way to the disk. Throws a `LimitError` if the queue is full and refuses. */
+  add(event: TocsinEvent, note?: Data): boolean;
+  /** Nothing is delivered before {@link Consumption.wake} is first called, or an event is added. */
+  consume(consumer: Consumer): Consumption;
+  /** Resolves when the events that are next in line are in memory and on disk, so that waking delivers them. */
+  settled(): Promise<void>;
+  /** Removes it with all that it holds. `dispose` only closes it. */
+  destroy(): void;
+}
