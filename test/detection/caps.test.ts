@@ -100,7 +100,7 @@ describe.each(detectors)('under %s', (detector) => {
     ['one key', subscription(`<seq>${A}${B}</seq>`)],
     ['many keys', subscription(`<seq>${A}${B}</seq>`, 'by="v"')],
     ['held matches', subscription(`<seq within="1h">${A}<not>${B}</not></seq>`)],
-    ['a window', subscription(`<window over="1h" when="count(filler) = 0">${A}</window>`)],
+    ['a window', subscription(`<window over="1h" when="count(*) = 0 AND last(A.filler) IS NULL">${A}</window>`)],
     ['a repeat', subscription(`<repeat times="5000">${A}</repeat>`)],
   ])('the cap on bytes bounds %s, and counts what it drops', (_name, text) => {
     const rig = new Rig(text, { detector }, START, { maxWaitingBytes: 200_000 });
