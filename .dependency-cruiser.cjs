@@ -51,7 +51,7 @@ module.exports = {
     ]),
     rule('no-cycle-of-types', { path: '^(engine|formats|sdk|broker)/' }, { circular: true }),
     rule('no-cycle-of-files', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
-    rule('no-cycle-of-folders', { pathNot: '^renderer/' }, { circular: true }, { scope: 'folder' }),
+    rule('no-cycle-of-folders', {}, { circular: true }, { scope: 'folder' }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

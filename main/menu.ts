@@ -1,5 +1,5 @@
 import { Menu, app, shell, type MenuItemConstructorOptions as Item } from 'electron';
-import { VIEW_NAMES } from '../renderer/app/view-names.ts';
+import { VIEW_NAMES } from '../renderer/navigation/view-names.ts';
 import type { Preferences } from './preferences.ts';
 import type { Target } from './target.ts';
 import type { Windows } from './windows.ts';

@@ -37,7 +37,7 @@ async function part(name, sources, build) {
 
 await part(
   'broker',
-  [...SHARED, 'meta-services', 'client', 'conformance', 'cli', 'main', 'renderer/app/view-names.ts'],
+  [...SHARED, 'meta-services', 'client', 'conformance', 'cli', 'main', 'renderer/navigation/view-names.ts'],
   async () => {
     const { build } = await import('esbuild');
     const common = {

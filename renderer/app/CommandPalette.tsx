@@ -4,9 +4,9 @@ import { flushSync } from 'react-dom';
 import { usePoll } from '../connection/calls.ts';
 import { showTopic } from '../sources/choices.ts';
 import { useModal } from '../ui/Dialog.tsx';
-import { offeredCommands, usePalette, type Command } from './commands.ts';
+import { offeredCommands, usePalette, type Command } from '../navigation/commands.ts';
 import { globalCommands } from './global-commands.ts';
-import { navigate } from './route.ts';
+import { navigate } from '../navigation/route.ts';
 
 const MOST_FOUND = 8;
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { usePoll } from '../connection/calls.ts';
 import { hasRole, useConnection } from '../connection/connection.ts';
-import { hrefOf } from './route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { VIEWS } from './views.ts';
 
 const MOST_COUNTED = 99;

@@ -6,12 +6,12 @@ import { signOut, useConnection, useRole } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
 import { SIMULATOR, removeExamples } from '../start/examples.ts';
 import { showFailure } from '../ui/toast.ts';
-import { usePalette } from './commands.ts';
+import { usePalette } from '../navigation/commands.ts';
 import { openPasswordDialog } from './PasswordDialog.tsx';
-import { hrefOf } from './route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { MODIFIER } from './shortcuts.ts';
 import { useAttaching } from './SignIn.tsx';
-import { chooseTheme, useTheme } from './theme.ts';
+import { chooseTheme, useTheme } from '../ui/theme.ts';
 
 function ServiceNotes(): ReactNode {
   const services = usePoll('services.list', {}, 5000).data ?? [];

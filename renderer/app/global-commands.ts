@@ -1,13 +1,13 @@
-import { startPattern } from '../composer/actions.ts';
+import { startPattern } from '../draft/actions.ts';
 import { hasRole, signOut, useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
 import { openPublishing } from '../sources/PublishDialog.tsx';
-import { usePalette, type Command } from './commands.ts';
+import { usePalette, type Command } from '../navigation/commands.ts';
 import { openPasswordDialog } from './PasswordDialog.tsx';
-import { navigate } from './route.ts';
+import { navigate } from '../navigation/route.ts';
 import { useAttaching } from './SignIn.tsx';
-import { chooseTheme, useTheme } from './theme.ts';
-import { VIEW_NAMES } from './view-names.ts';
+import { chooseTheme, useTheme } from '../ui/theme.ts';
+import { VIEW_NAMES } from '../navigation/view-names.ts';
 
 /** What can be done from any view. The desktop app's menu names these by their ids. */
 export function globalCommands(): Command[] {

@@ -3,7 +3,7 @@ import { DESKTOP_TOPIC, ForbiddenError, readDesktopNotice, type EventDetail } fr
 import { failureOf } from '../connection/calls.ts';
 import { useConnection } from '../connection/connection.ts';
 import { showFailure, toast } from '../ui/toast.ts';
-import { hrefOf } from './route.ts';
+import { hrefOf } from '../navigation/route.ts';
 
 function show({ data }: EventDetail): void {
   const notice = readDesktopNotice(data);

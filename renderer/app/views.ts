@@ -28,7 +28,7 @@ import { Settings } from '../settings/Settings.tsx';
 import { Sources } from '../sources/Sources.tsx';
 import { Start } from '../start/Start.tsx';
 import { Tables } from '../tables/Tables.tsx';
-import { VIEW_NAMES, type ViewName } from './view-names.ts';
+import { VIEW_NAMES, type ViewName } from '../navigation/view-names.ts';
 
 const PARTS: Record<ViewName, { Icon: LucideIcon; View: ComponentType }> = {
   overview: { Icon: Gauge, View: Overview },

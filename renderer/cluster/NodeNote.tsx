@@ -1,6 +1,6 @@
 import { Boxes } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { hrefOf } from '../app/route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { faultsOf } from './faults.ts';
 

@@ -6,12 +6,12 @@ import { TreeCanvas, type TreeItem } from '../tree/TreeCanvas.tsx';
 import { Button } from '../ui/controls.tsx';
 import { formatCount } from '../ui/format.ts';
 import { Callout, Empty } from '../ui/states.tsx';
-import { useSurroundings } from './context.ts';
-import { editTree, select, selectedNode, useDraft } from './draft.ts';
+import { useSurroundings } from '../draft/context.ts';
+import { editTree, select, selectedNode, useDraft } from '../draft/draft.ts';
 import { dragSource, useDropTarget } from './drag.ts';
-import { element, insert, isPattern, samePath, type Path } from './edits.ts';
-import { onNodeKey, useClipboard } from './keyboard.ts';
-import { toneOf } from './problems.ts';
+import { element, insert, isPattern, samePath, type Path } from '../draft/edits.ts';
+import { onNodeKey, useClipboard } from '../draft/keyboard.ts';
+import { toneOf } from '../draft/problems.ts';
 
 /** By node id: how often it occurred in the backtest. */
 type Occurred = Record<string, number> | undefined;

@@ -4,9 +4,9 @@ import { describeDuration, eventNodesOf, type Subscription } from '../../engine/
 import { useRecentEvents } from '../connection/recent-events.ts';
 import { Button } from '../ui/controls.tsx';
 import { Callout } from '../ui/states.tsx';
-import { editTree } from './draft.ts';
-import { setAttribute } from './edits.ts';
-import { LARGE_LAG } from './starts/infer.ts';
+import { editTree } from '../draft/draft.ts';
+import { setAttribute } from '../draft/edits.ts';
+import { LARGE_LAG } from '../draft/infer.ts';
 
 /** The median, so that one straggler says nothing. */
 function lagOf(events: EventInfo[], topic: string): number {

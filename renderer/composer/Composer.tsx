@@ -3,24 +3,24 @@ import { Suspense, lazy, useDeferredValue, useMemo, useState, type ReactNode } f
 import { checkSubscription, type Vocabulary } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Pending } from '../ui/states.tsx';
-import { openDropped } from './actions.ts';
+import { openDropped } from '../draft/actions.ts';
 import { BacktestPanel } from './backtest/BacktestPanel.tsx';
-import { useSource } from './backtest/source.ts';
+import { useSource } from '../draft/backtest-source.ts';
 import { StepPane, StepTree } from './backtest/StepView.tsx';
 import { useBacktest } from './backtest/use-backtest.ts';
 import { Canvas } from './Canvas.tsx';
 import { ClockHint } from './ClockHint.tsx';
-import { SurroundingsContext, useFields } from './context.ts';
-import { useDraft } from './draft.ts';
-import { isPattern } from './edits.ts';
-import { useFileDrop } from './files/upload.ts';
+import { SurroundingsContext, useFields } from '../draft/context.ts';
+import { useDraft } from '../draft/draft.ts';
+import { isPattern } from '../draft/edits.ts';
+import { useFileDrop } from '../files/upload.ts';
 import { Inspector } from './forms/Inspector.tsx';
 import { Palette } from './Palette.tsx';
-import { useProblems } from './problems.ts';
-import { sentenceOf } from './sentence.ts';
+import { useProblems } from '../draft/problems.ts';
+import { sentenceOf } from '../draft/sentence.ts';
 import { Toolbar } from './Toolbar.tsx';
 
-const RecipeDialog = lazy(() => import('./starts/RecipeDialog.tsx'));
+const RecipeDialog = lazy(() => import('./RecipeDialog.tsx'));
 
 function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
   const text = useDraft((draft) => draft.text);

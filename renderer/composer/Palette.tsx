@@ -5,11 +5,11 @@ import { TagIcon } from '../tree/NodeFace.tsx';
 import { SearchBox, SimulatedBadge } from '../ui/controls.tsx';
 import { formatCount, formatRate } from '../ui/format.ts';
 import { useRows } from '../ui/use-rows.ts';
-import { useSurroundings } from './context.ts';
-import { addAtSelection, useDraft } from './draft.ts';
+import { useSurroundings } from '../draft/context.ts';
+import { addAtSelection, useDraft } from '../draft/draft.ts';
 import { dragSource } from './drag.ts';
-import { element, fromTag } from './edits.ts';
-import { MOST_TOPICS, useTopics } from './topics.ts';
+import { element, fromTag } from '../draft/edits.ts';
+import { MOST_TOPICS, useTopics } from '../draft/topics.ts';
 
 const ROW_HEIGHT = 26;
 

@@ -1,16 +1,16 @@
 import { BookOpen, Download, FilePlus2, History, Play, Redo2, Undo2, Upload } from 'lucide-react';
 import { useEffect, useEffectEvent, useState, type ReactNode } from 'react';
 import { messageOf } from '../../sdk/api/index.ts';
-import { useCommands } from '../app/commands.ts';
+import { useCommands } from '../navigation/commands.ts';
 import { usePoll } from '../connection/calls.ts';
 import { StateBadge } from '../detection/status.tsx';
 import { VersionsDialog } from '../detection/VersionsDialog.tsx';
 import { Badge, Button, IconButton } from '../ui/controls.tsx';
 import { Callout } from '../ui/states.tsx';
-import { editSubscription, exportDraft, importDraft, named, saveDraft, startPattern } from './actions.ts';
-import { editTree, redo, undo, useDraft } from './draft.ts';
-import { setAttribute } from './edits.ts';
-import { pickFiles } from './files/upload.ts';
+import { editSubscription, exportDraft, importDraft, named, saveDraft, startPattern } from '../draft/actions.ts';
+import { editTree, redo, undo, useDraft } from '../draft/draft.ts';
+import { setAttribute } from '../draft/edits.ts';
+import { pickFiles } from '../files/upload.ts';
 
 const MAX_LISTED = 500;
 

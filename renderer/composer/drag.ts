@@ -1,8 +1,8 @@
 import { useState, type DragEvent, type HTMLAttributes } from 'react';
 import type { Element } from '../../engine/language/index.ts';
-import { useSurroundings } from './context.ts';
-import { editTree } from './draft.ts';
-import { insert, isWithin, move, type Path, type Target } from './edits.ts';
+import { useSurroundings } from '../draft/context.ts';
+import { editTree } from '../draft/draft.ts';
+import { insert, isWithin, move, type Path, type Target } from '../draft/edits.ts';
 
 const DRAG_TYPE = 'application/x-tocsin-node';
 /** How much of a node's width, at either end, means "beside it". */

@@ -1,8 +1,8 @@
 import './detection.css';
 import { Radar, Upload, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useCommands } from '../app/commands.ts';
-import { navigate, useRoute } from '../app/route.ts';
+import { useCommands } from '../navigation/commands.ts';
+import { navigate, useRoute } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Button } from '../ui/controls.tsx';
 import { Empty, Pending } from '../ui/states.tsx';

@@ -2,7 +2,7 @@ import { BellOff, ChevronDown, ChevronRight } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Match } from '../../sdk/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
-import { hrefOf, navigate } from '../app/route.ts';
+import { hrefOf, navigate } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Badge } from '../ui/controls.tsx';
 import { formatDateTime, formatTime } from '../ui/format.ts';

@@ -1,7 +1,7 @@
 import { Pencil } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { editSubscription, mayReplace, named } from '../composer/actions.ts';
-import { openDraft, useDraft } from '../composer/draft.ts';
+import { editSubscription, mayReplace, named } from '../draft/actions.ts';
+import { openDraft, useDraft } from '../draft/draft.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { chooseWithArrows } from '../ui/arrow-keys.ts';

@@ -1,7 +1,7 @@
 import { CircleHelp, RefreshCw, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Explanation } from '../../broker/features/analysis/api/index.ts';
-import { hrefOf, navigate } from '../app/route.ts';
+import { hrefOf, navigate } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { useRecentEvents } from '../connection/recent-events.ts';
 import { Preview } from '../ui/DataView.tsx';

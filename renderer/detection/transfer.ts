@@ -1,8 +1,8 @@
 /** Subscriptions as files: one as XML, and many as a zip of those. */
 import { messageOf } from '../../sdk/api/index.ts';
 import { MAX_DOCUMENT_LENGTH, plural, readDocument } from '../../engine/language/index.ts';
-import { nameOfFile, named, storedIds } from '../composer/actions.ts';
-import { readText } from '../composer/files/upload.ts';
+import { nameOfFile, named, storedIds } from '../draft/actions.ts';
+import { readText } from '../files/upload.ts';
 import { call, change } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
 import { downloadText } from '../ui/download.ts';

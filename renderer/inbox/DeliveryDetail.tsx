@@ -4,7 +4,7 @@ import type { Attempt, DeliveryInfo } from '../../broker/features/alerting/api/i
 import { plural } from '../../engine/language/index.ts';
 import type { DeliveryState, Input } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
-import { inBusiness, useBusiness } from '../people/business.tsx';
+import { inBusiness, useBusiness } from '../business/business.tsx';
 import { TextView } from '../ui/DataView.tsx';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, Facts, Section, type Tone } from '../ui/controls.tsx';

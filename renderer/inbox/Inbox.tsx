@@ -1,6 +1,6 @@
 import './inbox.css';
 import type { ReactNode } from 'react';
-import { BusinessPicker, useBusiness } from '../people/business.tsx';
+import { BusinessPicker, useBusiness } from '../business/business.tsx';
 import { TabbedView } from '../ui/TabbedView.tsx';
 import { Alerts } from './Alerts.tsx';
 import { DeliveryLog } from './DeliveryLog.tsx';

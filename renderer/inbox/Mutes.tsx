@@ -4,7 +4,7 @@ import type { Mute } from '../../broker/features/alerting/api/index.ts';
 import type { Match } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { brokerNow } from '../connection/connection.ts';
-import { inBusiness, usePaged } from '../people/business.tsx';
+import { inBusiness, usePaged } from '../business/business.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Listing } from '../ui/Listing.tsx';
 import { Badge, Button, TextField } from '../ui/controls.tsx';

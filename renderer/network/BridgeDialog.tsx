@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { navigate } from '../app/route.ts';
+import { navigate } from '../navigation/route.ts';
 import { showTopic } from '../sources/choices.ts';
 import { TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';

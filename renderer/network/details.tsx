@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ProxyInfo } from '../../broker/features/proxies/api.ts';
 import type { ProxyChoices } from '../../sdk/api/index.ts';
-import { hrefOf } from '../app/route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { Facts, Section, SelectField } from '../ui/controls.tsx';

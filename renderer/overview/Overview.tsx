@@ -4,7 +4,7 @@ import { useMemo, type ReactNode } from 'react';
 import type { AlignedData } from 'uplot';
 import type { Output } from '../../sdk/api/index.ts';
 import { describeValue, plural } from '../../engine/language/index.ts';
-import { hrefOf } from '../app/route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { usePoll, type Polled } from '../connection/calls.ts';
 import { brokerNow } from '../connection/connection.ts';
 import { showTopic } from '../sources/choices.ts';

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { ClusterStatus, Metric, SubscriptionInfo } from '../../sdk/api/index.ts';
-import { hrefOf } from '../app/route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { faultsOf } from '../cluster/faults.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Badge, Button } from '../ui/controls.tsx';

@@ -9,9 +9,9 @@ import { Count, Listing } from '../ui/Listing.tsx';
 import { Button, IconButton, TextField } from '../ui/controls.tsx';
 import { Loading } from '../ui/states.tsx';
 import { refuseTaken } from './RecipientDialog.tsx';
-import { useBusiness } from './business.tsx';
+import { useBusiness } from '../business/business.tsx';
 
-const BusinessForm = lazy(() => import('../no-eval.ts').then(() => import('./BusinessForm.tsx')));
+const BusinessForm = lazy(() => import('../ui/no-eval.ts').then(() => import('./BusinessForm.tsx')));
 
 function BusinessDialog({
   business,

@@ -2,7 +2,7 @@ import { Pencil, Plus, RefreshCw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { GroupInfo } from '../../broker/features/alerting/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
-import { hrefOf } from '../app/route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
@@ -11,7 +11,7 @@ import { Listing } from '../ui/Listing.tsx';
 import { Button, IconButton, Section, TextField } from '../ui/controls.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
 import { partsOf, useForm } from '../ui/use-form.ts';
-import { inBusiness, usePaged } from './business.tsx';
+import { inBusiness, usePaged } from '../business/business.tsx';
 
 const MOST_NAMED = 5;
 

@@ -7,7 +7,7 @@ import { Dialog } from '../ui/Dialog.tsx';
 import { formatCount } from '../ui/format.ts';
 import { Callout } from '../ui/states.tsx';
 import { toast } from '../ui/toast.ts';
-import { inBusiness } from './business.tsx';
+import { inBusiness } from '../business/business.tsx';
 
 /** As base64 it must fit the broker's usual limit on one request. */
 const MAX_BYTES = 11 * 2 ** 20;

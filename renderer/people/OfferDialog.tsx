@@ -8,7 +8,7 @@ import { confirm } from '../ui/confirm.ts';
 import { Checkbox, TextField } from '../ui/controls.tsx';
 import { useForm } from '../ui/use-form.ts';
 import { refuseTaken } from './RecipientDialog.tsx';
-import { inBusiness, useBusiness } from './business.tsx';
+import { inBusiness, useBusiness } from '../business/business.tsx';
 
 const PARAMETER: Schema = {
   type: 'object',

@@ -2,8 +2,8 @@ import { Pencil, Plus, Workflow } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { OfferInfo } from '../../broker/features/alerting/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
-import { hrefOf } from '../app/route.ts';
-import { editSubscription } from '../composer/actions.ts';
+import { hrefOf } from '../navigation/route.ts';
+import { editSubscription } from '../draft/actions.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
@@ -12,7 +12,7 @@ import { Listing } from '../ui/Listing.tsx';
 import { Badge, Button, Facts, Section } from '../ui/controls.tsx';
 import { formatCount } from '../ui/format.ts';
 import { OfferDialog } from './OfferDialog.tsx';
-import { inBusiness, useBusiness, usePaged } from './business.tsx';
+import { inBusiness, useBusiness, usePaged } from '../business/business.tsx';
 
 function OfferDetail({ offer, onEdit }: { offer: OfferInfo; onEdit: () => void }): ReactNode {
   const { number, description, usage, when, oncePer, template, text, subscription } = offer;

@@ -2,7 +2,7 @@ import './people.css';
 import type { ReactNode } from 'react';
 import { useRole } from '../connection/connection.ts';
 import { TabbedView } from '../ui/TabbedView.tsx';
-import { BusinessPicker, useBusiness } from './business.tsx';
+import { BusinessPicker, useBusiness } from '../business/business.tsx';
 import { Businesses } from './Businesses.tsx';
 import { Groups } from './Groups.tsx';
 import { Offers } from './Offers.tsx';

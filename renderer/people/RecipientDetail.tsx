@@ -1,7 +1,7 @@
 import { Link, Pencil, Plus, Send, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Address, Choice, Recipient } from '../../sdk/api/index.ts';
-import { hrefOf } from '../app/route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { DeliveryBadge } from '../inbox/DeliveryDetail.tsx';
@@ -10,7 +10,7 @@ import { Badge, Button, CopyButton, Facts, IconButton, Section, SelectField, Tex
 import { Dialog } from '../ui/Dialog.tsx';
 import { formatDateTime } from '../ui/format.ts';
 import { showFailure } from '../ui/toast.ts';
-import { inBusiness, useBusiness } from './business.tsx';
+import { inBusiness, useBusiness } from '../business/business.tsx';
 import { sendTest } from './send-test.ts';
 
 export const choiceText = ({ offer, values }: Choice): string => [offer, ...Object.values(values)].join(' ');

@@ -7,7 +7,7 @@ import { useRole } from '../connection/connection.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Button, Checkbox, IconButton, Section, SelectField, TextField } from '../ui/controls.tsx';
 import { partsOf, useForm } from '../ui/use-form.ts';
-import { inBusiness, useBusiness } from './business.tsx';
+import { inBusiness, useBusiness } from '../business/business.tsx';
 
 const MAX_ADDRESSES = 10;
 const EXAMPLES: Record<string, string> = {

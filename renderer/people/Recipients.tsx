@@ -1,7 +1,7 @@
 import { Download, Upload, UserPlus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Recipient } from '../../sdk/api/index.ts';
-import { hrefOf, useRoute } from '../app/route.ts';
+import { hrefOf, useRoute } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { Badge, Button } from '../ui/controls.tsx';
@@ -10,7 +10,7 @@ import { DetailPane } from '../ui/DetailPane.tsx';
 import { downloadText } from '../ui/download.ts';
 import { Listing } from '../ui/Listing.tsx';
 import { showFailure } from '../ui/toast.ts';
-import { inBusiness, usePaged } from './business.tsx';
+import { inBusiness, usePaged } from '../business/business.tsx';
 import { ImportDialog } from './ImportDialog.tsx';
 import { RecipientDetail, choiceText } from './RecipientDetail.tsx';
 import { RecipientDialog } from './RecipientDialog.tsx';

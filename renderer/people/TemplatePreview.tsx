@@ -7,7 +7,7 @@ import { usePoll } from '../connection/calls.ts';
 import { DataView } from '../ui/DataView.tsx';
 import { Button, Checkbox, SelectField, TextField } from '../ui/controls.tsx';
 import { Callout, Pending } from '../ui/states.tsx';
-import { useBusiness } from './business.tsx';
+import { useBusiness } from '../business/business.tsx';
 import { sendTest } from './send-test.ts';
 
 const DIGEST_OF = 12;

@@ -2,7 +2,7 @@ import { Plus, Save } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { create } from 'zustand';
 import type { Template, Wording, Wordings } from '../../broker/features/alerting/api/index.ts';
-import { hrefOf, navigate, useRoute } from '../app/route.ts';
+import { hrefOf, navigate, useRoute } from '../navigation/route.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
@@ -11,7 +11,7 @@ import { Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
 import { refuseTaken } from './RecipientDialog.tsx';
 import { TemplatePreview } from './TemplatePreview.tsx';
-import { inBusiness, useBusiness } from './business.tsx';
+import { inBusiness, useBusiness } from '../business/business.tsx';
 
 const DEFAULT = 'default';
 const NONE: Wording = { title: '', text: '', html: '', digest: '' };

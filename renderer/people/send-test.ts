@@ -1,7 +1,7 @@
 import type { Input } from '../../sdk/api/index.ts';
 import { change } from '../connection/calls.ts';
 import { showFailure, toast } from '../ui/toast.ts';
-import { inBusiness } from './business.tsx';
+import { inBusiness } from '../business/business.tsx';
 
 /** Sends one message now, and tells the channel's answer. */
 export function sendTest(trial: Input<'templates.test'>): void {

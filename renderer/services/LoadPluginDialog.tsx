@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { listWords } from '../../engine/language/index.ts';
-import { navigate } from '../app/route.ts';
+import { navigate } from '../navigation/route.ts';
 import { change } from '../connection/calls.ts';
 import { useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';

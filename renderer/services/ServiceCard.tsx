@@ -2,7 +2,7 @@ import { Star, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ServiceInfo } from '../../sdk/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
-import { hrefOf } from '../app/route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { useRole } from '../connection/connection.ts';
 import { Badge, Switch, type Tone } from '../ui/controls.tsx';
 import { formatRate } from '../ui/format.ts';

@@ -2,7 +2,7 @@ import { GitCompareArrows, Play, SlidersHorizontal, Square, Star } from 'lucide-
 import { useState, type ReactNode } from 'react';
 import type { ShadowReport } from '../../broker/features/shadow/api.ts';
 import type { ServiceInfo } from '../../sdk/api/index.ts';
-import { hrefOf } from '../app/route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { Badge, Button, Facts, Section } from '../ui/controls.tsx';

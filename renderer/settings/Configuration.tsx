@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { ConfigurationChange } from '../../broker/features/config/api.ts';
 import { listWords, plural } from '../../engine/language/index.ts';
 import { ConflictError } from '../../sdk/api/index.ts';
-import { hrefOf } from '../app/route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { Card, Listing } from '../ui/Listing.tsx';
 import { confirm } from '../ui/confirm.ts';

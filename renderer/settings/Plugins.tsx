@@ -1,7 +1,7 @@
 import { PackagePlus, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { PluginInfo } from '../../sdk/api/index.ts';
-import { hrefOf } from '../app/route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
 import { LoadPluginDialog } from '../services/LoadPluginDialog.tsx';
 import { confirm } from '../ui/confirm.ts';

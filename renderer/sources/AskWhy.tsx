@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { navigate } from '../app/route.ts';
+import { navigate } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { whyRoute } from '../detection/explanation.ts';
 

@@ -2,9 +2,9 @@ import { ArrowUp, Download, Inbox, ListFilter, Pause, Play, Send, Workflow, X } 
 import { useState, type ReactNode } from 'react';
 import { messageOf, type ListedEvent } from '../../sdk/api/index.ts';
 import { parseCondition, plural, topicFault } from '../../engine/language/index.ts';
-import { useCommands } from '../app/commands.ts';
-import { hrefOf } from '../app/route.ts';
-import { startPattern, startPatternLike } from '../composer/actions.ts';
+import { useCommands } from '../navigation/commands.ts';
+import { hrefOf } from '../navigation/route.ts';
+import { startPattern, startPatternLike } from '../draft/actions.ts';
 import { useRole } from '../connection/connection.ts';
 import { Badge, Button, IconButton, SearchBox } from '../ui/controls.tsx';
 import { formatCount } from '../ui/format.ts';

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import { navigate } from '../app/route.ts';
+import { navigate } from '../navigation/route.ts';
 
 /** Which events a list, a chart or an export is of. */
 export interface EventChoice {

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import { hrefOf } from '../app/route.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';

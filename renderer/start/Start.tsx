@@ -1,8 +1,8 @@
 import './start.css';
 import { Cable, ChartLine, Cpu, FileUp, Play, Trash2, Workflow, type LucideIcon } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
-import { hrefOf, navigate } from '../app/route.ts';
-import { startFromFile, startPattern } from '../composer/actions.ts';
+import { hrefOf, navigate } from '../navigation/route.ts';
+import { startFromFile, startPattern } from '../draft/actions.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useConnection, useRole } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';

@@ -2,7 +2,7 @@
 import { create } from 'zustand';
 import type { FileChoices, FileReading } from '../../broker/features/analysis/api/index.ts';
 import { messageOf, type Table } from '../../sdk/api/index.ts';
-import { upload } from '../composer/files/upload.ts';
+import { upload } from '../files/upload.ts';
 import { call, change } from '../connection/calls.ts';
 import { inSlices, nextTask } from '../ui/slices.ts';
 import { changesOf, faultOf, withoutBlankRows } from './edits.ts';

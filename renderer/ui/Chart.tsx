@@ -2,7 +2,7 @@ import 'uplot/dist/uPlot.min.css';
 import './chart.css';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import uPlot from 'uplot';
-import { useTheme } from '../app/theme.ts';
+import { useTheme } from './theme.ts';
 import { formatNumber } from './format.ts';
 
 /** Design tokens, in the order that lines take them. */

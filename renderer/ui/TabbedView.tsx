@@ -1,5 +1,5 @@
 import type { ComponentType, ReactNode } from 'react';
-import { navigate, useRoute } from '../app/route.ts';
+import { navigate, useRoute } from '../navigation/route.ts';
 import { Tabs } from './Tabs.tsx';
 
 interface Props {

@@ -3,7 +3,7 @@ import { FileUp, FlaskConical, Footprints, History, RefreshCw, SlidersHorizontal
 import { useState, type ReactNode } from 'react';
 import type { BacktestResult } from '../../../broker/features/analysis/api/index.ts';
 import { plural } from '../../../engine/language/index.ts';
-import { useCommands } from '../../app/commands.ts';
+import { useCommands } from '../../navigation/commands.ts';
 import { describeDrops } from '../../detection/drops.ts';
 import { Preview } from '../../ui/DataView.tsx';
 import { ListChoice } from '../../ui/ListChoice.tsx';
@@ -11,12 +11,12 @@ import { chooseWithArrows } from '../../ui/arrow-keys.ts';
 import { Badge, Button, IconButton } from '../../ui/controls.tsx';
 import { formatDateTime } from '../../ui/format.ts';
 import { Callout, Empty, Loading, Pending } from '../../ui/states.tsx';
-import { openDataFile } from '../actions.ts';
-import { ChoicesDialog, Question } from '../files/Choices.tsx';
-import { pickFiles } from '../files/upload.ts';
+import { openDataFile } from '../../draft/actions.ts';
+import { ChoicesDialog, Question } from '../../files/Choices.tsx';
+import { pickFiles } from '../../files/upload.ts';
 import { StepControls } from './StepControls.tsx';
 import { Timeline } from './Timeline.tsx';
-import { readAgain, tryOnHistory, useSource, type DataFile } from './source.ts';
+import { readAgain, tryOnHistory, useSource, type DataFile } from '../../draft/backtest-source.ts';
 import type { Backtest } from './use-backtest.ts';
 
 const LISTED_AT_FIRST = 50;

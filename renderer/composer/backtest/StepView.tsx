@@ -8,7 +8,7 @@ import { EventCard, MatchFields, PlaceItems, StepItem } from '../../detection/to
 import { Button, Section } from '../../ui/controls.tsx';
 import { formatDateTime } from '../../ui/format.ts';
 import { Callout, Pending } from '../../ui/states.tsx';
-import { useSurroundings } from '../context.ts';
+import { useSurroundings } from '../../draft/context.ts';
 import type { Backtest } from './use-backtest.ts';
 
 function chosenMatch({ position, step }: Backtest): BacktestStep['matches'][number] | undefined {

@@ -3,7 +3,7 @@ import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
 import uPlot from 'uplot';
 import type { Timeline as Shown } from '../../../broker/features/analysis/api/index.ts';
 import { plural } from '../../../engine/language/index.ts';
-import { useTheme } from '../../app/theme.ts';
+import { useTheme } from '../../ui/theme.ts';
 import { colourOf } from '../../ui/Chart.tsx';
 import { IconButton } from '../../ui/controls.tsx';
 import { formatDateTime, formatNumber } from '../../ui/format.ts';

@@ -2,9 +2,9 @@ import { useCallback, useEffect, useState } from 'react';
 import type { BacktestResult, BacktestStep } from '../../../broker/features/analysis/api/index.ts';
 import { NotFoundError } from '../../../sdk/api/index.ts';
 import { failureOf, useRepeat, type Polled, type Step } from '../../connection/calls.ts';
-import { useDraft } from '../draft.ts';
-import { useSettled } from '../problems.ts';
-import { readAgain, readyId, useSource } from './source.ts';
+import { useDraft } from '../../draft/draft.ts';
+import { useSettled } from '../../draft/problems.ts';
+import { readAgain, readyId, useSource } from '../../draft/backtest-source.ts';
 
 /** A backtest of history follows new events by itself only while it is this small, and so costs the broker little. */
 const MOST_FOLLOWED = 5000;

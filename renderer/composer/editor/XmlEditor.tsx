@@ -1,12 +1,12 @@
 import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
 import { elementAt, readDocument, type Problem } from '../../../engine/language/index.ts';
-import { useTheme } from '../../app/theme.ts';
+import { useTheme } from '../../ui/theme.ts';
 import { call } from '../../connection/calls.ts';
 import { afterFrame, nextTask } from '../../ui/slices.ts';
-import { readyId, useSource } from '../backtest/source.ts';
-import { useSurroundings } from '../context.ts';
-import { redo, typeText, undo, useDraft } from '../draft.ts';
-import { MOST_TOPICS, findTopics } from '../topics.ts';
+import { readyId, useSource } from '../../draft/backtest-source.ts';
+import { useSurroundings } from '../../draft/context.ts';
+import { redo, typeText, undo, useDraft } from '../../draft/draft.ts';
+import { MOST_TOPICS, findTopics } from '../../draft/topics.ts';
 import { complete, type Completion } from './completions.ts';
 import { KeyCode, KeyMod, MarkerSeverity, Range, applyTheme, editor, languages } from './monaco.ts';
 

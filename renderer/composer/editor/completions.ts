@@ -2,7 +2,7 @@
 import type { FieldInfo } from '../../../sdk/api/index.ts';
 import { FUNCTIONS, attributesOf, escapeXmlAttribute, findTag } from '../../../engine/language/index.ts';
 import type { AttributeSpec, TagSpec, Vocabulary } from '../../../engine/language/index.ts';
-import { choicesOf } from '../choices.ts';
+import { choicesOf } from '../../draft/choices.ts';
 
 export interface Completion {
   kind: 'tag' | 'attribute' | 'value' | 'field' | 'function';

@@ -13,7 +13,7 @@ import 'monaco-editor/features/wordOperations/register.js';
 import 'monaco-editor/languages/definitions/xml/register.js';
 import { editor } from 'monaco-editor/editor.js';
 import EditorWorker from 'monaco-editor/editor/editor.worker.js?worker';
-import type { Theme } from '../../app/theme.ts';
+import type { Theme } from '../../ui/theme.ts';
 import { colourOf } from '../../ui/Chart.tsx';
 
 export { KeyCode, KeyMod, MarkerSeverity, Range, editor, languages } from 'monaco-editor/editor.js';

@@ -7,11 +7,11 @@ import {
   type Vocabulary,
 } from '../../../engine/language/index.ts';
 import { Field } from '../../ui/controls.tsx';
-import { choicesOf } from '../choices.ts';
-import { useSurroundings } from '../context.ts';
-import { editTree, useDraft } from '../draft.ts';
-import { samePath, setAttribute, type Path } from '../edits.ts';
-import { isError } from '../problems.ts';
+import { choicesOf } from '../../draft/choices.ts';
+import { useSurroundings } from '../../draft/context.ts';
+import { editTree, useDraft } from '../../draft/draft.ts';
+import { samePath, setAttribute, type Path } from '../../draft/edits.ts';
+import { isError } from '../../draft/problems.ts';
 import type { Reach } from './condition-rows.ts';
 import { ConditionBuilder } from './ConditionBuilder.tsx';
 import { reachAt } from './reach.ts';

@@ -3,10 +3,10 @@ import type { ReactNode } from 'react';
 import { elementAt, findTag, printXml, type Element, type TagSpec } from '../../../engine/language/index.ts';
 import { TagIcon } from '../../tree/NodeFace.tsx';
 import { CopyButton, IconButton } from '../../ui/controls.tsx';
-import { useSurroundings } from '../context.ts';
-import { editTree } from '../draft.ts';
-import { element, hasRoom, remove, retag, shift, wrap, type Edited, type Path } from '../edits.ts';
-import { duplicate } from '../keyboard.ts';
+import { useSurroundings } from '../../draft/context.ts';
+import { editTree } from '../../draft/draft.ts';
+import { element, hasRoom, remove, retag, shift, wrap, type Edited, type Path } from '../../draft/edits.ts';
+import { duplicate } from '../../draft/keyboard.ts';
 import { AttributeForm } from './AttributeForm.tsx';
 
 interface TagMenuProps {

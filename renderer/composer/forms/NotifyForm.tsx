@@ -2,9 +2,9 @@ import { BellRing, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { findTag, type Element } from '../../../engine/language/index.ts';
 import { Button, IconButton } from '../../ui/controls.tsx';
-import { useSurroundings } from '../context.ts';
-import { editTree } from '../draft.ts';
-import { append, element, fromTag, isPattern, remove, type Path } from '../edits.ts';
+import { useSurroundings } from '../../draft/context.ts';
+import { editTree } from '../../draft/draft.ts';
+import { append, element, fromTag, isPattern, remove, type Path } from '../../draft/edits.ts';
 import { AttributeForm } from './AttributeForm.tsx';
 
 const add = (path: Path, child: Element): void => editTree((root) => append(root, path, child));

@@ -10,8 +10,8 @@ import {
   type Expression,
   type Literal,
 } from '../../../engine/language/index.ts';
-import { COMPARISONS } from '../sentence.ts';
-import { roundTowards } from '../starts/infer.ts';
+import { COMPARISONS } from '../../draft/sentence.ts';
+import { roundTowards } from '../../draft/infer.ts';
 
 export const TESTS = {
   ...COMPARISONS,

@@ -1,7 +1,7 @@
 import type { FieldSamples } from '../../../broker/features/analysis/api/index.ts';
 import { elementAt, isName, printName, type Element } from '../../../engine/language/index.ts';
-import type { Surroundings } from '../context.ts';
-import { filtersIn, isPattern, type Path } from '../edits.ts';
+import type { Surroundings } from '../../draft/context.ts';
+import { filtersIn, isPattern, type Path } from '../../draft/edits.ts';
 import type { Reach } from './condition-rows.ts';
 
 /** The nodes that have an alias, from this one down. A topic that is a plain word is one. */

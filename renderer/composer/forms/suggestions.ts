@@ -2,7 +2,7 @@ import { useCallback, useState } from 'react';
 import type { Api } from '../../../sdk/api/index.ts';
 import type { AttributeSpec } from '../../../engine/language/index.ts';
 import { useRepeat, type Step } from '../../connection/calls.ts';
-import { findTopics } from '../topics.ts';
+import { findTopics } from '../../draft/topics.ts';
 import type { Reach } from './condition-rows.ts';
 
 const limit = 50;

@@ -1,9 +1,9 @@
 /** What the draft is tried on: the broker's history, or a file. A reload keeps the file, as long as the broker does. */
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
-import type { FileChoices, FileEvents } from '../../../broker/features/analysis/api/index.ts';
-import { messageOf } from '../../../sdk/api/index.ts';
-import { call } from '../../connection/calls.ts';
+import type { FileChoices, FileEvents } from '../../broker/features/analysis/api/index.ts';
+import { messageOf } from '../../sdk/api/index.ts';
+import { call } from '../connection/calls.ts';
 import { upload } from '../files/upload.ts';
 
 export interface DataFile {

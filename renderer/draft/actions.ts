@@ -1,18 +1,18 @@
 /** The ways into the composer, and between it and the broker's stored subscriptions. */
 import type { EventDetail } from '../../sdk/api/index.ts';
 import { NAME_RULE, isName, isXml, printXml, readDocument, type Element } from '../../engine/language/index.ts';
-import { navigate } from '../app/route.ts';
+import { navigate } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
 import { downloadText } from '../ui/download.ts';
 import { showFailure, toast } from '../ui/toast.ts';
-import { tryOnFile, tryOnHistory, useSource } from './backtest/source.ts';
+import { tryOnFile, tryOnHistory, useSource } from './backtest-source.ts';
 import { openDraft, useDraft } from './draft.ts';
 import { element, isPattern, setAttribute } from './edits.ts';
-import { readText } from './files/upload.ts';
+import { readText } from '../files/upload.ts';
 import { isError } from './problems.ts';
-import { patternLike, patternOn } from './starts/infer.ts';
-import type { Recipe } from './starts/recipes.ts';
+import { patternLike, patternOn } from './infer.ts';
+import type { Recipe } from './recipes.ts';
 
 const MAX_EXAMPLES = 1000;
 const MAX_TOPICS = 20;

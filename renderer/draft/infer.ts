@@ -1,5 +1,5 @@
 /** Guesses a pattern from some events, or from a file's fields. It is only a start: the backtest shows how good. */
-import type { FieldSamples } from '../../../broker/features/analysis/api/index.ts';
+import type { FieldSamples } from '../../broker/features/analysis/api/index.ts';
 import {
   isRecord,
   parseDuration,
@@ -9,9 +9,9 @@ import {
   type Element,
   type Literal,
   type Path,
-} from '../../../engine/language/index.ts';
-import type { EventDetail } from '../../../sdk/api/index.ts';
-import { element } from '../edits.ts';
+} from '../../engine/language/index.ts';
+import type { EventDetail } from '../../sdk/api/index.ts';
+import { element } from './edits.ts';
 
 const MAX_STEPS = 6;
 const MAX_DEPTH = 3;

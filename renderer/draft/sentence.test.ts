@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { checkSubscription } from '../../engine/language/index.ts';
 import { vocabulary } from '../../test/support/vocabulary.ts';
 import { sentenceOf } from './sentence.ts';
-import { RECIPES } from './starts/recipes.ts';
+import { RECIPES } from './recipes.ts';
 
 const read = (text, words = vocabulary) =>
   sentenceOf(checkSubscription(text, words, { fallbackId: 's' }).subscription, words);

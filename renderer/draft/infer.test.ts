@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { printShorthand, printXml } from '../../../engine/language/index.ts';
-import { testBroker } from '../../../test/support/broker.ts';
+import { printShorthand, printXml } from '../../engine/language/index.ts';
+import { testBroker } from '../../test/support/broker.ts';
 import { patternLike, patternOn } from './infer.ts';
 
 const usualTemps = Array.from({ length: 40 }, (_, n) => [

@@ -1,10 +1,10 @@
 import { Suspense, lazy, useState, type ReactNode } from 'react';
-import { printShorthand, readDocument, type Problem } from '../../engine/language/index.ts';
-import { CopyButton } from '../ui/controls.tsx';
-import { Loading } from '../ui/states.tsx';
-import { editTree, useDraft } from './draft.ts';
-import { loadEditor } from './editor/load.ts';
-import { withCommentsOf } from './edits.ts';
+import { printShorthand, readDocument, type Problem } from '../../../engine/language/index.ts';
+import { CopyButton } from '../../ui/controls.tsx';
+import { Loading } from '../../ui/states.tsx';
+import { editTree, useDraft } from '../../draft/draft.ts';
+import { loadEditor } from './load.ts';
+import { withCommentsOf } from '../../draft/edits.ts';
 
 const XmlEditor = lazy(loadEditor);
 

@@ -1,5 +1,5 @@
 /** The cookbook's page is the one source of the recipes. Its tests run each of them. */
-import cookbook from '../../../docs/cookbook.md?raw';
+import cookbook from '../../docs/cookbook.md?raw';
 
 export interface Recipe {
   title: string;

@@ -2,7 +2,7 @@ import { createContext, use, useMemo } from 'react';
 import type { FieldSamples } from '../../broker/features/analysis/api/index.ts';
 import { topicFilterFault, type Element, type Problem, type Vocabulary } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
-import { readyId, useSource } from './backtest/source.ts';
+import { readyId, useSource } from './backtest-source.ts';
 import { filtersIn } from './edits.ts';
 import { useSettled } from './problems.ts';
 

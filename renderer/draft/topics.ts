@@ -1,6 +1,6 @@
 import type { TopicInfo } from '../../sdk/api/index.ts';
 import { call, usePoll } from '../connection/calls.ts';
-import { readyId, useSource, type DataFile } from './backtest/source.ts';
+import { readyId, useSource, type DataFile } from './backtest-source.ts';
 
 /** One more is asked for, to know that there are others. The broker searches, so the console never holds them all. */
 export const MOST_TOPICS = 500;

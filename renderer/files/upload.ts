@@ -1,9 +1,9 @@
 /** The user's files go to the broker to be read, since the readers are there. */
 import { useState, type DragEvent, type HTMLAttributes } from 'react';
-import { MAX_FILE_BYTES } from '../../../sdk/api/index.ts';
-import { call } from '../../connection/calls.ts';
-import { toast } from '../../ui/toast.ts';
-import { base64Of } from '../../ui/base64.ts';
+import { MAX_FILE_BYTES } from '../../sdk/api/index.ts';
+import { call } from '../connection/calls.ts';
+import { toast } from '../ui/toast.ts';
+import { base64Of } from '../ui/base64.ts';
 
 /** Small enough that no one message holds up the broker's events. */
 const PART = 384 * 1024;

@@ -1,10 +1,10 @@
 import './files.css';
 import { CircleHelp } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { FileChoices, FileQuestion } from '../../../broker/features/analysis/api/index.ts';
-import { Dialog } from '../../ui/Dialog.tsx';
-import { Button, Field } from '../../ui/controls.tsx';
-import { Empty } from '../../ui/states.tsx';
+import type { FileChoices, FileQuestion } from '../../broker/features/analysis/api/index.ts';
+import { Dialog } from '../ui/Dialog.tsx';
+import { Button, Field } from '../ui/controls.tsx';
+import { Empty } from '../ui/states.tsx';
 
 export type Choice = keyof FileChoices;
 

@@ -1,16 +1,16 @@
 import { useState, type ReactNode } from 'react';
-import { checkSubscription, listWords } from '../../../engine/language/index.ts';
-import { TreeCanvas } from '../../tree/TreeCanvas.tsx';
-import { stillTree } from '../../tree/still-tree.tsx';
-import { chooseWithArrows } from '../../ui/arrow-keys.ts';
-import { Dialog } from '../../ui/Dialog.tsx';
-import { ListChoice } from '../../ui/ListChoice.tsx';
-import { Callout } from '../../ui/states.tsx';
-import { startRecipe } from '../actions.ts';
-import { useSurroundings } from '../context.ts';
-import { isPattern } from '../edits.ts';
-import { sentenceOf } from '../sentence.ts';
-import { RECIPES } from './recipes.ts';
+import { checkSubscription, listWords } from '../../engine/language/index.ts';
+import { TreeCanvas } from '../tree/TreeCanvas.tsx';
+import { stillTree } from '../tree/still-tree.tsx';
+import { chooseWithArrows } from '../ui/arrow-keys.ts';
+import { Dialog } from '../ui/Dialog.tsx';
+import { ListChoice } from '../ui/ListChoice.tsx';
+import { Callout } from '../ui/states.tsx';
+import { startRecipe } from '../draft/actions.ts';
+import { useSurroundings } from '../draft/context.ts';
+import { isPattern } from '../draft/edits.ts';
+import { sentenceOf } from '../draft/sentence.ts';
+import { RECIPES } from '../draft/recipes.ts';
 
 export default function RecipeDialog({ onClose }: { onClose: () => void }): ReactNode {
   const { vocabulary } = useSurroundings();
