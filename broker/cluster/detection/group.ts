@@ -31,7 +31,7 @@ import { PLACEMENTS, partitioner, type Placement } from './placement.ts';
 import { cut, joinAll, part, type LiveShares } from './shares.ts';
 import { loadStates, readShares, saveStates, writeShares } from './states.ts';
 
-export interface GroupSurroundings {
+export interface GroupDependencies {
   readonly charter: Charter;
   readonly tail: Tail;
   readonly blobs: Blobs;
@@ -77,7 +77,7 @@ export class Group implements Disposable {
   private readonly listening: Disposable[];
 
   constructor(
-    private readonly around: GroupSurroundings,
+    private readonly dependencies: GroupDependencies,
     readonly holdings: readonly Holding[],
     readonly definitions: Definitions,
     public place: Place,
@@ -118,7 +118,7 @@ export class Group implements Disposable {
       this.subscriptions,
       own.map(({ stored }) => ({
         stored,
-        subscription: this.around.checked(stored),
+        subscription: this.dependencies.checked(stored),
         snapshot: snapshots.get(stored.id),
       })),
     );
@@ -127,10 +127,10 @@ export class Group implements Disposable {
   /** Reads on until it is disposed. `moved` is called between two entries. */
   async run(moved: () => void): Promise<void> {
     const { signal } = this.ending;
-    for await (const entry of this.around.tail.after(this.place.position, signal)) {
+    for await (const entry of this.dependencies.tail.after(this.place.position, signal)) {
       const changes = entry.subject === STEWARD ? this.changesOf(entry) : undefined;
       // The same entry may start a service that a new subscription needs.
-      if (changes?.placements.size) await this.around.followed(entry.position);
+      if (changes?.placements.size) await this.dependencies.followed(entry.position);
       while (this.held) await this.held;
       if (signal.aborted) return;
       this.detect(entry);
@@ -196,7 +196,8 @@ export class Group implements Disposable {
     // Every node writes each second, so the whole cluster was down.
     if (place.time - engine.now > SLEEP) engine.resume(place.time);
     engine.advance(place.time);
-    for (const event of this.around.unpacker.events(entry, place)) if (event.expires > place.time) engine.accept(event);
+    for (const event of this.dependencies.unpacker.events(entry, place))
+      if (event.expires > place.time) engine.accept(event);
     if (entry.subject === FINDING) this.adopt((entry.head as { finding: Finding }).finding);
   }
 
@@ -206,7 +207,7 @@ export class Group implements Disposable {
     try {
       this.engine.adopt(run, finding, this.place.sequence);
     } catch (error) {
-      this.around.log.warn(`A publisher's match was left out: ${messageOf(error)}`);
+      this.dependencies.log.warn(`A publisher's match was left out: ${messageOf(error)}`);
     }
   }
 
@@ -243,14 +244,19 @@ export class Group implements Disposable {
     const { position } = this.place;
     const shares = await this.save(moves.flatMap(({ from }) => this.subscriptions.find(from.stored.id) ?? []));
     for (const holding of this.holdings.filter((each) => each.wants(position))) {
-      const handover = await writeShares(this.around.blobs, 'entry', shares.get(holding.number)!, this.ending.signal);
+      const handover = await writeShares(
+        this.dependencies.blobs,
+        'entry',
+        shares.get(holding.number)!,
+        this.ending.signal,
+      );
       this.outputs.push([holding, { handover, position }]);
     }
   }
 
   private async receive(moves: Move[]): Promise<void> {
     if (!moves.length) return;
-    const { tail, charter, unpacker, blobs } = this.around;
+    const { tail, charter, unpacker, blobs } = this.dependencies;
     const { position } = this.place;
     const { signal } = this.ending;
     const handed: Blob[] = [];
@@ -267,7 +273,7 @@ export class Group implements Disposable {
       const whole = snapshots.get(stored.id);
       // What was counted before goes on in one partition, or it would be counted in each.
       const snapshot = whole && part(whole, this.ownerOf(stored.id), this.byNumber[to.home ?? 0] !== undefined);
-      return { stored, subscription: this.around.checked(stored), snapshot };
+      return { stored, subscription: this.dependencies.checked(stored), snapshot };
     });
     // As they were first, since an edit that came with the move carries over only part of the state.
     await loadStates(this.subscriptions, states);
@@ -275,8 +281,8 @@ export class Group implements Disposable {
   }
 
   private take({ stored, retained = [] }: Placement): void {
-    this.retained = retained.map((record) => fromRecord(record, this.around.unpacker.origin));
-    this.subscriptions.take(stored, this.around.checked(stored));
+    this.retained = retained.map((record) => fromRecord(record, this.dependencies.unpacker.origin));
+    this.subscriptions.take(stored, this.dependencies.checked(stored));
     this.retained = [];
   }
 
@@ -286,7 +292,8 @@ export class Group implements Disposable {
 
   private partitionerOf(placement: Placement): (key: Key) => number {
     let known = this.partitioners.get(placement);
-    if (!known) this.partitioners.set(placement, (known = partitioner(placement, this.around.charter.partitions)));
+    if (!known)
+      this.partitioners.set(placement, (known = partitioner(placement, this.dependencies.charter.partitions)));
     return known;
   }
 

@@ -5,7 +5,7 @@ import type { Blob } from '../nats/blobs.ts';
 import { startOf, subjectOf, type PartitionRecord, type Place } from '../records.ts';
 import { sharedAbort } from '../until.ts';
 import { Definitions } from './definitions.ts';
-import { Group, type GroupSurroundings } from './group.ts';
+import { Group, type GroupDependencies } from './group.ts';
 import { Holding } from './holding.ts';
 import { planPartitions } from './plan.ts';
 import type { LiveShares } from './shares.ts';
@@ -38,7 +38,7 @@ export class Partitions {
 
   constructor(
     private readonly member: Member,
-    private readonly around: GroupSurroundings,
+    private readonly dependencies: GroupDependencies,
   ) {
     this.listening = member.roster.changed.listen(() => this.review());
   }
@@ -115,7 +115,7 @@ export class Partitions {
     const [first] = snapshots;
     const [definitions, ...shares] = await Promise.all([
       first ? Definitions.load(blobs, first.definitions, signal) : new Definitions(),
-      ...snapshots.map(({ state }) => readShares(blobs, state, this.around.unpacker.origin, signal)),
+      ...snapshots.map(({ state }) => readShares(blobs, state, this.dependencies.unpacker.origin, signal)),
     ]);
     const { position, time, sequence } = first ?? startOf(charter);
     await this.add(holdings, { definitions, place: { position, time, sequence } }, shares);
@@ -153,7 +153,7 @@ export class Partitions {
     { definitions, place }: Pick<Group, 'definitions' | 'place'>,
     shares: LiveShares[],
   ): Promise<void> {
-    const group = new Group(this.around, holdings, definitions, place);
+    const group = new Group(this.dependencies, holdings, definitions, place);
     this.groups.add(group);
     await group.hold(() => group.load(shares));
     group

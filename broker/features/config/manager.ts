@@ -19,7 +19,7 @@ import {
   planSteps,
   splitName,
   wishesOf,
-  type Means,
+  type StepContext,
   type Step,
   type Wishes,
 } from './plan.ts';
@@ -46,7 +46,7 @@ export class ConfigurationManager {
   /** The configuration that each service takes its settings from, where that is not the present one. */
   private readonly settled = new Map<string, Configuration>();
   private readonly secrets = new Set<string>();
-  private means!: Means;
+  private context!: StepContext;
   private error: string | undefined;
   /** What the files came to at the last look, and when they were last acted on. */
   private seen: string;
@@ -122,14 +122,14 @@ export class ConfigurationManager {
   }
 
   /** Before anything starts: settles which services will. Gives those that must, in their order. */
-  prepare(kernel: Means['kernel']): string[] {
+  prepare(kernel: StepContext['kernel']): string[] {
     const { services, choices } = kernel;
-    const settle: Means['settle'] = (id, configuration) => {
+    const settle: StepContext['settle'] = (id, configuration) => {
       const old = this.settled.get(id) ?? this.target.configuration;
       this.settled.set(id, configuration);
       return old;
     };
-    this.means = { kernel, settle, libraries: new Map(this.past.state.libraries), files: this.files };
+    this.context = { kernel, settle, libraries: new Map(this.past.state.libraries), files: this.files };
     if (this.isResumed) return [];
     const lenient = this.target.configuration.libraries.length > 0;
     const wanted = wishesOf(kernel, this.target, lenient);
@@ -233,7 +233,7 @@ export class ConfigurationManager {
 
   private report(error: unknown): void {
     this.error = this.hide(toProblemDetails(error).detail);
-    this.means.kernel.log.error(`The configuration was not applied. ${this.error}`);
+    this.context.kernel.log.error(`The configuration was not applied. ${this.error}`);
   }
 
   private plan(target: Target, mayLoad: boolean, done: Wishes = {}): ReturnType<typeof planSteps> & { wanted: Wishes } {
@@ -241,14 +241,14 @@ export class ConfigurationManager {
     const old = { ...this.past.state.wishes, ...done };
     const loads = Object.entries(source.libraries).some(([path, version]) => old[`library ${path}`] !== version);
     readValues(configuration, configuration.limits, BrokerLimits, { name: 'the limits' });
-    const wanted = wishesOf(this.means.kernel, target, mayLoad && loads);
-    return { ...planSteps(this.means, old, wanted, target), wanted };
+    const wanted = wishesOf(this.context.kernel, target, mayLoad && loads);
+    return { ...planSteps(this.context, old, wanted, target), wanted };
   }
 
   /** All of it, or none. */
   private async change(target: Target, force: boolean, setAside = false): Promise<ConfigurationChange[]> {
     if (this.closed) return [];
-    const { subscriptions, services } = this.means.kernel;
+    const { subscriptions, services } = this.context.kernel;
     const findBroken = subscriptions.watchRunning();
     const done: Step[] = [];
     const undo: (() => Promise<unknown>)[] = [];

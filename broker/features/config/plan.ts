@@ -100,7 +100,7 @@ export function isConflict(
   return live !== (old ?? usual) && live !== (wanted ?? usual);
 }
 
-export interface Means {
+export interface StepContext {
   kernel: Parts;
   /** Makes a service read its settings from this configuration at its next start, and gives the one before. */
   settle(id: string, configuration: Configuration): Configuration;
@@ -112,7 +112,7 @@ export interface Means {
 type Action = ({ rank: number } & Pick<Step, 'text' | 'run' | 'finish'>) | undefined;
 const nothing = (): Promise<void> => Promise.resolve();
 
-function loadAction({ kernel: { plugins }, libraries, files }: Means, path: string): Action {
+function loadAction({ kernel: { plugins }, libraries, files }: StepContext, path: string): Action {
   const known = libraries.has(path);
   const run: Step['run'] = async () => {
     const before = plugins.list().map((plugin) => plugin.name);
@@ -127,7 +127,7 @@ function loadAction({ kernel: { plugins }, libraries, files }: Means, path: stri
 }
 
 /** Its services are only stopped at first, since a removed plug-in cannot be brought back. */
-function removeAction({ kernel, libraries }: Means, path: string, { libraries: kept }: Source): Action {
+function removeAction({ kernel, libraries }: StepContext, path: string, { libraries: kept }: Source): Action {
   const { plugins, services, subscriptions } = kernel;
   const name = libraries.get(path);
   const moved = Object.keys(kept).some((other) => libraries.get(other) === name);
@@ -155,14 +155,14 @@ function removeAction({ kernel, libraries }: Means, path: string, { libraries: k
   return { rank: 9, text, run, finish };
 }
 
-function settingsAction(means: Means, id: string, configuration: Configuration): Action {
-  const { services, choices } = means.kernel;
+function settingsAction(context: StepContext, id: string, configuration: Configuration): Action {
+  const { services, choices } = context.kernel;
   const restart = (): Promise<unknown> =>
     services.ids.includes(id) && services.describe(id).state === 'running' ? services.restart(id) : nothing();
   const run: Step['run'] = async () => {
     const running = services.ids.includes(id) ? [id, ...services.dependants(id)] : [];
-    const [old, chosen] = [means.settle(id, configuration), choices.settingsOf(id)];
-    const putBack = (): void => (means.settle(id, old), choices.setSettings(id, chosen));
+    const [old, chosen] = [context.settle(id, configuration), choices.settingsOf(id)];
+    const putBack = (): void => (context.settle(id, old), choices.setSettings(id, chosen));
     // Had the console set any, this step was a conflict, which the file has won.
     choices.setSettings(id, undefined);
     await restart().catch(async (error: unknown) => {
@@ -175,7 +175,7 @@ function settingsAction(means: Means, id: string, configuration: Configuration):
   return { rank: 1, text: `Change the settings of ${id}, which restarts it if it runs`, run };
 }
 
-function serviceAction({ kernel }: Means, id: string, wanted: string | undefined): Action {
+function serviceAction({ kernel }: StepContext, id: string, wanted: string | undefined): Action {
   const { services, choices } = kernel;
   const known = services.ids.includes(id);
   const start = wanted === undefined ? known && !services.manifest(id).startsStopped : wanted === 'started';
@@ -191,10 +191,10 @@ function serviceAction({ kernel }: Means, id: string, wanted: string | undefined
   };
 }
 
-function activeAction(means: Means, kind: Manifest['kind'], wanted: string | undefined): Action {
-  const { services, choices } = means.kernel;
+function activeAction(context: StepContext, kind: Manifest['kind'], wanted: string | undefined): Action {
+  const { services, choices } = context.kernel;
   const old = services.activeId(kind);
-  const set = (id: string): Promise<void> => means.kernel.swap(id).then(() => choices.setActive(kind, id));
+  const set = (id: string): Promise<void> => context.kernel.swap(id).then(() => choices.setActive(kind, id));
   if (wanted === undefined || wanted === old) return undefined;
   return {
     rank: 3,
@@ -203,7 +203,7 @@ function activeAction(means: Means, kind: Manifest['kind'], wanted: string | und
   };
 }
 
-function subscriptionAction({ kernel }: Means, id: string, { subscriptions: files }: Source): Action {
+function subscriptionAction({ kernel }: StepContext, id: string, { subscriptions: files }: Source): Action {
   const { subscriptions, pipeline } = kernel;
   const old = subscriptions.find(id)?.stored;
   const own = Object.hasOwn(files, id) ? files[id] : undefined;
@@ -232,7 +232,7 @@ function checkFiles({ subscriptions }: Pick<Kernel, 'subscriptions'>, ids: strin
 
 /** In the order to run them: what is new comes before the subscriptions, and what goes comes after. */
 export function planSteps(
-  means: Means,
+  context: StepContext,
   old: Wishes,
   wanted: Wishes,
   { configuration, source }: Target,
@@ -242,19 +242,19 @@ export function planSteps(
   );
   const actionFor = (name: string): Action => {
     const [what, which] = splitName(name);
-    if (what === 'library') return wanted[name] ? loadAction(means, which) : removeAction(means, which, source);
-    if (what === 'settings') return settingsAction(means, which, configuration);
-    if (what === 'service') return serviceAction(means, which, wanted[name]);
-    if (what === 'active') return activeAction(means, which as never, wanted[name]);
-    if (what === 'subscription') return subscriptionAction(means, which, source);
+    if (what === 'library') return wanted[name] ? loadAction(context, which) : removeAction(context, which, source);
+    if (what === 'settings') return settingsAction(context, which, configuration);
+    if (what === 'service') return serviceAction(context, which, wanted[name]);
+    if (what === 'active') return activeAction(context, which as never, wanted[name]);
+    if (what === 'subscription') return subscriptionAction(context, which, source);
     return { rank: 4, text: 'Change the limits, from the next start on', run: () => Promise.resolve(nothing) };
   };
   const actions = names.flatMap((name) => {
     const action = actionFor(name);
-    return action ? { ...action, name, conflict: isConflict(means.kernel, name, old[name], wanted[name]) } : [];
+    return action ? { ...action, name, conflict: isConflict(context.kernel, name, old[name], wanted[name]) } : [];
   });
   const files = actions
     .map(({ name }) => splitName(name))
     .flatMap(([what, which]) => (what === 'subscription' ? which : []));
-  return { steps: actions.sort((a, b) => a.rank - b.rank), check: () => checkFiles(means.kernel, files, source) };
+  return { steps: actions.sort((a, b) => a.rank - b.rank), check: () => checkFiles(context.kernel, files, source) };
 }

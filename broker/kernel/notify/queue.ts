@@ -50,7 +50,7 @@ class Handout implements Delivery {
   }
 }
 
-export interface QueueSurroundings {
+export interface QueueDependencies {
   store: Store;
   positions: Sequence;
   clock: Clock;
@@ -74,7 +74,7 @@ export class EventQueue implements Queue {
 
   constructor(
     public options: QueueOptions,
-    private readonly around: QueueSurroundings,
+    private readonly dependencies: QueueDependencies,
   ) {
     this.backlog = new Backlog(logPrefixOf(options.kind, options.name), around.store, around.positions, () =>
       this.dispatch(),
@@ -100,7 +100,7 @@ export class EventQueue implements Queue {
     // With nobody to take it, an event that goes to the disk anyway need not stay in memory.
     const spills = options.durable && (backlog.wouldSpill(lane) || (event.qos > 0 && !this.seats.length));
     const stored = spills || (options.durable && event.qos > 0);
-    if (stored && event.qos === 0 && this.around.store.failure) return this.turnAway();
+    if (stored && event.qos === 0 && this.dependencies.store.failure) return this.turnAway();
     this.counts.added++;
     backlog.add(lane, event, note, spills ? 'disk' : stored ? 'both' : 'memory');
     if (!stored) this.dispatch();
@@ -192,7 +192,7 @@ export class EventQueue implements Queue {
     const { seats } = this;
     this.seats = [];
     for (const { held } of seats) for (const handout of [...held].reverse()) this.takeBack(handout, true);
-    if (!this.options.durable || !this.size) this.around.gone(this);
+    if (!this.options.durable || !this.size) this.dependencies.gone(this);
   }
 
   private unseat(seat: Seat): void {
@@ -253,7 +253,7 @@ export class EventQueue implements Queue {
     let passed: Item | undefined;
     for (let passedOver = 0, item; (item = passed ? passed.next : lane.first) && passedOver < MAX_PASSED_OVER;) {
       if (item.stored && item.position > backlog.savedThrough) return false;
-      if (item.event.expires !== Infinity && item.event.expires <= this.around.clock.now()) {
+      if (item.event.expires !== Infinity && item.event.expires <= this.dependencies.clock.now()) {
         this.drop(lane, item, 'expired');
         continue;
       }

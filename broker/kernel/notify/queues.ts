@@ -1,13 +1,13 @@
 import { ConflictError, quote, type Clock, type QueueOptions } from '../../../sdk/internal.ts';
 import type { Sequence } from '../store/identity.ts';
 import type { Store } from '../store/store.ts';
-import { EventQueue, logPrefixOf, type QueueSurroundings } from './queue.ts';
+import { EventQueue, logPrefixOf, type QueueDependencies } from './queue.ts';
 
 /** Every queue of the broker, whether a service has it open or it only lies on disk. */
 export class Queues {
   private readonly queues = new Map<string, EventQueue>();
   private droppedByGone = 0;
-  private readonly around: QueueSurroundings;
+  private readonly dependencies: QueueDependencies;
 
   private constructor(store: Store, positions: Sequence, clock: Clock) {
     const gone = (queue: EventQueue): void => {
@@ -16,7 +16,7 @@ export class Queues {
       this.queues.delete(key);
       this.droppedByGone += queue.counts.dropped;
     };
-    this.around = { store, positions, clock, gone };
+    this.dependencies = { store, positions, clock, gone };
   }
 
   /** Reads only the sizes, so a start takes no longer for a million waiting events than for none. */
@@ -64,7 +64,7 @@ export class Queues {
 
   private obtain(options: QueueOptions): EventQueue {
     const key = logPrefixOf(options.kind, options.name);
-    if (!this.queues.has(key)) this.queues.set(key, new EventQueue(options, this.around));
+    if (!this.queues.has(key)) this.queues.set(key, new EventQueue(options, this.dependencies));
     return this.queues.get(key)!;
   }
 }

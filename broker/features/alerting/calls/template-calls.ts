@@ -23,7 +23,7 @@ import { noteAttempt, type DeliveryNote } from '../outbox/delivery.ts';
 import type { TemplateFault } from '../outbox/liquid.ts';
 import { keepWords } from '../outbox/messages.ts';
 import { failureOf } from '../outbox/sender.ts';
-import { Wordsmith, compile, variablesOf, type Brief, type Words } from '../outbox/words.ts';
+import { TemplateRenderer, compile, variablesOf, type Brief, type Words } from '../outbox/words.ts';
 import type { Business } from '../people/business.ts';
 import { readValues } from '../people/parameters.ts';
 import type { Destination } from '../people/person.ts';
@@ -114,7 +114,7 @@ export function templateCalls(parts: CallParts): CallsOf<'templates'> {
         ...{ zone: person?.zone ?? business.settings.zone, links: SAMPLE_LINKS, code: '0000' },
       }),
     };
-    return { brief, provenance, ...(await new Wordsmith().write(brief, template)) };
+    return { brief, provenance, ...(await new TemplateRenderer().write(brief, template)) };
   }
 
   function addressFor(

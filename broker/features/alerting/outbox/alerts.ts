@@ -24,7 +24,7 @@ export interface AlertNote {
 }
 
 /** Who may read a match. */
-export interface Circle {
+export interface Visibility {
   provenance: Provenance;
   /** Its topic, if whoever may read that may have its key and fields. */
   sharedOn: string | null;
@@ -32,7 +32,7 @@ export interface Circle {
 
 export const withoutEvents = (match: Match): Match => ({ ...match, events: [] });
 
-export interface AlertRow extends Circle {
+export interface AlertRow extends Visibility {
   position: number;
   business: string;
   time: number;
@@ -85,16 +85,23 @@ function within({ provenances, sharedOn }: Scope, search = ''): Tests {
 
 /** The inbox: each match that was handed to people, kept once however many get it. */
 export class Alerts {
-  private readonly remembered = new Map<number, Promise<(AlertNote & Circle) | undefined>>();
+  private readonly remembered = new Map<number, Promise<(AlertNote & Visibility) | undefined>>();
 
   constructor(
     private readonly store: Store,
     private readonly scopes: Scopes,
   ) {}
 
-  add(position: number, business: string, time: number, state: AlertState, note: AlertNote, circle: Circle): void {
+  add(
+    position: number,
+    business: string,
+    time: number,
+    state: AlertState,
+    note: AlertNote,
+    visibility: Visibility,
+  ): void {
     const { id, subscription, key } = note.match;
-    const { provenance, sharedOn } = circle;
+    const { provenance, sharedOn } = visibility;
     this.scopes.note(provenance, sharedOn);
     this.store.run(
       `INSERT OR IGNORE INTO alerts (position, business, id, subscription, key, time, state, note, provenance, sharedOn)
@@ -114,7 +121,7 @@ export class Alerts {
   }
 
   /** It never changes, so all who get one match share one read of it. */
-  note(position: number): Promise<(AlertNote & Circle) | undefined> {
+  note(position: number): Promise<(AlertNote & Visibility) | undefined> {
     let note = this.remembered.get(position);
     if (!note) {
       if (this.remembered.size >= MAX_REMEMBERED) this.remembered.delete(this.remembered.keys().next().value!);

@@ -14,7 +14,7 @@ import {
   type Item,
   type NewDelivery,
 } from './delivery.ts';
-import { Lanes, type LaneSurroundings, type LaneWork } from './lane.ts';
+import { Lanes, type LaneDependencies, type LaneWork } from './lane.ts';
 import { Tests, countRows, pageOfRows, prune, readDue, type RowPaging } from './rows.ts';
 import type { Scope } from './scopes.ts';
 
@@ -52,7 +52,7 @@ export class Deliveries {
 
   constructor(
     private readonly store: Store,
-    private readonly around: LaneSurroundings,
+    private readonly around: LaneDependencies,
     private readonly storeId: string,
     private readonly nextPosition: () => number,
     private readonly channels: Channels,

@@ -9,7 +9,7 @@ import {
   type Provenance,
   type Send,
 } from '../../../../sdk/internal.ts';
-import type { AlertNote, Circle } from './alerts.ts';
+import type { AlertNote, Visibility } from './alerts.ts';
 import { audienceOf, isWanted, limitKeyOf, offerNamed, type Audience } from './audience.ts';
 import { backOff, isHopeless } from './back-off.ts';
 import { noteAttempt, type DeliveryNote } from './delivery.ts';
@@ -76,7 +76,13 @@ export class FanOut {
     if (await this.spread(job, business, match, audience)) this.end(job, match);
   }
 
-  private acceptFor(business: Business, match: Match, all: Send[], ttl: number | undefined, circle: Circle): void {
+  private acceptFor(
+    business: Business,
+    match: Match,
+    all: Send[],
+    ttl: number | undefined,
+    visibility: Visibility,
+  ): void {
     const { alerts, jobs, counters, limits, nextPosition } = this.parts;
     const now = this.parts.now();
     const sends = all.filter(({ to }) => {
@@ -85,7 +91,7 @@ export class FanOut {
     });
     if (!sends.length) return;
     const needsAnswer = !match.cleared && !sends.every(isForOffer);
-    const muted = business.mutes.on(match, circle.provenance, now).some(mutesAll);
+    const muted = business.mutes.on(match, visibility.provenance, now).some(mutesAll);
     if (muted) counters.notifications_muted.add();
     if (muted && !needsAnswer) return;
     if (jobs.count >= limits.maxOutbox) return counters.outbox_dropped.add();
@@ -101,7 +107,7 @@ export class FanOut {
         expires: ttl === undefined ? undefined : now + ttl,
         escalates: (needsAnswer && sends.some(isTimed)) || undefined,
       },
-      circle,
+      visibility,
     );
     for (const [index, send] of sends.entries()) {
       if (muted && !isTimed(send)) continue;
@@ -141,10 +147,10 @@ export class FanOut {
   /** False if the broker stops first. */
   private async spread(job: Job<FanOutNote>, business: Business, match: Match, audience: Audience): Promise<boolean> {
     const { parts, storms } = this;
-    const { passStages } = (this.stages ??= await import('./stages.ts'));
+    const { passRecipientStages } = (this.stages ??= await import('./stages.ts'));
     const { send, except = [], cursor } = job.note;
     const stream = JSON.stringify([business.name, match.subscription, send, job.provenance]);
-    const circle = { provenance: job.provenance!, sharedOn: job.sharedOn };
+    const visibility = { provenance: job.provenance!, sharedOn: job.sharedOn };
     const mutes = business.mutes.on(match, job.provenance!, parts.now());
     const round = {
       parts,
@@ -155,7 +161,7 @@ export class FanOut {
       alert: job.alert!,
       time: job.time!,
       match,
-      circle,
+      visibility,
       audience,
       mutes,
     };
@@ -165,7 +171,9 @@ export class FanOut {
       const slice = ids.slice(first, first + SLICE);
       const reached = slice.filter((id) => {
         const person = audience.personOf(id);
-        return person && !except.some((to) => to === id || person.groups.includes(to)) && passStages(round, person);
+        return (
+          person && !except.some((to) => to === id || person.groups.includes(to)) && passRecipientStages(round, person)
+        );
       });
       parts.alerts.reached(round.alert, reached.length, send.after);
       if (first + SLICE >= ids.length) return true;

@@ -1,6 +1,6 @@
 import { stringifyJson, type AlertState, type Receipt, type Send } from '../../../../sdk/internal.ts';
 import type { Store } from '../../../kernel/store/store.ts';
-import { Lanes, type Due, type LaneSurroundings } from './lane.ts';
+import { Lanes, type Due, type LaneDependencies } from './lane.ts';
 import { countRows, readDue, readNote } from './rows.ts';
 
 export const RECEIPTS = 'receipts';
@@ -52,7 +52,7 @@ export class Jobs {
 
   constructor(
     private readonly store: Store,
-    around: LaneSurroundings,
+    around: LaneDependencies,
     private readonly nextPosition: () => number,
     handle: (job: Job) => Promise<void>,
   ) {

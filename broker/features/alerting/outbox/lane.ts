@@ -21,7 +21,7 @@ export interface LaneWork<Item extends Due> {
   turn?(): number;
 }
 
-export interface LaneSurroundings {
+export interface LaneDependencies {
   store: Store;
   now(): number;
   after(delay: number, callback: () => void): Disposable;
@@ -52,7 +52,7 @@ class Lane<Item extends Due> {
 
   constructor(
     private readonly work: LaneWork<Item>,
-    private readonly around: LaneSurroundings,
+    private readonly around: LaneDependencies,
     private readonly idle: () => void,
   ) {}
 
@@ -151,7 +151,7 @@ export class Lanes<Item extends Due> {
   private readonly early = new Set<string>();
 
   constructor(
-    private readonly around: LaneSurroundings,
+    private readonly around: LaneDependencies,
     private readonly workFor: (lane: string) => LaneWork<Item>,
   ) {}
 

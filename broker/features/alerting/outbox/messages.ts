@@ -9,10 +9,10 @@ import {
   type Message,
   type MessageLinks,
 } from '../../../../sdk/internal.ts';
-import { withoutEvents, type AlertNote, type Circle } from './alerts.ts';
+import { withoutEvents, type AlertNote, type Visibility } from './alerts.ts';
 import { itemsOf, noteAttempt, type Delivery } from './delivery.ts';
 import type { OutboxParts } from './parts.ts';
-import { Wordsmith, type Brief, type Words } from './words.ts';
+import { TemplateRenderer, type Brief, type Words } from './words.ts';
 
 const URGENT_PRIORITY = 9;
 const LOGGED_LENGTH = 500;
@@ -32,14 +32,14 @@ export function keepWords(delivery: Pick<Delivery, 'note'>, { title, text }: Wor
 
 /** Makes the message of a notification, for the address that is first on its route. */
 export class Messages {
-  private readonly wordsmith = new Wordsmith();
+  private readonly renderer = new TemplateRenderer();
 
   constructor(private readonly parts: OutboxParts) {}
 
   /** The matches that it tells of, but for any that were forgotten or have expired. */
   async alertsOf(
     delivery: Delivery,
-  ): Promise<(Pick<AlertNote, 'escalates'> & Pick<Circle, 'provenance'> & Brief['items'][number])[]> {
+  ): Promise<(Pick<AlertNote, 'escalates'> & Pick<Visibility, 'provenance'> & Brief['items'][number])[]> {
     const items = itemsOf(delivery);
     const notes = await Promise.all(items.map(([alert]) => this.parts.alerts.note(alert)));
     const now = this.parts.now();
@@ -133,7 +133,7 @@ export class Messages {
 
   private async words({ note }: Delivery, brief: Brief, business: Business, name: string | undefined): Promise<Words> {
     const template = name === undefined ? undefined : business.templates.find(name);
-    const { words, fault } = await this.wordsmith.write(brief, template);
+    const { words, fault } = await this.renderer.write(brief, template);
     if (name === undefined || (template && fault === undefined) || note.tries) return words;
     const why = template
       ? `The template ${quote(name)} failed. ${messageOf(fault)}`

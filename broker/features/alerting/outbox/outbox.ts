@@ -7,7 +7,7 @@ import { Deliveries } from './deliveries.ts';
 import { HEAD_START, type Reply } from './delivery.ts';
 import { FanOut } from './fan-out.ts';
 import { Jobs, RECEIPTS, type FanOutNote, type Job, type ReceiptNote } from './jobs.ts';
-import type { LaneSurroundings } from './lane.ts';
+import type { LaneDependencies } from './lane.ts';
 import type { OutboxParts, OutboxDependencies } from './parts.ts';
 import { Receipts } from './receipts.ts';
 import { Scopes } from './scopes.ts';
@@ -16,16 +16,7 @@ import { Sender } from './sender.ts';
 /** How long a stop waits for the answers to sends that are under way. */
 const GRACE = 2000;
 
-/**
- * The way from a match to a person, in stages:
- *
- *     fan-out.ts   who is meant; escalate, unless acknowledged or cleared
- *     stages.ts    limit, mute, digest
- *     sender.ts    the channel's rate, template, send
- *     route.ts     retry, fall back, give up
- *
- * All that waits between them is on disk, in the lanes of `lane.ts`.
- */
+/** What waits to be sent, and what works through it. `stages.ts` has the way from a match to a person. */
 export class Outbox {
   readonly parts: OutboxParts;
   readonly fanOut: FanOut;
@@ -35,10 +26,10 @@ export class Outbox {
   private latest = -Infinity;
   private pruning = false;
 
-  constructor(around: OutboxDependencies) {
-    const { store, storeId, clock, log, nextPosition } = around;
+  constructor(dependencies: OutboxDependencies) {
+    const { store, storeId, clock, log, nextPosition } = dependencies;
     const now = (): number => (this.latest = Math.max(this.latest, clock.now()));
-    const lanes: LaneSurroundings = {
+    const lanes: LaneDependencies = {
       store,
       now,
       after: (delay, callback) => clock.after(delay, callback),
@@ -50,12 +41,12 @@ export class Outbox {
         : this.fanOut.handle(job as Job<FanOutNote>);
     const scopes = new Scopes(store);
     this.parts = {
-      ...around,
+      ...dependencies,
       now,
       scopes,
       alerts: new Alerts(store, scopes),
       jobs: new Jobs(store, lanes, nextPosition, handle),
-      deliveries: new Deliveries(store, lanes, storeId, nextPosition, around.channels, (lane) =>
+      deliveries: new Deliveries(store, lanes, storeId, nextPosition, dependencies.channels, (lane) =>
         this.sender.workFor(lane),
       ),
     };

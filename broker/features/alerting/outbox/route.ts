@@ -1,9 +1,9 @@
 /** Which address a notification tries next, and when. */
+import { REMOVED } from '../../../kernel/store/erasure.ts';
 import type { Business } from '../people/business.ts';
 import { sameAddress, type Destination, type Person } from '../people/person.ts';
-import { REMOVED } from '../../../kernel/store/erasure.ts';
 import { backOff, isHopeless } from './back-off.ts';
-import { HEAD_START, type Delivery, type DeliveryNote, type Step } from './delivery.ts';
+import { HEAD_START, noteAttempt, type Delivery, type DeliveryNote, type Step } from './delivery.ts';
 import type { OutboxParts } from './parts.ts';
 
 /** After so many failures, or a longer `Retry-After`, the next address gets its turn. */
@@ -72,4 +72,13 @@ export function afterFailure(parts: OutboxParts, delivery: Delivery, { retry, af
   const next = note.route[0]!;
   const due = next.tries ? Math.max(now + backOff(next.tries, position), next.notBefore ?? 0) : dueNow(note, now);
   parts.deliveries.update(delivery, 'retrying', due);
+}
+
+export const REMOVED_RECIPIENT = 'The recipient has been removed.';
+
+/** Puts into the log why a notification is not sent after all. */
+export function drop({ deliveries, now }: OutboxParts, delivery: Delivery, reason: string): false {
+  noteAttempt(delivery.note, now(), 'noted', reason);
+  deliveries.update(delivery, 'dropped');
+  return false;
 }

@@ -7,15 +7,13 @@ import {
   type Channel,
   type Message,
 } from '../../../../sdk/internal.ts';
-import type { Mute } from '../api/index.ts';
-import { describeMute } from '../people/mutes.ts';
-import type * as Calendar from './calendar.ts';
 import { channelOf, noteAttempt, type Delivery } from './delivery.ts';
 import type { LaneWork } from './lane.ts';
 import { Messages, isAcknowledgeable } from './messages.ts';
 import type { OutboxParts } from './parts.ts';
 import type { Receipts } from './receipts.ts';
-import { afterFailure, currentRoute, dueNow, fallBack, hasFallBack, type Failure } from './route.ts';
+import { REMOVED_RECIPIENT, afterFailure, drop, type Failure } from './route.ts';
+import type * as Stages from './stages.ts';
 import { Throttle } from './throttle.ts';
 
 const USUAL_CONCURRENCY = 8;
@@ -28,7 +26,7 @@ export function failureOf(error: unknown): Failure {
   return error instanceof SendError ? error : { retry: !(error instanceof InputError) };
 }
 
-/** The stages in a channel's lane: look again at the recipient, keep to the rate, fill the template, send, and retry or fall back. */
+/** Works through the channels' lanes, at each one's rate: passes a notification through its stages, and sends it. */
 export class Sender {
   private readonly throttle = new Throttle();
   /** How many sends ended each way, by channel. */
@@ -36,7 +34,7 @@ export class Sender {
   private readonly messages: Messages;
   /** What gives each send up, and when it began. */
   private readonly underWay = new Map<(reason: Error) => void, number>();
-  private calendar: typeof Calendar | undefined;
+  private stages: typeof Stages | undefined;
   private aborted = false;
 
   constructor(
@@ -99,6 +97,20 @@ export class Sender {
     this.outcomes.get(channel)![outcome]++;
   }
 
+  private async handle(delivery: Delivery): Promise<void> {
+    const { parts, throttle } = this;
+    const { passSendStages } = (this.stages ??= await import('./stages.ts'));
+    const items = await this.messages.alertsOf(delivery);
+    const isAnswered = delivery.state === 'held' && (await this.isAnswered(delivery));
+    const business = parts.businesses.find(delivery.business);
+    if (!business) return void drop(parts, delivery, REMOVED_RECIPIENT);
+    const person = delivery.note.stored && business.recipients.find(delivery.recipient);
+    if (passSendStages({ parts, throttle, business, person, delivery, items, isAnswered }))
+      await this.attempt(delivery, delivery.lane!, (channel) =>
+        this.messages.make(delivery, { business, person, channel }, items),
+      );
+  }
+
   /** An offer's message is for its recipient, whatever the staff have made of the match. */
   private async isAnswered(delivery: Delivery): Promise<boolean> {
     const { business, subscription, alert, lastAlert } = delivery;
@@ -106,56 +118,6 @@ export class Sender {
       isAcknowledgeable(delivery) &&
       this.parts.alerts.areAcknowledged(business, subscription!, alert!, lastAlert ?? alert!)
     );
-  }
-
-  private async handle(delivery: Delivery): Promise<void> {
-    const { parts, throttle } = this;
-    const { deliveries } = parts;
-    const { note } = delivery;
-    const drop = (reason: string): void => {
-      noteAttempt(note, parts.now(), 'noted', reason);
-      deliveries.update(delivery, 'dropped');
-    };
-    const items = await this.messages.alertsOf(delivery);
-    if (delivery.state === 'held' && (await this.isAnswered(delivery)))
-      return drop('It was acknowledged while it was held.');
-    const business = parts.businesses.find(delivery.business);
-    const person = note.stored && business?.recipients.find(delivery.recipient);
-    if (!business || (note.stored && !person)) return drop('The recipient has been removed.');
-    if (note.kind === 'match' && !items.length) return drop('Its ttl ended before it could be sent.');
-    if (person && note.offer !== undefined && !person.choices.some(({ offer }) => offer === note.offer))
-      return drop('The recipient has since unsubscribed.');
-    const spares = ({ recipient = delivery.recipient }: Mute): boolean => recipient === delivery.recipient;
-    const mutes = business.mutes.stored.size
-      ? items.map(({ match, provenance }) => business.mutes.on(match, provenance, parts.now()).find(spares))
-      : [];
-    if (mutes.length && mutes.every(Boolean)) {
-      parts.counters.notifications_muted.add();
-      return drop(describeMute(mutes[0]!));
-    }
-    const route = currentRoute(business, person, note);
-    if (!route.length) return drop('The address has since been stopped or removed.');
-    note.route = route;
-
-    if (person?.quiet && !note.urgent) {
-      const { endOfQuiet } = (this.calendar ??= await import('./calendar.ts'));
-      const until = endOfQuiet(parts.now(), person.zone ?? business.settings.zone, person.quiet);
-      if (until !== undefined) return deliveries.update(delivery, 'held', until);
-    }
-    const now = parts.now();
-    const step = route[0]!;
-    const lane = deliveries.laneOf(step);
-    if (lane !== delivery.lane) return deliveries.update(delivery, 'waiting', dueNow(note, now));
-    const pausedUntil = Math.max(throttle.pausedUntil(step), step.notBefore ?? 0);
-    // A backlog should not wait to find out, one time-out after another, what is already known.
-    if (!note.attempts && hasFallBack(note) && (pausedUntil > now || throttle.isDown(lane, now))) {
-      noteAttempt(note, now, 'noted', 'It is failing for others, so the next address is tried first.');
-      fallBack(parts, note);
-      return deliveries.update(delivery, 'waiting', dueNow(note, now));
-    }
-    if (pausedUntil > now) return deliveries.update(delivery, 'retrying', pausedUntil);
-
-    await this.attempt(delivery, lane, (channel) => this.messages.make(delivery, { business, person, channel }, items));
   }
 
   private async attempt(delivery: Delivery, lane: string, make: (channel: Channel) => Promise<Message>): Promise<void> {

@@ -1,167 +1,36 @@
-/** What a match goes through for each recipient, before it is a notification in the outbox. Imported lazily. */
-import type { Match, ParameterValues, Send } from '../../../../sdk/internal.ts';
-import { topicRightsOf } from '../../../kernel/interact/rights.ts';
-import type { Mute } from '../api/index.ts';
-import type { Business } from '../people/business.ts';
-import { describeMute } from '../people/mutes.ts';
+/**
+ * The way from a match to a person. `fan-out.ts` finds who a `<send>` means, and passes the match through the first list for
+ * each of them. The notification then waits on disk until `sender.ts` passes it through the second, fills its template and
+ * sends it. If that fails, `route.ts` sets when, and to which address, it goes through the second list again.
+ *
+ * Imported lazily, since the stages bring the calendar with them.
+ */
 import type { Person } from '../people/person.ts';
-import type { Circle } from './alerts.ts';
-import { limitKeyOf, markOf, type Audience } from './audience.ts';
-import { endOfDay, endOfQuiet } from './calendar.ts';
-import { HEAD_START, noteAttempt, type NewDelivery, type Step } from './delivery.ts';
-import type { OutboxParts } from './parts.ts';
-import type { Storm, Storms } from './storms.ts';
+import { clearance, digest, enqueue, limit, mute, type Draft, type Round } from './recipient-stages.ts';
+import { address, channelReady, quietHours, stillUnmuted, stillWanted, type Turn } from './send-stages.ts';
 
-/** One `<send>` of one match. */
-export interface Round {
-  readonly parts: OutboxParts;
-  readonly storms: Storms;
-  readonly business: Business;
-  readonly send: Send;
-  /** Equal for the sends whose matches may share a digest. */
-  readonly stream: string;
-  readonly alert: number;
-  /** When the match came. */
-  readonly time: number;
-  readonly match: Match;
-  readonly circle: Circle;
-  readonly audience: Audience;
-  readonly mutes: readonly Mute[];
-}
-
-/** The match on its way to one recipient. */
-interface Passage {
-  readonly person: Person;
-  readonly zone: string;
-  values?: ParameterValues;
-  redacted?: true;
-  storm?: Storm | undefined;
-}
-
-/** False if the match goes no further for this recipient. */
-type Stage = (round: Round, passage: Passage) => boolean;
-
-function deliveryFor(
-  { business, send, alert, match, audience }: Round,
-  { person, values, redacted }: Passage,
-  route: Step[],
-): NewDelivery {
-  const stored = person.linkKey !== 0;
-  return {
-    business: business.name,
-    recipient: person.id,
-    subscription: match.subscription,
-    alert,
-    state: 'waiting',
-    note: {
-      kind: 'match',
-      route,
-      match: match.id,
-      template: send.template,
-      values,
-      offer: audience.offer?.settings.number,
-      redacted,
-      urgent: send.urgent || undefined,
-      stored: stored || undefined,
-      name: stored ? undefined : person.name || undefined,
-      zone: stored ? undefined : (person.zone ?? undefined),
-    },
-  };
-}
-
-/** Puts into the log why this one gets nothing. */
-function passOver(round: Round, passage: Passage, state: 'dropped' | 'dead', reason: string): false {
-  const { parts } = round;
-  const delivery = { ...deliveryFor(round, passage, passage.person.addresses.slice(0, 1)), state };
-  noteAttempt(delivery.note, parts.now(), 'noted', reason);
-  parts.deliveries.add(delivery);
-  if (state === 'dead') parts.counters.unsent.add();
-  return false;
-}
-
-/** An offer's limit. One message serves all the choices of one recipient that want the match. */
-const limit: Stage = ({ parts, business, audience, match, time }, passage) => {
-  const { offer } = audience;
-  if (!offer) return true;
-  const { per } = offer;
-  const { marks } = business;
-  for (const cohort of audience.cohortsOf!(passage.person.id)) {
-    if (per !== undefined) {
-      const mark = markOf(offer, passage.person.id, cohort, limitKeyOf(parts, match));
-      const until = marks.find(mark);
-      const held = until === undefined ? marks.size >= marks.spec.max : until > time;
-      if (held) {
-        parts.counters.notifications_limited.add();
-        continue;
-      }
-      marks.put(mark, per === 'day' ? endOfDay(time, passage.zone) : time + per);
-    }
-    passage.values ??= cohort.values;
-  }
-  return passage.values !== undefined;
+const STAGES = {
+  forEachRecipient: [
+    limit, // An offer's `oncePer`
+    clearance, // Whoever set the address may read these topics
+    mute,
+    digest, // A storm becomes one message
+    enqueue,
+  ],
+  beforeEachSend: [
+    stillWanted, // Not acknowledged, expired, unsubscribed or removed meanwhile
+    stillUnmuted,
+    address, // The first that is neither stopped nor refused
+    quietHours,
+    channelReady, // It has not asked for a pause, and is not failing for others
+  ],
 };
-
-/** Whoever set an address may be reading there, so it gets only what they may read. */
-const clear: Stage = (round, passage) => {
-  const { clearance } = passage.person;
-  const { provenance, sharedOn } = round.circle;
-  if (!clearance || topicRightsOf(clearance).covers(provenance)) return true;
-  if (sharedOn !== null) return (passage.redacted = true);
-  const reason =
-    'Its addresses were set by an account that may not read these events. Check them, save them, and send this again.';
-  return passOver(round, passage, 'dead', reason);
-};
-
-const mute: Stage = (round, passage) => {
-  const { parts, business, mutes } = round;
-  const { person } = passage;
-  const muted = mutes.find(({ recipient }) => recipient === person.id);
-  if (muted) {
-    parts.counters.notifications_muted.add();
-    return passOver(round, passage, 'dropped', describeMute(muted));
-  }
-  if (!person.addresses.length)
-    return passOver(round, passage, 'dead', 'The recipient has no address. Add one, and send this again.');
-  return (
-    business.reachable(person).length > 0 ||
-    passOver(round, passage, 'dropped', 'The recipient has asked for no more messages.')
-  );
-};
-
-/** A storm, and all that comes in quiet hours, becomes one message. */
-const digest: Stage = ({ parts, storms, send, stream, alert }, passage) => {
-  const { person, zone, values } = passage;
-  const now = parts.now();
-  const quietUntil = person.quiet && !send.urgent ? endOfQuiet(now, zone, person.quiet) : undefined;
-  passage.storm = storms.admit(stream, person.id, now, send.digest, quietUntil);
-  const open = passage.storm?.digest ?? [];
-  for (const position of open) parts.deliveries.join(position, values ? [alert, values] : [alert]);
-  if (open.length) parts.counters.notifications_digested.add();
-  return true;
-};
-
-const enqueue: Stage = (round, passage) => {
-  const { parts, business, send } = round;
-  const { person, storm } = passage;
-  if (storm?.digest?.length) return true;
-  const addresses = business.reachable(person);
-  for (const route of person.use === 'all' ? addresses.map((address) => [address]) : [[...addresses]]) {
-    if ((parts.deliveries.waiting.get(route[0]!.channel) ?? 0) >= parts.limits.maxOutbox) {
-      parts.counters.outbox_dropped.add();
-      continue;
-    }
-    const delivery = deliveryFor(round, passage, route);
-    if (storm) storm.digest!.push(parts.deliveries.add(Object.assign(delivery, { state: 'held' }), storm.until));
-    else parts.deliveries.add(delivery, parts.now() - (send.urgent ? HEAD_START : 0));
-  }
-  return true;
-};
-
-/** The rest follow in the lane of each channel: see `sender.ts`. */
-const STAGES: readonly Stage[] = [limit, clear, mute, digest, enqueue];
 
 /** True if the recipient will hear of the match. */
-export function passStages(round: Round, person: Person): boolean {
-  const passage: Passage = { person, zone: person.zone ?? round.business.settings.zone };
-  return STAGES.every((stage) => stage(round, passage));
+export function passRecipientStages(round: Round, person: Person): boolean {
+  const draft: Draft = { person, zone: person.zone ?? round.business.settings.zone };
+  return STAGES.forEachRecipient.every((stage) => stage(round, draft));
 }
+
+/** True if the notification is to be sent now. */
+export const passSendStages = (turn: Turn): boolean => STAGES.beforeEachSend.every((stage) => stage(turn));

@@ -12,7 +12,7 @@ import {
   type ParameterValues,
 } from '../../../../sdk/internal.ts';
 import type { Template } from '../api/index.ts';
-import type { CompiledTemplate, Escape, Part } from './liquid.ts';
+import { CompiledTemplate, type Escape, type Part } from './liquid.ts';
 
 /** A digest for a channel that sends only text names no more matches once it is this long. */
 const SHORT_DIGEST = 300;
@@ -157,7 +157,7 @@ function withFooter(words: Words, brief: Brief): Words {
 }
 
 /** Makes words, and remembers those of each channel's last match: a fan-out mostly says the same to all. */
-export class Wordsmith {
+export class TemplateRenderer {
   private readonly last = new WeakMap<object, { match: Match; template: Template; byValues: Map<string, Words> }>();
 
   /** A template that fails gives its fault, and the plain words, since those are better than none. */
