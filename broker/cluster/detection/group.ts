@@ -82,14 +82,15 @@ export class Group implements Disposable {
     readonly definitions: Definitions,
     public place: Place,
   ) {
-    const { services, charter, caps, unpacker } = around;
+    const { services, charter, caps, unpacker } = dependencies;
     for (const holding of holdings) this.byNumber[holding.number] = holding;
     this.engine = new Engine({
       ...{ services, caps, storeId: charter.id, tables: definitions.tables },
       owns: (id) => this.ownerOf(id),
       createEvent: (init, arrival) => new TocsinEvent(init, this.place.sequence, arrival, '', unpacker.origin),
       onMatch: (outcome) => this.matched(outcome),
-      onFault: (run, error) => queueMicrotask(() => (this.subscriptions.suspend(run, error), around.fault(run, error))),
+      onFault: (run, error) =>
+        queueMicrotask(() => (this.subscriptions.suspend(run, error), dependencies.fault(run, error))),
     });
     this.subscriptions = new SubscriptionManager(this.engine, services, NO_KEEPER, {
       admit: () => undefined,

@@ -180,7 +180,7 @@ export class ConfigurationManager {
   }
 
   get status(): ConfigurationStatus {
-    const { kernel } = this.means;
+    const { kernel } = this.context;
     const differs = ([name, value]: [string, string]): boolean =>
       /^(?:service|active|subscription) /.test(name) && liveValue(kernel, name) !== value;
     return {
@@ -295,7 +295,7 @@ export class ConfigurationManager {
   }
 
   private record(target: Target, wishes: Wishes, done: Step[], setAside: boolean): void {
-    const { kernel, libraries } = this.means;
+    const { kernel, libraries } = this.context;
     const changes = done.map(({ text }) => text);
     Object.assign(this, { target, error: undefined });
     this.past.setState({ wishes, libraries: [...libraries], setAside: setAside ? this.tried : undefined });

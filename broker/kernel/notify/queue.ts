@@ -76,8 +76,11 @@ export class EventQueue implements Queue {
     public options: QueueOptions,
     private readonly dependencies: QueueDependencies,
   ) {
-    this.backlog = new Backlog(logPrefixOf(options.kind, options.name), around.store, around.positions, () =>
-      this.dispatch(),
+    this.backlog = new Backlog(
+      logPrefixOf(options.kind, options.name),
+      dependencies.store,
+      dependencies.positions,
+      () => this.dispatch(),
     );
   }
 
@@ -123,11 +126,11 @@ export class EventQueue implements Queue {
   }
 
   async settled(): Promise<void> {
-    const { backlog, around } = this;
+    const { backlog, dependencies } = this;
     // While the disk is full, what is on it already can still be taken.
-    if (this.options.durable) await around.store.saved().catch(() => undefined);
+    if (this.options.durable) await dependencies.store.saved().catch(() => undefined);
     for (const lane of backlog.lanes) {
-      if (around.store.failure) return;
+      if (dependencies.store.failure) return;
       await lane.work;
       backlog.refill(lane);
       await lane.work;
