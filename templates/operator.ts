@@ -5,6 +5,10 @@ const tag: TagSpec = {
   place: 'pattern',
   title: 'Delay',
   summary: 'Occurs a while after its child does',
+  // SVG path data, stroked on a grid of 24 by 24.
+  icon: 'M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0M12 7v5h4',
+  // Follows "Match when". {after} is the attribute, and {$clauses} tells the child.
+  sentence: '{$clauses}, after a delay of {after}',
   attributes: [{ name: 'after', type: 'duration', summary: 'How long', default: '5s' }],
   children: { min: 1, max: 1 },
 };

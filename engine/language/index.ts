@@ -21,6 +21,7 @@ export * from './duration.ts';
 export * from './json.ts';
 export * from './problem.ts';
 export { printSchema } from './schema.ts';
+export * from './sentence-template.ts';
 export * from './spelling.ts';
 export * from './subscription.ts';
 export { MAX_DOCUMENT_LENGTH, elementAt, pathTo, type Document, type Element } from './syntax/element.ts';

@@ -28,6 +28,8 @@ export interface AttributeSpec {
   /** Bounds of a count, or of a duration in milliseconds. The least is 1 unless given. */
   min?: number;
   max?: number;
+  /** It tests many events at once, so a form suggests `count(*)` and the like first. */
+  aggregates?: boolean;
 }
 
 export interface TagSpec {
@@ -37,6 +39,15 @@ export interface TagSpec {
   /** For a palette: a few words. */
   title: string;
   summary: string;
+  /** SVG path data, stroked on a grid of 24 by 24. Without it the console shows a puzzle piece. */
+  icon?: string;
+  /**
+   * How it reads after "Match when": `{when} on {$children}[ for {for}]`. `{name}` is an attribute, and a part in `[ ]`
+   * is left out if its attribute is not given. Without it the tag is told by its title and attributes.
+   */
+  sentence?: string;
+  /** Takes the place of `sentence` where a child is a pattern, and not an `<event>`. */
+  nestedSentence?: string;
   attributes: AttributeSpec[];
   /** How many nodes it holds, and whether they must be `<event>`. Without this it holds none. */
   children?: { min: number; max?: number; onlyEvents?: boolean };

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { checkSubscription } from '../../engine/language/index.ts';
+import risingPlugin from '../../examples/plugins/rising/index.js';
 import { vocabulary } from '../../test/support/vocabulary.ts';
 import { sentenceOf } from './sentence.ts';
 import { RECIPES } from './recipes.ts';
@@ -47,5 +48,14 @@ test("nested parts are bracketed, and a plug-in's tag is told by its title", () 
   };
   expect(read('rising(a) [times 3]', { ...vocabulary, tags: [...vocabulary.tags, rising] })).toBe(
     'Match when “Rising” with times 3 holds of a.',
+  );
+});
+
+test("an operator's sentence comes from its manifest", () => {
+  expect(read('repeat(a; b) [times 2]')).toBe('Match when (a arrives, then b arrives) 2 times.');
+  expect(read('silence(a | b) [for 1s]')).toBe('Match when (a arrives or b arrives) does not happen for 1 second.');
+  const tags = [...vocabulary.tags, { ...risingPlugin[0].manifest.tags[0], service: 'operator.rising' }];
+  expect(read("rising(a) [of length('{times}')] [times 1]", { ...vocabulary, tags })).toBe(
+    "Match when length('{times}') rises 1 time in a row on a within 1 hour.",
   );
 });

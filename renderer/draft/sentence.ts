@@ -1,11 +1,13 @@
 /** Reads a subscription back as one plain sentence. */
 import {
+  fillSentence,
   findTag,
   formatDuration,
   listWords,
   plural,
   printExpression,
   type Aggregate,
+  type AttributeType,
   type Expression,
   type Notify,
   type OperatorNode,
@@ -83,8 +85,22 @@ function words(expression: Expression): string {
   }
 }
 
+const isSet = (setting: unknown): boolean => setting !== undefined && setting !== Infinity && setting !== 0;
+
 const clause = (lead: string, setting: unknown, say: (value: never) => string): string =>
-  setting === undefined || setting === Infinity || setting === 0 ? '' : `${lead}${say(setting as never)}`;
+  isSet(setting) ? `${lead}${say(setting as never)}` : '';
+
+/** Undefined for a type that reads best as it is written. */
+function settingWords(type: AttributeType, setting: unknown, noun: string | undefined): string | undefined {
+  if (type === 'duration') return span(setting);
+  if (type === 'condition' || type === 'expression') return words(setting as Expression);
+  return type === 'count' && noun ? plural(setting as number, noun) : undefined;
+}
+
+function attributeWords({ element, settings }: OperatorNode): string {
+  const attributes = Object.entries(element.attributes).filter(([name]) => name in settings);
+  return clause(' with ', attributes.map((pair) => pair.join(' ')).join(', ') || undefined, String);
+}
 
 function whereOf(node: PatternNode): string {
   if (node.kind !== 'event') return '';
@@ -130,33 +146,32 @@ class Teller {
     }
   }
 
-  /** A tag that is not named here is told by its title and its attributes. */
-  private operator({ tag, settings, children, element }: OperatorNode): string {
-    const subjects = children.map((child) => this.subject(child));
-    const [child, subject] = [children[0], subjects[0]];
-    const within = clause(' within ', settings.within, span);
-    const when = clause('', settings.when, words);
-    switch (tag) {
-      case 'repeat': {
-        const often = `${plural(settings.times as number, 'time')}${within}`;
-        return child!.kind === 'event' ? `${subject} arrives ${often}` : `${this.part(child!)} ${often}`;
-      }
-      case 'silence':
-        return `${child!.kind === 'event' ? `no ${subject} arrives` : `${subject} does not happen`} for ${span(settings.for)}`;
-      case 'state':
-        return `${when} on ${subject}${clause(' for ', settings.for, span)}${clause(', and not again until ', settings.until, words)}`;
-      case 'change':
-        return `${words(settings.of as Expression)} changes on ${subject}`;
-      case 'window':
-        return `${when} over the last ${span(settings.over)} of ${subject}${clause(', tested every ', settings.every, span)}`;
-      case 'xor':
-        return `only one of ${listWords(subjects, 'and')} occurs${within}`;
-      default: {
-        const attributes = Object.entries(element.attributes).filter(([name]) => name in settings);
-        const how = clause(' with ', attributes.map((pair) => pair.join(' ')).join(', ') || undefined, String);
-        return `“${findTag(this.vocabulary, tag)?.title ?? tag}”${how} holds of ${listWords(subjects, 'and')}`;
-      }
-    }
+  private operator(node: OperatorNode): string {
+    const { tag, settings, children, element } = node;
+    const spec = findTag(this.vocabulary, tag);
+    const subjects = listWords(
+      children.map((child) => this.subject(child)),
+      'and',
+    );
+    const isNested = children.some(({ kind }) => kind !== 'event');
+    const template = (isNested ? spec?.nestedSentence : undefined) ?? spec?.sentence;
+    if (!spec || !template) return `“${spec?.title ?? tag}”${attributeWords(node)} holds of ${subjects}`;
+    return fillSentence(template, {
+      isSet: (name) => name.startsWith('$') || isSet(settings[name]),
+      say: (name, noun) => {
+        if (name === '$children') return subjects;
+        if (name === '$clauses')
+          return listWords(
+            children.map((child) => this.part(child)),
+            'and',
+          );
+        const attribute = spec.attributes.find((each) => each.name === name);
+        const written = element.attributes[name] ?? attribute?.default;
+        return attribute && written !== undefined
+          ? (settingWords(attribute.type, settings[name], noun) ?? written)
+          : '';
+      },
+    });
   }
 }
 

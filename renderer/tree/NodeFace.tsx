@@ -1,34 +1,14 @@
-import {
-  Ampersand,
-  ArrowRightLeft,
-  Ban,
-  ChartColumn,
-  ChevronsRight,
-  CircleDot,
-  GitFork,
-  Puzzle,
-  Repeat,
-  ToggleRight,
-  VolumeX,
-  Zap,
-  type LucideIcon,
-} from 'lucide-react';
+import { Ampersand, Ban, ChevronsRight, GitFork, Icon, Puzzle, Zap, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { findTag, type Element, type Vocabulary } from '../../engine/language/index.ts';
 
-/** Only a matter of looks: a tag that is not here works the same, with the plug-in's icon. */
+/** The language's own tags. An operator brings its icon in its manifest. */
 const ICONS = new Map<string, LucideIcon>([
   ['event', Zap],
   ['seq', ChevronsRight],
   ['and', Ampersand],
   ['or', GitFork],
   ['not', Ban],
-  ['xor', CircleDot],
-  ['repeat', Repeat],
-  ['silence', VolumeX],
-  ['state', ToggleRight],
-  ['change', ArrowRightLeft],
-  ['window', ChartColumn],
 ]);
 
 const [MIN_WIDTH, MAX_WIDTH] = [164, 290];
@@ -39,11 +19,13 @@ const LINES_MARGIN = 7;
 type Described = Pick<Element, 'tag' | 'attributes'>;
 
 export function TagIcon({ tag, vocabulary }: { tag: string; vocabulary: Vocabulary }): ReactNode {
-  const icon = { Icon: ICONS.get(tag) ?? Puzzle };
-  const branchTone = findTag(vocabulary, tag)?.service ? 'operator' : 'accent';
+  const { service, icon } = findTag(vocabulary, tag) ?? {};
+  const stock = { Icon: ICONS.get(tag) ?? Puzzle };
+  const branchTone = service ? 'operator' : 'accent';
   return (
     <span className="tag-icon" data-tone={tag === 'event' ? 'event' : branchTone}>
-      <icon.Icon />
+      {/* A plug-in's text is only ever the value of `d`, so it can draw lines and nothing else. */}
+      {icon ? <Icon iconNode={[['path', { d: icon, key: 'path' }]]} /> : <stock.Icon />}
     </span>
   );
 }

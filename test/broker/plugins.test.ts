@@ -54,7 +54,9 @@ test('an operator is loaded, used, upgraded in mid-match, removed and brought ba
 
   await first.load(example('rising', '2.0.0'));
   await first.call('POST', '/events/temp', { v: 2 });
-  const renamed = example('rising', '3.0.0', (text) => text.replace("name: 'times'", "name: 'rises'"));
+  const renamed = example('rising', '3.0.0', (text) =>
+    text.replace("name: 'times'", "name: 'rises'").replace('{times:', '{rises:'),
+  );
   await expect(first.load(renamed)).rejects.toThrow(
     /subscription s would not run on the new version.*no attribute "times"/,
   );
@@ -83,6 +85,14 @@ test('an operator is loaded, used, upgraded in mid-match, removed and brought ba
       events.map(({ data }) => data.v),
     );
   await expect.poll(values).toEqual([[1, 2, 3, 4, 5]]);
+});
+
+test('an icon with markup, or a sentence that cannot be filled in, is refused', async () => {
+  const { load } = await broker();
+  const edited = (from, to) => load(example('rising', '1.0.0', (text) => text.replace(from, to)));
+  await expect(edited("icon: 'M", "icon: '<svg/>M")).rejects.toThrow('Give only the d of an SVG path');
+  await expect(edited('{of}', '{off}')).rejects.toThrow('{off} is unknown');
+  await expect(edited('{of}', '[{of}')).rejects.toThrow('Close each [');
 });
 
 test('a notifier is loaded from a tarball, used, upgraded and removed', async () => {

@@ -6,11 +6,14 @@ import {
   InputError,
   SERVICE_KINDS,
   listWords,
+  sentenceFault,
   z,
   type Factory,
   type Manifest,
   type ServiceKind,
 } from '../../../sdk/internal.ts';
+
+const PATH_DATA = /^[Mm][MZLHVCSQTAEmzlhvcsqtae\d\s,.+-]+$/;
 
 const word = z.string().regex(/^[a-z][a-z\d-]*$/, 'Use lower-case letters, digits and "-", and start with a letter');
 const callable = z.custom<unknown>((value) => typeof value === 'function', 'Give a function');
@@ -25,18 +28,29 @@ const Attribute = z.strictObject({
   choices: z.array(z.string()).optional(),
   min: z.number().optional(),
   max: z.number().optional(),
+  aggregates: z.boolean().optional(),
 });
 
-const Tag = z.strictObject({
-  name: word,
-  place: z.enum(['pattern', 'notify']),
-  title: z.string(),
-  summary: z.string(),
-  attributes: z.array(Attribute),
-  children: z
-    .strictObject({ min: z.int().min(1), max: z.int().min(1).optional(), onlyEvents: z.boolean().optional() })
-    .optional(),
-});
+const Tag = z
+  .strictObject({
+    name: word,
+    place: z.enum(['pattern', 'notify']),
+    title: z.string(),
+    summary: z.string(),
+    icon: z.string().max(4000).regex(PATH_DATA, 'Give only the d of an SVG path, such as "M4 12h16"').optional(),
+    sentence: z.string().min(1).max(500).optional(),
+    nestedSentence: z.string().min(1).max(500).optional(),
+    attributes: z.array(Attribute),
+    children: z
+      .strictObject({ min: z.int().min(1), max: z.int().min(1).optional(), onlyEvents: z.boolean().optional() })
+      .optional(),
+  })
+  .superRefine((tag, context) => {
+    for (const key of ['sentence', 'nestedSentence'] as const) {
+      const message = sentenceFault(tag[key] ?? '', tag);
+      if (message) context.addIssue({ code: 'custom', path: [key], message });
+    }
+  });
 
 const FactoryShape = z.object({
   start: callable,

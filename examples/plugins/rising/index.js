@@ -37,6 +37,9 @@ const tag = {
   place: 'pattern',
   title: 'Rising',
   summary: 'A value goes up several times in a row',
+  // SVG path data, stroked on a grid of 24 by 24.
+  icon: 'M3 19h5v-5h5V9h5V3M15 6l3-3 3 3',
+  sentence: '{of} rises {times:time} in a row on {$children} within {within}',
   attributes: [
     { name: 'of', type: 'expression', summary: 'The value', required: true, example: 'value' },
     { name: 'times', type: 'count', summary: 'How many rises', default: '3' },

@@ -45,6 +45,9 @@ export const changeOperator = defineService({
         place: 'pattern',
         title: 'Change',
         summary: 'A value differs from that of the event before',
+        // Lucide's arrow-right-left (ISC licence).
+        icon: 'M16 3l4 4-4 4M20 7H4M8 21l-4-4 4-4M4 17h16',
+        sentence: '{of} changes on {$children}',
         attributes: [{ name: 'of', type: 'expression', summary: 'The value', required: true, example: 'value' }],
         children: { min: 1, max: 1, onlyEvents: true },
       },

@@ -53,6 +53,10 @@ export const repeatOperator = defineService({
         place: 'pattern',
         title: 'Repeat',
         summary: 'Its child occurs this many times, and those occurrences are then used up',
+        // Lucide's repeat (ISC licence).
+        icon: 'M17 2l4 4-4 4M3 11v-1a4 4 0 0 1 4-4h14M7 22l-4-4 4-4M21 13v1a4 4 0 0 1-4 4H3',
+        sentence: '{$children} arrives {times:time}[ within {within}]',
+        nestedSentence: '{$clauses} {times:time}[ within {within}]',
         attributes: [
           { name: 'times', type: 'count', summary: 'How many times', required: true, example: '3', max: 10_000 },
           { name: 'within', type: 'duration', summary: 'All of them take less than this', example: '1m' },

@@ -67,6 +67,10 @@ export const silenceOperator = defineService({
         place: 'pattern',
         title: 'Silence',
         summary: 'Its child has not occurred for this long. Once, until the child occurs again',
+        // Lucide's volume-x (ISC licence).
+        icon: 'M11 4.702a.7.7 0 0 0-1.203-.498L6.413 7.587A1.4 1.4 0 0 1 5.416 8H3a1 1 0 0 0-1 1v6a1 1 0 0 0 1 1h2.416a1.4 1.4 0 0 1 .997.413l3.383 3.384A.7.7 0 0 0 11 19.298zM16.5 14.5l5-5M16.5 9.5l5 5',
+        sentence: 'no {$children} arrives for {for}',
+        nestedSentence: '{$children} does not happen for {for}',
         attributes: [
           { name: 'for', type: 'duration', summary: 'How long', required: true, example: '30s' },
           { name: 'expect', type: 'words', summary: 'Keys whose silence counts even if they were never heard' },

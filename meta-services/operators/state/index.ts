@@ -89,6 +89,9 @@ export const stateOperator = defineService({
         place: 'pattern',
         title: 'State',
         summary: 'A condition becomes true and lasts. Once, until it has ended',
+        // Lucide's toggle-right (ISC licence).
+        icon: 'M12 12a3 3 0 1 0 6 0a3 3 0 1 0-6 0M9 5h6a7 7 0 0 1 0 14H9A7 7 0 0 1 9 5z',
+        sentence: '{when} on {$children}[ for {for}][, and not again until {until}]',
         attributes: [
           { name: 'when', type: 'condition', summary: 'What begins it', required: true, example: 'value > 90' },
           { name: 'for', type: 'duration', summary: 'How long it must last', default: '0s', min: 0 },

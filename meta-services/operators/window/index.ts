@@ -138,9 +138,19 @@ export const windowOperator = defineService({
         place: 'pattern',
         title: 'Window',
         summary: 'A test over the recent events turns true',
+        // Lucide's chart-column (ISC licence).
+        icon: 'M3 3v16a2 2 0 0 0 2 2h16M18 17V9M13 17V5M8 17v-3',
+        sentence: '{when} over the last {over} of {$children}[, tested every {every}]',
         attributes: [
           { name: 'over', type: 'duration', summary: 'How far back it reaches', required: true, example: '5m' },
-          { name: 'when', type: 'condition', summary: 'The test', required: true, example: 'count(*) >= 10' },
+          {
+            name: 'when',
+            type: 'condition',
+            summary: 'The test',
+            required: true,
+            example: 'count(*) >= 10',
+            aggregates: true,
+          },
           { name: 'every', type: 'duration', summary: 'Test at this interval, and occur each time that it is true' },
         ],
         children: { min: 1, max: 1, onlyEvents: true },

@@ -44,6 +44,9 @@ export const xorOperator = defineService({
         place: 'pattern',
         title: 'Exactly one of',
         summary: 'In the window that the first child to occur opens, no other child occurs',
+        // Lucide's circle-dot (ISC licence).
+        icon: 'M11 12a1 1 0 1 0 2 0a1 1 0 1 0-2 0M2 12a10 10 0 1 0 20 0a10 10 0 1 0-20 0',
+        sentence: 'only one of {$children} occurs[ within {within}]',
         attributes: [{ name: 'within', type: 'duration', summary: 'How long the window stays open', default: '1m' }],
         children: { min: 2 },
       },

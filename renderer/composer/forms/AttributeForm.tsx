@@ -104,7 +104,7 @@ export function AttributeForm({ node, path }: Props): ReactNode {
   const reach = reachAt(
     useDraft((draft) => draft.root),
     path,
-    fields,
+    { fields, vocabulary },
   );
   return (
     <div className="attribute-form">

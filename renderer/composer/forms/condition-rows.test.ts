@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseCondition, readDocument } from '../../../engine/language/index.ts';
+import { vocabulary } from '../../../test/support/vocabulary.ts';
 import { printRow, printRows, readRows } from './condition-rows.ts';
 import { reachAt } from './reach.ts';
 
@@ -43,7 +44,7 @@ test('each place is offered the fields that it can read', () => {
   const seen = new Map(
     ['a', 'b', 'c/d'].map((topic) => [topic, [{ name: topic.at(-1).repeat(2), type: 'number', spread: {} }]]),
   );
-  const names = (...path) => reachAt(root, path, seen).fields.map(({ name }) => name);
+  const names = (...path) => reachAt(root, path, { fields: seen, vocabulary }).fields.map(({ name }) => name);
   expect(names(0, 0)).toEqual(['aa']);
   expect(names(0, 1, 0)).toEqual(['bb', 'a.aa']);
   expect(names(0, 2)).toEqual(['count(*)', 'avg(dd)', 'max(dd)', 'sum(dd)', 'dd']);

@@ -1,5 +1,5 @@
 import type { FieldSamples } from '../../../broker/features/analysis/api/index.ts';
-import { elementAt, isName, printName, type Element } from '../../../engine/language/index.ts';
+import { elementAt, findTag, isName, printName, type Element } from '../../../engine/language/index.ts';
 import type { Surroundings } from '../../draft/context.ts';
 import { filtersIn, isPattern, type Path } from '../../draft/edits.ts';
 import type { Reach } from './condition-rows.ts';
@@ -29,7 +29,11 @@ const computed = (name: string, spread?: FieldSamples['spread']): FieldSamples =
 });
 
 /** The fields and aliases that the expressions of the element at `path` can read. Its own events' fields come first. */
-export function reachAt(root: Element, path: Path, seen: Surroundings['fields']): Reach {
+export function reachAt(
+  root: Element,
+  path: Path,
+  { fields: seen, vocabulary }: Pick<Surroundings, 'fields' | 'vocabulary'>,
+): Reach {
   const inPattern = path.length > 0 && isPattern(root.children[path[0]!]!);
   const node = inPattern ? elementAt(root, path)! : (root.children.find(isPattern) ?? root);
   const fieldsOf = (from: Element): FieldSamples[] => [
@@ -55,8 +59,8 @@ export function reachAt(root: Element, path: Path, seen: Surroundings['fields'])
     ]),
     ...own.filter(({ type }) => type === 'text').map(({ name }) => computed(`count(DISTINCT ${name})`)),
   ];
-  const isWindow = inPattern && node.tag === 'window';
-  const fields = isWindow
+  const testsMany = inPattern && findTag(vocabulary, node.tag)?.attributes.some((each) => each.aggregates);
+  const fields = testsMany
     ? [...aggregates, ...own]
     : [...own, ...aliased, ...(path.length && !inPattern ? aggregates : [])];
   return { fields, aliases: named.map(([alias]) => alias) };
