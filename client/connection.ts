@@ -3,6 +3,7 @@ import {
   Signal,
   TocsinError,
   UnavailableError,
+  backOffDelay,
   disposable,
   every,
   fromProblemDetails,
@@ -215,7 +216,7 @@ export class Connection {
     // A listener may have closed or opened it.
     if (this.state !== 'offline') return;
     // Spread, so that a broker that comes back is not met by all its clients at once.
-    const pause = Math.min(longest, first * 2 ** this.failures++) * (0.5 + Math.random() / 2);
+    const pause = backOffDelay({ first, longest, jitter: 0.5 }, this.failures++);
     this.timer = this.clock.after(pause, () => this.open());
   }
 

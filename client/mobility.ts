@@ -2,6 +2,7 @@ import {
   ConflictError,
   TocsinError,
   UnavailableError,
+  backOffDelay,
   systemClock,
   toProblemDetails,
   type Clock,
@@ -11,7 +12,7 @@ import { ClosedError, type Connection, type ConnectionOptions } from './connecti
 import { readEvent, type ReceivedEvent } from './events.ts';
 import { abortable, deferred } from './waiting.ts';
 
-const PAUSE = { first: 50, longest: 2000 };
+const BACK_OFF = { first: 50, longest: 2000 };
 
 /** All that another program, or this one after a restart, needs to go on. The ticket is a secret. */
 export interface Place {
@@ -176,7 +177,7 @@ export class Roaming implements AsyncIterableIterator<HeldEvent> {
   /** Tries again for as long as what stands in the way may pass. */
   private async persist(work: () => Promise<void>): Promise<void> {
     const { clock = systemClock } = this.options;
-    for (let pause = PAUSE.first; ; pause = Math.min(2 * pause, PAUSE.longest)) {
+    for (let retries = 0; ; retries++) {
       try {
         return await abortable(work(), this.signal);
       } catch (error) {
@@ -184,7 +185,7 @@ export class Roaming implements AsyncIterableIterator<HeldEvent> {
         if (!mayPass || this.signal.aborted || this.connection.state === 'closed') throw error;
       }
       const paused = deferred();
-      const timer = clock.after(pause, paused.resolve);
+      const timer = clock.after(backOffDelay(BACK_OFF, retries), paused.resolve);
       await abortable(paused.promise, this.signal).finally(() => timer.dispose());
     }
   }

@@ -1,4 +1,4 @@
-import { messageOf, type LinkPeer } from './api/index.ts';
+import { backOffDelay, messageOf, type LinkPeer } from './api/index.ts';
 import type { Disposable } from '../engine/contracts/disposable.ts';
 import type { BrokerContext } from './service.ts';
 import { Trouble } from './trouble.ts';
@@ -57,7 +57,7 @@ export class Line implements Disposable {
       connection?.dispose();
       Object.assign(this, { state: 'down', error: messageOf(reason) });
       this.trouble.report(reason);
-      this.wait(this.timing.interval ?? Math.min(BACK_OFF.first * 2 ** this.failures++, BACK_OFF.longest));
+      this.wait(this.timing.interval ?? backOffDelay(BACK_OFF, this.failures++));
     };
     try {
       connection = this.dial({ up, down });

@@ -2,6 +2,7 @@ import { create } from 'zustand';
 import {
   ROLES,
   UnauthorizedError,
+  backOffDelay,
   tokenFor,
   type Api,
   type Principal,
@@ -11,8 +12,7 @@ import {
 import { desktop, openPort, openSocket, type Opened } from './transports.ts';
 
 const TOKEN_KEY = 'tocsin.token';
-const FIRST_RETRY = 500;
-const LONGEST_RETRY = 5000;
+const BACK_OFF = { first: 500, longest: 5000 };
 /** A cable that is pulled closes nothing, so a broker that leaves a ping unanswered for this long counts as lost. */
 const PATIENCE = 10_000;
 const PING_INTERVAL = 3000;
@@ -42,7 +42,7 @@ export const hasRole = (principal: Principal | undefined, role: Role): boolean =
 export const useRole = (role: Role): boolean => useConnection(({ principal }) => hasRole(principal, role));
 
 let timer: number | undefined;
-let retryDelay = FIRST_RETRY;
+let retries = 0;
 /** Counts the attempts, so that the end of an old connection says nothing of the present one. */
 let attempt = 0;
 let opened: Opened | undefined;
@@ -56,8 +56,7 @@ function failed(own: number, error?: unknown): void {
     return useConnection.setState({ status: 'signed-out', api: undefined, refusal: error.message });
   }
   useConnection.setState({ status: 'lost' });
-  timer = window.setTimeout(() => void connect(), retryDelay);
-  retryDelay = Math.min(retryDelay * 2, LONGEST_RETRY);
+  timer = window.setTimeout(() => void connect(), backOffDelay(BACK_OFF, retries++));
 }
 
 /** Also follows a change of the account's role. */
@@ -85,7 +84,7 @@ export async function connect(): Promise<void> {
     opened?.close();
     opened = fresh;
     await ping(own, fresh.api);
-    retryDelay = FIRST_RETRY;
+    retries = 0;
   } catch (error) {
     failed(own, error);
   }

@@ -1,4 +1,5 @@
 /** What a caller of the broker needs: the console, the client, and the protocols that carry calls. */
+export * from '../../engine/contracts/back-off.ts';
 export * from '../../engine/contracts/errors.ts';
 export * from '../../engine/contracts/shapes.ts';
 export * from './account-shapes.ts';

@@ -1,10 +1,16 @@
-import { SendError, Trouble, messageOf, type BrokerContext, type Disposable } from '../../../sdk/internal.ts';
+import {
+  SendError,
+  Trouble,
+  backOffDelay,
+  messageOf,
+  type BrokerContext,
+  type Disposable,
+} from '../../../sdk/internal.ts';
 import { STATUS, describeStatus, type Pdu } from './pdu.ts';
 import type { SmsSettings } from './settings.ts';
 import { SmppLink } from './smpp-link.ts';
 
-const FIRST_WAIT = 1000;
-const LONGEST_WAIT = 30_000;
+const BACK_OFF = { first: 1000, longest: 30_000 };
 const VERSION = 0x34;
 
 /** Keeps a bound link. It binds anew by itself, since texts come in even when there is nothing to send. */
@@ -12,7 +18,7 @@ export class SmppBinding {
   private link: SmppLink | undefined;
   private bound: Promise<SmppLink> | undefined;
   private timer: Disposable | undefined;
-  private wait = FIRST_WAIT;
+  private retries = 0;
   /** Until then a send does not cause a new attempt, and fails as the last one did. */
   private pause = { until: 0, reason: '' };
   private disposed = false;
@@ -57,25 +63,24 @@ export class SmppBinding {
   private bind(): void {
     const { clock, settings } = this.context;
     const { bind, systemId, password = '', systemType } = settings.smpp;
-    let pause = FIRST_WAIT;
+    let pause = BACK_OFF.first;
     const ended = (reason: Error): void => {
       this.link = this.bound = undefined;
       if (this.disposed) return;
       this.trouble.report(reason);
       this.pause = { until: clock.now() + pause, reason: reason.message };
-      this.timer = clock.after(Math.max(pause, this.wait), () => this.bind());
-      this.wait = Math.min(this.wait * 2, LONGEST_WAIT);
+      this.timer = clock.after(Math.max(pause, backOffDelay(BACK_OFF, this.retries++)), () => this.bind());
     };
     this.timer?.dispose();
     const link = (this.link = new SmppLink({ settings: settings.smpp, ca: this.ca, clock, take: this.take, ended }));
     const login = { system_id: systemId, password, system_type: systemType, interface_version: VERSION };
     this.bound = link.request(`bind_${bind}`, login).then(({ command_status: status }) => {
       if (status === STATUS.ok) {
-        [pause, this.wait] = [0, FIRST_WAIT];
+        [pause, this.retries] = [0, 0];
         this.trouble.end();
       } else {
         // Carriers lock an account that keeps trying.
-        pause = LONGEST_WAIT;
+        pause = BACK_OFF.longest;
         link.end(`it refuses the bind: ${describeStatus(status)}`);
       }
       return link;
