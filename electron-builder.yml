@@ -1,4 +1,4 @@
-# `npm run package` builds this system's packages into release/. docs/install.md says which have been run.
+# `npm run package` builds this system's packages into release/. docs/reference/server.md says which have been run.
 appId: app.tocsin.console
 executableName: tocsin-desktop
 artifactName: tocsin-${version}-${os}-${arch}.${ext}

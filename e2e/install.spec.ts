@@ -194,7 +194,7 @@ for (const way of ['a tarball', 'git'] as const) {
     }
     expect(await server.stop()).toBe(0);
 
-    const [, example] = /```ts\n([^]*?)```/.exec(readFileSync(join(ROOT, 'docs/install.md'), 'utf8'))!;
+    const [, example] = /```ts\n([^]*?)```/.exec(readFileSync(join(ROOT, 'docs/reference/sdk.md'), 'utf8'))!;
     writeFileSync(join(project, 'example.ts'), example);
     writeFileSync(join(project, 'misuse.ts'), MISUSE);
     const compiler = join(ROOT, 'node_modules/typescript/bin/tsc');

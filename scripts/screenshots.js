@@ -6,7 +6,10 @@ import { run } from './setup/programs.js';
 import { runPlaywright } from './setup/windows.js';
 
 function shownInDocs() {
-  const pages = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))];
+  const pages = [
+    'README.md',
+    ...readdirSync('docs', { recursive: true }).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+  ];
   const text = pages.map((page) => readFileSync(page, 'utf8')).join('\n');
   return [...text.matchAll(/images\/([\w-]+?)(?:-dark)?\.png/g)].map(([, name]) => name);
 }

@@ -39,7 +39,7 @@ function NoCluster(): ReactNode {
         ))}
       </ol>
       <p className="small">
-        For nodes on several computers, see <code>docs/cluster.md</code>.
+        For nodes on several computers, see <code>docs/admin.md</code>.
       </p>
     </Empty>
   );

@@ -9,7 +9,7 @@ import { listen, type Endpoint, type Listener } from './listen.ts';
 export function tlsSetting(port: number) {
   return z
     .strictObject({
-      port: z.int().min(0).max(65_535).default(port),
+      port: z.int().min(0).max(65_535).default(port).describe('The encrypted port'),
       cert: z.string().describe('The PEM file of the certificate chain'),
       key: z.string().describe('The PEM file of the private key'),
       plainHost: z.string().optional().describe('The IP address of the plain port. Without it, loopback'),
@@ -27,7 +27,8 @@ export function tlsSetting(port: number) {
       path: ['ca'],
       error: "Clients' certificates need an authority to be checked against. Give its PEM file",
     })
-    .optional();
+    .optional()
+    .describe('Opens a further port, which is encrypted');
 }
 type TlsSetting = NonNullable<z.output<ReturnType<typeof tlsSetting>>>;
 

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { startTocsin } from '../../bench/support/tocsin.js';
 import { defineService, z } from '../../sdk/internal.ts';
 import { expectRefusal, tocsin } from '../cli/tocsin.ts';
+import { block } from '../docs/pages.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
 import { temporaryFolder } from '../support/folder.ts';
 
@@ -271,7 +272,7 @@ test('a library that is in use can move, and stays when its removal is refused',
 
 test("the command line checks the manual's example, and refuses to serve a broken one", async () => {
   const { config, write, save } = files('', { pair: PAIR });
-  writeFileSync(config, /```xml\n([^]*?)```/.exec(readFileSync('docs/configuration.md', 'utf8'))[1]);
+  writeFileSync(config, block('admin', '<subscriptions folder').body);
   expect(await tocsin(['check', config])).toMatchObject({ status: 0, stderr: '' });
   save('pair', '<subscription><evnt/></subscription>');
   expectRefusal(await tocsin(['check', config]), 1, /pair\.xml:1:16: There is no tag/);

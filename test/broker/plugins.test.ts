@@ -144,7 +144,10 @@ test('an interaction protocol is loaded, used, upgraded and removed under a conn
 
 test('the plug-in that the manual shows works', async () => {
   const folder = example('rising');
-  writeFileSync(join(folder, 'index.js'), /```js\n([^]*?)```/.exec(readFileSync('docs/meta-services.md', 'utf8'))[1]);
+  writeFileSync(
+    join(folder, 'index.js'),
+    /```js\n([^]*?)```/.exec(readFileSync('docs/reference/plug-ins.md', 'utf8'))[1],
+  );
   const { call, load } = await broker();
   await load(folder);
   await expect.poll(() => call('GET', '/api/topics?topic=tick')).toHaveLength(1);

@@ -29,7 +29,7 @@ test('a backup under load restores one moment of the broker, with its token, its
 
   const [cwd, before] = [join(temporaryFolder(), "Monday's backups"), accepted];
   mkdirSync(cwd);
-  const made = await tocsin(shown('production', 'backup'), { cwd, env: { TOCSIN_DATA: data } });
+  const made = await tocsin(shown('admin', 'backup'), { cwd, env: { TOCSIN_DATA: data } });
   busy = false;
   await load;
   expect(made).toMatchObject({ status: 0, stderr: expect.stringContaining('1 plug-in') });
@@ -37,7 +37,7 @@ test('a backup under load restores one moment of the broker, with its token, its
   expect(litter).toEqual([]);
   if (process.platform !== 'win32') expect(statSync(join(cwd, file)).mode & 0o777).toBe(0o600);
   expectRefusal(await tocsin(['restore', file, '--data', data], { cwd }), 1, /another Tocsin is using it/);
-  expect((await tocsin(shown('production', 'restore'), { cwd })).status).toBe(0);
+  expect((await tocsin(shown('admin', 'restore'), { cwd })).status).toBe(0);
 
   const copy = await serve(join(cwd, 'restored'));
   expect(copy.ready.token).toBe(ready.token);

@@ -65,7 +65,7 @@ test('with --log-format json, each line has its time, level, service and message
       export default [defineService({ manifest, start: ({ log }) => void log.warn('Two\\n"lines"') })];`,
   });
   const config = join(folderWith({ 'a.xml': `<tocsin><library path="${library}"/></tocsin>` }), 'a.xml');
-  const args = [...shown('production', 'serve'), ...FREE_PORTS, '--data', data];
+  const args = [...shown('admin', 'serve --log-format'), ...FREE_PORTS, '--data', data];
   const { child, output, ended } = start([...args, '--config', config]);
   await expect.poll(() => output.stderr).toContain('is running');
   const second = await tocsin(args);

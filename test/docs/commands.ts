@@ -19,12 +19,12 @@ async function expectTranscript(shell, transcript) {
 }
 
 export default [
-  example('check', [block('command-line', 'tocsin check')], ([transcript]) => {
+  example('check', [block('analyst', 'tocsin check')], ([transcript]) => {
     const door = '<subscription>\n  <sequence><event topic="a"/><event topic="b"/></sequence>\n</subscription>';
     return expectTranscript(terminal({ 'overheat.xml': OVERHEAT, 'door.xml': door }), transcript);
   }),
 
-  example('backtest', [block('command-line', 'tocsin backtest')], async ([lines]) => {
+  example('backtest', [block('analyst', 'tocsin backtest')], async ([lines]) => {
     const shell = terminal({ 'overheat.xml': OVERHEAT, 'plant.csv': PLANT, 'break-in.xml': '<event topic="auth"/>' });
     mkdirSync(join(shell.cwd, 'logs'));
     writeFileSync(join(shell.cwd, 'logs/auth.gz'), gzipSync('{"time": "2026-01-05T10:00:00Z"}\n'));
@@ -36,18 +36,18 @@ export default [
     ]);
   }),
 
-  example('backtest --why', [block('detection', '--why all')], ([transcript]) => {
+  example('backtest --why', [block('language', '--why all')], ([transcript]) => {
     const [, file, content] = /^\$ cat (\S+)\n([^$]*)/.exec(transcript);
     return expectTranscript(terminal({ [file]: content }), transcript);
   }),
 
-  example('backtest --pattern', [block('files', '--pattern')], async ([line]) => {
+  example('backtest --pattern', [block('formats', '--pattern')], async ([line]) => {
     const log = '2026-01-05 10:00:00 INFO took 20\n2026-01-05 10:00:01 WARN took 250\n';
     const { stdout } = await terminal({ 'app.log': log }).run(line);
     expect(jsonLines(stdout)).toMatchObject([{ events: [{ data: { level: 'WARN' } }] }]);
   }),
 
-  example('a bad record', [block('files', '"yesterday"')], async ([message]) => {
+  example('a bad record', [block('formats', '"yesterday"')], async ([message]) => {
     const rows = `time,value\n${'2026-01-05 10:00,1\n'.repeat(210)}yesterday,1\n`;
     const { stderr } = await terminal({ 'plant.csv': rows }).start('tocsin backtest other plant.csv').ended;
     expect(stderr).toContain(message);
@@ -73,7 +73,7 @@ export default [
 
   example(
     'serve --log-format',
-    [block('production', '--log-format'), block('production', '"level"')],
+    [block('admin', '--log-format'), block('admin', '"level"')],
     async ([command, line]) => {
       const server = terminal().start(command);
       await expect.poll(() => server.output.stderr).toContain('is running');
@@ -84,7 +84,7 @@ export default [
 
   example(
     'move, and serve --cluster',
-    [block('cluster', 'tocsin move'), block('cluster', 'tocsin serve')],
+    [block('admin', 'tocsin move'), block('admin', 'tocsin serve --cluster')],
     async ([move, serve], context) => {
       const [{ address }, single] = [await startNats(context), await testBroker()];
       await single.put('overheat', OVERHEAT);
@@ -99,7 +99,7 @@ export default [
   ),
 
   // Its second line needs a registry. test/conformance.test.ts builds and tests a package of each kind.
-  example('new-service', [block('meta-services', 'tocsin new-service')], async ([lines]) => {
+  example('new-service', [block('plug-ins', 'tocsin new-service')], async ([lines]) => {
     const { stdout } = await terminal().run(replacing(lines, { 'npm install && npm test': 'cat package.json' }));
     expect(stdout).toMatch(/"test": /);
   }),

@@ -14,21 +14,21 @@ const EXAMPLES = { commands, cookbook, formats, programs, protocols, settings };
 /** A test file, words that show that it still runs them, and the blocks. */
 const ELSEWHERE = [
   ['e2e/tour.spec.ts', "blocksOf('tour')", ...blocksOf('tour').slice(1)],
-  ['e2e/install.spec.ts', 'docs/install.md', block('install', 'startBroker')],
-  ['test/broker/plugins.test.ts', 'docs/meta-services.md', block('meta-services', 'defineService')],
-  ['test/cli/backup.test.ts', "shown('production', 'restore')", block('production', 'tocsin backup')],
-  ['test/cluster/once.test.ts', 'examples/cluster/run.js', block('cluster', 'node examples/cluster/run.js')],
-  ['test/native/messages.test.ts', 'docs/native.md', block('native', '"welcome"')],
-  ['test/notifications/stock-alert.test.ts', '/run.js', block('notifications', 'node examples/stock-alert/run.js')],
-  ['test/stomp/activemq.test.ts', 'docs/stomp.md', block('stomp', 'half:2.5')],
-  ['test/support/kannel.ts', "block('channels'", block('channels', 'sendsms-user')],
+  ['e2e/install.spec.ts', 'docs/reference/sdk.md', block('sdk', 'startBroker')],
+  ['test/broker/plugins.test.ts', 'docs/reference/plug-ins.md', block('plug-ins', 'defineService')],
+  ['test/cli/backup.test.ts', "shown('admin', 'restore')", block('admin', 'tocsin backup')],
+  ['test/cluster/once.test.ts', 'examples/cluster/run.js', block('admin', 'node examples/cluster/run.js')],
+  ['test/native/messages.test.ts', 'docs/reference/protocols.md', block('protocols', '"welcome"')],
+  ['test/notifications/stock-alert.test.ts', '/run.js', block('analyst', 'node examples/stock-alert/run.js')],
+  ['test/stomp/activemq.test.ts', 'docs/reference/protocols.md', block('protocols', 'half:2.5')],
+  ['test/support/kannel.ts', "block('notifications'", block('notifications', 'sendsms-user')],
 ];
 
 const NOT_RUN = [
   ['It starts these very tests', block('README', 'npm test')],
   ['It takes the usual ports and data folder; the tests start what it builds on others', block('tour', 'npm start')],
-  ['It installs for the whole computer; e2e/install.spec.ts installs into a folder', block('install', '--global')],
-  ['It needs root and a running systemd', block('production', 'useradd')],
+  ['It installs for the whole computer; e2e/install.spec.ts installs into a folder', block('admin', 'npm pack')],
+  ['It needs root and a running systemd', block('admin', 'useradd')],
   ['It is a diagram', block('architecture', 'interact'), block('cluster', 'one JetStream stream')],
 ];
 

@@ -34,7 +34,7 @@ export default [
 
   example(
     'a match, and its webhook',
-    [block('language', '"subscription": "overheat"'), block('channels', 'tocsin.match')],
+    [block('language', '"subscription": "overheat"'), block('notifications', 'tocsin.match')],
     async (texts) => {
       const [match, hook] = texts.map((text) => JSON.parse(text));
       const [web, { api, put, publish, matches, clock }] = [await startWebServer(), await testBroker()];
@@ -52,7 +52,7 @@ export default [
     },
   ),
 
-  example('an envelope', [block('events', '"untyped"')], async ([line]) => {
+  example('an envelope', [block('formats', '"untyped"')], async ([line]) => {
     const type = { 'content-type': 'application/vnd.tocsin.events+ndjson' };
     const { id, time } = JSON.parse(line);
     const broker = await testBroker();
@@ -66,14 +66,14 @@ export default [
     );
   }),
 
-  example('values by position', [block('events', '"separator"')], async ([settings]) => {
+  example('values by position', [block('formats', '"separator"')], async ([settings]) => {
     const broker = await testBroker({ settings: { 'adapter.tuple': JSON.parse(settings) } });
-    const [, body, topic, when] = /With this one, `(.+)` on `(.+)` meets `(.+)`/.exec(textOf('events'));
+    const [, body, topic, when] = /With this one,\s`(.+)`\son\s`(.+)`\smeets\s`(.+)`/.exec(textOf('formats'));
     await expectMatch(broker, `${topic} [when ${when}]`, `/events/${topic}`, body);
   }),
 
-  example('other XML', [block('records', '<order')], async ([body]) => {
-    const [, when] = /^meets `(.+)`/m.exec(textOf('records'));
+  example('other XML', [block('formats', '<order')], async ([body]) => {
+    const [, when] = /^meets `(.+)`/m.exec(textOf('formats'));
     await expectMatch(await testBroker(), `<event topic="orders" when="${when}"/>`, '/events/orders', body);
   }),
 

@@ -4,10 +4,17 @@ import { basename } from 'node:path';
 
 export const PAGES = [
   'README.md',
-  ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+  ...['docs', 'docs/reference'].flatMap((folder) =>
+    readdirSync(folder).flatMap((name) => (name.endsWith('.md') ? `${folder}/${name}` : [])),
+  ),
 ];
 
-export const textOf = (page) => readFileSync(page === 'README' ? 'README.md' : `docs/${page}.md`, 'utf8');
+/** A page is known by its file's name, in whichever folder it is. */
+export const textOf = (page) =>
+  readFileSync(
+    PAGES.find((path) => basename(path, '.md') === page),
+    'utf8',
+  );
 
 export const BLOCKS = PAGES.flatMap((path) => {
   const text = readFileSync(path, 'utf8');

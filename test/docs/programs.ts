@@ -15,18 +15,18 @@ async function startProgram(text) {
 }
 
 export default [
-  example('the client', [block('client', 'connect(')], async ([text]) => {
+  example('the client', [block('client', 'client.drain(')], async ([text]) => {
     const { program, events } = await startProgram(text);
     expect(await program.ended).toEqual({ status: 0, stdout: 'plant/temp { value: 95 }\n', stderr: '' });
     expect(await events('plant/temp')).toHaveLength(1);
   }),
 
-  example('a client that roams', [block('mobility', 'roam(')], async ([text]) => {
+  example('a client that roams', [block('client', 'roam(')], async ([text]) => {
     const { program, publish } = await startProgram(replacing(text, { 'depot.example.com': '127.0.0.1' }));
     await untilPrinted(program, 'van/17/route { urgent: true }', () => publish('van/17/route', { urgent: true }));
   }),
 
-  example('an exchange', [block('native', 'interaction.register')], async ([text]) => {
+  example('an exchange', [block('plug-ins', 'interaction.register')], async ([text]) => {
     const { cwd, request, signIn, events } = await brokerAndTerminal({
       'package.json': '{"name": "ticket", "version": "1.0.0", "type": "module", "tocsin": {"main": "index.js"}}',
       'index.js': `const manifest = { kind: 'protocol', name: 'ticket', version: '1.0.0', summary: 'Tickets', runtimes: ['node'] };

@@ -2,7 +2,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { BrokerLimits } from '../../broker/kernel/services/limits.ts';
 import { AGGREGATES, FUNCTIONS, attributesOf, readDocument } from '../../sdk/internal.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { vocabulary } from '../support/vocabulary.ts';
@@ -11,12 +10,16 @@ import { PAGES, textOf } from './pages.ts';
 describe('the language reference', () => {
   const text = textOf('language');
 
-  test.each([...text.split('## Shorthand')[1].matchAll(/^\| `(.+?)` +\| `(.+?)` +\|$/gm)].map((row) => row.slice(1)))(
-    '%s is its XML',
-    (shorthand, xml) => {
-      expect(readDocument(shorthand).document.root).toEqual(readDocument(xml).document.root);
-    },
-  );
+  test.each(
+    [
+      ...text
+        .split('## Shorthand')[1]
+        .split('\n## ')[0]
+        .matchAll(/^\| `(.+?)` +\| `(.+?)` +\|$/gm),
+    ].map((row) => row.slice(1)),
+  )('%s is its XML', (shorthand, xml) => {
+    expect(readDocument(shorthand).document.root).toEqual(readDocument(xml).document.root);
+  });
 
   test('names every tag, attribute and function', () => {
     const words = vocabulary.tags.flatMap((tag) => [
@@ -30,9 +33,16 @@ describe('the language reference', () => {
   });
 });
 
-test('every limit is listed', () => {
-  const text = textOf('production') + textOf('detection');
-  expect(Object.keys(BrokerLimits.shape).filter((name) => !text.includes(`\`${name}\``))).toEqual([]);
+test.each([
+  ['tocsin/sdk', 'sdk/index.ts'],
+  ['tocsin/sdk/node', 'sdk/node/index.ts'],
+])('the SDK page lists what %s exports, and nothing else', (entry, file) => {
+  const exported = [...readFileSync(file, 'utf8').matchAll(/^export (?:type )?\{([^}]*)\}/gm)].flatMap(([, names]) =>
+    names.match(/\w+/g).filter((word) => word !== 'type'),
+  );
+  const [section] = textOf('sdk').split(`## ${entry}\n`)[1].split('\n## ');
+  const listed = [...section.matchAll(/`(\w+)`/g)].map(([, name]) => name);
+  expect(listed.sort()).toEqual(exported.sort());
 });
 
 test('the ports that are listed are the usual ones', async () => {
@@ -40,7 +50,11 @@ test('the ports that are listed are the usual ones', async () => {
     .filter(({ manifest }) => manifest.kind === 'protocol' && 'port' in manifest.settings.shape)
     .map(({ manifest: { settings } }) => settings.parse(settings.shape.tls ? { tls: { cert: '', key: '' } } : {}))
     .map(({ port, tls }) => [port, tls?.port].join());
-  const listed = [...textOf('protocols').matchAll(/\| (\d+) +\| (\d*)/g)].map((row) => row.slice(1).join());
+  const listed = [
+    ...textOf('protocols')
+      .split('\n## ')[0]
+      .matchAll(/\| (\d+) +\| (\d*)/g),
+  ].map((row) => row.slice(1).join());
   expect(listed.sort()).toEqual(usual.sort());
 });
 
@@ -56,7 +70,7 @@ test('every link leads to a page, and to a heading on it', () => {
         .replace(/[^\w -]/g, '')
         .replaceAll(' ', '-'),
     );
-  const broken = [...PAGES, 'CONTRIBUTING.md'].flatMap((from) =>
+  const broken = [...PAGES, 'CONTRIBUTING.md', 'CHANGELOG.md'].flatMap((from) =>
     [
       ...readFileSync(from, 'utf8')
         .replace(/`[^`\n]+`/g, '')

@@ -33,37 +33,41 @@ export default [
     }
   }),
 
-  example('a link and its rules', [block('links', '"brokers"'), block('links', '"rules"')], async (texts, context) => {
-    const tls = await certificate(context);
-    const [hub, erp] = [await site('hub', {}, { 'protocol.native': { tls } }), await startWebServer()];
-    let written = '';
-    const scada = createServer((socket) => socket.on('data', (text) => (written += text)).on('error', () => {}));
-    await once(scada.listen(0, '127.0.0.1'), 'listening');
-    onTestFinished(() => void scada.close());
-    const link = JSON.parse(
-      replacing(texts[0], { 'hub.example.com:4774': `127.0.0.1:${hub.broker.ports.natives}`, '…': hub.token }),
-    );
-    link.brokers[0].ca = tls.cert;
-    const rules = replacing(texts[1], {
-      'scada.example.com:9000': `127.0.0.1:${scada.address().port}`,
-      'https://erp.example.com': erp.url,
-    });
-    const plant = await site(link.name, { ...link, ...JSON.parse(rules) });
-    await soon([plant, hub], () => plant.peer('hub')).toMatchObject({ state: 'up' });
-    await plant.publish('line/1/temp', { value: 212 });
-    const arrived = async () => [
-      (await hub.api.call('events.list', { topic: 'plant/#' })).events.map(({ topic }) => topic),
-      written,
-      erp.requests.map(({ body }) => JSON.parse(body)),
-    ];
-    await soon([plant, hub], arrived).toEqual([
-      ['plant/line/1/temp'],
-      expect.stringContaining('>212</VALUE>'),
-      [{ celsius: 100 }],
-    ]);
-  }),
+  example(
+    'a link and its rules',
+    [block('connectors', '"brokers"'), block('connectors', '"rules"')],
+    async (texts, context) => {
+      const tls = await certificate(context);
+      const [hub, erp] = [await site('hub', {}, { 'protocol.native': { tls } }), await startWebServer()];
+      let written = '';
+      const scada = createServer((socket) => socket.on('data', (text) => (written += text)).on('error', () => {}));
+      await once(scada.listen(0, '127.0.0.1'), 'listening');
+      onTestFinished(() => void scada.close());
+      const link = JSON.parse(
+        replacing(texts[0], { 'hub.example.com:4774': `127.0.0.1:${hub.broker.ports.natives}`, '…': hub.token }),
+      );
+      link.brokers[0].ca = tls.cert;
+      const rules = replacing(texts[1], {
+        'scada.example.com:9000': `127.0.0.1:${scada.address().port}`,
+        'https://erp.example.com': erp.url,
+      });
+      const plant = await site(link.name, { ...link, ...JSON.parse(rules) });
+      await soon([plant, hub], () => plant.peer('hub')).toMatchObject({ state: 'up' });
+      await plant.publish('line/1/temp', { value: 212 });
+      const arrived = async () => [
+        (await hub.api.call('events.list', { topic: 'plant/#' })).events.map(({ topic }) => topic),
+        written,
+        erp.requests.map(({ body }) => JSON.parse(body)),
+      ];
+      await soon([plant, hub], arrived).toEqual([
+        ['plant/line/1/temp'],
+        expect.stringContaining('>212</VALUE>'),
+        [{ celsius: 100 }],
+      ]);
+    },
+  ),
 
-  example('HTTP with TLS', [block('production', 'tls.cert')], async ([text], context) => {
+  example('HTTP with TLS', [block('admin', 'tls.cert')], async ([text], context) => {
     needsPrograms(context, 'curl');
     const { cert, key } = await certificate(context);
     const own = {

@@ -211,7 +211,7 @@ test('events cross to MQTT and back', async () => {
 
 test('the conversation in the manual is a real one', async () => {
   const client = await (await nativeBroker()).open();
-  const lines = readFileSync('docs/native.md', 'utf8').match(/^[<>] \{.*/gm);
+  const lines = readFileSync('docs/reference/protocols.md', 'utf8').match(/^[<>] \{.*/gm);
   for (const line of lines) {
     if (line[0] === '>') client.raw(line.slice(2));
     else expect(await client.next()).toMatchObject(JSON.parse(line.slice(2).replace(', …', '')));

@@ -93,7 +93,7 @@ async function choose(port, selectors, messages) {
 }
 
 function documented() {
-  const [, section] = readFileSync('docs/stomp.md', 'utf8').split('## Selectors');
+  const [, section] = readFileSync('docs/reference/protocols.md', 'utf8').split('### Selectors');
   const [head, body] = section.split('```\n')[1].split('\n\n');
   const rows = [...section.matchAll(/^\| `(.+?)` +\| (yes|no|refused) +\| (\w+) /gm)].map((row) => row.slice(1));
   return { rows, message: { headers: Object.fromEntries(head.split('\n').map((line) => line.split(':'))), body } };

@@ -39,7 +39,7 @@ bearerbox-host = 127.0.0.1
 sendsms-port = ${sendsms}
 sendsms-interface = 127.0.0.1
 
-${block('channels', 'sendsms-user').body.replace('4780', callbackPort).replace('KEY', KEY)}`,
+${block('notifications', 'sendsms-user').body.replace('4780', callbackPort).replace('KEY', KEY)}`,
   );
   const run = (program, ready) => startPeer(findProgram(program), [file], { ready });
   await run('bearerbox', /Start-up done/);

@@ -8,7 +8,7 @@ const Rule = z.strictObject({
       error: ({ input }) => `The topic filter ${topicFilterFault(input as string)}.`,
     })
     .describe('A topic filter'),
-  separator: z.string().min(1).default(','),
+  separator: z.string().min(1).default(',').describe('What stands between the values. It cannot be quoted or escaped'),
   fields: z
     .array(z.string().min(1))
     .min(1)

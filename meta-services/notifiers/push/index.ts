@@ -15,7 +15,8 @@ const Settings = z.strictObject({
   keepBytes: z
     .int()
     .min(1)
-    .default(4 * 2 ** 20),
+    .default(4 * 2 ** 20)
+    .describe('The size of those matches'),
 });
 
 /** Hands each match to whoever listens now, and keeps the newest for a listener that was briefly away. */

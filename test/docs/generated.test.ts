@@ -1,0 +1,8 @@
+import { resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { GENERATED, REWRITE, generate } from './generate.ts';
+
+test.each(Object.keys(GENERATED))(`docs/reference/%s.md is up to date; if not, run ${REWRITE}`, async (name) => {
+  const path = resolve(`docs/reference/${name}.md`);
+  await expect(await generate(name, path)).toMatchFileSnapshot(path);
+});
