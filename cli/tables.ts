@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { InputError, TocsinError, type Table } from '../sdk/api/index.ts';
-import { questionIn, withEdits } from '../formats/files/advice.ts';
+import { questionIn, reword, rewordError } from '../formats/files/advice.ts';
 import type { DecimalMark } from '../formats/files/choices.ts';
 import { STDIN, formatRemark, readLookupTable } from '../formats/files/index.ts';
 import { plural } from '../engine/language/index.ts';
@@ -12,17 +12,20 @@ import { say } from './output.ts';
 async function readTable(path: string, decimal: DecimalMark | undefined): Promise<Table> {
   async function read(choices: { decimal?: DecimalMark }): Promise<Table> {
     const remarks: string[] = [];
-    const table = await readLookupTable(path, MAX_TABLE_ROWS, (remark) => remarks.push(formatRemark(remark)), choices);
-    for (const remark of remarks.slice(0, MAX_REMARKS)) say(withEdits(remark));
+    const table = await readLookupTable(
+      path,
+      MAX_TABLE_ROWS,
+      (remark) => remarks.push(formatRemark(reword(remark, 'edits'))),
+      choices,
+    );
+    for (const remark of remarks.slice(0, MAX_REMARKS)) say(remark);
     if (remarks.length > MAX_REMARKS) say(`Not shown: ${plural(remarks.length - MAX_REMARKS, 'more remark')}.`);
     return table;
   }
   try {
     return await read({});
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    if (questionIn(error.message)?.choice !== 'decimal' || path === STDIN)
-      throw new InputError(withEdits(error.message));
+    if (questionIn(error)?.choice !== 'decimal' || path === STDIN) throw rewordError(error, 'edits');
     if (!decimal) throw error;
     return read({ decimal });
   }

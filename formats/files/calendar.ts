@@ -1,6 +1,8 @@
 /** Gives a year, or a day, to the times that name none. */
 import { stat } from 'node:fs/promises';
+import { advise } from './advice.ts';
 import { STDIN, type Source } from './bytes.ts';
+import type { Message } from './record.ts';
 
 export const DAY = 86_400_000;
 const YEAR = 365 * DAY;
@@ -38,7 +40,7 @@ export class FileCalendar implements Calendar {
   constructor(
     private readonly firstYear: number | undefined,
     private readonly written: number,
-    private readonly onRemark: (message: string, line: number) => void,
+    private readonly onRemark: (said: Message, line: number) => void,
   ) {}
 
   year(inYear: InYear, line: number): number | undefined {
@@ -51,7 +53,10 @@ export class FileCalendar implements Calendar {
     // A 29 February that this year lacks is no reason to go back to the last.
     if (time === undefined || time < (previous ?? time) - DISORDER - CLOCK_SLACK) return undefined;
     if (previous === undefined && firstYear === undefined)
-      this.onRemark(`Its times have no year, so the first is read as in ${year}. If that is wrong, give --year.`, line);
+      this.onRemark(
+        advise(`Its times have no year, so the first is read as in ${year}. If that is wrong,`, { choice: 'year' }),
+        line,
+      );
     this.previous = time;
     return year;
   }

@@ -23,20 +23,37 @@ export interface LogOptions {
 /** Of a file that comes whole in one call. */
 export const MAX_FILE_BYTES = 32 * 2 ** 20;
 
+export type Choice =
+  | 'topic'
+  | 'time'
+  | 'dateOrder'
+  | 'timeFormat'
+  | 'decimal'
+  | 'encoding'
+  | 'headerLine'
+  | 'sheet'
+  | 'year'
+  | 'date'
+  | 'pattern';
+
+/** The choice that would settle what a reader says, or the preset that it chose by itself. */
+export type Advice =
+  | {
+      choice: Choice;
+      /** The values that would do, if they are few. */
+      answers?: string[];
+      /** Otherwise what its value is: "the day of the first". */
+      value?: string;
+      /** Or what it must be like: "that it does". */
+      qualifier?: string;
+      /** It has been made, and badly. */
+      isAnother?: boolean;
+    }
+  | { preset: LogPreset };
+
 /** A choice that would get a reader past where it stopped. */
 export interface FileQuestion {
   text: string;
-  choice:
-    | 'topic'
-    | 'time'
-    | 'dateOrder'
-    | 'timeFormat'
-    | 'decimal'
-    | 'encoding'
-    | 'headerLine'
-    | 'sheet'
-    | 'year'
-    | 'date'
-    | 'pattern';
+  choice: Choice;
   answers: string[];
 }

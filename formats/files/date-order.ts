@@ -1,7 +1,9 @@
 import { listWords, quote } from '../../engine/contracts/index.ts';
+import { advise } from './advice.ts';
 import { CLOCK_SLACK, DAY } from './calendar.ts';
 import { DATE_ORDERS, type DateOrder } from './choices.ts';
 import { wallTime, type DateText } from './date-text.ts';
+import type { Message } from './record.ts';
 
 /** Two records this close cannot by chance be a month apart under another order. */
 const SHORT_STEP = 3 * 3_600_000;
@@ -26,13 +28,12 @@ export class OrderFinder {
     return this.open[0]!;
   }
 
-  get doubt(): { line: number; message: string } | undefined {
+  get doubt(): (Message & { line: number }) | undefined {
     if (this.isSettled || !this.unclear) return undefined;
     const { text, line } = this.unclear;
     const parts = this.open.map((order) => ({ dmy: 'the day', mdy: 'the month', ymd: 'the year' })[order]);
-    const flags = this.open.map((order) => `--date-order ${order}`).join(' or ');
-    const message = `In ${quote(text)} ${listWords(parts, 'or')} may come first, and no other date settles it. Give ${flags}.`;
-    return { line, message };
+    const lead = `In ${quote(text)} ${listWords(parts, 'or')} may come first, and no other date settles it.`;
+    return { line, ...advise(lead, { choice: 'dateOrder', answers: [...this.open] }) };
   }
 
   hear(date: DateText, text: string, line: number): void {

@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from 'node:buffer';
-import { InputError } from '../../engine/contracts/index.ts';
 import { declaredEncoding, decoderFor, encodingOf, wideEncoding } from '../text/encoding.ts';
+import { ReadError, advise } from './advice.ts';
 import type { Peeked } from './bytes.ts';
 import { countLineEnds, type Reading } from './record.ts';
 
@@ -30,7 +30,7 @@ async function detectEncoding(bytes: Buffer, reading: Reading): Promise<string> 
   if (encoding !== 'utf-8')
     reading.onRemark({
       file: reading.file,
-      message: `It is not UTF-8, and is read as ${encoding}. If that is wrong, give --encoding.`,
+      ...advise(`It is not UTF-8, and is read as ${encoding}. If that is wrong,`, { choice: 'encoding' }),
     });
   return encoding;
 }
@@ -51,13 +51,14 @@ async function* wholeCharacters(chunks: AsyncIterable<Buffer>, matters: () => bo
 export async function* decode({ head, all }: Peeked<Buffer>, reading: Reading): AsyncGenerator<string> {
   const { file } = reading;
   const declared = reading.encoding ?? wideEncoding(head) ?? declaredEncoding(head.toString('latin1', 0, 200));
+  const refusal = (lead: string, line?: number): ReadError =>
+    new ReadError({ file, line, ...advise(lead, { choice: 'encoding' }) });
   // Empty while nothing has shown it.
   let encoding = encodingOf(declared ?? '', head);
-  if (encoding && !isEncoding(encoding))
-    throw new InputError(`${file}:1: The encoding "${encoding}" is unknown. Declare another, or give --encoding.`);
+  if (encoding && !isEncoding(encoding)) throw refusal(`The encoding "${encoding}" is unknown. Declare another, or`, 1);
   const start = decoderFor(encoding || 'utf-8', false).decode(head.subarray(0, 512));
   if (start.split('\0').length - 1 > MOST_STRAY_ZEROS)
-    throw new InputError(`${file}: This is not a text file. Save it as CSV, JSON or xlsx, or give --encoding.`);
+    throw refusal('This is not a text file. Save it as CSV, JSON or xlsx, or');
   let decoder = encoding ? decoderFor(encoding) : undefined;
   let line = 1;
 
@@ -70,9 +71,7 @@ export async function* decode({ head, all }: Peeked<Buffer>, reading: Reading): 
       const damaged = decoderFor(encoding, false).decode(bytes);
       // The first three bytes may end a character that began in the chunk before.
       line += countLineEnds(damaged, 0, Math.max(0, damaged.indexOf('\uFFFD', 3)));
-      throw new InputError(
-        `${file}:${line}: This line is not valid ${encoding.toUpperCase()}. Mend it, or give --encoding.`,
-      );
+      throw refusal(`This line is not valid ${encoding.toUpperCase()}. Mend it, or`, line);
     }
   }
 

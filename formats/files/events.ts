@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
-import { InputError, quote, stringifyJson, topicFault, type Data } from '../../engine/contracts/index.ts';
+import { quote, stringifyJson, topicFault, type Data } from '../../engine/contracts/index.ts';
+import { ReadError, advise } from './advice.ts';
 import { STDIN, fileName, type Source } from './bytes.ts';
 import { lastWritten } from './calendar.ts';
 import { FieldFinder } from './fields.ts';
 import { withoutMargins } from './margins.ts';
-import { formatRemark, type Batches, type FileRecord, type ReadOptions } from './record.ts';
+import { type Batches, type FileRecord, type ReadOptions, type Remark } from './record.ts';
 import { readRecords } from './records.ts';
 import { RepeatedHour } from './repeated-hour.ts';
 import { settle, type Question } from './settle.ts';
@@ -62,9 +63,9 @@ class EventMaker implements Question {
     this.defaultTopic = options.topic ?? (path === STDIN ? undefined : stem.normalize());
   }
 
-  get doubt(): string | undefined {
+  get doubt(): Remark | undefined {
     const doubt = this.tables.find((times) => times?.reader.doubt)?.reader.doubt;
-    return doubt && formatRemark({ file: this.file, ...doubt });
+    return doubt && { file: this.file, ...doubt };
   }
 
   hear(batch: FileRecord[]): void {
@@ -153,11 +154,14 @@ class EventMaker implements Question {
     const given = own?.topic || field;
     const topic = isBlank(given) ? this.defaultTopic : textOf(given);
     if (topic === undefined)
-      throw new InputError(`${this.file}:${line}: This record has no topic field. Give --topic.`);
+      throw new ReadError({ file: this.file, line, ...advise('This record has no topic field.', { choice: 'topic' }) });
     const fault = topic === this.checkedTopic ? undefined : topicFault(topic);
     if (!fault) return (this.checkedTopic = topic);
     if (isBlank(given))
-      throw new InputError(`${this.file}: The topic ${quote(topic)} ${fault}, or give another with --topic.`);
+      throw new ReadError({
+        file: this.file,
+        ...advise(`The topic ${quote(topic)} ${fault}, or`, { choice: 'topic', isAnother: true }),
+      });
     return this.remark(line, `The topic ${quote(topic)} ${fault}.`, true);
   }
 

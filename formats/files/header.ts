@@ -1,4 +1,5 @@
 /** Finds the row that holds a table's column names. */
+import { advise } from './advice.ts';
 import { holdsEvents, type Reading } from './record.ts';
 import { filled, hasOnlyWords, isComment, isDate, isValue, reach, timeColumn, type Row } from './rows.ts';
 import { PART_NAMES, hintsAtTime, namesOnlyTime, namesTime, timeKind } from './time-like.ts';
@@ -129,9 +130,8 @@ export function findHeader(sample: Row[], reading: Reading): Row | undefined {
 /** Says that the rows above the header are skipped, and gives what they say of the zone. */
 export function readTitle(sample: Row[], header: Row, reading: Reading): string | undefined {
   const title = sample.filter((row) => row.line < header.line && filled(row));
-  const message =
-    'This line is read as the header, and those above it are skipped. If that is wrong, give --header-line.';
+  const lead = 'This line is read as the header, and those above it are skipped. If that is wrong,';
   if (title.length && reading.headerLine === undefined)
-    reading.onRemark({ file: reading.file, line: header.line, message });
+    reading.onRemark({ file: reading.file, line: header.line, ...advise(lead, { choice: 'headerLine' }) });
   return zoneInTitle(title.map(({ cells }) => cells));
 }

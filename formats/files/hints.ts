@@ -10,6 +10,7 @@ import {
   type Subscription,
 } from '../../engine/contracts/index.ts';
 import { topicsReadBy } from '../../engine/detection/graph.ts';
+import { advise, reword, type Wording } from './advice.ts';
 import type { FileEvent } from './events.ts';
 import { fieldsRead, type FieldsRead } from './fields-read.ts';
 
@@ -64,19 +65,19 @@ export class Hints {
     }
   }
 
-  list(): string[] {
+  list(wording: Wording = 'flags', noun = 'record'): string[] {
     if (!this.topics.size) return [];
     if (!this.isRead) {
       const plain = this.filters.find((filter) => !/[+#]/.test(filter));
-      return [
+      const lead =
         `The subscription reads ${listSome(this.filters, 'and')}, but the records have the topic ${listSome(this.topics, 'or')}. ` +
-          `For records with no topic field, give --topic${plain ? ` ${plain}` : ''}.`,
-      ];
+        'For records with no topic field,';
+      return [reword(advise(lead, { choice: 'topic', answers: plain ? [plain] : [] }), wording).message];
     }
     const missing = [...this.unseen].map((name) => {
       const likely = closest(name, this.names);
       const advice = likely ? `Did you mean ${quote(likely)}?` : `They have ${listSome(this.names, 'and')}.`;
-      return `No record has the field ${quote(name)}, so it is NULL. ${advice}`;
+      return `No ${noun} has the field ${quote(name)}, so it is NULL. ${advice}`;
     });
     const quoted = [...this.quoted].map(
       ([name, example]) =>

@@ -1,12 +1,14 @@
 import { InputError, trimPadding } from '../../engine/contracts/index.ts';
+import { advise } from './advice.ts';
 import type { Source } from './bytes.ts';
 import { FileCalendar, lastWritten } from './calendar.ts';
 import type { LogOptions } from './choices.ts';
 import { compileLogPattern, type LineParser } from './log-pattern.ts';
 import { PRESETS, withYear } from './log-presets.ts';
-import { MAX_RECORD_SIZE, type FileRecord, type Reading } from './record.ts';
+import { MAX_RECORD_SIZE, type FileRecord, type Message, type Reading } from './record.ts';
 
 const SAMPLE_LINES = 20;
+const MISFIT = advise('This line does not fit.', { choice: 'pattern', qualifier: 'that it does' });
 
 /** What `journalctl` and other exporters write around the lines. */
 export const NOTE = /^(?:#|-- .* --$)/;
@@ -40,7 +42,7 @@ export function guessParser(head: string, reading: Reading): LineParser | undefi
     const above = lines.slice(0, parsed.findIndex(Boolean));
     return fitting > 0 && fitting * 2 >= lines.length && !above.some(isHeader);
   });
-  if (preset) reading.onRemark({ file: reading.file, message: `It is read with --preset ${preset}.` });
+  if (preset) reading.onRemark({ file: reading.file, ...advise('It is read', { preset }) });
   return preset && PRESETS[preset];
 }
 
@@ -67,7 +69,7 @@ export async function* readLog(
   reading: Reading & LogOptions,
 ): AsyncGenerator<FileRecord[]> {
   const { file } = reading;
-  const remark = (message: string, line: number, bad?: true): void => reading.onRemark({ file, line, message, bad });
+  const remark = (said: Message, line: number, bad?: true): void => reading.onRemark({ file, line, ...said, bad });
   const calendar = new FileCalendar(reading.year, await lastWritten(source), remark);
   let line = 0;
   /** A busy log has many lines to a second. */
@@ -85,8 +87,8 @@ export async function* readLog(
         data.time = last.dated;
       }
       if (data) records.push({ line, data, untyped: true, size: text.length * 2 });
-      else if (NOTE.test(trimmed)) remark('This line is skipped as a comment.', line);
-      else remark('This line does not fit. Give a --pattern that it does.', line, true);
+      else if (NOTE.test(trimmed)) remark({ message: 'This line is skipped as a comment.' }, line);
+      else remark(MISFIT, line, true);
     }
     yield records;
   }

@@ -1,11 +1,11 @@
 import { InputError, isRecord, quote, toText, type Data, type Table } from '../../engine/contracts/index.ts';
-import { withEdits, withEditsIfRefused } from './advice.ts';
+import { ReadError, advise, reword, withEditsIfRefused } from './advice.ts';
 import { fileName, type Source } from './bytes.ts';
 import { spellNumbers } from './cells.ts';
 import { MAX_FILE_BYTES } from './choices.ts';
 import { readDateText } from './date-text.ts';
 import { withoutMargins } from './margins.ts';
-import { formatRemark, type ReadOptions, type Remark } from './record.ts';
+import { type Message, type ReadOptions, type Remark } from './record.ts';
 import { readRecords } from './records.ts';
 import { isValue } from './rows.ts';
 
@@ -22,14 +22,16 @@ function caution(cell: string, isKey: boolean): string | undefined {
 }
 
 /** No name is known by which to tell a lookup table's header, so the wrong row may have been taken for it. */
-function doubtOfHeader({ columns, rows }: Table): string | undefined {
+function doubtOfHeader({ columns, rows }: Table): Message | undefined {
   const number = columns.find(isValue);
   if (number !== undefined && rows.some((row) => isValue(row[columns.indexOf(number)]!)))
-    return `${quote(number)} is read as a column's name. If the table has no line of names, add one.`;
+    return { message: `${quote(number)} is read as a column's name. If the table has no line of names, add one.` };
   const [first, ...rest] = rows;
   const isOverValues = (cell: string, index: number): boolean => !!cell && rest.every((row) => isValue(row[index]!));
   return first && rest.length && !first.some(isValue) && first.some(isOverValues)
-    ? `The row ${quote(first[0]!)} is read as data. If it holds the names of the columns, give --header-line.`
+    ? advise(`The row ${quote(first[0]!)} is read as data. If it holds the names of the columns,`, {
+        choice: 'headerLine',
+      })
     : undefined;
 }
 
@@ -37,15 +39,14 @@ async function read(source: Source, maxRows: number, options: ReadOptions): Prom
   const file = fileName(source);
   const records: Record<string, string>[] = [];
   const columns = new Set<string>();
-  const refusal = (line: number | undefined, message: string): InputError =>
-    new InputError(formatRemark({ file, line, message }), { line });
+  const refusal = (line: number, message: string): InputError => new ReadError({ file, line, message }, { line });
   const remark = (line: number, message: string): void => options.onRemark({ file, line, message });
   let hasHeader = false;
   const all = readRecords(source, {
     ...options,
     purpose: 'rows',
     onRemark(each) {
-      if (each.bad) throw refusal(each.line, each.message);
+      if (each.bad) throw new ReadError(each, { line: each.line });
       options.onRemark(each);
     },
     onColumns(names) {
@@ -84,8 +85,8 @@ async function read(source: Source, maxRows: number, options: ReadOptions): Prom
   const table = { columns: names, rows };
   // JSON has numbers in quotes too, and a short table may have as many words in a column as numbers.
   spellNumbers(table);
-  const message = hasHeader && options.headerLine === undefined ? doubtOfHeader(table) : undefined;
-  if (message) options.onRemark({ file, message });
+  const doubt = hasHeader && options.headerLine === undefined ? doubtOfHeader(table) : undefined;
+  if (doubt) options.onRemark({ file, ...doubt });
   return table;
 }
 
@@ -103,7 +104,7 @@ export function readLookupTable(
   return withEditsIfRefused(
     read(source, maxRows, {
       maxUnpacked: { gzip: MAX_FILE_BYTES, workbook: MAX_FILE_BYTES },
-      onRemark: (remark) => onRemark({ ...remark, message: withEdits(remark.message) }),
+      onRemark: (remark) => onRemark(reword(remark, 'edits')),
     }),
   );
 }

@@ -1,6 +1,7 @@
 import { quote } from '../../engine/contracts/index.ts';
+import { advise } from './advice.ts';
 import type { DecimalMark } from './choices.ts';
-import type { Batches, FileRecord, Reading } from './record.ts';
+import type { Batches, FileRecord, Reading, Remark } from './record.ts';
 import { settle, type Question } from './settle.ts';
 import { COUNT, convert, unitNamed, type Unit } from './units.ts';
 
@@ -96,7 +97,7 @@ interface Column {
   /** It showed its mark, and so speaks for the file. `1.234.567` does not: it may be a version or an account. */
   hasDecimals?: boolean;
   /** The first cell that needs the mark to be known. */
-  doubt?: string;
+  doubt?: Remark;
   /** For each quantity, the unit that all its cells are turned into. */
   units: Map<string, Unit>;
   /** Whether a number stood with no unit. Only then is `K` a thousand, and no temperature. */
@@ -127,7 +128,7 @@ class NumberReader implements Question {
     private readonly usualMark: DecimalMark | undefined,
   ) {}
 
-  get doubt(): string | undefined {
+  get doubt(): Remark | undefined {
     if (this.mark ?? this.reading.decimal) return undefined;
     return [...this.columns.values()].find((column) => column.doubt && !column.mark && isNumeric(column))?.doubt;
   }
@@ -159,9 +160,14 @@ class NumberReader implements Question {
           Object.values(data!).some((other) => DOTTED_DATE.test(other as string))
         )
           column.mark ??= 'comma';
-        column.doubt ??=
-          `${this.reading.file}:${line}: ${quote(cell)} may be ${point} or ${comma}, and no other number settles it. ` +
-          'Give --decimal point or --decimal comma.';
+        column.doubt ??= {
+          file: this.reading.file,
+          line,
+          ...advise(`${quote(cell)} may be ${point} or ${comma}, and no other number settles it.`, {
+            choice: 'decimal',
+            answers: ['point', 'comma'],
+          }),
+        };
       }
     });
     for (const [cell, column] of unsure) column[measureOf(cell, column) ? 'numbers' : 'others']++;

@@ -1,5 +1,6 @@
 /** A log of no known kind, whose lines have a time at or near their start. */
 import { setTimeout as delay } from 'node:timers/promises';
+import { advise } from './advice.ts';
 import { MONTHS, ZONE_NAMES, readDateText, wallTime } from './date-text.ts';
 import { NOTE, plainLine, readLines } from './log.ts';
 import { MAX_RECORD_SIZE, type FileRecord, type Reading } from './record.ts';
@@ -125,7 +126,7 @@ export async function* readPlainLog(
   const { file } = reading;
   reading.onRemark({
     file,
-    message: 'It is read as a log, with the fields time and line. For others, give --pattern.',
+    ...advise('It is read as a log, with the fields time and line. For others,', { choice: 'pattern' }),
   });
   let line = 0;
   let time: string | undefined;

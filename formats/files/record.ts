@@ -1,5 +1,5 @@
 import type { Data } from '../../engine/contracts/index.ts';
-import type { DecimalMark, Format } from './choices.ts';
+import type { Advice, DecimalMark, Format } from './choices.ts';
 import type { Unit } from './units.ts';
 
 /** In characters. It is also the most that a broker takes in one request. */
@@ -26,11 +26,16 @@ export interface FileRecord {
 /** Records go from step to step in batches: a promise for each one would cost more than reading it. */
 export type Batches<Item> = AsyncIterable<Item[]>;
 
+export interface Message {
+  message: string;
+  /** If it ends in advice: its two parts, from which `advice.ts` words it for each kind of user. */
+  cause?: { lead: string; advice: Advice };
+}
+
 /** Something that a reader assumed, or left out. What stops it altogether is thrown as an `InputError`. */
-export interface Remark {
+export interface Remark extends Message {
   file: string;
   line?: number;
-  message: string;
   /** A record could not be read, and is left out. */
   bad?: boolean;
 }

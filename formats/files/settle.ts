@@ -1,12 +1,12 @@
-import { InputError } from '../../engine/contracts/index.ts';
-import type { Batches, FileRecord } from './record.ts';
+import { ReadError } from './advice.ts';
+import type { Batches, FileRecord, Remark } from './record.ts';
 import { MEMORY_LIMIT, Spill, weigh, type Frame } from './spill.ts';
 
 /** Something about a file that only its records can answer, such as whether the day or the month comes first. */
 export interface Question {
   hear(batch: FileRecord[]): void;
-  /** While a record that was heard could be read in two ways: the message to give if nothing settles it. */
-  readonly doubt: string | undefined;
+  /** While a record that was heard could be read in two ways: what to refuse it with if nothing settles it. */
+  readonly doubt: Remark | undefined;
   /** No more records will come, so whatever is usual may now settle it. */
   conclude?(): void;
 }
@@ -32,7 +32,7 @@ export async function* settle(
       }
     }
     question.conclude?.();
-    if (question.doubt !== undefined) throw new InputError(question.doubt);
+    if (question.doubt !== undefined) throw new ReadError(question.doubt);
     for (const earlier of held) yield Array.isArray(earlier) ? earlier : spill.read(earlier);
   } finally {
     spill.close();

@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
-import { InputError, isRecord, listWords, quote, readNumber, toText, type Data } from '../../engine/contracts/index.ts';
+import { isRecord, listWords, quote, readNumber, toText, type Data } from '../../engine/contracts/index.ts';
+import { ReadError, advise } from './advice.ts';
 import { FileCalendar } from './calendar.ts';
 import { readClockText, readDateText, wallTime } from './date-text.ts';
 import { FieldFinder } from './fields.ts';
 import { Sums, isSummaryLabel } from './margins.ts';
-import type { FileRecord, Reading } from './record.ts';
+import type { FileRecord, Message, Reading } from './record.ts';
 import { isDate, isValue } from './rows.ts';
 import { findTimeFields, spellTime, type TimeField } from './time-field.ts';
 import { TIME_NAMES, countIn, orderIn, type TimeKind } from './time-like.ts';
@@ -55,7 +56,7 @@ export class TableTimes {
     private readonly options: Reading & TableTimeOptions,
   ) {
     const first = sample[0]!;
-    const calendar = new FileCalendar(options.year, written, (message, line) => this.remark(line, message));
+    const calendar = new FileCalendar(options.year, written, (said, line) => this.remark(line, said));
     this.pattern = timePattern(options.timeFormat);
     this.field = this.choose(sample);
     if (this.field?.isUndated) calendar.today = this.firstDay(first);
@@ -71,7 +72,7 @@ export class TableTimes {
     if (!named && !options.zone && (field ?? first.zone)) this.stated = { field };
     if (this.field?.isGuess) {
       const from = `${listNames(this.field.names)}${named ? `, in ${named}` : ''}`;
-      this.remark(first.line, `The time is read from ${from}. If that is wrong, give --time.`);
+      this.remark(first.line, advise(`The time is read from ${from}. If that is wrong,`, { choice: 'time' }));
     }
     if (!first.untyped || !this.field) return;
     const { names } = this.field;
@@ -140,7 +141,7 @@ export class TableTimes {
     this.remark(line, this.fault(record), true);
   }
 
-  private fault(record: FileRecord): string {
+  private fault(record: FileRecord): string | Message {
     const cells = this.cellsOf(record.data);
     if (cells.every((cell) => cell === undefined))
       return `${this.noTime(this.field?.isGuess ? this.field.names[0] : undefined)} Add it.`;
@@ -148,8 +149,13 @@ export class TableTimes {
     if (cells.some(isBlank)) return 'The date is empty. Fill it in.';
     const written = cells.map((cell) => toText(cell!)).join(' ');
     if (this.isNoEpoch(record, written))
-      return `This row has a date, so ${quote(written)} is not read as seconds since 1970. Write it like 2026-01-05 or 10:30, or give --time-format.`;
-    return `${quote(written)} cannot be read as a time. Write it like 2026-01-05T10:00:00Z, or give --time-format.`;
+      return advise(
+        `This row has a date, so ${quote(written)} is not read as seconds since 1970. Write it like 2026-01-05 or 10:30, or`,
+        { choice: 'timeFormat' },
+      );
+    return advise(`${quote(written)} cannot be read as a time. Write it like 2026-01-05T10:00:00Z, or`, {
+      choice: 'timeFormat',
+    });
   }
 
   private choose(sample: FileRecord[]): TimeField | undefined {
@@ -167,7 +173,11 @@ export class TableTimes {
     const found = fields.length
       ? `The fields ${listNames(fields.map((field) => field.names.at(-1)!))} all hold times.`
       : `${this.noTime()} ${names.length ? `Its fields are ${listNames(names)}.` : 'It has no fields.'}`;
-    throw new InputError(`${file}:${line}: ${found} Give --time with the name of the one that holds the time.`);
+    throw new ReadError({
+      file,
+      line,
+      ...advise(found, { choice: 'time', value: 'the name of the one that holds the time' }),
+    });
   }
 
   /** A logger that writes only times of day starts a file each day, and names it for that. */
@@ -178,13 +188,17 @@ export class TableTimes {
     const day = parts && wallTime(parts, 'ymd');
     if (day === undefined && timeOptional && time === undefined) return undefined;
     if (day === undefined)
-      throw new InputError(
-        `${file}:${line}: The records have a time of day, but no date. Give --date with the day of the first.`,
-      );
+      throw new ReadError({
+        file,
+        line,
+        ...advise('The records have a time of day, but no date.', { choice: 'date', value: 'the day of the first' }),
+      });
     if (date === undefined)
       this.remark(
         line,
-        `Its times have no date, so the first is read as on ${text}, as the file is named. If that is wrong, give --date.`,
+        advise(`Its times have no date, so the first is read as on ${text}, as the file is named. If that is wrong,`, {
+          choice: 'date',
+        }),
       );
     return day;
   }
@@ -275,7 +289,12 @@ export class TableTimes {
     this.remarked.add(kind);
   }
 
-  private remark(line: number, message: string, bad = false): void {
-    this.options.onRemark({ file: this.options.file, line, message, bad });
+  private remark(line: number, said: string | Message, bad = false): void {
+    this.options.onRemark({
+      file: this.options.file,
+      line,
+      ...(typeof said === 'string' ? { message: said } : said),
+      bad,
+    });
   }
 }

@@ -1,5 +1,5 @@
 import { InputError, MAX_DOCUMENT_LENGTH } from '../../engine/contracts/index.ts';
-import { withEdits, withEditsIfRefused } from './advice.ts';
+import { reword, withEditsIfRefused } from './advice.ts';
 import { fileName, openBytes, type Peeked, type Source } from './bytes.ts';
 import { decode } from './encoding.ts';
 import type { ReadOptions, Reading, Remark } from './record.ts';
@@ -65,6 +65,6 @@ async function readWhole(source: Source, reading: Reading): Promise<string> {
 
 /** A subscription, or another short document, however it was saved. No flag concerns it, so no message names one. */
 export function readDocumentFile(source: Source, options: ReadOptions): Promise<string> {
-  const onRemark = (remark: Remark): void => options.onRemark({ ...remark, message: withEdits(remark.message) });
+  const onRemark = (remark: Remark): void => options.onRemark(reword(remark, 'edits'));
   return withEditsIfRefused(readWhole(source, { ...options, onRemark, file: fileName(source) }));
 }

@@ -124,7 +124,7 @@ describe('a pattern', () => {
 test('times of day take the date in the name of the file, and turn at midnight', async () => {
   const content = 'Time,v\n23:30,1\n00:00,2\n';
   expect(await timesIn(content, {}, 'log_2026-01-13.csv')).toEqual(['2026-01-13T23:30', '2026-01-14T00:00']);
-  const refusal = await readFile(content).catch(({ message }) => message);
+  const refusal = await readFile(content).catch((error) => error);
   expect(questionIn(refusal)).toMatchObject({ choice: 'date' });
 });
 
@@ -146,7 +146,7 @@ describe('the order of a date', () => {
     ['07/06/09 20:10', ['dmy', 'mdy', 'ymd']],
     ['01/03/2026 10:15\n01/04/2026 09:50', ['dmy', 'mdy']],
   ])('is asked for %j', async ([times, answers]) => {
-    const refusal = await readFile(`time\n${times}`).catch(({ message }) => message);
+    const refusal = await readFile(`time\n${times}`).catch((error) => error);
     expect(questionIn(refusal)).toMatchObject({ choice: 'dateOrder', answers });
   });
 });

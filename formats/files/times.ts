@@ -1,9 +1,11 @@
 import { DateTime } from 'luxon';
 import { fromEpoch, readNumber, readTime, type Data } from '../../engine/contracts/index.ts';
+import { advise } from './advice.ts';
 import { DAY, type Calendar } from './calendar.ts';
 import type { DateOrder } from './choices.ts';
 import { OrderFinder } from './date-order.ts';
 import { readClockText, readDateText, wallTime, type DateText } from './date-text.ts';
+import type { Message } from './record.ts';
 import { COMPACT_DATE, mayBeSerial } from './time-like.ts';
 import { COUNTED_FORMATS } from './time-pattern.ts';
 
@@ -34,7 +36,7 @@ export class TimeReader {
   /** Whether a time has been read that does not say its own offset. */
   hasLocalTimes = false;
   private readonly counted: string | undefined;
-  private serialDoubt: { line: number; message: string } | undefined;
+  private serialDoubt: (Message & { line: number }) | undefined;
   /** What the file's numbers are, once one has shown it. */
   private numbers: 'epoch' | 'compact' | undefined;
   /** Records often share their time with the one before. */
@@ -53,7 +55,7 @@ export class TimeReader {
     this.counted = COUNTED_FORMATS.find((format) => format === options.timeFormat);
   }
 
-  get doubt(): { line: number; message: string } | undefined {
+  get doubt(): (Message & { line: number }) | undefined {
     return this.orders.doubt ?? (this.numbers ? undefined : this.serialDoubt);
   }
 
@@ -67,8 +69,8 @@ export class TimeReader {
       if (COMPACT_DATE.test(value)) this.numbers ??= 'compact';
       else if (!mayBeSerial(Number(number))) this.numbers ??= 'epoch';
       else {
-        const message = `The time ${value} may be a spreadsheet's count of days, or seconds. Give --time-format serial or --time-format seconds.`;
-        this.serialDoubt ??= { line, message };
+        const lead = `The time ${value} may be a spreadsheet's count of days, or seconds.`;
+        this.serialDoubt ??= { line, ...advise(lead, { choice: 'timeFormat', answers: ['serial', 'seconds'] }) };
       }
       return;
     }

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { InputError, quote, suggest } from '../../engine/contracts/index.ts';
+import { advise } from './advice.ts';
 import { readAll } from './bytes.ts';
 import { findHeader, readTitle } from './header.ts';
 import { readNumbers } from './numbers.ts';
@@ -77,7 +78,10 @@ function chooseSheet(sheets: Sheet[], reading: Reading): Sheet | undefined {
     tables[0] ??
     used[0];
   if (used.length > 1)
-    reading.onRemark({ file, message: `Only the sheet ${quote(sheet!.name)} is read. For another, give --sheet.` });
+    reading.onRemark({
+      file,
+      ...advise(`Only the sheet ${quote(sheet!.name)} is read. For another,`, { choice: 'sheet' }),
+    });
   return sheet;
 }
 

@@ -6,6 +6,8 @@ import { compileLogPattern } from '../../formats/files/log-pattern.ts';
 import type { FileRecord, ReadOptions } from '../../formats/files/record.ts';
 import { checkedText, zoneSetting } from '../settings.ts';
 
+export { reword, rewordError } from '../../formats/files/advice.ts';
+
 /** How the lines of a log are read. */
 export const LogSettings = z.strictObject({
   preset: z.enum(LOG_PRESETS).optional().describe('A known kind of log'),

@@ -1,6 +1,5 @@
 /** The events that a backtest runs over: those of a file, or of the broker's history. */
 import { topicsReadBy } from '../../../engine/detection/graph.ts';
-import { withoutFlags } from '../../../formats/files/advice.ts';
 import { Hints } from '../../../formats/files/index.ts';
 import {
   FROM_NO_TOPIC,
@@ -67,7 +66,7 @@ export async function pastOfFile(
     provenance: FROM_NO_TOPIC,
     reader: ALL_RIGHTS,
     clock: 'arrival',
-    notes: hints.list().map(withoutFlags),
+    notes: hints.list('form'),
   };
 }
 
@@ -134,7 +133,7 @@ export async function pastOfHistory(
       filters.length > 1 &&
       `The oldest ${plural(fromDisk, 'event')} come from disk, which has only the topics that are kept.`,
     unheard.size > 0 && `History holds nothing on ${listWords([...unheard])}.`,
-    ...hints.list().map((hint) => hint.replace('No record', 'No event')),
+    ...hints.list('flags', 'event'),
   ].filter((note) => typeof note === 'string');
   const wholes = events.flatMap(({ provenance, sharing }) => (sharing === 'redacted' ? [] : (provenance ?? [])));
   const provenance = [...new Set(wholes)].reduce(joinProvenance, provenanceOf(filters));

@@ -1,5 +1,5 @@
 import { MAX_TABLE_ROWS } from '../../../engine/detection/tables.ts';
-import { questionIn, withoutFlags } from '../../../formats/files/advice.ts';
+import { questionIn, reword } from '../../../formats/files/advice.ts';
 import * as files from '../../../formats/files/index.ts';
 import {
   InputError,
@@ -109,13 +109,13 @@ export class Upload {
     const reading = { remarks: [] as string[], leftOut: 0 };
     const onRemark = (remark: files.Remark): void => {
       if (remark.bad) reading.leftOut++;
-      if (reading.remarks.length < MAX_REMARKS) reading.remarks.push(withoutFlags(files.formatRemark(remark)));
+      if (reading.remarks.length < MAX_REMARKS) reading.remarks.push(files.formatRemark(reword(remark, 'form')));
     };
     try {
       await work({ ...choices, maxUnpacked, onRemark });
       return reading;
     } catch (error) {
-      const question = error instanceof InputError && questionIn(error.message);
+      const question = questionIn(error);
       if (!question) throw error;
       return { ...reading, question };
     }

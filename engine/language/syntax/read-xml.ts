@@ -2,6 +2,7 @@ import { XMLParser } from 'fast-xml-parser';
 import { SyntaxValidator } from 'fast-xml-validator';
 import { TextError } from '../problem.ts';
 import { MAX_DOCUMENT_DEPTH, type AttributeSpans, type Document, type Element, type ElementSpans } from './element.ts';
+import { SECOND_ROOT, describeXmlFault, xmlFaultOf } from './xml-faults.ts';
 import { decodeXmlText, rawOffset } from './xml-text.ts';
 
 /** fast-xml-parser's ordered form: one key names the node, and holds its children or its text. */
@@ -25,33 +26,6 @@ const parser = new XMLParser({
   parseTagValue: false,
   trimValues: false,
 });
-
-/** The validator's findings, each reworded to say how to mend it. */
-const REWORDINGS: [RegExp, string][] = [
-  [
-    /^Expected closing tag '(.*)' \(opened in line (\d+).* closing tag '(.*)'\.$/s,
-    '</$3> comes while <$1> from line $2 is still open. Close that first with </$1>, or end its tag with />.',
-  ],
-  [/^Unclosed tag '(.*)'\.$/s, '<$1> is never closed. Add </$1>.'],
-  [/^Closing tag '(.*)' has not been opened\.$/s, '</$1> closes nothing. Remove it, or add <$1>.'],
-  [
-    /^(?:boolean a|A)ttribute '(.*)' is (?:without value|not allowed)\.$/s,
-    '$1 needs a value in quotes. Write $1="...".',
-  ],
-  [/^Attribute '(.*)' is repeated\.$/s, '$1 is given twice. Remove one.'],
-  [
-    /^Attribute '(.*)' has no space in starting\.$/s,
-    'A space is missing before $1. Add it, or write a " inside a value as &quot;.',
-  ],
-  [/^Attributes for '(.*)' have open quote\.$/s, 'A quote in <$1> is never closed. Add the missing one.'],
-  [/^Tag '(.*)' is an invalid name\.$/s, '<$1 is not a tag. Check for a missing >, or write &lt; for a plain <.'],
-  [/^char '&' is not expected\.$/, 'A bare & is not XML. Write &amp;.'],
-  [/^Extra text at the end$/, 'There is text after the last closing tag. Remove it.'],
-  [
-    /^Multiple possible root nodes.*/s,
-    'A document has one outermost element, and this is a second. Put both inside one.',
-  ],
-];
 
 function offsetOf(text: string, line: number, column: number): number {
   const before = text.split('\n').slice(0, line - 1);
@@ -80,15 +54,15 @@ function refuseMalformed(text: string): void {
   try {
     SyntaxValidator.validate(body);
   } catch (error) {
-    const { message, line = 1, col = 1 } = error as Error & { line?: number; col?: number };
-    const innermost = /^Invalid '\[.*"(.+)"\s*\]' found\.$/s.exec(message)?.[1];
-    if (innermost) {
-      const start = Math.max(0, text.lastIndexOf(`<${innermost}`));
-      throw new TextError(`<${innermost}> is never closed. Add </${innermost}>.`, start, start + innermost.length + 1);
+    const fault = xmlFaultOf(error);
+    const advice = describeXmlFault(fault);
+    // The validator gives no position for these, so the innermost is looked for.
+    if (fault.kind === 'several-unclosed') {
+      const opening = `<${fault.name}`;
+      const start = Math.max(0, text.lastIndexOf(opening));
+      throw new TextError(advice, start, start + opening.length);
     }
-    const rewording = REWORDINGS.find(([pattern]) => pattern.test(message));
-    const advice = rewording ? message.replace(...rewording) : message;
-    throw new TextError(`Malformed XML: ${advice.slice(0, 300)}`, indent + offsetOf(body, line, col));
+    throw new TextError(`Malformed XML: ${advice.slice(0, 300)}`, indent + offsetOf(body, fault.line, fault.column));
   }
 }
 
@@ -159,8 +133,8 @@ function parse(text: string): Parsed[] {
   try {
     return parser.parse(text) as Parsed[];
   } catch (error) {
-    const { message } = error as Error;
-    throw /nested/i.test(message) ? tooDeep(0) : new TextError(`Malformed XML: ${message.slice(0, 200)}`);
+    const { kind, message } = xmlFaultOf(error);
+    throw kind === 'too-deep' ? tooDeep(0) : new TextError(`Malformed XML: ${message.slice(0, 200)}`);
   }
 }
 
@@ -176,7 +150,7 @@ export function readXml(written: string): Document {
   if (!root) throw new TextError('Malformed XML: there is no element here. Add one.');
   if (second) {
     const { start, end } = builder.spans.get(second)!.name;
-    throw new TextError('A document has one outermost element, and this is a second. Put both inside one.', start, end);
+    throw new TextError(SECOND_ROOT, start, end);
   }
   if (top.closingComments) root.closingComments = [...(root.closingComments ?? []), ...top.closingComments];
   return { text, root, spans: builder.spans };

@@ -8,7 +8,7 @@ import {
   suggest,
   type Data,
 } from '../../../sdk/internal.ts';
-import { readRecordsOf, type HttpAnswer } from '../../../sdk/node/internal.ts';
+import { readRecordsOf, reword, rewordError, type HttpAnswer } from '../../../sdk/node/internal.ts';
 import { valueAt } from './changes.ts';
 import { itemsOf } from './feed.ts';
 import type { Poll } from './settings.ts';
@@ -22,9 +22,6 @@ export interface Records {
   /** About each record that was left out. */
   faults: string[];
 }
-
-/** A reader's words name the flags of a backtest. */
-const asSettings = (message: string): string => message.replace(/--(encoding|delimiter|decimal)\b/g, 'the setting $1');
 
 function recordsAt(whole: Data, path: string): Data {
   const found = valueAt(whole, path);
@@ -66,9 +63,9 @@ export async function readAnswer({ body, headers }: HttpAnswer, poll: Poll, maxB
     ...{ format, delimiter, decimal, maxUnpacked: { gzip: maxBytes, workbook: 8 * maxBytes } },
     // Servers say UTF-8 or Latin-1 of whatever they send, and the reader can tell those itself.
     encoding: encoding ?? (/^(?:utf-?8|iso-8859-1)$/i.test(charset ?? '') ? undefined : charset),
-    onRemark: ({ bad, line, message }) => bad && faults.push(`line ${line}: ${asSettings(message)}`),
+    onRemark: (remark) => remark.bad && faults.push(`line ${remark.line}: ${reword(remark, 'settings').message}`),
   }).catch((error: unknown) => {
-    throw new InputError(asSettings(messageOf(error)));
+    throw new InputError(messageOf(rewordError(error, 'settings')));
   });
   if (!read.length && faults.length) throw new InputError(`It cannot be read at ${faults[0]}`);
   const values = read.map(({ data }) => data);

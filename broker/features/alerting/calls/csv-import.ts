@@ -1,6 +1,6 @@
 /** Recipients from a file. Imported lazily, with the file readers. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { withEdits, withEditsIfRefused } from '../../../../formats/files/advice.ts';
+import { reword, withEditsIfRefused } from '../../../../formats/files/advice.ts';
 import { isTotalLabel } from '../../../../formats/files/margins.ts';
 import { formatRemark, type Remark } from '../../../../formats/files/record.ts';
 import { readRecords } from '../../../../formats/files/records.ts';
@@ -67,7 +67,7 @@ class RecipientReader {
       knownColumns: stems,
       textColumns: 'all' as const,
       onRemark: (remark: Remark) =>
-        remark.bad ? this.fault(remark.line, remark.message) : this.remark(withEdits(formatRemark(remark))),
+        remark.bad ? this.fault(remark.line, remark.message) : this.remark(formatRemark(reword(remark, 'edits'))),
       onColumns: (names: readonly string[]) => names.forEach((name) => this.meaningOf(name)),
     };
     let count = 0;
