@@ -49,8 +49,7 @@ module.exports = {
       '^(sdk/api|engine/language)/index\\.ts$',
       '^broker/features/[^/]+/api(/index)?\\.ts$',
     ]),
-    rule('no-cycle-of-types', { path: '^(engine|formats|sdk|broker)/' }, { circular: true }),
-    rule('no-cycle-of-files', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+    rule('no-cycle-of-files', {}, { circular: true }),
     rule('no-cycle-of-folders', {}, { circular: true }, { scope: 'folder' }),
   ],
   options: {

@@ -21,9 +21,9 @@ import { Connection, ConnectionLostError, type ConnectionOptions } from './conne
 import { EventChannel } from './event-channel.ts';
 import type { Feed, FeedOptions } from './feed.ts';
 import type { Parts } from './parts.ts';
-import { Ledger, type OfflineStore } from './publisher/ledger.ts';
+import { StateStore, type OfflineStore } from './publisher/state-store.ts';
 import { Publisher } from './publisher/publisher.ts';
-import { Standings } from './standing.ts';
+import { StandingRequests } from './standing-requests.ts';
 import { Subscriber, type SubscribeOptions } from './subscriber/subscriber.ts';
 import type { Transport } from './transport.ts';
 import { abortable, deferred } from './waiting.ts';
@@ -58,11 +58,11 @@ export interface Runtime {
   openStore(name: string): Promise<OfflineStore>;
 }
 
-async function openLedger({ store: given }: ClientOptions, runtime: Runtime): Promise<Ledger> {
-  if (typeof given !== 'string') return new Ledger(given, (await given?.load()) ?? new Map<string, string>());
+async function openStateStore({ store: given }: ClientOptions, runtime: Runtime): Promise<StateStore> {
+  if (typeof given !== 'string') return new StateStore(given, (await given?.load()) ?? new Map<string, string>());
   try {
     const store = await runtime.openStore(given);
-    return new Ledger(store, await store.load());
+    return new StateStore(store, await store.load());
   } catch (error) {
     throw new UnavailableError(`The offline store ${given} cannot be opened: ${messageOf(error)}.`);
   }
@@ -80,7 +80,7 @@ export class Client extends EventChannel {
   private constructor(
     private readonly options: ClientOptions,
     private readonly runtime: Runtime,
-    ledger: Ledger,
+    stateStore: StateStore,
   ) {
     const {
       clock = systemClock,
@@ -98,9 +98,9 @@ export class Client extends EventChannel {
     // First, so that whatever is asked for again finds its services running.
     connection.onOpen(() => this.ask(this.choices));
     const assembler = new Assembler({ clock, acceptCode, own, onError });
-    const standings = new Standings(connection);
+    const standings = new StandingRequests(connection);
     const parts: Parts = { connection, standings, assembler, clock, onError, changed: () => this.reportSoon() };
-    const publisher = new Publisher(parts, ledger, { maxWaiting, maxWaitingBytes });
+    const publisher = new Publisher(parts, stateStore, { maxWaiting, maxWaitingBytes });
     super({ parts, publisher, subscriber: new Subscriber(parts) }, '');
     this.connection = connection;
     this.choices = { filter, detector, filtering, detecting };
@@ -128,7 +128,7 @@ export class Client extends EventChannel {
   /** @internal */
   static async open(options: ClientOptions, runtime: Runtime): Promise<Client> {
     options.signal?.throwIfAborted();
-    const client = new Client(options, runtime, await openLedger(options, runtime));
+    const client = new Client(options, runtime, await openStateStore(options, runtime));
     const { connection, proxies } = client;
     const failed = deferred();
     const watching = connection.changed.listen((state) => state === 'offline' && failed.reject(connection.reason));
@@ -219,13 +219,13 @@ export class Client extends EventChannel {
    * before. It waits through any time offline. Rejects with the first refusal since the last call.
    */
   async flush({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
-    const { outbox } = this.proxies.publisher;
+    const { sendQueue } = this.proxies.publisher;
     await this.connection.online(signal);
-    await abortable(outbox.drained(), signal);
+    await abortable(sendQueue.drained(), signal);
     await this.roundTrip(signal);
     await this.proxies.parts.assembler.settled();
-    const { refusal } = outbox;
-    outbox.refusal = undefined;
+    const { refusal } = sendQueue;
+    sendQueue.refusal = undefined;
     if (refusal) throw refusal;
   }
 
@@ -236,7 +236,7 @@ export class Client extends EventChannel {
 
   /** Ends the connection and every feed. What waits stays in the store, and without one is lost. */
   async close(): Promise<void> {
-    const { stream } = this.proxies.publisher.outbox;
+    const { stream } = this.proxies.publisher.sendQueue;
     if (!this.options.store) this.connection.send('proxy-forget', { stream });
     this.connection.close();
     await this.closing;

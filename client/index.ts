@@ -22,7 +22,7 @@ export type { Publication, ReceivedEvent } from './events.ts';
 export type { Feed, FeedOptions } from './feed.ts';
 export type { EventFilter, FilterList } from './filters.ts';
 export { roam, type HeldEvent, type Place, type RoamOptions, type Roaming } from './mobility.ts';
-export type { OfflineStore } from './publisher/ledger.ts';
+export type { OfflineStore } from './publisher/state-store.ts';
 export type { PublishOptions } from './publisher/publisher.ts';
 export type { Supplier, SupplyOptions } from './publisher/supplier.ts';
 export type { PullConsumer, PullOptions } from './subscriber/pull-consumer.ts';

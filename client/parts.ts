@@ -1,12 +1,12 @@
 import type { Clock } from '../sdk/internal.ts';
 import type { Assembler } from './assembler.ts';
 import type { Connection } from './connection.ts';
-import type { Standings } from './standing.ts';
+import type { StandingRequests } from './standing-requests.ts';
 
 /** What the two proxies of one client share. */
 export interface Parts {
   readonly connection: Connection;
-  readonly standings: Standings;
+  readonly standings: StandingRequests;
   readonly assembler: Assembler;
   readonly clock: Clock;
   /** For what goes wrong while nobody waits for it. */

@@ -1,10 +1,10 @@
 import { messageOf, type LinkPeer } from './api/index.ts';
 import type { Disposable } from '../engine/contracts/disposable.ts';
 import type { TocsinEvent } from '../engine/contracts/event.ts';
-import { Pace } from './pace.ts';
+import { RateLimiter } from './rate-limiter.ts';
 import type { Consumption, Queue } from './queue.ts';
 import type { BrokerContext, Counter } from './service.ts';
-import type { Trouble } from './trouble.ts';
+import type { RecurringFault } from './recurring-fault.ts';
 
 const STORED = { maxEvents: 1_000_000, maxBytes: 2 ** 30 };
 
@@ -31,17 +31,17 @@ export class Forwarder {
   private sent = 0;
   private dropped = 0;
   private lastDrop: string | undefined;
-  private readonly refusals: Trouble | undefined;
+  private readonly refusals: RecurringFault | undefined;
   private readonly queue: Queue;
-  private readonly pace: Pace;
+  private readonly pace: RateLimiter;
 
   constructor(
     private readonly context: BrokerContext,
-    { kind, name, rate = Infinity, refusals }: { kind: string; name: string; rate?: number; refusals?: Trouble },
+    { kind, name, rate = Infinity, refusals }: { kind: string; name: string; rate?: number; refusals?: RecurringFault },
   ) {
     this.queue = openStore(context, { kind, name }, () => this.countDrop('Too many were waiting.'));
     this.refusals = refusals;
-    this.pace = new Pace(context.clock, rate);
+    this.pace = new RateLimiter(context.clock, rate);
   }
 
   get counts(): Pick<LinkPeer, 'sent' | 'waiting' | 'dropped' | 'lastDrop'> {

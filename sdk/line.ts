@@ -1,7 +1,7 @@
 import { backOffDelay, messageOf, type LinkPeer } from './api/index.ts';
 import type { Disposable } from '../engine/contracts/disposable.ts';
 import type { BrokerContext } from './service.ts';
-import { Trouble } from './trouble.ts';
+import { RecurringFault } from './recurring-fault.ts';
 
 const BACK_OFF = { first: 500, longest: 30_000 };
 
@@ -15,7 +15,7 @@ export interface Dialling {
 export class Line implements Disposable {
   state: LinkPeer['state'] = 'connecting';
   error: string | undefined;
-  private readonly trouble: Trouble;
+  private readonly trouble: RecurringFault;
   /** The attempt that is under way, or the wait for the next. */
   private current: Disposable | undefined;
   private failures = 0;
@@ -29,7 +29,7 @@ export class Line implements Disposable {
     private readonly timing: { interval?: number; delay?: number } = {},
   ) {
     const failures = context.counter('failed_connections', 'Connections that failed, or were lost');
-    this.trouble = new Trouble(context.log, failures, subject);
+    this.trouble = new RecurringFault(context.log, failures, subject);
     context.own(this);
     void context.broker.opened.then(() => (timing.delay ? this.wait(timing.delay) : this.attempt()));
   }

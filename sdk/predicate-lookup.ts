@@ -4,7 +4,7 @@ import type { Constant } from '../engine/contracts/predicate.ts';
 import { SpanIndex, type Span } from './span-index.ts';
 
 /** The predicates on one subject, by operator. */
-class Shelf<Own> {
+class SubjectIndex<Own> {
   count = 0;
   equal: Map<Constant, Bag<SharedPredicate<Own>>> | undefined;
   ranges: SpanIndex<SharedPredicate<Own> & Span> | undefined;
@@ -38,35 +38,35 @@ const isRange = <Own>(predicate: SharedPredicate<Own>): predicate is SharedPredi
 
 /** Finds, among some of a pool's predicates, those that are true of an event, without testing the others. */
 export class PredicateLookup<Own> {
-  private readonly shelves = new Map<Subject, Shelf<Own>>();
+  private readonly bySubject = new Map<Subject, SubjectIndex<Own>>();
 
   constructor(private readonly pool: PredicatePool<Own>) {}
 
   /** A predicate is in a lookup once at most. */
   add(predicate: SharedPredicate<Own>): void {
     const { subject, constants } = predicate;
-    const shelf = this.shelves.get(subject) ?? new Shelf(subject);
-    this.shelves.set(subject, shelf);
-    shelf.count++;
-    if (isRange(predicate)) (shelf.ranges ??= new SpanIndex()).add(predicate);
-    else if (!constants) shelf.opaque = predicate;
-    else for (const constant of constants) putInBag((shelf.equal ??= new Map()), constant, predicate);
+    const index = this.bySubject.get(subject) ?? new SubjectIndex(subject);
+    this.bySubject.set(subject, index);
+    index.count++;
+    if (isRange(predicate)) (index.ranges ??= new SpanIndex()).add(predicate);
+    else if (!constants) index.opaque = predicate;
+    else for (const constant of constants) putInBag((index.equal ??= new Map()), constant, predicate);
   }
 
   remove(predicate: SharedPredicate<Own>): void {
     const { subject, constants } = predicate;
-    const shelf = this.shelves.get(subject)!;
-    if (--shelf.count === 0) this.shelves.delete(subject);
-    if (isRange(predicate)) shelf.ranges!.remove(predicate);
-    else if (!constants) shelf.opaque = undefined;
-    else for (const constant of constants) takeFromBag(shelf.equal!, constant, predicate);
+    const index = this.bySubject.get(subject)!;
+    if (--index.count === 0) this.bySubject.delete(subject);
+    if (isRange(predicate)) index.ranges!.remove(predicate);
+    else if (!constants) index.opaque = undefined;
+    else for (const constant of constants) takeFromBag(index.equal!, constant, predicate);
   }
 
   /** Those that are true of the pool's present event, each once. They are added to `found`. */
   findTrue(found: SharedPredicate<Own>[] = []): SharedPredicate<Own>[] {
     const { pool } = this;
     const finding: Finding<Own> = { pool, found };
-    for (const { subject, equal, ranges, opaque } of this.shelves.values()) {
+    for (const { subject, equal, ranges, opaque } of this.bySubject.values()) {
       if (opaque) takeIfTrue(opaque, finding);
       if (!equal && !ranges) continue;
       const { constant, otherConstant, number } = pool.read(subject);

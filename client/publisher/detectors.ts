@@ -22,7 +22,7 @@ import {
 import type { Snapshot } from '../../engine/detection/snapshot.ts';
 import { LocalRun } from '../local-run.ts';
 import type { Parts } from '../parts.ts';
-import type { Ledger } from './ledger.ts';
+import type { StateStore } from './state-store.ts';
 
 interface Placed {
   readonly local: LocalRun;
@@ -34,7 +34,7 @@ interface Placed {
 
 const keyName = (id: string, key: Key): string => `key/${id}/${JSON.stringify(key)}`;
 
-/** The subscriptions that run at this publisher. They go on while it is offline, and their state is stored with its outbox. */
+/** The subscriptions that run at this publisher. They go on while it is offline, and their state is stored with its send queue. */
 export class Detectors implements Disposable {
   private readonly placed = new Map<string, Placed>();
   private timer: Disposable | undefined;
@@ -43,10 +43,10 @@ export class Detectors implements Disposable {
 
   constructor(
     private readonly parts: Parts,
-    private readonly ledger: Ledger,
+    private readonly stateStore: StateStore,
     private readonly listener: { found(finding: Finding): void; woke(): void },
   ) {
-    ledger.collecting.listen(() => this.placed.forEach((placed, id) => this.save(id, placed)));
+    stateStore.collecting.listen(() => this.placed.forEach((placed, id) => this.save(id, placed)));
   }
 
   get ids(): string[] {
@@ -98,7 +98,7 @@ export class Detectors implements Disposable {
     this.erase(id, placed);
     local.follow(subscription, stored);
     const { detection } = local.run!;
-    if (this.ledger.isKept) detection.changed = new Set(detection.keys.all().map(({ key }) => key));
+    if (this.stateStore.isKept) detection.changed = new Set(detection.keys.all().map(({ key }) => key));
     Object.assign(placed, { xml, topics: topicsReadBy(subscription), isTouched: true });
   }
 
@@ -133,9 +133,9 @@ export class Detectors implements Disposable {
   }
 
   private load(id: string): Snapshot | undefined {
-    const [head] = this.ledger.take<HeadRecord>(`head/${id}/`);
-    const keys = this.ledger.take<KeyRecord>(`key/${id}/`);
-    for (const { key } of keys) this.ledger.delete(keyName(id, key));
+    const [head] = this.stateStore.take<HeadRecord>(`head/${id}/`);
+    const keys = this.stateStore.take<KeyRecord>(`key/${id}/`);
+    for (const { key } of keys) this.stateStore.delete(keyName(id, key));
     return head && reviveSnapshot(head, keys, this.parts.assembler.origin);
   }
 
@@ -144,20 +144,20 @@ export class Detectors implements Disposable {
     if (!placed.isTouched || !run) return;
     placed.isTouched = false;
     const { changed } = run.detection;
-    this.ledger.put(`head/${id}/`, headRecord(run));
+    this.stateStore.put(`head/${id}/`, headRecord(run));
     for (const key of changed ?? []) {
       const record = keyRecord(run, key);
-      if (record) this.ledger.put(keyName(id, key), record);
-      else this.ledger.delete(keyName(id, key));
+      if (record) this.stateStore.put(keyName(id, key), record);
+      else this.stateStore.delete(keyName(id, key));
     }
     changed?.clear();
   }
 
   private erase(id: string, { local: { run } }: Placed): void {
-    this.ledger.delete(`head/${id}/`);
+    this.stateStore.delete(`head/${id}/`);
     if (!run?.detection.changed) return;
     const { changed, keys } = run.detection;
-    for (const key of [...changed, ...keys.all().map((entry) => entry.key)]) this.ledger.delete(keyName(id, key));
+    for (const key of [...changed, ...keys.all().map((entry) => entry.key)]) this.stateStore.delete(keyName(id, key));
   }
 
   private arm(): void {

@@ -18,8 +18,8 @@ import { writeEvent, type Publication } from '../events.ts';
 import type { Parts } from '../parts.ts';
 import { abortable, deferred } from '../waiting.ts';
 import { Detectors } from './detectors.ts';
-import type { Ledger } from './ledger.ts';
-import { Outbox, type Entry, type Item } from './outbox.ts';
+import type { StateStore } from './state-store.ts';
+import { SendQueue, type Entry, type Item } from './send-queue.ts';
 import { Wants } from './wants.ts';
 
 /** The broker closes a connection for a message that is nested deeper than it reads, and an item is inside one. */
@@ -45,7 +45,7 @@ function copyOf(item: Item): Item {
 
 /** The publisher proxy: it detects what it was given to detect, and sends only what someone wants. */
 export class Publisher {
-  readonly outbox: Outbox;
+  readonly sendQueue: SendQueue;
   readonly detectors: Detectors;
   private readonly wants: Wants;
   private readonly limits = { maxEventBytes: Infinity, maxRequestBytes: Infinity };
@@ -59,20 +59,20 @@ export class Publisher {
 
   constructor(
     private readonly parts: Parts,
-    private readonly ledger: Ledger,
+    private readonly stateStore: StateStore,
     bounds: { maxWaiting: number; maxWaitingBytes: number },
   ) {
-    [this.sequence = 0] = ledger.take<number>('sequence');
-    [this.storedAssembly] = ledger.take<Assembly>('assembly');
+    [this.sequence = 0] = stateStore.take<number>('sequence');
+    [this.storedAssembly] = stateStore.take<Assembly>('assembly');
     this.wasAssembled = this.storedAssembly !== undefined;
     this.wants = new Wants(parts);
-    this.outbox = new Outbox(parts, ledger, { ...bounds, isWanted: (entry) => this.isWanted(entry) });
-    const commit = (): void => void this.outbox.commit().catch(parts.onError);
-    this.detectors = new Detectors(parts, ledger, {
-      found: (finding) => void this.outbox.add({ finding }),
+    this.sendQueue = new SendQueue(parts, stateStore, { ...bounds, isWanted: (entry) => this.isWanted(entry) });
+    const commit = (): void => void this.sendQueue.commit().catch(parts.onError);
+    this.detectors = new Detectors(parts, stateStore, {
+      found: (finding) => void this.sendQueue.add({ finding }),
       woke: commit,
     });
-    ledger.collecting.listen(() => ledger.put('sequence', this.sequence));
+    stateStore.collecting.listen(() => stateStore.put('sequence', this.sequence));
     parts.assembler.changed.listen((assembly) => {
       this.follow(assembly);
       commit();
@@ -80,52 +80,52 @@ export class Publisher {
   }
 
   get counts(): Omit<ProxyReport, 'services' | 'subscriptions'> {
-    return { seen: this.seen, ...this.outbox.counts, waiting: this.outbox.entries.length };
+    return { seen: this.seen, ...this.sendQueue.counts, waiting: this.sendQueue.entries.length };
   }
 
   /** Counts an event that the program's own filters held back. */
   skip(): void {
     this.seen++;
-    this.outbox.counts.spared++;
+    this.sendQueue.counts.spared++;
     this.parts.changed();
   }
 
   /** All that decides the order happens before the first `await`. */
   async publish(publication: Publication, { confirm, signal }: PublishOptions = {}): Promise<void> {
-    const { outbox, parts } = this;
+    const { sendQueue, parts } = this;
     const { connection } = parts;
     signal?.throwIfAborted();
     if (connection.state === 'closed') throw connection.reason!;
     const item = copyOf({ event: writeEvent(publication, parts.clock.now()) });
     const init = eventOfFields(item.event!);
     this.check.check(init);
-    outbox.refuseIfFull();
+    sendQueue.refuseIfFull();
     const seen = ++this.seen;
     parts.changed();
 
     const event = this.prepare(item, init);
     // Offline it keeps everything, since what is wanted may have changed by the time that it is back.
     const isOnline = connection.state === 'online';
-    const entry = isOnline && !this.wants.has(event, item.detected) ? undefined : outbox.add(item);
+    const entry = isOnline && !this.wants.has(event, item.detected) ? undefined : sendQueue.add(item);
     if (entry) Object.assign(entry, { isWanted: isOnline, answer: confirm ? deferred() : undefined });
-    else outbox.counts.spared++;
+    else sendQueue.counts.spared++;
     if (item.detected) this.detectors.accept(event, item.detected);
 
-    if (entry || item.detected) await abortable(outbox.commit(), signal);
+    if (entry || item.detected) await abortable(sendQueue.commit(), signal);
     if (entry?.answer) await abortable(entry.answer.promise, signal);
-    if (outbox.isCrowded)
+    if (sendQueue.isCrowded)
       await abortable(
-        outbox.until(() => !outbox.isCrowded),
+        sendQueue.until(() => !sendQueue.isCrowded),
         signal,
       );
     if (seen % EVENTS_PER_BREATH === 0) await new Promise<void>((resume) => systemClock.after(0, resume));
   }
 
   async close(): Promise<void> {
-    this.outbox.dispose();
+    this.sendQueue.dispose();
     this.detectors.dispose();
     this.wants.dispose();
-    await this.ledger.close();
+    await this.stateStore.close();
   }
 
   /** Notes in the item which subscriptions will see it here, and gives it as an event. */
@@ -135,7 +135,7 @@ export class Publisher {
     if (detected.length) {
       item.detected = detected;
       // A match names its events, and one that is also sent must have the same id at the broker.
-      init.id = item.event!.eventId ??= `${this.outbox.stream.slice(0, 10)}-${sequence}`;
+      init.id = item.event!.eventId ??= `${this.sendQueue.stream.slice(0, 10)}-${sequence}`;
     }
     return this.eventOf(init, sequence);
   }
@@ -147,15 +147,15 @@ export class Publisher {
 
   private follow(assembly: Assembly): void {
     this.limits.maxEventBytes = assembly.maxEventBytes;
-    this.ledger.put('assembly', assembly);
+    this.stateStore.put('assembly', assembly);
     this.detectors.follow(assembly);
     if (this.wasAssembled) return;
     this.wasAssembled = true;
     // What was published before it ever met the broker may begin a match that later events complete.
-    for (const entry of [...this.outbox.entries]) {
+    for (const entry of [...this.sendQueue.entries]) {
       const event = this.prepare(entry.item, eventOfFields(entry.item.event as EventFields));
       if (!entry.item.detected) continue;
-      this.outbox.rewrite(entry);
+      this.sendQueue.rewrite(entry);
       this.detectors.accept(event, entry.item.detected);
     }
   }

@@ -1,5 +1,5 @@
 import { openDB } from 'idb';
-import type { OfflineStore } from '../publisher/ledger.ts';
+import type { OfflineStore } from '../publisher/state-store.ts';
 import { deferred } from '../waiting.ts';
 
 /** Long enough for a page that is being reloaded to let go. */

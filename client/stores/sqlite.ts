@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { OfflineStore } from '../publisher/ledger.ts';
+import type { OfflineStore } from '../publisher/state-store.ts';
 
 /** One SQLite file. The system lets go of its lock when the program dies, however it dies. */
 export async function openSqliteStore(path: string): Promise<OfflineStore> {

@@ -1,7 +1,7 @@
 import { ClosedError, ConnectionLostError } from '../connection.ts';
 import { readEvent, type ReceivedEvent } from '../events.ts';
 import type { Parts } from '../parts.ts';
-import type { Standing } from '../standing.ts';
+import type { Standing } from '../standing-requests.ts';
 import { abortable, deferred } from '../waiting.ts';
 
 /** In seconds. A request that waits is renewed this often. */

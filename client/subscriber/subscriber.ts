@@ -19,7 +19,7 @@ import { ConnectionLostError } from '../connection.ts';
 import { readEvent, type ReceivedEvent } from '../events.ts';
 import { Feed, type FeedOptions } from '../feed.ts';
 import type { Parts } from '../parts.ts';
-import type { StandingRequest } from '../standing.ts';
+import type { StandingRequest } from '../standing-requests.ts';
 import { LocalSubscription, type Tapped } from './local-subscription.ts';
 
 export interface EventsOptions extends FeedOptions {

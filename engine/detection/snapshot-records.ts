@@ -1,4 +1,4 @@
-/** Snapshots with their events as records, for those who store a run a key at a time: the journal, and a publisher's ledger. */
+/** Snapshots with their events as records, for those who store a run a key at a time: the journal, and a publisher's state store. */
 import { fromRecord, toRecord, type EventOrigin, type EventRecord, type TocsinEvent } from '../contracts/index.ts';
 import type { Key } from './keys.ts';
 import type { Run } from './run.ts';

@@ -6,7 +6,7 @@ import { HEADER_SEARCH_ROWS, findHeader, readTitle } from './header.ts';
 import { LEVEL } from './log.ts';
 import { readNumbers } from './numbers.ts';
 import { MAX_RECORD_SIZE, countLineEnds, type Batches, type FileRecord, type Reading } from './record.ts';
-import { filled, isValue, reach, timeColumn, type Row } from './rows.ts';
+import { filled, isValue, usedWidth, timeColumn, type Row } from './rows.ts';
 import { readTable } from './table.ts';
 import { hintsAtTime, namesOnlyTime, timeKind } from './time-like.ts';
 import { withZone } from './zones.ts';
@@ -60,7 +60,7 @@ function sampleRows(head: string, delimiter: string): Row[] {
 }
 
 /** Many programs end each row with a delimiter, but not the header. */
-const fits = (row: Row, { cells }: Row): boolean => row.cells.length >= cells.length && reach(row) <= cells.length;
+const fits = (row: Row, { cells }: Row): boolean => row.cells.length >= cells.length && usedWidth(row) <= cells.length;
 
 /** A delimiter is right if it cuts a header and most rows below it into the same number of cells. */
 function fitness(sample: Row[], reading: Reading): number {
@@ -136,7 +136,7 @@ export function isTable(text: string, timed: ReadonlySet<number>, reading: Readi
   const isNamed = (cell: string): boolean =>
     namesOnlyTime(cell) || !!reading.knownColumns?.includes(cell.toLowerCase());
   const rows = sample.filter(({ line }) => line >= header.line && timed.has(line));
-  const isUncut = rows.length > 0 && rows.every((row) => reach(row) === 1 && timeColumn(row) < 0);
+  const isUncut = rows.length > 0 && rows.every((row) => usedWidth(row) === 1 && timeColumn(row) < 0);
   if (!isRecord && !isUncut && filled(header) > 1 && header.cells.some(isNamed)) return true;
   // In a table a time has a cell to itself.
   if (rows.every((row) => timeColumn(row) < 0)) return false;

@@ -1,7 +1,7 @@
 /** Finds the row that holds a table's column names. */
 import { advise } from './advice.ts';
 import { holdsEvents, type Reading } from './record.ts';
-import { filled, hasOnlyWords, isComment, isDate, isValue, reach, timeColumn, type Row } from './rows.ts';
+import { filled, hasOnlyWords, isComment, isDate, isValue, usedWidth, timeColumn, type Row } from './rows.ts';
 import { PART_NAMES, hintsAtTime, namesOnlyTime, namesTime, timeKind } from './time-like.ts';
 import { unitNamed } from './units.ts';
 import { zoneInTitle } from './zones.ts';
@@ -36,11 +36,11 @@ const isDetail = ({ cells: [label = '', value = ''] }: Row): boolean =>
 export function headerAmong(above: Row[], record: Row, { knownColumns = [] }: Reading): Row | undefined {
   const at = timeColumn(record);
   const wide = prefer(
-    above.filter((row) => filled(row) >= Math.min(2, filled(record)) && reach(row) * 2 > reach(record)),
+    above.filter((row) => filled(row) >= Math.min(2, filled(record)) && usedWidth(row) * 2 > usedWidth(record)),
     (row) => !isComment(row) || row === above.at(-1),
   ).filter((row) => (!isComment(row) || hasOnlyWords(row)) && !isDetail(row));
   const isKnown = ({ cells }: Row): boolean => cells.some((cell) => knownColumns.includes(cell.toLowerCase()));
-  const covers = (row: Row): boolean => reach(row) >= reach(record);
+  const covers = (row: Row): boolean => usedWidth(row) >= usedWidth(record);
   const named = wide.filter((row) => namesTime(row.cells[at] ?? '') || isKnown(row));
   // Export details such as "Time zone,UTC" speak of the time too.
   const namesOnlyIt = ({ cells }: Row): boolean => namesOnlyTime(cells[at] ?? '');
@@ -97,8 +97,8 @@ function belowDetails(rows: Row[], first: Row): Row | undefined {
 /** A group's name stands over the first of its columns. The full row below it has words where all later ones have values. */
 function belowGroups(rows: Row[], first: Row): Row | undefined {
   const [next, ...rest] = rows.slice(rows.indexOf(first) + 1);
-  const hasGap = first.cells.slice(1, reach(first)).includes('');
-  if (!hasGap || !next || !rest.length || filled(next) < reach(first) || next.cells.some(isValue)) return undefined;
+  const hasGap = first.cells.slice(1, usedWidth(first)).includes('');
+  if (!hasGap || !next || !rest.length || filled(next) < usedWidth(first) || next.cells.some(isValue)) return undefined;
   return next.cells.some((_, index) => rest.every(({ cells }) => isValue(cells[index] ?? ''))) ? next : undefined;
 }
 
@@ -108,7 +108,7 @@ export function findHeader(sample: Row[], reading: Reading): Row | undefined {
   if (headerLine !== undefined) return sample.find(({ line }) => line >= headerLine);
   const rows = sample.filter(filled).slice(0, HEADER_SEARCH_ROWS);
   // The lower rows tell the table's width, since a title may be long and a bad row may be longer.
-  const lower = rows.slice(rows.length >> 1).sort((a, b) => reach(a) - reach(b));
+  const lower = rows.slice(rows.length >> 1).sort((a, b) => usedWidth(a) - usedWidth(b));
   const usual = lower[(lower.length - 1) >> 1];
   if (!usual) return undefined;
   const timed = holdsEvents(reading) ? (aboveTimes(rows, usual, reading) ?? rows.find(namesParts)) : undefined;
@@ -116,7 +116,7 @@ export function findHeader(sample: Row[], reading: Reading): Row | undefined {
   const wide = rows.filter((row) => filled(row) * 2 > filled(usual));
   const named = wide.filter(({ cells }) => cells.some((cell) => knownColumns.includes(cell.toLowerCase())));
   const [fullest] = named.filter(({ cells }) => !cells.some(isValue)).sort((a, b) => filled(b) - filled(a));
-  const covers = (row: Row): boolean => reach(row) >= reach(usual);
+  const covers = (row: Row): boolean => usedWidth(row) >= usedWidth(usual);
   const first = wide.find(covers);
   return (
     fullest ??

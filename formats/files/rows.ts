@@ -16,7 +16,7 @@ export const isDate = (cell: string): boolean => DATE.test(cell);
 export const isValue = (cell: string): boolean =>
   (cell.length <= MAX_VALUE_LENGTH && VALUE.test(cell)) || DATE.test(cell);
 export const filled = ({ cells }: Row): number => cells.filter(Boolean).length;
-export const reach = ({ cells }: Row): number => cells.findLastIndex(Boolean) + 1;
+export const usedWidth = ({ cells }: Row): number => cells.findLastIndex(Boolean) + 1;
 
 /** The first column in which it has a time, or -1. */
 export const timeColumn = ({ cells }: Row): number => cells.findIndex((cell) => timeKind(cell, 'time'));

@@ -1,7 +1,7 @@
 import { InputError, plural, quote } from '../../engine/contracts/index.ts';
 import { HEADER_SEARCH_ROWS, headerAmong } from './header.ts';
 import { countLineEnds, holdsEvents, type Batches, type FileRecord, type Reading } from './record.ts';
-import { filled, hasOnlyWords, isComment, isDate, isValue, reach, timeColumn, type Row } from './rows.ts';
+import { filled, hasOnlyWords, isComment, isDate, isValue, usedWidth, timeColumn, type Row } from './rows.ts';
 import { hintsAtTime, namesTime } from './time-like.ts';
 
 /** Quick, and true of nearly every time, but of no column's name. */
@@ -31,13 +31,13 @@ function columnNames({ line, cells }: Row, reading: Reading): string[] {
 function recordMaker(header: Row, reading: Reading, table = 0): (row: Row) => FileRecord | undefined {
   const { file } = reading;
   const names = columnNames(header, reading);
-  const width = reach(header);
+  const width = usedWidth(header);
   reading.onColumns?.(names.filter((_, index) => header.cells[index]));
   // Copying keeps a column named __proto__ an ordinary field. A column with no name appears only where it has a value.
   const blank = Object.fromEntries(names.filter((_, index) => header.cells[index]).map((name) => [name, '']));
   return (row) => {
     const { line, cells } = row;
-    const last = reach(row);
+    const last = usedWidth(row);
     // The header comes again where files were joined.
     if (!last || cells.every((cell, index) => cell === header.cells[index])) return undefined;
     if (last > names.length || cells.length < width) {
@@ -84,7 +84,7 @@ class EventTables {
     for (const row of batch) {
       const isUsual = this.at < 0 ? !this.isFresh : MAY_BE_TIME.test(row.cells[this.at] ?? '');
       if (isUsual && !this.held.length && !this.isSkipping) this.add(row);
-      else if (reach(row)) this.weigh(row);
+      else if (usedWidth(row)) this.weigh(row);
       else continue;
       this.previous = row;
     }
@@ -134,7 +134,7 @@ class EventTables {
     const name = header?.cells[at] ?? '';
     const isOther =
       at !== this.at ||
-      reach(record) !== reach(this.header) ||
+      usedWidth(record) !== usedWidth(this.header) ||
       hintsAtTime(name) ||
       header?.cells.some((cell) => this.header.cells.includes(cell));
     if (header && (namesTime(name) || ((this.isApart || this.isSkipping) && isOther))) {
@@ -165,7 +165,7 @@ class EventTables {
     }
     const isTimed = this.at >= 0 && filled(this.header) > 1;
     for (const row of rows) {
-      const isNote = isComment(row) || (reach(row) === 1 && /[\s,;]/.test(row.cells[0]!));
+      const isNote = isComment(row) || (usedWidth(row) === 1 && /[\s,;]/.test(row.cells[0]!));
       if (isTimed && isNote) this.remark(row, 'This is no part of a table, so it is skipped.');
       else this.add(row);
     }

@@ -6,7 +6,7 @@ import { TreeCanvas, type TreeItem } from '../tree/TreeCanvas.tsx';
 import { Button } from '../ui/controls.tsx';
 import { formatCount } from '../ui/format.ts';
 import { Callout, Empty } from '../ui/states.tsx';
-import { useSurroundings } from '../draft/context.ts';
+import { useComposer } from '../draft/context.ts';
 import { editTree, select, selectedNode, useDraft } from '../draft/draft.ts';
 import { dragSource, useDropTarget } from './drag.ts';
 import { element, insert, isPattern, samePath, type Path } from '../draft/edits.ts';
@@ -27,7 +27,7 @@ function PatternNode({
   parent?: Element;
   count?: number;
 }): ReactNode {
-  const { vocabulary, problems } = useSurroundings();
+  const { vocabulary, problems } = useComposer();
   const selected = useDraft((draft) => samePath(draft.selected, path));
   // The canvas is one stop for Tab, or tabbing on to the form would select each node on the way.
   const isStop = useDraft(() => samePath(selectedNode()?.path ?? path.slice(0, 1), path));
@@ -69,7 +69,7 @@ function PatternNode({
 
 /** Stands where the node at `path` still needs a child. */
 function Vacancy({ path }: { path: Path }): ReactNode {
-  const { vocabulary } = useSurroundings();
+  const { vocabulary } = useComposer();
   const add = (): void => editTree((root) => insert(root, { path, side: 'on' }, element('event'), vocabulary));
   return (
     <button type="button" className="vacancy nopan" onClick={add} {...useDropTarget(path, false)}>
@@ -103,7 +103,7 @@ function toItem(node: Element, path: Path, vocabulary: Vocabulary, occurred: Occ
 }
 
 export function Canvas({ occurred, onRecipes }: { occurred: Occurred; onRecipes: () => void }): ReactNode {
-  const { vocabulary } = useSurroundings();
+  const { vocabulary } = useComposer();
   const root = useDraft((draft) => draft.root);
   const readable = useDraft((draft) => draft.readable);
   useClipboard(vocabulary);

@@ -10,7 +10,7 @@ import { StepPane, StepTree } from './backtest/StepView.tsx';
 import { useBacktest } from './backtest/use-backtest.ts';
 import { Canvas } from './Canvas.tsx';
 import { ClockHint } from './ClockHint.tsx';
-import { SurroundingsContext, useFields } from '../draft/context.ts';
+import { ComposerContext, useFields } from '../draft/context.ts';
 import { useDraft } from '../draft/draft.ts';
 import { isPattern } from '../draft/edits.ts';
 import { useFileDrop } from '../files/upload.ts';
@@ -29,7 +29,7 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
   const { subscription, problems: local } = useMemo(() => checkSubscription(text, vocabulary), [text, vocabulary]);
   const problems = useProblems(text, local);
   const fields = useFields(root);
-  const surroundings = useMemo(() => ({ vocabulary, fields, problems }), [vocabulary, fields, problems]);
+  const composer = useMemo(() => ({ vocabulary, fields, problems }), [vocabulary, fields, problems]);
   const backtest = useBacktest(text, subscription !== undefined);
   const stepping = backtest.position !== undefined;
   const [browsing, setBrowsing] = useState(false);
@@ -37,7 +37,7 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
     ? 'The pattern is not complete yet.'
     : 'Your pattern is read back here, in words.';
   return (
-    <SurroundingsContext value={surroundings}>
+    <ComposerContext value={composer}>
       <div
         className="pane grow"
         data-drop-hint="Drop events to try the pattern on, or a subscription to open"
@@ -83,7 +83,7 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
         </div>
       </div>
       <Suspense>{browsing && <RecipeDialog onClose={() => setBrowsing(false)} />}</Suspense>
-    </SurroundingsContext>
+    </ComposerContext>
   );
 }
 

@@ -5,7 +5,7 @@ import { TagIcon } from '../tree/NodeFace.tsx';
 import { SearchBox, SimulatedBadge } from '../ui/controls.tsx';
 import { formatCount, formatRate } from '../ui/format.ts';
 import { useRows } from '../ui/use-rows.ts';
-import { useSurroundings } from '../draft/context.ts';
+import { useComposer } from '../draft/context.ts';
 import { addAtSelection, useDraft } from '../draft/draft.ts';
 import { dragSource } from './drag.ts';
 import { element, fromTag } from '../draft/edits.ts';
@@ -14,7 +14,7 @@ import { MOST_TOPICS, useTopics } from '../draft/topics.ts';
 const ROW_HEIGHT = 26;
 
 function PaletteItem({ added, disabled, ...rest }: ComponentProps<'button'> & { added: Element }): ReactNode {
-  const { vocabulary } = useSurroundings();
+  const { vocabulary } = useComposer();
   const readable = useDraft((draft) => draft.readable);
   const usable = readable && !disabled;
   const add = (): void => addAtSelection(added, vocabulary);
@@ -94,7 +94,7 @@ function Topics(): ReactNode {
 }
 
 export function Palette(): ReactNode {
-  const { vocabulary } = useSurroundings();
+  const { vocabulary } = useComposer();
   return (
     <section className="pane side palette" aria-label="Palette">
       <h3>Nodes</h3>

@@ -7,13 +7,13 @@ import { Dialog } from '../ui/Dialog.tsx';
 import { ListChoice } from '../ui/ListChoice.tsx';
 import { Callout } from '../ui/states.tsx';
 import { startRecipe } from '../draft/actions.ts';
-import { useSurroundings } from '../draft/context.ts';
+import { useComposer } from '../draft/context.ts';
 import { isPattern } from '../draft/edits.ts';
 import { sentenceOf } from '../draft/sentence.ts';
 import { RECIPES } from '../draft/recipes.ts';
 
 export default function RecipeDialog({ onClose }: { onClose: () => void }): ReactNode {
-  const { vocabulary } = useSurroundings();
+  const { vocabulary } = useComposer();
   const [recipe, setRecipe] = useState(RECIPES[0]!);
   const { document, subscription, problems } = checkSubscription(recipe.xml, vocabulary);
   const tables = listWords(

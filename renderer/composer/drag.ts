@@ -1,6 +1,6 @@
 import { useState, type DragEvent, type HTMLAttributes } from 'react';
 import type { Element } from '../../engine/language/index.ts';
-import { useSurroundings } from '../draft/context.ts';
+import { useComposer } from '../draft/context.ts';
 import { editTree } from '../draft/draft.ts';
 import { insert, isWithin, move, type Path, type Target } from '../draft/edits.ts';
 
@@ -35,7 +35,7 @@ function sideOf({ clientX, currentTarget }: DragEvent): Target['side'] {
 
 /** Makes an element take drops for the node at `path`. While one hovers, `data-drop` says on which side. */
 export function useDropTarget(path: Path, hasSides: boolean): Handlers & { 'data-drop'?: Target['side'] } {
-  const { vocabulary } = useSurroundings();
+  const { vocabulary } = useComposer();
   const [hovered, setHovered] = useState<Target['side']>();
 
   function accept(event: DragEvent): { what: Dragged; side: Target['side'] } | undefined {

@@ -9,18 +9,18 @@ import { useSettled } from './problems.ts';
 const MAX_FILTERS = 20;
 
 /** What every part of the composer reads beside the draft. */
-export interface Surroundings {
+export interface ComposerState {
   vocabulary: Vocabulary;
   /** By the topic filters of the draft: their fields in the data that it is tried on. */
   fields: ReadonlyMap<string, FieldSamples[]>;
   problems: Problem[];
 }
 
-export const SurroundingsContext = createContext<Surroundings | undefined>(undefined);
+export const ComposerContext = createContext<ComposerState | undefined>(undefined);
 
-export const useSurroundings = (): Surroundings => use(SurroundingsContext)!;
+export const useComposer = (): ComposerState => use(ComposerContext)!;
 
-export function useFields(root: Element): Surroundings['fields'] {
+export function useFields(root: Element): ComposerState['fields'] {
   const file = useSource((source) => readyId(source.file));
   const filters = [...new Set(filtersIn(root))].filter((filter) => !topicFilterFault(filter)).slice(0, MAX_FILTERS);
   const topics = JSON.parse(useSettled(JSON.stringify(filters))) as string[];

@@ -110,7 +110,7 @@ function whereOf(node: PatternNode): string {
   return clause(' where ', [...own, ...extras].join(' and ') || undefined, String);
 }
 
-class Teller {
+class PatternDescriber {
   constructor(private readonly vocabulary: Vocabulary) {}
 
   tell(node: PatternNode): string {
@@ -194,5 +194,5 @@ export function sentenceOf({ id, pattern, notify, root }: Subscription, vocabula
   const by = root.attributes.by ?? firstKey(pattern);
   const start = by ? `For each ${by.trim()}, match when` : 'Match when';
   const ends = notify.map((each) => notifyWords(each, id)).filter(Boolean);
-  return `${[`${start} ${new Teller(vocabulary).tell(pattern)}`, ...ends].join('; ')}.`;
+  return `${[`${start} ${new PatternDescriber(vocabulary).tell(pattern)}`, ...ends].join('; ')}.`;
 }

@@ -6,7 +6,7 @@ export * from './cron.ts';
 export * from './digest.ts';
 export * from './files.ts';
 export * from './forwarded.ts';
-export * from './gatherer.ts';
+export * from './growing-buffer.ts';
 export * from './http-client.ts';
 export * from './listen.ts';
 export * from './mailer.ts';

@@ -1,6 +1,6 @@
 import {
   SendError,
-  Trouble,
+  RecurringFault,
   backOffDelay,
   messageOf,
   type BrokerContext,
@@ -22,7 +22,7 @@ export class SmppBinding {
   /** Until then a send does not cause a new attempt, and fails as the last one did. */
   private pause = { until: 0, reason: '' };
   private disposed = false;
-  private readonly trouble: Trouble;
+  private readonly trouble: RecurringFault;
   private readonly name: string;
 
   constructor(
@@ -32,7 +32,7 @@ export class SmppBinding {
   ) {
     const { host, port } = context.settings.smpp;
     this.name = `The SMSC at ${host}:${port}`;
-    this.trouble = new Trouble(
+    this.trouble = new RecurringFault(
       context.log,
       context.counter('lost_links', 'Binds that failed, or were lost'),
       this.name,

@@ -1,5 +1,5 @@
 import {
-  Trouble,
+  RecurringFault,
   UnavailableError,
   type BrokerContext,
   type Disposable,
@@ -39,7 +39,7 @@ export async function collect(context: BrokerContext<FileSettings>): Promise<voi
     const { path, topic } = entry;
     const key = identify(entry);
     const read = await openLogReader(entry);
-    const trouble = new Trouble(log, failures, path);
+    const trouble = new RecurringFault(log, failures, path);
     const follower = new Follower(entry, positions.get(key), {
       line(text, isWhole) {
         if (!text.trim()) return;

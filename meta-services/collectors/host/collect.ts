@@ -1,4 +1,4 @@
-import { Trouble, type BrokerContext, type Data } from '../../../sdk/internal.ts';
+import { RecurringFault, type BrokerContext, type Data } from '../../../sdk/internal.ts';
 
 /** Long enough for a rate to mean something, and short enough that a new user does not wait. */
 const FIRST_READING = 500;
@@ -20,7 +20,7 @@ export function collect(context: BrokerContext, figures: readonly Figure[]): voi
 
   for (const figure of figures) {
     let stopped = false;
-    const { report: complain } = new Trouble(context.log, failures, `${figure.topic} could not be read`);
+    const { report: complain } = new RecurringFault(context.log, failures, `${figure.topic} could not be read`);
     const begun = figure.begin?.().catch(complain);
     const tick = async (): Promise<void> => {
       try {

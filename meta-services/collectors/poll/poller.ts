@@ -1,7 +1,7 @@
 import {
   InputError,
   SendError,
-  Trouble,
+  RecurringFault,
   UnavailableError,
   parseJson,
   plural,
@@ -39,7 +39,7 @@ export class Poller {
   private readonly stop = new AbortController();
   private running: Promise<void> | undefined;
   private notBefore = 0;
-  private readonly trouble: Trouble;
+  private readonly trouble: RecurringFault;
   private readonly skipped: Counter;
   private readonly refused: Counter;
 
@@ -48,7 +48,7 @@ export class Poller {
     private readonly parts: Parts,
   ) {
     const { context } = parts;
-    this.trouble = new Trouble(
+    this.trouble = new RecurringFault(
       context.log,
       context.counter('failed_polls', 'Readings that failed, wholly or in part'),
       `The poll of ${poll.topic}`,

@@ -1,6 +1,6 @@
 import {
   InputError,
-  Trouble,
+  RecurringFault,
   checkedText,
   defineService,
   distinct,
@@ -63,7 +63,7 @@ export const scheduleCollector = defineService({
     for (const schedule of settings.schedules) {
       const { topic, cron, zone, catchUp } = schedule;
       const [key, fields, timetable] = [identify(schedule), readFields(schedule.data), new Timetable(cron, zone)];
-      const trouble = new Trouble(context.log, refused, `The schedule of ${topic}`);
+      const trouble = new RecurringFault(context.log, refused, `The schedule of ${topic}`);
       const publish = (due: number): void => {
         try {
           session.publish({ topic, data: { scheduled: formatTime(due), ...fields } })?.catch(trouble.report);

@@ -11,8 +11,8 @@ import {
 import { readAuthority } from '../../../sdk/node/internal.ts';
 import { readBusConfiguration } from './configuration.ts';
 import { Consumer } from './consumer.ts';
-import type { Settings } from './index.ts';
 import { Producer } from './producer.ts';
+import type { Settings } from './settings.ts';
 
 export async function startBus(context: BrokerContext<Settings>, file: string): Promise<Link> {
   const { username, password, ca, priorities, handlerTimeout } = context.settings;
@@ -20,7 +20,7 @@ export async function startBus(context: BrokerContext<Settings>, file: string): 
     throw new InputError(`The bus's file cannot be read: ${messageOf(error)}.`);
   });
   const configuration = readBusConfiguration(decodeXml(bytes), file);
-  const around = {
+  const bus = {
     context,
     session: context.broker.openSession({ source: 'bus' }),
     login: { username, password, ca: await readAuthority(ca) },
@@ -28,11 +28,11 @@ export async function startBus(context: BrokerContext<Settings>, file: string): 
     handlerTimeout: parseDuration(handlerTimeout),
     priorityOf: (topic: string) => priorities.find((each) => topicMatches(each.topic, topic))?.priority,
   };
-  const producers = configuration.producers.map((endpoint) => new Producer(around, endpoint));
+  const producers = configuration.producers.map((endpoint) => new Producer(bus, endpoint));
   const consumers = configuration.consumers.map(
     (queue) =>
       new Consumer(
-        around,
+        bus,
         queue,
         producers.find(({ endpoint }) => endpoint.name === queue.replyTo),
       ),

@@ -3,7 +3,7 @@ import {
   DEFAULT_PRIORITY,
   InputError,
   TocsinError,
-  Trouble,
+  RecurringFault,
   UnavailableError,
   messageOf,
   toText,
@@ -17,7 +17,7 @@ import type { ConsumerQueue } from './configuration.ts';
 import { eventOf } from './mapping.ts';
 import { Pool } from './pool.ts';
 import type { Producer } from './producer.ts';
-import { describeLines, openLines, type Surroundings } from './surroundings.ts';
+import { describeLines, openLines, type BusContext } from './endpoints.ts';
 
 /** One connection's subscription. Once it has ended, the server gives its messages to another. */
 interface Visit {
@@ -38,23 +38,23 @@ interface Taken {
 export class Consumer {
   private readonly pool: Pool<Taken>;
   private readonly lines: Line[];
-  private readonly failures: Trouble;
+  private readonly failures: RecurringFault;
   private received = 0;
 
   constructor(
-    private readonly around: Surroundings,
+    private readonly bus: BusContext,
     private readonly queue: ConsumerQueue,
     private readonly paired: Producer | undefined,
   ) {
-    const { context } = around;
-    this.failures = new Trouble(
+    const { context } = bus;
+    this.failures = new RecurringFault(
       context.log,
       context.counter('failed_messages', 'Times that a message could not be handled'),
       queue.name,
     );
     this.pool = context.own(new Pool(context.clock, queue, (batch: Taken[]) => this.work(batch)));
     const check = (): void => refuseUnlessRunning(context, queue.handlers);
-    this.lines = openLines(around, queue, (client, down) => this.subscribe(client, down), check);
+    this.lines = openLines(bus, queue, (client, down) => this.subscribe(client, down), check);
   }
 
   describe(): LinkPeer {
@@ -75,7 +75,7 @@ export class Consumer {
         message,
         visit,
         tries: 0,
-        init: { ...init, priority: this.around.priorityOf(topic) ?? init.priority },
+        init: { ...init, priority: this.bus.priorityOf(topic) ?? init.priority },
       });
     };
     client.subscribe(destination, take, headers);
@@ -92,7 +92,7 @@ export class Consumer {
   }
 
   private async work(batch: Taken[]): Promise<void> {
-    const { context, handlerTimeout } = this.around;
+    const { context, handlerTimeout } = this.bus;
     const done: Taken[] = [];
     for (const taken of batch) {
       try {
@@ -113,13 +113,13 @@ export class Consumer {
   }
 
   private pass(taken: Taken, { event, replies }: Routed, done: Taken[]): void {
-    const { paired, around } = this;
+    const { paired, bus } = this;
     const { 'correlation-id': correlation = null, 'reply-to': replyTo } = taken.init.headers!;
     if (replies.length && !paired)
       throw new InputError('A handler replied, and no producer is paired with this queue. Add one.');
     const answers = replies.map((reply) => {
       const headers = { 'correlation-id': correlation, ...reply.headers };
-      return around.context.broker.createEvent({
+      return bus.context.broker.createEvent({
         priority: taken.init.priority,
         ...reply,
         headers,
@@ -129,7 +129,7 @@ export class Consumer {
     });
     try {
       // The wait for the disk is the batch's.
-      if (event) around.session.publish({ ...event.toInit(), source: 'bus' })?.catch(() => undefined);
+      if (event) bus.session.publish({ ...event.toInit(), source: 'bus' })?.catch(() => undefined);
     } catch (error) {
       if (error instanceof UnavailableError || !(error instanceof TocsinError)) throw error;
       // The broker has listed it among the rejected events.
@@ -141,7 +141,7 @@ export class Consumer {
   }
 
   private fail(taken: Taken, error: unknown): void {
-    const { context, session } = this.around;
+    const { context, session } = this.bus;
     const { message, init, visit } = taken;
     // With the disk full or a handler stopped, the message is not at fault, and is best left where it is safe.
     if (error instanceof UnavailableError) return visit.down(error);

@@ -1,4 +1,4 @@
-import { Pace, type Clock, type Disposable } from '../../../sdk/internal.ts';
+import { RateLimiter, type Clock, type Disposable } from '../../../sdk/internal.ts';
 import type { Pooling } from './configuration.ts';
 
 /**
@@ -9,7 +9,7 @@ import type { Pooling } from './configuration.ts';
 export class Pool<Item> implements Disposable {
   /** By priority. */
   private readonly lines: Item[][] = Array.from({ length: 10 }, () => []);
-  private readonly pace: Pace;
+  private readonly pace: RateLimiter;
   private count = 0;
   /** When the items that wait began to. */
   private since = 0;
@@ -24,7 +24,7 @@ export class Pool<Item> implements Disposable {
     private readonly options: Pooling,
     private readonly work: (batch: Item[]) => Promise<void>,
   ) {
-    this.pace = new Pace(clock, options.rate);
+    this.pace = new RateLimiter(clock, options.rate);
     this.workers = options.corePoolSize;
   }
 

@@ -1,7 +1,7 @@
 import type { Client } from '@stomp/stompjs';
 import {
   Forwarder,
-  Trouble,
+  RecurringFault,
   tryUtf8,
   type Carrier,
   type Line,
@@ -10,7 +10,7 @@ import {
 } from '../../../sdk/internal.ts';
 import type { Endpoint } from './configuration.ts';
 import { headersOf } from './mapping.ts';
-import { describeLines, openLines, type Surroundings } from './surroundings.ts';
+import { describeLines, openLines, type BusContext } from './endpoints.ts';
 
 /** Small, so that an urgent event never has many before it that are already on their way. */
 const WINDOW = 50;
@@ -25,24 +25,24 @@ export class Producer {
   private receipts = 0;
 
   constructor(
-    private readonly around: Surroundings,
+    private readonly bus: BusContext,
     readonly endpoint: Endpoint,
   ) {
-    const { context, session } = around;
+    const { context, session } = bus;
     const counter = context.counter('refused_replies', 'Replies whose reply-to is gone, or cannot be written to');
-    const refusals = new Trouble(context.log, counter, endpoint.name);
+    const refusals = new RecurringFault(context.log, counter, endpoint.name);
     this.outgoing = new Forwarder(context, { kind: 'bus', name: endpoint.name, rate: endpoint.rate, refusals });
     const receive = (event: TocsinEvent): void => {
       // Otherwise a filter that covers a consumer's topic could send the bus its own messages for ever.
       if (event.source !== 'bus') this.add(event);
     };
     session.subscribe({ topic: endpoint.topic, durable: true, receive });
-    this.lines = openLines(around, endpoint, (client) => this.outgoing.attach(this.carrierOf(client)));
+    this.lines = openLines(bus, endpoint, (client) => this.outgoing.attach(this.carrierOf(client)));
   }
 
   /** `replyTo` is the destination that a request asked for, in place of this queue. */
   add(event: TocsinEvent, replyTo?: string): void {
-    const priority = this.around.priorityOf(event.topic) ?? event.priority;
+    const priority = this.bus.priorityOf(event.topic) ?? event.priority;
     this.outgoing.add(event.with({ priority, native: replyTo === undefined ? undefined : { bus: replyTo } }));
   }
 

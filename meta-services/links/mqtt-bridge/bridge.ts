@@ -3,7 +3,7 @@ import { connect, type IConnackPacket, type IPublishPacket, type MqttClient } fr
 import {
   Forwarder,
   Line,
-  Trouble,
+  RecurringFault,
   UnavailableError,
   messageOf,
   socketFault,
@@ -64,7 +64,7 @@ export class Bridge {
     this.source = `mqtt-bridge:${name}`;
     this.filters = remote.in.map((filter) => remote.remotePrefix + filter);
     this.session = context.broker.openSession({ source: this.source });
-    const refusals = new Trouble(
+    const refusals = new RecurringFault(
       context.log,
       context.counter('refused_events', 'Events that the other broker would not take'),
       name,

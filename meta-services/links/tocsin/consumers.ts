@@ -12,7 +12,7 @@ import {
   type Dialling,
   type Disposable,
   type TocsinEvent,
-  type Trouble,
+  type RecurringFault,
 } from '../../../sdk/internal.ts';
 import { HttpClient, accepted, describeAnswer } from '../../../sdk/node/internal.ts';
 import type { Rule } from './settings.ts';
@@ -46,7 +46,7 @@ export class PlainConsumer {
     private readonly rule: Rule,
     private readonly url: URL,
     private readonly ca: Buffer | undefined,
-    refusals: Trouble,
+    refusals: RecurringFault,
   ) {
     this.forwarder = new Forwarder(context, { kind: 'tocsin-rule', name: rule.name, refusals });
     this.line = new Line(context, `The rule ${rule.name}`, (dialling) => this.dial(dialling));

@@ -12,7 +12,7 @@ import {
   type Test,
   type TocsinEvent,
 } from '../../../sdk/internal.ts';
-import type { Courier } from './courier.ts';
+import type { StreamSender } from './stream-sender.ts';
 import { SOURCE, type Profile, type Wanted } from './shapes.ts';
 
 /** What is kept on disk of another broker. */
@@ -46,7 +46,7 @@ export class FarBroker {
   constructor(
     private readonly context: BrokerContext,
     readonly known: Known,
-    readonly courier: Courier,
+    readonly sender: StreamSender,
     private readonly session: Session,
     private readonly take: (event: TocsinEvent) => void,
   ) {
@@ -73,8 +73,8 @@ export class FarBroker {
   /** With all that is stored for it. */
   forget(): void {
     this.advertise({ name: this.name, advertisements: [] }, this.session);
-    this.courier.dispose();
-    this.courier.queue.destroy();
+    this.sender.dispose();
+    this.sender.queue.destroy();
     this.session.dispose();
   }
 

@@ -10,7 +10,7 @@ import {
   type Session,
 } from '../../../sdk/internal.ts';
 import { Channel, type Wire } from './channel.ts';
-import { initOf } from './intake.ts';
+import { initOf } from './stream-receiver.ts';
 import { Repeats } from './repeats.ts';
 import { type Carried, Profiles, checked, type Batch, type Profile, type Question } from './shapes.ts';
 
@@ -41,7 +41,7 @@ export interface Tally {
   lastQueued?: number;
 }
 
-export interface Surroundings {
+export interface LocalBroker {
   readonly id: string;
   readonly maxFrame: number;
   readonly withheld: Counter;
@@ -66,10 +66,10 @@ export class Neighbour {
     wire: Wire,
     readonly account: Session | undefined,
     private readonly tally: Tally,
-    private readonly around: Surroundings,
+    private readonly local: LocalBroker,
   ) {
     this.id = wire.far.broker;
-    this.channel = new Channel(wire, around.maxFrame, (question) => this.answer(question));
+    this.channel = new Channel(wire, local.maxFrame, (question) => this.answer(question));
   }
 
   async ask(question: Question): Promise<MeshAnswer> {
@@ -79,7 +79,7 @@ export class Neighbour {
       const event = [parcel.event, ...redacted(parcel.event)].find((each) => this.mayRead(each));
       return event ? { ...parcel, event } : [];
     });
-    this.around.withheld.add(all.length - parcels.length);
+    this.local.withheld.add(all.length - parcels.length);
     const fields = this.repeats.pack(question.path[0]!, { stream, parcels });
     try {
       const asking = this.channel.ask({ ...question, fields });
@@ -94,8 +94,8 @@ export class Neighbour {
   /** Sends the profiles that it lacks. One message is under way at a time, so that quick changes are sent as one. */
   tell(evenIfNone = false): void {
     if (this.isTelling) return;
-    const { known, around } = this;
-    const news = around.profiles().filter(({ id, version }) => version > (known.get(id) ?? -1));
+    const { known, local } = this;
+    const news = local.profiles().filter(({ id, version }) => version > (known.get(id) ?? -1));
     if (!news.length && !evenIfNone) return;
     const profiles = news.slice(0, 4).map((profile) => {
       known.set(profile.id, profile.version);
@@ -106,7 +106,7 @@ export class Neighbour {
       return { ...profile, wants, advertisements: profile.advertisements.filter((each) => this.mayRead(each)) };
     });
     this.isTelling = true;
-    this.ask({ path: [around.id, this.id], subject: PROFILES, fields: { profiles } }).then(
+    this.ask({ path: [local.id, this.id], subject: PROFILES, fields: { profiles } }).then(
       () => ((this.isTelling = false), this.tell()),
       (error: unknown) => this.channel.wire.fail(error),
     );
@@ -117,18 +117,18 @@ export class Neighbour {
   }
 
   private async answer({ path, subject, fields }: Question): Promise<MeshAnswer> {
-    const { around } = this;
+    const { local } = this;
     const batch = subject === EVENTS ? this.repeats.unpack(fields) : undefined;
-    if (path[path.indexOf(around.id) - 1] !== this.id || new Set(path).size < path.length)
+    if (path[path.indexOf(local.id) - 1] !== this.id || new Set(path).size < path.length)
       throw new InputError('A linked broker has asked along a path that does not lead from it to here.');
     if (subject === PROFILES) {
       const { profiles } = checked(Profiles, fields);
       for (const { id, version } of profiles) this.known.set(id, Math.max(version, this.known.get(id) ?? -1));
-      around.learn(profiles, this);
+      local.learn(profiles, this);
       return {};
     }
     if (batch) this.tally.received += batch.whole;
-    const answer = await around.route({ path, subject, fields: batch ? this.admitted(batch) : fields });
+    const answer = await local.route({ path, subject, fields: batch ? this.admitted(batch) : fields });
     const hidden = answer.events?.find(({ topic }) => !this.mayRead({ topic }));
     if (hidden) throw new ForbiddenError(`The account of a link on the way may not read ${hidden.topic}.`);
     return answer;

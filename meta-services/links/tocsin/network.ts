@@ -13,10 +13,10 @@ import {
   type TocsinEvent,
 } from '../../../sdk/internal.ts';
 import { maxFrameOf, type Piece, type Wire } from './channel.ts';
-import { Courier } from './courier.ts';
+import { StreamSender } from './stream-sender.ts';
 import { FarBroker, type Known } from './far-broker.ts';
-import type { Intake } from './intake.ts';
-import { EVENTS, Neighbour, type Surroundings, type Tally } from './neighbour.ts';
+import type { StreamReceiver } from './stream-receiver.ts';
+import { EVENTS, Neighbour, type LocalBroker, type Tally } from './neighbour.ts';
 import { OwnProfile } from './own-profile.ts';
 import type { Settings } from './settings.ts';
 import { MAX_BROKERS, type Batch, type Greeting, type Profile, type Question } from './shapes.ts';
@@ -36,7 +36,7 @@ export interface Joined {
  * An event's first broker sends it to each broker that wants it, along a path that it names. None sends on what was
  * published to it, so no shape of links can cause a loop or a repeat.
  */
-export class Network implements Surroundings, Disposable {
+export class Network implements LocalBroker, Disposable {
   readonly id: string;
   readonly name: string;
   readonly maxFrame: number;
@@ -52,7 +52,7 @@ export class Network implements Surroundings, Disposable {
 
   constructor(
     private readonly context: BrokerContext<Settings>,
-    readonly intake: Intake,
+    readonly receiver: StreamReceiver,
     known: Iterable<Known>,
   ) {
     const { broker, settings } = context;
@@ -121,7 +121,7 @@ export class Network implements Surroundings, Disposable {
       return neighbour.ask(question);
     }
     if (subject !== EVENTS) return this.context.broker.mesh.answer(subject, fields, path[0]!);
-    await this.intake.take(path[0]!, fields as Batch);
+    await this.receiver.take(path[0]!, fields as Batch);
     return {};
   }
 
@@ -156,7 +156,7 @@ export class Network implements Surroundings, Disposable {
   dispose(): void {
     this.isEnded = true;
     this.beating?.dispose();
-    for (const { courier } of this.brokers.values()) courier.dispose();
+    for (const { sender } of this.brokers.values()) sender.dispose();
     for (const { channel } of this.neighbours) channel.wire.fail('The link has stopped.');
   }
 
@@ -167,16 +167,16 @@ export class Network implements Surroundings, Disposable {
 
   private meet(known: Known): FarBroker {
     const { id, name } = known.profile;
-    const courier = new Courier(this.context, {
+    const sender = new StreamSender(this.context, {
       ...{ kind: 'tocsin-link', name: id, stream: '', sender: this.name, receiver: name },
       isReachable: () => far.path !== undefined,
       send: (batch) => this.ask(id, EVENTS, batch),
     });
-    const far: FarBroker = new FarBroker(this.context, known, courier, this.silentSession(`link:${name}`), (event) => {
-      const trail = this.intake.trailOf(event);
+    const far: FarBroker = new FarBroker(this.context, known, sender, this.silentSession(`link:${name}`), (event) => {
+      const trail = this.receiver.trailOf(event);
       if (trail?.via) return;
       this.countQueued(far, event);
-      courier.add(event, trail);
+      sender.add(event, trail);
     });
     if (known.address) this.tallyOf(id).address = known.address;
     this.brokers.set(id, far);
@@ -204,7 +204,7 @@ export class Network implements Surroundings, Disposable {
         Object.assign(far.known, { through: far.path?.[1] ?? before, seen: this.context.clock.now() });
         this.save(far);
       }
-      far.courier.wake();
+      far.sender.wake();
     }
     this.tellAll();
     this.changed.emit();
@@ -228,15 +228,15 @@ export class Network implements Surroundings, Disposable {
 
   private age(far: FarBroker): void {
     const { clock, settings, broker, log } = this.context;
-    const { known, courier } = far;
+    const { known, sender } = far;
     const away = clock.now() - known.seen;
     if (far.path && away > SEEN_EVERY) {
       known.seen += away;
       this.save(far);
     }
     if (far.path || away <= settings.forgetAfter) return;
-    log.warn(`The broker ${far.name} is forgotten, with ${plural(courier.queue.size, 'event')} stored for it.`);
-    this.context.counter('forgotten', 'Events dropped because their broker was away too long').add(courier.queue.size);
+    log.warn(`The broker ${far.name} is forgotten, with ${plural(sender.queue.size, 'event')} stored for it.`);
+    this.context.counter('forgotten', 'Events dropped because their broker was away too long').add(sender.queue.size);
     far.forget();
     for (const table of [this.brokers, this.tallies]) table.delete(known.profile.id);
     broker.storage.delete(BROKERS, known.profile.id);

@@ -24,7 +24,7 @@ export function listPeers(network: Network, diallers: Dialler[], routes: Route[]
       .flatMap(({ known }) => known.profile.wants)
       .map(({ topic, when }) => `out: ${topic}${when ? ` where ${when}` : ''}`);
     const isUp = network.neighbour(id) !== undefined;
-    const waiting = [...reached.map(({ courier }) => courier.queue.size), ...rules.map((rule) => rule.waiting)];
+    const waiting = [...reached.map(({ sender }) => sender.queue.size), ...rules.map((rule) => rule.waiting)];
     return {
       ...{ name: near?.name ?? dialler?.url.host ?? address, kind: 'tocsin', address, sent, received },
       state: dialler?.line.state ?? (isUp ? 'up' : 'down'),

@@ -1,5 +1,5 @@
 import {
-  Trouble,
+  RecurringFault,
   compileExpression,
   parseCondition,
   parseExpression,
@@ -12,7 +12,7 @@ import {
 } from '../../../sdk/internal.ts';
 import { readAuthority } from '../../../sdk/node/internal.ts';
 import { PlainConsumer } from './consumers.ts';
-import { Courier } from './courier.ts';
+import { StreamSender } from './stream-sender.ts';
 import type { FarBroker } from './far-broker.ts';
 import { EVENTS } from './neighbour.ts';
 import type { Network } from './network.ts';
@@ -57,7 +57,7 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
     'unroutable',
     'Events that a rule could not rename or convert, or its consumer refused',
   );
-  const refusals = new Trouble(context.log, counter, `The rule ${name}`);
+  const refusals = new RecurringFault(context.log, counter, `The rule ${name}`);
   const source = `rule:${name}`;
   // A plain consumer is someone here who wants events, so its rule draws them from other brokers too.
   const session = url ? context.broker.openSession({ source }) : network.silentSession(source);
@@ -101,22 +101,22 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
     const named = [...network.brokers.values()].filter((each) => each.name === to);
     return named.find(({ path }) => path) ?? named[0];
   };
-  const courier = new Courier(context, {
+  const sender = new StreamSender(context, {
     ...{ kind: 'tocsin-rule', name, stream: `rule/${name}`, sender: network.name, receiver: to },
     isReachable: () => far()?.path !== undefined,
     send: (batch) => network.ask(far()?.known.profile.id ?? to, EVENTS, batch),
   });
-  context.own(courier);
-  network.changed.listen(() => courier.wake());
+  context.own(sender);
+  network.changed.listen(() => sender.wake());
   follow((altered, event) => {
-    const [trail, target] = [network.intake.trailOf(event), far()];
+    const [trail, target] = [network.receiver.trailOf(event), far()];
     const isAltered = altered !== event || trail?.altered === true;
     // It has been there, or its first broker sends it there anyway.
     if (target && (trail?.via?.includes(target.known.profile.id) || (!isAltered && target.wants(event)))) return;
     if (target && !trail?.via) network.countQueued(target, event);
-    courier.add(altered, { ...trail, altered: isAltered });
+    sender.add(altered, { ...trail, altered: isAltered });
   });
   const error = `No linked broker is called ${to}.`;
   const fixed = { name: to, kind: 'tocsin', address: '', state: 'down', error, received: 0, carries } as const;
-  return { far, describe: () => ({ ...fixed, sent: courier.delivered, waiting: courier.queue.size }) };
+  return { far, describe: () => ({ ...fixed, sent: sender.delivered, waiting: sender.queue.size }) };
 }

@@ -3,7 +3,7 @@ import { readAuthority } from '../../../sdk/node/internal.ts';
 import { Dialler } from './dialler.ts';
 import { linkExchange } from './exchange.ts';
 import type { Known } from './far-broker.ts';
-import { Intake } from './intake.ts';
+import { StreamReceiver } from './stream-receiver.ts';
 import { BROKERS, Network } from './network.ts';
 import { listPeers } from './peers.ts';
 import { openRoute, type Route } from './rules.ts';
@@ -11,8 +11,8 @@ import type { Settings } from './settings.ts';
 
 export async function startLink(context: BrokerContext<Settings>): Promise<Link> {
   const { broker, settings } = context;
-  const intake = await Intake.open(broker, broker.openSession({ source: 'link:tocsin' }));
-  const network = new Network(context, intake, (await broker.storage.list<Known>(BROKERS)).values());
+  const receiver = await StreamReceiver.open(broker, broker.openSession({ source: 'link:tocsin' }));
+  const network = new Network(context, receiver, (await broker.storage.list<Known>(BROKERS)).values());
   const [routes, diallers] = [[] as Route[], [] as Dialler[]];
   try {
     for (const rule of settings.rules) routes.push(await openRoute(context, network, rule));
@@ -24,5 +24,5 @@ export async function startLink(context: BrokerContext<Settings>): Promise<Link>
     context.own(network);
   }
   const before = broker.eventCount;
-  return { peers: () => listPeers(network, diallers, routes, broker.eventCount - before - intake.published) };
+  return { peers: () => listPeers(network, diallers, routes, broker.eventCount - before - receiver.published) };
 }

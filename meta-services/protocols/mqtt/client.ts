@@ -1,10 +1,10 @@
 import { messageOf, type Disposable } from '../../../sdk/internal.ts';
 import type { Connection, Peer } from '../../../sdk/node/internal.ts';
-import { handle } from './handlers/index.ts';
 import { LARGEST_PACKET, type Hub } from './hub.ts';
-import { ReplyLine, type Reply } from './reply-line.ts';
-import type { Recipient } from './sender.ts';
+import { ReplyQueue, type Reply } from './reply-queue.ts';
+import type { SessionClient } from './session/contracts.ts';
 import type { MqttSession } from './session/session.ts';
+import type { Sessions } from './session/sessions.ts';
 import { PUBREL, Reason, Refusal, toRefusal, type Step, type Version } from './wire/codes.ts';
 import { Cursor } from './wire/cursor.ts';
 import { Framer, type PacketSink } from './wire/framer.ts';
@@ -15,12 +15,18 @@ const CONNECT_TIMEOUT = 30_000;
 /** With this many replies waiting for the disk, or for the client to read, nothing more is read from it. */
 const MAX_OWED_REPLIES = 10_000;
 
+/** What a connection needs of the server that accepted it. */
+export interface Server {
+  readonly clients: Set<Client>;
+  readonly sessions: Sessions;
+  handle(client: Client, firstByte: number, cursor: Cursor): void;
+}
+
 /** One connection: its packets in, its replies out, and its end. What outlasts it is in its {@link MqttSession}. */
-export class Client implements Peer, PacketSink, Recipient {
+export class Client implements Peer, PacketSink, SessionClient {
   version: Version = 4;
   maxPacketBytes = LARGEST_PACKET;
   wantsReasons = true;
-  /** How many deliveries it may have unacknowledged. */
   quota = 0;
   maxAliases = 0;
   aliases: Map<string, number> | undefined;
@@ -32,7 +38,7 @@ export class Client implements Peer, PacketSink, Recipient {
 
   private state: 'open' | 'admitting' | 'closed' = 'open';
   private readonly framer: Framer;
-  private line: ReplyLine | undefined;
+  private replies: ReplyQueue | undefined;
   private unread = 0;
   private paused = false;
   private heard = 0;
@@ -40,11 +46,12 @@ export class Client implements Peer, PacketSink, Recipient {
 
   constructor(
     readonly hub: Hub,
+    readonly server: Server,
     readonly connection: Connection,
   ) {
     this.framer = new Framer(this, hub.maxPacketBytes);
     this.timer = hub.context.clock.after(CONNECT_TIMEOUT, () => this.close());
-    hub.clients.add(this);
+    server.clients.add(this);
   }
 
   receive(chunk: Buffer): void {
@@ -53,12 +60,12 @@ export class Client implements Peer, PacketSink, Recipient {
   }
 
   packet(firstByte: number, buffer: Buffer, start: number, end: number): void {
-    if (this.state === 'open') handle(this, firstByte, new Cursor(buffer, start, end));
+    if (this.state === 'open') this.server.handle(this, firstByte, new Cursor(buffer, start, end));
   }
 
   drain(): void {
     this.unread = 0;
-    this.guard(() => this.session?.outbox.wake());
+    this.guard(() => this.session?.sendQueue.wake());
   }
 
   closed(): void {
@@ -96,7 +103,7 @@ export class Client implements Peer, PacketSink, Recipient {
     const { clock } = this.hub.context;
     const check = (): void => {
       // It is not the client's fault if it goes unheard while the disk is awaited.
-      if (this.paused && this.line?.size) this.heard = clock.now();
+      if (this.paused && this.replies?.size) this.heard = clock.now();
       const left = this.heard + seconds * 1500 - clock.now();
       if (left > 0) this.timer = clock.after(left, check);
       else this.close(new Refusal(Reason.keepAliveTimeout, `Nothing came for ${seconds * 1.5} seconds.`));
@@ -114,13 +121,14 @@ export class Client implements Peer, PacketSink, Recipient {
 
   /** Replies once `saved` is settled, and after every earlier reply. */
   inTurn(saved: Promise<void> | undefined, reply: Reply): void {
-    if (saved || this.line?.size) (this.line ??= new ReplyLine((replies) => this.guard(replies))).add(saved, reply);
+    if (saved || this.replies?.size)
+      (this.replies ??= new ReplyQueue((replies) => this.guard(replies))).add(saved, reply);
     else reply(undefined);
   }
 
   /** Sends a step in turn, or its refusal if the disk fails. */
   step(step: Step, id: number, saved?: Promise<void>): void {
-    if (saved || this.line?.size) this.inTurn(saved, (error) => this.stepNow(step, id, error));
+    if (saved || this.replies?.size) this.inTurn(saved, (error) => this.stepNow(step, id, error));
     else this.stepNow(step, id, undefined);
   }
 
@@ -143,7 +151,7 @@ export class Client implements Peer, PacketSink, Recipient {
     const { session, connection } = this;
     this.state = 'closed';
     this.timer?.dispose();
-    this.hub.clients.delete(this);
+    this.server.clients.delete(this);
     const farewell = why && (session ? disconnect : refusedConnack)(this, why);
     if (farewell) connection.write(farewell);
     connection.end();
@@ -172,7 +180,7 @@ export class Client implements Peer, PacketSink, Recipient {
   }
 
   private throttle(): void {
-    const paused = this.state === 'admitting' || this.unread + (this.line?.size ?? 0) >= MAX_OWED_REPLIES;
+    const paused = this.state === 'admitting' || this.unread + (this.replies?.size ?? 0) >= MAX_OWED_REPLIES;
     if (paused === this.paused || this.state === 'closed') return;
     this.paused = paused;
     this.connection.transport[paused ? 'pause' : 'resume']();

@@ -1,7 +1,5 @@
 import type { BrokerContext, Counter } from '../../../sdk/internal.ts';
-import type { Client } from './client.ts';
 import { Sender } from './sender.ts';
-import { Sessions } from './session/sessions.ts';
 import { Shares } from './session/shares.ts';
 import type { Settings } from './settings.ts';
 
@@ -12,8 +10,6 @@ export const LARGEST_PACKET = 2 ** 28 + 4;
 
 /** What all the clients of one listener share. */
 export class Hub {
-  readonly clients = new Set<Client>();
-  readonly sessions = new Sessions(this);
   readonly shares = new Shares();
   readonly sender: Sender;
   readonly maxPacketBytes: number;

@@ -1,30 +1,34 @@
 import type { BrokerContext, Protocol } from '../../../sdk/internal.ts';
 import { serveTransports } from '../../../sdk/node/internal.ts';
-import { Client } from './client.ts';
+import { Client, type Server } from './client.ts';
+import { handle } from './handlers/index.ts';
 import { Hub } from './hub.ts';
+import { Sessions } from './session/sessions.ts';
 import type { Settings } from './settings.ts';
 import { sortByConnect } from './sorter.ts';
 import { Reason, Refusal } from './wire/codes.ts';
 
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
   const hub = new Hub(context);
+  const sessions = new Sessions(hub);
+  const server: Server = { clients: new Set(), sessions, handle };
   const maxMessageBytes = Math.max(context.broker.limits.maxRequestBytes, hub.maxPacketBytes);
   // Before any client can come and ask for its session.
-  await context.own(hub.sessions).restore();
-  context.broker.onAccountDeleted((name) => hub.sessions.endAllOf(name));
+  await context.own(sessions).restore();
+  context.broker.onAccountDeleted((name) => sessions.endAllOf(name));
   const ports = await serveTransports(context, context.settings, {
     name: 'mqtt',
     // [MQTT-6.0.0-4]. One message may hold several packets: [MQTT-6.0.0-2].
     webSocket: { protocols: ['mqtt', 'mqttv3.1'], maxMessageBytes },
     atSteward: () => sortByConnect(hub.maxPacketBytes),
-    accept: (connection) => new Client(hub, connection),
+    accept: (connection) => new Client(hub, server, connection),
   });
   context.own({
     dispose() {
-      hub.sessions.dispose();
-      for (const client of hub.clients) client.close(new Refusal(Reason.shuttingDown, 'The server is stopping.'));
+      sessions.dispose();
+      for (const client of server.clients) client.close(new Refusal(Reason.shuttingDown, 'The server is stopping.'));
     },
   });
-  hub.sessions.startTimers();
+  sessions.startTimers();
   return { ports };
 }

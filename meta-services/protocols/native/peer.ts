@@ -8,7 +8,7 @@ import {
   type Disposable,
 } from '../../../sdk/internal.ts';
 import type { Connection, Peer } from '../../../sdk/node/internal.ts';
-import { Outbox } from './outbox.ts';
+import { SendQueue } from './send-queue.ts';
 import { MAX_ENVELOPE_BYTES, MessageReader, maxMessageBytes } from './reader.ts';
 import type { Settings } from './settings.ts';
 import { frameWriter, lineWriter } from './writer.ts';
@@ -18,7 +18,7 @@ const SIGN_IN_TIMEOUT = 30_000;
 /** Carries one connection's messages to the interaction manager and back. It knows none of them. */
 export class NativePeer implements Peer {
   private readonly reader: MessageReader;
-  private readonly outbox: Outbox;
+  private readonly sendQueue: SendQueue;
   private readonly dialogue: Dialogue;
   private readonly deadline: Disposable;
   private pending = 0;
@@ -35,13 +35,13 @@ export class NativePeer implements Peer {
     const isFramed = name === 'ws' || name === 'wss';
     const writer = isFramed ? frameWriter(connection, () => this.drain()) : lineWriter(connection);
     this.reader = new MessageReader(isFramed);
-    this.outbox = new Outbox(writer, context.settings, () => this.dialogue.session?.dropped(1));
+    this.sendQueue = new SendQueue(writer, context.settings, () => this.dialogue.session?.dropped(1));
     this.dialogue = context.broker.interaction.open({
       protocol: 'native',
       address,
       certifiedName,
-      answer: (message) => void (connection.isOpen && this.outbox.add(message, true)),
-      send: (message) => void (connection.isOpen && this.outbox.add(message, false)),
+      answer: (message) => void (connection.isOpen && this.sendQueue.add(message, true)),
+      send: (message) => void (connection.isOpen && this.sendQueue.add(message, false)),
       disconnect: (reason) => this.end(new UnavailableError(reason)),
     });
     this.deadline = context.clock.after(SIGN_IN_TIMEOUT, () => {
@@ -57,7 +57,7 @@ export class NativePeer implements Peer {
   }
 
   drain(): void {
-    this.outbox.drain();
+    this.sendQueue.drain();
     this.read();
   }
 
@@ -72,7 +72,7 @@ export class NativePeer implements Peer {
       this.dialogue.isWaiting ||
       this.pending >= settings.maxPending ||
       this.pendingBytes >= broker.limits.maxRequestBytes ||
-      (this.outbox.isFull && this.connection.isOpen)
+      (this.sendQueue.isFull && this.connection.isOpen)
     );
   }
 
@@ -112,12 +112,12 @@ export class NativePeer implements Peer {
   }
 
   private end(reason?: unknown): void {
-    const { connection, outbox } = this;
+    const { connection, sendQueue } = this;
     if (this.isEnded) return;
     this.isEnded = true;
     this.deadline.dispose();
-    if (connection.isOpen) outbox.add({ type: 'error', ...toProblemDetails(reason), closing: true }, true);
-    outbox.flushAnswers();
+    if (connection.isOpen) sendQueue.add({ type: 'error', ...toProblemDetails(reason), closing: true }, true);
+    sendQueue.flushAnswers();
     this.dialogue.dispose();
     connection.end();
   }

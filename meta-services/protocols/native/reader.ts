@@ -8,7 +8,7 @@ import {
   type Limits,
   type MessageFields,
 } from '../../../sdk/internal.ts';
-import { Gatherer } from '../../../sdk/node/internal.ts';
+import { GrowingBuffer } from '../../../sdk/node/internal.ts';
 
 const LINE_FEED = 0x0a;
 /** For all of a message but an event's body, and so for any message before its client has signed in. */
@@ -20,7 +20,7 @@ export const maxMessageBytes = ({ maxEventBytes }: Limits): number => 2 * maxEve
 /** Reads one message at a time, so that each is held to the limit that is in force when its turn comes. */
 export class MessageReader {
   private readonly chunks: Buffer[] = [];
-  private readonly start = new Gatherer();
+  private readonly start = new GrowingBuffer();
 
   /** @param isFramed Each chunk is one message, as on a WebSocket. Otherwise each line is. */
   constructor(private readonly isFramed: boolean) {}

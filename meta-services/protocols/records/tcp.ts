@@ -11,7 +11,7 @@ import {
   type Session,
 } from '../../../sdk/internal.ts';
 import {
-  Gatherer,
+  GrowingBuffer,
   serveTransports,
   type Connection,
   type Peer,
@@ -31,7 +31,7 @@ interface Site {
 /** One connection's stream of records. It is answered only when something is refused, with a line for each. */
 class RecordPeer implements Peer {
   private readonly splitter = new XmlSplitter();
-  private readonly held = new Gatherer();
+  private readonly held = new GrowingBuffer();
   private readonly unsaved = new Unsaved();
   private readonly chunks: Buffer[] = [];
   private session: Session | undefined;

@@ -10,7 +10,7 @@ import {
 } from '../../../sdk/internal.ts';
 import type { Destination } from './destination.ts';
 import { requiredHeader, type Frame } from './frame.ts';
-import type { Line } from './outlet.ts';
+import type { ConnectionState } from './outlet.ts';
 import { eventOf } from './send.ts';
 import type { Site } from './site.ts';
 import { Subscriptions, type Identity } from './subscriptions.ts';
@@ -36,10 +36,10 @@ export class Conversation {
 
   constructor(
     private readonly site: Site,
-    private readonly line: Line,
+    private readonly shared: ConnectionState,
     private readonly identity: Identity,
   ) {
-    this.subscriptions = new Subscriptions(site, line, identity);
+    this.subscriptions = new Subscriptions(site, shared, identity);
     this.transactions = new Transactions(site.context.settings);
   }
 
@@ -52,7 +52,7 @@ export class Conversation {
   }
 
   end(vanished: boolean): void {
-    this.line.isClosing = true;
+    this.shared.isClosing = true;
     this.undo(this.transactions.abandon());
     this.subscriptions.endAll(vanished);
     this.identity.session.dispose();
@@ -111,13 +111,13 @@ export class Conversation {
   }
 
   private acknowledge(frame: Frame, kind: 'ACK' | 'NACK'): void {
-    const { ledger } = this.line;
-    const covered = ledger.coveredBy(frame);
+    const { inFlight } = this.shared;
+    const covered = inFlight.coveredBy(frame);
     const isLater = frame.headers.has('transaction');
     if (isLater) this.transactions.add(frame, { kind, covered });
     if (!covered.length) return this.site.lateAcknowledgements.add();
     // Room is made at once even in a transaction, or one that spans more than the prefetch could never finish.
-    ledger.take(covered);
+    inFlight.take(covered);
     if (!isLater) void this.apply({ kind, covered });
     covered[0]!.outlet.consumption?.wake();
   }
@@ -158,6 +158,6 @@ export class Conversation {
   }
 
   private undo(steps: Step[]): void {
-    this.line.ledger.putBack(steps.flatMap((step) => ('covered' in step ? step.covered : [])));
+    this.shared.inFlight.putBack(steps.flatMap((step) => ('covered' in step ? step.covered : [])));
   }
 }

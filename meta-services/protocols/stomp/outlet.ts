@@ -1,23 +1,22 @@
 import type { Consumer, Consumption, Delivery, Disposable, TocsinEvent } from '../../../sdk/internal.ts';
 import type { Connection } from '../../../sdk/node/internal.ts';
 import { headerLine, type Version } from './frame.ts';
-import type { Ledger, Owed } from './ledger.ts';
+import type { InFlightWindow, Owed, Receiver } from './in-flight.ts';
 import type { MessageWriter } from './message.ts';
 import type { Request } from './request.ts';
 
 export const LAST_VALUE_LINE = 'last-value:true\n';
 
 /** What the subscriptions of one connection share. */
-export interface Line {
+export interface ConnectionState {
   readonly connection: Connection;
   readonly version: Version;
-  readonly ledger: Ledger;
+  readonly inFlight: InFlightWindow;
   isClosing: boolean;
 }
 
 /** One subscription's end of the connection: it writes the MESSAGE frames, and holds what is not yet acknowledged. */
-export class Outlet implements Consumer {
-  /** The oldest first. */
+export class Outlet implements Consumer, Receiver {
   owed = new Set<Owed>();
   isEnded = false;
   /** Absent for one that takes a topic's events as they come. */
@@ -31,14 +30,14 @@ export class Outlet implements Consumer {
 
   constructor(
     readonly request: Request,
-    private readonly line: Line,
+    private readonly shared: ConnectionState,
     readonly writer: MessageWriter,
   ) {
     const { id, destination, written } = request;
     // A client finds its own spelling of the destination again, wherever there is only one.
-    const fixed = destination.hasWildcards ? '' : headerLine('destination', written.destination, line.version);
+    const fixed = destination.hasWildcards ? '' : headerLine('destination', written.destination, shared.version);
     // Joined, which gives one flat string where + gives a tree of pieces.
-    this.opening = ['MESSAGE\n', headerLine('subscription', id, line.version), fixed].join('');
+    this.opening = ['MESSAGE\n', headerLine('subscription', id, shared.version), fixed].join('');
     this.hasWildcards = destination.hasWildcards;
   }
 
@@ -49,11 +48,11 @@ export class Outlet implements Consumer {
   write(event: TocsinEvent, lines: string): void {
     const { writer } = this;
     const own = this.hasWildcards ? writer.destinationLine(event.topic) + lines : lines;
-    writer.write(this.line.connection, this.opening, own, event);
+    writer.write(this.shared.connection, this.opening, own, event);
   }
 
   isReady(): boolean {
-    const { connection, isClosing } = this.line;
+    const { connection, isClosing } = this.shared;
     return (
       this.owed.size < this.request.prefetch && !this.isEnded && !isClosing && connection.isOpen && !connection.isBusy
     );
@@ -70,7 +69,7 @@ export class Outlet implements Consumer {
     const { event, attempt, note } = delivery;
     if (this.mayRead?.(event) === false) return delivery.acknowledge();
     const isAuto = this.request.ack === 'auto';
-    const ack = isAuto ? '' : this.line.ledger.enter(this, delivery);
+    const ack = isAuto ? '' : this.shared.inFlight.enter(this, delivery);
     this.write(event, ack + (attempt > 1 ? 'redelivered:true\n' : '') + (note === true ? LAST_VALUE_LINE : ''));
     if (isAuto) delivery.acknowledge();
   }
@@ -82,7 +81,7 @@ export class Outlet implements Consumer {
   end(vanished: boolean): void {
     this.isEnded = true;
     const owed = [...this.owed];
-    this.line.ledger.take(owed);
+    this.shared.inFlight.take(owed);
     if (vanished) owed[0]?.delivery.release();
     this.consumption?.dispose();
     for (const resource of this.resources) resource.dispose();

@@ -10,7 +10,7 @@ import type { Connection, Peer } from '../../../sdk/node/internal.ts';
 import { Conversation } from './conversation.ts';
 import { VERSIONS, encodeFrame, escapeValue, type Frame } from './frame.ts';
 import { readGreeting, startHeartBeats, type Greeting } from './handshake.ts';
-import { Ledger } from './ledger.ts';
+import { InFlightWindow } from './in-flight.ts';
 import { FrameReader } from './reader.ts';
 import { Replies, type Answerer } from './replies.ts';
 import type { Site } from './site.ts';
@@ -142,8 +142,8 @@ export class StompPeer implements Peer, Answerer {
     const source = `stomp:${clientId ?? login.username ?? address}`;
     const session = site.context.broker.openSession({ source, principal });
     const number = ++site.connections;
-    const line = { connection, version, ledger: new Ledger(version), isClosing: false };
-    this.conversation = new Conversation(site, line, { session, principal, clientId, label: `${source} #${number}` });
+    const shared = { connection, version, inFlight: new InFlightWindow(version), isClosing: false };
+    this.conversation = new Conversation(site, shared, { session, principal, clientId, label: `${source} #${number}` });
     this.reader.version = version;
     const disconnect = (reason: string): void => {
       this.sayLast(reason);

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { InputError, TooLargeError, quote } from '../../../sdk/internal.ts';
-import { Gatherer, KnownBytes, viewOf } from '../../../sdk/node/internal.ts';
+import { GrowingBuffer, KnownBytes, viewOf } from '../../../sdk/node/internal.ts';
 import { unescape, wholeHeader, type Frame, type Version } from './frame.ts';
 
 const LF = 10;
@@ -22,7 +22,7 @@ export class FrameReader {
   /** The headers of the frame that is being read, as far as they are known. */
   headers: Map<string, string> | undefined;
   private readonly later: Buffer[] = [];
-  private readonly held = new Gatherer();
+  private readonly held = new GrowingBuffer();
   private chunk = NOTHING;
   private at = 0;
   private atLineStart = false;
@@ -64,7 +64,7 @@ export class FrameReader {
   private readHead(): void {
     const { chunk, held } = this;
     let start = this.at;
-    // Line ends between frames are heart-beats.
+    // ConnectionState ends between frames are heart-beats.
     if (!held.length) while (chunk[start] === LF || chunk[start] === CR) start++;
     if (!held.length && this.repeatsLastSend(start)) return;
     const room = this.limits.maxHeaderBytes - held.length;

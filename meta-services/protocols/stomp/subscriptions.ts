@@ -11,7 +11,7 @@ import {
 import { DirectFeed, Overflow } from './direct-feed.ts';
 import { rejectAfter, type DurableName } from './durables.ts';
 import type { Frame } from './frame.ts';
-import { LAST_VALUE_LINE, Outlet, type Line } from './outlet.ts';
+import { LAST_VALUE_LINE, Outlet, type ConnectionState } from './outlet.ts';
 import { durableNameOf, follow, lastValuesFor, readRequest, subscriptionIdOf } from './request.ts';
 import type { Site } from './site.ts';
 
@@ -32,14 +32,14 @@ export class Subscriptions {
 
   constructor(
     private readonly site: Site,
-    private readonly line: Line,
+    private readonly shared: ConnectionState,
     private readonly identity: Identity,
   ) {}
 
   /** True if it has written to the disk. */
   subscribe(frame: Frame): boolean {
-    const { site, line } = this;
-    const request = readRequest(frame, line.version, site.context);
+    const { site, shared } = this;
+    const request = readRequest(frame, shared.version, site.context);
     const { id, destination, durableName } = request;
     if (this.byId.has(id))
       throw new ConflictError(`This connection has a subscription ${quote(id)} already. Give another id.`);
@@ -49,7 +49,7 @@ export class Subscriptions {
       );
     }
     if (request.selector) this.identity.session.vetCondition(request.selector.expression);
-    const outlet = new Outlet(request, line, site.writerFor(line.version, request.format));
+    const outlet = new Outlet(request, shared, site.writerFor(shared.version, request.format));
     this.byId.set(id, outlet);
     if (destination.queue !== undefined) outlet.consumption = this.identity.session.consume(destination.queue, outlet);
     else if (durableName !== undefined) this.feedDurably(outlet, durableName);
@@ -68,7 +68,7 @@ export class Subscriptions {
       this.site.durables.remove(this.durable(name));
       return true;
     }
-    const id = subscriptionIdOf(frame, this.line.version);
+    const id = subscriptionIdOf(frame, this.shared.version);
     const known = this.byId.get(id);
     const outlets = known
       ? [known]
@@ -85,7 +85,7 @@ export class Subscriptions {
   wake(): void {
     for (const consumption of this.consumptions) {
       consumption.wake();
-      if (!this.line.connection.isBusy) continue;
+      if (!this.shared.connection.isBusy) continue;
       if (this.consumptions.delete(consumption)) this.consumptions.add(consumption);
       return;
     }
@@ -136,7 +136,7 @@ export class Subscriptions {
   }
 
   private newOverflow(): Overflow {
-    return new Overflow(this.line.connection, (consumer) => {
+    return new Overflow(this.shared.connection, (consumer) => {
       const queue = this.openBacklog(this.identity.label);
       this.consumptions.add(queue.consume(consumer));
       return queue;

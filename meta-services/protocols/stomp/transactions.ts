@@ -1,6 +1,6 @@
 import { ConflictError, LimitError, NotFoundError, quote, type EventInit } from '../../../sdk/internal.ts';
 import { requiredHeader, type Frame } from './frame.ts';
-import type { Owed } from './ledger.ts';
+import type { Owed } from './in-flight.ts';
 import type { Settings } from './settings.ts';
 
 export type Step =

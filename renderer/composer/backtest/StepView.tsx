@@ -8,7 +8,7 @@ import { EventCard, MatchFields, PlaceItems, StepItem } from '../../detection/to
 import { Button, Section } from '../../ui/controls.tsx';
 import { formatDateTime } from '../../ui/format.ts';
 import { Callout, Pending } from '../../ui/states.tsx';
-import { useSurroundings } from '../../draft/context.ts';
+import { useComposer } from '../../draft/context.ts';
 import type { Backtest } from './use-backtest.ts';
 
 function chosenMatch({ position, step }: Backtest): BacktestStep['matches'][number] | undefined {
@@ -16,7 +16,7 @@ function chosenMatch({ position, step }: Backtest): BacktestStep['matches'][numb
 }
 
 export function StepTree({ backtest }: { backtest: Backtest }): ReactNode {
-  const { vocabulary } = useSurroundings();
+  const { vocabulary } = useComposer();
   const { data, error } = backtest.step;
   if (!data) return <Pending what="this step" error={error} />;
   const places = chosenMatch(backtest)?.places;

@@ -4,7 +4,7 @@ import { useTheme } from '../../ui/theme.ts';
 import { call } from '../../connection/calls.ts';
 import { afterFrame, nextTask } from '../../ui/slices.ts';
 import { readyId, useSource } from '../../draft/backtest-source.ts';
-import { useSurroundings } from '../../draft/context.ts';
+import { useComposer } from '../../draft/context.ts';
 import { redo, typeText, undo, useDraft } from '../../draft/draft.ts';
 import { MOST_TOPICS, findTopics } from '../../draft/topics.ts';
 import { complete, type Completion } from './completions.ts';
@@ -126,7 +126,7 @@ export async function warmUp(): Promise<void> {
 }
 
 export default function XmlEditor({ shown }: { shown: Problem | undefined }): ReactNode {
-  const { vocabulary, fields, problems } = useSurroundings();
+  const { vocabulary, fields, problems } = useComposer();
   const theme = useTheme();
   const frame = useRef<HTMLDivElement>(null);
   const view = useRef<editor.IStandaloneCodeEditor>(null);

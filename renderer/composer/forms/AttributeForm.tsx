@@ -8,13 +8,13 @@ import {
 } from '../../../engine/language/index.ts';
 import { Field } from '../../ui/controls.tsx';
 import { choicesOf } from '../../draft/choices.ts';
-import { useSurroundings } from '../../draft/context.ts';
+import { useComposer } from '../../draft/context.ts';
 import { editTree, useDraft } from '../../draft/draft.ts';
 import { samePath, setAttribute, type Path } from '../../draft/edits.ts';
 import { isError } from '../../draft/problems.ts';
-import type { Reach } from './condition-rows.ts';
+import type { Scope } from './condition-rows.ts';
 import { ConditionBuilder } from './ConditionBuilder.tsx';
-import { reachAt } from './reach.ts';
+import { scopeAt } from './scope.ts';
 import { useSuggestions } from './suggestions.ts';
 
 const MAX_OFFERS = 8;
@@ -32,8 +32,8 @@ function specsOf({ tag }: Element, vocabulary: Vocabulary): AttributeSpec[] {
   return spec ? attributesOf(spec, vocabulary) : [];
 }
 
-function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSpec; reach: Reach }): ReactNode {
-  const { vocabulary, problems } = useSurroundings();
+function AttributeField({ node, path, spec, scope }: Props & { spec: AttributeSpec; scope: Scope }): ReactNode {
+  const { vocabulary, problems } = useComposer();
   const listId = useId();
   const { name, type } = spec;
   const value = node.attributes[name] ?? '';
@@ -42,7 +42,7 @@ function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSp
   const onText = (text: string): void =>
     editTree((root) => setAttribute(root, path, name, text), `${path.join()} ${name}`);
   const bound = { value, onChange: ({ target }: { target: { value: string } }) => onText(target.value) };
-  const suggestions = useSuggestions(node.tag, spec, value, reach);
+  const suggestions = useSuggestions(node.tag, spec, value, scope);
   // A key and a receiver are what a newcomer looks for first, so their likely values are in plain sight.
   const showsOffers = (type === 'keys' && !path.length) || (node.tag === 'send' && name === 'to');
   const summary = spec.summary.replaceAll('`', '');
@@ -64,7 +64,7 @@ function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSp
           </select>
         ) : (
           <>
-            {type === 'condition' && <ConditionBuilder label={name} text={value} reach={reach} onText={onText} />}
+            {type === 'condition' && <ConditionBuilder label={name} text={value} scope={scope} onText={onText} />}
             <input
               {...control}
               {...bound}
@@ -100,8 +100,8 @@ function AttributeField({ node, path, spec, reach }: Props & { spec: AttributeSp
 
 /** A control for each attribute that the element's tag takes. The subscription's name has its own, in the toolbar. */
 export function AttributeForm({ node, path }: Props): ReactNode {
-  const { vocabulary, fields } = useSurroundings();
-  const reach = reachAt(
+  const { vocabulary, fields } = useComposer();
+  const scope = scopeAt(
     useDraft((draft) => draft.root),
     path,
     { fields, vocabulary },
@@ -111,7 +111,7 @@ export function AttributeForm({ node, path }: Props): ReactNode {
       {specsOf(node, vocabulary)
         .filter(({ name }) => path.length > 0 || name !== 'id')
         .map((spec) => (
-          <AttributeField key={spec.name} {...{ node, path, spec, reach }} />
+          <AttributeField key={spec.name} {...{ node, path, spec, scope }} />
         ))}
     </div>
   );

@@ -3,7 +3,7 @@ import { useId, useState, type ReactNode } from 'react';
 import { IconButton } from '../../ui/controls.tsx';
 import { Tabs } from '../../ui/Tabs.tsx';
 import { TESTS, firstRow, printRows, readRows, samplesOf, takesValue } from './condition-rows.ts';
-import type { Reach, Row, Rows, Test } from './condition-rows.ts';
+import type { Scope, Row, Rows, Test } from './condition-rows.ts';
 
 const MAX_OFFERS = 10;
 const MAX_SAMPLES = 6;
@@ -12,16 +12,16 @@ const UNLIKELY = /^(?:\w+\.)?(?:time|timestamp|date|id|topic)$/i;
 
 interface RowProps {
   row: Row;
-  reach: Reach;
+  scope: Scope;
   /** The id of the list of fields. */
   list: string;
   onChange: (row?: Row) => void;
 }
 
-function RowForm({ row, reach, list, onChange }: RowProps): ReactNode {
+function RowForm({ row, scope, list, onChange }: RowProps): ReactNode {
   const { field, test, value } = row;
-  const known = reach.fields.find(({ name }) => name === field);
-  const samples = known && test && takesValue(test) ? samplesOf(known, reach).slice(0, MAX_SAMPLES) : [];
+  const known = scope.fields.find(({ name }) => name === field);
+  const samples = known && test && takesValue(test) ? samplesOf(known, scope).slice(0, MAX_SAMPLES) : [];
   const plain = { className: 'mono', autoComplete: 'off', spellCheck: false };
   const take = (sample: string): void =>
     onChange({ ...row, value: test?.endsWith('IN') && value ? `${value}, ${sample}` : sample });
@@ -77,23 +77,23 @@ function RowForm({ row, reach, list, onChange }: RowProps): ReactNode {
 export function ConditionBuilder({
   label,
   text,
-  reach,
+  scope,
   onText,
 }: {
   label: string;
   text: string;
-  reach: Reach;
+  scope: Scope;
   onText: (text: string) => void;
 }): ReactNode {
   const list = useId();
   // A row that is half filled in has no text yet, so the rows are kept for as long as the text is their own.
   const [edited, setEdited] = useState<Rows & { text: string }>();
-  const shown = edited?.text === text ? edited : readRows(text, reach);
+  const shown = edited?.text === text ? edited : readRows(text, scope);
   if (!shown) return null;
   const { join, rows } = shown;
   function change(next: Partial<Rows>): void {
     const whole = { join, rows, ...next };
-    const printed = printRows(whole, reach);
+    const printed = printRows(whole, scope);
     setEdited({ ...whole, text: printed });
     onText(printed);
   }
@@ -112,12 +112,12 @@ export function ConditionBuilder({
       {rows.map((row, index) => (
         <RowForm
           key={index}
-          {...{ row, reach, list }}
+          {...{ row, scope, list }}
           onChange={(next) => change({ rows: next ? rows.with(index, next) : rows.toSpliced(index, 1) })}
         />
       ))}
       <div className="offers">
-        {reach.fields
+        {scope.fields
           .filter(({ name }) => !UNLIKELY.test(name))
           .slice(0, MAX_OFFERS)
           .map((field) => (
@@ -127,7 +127,7 @@ export function ConditionBuilder({
               className="offer"
               aria-label={`Test ${field.name}`}
               title={field.type}
-              onClick={() => add(firstRow(field, reach))}
+              onClick={() => add(firstRow(field, scope))}
             >
               <Plus />
               <span className="clip">{field.name}</span>
@@ -135,11 +135,11 @@ export function ConditionBuilder({
           ))}
         <button type="button" className="offer other" onClick={() => add({ field: '', test: '=', value: '' })}>
           <Plus />
-          {reach.fields.length ? 'another field' : 'a test'}
+          {scope.fields.length ? 'another field' : 'a test'}
         </button>
       </div>
       <datalist id={list}>
-        {reach.fields.map(({ name, type }) => (
+        {scope.fields.map(({ name, type }) => (
           <option key={name} value={name} label={type} />
         ))}
       </datalist>

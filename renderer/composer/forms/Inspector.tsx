@@ -5,7 +5,7 @@ import { elementAt, type Element, type Problem } from '../../../engine/language/
 import { useCommands } from '../../navigation/commands.ts';
 import { Facts } from '../../ui/controls.tsx';
 import { Tabs } from '../../ui/Tabs.tsx';
-import { useSurroundings } from '../../draft/context.ts';
+import { useComposer } from '../../draft/context.ts';
 import { select, useDraft } from '../../draft/draft.ts';
 import { isPattern, type Path } from '../../draft/edits.ts';
 import { focusSelected } from '../../draft/keyboard.ts';
@@ -52,7 +52,7 @@ function NoNode(): ReactNode {
 }
 
 function Problems({ onShow }: { onShow: (problem: Problem) => void }): ReactNode {
-  const { problems } = useSurroundings();
+  const { problems } = useComposer();
   const isBlank = useDraft(({ root, readable }) => readable && !root.children.length);
   if (isBlank) return null;
   return (
@@ -81,7 +81,7 @@ function Problems({ onShow }: { onShow: (problem: Problem) => void }): ReactNode
 }
 
 export function Inspector(): ReactNode {
-  const { problems } = useSurroundings();
+  const { problems } = useComposer();
   const { root, selected, readable } = useDraft();
   const isWide = useSyncExternalStore(followWidth, () => wide.matches);
   const [form, setForm] = useState<Form>('Node');

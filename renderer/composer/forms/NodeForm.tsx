@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { elementAt, findTag, printXml, type Element, type TagSpec } from '../../../engine/language/index.ts';
 import { TagIcon } from '../../tree/NodeFace.tsx';
 import { CopyButton, IconButton } from '../../ui/controls.tsx';
-import { useSurroundings } from '../../draft/context.ts';
+import { useComposer } from '../../draft/context.ts';
 import { editTree } from '../../draft/draft.ts';
 import { element, hasRoom, remove, retag, shift, wrap, type Edited, type Path } from '../../draft/edits.ts';
 import { duplicate } from '../../draft/keyboard.ts';
@@ -36,7 +36,7 @@ function TagMenu({ label, tags, edit }: TagMenuProps): ReactNode {
 }
 
 export function NodeForm({ root, path }: { root: Element; path: Path }): ReactNode {
-  const { vocabulary } = useSurroundings();
+  const { vocabulary } = useComposer();
   const node = elementAt(root, path)!;
   const tag = findTag(vocabulary, node.tag);
   const siblings = path.length > 1 ? elementAt(root, path.slice(0, -1))!.children : [node];

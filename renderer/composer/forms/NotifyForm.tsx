@@ -2,7 +2,7 @@ import { BellRing, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { findTag, type Element } from '../../../engine/language/index.ts';
 import { Button, IconButton } from '../../ui/controls.tsx';
-import { useSurroundings } from '../../draft/context.ts';
+import { useComposer } from '../../draft/context.ts';
 import { editTree } from '../../draft/draft.ts';
 import { append, element, fromTag, isPattern, remove, type Path } from '../../draft/edits.ts';
 import { AttributeForm } from './AttributeForm.tsx';
@@ -24,7 +24,7 @@ function RemoveButton({ what, path }: { what: string; path: Path }): ReactNode {
 }
 
 function Notify({ node, path }: { node: Element; path: Path }): ReactNode {
-  const { vocabulary } = useSurroundings();
+  const { vocabulary } = useComposer();
   return (
     <div className="stack notify">
       <div className="row">

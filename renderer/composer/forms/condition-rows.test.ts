@@ -2,13 +2,13 @@ import { expect, test } from 'vitest';
 import { parseCondition, readDocument } from '../../../engine/language/index.ts';
 import { vocabulary } from '../../../test/support/vocabulary.ts';
 import { printRow, printRows, readRows } from './condition-rows.ts';
-import { reachAt } from './reach.ts';
+import { scopeAt } from './scope.ts';
 
 const fields = [
   { name: 'user', type: 'text' },
   { name: 'value', type: 'number' },
 ];
-const reach = { fields, aliases: ['a'] };
+const scope = { fields, aliases: ['a'] };
 
 test.each([
   ['user', '=', "o'clock", "user = 'o''clock'"],
@@ -23,7 +23,7 @@ test.each([
   ['user', 'IS NULL', 'left over', 'user IS NULL'],
   ['user', '=', ' ', ''],
 ])('the row %s %s %s is %s', (field, test, value, text) => {
-  expect(printRow({ field, test, value }, reach)).toBe(text);
+  expect(printRow({ field, test, value }, scope)).toBe(text);
 });
 
 test.each([
@@ -32,11 +32,11 @@ test.each([
   ["(value < 1 OR value > 9) AND NOT cidr(ip, '10.0.0.0/8') AND user NOT LIKE 'x' AND value BETWEEN 1 AND 2", 0],
   ['user = other AND contains(user, a.user)', 0],
 ])('%s keeps its meaning through the rows', (text, asForms) => {
-  const rows = readRows(text, reach);
+  const rows = readRows(text, scope);
   const parse = (each) => parseCondition(each, { readable: new Set(['a']) });
-  expect(parse(printRows(rows, reach))).toEqual(parse(text));
+  expect(parse(printRows(rows, scope))).toEqual(parse(text));
   expect(rows.rows.filter(({ test }) => test).length).toBe(asForms);
-  expect(readRows(`${text} AND`, reach)).toBeUndefined();
+  expect(readRows(`${text} AND`, scope)).toBeUndefined();
 });
 
 test('each place is offered the fields that it can read', () => {
@@ -44,7 +44,7 @@ test('each place is offered the fields that it can read', () => {
   const seen = new Map(
     ['a', 'b', 'c/d'].map((topic) => [topic, [{ name: topic.at(-1).repeat(2), type: 'number', spread: {} }]]),
   );
-  const names = (...path) => reachAt(root, path, { fields: seen, vocabulary }).fields.map(({ name }) => name);
+  const names = (...path) => scopeAt(root, path, { fields: seen, vocabulary }).fields.map(({ name }) => name);
   expect(names(0, 0)).toEqual(['aa']);
   expect(names(0, 1, 0)).toEqual(['bb', 'a.aa']);
   expect(names(0, 2)).toEqual(['count(*)', 'avg(dd)', 'max(dd)', 'sum(dd)', 'dd']);

@@ -37,14 +37,14 @@ export interface Rows {
 }
 
 /** What a condition can read where it stands. */
-export interface Reach {
+export interface Scope {
   fields: FieldSamples[];
   aliases: string[];
 }
 
 export const takesValue = (test: Test): boolean => !test.startsWith('IS');
 
-function attempt(parse: typeof parseCondition, text: string, { aliases }: Reach): Expression | undefined {
+function attempt(parse: typeof parseCondition, text: string, { aliases }: Scope): Expression | undefined {
   try {
     return parse(text, { readable: new Set(aliases) });
   } catch (error) {
@@ -54,25 +54,25 @@ function attempt(parse: typeof parseCondition, text: string, { aliases }: Reach)
 }
 
 /** Plain text needs no quotes in a row. A number, a quoted text, another field or a call is taken as it is written. */
-function spell(typed: string, field: string, reach: Reach): string {
+function spell(typed: string, field: string, scope: Scope): string {
   const text = typed.trim();
-  const type = reach.fields.find(({ name }) => name === field)?.type;
+  const type = scope.fields.find(({ name }) => name === field)?.type;
   if (readNumber(text) !== undefined) return type === 'text' ? printLiteral(text) : text;
   if (/^(?:true|false)$/i.test(text)) return type === 'text' ? printLiteral(text) : text.toUpperCase();
-  const parsed = attempt(parseExpression, text, reach);
+  const parsed = attempt(parseExpression, text, scope);
   const readsMore =
-    reach.fields.some(({ name }) => name === text) || reach.aliases.some((alias) => text.includes(`${alias}.`));
+    scope.fields.some(({ name }) => name === text) || scope.aliases.some((alias) => text.includes(`${alias}.`));
   return parsed && (readsMore || type === 'number' || /^['$]|\(/.test(text)) ? text : printLiteral(text);
 }
 
 /** The reverse of {@link spell}. */
-function unspell(value: Expression, field: string, reach: Reach): string {
+function unspell(value: Expression, field: string, scope: Scope): string {
   const printed = printExpression(value);
   const bare = value.kind === 'literal' && typeof value.value === 'string' ? value.value : '';
-  return bare && !bare.includes(',') && spell(bare, field, reach) === printed ? bare : printed;
+  return bare && !bare.includes(',') && spell(bare, field, scope) === printed ? bare : printed;
 }
 
-export function printRow({ field: typed, test, value }: Row, reach: Reach): string {
+export function printRow({ field: typed, test, value }: Row, scope: Scope): string {
   const field = typed.trim();
   if (!test || !field) return field;
   if (!takesValue(test)) return `${field} ${test}`;
@@ -80,9 +80,9 @@ export function printRow({ field: typed, test, value }: Row, reach: Reach): stri
   const asText = value.trim().startsWith("'") ? value.trim() : printLiteral(value.trim());
   if (test === 'contains') return `contains(${field}, ${asText})`;
   if (test === 'LIKE') return `${field} LIKE ${asText}`;
-  if (!test.endsWith('IN')) return `${field} ${test} ${spell(value, field, reach)}`;
+  if (!test.endsWith('IN')) return `${field} ${test} ${spell(value, field, scope)}`;
   const items = value.match(/\s*'(?:[^']|'')*'|[^,]+/g)?.filter((item) => item.trim()) ?? [];
-  return items.length ? `${field} ${test} (${items.map((item) => spell(item, field, reach)).join(', ')})` : '';
+  return items.length ? `${field} ${test} (${items.map((item) => spell(item, field, scope)).join(', ')})` : '';
 }
 
 function partsOf(test: Expression): [Expression, Test, Expression[]] | undefined {
@@ -102,29 +102,29 @@ function partsOf(test: Expression): [Expression, Test, Expression[]] | undefined
   }
 }
 
-function rowOf(expression: Expression, reach: Reach): Row {
+function rowOf(expression: Expression, scope: Scope): Row {
   const whole = printExpression(expression);
   const [left, test, values = []] = partsOf(expression) ?? [];
   const field = left ? printExpression(left) : '';
-  const row = { field, test, value: values.map((value) => unspell(value, field, reach)).join(', ') };
+  const row = { field, test, value: values.map((value) => unspell(value, field, scope)).join(', ') };
   // Only a row that prints as the very same test may stand for it.
-  if (printRow(row, reach) === whole) return row;
+  if (printRow(row, scope) === whole) return row;
   return { field: 'operands' in expression ? `(${whole})` : whole, value: '' };
 }
 
 /** Undefined if the text is no condition. */
-export function readRows(text: string, reach: Reach): Rows | undefined {
+export function readRows(text: string, scope: Scope): Rows | undefined {
   if (!text.trim()) return { join: 'AND', rows: [] };
-  const condition = attempt(parseCondition, text, reach);
+  const condition = attempt(parseCondition, text, scope);
   if (!condition) return undefined;
   const tests = 'operands' in condition ? condition.operands : [condition];
-  return { join: condition.kind === 'or' ? 'OR' : 'AND', rows: tests.map((test) => rowOf(test, reach)) };
+  return { join: condition.kind === 'or' ? 'OR' : 'AND', rows: tests.map((test) => rowOf(test, scope)) };
 }
 
 /** Rows that are not filled in yet are left out. */
-export function printRows({ join, rows }: Rows, reach: Reach): string {
+export function printRows({ join, rows }: Rows, scope: Scope): string {
   return rows
-    .map((row) => printRow(row, reach))
+    .map((row) => printRow(row, scope))
     .filter(Boolean)
     .join(` ${join} `);
 }
@@ -132,7 +132,7 @@ export function printRows({ join, rows }: Rows, reach: Reach): string {
 /** Values to offer for a field, each as a row spells it, with what it is. */
 export function samplesOf(
   { name, spread, values, distinct }: FieldSamples,
-  reach: Reach,
+  scope: Scope,
 ): { value: string; note: string }[] {
   const short = (number: number): string => String(Number.isInteger(number) ? number : Number(number.toPrecision(4)));
   if (spread && distinct > 4)
@@ -141,13 +141,13 @@ export function samplesOf(
       note: note === 'high' ? '95%' : note,
     }));
   return values.map(({ value, count }) => ({
-    value: unspell({ kind: 'literal', value: value as Literal }, name, reach),
+    value: unspell({ kind: 'literal', value: value as Literal }, name, scope),
     note: `×${count}`,
   }));
 }
 
 /** A test that is likely to be wanted on a field, and that some of its events pass. */
-export function firstRow(field: FieldSamples, reach: Reach): Row {
+export function firstRow(field: FieldSamples, scope: Scope): Row {
   const { name, spread, values } = field;
   if (spread)
     return {
@@ -155,6 +155,6 @@ export function firstRow(field: FieldSamples, reach: Reach): Row {
       test: '>=',
       value: String(spread.high > spread.median ? roundTowards(spread.high, spread.median) : spread.high),
     };
-  if (values.length) return { field: name, test: '=', value: samplesOf(field, reach)[0]!.value };
+  if (values.length) return { field: name, test: '=', value: samplesOf(field, scope)[0]!.value };
   return { field: name, test: field.type === 'number' ? '>=' : 'contains', value: '' };
 }

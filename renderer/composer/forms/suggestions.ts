@@ -3,7 +3,7 @@ import type { Api } from '../../../sdk/api/index.ts';
 import type { AttributeSpec } from '../../../engine/language/index.ts';
 import { useRepeat, type Step } from '../../connection/calls.ts';
 import { findTopics } from '../../draft/topics.ts';
-import type { Reach } from './condition-rows.ts';
+import type { Scope } from './condition-rows.ts';
 
 const limit = 50;
 const DURATIONS = ['10s', '30s', '1m', '5m', '10m', '30m', '1h', '1d'];
@@ -36,7 +36,7 @@ export function useSuggestions(
   tag: string,
   { name, type, example = '' }: AttributeSpec,
   typed: string,
-  reach: Reach,
+  scope: Scope,
 ): string[] {
   const place = `${tag} ${name}`;
   const usual = place === 'send to' ? [example] : [];
@@ -52,7 +52,7 @@ export function useSuggestions(
     [place, search],
   );
   useRepeat(SEARCHES.has(place) ? ask : undefined, Infinity);
-  if (type === 'keys' || type === 'expression') return reach.fields.map((field) => field.name);
+  if (type === 'keys' || type === 'expression') return scope.fields.map((field) => field.name);
   if (type === 'duration' || place === 'limit once-per') return type === 'duration' ? DURATIONS : [...DURATIONS, 'day'];
   return type === 'zone' ? Intl.supportedValuesOf('timeZone') : [...new Set([...usual, ...found])];
 }

@@ -40,7 +40,7 @@ function accept(client: Client, connect: Connect, principal: Principal): void {
   const most = version === 5 ? settings.maxKeepAlive : undefined;
   const keepAlive = most ? Math.min(connect.keepAlive || most, most) : connect.keepAlive;
 
-  const { session, present } = hub.sessions.claim({ clientId, principal, cleanStart, expiry, will });
+  const { session, present } = client.server.sessions.claim({ clientId, principal, cleanStart, expiry, will });
   client.write(
     connack(client, present, {
       receiveMaximum: settings.receiveMaximum,

@@ -45,7 +45,7 @@ function publishOnce(client: Client, session: MqttSession, message: Message, id:
       return refuse(client, message, id, error);
     }
     received.add(id);
-    saved = session.ledger?.saved() ?? saved;
+    saved = session.store?.saved() ?? saved;
   }
   client.inTurn(saved, (error) => {
     // A refusal frees the id: [MQTT-4.3.3-9]. An older client is cut off, and will send the same one again.

@@ -15,7 +15,7 @@ function answerUnknown(client: Client, step: Step, id: number, saved?: Promise<v
 export function onAnswer(client: Client, session: MqttSession, cursor: Cursor, step: Step): void {
   const id = cursor.packetId();
   const failed = readOutcome(cursor, client.version, 'acknowledgement').reason >= Reason.unspecified;
-  if (!session.outbox.answer(step, id, failed) && step === PUBREC && !failed) answerUnknown(client, PUBREL, id);
+  if (!session.sendQueue.answer(step, id, failed) && step === PUBREC && !failed) answerUnknown(client, PUBREL, id);
 }
 
 export function onRelease(client: Client, session: MqttSession, cursor: Cursor): void {
@@ -23,7 +23,7 @@ export function onRelease(client: Client, session: MqttSession, cursor: Cursor):
   readOutcome(cursor, client.version, 'acknowledgement');
   const known = session.received.delete(id);
   // [MQTT-4.3.3-11]. The client then uses the id again, so a crash must not bring it back: [MQTT-4.3.3-12].
-  const saved = session.ledger?.saved();
+  const saved = session.store?.saved();
   if (known) client.step(PUBCOMP, id, saved);
   else answerUnknown(client, PUBCOMP, id, saved);
 }

@@ -33,8 +33,8 @@ export function onSubscribe(client: Client, session: MqttSession, cursor: Cursor
     }
   });
   // [MQTT-3.8.4-1], [MQTT-3.8.4-6]
-  client.inTurn(session.ledger?.saved(), (error) => {
-    if (error) for (const { subscriber, isNew } of added) if (isNew) subscribers.delete(subscriber.terms.filter);
+  client.inTurn(session.store?.saved(), (error) => {
+    if (error) for (const { subscriber, isNew } of added) if (isNew) subscribers.delete(subscriber.options.filter);
     client.write(filterResults(client, 'suback', id, error ? results.map(() => toRefusal(error)) : results));
   });
   // Now, though the SUBACK may wait (section 3.8.4 allows it), so that no newer event can come before them.
@@ -48,7 +48,7 @@ export function onUnsubscribe(client: Client, session: MqttSession, cursor: Curs
     session.subscribers.delete(filter) ? Reason.success : Reason.noSuchSubscription,
   );
   // [MQTT-3.10.4-4], [MQTT-3.10.4-5]
-  client.inTurn(session.ledger?.saved(), (error) => {
+  client.inTurn(session.store?.saved(), (error) => {
     if (error) client.close(toRefusal(error));
     else client.write(filterResults(client, 'unsuback', id, results));
   });

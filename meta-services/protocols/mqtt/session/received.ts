@@ -1,10 +1,10 @@
-import type { Ledger } from './ledger.ts';
+import type { SessionStore } from './session-store.ts';
 
 /** The packet ids of a client's QoS 2 publishes that await their PUBREL. */
 export class Received {
   private ids: Set<number> | undefined;
 
-  constructor(private readonly ledger: Ledger | undefined) {}
+  constructor(private readonly store: SessionStore | undefined) {}
 
   get size(): number {
     return this.ids?.size ?? 0;
@@ -20,12 +20,12 @@ export class Received {
 
   add(id: number): void {
     (this.ids ??= new Set()).add(id);
-    this.ledger?.put('received', id, id);
+    this.store?.put('received', id, id);
   }
 
   delete(id: number): boolean {
     if (!this.ids?.delete(id)) return false;
-    this.ledger?.delete('received', id);
+    this.store?.delete('received', id);
     return true;
   }
 

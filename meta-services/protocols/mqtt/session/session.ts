@@ -1,28 +1,28 @@
 import { messageOf, quote, type Disposable, type Principal, type Session } from '../../../../sdk/internal.ts';
-import type { Client } from '../client.ts';
 import type { Hub } from '../hub.ts';
 import { toEvent } from '../mapping.ts';
 import { NEVER } from '../settings.ts';
 import { Reason, Refusal } from '../wire/codes.ts';
 import type { Message } from '../wire/read.ts';
-import { DurableOutbox } from './durable-outbox.ts';
-import { Ledger, SESSIONS, type SessionRecord, type StoredSession, type Will } from './ledger.ts';
-import { Outbox } from './outbox.ts';
+import type { SessionClient } from './contracts.ts';
+import { DurableSendQueue } from './durable-send-queue.ts';
+import { SessionStore, SESSIONS, type SessionRecord, type StoredSession, type Will } from './session-store.ts';
+import { SendQueue } from './send-queue.ts';
 import { Received } from './received.ts';
+import type { SubscribingSession } from './subscriber.ts';
 import { Subscribers } from './subscribers.ts';
 
 export const sourceOf = (clientId: string): string => `mqtt:${clientId}`;
 
 /** The state that belongs to one client id (section 4.1). It is persistent or not from its first connection on. */
-export class MqttSession {
+export class MqttSession implements SubscribingSession {
   readonly source: string;
   readonly broker: Session;
-  /** Only a persistent session has one. */
-  readonly ledger: Ledger | undefined;
-  readonly outbox: Outbox;
+  readonly store: SessionStore | undefined;
+  readonly sendQueue: SendQueue;
   readonly received: Received;
-  readonly subscribers = new Subscribers(this);
-  client: Client | undefined;
+  readonly subscribers: Subscribers = new Subscribers(this);
+  client: SessionClient | undefined;
   /** How many seconds it outlasts its connection. */
   expiry = 0;
   will: Will | undefined;
@@ -36,6 +36,7 @@ export class MqttSession {
 
   constructor(
     readonly hub: Hub,
+    private readonly registry: { readonly isStopped: boolean; forget(session: MqttSession): void },
     readonly clientId: string,
     readonly principal: Principal,
     persistent: boolean,
@@ -43,9 +44,9 @@ export class MqttSession {
     const { broker } = hub.context;
     this.source = sourceOf(clientId);
     this.broker = broker.openSession({ source: this.source, principal });
-    this.ledger = persistent ? new Ledger(broker.storage, clientId) : undefined;
-    this.outbox = this.ledger ? new DurableOutbox(this, this.ledger) : new Outbox(this);
-    this.received = new Received(this.ledger);
+    this.store = persistent ? new SessionStore(broker.storage, clientId) : undefined;
+    this.sendQueue = this.store ? new DurableSendQueue(this, this.store) : new SendQueue(this);
+    this.received = new Received(this.store);
   }
 
   restore({ record, filters, sent, received }: StoredSession): void {
@@ -53,40 +54,40 @@ export class MqttSession {
     this.isStored = true;
     this.subscribers.restore(filters);
     this.received.restore(received);
-    if (this.outbox instanceof DurableOutbox) this.outbox.restore(sent);
+    if (this.sendQueue instanceof DurableSendQueue) this.sendQueue.restore(sent);
     if (this.left !== undefined) return;
     // It was connected when the broker stopped, and has had no chance to come back until now.
     this.left = this.hub.context.clock.now();
-    this.store();
+    this.save();
   }
 
   /** A will that still waited is dropped: [MQTT-3.1.3-9]. */
-  join(client: Client, expiry: number, will: Message | undefined): void {
+  join(client: SessionClient, expiry: number, will: Message | undefined): void {
     this.stopTimer();
     this.client = client;
     this.joined = this.hub.context.clock.now();
     this.expiry = expiry;
     this.left = undefined;
     this.will = will && { ...will, body: Buffer.from(will.body).toString('base64') };
-    this.store();
+    this.save();
     this.visit = this.broker.connect({
       protocol: 'mqtt',
       address: client.connection.transport.address,
       disconnect: (reason) => client.close(new Refusal(Reason.administrative, reason)),
     });
     this.subscribers.revive();
-    this.outbox.attach(client);
+    this.sendQueue.attach(client);
   }
 
   /** Its connection has closed. */
   leave(): void {
     this.client = undefined;
     this.visit?.dispose();
-    this.outbox.detach();
+    this.sendQueue.detach();
     // A server that stops may keep the will until it starts again (section 3.1.2.5).
-    if (this.hub.sessions.isStopped) return;
+    if (this.registry.isStopped) return;
     this.left = this.hub.context.clock.now();
-    if (this.expiry) this.store();
+    if (this.expiry) this.save();
     this.settle();
   }
 
@@ -104,7 +105,7 @@ export class MqttSession {
     const untilWill = this.will ? (this.will.properties.willDelay ?? 0) * 1000 - away : Infinity;
     if (untilWill <= 0) {
       this.publishWill();
-      this.store();
+      this.save();
     }
     const next = Math.min(untilEnd, this.will ? untilWill : Infinity);
     if (next < Infinity) this.timer = clock.after(next, () => this.settle());
@@ -115,12 +116,12 @@ export class MqttSession {
     this.stopTimer();
     this.subscribers.clear();
     this.received.clear();
-    this.outbox.destroy();
+    this.sendQueue.destroy();
     // At the end of the session at the latest: [MQTT-3.1.2-8].
     this.publishWill();
     if (this.isStored) this.hub.context.broker.storage.delete(SESSIONS, this.clientId);
     this.broker.dispose();
-    this.hub.sessions.forget(this);
+    this.registry.forget(this);
   }
 
   stopTimer(): void {
@@ -128,10 +129,10 @@ export class MqttSession {
     this.timer = undefined;
   }
 
-  private store(): void {
-    const { principal, expiry, left, will, ledger } = this;
-    if (!ledger && !will) return;
-    const record: SessionRecord = { principal, persistent: ledger !== undefined, expiry, left, will };
+  private save(): void {
+    const { principal, expiry, left, will, store } = this;
+    if (!store && !will) return;
+    const record: SessionRecord = { principal, persistent: store !== undefined, expiry, left, will };
     this.hub.context.broker.storage.put(SESSIONS, this.clientId, record);
     this.isStored = true;
   }

@@ -3,7 +3,7 @@ import type { Hub } from '../hub.ts';
 import { toEvent } from '../mapping.ts';
 import { Reason, Refusal, toRefusal } from '../wire/codes.ts';
 import type { Message } from '../wire/read.ts';
-import { loadSessions } from './ledger.ts';
+import { loadSessions } from './session-store.ts';
 import { MqttSession, sourceOf } from './session.ts';
 
 export interface Claim {
@@ -66,7 +66,7 @@ export class Sessions implements Disposable {
         `The client id ${quote(clientId)} belongs to another user. Choose another.`,
       );
     }
-    if (expiry && !holder?.ledger && this.persistent >= maxSessions) {
+    if (expiry && !holder?.store && this.persistent >= maxSessions) {
       throw new Refusal(Reason.quotaExceeded, `There are ${maxSessions} persistent sessions, which is the limit.`);
     }
     if (will) this.vet(will, claim);
@@ -90,7 +90,7 @@ export class Sessions implements Disposable {
 
   forget(session: MqttSession): void {
     this.sessions.delete(session.clientId);
-    if (session.ledger) this.persistent--;
+    if (session.store) this.persistent--;
   }
 
   /** Leaves what is stored as it is. */
@@ -110,7 +110,7 @@ export class Sessions implements Disposable {
   }
 
   private open(clientId: string, principal: Principal, persistent: boolean): MqttSession {
-    const session = new MqttSession(this.hub, clientId, principal, persistent);
+    const session = new MqttSession(this.hub, this, clientId, principal, persistent);
     this.sessions.set(clientId, session);
     if (persistent) this.persistent++;
     return session;

@@ -11,16 +11,16 @@ import {
 } from '../../../../sdk/internal.ts';
 import { flagsOf } from '../sender.ts';
 import { Reason, Refusal, type Qos } from '../wire/codes.ts';
-import type { FilterRequest } from '../wire/read.ts';
-import type { MqttSession } from './session.ts';
-import { SHARE_PREFIX, sharedTopic, type Share } from './shares.ts';
+import type { SessionClient, SessionContext } from './contracts.ts';
+import type { SendQueue } from './send-queue.ts';
+import type { SubscriptionOptions } from './session-store.ts';
+import { SHARE_PREFIX, sharedTopic, type Member, type Share } from './shares.ts';
 
-/** What a client asked for with one topic filter. */
-export interface Terms extends Omit<FilterRequest, 'retainHandling'> {
-  /** The subscription identifier. */
-  id?: number | undefined;
-  selector?: string | undefined;
-  format?: string | undefined;
+export interface SubscribingSession extends SessionContext {
+  readonly source: string;
+  readonly client: SessionClient | undefined;
+  readonly sendQueue: SendQueue;
+  readonly subscribers: { merge(told: Subscriber, event: TocsinEvent): boolean };
 }
 
 const NO_IDS: readonly number[] = [];
@@ -39,7 +39,7 @@ function readSelector(selector: string): Expression {
 }
 
 /** One topic filter of one session: what MQTT calls a subscription. Making one subscribes, or throws the refusal. */
-export class Subscriber implements Interest, Disposable {
+export class Subscriber implements Interest, Member, Disposable {
   readonly topic: string;
   readonly condition: Expression | undefined;
   readonly durable: boolean;
@@ -51,21 +51,21 @@ export class Subscriber implements Interest, Disposable {
   private readonly interest: Disposable;
 
   constructor(
-    readonly session: MqttSession,
-    readonly terms: Terms,
+    readonly session: SubscribingSession,
+    readonly options: SubscriptionOptions,
   ) {
-    const { filter, qos, id, selector, format } = terms;
+    const { filter, qos, id, selector, format } = options;
     const isShared = filter.startsWith(SHARE_PREFIX);
     this.topic = isShared ? sharedTopic(filter) : filter;
     const fault = topicFilterFault(this.topic);
     if (fault) throw new Refusal(Reason.badFilter, `The topic filter ${quote(filter)} ${fault}.`);
     this.condition = selector?.trim() ? readSelector(selector) : undefined;
     this.convert = format === undefined ? undefined : session.hub.context.broker.converter(format);
-    this.durable = qos > 0 && session.ledger !== undefined;
+    this.durable = qos > 0 && session.store !== undefined;
     this.ids = id === undefined ? NO_IDS : [id];
     this.isPlain = !isShared && !this.condition && !this.convert;
     this.interest = session.broker.subscribe(this);
-    this.share = isShared ? session.hub.shares.join(this) : undefined;
+    this.share = isShared ? session.hub.shares.join(this, session.hub.context.broker.cluster) : undefined;
   }
 
   receive(event: TocsinEvent): void {
@@ -75,13 +75,13 @@ export class Subscriber implements Interest, Disposable {
 
   /** [MQTT-3.8.3-3] */
   wants(event: TocsinEvent): boolean {
-    return !this.terms.noLocal || event.source !== this.session.source;
+    return !this.options.noLocal || event.source !== this.session.source;
   }
 
   /** [MQTT-3.3.1-12], [MQTT-3.3.1-13] */
-  offer(event: TocsinEvent, retain = event.retained && this.terms.retainAsPublished): void {
-    const flags = flagsOf(lower(event.qos, this.terms.qos), retain);
-    this.session.outbox.offer(this.convert ? this.convert(event) : event, flags, this.ids);
+  offer(event: TocsinEvent, retain = event.retained && this.options.retainAsPublished): void {
+    const flags = flagsOf(lower(event.qos, this.options.qos), retain);
+    this.session.sendQueue.offer(this.convert ? this.convert(event) : event, flags, this.ids);
   }
 
   /** Sends the retained values, or the last event of each topic. A shared subscription gets neither (section 4.8.2). */

@@ -1,45 +1,47 @@
 import { TopicTree, messageOf, quote, type TocsinEvent } from '../../../../sdk/internal.ts';
 import { flagsOf } from '../sender.ts';
-import type { MqttSession } from './session.ts';
-import { Subscriber, lower, type Terms } from './subscriber.ts';
+import type { SubscriptionOptions } from './session-store.ts';
+import { Subscriber, lower, type SubscribingSession } from './subscriber.ts';
 
 /** One session's topic filters. */
 export class Subscribers {
   private readonly all = new Map<string, Subscriber>();
   /** Stored ones that were refused at the start, perhaps only because a service was not running yet. */
-  private dormant: Terms[] | undefined;
+  private dormant: SubscriptionOptions[] | undefined;
   private wildcards = 0;
   /** The plain ones, for a session whose filters can overlap. Made at the first event that needs it. */
   private tree: TopicTree<Subscriber> | undefined;
   private last: { topic: string; overlapping: Subscriber[] } | undefined;
 
-  constructor(private readonly session: MqttSession) {}
+  constructor(private readonly session: SubscribingSession) {}
 
   has(filter: string): boolean {
     return this.all.has(filter);
   }
 
   /** Replaces one with the same filter, unless the new one is refused: [MQTT-3.8.4-3]. */
-  add(terms: Terms): Subscriber {
-    const subscriber = this.activate(terms);
-    this.session.ledger?.put('filters', terms.filter, terms);
+  add(options: SubscriptionOptions): Subscriber {
+    const subscriber = this.activate(options);
+    this.session.store?.put('filters', options.filter, options);
     return subscriber;
   }
 
   delete(filter: string): boolean {
     if (!this.deactivate(filter)) return false;
-    this.session.ledger?.delete('filters', filter);
+    this.session.store?.delete('filters', filter);
     return true;
   }
 
-  restore(stored: Terms[]): void {
-    for (const terms of stored) {
+  restore(stored: SubscriptionOptions[]): void {
+    for (const options of stored) {
       try {
-        this.activate(terms);
+        this.activate(options);
       } catch (error) {
         const { hub, clientId } = this.session;
-        hub.context.log.warn(`${quote(clientId)} gets nothing on ${quote(terms.filter)} for now: ${messageOf(error)}`);
-        (this.dormant ??= []).push(terms);
+        hub.context.log.warn(
+          `${quote(clientId)} gets nothing on ${quote(options.filter)} for now: ${messageOf(error)}`,
+        );
+        (this.dormant ??= []).push(options);
       }
     }
   }
@@ -53,7 +55,7 @@ export class Subscribers {
 
   clear(): void {
     for (const filter of this.all.keys()) this.delete(filter);
-    for (const { filter } of this.dormant ?? []) this.session.ledger?.delete('filters', filter);
+    for (const { filter } of this.dormant ?? []) this.session.store?.delete('filters', filter);
   }
 
   /**
@@ -67,9 +69,9 @@ export class Subscribers {
     if (overlapping.length === 1) return false;
     const wanting = overlapping.filter((each) => each.wants(event));
     if (told !== wanting[0]) return true;
-    const retain = event.retained && wanting.some(({ terms }) => terms.retainAsPublished);
+    const retain = event.retained && wanting.some(({ options }) => options.retainAsPublished);
     const ids = wanting.flatMap((each) => each.ids);
-    this.session.outbox.offer(event, flagsOf(lower(event.qos, told.terms.qos), retain), ids);
+    this.session.sendQueue.offer(event, flagsOf(lower(event.qos, told.options.qos), retain), ids);
     return true;
   }
 
@@ -80,13 +82,13 @@ export class Subscribers {
       this.tree = new TopicTree();
       for (const [filter, subscriber] of this.all) if (subscriber.isPlain) this.tree.set(filter, subscriber);
     }
-    this.last = { topic, overlapping: this.tree.match(topic).sort((a, b) => b.terms.qos - a.terms.qos) };
+    this.last = { topic, overlapping: this.tree.match(topic).sort((a, b) => b.options.qos - a.options.qos) };
     return this.last.overlapping;
   }
 
-  private activate(terms: Terms): Subscriber {
-    const { filter } = terms;
-    const subscriber = new Subscriber(this.session, terms);
+  private activate(options: SubscriptionOptions): Subscriber {
+    const { filter } = options;
+    const subscriber = new Subscriber(this.session, options);
     this.deactivate(filter);
     this.all.set(filter, subscriber);
     if (subscriber.isPlain) this.tree?.set(filter, subscriber);
@@ -97,7 +99,7 @@ export class Subscribers {
   private deactivate(filter: string): boolean {
     const subscriber = this.all.get(filter);
     if (!subscriber) {
-      const index = this.dormant?.findIndex((terms) => terms.filter === filter) ?? -1;
+      const index = this.dormant?.findIndex((options) => options.filter === filter) ?? -1;
       return index >= 0 && Boolean(this.dormant!.splice(index, 1));
     }
     subscriber.dispose();

@@ -19,7 +19,7 @@ export interface Standing extends Disposable {
 }
 
 /** The requests that hold until they are taken back, and so are made again after each reconnection. */
-export class Standings {
+export class StandingRequests {
   private readonly all = new Map<string, StandingRequest>();
   private readonly types = new Set<string>();
   private serial = 0;

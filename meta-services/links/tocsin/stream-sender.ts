@@ -1,6 +1,6 @@
 import {
   TooLargeError,
-  Trouble,
+  RecurringFault,
   bodyAsText,
   openStore,
   type BrokerContext,
@@ -17,7 +17,7 @@ const BATCH_BYTES = 512 * 1024;
 const RETRY = 1000;
 const MAX_CROSSINGS = 16;
 
-export interface Errand {
+export interface StreamOptions {
   /** Of its queue. */
   kind: string;
   name: string;
@@ -33,10 +33,10 @@ export interface Errand {
  * Stores events for one broker, however far, until that broker has them on disk. The brokers between keep nothing, and
  * one batch is under way at a time. So when a way fails the batch simply goes again by another, and the order holds.
  */
-export class Courier implements Disposable {
+export class StreamSender implements Disposable {
   readonly queue: Queue;
   delivered = 0;
-  private readonly trouble: Trouble;
+  private readonly trouble: RecurringFault;
   private readonly looped: Counter;
   private consumption: Consumption | undefined;
   private pause: Disposable | undefined;
@@ -47,11 +47,11 @@ export class Courier implements Disposable {
 
   constructor(
     private readonly context: BrokerContext,
-    private readonly errand: Errand,
+    private readonly options: StreamOptions,
   ) {
-    this.queue = openStore(context, errand);
+    this.queue = openStore(context, options);
     const failures = context.counter('failed_batches', 'Batches of events that did not arrive at the first try');
-    this.trouble = new Trouble(context.log, failures, `Sending to ${errand.receiver}`);
+    this.trouble = new RecurringFault(context.log, failures, `Sending to ${options.receiver}`);
     this.looped = context.counter('looped', 'Events dropped because subscriptions at two brokers feed each other');
   }
 
@@ -64,7 +64,7 @@ export class Courier implements Disposable {
   wake(): void {
     if (this.isEnded) return;
     this.pause?.dispose();
-    if (!this.errand.isReachable()) return this.isSending ? undefined : this.giveBack();
+    if (!this.options.isReachable()) return this.isSending ? undefined : this.giveBack();
     this.consumption ??= this.queue.consume({
       isReady: () => this.held.length < MAX_PARCELS && this.heldBytes < BATCH_BYTES,
       deliver: (delivery) => {
@@ -88,7 +88,7 @@ export class Courier implements Disposable {
   }
 
   private async send(): Promise<void> {
-    const { errand, held } = this;
+    const { options, held } = this;
     if (this.isSending || !held.length) return;
     // Only the last can be a large one. It goes alone, so that it takes no other with it if it is refused.
     const batch = held.splice(0, held.at(-1)!.event.size > BATCH_BYTES ? Math.max(1, held.length - 1) : held.length);
@@ -96,7 +96,7 @@ export class Courier implements Disposable {
     this.isSending = true;
     this.consumption?.wake();
     try {
-      await errand.send({ stream: errand.stream, parcels: batch.map((delivery) => this.parcelOf(delivery)) });
+      await options.send({ stream: options.stream, parcels: batch.map((delivery) => this.parcelOf(delivery)) });
       this.delivered += batch.length;
       this.trouble.end();
     } catch (error) {
@@ -120,7 +120,7 @@ export class Courier implements Disposable {
     const carried = {
       ...{ ...event.toInit(), ...bodyAsText(event.body), id, sequence, time, priority },
       arrival: Math.floor(arrival),
-      source: trail?.via ? source : `${SOURCE}${this.errand.sender}/${source}`,
+      source: trail?.via ? source : `${SOURCE}${this.options.sender}/${source}`,
       // A match's notes mean something only where it was made.
       native: form === 'match' ? undefined : native,
     };

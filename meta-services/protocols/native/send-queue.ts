@@ -12,7 +12,7 @@ interface Waiting {
 }
 
 /** What waits for a client that reads slowly, in order. Past the bounds the oldest are dropped, but never an answer. */
-export class Outbox {
+export class SendQueue {
   private first: Waiting | undefined;
   private last: Waiting | undefined;
   private count = 0;

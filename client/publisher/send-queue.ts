@@ -11,7 +11,7 @@ import {
 import { ClosedError, ConnectionLostError } from '../connection.ts';
 import { randomId, type Parts } from '../parts.ts';
 import { deferred, type Deferred } from '../waiting.ts';
-import type { Ledger } from './ledger.ts';
+import type { StateStore } from './state-store.ts';
 
 const BATCH_ITEMS = 1000;
 /** What any broker takes in one message, whatever its limit on an event. */
@@ -34,7 +34,7 @@ export interface Entry {
   answer?: Deferred<void>;
 }
 
-export interface OutboxOptions {
+export interface SendQueueOptions {
   maxWaiting: number;
   maxWaitingBytes: number;
   /** Asked at the last moment. It may throw to refuse. */
@@ -47,7 +47,7 @@ const sizeOf = (item: Item): number => new TextEncoder().encode(stringifyJson(it
  * What the broker has not yet taken, in order. Each item has a number that is stored before it is sent and never used
  * again, and the broker remembers the last that it took, so sending again after any crash repeats nothing.
  */
-export class Outbox implements Disposable {
+export class SendQueue implements Disposable {
   readonly stream: string;
   readonly entries: Entry[];
   readonly counts = { sent: 0, spared: 0, matches: 0, dropped: 0 };
@@ -63,16 +63,16 @@ export class Outbox implements Disposable {
 
   constructor(
     private readonly parts: Parts,
-    private readonly ledger: Ledger,
-    private readonly options: OutboxOptions,
+    private readonly stateStore: StateStore,
+    private readonly options: SendQueueOptions,
   ) {
-    const [{ stream, last } = { stream: randomId(), last: 0 }] = ledger.take<{ stream: string; last: number }>(
+    const [{ stream, last } = { stream: randomId(), last: 0 }] = stateStore.take<{ stream: string; last: number }>(
       'stream',
     );
     [this.stream, this.last, this.stored] = [stream, last, last];
-    this.entries = ledger.take<Entry>('entry/').sort((a, b) => a.n - b.n);
+    this.entries = stateStore.take<Entry>('entry/').sort((a, b) => a.n - b.n);
     for (const { size } of this.entries) this.bytes += size;
-    ledger.collecting.listen(() => ledger.put('stream', { stream, last: this.last }));
+    stateStore.collecting.listen(() => stateStore.put('stream', { stream, last: this.last }));
     parts.connection.changed.listen(() => {
       this.moved.emit();
       void this.send();
@@ -106,14 +106,14 @@ export class Outbox implements Disposable {
   }
 
   rewrite({ n, item, size }: Entry): void {
-    this.ledger.put(`entry/${n}`, { n, item, size });
+    this.stateStore.put(`entry/${n}`, { n, item, size });
   }
 
   /** Stores what has changed, and then sends it. */
   async commit(): Promise<void> {
     const { last } = this;
     try {
-      await this.ledger.commit();
+      await this.stateStore.commit();
     } catch (error) {
       this.tryLater();
       throw error;
@@ -185,14 +185,14 @@ export class Outbox implements Disposable {
     for (const [index, { n, item, size, answer }] of done.entries()) {
       const outcome = problems.get(n) ?? outcomes[index]!;
       this.bytes -= size;
-      this.ledger.delete(`entry/${n}`);
+      this.stateStore.delete(`entry/${n}`);
       if (outcome instanceof Error) this.refuse(outcome, answer);
       else if (item.event) counts[outcome]++;
       else if ('match' in item.finding!) counts.matches++;
       answer?.resolve();
     }
     // If this is lost they are only sent again, so it need not be waited for.
-    if (this.isOpen) this.ledger.commit().catch(() => undefined);
+    if (this.isOpen) this.stateStore.commit().catch(() => undefined);
     this.moved.emit();
     this.parts.changed();
     if (stopped) throw fromProblemDetails(stopped.problem);

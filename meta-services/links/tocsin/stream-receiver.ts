@@ -30,12 +30,12 @@ export const initOf = ({ body, bodyEncoding, ...rest }: Carried): EventInit & { 
  * Publishes what other brokers send to this one, each event once. It notes how far each stream has come in the turn in
  * which it publishes, so both reach the disk together, and whatever comes again, by any way, is known.
  */
-export class Intake {
+export class StreamReceiver {
   published = 0;
   private arriving: { source: string; trail: Trail } | undefined;
 
-  static async open(broker: BrokerAccess, session: Session): Promise<Intake> {
-    return new Intake(broker, session, await broker.storage.list<Mark[]>(MARKS));
+  static async open(broker: BrokerAccess, session: Session): Promise<StreamReceiver> {
+    return new StreamReceiver(broker, session, await broker.storage.list<Mark[]>(MARKS));
   }
 
   private constructor(

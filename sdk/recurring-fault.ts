@@ -2,7 +2,7 @@ import { messageOf } from './api/index.ts';
 import type { Counter, Log } from './service.ts';
 
 /** A fault that comes again and again. It is counted each time, and logged only when it is new and when it ends. */
-export class Trouble {
+export class RecurringFault {
   private last: string | undefined;
 
   constructor(

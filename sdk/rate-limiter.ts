@@ -1,7 +1,7 @@
 import type { Clock } from './clock.ts';
 
 /** Spreads work out to a rate, in a second. */
-export class Pace {
+export class RateLimiter {
   private due = 0;
 
   constructor(

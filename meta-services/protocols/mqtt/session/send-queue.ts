@@ -1,8 +1,7 @@
 import type { Consumer, Consumption, Delivery, Queue, QueueOptions, TocsinEvent } from '../../../../sdk/internal.ts';
-import type { Client } from '../client.ts';
 import { qosOf } from '../sender.ts';
 import { PUBACK, PUBCOMP, PUBREC, PUBREL, type Step } from '../wire/codes.ts';
-import type { MqttSession } from './session.ts';
+import type { SessionClient, SessionContext } from './contracts.ts';
 
 /** What waits in the queue beside an event: the flags of its PUBLISH, and then its subscription identifiers. */
 export type Note = [flags: number, ...subscriptionIds: number[]];
@@ -13,22 +12,22 @@ export const LAST_PACKET_ID = 65_535;
  * The events on their way to one session's client. While the client keeps up they go straight to its connection, and
  * there is no queue at all. This one ends with the connection, so it never has to send anything twice.
  */
-export class Outbox implements Consumer {
-  protected client: Client | undefined;
+export class SendQueue implements Consumer {
+  protected client: SessionClient | undefined;
   protected queue: Queue | undefined;
   /** By packet id, the step that is due from the client on this connection. */
   protected readonly awaited = new Map<number, Step>();
   private consumption: Consumption | undefined;
   private lastId = 0;
 
-  constructor(protected readonly session: MqttSession) {}
+  constructor(protected readonly session: SessionContext) {}
 
   /** Whether an event would have to wait for no other. */
   get isClear(): boolean {
     return !this.queue?.size && this.isReady();
   }
 
-  attach(client: Client): void {
+  attach(client: SessionClient): void {
     this.client = client;
   }
 
@@ -119,7 +118,7 @@ export class Outbox implements Consumer {
   protected release(id: number): void {
     this.awaited.set(id, PUBCOMP);
     // Once the client has this it forgets the id, so a crash must not bring the PUBLISH back: [MQTT-4.3.3-6].
-    this.client!.step(PUBREL, id, this.session.ledger?.saved());
+    this.client!.step(PUBREL, id, this.session.store?.saved());
   }
 
   protected finish(id: number): void {

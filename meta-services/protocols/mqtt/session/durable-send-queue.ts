@@ -1,9 +1,8 @@
 import type { Delivery, Disposable, QueueOptions, TocsinEvent } from '../../../../sdk/internal.ts';
-import type { Client } from '../client.ts';
 import { DUPLICATE, qosOf } from '../sender.ts';
-import type { Ledger, SentRecord } from './ledger.ts';
-import { LAST_PACKET_ID, Outbox, type Note } from './outbox.ts';
-import type { MqttSession } from './session.ts';
+import type { SessionClient, SessionContext } from './contracts.ts';
+import type { SessionStore, SentRecord } from './session-store.ts';
+import { LAST_PACKET_ID, SendQueue, type Note } from './send-queue.ts';
 
 /** The bodies of unacknowledged deliveries stay in memory, up to this much for one session. */
 const MAX_HELD_BYTES = 16 * 2 ** 20;
@@ -19,8 +18,8 @@ interface Flight extends SentRecord {
   mayGo: boolean;
 }
 
-/** The outbox of a persistent session. What has QoS 1 or 2 goes by way of the disk, and stays there until it is answered. */
-export class DurableOutbox extends Outbox {
+/** The send queue of a persistent session. What has QoS 1 or 2 goes by way of the disk, and stays there until it is answered. */
+export class DurableSendQueue extends SendQueue {
   /** By packet id, oldest first. */
   private readonly flights = new Map<number, Flight>();
   /** By position, those from before a restart whose events are still in the queue. */
@@ -33,8 +32,8 @@ export class DurableOutbox extends Outbox {
   private retry: Disposable | undefined;
 
   constructor(
-    session: MqttSession,
-    private readonly ledger: Ledger,
+    session: SessionContext,
+    private readonly store: SessionStore,
   ) {
     super(session);
   }
@@ -53,7 +52,7 @@ export class DurableOutbox extends Outbox {
   }
 
   /** Takes up each exchange where it was, under its own id and in its old order: [MQTT-4.4.0-1], [MQTT-4.6.0-1]. */
-  override attach(client: Client): void {
+  override attach(client: SessionClient): void {
     super.attach(client);
     for (const flight of this.flights.values()) {
       if (flight.released) super.release(flight.id);
@@ -106,7 +105,7 @@ export class DurableOutbox extends Outbox {
   }
 
   override destroy(): void {
-    for (const id of this.flights.keys()) this.ledger.delete('sent', id);
+    for (const id of this.flights.keys()) this.store.delete('sent', id);
     super.destroy();
   }
 
@@ -130,7 +129,7 @@ export class DurableOutbox extends Outbox {
   protected override finish(id: number): void {
     this.letGo(this.flights.get(id)!);
     this.flights.delete(id);
-    this.ledger.delete('sent', id);
+    this.store.delete('sent', id);
     super.finish(id);
   }
 
@@ -148,7 +147,7 @@ export class DurableOutbox extends Outbox {
   }
 
   private record({ id, position, qos, released }: Flight): void {
-    this.ledger.put('sent', id, { id, position, qos, released });
+    this.store.put('sent', id, { id, position, qos, released });
   }
 
   private pump(): void {
@@ -191,7 +190,7 @@ export class DurableOutbox extends Outbox {
     // The rest of this turn's deliveries share the commit.
     await Promise.resolve();
     const waiting = [...this.unsent];
-    const isSaved = await this.ledger.saved().then(
+    const isSaved = await this.store.saved().then(
       () => true,
       () => false,
     );

@@ -1,6 +1,16 @@
-import { NotFoundError, quote, type Delivery } from '../../../sdk/internal.ts';
+import { NotFoundError, quote, type Consumption, type Delivery } from '../../../sdk/internal.ts';
 import { escapeValue, requiredHeader, type Frame, type Version } from './frame.ts';
-import type { Outlet } from './outlet.ts';
+import type { Request } from './request.ts';
+
+/** The subscription that a delivery went to. */
+export interface Receiver {
+  readonly request: Request;
+  readonly isEnded: boolean;
+  readonly isDurable: boolean;
+  readonly consumption: Consumption | undefined;
+  /** The oldest first. */
+  owed: Set<Owed>;
+}
 
 /** A delivery for which the client owes an ACK or a NACK. */
 export interface Owed {
@@ -8,12 +18,12 @@ export interface Owed {
   readonly number: number;
   /** What the client will call it. */
   readonly key: string;
-  readonly outlet: Outlet;
+  readonly outlet: Receiver;
   readonly delivery: Delivery;
 }
 
 /** What one connection has not acknowledged. 1.2 names a delivery by its `ack` header, and the others by `message-id`. */
-export class Ledger {
+export class InFlightWindow {
   /** Before 1.2 a key can stand for several: two subscriptions get one event, or a publisher repeats an id. */
   private readonly byKey = new Map<string, Owed[]>();
   private issued = 0;
@@ -21,7 +31,7 @@ export class Ledger {
   constructor(private readonly version: Version) {}
 
   /** Gives the header line that the MESSAGE needs for it. */
-  enter(outlet: Outlet, delivery: Delivery): string {
+  enter(outlet: Receiver, delivery: Delivery): string {
     const { version } = this;
     const number = ++this.issued;
     const { id } = delivery.event;

@@ -11,10 +11,10 @@ export interface OfflineStore {
 }
 
 /**
- * Commits changes in groups. What an event does to the detectors and to the outbox is changed in one turn, and so is
+ * Commits changes in groups. What an event does to the detectors and to the send queue is changed in one turn, and so is
  * on disk together or not at all: after a crash nothing has to be replayed, and no match is made twice.
  */
-export class Ledger {
+export class StateStore {
   /** Emitted just before a commit, for state that is too costly to write at each change. */
   readonly collecting = new Signal();
   private changes = new Map<string, string | undefined>();

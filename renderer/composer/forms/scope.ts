@@ -1,8 +1,8 @@
 import type { FieldSamples } from '../../../broker/features/analysis/api/index.ts';
 import { elementAt, findTag, isName, printName, type Element } from '../../../engine/language/index.ts';
-import type { Surroundings } from '../../draft/context.ts';
+import type { ComposerState } from '../../draft/context.ts';
 import { filtersIn, isPattern, type Path } from '../../draft/edits.ts';
-import type { Reach } from './condition-rows.ts';
+import type { Scope } from './condition-rows.ts';
 
 /** The nodes that have an alias, from this one down. A topic that is a plain word is one. */
 function aliasesIn(node: Element): [string, Element][] {
@@ -29,11 +29,11 @@ const computed = (name: string, spread?: FieldSamples['spread']): FieldSamples =
 });
 
 /** The fields and aliases that the expressions of the element at `path` can read. Its own events' fields come first. */
-export function reachAt(
+export function scopeAt(
   root: Element,
   path: Path,
-  { fields: seen, vocabulary }: Pick<Surroundings, 'fields' | 'vocabulary'>,
-): Reach {
+  { fields: seen, vocabulary }: Pick<ComposerState, 'fields' | 'vocabulary'>,
+): Scope {
   const inPattern = path.length > 0 && isPattern(root.children[path[0]!]!);
   const node = inPattern ? elementAt(root, path)! : (root.children.find(isPattern) ?? root);
   const fieldsOf = (from: Element): FieldSamples[] => [

@@ -1,7 +1,7 @@
 const NOTHING: Buffer = Buffer.alloc(0);
 
 /** Holds the start of something that spans chunks. Its room doubles, so bytes that trickle in cost linear time. */
-export class Gatherer {
+export class GrowingBuffer {
   length = 0;
   private buffer = NOTHING;
 

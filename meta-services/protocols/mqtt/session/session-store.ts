@@ -1,7 +1,14 @@
 /** What of a session is on disk, apart from the events in its queue. */
 import type { Principal, Storage } from '../../../../sdk/internal.ts';
-import type { Message } from '../wire/read.ts';
-import type { Terms } from './subscriber.ts';
+import type { FilterRequest, Message } from '../wire/read.ts';
+
+/** What a client asked for with one topic filter. */
+export interface SubscriptionOptions extends Omit<FilterRequest, 'retainHandling'> {
+  /** The subscription identifier. */
+  id?: number | undefined;
+  selector?: string | undefined;
+  format?: string | undefined;
+}
 
 /** With its body in Base64. */
 export type Will = Omit<Message, 'body'> & { body: string };
@@ -28,7 +35,7 @@ export interface SentRecord {
 }
 
 interface Entries {
-  filters: Terms;
+  filters: SubscriptionOptions;
   sent: SentRecord;
   /** The packet id of a QoS 2 publish that awaits its PUBREL. */
   received: number;
@@ -41,7 +48,7 @@ export const SESSIONS = 'sessions';
 const SEPARATOR = '\0';
 
 /** One persistent session's entries. Each is a document of its own, so that a change writes no more than itself. */
-export class Ledger {
+export class SessionStore {
   constructor(
     private readonly storage: Storage,
     private readonly clientId: string,

@@ -8,7 +8,7 @@ interface Batch {
 }
 
 /** Keeps a client's acknowledgements in order while some of them wait for the disk: [MQTT-4.6.0-2], [MQTT-4.6.0-3]. */
-export class ReplyLine {
+export class ReplyQueue {
   size = 0;
   private readonly batches: Batch[] = [];
 

@@ -4,7 +4,7 @@ import type { Endpoint } from './configuration.ts';
 import { dial, type Login } from './connection.ts';
 
 /** What all the queues of the bus share. */
-export interface Surroundings {
+export interface BusContext {
   readonly context: BrokerContext;
   readonly session: Session;
   readonly login: Login;
@@ -16,7 +16,7 @@ export interface Surroundings {
 
 /** Keeps an endpoint's connections up. `check` throws if there is no point in connecting yet. */
 export function openLines(
-  { context, login, delay }: Surroundings,
+  { context, login, delay }: BusContext,
   endpoint: Endpoint,
   use: (client: Client, down: (reason: unknown) => void) => Disposable,
   check?: () => void,
