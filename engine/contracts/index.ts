@@ -1,7 +1,6 @@
 /** The language, events, and the contracts of adapters, filters, operators and detectors. */
 export * from '../language/index.ts';
 export * from './adapter.ts';
-export * from './back-off.ts';
 export * from './bag.ts';
 export * from './content.ts';
 export * from './detector.ts';

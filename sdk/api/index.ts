@@ -1,9 +1,9 @@
 /** What a caller of the broker needs: the console, the client, and the protocols that carry calls. */
-export * from '../../engine/contracts/back-off.ts';
 export * from '../../engine/contracts/errors.ts';
 export * from '../../engine/contracts/shapes.ts';
 export * from './account-shapes.ts';
 export * from './api.ts';
+export * from './back-off.ts';
 export * from './call-spec.ts';
 export * from './calls.ts';
 export * from './cluster-calls.ts';
