@@ -5,7 +5,7 @@ import { STDIN, fileName, type Source } from './bytes.ts';
 import { lastWritten } from './calendar.ts';
 import { FieldFinder } from './fields.ts';
 import { withoutMargins } from './margins.ts';
-import { type Batches, type FileRecord, type ReadOptions, type Remark } from './record.ts';
+import type { Batches, FileRecord, ReadOptions, Remark } from './record.ts';
 import { readRecords } from './records.ts';
 import { RepeatedHour } from './repeated-hour.ts';
 import { settle, type Question } from './settle.ts';

@@ -5,7 +5,7 @@ import { spellNumbers } from './cells.ts';
 import { MAX_FILE_BYTES } from './choices.ts';
 import { readDateText } from './date-text.ts';
 import { withoutMargins } from './margins.ts';
-import { type Message, type ReadOptions, type Remark } from './record.ts';
+import type { Message, ReadOptions, Remark } from './record.ts';
 import { readRecords } from './records.ts';
 import { isValue } from './rows.ts';
 
