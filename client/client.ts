@@ -24,7 +24,7 @@ import type { Parts } from './parts.ts';
 import { StateStore, type OfflineStore } from './publisher/state-store.ts';
 import { Publisher } from './publisher/publisher.ts';
 import { StandingRequests } from './standing-requests.ts';
-import { Subscriber, type SubscribeOptions } from './subscriber/subscriber.ts';
+import { Subscriber, type PutOptions, type SubscribeOptions } from './subscriber/subscriber.ts';
 import type { Transport } from './transport.ts';
 import { abortable, deferred } from './waiting.ts';
 
@@ -178,12 +178,25 @@ export class Client extends EventChannel {
   }
 
   /** Checks a subscription, stores it at the broker, and gives its id. */
-  async put(text: string, options: { id?: string; signal?: AbortSignal } = {}): Promise<string> {
+  async put(text: string, options: PutOptions = {}): Promise<string> {
     return (await this.proxies.subscriber.put(text, options)).id;
   }
 
-  async delete(subscription: string, { signal }: { signal?: AbortSignal } = {}): Promise<void> {
-    await this.connection.request('stored-delete', { subscription }, signal);
+  /** A stored subscription as XML, and the revision to give as `ifRevision` when it is changed or deleted. */
+  async get(
+    subscription: string,
+    { signal }: { signal?: AbortSignal } = {},
+  ): Promise<{ text: string; revision: number }> {
+    const { text, revision } = await this.connection.request<{ text: string; revision: number }>(
+      'stored-get',
+      { subscription },
+      signal,
+    );
+    return { text, revision };
+  }
+
+  async delete(subscription: string, { ifRevision, signal }: Omit<PutOptions, 'id'> = {}): Promise<void> {
+    await this.connection.request('stored-delete', { subscription, ifRevision }, signal);
   }
 
   /** The matches of a stored subscription from now on, or from `after` the one with that id. */

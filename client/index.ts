@@ -5,6 +5,7 @@ export {
   InputError,
   LimitError,
   NotFoundError,
+  PreconditionError,
   TocsinError,
   TooLargeError,
   UnauthorizedError,
@@ -26,4 +27,4 @@ export type { OfflineStore } from './publisher/state-store.ts';
 export type { PublishOptions } from './publisher/publisher.ts';
 export type { Supplier, SupplyOptions } from './publisher/supplier.ts';
 export type { PullConsumer, PullOptions } from './subscriber/pull-consumer.ts';
-export type { EventsOptions, SubscribeOptions } from './subscriber/subscriber.ts';
+export type { EventsOptions, PutOptions, SubscribeOptions } from './subscriber/subscriber.ts';

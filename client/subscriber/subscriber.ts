@@ -31,9 +31,15 @@ export interface EventsOptions extends FeedOptions {
   at?: 'broker' | 'subscriber';
 }
 
-export interface SubscribeOptions extends FeedOptions {
+export interface PutOptions {
   /** For a text that has no id. */
   id?: string;
+  /** The revision that the stored one must still have, or null if there must be none. If not, it is a `PreconditionError`. */
+  ifRevision?: number | null;
+  signal?: AbortSignal;
+}
+
+export interface SubscribeOptions extends FeedOptions, Omit<PutOptions, 'signal'> {
   /** `broker` stores it there. With `subscriber` it runs in this client, and ends with the feed. */
   at?: 'broker' | 'subscriber';
 }
@@ -92,9 +98,9 @@ export class Subscriber {
   }
 
   /** Checks and stores a subscription. Gives its id, and the position of its matches from before that. */
-  async put(text: string, options: Pick<SubscribeOptions, 'id' | 'signal'>): Promise<{ id: string; after: string }> {
+  async put(text: string, options: PutOptions): Promise<{ id: string; after: string }> {
     const { connection } = this.parts;
-    const { signal } = options;
+    const { signal, ifRevision } = options;
     const { id, root } = await this.read(text, options.id, signal);
     if (options.id === undefined && root.attributes.id === undefined)
       throw new InputError('A stored subscription needs an id. Write one in it, or give the option id.');
@@ -105,7 +111,7 @@ export class Subscriber {
         if (error instanceof ConnectionLostError) throw error;
         return { after: '' };
       });
-    await connection.request('stored-put', { subscription: id, text }, signal);
+    await connection.request('stored-put', { subscription: id, text, ifRevision }, signal);
     return { id, after };
   }
 

@@ -12,6 +12,8 @@ export interface ProblemDetails {
   problems?: Problem[];
   /** For a stop that would break something: the ids of those subscriptions and services. */
   affected?: { subscriptions: string[]; services: string[] };
+  /** For a precondition that does not hold: the revision that the thing has now, or null if it does not exist. */
+  revision?: string | number | null;
 }
 
 type Extras = Omit<ProblemDetails, 'status' | 'title' | 'detail'>;
@@ -55,6 +57,12 @@ export class ConflictError extends TocsinError {
   override readonly title = 'Conflict';
 }
 
+/** A save or a delete was based on a revision that is not the stored one. Nothing was changed. */
+export class PreconditionError extends TocsinError {
+  override readonly status = 412;
+  override readonly title = 'Precondition failed';
+}
+
 export class TooLargeError extends TocsinError {
   override readonly status = 413;
   override readonly title = 'Too large';
@@ -78,6 +86,7 @@ const CLASSES = new Map<number, typeof TocsinError>([
   [403, ForbiddenError],
   [404, NotFoundError],
   [409, ConflictError],
+  [412, PreconditionError],
   [413, TooLargeError],
   [429, LimitError],
   [503, UnavailableError],

@@ -14,6 +14,7 @@ export * from './event-shapes.ts';
 export * from './link-calls.ts';
 export * from './proxy-shapes.ts';
 export * from './recipient-shapes.ts';
+export * from './revision.ts';
 export * from './service-calls.ts';
 export * from './service-shapes.ts';
 export * from './sign-in.ts';

@@ -1,6 +1,7 @@
 /** The calls about the life cycle and the settings of meta-services. */
 import { z } from 'zod';
 import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
+import { conditional, revised } from './revision.ts';
 import { ServiceInfo } from './service-shapes.ts';
 import { SERVICE_KINDS } from './values.ts';
 
@@ -11,6 +12,7 @@ export const SettingsInfo = z.object({
   values: values.describe('Those that are set. A secret is replaced by a placeholder'),
   pinned: z.array(z.string()).describe('The names that a command-line flag sets, which cannot be changed here'),
   changed: z.array(z.string()).describe('The names that were set here, and not by the configuration file'),
+  ...revised,
 });
 export type SettingsInfo = z.infer<typeof SettingsInfo>;
 
@@ -89,7 +91,7 @@ export const SERVICE_CALLS = {
     wipes: true,
     unlogged: ['values'],
     http: { method: 'PUT', path: '/api/settings/{id}' },
-    input: byId.extend({ values }),
+    input: byId.extend({ values, ...conditional }),
     output: SettingsInfo,
   },
 } as const satisfies Record<string, CallSpec>;

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { Match } from '../../engine/contracts/index.ts';
 import { byId, limit, nothing, type CallSpec } from './call-spec.ts';
+import { conditional } from './revision.ts';
 import { ProblemShape, SubscriptionInfo, SubscriptionState } from './subscription-shapes.ts';
 
 export const SUBSCRIPTION_CALLS = {
@@ -43,6 +44,7 @@ export const SUBSCRIPTION_CALLS = {
     changes: true,
     http: { method: 'PUT', path: '/api/subscriptions/{id}', textBody: 'text', createdWhen: 'created' },
     input: byId.extend({
+      ...conditional,
       text: z.string(),
       paused: z.boolean().optional().describe('If left out, a new one runs and a stored one stays as it is'),
     }),
@@ -54,7 +56,7 @@ export const SUBSCRIPTION_CALLS = {
     topics: { id: 'changedSubscription' },
     changes: true,
     http: { method: 'DELETE', path: '/api/subscriptions/{id}' },
-    input: byId,
+    input: byId.extend(conditional),
     output: byId,
   },
   'subscriptions.pause': {

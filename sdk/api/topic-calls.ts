@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { limit, nothing, type CallSpec } from './call-spec.ts';
 import { Advertisement, EventType, Rejection } from './event-shapes.ts';
+import { conditional, revised } from './revision.ts';
 
 const byTopic = z.strictObject({ topic: z.string() });
 
@@ -12,7 +13,7 @@ export const TOPIC_CALLS = {
     topics: 'readable',
     http: { method: 'GET', path: '/api/types' },
     input: nothing,
-    output: z.array(EventType),
+    output: z.array(EventType.extend(revised)),
   },
   'types.put': {
     summary: "Declares a topic's fields. From then on an event that does not fit is rejected",
@@ -20,8 +21,8 @@ export const TOPIC_CALLS = {
     topics: { topic: 'declaration' },
     changes: true,
     http: { method: 'PUT', path: '/api/types' },
-    input: EventType,
-    output: EventType,
+    input: EventType.extend(conditional),
+    output: EventType.extend(revised),
   },
   'types.delete': {
     summary: 'Removes a declared type',
@@ -29,7 +30,7 @@ export const TOPIC_CALLS = {
     topics: { topic: 'declaration' },
     changes: true,
     http: { method: 'DELETE', path: '/api/types' },
-    input: byTopic,
+    input: byTopic.extend(conditional),
     output: byTopic,
   },
   'advertisements.list': {

@@ -1,6 +1,6 @@
 /** The calls about the topics whose history is kept on disk. */
 import { z } from 'zod';
-import { nothing, type CallSpec } from '../../../sdk/api/index.ts';
+import { conditional, nothing, revised, type CallSpec } from '../../../sdk/api/index.ts';
 
 export const KeptTopic = z.strictObject({
   topic: z.string().describe('A topic filter'),
@@ -23,6 +23,7 @@ export const HISTORY_CALLS = {
     input: nothing,
     output: z.array(
       KeptTopic.extend({
+        ...revised,
         count: z.number().optional().describe('For those who may read every topic'),
         bytes: z.number().optional(),
       }),
@@ -35,8 +36,8 @@ export const HISTORY_CALLS = {
     changes: true,
     urgent: true,
     http: { method: 'PUT', path: '/api/history' },
-    input: KeptTopic,
-    output: KeptTopic,
+    input: KeptTopic.extend(conditional),
+    output: KeptTopic.extend(revised),
   },
   'history.delete': {
     summary: "Stops keeping a topic's history, and deletes what was kept",
@@ -45,7 +46,7 @@ export const HISTORY_CALLS = {
     changes: true,
     urgent: true,
     http: { method: 'DELETE', path: '/api/history' },
-    input: byTopic,
+    input: byTopic.extend(conditional),
     output: byTopic,
   },
 } as const satisfies Record<string, CallSpec>;

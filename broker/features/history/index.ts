@@ -21,14 +21,13 @@ export const history: Feature = {
             rights.readsAll ? { ...rule, count, bytes } : rights.subscribe.hasSomeOf(rule.topic) ? rule : [],
           ),
 
-        'history.put'(topic) {
+        'history.put'({ ifRevision, ...topic }) {
           checkTopicFilter(topic.topic);
-          kept.put(topic);
-          return topic;
+          return kept.put(topic, ifRevision);
         },
 
-        'history.delete'({ topic }) {
-          kept.delete(topic);
+        'history.delete'({ topic, ifRevision }) {
+          kept.delete(topic, ifRevision);
           return { topic };
         },
       },

@@ -8,6 +8,8 @@ import {
   quote,
   type Disposable,
   type Interest,
+  type Precondition,
+  type Revised,
   type TocsinEvent,
 } from '../../../sdk/internal.ts';
 import type { ArchiveRange } from '../../kernel/extension.ts';
@@ -45,20 +47,24 @@ export class KeptHistory {
     return this;
   }
 
-  async list(): Promise<(KeptTopic & LogSize)[]> {
+  async list(): Promise<(Revised<KeptTopic> & LogSize)[]> {
     const sizes = await this.store.sizes(PREFIX);
     return [...this.rules.values()].map(({ kept }) => ({
       ...kept,
+      revision: this.stored.revisionOf(kept.topic),
       ...(sizes.get(PREFIX + kept.topic) ?? { count: 0, bytes: 0 }),
     }));
   }
 
-  put(kept: KeptTopic): void {
+  put(kept: KeptTopic, ifRevision?: Precondition): Revised<KeptTopic> {
+    this.stored.refuseIfStale(kept.topic, ifRevision);
     this.stored.put(kept.topic, kept);
+    return { ...kept, revision: this.stored.revisionOf(kept.topic) };
   }
 
-  delete(topic: string): void {
+  delete(topic: string, ifRevision?: Precondition): void {
     if (!this.stored.find(topic)) throw new NotFoundError(`No history is kept for ${quote(topic)}.`);
+    this.stored.refuseIfStale(topic, ifRevision);
     this.stored.delete(topic);
     this.store.truncate(PREFIX + topic);
   }

@@ -1,11 +1,12 @@
 /** The calls about the tables that `lookup` reads. */
 import { z } from 'zod';
 import { nothing, type CallSpec } from '../../../sdk/api/call-spec.ts';
-import { Table } from '../../../sdk/api/index.ts';
+import { Table, conditional, revised } from '../../../sdk/api/index.ts';
 
 const byName = z.strictObject({ name: z.string() });
 const Cell = z.union([z.string(), z.number(), z.boolean(), z.null()]);
-const TableInfo = z.object({ name: z.string(), columns: Table.shape.columns, rowCount: z.number() });
+const TableInfo = z.object({ name: z.string(), columns: Table.shape.columns, rowCount: z.number(), ...revised });
+const changing = byName.extend(conditional);
 
 export const TABLE_CALLS = {
   'tables.list': {
@@ -22,7 +23,7 @@ export const TABLE_CALLS = {
     topics: 'none',
     http: { method: 'GET', path: '/api/tables/{name}' },
     input: byName,
-    output: Table,
+    output: Table.extend(revised),
   },
   'tables.page': {
     summary: 'Some rows of a lookup table, from one on',
@@ -30,7 +31,7 @@ export const TABLE_CALLS = {
     topics: 'none',
     http: { method: 'GET', path: '/api/tables/{name}/rows' },
     input: byName.extend({ from: z.int().min(0).default(0) }),
-    output: Table.extend({ rowCount: z.number(), revision: z.string().describe('Differs once the table has changed') }),
+    output: Table.extend({ rowCount: z.number(), ...revised }),
   },
   'tables.import': {
     summary: 'Stores a lookup table given as CSV, xlsx or JSON records. The first column is the key',
@@ -38,7 +39,7 @@ export const TABLE_CALLS = {
     topics: { name: 'table' },
     changes: true,
     http: { method: 'PUT', path: '/api/tables/{name}', textBody: 'text', bytesBody: 'file' },
-    input: byName.extend({
+    input: changing.extend({
       text: z.string().optional(),
       file: z.string().optional().describe("Or a file's bytes, in base64"),
     }),
@@ -51,7 +52,7 @@ export const TABLE_CALLS = {
     changes: true,
     unlogged: ['rows'],
     http: { method: 'PUT', path: '/api/tables/{name}/rows' },
-    input: byName.extend({ columns: z.array(z.string().min(1)).min(1).max(1000), rows: z.array(z.array(Cell)) }),
+    input: changing.extend({ columns: z.array(z.string().min(1)).min(1).max(1000), rows: z.array(z.array(Cell)) }),
     output: TableInfo,
   },
   'tables.edit': {
@@ -60,7 +61,7 @@ export const TABLE_CALLS = {
     topics: { name: 'table' },
     changes: true,
     http: { method: 'POST', path: '/api/tables/{name}/rows' },
-    input: byName.extend({ put: z.array(z.array(Cell)).default([]), delete: z.array(Cell).default([]) }),
+    input: changing.extend({ put: z.array(z.array(Cell)).default([]), delete: z.array(Cell).default([]) }),
     output: TableInfo,
   },
   'tables.delete': {
@@ -70,7 +71,7 @@ export const TABLE_CALLS = {
     changes: true,
     wipes: true,
     http: { method: 'DELETE', path: '/api/tables/{name}' },
-    input: byName,
+    input: changing,
     output: byName,
   },
 } as const satisfies Record<string, CallSpec>;

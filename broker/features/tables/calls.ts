@@ -1,6 +1,14 @@
-import { randomUUID } from 'node:crypto';
 import { MAX_TABLE_ROWS } from '../../../engine/detection/tables.ts';
-import { InputError, NAME_RULE, isName, pageOfTable, quote, type Table } from '../../../sdk/internal.ts';
+import {
+  InputError,
+  NAME_RULE,
+  isName,
+  pageOfTable,
+  quote,
+  type Output,
+  type Precondition,
+  type Table,
+} from '../../../sdk/internal.ts';
 import type { CallsOf } from '../../kernel/control/handlers.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import type { Collection } from '../../kernel/store/collection.ts';
@@ -12,17 +20,16 @@ export function tableCalls(
   tables: Collection<Table>,
   { pipeline, subscriptions, extensions }: Pick<Kernel, 'extensions' | 'pipeline' | 'subscriptions'>,
 ): CallsOf<'tables'> {
-  // A change puts a new object in a table's place.
-  const revisions = new WeakMap<Table, string>();
-
-  const describe = (name: string): { name: string; columns: string[]; rowCount: number } => ({
+  const describe = (name: string): Output<'tables.put'> => ({
     name,
     columns: tables.get(name).columns,
     rowCount: tables.get(name).rows.length,
+    revision: tables.revisionOf(name),
   });
 
   /** A replay must read the table that the events met, so the journal is emptied with each change. */
-  function change(name: string, next: Table | undefined): void {
+  function change(name: string, next: Table | undefined, ifRevision?: Precondition): void {
+    tables.refuseIfStale(name, ifRevision);
     const old = tables.find(name);
     // Most changes are to rows, and need no look at the subscriptions.
     if (old && old.columns.join() !== next?.columns.join())
@@ -42,23 +49,18 @@ export function tableCalls(
     });
   }
 
-  function put(name: string, table: Table): ReturnType<typeof describe> {
+  function put(name: string, table: Table, ifRevision?: Precondition): Output<'tables.put'> {
     if (!isName(name)) throw new InputError(`${quote(name)} is not a name. ${NAME_RULE}`);
-    change(name, table);
+    change(name, table, ifRevision);
     return describe(name);
   }
 
   return {
     'tables.list': () => tables.keys.map(describe),
-    'tables.get': ({ name }) => tables.get(name),
+    'tables.get': ({ name }) => ({ ...tables.get(name), revision: tables.revisionOf(name) }),
+    'tables.page': ({ name, from }) => ({ ...pageOfTable(tables.get(name), from), revision: tables.revisionOf(name) }),
 
-    'tables.page'({ name, from }) {
-      const table = tables.get(name);
-      if (!revisions.has(table)) revisions.set(table, randomUUID());
-      return { ...pageOfTable(table, from), revision: revisions.get(table)! };
-    },
-
-    async 'tables.import'({ name, text, file }) {
+    async 'tables.import'({ name, text, file, ifRevision }) {
       if ((text === undefined) === (file === undefined)) throw new InputError('Give one of text and file.');
       // The file readers are large, and most brokers never need them.
       const { readLookupTable } = await import('../../../formats/files/lookup-table.ts');
@@ -68,18 +70,19 @@ export function tableCalls(
         MAX_TABLE_ROWS,
         ({ message }) => remarks.push(message),
       );
-      return { ...put(name, table), remarks };
+      return { ...put(name, table, ifRevision), remarks };
     },
 
-    async 'tables.put'({ name, columns, rows }) {
+    async 'tables.put'({ name, columns, rows, ifRevision }) {
       const { spellTypedNumbers } = await import('../../../formats/files/cells.ts');
       const table = { columns: columns.map(cellText), rows: rows.map((row) => row.map(cellText)) };
       spellTypedNumbers(table, table.rows);
-      return put(name, table);
+      return put(name, table, ifRevision);
     },
 
-    async 'tables.edit'({ name, put: changed, delete: removed }) {
+    async 'tables.edit'({ name, put: changed, delete: removed, ifRevision }) {
       const { spellTypedNumbers } = await import('../../../formats/files/cells.ts');
+      tables.refuseIfStale(name, ifRevision);
       const { columns, rows } = tables.get(name);
       const typed = changed.map((row) => row.map(cellText));
       const byKey = new Map([...rows, ...typed].map((row) => [row[0]?.trim(), row]));
@@ -89,9 +92,9 @@ export function tableCalls(
       return put(name, table);
     },
 
-    'tables.delete'({ name }) {
+    'tables.delete'({ name, ifRevision }) {
       tables.get(name);
-      change(name, undefined);
+      change(name, undefined, ifRevision);
       return { name };
     },
   };

@@ -6,6 +6,8 @@ import {
   ROLES,
   TextError,
   closest,
+  isConditional,
+  isRecord,
   parseExpression,
   quote,
   suggest,
@@ -75,6 +77,16 @@ function describeIssue(issue: z.core.$ZodIssue, { input }: CallSpec): string {
   return `There is no parameter ${quote(issue.keys[0]!)}. ${suggest(issue.keys[0]!, Object.keys(input.shape))}`;
 }
 
+/**
+ * A thing may be sent back as it was given out. Its `revision` is then no precondition, since programs that know nothing
+ * of revisions send back old ones, and those of other things.
+ */
+function withoutRevision(input: unknown): unknown {
+  if (!isRecord(input)) return input;
+  const { revision: _, ...rest } = input;
+  return rest;
+}
+
 /** The checked input, if there is such a call and this role may make it. */
 export function admitRole(
   specs: Readonly<Record<string, CallSpec>>,
@@ -89,7 +101,7 @@ export function admitRole(
   }
   if (!ROLES.includes(spec.role) || ROLES.indexOf(role) < ROLES.indexOf(spec.role))
     throw new ForbiddenError(`This needs the role ${spec.role}, and yours is ${role}. Ask an admin.`);
-  const { data, error } = spec.input.safeParse(input ?? {});
+  const { data, error } = spec.input.safeParse((isConditional(spec) ? withoutRevision(input) : input) ?? {});
   if (error) throw new InputError(describeIssue(error.issues[0]!, spec));
   return data as never;
 }

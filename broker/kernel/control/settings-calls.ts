@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Kernel } from '../kernel.ts';
-import { InputError, messageOf, z, type SettingsInfo } from '../../../sdk/internal.ts';
+import { InputError, messageOf, z, type Precondition, type SettingsInfo } from '../../../sdk/internal.ts';
 import { maskSecrets, restoreSecrets } from '../services/secrets.ts';
 import { LIMITS, type Values } from '../services/setting-sources.ts';
 import { Turns } from '../services/turns.ts';
+import { refuseIfStale, revisionOf } from '../store/revision.ts';
 import type { CallsOf } from './handlers.ts';
 
 type Parts = Pick<Kernel, 'choices' | 'configuration' | 'log' | 'services' | 'settings'>;
@@ -15,11 +16,14 @@ export function settingsCalls({ services, settings, choices, configuration, log 
 
   function describe(id: string): SettingsInfo {
     const schema = z.toJSONSchema(settings.schemaOf(id), { io: 'input', unrepresentable: 'any' });
+    const values = maskSecrets(settings.valuesOf(id), schema, (text) => hide(text) !== text) as Values;
     return {
       schema,
-      values: maskSecrets(settings.valuesOf(id), schema, (text) => hide(text) !== text) as Values,
+      values,
       pinned: Object.keys(settings.flagsOf(id)),
       changed: Object.keys(choices.settingsOf(id) ?? {}),
+      // A secret that is retyped here changes it. The file's secrets stay out, so that no guess can be tested against it.
+      revision: revisionOf([values, choices.settingsOf(id)]),
     };
   }
 
@@ -36,7 +40,8 @@ export function settingsCalls({ services, settings, choices, configuration, log 
     return Object.fromEntries(Object.entries(values).filter(([name, value]) => !isDeepStrictEqual(value, base[name])));
   }
 
-  async function put(id: string, given: Values): Promise<SettingsInfo> {
+  async function put(id: string, given: Values, ifRevision: Precondition | undefined): Promise<SettingsInfo> {
+    refuseIfStale('configuration of', id, ifRevision, () => describe(id).revision);
     const old = choices.settingsOf(id);
     choices.setSettings(id, choose(id, given));
     if (id === LIMITS || services.describe(id).state !== 'running') return describe(id);
@@ -53,6 +58,6 @@ export function settingsCalls({ services, settings, choices, configuration, log 
 
   return {
     'settings.get': ({ id }) => describe(resolve(id)),
-    'settings.put': ({ id, values }) => turns.take(() => put(resolve(id), values)),
+    'settings.put': ({ id, values, ifRevision }) => turns.take(() => put(resolve(id), values, ifRevision)),
   };
 }

@@ -8,12 +8,14 @@ import {
   printShorthand,
   type Match,
   type Outlet,
+  type Precondition,
   type Problem,
   type Show,
   type SubscriptionInfo,
 } from '../../../sdk/internal.ts';
 import { isVisible } from '../interact/subscription-rights.ts';
 import type { Kernel } from '../kernel.ts';
+import { refuseIfStale } from '../store/revision.ts';
 import { provenanceOfEntry, type Entry } from '../subscribe/manager.ts';
 import type { Caller, CallsOf } from './handlers.ts';
 
@@ -82,6 +84,9 @@ export function subscriptionCalls(kernel: Parts): Omit<CallsOf<'subscriptions'>,
   const { subscriptions, pipeline, limits, extensions } = kernel;
   const warningsOf = (text: string, { principal }: Caller): Problem[] =>
     extensions.flatMap((each) => each.warnings?.(text, principal) ?? []);
+  // The gate has turned away whoever may not see it, so a refusal here tells nothing that is hidden.
+  const refuseIfChanged = (id: string, expected: Precondition | undefined): void =>
+    refuseIfStale('subscription', id, expected, () => subscriptions.find(id)?.stored.revision);
 
   return {
     'subscriptions.list': (_input, caller) =>
@@ -99,8 +104,9 @@ export function subscriptionCalls(kernel: Parts): Omit<CallsOf<'subscriptions'>,
       return { problems: [...problems, ...warningsOf(text, caller)], drops };
     },
 
-    'subscriptions.put': ({ id, text, paused }, caller) =>
+    'subscriptions.put': ({ id, text, paused, ifRevision }, caller) =>
       pipeline.between(() => {
+        refuseIfChanged(id, ifRevision);
         const created = !subscriptions.find(id);
         if (created && subscriptions.size >= limits.maxSubscriptions) {
           throw new LimitError(
@@ -112,7 +118,8 @@ export function subscriptionCalls(kernel: Parts): Omit<CallsOf<'subscriptions'>,
         return { ...subscriptionInfo(entry), created, warnings };
       }),
 
-    'subscriptions.delete'({ id }) {
+    'subscriptions.delete'({ id, ifRevision }) {
+      refuseIfChanged(id, ifRevision);
       pipeline.between(() => subscriptions.delete(id));
       return { id };
     },

@@ -1,4 +1,4 @@
-import { topicFault, type Advertisement } from '../../../sdk/internal.ts';
+import { topicFault, type Advertisement, type Revised } from '../../../sdk/internal.ts';
 import type { Rights } from '../interact/rights.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Declaration } from '../publish/event-types.ts';
@@ -11,24 +11,36 @@ export function topicCalls({
   const visible = ({ subscribe }: Rights): Declaration[] =>
     types.all().filter(({ topic }) => subscribe.hasSomeOf(topic));
 
-  function declare<Declared extends Declaration>(declaration: Declared): Declared {
-    types.put(declaration);
-    return declaration;
-  }
-
-  function withdraw({ topic, source }: { topic: string; source?: string }): { topic: string } {
-    types.delete(topic, source);
-    return { topic };
-  }
+  const revised = (type: Declaration): Revised<Declaration> => ({ ...type, revision: types.revisionOf(type) });
 
   return {
-    'types.list': (_input, { rights }) => visible(rights).filter(({ source }) => source === undefined),
-    'types.put': declare,
-    'types.delete': withdraw,
+    'types.list': (_input, { rights }) =>
+      visible(rights)
+        .filter(({ source }) => source === undefined)
+        .map(revised),
+
+    'types.put'({ ifRevision, ...type }) {
+      types.put(type, ifRevision);
+      return revised(type);
+    },
+
+    'types.delete'({ topic, ifRevision }) {
+      types.delete(topic, undefined, ifRevision);
+      return { topic };
+    },
+
     'advertisements.list': (_input, { rights }) =>
       visible(rights).filter((each): each is Advertisement => each.source !== undefined),
-    'advertisements.put': declare,
-    'advertisements.delete': withdraw,
+
+    'advertisements.put'(advertisement) {
+      types.put(advertisement);
+      return advertisement;
+    },
+
+    'advertisements.delete'({ topic, source }) {
+      types.delete(topic, source);
+      return { topic };
+    },
 
     'rejections.list'({ limit }, { rights }) {
       // A body that could not be taken apart may hold events of any topic.

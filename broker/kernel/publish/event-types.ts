@@ -11,8 +11,10 @@ import {
   type DeclaredField,
   type EventInit,
   type EventOrigin,
+  type Precondition,
 } from '../../../sdk/internal.ts';
 import type { Collection, Collections } from '../store/collection.ts';
+import { refuseIfStale } from '../store/revision.ts';
 import { findMisfit } from './field-types.ts';
 
 export const OWN_TOPICS = '$tocsin/';
@@ -68,14 +70,19 @@ export class EventTypes {
     return this.byTopic.match(topic).flatMap((bySource) => bySource.get(undefined)?.fields ?? []);
   }
 
-  put(declaration: Declaration): void {
+  revisionOf({ topic, source }: Pick<Declaration, 'topic' | 'source'>): string {
+    return this.declarations.revisionOf(keyOf(topic, source));
+  }
+
+  put(declaration: Declaration, ifRevision?: Precondition): void {
     const { topic, source } = declaration;
     const fault = topicFilterFault(topic);
     if (fault) throw new InputError(`The topic ${quote(topic)} ${fault}.`);
+    this.refuseIfStale(topic, source, ifRevision);
     this.declarations.put(keyOf(topic, source), declaration);
   }
 
-  delete(topic: string, source?: string): void {
+  delete(topic: string, source?: string, ifRevision?: Precondition): void {
     if (!this.declarations.find(keyOf(topic, source))) {
       throw new NotFoundError(
         source === undefined
@@ -83,6 +90,7 @@ export class EventTypes {
           : `${quote(source)} has not advertised ${quote(topic)}.`,
       );
     }
+    this.refuseIfStale(topic, source, ifRevision);
     this.declarations.delete(keyOf(topic, source));
   }
 
@@ -108,5 +116,12 @@ export class EventTypes {
         if (misfit) throw new InputError(`The event does not fit ${what} for ${quote(declaration.topic)}: ${misfit}.`);
       }
     }
+  }
+
+  /** The collection's own refusal would name it by its key, which is JSON. */
+  private refuseIfStale(topic: string, source: string | undefined, expected: Precondition | undefined): void {
+    const present = (): string | undefined =>
+      this.declarations.find(keyOf(topic, source)) && this.revisionOf({ topic, source });
+    refuseIfStale('type of', topic, expected, present);
   }
 }

@@ -6,9 +6,11 @@ import {
   plural,
   quote,
   type Page,
+  type Precondition,
   type Storage,
 } from '../../../sdk/internal.ts';
 import { pageAmong, type Paging } from './paging.ts';
+import { refuseIfStale, revisionOf } from './revision.ts';
 
 export interface CollectionSpec<Item> {
   /** What it is stored under. */
@@ -28,6 +30,8 @@ export class Collection<Item> {
   readonly changed = new Signal<string>();
   private items = new Map<string, Item>();
   private sorted: string[] | undefined;
+  /** Each is worked out when it is first asked for, since an item may be a table of many megabytes. */
+  private readonly revisions = new Map<string, string>();
 
   constructor(
     private readonly storage: Storage,
@@ -70,6 +74,22 @@ export class Collection<Item> {
     );
   }
 
+  revisionOf(key: string): string {
+    if (!this.revisions.has(key)) this.revisions.set(key, revisionOf(this.get(key)));
+    return this.revisions.get(key)!;
+  }
+
+  /**
+   * Throws unless the item is as a caller expects. Call it in the turn of the write, before anything changes.
+   * `revise` is for an item of which callers see and save more, or less, than is stored here.
+   */
+  refuseIfStale(key: string, expected: Precondition | undefined, revise?: (item: Item) => string): void {
+    refuseIfStale(this.spec.noun, key, expected, () => {
+      const item = this.items.get(key);
+      return item === undefined ? undefined : (revise?.(item) ?? this.revisionOf(key));
+    });
+  }
+
   refuseUnlessRoom(count = 1): void {
     const { max, noun } = this.spec;
     if (this.items.size + count > max)
@@ -93,6 +113,7 @@ export class Collection<Item> {
     const old = this.items.get(key);
     this.spec.index?.(key, item, old);
     if (old === undefined || item === undefined) this.sorted = undefined;
+    this.revisions.delete(key);
     if (item === undefined) this.items.delete(key);
     else this.items.set(key, item);
     this.changed.emit(key);
@@ -101,6 +122,7 @@ export class Collection<Item> {
   /** Removes all its items at once, for when what owns it goes. Nobody is told. */
   destroy(): void {
     this.items.clear();
+    this.revisions.clear();
     this.sorted = undefined;
     this.storage.clear(this.spec.name);
   }

@@ -10,6 +10,7 @@ import {
 } from '../../../sdk/internal.ts';
 import { readBytes, readText } from './body.ts';
 import type { Exchange } from './exchange.ts';
+import { readPrecondition } from './preconditions.ts';
 
 export type Schema = z.core.JSONSchema.JSONSchema;
 
@@ -64,7 +65,7 @@ async function readBodyFields(exchange: Exchange, { http }: CallSpec): Promise<R
   return fields;
 }
 
-/** A call's input: the path's parameters, the query and the body, merged. */
+/** A call's input: the path's parameters, the query, the body and the precondition in its headers, merged. */
 export async function readInput(
   exchange: Exchange,
   spec: CallSpec,
@@ -74,5 +75,9 @@ export async function readInput(
   const body = await readBodyFields(exchange, spec);
   const clash = Object.keys(parameters).find((name) => Object.hasOwn(body, name) && body[name] !== parameters[name]);
   if (clash) throw new InputError(`The address and the body give different values for ${clash}. Give it once.`);
-  return { ...body, ...parameters };
+  const input = { ...body, ...parameters };
+  const ifRevision = readPrecondition(exchange.request.headers, spec);
+  if (ifRevision === undefined) return input;
+  if ('ifRevision' in input) throw new InputError('A header and ifRevision both give a precondition. Give it once.');
+  return { ...input, ifRevision };
 }

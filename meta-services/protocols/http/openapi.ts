@@ -1,12 +1,15 @@
-import { ProblemShape, STREAMS, z, type ApiHost, type CallSpec } from '../../../sdk/internal.ts';
+import { ProblemShape, STREAMS, isConditional, z, type ApiHost, type CallSpec } from '../../../sdk/internal.ts';
 import { PROBLEM_TYPE } from './exchange.ts';
 import { inputSchema, type Schema } from './input.ts';
+import { hasTag } from './preconditions.ts';
 import { PublishQuery } from './publish.ts';
 
 type Part = Record<string, unknown>;
 
 const TEXT = { type: 'string' };
 const REFUSAL = { $ref: '#/components/responses/Refusal' };
+const STALE = { $ref: '#/components/responses/Stale' };
+const TAGGED = { headers: { ETag: { description: 'Its revision, in quotes, for If-Match', schema: TEXT } } };
 const EVENT_TYPES = [
   'application/json',
   'application/x-ndjson',
@@ -27,6 +30,10 @@ const ProblemDetails = z.object({
   column: z.int().optional(),
   problems: z.array(ProblemShape).optional(),
   affected: z.object({ subscriptions: z.array(z.string()), services: z.array(z.string()) }).optional(),
+  revision: z
+    .union([z.string(), z.int(), z.null()])
+    .optional()
+    .describe('With 412: the one that it has now, or null if it does not exist'),
 });
 
 const content = (type: string, schema: object): Part => ({ content: { [type]: { schema } } });
@@ -52,11 +59,21 @@ function parameter(name: string, place: string, { description, ...schema }: Sche
   return { name, in: place, description, required, schema };
 }
 
+const PRECONDITIONS = [
+  parameter('If-Match', 'header', {
+    type: 'string',
+    description: 'The ETag or revision that it must still have, or * if it only must exist',
+  }),
+  parameter('If-None-Match', 'header', { type: 'string', const: '*', description: 'It must not exist yet' }),
+];
+
 /** The server takes any field from the query or the body. The document shows each in the place where it is usual. */
 function describeInput({ input, http }: Pick<CallSpec, 'input' | 'http'>): { parameters: Part[]; requestBody?: Part } {
   const { properties = {}, required = [] } = inputSchema(input);
   const whole = http.textBody ?? http.bytesBody;
-  const fields = Object.entries(properties as Record<string, Schema>).filter(([name]) => name !== whole);
+  const fields = Object.entries(properties as Record<string, Schema>).filter(
+    ([name]) => name !== whole && name !== 'ifRevision',
+  );
   const inPath = (name: string): boolean => http.path.includes(`{${name}}`);
   const takesJson = (http.method === 'POST' || http.method === 'PUT') && !whole;
   const hasJsonBody =
@@ -90,6 +107,8 @@ function describeCall(name: string, spec: CallSpec, components: Components): Par
   const input = describeInput(spec);
   if (isStream && 'after' in spec.input.shape)
     input.parameters.push(parameter('Last-Event-ID', 'header', { type: 'string' }));
+  if (isConditional(spec)) input.parameters.push(...PRECONDITIONS);
+  const tagged = hasTag(spec) && TAGGED;
   return {
     operationId: name,
     tags: [name.split('.')[0]],
@@ -97,8 +116,9 @@ function describeCall(name: string, spec: CallSpec, components: Components): Par
     description: `Needs the role ${spec.role}, or a higher one.`,
     ...input,
     responses: {
-      200: { description: isStream ? 'Server-sent events, each with this as its data' : 'Done', ...answer },
-      ...(createdWhen && { 201: { description: 'Created', ...answer } }),
+      200: { description: isStream ? 'Server-sent events, each with this as its data' : 'Done', ...answer, ...tagged },
+      ...(createdWhen && { 201: { description: 'Created', ...answer, ...tagged } }),
+      ...(isConditional(spec) && { 412: STALE }),
       default: REFUSAL,
     },
   };
@@ -158,7 +178,10 @@ export function describeApi(calls: ApiHost['calls'], version: string): Part {
     paths,
     components: {
       schemas: components.schemas,
-      responses: { Refusal: refusal },
+      responses: {
+        Refusal: refusal,
+        Stale: { ...refusal, description: 'The precondition does not hold, and nothing was changed' },
+      },
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
     },
   };

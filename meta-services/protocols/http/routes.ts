@@ -8,12 +8,14 @@ import {
   type CallName,
   type CallSpec,
   type Principal,
+  type Revision,
   type StreamName,
 } from '../../../sdk/internal.ts';
 import { sendEventStream } from './event-stream.ts';
 import { MethodError, decodePathText, type Exchange } from './exchange.ts';
 import { readInput } from './input.ts';
 import { METRICS_TYPE, printMetrics } from './metrics.ts';
+import { hasTag, tagOf } from './preconditions.ts';
 
 interface Route {
   method: string;
@@ -31,6 +33,7 @@ function callRoute([name, spec]: [string, CallSpec]): Route {
     const input = await readInput(exchange, spec, inPath);
     const output = (await api.call(name as CallName, input, exchange.signal)) as Record<string, unknown>;
     const status = createdWhen && output[createdWhen] ? 201 : 200;
+    if (hasTag(spec)) exchange.response.setHeader('etag', tagOf(output.revision as Revision));
     if (!textAnswer) return exchange.sendJson(status, output);
     exchange.send(status, `${textAnswer.contentType}; charset=utf-8`, output[textAnswer.field] as string);
   });

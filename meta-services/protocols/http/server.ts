@@ -64,6 +64,7 @@ async function answer(exchange: Exchange, guard: WebGuard): Promise<void> {
   const otherOrigin = guard.check(request.headers);
   if (otherOrigin) {
     response.setHeader('access-control-allow-origin', otherOrigin).setHeader('vary', 'Origin');
+    response.setHeader('access-control-expose-headers', 'ETag');
     if (request.method === 'OPTIONS') return answerPreflight(exchange);
   }
   if (isPublishPath(path)) return answerPublish(exchange, await authenticate(site, request));

@@ -1,11 +1,11 @@
 /** The calls about what recipients choose from, and the words that they get. */
 import { z } from 'zod';
 import type { CallSpec } from '../../../../sdk/api/call-spec.ts';
-import { Match, OfferNumber, OfferSettings, ParameterValues } from '../../../../sdk/api/index.ts';
+import { Match, OfferNumber, OfferSettings, ParameterValues, conditional } from '../../../../sdk/api/index.ts';
 import { Address } from '../../../../sdk/api/index.ts';
 import { DeliveryInfo } from './inbox-shapes.ts';
 import { inBusiness, pageOf, paged } from './paging.ts';
-import { OfferInfo, Template, Wordings } from './people-shapes.ts';
+import { OfferInfo, TemplateInfo, Wordings } from './people-shapes.ts';
 
 const byNumber = inBusiness.extend({ number: OfferNumber });
 const byName = inBusiness.extend({ name: z.string() });
@@ -46,6 +46,7 @@ export const OFFER_CALLS = {
     http: { method: 'PUT', path: '/api/offers/{number}', createdWhen: 'created' },
     input: OfferSettings.extend({
       ...inBusiness.shape,
+      ...conditional,
       text: z.string().optional().describe('Its own subscription, as XML or shorthand. Empty for none'),
       force: z.boolean().default(false).describe('Ends the choices that no longer fit its parameters'),
     }),
@@ -57,7 +58,7 @@ export const OFFER_CALLS = {
     topics: { number: 'offer' },
     changes: true,
     http: { method: 'DELETE', path: '/api/offers/{number}' },
-    input: byNumber,
+    input: byNumber.extend(conditional),
     output: z.object({ number: z.number() }),
   },
   'offers.demand': {
@@ -75,7 +76,7 @@ export const OFFER_CALLS = {
     topics: 'none',
     http: { method: 'GET', path: '/api/templates' },
     input: paged,
-    output: pageOf(Template),
+    output: pageOf(TemplateInfo),
   },
   'templates.get': {
     summary: 'One template',
@@ -83,7 +84,7 @@ export const OFFER_CALLS = {
     topics: 'none',
     http: { method: 'GET', path: '/api/templates/{name}' },
     input: byName,
-    output: Template,
+    output: TemplateInfo,
   },
   'templates.put': {
     summary: 'Creates or replaces a template',
@@ -91,8 +92,8 @@ export const OFFER_CALLS = {
     topics: { name: 'template' },
     changes: true,
     http: { method: 'PUT', path: '/api/templates/{name}', createdWhen: 'created' },
-    input: byName.extend({ wordings: Wordings }),
-    output: Template.extend({ created: z.boolean() }),
+    input: byName.extend({ wordings: Wordings, ...conditional }),
+    output: TemplateInfo.extend({ created: z.boolean() }),
   },
   'templates.delete': {
     summary: 'Removes a template. Whatever names it is then sent in plain words',
@@ -100,7 +101,7 @@ export const OFFER_CALLS = {
     topics: { name: 'template' },
     changes: true,
     http: { method: 'DELETE', path: '/api/templates/{name}' },
-    input: byName,
+    input: byName.extend(conditional),
     output: z.object({ name: z.string() }),
   },
   'templates.preview': {

@@ -1,9 +1,9 @@
 /** The calls about businesses, their recipients and their groups. */
 import { z } from 'zod';
 import { nothing, type CallSpec } from '../../../../sdk/api/call-spec.ts';
-import { OfferNumber, ParameterValues, Recipient } from '../../../../sdk/api/index.ts';
+import { OfferNumber, ParameterValues, Recipient, conditional } from '../../../../sdk/api/index.ts';
 import { inBusiness, pageOf, paged } from './paging.ts';
-import { BusinessInfo, BusinessSettings, GroupInfo, RecipientChange } from './people-shapes.ts';
+import { BusinessInfo, BusinessSettings, GroupInfo, RecipientChange, RecipientInfo } from './people-shapes.ts';
 
 const created = { created: z.boolean() };
 const named = z.strictObject({ name: z.string() });
@@ -27,7 +27,7 @@ export const PEOPLE_CALLS = {
     topics: 'all',
     changes: true,
     http: { method: 'PUT', path: '/api/businesses/{name}', createdWhen: 'created' },
-    input: BusinessSettings.extend(named.shape),
+    input: BusinessSettings.extend({ ...named.shape, ...conditional }),
     output: BusinessInfo.extend(created),
   },
   'businesses.delete': {
@@ -37,7 +37,7 @@ export const PEOPLE_CALLS = {
     changes: true,
     wipes: true,
     http: { method: 'DELETE', path: '/api/businesses/{name}' },
-    input: named,
+    input: named.extend(conditional),
     output: named,
   },
 
@@ -47,7 +47,7 @@ export const PEOPLE_CALLS = {
     topics: 'none',
     http: { method: 'GET', path: '/api/recipients' },
     input: paged.extend(recipientFilter),
-    output: pageOf(Recipient),
+    output: pageOf(RecipientInfo),
   },
   'recipients.get': {
     summary: 'One recipient',
@@ -55,7 +55,7 @@ export const PEOPLE_CALLS = {
     topics: 'none',
     http: { method: 'GET', path: '/api/recipients/{id}' },
     input: byRecipient,
-    output: Recipient,
+    output: RecipientInfo,
   },
   'recipients.put': {
     summary: 'Creates or changes a recipient. What is left out stays as it is',
@@ -65,8 +65,8 @@ export const PEOPLE_CALLS = {
     http: { method: 'PUT', path: '/api/recipients/{id}', createdWhen: 'created' },
     // A webhook's address is a secret.
     unlogged: ['addresses'],
-    input: RecipientChange.extend(inBusiness.shape),
-    output: Recipient.extend(created),
+    input: RecipientChange.extend({ ...inBusiness.shape, ...conditional }),
+    output: RecipientInfo.extend(created),
   },
   'recipients.delete': {
     summary: 'Removes a recipient. An address that was stopped stays so',
@@ -74,7 +74,7 @@ export const PEOPLE_CALLS = {
     topics: { id: 'recipient' },
     changes: true,
     http: { method: 'DELETE', path: '/api/recipients/{id}' },
-    input: byRecipient,
+    input: byRecipient.extend(conditional),
     output: z.object({ id: z.string() }),
   },
   'recipients.choose': {
@@ -84,7 +84,7 @@ export const PEOPLE_CALLS = {
     changes: true,
     http: { method: 'POST', path: '/api/recipients/{id}/choices/{offer}' },
     input: byChoice,
-    output: Recipient,
+    output: RecipientInfo,
   },
   'recipients.drop': {
     summary: "Ends those of a recipient's choices of an offer that have these values",
@@ -93,7 +93,7 @@ export const PEOPLE_CALLS = {
     changes: true,
     http: { method: 'DELETE', path: '/api/recipients/{id}/choices/{offer}' },
     input: byChoice,
-    output: Recipient,
+    output: RecipientInfo,
   },
   'recipients.link': {
     summary: "A signed link to the recipient's own page. With `revoke`, the earlier ones stop working",
@@ -148,6 +148,7 @@ export const PEOPLE_CALLS = {
     wipes: true,
     http: { method: 'PUT', path: '/api/groups/{name}', createdWhen: 'created' },
     input: byGroup.extend({
+      ...conditional,
       ...GroupInfo.pick({ title: true, url: true, keepFor: true }).partial().shape,
       token: z.string().max(4096).nullable().optional().describe('Sent to the URL as a bearer token, and never shown'),
       add: z.array(z.string()).default([]).describe('The ids of recipients who join'),
@@ -162,7 +163,7 @@ export const PEOPLE_CALLS = {
     changes: true,
     wipes: true,
     http: { method: 'DELETE', path: '/api/groups/{name}' },
-    input: byGroup,
+    input: byGroup.extend(conditional),
     output: named,
   },
   'groups.lookUp': {

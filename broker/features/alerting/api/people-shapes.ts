@@ -1,6 +1,6 @@
 /** Businesses, and what each has: recipients, groups, offers and templates. */
 import { z } from 'zod';
-import { OfferSettings, Recipient } from '../../../../sdk/api/index.ts';
+import { OfferSettings, Recipient, revised } from '../../../../sdk/api/index.ts';
 import { Address } from '../../../../sdk/api/index.ts';
 
 const label = Recipient.shape.name;
@@ -17,8 +17,11 @@ export const BusinessSettings = z.strictObject({
 });
 export type BusinessSettings = z.output<typeof BusinessSettings>;
 
-export const BusinessInfo = BusinessSettings.extend({ name: z.string(), recipientCount: z.number() });
+export const BusinessInfo = BusinessSettings.extend({ name: z.string(), recipientCount: z.number(), ...revised });
 export type BusinessInfo = z.output<typeof BusinessInfo>;
+
+export const RecipientInfo = Recipient.extend(revised);
+export type RecipientInfo = z.output<typeof RecipientInfo>;
 
 /** What is left out stays as it is. A recipient as it was given out will do. */
 export const RecipientChange = z.strictObject({
@@ -39,6 +42,7 @@ export const GroupInfo = z.object({
   hasToken: z.boolean(),
   keepFor: z.string().describe('How long an answer from there is used'),
   trusted: z.boolean().describe('An admin set the URL'),
+  ...revised,
 });
 export type GroupInfo = z.output<typeof GroupInfo>;
 
@@ -47,6 +51,7 @@ export const OfferInfo = OfferSettings.extend({
   subscription: z.string().describe('The id that its own subscription has'),
   usage: z.string().describe('Such as SUB 101 STOCK [THRESHOLD]'),
   choiceCount: z.number(),
+  ...revised,
 });
 export type OfferInfo = z.output<typeof OfferInfo>;
 
@@ -67,6 +72,9 @@ export type Wordings = z.output<typeof Wordings>;
 
 export const Template = z.object({ name: z.string(), wordings: Wordings });
 export type Template = z.output<typeof Template>;
+
+export const TemplateInfo = Template.extend(revised);
+export type TemplateInfo = z.output<typeof TemplateInfo>;
 
 export const ChannelInfo = z.object({
   name: z.string(),

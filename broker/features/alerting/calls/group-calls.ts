@@ -2,6 +2,7 @@ import { ConflictError, quote } from '../../../../sdk/internal.ts';
 import { readUrl } from '../../../../sdk/node/internal.ts';
 import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
 import { mapPage } from '../../../kernel/store/paging.ts';
+import { revisionOf } from '../../../kernel/store/revision.ts';
 import type { GroupInfo } from '../api/index.ts';
 import type { Business, Group } from '../people/business.ts';
 import { newGroup, showPerson } from '../people/people.ts';
@@ -9,13 +10,23 @@ import { hideUrls } from '../people/person.ts';
 import type { CallParts } from './parts.ts';
 import { causeOf, maySeeUrls, readDuration, withinBusiness } from './people-calls.ts';
 
-function showGroup(business: Business, { token, clearance: _, ...group }: Group): GroupInfo {
-  return { ...group, hasToken: token !== null, memberCount: business.membersOf(group.name).size };
-}
-
 export function groupCalls(parts: CallParts): CallsOf<'groups'> {
-  const { people, lookup } = parts.alerting;
+  const { people, lookup, links } = parts.alerting;
   const within = withinBusiness(parts);
+
+  /** Members are no part of it: a save names only who joins and who leaves, so it cannot undo another's. */
+  const revise = ({ token, clearance: _, ...group }: Group): string =>
+    revisionOf([group, token && links.fingerprint(token)]);
+
+  function showGroup(business: Business, group: Group): GroupInfo {
+    const { token, clearance: _, ...shown } = group;
+    return {
+      ...shown,
+      hasToken: token !== null,
+      memberCount: business.membersOf(group.name).size,
+      revision: revise(group),
+    };
+  }
 
   function setMembers(business: Business, name: string, ids: Iterable<string>, belong: boolean, caller: Caller): void {
     for (const id of [...ids]) {
@@ -35,7 +46,8 @@ export function groupCalls(parts: CallParts): CallsOf<'groups'> {
       ),
     ),
 
-    'groups.put': within((business, { name, add, remove, ...change }, caller) => {
+    'groups.put': within((business, { name, add, remove, ifRevision, ...change }, caller) => {
+      business.groups.refuseIfStale(name, ifRevision, revise);
       const old = business.groups.find(name);
       if (!old) people.checkName(business, name, 'group');
       const base = old ?? newGroup(name);
@@ -56,8 +68,9 @@ export function groupCalls(parts: CallParts): CallsOf<'groups'> {
       return { ...showGroup(business, group), created: !old };
     }),
 
-    'groups.delete': within((business, { name }, caller) => {
-      setMembers(business, name, business.membersOf(business.groups.get(name).name), false, caller);
+    'groups.delete': within((business, { name, ifRevision }, caller) => {
+      business.groups.refuseIfStale(business.groups.get(name).name, ifRevision, revise);
+      setMembers(business, name, business.membersOf(name), false, caller);
       business.groups.delete(name);
       return { name };
     }),

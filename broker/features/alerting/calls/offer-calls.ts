@@ -10,11 +10,13 @@ import {
   type Choice,
   type Element,
   type OfferSettings,
+  type Precondition,
 } from '../../../../sdk/internal.ts';
 import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
 import { subscriptionCalls } from '../../../kernel/control/subscription-calls.ts';
 import { isVisible } from '../../../kernel/interact/subscription-rights.ts';
 import { mapPage, pageAmong } from '../../../kernel/store/paging.ts';
+import { revisionOf } from '../../../kernel/store/revision.ts';
 import type { OfferInfo } from '../api/index.ts';
 import type { Business } from '../people/business.ts';
 import { Offer } from '../people/offer.ts';
@@ -73,14 +75,25 @@ export function offerCalls(parts: CallParts): CallsOf<'offers'> {
     const { settings, choiceCount } = business.offer(number);
     const subscription = business.subscriptionOf(number);
     const entry = subscriptions.find(subscription);
+    const text = entry && isVisible(entry, rights) ? entry.stored.xml : '';
     return {
       ...settings,
       subscription,
-      text: entry && isVisible(entry, rights) ? entry.stored.xml : '',
+      text,
       usage: usageOf(settings),
       choiceCount,
+      // Its subscription is saved with it. One that is hidden stays out, or this would tell when that changes.
+      revision: revisionOf([settings, text]),
     };
   }
+
+  const refuseIfChanged = (
+    business: Business,
+    number: number,
+    expected: Precondition | undefined,
+    caller: Caller,
+  ): void =>
+    business.offerSettings.refuseIfStale(String(number), expected, () => show(business, number, caller).revision);
 
   const choosers = (business: Business, number: number): Person[] =>
     [...business.choosersOf(number)].map((id) => business.recipients.get(id));
@@ -120,8 +133,9 @@ export function offerCalls(parts: CallParts): CallsOf<'offers'> {
 
     'offers.get': within((business, { number }, caller) => show(business, number, caller)),
 
-    'offers.put': within((business, { text, force, ...settings }, caller) => {
+    'offers.put': within((business, { text, force, ifRevision, ...settings }, caller) => {
       const { number } = settings;
+      refuseIfChanged(business, number, ifRevision, caller);
       const created = !business.offers.has(number);
       if (created) business.offerSettings.refuseUnlessRoom();
       const offer = new Offer(settings, tables);
@@ -138,8 +152,9 @@ export function offerCalls(parts: CallParts): CallsOf<'offers'> {
       return { ...show(business, number, caller), created };
     }),
 
-    'offers.delete': within((business, { number }, caller) => {
-      storeText(business, business.offer(number).settings.number, '', caller);
+    'offers.delete': within((business, { number, ifRevision }, caller) => {
+      refuseIfChanged(business, business.offer(number).settings.number, ifRevision, caller);
+      storeText(business, number, '', caller);
       replace(business, number, undefined, causeOf(caller));
       return { number };
     }),

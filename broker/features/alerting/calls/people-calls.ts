@@ -4,11 +4,12 @@ import {
   formatTime,
   messageOf,
   parseDuration,
-  type Recipient,
+  type Precondition,
 } from '../../../../sdk/internal.ts';
 import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
 import { mapPage } from '../../../kernel/store/paging.ts';
-import type { BusinessInfo } from '../api/index.ts';
+import { refuseIfStale, revisionOf } from '../../../kernel/store/revision.ts';
+import type { BusinessInfo, RecipientInfo } from '../api/index.ts';
 import type { Business } from '../people/business.ts';
 import { lastDayOf, startOfDay } from '../people/links.ts';
 import { showPerson, type Cause } from '../people/people.ts';
@@ -25,9 +26,11 @@ export const causeOf = ({ principal, rights }: Caller): Cause => ({
 /** A URL is a secret, and is for those who may change it. */
 export const maySeeUrls = ({ principal }: Caller): boolean => principal.role !== 'operator';
 
-function showTo(caller: Caller, business: Business, person: Person): Recipient {
-  const shown = showPerson(business, person);
-  return maySeeUrls(caller) ? shown : { ...shown, addresses: shown.addresses.map(withUrlHidden) };
+/** The revision is of what is shown: that holds the stops, which are stored apart, and no URL that is hidden. */
+function showTo(caller: Caller, business: Business, person: Person): RecipientInfo {
+  const whole = showPerson(business, person);
+  const shown = maySeeUrls(caller) ? whole : { ...whole, addresses: whole.addresses.map(withUrlHidden) };
+  return { ...shown, revision: revisionOf(shown) };
 }
 
 export function readDuration(name: string, text: string): number {
@@ -51,6 +54,7 @@ const showBusiness = ({ name, settings, recipients }: Business): BusinessInfo =>
   name,
   ...settings,
   recipientCount: recipients.size,
+  revision: revisionOf(settings),
 });
 
 /** Sorted. */
@@ -66,6 +70,14 @@ function idsIn(
 
 export function businessCalls({ alerting, subscriptions, pipeline }: CallParts): CallsOf<'businesses'> {
   const { businesses, channels, alerts, deliveries } = alerting;
+  // The main business exists before it is ever stored, so the collection cannot say.
+  const refuseIfChanged = (name: string, expected: Precondition | undefined): void =>
+    refuseIfStale(
+      'business',
+      name,
+      expected,
+      () => businesses.find(name) && showBusiness(businesses.get(name)).revision,
+    );
   return {
     'businesses.list'(_input, { principal }) {
       const own = businesses.of(principal.name);
@@ -74,15 +86,17 @@ export function businessCalls({ alerting, subscriptions, pipeline }: CallParts):
       );
     },
 
-    'businesses.put'({ name, ...settings }) {
+    'businesses.put'({ name, ifRevision, ...settings }) {
+      refuseIfChanged(name, ifRevision);
       const created = !businesses.find(name);
       for (const channel of settings.ownChannels) channels.refuseUnknown(channel);
       const business = businesses.put(name, settings);
       return { ...showBusiness(business), created };
     },
 
-    'businesses.delete'({ name }) {
+    'businesses.delete'({ name, ifRevision }) {
       const business = businesses.get(name);
+      refuseIfChanged(name, ifRevision);
       businesses.delete(name);
       for (const id of [...business.offers.keys()].map((offer) => business.subscriptionOf(offer)))
         if (subscriptions.find(id)) pipeline.between(() => subscriptions.delete(id));
@@ -97,6 +111,8 @@ export function recipientCalls(parts: CallParts): CallsOf<'recipients'> {
   const { alerting } = parts;
   const { people, links, nextPosition, now } = alerting;
   const within = withinBusiness(parts);
+  const refuseIfChanged = (business: Business, id: string, expected: Precondition | undefined, caller: Caller): void =>
+    business.recipients.refuseIfStale(id, expected, (person) => showTo(caller, business, person).revision);
   return {
     'recipients.list': within((business, input, caller) => {
       const page = business.recipients.page(
@@ -109,25 +125,35 @@ export function recipientCalls(parts: CallParts): CallsOf<'recipients'> {
 
     'recipients.get': within((business, { id }, caller) => showTo(caller, business, business.recipients.get(id))),
 
-    'recipients.put': within((business, change, caller) => {
+    'recipients.put': within((business, { ifRevision, ...change }, caller) => {
+      refuseIfChanged(business, change.id, ifRevision, caller);
       const created = !business.recipients.find(change.id);
       return {
-        ...showPerson(business, people.change(business, change, causeOf(caller), caller.principal.role === 'admin')),
+        ...showTo(
+          caller,
+          business,
+          people.change(business, change, causeOf(caller), caller.principal.role === 'admin'),
+        ),
         created,
       };
     }),
 
-    'recipients.delete': within((business, { id }, caller) => {
+    'recipients.delete': within((business, { id, ifRevision }, caller) => {
+      refuseIfChanged(business, business.recipients.get(id).id, ifRevision, caller);
       people.remove(business, id, causeOf(caller));
       return { id };
     }),
 
     'recipients.choose': within((business, { id, offer, values }, caller) =>
-      showPerson(business, people.choose(business, business.recipients.get(id), { offer, values }, causeOf(caller))),
+      showTo(
+        caller,
+        business,
+        people.choose(business, business.recipients.get(id), { offer, values }, causeOf(caller)),
+      ),
     ),
 
     'recipients.drop': within((business, { id, offer, values }, caller) =>
-      showPerson(business, people.drop(business, business.recipients.get(id), offer, values, causeOf(caller))),
+      showTo(caller, business, people.drop(business, business.recipients.get(id), offer, values, causeOf(caller))),
     ),
 
     'recipients.link': within((business, { id, revoke }, { rights }) => {

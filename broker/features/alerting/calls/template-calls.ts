@@ -18,6 +18,8 @@ import {
 } from '../../../../sdk/internal.ts';
 import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
 import { isVisible } from '../../../kernel/interact/subscription-rights.ts';
+import { mapPage } from '../../../kernel/store/paging.ts';
+import type { TemplateInfo } from '../api/index.ts';
 import { showAlert } from '../outbox/alerts.ts';
 import { noteAttempt, type DeliveryNote } from '../outbox/delivery.ts';
 import type { TemplateFault } from '../outbox/liquid.ts';
@@ -47,6 +49,11 @@ function sampleValues(offer: OfferSettings | undefined, given: ParameterValues):
   ]);
   return { ...(Object.fromEntries(made) as ParameterValues), ...readValues(offer, given, false) };
 }
+
+const showTemplate = ({ templates }: Business, name: string): TemplateInfo => ({
+  ...templates.get(name),
+  revision: templates.revisionOf(name),
+});
 
 export function templateCalls(parts: CallParts): CallsOf<'templates'> {
   const { alerts, deliveries, channels, outbox, scopes, now, nextPosition } = parts.alerting;
@@ -135,16 +142,18 @@ export function templateCalls(parts: CallParts): CallsOf<'templates'> {
   }
 
   return {
-    'templates.list': within(({ templates }, paging) =>
-      templates.page(paging, ({ name, wordings }) => [
+    'templates.list': within((business, paging) => {
+      const page = business.templates.page(paging, ({ name, wordings }) => [
         name,
         ...Object.values(wordings).flatMap((each) => Object.values(each)),
-      ]),
-    ),
+      ]);
+      return mapPage(page, ({ name }) => showTemplate(business, name));
+    }),
 
-    'templates.get': within(({ templates }, { name }) => templates.get(name)),
+    'templates.get': within((business, { name }) => showTemplate(business, name)),
 
-    'templates.put': within(async ({ templates }, template) => {
+    'templates.put': within(async (business, { ifRevision, ...template }) => {
+      const { templates } = business;
       const { name, wordings } = template;
       if (!isName(name)) throw new InputError(`${quote(name)} is not a name. ${NAME_RULE}`);
       const known = ['default', ...channels.names];
@@ -154,13 +163,15 @@ export function templateCalls(parts: CallParts): CallsOf<'templates'> {
       if (unknown !== undefined)
         throw new InputError(`There is no channel ${quote(unknown)}. ${suggest(unknown, known)}`);
       await compile(template);
+      templates.refuseIfStale(name, ifRevision);
       const created = !templates.find(name);
       templates.put(name, template);
-      return { ...template, created };
+      return { ...showTemplate(business, name), created };
     }),
 
-    'templates.delete': within(({ templates }, { name }) => {
-      templates.delete(templates.get(name).name);
+    'templates.delete': within(({ templates }, { name, ifRevision }) => {
+      templates.refuseIfStale(templates.get(name).name, ifRevision);
+      templates.delete(name);
       return { name };
     }),
 

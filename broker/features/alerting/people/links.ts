@@ -62,6 +62,11 @@ export class Links {
     return JSON.parse(`[${said.toString()}]`) as Grant;
   }
 
+  /** Stands for a secret in what others see, and is of no use for testing a guess. No grant begins as this does. */
+  fingerprint(secret: string): string {
+    return this.sign(Buffer.from(`secret ${secret}`)).toString('hex');
+  }
+
   private sign(said: Buffer): Buffer {
     return createHmac('sha256', this.secret).update(said).digest().subarray(0, SIGNATURE_BYTES);
   }
