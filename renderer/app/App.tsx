@@ -5,6 +5,7 @@ import { connect, hasRole, useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
 import { PublishDialog, usePublishing } from '../sources/PublishDialog.tsx';
 import { hasStarted } from '../start/started.ts';
+import { ConflictDialog } from '../ui/ConflictDialog.tsx';
 import { Button } from '../ui/controls.tsx';
 import { Confirmation } from '../ui/Dialog.tsx';
 import { Empty, Loading } from '../ui/states.tsx';
@@ -86,6 +87,7 @@ export function App(): ReactNode {
       {publishing && <PublishDialog />}
       <PasswordDialog />
       <Confirmation />
+      <ConflictDialog />
       <Toasts />
     </div>
   );

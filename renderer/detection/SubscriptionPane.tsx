@@ -24,10 +24,10 @@ import { useLiveState } from './use-live-state.ts';
 import { VersionsDialog } from './VersionsDialog.tsx';
 import { WaitingTable } from './WaitingTable.tsx';
 
-async function deleteSubscription(id: string): Promise<void> {
+async function deleteSubscription({ id, revision }: SubscriptionInfo): Promise<void> {
   const text = 'It is removed with its versions and all that waits in it. This cannot be undone.';
   if (!(await confirm({ title: `Delete ${id}?`, text, action: 'Delete' }))) return;
-  await change('subscriptions.delete', { id });
+  await change('subscriptions.delete', { id, ifRevision: revision });
   navigate('detection');
 }
 
@@ -64,7 +64,7 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
             icon={Trash2}
             disabled={!isAnalyst}
             label={`Delete ${id}`}
-            onClick={() => void deleteSubscription(id).catch(showFailure(`Cannot delete ${id}`))}
+            onClick={() => void deleteSubscription(subscription).catch(showFailure(`Cannot delete ${id}`))}
           />
         </span>
       </div>

@@ -5,6 +5,7 @@ import { openDraft, useDraft } from '../draft/draft.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { chooseWithArrows } from '../ui/arrow-keys.ts';
+import { saveOrAsk } from '../ui/conflict.ts';
 import { Badge, Button } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Diff } from '../ui/Diff.tsx';
@@ -30,10 +31,15 @@ export function VersionsDialog({ id, onClose }: { id: string; onClose: () => voi
   async function rollBack(): Promise<void> {
     const { xml: text, saved } = chosen!;
     if (!(await mayReplace(id, text, true))) return;
-    await change('subscriptions.put', { id, text });
+    const rolled = await saveOrAsk({
+      what: `the subscription ${id}`,
+      opened: current!.revision,
+      send: (ifRevision) => change('subscriptions.put', { id, text, ifRevision }),
+    });
+    if (!rolled) return;
     // A draft with edits of its own is left alone.
     const draft = useDraft.getState();
-    if (draft.stored === id && draft.text === named(current!.xml, id)) openDraft(named(text, id), id);
+    if (draft.stored === id && draft.text === named(current!.xml, id)) openDraft(named(text, id), rolled);
     toast({ kind: 'done', title: `Rolled ${id} back`, text: `It is as it was on ${formatDateTime(saved)}.` });
     onClose();
   }

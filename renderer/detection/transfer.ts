@@ -1,7 +1,7 @@
 /** Subscriptions as files: one as XML, and many as a zip of those. */
 import { messageOf } from '../../sdk/api/index.ts';
 import { MAX_DOCUMENT_LENGTH, plural, readDocument } from '../../engine/language/index.ts';
-import { nameOfFile, named, storedIds } from '../draft/actions.ts';
+import { nameOfFile, named, storedRevisions } from '../draft/actions.ts';
 import { readText } from '../files/upload.ts';
 import { call, change } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
@@ -56,7 +56,8 @@ export async function importSubscriptions(picked: File[]): Promise<void> {
     if (found.has(id)) refuse(file)(`${found.get(id)!.file.name} has the name ${id} too.`);
     else found.set(id, { text, file });
   }
-  const taken = (await storedIds()).filter((id) => found.has(id));
+  const revisions = await storedRevisions();
+  const taken = [...revisions.keys()].filter((id) => found.has(id));
   const question = {
     title: `Replace ${plural(taken.length, 'subscription')}?`,
     text: 'These are stored already. Their present texts stay among their versions.',
@@ -64,8 +65,11 @@ export async function importSubscriptions(picked: File[]): Promise<void> {
     action: 'Replace',
   };
   if (taken.length && !(await confirm(question))) return;
-  for (const [id, { text, file }] of found)
-    await change('subscriptions.put', { id, text, paused: taken.includes(id) ? undefined : true }).catch(refuse(file));
+  for (const [id, { text, file }] of found) {
+    const ifRevision = revisions.get(id) ?? null;
+    const paused = ifRevision === null ? true : undefined;
+    await change('subscriptions.put', { id, text, paused, ifRevision }).catch(refuse(file));
+  }
   const count = files.length - refusals.length;
   if (count)
     toast({ kind: 'done', title: `Imported ${plural(count, 'subscription')}`, text: 'New ones are switched off.' });

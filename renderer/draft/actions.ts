@@ -4,10 +4,11 @@ import { NAME_RULE, isName, isXml, printXml, readDocument, type Element } from '
 import { navigate } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
+import { saveOrAsk } from '../ui/conflict.ts';
 import { downloadText } from '../ui/download.ts';
 import { showFailure, toast } from '../ui/toast.ts';
 import { tryOnFile, tryOnHistory, useSource } from './backtest-source.ts';
-import { openDraft, useDraft } from './draft.ts';
+import { markSaved, openDraft, useDraft } from './draft.ts';
 import { element, isPattern, setAttribute } from './edits.ts';
 import { readText } from '../files/upload.ts';
 import { isError } from './problems.ts';
@@ -17,7 +18,9 @@ import type { Recipe } from './recipes.ts';
 const MAX_EXAMPLES = 1000;
 const MAX_TOPICS = 20;
 
-export const storedIds = async (): Promise<string[]> => (await call('subscriptions.list', {})).map(({ id }) => id);
+/** By id. */
+export const storedRevisions = async (): Promise<Map<string, number>> =>
+  new Map((await call('subscriptions.list', {})).map(({ id, revision }) => [id, revision]));
 
 const nameFrom = (text: string): string =>
   text
@@ -35,9 +38,9 @@ export function named(text: string, id: string): string {
 
 /** Opens a new draft, under a name like `wanted` that no stored subscription has. */
 async function begin(wanted: string, root: Element): Promise<void> {
-  const taken = await storedIds();
+  const taken = await storedRevisions();
   let id = wanted;
-  for (let count = 2; taken.includes(id); count++) id = `${wanted}-${count}`;
+  for (let count = 2; taken.has(id); count++) id = `${wanted}-${count}`;
   openDraft(printXml(setAttribute(root, [], 'id', id).root));
   navigate('composer');
 }
@@ -45,9 +48,9 @@ async function begin(wanted: string, root: Element): Promise<void> {
 /** Opens a stored subscription, or an earlier text of it. */
 export function editSubscription(id: string, earlier?: string): void {
   call('subscriptions.get', { id }).then(
-    ({ xml }) => {
+    ({ xml, revision }) => {
       if (useSource.getState().file?.madeUp) tryOnHistory();
-      openDraft(named(earlier ?? xml, id), id);
+      openDraft(named(earlier ?? xml, id), { id, revision });
       navigate('composer');
     },
     showFailure(`Cannot open ${id}`),
@@ -101,7 +104,8 @@ export function startFromFile(file: File): void {
 
 export async function startRecipe({ xml, events, tables }: Recipe): Promise<void> {
   const stored = (await call('tables.list', {})).map(({ name }) => name);
-  for (const table of tables) if (!stored.includes(table.name)) await change('tables.import', table);
+  for (const table of tables)
+    if (!stored.includes(table.name)) await change('tables.import', { ...table, ifRevision: null });
   const { root } = readDocument(xml).document!;
   await begin(root.attributes.id!, root);
   tryOnFile(new File([events], 'made-up.csv'), { madeUp: true });
@@ -147,14 +151,24 @@ export async function mayReplace(id: string, text: string, own: boolean): Promis
 
 /** Rejects with the broker's refusal. A new subscription stays off unless it is to be switched on. */
 export async function saveDraft(switchOn: boolean): Promise<void> {
-  const { text, root, stored } = useDraft.getState();
+  const { text, root, stored, revision } = useDraft.getState();
   const id = root.attributes.id?.trim() ?? '';
   if (!isName(id)) throw new Error(`The subscription needs a name. ${NAME_RULE}`);
-  const exists = (await storedIds()).includes(id);
-  if (exists && !(await mayReplace(id, text, stored === id))) return;
-  const paused = switchOn ? false : exists ? undefined : true;
-  const { state } = await change('subscriptions.put', { id, text, paused });
-  useDraft.setState({ stored: id });
+  const present = (await storedRevisions()).get(id);
+  const own = stored === id ? revision : undefined;
+  if (present !== undefined && !(await mayReplace(id, text, own !== undefined))) return;
+  const saved = await saveOrAsk({
+    what: `the subscription ${id}`,
+    opened: own ?? present ?? null,
+    send(ifRevision) {
+      const paused = switchOn ? false : ifRevision === null ? true : undefined;
+      return change('subscriptions.put', { id, text, paused, ifRevision });
+    },
+    reload: () => editSubscription(id),
+  });
+  if (!saved) return;
+  markSaved(saved);
+  const { state } = saved;
   if (switchOn) navigate('detection', id);
   else toast({ kind: 'done', title: `Saved ${id}`, text: state === 'paused' ? 'It is switched off.' : undefined });
 }

@@ -21,6 +21,8 @@ interface Version {
   text: string;
   /** The id of the stored subscription that it was opened from, or last saved as. */
   stored?: string;
+  /** The revision that that one then had. */
+  revision?: number;
 }
 
 interface Draft extends Version {
@@ -48,15 +50,16 @@ export const useDraft = create<Draft>()(
   persist((): Draft => ({ text: printXml(FIRST), root: FIRST, readable: true, past: [], future: [] }), {
     name: 'tocsin.draft',
     // A text past the limit cannot be saved to the broker either, and might not fit in the browser's storage.
-    partialize: ({ text, stored, past }) => ({
+    partialize: ({ text, stored, revision, past }) => ({
       text: text.slice(0, MAX_DOCUMENT_LENGTH + 1),
       stored,
+      revision,
       past: newest(past),
     }),
     merge(kept, draft) {
-      const { text, stored, past = [] } = (kept ?? {}) as Partial<Draft>;
+      const { text, stored, revision, past = [] } = (kept ?? {}) as Partial<Draft>;
       return typeof text === 'string'
-        ? { ...draft, text, stored, past, selected: [0], ...treeOf(text, draft.root) }
+        ? { ...draft, text, stored, revision, past, selected: [0], ...treeOf(text, draft.root) }
         : draft;
     },
   }),
@@ -65,11 +68,11 @@ export const useDraft = create<Draft>()(
 let typing: { place?: string; at: number } = { at: 0 };
 
 function commit(next: Partial<Draft> & Version, place?: string): void {
-  const { text, stored, root, past } = useDraft.getState();
+  const { text, stored, revision, root, past } = useDraft.getState();
   const goesOn = place !== undefined && place === typing.place && performance.now() - typing.at < TYPING_PAUSE;
   typing = { place, at: performance.now() };
   if (next.text === text) return void useDraft.setState(next);
-  const history = goesOn ? past : [...past, { text, stored }].slice(-MAX_UNDO);
+  const history = goesOn ? past : [...past, { text, stored, revision }].slice(-MAX_UNDO);
   useDraft.setState({ ...next, ...treeOf(next.text, root), past: history, future: [] });
 }
 
@@ -102,8 +105,18 @@ export function addAtSelection(added: Element, vocabulary: Vocabulary): void {
 }
 
 /** Puts another subscription in the composer. Undo brings back the draft that was there. */
-export function openDraft(text: string, stored?: string): void {
-  commit({ text, stored, selected: [0] });
+export function openDraft(text: string, from?: { id: string; revision: number }): void {
+  commit({ text, stored: from?.id, revision: from?.revision, selected: [0] });
+}
+
+/** The steps that led to this save move on with it, or a save after an undo would conflict with the user's own. */
+export function markSaved(saved: { id: string; revision: number }): void {
+  const { stored, revision, past, future } = useDraft.getState();
+  const moveOn = (version: Version): Version =>
+    version.stored === saved.id && stored === saved.id && version.revision === revision
+      ? { ...version, revision: saved.revision }
+      : version;
+  useDraft.setState({ stored: saved.id, revision: saved.revision, past: past.map(moveOn), future: future.map(moveOn) });
 }
 
 function travel(from: 'past' | 'future', to: 'past' | 'future'): void {
@@ -112,10 +125,12 @@ function travel(from: 'past' | 'future', to: 'past' | 'future'): void {
   if (!version) return;
   typing = { at: 0 };
   useDraft.setState({
+    // Read back from the browser's storage, a step lacks those that it had no value for.
+    ...{ stored: undefined, revision: undefined },
     ...version,
     ...treeOf(version.text, draft.root),
     [from]: draft[from].slice(0, -1),
-    [to]: [...draft[to], { text: draft.text, stored: draft.stored }],
+    [to]: [...draft[to], { text: draft.text, stored: draft.stored, revision: draft.revision }],
   });
 }
 

@@ -24,16 +24,17 @@ export const filledIn = (fields: Record<string, string>): Record<string, string>
 
 /** Adds one to the `brokers` of a link's settings. Unless it comes up, the settings are put back and this rejects. */
 export async function addFarEnd(id: string, added: object, verb: string, otherSettings: object = {}): Promise<void> {
-  const { values } = await call('settings.get', { id });
+  const { values, revision } = await call('settings.get', { id });
   const others = (values.brokers ?? []) as unknown[];
-  await change('settings.put', { id, values: { ...values, ...otherSettings, brokers: [...others, added] } });
+  const wanted = { ...values, ...otherSettings, brokers: [...others, added] };
+  const saved = await change('settings.put', { id, values: wanted, ifRevision: revision });
   try {
     await change('services.start', { id });
     const { state, error, name } = await outcome(id, others.length);
     if (state !== 'up') throw new Error(`${name} cannot be ${verb.toLowerCase()}: ${error ?? 'it does not answer.'}`);
     toast({ kind: 'done', title: `${verb} ${name}` });
   } catch (error) {
-    await change('settings.put', { id, values });
+    await change('settings.put', { id, values, ifRevision: saved.revision });
     throw error;
   }
 }

@@ -2,34 +2,39 @@ import { Pencil, Plus } from 'lucide-react';
 import { Suspense, lazy, useState, type ReactNode } from 'react';
 import type { BusinessInfo } from '../../broker/features/alerting/api/index.ts';
 import { MAIN_BUSINESS } from '../../sdk/api/index.ts';
-import { change, usePoll } from '../connection/calls.ts';
+import { call, change, usePoll } from '../connection/calls.ts';
+import { saveOrAsk, stillThere } from '../ui/conflict.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Count, Listing } from '../ui/Listing.tsx';
 import { Button, IconButton, TextField } from '../ui/controls.tsx';
 import { Loading } from '../ui/states.tsx';
-import { refuseTaken } from './RecipientDialog.tsx';
 import { useBusiness } from '../business/business.tsx';
 
 const BusinessForm = lazy(() => import('../ui/no-eval.ts').then(() => import('./BusinessForm.tsx')));
 
 function BusinessDialog({
   business,
-  all,
+  onReload,
   onClose,
 }: {
   business?: BusinessInfo;
-  all: BusinessInfo[];
+  onReload: (theirs: BusinessInfo) => void;
   onClose: () => void;
 }): ReactNode {
-  const { name: own = '', recipientCount: _count, ...settings } = business ?? {};
+  const { name: own = '', recipientCount: _count, revision = null, ...settings } = business ?? {};
   const [name, setName] = useState(own);
   const [values, setValues] = useState<Record<string, unknown>>(settings);
   async function save(): Promise<void> {
-    if (!business)
-      await refuseTaken(`a business ${name}`, Promise.resolve(all.some((each) => each.name === name.trim())));
-    await change('businesses.put', { ...values, name: name.trim() });
-    onClose();
+    const wanted = name.trim();
+    const saved = await saveOrAsk({
+      what: `the business ${wanted}`,
+      opened: revision,
+      send: (ifRevision) => change('businesses.put', { ...values, name: wanted, ifRevision }),
+      reload: async () =>
+        onReload(stillThere((await call('businesses.list', {})).find((each) => each.name === wanted))),
+    });
+    if (saved) onClose();
   }
   return (
     <Dialog wide title={business ? `Edit ${own}` : 'New business'} action="Save" onSubmit={save} onCancel={onClose}>
@@ -41,8 +46,8 @@ function BusinessDialog({
   );
 }
 
-async function remove(name: string): Promise<void> {
-  await change('businesses.delete', { name });
+async function remove({ name, revision }: BusinessInfo): Promise<void> {
+  await change('businesses.delete', { name, ifRevision: revision });
   if (useBusiness.getState().business === name) useBusiness.setState({ business: undefined });
 }
 
@@ -94,7 +99,7 @@ export function Businesses(): ReactNode {
                 <DeleteButton
                   name={business.name}
                   loses="All its recipients, groups, offers and templates go with it."
-                  remove={() => remove(business.name)}
+                  remove={() => remove(business)}
                 />
               )}
             </td>
@@ -102,7 +107,12 @@ export function Businesses(): ReactNode {
         )}
       />
       {editing && (
-        <BusinessDialog business={editing.business} all={businesses ?? []} onClose={() => setEditing(undefined)} />
+        <BusinessDialog
+          key={editing.business?.revision}
+          business={editing.business}
+          onReload={(business) => setEditing({ business })}
+          onClose={() => setEditing(undefined)}
+        />
       )}
     </div>
   );

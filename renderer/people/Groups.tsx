@@ -2,9 +2,11 @@ import { Pencil, Plus, RefreshCw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { GroupInfo } from '../../broker/features/alerting/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
+import type { Precondition } from '../../sdk/api/index.ts';
 import { hrefOf } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { saveOrAsk, stillThere } from '../ui/conflict.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Listing } from '../ui/Listing.tsx';
@@ -15,7 +17,20 @@ import { inBusiness, usePaged } from '../business/business.tsx';
 
 const MOST_NAMED = 5;
 
-function GroupDialog({ group, onClose }: { group?: GroupInfo; onClose: () => void }): ReactNode {
+/** A search finds every group that has the name in it, which may be more than a page. */
+async function readGroup(name: string, after?: string): Promise<GroupInfo> {
+  const { items, next } = await call('groups.list', { ...inBusiness(), search: name, after });
+  const found = items.find((each) => each.name === name);
+  return found || next === undefined ? stillThere(found) : readGroup(name, next);
+}
+
+interface Props {
+  group?: GroupInfo;
+  onReload: (theirs: GroupInfo) => void;
+  onClose: () => void;
+}
+
+function GroupDialog({ group, onReload, onClose }: Props): ReactNode {
   const initial = {
     name: group?.name ?? '',
     title: group?.title ?? '',
@@ -26,22 +41,29 @@ function GroupDialog({ group, onClose }: { group?: GroupInfo; onClose: () => voi
     remove: '',
   };
   const { form, bind } = useForm(initial);
-  async function save(): Promise<void> {
+  const name = form.name.trim();
+  const opened = group?.revision ?? null;
+  function send(ifRevision: Precondition): Promise<unknown> {
     // Only what was touched is sent: a URL that an admin set must not be set anew by whoever renames the group.
-    const touched = (name: 'title' | 'url' | 'keepFor' | 'token'): string | undefined =>
-      form[name] === initial[name] ? undefined : form[name].trim();
+    // To overwrite another's change takes all that the form shows.
+    const touched = (field: 'title' | 'url' | 'keepFor'): string | undefined =>
+      form[field] === initial[field] && ifRevision === opened ? undefined : form[field].trim();
     const url = touched('url') === '' ? null : touched('url');
     const members = { add: partsOf(form.add, /[\s,;]+/), remove: partsOf(form.remove, /[\s,;]+/) };
-    await change('groups.put', {
+    return change('groups.put', {
       ...inBusiness(),
-      name: form.name.trim(),
+      name,
       title: touched('title'),
       url,
-      keepFor: touched('keepFor'),
-      token: url === null ? null : touched('token'),
+      keepFor: touched('keepFor') || undefined,
+      token: url === null ? null : form.token ? form.token.trim() : undefined,
       ...members,
+      ifRevision,
     });
-    onClose();
+  }
+  async function save(): Promise<void> {
+    const reload = async (): Promise<void> => onReload(await readGroup(name));
+    if (await saveOrAsk({ what: `the group ${name}`, opened, send, reload })) onClose();
   }
   return (
     <Dialog title={group ? `Edit ${group.name}` : 'New group'} action="Save" onSubmit={save} onCancel={onClose}>
@@ -137,7 +159,9 @@ export function Groups(): ReactNode {
                   <DeleteButton
                     name={group.name}
                     loses="Its members stay recipients. What is sent to it becomes a dead letter."
-                    remove={() => change('groups.delete', { ...inBusiness(), name: group.name })}
+                    remove={() =>
+                      change('groups.delete', { ...inBusiness(), name: group.name, ifRevision: group.revision })
+                    }
                   />
                 </>
               )}
@@ -145,7 +169,14 @@ export function Groups(): ReactNode {
           </tr>
         )}
       />
-      {editing && <GroupDialog group={editing.group} onClose={() => setEditing(undefined)} />}
+      {editing && (
+        <GroupDialog
+          key={editing.group?.revision}
+          group={editing.group}
+          onReload={(group) => setEditing({ group })}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
     </div>
   );
 }

@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
 import type { OfferInfo } from '../../broker/features/alerting/api/index.ts';
-import { ConflictError, type Parameter } from '../../sdk/api/index.ts';
+import { ConflictError, type Parameter, type Precondition } from '../../sdk/api/index.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
+import { saveOrAsk } from '../ui/conflict.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { SchemaForm, type Schema } from '../ui/SchemaForm.tsx';
 import { confirm } from '../ui/confirm.ts';
 import { Checkbox, TextField } from '../ui/controls.tsx';
 import { useForm } from '../ui/use-form.ts';
-import { refuseTaken } from './RecipientDialog.tsx';
 import { inBusiness, useBusiness } from '../business/business.tsx';
 
 const PARAMETER: Schema = {
@@ -41,7 +41,13 @@ function withTypedDefault(parameter: Parameter): Parameter {
     : parameter;
 }
 
-export function OfferDialog({ offer, onClose }: { offer?: OfferInfo; onClose: () => void }): ReactNode {
+interface Props {
+  offer?: OfferInfo;
+  onReload: (theirs: OfferInfo) => void;
+  onClose: () => void;
+}
+
+export function OfferDialog({ offer, onReload, onClose }: Props): ReactNode {
   const templates = usePoll('templates.list', useBusiness(), Infinity).data?.items.map(({ name }) => name);
   const {
     title = '',
@@ -66,24 +72,30 @@ export function OfferDialog({ offer, onClose }: { offer?: OfferInfo; onClose: ()
     open,
     parameters,
   });
-  async function save(): Promise<void> {
-    const which = { ...inBusiness(), number: Number(form.number) };
-    if (!offer) await refuseTaken(`an offer ${which.number}`, call('offers.get', which));
+  const opened = offer?.revision ?? null;
+  const number = Number(form.number);
+  async function send(ifRevision: Precondition): Promise<OfferInfo | undefined> {
+    // An empty text may stand for a subscription that is hidden, so it is sent only if the user emptied it.
+    const keepsText = form.text === text && (ifRevision === opened || !text);
     const input = {
       ...form,
-      ...which,
-      text: form.text === text ? undefined : form.text,
+      ...inBusiness(),
+      number,
+      text: keepsText ? undefined : form.text,
       parameters: form.parameters.map(withTypedDefault),
+      ifRevision,
     };
     try {
-      await change('offers.put', input);
+      return await change('offers.put', input);
     } catch (error) {
       if (!(error instanceof ConflictError) || !error.message.includes('force')) throw error;
-      if (!(await confirm({ title: 'End the choices that no longer fit?', text: error.message, action: 'End them' })))
-        return;
-      await change('offers.put', { ...input, force: true });
+      const question = { title: 'End the choices that no longer fit?', text: error.message, action: 'End them' };
+      return (await confirm(question)) ? change('offers.put', { ...input, force: true }) : undefined;
     }
-    onClose();
+  }
+  async function save(): Promise<void> {
+    const reload = async (): Promise<void> => onReload(await call('offers.get', { ...inBusiness(), number }));
+    if (await saveOrAsk({ what: `the offer ${number}`, opened, send, reload })) onClose();
   }
   return (
     <Dialog

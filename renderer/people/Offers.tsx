@@ -91,7 +91,7 @@ export function Offers(): ReactNode {
               : 'There are none. An offer is a numbered pattern with parameters, such as a stock and a threshold, from which recipients choose.'
           }
           columns={[['Offer'], ['By text'], ['Open to', 110], ['Chosen', 120], ['', 48]]}
-          row={({ number, title, usage, open, listed, choiceCount }) => (
+          row={({ number, title, usage, open, listed, choiceCount, revision }) => (
             <tr key={number} aria-current={number === openedNumber}>
               <td>
                 <button type="button" className="link" onClick={() => setOpenedNumber(number)}>
@@ -112,7 +112,7 @@ export function Offers(): ReactNode {
                   <DeleteButton
                     name={`offer ${number}`}
                     loses={`Its own subscription goes with it, and ${plural(choiceCount, 'choice')}.`}
-                    remove={() => change('offers.delete', { ...inBusiness(), number })}
+                    remove={() => change('offers.delete', { ...inBusiness(), number, ifRevision: revision })}
                   />
                 )}
               </td>
@@ -125,7 +125,14 @@ export function Offers(): ReactNode {
           <OfferDetail key={opened.number} offer={opened} onEdit={() => setEditing({ offer: opened })} />
         </DetailPane>
       )}
-      {editing && <OfferDialog offer={editing.offer} onClose={() => setEditing(undefined)} />}
+      {editing && (
+        <OfferDialog
+          key={editing.offer?.revision}
+          offer={editing.offer}
+          onReload={(offer) => setEditing({ offer })}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
     </>
   );
 }

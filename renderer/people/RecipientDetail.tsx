@@ -1,6 +1,7 @@
 import { Link, Pencil, Plus, Send, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Address, Choice, Recipient } from '../../sdk/api/index.ts';
+import type { RecipientInfo } from '../../broker/features/alerting/api/index.ts';
+import type { Address, Choice } from '../../sdk/api/index.ts';
 import { hrefOf } from '../navigation/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
@@ -83,17 +84,18 @@ function OwnPage({ id }: { id: string }): ReactNode {
   );
 }
 
-async function startAgain({ id, addresses }: Recipient, stopped: Address): Promise<void> {
+async function startAgain({ id, addresses, revision }: RecipientInfo, stopped: Address): Promise<void> {
   const text = 'Its owner asked for nothing more to be sent there. Do this only if they have asked again.';
   if (!(await confirm({ title: `Send to ${stopped.to} again?`, text, action: 'Start it again' }))) return;
   await change('recipients.put', {
     ...inBusiness(),
     id,
+    ifRevision: revision,
     addresses: addresses.map((each) => (each === stopped ? { ...each, stopped: false } : each)),
   });
 }
 
-export function RecipientDetail({ recipient, onEdit }: { recipient: Recipient; onEdit: () => void }): ReactNode {
+export function RecipientDetail({ recipient, onEdit }: { recipient: RecipientInfo; onEdit: () => void }): ReactNode {
   const { id, addresses, use, zone, quiet, groups, choices } = recipient;
   const isAnalyst = useRole('analyst');
   const [choosing, setChoosing] = useState(false);

@@ -1,9 +1,10 @@
 import { ArrowUp, Plus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { RecipientChange } from '../../broker/features/alerting/api/index.ts';
-import { NotFoundError, type Recipient } from '../../sdk/api/index.ts';
+import type { RecipientChange, RecipientInfo } from '../../broker/features/alerting/api/index.ts';
+import type { Recipient } from '../../sdk/api/index.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { saveOrAsk } from '../ui/conflict.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Button, Checkbox, IconButton, Section, SelectField, TextField } from '../ui/controls.tsx';
 import { partsOf, useForm } from '../ui/use-form.ts';
@@ -20,15 +21,6 @@ const EXAMPLES: Record<string, string> = {
 
 type Texts = Record<'id' | 'name' | 'zone' | 'from' | 'to' | 'groups', string>;
 type Addresses = NonNullable<RecipientChange['addresses']>;
-
-/** A save would replace what is there, so a form for something new first makes sure that its name is free. */
-export async function refuseTaken(what: string, found: Promise<unknown>): Promise<void> {
-  const isFree = await found.then(
-    (thing) => !thing,
-    (error: unknown) => error instanceof NotFoundError || Promise.reject(error as Error),
-  );
-  if (!isFree) throw new Error(`There is ${what} already. Edit that one.`);
-}
 
 function AddressRows({
   addresses,
@@ -104,12 +96,13 @@ function AddressRows({
 }
 
 interface Props {
-  recipient: Recipient | undefined;
+  recipient: RecipientInfo | undefined;
+  onReload: (theirs: RecipientInfo) => void;
   onSaved: (id: string) => void;
   onClose: () => void;
 }
 
-export function RecipientDialog({ recipient, onSaved, onClose }: Props): ReactNode {
+export function RecipientDialog({ recipient, onReload, onSaved, onClose }: Props): ReactNode {
   const known = usePoll('groups.list', useBusiness(), Infinity).data?.items.map(({ name }) => name);
   const { form, set, bind } = useForm<Texts & Pick<Recipient, 'use'> & { addresses: Addresses }>({
     id: recipient?.id ?? '',
@@ -127,16 +120,15 @@ export function RecipientDialog({ recipient, onSaved, onClose }: Props): ReactNo
   async function save(): Promise<void> {
     const { name, addresses, use, zone, from, to, groups } = form;
     const which = { ...inBusiness(), id: form.id.trim() };
-    if (!recipient) await refuseTaken(`a recipient ${which.id}`, call('recipients.get', which));
-    await change('recipients.put', {
-      ...which,
-      name,
-      addresses,
-      use,
-      zone: zone.trim() || null,
-      quiet: from ? { from, to } : null,
-      groups: partsOf(groups, ','),
+    const details = { name, addresses, use, zone: zone.trim() || null, quiet: from ? { from, to } : null };
+    const saved = await saveOrAsk({
+      what: `the recipient ${which.id}`,
+      opened: recipient?.revision ?? null,
+      send: (ifRevision) =>
+        change('recipients.put', { ...which, ...details, groups: partsOf(groups, ','), ifRevision }),
+      reload: async () => onReload(await call('recipients.get', which)),
     });
+    if (!saved) return;
     onSaved(which.id);
     onClose();
   }

@@ -1,6 +1,6 @@
 import { Download, Upload, UserPlus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Recipient } from '../../sdk/api/index.ts';
+import type { RecipientInfo } from '../../broker/features/alerting/api/index.ts';
 import { hrefOf, useRoute } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
@@ -26,7 +26,7 @@ export function Recipients(): ReactNode {
   const narrowing = useNarrowing();
   const { items, error, search, note, controls } = usePaged('recipients.list', narrowing);
   const [openedId, setOpenedId] = useState<string>();
-  const [dialog, setDialog] = useState<'import' | { editing?: Recipient }>();
+  const [dialog, setDialog] = useState<'import' | { editing?: RecipientInfo }>();
   const opened = items?.find(({ id }) => id === openedId);
   const narrowed = narrowing.group ?? (narrowing.offer && `offer ${narrowing.offer}`);
   const exportAll = (): void =>
@@ -70,7 +70,7 @@ export function Recipients(): ReactNode {
               : 'There are none. Add one, or import a file, and a subscription can send to them.'
           }
           columns={[['Recipient', 150], ['Addresses'], ['Groups', 140], ['Choices', 170], ['', 48]]}
-          row={({ id, name, addresses, groups, choices }) => (
+          row={({ id, name, addresses, groups, choices, revision }) => (
             <tr key={id} aria-current={id === openedId}>
               <td title={name}>
                 <button type="button" className="link" onClick={() => setOpenedId(id)}>
@@ -92,7 +92,7 @@ export function Recipients(): ReactNode {
                   <DeleteButton
                     name={id}
                     loses="Their choices end, and nothing more is sent to them."
-                    remove={() => change('recipients.delete', { ...inBusiness(), id })}
+                    remove={() => change('recipients.delete', { ...inBusiness(), id, ifRevision: revision })}
                   />
                 )}
               </td>
@@ -109,7 +109,13 @@ export function Recipients(): ReactNode {
         <ImportDialog onClose={() => setDialog(undefined)} />
       ) : (
         dialog && (
-          <RecipientDialog recipient={dialog.editing} onSaved={setOpenedId} onClose={() => setDialog(undefined)} />
+          <RecipientDialog
+            key={dialog.editing?.revision}
+            recipient={dialog.editing}
+            onReload={(editing) => setDialog({ editing })}
+            onSaved={setOpenedId}
+            onClose={() => setDialog(undefined)}
+          />
         )
       )}
     </>

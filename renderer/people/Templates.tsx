@@ -1,15 +1,15 @@
 import { Plus, Save } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { create } from 'zustand';
-import type { Template, Wording, Wordings } from '../../broker/features/alerting/api/index.ts';
+import type { Template, TemplateInfo, Wording, Wordings } from '../../broker/features/alerting/api/index.ts';
 import { hrefOf, navigate, useRoute } from '../navigation/route.ts';
-import { call, change, usePoll } from '../connection/calls.ts';
+import { change, usePoll } from '../connection/calls.ts';
+import { saveOrAsk } from '../ui/conflict.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
 import { Badge, Button, IconButton, TextField } from '../ui/controls.tsx';
 import { Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
-import { refuseTaken } from './RecipientDialog.tsx';
 import { TemplatePreview } from './TemplatePreview.tsx';
 import { inBusiness, useBusiness } from '../business/business.tsx';
 
@@ -26,20 +26,24 @@ const FIRST: Template = {
   },
 };
 
+/** With the revision that the edits began from, unless it is new. */
+type Edited = Template & { revision?: string };
+
 /** Edits that are not saved, by business and template, so that a look at another page loses none. */
-const useEdits = create<Record<string, Template | undefined>>(() => ({}));
+const useEdits = create<Record<string, Edited | undefined>>(() => ({}));
 
 const isBlank = (wording: Wording | undefined): boolean => !Object.values(wording ?? {}).some((part) => part.trim());
 const withoutBlanks = (wordings: Wordings): Wordings =>
   Object.fromEntries(Object.entries(wordings).filter(([, each]) => !isBlank(each)));
 
-function Editor({ stored }: { stored: Template | undefined }): ReactNode {
-  const key = JSON.stringify([useBusiness().business, stored?.name]);
+/** `chosen` outlasts `stored` if someone else deletes the template, and so do the edits. */
+function Editor({ chosen, stored }: { chosen: string | undefined; stored: TemplateInfo | undefined }): ReactNode {
+  const key = JSON.stringify([useBusiness().business, chosen]);
   const edited = useEdits((edits) => edits[key]);
-  const { name, wordings } = edited ?? stored ?? FIRST;
+  const { name, wordings, revision }: Edited = edited ?? stored ?? FIRST;
   const channels = usePoll('channels.list', useBusiness(), Infinity).data ?? [];
   const [channel, setChannel] = useState(DEFAULT);
-  const edit = (template: Template | undefined): void => useEdits.setState({ [key]: template });
+  const edit = (template: Edited | undefined): void => useEdits.setState({ [key]: template });
   const bind = (
     part: keyof Wording,
   ): { value: string; placeholder?: string; className: string; onText: (text: string) => void } => ({
@@ -47,15 +51,23 @@ function Editor({ stored }: { stored: Template | undefined }): ReactNode {
     placeholder: (channel !== DEFAULT && wordings[DEFAULT]?.[part]) || 'Plain words',
     className: 'mono',
     onText: (text) =>
-      edit({ name, wordings: { ...wordings, [channel]: { ...NONE, ...wordings[channel], [part]: text } } }),
+      edit({ name, revision, wordings: { ...wordings, [channel]: { ...NONE, ...wordings[channel], [part]: text } } }),
   });
   async function save(): Promise<void> {
     const which = { ...inBusiness(), name: name.trim() };
-    if (!stored) await refuseTaken(`a template ${which.name}`, call('templates.get', which));
-    await change('templates.put', { ...which, wordings: withoutBlanks(wordings) });
-    edit(undefined);
+    function showStored(): void {
+      edit(undefined);
+      navigate('people', 'templates', which.name);
+    }
+    const saved = await saveOrAsk({
+      what: `the template ${which.name}`,
+      opened: revision ?? null,
+      send: (ifRevision) => change('templates.put', { ...which, wordings: withoutBlanks(wordings), ifRevision }),
+      reload: showStored,
+    });
+    if (!saved) return;
+    showStored();
     toast({ kind: 'done', title: `Saved ${which.name}` });
-    navigate('people', 'templates', which.name);
   }
   const tabs = Object.fromEntries(
     [DEFAULT, ...channels.map((each) => each.name)].map((each) => [
@@ -89,7 +101,11 @@ function Editor({ stored }: { stored: Template | undefined }): ReactNode {
             <DeleteButton
               name={name}
               loses="Whatever names it is then sent in plain words."
-              remove={() => change('templates.delete', { ...inBusiness(), name })}
+              remove={() =>
+                change('templates.delete', { ...inBusiness(), name, ifRevision: stored.revision }).then(() =>
+                  edit(undefined),
+                )
+              }
             />
           )}
           <Button type="submit" look="primary" icon={Save}>
@@ -124,7 +140,8 @@ export function Templates(): ReactNode {
   const [, , routed] = useRoute();
   const { data, error } = usePoll('templates.list', { ...useBusiness(), limit: 1000 }, 10_000);
   if (!data) return <Pending what="the templates" error={error} />;
-  const stored = routed === undefined ? data.items[0] : data.items.find(({ name }) => name === routed);
+  const chosen = routed === undefined ? data.items[0]?.name : routed || undefined;
+  const stored = data.items.find(({ name }) => name === chosen);
   return (
     <>
       <section className="pane side template-list" aria-label="Template list">
@@ -143,7 +160,7 @@ export function Templates(): ReactNode {
           {!data.items.length && <li className="padded muted small">None yet, so messages go out in plain words.</li>}
         </ul>
       </section>
-      <Editor key={stored?.name} stored={stored} />
+      <Editor key={chosen} chosen={chosen} stored={stored} />
     </>
   );
 }

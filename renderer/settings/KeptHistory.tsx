@@ -2,7 +2,8 @@ import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { KeptTopic } from '../../broker/features/history/api.ts';
 import { plural } from '../../engine/language/index.ts';
-import { change, usePoll } from '../connection/calls.ts';
+import { call, change, usePoll } from '../connection/calls.ts';
+import { saveOrAsk, stillThere } from '../ui/conflict.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Count, Listing } from '../ui/Listing.tsx';
 import { confirm } from '../ui/confirm.ts';
@@ -12,12 +13,29 @@ import { showFailure } from '../ui/toast.ts';
 
 const MIB = 2 ** 20;
 
-function KeepDialog({ kept, onClose }: { kept: KeptTopic; onClose: () => void }): ReactNode {
+/** A new one has no revision. */
+type Kept = KeptTopic & { revision?: string };
+
+interface Props {
+  kept: Kept;
+  onReload: (theirs: Kept) => void;
+  onClose: () => void;
+}
+
+function KeepDialog({ kept, onReload, onClose }: Props): ReactNode {
   const [topic, setTopic] = useState(kept.topic);
   const [maxAge, setMaxAge] = useState(kept.maxAge);
   const [size, setSize] = useState(String(kept.maxBytes / MIB));
-  const save = (): Promise<void> =>
-    change('history.put', { topic, maxAge, maxBytes: Math.ceil(Number(size) * MIB) }).then(onClose);
+  async function save(): Promise<void> {
+    const saved = await saveOrAsk({
+      what: `the limits on the history of ${topic}`,
+      opened: kept.revision ?? null,
+      send: (ifRevision) =>
+        change('history.put', { topic, maxAge, maxBytes: Math.ceil(Number(size) * MIB), ifRevision }),
+      reload: async () => onReload(stillThere((await call('history.list', {})).find((each) => each.topic === topic))),
+    });
+    if (saved) onClose();
+  }
   return (
     <Dialog title="Keep history on disk" action="Save" onSubmit={save} onCancel={onClose}>
       <div className="form-grid">
@@ -37,15 +55,15 @@ function KeepDialog({ kept, onClose }: { kept: KeptTopic; onClose: () => void })
   );
 }
 
-async function remove(topic: string, count: number): Promise<void> {
+async function remove({ topic, revision }: Kept, count: number): Promise<void> {
   const text = `The ${plural(count, 'event')} on disk will be deleted. This cannot be undone.`;
   if (await confirm({ title: `Stop keeping ${topic}?`, text, action: 'Delete' }))
-    await change('history.delete', { topic });
+    await change('history.delete', { topic, ifRevision: revision });
 }
 
 export function KeptHistory(): ReactNode {
   const { data: rules, error } = usePoll('history.list', {}, 3000);
-  const [editing, setEditing] = useState<KeptTopic>();
+  const [editing, setEditing] = useState<Kept>();
   return (
     <>
       <Listing
@@ -77,13 +95,15 @@ export function KeptHistory(): ReactNode {
               <IconButton
                 icon={Trash2}
                 label={`Stop keeping ${kept.topic}`}
-                onClick={() => void remove(kept.topic, count).catch(showFailure('Cannot delete it'))}
+                onClick={() => void remove(kept, count).catch(showFailure('Cannot delete it'))}
               />
             </td>
           </tr>
         )}
       />
-      {editing && <KeepDialog kept={editing} onClose={() => setEditing(undefined)} />}
+      {editing && (
+        <KeepDialog key={editing.revision} kept={editing} onReload={setEditing} onClose={() => setEditing(undefined)} />
+      )}
     </>
   );
 }

@@ -16,7 +16,7 @@ export function Limits(): ReactNode {
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        save?.().then(saved, showFailure('The limits were not saved'));
+        save?.().then((isSaved) => isSaved && saved(), showFailure('The limits were not saved'));
       }}
     >
       <Card

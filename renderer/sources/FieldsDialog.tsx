@@ -5,6 +5,7 @@ import { describeValue } from '../../engine/language/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { confirm } from '../ui/confirm.ts';
+import { saveOrAsk } from '../ui/conflict.ts';
 import { Button, IconButton } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
@@ -21,16 +22,26 @@ export function FieldsDialog({ topic, summary, onChart, onClose }: Props): React
   const [isAnalyst, isAdmin] = [useRole('analyst'), useRole('admin')];
   const own = usePoll('types.list', {}, Infinity).data?.find((type) => type.topic === topic);
   const isKept = usePoll('history.list', {}, Infinity).data?.some((kept) => kept.topic === topic);
-  const [edited, setEdited] = useState<DeclaredField[]>();
-  const declared = edited ?? own?.fields ?? summary.declared;
+  const [edited, setEdited] = useState<{ fields: DeclaredField[]; opened: string | null }>();
+  const opened = edited ? edited.opened : (own?.revision ?? null);
+  const declared = edited?.fields ?? own?.fields ?? summary.declared;
   const observed = new Map<string, FieldInfo>(summary.fields.map((field) => [field.name, field]));
   const names = [...new Set([...observed.keys(), ...declared.map(({ name }) => name)])];
   const declare = (name: string, field: DeclaredField | undefined): void =>
-    setEdited([...declared.filter((each) => each.name !== name), ...(field ? [field] : [])]);
+    setEdited({ fields: [...declared.filter((each) => each.name !== name), ...(field ? [field] : [])], opened });
 
   async function save(): Promise<void> {
-    if (declared.length) await change('types.put', { topic, fields: declared });
-    else if (own) await change('types.delete', { topic });
+    const saved = await saveOrAsk({
+      what: `the type of ${topic}`,
+      opened,
+      async send(ifRevision) {
+        if (declared.length) await change('types.put', { topic, fields: declared, ifRevision });
+        else if (ifRevision !== null) await change('types.delete', { topic, ifRevision });
+        return true;
+      },
+      reload: () => setEdited(undefined),
+    });
+    if (!saved) return;
     toast({ kind: 'done', title: `Saved the type of ${topic}` });
     onClose();
   }
@@ -45,7 +56,9 @@ export function FieldsDialog({ topic, summary, onChart, onClose }: Props): React
       <Button
         disabled={isKept}
         title="For 7 days or 1 GiB. Settings has the bounds."
-        onClick={() => void change('history.put', { topic }).catch(showFailure('Cannot keep its history'))}
+        onClick={() =>
+          void change('history.put', { topic, ifRevision: null }).catch(showFailure('Cannot keep its history'))
+        }
       >
         {isKept ? 'Its history is kept on disk' : 'Keep its history on disk'}
       </Button>

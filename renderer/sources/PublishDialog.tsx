@@ -2,12 +2,18 @@ import { Save, Send, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { create } from 'zustand';
 import { change } from '../connection/calls.ts';
+import { saveOrAsk, stillThere } from '../ui/conflict.ts';
 import { Button, Checkbox, IconButton, TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
-import { BLANK, MAX_SAVED, inputOf, useSaved, type Publication } from './publications.ts';
+import { BLANK, inputOf, type Publication } from './publications.ts';
+import { revisionOf, storeSaved, useSaved, type SavedEvent } from './saved-events.ts';
 
-export const usePublishing = create(() => ({ open: false, publication: BLANK }));
+/** `from` is the saved event that was last put in the form, or saved from it. */
+export const usePublishing = create<{ open: boolean; publication: Publication; from?: SavedEvent }>(() => ({
+  open: false,
+  publication: BLANK,
+}));
 
 /** Opens the form as it was left, but for `changes`. */
 export function openPublishing(changes: Partial<Publication> = {}): void {
@@ -21,20 +27,39 @@ async function publish(publication: Publication): Promise<void> {
   toast({ kind: 'done', title: `Published on ${publication.topic}` });
 }
 
+const putInForm = (from: SavedEvent): void => usePublishing.setState({ publication: from.publication, from });
+
+function saveAs(name: string, publication: Publication): Promise<boolean | undefined> {
+  const { from } = usePublishing.getState();
+  return saveOrAsk({
+    what: `the event ${name}`,
+    opened: from?.name === name ? revisionOf(from) : null,
+    send(ifRevision) {
+      storeSaved(name, publication, ifRevision);
+      usePublishing.setState({ from: { name, publication } });
+      return true;
+    },
+    reload: () => putInForm(stillThere(useSaved.getState().saved.find((each) => each.name === name))),
+  });
+}
+
+function remove(event: SavedEvent): void {
+  try {
+    storeSaved(event.name, undefined, revisionOf(event));
+    if (usePublishing.getState().from?.name === event.name) usePublishing.setState({ from: undefined });
+  } catch (error) {
+    showFailure(`Cannot delete ${event.name}`)(error);
+  }
+}
+
 function Saved({ publication }: { publication: Publication }): ReactNode {
   const { saved } = useSaved();
   const [name, setName] = useState('');
-  const without = (gone: string): typeof saved => saved.filter((each) => each.name !== gone);
   function save(): void {
-    const own = name.trim() || publication.topic;
-    try {
-      if (without(own).length >= MAX_SAVED) throw new Error(`${MAX_SAVED} can be saved. Delete one first.`);
-      useSaved.setState({ saved: [{ name: own, publication }, ...without(own)] });
-      setName('');
-    } catch (error) {
-      useSaved.setState({ saved });
-      showFailure('It was not saved')(error);
-    }
+    saveAs(name.trim() || publication.topic, publication).then(
+      (isSaved) => isSaved && setName(''),
+      showFailure('It was not saved'),
+    );
   }
   return (
     <section className="saved stack tight" aria-label="Saved events">
@@ -55,12 +80,7 @@ function Saved({ publication }: { publication: Publication }): ReactNode {
       <ul>
         {saved.map((each) => (
           <li key={each.name} className="row">
-            <button
-              type="button"
-              className="link grow"
-              title="Put it in the form"
-              onClick={() => openPublishing(each.publication)}
-            >
+            <button type="button" className="link grow" title="Put it in the form" onClick={() => putInForm(each)}>
               {each.name}
             </button>
             <IconButton
@@ -68,11 +88,7 @@ function Saved({ publication }: { publication: Publication }): ReactNode {
               label={`Send ${each.name}`}
               onClick={() => void publish(each.publication).then(close, showFailure(`Cannot send ${each.name}`))}
             />
-            <IconButton
-              icon={Trash2}
-              label={`Delete ${each.name}`}
-              onClick={() => useSaved.setState({ saved: without(each.name) })}
-            />
+            <IconButton icon={Trash2} label={`Delete ${each.name}`} onClick={() => remove(each)} />
           </li>
         ))}
       </ul>

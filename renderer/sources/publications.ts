@@ -1,9 +1,5 @@
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import type { EventDetail, Input } from '../../sdk/api/index.ts';
 import { isRecord, parseJson, stringifyJson } from '../../engine/language/index.ts';
-
-export const MAX_SAVED = 100;
 
 /** An event as the form holds it. */
 export interface Publication {
@@ -26,13 +22,6 @@ export const BLANK: Publication = {
   priority: 4,
   retained: false,
 };
-
-/** Kept in this browser, or in this app's profile. */
-export const useSaved = create(
-  persist<{ saved: { name: string; publication: Publication }[] }>(() => ({ saved: [] }), {
-    name: 'tocsin.saved-events',
-  }),
-);
 
 type Seen = Pick<EventDetail, 'topic' | 'body' | 'bodyEncoding' | 'contentType'> & Partial<EventDetail>;
 

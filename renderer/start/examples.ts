@@ -52,11 +52,14 @@ export async function addExample(name: ExampleName): Promise<void> {
   </notify>
 </subscription>
 `;
-  await change('subscriptions.put', { id, text, paused: false });
   const stored = new Set((await call('subscriptions.list', {})).map((each) => each.id));
+  // One that is there may have been edited since it was added.
+  if (stored.has(id)) await change('subscriptions.resume', { id });
+  else await change('subscriptions.put', { id, text, paused: false, ifRevision: null });
+  stored.add(id);
   const scenarios = Object.keys(EXAMPLES).filter((each) => stored.has(EXAMPLES[each as ExampleName].id));
-  const { values } = await call('settings.get', { id: SIMULATOR });
-  await change('settings.put', { id: SIMULATOR, values: { ...values, scenarios } });
+  const { values, revision } = await call('settings.get', { id: SIMULATOR });
+  await change('settings.put', { id: SIMULATOR, values: { ...values, scenarios }, ifRevision: revision });
   await change('services.start', { id: SIMULATOR });
 }
 
@@ -64,9 +67,10 @@ export async function addExample(name: ExampleName): Promise<void> {
 export async function removeExamples(): Promise<void> {
   await change('services.stop', { id: SIMULATOR });
   const own = Object.values(EXAMPLES).map(({ id }) => id);
-  for (const { id } of await call('subscriptions.list', {}))
-    if (own.includes(id)) await change('subscriptions.delete', { id });
-  await change('settings.put', { id: SIMULATOR, values: {} });
+  for (const { id, revision } of await call('subscriptions.list', {}))
+    if (own.includes(id)) await change('subscriptions.delete', { id, ifRevision: revision });
+  const { revision } = await call('settings.get', { id: SIMULATOR });
+  await change('settings.put', { id: SIMULATOR, values: {}, ifRevision: revision });
   await change('topics.forget', { topic: `${SIMULATED_TOPICS}#` });
   toast({ kind: 'done', title: 'The simulated examples are gone' });
 }

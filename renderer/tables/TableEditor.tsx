@@ -2,7 +2,7 @@ import { Download, SlidersHorizontal, Trash2, Upload } from 'lucide-react';
 import { useCallback, useState, type ReactNode } from 'react';
 import type { FileChoices } from '../../broker/features/analysis/api/index.ts';
 import { plural, printLiteral, printName, readNumber } from '../../engine/language/index.ts';
-import { messageOf, type Table } from '../../sdk/api/index.ts';
+import { messageOf, type Revised, type Table } from '../../sdk/api/index.ts';
 import { useCommands } from '../navigation/commands.ts';
 import { hrefOf, navigate } from '../navigation/route.ts';
 import { ChoicesDialog, Question, type Choice } from '../files/Choices.tsx';
@@ -29,10 +29,12 @@ async function exportTable(name: string, { columns, rows }: Table): Promise<void
   await downloadCsv(`${name}.csv`, [columns, ...(await inSlices(mapped(rows, (row) => row.map(asCell))))]);
 }
 
-export default function TableEditor({ name, isStored }: { name: string; isStored: boolean }): ReactNode {
+/** `listed` is its revision in the list of tables, if it is stored. */
+export default function TableEditor({ name, listed }: { name: string; listed: string | undefined }): ReactNode {
+  const isStored = listed !== undefined;
   const { data: read, time = 0, error } = useStored(name);
   // Reading a large table back takes a while, in which the rows from before the save must not show.
-  const [saved, setSaved] = useState<{ table: Table; time: number }>();
+  const [saved, setSaved] = useState<{ table: Revised<Table>; time: number }>();
   const stored = saved && saved.time > time ? saved.table : read;
   const unsaved = useUnsaved((all) => all.get(name));
   const { data: subscriptions = [] } = usePoll('subscriptions.list', {}, 10_000);
@@ -40,6 +42,7 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
   const [choosing, setChoosing] = useState(false);
   const [refusal, setRefusal] = useState<{ of: unknown; text: string }>();
   const table = unsaved ? unsaved.table : stored;
+  const opened = unsaved ? unsaved.opened : (stored?.revision ?? listed ?? null);
   const imported = unsaved?.imported;
   const edited = unsaved?.table;
   const check = useCallback(() => faultOf(edited!), [edited]);
@@ -49,6 +52,7 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
     if (!unsaved?.table) return;
     saveTable(name, unsaved).then(
       (sent) => {
+        if (!sent) return;
         setSaved({ table: sent, time: performance.now() });
         toast({ kind: 'done', title: `Saved ${name}` });
       },
@@ -62,12 +66,12 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
   async function remove(): Promise<void> {
     const text = `Looking in it then gives NULL.${readers.length ? ' These subscriptions read it:' : ''}`;
     if (!(await confirm({ title: `Delete ${name}?`, text, items: readers, action: 'Delete' }))) return;
-    await change('tables.delete', { name });
+    await change('tables.delete', { name, ifRevision: stored?.revision ?? listed });
     setUnsaved(name, undefined);
     navigate('tables');
   }
-  const take = (file: File): void => void importTable(name, file);
-  const readAgain = (choices: FileChoices): void => void importTable(name, imported!.file, choices);
+  const take = (file: File): void => void importTable(name, opened, file);
+  const readAgain = (choices: FileChoices): void => void importTable(name, opened, imported!.file, choices);
   const pick = (): void => pickFiles(([file]) => take(file));
   const exportIt = (): void => table && void exportTable(name, table).catch(showFailure(`Cannot export ${name}`));
   useCommands([
@@ -131,7 +135,7 @@ export default function TableEditor({ name, isStored }: { name: string; isStored
         <Grid
           table={table}
           faulty={fault?.row}
-          onChange={(next) => setUnsaved(name, { ...(unsaved ?? { base: stored }), table: next })}
+          onChange={(next) => setUnsaved(name, { ...(unsaved ?? { base: stored, opened }), table: next })}
         />
       ) : (
         <Pending what={imported?.file.name ?? name} error={imported ? imported.error : error} />

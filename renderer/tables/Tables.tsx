@@ -21,7 +21,7 @@ function NewTable({ taken, onClose }: { taken: string[]; onClose: () => void }):
   function create(): void {
     if (!isName(name)) throw new Error(NAME_RULE);
     if (taken.includes(name)) throw new Error(`There is a table ${name} already. Give another name.`);
-    setUnsaved(name, { table: { columns: ['key', 'value'], rows: [['', '']] } });
+    setUnsaved(name, { opened: null, table: { columns: ['key', 'value'], rows: [['', '']] } });
     navigate('tables', name);
     onClose();
   }
@@ -42,7 +42,7 @@ function NewTable({ taken, onClose }: { taken: string[]; onClose: () => void }):
 }
 
 function importAsTable(file: File): void {
-  void importTable(nameOfFile(file), file);
+  void importTable(nameOfFile(file), null, file);
   navigate('tables', nameOfFile(file));
 }
 
@@ -112,7 +112,7 @@ export function Tables(): ReactNode {
         </ul>
       </section>
       <Suspense fallback={<Loading what="Loading the editor" />}>
-        <TableEditor key={chosen} name={chosen} isStored={infoOf(chosen) !== undefined} />
+        <TableEditor key={chosen} name={chosen} listed={infoOf(chosen)?.revision} />
       </Suspense>
       {dialog}
     </>

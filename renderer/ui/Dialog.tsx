@@ -24,6 +24,8 @@ interface DialogProps {
   wide?: boolean;
   /** What the button that closes it says. */
   dismissal?: string;
+  /** The focus begins on that button, since any other would lose something to a stray Enter. */
+  cautious?: boolean;
   /** Buttons at the left of the footer. */
   extra?: ReactNode;
   /** While its promise is pending the action is disabled. If it rejects, the dialog stays and says why. */
@@ -33,7 +35,7 @@ interface DialogProps {
 }
 
 export function Dialog(props: DialogProps): ReactNode {
-  const { title, action, look = 'primary', wide, extra, onSubmit, onCancel, children } = props;
+  const { title, action, look = 'primary', wide, cautious = false, extra, onSubmit, onCancel, children } = props;
   const { dismissal = action ? 'Cancel' : 'Close' } = props;
   const dialog = useModal();
   const [{ busy, refusal }, setProgress] = useState<{ busy?: boolean; refusal?: string }>({});
@@ -68,7 +70,9 @@ export function Dialog(props: DialogProps): ReactNode {
         {refusal && <Callout>{refusal}</Callout>}
         <footer className="row">
           <span className="row grow">{extra}</span>
-          <Button onClick={onCancel}>{dismissal}</Button>
+          <Button ref={(button) => void button?.toggleAttribute('autofocus', cautious)} onClick={onCancel}>
+            {dismissal}
+          </Button>
           {action && (
             <Button type="submit" look={look} aria-disabled={busy}>
               {action}
