@@ -165,6 +165,36 @@ test("an analyst's day", async ({ product, page, http }) => {
     expect(await stored()).toContain('price > 48');
   });
 
+  await test.step("meets someone else's change to the subscription, and to the table", async () => {
+    const theirs = (await stored()).replace('price > 48', 'price > 55');
+    const saveMine = async (value: string) => {
+      await drawn(page, 'placed').click();
+      await field('Value').fill(value);
+      await page.keyboard.press('ControlOrMeta+S');
+    };
+    await http.subscribe('big-order', theirs);
+    await saveMine('50');
+    await expect(dialog).toContainText('Someone else changed the subscription big-order');
+    await expect(button(dialog, 'Keep editing')).toBeFocused();
+    await expectAccessible(page);
+    await page.keyboard.press('Enter');
+    await expect(words).toContainText('price is above 50');
+    expect(await stored()).toBe(theirs);
+    await page.keyboard.press('ControlOrMeta+S');
+    await button(dialog, 'Load theirs').click();
+    await expect(words).toContainText('price is above 55');
+    await saveMine('48');
+    await expect.poll(stored).toContain('price > 48');
+
+    await page.evaluate(() => void (location.hash = '#/tables/floors'));
+    await field('least, row 1').fill('11');
+    await http.send('POST', '/api/tables/floors/rows', JSON.stringify({ put: [['east', 1]] }));
+    await button(page, 'Save').click();
+    await button(dialog, 'Overwrite').click();
+    await expect.poll(() => http.send('GET', '/api/tables/floors')).toContain('["west","11"]');
+    expect(await http.send('GET', '/api/tables/floors')).not.toContain('"east"');
+  });
+
   await test.step('asks for a pattern like some events', async () => {
     for (const topic of ['failed', 'failed', 'accepted']) await http.publish(`auth/${topic}`, { ip: '192.0.2.7' });
     await openView(page, 'Sources');

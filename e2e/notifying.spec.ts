@@ -87,6 +87,10 @@ test('people are set up, told and heard from, all in the console', async ({ page
     await button(page, 'on-call').click();
     await detail.getByRole('link', { name: 'dead' }).waitFor();
     await button(detail, 'Edit…').click();
+    await http.send('PUT', '/api/recipients/on-call', '{"name": "Night shift"}');
+    await button(dialog, 'Save').click();
+    await button(dialog, 'Load theirs').click();
+    await expect(dialog.getByLabel('Name', { exact: true })).toHaveValue('Night shift');
     await fill({ 'Address 1': 'on-call@example.com' });
     await save();
     await detail.getByRole('link', { name: 'dead' }).click();

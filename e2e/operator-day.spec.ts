@@ -128,7 +128,14 @@ test("an operator's day", async ({ page, product, http }) => {
     await page.keyboard.press('Enter');
     await dialog.getByLabel('Topic', { exact: true }).fill('shop/till');
     await dialog.getByLabel('Name to save it under').fill('A sale');
+    // As another window would, before this one has heard of it.
+    await page.evaluate(() => {
+      const saved = ['A refund', 'A sale'].map((name) => ({ name, publication: { topic: 'theirs' } }));
+      localStorage.setItem('tocsin.saved-events', JSON.stringify({ state: { saved }, version: 0 }));
+    });
     await page.keyboard.press('Enter');
+    await button(page, 'Overwrite').press('Enter');
+    await expect(button(dialog, 'Send A refund')).toBeVisible();
     await expectAccessible(page);
     await dialog.getByLabel('Topic', { exact: true }).press('Enter');
     await page.mouse.move(0, 0);
