@@ -201,7 +201,7 @@ test('a table and a subscription are read however they were saved', async () => 
   expect(table).toEqual({ columns: ['device', 'max'], rows: [['=oven', '250']] });
   await api.call('tables.put', { name: 'limits', ...table });
   await expect(api.call('tables.put', { name: 'limits', ...table, rows: [['a']] })).rejects.toThrow('has 1 cell');
-  expect(await api.call('tables.get', { name: 'limits' })).toEqual(table);
+  expect(await api.call('tables.get', { name: 'limits' })).toEqual({ ...table, revision: expect.any(String) });
   expect(
     await api.call('files.text', { id: await upload(api, 'a.xml', Buffer.from('\uFEFFé; b\r\n', 'utf16le')) }),
   ).toEqual({ text: 'é; b\n', remarks: [] });

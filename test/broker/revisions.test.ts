@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { isConditional } from '../../sdk/api/index.ts';
+import { isConditional, toProblemDetails } from '../../sdk/api/index.ts';
 import { PreconditionError } from '../../client/index.ts';
 import { joiner } from '../client/rig.ts';
 import { testBroker } from '../support/broker.ts';
@@ -142,6 +142,30 @@ test("a stop changes the revision of each recipient who has the address, and a h
     return broker.api.as({ name: 'olga', role: 'operator' }).call('recipients.get', { id: 'hook' });
   };
   expect(await seenAfter('https://example.com/one')).toEqual(await seenAfter('https://example.com/two'));
+});
+
+test('a precondition tells nothing of a subscription that is hidden', async () => {
+  const { api, broker, put } = await testBroker();
+  await api.call('accounts.put', {
+    name: 'nell',
+    role: 'analyst',
+    password: 'a long enough one',
+    subscribe: ['plant/#'],
+  });
+  const narrow = broker.api.as({ name: 'nell', role: 'analyst' });
+  const { revision } = await put('pay', 'salaries');
+  for (const [name, input] of [
+    ['subscriptions.put', { id: 'pay', text: 'plant/a' }],
+    ['subscriptions.delete', { id: 'pay' }],
+  ]) {
+    const refusalOf = (ifRevision?) => narrow.call(name, { ...input, ifRevision }).catch(toProblemDetails);
+    for (const guess of [null, revision, revision + 1]) expect(await refusalOf(guess)).toEqual(await refusalOf());
+  }
+  const seenAfter = async (text) => {
+    await api.call('offers.put', { number: 7, title: 'Seven', text });
+    return narrow.call('offers.get', { number: 7 });
+  };
+  expect(await seenAfter('salaries')).toEqual(await seenAfter('bonuses'));
 });
 
 describe('over HTTP', () => {

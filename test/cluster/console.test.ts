@@ -36,7 +36,11 @@ test('any node tells of all nodes, partitions, clients, rejections and services,
     );
   }).toEqual([4, 4, 4]);
 
-  await b.put('pair', '[by door] open; close');
+  const { revision } = await b.put('pair', '[by door] open; close');
+  await expect(c.api.call('subscriptions.put', { id: 'pair', text: 'open', ifRevision: null })).rejects.toMatchObject({
+    status: 412,
+    extras: { revision },
+  });
   await a.api.call('shadow.start', { id: 'detector.automaton' });
   await Promise.all(Array.from({ length: 40 }, (_, door) => b.publish('open', { door })));
   await c.publish('close', { door: 0 });

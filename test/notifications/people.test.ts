@@ -219,6 +219,7 @@ test('recipients survive a round trip through CSV, and a wrong file changes noth
   const before = (await all()).map((each) => ({
     ...each,
     addresses: each.addresses.map((address) => ({ ...address, trusted: false })),
+    revision: expect.any(String),
   }));
   const csv = await (await request('GET', '/api/recipients.csv')).text();
   expect(csv).toContain(`'+12025550117,"'=HYPERLINK(""x""), Müller",'@me,'+12025550117,007,`);
