@@ -6,6 +6,7 @@ import { Clients } from './interact/clients.ts';
 import { BrokerDemand } from './interact/demand.ts';
 import { Exchanges } from './interact/exchanges/registry.ts';
 import { LoginLimiter } from './interact/login-limiter.ts';
+import { PublishTimer } from './interact/publish-timer.ts';
 import { BrokerSession } from './interact/session.ts';
 import { SignIns } from './interact/sign-ins.ts';
 import { admitSubscription } from './interact/subscription-rights.ts';
@@ -19,6 +20,7 @@ import { EventTypes } from './publish/event-types.ts';
 import { Rejections } from './publish/rejections.ts';
 import { Retained } from './publish/retained.ts';
 import type { ClusterNode } from './services/cluster-node.ts';
+import { Latencies } from './services/latencies.ts';
 import type { BrokerLimits } from './services/limits.ts';
 import type { ServiceManager } from './services/manager.ts';
 import { Plugins } from './services/plugins.ts';
@@ -80,7 +82,9 @@ export interface Kernel extends Foundation {
   readonly openSession: (info: SessionInfo, closed?: () => void) => BrokerSession;
   /** The broker's own; each service has others. */
   readonly counters: Counters;
+  readonly latencies: Latencies;
   readonly slowDrops: Counter;
+  readonly publishTimer: PublishTimer;
 }
 
 /** Makes the parts follow each other's changes. */
@@ -117,6 +121,7 @@ export async function assemble(
   origin.idPrefix = `${identity.id}-`;
   const collections = new Collections(store);
   const counters = new Counters();
+  const latencies = new Latencies();
   const notify = new NotifyManager(services, extensions);
   const retained = new Retained(store, limits);
   const tables = new Tables();
@@ -155,6 +160,8 @@ export async function assemble(
       subscriptions,
       authenticator,
     },
+    latencies,
+    publishTimer: new PublishTimer(latencies),
     started: clock.now(),
     rejections: new Rejections(clock),
     openSession: (info, closed) => new BrokerSession(info, kernel, closed),

@@ -40,7 +40,13 @@ export type PluginInfo = z.infer<typeof PluginInfo>;
 export const Metric = z.object({
   name: z.string(),
   summary: z.string(),
-  type: z.enum(['counter', 'gauge']),
-  samples: z.array(z.object({ labels: z.record(z.string(), z.string()), value: count })),
+  type: z.enum(['counter', 'gauge', 'histogram']),
+  samples: z.array(
+    z.object({
+      name: z.string().optional().describe('In a histogram: with `_bucket`, `_sum` or `_count`'),
+      labels: z.record(z.string(), z.string()),
+      value: count,
+    }),
+  ),
 });
 export type Metric = z.infer<typeof Metric>;

@@ -134,9 +134,24 @@ test('/metrics has every metric, as Prometheus text', async () => {
   expect(text.match(/^# TYPE .*/gm)).toEqual(metrics.map(({ name, type }) => `# TYPE ${name} ${type}`));
 });
 
-test('a label’s text cannot break out of its line', () => {
+test('/metrics has histograms of how long publishing and changes take', async () => {
+  const { call, api } = await serve();
+  await call('PUT', '/api/subscriptions/pair', PAIR);
+  for (let n = 0; n < 130; n++) await api.call('events.publish', { topic: 'a', body: '1' });
+  const lines = (await call('GET', '/metrics')).text.split('\n');
+  expect(lines).toEqual(
+    expect.arrayContaining([
+      '# TYPE tocsin_publish_seconds histogram',
+      'tocsin_publish_seconds_bucket{le="+Inf"} 3',
+      'tocsin_publish_seconds_count 3',
+      'tocsin_change_seconds_count{call="subscriptions.put"} 1',
+    ]),
+  );
+});
+
+test('a label’s text cannot break out of its line', async () => {
   const samples = [{ labels: { topic: 'a"b\\c\nd' }, value: Infinity }];
-  expect(printMetrics([{ name: 'a.b', summary: 'One\ntwo', type: 'gauge', samples }])).toBe(
+  expect(await printMetrics([{ name: 'a_b', summary: 'One\ntwo', type: 'gauge', samples }])).toBe(
     '# HELP a_b One\\ntwo\n# TYPE a_b gauge\na_b{topic="a\\"b\\\\c\\nd"} +Inf\n',
   );
 });

@@ -17,6 +17,7 @@ type Parts = Pick<
   | 'collections'
   | 'counters'
   | 'identity'
+  | 'latencies'
   | 'limits'
   | 'log'
   | 'pipeline'
@@ -35,6 +36,7 @@ export async function loadAlerting({
   services,
   identity,
   counters,
+  latencies,
   tables,
   pipeline,
   subscriptions,
@@ -55,6 +57,14 @@ export async function loadAlerting({
     links,
     nextPosition,
     counters: outboxCounters(counters),
+    latencies: {
+      send: latencies.add('outbox_send', 'For a channel to answer one send', ['channel']),
+      delay: latencies.add(
+        'outbox_delay',
+        'From when a notification was made until it was sent, with any time that it was held',
+        ['channel'],
+      ),
+    },
     lookup: new GroupLookup(clock, channels),
     readerOf: (account) => authenticator.rightsOf(account),
     ownerOf: (id) => subscriptions.find(id)?.stored.owner,

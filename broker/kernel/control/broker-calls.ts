@@ -10,6 +10,7 @@ type Parts = Pick<
   | 'clients'
   | 'counters'
   | 'extensions'
+  | 'latencies'
   | 'pipeline'
   | 'queues'
   | 'rejections'
@@ -32,7 +33,10 @@ export function brokerCalls(kernel: Parts): CallsOf<'broker' | 'cluster' | 'sign
       ports: services.ports,
       principal,
     }),
-    'broker.metrics': (_input, caller) => collectMetrics(kernel, caller),
+    'broker.metrics': async (_input, caller) => [
+      ...collectMetrics(kernel, caller),
+      ...(caller.rights.readsAll ? await kernel.latencies.list() : []),
+    ],
     'broker.pulse'(_input, { rights }) {
       const { traffic } = pipeline;
       const { pulse } = traffic;

@@ -16,6 +16,7 @@ import {
 } from '../../../sdk/internal.ts';
 import { ADMIN } from '../interact/authenticator.ts';
 import type { Kernel } from '../kernel.ts';
+import type { Latency } from '../services/latencies.ts';
 import { accountCalls } from './account-calls.ts';
 import { brokerCalls } from './broker-calls.ts';
 import { deliveryCalls } from './delivery-calls.ts';
@@ -37,6 +38,7 @@ interface Host extends Pick<Kernel, 'authenticator' | 'store' | 'audit'> {
   calls: CallHandlers;
   streams: StreamHandlers;
   guards: Guards[];
+  latency: Latency;
   /** Gives nothing for a call that this node answers. */
   forward(name: CallName, input: unknown, caller: Caller): Promise<unknown> | undefined;
 }
@@ -66,11 +68,13 @@ class CallerApi implements Api {
     const { changes, urgent, wipes, unlogged = [] } = specs[name]!;
     if (!changes) return calls[name](checked, caller);
     if (store.failure && !urgent) throw store.failure;
+    const timed = this.host.latency.startTimer({ call: name });
     const result = await calls[name](checked, caller);
     if (wipes) store.wipe();
     const namesOnly = unlogged.map((field) => [field, Object.keys(checked[field] ?? {})] as const);
     audit.add(this.user, name, { ...(checked as object), ...Object.fromEntries(namesOnly) }, this.address);
     await (urgent ? store.saved().catch(() => undefined) : store.saved());
+    timed();
     return result;
   }
 
@@ -148,6 +152,7 @@ export function createApiHost(
   const host: Host = {
     ...{ authenticator, store, audit, specs },
     calls: cluster?.gathering(own) ?? own,
+    latency: kernel.latencies.add('change', 'To make a change through the API, and save it', ['call']),
     streams: streamHandlers(kernel),
     guards: [kernelGuards(subscriptions), ...features.map(({ guards = {} }) => guards)],
     forward(name, input, caller) {

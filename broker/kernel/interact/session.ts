@@ -39,6 +39,7 @@ import type { BrokerLimits } from '../services/limits.ts';
 import type { Store } from '../store/store.ts';
 import type { Authenticator } from './authenticator.ts';
 import type { Clients } from './clients.ts';
+import type { PublishTimer } from './publish-timer.ts';
 import type { Rights } from './rights.ts';
 
 export function checkTopicFilter(topic: string): void {
@@ -62,6 +63,7 @@ export interface SessionParts {
   readonly clock: Clock;
   readonly limits: Pick<BrokerLimits, 'maxInterests'>;
   readonly slowDrops: Counter;
+  readonly publishTimer: PublishTimer;
   readonly cluster: ClusterNode | undefined;
 }
 
@@ -254,7 +256,9 @@ export class BrokerSession implements Session {
       // Only the steward stores it, and learns of it from the stream.
       return parts.cluster?.isSteward === false ? parts.pipeline.publish(event, info.source) : parts.store.saved();
     }
+    const timed = parts.publishTimer.start();
     const saved = parts.pipeline.publish(event, info.source, told);
+    timed?.(saved);
     this.published++;
     return saved;
   }

@@ -55,7 +55,7 @@ const listRoutes = (calls: ApiHost['calls']): Route[] =>
     ...Object.entries(calls).map(callRoute),
     ...Object.entries<CallSpec>(STREAMS).map(streamRoute),
     route({ method: 'GET', path: '/metrics' }, async (exchange, api) => {
-      exchange.send(200, METRICS_TYPE, printMetrics(await api.call('broker.metrics', {})));
+      exchange.send(200, METRICS_TYPE, await printMetrics(await api.call('broker.metrics', {})));
     }),
     route({ method: 'GET', path: '/api/openapi.json' }, async (exchange, api) => {
       const { describeApi } = await import('./openapi.ts');

@@ -1,11 +1,12 @@
+import type { Clock, Counter, Log, Reader } from '../../../../sdk/internal.ts';
+import type { Latency } from '../../../kernel/services/latencies.ts';
 import type { BrokerLimits } from '../../../kernel/services/limits.ts';
+import type { Counters } from '../../../kernel/services/scope.ts';
+import type { Store } from '../../../kernel/store/store.ts';
 import type { Channels } from '../people/addresses.ts';
 import type { Businesses } from '../people/businesses.ts';
 import type { GroupLookup } from '../people/group-lookup.ts';
 import type { Links } from '../people/links.ts';
-import type { Clock, Counter, Log, Reader } from '../../../../sdk/internal.ts';
-import type { Counters } from '../../../kernel/services/scope.ts';
-import type { Store } from '../../../kernel/store/store.ts';
 import type { Alerts } from './alerts.ts';
 import type { Deliveries } from './deliveries.ts';
 import type { Jobs } from './jobs.ts';
@@ -43,6 +44,7 @@ export interface OutboxDependencies {
   readonly log: Log;
   readonly limits: Readonly<BrokerLimits>;
   readonly counters: OutboxCounters;
+  readonly latencies: Record<'send' | 'delay', Latency>;
   readonly businesses: Businesses;
   readonly channels: Channels;
   readonly links: Links;

@@ -135,7 +135,10 @@ export class Sender {
       if (!channel) throw new Error(`The service ${parts.channels.idOf(step.channel)} is not running.`);
       const message = await make(channel);
       if (this.aborted) return;
-      const answer = (await this.send(channel, message)) as Answer | undefined;
+      const labels = { channel: step.channel };
+      const answer = (await this.send(channel, message).finally(parts.latencies.send.startTimer(labels))) as
+        Answer | undefined;
+      parts.latencies.delay.observe(labels, (parts.now() - delivery.time) / 1000);
       tried('sent', String(answer?.text ?? 'Sent'));
       const reference = answer?.reference === undefined ? undefined : String(answer.reference);
       parts.deliveries.update(delivery, 'sent', undefined, reference);
