@@ -8,7 +8,7 @@ import { listen, listenerSettings } from './listen.ts';
 import { certifiedNameOf, listenWithTls, plainHostOf, tlsSetting } from './tls.ts';
 import { Tunnel, acceptTunnels, type Sorter } from './tunnel.ts';
 import { originsSetting } from './web-guard.ts';
-import { WebSocketEntrance, type WebSocketOptions } from './websocket.ts';
+import type { WebSocketEntrance, WebSocketOptions } from './websocket.ts';
 
 /** How long a client may stay connected without a word. */
 const FIRST_BYTE_TIMEOUT = 30_000;

@@ -12,7 +12,7 @@ import {
   type ParameterValues,
 } from '../../../../sdk/internal.ts';
 import type { Template } from '../api/index.ts';
-import { CompiledTemplate, type Escape, type Part } from './liquid.ts';
+import type { CompiledTemplate, Escape, Part } from './liquid.ts';
 
 /** A digest for a channel that sends only text names no more matches once it is this long. */
 const SHORT_DIGEST = 300;

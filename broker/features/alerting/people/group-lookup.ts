@@ -10,7 +10,7 @@ import {
   type Clock,
   type Data,
 } from '../../../../sdk/internal.ts';
-import { HttpClient } from '../../../../sdk/node/http-client.ts';
+import type { HttpClient } from '../../../../sdk/node/http-client.ts';
 import { RecipientChange } from '../api/index.ts';
 import type { Channels } from './addresses.ts';
 import type { Business, Group } from './business.ts';
