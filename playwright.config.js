@@ -17,6 +17,6 @@ export default defineConfig({
           name: 'electron',
           testMatch: ['*-day.spec.ts', 'desktop.spec.ts'],
         },
-        { name: 'chromium', testMatch: '*.spec.ts', testIgnore: 'desktop.spec.ts' },
+        { name: 'chromium', testMatch: '*.spec.ts', testIgnore: ['*-day.spec.ts', 'desktop.spec.ts'] },
       ],
 });
