@@ -22,7 +22,7 @@ export const BROKER_CALLS = {
     }),
   },
   'broker.metrics': {
-    summary: 'Every counter and gauge',
+    summary: 'Every counter, gauge and histogram',
     role: 'operator',
     topics: 'readable',
     http: { method: 'GET', path: '/api/metrics' },
