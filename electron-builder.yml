@@ -8,7 +8,7 @@ directories:
 
 # The app's code is bundled, so of the packages it needs only SQLite and its loader.
 files:
-  - dist/{main,sdk,sdk-node}.js
+  - dist/{main,sdk*}.js
   - dist/{broker,sqlite,watchdog,workbook}-thread.{js,cjs}
   - dist/{preload.cjs,licenses.md}
   - dist/{chunks,console}/**

@@ -3,7 +3,7 @@
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { run } from './setup/programs.js';
-import { playwrightCommand } from './setup/windows.js';
+import { runPlaywright } from './setup/windows.js';
 
 function shownInDocs() {
   const pages = [
@@ -21,6 +21,4 @@ for (const name of job.wanted ? readdirSync(job.folder) : []) {
     rmSync(`docs/images/${name}`);
 }
 const built = run(process.execPath, ['scripts/build.js', '--if-stale']);
-const { command, env } = playwrightCommand(rest);
-const options = { stdio: 'inherit', env: { ...env, TOCSIN_SCREENSHOTS: JSON.stringify(job) } };
-process.exitCode = built && run(command[0], command.slice(1), options) ? 0 : 1;
+process.exitCode = built ? runPlaywright(rest, { TOCSIN_SCREENSHOTS: JSON.stringify(job) }) : 1;

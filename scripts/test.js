@@ -1,8 +1,7 @@
 // Sets up what the tests need, then runs Vitest and Playwright. `unit` or `e2e` runs one, and takes its arguments.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { spawnSync } from 'node:child_process';
 import { providePrograms } from './setup/programs.js';
-import { playwrightCommand } from './setup/windows.js';
+import { runPlaywright } from './setup/windows.js';
 
 /**
  * Peer programs that tests talk to, each with the Debian packages that bring it, as in
@@ -23,24 +22,18 @@ const PEERS = {
   'systemd-analyze': ['systemd'],
 };
 
-function vitestCommand(args) {
+function runVitest(args) {
   providePrograms(PEERS);
-  return { command: [process.execPath, 'node_modules/vitest/vitest.mjs', 'run', ...args], env: process.env };
+  const vitest = 'node_modules/vitest/vitest.mjs';
+  return spawnSync(process.execPath, [vitest, 'run', ...args], { stdio: 'inherit' }).status ?? 1;
 }
 
-async function run({ command: [program, ...args], env }) {
-  const [status] = await once(spawn(program, args, { stdio: 'inherit', env }), 'exit');
-  return status ?? 1;
-}
-
-const SUITES = { unit: vitestCommand, e2e: playwrightCommand };
+const SUITES = { unit: runVitest, e2e: runPlaywright };
 
 const [only, ...args] = process.argv.slice(2);
 if (only !== undefined && !Object.hasOwn(SUITES, only)) {
   console.error('Usage: npm test [-- unit|e2e [ARGUMENT...]]');
   process.exit(2);
 }
-// Side by side, since each spends much of its time waiting. All is set up first, as apt runs only once at a time.
-const commands = (only ? [SUITES[only]] : Object.values(SUITES)).map((suite) => suite(args));
-const statuses = await Promise.all(commands.map(run));
+const statuses = (only ? [SUITES[only]] : Object.values(SUITES)).map((suite) => suite(args));
 process.exitCode = statuses.find((status) => status !== 0) ?? 0;

@@ -227,7 +227,8 @@ test.each([
   );
   first.call('POST', '/events/trap', {}).catch(() => {});
   const [folder] = readdirSync(join(first.data, 'plugins'));
-  await expect.poll(() => readdirSync(join(first.data, 'plugins', folder))).toContain('.culprit');
+  // The file is there a moment before its text is.
+  await expect.poll(() => readFileSync(join(first.data, 'plugins', folder, '.culprit'), 'utf8')).not.toBe('');
   await first.stop('SIGKILL');
   const { service, call } = await broker(first.data);
   expect(await service('collector.odd')).toMatchObject({
