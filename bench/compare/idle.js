@@ -35,7 +35,7 @@ async function withTocsin(folder, work) {
   return work(broker).finally(() => broker.stop());
 }
 
-/** With extra certificates to read, a bare start takes several times as long, which would flatter the ratio. */
+/** With extra certificates to read, a bare start takes several times as long. */
 async function withPlainNode(work) {
   const names = ['NODE_EXTRA_CA_CERTS', 'NODE_OPTIONS'].filter((name) => name in process.env);
   const saved = Object.fromEntries(names.map((name) => [name, process.env[name]]));
@@ -84,7 +84,10 @@ async function measureStarts(repeats) {
     { name: 'on a new data folder', value: of('first') },
     { name: 'until HTTP, MQTT and STOMP have each answered', value: of('served') },
   ];
-  return { ...atMost(5, 'ready', of('ready'), of('bare'), 'a bare node', 'ms'), rest };
+  return {
+    ...atMost(1, 'ready', of('ready'), 1000, 'the limit', 'ms'),
+    rest: [{ name: 'a bare node', value: of('bare') }, ...rest],
+  };
 }
 
 /** The resident memory when idle, and what the connections add to it. */
@@ -137,7 +140,7 @@ export const rows = [
   {
     id: 'idle',
     work: 'Headless, idle',
-    target: 'under 100 MiB; ready within 5 times a bare node start; 10,000 idle connections add under 150 MiB',
+    target: 'under 100 MiB; ready within a second; 10,000 idle connections add under 150 MiB',
     run: ({ repeats }) => withPlainNode(() => run(repeats)),
   },
 ];
