@@ -1,4 +1,21 @@
-import { asTruth, checkSubscription, compileExpression, locateProblem, printExpression, type CheckOptions, type Compile, type Detector, type EngineServices, type Environment, type Evaluate, type Expression, type Machine, type Problem, type Subscription, type Test } from '../contracts/index.ts';
+import {
+  asTruth,
+  checkSubscription,
+  compileExpression,
+  locateProblem,
+  printExpression,
+  type CheckOptions,
+  type Compile,
+  type Detector,
+  type EngineServices,
+  type Environment,
+  type Evaluate,
+  type Expression,
+  type Machine,
+  type Problem,
+  type Subscription,
+  type Test,
+} from '../contracts/index.ts';
 import { RefusedNode, compilePattern, type CompiledPattern, type Prepared } from './compile.ts';
 import { fingerprint, shapeOf } from './fingerprint.ts';
 import { findMistakes } from './mistakes.ts';
