@@ -29,6 +29,9 @@ const NONE: readonly Occurrence[] = [];
 /** At the cap on bytes it goes down to this part of it, so that it need not weigh all again at the next event. */
 const AFTER_TRIMMING = 0.9;
 
+/** What each occurrence that is kept for every key was counted as, since an event's weight grows if its body is made later. */
+const countedWeights = new WeakMap<Occurrence, number>();
+
 const isNot = ({ kind }: CompiledNode): boolean => kind === 'not';
 
 /** A forbidding event may have come unseen, so what waits before a `<not>`, or is held for one, could match falsely. */
@@ -230,14 +233,16 @@ export class Detection implements Step {
     const kept = this.everyKey.get(leaf.index) ?? [];
     this.everyKey.set(leaf.index, kept);
     kept.push(occurrence);
-    this.everyKeyBytes += lastEventOf(occurrence)!.keep().size;
+    const { weight } = lastEventOf(occurrence)!.keep();
+    countedWeights.set(occurrence, weight);
+    this.everyKeyBytes += weight;
     while (kept.length > 1 && (kept.length > this.maxWaiting || this.everyKeyBytes > this.caps.maxWaitingBytes))
       this.dropped(leaf, this.takeOldest(kept));
   }
 
   private takeOldest(kept: Occurrence[]): Occurrence {
     const oldest = kept.shift()!;
-    this.everyKeyBytes -= lastEventOf(oldest)!.size;
+    this.everyKeyBytes -= countedWeights.get(oldest)!;
     return oldest;
   }
 

@@ -121,6 +121,13 @@ describe.each(detectors)('under %s', (detector) => {
     expect(second.finish(START + 86_400_000)).toHaveLength(100);
   });
 
+  test('what forbids for every key counts for what its fields take, and not for its text', () => {
+    const forbidding = subscription(`<seq within="1h"><not><event topic="A" by="*"/></not>${B}</seq>`, 'by="v"');
+    const rig = new Rig(forbidding, { detector }, START, { maxWaitingBytes: 1_000_000 });
+    for (const row of rowsOf(many('A', 50))) rig.feed({ ...row, parts: Array(3000).fill({}) });
+    expect([...rig.run.detection.everyKey.values()].flat()).toHaveLength(4);
+  });
+
   test('events that no longer wait do not count against the cap on bytes', () => {
     const rig = new Rig(subscription(`<silence for="1h">${A}</silence>`), { detector }, START, {
       maxWaitingBytes: 30_000,
