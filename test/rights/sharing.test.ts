@@ -152,6 +152,11 @@ test("a narrow account cannot turn others' events away, use up their offer's lim
   await put('both', '(matches/hot; hr/leave) [within 1h]');
   for (const [name, more] of [['delete'], ['pause'], ['put', { text: 'plant/b' }]])
     await expect(narrow(`subscriptions.${name}`, { id: 'hot', ...more })).rejects.toThrow('depend on "hot"');
+  const { text } = await call('offers.put', { number: 8, title: 'Offer', text: 'plant/temp' });
+  await put('offered', '(matches/offer-8; hr/leave) [within 1h]');
+  for (const [name, more] of [['delete'], ['put', { title: 'Offer', text: 'plant/b' }]])
+    await expect(narrow(`offers.${name}`, { number: 8, ...more })).rejects.toThrow('depend on "offer-8"');
+  expect(await narrow('offers.put', { number: 8, title: 'Renamed', text })).toMatchObject({ title: 'Renamed' });
   await narrow('subscriptions.put', { id: 'relay', text: 'matches/late' });
   expect((await put('late', 'hr/late')).warnings).toMatchObject([
     { message: expect.stringContaining('relay will not get') },

@@ -14,7 +14,7 @@ import {
 } from '../../../../sdk/internal.ts';
 import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
 import { subscriptionCalls } from '../../../kernel/control/subscription-calls.ts';
-import { isVisible } from '../../../kernel/interact/subscription-rights.ts';
+import { isVisible, refuseIfNeeded } from '../../../kernel/interact/subscription-rights.ts';
 import { mapPage, pageAmong } from '../../../kernel/store/paging.ts';
 import { revisionOf } from '../../../kernel/store/revision.ts';
 import type { OfferInfo } from '../api/index.ts';
@@ -112,6 +112,8 @@ export function offerCalls(parts: CallParts): CallsOf<'offers'> {
     const old = subscriptions.find(id);
     if (old && !isVisible(old, caller.rights))
       throw new ForbiddenError(`The subscription ${id} is not yours to change.`);
+    // The console sends an offer's text back with every change to the offer.
+    if (old && text !== old.stored.xml) refuseIfNeeded(subscriptions, old, caller.rights);
     if (!text.trim()) return void (old && own['subscriptions.delete']({ id }, caller));
     // As it was written, so that a fault's line and column are the writer's.
     const { problems } = subscriptions.check(text, undefined, () => false);
