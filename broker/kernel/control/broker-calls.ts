@@ -46,7 +46,7 @@ export function brokerCalls(kernel: Parts): CallsOf<'broker' | 'cluster' | 'sign
         : traffic.flows().filter((flow) => flow.holdsMatches && rights.maySeeMatch(flow));
       const latest = flows?.flatMap(({ last }) => last ?? []).sort((a, b) => b.sequence - a.sequence);
       const recent = (latest?.slice(0, MOST_RECENT) ?? pulse.recent)
-        .flatMap((event) => (rights.covers(event.provenance!) ? event : (rights.see(event) ?? [])))
+        .flatMap((event) => rights.seeMatch(event) ?? [])
         .map((event) => {
           const { events, ...match } = event.data as unknown as Match;
           return { ...match, simulated: [event, ...events].some(({ topic }) => topic.startsWith(SIMULATED_TOPICS)) };

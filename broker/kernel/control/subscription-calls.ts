@@ -44,7 +44,7 @@ export function subscriptionInfo({ stored, subscription, run, reason }: Entry): 
 export const showTo =
   ({ rights }: Caller): Show =>
   (event) =>
-    (rights.covers(event.provenance!) ? event : rights.see(event))?.data as Match | undefined;
+    rights.seeMatch(event)?.data as Match | undefined;
 
 export const visibleTo = ({ subscriptions }: Pick<Kernel, 'subscriptions'>, { rights }: Caller): Entry[] =>
   subscriptions.all().filter((entry) => isVisible(entry, rights));

@@ -145,6 +145,11 @@ export class Rights implements Reader {
     return this.mayRead(event) ? event : this.maySee(event) ? event.redacted() : undefined;
   }
 
+  /** As much of a match as it may have. See {@link maySeeMatch}. */
+  seeMatch(match: TocsinEvent): TocsinEvent | undefined {
+    return this.covers(match.provenance!) ? match : this.see(match);
+  }
+
   refuseLookups(expression: Expression): void {
     if (!this.mayLookUp && readsTables(expression))
       throw new ForbiddenError(`lookup() reads the tables, which takes the role analyst. Ask an admin for that.`);
