@@ -27,5 +27,6 @@ export interface Adapter {
 }
 
 export function mediaTypeOf(contentType = ''): string {
-  return contentType.split(';', 1)[0]!.trim().toLowerCase();
+  const end = contentType.indexOf(';');
+  return (end < 0 ? contentType : contentType.slice(0, end)).trim().toLowerCase();
 }
