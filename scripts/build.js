@@ -96,7 +96,7 @@ await part(
 if (!flags.includes('--node')) {
   await part('types', [...SHARED, 'meta-services/broker.ts', 'client', 'conformance/index.ts'], () => {
     rmSync('dist/types', { recursive: true, force: true });
-    execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
+    execFileSync(process.execPath, ['node_modules/@typescript/native/bin/tsc', '-p', 'tsconfig.types.json'], {
       stdio: 'inherit',
     });
     // Each feature adds its calls to the API's types, which a program sees only if something imports that.

@@ -1,7 +1,7 @@
 // Installs the packages unless they already match the lock file. It runs first, so it imports none of them.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 
 const STAMP = 'node_modules/.lock-hash';
 
@@ -14,6 +14,8 @@ if (major < 20 || (major === 20 && minor < 19)) {
 const wanted = createHash('sha256').update(readFileSync('package-lock.json')).digest('hex');
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== wanted) {
   console.error('Installing packages...');
+  // An install that breaks off matches no lock file.
+  rmSync(STAMP, { force: true });
   // Every native part comes prebuilt inside its package, so no install script needs to run.
   const command = 'npm install --include=dev --no-save --ignore-scripts --no-audit --no-fund --loglevel=error';
   // An npm that runs this hands its own flags down.

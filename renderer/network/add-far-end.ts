@@ -9,7 +9,9 @@ const LOOK_EVERY = 150;
 
 /** How one of a service's `brokers` is doing, once that is known. They are listed first, and in order. */
 async function outcome(id: string, index: number): Promise<LinkInfo> {
-  for (let [began, downSince] = [performance.now(), Infinity]; ;) {
+  const began = performance.now();
+  let downSince = Infinity;
+  for (;;) {
     const link = (await call('links.list', {})).filter(({ service }) => service === id)[index]!;
     const now = performance.now();
     if (link.state === 'down') downSince = Math.min(downSince, now);

@@ -33,8 +33,9 @@ export class Blobs {
     const id = randomUUID();
     const blob = { subject: nats.subject(`${BLOBS}.${kind}.${id}`), first: 0, pieces: 0 };
     for await (const chunk of data) {
-      for (let at = 0, size; at < chunk.length; at += size) {
-        const piece = chunk.subarray(at, at + (size = nats.maxBytes));
+      for (let at = 0; at < chunk.length;) {
+        const piece = chunk.subarray(at, at + nats.maxBytes);
+        at += piece.length;
         const msgID = `${id}-${blob.pieces++}`;
         const { seq } = await persist(() => nats.client.publish(blob.subject, piece, { msgID }), signal);
         blob.first ||= seq;

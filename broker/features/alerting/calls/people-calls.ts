@@ -44,8 +44,8 @@ export function readDuration(name: string, text: string): number {
 /** Makes a handler that gets the caller's business, and so can reach no other. */
 export function withinBusiness({ alerting }: CallParts) {
   return <Input extends { business?: string | undefined }, Output>(
-      handle: (business: Business, input: Omit<Input, 'business'>, caller: Caller) => Output,
-    ) =>
+    handle: (business: Business, input: Omit<Input, 'business'>, caller: Caller) => Output,
+  ) =>
     ({ business, ...input }: Input, caller: Caller): Output =>
       handle(alerting.businesses.for(caller.principal, business), input, caller);
 }

@@ -137,7 +137,8 @@ export class Sender {
       if (this.aborted) return;
       const labels = { channel: step.channel };
       const answer = (await this.send(channel, message).finally(parts.latencies.send.startTimer(labels))) as
-        Answer | undefined;
+        | Answer
+        | undefined;
       parts.latencies.delay.observe(labels, (parts.now() - delivery.time) / 1000);
       tried('sent', String(answer?.text ?? 'Sent'));
       const reference = answer?.reference === undefined ? undefined : String(answer.reference);

@@ -1,6 +1,7 @@
 /** The order in which an exchange's incoming messages may come. The parts of all but a choice come one after another. */
 export type Sequence =
-  { kind: 'step'; message: string } | { kind: 'sequence' | 'choice' | 'optional' | 'repeat'; parts: Sequence[] };
+  | { kind: 'step'; message: string }
+  | { kind: 'sequence' | 'choice' | 'optional' | 'repeat'; parts: Sequence[] };
 
 /** A state of a nondeterministic automaton. One with no message is passed without any. */
 interface Point {
