@@ -10,8 +10,13 @@ export interface QueueOptions {
   durable: boolean;
   maxEvents: number;
   maxBytes: number;
-  /** Only what is in memory can be dropped as the oldest, so a durable queue should not ask for that. */
+  /** A durable queue that drops the oldest has all its events in memory too, so keep its bounds small. */
   whenFull: 'drop-oldest' | 'drop-newest' | 'refuse';
+  /**
+   * For one that is not durable, whose bounds are then those of its memory: whether an event that finds no room there is
+   * worth waiting on disk, within the broker's `maxSpillBytes`. Only the others are dropped as the oldest.
+   */
+  spills?(event: TocsinEvent, note: Data | undefined): boolean;
   /** Strictly first in, first out. Otherwise higher priorities go first. */
   ignorePriority?: boolean;
   /** Called for each event that is lost because it is full. */
@@ -51,6 +56,8 @@ export interface Consumption extends Disposable {
 export interface Queue extends Disposable {
   /** Those that wait, and those that consumers hold. */
   readonly size: number;
+  /** Those that consumers hold. */
+  readonly held: number;
   /** True if the event is on its way to the disk. Throws a `LimitError` if the queue is full and refuses. */
   add(event: TocsinEvent, note?: Data): boolean;
   /** Nothing is delivered before {@link Consumption.wake} is first called, or an event is added. */

@@ -41,18 +41,28 @@ export interface Ahead {
   bytes: number;
 }
 
+/** The ids of a body's events, and what to wait for before they are acknowledged. */
+export interface Published {
+  ids: string[];
+  saved?: Promise<void> | undefined;
+}
+
 /** A queue's events have this, and then its name, as their topic. Rights and declared types go by that topic. */
 export const QUEUE_PREFIX = 'queue/';
 
 /**
  * One publisher or receiver inside the broker. Its methods throw a `TocsinError` to refuse. An event that is refused
- * for a fault of its own is kept, with the reason, where an operator can see it.
+ * for a fault of its own is kept, with the reason, where an operator can see it. A CloudEvent that its account has
+ * published in the last day is acknowledged, and not published again.
  */
 export interface Session extends Disposable {
   /** Gives a promise only when something durable wants the event: acknowledge it when that resolves. */
   publish(event: EventInit): Promise<void> | undefined;
-  /** Has an adapter read the body, which may hold several events. If any of them is wrong, none is published. */
-  publishPayload(payload: Payload, defaults?: Partial<EventInit>): { ids: string[]; saved?: Promise<void> };
+  /**
+   * Has an adapter read the body, which may hold several events. If any of them is wrong, none is published. A retry
+   * with the same `idempotencyKey` publishes nothing and gets the first answer, and another body with it is refused.
+   */
+  publishPayload(payload: Payload, defaults?: Partial<EventInit>, idempotencyKey?: string): Published;
   /** Like `publish`, but to the point-to-point queue that the topic names after {@link QUEUE_PREFIX}. */
   enqueue(event: EventInit): Promise<void> | undefined;
   /** Throws what `publish`, or `enqueue`, would throw now. For a will, or for the events of a transaction. */

@@ -133,7 +133,7 @@ export async function boot(
       (parts) => cluster?.createPipeline(parts) ?? new Pipeline(parts),
     );
     const { pipeline, subscriptions } = kernel;
-    running.push(pipeline);
+    running.push(pipeline, kernel.rejections);
     for (const load of loads) extensions.push(await load(kernel));
     api = createApiHost(kernel, extensions, cluster);
 

@@ -5,14 +5,17 @@ import { Authenticator } from './interact/authenticator.ts';
 import { Clients } from './interact/clients.ts';
 import { BrokerDemand } from './interact/demand.ts';
 import { Exchanges } from './interact/exchanges/registry.ts';
+import { IdempotencyKeys } from './interact/idempotency-keys.ts';
 import { LoginLimiter } from './interact/login-limiter.ts';
 import { PublishTimer } from './interact/publish-timer.ts';
+import { Retries } from './interact/retries.ts';
 import { BrokerSession } from './interact/session.ts';
 import { SignIns } from './interact/sign-ins.ts';
 import { admitSubscription } from './interact/subscription-rights.ts';
 import { NotifyManager } from './notify/manager.ts';
 import { PointToPoint } from './notify/point-to-point.ts';
 import { Queues } from './notify/queues.ts';
+import { Spill } from './notify/spill.ts';
 import { hotSwapper } from './pipeline/hot-swap.ts';
 import type { Pipeline, PipelineParts } from './pipeline/pipeline.ts';
 import type { Adapters } from './publish/adapters.ts';
@@ -64,6 +67,7 @@ export interface Kernel extends Foundation {
   readonly types: EventTypes;
   readonly retained: Retained;
   readonly rejections: Rejections;
+  readonly retries: Retries;
   /** What `lookup` reads. A feature fills it. */
   readonly tables: Tables;
   readonly subscriptions: SubscriptionManager;
@@ -98,6 +102,7 @@ function connect(kernel: Kernel): void {
       entry.run.matches.onCleared = (key) => pipeline.isOpen && notify.cleared(id, key);
   });
   kernel.authenticator.changed.listen((revoked) => kernel.clients.disconnectUsers(revoked));
+  kernel.authenticator.deleted.listen((name) => kernel.retries.keys.deleteAllOf(name));
   pipeline.fault.listen(({ run, error }) => {
     const service = subscriptions.suspend(run, error);
     if (service) services.fail(service, (error as Error).cause);
@@ -106,8 +111,9 @@ function connect(kernel: Kernel): void {
   // A built-in adapter or detector that trips over one input is not stopped for it, or anyone could stop it for everyone.
   adapters.fault.listen((error) => plugins.blame(error));
   pipeline.beat.listen((count) => {
+    kernel.rejections.save();
     if (count % BEATS_PER_SWEEP !== 0 || store.failure) return;
-    for (const part of [queues, retained]) part.sweep(pipeline.now());
+    for (const part of [queues, retained, kernel.retries.keys]) part.sweep(pipeline.now());
   });
 }
 
@@ -126,9 +132,20 @@ export async function assemble(
   const retained = new Retained(store, limits);
   const tables = new Tables();
   const pipeline = createPipeline({ services, store, identity, origin, notify, retained, limits, tables, clock, log });
-  const [queues, types] = await Promise.all([
-    Queues.load(store, identity.positions, clock),
+  const writes = cluster?.isSteward ?? true;
+  const evicted = counters.counter('idempotency_keys_evicted', 'Keys that were forgotten early, at their limit');
+  const [queues, types, rejections, keys] = await Promise.all([
+    Queues.load(store, identity.positions, clock, new Spill(store, limits, writes)),
     EventTypes.load(collections, origin),
+    Rejections.load(clock, writes ? store : undefined),
+    IdempotencyKeys.load({
+      store,
+      positions: identity.positions,
+      clock,
+      maxKeys: limits.maxIdempotencyKeys,
+      evicted,
+      writes,
+    }),
     retained.load(origin),
   ]);
   const limiter = new LoginLimiter(clock, limits.maxFailedLogins);
@@ -163,7 +180,11 @@ export async function assemble(
     latencies,
     publishTimer: new PublishTimer(latencies),
     started: clock.now(),
-    rejections: new Rejections(clock),
+    rejections,
+    retries: new Retries(
+      keys,
+      counters.counter('repeated_events', 'Events that were published again, and counted once'),
+    ),
     openSession: (info, closed) => new BrokerSession(info, kernel, closed),
     swap: hotSwapper({ services, pipeline }),
     plugins: new Plugins({ dataDir, store, services, choices, subscriptions, clock, log, ownsProcess, cluster }),

@@ -36,7 +36,9 @@ test('members of a shared subscription take turns, and one that is away is passe
   expect(await other.texts()).toHaveLength(4);
   await Promise.all([one.hangUp(), two.hangUp()]);
   await publish('jobs/a', 5);
-  expect(await (await wire(persistent('away'))).next()).toMatchObject({ text: '5' });
+  // The others acknowledged nothing.
+  const back = await wire(persistent('away'));
+  for (const text of ['1', '2', '3', '4', '5']) expect(await back.next()).toMatchObject({ text });
 });
 
 test('a selector chooses among live and retained events', async () => {

@@ -26,30 +26,32 @@ describe.each(['tcp', 'ws'])('over %s', (way) => {
     );
   });
 
-  test('a client that stops reading slows nobody, loses the oldest events but no answer, and is told', async () => {
-    const { signIn, api } = await nativeBroker({ settings: { 'protocol.native': { maxBacklogMessages: 5 } } });
+  test('a client that stops reading slows nobody, reads on from disk, and is told of a gap past the bound', async () => {
+    const { signIn, api } = await nativeBroker({
+      settings: { 'protocol.native': { maxBacklogMessages: 5 } },
+      limits: { maxSpillBytes: 2_050_000 },
+    });
     const [slow, quick] = [await signIn(way), await signIn(way)];
     for (const client of [slow, quick]) await client.call('subscribe', { name: 's', topic: 'a' });
     slow.socket.pause();
     const text = 'x'.repeat(100_000);
     const dropped = async () => (await api.call('clients.list', {})).map((client) => client.dropped);
     let sent = 0;
-    const publishUntil = async (drops) => {
-      while ((await dropped())[0] < drops && sent < 1000) {
-        await quick.call('publish', { topic: 'a', text, eventId: String(++sent) });
-        expect((await quick.next()).eventId).toBe(String(sent));
-      }
+    const publish = async () => {
+      await quick.call('publish', { topic: 'a', text, eventId: String(++sent) });
+      expect((await quick.next()).eventId).toBe(String(sent));
     };
-    await publishUntil(1);
+    while ((await dropped())[0] < 20 && sent < 1000) await publish();
+    expect(await api.call('queues.list', {})).toMatchObject([{ kind: 'native-backlog', size: 25, dropped: 20 }]);
     const answer = slow.ask('describe');
-    await publishUntil(20);
     slow.socket.resume();
     expect((await answer).type).toBe('described');
-    await expect.poll(() => slow.messages.at(-1)?.eventId).toBe(String(sent));
-    const ids = slow.messages.flatMap(({ eventId }) => (eventId ? Number(eventId) : []));
-    expect(ids).toEqual(ids.toSorted((a, b) => a - b));
+    const before = Array.from({ length: sent - 20 }, (_, i) => String(i + 1));
+    await publish();
+    await expect
+      .poll(() => slow.messages.map(({ eventId, count }) => eventId ?? count))
+      .toEqual([...before, 20, String(sent)]);
     expect(await dropped()).toEqual([20, 0]);
-    expect([ids.length, slow.messages.reduce((sum, { count = 0 }) => sum + count, 0)]).toEqual([sent - 20, 20]);
   });
 
   test('a client that asks for much and reads late gets every answer', async () => {

@@ -102,6 +102,7 @@ function totals(
     ),
     counter('rejected', 'Events rejected', kernel.rejections.total),
     counter('dropped_by_queues', 'Events dropped or refused by any queue that was full', kernel.queues.dropped),
+    gauge('spill_bytes', 'What waits on disk for slow receivers', kernel.queues.spill.bytes),
     gauge('clients', 'Connected clients', kernel.clients.size),
     gauge('retained', 'Topics with a retained value', kernel.retained.size),
     gauge('history_events', 'Events in history', pipeline.history.size),

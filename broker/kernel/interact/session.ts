@@ -23,6 +23,7 @@ import {
   type Interest,
   type Labelled,
   type Payload,
+  type Published,
   type Session,
   type SessionInfo,
   type TocsinEvent,
@@ -39,7 +40,9 @@ import type { BrokerLimits } from '../services/limits.ts';
 import type { Store } from '../store/store.ts';
 import type { Authenticator } from './authenticator.ts';
 import type { Clients } from './clients.ts';
+import { cloudEventFrom, cloudEventsIn } from './cloud-events.ts';
 import type { PublishTimer } from './publish-timer.ts';
+import { allSaved, type Retries } from './retries.ts';
 import type { Rights } from './rights.ts';
 
 export function checkTopicFilter(topic: string): void {
@@ -57,6 +60,7 @@ export interface SessionParts {
   readonly types: EventTypes;
   readonly retained: Retained;
   readonly rejections: Rejections;
+  readonly retries: Retries;
   readonly pointToPoint: PointToPoint;
   readonly clients: Clients<BrokerSession>;
   readonly store: Store;
@@ -87,32 +91,23 @@ export class BrokerSession implements Session {
 
   publish(event: EventInit): Promise<void> | undefined {
     this.admit(event);
-    return this.send(event);
+    const found = cloudEventsIn(event);
+    return found
+      ? this.parts.retries.cloudEvents(this.info, event, found, (rest) => this.send(rest))
+      : this.send(event);
   }
 
-  publishPayload(payload: Payload, defaults: Partial<EventInit> = {}): { ids: string[]; saved?: Promise<void> } {
-    let events: EventInit[];
-    try {
-      events = this.parts.adapters
-        .unpack(payload)
-        .map((event) => ({ ...defaults, ...withoutGaps(event) }) as EventInit);
-    } catch (error) {
-      throw this.rejected({ ...defaults, ...payload }, error);
-    }
-    for (const event of events) this.vet(event);
-    const ids: string[] = [];
-    let saved: Promise<void> | undefined;
-    for (const event of events) saved = this.send(event, ({ id }) => ids.push(id)) ?? saved;
-    return { ids, saved };
+  publishPayload(payload: Payload, defaults: Partial<EventInit> = {}, idempotencyKey?: string): Published {
+    if (idempotencyKey === undefined) return this.unpackAndSend(payload, defaults);
+    const publish = (): Published => this.unpackAndSend(payload, defaults);
+    return this.parts.retries.request(this.info, idempotencyKey, payload, defaults, publish);
   }
 
   enqueue(event: EventInit): Promise<void> | undefined {
-    const { pointToPoint, pipeline, store } = this.parts;
     this.vet(event, 'enqueue');
-    this.published++;
-    return pointToPoint.queueFor(event.topic).add(pipeline.createEvent(event, this.info.source)) && event.qos !== 0
-      ? store.saved()
-      : undefined;
+    const found = cloudEventsIn(event);
+    if (!found) return this.sendToQueue(event);
+    return this.parts.retries.cloudEvents(this.info, event, found, (rest) => this.sendToQueue(rest), event.topic);
   }
 
   vet(event: EventInit, way: 'publish' | 'enqueue' = 'publish', ahead?: Ahead): void {
@@ -240,6 +235,35 @@ export class BrokerSession implements Session {
       throw this.rejected(event, error);
     }
     if (info.simulated && event.source) parts.pipeline.traffic.markSimulated(event.source);
+  }
+
+  private unpackAndSend(payload: Payload, defaults: Partial<EventInit>): Published {
+    const { adapters, retries } = this.parts;
+    let events: EventInit[];
+    try {
+      events = adapters.unpack(payload).map((event) => ({ ...defaults, ...withoutGaps(event) }) as EventInit);
+    } catch (error) {
+      throw this.rejected({ ...defaults, ...payload }, error);
+    }
+    for (const event of events) this.vet(event);
+    const ids: string[] = [];
+    const waits = new Set<Promise<void> | undefined>();
+    for (const event of events) {
+      const found = cloudEventFrom(payload, event);
+      if (found) {
+        ids.push(event.id!);
+        waits.add(retries.cloudEvents(this.info, event, found, () => this.send(event)));
+      } else waits.add(this.send(event, ({ id }) => ids.push(id)));
+    }
+    return { ids, saved: allSaved(waits) };
+  }
+
+  private sendToQueue(event: EventInit): Promise<void> | undefined {
+    const { pointToPoint, pipeline, store } = this.parts;
+    this.published++;
+    return pointToPoint.queueFor(event.topic).add(pipeline.createEvent(event, this.info.source)) && event.qos !== 0
+      ? store.saved()
+      : undefined;
   }
 
   private send(event: EventInit, told?: (event: TocsinEvent) => void): Promise<void> | undefined {

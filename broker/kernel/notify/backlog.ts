@@ -2,9 +2,12 @@ import type { Data, TocsinEvent } from '../../../sdk/internal.ts';
 import type { Sequence } from '../store/identity.ts';
 import type { LogSize, Store } from '../store/store.ts';
 import { Lane, newItem, type Item } from './lane.ts';
+import type { Spill } from './spill.ts';
 
 /** How much of a durable lane is in memory, at most. */
 export const PAGE = { maxCount: 2000, maxBytes: 4 * 2 ** 20 };
+/** For a queue that has all its events in memory, once it has read them back. */
+export const WHOLE = { maxCount: 2 ** 30, maxBytes: Infinity };
 
 /** The events of one queue, by priority and then by age, wherever they are kept. It knows nothing of consumers. */
 export class Backlog {
@@ -13,22 +16,29 @@ export class Backlog {
   /** With those that are taken and not yet discarded. */
   count = 0;
   bytes = 0;
+  /** Of those, the ones that are only on disk. */
+  readonly spilled: LogSize = { count: 0, bytes: 0 };
+  page = PAGE;
   /** Stored items up to this position are on disk. */
   savedThrough = 0;
   private lastStored = 0;
   private awaitsDisk = false;
 
-  /** @param progress Called when more can be delivered: something reached the disk, or came from it. */
+  /**
+   * @param spill For a queue that is not durable, whose events are on disk only while memory has no room for them.
+   * @param progress Called when more can be delivered: something reached the disk, or came from it.
+   */
   constructor(
     private readonly logPrefix: string,
     private readonly store: Store,
     private readonly positions: Sequence,
+    private readonly spill: Spill | undefined,
     private readonly progress: () => void,
   ) {}
 
   /** Takes over what an earlier run left in one lane's log. */
   adopt(priority: number, { count, bytes }: LogSize): void {
-    this.lane(priority).spilled = count;
+    this.countSpilled(this.lane(priority), count, bytes);
     this.count += count;
     this.bytes += bytes;
     this.savedThrough = this.positions.last;
@@ -43,20 +53,23 @@ export class Backlog {
 
   /** Whether a durable lane has no room in memory for another. Once one is on disk alone, all behind it must be. */
   wouldSpill(lane: Lane): boolean {
-    return lane.spilled > 0 || lane.count >= PAGE.maxCount || lane.bytes >= PAGE.maxBytes;
+    return lane.spilled > 0 || lane.count >= this.page.maxCount || lane.bytes >= this.page.maxBytes;
   }
 
   add(lane: Lane, event: TocsinEvent, note: Data | undefined, where: 'memory' | 'both' | 'disk'): void {
     const position = this.positions.next();
+    const { size } = event;
     this.count++;
-    this.bytes += event.size;
-    if (where === 'disk') lane.spilled++;
+    this.bytes += size;
+    if (where === 'disk') this.countSpilled(lane, 1, size);
     else {
       lane.insert(newItem(position, event, note, where === 'both'));
       lane.loadedThrough = position;
     }
     if (where === 'memory') return;
-    this.store.append(lane.log, { position, event, note, expires: event.expires });
+    const entry = { position, event, note, expires: event.expires };
+    if (this.spill) this.spill.append(lane.log, entry, size);
+    else this.store.append(lane.log, entry);
     this.lastStored = position;
     this.awaitDisk();
   }
@@ -70,18 +83,21 @@ export class Backlog {
 
   /** Reads the next page, if the lane has more on disk and has run low. */
   refill(lane: Lane): void {
-    if (!lane.spilled || lane.count > PAGE.maxCount / 2 || lane.bytes > PAGE.maxBytes / 2) return;
+    if (!lane.spilled) return;
+    const { spill, page } = this;
+    const [maxCount, maxBytes] = [page.maxCount / 2, page.maxBytes / 2];
+    if (lane.count > maxCount || lane.bytes > maxBytes) return;
     this.onDisk(lane, async () => {
-      const entries = await this.store.read(lane.log, {
-        after: lane.loadedThrough,
-        maxCount: PAGE.maxCount / 2,
-        maxBytes: PAGE.maxBytes / 2,
-      });
-      if (!this.lanes.includes(lane)) return;
-      for (const { position, event, note } of entries) lane.insert(newItem(position, event!, note, true));
-      lane.spilled -= entries.length;
-      lane.loadedThrough = entries.at(-1)?.position ?? lane.loadedThrough;
-      this.savedThrough = Math.max(this.savedThrough, entries.at(-1)?.position ?? 0);
+      const entries = await this.store.read(lane.log, { after: lane.loadedThrough, maxCount, maxBytes });
+      if (!this.lanes.includes(lane) || !entries.length) return;
+      const { bytes: before } = lane;
+      for (const { position, event, note } of entries) lane.insert(newItem(position, event!, note, !spill));
+      const read = { count: entries.length, bytes: lane.bytes - before };
+      this.countSpilled(lane, -read.count, -read.bytes);
+      lane.loadedThrough = entries.at(-1)!.position;
+      this.savedThrough = Math.max(this.savedThrough, lane.loadedThrough);
+      spill?.truncate(lane.log, lane.loadedThrough);
+      spill?.free(read);
     });
   }
 
@@ -91,7 +107,8 @@ export class Backlog {
     this.onDisk(lane, async () => {
       const { count, bytes } = await this.store.expire(lane.log, now, lane.loadedThrough);
       if (!this.lanes.includes(lane)) return;
-      lane.spilled -= count;
+      this.countSpilled(lane, -count, -bytes);
+      this.spill?.free({ count, bytes });
       this.count -= count;
       this.bytes -= bytes;
       report(count);
@@ -121,9 +138,17 @@ export class Backlog {
 
   /** Forgets everything, taken or not. */
   clear(): void {
-    for (const lane of this.lanes) if (this.lastStored || this.savedThrough) this.store.truncate(lane.log);
+    const { spill, spilled } = this;
+    for (const lane of this.lanes) if (this.lastStored || this.savedThrough) (spill ?? this.store).truncate(lane.log);
+    spill?.free(spilled);
     this.lanes = [];
-    this.count = this.bytes = 0;
+    this.count = this.bytes = spilled.count = spilled.bytes = 0;
+  }
+
+  private countSpilled(lane: Lane, count: number, bytes: number): void {
+    lane.spilled += count;
+    this.spilled.count += count;
+    this.spilled.bytes += bytes;
   }
 
   private awaitDisk(): void {

@@ -13,8 +13,9 @@ import {
 } from '../../../sdk/internal.ts';
 import type { Sequence } from '../store/identity.ts';
 import type { Store } from '../store/store.ts';
-import { Backlog } from './backlog.ts';
+import { Backlog, PAGE, WHOLE } from './backlog.ts';
 import type { Item, Lane } from './lane.ts';
+import { SPILL_PREFIX, type Spill } from './spill.ts';
 
 /** How many waiting events that no selector wants are passed over, at most, in search of one that is wanted. */
 const MAX_PASSED_OVER = 1000;
@@ -54,11 +55,13 @@ export interface QueueDependencies {
   store: Store;
   positions: Sequence;
   clock: Clock;
+  spill: Spill;
   /** Told when it is destroyed, or closed with nothing in it that could outlive that. */
   gone(queue: EventQueue): void;
 }
 
-export const logPrefixOf = (kind: string, name: string): string => `queue/${JSON.stringify([kind, name])}/`;
+export const DURABLE_PREFIX = 'queue/';
+export const keyOf = (kind: string, name: string): string => JSON.stringify([kind, name]);
 
 /** The one queue behind point-to-point queues, clients' sessions and pull subscriptions. */
 export class EventQueue implements Queue {
@@ -76,10 +79,12 @@ export class EventQueue implements Queue {
     public options: QueueOptions,
     private readonly dependencies: QueueDependencies,
   ) {
+    const { kind, name, durable } = options;
     this.backlog = new Backlog(
-      logPrefixOf(options.kind, options.name),
+      `${durable ? DURABLE_PREFIX : SPILL_PREFIX}${keyOf(kind, name)}/`,
       dependencies.store,
       dependencies.positions,
+      durable ? undefined : dependencies.spill,
       () => this.dispatch(),
     );
   }
@@ -96,10 +101,21 @@ export class EventQueue implements Queue {
     return this.seats.reduce((sum, { held }) => sum + held.size, 0);
   }
 
+  openWith(options: QueueOptions): this {
+    this.options = options;
+    this.open = true;
+    // Its oldest must be at hand to be dropped.
+    this.backlog.page = options.durable && options.whenFull === 'drop-oldest' ? WHOLE : PAGE;
+    return this;
+  }
+
   add(event: TocsinEvent, note?: Data): boolean {
     const { options, backlog } = this;
-    if (!this.open || !this.makeRoom(event)) return false;
+    if (!this.open) return false;
     const lane = backlog.lane(options.ignorePriority ? 0 : event.priority);
+    if (options.spills && (lane.spilled || this.isFull(event.size))) {
+      if (lane.spilled || !this.dropExpendable(event.size)) return this.spill(lane, event, note);
+    } else if (!this.makeRoom(event)) return false;
     // With nobody to take it, an event that goes to the disk anyway need not stay in memory.
     const spills = options.durable && (backlog.wouldSpill(lane) || (event.qos > 0 && !this.seats.length));
     const stored = spills || (options.durable && event.qos > 0);
@@ -128,7 +144,7 @@ export class EventQueue implements Queue {
   async settled(): Promise<void> {
     const { backlog, dependencies } = this;
     // While the disk is full, what is on it already can still be taken.
-    if (this.options.durable) await dependencies.store.saved().catch(() => undefined);
+    if (this.options.durable || backlog.spilled.count) await dependencies.store.saved().catch(() => undefined);
     for (const lane of backlog.lanes) {
       if (dependencies.store.failure) return;
       await lane.work;
@@ -143,6 +159,7 @@ export class EventQueue implements Queue {
     try {
       do {
         this.again = false;
+        if (this.backlog.page === WHOLE) this.dropOldest(0, 0);
         for (const lane of this.backlog.lanes) if (!this.seats.length || !this.serve(lane)) break;
       } while (this.again);
     } finally {
@@ -195,7 +212,8 @@ export class EventQueue implements Queue {
     const { seats } = this;
     this.seats = [];
     for (const { held } of seats) for (const handout of [...held].reverse()) this.takeBack(handout, true);
-    if (!this.options.durable || !this.size) this.dependencies.gone(this);
+    if (!this.options.durable) this.backlog.clear();
+    if (!this.size) this.dependencies.gone(this);
   }
 
   private unseat(seat: Seat): void {
@@ -212,20 +230,57 @@ export class EventQueue implements Queue {
     if (why === 'dropped') this.options.dropped?.();
   }
 
+  /** What a queue that is not durable has on disk counts against the spill's bounds, and not its own. */
   private isFull(length: number, count = 1): boolean {
     const { backlog, options } = this;
+    if (!options.durable) {
+      count -= backlog.spilled.count;
+      length -= backlog.spilled.bytes;
+    }
     return backlog.count + count > options.maxEvents || backlog.bytes + length > options.maxBytes;
   }
 
   private makeRoom({ size: length }: TocsinEvent): boolean {
-    const { whenFull, maxBytes } = this.options;
+    const { whenFull, maxBytes, durable } = this.options;
+    if (!this.isFull(length)) return true;
     this.refuseIfFull(length);
+    // While the disk refuses writes, each event that took another's place would add two to those that wait for it.
+    const mayDrop = whenFull === 'drop-oldest' && length <= maxBytes && !(durable && this.dependencies.store.failure);
+    return (mayDrop && this.dropOldest(length, 1)) || this.turnAway();
+  }
+
+  /** Makes room for so much more. False if consumers hold too much for that. */
+  private dropOldest(length: number, count: number): boolean {
+    while (this.isFull(length, count)) {
+      const lane = this.backlog.lanes.findLast(({ first, spilled }) => first ?? spilled);
+      if (!lane) return false;
+      if (!lane.first) {
+        // They are from before a restart, and are dropped as soon as they have been read.
+        this.backlog.refill(lane);
+        break;
+      }
+      this.drop(lane, lane.first, 'dropped');
+    }
+    return true;
+  }
+
+  /** Makes room in memory, for as long as the oldest of a priority is not worth the disk. False if that is not enough. */
+  private dropExpendable(length: number): boolean {
+    const { backlog, options } = this;
     while (this.isFull(length)) {
-      const lane =
-        whenFull === 'drop-oldest' && length <= maxBytes && this.backlog.lanes.findLast(({ first }) => first);
-      if (!lane) return this.turnAway();
+      const lane = backlog.lanes.findLast(({ first }) => first && !options.spills!(first.event, first.note));
+      if (!lane || length > options.maxBytes) return false;
       this.drop(lane, lane.first!, 'dropped');
     }
+    return true;
+  }
+
+  private spill(lane: Lane, event: TocsinEvent, note: Data | undefined): boolean {
+    const { backlog, options, dependencies } = this;
+    if (!options.spills!(event, note) || !dependencies.spill.hasRoom(backlog.spilled, event.size))
+      return this.turnAway();
+    this.counts.added++;
+    backlog.add(lane, event, note, 'disk');
     return true;
   }
 

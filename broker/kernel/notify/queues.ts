@@ -1,7 +1,8 @@
 import { ConflictError, quote, type Clock, type QueueOptions } from '../../../sdk/internal.ts';
 import type { Sequence } from '../store/identity.ts';
 import type { Store } from '../store/store.ts';
-import { EventQueue, logPrefixOf, type QueueDependencies } from './queue.ts';
+import { DURABLE_PREFIX, EventQueue, keyOf, type QueueDependencies } from './queue.ts';
+import type { Spill } from './spill.ts';
 
 /** Every queue of the broker, whether a service has it open or it only lies on disk. */
 export class Queues {
@@ -9,21 +10,27 @@ export class Queues {
   private droppedByGone = 0;
   private readonly dependencies: QueueDependencies;
 
-  private constructor(store: Store, positions: Sequence, clock: Clock) {
+  private constructor(
+    store: Store,
+    positions: Sequence,
+    clock: Clock,
+    readonly spill: Spill,
+  ) {
     const gone = (queue: EventQueue): void => {
-      const key = logPrefixOf(queue.options.kind, queue.options.name);
+      const key = keyOf(queue.options.kind, queue.options.name);
       if (this.queues.get(key) !== queue) return;
       this.queues.delete(key);
       this.droppedByGone += queue.counts.dropped;
     };
-    this.dependencies = { store, positions, clock, gone };
+    this.dependencies = { store, positions, clock, spill, gone };
   }
 
   /** Reads only the sizes, so a start takes no longer for a million waiting events than for none. */
-  static async load(store: Store, positions: Sequence, clock: Clock): Promise<Queues> {
-    const queues = new Queues(store, positions, clock);
-    for (const [log, size] of await store.sizes('queue/')) {
-      const [kind, name] = JSON.parse(log.slice('queue/'.length, -2)) as [string, string];
+  static async load(store: Store, positions: Sequence, clock: Clock, spill: Spill): Promise<Queues> {
+    const queues = new Queues(store, positions, clock, spill);
+    const [sizes] = await Promise.all([store.sizes(DURABLE_PREFIX), spill.clear()]);
+    for (const [log, size] of sizes) {
+      const [kind, name] = JSON.parse(log.slice(DURABLE_PREFIX.length, -2)) as [string, string];
       const queue = queues.obtain({
         kind,
         name,
@@ -47,15 +54,15 @@ export class Queues {
   }
 
   find(kind: string, name: string): EventQueue | undefined {
-    return this.queues.get(logPrefixOf(kind, name));
+    return this.queues.get(keyOf(kind, name));
   }
 
   open(options: QueueOptions): EventQueue {
-    const queue = this.obtain(options);
-    if (queue.open) throw new ConflictError(`The queue ${quote(options.name)} is open already.`);
+    const old = this.find(options.kind, options.name);
+    if (old?.open) throw new ConflictError(`The queue ${quote(options.name)} is open already.`);
     // What an earlier, durable queue of this name left behind is not this one's.
-    if (!options.durable) queue.purge();
-    return Object.assign(queue, { options, open: true });
+    if (!options.durable) old?.destroy();
+    return this.obtain(options).openWith(options);
   }
 
   sweep(now: number): void {
@@ -63,7 +70,7 @@ export class Queues {
   }
 
   private obtain(options: QueueOptions): EventQueue {
-    const key = logPrefixOf(options.kind, options.name);
+    const key = keyOf(options.kind, options.name);
     if (!this.queues.has(key)) this.queues.set(key, new EventQueue(options, this.dependencies));
     return this.queues.get(key)!;
   }

@@ -1,13 +1,18 @@
 import {
   bodyAsText,
   formatTime,
+  fromBase64,
   sizeOfEvent,
   stringifyJson,
+  toBase64,
   type Clock,
+  type Disposable,
   type EventInit,
   type Rejection,
 } from '../../../sdk/internal.ts';
+import type { Store } from '../store/store.ts';
 
+const LOG = 'rejections';
 const MAX_KEPT = 1000;
 const MAX_KEPT_BYTES = 4 * 2 ** 20;
 const MAX_BODY = 65_536;
@@ -15,14 +20,33 @@ const MAX_TEXT = 1024;
 const MAX_HEADERS = 4096;
 
 type Kept = Omit<Rejection, 'time' | 'body' | 'bodyEncoding'> & { time: number; bytes: Uint8Array };
+type Note = Omit<Kept, 'bytes'> & { base64: string };
 
-/** The events that were rejected last, in memory, for an operator to look at. */
-export class Rejections {
+/** The events that were rejected last, for an operator to look at. Each is stored under its number, so the newest tells the total. */
+export class Rejections implements Disposable {
   total = 0;
   private readonly kept: Kept[] = [];
   private bytes = 0;
 
-  constructor(private readonly clock: Clock) {}
+  private storedThrough = 0;
+  private isSaving = false;
+
+  private constructor(
+    private readonly clock: Clock,
+    private readonly store: Store | undefined,
+  ) {}
+
+  /** @param store Absent on a node of a cluster that only reads it, whose own are then in memory alone. */
+  static async load(clock: Clock, store: Store | undefined): Promise<Rejections> {
+    const rejections = new Rejections(clock, store);
+    const entries = await store?.read(LOG, { newestFirst: true, maxCount: MAX_KEPT, maxBytes: Infinity });
+    for (const { position, note } of entries?.reverse() ?? []) {
+      const { base64, ...rest } = note as Note;
+      rejections.keep({ ...rest, bytes: fromBase64(base64) });
+      rejections.total = rejections.storedThrough = position;
+    }
+    return rejections;
+  }
 
   add({ topic, body, data, contentType, headers }: EventInit, source: string, reason: string): void {
     const whole = body ?? new TextEncoder().encode(data === undefined ? '' : stringifyJson(data));
@@ -34,9 +58,19 @@ export class Rejections {
       headers: sizeOfEvent({ headers }) <= MAX_HEADERS ? headers : undefined,
     };
     this.total++;
-    this.bytes += bytes.length;
-    this.kept.push({ time: this.clock.now(), ...texts, reason, size: whole.length, bytes });
-    while (this.kept.length > MAX_KEPT || this.bytes > MAX_KEPT_BYTES) this.bytes -= this.kept.shift()!.bytes.length;
+    this.keep({ time: this.clock.now(), ...texts, reason, size: whole.length, bytes });
+  }
+
+  /**
+   * Called once a second. Of a flood only those that are still kept are written, and nothing more until the disk has
+   * taken them.
+   */
+  save(): void {
+    if (!this.isSaving && !this.store?.failure) this.write();
+  }
+
+  dispose(): void {
+    this.write();
   }
 
   count(wanted: (rejection: Kept) => boolean): number {
@@ -46,5 +80,25 @@ export class Rejections {
   newest(limit: number, wanted: (rejection: Kept) => boolean): Rejection[] {
     const chosen = this.kept.filter(wanted).slice(-limit);
     return chosen.map(({ time, bytes, ...rest }) => ({ time: formatTime(time), ...rest, ...bodyAsText(bytes) }));
+  }
+
+  private keep(rejection: Kept): void {
+    this.bytes += rejection.bytes.length;
+    this.kept.push(rejection);
+    while (this.kept.length > MAX_KEPT || this.bytes > MAX_KEPT_BYTES) this.bytes -= this.kept.shift()!.bytes.length;
+  }
+
+  private write(): void {
+    const { store, kept, total, storedThrough } = this;
+    if (!store || total === storedThrough) return;
+    const forgotten = total - kept.length;
+    store.truncate(LOG, forgotten);
+    for (let position = Math.max(forgotten, storedThrough) + 1; position <= total; position++) {
+      const { bytes, ...rest } = kept[position - forgotten - 1]!;
+      store.append(LOG, { position, note: { ...rest, base64: toBase64(bytes) } });
+    }
+    this.storedThrough = total;
+    this.isSaving = true;
+    store.whenSaved(() => (this.isSaving = false));
   }
 }

@@ -17,7 +17,13 @@ export const BrokerLimits = z.strictObject({
   maxQueues: bound(10_000, 'Point-to-point queues in use; more are refused'),
   maxQueueEvents: bound(10_000_000, 'Events in one point-to-point queue; more are refused'),
   maxQueueBytes: bound(16_384 * MIB, 'Bodies and headers in one point-to-point queue; more are refused'),
+  maxSpillBytes: bound(1024 * MIB, 'Events on disk for one slow receiver whose memory is full; newer ones are dropped'),
+  maxTotalSpillBytes: bound(4096 * MIB, 'The same, for all slow receivers together'),
   maxDeliveries: bound(6, 'Refused deliveries of one event, before it goes to the dead-letter queue'),
+  maxIdempotencyKeys: bound(
+    100_000,
+    'Idempotency keys and CloudEvents of the last 24 hours; an account over its equal share loses its oldest',
+  ),
   maxRetained: bound(100_000, 'Topics with a retained value; more are refused'),
   maxRetainedBytes: bound(256 * MIB, 'Bodies and headers of retained values; more are refused'),
   maxTopics: bound(

@@ -1,8 +1,16 @@
-import { defineService, z, type Factory } from '../../../sdk/internal.ts';
+import { defineService, z, type Factory, type QueueOptions } from '../../../sdk/internal.ts';
 import { LateAcknowledgements } from './late-acknowledgements.ts';
 import { PullOutlet } from './outlet.ts';
 
-function pullService(name: string, summary: string, durable: boolean, maxMatches: number, maxBytes: number): Factory {
+interface Mode extends Pick<QueueOptions, 'whenFull' | 'maxBytes'> {
+  name: string;
+  summary: string;
+  /** It makes its subscription durable. The queue is, in any case. */
+  durable: boolean;
+  maxMatches: number;
+}
+
+function pullService({ name, summary, durable, whenFull, maxMatches, maxBytes }: Mode): Factory {
   const settings = z.strictObject({
     lease: z
       .number()
@@ -15,11 +23,17 @@ function pullService(name: string, summary: string, durable: boolean, maxMatches
   return defineService({
     manifest: { kind: 'notifier', name, version: '1.0.0', summary, runtimes: ['node'], settings, mode: { durable } },
     async start({ broker, clock, settings: { lease, maxMatches: maxEvents, maxBytes } }) {
-      const late = durable ? await LateAcknowledgements.load(broker.storage) : undefined;
-      const whenFull = durable ? 'drop-newest' : 'drop-oldest';
+      const late = await LateAcknowledgements.load(broker.storage);
       return {
         open(subscription) {
-          const queue = broker.openQueue({ kind: name, name: subscription, durable, maxEvents, maxBytes, whenFull });
+          const queue = broker.openQueue({
+            kind: name,
+            name: subscription,
+            durable: true,
+            maxEvents,
+            maxBytes,
+            whenFull,
+          });
           return new PullOutlet(subscription, queue, clock, lease * 1000, late);
         },
       };
@@ -27,18 +41,20 @@ function pullService(name: string, summary: string, durable: boolean, maxMatches
   });
 }
 
-export const pullNotifier = pullService(
-  'pull',
-  'Keeps matches in memory until they are pulled and acknowledged',
-  false,
-  10_000,
-  2 ** 26,
-);
+export const pullNotifier = pullService({
+  name: 'pull',
+  summary: 'Keeps the newest matches until they are pulled and acknowledged',
+  durable: false,
+  whenFull: 'drop-oldest',
+  maxMatches: 10_000,
+  maxBytes: 2 ** 26,
+});
 
-export const persistentPullNotifier = pullService(
-  'persistent-pull',
-  'Keeps matches on disk until they are pulled and acknowledged',
-  true,
-  10_000_000,
-  2 ** 34,
-);
+export const persistentPullNotifier = pullService({
+  name: 'persistent-pull',
+  summary: 'Keeps matches on disk until they are pulled and acknowledged',
+  durable: true,
+  whenFull: 'drop-newest',
+  maxMatches: 10_000_000,
+  maxBytes: 2 ** 34,
+});

@@ -34,13 +34,12 @@ export class PullOutlet implements Outlet {
   private passedOver = 0;
   private closed = false;
 
-  /** @param late Present when the queue is on disk. */
   constructor(
     private readonly subscription: string,
     private readonly queue: Queue,
     private readonly clock: Clock,
     private readonly usualLease: number,
-    private readonly late: LateAcknowledgements | undefined,
+    private readonly late: LateAcknowledgements,
   ) {
     this.consumption = queue.consume({
       isReady: () => this.room > 0 && this.passedOver < MAX_PASSED_OVER,
@@ -48,14 +47,10 @@ export class PullOutlet implements Outlet {
     });
   }
 
-  notify(notification: Notification): void {
-    const add = (): void => {
-      this.queue.add(notification.event);
-      this.news.emit();
-    };
-    // A queue on disk is written together with the match's cause, and itself waits for the disk.
-    if (this.late) add();
-    else notification.whenSafe(add);
+  /** The queue is written together with the match's cause, and itself waits for the disk. */
+  notify({ event }: Notification): void {
+    this.queue.add(event);
+    this.news.emit();
   }
 
   async pull({ max, wait, lease = this.usualLease, signal, show }: PullRequest): Promise<Match[]> {
@@ -83,17 +78,17 @@ export class PullOutlet implements Outlet {
       const lease = this.leases.get(id);
       if (lease && !show(lease.delivery.event)) continue;
       if (lease) known++;
-      else if (this.queue.size > this.leases.size) this.late?.add(this.subscription, id);
+      else if (this.queue.size > this.leases.size) this.late.add(this.subscription, id);
       this.leases.delete(id);
       lease?.delivery.acknowledge();
     }
-    if (this.queue.size === 0) this.late?.clear(this.subscription);
-    await this.late?.saved();
+    if (this.queue.size === 0) this.late.clear(this.subscription);
+    await this.late.saved();
     return known;
   }
 
   destroy(): void {
-    this.late?.clear(this.subscription);
+    this.late.clear(this.subscription);
     this.queue.destroy();
   }
 
@@ -105,7 +100,7 @@ export class PullOutlet implements Outlet {
 
   private receive(delivery: Delivery): void {
     const { id } = delivery.event;
-    if (this.late?.take(this.subscription, id)) return delivery.acknowledge();
+    if (this.late.take(this.subscription, id)) return delivery.acknowledge();
     const lease = { delivery, until: 0 };
     this.leases.set(id, lease);
     if (!this.show(delivery.event)) return void this.passedOver++;

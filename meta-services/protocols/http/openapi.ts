@@ -2,7 +2,7 @@ import { ProblemShape, STREAMS, isConditional, z, type ApiHost, type CallSpec } 
 import { PROBLEM_TYPE } from './exchange.ts';
 import { inputSchema, type Schema } from './input.ts';
 import { hasTag } from './preconditions.ts';
-import { PublishQuery } from './publish.ts';
+import { MAX_KEY_LENGTH, PublishQuery } from './publish.ts';
 
 type Part = Record<string, unknown>;
 
@@ -135,6 +135,7 @@ function handRoutes(components: Components): Record<string, Part> {
         ...inPath,
         ...describeInput({ input: PublishQuery, http: { method: 'POST', path: '' } }).parameters,
         parameter('Tocsin-Source', 'header', { type: 'string' }),
+        parameter('Idempotency-Key', 'header', { type: 'string', minLength: 1, maxLength: MAX_KEY_LENGTH }),
       ],
       requestBody: { content: Object.fromEntries(EVENT_TYPES.map((type) => [type, {}])) },
       responses: { 202: { description: 'Accepted', ...content('application/json', accepted) }, default: REFUSAL },

@@ -16,6 +16,7 @@ import { readParameters } from './input.ts';
 
 const PREFIX = '/events/';
 const MAX_SOURCE_LENGTH = 256;
+export const MAX_KEY_LENGTH = 255;
 const PRIORITY_RULE = 'priority must be a whole number from 0 to 9.';
 
 export const PublishQuery = z.strictObject({
@@ -61,6 +62,15 @@ function cloudEventHeaders(headers: IncomingHttpHeaders): Headers | undefined {
   return own.length ? (Object.fromEntries(own) as Headers) : undefined;
 }
 
+/** The draft has it in quotes, as a structured field's string, and most clients send it bare. */
+function idempotencyKeyOf(headers: IncomingHttpHeaders): string | undefined {
+  const header = headers['idempotency-key'] as string | undefined;
+  if (header === undefined) return undefined;
+  const key = /^".*"$/.test(header) ? header.slice(1, -1).replace(/\\(["\\])/g, '$1') : header;
+  if (key && key.length <= MAX_KEY_LENGTH) return key;
+  throw new InputError(`Idempotency-Key must have 1 to ${MAX_KEY_LENGTH} characters. Give one such as a UUID.`);
+}
+
 export function isPublishPath(path: string): boolean {
   return `${path}/`.startsWith(PREFIX);
 }
@@ -71,6 +81,7 @@ export async function answerPublish(exchange: Exchange, principal: Principal): P
   if (method !== 'POST') throw new MethodError(exchange, ['POST']);
   const topic = decodePathText(exchange.path.slice(PREFIX.length));
   const { source = `http:${principal.name}`, ...defaults } = readOptions(exchange);
+  const idempotencyKey = idempotencyKeyOf(headers);
   const body = await readBytes(exchange);
   const contentType = contentTypeOf(headers['content-type'], body);
   const session = exchange.site.context.broker.openSession({ source, principal });
@@ -78,6 +89,7 @@ export async function answerPublish(exchange: Exchange, principal: Principal): P
     const { ids, saved } = session.publishPayload(
       { topic, body, contentType, headers: cloudEventHeaders(headers) },
       defaults,
+      idempotencyKey,
     );
     await saved;
     exchange.sendJson(202, { ids });

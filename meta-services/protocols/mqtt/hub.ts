@@ -10,12 +10,13 @@ export const LARGEST_PACKET = 2 ** 28 + 4;
 
 /** What all the clients of one listener share. */
 export class Hub {
-  readonly shares = new Shares();
+  readonly shares: Shares;
   readonly sender: Sender;
   readonly maxPacketBytes: number;
   readonly counters: Record<'badPackets' | 'refusedConnects' | 'refusedPublishes' | 'oversized', Counter>;
 
   constructor(readonly context: BrokerContext<Settings>) {
+    this.shares = new Shares(context);
     this.sender = new Sender(context.clock);
     this.maxPacketBytes = Math.min(context.broker.limits.maxEventBytes + PACKET_OVERHEAD, LARGEST_PACKET);
     this.counters = {

@@ -30,18 +30,25 @@ export class NativePeer implements Peer {
     private readonly context: BrokerContext<Settings>,
     private readonly connection: Connection,
     private readonly garbage: Counter,
+    serial: number,
   ) {
     const { name, address, certifiedName } = connection.transport;
     const isFramed = name === 'ws' || name === 'wss';
     const writer = isFramed ? frameWriter(connection, () => this.drain()) : lineWriter(connection);
     this.reader = new MessageReader(isFramed);
-    this.sendQueue = new SendQueue(writer, context.settings, () => this.dialogue.session?.dropped(1));
+    this.sendQueue = new SendQueue(
+      context,
+      `${address} ${serial}`,
+      writer,
+      (count) => this.dialogue.session?.dropped(count),
+      () => queueMicrotask(() => this.read()),
+    );
     this.dialogue = context.broker.interaction.open({
       protocol: 'native',
       address,
       certifiedName,
-      answer: (message) => void (connection.isOpen && this.sendQueue.add(message, true)),
-      send: (message) => void (connection.isOpen && this.sendQueue.add(message, false)),
+      answer: (message) => void (connection.isOpen && this.sendQueue.answer(message)),
+      send: (message) => void (connection.isOpen && !this.isEnded && this.sendQueue.send(message)),
       disconnect: (reason) => this.end(new UnavailableError(reason)),
     });
     this.deadline = context.clock.after(SIGN_IN_TIMEOUT, () => {
@@ -116,8 +123,8 @@ export class NativePeer implements Peer {
     if (this.isEnded) return;
     this.isEnded = true;
     this.deadline.dispose();
-    if (connection.isOpen) sendQueue.add({ type: 'error', ...toProblemDetails(reason), closing: true }, true);
-    sendQueue.flushAnswers();
+    if (connection.isOpen) sendQueue.answer({ type: 'error', ...toProblemDetails(reason), closing: true });
+    sendQueue.close();
     this.dialogue.dispose();
     connection.end();
   }

@@ -33,11 +33,12 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
     interaction.register(proxyExchange(broker, streams));
   });
   const garbage = context.counter('garbage', 'Connections that were closed for what they sent, or for not signing in');
+  let connections = 0;
   const ports = await serveTransports(context, settings, {
     name: 'native',
     webSocket: { protocols: ['tocsin'], text: true, maxMessageBytes: maxMessageBytes(broker.limits) },
     atSteward: 'all',
-    accept: (connection) => new NativePeer(context, connection, garbage),
+    accept: (connection) => new NativePeer(context, connection, garbage, ++connections),
   });
   return { ports };
 }

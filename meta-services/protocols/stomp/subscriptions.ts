@@ -6,6 +6,7 @@ import {
   type Consumption,
   type Principal,
   type Queue,
+  type QueueOptions,
   type Session,
 } from '../../../sdk/internal.ts';
 import { DirectFeed, Overflow } from './direct-feed.ts';
@@ -120,9 +121,10 @@ export class Subscriptions {
 
   private feedByQueue(outlet: Outlet): void {
     const { session, label } = this.identity;
-    const queue = this.openBacklog(`${label} ${outlet.request.id}`);
+    const queue = this.openBacklog(`${label} ${outlet.request.id}`, () => true);
     outlet.resources.push(queue);
     outlet.resources.push(follow(session, outlet.request, (event) => queue.add(event)));
+    outlet.mayRead = (event) => session.mayRead(event);
     outlet.consumption = queue.consume(outlet);
     for (const event of lastValuesFor(session, outlet.request)) queue.add(event, true);
   }
@@ -137,16 +139,16 @@ export class Subscriptions {
 
   private newOverflow(): Overflow {
     return new Overflow(this.shared.connection, (consumer) => {
-      const queue = this.openBacklog(this.identity.label);
+      const queue = this.openBacklog(this.identity.label, ({ qos }) => qos > 0);
       this.consumptions.add(queue.consume(consumer));
       return queue;
     });
   }
 
-  private openBacklog(name: string): Queue {
+  private openBacklog(name: string, spills: QueueOptions['spills']): Queue {
     const { broker, settings } = this.site.context;
     return broker.openQueue({
-      ...{ kind: 'stomp-backlog', name, durable: false, whenFull: 'drop-oldest' },
+      ...{ kind: 'stomp-backlog', name, durable: false, whenFull: 'drop-oldest', spills },
       ...{ maxEvents: settings.maxBacklogEvents, maxBytes: settings.maxBacklogBytes },
       dropped: () => this.identity.session.dropped(1),
       deadLetter: rejectAfter(settings.maxDeliveries, this.identity.session),

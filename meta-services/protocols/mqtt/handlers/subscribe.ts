@@ -36,6 +36,8 @@ export function onSubscribe(client: Client, session: MqttSession, cursor: Cursor
   client.inTurn(session.store?.saved(), (error) => {
     if (error) for (const { subscriber, isNew } of added) if (isNew) subscribers.delete(subscriber.options.filter);
     client.write(filterResults(client, 'suback', id, error ? results.map(() => toRefusal(error)) : results));
+    // A shared subscription may have events waiting for its new member.
+    session.sendQueue.wake();
   });
   // Now, though the SUBACK may wait (section 3.8.4 allows it), so that no newer event can come before them.
   for (const { subscriber, catchesUp } of added) if (catchesUp) subscriber.catchUp(wantsLastValues);

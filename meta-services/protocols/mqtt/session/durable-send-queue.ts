@@ -3,9 +3,8 @@ import { DUPLICATE, qosOf } from '../sender.ts';
 import type { SessionClient, SessionContext } from './contracts.ts';
 import type { SessionStore, SentRecord } from './session-store.ts';
 import { LAST_PACKET_ID, SendQueue, type Note } from './send-queue.ts';
+import { MAX_HELD_BYTES } from './share-queue.ts';
 
-/** The bodies of unacknowledged deliveries stay in memory, up to this much for one session. */
-const MAX_HELD_BYTES = 16 * 2 ** 20;
 const DISK_RETRY_DELAY = 1000;
 
 /** A delivery from when it leaves the queue until the client has finished with it. With QoS 0 its id is 0. */
@@ -38,8 +37,10 @@ export class DurableSendQueue extends SendQueue {
     super(session);
   }
 
-  override get isClear(): boolean {
-    return !this.hasWaiting && !this.unsent.length && this.isReady();
+  /** What is on its way to the disk takes room too, but does not have to be gone first. */
+  override get hasRoom(): boolean {
+    const waiting = (this.queue?.size ?? 0) - this.held;
+    return this.isReady() && this.awaited.size + this.unsent.length + waiting < this.client!.quota;
   }
 
   restore(records: SentRecord[]): void {
@@ -79,7 +80,7 @@ export class DurableSendQueue extends SendQueue {
   }
 
   override isReady(): boolean {
-    const hasRoom = this.heldBytes < MAX_HELD_BYTES && this.flights.size < LAST_PACKET_ID;
+    const hasRoom = this.heldBytes < MAX_HELD_BYTES && this.flights.size + this.awaited.size < LAST_PACKET_ID;
     return hasRoom && super.isReady() && this.awaited.size + this.unsent.length < this.client!.quota;
   }
 
@@ -115,7 +116,7 @@ export class DurableSendQueue extends SendQueue {
   }
 
   protected override isTaken(id: number): boolean {
-    return this.flights.has(id);
+    return this.flights.has(id) || super.isTaken(id);
   }
 
   protected override release(id: number): void {
@@ -131,6 +132,11 @@ export class DurableSendQueue extends SendQueue {
     this.flights.delete(id);
     this.store.delete('sent', id);
     super.finish(id);
+  }
+
+  /** Whether an event would have to wait for no other. */
+  private get isClear(): boolean {
+    return !this.hasWaiting && !this.unsent.length && this.isReady();
   }
 
   private get hasWaiting(): boolean {

@@ -2,6 +2,7 @@ import type { Consumer, Consumption, Delivery, Queue, QueueOptions, TocsinEvent 
 import { qosOf } from '../sender.ts';
 import { PUBACK, PUBCOMP, PUBREC, PUBREL, type Step } from '../wire/codes.ts';
 import type { SessionClient, SessionContext } from './contracts.ts';
+import type { Seat } from './share-queue.ts';
 
 /** What waits in the queue beside an event: the flags of its PUBLISH, and then its subscription identifiers. */
 export type Note = [flags: number, ...subscriptionIds: number[]];
@@ -13,17 +14,21 @@ export const LAST_PACKET_ID = 65_535;
  * there is no queue at all. This one ends with the connection, so it never has to send anything twice.
  */
 export class SendQueue implements Consumer {
+  /** In the order in which they are woken. */
+  readonly seats = new Set<Seat>();
   protected client: SessionClient | undefined;
   protected queue: Queue | undefined;
   /** By packet id, the step that is due from the client on this connection. */
   protected readonly awaited = new Map<number, Step>();
+  /** By packet id, what to call when a shared subscription's event is acknowledged. */
+  private borrowed: Map<number, () => void> | undefined;
   private consumption: Consumption | undefined;
   private lastId = 0;
 
   constructor(protected readonly session: SessionContext) {}
 
-  /** Whether an event would have to wait for no other. */
-  get isClear(): boolean {
+  /** Whether it can take an event that another client could have in its place. */
+  get hasRoom(): boolean {
     return !this.queue?.size && this.isReady();
   }
 
@@ -34,6 +39,8 @@ export class SendQueue implements Consumer {
   detach(): void {
     this.client = undefined;
     this.awaited.clear();
+    this.borrowed = undefined;
+    for (const seat of [...this.seats]) seat.vacate();
   }
 
   offer(event: TocsinEvent, flags: number, subscriptionIds: readonly number[]): void {
@@ -43,6 +50,13 @@ export class SendQueue implements Consumer {
     if (this.queue?.size || client.connection.isBusy || (qos && this.awaited.size >= client.quota)) {
       this.open().add(event, [flags, ...subscriptionIds]);
     } else this.send(event, flags, qos && this.nextId(), subscriptionIds);
+  }
+
+  /** Sends a QoS 1 event that stays in its shared subscription's queue until `done`. Only while it {@link hasRoom}. */
+  borrow(event: TocsinEvent, flags: number, subscriptionIds: readonly number[], done: () => void): void {
+    const id = this.nextId();
+    if (this.send(event, flags, id, subscriptionIds)) (this.borrowed ??= new Map()).set(id, done);
+    else done();
   }
 
   isReady(): boolean {
@@ -61,6 +75,7 @@ export class SendQueue implements Consumer {
   /** The client has room again. */
   wake(): void {
     if (this.queue?.size) this.consumption!.wake();
+    if (this.seats.size) this.wakeSeats();
   }
 
   /** Takes the client's PUBACK, PUBREC or PUBCOMP. False if none was due. */
@@ -69,7 +84,7 @@ export class SendQueue implements Consumer {
     // [MQTT-4.3.3-4]
     if (step === PUBREC && !failed && (due === PUBREC || due === PUBCOMP)) this.release(id);
     else if (step === due) {
-      this.finish(id);
+      if (!this.settleBorrowed(id)) this.finish(id);
       this.wake();
     } else return false;
     return true;
@@ -81,7 +96,13 @@ export class SendQueue implements Consumer {
 
   protected queueOptions(): Omit<QueueOptions, 'kind' | 'name'> {
     const { maxBacklogEvents: maxEvents, maxBacklogBytes: maxBytes } = this.session.hub.context.settings;
-    return { durable: false, maxEvents, maxBytes, whenFull: 'drop-oldest' };
+    return {
+      durable: false,
+      maxEvents,
+      maxBytes,
+      whenFull: 'drop-oldest',
+      spills: (_, note) => qosOf((note as Note)[0]) > 0,
+    };
   }
 
   protected open(): Queue {
@@ -123,5 +144,26 @@ export class SendQueue implements Consumer {
 
   protected finish(id: number): void {
     this.awaited.delete(id);
+  }
+
+  /** A refusal settles it too: [MQTT-4.8.2-6]. */
+  private settleBorrowed(id: number): boolean {
+    const done = this.borrowed?.get(id);
+    if (!done) return false;
+    this.borrowed!.delete(id);
+    this.awaited.delete(id);
+    done();
+    return true;
+  }
+
+  /** Whichever takes the last room goes last the next time, so that one long queue starves no other. */
+  private wakeSeats(): void {
+    if (!this.hasRoom) return;
+    for (const seat of this.seats) {
+      seat.wake();
+      if (this.hasRoom) continue;
+      if (this.seats.delete(seat)) this.seats.add(seat);
+      return;
+    }
   }
 }

@@ -114,6 +114,8 @@ export class MqttSession implements SubscribingSession {
 
   end(): void {
     this.stopTimer();
+    // An account may be deleted while its client is connected.
+    this.sendQueue.detach();
     this.subscribers.clear();
     this.received.clear();
     this.sendQueue.destroy();

@@ -41,7 +41,9 @@ export class Sessions implements Disposable {
     const { storage, cluster } = this.hub.context.broker;
     cluster?.onAnnounced((note) => this.yieldTo(note as Arrival));
     if (cluster?.isSteward === false) return;
-    for (const [clientId, stored] of await loadSessions(storage)) {
+    const sessions = await loadSessions(storage);
+    await this.hub.shares.restore([...sessions.values()].flatMap(({ filters }) => filters));
+    for (const [clientId, stored] of sessions) {
       this.open(clientId, stored.record.principal, stored.record.persistent).restore(stored);
     }
   }

@@ -1,6 +1,8 @@
-import { quote, type ClusterAccess, type Session, type TocsinEvent } from '../../../../sdk/internal.ts';
+import { quote, type BrokerContext, type ClusterAccess, type TocsinEvent } from '../../../../sdk/internal.ts';
+import type { Settings } from '../settings.ts';
 import { Reason, Refusal } from '../wire/codes.ts';
 import type { SubscriptionOptions } from './session-store.ts';
+import { SHARE_QUEUES, ShareQueue, type Member, type ShareQueueName } from './share-queue.ts';
 
 export const SHARE_PREFIX = '$share/';
 
@@ -12,65 +14,101 @@ export function sharedTopic(filter: string): string {
   throw new Refusal(Reason.badFilter, `${quote(filter)} is no shared subscription. Write it as $share/NAME/FILTER.`);
 }
 
-/** One session's part in a shared subscription. */
-export interface Member {
-  readonly options: SubscriptionOptions;
-  readonly durable: boolean;
-  readonly session: {
-    readonly broker: Session;
-    readonly client: object | undefined;
-    readonly sendQueue: { readonly isClear: boolean };
-  };
-  offer(event: TocsinEvent): void;
-}
+type ShareName = Omit<ShareQueueName, 'readers'>;
+
+/** Members with different selectors want different events, so each selector has turns of its own. */
+const keyOf = ({ filter, selector }: ShareName): string => `${filter}\0${selector ?? ''}`;
 
 /** The members of one shared subscription, who take turns (section 4.8.2). */
 export class Share {
   /** The durable ones first, because the broker tells those of a match in time for them to store it with its cause. */
-  members: Member[] = [];
-  private turn = 0;
+  readonly members: Member[] = [];
+  /** By their readers. Events that only some members may read wait apart, so that they hold up no others. */
+  private readonly queues = new Map<string, ShareQueue>();
+  /** In a cluster, the nodes that have members take turns first. */
+  private readonly turns: ReturnType<ClusterAccess['takeTurns']> | undefined;
 
-  /** @param turns In a cluster, the nodes that have members take turns first. */
   constructor(
-    readonly key: string,
-    readonly turns: ReturnType<ClusterAccess['takeTurns']> | undefined,
-  ) {}
+    private readonly context: BrokerContext<Settings>,
+    readonly name: ShareName,
+    stored: readonly ShareQueueName[],
+  ) {
+    this.turns = context.broker.cluster?.takeTurns(keyOf(name));
+    for (const { readers } of stored) this.queueFor(readers).restore();
+  }
 
   /** Every member that may read the event is told of it. The first of them acts for all. */
   receive(member: Member, event: TocsinEvent): void {
     const { members } = this;
-    if (member !== members.find(({ session }) => session.broker.isFor(event))) return;
-    if (this.turns?.isMine(event) === false) return;
-    let chosen = 0;
-    let best = -1;
-    // The next in turn that is keeping up; else the next that is connected; else the next that can store it.
-    for (let i = 0; i < members.length && best < 3; i++) {
-      const index = (this.turn + i) % members.length;
-      const { session, durable } = members[index]!;
-      const rank = session.sendQueue.isClear ? 3 : session.client ? 2 : durable ? 1 : 0;
-      if (rank > best && session.broker.isFor(event)) [chosen, best] = [index, rank];
+    const mayRead = ({ session }: Member): boolean => session.broker.isFor(event);
+    if (member !== members.find(mayRead) || this.turns?.isMine(event) === false) return;
+    const readers = members.filter(mayRead);
+    const isKept = member.durable && event.qos > 0;
+    if (!isKept && !readers.some(({ session }) => session.client)) return;
+    const users = readers.length < members.length ? readers.map(({ session }) => session.principal.name) : [];
+    this.queueFor([...new Set(users)].sort().join(' ')).add(event, member.durable);
+  }
+
+  join(member: Member): void {
+    this.members[member.durable ? 'unshift' : 'push'](member);
+    for (const queue of this.queues.values()) queue.seat(member);
+  }
+
+  /** What waits is deleted with the last member, as section 4.8.2 has it, and counted as dropped. */
+  leave(member: Member): void {
+    const { members, queues } = this;
+    members.splice(members.indexOf(member), 1);
+    for (const [readers, queue] of queues) {
+      queue.unseat(member);
+      if (members.length && queue.size) continue;
+      member.session.broker.dropped(queue.waiting);
+      queue.destroy();
+      queues.delete(readers);
     }
-    this.turn = chosen + 1;
-    members[chosen]!.offer(event);
+    if (!members.length) this.turns?.dispose();
+  }
+
+  private queueFor(readers: string): ShareQueue {
+    let queue = this.queues.get(readers);
+    if (!queue)
+      this.queues.set(readers, (queue = new ShareQueue(this.context, { ...this.name, readers }, this.members)));
+    return queue;
   }
 }
 
 export class Shares {
   private readonly shares = new Map<string, Share>();
+  /** The queues on disk of those that no member has joined since the start. */
+  private stored = new Map<string, ShareQueueName[]>();
 
-  /** Members with different selectors want different events, so each selector has turns of its own. */
-  join(member: Member, cluster: ClusterAccess | undefined): Share {
-    const key = `${member.options.filter}\0${member.options.selector ?? ''}`;
-    const share = this.shares.get(key) ?? new Share(key, cluster?.takeTurns(key));
+  constructor(private readonly context: BrokerContext<Settings>) {}
+
+  /** @param filters Those of all stored sessions. A queue that none of them is a member of has ended with the last run. */
+  async restore(filters: readonly SubscriptionOptions[]): Promise<void> {
+    const names = await this.context.broker.storage.list<ShareQueueName>(SHARE_QUEUES);
+    if (!names.size) return;
+    this.stored = new Map(
+      filters.filter(({ filter }) => filter.startsWith(SHARE_PREFIX)).map((each) => [keyOf(each), []]),
+    );
+    for (const name of names.values()) {
+      const stored = this.stored.get(keyOf(name));
+      if (stored) stored.push(name);
+      else new ShareQueue(this.context, name, []).restore().destroy();
+    }
+  }
+
+  join(member: Member): Share {
+    const { filter, selector } = member.options;
+    const key = keyOf(member.options);
+    const share = this.shares.get(key) ?? new Share(this.context, { filter, selector }, this.stored.get(key) ?? []);
+    this.stored.delete(key);
     this.shares.set(key, share);
-    share.members[member.durable ? 'unshift' : 'push'](member);
+    share.join(member);
     return share;
   }
 
   leave(share: Share, member: Member): void {
-    share.members = share.members.filter((each) => each !== member);
-    if (share.members.length) return;
-    this.shares.delete(share.key);
-    share.turns?.dispose();
+    share.leave(member);
+    if (!share.members.length) this.shares.delete(keyOf(share.name));
   }
 }

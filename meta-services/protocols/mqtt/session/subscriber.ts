@@ -7,6 +7,7 @@ import {
   type Disposable,
   type Expression,
   type Interest,
+  type Principal,
   type TocsinEvent,
 } from '../../../../sdk/internal.ts';
 import { flagsOf } from '../sender.ts';
@@ -14,10 +15,12 @@ import { Reason, Refusal, type Qos } from '../wire/codes.ts';
 import type { SessionClient, SessionContext } from './contracts.ts';
 import type { SendQueue } from './send-queue.ts';
 import type { SubscriptionOptions } from './session-store.ts';
-import { SHARE_PREFIX, sharedTopic, type Member, type Share } from './shares.ts';
+import type { Member } from './share-queue.ts';
+import { SHARE_PREFIX, sharedTopic, type Share } from './shares.ts';
 
 export interface SubscribingSession extends SessionContext {
   readonly source: string;
+  readonly principal: Principal;
   readonly client: SessionClient | undefined;
   readonly sendQueue: SendQueue;
   readonly subscribers: { merge(told: Subscriber, event: TocsinEvent): boolean };
@@ -65,7 +68,7 @@ export class Subscriber implements Interest, Member, Disposable {
     this.ids = id === undefined ? NO_IDS : [id];
     this.isPlain = !isShared && !this.condition && !this.convert;
     this.interest = session.broker.subscribe(this);
-    this.share = isShared ? session.hub.shares.join(this, session.hub.context.broker.cluster) : undefined;
+    this.share = isShared ? session.hub.shares.join(this) : undefined;
   }
 
   receive(event: TocsinEvent): void {
@@ -82,6 +85,16 @@ export class Subscriber implements Interest, Member, Disposable {
   offer(event: TocsinEvent, retain = event.retained && this.options.retainAsPublished): void {
     const flags = flagsOf(lower(event.qos, this.options.qos), retain);
     this.session.sendQueue.offer(this.convert ? this.convert(event) : event, flags, this.ids);
+  }
+
+  /** Only a QoS 1 event may go on to another member if this one drops: [MQTT-4.8.2-4], [MQTT-4.8.2-5]. */
+  take(event: TocsinEvent, done: () => void): void {
+    if (lower(event.qos, this.options.qos) === 1) {
+      const flags = flagsOf(1, event.retained && this.options.retainAsPublished);
+      return this.session.sendQueue.borrow(this.convert ? this.convert(event) : event, flags, this.ids, done);
+    }
+    this.offer(event);
+    done();
   }
 
   /** Sends the retained values, or the last event of each topic. A shared subscription gets neither (section 4.8.2). */

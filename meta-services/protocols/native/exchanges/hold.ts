@@ -45,6 +45,7 @@ class Held implements Disposable {
     this.queue = context.broker.openQueue({
       ...{ kind: 'pull-consumer', name, durable: false, maxEvents, maxBytes, ignorePriority: true },
       whenFull: 'drop-oldest',
+      spills: ({ qos }) => qos > 0,
       dropped: () => session.dropped(1),
     });
     this.consumption = this.queue.consume({
@@ -73,7 +74,8 @@ class Held implements Disposable {
       const taking = (this.taking = { events: [], max, bytes: 0, finish });
       const timer = this.context.clock.after(wait * 1000, finish);
       this.consumption.wake();
-      if (!wait) finish();
+      // What is next may have to come from the disk first.
+      if (!wait && !taking.events.length) void this.queue.settled().then(finish);
     });
   }
 
