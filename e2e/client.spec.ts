@@ -11,11 +11,11 @@ import { build } from 'esbuild';
 import { extract } from 'tar';
 import { httpOf } from './support/fixtures.ts';
 import { launchBrowser, serve } from './support/launch.ts';
+import { tarball } from './support/tarball.ts';
 
 const ROOT = resolve(import.meta.dirname, '..');
 const project = mkdtempSync(join(tmpdir(), 'tocsin-user-'));
-const run = async (file: string, args: string[], cwd = project) =>
-  (await promisify(execFile)(file, args, { cwd, shell: file === 'npm' && process.platform === 'win32' })).stdout;
+const run = async (file: string, args: string[]) => (await promisify(execFile)(file, args, { cwd: project })).stdout;
 
 const PROGRAM = `import { connect, InputError } from 'tocsin/client';
 
@@ -41,12 +41,7 @@ let http: ReturnType<typeof httpOf>;
 test.beforeAll(async () => {
   const installed = join(project, 'node_modules', 'tocsin');
   mkdirSync(installed, { recursive: true });
-  const packed = await run(
-    'npm',
-    ['pack', '--offline', '--silent', '--ignore-scripts', '--pack-destination', project],
-    ROOT,
-  );
-  await extract({ file: join(project, packed.trim()), cwd: installed, strip: 1 });
+  await extract({ file: await tarball(), cwd: installed, strip: 1 });
   // What an install would fetch, and nothing else of the checkout's.
   for (const name of Object.keys(JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8')).dependencies)) {
     mkdirSync(dirname(join(project, 'node_modules', name)), { recursive: true });
@@ -71,7 +66,7 @@ test.afterAll(async () => {
 
 test('a typed program in Node uses the packed client', async () => {
   writeFileSync(join(project, 'program.ts'), PROGRAM);
-  const compiler = join(ROOT, 'node_modules/typescript/bin/tsc');
+  const compiler = join(ROOT, 'node_modules/@typescript/native/bin/tsc');
   const flags = ['--strict', '--skipLibCheck', '--module', 'nodenext', '--target', 'es2022'];
   await run(process.execPath, [compiler, ...flags, 'program.ts']).catch(({ stdout }) => expect(stdout).toBe('clean'));
   const main = `console.log(await (await import('./program.js')).hottest('${url}'))`;

@@ -12,6 +12,7 @@ import { PORTS } from '../cli/flags.ts';
 import { openView, region } from './support/console.ts';
 import { httpOf } from './support/fixtures.ts';
 import { desktopArgs, launchBrowser, program } from './support/launch.ts';
+import { tarball } from './support/tarball.ts';
 
 test.skip(process.platform === 'win32', 'needs a POSIX system');
 
@@ -57,11 +58,7 @@ async function install(name: string, source: string) {
   return project;
 }
 
-async function fromTarball() {
-  // The tests have built dist/ already.
-  const tarball = await run(ROOT, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', scratch);
-  return install('from a tarball', join(scratch, tarball.trim()));
-}
+const fromTarball = async () => install('from a tarball', await tarball());
 
 /** From a repository of the files as they are now, committed or not. */
 async function fromGit() {
@@ -197,11 +194,10 @@ for (const way of ['a tarball', 'git'] as const) {
     const [, example] = /```ts\n([^]*?)```/.exec(readFileSync(join(ROOT, 'docs/reference/sdk.md'), 'utf8'))!;
     writeFileSync(join(project, 'example.ts'), example);
     writeFileSync(join(project, 'misuse.ts'), MISUSE);
-    const compiler = join(ROOT, 'node_modules/typescript/bin/tsc');
+    // The declarations are the same both ways, so each way tries them with another version of TypeScript.
+    const compiler = join(ROOT, 'node_modules', way === 'git' ? '@typescript/native' : 'typescript', 'bin/tsc');
     const flags = ['--strict', '--module', 'nodenext', '--target', 'es2023', '--lib', 'es2023', '--types', 'node'];
     flags.push('--typeRoots', join(ROOT, 'node_modules/@types'));
-    // The declarations are the same both ways, and checking them all is slow.
-    if (way === 'git') flags.push('--skipLibCheck');
     await run(project, process.execPath, compiler, ...flags, 'example.ts', 'misuse.ts');
     expect(await run(project, process.execPath, 'example.js')).toBe('97.5\n');
   });

@@ -3,7 +3,7 @@
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { run } from './setup/programs.js';
-import { runPlaywright } from './setup/windows.js';
+import { providePlaywright } from './setup/windows.js';
 
 function shownInDocs() {
   const pages = [
@@ -20,5 +20,7 @@ for (const name of job.wanted ? readdirSync(job.folder) : []) {
   if (name.endsWith('.png') && !job.wanted.includes(name.replace(/(?:-dark)?\.png$/, '')))
     rmSync(`docs/images/${name}`);
 }
-const built = run(process.execPath, ['scripts/build.js', '--if-stale']);
-process.exitCode = built ? runPlaywright(rest, { TOCSIN_SCREENSHOTS: JSON.stringify(job) }) : 1;
+if (!run(process.execPath, ['scripts/build.js', '--if-stale'])) process.exit(1);
+const { program, args, env } = providePlaywright(rest);
+const options = { stdio: 'inherit', env: { ...env, TOCSIN_SCREENSHOTS: JSON.stringify(job) } };
+process.exitCode = run(program, args, options) ? 0 : 1;

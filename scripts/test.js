@@ -1,7 +1,9 @@
 // Sets up what the tests need, then runs Vitest and Playwright. `unit` or `e2e` runs one, and takes its arguments.
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { PassThrough } from 'node:stream';
 import { providePrograms } from './setup/programs.js';
-import { runPlaywright } from './setup/windows.js';
+import { providePlaywright } from './setup/windows.js';
 
 /**
  * Peer programs that tests talk to, each with the Debian packages that bring it, as in
@@ -22,18 +24,32 @@ const PEERS = {
   'systemd-analyze': ['systemd'],
 };
 
-function runVitest(args) {
+function provideVitest(args) {
   providePrograms(PEERS);
-  const vitest = 'node_modules/vitest/vitest.mjs';
-  return spawnSync(process.execPath, [vitest, 'run', ...args], { stdio: 'inherit' }).status ?? 1;
+  // These tests reach only loopback, and start Node hundreds of times. Reading the certificates would slow each start.
+  const { NODE_EXTRA_CA_CERTS, ...env } = process.env;
+  return { program: process.execPath, args: ['node_modules/vitest/vitest.mjs', 'run', ...args], env };
 }
 
-const SUITES = { unit: runVitest, e2e: runPlaywright };
+/** All but the first suite keep their output until their turn, so that the reports do not mix. */
+function start({ program, args, env }, index) {
+  const child = spawn(program, args, { env, stdio: index ? ['ignore', 'pipe', 'pipe'] : 'inherit' });
+  const output = new PassThrough();
+  for (const stream of [child.stdout, child.stderr]) stream?.on('data', (chunk) => output.write(chunk));
+  return { output, closed: once(child, 'close') };
+}
+
+const SUITES = { unit: provideVitest, e2e: providePlaywright };
 
 const [only, ...args] = process.argv.slice(2);
 if (only !== undefined && !Object.hasOwn(SUITES, only)) {
   console.error('Usage: npm test [-- unit|e2e [ARGUMENT...]]');
   process.exit(2);
 }
-const statuses = (only ? [SUITES[only]] : Object.values(SUITES)).map((suite) => suite(args));
-process.exitCode = statuses.find((status) => status !== 0) ?? 0;
+const commands = (only ? [SUITES[only]] : Object.values(SUITES)).map((provide) => provide(args));
+// Side by side, since each spends much of its time waiting.
+for (const { output, closed } of commands.map(start)) {
+  output.pipe(process.stdout);
+  const [status] = await closed;
+  process.exitCode ||= status ?? 1;
+}

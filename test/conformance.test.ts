@@ -7,7 +7,7 @@ import { SERVICE_KINDS, defineService } from '../sdk/internal.ts';
 import { conform } from '../conformance/index.ts';
 import rising from '../examples/plugins/rising/index.js';
 import { builtIn } from '../meta-services/index.ts';
-import { tocsin } from './cli/tocsin.ts';
+import { tocsin, tocsinHere } from './cli/tocsin.ts';
 import { temporaryFolder } from './support/folder.ts';
 import { needs } from './support/needs.ts';
 
@@ -28,12 +28,16 @@ test('a new package of every kind type-checks, passes its test, and loads into a
   // What npm install would put there.
   symlinkSync(resolve('.'), join(cwd, 'node_modules/tocsin'));
   symlinkSync(resolve('node_modules/@types'), join(cwd, 'node_modules/@types'));
-  for (const kind of SERVICE_KINDS) expect(await tocsin(['new-service', kind], { cwd })).toMatchObject({ status: 0 });
+  for (const kind of SERVICE_KINDS)
+    expect(await tocsinHere(['new-service', kind], { cwd })).toMatchObject({ status: 0 });
   const folders = SERVICE_KINDS.map((kind) => join(cwd, `my-${kind}`));
-  const built = spawnSync(process.execPath, [resolve('node_modules/typescript/bin/tsc'), '--build', ...folders], {
-    encoding: 'utf8',
-  });
-  expect(built).toMatchObject({ stdout: '', status: 0 });
+  const compile = (compiler, ...args) =>
+    spawnSync(process.execPath, [resolve('node_modules', compiler, 'bin/tsc'), ...args], { cwd, encoding: 'utf8' });
+  expect(compile('@typescript/native', '--build', ...folders)).toMatchObject({ stdout: '', status: 0 });
+  // The TypeScript that a new package asks for is slow to start on each, so it checks them all as one.
+  const together = { extends: join(folders[0], 'tsconfig.json'), include: ['my-*/src'] };
+  writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify(together));
+  expect(compile('typescript', '--noEmit', '--rootDir', '.')).toMatchObject({ stdout: '', status: 0 });
   writeFileSync(
     join(cwd, 'all.mjs'),
     folders.map((folder) => `import ${JSON.stringify(join(folder, 'lib/index.test.js'))};`).join('\n'),

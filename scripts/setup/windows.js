@@ -1,5 +1,4 @@
 // What it takes to open the console's windows from a script: a browser, Electron and a display.
-import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { chromium } from '@playwright/test';
 import { provideElectron } from './electron.js';
@@ -25,8 +24,8 @@ function provideDisplay() {
   return xvfb && [xvfb, '--auto-servernum', '--server-args=-screen 0 1920x1200x24'];
 }
 
-/** Runs Playwright and gives its exit status. What could not be had is left out of its environment: see e2e/support. */
-export function runPlaywright(args, env = {}) {
+/** The command that runs Playwright. What could not be had is left out of its environment: see e2e/support. */
+export function providePlaywright(args) {
   const browser = findProgram('chromium') ?? playwrightsChromium() ?? provideProgram('chromium', ['chromium']);
   const display = provideDisplay();
   const electron = display && provideElectron();
@@ -34,6 +33,5 @@ export function runPlaywright(args, env = {}) {
   if (!display) console.error('Electron needs a display, and there is none. Install xvfb and xauth.');
   else if (!electron) console.error('No Electron could be had. Run `npx install-electron` to see why.');
   const [program, ...rest] = [...(display ?? []), process.execPath, PLAYWRIGHT, 'test', ...args];
-  const found = { TOCSIN_CHROMIUM: browser, TOCSIN_ELECTRON: electron };
-  return spawnSync(program, rest, { stdio: 'inherit', env: { ...process.env, ...found, ...env } }).status ?? 1;
+  return { program, args: rest, env: { ...process.env, TOCSIN_CHROMIUM: browser, TOCSIN_ELECTRON: electron } };
 }

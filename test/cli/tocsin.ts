@@ -2,8 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { PORTS } from '../../cli/flags.ts';
+import { program } from '../../cli/program.ts';
 import { temporaryFolder } from '../support/folder.ts';
 
 const CLI = resolve('dist/cli.cjs');
@@ -29,6 +30,28 @@ export function tocsin(args, { input = '', ...options } = {}) {
   const { child, ended } = start(args, options);
   child.stdin.on('error', () => {}).end(input);
   return ended;
+}
+
+/**
+ * The same in this process, for long lists of cases, where a start would take far longer than the work. The command
+ * cannot read stdin, and a refusal rejects.
+ */
+export async function tocsinHere(args, { cwd }) {
+  const [home, exitCode] = [process.cwd(), process.exitCode];
+  const output = { stdout: '', stderr: '' };
+  const spies = Object.keys(output).map((name) =>
+    vi.spyOn(process[name], 'write').mockImplementation((text) => ((output[name] += text), true)),
+  );
+  process.chdir(cwd);
+  process.exitCode = 0;
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return { status: process.exitCode, ...output };
+  } finally {
+    process.exitCode = exitCode;
+    process.chdir(home);
+    for (const spy of spies) spy.mockRestore();
+  }
 }
 
 export function folderWith(files) {

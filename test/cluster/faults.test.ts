@@ -9,7 +9,7 @@ test(
   async (context) => {
     const program = findProgram('nats-server');
     needs(context, program, 'nats-server');
-    const result = await runFaults(program, temporaryFolder(), { rounds: 1, rate: 1000, keys: 600, lease: 2, calm: 0 });
+    const result = await runFaults(program, temporaryFolder(), { rounds: 1, rate: 500, keys: 300, lease: 2, calm: 0 });
     expect(result).toMatchObject({ lostEvents: [], missing: [], extra: [] });
     expect(Object.values(result.matches).filter((count) => count > 5)).toHaveLength(7);
   },

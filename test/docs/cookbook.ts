@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { folderWith, jsonLines, tocsin } from '../cli/tocsin.ts';
+import { folderWith, jsonLines, tocsinHere } from '../cli/tocsin.ts';
 import { blocksOf } from './pages.ts';
 import { example } from './rig.ts';
 
@@ -22,7 +22,7 @@ export default [...new Set(blocks.map(({ section }) => section))].map((title) =>
     const tables = Object.fromEntries(recipe.slice(2, -1).map(({ name, body }) => [name, body]));
     const cwd = folderWith({ 'recipe.xml': subscription, 'events.csv': events, ...tables });
     const flags = Object.keys(tables).flatMap((name) => ['--table', name]);
-    const { stdout, stderr } = await tocsin(['backtest', 'recipe.xml', 'events.csv', ...flags], { cwd });
+    const { stdout, stderr } = await tocsinHere(['backtest', 'recipe.xml', 'events.csv', ...flags], { cwd });
     expect(`${jsonLines(stdout).map(lineOf).join('\n')}\n`).toBe(rest.at(-1));
     expect(stderr).toMatch(/^\d+ records read.*\n(limited.*\n)?$/);
   });

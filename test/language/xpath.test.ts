@@ -100,8 +100,12 @@ test.for([
   ['//o:a', '<a/>', /prefix o, which the XML body does not declare/],
   ['//a', Buffer.from('<a>\xf6</a>', 'latin1'), /not in the encoding that it declares/],
 ])('case %#, %s, gives up and says why', ([expression, body, cause]) => {
-  expect(() => holds(expression, body)).toThrow(InputError);
-  expect(() => holds(expression, body)).toThrow(cause);
+  expect(() => holds(expression, body)).toThrow(
+    expect.toSatisfy(
+      (error) => error instanceof InputError && cause.test(error.message),
+      `an InputError like ${cause}`,
+    ),
+  );
   expect(holds('/a', '<a/>')).toBe(true);
 });
 
