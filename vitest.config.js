@@ -17,6 +17,8 @@ export default defineConfig({
     maxWorkers: '100%',
     // Otherwise every file would load the whole broker anew, which takes longer than most of them run.
     isolate: false,
+    // The tests make much short-lived garbage, and a larger young generation collects it less often.
+    execArgv: ['--min-semi-space-size=64', '--max-semi-space-size=64'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -20,13 +20,13 @@ const POSITIONS =
   /"(sequence|newest|forgotten|revision|position|next|token|url|ports|address|packetId|size)":("[^"]*"|\d+|\{[^}]*\})/g;
 const IDS = /\b[\da-f]{8}-[\w.-]+|backtest-[\w-]+|ACK \d+|mqttjs_\w+|(?<="id":)\d+/g;
 /** A match's size, and where its preview is cut, depend on how long its ids are. */
-const PREVIEW_ENDS = /(?<="preview":.{70}).*/g;
+const PREVIEW_ENDS = /("preview":.{70}).*/g;
 const plainly = (answer) =>
   stringifyJson(answer)
     .replace(POSITIONS, '"$1":0')
     .replace(IDS, 'ID')
     .replaceAll(',"', ',\n"')
-    .replace(PREVIEW_ENDS, '');
+    .replace(PREVIEW_ENDS, '$1');
 
 const answerOf = ({ narrow }, name, input) =>
   narrow.call(name, input).catch(({ status, message }) => ({ status, message }));
