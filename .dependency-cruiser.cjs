@@ -5,7 +5,19 @@ const PORTABLE =
 
 /** From the bottom. Each may import only those before it. */
 const LAYERS = ['engine/language', 'engine/contracts', 'engine/detection', 'formats', 'sdk', 'broker/kernel'];
-const KERNEL = ['store', 'services', 'publish', 'subscribe', 'notify', 'pipeline', 'interact', 'control', 'backup'];
+const KERNEL = [
+  'blocks',
+  'store',
+  'services',
+  'log',
+  'publish',
+  'subscribe',
+  'notify',
+  'pipeline',
+  'interact',
+  'control',
+  'backup',
+];
 
 const rule = (name, from, to, more) => ({ name, severity: 'error', from, to, ...more });
 const only = (name, from, allowed) => rule(name, { path: from }, { path: ALL, pathNot: allowed });

@@ -4,6 +4,8 @@ import { disposable, type Disposable } from '../engine/contracts/disposable.ts';
 export interface Clock {
   /** Epoch milliseconds. */
   now(): number;
+  /** Milliseconds on a clock that nobody sets, and that goes on while the computer sleeps. It may be slow to read. */
+  uptime?(): number;
   /** Calls back once, no sooner than `delay` milliseconds from now. */
   after(delay: number, callback: () => void): Disposable;
 }
@@ -37,6 +39,8 @@ export const systemClock: Clock = {
 export class ManualClock implements Clock {
   private readonly timers = new Set<{ due: number; callback: () => void }>();
 
+  private setBy = 0;
+
   constructor(private time = 0) {}
 
   /** How many timers are set, so that a test can see a leak. */
@@ -45,6 +49,10 @@ export class ManualClock implements Clock {
   }
 
   now(): number {
+    return this.time + this.setBy;
+  }
+
+  uptime(): number {
     return this.time;
   }
 
@@ -65,6 +73,11 @@ export class ManualClock implements Clock {
       next.callback();
     }
     this.time = target;
+  }
+
+  /** Sets the wall clock forward or back, while no time passes. */
+  step(duration: number): void {
+    this.setBy += duration;
   }
 
   /** Moves on without calling any timer, as when the computer sleeps. */

@@ -24,6 +24,8 @@ export interface Outlet extends Disposable {
   notify(notification: Notification): void;
   /** The newest matches, oldest first. */
   recent?(limit: number, show: Show): Match[];
+  /** Takes matches from before the broker started, oldest first, to go before those that it has. */
+  restore?(events: readonly TocsinEvent[]): void;
   /** First gives the matches that it still has from after the one with id `after`, and then each new one. */
   listen?(listener: (match: Match) => void, after: string | undefined, show: Show): Disposable;
   /** Leases the oldest matches. If there are none it waits `wait` milliseconds for one, or until aborted. */

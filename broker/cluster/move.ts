@@ -24,7 +24,7 @@ import type { Schema } from '../kernel/store/format.ts';
 import { IDENTITY } from '../kernel/store/identity.ts';
 import { SqliteStore } from '../kernel/store/sqlite-store.ts';
 import type { Store } from '../kernel/store/store.ts';
-import { HEADS, JOURNAL, SUBSCRIPTIONS, keysOf } from '../kernel/subscribe/journal.ts';
+import { HEADS, SUBSCRIPTIONS, hasStoppedCleanly, keysOf } from '../kernel/subscribe/journal.ts';
 import type { StoredSubscription } from '../kernel/subscribe/keeper.ts';
 import { newCharter, provideCharter } from './charter.ts';
 import { Definitions } from './detection/definitions.ts';
@@ -96,7 +96,7 @@ async function prepare(
   if (!existsSync(join(dataDir, DATABASE)))
     throw new InputError(`The folder ${dataDir} has no broker's data. Name the right one with --data.`);
   await withStore(dataDir, schemas, log, async (store) => {
-    if ((await store.sizes(JOURNAL)).has(JOURNAL))
+    if (!(await hasStoppedCleanly(store)))
       throw new ConflictError(
         'The broker did not stop cleanly. Start it once with tocsin serve, stop it, and try again.',
       );

@@ -3,7 +3,8 @@ import { ADVERTISING_TOPICS, OWN_TOPICS } from '../kernel/publish/event-types.ts
 import { Signal, TocsinEvent, type EventInit, type Finding, type Match, type Notify } from '../../sdk/internal.ts';
 import { Engine } from '../../engine/detection/engine.ts';
 import { readNote } from '../../engine/detection/match-note.ts';
-import type { Position } from '../../engine/detection/rewind.ts';
+import type { Position } from '../kernel/log/event-log.ts';
+import { FirstRuns } from './first-runs.ts';
 import type { Run } from '../../engine/detection/run.ts';
 import type { Feed } from './feed.ts';
 import type { Member } from './member.ts';
@@ -128,8 +129,12 @@ export class ClusterPipeline extends Pipeline {
     super.dispose();
   }
 
-  /** What waits is with the partitions, so there is no state here to copy. */
-  protected override renewRewinds(): void {}
+  protected override createRewinds(): FirstRuns {
+    return new FirstRuns(
+      () => this.position(),
+      () => this.parts.tables?.revision ?? 0,
+    );
+  }
 
   private take(entry: Entry): void {
     let { sequence } = this.place;

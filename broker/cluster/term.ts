@@ -1,4 +1,8 @@
-import type { Run } from '../../engine/detection/run.ts';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { EventLog } from '../kernel/log/event-log.ts';
+import type { StoredLog } from '../kernel/log/stored-log.ts';
+import { NodeLog } from './node-log.ts';
 import {
   UnavailableError,
   messageOf,
@@ -87,6 +91,18 @@ export class Term implements Membership {
       : new ReadingStore(this.member, origin, clock, log);
   }
 
+  /** What it kept in another cluster would have the same sequence numbers as this one's events. */
+  openLocalStore(origin: EventOrigin, clock: Clock, log: Log): Promise<Store> {
+    const [parent, name] = [join(this.dataDir, 'history'), this.member.charter.stamp];
+    mkdirSync(join(parent, name), { recursive: true, mode: 0o700 });
+    for (const other of readdirSync(parent)) if (other !== name) rmSync(join(parent, other), { recursive: true });
+    return SqliteStore.open(join(parent, name), [], origin, clock, log);
+  }
+
+  openLog(local: StoredLog, shared: StoredLog): Promise<EventLog> {
+    return NodeLog.open(local, shared, this.isSteward, this.from);
+  }
+
   async settle(store: Store, choices: ServiceChoices, settings: FileSettings | undefined): Promise<void> {
     const shared = await store.list<unknown>(SHARED);
     if (shared.has(TOKEN)) saveAdminToken(this.dataDir, shared.get(TOKEN) as string);
@@ -164,7 +180,7 @@ export class Term implements Membership {
     const pipeline = this.pipeline!;
     const groups = (): Group[] => [...(this.partitions?.groups ?? [])];
     const problem = (): string | undefined => kernel.extensions.map((each) => each.problem?.()).find(Boolean);
-    resources.push(forgetUnknownPasts(kernel), ...this.calls.serve({ kernel, pipeline, groups, problem }, api));
+    resources.push(...this.calls.serve({ kernel, pipeline, groups, problem }, api));
     if (disk)
       resources.push(
         await new Placer(
@@ -228,19 +244,4 @@ export class Term implements Membership {
     const { nats, signal } = this.member;
     return nats.failure || signal.aborted ? AbortSignal.abort() : AbortSignal.timeout(GRACE);
   }
-}
-
-/** "Why" replays from a copy of a run's state, and this node's runs hold none. That is right only for one that is new. */
-function forgetUnknownPasts({ subscriptions, pipeline }: Kernel): Disposable {
-  const firstRuns = new Map<string, Run | undefined>(subscriptions.all().map(({ stored }) => [stored.id, undefined]));
-  const forget = (id: string): void => {
-    const entry = subscriptions.find(id);
-    if (!entry) return void firstRuns.delete(id);
-    if (!firstRuns.has(id)) firstRuns.set(id, entry.run);
-    const isNew = entry.run === firstRuns.get(id) && subscriptions.isRunning(entry);
-    if (!isNew) firstRuns.set(id, undefined);
-    if (!isNew && entry.run) pipeline.rewinds.trackOf(entry.run)?.points.splice(0);
-  };
-  for (const id of firstRuns.keys()) forget(id);
-  return subscriptions.changed.listen(forget);
 }

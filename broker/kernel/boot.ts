@@ -1,4 +1,8 @@
 /** Starts the kernel and its features in order, and stops them in the reverse. */
+import { uptime } from 'node:os';
+import { StoredLog } from './log/stored-log.ts';
+import type { Store } from './store/store.ts';
+import type { Clock } from '../../sdk/internal.ts';
 import {
   SERVICE_KINDS,
   messageOf,
@@ -26,6 +30,8 @@ import { SqliteStore } from './store/sqlite-store.ts';
 /** The kinds that bring events in. They start last and stop first, so that the rest is there whenever they run. */
 const OUTER_KINDS: readonly ServiceKind[] = ['protocol', 'collector', 'link'];
 const INNER_KINDS = SERVICE_KINDS.filter((kind) => !OUTER_KINDS.includes(kind));
+
+const computerClock: Clock = { ...systemClock, uptime: () => uptime() * 1000 };
 
 const idsOf = (services: ServiceManager, kinds: readonly ServiceKind[]): string[] =>
   kinds.flatMap((kind) => services.ids.filter((id) => services.manifest(id).kind === kind));
@@ -62,7 +68,7 @@ export async function boot(
   features: readonly Feature[],
   cluster?: Membership,
 ): Promise<Broker> {
-  const { dataDir, clock = systemClock, config, ownsProcess = false } = options;
+  const { dataDir, clock = computerClock, config, ownsProcess = false } = options;
   let configuration: FileSettings | undefined;
   const hide = (text: string): string => configuration?.hide(text) ?? text;
   const sink: LogSink = (entry) => options.log?.({ ...entry, message: hide(entry.message) });
@@ -83,6 +89,7 @@ export async function boot(
   const store =
     cluster?.openStore(origin, clock, log) ??
     (await SqliteStore.open(dataDir, schemasOf(features), origin, clock, log));
+  let local: Store = store;
   let kernel: Kernel;
   let api: ApiHost;
   const extensions: Contribution[] = [];
@@ -96,6 +103,7 @@ export async function boot(
     await stopServices(services, INNER_KINDS);
     removeAddress(dataDir);
     await store.close();
+    if (local !== store) await local.close();
   };
 
   try {
@@ -112,12 +120,18 @@ export async function boot(
     const flags = { ...options.settings, [LIMITS]: options.limits };
     const settings = new SettingSources({ services, configuration, choices, flags });
     const limits = readLimits(settings.valuesOf(LIMITS));
+    const usual = { maxAge: limits.historyAge, maxBytes: limits.historyBytes };
+    const logIn = (where: Store): StoredLog => new StoredLog(where, origin, usual, () => clock.now());
+    local = (await cluster?.openLocalStore(origin, clock, log)) ?? store;
+    const events = (await cluster?.openLog(logIn(local), logIn(store))) ?? logIn(store);
     kernel = await assemble(
       {
         clock,
         log,
         limits,
         store,
+        local,
+        events,
         services,
         adapters,
         origin,
@@ -135,6 +149,8 @@ export async function boot(
     const { pipeline, subscriptions } = kernel;
     running.push(pipeline, kernel.rejections);
     for (const load of loads) extensions.push(await load(kernel));
+    // With no feature that has rules for topics, the usual one must still reach the store.
+    events.retain(events.retention.rules);
     api = createApiHost(kernel, extensions, cluster);
 
     await kernel.plugins.restore();
@@ -143,9 +159,14 @@ export async function boot(
       services.resolve(id),
     );
     await startServices(kernel, INNER_KINDS, required);
-    subscriptions.restore(await pipeline.journal.load());
-    await pipeline.journal.replay();
+    const saved = await pipeline.journal.load();
+    const blank = saved.filter(({ snapshot }) => !snapshot);
+    subscriptions.restore(saved.filter(({ snapshot }) => snapshot));
+    await pipeline.journal.recover();
+    await pipeline.savedTraffic.load(origin);
     pipeline.open();
+    // Only now, since a part of the past would give them matches that never were.
+    subscriptions.restore(blank);
     // Sessions and links on disk must have their receivers back before time moves on and overdue matches are published.
     await startServices(kernel, ['protocol', 'link'], required);
     pipeline.start();

@@ -1,12 +1,4 @@
-import type {
-  BrokerAccess,
-  Expression,
-  Metric,
-  Principal,
-  Problem,
-  Subscription,
-  TocsinEvent,
-} from '../../sdk/internal.ts';
+import type { BrokerAccess, Expression, Metric, Principal, Problem, Subscription } from '../../sdk/internal.ts';
 import type { RightsPolicy } from './interact/authenticator.ts';
 import type { SendListener } from './notify/manager.ts';
 
@@ -16,15 +8,6 @@ export interface TableReader {
   expressions: Expression[];
 }
 
-export interface ArchiveRange {
-  topic?: string;
-  /** Sequence numbers. */
-  after?: number;
-  before?: number;
-  limit: number;
-  now: number;
-}
-
 /** All that a feature can add to what the kernel does. The kernel asks each feature in turn, and knows none by name. */
 export interface Extension extends RightsPolicy, SendListener {
   /** May throw to refuse a subscription, or to suspend a stored one. */
@@ -32,8 +15,6 @@ export interface Extension extends RightsPolicy, SendListener {
   /** What looks wrong in the text of a subscription that someone checks or saves. */
   warnings?(text: string, by: Principal): Problem[];
   tableReaders?(): TableReader[];
-  /** The newest events that are wanted among those that have left memory, newest first. */
-  archive?(range: ArchiveRange, wanted: (event: TocsinEvent) => boolean): Promise<TocsinEvent[]>;
   /** They count over all topics, and are shown only to those who may read them all. */
   metrics?(): Metric[];
   /** What it lends to meta-services. */
@@ -49,11 +30,4 @@ export interface Extension extends RightsPolicy, SendListener {
   start?(): void | Promise<void>;
   /** Before any service stops. */
   close?(): void | Promise<void>;
-}
-
-export async function searchArchive(
-  extensions: readonly Extension[],
-  ...query: Parameters<NonNullable<Extension['archive']>>
-): Promise<TocsinEvent[]> {
-  return (await extensions.find((each) => 'archive' in each)?.archive?.(...query)) ?? [];
 }

@@ -33,6 +33,7 @@ import type { FileSettings, SettingSources } from './services/setting-sources.ts
 import { AuditLog } from './store/audit-log.ts';
 import { Collections } from './store/collection.ts';
 import { loadIdentity, type Identity } from './store/identity.ts';
+import type { EventLog } from './log/event-log.ts';
 import type { Store } from './store/store.ts';
 import { SubscriptionManager } from './subscribe/manager.ts';
 
@@ -44,6 +45,9 @@ interface Foundation {
   readonly log: Log;
   readonly limits: Readonly<BrokerLimits>;
   readonly store: Store;
+  /** For what only this process knows. On a single broker it is the store. */
+  readonly local: Store;
+  readonly events: EventLog;
   readonly services: ServiceManager;
   readonly adapters: Adapters;
   readonly origin: EventOrigin & { idPrefix: string };
@@ -96,6 +100,8 @@ function connect(kernel: Kernel): void {
   const { plugins, adapters, pipeline, subscriptions, notify, services, queues, retained, store } = kernel;
   subscriptions.changed.listen((id) => {
     const entry = subscriptions.find(id);
+    const run = entry && subscriptions.isRunning(entry) ? entry.run : undefined;
+    pipeline.rewinds.follow(id, entry && { stored: entry.stored, run }, !pipeline.isOpen && run !== undefined);
     // One whose tags are unknown for now keeps its outlets as they are.
     if (!entry || entry.subscription) notify.follow(id, entry?.subscription);
     if (entry?.run?.subscription.notify.some(({ sends }) => sends.length))
@@ -131,7 +137,7 @@ export async function assemble(
   const notify = new NotifyManager(services, extensions);
   const retained = new Retained(store, limits);
   const tables = new Tables();
-  const pipeline = createPipeline({ services, store, identity, origin, notify, retained, limits, tables, clock, log });
+  const pipeline = createPipeline({ ...foundation, identity, notify, retained, tables });
   const writes = cluster?.isSteward ?? true;
   const evicted = counters.counter('idempotency_keys_evicted', 'Keys that were forgotten early, at their limit');
   const [queues, types, rejections, keys] = await Promise.all([
@@ -153,6 +159,7 @@ export async function assemble(
   const authenticator = new Authenticator(token, services, limiter, failedLogins, new SignIns(clock), extensions);
   const subscriptions = new SubscriptionManager(pipeline.engine, services, pipeline.journal, {
     nextRevision: () => identity.revisions.next(),
+    lastSequence: () => pipeline.position().sequence,
     admit(subscription, owner) {
       admitSubscription(subscription, authenticator.rightsOf(owner));
       for (const each of extensions) each.admit?.(subscription, owner);

@@ -41,7 +41,7 @@ export class LocalSubscription implements Disposable {
     readonly subscription: Subscription,
     private readonly feed: Feed<Match>,
   ) {
-    if (subscription.durable)
+    if (subscription.needsDisk)
       throw new InputError('Only the broker can send to people and keep matches on disk. Run this one there.');
     if (usesTables(subscription)) throw new InputError('Only the broker has lookup tables. Run this one there.');
     LocalRun.vet(subscription, parts.assembler);

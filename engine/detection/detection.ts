@@ -21,6 +21,7 @@ import type { CompiledPattern, Leaf } from './compile.ts';
 import { KeyEntry, KeyTable, type Key } from './keys.ts';
 import type { MatchMaker } from './match-maker.ts';
 import { RunnableOperator } from './operator-node.ts';
+import { Shift } from './shift.ts';
 import type { Skipped } from './skipped.ts';
 import { shed, slim, slimmerFor, weigh } from './weigh.ts';
 import { whyNot } from './why-not.ts';
@@ -120,6 +121,19 @@ export class Detection implements Step {
         for (const { index, rule } of resuming) if (saved[index]) rule.resume!(saved[index], time, downtime);
         for (const node of forbidding) if (saved[node.index]) dropWhatAwaitsNots(node, saved[node.index]!);
       });
+    }
+  }
+
+  /** Moves its time, and all that waits, by `step`. */
+  shift(step: number): void {
+    const shift = new Shift(step);
+    this.now += step;
+    for (const kept of this.everyKey.values()) shift.list(kept);
+    for (const entry of this.keys.all()) {
+      entry.marks &&= entry.marks.map((mark) =>
+        mark?.last === undefined ? mark : { ...mark, last: mark.last + step },
+      );
+      this.rewrite(entry, (saved) => shift.state(saved));
     }
   }
 

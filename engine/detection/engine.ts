@@ -51,8 +51,6 @@ export interface EngineOptions {
   onFault(run: Run, error: unknown): void;
   /** In a cluster: whether a key of a subscription is detected here. */
   owns?: ((subscription: string) => (key: Key) => boolean) | undefined;
-  /** Told when a run begins to get events, or goes on after a gap; and when it stops. */
-  rewinds?: { restart(run: Run): void; stop(run: Run): void };
 }
 
 export interface Target extends Routed {
@@ -83,10 +81,14 @@ export class Engine implements Disposable {
   readonly repository: Repository;
   readonly caps: Caps;
   now = -Infinity;
-  /** Told of each event that a durable run is about to get, except matches: a replay makes those again. */
+  /** Its matches go nowhere, since they were handed on before, and those who read them get them from the log. */
+  isReplaying = false;
+  /** Collects the durable runs that may have changed. */
+  touched: Set<Run> | undefined;
+  /** Told of each event that a durable run is about to get. */
   onDurable: ((event: TocsinEvent) => void) | undefined;
   /** Told before time passes for a durable run. */
-  onDurableWake: ((time: number) => void) | undefined;
+  onDurableWake: (() => void) | undefined;
   readonly router: Router<Target>;
   /** Emitted with a run whose rank or durability has changed. */
   readonly regraded = new Signal<Run>();
@@ -98,6 +100,8 @@ export class Engine implements Disposable {
   /** The runs that have something offered, last first. */
   private readonly busy: Run[] = [];
   private busySorted = true;
+  /** The sequence number of the first event among those that reach the runs together. */
+  private turn: number | undefined;
   /** The calls that gave up since this was last emptied. Subscriptions share conditions, so a call cannot say whose it is. */
   private readonly givenUp = new Map<Expression, string>();
 
@@ -165,14 +169,12 @@ export class Engine implements Disposable {
     this.guard(run, () => {
       for (const target of targets) routes.push({ ...this.router.add(target), target });
       run.start(this.now);
-      this.options.rewinds?.restart(run);
     });
   }
 
   detach(run: Run): void {
     for (const route of this.routes.get(run) ?? []) route.dispose();
     this.routes.delete(run);
-    this.options.rewinds?.stop(run);
     this.wakes.remove(run);
   }
 
@@ -197,18 +199,25 @@ export class Engine implements Disposable {
   /** Nothing was heard from where its time stands until `time`, because the broker was down or asleep. */
   resume(time: number): void {
     const downtime = Math.max(0, time - this.now);
-    for (const run of [...this.runs]) {
-      this.guard(run, () => run.resume(time, downtime));
-      this.options.rewinds?.restart(run);
-    }
+    for (const run of [...this.runs]) this.guard(run, () => run.resume(time, downtime));
+  }
+
+  /** The wall clock was set by `step`. All that waits moves with it. */
+  shift(step: number): void {
+    this.now += step;
+    for (const run of [...this.runs]) this.guard(run, () => run.shift(step, this.now));
   }
 
   /** Switches a run on after a pause, in which events may have passed it by. */
   reattach(run: Run): void {
     this.attach(run);
-    this.guard(run, () => run.resume(this.now));
+    this.guard(run, () => {
+      // The clock may have been set back meanwhile.
+      const stood = run.eventClock?.heardAt ?? run.detection.now;
+      if (stood > this.now) run.shift(this.now - stood, this.now);
+      run.resume(this.now);
+    });
     this.drain();
-    this.options.rewinds?.restart(run);
   }
 
   /** Gives these nodes of an attached run the retained values of their topics, as if those came now. */
@@ -227,14 +236,13 @@ export class Engine implements Disposable {
       }
     }
     this.drain();
-    this.options.rewinds?.restart(run);
   }
 
   /** Passes every deadline up to and at `time`. */
   advance(time: number): void {
     for (let run; this.nextWake <= time && (run = this.wakes.first);) {
       if (run.wakeAt > this.now) this.now = run.wakeAt;
-      if (run.durable) this.onDurableWake?.(time);
+      if (run.durable) this.onDurableWake?.();
       try {
         run.wake(this.now);
         this.schedule(run);
@@ -251,7 +259,15 @@ export class Engine implements Disposable {
     this.advance(event.arrival);
     // Clients' selectors and deadlines use the same compiled calls.
     this.takeGivenUp();
+    this.turn = event.sequence;
     if (this.route(event, readNote(event)?.cause ?? event.sequence, targets)) this.onDurable?.(event);
+    this.drain();
+  }
+
+  /** For a replay: an event with the matches that it led to, once their time has been reached. */
+  acceptTogether(events: readonly TocsinEvent[]): void {
+    this.takeGivenUp();
+    for (const event of events) this.route(event, readNote(event)?.cause ?? event.sequence);
     this.drain();
   }
 
@@ -347,9 +363,11 @@ export class Engine implements Disposable {
         this.fail(run, error);
       }
     }
+    this.turn = undefined;
   }
 
   private schedule(run: Run, always = false): void {
+    if (run.durable) this.touched?.add(run);
     const wakeAt = run.nextWake();
     if (wakeAt === run.wakeAt && !always) return;
     run.wakeAt = wakeAt;
@@ -364,9 +382,12 @@ export class Engine implements Disposable {
 
   private publish(run: Run, ...[notify, occurrence, verdict, cause]: Parameters<MatchListener>): void {
     run.observer?.(notify, occurrence, verdict, cause);
-    if (!('match' in verdict)) return;
+    if (!('match' in verdict) || this.isReplaying) return;
     const note = noteOf(run.detection.pattern, occurrence, cause, run.revision);
-    this.route(this.handOn(run, notify, verdict.match, occurrence.end, note), cause);
+    if (this.turn !== undefined) note.turn = this.turn;
+    const event = this.handOn(run, notify, verdict.match, occurrence.end, note);
+    this.turn ??= event.sequence;
+    if (this.route(event, cause)) this.onDurable?.(event);
   }
 
   private handOn(run: Run, notify: Notify, match: Match, time: number, native: MatchNote): TocsinEvent {

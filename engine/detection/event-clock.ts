@@ -107,6 +107,15 @@ export class EventClock {
     this.unheard = Number.MAX_SAFE_INTEGER;
   }
 
+  /** The events' own times stand. But it never passes the wall clock, so one that is now ahead had followed a wrong one. */
+  shift(step: number, wall: number): void {
+    this.heardAt += step;
+    if (this.base <= wall) return;
+    this.catchUp();
+    this.base += step;
+    this.detection.shift(step);
+  }
+
   hold({ event, leaves, cause }: Offer, heap: Heap<Buffered>): void {
     const { maxBuffered, maxWaitingBytes } = this.caps;
     const bytes = event.keep().weight;

@@ -5,6 +5,8 @@ export type MatchNote = {
   /** The sequence number of the published event that led to it. */
   cause: number;
   revision: number;
+  /** If it reached its readers together with an earlier event, the sequence number of the first such. */
+  turn?: number;
   /** For each place: the node's id, and the position of its event among the match's. */
   places: [string, number][];
 };

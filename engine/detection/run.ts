@@ -49,7 +49,7 @@ export class Run implements HeapItem {
   readonly eventClock: EventClock | undefined;
   /** How many subscriptions lie upstream of it, at most, in one line. */
   rank = 0;
-  /** Its own words make it so, or it feeds one that is. */
+  /** Unless its own words say otherwise, and it feeds none that is. */
   durable: boolean;
   /** Its owner's rights. It gets no match that they could not read. */
   reader: Reader = READS_ALL;
@@ -123,6 +123,12 @@ export class Run implements HeapItem {
   resume(wall: number, downtime?: number): void {
     if (this.eventClock) this.eventClock.resume(wall, downtime);
     else this.detection.resume(wall, downtime);
+  }
+
+  /** The wall clock was set by `step`, and is now at `wall`. */
+  shift(step: number, wall: number): void {
+    if (this.eventClock) this.eventClock.shift(step, wall);
+    else this.detection.shift(step);
   }
 
   wake(wall: number): void {

@@ -101,8 +101,10 @@ export interface Subscription {
   at: 'broker' | 'publisher';
   lateness: number;
   idle: number;
-  /** By its own words. One that feeds a durable subscription is durable too. */
+  /** Unless it says otherwise. One that feeds a durable subscription is durable in any case. */
   durable: boolean;
+  /** It says `durable="true"`, sends to people, or keeps its matches on disk. Only a broker can run it. */
+  needsDisk: boolean;
   /** The ids of the services that it is pinned to. */
   filter?: string;
   detector?: string;

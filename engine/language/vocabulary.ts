@@ -127,7 +127,7 @@ export const CORE_TAGS: TagSpec[] = [
         summary: 'After this long without events the event clock runs on',
         default: '1m',
       },
-      { name: 'durable', type: 'boolean', summary: 'What waits survives a crash', default: 'false' },
+      { name: 'durable', type: 'boolean', summary: 'What waits survives a restart or a crash', default: 'true' },
       { name: 'filter', type: 'name', summary: 'Pins it to this filter' },
       { name: 'detector', type: 'name', summary: 'Pins it to this detector' },
     ],

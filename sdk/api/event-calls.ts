@@ -11,6 +11,24 @@ export const eventFormat = z.string().optional().describe('Bodies as `json` or `
 const source = z.string().optional();
 const after = z.int().optional().describe('Only those with a higher sequence number');
 const newest = z.number().describe('The highest sequence number so far, to give as `after` next time');
+const moment = (what: string): z.ZodOptional<z.ZodString> =>
+  z
+    .string()
+    .optional()
+    .describe(`Only those ${what} this time: ISO 8601, an epoch number, or how long ago, such as 2h`);
+const range = {
+  after,
+  before: z.int().optional().describe('Only those with a lower sequence number'),
+  from: moment('at or after'),
+  to: moment('before'),
+  seconds: z.number().min(0).max(300).default(10).describe('After so long it answers with what it has'),
+};
+const searched = {
+  more: z.boolean().describe('It stopped before the end of the range'),
+  newest,
+  forgotten: z.number().describe('Up to this sequence number, some events on these topics are no longer kept'),
+  notes: z.array(z.string()).describe('What the answer lacks, in words'),
+};
 const search = z.string().default('').describe('Only those with this text in them, in any letter case');
 const branches = z.array(z.string()).max(10_000).default([]);
 
@@ -71,7 +89,7 @@ export const EVENT_CALLS = {
     output: TopicSummary,
   },
   'topics.forget': {
-    summary: 'Removes topics from the tree, and their events from the history in memory',
+    summary: 'Removes topics from the tree, and their events from history',
     role: 'admin',
     topics: 'all',
     changes: true,
@@ -80,41 +98,46 @@ export const EVENT_CALLS = {
     output: z.object({ forgotten: z.number() }),
   },
   'events.list': {
-    summary: 'The newest events in history that fit, oldest first',
+    summary: 'Events in history that fit, oldest first',
     role: 'operator',
     topics: { when: 'expression' },
     http: { method: 'GET', path: '/api/events' },
     input: z.strictObject({
       ...eventChoice,
       source,
-      after,
-      before: z.int().optional().describe('Only those with a lower sequence number'),
+      ...range,
+      order: z.enum(['newest', 'oldest']).default('newest').describe('Which it gives if more fit than the limit'),
       limit: limit(100, 1000),
       bodies: z.int().min(0).max(65_536).optional().describe('Events of up to this many bytes come whole'),
     }),
     output: z.object({
       events: z.array(ListedEvent),
-      more: z.boolean().describe('Older ones that fit were left out'),
-      newest,
-      forgotten: z.number().describe('Up to this sequence number, only kept topics are still in history'),
+      ...searched,
+      next: z.number().optional().describe('With `more`: the `before` to go on with, or for the oldest the `after`'),
     }),
   },
   'events.series': {
-    summary: "A numeric field's newest values in history, oldest first",
+    summary: "A numeric field's newest values in history, or their buckets, oldest first",
     role: 'operator',
     topics: { when: 'expression', value: 'expression', by: 'expression' },
     http: { method: 'GET', path: '/api/series' },
     input: z.strictObject({
       ...eventChoice,
       source,
-      after,
-      value: z.string().describe('A field, or an expression'),
+      ...range,
+      value: z.string().optional().describe('A field, or an expression. Without it, buckets count events'),
+      every: z.string().optional().describe('A duration. Each point then sums up a bucket that long, and has its mean'),
       by: z.string().optional().describe('The same, to name the line that each value is on. Without it, the topic'),
       limit: limit(1000, 10_000),
     }),
     output: z.object({
-      points: z.array(z.object({ time: z.number(), value: z.number(), line: z.string() })),
-      newest,
+      points: z.array(
+        z.object({
+          ...{ time: z.number(), value: z.number(), line: z.string() },
+          ...{ count: z.number().optional(), min: z.number().optional(), max: z.number().optional() },
+        }),
+      ),
+      ...searched,
     }),
   },
   'events.get': {

@@ -47,8 +47,23 @@ export const SUBSCRIPTION_CALLS = {
       ...conditional,
       text: z.string(),
       paused: z.boolean().optional().describe('If left out, a new one runs and a stored one stays as it is'),
+      from: z
+        .string()
+        .optional()
+        .describe('Warms it up on history from this time, or from so long ago, sending nothing'),
     }),
-    output: SubscriptionInfo.extend({ created: z.boolean(), warnings: z.array(ProblemShape) }),
+    output: SubscriptionInfo.extend({
+      created: z.boolean(),
+      warnings: z.array(ProblemShape),
+      warmed: z
+        .object({
+          from: z.string().describe('Later than was asked, if history is whole only since then'),
+          events: z.number(),
+          matches: z.number().describe('None of them was sent'),
+          notes: z.array(z.string()),
+        })
+        .optional(),
+    }),
   },
   'subscriptions.delete': {
     summary: 'Removes a subscription, with all that waits in it',

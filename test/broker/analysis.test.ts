@@ -77,15 +77,14 @@ describe('a backtest of history', () => {
     await expect(api.call('backtests.step', { id })).rejects.toThrow('Run it again');
   });
 
-  test('reaches what is kept on disk, hints at slips, and keeps to the rights of its caller', async () => {
+  test('reaches past a restart, hints at slips, and keeps to the rights of its caller', async () => {
     const first = await testBroker();
-    await first.api.call('history.put', { topic: 'placed' });
     await first.publish('placed', { shop: 'a', price: 60 });
     await first.broker.stop();
     const { api, broker, publish } = await testBroker({ dataDir: first.dataDir, clock: first.clock });
     await publish('paid', { shop: 'a' });
     const { id, matches, notes } = await api.call('backtests.run', { text: ORDER });
-    expect([matches.length, notes]).toEqual([1, [expect.stringContaining('from disk')]]);
+    expect([matches.length, notes]).toEqual([1, []]);
     expect((await api.call('backtests.run', { text: 'paid [when shpo = 1] | gone' })).notes).toEqual([
       'History holds nothing on gone.',
       'No event has the field "shpo", so it is NULL. Did you mean "shop"?',

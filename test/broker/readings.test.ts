@@ -145,14 +145,14 @@ describe('retained values', () => {
 
   test('are read after a restart only by a subscription that has forgotten', async () => {
     const before = await start();
-    await before.put('forgets', HOT);
-    await before.put('remembers', `[durable true] ${HOT}`);
+    await before.put('forgets', `[durable false] ${HOT}`);
+    await before.put('remembers', HOT);
     await before.send('temp/a', 95, retained);
     await before.broker.stop();
     const { told, send } = await start({ dataDir: before.dataDir, clock: before.clock });
     await send('temp/a', 70);
-    await expect.poll(() => told('remembers')).toEqual(['clear 70']);
-    expect(await told('forgets')).toEqual(['95', 'clear 70']);
+    await expect.poll(() => told('remembers')).toEqual(['95', 'clear 70']);
+    expect(await told('forgets')).toEqual(['95', '95', 'clear 70']);
   });
 
   test('begin a state on the event clock, and one that runs at a subscriber', async () => {

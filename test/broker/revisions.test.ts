@@ -193,7 +193,7 @@ describe('over HTTP', () => {
   test('the OpenAPI document describes the headers', async () => {
     const { paths } = await (await (await testBroker()).request('GET', '/api/openapi.json')).json();
     const { get, put } = paths['/api/subscriptions/{id}'];
-    expect(put.parameters.map(({ name }) => name)).toEqual(['id', 'paused', 'If-Match', 'If-None-Match']);
+    expect(put.parameters.map(({ name }) => name)).toEqual(['id', 'paused', 'from', 'If-Match', 'If-None-Match']);
     expect(put.responses).toHaveProperty('412');
     expect(get.responses[200].headers).toHaveProperty('ETag');
   });

@@ -63,7 +63,8 @@ test('subscriptions come back after a restart, and a paused one stays paused', a
     state: 'paused',
     counters: { matches: 0 },
   });
-  expect((await matches('kept'))[0].id).not.toBe(before.id);
+  const [old, added] = await matches('kept');
+  expect([old, added.id === before.id]).toEqual([before, false]);
 });
 
 test('a refused edit leaves the stored subscription running', async () => {
@@ -143,8 +144,8 @@ describe('subscriptions built on matches', () => {
   test('make what feeds a durable one durable, for as long as it does', async () => {
     const { api, put } = await testBroker();
     const durable = async () => (await api.call('subscriptions.get', { id: 'up' })).durable;
-    await put('up', '(A; B) [within 1m]');
-    await put('down', '[durable true] matches/up');
+    await put('up', '[durable false] (A; B) [within 1m]');
+    await put('down', 'matches/up');
     expect(await durable()).toBe(true);
     await api.call('subscriptions.delete', { id: 'down' });
     expect(await durable()).toBe(false);

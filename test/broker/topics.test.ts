@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { History } from '../../broker/kernel/publish/history.ts';
-import { TocsinEvent, TopicTree, filterCovers, filtersOverlap, topicMatches } from '../../sdk/internal.ts';
+import { TopicTree, filterCovers, filtersOverlap, topicMatches } from '../../sdk/internal.ts';
 import { START, testBroker } from '../support/broker.ts';
 import { bytes, probedBroker, textOf } from '../support/probe.ts';
 
@@ -89,26 +88,6 @@ test('a receiver can have any event as JSON, and a body that nothing reads as it
   expect(() => access.converter('jsno')).toThrow('Did you mean json?');
 });
 
-test("a topic's history is kept on disk, by size and by age", async () => {
-  const first = await testBroker();
-  await first.api.call('history.put', { topic: 'kept/#', maxAge: '1h', maxBytes: 21 });
-  for (let n = 1; n <= 4; n++) await Promise.all([first.publish('kept/a', { n }), first.publish('other', { n })]);
-  first.clock.advance(10_000);
-  await first.broker.stop();
-
-  const { api, publish, clock } = await testBroker({ dataDir: first.dataDir });
-  const previews = async (input) =>
-    (await api.call('events.list', input)).events.map(({ preview }) => preview).join('');
-  clock.jump(1_800_000);
-  await publish('kept/a', { n: 5 });
-  expect(await previews({})).toBe('{"n":2}{"n":3}{"n":4}{"n":5}');
-  const { events, more } = await api.call('events.list', { when: 'n <> 4', limit: 2 });
-  expect([more, (await api.call('events.get', { sequence: events[0].sequence })).data]).toEqual([true, { n: 3 }]);
-  clock.jump(1_800_000);
-  clock.advance(10_000);
-  expect(await api.call('history.list', {})).toMatchObject([{ count: 1 }]);
-});
-
 test('sources show their rates and the fields that they were seen with', async () => {
   const { session, api, clock } = await probedBroker();
   for (let second = 0; second < 20; second++) {
@@ -121,32 +100,6 @@ test('sources show their rates and the fields that they were seen with', async (
     { name: 'a."b c"', type: 'number', sample: 1.5 },
     { name: 'on', type: 'boolean', sample: true },
   ]);
-});
-
-test('history gives back, whole, an unbroken run of the newest events', () => {
-  const text = fc.oneof(fc.string({ maxLength: 8 }), fc.constantFrom('__proto__', 'é', '부', 'x'.repeat(256)));
-  const own = fc.dictionary(fc.constantFrom('a', '', '__proto__', '부'), fc.oneof(text, fc.nat()), { maxKeys: 2 });
-  const headers = fc.oneof(fc.constantFrom(undefined, { shared: 'yes' }), own);
-  const inits = fc.record({
-    size: fc.nat(400),
-    topic: fc.constantFrom('a', 'b'),
-    headers,
-    untypedHeaders: fc.boolean(),
-  });
-  fc.assert(
-    fc.property(fc.array(inits, { minLength: 1, maxLength: 60, size: 'max' }), (list) => {
-      const origin = { idPrefix: 'e' };
-      const history = new History(1024, origin);
-      const events = list.map(
-        ({ size, ...init }, n) =>
-          new TocsinEvent({ ...init, body: new Uint8Array(size).fill(n) }, n + 1, n, 's', origin),
-      );
-      for (const event of events) history.add(event);
-      const kept = [...history.read({}, () => true)].map((event) => event.toInit());
-      expect(kept).toEqual(events.slice(-Math.max(1, kept.length)).map((event) => event.toInit()));
-      expect(history.forgottenThrough).toBe(events.length - kept.length);
-    }),
-  );
 });
 
 test('the topic tree, and the tests between two filters, agree with matching topics one by one', () => {

@@ -117,31 +117,14 @@ test("another subscription's match is explained like any event", async () => {
   expect((await why(up.id)).steps.at(-1).match).toBe(down.id);
 });
 
-test('what began to wait before history does still counts', async () => {
-  const noise = Array.from({ length: 12 }, () => [...Array(10).fill('noise'), 10_000]).flat();
-  const { why, matches } = await story('(A; B) [within 1h]', ['A', ...noise, 'B'], { limits: { historyBytes: 8192 } });
-  await expect(why('e1')).rejects.toThrow('not in history');
-  const { steps, caveat } = await why('e122');
-  expect([caveat, steps.at(-1).match]).toEqual([undefined, (await matches('s'))[0].id]);
-});
-
-test('an event from before the subscription is told as a supposition, and asking changes nothing', async () => {
-  const { api, put, why } = await story('Z', ['A', 'B']);
-  await put('s', '(A; B) [within 1m]');
-  expect(await why('e2')).toMatchObject({
-    caveat: expect.stringContaining('would have become'),
-    steps: [{}, { outcome: 'matched' }],
-  });
-  expect((await api.call('subscriptions.get', { id: 's' })).counters.events).toBe(0);
-});
-
 test.each([
   ['limits', 'p9', 'max', 'the lookup table "limits" has no row "p9"'],
   ['limits', 'p2', 'max', 'the lookup table "limits" has nothing under "max" for "p2"'],
   ['limits', 'p1', 'min', 'the lookup table "limits" has no column "min"'],
   ['limit', 'p1', 'max', 'there is no lookup table "limit"'],
 ])('a lookup in %s of %s and %s says what it did not find', async (table, device, column, text) => {
-  const { api, told } = await story(`A [when v > lookup('${table}', device, '${column}')]`, [['A', { v: 1, device }]]);
+  const { api, publish, told } = await story(`A [when v > lookup('${table}', device, '${column}')]`, []);
   await api.call('tables.import', { name: 'limits', text: 'device,max\np1,90\np2,' });
+  await publish('A', { id: 'e1', v: 1, device });
   expect(await told('e1')).toBe(text);
 });

@@ -10,6 +10,7 @@ import { expect, test } from 'vitest';
 import { ManualClock } from '../../sdk/internal.ts';
 import { schemasOf } from '../../broker/kernel/control/feature.ts';
 import { FEATURES } from '../../broker/start.ts';
+import { LOG_TABLES } from '../../broker/kernel/blocks/tables.ts';
 import { Database } from '../../broker/kernel/store/database.ts';
 import { FORMAT_VERSION } from '../../broker/kernel/store/format.ts';
 import { failing, fakeChannel, toolsFor, until } from '../notifications/rig.ts';
@@ -34,7 +35,7 @@ async function open(dataDir, time) {
   return { ...started, ...toolsFor(started), pager };
 }
 
-/** Stores one of everything, all made up, and gives a copy of the folder as a crash would leave it, with a journal to replay. */
+/** Stores one of everything, all made up, and gives a copy of the folder as a crash would leave it, with events to replay. */
 async function fill() {
   const dataDir = temporaryFolder();
   writeFileSync(join(dataDir, 'token'), TOKEN);
@@ -69,7 +70,7 @@ async function fill() {
   await publish('open', { door: 1 });
   await publish('close', { door: 1 });
   await publish('level', 1);
-  // A change to a subscription saves what waits, so what comes after this is only in the journal.
+  // A change to a subscription saves what waits, so what comes after this is only in the log.
   await call('subscriptions.resume', { id: 'pair' });
   await publish('open', { door: 2 });
   await publish('level', 2);
@@ -171,7 +172,8 @@ test('an older format is brought up to date with its data, or left as it was if 
   new Database(folder, schemasOf(FEATURES)).close();
   // Format 1, but for a table that is in the way of the step's last statements.
   inspect(
-    `INSERT INTO documents VALUES ('a', 'b', 'kept'); DROP TABLE alerts; DROP TABLE jobs; PRAGMA user_version = 1`,
+    `INSERT INTO documents VALUES ('a', 'b', 'kept'); DROP TABLE alerts; DROP TABLE jobs; PRAGMA user_version = 1;
+     ${[...LOG_TABLES.matchAll(/TABLE \w+/g)].map((table) => `DROP ${table};`).join('')}`,
   );
   expect(() => new Database(folder, schemasOf(FEATURES))).toThrow('deliveries already exists');
   expect(inspect('DROP TABLE deliveries')).toEqual([1, 'kept']);

@@ -95,6 +95,7 @@ export class Group implements Disposable {
     this.subscriptions = new SubscriptionManager(this.engine, services, NO_KEEPER, {
       admit: () => undefined,
       nextRevision: () => 0,
+      lastSequence: () => 0,
       readerOf: ({ id }) => new TopicRights(definitions.placements.get(id)?.rights),
       retained: () => this.retained,
     });

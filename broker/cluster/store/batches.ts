@@ -1,6 +1,6 @@
 /** A batch of the store's writes, as the bytes of one of the steward's entries. */
 import { parseJson } from '../../../sdk/internal.ts';
-import type { Batch, Query } from '../../kernel/store/batch.ts';
+import type { Batch, Query, Write } from '../../kernel/store/batch.ts';
 import { readFrame, writeFrame } from '../nats/frame.ts';
 import type { Entry } from '../nats/stream.ts';
 
@@ -13,13 +13,21 @@ export function changesSomething(query: Query): boolean {
   return query[0] === 'expire' || (query[0] === 'select' && !/^\s*SELECT\b/i.test(query[1]));
 }
 
+/** The head is JSON, so a block of events goes as text. */
+function withBytes<From>(write: Write, convert: (bytes: From) => unknown): Write {
+  if (write[0] !== 'events') return write;
+  return ['events', { ...write[1], bytes: convert(write[1].bytes as From) as Uint8Array }, write[2]];
+}
+
 export function packBatch({ writes, queries, bodies }: Batch): Buffer {
-  return writeFrame({ writes, queries: queries.filter(changesSomething) }, bodies);
+  const plain = writes.map((write) => withBytes(write, (bytes: Uint8Array) => Buffer.from(bytes).toString('base64')));
+  return writeFrame({ writes: plain, queries: queries.filter(changesSomething) }, bodies);
 }
 
 export function unpackBatch({ head, bytes }: Entry): Batch {
   const frame = readFrame<Head>(bytes.subarray(0, head.batchBytes));
-  return { ...frame.head, bodies: new Uint8Array(frame.bytes), close: false };
+  const writes = frame.head.writes.map((write) => withBytes(write, (text: string) => Buffer.from(text, 'base64')));
+  return { ...frame.head, writes, bodies: new Uint8Array(frame.bytes), close: false };
 }
 
 const read = new WeakMap<Entry, Head['writes']>();

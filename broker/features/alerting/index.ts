@@ -5,6 +5,7 @@ import type { Disposable } from '../../../sdk/internal.ts';
 import { ALERTING_CALLS } from './api/index.ts';
 import { alertingGuards } from './calls/guards.ts';
 import { alertingCalls } from './calls/index.ts';
+import { subscriptionCalls } from '../../kernel/control/subscription-calls.ts';
 import type { CallParts } from './calls/parts.ts';
 import { actAs } from './calls/reserved.ts';
 import { sendWarnings } from './calls/send-warnings.ts';
@@ -38,7 +39,18 @@ export const alerting: Feature = {
   async load(kernel) {
     const { authenticator, subscriptions, pipeline, services, tables, limits, notify, extensions, cluster } = kernel;
     const alerting = await loadAlerting(kernel);
-    const parts = { alerting, authenticator, subscriptions, pipeline, services, tables, limits, notify, extensions };
+    const parts = {
+      alerting,
+      authenticator,
+      subscriptions,
+      pipeline,
+      services,
+      tables,
+      limits,
+      notify,
+      extensions,
+      subscriptionCalls: subscriptionCalls(kernel),
+    };
     const { businesses, outbox, alerts } = alerting;
     const writes = cluster?.isSteward ?? true;
     const pages = new SignedPages(alerting, (...args) => actAs(parts, ...args));

@@ -13,10 +13,7 @@ import { SAMPLE_SIZE, sampleFields, spreadOver } from './samples.ts';
 import { Trial } from './trial.ts';
 import { Upload, type TimedEvent } from './upload.ts';
 
-type Parts = Pick<
-  Kernel,
-  'counters' | 'extensions' | 'identity' | 'limits' | 'origin' | 'pipeline' | 'services' | 'tables'
->;
+type Parts = Pick<Kernel, 'counters' | 'events' | 'limits' | 'origin' | 'pipeline' | 'services' | 'tables'>;
 
 const MAX_AT_ONCE = 8;
 const MAX_FLOWS = 20;

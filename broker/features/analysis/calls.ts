@@ -1,14 +1,7 @@
 import { sourceOf } from '../../../engine/detection/engine.ts';
 import { toMatchEvent } from '../../../engine/detection/match-maker.ts';
 import { placesOf } from '../../../engine/detection/match-note.ts';
-import {
-  InputError,
-  NotFoundError,
-  UnavailableError,
-  checkSubscription,
-  quote,
-  type TocsinEvent,
-} from '../../../sdk/internal.ts';
+import { InputError, NotFoundError, checkSubscription, quote, type TocsinEvent } from '../../../sdk/internal.ts';
 import type { CallHandlers, Caller } from '../../kernel/control/handlers.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import { provenanceOfEntry } from '../../kernel/subscribe/manager.ts';
@@ -16,12 +9,15 @@ import { readNote } from '../../../engine/detection/match-note.ts';
 import type { ANALYSIS_CALLS } from './api/calls.ts';
 import type { BacktestCalls } from './backtest-calls.ts';
 import { Versions } from './versions.ts';
+import { eventAt } from '../../kernel/log/scan.ts';
+import { findById } from './find-event.ts';
 import { explainEvent } from './why.ts';
 
 type Parts = Pick<
   Kernel,
+  | 'authenticator'
   | 'counters'
-  | 'extensions'
+  | 'events'
   | 'identity'
   | 'limits'
   | 'origin'
@@ -33,7 +29,7 @@ type Parts = Pick<
 >;
 
 export function analysisCalls(kernel: Parts): Pick<CallHandlers, keyof typeof ANALYSIS_CALLS> {
-  const { subscriptions, services, pipeline } = kernel;
+  const { subscriptions, services } = kernel;
   const versions = new Versions(kernel);
   let loaded: Promise<BacktestCalls> | undefined;
 
@@ -63,22 +59,23 @@ export function analysisCalls(kernel: Parts): Pick<CallHandlers, keyof typeof AN
       const isOwn = (each: TocsinEvent): boolean =>
         each.form === 'match' && each.source === sourceOf(id) && rights.covers(each.provenance!);
       const see = (each?: TocsinEvent): TocsinEvent | undefined => each && (isOwn(each) ? each : rights.see(each));
-      const { history } = pipeline;
-      const event = see(sequence === undefined ? history.find(match!, (each) => !!see(each)) : history.get(sequence));
-      const note = event?.source === sourceOf(id) ? readNote(event) : undefined;
-      if (!event) {
+      const event = see(
+        await (sequence === undefined
+          ? findById(kernel, match!, entry.subscription, (each) => !!see(each), caller.signal)
+          : eventAt(kernel.events, sequence)),
+      );
+      if (!event)
         throw new NotFoundError(
-          `The event ${quote(match ?? String(sequence))} is not in history. Only the newest events since the broker started can be explained.`,
+          `The event ${quote(match ?? String(sequence))} is not in history: it is no longer kept, or never came.`,
         );
-      }
+      const note = event.source === sourceOf(id) ? readNote(event) : undefined;
       const told = { event: toMatchEvent(event), steps: [], places: [] };
       if (note)
         return {
           ...told,
           places: placesOf(event, note.revision === entry.stored.revision ? entry.subscription : undefined),
         };
-      if (!entry.run || entry.reason) throw new UnavailableError(`The subscription is suspended. ${entry.reason}`);
-      return { ...told, ...(await explainEvent(kernel, entry.run, event, caller)) };
+      return { ...told, ...(await explainEvent(kernel, entry, event, caller)) };
     },
 
     async 'versions.list'({ id }, { rights }) {

@@ -7,7 +7,7 @@ const LONGEST_SECONDS = 30;
 export class Effort {
   private readonly end = performance.now() + LONGEST_SECONDS * 1000;
 
-  constructor(private readonly signal: AbortSignal | undefined) {}
+  constructor(readonly signal: AbortSignal | undefined) {}
 
   check(): void {
     this.signal?.throwIfAborted();

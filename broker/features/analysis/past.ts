@@ -13,7 +13,7 @@ import {
   type Reader,
   type Subscription,
 } from '../../../sdk/internal.ts';
-import { searchArchive } from '../../kernel/extension.ts';
+import { scan } from '../../kernel/log/scan.ts';
 import { ALL_RIGHTS, type Rights } from '../../kernel/interact/rights.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import type { Effort } from './effort.ts';
@@ -21,8 +21,6 @@ import type { TimedEvent } from './upload.ts';
 
 const MAX_EVENTS = 100_000;
 const MAX_BYTES = 32 * 2 ** 20;
-/** History may not be added to while it is read, so it is read in stretches of this many sequence numbers. */
-const STRETCH = 1000;
 
 export interface Past {
   /** Those on the subscription's topics, in order of arrival. */
@@ -70,55 +68,34 @@ export async function pastOfFile(
   };
 }
 
-/** The newest events on some topics, from memory and then from disk, newest first. `cut` if there were too many. */
+/** The newest events on some topics, newest first. `cut` if there were too many. */
 export async function newestEvents(
-  { pipeline, extensions, identity }: Pick<Kernel, 'extensions' | 'identity' | 'pipeline'>,
-  filters: string[],
+  kernel: Pick<Kernel, 'events'>,
+  topics: string[],
   rights: Rights,
   limit: number,
   effort: Effort,
-): Promise<{ events: TocsinEvent[]; fromDisk: number; cut: boolean }> {
-  const { history } = pipeline;
-  const wanted = topicTest(filters);
+): Promise<{ events: TocsinEvent[]; cut: boolean }> {
   const events: TocsinEvent[] = [];
-  let bytes = 0;
-  let before = identity.events.last + 1;
-  const isFull = (): boolean => events.length >= limit || bytes >= MAX_BYTES;
-  function* fromMemory(): Generator<void> {
-    for (let oldest; (oldest = history.oldest) !== undefined && before > oldest; yield) {
-      const range = { after: Math.max(oldest, before - STRETCH) - 1, before, newestFirst: true };
-      for (const whole of history.read(range, wanted)) {
-        const event = rights.see(whole);
-        if (!event) continue;
-        if (isFull()) return;
-        bytes += event.size;
-        if (event.expires > event.arrival) events.push(event);
-      }
-      before = range.after + 1;
-    }
-  }
-  await effort.run(fromMemory());
-  const search = { before, limit: limit - events.length, now: pipeline.now() };
-  const fits = (event: TocsinEvent): boolean =>
-    wanted(event.topic) && rights.maySee(event) && event.expires > event.arrival && (bytes += event.size) < MAX_BYTES;
-  const older = new Map<number, TocsinEvent>();
-  for (const topic of filters)
-    for (const event of isFull() ? [] : await searchArchive(extensions, { ...search, topic }, fits))
-      older.set(event.sequence, rights.see(event)!);
-  const fromDisk = [...older.values()].sort((a, b) => b.sequence - a.sequence).slice(0, search.limit);
-  for (const event of fromDisk) events.push(event);
-  return { events, fromDisk: fromDisk.length, cut: isFull() };
+  let [bytes, cut] = [0, false];
+  const take = (whole: TocsinEvent): boolean => {
+    const event = whole.expires > whole.arrival && rights.see(whole);
+    if (event && !(cut = events.length >= limit || bytes >= MAX_BYTES)) bytes += events[events.push(event) - 1]!.size;
+    return !cut;
+  };
+  await scan(kernel.events, { topics, newestFirst: true }, take, { expected: limit + 1, signal: effort.signal });
+  return { events, cut };
 }
 
 export async function pastOfHistory(
-  kernel: Pick<Kernel, 'extensions' | 'identity' | 'pipeline'>,
+  kernel: Pick<Kernel, 'events' | 'pipeline'>,
   subscription: Subscription,
   rights: Rights,
   effort: Effort,
 ): Promise<Past> {
   const filters = topicsReadBy(subscription);
   const to = kernel.pipeline.now();
-  const { events, fromDisk, cut } = await newestEvents(kernel, filters, rights, MAX_EVENTS, effort);
+  const { events, cut } = await newestEvents(kernel, filters, rights, MAX_EVENTS, effort);
   events.reverse();
   const hints = new Hints([subscription]);
   const unheard = new Set(filters);
@@ -129,9 +106,6 @@ export async function pastOfHistory(
   });
   const notes = [
     cut && `Only the newest ${plural(events.length, 'event')} are used.`,
-    fromDisk > 0 &&
-      filters.length > 1 &&
-      `The oldest ${plural(fromDisk, 'event')} come from disk, which has only the topics that are kept.`,
     unheard.size > 0 && `History holds nothing on ${listWords([...unheard])}.`,
     ...hints.list('flags', 'event'),
   ].filter((note) => typeof note === 'string');

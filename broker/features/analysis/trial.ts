@@ -22,7 +22,7 @@ import type { BacktestMatch, BacktestResult, BacktestStep, Explanation } from '.
 import type { Effort } from './effort.ts';
 import type { Past } from './past.ts';
 import { Slots, seriesOf, spanOf, timeOn } from './timeline.ts';
-import { engineAside } from './why.ts';
+import { engineAside } from '../../kernel/subscribe/engine-aside.ts';
 
 type Parts = Pick<Kernel, 'limits' | 'origin' | 'services' | 'tables'>;
 

@@ -1,14 +1,15 @@
-/** The calls about the topics whose history is kept on disk. */
+/** The calls about how much history is kept. */
 import { z } from 'zod';
 import { conditional, nothing, revised, type CallSpec } from '../../../sdk/api/index.ts';
 
 export const KeptTopic = z.strictObject({
   topic: z.string().describe('A topic filter'),
-  maxAge: z.string().default('7d').describe('A duration'),
+  maxAge: z.string().default('7d').describe('A duration. With 0s, none is kept'),
   maxBytes: z
     .int()
     .min(1)
-    .default(2 ** 30),
+    .default(2 ** 30)
+    .describe('On disk, compressed'),
 });
 export type KeptTopic = z.infer<typeof KeptTopic>;
 
@@ -16,7 +17,7 @@ const byTopic = z.strictObject({ topic: z.string() });
 
 export const HISTORY_CALLS = {
   'history.list': {
-    summary: 'The topics whose history is kept on disk',
+    summary: 'The topics whose history has a rule of its own',
     role: 'operator',
     topics: 'readable',
     http: { method: 'GET', path: '/api/history' },
@@ -29,8 +30,23 @@ export const HISTORY_CALLS = {
       }),
     ),
   },
+  'history.usage': {
+    summary: 'How much history there is of the topics that have no rule',
+    role: 'admin',
+    topics: 'all',
+    http: { method: 'GET', path: '/api/history/usage' },
+    input: nothing,
+    output: z.object({
+      count: z.number(),
+      bytes: z.number(),
+      maxBytes: z.number().describe('The limit `historyBytes`, or less on a small disk'),
+      maxAge: z.number().describe('Milliseconds'),
+      oldest: z.string().optional().describe('When the oldest event came'),
+      skipped: z.number().describe('Events left out since the start, because the disk was too slow or full'),
+    }),
+  },
   'history.put': {
-    summary: "Keeps a topic's history on disk, up to an age and a size",
+    summary: "Gives a topic's history an age and a size of its own",
     role: 'admin',
     topics: 'all',
     changes: true,
@@ -40,7 +56,7 @@ export const HISTORY_CALLS = {
     output: KeptTopic.extend(revised),
   },
   'history.delete': {
-    summary: "Stops keeping a topic's history, and deletes what was kept",
+    summary: "Removes a topic's rule, so that it is kept as the others are",
     role: 'admin',
     topics: 'all',
     changes: true,

@@ -27,7 +27,7 @@ export function tableCalls(
     revision: tables.revisionOf(name),
   });
 
-  /** A replay must read the table that the events met, so the journal is emptied with each change. */
+  /** A replay must read the table that the events met, so the log notes the old one, and a checkpoint follows. */
   function change(name: string, next: Table | undefined, ifRevision?: Precondition): void {
     tables.refuseIfStale(name, ifRevision);
     const old = tables.find(name);
@@ -43,6 +43,7 @@ export function tableCalls(
         next,
       );
     pipeline.between(() => {
+      pipeline.rewinds.markTable(name);
       if (next) tables.put(name, next);
       else tables.delete(name);
       pipeline.journal.checkpoint();

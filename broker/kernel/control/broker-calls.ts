@@ -9,6 +9,7 @@ type Parts = Pick<
   | 'authenticator'
   | 'clients'
   | 'counters'
+  | 'events'
   | 'extensions'
   | 'latencies'
   | 'pipeline'

@@ -1,11 +1,13 @@
 import { InputError, NotFoundError, asNumber, toText, type TocsinEvent, type Value } from '../../../sdk/internal.ts';
-import { searchArchive } from '../extension.ts';
+import { eventAt } from '../log/scan.ts';
+import { Series } from './series.ts';
+import { durationSetting } from '../../../sdk/internal.ts';
 import type { Kernel } from '../kernel.ts';
 import { detailOf, infoOf, readExpression } from './event-views.ts';
 import type { CallsOf } from './handlers.ts';
 import { searchHistory } from './history-search.ts';
 
-type Parts = Pick<Kernel, 'adapters' | 'extensions' | 'identity' | 'openSession' | 'pipeline'>;
+type Parts = Pick<Kernel, 'adapters' | 'events' | 'openSession' | 'pipeline'>;
 
 /** Once a list's whole bodies come to this, the rest of it has only previews. */
 const MAX_LISTED_BYTES = 4 * 2 ** 20;
@@ -16,46 +18,62 @@ function bytesOf(body: string, encoding: 'utf-8' | 'base64'): Uint8Array {
   return new Uint8Array(Buffer.from(body, encoding));
 }
 
+function readEvery(every: string): number {
+  const { data, error } = durationSetting(every, '1ms').safeParse(every);
+  if (error) throw new InputError(`every is wrong: ${error.issues[0]!.message}`);
+  return data;
+}
+
 export function eventCalls(kernel: Parts): CallsOf<'events'> {
-  const { pipeline, extensions } = kernel;
-  const { traffic, history, engine } = pipeline;
+  const { pipeline } = kernel;
+  const { traffic, engine } = pipeline;
   const reader = (text: string, what: string): ((event: TocsinEvent) => Value) =>
     engine.repository.compile(readExpression(text, what));
 
   return {
     async 'events.list'({ limit, bodies, ...choice }, caller) {
+      const found: TocsinEvent[] = [];
       // One more than was asked for shows whether there are more.
-      const { found, newest } = await searchHistory(kernel, { ...choice, limit: limit + 1 }, caller);
+      const searched = await searchHistory(kernel, choice, caller, limit + 1, (event) => found.push(event) <= limit);
+      const next = found.splice(limit).length ? found.at(-1)!.sequence : searched.next;
       let room = MAX_LISTED_BYTES;
       const fits = ({ size }: TocsinEvent): boolean => bodies !== undefined && size <= bodies && (room -= size) >= 0;
-      const events = found.slice(0, limit).map((event) => (fits(event) ? detailOf : infoOf)(event, traffic));
-      return { events: events.reverse(), more: found.length > limit, newest, forgotten: history.forgottenThrough };
+      const events = found.map((event) => (fits(event) ? detailOf : infoOf)(event, traffic));
+      return {
+        events: choice.order === 'oldest' ? events : events.reverse(),
+        ...searched,
+        more: next !== undefined,
+        next,
+      };
     },
 
-    async 'events.series'({ value, by, ...choice }, caller) {
-      const valueOf = reader(value, 'The value');
+    async 'events.series'({ value, by, every, limit, ...choice }, caller) {
+      if (value === undefined && every === undefined)
+        throw new InputError('Give a value to draw, or every to count events.');
+      const valueOf = value === undefined ? () => 1 : reader(value, 'The value');
       const lineOf = by ? reader(by, 'by') : ({ topic }: TocsinEvent): Value => topic;
-      const numberOf = (event: TocsinEvent): number => Number(asNumber(valueOf(event)));
-      const { found, newest } = await searchHistory(kernel, choice, caller, (event) =>
-        Number.isFinite(numberOf(event)),
+      const series = new Series(limit, every === undefined ? undefined : readEvery(every));
+      const { next, ...searched } = await searchHistory(
+        kernel,
+        choice,
+        caller,
+        every ? undefined : limit + 1,
+        (event) => {
+          const number = Number(asNumber(valueOf(event)));
+          return (
+            !Number.isFinite(number) ||
+            series.add(event.time, toText(lineOf(event)).slice(0, LONGEST_LINE_NAME), number)
+          );
+        },
       );
-      const points = found.reverse().map((event) => ({
-        time: event.time,
-        value: numberOf(event),
-        line: toText(lineOf(event)).slice(0, LONGEST_LINE_NAME),
-      }));
-      return { points, newest };
+      const more = series.isFull || next !== undefined;
+      return { points: series.finish(more, value === undefined), ...searched, more };
     },
 
     async 'events.get'({ sequence, format }, { rights }) {
-      const range = { after: sequence - 1, before: sequence + 1, limit: 1, now: pipeline.now() };
-      const whole = history.get(sequence) ?? (await searchArchive(extensions, range, () => true))[0];
+      const whole = await eventAt(kernel.events, sequence);
       const event = whole && rights.see(whole);
-      if (!event) {
-        throw new NotFoundError(
-          `The event with sequence number ${sequence} is not in history, which keeps only the newest.`,
-        );
-      }
+      if (!event) throw new NotFoundError(`The event with sequence number ${sequence} is not in history.`);
       return detailOf(format ? kernel.adapters.converter(format)(event) : event, traffic);
     },
 

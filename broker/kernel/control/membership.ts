@@ -1,3 +1,5 @@
+import type { EventLog } from '../log/event-log.ts';
+import type { StoredLog } from '../log/stored-log.ts';
 import type { ApiHost, CallName, Clock, EventOrigin, Log } from '../../../sdk/internal.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Pipeline, PipelineParts } from '../pipeline/pipeline.ts';
@@ -10,6 +12,10 @@ import type { CallHandlers, Caller } from './handlers.ts';
 /** How a broker starts, answers and stops differently as a node of a cluster. */
 export interface Membership extends ClusterNode {
   openStore(origin: EventOrigin, clock: Clock, log: Log): Store;
+  /** A database of this node's own. */
+  openLocalStore(origin: EventOrigin, clock: Clock, log: Log): Promise<Store>;
+  /** Makes one event log of that in the node's own database and that in the cluster's store. */
+  openLog(local: StoredLog, shared: StoredLog): Promise<EventLog>;
   /** Takes what is the same on all nodes from the store, or puts it there. */
   settle(store: Store, choices: ServiceChoices, settings: FileSettings | undefined): Promise<void>;
   createPipeline(parts: PipelineParts): Pipeline;

@@ -8,6 +8,7 @@ type Parts = Pick<
   Kernel,
   | 'clients'
   | 'counters'
+  | 'events'
   | 'extensions'
   | 'pipeline'
   | 'queues'
@@ -86,7 +87,7 @@ function queueMetrics({ queues }: Pick<Kernel, 'queues'>, { rights }: Caller): M
 function totals(
   kernel: Pick<
     Kernel,
-    'clients' | 'counters' | 'extensions' | 'pipeline' | 'queues' | 'rejections' | 'retained' | 'services'
+    'clients' | 'counters' | 'events' | 'extensions' | 'pipeline' | 'queues' | 'rejections' | 'retained' | 'services'
   >,
 ): Metric[] {
   const { pipeline, services, counters } = kernel;
@@ -105,8 +106,12 @@ function totals(
     gauge('spill_bytes', 'What waits on disk for slow receivers', kernel.queues.spill.bytes),
     gauge('clients', 'Connected clients', kernel.clients.size),
     gauge('retained', 'Topics with a retained value', kernel.retained.size),
-    gauge('history_events', 'Events in history', pipeline.history.size),
-    gauge('journal_entries', 'Entries that a recovery would replay', pipeline.journal.length),
+    counter(
+      'history_skipped',
+      'Events left out of history, since the disk was too slow or full',
+      kernel.events.skipped,
+    ),
+    gauge('journal_entries', 'Events that a recovery would replay', pipeline.journal.length),
     gauge('memory_bytes', 'Resident memory of the process', process.memoryUsage.rss()),
     ...counters.list().map(named('')),
     ...services.ids.flatMap((id) => services.describe(id).counters.map(named(`${id}_`))),

@@ -1,3 +1,4 @@
+import { restoreMatches } from './past-matches.ts';
 import { refuse } from '../../../engine/detection/refuse.ts';
 import {
   NotFoundError,
@@ -15,7 +16,7 @@ import { outletsThat, showTo } from './subscription-calls.ts';
 
 type Parts = Pick<
   Kernel,
-  'adapters' | 'identity' | 'notify' | 'openSession' | 'pipeline' | 'retained' | 'services' | 'subscriptions'
+  'adapters' | 'events' | 'identity' | 'notify' | 'openSession' | 'pipeline' | 'retained' | 'services' | 'subscriptions'
 >;
 
 const together = (...all: Disposable[]): Disposable => disposable(() => all.forEach((each) => each.dispose()));
@@ -38,7 +39,16 @@ export function streamHandlers(kernel: Parts): StreamHandlers {
 
     'subscriptions.stream'({ id, after }, watcher, caller) {
       const outlet = outletsThat(kernel, id, 'listen')[0]!;
-      const listening = outlet.listen((match) => watcher.item(match), after, showTo(caller));
+      let listening: Disposable | undefined;
+      const listen = (): void => {
+        listening ??= outlet.listen((match) => watcher.item(match), after, showTo(caller));
+      };
+      // One that was away through a restart catches up from the log. What comes meanwhile waits in the outlet.
+      if (after === undefined) listen();
+      else
+        restoreMatches(kernel, id, outlet).then(listen, (error: unknown) =>
+          watcher.end(new UnavailableError(messageOf(error))),
+        );
       const following = subscriptions.changed.listen((changed) => {
         if (changed !== id || notify.outletsOf(id).includes(outlet)) return;
         watcher.end(
@@ -47,7 +57,10 @@ export function streamHandlers(kernel: Parts): StreamHandlers {
             : new NotFoundError(`The subscription ${id} was deleted.`),
         );
       });
-      return together(listening, following);
+      return together(
+        following,
+        disposable(() => (listening ??= following).dispose()),
+      );
     },
 
     'patterns.watch'({ text }, watcher, { rights }) {

@@ -1,3 +1,10 @@
+import { refuse } from '../../../engine/detection/refuse.ts';
+import type { Snapshot } from '../../../engine/detection/snapshot.ts';
+import type { Output } from '../../../sdk/internal.ts';
+import { refuseUnlessReadable } from '../interact/subscription-rights.ts';
+import { readMoment } from './history-search.ts';
+import { restoreMatches } from './past-matches.ts';
+import { warmUp, type WarmUpParts, type Warmed } from './warm-up.ts';
 import { zeroCounters } from '../../../engine/detection/run.ts';
 import { viewTree } from '../../../engine/detection/tree-view.ts';
 import {
@@ -19,7 +26,7 @@ import { refuseIfStale } from '../store/revision.ts';
 import { provenanceOfEntry, type Entry } from '../subscribe/manager.ts';
 import type { Caller, CallsOf } from './handlers.ts';
 
-type Parts = Pick<Kernel, 'extensions' | 'limits' | 'notify' | 'pipeline' | 'services' | 'subscriptions'>;
+type Parts = WarmUpParts & Pick<Kernel, 'extensions' | 'notify' | 'store' | 'subscriptions'>;
 
 export function subscriptionInfo({ stored, subscription, run, reason }: Entry): SubscriptionInfo {
   const lastMatch = run?.matches.lastMatch;
@@ -104,8 +111,8 @@ export function subscriptionCalls(kernel: Parts): Omit<CallsOf<'subscriptions'>,
       return { problems: [...problems, ...warningsOf(text, caller)], drops };
     },
 
-    'subscriptions.put': ({ id, text, paused, ifRevision }, caller) =>
-      pipeline.between(() => {
+    'subscriptions.put'({ id, text, paused, from, ifRevision }, caller) {
+      const put = (snapshot?: Snapshot, warmed?: Warmed): Output<'subscriptions.put'> => {
         refuseIfChanged(id, ifRevision);
         const created = !subscriptions.find(id);
         if (created && subscriptions.size >= limits.maxSubscriptions) {
@@ -113,10 +120,22 @@ export function subscriptionCalls(kernel: Parts): Omit<CallsOf<'subscriptions'>,
             `There are ${limits.maxSubscriptions} subscriptions, which is the limit. Delete one first.`,
           );
         }
-        const { entry, warnings } = subscriptions.put(id, text, { paused, owner: caller.principal.name });
+        const { entry, warnings } = subscriptions.put(id, text, { paused, snapshot, owner: caller.principal.name });
         warnings.push(...warningsOf(text, caller), ...unreadBy(subscriptions.readersOf(entry), entry, caller));
-        return { ...subscriptionInfo(entry), created, warnings };
-      }),
+        return { ...subscriptionInfo(entry), created, warnings, warmed };
+      };
+      if (from === undefined) return pipeline.between(put);
+      const { prepared, problems } = pipeline.engine.repository.prepare(text, { id });
+      const { subscription } = prepared ?? refuse(problems);
+      refuseUnlessReadable(subscription, caller.rights);
+      const revision = subscriptions.find(id)?.stored.revision;
+      return warmUp(kernel, subscription, readMoment(from, 'from', pipeline.now()), caller, (snapshot, warmed) => {
+        // The gate has seen only the version that was there when the call came.
+        if (subscriptions.find(id)?.stored.revision !== revision)
+          throw new ConflictError(`The subscription ${id} was changed while this one warmed up. Try again.`);
+        return put(snapshot, warmed);
+      });
+    },
 
     'subscriptions.delete'({ id, ifRevision }) {
       refuseIfChanged(id, ifRevision);
@@ -135,9 +154,12 @@ export function subscriptionCalls(kernel: Parts): Omit<CallsOf<'subscriptions'>,
       return { ...subscriptionInfo(entry), now, ...(run ? viewTree(run, keys, key) : { keys: [], tree: null }) };
     },
 
-    'subscriptions.matches': ({ id, limit }, caller) => ({
-      matches: outletsThat(kernel, id, 'recent')[0]!.recent(limit, showTo(caller)),
-    }),
+    async 'subscriptions.matches'({ id, limit }, caller) {
+      const outlet = outletsThat(kernel, id, 'recent')[0]!;
+      // A match is told once it is on disk. Those that were made before this call belong in its answer.
+      await Promise.all([restoreMatches(kernel, id, outlet), kernel.store.saved().catch(() => undefined)]);
+      return { matches: outlet.recent(limit, showTo(caller)) };
+    },
 
     async 'subscriptions.pull'({ id, max, wait, lease }, caller) {
       const outlets = outletsThat(kernel, id, 'pull');

@@ -1,3 +1,6 @@
+import { topicsReadBy } from '../../../engine/detection/graph.ts';
+import { filtersOverlap } from '../../../sdk/internal.ts';
+import { marksOfRun } from '../subscribe/marks.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Rights } from '../interact/rights.ts';
 import { TopicOutline, type OutlineRow } from '../publish/topic-outline.ts';
@@ -43,8 +46,13 @@ function rowOf({ branch, open }: OutlineRow, now: number, rights: Rights): Topic
   return { id, name, depth, source, filter, open, topicCount, ...total, simulated, preview };
 }
 
-export function trafficCalls({ pipeline, types }: Pick<Kernel, 'pipeline' | 'types'>): CallsOf<'sources' | 'topics'> {
-  const { traffic, history } = pipeline;
+export function trafficCalls({
+  events,
+  pipeline,
+  subscriptions,
+  types,
+}: Pick<Kernel, 'events' | 'pipeline' | 'subscriptions' | 'types'>): CallsOf<'sources' | 'topics'> {
+  const { traffic } = pipeline;
   const outlines = new Map<string, TopicOutline>();
   let outlined = traffic.version;
 
@@ -138,7 +146,16 @@ export function trafficCalls({ pipeline, types }: Pick<Kernel, 'pipeline' | 'typ
       const unwanted = topicTest(topic);
       traffic.forget(flows);
       traffic.pulse.forget(unwanted);
-      history.erase(unwanted);
+      // No recovery may need what goes, and the copies of what waited go with it.
+      pipeline.between(() => pipeline.journal.checkpoint());
+      const { sequence } = pipeline.position();
+      events.erase(topic, sequence);
+      for (const { stored, subscription } of subscriptions.all()) {
+        if (!subscription || !topicsReadBy(subscription).some((filter) => filtersOverlap(filter, topic))) continue;
+        events.erase(`${marksOfRun(stored.id)}+`, sequence);
+        pipeline.rewinds.renew(stored.id);
+      }
+      pipeline.between(() => pipeline.journal.checkpoint());
       return { forgotten: new Set(flows.map((flow) => flow.topic)).size };
     },
   };

@@ -2,13 +2,15 @@ import { SessionInterest } from '../publish/session-interest.ts';
 import type { NotifyManager } from '../notify/manager.ts';
 import { Pacemaker } from './pacemaker.ts';
 import { EventCheck } from '../publish/check-event.ts';
-import { History } from '../publish/history.ts';
+import type { EventLog, Position } from '../log/event-log.ts';
+import { SavedTraffic } from '../publish/saved-traffic.ts';
 import type { Retained } from '../publish/retained.ts';
 import { Router } from '../../../engine/detection/router.ts';
 import { Traffic } from '../publish/traffic.ts';
 import {
   Signal,
   TocsinEvent,
+  describeDuration,
   messageOf,
   type Clock,
   type Disposable,
@@ -25,15 +27,19 @@ import type { Identity } from '../store/identity.ts';
 import { Journal } from '../subscribe/journal.ts';
 import type { Store } from '../store/store.ts';
 import { Engine, type EngineOptions, type Outcome } from '../../../engine/detection/engine.ts';
-import { Rewinds, type Position } from '../../../engine/detection/rewind.ts';
+import { LoggedRewinds, type Rewinds } from '../subscribe/rewinds.ts';
 import type { Run } from '../../../engine/detection/run.ts';
 
 const BEATS_PER_CHECKPOINT = 5;
-const BEATS_PER_REWIND_POINT = 10;
+/** The bodies of topics' last values and samples. */
+const MAX_LAST_VALUE_BYTES = 16 * 2 ** 20;
 
 export interface PipelineParts {
   services: ServiceRegistry;
   store: Store;
+  events: EventLog;
+  /** For what only this process knows. On a single broker it is the store. */
+  local: Store;
   identity: Identity;
   origin: EventOrigin;
   notify: NotifyManager;
@@ -45,18 +51,18 @@ export interface PipelineParts {
   log: Log;
 }
 
-/** The way of an event: into history, to the receivers of its topic, through the engine, and out again as matches. */
+/** The way of an event: into the log, to the receivers of its topic, through the engine, and out again as matches. */
 export class Pipeline implements Disposable {
   readonly engine: Engine;
   readonly journal: Journal;
-  readonly history: History;
-  readonly rewinds = new Rewinds(() => this.position());
+  readonly rewinds: Rewinds;
   readonly traffic: Traffic;
+  readonly savedTraffic: SavedTraffic;
   readonly receivers: Router<Interest>;
   readonly check: EventCheck;
   /** Emitted once a second, with how many seconds that makes. */
   readonly beat = new Signal<number>();
-  /** Emitted with each event and each match, in order, while a shadow run listens. */
+  /** Emitted with each event and each match, in order, while someone listens. */
   readonly tap = new Signal<TocsinEvent>();
   readonly fault = new Signal<{ run: Run; error: unknown }>();
   private pacemaker: Pacemaker | undefined;
@@ -65,21 +71,24 @@ export class Pipeline implements Disposable {
   /** So until the start, too: what a protocol publishes as it starts waits for the receivers that later ones restore. */
   private busy = true;
   private opened = false;
-  private totalAtRewind = 0;
+  private hasStarted = false;
+  /** That of the first event since the start. */
+  firstSequence = 0;
 
   constructor(protected readonly parts: PipelineParts) {
-    const { services, store, identity, origin, limits, tables, owns } = parts;
+    const { services, store, events, identity, origin, limits, tables, owns } = parts;
     this.engine = new Engine({
-      ...{ services, tables, owns, storeId: identity.id, caps: limits, rewinds: this.rewinds },
+      ...{ services, tables, owns, storeId: identity.id, caps: limits },
       createEvent: (init, arrival) => this.createEvent(init, '', arrival),
-      // Until then the journal is being replayed, and its matches were handed on before.
+      // Until then it is recovering, and its matches were handed on before.
       onMatch: (outcome) => this.opened && this.matched(outcome),
       // Later in this turn, when the engine is between two events.
       onFault: (run, error) => queueMicrotask(() => this.fault.emit({ run, error })),
     });
-    this.journal = new Journal(store, identity.positions, this.engine, origin);
-    this.history = new History(limits.historyBytes, origin);
-    this.traffic = new Traffic({ maxFlows: limits.maxTopics, maxBytes: limits.historyBytes });
+    this.journal = new Journal(store, events, this.engine, origin);
+    this.rewinds = this.createRewinds();
+    this.traffic = new Traffic({ maxFlows: limits.maxTopics, maxBytes: MAX_LAST_VALUE_BYTES });
+    this.savedTraffic = new SavedTraffic(this.traffic, parts.local, events);
     this.receivers = new Router(services, this.engine.repository.compile);
     this.check = new EventCheck(limits);
   }
@@ -94,40 +103,43 @@ export class Pipeline implements Disposable {
     return [this.engine];
   }
 
-  /** False while the journal is being replayed. */
+  /** False while the log is being replayed. */
   get isOpen(): boolean {
     return this.opened;
   }
 
-  /** After the journal was replayed: from now on matches are handed on. */
+  /** After the log was replayed: from now on matches are handed on. */
   open(): void {
     this.opened = true;
+    this.firstSequence = this.position().sequence + 1;
   }
 
   /** Lets time move, which first passes what fell due while the broker was down. */
   start(): void {
-    const { engine, journal, traffic } = this;
+    const { engine, journal, rewinds } = this;
     const slept = (until: number): void => {
+      rewinds.markBroker({ stood: engine.now, until, isStart: !this.hasStarted });
       engine.resume(until);
       journal.checkpoint();
     };
-    const beat = (count: number): void => {
-      // After a gap, its time tells since when nothing was heard.
-      if (!this.busy) this.between(() => undefined);
-      traffic.beat(this.now());
-      if (count % BEATS_PER_CHECKPOINT === 0 && !this.parts.store.failure && journal.isWorthSaving)
-        journal.checkpoint();
-      if (count % BEATS_PER_REWIND_POINT === 0) this.renewRewinds();
-      this.beat.emit(count);
+    const stepped = (step: number): void => {
+      rewinds.markBroker({ stood: engine.now, step });
+      this.parts.log.warn(`The clock was set ${step > 0 ? 'forward' : 'back'} by ${describeDuration(Math.abs(step))}.`);
+      engine.shift(step);
+      journal.checkpoint();
     };
-    const pulse = { nextWake: () => engine.nextWake, wake: () => this.between(() => undefined), beat, slept };
+    const wake = (): void => this.between(() => undefined);
+    const pulse = { nextWake: () => engine.nextWake, wake, beat: this.onBeat.bind(this), slept, stepped };
     this.pacemaker = new Pacemaker(this.parts.clock, pulse, engine.now);
-    slept(this.pacemaker.now());
-    pulse.wake();
+    this.pacemaker.start();
+    this.hasStarted = true;
+    wake();
+    rewinds.beat(this.now(), []);
   }
 
+  /** It stands still while an event is on its way. */
   now(): number {
-    return this.pacemaker?.now() ?? this.engine.now;
+    return this.busy ? (this.pacemaker?.latest ?? this.engine.now) : this.tick();
   }
 
   position(): Position {
@@ -162,7 +174,7 @@ export class Pipeline implements Disposable {
   between<T>(change: () => T): T {
     this.busy = true;
     try {
-      this.engine.advance(this.now());
+      this.engine.advance(this.tick());
       return change();
     } finally {
       this.finish();
@@ -179,14 +191,18 @@ export class Pipeline implements Disposable {
 
   dispose(): void {
     this.pacemaker?.dispose();
+    // The time since the last beat is no downtime. But nobody is left to be told of a match.
+    const now = this.tick();
+    if (this.engine.nextWake > now) this.engine.advance(now);
     this.journal.checkpoint();
+    if (this.hasStarted) this.savedTraffic.save(this.position().sequence, Infinity);
     this.receivers.dispose();
     this.engine.dispose();
   }
 
   private send(init: EventInit, source: string, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
     const { store } = this.parts;
-    const now = this.now();
+    const now = this.tick();
     this.engine.advance(now);
     const event = this.createEvent(init, source, now);
     this.refuseIfUnsafe(event);
@@ -211,20 +227,37 @@ export class Pipeline implements Disposable {
     }
     if (waiting.length) waiting.length = 0;
     this.busy = false;
-    if (journal.isLong) journal.checkpoint();
+    if (journal.isDue(this.parts.identity.events.last)) journal.checkpoint();
     this.pacemaker?.arm();
   }
 
-  /** Each time that a third of history has been replaced, so that some point always lies near its start. */
-  protected renewRewinds(): void {
-    const { history, traffic } = this;
-    if (history.fullness < 1 / 3 || traffic.total - this.totalAtRewind < history.size / (3 * history.fullness)) return;
-    this.totalAtRewind = traffic.total;
-    this.rewinds.renew(this.engine.runs, history.forgottenThrough);
+  private tick(): number {
+    return this.pacemaker?.now() ?? this.engine.now;
+  }
+
+  private onBeat(count: number): void {
+    const { journal, traffic, parts } = this;
+    // After a gap, its time tells since when nothing was heard.
+    if (!this.busy) this.between(() => undefined);
+    const isWritable = !parts.store.failure;
+    if (isWritable) this.rewinds.beat(this.now(), traffic.fresh);
+    traffic.beat(this.now());
+    if (isWritable && count % BEATS_PER_CHECKPOINT === 0) {
+      journal.tidy();
+      this.savedTraffic.save(this.position().sequence);
+    }
+    parts.events.beat(count, this.pacemaker!.isInDoubt);
+    this.beat.emit(count);
+  }
+
+  protected createRewinds(): Rewinds {
+    const { events, origin, identity } = this.parts;
+    const next = (): Position => ({ sequence: identity.events.next(), time: this.engine.now });
+    return new LoggedRewinds(events, this.journal, origin, next);
   }
 
   protected record(event: TocsinEvent): void {
-    this.history.add(event);
+    this.parts.events.append(event);
     this.traffic.count(event);
     if (this.tap.size) this.tap.emit(event);
   }

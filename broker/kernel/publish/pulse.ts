@@ -36,6 +36,10 @@ export class Pulse {
 
   matched(match: TocsinEvent): void {
     this.matches++;
+    this.keep(match);
+  }
+
+  keep(match: TocsinEvent): void {
     const { kept } = this;
     const own = kept.get(match.source);
     if (own) {

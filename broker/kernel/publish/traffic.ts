@@ -1,4 +1,5 @@
 import {
+  Signal,
   SIMULATED_TOPICS,
   formatTime,
   type FieldInfo,
@@ -19,6 +20,8 @@ const LARGEST_KEPT = 65_536;
 export class Flow {
   count = 0;
   lastSeen = 0;
+  /** That of its last event. */
+  sequence = 0;
   last: TocsinEvent | undefined;
   /** What {@link count} was at some recent times, oldest first. */
   private readonly marks: { time: number; count: number }[] = [];
@@ -80,7 +83,12 @@ export class Flow {
   }
 }
 
-const keyOf = ({ topic, provenance, sharing }: Labelled): string =>
+export type SavedFlow = Pick<
+  Flow,
+  'source' | 'topic' | 'simulated' | 'provenance' | 'sharing' | 'count' | 'lastSeen' | 'sequence' | 'holdsMatches'
+>;
+
+export const keyOf = ({ topic, provenance, sharing }: Labelled): string =>
   provenance === undefined ? topic : `${topic}\0${provenance}${sharing ?? ''}`;
 
 /** It is simulated if any flow is, so that made-up events never pass for real ones. */
@@ -102,9 +110,13 @@ export class Traffic {
   /** Changes whenever a flow comes or goes. */
   version = 0;
   readonly pulse = new Pulse();
+  /** Emitted with each flow that has changed, at the next sweep; and with each that is forgotten. */
+  readonly swept = new Signal<Flow>();
+  readonly gone = new Signal<Flow>();
   private readonly sources = new Map<string, Map<string, Flow>>();
   private readonly simulatedSources = new Set<string>();
-  private fresh: Flow[] = [];
+  /** Those that have had events since the last sweep. */
+  fresh: Flow[] = [];
   private previous: Flow | undefined;
   private size = 0;
   private keptBytes = 0;
@@ -132,11 +144,34 @@ export class Traffic {
     }
     flow.count++;
     flow.lastSeen = event.arrival;
+    flow.sequence = event.sequence;
     flow.last = event;
     this.total++;
     if (event.form !== 'match') return;
     flow.holdsMatches = true;
     this.pulse.matched(event);
+  }
+
+  /** Takes in a flow from before the start. */
+  restore(saved: SavedFlow, last: TocsinEvent | undefined): Flow {
+    const { source, simulated, count, lastSeen, sequence, holdsMatches } = saved;
+    if (simulated && !saved.topic.startsWith(SIMULATED_TOPICS)) this.markSimulated(source);
+    const flow = Object.assign(this.flowOf(saved), { count, lastSeen, sequence, holdsMatches, last });
+    this.keptBytes += flow.sweep(this.keptBytes < this.bounds.maxBytes);
+    if (last?.form === 'match') this.pulse.keep(last);
+    return flow;
+  }
+
+  /** Counts an event from before the start, unless its flow has it already. */
+  catchUp(event: TocsinEvent): void {
+    const flow = this.flowOf(event);
+    if (event.sequence <= flow.sequence) return;
+    if (!flow.fresh) this.fresh.push(flow);
+    Object.assign(flow, { fresh: true, lastSeen: event.arrival, sequence: event.sequence, last: event });
+    flow.count++;
+    if (event.form !== 'match') return;
+    flow.holdsMatches = true;
+    this.pulse.keep(event);
   }
 
   /** To be called about once a second. */
@@ -146,8 +181,11 @@ export class Traffic {
   }
 
   /** Lets go of the network buffers that the last events came in. */
-  private sweep(): void {
-    for (const flow of this.fresh) this.keptBytes += flow.sweep(this.keptBytes - flow.keptBytes < this.bounds.maxBytes);
+  sweep(): void {
+    for (const flow of this.fresh) {
+      this.keptBytes += flow.sweep(this.keptBytes - flow.keptBytes < this.bounds.maxBytes);
+      this.swept.emit(flow);
+    }
     this.fresh = [];
   }
 
@@ -163,13 +201,14 @@ export class Traffic {
       topics.delete(keyOf(flow));
       if (!topics.size) this.sources.delete(source);
       this.keptBytes -= keptBytes;
+      this.gone.emit(flow);
     }
     this.size -= flows.length;
     this.previous = undefined;
     this.version++;
   }
 
-  private flowOf(event: TocsinEvent): Flow {
+  private flowOf(event: Labelled & { source: string }): Flow {
     const { source, topic, provenance, sharing } = event;
     const key = keyOf(event);
     let flow = this.sources.get(source)?.get(key);

@@ -1,4 +1,4 @@
-import { InputError, z } from '../../../sdk/internal.ts';
+import { InputError, durationSetting, z } from '../../../sdk/internal.ts';
 import { DEFAULT_CAPS } from '../../../engine/detection/caps.ts';
 
 const MIB = 2 ** 20;
@@ -40,7 +40,11 @@ export const BrokerLimits = z.strictObject({
     1_000_000,
     'Finished notifications in the delivery log, and as many dead letters; the oldest are forgotten',
   ),
-  historyBytes: bound(16 * MIB, 'History in memory; the oldest events are forgotten'),
+  historyAge: durationSetting('7d').describe('For how long events are kept, unless their topic has a rule of its own'),
+  historyBytes: bound(
+    2048 * MIB,
+    'Those events on disk, compressed, and never over a quarter of the room there; the busiest topics give way first',
+  ),
   maxWaiting: bound(DEFAULT_CAPS.maxWaiting, 'Occurrences that wait for one child of one node under one key'),
   maxOccurrences: bound(DEFAULT_CAPS.maxOccurrences, 'Occurrences that wait in one subscription'),
   maxWaitingBytes: bound(

@@ -1,8 +1,10 @@
 /** What passes between the broker and its SQLite thread. */
 import type { Signal, TocsinError } from '../../../sdk/internal.ts';
+import type { LogQuery, LogWrite } from '../blocks/protocol.ts';
 import type { Cell, LogRange } from './store.ts';
 
 export type Write =
+  | LogWrite
   | [kind: 'put', collection: string, key: string, json: string]
   | [kind: 'delete', collection: string, key: string]
   | [kind: 'clear', collection: string]
@@ -17,6 +19,7 @@ export type Write =
   | [kind: 'run', sql: string, rows: Cell[][]];
 
 export type Query =
+  | LogQuery
   | [kind: 'list', collection: string]
   | [kind: 'read', log: string, range: LogRange]
   | [kind: 'expire', log: string, now: number, after: number]

@@ -1,19 +1,26 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
 import { filterCovers } from '../../../engine/language/topic.ts';
+import { BlockStore } from '../blocks/block-store.ts';
+import { LOG_WRITES, type LogWrite } from '../blocks/protocol.ts';
+import type { Parameter } from '../blocks/tables.ts';
 import type { Query, Row, Write } from './batch.ts';
 import { erase, type Erasure } from './erasure.ts';
 import { migrate, readVersion, type Schema } from './format.ts';
 import type { LogRange, LogSize } from './store.ts';
 import { BUSY_TIMEOUT, Wiper } from './wiper.ts';
 
-type Parameter = string | number | Uint8Array | null;
 type Log = LogSize & { id: number };
 
 /** Tables up to this size are written anew with the removal, or a little later. That holds up writes, so larger ones wait for a stop. */
 const REWRITTEN = { wipe: 2 ** 20, rewrite: 32 * 2 ** 20 };
-const LOG_WRITES = new Set<Write[0]>(['append', 'remove', 'truncate', 'shrink']);
+const ENTRY_WRITES = new Set<Write[0]>(['append', 'remove', 'truncate', 'shrink']);
+const PAGE_SIZE = 16_384;
+/** The file gives back its free pages beyond so many, and no more than that at once. */
+const SPARE_PAGES = 2048;
+
+const isForEventLog = (write: Write): write is LogWrite => LOG_WRITES.has(write[0]);
 
 /** The system lets go of a file lock when its process dies, however it dies, so none is ever left behind. */
 export function lockFolder(folder: string): DatabaseSyncInstance {
@@ -35,6 +42,7 @@ export class Database {
   private readonly lock: DatabaseSyncInstance;
   private readonly sqlite: DatabaseSyncInstance;
   private readonly wiper: Wiper;
+  private readonly events: BlockStore;
   private readonly statements = new Map<string, StatementSyncInstance>();
   /** The logs that the open transaction has touched, with their new sizes. */
   private readonly touched = new Map<string, Log>();
@@ -48,11 +56,17 @@ export class Database {
       this.sqlite = new DatabaseSync(file);
       const version = readVersion(this.sqlite);
       // FULL: a commit returns only when the disk has it, which is what an acknowledgement promises.
-      this.sqlite.exec(`PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+      // On macOS that takes fullfsync, since a plain one stops at the drive's cache.
+      this.sqlite.exec(`PRAGMA page_size = ${PAGE_SIZE}; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
+        PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON;
         PRAGMA journal_size_limit = 67108864; PRAGMA busy_timeout = ${BUSY_TIMEOUT}; PRAGMA secure_delete = ON`);
       this.sqlite.function('erase', (note: string, erasure: string) => erase(note, JSON.parse(erasure) as Erasure));
       this.sqlite.function('covers', (wide: string, narrow: string) => Number(filterCovers(wide, narrow)));
       migrate(this.sqlite, version, schemas);
+      this.events = new BlockStore({ run: this.run.bind(this), all: this.all.bind(this) }, () => {
+        const { bavail, bsize } = statfsSync(folder);
+        return bavail * bsize + this.freePages * PAGE_SIZE;
+      });
       this.wiper = new Wiper(this.sqlite, {
         documents: 'value',
         ...Object.fromEntries(schemas.flatMap(({ secretTables }) => Object.entries(secretTables))),
@@ -70,10 +84,16 @@ export class Database {
       this.withoutZeroing(() => {
         for (const write of writes) {
           if (write[0] === 'append') this.append(write, bodies.subarray(offset, (offset += write[5])));
-          else if (LOG_WRITES.has(write[0])) this.change(write);
+          else if (ENTRY_WRITES.has(write[0])) this.change(write);
         }
       });
-      for (const write of writes) if (write[0] !== 'append' && !LOG_WRITES.has(write[0])) this.change(write);
+      for (const write of writes) {
+        if (isForEventLog(write)) this.events.write(write);
+        else if (write[0] !== 'append' && !ENTRY_WRITES.has(write[0])) this.change(write);
+      }
+      if (writes.some(isForEventLog)) this.withoutZeroing(() => this.events.finish());
+      if (writes.some(([kind]) => kind === 'upkeep') && this.freePages > SPARE_PAGES)
+        this.sqlite.exec(`PRAGMA incremental_vacuum(${Math.min(SPARE_PAGES, this.freePages - SPARE_PAGES)})`);
     });
   }
 
@@ -94,6 +114,10 @@ export class Database {
 
   query(query: Query): unknown {
     switch (query[0]) {
+      case 'page':
+      case 'gaps':
+      case 'usage':
+        return this.events.query(query);
       case 'list':
         return this.all<{ key: string; value: string }>(
           'SELECT key, value FROM documents WHERE collection = ?',
@@ -118,6 +142,10 @@ export class Database {
   close(): void {
     (this.sqlite as DatabaseSyncInstance | undefined)?.close();
     this.lock.close();
+  }
+
+  private get freePages(): number {
+    return this.all<{ freelist_count: number }>('PRAGMA freelist_count')[0]!.freelist_count;
   }
 
   private statement(sql: string): StatementSyncInstance {
@@ -166,6 +194,7 @@ export class Database {
     } catch (error) {
       // A statement that failed reports its error again when it is next used.
       this.statements.clear();
+      this.events.reset();
       if (this.sqlite.isTransaction) this.sqlite.exec('ROLLBACK');
       throw error;
     } finally {
@@ -195,7 +224,7 @@ export class Database {
     log.bytes += size;
   }
 
-  private change(write: Exclude<Write, { 0: 'append' }>): void {
+  private change(write: Write): void {
     switch (write[0]) {
       case 'put':
         return this.run('INSERT OR REPLACE INTO documents VALUES (?, ?, ?)', write[1], write[2], write[3]);
@@ -213,8 +242,8 @@ export class Database {
         return this.shrink(write[1], write[2]);
       case 'wipe':
         return this.wiper.owe();
-      case 'rewrite':
-        // It has a transaction of its own, after this one.
+      default:
+        // A rewrite has a transaction of its own, after this one.
         return;
     }
   }

@@ -1,4 +1,5 @@
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
+import { LOG_TABLES } from '../blocks/tables.ts';
 
 /** What a feature keeps in SQL tables of its own. */
 export interface Schema {
@@ -22,7 +23,8 @@ const MIGRATIONS = [
    CREATE INDEX entries_by_expiry ON entries (log, expires) WHERE expires IS NOT NULL;`,
   '',
   // The audit log holds no addresses from here on.
-  `UPDATE entries SET head = json_replace(head, '$.note.input', (
+  `${LOG_TABLES}
+   UPDATE entries SET head = json_replace(head, '$.note.input', (
      SELECT json_group_object(key, iif(
        key IN ('to', 'url') OR (key IN ('id', 'recipient', 'add', 'remove') AND value GLOB '*[@+]*'),
        json('"(hidden)"'), head -> fullkey

@@ -12,6 +12,7 @@ import {
   type Log,
   type TocsinError,
 } from '../../../sdk/internal.ts';
+import type { LogQuery, LogWrite } from '../blocks/protocol.ts';
 import type { Batch, Disk, Query, Reply, Row, Write } from './batch.ts';
 import type { Schema } from './format.ts';
 import { SqliteDisk } from './sqlite-disk.ts';
@@ -62,6 +63,7 @@ export class SqliteStore implements Store {
   private flying: Pending | undefined;
   private scheduled: Disposable | undefined;
   private rewriting: Disposable | undefined;
+  private readonly beforeEach: (() => void)[] = [];
   private closing = false;
   private ended: UnavailableError | undefined;
   private exit!: () => void;
@@ -200,6 +202,18 @@ export class SqliteStore implements Store {
     this.filling.lastWords.add(callback);
   }
 
+  beforeEachCommit(callback: () => void): void {
+    this.beforeEach.push(callback);
+  }
+
+  writeEvents(write: LogWrite): void {
+    this.write(write);
+  }
+
+  queryEvents<Answer>(query: LogQuery): Promise<Answer> {
+    return this.query(query);
+  }
+
   close(): Promise<void> {
     this.closing = true;
     this.scheduled?.dispose();
@@ -241,6 +255,7 @@ export class SqliteStore implements Store {
 
   private send(): void {
     for (const callback of this.filling.lastWords) this.call(callback);
+    if (this.filling.writes.length || this.closing) for (const callback of this.beforeEach) this.call(callback);
     const batch = (this.flying = this.filling);
     this.filling = new Pending();
     this.scheduled = undefined;

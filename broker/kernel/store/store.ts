@@ -1,4 +1,5 @@
 import type { Data, Storage, TocsinError, TocsinEvent } from '../../../sdk/internal.ts';
+import type { LogQuery, LogWrite } from '../blocks/protocol.ts';
 
 export type Cell = string | number | null;
 
@@ -26,7 +27,7 @@ export interface LogRange {
 }
 
 /**
- * All that the broker keeps: documents, logs of events by position, and the tables of features. As with documents, a write to a log is
+ * All that the broker keeps: documents, the event log, other logs by position, and the tables of features. A write to any is
  * queued, and all the writes of one turn of the event loop commit together. Writes that the disk refuses stay
  * queued, in order, and are tried again: what is in memory never runs ahead of a write that was given up.
  */
@@ -41,6 +42,11 @@ export interface Store extends Storage {
   whenSaved(callback: () => void): void;
   /** Counts as a write. Calls back once, just before what is queued goes to the disk, and what that writes goes too. */
   beforeCommit(callback: () => void): void;
+  /** Calls back just before each commit that has writes, and what that writes goes too. */
+  beforeEachCommit(callback: () => void): void;
+  /** For the event log alone. */
+  writeEvents(write: LogWrite): void;
+  queryEvents<Answer>(query: LogQuery): Promise<Answer>;
   append(log: string, entry: LogEntry): void;
   remove(log: string, position: number): void;
   /** Removes the entries up to and at a position; without one, the whole log. */

@@ -1,6 +1,6 @@
-import type { EventOrigin } from '../../../sdk/internal.ts';
 import type { Engine } from '../../../engine/detection/engine.ts';
-import type { SubscriptionKeeper, StoredSubscription } from './keeper.ts';
+import { topicsReadBy } from '../../../engine/detection/graph.ts';
+import { Replay } from '../../../engine/detection/replay.ts';
 import type { Run } from '../../../engine/detection/run.ts';
 import {
   headRecord,
@@ -10,67 +10,85 @@ import {
   type KeyRecord,
 } from '../../../engine/detection/snapshot-records.ts';
 import type { Snapshot } from '../../../engine/detection/snapshot.ts';
-import type { Sequence } from '../store/identity.ts';
-import type { LogEntry, Store } from '../store/store.ts';
+import { Signal, type EventOrigin, type TocsinEvent } from '../../../sdk/internal.ts';
+import type { EventLog } from '../log/event-log.ts';
+import { scan } from '../log/scan.ts';
+import type { Store } from '../store/store.ts';
+import { OLD_JOURNAL, replayOldJournal } from './journal-migration.ts';
+import type { StoredSubscription, SubscriptionKeeper } from './keeper.ts';
 
-export const JOURNAL = 'journal';
 export const [SUBSCRIPTIONS, HEADS, CLOCK] = ['subscriptions', 'snapshots', 'journal'];
 export const keysOf = (subscription: string): string => `snapshots/${subscription}`;
 
-/** A checkpoint is due after this many entries, which bounds both its own pause and the time that a recovery takes. */
-const MAX_ENTRIES = 20_000;
-const PAGE = { maxCount: 5000, maxBytes: 16 * 2 ** 20 };
+/** A checkpoint is due at either of these. The first bounds its own pause, and the second the time that a recovery takes. */
+const [MAX_CHANGED, MAX_BEHIND] = [20_000, 200_000];
+const LOOK_EVERY = 5000;
+/** With more topic filters than this, a recovery reads every topic. */
+const MAX_FILTERS = 20;
 
-/** Differs whenever a run's head does. */
-function headMark({ detection, eventClock }: Run): string {
-  return [
-    detection.step,
-    detection.started,
-    eventClock?.heardAt,
-    eventClock?.base,
-    eventClock?.buffer.size,
-    eventClock?.ahead.size,
-  ].join();
+/** What {@link CLOCK} holds. */
+interface Standing {
+  /** That of the snapshots. */
+  time: number;
+  /** How far time had come since then. */
+  reached: number;
+  /** The sequence number of the first event since then that a durable run got. */
+  from: number;
+}
+
+/** False if the next start has something to replay. */
+export async function hasStoppedCleanly(store: Store): Promise<boolean> {
+  return !(await store.list(CLOCK)).has('from') && !(await store.sizes(OLD_JOURNAL)).has(OLD_JOURNAL);
 }
 
 /**
- * Makes durable subscriptions outlive a crash. It logs each event that one of them gets and each tick that passes a
- * deadline, and now and then saves the keys that have changed and empties the log.
+ * Makes durable subscriptions outlive a crash. Their state is snapshots and a position in the event log, and now and then
+ * a checkpoint saves the keys that have changed and moves that position on.
  *
- * An entry is written in the same turn as the matches that it causes, and so in the same transaction. A recovery
- * therefore replays the log only to rebuild what waits: every match that it makes again was handed on already.
+ * An event is logged in the same turn as the matches that it causes, and so in the same transaction. A recovery therefore
+ * replays the log only to rebuild what waits: every match that it makes again was handed on, and logged, already.
  */
 export class Journal implements SubscriptionKeeper {
-  /** The durable runs, each with the mark of the head that was last saved. */
-  private readonly runs = new Map<string, { run: Run; saved?: string }>();
-  private entries = 0;
-  private nextLook = MAX_ENTRIES;
-  private lastTick = -Infinity;
+  /** Emitted after each checkpoint, when the store's snapshots are those of now. */
+  readonly saved = new Signal();
+  /** How many events a recovery would hand to the runs. */
+  length = 0;
+  private readonly runs = new Map<string, Run>();
+  private readonly changed = new Set<Run>();
+  /** Until all are restored, one that feeds a durable subscription may seem not to be durable. */
+  private readonly doubtful = new Set<string>();
+  private standing: Partial<Standing> = {};
+  private nextLook = 0;
   private recovered = false;
+  private readonly saveTime = (): void => this.put('reached', this.engine.now);
 
   constructor(
     private readonly store: Store,
-    private readonly positions: Sequence,
+    private readonly log: EventLog,
     private readonly engine: Engine,
     private readonly origin: EventOrigin,
-  ) {}
-
-  get length(): number {
-    return this.entries;
+  ) {
+    engine.touched = this.changed;
   }
 
-  get isLong(): boolean {
-    if (this.entries < this.nextLook) return false;
-    this.nextLook = this.entries + MAX_ENTRIES;
-    return this.isWorthSaving;
+  /** @param sequence The last that was given. */
+  isDue(sequence: number): boolean {
+    const { from } = this.standing;
+    if (from === undefined || sequence < this.nextLook) return false;
+    this.nextLook = sequence + LOOK_EVERY;
+    let keys = 0;
+    for (const { detection } of this.changed) keys += detection.changed?.size ?? 0;
+    const isDue = keys >= MAX_CHANGED || sequence - from >= MAX_BEHIND;
+    if (isDue) this.nextLook = sequence + MAX_CHANGED;
+    return isDue && this.isWorthSaving;
   }
 
   /** A key is saved whole. One that holds a long window is left until replaying the log would cost as much. */
   get isWorthSaving(): boolean {
     let occurrences = 0;
-    for (const { run } of this.runs.values())
-      for (const key of run.detection.changed!) occurrences += run.detection.keys.get(key)?.size ?? 0;
-    return occurrences <= MAX_ENTRIES + 2 * this.entries;
+    for (const { detection } of this.changed)
+      for (const key of detection.changed ?? []) occurrences += detection.keys.get(key)?.size ?? 0;
+    return occurrences <= MAX_CHANGED + 2 * this.length;
   }
 
   /** Also sets the engine's time to that of the snapshots. */
@@ -81,7 +99,8 @@ export class Journal implements SubscriptionKeeper {
       store.list<HeadRecord>(HEADS),
       store.list<number>(CLOCK),
     ]);
-    this.engine.advance(clock.get('time') ?? 0);
+    this.standing = Object.fromEntries(clock);
+    this.engine.advance(this.standing.time ?? 0);
     const load = async (stored: StoredSubscription): Promise<{ stored: StoredSubscription; snapshot?: Snapshot }> => {
       const head = heads.get(stored.id);
       if (!head) return { stored };
@@ -91,25 +110,24 @@ export class Journal implements SubscriptionKeeper {
     return Promise.all([...subscriptions.values()].map(load));
   }
 
-  /** Feeds the engine what was logged after the snapshots, and then begins to log. */
-  async replay(): Promise<void> {
-    const { engine } = this;
-    for (
-      let after = 0, page;
-      (page = await this.store.read(JOURNAL, { after, ...PAGE })).length;
-      after = page.at(-1)!.position
-    ) {
-      for (const { event, note } of page) {
-        if (event) engine.accept(event);
-        else engine.advance(note as number);
-      }
-      this.entries += page.length;
-    }
+  /** Feeds the runs that have a snapshot what was logged after it. No other may be attached yet. */
+  async recover(): Promise<void> {
+    const { engine, store } = this;
+    const { from, reached } = this.standing;
+    await replayOldJournal(store, engine);
+    const replay = new Replay(engine);
+    const filters = new Set([...engine.runs].flatMap(({ subscription }) => topicsReadBy(subscription)));
+    const topics = filters.size > MAX_FILTERS ? undefined : [...filters];
+    if (from !== undefined)
+      await scan(this.log, { topics, after: from - 1, includesAged: true }, (event) => replay.take(event));
+    replay.finish(reached);
     this.recovered = true;
-    engine.onDurable = (event) => this.append({ event });
-    engine.onDurableWake = (time) => {
-      if (time > this.lastTick) this.append({ note: (this.lastTick = time) });
-    };
+    for (const id of this.doubtful) this.forget(id);
+    store.truncate(OLD_JOURNAL);
+    this.checkpoint();
+    engine.onDurable = (event) => this.require(event);
+    engine.onDurableWake = () => store.beforeCommit(this.saveTime);
+    store.beforeEachCommit(() => engine.nextWake !== Infinity && this.saveTime());
   }
 
   save(stored: StoredSubscription): void {
@@ -123,48 +141,63 @@ export class Journal implements SubscriptionKeeper {
 
   keep(run: Run): void {
     const { id } = run.subscription;
-    if (this.runs.get(id)?.run === run) return;
-    this.runs.set(id, { run });
+    if (this.runs.get(id) === run) return;
+    this.runs.set(id, run);
+    this.changed.add(run);
+    this.doubtful.delete(id);
     // What was just loaded is on disk as it is. Any other run replaces all that is there.
     run.detection.changed = new Set(this.recovered ? run.detection.keys.all().map(({ key }) => key) : []);
     if (this.recovered) this.store.clear(keysOf(id));
   }
 
   forget(id: string): void {
-    const kept = this.runs.get(id);
-    if (kept) kept.run.detection.changed = undefined;
+    const run = this.runs.get(id);
+    if (run) run.detection.changed = undefined;
     this.runs.delete(id);
+    if (!this.recovered) return void this.doubtful.add(id);
     this.store.delete(HEADS, id);
     this.store.clear(keysOf(id));
   }
 
-  checkpoint(): void {
-    if (!this.recovered || !(this.runs.size || this.entries)) return;
-    const { store } = this;
-    const before = store.writes;
-    for (const [id, kept] of this.runs) {
-      const { run } = kept;
-      const { changed } = run.detection;
-      const mark = headMark(run);
-      if (mark !== kept.saved || changed!.size) store.put(HEADS, id, headRecord(run));
-      kept.saved = mark;
-      for (const key of changed!) {
-        const record = keyRecord(run, key);
-        if (record) store.put(keysOf(id), key ?? '', record);
-        else store.delete(keysOf(id), key ?? '');
-      }
-      changed!.clear();
-    }
-    if (this.entries) store.truncate(JOURNAL);
-    // While a deadline waits, the time is saved too, so that a recovery knows for how long the broker was down.
-    const waits = [...this.runs.values()].some(({ run }) => run.wakeAt !== Infinity);
-    if (store.writes !== before || waits) store.put(CLOCK, 'time', this.engine.now);
-    this.entries = 0;
-    this.nextLook = MAX_ENTRIES;
+  /** For the regular beat. While a deadline waits the time is saved too, so that a recovery knows for how long the broker was down. */
+  tidy(): void {
+    if ((this.changed.size || this.length) && this.isWorthSaving) this.checkpoint();
+    else if (this.engine.nextWake !== Infinity) this.saveTime();
   }
 
-  private append(entry: Omit<LogEntry, 'position'>): void {
-    this.store.append(JOURNAL, { position: this.positions.next(), ...entry });
-    this.entries++;
+  checkpoint(): void {
+    if (!this.recovered) return;
+    for (const run of this.changed) if (this.runs.get(run.subscription.id) === run) this.saveRun(run);
+    this.changed.clear();
+    this.put('time', this.engine.now);
+    this.put('reached', undefined);
+    this.put('from', undefined);
+    this.length = 0;
+    this.log.release();
+    this.saved.emit();
+  }
+
+  private saveRun(run: Run): void {
+    const { store } = this;
+    const { subscription, detection } = run;
+    store.put(HEADS, subscription.id, headRecord(run));
+    for (const key of detection.changed!) {
+      const record = keyRecord(run, key);
+      if (record) store.put(keysOf(subscription.id), key ?? '', record);
+      else store.delete(keysOf(subscription.id), key ?? '');
+    }
+    detection.changed!.clear();
+  }
+
+  private require(event: TocsinEvent): void {
+    this.log.require(event);
+    if (this.length++ === 0) this.put('from', event.sequence);
+  }
+
+  private put(name: keyof Standing, value: number | undefined): void {
+    if (this.standing[name] === value) return;
+    this.standing[name] = value;
+    if (value === undefined) this.store.delete(CLOCK, name);
+    else this.store.put(CLOCK, name, value);
   }
 }

@@ -7,6 +7,8 @@ export interface StoredSubscription {
   revision: number;
   /** Epoch milliseconds. */
   saved: number;
+  /** The last sequence number before its first version was stored. */
+  created?: number | undefined;
   paused: boolean;
   /** The user whose rights say what it may read and publish. */
   owner: string;

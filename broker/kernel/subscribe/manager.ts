@@ -65,6 +65,7 @@ function asIfAllRan(vocabulary: Vocabulary): Vocabulary {
 
 export interface SubscriptionSources {
   nextRevision(): number;
+  lastSequence(): number;
   /** May throw to refuse a subscription, or to suspend a stored one. */
   admit(subscription: Subscription, owner: string): void;
   /** The rights that a subscription reads with. */
@@ -78,9 +79,11 @@ export class SubscriptionManager {
   readonly changed = new Signal<string>();
   /** Emitted with a stored subscription when another text takes its place. */
   readonly superseded = new Signal<StoredSubscription>();
-  /** Until the journal has been replayed, no retained value is read. */
+  /** Until the log has been replayed, no retained value is read. */
   private isOpen = false;
   private readonly entries = new Map<string, Entry>();
+  /** Those that came back from the store with no state. */
+  private readonly blank = new Set<Entry>();
   private readonly graph = new Graph<Run>((run) => this.regraded(run));
 
   constructor(
@@ -151,7 +154,12 @@ export class SubscriptionManager {
     return { problems, drops: entry && mayRead(entry) ? this.carry(entry, prepared.subscription).drops : [] };
   }
 
-  put(id: string, text: string, change: { owner: string; paused?: boolean }): { entry: Entry; warnings: Problem[] } {
+  /** `change.snapshot` is the state to begin with, in place of what an earlier version holds. */
+  put(
+    id: string,
+    text: string,
+    change: { owner: string; paused?: boolean; snapshot?: Snapshot },
+  ): { entry: Entry; warnings: Problem[] } {
     const { prepared, problems } = this.engine.repository.prepare(text, { id });
     if (!prepared) refuse(problems);
     const { subscription } = prepared;
@@ -162,12 +170,17 @@ export class SubscriptionManager {
       xml: xmlOf(prepared),
       revision: this.sources.nextRevision(),
       saved: this.engine.now,
+      created: old ? old.stored.created : this.sources.lastSequence(),
       paused,
       owner: change.owner,
     };
     this.vet(subscription, stored);
     // Made before anything changes, since it may throw.
-    const run = this.createRun(subscription, stored.revision, old && this.carry(old, subscription).snapshot);
+    const run = this.createRun(
+      subscription,
+      stored.revision,
+      change.snapshot ?? (old && this.carry(old, subscription).snapshot),
+    );
     const entry: Entry = old ?? { stored };
     const wasRunning = old !== undefined && this.isRunning(old);
     if (old && old.stored.xml !== stored.xml) this.superseded.emit(old.stored);
@@ -175,7 +188,7 @@ export class SubscriptionManager {
     this.entries.set(id, entry);
     this.keeper.save(stored);
     this.replaceRun(entry, run);
-    this.follow(entry, !wasRunning && old !== undefined, true);
+    this.follow(entry, !wasRunning && old !== undefined && !change.snapshot, true);
     this.keeper.checkpoint();
     return { entry, warnings: problems };
   }
@@ -234,6 +247,7 @@ export class SubscriptionManager {
   restore(saved: Pick<Entry, 'stored' | 'subscription' | 'snapshot'>[]): void {
     for (const entry of saved) {
       this.entries.set(entry.stored.id, entry);
+      if (!entry.snapshot) this.blank.add(entry);
       this.reconcile(entry, false);
     }
   }
@@ -241,7 +255,9 @@ export class SubscriptionManager {
   /** Once what was stored has caught up. Those that came back with nothing begin with the retained values. */
   open(): void {
     this.isOpen = true;
-    for (const entry of this.running()) if (!entry.run!.durable) this.prime(entry, false);
+    for (const entry of this.running()) if (this.blank.has(entry)) this.prime(entry, false);
+    this.blank.clear();
+    this.keeper.checkpoint();
   }
 
   /** Suspends what has lost a service or a right, and resumes what has it back. `changed` narrows it to those who may care. */

@@ -109,6 +109,7 @@ function build(checker: Checker, root: Element, options: CheckOptions): Subscrip
   if (!pattern || checker.failed) return undefined;
 
   const durableMode = (mode: string): boolean => vocabulary.modes.some(({ name, durable }) => durable && name === mode);
+  const keepsMatches = notify.some(({ mode, sends }) => sends.length > 0 || durableMode(mode));
   return {
     id,
     keyed: checkKeys(checker, pattern),
@@ -116,7 +117,8 @@ function build(checker: Checker, root: Element, options: CheckOptions): Subscrip
     at: settings.at as Subscription['at'],
     lateness: settings.lateness as number,
     idle: settings.idle as number,
-    durable: settings.durable === true || notify.some(({ mode, sends }) => sends.length > 0 || durableMode(mode)),
+    durable: settings.durable === true || keepsMatches,
+    needsDisk: (settings.durable === true && 'durable' in root.attributes) || keepsMatches,
     ...pins,
     pattern,
     nodes: builder.nodes,

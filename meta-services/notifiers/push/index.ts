@@ -28,15 +28,17 @@ class PushOutlet implements Outlet {
   constructor(private readonly settings: z.infer<typeof Settings>) {}
 
   notify(notification: Notification): void {
-    const { kept, settings } = this;
     const { event } = notification;
     notification.whenSafe(() => {
-      kept.push(event);
-      this.bytes += event.body.length;
-      while (kept.length > settings.keep || (kept.length > 1 && this.bytes > settings.keepBytes))
-        this.bytes -= kept.shift()!.body.length;
+      this.kept.push(event);
+      this.trim(event.body.length);
       this.matches.emit(event);
     });
+  }
+
+  restore(events: readonly TocsinEvent[]): void {
+    this.kept.unshift(...events);
+    this.trim(events.reduce((sum, { body }) => sum + body.length, 0));
   }
 
   recent(limit: number, show: Show): Match[] {
@@ -55,6 +57,13 @@ class PushOutlet implements Outlet {
 
   dispose(): void {
     this.kept.length = 0;
+  }
+
+  private trim(added: number): void {
+    const { kept, settings } = this;
+    this.bytes += added;
+    while (kept.length > settings.keep || (kept.length > 1 && this.bytes > settings.keepBytes))
+      this.bytes -= kept.shift()!.body.length;
   }
 }
 

@@ -13,7 +13,6 @@ import {
   type Precondition,
 } from '../../../../sdk/internal.ts';
 import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
-import { subscriptionCalls } from '../../../kernel/control/subscription-calls.ts';
 import { isVisible, refuseIfNeeded } from '../../../kernel/interact/subscription-rights.ts';
 import { mapPage, pageAmong } from '../../../kernel/store/paging.ts';
 import { revisionOf } from '../../../kernel/store/revision.ts';
@@ -66,10 +65,9 @@ function refit({ choices }: Person, number: number, settings: OfferSettings | un
 }
 
 export function offerCalls(parts: CallParts): CallsOf<'offers'> {
-  const { subscriptions, tables } = parts;
+  const { subscriptions, tables, subscriptionCalls: own } = parts;
   const { people } = parts.alerting;
   const within = withinBusiness(parts);
-  const own = subscriptionCalls(parts);
 
   function show(business: Business, number: number, { rights }: Caller): OfferInfo {
     const { settings, choiceCount } = business.offer(number);

@@ -1,3 +1,4 @@
+import type { subscriptionCalls } from '../../../kernel/control/subscription-calls.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
 import type { Alerting } from '../outbox/alerting.ts';
 
@@ -7,4 +8,5 @@ export interface CallParts extends Pick<
   'authenticator' | 'subscriptions' | 'pipeline' | 'services' | 'tables' | 'limits' | 'notify' | 'extensions'
 > {
   readonly alerting: Alerting;
+  readonly subscriptionCalls: ReturnType<typeof subscriptionCalls>;
 }

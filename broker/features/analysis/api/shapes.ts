@@ -115,6 +115,6 @@ export const Explanation = z.object({
   event: MatchEvent,
   steps: z.array(WhyStep).describe('What became of the event, in order'),
   places: z.array(FilledPlace).describe('If it is a match of this subscription: which event filled which place'),
-  caveat: z.string().optional().describe('How far this may differ from what happened'),
+  caveat: z.string().optional().describe('Present if some of what it rests on is no longer kept'),
 });
 export type Explanation = z.infer<typeof Explanation>;

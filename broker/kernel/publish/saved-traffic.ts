@@ -1,0 +1,71 @@
+import { fromRecord, toRecord, type EventOrigin, type EventRecord, type Storage } from '../../../sdk/internal.ts';
+import type { TocsinEvent } from '../../../sdk/internal.ts';
+import { ruleFor } from '../blocks/retention.ts';
+import type { EventLog } from '../log/event-log.ts';
+import { scan } from '../log/scan.ts';
+import { keyOf, type Flow, type SavedFlow, type Traffic } from './traffic.ts';
+
+const [FLOWS, STANDING] = ['flows', 'traffic'];
+const MAX_SAVED_AT_ONCE = 2000;
+/** After a crash, so many of the newest events are read to bring the flows up to date. */
+const MAX_CAUGHT_UP = 100_000;
+
+type FlowRecord = SavedFlow & { last?: EventRecord | undefined };
+
+const nameOf = (flow: Flow): string => `${flow.source}\0${keyOf(flow)}`;
+
+/** Lets topics, sources and last values outlive a restart. They are saved at leisure, and the log has what came since. */
+export class SavedTraffic {
+  /** Oldest change first. */
+  private readonly changed = new Set<Flow>();
+  private readonly stored = new WeakSet<Flow>();
+
+  constructor(
+    private readonly traffic: Traffic,
+    private readonly storage: Storage,
+    private readonly log: EventLog,
+  ) {
+    traffic.swept.listen((flow) => this.changed.add(flow));
+    traffic.gone.listen((flow) => {
+      this.changed.delete(flow);
+      if (this.stored.has(flow)) storage.delete(FLOWS, nameOf(flow));
+    });
+  }
+
+  async load(origin: EventOrigin): Promise<void> {
+    const { storage, traffic } = this;
+    const [records, standing] = await Promise.all([storage.list<FlowRecord>(FLOWS), storage.list<number>(STANDING)]);
+    for (const { last, ...record } of records.values())
+      this.stored.add(traffic.restore(record, last && fromRecord(last, origin)));
+    const events: TocsinEvent[] = [];
+    const range = { after: standing.get('through'), newestFirst: true };
+    await scan(this.log, range, (event) => events.push(event) < MAX_CAUGHT_UP);
+    for (const event of events.reverse()) traffic.catchUp(event);
+    traffic.sweep();
+  }
+
+  /** What is kept of them may have changed. */
+  renew(): void {
+    for (const flow of this.traffic.flows()) this.changed.add(flow);
+  }
+
+  /** @param sequence The last that was given. */
+  save(sequence: number, most = MAX_SAVED_AT_ONCE): void {
+    const { changed, storage } = this;
+    this.traffic.sweep();
+    if (!changed.size) return;
+    for (const flow of changed) {
+      if (most-- === 0) return;
+      changed.delete(flow);
+      this.stored.add(flow);
+      storage.put(FLOWS, nameOf(flow), this.recordOf(flow));
+    }
+    storage.put(STANDING, 'through', sequence);
+  }
+
+  private recordOf(flow: Flow): FlowRecord {
+    const { source, topic, simulated, provenance, sharing, count, lastSeen, sequence, holdsMatches } = flow;
+    const last = flow.last && ruleFor(this.log.retention, topic).maxAge > 0 ? toRecord(flow.last) : undefined;
+    return { source, topic, simulated, provenance, sharing, count, lastSeen, sequence, holdsMatches, last };
+  }
+}

@@ -1,0 +1,156 @@
+import { DatabaseSync } from '@photostructure/sqlite';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { BlockStore } from '../../broker/kernel/blocks/block-store.ts';
+import { ruleFor, shortestAge } from '../../broker/kernel/blocks/retention.ts';
+import { LOG_TABLES } from '../../broker/kernel/blocks/tables.ts';
+import { EventPacker, eventsIn } from '../../broker/kernel/log/event-blocks.ts';
+import { seeded } from '../../conformance/seeded.ts';
+import { TocsinEvent, topicMatches } from '../../sdk/internal.ts';
+
+const origin = { idPrefix: 'e' };
+const DAY = 86_400_000;
+
+/** The SQLite thread's side of the log, on a database in memory. */
+function openLog(maxBytes = 2 ** 30, free = 2 ** 40) {
+  const database = new DatabaseSync(':memory:');
+  database.exec(LOG_TABLES);
+  const statements = new Map();
+  const all = (sql, ...values) =>
+    (statements.get(sql) ?? statements.set(sql, database.prepare(sql)).get(sql)).all(...values);
+  const store = new BlockStore({ run: all, all }, () => free);
+  const commit = (...writes) => (writes.forEach((write) => store.write(write)), store.finish());
+  const retain = (...rules) => commit(['retain', { usual: { topic: '', maxAge: 7 * DAY, maxBytes }, rules }]);
+  retain();
+  return {
+    ...{ store, commit, retain, all },
+    add(events, needed = null) {
+      const packer = new EventPacker(() => true);
+      for (const event of events) packer.add(event, false);
+      commit(['events', packer.finish(), needed]);
+    },
+    read(range, maxCount = 1000, now = 0) {
+      const events = [];
+      for (let page; (page = store.query(['page', range, maxCount, now]));) {
+        events.push(...eventsIn(page.block, origin));
+        if (page.next === undefined) return events;
+        range = { ...range, [range.newestFirst ? 'before' : 'after']: page.next };
+      }
+    },
+  };
+}
+
+const TOPICS = ['a', 'a/b', 'a/b/c', 'a-b', 'b/b', '$x/b', 'a/\u{1F600}', 'a/\uFFFD', '부'];
+const FILTERS = ['#', 'a/#', '+/b', 'a/+', '$x/#', ...TOPICS];
+
+test('any range gives back, whole and in order, just the events that fit, wherever they lie', () => {
+  const text = fc.oneof(fc.string({ maxLength: 8 }), fc.constantFrom('__proto__', '부', '\ud800'));
+  const headers = fc.oneof(
+    fc.constantFrom(undefined, { shared: 'yes' }),
+    fc.dictionary(fc.constantFrom('a', '', '부'), fc.oneof(text, fc.nat()), { minKeys: 1 }),
+  );
+  const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
+  const inits = fc.record({
+    ...{ size: fc.nat(400), topic: fc.constantFrom(...TOPICS), headers, id: maybe(text), time: maybe(fc.nat(100)) },
+    ...{ qos: fc.constantFrom(0, 1), priority: maybe(fc.nat(9)), expires: maybe(fc.nat()), retained: fc.boolean() },
+  });
+  const commits = fc.array(fc.tuple(fc.array(inits, { minLength: 1, maxLength: 20 }), fc.boolean()), {
+    minLength: 1,
+    maxLength: 8,
+  });
+  const bound = maybe(fc.nat(100));
+  const ranges = fc.record({
+    ...{ topics: maybe(fc.subarray(FILTERS, { minLength: 1, maxLength: 2 })), after: bound, before: bound },
+    ...{ from: bound, to: bound, newestFirst: fc.boolean(), byArrival: fc.boolean() },
+  });
+  fc.assert(
+    fc.property(
+      commits,
+      fc.array(fc.tuple(ranges, fc.integer({ min: 1, max: 30 })), { minLength: 5 }),
+      (list, asked) => {
+        const log = openLog();
+        const all = [];
+        for (const [some, seals] of list) {
+          const events = some.map(({ size, ...init }, at) => {
+            const n = all.length + at + 1;
+            return new TocsinEvent({ ...init, body: new Uint8Array(size).fill(n) }, n, n, 's', origin);
+          });
+          log.add(events);
+          all.push(...events);
+          if (seals) log.commit(['upkeep', DAY, null]);
+        }
+        for (const [range, maxCount] of [[{}, 1000], ...asked]) {
+          const { topics, after = 0, before = Infinity, from = 0, to = Infinity } = range;
+          const fitting = all.filter(({ topic, sequence, arrival, time }) => {
+            const at = range.byArrival ? arrival : time;
+            const isOn = topics?.some((filter) => topicMatches(filter, topic)) ?? true;
+            return isOn && sequence > after && sequence < before && at >= from && at < to;
+          });
+          const whole = (event) => ({ ...event.toInit(), sequence: event.sequence, arrival: event.arrival });
+          expect(log.read(range, maxCount).map(whole)).toEqual(
+            (range.newestFirst ? fitting.reverse() : fitting).map(whole),
+          );
+        }
+      },
+    ),
+    { numRuns: 150 },
+  );
+});
+
+/** Made-up traffic that does not compress, with one event of `plant/door` in each commit. */
+function flood(log, topicOf, commits = 40, needed = null) {
+  const random = seeded(1);
+  let n = 0;
+  const event = (topic) =>
+    new TocsinEvent({ topic, body: Uint8Array.from({ length: 100 }, () => random(256)) }, ++n, n, 's', origin);
+  for (let commit = 0; commit < commits; commit++)
+    log.add([event('plant/door'), ...Array.from({ length: 2000 }, () => event(topicOf(n)))], needed);
+  log.commit(['upkeep', DAY, needed]);
+}
+
+test.each([
+  ['one topic', () => 'plant/vibration'],
+  ['many topics beside it', (n) => `plant/${n % 300}`],
+  ['a new topic for each event', (n) => `orders/${n}`],
+])('at the bound a flood on %s gives way, and a rare topic keeps all', (_, topicOf) => {
+  const log = openLog(2 ** 20);
+  flood(log, topicOf);
+  const [{ bytes, count }] = log.store.query(['usage']);
+  expect([bytes <= 2 ** 20, count > 3000]).toEqual([true, true]);
+  expect(log.read({ topics: ['plant/door'] })).toHaveLength(40);
+  expect(log.store.query(['gaps', ['plant/door']])[0].last).toBe(0);
+  const [{ last }] = log.store.query(['gaps', ['#']]);
+  expect(log.read({ after: last })).toHaveLength(40 * 2001 - last);
+  expect(log.all('SELECT count(*) AS n FROM log_gaps')[0].n).toBeLessThan(56_000);
+});
+
+test('a small disk lowers the bound, and nothing that a recovery needs is trimmed', () => {
+  const [small, pinned] = [openLog(2 ** 30, 1.5 * 2 ** 20), openLog(2 ** 18)];
+  flood(small, () => 'a', 20);
+  expect(small.store.query(['usage'])[0].bytes).toBeLessThan(2 ** 20);
+  flood(pinned, () => 'a', 10, 5000);
+  expect(pinned.read({ after: 4999 })).toHaveLength(10 * 2001 - 4999);
+  expect(pinned.read({ before: 5000 }).length).toBeLessThan(4000);
+});
+
+test('a new rule, and an erasure, hold for what is there already', () => {
+  const log = openLog();
+  flood(log, (n) => `plant/${n % 3}`, 2);
+  log.retain({ topic: 'plant/0', maxAge: 30 * DAY, maxBytes: 2 ** 30 });
+  log.commit(['erase', 'plant/1', 4002]);
+  const topicsAt = (now) => {
+    for (let round = 0; round < 3; round++) log.commit(['upkeep', now, null]);
+    return [...new Set(log.read({ includesAged: true }).map(({ topic }) => topic))].sort();
+  };
+  expect(topicsAt(DAY)).toEqual(['plant/0', 'plant/2', 'plant/door']);
+  expect(log.store.query(['usage']).map(({ count }) => count)).toEqual([1336, 1332]);
+  expect(topicsAt(8 * DAY)).toEqual(['plant/0']);
+  expect(topicsAt(31 * DAY)).toEqual([]);
+});
+
+test('the narrowest rule decides, and of those that only cross, the longest', () => {
+  const rules = Object.entries({ 'a/#': 30, 'a/b': 1, '+/c': 40 }).map(([topic, maxAge]) => ({ topic, maxAge }));
+  const retention = { usual: { topic: '', maxAge: 7 }, rules };
+  expect(['a/x', 'a/b', 'a/c', 'x'].map((topic) => ruleFor(retention, topic).maxAge)).toEqual([30, 1, 40, 7]);
+  expect([['a/#'], ['a/x/#'], ['+/x']].map((filters) => shortestAge(retention, filters))).toEqual([1, 30, 7]);
+});
