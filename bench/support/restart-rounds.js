@@ -49,7 +49,7 @@ async function startChild(dataDir) {
     new Promise((resolve, reject) =>
       waiting.set(id, ({ result, error }) => (error ? reject(new Error(error)) : resolve(result))),
     );
-  child.on('message', (message) => waiting.get(message.id)(message)).on('error', () => {});
+  child.on('message', (message) => waiting.get(message.id)?.(message)).on('error', () => {});
   let ids = 0;
   const send = (step) => (child.send({ id: ++ids, ...step }), answerTo(ids));
   if (await Promise.race([answerTo('ready'), exited])) throw new Error('The broker did not start.');

@@ -21,7 +21,7 @@ function timeReached() {
 const isInner = ({ manifest }) => !['protocol', 'collector'].includes(manifest.kind);
 const loaders = [{ id: 'inner', load: async () => (await builtIn.load()).filter(isInner) }];
 const clock = new ManualClock(timeReached());
-const broker = await startBroker({ dataDir, clock, loaders });
+const broker = await startBroker({ dataDir, clock, loaders, log: ({ message }) => process.send({ message }) });
 const api = broker.api.as(ADMIN);
 
 process.on('disconnect', () => process.exit(1));

@@ -22,13 +22,13 @@ const activate = (api, id) => api.call('services.activate', { kind: id.split('.'
 async function loaded() {
   const started = await probedBroker();
   const { session, clock, put } = started;
-  const told = [];
+  const [selected, told] = [[], []];
   await Promise.all(
     PATTERNS.flatMap((pattern, p) =>
       Array.from({ length: 40 }, (_, n) => put(`s${p}-${n}`, `[by concat(k, ${n})] ${pattern}`)),
     ),
   );
-  session.subscribe({ topic: 'A', condition: parseCondition('v > 6'), receive: ({ id }) => told.push(id) });
+  session.subscribe({ topic: 'A', condition: parseCondition('v > 6'), receive: ({ id }) => selected.push(id) });
   session.subscribe({
     topic: 'matches/#',
     receive: ({ data }) => told.push(`${data.subscription} ${data.time} ${data.events.map(({ id }) => id)}`),
@@ -40,7 +40,7 @@ async function loaded() {
     session.publish({ id: `e${published++}`, topic: 'ABC'[random(3)], data: { k: random(3), v: random(10) } });
     return published;
   };
-  return { ...started, told, publish };
+  return { ...started, selected, told, publish };
 }
 
 test('a hundred random swaps under load give exactly the matches of a run with none', async () => {
@@ -59,6 +59,8 @@ test('a hundred random swaps under load give exactly the matches of a run with n
   }
   const steady = await loaded();
   while (steady.publish() < published);
+  await Promise.all([swapping, steady].map(({ matches }) => matches('s0-0')));
+  expect(swapping.selected).toEqual(steady.selected);
   expect(duringSwaps).toBeGreaterThan(50);
   expect(steady.told.length).toBeGreaterThan(5000);
   expect(swapping.told).toEqual(steady.told);

@@ -32,6 +32,8 @@ test('a subscription gives the same matches at the publisher, the broker and the
       for (const pause of [0, 12_000]) {
         started.clock.advance(pause);
         await publisher.flush();
+        // The broker's matches leave once they are on disk, which this waits for.
+        await started.matches('here');
         await subscriber.flush();
       }
       const [broker, ...others] = await Promise.all(feeds.map(async (feed) => essence(await take(feed))));

@@ -130,12 +130,13 @@ test.for([4, 5])(
     await whileTimePasses(clock, seen).toHaveLength(3);
     await retain('door/b', 'b2');
     await expect.poll(seen).toHaveLength(4);
+    const before = await seen();
     await tocsin.broker.stop();
     await retain('door/c', 'c2');
     tocsin = await testBroker({ settings, clock, dataDir });
-    await whileTimePasses(clock, seen).toEqual(['c2']);
+    await whileTimePasses(clock, seen).toEqual([...before, 'c2']);
     // A device that says the same again is still heard.
     await retain('door/a', 'a1');
-    await expect.poll(seen).toEqual(['c2', 'a1']);
+    await expect.poll(seen).toEqual([...before, 'c2', 'a1']);
   },
 );

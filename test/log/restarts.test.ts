@@ -46,7 +46,7 @@ test.each([crashed, stopped])('topics, sources, last values and recent matches s
   await first.put('s', 'plant/temp');
   await first.publish('plant/temp', { value: 1 });
   await first.publish('secret', { pin: 1234 });
-  first.clock.advance(5000);
+  first.clock.advance(70_000);
   await first.publish('plant/temp', { value: 2 });
   await first.publish('plant/door', { open: true });
   const before = await first.matches('s');

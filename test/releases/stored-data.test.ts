@@ -2,7 +2,9 @@
  * What a release has stored must open whole in every later one. `folders` has a data folder from each format that was released.
  * To add this format's: KEEP_FOLDER=1 npm test -- unit stored-data. One that is there is never replaced.
  */
-import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { watch, cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { create, extract } from 'tar';
@@ -137,6 +139,7 @@ async function expectWhole(dataDir, format = FORMAT_VERSION) {
   await reader.subscribe('/topic/orders', DURABLE);
   await reader.subscribe('/queue/jobs', { id: 'jobs' });
   expect(bodies(await reader.take(2)).sort()).toEqual(['job', 'order']);
+  return { call };
 }
 
 test('what is stored now opens whole', async () => {
@@ -152,6 +155,51 @@ test.each(readdirSync(FOLDERS))('%s opens whole', async (name) => {
   const dataDir = temporaryFolder();
   await extract({ file: join(FOLDERS, name), cwd: dataDir });
   await expectWhole(dataDir, Number(/\d+/.exec(name)[0]));
+});
+
+test('a folder of format 2 with much kept history migrates whole, however often that is killed', async () => {
+  const dataDir = temporaryFolder();
+  await extract({ file: join(FOLDERS, 'format-2.tgz'), cwd: dataDir });
+  const query = (sql) => {
+    const database = new DatabaseSync(join(dataDir, 'tocsin.db'));
+    const [row] = database.prepare(sql).all();
+    database.close();
+    return row && Object.values(row)[0];
+  };
+  // Made-up events, in two logs whose filters overlap, with sequence numbers that the broker had set aside.
+  for (const [id, topic, maxAge, step] of [
+    [900, 'old/#', '30d', 1],
+    [901, 'old/2', '1s', 3],
+  ]) {
+    const rule = JSON.stringify({ topic, maxAge, maxBytes: 2 ** 30 });
+    query(`INSERT INTO documents VALUES ('history', '"${topic}"', '${rule}')`);
+    query(`INSERT INTO logs VALUES (${id}, 'history/${topic}', ${60_000 / step}, 0)`);
+    query(`WITH RECURSIVE counter(n) AS (SELECT ${1000 + step} UNION ALL SELECT n + ${step} FROM counter WHERE n < 61000)
+      INSERT INTO entries SELECT ${id}, n, ${START}, 0, json_object('event', json_object('topic', 'old/' || ((n + 1) % 3),
+        'source', 's', 'sequence', n, 'arrival', ${START})), CAST(n AS BLOB) FROM counter`);
+  }
+  const left = [];
+  for (const changes of [1, 3, 0, 0]) {
+    const child = fork('bench/support/stepped-broker.js', [dataDir], { execArgv: [] });
+    const watcher = watch(dataDir);
+    let wanted = changes || Infinity;
+    // The first two while the tables change, and the others once some events have moved.
+    child.on('message', ({ message }) => message?.startsWith('Moving') && (wanted = 60));
+    await new Promise((done) => watcher.on('change', () => --wanted === 0 && done()));
+    watcher.close();
+    child.kill('SIGKILL');
+    await once(child, 'exit');
+    left.push(query('SELECT count(*) FROM entries WHERE log = 900'));
+  }
+  expect(
+    left.some((count) => count > 0 && count < 60_000),
+    `${left}`,
+  ).toBe(true);
+  const { call } = await expectWhole(dataDir, 2);
+  const { points } = await call('events.series', { topic: 'old/#', value: 'value', every: '1d' });
+  expect(points.map(({ count, value }) => [count, value])).toEqual(
+    [30_999.5, 31_000.5, 31_001.5].map((mean) => [20_000, mean]),
+  );
 });
 
 test('an older format is brought up to date with its data, or left as it was if a step fails', () => {

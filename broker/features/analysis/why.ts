@@ -88,7 +88,7 @@ class Inquiry {
     const { sequence, arrival } = this.target;
     const [trimmed] = await this.kernel.events.gaps([`${marksOfRun(this.id)}+`]);
     const point = await rewinds.find(this.id, { before: sequence });
-    if (point && point.sequence > trimmed.last) return point;
+    if (point && point.sequence >= trimmed.last) return point;
     const { stored } = (await rewinds.find(this.id, { after: sequence })) ?? this.entry;
     if (stored.saved > arrival) throw new NotFoundError('The version that ran when this event came is no longer kept.');
     const state = point?.state ?? 'running';

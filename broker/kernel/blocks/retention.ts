@@ -23,13 +23,17 @@ export const MARKS = '$#/';
 
 export const ageOfMark = (topic: string): number => Number(topic.slice(topic.lastIndexOf('/') + 1));
 
+/** Most rules differ from most topics in their first letter, which is far cheaper to see. */
+const mayCover = (filter: string, topic: string): boolean => filter[0] === topic[0] || '+#'.includes(filter[0]!);
+
 /** The narrowest rule that covers the topic. Of several, the one that keeps it longest. */
 export function ruleFor({ usual, rules }: Retention, topic: string): Rule {
-  const covering = rules.filter((rule) => topicMatches(rule.topic, topic));
+  const covering = rules.filter((rule) => mayCover(rule.topic, topic) && topicMatches(rule.topic, topic));
+  if (!covering.length) return usual;
   const narrowest = covering.filter(
     (rule) => !covering.some((it) => it !== rule && filterCovers(rule.topic, it.topic)),
   );
-  return narrowest.sort((a, b) => b.maxAge - a.maxAge)[0] ?? usual;
+  return narrowest.sort((a, b) => b.maxAge - a.maxAge)[0]!;
 }
 
 /** For how long all the events on these topic filters are kept. */

@@ -1,4 +1,4 @@
-import { TocsinEvent, stringifyJson, type EventOrigin } from '../../../sdk/internal.ts';
+import { PEOPLE_TOPICS, filterCovers, TocsinEvent, stringifyJson, type EventOrigin } from '../../../sdk/internal.ts';
 import type { EventRange, Gap, Page, Usage } from '../blocks/protocol.ts';
 import { ruleFor, type Retention, type Rule } from '../blocks/retention.ts';
 import type { Store } from '../store/store.ts';
@@ -12,6 +12,8 @@ const SHARED = { from: 128 * 1024, upTo: 3 * 2 ** 20, spare: 4 };
 /** With this much on its way to the disk, only what a subscription needs is added. */
 const MAX_UNSAVED = 64 * 2 ** 20;
 const BEATS_PER_UPKEEP = 5;
+/** These events hold people's addresses, which must go when the people are removed. An admin's own rule outranks it. */
+const NO_ADDRESSES: Rule = { topic: `${PEOPLE_TOPICS}#`, maxAge: 0, maxBytes: 1 };
 
 /** The event log in a store's own database, so that an event commits together with all that it causes. */
 export class StoredLog implements EventLog {
@@ -32,7 +34,7 @@ export class StoredLog implements EventLog {
     usual: Omit<Rule, 'topic'>,
     private readonly now: () => number,
   ) {
-    this.retention = { usual: { topic: '', ...usual }, rules: [] };
+    this.retention = { usual: { topic: '', ...usual }, rules: [NO_ADDRESSES] };
     store.beforeEachCommit(this.flush);
   }
 
@@ -97,7 +99,8 @@ export class StoredLog implements EventLog {
 
   retain(rules: Rule[]): void {
     this.write();
-    this.retention = { usual: this.retention.usual, rules };
+    const isRuled = rules.some(({ topic }) => filterCovers(topic, NO_ADDRESSES.topic));
+    this.retention = { usual: this.retention.usual, rules: isRuled ? rules : [...rules, NO_ADDRESSES] };
     this.store.writeEvents(['retain', this.retention]);
   }
 
@@ -116,8 +119,7 @@ export class StoredLog implements EventLog {
   }
 
   private keeps(topic: string): boolean {
-    const { retention } = this;
-    return (retention.rules.length ? ruleFor(retention, topic) : retention.usual).maxAge > 0;
+    return ruleFor(this.retention, topic).maxAge > 0;
   }
 
   private add(event: TocsinEvent, inAnyCase: boolean): void {

@@ -30,7 +30,7 @@ import { Engine, type EngineOptions, type Outcome } from '../../../engine/detect
 import { LoggedRewinds, type Rewinds } from '../subscribe/rewinds.ts';
 import type { Run } from '../../../engine/detection/run.ts';
 
-const BEATS_PER_CHECKPOINT = 5;
+const [BEATS_PER_SAVE, BEATS_PER_CHECKPOINT] = [5, 30];
 /** The bodies of topics' last values and samples. */
 const MAX_LAST_VALUE_BYTES = 16 * 2 ** 20;
 
@@ -195,7 +195,7 @@ export class Pipeline implements Disposable {
     const now = this.tick();
     if (this.engine.nextWake > now) this.engine.advance(now);
     this.journal.checkpoint();
-    if (this.hasStarted) this.savedTraffic.save(this.position().sequence, Infinity);
+    if (this.hasStarted) this.savedTraffic.save(this.position());
     this.receivers.dispose();
     this.engine.dispose();
   }
@@ -242,9 +242,9 @@ export class Pipeline implements Disposable {
     const isWritable = !parts.store.failure;
     if (isWritable) this.rewinds.beat(this.now(), traffic.fresh);
     traffic.beat(this.now());
-    if (isWritable && count % BEATS_PER_CHECKPOINT === 0) {
-      journal.tidy();
-      this.savedTraffic.save(this.position().sequence);
+    if (isWritable && count % BEATS_PER_SAVE === 0) {
+      journal.tidy(count % BEATS_PER_CHECKPOINT === 0);
+      this.savedTraffic.saveIfDue(this.position());
     }
     parts.events.beat(count, this.pacemaker!.isInDoubt);
     this.beat.emit(count);

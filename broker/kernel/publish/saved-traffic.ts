@@ -1,7 +1,7 @@
 import { fromRecord, toRecord, type EventOrigin, type EventRecord, type Storage } from '../../../sdk/internal.ts';
 import type { TocsinEvent } from '../../../sdk/internal.ts';
 import { ruleFor } from '../blocks/retention.ts';
-import type { EventLog } from '../log/event-log.ts';
+import type { EventLog, Position } from '../log/event-log.ts';
 import { scan } from '../log/scan.ts';
 import { keyOf, type Flow, type SavedFlow, type Traffic } from './traffic.ts';
 
@@ -9,6 +9,8 @@ const [FLOWS, STANDING] = ['flows', 'traffic'];
 const MAX_SAVED_AT_ONCE = 2000;
 /** After a crash, so many of the newest events are read to bring the flows up to date. */
 const MAX_CAUGHT_UP = 100_000;
+/** Sooner would wear a small computer's card for nothing. */
+const INTERVAL = 60_000;
 
 type FlowRecord = SavedFlow & { last?: EventRecord | undefined };
 
@@ -18,6 +20,8 @@ const nameOf = (flow: Flow): string => `${flow.source}\0${keyOf(flow)}`;
 export class SavedTraffic {
   /** Oldest change first. */
   private readonly changed = new Set<Flow>();
+  /** When all was last saved. */
+  private saved: Position | undefined;
   private readonly stored = new WeakSet<Flow>();
 
   constructor(
@@ -49,8 +53,14 @@ export class SavedTraffic {
     for (const flow of this.traffic.flows()) this.changed.add(flow);
   }
 
-  /** @param sequence The last that was given. */
-  save(sequence: number, most = MAX_SAVED_AT_ONCE): void {
+  /** To be called every few seconds. */
+  saveIfDue(now: Position): void {
+    const { sequence, time } = (this.saved ??= now);
+    if (Math.abs(now.time - time) >= INTERVAL || now.sequence - sequence >= MAX_CAUGHT_UP / 2)
+      this.save(now, MAX_SAVED_AT_ONCE);
+  }
+
+  save(now: Position, most = Infinity): void {
     const { changed, storage } = this;
     this.traffic.sweep();
     if (!changed.size) return;
@@ -60,7 +70,7 @@ export class SavedTraffic {
       this.stored.add(flow);
       storage.put(FLOWS, nameOf(flow), this.recordOf(flow));
     }
-    storage.put(STANDING, 'through', sequence);
+    storage.put(STANDING, 'through', (this.saved = now).sequence);
   }
 
   private recordOf(flow: Flow): FlowRecord {

@@ -160,8 +160,8 @@ export class Journal implements SubscriptionKeeper {
   }
 
   /** For the regular beat. While a deadline waits the time is saved too, so that a recovery knows for how long the broker was down. */
-  tidy(): void {
-    if ((this.changed.size || this.length) && this.isWorthSaving) this.checkpoint();
+  tidy(wantsCheckpoint: boolean): void {
+    if (wantsCheckpoint && (this.changed.size || this.length) && this.isWorthSaving) this.checkpoint();
     else if (this.engine.nextWake !== Infinity) this.saveTime();
   }
 
