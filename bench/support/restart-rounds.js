@@ -99,7 +99,8 @@ async function outcomeOf(broker, steps, asked) {
       id,
       event: JSON.parse(steps[n].input.body).id,
     });
-    reasons.push(withoutIds({ id, n, told, caveat }));
+    // That hint is given only if the replay began early enough to see it, and a restart adds a place to begin.
+    reasons.push(withoutIds({ id, n, told, caveat }).replace(/; earlier, [^"]*/g, ''));
   }
   await broker.stop();
   return { matches, reasons };

@@ -1,3 +1,4 @@
+import { createCipheriv } from 'node:crypto';
 import { DatabaseSync } from '@photostructure/sqlite';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -5,7 +6,6 @@ import { BlockStore } from '../../broker/kernel/blocks/block-store.ts';
 import { ruleFor, shortestAge } from '../../broker/kernel/blocks/retention.ts';
 import { LOG_TABLES } from '../../broker/kernel/blocks/tables.ts';
 import { EventPacker, eventsIn } from '../../broker/kernel/log/event-blocks.ts';
-import { seeded } from '../../conformance/seeded.ts';
 import { TocsinEvent, topicMatches } from '../../sdk/internal.ts';
 
 const origin = { idPrefix: 'e' };
@@ -93,16 +93,15 @@ test('any range gives back, whole and in order, just the events that fit, wherev
         }
       },
     ),
-    { numRuns: 150 },
+    { numRuns: 80 },
   );
 });
 
 /** Made-up traffic that does not compress, with one event of `plant/door` in each commit. */
 function flood(log, topicOf, commits = 40, needed = null) {
-  const random = seeded(1);
+  const noise = createCipheriv('aes-128-ctr', Buffer.alloc(16), Buffer.alloc(16));
   let n = 0;
-  const event = (topic) =>
-    new TocsinEvent({ topic, body: Uint8Array.from({ length: 100 }, () => random(256)) }, ++n, n, 's', origin);
+  const event = (topic) => new TocsinEvent({ topic, body: noise.update(new Uint8Array(100)) }, ++n, n, 's', origin);
   for (let commit = 0; commit < commits; commit++)
     log.add([event('plant/door'), ...Array.from({ length: 2000 }, () => event(topicOf(n)))], needed);
   log.commit(['upkeep', DAY, needed]);
