@@ -3,12 +3,21 @@ import { resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { UnavailableError, fromProblemDetails, type ProblemDetails, type TocsinError } from '../sdk/api/index.ts';
 import { systemReason } from '../formats/files/index.ts';
+import { parseJson } from '../engine/language/index.ts';
 import { defaultDataDir, findRunningBroker } from '../broker/kernel/store/data-folder.ts';
 import type { ConnectionFlags } from './flags.ts';
 import { UsageError } from './output.ts';
 
 /** In milliseconds. Only the start of an answer has to come in this time: a stream may then be quiet for ever. */
 const ANSWER_TIMEOUT = 60_000;
+
+/** An event may be a match, which holds events in its turn. */
+export const MAX_DEPTH = 1000;
+
+export function queryOf(values: object): string {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return `?${new URLSearchParams(given as [string, string][]).toString()}`;
+}
 
 interface Body {
   type: string;
@@ -61,6 +70,19 @@ export class Connection {
     if (answer.statusCode! < 300) return answer;
     if (!answer.headers['content-type']?.startsWith('application/problem+json')) throw this.stranger(answer);
     throw fromProblemDetails(JSON.parse(await text(answer)) as ProblemDetails);
+  }
+
+  /** A call that is answered in JSON. With a `content`, it posts that text. */
+  async call<Answer>(path: string, query: object = {}, content?: string): Promise<Answer> {
+    const body = content === undefined ? undefined : { type: 'text/plain; charset=utf-8', content };
+    const answer = await this.request(path + queryOf(query), body);
+    if (!answer.headers['content-type']?.startsWith('application/json')) throw this.stranger(answer);
+    const json = await text(answer).catch(() => Promise.reject(this.lost()));
+    return parseJson(json, MAX_DEPTH) as Answer;
+  }
+
+  lost(): TocsinError {
+    return new UnavailableError(`The connection to ${this.url} is lost.`);
   }
 
   /** For an answer that no broker would give. */

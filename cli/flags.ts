@@ -34,6 +34,11 @@ export interface ConnectionFlags {
   data?: string;
 }
 
+export interface RangeFlags {
+  from?: string;
+  to?: string;
+}
+
 export type FileFlags = Pick<
   EventOptions,
   | 'topic'
@@ -137,6 +142,13 @@ export function connectionOptions(): Option[] {
     new Option('--token <token>', 'the token for that address').env('TOCSIN_TOKEN'),
     dataOption(),
   ].map((option) => option.helpGroup('Finding the broker:'));
+}
+
+export function rangeOptions(what: string): Option[] {
+  return [
+    new Option('--from <time>', `${what} since this time, such as 2026-01-05T10:00Z, or so long ago, such as 2h`),
+    new Option('--to <time>', 'with --from, end at this time'),
+  ];
 }
 
 export function fileOptions(): Option[] {

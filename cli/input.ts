@@ -1,6 +1,6 @@
 import { statSync, type Stats } from 'node:fs';
 import { basename, extname } from 'node:path';
-import { messageOf } from '../sdk/api/index.ts';
+import { InputError, TocsinError, messageOf } from '../sdk/api/index.ts';
 import { STDIN, fileName, formatRemark, isEncoding, readDocumentFile, readEvents } from '../formats/files/index.ts';
 import type { EventOptions, FileEvent, Remark } from '../formats/files/index.ts';
 import { compileLogPattern } from '../formats/files/log-pattern.ts';
@@ -57,6 +57,12 @@ export function reportProblems(problems: Problem[], file: string): boolean {
   const isSound = problems.every(({ severity }) => severity !== 'error');
   if (!isSound) process.exitCode = EXIT.badInput;
   return isSound;
+}
+
+/** A broker's refusal of a subscription, with each problem at its place in the file. */
+export function placedIn(file: string, error: unknown): Error {
+  const problems = error instanceof TocsinError && error.extras.problems;
+  return problems ? new InputError(problems.map((each) => formatProblem(each, file)).join('\n')) : (error as Error);
 }
 
 export function checkTopic(topic: string): void {

@@ -11,6 +11,7 @@ import {
   collect,
   connectionOptions,
   fileOptions,
+  rangeOptions,
   wholeNumber,
 } from './flags.ts';
 
@@ -57,24 +58,39 @@ define(
   () => import('./commands/check.ts'),
 );
 
+const fileBacktestOptions = [
+  new Option('--until <time>', 'run the clock to this time (default: that of the last record)'),
+  new Option('--detector <id>', 'the detector to use'),
+  new Option('--filter <id>', 'the filter to use'),
+  new Option(
+    '--why <id>',
+    'say what became of this event, or which events made this match; "all" for every one',
+  ).argParser(collect),
+  new Option('--with <subscription>', 'also run this one, such as one whose matches it reads').argParser(collect),
+  new Option('--table <name=file>', 'a lookup table; without a name, it has that of the file').argParser(collect),
+  ...fileOptions(),
+];
+
 define(
   program
     .command('backtest')
-    .description('run a subscription over files, and print one match per line')
+    .description("run a subscription over files or a running broker's history, and print one match per line")
     .argument('<subscription>', 'a file of XML or shorthand, or shorthand itself')
-    .argument('<file...>', 'CSV, JSON, JSON lines or xlsx; - is stdin')
-    .addHelpText('after', examples('backtest overheat.xml plant.csv', "backtest 'plant [when value > 90]' plant.csv")),
+    .argument('[file...]', 'CSV, JSON, JSON lines or xlsx; - is stdin')
+    .addHelpText(
+      'after',
+      examples(
+        'backtest overheat.xml plant.csv',
+        "backtest 'plant [when value > 90]' plant.csv",
+        'backtest overheat.xml --from 7d',
+      ),
+    ),
   [
-    new Option('--until <time>', 'run the clock to this time (default: that of the last record)'),
-    new Option('--detector <id>', 'the detector to use'),
-    new Option('--filter <id>', 'the filter to use'),
-    new Option(
-      '--why <id>',
-      'say what became of this event, or which events made this match; "all" for every one',
-    ).argParser(collect),
-    new Option('--with <subscription>', 'also run this one, such as one whose matches it reads').argParser(collect),
-    new Option('--table <name=file>', 'a lookup table; without a name, it has that of the file').argParser(collect),
-    ...fileOptions(),
+    ...rangeOptions("in place of files, the broker's history").map((option) =>
+      option.conflicts(fileBacktestOptions.map((each) => each.attributeName())),
+    ),
+    ...fileBacktestOptions,
+    ...connectionOptions(),
   ],
   () => import('./commands/backtest.ts'),
 );
@@ -101,10 +117,16 @@ define(
     .argument('[what]', 'a topic filter (default: #), or a pattern')
     .addHelpText(
       'after',
-      examples("tail 'plant/#' --when 'value > 90'", "tail 'door/open; door/open'", 'tail --subscription overheat'),
+      examples(
+        "tail 'plant/#' --when 'value > 90'",
+        "tail 'plant/#' --from 2h",
+        "tail 'door/open; door/open'",
+        'tail --subscription overheat',
+      ),
     ),
   [
     new Option('--when <condition>', "only the topic's events that meet it"),
+    ...rangeOptions("first print the topic's history"),
     new Option('--subscription <id>', 'follow a stored subscription').conflicts('pattern'),
     new Option('--pattern <pattern>', 'follow a file of XML or shorthand, or shorthand itself'),
     new Option('--count <number>', 'stop after this many').argParser(wholeNumber(1)),

@@ -109,7 +109,7 @@ test("an analyst's day", async ({ product, page, http }) => {
     await button(why, 'Pick another event').click();
     await page.getByLabel('Id of an event or a match').fill('large');
     await page.keyboard.press('Enter');
-    await expect(why.getByRole('status')).toContainText('This is what would have become of it');
+    await expect(why).toContainText('before the subscription was made');
 
     await openView(page, 'Sources');
     await page.getByRole('treeitem', { name: 'placed' }).click();

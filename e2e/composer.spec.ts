@@ -1,3 +1,4 @@
+import { expectAccessible } from './support/axe.ts';
 import { drawn } from './support/composer.ts';
 import { button, drag, editorText, openView, region, replaceXml } from './support/console.ts';
 import { expect, test } from './support/fixtures.ts';
@@ -98,5 +99,19 @@ test('keeps canvas, XML and shorthand in step, and shows what is wrong', async (
     await button(page, 'Save').click();
     await button(dialog, 'Replace').click();
     await expect.poll(() => http.send('GET', '/api/subscriptions/pair')).toContain('clock="event"');
+  });
+
+  await test.step('a window is tried on a range, and started from the past', async () => {
+    for (const kwh of [4, 5, 6]) await http.publish('meter', { kwh });
+    await shorthand.fill('[id daily] window(meter) [over 24h] [when sum(kwh) > 8]');
+    await page.getByLabel('Time range').selectOption('Last 7 days');
+    await expect(region(page, 'Backtest')).toContainText('1 match in 3 events');
+    await button(page, 'Start from the past…').click();
+    await expect(dialog.getByLabel('From')).toHaveValue('1d');
+    await button(dialog, 'Save and switch on').click();
+    await expect(dialog).toContainText(/taken in 3 events.*1 match in that time was not sent/);
+    await expectAccessible(page);
+    await button(dialog, 'Show it in Detection').click();
+    await expect(page.getByRole('main', { name: 'Detection' })).toContainText('daily');
   });
 });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { connectAsync } from 'mqtt';
 import { expectAccessible } from './support/axe.ts';
-import { button, eventRows, openView, region } from './support/console.ts';
+import { button, drag, eventRows, openView, region } from './support/console.ts';
 import { savedBy } from './support/files.ts';
 import { expect, test } from './support/fixtures.ts';
 
@@ -61,6 +61,34 @@ test("an operator's day", async ({ page, product, http }) => {
     await expect(rows).toHaveText([/n:199/, /n:99/]);
     await page.getByLabel('Filter by a condition').fill('');
     await button(page, 'Close the chart').click();
+  });
+
+  await test.step('a range of the past is listed, charted, narrowed by a drag and exported', async () => {
+    const start = new Date('2026-03-01T00:00').getTime();
+    await publishAll(
+      'old-temp',
+      lines(1440, (n) => ({ time: new Date(start + n * 60_000).toISOString(), n })),
+    );
+    await topic('old-temp').click();
+    await button(page, 'Chart n').click();
+    await page.getByLabel('Time range').selectOption('Last hour');
+    await expect(region(page, 'Events')).toContainText('No event in this range');
+    await page.getByLabel('Time range').selectOption('Exact times…');
+    await dialog.getByLabel('From').fill('2026-03-01T02:00');
+    await dialog.getByLabel('To').fill('2026-03-01T22:00');
+    await button(dialog, 'Apply').click();
+    await expect(rows.first()).toContainText(/1 Mar 2026, 21:59.*n:1319/);
+    await button(page, 'Export…').click();
+    const csv = String((await savedBy(product, button(dialog, 'Export'))).bytes);
+    expect(csv.trim().split('\n')).toHaveLength(1 + 1200);
+    await expect(dialog).toContainText('Events are kept for 7d');
+    await button(dialog, 'Close').click();
+    const plot = page.getByRole('img', { name: 'The mean and range per 5m of n' }).locator('.u-over');
+    await expectAccessible(page);
+    await drag(plot, plot, 0.75);
+    await expect(rows.first()).toContainText(/1 Mar 2026, 1[67]:/);
+    await page.getByLabel('Time range').selectOption('Any time');
+    await topic('plant/temp').click();
   });
 
   await test.step('a pause loses nothing, even once history has let it go', async () => {

@@ -1,8 +1,9 @@
 import { availableParallelism } from 'node:os';
-import { SubscriptionCounters, describeSkipped } from '../../sdk/api/index.ts';
+import { describeSkipped } from '../../sdk/api/index.ts';
 import { Hints, STDIN, TimeSorter, readOneTime, type TimedEvent } from '../../formats/files/index.ts';
 import { plural, quote } from '../../engine/language/index.ts';
-import type { FileFlags } from '../flags.ts';
+import { describeCounters } from '../counters.ts';
+import type { ConnectionFlags, FileFlags, RangeFlags } from '../flags.ts';
 import { EventFiles, readSubscription, reportProblems } from '../input.ts';
 import { UsageError, print, say } from '../output.ts';
 import { Progress } from '../progress.ts';
@@ -14,33 +15,21 @@ import { WhyPrinter } from '../why.ts';
 /** In bytes. A smaller file is done before a second thread has started and warmed up. */
 const WORTH_A_THREAD = 16 * 2 ** 20;
 
-type Flags = FileFlags & {
-  until?: string;
-  detector?: string;
-  filter?: string;
-  why?: string[];
-  with?: string[];
-  table?: string[];
-};
+type Flags = FileFlags &
+  ConnectionFlags &
+  RangeFlags & {
+    until?: string;
+    detector?: string;
+    filter?: string;
+    why?: string[];
+    with?: string[];
+    table?: string[];
+  };
 
 function readUntil({ until, zone, dateOrder }: Flags): number | undefined {
   const time = until === undefined ? undefined : readOneTime(until, { zone, dateOrder });
   if (until === undefined || time !== undefined) return time;
   throw new UsageError(`--until ${quote(until)} is not one clear time. Write it like 2026-01-05T10:00:00Z.`);
-}
-
-function describeCounters({
-  events: _events,
-  matches: _matches,
-  untested: _listed,
-  ...others
-}: SubscriptionCounters): string[] {
-  const names = Object.keys(others) as (keyof typeof others)[];
-  return names
-    .filter((name) => others[name])
-    .map(
-      (name) => `${name}: ${others[name].toLocaleString('en-US')}. ${SubscriptionCounters.shape[name].description}.`,
-    );
 }
 
 interface Input {
@@ -117,6 +106,10 @@ async function feedSorted(trial: Trial, { files, hints, until }: Input): Promise
 }
 
 export async function run(argument: string, paths: string[], flags: Flags): Promise<void> {
+  if (paths.length && (flags.from ?? flags.to) !== undefined)
+    throw new UsageError("--from and --to are for a broker's history. Give no file with them, or use --until.");
+  if (flags.from !== undefined) return (await import('../past-backtest.ts')).backtestPast(argument, flags);
+  if (!paths.length) throw new UsageError("Give a file of events, or --from 7d for a running broker's history.");
   if ([argument, ...paths].filter((path) => path === STDIN).length > 1)
     throw new UsageError('Only one argument can be - (stdin).');
   const until = readUntil(flags);

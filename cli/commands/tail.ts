@@ -1,68 +1,21 @@
 import type { IncomingMessage } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import {
-  InputError,
-  TocsinError,
-  UnavailableError,
-  fromProblemDetails,
-  type EventDetail,
-  type ProblemDetails,
-} from '../../sdk/api/index.ts';
-import { formatProblem, parseJson, stringifyJson } from '../../engine/language/index.ts';
-import { Connection } from '../connection.ts';
-import type { ConnectionFlags } from '../flags.ts';
-import { namesFile, readSubscription } from '../input.ts';
+import { fromProblemDetails, type EventDetail, type ProblemDetails } from '../../sdk/api/index.ts';
+import { parseJson, stringifyJson } from '../../engine/language/index.ts';
+import { Connection, MAX_DEPTH, queryOf } from '../connection.ts';
+import type { ConnectionFlags, RangeFlags } from '../flags.ts';
+import { namesFile, placedIn, readSubscription } from '../input.ts';
 import { EXIT, STOP_SIGNALS, UsageError, print, say } from '../output.ts';
+import { PastEvents } from '../past-events.ts';
 
-type Flags = ConnectionFlags & { when?: string; subscription?: string; pattern?: string; count?: number };
+type Flags = ConnectionFlags & RangeFlags & { when?: string; subscription?: string; pattern?: string; count?: number };
+type Batches = AsyncGenerator<string[]>;
 
-/** An event may be a match, which holds events in its turn. */
-const MAX_DEPTH = 1000;
 const PATTERN_SIGN = /[;&|[(<]/;
 
-interface Stream {
-  answer: IncomingMessage;
-  name: string;
-  toLine: (data: string) => string;
-}
-
-function eventLine(text: string): string {
-  const event = parseJson(text, MAX_DEPTH) as unknown as EventDetail;
-  const { id, topic, source, time, headers, data, unreadable, body, bodyEncoding } = event;
+function eventLine({ id, topic, source, time, headers, data, unreadable, body, bodyEncoding }: EventDetail): string {
   const content = unreadable === undefined ? { data } : { body, bodyEncoding };
   return stringifyJson({ id, topic, source, time, ...(Object.keys(headers).length > 0 && { headers }), ...content });
-}
-
-async function followPattern(broker: Connection, pattern: string): Promise<Stream> {
-  const { text, file } = await readSubscription(pattern);
-  try {
-    const answer = await broker.request('/api/watch', { type: 'text/plain; charset=utf-8', content: text });
-    return { answer, name: 'the pattern', toLine: String };
-  } catch (error) {
-    const problems = error instanceof TocsinError && error.extras.problems;
-    throw problems ? new InputError(problems.map((problem) => formatProblem(problem, file)).join('\n')) : error;
-  }
-}
-
-async function follow(what: string | undefined, flags: Flags): Promise<Stream & { broker: Connection }> {
-  const { subscription, when } = flags;
-  const pattern =
-    flags.pattern ?? (what !== undefined && (PATTERN_SIGN.test(what) || namesFile(what)) ? what : undefined);
-  if (what !== undefined && (subscription ?? flags.pattern) !== undefined) {
-    throw new UsageError('Give a topic, --subscription or --pattern, and only one of them.');
-  }
-  if (when !== undefined && (subscription ?? pattern) !== undefined) {
-    throw new UsageError('--when is for a topic. A pattern has its own conditions, as in A [when value > 90].');
-  }
-  const broker = new Connection(flags);
-  if (pattern !== undefined) return { broker, ...(await followPattern(broker, pattern)) };
-  if (subscription !== undefined) {
-    const answer = await broker.request(`/api/subscriptions/${encodeURIComponent(subscription)}/stream`);
-    return { broker, answer, name: `the subscription ${subscription}`, toLine: String };
-  }
-  const topic = what ?? '#';
-  const query = new URLSearchParams({ topic, ...(when !== undefined && { when }) });
-  return { broker, answer: await broker.request(`/api/stream?${query.toString()}`), name: topic, toLine: eventLine };
 }
 
 async function* messagesOf(answer: IncomingMessage): AsyncGenerator<EventSourceMessage[]> {
@@ -78,22 +31,79 @@ async function* messagesOf(answer: IncomingMessage): AsyncGenerator<EventSourceM
   }
 }
 
+async function* follow(broker: Connection, answer: IncomingMessage, name: string): Batches {
+  if (!answer.headers['content-type']?.startsWith('text/event-stream')) throw broker.stranger(answer);
+  say(`Following ${name} at ${broker.url}.`);
+  for await (const messages of messagesOf(answer)) {
+    const end = messages.find(({ event }) => event === 'end');
+    yield messages.filter((message) => message !== end).map(({ data }) => data);
+    if (end) throw fromProblemDetails(JSON.parse(end.data) as ProblemDetails);
+  }
+  throw broker.lost();
+}
+
+async function* patternLines(broker: Connection, pattern: string): Batches {
+  const { text, file } = await readSubscription(pattern);
+  const answer = await broker
+    .request('/api/watch', { type: 'text/plain; charset=utf-8', content: text })
+    .catch((error: unknown) => Promise.reject(placedIn(file, error)));
+  yield* follow(broker, answer, 'the pattern');
+}
+
+async function* subscriptionLines(broker: Connection, id: string): Batches {
+  const answer = await broker.request(`/api/subscriptions/${encodeURIComponent(id)}/stream`);
+  yield* follow(broker, answer, `the subscription ${id}`);
+}
+
+async function* topicLines(broker: Connection, topic: string, { when, from, to }: Flags): Batches {
+  const past = new PastEvents(broker);
+  async function* read(range: RangeFlags & { after?: number }): Batches {
+    for await (const events of past.read({ topic, when, ...range })) yield events.map(eventLine);
+  }
+  if (from !== undefined) yield* read({ from, to });
+  if (to !== undefined) return;
+  // Most of what came meanwhile is read before the stream opens, since the broker holds only so much for one that waits.
+  if (from !== undefined) yield* read({ after: past.newest });
+  const answer = await broker.request(`/api/stream${queryOf({ topic, when })}`);
+  try {
+    // The stream has all from now on. What came before it opened is in history, and the two overlap.
+    if (from !== undefined) yield* read({ after: past.newest });
+    for await (const items of follow(broker, answer, topic)) {
+      const events = items.map((item) => parseJson(item, MAX_DEPTH) as unknown as EventDetail);
+      yield events.filter(({ sequence }) => from === undefined || sequence > past.newest).map(eventLine);
+    }
+  } finally {
+    answer.destroy();
+  }
+}
+
+function linesOf(what: string | undefined, flags: Flags): Batches {
+  const { subscription, when, from, to } = flags;
+  const pattern =
+    flags.pattern ?? (what !== undefined && (PATTERN_SIGN.test(what) || namesFile(what)) ? what : undefined);
+  if (what !== undefined && (subscription ?? flags.pattern) !== undefined) {
+    throw new UsageError('Give a topic, --subscription or --pattern, and only one of them.');
+  }
+  if (when !== undefined && (subscription ?? pattern) !== undefined) {
+    throw new UsageError('--when is for a topic. A pattern has its own conditions, as in A [when value > 90].');
+  }
+  if (to !== undefined && from === undefined) throw new UsageError('--to needs --from.');
+  if (from !== undefined && pattern !== undefined)
+    throw new UsageError('--from is for a topic. For the past matches of a pattern, use tocsin backtest --from.');
+  if (from !== undefined && subscription !== undefined)
+    throw new UsageError(`--from is for a topic. Give that of the matches, such as matches/${subscription}.`);
+  const broker = new Connection(flags);
+  if (pattern !== undefined) return patternLines(broker, pattern);
+  return subscription === undefined ? topicLines(broker, what ?? '#', flags) : subscriptionLines(broker, subscription);
+}
+
 export async function run(what: string | undefined, flags: Flags): Promise<void> {
   // Ctrl-C is the usual way to end this.
   for (const signal of STOP_SIGNALS) process.on(signal, () => process.exit(EXIT.done));
-  const { broker, answer, name, toLine } = await follow(what, flags);
-  if (!answer.headers['content-type']?.startsWith('text/event-stream')) throw broker.stranger(answer);
-  say(`Following ${name} at ${broker.url}.`);
   let left = flags.count ?? Infinity;
-  for await (const messages of messagesOf(answer)) {
-    const end = messages.find(({ event }) => event === 'end');
-    const lines = messages
-      .filter((message) => message !== end)
-      .slice(0, left)
-      .map(({ data }) => toLine(data));
+  for await (const batch of linesOf(what, flags)) {
+    const lines = batch.slice(0, left);
     await print(lines);
     if (!(left -= lines.length)) return;
-    if (end) throw fromProblemDetails(JSON.parse(end.data) as ProblemDetails);
   }
-  throw new UnavailableError(`The connection to ${broker.url} is lost.`);
 }

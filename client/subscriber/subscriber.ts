@@ -36,6 +36,8 @@ export interface PutOptions {
   id?: string;
   /** The revision that the stored one must still have, or null if there must be none. If not, it is a `PreconditionError`. */
   ifRevision?: number | null;
+  /** Starts it from the past: a time, or how long ago, such as `24h`. Matches that it finds there are not sent. */
+  from?: string;
   signal?: AbortSignal;
 }
 
@@ -100,7 +102,7 @@ export class Subscriber {
   /** Checks and stores a subscription. Gives its id, and the position of its matches from before that. */
   async put(text: string, options: PutOptions): Promise<{ id: string; after: string }> {
     const { connection } = this.parts;
-    const { signal, ifRevision } = options;
+    const { signal, ifRevision, from } = options;
     const { id, root } = await this.read(text, options.id, signal);
     if (options.id === undefined && root.attributes.id === undefined)
       throw new InputError('A stored subscription needs an id. Write one in it, or give the option id.');
@@ -111,11 +113,13 @@ export class Subscriber {
         if (error instanceof ConnectionLostError) throw error;
         return { after: '' };
       });
-    await connection.request('stored-put', { subscription: id, text, ifRevision }, signal);
+    await connection.request('stored-put', { subscription: id, text, ifRevision, from }, signal);
     return { id, after };
   }
 
   async detect(text: string, options: SubscribeOptions): Promise<Feed<Match>> {
+    if (options.from !== undefined)
+      throw new InputError('Only the broker has the past to start from. Run this one there, or leave out from.');
     const subscription = await this.read(text, options.id, options.signal);
     const feed = new Feed<Match>(options);
     let local: LocalSubscription;

@@ -134,7 +134,7 @@ class EventMaker implements Question {
     const isBare = this.finder.lacks(data, OWN_NAMES);
     const topic = this.topicOf(record, isBare ? undefined : this.finder.get(data, 'topic'));
     if (topic === undefined) return undefined;
-    const given = isBare ? undefined : this.finder.get(data, 'id');
+    const given = own?.id ?? (isBare ? undefined : this.finder.get(data, 'id'));
     // A whole array may stand on one line.
     const { ordinal } = this;
     const id = isBlank(given) ? (ordinal > 1 ? `${this.idOf(line)}#${ordinal}` : this.idOf(line)) : textOf(given);

@@ -19,8 +19,14 @@ export interface FileRecord {
   zone?: string;
   /** The JSON that it was read from, while the records inside it may still need their lines. */
   text?: string;
-  /** What a typed record says of its event, apart from its data. */
-  own?: { topic: string; time: number | undefined; priority: number | undefined; headers: Record<string, Data> };
+  /** What a typed record, or a line of `tocsin tail`, says of its event, apart from its data. */
+  own?: {
+    id?: string;
+    topic: string;
+    time: number | undefined;
+    priority: number | undefined;
+    headers: Record<string, Data>;
+  };
 }
 
 /** Records go from step to step in batches: a promise for each one would cost more than reading it. */

@@ -8,6 +8,7 @@ import { guessParser, parserFor, readLog } from './log.ts';
 import { findLayout, readPlainLog, timedLines } from './plain-log.ts';
 import { holdsEvents, type Batches, type FileRecord, type ReadOptions, type Reading } from './record.ts';
 import { FIELDS, findSpacedHeader, findSpacedParts, readSpaced } from './spaced.ts';
+import { openTailLines } from './tail-lines.ts';
 import { openText } from './text.ts';
 
 const ZIP = 'PK\x03\x04';
@@ -67,6 +68,8 @@ export async function* readRecords(source: Source, options: ReadOptions & LogOpt
   const isTold = given ?? options.delimiter ?? options.headerLine;
   if (parse) yield* readLog(source, text.all, parse, reading);
   else if (format === 'xml') yield* (await import('./xml.ts')).readXmlRecords(text.all, reading);
+  else if (format === 'jsonl' && options.purpose === 'backtest')
+    yield* openTailLines(unwrap(readJsonLines(text.all, reading), reading));
   else if (format !== 'csv') yield* unwrap((format === 'json' ? readJson : readJsonLines)(text.all, reading), reading);
   else
     yield* isTold || !holdsEvents(reading) ? readCsv(text, reading) : readLogOrTable(text, reading, source === STDIN);

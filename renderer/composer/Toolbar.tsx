@@ -1,20 +1,28 @@
-import { BookOpen, Download, FilePlus2, History, Play, Redo2, Undo2, Upload } from 'lucide-react';
+import { BookOpen, Download, FilePlus2, History, Play, Redo2, Rewind, Undo2, Upload } from 'lucide-react';
 import { useEffect, useEffectEvent, useState, type ReactNode } from 'react';
-import { messageOf } from '../../sdk/api/index.ts';
+import { messageOf, type Output } from '../../sdk/api/index.ts';
 import { useCommands } from '../navigation/commands.ts';
+import { navigate } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { StateBadge } from '../detection/status.tsx';
 import { VersionsDialog } from '../detection/VersionsDialog.tsx';
 import { Badge, Button, IconButton } from '../ui/controls.tsx';
 import { Callout } from '../ui/states.tsx';
+import { toast } from '../ui/toast.ts';
 import { editSubscription, exportDraft, importDraft, named, saveDraft, startPattern } from '../draft/actions.ts';
 import { editTree, redo, undo, useDraft } from '../draft/draft.ts';
 import { setAttribute } from '../draft/edits.ts';
 import { pickFiles } from '../files/upload.ts';
+import { useSource } from '../draft/backtest-source.ts';
+import { WarmUpDialog, WarmUpHint } from './WarmUp.tsx';
 
 const MAX_LISTED = 500;
 
 const pickImport = (): void => pickFiles(([file]) => importDraft(file));
+
+function tellSaved({ id, state }: Output<'subscriptions.put'>): void {
+  toast({ kind: 'done', title: `Saved ${id}`, text: state === 'paused' ? 'It is switched off.' : undefined });
+}
 
 function Unsaved({ id, text }: { id: string; text: string }): ReactNode {
   const xml = usePoll('subscriptions.get', { id }, 5000).data?.xml;
@@ -27,6 +35,8 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
   const [saving, setSaving] = useState(false);
   const [refusal, setRefusal] = useState<{ text: string; message: string }>();
   const [showsVersions, setShowsVersions] = useState(false);
+  const [warms, setWarms] = useState(false);
+  const onFile = useSource(({ file }) => file !== undefined);
   const name = root.attributes.id ?? '';
   const current = subscriptions.find(({ id }) => id === stored && id === name);
 
@@ -34,6 +44,7 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
     setSaving(true);
     setRefusal(undefined);
     saveDraft(switchOn)
+      .then((saved) => saved && (switchOn ? navigate('detection', saved.id) : tellSaved(saved)))
       .catch((error: unknown) => setRefusal({ text, message: messageOf(error) }))
       .finally(() => setSaving(false));
   }
@@ -55,6 +66,7 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
   useCommands([
     { id: 'composer.save', title: 'Save the draft', shortcut: 'Ctrl+S', run: () => save(false) },
     { id: 'composer.run', title: 'Save and switch on', shortcut: 'Ctrl+Enter', run: () => save(true) },
+    { id: 'composer.warm', title: 'Save and start from the past…', run: () => setWarms(true) },
     { id: 'composer.undo', title: 'Undo', shortcut: 'Ctrl+Z', run: undo },
     { id: 'composer.redo', title: 'Redo', shortcut: 'Ctrl+Shift+Z', run: redo },
     { id: 'composer.recipes', title: 'Start from a recipe…', run: onRecipes },
@@ -106,10 +118,18 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
         <Button disabled={saving} onClick={() => save(false)}>
           Save
         </Button>
+        <IconButton
+          icon={Rewind}
+          label="Save and start from the past…"
+          disabled={saving}
+          onClick={() => setWarms(true)}
+        />
         <Button icon={Play} look="primary" disabled={saving} onClick={() => save(true)}>
           Save and switch on
         </Button>
       </div>
+      {stored !== name && !onFile && <WarmUpHint onOpen={() => setWarms(true)} />}
+      {warms && <WarmUpDialog isStored={current !== undefined} onClose={() => setWarms(false)} />}
       {showsVersions && <VersionsDialog id={name} onClose={() => setShowsVersions(false)} />}
       {refusal?.text === text && (
         <Callout>

@@ -12,13 +12,21 @@ const LONGEST_REST = 5000;
 /** Counts the changes made from this console. Every poll asks again at once after one. */
 const useChanges = create(() => 0);
 
-export function call<Name extends CallName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
-  return useConnection.getState().api!.call(name, input);
+export function call<Name extends CallName>(
+  name: Name,
+  input: Input<Name>,
+  signal?: AbortSignal,
+): Promise<Output<Name>> {
+  return useConnection.getState().api!.call(name, input, signal);
 }
 
 /** A call that changes something in the broker. */
-export function change<Name extends CallName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
-  return call(name, input).finally(() => useChanges.setState((count) => count + 1));
+export function change<Name extends CallName>(
+  name: Name,
+  input: Input<Name>,
+  signal?: AbortSignal,
+): Promise<Output<Name>> {
+  return call(name, input, signal).finally(() => useChanges.setState((count) => count + 1));
 }
 
 export type Step = (api: Api, signal: AbortSignal) => Promise<void>;

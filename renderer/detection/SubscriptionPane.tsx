@@ -50,7 +50,11 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
       <div className="bar">
         <h1 className="clip">{id}</h1>
         <StateBadge state={state} />
-        {durable && <Badge title="What waits survives a crash">durable</Badge>}
+        {!durable && (
+          <Badge tone="wait" title="What waits is lost at a restart">
+            not durable
+          </Badge>
+        )}
         <span className="grow muted small number clip">
           {plural(counters.matches, 'match', 'matches')} from {plural(counters.events, 'event')}
         </span>

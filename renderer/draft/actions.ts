@@ -1,12 +1,12 @@
 /** The ways into the composer, and between it and the broker's stored subscriptions. */
-import type { EventDetail } from '../../sdk/api/index.ts';
+import type { EventDetail, Output } from '../../sdk/api/index.ts';
 import { NAME_RULE, isName, isXml, printXml, readDocument, type Element } from '../../engine/language/index.ts';
 import { navigate } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
 import { saveOrAsk } from '../ui/conflict.ts';
 import { downloadText } from '../ui/download.ts';
-import { showFailure, toast } from '../ui/toast.ts';
+import { showFailure } from '../ui/toast.ts';
 import { tryOnFile, tryOnHistory, useSource } from './backtest-source.ts';
 import { markSaved, openDraft, useDraft } from './draft.ts';
 import { element, isPattern, setAttribute } from './edits.ts';
@@ -149,26 +149,29 @@ export async function mayReplace(id: string, text: string, own: boolean): Promis
   });
 }
 
-/** Rejects with the broker's refusal. A new subscription stays off unless it is to be switched on. */
-export async function saveDraft(switchOn: boolean): Promise<void> {
+/**
+ * Rejects with the broker's refusal, and gives nothing if the user thought better of it. A new subscription stays off unless
+ * it is to be switched on.
+ */
+export async function saveDraft(
+  switchOn: boolean,
+  past?: { from: string; signal: AbortSignal },
+): Promise<Output<'subscriptions.put'> | undefined> {
   const { text, root, stored, revision } = useDraft.getState();
   const id = root.attributes.id?.trim() ?? '';
   if (!isName(id)) throw new Error(`The subscription needs a name. ${NAME_RULE}`);
   const present = (await storedRevisions()).get(id);
   const own = stored === id ? revision : undefined;
-  if (present !== undefined && !(await mayReplace(id, text, own !== undefined))) return;
+  if (present !== undefined && !(await mayReplace(id, text, own !== undefined))) return undefined;
   const saved = await saveOrAsk({
     what: `the subscription ${id}`,
     opened: own ?? present ?? null,
     send(ifRevision) {
       const paused = switchOn ? false : ifRevision === null ? true : undefined;
-      return change('subscriptions.put', { id, text, paused, ifRevision });
+      return change('subscriptions.put', { id, text, paused, ifRevision, from: past?.from }, past?.signal);
     },
     reload: () => editSubscription(id),
   });
-  if (!saved) return;
-  markSaved(saved);
-  const { state } = saved;
-  if (switchOn) navigate('detection', id);
-  else toast({ kind: 'done', title: `Saved ${id}`, text: state === 'paused' ? 'It is switched off.' : undefined });
+  if (saved) markSaved(saved);
+  return saved;
 }

@@ -5,6 +5,7 @@ import type { FileChoices, FileEvents } from '../../broker/features/analysis/api
 import { messageOf } from '../../sdk/api/index.ts';
 import { call } from '../connection/calls.ts';
 import { upload } from '../files/upload.ts';
+import type { Range } from '../ui/range.ts';
 
 export interface DataFile {
   name: string;
@@ -18,11 +19,17 @@ export interface DataFile {
   error?: string;
 }
 
-export const useSource = create<{ file?: DataFile }>()(
+interface Source {
+  file?: DataFile;
+  /** Of history. Without one, its newest events. */
+  range?: Range;
+}
+
+export const useSource = create<Source>()(
   persist(() => ({}), {
     name: 'tocsin.source',
     storage: createJSONStorage(() => sessionStorage),
-    partialize: ({ file }: { file?: DataFile }) => ({ file: file?.read && file }),
+    partialize: ({ file, range }: Source) => ({ file: file?.read && file, range }),
   }),
 );
 

@@ -1,14 +1,16 @@
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { KeptTopic } from '../../broker/features/history/api.ts';
-import { plural } from '../../engine/language/index.ts';
+import { describeDuration, plural } from '../../engine/language/index.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
+import { hrefOf } from '../navigation/route.ts';
 import { saveOrAsk, stillThere } from '../ui/conflict.ts';
 import { Dialog } from '../ui/Dialog.tsx';
-import { Count, Listing } from '../ui/Listing.tsx';
+import { Card, Count, Listing } from '../ui/Listing.tsx';
 import { confirm } from '../ui/confirm.ts';
-import { Button, IconButton, TextField } from '../ui/controls.tsx';
-import { formatBytes } from '../ui/format.ts';
+import { Button, Facts, IconButton, TextField } from '../ui/controls.tsx';
+import { formatBytes, formatDateTime } from '../ui/format.ts';
+import { Callout } from '../ui/states.tsx';
 import { showFailure } from '../ui/toast.ts';
 
 const MIB = 2 ** 20;
@@ -37,7 +39,7 @@ function KeepDialog({ kept, onReload, onClose }: Props): ReactNode {
     if (saved) onClose();
   }
   return (
-    <Dialog title="Keep history on disk" action="Save" onSubmit={save} onCancel={onClose}>
+    <Dialog title="A rule for history" action="Save" onSubmit={save} onCancel={onClose}>
       <div className="form-grid">
         <TextField
           wide
@@ -48,17 +50,60 @@ function KeepDialog({ kept, onReload, onClose }: Props): ReactNode {
           value={topic}
           onText={setTopic}
         />
-        <TextField label="For at most" hint="Such as 12h or 30d." required value={maxAge} onText={setMaxAge} />
+        <TextField
+          label="For at most"
+          hint="Such as 12h or 30d. With 0s, none."
+          required
+          value={maxAge}
+          onText={setMaxAge}
+        />
         <TextField label="Up to, in MiB" type="number" min={0} step="any" required value={size} onText={setSize} />
       </div>
+      <p className="muted">Events that are already past these bounds are deleted.</p>
     </Dialog>
   );
 }
 
-async function remove({ topic, revision }: Kept, count: number): Promise<void> {
-  const text = `The ${plural(count, 'event')} on disk will be deleted. This cannot be undone.`;
-  if (await confirm({ title: `Stop keeping ${topic}?`, text, action: 'Delete' }))
+async function remove({ topic, revision }: Kept): Promise<void> {
+  const text = 'Its topics are then kept as the others are. Events past those bounds are deleted.';
+  if (await confirm({ title: `Remove the rule for ${topic}?`, text, action: 'Remove' }))
     await change('history.delete', { topic, ifRevision: revision });
+}
+
+function Usage(): ReactNode {
+  const { data, error } = usePoll('history.usage', {}, 3000);
+  return (
+    <Card
+      title="History"
+      note="Every event is kept on disk. These figures are of the topics that have no rule."
+      actions={<a href={hrefOf('settings', 'limits')}>Change the limits</a>}
+    >
+      {!!data?.skipped && (
+        <Callout tone="wait">
+          {plural(data.skipped, 'event')} could not be kept since the start, because the disk was too slow or full.
+        </Callout>
+      )}
+      <div className="padded">
+        {data ? (
+          <Facts
+            facts={[
+              ['Kept for', data.maxAge ? describeDuration(data.maxAge) : 'No time at all'],
+              [
+                'Size',
+                `${formatBytes(data.bytes)} of ${formatBytes(data.maxBytes)}, at which the busiest topics give way`,
+              ],
+              ['Events', data.count.toLocaleString('en')],
+              ['Oldest', data.oldest && formatDateTime(data.oldest)],
+            ]}
+          />
+        ) : (
+          <p className="muted" role={error ? 'alert' : undefined}>
+            {error ?? 'Loading…'}
+          </p>
+        )}
+      </div>
+    </Card>
+  );
 }
 
 export function KeptHistory(): ReactNode {
@@ -66,9 +111,10 @@ export function KeptHistory(): ReactNode {
   const [editing, setEditing] = useState<Kept>();
   return (
     <>
+      <Usage />
       <Listing
-        title="Topics kept on disk"
-        note="The event list and charts reach back through these, even after a restart."
+        title="Rules"
+        note="A rule keeps some topics for longer, for less time, or not at all."
         className="tall"
         actions={
           <Button
@@ -76,17 +122,17 @@ export function KeptHistory(): ReactNode {
             icon={Plus}
             onClick={() => setEditing({ topic: '', maxAge: '7d', maxBytes: 1024 * MIB })}
           >
-            Keep a topic…
+            Add a rule…
           </Button>
         }
         items={rules}
         error={error}
-        none="None is kept. History holds only the newest events, in memory."
+        none="There is none, so all topics are kept alike."
         columns={[['Topic'], ['For at most', 130], ['Up to', 130], ['Events', 130], ['Size', 130], ['', 84]]}
         row={({ count = 0, bytes = 0, ...kept }) => (
           <tr key={kept.topic}>
             <td className="mono">{kept.topic}</td>
-            <td>{kept.maxAge}</td>
+            <td>{parseFloat(kept.maxAge) ? kept.maxAge : 'not kept'}</td>
             <td>{formatBytes(kept.maxBytes)}</td>
             <Count value={count} />
             <td className="number">{formatBytes(bytes)}</td>
@@ -94,8 +140,8 @@ export function KeptHistory(): ReactNode {
               <IconButton icon={Pencil} label={`Edit ${kept.topic}`} onClick={() => setEditing(kept)} />
               <IconButton
                 icon={Trash2}
-                label={`Stop keeping ${kept.topic}`}
-                onClick={() => void remove(kept, count).catch(showFailure('Cannot delete it'))}
+                label={`Remove the rule for ${kept.topic}`}
+                onClick={() => void remove(kept).catch(showFailure('Cannot remove it'))}
               />
             </td>
           </tr>

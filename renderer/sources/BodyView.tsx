@@ -10,7 +10,8 @@ import { mapped, useSliced } from '../ui/slices.ts';
 import { Callout, Loading, Pending } from '../ui/states.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
 import { firstDifference, hexDump, indentXml } from './body-text.ts';
-import { bytesOf, isWhole } from './whole-events.ts';
+import { isWhole } from '../../sdk/api/index.ts';
+import { bytesOf } from './whole-events.ts';
 
 const FORMS = { json: 'JSON', xml: 'XML', text: 'Text', hex: 'Hex', diff: 'Diff' };
 type Form = keyof typeof FORMS;
@@ -83,7 +84,8 @@ function WithPrevious({ event }: { event: EventDetail }): ReactNode {
   const input = { topic: event.topic, before: event.sequence, limit: 1, bodies: 65_536 };
   const { data, error } = usePoll('events.list', input, Infinity);
   if (!data) return <Pending what="the previous event" error={error} />;
-  if (!data.events[0]) return <p className="code muted">History has no earlier event on this topic.</p>;
+  const none = data.more ? data.notes.join(' ') : 'History has no earlier event on this topic.';
+  if (!data.events[0]) return <p className="code muted">{none}</p>;
   return <Comparison event={event} other={data.events[0]} />;
 }
 

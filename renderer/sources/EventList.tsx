@@ -1,8 +1,9 @@
-import { memo, useEffect, useId, useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
+import { memo, useEffect, useId, useLayoutEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import type { ListedEvent } from '../../sdk/api/index.ts';
+import { brokerNow } from '../connection/connection.ts';
 import { SimulatedBadge } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
-import { formatTime } from '../ui/format.ts';
+import { formatDay, formatShare, formatTime } from '../ui/format.ts';
 import { useHold } from '../ui/hold.ts';
 import { useGradually } from '../ui/slices.ts';
 import { useRows } from '../ui/use-rows.ts';
@@ -18,11 +19,18 @@ const STEPS: Record<string, number> = {
   End: Infinity,
 };
 
-const Cells = memo(function Cells({ event, oneTopic }: { event: ListedEvent; oneTopic: boolean }): ReactNode {
+interface CellsProps {
+  event: ListedEvent;
+  oneTopic: boolean;
+  dated: boolean;
+}
+
+const Cells = memo(function Cells({ event, oneTopic, dated }: CellsProps): ReactNode {
   const label = event.simulated && <SimulatedBadge topic={event.topic} />;
   return (
     <>
       <span role="gridcell" className="muted number small">
+        {dated && `${formatDay(event.time)}, `}
         {formatTime(event.time)}
       </span>
       {!oneTopic && (
@@ -37,18 +45,33 @@ const Cells = memo(function Cells({ event, oneTopic }: { event: ListedEvent; one
   );
 });
 
-function GapCell({ gap, onFetch }: { gap: Gap; onFetch: (gap: Gap) => void }): ReactNode {
-  useEffect(() => (gap.lost ? undefined : onFetch(gap)), [gap, onFetch]);
-  const lost = gap.after ? 'Any events between these had left history.' : 'History reaches no further back.';
+interface GapProps extends Pick<Props, 'newest' | 'onFetch'> {
+  gap: Gap;
+  isStopped: boolean;
+  onStop: (isStopped: boolean) => void;
+}
+
+/** While it is in sight, the search goes on. */
+function GapCell({ gap, newest, isStopped, onFetch, onStop }: GapProps): ReactNode {
+  useEffect(() => (gap.lost || isStopped ? undefined : onFetch(gap)), [gap, isStopped, onFetch]);
+  const lost = gap.after ? 'Some events between these are no longer kept.' : 'History reaches no further back.';
+  const done = `about ${formatShare((newest - gap.before) / (newest - gap.after))}`;
   return (
     <span role="gridcell" className="gap">
-      {gap.lost ? `${lost} A topic that is kept on disk loses none.` : 'Reading earlier events…'}
+      {gap.lost ? lost : isStopped ? `The search was stopped at ${done}.` : `Searching earlier events, ${done}…`}{' '}
+      {!gap.lost && (
+        <button type="button" className="link" onClick={() => onStop(!isStopped)}>
+          {isStopped ? 'Go on' : 'Stop'}
+        </button>
+      )}
     </span>
   );
 }
 
 interface Props {
   items: Item[];
+  /** The highest sequence number that has been asked about. */
+  newest: number;
   /** All are on the topic that the heading names, so it needs no column. */
   oneTopic: boolean;
   /** The last one is the one in the pane. */
@@ -60,7 +83,9 @@ interface Props {
   onScrolled: (scrolled: boolean) => void;
 }
 
-export function EventList({ items, oneTopic, selected, onSelect, onFetch, onHold, onScrolled }: Props): ReactNode {
+export function EventList(props: Props): ReactNode {
+  const { items, newest, oneTopic, selected, onSelect, onFetch, onHold, onScrolled } = props;
+  const [isStopped, onStop] = useState(false);
   const id = useId();
   const frame = useRef<HTMLDivElement>(null);
   const hold = useHold(onHold);
@@ -101,12 +126,17 @@ export function EventList({ items, oneTopic, selected, onSelect, onFetch, onHold
 
   const wanted = list.getVirtualItems();
   const rows = wanted.slice(0, useGradually([...wanted.keys()]));
+  const today = new Date(brokerNow()).toDateString();
+  const dated = rows
+    .map(({ index }) => items[index]!)
+    .some((it) => isEvent(it) && new Date(it.time).toDateString() !== today);
   const inSight = current && rows.some(({ index }) => placeOf(items[index]!) === current.sequence);
   return (
     <div
       ref={frame}
       className="scroll events"
       data-one-topic={oneTopic || undefined}
+      data-dated={dated || undefined}
       role="grid"
       aria-label="Event list"
       aria-multiselectable
@@ -137,7 +167,11 @@ export function EventList({ items, oneTopic, selected, onSelect, onFetch, onHold
               aria-selected={chosen.has(place)}
               onClick={(click) => isEvent(item) && pick(item, click)}
             >
-              {isGap(item) ? <GapCell gap={item} onFetch={onFetch} /> : <Cells event={item} oneTopic={oneTopic} />}
+              {isGap(item) ? (
+                <GapCell gap={item} {...{ newest, isStopped, onFetch, onStop }} />
+              ) : (
+                <Cells event={item} {...{ oneTopic, dated }} />
+              )}
             </div>
           );
         })}

@@ -5,16 +5,17 @@ import { parseCondition, plural, topicFault } from '../../engine/language/index.
 import { useCommands } from '../navigation/commands.ts';
 import { hrefOf } from '../navigation/route.ts';
 import { startPattern, startPatternLike } from '../draft/actions.ts';
-import { useRole } from '../connection/connection.ts';
+import { brokerNow, useRole } from '../connection/connection.ts';
 import { Badge, Button, IconButton, SearchBox } from '../ui/controls.tsx';
-import { formatCount } from '../ui/format.ts';
+import { formatCount, withLocalTimes } from '../ui/format.ts';
+import { RangeChoice } from '../ui/RangeChoice.tsx';
 import { Callout, Empty, Pending } from '../ui/states.tsx';
 import { showFailure } from '../ui/toast.ts';
 import { useChoices, type EventChoice } from './choices.ts';
 import { EventList } from './EventList.tsx';
 import { EventPane } from './EventPane.tsx';
 import { ExportDialog } from './ExportDialog.tsx';
-import { isEvent } from './feed.ts';
+import { isEvent, isGap } from './feed.ts';
 import { openPublishing } from './PublishDialog.tsx';
 import { TopicFacts } from './TopicFacts.tsx';
 import { MAX_ITEMS } from './use-feed.ts';
@@ -37,16 +38,34 @@ function onTyped(typed: string): void {
 }
 
 export function Events({ choice }: { choice: EventChoice }): ReactNode {
-  const { topic, source, when } = choice;
+  const { topic, source, when, from, to } = choice;
   const typed = useChoices((choices) => choices.typed);
   const isAnalyst = useRole('analyst');
-  const { items, error, fetchGap, reasons, waiting, setReasons, showWaiting } = useStillList(choice);
+  const {
+    items,
+    newest,
+    notes = [],
+    error,
+    fetchGap,
+    reasons,
+    waiting,
+    setReasons,
+    showWaiting,
+  } = useStillList(choice);
   const [selected, setSelected] = useState<ListedEvent[]>([]);
   const [exporting, setExporting] = useState(false);
   const [onHold] = useState(() => (held: boolean) => setReasons({ held }));
   const { paused = false } = reasons;
   const fault = faultOf(typed) ?? error;
   const shown = selected.at(-1) ?? items?.find(isEvent);
+
+  // Those of another range would hold the list still, and the pane would show an event that is not in it.
+  const [range, setRange] = useState(`${from} ${to}`);
+  if (range !== `${from} ${to}`) {
+    setRange(`${from} ${to}`);
+    setSelected([]);
+    setReasons({ paused: false, selected: false, scrolled: false });
+  }
 
   function select(events: ListedEvent[]): void {
     setSelected(events);
@@ -76,9 +95,13 @@ export function Events({ choice }: { choice: EventChoice }): ReactNode {
       <section className="pane grow" aria-label="Events">
         <div className="bar">
           <h1 className="clip">{topic === '#' ? (source ?? 'All topics') : topic}</h1>
-          <Badge tone={stopped || reasons.held ? 'wait' : 'good'}>
-            {stopped ? 'paused' : reasons.held ? 'held under the pointer' : 'live'}
-          </Badge>
+          {to ? (
+            <Badge>past</Badge>
+          ) : (
+            <Badge tone={stopped || reasons.held ? 'wait' : 'good'}>
+              {stopped ? 'paused' : reasons.held ? 'held under the pointer' : 'live'}
+            </Badge>
+          )}
           <span className="grow" />
           {topic !== '#' && isAnalyst && (
             <Button icon={Workflow} title="Make a pattern from this topic" onClick={() => startPattern(topic, when)}>
@@ -94,17 +117,21 @@ export function Events({ choice }: { choice: EventChoice }): ReactNode {
           <SearchBox
             icon={ListFilter}
             label="Filter by a condition"
-            placeholder="Filter by a condition, such as value > 90"
+            placeholder="A condition, such as value > 90"
             aria-invalid={fault !== undefined}
             value={typed}
             onText={onTyped}
           />
-          <Button icon={stopped ? Play : Pause} onClick={togglePause}>
-            {stopped ? 'Resume' : 'Pause'}
-          </Button>
+          <RangeChoice range={choice} usual="Any time" now={brokerNow} onChoose={useChoices.setState} />
+          {!to && (
+            <Button icon={stopped ? Play : Pause} onClick={togglePause}>
+              {stopped ? 'Resume' : 'Pause'}
+            </Button>
+          )}
           <IconButton icon={Download} label="Export…" onClick={() => setExporting(true)} />
         </div>
         {fault && <Callout>{fault}</Callout>}
+        {notes.length > 0 && <Callout tone="wait">{withLocalTimes(notes.join(' '))}</Callout>}
         <div className="event-frame">
           {waiting > 0 && stopped && (
             <Button look="primary" icon={ArrowUp} onClick={showWaiting}>
@@ -114,14 +141,19 @@ export function Events({ choice }: { choice: EventChoice }): ReactNode {
           )}
           {!items ? (
             !error && <Pending what="the events" />
-          ) : items.some(isEvent) ? (
+          ) : items.some((item) => !isGap(item) || !item.lost) ? (
             <EventList
-              {...{ items, selected, onHold }}
+              key={range}
+              {...{ items, newest, selected, onHold }}
               oneTopic={!topicFault(topic)}
               onSelect={select}
               onFetch={fetchGap}
               onScrolled={(scrolled) => setReasons({ scrolled })}
             />
+          ) : from ? (
+            <Empty icon={Inbox} title={`No event in this range${when ? ' meets this condition' : ''}`}>
+              <p>A range goes by the times that events carry, which may be long before they came.</p>
+            </Empty>
           ) : (
             <Empty icon={Inbox} title={when ? 'No event in history meets this condition' : 'No events here yet'}>
               <p>

@@ -1,28 +1,39 @@
 import { X } from 'lucide-react';
-import { useCallback, useMemo, useRef, useState, type ReactNode } from 'react';
+import { useMemo, useState, type ReactNode } from 'react';
 import type { AlignedData } from 'uplot';
-import type { FieldInfo, Output } from '../../sdk/api/index.ts';
-import { failureOf, useRepeat, type Step } from '../connection/calls.ts';
+import type { FieldInfo } from '../../sdk/api/index.ts';
+import { describeDuration, plural } from '../../engine/language/index.ts';
 import { Chart, LINE_COLOURS } from '../ui/Chart.tsx';
 import { IconButton } from '../ui/controls.tsx';
-import { Pending } from '../ui/states.tsx';
-import type { EventChoice } from './choices.ts';
-
-const MAX_POINTS = 3000;
-/** Past this many a second, the chart shows a sample. */
-const MOST_PER_POLL = 300;
-
-type Point = Output<'events.series'>['points'][number];
+import { formatShare, withLocalTimes } from '../ui/format.ts';
+import { isoOf } from '../ui/range.ts';
+import { Loading, Pending } from '../ui/states.tsx';
+import type { Point } from './buckets.ts';
+import { useChoices, type EventChoice } from './choices.ts';
+import { useSeries } from './use-series.ts';
 
 /** With more lines than colours, those that have the most points are drawn. */
-function linesOf(points: Point[]): { names: string[]; data: AlignedData; all: number } {
+function linesOf(points: Point[], width: number | undefined): { names: string[]; data: AlignedData; all: number } {
   const counts = new Map<string, number>();
-  for (const { line } of points) counts.set(line, (counts.get(line) ?? 0) + 1);
+  for (const { line, count = 1 } of points) counts.set(line, (counts.get(line) ?? 0) + count);
   const busiest = [...counts].sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1)).slice(0, LINE_COLOURS.length);
   const names = busiest.map(([name]) => name).sort();
   const drawn = points.filter(({ line }) => names.includes(line)).sort((a, b) => a.time - b.time);
-  const values = names.map((name) => drawn.map(({ line, value }) => (line === name ? value : null)));
-  return { names, data: [drawn.map(({ time }) => time), ...values], all: counts.size };
+  // Buckets of one time share a place, so that the legend can give all their values at once.
+  const places: Point[][] = [];
+  for (const point of drawn) {
+    if (width && places.at(-1)?.[0]!.time === point.time) places.at(-1)!.push(point);
+    else places.push([point]);
+  }
+  const values = (width ? (['value', 'min', 'max'] as const) : (['value'] as const)).flatMap((part) =>
+    names.map((name) => places.map((place) => place.find(({ line }) => line === name)?.[part] ?? null)),
+  );
+  return { names, data: [places.map(([first]) => first!.time), ...values], all: counts.size };
+}
+
+/** To whole seconds, as the dialog for exact times has them. */
+function narrow(from: number, to: number): void {
+  useChoices.setState({ from: isoOf(Math.floor(from / 1000) * 1000), to: isoOf(Math.floor(to / 1000 + 1) * 1000) });
 }
 
 interface Props {
@@ -32,38 +43,28 @@ interface Props {
   onClose: () => void;
 }
 
-export function FieldChart({ choice: { topic, source, when }, field, fields, onClose }: Props): ReactNode {
-  const texts = fields.filter(({ type }) => type === 'text').map(({ name }) => name);
+export function FieldChart({ choice, field, fields, onClose }: Props): ReactNode {
+  // A time would give each value a line of its own.
+  const texts = fields
+    .filter(({ type, sample }) => type === 'text' && !/^\d{4}-\d\d-\d\d/.test(sample as string))
+    .map(({ name }) => name);
   // A reading with one text field beside it is nearly always of the thing that the field names.
-  const [by, setBy] = useState(texts.length === 1 && !/[#+]/.test(topic) ? texts[0]! : '$topic');
-  const [{ points, error }, setSeries] = useState<{ points?: Point[]; error?: string }>({});
-  const cursor = useRef<{ asked: string; after: number }>(null);
-  const step = useCallback<Step>(
-    async (api, signal) => {
-      const asked = JSON.stringify([when, by]);
-      const after = cursor.current?.asked === asked ? cursor.current.after : undefined;
-      try {
-        const limit = after === undefined ? MAX_POINTS : MOST_PER_POLL;
-        const answer = await api.call('events.series', { topic, source, when, value: field, by, after, limit }, signal);
-        cursor.current = { asked, after: answer.newest };
-        if (after === undefined) setSeries(answer);
-        else if (answer.points.length)
-          setSeries((old) => ({ points: [...(old.points ?? []), ...answer.points].slice(-MAX_POINTS) }));
-      } catch (thrown) {
-        const error = failureOf(thrown, signal);
-        if (error) setSeries({ error });
-      }
-    },
-    [topic, source, when, field, by],
-  );
-  useRepeat(step, 1000);
-  const lines = useMemo(() => points && linesOf(points), [points]);
+  const [by, setBy] = useState(texts.length === 1 && !/[#+]/.test(choice.topic) ? texts[0]! : '$topic');
+  const { points, span, width, progress, notes = [], error } = useSeries(choice, field, by);
+  const lines = useMemo(() => points && linesOf(points, width), [points, width]);
+  const what = width ? `mean and range per ${describeDuration(width)}` : `last ${plural(points?.length ?? 0, 'value')}`;
+  // The list says that of the same range.
+  const own = notes.filter((note) => !note.startsWith('Events are kept'));
+  const facts = [
+    progress === undefined ? points?.length && what : `reading, ${formatShare(progress)}…`,
+    lines && lines.all > lines.names.length && `the busiest ${lines.names.length} of ${lines.all} lines`,
+  ].filter(Boolean);
   return (
     <section className="field-chart" aria-label={`Chart of ${field}`}>
       <div className="row">
         <strong className="clip">{field}</strong>
-        <span className="muted small grow clip">
-          {lines && lines.all > lines.names.length && `the busiest ${lines.names.length} of ${lines.all} lines`}
+        <span className="muted small grow clip" title={facts.join(' · ')}>
+          {facts.join(' · ')}
         </span>
         <select aria-label="One line for each" value={by} onChange={({ target }) => setBy(target.value)}>
           <option value="$topic">A line for each topic</option>
@@ -80,10 +81,13 @@ export function FieldChart({ choice: { topic, source, when }, field, fields, onC
       {!lines ? (
         <Pending what="the values" error={error} />
       ) : lines.names.length ? (
-        <Chart label={`The last ${points!.length} values of ${field}`} names={lines.names} data={lines.data} />
+        <Chart label={`The ${what} of ${field}`} {...lines} span={span} banded={!!width} onNarrow={narrow} />
+      ) : progress === undefined ? (
+        <p className="empty">No event {span ? 'in this range' : 'that was read'} has a number there.</p>
       ) : (
-        <p className="empty">No event in history has a number there.</p>
+        <Loading what="Reading the range" />
       )}
+      {own.length > 0 && <p className="note muted small">{withLocalTimes(own.join(' '))}</p>}
     </section>
   );
 }

@@ -21,7 +21,6 @@ interface Props {
 export function FieldsDialog({ topic, summary, onChart, onClose }: Props): ReactNode {
   const [isAnalyst, isAdmin] = [useRole('analyst'), useRole('admin')];
   const own = usePoll('types.list', {}, Infinity).data?.find((type) => type.topic === topic);
-  const isKept = usePoll('history.list', {}, Infinity).data?.some((kept) => kept.topic === topic);
   const [edited, setEdited] = useState<{ fields: DeclaredField[]; opened: string | null }>();
   const opened = edited ? edited.opened : (own?.revision ?? null);
   const declared = edited?.fields ?? own?.fields ?? summary.declared;
@@ -47,23 +46,13 @@ export function FieldsDialog({ topic, summary, onChart, onClose }: Props): React
   }
 
   async function forget(): Promise<void> {
-    const text = 'It leaves the tree until its next event, and its events leave the history in memory.';
+    const text =
+      'It leaves the tree until its next event, and its events are deleted from history. This cannot be undone.';
     if (await confirm({ title: `Forget ${topic}?`, text, action: 'Forget' })) await change('topics.forget', { topic });
   }
 
   const extra = isAdmin && (
-    <>
-      <Button
-        disabled={isKept}
-        title="For 7 days or 1 GiB. Settings has the bounds."
-        onClick={() =>
-          void change('history.put', { topic, ifRevision: null }).catch(showFailure('Cannot keep its history'))
-        }
-      >
-        {isKept ? 'Its history is kept on disk' : 'Keep its history on disk'}
-      </Button>
-      <Button onClick={() => void forget().catch(showFailure(`Cannot forget ${topic}`))}>Forget…</Button>
-    </>
+    <Button onClick={() => void forget().catch(showFailure(`Cannot forget ${topic}`))}>Forget…</Button>
   );
   return (
     <Dialog

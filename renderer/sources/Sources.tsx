@@ -5,11 +5,11 @@ import { Events } from './Events.tsx';
 import { TopicTree } from './TopicTree.tsx';
 
 export function Sources(): ReactNode {
-  const { topic, source, when } = useChoices();
+  const { topic, source, when, from, to } = useChoices();
   return (
     <>
       <TopicTree />
-      <Events key={JSON.stringify([topic, source])} choice={{ topic, source, when }} />
+      <Events key={JSON.stringify([topic, source])} choice={{ topic, source, when, from, to }} />
     </>
   );
 }

@@ -28,7 +28,7 @@ export function TopicFacts({ choice }: { choice: EventChoice }): ReactNode {
             ? 'Loading…'
             : summary.count
               ? `${formatRate(summary.rate)} · ${plural(summary.count, 'event')} · last ${formatAgo(summary.lastSeen, brokerNow())} · from ${from}`
-              : 'Nothing has been published here since the broker started.'}
+              : 'Nothing has been published here.'}
         </p>
         <div className="row">
           <div className="chips grow">

@@ -1,8 +1,9 @@
 import { create } from 'zustand';
 import { navigate } from '../navigation/route.ts';
+import type { Range } from '../ui/range.ts';
 
 /** Which events a list, a chart or an export is of. */
-export interface EventChoice {
+export interface EventChoice extends Range {
   topic: string;
   source?: string;
   when?: string;
@@ -38,6 +39,7 @@ export function showTopic(topic: string, charted?: string): void {
   const above = levels.map((_level, depth) => [levels.slice(0, depth).join('/'), true] as const).slice(1);
   useChoices.setState(({ toggled }) => ({
     ...{ topic, charted, source: undefined, typed: '', when: undefined, bySource: false },
+    ...{ from: undefined, to: undefined },
     toggled: new Map([...toggled, ...above]),
   }));
   navigate('sources');

@@ -1,8 +1,13 @@
 import { expect, test } from 'vitest';
-import { inSlices } from '../ui/slices.ts';
-import { jsonLineOf, tableOf } from './export-formats.ts';
+import { ExportFile } from './export-formats.ts';
 
 const event = (data, rest = {}) => ({ time: 'T', topic: 'a', source: 's', id: 'e1', headers: {}, data, ...rest });
+
+function fileOf(events) {
+  const file = new ExportFile();
+  for (const each of events) file.add(each);
+  return file;
+}
 
 test('a table has a column for each field of any event, and loses none to a name that is taken', async () => {
   const events = [
@@ -11,18 +16,18 @@ test('a table has a column for each field of any event, and loses none to a name
     event({ at: { x: 2 }, 'at.x': 3 }),
     event(null, { unreadable: 'No', body: 'AAE=', bodyEncoding: 'base64' }),
   ];
-  const [none, own] = [undefined, ['T', 'a', 's', 'e1']];
-  expect(await inSlices(tableOf(events))).toEqual([
-    ['time', 'topic', 'source', 'id', 'unit', 'data.topic', 'at.x', 'tags', 'value', 'base64', 'other fields'],
-    [...own, 'C', 'other', 1, '["p"]', none, none, null],
-    [...own, none, none, none, none, 9007199254740993n, none, null],
-    [...own, none, none, 2, none, none, none, '{"at.x":3}'],
-    [...own, none, none, none, none, none, 'AAE=', null],
+  expect((await new Blob(await fileOf(events).csv()).text()).split('\r\n')).toEqual([
+    'time,topic,source,id,unit,data.topic,at.x,tags,value,base64,other fields',
+    'T,a,s,e1,C,other,1,"[""p""]",,,',
+    'T,a,s,e1,,,,,9007199254740993,,',
+    'T,a,s,e1,,,2,,,,"{""at.x"":3}"',
+    'T,a,s,e1,,,,,,AAE=,',
+    '',
   ]);
 });
 
 test('a JSON line keeps nesting and every digit', async () => {
-  expect(jsonLineOf(event({ order: { n: 9007199254740993n } }))).toBe(
+  expect(await new Blob(fileOf([event({ order: { n: 9007199254740993n } })]).jsonLines()).text()).toBe(
     '{"time":"T","topic":"a","source":"s","id":"e1","order":{"n":9007199254740993}}\n',
   );
 });

@@ -1,7 +1,7 @@
 /** The event list's contents, newest first. What has not been fetched yet stands in it as a gap, so nothing is missing unseen. */
-import type { ListedEvent, Output } from '../../sdk/api/index.ts';
+import { lacksIn, type ListedEvent, type Output } from '../../sdk/api/index.ts';
 
-/** The events between two sequence numbers. They are `lost` if history had let them go by the time they were asked for. */
+/** The events between two sequence numbers. They are `lost` if history lacked some when they were asked for. */
 export interface Gap {
   after: number;
   before: number;
@@ -18,11 +18,13 @@ export const isEvent = (item: Item): item is ListedEvent => !isGap(item);
 export const placeOf = (item: Item): number => (isGap(item) ? item.before - 0.5 : item.sequence);
 
 /** What the answer to a question about a gap puts in its place. */
-export function itemsOf({ events, more, forgotten }: Page, { after, before }: Gap): Item[] {
+export function itemsOf(page: Page, { after, before }: Gap): Item[] {
+  const { events, next, forgotten } = page;
+  // A search that ran out of time has read further back than its oldest event, if it found any.
+  if (next !== undefined) return [...events.toReversed(), { after, before: next }];
   const rest = { after, before: events[0]?.sequence ?? before };
-  if (more) return [...events.toReversed(), rest];
-  // Where the oldest that came is itself past what memory has forgotten, it came from disk, and so would the rest have.
-  const lost = after < forgotten && !(events.length && rest.before <= forgotten) && after < rest.before - 1;
+  // `forgotten` takes no account of the range of time, as the notes do.
+  const lost = after < forgotten && after < rest.before - 1 && lacksIn(page).length > 0;
   return [...events.toReversed(), ...(lost ? [{ ...rest, lost }] : [])];
 }
 

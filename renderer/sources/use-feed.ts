@@ -1,5 +1,5 @@
 import { useCallback, useRef, useState } from 'react';
-import { messageOf } from '../../sdk/api/index.ts';
+import { lacksIn, messageOf, type Output } from '../../sdk/api/index.ts';
 import { call, failureOf, useRepeat, type Step } from '../connection/calls.ts';
 import { showInTurn } from '../ui/slices.ts';
 import type { EventChoice } from './choices.ts';
@@ -11,6 +11,9 @@ const [GLANCE, PAGE, MOST] = [100, 300, 1000];
 export const MAX_ITEMS = 10_000;
 /** Bodies up to this size come with the list, and so can be read after history has let them go. */
 const BODIES = 2048;
+/** What a search has not read by then stands as a gap, so that the list shows soon however large history is. */
+const SECONDS = 0.3;
+const MAX_NOTES = 3;
 
 interface Fetched {
   /** Undefined until the first answer. */
@@ -18,17 +21,23 @@ interface Fetched {
   /** The highest sequence number that has been asked about. */
   newest: number;
   error?: string;
-  /** The condition that they were fetched with. */
-  when?: string;
+  /** What history lacks in the part that has been read. */
+  notes?: string[];
+  /** The condition and the range that they were fetched with. */
+  asked: string;
 }
 
 export interface Feed extends Fetched {
   fetchGap: (gap: Gap) => void;
 }
 
+const notesWith = (page: Output<'events.list'>, { notes = [] }: Fetched): string[] =>
+  [...new Set([...notes, ...lacksIn(page)])].slice(-MAX_NOTES);
+
 /** The events that fit a choice. Another topic or source needs a new `key`. While `stillSince`, all that comes is collected. */
-export function useFeed({ topic, source, when }: EventChoice, stillSince: number | undefined): Feed {
-  const [fetched, setFetched] = useState<Fetched>({ newest: 0, when });
+export function useFeed({ topic, source, when, from, to }: EventChoice, stillSince: number | undefined): Feed {
+  const asked = JSON.stringify([when, from, to]);
+  const [fetched, setFetched] = useState<Fetched>({ newest: 0, asked });
   const latest = useRef(fetched);
   const fetching = useRef(new WeakSet<Gap>());
   const update = useCallback((change: Partial<Fetched>) => {
@@ -42,25 +51,28 @@ export function useFeed({ topic, source, when }: EventChoice, stillSince: number
       fetching.current.add(gap);
       try {
         const { after, before } = gap;
-        const page = await call('events.list', { topic, source, when, after, before, limit, bodies: BODIES });
-        if (latest.current.items) update({ items: fill(latest.current.items, gap, page) });
+        const input = { topic, source, when, from, to, after, before, limit, bodies: BODIES, seconds: SECONDS };
+        const page = await call('events.list', input);
+        const { items } = latest.current;
+        if (items?.includes(gap)) update({ items: fill(items, gap, page), notes: notesWith(page, latest.current) });
       } finally {
         fetching.current.delete(gap);
       }
     },
-    [topic, source, when, update],
+    [topic, source, when, from, to, update],
   );
 
   const step = useCallback<Step>(
     async (api, signal) => {
-      if (latest.current.when !== when) latest.current = { newest: 0, when };
+      if (latest.current.asked !== asked) latest.current = { newest: 0, asked };
       // A broker that was restarted may have skipped numbers, but never reuses one, so the list goes on across it.
       const { newest: after, items: before = [] } = latest.current;
       const still = stillSince !== undefined && after > 0;
       const collected = (items: Item[]): Item[] => items.filter((item) => placeOf(item) > stillSince!);
       if (still && collected(before).length >= MAX_ITEMS) return;
       try {
-        const input = { topic, source, when, after, limit: still ? MOST : GLANCE, bodies: BODIES };
+        const limit = still ? MOST : GLANCE;
+        const input = { topic, source, when, from, to, after, limit, bodies: BODIES, seconds: SECONDS };
         const page = await api.call('events.list', input, signal);
         // Another broker now has this address.
         if (page.newest < after) return update({ items: undefined, newest: 0 });
@@ -70,7 +82,8 @@ export function useFeed({ topic, source, when }: EventChoice, stillSince: number
           return;
         }
         const items = [...added, ...(latest.current.items ?? [])];
-        update({ items: still ? items : trim(items, MAX_ITEMS), newest: page.newest });
+        const notes = notesWith(page, latest.current);
+        update({ items: still ? items : trim(items, MAX_ITEMS), newest: page.newest, notes });
         while (still && !signal.aborted) {
           const fresh = collected(latest.current.items!);
           const gap = fresh.findLast((item): item is Gap => isGap(item) && !item.lost && !fetching.current.has(item));
@@ -82,7 +95,7 @@ export function useFeed({ topic, source, when }: EventChoice, stillSince: number
         if (error) update({ error });
       }
     },
-    [topic, source, when, stillSince, update, fillGap],
+    [topic, source, when, from, to, asked, stillSince, update, fillGap],
   );
   useRepeat(step, 500);
 

@@ -1,10 +1,7 @@
-import type { EventDetail, ListedEvent } from '../../sdk/api/index.ts';
+import { isWhole, type EventDetail, type ListedEvent } from '../../sdk/api/index.ts';
 import { call } from '../connection/calls.ts';
 
-export const isWhole = (event: ListedEvent): event is EventDetail => event.body !== undefined;
-
-/** A list brings only the small bodies. */
-const wholeEvent = async (event: ListedEvent): Promise<EventDetail> =>
+export const wholeEvent = async (event: ListedEvent): Promise<EventDetail> =>
   isWhole(event) ? event : call('events.get', { sequence: event.sequence });
 
 /** Oldest first. One at a time, since each may be large. */

@@ -1,6 +1,6 @@
 /** Commands for a POSIX shell that publish one event. Whatever the topic and the body hold stays text. */
+import { quoted } from '../ui/shell.ts';
 
-const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 const lines = (...parts: (string | false)[]): string => parts.filter(Boolean).join(' \\\n  ');
 
 export interface Sample {

@@ -1,9 +1,9 @@
 import 'uplot/dist/uPlot.min.css';
 import './chart.css';
-import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
 import uPlot from 'uplot';
 import { useTheme } from './theme.ts';
-import { formatNumber } from './format.ts';
+import { formatDateTime, formatNumber } from './format.ts';
 
 /** Design tokens, in the order that lines take them. */
 export const LINE_COLOURS = ['accent', 'good', 'wait', 'operator', 'bad', 'event', 'muted', 'text'];
@@ -11,6 +11,8 @@ export const LINE_COLOURS = ['accent', 'good', 'wait', 'operator', 'bad', 'event
 const DAY = 86_400_000;
 /** The legend's height, as chart.css sets it. */
 const LEGEND = 26;
+/** In CSS pixels. */
+const SHORTEST_DRAG = 5;
 
 /** By theme and token, since finding one makes the browser work out the page's styles at once. */
 const colours = new Map<string, string>();
@@ -45,47 +47,73 @@ interface ChartProps {
   data: uPlot.AlignedData;
   /** For rates: filled, and from zero. */
   area?: boolean;
+  /** After the values, `data` has the least of each line, and then the greatest. */
+  banded?: boolean;
+  /** The times at its edges. Without them, those of the data. */
+  span?: [from: number, to: number];
+  /** Told of a stretch that was dragged across. */
+  onNarrow?: (from: number, to: number) => void;
 }
 
-function optionsFor(names: string[], area: boolean): Omit<uPlot.Options, 'width' | 'height'> {
+const faded = (colour: string, alpha: number): string => colour.replace(')', ` / ${alpha})`).replaceAll(',', '');
+const colourAt = (index: number): string => colourOf(LINE_COLOURS[index % LINE_COLOURS.length]!);
+
+function optionsFor(names: string[], area: boolean, banded: boolean): Omit<uPlot.Options, 'width' | 'height'> {
   const grid = { stroke: colourOf('line'), width: 1 };
   const axis = { stroke: colourOf('muted'), font: '11px "Inter Variable", sans-serif', grid, ticks: { show: false } };
   const line = (label: string, index: number): uPlot.Series => {
-    const stroke = colourOf(LINE_COLOURS[index % LINE_COLOURS.length]!);
-    const fill = area ? stroke.replace(')', ' / 0.1)').replaceAll(',', '') : undefined;
+    const stroke = colourAt(index);
+    const fill = area ? faded(stroke, 0.1) : undefined;
     const value = (_plot: uPlot, number: number | null): string => (number === null ? '' : formatNumber(number));
     return { label, stroke, fill, value, width: 1.5, spanGaps: true, points: area ? { show: false } : { size: 4 } };
   };
+  const edge = (): uPlot.Series => ({ class: 'edge', width: 0, spanGaps: true, points: { show: false } });
+  const band = (_name: string, index: number): uPlot.Band => ({
+    series: [1 + 2 * names.length + index, 1 + names.length + index],
+    fill: faded(colourAt(index), 0.28),
+  });
+  const timeText = (time: number): string =>
+    area ? new Date(time).toLocaleTimeString('en-GB') : formatDateTime(new Date(time).toISOString());
   return {
     ms: 1,
+    bands: banded ? names.map(band) : [],
     padding: [10, 24, 0, 0],
-    cursor: { y: false, drag: { x: false } },
     scales: area ? { y: { range: (_plot, _least, most) => [0, Math.max(most * 1.15, 1)] } } : {},
     axes: [
       { ...axis, size: 26, space: 80, values: tickTexts },
       { ...axis, size: 52, values: (_plot, ticks) => ticks.map(formatNumber) },
     ],
     series: [
-      { label: ' ', value: (_plot, time) => (time ? new Date(time).toLocaleTimeString('en-GB') : '') },
+      { label: ' ', value: (_plot, time) => (time ? timeText(time) : '') },
       ...names.map(line),
+      ...(banded ? [...names, ...names].map(edge) : []),
     ],
   };
 }
 
 /** Lines over time. It fills its parent. */
-export function Chart({ label, names, data, area = false }: ChartProps): ReactNode {
+export function Chart({ label, names, data, area = false, banded = false, span, onNarrow }: ChartProps): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   const [plot, setPlot] = useState<{ made: uPlot; lines: string }>();
   const theme = useTheme();
   const lines = JSON.stringify(names);
+  const narrows = onNarrow !== undefined;
+  const onSelect = useEffectEvent((made: uPlot) => {
+    const { left, width } = made.select;
+    if (!width) return;
+    onNarrow?.(made.posToVal(left, 'x'), made.posToVal(left + width, 'x'));
+    made.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+  });
   useEffect(() => {
     const element = frame.current!;
     let [made, timer] = [undefined as uPlot | undefined, 0];
     function fit({ width, height }: DOMRectReadOnly): void {
       const size = { width, height: height - LEGEND };
       if (made) return made.setSize(size);
-      const names = JSON.parse(lines) as string[];
-      made = new uPlot({ ...optionsFor(names, area), ...size }, [[], ...names.map(() => [])], element);
+      const options = optionsFor(JSON.parse(lines) as string[], area, banded);
+      const cursor = { y: false, drag: { x: narrows, setScale: false, dist: SHORTEST_DRAG } };
+      const hooks = { setSelect: [(selected: uPlot) => onSelect(selected)] };
+      made = new uPlot({ ...options, ...size, cursor, hooks }, [[], ...options.series.slice(1).map(() => [])], element);
       setPlot({ made, lines });
     }
     // In a task of its own, after the view around it has been laid out.
@@ -99,9 +127,11 @@ export function Chart({ label, names, data, area = false }: ChartProps): ReactNo
       clearTimeout(timer);
       made?.destroy();
     };
-  }, [lines, area, theme]);
+  }, [lines, area, banded, narrows, theme]);
   useEffect(() => {
-    if (plot?.lines === lines && plot.made.root.isConnected) plot.made.setData(data);
-  }, [plot, lines, data]);
+    if (plot?.lines !== lines || !plot.made.root.isConnected) return;
+    plot.made.setData(data, !span);
+    if (span) plot.made.setScale('x', { min: span[0], max: span[1] });
+  }, [plot, lines, data, span]);
   return <div ref={frame} className="chart" role="img" aria-label={label} />;
 }

@@ -5,6 +5,9 @@ import { inBatches, inSlices } from './slices.ts';
 const KEPT_FOR = 60_000;
 const BATCH = 100;
 
+/** Without it, Excel takes a CSV file for a Windows code page. */
+export const BYTE_ORDER_MARK = '\uFEFF';
+
 export type Cell = string | number | bigint | boolean | null | undefined;
 
 export function downloadText(name: string, text: BlobPart | BlobPart[], type = 'text/plain'): void {
@@ -27,9 +30,8 @@ export function csvText(rows: Cell[][]): string {
   });
 }
 
-/** With a byte-order mark, without which Excel takes the file for a Windows code page. */
 export async function downloadCsv(name: string, rows: Cell[][]): Promise<void> {
-  const parts = ['\uFEFF'];
+  const parts = [BYTE_ORDER_MARK];
   await inSlices(inBatches(rows, BATCH, (batch) => parts.push(csvText(batch))));
   downloadText(name, parts, 'text/csv');
 }

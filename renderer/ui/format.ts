@@ -12,6 +12,13 @@ export const formatTime = (time: string): string => milliseconds.format(new Date
 export const formatDateTime = (time: string): string =>
   `${day.format(new Date(time))}, ${seconds.format(new Date(time))}`;
 
+export const formatDay = (time: string): string => day.format(new Date(time));
+
+/** For the broker's notes, which have their times in UTC. */
+export const withLocalTimes = (text: string): string => text.replace(/(?<= )\d{4}-\d\d-\d\dT[\d:.]+Z/g, formatDateTime);
+
+export const formatShare = (share: number): string => `${Math.floor(100 * Math.min(Math.max(share, 0), 1))}%`;
+
 export const formatCount = (count: number): string =>
   count < 100_000 ? count.toLocaleString('en') : compact.format(count);
 

@@ -10,6 +10,7 @@ export * from './cluster-calls.ts';
 export * from './delivery-shapes.ts';
 export * from './desktop-notice.ts';
 export * from './event-calls.ts';
+export * from './event-pages.ts';
 export * from './event-shapes.ts';
 export * from './link-calls.ts';
 export * from './proxy-shapes.ts';

@@ -129,7 +129,7 @@ test.for([
   ['backtest quiet.xml plant.csv --detector three', 2, /tree/],
   ['backtest quiet.xml plant.csv --zone Mars', 2, /--zone.*Europe\/Berlin/],
   ['backtest quiet.xml plant.csv --until 03/04/2026', 2, /--until/],
-  ['backtest quiet.xml', 2, /missing required argument/],
+  ['backtest quiet.xml', 2, /Give a file of events/],
   ['serve --http many', 2, /--http.*0 to 65535/],
   ['sevre', 2, /Did you mean serve/],
 ])('tocsin %s is refused in one line', async ([command, status, message]) => {

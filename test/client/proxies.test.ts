@@ -242,3 +242,13 @@ test('a broker that says nothing is given up, and tried again', async () => {
   expect(clock.pending).toBe(0);
   await expect(join({ url: 'http://127.0.0.1' })).rejects.toThrow('must begin with tcp://');
 });
+
+test('a subscription is started from the past, which only the broker can do', async () => {
+  const started = await testBroker();
+  const client = await joiner(started)({ token: started.token });
+  await started.publish('placed');
+  const matches = await client.subscribe('(placed; paid) [within 1h]', { id: 'pair', from: '1h' });
+  await started.publish('paid');
+  expect(await take(matches, 1)).toMatchObject([{ events: [{ topic: 'placed' }, { topic: 'paid' }] }]);
+  await expect(client.subscribe('a', { at: 'subscriber', from: '1h' })).rejects.toThrow('Only the broker');
+});

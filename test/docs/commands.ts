@@ -61,7 +61,7 @@ export default [
     await expect.poll(topics).toMatchObject({ topics: ['app', 'host/system', ...Array(3).fill('plant/temp')] });
   }),
 
-  example('tail', [block('command-line', 'tocsin tail')], async ([lines]) => {
+  example('tail', [block('command-line', 'tocsin tail --subscription')], async ([lines]) => {
     const { start, put, publish } = await brokerAndTerminal();
     await put('overheat', OVERHEAT);
     const tails = linesOf(lines).map(start);
@@ -70,6 +70,20 @@ export default [
     for (const [index, tail] of tails.entries()) await untilPrinted(tail, printed[index], both);
     expect(await tails.at(-1).ended).toMatchObject({ status: 0 });
   }),
+
+  example(
+    '--from',
+    [block('command-line', '--from 2h'), block('command-line', "tocsin backtest 'plant")],
+    async ([tails, backtest]) => {
+      const { start, publish, clock } = await brokerAndTerminal();
+      await publish('plant', { value: 95 });
+      clock.jump(90 * 60_000);
+      const [live, ...ending] = [...linesOf(tails), backtest].map(start);
+      for (const { ended } of ending)
+        expect(await ended).toMatchObject({ status: 0, stdout: expect.stringContaining('"value":95') });
+      await expect.poll(() => live.output.stdout).toContain('"value":95');
+    },
+  ),
 
   example(
     'serve --log-format',

@@ -1,15 +1,27 @@
 /** The calls about files and backtests. They load the file readers, so the broker loads this only when one is made. */
 import { refuse } from '../../../engine/detection/refuse.ts';
-import { ConflictError, ForbiddenError, LimitError, TocsinEvent, pageOfTable } from '../../../sdk/internal.ts';
+import {
+  ConflictError,
+  ForbiddenError,
+  InputError,
+  LimitError,
+  TocsinEvent,
+  pageOfTable,
+} from '../../../sdk/internal.ts';
+import type { Provenance, Subscription } from '../../../sdk/internal.ts';
 import type { CallHandlers, Caller } from '../../kernel/control/handlers.ts';
 import { checkTopicFilter } from '../../kernel/interact/session.ts';
 import { refuseUnlessReadable } from '../../kernel/interact/subscription-rights.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
-import type { FieldSamples } from './api/index.ts';
+import type { BacktestResult, FieldSamples } from './api/index.ts';
 import { Effort } from './effort.ts';
 import { ExpiringStore } from './expiring-store.ts';
-import { newestEvents, pastOfFile, pastOfHistory, topicTest } from './past.ts';
+import { MatchPages } from './match-pages.ts';
+import { pastOfFile, topicTest, type Past } from './past.ts';
+import { newestEvents, pastOfHistory } from './past-history.ts';
+import type { Wanted } from './past-range.ts';
 import { SAMPLE_SIZE, sampleFields, spreadOver } from './samples.ts';
+import { GONE, Sweep } from './sweep.ts';
 import { Trial } from './trial.ts';
 import { Upload, type TimedEvent } from './upload.ts';
 
@@ -28,13 +40,10 @@ export function backtestCalls(kernel: Parts): BacktestCalls {
   const now = (): number => pipeline.now();
   const displaced = counters.counter('displaced_backtests', "Files and backtests dropped to make room for another's");
   const uploads = new ExpiringStore<Upload>(now, displaced, 'The broker no longer holds that file. Open it again.');
-  const trials = new ExpiringStore<Trial>(
-    now,
-    displaced,
-    'The broker no longer holds that backtest. Run it again.',
-    (trial) => trial.dispose(),
-  );
-  pipeline.beat.listen(() => [uploads, trials].forEach((store) => store.sweep()));
+  const trials = new ExpiringStore<Trial>(now, displaced, GONE, (trial) => trial.dispose());
+  // Apart from the trials, of which a composer makes a new one at each edit.
+  const readings = new ExpiringStore<MatchPages>(now, displaced, GONE, (pages) => pages.dispose());
+  pipeline.beat.listen(() => [uploads, trials, readings].forEach((store) => store.sweep()));
   let working = 0;
 
   async function work<Result>({ signal }: Caller, task: (effort: Effort) => Promise<Result>): Promise<Result> {
@@ -53,10 +62,36 @@ export function backtestCalls(kernel: Parts): BacktestCalls {
     return events;
   }
 
-  function trialOf(id: string, { principal, rights }: Caller): Trial {
-    const trial = trials.get(id, principal.name);
-    if (!rights.covers(trial.provenance)) throw new ForbiddenError('Your rights have changed. Run the backtest again.');
-    return trial;
+  function ifReadable<Item extends { provenance: Provenance }>(item: Item, { rights }: Caller): Item {
+    if (!rights.covers(item.provenance)) throw new ForbiddenError('Your rights have changed. Run the backtest again.');
+    return item;
+  }
+
+  const trialOf = (id: string, caller: Caller): Trial => ifReadable(trials.get(id, caller.principal.name), caller);
+
+  function subscriptionOf(text: string): Subscription {
+    const { prepared, problems } = pipeline.engine.repository.prepare(text, { fallbackId: 'draft' });
+    return (prepared ?? refuse(problems)).subscription;
+  }
+
+  function pastOf(
+    subscription: Subscription,
+    { file, ...wanted }: Wanted & { file?: string | undefined },
+    caller: Caller,
+    effort: Effort,
+  ): Promise<Past> {
+    if (file === undefined) {
+      refuseUnlessReadable(subscription, caller.rights);
+      return pastOfHistory(kernel, subscription, wanted, caller.rights, effort);
+    }
+    if ((wanted.from ?? wanted.to ?? wanted.last) !== undefined)
+      throw new InputError('from, to and last choose a part of history. Leave them out for a file.');
+    return pastOfFile(kernel, recordsOf(file, caller), subscription, effort);
+  }
+
+  function told(id: string, result: Omit<BacktestResult, 'id'>): BacktestResult {
+    const unfinished = result.more ? [`It has come only as far as ${result.reached}.`] : [];
+    return { id, ...result, notes: [...unfinished, ...result.notes] };
   }
 
   async function fieldsOf(
@@ -74,7 +109,7 @@ export function backtestCalls(kernel: Parts): BacktestCalls {
         effort,
       );
     }
-    const { events } = await newestEvents(kernel, [filter], caller.rights, SAMPLE_SIZE, effort);
+    const events = await newestEvents(kernel, { topics: [filter] }, caller.rights, SAMPLE_SIZE, effort);
     // A quiet topic may have left history, while its fields are still known.
     const flows = events.length
       ? []
@@ -123,17 +158,37 @@ export function backtestCalls(kernel: Parts): BacktestCalls {
         return found;
       }),
 
-    'backtests.run': ({ text, file, plot }, caller) =>
+    'backtests.run': ({ text, plot, seconds, ...source }, caller) =>
       work(caller, async (effort) => {
-        const { prepared, problems } = pipeline.engine.repository.prepare(text, { fallbackId: 'draft' });
-        const { subscription } = prepared ?? refuse(problems);
-        if (file === undefined) refuseUnlessReadable(subscription, caller.rights);
-        const past = await (file === undefined
-          ? pastOfHistory(kernel, subscription, caller.rights, effort)
-          : pastOfFile(kernel, recordsOf(file, caller), subscription, effort));
-        const trial = new Trial(kernel, subscription, past);
-        const result = await trial.run(plot, effort);
-        return { id: trials.add(trial, caller.principal.name), ...result };
+        const subscription = subscriptionOf(text);
+        const past = await pastOf(subscription, source, caller, effort);
+        const trial = new Trial(kernel, subscription, past, await sampleFields(past.sample, effort), plot);
+        const result = await trial.run(seconds, effort);
+        return told(trials.add(trial, caller.principal.name), result);
+      }),
+
+    'backtests.resume': ({ id, seconds }, caller) =>
+      work(caller, async (effort) => {
+        const trial = trialOf(id, caller);
+        const result = await trial.run(seconds, effort);
+        // It reads with the rights that it began with.
+        ifReadable(trial, caller);
+        return told(id, result);
+      }),
+
+    'backtests.matches': ({ text, seconds, next, ...range }, caller) =>
+      work(caller, async (effort) => {
+        const { name } = caller.principal;
+        async function begin(subscription: Subscription): Promise<MatchPages> {
+          return new MatchPages(new Sweep(kernel, subscription, await pastOf(subscription, range, caller, effort)));
+        }
+        const pages = next === undefined ? await begin(subscriptionOf(text)) : readings.get(next, name);
+        const page = await pages.next(seconds, effort);
+        ifReadable(pages, caller);
+        if (page.more) return { ...page, next: next ?? readings.add(pages, name) };
+        if (next === undefined) pages.dispose();
+        else readings.remove(next);
+        return page;
       }),
 
     'backtests.step': ({ id, step, time }, caller) =>

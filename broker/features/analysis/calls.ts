@@ -48,6 +48,8 @@ export function analysisCalls(kernel: Parts): Pick<CallHandlers, keyof typeof AN
     'files.text': onFirstUse('files.text'),
     'fields.list': onFirstUse('fields.list'),
     'backtests.run': onFirstUse('backtests.run'),
+    'backtests.resume': onFirstUse('backtests.resume'),
+    'backtests.matches': onFirstUse('backtests.matches'),
     'backtests.step': onFirstUse('backtests.step'),
     'backtests.why': onFirstUse('backtests.why'),
 

@@ -15,7 +15,7 @@ export class PastTables {
   readonly tables = new Tables();
   /** The topic filters of their marks. */
   readonly filters: string[];
-  private readonly names: string[];
+  readonly names: string[];
 
   constructor(
     private readonly kernel: Pick<Kernel, 'events' | 'tables'>,

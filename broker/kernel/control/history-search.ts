@@ -15,6 +15,9 @@ import { scan } from '../log/scan.ts';
 import { readCondition } from './event-views.ts';
 import type { Caller } from './handlers.ts';
 
+/** A range of just the age that is kept has slipped past it by the time it is searched, which is not worth a note. */
+const SLACK = 60_000;
+
 export interface Choice {
   topic: string;
   when?: string | undefined;
@@ -72,7 +75,7 @@ export async function lacksOf(
         : `Some events from ${formatTime(since)} to ${formatTime(until)} could not be kept.`,
     );
   if (age === 0) notes.push('No history is kept for some or all of these topics.');
-  else if (from !== undefined && from < pipeline.now() - age)
+  else if (from !== undefined && from < pipeline.now() - age - SLACK)
     notes.push(`Events are kept for ${describeDuration(age)}.`);
   return { forgotten: gaps[0].last, notes: [...new Set(notes)] };
 }

@@ -118,7 +118,9 @@ export class Pipeline implements Disposable {
   start(): void {
     const { engine, journal, rewinds } = this;
     const slept = (until: number): void => {
-      rewinds.markBroker({ stood: engine.now, until, isStart: !this.hasStarted });
+      // No downtime comes before the first start.
+      if (this.hasStarted || this.position().sequence)
+        rewinds.markBroker({ stood: engine.now, until, isStart: !this.hasStarted });
       engine.resume(until);
       journal.checkpoint();
     };

@@ -109,12 +109,13 @@ export class LoggedRewinds implements Rewinds {
     if (track && !this.due.has(track)) this.due.set(track, false);
   }
 
+  /** These two are noted even with no subscription, since a backtest or a warm-up may come later. */
   markBroker(note: BrokerNote): void {
-    if (this.tracks.size) this.mark(BROKER_MARKS, longestAge(this.log.retention), note);
+    this.mark(BROKER_MARKS, longestAge(this.log.retention), note);
   }
 
   markTable(name: string): void {
-    if (this.tracks.size) this.mark(marksOfTable(name), longestAge(this.log.retention), null, [[TABLES, name]]);
+    this.mark(marksOfTable(name), longestAge(this.log.retention), null, [[TABLES, name]]);
   }
 
   private drop(id: string, track: Track): void {

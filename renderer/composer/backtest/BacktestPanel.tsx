@@ -1,5 +1,5 @@
 import './backtest.css';
-import { FileUp, FlaskConical, Footprints, History, RefreshCw, SlidersHorizontal, X } from 'lucide-react';
+import { FileUp, FlaskConical, Footprints, History, RefreshCw, SlidersHorizontal, Square, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { BacktestResult } from '../../../broker/features/analysis/api/index.ts';
 import { plural } from '../../../engine/language/index.ts';
@@ -9,7 +9,9 @@ import { Preview } from '../../ui/DataView.tsx';
 import { ListChoice } from '../../ui/ListChoice.tsx';
 import { chooseWithArrows } from '../../ui/arrow-keys.ts';
 import { Badge, Button, IconButton } from '../../ui/controls.tsx';
-import { formatDateTime } from '../../ui/format.ts';
+import { formatDateTime, formatShare, withLocalTimes } from '../../ui/format.ts';
+import { RangeChoice } from '../../ui/RangeChoice.tsx';
+import { brokerNow } from '../../connection/connection.ts';
 import { Callout, Empty, Loading, Pending } from '../../ui/states.tsx';
 import { openDataFile } from '../../draft/actions.ts';
 import { ChoicesDialog, Question } from '../../files/Choices.tsx';
@@ -23,12 +25,21 @@ const LISTED_AT_FIRST = 50;
 
 const openFile = (): void => pickFiles(([file]) => openDataFile(file));
 
+const shareOf = ({ from, to, reached }: BacktestResult): string =>
+  formatShare((Date.parse(reached) - Date.parse(from)) / (Date.parse(to) - Date.parse(from) || 1));
+
 function SourceChoice({ file }: { file: DataFile | undefined }): ReactNode {
   const [choosing, setChoosing] = useState(false);
+  const range = useSource((source) => source.range) ?? {};
   if (!file) {
     return (
       <>
-        <Badge>on history</Badge>
+        <RangeChoice
+          range={range}
+          usual="Newest events"
+          now={brokerNow}
+          onChoose={(range) => useSource.setState({ range })}
+        />
         <Button icon={FileUp} title="Open a file…" onClick={openFile}>
           Open a file…
         </Button>
@@ -128,8 +139,15 @@ function Outcome({ backtest, file, sound }: Props & { file: DataFile | undefined
     );
   }
   if (!result) return <Pending what="the backtest" error={error} />;
-  const notes = [...result.notes, ...describeDrops(result.counters).map((drop) => `${drop}.`)];
-  if (!result.eventCount) {
+  const { eventCount, firstStep, more, counters } = result;
+  const notes = [
+    ...result.notes.map(withLocalTimes),
+    ...describeDrops(counters).map((drop) => `${drop}.`),
+    ...(firstStep
+      ? [`All are counted, and the last ${plural(eventCount - firstStep, 'event')} can be stepped through.`]
+      : []),
+  ];
+  if (!eventCount && !more && !counters.matches) {
     return (
       <Empty icon={History} title="No events to try it on">
         <p>{notes.join(' ') || 'The file holds no records.'}</p>
@@ -160,13 +178,14 @@ interface Props {
 
 export function BacktestPanel({ backtest, sound }: Props): ReactNode {
   const file = useSource((source) => source.file);
-  const { position, fresh, goTo, runAgain, setPlot } = backtest;
+  const { position, fresh, goTo, stop, runAgain, setPlot } = backtest;
   const result = sound ? backtest.data : undefined;
   const canStep = fresh && !!result?.eventCount;
+  const stepThrough = (): void => goTo({ step: result!.firstStep });
   useCommands([
     { id: 'backtest.file', title: 'Backtest on a file…', run: openFile },
     ...(file ? [{ id: 'backtest.history', title: 'Backtest on history', run: tryOnHistory }] : []),
-    ...(canStep ? [{ id: 'backtest.step', title: 'Step through the backtest', run: () => goTo({ step: 0 }) }] : []),
+    ...(canStep ? [{ id: 'backtest.step', title: 'Step through the backtest', run: stepThrough }] : []),
   ]);
   return (
     <section className="backtest pane" aria-label="Backtest">
@@ -181,7 +200,9 @@ export function BacktestPanel({ backtest, sound }: Props): ReactNode {
               {result && (
                 <>
                   <strong>{plural(result.counters.matches, 'match', 'matches')}</strong>{' '}
-                  <span className="muted">in {plural(result.eventCount, 'event')}</span>
+                  <span className="muted">
+                    {result.more ? `in the first ${shareOf(result)}` : `in ${plural(result.eventCount, 'event')}`}
+                  </span>
                 </>
               )}
             </span>
@@ -197,13 +218,18 @@ export function BacktestPanel({ backtest, sound }: Props): ReactNode {
                 ))}
               </select>
             )}
-            <IconButton icon={RefreshCw} label="Run the backtest again" disabled={!sound} onClick={runAgain} />
+            <IconButton
+              icon={stop ? Square : RefreshCw}
+              label={stop ? 'Stop the backtest' : 'Run the backtest again'}
+              disabled={!sound}
+              onClick={stop ?? runAgain}
+            />
             <Button
               id="step-through"
               title="Step through"
               icon={Footprints}
               aria-disabled={!canStep}
-              onClick={() => canStep && goTo({ step: 0 })}
+              onClick={() => canStep && stepThrough()}
             >
               Step through
             </Button>

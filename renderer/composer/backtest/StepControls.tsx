@@ -7,10 +7,11 @@ import type { Backtest } from './use-backtest.ts';
 const PLAY_PAUSE = 700;
 
 export function StepControls({ result, backtest }: { result: BacktestResult; backtest: Backtest }): ReactNode {
-  const { matches, eventCount: last } = result;
+  const { firstStep: first, eventCount: last } = result;
+  const matches = result.matches.filter((each) => each.step >= first);
   const { position, goTo } = backtest;
   const shown = backtest.step.data?.step;
-  const step = position && 'step' in position ? position.step : (shown ?? 0);
+  const step = position && 'step' in position ? position.step : (shown ?? first);
   const [playing, setPlaying] = useState(false);
   const plays = playing && step < last;
   useEffect(() => {
@@ -21,8 +22,8 @@ export function StepControls({ result, backtest }: { result: BacktestResult; bac
 
   // Never `disabled`, which would drop the keyboard's focus at either end.
   const toStep = (next: number): object => ({
-    'aria-disabled': next < 0 || next > last,
-    onClick: () => next >= 0 && next <= last && goTo({ step: next }),
+    'aria-disabled': next < first || next > last,
+    onClick: () => next >= first && next <= last && goTo({ step: next }),
   });
   const toMatch = (match: BacktestMatch | undefined): object => ({
     'aria-disabled': !match,
@@ -52,6 +53,7 @@ export function StepControls({ result, backtest }: { result: BacktestResult; bac
         aria-label="Step"
         aria-valuetext={words}
         autoFocus={!(position && 'match' in position)}
+        min={first}
         max={last}
         value={step}
         onChange={({ target }) => goTo({ step: target.valueAsNumber })}

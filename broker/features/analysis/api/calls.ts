@@ -1,8 +1,9 @@
 /** The calls with which a pattern is tried, looked into and taken back. */
 import { z } from 'zod';
 import { byId, type CallSpec } from '../../../../sdk/api/call-spec.ts';
-import { AutomatonInfo, Table } from '../../../../sdk/api/index.ts';
+import { AutomatonInfo, Match, Table } from '../../../../sdk/api/index.ts';
 import {
+  BacktestProgress,
   BacktestResult,
   BacktestStep,
   Explanation,
@@ -17,6 +18,11 @@ const byFile = byId.extend({ choices: FileChoices.default({}) });
 const file = z.string().optional().describe('The id of a file whose events were read. Without it, history');
 const TablePage = Table.extend({ rowCount: z.number() });
 const step = BacktestStep.shape.step;
+const range = {
+  from: z.string().optional().describe('Only what came since: ISO 8601, an epoch number, or how long ago, such as 7d'),
+  to: z.string().optional().describe('Only what came before. The clock runs to this time'),
+};
+const seconds = z.number().min(0).max(20).default(20).describe('After so long it answers with what it has');
 
 export const ANALYSIS_CALLS = {
   'files.upload': {
@@ -80,12 +86,36 @@ export const ANALYSIS_CALLS = {
     input: z.strictObject({
       text: z.string(),
       file,
+      ...range,
+      last: z.int().min(1).max(100_000).optional().describe('Only the newest so many events of the range'),
+      seconds,
       plot: z
         .string()
         .optional()
         .describe('The field for the timeline, or empty for counts. By default, one that it tests'),
     }),
     output: BacktestResult,
+  },
+  'backtests.resume': {
+    summary: 'Goes on with a backtest that has `more`, and gives all that it has found since its start',
+    role: 'analyst',
+    topics: 'readable',
+    http: { method: 'POST', path: '/api/backtests/{id}/resume' },
+    input: byId.extend({ seconds }),
+    output: BacktestResult,
+  },
+  'backtests.matches': {
+    summary: 'Every match of a backtest over history, whole, a page at a time',
+    role: 'analyst',
+    topics: 'readable',
+    http: { method: 'POST', path: '/api/backtests/matches', textBody: 'text' },
+    input: z.strictObject({
+      text: z.string(),
+      ...range,
+      seconds,
+      next: z.string().optional().describe('That of the page before. Its text and its range then hold'),
+    }),
+    output: BacktestProgress.extend({ matches: z.array(Match), next: z.string().optional() }),
   },
   'backtests.step': {
     summary: 'A backtest as it stood after one of its events',

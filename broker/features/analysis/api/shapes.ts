@@ -84,14 +84,23 @@ export const BacktestMatch = Match.pick({ id: true, time: true, key: true, clear
 });
 export type BacktestMatch = z.infer<typeof BacktestMatch>;
 
-export const BacktestResult = z.object({
-  id: z.string(),
+export const BacktestProgress = z.object({
+  from: time.describe('When its clock starts. Later than was asked, if history begins later'),
+  to: time,
+  more: z.boolean().describe('It has not come to its end, and the answer holds only up to `reached`'),
+  reached: time,
   eventCount: count.describe("Those on the pattern's topics. Each is a step; in one more, the clock runs to the end"),
   counters: SubscriptionCounters,
+  notes: z.array(z.string()).describe('What limits the answer, and likely reasons why nothing matches'),
+});
+export type BacktestProgress = z.infer<typeof BacktestProgress>;
+
+export const BacktestResult = BacktestProgress.extend({
+  id: z.string(),
+  firstStep: step.describe('The events before this one are counted and drawn, but cannot be stepped through'),
   matches: z.array(BacktestMatch).describe('The newest, oldest first'),
   occurred: z.record(z.string(), count).describe('By node id'),
   timeline: Timeline,
-  notes: z.array(z.string()).describe('What limits the answer, and likely reasons why nothing matches'),
 });
 export type BacktestResult = z.infer<typeof BacktestResult>;
 

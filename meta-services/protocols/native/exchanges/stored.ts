@@ -4,6 +4,7 @@ interface Request {
   subscription: string;
   text: string;
   ifRevision?: Precondition;
+  from?: string;
 }
 
 export const storedExchange = ({ api }: BrokerAccess): Exchange => ({
@@ -12,6 +13,7 @@ export const storedExchange = ({ api }: BrokerAccess): Exchange => ({
     <field name="subscription" type="string" required="true"/>
     <field name="text" type="string" required="true"/>
     <field name="ifRevision" type="any"/>
+    <field name="from" type="string"/>
   </message>
   <message name="stored-delete" direction="in">
     <field name="subscription" type="string" required="true"/>
@@ -39,8 +41,8 @@ export const storedExchange = ({ api }: BrokerAccess): Exchange => ({
   </sequence>
 </exchange>`,
   handlers: {
-    async 'stored-put'({ subscription: id, text, ifRevision }: Request, { principal, address }) {
-      await api.as(principal, address).call('subscriptions.put', { id, text, ifRevision });
+    async 'stored-put'({ subscription: id, text, ifRevision, from }: Request, { principal, address }) {
+      await api.as(principal, address).call('subscriptions.put', { id, text, ifRevision, from });
     },
     async 'stored-delete'({ subscription: id, ifRevision }: Request, { principal, address }) {
       await api.as(principal, address).call('subscriptions.delete', { id, ifRevision });

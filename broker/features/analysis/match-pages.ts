@@ -1,0 +1,33 @@
+import type { Disposable, Match, Provenance } from '../../../sdk/internal.ts';
+import type { BacktestProgress } from './api/index.ts';
+import type { Effort } from './effort.ts';
+import type { Sweep } from './sweep.ts';
+
+const [MAX_MATCHES, MAX_BYTES] = [1000, 4 * 2 ** 20];
+
+/** Gives every match of a backtest. It goes no further than has been asked for, so any number of them fit. */
+export class MatchPages implements Disposable {
+  private readonly found: Match[] = [];
+  private bytes = 0;
+
+  constructor(private readonly sweep: Sweep) {
+    sweep.pass.onMatch = ({ match, event }) => {
+      this.found.push(match);
+      this.bytes += event.body.length;
+    };
+  }
+
+  get provenance(): Provenance {
+    return this.sweep.past.provenance;
+  }
+
+  async next(seconds: number, effort: Effort): Promise<BacktestProgress & { matches: Match[] }> {
+    await this.sweep.advance(seconds, effort, () => this.found.length >= MAX_MATCHES || this.bytes >= MAX_BYTES);
+    this.bytes = 0;
+    return { ...this.sweep.progress, matches: this.found.splice(0) };
+  }
+
+  dispose(): void {
+    this.sweep.dispose();
+  }
+}
