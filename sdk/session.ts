@@ -56,6 +56,8 @@ export const QUEUE_PREFIX = 'queue/';
  * published in the last day is acknowledged, and not published again.
  */
 export interface Session extends Disposable {
+  /** Much is on its way to the disk, or to a cluster. A publisher that asks for no acknowledgement should then wait too. */
+  readonly isBehind: boolean;
   /** Gives a promise only when something durable wants the event: acknowledge it when that resolves. */
   publish(event: EventInit): Promise<void> | undefined;
   /**

@@ -12,8 +12,16 @@ export const tocsin = {
   name: 'Tocsin',
   async start({ protocol }) {
     const folder = mkdtempSync(join(tmpdir(), 'tocsin-bench-'));
-    const { pid, ports, stop } = await startTocsin(folder);
-    return { pid, port: ports[protocol], stop: () => stop().then(() => rmSync(folder, { recursive: true })) };
+    const { pid, ports, call, stop } = await startTocsin(folder);
+    async function stopWhole() {
+      const { skipped } = await call('GET', '/api/history/usage');
+      await stop();
+      rmSync(folder, { recursive: true });
+      if (skipped)
+        console.error(`  Tocsin's log could not keep up, and left out ${skipped} events. This row does not count.`);
+      if (skipped) process.exitCode = 1;
+    }
+    return { pid, port: ports[protocol], stop: stopWhole };
   },
 };
 

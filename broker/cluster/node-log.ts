@@ -11,6 +11,9 @@ import type { Place } from './records.ts';
  * cluster's store too, so that they outlive any node. Recovery needs neither, since partitions replay the stream.
  */
 export class NodeLog implements EventLog {
+  /** Every event waits for NATS. */
+  readonly isBehind = true;
+
   private constructor(
     private readonly own: StoredLog,
     private readonly shared: StoredLog,

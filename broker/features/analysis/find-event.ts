@@ -1,8 +1,8 @@
 import { topicsReadBy } from '../../../engine/detection/graph.ts';
-import { stringifyJson, type Subscription, type TocsinEvent } from '../../../sdk/internal.ts';
+import { LimitError, quote, stringifyJson, type Subscription, type TocsinEvent } from '../../../sdk/internal.ts';
 import type { EventRange } from '../../kernel/blocks/protocol.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
-import { findEvent } from '../../kernel/log/scan.ts';
+import { scan } from '../../kernel/log/scan.ts';
 
 const SECONDS = 10;
 
@@ -24,10 +24,16 @@ export async function findById(
     { containing },
   ];
   const isIt = (event: TocsinEvent): boolean => (event.id === id || event.ownId === id) && isVisible(event);
+  let found: TocsinEvent | undefined;
+  let next: number | undefined;
+  const visit = (event: TocsinEvent): boolean => !(isIt(event) && (found = event));
   for (const range of ranges) {
-    const found =
-      range && (await findEvent(events, { ...range, newestFirst: true }, isIt, { signal, seconds: SECONDS }));
+    if (range)
+      next = await scan(events, { ...range, newestFirst: true }, visit, { signal, seconds: SECONDS, expected: 1 });
     if (found) return found;
   }
-  return undefined;
+  if (next === undefined) return undefined;
+  throw new LimitError(
+    `${quote(id)} was not found in ${SECONDS} seconds. Search for it by topic and time, and ask with its sequence number.`,
+  );
 }

@@ -65,7 +65,9 @@ export class BlockStore {
     const { retention } = this;
     const last = sql.all<{ id: number; total: number }>('SELECT id, total FROM log_tail ORDER BY id DESC LIMIT 1')[0];
     const brought = fresh.reduce((sum, { bytes }) => sum + bytes.length, 0);
-    const largest = Math.min(TAIL.bytes, retention.usual.maxBytes);
+    // Only what is sealed can be trimmed, so the tail must not be much larger than any rule allows.
+    const bounds = [retention.usual, ...(upkeep ? retention.rules : [])].filter(({ maxAge }) => maxAge > 0);
+    const largest = Math.min(TAIL.bytes, ...bounds.map(({ maxBytes }) => maxBytes));
     const isFull = brought >= LARGE_COMMIT || brought + (last?.total ?? 0) >= largest || (last?.id ?? 0) >= TAIL.rows;
     const isOld =
       !!upkeep?.now && sql.all('SELECT 1 FROM log_tail WHERE id = 1 AND arrived < ?', upkeep.now - TAIL.age).length > 0;

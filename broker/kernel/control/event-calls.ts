@@ -34,7 +34,13 @@ export function eventCalls(kernel: Parts): CallsOf<'events'> {
     async 'events.list'({ limit, bodies, ...choice }, caller) {
       const found: TocsinEvent[] = [];
       // One more than was asked for shows whether there are more.
-      const searched = await searchHistory(kernel, choice, caller, limit + 1, (event) => found.push(event) <= limit);
+      const searched = await searchHistory(
+        kernel,
+        choice,
+        caller,
+        limit + 1,
+        (event) => found.push(event.keep()) <= limit,
+      );
       const next = found.splice(limit).length ? found.at(-1)!.sequence : searched.next;
       let room = MAX_LISTED_BYTES;
       const fits = ({ size }: TocsinEvent): boolean => bodies !== undefined && size <= bodies && (room -= size) >= 0;

@@ -37,6 +37,7 @@ import type { Retained } from '../publish/retained.ts';
 import { SessionInterest } from '../publish/session-interest.ts';
 import type { ClusterNode } from '../services/cluster-node.ts';
 import type { BrokerLimits } from '../services/limits.ts';
+import type { EventLog } from '../log/event-log.ts';
 import type { Store } from '../store/store.ts';
 import type { Authenticator } from './authenticator.ts';
 import type { Clients } from './clients.ts';
@@ -64,6 +65,7 @@ export interface SessionParts {
   readonly pointToPoint: PointToPoint;
   readonly clients: Clients<BrokerSession>;
   readonly store: Store;
+  readonly events: Pick<EventLog, 'isBehind'>;
   readonly clock: Clock;
   readonly limits: Pick<BrokerLimits, 'maxInterests'>;
   readonly slowDrops: Counter;
@@ -87,6 +89,10 @@ export class BrokerSession implements Session {
   ) {
     this.rights = parts.authenticator.rightsOf(info.principal?.name);
     if (info.simulated) parts.pipeline.traffic.markSimulated(info.source);
+  }
+
+  get isBehind(): boolean {
+    return this.parts.events.isBehind;
   }
 
   publish(event: EventInit): Promise<void> | undefined {

@@ -30,6 +30,8 @@ export interface EventLog {
   readonly retention: Retention;
   /** Events that the disk was too slow or too full for, and that no subscription needed. */
   readonly skipped: number;
+  /** Publishers outrun what it writes to. */
+  readonly isBehind: boolean;
   /** Adds it, if its topic is kept. */
   append(event: TocsinEvent): void;
   /** Adds it in any case, unless it has just been, and commits it with this turn. */

@@ -40,15 +40,10 @@ export async function scan(
   }
 }
 
-/** The first event of a range that is wanted. */
-export async function findEvent(
-  log: Pick<EventLog, 'page'>,
-  range: EventRange,
-  wanted: (event: TocsinEvent) => boolean = () => true,
-  options?: ScanOptions,
-): Promise<TocsinEvent | undefined> {
+/** The first event of a range. */
+export async function findEvent(log: Pick<EventLog, 'page'>, range: EventRange): Promise<TocsinEvent | undefined> {
   let found: TocsinEvent | undefined;
-  await scan(log, range, (event) => !(wanted(event) && (found = event)), { expected: 1, ...options });
+  await scan(log, range, (event) => !(found = event), { expected: 1 });
   return found;
 }
 

@@ -38,6 +38,10 @@ export class StoredLog implements EventLog {
     store.beforeEachCommit(this.flush);
   }
 
+  get isBehind(): boolean {
+    return this.unsaved > MAX_UNSAVED / 4;
+  }
+
   append(event: TocsinEvent): void {
     if (this.unsaved < MAX_UNSAVED && !this.store.failure) return this.add(event, false);
     if (!this.keeps(event.topic)) return;

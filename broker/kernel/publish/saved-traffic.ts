@@ -8,7 +8,7 @@ import { keyOf, type Flow, type SavedFlow, type Traffic } from './traffic.ts';
 const [FLOWS, STANDING] = ['flows', 'traffic'];
 const MAX_SAVED_AT_ONCE = 2000;
 /** After a crash, so many of the newest events are read to bring the flows up to date. */
-const MAX_CAUGHT_UP = 100_000;
+const [MAX_CAUGHT_UP, MAX_CAUGHT_UP_BYTES] = [100_000, 64 * 2 ** 20];
 /** Sooner would wear a small computer's card for nothing. */
 const INTERVAL = 60_000;
 
@@ -42,8 +42,9 @@ export class SavedTraffic {
     for (const { last, ...record } of records.values())
       this.stored.add(traffic.restore(record, last && fromRecord(last, origin)));
     const events: TocsinEvent[] = [];
+    let room = MAX_CAUGHT_UP_BYTES;
     const range = { after: standing.get('through'), newestFirst: true };
-    await scan(this.log, range, (event) => events.push(event) < MAX_CAUGHT_UP);
+    await scan(this.log, range, (event) => events.push(event) < MAX_CAUGHT_UP && (room -= event.size) > 0);
     for (const event of events.reverse()) traffic.catchUp(event);
     traffic.sweep();
   }

@@ -69,6 +69,6 @@ export function onPublish(client: Client, session: MqttSession, cursor: Cursor, 
   }
   // [MQTT-4.3.2-4]
   if (qos) client.step(PUBACK, id, saved);
-  // In a cluster every event waits for NATS. Counted as owed, they slow a flood down, where it would soon be refused.
-  else if (saved && client.hub.context.broker.cluster) client.inTurn(saved, noReply);
+  // Counted as owed, they slow a flood down, where it would soon fill the memory or be refused.
+  else if (saved && session.broker.isBehind) client.inTurn(saved, noReply);
 }
