@@ -4,11 +4,14 @@ import { disposable, type Disposable } from '../engine/contracts/disposable.ts';
 export interface Clock {
   /** Epoch milliseconds. */
   now(): number;
-  /** Milliseconds on a clock that nobody sets, and that goes on while the computer sleeps. It may be slow to read. */
+  /** Milliseconds on a clock that nobody sets, and that goes on while the computer sleeps. */
   uptime?(): number;
   /** Calls back once, no sooner than `delay` milliseconds from now. */
   after(delay: number, callback: () => void): Disposable;
 }
+
+/** For measuring a wait, which setting the wall clock must not change. Only the difference of two readings means anything. */
+export const elapsed = (clock: Clock): number => clock.uptime?.() ?? clock.now();
 
 export function every(clock: Clock, interval: number, callback: () => void): Disposable {
   const tick = (): void => {
@@ -24,6 +27,7 @@ const LONGEST_TIMEOUT = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  uptime: () => performance.now(),
   after(delay, callback) {
     let timer: ReturnType<typeof setTimeout>;
     const wait = (left: number): void => {

@@ -1,4 +1,4 @@
-import type { Clock } from './clock.ts';
+import { elapsed, type Clock } from './clock.ts';
 
 /** Spreads work out to a rate, in a second. */
 export class RateLimiter {
@@ -11,10 +11,10 @@ export class RateLimiter {
 
   /** Milliseconds until more may go. Timers are coarse, so a little may always go early. */
   get wait(): number {
-    return Math.max(0, this.due - this.clock.now() - 10);
+    return Math.max(0, this.due - elapsed(this.clock) - 10);
   }
 
   take(count: number): void {
-    this.due = Math.max(this.due, this.clock.now()) + (1000 * count) / this.rate;
+    this.due = Math.max(this.due, elapsed(this.clock)) + (1000 * count) / this.rate;
   }
 }

@@ -1,16 +1,8 @@
 /** Starts the kernel and its features in order, and stops them in the reverse. */
-import { uptime } from 'node:os';
+import { computerClock } from './services/computer-clock.ts';
 import { StoredLog } from './log/stored-log.ts';
 import type { Store } from './store/store.ts';
-import type { Clock } from '../../sdk/internal.ts';
-import {
-  SERVICE_KINDS,
-  messageOf,
-  systemClock,
-  type ApiHost,
-  type ServiceChange,
-  type ServiceKind,
-} from '../../sdk/internal.ts';
+import { SERVICE_KINDS, messageOf, type ApiHost, type ServiceChange, type ServiceKind } from '../../sdk/internal.ts';
 import { schemasOf, type Contribution, type Feature, type Load } from './control/feature.ts';
 import { createApiHost } from './control/host.ts';
 import type { Membership } from './control/membership.ts';
@@ -30,8 +22,6 @@ import { SqliteStore } from './store/sqlite-store.ts';
 /** The kinds that bring events in. They start last and stop first, so that the rest is there whenever they run. */
 const OUTER_KINDS: readonly ServiceKind[] = ['protocol', 'collector', 'link'];
 const INNER_KINDS = SERVICE_KINDS.filter((kind) => !OUTER_KINDS.includes(kind));
-
-const computerClock: Clock = { ...systemClock, uptime: () => uptime() * 1000 };
 
 const idsOf = (services: ServiceManager, kinds: readonly ServiceKind[]): string[] =>
   kinds.flatMap((kind) => services.ids.filter((id) => services.manifest(id).kind === kind));
@@ -68,7 +58,7 @@ export async function boot(
   features: readonly Feature[],
   cluster?: Membership,
 ): Promise<Broker> {
-  const { dataDir, clock = computerClock, config, ownsProcess = false } = options;
+  const { dataDir, clock = computerClock(), config, ownsProcess = false } = options;
   let configuration: FileSettings | undefined;
   const hide = (text: string): string => configuration?.hide(text) ?? text;
   const sink: LogSink = (entry) => options.log?.({ ...entry, message: hide(entry.message) });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { ManualClock } from '../../sdk/internal.ts';
+import { reachingBroker } from '../notifications/rig.ts';
 import { START, testBroker } from '../support/broker.ts';
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
@@ -86,3 +87,24 @@ test('a clock that is a year ahead for a while costs no history', async () => {
   clock.step(-365 * DAY);
   expect((await api.call('events.list', {})).events).toHaveLength(1);
 });
+
+test.each([[[DAY, -DAY]], [[-DAY]], [[DAY]]])(
+  'an escalation and a lease keep their lengths when the clock is set by %j',
+  async (steps) => {
+    const { put, person, publish, pager, pass, settle, clock, call } = await reachingBroker();
+    await person('lead', ['pager:1']);
+    await put('s', 'A ==> Notify[Pull] { send [to lead] [after 10m] }');
+    await publish('A', {});
+    const pull = async () => (await call('subscriptions.pull', { id: 's', lease: 600 })).matches.length;
+    expect(await pull()).toBe(1);
+    for (const step of steps) {
+      clock.step(step);
+      await pass(MINUTE);
+    }
+    await pass((9 - steps.length) * MINUTE);
+    expect([pager.sent.length, await pull()]).toEqual([0, 0]);
+    await pass(MINUTE);
+    await settle();
+    expect([pager.sent.length, await pull()]).toEqual([1, 1]);
+  },
+);

@@ -29,6 +29,7 @@ function actAsWriter({ alerting, services, pipeline }: CallParts): void {
     for (const business of businesses.all()) people.checkAddresses(business, name);
     deliveries.hurry(name);
   });
+  pipeline.stepped.listen((step) => outbox.shift(step));
   pipeline.beat.listen((count) => count % BEATS_PER_SWEEP === 0 && !store.failure && void outbox.sweep());
 }
 

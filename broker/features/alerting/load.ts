@@ -56,6 +56,7 @@ export async function loadAlerting({
     channels,
     links,
     nextPosition,
+    now: () => pipeline.now(),
     counters: outboxCounters(counters),
     latencies: {
       send: latencies.add('outbox_send', 'For a channel to answer one send', ['channel']),

@@ -14,6 +14,8 @@ const LARGE_COMMIT = 512 * 1024;
 /** A copy of more than this is left without a body. */
 const LARGEST_COPY = 128 * 2 ** 20;
 
+const SPARE_COPIES = 4;
+
 const FOR_EVER: Retention = { usual: { topic: '', maxAge: Infinity, maxBytes: Infinity }, rules: [] };
 
 /** The event log's side of the SQLite thread. All that it must remember is in its tables, so a rollback takes all back. */
@@ -24,6 +26,9 @@ export class BlockStore {
   private known: Retention | undefined;
   /** What the open transaction has brought, and has not yet stored. */
   private fresh: BlockReader[] = [];
+  /** Room for blocks that came in shared memory, and how much of it the open transaction uses. */
+  private readonly copies: Uint8Array[] = [];
+  private copied = 0;
   private needed = 0;
   private upkeep: { now: number | null } | undefined;
 
@@ -76,7 +81,8 @@ export class BlockStore {
     if (upkeep) trimmer.rewrite(retention);
     if (upkeep?.now) trimmer.trimByAge(retention, upkeep.now, this.needed);
     if (upkeep || isFull) trimmer.trimBySize(retention, this.needed);
-    this.upkeep = undefined;
+    [this.upkeep, this.copied] = [undefined, 0];
+    this.copies.splice(SPARE_COPIES);
   }
 
   /** After a rollback. */
@@ -104,8 +110,12 @@ export class BlockStore {
 
   private add({ topics, bytes }: Block): void {
     // Many small reads of shared memory cost more than one large one.
-    const own = bytes.buffer instanceof SharedArrayBuffer ? new Uint8Array(bytes) : bytes;
-    this.fresh.push(new BlockReader({ topics, bytes: own }));
+    if (bytes.buffer instanceof SharedArrayBuffer) {
+      const own = (this.copies[this.copied++] ??= new Uint8Array(bytes.buffer.byteLength));
+      own.set(bytes);
+      bytes = own.subarray(0, bytes.length);
+    }
+    this.fresh.push(new BlockReader({ topics, bytes }));
   }
 
   private copy({ topic, sequence, arrival, envelope, documents }: Copy): Block {

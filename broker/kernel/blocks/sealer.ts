@@ -48,6 +48,7 @@ function groupByTopic(blocks: BlockReader[], keeps?: (topic: string, sequence: n
  */
 export class Sealer {
   private writer = new BlockWriter();
+  private scratch = new Uint8Array(0);
   /** The bytes that each topic has had today, and on the day before. */
   private weights = new Map<string, number>();
   private earlierWeights = new Map<string, number>();
@@ -141,7 +142,8 @@ export class Sealer {
   private insert({ rule, family, tier }: Stream, segment: number, span: Span): void {
     const { sql, writer } = this;
     const { count, size } = writer;
-    const block = writer.finish();
+    if (this.scratch.length < size) this.scratch = new Uint8Array(2 * size);
+    const block = writer.finish(this.scratch.subarray(0, size));
     const [topics, data] = [compress(JSON.stringify(block.topics)), compress(block.bytes)];
     const bytes = topics.length + data.length + OVERHEAD;
     const { id: stream } = sql.all<{ id: number }>(

@@ -1,4 +1,4 @@
-import { LimitError, type Clock } from '../../../sdk/internal.ts';
+import { elapsed, LimitError, type Clock } from '../../../sdk/internal.ts';
 
 const WINDOW = 60_000;
 const MAX_TRACKED = 100_000;
@@ -15,7 +15,7 @@ export class LoginLimiter {
   ) {}
 
   check(address: string, name: string): void {
-    const now = this.clock.now();
+    const now = elapsed(this.clock);
     for (const [key, { until }] of this.failures) {
       if (until > now && this.failures.size <= MAX_TRACKED) break;
       this.failures.delete(key);
@@ -31,7 +31,7 @@ export class LoginLimiter {
 
   fail(address: string, name: string): void {
     for (const key of this.keys(address, name)) {
-      const entry = this.failures.get(key) ?? { count: 0, until: this.clock.now() + WINDOW };
+      const entry = this.failures.get(key) ?? { count: 0, until: elapsed(this.clock) + WINDOW };
       entry.count++;
       this.failures.set(key, entry);
     }

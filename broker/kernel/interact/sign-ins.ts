@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import type { Clock } from '../../../sdk/internal.ts';
+import { elapsed, type Clock } from '../../../sdk/internal.ts';
 
 const LIFETIME = 86_400_000;
 /** With more than this for one user, the one that was used longest ago ends. */
@@ -18,12 +18,12 @@ export class SignIns {
     const own = [...this.open].filter(([, each]) => each.user === user);
     if (own.length >= MOST_PER_USER) this.open.delete(own[0]![0]);
     const token = randomBytes(32).toString('base64url');
-    this.open.set(digest(token), { user, used: this.clock.now() });
+    this.open.set(digest(token), { user, used: elapsed(this.clock) });
     return token;
   }
 
   ownerOf(token: string): string | undefined {
-    const [key, now] = [digest(token), this.clock.now()];
+    const [key, now] = [digest(token), elapsed(this.clock)];
     const found = this.open.get(key);
     this.open.delete(key);
     if (!found || now - found.used > LIFETIME) return undefined;

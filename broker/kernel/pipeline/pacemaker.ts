@@ -1,4 +1,4 @@
-import { every, type Clock, type Disposable } from '../../../sdk/internal.ts';
+import { elapsed, every, type Clock, type Disposable } from '../../../sdk/internal.ts';
 
 const BEAT = 1000;
 /** A beat that is this late means that the computer slept, or that the process was stopped. */
@@ -93,7 +93,7 @@ export class Pacemaker implements Disposable {
   }
 
   private offsetAt(wall: number): number {
-    return wall - (this.clock.uptime?.() ?? wall);
+    return wall - elapsed(this.clock);
   }
 
   private look(wall: number): void {

@@ -64,6 +64,8 @@ export class Pipeline implements Disposable {
   readonly beat = new Signal<number>();
   /** Emitted with each event and each match, in order, while someone listens. */
   readonly tap = new Signal<TocsinEvent>();
+  /** Emitted when the wall clock was set, with by how much. */
+  readonly stepped = new Signal<number>();
   readonly fault = new Signal<{ run: Run; error: unknown }>();
   private pacemaker: Pacemaker | undefined;
   /** The in-event queue: what was published while another event was on its way. */
@@ -129,6 +131,7 @@ export class Pipeline implements Disposable {
       this.parts.log.warn(`The clock was set ${step > 0 ? 'forward' : 'back'} by ${describeDuration(Math.abs(step))}.`);
       engine.shift(step);
       journal.checkpoint();
+      this.stepped.emit(step);
     };
     const wake = (): void => this.between(() => undefined);
     const pulse = { nextWake: () => engine.nextWake, wake, beat: this.onBeat.bind(this), slept, stepped };

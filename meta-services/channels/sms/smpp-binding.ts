@@ -1,4 +1,5 @@
 import {
+  elapsed,
   SendError,
   RecurringFault,
   backOffDelay,
@@ -42,7 +43,7 @@ export class SmppBinding {
 
   /** Throws a `SendError` if there is no answer. */
   async request(command: string, fields: object): Promise<Pdu> {
-    const left = this.pause.until - this.context.clock.now();
+    const left = this.pause.until - elapsed(this.context.clock);
     if (!this.bound && left <= 0) this.bind();
     try {
       if (!this.bound) throw new Error(this.pause.reason);
@@ -68,7 +69,7 @@ export class SmppBinding {
       this.link = this.bound = undefined;
       if (this.disposed) return;
       this.trouble.report(reason);
-      this.pause = { until: clock.now() + pause, reason: reason.message };
+      this.pause = { until: elapsed(clock) + pause, reason: reason.message };
       this.timer = clock.after(Math.max(pause, backOffDelay(BACK_OFF, this.retries++)), () => this.bind());
     };
     this.timer?.dispose();

@@ -1,6 +1,6 @@
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectSecurely } from 'node:tls';
-import { formatDuration, messageOf, type Clock, type Disposable } from '../../../sdk/internal.ts';
+import { elapsed, formatDuration, messageOf, type Clock, type Disposable } from '../../../sdk/internal.ts';
 import { Pdu, STATUS } from './pdu.ts';
 import type { SmsSettings } from './settings.ts';
 
@@ -49,7 +49,7 @@ export class SmppLink {
       .on('data', (chunk: Buffer) => this.read(chunk))
       .on('error', (error) => this.end(messageOf(error instanceof AggregateError ? error.errors[0] : error)))
       .on('close', () => this.end('it closed the connection'));
-    this.lastHeard = clock.now();
+    this.lastHeard = elapsed(clock);
     this.timer = clock.after(0, () => this.watch());
   }
 
@@ -60,7 +60,7 @@ export class SmppLink {
       const pdu = new Pdu(command, fields);
       pdu.sequence_number = this.sequence = (this.sequence % LAST_SEQUENCE) + 1;
       this.write(pdu);
-      this.asked.set(this.sequence, { at: this.options.clock.now(), resolve, reject });
+      this.asked.set(this.sequence, { at: elapsed(this.options.clock), resolve, reject });
     });
   }
 
@@ -79,7 +79,7 @@ export class SmppLink {
   private watch(): void {
     const { clock, settings } = this.options;
     const { timeout, enquireEvery } = settings;
-    const now = clock.now();
+    const now = elapsed(clock);
     if (!this.asked.size && now - this.lastHeard >= enquireEvery) this.request('enquire_link').catch(() => {});
     const [oldest] = this.asked.values();
     const due = oldest ? oldest.at + timeout : Math.min(this.lastHeard + enquireEvery, now + timeout);
@@ -101,7 +101,7 @@ export class SmppLink {
 
   private read(chunk: Buffer): void {
     let bytes = this.rest.length ? Buffer.concat([this.rest, chunk]) : chunk;
-    this.lastHeard = this.options.clock.now();
+    this.lastHeard = elapsed(this.options.clock);
     while (bytes.length >= HEADER && !this.reason) {
       const length = bytes.readUInt32BE(0);
       if (length < HEADER || length > LONGEST_PDU) return this.end('what it sends is not SMPP');

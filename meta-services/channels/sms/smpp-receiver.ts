@@ -1,4 +1,4 @@
-import { oneLine, type BrokerContext, type Counter } from '../../../sdk/internal.ts';
+import { elapsed, oneLine, type BrokerContext, type Counter } from '../../../sdk/internal.ts';
 import type { Inbound } from './inbound.ts';
 import type { Pdu } from './pdu.ts';
 import type { SmsSettings } from './settings.ts';
@@ -75,7 +75,7 @@ export class SmppReceiver {
   }
 
   private join(key: string, { count, index }: Place, part: Buffer): Buffer | undefined {
-    const now = this.context.clock.now();
+    const now = elapsed(this.context.clock);
     for (const [oldest, { at }] of this.begun) {
       if (now - at < PATIENCE && this.heldParts < MAX_HELD_PARTS) break;
       // Half a command could mean something else, so it is not passed on.

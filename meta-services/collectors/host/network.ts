@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { networkInterfaces } from 'node:os';
-import type { Clock, Data } from '../../../sdk/internal.ts';
+import { elapsed, type Clock, type Data } from '../../../sdk/internal.ts';
 
 /** Bytes so far, by interface. */
 type Totals = Map<string, { received: number; sent: number }>;
@@ -35,7 +35,7 @@ export function networkRates(clock: Clock, read = readTotals): () => Promise<Dat
   return async () => {
     const totals = await read();
     const before = last;
-    last = { time: clock.now(), totals };
+    last = { time: elapsed(clock), totals };
     const seconds = (last.time - before.time) / 1000;
     return [...totals].flatMap(([name, now]) => {
       const then = before.totals.get(name);

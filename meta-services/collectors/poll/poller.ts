@@ -1,4 +1,5 @@
 import {
+  elapsed,
   InputError,
   SendError,
   RecurringFault,
@@ -65,9 +66,9 @@ export class Poller {
 
   run(): void {
     const { clock } = this.parts.context;
-    if (this.running || clock.now() < this.notBefore) return this.skipped.add();
+    if (this.running || elapsed(clock) < this.notBefore) return this.skipped.add();
     const failed = (error: unknown): void => {
-      if (error instanceof SendError) this.notBefore = clock.now() + (error.after ?? 0);
+      if (error instanceof SendError) this.notBefore = elapsed(clock) + (error.after ?? 0);
       if (!this.stop.signal.aborted) this.trouble.report(error);
     };
     this.running = this.read()

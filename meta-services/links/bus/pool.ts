@@ -1,4 +1,4 @@
-import { RateLimiter, type Clock, type Disposable } from '../../../sdk/internal.ts';
+import { elapsed, RateLimiter, type Clock, type Disposable } from '../../../sdk/internal.ts';
 import type { Pooling } from './configuration.ts';
 
 /**
@@ -33,7 +33,7 @@ export class Pool<Item> implements Disposable {
   }
 
   add(item: Item, priority: number): void {
-    if (this.count++ === 0) this.since = this.clock.now();
+    if (this.count++ === 0) this.since = elapsed(this.clock);
     this.lines[priority]!.push(item);
     if (!this.timer || this.count % this.size === 0) this.dispatch();
   }
@@ -58,7 +58,7 @@ export class Pool<Item> implements Disposable {
   }
 
   private dispatch(): void {
-    const now = this.clock.now();
+    const now = elapsed(this.clock);
     this.timer?.dispose();
     this.timer = undefined;
     while (!this.ended && this.count && this.hasWorker(now)) {
@@ -71,7 +71,7 @@ export class Pool<Item> implements Disposable {
       this.pace.take(batch.length);
       if (++this.busy === this.workers) this.lastFull = now;
       void this.work(batch).finally(() => {
-        if (this.busy-- === this.workers) this.lastFull = this.clock.now();
+        if (this.busy-- === this.workers) this.lastFull = elapsed(this.clock);
         this.dispatch();
       });
     }

@@ -1,4 +1,5 @@
 import {
+  elapsed,
   Signal,
   type Show,
   type Clock,
@@ -54,19 +55,19 @@ export class PullOutlet implements Outlet {
   }
 
   async pull({ max, wait, lease = this.usualLease, signal, show }: PullRequest): Promise<Match[]> {
-    const giveUp = this.clock.now() + wait;
+    const giveUp = elapsed(this.clock) + wait;
     const matches: Match[] = [];
     while (!this.closed && !signal?.aborted) {
       let news = false;
       const listening = this.news.listen(() => (news = true));
       await this.queue.settled().finally(() => listening.dispose());
       const size = this.queue.size;
-      const leases = this.take(max - matches.length, this.clock.now() + lease, matches.length === 0, show);
+      const leases = this.take(max - matches.length, elapsed(this.clock) + lease, matches.length === 0, show);
       for (const { delivery } of leases) matches.push(show(delivery.event)!);
       if (matches.length === max) break;
       // The queue may have more on disk.
       if (leases.length || this.queue.size < size || (news && !matches.length)) continue;
-      if (matches.length || this.clock.now() >= giveUp) break;
+      if (matches.length || elapsed(this.clock) >= giveUp) break;
       await this.somethingNew(giveUp, signal, show);
     }
     return matches;
@@ -110,13 +111,13 @@ export class PullOutlet implements Outlet {
 
   private take(most: number, until: number, lapsedToo: boolean, show: Show): Lease[] {
     [this.show, this.passedOver] = [show, 0];
-    const now = this.clock.now();
+    const now = elapsed(this.clock);
     const taken: Lease[] = (this.taken = []);
     for (const [id, lease] of lapsedToo ? this.leases : []) {
       if (taken.length === most) break;
       if (lease.until > now) continue;
       const { event } = lease.delivery;
-      if (event.expires <= now && this.leases.delete(id)) lease.delivery.release(true);
+      if (event.expires <= this.clock.now() && this.leases.delete(id)) lease.delivery.release(true);
       else if (show(event)) taken.push(lease);
       else this.passedOver++;
     }
@@ -137,7 +138,7 @@ export class PullOutlet implements Outlet {
         signal?.removeEventListener('abort', done);
         resolve();
       };
-      const waits = [this.news.listen(done), this.clock.after(next - this.clock.now(), done)];
+      const waits = [this.news.listen(done), this.clock.after(next - elapsed(this.clock), done)];
       signal?.addEventListener('abort', done);
     });
   }

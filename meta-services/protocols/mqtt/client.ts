@@ -1,4 +1,4 @@
-import { messageOf, type Disposable } from '../../../sdk/internal.ts';
+import { elapsed, messageOf, type Disposable } from '../../../sdk/internal.ts';
 import type { Connection, Peer } from '../../../sdk/node/internal.ts';
 import { LARGEST_PACKET, type Hub } from './hub.ts';
 import { ReplyQueue, type Reply } from './reply-queue.ts';
@@ -55,7 +55,7 @@ export class Client implements Peer, PacketSink, SessionClient {
   }
 
   receive(chunk: Buffer): void {
-    this.heard = this.hub.context.clock.now();
+    this.heard = elapsed(this.hub.context.clock);
     this.guard(() => this.framer.push(chunk));
   }
 
@@ -103,14 +103,14 @@ export class Client implements Peer, PacketSink, SessionClient {
     const { clock } = this.hub.context;
     const check = (): void => {
       // It is not the client's fault if it goes unheard while the disk is awaited.
-      if (this.paused && this.replies?.size) this.heard = clock.now();
-      const left = this.heard + seconds * 1500 - clock.now();
+      if (this.paused && this.replies?.size) this.heard = elapsed(clock);
+      const left = this.heard + seconds * 1500 - elapsed(clock);
       if (left > 0) this.timer = clock.after(left, check);
       else this.close(new Refusal(Reason.keepAliveTimeout, `Nothing came for ${seconds * 1.5} seconds.`));
     };
     this.timer?.dispose();
     this.timer = undefined;
-    this.heard = clock.now();
+    this.heard = elapsed(clock);
     if (seconds) check();
   }
 

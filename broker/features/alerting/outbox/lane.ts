@@ -64,6 +64,13 @@ class Lane<Item extends Due> {
     this.pump();
   }
 
+  /** All its rows are due at other times. */
+  reset(): void {
+    this.timer?.handle.dispose();
+    [this.timer, this.restUntil] = [undefined, -Infinity];
+    this.wake();
+  }
+
   close(): void {
     this.closed = true;
     this.timer?.handle.dispose();
@@ -181,6 +188,10 @@ export class Lanes<Item extends Due> {
       this.lanes.set(name, lane);
       lane.wake();
     });
+  }
+
+  wakeAll(): void {
+    this.around.store.whenSaved(() => [...this.lanes.values()].forEach((lane) => lane.reset()));
   }
 
   /** Starts nothing more. Resolves when what is under way has ended. */

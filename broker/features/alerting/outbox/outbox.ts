@@ -23,12 +23,10 @@ export class Outbox {
   readonly sender: Sender;
   readonly receipts: Receipts;
   readonly deadLetters: DeadLetters;
-  private latest = -Infinity;
   private pruning = false;
 
   constructor(dependencies: OutboxDependencies) {
-    const { store, storeId, clock, log, nextPosition } = dependencies;
-    const now = (): number => (this.latest = Math.max(this.latest, clock.now()));
+    const { store, storeId, clock, log, nextPosition, now } = dependencies;
     const lanes: LaneDependencies = {
       store,
       now,
@@ -42,7 +40,6 @@ export class Outbox {
     const scopes = new Scopes(store);
     this.parts = {
       ...dependencies,
-      now,
       scopes,
       alerts: new Alerts(store, scopes),
       jobs: new Jobs(store, lanes, nextPosition, handle),
@@ -80,6 +77,16 @@ export class Outbox {
       { ...delivery, provenance, note: { kind: 'reply', route: [address], ...reply, urgent: true } },
       now() - HEAD_START,
     );
+  }
+
+  /** The wall clock was set. Each wait keeps its length, and what is held for a time of day is looked at again. */
+  shift(step: number): void {
+    const { store, jobs, deliveries, now } = this.parts;
+    store.run('UPDATE jobs SET due = due + ?', step);
+    store.run("UPDATE deliveries SET due = iif(state = 'held', ?, due + ?) WHERE lane IS NOT NULL", now(), step);
+    this.fanOut.storms.sweep(Infinity);
+    this.sender.forgetTimes();
+    for (const { lanes } of [jobs, deliveries]) lanes.wakeAll();
   }
 
   /** Forgets what has run out, in memory and on disk. */

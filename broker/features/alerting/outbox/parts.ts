@@ -49,6 +49,8 @@ export interface OutboxDependencies {
   readonly channels: Channels;
   readonly links: Links;
   readonly lookup: GroupLookup;
+  /** It goes backwards only when the clock is set. */
+  readonly now: () => number;
   readonly nextPosition: () => number;
   readonly readerOf: (account: string) => Reader;
   /** The account that stored a subscription. Undefined once it is gone. */
@@ -61,6 +63,4 @@ export interface OutboxParts extends OutboxDependencies {
   readonly alerts: Alerts;
   readonly jobs: Jobs;
   readonly deliveries: Deliveries;
-  /** It never goes backwards. */
-  readonly now: () => number;
 }

@@ -28,7 +28,7 @@ export function failureOf(error: unknown): Failure {
 
 /** Works through the channels' lanes, at each one's rate: passes a notification through its stages, and sends it. */
 export class Sender {
-  private readonly throttle = new Throttle();
+  private throttle = new Throttle();
   /** How many sends ended each way, by channel. */
   readonly outcomes = new Map<string, Record<Outcome, number>>();
   private readonly messages: Messages;
@@ -77,6 +77,12 @@ export class Sender {
       this.underWay.set(giveUp, this.parts.now());
       void answer.then(resolve, reject).then(() => this.underWay.delete(giveUp));
     });
+  }
+
+  /** After the clock was set. */
+  forgetTimes(): void {
+    this.throttle = new Throttle();
+    for (const giveUp of this.underWay.keys()) this.underWay.set(giveUp, this.parts.now());
   }
 
   sweep(now: number): void {

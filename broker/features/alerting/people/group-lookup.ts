@@ -1,4 +1,5 @@
 import {
+  elapsed,
   InputError,
   SendError,
   decodeBody,
@@ -59,13 +60,13 @@ export class GroupLookup {
   /** While the system is down its last answer is used, since an old list is better than telling nobody. */
   async members(business: Business, group: Group, onFailure: (error: unknown) => void): Promise<LookedUp> {
     const last = this.answers.get(group);
-    if (last && this.clock.now() - last.time < parseDuration(group.keepFor)) return last;
+    if (last && elapsed(this.clock) - last.time < parseDuration(group.keepFor)) return last;
     let failure = this.failures.get(group);
     try {
-      if (!failure || failure.until <= this.clock.now()) return await this.ask(business, group);
+      if (!failure || failure.until <= elapsed(this.clock)) return await this.ask(business, group);
     } catch (error) {
       const wait = Math.max(REST_AFTER_FAILURE, (error instanceof SendError && error.after) || 0);
-      this.failures.set(group, (failure = { until: this.clock.now() + wait, error }));
+      this.failures.set(group, (failure = { until: elapsed(this.clock) + wait, error }));
       onFailure(error);
     }
     if (last) return last;
@@ -95,7 +96,7 @@ export class GroupLookup {
       if (url.origin !== first.origin)
         throw new InputError(`The next page is not on ${first.origin}. Keep all pages there.`);
     }
-    this.answers.set(group, Object.assign(answer, { time: this.clock.now() }));
+    this.answers.set(group, Object.assign(answer, { time: elapsed(this.clock) }));
     return answer;
   }
 
