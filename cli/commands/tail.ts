@@ -13,8 +13,9 @@ type Batches = AsyncGenerator<string[]>;
 
 const PATTERN_SIGN = /[;&|[(<]/;
 
-function eventLine({ id, topic, source, time, headers, data, unreadable, body, bodyEncoding }: EventDetail): string {
-  const content = unreadable === undefined ? { data } : { body, bodyEncoding };
+function eventLine(event: EventDetail): string {
+  const { id, topic, source, time, headers, data, untyped, unreadable, body, bodyEncoding } = event;
+  const content = unreadable === undefined ? { data, untyped } : { body, bodyEncoding };
   return stringifyJson({ id, topic, source, time, ...(Object.keys(headers).length > 0 && { headers }), ...content });
 }
 

@@ -17,7 +17,7 @@ export function untyped(value: Data): Value {
 export class DataContent implements Content {
   constructor(
     readonly data: Data,
-    private readonly hasNoTypes = false,
+    readonly hasNoTypes = false,
   ) {}
 
   field(name: string): Value {

@@ -2,7 +2,7 @@ import { isRecord } from '../../engine/contracts/index.ts';
 import type { Batches, FileRecord } from './record.ts';
 
 /** The names of a line that `tocsin tail` prints, in their order. */
-const NAMES = /^id topic source time (?:headers )?(?:data|body bodyEncoding)$/;
+const NAMES = /^id topic source time (?:headers )?(?:data(?: untyped)?|body bodyEncoding)$/;
 
 function opened(record: FileRecord): FileRecord {
   const { data: line } = record;
@@ -11,7 +11,7 @@ function opened(record: FileRecord): FileRecord {
   const time = typeof line.time === 'string' && line.time.endsWith('Z') ? Date.parse(line.time) : NaN;
   if (typeof id !== 'string' || typeof topic !== 'string' || Number.isNaN(time) || !isRecord(headers)) return record;
   const own = { id, topic, time, priority: undefined, headers };
-  return { ...record, data: isRecord(data) ? data : { value: data }, own };
+  return { ...record, data: isRecord(data) ? data : { value: data }, untyped: line.untyped === true, own };
 }
 
 /** Makes each line of `tocsin tail` the event that it tells of, so that a pattern reads its fields as it does live. */

@@ -23,6 +23,7 @@ export type EventInfo = z.infer<typeof EventInfo>;
 export const EventDetail = EventInfo.extend({
   headers: z.record(z.string(), data),
   data: data.describe('The body as conditions read it'),
+  untyped: z.literal(true).optional().describe('Its text came with no type, as from CSV, and may compare as a number'),
   unreadable: z.string().optional().describe('Why no adapter could read the body'),
   body: z.string(),
   bodyEncoding: z.enum(['utf-8', 'base64']),

@@ -29,6 +29,8 @@ test('tail --from goes on live, with no event lost or repeated at the seam', asy
 
 test('a range that tail prints gives the matches that backtest --from does', async () => {
   const { env } = await brokerWith(2500);
+  const cells = join(folderWith({ 't.csv': 'time,n\n2026-01-05T00:00:00Z,7\n' }), 't.csv');
+  await tocsin(['publish', cells], { env });
   const [range, pattern] = [['--from', '9d', '--to', '100s'], 't [when n >= 5]'];
   const [printed, past] = await Promise.all([
     tocsin(['tail', 't', '--when', 'n <> 0', ...range], { env }),
@@ -38,7 +40,11 @@ test('a range that tail prints gives the matches that backtest --from does', asy
   expect(past).toMatchObject({ status: 0, stderr: expect.stringMatching(/^2,400 events from .* 2,395 matches\.\n/) });
   const file = await tocsin(['backtest', pattern, join(folderWith({ 'past.jsonl': printed.stdout }), 'past.jsonl')]);
   const briefs = ({ stdout }) => jsonLines(stdout).map(({ time, events: [{ id, data }] }) => ({ time, id, data }));
-  expect(briefs(file)).toEqual(briefs(past));
+  // The cell came too late for the backtest's range, but carries a time in that of tail, and still compares as a number.
+  expect(briefs(file)).toEqual([
+    expect.objectContaining({ data: expect.objectContaining({ n: '7' }) }),
+    ...briefs(past),
+  ]);
 });
 
 test('a range that is given wrongly gets one message', async () => {

@@ -1,5 +1,6 @@
 import { checkTopicFilter } from '../interact/session.ts';
 import {
+  DataContent,
   InputError,
   TextError,
   UnreadableContent,
@@ -52,7 +53,8 @@ export function infoOf(event: TocsinEvent, traffic: Traffic): EventInfo {
 export function detailOf(event: TocsinEvent, traffic: Traffic): EventDetail {
   const { headers, content, body } = event;
   const unreadable = content instanceof UnreadableContent ? content.reason : undefined;
-  return { ...infoOf(event, traffic), headers, data: content.data, unreadable, ...bodyAsText(body) };
+  const untyped = (content instanceof DataContent && content.hasNoTypes) || undefined;
+  return { ...infoOf(event, traffic), headers, data: content.data, untyped, unreadable, ...bodyAsText(body) };
 }
 
 /** Reads a caller's expression. `what` names it in a refusal. */
