@@ -32,13 +32,13 @@ export const seenBy = (rights: Rights, event: TocsinEvent): TocsinEvent | undefi
   event.expires > event.arrival ? rights.see(event) : undefined;
 
 /** Before this, one of the filters has lost all its events, and their absence would make matches that never were. */
-async function heardSince({ events, pipeline }: Parts, topics: string[], effort: Effort): Promise<number> {
+async function heardSince({ events, pipeline }: Parts, topics: string[]): Promise<number> {
   let since = -Infinity;
   for (const topic of topics) {
     const [trimmed] = await events.gaps([topic]);
     const aged = pipeline.now() - shortestAge(events.retention, [topic]);
     const whole = Math.max(aged, trimmed.last ? trimmed.until + 1 : -Infinity);
-    const oldest = await findEvent(events, { topics: [topic] }, undefined, effort);
+    const oldest = await findEvent(events, { topics: [topic] });
     since = Math.max(since, Math.min(whole, oldest?.arrival ?? Infinity));
   }
   return since;
@@ -64,8 +64,12 @@ export async function findRange(
   const [now, newest] = [pipeline.now(), pipeline.position().sequence];
   const asked = readSpan(span, now);
   const isSeen = (event: TocsinEvent): boolean => !!seenBy(rights, event);
-  const find = (range: EventRange, wanted?: typeof isSeen): Promise<TocsinEvent | undefined> =>
-    findEvent(events, { ...range, byArrival: true }, wanted, effort);
+  async function find(range: EventRange, wanted: typeof isSeen = () => true): Promise<TocsinEvent | undefined> {
+    let found: TocsinEvent | undefined;
+    const visit = (event: TocsinEvent): boolean => !(wanted(event) && (found = event));
+    await scan(events, { ...range, byArrival: true }, visit, { signal: effort.signal, expected: 1 });
+    return found;
+  }
   const all = [...topics, ...marks];
 
   let [to, before] = [now, newest + 1];
@@ -75,7 +79,7 @@ export async function findRange(
     before = (await find({ topics: all, after: final?.sequence, from: to }))?.sequence ?? before;
   }
 
-  const since = await heardSince(kernel, topics, effort);
+  const since = await heardSince(kernel, topics);
   const earliest = Math.max(asked.from ?? -Infinity, since);
   const first = await find({ topics, from: earliest, before }, isSeen);
   // Nothing was heard before the broker's first start, and that is no silence.
@@ -91,7 +95,11 @@ export async function findRange(
     if (isSeen(event) && !(isCut = ++count > last!)) oldest = event;
     return !isCut;
   };
-  if (last) await scan(events, { topics, after, before, newestFirst: true }, take, { ...effort, expected: last + 1 });
+  if (last)
+    await scan(events, { topics, after, before, newestFirst: true }, take, {
+      signal: effort.signal,
+      expected: last + 1,
+    });
   if (isCut) {
     [from, after] = [oldest!.arrival, oldest!.sequence - 1];
     notes.push(`Only the newest ${plural(last!, 'event')} are used, from ${formatTime(from)} on.`);
