@@ -1,4 +1,5 @@
 import { TocsinEvent, UnavailableError, isEngineService, type Disposable, type Subscription } from '../sdk/internal.ts';
+import { raisedTestOf } from '../engine/detection/raised.ts';
 import { carryOver } from '../engine/detection/carry-over.ts';
 import { Engine, type Outcome } from '../engine/detection/engine.ts';
 import type { Run } from '../engine/detection/run.ts';
@@ -49,7 +50,7 @@ export class LocalRun implements Disposable {
     LocalRun.vet(subscription, this.assembler);
     let snapshot = old ? saveSnapshot(old) : stored;
     if (old && old.subscription !== subscription)
-      snapshot = carryOver(snapshot!, old.subscription, subscription).snapshot;
+      snapshot = carryOver(snapshot!, old.subscription, subscription, raisedTestOf(old)).snapshot;
     const run = engine.createRun(subscription, 1);
     if (snapshot) loadSnapshot(run, snapshot);
     if (stored) run.resume(engine.now, Math.max(0, engine.now - (stored.head.eventClock?.heardAt ?? engine.now)));

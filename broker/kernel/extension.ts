@@ -1,6 +1,6 @@
 import type { BrokerAccess, Expression, Metric, Principal, Problem, Subscription } from '../../sdk/internal.ts';
 import type { RightsPolicy } from './interact/authenticator.ts';
-import type { SendListener } from './notify/manager.ts';
+import type { MatchListener } from './notify/manager.ts';
 
 /** Something stored that may read lookup tables, with a name such as `offer 7`. */
 export interface TableReader {
@@ -9,7 +9,7 @@ export interface TableReader {
 }
 
 /** All that a feature can add to what the kernel does. The kernel asks each feature in turn, and knows none by name. */
-export interface Extension extends RightsPolicy, SendListener {
+export interface Extension extends RightsPolicy, MatchListener {
   /** May throw to refuse a subscription, or to suspend a stored one. */
   admit?(subscription: Subscription, owner: string): void;
   /** What looks wrong in the text of a subscription that someone checks or saves. */

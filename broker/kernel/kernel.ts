@@ -104,8 +104,9 @@ function connect(kernel: Kernel): void {
     pipeline.rewinds.follow(id, entry && { stored: entry.stored, run }, !pipeline.isOpen && run !== undefined);
     // One whose tags are unknown for now keeps its outlets as they are.
     if (!entry || entry.subscription) notify.follow(id, entry?.subscription);
-    if (entry?.run?.subscription.notify.some(({ sends }) => sends.length))
-      entry.run.matches.onCleared = (key) => pipeline.isOpen && notify.cleared(id, key);
+    if (!entry?.run) return;
+    entry.run.matches.onCleared = (key) => pipeline.isOpen && notify.cleared(id, key);
+    entry.run.matches.onHeldBack = (key, own) => pipeline.isOpen && notify.heldBack(id, key, own);
   });
   kernel.authenticator.changed.listen((revoked) => kernel.clients.disconnectUsers(revoked));
   kernel.authenticator.deleted.listen((name) => kernel.retries.keys.deleteAllOf(name));

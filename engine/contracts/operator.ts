@@ -64,6 +64,8 @@ export interface Rule {
    * in which events did come, unseen.
    */
   resume?(state: NodeState, now: number, downtime?: number): void;
+  /** For a tag that `ends`: whether a node with this memory has raised an alarm that is not over. That outlives an edit. */
+  isRaised?(memory: Data | undefined): boolean;
   /** What the node is waiting for, in a few words, for the live tree. */
   describe?(state: NodeState): string;
 }

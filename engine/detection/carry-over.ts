@@ -1,15 +1,9 @@
 /** Keeps what waits in a subscription through an edit, wherever the pattern is unchanged. */
-import {
-  joinProvenance,
-  plural,
-  provenanceOf,
-  stringifyJson,
-  type PatternNode,
-  type Subscription,
-} from '../contracts/index.ts';
+import { joinProvenance, plural, provenanceOf, type PatternNode, type Subscription } from '../contracts/index.ts';
 import { fingerprint } from './fingerprint.ts';
 import { topicsReadBy } from './graph.ts';
 import { labelOf } from './labels.ts';
+import { haveSameKeys, keepsAlarms } from './raised.ts';
 import { zeroCounters } from './run.ts';
 import type { KeySnapshot, SavedNode, SavedNodes, SavedOccurrence, Snapshot } from './snapshot.ts';
 
@@ -63,7 +57,11 @@ class CarryOver {
   /** How many occurrences are dropped, by the old node's id. */
   readonly dropped = new Map<string, number>();
 
-  constructor(from: Subscription, to: Subscription) {
+  constructor(
+    private readonly from: Subscription,
+    private readonly to: Subscription,
+    private readonly isRaised: (root: SavedNode) => boolean,
+  ) {
     this.pairs = from.clock === to.clock ? pairNodes(from.pattern, to.pattern) : new Map<string, Pair>();
   }
 
@@ -95,15 +93,18 @@ class CarryOver {
   private node({ from, to, same }: Pair, saved: SavedNode): SavedNode | undefined {
     const move = (list: SavedOccurrence[]): SavedOccurrence[] => list.map((occurrence) => this.occurrence(occurrence));
     if (same) return { ...saved, waiting: saved.waiting.map(move), held: saved.held && move(saved.held) };
+    const sameChildren =
+      from.children.length === to.children.length &&
+      from.children.every(({ id }, i) => this.sameId(id)[0] === to.children[i]!.id);
+    // An alarm stays up until the new rule ends it, or mending a threshold would orphan it and raise it again.
+    if (from === this.from.pattern && to === this.to.pattern && this.isRaised(saved))
+      return { ...saved, waiting: to.children.map((_, at) => (sameChildren ? move(saved.waiting[at]!) : [])) };
     // An operator's state means something only to the same rule, and a context decides what would have waited.
     if (!('context' in from && 'context' in to && from.context === to.context)) return undefined;
     const waiting = to.children.map((child, position) => {
       const before = from.children.findIndex(({ id }) => this.sameId(id)[0] === child.id);
       return before >= 0 && canWait(to, position) ? move(saved.waiting[before]!) : [];
     });
-    const sameChildren =
-      from.children.length === to.children.length &&
-      from.children.every(({ id }, i) => this.sameId(id)[0] === to.children[i]!.id);
     return { waiting, held: sameChildren && saved.held ? move(saved.held) : undefined };
   }
 
@@ -114,19 +115,17 @@ class CarryOver {
   }
 }
 
-const keysOf = ({ nodes }: Subscription): string =>
-  stringifyJson([...new Set(nodes.flatMap((node) => (node.kind === 'event' ? stringifyJson(node.by) : [])))].sort());
-
 /** The snapshot as it fits the edited subscription, and a sentence for each thing that does not. */
 export function carryOver(
   snapshot: Snapshot,
   from: Subscription,
   to: Subscription,
+  isRaised: (root: SavedNode) => boolean = () => false,
 ): { snapshot?: Snapshot; drops: string[] } {
-  const carry = new CarryOver(from, to);
+  const carry = new CarryOver(from, to, keepsAlarms(from, to) ? isRaised : () => false);
   const { head } = snapshot;
   // A limit goes on holding through an edit, or mending a typo would wake everyone again.
-  const sameKeys = keysOf(from) === keysOf(to);
+  const sameKeys = haveSameKeys(from, to);
   const marksOf = ({ marks }: KeySnapshot): KeySnapshot['marks'] => {
     const kept = to.notify.map(
       ({ topic, mode }) => marks?.[from.notify.findIndex((old) => old.topic === topic && old.mode === mode)] ?? null,

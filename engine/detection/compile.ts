@@ -180,7 +180,9 @@ class PatternCompiler {
         settings,
         childDelays: children.map((child) => child.longestDelay),
         keyed: subscription.keyed,
-        reportsCleared: isRoot && subscription.notify.some(({ cleared, sends }) => cleared || sends.length > 0),
+        reportsCleared:
+          isRoot &&
+          (subscription.ends || subscription.notify.some(({ cleared, sends }) => cleared || sends.length > 0)),
         condition: (attribute) => written(attribute) && compileCondition(written(attribute)!, environment),
         expression: (attribute) => written(attribute) && compileExpression(written(attribute)!, environment),
         truth(attribute) {

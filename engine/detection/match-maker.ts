@@ -55,6 +55,8 @@ export class MatchMaker {
   lastMatch: number | undefined;
   /** Told of the key whose alert has ended, whether or not a match says so. */
   onCleared: ((key: string | null) => void) | undefined;
+  /** Told of a match that a limit has held back. */
+  onHeldBack: ((key: string | null, notify: Notify) => void) | undefined;
   private readonly compiled: { notify: Notify; when?: Test; fields: [string, Evaluate][] }[];
   /** How many ids were made from each stem at the present time. */
   private readonly ordinals = new Map<string, number>();
@@ -82,6 +84,7 @@ export class MatchMaker {
       if (!passes(when, occurrence)) this.listener(notify, occurrence, { refused: 'when' }, entry.cause);
       else if (limit && since !== undefined && holdsBack(limit, since, occurrence.end)) {
         this.counters.limited++;
+        this.onHeldBack?.(entry.key, notify);
         this.listener(notify, occurrence, { refused: 'limit', since }, entry.cause);
       } else {
         if (limit || cleared) this.mark(entry, index, { last: limit && occurrence.end, open: cleared || undefined });

@@ -77,7 +77,22 @@ export interface Send {
   digest?: number;
 }
 
+/** Worst first. */
+export const SEVERITIES = ['critical', 'major', 'minor', 'info'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+export interface Inhibit {
+  /** The id of the subscription whose alarms keep people from being told. */
+  by: string;
+  when?: Expression;
+}
+
 export interface Notify {
+  /** As it was given. An alarm with none is minor. */
+  severity?: Severity;
+  /** Liquid. */
+  title?: string;
+  inhibits: Inhibit[];
   mode: string;
   topic: string;
   when?: Expression;
@@ -96,6 +111,8 @@ export interface Notify {
 export interface Subscription {
   id: string;
   keyed: boolean;
+  /** Its whole pattern raises an alarm, and says when that is over. */
+  ends: boolean;
   clock: 'arrival' | 'event';
   /** With `publisher`, a proxy that publishes all its topics runs it, and sends only the matches. */
   at: 'broker' | 'publisher';
@@ -133,6 +150,15 @@ export function expressionsOf({ root, nodes, notify }: Subscription): [Element, 
   const only = (all: (Setting | undefined)[]): Expression[] => all.flat().filter((each) => typeof each === 'object');
   return [
     ...nodes.map((node): [Element, Expression[]] => [node.element, only(ofNode(node))]),
-    [root, only(notify.flatMap(({ when, fields }) => [when, ...fields.map(({ value }) => value)]))],
+    [
+      root,
+      only(
+        notify.flatMap(({ when, fields, inhibits }) => [
+          when,
+          ...fields.map(({ value }) => value),
+          ...inhibits.map((each) => each.when),
+        ]),
+      ),
+    ],
   ];
 }

@@ -48,6 +48,8 @@ export interface TagSpec {
   sentence?: string;
   /** Takes the place of `sentence` where a child is a pattern, and not an `<event>`. */
   nestedSentence?: string;
+  /** As the whole pattern it raises an alarm, which is active until its rule clears it. */
+  ends?: boolean;
   attributes: AttributeSpec[];
   /** How many nodes it holds, and whether they must be `<event>`. Without this it holds none. */
   children?: { min: number; max?: number; onlyEvents?: boolean };
@@ -182,6 +184,19 @@ export const CORE_TAGS: TagSpec[] = [
     title: 'Notify',
     summary: 'What becomes of a match',
     attributes: [
+      {
+        name: 'severity',
+        type: 'choice',
+        summary:
+          'How bad its alarm is. With this any match raises one; without it a state, silence or window raises a minor one',
+        choices: ['critical', 'major', 'minor', 'info'],
+      },
+      {
+        name: 'title',
+        type: 'text',
+        summary: 'Of its alarm and its messages, in Liquid',
+        example: '{{ key }} is too hot',
+      },
       { name: 'mode', type: 'name', summary: 'How receivers get it', default: 'push' },
       { name: 'topic', type: 'topic', summary: 'Where it is published; matches/<id> unless given' },
       { name: 'when', type: 'condition', summary: 'Only matches that pass this test' },
@@ -220,6 +235,21 @@ export const CORE_TAGS: TagSpec[] = [
         example: '1h',
       },
       { name: 'zone', type: 'zone', summary: 'Where the day is reckoned', default: 'UTC' },
+    ],
+  },
+  {
+    name: 'inhibit',
+    place: 'notify',
+    title: 'Inhibit',
+    summary: "Tells nobody while another subscription's alarm is active",
+    attributes: [
+      { name: 'by', type: 'name', summary: 'That subscription', required: true, example: 'site-offline' },
+      {
+        name: 'when',
+        type: 'condition',
+        summary: 'Which of its alarms count; `other` reads each',
+        example: 'site = other.site',
+      },
     ],
   },
   {

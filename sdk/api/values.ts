@@ -39,6 +39,9 @@ export function pageOfTable({ columns, rows }: Table, from: number): Table & { r
 export const MAIN_BUSINESS = 'main';
 
 /** Each change is published here, followed by the business, `/` and the kind of change. */
+export const ALARM_TOPICS = '$tocsin/alarms/';
+/** The broker's own troubles. */
+export const TROUBLE_TOPICS = `${ALARM_TOPICS}$tocsin/`;
 export const PEOPLE_TOPICS = '$tocsin/people/';
 
 /** Begins the `to` of a `<send>` that feeds an offer. */

@@ -208,7 +208,7 @@ test("quiet hours, in the recipient's zone, gather all that is not urgent; a ttl
   expect(await log({ state: 'held' })).toMatchObject(
     [1, 2].map((count) => ({ count, due: '2026-01-05T06:00:00.000Z' })),
   );
-  // What has been dealt with by morning is not sent, unless a part of its digest has not.
+  // What has been dealt with by morning is not sent.
   for (const k of [1, 2]) await publish('seen', { k });
   await pass(0);
   await call('inbox.acknowledge', { subscription: 'seen' });
@@ -218,9 +218,9 @@ test("quiet hours, in the recipient's zone, gather all that is not urgent; a ttl
   await pass(0);
   expect(pager.sent.map(({ title }) => title)).toEqual(['fire (1)']);
   await pass(SECOND);
-  expect(pager.sent.map(({ title }) => title)).toEqual(['fire (1)', '2 matches of news']);
+  expect(pager.sent.map(({ title }) => title)).toEqual(['fire (1)', 'news (1)']);
   expect((await log({ state: 'dropped' })).map(({ attempts }) => attempts[0].answer)).toEqual([
-    'It was acknowledged while it was held.',
+    'It was acknowledged before it could be sent.',
     expect.stringContaining('ttl'),
   ]);
 

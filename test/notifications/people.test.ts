@@ -25,6 +25,7 @@ async function analystOf({ call, broker, clock }, business, settings = {}) {
 
 test('a business sees nothing of another, by any call, topic or text', async () => {
   const rig = await reachingBroker();
+  await rig.call('history.put', { topic: '$tocsin/people/#' });
   const { pager, publish, settle } = rig;
   const [one, two] = [
     await analystOf(rig, 'one', { numbers: ['111'] }),
@@ -60,7 +61,7 @@ test('a business sees nothing of another, by any call, topic or text', async () 
     channel: 'pager',
     for: '1h',
   };
-  for (const name of Object.keys(ALERTING_CALLS).filter((each) => !each.startsWith('businesses.'))) {
+  for (const name of Object.keys(ALERTING_CALLS).filter((each) => !/^(businesses|alarms)\./.test(each))) {
     const input = Object.fromEntries(Object.entries(everything).filter(([field]) => field in CALLS[name].input.shape));
     await expect(two.call(name, { ...input, business: 'one' }), name).rejects.toThrow('and for no other');
   }
@@ -111,6 +112,7 @@ test('a business sees nothing of another, by any call, topic or text', async () 
 test("a group is looked up over HTTP, and only an admin can aim that or an address at the broker's network", async () => {
   const rig = await reachingBroker({}, { textOnly: false });
   const { call, person, alarm, publish, pager, pass } = rig;
+  await call('history.put', { topic: '$tocsin/people/#' });
   const pages = {
     '/crew': { members: ['on-call', 'unknown', { id: 7, pager: '7' }], next: '?page=2' },
     '/crew?page=2': [

@@ -36,9 +36,11 @@ export const failing = (options) => () => {
 export const until = (read) => expect.poll(read, { interval: 5, timeout: 20_000 });
 
 /** A broker with two such channels: `pager`, which sends only text, and `chat`, which has markup. */
-export async function reachingBroker(options = {}, pagerTraits = {}) {
+export async function reachingBroker(options = {}, pagerTraits = {}, answers = {}) {
   const pager = fakeChannel('pager', { textOnly: true, ...pagerTraits });
   const chat = fakeChannel('chat', { escape: (value) => value.replace(/[*_]/g, '\\$&') });
+  // From the start, since what waits on disk goes out at once.
+  for (const [name, fake] of Object.entries({ pager, chat })) fake.answer = answers[name] ?? fake.answer;
   const started = await testBroker({ ...options, loaders: [quiet, loaderOf(pager.factory, chat.factory)] });
   return { ...started, ...toolsFor(started), pager, chat };
 }

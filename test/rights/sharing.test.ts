@@ -80,7 +80,7 @@ test('a narrow analyst still looks after the people and the alerts of its own to
   await publish('plant/temp');
   await settle();
   expect(pager.sent.map(({ to }) => to)).toEqual(['new']);
-  expect(await narrow('inbox.acknowledge', { all: true })).toEqual({ acknowledged: 1 });
+  expect(await narrow('inbox.acknowledge', { all: true })).toEqual({ acknowledged: 2 });
 });
 
 test('an operator reads no table through a condition, and no dead letter of a forbidden queue', async () => {

@@ -317,7 +317,7 @@ export class Group implements Disposable {
 
   private reportCleared(subscription: string): void {
     const run = this.subscriptions.find(subscription)?.run;
-    if (run?.subscription.notify.some(({ sends }) => sends.length))
+    if (run && (run.subscription.ends || run.subscription.notify.some(({ sends }) => sends.length)))
       run.matches.onCleared = (key) => this.emit(subscription, key, () => ({ subscription, cleared: key }));
   }
 }

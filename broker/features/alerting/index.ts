@@ -1,6 +1,6 @@
+import { AlarmFollower } from './follow-alarms.ts';
 import type { LinkAction, SelfService, Send } from '../../../sdk/internal.ts';
 import type { Feature } from '../../kernel/control/feature.ts';
-import { provenanceOfEntry } from '../../kernel/subscribe/manager.ts';
 import type { Disposable } from '../../../sdk/internal.ts';
 import { ALERTING_CALLS } from './api/index.ts';
 import { alertingGuards } from './calls/guards.ts';
@@ -52,7 +52,7 @@ export const alerting: Feature = {
       extensions,
       subscriptionCalls: subscriptionCalls(kernel),
     };
-    const { businesses, outbox, alerts } = alerting;
+    const { businesses, outbox } = alerting;
     const writes = cluster?.isSteward ?? true;
     const pages = new SignedPages(alerting, (...args) => actAs(parts, ...args));
     const atSteward: SelfService = {
@@ -64,6 +64,7 @@ export const alerting: Feature = {
     businesses.settings.changed.listen(() => authenticator.refresh());
     authenticator.deleted.listen((user) => businesses.forgetAccount(user));
     if (writes) actAsWriter(parts);
+    const follower = writes ? new AlarmFollower(alerting, kernel) : undefined;
 
     return {
       calls: ALERTING_CALLS,
@@ -88,18 +89,17 @@ export const alerting: Feature = {
           businesses.for({ name: owner, role }, business);
       },
 
-      send: ({ match, notify, event }) => outbox.fanOut.accept(match, notify, event.provenance!),
-
-      cleared(id, key) {
-        const entry = subscriptions.find(id);
-        if (!entry) return;
-        // The id may have been another's, whose alerts were about topics that its present owner may not read.
-        const { readsAll } = authenticator.rightsOf(entry.stored.owner);
-        alerts.clear(id, key, readsAll ? undefined : provenanceOfEntry(entry), alerting.now());
+      matched(notification) {
+        const { match, notify, event } = notification;
+        const alarm = follower?.matched(notification);
+        if (notify.sends.length) outbox.fanOut.accept(match, notify, event.provenance!, alarm);
       },
+      heldBack: (id, key, notify) => follower?.heldBack(id, key, notify),
+      cleared: (id, key) => follower?.cleared(id, key),
 
       open() {
         if (!writes) return;
+        pipeline.between(() => follower!.open());
         outbox.open();
         answering = cluster?.answer<{ token: string; action?: LinkAction }>(PAGE, ({ token, action }) =>
           action ? pages.act(token, action) : pages.view(token),

@@ -1,3 +1,7 @@
+import { AlarmLog } from './alarms/alarm-log.ts';
+import { Alarms } from './alarms/alarms.ts';
+import { Silencer, type SilencerParts } from './alarms/silencer.ts';
+import { Titles } from './outbox/titles.ts';
 import type { Data, Provenance } from '../../../sdk/internal.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import type { Alerting } from './outbox/alerting.ts';
@@ -46,7 +50,21 @@ export async function loadAlerting({
   const channels = new Channels(services);
   const [links] = await Promise.all([Links.load(store, services), businesses.load(collections)]);
   const nextPosition = (): number => identity.positions.next();
+  const now = (): number => pipeline.now();
+  const alarms = new Alarms(new AlarmLog(store, nextPosition), now, nextPosition, limits.maxAlarms);
+  await alarms.load(collections);
+  const subscriptionOf: SilencerParts['subscriptionOf'] = (id) => {
+    const { subscription, stored } = subscriptions.find(id) ?? {};
+    return subscription && { subscription, reader: authenticator.rightsOf(stored!.owner) };
+  };
   const outbox = new Outbox({
+    alarms,
+    silencer: new Silencer({ alarms, tables, subscriptionOf }),
+    titles: new Titles(),
+    endNamesOf: (id) =>
+      subscriptionOf(id)?.subscription.notify.flatMap(({ cleared, sends }) =>
+        cleared ? sends.map(({ to }) => to) : [],
+      ) ?? [],
     store,
     storeId: identity.id,
     clock,
@@ -56,7 +74,7 @@ export async function loadAlerting({
     channels,
     links,
     nextPosition,
-    now: () => pipeline.now(),
+    now,
     counters: outboxCounters(counters),
     latencies: {
       send: latencies.add('outbox_send', 'For a channel to answer one send', ['channel']),
@@ -79,7 +97,8 @@ export async function loadAlerting({
     people: new People({
       channels,
       eraser: new Eraser(outbox.parts),
-      now: outbox.parts.now,
+      quietChanged: (business, id) => outbox.wakeFor(business, id),
+      now,
       nextKey: nextPosition,
       publish,
     }),

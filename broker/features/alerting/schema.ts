@@ -1,7 +1,7 @@
 import type { Schema } from '../../kernel/store/format.ts';
 
 export const SCHEMA: Schema = {
-  secretTables: { deliveries: 'note', alerts: 'note', jobs: 'note' },
+  secretTables: { deliveries: 'note', alerts: 'note', jobs: 'note', alarm_log: 'note', told: 'key' },
   migrations: {
     // A row that has a lane is work still to do, from `due` on. A `note` is JSON.
     2: `CREATE TABLE alerts (
@@ -38,6 +38,31 @@ export const SCHEMA: Schema = {
      SELECT json_group_array(DISTINCT atom) FROM json_tree(note, '$.match.events')
      WHERE key = 'topic' AND type = 'text' AND path GLOB '*.events[[]*]'
    ) WHERE json_array_length(note, '$.match.events') > 0;
-   UPDATE deliveries SET provenance = alerts.provenance FROM alerts WHERE alerts.position = deliveries.alert;`,
+   UPDATE deliveries SET provenance = alerts.provenance FROM alerts WHERE alerts.position = deliveries.alert;
+   CREATE TABLE alarm_log (
+     position INTEGER PRIMARY KEY, alarm TEXT NOT NULL, subscription TEXT NOT NULL, key TEXT NOT NULL, time REAL NOT NULL,
+     what TEXT NOT NULL, severity TEXT NOT NULL, who TEXT, note TEXT NOT NULL, provenance TEXT NOT NULL
+   );
+   CREATE INDEX alarm_log_by_alarm ON alarm_log (alarm);
+   CREATE TABLE told (
+     subscription TEXT NOT NULL, key TEXT NOT NULL, business TEXT NOT NULL, recipient TEXT NOT NULL, place TEXT NOT NULL,
+     via TEXT NOT NULL, time REAL NOT NULL, PRIMARY KEY (subscription, key, business, recipient, place)
+   ) WITHOUT ROWID;
+   CREATE INDEX deliveries_by_alert ON deliveries (alert) WHERE alert IS NOT NULL AND note ->> 'offer' IS NULL;
+   -- A digest named its first matches and its last. Any others were those of its subscription in between.
+   CREATE TABLE digest_items (
+     delivery INTEGER NOT NULL, alert INTEGER NOT NULL, choice TEXT, PRIMARY KEY (delivery, alert)
+   ) WITHOUT ROWID;
+   CREATE INDEX digest_items_by_alert ON digest_items (alert) WHERE choice IS NULL;
+   INSERT INTO digest_items SELECT position, alert, note -> 'values' FROM deliveries WHERE count > 1;
+   INSERT OR IGNORE INTO digest_items SELECT position, item.value ->> 0, item.value -> 1
+     FROM deliveries, json_each('[' || last || more || ']') AS item WHERE count > 1;
+   INSERT OR IGNORE INTO digest_items SELECT d.position, a.position, d.note -> 'values' FROM deliveries d JOIN alerts a
+     ON a.position BETWEEN d.alert AND d.lastAlert AND a.subscription = d.subscription AND a.business = d.business
+     WHERE d.count > 21 AND d.note ->> 'offer' IS NULL;
+   UPDATE deliveries SET note = json_set(note, '$.isDigest', json('true')), alert = lastAlert WHERE count > 1;
+   ALTER TABLE deliveries DROP COLUMN more;
+   ALTER TABLE deliveries DROP COLUMN last;
+   ALTER TABLE deliveries DROP COLUMN lastAlert;`,
   },
 };

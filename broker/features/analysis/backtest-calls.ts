@@ -19,7 +19,7 @@ import { ExpiringStore } from './expiring-store.ts';
 import { MatchPages } from './match-pages.ts';
 import { pastOfFile, topicTest, type Past } from './past.ts';
 import { newestEvents, pastOfHistory } from './past-history.ts';
-import type { Wanted } from './past-range.ts';
+import type { Wanted } from '../../kernel/control/past-range.ts';
 import { SAMPLE_SIZE, sampleFields, spreadOver } from './samples.ts';
 import { GONE, Sweep } from './sweep.ts';
 import { Trial } from './trial.ts';

@@ -11,7 +11,7 @@ import { scan } from '../../kernel/log/scan.ts';
 import { BROKER_MARKS } from '../../kernel/subscribe/marks.ts';
 import type { Effort } from './effort.ts';
 import type { Entry, Past, TableSet } from './past.ts';
-import { findRange, seenBy, type Wanted } from './past-range.ts';
+import { findRange, seenBy, type Wanted } from '../../kernel/control/past-range.ts';
 import { PastTables } from './past-tables.ts';
 import { SAMPLE_SIZE } from './samples.ts';
 
@@ -48,7 +48,7 @@ export async function pastOfHistory(
   const filters = topicsReadBy(subscription);
   const versions = new PastTables(kernel, subscription);
   const marks = [`${BROKER_MARKS}+`, ...versions.filters];
-  const { from, to, after, before, notes } = await findRange(kernel, filters, marks, wanted, rights, effort);
+  const { from, to, after, before, notes } = await findRange(kernel, filters, marks, wanted, rights, effort.signal);
   const sampled = filters.slice(0, MAX_SAMPLED_FILTERS);
   const sample: TocsinEvent[] = [];
   for (const topic of sampled) {

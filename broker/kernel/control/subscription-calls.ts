@@ -2,7 +2,6 @@ import { refuse } from '../../../engine/detection/refuse.ts';
 import type { Snapshot } from '../../../engine/detection/snapshot.ts';
 import type { Output } from '../../../sdk/internal.ts';
 import { refuseUnlessReadable } from '../interact/subscription-rights.ts';
-import { readMoment } from './history-search.ts';
 import { restoreMatches } from './past-matches.ts';
 import { warmUp, type WarmUpParts, type Warmed } from './warm-up.ts';
 import { zeroCounters } from '../../../engine/detection/run.ts';
@@ -129,7 +128,7 @@ export function subscriptionCalls(kernel: Parts): Omit<CallsOf<'subscriptions'>,
       const { subscription } = prepared ?? refuse(problems);
       refuseUnlessReadable(subscription, caller.rights);
       const revision = subscriptions.find(id)?.stored.revision;
-      return warmUp(kernel, subscription, readMoment(from, 'from', pipeline.now()), caller, (snapshot, warmed) => {
+      return warmUp(kernel, subscription, from, caller, (snapshot, warmed) => {
         // The gate has seen only the version that was there when the call came.
         if (subscriptions.find(id)?.stored.revision !== revision)
           throw new ConflictError(`The subscription ${id} was changed while this one warmed up. Try again.`);

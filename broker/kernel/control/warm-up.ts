@@ -5,27 +5,18 @@ import { zeroCounters, type Run } from '../../../engine/detection/run.ts';
 import { saveSnapshot, type Snapshot } from '../../../engine/detection/snapshot.ts';
 import { ConflictError, formatTime, topicMatches } from '../../../sdk/internal.ts';
 import type { Output, Subscription, TocsinEvent } from '../../../sdk/internal.ts';
-import { shortestAge } from '../blocks/retention.ts';
 import type { Kernel } from '../kernel.ts';
-import { findEvent, scan } from '../log/scan.ts';
+import { scan } from '../log/scan.ts';
 import { engineAside } from '../subscribe/engine-aside.ts';
 import { BROKER_MARKS, applyBrokerMark } from '../subscribe/marks.ts';
 import type { Caller } from './handlers.ts';
-import { lacksOf } from './history-search.ts';
+import { findRange } from './past-range.ts';
 
 export type WarmUpParts = Pick<Kernel, 'cluster' | 'events' | 'limits' | 'origin' | 'pipeline' | 'services' | 'tables'>;
 export type Warmed = NonNullable<Output<'subscriptions.put'>['warmed']>;
 
 /** It reads the log until it is this close to the present, or has tried so often. The rest it takes as it comes. */
 const [NEAR, MAX_ROUNDS] = [10_000, 5];
-
-/** Where the log has been whole since, at or after `from`. Before that, a missing event could pass for one that never came. */
-async function startOf({ events, pipeline }: WarmUpParts, topics: string[], from: number): Promise<number> {
-  const now = pipeline.now();
-  const first = await findEvent(events, { includesAged: true });
-  const gaps = (await events.gaps(topics)).filter(({ last }) => last > 0).map(({ until }) => until + 1);
-  return Math.min(now, Math.max(from, now - shortestAge(events.retention, topics), first?.arrival ?? now, ...gaps));
-}
 
 /** Nobody was told of its matches, so none of them may hold a later one back, or be followed by its end. */
 function untold(run: Run): Snapshot {
@@ -40,15 +31,15 @@ function untold(run: Run): Snapshot {
 export async function warmUp<Result>(
   kernel: WarmUpParts,
   subscription: Subscription,
-  from: number,
+  from: string,
   { rights, signal }: Caller,
   store: (snapshot: Snapshot, warmed: Warmed) => Result,
 ): Promise<Result> {
   const { events, pipeline } = kernel;
   if (kernel.cluster) throw new ConflictError('A cluster cannot start a subscription from the past. Save it without.');
   const topics = topicsReadBy(subscription);
-  const start = await startOf(kernel, topics, from);
-  const { notes } = await lacksOf(kernel, { topics, from });
+  const marks = `${BROKER_MARKS}+`;
+  const { from: start, after: first, notes } = await findRange(kernel, topics, [marks], { from }, rights, signal);
   const engine = engineAside(kernel, 'warm-up');
   const live: TocsinEvent[] = [];
   let tapping: { dispose(): void } | undefined;
@@ -59,8 +50,8 @@ export async function warmUp<Result>(
     const replay = new Replay(engine);
     const take = (event: TocsinEvent): void =>
       event.topic.startsWith(BROKER_MARKS) ? applyBrokerMark(event, replay, engine) : replay.take(event);
-    const range = { topics: [...topics, `${BROKER_MARKS}+`], from: start, byArrival: true, includesAged: true };
-    for (let round = 1, after = 0; !tapping; round++) {
+    const range = { topics: [...topics, marks] };
+    for (let round = 1, after = first; !tapping; round++) {
       const last = pipeline.position().sequence;
       if (last - after <= NEAR || round === MAX_ROUNDS)
         tapping = pipeline.tap.listen(

@@ -1,5 +1,12 @@
 import { OWN_TOPICS } from '../publish/event-types.ts';
-import { ForbiddenError, InputError, PEOPLE_TOPICS, quote, type Subscription } from '../../../sdk/internal.ts';
+import {
+  ForbiddenError,
+  InputError,
+  PEOPLE_TOPICS,
+  TROUBLE_TOPICS,
+  quote,
+  type Subscription,
+} from '../../../sdk/internal.ts';
 import { topicsReadBy } from '../../../engine/detection/graph.ts';
 import { provenanceOfEntry, type Entry, type SubscriptionManager } from '../subscribe/manager.ts';
 import type { Rights } from './rights.ts';
@@ -32,7 +39,9 @@ export function refuseUnlessReadable(subscription: Subscription, rights: Rights)
 export function admitSubscription(subscription: Subscription, rights: Rights): void {
   const { id, notify } = subscription;
   const own = [
-    ...topicsReadBy(subscription).filter((topic) => !topic.startsWith(PEOPLE_TOPICS)),
+    ...topicsReadBy(subscription).filter(
+      (topic) => !topic.startsWith(PEOPLE_TOPICS) && !topic.startsWith(TROUBLE_TOPICS),
+    ),
     ...notify.map(({ topic }) => topic),
   ].find((topic) => topic.startsWith(OWN_TOPICS));
   if (own)

@@ -17,11 +17,12 @@ function concerns({ mode, extras }: Notify, { id, manifest }: Running<'notifier'
   return manifest.mode?.seesAll || manifest.name === mode || extras.some(({ service }) => service === id);
 }
 
-/** Whoever carries out a subscription's `<send>`. */
-export interface SendListener {
-  /** Told of each match that has one, in that match's own turn. */
-  send?(notification: Notification): void;
-  /** Told when what such a subscription reported under a key has ended. */
+/** Whoever raises alarms, and carries out a subscription's `<send>`. Each is told in the match's own turn. */
+export interface MatchListener {
+  matched?(notification: Notification): void;
+  /** A `<limit>` has held a match back. */
+  heldBack?(subscription: string, key: string | null, notify: Notify): void;
+  /** What a subscription reported under a key has ended. */
   cleared?(subscription: string, key: string | null): void;
 }
 
@@ -31,7 +32,7 @@ export class NotifyManager {
 
   constructor(
     private readonly services: ServiceRegistry,
-    private readonly listeners: readonly SendListener[],
+    private readonly listeners: readonly MatchListener[],
   ) {}
 
   outletsOf(id: string): Outlet[] {
@@ -70,7 +71,11 @@ export class NotifyManager {
         this.services.fail(opened.id, error);
       }
     }
-    if (notify.sends.length && !liveOnly) for (const each of this.listeners) each.send?.(notification);
+    if (!liveOnly) for (const each of this.listeners) each.matched?.(notification);
+  }
+
+  heldBack(subscription: string, key: string | null, notify: Notify): void {
+    for (const each of this.listeners) each.heldBack?.(subscription, key, notify);
   }
 
   cleared(subscription: string, key: string | null): void {

@@ -144,7 +144,7 @@ export class Pipeline implements Disposable {
 
   /** It stands still while an event is on its way. */
   now(): number {
-    return this.busy ? (this.pacemaker?.latest ?? this.engine.now) : this.tick();
+    return this.busy ? (this.pacemaker?.latest ?? this.parts.clock.now()) : this.tick();
   }
 
   position(): Position {

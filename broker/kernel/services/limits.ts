@@ -35,7 +35,11 @@ export const BrokerLimits = z.strictObject({
     5_000_000,
     'Notifications that wait for one channel, and matches that wait to be fanned out; new ones are dropped',
   ),
-  maxInbox: bound(100_000, 'Matches in the inbox; the oldest are forgotten, unless a notification still needs them'),
+  maxAlarms: bound(20_000, 'Alarms in the list; those that are over give way first, and then new ones are left out'),
+  maxInbox: bound(
+    100_000,
+    "Matches in the inbox, and ten times as many entries in alarms' timelines; the oldest are forgotten, unless a notification still needs them",
+  ),
   maxDeliveryLog: bound(
     1_000_000,
     'Finished notifications in the delivery log, and as many dead letters; the oldest are forgotten',

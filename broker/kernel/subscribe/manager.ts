@@ -3,6 +3,7 @@ import type { Leaf, Prepared } from '../../../engine/detection/compile.ts';
 import type { Engine } from '../../../engine/detection/engine.ts';
 import { Graph, topicsReadBy } from '../../../engine/detection/graph.ts';
 import { ServiceFault } from '../../../engine/detection/operator-node.ts';
+import { keepsAlarms, raisedTestOf } from '../../../engine/detection/raised.ts';
 import { refuse } from '../../../engine/detection/refuse.ts';
 import type { Run } from '../../../engine/detection/run.ts';
 import { loadSnapshot, saveSnapshot, type Snapshot } from '../../../engine/detection/snapshot.ts';
@@ -79,6 +80,10 @@ export class SubscriptionManager {
   readonly changed = new Signal<string>();
   /** Emitted with a stored subscription when another text takes its place. */
   readonly superseded = new Signal<StoredSubscription>();
+  /** Emitted with the id of one whose alarms nothing follows any more: it was deleted, or changed too much. */
+  readonly dropped = new Signal<string>();
+  /** Emitted with the id of one that was stored with a state from the past. */
+  readonly warmed = new Signal<string>();
   /** Until the log has been replayed, no retained value is read. */
   private isOpen = false;
   private readonly entries = new Map<string, Entry>();
@@ -184,11 +189,13 @@ export class SubscriptionManager {
     const entry: Entry = old ?? { stored };
     const wasRunning = old !== undefined && this.isRunning(old);
     if (old && old.stored.xml !== stored.xml) this.superseded.emit(old.stored);
+    if (old?.subscription && (change.snapshot || !keepsAlarms(old.subscription, subscription))) this.dropped.emit(id);
     Object.assign(entry, { stored, subscription, stale: false, reason: undefined });
     this.entries.set(id, entry);
     this.keeper.save(stored);
     this.replaceRun(entry, run);
     this.follow(entry, !wasRunning && old !== undefined && !change.snapshot, true);
+    if (change.snapshot) this.warmed.emit(id);
     this.keeper.checkpoint();
     return { entry, warnings: problems };
   }
@@ -197,6 +204,7 @@ export class SubscriptionManager {
     const entry = this.get(id);
     this.replaceRun(entry, undefined);
     this.entries.delete(id);
+    this.dropped.emit(id);
     this.keeper.delete(id);
     this.keeper.checkpoint();
     this.changed.emit(id);
@@ -310,7 +318,7 @@ export class SubscriptionManager {
     { run, snapshot = run && saveSnapshot(run), subscription: from }: Entry,
     to: Subscription,
   ): ReturnType<typeof carryOver> {
-    return snapshot && from ? carryOver(snapshot, from, to) : { drops: [] };
+    return snapshot && from ? carryOver(snapshot, from, to, run && raisedTestOf(run)) : { drops: [] };
   }
 
   private createRun(subscription: Subscription, revision: number, snapshot: Snapshot | undefined): Run {

@@ -1,7 +1,7 @@
 import type { Expression } from '../condition/expression.ts';
 import type { AliasScope } from '../condition/parse.ts';
 import { parseDuration } from '../duration.ts';
-import type { Limit, Notify, Send, Settings } from '../subscription.ts';
+import type { Inhibit, Severity, Limit, Notify, Send, Settings } from '../subscription.ts';
 import type { Element } from '../syntax/element.ts';
 import { findTag } from '../vocabulary.ts';
 import { closest, quote } from '../words.ts';
@@ -61,7 +61,8 @@ function readSend(checker: Checker, element: Element, settings: Settings): Send 
 function addChild(checker: Checker, notify: Notify, element: Element, scope: AliasScope): void {
   const tag = checker.tagOf(element, 'notify');
   if (!tag) return;
-  const settings = readAttributes(checker, element, tag, scope);
+  // An <inhibit> reads a finished match, which has no aliases.
+  const settings = readAttributes(checker, element, tag, tag.name === 'inhibit' ? {} : scope);
   const [inner] = element.children;
   if (inner) checker.error({ element: inner }, `<${tag.name}> holds no tags. Move this one out of it.`);
   if (tag.name === 'field') {
@@ -74,6 +75,8 @@ function addChild(checker: Checker, notify: Notify, element: Element, scope: Ali
   } else if (tag.name === 'limit') {
     if (notify.limit) checker.error({ element }, 'A <notify> has one <limit>. Remove this one.');
     notify.limit = readLimit(checker, element, settings);
+  } else if (tag.name === 'inhibit') {
+    if (settings.by !== undefined) notify.inhibits.push(settings as unknown as Inhibit);
   } else if (tag.name === 'send') {
     const send = readSend(checker, element, settings);
     if (send) notify.sends.push(send);
@@ -93,6 +96,9 @@ export function buildNotify(checker: Checker, element: Element, id: string, scop
     ttl: settings.ttl as number | undefined,
     cleared: settings.cleared === true,
     shares: settings.share === 'fields',
+    severity: settings.severity as Severity | undefined,
+    title: settings.title as string | undefined,
+    inhibits: [],
     fields: [],
     sends: [],
     extras: [],

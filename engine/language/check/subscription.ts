@@ -113,6 +113,7 @@ function build(checker: Checker, root: Element, options: CheckOptions): Subscrip
   return {
     id,
     keyed: checkKeys(checker, pattern),
+    ends: findTag(vocabulary, pattern.tag)?.ends ?? false,
     clock: settings.clock as Subscription['clock'],
     at: settings.at as Subscription['at'],
     lateness: settings.lateness as number,

@@ -49,6 +49,7 @@ function rule({ settings, childDelays, keyed, reportsCleared }: RuleSetup): Rule
       if (state.deadline !== Infinity)
         state.deadline = downtime === undefined ? now + duration : state.deadline + downtime;
     },
+    isRaised: (memory) => (memory as Memory | undefined)?.alerted ?? false,
     describe: ({ deadline }) =>
       deadline === Infinity ? 'its child to be heard again' : `${formatDuration(duration)} of silence`,
   };
@@ -66,6 +67,7 @@ export const silenceOperator = defineService({
         name: 'silence',
         place: 'pattern',
         title: 'Silence',
+        ends: true,
         summary: 'Its child has not occurred for this long. Once, until the child occurs again',
         // Lucide's volume-x (ISC licence).
         icon: 'M11 4.702a.7.7 0 0 0-1.203-.498L6.413 7.587A1.4 1.4 0 0 1 5.416 8H3a1 1 0 0 0-1 1v6a1 1 0 0 0 1 1h2.416a1.4 1.4 0 0 1 .997.413l3.383 3.384A.7.7 0 0 0 11 19.298zM16.5 14.5l5-5M16.5 9.5l5 5',

@@ -37,6 +37,7 @@ function rule(setup: RuleSetup): Rule {
     longestDelay: duration,
     shortestDelay: duration,
     readsRetained: true,
+    isRaised: (memory) => memory === RAISED,
     accept(step, occurrence) {
       const { state, now, explain } = step;
       const first = state.waiting[0]![0];
@@ -88,6 +89,7 @@ export const stateOperator = defineService({
         name: 'state',
         place: 'pattern',
         title: 'State',
+        ends: true,
         summary: 'A condition becomes true and lasts. Once, until it has ended',
         // Lucide's toggle-right (ISC licence).
         icon: 'M12 12a3 3 0 1 0 6 0a3 3 0 1 0-6 0M9 5h6a7 7 0 0 1 0 14H9A7 7 0 0 1 9 5z',

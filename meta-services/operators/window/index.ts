@@ -73,6 +73,7 @@ function atEachEvent(window: Window): Rule {
     longestDelay: 0,
     keepsAll: true,
     reportsNewestOnly: true,
+    isRaised: Boolean,
     accept(step, occurrence) {
       const { state } = step;
       const from = window.slide(step);
@@ -101,6 +102,7 @@ function atIntervals(window: Window, every: number, { reportsCleared }: RuleSetu
     longestDelay: window.over,
     keepsAll: true,
     reportsNewestOnly: true,
+    isRaised: Boolean,
     accept(step, occurrence) {
       const { state, now } = step;
       window.slide(step);
@@ -137,6 +139,7 @@ export const windowOperator = defineService({
         name: 'window',
         place: 'pattern',
         title: 'Window',
+        ends: true,
         summary: 'A test over the recent events turns true',
         // Lucide's chart-column (ISC licence).
         icon: 'M3 3v16a2 2 0 0 0 2 2h16M18 17V9M13 17V5M8 17v-3',

@@ -68,6 +68,7 @@ export function inboxCalls(parts: CallParts): CallsOf<'inbox' | 'mutes'> {
 
     'mutes.delete': within(({ mutes }, { id }) => {
       mutes.stored.delete(mutes.stored.get(id).id);
+      alerting.outbox.wakeParked();
       return { id };
     }),
   };

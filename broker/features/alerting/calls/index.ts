@@ -1,3 +1,4 @@
+import { alarmCalls } from './alarm-calls.ts';
 import type { CallHandlers } from '../../../kernel/control/handlers.ts';
 import type { ALERTING_CALLS } from '../api/index.ts';
 import { groupCalls } from './group-calls.ts';
@@ -14,6 +15,7 @@ export function alertingCalls(parts: CallParts): Pick<CallHandlers, keyof typeof
     ...groupCalls(parts),
     ...offerCalls(parts),
     ...templateCalls(parts),
+    ...alarmCalls(parts),
     ...inboxCalls(parts),
     ...deliveryLogCalls(parts),
   };

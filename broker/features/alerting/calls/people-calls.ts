@@ -90,7 +90,11 @@ export function businessCalls({ alerting, subscriptions, pipeline }: CallParts):
       refuseIfChanged(name, ifRevision);
       const created = !businesses.find(name);
       for (const channel of settings.ownChannels) channels.refuseUnknown(channel);
+      const zone = businesses.find(name)?.settings.zone;
       const business = businesses.put(name, settings);
+      if (zone !== settings.zone)
+        for (const { id, quiet, zone: own } of business.recipients.values())
+          if (quiet && !own) alerting.outbox.wakeFor(name, id);
       return { ...showBusiness(business), created };
     },
 
@@ -101,6 +105,7 @@ export function businessCalls({ alerting, subscriptions, pipeline }: CallParts):
       for (const id of [...business.offers.keys()].map((offer) => business.subscriptionOf(offer)))
         if (subscriptions.find(id)) pipeline.between(() => subscriptions.delete(id));
       alerts.forget(name);
+      alerting.told.forget(name);
       deliveries.forget(name);
       return { name };
     },

@@ -1,3 +1,6 @@
+import type { Send } from '../../../../sdk/internal.ts';
+import type { Alarm } from '../alarms/alarm.ts';
+import type { Delivery } from './delivery.ts';
 import {
   formatTime,
   stringifyJson,
@@ -21,6 +24,14 @@ export interface AlertNote {
   expires?: number | undefined;
   /** Something more happens unless it is acknowledged. */
   escalates?: true | undefined;
+  /** It belongs to an alarm, which its pattern `ends`, or else an answer. */
+  alarm?: 'ends' | 'once' | undefined;
+  /** Those who hear of it are to hear of its end. */
+  tellsEnd?: true | undefined;
+  /** For an alarm that returns from the shelf. */
+  sends?: Send[] | undefined;
+  /** Liquid. */
+  title?: string | undefined;
 }
 
 /** Who may read a match. */
@@ -29,6 +40,12 @@ export interface Visibility {
   /** Its topic, if whoever may read that may have its key and fields. */
   sharedOn: string | null;
 }
+
+export type NotedAlert = AlertNote & Visibility & { time: number };
+
+/** One that has just been acknowledged. */
+export type Closed = Pick<AlertRow, 'position' | 'provenance' | 'time' | 'business'> &
+  Record<'id' | 'subscription' | 'key', string>;
 
 export const withoutEvents = (match: Match): Match => ({ ...match, events: [] });
 
@@ -85,7 +102,7 @@ function within({ provenances, sharedOn }: Scope, search = ''): Tests {
 
 /** The inbox: each match that was handed to people, kept once however many get it. */
 export class Alerts {
-  private readonly remembered = new Map<number, Promise<(AlertNote & Visibility) | undefined>>();
+  private readonly remembered = new Map<number, Promise<NotedAlert | undefined>>();
 
   constructor(
     private readonly store: Store,
@@ -114,6 +131,21 @@ export class Alerts {
     return (await this.store.select<AlertRow>('SELECT * FROM alerts WHERE position = ?', position))[0];
   }
 
+  async stateOf(position: number): Promise<AlertState | undefined> {
+    return (await this.store.select<AlertRow>('SELECT state FROM alerts WHERE position = ?', position))[0]?.state;
+  }
+
+  /** The last matches of an alarm, if people have heard of them and no job is waiting to tell them. */
+  lastOf({ subscription, key, episode }: Alarm): Promise<AlertRow[]> {
+    const from =
+      "FROM alerts INDEXED BY alerts_by_key WHERE subscription = ?1 AND key = ?2 AND position > ?3 AND state = 'open'";
+    return this.store.select(
+      `SELECT * ${from} AND notified > 0 AND time = (SELECT max(time) ${from})
+       AND NOT EXISTS (SELECT 1 FROM jobs WHERE alert = alerts.position AND jobs.note ->> 'parked')`,
+      ...[subscription, JSON.stringify(key), episode],
+    );
+  }
+
   async positionOf(business: string, id: string, { provenances }: Scope): Promise<number | undefined> {
     const tests = new Tests().add('id = ? AND business = ?', id, business).among('provenance', provenances);
     const sql = `SELECT position FROM alerts INDEXED BY alerts_by_id WHERE ${tests.sql}`;
@@ -121,12 +153,18 @@ export class Alerts {
   }
 
   /** It never changes, so all who get one match share one read of it. */
-  note(position: number): Promise<(AlertNote & Visibility) | undefined> {
+  note(position: number): Promise<NotedAlert | undefined> {
     let note = this.remembered.get(position);
     if (!note) {
       if (this.remembered.size >= MAX_REMEMBERED) this.remembered.delete(this.remembered.keys().next().value!);
       note = this.row(position).then(
-        (row) => row && { ...readNote<AlertNote>(row.note), provenance: row.provenance, sharedOn: row.sharedOn },
+        (row) =>
+          row && {
+            ...readNote<AlertNote>(row.note),
+            time: row.time,
+            provenance: row.provenance,
+            sharedOn: row.sharedOn,
+          },
       );
       note.catch(() => this.remembered.delete(position));
       this.remembered.set(position, note);
@@ -153,6 +191,14 @@ export class Alerts {
     return row?.escalated ?? 0;
   }
 
+  /** Whether a later match of the same key is waiting to go to the same name. */
+  async hasLater(position: number, business: string, { subscription, key }: Match, to: string): Promise<boolean> {
+    const sql = `SELECT 1 FROM alerts INDEXED BY alerts_by_key JOIN jobs ON jobs.alert = alerts.position
+      WHERE subscription = ? AND key = ? AND business = ? AND alerts.position > ? AND state IN ('open', 'muted')
+      AND jobs.note ->> '$.send.to' = ? AND jobs.note ->> '$.send.after' IS NULL LIMIT 1`;
+    return (await this.store.select(sql, subscription, JSON.stringify(key), business, position, to)).length > 0;
+  }
+
   /** With `within`, only those that were made from no more than that. */
   clear(subscription: string, key: string | null, within: Provenance | undefined, now: number): void {
     const tests = new Tests()
@@ -164,29 +210,33 @@ export class Alerts {
     this.store.run(`UPDATE alerts SET state = 'cleared', closedAt = ? WHERE ${tests.sql}`, now, ...tests.parameters);
   }
 
-  /** Gives those that were open. It is on disk by then. */
+  /** Gives those that were open. It is on disk by then. Without a business, of all. */
   acknowledge(
-    business: string,
-    which: { subscription?: string | undefined; ids?: string[] | undefined; from?: number; through?: number },
+    business: string | undefined,
+    which: {
+      subscription?: string | undefined;
+      key?: string | null;
+      after?: number;
+      ids?: string[] | undefined;
+      delivery?: Delivery;
+    },
     provenances: Scope['provenances'],
     by: string,
     now: number,
-  ): Promise<{ id: string; provenance: Provenance }[]> {
+  ): Promise<Closed[]> {
+    const { alert, position } = which.delivery ?? {};
     const tests = new Tests()
-      .add("business = ? AND state = 'open'", business)
+      .add("state IN ('open', 'muted')")
+      .add('business = ?', business)
       .add('subscription = ?', which.subscription)
+      .add('key = ?', which.key === undefined ? undefined : JSON.stringify(which.key))
+      .add('position > ?', which.after)
       .among('id', which.ids)
       .among('provenance', provenances)
-      .add('position BETWEEN ? AND ?', which.from, which.through);
-    const sql = `UPDATE alerts SET state = 'acknowledged', closedAt = ?, closedBy = ? WHERE ${tests.sql} RETURNING id, provenance`;
+      .add('position IN (SELECT ? UNION SELECT alert FROM digest_items WHERE delivery = ?)', alert, position);
+    const sql = `UPDATE alerts SET state = 'acknowledged', closedAt = ?, closedBy = ? WHERE ${tests.sql}
+      RETURNING id, provenance, position, time, business, subscription, key`;
     return this.store.select(sql, now, by, ...tests.parameters);
-  }
-
-  /** Whether every match of a subscription from one to another has been. */
-  async areAcknowledged(business: string, subscription: string, from: number, through: number): Promise<boolean> {
-    const sql = `SELECT 1 FROM alerts NOT INDEXED
-      WHERE position BETWEEN ? AND ? AND business = ? AND subscription = ? AND state <> 'acknowledged' LIMIT 1`;
-    return !(await this.store.select(sql, from, through, business, subscription)).length;
   }
 
   countOpen(business: string, scope: Scope): Promise<number> {
@@ -213,11 +263,10 @@ export class Alerts {
 
   /** What is still to be sent, or may be sent again, keeps its match. */
   async prune(max: number, now: number): Promise<number> {
-    const needed = ['lane IS NOT NULL', "state = 'dead'"].flatMap((test) =>
-      ['alert', 'lastAlert'].map(
-        (column) => `SELECT ${column} FROM deliveries WHERE ${test} AND ${column} IS NOT NULL`,
-      ),
-    );
+    const needed = ['lane IS NOT NULL', "state = 'dead'"].flatMap((test) => [
+      `SELECT alert FROM deliveries WHERE ${test} AND alert IS NOT NULL`,
+      `SELECT alert FROM digest_items WHERE delivery IN (SELECT position FROM deliveries WHERE ${test})`,
+    ]);
     const test = `position NOT IN (SELECT alert FROM jobs WHERE alert IS NOT NULL UNION ${needed.join(' UNION ')})`;
     return prune(this.store, 'alerts', test, (await countRows(this.store, 'alerts')) - max, now);
   }

@@ -95,3 +95,19 @@ export async function audienceOf(
       : `There is no recipient, group or offer ${quote(to)}. Add it, and send this again.`,
   );
 }
+
+/** With some more, each a stored recipient or a place such as `desktop`. */
+export function withRecipients(
+  audience: Audience,
+  ids: string[],
+  { channels }: OutboxParts,
+  business: Business,
+): Audience {
+  const own = new Set(audience.ids);
+  const personOf = (id: string): Person | undefined => {
+    if (own.has(id)) return audience.personOf(id);
+    const place = channels.placeOf(id);
+    return business.recipients.find(id) ?? (place && newPerson(id, 0, [place]));
+  };
+  return { ...audience, ids: [...new Set([...own, ...ids])].sort(), personOf };
+}

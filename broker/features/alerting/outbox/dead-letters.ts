@@ -32,7 +32,7 @@ export class DeadLetters {
       const { note } = delivery;
       if (note.job) {
         noteAttempt(note, now, 'noted', `Handed on again by ${user}.`);
-        this.fanOut.add(business.name, delivery.alert!, now, note.job);
+        this.fanOut.add(business.name, delivery.alert!, now, { ...note.job, isResent: true });
         deliveries.update(delivery, 'dropped');
         return true;
       }
@@ -42,7 +42,7 @@ export class DeadLetters {
       const untried = note.route.map((step) => stepTo(step));
       const route = currentRoute(business, person, { ...note, route: person?.use === 'first' ? [] : untried });
       if (!route.length) return false;
-      Object.assign(note, { route, firstTry: undefined });
+      Object.assign(note, { route, firstTry: undefined, isResent: true });
       noteAttempt(note, now, 'noted', `Sent again by ${user}.`);
       deliveries.update(delivery, 'waiting', dueNow(note, now));
       return true;

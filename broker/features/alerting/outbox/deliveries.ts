@@ -4,16 +4,7 @@ import type { Cell, Store } from '../../../kernel/store/store.ts';
 import type { DeliveryInfo } from '../api/index.ts';
 import type { Channels } from '../people/addresses.ts';
 import type { Destination } from '../people/person.ts';
-import {
-  DIGEST_ITEMS,
-  LONGEST_ANSWER,
-  channelOf,
-  laneOf,
-  type Delivery,
-  type DeliveryNote,
-  type Item,
-  type NewDelivery,
-} from './delivery.ts';
+import { LONGEST_ANSWER, channelOf, laneOf, type Delivery, type DeliveryNote, type NewDelivery } from './delivery.ts';
 import { Lanes, type LaneDependencies, type LaneWork } from './lane.ts';
 import { Tests, countRows, pageOfRows, prune, readDue, type RowPaging } from './rows.ts';
 import type { Scope } from './scopes.ts';
@@ -65,6 +56,10 @@ export class Deliveries {
         return { items: items.map(fromRow), next };
       },
     }));
+  }
+
+  get hasAny(): boolean {
+    return this.inLane.size > 0;
   }
 
   async load(): Promise<void> {
@@ -137,12 +132,39 @@ export class Deliveries {
     );
   }
 
-  /** Adds a match to a digest that is not yet due. */
-  join(position: number, item: Item): void {
+  /** Notes that a digest that is not yet due has another match. */
+  join(position: number, alert: number): void {
+    this.store.run('UPDATE deliveries SET count = count + 1, alert = ? WHERE position = ?', alert, position);
+  }
+
+  recount({ position, count, alert }: Delivery): void {
+    this.store.run('UPDATE deliveries SET count = ?, alert = ? WHERE position = ?', count, alert, position);
+  }
+
+  /** Makes what is held for silences, or for one recipient's quiet hours, due now. */
+  release(waitsFor: 'quiet' | 'silence', business?: string, recipient?: string): void {
+    const tests = new Tests()
+      .add("lane IS NOT NULL AND state = 'held' AND note ->> 'waitsFor' = ?", waitsFor)
+      .add('business = ? AND recipient = ?', business, recipient);
+    const index = recipient === undefined ? 'deliveries_by_lane' : 'deliveries_by_recipient';
     this.store.run(
-      `UPDATE deliveries SET more = iif(count < ${DIGEST_ITEMS}, more || ',' || ?1, more), count = count + 1, last = ?1, lastAlert = ?2
-       WHERE position = ?3`,
-      ...[JSON.stringify(item), item[0], position],
+      `UPDATE deliveries INDEXED BY ${index} SET due = ? WHERE ${tests.sql}`,
+      this.around.now(),
+      ...tests.parameters,
+    );
+    this.lanes.wakeAll();
+  }
+
+  /** The newest that told, or were to tell, of one key of a subscription. */
+  about(business: string, subscription: string, key: string | null, limit: number): Promise<Delivery[]> {
+    return this.where(
+      `WHERE position IN (
+         WITH own AS (SELECT position FROM alerts INDEXED BY alerts_by_key
+           WHERE subscription = ?1 AND key = ?2 AND business = ?3 ORDER BY position DESC LIMIT ?4)
+         SELECT position FROM deliveries WHERE alert IN own AND alert IS NOT NULL AND note ->> 'offer' IS NULL
+         UNION SELECT delivery FROM digest_items WHERE alert IN own AND choice IS NULL
+       ) ORDER BY position DESC LIMIT ?4`,
+      ...[subscription, JSON.stringify(key), business, limit],
     );
   }
 
@@ -182,7 +204,11 @@ export class Deliveries {
       .add('channel = ?', filter.channel)
       .add('recipient = ?', recipient)
       .add('subscription = ?', filter.subscription)
-      .add('? BETWEEN alert AND coalesce(lastAlert, alert)', alert)
+      .add(
+        '(alert = ? OR EXISTS (SELECT 1 FROM digest_items i WHERE delivery = position AND i.alert = ?))',
+        alert,
+        alert,
+      )
       .holds(filter.hidesUrls ? SEARCHED_BUT_URLS : SEARCHED, filter.search);
     if (state === 'dead') tests.add("state = 'dead'");
     else tests.add('state = ?', state);

@@ -5,14 +5,11 @@ import { withoutTokens } from '../people/links.ts';
 import type { Destination } from '../people/person.ts';
 import type { FanOutNote } from './jobs.ts';
 import type { Due } from './lane.ts';
-import { readNote } from './rows.ts';
 
-/** How many matches a digest can name, besides its last. */
-export const DIGEST_ITEMS = 20;
 const MAX_ATTEMPTS_KEPT = 50;
 export const LONGEST_ANSWER = 500;
-/** A channel's web addresses are spread by host over this many lanes, so that one dead host holds up few others. */
-const HOST_LANES = 16;
+/** A channel's web addresses are spread over this many lanes, so that one that hangs holds up hardly any other. */
+const WEB_LANES = 4093;
 /** What is urgent is written as having been due this long, which puts it at the head of its lane. */
 export const HEAD_START = 365 * 86_400_000;
 
@@ -23,9 +20,6 @@ export interface Step extends Destination {
   notBefore?: number;
 }
 
-/** One match of a notification, and the values of the choice that wanted it. */
-export type Item = [alert: number, values?: ParameterValues];
-
 export interface DeliveryNote {
   kind: 'match' | 'reply' | 'test';
   /** The addresses, with the one that is being tried first. */
@@ -33,6 +27,16 @@ export interface DeliveryNote {
   /** The recipient is one of the business's, and is looked at again before each try. */
   stored?: true | undefined;
   match?: string;
+  /** Its matches are rows of `digest_items`, and its `alert` is the last of them. */
+  isDigest?: true | undefined;
+  /** The name in its `<send>`. */
+  via?: string | undefined;
+  /** Its channel, if its recipient gets one at each of their addresses. */
+  alone?: string | undefined;
+  /** What it is held for, other than a digest's time. It is looked at again when that changes. */
+  waitsFor?: 'quiet' | 'silence' | undefined;
+  /** Someone has sent it again by hand, which outranks a mute and an earlier answer. */
+  isResent?: true | undefined;
   template?: string | undefined;
   offer?: number | undefined;
   values?: ParameterValues | undefined;
@@ -71,12 +75,8 @@ export interface Delivery extends Due {
   channel: string;
   lane: string | null;
   count: number;
-  /** For a digest, as JSON: a comma before each further {@link Item}; and the last one. */
-  more: string;
-  last: string | null;
-  lastAlert: number | null;
-  note: DeliveryNote;
   provenance: Provenance;
+  note: DeliveryNote;
 }
 
 /** Without a `provenance`, it has that of its match. */
@@ -86,19 +86,11 @@ export type NewDelivery = Pick<Delivery, 'business' | 'recipient' | 'subscriptio
 /** `queue` is the one that the channel names for the address, if it does. */
 export function laneOf({ channel, to }: Destination, queue: string | undefined): string {
   if (queue !== undefined) return `${channel} =${queue}`;
-  const host = /https?:\/\/([^/?#]*)/i.exec(to)?.[1];
-  if (host === undefined) return channel;
-  return `${channel} ${[...host].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 65_521, 0) % HOST_LANES}`;
+  if (!/https?:\/\//i.test(to)) return channel;
+  return `${channel} ${[...to].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % WEB_LANES, 0)}`;
 }
 
 export const channelOf = (lane: string): string => lane.split(' ')[0]!;
-
-export function itemsOf({ alert, more, last, count, note }: Delivery): Item[] {
-  const first: Item[] = alert === null ? [] : [[alert, note.values]];
-  return count === 1
-    ? first
-    : [...first, ...readNote<Item[]>(`[${more.slice(1)}${count > DIGEST_ITEMS ? `,${last}` : ''}]`)];
-}
 
 export function noteAttempt(note: DeliveryNote, time: number, outcome: Attempt['outcome'], answer: string): void {
   const { channel = '', to = '' } = note.route[0] ?? {};

@@ -8,7 +8,7 @@ export class Eraser {
   /** The removed recipients whose ids are addresses. They are gathered, since finding them means looking through much. */
   private readonly ids = new Map<Business, Set<string>>();
 
-  constructor(private readonly parts: Pick<OutboxParts, 'store' | 'deliveries' | 'alerts'>) {}
+  constructor(private readonly parts: Pick<OutboxParts, 'store' | 'deliveries' | 'alerts' | 'alarms' | 'told'>) {}
 
   /** Once `person` is stored in place of `old`. Without `person`, the recipient has been removed. */
   follow(business: Business, old: Person, person?: Person): void {
@@ -38,6 +38,8 @@ export class Eraser {
   private readonly eraseIds = (): void => {
     for (const [{ name, marks, mutes }, ids] of this.ids) {
       this.parts.alerts.eraseClosers(name, [...ids]);
+      this.parts.alarms.log.erase([...ids]);
+      this.parts.told.forget(name, [...ids]);
       for (const [mark] of marks.entries()) if (ids.has(mark.split(' ', 2)[1]!)) marks.delete(mark);
       for (const [id, { recipient = '' }] of mutes.stored.entries()) if (ids.has(recipient)) mutes.stored.delete(id);
     }

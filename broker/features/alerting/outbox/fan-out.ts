@@ -1,3 +1,6 @@
+import { quote } from '../../../../sdk/internal.ts';
+import type { Alarm } from '../alarms/alarm.ts';
+import { withRecipients } from './audience.ts';
 import type { Business } from '../people/business.ts';
 import { mutesAll } from '../people/mutes.ts';
 import {
@@ -24,6 +27,9 @@ const SLICE = 500;
 /** An alert's state that was read longer ago than this is read again. */
 const FRESH_FOR = 1000;
 
+/** What it needs of a `<notify>`. */
+type Sending = Pick<Notify, 'sends' | 'cleared'> & Partial<Pick<Notify, 'ttl' | 'shares' | 'topic' | 'title'>>;
+
 const isForOffer = ({ to }: Send): boolean => to.startsWith(OFFER_PREFIX);
 const isTimed = ({ after, every }: Send): boolean => after !== undefined || every !== undefined;
 
@@ -40,14 +46,27 @@ export class FanOut {
     this.storms = new Storms(parts.limits.maxRecipients, parts.counters.storms_untracked);
   }
 
-  accept(match: Match, { sends, ttl, shares, topic }: Notify, provenance: Provenance): void {
+  accept(match: Match, notify: Sending, provenance: Provenance, alarm: AlertNote['alarm']): void {
     const { businesses, ownerOf, counters } = this.parts;
+    const { sends, shares, topic = '' } = notify;
     const own = businesses.of(ownerOf(match.subscription) ?? '').name;
     for (const name of new Set(sends.map(({ business = own }) => business))) {
       const business = businesses.find(name);
-      const theirs = sends.filter((send) => (send.business ?? own) === name);
-      if (business) this.acceptFor(business, match, theirs, ttl, { provenance, sharedOn: shares ? topic : null });
+      const theirs = { ...notify, sends: sends.filter((send) => (send.business ?? own) === name) };
+      if (business) this.acceptFor(business, match, theirs, alarm, { provenance, sharedOn: shares ? topic : null });
       else counters.unsent.add();
+    }
+  }
+
+  /** For an alarm that was just shelved: those who have heard of it do so again when it returns. */
+  async tellAgain(alarm: Alarm): Promise<void> {
+    const { alerts, businesses, now } = this.parts;
+    for (const { business, position, note } of await alerts.lastOf(alarm)) {
+      const sends = readNote<AlertNote>(note).sends?.filter((send) => !isTimed(send) && !isForOffer(send)) ?? [];
+      for (const [index, send] of sends.entries()) {
+        const except = sends.slice(0, index).map(({ to }) => to);
+        this.addFor(businesses.get(business), position, now(), { send, except, again: true, parked: true });
+      }
     }
   }
 
@@ -61,56 +80,75 @@ export class FanOut {
     const { send } = job.note;
     const business = parts.businesses.find(job.business ?? '');
     if (!business || job.alertNote === null) return parts.jobs.finish(job);
-    const { match } = readNote<AlertNote>(job.alertNote);
+    const note = readNote<AlertNote>(job.alertNote);
+    const { match } = note;
     const escalates = !match.cleared && (send.after !== undefined || job.note.again === true);
     const begun = job.note.cursor !== undefined;
-    if (!begun && !(await this.isStillDue(job, business, match, escalates))) return parts.jobs.finish(job);
-    if (business.mutes.on(match, job.provenance!, parts.now()).some(mutesAll)) return this.end(job, match);
-    let audience: Audience;
+    const isDue = begun || (await this.isStillDue(job, business, note, escalates || job.note.parked === true));
+    const silence = job.note.isResent ? undefined : parts.silencer.on(business, match, job.provenance!, parts.now());
+    const told = match.cleared ? await this.toldOf(job, business, match) : [];
+    if (!isDue && !told.length) return parts.jobs.finish(job);
+    if (silence && !match.cleared && note.alarm && !isForOffer(send))
+      return parts.jobs.update(job, { ...job.note, parked: true }, silence.until);
+    if (silence && !told.length) return this.end(job, match);
+    let audience: Audience = { ids: [], personOf: (id) => business.recipients.find(id) };
     try {
-      audience = await audienceOf(parts, business, job.note, match);
+      if (isDue && !silence) audience = await audienceOf(parts, business, job.note, match);
+      if (!audience.ids.length && !match.cleared && !audience.offer && !begun && !business.groups.find(send.to)?.url)
+        throw new NotFoundError(`${quote(send.to)} has no members just now. Add one, and send this again.`);
     } catch (error) {
-      return this.failed(job, business, match, error);
+      if (!told.length) return this.failed(job, business, match, error);
     }
+    if (told.length) audience = withRecipients(audience, told, parts, business);
     if (escalates && !begun) parts.counters.escalations.add();
-    if (await this.spread(job, business, match, audience)) this.end(job, match);
+    if (await this.spread(job, business, note, audience)) this.end(job, match);
+  }
+
+  /** Those who heard of the alarm through this job's `<send>`, or through one that the subscription no longer has. */
+  private async toldOf({ note }: Job<FanOutNote>, business: Business, match: Match): Promise<string[]> {
+    const rows = note.remote ? [] : await this.parts.told.of(business.name, match);
+    return rows
+      .filter(({ via }) => via === note.send.to || note.besides?.includes(via) === false)
+      .map((row) => row.recipient);
+  }
+
+  private addFor(business: Business, alert: number, due: number, note: FanOutNote): void {
+    this.add(business.name, alert, due, note);
+    if (business.groups.find(note.send.to)?.url) this.add(business.name, alert, due, { ...note, remote: true });
   }
 
   private acceptFor(
     business: Business,
     match: Match,
-    all: Send[],
-    ttl: number | undefined,
+    notify: Sending,
+    alarm: AlertNote['alarm'],
     visibility: Visibility,
   ): void {
-    const { alerts, jobs, counters, limits, nextPosition } = this.parts;
+    const { alerts, jobs, counters, limits, nextPosition, endNamesOf } = this.parts;
+    const { ttl, title } = notify;
     const now = this.parts.now();
-    const sends = all.filter(({ to }) => {
+    const sends = notify.sends.filter(({ to }) => {
       const offer = offerNamed(business, to);
       return !offer || isWanted(business, offer, match, limitKeyOf(this.parts, match), now);
     });
     if (!sends.length) return;
-    const needsAnswer = !match.cleared && !sends.every(isForOffer);
+    const isForStaff = !sends.every(isForOffer);
+    const needsAnswer = !match.cleared && isForStaff;
     const muted = business.mutes.on(match, visibility.provenance, now).some(mutesAll);
     if (muted) counters.notifications_muted.add();
-    if (muted && !needsAnswer) return;
+    if (muted && !isForStaff) return;
     if (jobs.count >= limits.maxOutbox) return counters.outbox_dropped.add();
     const alert = nextPosition();
-    alerts.add(
-      alert,
-      business.name,
-      now,
-      muted ? 'muted' : needsAnswer ? 'open' : 'told',
-      {
-        match,
-        to: [...new Set(sends.map(({ to }) => to))],
-        expires: ttl === undefined ? undefined : now + ttl,
-        escalates: (needsAnswer && sends.some(isTimed)) || undefined,
-      },
-      visibility,
-    );
+    const names = [...new Set(sends.map(({ to }) => to))];
+    const note: AlertNote = {
+      ...{ match, to: names, title, alarm, sends: alarm && needsAnswer ? sends : undefined },
+      expires: ttl === undefined ? undefined : now + ttl,
+      escalates: (needsAnswer && sends.some(isTimed)) || undefined,
+      tellsEnd: notify.cleared || undefined,
+    };
+    alerts.add(alert, business.name, now, !needsAnswer ? 'told' : muted ? 'muted' : 'open', note, visibility);
     for (const [index, send] of sends.entries()) {
-      if (muted && !isTimed(send)) continue;
+      if (muted && !isTimed(send) && !match.cleared && (!alarm || isForOffer(send))) continue;
       const alike = (other: Send): boolean =>
         (match.cleared ? other.after === undefined : other.after === send.after) &&
         other.template === send.template &&
@@ -120,24 +158,26 @@ export class FanOut {
         .slice(0, index)
         .filter(alike)
         .map(({ to }) => to);
-      const note = { send, except: except.length ? except : undefined };
+      const besides = match.cleared && index === 0 ? [...names, ...endNamesOf(match.subscription)] : undefined;
       const due = now + (match.cleared ? 0 : (send.after ?? 0));
-      this.add(business.name, alert, due, note);
-      if (business.groups.find(send.to)?.url) this.add(business.name, alert, due, { ...note, remote: true });
+      this.addFor(business, alert, due, { send, except: except.length ? except : undefined, besides });
     }
   }
 
   private async isStillDue(
     job: Job<FanOutNote>,
     business: Business,
-    match: Match,
-    escalates: boolean,
+    { match, alarm }: AlertNote,
+    isLater: boolean,
   ): Promise<boolean> {
     const { alerts, ownerOf, readerOf, now } = this.parts;
     const { after } = job.note.send;
     if (match.cleared && after !== undefined)
       return (await alerts.escalatedBefore(job.alert!, business.name, match)) >= after;
-    if (!escalates) return true;
+    if (!isLater) return true;
+    // Of the matches that an alarm has had in one silence, the last says all.
+    const mayBeOutdated = job.note.parked && alarm === 'ends' && !isTimed(job.note.send);
+    if (mayBeOutdated && (await alerts.hasLater(job.alert!, business.name, match, job.note.send.to))) return false;
     const state = now() - job.readAt < FRESH_FOR ? job.state : (await alerts.row(job.alert!))?.state;
     const owner = ownerOf(match.subscription);
     // Its id may since have been deleted, and taken by someone else.
@@ -145,7 +185,12 @@ export class FanOut {
   }
 
   /** False if the broker stops first. */
-  private async spread(job: Job<FanOutNote>, business: Business, match: Match, audience: Audience): Promise<boolean> {
+  private async spread(
+    job: Job<FanOutNote>,
+    business: Business,
+    { match, alarm }: AlertNote,
+    audience: Audience,
+  ): Promise<boolean> {
     const { parts, storms } = this;
     const { passRecipientStages } = (this.stages ??= await import('./stages.ts'));
     const { send, except = [], cursor } = job.note;
@@ -164,6 +209,8 @@ export class FanOut {
       visibility,
       audience,
       mutes,
+      isResent: job.note.isResent,
+      outlastsMutes: !audience.offer && (alarm !== undefined || match.cleared === true || job.note.isResent === true),
     };
     const ids = cursor === undefined ? audience.ids : audience.ids.filter((id) => id > cursor);
     for (let first = 0; ; first += SLICE) {
@@ -191,7 +238,12 @@ export class FanOut {
     const now = this.parts.now();
     const { every } = job.note.send;
     if (every === undefined || match.cleared || now - job.time! > KEPT_FOR) jobs.finish(job);
-    else jobs.update(job, { ...job.note, cursor: undefined, tries: undefined, again: true }, now + every);
+    else
+      jobs.update(
+        job,
+        { ...job.note, cursor: undefined, tries: undefined, parked: undefined, again: true },
+        now + every,
+      );
   }
 
   private failed(job: Job<FanOutNote>, business: Business, match: Match, error: unknown): void {
@@ -201,7 +253,12 @@ export class FanOut {
     if (jobs.lanes.isClosed) return;
     if (!(error instanceof NotFoundError) && !isHopeless(tries, job.time!, now))
       return jobs.update(job, { ...job.note, tries }, now + backOff(tries, job.position));
-    const note: DeliveryNote = { kind: 'match', route: [], match: match.id, job: { ...job.note, tries: undefined } };
+    const note: DeliveryNote = {
+      kind: 'match',
+      route: [],
+      match: match.id,
+      job: { ...job.note, tries: undefined, parked: undefined },
+    };
     noteAttempt(note, now, 'noted', messageOf(error));
     deliveries.add({
       business: business.name,
@@ -212,6 +269,7 @@ export class FanOut {
       note,
     });
     counters.unsent.add();
-    jobs.finish(job);
+    // A reminder may find somebody next time.
+    this.end(job, match);
   }
 }

@@ -16,6 +16,12 @@ export interface FanOutNote {
   cursor?: string | undefined;
   /** It has been made once, so this is a reminder. */
   again?: true;
+  /** It waits for the end of a mute, a shelf or an inhibition. */
+  parked?: true | undefined;
+  /** Someone has sent it again by hand, which outranks those. */
+  isResent?: true | undefined;
+  /** For an all-clear: it also tells those who heard of the alarm by a name that is not among these. */
+  besides?: string[] | undefined;
   tries?: number | undefined;
 }
 
@@ -102,6 +108,12 @@ export class Jobs {
       position,
     );
     if (due !== undefined) this.lanes.wake(lane, { due, position });
+  }
+
+  /** Makes those that are parked due now. */
+  release(now: number): void {
+    this.store.run("UPDATE jobs SET due = ?1 WHERE due > ?1 AND note ->> 'parked'", now);
+    this.lanes.wakeAll();
   }
 
   finish({ position }: Job): void {

@@ -1,3 +1,4 @@
+import type { Item } from './items.ts';
 import type { Business } from '../people/business.ts';
 import { withoutTokens } from '../people/links.ts';
 import { digestOfAddress, type Person } from '../people/person.ts';
@@ -9,13 +10,15 @@ import {
   type Message,
   type MessageLinks,
 } from '../../../../sdk/internal.ts';
-import { withoutEvents, type AlertNote, type Visibility } from './alerts.ts';
-import { itemsOf, noteAttempt, type Delivery } from './delivery.ts';
+import { withoutEvents, type AlertNote } from './alerts.ts';
+import { noteAttempt, type Delivery } from './delivery.ts';
 import type { OutboxParts } from './parts.ts';
 import { TemplateRenderer, type Brief, type Words } from './words.ts';
 
 const URGENT_PRIORITY = 9;
 const LOGGED_LENGTH = 500;
+/** Besides its last. */
+const NAMED_IN_DIGEST = 20;
 
 /** What a person texts after ACK. It need only tell their own last few messages apart. */
 export const codeOf = (position: number): string => String(position % 10_000).padStart(4, '0');
@@ -36,29 +39,25 @@ export class Messages {
 
   constructor(private readonly parts: OutboxParts) {}
 
-  /** The matches that it tells of, but for any that were forgotten or have expired. */
-  async alertsOf(
-    delivery: Delivery,
-  ): Promise<(Pick<AlertNote, 'escalates'> & Pick<Visibility, 'provenance'> & Brief['items'][number])[]> {
-    const items = itemsOf(delivery);
-    const notes = await Promise.all(items.map(([alert]) => this.parts.alerts.note(alert)));
-    const now = this.parts.now();
-    return notes.flatMap((note, index) =>
-      note && now < (note.expires ?? Infinity)
-        ? {
-            match: delivery.note.redacted ? withoutEvents(note.match) : note.match,
-            provenance: note.provenance,
-            escalates: note.escalates,
-            values: items[index]![1],
-          }
-        : [],
+  /** The first few of the matches and the last, whole. */
+  private async named(
+    { note }: Delivery,
+    items: readonly Item[],
+  ): Promise<(Brief['items'][number] & Pick<AlertNote, 'escalates'>)[]> {
+    const named = items.length > NAMED_IN_DIGEST ? [...items.slice(0, NAMED_IN_DIGEST), items.at(-1)!] : items;
+    return Promise.all(
+      named.map(async ({ alert, values, match: brief }) => {
+        const { match: whole = brief, escalates, title } = (await this.parts.alerts.note(alert)) ?? {};
+        const match = note.redacted ? withoutEvents(whole) : whole;
+        return { match, values, escalates, title: await this.parts.titles.of(title, match) };
+      }),
     );
   }
 
   async make(
     delivery: Delivery,
     around: { business: Business; person: Person | undefined; channel: Channel },
-    items: Awaited<ReturnType<Messages['alertsOf']>>,
+    all: readonly Item[],
   ): Promise<Message> {
     const { parts } = this;
     const { business, person, channel } = around;
@@ -66,7 +65,7 @@ export class Messages {
     const { channel: name, to: written, trusted = false, unchecked } = note.route[0]!;
     const to = unchecked ? parts.channels.read({ channel: name, to: written }).to : written;
     const id = parts.deliveries.idOf(position);
-    const priority = note.urgent && items.length ? URGENT_PRIORITY : DEFAULT_PRIORITY;
+    const priority = note.urgent && all.length ? URGENT_PRIORITY : DEFAULT_PRIORITY;
     // An address that several recipients have, such as a team's mailbox, is read by them all.
     const isPrivate = (): boolean =>
       channel.personal === true && business.ownersOf({ channel: name, to }).every((owner) => owner.id === recipient);
@@ -76,8 +75,9 @@ export class Messages {
       return { id, to, trusted, priority, title: business.title, text: link ? `${text} ${link}` : text };
     }
 
+    const items = await this.named(delivery, all);
     const { match, escalates = false } = items.at(-1)!;
-    const answerable = isAcknowledgeable(delivery) && items.some((item) => !item.match.cleared);
+    const answerable = isAcknowledgeable(delivery) && all.some((item) => !item.match.cleared);
     let made: MessageLinks | undefined;
     const links = (): MessageLinks =>
       (made ??= {

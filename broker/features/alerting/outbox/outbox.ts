@@ -1,3 +1,6 @@
+import { Items } from './items.ts';
+import { countRows, prune } from './rows.ts';
+import { Told } from './told.ts';
 import type { Business } from '../people/business.ts';
 import type { Destination } from '../people/person.ts';
 import { FROM_NO_TOPIC, messageOf, systemClock } from '../../../../sdk/internal.ts';
@@ -15,6 +18,10 @@ import { Sender } from './sender.ts';
 
 /** How long a stop waits for the answers to sends that are under way. */
 const GRACE = 2000;
+/** Entries in alarms' timelines, for each match that the inbox may hold. */
+const ENTRIES_FOR_EACH = 10;
+/** After so long, the end of an alarm goes only to those whom its `<send>` then means. */
+const TOLD_FOR = 365 * 86_400_000;
 
 /** What waits to be sent, and what works through it. `stages.ts` has the way from a match to a person. */
 export class Outbox {
@@ -38,10 +45,13 @@ export class Outbox {
         ? this.receipts.handle(job as Job<ReceiptNote>)
         : this.fanOut.handle(job as Job<FanOutNote>);
     const scopes = new Scopes(store);
+    const alerts = new Alerts(store, scopes);
     this.parts = {
       ...dependencies,
       scopes,
-      alerts: new Alerts(store, scopes),
+      alerts,
+      items: new Items(store, alerts),
+      told: new Told(store),
       jobs: new Jobs(store, lanes, nextPosition, handle),
       deliveries: new Deliveries(store, lanes, storeId, nextPosition, dependencies.channels, (lane) =>
         this.sender.workFor(lane),
@@ -79,10 +89,26 @@ export class Outbox {
     );
   }
 
+  /** A silence may have ended early, so all that waits for one is looked at again. */
+  wakeParked(): void {
+    if (this.parts.jobs.count || this.parts.deliveries.hasAny) this.parts.store.beforeCommit(this.release);
+  }
+
+  /** Their quiet hours have changed, or the zone that those are in. */
+  wakeFor(business: string, recipient: string): void {
+    this.fanOut.storms.forget(recipient);
+    this.parts.deliveries.release('quiet', business, recipient);
+  }
+
+  private readonly release = (): void => {
+    this.parts.jobs.release(this.parts.now());
+    this.parts.deliveries.release('silence');
+  };
+
   /** The wall clock was set. Each wait keeps its length, and what is held for a time of day is looked at again. */
   shift(step: number): void {
     const { store, jobs, deliveries, now } = this.parts;
-    store.run('UPDATE jobs SET due = due + ?', step);
+    store.run("UPDATE jobs SET due = iif(note ->> 'parked', ?, due + ?)", now(), step);
     store.run("UPDATE deliveries SET due = iif(state = 'held', ?, due + ?) WHERE lane IS NOT NULL", now(), step);
     this.fanOut.storms.sweep(Infinity);
     this.sender.forgetTimes();
@@ -91,7 +117,7 @@ export class Outbox {
 
   /** Forgets what has run out, in memory and on disk. */
   async sweep(): Promise<void> {
-    const { alerts, deliveries, jobs, businesses, limits, counters, log } = this.parts;
+    const { store, alerts, items, told, deliveries, jobs, businesses, limits, counters, log } = this.parts;
     const now = this.parts.now();
     this.fanOut.storms.sweep(now);
     this.sender.sweep(now);
@@ -106,6 +132,15 @@ export class Outbox {
     try {
       counters.delivery_log_forgotten.add(await deliveries.prune(limits.maxDeliveryLog, now));
       counters.inbox_forgotten.add(await alerts.prune(limits.maxInbox, now));
+      await prune(
+        store,
+        'alarm_log',
+        '1',
+        (await countRows(store, 'alarm_log')) - ENTRIES_FOR_EACH * limits.maxInbox,
+        now,
+      );
+      items.prune();
+      told.prune(now - TOLD_FOR);
     } catch (error) {
       if (!jobs.lanes.isClosed) log.warn(`The delivery log could not be shortened: ${messageOf(error)}`);
     }

@@ -1,3 +1,8 @@
+import type { Alarms } from '../alarms/alarms.ts';
+import type { Silencer } from '../alarms/silencer.ts';
+import type { Titles } from './titles.ts';
+import type { Items } from './items.ts';
+import type { Told } from './told.ts';
 import type { Clock, Counter, Log, Reader } from '../../../../sdk/internal.ts';
 import type { Latency } from '../../../kernel/services/latencies.ts';
 import type { BrokerLimits } from '../../../kernel/services/limits.ts';
@@ -51,6 +56,11 @@ export interface OutboxDependencies {
   readonly lookup: GroupLookup;
   /** It goes backwards only when the clock is set. */
   readonly now: () => number;
+  readonly alarms: Alarms;
+  readonly silencer: Silencer;
+  readonly titles: Titles;
+  /** The names that a subscription now sends its all-clears to. */
+  readonly endNamesOf: (subscription: string) => string[];
   readonly nextPosition: () => number;
   readonly readerOf: (account: string) => Reader;
   /** The account that stored a subscription. Undefined once it is gone. */
@@ -61,6 +71,8 @@ export interface OutboxDependencies {
 export interface OutboxParts extends OutboxDependencies {
   readonly scopes: Scopes;
   readonly alerts: Alerts;
+  readonly items: Items;
+  readonly told: Told;
   readonly jobs: Jobs;
   readonly deliveries: Deliveries;
 }

@@ -27,6 +27,9 @@ export interface Round {
   readonly visibility: Visibility;
   readonly audience: Audience;
   readonly mutes: readonly Mute[];
+  /** It is an alarm or an all-clear, of which the stages before sending decide whether a mute holds it back. */
+  readonly outlastsMutes: boolean;
+  readonly isResent: true | undefined;
 }
 
 /** The match on its way to one recipient. */
@@ -36,14 +39,15 @@ export interface Draft {
   values?: ParameterValues;
   redacted?: true;
   storm?: Storm | undefined;
+  isQuiet?: boolean;
 }
 
 /** False if the match goes no further for this recipient. */
 export type RecipientStage = (round: Round, draft: Draft) => boolean;
 
 function deliveryFor(
-  { business, send, alert, match, audience }: Round,
-  { person, values, redacted }: Draft,
+  { business, send, alert, match, audience, isResent }: Round,
+  { person, values, redacted, storm, isQuiet }: Draft,
   route: Step[],
 ): NewDelivery {
   const stored = person.linkKey !== 0;
@@ -58,6 +62,11 @@ function deliveryFor(
       route,
       match: match.id,
       template: send.template,
+      via: send.to,
+      isResent,
+      alone: person.use === 'all' ? route[0]?.channel : undefined,
+      isDigest: storm && true,
+      waitsFor: isQuiet ? 'quiet' : undefined,
       values,
       offer: audience.offer?.settings.number,
       redacted,
@@ -116,7 +125,7 @@ export const mute: RecipientStage = (round, draft) => {
   const { parts, business, mutes } = round;
   const { person } = draft;
   const muted = mutes.find(({ recipient }) => recipient === person.id);
-  if (muted) {
+  if (muted && !round.outlastsMutes) {
     parts.counters.notifications_muted.add();
     return passOver(round, draft, 'dropped', describeMute(muted));
   }
@@ -133,9 +142,13 @@ export const digest: RecipientStage = ({ parts, storms, send, stream, alert }, d
   const { person, zone, values } = draft;
   const now = parts.now();
   const quietUntil = person.quiet && !send.urgent ? endOfQuiet(now, zone, person.quiet) : undefined;
-  draft.storm = storms.admit(stream, person.id, now, send.digest, quietUntil);
+  draft.isQuiet = quietUntil !== undefined;
+  draft.storm = storms.admit(stream, person.id, now, send.digest ?? (send.urgent ? 0 : undefined), quietUntil);
   const open = draft.storm?.digest ?? [];
-  for (const position of open) parts.deliveries.join(position, values ? [alert, values] : [alert]);
+  for (const position of open) {
+    parts.deliveries.join(position, alert);
+    parts.items.add(position, alert, values);
+  }
   if (open.length) parts.counters.notifications_digested.add();
   return true;
 };
@@ -154,5 +167,6 @@ export const enqueue: RecipientStage = (round, draft) => {
     if (storm) storm.digest!.push(parts.deliveries.add(Object.assign(delivery, { state: 'held' }), storm.until));
     else parts.deliveries.add(delivery, parts.now() - (send.urgent ? HEAD_START : 0));
   }
+  for (const position of storm?.digest ?? []) parts.items.add(position, round.alert, draft.values);
   return true;
 };

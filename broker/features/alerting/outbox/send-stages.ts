@@ -1,11 +1,12 @@
 /** The stages of a notification whose turn has come. Much may have changed while it waited. `stages.ts` has their order. */
-import type { Mute } from '../api/index.ts';
+import { isActive } from '../alarms/alarm.ts';
+import type { Silence } from '../alarms/silencer.ts';
+import type { Item } from './items.ts';
+import type { Sequencer } from './sequencer.ts';
 import type { Business } from '../people/business.ts';
-import { describeMute } from '../people/mutes.ts';
 import type { Person } from '../people/person.ts';
 import { endOfQuiet } from './calendar.ts';
 import { noteAttempt, type Delivery } from './delivery.ts';
-import type { Messages } from './messages.ts';
 import type { OutboxParts } from './parts.ts';
 import { REMOVED_RECIPIENT, currentRoute, drop, dueNow, fallBack, hasFallBack } from './route.ts';
 import type { Throttle } from './throttle.ts';
@@ -17,10 +18,11 @@ export interface Turn {
   /** Absent for an address that is no stored recipient's. */
   readonly person: Person | undefined;
   readonly delivery: Delivery;
-  /** The matches that it tells of. */
-  readonly items: Awaited<ReturnType<Messages['alertsOf']>>;
-  /** They were acknowledged while it was held. */
-  readonly isAnswered: boolean;
+  readonly sequencer: Sequencer;
+  /** The matches that it is still to tell of. A stage may take some out. */
+  items: Item[];
+  /** The all-clears among them whose alarms the recipient may have heard of. */
+  readonly owed: ReadonlySet<Item>;
 }
 
 /** False if the notification is not sent now. The stage has then dropped it, or set when it is next due. */
@@ -35,23 +37,78 @@ function postpone(
   return false;
 }
 
-export const stillWanted: SendStage = ({ parts, delivery, person, items, isAnswered }) => {
+/** Takes out the matches for which there is a reason. With none left, the notification is dropped for the first. */
+function leaveOut(turn: Turn, reasonOf: (item: Item) => string | false | undefined): boolean {
+  const { parts, delivery, items } = turn;
+  const reasons = items.map(reasonOf);
+  const reason = reasons.find(Boolean);
+  if (!reason) return true;
+  turn.items = items.filter((_, at) => !reasons[at]);
+  if (!turn.items.length) return drop(parts, delivery, reason);
+  parts.items.remove(
+    delivery.position,
+    items.filter((_, at) => reasons[at]),
+  );
+  parts.deliveries.recount(Object.assign(delivery, { count: turn.items.length, alert: turn.items.at(-1)!.alert }));
+  return true;
+}
+
+export const stillWanted: SendStage = (turn) => {
+  const { parts, delivery, person, items } = turn;
   const { stored, kind, offer } = delivery.note;
-  if (isAnswered) return drop(parts, delivery, 'It was acknowledged while it was held.');
   if (stored && !person) return drop(parts, delivery, REMOVED_RECIPIENT);
-  if (kind === 'match' && !items.length) return drop(parts, delivery, 'Its ttl ended before it could be sent.');
+  if (kind === 'match' && !items.length) return drop(parts, delivery, 'Its match is no longer kept.');
   const hasLeft = person && offer !== undefined && !person.choices.some((choice) => choice.offer === offer);
-  return !hasLeft || drop(parts, delivery, 'The recipient has since unsubscribed.');
+  if (hasLeft) return drop(parts, delivery, 'The recipient has since unsubscribed.');
+  return leaveOut(turn, ({ expires = Infinity }) => expires <= parts.now() && 'Its ttl ended before it could be sent.');
 };
 
-export const stillUnmuted: SendStage = ({ parts, business, delivery, items }) => {
-  const spares = ({ recipient = delivery.recipient }: Mute): boolean => recipient === delivery.recipient;
-  const mutes = business.mutes.stored.size
-    ? items.map(({ match, provenance }) => business.mutes.on(match, provenance, parts.now()).find(spares))
-    : [];
-  if (!mutes.length || !mutes.every(Boolean)) return true;
+/** Each match is held against its alarm as that is now, and not as it was when the match came. */
+export const stillTrue: SendStage = (turn) => {
+  const { parts, delivery, sequencer, items } = turn;
+  if (delivery.note.offer !== undefined) return true;
+  const lastOf = new Map(items.map((item) => [item.match.key, item]));
+  return leaveOut(turn, (item) => {
+    const { match, state } = item;
+    const alarm = item.alarm && parts.alarms.find(match.subscription, match.key);
+    if (match.cleared && isActive(alarm)) return 'The alarm is active again.';
+    if (match.cleared) return lastOf.get(match.key) !== item && 'A later match says more.';
+    const isCurrent = isActive(alarm) && alarm.episode < item.alert;
+    if (state === 'acknowledged' && !delivery.note.isResent) return 'It was acknowledged before it could be sent.';
+    // One that has no room in the list of alarms is known only by its row.
+    const isOver = item.alarm === 'ends' && (alarm || state === 'acknowledged') ? !isCurrent : state === 'cleared';
+    return isOver && !sequencer.isFresh(delivery, item, parts.now()) && 'It was over before it could be sent.';
+  });
+};
+
+/** An alarm waits for the end of its silence. Any other match is dropped, but for the all-clear of one who heard the alarm. */
+export const unsilenced: SendStage = (turn) => {
+  const { parts, business, delivery, items, owed } = turn;
+  const { note, recipient } = delivery;
+  const silenceOf = (item: Item): Silence | undefined =>
+    note.isResent || owed.has(item)
+      ? undefined
+      : parts.silencer.on(business, item.match, item.provenance, parts.now(), recipient);
+  const silences = new Map(items.map((item) => [item, silenceOf(item)]));
+  const silenced = items.filter((item) => silences.get(item));
+  if (!silenced.length) return true;
   parts.counters.notifications_muted.add();
-  return drop(parts, delivery, describeMute(mutes[0]!));
+  const waiting = silenced.filter(
+    ({ alarm, match, state }) => alarm && !match.cleared && state !== 'cleared' && note.offer === undefined,
+  );
+  const until = waiting.reduce((least, item) => Math.min(least, silences.get(item)!.until), Infinity);
+  if (waiting.length === items.length) {
+    if (note.waitsFor !== 'silence') noteAttempt(note, parts.now(), 'noted', silences.get(items[0]!)!.reason);
+    note.waitsFor = 'silence';
+    return postpone(turn, 'held', until);
+  }
+  if (waiting.length) {
+    const rest = { ...delivery, state: 'held', note: { ...note, waitsFor: 'silence' } } as const;
+    const position = parts.deliveries.add(rest, until);
+    for (const { alert, values } of waiting) parts.items.add(position, alert, values);
+    parts.deliveries.recount({ ...delivery, position, count: waiting.length, alert: waiting.at(-1)!.alert });
+  }
+  return leaveOut(turn, (item) => silences.get(item)?.reason);
 };
 
 export const address: SendStage = ({ parts, business, person, delivery }) => {
@@ -65,6 +122,7 @@ export const quietHours: SendStage = (turn) => {
   const { parts, business, person, delivery } = turn;
   if (!person?.quiet || delivery.note.urgent) return true;
   const until = endOfQuiet(parts.now(), person.zone ?? business.settings.zone, person.quiet);
+  delivery.note.waitsFor = until === undefined ? undefined : 'quiet';
   return until === undefined || postpone(turn, 'held', until);
 };
 

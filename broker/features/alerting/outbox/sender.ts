@@ -1,3 +1,4 @@
+import { Sequencer } from './sequencer.ts';
 import {
   InputError,
   SendError,
@@ -9,7 +10,7 @@ import {
 } from '../../../../sdk/internal.ts';
 import { channelOf, noteAttempt, type Delivery } from './delivery.ts';
 import type { LaneWork } from './lane.ts';
-import { Messages, isAcknowledgeable } from './messages.ts';
+import { Messages } from './messages.ts';
 import type { OutboxParts } from './parts.ts';
 import type { Receipts } from './receipts.ts';
 import { REMOVED_RECIPIENT, afterFailure, drop, type Failure } from './route.ts';
@@ -32,6 +33,7 @@ export class Sender {
   /** How many sends ended each way, by channel. */
   readonly outcomes = new Map<string, Record<Outcome, number>>();
   private readonly messages: Messages;
+  private readonly sequencer: Sequencer;
   /** What gives each send up, and when it began. */
   private readonly underWay = new Map<(reason: Error) => void, number>();
   private stages: typeof Stages | undefined;
@@ -42,6 +44,7 @@ export class Sender {
     private readonly receipts: Receipts,
   ) {
     this.messages = new Messages(parts);
+    this.sequencer = new Sequencer(parts.nextPosition());
   }
 
   workFor(lane: string): Omit<LaneWork<Delivery>, 'read'> {
@@ -87,6 +90,7 @@ export class Sender {
 
   sweep(now: number): void {
     this.throttle.sweep(now);
+    this.sequencer.sweep(now);
     for (const [giveUp, began] of this.underWay)
       if (now - began >= LONGEST_SEND)
         giveUp(new Error(`The channel gave no answer in ${formatDuration(LONGEST_SEND)}.`));
@@ -104,29 +108,34 @@ export class Sender {
   }
 
   private async handle(delivery: Delivery): Promise<void> {
-    const { parts, throttle } = this;
+    const { parts, throttle, sequencer } = this;
     const { passSendStages } = (this.stages ??= await import('./stages.ts'));
-    const items = await this.messages.alertsOf(delivery);
-    const isAnswered = delivery.state === 'held' && (await this.isAnswered(delivery));
     const business = parts.businesses.find(delivery.business);
     if (!business) return void drop(parts, delivery, REMOVED_RECIPIENT);
-    const person = delivery.note.stored && business.recipients.find(delivery.recipient);
-    if (passSendStages({ parts, throttle, business, person, delivery, items, isAnswered }))
-      await this.attempt(delivery, delivery.lane!, (channel) =>
-        this.messages.make(delivery, { business, person, channel }, items),
-      );
+    const items = await parts.items.of(delivery, parts.silencer.readsMatches(business, delivery.subscription ?? ''));
+    await sequencer.inTurn(delivery, items, parts.now(), async () => {
+      const clears = items.filter(({ match, tellsEnd }) => match.cleared && tellsEnd);
+      const heard = await Promise.all(clears.map(({ match }) => parts.told.has(delivery, match)));
+      const owed = new Set(clears.filter((_, at) => heard[at]));
+      const person = delivery.note.stored && business.recipients.find(delivery.recipient);
+      const turn = { parts, throttle, sequencer, business, person, delivery, items, owed };
+      if (!passSendStages(turn)) return;
+      const followed = turn.items.filter(({ tellsEnd }) => tellsEnd && delivery.note.offer === undefined);
+      for (const { match } of followed) if (!match.cleared) parts.told.add(delivery, match, parts.now());
+      const make = (channel: Channel): Promise<Message> =>
+        this.messages.make(delivery, { business, person, channel }, turn.items);
+      await this.attempt(delivery, delivery.lane!, make, () => {
+        for (const { match } of followed) if (match.cleared) parts.told.delete(delivery, match);
+      });
+    });
   }
 
-  /** An offer's message is for its recipient, whatever the staff have made of the match. */
-  private async isAnswered(delivery: Delivery): Promise<boolean> {
-    const { business, subscription, alert, lastAlert } = delivery;
-    return (
-      isAcknowledgeable(delivery) &&
-      this.parts.alerts.areAcknowledged(business, subscription!, alert!, lastAlert ?? alert!)
-    );
-  }
-
-  private async attempt(delivery: Delivery, lane: string, make: (channel: Channel) => Promise<Message>): Promise<void> {
+  private async attempt(
+    delivery: Delivery,
+    lane: string,
+    make: (channel: Channel) => Promise<Message>,
+    sent: () => void,
+  ): Promise<void> {
     const { parts, throttle } = this;
     const { note } = delivery;
     const step = note.route[0]!;
@@ -149,6 +158,7 @@ export class Sender {
       tried('sent', String(answer?.text ?? 'Sent'));
       const reference = answer?.reference === undefined ? undefined : String(answer.reference);
       parts.deliveries.update(delivery, 'sent', undefined, reference);
+      sent();
       if (reference !== undefined) this.receipts.expect(step.channel, reference, delivery.position);
     } catch (error) {
       if (this.aborted) return;

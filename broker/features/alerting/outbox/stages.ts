@@ -7,7 +7,7 @@
  */
 import type { Person } from '../people/person.ts';
 import { clearance, digest, enqueue, limit, mute, type Draft, type Round } from './recipient-stages.ts';
-import { address, channelReady, quietHours, stillUnmuted, stillWanted, type Turn } from './send-stages.ts';
+import { address, channelReady, quietHours, stillTrue, unsilenced, stillWanted, type Turn } from './send-stages.ts';
 
 const STAGES = {
   forEachRecipient: [
@@ -18,8 +18,9 @@ const STAGES = {
     enqueue,
   ],
   beforeEachSend: [
-    stillWanted, // Not acknowledged, expired, unsubscribed or removed meanwhile
-    stillUnmuted,
+    stillWanted, // Not expired, unsubscribed or removed meanwhile
+    stillTrue, // Not acknowledged, over, or active again
+    unsilenced, // Not muted, shelved or inhibited
     address, // The first that is neither stopped nor refused
     quietHours,
     channelReady, // It has not asked for a pause, and is not failing for others

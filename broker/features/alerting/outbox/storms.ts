@@ -4,6 +4,8 @@ import type { Counter } from '../../../../sdk/internal.ts';
 const BURST = 3;
 const FIRST_WINDOW = 60_000;
 const LONGEST_WINDOW = 900_000;
+/** Each of a digest's matches is looked at as it is sent. */
+const LARGEST_DIGEST = 50_000;
 
 /** What one recipient has lately had of one `<send>`. */
 export interface Storm {
@@ -11,6 +13,8 @@ export interface Storm {
   until: number;
   window: number;
   sent: number;
+  /** How many matches its digest has. */
+  gathered: number;
   /** The notifications that are its digest: one for each address that is used at once. */
   digest: number[] | undefined;
 }
@@ -43,7 +47,8 @@ export class Storms {
     if (digest === 0) return quietUntil === undefined ? undefined : fresh(quietUntil, 0, []);
     const storm = this.bySend.get(send)?.get(recipient);
     const keep = (next: Storm): Storm => this.keep(send, recipient, next, storm);
-    if (storm?.digest && now < storm.until) return storm;
+    if (storm?.digest && now < storm.until)
+      return ++storm.gathered < LARGEST_DIGEST ? storm : Object.assign(storm, { digest: [], gathered: 0 });
     if (digest !== undefined || quietUntil !== undefined)
       return keep(fresh(Math.max(now + (digest ?? 0), quietUntil ?? 0), 0, []));
     if (storm?.digest && now < storm.until + storm.window) {
@@ -53,6 +58,11 @@ export class Storms {
     }
     if (!storm || now >= storm.until) return void keep(fresh(now + FIRST_WINDOW, FIRST_WINDOW, undefined));
     return ++storm.sent > BURST ? Object.assign(storm, { digest: [] }) : undefined;
+  }
+
+  /** What was gathered for them is going out now, so nothing more may join it. */
+  forget(recipient: string): void {
+    for (const storms of this.bySend.values()) if (storms.delete(recipient)) this.size--;
   }
 
   sweep(now: number): void {
@@ -77,5 +87,6 @@ const fresh = (until: number, window: number, digest: number[] | undefined): Sto
   until,
   window,
   sent: 1,
+  gathered: 0,
   digest,
 });

@@ -1,4 +1,5 @@
 /** Puts matches into words for one address. */
+import { plainTitle } from '../alarms/alarm.ts';
 import {
   describeValue,
   escapeXmlAttribute,
@@ -30,7 +31,7 @@ export interface Words {
 /** All that a message is made from. */
 export interface Brief {
   /** One match, or for a digest the first few and the last. */
-  items: { match: Match; values?: ParameterValues | undefined }[];
+  items: { match: Match; values?: ParameterValues | undefined; title?: string | undefined }[];
   count: number;
   business: string;
   offer: OfferSettings | undefined;
@@ -55,9 +56,9 @@ export async function compile(template: Template): Promise<NonNullable<ReturnTyp
   return compiled.get(template)!;
 }
 
-function plainWords(match: Match, { offer, channel }: Brief): Words {
+function plainWords({ match, title: own }: Brief['items'][number], { offer, channel }: Brief): Words {
   const { subscription, key, events, cleared } = match;
-  const title = `${cleared ? CLEARED : ''}${offer?.title ?? subscription}${key === null ? '' : ` (${key.slice(0, 80)})`}`;
+  const title = `${cleared ? CLEARED : ''}${own ?? plainTitle(offer?.title ?? subscription, key)}`;
   const longest = LONGEST_VALUE[channel.instance?.textOnly ? 'short' : 'long'];
   // Three dots, since an ellipsis is not in the GSM alphabet, and would more than double the parts of an SMS.
   const values = gistOf(match).map(
@@ -69,7 +70,7 @@ function plainWords(match: Match, { offer, channel }: Brief): Words {
   return { title, text: values.join(', ') || summary };
 }
 
-function matchVariables({ match, values = {} }: Brief['items'][number]): Record<string, unknown> {
+export function matchVariables({ match, values = {} }: Brief['items'][number]): Record<string, unknown> {
   const { id, subscription, topic, time, key, fields, events, cleared = false } = match;
   return {
     id,
@@ -108,7 +109,7 @@ function single(brief: Brief, render: Render, escape: Escape): Words {
     const alarm = render(part, { ...brief, items: [{ ...item, match: { ...item.match, cleared: undefined } }] }, how);
     return words === alarm ? how(CLEARED) + words : words;
   }
-  const plain = plainWords(item.match, brief);
+  const plain = plainWords(item, brief);
   const title = (heading('title', plainly) ?? plain.title).replace(/\s+/g, ' ');
   const text = textOnly ? heading('text', escape) : render('text', brief, escape);
   return { title, text: text ?? escape(textOnly ? `${title}: ${plain.text}` : plain.text) };

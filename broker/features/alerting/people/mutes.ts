@@ -39,6 +39,11 @@ export class Mutes {
     });
   }
 
+  /** For one that holds now: when it stops holding. */
+  endOf(mute: Mute, _now: number): number {
+    return this.compile(mute).until;
+  }
+
   sweep(now: number): void {
     for (const mute of this.stored.values()) if (this.compile(mute).until <= now) this.stored.delete(mute.id);
   }

@@ -42,6 +42,7 @@ export interface PeopleParts {
   channels: Channels;
   /** Erases the addresses that a change has removed from what was sent to them. */
   eraser: { follow(business: Business, old: Person, now?: Person): void };
+  quietChanged(business: string, recipient: string): void;
   now(): number;
   nextKey(): number;
   publish(topic: string, data: Data, provenance?: Provenance): void;
@@ -122,6 +123,8 @@ export class People {
     business.groups.refuseUnlessRoom(newGroups.length);
     business.store(id, person);
     if (old) this.parts.eraser.follow(business, old, person);
+    if (old?.quiet && JSON.stringify([old.quiet, old.zone]) !== JSON.stringify([person.quiet, person.zone]))
+      this.parts.quietChanged(business.name, id);
     for (const name of newGroups) business.groups.put(name, newGroup(name));
     const details = ({ name, addresses, use, zone, quiet, groups }: Person): string =>
       JSON.stringify([name, addresses, use, zone, quiet, groups]);

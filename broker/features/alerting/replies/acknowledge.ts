@@ -1,3 +1,5 @@
+import type { Alarm } from '../alarms/alarm.ts';
+import type { Closed } from '../outbox/alerts.ts';
 import type { Alerts } from '../outbox/alerts.ts';
 import type { Delivery } from '../outbox/delivery.ts';
 import type { Provenance } from '../../../../sdk/internal.ts';
@@ -7,33 +9,69 @@ import type { Cause } from '../people/people.ts';
 
 const MAX_IDS_TOLD = 100;
 
-/** Closes open alerts of these provenances, or of any, and tells of it. Gives how many. */
+/** An event for each business and provenance, so that those who may read some of the alerts hear of just those. */
+function tell({ businesses, people }: Alerting, closed: Closed[], by: string, cause: Cause): void {
+  const groups = new Map<string, Closed[]>();
+  for (const alert of closed) {
+    const name = `${alert.business} ${alert.provenance}`;
+    (groups.get(name) ?? groups.set(name, []).get(name)!).push(alert);
+  }
+  for (const own of groups.values()) {
+    const [{ business, provenance }] = own as [Closed];
+    const details = { by, count: own.length, matches: own.slice(0, MAX_IDS_TOLD).map(({ id }) => id) };
+    if (businesses.find(business)) people.tell(businesses.get(business), 'acknowledged', details, cause, provenance);
+  }
+}
+
+/** Acknowledges an alarm, and with it all its matches in the inbox. */
+export async function acknowledgeAlarm(
+  alerting: Alerting,
+  alarm: Alarm,
+  by: string,
+  cause: Cause,
+  comment?: string,
+): Promise<Alarm> {
+  const { alerts, alarms, now } = alerting;
+  const { subscription, key } = alarm;
+  const answered = alarms.acknowledge(alarm, by, comment);
+  tell(
+    alerting,
+    await alerts.acknowledge(undefined, { subscription, key, after: alarm.episode }, undefined, by, now()),
+    by,
+    cause,
+  );
+  return answered;
+}
+
+/** Closes open alerts of these provenances, or of any, with the alarms that this answers. Gives how many. */
 export async function acknowledge(
-  { alerts, people, now }: Alerting,
+  alerting: Alerting,
   business: Business,
   which: Parameters<Alerts['acknowledge']>[1],
   provenances: Provenance[] | undefined,
   by: string,
   cause: Cause,
 ): Promise<number> {
+  const { alerts, alarms, now } = alerting;
   const closed = await alerts.acknowledge(business.name, which, provenances, by, now());
-  // An event for each, so that those who may read some of the alerts hear of just those.
-  for (const provenance of new Set(closed.map((alert) => alert.provenance))) {
-    const ids = closed.flatMap((alert) => (alert.provenance === provenance ? alert.id : []));
-    const details = { by, count: ids.length, matches: ids.slice(0, MAX_IDS_TOLD) };
-    people.tell(business, 'acknowledged', details, cause, provenance);
-  }
+  tell(alerting, closed, by, cause);
+  const answers = closed.flatMap(({ subscription, key, position, time }) => {
+    const alarm = alarms.find(subscription, JSON.parse(key) as string | null);
+    // Each match of one that does not end by itself is news, so only an answer to the last is an answer to all.
+    const isAnswer =
+      alarm && !alarm.isAcknowledged && position > alarm.episode && (alarm.ends || time >= alarm.matchedAt);
+    return isAnswer ? [acknowledgeAlarm(alerting, alarm, by, cause)] : [];
+  });
+  await Promise.all(answers);
   return closed.length;
 }
 
-/** A digest answers for every match of its subscription from its first to its last. */
+/** A digest answers for just the matches that it told of. */
 export function acknowledgeDelivery(
   alerting: Alerting,
   business: Business,
   delivery: Delivery,
   cause: Cause,
 ): Promise<number> {
-  const { subscription, alert, lastAlert, recipient, provenance } = delivery;
-  const which = { subscription: subscription!, from: alert!, through: lastAlert ?? alert! };
-  return acknowledge(alerting, business, which, [provenance], recipient, cause);
+  return acknowledge(alerting, business, { delivery }, [delivery.provenance], delivery.recipient, cause);
 }

@@ -44,7 +44,7 @@ export class SignedPages implements SelfService {
     const grant = this.alerting.links.read(token);
     if (grant[0] === 'a') {
       const { business, delivery } = await this.deliveryOf(grant[1]);
-      const row = await this.alerting.alerts.row(delivery.lastAlert ?? delivery.alert!);
+      const row = await this.alerting.alerts.row(delivery.alert!);
       if (!row) throw gone();
       const { time, state, closed } = showAlert(row, WHOLE_SCOPE);
       const title = delivery.note.title ?? delivery.subscription!;

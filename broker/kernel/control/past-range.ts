@@ -1,13 +1,12 @@
-/** Finds the part of the event log that a backtest is of. */
+/** Finds the part of the event log that a backtest, or a warm-up, is of. */
 import { formatTime, plural, type TocsinEvent } from '../../../sdk/internal.ts';
-import type { EventRange } from '../../kernel/blocks/protocol.ts';
-import { shortestAge } from '../../kernel/blocks/retention.ts';
-import { lacksOf, readSpan } from '../../kernel/control/history-search.ts';
-import type { Rights } from '../../kernel/interact/rights.ts';
-import type { Kernel } from '../../kernel/kernel.ts';
-import { findEvent, scan } from '../../kernel/log/scan.ts';
-import { BROKER_MARKS, type BrokerNote } from '../../kernel/subscribe/marks.ts';
-import type { Effort } from './effort.ts';
+import type { EventRange } from '../blocks/protocol.ts';
+import { shortestAge } from '../blocks/retention.ts';
+import { lacksOf, readSpan } from './history-search.ts';
+import type { Rights } from '../interact/rights.ts';
+import type { Kernel } from '../kernel.ts';
+import { findEvent, scan } from '../log/scan.ts';
+import { BROKER_MARKS, type BrokerNote } from '../subscribe/marks.ts';
 
 type Parts = Pick<Kernel, 'events' | 'pipeline'>;
 
@@ -58,7 +57,7 @@ export async function findRange(
   marks: string[],
   { last, ...span }: Wanted,
   rights: Rights,
-  effort: Effort,
+  signal: AbortSignal | undefined,
 ): Promise<PastRange> {
   const { events, pipeline } = kernel;
   const [now, newest] = [pipeline.now(), pipeline.position().sequence];
@@ -67,7 +66,7 @@ export async function findRange(
   async function find(range: EventRange, wanted: typeof isSeen = () => true): Promise<TocsinEvent | undefined> {
     let found: TocsinEvent | undefined;
     const visit = (event: TocsinEvent): boolean => !(wanted(event) && (found = event));
-    await scan(events, { ...range, byArrival: true }, visit, { signal: effort.signal, expected: 1 });
+    await scan(events, { ...range, byArrival: true }, visit, { signal, expected: 1 });
     return found;
   }
   const all = [...topics, ...marks];
@@ -97,7 +96,7 @@ export async function findRange(
   };
   if (last)
     await scan(events, { topics, after, before, newestFirst: true }, take, {
-      signal: effort.signal,
+      signal,
       expected: last + 1,
     });
   if (isCut) {

@@ -1,0 +1,151 @@
+/** Keeps the alarms in step with the subscriptions, and the rest of the broker with the alarms. */
+import { raisedKeysOf } from '../../../engine/detection/raised.ts';
+import { formatTime, type Notification, type Notify, type Subscription } from '../../../sdk/internal.ts';
+import type { Kernel } from '../../kernel/kernel.ts';
+import { provenanceOfEntry } from '../../kernel/subscribe/manager.ts';
+import type { AlertNote } from './outbox/alerts.ts';
+import type { Alerting } from './outbox/alerting.ts';
+import { isActive, rankOf, showAlarm, topicOf, OWN } from './alarms/alarm.ts';
+import type { Change, Raising } from './alarms/alarms.ts';
+import { matchOf } from './alarms/silencer.ts';
+
+type Parts = Pick<Kernel, 'authenticator' | 'cluster' | 'pipeline' | 'store' | 'subscriptions'>;
+
+const raisesAlarm = ({ ends }: Subscription, { severity }: Notify): boolean => ends || severity !== undefined;
+
+export class AlarmFollower {
+  /** Those whose event could not be retained, since the disk refused writes. */
+  private readonly unannounced = new Map<string, Change>();
+  /** The subscriptions that some `<inhibit>` has named. */
+  private readonly inhibitors = new Set<string>();
+
+  constructor(
+    private readonly alerting: Alerting,
+    private readonly kernel: Parts,
+  ) {
+    const { alarms, outbox, titles } = alerting;
+    const { pipeline, subscriptions } = kernel;
+    alarms.changed.listen((change) => {
+      if (change.what !== 'comment') this.announce(change);
+      const mayInhibit = this.inhibitors.has(change.alarm.subscription);
+      if (change.what === 'returned' || (change.what === 'over' && mayInhibit)) outbox.wakeParked();
+    });
+    subscriptions.dropped.listen((id) =>
+      this.endAll(id, `The subscription was ${subscriptions.find(id) ? 'changed' : 'deleted'}.`),
+    );
+    subscriptions.changed.listen((id) => {
+      titles.prepare(subscriptions.find(id)?.subscription);
+      for (const { by } of alerting.silencer.inhibitsOf(id)) this.inhibitors.add(by);
+    });
+    subscriptions.superseded.listen(() => outbox.wakeParked());
+    subscriptions.warmed.listen((id) => this.adopt(id));
+    pipeline.stepped.listen((step) => alarms.shift(step));
+    pipeline.beat.listen(() => {
+      alarms.beat();
+      if (!kernel.store.failure) for (const change of [...this.unannounced.values()]) this.announce(change);
+    });
+  }
+
+  /** Once the subscriptions are back. */
+  open(): void {
+    const { subscriptions, cluster } = this.kernel;
+    for (const entry of cluster ? [] : subscriptions.all()) {
+      if (entry.run?.durable) this.adopt(entry.stored.id);
+      else if (entry.run) this.endAll(entry.stored.id, 'The broker restarted, and the subscription is not durable.');
+    }
+  }
+
+  /** Gives the kind of alarm that the match belongs to, if any. */
+  matched(notification: Notification): AlertNote['alarm'] {
+    const { match, notify } = notification;
+    const raising = this.raisingOf(match.subscription, match.key, notify);
+    if (raising && !match.cleared) this.raise(raising, notification);
+    return raising && (raising.ends ? 'ends' : 'once');
+  }
+
+  private raise(raising: Raising, { match, notify, event }: Notification): void {
+    const { alarms, titles } = this.alerting;
+    const alarm = alarms.raise({
+      ...raising,
+      match,
+      provenance: event.provenance!,
+      title: titles.now(notify.title, match),
+    });
+    if (!alarm || notify.title === undefined || titles.isReady) return;
+    void titles.of(notify.title, match).then((title) => {
+      const current = alarms.withId(alarm.id);
+      if (title && current?.match === alarm.match) alarms.retitle(current!, title);
+    });
+  }
+
+  /** A `<limit>` spares people a message, and must not hide that something is wrong again. */
+  heldBack(id: string, key: string | null, notify: Notify): void {
+    const raising = this.raisingOf(id, key, notify);
+    if (raising?.ends && !isActive(this.alerting.alarms.find(id, key))) this.alerting.alarms.raise(raising);
+  }
+
+  cleared(id: string, key: string | null, reason?: string): void {
+    const { alarms, alerts, now } = this.alerting;
+    const entry = this.kernel.subscriptions.find(id);
+    // The id may have been another's, whose alerts were about topics that its present owner may not read.
+    const readsAll = !entry || reason !== undefined || this.kernel.authenticator.rightsOf(entry.stored.owner).readsAll;
+    alerts.clear(id, key, readsAll ? undefined : provenanceOfEntry(entry), now());
+    const alarm = alarms.find(id, key);
+    if (alarm?.ends) alarms.end(alarm, reason);
+  }
+
+  private raisingOf(id: string, key: string | null, notify: Notify): Raising | undefined {
+    const entry = this.kernel.subscriptions.find(id);
+    if (!entry?.subscription || !raisesAlarm(entry.subscription, notify)) return undefined;
+    const own = this.alerting.businesses.of(entry.stored.owner).name;
+    const endSends = notify.cleared ? notify.sends.map((send) => ({ business: own, ...send })) : [];
+    return {
+      ...{ subscription: id, key, severity: notify.severity ?? 'minor', ends: entry.subscription.ends },
+      ...{ provenance: provenanceOfEntry(entry), endSends: endSends.length ? endSends : undefined },
+    };
+  }
+
+  /** Nothing follows these alarms any more, so no match would ever end them. */
+  private endAll(id: string, reason: string): void {
+    const { alarms, outbox, now } = this.alerting;
+    for (const alarm of alarms.of(id).filter((each) => each.ends && isActive(each))) {
+      this.cleared(id, alarm.key, reason);
+      const raised = matchOf(alarm);
+      const match = { ...raised, id: `${raised.id}-over`, time: formatTime(now()), cleared: true as const };
+      if (alarm.endSends)
+        outbox.fanOut.accept(match, { sends: alarm.endSends, cleared: true }, alarm.provenance, 'ends');
+    }
+  }
+
+  /** Lists what a run holds raised though no match has said so: after a warm-up, or from before there were alarms. */
+  private adopt(id: string): void {
+    const { alarms } = this.alerting;
+    const { run } = this.kernel.subscriptions.get(id);
+    const always = run?.subscription.notify.filter(({ when }) => !when) ?? [];
+    const [notify] = always.sort((a, b) => rankOf(a.severity ?? 'minor') - rankOf(b.severity ?? 'minor'));
+    for (const key of notify && run!.subscription.ends ? raisedKeysOf(run!) : [])
+      if (!isActive(alarms.find(id, key))) alarms.raise(this.raisingOf(id, key, notify!)!);
+  }
+
+  private announce(change: Change): void {
+    const { pipeline, store } = this.kernel;
+    const { alarm, isGone } = change;
+    const event = { topic: topicOf(alarm), provenance: alarm.provenance };
+    const publish = (rest: object): void =>
+      void pipeline.publish({ ...event, ...rest }, 'alarms')?.catch(() => undefined);
+    const data = JSON.parse(JSON.stringify(showAlarm(alarm))) as object;
+    if (store.failure) {
+      this.unannounced.set(alarm.id, change);
+      // That the disk is full is the one thing that must get out even so.
+      try {
+        if (alarm.subscription === OWN) publish({ data, qos: 0 });
+      } catch {
+        // A durable subscription wants it, and gets it when the disk takes writes again.
+      }
+      return;
+    }
+    this.unannounced.delete(alarm.id);
+    publish({ data, retained: true });
+    if (isGone) publish({ retained: true });
+  }
+}

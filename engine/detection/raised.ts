@@ -1,0 +1,32 @@
+import { filterCovers, stringifyJson, type NodeState, type Subscription } from '../contracts/index.ts';
+import { topicsReadBy } from './graph.ts';
+import type { Key } from './keys.ts';
+import type { Run } from './run.ts';
+
+/** Tells from the state of a run's root whether it has raised an alarm that has not ended. */
+export function raisedTestOf({ detection: { pattern } }: Run): (state: Pick<NodeState, 'memory'>) => boolean {
+  const rule = pattern.operators.find(({ index }) => index === pattern.root.index)?.rule;
+  return ({ memory }) => rule?.isRaised?.(memory) ?? false;
+}
+
+export function raisedKeysOf(run: Run): Key[] {
+  const { keys, machine, pattern } = run.detection;
+  const isRaised = raisedTestOf(run);
+  return keys
+    .all()
+    .filter(({ state }) => state !== undefined && isRaised(machine!.save(state)[pattern.root.index] ?? {}))
+    .map(({ key }) => key);
+}
+
+const keysOf = ({ nodes }: Subscription): string[] =>
+  [...new Set(nodes.flatMap((node) => (node.kind === 'event' ? stringifyJson(node.by) : [])))].sort();
+
+export const haveSameKeys = (a: Subscription, b: Subscription): boolean => keysOf(a).join() === keysOf(b).join();
+
+/** Whether an edit leaves a subscription watching the same things in the same way, so that its alarms go on. */
+export function keepsAlarms(from: Subscription, to: Subscription): boolean {
+  const stillReads = topicsReadBy(from).every((old) => topicsReadBy(to).some((topic) => filterCovers(topic, old)));
+  return (
+    from.ends && from.pattern.tag === to.pattern.tag && from.clock === to.clock && haveSameKeys(from, to) && stillReads
+  );
+}
