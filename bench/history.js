@@ -1,5 +1,6 @@
-// A week of history: the start, memory, searches and "why". npm run bench -- history [EVENTS]
-import { statSync } from 'node:fs';
+// A week of history: the start, memory, searches and "why". npm run bench -- history [EVENTS] [FOLDER]
+// Filling takes ten minutes, so a folder can be named, which is kept and is only topped up the next time.
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ADMIN, startBroker } from '../broker/index.ts';
@@ -8,7 +9,7 @@ import { ManualClock, defineService } from '../sdk/internal.ts';
 import { inner } from './support/inner.js';
 import { inScratchFolder, median, peakMiB, startTocsin } from './support/tocsin.js';
 
-const [count = 50_000_000] = process.argv.slice(2).map(Number);
+const [wanted = 50_000_000, kept] = process.argv.slice(2);
 const [HOUR, SPAN] = [3_600_000, 6.5 * 86_400_000];
 const [LINES, MACHINES, BATCH, ASKED] = [10, 100, 2000, 9];
 const PATTERNS = {
@@ -19,7 +20,8 @@ const random = seeded(1);
 
 /** Made-up readings of 1,000 machines, evenly over six and a half days up to now. */
 async function fill(dataDir) {
-  const clock = new ManualClock(Date.now() - SPAN);
+  const span = existsSync(dataDir) ? 1000 : SPAN;
+  const clock = new ManualClock(Date.now() - span);
   let session;
   const source = defineService({
     manifest: { kind: 'link', name: 'readings', version: '1.0.0', summary: 'Made-up readings', runtimes: ['node'] },
@@ -28,11 +30,11 @@ async function fill(dataDir) {
   const broker = await startBroker({ dataDir, clock, loaders: [inner, { id: 'bench', load: async () => [source] }] });
   const api = broker.api.as(ADMIN);
   for (const [id, text] of Object.entries(PATTERNS)) await api.call('subscriptions.put', { id, text });
-  const start = clock.now();
+  const [start, count] = [clock.now(), wanted - (await api.call('history.usage', {})).count];
   for (let n = 0, saved; n < count; n++) {
     const [line, machine] = [random(LINES), random(MACHINES)];
     const reading = `{"machine":"press-${line}-${machine}","value":${random(10_000) / 100},"unit":"C","status":"ok","cycle":${n >> 10}}`;
-    clock.jump(Math.floor(start + (n * SPAN) / count) - clock.now());
+    clock.jump(Math.floor(start + (n * span) / count) - clock.now());
     saved = session.publish({ topic: `plant/${line}/${machine}`, body: Buffer.from(reading), qos: 0 }) ?? saved;
     if (n % BATCH) continue;
     clock.advance(0);
@@ -82,7 +84,7 @@ async function acknowledgements({ call }, work) {
 }
 
 await inScratchFolder(async (folder) => {
-  const [full, empty] = [join(folder, 'full'), join(folder, 'empty')];
+  const [full, empty] = [kept ?? join(folder, 'full'), join(folder, 'empty')];
   const { ms, result: usage } = await timed(() => fill(full));
   const megabytes = Math.round(statSync(join(full, 'tocsin.db')).size / 2 ** 20);
   console.log(

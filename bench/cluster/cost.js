@@ -13,10 +13,12 @@ const PACE = 10;
 
 /** Four kinds in turn, each with slightly other numbers. Every event reaches the silence, and a twentieth to a fifth the others. */
 const KINDS = [
-  (n) => `[by machine] silence(plant/+) [for ${60 + n}s]`,
-  (n) => `[by machine] (plant/+ [when value > ${95 + n / 100}]; plant/+ [when value < 0.5]) [within 5s]`,
-  (n) => `[by machine] repeat(plant/+ [when value > ${90 + n / 100}]) [times 6] [within 10s]`,
-  (n) => `[by machine] window(plant/+ [when value > 80]) [over 10s] [when avg(value) > ${99.8 + n / 1000}]`,
+  (n) => `[durable false] [by machine] silence(plant/+) [for ${60 + n}s]`,
+  (n) =>
+    `[durable false] [by machine] (plant/+ [when value > ${95 + n / 100}]; plant/+ [when value < 0.5]) [within 5s]`,
+  (n) => `[durable false] [by machine] repeat(plant/+ [when value > ${90 + n / 100}]) [times 6] [within 10s]`,
+  (n) =>
+    `[durable false] [by machine] window(plant/+ [when value > 80]) [over 10s] [when avg(value) > ${99.8 + n / 1000}]`,
 ];
 const patterns = (count) => Array.from({ length: count }, (_, n) => KINDS[n % KINDS.length](n));
 

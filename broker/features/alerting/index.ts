@@ -6,6 +6,7 @@ import { ALERTING_CALLS } from './api/index.ts';
 import { alertingGuards } from './calls/guards.ts';
 import { alertingCalls } from './calls/index.ts';
 import { subscriptionCalls } from '../../kernel/control/subscription-calls.ts';
+import { reportCalls } from './calls/report-calls.ts';
 import type { CallParts } from './calls/parts.ts';
 import { actAs } from './calls/reserved.ts';
 import { sendWarnings } from './calls/send-warnings.ts';
@@ -68,7 +69,7 @@ export const alerting: Feature = {
 
     return {
       calls: ALERTING_CALLS,
-      handlers: alertingCalls(parts),
+      handlers: { ...alertingCalls(parts), ...reportCalls(kernel, alerting) },
       guards: alertingGuards(parts),
       access: { selfService: writes ? pages : atSteward },
       metrics: () => outboxMetrics(alerting),

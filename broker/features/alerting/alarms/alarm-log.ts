@@ -4,6 +4,8 @@ import type { Store } from '../../../kernel/store/store.ts';
 import type { ALARM_CHANGES } from '../api/index.ts';
 import type { Alarm } from './alarm.ts';
 
+const PAGE = 2000;
+
 export type AlarmChange = (typeof ALARM_CHANGES)[number];
 
 export interface AlarmLogRow {
@@ -55,6 +57,14 @@ export class AlarmLog {
   /** Newest first. */
   of(id: string, limit: number): Promise<AlarmLogRow[]> {
     return this.store.select('SELECT * FROM alarm_log WHERE alarm = ? ORDER BY position DESC LIMIT ?', id, limit);
+  }
+
+  /** The raisings and acknowledgements of some time, in order, a page at a time. */
+  async *between(from: number, to: number): AsyncGenerator<AlarmLogRow[]> {
+    const sql = `SELECT * FROM alarm_log WHERE position > ? AND time BETWEEN ? AND ? AND what IN ('raised', 'acknowledged')
+      ORDER BY position LIMIT ${PAGE}`;
+    for (let rows: AlarmLogRow[] | undefined; !rows || rows.length === PAGE;)
+      yield (rows = await this.store.select<AlarmLogRow>(sql, rows?.at(-1)!.position ?? 0, from, to));
   }
 
   /** Takes these recipients' ids out of what they have acknowledged. */

@@ -1,4 +1,5 @@
 /** The calls about reaching people, and their shapes. */
+import { REPORT_CALLS } from './report-calls.ts';
 import { ALARM_CALLS } from './alarm-calls.ts';
 import { INBOX_CALLS } from './inbox-calls.ts';
 import { OFFER_CALLS } from './offer-calls.ts';
@@ -7,8 +8,15 @@ import { PEOPLE_CALLS } from './people-calls.ts';
 export * from './alarm-calls.ts';
 export * from './inbox-shapes.ts';
 export * from './people-shapes.ts';
+export * from './report-calls.ts';
 
-export const ALERTING_CALLS = { ...PEOPLE_CALLS, ...OFFER_CALLS, ...INBOX_CALLS, ...ALARM_CALLS } as const;
+export const ALERTING_CALLS = {
+  ...PEOPLE_CALLS,
+  ...OFFER_CALLS,
+  ...INBOX_CALLS,
+  ...ALARM_CALLS,
+  ...REPORT_CALLS,
+} as const;
 
 declare module '../../../../sdk/api/calls.ts' {
   interface CallSpecs extends Specs<typeof ALERTING_CALLS> {}

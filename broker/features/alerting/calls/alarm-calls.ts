@@ -6,10 +6,10 @@ import {
   quote,
   type Severity,
 } from '../../../../sdk/internal.ts';
-import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
+import type { CallHandlers, Caller } from '../../../kernel/control/handlers.ts';
 import { OWN, isActive, rankOf, showAlarm, type Alarm } from '../alarms/alarm.ts';
 import { matchOf } from '../alarms/silencer.ts';
-import type { AlarmEntry, AlarmInfo } from '../api/index.ts';
+import type { ALARM_CALLS, AlarmEntry, AlarmInfo } from '../api/index.ts';
 import { mutesAll } from '../people/mutes.ts';
 import { acknowledgeAlarm } from '../replies/acknowledge.ts';
 import type { CallParts } from './parts.ts';
@@ -42,21 +42,19 @@ function countBySeverity(some: Listed[]): Record<Severity, number> {
   return counts;
 }
 
-export function alarmCalls({ alerting, subscriptions }: CallParts): CallsOf<'alarms'> {
+/** Tells whether the caller may see an alarm. */
+export function sightOf({ rights }: Caller): (alarm: Pick<Alarm, 'subscription' | 'provenance'>) => boolean {
+  const foreign = new Map<string, boolean>();
+  return ({ subscription, provenance }) => {
+    if (!foreign.has(subscription)) foreign.set(subscription, subscription !== OWN && rights.isForeign(subscription));
+    return !foreign.get(subscription) && (provenance === FROM_ANY_TOPIC ? rights.readsAll : rights.covers(provenance));
+  };
+}
+
+export function alarmCalls({ alerting, subscriptions }: CallParts): Pick<CallHandlers, keyof typeof ALARM_CALLS> {
   const { alarms, silencer, businesses, deliveries, outbox, titles, now } = alerting;
 
-  /** Tells whether the caller may see an alarm. */
-  function sight({ rights }: Caller): (alarm: Pick<Alarm, 'subscription' | 'provenance'>) => boolean {
-    const foreign = new Map<string, boolean>();
-    return ({ subscription, provenance }) => {
-      if (!foreign.has(subscription)) foreign.set(subscription, subscription !== OWN && rights.isForeign(subscription));
-      return (
-        !foreign.get(subscription) && (provenance === FROM_ANY_TOPIC ? rights.readsAll : rights.covers(provenance))
-      );
-    };
-  }
-
-  function listed(alarm: Alarm, sees: ReturnType<typeof sight>): Listed {
+  function listed(alarm: Alarm, sees: ReturnType<typeof sightOf>): Listed {
     const business = businesses.of(subscriptions.find(alarm.subscription)?.stored.owner ?? '');
     if (!isActive(alarm) || !silencer.readsMatches(business, alarm.subscription))
       return { alarm, muted: false, inhibitedBy: undefined };
@@ -68,11 +66,11 @@ export function alarmCalls({ alerting, subscriptions }: CallParts): CallsOf<'ala
 
   function get(id: string, caller: Caller): Alarm {
     const alarm = alarms.withId(id);
-    if (alarm && sight(caller)(alarm)) return alarm;
+    if (alarm && sightOf(caller)(alarm)) return alarm;
     throw new NotFoundError(`There is no alarm ${quote(id)}. It may be over and acknowledged.`);
   }
 
-  const answer = (alarm: Alarm, caller: Caller): AlarmInfo => show(listed(alarm, sight(caller)));
+  const answer = (alarm: Alarm, caller: Caller): AlarmInfo => show(listed(alarm, sightOf(caller)));
 
   async function timelineOf(alarm: Alarm, caller: Caller): Promise<AlarmEntry[]> {
     const business = businesses.of(caller.principal.name).name;
@@ -80,7 +78,7 @@ export function alarmCalls({ alerting, subscriptions }: CallParts): CallsOf<'ala
       alarms.log.of(alarm.id, MAX_ENTRIES),
       deliveries.about(business, alarm.subscription, alarm.key, MAX_ENTRIES),
     ]);
-    const own = changes.filter(sight(caller)).map(({ position, time, what, who, note }) => ({
+    const own = changes.filter(sightOf(caller)).map(({ position, time, what, who, note }) => ({
       position,
       time,
       what,
@@ -110,7 +108,7 @@ export function alarmCalls({ alerting, subscriptions }: CallParts): CallsOf<'ala
   return {
     async 'alarms.list'({ search, subscription, severity = 'info', state, offset, limit = Infinity }, caller) {
       await titles.ready;
-      const sees = sight(caller);
+      const sees = sightOf(caller);
       const all = [...alarms.all()].filter(sees).map((alarm) => listed(alarm, sees));
       const text = search.trim().toLowerCase();
       const fits = (each: Listed): boolean => {

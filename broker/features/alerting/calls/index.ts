@@ -1,6 +1,6 @@
 import { alarmCalls } from './alarm-calls.ts';
 import type { CallHandlers } from '../../../kernel/control/handlers.ts';
-import type { ALERTING_CALLS } from '../api/index.ts';
+import type { ALERTING_CALLS, REPORT_CALLS } from '../api/index.ts';
 import { groupCalls } from './group-calls.ts';
 import { deliveryLogCalls, inboxCalls } from './inbox-calls.ts';
 import { offerCalls } from './offer-calls.ts';
@@ -8,7 +8,9 @@ import type { CallParts } from './parts.ts';
 import { businessCalls, recipientCalls } from './people-calls.ts';
 import { templateCalls } from './template-calls.ts';
 
-export function alertingCalls(parts: CallParts): Pick<CallHandlers, keyof typeof ALERTING_CALLS> {
+export function alertingCalls(
+  parts: CallParts,
+): Pick<CallHandlers, Exclude<keyof typeof ALERTING_CALLS, keyof typeof REPORT_CALLS>> {
   return {
     ...businessCalls(parts),
     ...recipientCalls(parts),
