@@ -122,6 +122,19 @@ describe('an alarm', () => {
   });
 });
 
+test('an alarm that goes on through a warm-up is not called over until it is', async () => {
+  const { put, temp, heard, call, settle, pass } = await start();
+  await put('hot', state('cleared="true"'));
+  await temp('a', 97);
+  await temp('b', 92);
+  await call('subscriptions.put', { id: 'hot', text: state('cleared="true"', undefined, 95), from: '1h' });
+  await settle();
+  expect(heard().slice(2)).toEqual(['Cleared: hot (b)']);
+  await temp('a', 20);
+  await pass(MINUTE);
+  expect(heard().slice(3)).toEqual(['Cleared: hot (a)']);
+});
+
 describe('a message', () => {
   test('that is retried never follows its all-clear, and one that cleared in quiet hours is no alarm', async () => {
     const { put, temp, pager, pass, heard, call } = await start();

@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { computerClock } from '../../broker/kernel/services/computer-clock.ts';
 import { ManualClock } from '../../sdk/internal.ts';
 import { reachingBroker } from '../notifications/rig.ts';
 import { START, testBroker } from '../support/broker.ts';
@@ -108,3 +109,18 @@ test.each([[[DAY, -DAY]], [[-DAY]], [[DAY]]])(
     expect([pager.sent.length, await pull()]).toEqual([1, 1]);
   },
 );
+
+test("the computer's uptime stays where it is when the wall clock is set", () => {
+  const clock = computerClock();
+  const [real, before] = [Date.now, clock.uptime()];
+  const readings = [DAY, -DAY].map((step) => {
+    const wall = vi.spyOn(Date, 'now').mockImplementation(() => real() + step);
+    const reading = { wall: Math.round((clock.now() - real()) / DAY), up: Math.round((clock.uptime() - before) / DAY) };
+    wall.mockRestore();
+    return reading;
+  });
+  expect(readings).toEqual([
+    { wall: 1, up: 0 },
+    { wall: -1, up: 0 },
+  ]);
+});

@@ -38,7 +38,7 @@ export class AlarmFollower {
       for (const { by } of alerting.silencer.inhibitsOf(id)) this.inhibitors.add(by);
     });
     subscriptions.superseded.listen(() => outbox.wakeParked());
-    subscriptions.warmed.listen((id) => this.adopt(id));
+    subscriptions.warmed.listen((id) => this.adopt(id, true));
     pipeline.stepped.listen((step) => alarms.shift(step));
     pipeline.beat.listen(() => {
       alarms.beat();
@@ -74,7 +74,7 @@ export class AlarmFollower {
     if (!alarm || notify.title === undefined || titles.isReady) return;
     void titles.of(notify.title, match).then((title) => {
       const current = alarms.withId(alarm.id);
-      if (title && current?.match === alarm.match) alarms.retitle(current!, title);
+      if (title && current?.match === alarm.match) alarms.update({ ...current!, title });
     });
   }
 
@@ -84,14 +84,29 @@ export class AlarmFollower {
     if (raising?.ends && !isActive(this.alerting.alarms.find(id, key))) this.alerting.alarms.raise(raising);
   }
 
+  /** With a `reason`, it is not the pattern that has ended it. */
   cleared(id: string, key: string | null, reason?: string): void {
-    const { alarms, alerts, now } = this.alerting;
+    const { alarms, alerts, outbox, now } = this.alerting;
     const entry = this.kernel.subscriptions.find(id);
     // The id may have been another's, whose alerts were about topics that its present owner may not read.
     const readsAll = !entry || reason !== undefined || this.kernel.authenticator.rightsOf(entry.stored.owner).readsAll;
     alerts.clear(id, key, readsAll ? undefined : provenanceOfEntry(entry), now());
     const alarm = alarms.find(id, key);
-    if (alarm?.ends) alarms.end(alarm, reason);
+    if (!isActive(alarm) || !alarm.ends) return;
+    alarms.end(alarm, reason);
+    if (!alarm.endSends || (reason === undefined && !alarm.isSilent)) return;
+    const match = {
+      ...matchOf(alarm),
+      id: `${alarm.id}-${alarm.episode}-over`,
+      time: formatTime(now()),
+      cleared: true as const,
+    };
+    outbox.fanOut.accept(
+      match,
+      { sends: alarm.endSends, cleared: true, toldOnly: alarm.isSilent },
+      alarm.provenance,
+      'ends',
+    );
   }
 
   private raisingOf(id: string, key: string | null, notify: Notify): Raising | undefined {
@@ -106,25 +121,27 @@ export class AlarmFollower {
   }
 
   /** Nothing follows these alarms any more, so no match would ever end them. */
-  private endAll(id: string, reason: string): void {
-    const { alarms, outbox, now } = this.alerting;
-    for (const alarm of alarms.of(id).filter((each) => each.ends && isActive(each))) {
-      this.cleared(id, alarm.key, reason);
-      const raised = matchOf(alarm);
-      const match = { ...raised, id: `${raised.id}-over`, time: formatTime(now()), cleared: true as const };
-      if (alarm.endSends)
-        outbox.fanOut.accept(match, { sends: alarm.endSends, cleared: true }, alarm.provenance, 'ends');
-    }
+  private endAll(id: string, reason: string, but: ReadonlySet<string | null> = new Set()): void {
+    for (const alarm of this.alerting.alarms.of(id))
+      if (alarm.ends && isActive(alarm) && !but.has(alarm.key)) this.cleared(id, alarm.key, reason);
   }
 
   /** Lists what a run holds raised though no match has said so: after a warm-up, or from before there were alarms. */
-  private adopt(id: string): void {
+  private adopt(id: string, isWarmed = false): void {
     const { alarms } = this.alerting;
-    const { run } = this.kernel.subscriptions.get(id);
-    const always = run?.subscription.notify.filter(({ when }) => !when) ?? [];
-    const [notify] = always.sort((a, b) => rankOf(a.severity ?? 'minor') - rankOf(b.severity ?? 'minor'));
-    for (const key of notify && run!.subscription.ends ? raisedKeysOf(run!) : [])
-      if (!isActive(alarms.find(id, key))) alarms.raise(this.raisingOf(id, key, notify!)!);
+    const run = this.kernel.subscriptions.get(id).run!;
+    const { ends, notify: all } = run.subscription;
+    const keys = ends ? raisedKeysOf(run) : [];
+    if (isWarmed) this.endAll(id, 'The subscription was started from the past.', new Set(keys));
+    const [worst] = all
+      .filter(({ when }) => !when)
+      .sort((a, b) => rankOf(a.severity ?? 'minor') - rankOf(b.severity ?? 'minor'));
+    for (const key of keys) {
+      const alarm = alarms.find(id, key);
+      if (!isActive(alarm) && worst) alarms.raise(this.raisingOf(id, key, worst)!);
+      // The new state does not know that a match has told of it.
+      else if (isActive(alarm) && isWarmed) alarms.update({ ...alarm, isSilent: true });
+    }
   }
 
   private announce(change: Change): void {

@@ -189,7 +189,7 @@ export class SubscriptionManager {
     const entry: Entry = old ?? { stored };
     const wasRunning = old !== undefined && this.isRunning(old);
     if (old && old.stored.xml !== stored.xml) this.superseded.emit(old.stored);
-    if (old?.subscription && (change.snapshot || !keepsAlarms(old.subscription, subscription))) this.dropped.emit(id);
+    if (old?.subscription && !keepsAlarms(old.subscription, subscription)) this.dropped.emit(id);
     Object.assign(entry, { stored, subscription, stale: false, reason: undefined });
     this.entries.set(id, entry);
     this.keeper.save(stored);

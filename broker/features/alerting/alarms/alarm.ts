@@ -27,6 +27,8 @@ export interface Alarm {
   readonly episode: number;
   /** When its last match came. */
   readonly matchedAt: number;
+  /** No match has told of it, so none will tell of its end. */
+  readonly isSilent: boolean;
   readonly provenance: Provenance;
   readonly match?: Match | undefined;
   /** Of the `<notify>` that raised it, those whose recipients are to hear of its end. */

@@ -71,7 +71,7 @@ export class Alarms {
   raise({ subscription, key, title, match, endSends, ...raising }: Raising): Alarm | undefined {
     const old = this.find(subscription, key);
     const now = this.now();
-    const last = { matchedAt: now, match: match ? briefOf(match) : old?.match };
+    const last = { matchedAt: now, isSilent: !match, match: match ? briefOf(match) : old?.match };
     if (isActive(old)) {
       const isAsBad = rankOf(raising.severity) <= rankOf(old.severity);
       const alarm = {
@@ -98,9 +98,9 @@ export class Alarms {
     return this.change(alarm, 'raised', undefined, alarm.title);
   }
 
-  retitle(alarm: Alarm, title: string): void {
-    this.stored.put(alarm.id, { ...alarm, title });
-    this.tell({ ...alarm, title }, 'updated');
+  update(alarm: Alarm): void {
+    this.stored.put(alarm.id, alarm);
+    this.tell(alarm, 'updated');
   }
 
   end(alarm: Alarm, reason?: string): Alarm {

@@ -28,7 +28,9 @@ const SLICE = 500;
 const FRESH_FOR = 1000;
 
 /** What it needs of a `<notify>`. */
-type Sending = Pick<Notify, 'sends' | 'cleared'> & Partial<Pick<Notify, 'ttl' | 'shares' | 'topic' | 'title'>>;
+type Sending = Pick<Notify, 'sends' | 'cleared'> &
+  Partial<Pick<Notify, 'ttl' | 'shares' | 'topic' | 'title'>> &
+  Pick<FanOutNote, 'toldOnly'>;
 
 const isForOffer = ({ to }: Send): boolean => to.startsWith(OFFER_PREFIX);
 const isTimed = ({ after, every }: Send): boolean => after !== undefined || every !== undefined;
@@ -160,7 +162,12 @@ export class FanOut {
         .map(({ to }) => to);
       const besides = match.cleared && index === 0 ? [...names, ...endNamesOf(match.subscription)] : undefined;
       const due = now + (match.cleared ? 0 : (send.after ?? 0));
-      this.addFor(business, alert, due, { send, except: except.length ? except : undefined, besides });
+      this.addFor(business, alert, due, {
+        send,
+        except: except.length ? except : undefined,
+        besides,
+        toldOnly: notify.toldOnly,
+      });
     }
   }
 
@@ -172,6 +179,7 @@ export class FanOut {
   ): Promise<boolean> {
     const { alerts, ownerOf, readerOf, now } = this.parts;
     const { after } = job.note.send;
+    if (job.note.toldOnly) return false;
     if (match.cleared && after !== undefined)
       return (await alerts.escalatedBefore(job.alert!, business.name, match)) >= after;
     if (!isLater) return true;

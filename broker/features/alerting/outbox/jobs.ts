@@ -22,6 +22,8 @@ export interface FanOutNote {
   isResent?: true | undefined;
   /** For an all-clear: it also tells those who heard of the alarm by a name that is not among these. */
   besides?: string[] | undefined;
+  /** For an all-clear: it tells only those who heard of the alarm. */
+  toldOnly?: boolean | undefined;
   tries?: number | undefined;
 }
 
