@@ -46,6 +46,7 @@ test('the stream is trimmed, and a new cluster of nodes starts from the image an
   const cluster = { lease: 500 };
   const first = await testNode(nats.address, { cluster });
   await first.put('pair', '[by door] open; close ==> Notify[Persistent-Pull]');
+  await first.api.call('history.put', { topic: 'open' });
   await first.publish('open', { door: 1 });
   await first.api.call('recipients.put', { id: 'night-shift', addresses: [] });
   await soon(async () => (await kept(nats.address)).snapshots).not.toEqual([]);
@@ -60,6 +61,9 @@ test('the stream is trimmed, and a new cluster of nodes starts from the image an
   await second.publish('close', { door: 1 });
   expect(await pull(second, 'pair')).toMatchObject([{ key: '1' }]);
   expect((await second.api.call('recipients.list', {})).items).toMatchObject([{ id: 'night-shift' }]);
+  // What has a rule comes from the cluster's store, and the rest from what this node has seen.
+  const { events } = await second.api.call('events.list', { topic: '+' });
+  expect(events.map(({ topic }) => topic).filter((topic) => topic !== 'filler')).toEqual(['open', 'close']);
   const again = await testNode(nats.address, { cluster, dataDir: first.dataDir });
   expect(await again.api.call('subscriptions.list', {})).toMatchObject([{ id: 'pair', state: 'running' }]);
 });

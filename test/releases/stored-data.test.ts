@@ -202,6 +202,21 @@ test('a folder of format 2 with much kept history migrates whole, however often 
   );
 });
 
+test('a digest that waits in a folder of format 2 keeps all its matches', async () => {
+  const dataDir = temporaryFolder();
+  await extract({ file: join(FOLDERS, 'format-2.tgz'), cwd: dataDir });
+  const database = new DatabaseSync(join(dataDir, 'tocsin.db'));
+  // As that format has one of 25: the first, 19 more, and the last.
+  database.exec(`WITH RECURSIVE counter(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counter WHERE n < 24)
+    INSERT INTO alerts SELECT position + 1000 + n, business, id || n, subscription, key, time, state, NULL, NULL, 1, 0, note
+    FROM alerts, counter;
+    UPDATE deliveries SET count = 25, lastAlert = alert + 1024, last = json_array(alert + 1024),
+      more = (SELECT group_concat(',[' || position || ']', '') FROM alerts WHERE position BETWEEN alert + 1001 AND alert + 1019)`);
+  database.close();
+  const { pager } = await open(dataDir, START + 3_600_000);
+  await until(() => pager.sent).toMatchObject([{ count: 25, title: '25 matches of fire' }]);
+});
+
 test('an older format is brought up to date with its data, or left as it was if a step fails', () => {
   const folder = temporaryFolder();
   const inspect = (sql) => {

@@ -1,5 +1,6 @@
 import { AlarmLog } from './alarms/alarm-log.ts';
 import { Alarms } from './alarms/alarms.ts';
+import { DIGEST_MIGRATION } from './schema.ts';
 import { Silencer, type SilencerParts } from './alarms/silencer.ts';
 import { Titles } from './outbox/titles.ts';
 import type { Data, Provenance } from '../../../sdk/internal.ts';
@@ -88,6 +89,7 @@ export async function loadAlerting({
     readerOf: (account) => authenticator.rightsOf(account),
     ownerOf: (id) => subscriptions.find(id)?.stored.owner,
   });
+  for (const sql of DIGEST_MIGRATION) store.run(sql);
   await outbox.load();
   const publish = (topic: string, data: Data, provenance?: Provenance): void =>
     void pipeline.publish({ topic, data, provenance }, 'people');

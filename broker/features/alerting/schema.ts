@@ -49,20 +49,25 @@ export const SCHEMA: Schema = {
      via TEXT NOT NULL, time REAL NOT NULL, PRIMARY KEY (subscription, key, business, recipient, place)
    ) WITHOUT ROWID;
    CREATE INDEX deliveries_by_alert ON deliveries (alert) WHERE alert IS NOT NULL AND note ->> 'offer' IS NULL;
-   -- A digest named its first matches and its last. Any others were those of its subscription in between.
    CREATE TABLE digest_items (
      delivery INTEGER NOT NULL, alert INTEGER NOT NULL, choice TEXT, PRIMARY KEY (delivery, alert)
    ) WITHOUT ROWID;
    CREATE INDEX digest_items_by_alert ON digest_items (alert) WHERE choice IS NULL;
-   INSERT INTO digest_items SELECT position, alert, note -> 'values' FROM deliveries WHERE count > 1;
-   INSERT OR IGNORE INTO digest_items SELECT position, item.value ->> 0, item.value -> 1
-     FROM deliveries, json_each('[' || last || more || ']') AS item WHERE count > 1;
-   INSERT OR IGNORE INTO digest_items SELECT d.position, a.position, d.note -> 'values' FROM deliveries d JOIN alerts a
-     ON a.position BETWEEN d.alert AND d.lastAlert AND a.subscription = d.subscription AND a.business = d.business
-     WHERE d.count > 21 AND d.note ->> 'offer' IS NULL;
-   UPDATE deliveries SET note = json_set(note, '$.isDigest', json('true')), alert = lastAlert WHERE count > 1;
-   ALTER TABLE deliveries DROP COLUMN more;
-   ALTER TABLE deliveries DROP COLUMN last;
-   ALTER TABLE deliveries DROP COLUMN lastAlert;`,
+   CREATE INDEX deliveries_to_migrate ON deliveries (position) WHERE lastAlert IS NOT NULL;`,
   },
 };
+
+/**
+ * In format 2 a digest named its first matches and its last, and any others were those of its subscription in between. This is
+ * run at each start and not as a step, since a cluster's stream may hold such digests from after its last image.
+ */
+export const DIGEST_MIGRATION = [
+  "INSERT OR IGNORE INTO digest_items SELECT position, alert, note -> 'values' FROM deliveries WHERE lastAlert IS NOT NULL",
+  `INSERT OR IGNORE INTO digest_items SELECT position, item.value ->> 0, item.value -> 1
+   FROM deliveries, json_each('[' || last || more || ']') AS item WHERE lastAlert IS NOT NULL`,
+  `INSERT OR IGNORE INTO digest_items SELECT d.position, a.position, NULL FROM deliveries d JOIN alerts a
+   ON a.position BETWEEN d.alert AND d.lastAlert AND a.subscription = d.subscription AND a.business = d.business
+   WHERE d.lastAlert IS NOT NULL AND d.count > 21 AND d.note ->> 'offer' IS NULL`,
+  `UPDATE deliveries SET note = json_set(note, '$.isDigest', json('true')), alert = lastAlert, lastAlert = NULL, more = '', last = NULL
+   WHERE lastAlert IS NOT NULL`,
+];
