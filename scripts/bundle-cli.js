@@ -9,7 +9,7 @@ const FOLDER = 'dist/cli';
 /** Each of these, or a path inside it, becomes a file of its own, which is loaded when one of its exports is first read. */
 const ON_FIRST_USE = [
   ...['@msgpack/msgpack', '@stomp/stompjs', '@exodus/bytes', 'chardetng-wasm', 'croner', 'csv-parse', 'csv-stringify'],
-  ...['iconv-lite', 'pako', 'saxes', 'libphonenumber-js', 'liquidjs', 'luxon', 'mqtt'],
+  ...['ical-generator', 'iconv-lite', 'pako', 'saxes', 'libphonenumber-js', 'liquidjs', 'luxon', 'mqtt'],
   ...['mqtt-packet', 'nodemailer', 're2js', 'smpp', 'systeminformation', 'tar', 'undici', 'ws', 'xpath'],
   ...['@nats-io/jetstream', '@nats-io/transport-node'],
 ];

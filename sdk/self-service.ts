@@ -20,6 +20,7 @@ export type LinkView = { business: string } & (
       to: string;
       done: boolean;
     }
+  | { kind: 'calendar'; /** A rota, as iCalendar. */ text: string }
   | { kind: 'address'; to: string; done: boolean }
   | {
       kind: 'acknowledge';

@@ -108,7 +108,8 @@ export function gatheredCalls({ everywhere, at, nodes, subscriptions }: Gatherin
 
     async 'services.impact'(input, caller) {
       const parts = await everywhere('services.impact', input, caller);
-      return { ...parts[0].result, clients: sum(parts.map(({ result }) => result.clients)) };
+      const others = parts.flatMap(({ result }) => result.others);
+      return { ...parts[0].result, others, clients: sum(parts.map(({ result }) => result.clients)) };
     },
 
     'services.log': async (input, caller) =>

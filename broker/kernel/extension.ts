@@ -1,5 +1,6 @@
 import type { BrokerAccess, Expression, Metric, Principal, Problem, Subscription } from '../../sdk/internal.ts';
 import type { RightsPolicy } from './interact/authenticator.ts';
+import type { Rights } from './interact/rights.ts';
 import type { MatchListener } from './notify/manager.ts';
 
 /** Something stored that may read lookup tables, with a name such as `offer 7`. */
@@ -14,6 +15,8 @@ export interface Extension extends RightsPolicy, MatchListener {
   admit?(subscription: Subscription, owner: string): void;
   /** What looks wrong in the text of a subscription that someone checks or saves. */
   warnings?(text: string, by: Principal): Problem[];
+  /** What else a stop of this service would do, a sentence for each thing. */
+  impact?(service: string, by: Principal, rights: Rights): Promise<string[]>;
   tableReaders?(): TableReader[];
   /** They count over all topics, and are shown only to those who may read them all. */
   metrics?(): Metric[];

@@ -26,7 +26,7 @@ export function MuteDialog({ like, onClose }: { like?: Match; onClose: () => voi
   async function save(): Promise<void> {
     const given = Object.fromEntries(Object.entries(form).filter(([, text]) => text.trim()));
     const from = form.from ? new Date(form.from).toISOString() : undefined;
-    const { until } = await change('mutes.create', { ...inBusiness(), ...given, for: form.for, from });
+    const { until = '' } = await change('mutes.create', { ...inBusiness(), ...given, for: form.for, from });
     toast({ kind: 'done', title: `Muted until ${formatDateTime(until)}` });
     onClose();
   }
@@ -89,7 +89,7 @@ export function Mutes(): ReactNode {
                 <Badge tone="wait">in force</Badge>
               )}
             </td>
-            <td className="muted number">{formatDateTime(mute.until)}</td>
+            <td className="muted number">{mute.until && formatDateTime(mute.until)}</td>
             <td className="actions">
               <Button
                 aria-label={`End the mute of ${scopeOf(mute)}`}

@@ -28,7 +28,9 @@ function Effects({ service }: { service: ServiceInfo }): ReactNode {
           ))}
         </ul>
       ) : (
-        <p className="muted small">{effects ? 'No subscription, service or client would notice.' : 'Loading…'}</p>
+        <p className="muted small">
+          {effects ? 'No subscription, service, client or recipient would notice.' : 'Loading…'}
+        </p>
       )}
     </Section>
   );

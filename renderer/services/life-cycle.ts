@@ -11,7 +11,7 @@ const MOST_NAMED = 12;
 /** What a stop would do, a line for each thing. */
 export function effectsOf(
   { ports }: ServiceInfo,
-  { subscriptions, services, clients }: Output<'services.impact'>,
+  { subscriptions, services, clients, others }: Output<'services.impact'>,
 ): string[] {
   const carriesConsole = ports?.http !== undefined && (!desktop || useConnection.getState().remote !== undefined);
   const more = subscriptions.length - MOST_NAMED;
@@ -21,13 +21,17 @@ export function effectsOf(
     ...services.map((id) => `The service ${id} would stop`),
     ...subscriptions.slice(0, MOST_NAMED).map((id) => `The subscription ${id} would be suspended`),
     ...(more > 0 ? [`So would ${more} more`] : []),
+    ...others,
   ];
 }
 
 /** Asks first, if anything would notice. Only a listener's clients notice a restart. */
 export async function mayInterrupt(service: ServiceInfo, doing: 'Stop' | 'Restart'): Promise<boolean> {
   const impact = await call('services.impact', { id: service.id });
-  const items = effectsOf(service, doing === 'Stop' ? impact : { ...impact, subscriptions: [], services: [] });
+  const items = effectsOf(
+    service,
+    doing === 'Stop' ? impact : { ...impact, subscriptions: [], services: [], others: [] },
+  );
   const text = doing === 'Stop' ? 'Until it is started again:' : 'For a moment:';
   return !items.length || confirm({ title: `${doing} ${service.id}?`, text, items, action: `${doing} anyway` });
 }

@@ -64,7 +64,12 @@ export const SERVICE_CALLS = {
     topics: 'readable',
     http: { method: 'GET', path: '/api/services/{id}/impact' },
     input: byId,
-    output: z.object({ subscriptions: z.array(z.string()), services: z.array(z.string()), clients: z.number() }),
+    output: z.object({
+      subscriptions: z.array(z.string()),
+      services: z.array(z.string()),
+      clients: z.number(),
+      others: z.array(z.string()).describe('In words: for a channel, who depends on it and what waits for it'),
+    }),
   },
   'services.log': {
     summary: 'What a meta-service has logged since the broker started, newest first',

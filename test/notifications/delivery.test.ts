@@ -42,7 +42,7 @@ test('a match reaches a group once each, at the first address or at all, and is 
 
   // A name that meant nothing is a dead letter, which can be sent once it means someone.
   const [dead] = await log({ state: 'dead' });
-  expect(dead.attempts[0].answer).toContain('There is no recipient, group or offer "nobody"');
+  expect(dead.attempts[0].answer).toContain('There is no recipient, group, rota or offer "nobody"');
   await person('nobody', ['pager:3']);
   expect(await call('deliveries.resend', { ids: [dead.id] })).toEqual({ count: 1 });
   await until(() => pager.sent.at(-1).to).toBe('3');

@@ -54,6 +54,12 @@ export async function world({ forbidden, role, subscribe }) {
   await person('hr-head', ['pager:hr-2']);
   await person('hr-reader', ['pager:hr-3'], { choices: [{ offer: 7, values: {} }] });
   await person('fitter', ['pager:plant-1'], { groups: ['plant-team'] });
+  await person('hr-duty', ['pager:hr-4']);
+  for (const [name, member] of [
+    ['hr-rota', 'hr-duty'],
+    ['plant-rota', 'fitter'],
+  ])
+    await call('rotas.put', { name, members: [member], start: '2026-01-01T09:00' });
   await call('history.put', { topic: '#', maxAge: '1h' });
   await put('hot', sending('state(plant/temp) [when v > 5]', 'plant-team', '[template plant-note]'));
   await put('lost', 'plant/temp [when v > 7] ==> Notify[Pull] { send [to nobody-else] }');
@@ -116,6 +122,8 @@ const NAMES = [
   'hr-note',
   'plant-team',
   'hr-team',
+  'plant-rota',
+  'hr-rota',
   'plant/jobs',
   'hr/jobs',
   'DLQ/plant/jobs',
@@ -154,6 +162,7 @@ const VALUES = {
   for: ['1h'],
   title: ['Mine'],
   url: ['https://example.com/members'],
+  members: [['fitter']],
   add: [['fitter'], ['me']],
   remove: [['hr-clerk']],
   groups: [['hr-team'], ['plant-team'], []],

@@ -3,6 +3,7 @@ import type { LinkAction, SelfService, Send } from '../../../sdk/internal.ts';
 import type { Feature } from '../../kernel/control/feature.ts';
 import type { Disposable } from '../../../sdk/internal.ts';
 import { ALERTING_CALLS } from './api/index.ts';
+import { channelImpact } from './calls/channel-impact.ts';
 import { alertingGuards } from './calls/guards.ts';
 import { alertingCalls } from './calls/index.ts';
 import { subscriptionCalls } from '../../kernel/control/subscription-calls.ts';
@@ -12,10 +13,12 @@ import { actAs } from './calls/reserved.ts';
 import { sendWarnings } from './calls/send-warnings.ts';
 import { loadAlerting } from './load.ts';
 import { outboxMetrics } from './metrics.ts';
+import { Handovers } from './outbox/handovers.ts';
 import { Channels } from './people/addresses.ts';
 import { listenForReplies } from './replies/listen.ts';
 import { SignedPages } from './replies/self-service.ts';
 import { SCHEMA } from './schema.ts';
+import { TroubleWatch } from './troubles/watch.ts';
 
 const BEATS_PER_SWEEP = 60;
 const PAGE = 'page';
@@ -30,6 +33,8 @@ function actAsWriter({ alerting, services, pipeline }: CallParts): void {
     for (const business of businesses.all()) people.checkAddresses(business, name);
     deliveries.hurry(name);
   });
+  const handovers = new Handovers(alerting);
+  pipeline.beat.listen(() => handovers.beat());
   pipeline.stepped.listen((step) => outbox.shift(step));
   pipeline.beat.listen((count) => count % BEATS_PER_SWEEP === 0 && !store.failure && void outbox.sweep());
 }
@@ -74,6 +79,7 @@ export const alerting: Feature = {
       access: { selfService: writes ? pages : atSteward },
       metrics: () => outboxMetrics(alerting),
       warnings: (text, by) => sendWarnings(alerting, text, by),
+      impact: writes ? (service, by, rights) => channelImpact(parts, service, by, rights) : undefined,
       tableReaders: () => businesses.all().flatMap((business) => business.tableReaders()),
       furtherRights: (user) => businesses.rightsOf(user),
 
@@ -101,6 +107,7 @@ export const alerting: Feature = {
       open() {
         if (!writes) return;
         pipeline.between(() => follower!.open());
+        new TroubleWatch(alerting, kernel).open();
         outbox.open();
         answering = cluster?.answer<{ token: string; action?: LinkAction }>(PAGE, ({ token, action }) =>
           action ? pages.act(token, action) : pages.view(token),

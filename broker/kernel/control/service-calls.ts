@@ -8,7 +8,7 @@ import { loadOf, sessionsOf } from './service-load.ts';
 
 type Parts = Pick<
   Kernel,
-  'adapters' | 'choices' | 'clients' | 'pipeline' | 'plugins' | 'services' | 'subscriptions' | 'swap'
+  'adapters' | 'choices' | 'clients' | 'extensions' | 'pipeline' | 'plugins' | 'services' | 'subscriptions' | 'swap'
 >;
 
 const MOST_NAMED = 10;
@@ -86,11 +86,15 @@ export function serviceCalls(kernel: Parts): CallsOf<'services' | 'links' | 'plu
       return describe(id);
     },
 
-    'services.impact'({ id }, caller) {
+    async 'services.impact'({ id }, caller) {
       const affected = affectedBy([services.resolve(id)], caller.rights);
       const sessions = new Set([id, ...affected.services].flatMap((each) => sessionsOf(kernel, each)));
+      const others = [services.resolve(id), ...affected.services].flatMap((service) =>
+        kernel.extensions.flatMap((each) => each.impact?.(service, caller.principal, caller.rights) ?? []),
+      );
       return {
         ...affected,
+        others: (await Promise.all(others)).flat(),
         clients: kernel.clients.all().filter((each) => sessions.has(each.session) && mayManage(each, caller)).length,
       };
     },

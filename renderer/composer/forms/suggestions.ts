@@ -9,13 +9,14 @@ const limit = 50;
 const DURATIONS = ['10s', '30s', '1m', '5m', '10m', '30m', '1h', '1d'];
 
 async function whomToTell(api: Api, search: string): Promise<string[]> {
-  const [groups, recipients, offers] = await Promise.all([
+  const [groups, rotas, recipients, offers] = await Promise.all([
     api.call('groups.list', { search, limit }),
+    api.call('rotas.list', { search, limit }),
     api.call('recipients.list', { search, limit }),
     api.call('offers.list', { limit }),
   ]);
   return [
-    ...groups.items.map(({ name }) => name),
+    ...[...groups.items, ...rotas.items].map(({ name }) => name),
     ...recipients.items.map(({ id }) => id),
     ...offers.items.map(({ number }) => `offer:${number}`),
   ];

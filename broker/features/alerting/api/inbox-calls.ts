@@ -1,7 +1,7 @@
 /** The calls about the inbox, mutes and the delivery log. */
 import { z } from 'zod';
 import type { CallSpec } from '../../../../sdk/api/call-spec.ts';
-import { Alert, DeliveryInfo, Mute } from './inbox-shapes.ts';
+import { Alert, DeliveryInfo, Mute, MuteFit, MuteInfo, Weekly } from './inbox-shapes.ts';
 import { inBusiness, pageOf, paged } from './paging.ts';
 import { ChannelInfo } from './people-shapes.ts';
 import { ALERT_STATES, DELIVERY_STATES } from '../../../../sdk/api/values.ts';
@@ -48,10 +48,10 @@ export const INBOX_CALLS = {
     topics: 'readable',
     http: { method: 'GET', path: '/api/mutes' },
     input: paged,
-    output: pageOf(Mute),
+    output: pageOf(MuteInfo),
   },
   'mutes.create': {
-    summary: 'For a while, sends nothing for the matches that fit all that is given',
+    summary: 'For a while, or each week, sends nothing for the matches that fit all that is given',
     role: 'operator',
     topics: { when: 'expression' },
     changes: true,
@@ -59,10 +59,13 @@ export const INBOX_CALLS = {
     input: inBusiness.extend({
       ...Mute.pick({ subscription: true, key: true, when: true, recipient: true }).shape,
       from: z.string().optional().describe('A time. Without it, now'),
-      for: z.string().describe('A duration'),
+      for: z.string().optional().describe('A duration. A weekly one needs none'),
+      weekly: Weekly.partial({ zone: true })
+        .optional()
+        .describe("Only in these hours. The zone is the business's, unless it is given"),
       comment: Mute.shape.comment.default(''),
     }),
-    output: Mute,
+    output: MuteInfo.extend(MuteFit.shape),
   },
   'mutes.delete': {
     summary: 'Ends a mute',

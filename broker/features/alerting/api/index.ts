@@ -4,14 +4,17 @@ import { ALARM_CALLS } from './alarm-calls.ts';
 import { INBOX_CALLS } from './inbox-calls.ts';
 import { OFFER_CALLS } from './offer-calls.ts';
 import { PEOPLE_CALLS } from './people-calls.ts';
+import { ROTA_CALLS } from './rota-calls.ts';
 
 export * from './alarm-calls.ts';
 export * from './inbox-shapes.ts';
 export * from './people-shapes.ts';
+export * from './rota-calls.ts';
 export * from './report-calls.ts';
 
 export const ALERTING_CALLS = {
   ...PEOPLE_CALLS,
+  ...ROTA_CALLS,
   ...OFFER_CALLS,
   ...INBOX_CALLS,
   ...ALARM_CALLS,

@@ -16,6 +16,7 @@ export function alertingGuards(parts: CallParts): Guards {
   return {
     table: unlessReserved((reserved, name) => reserved.vetTable(name)),
     group: unlessReserved((reserved, name) => reserved.vetGroup(name)),
+    rota: unlessReserved((reserved, name) => reserved.vetRota(name)),
     offer: unlessReserved((reserved, number) => reserved.vetOffer(number)),
     template: unlessReserved((reserved, name) => reserved.vetTemplate(name)),
     recipient: unlessReserved((reserved, id, input) => reserved.vetRecipient({ ...input, id })),

@@ -2,12 +2,15 @@ import { InputError, NotFoundError, formatTime, quote, readTime } from '../../..
 import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
 import { mapPage } from '../../../kernel/store/paging.ts';
 import { provenanceOfEntry } from '../../../kernel/subscribe/manager.ts';
-import type { DeliveryInfo } from '../api/index.ts';
+import type { DeliveryInfo, MuteInfo } from '../api/index.ts';
 import { showAlert } from '../outbox/alerts.ts';
 import type { WhichDead } from '../outbox/dead-letters.ts';
 import type { Delivery } from '../outbox/delivery.ts';
+import type { Mutes, StoredMute } from '../people/mutes.ts';
+import { loadZones } from '../people/zones.ts';
 import { hideUrls, withUrlHidden } from '../people/person.ts';
 import { acknowledge } from '../replies/acknowledge.ts';
+import { fitOf } from './mute-fit.ts';
 import { maySeeMute } from './mute-rights.ts';
 import type { CallParts } from './parts.ts';
 import { causeOf, maySeeUrls, readDuration, withinBusiness } from './people-calls.ts';
@@ -18,6 +21,13 @@ export function inboxCalls(parts: CallParts): CallsOf<'inbox' | 'mutes'> {
   const { alerting } = parts;
   const { alerts, deliveries, scopes, now } = alerting;
   const within = withinBusiness(parts);
+
+  function showMute(mutes: Mutes, stored: StoredMute): MuteInfo {
+    const { provenance: _provenance, ...mute } = stored;
+    const period = mutes.periodOf(stored, now());
+    return { ...mute, period: period && { from: formatTime(period.from), until: formatTime(period.until) } };
+  }
+
   return {
     'inbox.list': within(async ({ name }, filter, { rights }) => {
       const scope = await scopes.of(rights);
@@ -45,25 +55,31 @@ export function inboxCalls(parts: CallParts): CallsOf<'inbox' | 'mutes'> {
         ({ subscription, key, when, recipient, comment, by }) => [subscription, key, when, recipient, comment, by],
         mutes.stored.keys.filter((id) => maySeeMute(parts, caller, mutes.stored.get(id))),
       );
-      return mapPage(page, ({ provenance: _provenance, ...mute }) => mute);
+      return mapPage(page, (mute) => showMute(mutes, mute));
     }),
 
-    'mutes.create': within(({ mutes }, { for: duration, from: written, ...rest }, caller) => {
+    'mutes.create': within(async (business, { for: duration, from: written, weekly, ...rest }, caller) => {
+      const { mutes } = business;
+      if (weekly) await loadZones();
+      else if (duration === undefined) throw new InputError('Say how long: give for, such as 2h, or weekly hours.');
       const from = written === undefined ? now() : readTime(written);
       if (from === undefined)
         throw new InputError(`from cannot be ${quote(written!)}. Write a time such as 2026-01-05T22:00:00Z.`);
-      const until = from + readDuration('for', duration);
+      const until = duration === undefined ? Infinity : from + readDuration('for', duration);
       if (until <= now()) throw new InputError('This mute would be over already. Make it later, or longer.');
       const mute = {
         id: deliveries.idOf(alerting.nextPosition()),
         ...rest,
         from: formatTime(from),
-        until: formatTime(until),
+        until: until === Infinity ? undefined : formatTime(until),
+        weekly: weekly && { ...weekly, zone: weekly.zone ?? business.settings.zone },
         by: caller.principal.name,
       };
+      if (!mutes.periodOf(mute, now()))
+        throw new InputError('This mute would be over before its weekly hours come. Make it longer.');
       const entry = parts.subscriptions.find(rest.subscription ?? '');
       mutes.add({ ...mute, provenance: entry && provenanceOfEntry(entry) });
-      return mute;
+      return { ...showMute(mutes, mute), ...fitOf(parts, business, mute, caller) };
     }),
 
     'mutes.delete': within(({ mutes }, { id }) => {

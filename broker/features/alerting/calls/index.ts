@@ -6,6 +6,7 @@ import { deliveryLogCalls, inboxCalls } from './inbox-calls.ts';
 import { offerCalls } from './offer-calls.ts';
 import type { CallParts } from './parts.ts';
 import { businessCalls, recipientCalls } from './people-calls.ts';
+import { rotaCalls } from './rota-calls.ts';
 import { templateCalls } from './template-calls.ts';
 
 export function alertingCalls(
@@ -15,6 +16,7 @@ export function alertingCalls(
     ...businessCalls(parts),
     ...recipientCalls(parts),
     ...groupCalls(parts),
+    ...rotaCalls(parts),
     ...offerCalls(parts),
     ...templateCalls(parts),
     ...alarmCalls(parts),

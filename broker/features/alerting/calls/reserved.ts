@@ -21,7 +21,7 @@ import type { CallParts } from './parts.ts';
  * one would redirect, silence or reword those alerts, so they are reserved for those who may read them.
  */
 export class Reserved {
-  /** Of recipients, groups and offers, as a `<send>` names them. */
+  /** Of recipients, groups, rotas and offers, as a `<send>` names them. */
   private readonly names = new Set<string>();
   private readonly templates = new Set<string>();
   /** The conditions of offers and mutes. */
@@ -65,6 +65,10 @@ export class Reserved {
 
   vetGroup(name: string): void {
     refuseIf(this.names.has(name), `the group ${quote(name)}`);
+  }
+
+  vetRota(name: string): void {
+    refuseIf(this.names.has(name), `the rota ${quote(name)}`);
   }
 
   vetOffer(number: number): void {
@@ -117,6 +121,7 @@ export class Reserved {
     if (offer?.when.trim()) this.conditions.push(readWhen(offer.when));
     if (business !== this.business) return;
     this.names.add(to.startsWith(OFFER_PREFIX) ? OFFER_PREFIX + Number(to.slice(OFFER_PREFIX.length)) : to);
+    for (const id of business.rotas.peopleOf(to)) this.names.add(id);
     this.hasRemoteGroup ||= Boolean(business.groups.find(to)?.url);
     for (const name of [template, offer?.template]) if (name) this.templates.add(name);
   }

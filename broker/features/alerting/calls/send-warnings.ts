@@ -11,7 +11,7 @@ export function sendWarnings({ businesses, channels }: Alerting, text: string, p
     const business =
       named !== undefined && principal.role === 'admin' ? businesses.find(named.trim()) : businesses.of(principal.name);
     if (!business) return [];
-    const { recipients, groups, templates } = business;
+    const { recipients, groups, rotas, templates } = business;
     const warn = (attribute: string, message: string, known: Iterable<string> = []): Problem => {
       const value = element.attributes[attribute]!;
       const likely = closest(value, known);
@@ -28,13 +28,16 @@ export function sendWarnings({ businesses, channels }: Alerting, text: string, p
         problems.push(
           warn('to', `The channel ${name} needs an address. Give one to a recipient, and name that recipient.`),
         );
-    } else if (name && !recipients.find(name) && !groups.find(name) && !offerNamed(business, name))
+    } else if (name && !business.kindOf(name) && !offerNamed(business, name))
       problems.push(
-        warn('to', `There is no recipient, group or offer ${quote(name)}, so each match becomes a dead letter.`, [
+        warn('to', `There is no recipient, group, rota or offer ${quote(name)}, so each match becomes a dead letter.`, [
           ...groups.keys,
+          ...rotas.stored.keys,
           ...recipients.keys,
         ]),
       );
+    else if (rotas.stored.find(name) && !rotas.peopleOf(name).length)
+      problems.push(warn('to', `The rota ${name} has no members left, so each match becomes a dead letter.`));
     if (template?.trim() && !templates.find(template.trim()))
       problems.push(
         warn('template', `There is no template ${quote(template)}, so plain words are sent.`, templates.keys),

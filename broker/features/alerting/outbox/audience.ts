@@ -69,6 +69,11 @@ export async function audienceOf(
   const offer = offerNamed(business, to);
   if (offer) return choosers(business, offer, match);
   if (stored(to)) return { ids: [to], personOf: stored };
+  if (business.rotas.stored.find(to)) {
+    const id = business.rotas.onCall(to, parts.now());
+    if (id !== undefined || match.cleared) return { ids: id === undefined ? [] : [id], personOf: stored };
+    throw new NotFoundError(`Nobody is on call in the rota ${quote(to)}. Put someone on call, and send this again.`);
+  }
   const group = business.groups.find(to);
   if (group && !remote) return { ids: [...business.membersOf(to)].sort(), personOf: stored };
   if (group && !group.url) return { ids: [], personOf: stored };
@@ -92,9 +97,13 @@ export async function audienceOf(
   throw new NotFoundError(
     parts.channels.names.includes(to)
       ? `The channel ${to} needs an address. Give one to a recipient, and send to that recipient.`
-      : `There is no recipient, group or offer ${quote(to)}. Add it, and send this again.`,
+      : `There is no recipient, group, rota or offer ${quote(to)}. Add it, and send this again.`,
   );
 }
+
+/** Whether a `<send>` to this name reaches the person now. */
+export const isMeantBy = (business: Business, to: string, { id, groups }: Person, now: number): boolean =>
+  to === id || groups.includes(to) || business.rotas.onCall(to, now) === id;
 
 /** With some more, each a stored recipient or a place such as `desktop`. */
 export function withRecipients(

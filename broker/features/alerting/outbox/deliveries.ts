@@ -1,4 +1,4 @@
-import { formatTime, stringifyJson, type DeliveryState, type Page } from '../../../../sdk/internal.ts';
+import { Signal, formatTime, stringifyJson, type DeliveryState, type Page } from '../../../../sdk/internal.ts';
 import { REMOVED, erase, type Erasure } from '../../../kernel/store/erasure.ts';
 import type { Cell, Store } from '../../../kernel/store/store.ts';
 import type { DeliveryInfo } from '../api/index.ts';
@@ -34,6 +34,8 @@ const fromRow = (row: Row): Delivery => Object.assign(row, { note: JSON.parse(ro
 /** The outbox and the delivery log, which are one table. */
 export class Deliveries {
   readonly lanes: Lanes<Delivery>;
+  /** Emitted with the subscription of each that becomes a dead letter. */
+  readonly died = new Signal<string | null>();
   /** By channel. */
   readonly waiting = new Map<string, number>();
   /** By lane, for those that have any. */
@@ -94,6 +96,7 @@ export class Deliveries {
       ...[lane, due ?? null, stringifyJson(note), provenance ?? null],
     );
     this.entered(lane, due, position);
+    if (state === 'dead') this.died.emit(subscription);
     return position;
   }
 
@@ -105,7 +108,8 @@ export class Deliveries {
       position,
       note,
       lane: old,
-    }: Pick<Delivery, 'business' | 'recipient' | 'position' | 'note' | 'lane'>,
+      subscription,
+    }: Pick<Delivery, 'business' | 'recipient' | 'position' | 'note' | 'lane' | 'subscription'>,
     state: DeliveryState,
     due?: number,
     reference?: string,
@@ -119,6 +123,7 @@ export class Deliveries {
       ...[state, note.route[0]?.channel ?? '', lane, due ?? null, reference ?? null, json, position],
     );
     if (old !== null) this.tally(old, -1);
+    if (state === 'dead') this.died.emit(subscription);
     this.entered(lane, due, position);
   }
 

@@ -13,7 +13,7 @@ import {
   type Send,
 } from '../../../../sdk/internal.ts';
 import type { AlertNote, Visibility } from './alerts.ts';
-import { audienceOf, isWanted, limitKeyOf, offerNamed, type Audience } from './audience.ts';
+import { audienceOf, isMeantBy, isWanted, limitKeyOf, offerNamed, type Audience } from './audience.ts';
 import { backOff, isHopeless } from './back-off.ts';
 import { noteAttempt, type DeliveryNote } from './delivery.ts';
 import type { FanOutNote, Job } from './jobs.ts';
@@ -227,7 +227,9 @@ export class FanOut {
       const reached = slice.filter((id) => {
         const person = audience.personOf(id);
         return (
-          person && !except.some((to) => to === id || person.groups.includes(to)) && passRecipientStages(round, person)
+          person &&
+          !except.some((to) => isMeantBy(business, to, person, parts.now())) &&
+          passRecipientStages(round, person)
         );
       });
       parts.alerts.reached(round.alert, reached.length, send.after);

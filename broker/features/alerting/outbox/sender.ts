@@ -2,6 +2,7 @@ import { Sequencer } from './sequencer.ts';
 import {
   InputError,
   SendError,
+  Signal,
   formatDuration,
   messageOf,
   type Answer,
@@ -32,6 +33,8 @@ export class Sender {
   private throttle = new Throttle();
   /** How many sends ended each way, by channel. */
   readonly outcomes = new Map<string, Record<Outcome, number>>();
+  /** Emitted after each attempt. */
+  readonly answered = new Signal<{ channel: string; outcome: Outcome; subscription: string | null }>();
   private readonly messages: Messages;
   private readonly sequencer: Sequencer;
   /** What gives each send up, and when it began. */
@@ -143,6 +146,7 @@ export class Sender {
       note.tries = (note.tries ?? 0) + 1;
       noteAttempt(note, parts.now(), outcome, answer);
       this.count(step.channel, outcome);
+      this.answered.emit({ channel: step.channel, outcome, subscription: delivery.subscription });
       if (throttle.answered(lane, outcome === 'failed', parts.now())) parts.deliveries.hurry(step.channel);
     };
     try {

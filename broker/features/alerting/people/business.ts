@@ -14,9 +14,12 @@ import { readWhen } from './match-reader.ts';
 import { Mutes } from './mutes.ts';
 import { Offer } from './offer.ts';
 import { addressKey, digestOfAddress, type Destination, type Person } from './person.ts';
+import { Rotas } from './rotas.ts';
+import { loadZones } from './zones.ts';
 
 const MAX_THINGS = 10_000;
 const MAX_MUTES = 1000;
+const MAX_ROTAS = 1000;
 /** For each recipient that there may be. */
 const MARKS_EACH = 2;
 
@@ -42,6 +45,7 @@ export class Business {
   /** Until when an offer's limit holds, for a recipient, a choice and a key; and the limit on confirmations. */
   readonly marks: Collection<number>;
   readonly mutes: Mutes;
+  readonly rotas: Rotas;
   readonly offers = new Map<number, Offer>();
   private readonly collections: { load(): Promise<unknown>; destroy(): void }[] = [];
   private readonly members = new Map<string, Set<string>>();
@@ -68,6 +72,7 @@ export class Business {
     this.stops = collection('stop', 10 * maxRecipients);
     this.marks = collection('mark', MARKS_EACH * maxRecipients);
     this.mutes = new Mutes(collection<Mute>('mute', MAX_MUTES), tables, readerOf);
+    this.rotas = new Rotas(collection('rota', MAX_ROTAS), collection('holder', MAX_ROTAS));
   }
 
   get title(): string {
@@ -76,6 +81,7 @@ export class Business {
 
   async load(): Promise<this> {
     await Promise.all(this.collections.map((collection) => collection.load()));
+    if (this.rotas.stored.size || [...this.mutes.stored.values()].some(({ weekly }) => weekly)) await loadZones();
     for (const settings of this.offerSettings.values())
       this.offers.set(settings.number, new Offer(settings, this.tables));
     for (const person of this.recipients.values()) this.enter(person);
@@ -106,6 +112,12 @@ export class Business {
   /** The id of an offer's own subscription. */
   subscriptionOf(offer: number): string {
     return `offer-${this.name === MAIN_BUSINESS ? '' : `${this.name}-`}${offer}`;
+  }
+
+  /** They share one set of names. */
+  kindOf(name: string): 'recipient' | 'group' | 'rota' | undefined {
+    if (this.recipients.find(name)) return 'recipient';
+    return this.groups.find(name) ? 'group' : this.rotas.stored.find(name) && 'rota';
   }
 
   membersOf(group: string): ReadonlySet<string> {

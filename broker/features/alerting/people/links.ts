@@ -15,6 +15,7 @@ export type Grant =
   | [kind: 'p', business: string, recipient: string, key: number, day: number, account?: string]
   | [kind: 'u', business: string, recipient: string, offer: number | null, channel: string, to: string]
   | [kind: 'c', business: string, recipient: string, key: number, addressDigest: string, until: number]
+  | [kind: 'r', business: string, rota: string, key: number]
   | [kind: 'a', delivery: number];
 
 export const lastDayOf = (now: number): number => Math.ceil(now / DAY) + PREFERENCES_DAYS;
@@ -22,7 +23,7 @@ export const startOfDay = (day: number): number => day * DAY;
 
 /** Each kind of token begins in its own way, however the link around it was escaped. */
 const TOKEN = new RegExp(
-  `(?:${['p', 'u', 'c', 'a'].map((kind) => btoa(`"${kind}",`).slice(0, 5)).join('|')})\\S+`,
+  `(?:${['p', 'u', 'c', 'r', 'a'].map((kind) => btoa(`"${kind}",`).slice(0, 5)).join('|')})\\S+`,
   'g',
 );
 

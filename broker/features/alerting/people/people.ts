@@ -154,6 +154,7 @@ export class People {
   remove(business: Business, id: string, cause: Cause): void {
     const old = business.recipients.get(id);
     business.store(id);
+    business.rotas.forget(id);
     this.parts.eraser.follow(business, old);
     this.tellChoices(business, id, old.choices, [], cause);
     this.tell(business, 'removed', { recipient: id }, cause);
@@ -201,15 +202,15 @@ export class People {
         business.store(person.id, { ...person, addresses: person.addresses.map(check) });
   }
 
-  /** A `<send>` names recipients, groups and channels alike, so no two may share a name. */
-  checkName(business: Business, name: string, what: 'recipient' | 'group'): void {
+  /** A `<send>` names recipients, groups, rotas and channels alike, so no two may share a name. */
+  checkName(business: Business, name: string, what: 'recipient' | 'group' | 'rota'): void {
     if (!isName(what === 'recipient' ? name.replace(/[@+]/g, '_') : name))
       throw new InputError(
         `${quote(name)} cannot name a ${what}. ${NAME_RULE}${what === 'recipient' ? ' An e-mail address or a phone number will do too.' : ''}`,
       );
-    const other =
-      what === 'group' ? business.recipients.find(name) && 'recipient' : business.groups.find(name) && 'group';
-    const taken = other ?? (this.parts.channels.names.includes(name) ? 'channel' : undefined);
+    const kind = business.kindOf(name);
+    const taken =
+      (kind === what ? undefined : kind) ?? (this.parts.channels.names.includes(name) ? 'channel' : undefined);
     if (taken) throw new ConflictError(`${quote(name)} is a ${taken}. Give the ${what} another name.`);
   }
 

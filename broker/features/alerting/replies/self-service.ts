@@ -57,6 +57,12 @@ export class SignedPages implements SelfService {
       };
     }
     const business = this.businessOf(grant[1]);
+    if (grant[0] === 'r') {
+      const { feedOf } = await import('../people/rota-feed.ts');
+      const rota = business.rotas.stored.find(grant[2]);
+      if (rota?.linkKey !== grant[3]) throw new NotFoundError('This link no longer works. Ask for a new one.');
+      return { kind: 'calendar', business: business.title, text: feedOf(business, rota, this.alerting.now()) };
+    }
     if (grant[0] === 'u') {
       const { person, offer, address } = this.unsubscription(business, grant);
       const done = offer
@@ -89,7 +95,8 @@ export class SignedPages implements SelfService {
     const { store, people } = alerting;
     const grant = alerting.links.read(token);
     if (store.failure) throw store.failure;
-    if ((grant[0] === 'p') === (action.do === 'confirm')) throw new InputError('This link is not for that.');
+    if (grant[0] === 'r' || (grant[0] === 'p') === (action.do === 'confirm'))
+      throw new InputError('This link is not for that.');
     if (grant[0] === 'a') {
       const { business, delivery } = await this.deliveryOf(grant[1]);
       await acknowledgeDelivery(alerting, business, delivery, BY_LINK);

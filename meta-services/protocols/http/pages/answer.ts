@@ -61,7 +61,9 @@ function readAction(form: URLSearchParams): LinkAction {
 const when = (time: string): string => `${time.slice(0, 16).replace('T', ' ')} UTC`;
 const confirm = (text: string): Html => markup`<form method="post"><button class="main">${text}</button></form>`;
 
-function show(view: LinkView, notice: Html | undefined, form?: URLSearchParams): string {
+type PageView = Exclude<LinkView, { kind: 'calendar' }>;
+
+function show(view: PageView, notice: Html | undefined, form?: URLSearchParams): string {
   const titled = (title: string, body: Html): string =>
     page(view.business, title, markup`${notice}<section>${body}</section>`);
   if (view.kind === 'preferences')
@@ -106,10 +108,15 @@ export async function answerPage(exchange: Exchange, token: string): Promise<voi
   const send = (status: number, text: string, headers = {}): void =>
     exchange.send(status, 'text/html; charset=utf-8', text, { ...PAGE_HEADERS, ...headers });
   if (!['GET', 'HEAD', 'POST'].includes(request.method!)) throw new MethodError(exchange, ['GET', 'POST']);
-  let view: LinkView | undefined;
+  let view: PageView | undefined;
   let form: URLSearchParams | undefined;
   try {
-    view = await selfService.view(token);
+    const found = await selfService.view(token);
+    if (found.kind === 'calendar') {
+      if (request.method === 'POST') throw new InputError('This link is a calendar, which can only be read.');
+      return exchange.send(200, 'text/calendar; charset=utf-8', found.text, PAGE_HEADERS);
+    }
+    view = found;
     const done = DONE.get(query.get('done') ?? '');
     if (request.method !== 'POST')
       return send(200, show(view, done ? markup`<p role="status">${done}</p>` : undefined));
@@ -117,7 +124,7 @@ export async function answerPage(exchange: Exchange, token: string): Promise<voi
     // RFC 8058, 3.1: the POST comes in either encoding of a form, with nothing else, and must not be redirected.
     const action: LinkAction = view.kind === 'preferences' ? readAction(form) : { do: 'confirm' };
     await selfService.act(token, action);
-    if (action.do === 'confirm') send(200, show(await selfService.view(token), undefined));
+    if (action.do === 'confirm') send(200, show((await selfService.view(token)) as PageView, undefined));
     else send(303, '', { location: `?done=${action.do}` });
   } catch (error) {
     if (!(error instanceof TocsinError)) throw error;

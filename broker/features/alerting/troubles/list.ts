@@ -1,0 +1,127 @@
+/**
+ * All that can be wrong with Tocsin itself. A title names the thing and never quotes an error, which may hold a secret.
+ * Nor has it a figure: each new title is an event, and a subscription may send that to the very thing that is broken.
+ */
+import type { Severity, SubscriptionCounters } from '../../../../sdk/internal.ts';
+import type { Kernel } from '../../../kernel/kernel.ts';
+import { hideUrls } from '../people/person.ts';
+import type { SendHealth } from './send-health.ts';
+
+export type Facts = Pick<Kernel, 'counters' | 'events' | 'queues' | 'services' | 'store' | 'subscriptions'> & {
+  sends: SendHealth;
+};
+
+interface Trouble<Finding> {
+  /** The alarm's key, or what comes before the colon in it. */
+  kind: string;
+  severity: Severity;
+  find(facts: Facts): Finding[];
+}
+
+export interface Found {
+  name?: string;
+  title: string;
+}
+
+/** It is raised once it has held for `after` seconds, and ends by itself. */
+export type Condition = Trouble<Found> & { after: number };
+
+/** It is raised when the count grows, and stays until it is acknowledged. */
+export type Count = Trouble<Found & { count: number }>;
+
+export const CONDITIONS: Condition[] = [
+  {
+    ...{ kind: 'disk', severity: 'critical', after: 0 },
+    find: ({ store }) => (store.failure ? [{ title: 'The disk refuses writes' }] : []),
+  },
+  {
+    ...{ kind: 'service', severity: 'major', after: 10 },
+    find: ({ services }) =>
+      services.ids
+        .filter((id) => services.describe(id).state === 'failed')
+        .map((name) => ({ name, title: `The service ${name} has failed` })),
+  },
+  {
+    ...{ kind: 'suspended', severity: 'major', after: 10 },
+    find: ({ subscriptions }) =>
+      subscriptions
+        .all()
+        .filter(({ reason, stored }) => reason !== undefined && !stored.paused)
+        .map(({ stored: { id } }) => ({ name: id, title: `The subscription ${id} is suspended` })),
+  },
+  {
+    ...{ kind: 'link', severity: 'major', after: 30 },
+    find: ({ services }) =>
+      services.running('link').flatMap(({ id, instance }) =>
+        (instance?.peers() ?? [])
+          .filter(({ state }) => state !== 'up')
+          .map(({ name }) => hideUrls(name))
+          .map((name) => ({ name: `${id}:${name}`, title: `The connection of ${id} to ${name} is down` })),
+      ),
+  },
+  {
+    ...{ kind: 'channel', severity: 'major', after: 60 },
+    find: ({ sends }) => sends.failing().map((name) => ({ name, title: `Nothing gets through the channel ${name}` })),
+  },
+];
+
+const ofSubscriptions =
+  (count: (counters: SubscriptionCounters) => number, title: (id: string) => string): Count['find'] =>
+  ({ subscriptions }) =>
+    subscriptions.all().flatMap(({ stored: { id }, run, snapshot }) => {
+      const counters = run?.counters ?? snapshot?.head.counters;
+      return counters ? { name: id, title: title(id), count: count(counters) } : [];
+    });
+
+const ofBroker =
+  (name: string, title: string): Count['find'] =>
+  ({ counters }) => [{ title, count: counters.list().find((each) => each.name === name)?.value ?? 0 }];
+
+/** The counters in which services count the events that they had taken on, and lost. */
+const LOSSES = ['dropped', 'slow_clients'];
+
+export const COUNTS: Count[] = [
+  {
+    ...{ kind: 'dead-letters', severity: 'major' },
+    find: ({ sends }) => [{ title: 'A send reached nobody, and is a dead letter', count: sends.deadLetters }],
+  },
+  {
+    ...{ kind: 'outbox', severity: 'major' },
+    find: ofBroker('outbox_dropped', 'The outbox was full, and dropped notifications'),
+  },
+  {
+    ...{ kind: 'capped', severity: 'major' },
+    find: ofSubscriptions(
+      (counters) => counters.droppedOccurrences + counters.droppedKeys + counters.droppedEvents + counters.cutShort,
+      (id) => `The subscription ${id} reached a cap, and may have missed matches`,
+    ),
+  },
+  {
+    ...{ kind: 'late', severity: 'minor' },
+    find: ofSubscriptions(
+      ({ late }) => late,
+      (id) => `Events came too late for the subscription ${id}`,
+    ),
+  },
+  {
+    ...{ kind: 'queues', severity: 'minor' },
+    find: ({ queues }) => [{ title: 'A queue was full, and dropped or refused events', count: queues.dropped }],
+  },
+  {
+    ...{ kind: 'slow-clients', severity: 'minor' },
+    find: ofBroker('slow_client_drops', 'A client was too slow, and missed events'),
+  },
+  {
+    ...{ kind: 'dropped', severity: 'minor' },
+    find: ({ services }) =>
+      services.ids.map((name) => {
+        const losses = services.describe(name).counters.filter((each) => LOSSES.includes(each.name));
+        const count = losses.reduce((sum, { value }) => sum + value, 0);
+        return { name, title: `The service ${name} dropped events`, count };
+      }),
+  },
+  {
+    ...{ kind: 'history', severity: 'minor' },
+    find: ({ events }) => [{ title: 'Events were left out of history', count: events.skipped }],
+  },
+];
