@@ -88,6 +88,7 @@ test('a fan-out that meets a full disk waits for room, and then reaches each rec
   await expect(broker.call('PUT', '/api/recipients/late', {})).rejects.toThrow('The disk refuses writes');
   // Nothing goes out unrecorded, beyond what was in flight: a crash now would repeat it all.
   expect(smsc.texts.length).toBeLessThanOrEqual(5 * WINDOW);
+  await until(async () => (await broker.call('GET', '/api/alarms')).alarms).toMatchObject([{ key: 'disk' }]);
 
   limitFiles('unlimited');
   await until(() => smsc.texts.length).toBeGreaterThanOrEqual(PHONES);

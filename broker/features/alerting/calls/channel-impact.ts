@@ -47,5 +47,5 @@ export async function channelImpact(
     others.length && `${plural(others.length, 'recipient')} would have only their other addresses: ${some(others)}`,
     senders.length && `What is sent to ${name} by ${some(senders)} would wait`,
     waiting && `${plural(waiting, 'notification')} in the outbox would go on waiting for it`,
-  ].filter((line) => line !== 0) as string[];
+  ].filter((line) => line !== 0);
 }
