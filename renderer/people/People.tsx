@@ -7,6 +7,7 @@ import { Businesses } from './Businesses.tsx';
 import { Groups } from './Groups.tsx';
 import { Offers } from './Offers.tsx';
 import { Recipients } from './Recipients.tsx';
+import { Rotas } from './Rotas.tsx';
 import { Templates } from './Templates.tsx';
 
 export function People(): ReactNode {
@@ -17,6 +18,7 @@ export function People(): ReactNode {
       pages={{
         recipients: ['Recipients', Recipients],
         groups: ['Groups', Groups],
+        rotas: ['Rotas', Rotas],
         offers: ['Offers', Offers],
         ...(isAnalyst && { templates: ['Templates', Templates] }),
         ...(isAdmin && { businesses: ['Businesses', Businesses] }),
