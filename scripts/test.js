@@ -21,6 +21,7 @@ const PEERS = {
   activemq: ['activemq'],
   bearerbox: ['kannel'],
   'nats-server': ['nats-server'],
+  'prometheus-alertmanager': ['prometheus-alertmanager'],
   'systemd-analyze': ['systemd'],
 };
 

@@ -22,8 +22,11 @@ import {
   type SkippedEvents,
   type Subscription,
   type SubscriptionCounters,
+  type TriedMatch,
   type WhyStep,
 } from '../../sdk/internal.ts';
+import { checkLiquid } from './notify/action-check.ts';
+import { showEnds, withActions } from './notify/action-trial.ts';
 import { Adapters } from './publish/adapters.ts';
 import { ServiceManager } from './services/manager.ts';
 
@@ -36,7 +39,7 @@ export interface BacktestOptions {
   detector?: string;
   caps?: Partial<Caps>;
   tables?: LookupTables;
-  onMatch?: (match: Match) => void;
+  onMatch?: (match: TriedMatch) => void;
   /** Asks why, about the events that are `wanted`. A match that is wanted is told of with its places. */
   why?: {
     wanted(event: TocsinEvent): boolean;
@@ -65,6 +68,7 @@ export class Backtest {
   private readonly runs: Run[] = [];
   private readonly graph = new Graph<Run>(() => undefined);
   private readonly why: BacktestOptions['why'];
+  private readonly onMatch: BacktestOptions['onMatch'];
   private readonly explainers: Explainer[] = [];
   /** Numbered alike in all backtests that have the same subscriptions. */
   private targets: Target[] = [];
@@ -74,19 +78,21 @@ export class Backtest {
 
   private constructor(services: ServiceRegistry, { caps, tables, onMatch, why }: BacktestOptions) {
     this.why = why;
+    this.onMatch = onMatch;
     const adapters = new Adapters(services);
     this.origin = { idPrefix: 'e', isBacktest: true, read: (event) => adapters.read(event) };
     this.engine = new Engine({
       ...{ services, caps, tables, storeId: 'backtest' },
       createEvent: (init, arrival) => new TocsinEvent(init, this.sequence, arrival, '', this.origin),
-      onMatch: ({ match, event, run }) => {
-        onMatch?.(match);
+      onMatch: ({ match, event, run, notify }) => {
+        onMatch?.(withActions(match, notify));
         if (why?.wanted(event)) why.onPlaces(match, placesOf(event, run.subscription));
       },
       onFault(_run, error) {
         throw error;
       },
     });
+    this.engine.repository.furtherCheck = checkLiquid;
   }
 
   static async open(options: BacktestOptions): Promise<Backtest> {
@@ -126,6 +132,7 @@ export class Backtest {
     if (!prepared) return problems;
     // Each event arrives at its own time, in order, so the two clocks are one.
     const run = this.engine.createRun({ ...prepared.subscription, clock: 'arrival' }, this.runs.length + 1);
+    if (this.onMatch) showEnds(run, this.onMatch);
     this.runs.push(run);
     this.graph.add(run);
     const { why } = this;

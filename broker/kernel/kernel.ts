@@ -12,6 +12,7 @@ import { Retries } from './interact/retries.ts';
 import { BrokerSession } from './interact/session.ts';
 import { SignIns } from './interact/sign-ins.ts';
 import { admitSubscription } from './interact/subscription-rights.ts';
+import { checkLiquid } from './notify/action-check.ts';
 import { NotifyManager } from './notify/manager.ts';
 import { PointToPoint } from './notify/point-to-point.ts';
 import { Queues } from './notify/queues.ts';
@@ -98,6 +99,7 @@ export interface Kernel extends Foundation {
 /** Makes the parts follow each other's changes. */
 function connect(kernel: Kernel): void {
   const { plugins, adapters, pipeline, subscriptions, notify, services, queues, retained, store } = kernel;
+  pipeline.engine.repository.furtherCheck = checkLiquid;
   subscriptions.changed.listen((id) => {
     const entry = subscriptions.find(id);
     const run = entry && subscriptions.isRunning(entry) ? entry.run : undefined;
@@ -106,6 +108,7 @@ function connect(kernel: Kernel): void {
     if (!entry || entry.subscription) notify.follow(id, entry?.subscription);
     if (!entry?.run) return;
     entry.run.matches.onCleared = (key) => pipeline.isOpen && notify.cleared(id, key);
+    entry.run.matches.onEnded = (match, own, cause) => pipeline.isOpen && notify.ended(match, own, cause);
     entry.run.matches.onHeldBack = (key, own) => pipeline.isOpen && notify.heldBack(id, key, own);
   });
   kernel.authenticator.changed.listen((revoked) => kernel.clients.disconnectUsers(revoked));

@@ -17,6 +17,18 @@ export const Match = z.object({
 });
 export type Match = z.infer<typeof Match>;
 
+/** What a backtest says that an action would have done. */
+export const TriedAction = z.object({
+  publish: z.string().optional().describe('The topic'),
+  call: z.string().optional().describe("The endpoint's name"),
+  body: z.string(),
+  error: z.string().optional().describe('Why it could not have been done'),
+});
+export type TriedAction = z.infer<typeof TriedAction>;
+
+export const TriedMatch = Match.extend({ actions: z.array(TriedAction).optional() });
+export type TriedMatch = z.infer<typeof TriedMatch>;
+
 export const SubscriptionCounters = z.object({
   events: count.describe('Events that passed a condition'),
   matches: count.describe('Matches published'),

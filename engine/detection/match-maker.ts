@@ -46,6 +46,8 @@ function hashKey(key: string): string {
   return ((b >>> 11) * 2 ** 32 + (a >>> 0)).toString(36);
 }
 
+const actsOnEnd = ({ actions }: Notify): boolean => actions.some(({ on }) => on === 'cleared');
+
 function holdsBack({ per, zone }: Limit, last: number, now: number): boolean {
   return per === 'day' ? localTime(last, zone)?.day === localTime(now, zone)?.day : now - last < per;
 }
@@ -55,6 +57,8 @@ export class MatchMaker {
   lastMatch: number | undefined;
   /** Told of the key whose alert has ended, whether or not a match says so. */
   onCleared: ((key: string | null) => void) | undefined;
+  /** Told first, for each `<notify>` that acts on that end. Its match is for the actions alone, and is not published. */
+  onEnded: ((match: Match, notify: Notify, cause: number) => void) | undefined;
   /** Told of a match that a limit has held back. */
   onHeldBack: ((key: string | null, notify: Notify) => void) | undefined;
   private readonly compiled: { notify: Notify; when?: Test; fields: [string, Evaluate][] }[];
@@ -79,7 +83,8 @@ export class MatchMaker {
 
   matched(entry: KeyEntry, occurrence: Occurrence): void {
     for (const [index, { notify, when }] of this.compiled.entries()) {
-      const { limit, cleared } = notify;
+      const { limit } = notify;
+      const cleared = notify.cleared || actsOnEnd(notify);
       const since = entry.marks?.[index]?.last;
       if (!passes(when, occurrence)) this.listener(notify, occurrence, { refused: 'when' }, entry.cause);
       else if (limit && since !== undefined && holdsBack(limit, since, occurrence.end)) {
@@ -95,11 +100,16 @@ export class MatchMaker {
 
   /** The end of an alert is told exactly where its beginning was, whatever the test and the limit say now. */
   cleared(entry: KeyEntry, occurrence: Occurrence): void {
+    for (const [index, { notify }] of this.compiled.entries()) {
+      if (!this.onEnded || !entry.marks?.[index]?.open || !actsOnEnd(notify)) continue;
+      const id = `${this.idPrefix}-${occurrence.end.toString(36)}-${hashKey(entry.key ?? '')}-end${index}`;
+      this.onEnded({ ...this.make(id, index, entry, occurrence), cleared: true }, notify, entry.cause);
+    }
     this.onCleared?.(entry.key);
     entry.marks?.forEach((mark, index) => {
       if (!mark?.open) return;
       this.mark(entry, index, { last: mark.last });
-      this.publish(index, entry, occurrence, true);
+      if (this.compiled[index]!.notify.cleared) this.publish(index, entry, occurrence, true);
     });
   }
 
@@ -140,11 +150,11 @@ export class MatchMaker {
     return `${this.idPrefix}-${time.toString(36)}-${stem}-${ordinal}`;
   }
 
-  private publish(index: number, entry: KeyEntry, occurrence: Occurrence, cleared = false): void {
+  private make(id: string, index: number, entry: KeyEntry, occurrence: Occurrence): Match {
     const { notify, fields } = this.compiled[index]!;
     const [event, places] = [lastEventOf(occurrence), readsOf(occurrence)];
-    const match: Match = {
-      id: this.nextId(entry, occurrence.end),
+    return {
+      id,
       subscription: this.subscription.id,
       topic: notify.topic,
       time: formatTime(occurrence.end),
@@ -152,6 +162,11 @@ export class MatchMaker {
       fields: Object.fromEntries(fields.map(([name, evaluate]) => [name, toData(evaluate(event, places))])),
       events: eventsOf(occurrence).map(toMatchEvent),
     };
+  }
+
+  private publish(index: number, entry: KeyEntry, occurrence: Occurrence, cleared = false): void {
+    const { notify } = this.compiled[index]!;
+    const match = this.make(this.nextId(entry, occurrence.end), index, entry, occurrence);
     if (cleared) match.cleared = true;
     this.counters.matches++;
     this.lastMatch = occurrence.end;

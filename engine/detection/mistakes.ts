@@ -4,6 +4,7 @@
  */
 import {
   TextError,
+  isAction,
   locateProblem,
   mapOperands,
   parseCondition,
@@ -108,7 +109,7 @@ function ofTopicRead(node: PatternNode): Mistake[] {
 }
 
 function ofNotify(element: Element, index: number, { subscription, pattern }: Prepared): Mistake[] {
-  const { topic, cleared } = subscription.notify[index]!;
+  const { topic, cleared, severity, actions } = subscription.notify[index]!;
   const mistakes = comparedWithItself(element, subscription.pattern, subscription);
   const [placeholder] = PLACEHOLDER.exec(topic) ?? [];
   if (placeholder) {
@@ -116,7 +117,19 @@ function ofNotify(element: Element, index: number, { subscription, pattern }: Pr
     mistakes.push({ element, attribute: 'topic', message });
   }
   const { root } = pattern;
-  if (cleared && !(root instanceof RunnableOperator && root.rule.clears !== false)) {
+  const clears = root instanceof RunnableOperator && root.rule.clears !== false;
+  for (const [at, child] of element.children.filter(({ tag }) => isAction(tag)).entries()) {
+    const { on } = actions[at]!;
+    const label = labelOf(subscription.pattern);
+    if (on === 'cleared' && !(clears && subscription.ends)) {
+      const message = `A match of ${label} never ends, so this would never be done. Remove it, or make the whole pattern a <state>, a <silence> or a <window>.`;
+      mistakes.push({ element: child, attribute: 'on', message });
+    } else if (on === 'acknowledged' && !subscription.ends && !severity) {
+      const message = `A match of ${label} raises no alarm, so there is nothing to acknowledge. Give the <notify> a severity.`;
+      mistakes.push({ element: child, attribute: 'on', message });
+    }
+  }
+  if (cleared && !clears) {
     const message = `A match of ${labelOf(subscription.pattern)} never ends, so nothing would ever clear. Remove cleared, or make the whole pattern a <state>, a <silence> or a <window>.`;
     mistakes.push({ element, attribute: 'cleared', message });
   }

@@ -27,6 +27,8 @@ import { WeakCache } from './weak-cache.ts';
 
 /** Turns text into runnable subscriptions. Equal conditions and equal patterns are parsed and compiled once. */
 export class Repository {
+  /** Finds the errors that take more than the engine has, as those in Liquid do. */
+  furtherCheck: ((prepared: Prepared) => Problem[]) | undefined;
   private readonly expressions = new WeakCache<Expression>();
   private readonly compiled = new WeakCache<Evaluate>();
   private readonly patterns = new WeakCache<CompiledPattern>();
@@ -53,7 +55,7 @@ export class Repository {
       const prepared = { subscription, document, pattern: this.pattern(subscription) };
       const fault = placementFault(subscription, prepared.pattern);
       if (fault) throw new RefusedNode(fault, document.root, 'at');
-      const mistakes = findMistakes(prepared);
+      const mistakes = [...findMistakes(prepared), ...(this.furtherCheck?.(prepared) ?? [])];
       if (mistakes.length) return { problems: [...mistakes, ...problems] };
       return { prepared, problems: [...problems, ...findWarnings(prepared)] };
     } catch (error) {

@@ -1,4 +1,5 @@
 /** The subscription language: read, check, print and evaluate. Pure, so the console and the proxies use it too. */
+export { pathFault } from './check/action.ts';
 export { NAME_RULE, isName } from './check/attributes.ts';
 export { locateProblem } from './check/checker.ts';
 export { checkSubscription, type CheckOptions, type CheckResult } from './check/subscription.ts';
@@ -24,7 +25,7 @@ export { printSchema } from './schema.ts';
 export * from './sentence-template.ts';
 export * from './spelling.ts';
 export * from './subscription.ts';
-export { MAX_DOCUMENT_LENGTH, elementAt, pathTo, type Document, type Element } from './syntax/element.ts';
+export { MAX_DOCUMENT_LENGTH, elementAt, isAction, pathTo, type Document, type Element } from './syntax/element.ts';
 export { printShorthand } from './syntax/print-shorthand.ts';
 export { printXml } from './syntax/print-xml.ts';
 export { readXml } from './syntax/read-xml.ts';

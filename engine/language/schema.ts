@@ -1,5 +1,5 @@
 /** The language as an XML Schema, for editors and other tools. It knows the shape; `check` also knows the meaning. */
-import type { Element } from './syntax/element.ts';
+import { isAction, type Element } from './syntax/element.ts';
 import { printXml } from './syntax/print-xml.ts';
 import { attributesOf, type AttributeSpec, type Provided, type TagSpec, type Vocabulary } from './vocabulary.ts';
 
@@ -58,9 +58,9 @@ class SchemaWriter {
     const attributes = attributesOf(tag, this.vocabulary)
       .filter(runs)
       .map((spec) => this.attribute(tag, spec));
-    // An event's text may be its topic.
+    // An event's text may be its topic, and an action's is its body.
     const content =
-      tag.name === 'event'
+      tag.name === 'event' || isAction(tag.name)
         ? [xs('simpleContent', {}, xs('extension', { base: 'xs:string' }, ...attributes))]
         : [...this.children(tag), ...attributes];
     return xs('element', { name: tag.name }, note(tag.summary), xs('complexType', {}, ...content));

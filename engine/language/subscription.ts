@@ -87,6 +87,15 @@ export interface Inhibit {
   when?: Expression;
 }
 
+export const ACTION_MOMENTS = ['match', 'cleared', 'acknowledged'] as const;
+export type ActionMoment = (typeof ACTION_MOMENTS)[number];
+
+/** A `<publish>` or a `<call>`. Its topic, path and body are Liquid. */
+export type Action = { on: ActionMoment; type?: string; body: string } & (
+  | { kind: 'publish'; topic: string; retain: boolean; qos: 0 | 1 | 2 }
+  | { kind: 'call'; endpoint: string; method: string; path: string }
+);
+
 export interface Notify {
   /** As it was given. An alarm with none is minor. */
   severity?: Severity;
@@ -103,6 +112,7 @@ export interface Notify {
   fields: { name: string; value: Expression }[];
   limit?: Limit;
   sends: Send[];
+  actions: Action[];
   /** Children whose tags meta-services brought. */
   extras: { tag: string; service: string; settings: Settings }[];
 }
@@ -120,7 +130,7 @@ export interface Subscription {
   idle: number;
   /** Unless it says otherwise. One that feeds a durable subscription is durable in any case. */
   durable: boolean;
-  /** It says `durable="true"`, sends to people, or keeps its matches on disk. Only a broker can run it. */
+  /** It says `durable="true"`, sends to people, acts, or keeps its matches on disk. Only a broker can run it. */
   needsDisk: boolean;
   /** The ids of the services that it is pinned to. */
   filter?: string;

@@ -93,6 +93,17 @@ const COMBINING: AttributeSpec[] = [
   { name: 'context', type: 'choice', summary: 'Which candidates match', choices: [...CONTEXTS], default: 'chronicle' },
 ];
 
+const OF_ACTION: AttributeSpec[] = [
+  {
+    name: 'on',
+    type: 'choice',
+    summary: 'At each match, when its alarm ends, or when that is acknowledged',
+    choices: ['match', 'cleared', 'acknowledged'],
+    default: 'match',
+  },
+  { name: 'type', type: 'text', summary: "The body's content type; JSON is recognised", example: 'text/plain' },
+];
+
 export const CORE_TAGS: TagSpec[] = [
   {
     name: 'subscription',
@@ -287,6 +298,41 @@ export const CORE_TAGS: TagSpec[] = [
         example: '1h',
       },
       { name: 'business', type: 'name', summary: 'For an admin: whose recipient it is' },
+    ],
+  },
+  {
+    name: 'publish',
+    place: 'notify',
+    title: 'Publish',
+    summary: "Publishes its text, exactly, as an event's body",
+    attributes: [
+      { name: 'topic', type: 'text', summary: 'Where to, in Liquid', required: true, example: 'cmnd/{{ key }}/POWER' },
+      ...OF_ACTION,
+      { name: 'retain', type: 'boolean', summary: "It becomes its topic's retained value", default: 'false' },
+      { name: 'qos', type: 'choice', summary: 'As in MQTT', choices: ['0', '1', '2'], default: '1' },
+    ],
+  },
+  {
+    name: 'call',
+    place: 'notify',
+    title: 'Call',
+    summary: 'Sends its text to an endpoint that an admin has set',
+    attributes: [
+      { name: 'endpoint', type: 'name', summary: 'Its name', required: true },
+      {
+        name: 'method',
+        type: 'choice',
+        summary: 'Of HTTP',
+        choices: ['POST', 'PUT', 'PATCH', 'DELETE', 'GET'],
+        default: 'POST',
+      },
+      {
+        name: 'path',
+        type: 'text',
+        summary: "Added to the endpoint's address, in Liquid",
+        example: '/tickets/{{ key }}',
+      },
+      ...OF_ACTION,
     ],
   },
 ];

@@ -13,6 +13,7 @@ const EXAMPLES = { commands, cookbook, formats, programs, protocols, settings };
 
 /** A test file, words that show that it still runs them, and the blocks. */
 const ELSEWHERE = [
+  ['test/actions/actions.test.ts', "block('actions'", block('actions', '<publish')],
   ['e2e/tour.spec.ts', "blocksOf('tour')", ...blocksOf('tour').slice(1)],
   ['e2e/install.spec.ts', 'docs/reference/sdk.md', block('sdk', 'startBroker')],
   ['test/broker/plugins.test.ts', 'docs/reference/plug-ins.md', block('plug-ins', 'defineService')],

@@ -235,7 +235,7 @@ test('an older format is brought up to date with its data, or left as it was if 
   new Database(folder, schemasOf(FEATURES)).close();
   // Format 1, but for a table that is in the way of the step's last statements.
   inspect(
-    `INSERT INTO documents VALUES ('a', 'b', 'kept'); DROP TABLE alerts; DROP TABLE jobs; DROP TABLE alarm_log; DROP TABLE told; DROP TABLE digest_items; PRAGMA user_version = 1;
+    `INSERT INTO documents VALUES ('a', 'b', 'kept'); DROP TABLE alerts; DROP TABLE jobs; DROP TABLE alarm_log; DROP TABLE told; DROP TABLE actions; DROP TABLE digest_items; PRAGMA user_version = 1;
      ${[...LOG_TABLES.matchAll(/TABLE \w+/g)].map((table) => `DROP ${table};`).join('')}`,
   );
   expect(() => new Database(folder, schemasOf(FEATURES))).toThrow('deliveries already exists');

@@ -1,3 +1,4 @@
+import { Actions } from './actions/actions.ts';
 import { AlarmFollower } from './follow-alarms.ts';
 import type { LinkAction, SelfService, Send } from '../../../sdk/internal.ts';
 import type { Feature } from '../../kernel/control/feature.ts';
@@ -46,7 +47,9 @@ export const alerting: Feature = {
   async load(kernel) {
     const { authenticator, subscriptions, pipeline, services, tables, limits, notify, extensions, cluster } = kernel;
     const alerting = await loadAlerting(kernel);
+    const actions = await Actions.load(kernel, alerting.alarms);
     const parts = {
+      actions,
       alerting,
       authenticator,
       subscriptions,
@@ -70,6 +73,7 @@ export const alerting: Feature = {
     businesses.settings.changed.listen(() => authenticator.refresh());
     authenticator.deleted.listen((user) => businesses.forgetAccount(user));
     if (writes) actAsWriter(parts);
+    if (writes) actions.follow();
     const follower = writes ? new AlarmFollower(alerting, kernel) : undefined;
 
     return {
@@ -77,9 +81,9 @@ export const alerting: Feature = {
       handlers: { ...alertingCalls(parts), ...reportCalls(kernel, alerting) },
       guards: alertingGuards(parts),
       access: { selfService: writes ? pages : atSteward },
-      metrics: () => outboxMetrics(alerting),
-      warnings: (text, by) => sendWarnings(alerting, text, by),
       impact: writes ? (service, by, rights) => channelImpact(parts, service, by, rights) : undefined,
+      metrics: () => [...outboxMetrics(alerting), ...actions.metrics()],
+      warnings: (text, by) => [...sendWarnings(alerting, text, by), ...actions.endpoints.warnings(text)],
       tableReaders: () => businesses.all().flatMap((business) => business.tableReaders()),
       furtherRights: (user) => businesses.rightsOf(user),
 
@@ -100,23 +104,29 @@ export const alerting: Feature = {
         const { match, notify, event } = notification;
         const alarm = follower?.matched(notification);
         if (notify.sends.length) outbox.fanOut.accept(match, notify, event.provenance!, alarm);
+        if (writes) actions.matched(notification);
       },
+      ended: (match, notify, cause) => writes && actions.ended(match, notify, cause),
       heldBack: (id, key, notify) => follower?.heldBack(id, key, notify),
-      cleared: (id, key) => follower?.cleared(id, key),
+      cleared(id, key) {
+        if (writes) actions.cleared(id, key);
+        follower?.cleared(id, key);
+      },
 
       open() {
         if (!writes) return;
         pipeline.between(() => follower!.open());
         new TroubleWatch(alerting, kernel).open();
         outbox.open();
+        actions.open();
         answering = cluster?.answer<{ token: string; action?: LinkAction }>(PAGE, ({ token, action }) =>
           action ? pages.act(token, action) : pages.view(token),
         );
       },
 
-      close() {
+      async close() {
         answering?.dispose();
-        return outbox.close();
+        await Promise.all([outbox.close(), actions.close()]);
       },
     };
   },

@@ -1,7 +1,7 @@
 import type { Schema } from '../../kernel/store/format.ts';
 
 export const SCHEMA: Schema = {
-  secretTables: { deliveries: 'note', alerts: 'note', jobs: 'note', alarm_log: 'note', told: 'key' },
+  secretTables: { deliveries: 'note', alerts: 'note', jobs: 'note', alarm_log: 'note', told: 'key', actions: 'note' },
   migrations: {
     // A row that has a lane is work still to do, from `due` on. A `note` is JSON.
     2: `CREATE TABLE alerts (
@@ -44,6 +44,12 @@ export const SCHEMA: Schema = {
      what TEXT NOT NULL, severity TEXT NOT NULL, who TEXT, note TEXT NOT NULL, provenance TEXT NOT NULL
    );
    CREATE INDEX alarm_log_by_alarm ON alarm_log (alarm);
+   CREATE TABLE actions (
+     position INTEGER PRIMARY KEY, subscription TEXT NOT NULL, time REAL NOT NULL, state TEXT NOT NULL, lane TEXT, due REAL,
+     provenance TEXT NOT NULL, note TEXT NOT NULL
+   );
+   CREATE INDEX actions_by_lane ON actions (lane, position) WHERE lane IS NOT NULL;
+   CREATE INDEX actions_by_subscription ON actions (subscription, provenance);
    CREATE TABLE told (
      subscription TEXT NOT NULL, key TEXT NOT NULL, business TEXT NOT NULL, recipient TEXT NOT NULL, place TEXT NOT NULL,
      via TEXT NOT NULL, time REAL NOT NULL, PRIMARY KEY (subscription, key, business, recipient, place)

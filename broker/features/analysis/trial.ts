@@ -3,6 +3,7 @@ import { placesOf } from '../../../engine/detection/match-note.ts';
 import { viewTree } from '../../../engine/detection/tree-view.ts';
 import { InputError, TocsinEvent, formatTime, isRecord, plural, stringifyJson } from '../../../sdk/internal.ts';
 import type { Disposable, Match, Provenance, Subscription, WhyStep } from '../../../sdk/internal.ts';
+import { withActions } from '../../kernel/notify/action-trial.ts';
 import type { AsideParts } from '../../kernel/subscribe/engine-aside.ts';
 import type { BacktestMatch, BacktestResult, BacktestStep, Explanation, FieldSamples } from './api/index.ts';
 import type { Effort } from './effort.ts';
@@ -100,7 +101,8 @@ export class Trial implements Disposable {
         wants: (about) => told.length < (about === event ? 2 : 1) * MOST.told,
         hear: (about, said) => told.push({ ...said, event: about.id, own: about === event }),
       };
-      pass.onMatch = ({ match: { events: _events, ...match }, event }) => {
+      pass.onMatch = ({ match: whole, notify, event }) => {
+        const { events: _events, ...match } = withActions(whole, notify);
         if (matches.length < MOST.matches)
           matches.push({ ...match, places: placesOf(event, this.subscription).slice(-MOST.places) });
       };

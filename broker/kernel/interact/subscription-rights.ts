@@ -43,6 +43,7 @@ export function admitSubscription(subscription: Subscription, rights: Rights): v
       (topic) => !topic.startsWith(PEOPLE_TOPICS) && !topic.startsWith(TROUBLE_TOPICS),
     ),
     ...notify.map(({ topic }) => topic),
+    ...notify.flatMap(({ actions }) => actions.flatMap((action) => (action.kind === 'publish' ? action.topic : []))),
   ].find((topic) => topic.startsWith(OWN_TOPICS));
   if (own)
     throw new InputError(
@@ -51,4 +52,10 @@ export function admitSubscription(subscription: Subscription, rights: Rights): v
   refuseUnlessReadable(subscription, rights);
   const closed = notify.find(({ topic }) => topic !== `matches/${id}` && !rights.publish.has(topic));
   if (closed) throw rights.refusal('publish on', closed.topic);
+  for (const action of notify.flatMap(({ actions }) => actions)) {
+    if (action.kind !== 'publish') continue;
+    // Of a topic that is filled in, only the first levels are known yet. Each event is checked again.
+    const filter = action.topic.replace(/[^/]*\{[{%][^]*/, '#');
+    if (!rights.publish.hasSomeOf(filter)) throw rights.refusal('publish on', action.topic);
+  }
 }

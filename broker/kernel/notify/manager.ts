@@ -1,4 +1,5 @@
 import type {
+  Match,
   Notification,
   Notifier,
   Notify,
@@ -22,6 +23,8 @@ export interface MatchListener {
   matched?(notification: Notification): void;
   /** A `<limit>` has held a match back. */
   heldBack?(subscription: string, key: string | null, notify: Notify): void;
+  /** Comes just before `cleared`, where the engine is at hand, for a `<notify>` that acts on the end. */
+  ended?(match: Match, notify: Notify, cause: number): void;
   /** What a subscription reported under a key has ended. */
   cleared?(subscription: string, key: string | null): void;
 }
@@ -76,6 +79,10 @@ export class NotifyManager {
 
   heldBack(subscription: string, key: string | null, notify: Notify): void {
     for (const each of this.listeners) each.heldBack?.(subscription, key, notify);
+  }
+
+  ended(match: Match, notify: Notify, cause: number): void {
+    for (const each of this.listeners) each.ended?.(match, notify, cause);
   }
 
   cleared(subscription: string, key: string | null): void {

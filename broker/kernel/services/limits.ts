@@ -35,6 +35,10 @@ export const BrokerLimits = z.strictObject({
     5_000_000,
     'Notifications that wait for one channel, and matches that wait to be fanned out; new ones are dropped',
   ),
+  maxActions: bound(
+    100_000,
+    'Actions that wait, alarms with actions still to come, and finished actions in their log; new ones are dropped with an alarm, and the oldest finished are forgotten',
+  ),
   maxAlarms: bound(20_000, 'Alarms in the list; those that are over give way first, and then new ones are left out'),
   maxInbox: bound(
     100_000,

@@ -2,7 +2,7 @@ import { parseCondition, parseExpression, parseExpressions, type AliasScope } fr
 import { formatDuration, parseDuration } from '../duration.ts';
 import { TextError } from '../problem.ts';
 import type { Setting, Settings } from '../subscription.ts';
-import type { Element } from '../syntax/element.ts';
+import { isAction, type Element } from '../syntax/element.ts';
 import { topicFault, topicFilterFault } from '../topic.ts';
 import { attributesOf, type AttributeSpec, type TagSpec } from '../vocabulary.ts';
 import { closest, quote, suggest } from '../words.ts';
@@ -34,7 +34,7 @@ function readSetting({ parsed }: Checker, spec: AttributeSpec, written: string, 
     return number > max ? refuse(`${spec.name} can be ${show(max)} at most.`) : number;
   };
   const oneOf = (choices: string[]): string =>
-    choices.find((choice) => choice === text.toLowerCase()) ??
+    choices.find((choice) => choice.toLowerCase() === text.toLowerCase()) ??
     refuse(`${spec.name} cannot be ${quote(text)}. ${suggest(text, choices)}`);
 
   if (text === '' && !spec.type.startsWith('topic')) {
@@ -86,8 +86,11 @@ export function readAttributes(checker: Checker, element: Element, tag: TagSpec,
     (name) => !known.includes(name) && !/^(?:xmlns|xsi:)/.test(name),
   );
   for (const name of unknown) checker.error({ element, attribute: name }, unknownAttribute(element, name, known));
-  if (element.text !== undefined) {
-    const advice = tag.name === 'event' ? 'It already has a topic.' : 'Only an <event> can, as its topic.';
+  if (element.text !== undefined && !isAction(tag.name)) {
+    const advice =
+      tag.name === 'event'
+        ? 'It already has a topic.'
+        : 'Only an <event> can, as its topic, and an action, as its body.';
     checker.error({ element }, `<${tag.name}> cannot hold the text ${quote(element.text)}. ${advice}`);
   }
 

@@ -2,9 +2,10 @@ import type { Expression } from '../condition/expression.ts';
 import type { AliasScope } from '../condition/parse.ts';
 import { parseDuration } from '../duration.ts';
 import type { Inhibit, Severity, Limit, Notify, Send, Settings } from '../subscription.ts';
-import type { Element } from '../syntax/element.ts';
+import { isAction, type Element } from '../syntax/element.ts';
 import { findTag } from '../vocabulary.ts';
 import { closest, quote } from '../words.ts';
+import { readAction } from './action.ts';
 import { readAttributes } from './attributes.ts';
 import { valueOf, type Checker } from './checker.ts';
 
@@ -64,7 +65,11 @@ function addChild(checker: Checker, notify: Notify, element: Element, scope: Ali
   // An <inhibit> reads a finished match, which has no aliases.
   const settings = readAttributes(checker, element, tag, tag.name === 'inhibit' ? {} : scope);
   const [inner] = element.children;
-  if (inner) checker.error({ element: inner }, `<${tag.name}> holds no tags. Move this one out of it.`);
+  if (inner)
+    checker.error(
+      { element: inner },
+      `<${tag.name}> holds no tags. ${isAction(tag.name) ? 'Put a body that has some inside <![CDATA[ and ]]>' : 'Move this one out of it'}.`,
+    );
   if (tag.name === 'field') {
     const { name, value } = settings as { name?: string; value: Expression };
     if (name === undefined) return;
@@ -77,6 +82,8 @@ function addChild(checker: Checker, notify: Notify, element: Element, scope: Ali
     notify.limit = readLimit(checker, element, settings);
   } else if (tag.name === 'inhibit') {
     if (settings.by !== undefined) notify.inhibits.push(settings as unknown as Inhibit);
+  } else if (isAction(tag.name)) {
+    notify.actions.push(readAction(checker, element, settings));
   } else if (tag.name === 'send') {
     const send = readSend(checker, element, settings);
     if (send) notify.sends.push(send);
@@ -101,6 +108,7 @@ export function buildNotify(checker: Checker, element: Element, id: string, scop
     inhibits: [],
     fields: [],
     sends: [],
+    actions: [],
     extras: [],
   };
   for (const child of element.children) addChild(checker, notify, child, scope);

@@ -109,7 +109,9 @@ function build(checker: Checker, root: Element, options: CheckOptions): Subscrip
   if (!pattern || checker.failed) return undefined;
 
   const durableMode = (mode: string): boolean => vocabulary.modes.some(({ name, durable }) => durable && name === mode);
-  const keepsMatches = notify.some(({ mode, sends }) => sends.length > 0 || durableMode(mode));
+  const keepsMatches = notify.some(
+    ({ mode, sends, actions }) => sends.length + actions.length > 0 || durableMode(mode),
+  );
   return {
     id,
     keyed: checkKeys(checker, pattern),

@@ -3,6 +3,9 @@ import type { Span } from '../problem.ts';
 export const MAX_DOCUMENT_LENGTH = 262_144;
 export const MAX_DOCUMENT_DEPTH = 32;
 
+/** Whether it is a `<publish>` or a `<call>`, whose text is a body and is kept to the last space. */
+export const isAction = (tag: string): boolean => /^(?:publish|call)$/i.test(tag);
+
 /**
  * A subscription as it was written, before anything is known about its tags. XML, shorthand and the composer's
  * canvas are three views of this one tree, which is why a tag from a plug-in works in all three at once.

@@ -36,7 +36,9 @@ function printNotify({ attributes, children }: Element): string {
   if (mode) delete others.mode;
   const head = mode ? `Notify[${mode[0]!.toUpperCase()}${mode.slice(1)}]` : 'Notify';
   const line = withAttributes(topic === undefined ? head : `${head} ${printTopic(topic)}`, others);
-  const inner = children.map((child) => withAttributes(child.tag, child.attributes));
+  const inner = children.map(
+    ({ tag, attributes, text }) => withAttributes(tag, attributes) + (text ? ` ${JSON.stringify(text)}` : ''),
+  );
   return inner.length ? `${line} { ${inner.join(', ')} }` : line;
 }
 

@@ -1,4 +1,4 @@
-import type { Element } from './element.ts';
+import { isAction, type Element } from './element.ts';
 import { escapeXmlAttribute, escapeXmlText } from './xml-text.ts';
 
 const INDENT = '  ';
@@ -19,7 +19,10 @@ function linesOf(element: Element, indent: string): string[] {
     ...commentLines(element.closingComments, indent + INDENT),
   ];
   const lines = commentLines(element.comments, indent);
-  if (inner.length) lines.push(`${open}>${content}`, ...inner, `${indent}</${tag}>`);
+  // A line break before a comment would become part of the body.
+  if (inner.length && isAction(tag) && !children.length)
+    lines.push(`${open}>${content}${commentLines(element.closingComments, '').join('')}</${tag}>`);
+  else if (inner.length) lines.push(`${open}>${content}`, ...inner, `${indent}</${tag}>`);
   else lines.push(content ? `${open}>${content}</${tag}>` : `${open}/>`);
   return lines;
 }

@@ -177,8 +177,11 @@ class ShorthandReader {
 
   private notifyChild(): Element {
     const name = this.match(NAME);
-    if (!name) throw this.expected('field, limit or send');
-    return this.withAttributes(this.element(name.text.toLowerCase(), name));
+    if (!name) throw this.expected('field, limit, inhibit, send, publish or call');
+    const child = this.withAttributes(this.element(name.text.toLowerCase(), name));
+    const text = this.sees('"') && this.quoted().text;
+    if (text) child.text = text;
+    return this.withAttributes(child);
   }
 }
 

@@ -69,7 +69,10 @@ function refuseMalformed(text: string): void {
 class TreeBuilder {
   readonly spans = new Map<Element, ElementSpans>();
 
-  constructor(private readonly text: string) {}
+  constructor(
+    private readonly text: string,
+    private readonly isExact: (tag: string) => boolean,
+  ) {}
 
   /** Fills `parent` from its parsed content. `start` is where it stands, for errors in its text. */
   fill(parent: Element, content: Parsed[], start: number, depth: number): void {
@@ -88,7 +91,8 @@ class TreeBuilder {
         parent.children.push(child);
       }
     }
-    if (text.trim()) parent.text = text.trim();
+    if (!this.isExact(parent.tag)) text = text.trim();
+    if (text) parent.text = text;
     if (comments.length) parent.closingComments = comments;
   }
 
@@ -138,12 +142,12 @@ function parse(text: string): Parsed[] {
   }
 }
 
-/** Reads any XML whose lines end in `\n`, keeping the case of names. Throws a {@link TextError}. */
-export function readXml(written: string): Document {
+/** Reads any XML whose lines end in `\n`, keeping the case of names. Text is trimmed unless its tag `isExact`. Throws a {@link TextError}. */
+export function readXml(written: string, isExact: (tag: string) => boolean = () => false): Document {
   const text = withPlainSpaces(written);
   refuseDtd(text);
   refuseMalformed(text);
-  const builder = new TreeBuilder(text);
+  const builder = new TreeBuilder(text, isExact);
   const top: Element = { tag: '', attributes: {}, children: [] };
   builder.fill(top, parse(text), 0, 0);
   const [root, second] = top.children;

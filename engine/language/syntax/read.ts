@@ -1,5 +1,5 @@
 import { TextError, problemAt, type Problem } from '../problem.ts';
-import { MAX_DOCUMENT_LENGTH, type Document, type Element } from './element.ts';
+import { MAX_DOCUMENT_LENGTH, isAction, type Document, type Element } from './element.ts';
 import { foldNames } from './fold-names.ts';
 import { readShorthand } from './read-shorthand.ts';
 import { readXml } from './read-xml.ts';
@@ -14,7 +14,7 @@ function settleTopics(element: Element): void {
 }
 
 function readSubscriptionXml(text: string): Document {
-  const document = readXml(text);
+  const document = readXml(text, isAction);
   const { root, spans } = document;
   foldNames(document);
   settleTopics(root);

@@ -44,5 +44,5 @@ export function escapeXmlAttribute(value: string): string {
 }
 
 export function escapeXmlText(text: string): string {
-  return text.replace(/[&<>\r]/g, escape);
+  return text.replace(/[&<>]|(?![\t\n\0])\p{Cc}/gu, escape);
 }

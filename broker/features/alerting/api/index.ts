@@ -1,4 +1,5 @@
 /** The calls about reaching people, and their shapes. */
+import { ACTION_CALLS } from './action-calls.ts';
 import { REPORT_CALLS } from './report-calls.ts';
 import { ALARM_CALLS } from './alarm-calls.ts';
 import { INBOX_CALLS } from './inbox-calls.ts';
@@ -6,6 +7,7 @@ import { OFFER_CALLS } from './offer-calls.ts';
 import { PEOPLE_CALLS } from './people-calls.ts';
 import { ROTA_CALLS } from './rota-calls.ts';
 
+export * from './action-calls.ts';
 export * from './alarm-calls.ts';
 export * from './inbox-shapes.ts';
 export * from './people-shapes.ts';
@@ -13,6 +15,7 @@ export * from './rota-calls.ts';
 export * from './report-calls.ts';
 
 export const ALERTING_CALLS = {
+  ...ACTION_CALLS,
   ...PEOPLE_CALLS,
   ...ROTA_CALLS,
   ...OFFER_CALLS,

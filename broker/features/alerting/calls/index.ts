@@ -1,3 +1,4 @@
+import { actionCalls } from './action-calls.ts';
 import { alarmCalls } from './alarm-calls.ts';
 import type { CallHandlers } from '../../../kernel/control/handlers.ts';
 import type { ALERTING_CALLS, REPORT_CALLS } from '../api/index.ts';
@@ -13,6 +14,7 @@ export function alertingCalls(
   parts: CallParts,
 ): Pick<CallHandlers, Exclude<keyof typeof ALERTING_CALLS, keyof typeof REPORT_CALLS>> {
   return {
+    ...actionCalls(parts),
     ...businessCalls(parts),
     ...recipientCalls(parts),
     ...groupCalls(parts),

@@ -1,7 +1,7 @@
 /** The calls with which a pattern is tried, looked into and taken back. */
 import { z } from 'zod';
 import { byId, type CallSpec } from '../../../../sdk/api/call-spec.ts';
-import { AutomatonInfo, Match, Table } from '../../../../sdk/api/index.ts';
+import { AutomatonInfo, Table, TriedMatch } from '../../../../sdk/api/index.ts';
 import {
   BacktestProgress,
   BacktestResult,
@@ -115,7 +115,7 @@ export const ANALYSIS_CALLS = {
       seconds,
       next: z.string().optional().describe('That of the page before. Its text and its range then hold'),
     }),
-    output: BacktestProgress.extend({ matches: z.array(Match), next: z.string().optional() }),
+    output: BacktestProgress.extend({ matches: z.array(TriedMatch), next: z.string().optional() }),
   },
   'backtests.step': {
     summary: 'A backtest as it stood after one of its events',

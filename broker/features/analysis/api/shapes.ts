@@ -8,6 +8,7 @@ import {
   MatchEvent,
   NodeInfo,
   SubscriptionCounters,
+  TriedMatch,
   WhyStep,
 } from '../../../../sdk/api/index.ts';
 
@@ -111,7 +112,7 @@ export const BacktestStep = z.object({
   told: z
     .array(WhyStep.extend({ event: z.string(), own: z.boolean().describe("It is about this step's event") }))
     .describe('What became of events since the step before'),
-  matches: z.array(Match.omit({ events: true }).extend({ places: z.array(FilledPlace) })),
+  matches: z.array(TriedMatch.omit({ events: true }).extend({ places: z.array(FilledPlace) })),
   keyed: z.boolean(),
   tree: NodeInfo,
 });

@@ -1,0 +1,192 @@
+import { readNote } from '../../../../engine/detection/match-note.ts';
+import { formatTime, joinProvenance } from '../../../../sdk/internal.ts';
+import type {
+  Action,
+  ActionMoment,
+  Disposable,
+  Match,
+  Metric,
+  Notification,
+  Notify,
+  Provenance,
+} from '../../../../sdk/internal.ts';
+import { gauge } from '../../../kernel/control/metrics.ts';
+import type { Kernel } from '../../../kernel/kernel.ts';
+import { fillAction, isShared, type Heading } from '../../../kernel/notify/action-text.ts';
+import type { Collection } from '../../../kernel/store/collection.ts';
+import { provenanceOfEntry } from '../../../kernel/subscribe/manager.ts';
+import { briefOf, nameOf } from '../alarms/alarm.ts';
+import type { Alarms } from '../alarms/alarms.ts';
+import { Endpoints } from './endpoints.ts';
+import { Runner, type RunnerParts } from './runner.ts';
+import { AT_ONCE, Trails, isLoop, stepOf, type Trail } from './trails.ts';
+
+const BEATS_PER_SWEEP = 60;
+
+type Parts = RunnerParts & Pick<Kernel, 'collections' | 'subscriptions'>;
+
+/** Actions of one `<notify>`, with all that they need. So they can undo a match even after an edit or a deletion. */
+interface Duty {
+  /** The place of the `<notify>` among the subscription's. */
+  index: number;
+  actions: Action[];
+  heading: Heading;
+  match: Match;
+  owner: string;
+  provenance: Provenance;
+  trail: Trail;
+  time: number;
+}
+
+/** Says when a `<publish>` or a `<call>` is due, and writes it in the turn of its cause. */
+export class Actions {
+  readonly runner: Runner;
+  private readonly trails = new Trails();
+  private tap: Disposable | undefined;
+
+  private constructor(
+    private readonly kernel: Parts,
+    private readonly alarms: Alarms,
+    readonly endpoints: Endpoints,
+    /** What is still to be done at an alarm's end or answer, by its name. */
+    private readonly owed: Collection<Duty[]>,
+  ) {
+    this.runner = new Runner(kernel, endpoints, alarms);
+  }
+
+  static async load(kernel: Parts, alarms: Alarms): Promise<Actions> {
+    const [endpoints, owed] = await Promise.all([
+      Endpoints.load(kernel.collections),
+      kernel.collections.open<Duty[]>({ name: 'owed-actions', noun: 'alarm with actions', max: Infinity }),
+    ]);
+    const actions = new Actions(kernel, alarms, endpoints, owed);
+    await actions.runner.log.load();
+    return actions;
+  }
+
+  /** Only for the writer of the store. */
+  follow(): void {
+    const { subscriptions, pipeline, store } = this.kernel;
+    const { runner } = this;
+    subscriptions.changed.listen((id) => this.watchTrails(id));
+    subscriptions.dropped.listen((id) => {
+      for (const [first] of [...this.owed.values()])
+        if (first!.match.subscription === id) this.cleared(id, first!.match.key);
+    });
+    this.alarms.changed.listen(({ alarm, what, isGone }) => {
+      const name = nameOf(alarm.subscription, alarm.key);
+      if (what === 'acknowledged')
+        for (const duty of this.owed.find(name) ?? []) this.act({ ...duty, trail: [] }, 'acknowledged');
+      if (isGone) this.forget(name, 'acknowledged');
+    });
+    this.endpoints.stored.changed.listen(() => runner.log.hurry());
+    pipeline.stepped.listen(() => runner.log.hurry());
+    pipeline.beat.listen((count) => count % BEATS_PER_SWEEP === 0 && !store.failure && void runner.sweep());
+  }
+
+  open(): void {
+    for (const { stored } of this.kernel.subscriptions.all()) this.watchTrails(stored.id);
+    this.runner.log.open();
+  }
+
+  close(): Promise<void> {
+    this.tap?.dispose();
+    return this.runner.close();
+  }
+
+  metrics(): Metric[] {
+    return [gauge('actions_waiting', 'Actions that are not yet done', this.runner.log.waiting)];
+  }
+
+  matched({ match, notify, event }: Notification): void {
+    if (!notify.actions.length || match.cleared) return;
+    const { subscriptions, pipeline, limits } = this.kernel;
+    const entry = subscriptions.find(match.subscription);
+    if (!entry?.subscription) return;
+    const { actions, severity, title, shares } = notify;
+    const time = pipeline.now();
+    const duty: Duty = {
+      ...{ actions, match, time, heading: { severity, title, shares }, owner: entry.stored.owner },
+      index: entry.subscription.notify.indexOf(notify),
+      provenance: event.provenance!,
+      trail: this.trails.of(readNote(event)?.cause, time),
+    };
+    const name = nameOf(match.subscription, match.key);
+    const hasAlarm = this.alarms.find(match.subscription, match.key) !== undefined;
+    const later = actions.filter(({ on }) => on === 'cleared' || (on === 'acknowledged' && hasAlarm));
+    const others = this.owed.find(name);
+    // The bound is kept here alone, so that whatever was begun is also undone.
+    if (
+      this.runner.log.waiting >= limits.maxActions ||
+      (later.length && !others && this.owed.size >= limits.maxActions)
+    )
+      return this.runner.drop(actions.length);
+    const own = { ...duty, actions: later, match: briefOf(match) };
+    if (later.length) this.owed.put(name, [...(others ?? []).filter(({ index }) => index !== duty.index), own]);
+    this.act(duty, 'match');
+  }
+
+  /** The end, with the event that brought it. */
+  ended(match: Match, notify: Notify, cause: number): void {
+    const entry = this.kernel.subscriptions.find(match.subscription);
+    const index = entry?.subscription?.notify.indexOf(notify);
+    const name = nameOf(match.subscription, match.key);
+    const duty = this.owed.find(name)?.find((each) => each.index === index);
+    if (!entry || !duty) return;
+    const provenance = joinProvenance(duty.provenance, provenanceOfEntry(entry));
+    const heading = { ...duty.heading, shares: duty.heading.shares && notify.shares };
+    this.act(
+      { ...duty, match, provenance, heading, trail: this.trails.of(cause, this.kernel.pipeline.now()) },
+      'cleared',
+    );
+    this.forget(name, 'cleared', index);
+  }
+
+  /** The end, however it came. What is still owed has only the match that began it. */
+  cleared(id: string, key: string | null): void {
+    const name = nameOf(id, key);
+    const now = this.kernel.pipeline.now();
+    for (const duty of this.owed.find(name) ?? []) {
+      const match = { ...duty.match, time: formatTime(now), cleared: true as const };
+      this.act({ ...duty, match, trail: now - duty.time < AT_ONCE ? duty.trail : [] }, 'cleared');
+    }
+    this.forget(name, 'cleared');
+  }
+
+  private act({ actions, heading, match, owner, provenance, trail }: Duty, moment: ActionMoment): void {
+    const { identity, pipeline } = this.kernel;
+    const { subscription, key } = match;
+    for (const written of actions.filter(({ on }) => on === moment)) {
+      const step = stepOf(identity.id, nameOf(subscription, key));
+      const { fault, ...action } = fillAction(written, heading, match);
+      const isCut = action.kind === 'publish' && isLoop(trail, step);
+      const answer = isCut ? 'It was caused by a long chain of actions, each set off by the one before.' : fault;
+      this.runner.add({
+        ...{ subscription, provenance, time: pipeline.now() },
+        state: isCut ? 'cut' : fault ? 'failed' : 'waiting',
+        note: { key, owner, action, answer, trail: [...trail, step], isShared: isShared(written, heading) },
+      });
+    }
+  }
+
+  private forget(name: string, moment: ActionMoment, index?: number): void {
+    const duties = this.owed.find(name);
+    if (!duties) return;
+    const left = duties
+      .map((duty) =>
+        index !== undefined && duty.index !== index
+          ? duty
+          : { ...duty, actions: duty.actions.filter(({ on }) => on !== moment) },
+      )
+      .filter(({ actions }) => actions.length);
+    if (left.length) this.owed.put(name, left);
+    else this.owed.delete(name);
+  }
+
+  /** A broker without actions spends nothing on their loops. */
+  private watchTrails(id: string): void {
+    const { subscriptions, pipeline } = this.kernel;
+    if (subscriptions.find(id)?.subscription?.notify.some(({ actions }) => actions.length))
+      this.tap ??= pipeline.tap.listen((event) => this.trails.see(event));
+  }
+}
