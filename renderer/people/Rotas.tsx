@@ -45,14 +45,14 @@ export function Rotas(): ReactNode {
               ? 'No rota has that in it.'
               : 'There are none. A subscription that sends to a rota reaches whoever is on call.'
           }
-          columns={[['Rota'], ['On call now', 140], ['Next', 270], ['Zone', 140], ['', 48]]}
+          columns={[['Rota'], ['On call now', 140], ['Next', 290], ['Zone', 140], ['', 48]]}
           row={(rota) => (
             <tr key={rota.name} aria-current={rota === opened}>
               <td title={rota.title}>
                 <button type="button" className="link" onClick={() => setOpenedName(rota.name)}>
                   {rota.name}
-                </button>{' '}
-                <span className="muted">{rota.title}</span>
+                </button>
+                {rota.title && <span className="muted"> · {rota.title}</span>}
               </td>
               <td>{rota.onCall === null ? <Badge tone="bad">nobody</Badge> : <strong>{rota.onCall}</strong>}</td>
               <td title={nextOf(rota)}>{nextOf(rota)}</td>

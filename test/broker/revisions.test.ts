@@ -16,6 +16,12 @@ const KINDS = [
   { put: 'tables.edit', ...TABLE, content: (n) => ({ put: [['a', n]] }), first: ['tables.put', table(0)] },
   { put: 'recipients.put', key: { id: 'ann' }, content: (n) => ({ name: `Ann ${n}` }), get: 'recipients.get' },
   { put: 'groups.put', key: { name: 'crew' }, content: (n) => ({ token: `secret ${n}` }), list: 'groups.list' },
+  {
+    put: 'rotas.put',
+    key: { name: 'duty' },
+    content: (n) => ({ members: [null], start: `2026-01-05T09:${10 + n}` }),
+    get: 'rotas.get',
+  },
   { put: 'offers.put', key: { number: 7 }, content: (n) => ({ title: 'Seven', text: `topic${n}` }), get: 'offers.get' },
   {
     put: 'templates.put',

@@ -53,6 +53,9 @@ test('a new mute says what it fits and what is not there, from only what its aut
     '"crew" is a group, and a mute spares only a recipient.',
   ]);
   expect((await mute({ key: 'press4' })).warnings).toEqual([expect.stringContaining('Did you mean "press-4"?')]);
+  await put('door', '[by k] door ==> Notify { send [to one] }');
+  await publish('door', { k: 'gate' });
+  expect((await mute({ subscription: 'door', key: 'gate' })).warnings).toEqual([]);
 
   await call('accounts.put', { name: 'narrow', role: 'operator', subscribe: ['plant/#'], password: 'a long one' });
   const narrow = broker.api.as({ name: 'narrow', role: 'operator' });
@@ -60,4 +63,5 @@ test('a new mute says what it fits and what is not there, from only what its aut
     fits: { count: 0 },
     warnings: ['There is no subscription "hot".'],
   });
+  expect((await narrow.call('mutes.create', { key: 'gate', for: '1h' })).warnings).toHaveLength(1);
 });

@@ -79,7 +79,7 @@ export function inboxCalls(parts: CallParts): CallsOf<'inbox' | 'mutes'> {
         throw new InputError('This mute would be over before its weekly hours come. Make it longer.');
       const entry = parts.subscriptions.find(rest.subscription ?? '');
       mutes.add({ ...mute, provenance: entry && provenanceOfEntry(entry) });
-      return { ...showMute(mutes, mute), ...fitOf(parts, business, mute, caller) };
+      return { ...showMute(mutes, mute), ...(await fitOf(parts, business, mute, caller)) };
     }),
 
     'mutes.delete': within(({ mutes }, { id }) => {

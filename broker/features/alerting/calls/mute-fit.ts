@@ -15,17 +15,18 @@ function withGuess(warning: string, name: string, known: Iterable<string>): stri
   return likely ? `${warning} Did you mean ${quote(likely)}?` : warning;
 }
 
-export function fitOf(
+export async function fitOf(
   { alerting, subscriptions }: CallParts,
   business: Business,
   mute: Mute,
   { rights }: Caller,
-): MuteFit {
+): Promise<MuteFit> {
   const { subscription, key, recipient } = mute;
-  const { alarms, channels } = alerting;
+  const { alarms, alerts, channels, scopes } = alerting;
   const visible = subscriptions.all().filter((entry) => isVisible(entry, rights));
   const ids = visible.map(({ stored }) => stored.id);
-  const seen = (subscription === undefined ? ids : ids.filter((id) => id === subscription))
+  const meant = subscription === undefined ? ids : ids.filter((id) => id === subscription);
+  const seen = meant
     .flatMap((id) => alarms.of(id))
     .filter(({ provenance }) => (provenance === FROM_ANY_TOPIC ? rights.readsAll : rights.covers(provenance)));
   const fitting = seen.filter(
@@ -37,8 +38,12 @@ export function fitOf(
   if (subscription === OWN) warnings.push("To quieten Tocsin's own alarms, mute the subscription that sends them.");
   else if (subscription !== undefined && !ids.includes(subscription))
     warnings.push(withGuess(`There is no subscription ${quote(subscription)}.`, subscription, ids));
-  else if (key !== undefined && !keys.includes(key))
-    warnings.push(withGuess(`No alarm has the key ${quote(key)} now, so its spelling is not checked.`, key, keys));
+  else if (
+    key !== undefined &&
+    !keys.includes(key) &&
+    !(await alerts.hasKey(business.name, meant, key, await scopes.of(rights)))
+  )
+    warnings.push(withGuess(`No alarm or recent message has the key ${quote(key)}.`, key, keys));
 
   if (recipient !== undefined && !business.recipients.find(recipient) && !channels.placeOf(recipient)) {
     const other = business.kindOf(recipient);

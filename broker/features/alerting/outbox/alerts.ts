@@ -152,6 +152,16 @@ export class Alerts {
     return (await this.store.select<AlertRow>(sql, ...tests.parameters))[0]?.position;
   }
 
+  /** Whether one of these subscriptions has a match with this key. */
+  async hasKey(business: string, subscriptions: string[], key: string, { provenances }: Scope): Promise<boolean> {
+    const tests = new Tests()
+      .among('subscription', subscriptions)
+      .add('key = ? AND business = ?', JSON.stringify(key), business)
+      .among('provenance', provenances);
+    const sql = `SELECT 1 FROM alerts INDEXED BY alerts_by_key WHERE ${tests.sql} LIMIT 1`;
+    return (await this.store.select(sql, ...tests.parameters)).length > 0;
+  }
+
   /** It never changes, so all who get one match share one read of it. */
   note(position: number): Promise<NotedAlert | undefined> {
     let note = this.remembered.get(position);
