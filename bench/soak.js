@@ -22,7 +22,7 @@ const least = (values) => Math.min(...values);
 /** The broker's heap swings by 25 MiB, as the table of topics fills and forgets a quarter. A leak would raise its floor. */
 const WATCHED = { peakResidentMiB: median, heapMiB: least, pageHeapMiB: median, pageResidentMiB: median };
 
-const OTHER_VIEWS = ['delivery', 'tables', 'inbox', 'people', 'network', 'settings'];
+const OTHER_VIEWS = ['delivery', 'tables', 'alarms', 'people', 'network', 'settings'];
 const TOUR = [...OTHER_VIEWS.map((name) => (page) => go(page, name)), ...Object.values(VIEWS)];
 
 /** Tours the console, and reads both sides' memory between laps, so that each reading finds the same view. */

@@ -98,7 +98,8 @@ test('the tour', async ({ page, http, dataDir }) => {
       await expect(card.getByLabel('active', { exact: true })).toBeVisible();
       await runNext();
       await expect.poll(() => pager.output.stdout).toContain(blocks.shift());
-      await view('Inbox');
+      await view('Alarms');
+      await tab('Matches');
       await expect(page.getByRole('row', { name: 'on-call' })).toContainText('open');
       await click('Acknowledge all');
       await button(page.getByRole('dialog'), 'Acknowledge all').click();

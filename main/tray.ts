@@ -10,8 +10,8 @@ export function stayInTray(windows: Windows, preferences: Preferences, icon: str
   tray.setContextMenu(
     Menu.buildFromTemplate([
       { label: 'Open Tocsin', click: () => void windows.show() },
+      { label: 'Alarms', click: () => void windows.show('alarms') },
       { label: 'Overview', click: () => void windows.show('overview') },
-      { label: 'Inbox', click: () => void windows.show('inbox') },
       { type: 'separator' },
       { label: 'Quit, and Stop the Broker', click: () => app.quit() },
     ]),

@@ -70,16 +70,16 @@ const scene = (name: string, view: string, tab: string, then: (page: Page) => Pr
 const shows = (text: string) => (page: Page) => expect(page.getByRole('tabpanel')).toContainText(text);
 
 export const scenes = [
-  scene('inbox', 'Inbox', 'Matches', async (page) => {
+  scene('inbox', 'Alarms', 'Matches', async (page) => {
     await page.getByRole('tab', { name: 'All' }).click();
     await button(page, 'overheat (press-4)').click();
     await shows('night-shift, by email')(page);
   }),
-  scene('delivery-log', 'Inbox', 'Delivery log', async (page) => {
+  scene('delivery-log', 'Alarms', 'Delivery log', async (page) => {
     await page.getByRole('row', { name: 'on-call' }).first().getByRole('link').click();
     await shows('No such mailbox')(page);
   }),
-  scene('mutes', 'Inbox', 'Mutes', shows('Being serviced')),
+  scene('mutes', 'Alarms', 'Mutes', shows('Being serviced')),
   scene('recipients', 'People', 'Recipients', async (page) => {
     await button(page, 'on-call').click();
     await shows('Sent lately')(page);

@@ -1,6 +1,7 @@
 import './app.css';
 import { Lock, Unplug } from 'lucide-react';
 import { useEffect, type ReactNode } from 'react';
+import { Wall } from '../alarms/wall/Wall.tsx';
 import { connect, hasRole, useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
 import { PublishDialog, usePublishing } from '../sources/PublishDialog.tsx';
@@ -42,7 +43,8 @@ function Landing(): ReactNode {
     void hasStarted().then((started) => {
       // The address is asked, since a click changes it a moment before React hears of that.
       const [name] = currentRoute();
-      if (!VIEWS.some((view) => view.name === name)) location.replace(hrefOf(started ? 'overview' : 'start'));
+      if (name !== 'wall' && !VIEWS.some((view) => view.name === name))
+        location.replace(hrefOf(started ? 'alarms' : 'start'));
     });
   }, []);
   return <Loading what="Opening" />;
@@ -67,21 +69,30 @@ export function App(): ReactNode {
   const [palette, attaching, publishing] = [usePalette().open, useAttaching(), usePublishing().open];
   useDesktopNotices();
   useShortcuts();
-  useEffect(() => void (document.title = view ? `${view.title} · Tocsin` : 'Tocsin'), [view]);
+  const title = name === 'wall' ? 'Wall board' : view?.title;
+  useEffect(() => void (document.title = title ? `${title} · Tocsin` : 'Tocsin'), [title]);
   if (status === 'signed-out') return <SignIn />;
   return (
     <div className="app">
-      <Rail current={view?.name} />
-      <div className="workspace">
-        {status === 'lost' && <LostBanner />}
-        <StoreBanner />
-        <main aria-label={view?.title} tabIndex={-1}>
-          <Boundary key={view?.name}>
-            <Content view={view} />
-          </Boundary>
-        </main>
-        <StatusBar />
-      </div>
+      {name === 'wall' ? (
+        <Boundary>
+          <Wall />
+        </Boundary>
+      ) : (
+        <>
+          <Rail current={view?.name} />
+          <div className="workspace">
+            {status === 'lost' && <LostBanner />}
+            <StoreBanner />
+            <main aria-label={view?.title} tabIndex={-1}>
+              <Boundary key={view?.name}>
+                <Content view={view} />
+              </Boundary>
+            </main>
+            <StatusBar />
+          </div>
+        </>
+      )}
       {palette && <CommandPalette />}
       {attaching && <AttachDialog />}
       {publishing && <PublishDialog />}

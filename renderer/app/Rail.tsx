@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { totalOf } from '../alarms/standing.ts';
 import { usePoll } from '../connection/calls.ts';
 import { hasRole, useConnection } from '../connection/connection.ts';
 import { hrefOf } from '../navigation/route.ts';
@@ -8,7 +9,8 @@ const MOST_COUNTED = 99;
 
 export function Rail({ current }: { current: string | undefined }): ReactNode {
   const principal = useConnection((connection) => connection.principal);
-  const open = usePoll('inbox.count', {}, 3000).data?.open ?? 0;
+  const counts = usePoll('alarms.list', { limit: 0 }, 3000).data?.unanswered;
+  const unanswered = counts ? totalOf(counts) : 0;
   const views = VIEWS.filter(({ role }) => hasRole(principal, role));
   return (
     <nav className="rail" aria-label="Views">
@@ -26,10 +28,10 @@ export function Rail({ current }: { current: string | undefined }): ReactNode {
         >
           <Icon />
           {title}
-          {name === 'inbox' && open > 0 && (
+          {name === 'alarms' && unanswered > 0 && (
             <span className="count number">
-              {open > MOST_COUNTED ? `${MOST_COUNTED}+` : open}
-              <span className="unseen"> open</span>
+              {unanswered > MOST_COUNTED ? `${MOST_COUNTED}+` : unanswered}
+              <span className="unseen"> unanswered</span>
             </span>
           )}
         </a>

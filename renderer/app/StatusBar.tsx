@@ -61,12 +61,12 @@ export function StatusBar(): ReactNode {
           {remote ?? 'This computer'}
         </button>
       ) : (
-        <span>{location.host}</span>
+        <span className="wide-only">{location.host}</span>
       )}
       <NodeNote />
       <ServiceNotes />
       <span className="grow" />
-      <button type="button" onClick={() => usePalette.setState({ open: true })}>
+      <button type="button" className="wide-only" onClick={() => usePalette.setState({ open: true })}>
         <Search />
         Search and commands <kbd>{MODIFIER}+K</kbd>
       </button>

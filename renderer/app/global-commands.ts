@@ -24,6 +24,7 @@ export function globalCommands(): Command[] {
         },
     ),
     hasRole(principal, 'analyst') && { id: 'new-pattern', title: 'Draw a new pattern', run: () => startPattern() },
+    { id: 'wall', title: 'Open the wall board', run: () => navigate('wall') },
     { id: 'publish', title: 'Publish an event…', run: () => openPublishing() },
     { id: 'theme', title: `Use the ${other} theme`, run: () => chooseTheme(other) },
     !!desktop && { id: 'attach', title: 'Attach to a remote broker…', run: () => useAttaching.setState(true) },

@@ -15,11 +15,11 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ComponentType } from 'react';
+import { Alarms } from '../alarms/Alarms.tsx';
 import { Cluster } from '../cluster/Cluster.tsx';
 import { Composer } from '../composer/Composer.tsx';
 import { Delivery } from '../delivery/Delivery.tsx';
 import { Detection } from '../detection/Detection.tsx';
-import { Inbox } from '../inbox/Inbox.tsx';
 import { Network } from '../network/Network.tsx';
 import { Overview } from '../overview/Overview.tsx';
 import { People } from '../people/People.tsx';
@@ -31,13 +31,13 @@ import { Tables } from '../tables/Tables.tsx';
 import { VIEW_NAMES, type ViewName } from '../navigation/view-names.ts';
 
 const PARTS: Record<ViewName, { Icon: LucideIcon; View: ComponentType }> = {
+  alarms: { Icon: BellRing, View: Alarms },
   overview: { Icon: Gauge, View: Overview },
   sources: { Icon: Activity, View: Sources },
   delivery: { Icon: Truck, View: Delivery },
   composer: { Icon: Workflow, View: Composer },
   detection: { Icon: Radar, View: Detection },
   tables: { Icon: Table2, View: Tables },
-  inbox: { Icon: BellRing, View: Inbox },
   people: { Icon: Users, View: People },
   services: { Icon: Blocks, View: Services },
   network: { Icon: Waypoints, View: Network },

@@ -32,7 +32,7 @@ export function change<Name extends CallName>(
 export type Step = (api: Api, signal: AbortSignal) => Promise<void>;
 
 /** Runs `step` now, and `interval` after each run ends, while connected and in sight. A new `step` starts afresh. */
-export function useRepeat(step: Step | undefined, interval: number): void {
+export function useRepeat(step: Step | undefined, interval: number, { evenHidden = false } = {}): void {
   const api = useConnection(({ status, api }) => (status === 'connected' ? api : undefined));
   const changes = useChanges();
   useEffect(() => {
@@ -44,14 +44,14 @@ export function useRepeat(step: Step | undefined, interval: number): void {
       if (wanted) await step(api, controller.signal);
       if (controller.signal.aborted || interval === Infinity) return;
       const rest = Math.min((performance.now() - began) * REST_FACTOR, LONGEST_REST);
-      timer = window.setTimeout(() => void run(!document.hidden), Math.max(interval, rest));
+      timer = window.setTimeout(() => void run(evenHidden || !document.hidden), Math.max(interval, rest));
     };
     void run(true);
     return () => {
       controller.abort();
       clearTimeout(timer);
     };
-  }, [api, step, interval, changes]);
+  }, [api, step, interval, evenHidden, changes]);
 }
 
 /** What to show for a failed step. Nothing if it was abandoned, or if the connection's own banner says it all. */

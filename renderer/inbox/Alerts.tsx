@@ -72,7 +72,7 @@ function AlertDetail({ alert, onMute }: { alert: Alert; onMute: () => void }): R
       {told && told.items.length > 0 && (
         <Section title="Notifications">
           {told.items.map((delivery) => (
-            <a key={delivery.id} className="row link small" href={hrefOf('inbox', 'log', delivery.id)}>
+            <a key={delivery.id} className="row link small" href={hrefOf('alarms', 'log', delivery.id)}>
               <span className="grow clip">
                 {delivery.recipient}, by {delivery.channel}
               </span>

@@ -1,3 +1,4 @@
+import './inbox.css';
 import { Redo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { ChannelInfo } from '../../broker/features/alerting/api/index.ts';
@@ -109,7 +110,7 @@ export function DeliveryLog(): ReactNode {
                 <DeliveryBadge state={state} />
               </td>
               <td title={text}>
-                <a className="link" href={hrefOf('inbox', 'log', id)}>
+                <a className="link" href={hrefOf('alarms', 'log', id)}>
                   {(kind === 'reply' ? text : title) ||
                     (count > 1 ? `${count} matches of ${subscription}` : subscription) ||
                     kind}
@@ -128,7 +129,7 @@ export function DeliveryLog(): ReactNode {
         />
       </div>
       {opened && (
-        <DetailPane title="Notification" onClose={() => navigate('inbox', 'log')}>
+        <DetailPane title="Notification" onClose={() => navigate('alarms', 'log')}>
           <DeliveryDetail key={opened} id={opened} />
         </DetailPane>
       )}

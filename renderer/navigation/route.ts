@@ -20,7 +20,9 @@ export function useRoute(): string[] {
 
 export function currentRoute(hash = location.hash): string[] {
   try {
-    return hash.split('/').slice(1).map(decodeURIComponent);
+    const route = hash.split('/').slice(1).map(decodeURIComponent);
+    // Bookmarks and remembered windows may name the inbox, whose pages are tabs of Alarms.
+    return route[0] === 'inbox' ? ['alarms', route[1] || 'matches', ...route.slice(2)] : route;
   } catch {
     return [];
   }

@@ -1,13 +1,13 @@
 /** The views, in the order of the rail and of the desktop app's menu. `key` follows `g` to open one. */
 export const VIEW_NAMES = [
+  { name: 'alarms', title: 'Alarms', group: 'watch', key: 'a', role: 'operator' },
   { name: 'overview', title: 'Overview', group: 'watch', key: 'o', role: 'operator' },
   { name: 'sources', title: 'Sources', group: 'watch', key: 's', role: 'operator' },
   { name: 'delivery', title: 'Delivery', group: 'watch', key: 'q', role: 'operator' },
   { name: 'composer', title: 'Composer', group: 'detect', key: 'c', role: 'analyst' },
   { name: 'detection', title: 'Detection', group: 'detect', key: 'd', role: 'operator' },
   { name: 'tables', title: 'Tables', group: 'detect', key: 't', role: 'analyst' },
-  { name: 'inbox', title: 'Inbox', group: 'notify', key: 'i', role: 'operator' },
-  { name: 'people', title: 'People', group: 'notify', key: 'p', role: 'operator' },
+  { name: 'people', title: 'People', group: 'manage', key: 'p', role: 'operator' },
   { name: 'services', title: 'Services', group: 'manage', key: 'v', role: 'operator' },
   { name: 'network', title: 'Network', group: 'manage', key: 'n', role: 'operator' },
   { name: 'cluster', title: 'Cluster', group: 'manage', key: 'l', role: 'operator' },

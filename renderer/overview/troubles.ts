@@ -85,12 +85,12 @@ export function troublesOf({
     ...subscriptions
       .filter(({ state }) => state === 'suspended')
       .map(({ id, reason }) => failing(`${id} is suspended`, reason, 'detection', id)),
-    ...(deadLetters ? [failing(plural(deadLetters, 'dead letter'), 'No address took them.', 'inbox', 'log')] : []),
+    ...(deadLetters ? [failing(plural(deadLetters, 'dead letter'), 'No address took them.', 'alarms', 'log')] : []),
     ...channels.flatMap(({ name, running, waiting }) => {
       const tried = retrying.find(({ channel }) => channel === name);
       const what = `${plural(waiting, 'notification')} waiting for ${name}`;
       if (waiting && !running) return failing(what, 'The channel is stopped.', 'services', `channel.${name}`);
-      return tried ? failing(what, tried.attempts.at(-1)?.answer, 'inbox', 'log', tried.id) : [];
+      return tried ? failing(what, tried.attempts.at(-1)?.answer, 'alarms', 'log', tried.id) : [];
     }),
     ...drops
       .map((drop) => ({ ...drop, value: drop.value - (seen[drop.key] ?? 0) }))

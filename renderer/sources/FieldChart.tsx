@@ -13,7 +13,10 @@ import { useChoices, type EventChoice } from './choices.ts';
 import { useSeries } from './use-series.ts';
 
 /** With more lines than colours, those that have the most points are drawn. */
-function linesOf(points: Point[], width: number | undefined): { names: string[]; data: AlignedData; all: number } {
+export function linesOf(
+  points: Point[],
+  width: number | undefined,
+): { names: string[]; data: AlignedData; all: number } {
   const counts = new Map<string, number>();
   for (const { line, count = 1 } of points) counts.set(line, (counts.get(line) ?? 0) + count);
   const busiest = [...counts].sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1)).slice(0, LINE_COLOURS.length);

@@ -34,12 +34,12 @@ export function chooseTopic(topic: string, source?: string): void {
 }
 
 /** Opens Sources on a topic, from another view. */
-export function showTopic(topic: string, charted?: string): void {
+export function showTopic(topic: string, charted?: string, { when, from }: Partial<EventChoice> = {}): void {
   const levels = topic.split('/');
   const above = levels.map((_level, depth) => [levels.slice(0, depth).join('/'), true] as const).slice(1);
   useChoices.setState(({ toggled }) => ({
-    ...{ topic, charted, source: undefined, typed: '', when: undefined, bySource: false },
-    ...{ from: undefined, to: undefined },
+    ...{ topic, charted, source: undefined, typed: when ?? '', when, bySource: false },
+    ...{ from, to: undefined },
     toggled: new Map([...toggled, ...above]),
   }));
   navigate('sources');
