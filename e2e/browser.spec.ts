@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { OVERHEAT, alarmRows, heat } from './support/alarms.ts';
 import { expectAccessible } from './support/axe.ts';
 import { button, eventRows, openView, region } from './support/console.ts';
 import { expect, test } from './support/fixtures.ts';
@@ -77,4 +78,42 @@ test('says when the connection is lost or the disk refuses writes, and goes on a
   } finally {
     await again.stop();
   }
+});
+
+test('alarms are answered on a phone, and the wall board says when it is cut off', async ({ page, product, http }) => {
+  const detail = region(page, 'Detail');
+  async function expectToFit() {
+    await expectAccessible(page);
+    expect(await page.getByRole('main').evaluate(({ scrollWidth }) => scrollWidth)).toBe(360);
+  }
+  await page.setViewportSize({ width: 360, height: 740 });
+  await openView(page, 'Alarms');
+  await expect(page.getByRole('link', { name: 'Get started' })).toBeVisible();
+  await http.subscribe('overheat', OVERHEAT);
+  // A key may be a number.
+  const readings = Array.from({ length: 200 }, (_, press) => JSON.stringify({ press, value: 95 }));
+  await http.send('POST', '/events/presses/temp', readings.join('\n'), 'application/x-ndjson');
+  await heat(http, 'big', 120);
+  await expect(alarmRows(page).first()).toContainText('big is too hot');
+  await button(page, 'Acknowledge big is too hot').click();
+  await expect(alarmRows(page).first()).toContainText('acknowledged');
+  await expectToFit();
+
+  await alarmRows(page).first().hover();
+  await page.mouse.wheel(0, 20_000);
+  await page.getByRole('link', { name: '0 is warm', exact: true }).click();
+  expect(await page.locator('.alarm-list li').count()).toBeLessThan(30);
+  await expect(detail.getByRole('img', { name: 'Chart of value' })).toBeVisible();
+  await detail.getByLabel('Add a comment').fill('On my way');
+  await button(detail, 'Comment').click();
+  await expect(detail.getByRole('listitem').first()).toContainText('On my way');
+  await http.send('POST', '/api/mutes', '{"subscription": "overheat", "key": "0", "for": "1h"}');
+  await expect(detail).toContainText('it is under a mute');
+  await expectToFit();
+
+  await page.evaluate(() => void (location.hash = '#/wall'));
+  await expect(page.getByRole('main')).toContainText('and 193 more');
+  await product.server!.stop();
+  await expect(page.getByRole('alert')).toContainText(/Connection lost.*as of/);
+  await expectToFit();
 });

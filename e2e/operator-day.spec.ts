@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { connectAsync } from 'mqtt';
+import { OVERHEAT, alarmRows, heat } from './support/alarms.ts';
 import { expectAccessible } from './support/axe.ts';
 import { button, drag, eventRows, openView, region } from './support/console.ts';
 import { savedBy } from './support/files.ts';
@@ -220,5 +221,62 @@ test("an operator's day", async ({ page, product, http }) => {
     await expect(region(page, 'Recent matches')).toContainText('sales');
     await button(page, 'Mark drops as seen').click();
     await expect(region(page, 'Needs attention')).toContainText('All is well');
+  });
+
+  await test.step('an alarm leads to its chart, its events and its why, and is answered', async () => {
+    const detail = region(page, 'Detail');
+    await http.subscribe('overheat', OVERHEAT);
+    await heat(http, 'warm', 95);
+    await heat(http, HTML, 120);
+    await heat(http, 'cool', 20);
+    await page.keyboard.type('ga');
+    await expect(alarmRows(page)).toHaveText([/critical<img.* is too hotunanswered/, /minorwarm is warm/]);
+    await button(page, 'Chart of warm is warm').click();
+    await expect(page.getByRole('img', { name: 'The last 1 value of value' })).toBeVisible();
+    await page.goBack();
+    await button(page, `Events of ${HTML} is too hot`).click();
+    await expect(rows).toHaveText([/120/]);
+    await page.goBack();
+    await button(page, 'Why warm is warm').click();
+    await expect(region(page, 'Why')).toContainText('Which event filled which place');
+    await page.goBack();
+
+    await page.getByRole('link', { name: 'warm is warm' }).click();
+    await button(detail, 'Shelve…').click();
+    await dialog.getByLabel('Comment').fill(HTML);
+    await button(dialog, 'Shelve').click();
+    await button(detail, 'Unshelve').click();
+    await button(page, 'Acknowledge warm is warm').click();
+    await expect(detail.getByRole('listitem')).toContainText([/Acknowledged by/, /Returned/, HTML, /Raised/]);
+    await expect(page.getByRole('link', { name: 'Alarms 1 unanswered' })).toBeVisible();
+    await expectAccessible(page);
+  });
+
+  await test.step('the wall board sounds for a new alarm', async () => {
+    const notes = await page.evaluateHandle(() => {
+      const [played, { start }] = [[] as number[], OscillatorNode.prototype];
+      OscillatorNode.prototype.start = function (at) {
+        played.push(this.frequency.value);
+        start.call(this, at);
+      };
+      return played;
+    });
+    await page.getByRole('link', { name: 'Wall board' }).click();
+    await expect(page.getByRole('listitem')).toHaveText([/too hotunanswered/, /warmacknowledged/]);
+    await button(page, 'Sound is off').click();
+    await expect(button(page, 'Sound is on')).toBeVisible();
+    await expect.poll(() => notes.jsonValue()).toHaveLength(1);
+    await heat(http, 'cool', 120);
+    await expect.poll(() => notes.jsonValue()).toHaveLength(1 + 6);
+    await page.evaluate(() => void (location.hash = '#/inbox/log'));
+    await expect(page.getByRole('tabpanel', { name: 'Delivery log' })).toBeVisible();
+  });
+
+  await test.step('the report proposes a cure for a chattering alarm', async () => {
+    for (const value of [95, 20, 95, 20, 95, 20]) await heat(http, 'flaky', value);
+    await page.getByRole('tab', { name: 'Report' }).click();
+    await button(page, 'Propose a change to overheat, for flaky is warm').click();
+    await button(page, 'Open in the composer').first().click();
+    await expect(region(page, 'In words')).toContainText(/for \d/);
   });
 });

@@ -7,13 +7,15 @@ import { WINDOW, expect, test } from './support/fixtures.ts';
 /** `wanted` names the pictures to keep. Without it, every scene is pictured at both sizes, and checked with axe. */
 const { folder, wanted } = JSON.parse(process.env.TOCSIN_SCREENSHOTS!) as { folder: string; wanted?: string[] };
 const SIZES = wanted ? [WINDOW] : [WINDOW, { width: 1920, height: 1080 }];
+/** For the scenes that say `onPhone`. */
+const PHONE = { width: 360, height: 740 };
 
 for (const file of readdirSync(join(import.meta.dirname, 'scenes'))) {
   test(file.replace('.ts', ''), async ({ page, http }) => {
     test.setTimeout(300_000);
     const { scenes, end } = await import(`./scenes/${file}`);
-    for (const { name, show } of scenes) {
-      for (const size of SIZES) {
+    for (const { name, show, onPhone } of scenes) {
+      for (const size of onPhone && !wanted ? [...SIZES, PHONE] : SIZES) {
         await page.setViewportSize(size);
         await show(page, http);
         await page.mouse.move(36, 20);
@@ -23,9 +25,9 @@ for (const file of readdirSync(join(import.meta.dirname, 'scenes'))) {
           await expect(page.locator('html')).toHaveCSS('color-scheme', colorScheme);
           // Monaco and the charts draw themselves a moment after a change of theme.
           await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 300))));
-          const suffix = `${size === WINDOW ? '' : '-large'}${colorScheme === 'dark' ? '-dark' : ''}`;
+          const suffix = `${size === WINDOW ? '' : size === PHONE ? '-phone' : '-large'}${colorScheme === 'dark' ? '-dark' : ''}`;
           await page.screenshot({ path: join(folder, `${name}${suffix}.png`), animations: 'disabled' });
-          if (!wanted && size === WINDOW) await expectAccessible(page, expect.soft);
+          if (!wanted && size.width <= WINDOW.width) await expectAccessible(page, expect.soft);
         }
       }
     }

@@ -30,7 +30,7 @@ const close = (): void => navigate('alarms', 'now');
 
 function Timeline({ entries }: { entries: AlarmEntry[] }): ReactNode {
   return (
-    <ul className="attempts" aria-label="Timeline, newest first">
+    <ul className="history" aria-label="Timeline, newest first">
       {entries.toReversed().map(({ time, what, who, text }, index) => (
         <li key={entries.length - index}>
           <span className="dot" data-tone={TONES[what] ?? 'plain'} />

@@ -8,6 +8,7 @@ import { Mutes } from '../inbox/Mutes.tsx';
 import { hrefOf, useRoute } from '../navigation/route.ts';
 import { TabbedView } from '../ui/TabbedView.tsx';
 import { Now } from './Now.tsx';
+import { Report } from './report/Report.tsx';
 
 type Pages = ComponentProps<typeof TabbedView>['pages'];
 
@@ -17,7 +18,7 @@ const OF_A_BUSINESS: Pages = {
   log: ['Delivery log', DeliveryLog],
   mutes: ['Mutes', Mutes],
 };
-const PAGES: Pages = { now: ['Now', Now], ...OF_A_BUSINESS };
+const PAGES: Pages = { now: ['Now', Now], report: ['Report', Report], ...OF_A_BUSINESS };
 
 export function Alarms(): ReactNode {
   const [, page = ''] = useRoute();

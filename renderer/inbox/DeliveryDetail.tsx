@@ -48,7 +48,7 @@ export async function discard(which: DeadLetters): Promise<void> {
 
 function Attempts({ attempts }: Pick<DeliveryInfo, 'attempts'>): ReactNode {
   return (
-    <ul className="attempts" aria-label="Attempts">
+    <ul className="history" aria-label="Attempts">
       {attempts.map(({ time, channel, to, outcome, answer }, index) => (
         <li key={index}>
           <span className="dot" data-tone={TONES[outcome]} />

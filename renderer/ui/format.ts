@@ -65,3 +65,10 @@ export function inWords(name: string): string {
     (word) => word.toUpperCase(),
   );
 }
+
+/** A measured length of time: to the second, and from ten minutes on to the minute. */
+export function formatLength(milliseconds: number | undefined): string {
+  if (milliseconds === undefined) return '–';
+  const unit = milliseconds < 600_000 ? 1000 : 60_000;
+  return milliseconds < 1000 ? 'under 1s' : describeDuration(Math.round(milliseconds / unit) * unit);
+}
