@@ -1,4 +1,7 @@
 /** The alarms, their report and the wall board. All their events are made up. */
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { expect, type Page } from '@playwright/test';
 import { button, openView, region } from '../support/console.ts';
 import type { httpOf } from '../support/fixtures.ts';
@@ -28,12 +31,17 @@ const SUBSCRIPTIONS = {
   ),
 };
 
+const pager = createServer((_request, response) => response.end());
+export const end = () => pager.close();
+
 async function prepare(page: Page, http: Http) {
   await page.keyboard.press('Escape');
   await page.evaluate(() => void (location.hash = '#/alarms'));
   if ((await http.send('GET', '/api/subscriptions')).includes('overheat')) return;
   const post = (path: string, body: object) => http.send('POST', `/api/${path}`, JSON.stringify(body));
-  await http.send('PUT', '/api/groups/night-shift', '{}');
+  await once(pager.listen(0, '127.0.0.1'), 'listening');
+  const addresses = [{ channel: 'webhook', address: `http://127.0.0.1:${(pager.address() as AddressInfo).port}/` }];
+  await http.send('PUT', '/api/recipients/night-shift', JSON.stringify({ addresses }));
   for (const [id, xml] of Object.entries(SUBSCRIPTIONS)) await http.subscribe(id, xml);
   await http.publish('demo/power', { unit: 'east', volts: 0 });
   for (const [unit, hall] of [
@@ -46,7 +54,7 @@ async function prepare(page: Page, http: Http) {
   for (const unit of ['fan-1', 'fan-2', 'fan-3']) await http.publish('demo/filter', { unit, hours: 512 });
   for (let n = 0; n < 60; n++) {
     const time = new Date(Date.now() - (60 - n) * 5000).toISOString();
-    await http.publish('demo/temperature', { unit: 'press-4', time, value: Math.round(70 + n * n * 0.007 + (n % 3)) });
+    await http.publish('demo/temperature', { unit: 'press-4', time, value: Math.round(70 + n * n * 0.007 + (n % 2)) });
   }
   const idOf = async (key: string) => JSON.parse(await http.send('GET', `/api/alarms?search=${key}`)).alarms[0].id;
   await post(`alarms/${await idOf('pump-2')}/acknowledge`, {});

@@ -3,7 +3,7 @@ import type { AlarmInfo } from '../../broker/features/alerting/api/index.ts';
 import { useRows } from '../ui/use-rows.ts';
 import { AlarmRow } from './AlarmRow.tsx';
 
-const ROW = 60;
+const ROW = 64;
 /** The broker sends the rows in sight, and at least this many above and below. */
 const STRIDE = 15;
 

@@ -27,7 +27,7 @@ export function Alarms(): ReactNode {
   ) : (
     <a className="button" href={hrefOf('wall')}>
       <Tv />
-      Wall board
+      <span>Wall board</span>
     </a>
   );
   return (

@@ -2,6 +2,7 @@
 import { useState, type ReactNode } from 'react';
 import type { AlarmInfo } from '../../broker/features/alerting/api/index.ts';
 import { change } from '../connection/calls.ts';
+import { currentRoute, navigate } from '../navigation/route.ts';
 import { Button, TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { formatDateTime } from '../ui/format.ts';
@@ -12,10 +13,11 @@ const LONGEST_COMMENT = 1000;
 
 /** The toast names the alarm, since the list may have moved under the pointer. */
 export function acknowledge({ id, title }: AlarmInfo): Promise<void> {
-  return change('alarms.acknowledge', { id }).then(
-    () => toast({ kind: 'done', title: 'Acknowledged', text: title }),
-    showFailure('Cannot acknowledge it'),
-  );
+  return change('alarms.acknowledge', { id }).then(({ active }) => {
+    toast({ kind: 'done', title: 'Acknowledged', text: title });
+    // One that is over has now left the list, and has no detail any more.
+    if (!active && currentRoute()[2] === id) navigate('alarms', 'now');
+  }, showFailure('Cannot acknowledge it'));
 }
 
 export function unshelve({ id }: AlarmInfo): void {

@@ -1,4 +1,4 @@
-import { Diamond, Info, OctagonAlert, TriangleAlert, type LucideIcon } from 'lucide-react';
+import { Diamond, Info, Siren, TriangleAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { AlarmInfo } from '../../broker/features/alerting/api/index.ts';
 import type { Severity } from '../../engine/language/index.ts';
@@ -6,7 +6,7 @@ import { Badge } from '../ui/controls.tsx';
 import { standingOf } from './standing.ts';
 
 const SHAPES: Record<Severity, LucideIcon> = {
-  critical: OctagonAlert,
+  critical: Siren,
   major: TriangleAlert,
   minor: Diamond,
   info: Info,

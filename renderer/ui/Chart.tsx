@@ -73,7 +73,9 @@ function optionsFor(names: string[], area: boolean, banded: boolean): Omit<uPlot
     fill: faded(colourAt(index), 0.28),
   });
   const timeText = (time: number): string =>
-    area ? new Date(time).toLocaleTimeString('en-GB') : formatDateTime(new Date(time).toISOString());
+    area && Date.now() - time < DAY / 2
+      ? new Date(time).toLocaleTimeString('en-GB')
+      : formatDateTime(new Date(time).toISOString());
   return {
     ms: 1,
     bands: banded ? names.map(band) : [],

@@ -88,19 +88,6 @@ function Lists({ report, onPropose }: { report: AlarmReport; onPropose: (subscri
         )}
       />
       <Listing
-        title="The ten worst"
-        note="raised most often"
-        items={report.worst}
-        none="No alarm was raised."
-        columns={[['Alarm'], ['Raised', 78]]}
-        row={(alarm) => (
-          <tr key={alarm.id}>
-            {named(alarm)}
-            <Count value={alarm.count} />
-          </tr>
-        )}
-      />
-      <Listing
         title="Floods"
         note="over 10 in ten minutes"
         items={report.floods}
@@ -111,6 +98,19 @@ function Lists({ report, onPropose }: { report: AlarmReport; onPropose: (subscri
             <td className="number">{formatDateTime(from)}</td>
             <td className="number">{formatLength(Date.parse(to) - Date.parse(from))}</td>
             <Count value={count} />
+          </tr>
+        )}
+      />
+      <Listing
+        title="The ten worst"
+        note="raised most often"
+        items={report.worst}
+        none="No alarm was raised."
+        columns={[['Alarm'], ['Raised', 78]]}
+        row={(alarm) => (
+          <tr key={alarm.id}>
+            {named(alarm)}
+            <Count value={alarm.count} />
           </tr>
         )}
       />
