@@ -40,7 +40,7 @@ async function prepare(page: Page, http: Http) {
   if ((await http.send('GET', '/api/subscriptions')).includes('overheat')) return;
   const post = (path: string, body: object) => http.send('POST', `/api/${path}`, JSON.stringify(body));
   await once(pager.listen(0, '127.0.0.1'), 'listening');
-  const addresses = [{ channel: 'webhook', address: `http://127.0.0.1:${(pager.address() as AddressInfo).port}/` }];
+  const addresses = [{ channel: 'webhook', to: `http://127.0.0.1:${(pager.address() as AddressInfo).port}/` }];
   await http.send('PUT', '/api/recipients/night-shift', JSON.stringify({ addresses }));
   for (const [id, xml] of Object.entries(SUBSCRIPTIONS)) await http.subscribe(id, xml);
   await http.publish('demo/power', { unit: 'east', volts: 0 });
