@@ -30,7 +30,7 @@ async function prepare(page: Page, http: Http) {
 
 async function openMuteForm(page: Page) {
   if (await dialog(page).count()) await page.keyboard.press('Escape');
-  await openView(page, 'Inbox');
+  await openView(page, 'Alarms');
   await page.getByRole('tab', { name: 'Mutes' }).click();
   await button(page, 'New mute…').click();
   await page.getByLabel('Every week').check();
