@@ -89,13 +89,13 @@ function Answers({ alarm }: { alarm: Alarm }): ReactNode {
           Shelve…
         </Button>
       )}
-      {alarm.match && !isOwn(alarm) && (
+      {!isOwn(alarm) && (
         <Button icon={BellOff} onClick={() => setAsking('mute')}>
           Mute…
         </Button>
       )}
       {asking === 'shelve' && <ShelveDialog alarm={alarm} onClose={done} />}
-      {asking === 'mute' && <MuteDialog like={alarm.match} onClose={done} />}
+      {asking === 'mute' && <MuteDialog like={alarm} onClose={done} />}
     </div>
   );
 }

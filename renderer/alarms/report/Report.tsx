@@ -25,7 +25,11 @@ function Figures({ report: { from, to, raised, rate, acknowledged } }: { report:
   const peak = rate.reduce((most, each) => Math.max(most, each.count), 0);
   const figures = [
     ['Raised', formatCount(raised), `${formatCount(count)} acknowledged`],
-    ['Mean in ten minutes', formatNumber(Number(mean.toPrecision(2))), `${formatCount(peak)} at most`],
+    [
+      'Mean in ten minutes',
+      mean && mean < 0.01 ? 'under 0.01' : formatNumber(Number(mean.toPrecision(2))),
+      `${formatCount(peak)} at most`,
+    ],
     ['Time to acknowledge', formatLength(median), 'the median'],
     ['Nine in ten within', formatLength(p90), `${formatLength(longest)} at most`],
   ];
