@@ -2,6 +2,7 @@ import './alarms.css';
 import { Tv } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 import { BusinessPicker, useBusiness } from '../business/business.tsx';
+import { ActionLog } from '../inbox/ActionLog.tsx';
 import { Alerts } from '../inbox/Alerts.tsx';
 import { DeliveryLog } from '../inbox/DeliveryLog.tsx';
 import { Mutes } from '../inbox/Mutes.tsx';
@@ -18,7 +19,12 @@ const OF_A_BUSINESS: Pages = {
   log: ['Delivery log', DeliveryLog],
   mutes: ['Mutes', Mutes],
 };
-const PAGES: Pages = { now: ['Now', Now], report: ['Report', Report], ...OF_A_BUSINESS };
+const PAGES: Pages = {
+  now: ['Now', Now],
+  report: ['Report', Report],
+  ...OF_A_BUSINESS,
+  actions: ['Actions', ActionLog],
+};
 
 export function Alarms(): ReactNode {
   const [, page = ''] = useRoute();

@@ -160,6 +160,13 @@ export function setAttribute(original: Element, path: Path, name: string, value:
   });
 }
 
+export function setText(original: Element, path: Path, text: string): Edited {
+  return edit(original, path, (node) => {
+    if (text) node.text = text;
+    else delete node.text;
+  });
+}
+
 /** The topic filters of the events in a node. */
 export const filtersIn = ({ tag, attributes, children }: Element): string[] =>
   tag === 'event' ? [attributes.topic ?? ''] : children.flatMap(filtersIn);

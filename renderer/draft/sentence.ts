@@ -180,11 +180,23 @@ function sendWords({ to, after, every }: Notify['sends'][number]): string {
   return to + (later && `${later} unless it is acknowledged`);
 }
 
-function notifyWords({ sends, limit, when, cleared, topic }: Notify, id: string): string {
+function actionWords(action: Notify['actions'][number]): string {
+  const moment = { match: '', cleared: ' when it ends', acknowledged: ' when it is acknowledged' }[action.on];
+  if (action.kind === 'call') return `call ${action.endpoint}${moment}`;
+  return `publish ${/^\w{1,20}$/.test(action.body) ? `${action.body} ` : ''}on ${action.topic.replace(/\{\{\s*(.*?)\s*\}\}/g, '‹$1›')}${moment}`;
+}
+
+function notifyWords({ actions, sends, limit, when, cleared, topic }: Notify, id: string): string {
   const whom = sends.length ? `tell ${listWords(sends.map(sendWords), 'and')}` : '';
   const action = whom || (topic === `matches/${id}` ? '' : `publish on ${topic}`);
   const often = limit && `at most once ${limit.per === 'day' ? 'a day' : `in ${span(limit.per)}`}`;
-  const parts = [action, when && `only if ${words(when)}`, often, cleared && 'report its end too'];
+  const parts = [
+    action,
+    ...actions.map(actionWords),
+    when && `only if ${words(when)}`,
+    often,
+    cleared && 'report its end too',
+  ];
   return parts.filter(Boolean).join(', ');
 }
 

@@ -3,6 +3,7 @@ import { TabbedView } from '../ui/TabbedView.tsx';
 import { Accounts } from './Accounts.tsx';
 import { AuditLog } from './AuditLog.tsx';
 import { Configuration } from './Configuration.tsx';
+import { Endpoints } from './Endpoints.tsx';
 import { KeptHistory } from './KeptHistory.tsx';
 import { Limits } from './Limits.tsx';
 import { Plugins } from './Plugins.tsx';
@@ -19,6 +20,7 @@ function page(title: string, Cards: ComponentType): [string, ComponentType] {
 const PAGES = {
   accounts: page('Accounts', Accounts),
   configuration: page('Configuration', Configuration),
+  endpoints: page('Endpoints', Endpoints),
   limits: page('Limits', Limits),
   history: page('History', KeptHistory),
   plugins: page('Plug-ins', Plugins),

@@ -149,7 +149,7 @@ test('a final failure raises an alarm and lets the next go, and no secret is eve
     { state: 'failed', answer: '401 Unauthorized: Not (hidden)' },
     { state: 'done' },
   ]);
-  expect([await troubles(), web.requests[0].headers['x-key']]).toEqual([['action hot'], 'topsecret']);
+  expect([await troubles(), web.requests[0].headers['x-key']]).toEqual([['action:hot'], 'topsecret']);
   expect(JSON.stringify([stored, await call('endpoints.list'), await call('audit.list')])).not.toContain('topsecret');
   await expect(call('endpoints.delete', { name: 'web' })).rejects.toThrow('calls');
   await call('subscriptions.delete', { id: 'hot' });
@@ -169,7 +169,7 @@ test('a loop is cut with an alarm, and a switch that is worked again and again i
   await put('ping', 'ping ==> Notify { publish [topic pong] }');
   await put('pong', 'pong ==> Notify { publish [topic ping] }');
   await publish('ping', {});
-  await until(troubles).toEqual(['loop ping']);
+  await until(troubles).toEqual(['loop:ping']);
   expect((await actions({ subscription: 'ping' })).map((each) => each.state)).toEqual([
     'done',
     'done',
@@ -181,7 +181,7 @@ test('a loop is cut with an alarm, and a switch that is worked again and again i
   const flip = (on, v) => `<publish on="${on}" topic="temp">{"k": "{{ key }}", "v": ${v}}</publish>`;
   await put('hot', state(flip('match', 20) + flip('cleared', 95)));
   await temp('b', 95);
-  await until(troubles).toContain('loop hot');
+  await until(troubles).toContain('loop:hot');
 });
 
 test('a loop over a bridge is cut', async () => {
@@ -192,7 +192,7 @@ test('a loop over a bridge is cut', async () => {
   await near.put('near', 'pong ==> Notify { publish [topic ping] "1" }');
   await until(() => near.call('links.list')).toMatchObject([{ state: 'up' }]);
   await near.publish('pong', {});
-  await until(near.troubles).toEqual(['loop near']);
+  await until(near.troubles).toEqual(['loop:near']);
   expect(await far.actions()).toHaveLength(4);
 });
 

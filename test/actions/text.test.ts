@@ -44,6 +44,7 @@ test('a value stays one value', () => {
     { examples: [['..'], ['.']] },
   );
   const body = (text, type?) => fill({ kind: 'publish', topic: 't', body: text, type }, 'a"&<').body;
+  expect(fill({ kind: 'call', path: '', body: '[{{ key }}, {{ key | json }}]' }, '4.5').body).toBe('[4.5, "4.5"]');
   expect(body('[{{ severity }}] {{ key }}')).toBe('[minor] a"&<');
   expect(body('<k>{{ key }}</k>', 'text/xml')).toBe('<k>a&quot;&amp;&lt;</k>');
   expect(body('k={{ key }}', 'application/x-www-form-urlencoded')).toBe('k=a%22%26%3C');

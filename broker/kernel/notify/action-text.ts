@@ -4,6 +4,7 @@ import type { Action, Match, Notify } from '../../../sdk/internal.ts';
 import { HOLE, JsonText, renderLiquid, type Skeleton } from './action-liquid.ts';
 
 const MAX_BODY = 2 ** 20;
+const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 
 /** What an action reads of its `<notify>`. */
 export type Heading = Pick<Notify, 'severity' | 'title' | 'shares'>;
@@ -52,7 +53,9 @@ function fillJson(skeleton: Skeleton): string {
       if (token === '"') isInString = !isInString;
     }
     if (isInString) return JSON.stringify(textOf(value)).slice(1, -1);
-    return value instanceof JsonText ? value.toString() : stringifyJson(value);
+    // Keys, and the cells of a file, are text even where they are numbers.
+    const isBare = value instanceof JsonText || (typeof value === 'string' && JSON_NUMBER.test(value));
+    return isBare ? value.toString() : stringifyJson(value);
   });
 }
 

@@ -59,6 +59,14 @@ export function StepPane({ backtest }: { backtest: Backtest }): ReactNode {
           title={`${match.cleared ? 'Cleared' : 'Match'}${match.key === null ? '' : ` for ${match.key}`}`}
         >
           <MatchFields fields={match.fields} />
+          {match.actions?.map(({ publish, call, body, error }, at) => (
+            <div key={at} className="action-preview">
+              <pre className="mono">
+                <strong>{publish === undefined ? `Would call ${call}` : `Would publish on ${publish}`}</strong>
+                {`\n${error ?? body}`}
+              </pre>
+            </div>
+          ))}
           {chosen ? (
             <PlaceItems places={match.places} />
           ) : (

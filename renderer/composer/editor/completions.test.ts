@@ -11,7 +11,7 @@ const known = {
 };
 
 it.each([
-  ['<subscription><or></or><notify mode="push"><', 0, ['field', 'limit', 'send']],
+  ['<subscription><or></or><notify mode="push"><', 0, ['field', 'limit', 'inhibit', 'send', 'publish', 'call']],
   ['<seq when="a > 1"><!-- <and> --><event topic="a"/></s', 1, ['seq']],
   ['<event topic="a" when="x > 1" a', 1, ['as', 'by']],
   ['<event topic="plant/t', 7, ['plant/temp']],

@@ -19,13 +19,16 @@ import { useSuggestions } from './suggestions.ts';
 
 const MAX_OFFERS = 8;
 const LONG_TYPES = ['condition', 'expression', 'topic', 'topic-filter', 'words'];
+/** Liquid takes room too, and so does a long hint. */
+const LONG_TEXTS = ['notify severity', 'notify title', 'publish topic', 'call path'];
 
 interface Props {
   node: Element;
   path: Path;
 }
 
-const labelOf = (name: string): string => name[0]!.toUpperCase() + name.slice(1).replaceAll('-', ' ');
+const labelOf = (name: string): string =>
+  name === 'qos' ? 'QoS' : name[0]!.toUpperCase() + name.slice(1).replaceAll('-', ' ');
 
 function specsOf({ tag }: Element, vocabulary: Vocabulary): AttributeSpec[] {
   const spec = findTag(vocabulary, tag);
@@ -45,6 +48,8 @@ function AttributeField({ node, path, spec, scope }: Props & { spec: AttributeSp
   const suggestions = useSuggestions(node.tag, spec, value, scope);
   // A key and a receiver are what a newcomer looks for first, so their likely values are in plain sight.
   const showsOffers = (type === 'keys' && !path.length) || (node.tag === 'send' && name === 'to');
+  // The builder offers aggregates of a pattern's events, while an <inhibit> compares two alarms.
+  const hasBuilder = type === 'condition' && node.tag !== 'inhibit';
   const summary = spec.summary.replaceAll('`', '');
   const example = spec.example && `e.g. ${spec.example}`;
   return (
@@ -52,7 +57,7 @@ function AttributeField({ node, path, spec, scope }: Props & { spec: AttributeSp
       label={labelOf(name)}
       hint={own[0]?.message ?? summary}
       error={spec.required && !value ? `${summary}. This is needed.` : own.find(isError)?.message}
-      wide={LONG_TYPES.includes(type) || showsOffers}
+      wide={LONG_TYPES.includes(type) || LONG_TEXTS.includes(`${node.tag} ${name}`) || showsOffers}
     >
       {(control) =>
         choices ? (
@@ -64,14 +69,12 @@ function AttributeField({ node, path, spec, scope }: Props & { spec: AttributeSp
           </select>
         ) : (
           <>
-            {type === 'condition' && <ConditionBuilder label={name} text={value} scope={scope} onText={onText} />}
+            {hasBuilder && <ConditionBuilder label={name} text={value} scope={scope} onText={onText} />}
             <input
               {...control}
               {...bound}
               className="mono"
-              placeholder={
-                spec.default ?? (type === 'condition' ? `or type it${example ? `, ${example}` : ''}` : example)
-              }
+              placeholder={spec.default ?? (hasBuilder ? `or type it${example ? `, ${example}` : ''}` : example)}
               list={suggestions.length ? listId : undefined}
               aria-required={spec.required}
               autoComplete="off"
@@ -99,7 +102,7 @@ function AttributeField({ node, path, spec, scope }: Props & { spec: AttributeSp
 }
 
 /** A control for each attribute that the element's tag takes. The subscription's name has its own, in the toolbar. */
-export function AttributeForm({ node, path }: Props): ReactNode {
+export function AttributeForm({ node, path, only }: Props & { only?: (name: string) => boolean }): ReactNode {
   const { vocabulary, fields } = useComposer();
   const scope = scopeAt(
     useDraft((draft) => draft.root),
@@ -109,7 +112,7 @@ export function AttributeForm({ node, path }: Props): ReactNode {
   return (
     <div className="attribute-form">
       {specsOf(node, vocabulary)
-        .filter(({ name }) => path.length > 0 || name !== 'id')
+        .filter(({ name }) => (path.length > 0 || name !== 'id') && (only?.(name) ?? true))
         .map((spec) => (
           <AttributeField key={spec.name} {...{ node, path, spec, scope }} />
         ))}

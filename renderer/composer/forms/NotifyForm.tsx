@@ -1,11 +1,13 @@
 import { BellRing, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { findTag, type Element } from '../../../engine/language/index.ts';
+import { findTag, isAction, type Element } from '../../../engine/language/index.ts';
 import { Button, IconButton } from '../../ui/controls.tsx';
 import { useComposer } from '../../draft/context.ts';
 import { editTree } from '../../draft/draft.ts';
 import { append, element, fromTag, isPattern, remove, type Path } from '../../draft/edits.ts';
+import { ActionForm } from './ActionForm.tsx';
 import { AttributeForm } from './AttributeForm.tsx';
+import { ReadyMenu } from './ReadyMenu.tsx';
 
 const add = (path: Path, child: Element): void => editTree((root) => append(root, path, child));
 
@@ -27,7 +29,7 @@ function Notify({ node, path }: { node: Element; path: Path }): ReactNode {
   const { vocabulary } = useComposer();
   return (
     <div className="stack notify">
-      <div className="row">
+      <div className="row notify-adders">
         {vocabulary.tags
           .filter(({ place }) => place === 'notify')
           .map((tag) => (
@@ -43,15 +45,17 @@ function Notify({ node, path }: { node: Element; path: Path }): ReactNode {
         <span className="grow" />
         <RemoveButton what="notify" path={path} />
       </div>
+      <ReadyMenu path={path} />
       {node.children.map((child, index) => {
         const title = findTag(vocabulary, child.tag)?.title ?? child.tag;
+        const Form = isAction(child.tag) ? ActionForm : AttributeForm;
         return (
-          <div key={index} className="notify-part" role="group" aria-label={title}>
+          <div key={index} className="notify-part" data-tag={child.tag} role="group" aria-label={title}>
             <div className="row">
               <h3 className="grow">{title}</h3>
               <RemoveButton what={child.tag} path={[...path, index]} />
             </div>
-            <AttributeForm node={child} path={[...path, index]} />
+            <Form node={child} path={[...path, index]} />
           </div>
         );
       })}
@@ -67,7 +71,7 @@ export function NotifyForm({ root }: { root: Element }): ReactNode {
       {none && (
         <p className="muted">
           Matches are pushed on <code>matches/{root.attributes.id}</code>. Add a notify to choose another mode, give
-          them fields, or be told on this desktop.
+          them fields, switch a device, or be told on this desktop.
         </p>
       )}
       {root.children.map((child, index) => !isPattern(child) && <Notify key={index} node={child} path={[index]} />)}

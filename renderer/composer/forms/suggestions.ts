@@ -26,6 +26,8 @@ async function whomToTell(api: Api, search: string): Promise<string[]> {
 const SEARCHES = new Map<string, (api: Api, search: string) => Promise<string[]>>([
   ['event topic', (_api, search) => findTopics(search, limit)],
   ['send to', whomToTell],
+  ['call endpoint', (api) => api.call('actions.endpoints', {})],
+  ['inhibit by', async (api) => (await api.call('subscriptions.list', {})).slice(0, 20 * limit).map(({ id }) => id)],
   [
     'send template',
     async (api, search) => (await api.call('templates.list', { search, limit })).items.map(({ name }) => name),

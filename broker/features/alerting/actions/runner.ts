@@ -108,14 +108,14 @@ export class Runner {
     this.counters[state].add();
     if (state === 'failed')
       this.alarms.trouble(
-        `action ${subscription}`,
+        `action:${subscription}`,
         `An action of ${subscription} has failed. The log of actions says why`,
         'major',
         false,
       );
     else if (state === 'cut')
       this.alarms.trouble(
-        `loop ${subscription}`,
+        `loop:${subscription}`,
         `The actions of ${subscription} were part of a loop, which was cut`,
         'major',
         false,
