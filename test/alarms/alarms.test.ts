@@ -224,4 +224,24 @@ describe('a message', () => {
     await until(() => chat.sent.map(({ title }) => title)).toEqual(['well (1)']);
     for (const done of waiting) done();
   });
+
+  test('to the many addresses of a host that hangs goes 16 at a time, and holds up no other host', async () => {
+    const { alarm, publish, call, chat } = await start();
+    const addresses = (to) => [{ channel: 'chat', to }];
+    for (let n = 0; n < 100; n++)
+      await call('recipients.put', { id: `r${n}`, groups: ['all'], addresses: addresses(`https://hung.example/${n}`) });
+    await call('recipients.put', { id: 'well', addresses: addresses('https://well.example/') });
+    await alarm('hung', '<send to="all" digest="off"/>');
+    await alarm('well', '<send to="well" digest="off"/>');
+    const waiting = [];
+    chat.answer = ({ to }) => to.includes('hung') && new Promise((done) => waiting.push(done));
+    await publish('hung', { k: 1 });
+    await until(() => waiting).toHaveLength(16);
+    await publish('well', { k: 1 });
+    await until(() => chat.sent.map(({ title }) => title)).toEqual(['well (1)']);
+    expect(waiting).toHaveLength(16);
+    chat.answer = () => {};
+    for (const done of waiting) done();
+    await until(() => chat.sent).toHaveLength(101);
+  });
 });

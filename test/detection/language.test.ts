@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { raisedKeysOf } from '../../engine/detection/raised.ts';
 import { timeOf } from '../support/backtest.ts';
 import { cases } from '../support/cases.ts';
 import { CONTEXTS, longStreams, streams, subscriptions } from './arbitraries.ts';
@@ -97,7 +98,12 @@ test.each(detectors)('under %s, a pattern that is bounded in time leaves no key 
       for (const row of rows) rig.feed(row);
       rig.finish(endOf(rows) + 2 * 86_400_000);
       const { keys, size } = rig.run.detection;
-      expect({ keys: keys.size, size, wake: keys.nextWake }).toEqual({ keys: 0, size: 0, wake: Infinity });
+      // An active alarm is remembered until it ends.
+      expect({ keys: keys.size - raisedKeysOf(rig.run).length, size, wake: keys.nextWake }).toEqual({
+        keys: 0,
+        size: 0,
+        wake: Infinity,
+      });
     }),
   );
 });

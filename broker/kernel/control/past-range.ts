@@ -81,9 +81,10 @@ export async function findRange(
   const since = await heardSince(kernel, topics);
   const earliest = Math.max(asked.from ?? -Infinity, since);
   const first = await find({ topics, from: earliest, before }, isSeen);
-  // Nothing was heard before the broker's first start, and that is no silence.
-  const birth = (await find({ includesAged: true }))?.arrival ?? now;
-  let from = asked.from === undefined ? (first?.arrival ?? to) : Math.max(earliest, birth);
+  // Nothing was heard before the broker's first start, and that is no silence. A hidden event must not date it.
+  const birth = async (): Promise<number> =>
+    (await find({ includesAged: true }, (event) => !!rights.see(event)))?.arrival ?? now;
+  let from = asked.from === undefined ? (first?.arrival ?? to) : Math.max(earliest, await birth());
   let after =
     ((await find({ topics: all, from: Math.min(from, first?.arrival ?? to), before }))?.sequence ?? before) - 1;
   from = Math.min(Math.max(from, await upSince(kernel, after)), first?.arrival ?? to);

@@ -40,6 +40,7 @@ const Tag = z
     icon: z.string().max(4000).regex(PATH_DATA, 'Give only the d of an SVG path, such as "M4 12h16"').optional(),
     sentence: z.string().min(1).max(500).optional(),
     nestedSentence: z.string().min(1).max(500).optional(),
+    ends: z.boolean().optional(),
     attributes: z.array(Attribute),
     children: z
       .strictObject({ min: z.int().min(1), max: z.int().min(1).optional(), onlyEvents: z.boolean().optional() })

@@ -39,7 +39,7 @@ const Settings = z.strictObject({
     .min(1)
     .max(1000)
     .default(32)
-    .describe('How many requests to one receiver may be under way at once'),
+    .describe('How many requests to one receiver may be under way at once. Its idle addresses share as many again'),
   rate: rateSetting(),
 });
 

@@ -8,7 +8,7 @@ import type { Due } from './lane.ts';
 
 const MAX_ATTEMPTS_KEPT = 50;
 export const LONGEST_ANSWER = 500;
-/** A channel's web addresses are spread over this many lanes, so that one that hangs holds up hardly any other. */
+/** A web server's addresses are spread over this many lanes, so that one that hangs holds up hardly any other. */
 const WEB_LANES = 4093;
 /** What is urgent is written as having been due this long, which puts it at the head of its lane. */
 export const HEAD_START = 365 * 86_400_000;
@@ -83,12 +83,19 @@ export interface Delivery extends Due {
 export type NewDelivery = Pick<Delivery, 'business' | 'recipient' | 'subscription' | 'alert' | 'state' | 'note'> &
   Partial<Pick<Delivery, 'provenance'>>;
 
+/** An address may hold a secret, so a lane is named by a number. */
+const spread = (text: string): number =>
+  [...text].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % WEB_LANES, 0);
+
 /** `queue` is the one that the channel names for the address, if it does. */
 export function laneOf({ channel, to }: Destination, queue: string | undefined): string {
   if (queue !== undefined) return `${channel} =${queue}`;
-  if (!/https?:\/\//i.test(to)) return channel;
-  return `${channel} ${[...to].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % WEB_LANES, 0)}`;
+  const host = /https?:\/\/([^/?#]*)/i.exec(to)?.[1];
+  return host === undefined ? channel : `${channel} ${spread(host)} ${spread(to)}`;
 }
+
+/** What the lanes of one web server have in common. Any other lane is its own. */
+export const hostOf = (lane: string): string => lane.replace(/^(\S+ \d+) \d+$/, '$1');
 
 export const channelOf = (lane: string): string => lane.split(' ')[0]!;
 

@@ -19,6 +19,8 @@ export interface LaneWork<Item extends Due> {
   pace(): { page: number; concurrency: number; unsaved: number };
   /** Takes a turn and gives 0, or else how long to wait for one. */
   turn?(): number;
+  /** For lanes that share a limit. If there is no room, `retry` is called when there may be. */
+  hasRoom?(running: number, retry: () => void): boolean;
 }
 
 export interface LaneDependencies {
@@ -49,6 +51,7 @@ class Lane<Item extends Due> {
   private timer: { at: number; handle: Disposable } | undefined;
   private restUntil = -Infinity;
   private closed = false;
+  private readonly retry = (): void => this.pump();
 
   constructor(
     private readonly work: LaneWork<Item>,
@@ -84,6 +87,7 @@ class Lane<Item extends Due> {
     if (now < this.restUntil) return this.arm(this.restUntil);
     const { page, concurrency, unsaved } = this.work.pace();
     while (this.ready.length && this.running.size < concurrency && this.unsaved < unsaved) {
+      if (this.work.hasRoom?.(this.running.size, this.retry) === false) break;
       const wait = this.work.turn?.() ?? 0;
       if (wait) {
         this.arm(now + wait);

@@ -9,7 +9,8 @@ import {
   type Channel,
   type Message,
 } from '../../../../sdk/internal.ts';
-import { channelOf, noteAttempt, type Delivery } from './delivery.ts';
+import { channelOf, hostOf, noteAttempt, type Delivery } from './delivery.ts';
+import { Hosts } from './hosts.ts';
 import type { LaneWork } from './lane.ts';
 import { Messages } from './messages.ts';
 import type { OutboxParts } from './parts.ts';
@@ -35,6 +36,7 @@ export class Sender {
   readonly outcomes = new Map<string, Record<Outcome, number>>();
   /** Emitted after each attempt. */
   readonly answered = new Signal<{ channel: string; outcome: Outcome; subscription: string | null }>();
+  private readonly hosts = new Hosts();
   private readonly messages: Messages;
   private readonly sequencer: Sequencer;
   /** What gives each send up, and when it began. */
@@ -52,16 +54,19 @@ export class Sender {
 
   workFor(lane: string): Omit<LaneWork<Delivery>, 'read'> {
     const { channels, now } = this.parts;
-    const name = channelOf(lane);
+    const [name, host] = [channelOf(lane), hostOf(lane)];
+    const concurrencyNow = (): number => channels.find(name)?.concurrency ?? USUAL_CONCURRENCY;
     return {
       handle: async (delivery) => {
         const { tries } = delivery.note;
-        await this.handle(delivery);
+        await this.hosts.during(host, () => this.handle(delivery));
         if (delivery.note.tries === tries) this.throttle.giveBack(name);
       },
       turn: () => this.throttle.turn(name, channels.find(name)?.rate, now()),
+      // As many again are kept for addresses with nothing under way, so that one that hangs holds up no other.
+      hasRoom: (running, retry) => this.hosts.hasRoom(host, (running ? 1 : 2) * concurrencyNow(), retry),
       pace() {
-        const { concurrency = USUAL_CONCURRENCY, rate = Infinity } = channels.find(name) ?? {};
+        const [concurrency, rate] = [concurrencyNow(), channels.find(name)?.rate ?? Infinity];
         // No more are read than go out in a second, so that something urgent is soon at the head.
         const page = Math.ceil(Math.min(1000, Math.max(4, Math.min(16 * concurrency, rate))));
         // A crash repeats the sends whose answers were not on disk, so only a few may be in that state.
