@@ -9,11 +9,11 @@ export function raisedTestOf({ detection: { pattern } }: Run): (state: Pick<Node
   return ({ memory }) => rule?.isRaised?.(memory) ?? false;
 }
 
-export function raisedKeysOf(run: Run): Key[] {
+/** The keys that are raised, of all that it holds or only `among` those. */
+export function raisedKeysOf(run: Run, among?: Key[]): Key[] {
   const { keys, machine, pattern } = run.detection;
   const isRaised = raisedTestOf(run);
-  return keys
-    .all()
+  return (among?.flatMap((key) => keys.get(key) ?? []) ?? keys.all())
     .filter(({ state }) => state !== undefined && isRaised(machine!.save(state)[pattern.root.index] ?? {}))
     .map(({ key }) => key);
 }

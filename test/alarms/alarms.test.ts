@@ -50,6 +50,15 @@ describe('an alarm', () => {
     expect([await list(), heard(), first.heard()]).toEqual([[], [], ['a is at 95', 'b is at 96']]);
   });
 
+  test('ends, with the reason, when its key is forgotten at a cap', async () => {
+    const { put, temp, list, act, pass } = await start({ limits: { maxKeys: 2 } });
+    await put('hot', state());
+    for (const key of ['a', 'b', 'c']) await temp(key, 95);
+    await pass(2000);
+    expect((await list({ subscription: 'hot', state: 'active' })).map(({ key }) => key)).toEqual(['c', 'b']);
+    expect((await act('get', 'a')).timeline.at(-1)).toMatchObject({ what: 'over', text: expect.stringMatching(/cap/) });
+  });
+
   test('is a retained event, with its key as one level, until it is gone', async () => {
     const { put, temp, act, broker } = await start();
     await put('hot', state());

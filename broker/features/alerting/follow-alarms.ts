@@ -1,5 +1,6 @@
 /** Keeps the alarms in step with the subscriptions, and the rest of the broker with the alarms. */
 import { raisedKeysOf } from '../../../engine/detection/raised.ts';
+import type { Run } from '../../../engine/detection/run.ts';
 import { formatTime, type Notification, type Notify, type Subscription } from '../../../sdk/internal.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import { provenanceOfEntry } from '../../kernel/subscribe/manager.ts';
@@ -18,6 +19,8 @@ export class AlarmFollower {
   private readonly unannounced = new Map<string, Change>();
   /** The subscriptions that some `<inhibit>` has named. */
   private readonly inhibitors = new Set<string>();
+  /** How many keys each run had dropped when its alarms were last held against it. */
+  private readonly droppedKeys = new WeakMap<Run, number>();
 
   constructor(
     private readonly alerting: Alerting,
@@ -42,6 +45,7 @@ export class AlarmFollower {
     pipeline.stepped.listen((step) => alarms.shift(step));
     pipeline.beat.listen(() => {
       alarms.beat();
+      this.endForgotten();
       if (!kernel.store.failure) for (const change of [...this.unannounced.values()]) this.announce(change);
     });
   }
@@ -124,6 +128,17 @@ export class AlarmFollower {
   private endAll(id: string, reason: string, but: ReadonlySet<string | null> = new Set()): void {
     for (const alarm of this.alerting.alarms.of(id))
       if (alarm.ends && isActive(alarm) && !but.has(alarm.key)) this.cleared(id, alarm.key, reason);
+  }
+
+  /** A key that was dropped at a cap is no longer raised, so its alarm would stay active for ever. */
+  private endForgotten(): void {
+    for (const { stored, run } of this.kernel.cluster ? [] : this.kernel.subscriptions.all()) {
+      const dropped = run?.counters.droppedKeys;
+      if (!dropped || dropped === this.droppedKeys.get(run)) continue;
+      this.droppedKeys.set(run, dropped);
+      const listed = Array.from(this.alerting.alarms.of(stored.id), ({ key }) => key);
+      this.endAll(stored.id, 'Its key was forgotten at a cap.', new Set(raisedKeysOf(run, listed)));
+    }
   }
 
   /** Lists what a run holds raised though no match has said so: after a warm-up, or from before there were alarms. */
