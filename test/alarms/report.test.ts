@@ -53,7 +53,7 @@ test('the report has the rate, floods, the worst, chattering and stale alarms, a
 test('a proposal says how many alarms it would have saved, and which it would have missed', async () => {
   const { api } = await plant();
   const { raised, proposals } = await api.call('alarms.propose', { id: 'hot' });
-  const of = (value) => proposals.find((each) => each.value === value);
+  const of = (value) => proposals.find((each) => each.value === value && each.attribute !== 'settle');
   expect([raised, proposals[0].value]).toEqual([14, 'v < 95']);
   expect(of('v < 95')).toMatchObject({ attribute: 'until', raised: 2, saved: 12, missedCount: 0 });
   expect(of('v < 99')).toMatchObject({ saved: 6, missedCount: 0 });
@@ -62,6 +62,11 @@ test('a proposal says how many alarms it would have saved, and which it would ha
     saved: 12,
     missedCount: 12,
     xml: expect.stringMatching(/mine[^]*for="5s"/),
+  });
+  expect(proposals.find((each) => each.attribute === 'settle')).toMatchObject({
+    value: '15s',
+    saved: 11,
+    missedCount: 0,
   });
   expect(of('5s').missed[0]).toEqual({ key: 'jumpy', since: at(30 * MINUTE), lasted: 2 * SECOND });
 });

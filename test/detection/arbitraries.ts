@@ -47,7 +47,14 @@ function pattern(depth: number, bounded: boolean, root = false) {
     [1, node('repeat', { times: oneOf('2', '1', '3'), within, when: guard }, list(child, 1, 1))],
     [1, node('silence', { for: duration, expect, when: guard }, list(child, 1, 1))],
     [1, node('window', { over: duration, every: sometimes(duration, 2), when: test }, oneEvent)],
-    [bounded ? 0 : 1, node('state', { when: oneOf('v > 0', 'v = 2'), for: sometimes(duration, 2), until }, oneEvent)],
+    [
+      bounded ? 0 : 1,
+      node(
+        'state',
+        { when: oneOf('v > 0', 'v = 2'), for: sometimes(duration, 2), until, settle: sometimes(duration, 2) },
+        oneEvent,
+      ),
+    ],
     [bounded ? 0 : 1, node('change', { of: oneOf('v'), when: guard }, oneEvent)],
   ];
   return fc.oneof(...weighted.filter(([weight]) => weight).map(([weight, arbitrary]) => ({ weight, arbitrary })));

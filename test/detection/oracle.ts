@@ -225,7 +225,7 @@ export function oracle(
     },
 
     state(node, key) {
-      const { when, until: ending, for: lasting } = node.settings;
+      const { when, until: ending, for: lasting, settle } = node.settings;
       let alerted = false;
       let cancel;
       const alert = (occurrence: Occurrence) => {
@@ -238,8 +238,14 @@ export function oracle(
           const met = truthOf(alerted && ending ? ending : when, occurrence);
           if (met === null) return [];
           if (alerted) {
-            alerted = ending ? !met : met;
-            return alerted ? [] : [{ ...occurrence, cleared: true }];
+            const end = () => {
+              [alerted, cancel] = [false, undefined];
+              return [{ ...join([occurrence]), cleared: true }];
+            };
+            if (ending ? !met : met) cancel = cancel?.();
+            else if (!settle) return end();
+            else cancel ??= setDeadline(node, key, now.time + settle, end);
+            return [];
           }
           if (!met) cancel = cancel?.();
           else if (!lasting) return alert(occurrence);

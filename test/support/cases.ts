@@ -1,7 +1,8 @@
+import additions from '../cases/additions.json';
 import corrections from '../cases/corrections.json';
 import patterns from '../cases/patterns.json';
 
-export const cases = [...patterns.cases, ...corrections.cases];
+export const cases = [...patterns.cases, ...corrections.cases, ...additions.cases];
 export const { payloads } = corrections;
 
 /** Matches as the worked cases give them, in an order that can be compared. */

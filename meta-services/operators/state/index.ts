@@ -11,6 +11,7 @@ const RAISED = 'raised';
 
 function rule(setup: RuleSetup): Rule {
   const duration = setup.settings.for as number;
+  const settle = (setup.settings.settle as number | undefined) ?? 0;
   const when = setup.truth('when')!;
   const until = setup.truth('until');
   const ending = until ? 'until' : 'when';
@@ -21,16 +22,33 @@ function rule(setup: RuleSetup): Rule {
     step.state.memory = RAISED;
   }
 
+  function end(step: OperatorStep, parts: Occurrence[]): void {
+    step.state.waiting[0] = [];
+    step.state.memory = undefined;
+    step.clear(parts);
+  }
+
   function whileRaised(step: OperatorStep, occurrence: Occurrence, ends: boolean): void {
-    if (ends) {
-      step.state.memory = undefined;
-      step.explain?.(occurrence, `it ended the state, by ${until ? 'meeting' : 'failing'} \`${ending}\``);
-      step.clear([occurrence]);
-    } else
-      step.explain?.(
+    const { state, now, explain } = step;
+    const first = state.waiting[0]![0];
+    if (!ends) {
+      explain?.(
         occurrence,
         `the state has occurred already and not ended${until ? `: ${setup.whyNot('until', occurrence)}` : ''}`,
       );
+      if (first) explain?.(first, `the state did not settle: event ${occurrence.places[0]!.event.ownId} kept it up`);
+      state.waiting[0] = [];
+      state.deadline = Infinity;
+    } else if (settle === 0) {
+      explain?.(occurrence, `it ended the state, by ${until ? 'meeting' : 'failing'} \`${ending}\``);
+      state.deadline = Infinity;
+      end(step, [occurrence]);
+    } else if (state.deadline !== Infinity) explain?.(occurrence, 'it came while the state was settling');
+    else {
+      explain?.(occurrence, `it began the end of the state, which must settle for ${formatDuration(settle)}`);
+      state.waiting[0] = [occurrence];
+      state.deadline = now + settle;
+    }
   }
 
   return {
@@ -67,13 +85,15 @@ function rule(setup: RuleSetup): Rule {
     },
     resume(state, now, downtime) {
       // An event in the pause may have interrupted it.
-      if (downtime === undefined && state.deadline !== Infinity) state.deadline = now + duration;
+      if (downtime === undefined && state.deadline !== Infinity)
+        state.deadline = now + (state.memory === RAISED ? settle : duration);
     },
-    deadline: (step) => raise(step, step.state.waiting[0]!),
-    describe: ({ memory }) =>
-      memory === RAISED
-        ? `an event that ${until ? 'meets' : 'fails'} \`${ending}\``
-        : `the state to last ${formatDuration(duration)}`,
+    deadline: (step) => (step.state.memory === RAISED ? end : raise)(step, step.state.waiting[0]!),
+    describe({ memory, deadline }) {
+      if (memory !== RAISED) return `the state to last ${formatDuration(duration)}`;
+      if (deadline !== Infinity) return `the state to settle for ${formatDuration(settle)}`;
+      return `an event that ${until ? 'meets' : 'fails'} \`${ending}\``;
+    },
   };
 }
 
@@ -93,7 +113,8 @@ export const stateOperator = defineService({
         summary: 'A condition becomes true and lasts. Once, until it has ended',
         // Lucide's toggle-right (ISC licence).
         icon: 'M12 12a3 3 0 1 0 6 0a3 3 0 1 0-6 0M9 5h6a7 7 0 0 1 0 14H9A7 7 0 0 1 9 5z',
-        sentence: '{when} on {$children}[ for {for}][, and not again until {until}]',
+        sentence:
+          '{when} on {$children}[ for {for}][, and not again until {until}][, riding out dips shorter than {settle}]',
         attributes: [
           { name: 'when', type: 'condition', summary: 'What begins it', required: true, example: 'value > 90' },
           { name: 'for', type: 'duration', summary: 'How long it must last', default: '0s', min: 0 },
@@ -103,6 +124,7 @@ export const stateOperator = defineService({
             summary: 'What ends it; otherwise, failing `when`',
             example: 'value < 85',
           },
+          { name: 'settle', type: 'duration', summary: 'How long its end must last', example: '1m', min: 0 },
         ],
         children: { min: 1, max: 1, onlyEvents: true },
       },

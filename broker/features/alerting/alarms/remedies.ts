@@ -29,12 +29,15 @@ function deadbands(when: Expression): string[] {
 }
 
 export function remediesFor({ pattern, ends }: Subscription): Remedy[] {
-  const { for: delay, when, until } = ends ? (pattern as OperatorNode).settings : {};
+  const { for: delay, when, until, settle } = ends ? (pattern as OperatorNode).settings : {};
   if (typeof delay !== 'number') return [];
   const longer = delay ? [1.5, 2, 3, 5].map((times) => Math.ceil((times * delay) / 1000) * 1000) : DELAYS;
   return [
     ...[...new Set(longer)].map((each) => ({ attribute: 'for', value: formatDuration(each) })),
     ...(when && !until ? deadbands(when as Expression) : []).map((value) => ({ attribute: 'until', value })),
+    ...(when ? DELAYS : [])
+      .filter((each) => each > Number(settle ?? 0))
+      .map((each) => ({ attribute: 'settle', value: formatDuration(each) })),
   ];
 }
 
