@@ -109,7 +109,7 @@ function connect(kernel: Kernel): void {
     if (!entry?.run) return;
     entry.run.matches.onCleared = (key) => pipeline.isOpen && notify.cleared(id, key);
     entry.run.matches.onEnded = (match, own, cause) => pipeline.isOpen && notify.ended(match, own, cause);
-    entry.run.matches.onHeldBack = (key, own) => pipeline.isOpen && notify.heldBack(id, key, own);
+    entry.run.matches.onHeldBack = (held) => pipeline.isOpen && notify.heldBack(id, held);
   });
   kernel.authenticator.changed.listen((revoked) => kernel.clients.disconnectUsers(revoked));
   kernel.authenticator.deleted.listen((name) => kernel.retries.keys.deleteAllOf(name));

@@ -48,7 +48,15 @@ function hashKey(key: string): string {
 
 const actsOnEnd = ({ actions }: Notify): boolean => actions.some(({ on }) => on === 'cleared');
 
-function holdsBack({ per, zone }: Limit, last: number, now: number): boolean {
+/** A match that a limit, which began at `since`, has held back. It is made only if it is wanted, since most are not. */
+export interface HeldBack {
+  key: string | null;
+  notify: Notify;
+  since: number;
+  match(id: string): Match;
+}
+
+export function holdsBack({ per, zone }: Limit, last: number, now: number): boolean {
   return per === 'day' ? localTime(last, zone)?.day === localTime(now, zone)?.day : now - last < per;
 }
 
@@ -60,7 +68,7 @@ export class MatchMaker {
   /** Told first, for each `<notify>` that acts on that end. Its match is for the actions alone, and is not published. */
   onEnded: ((match: Match, notify: Notify, cause: number) => void) | undefined;
   /** Told of a match that a limit has held back. */
-  onHeldBack: ((key: string | null, notify: Notify) => void) | undefined;
+  onHeldBack: ((held: HeldBack) => void) | undefined;
   private readonly compiled: { notify: Notify; when?: Test; fields: [string, Evaluate][] }[];
   /** How many ids were made from each stem at the present time. */
   private readonly ordinals = new Map<string, number>();
@@ -89,7 +97,7 @@ export class MatchMaker {
       if (!passes(when, occurrence)) this.listener(notify, occurrence, { refused: 'when' }, entry.cause);
       else if (limit && since !== undefined && holdsBack(limit, since, occurrence.end)) {
         this.counters.limited++;
-        this.onHeldBack?.(entry.key, notify);
+        this.onHeldBack?.({ key: entry.key, notify, since, match: (id) => this.make(id, index, entry, occurrence) });
         this.listener(notify, occurrence, { refused: 'limit', since }, entry.cause);
       } else {
         if (limit || cleared) this.mark(entry, index, { last: limit && occurrence.end, open: cleared || undefined });

@@ -1,4 +1,4 @@
-import { filterCovers, stringifyJson, type NodeState, type Subscription } from '../contracts/index.ts';
+import { filterCovers, printExpression, stringifyJson, type NodeState, type Subscription } from '../contracts/index.ts';
 import { topicsReadBy } from './graph.ts';
 import type { Key } from './keys.ts';
 import type { Run } from './run.ts';
@@ -23,10 +23,20 @@ const keysOf = ({ nodes }: Subscription): string[] =>
 
 export const haveSameKeys = (a: Subscription, b: Subscription): boolean => keysOf(a).join() === keysOf(b).join();
 
+const conditionsOf = ({ nodes }: Subscription): string[] =>
+  nodes.flatMap((node) => (node.kind === 'event' && node.condition ? printExpression(node.condition) : []));
+
 /** Whether an edit leaves a subscription watching the same things in the same way, so that its alarms go on. */
 export function keepsAlarms(from: Subscription, to: Subscription): boolean {
   const stillReads = topicsReadBy(from).every((old) => topicsReadBy(to).some((topic) => filterCovers(topic, old)));
+  // A new condition may shut a key out, and then no event would ever end its alarm.
+  const stillHears = conditionsOf(to).every((condition) => conditionsOf(from).includes(condition));
   return (
-    from.ends && from.pattern.tag === to.pattern.tag && from.clock === to.clock && haveSameKeys(from, to) && stillReads
+    stillHears &&
+    from.ends &&
+    from.pattern.tag === to.pattern.tag &&
+    from.clock === to.clock &&
+    haveSameKeys(from, to) &&
+    stillReads
   );
 }

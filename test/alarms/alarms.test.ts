@@ -59,6 +59,42 @@ describe('an alarm', () => {
     expect((await act('get', 'a')).timeline.at(-1)).toMatchObject({ what: 'over', text: expect.stringMatching(/cap/) });
   });
 
+  test('that a limit held back is told when the limit ends, if it is still active, and so is its end', async () => {
+    const { put, temp, list, pass, heard } = await start();
+    const inner = '<limit once-per="10m"/><send to="one" digest="off"/>';
+    await put('hot', state('title="{{ key }} {{ event.v }}" cleared="true"', inner));
+    for (const v of [95, 20, 96]) for (const key of ['a', 'b']) await temp(key, v);
+    await temp('b', 20);
+    expect(await list({ state: 'active' })).toMatchObject([{ title: 'a 96' }]);
+    await pass(9 * MINUTE);
+    expect(heard()).toHaveLength(4);
+    await pass(2 * MINUTE);
+    await temp('a', 20);
+    expect(heard().slice(4)).toEqual(['a 96', expect.stringMatching(/^Cleared/)]);
+  });
+
+  test('ends, and says why, at an edit that may shut its key out', async () => {
+    const { put, temp, list, settle, pager } = await start();
+    await put('hot', state('cleared="true"'));
+    await temp('a', 95);
+    await put('hot', state('cleared="true"').replace('topic="temp"', `topic="temp" when="k != 'a'"`));
+    await settle();
+    expect(await list({ state: 'active' })).toEqual([]);
+    expect(pager.sent.at(-1).text).toContain('The subscription was changed');
+  });
+
+  test('is raised for one dead web address, though the others of its channel work', async () => {
+    const { alarm, publish, call, chat, pass, list } = await start();
+    for (const id of ['dead', 'well']) {
+      await call('recipients.put', { id, addresses: [{ channel: 'chat', to: `https://hooks.example.com/${id}` }] });
+      await alarm(id, `<send to="${id}" digest="off"/>`);
+    }
+    chat.answer = ({ to }) => to.endsWith('dead') && Promise.reject(new Error('Down'));
+    await publish('dead', { k: 1 });
+    for (let k = 0; k < 20; k++) await publish('well', { k }).then(() => pass(10_000));
+    expect(await list({ subscription: '$tocsin' })).toMatchObject([{ key: 'channel:chat', active: true }]);
+  });
+
   test('is a retained event, with its key as one level, until it is gone', async () => {
     const { put, temp, act, broker } = await start();
     await put('hot', state());

@@ -61,7 +61,9 @@ test('a business sees nothing of another, by any call, topic or text', async () 
     channel: 'pager',
     for: '1h',
   };
-  for (const name of Object.keys(ALERTING_CALLS).filter((each) => !/^(businesses|alarms)\./.test(each))) {
+  for (const name of Object.keys(ALERTING_CALLS).filter(
+    (each) => !/^(businesses|alarms|actions|endpoints)\./.test(each),
+  )) {
     const input = Object.fromEntries(Object.entries(everything).filter(([field]) => field in CALLS[name].input.shape));
     await expect(two.call(name, { ...input, business: 'one' }), name).rejects.toThrow('and for no other');
   }

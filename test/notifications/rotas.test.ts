@@ -1,7 +1,9 @@
 import ICAL from 'ical.js';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { startTocsin } from '../../bench/support/tocsin.js';
 import { spanAt } from '../../broker/features/alerting/people/shifts.ts';
 import { loadZones } from '../../broker/features/alerting/people/zones.ts';
+import { temporaryFolder } from '../support/folder.ts';
 import { reachingBroker, until } from './rig.ts';
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
@@ -149,4 +151,13 @@ test('a calendar program reads the feed with no account, until the link is revok
   expect(new Set(events.map(({ uid }) => uid)).size).toBe(events.length);
   await call('rotas.link', { name: 'duty', revoke: true });
   await until(async () => (await fetch(url)).status).toBe(404);
+});
+
+test('the built command serves the feed too, though it loads the calendar library only then', async () => {
+  const tocsin = await startTocsin(temporaryFolder());
+  onTestFinished(() => tocsin.stop());
+  await tocsin.call('PUT', '/api/recipients/one', { addresses: [] });
+  await tocsin.call('PUT', '/api/rotas/duty', { members: ['one'], start: '2026-01-04T12:10', every: '12h' });
+  const { url } = await tocsin.call('POST', '/api/rotas/duty/link');
+  expect(await (await fetch(url)).text()).toContain('BEGIN:VEVENT');
 });

@@ -1,7 +1,8 @@
 /** Keeps the alarms in step with the subscriptions, and the rest of the broker with the alarms. */
+import { holdsBack, type HeldBack } from '../../../engine/detection/match-maker.ts';
 import { raisedKeysOf } from '../../../engine/detection/raised.ts';
 import type { Run } from '../../../engine/detection/run.ts';
-import { formatTime, type Notification, type Notify, type Subscription } from '../../../sdk/internal.ts';
+import { formatTime, type Match, type Notification, type Notify, type Subscription } from '../../../sdk/internal.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import { provenanceOfEntry } from '../../kernel/subscribe/manager.ts';
 import type { AlertNote } from './outbox/alerts.ts';
@@ -14,11 +15,15 @@ type Parts = Pick<Kernel, 'authenticator' | 'cluster' | 'pipeline' | 'store' | '
 
 const raisesAlarm = ({ ends }: Subscription, { severity }: Notify): boolean => ends || severity !== undefined;
 
+const namesOf = (sends: Notify['sends']): string => sends.map(({ to }) => to).join();
+
 export class AlarmFollower {
   /** Those whose event could not be retained, since the disk refused writes. */
   private readonly unannounced = new Map<string, Change>();
   /** The subscriptions that some `<inhibit>` has named. */
   private readonly inhibitors = new Set<string>();
+  /** The alarms with messages that wait for the end of a limit. */
+  private readonly owing = new Set<string>();
   /** How many keys each run had dropped when its alarms were last held against it. */
   private readonly droppedKeys = new WeakMap<Run, number>();
 
@@ -46,6 +51,7 @@ export class AlarmFollower {
     pipeline.beat.listen(() => {
       alarms.beat();
       this.endForgotten();
+      for (const id of this.owing) this.tellOwed(id);
       if (!kernel.store.failure) for (const change of [...this.unannounced.values()]) this.announce(change);
     });
   }
@@ -53,6 +59,7 @@ export class AlarmFollower {
   /** Once the subscriptions are back. */
   open(): void {
     const { subscriptions, cluster } = this.kernel;
+    for (const { id, owed } of this.alerting.alarms.all()) if (owed?.length) this.owing.add(id);
     for (const entry of cluster ? [] : subscriptions.all()) {
       if (entry.run?.durable) this.adopt(entry.stored.id);
       else if (entry.run) this.endAll(entry.stored.id, 'The broker restarted, and the subscription is not durable.');
@@ -63,18 +70,20 @@ export class AlarmFollower {
   matched(notification: Notification): AlertNote['alarm'] {
     const { match, notify } = notification;
     const raising = this.raisingOf(match.subscription, match.key, notify);
-    if (raising && !match.cleared) this.raise(raising, notification);
+    if (raising && !match.cleared)
+      this.raise({ ...raising, provenance: notification.event.provenance! }, match, notify);
     return raising && (raising.ends ? 'ends' : 'once');
   }
 
-  private raise(raising: Raising, { match, notify, event }: Notification): void {
+  private raise(raising: Raising, match: Match, notify: Notify): void {
     const { alarms, titles } = this.alerting;
     const alarm = alarms.raise({
       ...raising,
       match,
-      provenance: event.provenance!,
       title: titles.now(notify.title, match),
     });
+    if (alarm?.owed?.length)
+      alarms.update({ ...alarm, owed: alarm.owed.filter(({ sends }) => namesOf(sends) !== namesOf(notify.sends)) });
     if (!alarm || notify.title === undefined || titles.isReady) return;
     void titles.of(notify.title, match).then((title) => {
       const current = alarms.withId(alarm.id);
@@ -83,9 +92,30 @@ export class AlarmFollower {
   }
 
   /** A `<limit>` spares people a message, and must not hide that something is wrong again. */
-  heldBack(id: string, key: string | null, notify: Notify): void {
-    const raising = this.raisingOf(id, key, notify);
-    if (raising?.ends && !isActive(this.alerting.alarms.find(id, key))) this.alerting.alarms.raise(raising);
+  heldBack(id: string, { key, notify, since, match: make }: HeldBack): void {
+    const { alarms, now } = this.alerting;
+    const [raising, old] = [this.raisingOf(id, key, notify), alarms.find(id, key)];
+    if (!raising?.ends || (isActive(old) && old.since !== now())) return;
+    const match = make('held-back');
+    if (isActive(old) && old.match?.time !== match.time) return;
+    this.raise(raising, match, notify);
+    const alarm = alarms.find(id, key);
+    if (!isActive(alarm)) return;
+    const { sends, cleared, ttl, shares, topic, title, limit } = notify;
+    const owed = { sends, cleared, ttl, shares, topic, title, limit, since, at: Date.parse(match.time) };
+    alarms.update({ ...alarm, isSilent: !isActive(old) || old.isSilent, owed: [...(alarm.owed ?? []), owed] });
+    this.owing.add(alarm.id);
+  }
+
+  private tellOwed(id: string): void {
+    const { alarms, outbox, now } = this.alerting;
+    const alarm = alarms.withId(id);
+    if (!isActive(alarm) || alarm.isAcknowledged || !alarm.owed?.length) return void this.owing.delete(id);
+    const due = alarm.owed.find(({ limit, since, at }) => !holdsBack(limit!, since, at + now() - alarm.since));
+    if (!due || this.kernel.store.failure) return;
+    alarms.update({ ...alarm, owed: alarm.owed.filter((each) => each !== due) });
+    const match = { ...matchOf(alarm), id: `${id}-${alarm.episode}-late${alarm.owed.length}` };
+    outbox.fanOut.accept(match, due, alarm.provenance, 'ends');
   }
 
   /** With a `reason`, it is not the pattern that has ended it. */
@@ -104,6 +134,8 @@ export class AlarmFollower {
       id: `${alarm.id}-${alarm.episode}-over`,
       time: formatTime(now()),
       cleared: true as const,
+      // It must not read as a recovery.
+      ...(reason !== undefined && { fields: { ...matchOf(alarm).fields, reason } }),
     };
     outbox.fanOut.accept(
       match,

@@ -107,7 +107,7 @@ export const alerting: Feature = {
         if (writes) actions.matched(notification);
       },
       ended: (match, notify, cause) => writes && actions.ended(match, notify, cause),
-      heldBack: (id, key, notify) => follower?.heldBack(id, key, notify),
+      heldBack: (id, held) => follower?.heldBack(id, held),
       cleared(id, key) {
         if (writes) actions.cleared(id, key);
         follower?.cleared(id, key);

@@ -1,3 +1,4 @@
+import type { HeldBack } from '../../../engine/detection/match-maker.ts';
 import type {
   Match,
   Notification,
@@ -22,7 +23,7 @@ function concerns({ mode, extras }: Notify, { id, manifest }: Running<'notifier'
 export interface MatchListener {
   matched?(notification: Notification): void;
   /** A `<limit>` has held a match back. */
-  heldBack?(subscription: string, key: string | null, notify: Notify): void;
+  heldBack?(subscription: string, held: HeldBack): void;
   /** Comes just before `cleared`, where the engine is at hand, for a `<notify>` that acts on the end. */
   ended?(match: Match, notify: Notify, cause: number): void;
   /** What a subscription reported under a key has ended. */
@@ -77,8 +78,8 @@ export class NotifyManager {
     if (!liveOnly) for (const each of this.listeners) each.matched?.(notification);
   }
 
-  heldBack(subscription: string, key: string | null, notify: Notify): void {
-    for (const each of this.listeners) each.heldBack?.(subscription, key, notify);
+  heldBack(subscription: string, held: HeldBack): void {
+    for (const each of this.listeners) each.heldBack?.(subscription, held);
   }
 
   ended(match: Match, notify: Notify, cause: number): void {

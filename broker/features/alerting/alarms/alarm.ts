@@ -1,5 +1,5 @@
 import { ALARM_TOPICS, SEVERITIES, formatTime, stringifyJson } from '../../../../sdk/internal.ts';
-import type { Match, Provenance, Send, Severity } from '../../../../sdk/internal.ts';
+import type { Match, Provenance, Send, Notify, Severity } from '../../../../sdk/internal.ts';
 import { digestOf } from '../../../../sdk/node/internal.ts';
 import type { AlarmInfo } from '../api/index.ts';
 
@@ -33,6 +33,13 @@ export interface Alarm {
   readonly match?: Match | undefined;
   /** Of the `<notify>` that raised it, those whose recipients are to hear of its end. */
   readonly endSends?: Send[] | undefined;
+  /** What a `<limit>` has held back. `since` is when the limit began and `at` is the match's time, by the run's clock. */
+  readonly owed?:
+    | (Pick<Notify, 'sends' | 'cleared' | 'ttl' | 'shares' | 'topic' | 'title' | 'limit'> & {
+        since: number;
+        at: number;
+      })[]
+    | undefined;
 }
 
 export const isActive = (alarm: Alarm | undefined): alarm is Alarm & { until?: undefined } =>

@@ -63,7 +63,7 @@ export const ACTION_CALLS = {
     input: z.strictObject({
       text: z.string(),
       key: z.string().max(1000).default('example'),
-      event: z.record(z.string(), z.json()).default({}).describe("The data of the match's one event"),
+      event: z.record(z.string(), z.unknown()).default({}).describe("The data of the match's one event"),
     }),
     output: z.array(ActionWords.extend({ error: z.string().optional() })),
   },

@@ -1,5 +1,5 @@
 import { refuse } from '../../../../engine/detection/refuse.ts';
-import { ConflictError, formatTime, quote, type Action, type Match } from '../../../../sdk/internal.ts';
+import { ConflictError, formatTime, quote, type Action, type Data, type Match } from '../../../../sdk/internal.ts';
 import type { CallsOf } from '../../../kernel/control/handlers.ts';
 import { fillAction } from '../../../kernel/notify/action-text.ts';
 import type { ActionRow } from '../actions/action-log.ts';
@@ -44,7 +44,7 @@ export function actionCalls({ actions, subscriptions, pipeline }: CallParts): Ca
           ...{ id: 'example', subscription: subscription.id, topic: notify.topic, time },
           key: subscription.keyed ? key : null,
           fields: Object.fromEntries(notify.fields.map(({ name }) => [name, SAMPLE])),
-          events: [{ id: 'example', topic: 'example', time, data: event }],
+          events: [{ id: 'example', topic: 'example', time, data: event as Data }],
         };
         return notify.actions.map((action) => {
           const filled = fillAction(action, notify, action.on === 'cleared' ? { ...match, cleared: true } : match);

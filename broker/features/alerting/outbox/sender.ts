@@ -35,7 +35,7 @@ export class Sender {
   /** How many sends ended each way, by channel. */
   readonly outcomes = new Map<string, Record<Outcome, number>>();
   /** Emitted after each attempt. */
-  readonly answered = new Signal<{ channel: string; outcome: Outcome; subscription: string | null }>();
+  readonly answered = new Signal<{ channel: string; lane: string; outcome: Outcome; subscription: string | null }>();
   private readonly hosts = new Hosts();
   private readonly messages: Messages;
   private readonly sequencer: Sequencer;
@@ -151,7 +151,7 @@ export class Sender {
       note.tries = (note.tries ?? 0) + 1;
       noteAttempt(note, parts.now(), outcome, answer);
       this.count(step.channel, outcome);
-      this.answered.emit({ channel: step.channel, outcome, subscription: delivery.subscription });
+      this.answered.emit({ channel: step.channel, lane, outcome, subscription: delivery.subscription });
       if (throttle.answered(lane, outcome === 'failed', parts.now())) parts.deliveries.hurry(step.channel);
     };
     try {

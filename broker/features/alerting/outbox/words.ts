@@ -118,7 +118,8 @@ function single(brief: Brief, render: Render, escape: Escape): Words {
 function digest(brief: Brief, render: Render, escape: Escape): Words {
   const { items, count, offer, channel } = brief;
   const short = channel.instance?.textOnly;
-  const title = `${plural(count, 'match', 'matches')} of ${offer?.title ?? items[0]!.match.subscription}`;
+  const areAllOver = items.length === count && items.every(({ match }) => match.cleared);
+  const title = `${areAllOver ? CLEARED : ''}${plural(count, 'match', 'matches')} of ${offer?.title ?? items[0]!.match.subscription}`;
   const own = render('digest', brief, escape);
   if (own !== undefined) return { title, text: own };
   const line = (item: Brief['items'][number]): string => {

@@ -1,5 +1,5 @@
 /** A rota as iCalendar. Imported lazily, for the library's sake. */
-import ical, { ICalEventTransparency } from 'ical-generator';
+import { ICalCalendar, ICalEventTransparency } from 'ical-generator';
 import type { Business } from './business.ts';
 import type { Rota } from './rotas.ts';
 import { shiftsOf } from './shifts.ts';
@@ -20,5 +20,5 @@ export function feedOf(business: Business, rota: Rota, now: number): string {
     summary: `${title}: ${business.recipients.find(recipient)?.name || recipient}${override ? ' (standing in)' : ''}`,
     transparency: ICalEventTransparency.TRANSPARENT,
   }));
-  return `${ical({ name: title, prodId: '//Tocsin//Rotas//EN', ttl: SECONDS_FRESH, events }).toString()}\r\n`;
+  return `${new ICalCalendar({ name: title, prodId: '//Tocsin//Rotas//EN', ttl: SECONDS_FRESH, events }).toString()}\r\n`;
 }

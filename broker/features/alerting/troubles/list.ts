@@ -61,7 +61,8 @@ export const CONDITIONS: Condition[] = [
   },
   {
     ...{ kind: 'channel', severity: 'major', after: 60 },
-    find: ({ sends }) => sends.failing().map((name) => ({ name, title: `Nothing gets through the channel ${name}` })),
+    find: ({ sends }) =>
+      sends.failing().map((name) => ({ name, title: `Sends through the channel ${name} keep failing` })),
   },
 ];
 

@@ -2,6 +2,7 @@ import { topicsReadBy } from '../../../../engine/detection/graph.ts';
 import { TROUBLE_TOPICS } from '../../../../sdk/internal.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
 import type { Alerting } from '../outbox/alerting.ts';
+import { channelOf } from '../outbox/delivery.ts';
 
 const FAILURES_TO_BE_DEAD = 3;
 /** A channel that nothing has tried for so long is no longer known to be dead. */
@@ -13,7 +14,7 @@ const KNOWN_FOR = 3_600_000;
  */
 export class SendHealth {
   deadLetters = 0;
-  /** By channel: those since its last success. */
+  /** By lane, so that one dead web address shows among working ones: those since its last success. */
   private readonly failures = new Map<string, { count: number; time: number }>();
   private reporters: Set<string> | undefined;
 
@@ -25,10 +26,10 @@ export class SendHealth {
     alerting.deliveries.died.listen((subscription) => {
       if (!this.isReporter(subscription)) this.deadLetters++;
     });
-    alerting.outbox.sender.answered.listen(({ channel, outcome, subscription }) => {
-      if (outcome === 'sent') this.failures.delete(channel);
+    alerting.outbox.sender.answered.listen(({ channel, lane, outcome, subscription }) => {
+      if (outcome === 'sent') for (const name of [lane, channel]) this.failures.delete(name);
       else if (outcome === 'failed' && !this.isReporter(subscription))
-        this.failures.set(channel, { count: (this.failures.get(channel)?.count ?? 0) + 1, time: alerting.now() });
+        this.failures.set(lane, { count: (this.failures.get(lane)?.count ?? 0) + 1, time: alerting.now() });
     });
   }
 
@@ -38,9 +39,10 @@ export class SendHealth {
   }
 
   failing(): string[] {
-    for (const [channel, { time }] of this.failures)
-      if (this.alerting.now() - time >= KNOWN_FOR) this.failures.delete(channel);
-    return [...this.failures].flatMap(([channel, { count }]) => (count >= FAILURES_TO_BE_DEAD ? channel : []));
+    for (const [lane, { time }] of this.failures)
+      if (this.alerting.now() - time >= KNOWN_FOR) this.failures.delete(lane);
+    const dead = [...this.failures].filter(([, { count }]) => count >= FAILURES_TO_BE_DEAD);
+    return [...new Set(dead.map(([lane]) => channelOf(lane)))];
   }
 
   /** Whether it reads the troubles, itself or through the matches of others. */
