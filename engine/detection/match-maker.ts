@@ -53,7 +53,7 @@ export interface HeldBack {
   key: string | null;
   notify: Notify;
   since: number;
-  match(id: string): Match;
+  match: (id: string) => Match;
 }
 
 export function holdsBack({ per, zone }: Limit, last: number, now: number): boolean {
