@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
@@ -14,8 +13,8 @@ export default defineConfig({
     globalSetup: 'test/support/build.ts',
     setupFiles: 'test/support/setup.ts',
     expect: { requireAssertions: true, poll: { interval: 10, timeout: 20_000 } },
-    // Many tests wait for other processes, so there can be more of them than cores.
-    maxWorkers: availableParallelism() + 1,
+    // Many tests wait for other processes, so every core can have one.
+    maxWorkers: '100%',
     // Otherwise every file would load the whole broker anew, which takes longer than most of them run.
     isolate: false,
     // The tests make much short-lived garbage, and a larger young generation collects it less often.
