@@ -277,6 +277,7 @@ test("an operator's day", async ({ page, product, http }) => {
     await page.getByRole('tab', { name: 'Report' }).click();
     await button(page, 'Propose a change to overheat, for flaky is warm').click();
     await button(page, 'Open in the composer').first().click();
-    await expect(region(page, 'In words')).toContainText(/for \d/);
+    // A `settle` misses none of the alarms, so it comes before every `for`.
+    await expect(region(page, 'In words')).toContainText(/riding out dips shorter than \d/);
   });
 });
