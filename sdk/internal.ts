@@ -8,6 +8,7 @@ export * from './clock.ts';
 export type * from './cluster.ts';
 export * from './demand.ts';
 export { charsetOf, decodeBody, decodeXml, decoderFor, encodingOf, type Decoder } from '../formats/text/encoding.ts';
+export * from './entries.ts';
 export * from './event-fields.ts';
 export * from './forwarder.ts';
 export type * from './handler.ts';

@@ -141,6 +141,18 @@ export interface Limits {
 
 export interface BrokerContext<Settings = unknown> extends ServiceContext<Settings> {
   readonly broker: BrokerAccess;
+  /**
+   * Has a change to only these settings show in `settings`, in place of a restart. The listener is then called, as it is
+   * when they are saved unchanged. If it throws, the change is refused, and it is called again with the old ones.
+   */
+  followSettings(names: readonly string[], listener?: () => unknown): void;
+  /** A context for something that may end before the service does. */
+  part(): Part<Settings>;
+}
+
+export interface Part<Settings = unknown> extends BrokerContext<Settings> {
+  /** Releases what was opened through it. It gives a promise only if something has to be waited for. */
+  dispose(): void | Promise<void>;
 }
 
 /** Makes one meta-service, anew at each start. Heavy code is best imported inside `start`, so that it costs nothing until then. */

@@ -47,6 +47,15 @@ export function requireSettings(service: string, settings: Record<string, unknow
   if (lacking.length) throw new InputError(`${service} is not set up. Set its ${listWords(lacking, 'and')}.`);
 }
 
+const isPlain = (value: unknown): value is Record<string, unknown> =>
+  Array.isArray(value) || (value instanceof Object && Object.getPrototypeOf(value) === Object.prototype);
+
+/** What is not plain data, such as a compiled pattern, counts as changed unless it is the very same. */
+export function isSameSetting(a: unknown, b: unknown): boolean {
+  if (!isPlain(a) || !isPlain(b)) return Object.is(a, b);
+  return Object.keys({ ...a, ...b }).every((name) => isSameSetting(a[name], b[name]));
+}
+
 /** Refuses a list in which two entries have the same identity. */
 export function distinct<Entry>(what: string, identify: (entry: Entry) => string): z.core.$ZodCheck<Entry[]> {
   return z.superRefine((entries: Entry[], context) => {

@@ -14,6 +14,7 @@ import {
   type ServiceKind,
   type ServiceRegistry,
 } from '../../../sdk/internal.ts';
+import { LiveSettings } from './live-settings.ts';
 import { ServiceLogs, logTo, type LogSink } from './log.ts';
 import { idOf, refuseMisfit } from './manifests.ts';
 import { Registry, type Entry } from './registry.ts';
@@ -67,34 +68,27 @@ export class ServiceManager extends Registry implements ServiceRegistry {
    * in place. If that throws, or the new one does not start, the old one goes on.
    */
   replace(factory: Factory, verify: () => void): Promise<Factory> {
-    return this.turns.take(async () => {
-      const entry = this.entry(idOf(factory.manifest));
-      const old = { factory: entry.factory, scope: entry.scope, instance: entry.instance };
-      const use = (version: typeof old): void => {
-        Object.assign(entry, version, { since: this.options.clock.now() });
-        this.announce(entry.id, 'replaced');
-      };
-      if (entry.state !== 'running') use({ ...old, factory });
-      else if (EXCLUSIVE_KINDS.includes(factory.manifest.kind)) await this.restartAs(entry, factory);
-      else {
-        const fresh = { factory, ...(await this.instantiate(entry, factory, [entry.id])) };
-        try {
-          use(fresh);
-          verify();
-        } catch (error) {
-          use(old);
-          await fresh.scope.close();
-          throw error;
-        }
-        await old.scope!.close();
-      }
-      return old.factory;
-    });
+    return this.turns.take(() => this.replaceNow(this.entry(idOf(factory.manifest)), factory, verify));
   }
 
-  /** Starts a running service anew, so that it reads its settings again. */
+  /** Has a running service read its settings again. It is started anew, unless it follows all those that have changed. */
   restart(id: string): Promise<unknown> {
-    return this.replace(this.entry(id).factory, () => undefined);
+    return this.turns.take(async () => {
+      const entry = this.entry(id);
+      const { settings, factory } = entry;
+      const next = settings && this.settingsOf(entry.id, factory);
+      if (!settings?.canTake(next)) return this.replaceNow(entry, factory, () => undefined);
+      const old = settings.current;
+      try {
+        await this.supervised(entry.id, () => settings.take(next));
+      } catch (error) {
+        await this.supervised(entry.id, () => settings.take(old)).catch((cause: unknown) =>
+          this.stopNow(entry, messageOf(cause)),
+        );
+        throw this.refusal(error, `${entry.id} cannot take these settings`);
+      }
+      return this.logs.note(entry.id, 'info', 'It has taken its new settings.');
+    });
   }
 
   /** Marks a service that does not run as failed, so that it is shown with the reason. */
@@ -181,22 +175,52 @@ export class ServiceManager extends Registry implements ServiceRegistry {
     entry: Entry,
     factory: Factory,
     chain: string[],
-  ): Promise<{ scope: Scope; instance: unknown }> {
+  ): Promise<{ scope: Scope; settings: LiveSettings; instance: unknown }> {
     const { id } = entry;
     const scope = new Scope(logTo(this.logs.sink, id));
-    const start = async (): Promise<unknown> => factory.start(this.contextFor(entry, factory, scope));
     try {
       for (const other of factory.manifest.dependencies ?? []) await this.startNow(this.entry(other), chain);
-      const instance = await (this.options.supervise?.(id, start) ?? start());
+      const settings = new LiveSettings(this.settingsOf(id, factory));
+      const instance = await this.supervised(id, async () => factory.start(this.contextFor(entry, settings, scope)));
       refuseMisfit(factory.manifest, instance);
-      return { scope, instance };
+      return { scope, settings, instance };
     } catch (error) {
       await scope.close();
-      const refusal =
-        error instanceof TocsinError ? error : new UnavailableError(`${id} failed to start: ${messageOf(error)}`);
-      refusal.message = this.options.hide?.(refusal.message) ?? refusal.message;
-      throw refusal;
+      throw this.refusal(error, `${id} failed to start`);
     }
+  }
+
+  private supervised<T>(id: string, work: () => Promise<T>): Promise<T> {
+    return this.options.supervise?.(id, work) ?? work();
+  }
+
+  private refusal(error: unknown, what: string): TocsinError {
+    const refusal = error instanceof TocsinError ? error : new UnavailableError(`${what}: ${messageOf(error)}`);
+    refusal.message = this.options.hide?.(refusal.message) ?? refusal.message;
+    return refusal;
+  }
+
+  private async replaceNow(entry: Entry, factory: Factory, verify: () => void): Promise<Factory> {
+    const old = { factory: entry.factory, scope: entry.scope, settings: entry.settings, instance: entry.instance };
+    const use = (version: typeof old): void => {
+      Object.assign(entry, version, { since: this.options.clock.now() });
+      this.announce(entry.id, 'replaced');
+    };
+    if (entry.state !== 'running') use({ ...old, factory });
+    else if (EXCLUSIVE_KINDS.includes(factory.manifest.kind)) await this.restartAs(entry, factory);
+    else {
+      const fresh = { factory, ...(await this.instantiate(entry, factory, [entry.id])) };
+      try {
+        use(fresh);
+        verify();
+      } catch (error) {
+        use(old);
+        await fresh.scope.close();
+        throw error;
+      }
+      await old.scope!.close();
+    }
+    return old.factory;
   }
 
   private async restartAs(entry: Entry, factory: Factory): Promise<void> {
@@ -218,24 +242,37 @@ export class ServiceManager extends Registry implements ServiceRegistry {
     // Its users hear of this first, and can still take their state from it.
     this.moveTo(entry, 'stopping');
     await entry.scope?.close();
-    entry.scope = entry.instance = undefined;
+    entry.scope = entry.settings = entry.instance = undefined;
     this.moveTo(entry, error === undefined ? 'stopped' : 'failed', error);
   }
 
-  private contextFor({ id, counters }: Entry, factory: Factory, scope: Scope): BrokerContext {
-    const { options } = this;
-    const parsed = factory.manifest.settings?.safeParse(options.settingsFor?.(id, factory.manifest) ?? {}, READ_ONCE);
+  private settingsOf(id: string, { manifest }: Factory): unknown {
+    const parsed = manifest.settings?.safeParse(this.options.settingsFor?.(id, manifest) ?? {}, READ_ONCE);
     if (parsed?.error) throw new InputError(`The settings of ${id} are wrong: ${z.prettifyError(parsed.error)}`);
+    return parsed?.data;
+  }
+
+  /** `whole` is the service's own scope, and `scope` that or a part of it. */
+  private contextFor(entry: Entry, settings: LiveSettings, whole: Scope, scope = whole): BrokerContext {
+    const { options } = this;
+    const { id, counters } = entry;
     let broker: BrokerAccess | undefined;
     return {
-      settings: parsed?.data,
+      get settings() {
+        return settings.current;
+      },
+      followSettings: (names, listener) => settings.follow(names, listener),
+      part: () => {
+        const part = scope.part();
+        return Object.assign(this.contextFor(entry, settings, whole, part), { dispose: () => part.dispose() });
+      },
       clock: options.clock,
       log: logTo(this.logs.sink, id),
       own: (resource) => scope.own(resource),
       counter: (name, summary) => counters.counter(name, summary),
       fail: (error) => {
         // In its turn, since a service may fail while it is still starting.
-        void this.turns.take(() => Promise.resolve(this.entries.get(id)?.scope === scope && this.fail(id, error)));
+        void this.turns.take(() => Promise.resolve(this.entries.get(id)?.scope === whole && this.fail(id, error)));
       },
       get broker() {
         if (!options.brokerFor) throw new UnavailableError(`${id} needs a broker, and there is none here.`);

@@ -14,6 +14,7 @@ import {
   type ServiceKind,
   type Vocabulary,
 } from '../../../sdk/internal.ts';
+import type { LiveSettings } from './live-settings.ts';
 import { idOf, refuseClashes } from './manifests.ts';
 import { Counters, type Scope } from './scope.ts';
 import { vocabularyOf } from './vocabulary.ts';
@@ -30,6 +31,7 @@ export interface Entry {
   since?: number;
   error?: string;
   scope?: Scope;
+  settings?: LiveSettings;
   instance?: unknown;
 }
 

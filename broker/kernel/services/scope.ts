@@ -17,17 +17,34 @@ export class Counters {
   }
 }
 
-/** All that one start of one service has opened. */
+/** All that one start of one service has opened, or one part of it. */
 export class Scope {
   private readonly resources = new Set<Resource>();
   private closed = false;
-  /** What the sessions that it has closed had published. */
-  publishedBefore = 0;
+  private published = 0;
 
-  constructor(private readonly log: Log) {}
+  constructor(
+    private readonly log: Log,
+    private readonly parent?: Scope,
+  ) {}
 
-  get owned(): Iterable<Resource> {
-    return this.resources;
+  /** What the sessions that the service has closed had published. */
+  get publishedBefore(): number {
+    return this.parent?.publishedBefore ?? this.published;
+  }
+
+  set publishedBefore(count: number) {
+    if (this.parent) this.parent.publishedBefore = count;
+    else this.published = count;
+  }
+
+  /** With what its parts own. */
+  get owned(): Resource[] {
+    return [...this.resources].flatMap((each) => (each instanceof Scope ? each.owned : each));
+  }
+
+  part(): Scope {
+    return this.own(new Scope(this.log, this));
   }
 
   own<T extends Resource>(resource: T): T {
@@ -43,16 +60,32 @@ export class Scope {
   }
 
   async close(): Promise<void> {
-    this.closed = true;
-    for (const resource of [...this.resources].reverse()) await this.release(resource);
-    this.resources.clear();
+    await this.dispose();
   }
 
-  private async release(resource: Resource): Promise<void> {
-    try {
-      await resource.dispose();
-    } catch (error) {
+  /** Within this turn, as far as no resource has to be waited for. */
+  dispose(): void | Promise<void> {
+    this.closed = true;
+    return this.releaseAll([...this.resources]);
+  }
+
+  private releaseAll(left: Resource[]): void | Promise<void> {
+    for (let last; (last = left.pop());) {
+      const releasing = this.release(last);
+      if (releasing) return releasing.then(() => this.releaseAll(left));
+    }
+    this.resources.clear();
+    this.parent?.disown(this);
+  }
+
+  private release(resource: Resource): void | Promise<void> {
+    const failed = (error: unknown): void =>
       this.log.error(`Could not release something at its stop: ${messageOf(error)}`);
+    try {
+      const result = resource.dispose();
+      if (result) return Promise.resolve(result).catch(failed);
+    } catch (error) {
+      failed(error);
     }
   }
 }

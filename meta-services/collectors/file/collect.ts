@@ -1,6 +1,7 @@
 import {
   RecurringFault,
   UnavailableError,
+  runEntries,
   type BrokerContext,
   type Disposable,
   type EventInit,
@@ -8,21 +9,18 @@ import {
 import { openLogReader } from '../../../sdk/node/internal.ts';
 import { Follower } from './follower.ts';
 import type { Position } from './log-file.ts';
-import { identify, type FileSettings } from './settings.ts';
+import { identify, type FileEntry, type FileSettings } from './settings.ts';
 
 const POSITIONS = 'positions';
 
 export async function collect(context: BrokerContext<FileSettings>): Promise<void> {
-  const { broker, clock, log, settings } = context;
+  const { broker, clock, log } = context;
   const { storage } = broker;
   const session = broker.openSession({ source: 'file' });
   const unparsed = context.counter('unparsed_lines', 'Lines that did not fit, and were published as they are');
   const refused = context.counter('refused_lines', 'Lines that the broker refused, and lists with the rejected events');
   const rotations = context.counter('rotations', 'Times that a log began anew');
   const failures = context.counter('failed_looks', 'Times that a log could not be read');
-  const positions = await storage.list<Position>(POSITIONS);
-  for (const key of positions.keys())
-    if (!settings.files.some((entry) => identify(entry) === key)) storage.delete(POSITIONS, key);
 
   function publish(event: EventInit): void {
     try {
@@ -35,12 +33,12 @@ export async function collect(context: BrokerContext<FileSettings>): Promise<voi
     }
   }
 
-  for (const entry of settings.files) {
+  async function start(entry: FileEntry, part: BrokerContext): Promise<void> {
     const { path, topic } = entry;
     const key = identify(entry);
     const read = await openLogReader(entry);
     const trouble = new RecurringFault(log, failures, path);
-    const follower = new Follower(entry, positions.get(key), {
+    const follower = new Follower(entry, (await storage.list<Position>(POSITIONS)).get(key), {
       line(text, isWhole) {
         if (!text.trim()) return;
         const line = isWhole ? read(text, clock.now()) : undefined;
@@ -58,12 +56,12 @@ export async function collect(context: BrokerContext<FileSettings>): Promise<voi
     let timer: Disposable | undefined;
     const look = async (): Promise<void> => {
       await follower.look().then(() => trouble.end(), trouble.report);
-      if (!follower.stopped) timer = clock.after(settings.every, () => void (looking = look()));
+      if (!follower.stopped) timer = clock.after(context.settings.every, () => void (looking = look()));
     };
     // Its end is found before the start is over, so that no line written after that is passed over.
     await follower.begin().catch(trouble.report);
     let looking = look();
-    context.own({
+    part.own({
       async dispose() {
         follower.stopped = true;
         timer?.dispose();
@@ -72,4 +70,13 @@ export async function collect(context: BrokerContext<FileSettings>): Promise<voi
       },
     });
   }
+
+  context.followSettings(['every']);
+  await runEntries(context, 'files', {
+    identify,
+    start,
+    async prune(kept) {
+      for (const key of (await storage.list(POSITIONS)).keys()) if (!kept.has(key)) storage.delete(POSITIONS, key);
+    },
+  });
 }

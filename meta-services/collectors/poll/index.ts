@@ -1,4 +1,4 @@
-import { defineService } from '../../../sdk/internal.ts';
+import { defineService, runEntries } from '../../../sdk/internal.ts';
 import { HttpClient, Timetable } from '../../../sdk/node/internal.ts';
 import { Memory } from './memory.ts';
 import { Poller } from './poller.ts';
@@ -14,14 +14,19 @@ export const pollCollector = defineService({
     settings: PollSettings,
   },
   async start(context) {
-    const { broker, clock, settings } = context;
+    const { broker, clock } = context;
     const session = broker.openSession({ source: 'poll' });
-    const memories = await Memory.load(broker.storage, settings.polls.map(identify));
     const http = context.own(new HttpClient(clock));
-    for (const [index, poll] of settings.polls.entries()) {
-      const poller = context.own(new Poller(poll, { context, session, http, memory: memories[index]! }));
-      context.own(new Timetable(poll.cron, poll.zone).follow(clock, () => poller.run()));
-      poller.run();
-    }
+    context.followSettings(['timeout', 'maxBytes', 'maxRecords']);
+    await runEntries(context, 'polls', {
+      identify,
+      async start(poll, part) {
+        const memory = await Memory.load(broker.storage, identify(poll));
+        const poller = part.own(new Poller(poll, { context, session, http, memory }));
+        part.own(new Timetable(poll.cron, poll.zone).follow(clock, () => poller.run()));
+        poller.run();
+      },
+      prune: (kept) => Memory.prune(broker.storage, kept),
+    });
   },
 });

@@ -24,18 +24,19 @@ export class Memory {
     readonly seen: Map<string, Seen>,
   ) {}
 
-  /** For these polls. What is kept for any other is dropped. */
-  static async load(storage: Storage, ids: string[]): Promise<Memory[]> {
-    const readings = await storage.list<Reading | null>(READINGS);
-    for (const id of readings.keys()) {
-      if (ids.includes(id)) continue;
+  static async load(storage: Storage, id: string): Promise<Memory> {
+    const reading = (await storage.list<Reading | null>(READINGS)).get(id);
+    if (reading === undefined) storage.put(READINGS, id, null);
+    return new Memory(storage, id, reading ?? null, await storage.list<Seen>(`seen/${id}`));
+  }
+
+  /** Drops what is stored for any poll but these. */
+  static async prune(storage: Storage, kept: ReadonlySet<string>): Promise<void> {
+    for (const id of (await storage.list(READINGS)).keys()) {
+      if (kept.has(id)) continue;
       storage.clear(`seen/${id}`);
       storage.delete(READINGS, id);
     }
-    for (const id of ids) if (!readings.has(id)) storage.put(READINGS, id, null);
-    return Promise.all(
-      ids.map(async (id) => new Memory(storage, id, readings.get(id) ?? null, await storage.list<Seen>(`seen/${id}`))),
-    );
   }
 
   see(key: string, seen: Seen): void {

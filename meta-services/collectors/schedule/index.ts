@@ -7,6 +7,7 @@ import {
   formatTime,
   isRecord,
   readJsonBody,
+  runEntries,
   topicSetting,
   z,
   zoneSetting,
@@ -53,32 +54,40 @@ export const scheduleCollector = defineService({
     }),
   },
   async start(context) {
-    const { broker, clock, settings } = context;
+    const { broker, clock } = context;
     const session = broker.openSession({ source: 'schedule' });
     const refused = context.counter('refused_events', 'Events that the broker did not take');
     const served = await broker.storage.list<number>(SERVED);
-    const kept = settings.schedules.filter(({ catchUp }) => catchUp).map(identify);
-    for (const key of served.keys()) if (!kept.includes(key)) broker.storage.delete(SERVED, key);
+    const serve = (key: string): void => {
+      served.set(key, clock.now());
+      broker.storage.put(SERVED, key, clock.now());
+    };
+    const forget = (key: string): void => void (served.delete(key) && broker.storage.delete(SERVED, key));
 
-    for (const schedule of settings.schedules) {
-      const { topic, cron, zone, catchUp } = schedule;
-      const [key, fields, timetable] = [identify(schedule), readFields(schedule.data), new Timetable(cron, zone)];
-      const trouble = new RecurringFault(context.log, refused, `The schedule of ${topic}`);
-      const publish = (due: number): void => {
-        try {
-          session.publish({ topic, data: { scheduled: formatTime(due), ...fields } })?.catch(trouble.report);
-          // In the event's turn, so that the two reach the disk together.
-          if (catchUp) broker.storage.put(SERVED, key, clock.now());
-          trouble.end();
-        } catch (error) {
-          trouble.report(error);
-        }
-      };
-      const since = catchUp ? served.get(key) : undefined;
-      const missed = since === undefined ? undefined : timetable.after(since);
-      if (catchUp && since === undefined) broker.storage.put(SERVED, key, clock.now());
-      if (missed !== undefined && missed <= clock.now()) publish(missed);
-      context.own(timetable.follow(clock, publish));
-    }
+    await runEntries(context, 'schedules', {
+      identify,
+      start(schedule, part) {
+        const { topic, cron, zone, catchUp } = schedule;
+        const [key, fields, timetable] = [identify(schedule), readFields(schedule.data), new Timetable(cron, zone)];
+        const trouble = new RecurringFault(context.log, refused, `The schedule of ${topic}`);
+        const publish = (due: number): void => {
+          try {
+            session.publish({ topic, data: { scheduled: formatTime(due), ...fields } })?.catch(trouble.report);
+            // In the event's turn, so that the two reach the disk together.
+            if (catchUp) serve(key);
+            trouble.end();
+          } catch (error) {
+            trouble.report(error);
+          }
+        };
+        if (!catchUp) forget(key);
+        const since = served.get(key);
+        const missed = since === undefined ? undefined : timetable.after(since);
+        if (catchUp && since === undefined) serve(key);
+        if (missed !== undefined && missed <= clock.now()) publish(missed);
+        part.own(timetable.follow(clock, publish));
+      },
+      prune: (kept) => [...served.keys()].filter((key) => !kept.has(key)).forEach(forget),
+    });
   },
 });
