@@ -4,7 +4,7 @@ import { DATE_ORDERS, DECIMAL_MARKS, FORMATS, LOG_PRESETS, type LogOptions } fro
 import type { EventOptions } from '../formats/files/index.ts';
 import { isZone } from '../engine/language/zone.ts';
 
-/** A flag for each protocol's port. `--http` sets `port` for the service `protocol.http`. */
+/** The protocols that listen unless they are stopped. */
 export const PORTS = {
   http: { usual: 4770, serves: 'the console and the HTTP API' },
   mqtt: { usual: 1883, serves: 'MQTT, over TCP and WebSocket' },
@@ -13,7 +13,13 @@ export const PORTS = {
   udp: { usual: 4772, serves: 'typed XML records over UDP' },
   native: { usual: 4773, serves: 'the native protocol, over TCP and WebSocket' },
 } as const;
-export type Protocol = keyof typeof PORTS;
+
+/** A flag for each protocol's port. `--http` sets `port` for the service `protocol.http`, and starts it. */
+export const PORT_FLAGS = {
+  ...PORTS,
+  syslog: { usual: 'off', serves: 'syslog, over UDP and TCP' },
+} as const;
+export type Protocol = keyof typeof PORT_FLAGS;
 
 export type BrokerFlags = { data?: string; config?: string; set?: string[] } & Partial<Record<Protocol, number>>;
 
@@ -99,7 +105,7 @@ function lease(text: string): number {
 export const dataOption = (): Option => new Option('--data <dir>', "the broker's data folder").env('TOCSIN_DATA');
 
 export function brokerOptions(): Option[] {
-  const ports = Object.entries(PORTS).map(([name, { usual, serves }]) =>
+  const ports = Object.entries(PORT_FLAGS).map(([name, { usual, serves }]) =>
     new Option(`--${name} <port>`, `the port for ${serves}; 0 picks a free one (default: ${usual})`).argParser(
       wholeNumber(0, 65_535),
     ),

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { readLooseValue, setAt } from '../broker/features/config/values.ts';
 import { quote } from '../engine/language/index.ts';
-import { PORTS, type BrokerFlags, type Protocol } from './flags.ts';
+import { PORT_FLAGS, type BrokerFlags, type Protocol } from './flags.ts';
 import { UsageError } from './output.ts';
 
 type Tree = Record<string, unknown>;
@@ -31,7 +31,7 @@ export interface Chosen {
 /** What the port flags and `--set` ask of a broker, be it that of `serve` or of the desktop app. */
 export function readBrokerFlags({ set = [], config, ...ports }: BrokerFlags, consoleDir: string): Chosen {
   const chosen: Chosen = { config: config && resolve(config), limits: {}, settings: {}, required: [] };
-  for (const name of Object.keys(PORTS) as Protocol[]) {
+  for (const name of Object.keys(PORT_FLAGS) as Protocol[]) {
     const id = `protocol.${name}`;
     chosen.settings[id] = {
       ...(ports[name] !== undefined && { port: ports[name] }),

@@ -37,7 +37,7 @@ import { httpProtocol } from './protocols/http/index.ts';
 import { mobilityProtocol } from './protocols/mobility/index.ts';
 import { mqttProtocol } from './protocols/mqtt/index.ts';
 import { nativeProtocol } from './protocols/native/index.ts';
-import { tcpProtocol, udpProtocol } from './protocols/records/index.ts';
+import { syslogProtocol, tcpProtocol, udpProtocol } from './protocols/records/index.ts';
 import { stompProtocol } from './protocols/stomp/index.ts';
 
 /** The first filter and the first detector are in charge until an admin chooses another. */
@@ -74,6 +74,7 @@ const FACTORIES = [
   mqttProtocol,
   tcpProtocol,
   udpProtocol,
+  syslogProtocol,
   nativeProtocol,
   mobilityProtocol,
   hostCollector,

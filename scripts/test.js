@@ -22,6 +22,8 @@ const PEERS = {
   bearerbox: ['kannel'],
   'nats-server': ['nats-server'],
   'prometheus-alertmanager': ['prometheus-alertmanager'],
+  logger: ['bsdutils'],
+  rsyslogd: ['rsyslog'],
   'systemd-analyze': ['systemd'],
 };
 

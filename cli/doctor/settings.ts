@@ -20,7 +20,7 @@ import { DATABASE } from '../../broker/kernel/store/data-folder.ts';
 import { inspect } from '../../broker/kernel/backup/inspect.ts';
 import { SETTINGS, STATES } from '../../broker/kernel/services/service-choices.ts';
 import { builtIn } from '../../meta-services/index.ts';
-import { PORTS } from '../flags.ts';
+import { PORT_FLAGS } from '../flags.ts';
 import type { Chosen } from '../settings.ts';
 import { fail, ok, warn, type Finding } from './finding.ts';
 
@@ -51,8 +51,9 @@ function stored<T>(dataDir: string, collection: string): Map<string, T> {
 
 /** Rejects with the system's reason if it cannot be listened on. */
 async function tryPort(name: string, host: string, port: number): Promise<void> {
-  const socket =
-    name === 'udp' ? createSocket(isIPv6(host) ? 'udp6' : 'udp4').bind(port, host) : createServer().listen(port, host);
+  const socket = /udp$/i.test(name)
+    ? createSocket(isIPv6(host) ? 'udp6' : 'udp4').bind(port, host)
+    : createServer().listen(port, host);
   await once(socket, 'listening').finally(() => socket.close());
 }
 
@@ -96,7 +97,8 @@ async function checkListener(
   const { host, port, tls } = data as { host: string; port: number; tls?: Pems & { port: number } };
   const findings = tls ? [await checkCertificate(id, tls)] : [];
   if (isRunning) return findings;
-  findings.push(await checkPort(name, plainHostOf({ host, tls }), port, isRequired, `--${name}`));
+  for (const each of name === 'syslog' ? [name, 'syslog UDP'] : [name])
+    findings.push(await checkPort(each, plainHostOf({ host, tls }), port, isRequired, `--${name}`));
   if (tls) findings.push(await checkPort(`${name} TLS`, host, tls.port, isRequired, `--set ${id}.tls.port=PORT`));
   return findings;
 }
@@ -110,7 +112,7 @@ async function checkListeners(
   const manifests = new Map((await builtIn.load()).map(({ manifest }) => [idOf(manifest), manifest]));
   const [states, settings] = [stored<boolean>(dataDir, STATES), stored<object>(dataDir, SETTINGS)];
   const findings: Finding[] = [];
-  for (const name of Object.keys(PORTS)) {
+  for (const name of Object.keys(PORT_FLAGS)) {
     const id = `protocol.${name}`;
     const manifest = manifests.get(id)!;
     const wish = configuration?.services.get(id);

@@ -48,6 +48,8 @@ test.each([
 test('the ports that are listed are the usual ones', async () => {
   const usual = (await builtIn.load())
     .filter(({ manifest }) => manifest.kind === 'protocol' && 'port' in manifest.settings.shape)
+    // The others are inputs, whose page lists what each needs.
+    .filter(({ manifest }) => !manifest.startsStopped)
     .map(({ manifest: { settings } }) => settings.parse(settings.shape.tls ? { tls: { cert: '', key: '' } } : {}))
     .map(({ port, tls }) => [port, tls?.port].join());
   const listed = [

@@ -1,4 +1,4 @@
-import { defineService } from '../../../sdk/internal.ts';
+import { defineService, zoneSetting } from '../../../sdk/internal.ts';
 import { listenerSettings, transportSettings } from '../../../sdk/node/internal.ts';
 
 const shared = {
@@ -27,4 +27,22 @@ export const udpProtocol = defineService({
     settings: listenerSettings(4772).omit({ maxConnections: true }),
   },
   start: async (context) => (await import('./udp.ts')).startUdp(context, context.settings),
+});
+
+export const syslogProtocol = defineService({
+  manifest: {
+    ...shared,
+    name: 'syslog',
+    summary: 'Takes syslog over UDP, TCP and TLS',
+    dependencies: [],
+    startsStopped: true,
+    // 514 would need root.
+    settings: transportSettings(5514, 6514)
+      .omit({ origins: true, trustedProxies: true })
+      .extend({
+        zone: zoneSetting().unwrap().optional().describe("For times that name none. Without it, this computer's"),
+      }),
+  },
+  start: async (context) =>
+    (await import('./syslog/server.ts')).startSyslog(context, { ...context.settings, origins: [] }),
 });
