@@ -41,6 +41,7 @@ test('shows a native notification that opens its match, when the window is not i
   // A bare display has no notification service, so the test takes its place and clicks.
   await app.evaluate(({ BrowserWindow, Notification }) => {
     BrowserWindow.getAllWindows()[0].isFocused = () => false;
+    Notification.isSupported = () => true;
     Notification.prototype.show = function () {
       this.emit('click');
     };
@@ -52,6 +53,18 @@ test('shows a native notification that opens its match, when the window is not i
   await http.publish('ring', { door: 'back' });
   await expect(page).toHaveURL(/#\/detection\/bell\/.+/);
   await expect(page.getByRole('region', { name: 'Matches' })).toContainText('"back"');
+
+  await test.step('asks for attention when the system refuses a notification', async () => {
+    await app.evaluate(({ BrowserWindow, Notification }) => {
+      BrowserWindow.getAllWindows()[0].flashFrame = (flashes) => (globalThis.hasFlashed ||= flashes);
+      Notification.prototype.show = function () {
+        this.emit('failed', {}, 'Not allowed');
+      };
+    });
+    // Again and again, since only one notification is shown in a second.
+    const ring = () => http.publish('ring', { door: 'front' }).then(() => app.evaluate(() => globalThis.hasFlashed));
+    await expect.poll(ring, { intervals: [600] }).toBe(true);
+  });
 
   await test.step('asks before a reload drops an unsaved table', async () => {
     await openView(page, 'Tables');

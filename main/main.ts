@@ -11,6 +11,7 @@ import { lockSession, openBridge } from './bridge.ts';
 import { startBrokerThread } from './broker-handle.ts';
 import { declareConsoleScheme, serveConsole } from './console-scheme.ts';
 import { setMenu } from './menu.ts';
+import { claimNotices } from './native-notice.ts';
 import { showNotifications } from './notifications.ts';
 import { Preferences } from './preferences.ts';
 import { Target } from './target.ts';
@@ -57,6 +58,7 @@ async function start(): Promise<void> {
     return app.quit();
   }
   declareConsoleScheme();
+  claimNotices();
   const crashed = (message: string): void => void fail('The broker has stopped', message);
   const [broker] = await Promise.all([startBrokerThread(built('broker-thread.js'), options, crashed), app.whenReady()]);
   app.once('will-quit', (event) => {

@@ -2,6 +2,7 @@ import { Notification } from 'electron';
 import { ApiClient, DESKTOP_TOPIC, readDesktopNotice, type DesktopNotice } from '../sdk/api/index.ts';
 import { escapeXmlText } from '../engine/language/index.ts';
 import type { BrokerHandle } from './broker-handle.ts';
+import { showNativeNotice } from './native-notice.ts';
 import { openLocalWire, type Target, type Wire, type WireListener } from './target.ts';
 import type { Windows } from './windows.ts';
 
@@ -44,11 +45,15 @@ export function showNotifications(own: BrokerHandle, target: Target, windows: Wi
     last = performance.now();
     // Linux desktops read the body as markup.
     const notification = new Notification({ title, body: process.platform === 'linux' ? escapeXmlText(text) : text });
-    notification.on('click', () => {
+    const open = (): void => {
       windows.show('detection', subscription, match);
       if (origin === undefined) target.detach();
+    };
+    showNativeNotice(notification.on('click', open), () => {
+      // An open console has the notice, and whoever is typing in it or elsewhere keeps their place.
+      if (!windows.all.length) open();
+      windows.all[0]?.flashFrame(true);
     });
-    notification.show();
     if (shown.push(notification) > MAX_SHOWN) shown.shift()!.close();
   }
 

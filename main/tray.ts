@@ -1,4 +1,5 @@
 import { Menu, Notification, Tray, app, nativeImage } from 'electron';
+import { showNativeNotice } from './native-notice.ts';
 import type { Preferences } from './preferences.ts';
 import type { Windows } from './windows.ts';
 
@@ -26,7 +27,9 @@ export function stayInTray(windows: Windows, preferences: Preferences, icon: str
     if (toldOfTray) return;
     // Some desktops show no tray, and there it would go on unseen.
     const body = 'It goes on detecting. Its tray icon, or starting it again, opens the console.';
-    new Notification({ title: 'Tocsin is still running', body }).show();
     preferences.set({ toldOfTray: true });
+    showNativeNotice(new Notification({ title: 'Tocsin is still running', body }), () =>
+      preferences.set({ toldOfTray: false }),
+    );
   });
 }

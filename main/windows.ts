@@ -79,6 +79,7 @@ export class Windows {
       else this.quitting = false;
     });
     window.webContents.on('did-navigate', () => this.forced.delete(window));
+    window.on('focus', () => window.flashFrame(false));
     window.on('close', () => {
       const others = this.all.filter((each) => each !== window);
       if (!this.quitting) this.remember(others.length ? others : [window]);
