@@ -8,6 +8,7 @@ import { InputError, messageOf } from '../api/index.ts';
 import { SendError, forSending, type Answer } from '../channel.ts';
 import type { Clock } from '../clock.ts';
 import { whyNotPublic } from './address.ts';
+import { statusInBody } from './chat-answers.ts';
 
 const USUAL_TIMEOUT = 15_000;
 const USUAL_MAX_BYTES = 1024 * 1024;
@@ -29,6 +30,13 @@ export interface HttpRequest {
   maxBytes?: number;
   cut?: boolean;
   signal?: AbortSignal;
+}
+
+export interface HttpDelivery extends HttpRequest {
+  /** As for {@link accepted}. */
+  mendable?: readonly number[];
+  /** The answer to a success repeats the message, with its signed links, and so is kept out of the log. */
+  echoes?: boolean;
 }
 
 export interface HttpAnswer {
@@ -59,12 +67,32 @@ export function describeAnswer({ status, statusText, body }: HttpAnswer): string
   return `${status} ${statusText}`.trim() + (words && `: ${words}`);
 }
 
-/** Gives an answer back if it is a success, and else throws a `SendError` that knows whether to try again. */
-export function accepted(answer: HttpAnswer): HttpAnswer {
-  const { status, retryAfter } = answer;
-  if (status >= 200 && status < 300) return answer;
-  const retry = status >= 500 || [408, 425, 429].includes(status);
-  throw new SendError(describeAnswer(answer), { retry, after: retry ? retryAfter : undefined });
+/** What a server answers to a login that is wrong, has no credit left, or lacks a right. */
+export const LOGIN_FAULTS = [401, 402, 403];
+
+/** With a `Retry-After`, a 403 is a rate limit. */
+function failure(answer: HttpAnswer, status: number, mendable: readonly number[]): SendError {
+  const { retryAfter } = answer;
+  const isLimited = status === 429 || (status === 403 && retryAfter !== undefined);
+  const retry = status >= 500 || isLimited || [408, 425, ...mendable].includes(status);
+  return new SendError(describeAnswer(answer), { retry, after: retry ? retryAfter : undefined });
+}
+
+/**
+ * Gives an answer back if it is a success, and else throws a `SendError` that knows whether to try again.
+ * @param mendable The statuses that are a fault of the settings, so that the request will succeed once those are mended.
+ */
+export function accepted(answer: HttpAnswer, mendable: readonly number[] = []): HttpAnswer {
+  if (answer.status >= 200 && answer.status < 300) return answer;
+  throw failure(answer, answer.status, mendable);
+}
+
+/** As {@link accepted}, for something that was posted, where a success may hide a failure. */
+export function confirmed(answer: HttpAnswer, mendable: readonly number[] = []): HttpAnswer {
+  const { body, headers } = accepted(answer, mendable);
+  const status = statusInBody(body.toString('utf8', 0, 500), headers.get('x-slack-req-id') !== null);
+  if (status === undefined) return answer;
+  throw failure(answer, status, mendable);
 }
 
 /**
@@ -114,9 +142,9 @@ export class HttpClient {
   }
 
   /** A channel's request. Throws a `SendError` unless it succeeds, with `proof` in the answer if that is given. */
-  async deliver(request: HttpRequest, proof = ''): Promise<Answer> {
-    const answer = accepted(await this.request({ maxBytes: 65_536, cut: true, ...request }));
-    const text = describeAnswer(answer);
+  async deliver({ mendable, echoes, ...request }: HttpDelivery, proof = ''): Promise<Answer> {
+    const answer = confirmed(await this.request({ maxBytes: 65_536, cut: true, ...request }), mendable);
+    const text = describeAnswer(echoes ? { ...answer, body: Buffer.alloc(0) } : answer);
     if (answer.body.includes(proof)) return { text };
     throw new SendError(`The answer does not say that it worked: ${text}`, { retry: true });
   }

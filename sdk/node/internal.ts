@@ -1,6 +1,7 @@
 /** `tocsin/sdk/internal/node`: what the built-in listeners, channels and collectors share. It may change in any release. */
 export * from './address.ts';
 export * from './authority.ts';
+export * from './chat-answers.ts';
 export { Connection, type Peer, type Transport } from './connection.ts';
 export * from './cron.ts';
 export * from './digest.ts';

@@ -1,15 +1,21 @@
 import { domainToASCII } from 'node:url';
 import { z } from 'zod';
-import { quote } from '../../engine/contracts/index.ts';
+import { formatDuration, quote } from '../../engine/contracts/index.ts';
 import { durationSetting } from '../../engine/contracts/time.ts';
 import { oneLine, shorten } from '../../formats/text/json-body.ts';
 import { InputError, messageOf } from '../api/index.ts';
 import { SendError, type Answer } from '../channel.ts';
+import { systemClock, type Clock } from '../clock.ts';
 import { checkedText, secretSetting } from '../settings.ts';
 import { authoritySetting, readAuthority } from './authority.ts';
 import { plainId } from './digest.ts';
+import { HttpClient } from './http-client.ts';
+import { OAuthSettings, tokenLogin } from './mail-login.ts';
+import { isFinalRefusal } from './mail-refusal.ts';
 
 const PORTS = { starttls: 587, tls: 465, none: 25 };
+/** A server may scan a message before it confirms it. RFC 5321 allows ten minutes, but the broker gives a send five. */
+const TO_CONFIRM = 180_000;
 /** RFC 5322's dot-atom, with RFC 6532's letters. It lacks % and !, with which old relays send mail on to another host. */
 const LOCAL_PART = /^[\p{L}\p{N}#$&'*+/=?^_`{|}~-]+(?:\.[\p{L}\p{N}#$&'*+/=?^_`{|}~-]+)*$/u;
 const DOMAIN = /^[a-z\d][a-z\d-]*(?:\.[a-z\d][a-z\d-]*)*$/;
@@ -34,13 +40,17 @@ export const MailSettings = z.strictObject({
     .enum(['starttls', 'tls', 'none'])
     .default('starttls')
     .describe('With starttls or tls, nothing is sent unless it is encrypted'),
-  username: z.string().optional().describe('For a server that wants a login'),
+  username: z
+    .string()
+    .optional()
+    .describe('For a server that wants a login. With oauth, it is the sender unless given'),
   password: secretSetting('The password of that login'),
+  oauth: OAuthSettings.prefault({}).describe('For Microsoft 365 and Gmail'),
   from: checkedText(readMailbox).optional().describe('The sender, such as Alerts <alerts@example.com>'),
   replyTo: checkedText(readMailbox).optional().describe('Where answers go, if not to the sender'),
   ca: authoritySetting(),
   connections: z.int().min(1).max(100).default(5).describe('How many connections are kept open'),
-  timeout: durationSetting('30s', '100ms').describe('How long the server may be silent'),
+  timeout: durationSetting('30s', '100ms').describe('How long it may take to hand a message to the server'),
 });
 export type MailSettings = z.infer<typeof MailSettings>;
 
@@ -63,31 +73,70 @@ export interface Mailer {
 }
 
 function refusal(error: unknown, host: string): SendError {
-  const { code, command, responseCode = 0 } = error as { code?: string; command?: string; responseCode?: number };
-  // A refused login or sender is a fault of the settings, and the message will go once those are mended.
-  const isAboutMessage = (code === 'EENVELOPE' || code === 'EMESSAGE') && command !== 'MAIL FROM';
-  const retry = !(error instanceof InputError || (isAboutMessage && responseCode >= 500));
+  const retry = !(error instanceof InputError || isFinalRefusal(error));
   return new SendError(`${host}: ${shorten(oneLine(messageOf(error)), 300)}`, { retry });
 }
 
+interface Deadline {
+  signal: AbortSignal;
+  handedOver(): void;
+  dispose(): void;
+}
+
+/** Gives up a send that stalls. A server that has the whole message mostly delivers it, so a retry would repeat it: RFC 1047. */
+function deadlineOf(clock: Clock, host: string, timeout: number, given: AbortSignal): Deadline {
+  const controller = new AbortController();
+  const giveUp = (): void => controller.abort(given.reason);
+  const end = (words: string, retry: boolean) => () => controller.abort(new SendError(`${host}: ${words}`, { retry }));
+  let timer = clock.after(timeout, end(`It has not taken the message in ${formatDuration(timeout)}.`, true));
+  if (given.aborted) giveUp();
+  given.addEventListener('abort', giveUp);
+  return {
+    signal: controller.signal,
+    handedOver(): void {
+      const wait = Math.max(timeout, TO_CONFIRM);
+      const words = `It has the whole message, and has not confirmed that in ${formatDuration(wait)}.`;
+      timer.dispose();
+      timer = clock.after(wait, end(`${words} It may have been delivered, so it is not sent there again.`, false));
+    },
+    dispose(): void {
+      timer.dispose();
+      given.removeEventListener('abort', giveUp);
+    },
+  };
+}
+
 /** A pool of SMTP connections. It makes none until there is something to send. */
-export async function openMailer(settings: MailSettings): Promise<Mailer> {
-  const { host = '', security, port = PORTS[security], username, password, timeout } = settings;
+export async function openMailer(settings: MailSettings, clock: Clock = systemClock): Promise<Mailer> {
+  const { host = '', security, port = PORTS[security], username, password, oauth, timeout } = settings;
   const from = readMailbox(settings.from ?? '');
   const replyTo = settings.replyTo === undefined ? undefined : readMailbox(settings.replyTo);
+  const http = new HttpClient(clock);
+  const passwordLogin = username ? { user: username, pass: password } : undefined;
   const { createTransport } = await import('nodemailer');
   const transport = createTransport({
     ...{ pool: true as const, host, port, maxConnections: settings.connections, maxMessages: 1000 },
     // One more try covers a pooled connection that the server has closed. Further ones are the broker's to make.
     maxRequeues: 1,
     ...{ secure: security === 'tls', requireTLS: security === 'starttls', ignoreTLS: security === 'none' },
-    ...{ connectionTimeout: timeout, greetingTimeout: timeout, socketTimeout: timeout, dnsTimeout: timeout },
+    ...{ connectionTimeout: timeout, greetingTimeout: timeout, idleTimeout: timeout, dnsTimeout: timeout },
+    // It would be the same at every step, so each send's own deadline comes first.
+    socketTimeout: 2 * Math.max(timeout, TO_CONFIRM),
     ...{ disableFileAccess: true, disableUrlAccess: true },
     tls: { ca: await readAuthority(settings.ca) },
-    auth: username ? { user: username, pass: password } : undefined,
+    auth: oauth.provider === 'none' ? passwordLogin : tokenLogin(oauth, username || from.address, http, timeout),
+  });
+  const underWay = new Map<unknown, Deadline>();
+  // The message is read only once the server has asked for it.
+  transport.use('stream', ({ message, data }, done) => {
+    message.processFunc((stream) => stream.once('end', () => underWay.get(data.signal)?.handedOver()));
+    done();
   });
   return {
-    async send({ id, to, subject, headers, ...content }, signal) {
+    async send({ id, to, subject, headers, ...content }, given) {
+      const deadline = deadlineOf(clock, host, timeout, given);
+      const { signal } = deadline;
+      underWay.set(signal, deadline);
       try {
         const extra = Object.entries({ 'Auto-Submitted': 'auto-generated', ...headers });
         const { response } = await transport.sendMail({
@@ -100,9 +149,15 @@ export async function openMailer(settings: MailSettings): Promise<Mailer> {
         });
         return { text: oneLine(response ?? 'Accepted') };
       } catch (error) {
-        throw refusal(error, host);
+        throw signal.reason instanceof SendError ? signal.reason : refusal(error, host);
+      } finally {
+        underWay.delete(signal);
+        deadline.dispose();
       }
     },
-    dispose: () => transport.close({ force: true }),
+    dispose() {
+      transport.close({ force: true });
+      void http.dispose();
+    },
   };
 }

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { printXml } from '../../engine/language/index.ts';
+import { urlOf } from '../../broker/features/alerting/actions/endpoints.ts';
 import { readyForms } from '../../renderer/draft/ready-actions.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
 import { ManualClock } from '../../sdk/internal.ts';
@@ -128,7 +129,7 @@ test("a key's actions keep their order through retries and a restart, and hold u
 });
 
 test('a final failure raises an alarm and lets the next go, and no secret is ever shown', async () => {
-  const web = await startWebServer(({ headers }, response) => response.writeHead(401).end(`Not ${headers['x-key']}`));
+  const web = await startWebServer(({ headers }, response) => response.writeHead(403).end(`Not ${headers['x-key']}`));
   const { call, put, temp, actions, troubles, request, broker } = await start();
   const stored = await (
     await request('PUT', '/api/endpoints/web', { url: web.url, headers: { 'X-Key': 'topsecret' } })
@@ -145,16 +146,43 @@ test('a final failure raises an alarm and lets the next go, and no secret is eve
   );
   await put('hot', state('<call endpoint="web"/><publish topic="next"/>'));
   await temp('a', 95);
-  await until(actions).toMatchObject([
-    { state: 'failed', answer: '401 Unauthorized: Not (hidden)' },
-    { state: 'done' },
-  ]);
+  await until(actions).toMatchObject([{ state: 'failed', answer: '403 Forbidden: Not (hidden)' }, { state: 'done' }]);
   expect([await troubles(), web.requests[0].headers['x-key']]).toEqual([['action:hot'], 'topsecret']);
   expect(JSON.stringify([stored, await call('endpoints.list'), await call('audit.list')])).not.toContain('topsecret');
   await expect(call('endpoints.delete', { name: 'web' })).rejects.toThrow('calls');
   await call('subscriptions.delete', { id: 'hot' });
   await call('endpoints.delete', { name: 'web' });
   expect(await call('endpoints.list')).toEqual([]);
+});
+
+test('a call whose login is refused raises an alarm, and goes once the endpoint is mended', async () => {
+  const web = await startWebServer(({ headers }, response) =>
+    response.writeHead(headers.key === 'new' ? 200 : 401).end(),
+  );
+  const { call, put, temp, actions, troubles, clock } = await start();
+  await call('endpoints.put', { name: 'web', url: web.url, headers: { key: 'old' } });
+  await put('hot', state('<call endpoint="web"/>'));
+  await temp('a', 95);
+  for (let tries = 1; tries <= 5; tries++) {
+    await expect.poll(actions, { timeout: 5000 }).toMatchObject([{ state: 'waiting', tries }]);
+    expect(await troubles()).toEqual(tries < 5 ? [] : ['action:hot']);
+    if (tries < 5) clock.advance(10_000);
+  }
+  await call('endpoints.put', { name: 'web', url: web.url, headers: { key: 'new' } });
+  await until(actions).toMatchObject([{ state: 'done' }]);
+});
+
+test('a call to a chat is not done because its answer is a 200', async () => {
+  const web = await startWebServer(({ body }, response) => response.setHeader('x-slack-req-id', '1').end(body));
+  const { call, put, temp, actions } = await start();
+  await call('endpoints.put', { name: 'web', url: web.url });
+  const answers = ['{"ok":false,"error":"channel_not_found"}', 'Microsoft Teams endpoint returned HTTP error 429'];
+  await put('hot', state(answers.map((answer) => `<call endpoint="web">${answer}</call>`).join('')));
+  await temp('a', 95);
+  await until(async () => (await actions()).map(({ tries }) => tries)).toEqual([1, 1]);
+  expect((await actions()).map((each) => each.state)).toEqual(['failed', 'waiting']);
+  const discord = 'https://discord.com/api/webhooks/1/token';
+  expect(urlOf({ url: discord, headers: {} }, '')).toBe(`${discord}?wait=true`);
 });
 
 test('a loop is cut with an alarm, and a switch that is worked again and again is not', async () => {

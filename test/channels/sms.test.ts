@@ -4,6 +4,7 @@ import smpp from 'smpp';
 import { expect, test } from 'vitest';
 import { INCOMING_TOPIC, RECEIPT_TOPIC } from '../../sdk/internal.ts';
 import { decodeText, splitText } from '../../meta-services/channels/sms/text.ts';
+import { phoneReader } from '../../sdk/node/internal.ts';
 import { certificate } from '../support/certificate.ts';
 import { startKannel } from '../support/kannel.ts';
 import { startService } from '../support/service.ts';
@@ -110,6 +111,7 @@ test('incoming texts are joined, read and published', async () => {
   const receipt = (text, more = {}) =>
     smsc.deliver({ source_addr, esm_class: 4, short_message: Buffer.from(text), ...more });
   await receipt('id:0000040961 stat:ENROUTE err:000 text:');
+  await receipt('id:0000040961 stat:ACKED err:000 text:');
   await receipt('id:0000040961 stat:EXPIRED err:027 Text:stat:DELIVRD');
   await receipt('', { receipted_message_id: 'A001', message_state: 2 });
   await receipt('nonsense');
@@ -214,8 +216,8 @@ test('it sends over TLS, and spells numbers one way', async (context) => {
 
 test('texts, receipts and commands go through a real Kannel', async (context) => {
   const smsc = await startSmsc();
-  const settings = await startKannel(context, smsc);
-  const { send, dataOn, counters } = await startService('channel.sms', settings);
+  const { settings, log } = await startKannel(context, smsc);
+  const { send, dataOn, counters, api } = await startService('channel.sms', settings);
   const texts = [`${GSM} a+b&c=%d`, KOREAN, 'long text '.repeat(40).trim(), '삼성전자 '.repeat(30).trim()];
   const references = [];
   for (const [id, text] of texts.entries()) references.push((await send({ id: `match/${id}`, to, text })).reference);
@@ -232,6 +234,9 @@ test('texts, receipts and commands go through a real Kannel', async (context) =>
   smsc.state = 'UNDELIV';
   await send({ id: 'lost', to });
   await expect.poll(() => dataOn(RECEIPT_TOPIC).at(-1)).toMatchObject({ reference: 'lost', delivered: false });
+  smsc.state = 'EXPIRED';
+  await send({ id: 'late', to });
+  await expect.poll(() => dataOn(RECEIPT_TOPIC).at(-1)).toMatchObject({ reference: 'late', text: 'Expired' });
 
   const incoming = ['SUB 101 ACME é+€', KOREAN];
   for (const text of incoming) await smsc.text(to, text);
@@ -247,7 +252,7 @@ test('texts, receipts and commands go through a real Kannel', async (context) =>
   expect((await fetch(`http://127.0.0.1:${kannel.callbackPort}/incoming?key=wrong&from=1&text=STOP`)).status).toBe(403);
   expect(await counters()).toMatchObject({ wrong_keys: 1, unreadable_texts: 0 });
   // The broker answers each, and Kannel itself must not.
-  await expect.poll(() => smsc.texts.length).toBe(7);
+  await expect.poll(() => smsc.texts.length).toBe(8);
   expect(smsc.texts.filter(({ text }) => /empty reply|could not fetch/i.test(text))).toEqual([]);
 
   const stranger = await startService('channel.sms', { ...settings, kannel: { url: kannel.url, username: 'tocsin' } });
@@ -256,4 +261,42 @@ test('texts, receipts and commands go through a real Kannel', async (context) =>
     message: expect.stringContaining('Authorization failed'),
   });
   await expect(startService('channel.sms', settings)).rejects.toThrow('kannel.callbackPort');
+  const nameless = await startService('channel.sms', { via: 'kannel', kannel: { ...kannel, callbackKey: undefined } });
+  await expect(nameless.send({ to })).rejects.toMatchObject({ retry: true, message: expect.stringMatching(/Sender/) });
+
+  await api.call('services.stop', { id: 'channel.sms', force: true });
+  await smsc.text(to, 'STOP');
+  await expect.poll(log).toMatch(/Couldn't fetch <[^>]*STOP/);
+  const restarted = await startService('channel.sms', settings);
+  await expect.poll(() => restarted.dataOn(INCOMING_TOPIC)).toMatchObject([{ from: to, text: 'STOP' }]);
+});
+
+test('a number that has its country code and no + is not given a second one', async () => {
+  for (const [country, written, number] of [
+    ['DE', '4915112345678', '+4915112345678'],
+    ['DE', '49 171 1234567', '+491711234567'],
+    ['DE', '49301234567', '+49301234567'],
+    ['AT', '436641234567', '+436641234567'],
+    ['DE', '0151 12345678', '+4915112345678'],
+    ['DE', '15112345678', '+4915112345678'],
+    ['DE', '0491 1234567', '+494911234567'],
+    ['IT', '393 123 4567', '+393931234567'],
+    ['IT', '393931234567', '+393931234567'],
+    ['BR', '55 99123 4567', '+5555991234567'],
+    ['IN', '9123456789', '+919123456789'],
+    ['US', '659 234 5678', '+16592345678'],
+    ['US', '12025550117', to],
+  ])
+    expect((await phoneReader(country))(written).number, written).toBe(number);
+  const read = await phoneReader('DE');
+  expect(() => read('436641234567')).toThrow('could be +436641234567');
+
+  const { smsc, dataOn } = await start({}, { country: 'DE' });
+  for (const [source_addr, source_addr_ton] of [
+    ['4915112345678', 0],
+    ['436641234567', 0],
+    ['17012345678', 2],
+  ])
+    await smsc.deliver({ source_addr, source_addr_ton, short_message: 'STOP' });
+  expect(dataOn(INCOMING_TOPIC).map(({ from }) => from)).toEqual(['+4915112345678', '+436641234567', '+4917012345678']);
 });

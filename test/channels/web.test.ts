@@ -179,3 +179,58 @@ test('the channels conform', async () => {
   await conform(await channel('sms'), smsc.settings, '+1 202 555 0117');
   expect([web.requests.length, smsc.texts.length]).toEqual([1, 1]);
 });
+
+test('a chat is asked to confirm, and a failure inside a 200 is a failure', async () => {
+  // Discord says nothing of a failure unless it is asked to wait.
+  const web = await startWebServer(({ url }, response) =>
+    response.writeHead(url.includes('wait=true') ? 400 : 204).end(),
+  );
+  const { send } = await startService('channel.webhook', {});
+  await expect(send({ to: `discord+${web.url}/hook?thread_id=7` })).rejects.toMatchObject({ retry: false });
+  expect(web.requests[0].url).toBe('/hook?thread_id=7&wait=true');
+
+  const teams = 'Microsoft Teams endpoint returned HTTP error';
+  for (const [body, retry] of [
+    [`Webhook message delivery failed with error: ${teams} 429 with ContextId tcid=0`, true],
+    [`${teams} 502`, true],
+    [`Webhook message delivery failed with error: ${teams} 413 with ContextId tcid=0`, false],
+    ['Webhook message delivery failed with error: A task was canceled.', true],
+  ]) {
+    web.answer = (_request, response) => response.end(body);
+    await expect(send({ to: `teams+${web.url}` }), body).rejects.toMatchObject({ retry });
+  }
+  web.answer = (_request, response) => response.end('1');
+  expect(await send({ to: `teams+${web.url}` })).toEqual({ text: '200 OK: 1' });
+});
+
+test('an answer that repeats the message stays out of the log, with its link and its topic', async () => {
+  const web = await startWebServer(({ body }, response) => response.end(body));
+  const [webhook, ntfy] = [await startService('channel.webhook', {}), await startService('channel.ntfy', {})];
+  expect(await webhook.send({ to: `discord+${web.url}`, links })).toEqual({ text: '200 OK' });
+  expect(await ntfy.send({ to: `${web.url}/secret-topic`, links })).toEqual({ text: '200 OK' });
+});
+
+test('a refusal of what the settings hold is tried again, and one of an address is not', async () => {
+  const web = await startWebServer();
+  const endpoints = [{ name: 'orders', url: web.url, authorization: 'Bearer old' }];
+  const webhook = await startService('channel.webhook', { endpoints, secret: secretOf(1) });
+  const ntfy = await startService('channel.ntfy', { server: `${web.url}/own`, token: 'old' });
+  const gateway = await startService('channel.gateway', { gateways: [{ name: 'g', kind: 'pager', url: web.url }] });
+  async function retried({ send }, to, trusted = true) {
+    const statuses = [];
+    for (const status of [400, 401, 402, 403, 404]) {
+      web.answer = (_request, response) => response.writeHead(status).end();
+      await send({ to, trusted }).catch(({ retry }) => retry && statuses.push(status));
+    }
+    return statuses;
+  }
+  expect(await retried(webhook, 'orders')).toEqual([401, 402, 403]);
+  expect(await retried(webhook, web.url)).toEqual([401, 402, 403]);
+  expect(await retried(webhook, `slack+${web.url}`)).toEqual([]);
+  expect(await retried(gateway, 'g:1234')).toEqual([401, 402, 403]);
+  expect(await retried(ntfy, 'topic')).toEqual([401, 403, 404]);
+  expect(await retried(ntfy, 'topic', false)).toEqual([401, 404]);
+  expect(await retried(ntfy, `${web.url}/topic`)).toEqual([]);
+  web.answer = (_request, response) => response.writeHead(403, { 'retry-after': '60' }).end();
+  await expect(webhook.send({ to: `slack+${web.url}` })).rejects.toMatchObject({ retry: true, after: 60_000 });
+});

@@ -9,12 +9,20 @@ import { startPeer } from './peer.ts';
 
 const KEY = 'a-key-for-the-tests';
 
-/** Debian's Kannel on loopback, bound to the test's SMSC, until the test ends. Gives the settings of `channel.sms` for it. */
+/** Debian's Kannel on loopback, bound to the test's SMSC, until the test ends. Gives the settings of `channel.sms` for it, and its log. */
 export async function startKannel(context, smsc) {
   needs(context, findProgram('bearerbox') && findProgram('smsbox'), 'kannel');
   const [admin, boxes, sendsms, callbackPort] = await freePorts(4);
   const { host, port, systemId, password } = smsc.settings.smpp;
   const file = join(temporaryFolder(), 'kannel.conf');
+  const recipe = block('notifications', 'sendsms-user')
+    .body.replace('4780', callbackPort)
+    .replace('KEY', KEY)
+    .replace(/(?<=http-queue-delay = )\d+/, '1')
+    .replace(
+      'group = smsbox',
+      `$&\nbearerbox-host = 127.0.0.1\nsendsms-port = ${sendsms}\nsendsms-interface = 127.0.0.1`,
+    );
   writeFileSync(
     file,
     `group = core
@@ -34,17 +42,12 @@ smsc-username = ${systemId}
 smsc-password = ${password}
 system-type = test
 
-group = smsbox
-bearerbox-host = 127.0.0.1
-sendsms-port = ${sendsms}
-sendsms-interface = 127.0.0.1
-
-${block('notifications', 'sendsms-user').body.replace('4780', callbackPort).replace('KEY', KEY)}`,
+${recipe}`,
   );
   const run = (program, ready) => startPeer(findProgram(program), [file], { ready });
   await run('bearerbox', /Start-up done/);
   await expect.poll(() => smsc.bound.size).toBe(1);
-  await run('smsbox', /Connected to bearerbox/);
+  const smsbox = await run('smsbox', /Connected to bearerbox/);
   const kannel = {
     url: `http://127.0.0.1:${sendsms}`,
     username: 'tocsin',
@@ -52,5 +55,5 @@ ${block('notifications', 'sendsms-user').body.replace('4780', callbackPort).repl
     callbackKey: KEY,
     callbackPort,
   };
-  return { via: 'kannel', from: '4770', kannel };
+  return { settings: { via: 'kannel', from: '4770', kannel }, log: smsbox.output };
 }

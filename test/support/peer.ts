@@ -11,5 +11,5 @@ export async function startPeer(program, args, { ready, cwd = undefined }) {
   let log = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (log += text));
   await expect.poll(() => log, { timeout: 90_000 }).toMatch(ready);
-  return { log, stop };
+  return { log, stop, output: () => log };
 }

@@ -47,6 +47,8 @@ export async function startSmsc({ answer = (_pdu) => 0, state = 'DELIVRD', tls =
         source_addr: pdu.destination_addr,
         destination_addr: pdu.source_addr,
         esm_class: 4,
+        // Only from this does Kannel tell an expiry from another failure.
+        ...(smsc.state === 'EXPIRED' && { receipted_message_id: id, message_state: 3 }),
         short_message: Buffer.from(short_message),
       });
     });

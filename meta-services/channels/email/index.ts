@@ -27,7 +27,7 @@ export const emailChannel = defineService({
   async start(context) {
     const { host, from, rate, connections } = context.settings;
     requireSettings('channel.email', { host, from });
-    const mailer = context.own(await openMailer(context.settings));
+    const mailer = context.own(await openMailer(context.settings, context.clock));
     return {
       html: true,
       personal: true,

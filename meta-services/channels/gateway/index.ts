@@ -10,7 +10,7 @@ import {
   suggest,
   type Message,
 } from '../../../sdk/internal.ts';
-import { HttpClient, openMailer, phoneReader, type Phone } from '../../../sdk/node/internal.ts';
+import { HttpClient, LOGIN_FAULTS, openMailer, phoneReader, type Phone } from '../../../sdk/node/internal.ts';
 import { GatewaySettings, fill, type Blanks, type Gateway } from './settings.ts';
 
 const USUAL_LENGTHS = { pager: 240, mms: 1600, fax: Infinity };
@@ -82,7 +82,7 @@ export const gatewayChannel = defineService({
       gateways: gateways.length,
       ...(usesMail && { 'smtp.host': smtp.host, 'smtp.from': smtp.from }),
     });
-    const mailer = usesMail ? context.own(await openMailer(smtp)) : undefined;
+    const mailer = usesMail ? context.own(await openMailer(smtp, context.clock)) : undefined;
     const http = context.own(new HttpClient(context.clock));
     const readPhone = await phoneReader(country);
 
@@ -134,6 +134,7 @@ export const gatewayChannel = defineService({
             ...{ url: filled(url!, percent), trusted: true, timeout, signal, method: body ? 'POST' : 'GET' },
             headers: { ...(body && { 'content-type': type }), ...(authorization && { authorization }) },
             body: body ? filled(body, escape) : undefined,
+            mendable: LOGIN_FAULTS,
           },
           success,
         );

@@ -18,6 +18,8 @@ import { HttpClient, readUrl } from '../../../sdk/node/internal.ts';
 const PRIORITIES = [1, 1, 2, 2, 3, 3, 4, 4, 5, 5];
 /** As JSON. A server takes 4,096 bytes of text, and twice that for the whole request. */
 const MAX_TEXT_BYTES = 4000;
+/** A wrong token, or an address at which there is no ntfy. It knows every topic, so none gives a 404. */
+const WRONG_SETTINGS = [301, 302, 401, 404, 405];
 
 const Settings = z.strictObject({
   server: checkedText(readUrl).optional().describe('The server of an address that is only a topic'),
@@ -94,6 +96,9 @@ export const ntfyChannel = defineService({
           body: bodyOf(topic, message),
           timeout,
           signal,
+          echoes: true,
+          // A 403 is about the topic, and so the settings' fault only if an admin chose that.
+          mendable: isOwn ? [...WRONG_SETTINGS, ...(message.trusted ? [403] : [])] : [],
         });
       },
     };

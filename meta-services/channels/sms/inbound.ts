@@ -22,8 +22,8 @@ export class Inbound {
     this.unreadable = context.counter('unreadable_texts', 'Incoming texts and receipts that could not be read');
   }
 
-  async text(from: string, to: string, text: string): Promise<void> {
-    const data: Incoming = { channel: 'sms', from: this.spell(from), to, text };
+  async text(from: string, to: string, text: string, isNational = false): Promise<void> {
+    const data: Incoming = { channel: 'sms', from: this.spell(from, isNational), to, text };
     await this.session.publish({ topic: INCOMING_TOPIC, data });
   }
 
@@ -33,10 +33,10 @@ export class Inbound {
   }
 
   /** Carriers often leave out the + of a whole number. A short code or a name stays as it is. */
-  private spell(from: string): string {
+  private spell(from: string, isNational: boolean): string {
     for (const written of [from, `+${from}`]) {
       try {
-        return this.readPhone(written).number;
+        return this.readPhone(written, isNational).number;
       } catch {
         continue;
       }

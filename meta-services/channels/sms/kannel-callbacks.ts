@@ -7,13 +7,14 @@ import { digestOf, listen } from '../../../sdk/node/internal.ts';
 import type { Inbound } from './inbound.ts';
 import type { SmsSettings } from './settings.ts';
 
-/** The kinds of Kannel's reports that are final, by their bit in `dlr-mask`. */
-const OUTCOMES = new Map([
+/** The final reports, by their bits in `dlr-mask` and in a status. An expiry has the bit of a failure too, and so is 34. */
+const OUTCOMES: [number, string][] = [
   [1, 'Delivered'],
+  [32, 'Expired'],
   [2, 'Not delivered'],
   [16, 'Refused by the SMSC'],
-]);
-export const RECEIPT_MASK = [...OUTCOMES.keys()].reduce((sum, bit) => sum + bit);
+];
+export const RECEIPT_MASK = OUTCOMES.reduce((mask, [bit]) => mask | bit, 0);
 
 /** A byte to a character, since a text may be UTF-16. */
 function readQuery(query: string): (name: string) => string {
@@ -40,8 +41,8 @@ export async function listenToKannel(
     }
     if (path.endsWith('/receipt')) {
       const status = Number(get('status'));
-      const outcome = OUTCOMES.get(status);
-      if (outcome) await inbound.receipt(get('reference'), status === 1, outcome);
+      const [bit, words] = OUTCOMES.find(([each]) => status & each) ?? [];
+      if (words) await inbound.receipt(get('reference'), bit === 1, words);
     } else if (path.endsWith('/incoming')) {
       if (!get('from')) throw new InputError('It names no sender. Put from=%p in the get-url.');
       const text = decodeBody(Buffer.from(get('text'), 'latin1'), get('charset').toLowerCase() || undefined);
@@ -56,7 +57,8 @@ export async function listenToKannel(
     take(request.url ?? '').then(answer, (error: unknown) => {
       inbound.unreadable.add();
       context.log.warn(`What Kannel brought was not taken: ${messageOf(error)}`);
-      answer(toProblemDetails(error).status);
+      // After any other status Kannel brings it again, which would not make it readable.
+      answer(error instanceof InputError ? 200 : toProblemDetails(error).status);
     });
   });
   const endpoint = { name: 'sms', setting: 'kannel.callbackPort', host, port: callbackPort, maxConnections: 1000 };

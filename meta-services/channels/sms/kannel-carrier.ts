@@ -1,4 +1,4 @@
-import { SendError, type BrokerContext } from '../../../sdk/internal.ts';
+import type { BrokerContext } from '../../../sdk/internal.ts';
 import { HttpClient, accepted, describeAnswer, plainId } from '../../../sdk/node/internal.ts';
 import type { Carrier } from './carrier.ts';
 import type { Inbound } from './inbound.ts';
@@ -6,6 +6,8 @@ import { RECEIPT_MASK, listenToKannel } from './kannel-callbacks.ts';
 import type { SmsSettings } from './settings.ts';
 
 const CONCURRENCY = 16;
+/** Kannel gives the same statuses for a number that it refuses, so only its words tell these apart. */
+const WRONG_SETTINGS = /authori[sz]ation|sender missing/i;
 
 export async function openCarrier(context: BrokerContext<SmsSettings>, inbound: Inbound): Promise<Carrier> {
   const { kannel, from, receipts } = context.settings;
@@ -25,9 +27,7 @@ export async function openCarrier(context: BrokerContext<SmsSettings>, inbound: 
       for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
       const answer = await http.request({ url: url.href, trusted: true, signal, maxBytes: 4096, cut: true });
       const words = describeAnswer(answer);
-      // The message is not at fault, and will go once the settings are mended.
-      if (answer.status === 403 && /authori[sz]ation/i.test(words)) throw new SendError(words, { retry: true });
-      accepted(answer);
+      accepted(answer, WRONG_SETTINGS.test(words) ? [answer.status] : [301, 302, 401, 404]);
       return { text: words, reference };
     },
   };

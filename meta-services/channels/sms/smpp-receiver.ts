@@ -8,9 +8,11 @@ import { decodeText } from './text.ts';
 export const HAS_HEADER = 0x40;
 const TYPE = 0x3c;
 const RECEIPT = 0x04;
+/** A type of number: 5.2.5. */
+const NATIONAL = 2;
 /** By `message_state`: 5.2.28, in the words of appendix B. */
 const STATES = ['SCHEDULED', 'ENROUTE', 'DELIVRD', 'EXPIRED', 'DELETED', 'UNDELIV', 'ACCEPTD', 'UNKNOWN', 'REJECTD'];
-const STILL_ON_ITS_WAY = /^(?:SCHED|ENROUTE|ACCEPT|BUFF)/;
+const STILL_ON_ITS_WAY = /^(?:SCHED|ENROUTE|ACCEPT|ACKED|BUFF)/;
 
 const MAX_HELD_PARTS = 10_000;
 const PATIENCE = 10 * 60_000;
@@ -69,7 +71,7 @@ export class SmppReceiver {
     if (!bytes) return;
     const text = decodeText(bytes, coding);
     if (text === undefined) this.inbound.unreadable.add();
-    else await this.inbound.text(from, to, text);
+    else await this.inbound.text(from, to, text, pdu.source_addr_ton === NATIONAL);
     // Only now: if it was refused, the SMSC brings just this part again.
     if (isPart) this.forget(key);
   }

@@ -1,5 +1,6 @@
 /** What each kind of receiver wants in a request's body. */
 import { oneLine, shorten, type Message } from '../../../sdk/internal.ts';
+import { DISCORD_HOST } from '../../../sdk/node/internal.ts';
 
 export const FORMAT_NAMES = ['json', 'slack', 'teams', 'discord'] as const;
 export type FormatName = (typeof FORMAT_NAMES)[number];
@@ -82,7 +83,7 @@ const teams: Format = {
 };
 
 const discord: Format = {
-  host: /(?:^|\.)discord(?:app)?\.com$/,
+  host: DISCORD_HOST,
   escape: (value) => backslashes(defuse(value)),
   body(message) {
     const links = linksOf(message).map(({ label, url }) => `[${label}](${url.replaceAll(')', '%29')})`);

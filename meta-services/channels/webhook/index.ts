@@ -14,7 +14,7 @@ import {
   stringifyJson,
   z,
 } from '../../../sdk/internal.ts';
-import { HttpClient, readUrl } from '../../../sdk/node/internal.ts';
+import { HttpClient, LOGIN_FAULTS, askDiscordToConfirm, readUrl } from '../../../sdk/node/internal.ts';
 import { FORMATS, FORMAT_NAMES, type FormatName } from './formats.ts';
 import { readKeys, signedHeaders } from './signature.ts';
 
@@ -114,7 +114,14 @@ export const webhookChannel = defineService({
           ...signedHeaders(id, now, body, keys),
           ...(authorization && { authorization }),
         };
-        const { text } = await http.deliver({ url, trusted, method: 'POST', headers, body, timeout, signal });
+        const target = new URL(url);
+        if (format === 'discord') askDiscordToConfirm(target);
+        // A chat's login is its URL, and one that is refused has been revoked.
+        const hasOwnLogin = authorization || (format === 'json' && (named || (secret && !own.secret)));
+        const { text } = await http.deliver({
+          ...{ url: target.href, trusted, method: 'POST', headers, body, timeout, signal },
+          ...{ mendable: hasOwnLogin ? LOGIN_FAULTS : [], echoes: format === 'discord' },
+        });
         return { text: keys.length || format !== 'json' ? text : `${text} (not signed, since no secret is set)` };
       },
     };

@@ -9,7 +9,7 @@ import {
   readDocument,
   type Problem,
 } from '../../../../sdk/internal.ts';
-import { readUrl } from '../../../../sdk/node/internal.ts';
+import { DISCORD_HOST, askDiscordToConfirm, readUrl } from '../../../../sdk/node/internal.ts';
 import { maskSecrets, restoreSecrets } from '../../../kernel/services/secrets.ts';
 import type { Collection, Collections } from '../../../kernel/store/collection.ts';
 import type { EndpointInfo } from '../api/index.ts';
@@ -40,6 +40,7 @@ export function urlOf(endpoint: Endpoint, path: string): string {
   const [own = '', ...query] = path.split('?');
   if (own) url.pathname = url.pathname.replace(/\/$/, '') + own;
   url.search = [url.search.slice(1), query.join('?')].filter(Boolean).join('&');
+  if (DISCORD_HOST.test(url.hostname) && url.pathname.includes('/webhooks/')) askDiscordToConfirm(url);
   return url.href;
 }
 

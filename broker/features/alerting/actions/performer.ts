@@ -7,7 +7,7 @@ import {
   type Action,
   type EventInit,
 } from '../../../../sdk/internal.ts';
-import { HttpClient, accepted, describeAnswer } from '../../../../sdk/node/internal.ts';
+import { HttpClient, confirmed, describeAnswer } from '../../../../sdk/node/internal.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
 import { OWN_TOPICS } from '../../../kernel/publish/event-types.ts';
 import type { ActionRow } from './action-log.ts';
@@ -17,6 +17,8 @@ import { TRAIL_HEADER } from './trails.ts';
 const CALLS_AT_ONCE = 8;
 const SHORTEST_SECRET = 6;
 const MAX_ANSWER = 65_536;
+/** Not 403, which may be about one path, and would hold up the key's other actions for a day. */
+const WRONG_LOGIN = [401];
 
 export type PerformerParts = Pick<Kernel, 'authenticator' | 'clock' | 'identity' | 'pipeline' | 'retained' | 'types'>;
 
@@ -99,7 +101,8 @@ export class Performer {
     };
     const request = { url: urlOf(endpoint, path), trusted: true, method, headers, body: body || undefined };
     const answer = await this.http.request({ ...request, maxBytes: MAX_ANSWER, cut: true });
-    return describeAnswer(accepted({ ...answer, body: Buffer.from(withoutSecrets(answer.body.toString(), endpoint)) }));
+    const shown = { ...answer, body: Buffer.from(withoutSecrets(answer.body.toString(), endpoint)) };
+    return describeAnswer(confirmed(shown, WRONG_LOGIN));
   }
 
   private async inTurn(name: string, work: () => Promise<string>): Promise<string> {

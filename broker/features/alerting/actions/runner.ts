@@ -9,6 +9,8 @@ import { Performer, type PerformerParts } from './performer.ts';
 
 /** How long a stop waits for the answers to calls that are under way. */
 const GRACE = 2000;
+/** A call that has failed so often is a trouble, though it is still tried, since it holds up those behind it. */
+const WORRYING_TRIES = 5;
 
 export type RunnerParts = PerformerParts & Pick<Kernel, 'counters' | 'limits' | 'log' | 'store'>;
 
@@ -103,10 +105,9 @@ export class Runner {
   }
 
   /** The titles never vary, or a subscription that acts on these alarms and fails would raise them without end. */
-  private report({ state, subscription }: Pick<ActionRow, 'state' | 'subscription'>): void {
-    if (state === 'waiting') return;
-    this.counters[state].add();
-    if (state === 'failed')
+  private report({ state, subscription, note }: Pick<ActionRow, 'state' | 'subscription' | 'note'>): void {
+    if (state !== 'waiting') this.counters[state].add();
+    if (state === 'failed' || (state === 'waiting' && note.tries === WORRYING_TRIES))
       this.alarms.trouble(
         `action:${subscription}`,
         `An action of ${subscription} has failed. The log of actions says why`,
