@@ -155,6 +155,15 @@ function handRoutes(components: Components): Record<string, Part> {
   return {
     '/events/{topic}': publish('events.post', 'Publishes the events in the body', topic),
     '/events': publish('events.postNamed', 'Publishes events that name their own topics, such as CloudEvents'),
+    '/hooks/{name}': {
+      post: {
+        ...{ operationId: 'hooks.post', tags: ['hooks'], summary: "Takes a webhook, which proves the hook's secret" },
+        security: [],
+        parameters: [parameter('name', 'path', { type: 'string' }, true)],
+        requestBody: { content: { '*/*': {} } },
+        responses: { 202: { description: 'Accepted', ...object }, default: REFUSAL },
+      },
+    },
     '/healthz': get('broker.health', 'Answers while the broker runs', object, { security: [] }),
     '/metrics': get('broker.prometheus', 'Every counter and gauge, for Prometheus', content('text/plain', TEXT)),
     '/api/openapi.json': get('broker.openapi', 'This document', object),

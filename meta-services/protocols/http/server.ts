@@ -28,6 +28,7 @@ import type { Settings } from './settings.ts';
 import { answerSignIn } from './sign-in.ts';
 
 const PAGES_PATH = '/my/';
+const HOOKS_PATH = '/hooks/';
 /** Longer than clients and proxies keep an idle connection, or their next request could cross our closing of it. */
 const KEEP_ALIVE = 75_000;
 
@@ -61,6 +62,9 @@ async function answer(exchange: Exchange, guard: WebGuard): Promise<void> {
   // Its link is all the authority that such a page has, so another site gains nothing by calling it.
   if (path.startsWith(PAGES_PATH))
     return (await import('./pages/answer.ts')).answerPage(exchange, path.slice(PAGES_PATH.length));
+  // So is a hook's secret, and senders reach it by whatever name a tunnel or a proxy has.
+  if (path.startsWith(HOOKS_PATH))
+    return (await import('./hooks.ts')).answerHook(exchange, path.slice(HOOKS_PATH.length));
   const otherOrigin = guard.check(request.headers);
   if (otherOrigin) {
     response.setHeader('access-control-allow-origin', otherOrigin).setHeader('vary', 'Origin');
