@@ -14,6 +14,7 @@ import { webhookChannel } from './channels/webhook/index.ts';
 import { fileCollector } from './collectors/file/index.ts';
 import { hostCollector } from './collectors/host/index.ts';
 import { pollCollector } from './collectors/poll/index.ts';
+import { prometheusCollector } from './collectors/prometheus/index.ts';
 import { scheduleCollector } from './collectors/schedule/index.ts';
 import { simulatorCollector } from './collectors/simulator/index.ts';
 import { automatonDetector } from './detectors/automaton/index.ts';
@@ -80,6 +81,7 @@ const FACTORIES = [
   hostCollector,
   fileCollector,
   pollCollector,
+  prometheusCollector,
   scheduleCollector,
   simulatorCollector,
   mqttBridgeLink,

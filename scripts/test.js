@@ -22,6 +22,8 @@ const PEERS = {
   bearerbox: ['kannel'],
   'nats-server': ['nats-server'],
   'prometheus-alertmanager': ['prometheus-alertmanager'],
+  promtool: ['prometheus'],
+  'prometheus-node-exporter': ['prometheus-node-exporter'],
   logger: ['bsdutils'],
   rsyslogd: ['rsyslog'],
   'systemd-analyze': ['systemd'],
