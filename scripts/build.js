@@ -7,6 +7,8 @@ import { inlineWasm } from './inline-wasm.js';
 import { writeNotices } from './notices.js';
 
 const SHARED = ['engine', 'formats', 'sdk', 'broker'];
+/** Only an input that is in use imports these. Each is a file of its own, since the command line's script stays in memory. */
+const FOR_INPUTS = ['protobufjs'];
 const flags = process.argv.slice(2);
 
 function fingerprint(paths) {
@@ -89,7 +91,15 @@ await part(
       },
     });
     const { bundleCli } = await import('./bundle-cli.js');
-    await bundleCli(common);
+    const alias = Object.fromEntries(FOR_INPUTS.map((name) => [name, `#dist/cli/packages/${name}.cjs`]));
+    await bundleCli({ ...common, alias, external: [...common.external, '#dist/*'] });
+    await build({
+      ...common,
+      format: 'cjs',
+      outdir: 'dist/cli/packages',
+      outExtension: { '.js': '.cjs' },
+      entryPoints: Object.fromEntries(FOR_INPUTS.map((name) => [name, name])),
+    });
   },
 );
 

@@ -76,15 +76,15 @@ export class Exchange {
     (this.controller ??= new AbortController()).abort(reason);
   }
 
-  send(status: number, contentType: string, text: string, headers?: OutgoingHttpHeaders): void {
+  send(status: number, contentType: string, body: string | Uint8Array, headers?: OutgoingHttpHeaders): void {
     this.response.writeHead(status, {
       'content-type': contentType,
-      'content-length': Buffer.byteLength(text),
+      'content-length': Buffer.byteLength(body),
       'cache-control': 'no-store',
       'x-content-type-options': 'nosniff',
       ...headers,
     });
-    this.response.end(text);
+    this.response.end(body);
   }
 
   sendJson(status: number, value: unknown): void {

@@ -150,6 +150,19 @@ function handRoutes(components: Components): Record<string, Part> {
       ...rest,
     },
   });
+  const otlp = (signal: string): Part => {
+    const encoded = { content: { 'application/x-protobuf': {}, 'application/json': {} } };
+    return {
+      post: {
+        ...{ operationId: `otlp.${signal}`, tags: ['events'], summary: `Takes OpenTelemetry's ${signal}, as OTLP` },
+        requestBody: encoded,
+        responses: {
+          200: { description: 'Taken, wholly or in part', ...encoded },
+          default: { description: 'Refused', ...encoded },
+        },
+      },
+    };
+  };
   const object = content('application/json', { type: 'object' });
   const topic = parameter('topic', 'path', { type: 'string', description: 'Its slashes need no escape' }, true);
   return {
@@ -164,6 +177,8 @@ function handRoutes(components: Components): Record<string, Part> {
         responses: { 202: { description: 'Accepted', ...object }, default: REFUSAL },
       },
     },
+    '/v1/logs': otlp('logs'),
+    '/v1/metrics': otlp('metrics'),
     '/healthz': get('broker.health', 'Answers while the broker runs', object, { security: [] }),
     '/metrics': get('broker.prometheus', 'Every counter and gauge, for Prometheus', content('text/plain', TEXT)),
     '/api/openapi.json': get('broker.openapi', 'This document', object),

@@ -29,6 +29,7 @@ import { answerSignIn } from './sign-in.ts';
 
 const PAGES_PATH = '/my/';
 const HOOKS_PATH = '/hooks/';
+const OTLP_PATH = '/v1/';
 /** Longer than clients and proxies keep an idle connection, or their next request could cross our closing of it. */
 const KEEP_ALIVE = 75_000;
 
@@ -72,6 +73,10 @@ async function answer(exchange: Exchange, guard: WebGuard): Promise<void> {
     if (request.method === 'OPTIONS') return answerPreflight(exchange);
   }
   if (isPublishPath(path)) return answerPublish(exchange, await authenticate(site, request));
+  if (path.startsWith(OTLP_PATH)) {
+    const { answerOtlp } = await import('./otlp/answer.ts');
+    return answerOtlp(exchange, path.slice(OTLP_PATH.length), () => authenticate(site, request));
+  }
   if (path === SOCKET_PATH) throw new InputError(`${SOCKET_PATH} takes only a WebSocket.`);
   if (path === SIGN_IN_PATH) return answerSignIn(exchange);
   if (isApiPath(path)) return answerApi(exchange, await authenticate(site, request));
