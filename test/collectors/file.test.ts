@@ -86,6 +86,48 @@ test('a restart goes on where it was, though the log was rotated twice since', a
   expect(third.logs).toEqual([expect.stringContaining('the rest of the old one is not beside it')]);
 });
 
+test("another worker's log is not taken for a rotated one, unless this log is rotated to such names", async () => {
+  const folder = temporaryFolder();
+  const at = (name) => join(folder, name);
+  const write = (name, text, age) => {
+    appendFileSync(at(name), text);
+    utimesSync(at(name), new Date(), new Date(Date.now() - age * 60_000));
+  };
+  write('worker.log', 'started\n', 9);
+  write('worker-2.log', 'started\nof the second\n', 1);
+  const { until, lines } = await follow({ path: at('worker.log'), from: 'start' });
+  await until(lines).toEqual(['started']);
+  writeFileSync(at('worker.log'), 'emptied\n');
+  await until(lines).toEqual(['started', 'emptied']);
+  write('worker.log', '', 9);
+  renameSync(at('worker.log'), at('worker.log.1'));
+  write('worker.log', 'renamed\n', 8);
+  await until(lines).toEqual(['started', 'emptied', 'renamed']);
+
+  // As logrotate's `extension` has it, twice between two looks.
+  renameSync(at('worker.log'), at('worker.2.log'));
+  write('worker.1.log', 'between\n', 2);
+  write('worker.log', 'last\n', 0);
+  await until(lines).toEqual(['started', 'emptied', 'renamed', 'between', 'last']);
+});
+
+test('a line that stands for repeats gives an event for each', async () => {
+  const path = logPath();
+  const forged = 'Invalid user a: message repeated 9 times: [ x]';
+  const lines = [
+    'Jan  4 10:00:00 web sshd[7]: Failed password',
+    'Jan  4 10:00:09 web sshd[7]: message repeated 2 times: [ Failed password]',
+    'Jan  4 10:00:30 web last message repeated 12 times',
+    `Jan  4 10:00:31 web sshd[8]: ${forged}`,
+  ];
+  writeFileSync(path, `${lines.join('\n')}\n`);
+  const { until, events } = await follow({ path, preset: 'syslog', from: 'start' });
+  await until(() => events.map(({ time, data }) => `${(time % 60_000) / 1000} ${data.pid} ${data.message}`)).toEqual([
+    ...[0, 9, 9, ...Array(12).fill(30)].map((second) => `${second} 7 Failed password`),
+    `31 8 ${forged}`,
+  ]);
+});
+
 test('a pattern gives fields and the time, and what does not fit is kept', async () => {
   const path = logPath();
   const pattern = String.raw`^(?<time>\S+ \S+) (?<level>[A-Z]+) took (?P<ms>\d+)`;

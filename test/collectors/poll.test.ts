@@ -12,13 +12,13 @@ async function startPoll(web, poll, options = {}) {
   );
   const changes = () => service.events.map(({ headers, data }) => [headers.polled, data]);
   /** Moves to the next minute, and on until a reading has begun: which shows that the one before it is over. */
-  async function next() {
+  async function next(requests = 1) {
     const skipped = async () => (await service.counters()).skipped_polls;
     for (let before; before !== (before = await skipped()); await new Promise(setImmediate)) {
       service.clock.jump(60_000);
       service.clock.advance(0);
     }
-    await expect.poll(() => web.requests.length).toBe(++readings);
+    await expect.poll(() => web.requests.length).toBe((readings += requests));
   }
   return { ...service, changes, next };
 }
@@ -82,6 +82,82 @@ test('a bad answer is named, and removes nothing', async () => {
   await next();
   await expect.poll(() => logs.at(-1)).toContain('works again');
   expect(changes()).toEqual([['added', { id: 'c', price: '4.5' }]]);
+});
+
+test('every page is read, and a list whose end was not reached has nothing removed', async () => {
+  const other = await startWebServer(serving('[{"id":4}]'));
+  const pages = {
+    '/': ['[{"id":1},{"id":2}]', '</last>; title="a, <b>; rel=next"; rel="last", <?page=2>; rel="next"'],
+    // The list has moved on by one since the first page was read.
+    '/?page=2': ['[{"id":2},{"id":3}]', `<${other.url}/3>; REL=next`],
+  };
+  const web = await startWebServer((request, response) => {
+    response.setHeader('link', pages[request.url][1]);
+    serving(pages[request.url][0])(request, response);
+  });
+  const poll = { removed: true, header: 'X-Api-Key: k' };
+  const first = await startPoll(web, poll);
+  await expect.poll(first.changes).toEqual([1, 2, 3, 4].map((id) => ['added', { id }]));
+  expect([...web.requests, ...other.requests].map(({ headers }) => headers['x-api-key'])).toEqual([
+    'k',
+    'k',
+    undefined,
+  ]);
+  pages['/?page=2'][0] = '[{"id":5}]';
+  await first.next(3);
+  await expect
+    .poll(() => first.changes().slice(4))
+    .toEqual([
+      ['added', { id: 5 }],
+      ['removed', { id: 3 }],
+    ]);
+  pages['/?page=2'][1] = '<?page=2>; rel=next';
+  await first.next(2);
+  await expect.poll(() => first.logs).toEqual([expect.stringContaining('Page 2 leads back')]);
+  await first.broker.stop();
+
+  pages['/'][0] = '[{"id":0},{"id":1}]';
+  const second = await startPoll(web, { ...poll, pages: 1 }, first);
+  await second.next();
+  expect([second.changes(), second.logs]).toEqual([[['added', { id: 0 }]], []]);
+});
+
+test('an error that comes with 200 is no record, and a 403 may ask for a pause', async () => {
+  const web = await startWebServer(serving('{"error":{"code":401}}'));
+  const { changes, next, logs, clock, counters } = await startPoll(web, { removed: true });
+  await expect.poll(() => logs).toEqual([expect.stringContaining('answers with an error: {"error":{"code":401}}')]);
+  const forbidden = (headers) => (_request, response) =>
+    response.writeHead(403, headers()).end(Object.keys(headers())[0]);
+  const reset = () => String(Math.ceil(clock.now() / 1000) + 150);
+  for (const [answer, words, skips] of [
+    [serving('{"id":1}\n{"id":2}'), 'works again', 0],
+    [serving('{"Note":"Five calls a minute"}'), 'Five calls', 0],
+    [serving('<Error><Code>SlowDown</Code></Error>'), 'SlowDown', 0],
+    [forbidden(() => ({ 'retry-after': '150' })), 'retry-after', 2],
+    [forbidden(() => ({ 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': reset() })), 'remaining', 2],
+    [serving('{"id":2}'), 'works again', 0],
+  ]) {
+    web.answer = answer;
+    await next();
+    await expect.poll(() => logs.at(-1)).toContain(words);
+    const { skipped_polls } = await counters();
+    clock.advance(skips * 60_000);
+    expect(await counters()).toMatchObject({ skipped_polls: skipped_polls + skips });
+  }
+  expect(changes()).toEqual([
+    ['added', { id: 1 }],
+    ['added', { id: 2 }],
+    ['removed', { id: 1 }],
+  ]);
+});
+
+test('a status that turns bad is a record, though it names an error', async () => {
+  const web = await startWebServer(serving('{"ok":true}'));
+  const { dataOn, next } = await startPoll(web, {});
+  await expect.poll(() => dataOn('quotes').length).toBe(1);
+  web.answer = serving('{"ok":false,"error":"No database"}');
+  await next();
+  await expect.poll(() => dataOn('quotes')).toEqual([{ ok: true }, { ok: false, error: 'No database' }]);
 });
 
 const rss = (...items) =>
@@ -151,6 +227,12 @@ test('each format is read into records', async () => {
 
   await expect(read('{"data":{"items":[]}}', { records: 'data.itmes' })).rejects.toThrow('Did you mean items?');
   await expect(read('<!DOCTYPE r [<!ENTITY a "b">]><r>&a;</r>')).rejects.toThrow('A DTD is refused');
+  await expect(read('{"data":[],"errors":["Throttled"]}', { records: 'data' })).rejects.toThrow('Throttled');
+  expect((await read('{"data":[1],"errors":["Part"]}', { records: 'data' })).faults).toHaveLength(1);
+  expect(await read('{"errors":[{"id":1}]}', { records: 'errors' })).toMatchObject({
+    records: [{ id: 1 }],
+    faults: [],
+  });
   await expect(read('<r><a>1</a>')).rejects.toThrow('line 1');
   await expect(read('id;n\na;1.234\n')).rejects.toThrow('the setting decimal');
 });

@@ -9,6 +9,7 @@ import {
 import { openLogReader } from '../../../sdk/node/internal.ts';
 import { Follower } from './follower.ts';
 import type { Position } from './log-file.ts';
+import { MAX_REPEATS, repeatReader } from './repeats.ts';
 import { identify, type FileEntry, type FileSettings } from './settings.ts';
 
 const POSITIONS = 'positions';
@@ -19,6 +20,7 @@ export async function collect(context: BrokerContext<FileSettings>): Promise<voi
   const session = broker.openSession({ source: 'file' });
   const unparsed = context.counter('unparsed_lines', 'Lines that did not fit, and were published as they are');
   const refused = context.counter('refused_lines', 'Lines that the broker refused, and lists with the rejected events');
+  const surplus = context.counter('dropped_repeats', `Repeats past the ${MAX_REPEATS} that one line may stand for`);
   const rotations = context.counter('rotations', 'Times that a log began anew');
   const failures = context.counter('failed_looks', 'Times that a log could not be read');
 
@@ -37,13 +39,18 @@ export async function collect(context: BrokerContext<FileSettings>): Promise<voi
     const { path, topic } = entry;
     const key = identify(entry);
     const read = await openLogReader(entry);
+    const unfold = repeatReader();
     const trouble = new RecurringFault(log, failures, path);
     const follower = new Follower(entry, (await storage.list<Position>(POSITIONS)).get(key), {
-      line(text, isWhole) {
-        if (!text.trim()) return;
+      line(written, isWhole) {
+        if (!written.trim()) return undefined;
+        const { line: text, times } = isWhole ? unfold(written) : { line: written, times: 1 };
         const line = isWhole ? read(text, clock.now()) : undefined;
-        publish(line ? { topic, ...line } : { topic: `${topic}/unparsed`, data: { line: text } });
+        const event = line ? { topic, ...line } : { topic: `${topic}/unparsed`, data: { line: text } };
+        for (let count = 0; count < Math.min(times, MAX_REPEATS); count++) publish(event);
         if (!line) unparsed.add();
+        if (times > MAX_REPEATS) surplus.add(times - MAX_REPEATS);
+        return times > 10 ? 'enough' : undefined;
       },
       moved: (position) => storage.put(POSITIONS, key, position),
       saved: () => storage.saved(),

@@ -1,30 +1,13 @@
-import { readdir } from 'node:fs/promises';
-import { join, parse } from 'node:path';
 import { InputError } from '../../../sdk/internal.ts';
-import { LogFile, find, startOf, type Found, type Lines, type Position } from './log-file.ts';
+import { LogFile, MARK_BYTES, find, startOf, type Lines, type Position } from './log-file.ts';
+import { findRotated } from './rotated.ts';
 import type { FileEntry } from './settings.ts';
-
-/** What rotation adds to a name: `.1`, `-20260105`, `.2026-01-05_10`. */
-const ROTATION_SUFFIX = /^[._-]\d[\d._T-]*$/;
 
 interface Listener extends Lines {
   /** Resolves when the position is on disk. Until then nothing more is read. */
   saved(): Promise<void>;
   /** With `gap`, lines may have been missed. */
   rotated(gap: boolean): void;
-}
-
-/** The log's earlier files that are not compressed, oldest first. */
-async function findRotated(path: string): Promise<Found[]> {
-  const { dir, base, name, ext } = parse(path);
-  const isRotated = (other: string): boolean =>
-    (other.startsWith(base) && ROTATION_SUFFIX.test(other.slice(base.length))) ||
-    (other.startsWith(name) &&
-      other.endsWith(ext) &&
-      ROTATION_SUFFIX.test(other.slice(name.length, other.length - ext.length)));
-  const names = await readdir(dir || '.').catch(() => []);
-  const found = await Promise.all(names.filter(isRotated).map((each) => find(join(dir, each)).catch(() => undefined)));
-  return found.filter((each) => each !== undefined).sort((a, b) => Number(a.modified - b.modified));
 }
 
 /** Follows one name through the files that have it in turn. */
@@ -91,7 +74,11 @@ export class Follower {
     const { path, encoding } = this.entry;
     const position = this.position!;
     const current = await find(path);
-    for (const found of [current ?? [], (await findRotated(path)).reverse()].flat()) {
+    // Two workers' logs may well begin with the same few lines.
+    const rotated = (await findRotated(path)).filter(
+      ({ isDoubtful, inode }) => !isDoubtful || inode === position.inode || position.offset >= MARK_BYTES,
+    );
+    for (const found of [current ?? [], rotated.reverse()].flat()) {
       // Every file begins with nothing.
       if (!position.offset && found.inode !== position.inode) continue;
       const file = await LogFile.open(found.path, encoding, position).catch(() => undefined);
@@ -111,7 +98,10 @@ export class Follower {
     const current = await find(this.entry.path);
     if (current?.inode === inode) return undefined;
     const modified = await file.modified();
-    const later = (await findRotated(this.entry.path)).filter((each) => each.modified > modified);
+    const rotated = await findRotated(this.entry.path);
+    // What has become of this file's own name shows how the log is rotated.
+    const scheme = rotated.find((each) => each.inode === inode)?.scheme;
+    const later = rotated.filter((each) => each.modified > modified && (!each.isDoubtful || each.scheme === scheme));
     // While the new file is empty, the writer may not have heard of it.
     const next = [...later, current].find((each) => each && each.inode !== inode && !each.isEmpty);
     const waits = next !== undefined && next === current && !this.isLeaving;

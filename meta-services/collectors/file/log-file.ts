@@ -2,7 +2,7 @@ import { open, stat, type FileHandle } from 'node:fs/promises';
 import { InputError, decoderFor, encodingOf } from '../../../sdk/internal.ts';
 import { digestOf } from '../../../sdk/node/internal.ts';
 
-const MARK_BYTES = 512;
+export const MARK_BYTES = 512;
 /** One read. A longer line comes in pieces. */
 const CHUNK = 65_536;
 
@@ -35,9 +35,10 @@ export async function find(path: string): Promise<Found | undefined> {
   return stats ? { path, inode: String(stats.ino), isEmpty: !stats.size, modified: stats.mtimeNs } : undefined;
 }
 
+/** After a line that was `enough` for one turn, the next comes with another read. */
 export interface Lines {
   /** `isWhole` is false for a piece of a line that is too long. If it throws, the line is read again. */
-  line(text: string, isWhole: boolean): void;
+  line(text: string, isWhole: boolean): 'enough' | void;
   /** Called in the same turn as the lines before it, so that what they caused is saved together with it. */
   moved(position: Position): void;
 }
@@ -97,13 +98,17 @@ export class LogFile {
     const first = this.position.offset - from;
     const isFull = bytes.length - first === CHUNK;
     let [at, inLine] = [first, this.position.inLine];
-    const give = (end: number, ends: boolean): void => {
+    const give = (end: number, ends: boolean): 'enough' | void => {
       // Where a file was emptied under a writer that kept its offset, the gap reads as zeros.
-      lines.line(this.decoder.decode(bytes.subarray(at, end)).replace(/^\0+|\r?\n$/g, ''), ends && !inLine);
+      const said = lines.line(
+        this.decoder.decode(bytes.subarray(at, end)).replace(/^\0+|\r?\n$/g, ''),
+        ends && !inLine,
+      );
       [at, inLine] = [end, !ends];
+      return said;
     };
     try {
-      for (let end; (end = this.endOfLine(bytes, at)) !== undefined;) give(end, true);
+      for (let end; (end = this.endOfLine(bytes, at)) !== undefined;) if (give(end, true)) return 'more';
       if (isFull && at === first) give(this.endOfPiece(bytes), false);
       else if (last && !isFull && at < bytes.length) give(bytes.length, true);
     } finally {

@@ -1,4 +1,5 @@
 import type { Storage } from '../../../sdk/internal.ts';
+import type { Shape } from './errors.ts';
 
 const READINGS = 'readings';
 
@@ -6,6 +7,7 @@ const READINGS = 'readings';
 export interface Reading {
   /** The headers that ask for the content only if it has changed since. */
   conditions: Record<string, string>;
+  shape?: Shape;
 }
 
 export interface Seen {

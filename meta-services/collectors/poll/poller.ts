@@ -1,7 +1,6 @@
 import {
   elapsed,
   InputError,
-  SendError,
   RecurringFault,
   UnavailableError,
   parseJson,
@@ -13,11 +12,14 @@ import {
 } from '../../../sdk/internal.ts';
 import { accepted, type HttpAnswer, type HttpClient } from '../../../sdk/node/internal.ts';
 import { identifier } from './changes.ts';
+import { refuseError, shapeOf, type Shape } from './errors.ts';
 import type { Memory } from './memory.ts';
+import { nextPageOf, withLaterPages, type Page } from './pages.ts';
 import { readAnswer, type Records } from './read.ts';
 import type { Poll, PollSettings } from './settings.ts';
 
 const NOT_MODIFIED = 304;
+const LONGEST_PAUSE = 86_400_000;
 /** Records in one turn of the event loop. */
 const BATCH = 500;
 /** So many of the items that have left a feed are remembered, since feeds bring old ones back. */
@@ -33,6 +35,13 @@ interface Parts {
 function conditionsAfter({ headers }: HttpAnswer): Record<string, string> {
   const [tag, date] = [headers.get('etag'), headers.get('last-modified')];
   return tag ? { 'if-none-match': tag } : date ? { 'if-modified-since': date } : {};
+}
+
+/** In milliseconds. GitHub asks for it with a 403, and for its hourly limit only with headers of its own. */
+function pauseAfter({ status, headers, retryAfter }: HttpAnswer, now: number): number {
+  const reset =
+    status >= 400 && headers.get('x-ratelimit-remaining') === '0' ? Number(headers.get('x-ratelimit-reset')) : 0;
+  return retryAfter ?? Math.min(Math.max(0, reset * 1000 - now || 0), LONGEST_PAUSE);
 }
 
 /** Reads one URL when told to. A change and the memory of it are written in one turn, so a crash repeats or loses none. */
@@ -68,7 +77,6 @@ export class Poller {
     const { clock } = this.parts.context;
     if (this.running || elapsed(clock) < this.notBefore) return this.skipped.add();
     const failed = (error: unknown): void => {
-      if (error instanceof SendError) this.notBefore = elapsed(clock) + (error.after ?? 0);
       if (!this.stop.signal.aborted) this.trouble.report(error);
     };
     this.running = this.read()
@@ -81,28 +89,44 @@ export class Poller {
     await this.running;
   }
 
-  private async read(): Promise<void> {
-    const { context, http, memory } = this.parts;
-    const { timeout, maxBytes, maxRecords } = context.settings;
+  private async request(url: string, conditions: Record<string, string> = {}): Promise<HttpAnswer> {
+    const { context, http } = this.parts;
+    const { clock, settings } = context;
     const [, name, value] = /^(.*?): *(.*)/.exec(this.poll.header ?? '') ?? [];
-    const headers = { ...memory.reading?.conditions, ...(name && { [name]: value! }) };
+    // A page on another host is not shown the credentials.
+    const isOwn = new URL(url).origin === new URL(this.poll.url).origin;
+    const headers = { ...conditions, ...(name && isOwn && { [name]: value! }) };
+    const { timeout, maxBytes } = settings;
     // Only an admin can change a service's settings.
-    const answer = await http.request({
-      url: this.poll.url,
-      trusted: true,
-      headers,
-      timeout,
-      maxBytes,
-      signal: this.stop.signal,
-    });
-    if (answer.status === NOT_MODIFIED) return;
-    const found = await readAnswer(accepted(answer), this.poll, maxBytes);
-    if (found.records.length > maxRecords)
-      throw new InputError(`It has ${plural(found.records.length, 'record')}, which is more than maxRecords.`);
+    const answer = await http.request({ url, trusted: true, headers, timeout, maxBytes, signal: this.stop.signal });
+    this.notBefore = elapsed(clock) + pauseAfter(answer, clock.now());
+    return answer;
+  }
+
+  private async pageOf(answer: HttpAnswer, url: string, before: Shape | undefined): Promise<Page> {
+    const found = await readAnswer(accepted(answer), this.poll, this.parts.context.settings.maxBytes);
+    return { ...refuseError(found, before), next: nextPageOf(answer, url) };
+  }
+
+  private async read(): Promise<void> {
+    const { context, memory } = this.parts;
+    const { url } = this.poll;
+    let answer = await this.request(url, memory.reading?.conditions);
+    if (answer.status === NOT_MODIFIED) {
+      if (!nextPageOf(answer, url)) return;
+      answer = await this.request(url);
+    }
+    const first = await this.pageOf(answer, url, memory.reading?.shape);
+    const shape = shapeOf(first, memory.reading?.shape);
+    const found = await withLaterPages(first, this.poll, context.settings.maxRecords, async (next) =>
+      this.pageOf(await this.request(next), next, shape),
+    );
     await this.compare(found);
-    memory.finish({ conditions: found.faults.length ? {} : conditionsAfter(answer) });
+    // That the first page is unchanged says nothing of the others.
+    memory.finish({ conditions: found.faults.length || first.next ? {} : conditionsAfter(answer), shape });
     if (found.faults.length)
       throw new InputError(`${plural(found.faults.length, 'record')} could not be read. The first: ${found.faults[0]}`);
+    if (found.warning) throw new InputError(found.warning);
   }
 
   private async compare({ records, form, kind, faults }: Records): Promise<void> {

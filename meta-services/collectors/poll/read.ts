@@ -10,6 +10,7 @@ import {
 } from '../../../sdk/internal.ts';
 import { readRecordsOf, reword, rewordError, type HttpAnswer } from '../../../sdk/node/internal.ts';
 import { valueAt } from './changes.ts';
+import { errorIn, hasError } from './errors.ts';
 import { itemsOf } from './feed.ts';
 import type { Poll } from './settings.ts';
 import { readXmlData, withInnerNumbers } from './xml.ts';
@@ -38,6 +39,7 @@ function fromXml(text: string, { format, records: path }: Poll): Records {
   if (/^\s*(?:<!doctype html|<html)/i.test(text))
     throw new InputError('It answers with a web page. Is this the URL of the data?');
   const document = readXmlData(text);
+  if (hasError(document) && !path?.startsWith(Object.keys(document)[0]!)) throw errorIn(document);
   const items = format === 'xml' || path ? undefined : itemsOf(document);
   if (items) return { records: items, form: undefined, kind: 'feed', faults: [] };
   if (format === 'feed') throw new InputError('It is neither RSS nor Atom.');
@@ -70,6 +72,13 @@ export async function readAnswer({ body, headers }: HttpAnswer, poll: Poll, maxB
   if (!read.length && faults.length) throw new InputError(`It cannot be read at ${faults[0]}`);
   const values = read.map(({ data }) => data);
   const whole = sign === '{' && values.length === 1 ? values[0]! : values;
+  if (/problem\+json/i.test(type ?? '')) throw errorIn(whole);
+  // As GraphQL has it: beside the error there is nothing, or only some of the records.
+  const beside = path && isRecord(whole) ? { ...whole, [path.split('.')[0]!]: null } : null;
+  if (path && hasError(beside)) {
+    if (![valueAt(whole, path) ?? []].flat().length) throw errorIn(beside);
+    faults.push(errorIn(beside).message);
+  }
   const found = path ? recordsAt(whole, path) : whole;
   const [records, kind] = Array.isArray(found) ? [found, 'list' as const] : [[found], 'single' as const];
   return { records, form: read[0]?.untyped ? 'untyped' : undefined, kind, faults };

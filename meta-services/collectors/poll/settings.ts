@@ -23,6 +23,12 @@ const Poll = z.strictObject({
   records: z.string().optional().describe('Where the records are in JSON or XML, such as data.items'),
   key: z.string().optional().describe('The fields that tell records apart, with commas between. Without it, id'),
   ignore: z.string().optional().describe('The fields whose change is no change, with commas between'),
+  pages: z
+    .int()
+    .min(1)
+    .max(10_000)
+    .optional()
+    .describe('How many pages to read at most, by the header Link. Without it, 100'),
   first: z.enum(['publish', 'skip']).default('publish').describe('What to do with the records of the first reading'),
   removed: z.boolean().default(false).describe('Whether a record that is gone is published too'),
   header: secretSetting(
