@@ -138,9 +138,30 @@ test('a refused publish gets its reason in MQTT 5, and a close before it', async
   const { wire } = await mqttBroker({}, { limits: { maxEventBytes: 10 } });
   const large = { cmd: 'publish', topic: 't', payload: 'x'.repeat(11), qos: 1, messageId: 1 };
   const properties = { reasonString: expect.stringContaining('11 bytes') };
-  expect(await (await wire()).ask(large)).toMatchObject({ cmd: 'puback', reasonCode: 0x97, properties });
+  expect(await (await wire()).ask(large)).toMatchObject({ cmd: 'puback', reasonCode: 0x83, properties });
   const terse = await wire({ properties: { requestProblemInformation: false } });
   const refusal = await terse.ask({ ...large, qos: 2 });
-  expect([refusal.cmd, refusal.reasonCode, refusal.properties]).toEqual(['pubrec', 0x97, undefined]);
+  expect([refusal.cmd, refusal.reasonCode, refusal.properties]).toEqual(['pubrec', 0x83, undefined]);
   expect(await (await wire({ protocolVersion: 4 })).ask(large)).toBeUndefined();
+});
+
+test('a publish past the maximum packet size is refused with its reason, which the console has too', async () => {
+  const { wire, api } = await mqttBroker({}, { limits: { maxEventBytes: 10, maxRequestBytes: 400_000 } });
+  const sized = (size, qos) => ({ cmd: 'publish', topic: `cam/${size}`, payload: 'x'.repeat(size), qos, messageId: 1 });
+  const saying = (size) => ({ reasonString: expect.stringMatching(`cam/${size} .* ${size} bytes. The limit is 10 `) });
+  const client = await wire();
+  client.send(sized(300_000, 1), sized(70_000, 2), sized(5, 1));
+  expect(await client.rest()).toMatchObject([
+    { cmd: 'puback', reasonCode: 0x83, properties: saying(300_000) },
+    { cmd: 'pubrec', reasonCode: 0x83, properties: saying(70_000) },
+    { cmd: 'puback', reasonCode: 0 },
+  ]);
+  const farewell = { cmd: 'disconnect', reasonCode: 0x95 };
+  expect(await client.ask(sized(80_000, 0))).toMatchObject({ ...farewell, properties: saying(80_000) });
+  expect(await (await wire({ protocolVersion: 4 })).ask(sized(90_000, 1))).toBeUndefined();
+  expect(await (await wire()).ask(sized(500_000, 1))).toMatchObject(farewell);
+  expect((await api.call('rejections.list', {})).rejections).toMatchObject([
+    ...[300_000, 70_000, 80_000, 90_000].map((size) => ({ topic: `cam/${size}`, size, body: 'x'.repeat(65_536) })),
+    { reason: expect.stringContaining('None of it was read') },
+  ]);
 });

@@ -5,7 +5,7 @@ import { ReplyQueue, type Reply } from './reply-queue.ts';
 import type { SessionClient } from './session/contracts.ts';
 import type { MqttSession } from './session/session.ts';
 import type { Sessions } from './session/sessions.ts';
-import { PUBREL, Reason, Refusal, toRefusal, type Step, type Version } from './wire/codes.ts';
+import { PUBLISH, PUBREL, Reason, Refusal, toRefusal, tooLarge, type Step, type Version } from './wire/codes.ts';
 import { Cursor } from './wire/cursor.ts';
 import { Framer, type PacketSink } from './wire/framer.ts';
 import { disconnect, refusedConnack, refusedStep } from './wire/replies.ts';
@@ -20,6 +20,8 @@ export interface Server {
   readonly clients: Set<Client>;
   readonly sessions: Sessions;
   handle(client: Client, firstByte: number, cursor: Cursor): void;
+  /** For the start of a PUBLISH that is too large, of which `rest` bytes are left out. */
+  refuse(client: Client, firstByte: number, cursor: Cursor, rest: number): void;
 }
 
 /** One connection: its packets in, its replies out, and its end. What outlasts it is in its {@link MqttSession}. */
@@ -61,6 +63,19 @@ export class Client implements Peer, PacketSink, SessionClient {
 
   packet(firstByte: number, buffer: Buffer, start: number, end: number): void {
     if (this.state === 'open') this.server.handle(this, firstByte, new Cursor(buffer, start, end));
+  }
+
+  /** A publish is read past, within bounds, so that its client can be told which one it was, and need not send it for ever. */
+  passesOver(firstByte: number, size: number): boolean {
+    if (!this.session || firstByte >> 4 !== PUBLISH) return false;
+    if (size <= this.hub.context.broker.limits.maxRequestBytes) return true;
+    const { message } = tooLarge(size, this.hub.maxPacketBytes);
+    this.session.broker.reject({ topic: '', body: new Uint8Array() }, `${message} None of it was read.`);
+    return false;
+  }
+
+  head(firstByte: number, buffer: Buffer, start: number, end: number, rest: number): void {
+    if (this.state === 'open') this.server.refuse(this, firstByte, new Cursor(buffer, start, end), rest);
   }
 
   drain(): void {

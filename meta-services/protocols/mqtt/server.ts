@@ -2,6 +2,7 @@ import type { BrokerContext, Protocol } from '../../../sdk/internal.ts';
 import { serveTransports } from '../../../sdk/node/internal.ts';
 import { Client, type Server } from './client.ts';
 import { handle } from './handlers/index.ts';
+import { onOversize } from './handlers/publish.ts';
 import { Hub } from './hub.ts';
 import { Sessions } from './session/sessions.ts';
 import type { Settings } from './settings.ts';
@@ -11,7 +12,7 @@ import { Reason, Refusal } from './wire/codes.ts';
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
   const hub = new Hub(context);
   const sessions = new Sessions(hub);
-  const server: Server = { clients: new Set(), sessions, handle };
+  const server: Server = { clients: new Set(), sessions, handle, refuse: onOversize };
   const maxMessageBytes = Math.max(context.broker.limits.maxRequestBytes, hub.maxPacketBytes);
   // Before any client can come and ask for its session.
   await context.own(sessions).restore();

@@ -1,3 +1,4 @@
+import { TooLargeError } from '../../../../sdk/internal.ts';
 import type { Client } from '../client.ts';
 import { toEvent } from '../mapping.ts';
 import type { MqttSession } from '../session/session.ts';
@@ -52,6 +53,22 @@ function publishOnce(client: Client, session: MqttSession, message: Message, id:
     if (error && client.version === 5) received.delete(id);
     client.stepNow(PUBREC, id, error);
   });
+}
+
+/** For one past the maximum packet size, of which only the start was kept. */
+export function onOversize(client: Client, firstByte: number, cursor: Cursor, rest: number): void {
+  const { maxPacketBytes, context } = client.hub;
+  const message = readPublish(cursor, client.version, firstByte & 0xf);
+  const { topicAlias, contentType } = message.properties;
+  const topic = topicAlias === undefined ? message.topic : resolveAlias(client, message.topic, topicAlias);
+  // A rejected event keeps only its size and its start, so the rest may be blank.
+  const body = Buffer.alloc(message.body.length + rest);
+  body.set(message.body);
+  const reason = `The publish on ${topic} has a payload of ${body.length} bytes. The limit is ${context.broker.limits.maxEventBytes} (maxEventBytes), and ${maxPacketBytes} for the whole packet.`;
+  client.session!.broker.reject({ topic, body, contentType }, reason);
+  if (message.qos) return refuse(client, message, message.id, new TooLargeError(reason));
+  // With no acknowledgement, only a DISCONNECT can say it.
+  throw new Refusal(Reason.tooLarge, reason);
 }
 
 export function onPublish(client: Client, session: MqttSession, cursor: Cursor, flags: number): void {

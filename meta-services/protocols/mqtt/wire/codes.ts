@@ -58,11 +58,14 @@ export class Refusal extends Error {
 
 export const malformed = (message: string): Refusal => new Refusal(Reason.malformed, message);
 export const protocolError = (message: string): Refusal => new Refusal(Reason.protocolError, message);
+export const tooLarge = (size: number, limit: number): Refusal =>
+  new Refusal(Reason.tooLarge, `The packet has ${size} bytes, and the limit is ${limit}.`);
 
 const REASON_BY_STATUS: Record<number, number> = {
   401: Reason.badLogin,
   403: Reason.notAuthorized,
-  413: Reason.quotaExceeded,
+  // Only a DISCONNECT may say that a packet is too large, and a full quota would have the client try again.
+  413: Reason.implementationSpecific,
   429: Reason.quotaExceeded,
 };
 

@@ -17,6 +17,7 @@ const RETURN_CODES: Record<number, number> = {
   [Reason.unsupportedVersion]: 1,
   [Reason.badClientId]: 2,
   [Reason.unspecified]: 3,
+  [Reason.implementationSpecific]: 3,
   [Reason.quotaExceeded]: 3,
   [Reason.badLogin]: 4,
   [Reason.notAuthorized]: 5,
