@@ -6,6 +6,7 @@ export type * from './auth.ts';
 export * from './channel.ts';
 export * from './clock.ts';
 export type * from './cluster.ts';
+export * from './dead-letters.ts';
 export * from './demand.ts';
 export { charsetOf, decodeBody, decodeXml, decoderFor, encodingOf, type Decoder } from '../formats/text/encoding.ts';
 export * from './entries.ts';

@@ -5,16 +5,17 @@ import { TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { partsOf, useForm } from '../ui/use-form.ts';
 import { addFarEnd, filledIn } from './add-far-end.ts';
+import { NO_TLS, TlsFields } from './TlsFields.tsx';
 
 const id = 'link.mqtt-bridge';
 
 export function BridgeDialog({ onClose }: { onClose: () => void }): ReactNode {
-  const { form, bind } = useForm({ url: '', topics: '#', localPrefix: '', username: '', password: '' });
+  const { form, bind } = useForm({ url: '', topics: '#', localPrefix: '', username: '', password: '', ...NO_TLS });
   async function connect(): Promise<void> {
-    const { url, topics, localPrefix, username, password } = form;
+    const { url, topics, localPrefix, ...optional } = form;
     // Not persistent, so that trying it out leaves no queue filling up on someone's real broker.
     const added = { url, in: partsOf(topics, ','), localPrefix, persistent: false };
-    await addFarEnd(id, { ...added, ...filledIn({ username, password }) }, 'Bridged');
+    await addFarEnd(id, { ...added, ...filledIn(optional) }, 'Bridged');
     onClose();
     if (localPrefix.endsWith('/')) showTopic(`${localPrefix}#`);
     else navigate('sources');
@@ -30,6 +31,7 @@ export function BridgeDialog({ onClose }: { onClose: () => void }): ReactNode {
         <TextField label="Put them under" placeholder="such as plant/" {...bind('localPrefix')} />
         <TextField label="Username" autoComplete="off" {...bind('username')} />
         <TextField label="Password" type="password" autoComplete="new-password" {...bind('password')} />
+        <TlsFields url={form.url} bind={bind} />
       </div>
     </Dialog>
   );

@@ -3,11 +3,12 @@ import { TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { useForm } from '../ui/use-form.ts';
 import { addFarEnd, filledIn } from './add-far-end.ts';
+import { NO_TLS, TlsFields } from './TlsFields.tsx';
 
 const id = 'link.tocsin';
 
 export function LinkDialog({ onClose }: { onClose: () => void }): ReactNode {
-  const { form, bind } = useForm({ url: '', token: '', name: '', ca: '' });
+  const { form, bind } = useForm({ url: '', token: '', name: '', ...NO_TLS });
   async function link(): Promise<void> {
     const { name, ...remote } = form;
     await addFarEnd(id, filledIn(remote), 'Linked', filledIn({ name }));
@@ -35,11 +36,7 @@ export function LinkDialog({ onClose }: { onClose: () => void }): ReactNode {
           {...bind('token')}
         />
         <TextField label="This broker's name" hint="What the others call it. Empty keeps it." {...bind('name')} />
-        <TextField
-          label="Certificates to trust"
-          hint="For tls://, a PEM file on this broker's computer."
-          {...bind('ca')}
-        />
+        <TlsFields url={form.url} bind={bind} />
       </div>
     </Dialog>
   );

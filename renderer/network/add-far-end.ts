@@ -2,20 +2,15 @@ import { call, change } from '../connection/calls.ts';
 import { toast } from '../ui/toast.ts';
 import type { LinkInfo } from './places.ts';
 
-/** A broker that speaks only MQTT 3.1.1 refuses the first attempt, so a line that is down gets this long to come up. */
-const SECOND_CHANCE = 1500;
 const PATIENCE = 12_000;
 const LOOK_EVERY = 150;
 
 /** How one of a service's `brokers` is doing, once that is known. They are listed first, and in order. */
 async function outcome(id: string, index: number): Promise<LinkInfo> {
   const began = performance.now();
-  let downSince = Infinity;
   for (;;) {
     const link = (await call('links.list', {})).filter(({ service }) => service === id)[index]!;
-    const now = performance.now();
-    if (link.state === 'down') downSince = Math.min(downSince, now);
-    if (link.state === 'up' || now - downSince > SECOND_CHANCE || now - began > PATIENCE) return link;
+    if (link.state !== 'connecting' || performance.now() - began > PATIENCE) return link;
     await new Promise((resolve) => setTimeout(resolve, LOOK_EVERY));
   }
 }

@@ -99,6 +99,7 @@ export function LinkDetail({ link }: { link: LinkInfo }): ReactNode {
           ['Waiting', formatCount(waiting)],
           ['Dropped', lossOf(dropped)],
           ['Last because', lastDrop],
+          ['Dead letters', dropped ? <a href={hrefOf('delivery')}>Under Delivery</a> : undefined],
           ['Leads on to', beyond?.join(', ') || undefined],
         ]}
       />

@@ -18,7 +18,7 @@ export interface Certificates {
 }
 
 /** Node skips what it cannot read in a list of authorities, so a file that was cut short would pass unnoticed. */
-function readChain(pem: string): X509Certificate[] {
+export function readChain(pem: string): X509Certificate[] {
   const blocks = pem.split(/(?=-----BEGIN )/).filter((block) => /^-----BEGIN (?!.*(?:KEY|PARAMETERS)-)/.test(block));
   if (!blocks.length) throw new Error('it holds no certificate');
   return blocks.map((block) => new X509Certificate(block));

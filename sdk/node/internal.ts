@@ -2,6 +2,7 @@
 export * from './address.ts';
 export * from './authority.ts';
 export * from './chat-answers.ts';
+export * from './client-tls.ts';
 export { Connection, type Peer, type Transport } from './connection.ts';
 export * from './cron.ts';
 export * from './digest.ts';

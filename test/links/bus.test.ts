@@ -1,6 +1,6 @@
-import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { createServer as createTlsServer } from 'node:tls';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { InputError, ManualClock, defineService } from '../../sdk/internal.ts';
@@ -8,11 +8,12 @@ import smsCommands from '../../examples/plugins/sms-commands/index.js';
 import { readBusConfiguration } from '../../meta-services/links/bus/configuration.ts';
 import { Pool } from '../../meta-services/links/bus/pool.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
-import { dial } from '../stomp/client.ts';
+import { dial, frameText } from '../stomp/client.ts';
 import { startActiveMq } from '../support/activemq.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
+import { authority } from '../support/certificate.ts';
 import { temporaryFolder } from '../support/folder.ts';
-import { collector, range, whileTimePasses } from './support.ts';
+import { collector, listening, range, whileTimePasses } from './support.ts';
 
 const EXAMPLE = readFileSync('examples/bus.xml', 'utf8');
 
@@ -24,8 +25,68 @@ async function busBroker(xml, handlers, more = {}) {
     settings: { 'link.bus': { file, ...more } },
   });
   await tocsin.api.call('services.start', { id: 'link.bus' });
-  return { ...tocsin, peers: () => tocsin.api.call('links.list', {}) };
+  return {
+    ...tocsin,
+    peers: () => tocsin.api.call('links.list', {}),
+    events: async () => (await tocsin.api.call('events.list', { topic: 'bus/#' })).events,
+    /** Has it read its file again. */
+    reload: (text) => (writeFileSync(file, text), tocsin.api.call('settings.put', { id: 'link.bus', values: {} })),
+  };
 }
+
+/** A queue's name may be followed by more of its tags. */
+function busXml(url, consumers, producers = []) {
+  const queueOf = (text) =>
+    `<queue><url>${url}</url><connectTimeout>600000</connectTimeout><queueName>${text.replace(/<|$/, '</queueName>$&')}</queue>`;
+  return `<Bus><Consumers>${consumers.map(queueOf).join('')}</Consumers><Producers>${producers.map(queueOf).join('')}</Producers></Bus>`;
+}
+
+/** Goes on with a running ActiveMQ, since one takes seconds to start. */
+async function checkDestinationsAndRefusals(port, client) {
+  const others = ['queue://Consumer.A.VirtualTopic.Orders', 'jobs?consumer.prefetchSize=1&amp;consumer.selector=n%3E1'];
+  const xml = (...more) =>
+    busXml(`tcp://127.0.0.1:${port}`, [...more, ...others], ['VirtualTopic.Orders<topic>orders</topic>']);
+  const { api, clock, peers, events, reload } = await busBroker(
+    xml('topic/prices<thread><connectNum>2</connectNum></thread>'),
+    [],
+  );
+  const allUp = () =>
+    whileTimePasses(clock, async () => (await peers()).every(({ state }) => state === 'up')).toBe(true);
+  const bodies = async () => (await events()).map(({ topic, preview }) => `${topic} ${preview}`).sort();
+  await allUp();
+  await api.call('services.stop', { id: 'link.bus' });
+  await client.send('/topic/prices', 'away', { persistent: true });
+  for (const n of [1, 2]) await client.send('/queue/jobs', n, { n });
+  await api.call('services.start', { id: 'link.bus' });
+  const order = (body, headers) => api.call('events.publish', { topic: 'orders', body, headers });
+  await order('large', { note: 'x'.repeat(11_000) });
+  await order('odd', { 'a\ndestination:/queue/other': '\0' });
+  const all = ['bus/Consumer.A.VirtualTopic.Orders odd', 'bus/jobs 2', 'bus/prices away'];
+  await whileTimePasses(clock, bodies).toEqual(all);
+  await whileTimePasses(clock, async () => (await peers()).at(-1)).toMatchObject({
+    ...{ sent: 1, waiting: 0, dropped: 1 },
+    lastDrop: expect.stringContaining('maximum header length'),
+  });
+
+  // The others go on, with their counts, and the server keeps nothing more for the one that is gone.
+  await expect(reload('<Bus>')).rejects.toThrow('bus.xml:1');
+  await reload(xml());
+  expect(await peers()).toMatchObject([{ received: 1 }, { received: 1 }, { sent: 1 }]);
+  await whileTimePasses(clock, async () =>
+    JSON.stringify(await api.call('services.log', { id: 'link.bus' })),
+  ).toContain('is removed');
+  await client.send('/topic/prices', 'unwanted', { persistent: true });
+  await reload(xml('topic/prices'));
+  await allUp();
+  await client.send('/topic/prices', 'back');
+  await whileTimePasses(clock, bodies).toEqual([...all, 'bus/prices back']);
+}
+
+const handlerOf = (name, handle, more = {}) =>
+  defineService({
+    manifest: { kind: 'handler', name, version: '1', summary: 'For a test', runtimes: ['node'], ...more },
+    start: () => ({ handle }),
+  });
 
 async function stompClient(port) {
   const client = await dial(port);
@@ -101,7 +162,93 @@ test('a real ActiveMQ is killed in mid-stream, and every request is still publis
   await client.send('/queue/sms_in', request, { 'reply-to': '/temp-queue/own' });
   await whileTimePasses(clock, async () => (await peers())[1]).toMatchObject({ state: 'up', waiting: 0, dropped: 1 });
   expect((await client.next((frame) => frame.headers.subscription === 'own')).body).toContain('no account');
+  await checkDestinationsAndRefusals(port, client);
 });
+
+/** RabbitMQ's side is as version 3.10 was seen to behave, and Artemis's is from its source. */
+const SERVERS = {
+  'RabbitMQ/3.10.8': {
+    subscriptions: [
+      { destination: '/queue/jobs', 'prefetch-count': '200' },
+      { destination: '/topic/prices', durable: 'true', 'auto-delete': 'false', 'x-queue-name': expect.any(String) },
+      { destination: '/topic/VirtualTopic.O', 'x-queue-name': 'Consumer.A.VirtualTopic.O' },
+    ],
+    message: { 'message-id': 'T_sub-0@@session-a@@1', 'amqp-message-id': '77', timestamp: 1_767_571_100 },
+    send: { destination: '/queue/out' },
+    error: () => [{ message: 'precondition_failed' }, 'message size 9 is larger than configured max size 8'],
+  },
+  'ActiveMQ-Artemis/2.44.0 ActiveMQ Artemis Messaging Engine': {
+    subscriptions: [
+      { destination: 'jobs', 'subscription-type': 'ANYCAST', 'consumer-window-size': '102400' },
+      { destination: 'prices', 'subscription-type': 'MULTICAST', 'durable-subscription-name': expect.any(String) },
+      { destination: 'VirtualTopic.O::Consumer.A.VirtualTopic.O', 'subscription-type': 'MULTICAST' },
+    ],
+    message: { 'message-id': '12,77', timestamp: 1_767_571_100_000 },
+    send: { destination: 'out', 'destination-type': 'ANYCAST' },
+    error: (receipt) => [{ message: 'AMQ339028 Message header too big', 'receipt-id': receipt }],
+  },
+};
+
+test.for(Object.keys(SERVERS))(
+  '%s is spoken to in its own way, over TLS with a name and a certificate',
+  async (server, context) => {
+    const { subscriptions, message, send, error } = SERVERS[server];
+    const { ca, issue } = await authority(context);
+    const [own, theirs] = await Promise.all([issue('localhost'), issue('tocsin')]);
+    const frames = [];
+    const serve = (socket) => {
+      const write = (...frame) => socket.writable && socket.write(frameText(...frame));
+      let input = '';
+      socket
+        .on('error', () => {})
+        .on('data', (bytes) => {
+          const texts = (input + bytes).split('\0');
+          input = texts.pop();
+          for (const [head, body] of texts.map((text) => text.trimStart().split('\n\n'))) {
+            const [command, ...lines] = head.replaceAll('\\c', ':').split('\n');
+            const headers = Object.fromEntries(lines.map((line) => line.split(/:(.*)/, 2)));
+            frames.push({ command, body, sni: socket.servername, ...headers });
+            if (command === 'CONNECT') write('CONNECTED', { version: '1.2', server });
+            else if (body === 'too large') socket.end(frameText('ERROR', ...error(headers.receipt)));
+            else if (headers.receipt) write('RECEIPT', { 'receipt-id': headers.receipt });
+            if (headers.destination?.endsWith('jobs'))
+              for (const ack of ['good', 'bad'])
+                write('MESSAGE', { subscription: headers.id, ack, ...message }, `{"n":"${ack}"}`);
+          }
+        });
+    };
+    const pems = { cert: readFileSync(own.cert), key: readFileSync(own.key), ca: readFileSync(ca) };
+    const port = await listening(createTlsServer({ ...pems, requestCert: true }, serve));
+    const picky = handlerOf('picky', (event) => {
+      if (event.field('n') === 'bad') throw new InputError('Not this one.');
+    });
+    const consumers = [
+      'jobs<logicBeanName><value>picky</value></logicBeanName>',
+      'topic/prices',
+      'Consumer.A.VirtualTopic.O',
+    ];
+    const xml = busXml(`ssl://localhost:${port}`, consumers, ['out<topic>out</topic>']);
+    const { api, clock, peers, events } = await busBroker(xml, [picky], { ca, ...theirs });
+    for (const body of ['too large', 'fine']) await api.call('events.publish', { topic: 'out', body });
+
+    await whileTimePasses(clock, peers, 500).toMatchObject([
+      { received: 1 },
+      { state: 'up' },
+      { state: 'up' },
+      { sent: 1, dropped: 1 },
+    ]);
+    expect(await events()).toMatchObject([{ id: '77', time: '2026-01-04T23:58:20.000Z' }]);
+    const wanted = [
+      { command: 'CONNECT', sni: 'localhost', host: '/', 'client-id': expect.any(String) },
+      { command: 'SEND', body: 'fine', ...send },
+      { command: 'NACK', id: 'bad', requeue: 'false' },
+      ...subscriptions,
+    ];
+    await expect
+      .poll(() => frames)
+      .toEqual(expect.arrayContaining(wanted.map((each) => expect.objectContaining(each))));
+  },
+);
 
 test('a failing handler is retried, a stopped one leaves messages upstream, and urgent topics go first', async () => {
   const upstream = await testBroker();
@@ -110,17 +257,7 @@ test('a failing handler is retried, a stopped one leaves messages upstream, and 
   const handle = (event) => {
     if (tries.push(event.field('n')) < 3) throw new Error('Not yet');
   };
-  const flaky = defineService({
-    manifest: {
-      kind: 'handler',
-      name: 'flaky',
-      version: '1',
-      summary: 'For a test',
-      runtimes: ['node'],
-      startsStopped: true,
-    },
-    start: () => ({ handle }),
-  });
+  const flaky = handlerOf('flaky', handle, { startsStopped: true });
   const xml = `<bus><lazyTime>1</lazyTime>
     <consumers><queue>${url}<queueName>in</queueName><receiveWaitNum>2</receiveWaitNum><logicBeanName><value>flaky</value></logicBeanName></queue></consumers>
     <producers><queue>${url}<queueName>out</queueName><topic>out/#</topic><threadRate>10</threadRate></queue></producers></bus>`;
@@ -150,15 +287,8 @@ test('a failing handler is retried, a stopped one leaves messages upstream, and 
 
 test('a server that speaks another protocol is named', async () => {
   // How ActiveMQ's OpenWire port greets.
-  const server = createServer((socket) =>
-    socket.on('error', () => {}).end('\0\0\u0001R\u0001ActiveMQ\0\0\0\u000c'),
-  ).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close());
-  const { peers } = await busBroker(
-    `<Bus><Producers><queue><url>tcp://127.0.0.1:${server.address().port}</url><queueName>a</queueName></queue></Producers></Bus>`,
-    [],
-  );
+  const greet = (socket) => socket.on('error', () => {}).end('\0\0\u0001R\u0001ActiveMQ\0\0\0\u000c');
+  const { peers } = await busBroker(busXml(`tcp://127.0.0.1:${await listening(createServer(greet))}`, [], ['a']), []);
   await expect
     .poll(peers)
     .toMatchObject([{ state: 'down', error: expect.stringMatching(/speaks OpenWire.*not STOMP/) }]);
@@ -170,7 +300,7 @@ test('the configuration reads in either spelling, and a fault is given with its 
     delay: 5000,
     consumers: [
       {
-        destination: '/queue/sms_in',
+        destination: { kind: 'queue', name: 'sms_in' },
         maximumPoolSize: 5,
         connections: 3,
         retries: 10,
@@ -183,6 +313,13 @@ test('the configuration reads in either spelling, and a fault is given with its 
   expect(read(EXAMPLE.replaceAll('maxmum', 'Maximum').replaceAll('\n', '\r\n'))).toEqual(read(EXAMPLE));
   expect(() => read(EXAMPLE.replaceAll('batchSize', 'bachSize'))).toThrow(/^bus.xml:11:8: .*Did you mean <batchSize>/);
   expect(() => read(EXAMPLE.replace('>500<', '>many<'))).toThrow('bus.xml:11:8: <batchSize> must be a whole number');
+  for (const [consumer, producer, words] of [
+    ['a?consumer.exclusiv=true', 'b', 'Did you mean consumer.exclusive'],
+    ['a?consumer.prefetchSize=0', 'b', 'a whole number from 1'],
+    ['topic/Consumer.A.VirtualTopic.B', 'b', 'reads from a queue'],
+    ['a', 'b?consumer.exclusive=true', 'are for consumers'],
+  ])
+    expect(() => read(busXml('tcp://localhost', [consumer], [producer]))).toThrow(words);
   expect(() => read(EXAMPLE.replace('tcp://', 'failover://'))).toThrow(InputError);
 });
 

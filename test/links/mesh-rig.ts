@@ -19,7 +19,7 @@ export async function relay(target) {
       from.on('data', (bytes) => {
         if (mode === 'silent' || (mode === 'deaf' && from === far)) return;
         self.text += bytes;
-        to.write(bytes);
+        to.write(self.rewrite(bytes));
       });
     }
   });
@@ -28,6 +28,7 @@ export async function relay(target) {
     url: `tcp://127.0.0.1:${server.address().port}`,
     /** All that has passed. */
     text: '',
+    rewrite: (bytes) => bytes,
     cut: () => ((mode = 'cut'), sockets.forEach((socket) => socket.destroy())),
     /** Loses what the dialled end sends, and tells nobody. */
     deafen: () => (mode = 'deaf'),

@@ -1,17 +1,18 @@
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { Aedes } from 'aedes';
 import { connectAsync } from 'mqtt';
+import packets from 'mqtt-packet';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePorts } from '../../scripts/setup/ports.js';
+import { authority, certificate } from '../support/certificate.ts';
 import { testBroker } from '../support/broker.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { findProgram, needs } from '../support/needs.ts';
 import { startPeer } from '../support/peer.ts';
-import { collector, range, whileTimePasses } from './support.ts';
+import { collector, listening, range, whileTimePasses } from './support.ts';
 
 const bridged = (remote) => ({ 'link.mqtt-bridge': { brokers: [remote] } });
 
@@ -25,18 +26,43 @@ async function client(port, options = {}) {
   return connected.on('error', () => {});
 }
 
-test('a real Mosquitto and Tocsin are each restarted in mid-stream, and nothing is lost in either direction', async (context) => {
+/** Gives its port, and what starts it. */
+async function mosquittoWith(context, ...more) {
   needs(context, findProgram('mosquitto'), 'mosquitto');
   const [[port], cwd] = [await freePorts(1), temporaryFolder()];
-  const lines = [
-    `listener ${port} 127.0.0.1`,
-    'allow_anonymous true',
-    'persistence true',
-    'max_queued_messages 0',
-    `user ${userInfo().username}`,
-  ];
+  const lines = [`listener ${port} 127.0.0.1`, 'allow_anonymous true', `user ${userInfo().username}`, ...more];
   writeFileSync(join(cwd, 'mosquitto.conf'), lines.join('\n'));
-  const startMosquitto = () => startPeer(findProgram('mosquitto'), ['-c', 'mosquitto.conf'], { cwd, ready: /running/ });
+  return {
+    port,
+    start: () => startPeer(findProgram('mosquitto'), ['-c', 'mosquitto.conf'], { cwd, ready: /running/ }),
+  };
+}
+
+/** A Tocsin whose bridges can be changed. */
+async function bridging(...first) {
+  const tocsin = await testBroker();
+  const peers = () => tocsin.api.call('links.list', {});
+  async function put(...brokers) {
+    await tocsin.api.call('settings.put', { id: 'link.mqtt-bridge', values: { brokers } });
+    await expect.poll(peers).toMatchObject(brokers.map(() => ({ state: 'up' })));
+  }
+  await put(...first);
+  return {
+    ...{ ...tocsin, peers, put },
+    topics: async () => (await tocsin.api.call('events.list', { topic: '#' })).events.map(({ topic }) => topic),
+    dead: async ({ name }) =>
+      (await tocsin.api.call('queues.browse', { kind: 'mqtt-bridge', name: `DLQ/${name}` })).events,
+  };
+}
+
+async function listener(port, options) {
+  const [far, topics] = [await client(port, options), []];
+  await far.on('message', (topic) => topics.push(topic)).subscribeAsync('#', { qos: 1 });
+  return Object.assign(far, { topics });
+}
+
+test('a real Mosquitto and Tocsin are each restarted in mid-stream, and nothing is lost in either direction', async (context) => {
+  const { port, start: startMosquitto } = await mosquittoWith(context, 'persistence true', 'max_queued_messages 0');
   const mosquitto = await startMosquitto();
 
   const settings = bridged({ url: `127.0.0.1:${port}`, in: ['#'], out: ['orders/#'], localPrefix: 'far/' });
@@ -77,7 +103,7 @@ test('a real Mosquitto and Tocsin are each restarted in mid-stream, and nothing 
 
   await whileTimePasses(clock, readings).toEqual(range(0, 700));
   await whileTimePasses(clock, () => [...orders.keys()].sort((a, b) => a - b)).toEqual(range(0, 700));
-  expect({ ...orders.get(0).userProperties }).toEqual({ shop: 'a' });
+  expect({ ...orders.get(0).userProperties }).toEqual({ shop: 'a', 'tocsin-via': expect.any(String) });
   await whileTimePasses(clock, peer).toMatchObject({ state: 'up', waiting: 0 });
   // What went out did not come back, though `#` covers it.
   expect(
@@ -86,37 +112,144 @@ test('a real Mosquitto and Tocsin are each restarted in mid-stream, and nothing 
   ).toEqual([]);
 });
 
-test('a broker that speaks only MQTT 3.1.1 is bridged too, unless that would make a loop', async () => {
-  const aedes = await Aedes.createBroker();
-  const server = createServer(aedes.handle).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => new Promise((done) => aedes.close(() => server.close(done))));
-  const url = `127.0.0.1:${server.address().port}`;
-  const far = await client(server.address().port, { protocolVersion: 4 });
-  await far.publishAsync('site/door', 'open', { qos: 1, retain: true });
+test.for(['message_size_limit', 'max_packet_size'])(
+  "an event past Mosquitto's %s becomes a dead letter, and those around it go once",
+  async (limit, context) => {
+    const { port, start } = await mosquittoWith(context, `${limit} 500`);
+    await start();
+    const [far, { publish, peers, dead }] = [
+      await listener(port),
+      await bridging({ url: `127.0.0.1:${port}`, out: ['#'] }),
+    ];
+    await Promise.all([publish('a'), publish('large', 'x'.repeat(600)), publish('b')]);
+    await expect.poll(peers).toMatchObject([{ state: 'up', sent: 2, waiting: 0, dropped: 1 }]);
+    await expect.poll(() => far.topics).toEqual(['a', 'b']);
+    expect(await dead((await peers())[0])).toMatchObject([
+      { topic: 'large', size: 602, headers: { 'dead-letter-reason': expect.stringMatching(/too large|Packet Size/) } },
+    ]);
+  },
+);
 
-  const { api, clock } = await testBroker();
-  const put = (remote) => api.call('settings.put', { id: 'link.mqtt-bridge', values: { brokers: [remote] } });
-  await put({ url, in: ['#'], remotePrefix: 'site/' });
-  await whileTimePasses(clock, () => api.call('topics.list', {})).toMatchObject([{ topic: 'door', preview: 'open' }]);
+test('a message does not go round between two bridges, and a shared subscription brings its share', async (context) => {
+  const { port, start } = await mosquittoWith(context);
+  await start();
+  const [far, url] = [await listener(port), `127.0.0.1:${port}`];
+  const { publish, topics, peers, put } = await bridging({ url, in: ['#'], localPrefix: 'far/' }, { url, out: ['#'] });
+  await publish('own');
+  await expect.poll(() => far.topics).toEqual(['own']);
+  await far.publishAsync('theirs', '', { qos: 1 });
+  await expect.poll(() => far.topics).toEqual(['own', 'theirs', 'far/theirs']);
+  await far.publishAsync('last', '', { qos: 1 });
+  await expect.poll(topics).toEqual(['own', 'far/theirs', 'far/last']);
 
-  await expect(put({ url: 'http://example.com' })).rejects.toThrow(
-    'brokers.0.url is wrong: Write an address such as mqtt://',
-  );
-  await put({ url, in: ['#'], out: ['a'] });
-  await whileTimePasses(clock, () => api.call('links.list', {})).toMatchObject([
-    { state: 'down', error: expect.stringContaining('3.1.1') },
+  await put({ url, in: ['$share/tocsins/+'], remotePrefix: 'site/', out: ['+'] });
+  await publish('sent');
+  await expect.poll(peers).toMatchObject([{ waiting: 0 }]);
+  await far.publishAsync('site/door', '', { qos: 1 });
+  await expect.poll(async () => (await topics()).slice(3)).toEqual(['sent', 'door']);
+  await expect(put({ url, in: ['$share/door'] })).rejects.toThrow('$share/GROUP/FILTER');
+  await expect(put({ url: 'http://example.com' })).rejects.toThrow('brokers.0.url is wrong: Write an address such as');
+});
+
+test('two Tocsins that each bring in all of the other come to rest', async () => {
+  const both = [await bridging(), await bridging()];
+  for (const [near, far] of [both, both.toReversed()])
+    await near.put({ url: `127.0.0.1:${far.broker.ports.mqtt}`, in: ['#'] });
+  await both[0].publish('a');
+  const looped = async ({ api }) =>
+    (await api.call('services.list', {})).flatMap(({ counters }) => counters).find(({ name }) => name === 'looped');
+  await expect.poll(async () => (await Promise.all(both.map(looped))).some((each) => each?.value)).toBe(true);
+  // It left its first broker as a client's message, with no mark, and so comes back once.
+  expect(await Promise.all(both.map(({ topics }) => topics()))).toEqual([['a', 'a'], ['a']]);
+});
+
+test('a second bridge, with a certificate from a private authority, leaves the first connected', async (context) => {
+  const [[tlsPort], server, { ca, issue }] = await Promise.all([
+    freePorts(1),
+    certificate(context),
+    authority(context),
   ]);
+  const secure = [`cafile ${ca}`, `certfile ${server.cert}`, `keyfile ${server.key}`, 'require_certificate true'];
+  await (await mosquittoWith(context, `listener ${tlsPort} 127.0.0.1`, ...secure)).start();
+  const far = await testBroker();
+  const first = { url: `127.0.0.1:${far.broker.ports.mqtt}`, in: ['#'], persistent: false };
+  const { put } = await bridging(first);
+  const before = await far.api.call('clients.list', {});
+  const second = { url: `mqtts://127.0.0.1:${tlsPort}`, ca: server.cert, ...(await issue('plant')) };
+  await put(first, second);
+  await expect(put(first, { ...second, key: server.key })).rejects.toThrow('Give two PEM files that belong together');
+  await expect(put(first, { ...second, ca: server.key })).rejects.toThrow('as ca: it holds no certificate');
+  expect(before).toHaveLength(1);
+  expect(await far.api.call('clients.list', {})).toEqual(before);
+});
+
+test('a broker like RabbitMQ 3.10 is bridged both ways, past a message that it hangs up on or never answers', async () => {
+  const aedes = await Aedes.createBroker();
+  onTestFinished(() => new Promise((done) => aedes.close(done)));
+  const deaf = new WeakSet();
+  aedes.authorizePublish = (from, { topic }, done) => {
+    if (topic === 'site/unanswered') deaf.add(from);
+    if (!deaf.has(from)) done(topic === 'site/hung-up' ? new Error('No') : null);
+  };
+  // It closes on MQTT 5, with no CONNACK.
+  const gate = (socket) =>
+    socket.once('data', (first) => {
+      if (first.includes('MQTT\x05')) return socket.destroy();
+      socket.pause().unshift(first);
+      aedes.handle(socket);
+    });
+  const port = await listening(createServer(gate));
+  const far = await listener(port, { protocolVersion: 4 });
+  await far.publishAsync('site/door', 'open', { qos: 1, retain: true });
+  const remote = { url: `127.0.0.1:${port}`, in: ['#'], out: ['#'], remotePrefix: 'site/', persistent: false };
+  const { publish, clock, peers, topics, dead } = await bridging(remote);
+  await expect.poll(topics).toEqual(['door']);
+  await publish('a');
+  await expect.poll(peers).toMatchObject([{ sent: 1 }]);
+  // The same as was sent, and this time from a device.
+  await far.publishAsync('site/a', '{}', { qos: 1 });
+  await expect.poll(peers).toMatchObject([{ received: 2 }]);
+  expect(await topics()).toEqual(['door', 'a', 'a']);
+
+  for (const topic of ['hung-up', 'unanswered', 'b']) await publish(topic);
+  await whileTimePasses(clock, peers, 10_000).toMatchObject([{ waiting: 0 }]);
+  expect((await dead((await peers())[0])).map(({ headers }) => headers['dead-letter-reason'])).toEqual([
+    expect.stringContaining('on hung-up has ended 3 connections'),
+    expect.stringContaining('answered no event for a minute'),
+  ]);
+  expect(far.topics).toContain('site/b');
+});
+
+test('a refusal that may pass is tried again in its place, and not for ever', async () => {
+  const taken = [];
+  let full = 3;
+  const serve = (socket) => {
+    const reply = (packet) => socket.write(packets.generate(packet, { protocolVersion: 5 }));
+    const parser = packets.parser().on('packet', ({ cmd, topic, messageId }) => {
+      if (cmd === 'connect') return reply({ cmd: 'connack', reasonCode: 0, properties: { receiveMaximum: 1 } });
+      const reasonCode = topic === 'never' ? 0x80 : full-- > 0 ? 0x97 : 0;
+      if (!reasonCode) taken.push(topic);
+      reply({ cmd: 'puback', messageId, reasonCode });
+    });
+    socket.on('error', () => {}).on('data', (bytes) => parser.parse(bytes));
+  };
+  const { publish, clock, peers } = await bridging({
+    url: `127.0.0.1:${await listening(createServer(serve))}`,
+    out: ['#'],
+  });
+  for (const topic of ['a', 'never', 'b']) await publish(topic);
+  await whileTimePasses(clock, peers, 10_000).toMatchObject([
+    { waiting: 0, lastDrop: expect.stringContaining('10 times') },
+  ]);
+  expect(taken).toEqual(['a', 'b']);
 });
 
 test.for([4, 5])(
   'over MQTT %i, a retained value that comes again on reconnecting is new only if it differs',
   async (version) => {
     const aedes = await Aedes.createBroker();
-    const server = createServer(aedes.handle).listen(0, '127.0.0.1');
-    await once(server, 'listening');
-    onTestFinished(() => new Promise((done) => aedes.close(() => server.close(done))));
-    const port = version === 4 ? server.address().port : (await testBroker()).broker.ports.mqtt;
+    onTestFinished(() => new Promise((done) => aedes.close(done)));
+    const port = version === 4 ? await listening(createServer(aedes.handle)) : (await testBroker()).broker.ports.mqtt;
     const far = await client(port, { protocolVersion: version });
     const retain = (topic, body) => far.publishAsync(topic, body, { qos: 1, retain: true });
     const settings = bridged({ url: `127.0.0.1:${port}`, in: ['door/#'], persistent: false });

@@ -1,6 +1,14 @@
-import { expect } from 'vitest';
+import { once } from 'node:events';
+import { expect, onTestFinished } from 'vitest';
 
 export const range = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);
+
+/** Has a server listen on loopback until the test ends, and gives its port. */
+export async function listening(server) {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return server.address().port;
+}
 
 /** Waits for a condition while the broker's clock runs, so that its retries and batches come due. */
 export const whileTimePasses = (clock, read, step = 100) =>

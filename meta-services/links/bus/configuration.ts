@@ -3,6 +3,7 @@ import {
   InputError,
   TextError,
   formatProblem,
+  messageOf,
   problemAt,
   quote,
   readXml,
@@ -12,6 +13,7 @@ import {
   type Document,
   type Element,
 } from '../../../sdk/internal.ts';
+import { isBroadcast, readDestination, type Destination } from './destination.ts';
 
 export interface Endpoint {
   /** As the file writes it. */
@@ -20,7 +22,8 @@ export interface Endpoint {
   host: string;
   port: number;
   tls: boolean;
-  destination: string;
+  virtualHost: string;
+  destination: Destination;
   /** For a consumer, the topic of its events; for a producer, the filter of those that it sends. */
   topic: string;
   connectTimeout: number;
@@ -41,6 +44,10 @@ export interface Pooling {
 }
 
 export interface ConsumerQueue extends Endpoint, Pooling {
+  /** For a topic: whether the server keeps what comes while the bus is away. */
+  durable: boolean;
+  /** How many earlier consumers read the same destination of the same server. */
+  ordinal: number;
   retries: number;
   handlers: string[];
   /** The name of the producer that its replies go to. */
@@ -55,7 +62,7 @@ export interface BusConfiguration {
 }
 
 const ENDPOINT = ['url', 'queueName', 'topic', 'connectTimeout', 'reconnectInterval'];
-const CONSUMER = [...ENDPOINT, 'batchSize', 'receiveWaitNum', 'logicBeanName', 'thread', 'replyTo'];
+const CONSUMER = [...ENDPOINT, 'batchSize', 'receiveWaitNum', 'logicBeanName', 'thread', 'replyTo', 'durable'];
 const THREAD = [
   'corePoolSize',
   'maximumPoolSize',
@@ -122,6 +129,22 @@ class Part {
     return this.text(name) ?? this.refuse(this.all(name)[0], `This <queue> needs a <${name}>.`);
   }
 
+  /** What `reader` throws is given with the element's place. */
+  read<Value>(name: string, reader: (text: string) => Value): Value {
+    const text = this.needed(name);
+    try {
+      return reader(text);
+    } catch (error) {
+      return this.refuse(this.all(name)[0], messageOf(error));
+    }
+  }
+
+  flag(name: string, usual: boolean): boolean {
+    const text = this.text(name)?.toLowerCase() ?? String(usual);
+    if (text === 'true' || text === 'false') return text === 'true';
+    return this.refuse(this.all(name)[0], `<${name}> must be true or false, not ${quote(text)}.`);
+  }
+
   number(name: string, usual: number, least = 1, most = 1e9): number {
     const text = this.text(name);
     if (text === undefined) return usual;
@@ -141,12 +164,13 @@ function endpointOf(queue: Part, faultOf: typeof topicFault): Omit<Endpoint, 'co
       queue.all('url')[0],
       'Write the address of a STOMP port, such as tcp://127.0.0.1:61613, or ssl:// for TLS.',
     );
-  const [, kind = 'queue', bare] = /^\/?(?:(queue|topic)\/)?(.*)$/s.exec(name)!;
-  const topic = queue.text('topic') ?? `bus/${bare}`;
+  const destination = queue.read('queueName', readDestination);
+  const topic = queue.text('topic') ?? `bus/${destination.name}`;
   const fault = topic.startsWith('$') ? 'starts with $. Remove that' : faultOf(topic);
   if (fault) queue.refuse(queue.all('topic')[0] ?? queue.all('queueName')[0], `The topic ${quote(topic)} ${fault}.`);
   return {
-    ...{ name, url, topic, destination: `/${kind}/${bare}`, tls: address.protocol.includes('ssl') },
+    ...{ name, url, topic, destination, tls: address.protocol.includes('ssl') },
+    virtualHost: queue.read('url', () => decodeURIComponent(address.pathname.slice(1))) || '/',
     ...{ host: address.hostname.replace(/[[\]]/g, ''), port: Number(address.port || 61_613) },
     connectTimeout: queue.number('connectTimeout', 3000),
     reconnectInterval: queue.number('reconnectInterval', 1000),
@@ -157,10 +181,13 @@ function producerOf(queue: Part): Endpoint {
   // A producer sends at once, so its wait is only checked.
   queue.number('scheduleWait', 0, 0);
   const connections = queue.number('threadNum', 1, 1, MAX_CONNECTIONS);
-  return { ...endpointOf(queue, topicFilterFault), connections, rate: queue.number('threadRate', Infinity) };
+  const endpoint = endpointOf(queue, topicFilterFault);
+  if (Object.keys(endpoint.destination.options).length)
+    queue.refuse(queue.all('queueName')[0], 'Destination options are for consumers. Take out the ? and what follows.');
+  return { ...endpoint, connections, rate: queue.number('threadRate', Infinity) };
 }
 
-function consumerOf(queue: Part, paired: Endpoint | undefined, producers: Endpoint[]): ConsumerQueue {
+function consumerOf(queue: Part, paired: Endpoint | undefined, producers: Endpoint[]): Omit<ConsumerQueue, 'ordinal'> {
   const [thread, chain] = [queue.part('thread', THREAD), queue.part('logicBeanName', ['value'], 'value')];
   const corePoolSize = thread.number('corePoolSize', 1, 1, 1000);
   const pooling = {
@@ -180,15 +207,22 @@ function consumerOf(queue: Part, paired: Endpoint | undefined, producers: Endpoi
   const [replyTo = paired?.name, names] = [queue.text('replyTo'), producers.map(({ name }) => name)];
   if (replyTo !== undefined && !names.includes(replyTo))
     queue.refuse(queue.all('replyTo')[0], `No producer has the queue ${quote(replyTo)}. ${suggest(replyTo, names)}`);
+  const [endpoint, connections] = [endpointOf(queue, topicFault), thread.number('connectNum', 1, 1, MAX_CONNECTIONS)];
+  const isTopic = isBroadcast(endpoint.destination);
   return {
-    ...{ ...endpointOf(queue, topicFault), ...pooling, replyTo },
-    connections: thread.number('connectNum', 1, 1, MAX_CONNECTIONS),
+    ...{ ...endpoint, ...pooling, replyTo },
+    durable: queue.flag('durable', true) && isTopic,
+    // Each connection to a topic would get every message.
+    connections: isTopic ? 1 : connections,
     retries: queue.number('receiveWaitNum', 3, 0),
     handlers: chain
       .all('value')
       .map((value) => value.text?.trim() || chain.refuse(value, 'This <value> names no handler.')),
   };
 }
+
+export const sourceOf = ({ host, port, virtualHost, destination }: Endpoint): string =>
+  JSON.stringify([host, port, virtualHost, destination.kind, destination.name]);
 
 export function readBusConfiguration(written: string, file: string): BusConfiguration {
   const text = written.replace(/\r\n?/g, '\n');
@@ -203,7 +237,11 @@ export function readBusConfiguration(written: string, file: string): BusConfigur
     if (twice >= 0) bus.refuse(producing[twice]!.element, 'An earlier producer has the same <queueName>. Keep one.');
     const consumers = bus
       .queues('Consumers', CONSUMER)
-      .map((queue, index) => consumerOf(queue, producers[producers.length === 1 ? 0 : index], producers));
+      .map((queue, index) => consumerOf(queue, producers[producers.length === 1 ? 0 : index], producers))
+      .map((queue, index, all) => ({
+        ...queue,
+        ordinal: all.slice(0, index).filter((each) => sourceOf(each) === sourceOf(queue)).length,
+      }));
     if (!consumers.length && !producers.length)
       bus.refuse(undefined, 'It has no <queue>. Put one in <Consumers> or <Producers>.');
     return { delay: 1000 * bus.number('lazyTime', 0, 0, 86_400), consumers, producers };

@@ -1,16 +1,28 @@
 /** One STOMP connection: the library's client, over a plain socket in place of the WebSocket that it expects. */
 import { connect as connectPlain } from 'node:net';
 import { connect as connectSecure } from 'node:tls';
-import { Client, StompSocketState, Versions, type IStompSocket } from '@stomp/stompjs';
-import { socketFault, type Clock, type Dialling, type Disposable } from '../../../sdk/internal.ts';
+import { Client, StompSocketState, Versions, type IFrame, type IStompSocket } from '@stomp/stompjs';
+import { socketFault, type BrokerContext, type Dialling, type Disposable } from '../../../sdk/internal.ts';
+import { readClientTls } from '../../../sdk/node/internal.ts';
 import type { Endpoint } from './configuration.ts';
+import { dialectOf, type Dialect } from './dialects.ts';
+import type { Settings } from './settings.ts';
 
 const HEART_BEAT = 10_000;
+const HANG_UPS: unknown[] = ['ECONNRESET', 'EPIPE'];
 
-export interface Login {
-  username?: string | undefined;
-  password?: string | undefined;
-  ca: Buffer | undefined;
+export interface Connected extends Dialling {
+  client: Client;
+  dialect: Dialect;
+}
+
+/** What ends with a connection. It may ask to hear first when it is the server that ends it. */
+export type Use = (connected: Connected) => (Disposable & { hungUp?(reason: string): void }) | void;
+
+/** RabbitMQ's message is only a code, and ActiveMQ's body is a stack trace. */
+export function wordsOf({ headers: { message = '' }, body }: IFrame): string {
+  const detail = body.trim().split('\n', 1)[0]!.slice(0, 300);
+  return `The server says: ${message && detail.includes(message) ? message : [message, detail].filter(Boolean).join(': ')}`;
 }
 
 /** What is wrong with a server that began with these bytes, if anything. */
@@ -28,16 +40,17 @@ function faultOf(first: Buffer): string | undefined {
   return `The server there speaks ${name}, and not STOMP. Give its STOMP port, which is usually 61613.`;
 }
 
-/** `use` is called once it is connected, and gives what ends with the connection. */
+/** `use` is called once it is connected. */
 export function dial(
-  { host, port, tls, connectTimeout }: Endpoint,
-  { username, password, ca }: Login,
-  clock: Clock,
+  { host, port, tls, virtualHost, connectTimeout, clientId }: Endpoint & { clientId?: string | undefined },
+  { settings, clock }: BrokerContext<Settings>,
   { up, down }: Dialling,
-  use: (client: Client) => Disposable,
+  use: Use,
 ): Disposable {
-  const socket = tls ? connectSecure({ host, port, ca }) : connectPlain({ host, port });
-  let [heard, used] = [false, undefined as Disposable | undefined];
+  const { username, password } = settings;
+  const socket = tls ? connectSecure({ host, port, ...readClientTls(settings, host) }) : connectPlain({ host, port });
+  let [heard, used] = [false, undefined as ReturnType<Use>];
+  const hungUp = (reason: string): void => (used?.hungUp?.(reason), down(reason));
   const wire: IStompSocket = {
     ...{ url: host, onclose: null, onerror: null, onmessage: null, onopen: null },
     // A socket takes writes while it is still connecting.
@@ -50,7 +63,10 @@ export function dial(
       socket.write(typeof frame === 'string' ? frame : new Uint8Array(frame as ArrayBuffer));
     },
   };
-  socket.setNoDelay().on('error', (error: Error) => down(socketFault(error)));
+  socket
+    .setNoDelay()
+    .on('error', (error: NodeJS.ErrnoException) => (HANG_UPS.includes(error.code) ? hungUp : down)(socketFault(error)));
+  socket.on('end', () => heard && hungUp('The server has closed the connection.'));
   socket.on('data', (bytes: Buffer) => {
     const fault = heard ? undefined : faultOf(bytes);
     heard = true;
@@ -71,13 +87,22 @@ export function dial(
   const client = new Client({
     webSocketFactory: () => wire,
     stompVersions: new Versions([Versions.V1_2]),
-    connectHeaders: { host, ...(username && { login: username }), ...(password && { passcode: password }) },
+    // To RabbitMQ the host is a virtual host, and the others pass over it.
+    connectHeaders: {
+      host: virtualHost,
+      ...(clientId && { 'client-id': clientId }),
+      ...(username && { login: username }),
+      ...(password && { passcode: password }),
+    },
     ...{ reconnectDelay: 0, heartbeatIncoming: HEART_BEAT, heartbeatOutgoing: HEART_BEAT },
-    onStompError: ({ headers }) => down(`The server says: ${headers.message ?? 'ERROR'}`),
-    onConnect() {
+    onStompError: (frame) => down(wordsOf(frame)),
+    onConnect({ headers }) {
       timeout.dispose();
-      used = use(client);
-      up();
+      try {
+        used = use({ client, dialect: dialectOf(headers.server), up, down });
+      } catch (error) {
+        down(error);
+      }
     },
   });
   client.activate();
@@ -85,6 +110,7 @@ export function dial(
     dispose() {
       timeout.dispose();
       used?.dispose();
+      used = undefined;
       // Acknowledgements that have been written may still go out. What else it was given comes again.
       socket.end(() => socket.destroy());
       if (socket.connecting) socket.destroy();

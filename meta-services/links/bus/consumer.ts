@@ -1,4 +1,4 @@
-import type { Client, IMessage } from '@stomp/stompjs';
+import type { IMessage } from '@stomp/stompjs';
 import {
   DEFAULT_PRIORITY,
   InputError,
@@ -6,18 +6,25 @@ import {
   RecurringFault,
   UnavailableError,
   messageOf,
+  parseDuration,
   toText,
   type Disposable,
   type EventInit,
   type Line,
   type LinkPeer,
+  type Session,
 } from '../../../sdk/internal.ts';
 import { refuseUnlessRunning, route, type Routed } from './chain.ts';
 import type { ConsumerQueue } from './configuration.ts';
+import type { Connected } from './connection.ts';
+import { durableNameOf } from './durables.ts';
 import { eventOf } from './mapping.ts';
 import { Pool } from './pool.ts';
 import type { Producer } from './producer.ts';
-import { describeLines, openLines, type BusContext } from './endpoints.ts';
+import { describeLines, openLines, priorityOf, type BusContext } from './endpoints.ts';
+
+/** RabbitMQ would otherwise send a refused message again at once, for ever. */
+const FOR_GOOD = { requeue: 'false' };
 
 /** One connection's subscription. Once it has ended, the server gives its messages to another. */
 interface Visit {
@@ -39,14 +46,19 @@ export class Consumer {
   private readonly pool: Pool<Taken>;
   private readonly lines: Line[];
   private readonly failures: RecurringFault;
+  private readonly session: Session;
+  /** The name of its subscription, if the server keeps that. */
+  private readonly durable: string | undefined;
   private received = 0;
 
   constructor(
     private readonly bus: BusContext,
     private readonly queue: ConsumerQueue,
-    private readonly paired: Producer | undefined,
+    private readonly paired: () => Producer | undefined,
   ) {
     const { context } = bus;
+    this.session = context.broker.openSession({ source: 'bus' });
+    this.durable = queue.durable ? durableNameOf(context.broker.mesh.id, queue) : undefined;
     this.failures = new RecurringFault(
       context.log,
       context.counter('failed_messages', 'Times that a message could not be handled'),
@@ -54,7 +66,7 @@ export class Consumer {
     );
     this.pool = context.own(new Pool(context.clock, queue, (batch: Taken[]) => this.work(batch)));
     const check = (): void => refuseUnlessRunning(context, queue.handlers);
-    this.lines = openLines(bus, queue, (client, down) => this.subscribe(client, down), check);
+    this.lines = openLines(bus, { ...queue, clientId: this.durable }, (connected) => this.subscribe(connected), check);
   }
 
   describe(): LinkPeer {
@@ -63,22 +75,24 @@ export class Consumer {
     return { ...describeLines(queue, lines), sent: 0, received, waiting: this.pool.waiting, carries };
   }
 
-  private subscribe(client: Client, down: Visit['down']): Disposable {
+  private subscribe({ client, dialect, up, down }: Connected): Disposable {
     const { destination, topic, batchSize, maximumPoolSize, maxQueueSize, connections } = this.queue;
     const visit: Visit = { open: true, down, timers: new Set() };
     // The server's window is what bounds the pool.
-    const window = Math.min(Math.ceil((batchSize * (maximumPoolSize + maxQueueSize)) / connections), 32_766);
-    const headers = { ack: 'client-individual', 'activemq.prefetchSize': String(window) };
+    const room = Math.ceil((batchSize * (maximumPoolSize + maxQueueSize)) / connections);
+    const window = Math.min(room, 32_766, Number(destination.options.prefetchSize ?? Infinity));
+    const headers = dialect.subscribe(destination, window, this.durable);
     const take = (message: IMessage): void => {
-      const init = eventOf(message, topic);
+      const init = eventOf(message, topic, dialect);
       this.offer({
         message,
         visit,
         tries: 0,
-        init: { ...init, priority: this.bus.priorityOf(topic) ?? init.priority },
+        init: { ...init, priority: priorityOf(this.bus, topic) ?? init.priority },
       });
     };
-    client.subscribe(destination, take, headers);
+    client.watchForReceipt('subscribed', up);
+    client.subscribe(headers.destination, take, { ...headers, ack: 'client-individual', receipt: 'subscribed' });
     return {
       dispose() {
         visit.open = false;
@@ -92,7 +106,8 @@ export class Consumer {
   }
 
   private async work(batch: Taken[]): Promise<void> {
-    const { context, handlerTimeout } = this.bus;
+    const { context } = this.bus;
+    const handlerTimeout = parseDuration(context.settings.handlerTimeout);
     const done: Taken[] = [];
     for (const taken of batch) {
       try {
@@ -113,7 +128,7 @@ export class Consumer {
   }
 
   private pass(taken: Taken, { event, replies }: Routed, done: Taken[]): void {
-    const { paired, bus } = this;
+    const [{ bus }, paired] = [this, replies.length ? this.paired() : undefined];
     const { 'correlation-id': correlation = null, 'reply-to': replyTo } = taken.init.headers!;
     if (replies.length && !paired)
       throw new InputError('A handler replied, and no producer is paired with this queue. Add one.');
@@ -129,11 +144,11 @@ export class Consumer {
     });
     try {
       // The wait for the disk is the batch's.
-      if (event) bus.session.publish({ ...event.toInit(), source: 'bus' })?.catch(() => undefined);
+      if (event) this.session.publish({ ...event.toInit(), source: 'bus' })?.catch(() => undefined);
     } catch (error) {
       if (error instanceof UnavailableError || !(error instanceof TocsinError)) throw error;
       // The broker has listed it among the rejected events.
-      return taken.message.nack();
+      return taken.message.nack(FOR_GOOD);
     }
     for (const answer of answers) paired!.add(answer, replyTo === undefined ? undefined : toText(replyTo));
     this.received++;
@@ -141,7 +156,7 @@ export class Consumer {
   }
 
   private fail(taken: Taken, error: unknown): void {
-    const { context, session } = this.bus;
+    const { context } = this.bus;
     const { message, init, visit } = taken;
     // With the disk full or a handler stopped, the message is not at fault, and is best left where it is safe.
     if (error instanceof UnavailableError) return visit.down(error);
@@ -153,7 +168,7 @@ export class Consumer {
       );
       return void visit.timers.add(timer);
     }
-    session.reject({ ...init, body: init.body! }, messageOf(error));
-    message.nack();
+    this.session.reject({ ...init, body: init.body! }, messageOf(error));
+    message.nack(FOR_GOOD);
   }
 }

@@ -1,35 +1,30 @@
-import { Line, type BrokerContext, type Disposable, type LinkPeer, type Session } from '../../../sdk/internal.ts';
-import type { Client } from '@stomp/stompjs';
+import { Line, topicMatches, type BrokerContext, type LinkPeer } from '../../../sdk/internal.ts';
 import type { Endpoint } from './configuration.ts';
-import { dial, type Login } from './connection.ts';
+import { dial, type Use } from './connection.ts';
+import type { Settings } from './settings.ts';
 
-/** What all the queues of the bus share. */
 export interface BusContext {
-  readonly context: BrokerContext;
-  readonly session: Session;
-  readonly login: Login;
+  /** The consumer's or producer's own. */
+  readonly context: BrokerContext<Settings>;
+  /** Milliseconds before it first connects. */
   readonly delay: number;
-  readonly handlerTimeout: number;
-  /** The priority that the settings give a topic, if any. */
-  priorityOf(topic: string): number | undefined;
 }
+
+/** The priority that the settings give a topic, if any. */
+export const priorityOf = ({ context }: BusContext, topic: string): number | undefined =>
+  context.settings.priorities.find((each) => topicMatches(each.topic, topic))?.priority;
 
 /** Keeps an endpoint's connections up. `check` throws if there is no point in connecting yet. */
 export function openLines(
-  { context, login, delay }: BusContext,
-  endpoint: Endpoint,
-  use: (client: Client, down: (reason: unknown) => void) => Disposable,
+  { context, delay }: BusContext,
+  endpoint: Parameters<typeof dial>[0],
+  use: Use,
   check?: () => void,
 ): Line[] {
   const timing = { delay, interval: endpoint.reconnectInterval };
   return Array.from({ length: endpoint.connections }, (_line, index) => {
     const subject = endpoint.connections > 1 ? `${endpoint.name}, connection ${index + 1}` : endpoint.name;
-    return new Line(
-      context,
-      subject,
-      (dialling) => (check?.(), dial(endpoint, login, context.clock, dialling, (client) => use(client, dialling.down))),
-      timing,
-    );
+    return new Line(context, subject, (dialling) => (check?.(), dial(endpoint, context, dialling, use)), timing);
   });
 }
 

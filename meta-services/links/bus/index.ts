@@ -6,7 +6,7 @@ export const busLink = defineService({
     kind: 'link',
     name: 'bus',
     version: '1.0.0',
-    summary: 'Joins an ActiveMQ over STOMP, and routes its messages through handlers',
+    summary: 'Joins ActiveMQ, Artemis or RabbitMQ over STOMP, and routes its messages through handlers',
     runtimes: ['node'],
     startsStopped: true,
     settings: Settings,
@@ -14,6 +14,6 @@ export const busLink = defineService({
   async start(context) {
     const { file } = context.settings;
     requireSettings('link.bus', { file });
-    return (await import('./bus.ts')).startBus(context, file!);
+    return (await import('./bus.ts')).startBus(context);
   },
 });

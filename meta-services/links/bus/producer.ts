@@ -1,22 +1,34 @@
-import type { Client } from '@stomp/stompjs';
 import {
   Forwarder,
   RecurringFault,
   tryUtf8,
-  type Carrier,
   type Line,
   type LinkPeer,
+  type Refusal,
+  type Sending,
   type TocsinEvent,
 } from '../../../sdk/internal.ts';
 import type { Endpoint } from './configuration.ts';
+import { wordsOf, type Connected } from './connection.ts';
 import { headersOf } from './mapping.ts';
-import { describeLines, openLines, type BusContext } from './endpoints.ts';
+import { describeLines, openLines, priorityOf, type BusContext } from './endpoints.ts';
 
 /** Small, so that an urgent event never has many before it that are already on their way. */
 const WINDOW = 50;
 /** A destination that ends with the connection of the client that made it. */
 const TEMPORARY = /^\/(?:remote-)?temp-(?:queue|topic)\//;
-const FOR_GOOD = /not authorized|(?:illegal|invalid) destination/i;
+/** Errors, by whose fault they are. STOMP has no codes for them. */
+const DESTINATION =
+  /not authorized|permission|access.refused|may not|not.found|not exist|(?:illegal|invalid) destination|semantics/i;
+const SERVER = /\b(?:full|disk|shut(?:ting )?down|stopp(?:ed|ing)|connection.forced)\b/i;
+const MESSAGE = /too (?:big|large|long)|larger than|maximum .* was exceeded/i;
+
+/** What is wrong with the producer's own destination is wrong for every event, so those stay where they are. */
+function blameFor(words: string, isReply: boolean): 'server' | 'message' | 'unknown' {
+  if (MESSAGE.test(words)) return 'message';
+  if (DESTINATION.test(words)) return isReply ? 'message' : 'server';
+  return SERVER.test(words) ? 'server' : 'unknown';
+}
 
 /** Sends a topic's events, and the handlers' replies, to one queue. Each is kept until the server's receipt. */
 export class Producer {
@@ -28,21 +40,21 @@ export class Producer {
     private readonly bus: BusContext,
     readonly endpoint: Endpoint,
   ) {
-    const { context, session } = bus;
-    const counter = context.counter('refused_replies', 'Replies whose reply-to is gone, or cannot be written to');
+    const { context } = bus;
+    const counter = context.counter('refused_replies', 'Events and replies that the server would not take');
     const refusals = new RecurringFault(context.log, counter, endpoint.name);
     this.outgoing = new Forwarder(context, { kind: 'bus', name: endpoint.name, rate: endpoint.rate, refusals });
     const receive = (event: TocsinEvent): void => {
       // Otherwise a filter that covers a consumer's topic could send the bus its own messages for ever.
       if (event.source !== 'bus') this.add(event);
     };
-    session.subscribe({ topic: endpoint.topic, durable: true, receive });
-    this.lines = openLines(bus, endpoint, (client) => this.outgoing.attach(this.carrierOf(client)));
+    context.broker.openSession({ source: 'bus' }).subscribe({ topic: endpoint.topic, durable: true, receive });
+    this.lines = openLines(bus, endpoint, (connected) => this.carry(connected));
   }
 
   /** `replyTo` is the destination that a request asked for, in place of this queue. */
   add(event: TocsinEvent, replyTo?: string): void {
-    const priority = this.bus.priorityOf(event.topic) ?? event.priority;
+    const priority = priorityOf(this.bus, event.topic) ?? event.priority;
     this.outgoing.add(event.with({ priority, native: replyTo === undefined ? undefined : { bus: replyTo } }));
   }
 
@@ -56,38 +68,42 @@ export class Producer {
   }
 
   /** If the connection ends first a send never settles, and the forwarder takes the event back. */
-  private carrierOf(client: Client): Carrier {
-    const underWay = new Map<string | undefined, { replyTo: string | undefined; settle: (refusal?: string) => void }>();
-    const settle = (receipt: string | undefined, refusal?: string): void => {
+  private carry({ client, dialect, up, down }: Connected): Sending {
+    const own = dialect.send(this.endpoint.destination);
+    const underWay = new Map<
+      string | undefined,
+      { replyTo: string | undefined; settle: (refusal?: Refusal) => void }
+    >();
+    const settle = (receipt: string | undefined, refusal?: Refusal): void => {
       underWay.get(receipt)?.settle(refusal);
       underWay.delete(receipt);
     };
-    const { onStompError: fail } = client;
     client.onUnhandledReceipt = ({ headers }) => settle(headers['receipt-id']);
     client.onStompError = (frame) => {
-      const { 'receipt-id': receipt, message = '' } = frame.headers;
-      const replyTo = underWay.get(receipt)?.replyTo;
-      // Trying that again would end every new connection too, and repeat all that follows it each time.
-      if (replyTo === undefined || !(TEMPORARY.test(replyTo) || FOR_GOOD.test(message))) return fail(frame);
-      settle(
-        receipt,
-        TEMPORARY.test(replyTo) ? 'A requester has left before its reply.' : `A reply is refused: ${message}`,
-      );
+      const [words, receipt] = [wordsOf(frame), frame.headers['receipt-id']];
+      // An error over a frame that could not be read has no receipt, nor has any of RabbitMQ's.
+      const sent = underWay.get(receipt);
+      const isReply = (sent ? [sent] : [...underWay.values()]).some(({ replyTo }) => replyTo !== undefined);
+      const blame = blameFor(words, isReply);
+      if (sent && TEMPORARY.test(sent.replyTo ?? '')) settle(receipt, 'A requester has left before its reply.');
+      else if (sent && blame !== 'server') settle(receipt, blame === 'message' ? words : { passing: words });
+      // After the receipts that came with it have been heard.
+      else queueMicrotask(() => (blame !== 'server' && sending.hungUp(words), down(words)));
     };
-    const send: Carrier['send'] = (event) =>
+    const send = (event: TocsinEvent): Promise<Refusal | void> =>
       new Promise((resolve) => {
         const receipt = String(++this.receipts);
         const replyTo = (event.native as { bus?: string } | undefined)?.bus;
         underWay.set(receipt, { replyTo, settle: resolve });
-        this.write(client, event, replyTo ?? this.endpoint.destination, receipt);
+        const { destination, ...routing } = replyTo === undefined ? own : { destination: replyTo };
+        const headers = { ...headersOf(event, dialect, this.bus.context.clock.now()), ...routing, receipt };
+        // ActiveMQ makes a TextMessage of a frame that states no length, and a BytesMessage of any other.
+        const text = event.body.includes(0) ? undefined : tryUtf8(event.body);
+        const body = text === undefined ? { binaryBody: event.body } : { body: text, skipContentLengthHeader: true };
+        client.publish({ destination, headers, ...body });
       });
-    return { window: WINDOW, send };
-  }
-
-  private write(client: Client, event: TocsinEvent, destination: string, receipt: string): void {
-    // ActiveMQ makes a TextMessage of a frame that states no length, and a BytesMessage of any other.
-    const text = event.body.includes(0) ? undefined : tryUtf8(event.body);
-    const body = text === undefined ? { binaryBody: event.body } : { body: text, skipContentLengthHeader: true };
-    client.publish({ destination, headers: { ...headersOf(event), receipt }, ...body });
+    const sending = this.outgoing.attach({ window: WINDOW, send });
+    up();
+    return sending;
   }
 }

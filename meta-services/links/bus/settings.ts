@@ -1,5 +1,5 @@
 import { checkedText, parseDuration, secretSetting, topicFilterSetting, z } from '../../../sdk/internal.ts';
-import { authoritySetting } from '../../../sdk/node/internal.ts';
+import { ClientTls } from '../../../sdk/node/internal.ts';
 
 const Priority = z.strictObject({
   topic: topicFilterSetting().describe('A topic filter'),
@@ -10,7 +10,7 @@ export const Settings = z.strictObject({
   file: z.string().optional().describe('The XML file that names its queues'),
   username: z.string().optional().describe('For a server that wants a login'),
   password: secretSetting('The password of that login'),
-  ca: authoritySetting(),
+  ...ClientTls.shape,
   handlerTimeout: checkedText(parseDuration).default('30s').describe("How long one message's handlers may take"),
   priorities: z.array(Priority).default([]).describe('Which topics go first under load. The first that fits counts'),
 });

@@ -1,5 +1,7 @@
-import { defineService } from '../../../sdk/internal.ts';
-import { Settings } from './settings.ts';
+import { defineService, runEntries } from '../../../sdk/internal.ts';
+import { readClientTls } from '../../../sdk/node/internal.ts';
+import type { Bridge } from './bridge.ts';
+import { SESSIONS, Settings, nameOf, type Kept } from './settings.ts';
 
 export const mqttBridgeLink = defineService({
   manifest: {
@@ -11,10 +13,16 @@ export const mqttBridgeLink = defineService({
     settings: Settings,
   },
   async start(context) {
-    const { brokers } = context.settings;
-    if (!brokers.length) return undefined;
-    const { Bridge } = await import('./bridge.ts');
-    const bridges = await Promise.all(brokers.map((remote) => Bridge.open(context, remote)));
-    return { peers: () => bridges.map((bridge) => bridge.describe()) };
+    const all = { sessions: await context.broker.storage.list<Kept>(SESSIONS), open: new Set<Bridge>() };
+    let Loaded: typeof Bridge;
+    const bridges = await runEntries(context, 'brokers', {
+      identify: nameOf,
+      async prepare(remote) {
+        readClientTls(remote);
+        Loaded = (await import('./bridge.ts')).Bridge;
+      },
+      start: (remote, part) => new Loaded(part, remote, all),
+    });
+    return { peers: () => bridges.running.map((bridge) => bridge.describe()) };
   },
 });

@@ -1,6 +1,13 @@
 /** How a message of the other broker becomes an event, and an event one of its messages. */
 import type { IClientPublishOptions, IPublishPacket } from 'mqtt';
-import { bodyAsText, toText, topicFault, type EventInit, type TocsinEvent } from '../../../sdk/internal.ts';
+import {
+  bodyAsText,
+  toText,
+  topicFault,
+  type EventInit,
+  type Headers,
+  type TocsinEvent,
+} from '../../../sdk/internal.ts';
 
 /** A broker ends the connection over one of these in a text: [MQTT-1.5.4-2]. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}]/gu;
@@ -27,7 +34,8 @@ export function eventOf(
 }
 
 export function propertiesOf(
-  { headers, contentType, expires }: TocsinEvent,
+  { contentType, expires }: TocsinEvent,
+  headers: Headers,
   now: number,
 ): IClientPublishOptions['properties'] {
   const texts = Object.entries(headers).map(([name, value]) => [printable(name), printable(toText(value))] as const);

@@ -45,7 +45,6 @@ export class PlainConsumer {
     private readonly context: BrokerContext,
     private readonly rule: Rule,
     private readonly url: URL,
-    private readonly ca: Buffer | undefined,
     refusals: RecurringFault,
   ) {
     this.forwarder = new Forwarder(context, { kind: 'tocsin-rule', name: rule.name, refusals });
@@ -86,7 +85,7 @@ export class PlainConsumer {
     }
     const send = (event: TocsinEvent): Promise<void> =>
       written((done) => socket.write(framed(this.bytesOf(event), rule.framing), done));
-    const socket = openSocket(url, this.ca, () => (up(), attach(100, send)), down);
+    const socket = openSocket(url, rule, () => (up(), attach(100, send)), down);
     socket.on('end', () => down('It has closed the connection.')).resume();
     return () => void socket.destroy();
   }
@@ -110,7 +109,7 @@ export class PlainConsumer {
     const request = { url: url.href, trusted: true, method: 'POST', headers, body: this.bytesOf(event), signal };
     const answer = await this.http.request({ ...request, maxBytes: 65_536, cut: true });
     // Only these find fault with the event. A wrong path or login would lose every one, so those are tried again.
-    if ([400, 409, 413, 415, 422].includes(answer.status)) return describeAnswer(answer);
+    if ([400, 409, 413, 415, 422, 431].includes(answer.status)) return describeAnswer(answer);
     accepted(answer);
   }
 }

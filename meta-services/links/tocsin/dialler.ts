@@ -37,7 +37,6 @@ export class Dialler {
     private readonly context: BrokerContext,
     private readonly network: Network,
     private readonly remote: Remote,
-    private readonly ca: Buffer | undefined,
   ) {
     this.url = brokerUrl(remote.url);
     this.far = [...network.tallies].find(([, { address }]) => address === this.url.href)?.[0];
@@ -71,8 +70,8 @@ export class Dialler {
       deadline.dispose();
       up();
     };
+    const socket = openSocket(url, this.remote, greet, down).setEncoding('utf8');
     const deadline = this.context.clock.after(GREETING_TIMEOUT, () => down('It does not answer.'));
-    const socket = openSocket(url, this.ca, greet, down).setEncoding('utf8');
     socket.on('end', () => {
       if (!joined)
         down(

@@ -1,4 +1,11 @@
-import { ForbiddenError, messageOf, quote, type BrokerContext, type Exchange } from '../../../sdk/internal.ts';
+import {
+  ForbiddenError,
+  messageOf,
+  quote,
+  type BrokerContext,
+  type Exchange,
+  type Principal,
+} from '../../../sdk/internal.ts';
 import type { Piece } from './channel.ts';
 import type { Joined, Network } from './network.ts';
 import type { Settings } from './settings.ts';
@@ -29,30 +36,38 @@ const DESCRIPTION = `<exchange name="link" after="authenticate">
 </exchange>`;
 
 /** Takes the links that other brokers dial. */
-export const linkExchange = (
-  { broker, settings }: BrokerContext<Settings>,
-  network: Network,
-): Exchange<{ joined?: Joined }> => ({
-  description: DESCRIPTION,
-  state: () => ({}),
-  handlers: {
-    'link-open'(fields: unknown, conversation) {
-      const { principal, session, address, state } = conversation;
-      // A linked broker is believed about the map, and about who its clients are.
-      if (broker.hasAccounts && principal.role !== 'admin' && !settings.accounts.includes(principal.name))
-        throw new ForbiddenError(
-          `${quote(principal.name)} may not link to ${network.name}. Add it to the accounts of link.tocsin there.`,
-        );
-      const fail = (reason: unknown): void => {
-        conversation.send('link-closed', { detail: messageOf(reason) });
-        held.dispose();
-      };
-      // Joining has things to say at once, and those must follow this handler's answer.
-      const send = (piece: Piece): void => queueMicrotask(() => conversation.send('link-out', { ...piece }));
-      const joined = (state.joined = network.join({ far: checked(Greeting, fields), address, send, fail }, session));
-      const held = conversation.own({ dispose: () => joined.leave('The connection has closed.') });
-      return network.greeting;
+export function linkExchange(context: BrokerContext<Settings>, network: Network): Exchange<{ joined?: Joined }> {
+  // A linked broker is believed about the map, and about who its clients are.
+  const refusalOf = ({ name, role }: Principal): string | undefined =>
+    context.broker.hasAccounts && role !== 'admin' && !context.settings.accounts.includes(name)
+      ? `${quote(name)} may not link to ${network.name}. Add it to the accounts of link.tocsin there.`
+      : undefined;
+  const linked = new Map<(reason: unknown) => void, Principal>();
+  context.followSettings(['accounts'], () => {
+    for (const [fail, principal] of linked) if (refusalOf(principal)) fail(refusalOf(principal));
+  });
+  return {
+    description: DESCRIPTION,
+    state: () => ({}),
+    handlers: {
+      'link-open'(fields: unknown, conversation) {
+        const { principal, session, address, state } = conversation;
+        const refusal = refusalOf(principal);
+        if (refusal) throw new ForbiddenError(refusal);
+        const fail = (reason: unknown): void => {
+          conversation.send('link-closed', { detail: messageOf(reason) });
+          held.dispose();
+        };
+        // Joining has things to say at once, and those must follow this handler's answer.
+        const send = (piece: Piece): void => queueMicrotask(() => conversation.send('link-out', { ...piece }));
+        const joined = (state.joined = network.join({ far: checked(Greeting, fields), address, send, fail }, session));
+        linked.set(fail, principal);
+        const held = conversation.own({
+          dispose: () => (linked.delete(fail), joined.leave('The connection has closed.')),
+        });
+        return network.greeting;
+      },
+      'link-in': (piece: Piece, { state }) => state.joined!.receive(piece),
     },
-    'link-in': (piece: Piece, { state }) => state.joined!.receive(piece),
-  },
-});
+  };
+}

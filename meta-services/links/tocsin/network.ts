@@ -76,8 +76,8 @@ export class Network implements LocalBroker, Disposable {
   }
 
   /** A session whose wants stay in this broker. */
-  silentSession(source: string): Session {
-    const session = this.context.broker.openSession({ source });
+  silentSession(source: string, { broker }: BrokerContext = this.context): Session {
+    const session = broker.openSession({ source });
     this.own.silent.add(session);
     return session;
   }

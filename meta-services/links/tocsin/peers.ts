@@ -25,11 +25,14 @@ export function listPeers(network: Network, diallers: Dialler[], routes: Route[]
       .map(({ topic, when }) => `out: ${topic}${when ? ` where ${when}` : ''}`);
     const isUp = network.neighbour(id) !== undefined;
     const waiting = [...reached.map(({ sender }) => sender.queue.size), ...rules.map((rule) => rule.waiting)];
+    const losses = [...reached.map(({ sender }) => sender.dead.counts), ...rules].filter(({ dropped }) => dropped);
     return {
       ...{ name: near?.name ?? dialler?.url.host ?? address, kind: 'tocsin', address, sent, received },
       state: dialler?.line.state ?? (isUp ? 'up' : 'down'),
       error: dialler ? dialler.line.error : isUp ? undefined : whyAway(address),
       waiting: waiting.reduce((sum, count) => sum + count, 0),
+      dropped: losses.reduce((sum, { dropped }) => sum + dropped!, 0),
+      lastDrop: losses.at(-1)?.lastDrop,
       spared: Math.max(0, events - queued),
       carries: [...new Set([...rules.flatMap(({ carries }) => carries), ...wants])].slice(0, MAX_CARRIES),
       beyond: reached.filter((far) => far !== near).map(({ name }) => name),

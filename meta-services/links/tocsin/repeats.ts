@@ -7,7 +7,7 @@ const MAX_REMEMBERED_SIZE = 4096;
 const Packed = z.object({
   stream: z.string().max(128),
   parcels: z
-    .array(Parcel.extend({ event: Carried.optional(), slot: z.int().min(0).lt(SLOTS).optional() }))
+    .array(Parcel.extend({ event: z.unknown().optional(), slot: z.int().min(0).lt(SLOTS).optional() }))
     .max(MAX_PARCELS),
 });
 type Packed = z.output<typeof Packed>;
@@ -15,13 +15,18 @@ type Packed = z.output<typeof Packed>;
 const isSmall = ({ body, headers, native }: Carried): boolean =>
   body.length + sizeOfEvent({ headers, native }) <= MAX_REMEMBERED_SIZE;
 
+function readEvent(sent: unknown): Carried | InputError {
+  const { data, error } = Carried.safeParse(sent);
+  return data ?? new InputError(`The other broker cannot read an event: ${z.prettifyError(error).slice(0, 500)}`);
+}
+
 /**
  * Each broker has its own stream from an event's first broker, so several that lie beyond one link would each have the
  * event cross it. Both ends therefore remember the last few in numbered slots, and a repeat is only that number.
  */
 export class Repeats {
   private readonly sent = new Map<string, number>();
-  private readonly received: Carried[] = [];
+  private readonly received: (Carried | InputError)[] = [];
   private next = 0;
 
   pack(origin: string, { stream, parcels }: Batch): Packed {
@@ -46,10 +51,15 @@ export class Repeats {
   /** `whole` is how many came in full. */
   unpack(fields: unknown): Batch & { whole: number } {
     const { stream, parcels } = checked(Packed, fields);
-    const unpacked = parcels.map(({ slot, event = this.received[slot ?? -1], position, trail }) => {
-      if (!event) throw new InputError('A linked broker refers to an event that it has not sent.');
-      if (slot !== undefined && isSmall(event)) this.received[slot] = event;
-      return { position, trail, event };
+    // Every slot is filled before any event is refused, since the sender takes them all as known.
+    const events = parcels.map(({ slot, event: sent }) => {
+      const event = sent ? readEvent(sent) : this.received[slot ?? -1];
+      if (event && slot !== undefined && (event instanceof InputError || isSmall(event))) this.received[slot] = event;
+      return event ?? new InputError('A linked broker refers to an event that it has not sent.');
+    });
+    const unpacked = events.map((event, index) => {
+      if (event instanceof InputError) throw event;
+      return { position: parcels[index]!.position, trail: parcels[index]!.trail, event };
     });
     return { stream, parcels: unpacked, whole: parcels.filter(({ event }) => event).length };
   }

@@ -10,7 +10,6 @@ import {
   type LinkPeer,
   type TocsinEvent,
 } from '../../../sdk/internal.ts';
-import { readAuthority } from '../../../sdk/node/internal.ts';
 import { PlainConsumer } from './consumers.ts';
 import { StreamSender } from './stream-sender.ts';
 import type { FarBroker } from './far-broker.ts';
@@ -48,10 +47,9 @@ function compileAlteration({ rename, fields, format }: Rule, broker: BrokerAcces
   };
 }
 
-export async function openRoute(context: BrokerContext, network: Network, rule: Rule): Promise<Route> {
+export function openRoute(context: BrokerContext, network: Network, rule: Rule): Route {
   const { name, topic, when, to } = rule;
   const url = consumerUrl(to);
-  const ca = await readAuthority(rule.ca);
   const alter = compileAlteration(rule, context.broker);
   const counter = context.counter(
     'unroutable',
@@ -60,7 +58,7 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
   const refusals = new RecurringFault(context.log, counter, `The rule ${name}`);
   const source = `rule:${name}`;
   // A plain consumer is someone here who wants events, so its rule draws them from other brokers too.
-  const session = url ? context.broker.openSession({ source }) : network.silentSession(source);
+  const session = url ? context.broker.openSession({ source }) : network.silentSession(source, context);
   const follow = (take: (altered: TocsinEvent, event: TocsinEvent) => void, refuse = refusals.report): void => {
     const receive = (event: TocsinEvent): void => {
       try {
@@ -74,7 +72,7 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
   const carries = [`rule ${name}: ${topic}${when ? ` where ${when}` : ''}${rule.rename ? ` as ${rule.rename}` : ''}`];
 
   if (url) {
-    const { line, forwarder } = new PlainConsumer(context, rule, url, ca, refusals);
+    const { line, forwarder } = new PlainConsumer(context, rule, url, refusals);
     follow(
       (altered) => forwarder.add(altered),
       (error) => forwarder.refuse(error),
@@ -107,7 +105,8 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
     send: (batch) => network.ask(far()?.known.profile.id ?? to, EVENTS, batch),
   });
   context.own(sender);
-  network.changed.listen(() => sender.wake());
+  context.own(network.changed.listen(() => sender.wake()));
+  sender.wake();
   follow((altered, event) => {
     const [trail, target] = [network.receiver.trailOf(event), far()];
     const isAltered = altered !== event || trail?.altered === true;
@@ -118,5 +117,8 @@ export async function openRoute(context: BrokerContext, network: Network, rule: 
   });
   const error = `No linked broker is called ${to}.`;
   const fixed = { name: to, kind: 'tocsin', address: '', state: 'down', error, received: 0, carries } as const;
-  return { far, describe: () => ({ ...fixed, sent: sender.delivered, waiting: sender.queue.size }) };
+  return {
+    far,
+    describe: () => ({ ...fixed, sent: sender.delivered, waiting: sender.queue.size, ...sender.dead.counts }),
+  };
 }

@@ -11,7 +11,7 @@ import {
   topicFilterSetting,
   z,
 } from '../../../sdk/internal.ts';
-import { authoritySetting } from '../../../sdk/node/internal.ts';
+import { ClientTls } from '../../../sdk/node/internal.ts';
 import { compileRename } from './rename.ts';
 
 const USUAL_PORTS: Record<string, string> = { 'tcp:': '4773', 'tls:': '4774' };
@@ -47,7 +47,7 @@ const Remote = z.strictObject({
   token: secretSetting('A token of an account there'),
   username: z.string().optional().describe('In place of a token, the name of that account'),
   password: secretSetting('The password of that account'),
-  ca: authoritySetting(),
+  ...ClientTls.shape,
 });
 export type Remote = z.output<typeof Remote>;
 
@@ -79,7 +79,7 @@ const Rule = z.strictObject({
     .default('line')
     .describe('Over TCP: one event a line, or each after its length in four bytes'),
   authorization: secretSetting('Over HTTP: the Authorization header'),
-  ca: authoritySetting(),
+  ...ClientTls.shape,
 });
 export type Rule = z.output<typeof Rule>;
 

@@ -1,7 +1,10 @@
 import {
+  DeadLetters,
+  InputError,
   TooLargeError,
   RecurringFault,
   bodyAsText,
+  messageOf,
   openStore,
   type BrokerContext,
   type Consumption,
@@ -35,6 +38,7 @@ export interface StreamOptions {
  */
 export class StreamSender implements Disposable {
   readonly queue: Queue;
+  readonly dead: DeadLetters;
   delivered = 0;
   private readonly trouble: RecurringFault;
   private readonly looped: Counter;
@@ -42,6 +46,8 @@ export class StreamSender implements Disposable {
   private pause: Disposable | undefined;
   private held: Delivery[] = [];
   private heldBytes = 0;
+  /** So many of the next go alone, since one of them had their batch refused. */
+  private singles = 0;
   private isSending = false;
   private isEnded = false;
 
@@ -49,7 +55,8 @@ export class StreamSender implements Disposable {
     private readonly context: BrokerContext,
     private readonly options: StreamOptions,
   ) {
-    this.queue = openStore(context, options);
+    this.dead = new DeadLetters(context, options);
+    this.queue = openStore(context, options, () => this.dead.count('Too many were waiting.'));
     const failures = context.counter('failed_batches', 'Batches of events that did not arrive at the first try');
     this.trouble = new RecurringFault(context.log, failures, `Sending to ${options.receiver}`);
     this.looped = context.counter('looped', 'Events dropped because subscriptions at two brokers feed each other');
@@ -91,26 +98,31 @@ export class StreamSender implements Disposable {
     const { options, held } = this;
     if (this.isSending || !held.length) return;
     // Only the last can be a large one. It goes alone, so that it takes no other with it if it is refused.
-    const batch = held.splice(0, held.at(-1)!.event.size > BATCH_BYTES ? Math.max(1, held.length - 1) : held.length);
-    this.heldBytes = held[0]?.event.size ?? 0;
+    const most = held.length - Number(held.at(-1)!.event.size > BATCH_BYTES);
+    const batch = held.splice(0, this.singles ? 1 : Math.max(1, most));
+    for (const { event } of batch) this.heldBytes -= event.size;
     this.isSending = true;
     this.consumption?.wake();
     try {
       await options.send({ stream: options.stream, parcels: batch.map((delivery) => this.parcelOf(delivery)) });
       this.delivered += batch.length;
       this.trouble.end();
+      for (const delivery of batch) delivery.acknowledge();
     } catch (error) {
       if (this.isEnded) return;
       this.trouble.report(error);
-      if (!(error instanceof TooLargeError && batch.length === 1)) {
+      const isRefusal = error instanceof TooLargeError || error instanceof InputError;
+      if (!isRefusal || batch.length > 1) {
+        if (isRefusal) this.singles = batch.length;
         this.giveBack();
         this.pause = this.context.clock.after(RETRY, () => this.wake());
         return;
       }
+      this.dead.take(batch[0]!, messageOf(error));
     } finally {
       this.isSending = false;
     }
-    for (const delivery of batch) delivery.acknowledge();
+    if (this.singles) this.singles--;
     void this.send();
   }
 
@@ -123,6 +135,8 @@ export class StreamSender implements Disposable {
       source: trail?.via ? source : `${SOURCE}${this.options.sender}/${source}`,
       // A match's notes mean something only where it was made.
       native: form === 'match' ? undefined : native,
+      // JMS programs write the largest long for never, which would not arrive as a number.
+      expires: event.expires <= Number.MAX_SAFE_INTEGER ? event.expires : undefined,
     };
     return { position, trail, event: carried };
   }
