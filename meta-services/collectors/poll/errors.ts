@@ -1,6 +1,6 @@
 /** Many servers answer 200 and put their error in the body. Taken for a record, it would have all the others removed. */
 import { InputError, isRecord, oneLine, shorten, stringifyJson, type Data } from '../../../sdk/internal.ts';
-import type { Records } from './read.ts';
+import type { Records } from './records.ts';
 
 const MAX_FIELDS = 50;
 const ERROR = /^(?:errors?|error[_ -]?(?:message|msg|code|description)|fault)$/i;

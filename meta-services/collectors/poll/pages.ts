@@ -1,7 +1,7 @@
 /** Reads all the pages of an answer. */
 import { InputError, plural, stringifyJson } from '../../../sdk/internal.ts';
 import type { HttpAnswer } from '../../../sdk/node/internal.ts';
-import type { Records } from './read.ts';
+import type { Records } from './records.ts';
 import type { Poll } from './settings.ts';
 
 const USUAL_PAGES = 100;

@@ -15,7 +15,8 @@ import { identifier } from './changes.ts';
 import { refuseError, shapeOf, type Shape } from './errors.ts';
 import type { Memory } from './memory.ts';
 import { nextPageOf, withLaterPages, type Page } from './pages.ts';
-import { readAnswer, type Records } from './read.ts';
+import { readAnswer } from './read.ts';
+import type { Records } from './records.ts';
 import type { Poll, PollSettings } from './settings.ts';
 
 const NOT_MODIFIED = 304;

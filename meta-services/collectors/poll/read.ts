@@ -12,17 +12,9 @@ import { readRecordsOf, reword, rewordError, type HttpAnswer } from '../../../sd
 import { valueAt } from './changes.ts';
 import { errorIn, hasError } from './errors.ts';
 import { itemsOf } from './feed.ts';
+import type { Records } from './records.ts';
 import type { Poll } from './settings.ts';
 import { readXmlData, withInnerNumbers } from './xml.ts';
-
-export interface Records {
-  records: Data[];
-  form: 'untyped' | undefined;
-  /** A feed shows only its newest items, so one that has left it is not gone. */
-  kind: 'list' | 'single' | 'feed';
-  /** About each record that was left out. */
-  faults: string[];
-}
 
 function recordsAt(whole: Data, path: string): Data {
   const found = valueAt(whole, path);
