@@ -104,7 +104,7 @@ export class Forwarder {
       if (typeof refusal !== 'object') return this.settle(delivery, refusal);
       const times = ++this.suspect(delivery).passing;
       if (times >= MOST.passing) return this.settle(delivery, `${refusal.passing} It was tried ${times} times.`);
-      this.refusals?.report(refusal.passing);
+      if (times === 1 && suspects.size === 1) context.log.warn(`${refusal.passing} It is tried again.`);
       pause(backOffDelay(BACK_OFF, times - 1));
       delivery.release(true);
     };

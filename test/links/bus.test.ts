@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { createServer as createTlsServer } from 'node:tls';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { InputError, ManualClock, defineService } from '../../sdk/internal.ts';
 import smsCommands from '../../examples/plugins/sms-commands/index.js';
 import { readBusConfiguration } from '../../meta-services/links/bus/configuration.ts';

@@ -6,6 +6,7 @@ import { Aedes } from 'aedes';
 import { connectAsync } from 'mqtt';
 import packets from 'mqtt-packet';
 import { expect, onTestFinished, test } from 'vitest';
+import { tooLargeMender } from '../../meta-services/links/mqtt-bridge/too-large.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
 import { authority, certificate } from '../support/certificate.ts';
 import { testBroker } from '../support/broker.ts';
@@ -129,6 +130,16 @@ test.for(['message_size_limit', 'max_packet_size'])(
     ]);
   },
 );
+
+test("only a PUBACK's reason is mended, however the stream is cut", () => {
+  const stream = (reason) =>
+    Buffer.from(`d000 40029595 308101${'40039595'.repeat(32)}95 40049595${reason}00 d000`.replaceAll(' ', ''), 'hex');
+  for (let size = 1; size < 12; size++) {
+    const [bytes, mend] = [stream('95'), tooLargeMender(() => {})];
+    for (let at = 0; at < bytes.length; at += size) mend(bytes.subarray(at, at + size));
+    expect(bytes).toEqual(stream('83'));
+  }
+});
 
 test('a message does not go round between two bridges, and a shared subscription brings its share', async (context) => {
   const { port, start } = await mosquittoWith(context);

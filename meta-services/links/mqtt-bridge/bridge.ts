@@ -224,7 +224,7 @@ export class Bridge {
       await client.publishAsync(topic, Buffer.from(event.body), { qos, retain, properties });
     } catch (error) {
       for (const { echoes } of hearers) echoes.take(passage.echo);
-      const refusal = refusalOf(error, topic);
+      const refusal = refusalOf(client, error, topic);
       if (refusal) return refusal;
       down(error);
       throw error;

@@ -1,9 +1,9 @@
 /** One MQTT connection: in the newest version that the other broker speaks. */
 import { ReasonCodes, connect, type IClientOptions, type IConnackPacket, type MqttClient } from 'mqtt';
-import { MQTT5_PUBACK_PUBREC_CODES } from 'mqtt-packet/constants.js';
 import { messageOf, socketFault, type Disposable, type Refusal } from '../../../sdk/internal.ts';
 import { readClientTls } from '../../../sdk/node/internal.ts';
 import { readUrl, type Remote } from './settings.ts';
+import { UNWILLING, tooLargeMender } from './too-large.ts';
 
 const SESSION_SECONDS = 86_400;
 /** A refusal of the protocol's version, in MQTT 3.1.1 and in MQTT 5. */
@@ -14,8 +14,8 @@ const PASSING = [0x80, 0x97];
 /** The reasons for a DISCONNECT that a message may have caused. */
 const OVER_A_MESSAGE = [0x80, 0x81, 0x82, 0x83, 0x87, 0x90, 0x95, 0x99, 0x9a, 0x9b];
 
-// Mosquitto says this in a PUBACK, where MQTT has no such reason, and the parser would end the connection over it.
-MQTT5_PUBACK_PUBREC_CODES[0x95] = 'Packet too large';
+/** The clients whose broker means that a message is too large when it is unwilling. */
+const limited = new WeakSet<MqttClient>();
 
 export interface Listener {
   /** Called for each client before it has connected. */
@@ -26,12 +26,12 @@ export interface Listener {
 }
 
 /** Undefined if it is the connection that has failed, and not the message. */
-export function refusalOf(error: unknown, topic: string): Refusal | undefined {
+export function refusalOf(client: MqttClient, error: unknown, topic: string): Refusal | undefined {
   const { code } = error as { code?: unknown };
   // The library itself holds a message to the limits in the CONNACK.
   const [, how, words] = /^Publish (error|refused): (.*)/.exec(messageOf(error)) ?? [];
   if (!how) return undefined;
-  const reason = `It refuses an event on ${topic}: ${words}.`;
+  const reason = `It refuses an event on ${topic}: ${code === UNWILLING && limited.has(client) ? 'It is too large' : words}.`;
   return PASSING.includes(Number(code)) ? { passing: reason } : reason;
 }
 
@@ -48,6 +48,10 @@ export function openConnection(remote: Remote, clientId: string, listener: Liste
 
   function attempt(protocolVersion: 4 | 5): void {
     const client = (current = connect(url.href, { ...options, protocolVersion }));
+    client.stream.prependListener(
+      'data',
+      tooLargeMender(() => limited.add(client)),
+    );
     let isConnected = false;
     const end = (reason: string, hungUp: boolean, isOld = hungUp): void => {
       if (current !== client) return;
