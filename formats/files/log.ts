@@ -5,6 +5,7 @@ import { FileCalendar, lastWritten } from './calendar.ts';
 import type { LogOptions } from './choices.ts';
 import { compileLogPattern, type LineParser } from './log-pattern.ts';
 import { PRESETS, withYear } from './log-presets.ts';
+import { MAX_REPEATS, repeatReader } from './log-repeats.ts';
 import { MAX_RECORD_SIZE, type FileRecord, type Message, type Reading } from './record.ts';
 
 const SAMPLE_LINES = 20;
@@ -71,6 +72,7 @@ export async function* readLog(
   const { file } = reading;
   const remark = (said: Message, line: number, bad?: true): void => reading.onRemark({ file, line, ...said, bad });
   const calendar = new FileCalendar(reading.year, await lastWritten(source), remark);
+  const unfold = repeatReader();
   let line = 0;
   /** A busy log has many lines to a second. */
   let last = { written: '', dated: '' };
@@ -81,13 +83,18 @@ export async function* readLog(
       line++;
       const trimmed = text.trimEnd();
       if (!trimmed) continue;
-      const data = parse(trimmed);
+      const { line: said, times } = unfold(trimmed);
+      const data = parse(said);
       if (data?.time) {
         if (data.time !== last.written) last = { written: data.time, dated: withYear(data.time, calendar, line) };
         data.time = last.dated;
       }
-      if (data) records.push({ line, data, untyped: true, size: text.length * 2 });
-      else if (NOTE.test(trimmed)) remark({ message: 'This line is skipped as a comment.' }, line);
+      if (data) {
+        for (let count = 0; count < Math.min(times, MAX_REPEATS); count++)
+          records.push({ line, data: count ? { ...data } : data, untyped: true, size: text.length * 2 });
+        if (times > MAX_REPEATS) remark({ message: `Only ${MAX_REPEATS} of its repeats are read.` }, line);
+        if (times > 1 && records.length >= MAX_REPEATS) yield records.splice(0);
+      } else if (NOTE.test(trimmed)) remark({ message: 'This line is skipped as a comment.' }, line);
       else remark(MISFIT, line, true);
     }
     yield records;

@@ -7,6 +7,7 @@ import type { FileRecord, ReadOptions } from '../../formats/files/record.ts';
 import { checkedText, zoneSetting } from '../settings.ts';
 
 export { reword, rewordError } from '../../formats/files/advice.ts';
+export { MAX_REPEATS, repeatReader } from '../../formats/files/log-repeats.ts';
 
 /** How the lines of a log are read. */
 export const LogSettings = z.strictObject({
@@ -45,10 +46,20 @@ export async function openLogReader(options: {
   return (await import('../../formats/files/live-log.ts')).liveLogReader(options);
 }
 
-/** The records of CSV, xlsx, JSON or JSON lines. Throws an `InputError`. */
-export async function readRecordsOf(name: string, bytes: Uint8Array, options: ReadOptions): Promise<FileRecord[]> {
+/** The records of CSV, xlsx, JSON or JSON lines. It stops once it has more than `most`. Throws an `InputError`. */
+export async function readRecordsOf(
+  name: string,
+  bytes: Uint8Array,
+  options: ReadOptions,
+  most = Infinity,
+): Promise<FileRecord[]> {
   const { readRecords } = await import('../../formats/files/records.ts');
   const batches: FileRecord[][] = [];
-  for await (const batch of readRecords({ name, bytes }, options)) batches.push(batch);
+  let count = 0;
+  for await (const batch of readRecords({ name, bytes }, options)) {
+    batches.push(batch);
+    // A short line of a log may stand for thousands.
+    if ((count += batch.length) > most) break;
+  }
   return batches.flat();
 }

@@ -2,6 +2,7 @@ import {
   appendFileSync,
   copyFileSync,
   mkdirSync,
+  readFileSync,
   renameSync,
   rmSync,
   truncateSync,
@@ -11,6 +12,7 @@ import {
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTocsin } from '../../bench/support/tocsin.js';
+import { readRecordsOf } from '../../sdk/node/internal.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { startService } from '../support/service.ts';
 
@@ -126,6 +128,9 @@ test('a line that stands for repeats gives an event for each', async () => {
     ...[0, 9, 9, ...Array(12).fill(30)].map((second) => `${second} 7 Failed password`),
     `31 8 ${forged}`,
   ]);
+  // A backtest reads the same.
+  const records = await readRecordsOf('auth.log', readFileSync(path), { preset: 'syslog', onRemark() {} });
+  expect(records.map(({ data }) => data.message)).toEqual(events.map(({ data }) => data.message));
 });
 
 test('a pattern gives fields and the time, and what does not fit is kept', async () => {

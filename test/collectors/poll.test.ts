@@ -181,7 +181,10 @@ test("a feed's items come oldest first, and once, even if one leaves and returns
 
 test('each format is read into records', async () => {
   const read = (body, poll = {}, type = null) =>
-    readAnswer({ body: Buffer.from(body), headers: { get: () => type } }, poll, 2 ** 20);
+    readAnswer({ body: Buffer.from(body), headers: { get: () => type } }, poll, {
+      maxBytes: 2 ** 20,
+      maxRecords: 1000,
+    });
   const atom = `<feed xmlns="http://www.w3.org/2005/Atom"><entry><id>urn:1</id><title type="html">A &amp; B</title>
     <link rel="edit" href="https://example.com/e"/><link href="https://example.com/1"/><updated>2026-01-05T10:00:00+09:00</updated>
     <author><name>on-call</name></author><category term="db"/><content type="xhtml"><p>Up <b>again</b></p></content></entry></feed>`;
@@ -221,6 +224,9 @@ test('each format is read into records', async () => {
   });
   expect(await read('[{"a":1}]')).toMatchObject({ kind: 'list', records: [{ a: 1 }] });
   expect((await read('[]')).records).toEqual([]);
+  // Enough to be refused, and not all that the lines stand for.
+  const repeats = 'Jan  5 10:00:00 web-1 sshd: message repeated 9999 times: [ Failed]\n';
+  expect((await read(repeats.repeat(50))).records).toHaveLength(2 * 9999);
   expect((await read(Buffer.from('name,n\n\xb9,1\n', 'latin1'), {}, 'text/csv; charset=windows-1250')).records).toEqual(
     [{ name: 'ą', n: '1' }],
   );

@@ -6,10 +6,9 @@ import {
   type Disposable,
   type EventInit,
 } from '../../../sdk/internal.ts';
-import { openLogReader } from '../../../sdk/node/internal.ts';
+import { MAX_REPEATS, openLogReader, repeatReader } from '../../../sdk/node/internal.ts';
 import { Follower } from './follower.ts';
 import type { Position } from './log-file.ts';
-import { MAX_REPEATS, repeatReader } from './repeats.ts';
 import { identify, type FileEntry, type FileSettings } from './settings.ts';
 
 const POSITIONS = 'positions';

@@ -105,7 +105,7 @@ export class Poller {
   }
 
   private async pageOf(answer: HttpAnswer, url: string, before: Shape | undefined): Promise<Page> {
-    const found = await readAnswer(accepted(answer), this.poll, this.parts.context.settings.maxBytes);
+    const found = await readAnswer(accepted(answer), this.poll, this.parts.context.settings);
     return { ...refuseError(found, before), next: nextPageOf(answer, url) };
   }
 

@@ -13,7 +13,7 @@ import { valueAt } from './changes.ts';
 import { errorIn, hasError } from './errors.ts';
 import { itemsOf } from './feed.ts';
 import type { Records } from './records.ts';
-import type { Poll } from './settings.ts';
+import type { Poll, PollSettings } from './settings.ts';
 import { readXmlData, withInnerNumbers } from './xml.ts';
 
 function recordsAt(whole: Data, path: string): Data {
@@ -42,7 +42,11 @@ function fromXml(text: string, { format, records: path }: Poll): Records {
 }
 
 /** Throws an `InputError`. */
-export async function readAnswer({ body, headers }: HttpAnswer, poll: Poll, maxBytes: number): Promise<Records> {
+export async function readAnswer(
+  { body, headers }: HttpAnswer,
+  poll: Poll,
+  { maxBytes, maxRecords }: PollSettings,
+): Promise<Records> {
   const { format, records: path, encoding, delimiter, decimal } = poll;
   const type = headers.get('content-type') ?? undefined;
   // The first sign, past a byte-order mark and the zeros of UTF-16.
@@ -53,12 +57,17 @@ export async function readAnswer({ body, headers }: HttpAnswer, poll: Poll, maxB
 
   const faults: string[] = [];
   const charset = charsetOf(type);
-  const read = await readRecordsOf('The answer', body, {
-    ...{ format, delimiter, decimal, maxUnpacked: { gzip: maxBytes, workbook: 8 * maxBytes } },
-    // Servers say UTF-8 or Latin-1 of whatever they send, and the reader can tell those itself.
-    encoding: encoding ?? (/^(?:utf-?8|iso-8859-1)$/i.test(charset ?? '') ? undefined : charset),
-    onRemark: (remark) => remark.bad && faults.push(`line ${remark.line}: ${reword(remark, 'settings').message}`),
-  }).catch((error: unknown) => {
+  const read = await readRecordsOf(
+    'The answer',
+    body,
+    {
+      ...{ format, delimiter, decimal, maxUnpacked: { gzip: maxBytes, workbook: 8 * maxBytes } },
+      // Servers say UTF-8 or Latin-1 of whatever they send, and the reader can tell those itself.
+      encoding: encoding ?? (/^(?:utf-?8|iso-8859-1)$/i.test(charset ?? '') ? undefined : charset),
+      onRemark: (remark) => remark.bad && faults.push(`line ${remark.line}: ${reword(remark, 'settings').message}`),
+    },
+    maxRecords,
+  ).catch((error: unknown) => {
     throw new InputError(messageOf(rewordError(error, 'settings')));
   });
   if (!read.length && faults.length) throw new InputError(`It cannot be read at ${faults[0]}`);
