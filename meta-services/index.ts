@@ -39,6 +39,7 @@ import { mobilityProtocol } from './protocols/mobility/index.ts';
 import { mqttProtocol } from './protocols/mqtt/index.ts';
 import { nativeProtocol } from './protocols/native/index.ts';
 import { syslogProtocol, tcpProtocol, udpProtocol } from './protocols/records/index.ts';
+import { sparkplugProtocol } from './protocols/sparkplug/index.ts';
 import { stompProtocol } from './protocols/stomp/index.ts';
 
 /** The first filter and the first detector are in charge until an admin chooses another. */
@@ -73,6 +74,7 @@ const FACTORIES = [
   stompProtocol,
   httpProtocol,
   mqttProtocol,
+  sparkplugProtocol,
   tcpProtocol,
   udpProtocol,
   syslogProtocol,
