@@ -14,7 +14,7 @@ const TokenAnswer = z.object({ access_token: z.string(), error_description: z.st
 
 function readKeyFile(text: string): { serviceClient: string; privateKey: string } {
   try {
-    const { client_email, private_key } = KeyFile.parse(JSON.parse(text));
+    const { client_email, private_key } = KeyFile.parse(JSON.parse(text.trim()));
     createPrivateKey(private_key);
     return { serviceClient: client_email, privateKey: private_key };
   } catch {

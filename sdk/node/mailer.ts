@@ -45,12 +45,12 @@ export const MailSettings = z.strictObject({
     .optional()
     .describe('For a server that wants a login. With oauth, it is the sender unless given'),
   password: secretSetting('The password of that login'),
-  oauth: OAuthSettings.prefault({}).describe('For Microsoft 365 and Gmail'),
   from: checkedText(readMailbox).optional().describe('The sender, such as Alerts <alerts@example.com>'),
   replyTo: checkedText(readMailbox).optional().describe('Where answers go, if not to the sender'),
   ca: authoritySetting(),
   connections: z.int().min(1).max(100).default(5).describe('How many connections are kept open'),
   timeout: durationSetting('30s', '100ms').describe('How long it may take to hand a message to the server'),
+  oauth: OAuthSettings.prefault({}).meta({ title: 'OAuth', description: 'For Microsoft 365 and Gmail' }),
 });
 export type MailSettings = z.infer<typeof MailSettings>;
 

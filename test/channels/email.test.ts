@@ -200,7 +200,7 @@ test('it logs in with OAuth, as Microsoft 365 and Gmail ask', async () => {
   expect(asked()).toMatchObject({ grant_type: 'refresh_token', refresh_token: 'lasting', client_id: 'app' });
 
   const file = { client_email: 'robot@example.com', private_key: privateKey.export({ type: 'pkcs8', format: 'pem' }) };
-  await (await start({ provider: 'google', serviceAccountKey: JSON.stringify(file) })).send({ to });
+  await (await start({ provider: 'google', serviceAccountKey: `\ufeff${JSON.stringify(file)}\r\n` })).send({ to });
   const [head, claims, signature] = asked().assertion.split('.');
   expect(verify('sha256', Buffer.from(`${head}.${claims}`), publicKey, Buffer.from(signature, 'base64url'))).toBe(true);
   expect(JSON.parse(atob(claims))).toMatchObject({ iss: 'robot@example.com', sub: 'alerts@example.com' });
