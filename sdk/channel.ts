@@ -27,6 +27,8 @@ export interface Message {
   readonly priority: number;
   /** Absent for a reply or a test. For a digest, the newest. */
   readonly match?: Match;
+  /** For the end of an alarm that is no recovery: why it has ended, such as that its subscription was deleted. */
+  readonly reason?: string;
   /** What its words were made from. A channel that publishes them as an event gives the event this. */
   readonly provenance?: Provenance;
   /** For a digest: how many matches it stands for. */

@@ -43,7 +43,7 @@ async function acknowledgeAll(): Promise<void> {
 }
 
 function AlertDetail({ alert, onMute }: { alert: Alert; onMute: () => void }): ReactNode {
-  const { id, state, time, closed, to, notified, escalates, match } = alert;
+  const { id, state, time, closed, to, notified, escalates, match, reason } = alert;
   const { data: told } = usePoll('deliveries.list', { ...useBusiness(), match: id, limit: 20 }, 3000);
   return (
     <>
@@ -66,6 +66,7 @@ function AlertDetail({ alert, onMute }: { alert: Alert; onMute: () => void }): R
           ['Time', formatDateTime(time)],
           ['Escalates', escalates && formatDateTime(escalates)],
           ['Sent to', `${to.join(', ')}: ${plural(notified, 'recipient')}`],
+          ['Why it ended', reason],
           ...fieldsOf(match),
         ]}
       />

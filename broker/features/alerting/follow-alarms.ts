@@ -2,35 +2,42 @@
 import { holdsBack, type HeldBack } from '../../../engine/detection/match-maker.ts';
 import { raisedKeysOf } from '../../../engine/detection/raised.ts';
 import type { Run } from '../../../engine/detection/run.ts';
-import { formatTime, type Match, type Notification, type Notify, type Subscription } from '../../../sdk/internal.ts';
+import type { Match, Notification, Notify } from '../../../sdk/internal.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import { provenanceOfEntry } from '../../kernel/subscribe/manager.ts';
-import type { AlertNote } from './outbox/alerts.ts';
+import type { Actions } from './actions/actions.ts';
 import type { Alerting } from './outbox/alerting.ts';
-import { isActive, rankOf, showAlarm, topicOf, OWN } from './alarms/alarm.ts';
+import { OWN, isActive, nameOf, plainTitle, raisesAlarm, rankOf, showAlarm, topicOf } from './alarms/alarm.ts';
+import type { Alarm } from './alarms/alarm.ts';
 import type { Change, Raising } from './alarms/alarms.ts';
 import { matchOf } from './alarms/silencer.ts';
+import { placesAfter, tiersAfter, withTier, writtenOf, type Tier } from './alarms/tiers.ts';
+import { AllClears } from './all-clears.ts';
 
 type Parts = Pick<Kernel, 'authenticator' | 'cluster' | 'pipeline' | 'store' | 'subscriptions'>;
 
-const raisesAlarm = ({ ends }: Subscription, { severity }: Notify): boolean => ends || severity !== undefined;
-
-const namesOf = (sends: Notify['sends']): string => sends.map(({ to }) => to).join();
+const worstOf = (notifies: readonly Notify[]): Notify | undefined =>
+  notifies.toSorted((a, b) => rankOf(a.severity ?? 'minor') - rankOf(b.severity ?? 'minor'))[0];
 
 export class AlarmFollower {
   /** Those whose event could not be retained, since the disk refused writes. */
   private readonly unannounced = new Map<string, Change>();
   /** The subscriptions that some `<inhibit>` has named. */
   private readonly inhibitors = new Set<string>();
-  /** The alarms with messages that wait for the end of a limit. */
-  private readonly owing = new Set<string>();
+  /** The alarms with a tier that waits for the end of a limit. */
+  private readonly limited = new Set<string>();
+  /** While a subscription is being edited, the `<notify>`s that it had. */
+  private readonly superseded = new Map<string, readonly Notify[]>();
+  private readonly allClears: AllClears;
   /** How many keys each run had dropped when its alarms were last held against it. */
   private readonly droppedKeys = new WeakMap<Run, number>();
 
   constructor(
     private readonly alerting: Alerting,
+    private readonly actions: Actions,
     private readonly kernel: Parts,
   ) {
+    this.allClears = new AllClears(alerting);
     const { alarms, outbox, titles } = alerting;
     const { pipeline, subscriptions } = kernel;
     alarms.changed.listen((change) => {
@@ -44,14 +51,20 @@ export class AlarmFollower {
     subscriptions.changed.listen((id) => {
       titles.prepare(subscriptions.find(id)?.subscription);
       for (const { by } of alerting.silencer.inhibitsOf(id)) this.inhibitors.add(by);
+      const before = this.superseded.get(id);
+      this.superseded.delete(id);
+      if (before) this.edited(id, before);
     });
-    subscriptions.superseded.listen(() => outbox.wakeParked());
+    subscriptions.superseded.listen(({ id }) => {
+      this.superseded.set(id, subscriptions.get(id).subscription?.notify ?? []);
+      outbox.wakeParked();
+    });
     subscriptions.warmed.listen((id) => this.adopt(id, true));
     pipeline.stepped.listen((step) => alarms.shift(step));
     pipeline.beat.listen(() => {
       alarms.beat();
       this.endForgotten();
-      for (const id of this.owing) this.tellOwed(id);
+      for (const id of this.limited) this.release(id);
       if (!kernel.store.failure) for (const change of [...this.unannounced.values()]) this.announce(change);
     });
   }
@@ -59,68 +72,39 @@ export class AlarmFollower {
   /** Once the subscriptions are back. */
   open(): void {
     const { subscriptions, cluster } = this.kernel;
-    for (const { id, owed } of this.alerting.alarms.all()) if (owed?.length) this.owing.add(id);
+    for (const { id, tiers } of this.alerting.alarms.all())
+      if (tiers.some((tier) => tier.heldBack)) this.limited.add(id);
     for (const entry of cluster ? [] : subscriptions.all()) {
       if (entry.run?.durable) this.adopt(entry.stored.id);
       else if (entry.run) this.endAll(entry.stored.id, 'The broker restarted, and the subscription is not durable.');
     }
   }
 
-  /** Gives the kind of alarm that the match belongs to, if any. */
-  matched(notification: Notification): AlertNote['alarm'] {
-    const { match, notify } = notification;
+  /** Raises the match's alarm, if it has one, and hands it to those who are to be told. */
+  matched({ match, notify, event }: Notification): void {
+    const provenance = event.provenance!;
     const raising = this.raisingOf(match.subscription, match.key, notify);
-    if (raising && !match.cleared)
-      this.raise({ ...raising, provenance: notification.event.provenance! }, match, notify);
-    return raising && (raising.ends ? 'ends' : 'once');
-  }
-
-  private raise(raising: Raising, match: Match, notify: Notify): void {
-    const { alarms, titles } = this.alerting;
-    const alarm = alarms.raise({
-      ...raising,
-      match,
-      title: titles.now(notify.title, match),
-    });
-    if (alarm?.owed?.length)
-      alarms.update({ ...alarm, owed: alarm.owed.filter(({ sends }) => namesOf(sends) !== namesOf(notify.sends)) });
-    if (!alarm || notify.title === undefined || titles.isReady) return;
-    void titles.of(notify.title, match).then((title) => {
-      const current = alarms.withId(alarm.id);
-      if (title && current?.match === alarm.match) alarms.update({ ...current!, title });
-    });
+    if (raising && !match.cleared) this.raise({ ...raising, provenance }, match, { isTold: true });
+    else if (raising && !this.allClears.admit(match, notify, raising.tier.place!, this.businessOf(match.subscription)))
+      return;
+    if (notify.sends.length)
+      this.alerting.outbox.fanOut.accept(match, notify, provenance, raising && (raising.ends ? 'ends' : 'once'));
   }
 
   /** A `<limit>` spares people a message, and must not hide that something is wrong again. */
   heldBack(id: string, { key, notify, since, match: make }: HeldBack): void {
     const { alarms, now } = this.alerting;
     const [raising, old] = [this.raisingOf(id, key, notify), alarms.find(id, key)];
-    if (!raising?.ends || (isActive(old) && old.since !== now())) return;
+    if (!raising?.ends || (isActive(old) && old.tiers.some(({ place }) => place === raising.tier.place))) return;
     const match = make('held-back');
-    if (isActive(old) && old.match?.time !== match.time) return;
-    this.raise(raising, match, notify);
-    const alarm = alarms.find(id, key);
-    if (!isActive(alarm)) return;
-    const { sends, cleared, ttl, shares, topic, title, limit } = notify;
-    const owed = { sends, cleared, ttl, shares, topic, title, limit, since, at: Date.parse(match.time) };
-    alarms.update({ ...alarm, isSilent: !isActive(old) || old.isSilent, owed: [...(alarm.owed ?? []), owed] });
-    this.owing.add(alarm.id);
-  }
-
-  private tellOwed(id: string): void {
-    const { alarms, outbox, now } = this.alerting;
-    const alarm = alarms.withId(id);
-    if (!isActive(alarm) || alarm.isAcknowledged || !alarm.owed?.length) return void this.owing.delete(id);
-    const due = alarm.owed.find(({ limit, since, at }) => !holdsBack(limit!, since, at + now() - alarm.since));
-    if (!due || this.kernel.store.failure) return;
-    alarms.update({ ...alarm, owed: alarm.owed.filter((each) => each !== due) });
-    const match = { ...matchOf(alarm), id: `${id}-${alarm.episode}-late${alarm.owed.length}` };
-    outbox.fanOut.accept(match, due, alarm.provenance, 'ends');
+    const alarm = this.raise(raising, match, { heldBack: { since, skew: Date.parse(match.time) - now() } });
+    if (alarm) this.limited.add(alarm.id);
+    this.actions.heldBack(match, raising.tier.place!, raising.provenance);
   }
 
   /** With a `reason`, it is not the pattern that has ended it. */
   cleared(id: string, key: string | null, reason?: string): void {
-    const { alarms, alerts, outbox, now } = this.alerting;
+    const { alarms, alerts, now } = this.alerting;
     const entry = this.kernel.subscriptions.find(id);
     // The id may have been another's, whose alerts were about topics that its present owner may not read.
     const readsAll = !entry || reason !== undefined || this.kernel.authenticator.rightsOf(entry.stored.owner).readsAll;
@@ -128,31 +112,92 @@ export class AlarmFollower {
     const alarm = alarms.find(id, key);
     if (!isActive(alarm) || !alarm.ends) return;
     alarms.end(alarm, reason);
-    if (!alarm.endSends || (reason === undefined && !alarm.isSilent)) return;
-    const match = {
-      ...matchOf(alarm),
-      id: `${alarm.id}-${alarm.episode}-over`,
-      time: formatTime(now()),
-      cleared: true as const,
-      // It must not read as a recovery.
-      ...(reason !== undefined && { fields: { ...matchOf(alarm).fields, reason } }),
-    };
-    outbox.fanOut.accept(
-      match,
-      { sends: alarm.endSends, cleared: true, toldOnly: alarm.isSilent },
-      alarm.provenance,
-      'ends',
+    if (reason !== undefined) return this.allClears.send(alarm, reason);
+    // A publisher reports the end and its matches one by one.
+    const toCome =
+      entry?.subscription?.at === 'publisher' ? alarm.tiers.filter((tier) => tier.isTold && !tier.heldBack) : [];
+    this.allClears.expect(
+      alarm,
+      toCome.flatMap(({ endSends }) => endSends),
     );
   }
 
-  private raisingOf(id: string, key: string | null, notify: Notify): Raising | undefined {
+  private raise(raising: Raising & { tier: Tier }, match: Match, state: Partial<Tier>): Alarm | undefined {
+    const { alarms, titles } = this.alerting;
+    const tier = { ...raising.tier, ...state, fields: match.fields };
+    this.allClears.flush(nameOf(raising.subscription, raising.key));
+    const alarm = alarms.raise({ ...raising, match, tier, title: titles.now(tier.title, match) });
+    if (alarm?.severity === raising.severity) this.entitleLater(alarm, tier.title, match);
+    return alarm;
+  }
+
+  /** For a title that could not be had at once, since Liquid was still loading. */
+  private entitleLater(alarm: Alarm, source: string | undefined, match: Match): void {
+    const { alarms, titles } = this.alerting;
+    if (source === undefined || titles.isReady) return;
+    void titles.of(source, match).then((title) => {
+      const current = alarms.withId(alarm.id);
+      if (title && current && current.match === alarm.match) alarms.update({ ...current, title });
+    });
+  }
+
+  /** Lets go what a limit held back, once that has ended. An answer has spared people the message, and stops no action. */
+  private release(id: string): void {
+    const { alarms, outbox, now } = this.alerting;
+    const alarm = alarms.withId(id);
+    if (!isActive(alarm) || !alarm.tiers.some((tier) => tier.heldBack && !tier.isTold))
+      return void this.limited.delete(id);
+    const notifies = this.kernel.subscriptions.find(alarm.subscription)?.subscription?.notify;
+    if (!notifies || this.kernel.store.failure) return;
+    for (const tier of alarm.tiers) {
+      const { place = -1, heldBack, topic, fields } = tier;
+      const notify = notifies[place];
+      if (!notify || !heldBack || tier.isTold) continue;
+      if (notify.limit && holdsBack(notify.limit, heldBack.since, now() + heldBack.skew)) continue;
+      const { isAcknowledged, episode, provenance, tiers } = alarms.withId(id)!;
+      const released = isAcknowledged ? { heldBack: undefined } : { isTold: true };
+      alarms.update({ ...alarms.withId(id)!, tiers: withTier(tiers, { ...tier, ...released }) });
+      const match = { ...matchOf(alarm), id: `${id}-${episode}-late${place}`, topic, fields };
+      if (!isAcknowledged && notify.sends.length) outbox.fanOut.accept(match, notify, provenance, 'ends');
+      this.actions.released(match, notify, provenance, isAcknowledged);
+    }
+  }
+
+  /** The alarms that go on through an edit take their severity, title and all-clears from the new text. */
+  private edited(id: string, before: readonly Notify[]): void {
+    const { alarms, titles } = this.alerting;
+    const { stored, subscription } = this.kernel.subscriptions.get(id);
+    const [notifies, rights] = [subscription!.notify, this.kernel.authenticator.rightsOf(stored.owner)];
+    const places = placesAfter(before, notifies);
+    const worstIn = (tiers: readonly Tier[], all: readonly Notify[]): Notify | undefined =>
+      worstOf(tiers.flatMap(({ place = -1 }) => all[place] ?? []).reverse());
+    this.actions.edited(id, places, notifies);
+    // The id may have been another's.
+    for (const old of alarms.of(id).filter((each) => isActive(each) && rights.covers(each.provenance))) {
+      const tiers = tiersAfter(old.tiers, places, notifies, this.businessOf(id));
+      const worst = worstIn(tiers, notifies);
+      const alarm = { ...old, tiers, severity: worst ? (worst.severity ?? 'minor') : old.severity };
+      if (worst && old.match && worst.title !== worstIn(old.tiers, before)?.title) {
+        const match = { ...old.match, fields: tiers.find(({ place }) => notifies[place!] === worst)!.fields };
+        alarm.title = titles.now(worst.title, match) ?? plainTitle(id, old.key);
+        this.entitleLater(alarm, worst.title, match);
+      }
+      alarms.update(alarm);
+    }
+  }
+
+  private businessOf(id: string): string {
+    return this.alerting.businesses.of(this.kernel.subscriptions.find(id)?.stored.owner ?? '').name;
+  }
+
+  private raisingOf(id: string, key: string | null, notify: Notify): (Raising & { tier: Tier }) | undefined {
     const entry = this.kernel.subscriptions.find(id);
     if (!entry?.subscription || !raisesAlarm(entry.subscription, notify)) return undefined;
-    const own = this.alerting.businesses.of(entry.stored.owner).name;
-    const endSends = notify.cleared ? notify.sends.map((send) => ({ business: own, ...send })) : [];
+    const place = entry.subscription.notify.indexOf(notify);
     return {
       ...{ subscription: id, key, severity: notify.severity ?? 'minor', ends: entry.subscription.ends },
-      ...{ provenance: provenanceOfEntry(entry), endSends: endSends.length ? endSends : undefined },
+      provenance: provenanceOfEntry(entry),
+      tier: { ...writtenOf(notify, this.businessOf(id)), place, fields: {}, isTold: false },
     };
   }
 
@@ -180,15 +225,8 @@ export class AlarmFollower {
     const { ends, notify: all } = run.subscription;
     const keys = ends ? raisedKeysOf(run) : [];
     if (isWarmed) this.endAll(id, 'The subscription was started from the past.', new Set(keys));
-    const [worst] = all
-      .filter(({ when }) => !when)
-      .sort((a, b) => rankOf(a.severity ?? 'minor') - rankOf(b.severity ?? 'minor'));
-    for (const key of keys) {
-      const alarm = alarms.find(id, key);
-      if (!isActive(alarm) && worst) alarms.raise(this.raisingOf(id, key, worst)!);
-      // The new state does not know that a match has told of it.
-      else if (isActive(alarm) && isWarmed) alarms.update({ ...alarm, isSilent: true });
-    }
+    const worst = worstOf(all.filter(({ when }) => !when));
+    for (const key of keys) if (worst && !isActive(alarms.find(id, key))) alarms.raise(this.raisingOf(id, key, worst)!);
   }
 
   private announce(change: Change): void {

@@ -74,7 +74,7 @@ export const alerting: Feature = {
     authenticator.deleted.listen((user) => businesses.forgetAccount(user));
     if (writes) actAsWriter(parts);
     if (writes) actions.follow();
-    const follower = writes ? new AlarmFollower(alerting, kernel) : undefined;
+    const follower = writes ? new AlarmFollower(alerting, actions, kernel) : undefined;
 
     return {
       calls: ALERTING_CALLS,
@@ -101,9 +101,7 @@ export const alerting: Feature = {
       },
 
       matched(notification) {
-        const { match, notify, event } = notification;
-        const alarm = follower?.matched(notification);
-        if (notify.sends.length) outbox.fanOut.accept(match, notify, event.provenance!, alarm);
+        follower?.matched(notification);
         if (writes) actions.matched(notification);
       },
       ended: (match, notify, cause) => writes && actions.ended(match, notify, cause),

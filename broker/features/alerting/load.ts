@@ -62,10 +62,6 @@ export async function loadAlerting({
     alarms,
     silencer: new Silencer({ alarms, tables, subscriptionOf }),
     titles: new Titles(),
-    endNamesOf: (id) =>
-      subscriptionOf(id)?.subscription.notify.flatMap(({ cleared, sends }) =>
-        cleared ? sends.map(({ to }) => to) : [],
-      ) ?? [],
     store,
     storeId: identity.id,
     clock,

@@ -104,10 +104,10 @@ const discord: Format = {
 /** The payload that Standard Webhooks recommends. */
 const json: Format = {
   escape: (value) => value,
-  body: ({ id, title, text, priority, match, count = 1, links }, now) => ({
+  body: ({ id, title, text, priority, match, reason, count = 1, links }, now) => ({
     type: !match ? 'tocsin.message' : count > 1 ? 'tocsin.digest' : match.cleared ? 'tocsin.cleared' : 'tocsin.match',
     timestamp: match?.time ?? new Date(now).toISOString(),
-    data: { id, title, text, priority, count, match, links },
+    data: { id, title, text, priority, count, match, reason, links },
   }),
 };
 

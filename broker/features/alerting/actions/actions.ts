@@ -100,16 +100,45 @@ export class Actions {
 
   matched({ match, notify, event }: Notification): void {
     if (!notify.actions.length || match.cleared) return;
+    this.begin(match, notify, event.provenance!, this.trails.of(readNote(event)?.cause, this.kernel.pipeline.now()));
+  }
+
+  /** What an earlier match of that `<notify>` has left to do is about this one now. */
+  heldBack(match: Match, place: number, provenance: Provenance): void {
+    this.amend(nameOf(match.subscription, match.key), (duty) =>
+      duty.index === place
+        ? { ...duty, match: briefOf(match), provenance: joinProvenance(duty.provenance, provenance) }
+        : duty,
+    );
+  }
+
+  /** A match that a limit held back, whose alarm has outlasted that. */
+  released(match: Match, notify: Notify, provenance: Provenance, isAcknowledged: boolean): void {
+    const duty = notify.actions.length ? this.begin(match, notify, provenance, []) : undefined;
+    if (duty && isAcknowledged) this.act(duty, 'acknowledged');
+  }
+
+  /** What is owed keeps its text, and follows its `<notify>` to its new place, severity and title. */
+  edited(id: string, places: (number | undefined)[], notifies: readonly Notify[]): void {
+    for (const { key } of this.alarms.of(id))
+      this.amend(nameOf(id, key), (duty) => {
+        const index = places[duty.index] ?? -1;
+        const { severity, title } = notifies[index] ?? duty.heading;
+        return { ...duty, index, heading: { ...duty.heading, severity, title } };
+      });
+  }
+
+  private begin(match: Match, notify: Notify, provenance: Provenance, trail: Trail): Duty | undefined {
     const { subscriptions, pipeline, limits } = this.kernel;
     const entry = subscriptions.find(match.subscription);
-    if (!entry?.subscription) return;
+    if (!entry?.subscription) return undefined;
     const { actions, severity, title, shares } = notify;
     const time = pipeline.now();
     const duty: Duty = {
       ...{ actions, match, time, heading: { severity, title, shares }, owner: entry.stored.owner },
       index: entry.subscription.notify.indexOf(notify),
-      provenance: event.provenance!,
-      trail: this.trails.of(readNote(event)?.cause, time),
+      provenance,
+      trail,
     };
     const name = nameOf(match.subscription, match.key);
     const hasAlarm = this.alarms.find(match.subscription, match.key) !== undefined;
@@ -120,10 +149,11 @@ export class Actions {
       this.runner.log.waiting >= limits.maxActions ||
       (later.length && !others && this.owed.size >= limits.maxActions)
     )
-      return this.runner.drop(actions.length);
+      return void this.runner.drop(actions.length);
     const own = { ...duty, actions: later, match: briefOf(match) };
     if (later.length) this.owed.put(name, [...(others ?? []).filter(({ index }) => index !== duty.index), own]);
     this.act(duty, 'match');
+    return duty;
   }
 
   /** The end, with the event that brought it. */
@@ -167,6 +197,11 @@ export class Actions {
         note: { key, owner, action, answer, trail: [...trail, step], isShared: isShared(written, heading) },
       });
     }
+  }
+
+  private amend(name: string, change: (duty: Duty) => Duty): void {
+    const duties = this.owed.find(name);
+    if (duties) this.owed.put(name, duties.map(change));
   }
 
   private forget(name: string, moment: ActionMoment, index?: number): void {

@@ -1,7 +1,8 @@
 import { ALARM_TOPICS, SEVERITIES, formatTime, stringifyJson } from '../../../../sdk/internal.ts';
-import type { Match, Provenance, Send, Notify, Severity } from '../../../../sdk/internal.ts';
+import type { Match, Notify, Provenance, Severity, Subscription } from '../../../../sdk/internal.ts';
 import { digestOf } from '../../../../sdk/node/internal.ts';
 import type { AlarmInfo } from '../api/index.ts';
+import type { Tier } from './tiers.ts';
 
 /** Stands for a subscription in the broker's own alarms. No subscription can have it as its id. */
 export const OWN = '$tocsin';
@@ -27,23 +28,15 @@ export interface Alarm {
   readonly episode: number;
   /** When its last match came. */
   readonly matchedAt: number;
-  /** No match has told of it, so none will tell of its end. */
-  readonly isSilent: boolean;
   readonly provenance: Provenance;
   readonly match?: Match | undefined;
-  /** Of the `<notify>` that raised it, those whose recipients are to hear of its end. */
-  readonly endSends?: Send[] | undefined;
-  /** What a `<limit>` has held back. `since` is when the limit began and `at` is the match's time, by the run's clock. */
-  readonly owed?:
-    | (Pick<Notify, 'sends' | 'cleared' | 'ttl' | 'shares' | 'topic' | 'title' | 'limit'> & {
-        since: number;
-        at: number;
-      })[]
-    | undefined;
+  readonly tiers: readonly Tier[];
 }
 
 export const isActive = (alarm: Alarm | undefined): alarm is Alarm & { until?: undefined } =>
   alarm !== undefined && alarm.until === undefined;
+
+export const raisesAlarm = ({ ends }: Subscription, { severity }: Notify): boolean => ends || severity !== undefined;
 
 export const nameOf = (subscription: string, key: string | null): string => `${subscription} ${stringifyJson(key)}`;
 

@@ -1,8 +1,9 @@
 import { FROM_ANY_TOPIC, Signal, joinProvenance } from '../../../../sdk/internal.ts';
-import type { Match, Provenance, Send, Severity } from '../../../../sdk/internal.ts';
+import type { Match, Provenance, Severity } from '../../../../sdk/internal.ts';
 import type { Collection, Collections } from '../../../kernel/store/collection.ts';
 import type { AlarmChange, AlarmLog } from './alarm-log.ts';
 import { OWN, briefOf, idOf, isActive, nameOf, plainTitle, rankOf, type Alarm } from './alarm.ts';
+import { withTier, type Tier } from './tiers.ts';
 
 /** The broker's own alarms have this much room beyond the limit, so that it can say that the limit is reached. */
 const OWN_ROOM = 1000;
@@ -16,7 +17,7 @@ export interface Raising {
   provenance: Provenance;
   title?: string | undefined;
   match?: Match | undefined;
-  endSends?: Send[] | undefined;
+  tier?: Tier;
 }
 
 export interface Change {
@@ -68,10 +69,10 @@ export class Alarms {
   }
 
   /** Undefined if there is no room for it. */
-  raise({ subscription, key, title, match, endSends, ...raising }: Raising): Alarm | undefined {
+  raise({ subscription, key, title, match, tier, ...raising }: Raising): Alarm | undefined {
     const old = this.find(subscription, key);
     const now = this.now();
-    const last = { matchedAt: now, isSilent: !match, match: match ? briefOf(match) : old?.match };
+    const last = { matchedAt: now, match: match ? briefOf(match) : old?.match };
     if (isActive(old)) {
       const isAsBad = rankOf(raising.severity) <= rankOf(old.severity);
       const alarm = {
@@ -79,15 +80,15 @@ export class Alarms {
         ...(isAsBad && { severity: raising.severity, title: title ?? old.title }),
         // What has become worse than when it was answered needs an answer again.
         isAcknowledged: old.isAcknowledged && rankOf(raising.severity) >= rankOf(old.severity),
-        endSends: union(old.endSends, endSends),
+        tiers: withTier(old.tiers, tier),
       };
-      this.stored.put(alarm.id, alarm);
-      if (alarm.title !== old.title || alarm.severity !== old.severity) this.tell(alarm, 'updated');
+      this.update(alarm);
       return alarm;
     }
     if (!old && !this.makeRoom(subscription)) return undefined;
     const alarm = {
-      ...{ ...raising, ...last, subscription, key, endSends, id: idOf(subscription, key), count: 1, since: now },
+      ...{ ...raising, ...last, subscription, key, id: idOf(subscription, key), count: 1, since: now },
+      tiers: withTier([], tier),
       title: title ?? (match || !old ? plainTitle(subscription, key) : old.title),
       provenance: match || !old ? raising.provenance : joinProvenance(old.provenance, raising.provenance),
       isAcknowledged: false,
@@ -99,8 +100,10 @@ export class Alarms {
   }
 
   update(alarm: Alarm): void {
+    const old = this.stored.get(alarm.id);
     this.stored.put(alarm.id, alarm);
-    this.tell(alarm, 'updated');
+    if (alarm.title !== old.title || alarm.severity !== old.severity)
+      this.changed.emit({ alarm, what: 'updated', isGone: false });
   }
 
   end(alarm: Alarm, reason?: string): Alarm {
@@ -173,10 +176,6 @@ export class Alarms {
     return alarm;
   }
 
-  private tell(alarm: Alarm, what: Change['what']): void {
-    this.changed.emit({ alarm, what, isGone: false });
-  }
-
   private index(id: string, alarm: Alarm | undefined, old: Alarm | undefined): void {
     const { subscription, key } = (alarm ?? old)!;
     const own = this.bySubscription.get(subscription) ?? new Map<string, Alarm>();
@@ -190,9 +189,4 @@ export class Alarms {
     this.shelved[alarm?.shelvedUntil === undefined ? 'delete' : 'add'](id);
     this.over[alarm?.until === undefined ? 'delete' : 'add'](id);
   }
-}
-
-function union(some: Send[] = [], more: Send[] = []): Send[] | undefined {
-  const all = new Map([...some, ...more].map((send) => [JSON.stringify(send), send]));
-  return all.size ? [...all.values()] : undefined;
 }

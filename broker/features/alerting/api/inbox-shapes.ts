@@ -13,6 +13,7 @@ export const Alert = z.object({
   notified: z.number().describe('How many recipients it has been handed to'),
   escalates: time.optional().describe('When it is next sent on, unless it is closed before'),
   match: Match,
+  reason: z.string().optional().describe('Why an alarm has ended, where that is no recovery'),
 });
 export type Alert = z.output<typeof Alert>;
 

@@ -32,6 +32,8 @@ export interface AlertNote {
   sends?: Send[] | undefined;
   /** Liquid. */
   title?: string | undefined;
+  /** Why its alarm has ended, where that is no recovery. */
+  reason?: string | undefined;
 }
 
 /** Who may read a match. */
@@ -78,7 +80,7 @@ export function showAlert(
   { time, state, closedAt, closedBy, notified, note, escalates, provenance }: AlertRow,
   { provenances }: Scope,
 ): Alert {
-  const { match: whole, to } = readNote<AlertNote>(note);
+  const { match: whole, to, reason } = readNote<AlertNote>(note);
   const match = (provenances?.includes(provenance) ?? true) ? whole : withoutEvents(whole);
   return {
     id: match.id,
@@ -87,6 +89,7 @@ export function showAlert(
     to,
     notified,
     match,
+    reason,
     closed: closedAt === null ? undefined : { time: formatTime(closedAt), by: closedBy ?? '' },
     escalates: escalates && state === 'open' ? formatTime(escalates) : undefined,
   };

@@ -30,7 +30,11 @@ const FRESH_FOR = 1000;
 /** What it needs of a `<notify>`. */
 type Sending = Pick<Notify, 'sends' | 'cleared'> &
   Partial<Pick<Notify, 'ttl' | 'shares' | 'topic' | 'title'>> &
-  Pick<FanOutNote, 'toldOnly'>;
+  Pick<FanOutNote, 'toldOnly'> &
+  Pick<AlertNote, 'reason'> & {
+    /** The sends of other matches that say the same, whose recipients need not hear it twice. */
+    besides?: Send[];
+  };
 
 const isForOffer = ({ to }: Send): boolean => to.startsWith(OFFER_PREFIX);
 const isTimed = ({ after, every }: Send): boolean => after !== undefined || every !== undefined;
@@ -106,12 +110,10 @@ export class FanOut {
     if (await this.spread(job, business, note, audience)) this.end(job, match);
   }
 
-  /** Those who heard of the alarm through this job's `<send>`, or through one that the subscription no longer has. */
+  /** Those who heard of the alarm through this job's `<send>`. */
   private async toldOf({ note }: Job<FanOutNote>, business: Business, match: Match): Promise<string[]> {
     const rows = note.remote ? [] : await this.parts.told.of(business.name, match);
-    return rows
-      .filter(({ via }) => via === note.send.to || note.besides?.includes(via) === false)
-      .map((row) => row.recipient);
+    return rows.filter(({ via }) => via === note.send.to).map((row) => row.recipient);
   }
 
   private addFor(business: Business, alert: number, due: number, note: FanOutNote): void {
@@ -126,8 +128,9 @@ export class FanOut {
     alarm: AlertNote['alarm'],
     visibility: Visibility,
   ): void {
-    const { alerts, jobs, counters, limits, nextPosition, endNamesOf } = this.parts;
-    const { ttl, title } = notify;
+    const { alerts, jobs, counters, limits, nextPosition } = this.parts;
+    const { ttl, title, reason } = notify;
+    const besides = notify.besides?.filter((send) => send.business === business.name) ?? [];
     const now = this.parts.now();
     const sends = notify.sends.filter(({ to }) => {
       const offer = offerNamed(business, to);
@@ -143,7 +146,7 @@ export class FanOut {
     const alert = nextPosition();
     const names = [...new Set(sends.map(({ to }) => to))];
     const note: AlertNote = {
-      ...{ match, to: names, title, alarm, sends: alarm && needsAnswer ? sends : undefined },
+      ...{ match, to: names, title, reason, alarm, sends: alarm && needsAnswer ? sends : undefined },
       expires: ttl === undefined ? undefined : now + ttl,
       escalates: (needsAnswer && sends.some(isTimed)) || undefined,
       tellsEnd: notify.cleared || undefined,
@@ -156,16 +159,11 @@ export class FanOut {
         other.template === send.template &&
         other.urgent === send.urgent &&
         other.every === send.every;
-      const except = sends
-        .slice(0, index)
-        .filter(alike)
-        .map(({ to }) => to);
-      const besides = match.cleared && index === 0 ? [...names, ...endNamesOf(match.subscription)] : undefined;
+      const except = [...besides, ...sends.slice(0, index).filter(alike)].map(({ to }) => to);
       const due = now + (match.cleared ? 0 : (send.after ?? 0));
       this.addFor(business, alert, due, {
         send,
         except: except.length ? except : undefined,
-        besides,
         toldOnly: notify.toldOnly,
       });
     }

@@ -8,7 +8,7 @@ import { readNote } from './rows.ts';
 const PAGE = 5000;
 
 /** One of the matches that a notification would tell of, as it stands. */
-export interface Item extends Pick<AlertNote, 'alarm' | 'tellsEnd' | 'expires'> {
+export interface Item extends Pick<AlertNote, 'alarm' | 'tellsEnd' | 'expires' | 'title'> {
   readonly alert: number;
   /** Those of the choice that wanted it. */
   readonly values: ParameterValues | undefined;

@@ -20,8 +20,6 @@ export interface FanOutNote {
   parked?: true | undefined;
   /** Someone has sent it again by hand, which outranks those. */
   isResent?: true | undefined;
-  /** For an all-clear: it also tells those who heard of the alarm by a name that is not among these. */
-  besides?: string[] | undefined;
   /** For an all-clear: it tells only those who heard of the alarm. */
   toldOnly?: boolean | undefined;
   tries?: number | undefined;

@@ -47,9 +47,9 @@ export class Messages {
     const named = items.length > NAMED_IN_DIGEST ? [...items.slice(0, NAMED_IN_DIGEST), items.at(-1)!] : items;
     return Promise.all(
       named.map(async ({ alert, values, match: brief }) => {
-        const { match: whole = brief, escalates, title } = (await this.parts.alerts.note(alert)) ?? {};
+        const { match: whole = brief, escalates, title, reason } = (await this.parts.alerts.note(alert)) ?? {};
         const match = note.redacted ? withoutEvents(whole) : whole;
-        return { match, values, escalates, title: await this.parts.titles.of(title, match) };
+        return { match, values, escalates, reason, title: await this.parts.titles.of(title, match) };
       }),
     );
   }
@@ -76,7 +76,7 @@ export class Messages {
     }
 
     const items = await this.named(delivery, all);
-    const { match, escalates = false } = items.at(-1)!;
+    const { match, reason, escalates = false } = items.at(-1)!;
     const answerable = isAcknowledgeable(delivery) && all.some((item) => !item.match.cleared);
     let made: MessageLinks | undefined;
     const links = (): MessageLinks =>
@@ -116,6 +116,7 @@ export class Messages {
       text,
       html,
       match,
+      reason,
       provenance: delivery.provenance,
       count: count > 1 ? count : undefined,
       links: channel.textOnly ? undefined : links(),

@@ -59,8 +59,6 @@ export interface OutboxDependencies {
   readonly alarms: Alarms;
   readonly silencer: Silencer;
   readonly titles: Titles;
-  /** The names that a subscription now sends its all-clears to. */
-  readonly endNamesOf: (subscription: string) => string[];
   readonly nextPosition: () => number;
   readonly readerOf: (account: string) => Reader;
   /** The account that stored a subscription. Undefined once it is gone. */

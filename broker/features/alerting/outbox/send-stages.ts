@@ -1,6 +1,7 @@
 /** The stages of a notification whose turn has come. Much may have changed while it waited. `stages.ts` has their order. */
-import { isActive } from '../alarms/alarm.ts';
+import { isActive, type Alarm } from '../alarms/alarm.ts';
 import type { Silence } from '../alarms/silencer.ts';
+import { owing } from '../alarms/tiers.ts';
 import type { Item } from './items.ts';
 import type { Sequencer } from './sequencer.ts';
 import type { Business } from '../people/business.ts';
@@ -63,6 +64,14 @@ export const stillWanted: SendStage = (turn) => {
   return leaveOut(turn, ({ expires = Infinity }) => expires <= parts.now() && 'Its ttl ended before it could be sent.');
 };
 
+/** It may be active again by another `<notify>`, whose all-clear would not reach this recipient. */
+function oweAllClear({ parts, delivery }: Turn, { match, title }: Item, alarm: Alarm): void {
+  const { business, note } = delivery;
+  const endSends = [{ business, to: note.via!, template: note.template, urgent: note.urgent === true }];
+  const owed = { topic: match.topic, fields: match.fields, title, shares: note.redacted === true, endSends };
+  parts.alarms.update({ ...alarm, tiers: owing(alarm.tiers, owed) });
+}
+
 /** Each match is held against its alarm as that is now, and not as it was when the match came. */
 export const stillTrue: SendStage = (turn) => {
   const { parts, delivery, sequencer, items } = turn;
@@ -71,7 +80,10 @@ export const stillTrue: SendStage = (turn) => {
   return leaveOut(turn, (item) => {
     const { match, state } = item;
     const alarm = item.alarm && parts.alarms.find(match.subscription, match.key);
-    if (match.cleared && isActive(alarm)) return 'The alarm is active again.';
+    if (match.cleared && isActive(alarm)) {
+      if (turn.owed.has(item)) oweAllClear(turn, item, alarm);
+      return 'The alarm is active again.';
+    }
     if (match.cleared) return lastOf.get(match.key) !== item && 'A later match says more.';
     const isCurrent = isActive(alarm) && alarm.episode < item.alert;
     if (state === 'acknowledged' && !delivery.note.isResent) return 'It was acknowledged before it could be sent.';

@@ -31,7 +31,12 @@ export interface Words {
 /** All that a message is made from. */
 export interface Brief {
   /** One match, or for a digest the first few and the last. */
-  items: { match: Match; values?: ParameterValues | undefined; title?: string | undefined }[];
+  items: {
+    match: Match;
+    values?: ParameterValues | undefined;
+    title?: string | undefined;
+    reason?: string | undefined;
+  }[];
   count: number;
   business: string;
   offer: OfferSettings | undefined;
@@ -56,7 +61,7 @@ export async function compile(template: Template): Promise<NonNullable<ReturnTyp
   return compiled.get(template)!;
 }
 
-function plainWords({ match, title: own }: Brief['items'][number], { offer, channel }: Brief): Words {
+function plainWords({ match, title: own, reason }: Brief['items'][number], { offer, channel }: Brief): Words {
   const { subscription, key, events, cleared } = match;
   const title = `${cleared ? CLEARED : ''}${own ?? plainTitle(offer?.title ?? subscription, key)}`;
   const longest = LONGEST_VALUE[channel.instance?.textOnly ? 'short' : 'long'];
@@ -67,10 +72,10 @@ function plainWords({ match, title: own }: Brief['items'][number], { offer, chan
   );
   const last = events.at(-1);
   const summary = last ? `${plural(events.length, 'event')}, the last on ${last.topic}` : 'Nothing was heard';
-  return { title, text: values.join(', ') || summary };
+  return { title, text: `${reason ? `${reason} ` : ''}${values.join(', ') || summary}` };
 }
 
-export function matchVariables({ match, values = {} }: Brief['items'][number]): Record<string, unknown> {
+export function matchVariables({ match, values = {}, reason }: Brief['items'][number]): Record<string, unknown> {
   const { id, subscription, topic, time, key, fields, events, cleared = false } = match;
   return {
     id,
@@ -83,6 +88,7 @@ export function matchVariables({ match, values = {} }: Brief['items'][number]): 
     cleared,
     event: events.at(-1)?.data ?? null,
     param: values,
+    reason: reason ?? null,
   };
 }
 
