@@ -55,7 +55,7 @@ export function TemplatePreview({ wordings, channels, edited }: Props): ReactNod
     count: isDigest ? DIGEST_OF : 1,
   };
   const { data: message, error } = usePoll('templates.preview', trial, Infinity);
-  const { problem } = message ?? {};
+  const { problem, warnings = [] } = message ?? {};
   return (
     <section className="pane template-preview" aria-label="Preview">
       <div className="bar">
@@ -82,6 +82,11 @@ export function TemplatePreview({ wordings, channels, edited }: Props): ReactNod
           />
         </div>
         {problem && <Callout>{problem.message} Until that is mended, it goes out in plain words:</Callout>}
+        {warnings.map((warning) => (
+          <Callout key={warning} tone="wait">
+            {warning}
+          </Callout>
+        ))}
         {message ? (
           <>
             <div className="card padded stack tight message">

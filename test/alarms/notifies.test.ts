@@ -138,3 +138,40 @@ test('actions that a limit held back are done when it ends, and are answered and
   expect((await done()).slice(3)).toEqual(['match 96 major', 'acknowledged 96 major', 'cleared 96 major']);
   await until(async () => (await call('actions.list', { state: 'waiting' })).actions).toEqual([]);
 });
+
+test('saving warns of what would go wrong in silence, and of nothing that is right', async () => {
+  const { put, call, broker } = await start();
+  const warningsOf = async (inner, attributes = '') =>
+    (await put('hot', state(notify('crew', attributes, inner)))).warnings.map(({ message }) => message);
+  await put('offline', 'state(link) [when up = false]');
+  await put('plain', 'door');
+  const field = '<field name="peak" value="v"/>';
+  for (const [inner, warning, attributes] of [
+    ['<inhibit by="ofline"/>', /no subscription "ofline".*Did you mean "offline"/],
+    ['<inhibit by="plain"/>', /plain raises no alarm/],
+    ['<publish topic="a/{{ kye }}"/>', /no variable kye.*Did you mean key/],
+    ['<publish topic="a">{% if evnt.v %}x{% endif %}</publish>', /Did you mean event/],
+    [`${field}<publish topic="a">{{ fields.peek }}</publish>`, /Did you mean fields.peak/],
+    [field, /Did you mean fields.peak/, 'title="{{ peak }}"'],
+    ['', /Liquid is wrong/, 'title="{{ key | upcas }}"'],
+    ['<publish topic="a">{"v": {{ event.v }},}</publish>', /not valid JSON/],
+    [`<publish topic="a">{ v: {{ event.v }} }</publish>`, /not valid JSON/],
+    ['<publish topic="a" type="application/json">OFF</publish>', /not valid JSON/],
+  ])
+    expect.soft(await warningsOf(inner, attributes), inner).toEqual([expect.stringMatching(warning)]);
+  const right = `${field}<inhibit by="offline"/><inhibit by="hot"/>
+    <publish topic="a/{{ key }}">{% assign n = fields.peak %}{{ n }} {{ title }} {{ severity }}</publish>
+    <publish topic="a" type="text/plain">{not JSON}</publish><publish topic="a">[{{ key }}] is hot</publish>
+    <publish topic="a">[{% for e in events %}{"v": {{ e.data.v }}}{% unless forloop.last %},{% endunless %}{% endfor %}]</publish>`;
+  expect(await warningsOf(right, 'title="{% capture t %}{{ key }}{% endcapture %}{{ t }}"')).toEqual([]);
+
+  await call('accounts.put', { name: 'ann', role: 'analyst', subscribe: ['temp'] });
+  const text = state(notify('crew', '', '<inhibit by="ofline"/>'));
+  const { problems } = await broker.api.as({ name: 'ann', role: 'analyst' }).call('subscriptions.check', { text });
+  expect.soft(problems).toMatchObject([{ message: expect.not.stringContaining('offline') }]);
+
+  const wordings = { default: { text: '{{ recipent.name }} {{ links.acknowledge }} {{ fields.any }} {{ reason }}' } };
+  expect((await call('templates.put', { name: 'page', wordings })).warnings).toEqual([
+    expect.stringMatching(/text for default.*Did you mean recipient/),
+  ]);
+});

@@ -8,6 +8,7 @@ import { channelImpact } from './calls/channel-impact.ts';
 import { alertingGuards } from './calls/guards.ts';
 import { alertingCalls } from './calls/index.ts';
 import { subscriptionCalls } from '../../kernel/control/subscription-calls.ts';
+import { notifyWarnings } from './calls/notify-warnings.ts';
 import { reportCalls } from './calls/report-calls.ts';
 import type { CallParts } from './calls/parts.ts';
 import { actAs } from './calls/reserved.ts';
@@ -83,7 +84,11 @@ export const alerting: Feature = {
       access: { selfService: writes ? pages : atSteward },
       impact: writes ? (service, by, rights) => channelImpact(parts, service, by, rights) : undefined,
       metrics: () => [...outboxMetrics(alerting), ...actions.metrics()],
-      warnings: (text, by) => [...sendWarnings(alerting, text, by), ...actions.endpoints.warnings(text)],
+      warnings: (text, by) => [
+        ...sendWarnings(alerting, text, by),
+        ...notifyWarnings(kernel, text, by),
+        ...actions.endpoints.warnings(text),
+      ],
       tableReaders: () => businesses.all().flatMap((business) => business.tableReaders()),
       furtherRights: (user) => businesses.rightsOf(user),
 

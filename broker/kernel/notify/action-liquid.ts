@@ -24,6 +24,7 @@ export interface Skeleton {
 }
 
 let engine: Liquid | undefined;
+let analyser: Liquid | undefined;
 /** Rendering never waits, so one variable can gather them for the one that is under way. */
 let values: unknown[] = [];
 const parsed = new Map<string, Template[]>();
@@ -65,6 +66,21 @@ export function renderLiquid(source: string, variables: object): Skeleton {
   values = [];
   try {
     return { text: engine!.renderSync(templates, variables) as string, values };
+  } catch (error) {
+    throw faultOf(error);
+  }
+}
+
+/** The variables that any Liquid reads from outside itself, each as its path so far as that is plain. Throws a `TextError`. */
+export function readsOf(source: string): string[][] {
+  if (!/\{[{%]/.test(source)) return [];
+  try {
+    analyser ??= new Liquid({ templates: {}, strictFilters: true, parseLimit: 65_536 });
+    return analyser
+      .globalVariableSegmentsSync(source, { partials: false })
+      .flatMap(([name, inner]) =>
+        typeof name === 'string' ? [typeof inner === 'string' ? [name, inner] : [name]] : [],
+      );
   } catch (error) {
     throw faultOf(error);
   }

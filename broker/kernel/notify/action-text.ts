@@ -1,5 +1,12 @@
 /** Fills in an action's topic, path and body. A value stays one value, wherever it stands. */
-import { TextError, escapeXmlAttribute, pathFault, stringifyJson, topicFault } from '../../../sdk/internal.ts';
+import {
+  TextError,
+  escapeXmlAttribute,
+  messageOf,
+  pathFault,
+  stringifyJson,
+  topicFault,
+} from '../../../sdk/internal.ts';
 import type { Action, Match, Notify } from '../../../sdk/internal.ts';
 import { HOLE, JsonText, renderLiquid, type Skeleton } from './action-liquid.ts';
 
@@ -68,6 +75,24 @@ function fillBody(skeleton: Skeleton, given: string | undefined): Pick<Action, '
   const body = isJson ? fillJson(skeleton) : fill(skeleton, (value) => escape(textOf(value)));
   if (body.length > MAX_BODY) throw new TextError(`it is longer than ${MAX_BODY} characters`);
   return { body, type: given ?? (isJson ? 'application/json' : undefined) };
+}
+
+/**
+ * What is wrong with a body that is meant as JSON, where it has two events and values are missing, as they may be at any match.
+ * Throws a `TextError`.
+ */
+export function jsonFaultOf(body: string, type: string | undefined): string | undefined {
+  const skeleton = renderLiquid(body, { key: 'key', events: [{}, {}] });
+  const startsAsObject = /^\s*(?:\[\s*)*\{\s*(?:'|[\w$]+\s*:)/.test(skeleton.text);
+  if (type === undefined ? !startsAsObject && !looksLikeJson(skeleton.text) : !/[/+]json\b/i.test(type))
+    return undefined;
+  try {
+    // A value that is text can stand for a name too.
+    JSON.parse(fillJson({ ...skeleton, values: skeleton.values.map(() => 'value') }));
+    return undefined;
+  } catch (error) {
+    return messageOf(error).replace(/ in JSON at position.*| is not valid JSON$/s, '');
+  }
 }
 
 function titleOf(source: string | undefined, variables: object): string {

@@ -10,6 +10,7 @@ import { OfferInfo, TemplateInfo, Wordings } from './people-shapes.ts';
 const byNumber = inBusiness.extend({ number: OfferNumber });
 const byName = inBusiness.extend({ name: z.string() });
 
+const warnings = z.array(z.string()).describe('Of the variables that it names and that do not exist');
 const trial = inBusiness.extend({
   template: z.string().optional().describe('A stored template. With neither this nor `wordings`, the plain words'),
   wordings: Wordings.optional().describe('One that is not stored'),
@@ -93,7 +94,7 @@ export const OFFER_CALLS = {
     changes: true,
     http: { method: 'PUT', path: '/api/templates/{name}', createdWhen: 'created' },
     input: byName.extend({ wordings: Wordings, ...conditional }),
-    output: TemplateInfo.extend({ created: z.boolean() }),
+    output: TemplateInfo.extend({ created: z.boolean(), warnings }),
   },
   'templates.delete': {
     summary: 'Removes a template. Whatever names it is then sent in plain words',
@@ -123,6 +124,7 @@ export const OFFER_CALLS = {
           column: z.number().optional(),
         })
         .optional(),
+      warnings,
       variables: z.record(z.string(), z.unknown()).describe('All that the template could read'),
     }),
   },

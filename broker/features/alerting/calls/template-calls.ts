@@ -23,6 +23,7 @@ import type { TemplateInfo } from '../api/index.ts';
 import { showAlert } from '../outbox/alerts.ts';
 import { noteAttempt, type DeliveryNote } from '../outbox/delivery.ts';
 import type { TemplateFault } from '../outbox/liquid.ts';
+import { templateWarnings } from './liquid-warnings.ts';
 import { keepWords } from '../outbox/messages.ts';
 import { failureOf } from '../outbox/sender.ts';
 import { TemplateRenderer, compile, variablesOf, type Brief, type Words } from '../outbox/words.ts';
@@ -166,7 +167,7 @@ export function templateCalls(parts: CallParts): CallsOf<'templates'> {
       templates.refuseIfStale(name, ifRevision);
       const created = !templates.find(name);
       templates.put(name, template);
-      return { ...showTemplate(business, name), created };
+      return { ...showTemplate(business, name), created, warnings: templateWarnings(wordings) };
     }),
 
     'templates.delete': within(({ templates }, { name, ifRevision }) => {
@@ -181,6 +182,7 @@ export function templateCalls(parts: CallParts): CallsOf<'templates'> {
       return {
         ...words,
         problem: fault === undefined ? undefined : { message: reason, ...place },
+        warnings: fault === undefined ? templateWarnings(trial.wordings ?? {}) : [],
         variables: variablesOf(brief),
       };
     }),
