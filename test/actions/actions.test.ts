@@ -224,6 +224,35 @@ test('a loop over a bridge is cut', async () => {
   expect(await far.actions()).toHaveLength(4);
 });
 
+test('a loop that drops the header is cut, and a source that is as quick loses nothing', async () => {
+  const web = await startWebServer();
+  const { call, put, publish, clock, actions, troubles, metric } = await start();
+  await call('endpoints.put', { name: 'web', url: web.url });
+  for (const id of ['ping', 'pong', 'sensor']) await put(id, `${id} ==> Notify { publish [topic out] "1" }`);
+  await put('call', 'call ==> Notify { call [endpoint web] }');
+  const answered = { call: -1, pong: -1, ping: 0 };
+  /** The far side is simulated. It answers each action of a subscription with one event that has no header. */
+  async function answer(subscription, topic) {
+    const { length } = await actions({ subscription, state: 'done' });
+    if (length > answered[subscription]) await publish(topic, {});
+    answered[subscription] = length;
+  }
+  /** Until nothing is under way over several trips to the store. */
+  async function settle() {
+    for (let idle = 0; idle < 3; idle = (await metric('actions_under_way'))[0].value ? 0 : idle + 1)
+      await actions({ limit: 1 });
+  }
+  const ROUNDS = 32;
+  for (let round = 0; round < ROUNDS; round++) {
+    await Promise.all([answer('call', 'call'), answer('pong', 'ping'), publish('sensor', {})]).then(settle);
+    await answer('ping', 'pong').then(settle);
+    clock.advance(900);
+  }
+  expect((await troubles()).sort()).toEqual(['loop:call', 'loop:ping']);
+  expect((await actions({ state: 'cut' })).map(({ subscription }) => subscription).sort()).toEqual(['call', 'ping']);
+  await until(() => actions({ subscription: 'sensor', state: 'done' })).toHaveLength(ROUNDS);
+});
+
 test("an action has its owner's rights, and its event and its log are for those who may read its cause", async () => {
   const { call, broker, temp, actions, device } = await start();
   const password = 'a long one';

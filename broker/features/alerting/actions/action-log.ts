@@ -31,7 +31,7 @@ export interface ActionRow<Note = ActionNote> extends Due {
 }
 
 const parse = (row: ActionRow<string>): ActionRow => ({ ...row, note: readNote(row.note) });
-const laneOf = ({ subscription, note }: Pick<ActionRow, 'subscription' | 'note'>): string =>
+export const laneOf = ({ subscription, note }: Pick<ActionRow, 'subscription' | 'note'>): string =>
   nameOf(subscription, note.key);
 
 function noteFor({ state, note }: Pick<ActionRow, 'state' | 'note'>): string {

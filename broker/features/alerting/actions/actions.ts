@@ -80,7 +80,10 @@ export class Actions {
       if (isGone) this.forget(name, 'acknowledged');
     });
     this.endpoints.stored.changed.listen(() => runner.log.hurry());
-    pipeline.stepped.listen(() => runner.log.hurry());
+    pipeline.stepped.listen(() => {
+      runner.echoes.forget();
+      runner.log.hurry();
+    });
     pipeline.beat.listen((count) => count % BEATS_PER_SWEEP === 0 && !store.failure && void runner.sweep());
   }
 
@@ -95,7 +98,11 @@ export class Actions {
   }
 
   metrics(): Metric[] {
-    return [gauge('actions_waiting', 'Actions that are not yet done', this.runner.log.waiting)];
+    const { waiting, lanes } = this.runner.log;
+    return [
+      gauge('actions_waiting', 'Actions that are not yet done', waiting),
+      gauge('actions_under_way', 'Actions that are being tried', lanes.underWay),
+    ];
   }
 
   matched({ match, notify, event }: Notification): void {
@@ -187,9 +194,11 @@ export class Actions {
     const { identity, pipeline } = this.kernel;
     const { subscription, key } = match;
     for (const written of actions.filter(({ on }) => on === moment)) {
-      const step = stepOf(identity.id, nameOf(subscription, key));
+      const lane = nameOf(subscription, key);
+      const step = stepOf(identity.id, lane);
+      const isEcho = this.runner.echoes.isEcho(lane, pipeline.now());
       const { fault, ...action } = fillAction(written, heading, match);
-      const isCut = action.kind === 'publish' && isLoop(trail, step);
+      const isCut = isEcho || (action.kind === 'publish' && isLoop(trail, step));
       const answer = isCut ? 'It was caused by a long chain of actions, each set off by the one before.' : fault;
       this.runner.add({
         ...{ subscription, provenance, time: pipeline.now() },

@@ -3,7 +3,8 @@ import type { Kernel } from '../../../kernel/kernel.ts';
 import type { Alarms } from '../alarms/alarms.ts';
 import { backOff, isHopeless } from '../outbox/back-off.ts';
 import type { Due, LaneDependencies } from '../outbox/lane.ts';
-import { ActionLog, type ActionRow } from './action-log.ts';
+import { ActionLog, laneOf, type ActionRow } from './action-log.ts';
+import { Echoes } from './echoes.ts';
 import type { Endpoints } from './endpoints.ts';
 import { Performer, type PerformerParts } from './performer.ts';
 
@@ -17,6 +18,7 @@ export type RunnerParts = PerformerParts & Pick<Kernel, 'counters' | 'limits' | 
 /** Sees each action through: into its lane, through its tries, and to an alarm if it is not done. */
 export class Runner {
   readonly log: ActionLog;
+  readonly echoes = new Echoes();
   private readonly performer: Performer;
   private readonly counters: Record<'done' | 'failed' | 'cut' | 'dropped' | 'forgotten', Counter>;
   private isAborted = false;
@@ -66,6 +68,7 @@ export class Runner {
 
   async sweep(): Promise<void> {
     const { limits, pipeline, log } = this.parts;
+    this.echoes.sweep(pipeline.now());
     try {
       this.counters.forgotten.add(await this.log.prune(limits.maxActions, pipeline.now()));
     } catch (error) {
@@ -88,6 +91,8 @@ export class Runner {
 
   private async attempt(row: ActionRow): Promise<void> {
     const { note } = row;
+    const pausedUntil = this.echoes.begin(laneOf(row), this.parts.pipeline.now());
+    if (pausedUntil !== undefined) return this.log.update({ ...row, due: pausedUntil });
     const tries = (note.tries = (note.tries ?? 0) + 1);
     try {
       note.answer = await this.performer.perform(row, () => this.log.lanes.isClosed);
@@ -100,6 +105,7 @@ export class Runner {
       if (!retry || isHopeless(tries, (note.firstTry ??= now), now)) row.state = 'failed';
       else row = { ...row, due: now + Math.max(after, backOff(tries, row.position)) };
     }
+    this.echoes.done(laneOf(row), this.parts.pipeline.now(), row.state === 'done');
     this.log.update(row);
     this.report(row);
   }
