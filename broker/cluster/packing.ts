@@ -1,5 +1,5 @@
 /** How events, and what partitions detect, lie in an entry of the stream. */
-import { TocsinEvent, stringifyJson, type EventInit, type EventOrigin } from '../../sdk/internal.ts';
+import { TocsinEvent, stringifyJson, type EventInit, type EventOrigin, type Match } from '../../sdk/internal.ts';
 import type { Blob } from './nats/blobs.ts';
 import { joinFrame, readFrame, writeFrame } from './nats/frame.ts';
 import type { Entry } from './nats/stream.ts';
@@ -30,6 +30,7 @@ type WholeMatch = EventInit & { body: Uint8Array };
 export type Output =
   | { match: WholeMatch; subscription: string; notify: number }
   | { cleared: string | null; subscription: string }
+  | { heldBack: Match; subscription: string; revision: number; place: number; since: number }
   | { handover: Blob; position: number };
 
 type Row = Omit<WholeMatch, 'body'> & { body: number };

@@ -147,6 +147,7 @@ export class ClusterPipeline extends Pipeline {
     }
     for (const output of isPartition(entry.subject) ? unpackOutputs(entry) : []) {
       if ('cleared' in output) this.listeners.cleared(output.subscription, output.cleared);
+      if ('heldBack' in output && this.isSteward) this.heldBack(output);
       if ('match' in output)
         this.found(output, new TocsinEvent(output.match, ++sequence, place.time, '', this.parts.origin));
     }
@@ -160,16 +161,29 @@ export class ClusterPipeline extends Pipeline {
     this.watcher.accept(event);
   }
 
+  private heldBack(output: Extract<Output, { heldBack: Match }>): void {
+    const { heldBack: match, subscription, revision, place, since } = output;
+    const notify = this.notifyOf(subscription, revision, place, match.topic);
+    if (notify)
+      this.parts.notify.heldBack(subscription, { key: match.key, notify, since, match: (id) => ({ ...match, id }) });
+  }
+
   private found({ subscription, notify: index }: Extract<Output, { notify: number }>, event: TocsinEvent): void {
     this.arrived(event);
+    const notify = this.notifyOf(subscription, readNote(event)?.revision, index, event.topic);
+    if (notify) this.parts.notify.notify({ match: event.data as Match, event, notify, whenSafe: now }, !this.isSteward);
+  }
+
+  private notifyOf(
+    subscription: string,
+    revision: number | undefined,
+    index: number,
+    topic: string,
+  ): Notify | undefined {
     const run = this.listeners.runOf(subscription);
     const all = run?.subscription.notify ?? [];
     // It may have been edited while the match was on its way.
-    const isSame = ({ topic }: Notify): boolean => topic === event.topic;
-    const notify =
-      readNote(event)?.revision === run?.revision
-        ? all[index]
-        : ([all[index] ?? []].flat().find(isSame) ?? all.find(isSame));
-    if (notify) this.parts.notify.notify({ match: event.data as Match, event, notify, whenSafe: now }, !this.isSteward);
+    const isSame = (notify: Notify): boolean => notify.topic === topic;
+    return revision === run?.revision ? all[index] : ([all[index] ?? []].flat().find(isSame) ?? all.find(isSame));
   }
 }

@@ -20,6 +20,7 @@ import type { Membership } from '../kernel/control/membership.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import type { BrokerOptions } from '../kernel/options.ts';
 import type { PipelineParts } from '../kernel/pipeline/pipeline.ts';
+import type { Detecting } from '../kernel/services/cluster-node.ts';
 import type { Scope } from '../kernel/services/scope.ts';
 import type { ServiceChoices } from '../kernel/services/service-choices.ts';
 import type { FileSettings } from '../kernel/services/setting-sources.ts';
@@ -136,6 +137,10 @@ export class Term implements Membership {
       engines: () => [...(this.partitions?.groups ?? [])].map(({ engine }) => engine),
     };
     return pipeline;
+  }
+
+  detecting(): Detecting[] {
+    return this.partitions?.detecting() ?? [];
   }
 
   runsHere(manifest: Manifest): boolean {

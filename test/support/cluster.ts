@@ -29,7 +29,7 @@ export async function startNats(context: TestContext, ...args: string[]) {
 export async function testNode(address: string, { cluster = {}, ...options } = {}) {
   const log: string[] = [];
   const node = await testBroker({ log: ({ message }) => log.push(message), ...options }, (given) =>
-    startNode({ ...given, clock: undefined, cluster: { address, lease: 2000, ...cluster } }),
+    startNode({ ...given, clock: undefined, cluster: { address, lease: 2000, ...cluster } }, options.features),
   );
   onTestFinished(({ task }) => void (task.result?.state === 'fail' && console.error(log.join('\n'))));
   return { ...node, log };

@@ -9,10 +9,12 @@ import {
   type Log,
   type ServiceRegistry,
   type Subscription,
+  type SubscriptionCounters,
   type Table,
 } from '../../../sdk/internal.ts';
 import type { Caps } from '../../../engine/detection/caps.ts';
 import { Engine, type Outcome } from '../../../engine/detection/engine.ts';
+import type { Detecting } from '../../kernel/services/cluster-node.ts';
 import type { StoredSubscription, SubscriptionKeeper } from '../../kernel/subscribe/keeper.ts';
 import type { Key } from '../../../engine/detection/keys.ts';
 import { SubscriptionManager } from '../../kernel/subscribe/manager.ts';
@@ -28,7 +30,7 @@ import { sharedAbort } from '../until.ts';
 import type { Definitions } from './definitions.ts';
 import type { Holding } from './holding.ts';
 import { PLACEMENTS, partitioner, type Placement } from './placement.ts';
-import { cut, joinAll, part, type LiveShares } from './shares.ts';
+import { countedSince, cut, joinAll, part, type LiveShares } from './shares.ts';
 import { loadStates, readShares, saveStates, writeShares } from './states.ts';
 
 export interface GroupDependencies {
@@ -73,6 +75,8 @@ export class Group implements Disposable {
   private retained: TocsinEvent[] = [];
   private readonly byNumber: (Holding | undefined)[] = [];
   private readonly partitioners = new WeakMap<Placement, (key: Key) => number>();
+  /** What each subscription had counted before this group was made. */
+  private readonly inherited = new Map<string, SubscriptionCounters>();
   private readonly ending = sharedAbort();
   private readonly listening: Disposable[];
 
@@ -102,7 +106,7 @@ export class Group implements Disposable {
     this.subscriptions.open();
     this.listening = [
       services.changed.listen((change) => this.subscriptions.reconcileAll(change)),
-      this.subscriptions.changed.listen((id) => this.reportCleared(id)),
+      this.subscriptions.changed.listen((id) => this.reportAlarms(id)),
     ];
     this.engine.advance(place.time);
   }
@@ -112,9 +116,18 @@ export class Group implements Disposable {
     return this.isWaiting || this.held !== undefined;
   }
 
+  detecting(): Detecting[] {
+    return this.subscriptions.all().map(({ stored, reason, run }) => ({
+      stored,
+      reason,
+      counters: run && countedSince(this.inherited.get(stored.id), run.counters),
+    }));
+  }
+
   /** Before it runs. */
   load(shares: LiveShares[]): Promise<void> {
     const snapshots = joinAll(shares);
+    for (const [id, { head }] of snapshots) this.inherited.set(id, { ...head.counters });
     const own = [...this.definitions.placements.values()].filter((placement) => this.concerns(placement));
     return loadStates(
       this.subscriptions,
@@ -237,7 +250,10 @@ export class Group implements Disposable {
       definitions.place(id, placement && { ...placement, retained: undefined });
       const stays = placement && !moves.some(({ to }) => to === placement);
       if (stays && this.concerns(placement)) this.take(placement);
-      else if (subscriptions.find(id)) subscriptions.delete(id);
+      else if (subscriptions.find(id)) {
+        subscriptions.delete(id);
+        this.inherited.delete(id);
+      }
     }
   }
 
@@ -315,10 +331,18 @@ export class Group implements Disposable {
     this.emit(subscription, match.key, () => ({ subscription, notify: all.indexOf(notify), match: event.toInit() }));
   }
 
-  private reportCleared(subscription: string): void {
+  private reportAlarms(subscription: string): void {
     const run = this.subscriptions.find(subscription)?.run;
     if (run && (run.subscription.ends || run.subscription.notify.some(({ sends }) => sends.length)))
       run.matches.onCleared = (key) => this.emit(subscription, key, () => ({ subscription, cleared: key }));
+    if (run?.subscription.ends)
+      run.matches.onHeldBack = ({ key, notify, since, match }) =>
+        this.emit(subscription, key, () => {
+          const [whole, place] = [match('held-back'), run.subscription.notify.indexOf(notify)];
+          // An alarm keeps no more than the last event.
+          const heldBack = { ...whole, events: whole.events.slice(-1) };
+          return { subscription, since, revision: run.revision, place, heldBack };
+        });
   }
 }
 

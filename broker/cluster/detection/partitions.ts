@@ -1,4 +1,5 @@
 import { systemClock, type Disposable } from '../../../sdk/internal.ts';
+import type { Detecting } from '../../kernel/services/cluster-node.ts';
 import { HeldLease } from '../lease.ts';
 import type { Member } from '../member.ts';
 import type { Blob } from '../nats/blobs.ts';
@@ -8,7 +9,7 @@ import { Definitions } from './definitions.ts';
 import { Group, type GroupDependencies } from './group.ts';
 import { Holding } from './holding.ts';
 import { planPartitions } from './plan.ts';
-import type { LiveShares } from './shares.ts';
+import { addCounters, type LiveShares } from './shares.ts';
 import { readShares, writeShares } from './states.ts';
 
 /** Snapshots are this many leases apart, which bounds what a takeover replays. */
@@ -26,6 +27,8 @@ const numbersOf = (holdings: readonly Holding[]): number[] => holdings.map(({ nu
 /** The partitions that this node holds: it claims, saves and gives them up, as the roster changes. */
 export class Partitions {
   readonly groups = new Set<Group>();
+  /** What the groups that are gone have counted here, so that a count does not fall when partitions move. */
+  private readonly counted = new Map<string, Detecting>();
   private readonly ending = sharedAbort();
   private readonly listening: Disposable;
   /** Those that are being claimed, given up or regrouped. */
@@ -41,6 +44,10 @@ export class Partitions {
     private readonly dependencies: GroupDependencies,
   ) {
     this.listening = member.roster.changed.listen(() => this.review());
+  }
+
+  detecting(): Detecting[] {
+    return [...this.counted.values(), ...[...this.groups].flatMap((group) => group.detecting())];
   }
 
   /** Saves all, so that whoever comes next has nothing to replay. With `keep`, that is this node again. */
@@ -171,6 +178,11 @@ export class Partitions {
 
   private remove(group: Group): undefined {
     this.groups.delete(group);
+    for (const id of this.counted.keys()) if (!group.definitions.placements.has(id)) this.counted.delete(id);
+    for (const { stored, counters } of group.detecting()) {
+      const both = [counters ?? [], this.counted.get(stored.id)?.counters ?? []].flat();
+      if (both.length) this.counted.set(stored.id, { stored, counters: addCounters(both) });
+    }
     group.dispose();
   }
 

@@ -31,6 +31,17 @@ export function joinCounters(all: SubscriptionCounters[]): SubscriptionCounters 
   return Object.fromEntries(COUNTERS.map(join)) as SubscriptionCounters;
 }
 
+export const addCounters = (all: SubscriptionCounters[]): SubscriptionCounters =>
+  Object.fromEntries(COUNTERS.map((name) => [name, sum(all.map((each) => each[name] ?? 0))])) as SubscriptionCounters;
+
+export function countedSince(
+  before: SubscriptionCounters | undefined,
+  now: SubscriptionCounters,
+): SubscriptionCounters {
+  const grown = COUNTERS.map((name) => [name, Math.max(0, (now[name] ?? 0) - (before?.[name] ?? 0))]);
+  return Object.fromEntries(grown) as SubscriptionCounters;
+}
+
 export const joinOccurrences = (counts: number[], ofEvent: boolean): number =>
   ofEvent ? Math.max(...counts) : sum(counts);
 

@@ -70,6 +70,7 @@ export const alerting: Feature = {
       act: (token, action) => cluster!.askSteward(PAGE, { token, action }),
     };
     let answering: Disposable | undefined;
+    let troubles: TroubleWatch | undefined;
 
     businesses.settings.changed.listen(() => authenticator.refresh());
     authenticator.deleted.listen((user) => businesses.forgetAccount(user));
@@ -117,9 +118,9 @@ export const alerting: Feature = {
       },
 
       open() {
+        if (writes) pipeline.between(() => follower!.open());
+        troubles = new TroubleWatch(alerting, kernel);
         if (!writes) return;
-        pipeline.between(() => follower!.open());
-        new TroubleWatch(alerting, kernel).open();
         outbox.open();
         actions.open();
         answering = cluster?.answer<{ token: string; action?: LinkAction }>(PAGE, ({ token, action }) =>
@@ -129,6 +130,7 @@ export const alerting: Feature = {
 
       async close() {
         answering?.dispose();
+        troubles?.dispose();
         await Promise.all([outbox.close(), actions.close()]);
       },
     };

@@ -1,5 +1,14 @@
-import type { ClusterAccess, Disposable, Manifest } from '../../../sdk/internal.ts';
+import type { ClusterAccess, Disposable, Manifest, SubscriptionCounters } from '../../../sdk/internal.ts';
 import type { Scope } from './scope.ts';
+
+/** A subscription in some of the cluster's partitions. */
+export interface Detecting {
+  stored: { id: string; paused: boolean };
+  /** Why it is suspended there. */
+  reason?: string | undefined;
+  /** Without what was counted before they came to this node. */
+  counters: SubscriptionCounters | undefined;
+}
 
 /** The cluster as the kernel and its features see it. It is only a type, so a single broker loads none of that code. */
 export interface ClusterNode {
@@ -8,6 +17,8 @@ export interface ClusterNode {
   readonly isSteward: boolean;
   /** No other node is heard. */
   readonly isAlone: boolean;
+  /** What this node's partitions detect. A subscription may be in it several times. */
+  detecting(): Detecting[];
   runsHere(manifest: Manifest): boolean;
   accessFor(service: string, scope: Scope): ClusterAccess;
   /** Resolves once the other nodes have followed all that the steward has written. One that is silent does so later. */

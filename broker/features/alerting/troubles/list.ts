@@ -7,7 +7,10 @@ import type { Kernel } from '../../../kernel/kernel.ts';
 import { hideUrls } from '../people/person.ts';
 import type { SendHealth } from './send-health.ts';
 
-export type Facts = Pick<Kernel, 'counters' | 'events' | 'queues' | 'services' | 'store' | 'subscriptions'> & {
+export type Facts = Pick<
+  Kernel,
+  'cluster' | 'counters' | 'events' | 'queues' | 'services' | 'store' | 'subscriptions'
+> & {
   sends: SendHealth;
 };
 
@@ -43,9 +46,8 @@ export const CONDITIONS: Condition[] = [
   },
   {
     ...{ kind: 'suspended', severity: 'major', after: 10 },
-    find: ({ subscriptions }) =>
-      subscriptions
-        .all()
+    find: ({ subscriptions, cluster }) =>
+      [...subscriptions.all(), ...(cluster?.detecting() ?? [])]
         .filter(({ reason, stored }) => reason !== undefined && !stored.paused)
         .map(({ stored: { id } }) => ({ name: id, title: `The subscription ${id} is suspended` })),
   },
@@ -68,11 +70,15 @@ export const CONDITIONS: Condition[] = [
 
 const ofSubscriptions =
   (count: (counters: SubscriptionCounters) => number, title: (id: string) => string): Count['find'] =>
-  ({ subscriptions }) =>
-    subscriptions.all().flatMap(({ stored: { id }, run, snapshot }) => {
-      const counters = run?.counters ?? snapshot?.head.counters;
-      return counters ? { name: id, title: title(id), count: count(counters) } : [];
-    });
+  ({ subscriptions, cluster }) => {
+    const own = subscriptions
+      .all()
+      .map(({ stored, run, snapshot }) => ({ stored, counters: run?.counters ?? snapshot?.head.counters }));
+    const counts = new Map<string, number>();
+    for (const { stored, counters } of cluster?.detecting() ?? own)
+      if (counters) counts.set(stored.id, (counts.get(stored.id) ?? 0) + count(counters));
+    return Array.from(counts, ([id, sum]) => ({ name: id, title: title(id), count: sum }));
+  };
 
 const ofBroker =
   (name: string, title: string): Count['find'] =>
