@@ -23,6 +23,7 @@ import { bddFilter } from './filters/bdd/index.ts';
 import { goughFilter } from './filters/gough/index.ts';
 import { predicateFilter } from './filters/predicate/index.ts';
 import { busLink } from './links/bus/index.ts';
+import { kafkaLink } from './links/kafka/index.ts';
 import { mqttBridgeLink } from './links/mqtt-bridge/index.ts';
 import { tocsinLink } from './links/tocsin/index.ts';
 import { persistentPullNotifier, pullNotifier } from './notifiers/pull/index.ts';
@@ -88,6 +89,7 @@ const FACTORIES = [
   simulatorCollector,
   mqttBridgeLink,
   busLink,
+  kafkaLink,
   // Last, and so the first to stop: what the others want here must not seem to go before the broker does.
   tocsinLink,
 ];

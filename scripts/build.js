@@ -7,8 +7,6 @@ import { inlineWasm } from './inline-wasm.js';
 import { writeNotices } from './notices.js';
 
 const SHARED = ['engine', 'formats', 'sdk', 'broker'];
-/** Only an input that is in use imports these. Each is a file of its own, since the command line's script stays in memory. */
-const FOR_INPUTS = ['protobufjs'];
 const flags = process.argv.slice(2);
 
 function fingerprint(paths) {
@@ -91,15 +89,7 @@ await part(
       },
     });
     const { bundleCli } = await import('./bundle-cli.js');
-    const alias = Object.fromEntries(FOR_INPUTS.map((name) => [name, `#dist/cli/packages/${name}.cjs`]));
-    await bundleCli({ ...common, alias, external: [...common.external, '#dist/*'] });
-    await build({
-      ...common,
-      format: 'cjs',
-      outdir: 'dist/cli/packages',
-      outExtension: { '.js': '.cjs' },
-      entryPoints: Object.fromEntries(FOR_INPUTS.map((name) => [name, name])),
-    });
+    await bundleCli(common);
   },
 );
 

@@ -11,8 +11,10 @@ const ON_FIRST_USE = [
   ...['@msgpack/msgpack', '@stomp/stompjs', '@exodus/bytes', 'chardetng-wasm', 'croner', 'csv-parse', 'csv-stringify'],
   ...['ical-generator', 'iconv-lite', 'pako', 'saxes', 'libphonenumber-js', 'liquidjs', 'luxon', 'mqtt'],
   ...['mqtt-packet', 'nodemailer', 're2js', 'smpp', 'systeminformation', 'tar', 'undici', 'ws', 'xpath'],
-  ...['@nats-io/jetstream', '@nats-io/transport-node'],
+  ...['@nats-io/jetstream', '@nats-io/transport-node', 'protobufjs'],
 ];
+/** So does this module, which mends a package from inside and so must share one copy of it. */
+const KAFKA = 'meta-services/links/kafka/library.ts';
 
 /** The text of a module with these exports, which runs `file` when one of them is first read. */
 function standIn(file, names) {
@@ -22,7 +24,7 @@ function standIn(file, names) {
 
 function onFirstUse(common) {
   async function setApart(name) {
-    const file = `./packages/${name.replaceAll('/', '+')}.cjs`;
+    const file = `./packages/${name.replace(/^\.\//, '').replaceAll('/', '+')}.cjs`;
     const outfile = resolve(FOLDER, file);
     await build({ ...common, entryPoints: { [file.slice(0, -4)]: name } });
     return standIn(file, Object.keys(createRequire(outfile)(outfile)));
@@ -33,6 +35,9 @@ function onFirstUse(common) {
       const namespace = 'on-first-use';
       onResolve({ filter: /^\.\/packages\//, namespace }, () => ({ external: true }));
       onResolve({ filter: new RegExp(`^(${ON_FIRST_USE.join('|')})(/|$)`) }, ({ path }) => ({ path, namespace }));
+      onResolve({ filter: /^\.\/library\.ts$/ }, ({ path, resolveDir }) =>
+        resolve(resolveDir, path) === resolve(KAFKA) ? { path: `./${KAFKA}`, namespace } : undefined,
+      );
       onLoad({ filter: /./, namespace }, async ({ path }) => ({ contents: await setApart(path) }));
     },
   };

@@ -24,6 +24,7 @@ const PEERS = {
   'prometheus-alertmanager': ['prometheus-alertmanager'],
   promtool: ['prometheus'],
   'prometheus-node-exporter': ['prometheus-node-exporter'],
+  kcat: ['kcat'],
   logger: ['bsdutils'],
   rsyslogd: ['rsyslog'],
   'systemd-analyze': ['systemd'],
