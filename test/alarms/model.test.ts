@@ -10,9 +10,16 @@ const SEEDS = Array.from({ length: Number(process.env.RUNS ?? 4) }, (_, n) => n 
 /** Each line of a message names an alarm and what it says of it. */
 const WORDS = '{{ key }}={% if cleared %}over{% else %}active{% endif %}';
 
+const TELLING = '<inhibit by="site"/><send to="crew" template="line"/><send to="lead" template="line" after="5m"/>';
+const TIERS = [
+  `<notify when="v &lt; 100" cleared="true"><limit once-per="10m"/>${TELLING}</notify>`,
+  `<notify when="v >= 100" severity="critical" cleared="true">${TELLING}</notify>`,
+];
+
+/** An edit of the threshold may also change the order of the tiers. */
 const subscription = (limit, by = 'k') => `<subscription by="${by}">
   <state when="v > ${limit}"><event topic="temp"/></state>
-  <notify cleared="true"><inhibit by="site"/><send to="crew" template="line"/><send to="lead" template="line" after="5m"/></notify>
+  ${(limit % 2 ? TIERS : TIERS.toReversed()).join('')}
 </subscription>`;
 
 /** A broker with three people on two channels, what is true as a model knows it, and what each has been told. */
@@ -65,7 +72,7 @@ test.each(SEEDS)(
     const flip = async (key = pick(KEYS)) => {
       const isActive = !model.alarms.get(key)?.isActive;
       model.alarms.set(key, { isActive, isAnswered: false });
-      await w.publish('temp', { k: key, j: key, v: isActive ? 99 : 10 });
+      await w.publish('temp', { k: key, j: key, v: isActive ? pick([99, 99, 105]) : 10 });
     };
     const link = (up) => w.publish('link', { up });
     const unmute = (id) => w.call('mutes.delete', { id }).catch(() => undefined);
