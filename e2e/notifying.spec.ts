@@ -30,6 +30,8 @@ test('people are set up, told and heard from, all in the console', async ({ page
     await tab('Templates');
     await fill({ 'Name of the template': 'moved', Title: '{{ key }} moved {% if' });
     await expect(region(page, 'Preview').getByRole('alert')).toBeVisible();
+    await fill({ Title: '{{ kye }} moved' });
+    await expect(region(page, 'Preview')).toContainText('Did you mean key?');
     await fill({
       Title: '{{ key }} moved',
       HTML: '<b>Look</b><img src="x"><script>console.error(1)</script><a href="/away">here</a>',
