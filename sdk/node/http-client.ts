@@ -9,6 +9,7 @@ import { SendError, forSending, type Answer } from '../channel.ts';
 import type { Clock } from '../clock.ts';
 import { whyNotPublic } from './address.ts';
 import { statusInBody } from './chat-answers.ts';
+import { readClientTls, type ClientTls } from './client-tls.ts';
 
 const USUAL_TIMEOUT = 15_000;
 const USUAL_MAX_BYTES = 1024 * 1024;
@@ -109,6 +110,8 @@ export class HttpClient {
     private readonly clock: Clock,
     /** Says what is wrong with an IP address, for an untrusted URL. */
     private readonly judge: (address: string) => string | undefined = whyNotPublic,
+    /** For the trusted requests to the host of `url`. */
+    private readonly tls?: ClientTls & { url: string },
   ) {}
 
   /** Gives any answer, whatever its status. If there is none it throws a `SendError`, which names the host but no path. */
@@ -189,9 +192,24 @@ export class HttpClient {
     const known = this.agents.get(trusted);
     if (known && known.origins.add(origin).size <= MAX_ORIGINS) return known.agent;
     known?.agent.close().catch(() => {});
-    const agent = new undici.Agent(trusted ? {} : { connect: this.guard(undici.buildConnector) });
+    const agent = new undici.Agent({
+      connect: trusted ? this.secure(undici.buildConnector) : this.guard(undici.buildConnector),
+    });
     this.agents.set(trusted, { agent, origins: new Set([origin]) });
     return agent;
+  }
+
+  private secure(build: typeof buildConnector): buildConnector.connector | undefined {
+    const { tls } = this;
+    if (!tls || !(tls.ca || tls.cert || tls.serverName)) return undefined;
+    return (options, done) => {
+      try {
+        const own = options.host === new URL(tls.url).host ? readClientTls(tls) : {};
+        build(own)({ ...options, servername: own.servername ?? options.servername }, done);
+      } catch (error) {
+        queueMicrotask(() => done(error as Error, null));
+      }
+    };
   }
 
   private guard(build: typeof buildConnector): buildConnector.connector {

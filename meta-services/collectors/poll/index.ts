@@ -1,8 +1,8 @@
 import { defineService, runEntries } from '../../../sdk/internal.ts';
-import { HttpClient, Timetable } from '../../../sdk/node/internal.ts';
+import { HttpClient, Timetable, readClientTls } from '../../../sdk/node/internal.ts';
 import { Memory } from './memory.ts';
 import { Poller } from './poller.ts';
-import { PollSettings, identify } from './settings.ts';
+import { PollSettings, identify, tlsOf } from './settings.ts';
 
 export const pollCollector = defineService({
   manifest: {
@@ -16,12 +16,13 @@ export const pollCollector = defineService({
   async start(context) {
     const { broker, clock } = context;
     const session = broker.openSession({ source: 'poll' });
-    const http = context.own(new HttpClient(clock));
     context.followSettings(['timeout', 'maxBytes', 'maxRecords']);
     await runEntries(context, 'polls', {
       identify,
+      prepare: (poll) => readClientTls(tlsOf(poll)),
       async start(poll, part) {
         const memory = await Memory.load(broker.storage, identify(poll));
+        const http = part.own(new HttpClient(clock, undefined, tlsOf(poll)));
         const poller = part.own(new Poller(poll, { context, session, http, memory }));
         part.own(new Timetable(poll.cron, poll.zone).follow(clock, () => poller.run()));
         poller.run();

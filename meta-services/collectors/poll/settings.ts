@@ -7,7 +7,7 @@ import {
   z,
   zoneSetting,
 } from '../../../sdk/internal.ts';
-import { TableSettings, cronSetting, digestOf, readUrl } from '../../../sdk/node/internal.ts';
+import { ClientTls, TableSettings, cronSetting, digestOf, readUrl } from '../../../sdk/node/internal.ts';
 
 const HEADER = /^[\w-]+: *[ -~]+$/;
 
@@ -36,8 +36,13 @@ const Poll = z.strictObject({
     z.string().regex(HEADER, 'Write it as Name: value'),
   ),
   ...TableSettings.shape,
+  ...ClientTls.omit({ key: true }).shape,
+  certKey: ClientTls.shape.key,
 });
 export type Poll = z.infer<typeof Poll>;
+
+/** A poll's `key` is that of its records. */
+export const tlsOf = (poll: Poll): ClientTls & { url: string } => ({ ...poll, key: poll.certKey });
 
 /** With any of these changed, what was seen before says nothing. */
 export const identify = ({ url, topic, records, key }: Poll): string =>

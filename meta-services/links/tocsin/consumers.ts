@@ -105,7 +105,7 @@ export class PlainConsumer {
       'tocsin-time': formatTime(event.time),
       ...(rule.authorization && { authorization: rule.authorization }),
     };
-    this.http ??= context.own(new HttpClient(context.clock));
+    this.http ??= context.own(new HttpClient(context.clock, undefined, { ...rule, url: url.href }));
     const request = { url: url.href, trusted: true, method: 'POST', headers, body: this.bytesOf(event), signal };
     const answer = await this.http.request({ ...request, maxBytes: 65_536, cut: true });
     // Only these find fault with the event. A wrong path or login would lose every one, so those are tried again.
