@@ -22,8 +22,8 @@ async function purge({ kind, name, size }: QueueInfo): Promise<void> {
   toast({ kind: 'done', title: `Purged ${plural(purged, 'event')} from ${name}` });
 }
 
-async function resend({ name }: QueueInfo): Promise<void> {
-  const { resent } = await change('queues.resend', { name });
+async function resend({ kind, name }: QueueInfo): Promise<void> {
+  const { resent } = await change('queues.resend', { kind, name });
   toast({ kind: 'done', title: `Moved ${plural(resent, 'event')} back to ${name.replace('DLQ/', '')}` });
 }
 
@@ -66,7 +66,7 @@ export function Queues({ onBrowse }: { onBrowse: (queue: QueueName) => void }): 
           <Count value={queue.deadLettered} loss />
           <Count value={queue.dropped} loss />
           <td className="actions">
-            {queue.kind === 'queue' && queue.name.startsWith('DLQ/') && (
+            {queue.name.startsWith('DLQ/') && (
               <IconButton
                 icon={Redo2}
                 label={`Resend the dead letters of ${queue.name}`}

@@ -49,7 +49,7 @@ export const DELIVERY_CALLS = {
     changes: true,
     urgent: true,
     http: { method: 'POST', path: '/api/queues/resend' },
-    input: byQueue.pick({ name: true }),
+    input: byQueue,
     output: z.object({ resent: z.number() }),
   },
   'queues.purge': {

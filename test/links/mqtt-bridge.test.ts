@@ -233,18 +233,18 @@ test('a broker like RabbitMQ 3.10 is bridged both ways, past a message that it h
 
 test('a refusal that may pass is tried again in its place, and not for ever', async () => {
   const taken = [];
-  let full = 3;
+  let [full, refused] = [3, 'never'];
   const serve = (socket) => {
     const reply = (packet) => socket.write(packets.generate(packet, { protocolVersion: 5 }));
     const parser = packets.parser().on('packet', ({ cmd, topic, messageId }) => {
       if (cmd === 'connect') return reply({ cmd: 'connack', reasonCode: 0, properties: { receiveMaximum: 1 } });
-      const reasonCode = topic === 'never' ? 0x80 : full-- > 0 ? 0x97 : 0;
+      const reasonCode = topic === refused ? 0x80 : full-- > 0 ? 0x97 : 0;
       if (!reasonCode) taken.push(topic);
       reply({ cmd: 'puback', messageId, reasonCode });
     });
     socket.on('error', () => {}).on('data', (bytes) => parser.parse(bytes));
   };
-  const { publish, clock, peers } = await bridging({
+  const { api, publish, clock, peers } = await bridging({
     url: `127.0.0.1:${await listening(createServer(serve))}`,
     out: ['#'],
   });
@@ -253,6 +253,10 @@ test('a refusal that may pass is tried again in its place, and not for ever', as
     { waiting: 0, lastDrop: expect.stringContaining('10 times') },
   ]);
   expect(taken).toEqual(['a', 'b']);
+  refused = '';
+  const name = `DLQ/${(await peers())[0].name}`;
+  expect(await api.call('queues.resend', { kind: 'mqtt-bridge', name })).toEqual({ resent: 1 });
+  await expect.poll(() => taken).toEqual(['a', 'b', 'never']);
 });
 
 test.for([4, 5])(

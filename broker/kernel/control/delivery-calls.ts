@@ -1,4 +1,5 @@
 import {
+  ConflictError,
   NotFoundError,
   QUEUE_PREFIX,
   formatTime,
@@ -94,10 +95,27 @@ export function deliveryCalls({ clients, queues, pipeline, pointToPoint }: Parts
       };
     },
 
-    async 'queues.resend'({ name }, { rights }) {
-      const dead = queueFor(POINT_TO_POINT, name, rights);
-      if (!rights.publish.has(originOf(dead))) throw rights.refusal('publish on', originOf(dead));
-      return { resent: await resendDeadLetters(pointToPoint, dead) };
+    async 'queues.resend'({ kind, name }, { rights }) {
+      const dead = queueFor(kind, name, rights);
+      const origin = originOf(dead);
+      if (kind === POINT_TO_POINT) {
+        const topic = QUEUE_PREFIX + origin;
+        if (!rights.publish.has(topic)) throw rights.refusal('publish on', topic);
+        const opened = pointToPoint.queueFor(QUEUE_PREFIX + name);
+        return {
+          resent: await resendDeadLetters(opened, (event) => pointToPoint.queueFor(topic).add(event.with({ topic }))),
+        };
+      }
+      // A link's dead letters may be of any topic.
+      if (!rights.publish.isAll) throw rights.refusal('publish on', '#');
+      const putBack: Parameters<typeof resendDeadLetters>[1] = (event, note) => {
+        const own = queues.find(kind, origin);
+        if (!own?.open) throw new ConflictError(`The link of ${quote(origin)} is not running. Start it first.`);
+        const { dropped } = own.counts;
+        own.add(event, note);
+        if (own.counts.dropped > dropped) throw new ConflictError(`The queue ${quote(origin)} is full.`);
+      };
+      return { resent: await resendDeadLetters(dead, putBack) };
     },
 
     'queues.purge': ({ kind, name }, { rights }) => ({ purged: queueFor(kind, name, rights).purge() }),
