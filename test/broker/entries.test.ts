@@ -86,3 +86,32 @@ test('a log that is edited goes on where it was, and one that was removed begins
   await put({ files: [entry] });
   await lines().toEqual(['one', 'two', 'one', 'two']);
 });
+
+test.for([
+  { id: 'channel.webhook', list: 'endpoints', more: {}, number: '' },
+  { id: 'channel.gateway', list: 'gateways', more: { kind: 'pager' }, number: ':123' },
+])('in $id, mending one of the $list sends what waited for it, and cuts off no other send', async (channel) => {
+  const { id, list, more, number } = channel;
+  const held = [];
+  const web = await startWebServer(({ url }, response) =>
+    url === '/slow' ? held.push(response) : response.writeHead(url === '/wrong' ? 503 : 200).end(),
+  );
+  const { api, put, publish } = await testBroker();
+  const set = (paths) => {
+    const entries = Object.entries(paths).map(([name, path]) => ({ name, url: web.url + path, ...more }));
+    return api.call('settings.put', { id, values: { [list]: entries } });
+  };
+  const states = async () => (await api.call('deliveries.list', {})).items.map(({ state }) => state).sort();
+  await set({ a: '/slow', b: '/wrong' });
+  await api.call('services.start', { id });
+  for (const name of 'ab') {
+    await api.call('recipients.put', { id: name, addresses: [{ channel: id.split('.')[1], to: name + number }] });
+    await put(name, `<subscription><event topic="door"/><notify><send to="${name}"/></notify></subscription>`);
+  }
+  await publish('door');
+  await expect.poll(async () => [held.length, await states()]).toEqual([1, expect.arrayContaining(['retrying'])]);
+  await set({ a: '/slow', b: '/right' });
+  held[0].end();
+  await expect.poll(states).toEqual(['sent', 'sent']);
+  expect(web.requests.map(({ url }) => url).sort()).toEqual(['/right', '/slow', '/wrong']);
+});

@@ -87,7 +87,9 @@ export class ServiceManager extends Registry implements ServiceRegistry {
         );
         throw this.refusal(error, `${entry.id} cannot take these settings`);
       }
-      return this.logs.note(entry.id, 'info', 'It has taken its new settings.');
+      this.logs.note(entry.id, 'info', 'It has taken its new settings.');
+      // What waits for it to be set right goes at once, as after a restart.
+      return this.announce(entry.id, 'state');
     });
   }
 

@@ -10,7 +10,7 @@ import {
   suggest,
   type Message,
 } from '../../../sdk/internal.ts';
-import { HttpClient, LOGIN_FAULTS, openMailer, phoneReader, type Phone } from '../../../sdk/node/internal.ts';
+import { HttpClient, LOGIN_FAULTS, openMailer, phoneReader, type Mailer, type Phone } from '../../../sdk/node/internal.ts';
 import { GatewaySettings, fill, type Blanks, type Gateway } from './settings.ts';
 
 const USUAL_LENGTHS = { pager: 240, mms: 1600, fax: Infinity };
@@ -76,13 +76,20 @@ export const gatewayChannel = defineService({
     settings: GatewaySettings,
   },
   async start(context) {
-    const { gateways, smtp, country, timeout, rate } = context.settings;
-    const usesMail = gateways.some(({ email }) => email);
-    requireSettings('channel.gateway', {
-      gateways: gateways.length,
-      ...(usesMail && { 'smtp.host': smtp.host, 'smtp.from': smtp.from }),
-    });
-    const mailer = usesMail ? context.own(await openMailer(smtp, context.clock)) : undefined;
+    const { smtp, country, timeout, rate } = context.settings;
+    let [gateways, mailer] = [[] as Gateway[], undefined as Mailer | undefined];
+    async function takeGateways(): Promise<void> {
+      const wanted = context.settings.gateways;
+      const usesMail = wanted.some(({ email }) => email);
+      requireSettings('channel.gateway', {
+        gateways: wanted.length,
+        ...(usesMail && { 'smtp.host': smtp.host, 'smtp.from': smtp.from }),
+      });
+      if (usesMail) mailer ??= context.own(await openMailer(smtp, context.clock));
+      gateways = wanted;
+    }
+    await takeGateways();
+    context.followSettings(['gateways'], takeGateways);
     const http = context.own(new HttpClient(context.clock));
     const readPhone = await phoneReader(country);
 

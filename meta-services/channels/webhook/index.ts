@@ -80,7 +80,8 @@ export const webhookChannel = defineService({
     settings: Settings,
   },
   start(context) {
-    const { endpoints, secret, timeout, concurrency, rate } = context.settings;
+    const { secret, timeout, concurrency, rate } = context.settings;
+    let { endpoints } = context.settings;
     const http = context.own(new HttpClient(context.clock));
     function formatOf(to: string): FormatName {
       try {
@@ -91,14 +92,18 @@ export const webhookChannel = defineService({
       }
     }
     // A template asks for each of its values in turn.
-    let last: { to: string; format: FormatName } = { to: '', format: 'json' };
+    let last: { to: string; format: FormatName } | undefined;
+    context.followSettings(['endpoints'], () => {
+      ({ endpoints } = context.settings);
+      last = undefined;
+    });
     return {
       rate,
       concurrency,
       address: (written) => readTarget(written, endpoints).address,
       queueOf: (to) => endpoints.find(({ name }) => name === to)?.name,
       escape(value, to) {
-        if (to !== last.to) last = { to, format: formatOf(to) };
+        if (to !== last?.to) last = { to, format: formatOf(to) };
         return FORMATS[last.format].escape(value);
       },
       async send(message, signal) {
