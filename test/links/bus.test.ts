@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { InputError, ManualClock, defineService } from '../../sdk/internal.ts';
 import smsCommands from '../../examples/plugins/sms-commands/index.js';
 import { readBusConfiguration } from '../../meta-services/links/bus/configuration.ts';
+import { durableNameOf } from '../../meta-services/links/bus/durables.ts';
 import { Pool } from '../../meta-services/links/bus/pool.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
 import { dial, frameText } from '../stomp/client.ts';
@@ -165,17 +166,20 @@ test('a real ActiveMQ is killed in mid-stream, and every request is still publis
   await checkDestinationsAndRefusals(port, client);
 });
 
-/** RabbitMQ's side is as version 3.10 was seen to behave, and Artemis's is from its source. */
+/** RabbitMQ's side is as versions 3.10 and 4.2 were seen to behave, and Artemis's is from its source. */
 const SERVERS = {
-  'RabbitMQ/3.10.8': {
+  'RabbitMQ/4.2.5': {
     subscriptions: [
       { destination: '/queue/jobs', 'prefetch-count': '200' },
-      { destination: '/topic/prices', durable: 'true', 'auto-delete': 'false', 'x-queue-name': expect.any(String) },
+      { destination: '/topic/prices', durable: 'true', 'auto-delete': 'false', exclusive: 'false' },
       { destination: '/topic/VirtualTopic.O', 'x-queue-name': 'Consumer.A.VirtualTopic.O' },
     ],
     message: { 'message-id': 'T_sub-0@@session-a@@1', 'amqp-message-id': '77', timestamp: 1_767_571_100 },
     send: { destination: '/queue/out' },
-    error: () => [{ message: 'precondition_failed' }, 'message size 9 is larger than configured max size 8'],
+    error: () => [{ message: 'AMQP channel died' }, 'Reason: {shutdown,\n  {connection_closing, shortstr_overflow}}'],
+    reason: 'shortstr_overflow',
+    misfit: [{ message: 'precondition_failed' }, "PRECONDITION_FAILED - inequivalent arg 'x-queue-type' for queue"],
+    passed: { 'x-line': '4' },
   },
   'ActiveMQ-Artemis/2.44.0 ActiveMQ Artemis Messaging Engine': {
     subscriptions: [
@@ -186,16 +190,20 @@ const SERVERS = {
     message: { 'message-id': '12,77', timestamp: 1_767_571_100_000 },
     send: { destination: 'out', 'destination-type': 'ANYCAST' },
     error: (receipt) => [{ message: 'AMQ339028 Message header too big', 'receipt-id': receipt }],
+    reason: 'too big',
+    misfit: [{ message: 'AMQ339001 Destination does not exist: out' }],
+    passed: { 'x-line': '4', 'x-message-ttl': '5' },
   },
 };
 
 test.for(Object.keys(SERVERS))(
   '%s is spoken to in its own way, over TLS with a name and a certificate',
   async (server, context) => {
-    const { subscriptions, message, send, error } = SERVERS[server];
+    const { subscriptions, message, send, error, reason, misfit, passed } = SERVERS[server];
     const { ca, issue } = await authority(context);
     const [own, theirs] = await Promise.all([issue('localhost'), issue('tocsin')]);
     const frames = [];
+    let misfits = 4;
     const serve = (socket) => {
       const write = (...frame) => socket.writable && socket.write(frameText(...frame));
       let input = '';
@@ -210,6 +218,7 @@ test.for(Object.keys(SERVERS))(
             frames.push({ command, body, sni: socket.servername, ...headers });
             if (command === 'CONNECT') write('CONNECTED', { version: '1.2', server });
             else if (body === 'too large') socket.end(frameText('ERROR', ...error(headers.receipt)));
+            else if (body === 'fine' && misfits-- > 0) socket.end(frameText('ERROR', ...misfit));
             else if (headers.receipt) write('RECEIPT', { 'receipt-id': headers.receipt });
             if (headers.destination?.endsWith('jobs'))
               for (const ack of ['good', 'bad'])
@@ -229,14 +238,17 @@ test.for(Object.keys(SERVERS))(
     ];
     const xml = busXml(`ssl://localhost:${port}`, consumers, ['out<topic>out</topic>']);
     const { api, clock, peers, events } = await busBroker(xml, [picky], { ca, ...theirs });
-    for (const body of ['too large', 'fine']) await api.call('events.publish', { topic: 'out', body });
+    const headers = { 'x-line': '4', 'x-message-ttl': '5' };
+    for (const body of ['too large', 'fine']) await api.call('events.publish', { topic: 'out', body, headers });
 
     await whileTimePasses(clock, peers, 500).toMatchObject([
       { received: 1 },
       { state: 'up' },
       { state: 'up' },
-      { sent: 1, dropped: 1 },
+      { sent: 1, dropped: 1, lastDrop: expect.stringContaining(reason) },
     ]);
+    const last = frames.findLast(({ body }) => body === 'fine');
+    expect(Object.fromEntries(Object.entries(last).filter(([name]) => name in headers))).toEqual(passed);
     expect(await events()).toMatchObject([{ id: '77', time: '2026-01-04T23:58:20.000Z' }]);
     const wanted = [
       { command: 'CONNECT', sni: 'localhost', host: '/', 'client-id': expect.any(String) },
@@ -249,6 +261,13 @@ test.for(Object.keys(SERVERS))(
       .toEqual(expect.arrayContaining(wanted.map((each) => expect.objectContaining(each))));
   },
 );
+
+test('a durable subscription is another one with another selector, since Artemis keeps the first', () => {
+  const nameOf = (options, host = 'a') =>
+    durableNameOf('b', readBusConfiguration(busXml(`tcp://${host}`, [`topic/t?consumer.${options}`]), '').consumers[0]);
+  expect(nameOf('selector=n>1')).not.toBe(nameOf('selector=n>2'));
+  expect(nameOf('prefetchSize=1')).toBe(nameOf('prefetchSize=2', 'moved'));
+});
 
 test('a failing handler is retried, a stopped one leaves messages upstream, and urgent topics go first', async () => {
   const upstream = await testBroker();

@@ -162,6 +162,17 @@ test('a message does not go round between two bridges, and a shared subscription
   await expect(put({ url: 'http://example.com' })).rejects.toThrow('brokers.0.url is wrong: Write an address such as');
 });
 
+test('a share is not asked of a broker that has none', async () => {
+  // As RabbitMQ 4.2 greets.
+  const connack = { cmd: 'connack', reasonCode: 0, properties: { sharedSubscriptionAvailable: false } };
+  const greet = (socket) => socket.on('error', () => {}).write(packets.generate(connack, { protocolVersion: 5 }));
+  const settings = bridged({ url: `127.0.0.1:${await listening(createServer(greet))}`, in: ['$share/g/door'] });
+  const { api } = await testBroker({ settings });
+  await expect
+    .poll(() => api.call('links.list', {}))
+    .toMatchObject([{ state: 'down', error: expect.stringContaining('no shared subscriptions') }]);
+});
+
 test('two Tocsins that each bring in all of the other come to rest', async () => {
   const both = [await bridging(), await bridging()];
   for (const [near, far] of [both, both.toReversed()])

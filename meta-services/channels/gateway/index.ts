@@ -10,7 +10,14 @@ import {
   suggest,
   type Message,
 } from '../../../sdk/internal.ts';
-import { HttpClient, LOGIN_FAULTS, openMailer, phoneReader, type Mailer, type Phone } from '../../../sdk/node/internal.ts';
+import {
+  HttpClient,
+  LOGIN_FAULTS,
+  openMailer,
+  phoneReader,
+  type Mailer,
+  type Phone,
+} from '../../../sdk/node/internal.ts';
 import { GatewaySettings, fill, type Blanks, type Gateway } from './settings.ts';
 
 const USUAL_LENGTHS = { pager: 240, mms: 1600, fax: Infinity };

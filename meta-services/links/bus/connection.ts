@@ -2,7 +2,7 @@
 import { connect as connectPlain } from 'node:net';
 import { connect as connectSecure } from 'node:tls';
 import { Client, StompSocketState, Versions, type IFrame, type IStompSocket } from '@stomp/stompjs';
-import { socketFault, type BrokerContext, type Dialling, type Disposable } from '../../../sdk/internal.ts';
+import { oneLine, socketFault, type BrokerContext, type Dialling, type Disposable } from '../../../sdk/internal.ts';
 import { readClientTls } from '../../../sdk/node/internal.ts';
 import type { Endpoint } from './configuration.ts';
 import { dialectOf, type Dialect } from './dialects.ts';
@@ -19,9 +19,9 @@ export interface Connected extends Dialling {
 /** What ends with a connection. It may ask to hear first when it is the server that ends it. */
 export type Use = (connected: Connected) => (Disposable & { hungUp?(reason: string): void }) | void;
 
-/** RabbitMQ's message is only a code, and ActiveMQ's body is a stack trace. */
+/** RabbitMQ's message is only a code, with the reason in its body. ActiveMQ's body is a stack trace. */
 export function wordsOf({ headers: { message = '' }, body }: IFrame): string {
-  const detail = body.trim().split('\n', 1)[0]!.slice(0, 300);
+  const detail = oneLine(body.split(/\n\s*at /, 1)[0]!).slice(0, 300);
   return `The server says: ${message && detail.includes(message) ? message : [message, detail].filter(Boolean).join(': ')}`;
 }
 

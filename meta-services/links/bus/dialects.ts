@@ -13,6 +13,8 @@ export interface Dialect {
   remove(durable: string): Headers;
   /** It removes only a subscription that is open. */
   removesOpen?: boolean;
+  /** The headers of a SEND that it would take as orders about the destination, which no event may give. */
+  declaring?: RegExp;
   /** A message's id, if that is the same when it comes again. */
   idOf(headers: Headers): string | undefined;
   /** The milliseconds in one unit of `timestamp`. */
@@ -91,11 +93,13 @@ const rabbitMq: Dialect = {
     return {
       destination: virtualTopic ? `/topic/${virtualTopic}` : pathOf(from),
       'prefetch-count': String(window),
-      ...(queue && rabbitMq.remove(queue)),
+      // Behind an exchange the queue would otherwise end with the connection, durable or not.
+      ...(queue && { ...rabbitMq.remove(queue), exclusive: 'false' }),
     };
   },
   remove: (durable) => ({ durable: 'true', 'auto-delete': 'false', 'x-queue-name': durable }),
   removesOpen: true,
+  declaring: /^(?:(?:durable|auto-delete|exclusive|x-expires|x-message-ttl)$|x-(?:queue|max|dead-letter|stream)-)/,
   // Its message-id names the delivery.
   idOf: (headers) => headers['amqp-message-id'],
   tick: 1000,

@@ -13,9 +13,16 @@ export interface Durable {
   queue: ConsumerQueue;
 }
 
-/** It has no address in it, so that a server that moves keeps the subscription. */
-export const durableNameOf = (broker: string, { destination, ordinal }: ConsumerQueue): string =>
-  `tocsin-${broker}-${digestOf(`${destination.kind}/${destination.name}`).slice(0, 8)}-${ordinal}`;
+/**
+ * It has no address in it, so that a server that moves keeps the subscription. It has the selector, since Artemis would
+ * go on with the old one.
+ */
+export function durableNameOf(
+  broker: string,
+  { destination: { kind, name, options }, ordinal }: ConsumerQueue,
+): string {
+  return `tocsin-${broker}-${digestOf(JSON.stringify([kind, name, options.selector])).slice(0, 8)}-${ordinal}`;
+}
 
 const keyOf = ({ name, queue }: Durable): string => `${name} ${queue.host}:${queue.port}/${queue.virtualHost}`;
 

@@ -47,8 +47,9 @@ export function eventOf({ headers, binaryBody }: IMessage, topic: string, dialec
 export function headersOf(event: TocsinEvent, dialect: Dialect, now: number): Record<string, string> {
   const { id, headers, contentType, priority } = event;
   const expires = Math.ceil(event.expires);
+  const own = ownOf(headers).filter(([name]) => !dialect.declaring?.test(name));
   return {
-    ...Object.fromEntries(ownOf(headers).map(([name, value]) => [nameOf(name), textOf(toText(value))])),
+    ...Object.fromEntries(own.map(([name, value]) => [nameOf(name), textOf(toText(value))])),
     ...{ persistent: 'true', priority: String(priority), 'tocsin-id': textOf(id) },
     ...(contentType && { 'content-type': textOf(contentType) }),
     ...(Number.isSafeInteger(expires) && dialect.expiry(expires, Math.max(1, Math.ceil(expires - now)))),

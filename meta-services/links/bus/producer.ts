@@ -19,8 +19,9 @@ const WINDOW = 50;
 const TEMPORARY = /^\/(?:remote-)?temp-(?:queue|topic)\//;
 /** Errors, by whose fault they are. STOMP has no codes for them. */
 const DESTINATION =
-  /not authorized|permission|access.refused|may not|not.found|not exist|(?:illegal|invalid) destination|semantics/i;
-const SERVER = /\b(?:full|disk|shut(?:ting )?down|stopp(?:ed|ing)|connection.forced)\b/i;
+  /not authorized|permission|access.refused|may not|not.found|not exist|(?:illegal|invalid) destination|semantics|inequivalent arg|resource.locked/i;
+/** Not a shutdown, which ends too few connections to cost an event its place. RabbitMQ calls each crash over one that. */
+const SERVER = /\b(?:full|disk)\b/i;
 const MESSAGE = /too (?:big|large|long)|larger than|maximum .* was exceeded/i;
 
 /** What is wrong with the producer's own destination is wrong for every event, so those stay where they are. */

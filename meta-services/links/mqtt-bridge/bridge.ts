@@ -119,7 +119,7 @@ export class Bridge {
     const connection = openConnection(this.remote, this.remote.clientId ?? this.kept.clientId, {
       opened: (client) => client.on('message', (_topic, _body, packet) => open && this.take(client, packet, down)),
       connected: (client, connack) =>
-        void this.subscribe(client, connack.sessionPresent).then(() => {
+        void this.subscribe(client, connack).then(() => {
           if (!open) return;
           const window = Math.min(connack.properties?.receiveMaximum ?? WINDOW, WINDOW);
           sending = this.outgoing?.attach({
@@ -137,8 +137,12 @@ export class Bridge {
     return { dispose: () => ((open = false), sending?.dispose(), connection.dispose()) };
   }
 
-  private async subscribe(client: MqttClient, isKept: boolean): Promise<void> {
+  private async subscribe(client: MqttClient, { sessionPresent: isKept, properties }: IConnackPacket): Promise<void> {
     const { filters, kept, name } = this;
+    // RabbitMQ would grant one all the same, as a filter that covers nothing.
+    const shared = properties?.sharedSubscriptionAvailable === false && filters.find((each) => splitShare(each).share);
+    if (shared)
+      throw new Error(`It has no shared subscriptions. Write ${shared} without its ${splitShare(shared).share}.`);
     // A shared subscription brings no retained values.
     const added = filters.filter((filter) => !isKept || !kept.filters.includes(filter));
     this.fresh = added.filter((filter) => !splitShare(filter).share);
