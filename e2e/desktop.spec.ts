@@ -1,6 +1,7 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { createServer as createHttpsServer } from 'node:https';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { PORTS } from '../cli/flags.ts';
@@ -181,8 +182,16 @@ test('gives one clear message when its port is in use', async ({ dataDir }) => {
   }
 });
 
-test('takes the port flags and the settings of serve', async ({ dataDir }) => {
-  const app = await launchDesktop(dataDir, '--set=limits.maxSubscriptions=1', '--set', 'limits.maxEventBytes=2000');
+test("takes the port flags and the settings of serve, and trusts the computer's authorities", async ({ dataDir }) => {
+  const [cert, key] = [join(dataDir, 'cert.pem'), join(dataDir, 'key.pem')];
+  const request =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=intranet -addext subjectAltName=IP:127.0.0.1';
+  execFileSync('openssl', [...request.split(' '), '-out', cert, '-keyout', key], { stdio: 'ignore' });
+  const pems = { cert: readFileSync(cert), key: readFileSync(key) };
+  const intranet = createHttpsServer(pems, (_request, response) => response.end('{"level":3}')).listen(0, '127.0.0.1');
+  const flags = ['--set=limits.maxSubscriptions=1', '--set', 'limits.maxEventBytes=2000'];
+  // Where Linux keeps them.
+  const app = await launchDesktop(dataDir, flags, { SSL_CERT_FILE: cert });
   try {
     await app.firstWindow();
     const http = httpOf(dataDir);
@@ -193,7 +202,13 @@ test('takes the port flags and the settings of serve', async ({ dataDir }) => {
     await http.subscribe('one', 'a');
     await expect(http.subscribe('two', 'b')).rejects.toThrow('which is the limit');
     await expect(http.publish('big', { text: 'x'.repeat(3000) })).rejects.toThrow(/2,?000/);
+    if (process.platform !== 'linux') return;
+    const polls = [{ url: `https://127.0.0.1:${(intranet.address() as AddressInfo).port}`, topic: 'tank' }];
+    await http.send('PUT', '/api/settings/collector.poll', JSON.stringify({ values: { polls } }));
+    await http.send('POST', '/api/services/collector.poll/start', '{}');
+    await expect.poll(() => http.send('GET', '/api/events?topic=tank')).toContain('level');
   } finally {
+    intranet.close();
     await app.close();
   }
 });

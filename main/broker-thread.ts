@@ -3,6 +3,7 @@ import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { messageOf, serveApi, type Api } from '../sdk/api/index.ts';
 import { ADMIN, startBroker, type LogSink } from '../broker/index.ts';
 import { builtIn } from '../meta-services/index.ts';
+import { trustSystemAuthorities } from './authorities.ts';
 import type { BrokerOptions, FromThread, ToThread } from './thread-messages.ts';
 
 const parent = parentPort!;
@@ -25,6 +26,7 @@ function serve(api: Api, port: MessagePort): void {
 }
 
 async function run(options: BrokerOptions): Promise<void> {
+  trustSystemAuthorities();
   const broker = await startBroker({ ...options, loaders: [builtIn], ownsProcess: true, log });
   parent.on('message', (message: ToThread) => {
     if (message.kind === 'connect') serve(broker.api.as(ADMIN), message.port);

@@ -11,6 +11,7 @@ import {
 } from '../sdk/api/index.ts';
 import { quote } from '../engine/language/index.ts';
 import { Signal } from '../sdk/internal.ts';
+import { trustSystemAuthorities } from './authorities.ts';
 import type { BrokerHandle } from './broker-handle.ts';
 import type { Preferences } from './preferences.ts';
 
@@ -80,6 +81,7 @@ export class Target {
     private readonly preferences: Preferences,
   ) {
     const { remote } = preferences.values;
+    if (remote) trustSystemAuthorities();
     this.remote = remote && { origin: remote.origin, token: unseal(remote.sealedToken) };
   }
 
@@ -102,6 +104,7 @@ export class Target {
 
   async attach(address: string, signIn: SignIn): Promise<void> {
     const origin = originOf(address);
+    trustSystemAuthorities();
     const token = await tokenFor(origin, signIn).catch((error: Error) => {
       if (error instanceof TocsinError) throw error;
       const { message, code } = (error.cause ?? error) as NodeJS.ErrnoException;

@@ -58,7 +58,7 @@ interface Product {
 }
 
 async function openDesktop(dataDir: string, flags: string[], closers: (() => Promise<void>)[]): Promise<Product> {
-  const app = await launchDesktop(dataDir, ...flags);
+  const app = await launchDesktop(dataDir, flags);
   closers.push(() => app.close());
   return { app, page: await app.firstWindow() };
 }

@@ -43,5 +43,9 @@ export const launchBrowser = () => chromium.launch({ executablePath: program('ch
 
 export const desktopArgs = (dataDir: string, port = 0) => [ROOT, `--data=${dataDir}`, ...portFlags(port), ...AS_ROOT];
 
-export const launchDesktop = (dataDir: string, ...flags: string[]) =>
-  _electron.launch({ executablePath: program('electron'), args: [...desktopArgs(dataDir), ...flags] });
+export const launchDesktop = (dataDir: string, flags: string[] = [], env: Record<string, string> = {}) =>
+  _electron.launch({
+    executablePath: program('electron'),
+    args: [...desktopArgs(dataDir), ...flags],
+    env: { ...(process.env as typeof env), ...env },
+  });
