@@ -37,7 +37,8 @@ export class DeadLetters {
       ...{ durable: true, whenFull: 'drop-newest' },
     });
     this.queue.add(event.with({ headers, expires: undefined }), note);
-    delivery.acknowledge();
+    delivery.acknowledge('deadLettered');
+    this.context.counter('dead_letters', 'Events set aside because a far end would not take them').add();
     this.count(reason);
     refusals?.report(reason);
   }

@@ -34,8 +34,8 @@ export interface Delivery {
   readonly position: number;
   /** 1 the first time. It starts again after a restart. */
   readonly attempt: number;
-  /** Removes it for good. */
-  acknowledge(): void;
+  /** Removes it for good. One that the consumer has set aside is counted as that. */
+  acknowledge(count?: 'acknowledged' | 'deadLettered'): void;
   /** Puts it back in its old place. Unless `blameless`, that counts towards the dead-letter limit. */
   release(blameless?: boolean): void;
 }

@@ -31,7 +31,8 @@ function read(setting: string, path: string | undefined, check?: (pem: string) =
     check?.(pem);
     return pem;
   } catch (error) {
-    throw new InputError(`TLS cannot use ${path} as ${setting}: ${messageOf(error)}. Give a whole PEM file.`);
+    const why = (error as NodeJS.ErrnoException).code === 'ENOENT' ? 'there is no such file' : messageOf(error);
+    throw new InputError(`TLS cannot use ${path} as ${setting}: ${why}. Give a whole PEM file.`);
   }
 }
 

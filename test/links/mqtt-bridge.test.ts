@@ -255,7 +255,7 @@ test('a refusal that may pass is tried again in its place, and not for ever', as
     });
     socket.on('error', () => {}).on('data', (bytes) => parser.parse(bytes));
   };
-  const { api, publish, clock, peers } = await bridging({
+  const { api, broker, dataDir, publish, clock, peers } = await bridging({
     url: `127.0.0.1:${await listening(createServer(serve))}`,
     out: ['#'],
   });
@@ -264,9 +264,16 @@ test('a refusal that may pass is tried again in its place, and not for ever', as
     { waiting: 0, lastDrop: expect.stringContaining('10 times') },
   ]);
   expect(taken).toEqual(['a', 'b']);
+  const { name } = (await peers())[0];
+  expect(await api.call('queues.list', {})).toContainEqual(expect.objectContaining({ name, deadLettered: 1 }));
+  await whileTimePasses(clock, async () => (await api.call('alarms.list', {})).alarms, 1000).toMatchObject([
+    { title: expect.stringContaining('link.mqtt-bridge refused an event') },
+  ]);
+
+  await broker.stop();
   refused = '';
-  const name = `DLQ/${(await peers())[0].name}`;
-  expect(await api.call('queues.resend', { kind: 'mqtt-bridge', name })).toEqual({ resent: 1 });
+  const later = await testBroker({ dataDir, clock });
+  expect(await later.api.call('queues.resend', { kind: 'mqtt-bridge', name: `DLQ/${name}` })).toEqual({ resent: 1 });
   await expect.poll(() => taken).toEqual(['a', 'b', 'never']);
 });
 

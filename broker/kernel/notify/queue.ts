@@ -41,8 +41,8 @@ class Handout implements Delivery {
     this.attempt = ++item.deliveries;
   }
 
-  acknowledge(): void {
-    this.queue.finish(this);
+  acknowledge(count: Finished = 'acknowledged'): void {
+    this.queue.finish(this, count);
   }
 
   release(blameless = false): void {
@@ -59,6 +59,8 @@ export interface QueueDependencies {
   /** Told when it is destroyed, or closed with nothing in it that could outlive that. */
   gone(queue: EventQueue): void;
 }
+
+type Finished = NonNullable<Parameters<Delivery['acknowledge']>[0]>;
 
 export const DURABLE_PREFIX = 'queue/';
 export const keyOf = (kind: string, name: string): string => JSON.stringify([kind, name]);
@@ -167,9 +169,9 @@ export class EventQueue implements Queue {
     }
   }
 
-  finish(handout: Handout): void {
+  finish(handout: Handout, count: Finished): void {
     if (!handout.seat.held.delete(handout)) return;
-    this.counts.acknowledged++;
+    this.counts[count]++;
     this.backlog.discard(handout.lane, handout.item);
   }
 

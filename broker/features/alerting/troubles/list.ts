@@ -84,13 +84,24 @@ const ofBroker =
   (name: string, title: string): Count['find'] =>
   ({ counters }) => [{ title, count: counters.list().find((each) => each.name === name)?.value ?? 0 }];
 
+const ofServices =
+  (names: string[], title: (id: string) => string): Count['find'] =>
+  ({ services }) =>
+    services.ids.map((name) => {
+      const counters = services.describe(name).counters.filter((each) => names.includes(each.name));
+      return { name, title: title(name), count: counters.reduce((sum, { value }) => sum + value, 0) };
+    });
+
 /** The counters in which services count the events that they had taken on, and lost. */
 const LOSSES = ['dropped', 'slow_clients'];
 
 export const COUNTS: Count[] = [
   {
     ...{ kind: 'dead-letters', severity: 'major' },
-    find: ({ sends }) => [{ title: 'A send reached nobody, and is a dead letter', count: sends.deadLetters }],
+    find: (facts) => [
+      { title: 'A send reached nobody, and is a dead letter', count: facts.sends.deadLetters },
+      ...ofServices(['dead_letters'], (id) => `The far end of ${id} refused an event, which is a dead letter`)(facts),
+    ],
   },
   {
     ...{ kind: 'outbox', severity: 'major' },
@@ -120,12 +131,7 @@ export const COUNTS: Count[] = [
   },
   {
     ...{ kind: 'dropped', severity: 'minor' },
-    find: ({ services }) =>
-      services.ids.map((name) => {
-        const losses = services.describe(name).counters.filter((each) => LOSSES.includes(each.name));
-        const count = losses.reduce((sum, { value }) => sum + value, 0);
-        return { name, title: `The service ${name} dropped events`, count };
-      }),
+    find: ofServices(LOSSES, (id) => `The service ${id} dropped events`),
   },
   {
     ...{ kind: 'history', severity: 'minor' },
