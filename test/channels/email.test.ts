@@ -1,12 +1,19 @@
 import { generateKeyPairSync, verify } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { MailSettings, openMailer } from '../../sdk/node/mailer.ts';
 import { certificate } from '../support/certificate.ts';
 import { startService } from '../support/service.ts';
 import { startSmtp } from '../support/smtp.ts';
 import { startWebServer } from '../support/web-server.ts';
 
 const to = 'on-call@example.com';
+/** With the channel's mailer alone, which is quicker to start than a broker. */
+async function sendOne(settings) {
+  const mailer = await openMailer(MailSettings.parse(settings));
+  onTestFinished(() => mailer.dispose());
+  return mailer.send({ id: 'one', to, subject: 'overheat', text: 'peak: 97.5' }, new AbortController().signal);
+}
 const header = (mail, name) => mail.headerLines.find(({ key }) => key === name)?.line;
 
 test('a message arrives with its text, HTML, id and one-click unsubscribe, and nothing smuggled in', async () => {
@@ -162,13 +169,13 @@ test('with starttls, neither the login nor the message goes out in the clear', a
   const onAuth = ({ username }, { secure }, done) => (logins.push(secure), done(null, { user: username }));
   const offers = await startSmtp({ onAuth, allowInsecureAuth: true, cert: readFileSync(cert), key: readFileSync(key) });
   const lacks = await startSmtp({ onAuth, allowInsecureAuth: true });
-  async function sendTo({ settings }, more = {}) {
-    const login = { security: undefined, ca: cert, username: 'alerts', password: 'secret' };
-    return (await startService('channel.email', { ...settings, ...login, ...more })).send({ to });
-  }
-  await expect(sendTo(lacks)).rejects.toMatchObject({ retry: true, message: expect.stringContaining('STARTTLS') });
-  await expect(sendTo(offers, { ca: undefined })).rejects.toMatchObject({ retry: true });
-  await sendTo(offers);
+  const login = { security: undefined, ca: cert, username: 'alerts', password: 'secret' };
+  const sendTo = ({ settings }, more = {}) => sendOne({ ...settings, ...login, ...more });
+  await Promise.all([
+    expect(sendTo(lacks)).rejects.toMatchObject({ retry: true, message: expect.stringContaining('STARTTLS') }),
+    expect(sendTo(offers, { ca: undefined })).rejects.toMatchObject({ retry: true }),
+    sendTo(offers),
+  ]);
   expect([logins, lacks.mails, offers.mails]).toMatchObject([[true], [], [{ secure: true }]]);
 });
 
@@ -183,11 +190,12 @@ test('it logs in with OAuth, as Microsoft 365 and Gmail ask', async () => {
     ...{ authMethods: ['LOGIN', 'XOAUTH2'], allowInsecureAuth: true, authOptional: false },
     onAuth: ({ username, accessToken }, _session, done) => done(null, { user: `${username} ${accessToken}` }),
   });
-  const start = (oauth) => startService('channel.email', { ...smtp.settings, oauth: { tokenUrl: web.url, ...oauth } });
+  const withOAuth = (oauth) => ({ ...smtp.settings, oauth: { tokenUrl: web.url, ...oauth } });
+  const sendWith = (oauth) => sendOne(withOAuth(oauth));
   const asked = () => Object.fromEntries(new URLSearchParams(web.requests.at(-1).body));
   const client = { clientId: 'app', clientSecret: 'a&b' };
 
-  const microsoft = await start({ provider: 'microsoft', ...client });
+  const microsoft = await startService('channel.email', withOAuth({ provider: 'microsoft', ...client }));
   for (const id of ['one', 'two']) await microsoft.send({ to, id });
   expect(asked()).toEqual({
     ...{ grant_type: 'client_credentials', client_id: 'app', client_secret: 'a&b' },
@@ -196,11 +204,11 @@ test('it logs in with OAuth, as Microsoft 365 and Gmail ask', async () => {
   expect(smtp.mails[0].user).toBe('alerts@example.com token-1');
   expect(JSON.stringify(await microsoft.api.call('settings.get', { id: 'channel.email' }))).not.toContain('a&b');
 
-  await (await start({ provider: 'google', ...client, refreshToken: 'lasting' })).send({ to });
+  await sendWith({ provider: 'google', ...client, refreshToken: 'lasting' });
   expect(asked()).toMatchObject({ grant_type: 'refresh_token', refresh_token: 'lasting', client_id: 'app' });
 
   const file = { client_email: 'robot@example.com', private_key: privateKey.export({ type: 'pkcs8', format: 'pem' }) };
-  await (await start({ provider: 'google', serviceAccountKey: `\ufeff${JSON.stringify(file)}\r\n` })).send({ to });
+  await sendWith({ provider: 'google', serviceAccountKey: `\ufeff${JSON.stringify(file)}\r\n` });
   const [head, claims, signature] = asked().assertion.split('.');
   expect(verify('sha256', Buffer.from(`${head}.${claims}`), publicKey, Buffer.from(signature, 'base64url'))).toBe(true);
   expect(JSON.parse(atob(claims))).toMatchObject({ iss: 'robot@example.com', sub: 'alerts@example.com' });
@@ -208,10 +216,10 @@ test('it logs in with OAuth, as Microsoft 365 and Gmail ask', async () => {
 
   for (const provider of ['microsoft', 'google'])
     await expect(
-      (await start({ provider, ...client, clientSecret: 'expired', refreshToken: 'lasting' })).send({ to }),
+      sendWith({ provider, ...client, clientSecret: 'expired', refreshToken: 'lasting' }),
     ).rejects.toMatchObject({ retry: true, message: expect.stringContaining('The secret has expired') });
-  await expect(start({ provider: 'microsoft', tokenUrl: undefined })).rejects.toThrow(
+  await expect(sendWith({ provider: 'microsoft', tokenUrl: undefined })).rejects.toThrow(
     'Set its oauth.tenant, oauth.clientId and oauth.clientSecret',
   );
-  await expect(start({ provider: 'google', serviceAccountKey: '{}' })).rejects.toThrow('JSON key file');
+  await expect(sendWith({ provider: 'google', serviceAccountKey: '{}' })).rejects.toThrow('JSON key file');
 });
