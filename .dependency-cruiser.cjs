@@ -4,7 +4,15 @@ const PORTABLE =
   '^(engine|formats/(text|xml)|sdk(?!/node)|broker/kernel/publish|meta-services/(filters|operators|detectors))/';
 
 /** From the bottom. Each may import only those before it. */
-const LAYERS = ['engine/language', 'engine/contracts', 'engine/detection', 'formats', 'sdk', 'broker/kernel'];
+const LAYERS = [
+  'engine/collections',
+  'engine/language',
+  'engine/contracts',
+  'engine/detection',
+  'formats',
+  'sdk',
+  'broker/kernel',
+];
 const KERNEL = [
   'blocks',
   'store',

@@ -16,8 +16,10 @@ export class WhyPrinter {
   }
 
   wanted({ id }: { id: string }): boolean {
-    if (this.ids.has(id)) this.seen.add(id);
-    return this.ids.has('all') || this.ids.has(id);
+    // An item of a list is asked about with its event.
+    const asked = [id, id.replace(/#\d+$/, '')].find((each) => this.ids.has(each));
+    if (asked !== undefined) this.seen.add(asked);
+    return this.ids.has('all') || asked !== undefined;
   }
 
   onStep({ id }: { id: string }, { node, label, key, time, text }: WhyStep, subscription: string): void {
@@ -26,7 +28,9 @@ export class WhyPrinter {
       node !== null && `at ${label} (${node})`,
       key !== null && `for ${quote(key)}`,
     ];
-    say(`${time} ${[id, ...place].filter(Boolean).join(' ')}: ${text}`);
+    say(
+      `${time} ${[text.startsWith('item ') ? id.replace(/#\d+$/, '') : id, ...place].filter(Boolean).join(' ')}: ${text}`,
+    );
   }
 
   onPlaces({ id, time }: Match, places: FilledPlace[]): void {

@@ -11,6 +11,7 @@ import { goughFilter } from '../meta-services/filters/gough/index.ts';
 import { predicateFilter } from '../meta-services/filters/predicate/index.ts';
 import { changeOperator } from '../meta-services/operators/change/index.ts';
 import { repeatOperator } from '../meta-services/operators/repeat/index.ts';
+import { runOperator } from '../meta-services/operators/run/index.ts';
 import { silenceOperator } from '../meta-services/operators/silence/index.ts';
 import { stateOperator } from '../meta-services/operators/state/index.ts';
 import { windowOperator } from '../meta-services/operators/window/index.ts';
@@ -21,6 +22,7 @@ import { xpathOperator } from '../meta-services/operators/xpath/index.ts';
 export const BUILT_IN: readonly Factory[] = [
   ...[objectAdapter, tupleAdapter, cloudEventsAdapter, recordAdapter],
   ...[predicateFilter, goughFilter, bddFilter],
-  ...[repeatOperator, silenceOperator, xorOperator, stateOperator, changeOperator, windowOperator, xpathOperator],
+  ...[repeatOperator, silenceOperator, xorOperator, stateOperator, changeOperator, windowOperator],
+  ...[runOperator, xpathOperator],
   ...[treeDetector, automatonDetector],
 ];

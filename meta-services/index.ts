@@ -30,6 +30,7 @@ import { persistentPullNotifier, pullNotifier } from './notifiers/pull/index.ts'
 import { pushNotifier } from './notifiers/push/index.ts';
 import { changeOperator } from './operators/change/index.ts';
 import { repeatOperator } from './operators/repeat/index.ts';
+import { runOperator } from './operators/run/index.ts';
 import { silenceOperator } from './operators/silence/index.ts';
 import { stateOperator } from './operators/state/index.ts';
 import { windowOperator } from './operators/window/index.ts';
@@ -58,6 +59,7 @@ const FACTORIES = [
   stateOperator,
   changeOperator,
   windowOperator,
+  runOperator,
   xpathOperator,
   treeDetector,
   automatonDetector,

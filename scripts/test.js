@@ -12,6 +12,7 @@ import { providePlaywright } from './setup/windows.js';
 const PEERS = {
   mosquitto: ['mosquitto'],
   mosquitto_pub: ['mosquitto-clients'],
+  javac: ['default-jdk-headless'],
   xmllint: ['libxml2-utils'],
   prlimit: ['util-linux'],
   curl: ['curl'],

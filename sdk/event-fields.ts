@@ -1,8 +1,8 @@
 /** Events as the fields of messages, both ways. */
 import { bodyAsText, fromBase64 } from '../engine/contracts/event-record.ts';
 import type { EventInit, Headers, TocsinEvent } from '../engine/contracts/event.ts';
-import { TextError, parseJson, quote, stringifyJson, type Data } from '../engine/contracts/index.ts';
-import { formatTime, readTime } from '../engine/contracts/time.ts';
+import { TextError, parseJson, quote, readTime, stringifyJson, type Data } from '../engine/contracts/index.ts';
+import { formatTime } from '../engine/contracts/time.ts';
 import { isJsonType } from '../formats/text/json-body.ts';
 import { InputError } from './api/index.ts';
 import type { MessageFields } from './interaction.ts';

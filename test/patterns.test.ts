@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { ManualClock } from '../sdk/internal.ts';
+import additions from './cases/additions.json';
 import corrections from './cases/corrections.json';
 import { pairs } from './detection/rig.ts';
 import { backtest, timeOf } from './support/backtest.ts';
@@ -27,6 +28,7 @@ describe.each(pairs)('$filter with $detector', (pair) => {
   test.each(cases)('$name', async ({ subscription, events, until, matches: expected }) => {
     const { matches } = await backtest(subscription, events, { ...pair, until });
     expect(inAnyOrder(matches)).toEqual(inAnyOrder(expected));
+    for (const [at, { fields }] of expected.entries()) if (fields) expect(matches[at].fields).toEqual(fields);
   });
 });
 
@@ -38,15 +40,18 @@ describe.each(Object.keys(WAYS))('live over %s, under every filter and detector'
     return { ...started, all, send: await WAYS[way](started) };
   }
 
-  test.each(corrections.cases)('$name', async ({ subscription, events, until, matches }) => {
-    const { clock, send, all } = await start(subscription, timeOf(events[0].time));
-    for (const event of events) {
-      clock.advance(timeOf(event.time) - clock.now());
-      await send(event.topic, JSON.stringify(event));
-    }
-    if (until) clock.advance(timeOf(until) - clock.now());
-    expect((await all()).map(inAnyOrder)).toEqual(pairs.map(() => inAnyOrder(matches)));
-  });
+  test.each([...corrections.cases, ...(way === 'MQTT' ? additions.cases : [])])(
+    '$name',
+    async ({ subscription, events, until, matches }) => {
+      const { clock, send, all } = await start(subscription, timeOf(events[0].time));
+      for (const event of events) {
+        clock.advance(timeOf(event.time) - clock.now());
+        await send(event.topic, JSON.stringify(event));
+      }
+      if (until) clock.advance(timeOf(until) - clock.now());
+      expect((await all()).map(inAnyOrder)).toEqual(pairs.map(() => inAnyOrder(matches)));
+    },
+  );
 
   test.each(payloads)('$body meets $when', async ({ body, when }) => {
     const { send, all } = await start(`<subscription id="case"><event topic="A" when="${when}"/></subscription>`, 0);

@@ -3,6 +3,7 @@ import type { Prepared } from '../../engine/detection/compile.ts';
 import { Engine, type Target } from '../../engine/detection/engine.ts';
 import { Explainer } from '../../engine/detection/explainer.ts';
 import { Graph } from '../../engine/detection/graph.ts';
+import { timesItems } from '../../engine/detection/items.ts';
 import { placesOf } from '../../engine/detection/match-note.ts';
 import { zeroCounters, type Run } from '../../engine/detection/run.ts';
 import {
@@ -63,6 +64,8 @@ function asIfNotifiersRan(services: ServiceManager): ServiceRegistry {
 
 /** Runs subscriptions over past events, on the engine that the broker runs, with the events' own times as its clock. */
 export class Backtest {
+  /** Those that were added, as they were written. */
+  readonly subscriptions: Subscription[] = [];
   private readonly engine: Engine;
   private readonly origin: EventOrigin;
   private readonly runs: Run[] = [];
@@ -109,11 +112,6 @@ export class Backtest {
     return new Backtest(asIfNotifiersRan(services), options);
   }
 
-  /** Those that were added. */
-  get subscriptions(): Subscription[] {
-    return this.runs.map(({ subscription }) => subscription);
-  }
-
   /** The events that they could not use. */
   get skipped(): SkippedEvents[] {
     return this.runs.flatMap(({ skipped }) => skipped.list());
@@ -131,8 +129,10 @@ export class Backtest {
       return [{ severity: 'error', message: clash, line: 1, column: 1, endLine: 1, endColumn: 1 }, ...problems];
     if (!prepared) return problems;
     // Each event arrives at its own time, in order, so the two clocks are one.
-    const run = this.engine.createRun({ ...prepared.subscription, clock: 'arrival' }, this.runs.length + 1);
+    const clock = timesItems(prepared.subscription) ? 'event' : 'arrival';
+    const run = this.engine.createRun({ ...prepared.subscription, clock }, this.runs.length + 1);
     if (this.onMatch) showEnds(run, this.onMatch);
+    this.subscriptions.push(prepared.subscription);
     this.runs.push(run);
     this.graph.add(run);
     const { why } = this;
@@ -178,6 +178,8 @@ export class Backtest {
   /** Lets the clock run on to `until`, if that is given. Gives the subscriptions' counters, added up. */
   finish(until?: number): Promise<SubscriptionCounters> {
     if (until !== undefined) this.engine.advance(until);
+    for (const run of this.runs) this.engine.guard(run, () => run.eventClock?.finish(until));
+    this.engine.advance(this.engine.now);
     this.engine.dispose();
     const total = zeroCounters();
     for (const { counters } of this.runs)

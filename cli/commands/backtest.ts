@@ -1,5 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { describeSkipped } from '../../sdk/api/index.ts';
+import { timesItems } from '../../engine/detection/items.ts';
+import type { Subscription } from '../../engine/language/index.ts';
 import { Hints, STDIN, TimeSorter, readOneTime, type TimedEvent } from '../../formats/files/index.ts';
 import { plural, quote } from '../../engine/language/index.ts';
 import { describeCounters } from '../counters.ts';
@@ -25,6 +27,13 @@ type Flags = FileFlags &
     with?: string[];
     table?: string[];
   };
+
+/** A file's records are timed as the subscription times its events, unless the flags say otherwise. */
+function timeFlagsOf(subscription: Subscription): Pick<Flags, 'time' | 'zone'> {
+  const { clock, time, zone } = subscription;
+  if (clock !== 'event') return {};
+  return { zone, time: time?.kind === 'field' && !timesItems(subscription) ? time.path.join('.') : undefined };
+}
 
 function readUntil({ until, zone, dateOrder }: Flags): number | undefined {
   const time = until === undefined ? undefined : readOneTime(until, { zone, dateOrder });
@@ -130,7 +139,7 @@ export async function run(argument: string, paths: string[], flags: Flags): Prom
     plan.subscriptions.push({ text, fallbackId: id });
   }
 
-  const files = new EventFiles(paths, flags);
+  const files = new EventFiles(paths, { ...timeFlagsOf(trial.backtest.subscriptions[0]!), ...flags });
   const hints = new Hints(trial.backtest.subscriptions);
   const input = { files, hints, until };
   let tally: Tally | undefined;

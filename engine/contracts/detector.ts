@@ -136,11 +136,20 @@ export function isInstant(node: CompiledNode): boolean {
 }
 
 export function emptyNodeState({ children }: CompiledNode): NodeState {
-  return { waiting: children.map(() => []), held: undefined, deadline: Infinity, memory: undefined };
+  return {
+    waiting: children.map(() => []),
+    held: undefined,
+    samples: undefined,
+    deadline: Infinity,
+    memory: undefined,
+  };
 }
 
-export function sizeOf({ waiting, held }: NodeState): number {
-  let size = held?.length ?? 0;
+/** About so many of a window's rows take the room of one occurrence, in memory and on disk. */
+const ROWS_TO_AN_OCCURRENCE = 16;
+
+export function sizeOf({ waiting, held, samples }: NodeState): number {
+  let size = (held?.length ?? 0) + (samples ? Math.ceil(samples.length / ROWS_TO_AN_OCCURRENCE) : 0);
   for (const list of waiting) size += list.length;
   return size;
 }

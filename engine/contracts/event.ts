@@ -4,6 +4,7 @@ import {
   isRecord,
   spellingIn,
   parseJson,
+  readTime,
   stringifyJson,
   type Data,
   type ReadableEvent,
@@ -11,7 +12,6 @@ import {
 } from '../language/index.ts';
 import { DataContent, MatchContent, UnreadableContent, type Content } from './content.ts';
 import { provenanceOfMatch, type Provenance } from './provenance.ts';
-import { readTime } from './time.ts';
 
 export const DEFAULT_PRIORITY = 4;
 export const MAX_ID_LENGTH = 1024;
@@ -80,7 +80,7 @@ function sizeOfData(data: Data | undefined): number {
 const SMALL_BODY = 1024;
 
 /** About what V8 takes for it. Many small objects take twenty times their text. */
-function heapOf(data: Data): number {
+export function heapOf(data: Data): number {
   if (typeof data === 'string') return 24 + data.length;
   if (typeof data !== 'object' || data === null) return 8;
   let size = 64;
@@ -194,8 +194,9 @@ export class TocsinEvent implements ReadableEvent {
   get ownId(): string {
     const { givenId } = this;
     const { idPrefix, isBacktest } = this.origin;
-    // One that was stored has the id that the broker made as if it were given.
-    const isGiven = givenId !== undefined && (isBacktest || !idPrefix || !givenId.startsWith(idPrefix));
+    // One that was stored has the id that the broker made as if it were given. An item of a list has more after that.
+    const isGiven =
+      givenId !== undefined && (isBacktest || !idPrefix || !givenId.startsWith(idPrefix) || givenId.includes('#'));
     return isGiven || this.form === 'match' ? this.id : (readId(this.content.field('id')) ?? this.id);
   }
 

@@ -1,5 +1,6 @@
-import type { Test } from '../language/index.ts';
+import type { ReadablePlace, Test } from '../language/index.ts';
 import type { TocsinEvent } from './event.ts';
+import type { Samples } from './samples.ts';
 
 /** One event as one key of one subscription saw it. Every occurrence that holds the event shares this object. */
 export interface Arrival {
@@ -13,17 +14,18 @@ export interface Arrival {
 }
 
 /** An event in the place of the `<event>` node with index `node`. */
-export interface Place {
+export interface Place extends ReadablePlace {
   readonly node: number;
   readonly event: TocsinEvent;
   readonly arrival: Arrival;
+  readonly samples?: Samples;
 }
 
 /** The events that satisfy one node. It never changes, so any number of lists may hold it. */
 export interface Occurrence {
   /** In order of time. */
   readonly places: readonly Place[];
-  /** What aliases and aggregates read, where that is more than `places`: the whole of a window. */
+  /** What aliases and aggregates read, where that is not just `places`. */
   readonly reads?: readonly Place[];
   readonly begin: number;
   readonly beginStep: number;
@@ -65,7 +67,11 @@ function merge(parts: readonly Occurrence[], placesOf: (part: Occurrence) => rea
       all.push(place);
     }
   }
-  return sorted ? all : all.sort(inOrder).filter((place, i) => i === 0 || inOrder(all[i - 1]!, place) !== 0);
+  if (sorted) return all;
+  // Of two places that are the same, the one that gives aggregates the most stays.
+  const worth = ({ samples, isSuperseded }: Place): number => samples?.length ?? (isSuperseded ? -1 : 0);
+  all.sort((a, b) => inOrder(a, b) || worth(b) - worth(a));
+  return all.filter((place, i) => i === 0 || inOrder(all[i - 1]!, place) !== 0);
 }
 
 const ownPlaces = (part: Occurrence): readonly Place[] => part.places;

@@ -1,6 +1,7 @@
-import type { Data, Evaluate, Expression, Settings, Test } from '../language/index.ts';
+import type { Aggregate, Data, Evaluate, Expression, Settings, Test } from '../language/index.ts';
 import type { TocsinEvent } from './event.ts';
-import type { Occurrence } from './occurrence.ts';
+import type { Moment, Occurrence, Place } from './occurrence.ts';
+import type { Samples, Sampling } from './samples.ts';
 
 /**
  * All that one node remembers for one key. Every kind of node has this same shape, which is what lets a snapshot,
@@ -9,8 +10,10 @@ import type { Occurrence } from './occurrence.ts';
 export interface NodeState {
   /** For each child, the occurrences that wait, oldest first. Under a `<not>` they are the forbidding events. */
   waiting: Occurrence[][];
-  /** Matches of a `<seq>` that its last `<not>` may still cancel, oldest first. */
+  /** Matches of a `<seq>` that its last `<not>` may still cancel, or an operator's newest events. Oldest first. */
   held?: Occurrence[];
+  /** The values of a window. */
+  samples?: Samples;
   /** When the node next wants to be called; Infinity for never. */
   deadline: number;
   /** Anything else, as plain data. A node with no memory, no deadline and nothing waiting is forgotten. */
@@ -18,8 +21,7 @@ export interface NodeState {
 }
 
 /** What an operator sees and can do while it handles one occurrence or one deadline. */
-export interface OperatorStep {
-  readonly now: number;
+export interface OperatorStep extends Moment {
   /** To be changed in place. */
   readonly state: NodeState;
   /**
@@ -29,6 +31,8 @@ export interface OperatorStep {
   occur(parts: readonly Occurrence[], context?: readonly Occurrence[]): boolean;
   /** Says that the alert which the node raised has ended. */
   clear(parts: readonly Occurrence[], context?: readonly Occurrence[]): void;
+  /** Counts work. False once the cap for this step is reached, which shows on the subscription. */
+  spend(work: number): boolean;
   /** Shows on the subscription that an occurrence was skipped, since this `condition` attribute is unknown of it. */
   skipped(attribute: string, occurrence: Occurrence): void;
   /** Says what became of an occurrence. Present only when someone asks why, so call it as `explain?.(...)`.
@@ -48,26 +52,40 @@ export interface Rule {
   readonly clears?: boolean;
   /** Its result depends on all that waits, so only the caps of the whole subscription bound its lists. */
   readonly keepsAll?: boolean;
-  /** Its occurrences hold only its newest event, so at a cap the older ones may lose the fields that nothing reads. */
-  readonly reportsNewestOnly?: boolean;
   /** It follows a value, and so begins with the retained values of its `<event>` children's topics. */
   readonly readsRetained?: boolean;
   /** The keys for which {@link start} is called when the subscription starts; null is the key of no `by`. */
   readonly startKeys?: readonly (string | null)[];
-  /** The child at this position has occurred. */
-  accept(step: OperatorStep, occurrence: Occurrence, child: number): void;
+  /** The child at this position has occurred. `isLast` is false if more come in this step, as when two children take one event. */
+  accept(step: OperatorStep, occurrence: Occurrence, child: number, isLast: boolean): void;
   /** `state.deadline` has come, and was reset to Infinity. */
   deadline?(step: OperatorStep): void;
   start?(state: NodeState, now: number): void;
+  /** Called for every key that it holds, whenever {@link startKeys} may have changed. True if it changed the state. */
+  review?(state: NodeState, now: number, isStartKey: boolean): boolean;
   /**
    * Nothing was heard until now. `downtime` is for how long the broker was down or asleep. It is absent after a pause,
    * in which events did come, unseen.
    */
   resume?(state: NodeState, now: number, downtime?: number): void;
+  /** Brings a state that an earlier version saved up to date. It is called for every state that is loaded. */
+  migrate?(state: NodeState): void;
   /** For a tag that `ends`: whether a node with this memory has raised an alarm that is not over. That outlives an edit. */
   isRaised?(memory: Data | undefined): boolean;
   /** What the node is waiting for, in a few words, for the live tree. */
   describe?(state: NodeState): string;
+}
+
+/** A child of a tag whose children are `places`. */
+export interface PlaceSetup {
+  /** The index of its `<event>` node, and its topic or alias. */
+  readonly node: number;
+  readonly label: string;
+  readonly settings: Settings;
+  readonly condition: Expression | undefined;
+  /** That condition, with those that operators bring as attributes. */
+  readonly test: Test | undefined;
+  whyNot(event: TocsinEvent, places: readonly Place[]): string;
 }
 
 export interface RuleSetup {
@@ -75,6 +93,14 @@ export interface RuleSetup {
   readonly settings: Settings;
   /** Each child's longest delay. */
   readonly childDelays: readonly number[];
+  readonly places: readonly PlaceSetup[];
+  /** The indexes of the `<event>` nodes that each alias stands for. */
+  readonly aliases: ReadonlyMap<string, readonly number[]>;
+  /** Those anywhere in the subscription that can read this node's events, and what they read of each. */
+  readonly aggregates: readonly Aggregate[];
+  readonly sampling: Sampling;
+  /** The subscription's, or UTC. */
+  readonly zone: string;
   /** Whether the subscription has `by`. */
   readonly keyed: boolean;
   /** Whether anyone hears of {@link OperatorStep.clear}. If not, an ended alert need not be remembered. */
@@ -84,8 +110,8 @@ export interface RuleSetup {
   expression(attribute: string): Evaluate | undefined;
   /** A `condition` attribute with three values. It is null where it rests on a missing value, or orders unlike types. */
   truth(attribute: string): ((occurrence: Occurrence) => boolean | null) | undefined;
-  /** Differs after each change to a lookup table. */
-  tablesRevision(): number;
+  /** The keys that a `key-list` attribute lists now. */
+  keys(attribute: string): readonly string[] | undefined;
   /** Compiles a part of such an attribute, with the subscription's aliases and the lookup tables. */
   compile(expression: Expression): Evaluate;
   /** Why a `condition` attribute is not true of an occurrence, with the values. For use in `explain`. */

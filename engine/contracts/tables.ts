@@ -1,9 +1,5 @@
 import { partsOf, type Expression } from '../language/index.ts';
 
-export function readsTables(expression: Expression): boolean {
-  return partsOf(expression).some((part) => part.kind === 'call' && part.name === 'lookup');
-}
-
 /** A lookup whose table is worked out from an event may read any. */
 export function readsTable(expression: Expression, table: string): boolean {
   return partsOf(expression).some((part) => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatTime, readTime } from './time.ts';
+import { formatTime, readTime } from './index.ts';
 
 test('a time is written as Date writes it, whatever was written before', () => {
   const steps = fc.array(fc.oneof(fc.integer({ min: -4e6, max: 4e6 }), fc.constantFrom(0, 0.5, -0.5, 3_600_000)));

@@ -1,9 +1,17 @@
 /** Keeps what waits in a subscription through an edit, wherever the pattern is unchanged. */
-import { joinProvenance, plural, provenanceOf, type PatternNode, type Subscription } from '../contracts/index.ts';
+import {
+  joinProvenance,
+  listWords,
+  plural,
+  provenanceOf,
+  type PatternNode,
+  type Subscription,
+} from '../contracts/index.ts';
 import { fingerprint } from './fingerprint.ts';
 import { topicsReadBy } from './graph.ts';
 import { labelOf } from './labels.ts';
 import { haveSameKeys, keepsAlarms } from './raised.ts';
+import { aggregatesOver, samplingOf } from './reading.ts';
 import { zeroCounters } from './run.ts';
 import type { KeySnapshot, SavedNode, SavedNodes, SavedOccurrence, Snapshot } from './snapshot.ts';
 
@@ -56,6 +64,8 @@ class CarryOver {
   private readonly pairs: Map<string, Pair>;
   /** How many occurrences are dropped, by the old node's id. */
   readonly dropped = new Map<string, number>();
+  /** What is newly read of the events of a window, which has not kept it. */
+  readonly unsampled = new Map<PatternNode, string[]>();
 
   constructor(
     private readonly from: Subscription,
@@ -79,8 +89,10 @@ class CarryOver {
     for (const [id, node] of Object.entries(part.nodes)) {
       const pair = this.pairs.get(id);
       const kept = pair && this.node(pair, node);
-      const count = (each?: SavedNode): number => (each?.waiting.flat().length ?? 0) + (each?.held?.length ?? 0);
+      const count = (each?: SavedNode): number =>
+        each?.samples?.times.length ?? (each?.waiting.flat().length ?? 0) + (each?.held?.length ?? 0);
       if (kept) nodes[pair.to.id] = kept;
+      if (kept?.samples) this.noteUnsampled(pair!.to, kept.samples.names);
       if (count(node) > count(kept)) this.dropped.set(id, (this.dropped.get(id) ?? 0) + count(node) - count(kept));
     }
     const arrivals = part.arrivals.map((each) => ({
@@ -90,15 +102,32 @@ class CarryOver {
     return { ...part, nodes, arrivals };
   }
 
+  private noteUnsampled(node: PatternNode, kept: readonly string[]): void {
+    if (!this.unsampled.has(node)) {
+      const { names } = samplingOf(node, aggregatesOver(node, this.to));
+      this.unsampled.set(
+        node,
+        names.filter((name) => !kept.includes(name)),
+      );
+    }
+  }
+
   private node({ from, to, same }: Pair, saved: SavedNode): SavedNode | undefined {
     const move = (list: SavedOccurrence[]): SavedOccurrence[] => list.map((occurrence) => this.occurrence(occurrence));
-    if (same) return { ...saved, waiting: saved.waiting.map(move), held: saved.held && move(saved.held) };
+    const whole = (): SavedNode => ({
+      ...saved,
+      waiting: saved.waiting.map(move),
+      held: saved.held && move(saved.held),
+    });
+    if (same) return whole();
     const sameChildren =
       from.children.length === to.children.length &&
       from.children.every(({ id }, i) => this.sameId(id)[0] === to.children[i]!.id);
     // An alarm stays up until the new rule ends it, or mending a threshold would orphan it and raise it again.
     if (from === this.from.pattern && to === this.to.pattern && this.isRaised(saved))
-      return { ...saved, waiting: to.children.map((_, at) => (sameChildren ? move(saved.waiting[at]!) : [])) };
+      return sameChildren
+        ? whole()
+        : { memory: saved.memory, deadline: saved.deadline, waiting: to.children.map(() => []) };
     // An operator's state means something only to the same rule, and a context decides what would have waited.
     if (!('context' in from && 'context' in to && from.context === to.context)) return undefined;
     const waiting = to.children.map((child, position) => {
@@ -110,7 +139,7 @@ class CarryOver {
 
   private occurrence(saved: SavedOccurrence): SavedOccurrence {
     const move = (places: SavedOccurrence['places']): SavedOccurrence['places'] =>
-      places.map(([id, arrival]) => [this.sameId(id)[0]!, arrival]);
+      places.map(([id, ...rest]) => [this.sameId(id)[0]!, ...rest]);
     return { ...saved, places: move(saved.places), reads: saved.reads && move(saved.reads) };
   }
 }
@@ -143,6 +172,9 @@ export function carryOver(
     const count = carry.dropped.get(node.id);
     return count ? `${plural(count, 'occurrence')} waiting at ${labelOf(node)} (node ${node.id})` : [];
   });
+  for (const [node, names] of carry.unsampled)
+    if (names.length)
+      drops.push(`${listWords(names, 'and')} of the events so far in ${labelOf(node)} (node ${node.id})`);
   if (unheld) drops.push(`${plural(unheld, 'event')} waiting for the event clock`);
   if (from.clock !== to.clock) return { drops };
   const occurrences = Object.entries(head.occurrences).flatMap(([id, count]) =>

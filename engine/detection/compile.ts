@@ -5,6 +5,7 @@ import {
   compileCondition,
   compileExpression,
   lastEventOf,
+  listWords,
   readsOf,
   toText,
   type CompiledEvent,
@@ -18,12 +19,14 @@ import {
   type OperatorNode,
   type Pattern,
   type PatternNode,
+  type PlaceSetup,
   type Rule,
   type Subscription,
   type TocsinEvent,
   type Document,
 } from '../contracts/index.ts';
 import { RunnableOperator } from './operator-node.ts';
+import { aggregatesOver, samplingOf } from './reading.ts';
 import { WeakCache } from './weak-cache.ts';
 import { whyNot } from './why-not.ts';
 
@@ -163,8 +166,23 @@ class PatternCompiler {
       );
       return { attribute, test };
     });
+    const correlation = source.correlation && compileCondition(source.correlation, environment);
+    // An event that fails them is still a row of its run.
+    const late = source.place ? extras.splice(0) : [];
+    const passesLate = (event: TocsinEvent): boolean =>
+      late.every(({ attribute, test }) => {
+        try {
+          return test(event);
+        } catch (error) {
+          if (!(error instanceof InputError)) throw error;
+          environment.onGiveUp?.({ kind: 'field', path: [attribute] }, error.message);
+          return false;
+        }
+      });
     return {
-      correlation: source.correlation && compileCondition(source.correlation, environment),
+      correlation: late.length
+        ? (event, places) => (correlation?.(event, places) ?? true) && passesLate(event as TocsinEvent)
+        : correlation,
       keptForEveryKey,
       keptFor: keptForEveryKey ? seq.within : 0,
       keyOf: source.by === '*' ? undefined : compileKey(source.by, environment),
@@ -172,13 +190,34 @@ class PatternCompiler {
     };
   }
 
-  private rule({ service, tag, settings, element }: OperatorNode, children: CompiledNode[], isRoot: boolean): Rule {
+  private place({ index, source, correlation: test }: CompiledEvent): PlaceSetup {
+    const { environment } = this;
+    const { correlation: condition, place: settings = {}, element, topic, extras } = source;
+    return {
+      node: index,
+      label: element.attributes.as ?? `${topic} (${source.id})`,
+      ...{ settings, condition, test },
+      whyNot: (event, places) =>
+        condition && !compileCondition(condition, environment)(event, places)
+          ? whyNot(condition, { environment, event, places })
+          : `its ${listWords(Object.keys(extras))} is not true of the body`,
+    };
+  }
+
+  private rule(source: OperatorNode, children: CompiledNode[], isRoot: boolean): Rule {
+    const { service, tag, settings, element } = source;
+    const aggregates = aggregatesOver(source, this.subscription);
     const { environment, subscription } = this;
     const written = (attribute: string): Expression | undefined => settings[attribute] as Expression | undefined;
     const make = (): Rule =>
       this.operator(service).rule!(tag, {
         settings,
         childDelays: children.map((child) => child.longestDelay),
+        places: children.flatMap((child) => (child.kind === 'event' && child.source.place ? this.place(child) : [])),
+        aliases: subscription.aliases,
+        aggregates,
+        sampling: samplingOf(source, aggregates),
+        zone: subscription.zone ?? 'UTC',
         keyed: subscription.keyed,
         reportsCleared:
           isRoot &&
@@ -190,7 +229,11 @@ class PatternCompiler {
             written(attribute) && compileExpression(written(attribute)!, { ...environment, unknowns: true });
           return evaluate && ((occurrence) => asTruth(evaluate(lastEventOf(occurrence), readsOf(occurrence))));
         },
-        tablesRevision: () => environment.tables?.revision ?? 0,
+        keys(attribute) {
+          const list = settings[attribute] as string[] | (Expression & { kind: 'call' }) | undefined;
+          if (!list || Array.isArray(list)) return list;
+          return environment.tables?.keysOf?.(toText(compileExpression(list.args[0]!)(undefined))) ?? [];
+        },
         compile: (expression) => compileExpression(expression, environment),
         whyNot: (attribute, occurrence) =>
           whyNot(written(attribute)!, { environment, event: lastEventOf(occurrence), places: readsOf(occurrence) }),

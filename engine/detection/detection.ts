@@ -20,10 +20,9 @@ import type { Caps } from './caps.ts';
 import type { CompiledPattern, Leaf } from './compile.ts';
 import { KeyEntry, KeyTable, type Key } from './keys.ts';
 import type { MatchMaker } from './match-maker.ts';
-import { RunnableOperator } from './operator-node.ts';
 import { Shift } from './shift.ts';
 import type { Skipped } from './skipped.ts';
-import { shed, slim, slimmerFor, weigh } from './weigh.ts';
+import { shed, weigh } from './weigh.ts';
 import { whyNot } from './why-not.ts';
 
 const NONE: readonly Occurrence[] = [];
@@ -32,6 +31,10 @@ const AFTER_TRIMMING = 0.9;
 
 /** What each occurrence that is kept for every key was counted as, since an event's weight grows if its body is made later. */
 const countedWeights = new WeakMap<Occurrence, number>();
+
+const CAPPED = { kind: 'capped', cap: 'waiting' } as const;
+/** A window's row can take more than the body of a small event. */
+const LEAST_WEIGHT = 200;
 
 const isNot = ({ kind }: CompiledNode): boolean => kind === 'not';
 
@@ -99,12 +102,19 @@ export class Detection implements Step {
     this.now = Math.max(this.now, time);
     this.started = true;
     for (const node of this.pattern.operators) {
-      for (const key of node.rule.startKeys ?? []) {
+      const { index, rule } = node;
+      const startKeys = new Set(rule.startKeys);
+      for (const entry of rule.review ? this.keys.all() : []) {
+        const state = entry.state === undefined ? undefined : this.machine!.save(entry.state)[index];
+        if (state && rule.review!(state, this.now, startKeys.has(entry.key)))
+          this.rewrite(entry, (saved) => (saved[index] = state));
+      }
+      for (const key of startKeys) {
         if (this.owns?.(key) === false) continue;
         const entry = this.entryFor(key);
+        if (entry.state !== undefined && this.machine!.save(entry.state)[index]) continue;
         this.rewrite(entry, (saved) => {
-          if (saved[node.index]) return;
-          node.rule.start?.((saved[node.index] = emptyNodeState(node)), this.now);
+          rule.start?.((saved[index] = emptyNodeState(node)), this.now);
           entry.deadlineStep = ++this.step;
         });
       }
@@ -217,7 +227,7 @@ export class Detection implements Step {
 
   dropped(node: CompiledNode, occurrence: Occurrence): void {
     this.counters.droppedOccurrences++;
-    this.trace?.(node, occurrence, { kind: 'capped', cap: 'waiting' });
+    this.trace?.(node, occurrence, CAPPED);
   }
 
   occurred(node: CompiledNode, occurrence: Occurrence): void {
@@ -297,7 +307,7 @@ export class Detection implements Step {
     else this.matches.matched(entry, occurrenceOf(nodes[0]!, arrival));
     if (!this.settle(entry)) return;
     this.keys.touch(entry);
-    if (entry.size) this.setBytes(entry, entry.bytes + arrival.event.keep().weight);
+    if (entry.size) this.setBytes(entry, entry.bytes + Math.max(LEAST_WEIGHT, arrival.event.keep().weight));
     this.keepWithinCaps(entry);
   }
 
@@ -335,27 +345,17 @@ export class Detection implements Step {
     if (this.bytes <= caps.maxWaitingBytes || this.weigh() <= caps.maxWaitingBytes) return;
     const holders = keys.all().filter(({ bytes }) => bytes > 0);
     const isOver = (): boolean => this.bytes > AFTER_TRIMMING * caps.maxWaitingBytes;
-    this.slimWindows(holders);
     for (const each of holders) while (isOver() && each.bytes > this.bytes / 2 && this.shed(each));
     for (const each of holders) if (isOver() && each !== entry) this.evict(each);
-  }
-
-  /** A window needs only the fields that are read, and is then right however large its events are. */
-  private slimWindows(holders: KeyEntry[]): void {
-    const windows = this.pattern.nodes.filter(
-      (node) => node instanceof RunnableOperator && node.rule.reportsNewestOnly,
-    );
-    const slimmer = windows.length ? slimmerFor(this.matches.subscription) : undefined;
-    for (const entry of slimmer ? holders : [])
-      this.rewrite(entry, (saved) => windows.forEach(({ index }) => saved[index] && slim(saved[index], slimmer!)));
   }
 
   /** False if it had nothing to spare. */
   private shed(entry: KeyEntry): boolean {
     let count = 0;
     this.rewrite(entry, (saved) => {
-      count = shed(saved, (node, occurrence) => this.dropped(this.pattern.nodes[node]!, occurrence));
+      count = shed(saved, (node, occurrence) => this.trace?.(this.pattern.nodes[node]!, occurrence, CAPPED));
     });
+    this.counters.droppedOccurrences += count;
     return count > 0;
   }
 

@@ -22,10 +22,11 @@ import {
 import { DEFAULT_CAPS, type Caps } from './caps.ts';
 import type { CompiledPattern, Leaf } from './compile.ts';
 import { topicsReadBy } from './graph.ts';
-import { Heap } from './heap.ts';
+import { Heap } from '../collections/heap.ts';
 import type { Key } from './keys.ts';
 import type { MatchListener } from './match-maker.ts';
 import { noteOf, readNote, type MatchNote } from './match-note.ts';
+import { usesTables } from './placement.ts';
 import { Repository } from './repository.ts';
 import { Router, type Routed } from './router.ts';
 import { Run } from './run.ts';
@@ -104,6 +105,8 @@ export class Engine implements Disposable {
   private turn: number | undefined;
   /** The calls that gave up since this was last emptied. Subscriptions share conditions, so a call cannot say whose it is. */
   private readonly givenUp = new Map<Expression, string>();
+
+  private tablesRevision: number | undefined;
 
   constructor(private readonly options: EngineOptions) {
     this.caps = { ...DEFAULT_CAPS, ...options.caps };
@@ -240,6 +243,7 @@ export class Engine implements Disposable {
 
   /** Passes every deadline up to and at `time`. */
   advance(time: number): void {
+    if (this.options.tables?.revision !== this.tablesRevision) this.followTables();
     for (let run; this.nextWake <= time && (run = this.wakes.first);) {
       if (run.wakeAt > this.now) this.now = run.wakeAt;
       if (run.durable) this.onDurableWake?.();
@@ -288,6 +292,17 @@ export class Engine implements Disposable {
 
   dispose(): void {
     this.router.dispose();
+  }
+
+  /** A table may list the keys that count from the start. */
+  private followTables(): void {
+    this.tablesRevision = this.options.tables?.revision;
+    for (const run of [...this.runs])
+      if (run.detection.pattern.operators.some(({ rule }) => rule.startKeys) && usesTables(run.subscription))
+        this.guard(run, () => {
+          if (!run.eventClock) run.detection.advance(this.now);
+          run.start(this.now);
+        });
   }
 
   /** True if a durable run gets it. */

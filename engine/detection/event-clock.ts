@@ -2,8 +2,9 @@ import type { Subscription, SubscriptionCounters, TocsinEvent } from '../contrac
 import type { Caps } from './caps.ts';
 import type { Leaf } from './compile.ts';
 import type { Detection } from './detection.ts';
-import { Heap, type HeapItem } from './heap.ts';
+import { Heap, type HeapItem } from '../collections/heap.ts';
 import type { Skipped } from './skipped.ts';
+import { timingOf, type Timing } from './timing.ts';
 
 /** An event on its way into one subscription. */
 export interface Offer {
@@ -26,12 +27,6 @@ const byTime = (): Heap<Buffered> =>
     (a, b) => a.order < b.order,
   );
 
-function withOwnTime(offer: Offer): Offer {
-  const { event } = offer;
-  const time = event.ownTime;
-  return time === event.time ? offer : { ...offer, event: event.with({ time }) };
-}
-
 /**
  * The clock of a subscription with `clock="event"`. It stands `lateness` behind the newest event, and holds events
  * back until it reaches them. Its time is a function of the arrivals alone, so a replay gives the same one.
@@ -50,9 +45,10 @@ export class EventClock {
   /** Of the events that it holds. */
   bytes = 0;
   private lastOrder = 0;
+  private readonly timing: Timing | undefined;
 
   constructor(
-    private readonly settings: Pick<Subscription, 'lateness' | 'idle'>,
+    private readonly settings: Subscription,
     private readonly detection: Detection,
     private readonly caps: Caps,
     private readonly counters: SubscriptionCounters,
@@ -60,12 +56,14 @@ export class EventClock {
     wall: number,
   ) {
     this.heardAt = wall;
+    this.timing = timingOf(settings);
   }
 
   /** Takes the events that arrived together at `wall`, and then lets through those that it has reached. */
   accept(offers: readonly Offer[], wall: number): void {
     this.wake(wall);
-    for (const offer of offers.map(withOwnTime)) {
+    for (const given of offers) {
+      const offer = this.timed(given, wall);
       const { event, leaves } = offer;
       if (event.time < this.detection.now) {
         if (leaves.length) this.skipped.late(event, this.detection.now - event.time, this.settings.lateness);
@@ -84,6 +82,13 @@ export class EventClock {
     // With no event to tell the time, something that counts from the start must still begin.
     if (this.waitsToStart && wall >= this.idleFrom) this.base = this.heardAt - this.settings.lateness;
     this.release(wall);
+  }
+
+  /** No more events will come, so it lets through all that it holds, and runs on to `until`. */
+  finish(until = -Infinity): void {
+    for (let first; (first = this.ahead.first); this.hold(first, this.buffer)) this.take(first, this.ahead);
+    this.catchUp();
+    this.detection.advance(until);
   }
 
   /** The wall time at which it next has something to do. */
@@ -130,6 +135,22 @@ export class EventClock {
         this.take(first, heap);
       }
     }
+  }
+
+  private timed(offer: Offer, wall: number): Offer {
+    const { event, leaves } = offer;
+    const newest = this.base + this.settings.lateness;
+    let time = this.timing ? this.timing(event, newest) : event.ownTime;
+    if (time === undefined) {
+      if (leaves.length)
+        this.skipped.untested(
+          event,
+          'what should time it is neither an epoch number nor ISO 8601, so it went by the event before it',
+        );
+      // By its arrival it would move the clock of an old log to the present, and make all that follows late.
+      time = newest === -Infinity ? event.ownTime : Math.min(wall, Math.max(newest, this.timeAt(wall)));
+    }
+    return time === event.time ? offer : { ...offer, event: event.with({ time }) };
   }
 
   private take(held: Buffered, heap: Heap<Buffered>): void {

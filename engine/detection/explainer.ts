@@ -1,12 +1,14 @@
 import {
   InputError,
   compileCondition,
+  compileExpression,
   describeDuration,
   eventsOf,
   formatDuration,
   formatTime,
   lastEventOf,
   listWords,
+  printExpression,
   readsOf,
   topicMatches,
   type CompiledNode,
@@ -91,17 +93,30 @@ export class Explainer {
       ? 'a subscription never receives its own matches'
       : `its topic is ${event.topic}, and this subscription reads ${listWords(topicsReadBy(subscription), 'and')}`;
     if (own || !leaves.length) this.say(event, undefined, { outcome: 'failed', text }, null, event.arrival);
-    for (const leaf of own ? [] : leaves)
-      this.say(event, leaf, this.atLeaf(leaf, event), leaf.keyOf?.(event) ?? null, event.arrival);
+    for (const leaf of own ? [] : leaves) {
+      const { each } = leaf.source;
+      const items = each ? this.run.splitter!.itemsFor(leaf, event) : [event];
+      for (const item of items) {
+        const said = this.atLeaf(leaf, item, event);
+        this.say(item, leaf, said, leaf.keyOf?.(item) ?? null, event.arrival);
+      }
+      if (items.length) continue;
+      const reading = { environment: detection.pattern.environment, event };
+      const isNull = compileExpression(each!.list, reading.environment)(event) === null;
+      const text = isNull ? whyNull(each!.list, reading) : `${printExpression(each!.list)} was an empty list`;
+      this.say(event, leaf, { outcome: 'failed', text }, null, event.arrival);
+    }
   }
 
-  private atLeaf({ source: { condition, by }, extras, keyOf }: Leaf, event: TocsinEvent): Said {
+  /** `event` is `whole`, or an item of it. */
+  private atLeaf({ source, extras, keyOf }: Leaf, event: TocsinEvent, whole: TocsinEvent): Said {
     const reading = { environment: this.run.detection.pattern.environment, event };
+    const { by, each, condition = each?.condition } = source;
     if (condition && !compileCondition(condition, reading.environment)(event))
       return { outcome: 'failed', text: whyNot(condition, reading) };
     for (const { attribute, test } of extras) {
       try {
-        if (!test(event)) return { outcome: 'failed', text: `its ${attribute} is not true of the body` };
+        if (!test(whole)) return { outcome: 'failed', text: `its ${attribute} is not true of the body` };
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
         return { outcome: 'failed', text: `its ${attribute} could not be tested: ${error.message}` };
@@ -123,12 +138,14 @@ export class Explainer {
     key = this.run.detection.key,
     time = this.run.detection.now,
   ): void {
+    const item = this.run.splitter && /#(\d+)$/.exec(event.id)?.[1];
     this.tell(event, {
       node: node?.source.id ?? null,
       label: node ? labelOf(node.source) : '',
       key,
       time: formatTime(time),
       ...said,
+      ...(item && { text: `item ${item}: ${said.text}` }),
     });
   }
 

@@ -1,4 +1,4 @@
-import { Heap, type HeapItem } from './heap.ts';
+import { Heap, type HeapItem } from '../collections/heap.ts';
 
 export type Key = string | null;
 

@@ -53,7 +53,7 @@ function referencesByTest(condition: Expression): (Expression & { kind: 'field' 
     if (part.kind === 'field' || part.kind === 'property') references.push(part);
     const isNewest = part.kind === 'aggregate' && !part.where && (part.name === 'last' || part === outdone);
     if (isNewest && part.of?.kind === 'field') references.push({ ...part.of, alias: part.alias });
-    return part.kind === 'aggregate' ? part : mapOperands(part, visit);
+    return ['aggregate', 'prev', 'any', 'all'].includes(part.kind) ? part : mapOperands(part, visit);
   };
   visit(condition);
   return [references];
@@ -68,7 +68,10 @@ function comparedWithItself(element: Element, node: PatternNode, { aliases, node
   const isShared = (leaves: number[]): boolean => {
     const seq = element === node.element && nodes.find(({ children }) => children.includes(node as never));
     return (
-      node.kind === 'event' && !!seq && ['seq', 'not'].includes(seq.kind) && leaves.some((leaf) => leaf < node.index)
+      node.kind === 'event' &&
+      !!seq &&
+      (['seq', 'not'].includes(seq.kind) || !!node.place) &&
+      leaves.some((leaf) => leaf < node.index)
     );
   };
   const same = [...aliases].flatMap(([alias, leaves]) =>
@@ -89,8 +92,7 @@ function comparedWithItself(element: Element, node: PatternNode, { aliases, node
       if (!bare.includes(name)) continue;
       const message =
         `Here ${printExpression(reference)} and ${name} read the same event, so this compares a value with itself. ` +
-        `To compare an event with the one before, put two <event> in a <seq>, or use <change of="${name}" ` +
-        `when="last(${name}) > first(${name})">.`;
+        `To compare an event with the one before, write prev(${name}) in a <run>, or put two <event> in a <seq>.`;
       return [{ element, attribute: 'when', message }];
     }
   }

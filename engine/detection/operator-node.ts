@@ -26,32 +26,38 @@ export class ServiceFault extends Error {
 class RuleStep implements OperatorStep {
   readonly occurred: Occurrence[] = [];
   readonly now: number;
+  readonly step: number;
   readonly explain: OperatorStep['explain'];
 
   constructor(
     private readonly node: RunnableOperator,
     readonly state: NodeState,
-    private readonly step: Step,
+    private readonly outer: Step,
   ) {
-    const { trace } = step;
-    this.now = step.now;
+    const { trace } = outer;
+    this.now = outer.now;
+    this.step = outer.step;
     this.explain = trace && ((occurrence, what) => trace(node, occurrence, { kind: 'said', what }));
   }
 
   occur(parts: readonly Occurrence[], context?: readonly Occurrence[]): boolean {
-    const occurrence = combine(parts, this.step, context);
+    const occurrence = combine(parts, this.outer, context);
     const passed = passes(this.node.guard, occurrence);
     if (passed) this.occurred.push(occurrence);
-    else this.step.trace?.(this.node, occurrence, { kind: 'guard' });
+    else this.outer.trace?.(this.node, occurrence, { kind: 'guard' });
     return passed;
   }
 
   clear(parts: readonly Occurrence[], context?: readonly Occurrence[]): void {
-    this.step.cleared(this.node, combine(parts, this.step, context));
+    this.outer.cleared(this.node, combine(parts, this.outer, context));
+  }
+
+  spend(work: number): boolean {
+    return this.outer.spend(work);
   }
 
   skipped(attribute: string, occurrence: Occurrence): void {
-    this.step.skipped(this.node, attribute, occurrence);
+    this.outer.skipped(this.node, attribute, occurrence);
   }
 }
 
@@ -77,8 +83,10 @@ export class RunnableOperator implements CompiledOperator {
     const own = new RuleStep(this, state, step);
     const { deadline } = state;
     try {
+      let left = 0;
+      for (const list of arrived) left += list?.length ?? 0;
       for (let child = 0; child < arrived.length; child++) {
-        for (const occurrence of arrived[child] ?? []) this.rule.accept(own, occurrence, child);
+        for (const occurrence of arrived[child] ?? []) this.rule.accept(own, occurrence, child, --left === 0);
       }
     } catch (error) {
       throw new ServiceFault(this.source.service, error);

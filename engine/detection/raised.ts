@@ -24,7 +24,11 @@ const keysOf = ({ nodes }: Subscription): string[] =>
 export const haveSameKeys = (a: Subscription, b: Subscription): boolean => keysOf(a).join() === keysOf(b).join();
 
 const conditionsOf = ({ nodes }: Subscription): string[] =>
-  nodes.flatMap((node) => (node.kind === 'event' && node.condition ? printExpression(node.condition) : []));
+  nodes.flatMap((node) =>
+    node.kind === 'event'
+      ? [node.condition, node.each?.list, node.each?.condition].flatMap((each) => (each ? printExpression(each) : []))
+      : [],
+  );
 
 /** Whether an edit leaves a subscription watching the same things in the same way, so that its alarms go on. */
 export function keepsAlarms(from: Subscription, to: Subscription): boolean {
@@ -34,6 +38,7 @@ export function keepsAlarms(from: Subscription, to: Subscription): boolean {
   return (
     stillHears &&
     from.ends &&
+    to.ends &&
     from.pattern.tag === to.pattern.tag &&
     from.clock === to.clock &&
     haveSameKeys(from, to) &&

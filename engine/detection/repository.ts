@@ -17,13 +17,11 @@ import {
   type Test,
 } from '../contracts/index.ts';
 import { RefusedNode, compilePattern, type CompiledPattern, type Prepared } from './compile.ts';
-import { fingerprint, shapeOf } from './fingerprint.ts';
+import { fingerprint, settingOf, shapeOf } from './fingerprint.ts';
 import { findMistakes } from './mistakes.ts';
 import { placementFault } from './placement.ts';
 import { findWarnings } from './warnings.ts';
 import { WeakCache } from './weak-cache.ts';
-
-/** A subscription that is ready to run. */
 
 /** Turns text into runnable subscriptions. Equal conditions and equal patterns are parsed and compiled once. */
 export class Repository {
@@ -34,7 +32,7 @@ export class Repository {
   private readonly patterns = new WeakCache<CompiledPattern>();
   private readonly machines = new WeakMap<Detector, WeakCache<Machine>>();
   private readonly shapes = new WeakMap<CompiledPattern, string>();
-  private readonly prints = new WeakMap<Subscription, string>();
+  private readonly prints = new WeakMap<Subscription, { pattern: string; setting: string }>();
   private readonly serials = new WeakMap<object, number>();
   private lastSerial = 0;
 
@@ -78,10 +76,11 @@ export class Repository {
   pattern(subscription: Subscription): CompiledPattern {
     const operators = subscription.services.map((id) => this.services.instance('operator', id));
     const serials = operators.flatMap((operator) => (operator ? [this.serialOf(operator)] : []));
-    const cleared = subscription.notify.some((notify) => notify.cleared || notify.sends.length > 0);
-    if (!this.prints.has(subscription)) this.prints.set(subscription, fingerprint(subscription.pattern));
-    const setting = `${cleared} ${serials.join()}`;
-    return this.patterns.get(`${setting} ${this.prints.get(subscription)}`, () => {
+    if (!this.prints.has(subscription))
+      this.prints.set(subscription, { pattern: fingerprint(subscription.pattern), setting: settingOf(subscription) });
+    const print = this.prints.get(subscription)!;
+    const setting = `${print.setting} ${serials.join()}`;
+    return this.patterns.get(`${setting} ${print.pattern}`, () => {
       const pattern = compilePattern(subscription, this.services, this.environment);
       this.shapes.set(pattern, `${setting} ${shapeOf(subscription)}`);
       return pattern;

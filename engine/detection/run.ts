@@ -13,7 +13,8 @@ import type { CompiledPattern, Leaf } from './compile.ts';
 import { Detection } from './detection.ts';
 import { EventClock, type Offer } from './event-clock.ts';
 import { topicsReadBy } from './graph.ts';
-import type { HeapItem } from './heap.ts';
+import type { HeapItem } from '../collections/heap.ts';
+import { Splitter } from './items.ts';
 import { MatchMaker, type MatchListener } from './match-maker.ts';
 import { Skipped } from './skipped.ts';
 
@@ -47,6 +48,7 @@ export class Run implements HeapItem {
   readonly matches: MatchMaker;
   readonly detection: Detection;
   readonly eventClock: EventClock | undefined;
+  readonly splitter: Splitter | undefined;
   /** How many subscriptions lie upstream of it, at most, in one line. */
   rank = 0;
   /** Unless its own words say otherwise, and it feeds none that is. */
@@ -72,6 +74,7 @@ export class Run implements HeapItem {
     const idPrefix = `${storeId}-${revision.toString(36)}`;
     this.matches = new MatchMaker(subscription, pattern.environment, idPrefix, this.counters, listener);
     this.detection = new Detection(pattern, machine, this.matches, caps, this.counters, this.skipped);
+    this.splitter = Splitter.neededFor(subscription, pattern);
     if (subscription.clock === 'event')
       this.eventClock = new EventClock(subscription, this.detection, caps, this.counters, this.skipped, wall);
   }
@@ -104,12 +107,15 @@ export class Run implements HeapItem {
 
   /** Handles what was offered, all of which arrived at `wall`. Gives the last of those events. */
   consume(wall: number): TocsinEvent | undefined {
-    const offers = this.inbox ?? [];
+    const { inbox = [], splitter } = this;
     this.inbox = undefined;
-    for (const { leaves } of offers) if (leaves.length > 1) leaves.sort(byIndex);
+    for (const { leaves } of inbox) if (leaves.length > 1) leaves.sort(byIndex);
+    const offers = splitter ? inbox.flatMap((offer) => splitter.split(offer)) : inbox;
     if (this.eventClock) this.eventClock.accept(offers, wall);
-    else for (const { event, leaves, cause } of offers) this.detection.accept(event, wall, leaves, cause);
-    return offers[offers.length - 1]?.event;
+    else
+      for (const { event, leaves, cause } of offers)
+        if (leaves.length) this.detection.accept(event, wall, leaves, cause);
+    return inbox[inbox.length - 1]?.event;
   }
 
   /** Begins, or goes on with the state that it was given. */

@@ -1,5 +1,5 @@
 /** Moves what waits to other times, when the wall clock has been set, so that each wait keeps its length. */
-import type { KeyState, Occurrence } from '../contracts/index.ts';
+import type { Arrival, KeyState, Occurrence, Place } from '../contracts/index.ts';
 
 type Mutable<T> = { -readonly [Name in keyof T]: T[Name] };
 
@@ -13,6 +13,7 @@ export class Shift {
     for (const node of state) {
       if (!node) continue;
       node.deadline += this.step;
+      node.samples &&= node.samples.shifted(this.step);
       for (const list of [...node.waiting, node.held ?? []]) this.list(list);
     }
   }
@@ -22,8 +23,10 @@ export class Shift {
       if (!this.isNew(occurrence)) continue;
       occurrence.begin += this.step;
       occurrence.end += this.step;
-      for (const { arrival } of [...occurrence.places, ...(occurrence.reads ?? [])])
-        if (this.isNew(arrival)) (arrival as Mutable<typeof arrival>).time += this.step;
+      for (const place of [...occurrence.places, ...(occurrence.reads ?? [])] as Mutable<Place>[]) {
+        if (this.isNew(place.arrival)) (place.arrival as Mutable<Arrival>).time += this.step;
+        if (place.samples && this.isNew(place)) place.samples = place.samples.shifted(this.step);
+      }
     }
   }
 

@@ -3,6 +3,7 @@
  * and a part for each key that can be saved and loaded alone. Events are left as they are for the store to encode.
  */
 import {
+  Samples,
   holdsNothing,
   type Arrival,
   type Data,
@@ -11,20 +12,22 @@ import {
   type Pattern,
   type Place,
   type Provenance,
+  type SavedSamples,
   type SkippedEvents,
   type SubscriptionCounters,
   type TocsinEvent,
 } from '../contracts/index.ts';
 import type { Leaf } from './compile.ts';
 import type { Buffered } from './event-clock.ts';
-import type { Heap } from './heap.ts';
+import type { Heap } from '../collections/heap.ts';
 import type { Key, KeyEntry, Mark } from './keys.ts';
+import { RunnableOperator } from './operator-node.ts';
 import type { Run } from './run.ts';
 
 export const SNAPSHOT_VERSION = 1;
 
-/** A node's id, and a position in `arrivals`. */
-type SavedPlace = [string, number];
+/** A node's id, a position in `arrivals`, and for one that aggregates do not read as it is, how they do. */
+type SavedPlace = [string, number, (SavedSamples | 'superseded')?];
 
 export interface SavedOccurrence extends Omit<Occurrence, 'places' | 'reads'> {
   places: SavedPlace[];
@@ -34,6 +37,7 @@ export interface SavedOccurrence extends Omit<Occurrence, 'places' | 'reads'> {
 export interface SavedNode {
   waiting: SavedOccurrence[][];
   held?: SavedOccurrence[];
+  samples?: SavedSamples;
   deadline?: number;
   memory?: Data;
 }
@@ -89,9 +93,11 @@ const indexesOf = ({ nodes }: Pattern): Map<string, number> =>
 
 function saveNodes(pattern: Pattern, state: KeyState): SavedNodes {
   const positions = new Map<Arrival, number>();
-  const savePlace = ({ node, arrival }: Place): SavedPlace => {
+  const savePlace = ({ node, arrival, samples, isSuperseded }: Place): SavedPlace => {
     if (!positions.has(arrival)) positions.set(arrival, positions.size);
-    return [idOf(pattern, node), positions.get(arrival)!];
+    const place: SavedPlace = [idOf(pattern, node), positions.get(arrival)!];
+    if (samples || isSuperseded) place.push(samples?.save() ?? 'superseded');
+    return place;
   };
   const save = (each: Occurrence): SavedOccurrence => ({
     ...each,
@@ -105,6 +111,7 @@ function saveNodes(pattern: Pattern, state: KeyState): SavedNodes {
     nodes[idOf(pattern, index)] = {
       waiting,
       held: node.held?.map(save),
+      samples: node.samples?.save(),
       deadline: finite(node.deadline),
       memory: structuredClone(node.memory),
     };
@@ -121,26 +128,31 @@ function saveNodes(pattern: Pattern, state: KeyState): SavedNodes {
   };
 }
 
-function loadNodes(indexes: Map<string, number>, saved: SavedNodes): KeyState {
+function loadNodes(pattern: Pattern, indexes: Map<string, number>, saved: SavedNodes): KeyState {
   const arrivals = saved.arrivals.map(({ time, step, usedAt }, position): Arrival => {
     return { event: saved.events[position]!, time, step, usedAt: usedAt?.map((id) => indexes.get(id)!) };
   });
-  const loadPlace = ([id, position]: SavedPlace): Place => ({
-    node: indexes.get(id)!,
-    event: arrivals[position]!.event,
-    arrival: arrivals[position]!,
-  });
+  const childrenOf = (index: number): number[] => pattern.nodes[index]!.children.map((child) => child.index);
+  const loadPlace = ([id, position, more]: SavedPlace): Place => {
+    const [node, arrival] = [indexes.get(id)!, arrivals[position]!];
+    const place = { node, event: arrival.event, arrival };
+    if (more === 'superseded') return { ...place, isSuperseded: true };
+    return more ? { ...place, samples: Samples.load(more, childrenOf(pattern.nodes[node]!.parent)) } : place;
+  };
   const load = ({ places, reads, begin, beginStep, end, endStep }: SavedOccurrence): Occurrence => {
     return { places: places.map(loadPlace), reads: reads?.map(loadPlace), begin, beginStep, end, endStep };
   };
   const state: KeyState = [];
-  for (const [id, { waiting, held, deadline = Infinity, memory }] of Object.entries(saved.nodes)) {
-    state[indexes.get(id)!] = {
+  for (const [id, { waiting, held, samples, deadline = Infinity, memory }] of Object.entries(saved.nodes)) {
+    const node = pattern.nodes[indexes.get(id)!]!;
+    const own = (state[node.index] = {
       waiting: waiting.map((list) => list.map(load)),
       held: held?.map(load),
+      samples: samples && Samples.load(samples, childrenOf(node.index)),
       deadline,
       memory: structuredClone(memory),
-    };
+    });
+    if (node instanceof RunnableOperator) node.rule.migrate?.(own);
   }
   return state;
 }
@@ -196,7 +208,7 @@ export function loadSnapshot(run: Run, { head, keys }: Snapshot): void {
   Object.assign(counters, head.counters);
   skipped.load(head.skipped ?? []);
   for (const [id, count] of Object.entries(head.occurrences)) detection.occurrences[indexes.get(id)!] = count;
-  loadNodes(indexes, head.everyKey).forEach((node, index) => {
+  loadNodes(pattern, indexes, head.everyKey).forEach((node, index) => {
     // A large state is loaded in parts, each with the head.
     if (!detection.everyKey.has(index))
       for (const occurrence of node!.waiting[0]!) detection.keepForEveryKey(pattern.nodes[index]!, occurrence);
@@ -207,7 +219,7 @@ export function loadSnapshot(run: Run, { head, keys }: Snapshot): void {
       deadlineStep: saved.deadlineStep,
       marks: saved.marks && [...saved.marks],
     });
-    detection.rewrite(entry, (state) => Object.assign(state, loadNodes(indexes, saved)));
+    detection.rewrite(entry, (state) => Object.assign(state, loadNodes(pattern, indexes, saved)));
   }
   detection.step = head.step;
   if (!eventClock || !head.eventClock) return;

@@ -33,6 +33,10 @@ export class Tables implements LookupTables {
     return this.get(name)?.columns;
   }
 
+  keysOf(name: string): readonly string[] {
+    return this.get(name)?.rows.flatMap(([key = '']) => key.trim() || []) ?? [];
+  }
+
   /** Throws, and changes nothing, if a key or a column is there twice or a row has the wrong length. */
   set(name: string, table: Table): void {
     if (table.rows.length > MAX_TABLE_ROWS)

@@ -39,6 +39,15 @@ function waitsFor(node: CompiledNode, state: NodeState): string {
   return wishes.join('; ') || 'its <not> to stop forbidding';
 }
 
+/** The rule of such a node may keep them in any of its lists, and some of them twice. */
+const holdsEvents = ({ kind, children }: CompiledNode): boolean =>
+  kind === 'operator' && children.every((child) => child.kind === 'event');
+
+function countAt(node: CompiledNode, state: NodeState): number {
+  if (state.samples || !state.held || !holdsEvents(node)) return state.samples?.length ?? sizeOf(state);
+  return new Set([...state.waiting.flat(), ...state.held].map(({ places }) => places.at(-1)?.arrival)).size;
+}
+
 function waitingAt(node: CompiledNode, key: Key, { waiting, held = [] }: NodeState): WaitingInfo[] {
   const describe =
     (child: string | null) =>
@@ -49,6 +58,16 @@ function waitingAt(node: CompiledNode, key: Key, { waiting, held = [] }: NodeSta
       const times = { begin: formatTime(begin), end: formatTime(end), expires };
       return { key, child, ...times, eventCount: events.length, events: events.slice(-MOST_EVENTS).map(toMatchEvent) };
     };
+  if (holdsEvents(node)) {
+    const all = [...waiting.flatMap((list) => list.slice(-MOST_OF_A_LIST)), ...held];
+    const childOf = ({ places }: Occurrence): string | null =>
+      node.children.find(({ index }) => index === places.at(-1)?.node)?.source.id ?? null;
+    const distinct = new Map(all.map((each) => [`${childOf(each)} ${each.places.at(-1)?.arrival.step}`, each]));
+    // A row of a run waits for the run, whichever place it reached last.
+    return [...distinct.values()].map((each) =>
+      describe(node.children.length > 1 && !held.length ? null : childOf(each))(each),
+    );
+  }
   return [
     ...waiting.flatMap((list, position) =>
       list.slice(-MOST_OF_A_LIST).map(describe(node.children[position]!.source.id)),
@@ -93,7 +112,7 @@ export function viewTree(
     machine!.save(entry.state).forEach((state, index) => {
       if (!state) return;
       const [node, info] = [pattern.nodes[index]!, infos[index]!];
-      info.waitingCount += sizeOf(state);
+      info.waitingCount += countAt(node, state);
       if (rank >= most) return;
       const waiting = waitingAt(node, entry.key, state);
       // The deadline of a <seq> or an <and> is only its detector's reminder to tidy up.

@@ -27,7 +27,12 @@ function shortestDelay(node: CompiledNode): number {
 
 function doubtAbout(node: CompiledNode, keyed: boolean): { message: string; attribute?: string } | undefined {
   const { source } = node;
-  const test = source.kind === 'event' ? source.condition : 'guard' in source ? source.guard : undefined;
+  const test =
+    source.kind === 'event'
+      ? (source.condition ?? source.each?.condition ?? source.correlation)
+      : 'guard' in source
+        ? source.guard
+        : undefined;
   const contradiction = test && findContradiction(test);
   if (contradiction) return { message: contradiction, attribute: 'when' };
   if (node instanceof RunnableOperator) return node.rule.waitsForEver ? { message: node.rule.waitsForEver } : undefined;
@@ -85,7 +90,12 @@ export function findWarnings(prepared: Prepared): Problem[] {
   const aboutTables = expressionsOf(subscription).flatMap(([element, expressions]) =>
     [...doubtsAboutTables(prepared, expressions)].map((message) => warn(element, message)),
   );
-  const aboutClock = ['lateness', 'idle']
+  const aboutClock = [
+    'lateness',
+    'idle',
+    'time',
+    ...(subscription.nodes.some(({ tag }) => tag === 'window') ? [] : ['zone']),
+  ]
     .filter((name) => subscription.clock === 'arrival' && name in subscription.root.attributes)
     .map((name) => warn(subscription.root, `${name} does nothing on the arrival clock. Add clock="event".`, name));
   return [...aboutClock, ...aboutNodes, ...aboutTables];

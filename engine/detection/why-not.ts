@@ -5,6 +5,8 @@ import {
   compileExpression,
   describeValue,
   equalValues,
+  fieldOfItem,
+  itemsOf,
   partsOf,
   printExpression,
   quote,
@@ -61,10 +63,42 @@ function emptyLookup({ args }: Expression & { kind: 'call' }, reading: Reading):
     : `${head} nothing under ${quote(column)} for ${quote(key)}`;
 }
 
+/** Without those that are read in other events, or in the items of a list. */
+function partsReadHere(expression: Expression): Expression[] {
+  const elsewhere = partsOf(expression).flatMap((part) => {
+    if (part.kind === 'aggregate' || part.kind === 'prev') return partsOf(part).slice(1);
+    return 'test' in part ? partsOf(part.test) : [];
+  });
+  return partsOf(expression).filter((part) => !elsewhere.includes(part));
+}
+
+function whyNotItems({ kind, operand, test }: Expression & { kind: 'any' | 'all' }, reading: Reading): string {
+  const [list, name] = [valueOf(operand, reading), printExpression(operand)];
+  if (list === null) return whyNull(operand, reading);
+  const items = itemsOf(list);
+  if (!items.length) return `${name} was an empty list`;
+  const event = reading.event!;
+  const ofItem = (item: Value): Reading => ({
+    ...reading,
+    event: Object.assign(Object.create(event) as TocsinEvent, {
+      field: (field: string): Value => fieldOfItem(item, field) ?? event.field(field),
+    }),
+  });
+  const at = Math.max(
+    0,
+    items.findIndex((item) => asTruth(valueOf(test, ofItem(item))) !== true),
+  );
+  const why = `in item ${at + 1}, ${whyNot(test, ofItem(items[at]!))}`;
+  return kind === 'all'
+    ? `not all of ${name} met the test: ${why}`
+    : `none of the ${items.length} in ${name} met the test: ${why}`;
+}
+
 /** Why an expression has no value, if that is for want of a field or a table's cell. */
 export function whyNull(expression: Expression, reading: Reading): string {
-  const inAggregates = partsOf(expression).flatMap((part) => (part.kind === 'aggregate' ? partsOf(part) : []));
-  const parts = partsOf(expression).filter((part) => !inAggregates.includes(part));
+  const parts = partsReadHere(expression);
+  const early = parts.find((part) => part.kind === 'prev' && !reading.places?.at(-1)?.rowBefore?.(part.back));
+  if (early) return `there was no row yet for ${printExpression(early)} to read`;
   const missing = parts.find((part) => part.kind === 'field' && valueOf(part, reading) === null);
   if (missing?.kind === 'field') return missingField(missing, reading);
   const lookup = parts.find(
@@ -96,6 +130,7 @@ export function whyNot(condition: Expression, reading: Reading): string {
   if (condition.kind === 'or')
     return [...new Set(condition.operands.map((part) => whyNot(part, reading)))].join(', and ');
   if (condition.kind === 'compare') return whyNotCompared(condition, reading);
+  if (condition.kind === 'any' || condition.kind === 'all') return whyNotItems(condition, reading);
   if (valueOf(condition, reading) === null) return whyNull(condition, reading);
   const text = printExpression(condition);
   if (
@@ -109,7 +144,9 @@ export function whyNot(condition: Expression, reading: Reading): string {
     if (value === null) return whyNull(condition.operand, reading);
     return `${subject} was ${describeValue(value)}, so \`${text}\` is false`;
   }
-  const fields = partsOf(condition).filter((part) => part.kind === 'field' || part.kind === 'property');
+  const fields = partsReadHere(condition).filter(({ kind }) =>
+    ['field', 'property', 'aggregate', 'prev'].includes(kind),
+  );
   const values = new Set(fields.map((part) => `${printExpression(part)} was ${describeValue(valueOf(part, reading))}`));
   return values.size
     ? `${[...values].slice(0, MOST_NAMED).join(' and ')}, so \`${text}\` is not true`

@@ -3,17 +3,21 @@ export { pathFault } from './check/action.ts';
 export { NAME_RULE, isName } from './check/attributes.ts';
 export { locateProblem } from './check/checker.ts';
 export { checkSubscription, type CheckOptions, type CheckResult } from './check/subscription.ts';
-export { percentileOf, reduce } from './condition/aggregates.ts';
+export { AGGREGATES, type AggregateName } from './aggregates/kinds.ts';
+export { percentileOf } from './aggregates/ranks.ts';
+export type { Tally } from './aggregates/tally.ts';
 export {
   compare,
   compileCondition,
   compileExpression,
   expandBetween,
-  readPath,
+  readerOf,
   withFields,
 } from './condition/compile.ts';
 export * from './condition/expression.ts';
-export { FUNCTIONS } from './condition/functions.ts';
+export { FORMS, FUNCTIONS } from './condition/functions.ts';
+export { referencesOf, sampleName } from './condition/of-events.ts';
+export { fieldOfItem, itemsOf, readPath } from './condition/paths.ts';
 export { parseCondition, parseExpression } from './condition/parse.ts';
 export { printExpression, printLiteral, printName, printPath } from './condition/print.ts';
 export { compileRegex, type Regex } from './condition/regex.ts';
@@ -21,6 +25,7 @@ export type * from './condition/scope.ts';
 export * from './duration.ts';
 export * from './json.ts';
 export * from './problem.ts';
+export * from './read-time.ts';
 export { printSchema } from './schema.ts';
 export * from './sentence-template.ts';
 export * from './spelling.ts';

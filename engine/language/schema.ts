@@ -5,6 +5,8 @@ import { attributesOf, type AttributeSpec, type Provided, type TagSpec, type Voc
 
 const PATTERNS: Partial<Record<AttributeSpec['type'], string>> = {
   duration: String.raw`(\d+(\.\d+)?|\.\d+) ?(ms|s|m|h|d)`,
+  period: String.raw`(\d+(\.\d+)?|\.\d+) ?(ms|s|m|h|d)|hour|day|week|month`,
+  range: String.raw`\d+(\+|-\d+)?`,
   name: String.raw`[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.\-]{0,99}`,
   topic: '[^+#]+',
   boolean: 'true|false',
@@ -55,7 +57,10 @@ class SchemaWriter {
   }
 
   private element(tag: TagSpec): Element {
-    const attributes = attributesOf(tag, this.vocabulary)
+    // One declaration serves an <event> wherever it stands.
+    const parents = [undefined, ...this.tags.map(({ name }) => name)];
+    const specs = parents.flatMap((parent) => attributesOf(tag, this.vocabulary, parent));
+    const attributes = [...new Map(specs.map((spec) => [spec.name, spec])).values()]
       .filter(runs)
       .map((spec) => this.attribute(tag, spec));
     // An event's text may be its topic, and an action's is its body.

@@ -3,6 +3,7 @@
  *
  * - `{name}` is an attribute, said as suits its type. `{name:noun}` counts a noun: "1 time", "3 times".
  * - `{$children}` names the children: "a and b". `{$clauses}` tells them in full: "a arrives and b arrives".
+ *   `{$steps}` tells them in order: "a, then b".
  * - What stands in `[ ]` is left out if an attribute in it is not given, or is zero.
  */
 import type { TagSpec } from './vocabulary.ts';
@@ -28,7 +29,7 @@ export function fillSentence(template: string, values: TemplateValues): string {
 
 /** What is wrong with a template, and how to mend it. */
 export function sentenceFault(template: string, { attributes }: Pick<TagSpec, 'attributes'>): string | undefined {
-  const known = [...attributes.map(({ name }) => name), '$children', '$clauses'];
+  const known = [...attributes.map(({ name }) => name), '$children', '$clauses', '$steps'];
   const unknown = namesIn(template).find((name) => !known.includes(name));
   if (unknown !== undefined) return `{${unknown}} is unknown. Use ${listWords(known.map((name) => `{${name}}`))}`;
   const rest = fillSentence(template, { isSet: () => true, say: () => '' });

@@ -2,8 +2,11 @@ import type { Expression } from './condition/expression.ts';
 import type { Element } from './syntax/element.ts';
 import type { Context } from './vocabulary.ts';
 
+/** The least and the most, which may be Infinity. */
+export type Range = [number, number];
+
 /** An attribute's value, read as its type. A duration is in milliseconds. */
-export type Setting = string | number | boolean | string[] | Expression | Expression[];
+export type Setting = string | number | boolean | Range | string[] | Expression | Expression[];
 export type Settings = Readonly<Record<string, Setting | undefined>>;
 
 interface NodeBase {
@@ -21,8 +24,12 @@ export interface EventNode extends NodeBase {
   topic: string;
   /** The part of `when` that reads only this event, which the filter tests. */
   condition?: Expression;
-  /** The part of `when` that names earlier children, which is tested for each candidate. */
+  /** The part of `when` that names earlier children, which is tested for each candidate. Of a place in a run, all of it. */
   correlation?: Expression;
+  /** Each item of the list is an event of its own. The condition is then the items', and no filter tests it. */
+  each?: { list: Expression; condition?: Expression };
+  /** For a place in a run: the attributes that it has as such. */
+  place?: Settings;
   /** Its own key, else the subscription's. Empty without `by`. */
   by: Expression[] | '*';
   /** Further conditions that operators bring as attributes. */
@@ -126,6 +133,10 @@ export interface Subscription {
   clock: 'arrival' | 'event';
   /** With `publisher`, a proxy that publishes all its topics runs it, and sends only the matches. */
   at: 'broker' | 'publisher';
+  /** The field that times its events on the event clock, if it is not their own time. */
+  time?: Expression;
+  /** That of a time which names none. */
+  zone?: string;
   lateness: number;
   idle: number;
   /** Unless it says otherwise. One that feeds a durable subscription is durable in any case. */
@@ -152,9 +163,10 @@ export function eventNodesOf(node: PatternNode): EventNode[] {
 }
 
 /** All its conditions, keys and fields, each with the element that holds it. For those of a `<notify>`, that is the root. */
-export function expressionsOf({ root, nodes, notify }: Subscription): [Element, Expression[]][] {
+export function expressionsOf({ root, nodes, notify, time }: Subscription): [Element, Expression[]][] {
   const ofNode = (node: PatternNode): (Setting | undefined)[] => {
-    if (node.kind === 'event') return [node.condition, node.correlation, node.by];
+    if (node.kind === 'event')
+      return [node.condition, node.correlation, node.by, node.each?.list, node.each?.condition];
     return node.kind === 'not' ? [] : [node.guard, ...(node.kind === 'operator' ? Object.values(node.settings) : [])];
   };
   const only = (all: (Setting | undefined)[]): Expression[] => all.flat().filter((each) => typeof each === 'object');
@@ -162,13 +174,14 @@ export function expressionsOf({ root, nodes, notify }: Subscription): [Element, 
     ...nodes.map((node): [Element, Expression[]] => [node.element, only(ofNode(node))]),
     [
       root,
-      only(
-        notify.flatMap(({ when, fields, inhibits }) => [
+      only([
+        time,
+        ...notify.flatMap(({ when, fields, inhibits }) => [
           when,
           ...fields.map(({ value }) => value),
           ...inhibits.map((each) => each.when),
         ]),
-      ),
+      ]),
     ],
   ];
 }

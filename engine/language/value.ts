@@ -2,7 +2,7 @@
 export type Data = null | boolean | number | bigint | string | Data[] | { [name: string]: Data };
 
 /** What an expression gives. `null` is NULL: a missing field, or an unknown truth. */
-export type Value = Data | UntypedText;
+export type Value = Data | UntypedText | Value[];
 
 export type Numeric = number | bigint;
 
@@ -80,6 +80,8 @@ export function asTruth(value: Value): boolean | null {
 
 /** A value as it is reported. Untyped text becomes a number unless that would drop a sign or a leading zero. */
 export function toData(value: Value): Data {
+  if (Array.isArray(value))
+    return (value.some((item) => item instanceof UntypedText) ? value.map(toData) : value) as Data;
   if (!(value instanceof UntypedText)) return value;
   return /^(?:\+|-?0\d)/.test(value.text) ? value.text : (value.number ?? value.text);
 }

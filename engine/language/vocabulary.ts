@@ -4,13 +4,16 @@ export const ATTRIBUTE_TYPES = [
   'topic',
   'topic-filter',
   'duration',
+  'period', // a duration, or a unit of the calendar
   'count',
+  'range', // of counts: 3, 2-5 or 1+
   'boolean',
   'choice',
   'condition',
   'expression',
   'keys', // expressions with commas between them
   'words', // with spaces between them
+  'key-list', // words, a JSON list, or table:NAME
   'zone',
 ] as const;
 export type AttributeType = (typeof ATTRIBUTE_TYPES)[number];
@@ -30,6 +33,8 @@ export interface AttributeSpec {
   max?: number;
   /** It tests many events at once, so a form suggests `count(*)` and the like first. */
   aggregates?: boolean;
+  /** With it, a tag that `ends` tells of something that is over, and raises no alarm. */
+  isOver?: boolean;
 }
 
 export interface TagSpec {
@@ -52,7 +57,18 @@ export interface TagSpec {
   ends?: boolean;
   attributes: AttributeSpec[];
   /** How many nodes it holds, and whether they must be `<event>`. Without this it holds none. */
-  children?: { min: number; max?: number; onlyEvents?: boolean };
+  children?: {
+    min: number;
+    max?: number;
+    onlyEvents?: boolean;
+    /**
+     * Its `<event>` children are places with these further attributes. Every event on their topics reaches its rule, which
+     * tests their conditions itself. Those may read `prev` and the places before.
+     */
+    places?: AttributeSpec[];
+  };
+  /** It needs exactly one of these attributes. A new node gets the first. */
+  oneOf?: string[];
 }
 
 /** Which meta-service brings a word. A stopped service's words stay known, so that an error can name it. */
@@ -140,6 +156,13 @@ export const CORE_TAGS: TagSpec[] = [
         summary: 'After this long without events the event clock runs on',
         default: '1m',
       },
+      {
+        name: 'time',
+        type: 'expression',
+        summary: 'The field that times its events, on the event clock',
+        example: 'Time',
+      },
+      { name: 'zone', type: 'zone', summary: 'That of a time which names none, and of calendar windows' },
       { name: 'durable', type: 'boolean', summary: 'What waits survives a restart or a crash', default: 'true' },
       { name: 'filter', type: 'name', summary: 'Pins it to this filter' },
       { name: 'detector', type: 'name', summary: 'Pins it to this detector' },
@@ -155,6 +178,12 @@ export const CORE_TAGS: TagSpec[] = [
       { name: 'when', type: 'condition', summary: 'A condition on the event', example: 'value > 90' },
       ALIAS,
       { name: 'by', type: 'keys', summary: "Its key, in place of the subscription's" },
+      {
+        name: 'each',
+        type: 'expression',
+        summary: 'A list, each item of which is an event of its own',
+        example: 'alerts',
+      },
     ],
   },
   {
@@ -341,9 +370,15 @@ export function findTag(vocabulary: Vocabulary, name: string): (TagSpec & Provid
   return vocabulary.tags.find((tag) => tag.name === name);
 }
 
-/** All that a tag takes: its own attributes, those of every node, and those that services add to `<event>`. */
-export function attributesOf(tag: TagSpec, vocabulary: Vocabulary): (AttributeSpec & Provided)[] {
-  if (tag.name === 'event') return [...tag.attributes, ...vocabulary.eventAttributes];
+/** The attributes of the places in this tag, if its children are such. */
+export function placeAttributes(vocabulary: Vocabulary, tag: string | undefined): AttributeSpec[] | undefined {
+  return tag === undefined ? undefined : findTag(vocabulary, tag)?.children?.places;
+}
+
+/** All that a tag takes: its own attributes, those of every node, and those that services and its parent add to `<event>`. */
+export function attributesOf(tag: TagSpec, vocabulary: Vocabulary, parent?: string): (AttributeSpec & Provided)[] {
+  if (tag.name === 'event')
+    return [...tag.attributes, ...(placeAttributes(vocabulary, parent) ?? []), ...vocabulary.eventAttributes];
   if (tag.place !== 'pattern' || tag.name === 'not') return tag.attributes;
   // An operator that declares `when` gives it a meaning of its own, and then has no guard.
   const common = [GUARD, ALIAS].filter(({ name }) => !tag.attributes.some((own) => own.name === name));

@@ -1,3 +1,5 @@
+import { DateTime } from 'luxon';
+
 const WEEKDAYS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
 const MAX_CACHED_ZONES = 1000;
 const LATEST_TIME = 8.64e15;
@@ -42,5 +44,38 @@ export function localTime(time: number, zone: string): LocalTime | undefined {
     day: `${parts.year}-${parts.month}-${parts.day}`,
     hour: Number(parts.hour),
     weekday: WEEKDAYS.indexOf(parts.weekday!) + 1,
+  };
+}
+
+/** Every zone changes its offset on a quarter of an hour, so one answer serves for all of it. */
+const QUARTER = 900_000;
+let known = { zone: '', quarter: NaN, offsets: [0] };
+
+/** The moments at which a zone's clocks show `wall`, which counts as if it were UTC. There are two when they go back. */
+export function instantsOf(wall: number, zone: string): [number, number?] {
+  const quarter = Math.floor(wall / QUARTER) * QUARTER;
+  if (quarter !== known.quarter || zone !== known.zone) {
+    const local = DateTime.fromMillis(quarter, { zone: 'UTC' }).setZone(zone, { keepLocalTime: true });
+    const offsets = local.getPossibleOffsets().map((time) => quarter - time.toMillis());
+    known = { zone, quarter, offsets: offsets.sort((a, b) => b - a) };
+  }
+  return known.offsets.map((offset) => wall - offset) as [number, number?];
+}
+
+export const CALENDAR_UNITS = ['hour', 'day', 'week', 'month'] as const;
+export type CalendarUnit = (typeof CALENDAR_UNITS)[number];
+
+/** Gives the calendar's hour, day, week from Monday, or month that a time lies in. `end` is the start of the next. */
+export function calendarOf(unit: CalendarUnit, zone: string): (time: number) => { start: number; end: number } {
+  const startOf = (time: number): DateTime => {
+    const start = DateTime.fromMillis(time, { zone }).startOf(unit);
+    // Where clocks go back at midnight, the day began at the first of the two.
+    return unit === 'hour' ? start : DateTime.min(start, ...start.getPossibleOffsets());
+  };
+  let last = { start: NaN, end: NaN };
+  return (time) => {
+    if (time >= last.start && time < last.end) return last;
+    const start = startOf(time);
+    return (last = { start: start.toMillis(), end: startOf(start.plus({ [unit]: 1 }).toMillis()).toMillis() });
   };
 }

@@ -5,6 +5,8 @@ export interface FieldsRead {
   all: string[];
   /** Those that it compares with a number. */
   numeric: string[];
+  /** Some of them may be those of a list's items. */
+  readsItems: boolean;
 }
 
 /** By shape, since a tag from a plug-in may keep its expressions anywhere among its settings. */
@@ -30,6 +32,7 @@ export function fieldsRead(subscriptions: readonly Subscription[]): FieldsRead {
   );
   return {
     all: [...new Set(parts.flatMap(nameOf))],
+    readsItems: parts.some((part) => part.kind === 'any' || part.kind === 'all' || ('each' in part && !!part.each)),
     numeric: [
       ...new Set(
         compared

@@ -25,6 +25,16 @@ function listSome(words: Iterable<string>, last: string): string {
   return listWords(all.length > MAX_LISTED ? [...listed, 'others'] : listed, last);
 }
 
+/** The records inside a record, in lists or not. One that is a single value has the field `value`. */
+function itemsIn(record: object): object[] {
+  return Object.values(record)
+    .flatMap((value: unknown) =>
+      Array.isArray(value) ? value.map((item) => (isRecord(item) ? item : { value: item })) : [value],
+    )
+    .filter(isRecord)
+    .flatMap((item) => [item, ...itemsIn(item)]);
+}
+
 /** Watches a backtest's records for the usual reasons why a sound subscription finds nothing in them. */
 export class Hints {
   private readonly topics = new Set<string>();
@@ -92,6 +102,7 @@ export class Hints {
 
   private seeNames(data: object, headers: object = {}): void {
     this.forget([headers, data]);
+    if (this.fields.readsItems) for (const item of itemsIn(data)) this.forget([item]);
     if (this.unseen.size && this.names.size < MAX_REMEMBERED) for (const name in data) this.names.add(name);
   }
 }

@@ -1,5 +1,4 @@
-import { DateTime } from 'luxon';
-import { fromEpoch, readNumber, readTime, type Data } from '../../engine/contracts/index.ts';
+import { fromEpoch, instantsOf, readNumber, readTime, type Data } from '../../engine/contracts/index.ts';
 import { advise } from './advice.ts';
 import { DAY, type Calendar } from './calendar.ts';
 import type { DateOrder } from './choices.ts';
@@ -10,8 +9,6 @@ import { COMPACT_DATE, mayBeSerial } from './time-like.ts';
 import { COUNTED_FORMATS } from './time-pattern.ts';
 
 const MINUTE = 60_000;
-/** Every zone changes its offset on a quarter of an hour. */
-const QUARTER = 15 * MINUTE;
 /** 1 January 1970, as a spreadsheet counts days. */
 const SERIAL_EPOCH = 25_569;
 const ISO_DATE = /^\d{4}-\d\d-\d\d/;
@@ -45,7 +42,6 @@ export class TimeReader {
   private days = 0;
   private last: number | undefined;
   private zone: string | undefined;
-  private offsets = { quarter: NaN, minutes: [0] };
 
   constructor(
     private readonly options: TimeOptions,
@@ -84,7 +80,7 @@ export class TimeReader {
    * @param zone For a record that has one of its own.
    */
   read(value: Data, line: number, days = 0, zone = this.options.zone): number | undefined {
-    if (zone !== this.zone) [this.zone, this.offsets.quarter] = [zone, NaN];
+    if (zone !== this.zone) this.zone = zone;
     else if (value === this.readLast && days === this.days) return this.last;
     this.days = days;
     this.repeat = 0;
@@ -130,15 +126,9 @@ export class TimeReader {
     const { zone } = this;
     this.hasLocalTimes = true;
     if (!zone) return wall;
-    const quarter = Math.floor(wall / QUARTER) * QUARTER;
-    if (quarter !== this.offsets.quarter) {
-      const local = DateTime.fromMillis(quarter, { zone: 'UTC' }).setZone(zone, { keepLocalTime: true });
-      const minutes = local.getPossibleOffsets().map((time) => (quarter - time.toMillis()) / MINUTE);
-      this.offsets = { quarter, minutes: minutes.sort((a, b) => b - a) };
-    }
-    const [first, second] = this.offsets.minutes.map((minutes) => wall - Math.round(minutes * MINUTE));
-    if (second !== undefined) this.repeat = second - first!;
-    return first!;
+    const [first, second] = instantsOf(wall, zone);
+    if (second !== undefined) this.repeat = second - first;
+    return first;
   }
 }
 

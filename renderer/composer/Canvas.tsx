@@ -1,6 +1,6 @@
 import { BookOpen, CircleAlert, MousePointerClick, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { findTag, plural, type Element, type Vocabulary } from '../../engine/language/index.ts';
+import { findTag, placeAttributes, plural, type Element, type Vocabulary } from '../../engine/language/index.ts';
 import { NodeFace, StepNumber, faceHeight, faceWidth } from '../tree/NodeFace.tsx';
 import { TreeCanvas, type TreeItem } from '../tree/TreeCanvas.tsx';
 import { Button } from '../ui/controls.tsx';
@@ -53,7 +53,7 @@ function PatternNode({
         <span
           className="count number"
           data-tone={count ? 'good' : 'plain'}
-          title={`It occurs ${plural(count, 'time')} in the backtest`}
+          title={`It ${placeAttributes(vocabulary, parent?.tag) ? 'is tested' : 'occurs'} ${plural(count, 'time')} in the backtest`}
         >
           {formatCount(count)}×
         </span>

@@ -1,7 +1,7 @@
 import './detection.css';
 import type { ReactNode } from 'react';
 import type { MatchEvent, NodeInfo } from '../../sdk/api/index.ts';
-import { isRecord, stringifyJson, type Vocabulary } from '../../engine/language/index.ts';
+import { isRecord, placeAttributes, stringifyJson, type Vocabulary } from '../../engine/language/index.ts';
 import { NodeFace, StepNumber, faceHeight, faceWidth, titleOf } from '../tree/NodeFace.tsx';
 import { TreeCanvas, type TreeItem } from '../tree/TreeCanvas.tsx';
 import { Badge } from '../ui/controls.tsx';
@@ -104,7 +104,8 @@ function toItem(node: NodeInfo, scene: Scene, parent?: NodeInfo, index = 0): Tre
               <strong key={node.occurred} data-flash={node.occurred > 0 || undefined}>
                 {formatCount(node.occurred)}
               </strong>{' '}
-              occurred{rate > 0 && <span className="rate"> · {formatRate(rate)}</span>}
+              {placeAttributes(vocabulary, parent?.tag) ? 'tested' : 'occurred'}
+              {rate > 0 && <span className="rate"> · {formatRate(rate)}</span>}
             </>
           )}
         </span>

@@ -102,13 +102,13 @@ export function startFromFile(file: File): void {
   );
 }
 
-export async function startRecipe({ xml, events, tables }: Recipe): Promise<void> {
+export async function startRecipe({ xml, events, format, tables }: Recipe): Promise<void> {
   const stored = (await call('tables.list', {})).map(({ name }) => name);
   for (const table of tables)
     if (!stored.includes(table.name)) await change('tables.import', { ...table, ifRevision: null });
   const { root } = readDocument(xml).document!;
   await begin(root.attributes.id!, root);
-  tryOnFile(new File([events], 'made-up.csv'), { madeUp: true });
+  tryOnFile(new File([events], `made-up.${format}`), { madeUp: true });
 }
 
 /** Opens a file of XML or shorthand as the draft. */

@@ -37,9 +37,11 @@ export function element(tag: string, attributes: Element['attributes'] = {}, chi
  * A new element, with its tag's examples for the attributes that it cannot do without. An example that names fields is
  * left out: it would pass the check, and then read NULL from the user's own events.
  */
-export function fromTag({ name, attributes }: TagSpec): Element {
+export function fromTag({ name, attributes, oneOf }: TagSpec): Element {
   const needed = attributes.flatMap(({ name, type, required, example }): [string, string][] =>
-    required && example && type !== 'condition' && type !== 'expression' ? [[name, example]] : [],
+    (required || name === oneOf?.[0]) && example && type !== 'condition' && type !== 'expression'
+      ? [[name, example]]
+      : [],
   );
   return element(name, Object.fromEntries(needed));
 }

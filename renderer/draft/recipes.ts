@@ -5,8 +5,9 @@ export interface Recipe {
   title: string;
   about: string;
   xml: string;
-  /** Made-up events, as CSV. */
+  /** Made-up events, as a file of this kind. */
   events: string;
+  format: string;
   tables: { name: string; text: string }[];
 }
 
@@ -17,7 +18,8 @@ function readRecipe(section: string): Recipe {
     name: name!,
     text: text!,
   }));
-  const files = blocks.filter(({ kind }) => kind === 'csv');
+  const files = blocks.filter(({ kind }) => kind === 'csv' || kind === 'jsonl');
+  const events = files.find(({ name }) => !name)!;
   return {
     title,
     about: lines
@@ -25,7 +27,8 @@ function readRecipe(section: string): Recipe {
       .trim()
       .replace(/\[(.*?)\]\(.*?\)/g, '$1'),
     xml: blocks.find(({ kind }) => kind === 'xml')!.text,
-    events: files.find(({ name }) => !name)!.text,
+    events: events.text,
+    format: events.kind!,
     tables: files.filter(({ name }) => name).map(({ name, text }) => ({ name: name.replace(/\.csv$/, ''), text })),
   };
 }

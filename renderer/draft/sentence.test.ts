@@ -25,9 +25,21 @@ test('each recipe of the cookbook is read back in words', () => {
       "For each door, match when no door/badge arrives, then door/opened arrives where weekday($time, 'Europe/Paris') is above 5 or hour($time, 'Europe/Paris') is not from 8 to 18, all within 2 minutes.",
       "Match when the median of ms is above 300 over the last 5 minutes of web/request, tested every 5 minutes.",
       "For each room, match when only one of alarm/smoke and alarm/heat occurs within 2 minutes.",
+      "For each level(2), match when window.value is 'open' and the latest power is above 0 on home/+/window and home/+/heater for 5 minutes; report its end too.",
+      "For each host, match when load is above 8 on hosts/load, riding out dips shorter than 3 minutes; report its end too.",
+      "For each labels.instance, match when status is 'firing' on an item of alerts on alertmanager; report its end too.",
+      "For each number, match when orders/placed arrives where for some of items, price is above 500.",
+      "For each instance, match when the growth a second of errors is above 5 over the last 5 minutes of metrics/web.",
+      "For each $topic, match when abs(zscore(value)) is above 4 over the last 12 events of plant/+/temp.",
+      "For each disk, match when the number of events is at least 3 and free + slope(free) * 4 * 3600 is below 0 over the last 1 hour of hosts/disk.",
+      "For each meter, match when the sum of kwh is above 10 over the calendar day of meters/used in Europe/Berlin.",
+      "For each visitor, match when the number of events is at least 3 and the number of events where page is '/paid' is 0 over web/view in a session, which ends after 30 minutes with none.",
+      "For each symbol, match when these come in a row: stocks/quote, then 2 or more stocks/quote (where price is below price in the row before), then 1 or more stocks/quote (where price is above price in the row before), then stocks/quote (where price is at most price in the row before), all within 1 hour.",
+      "For each device, match when lora/up arrives where bit(json(from_base64(payload)).status, 3).",
+      "For each printer, match when print/done arrives where time(finished) - time(started) is above duration('5m'); time each event by Time, in Europe/Berlin.",
     ]
   `);
-  expect(RECIPES.every(({ about, events }) => about && events.startsWith('time,'))).toBe(true);
+  expect(RECIPES.every(({ about, events }) => about && events.includes('topic'))).toBe(true);
   expect(RECIPES.flatMap(({ tables }) => tables)).toMatchObject([{ name: 'limits' }]);
 });
 

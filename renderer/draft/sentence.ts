@@ -7,11 +7,14 @@ import {
   plural,
   printExpression,
   type Aggregate,
+  type AggregateName,
   type AttributeType,
+  type EventNode,
   type Expression,
   type Notify,
   type OperatorNode,
   type PatternNode,
+  type Range,
   type Subscription,
   type Vocabulary,
 } from '../../engine/language/index.ts';
@@ -25,14 +28,21 @@ export const COMPARISONS = {
   '<': 'is below',
   '<=': 'is at most',
 };
-const AGGREGATES = {
+const AGGREGATES: Record<Exclude<AggregateName, 'count' | 'percentile' | 'top'>, string> = {
   sum: 'sum of',
   avg: 'average of',
   min: 'lowest',
   max: 'highest',
   first: 'first',
   last: 'last',
+  latest: 'latest',
   list: 'list of',
+  median: 'median of',
+  stddev: 'standard deviation of',
+  zscore: 'z-score of the newest',
+  increase: 'growth of',
+  rate: 'growth a second of',
+  slope: 'change a second of',
 };
 const CONTEXTS = {
   chronicle: '',
@@ -47,12 +57,14 @@ function span(milliseconds: unknown): string {
   return plural(Number(count), UNITS[unit as keyof typeof UNITS]);
 }
 
-function aggregateWords({ name, alias, of, distinct, where, rank }: Aggregate): string {
+function aggregateWords({ name, alias, of, distinct, where, argument }: Omit<Aggregate, 'kind'>): string {
   const what = of ? `${distinct ? 'different ' : ''}${words(of)}` : '';
   const filter = where ? ` where ${words(where)}` : '';
   if (name === 'count')
     return `the number of ${of ? `${what} values` : `${alias && alias.length > 1 ? `${alias} ` : ''}events`}${filter}`;
-  return `the ${name === 'percentile' ? (rank === 50 ? 'median of' : `percentile ${rank} of`) : AGGREGATES[name]} ${what}${filter}`;
+  if (name === 'top') return `the ${argument} commonest ${what}${filter}`;
+  const ranked = argument === 50 ? AGGREGATES.median : `percentile ${argument} of`;
+  return `the ${name === 'percentile' ? ranked : AGGREGATES[name]} ${what}${filter}`;
 }
 
 /** Tests become words. Arithmetic and functions stay as they are written, which is shorter and as clear. */
@@ -75,7 +87,14 @@ function words(expression: Expression): string {
     case 'is-null':
       return `${words(expression.operand)} is ${expression.negated ? 'present' : 'missing'}`;
     case 'like':
-      return `${words(expression.operand)} ${is} like '${expression.pattern}'`;
+      return `${words(expression.operand)} ${is} like '${expression.pattern}'${expression.ignoresCase ? ' in any case' : ''}`;
+    case 'any':
+    case 'all':
+      return `for ${expression.kind === 'any' ? 'some' : 'each'} of ${words(expression.operand)}, ${words(expression.test)}`;
+    case 'prev':
+      return `${words(expression.operand)} ${expression.back === 1 ? 'in the row' : plural(expression.back, 'row')} before`;
+    case 'of-list':
+      return aggregateWords({ ...expression, of: expression.operand });
     case 'aggregate':
       return aggregateWords(expression);
     case 'literal':
@@ -93,6 +112,8 @@ const clause = (lead: string, setting: unknown, say: (value: never) => string): 
 /** Undefined for a type that reads best as it is written. */
 function settingWords(type: AttributeType, setting: unknown, noun: string | undefined): string | undefined {
   if (type === 'duration') return span(setting);
+  if (type === 'period' && typeof setting === 'string') return noun ? `the calendar ${setting}` : setting;
+  if (type === 'period') return noun ? `the ${noun} ${span(setting)}` : span(setting);
   if (type === 'condition' || type === 'expression') return words(setting as Expression);
   return type === 'count' && noun ? plural(setting as number, noun) : undefined;
 }
@@ -104,10 +125,18 @@ function attributeWords({ element, settings }: OperatorNode): string {
 
 function whereOf(node: PatternNode): string {
   if (node.kind !== 'event') return '';
-  const tests = [node.condition, node.correlation].filter((test) => test !== undefined);
+  const tests = [node.condition, node.each?.condition, node.correlation].filter((test) => test !== undefined);
   const own = tests.length ? [words(tests.length > 1 ? { kind: 'and', operands: tests } : tests[0]!)] : [];
   const extras = Object.keys(node.extras).flatMap((name) => (node.element.attributes[name] ? `its ${name} holds` : []));
   return clause(' where ', [...own, ...extras].join(' and ') || undefined, String);
+}
+
+const sourceOf = ({ topic, each }: EventNode): string => (each ? `an item of ${words(each.list)} on ${topic}` : topic);
+
+function timesOf(node: PatternNode): string {
+  const [least, most] = (node.kind === 'event' && (node.place?.times as Range | undefined)) || [1, 1];
+  if (most === 1) return least ? '' : 'perhaps ';
+  return most === Infinity ? `${least} or more ` : least === most ? `${most} ` : `${least} to ${most} `;
 }
 
 class PatternDescriber {
@@ -124,7 +153,7 @@ class PatternDescriber {
 
   private subject(node: PatternNode): string {
     const where = whereOf(node).trim();
-    return node.kind === 'event' ? `${node.topic}${where && ` (${where})`}` : `(${this.tell(node)})`;
+    return node.kind === 'event' ? `${sourceOf(node)}${where && ` (${where})`}` : `(${this.tell(node)})`;
   }
 
   private bare(node: PatternNode): string {
@@ -132,7 +161,7 @@ class PatternDescriber {
       node.children.map((child) => (child.kind === 'not' ? this.bare(child) : this.part(child)));
     switch (node.kind) {
       case 'event':
-        return `${node.topic} arrives${whereOf(node)}`;
+        return `${sourceOf(node)} arrives${whereOf(node)}`;
       case 'not':
         return `no ${listWords(node.children.map((child) => this.subject(child)))} arrives`;
       case 'or':
@@ -160,6 +189,7 @@ class PatternDescriber {
       isSet: (name) => name.startsWith('$') || isSet(settings[name]),
       say: (name, noun) => {
         if (name === '$children') return subjects;
+        if (name === '$steps') return children.map((child) => timesOf(child) + this.subject(child)).join(', then ');
         if (name === '$clauses')
           return listWords(
             children.map((child) => this.part(child)),
@@ -200,11 +230,12 @@ function notifyWords({ actions, sends, limit, when, cleared, topic }: Notify, id
   return parts.filter(Boolean).join(', ');
 }
 
-export function sentenceOf({ id, pattern, notify, root }: Subscription, vocabulary: Vocabulary): string {
+export function sentenceOf({ id, pattern, notify, root, time, zone }: Subscription, vocabulary: Vocabulary): string {
   const firstKey = (node: PatternNode): string | undefined =>
     node.kind === 'event' ? node.element.attributes.by?.replace('*', '') : node.children.map(firstKey).find(Boolean);
   const by = root.attributes.by ?? firstKey(pattern);
   const start = by ? `For each ${by.trim()}, match when` : 'Match when';
-  const ends = notify.map((each) => notifyWords(each, id)).filter(Boolean);
+  const timing = time && `time each event by ${words(time)}${zone ? `, in ${zone}` : ''}`;
+  const ends = [timing, ...notify.map((each) => notifyWords(each, id))].filter(Boolean);
   return `${[`${start} ${new PatternDescriber(vocabulary).tell(pattern)}`, ...ends].join('; ')}.`;
 }

@@ -78,7 +78,7 @@ export function NodeFace({ node, vocabulary }: { node: Described; vocabulary: Vo
   );
 }
 
-/** The place of a child in a sequence, where order matters. */
+/** The place of a child in a sequence or a run, where order matters. */
 export function StepNumber({ parent, index }: { parent?: Described; index: number }): ReactNode {
-  return parent?.tag === 'seq' && <span className="step-number">{index + 1}</span>;
+  return (parent?.tag === 'seq' || parent?.tag === 'run') && <span className="step-number">{index + 1}</span>;
 }

@@ -1,12 +1,10 @@
 // Finds an Electron for tests. Users always get the official binary; the fallback is for machines that cannot reach it.
 import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { findProgram, installPackages, run } from './programs.js';
+import { CACHE, findProgram, installPackages, run } from './programs.js';
 
 const PACKAGE = resolve('node_modules/electron');
-const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'tocsin');
 const DOWNLOAD_TIMEOUT = 180_000;
 
 /** This conda-forge package holds a stock Electron 41.1.0. */

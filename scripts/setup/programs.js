@@ -1,8 +1,10 @@
 // Finds the programs that tests need, and installs them where this process may: as root, with apt.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
+export const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'tocsin');
 export const isRoot = process.getuid?.() === 0;
 
 /** Runs a program with its output on stderr, and tells whether it succeeded. */

@@ -251,7 +251,7 @@ test('a condition that gives up shows on the subscription that has it, and on no
 
 describe('what could never work is refused, with the mend', () => {
   test.each([
-    ['repeat(A [as a] [when v > a.v]) [times 3]', /a\.v and v read the same event.*<change of="v"/],
+    ['repeat(A [as a] [when v > a.v]) [times 3]', /a\.v and v read the same event.*prev\(v\) in a <run>/],
     ['repeat(A [as a]) [times 3] [when abs(v - a.v) > 5]', /compares a value with itself/],
     ['repeat(A [as a]) [times 3] [when v > last(a.v)]', /compares a value with itself/],
     ['repeat(A [as a]) [times 3] [when v > max(a.v)]', /compares a value with itself/],

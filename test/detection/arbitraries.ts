@@ -11,7 +11,7 @@ const sometimes = (arbitrary, oneIn = 3) =>
   fc.oneof({ weight: oneIn - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary });
 const duration = oneOf('3s', '1s', '2s', '5s', '8s');
 
-/** In a test, `@` stands for an alias: `pick` says which of those that can be read there. */
+/** In a test, `@` stands for an alias: `pick` says which of those that can be read there. `~` is an event's own. */
 const node = (tag: string, attributes, children = fc.constant([])) =>
   fc.record({ tag: fc.constant(tag), attributes: fc.record(attributes), children, pick: fc.nat(5) });
 const list = (child, minLength: number, maxLength: number) => fc.array(child, { minLength, maxLength });
@@ -19,12 +19,59 @@ const list = (child, minLength: number, maxLength: number) => fc.array(child, { 
 const event = (by = oneOf('j')) =>
   node('event', {
     topic: oneOf('A', 'B', 'C', 'A', 'B', '+'),
-    when: sometimes(oneOf('v > 0', 'v < 2', 'v = @.v', 'v >= @.v', 'v <> @.v AND v > 0', 'v <= count(@)')),
+    when: sometimes(
+      oneOf(
+        'v > 0',
+        'v < 2',
+        'v = @.v',
+        'v >= @.v',
+        'v <> @.v AND v > 0',
+        'v <= count(@)',
+        'any(items, v > 1)',
+        'sum(items[*].v) > 1',
+      ),
+    ),
     by: sometimes(by, 8),
+    each: sometimes(oneOf('items'), 10),
   });
 const not = node('not', {}, list(event(oneOf('*', '*', 'j')), 1, 2));
 const guard = sometimes(oneOf('v > 0', '@.v <= v', 'sum(@.v) <> 2', 'count(*) < 3', '@.v IS NULL OR @.v > 0'), 4);
 const oneEvent = list(event(), 1, 1);
+
+const someEvents = fc.oneof(oneEvent, list(event(), 2, 3));
+const latch = (until) => ({ for: sometimes(duration), until: sometimes(until), settle: sometimes(duration) });
+
+function windows(bounded: boolean) {
+  const when = oneOf(
+    ...['count(*) >= 2', 'sum(@.v) > 2', 'count(*) = 0', 'max(@.v) = v', 'count(* WHERE v > @.v) > 0', '@.v < last(v)'],
+    ...['increase(v) > 1', 'rate(@.v) >= 1', 'slope(v) > 0', 'zscore(v) > 0', 'median(v) >= 1', 'top(v, 1)[0] = 1'],
+  );
+  const zone = oneOf('UTC', 'Europe/Berlin', 'Asia/Kolkata');
+  const latched = latch(oneOf('count(*) = 1', 'v = 0'));
+  const kinds = [
+    { over: duration, every: sometimes(duration, 2) },
+    { over: duration, every: sometimes(duration, 2), ...latched },
+    { over: oneOf('hour', 'day'), every: sometimes(oneOf('hour', 'day'), 2), zone },
+    { gap: duration },
+    ...(bounded ? [] : [{ last: oneOf('2', '1', '3'), ...latched }]),
+  ];
+  return fc.oneof(...kinds.map((kind) => node('window', { ...kind, when }, someEvents)));
+}
+
+function runs(bounded: boolean) {
+  const tests = ['v > 0', 'v < 2', 'v = @.v', 'v >= avg(@.v)', 'count(*) <= 3', 'sum(~.v) < 4', '~.v <> 1'];
+  const place = node('event', {
+    topic: oneOf('+', '+', '+', 'A', 'B'),
+    when: sometimes(oneOf(...tests, ...(bounded ? [] : ['v > prev(v)', 'v <= prev(v)', 'v = prev(~.v, 2)'])), 2),
+    times: oneOf(undefined, '1+', '2', '0+', '0-1', '2+', '1-3'),
+  });
+  return node('run', { within: duration, skip: sometimes(oneOf('next')), when: guard }, list(place, 1, 4));
+}
+
+function states() {
+  const when = oneOf('v > 0', 'v = 2', '@.v > 0', '@.v = v', 'latest(v) > 0', 'latest(@.v) >= max(v)');
+  return node('state', { when, ...latch(oneOf('v = 0', 'v = 2')) }, someEvents);
+}
 
 function pattern(depth: number, bounded: boolean, root = false) {
   if (depth === 0) return event();
@@ -36,8 +83,6 @@ function pattern(depth: number, bounded: boolean, root = false) {
     .map((parts) => parts.flat(2).filter(Boolean))
     .filter((children) => children.length > 1);
   const expect = bounded ? fc.constant(undefined) : sometimes(oneOf('x', 'y z'));
-  const test = oneOf('count(*) >= 2', 'sum(@.v) > 2', 'count(*) = 0', 'max(@.v) = v');
-  const until = sometimes(oneOf('v = 0', 'v = 2'));
   const weighted = [
     [root ? 0 : 12, event()],
     [6, node('seq', combining, withNots)],
@@ -46,15 +91,9 @@ function pattern(depth: number, bounded: boolean, root = false) {
     [1, node('xor', { within: duration, when: guard }, list(child, 2, 2))],
     [1, node('repeat', { times: oneOf('2', '1', '3'), within, when: guard }, list(child, 1, 1))],
     [1, node('silence', { for: duration, expect, when: guard }, list(child, 1, 1))],
-    [1, node('window', { over: duration, every: sometimes(duration, 2), when: test }, oneEvent)],
-    [
-      bounded ? 0 : 1,
-      node(
-        'state',
-        { when: oneOf('v > 0', 'v = 2'), for: sometimes(duration, 2), until, settle: sometimes(duration, 2) },
-        oneEvent,
-      ),
-    ],
+    [2, windows(bounded)],
+    [1, runs(bounded)],
+    [bounded ? 0 : 1, states()],
     [bounded ? 0 : 1, node('change', { of: oneOf('v'), when: guard }, oneEvent)],
   ];
   return fc.oneof(...weighted.filter(([weight]) => weight).map(([weight, arbitrary]) => ({ weight, arbitrary })));
@@ -88,13 +127,13 @@ const naming = (test: string | undefined, aliases: string[], pick: number) =>
 /** The XML of a node, and the aliases that its occurrences hold. */
 function write({ tag, attributes, children, pick }, keyed: boolean, name = 'e', earlier: string[] = []) {
   if (tag === 'event') {
-    const { topic, when, by } = attributes;
-    const xml = element(tag, { topic, as: name, when: naming(when, earlier, pick), by: keyed ? by : undefined });
+    const when = naming(attributes.when, earlier, pick)?.replaceAll('~', name);
+    const xml = element(tag, { ...attributes, as: name, when, by: keyed ? attributes.by : undefined });
     return { xml, aliases: [name] };
   }
   const aliases = [];
   const inside = children.map((child, i) => {
-    const written = write(child, keyed, name + i, { seq: [...aliases], not: earlier }[tag]);
+    const written = write(child, keyed, name + i, { seq: [...aliases], run: [...aliases], not: earlier }[tag]);
     aliases.push(...written.aliases);
     return written.xml;
   });
@@ -116,14 +155,18 @@ const notify = fc.record({
 });
 
 /** With `bounded`, it has keys, and no node that can remember anything for ever. */
-export function subscriptions({ bounded = false, chains = false } = {}) {
-  const root = chains ? chain() : fc.oneof(...[1, 2, 2, 3].map((depth) => pattern(depth, bounded, true)));
+export function subscriptions({ bounded = false, chains = false, only = undefined } = {}) {
+  const root = only
+    ? { windows, runs, states }[only](bounded)
+    : chains
+      ? chain()
+      : fc.oneof(...[1, 2, 2, 3].map((depth) => pattern(depth, bounded, true)));
   return fc
     .tuple(root, bounded ? oneOf('k') : chains ? oneOf(undefined) : oneOf(undefined, 'k'), list(notify, 1, 2))
     .map(([root, by, notifies]) => {
       const { xml, aliases } = write(root, by !== undefined);
       const fields = (pick) =>
-        ['@.v', 'list(@.$id)', 'count(*)', 'v']
+        ['@.v', 'list(@.$id)', 'count(*)', 'v', 'latest(j)', 'slope(@.v)']
           .map((value, i) => element('field', { name: `f${i}`, value: naming(value, aliases, pick + i) }))
           .join('');
       const tails = notifies.map(({ when, limit, cleared, pick }, i) =>
@@ -132,7 +175,10 @@ export function subscriptions({ bounded = false, chains = false } = {}) {
           {
             topic: `out/${i}`,
             when: naming(when, aliases, pick),
-            cleared: !bounded && ['state', 'silence', 'window'].includes(root.tag) ? cleared : undefined,
+            cleared:
+              !bounded && ['state', 'silence', 'window'].includes(root.tag) && !root.attributes.gap
+                ? cleared
+                : undefined,
           },
           fields(pick) + (limit ? element('limit', { 'once-per': limit }) : ''),
         ),
@@ -148,6 +194,7 @@ const row = fc.record({
   v: oneOf(1, 0, 2, 1, 0, 2, 1, 0, 2, null, 'n/a'),
   k: key,
   j: key,
+  items: oneOf(null, [], [{ v: 2 }], [{ v: 0, k: 'y' }, 5, { v: 1 }], { v: 2 }),
 });
 
 const streamsOf = (minLength: number) =>

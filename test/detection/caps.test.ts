@@ -100,14 +100,25 @@ describe.each(detectors)('under %s', (detector) => {
     ['one key', subscription(`<seq>${A}${B}</seq>`)],
     ['many keys', subscription(`<seq>${A}${B}</seq>`, 'by="v"')],
     ['held matches', subscription(`<seq within="1h">${A}<not>${B}</not></seq>`)],
-    ['a window', subscription(`<window over="1h" when="count(*) = 0 AND last(A.filler) IS NULL">${A}</window>`)],
     ['a repeat', subscription(`<repeat times="5000">${A}</repeat>`)],
+    ['a run', subscription(`<run within="1h"><event topic="A" times="1+"/>${B}</run>`)],
   ])('the cap on bytes bounds %s, and counts what it drops', (_name, text) => {
     const rig = new Rig(text, { detector }, START, { maxWaitingBytes: 200_000 });
     for (const row of heavy(many('A', 100))) expect(rig.feed(row).run.detection.size).toBeLessThan(20);
     const { detection, counters } = rig.run;
     expect(detection.size).toBeGreaterThan(15);
     expect(detection.size + counters.droppedOccurrences).toBe(100);
+  });
+
+  test('a window keeps only the values that it reads, and the cap on bytes bounds those', () => {
+    const [small, large] = ['v', 'filler'].map((field) => {
+      const text = subscription(`<window over="1h" when="last(${field}) IS NULL">${A}</window>`);
+      const rig = new Rig(text, { detector }, START, { maxWaitingBytes: 200_000 });
+      for (const row of heavy(many('A', 100))) rig.feed(row);
+      return rig.run.counters.droppedOccurrences;
+    });
+    expect(small).toBe(0);
+    expect(100 - large).toSatisfy((kept) => kept > 15 && kept < 20);
   });
 
   test('the cap on bytes also bounds what forbids for every key, and what waits for the event clock', () => {

@@ -72,11 +72,31 @@ test('every filter and detector gives the matches of the language, however its s
   expect([...seen].sort()).toEqual(
     [
       ...CONTEXTS.flatMap((context) => [`seq ${context}`, `and ${context}`]),
-      ...['event', 'or', 'xor', 'repeat', 'silence', 'state', 'change', 'window', 'window every'],
+      ...['event', 'or', 'xor', 'repeat', 'silence', 'state', 'change', 'window', 'window every', 'run'],
       ...['not first', 'not between', 'not last', 'correlation', 'cleared', 'events', 'no events'],
     ].sort(),
   );
 });
+
+test.each(['windows', 'runs', 'states'])(
+  '%s give the matches of the language, however their state is moved',
+  (only) => {
+    let count = 0;
+    fc.assert(
+      fc.property(subscriptions({ only }), longStreams, moves, fc.constantFrom(...pairs), (text, rows, moves, pair) => {
+        const wanted = expected(text, rows);
+        count += wanted.length;
+        for (const own of [[], moves]) {
+          const rig = new Rig(text, pair, rows[0].time);
+          for (const [i, row] of rows.entries()) rig.feed(row).move(own[i]);
+          expect(byKey(rig.finish(endOf(rows)).map(plain)), own.length ? 'moved' : '').toEqual(byKey(wanted));
+        }
+      }),
+      { numRuns },
+    );
+    expect(count).toBeGreaterThan(numRuns / 2);
+  },
+);
 
 test('every detector gives the matches of the language on long sequences', () => {
   fc.assert(
@@ -96,7 +116,7 @@ test.each(detectors)('under %s, a pattern that is bounded in time leaves no key 
     fc.property(subscriptions({ bounded: true }), streams, (text, rows) => {
       const rig = new Rig(text, { detector }, rows[0].time, { maxWaiting: 50, maxWork: 500 });
       for (const row of rows) rig.feed(row);
-      rig.finish(endOf(rows) + 2 * 86_400_000);
+      rig.finish(endOf(rows) + 5 * 86_400_000);
       const { keys, size } = rig.run.detection;
       // An active alarm is remembered until it ends.
       expect({ keys: keys.size - raisedKeysOf(rig.run).length, size, wake: keys.nextWake }).toEqual({

@@ -30,6 +30,27 @@ const placesOf = (parts: Occurrence[]): Place[] =>
     .filter((a, i, all) => all.findIndex((b) => a.node === b.node && a.event === b.event) === i)
     .sort((a, b) => byStep(a.event, b.event) || a.node - b.node);
 
+const formats = new Map();
+
+/** Equal for two times in one hour, day, week or month of a zone's calendar. */
+export function periodOf(time: number, unit: string, timeZone: string) {
+  if (!formats.has(timeZone))
+    formats.set(timeZone, new Intl.DateTimeFormat('sv', { timeZone, dateStyle: 'short', timeStyle: 'long' }));
+  const [day, clock, offset] = formats.get(timeZone).format(time).split(' ');
+  const week = Math.floor((Date.parse(day) / 86_400_000 + 3) / 7);
+  return { hour: `${day} ${clock.slice(0, 2)} ${offset}`, day, week, month: day.slice(0, 7) }[unit];
+}
+
+export function endOfPeriod(time: number, unit: string, zone: string) {
+  let [inside, outside] = [time, time + 32 * 86_400_000];
+  while (outside - inside > 1) {
+    const middle = Math.floor((inside + outside) / 2);
+    if (periodOf(middle, unit, zone) === periodOf(time, unit, zone)) inside = middle;
+    else outside = middle;
+  }
+  return outside;
+}
+
 /** The matches of one subscription over rows in order of time. `occurred` hears of each occurrence of each node. */
 export function oracle(
   subscription: Subscription,
@@ -56,8 +77,9 @@ export function oracle(
     end: now,
   });
 
-  function setDeadline(node, key, time, pass) {
-    const deadline = { time, node, key, pass };
+  /** With `isLate` it passes after the node's other deadlines of that time. */
+  function setDeadline(node, key, time, pass, isLate = false) {
+    const deadline = { time, node, key, pass, isLate };
     deadlines.push(deadline);
     return () => void (deadlines = deadlines.filter((other) => other !== deadline));
   }
@@ -153,6 +175,30 @@ export function oracle(
     };
   }
 
+  /** `when`, `for`, `until` and `settle`. A test that `truth` finds unknown changes nothing. */
+  function latch(node, key, truth) {
+    const { when, until: ending, for: lasting, settle } = node.settings;
+    let [alerted, cancel] = [false, undefined];
+    const turn = (occurrence: Occurrence) => {
+      [alerted, cancel] = [!alerted, undefined];
+      return [{ ...occurrence, end: now, cleared: !alerted }];
+    };
+    const lean = (occurrence: Occurrence, isTurning: boolean) => {
+      const wait = alerted ? settle : lasting;
+      if (!isTurning) cancel = cancel?.();
+      else if (!wait) return turn(occurrence);
+      else cancel ??= setDeadline(node, key, now.time + wait, () => turn(occurrence), true);
+      return [];
+    };
+    return {
+      hear(occurrence: Occurrence) {
+        const met = truth(alerted && ending ? ending : when, occurrence);
+        return met === null ? [] : lean(occurrence, alerted && !ending ? !met : met);
+      },
+      lapse: (occurrence: Occurrence) => lean(occurrence, alerted),
+    };
+  }
+
   /** Makes, for one node and one key, the step from what its children gave to what it gives. */
   const meanings: Record<string, (node, key) => (inputs: Occurrence[][]) => Occurrence[]> = {
     seq: combining,
@@ -225,33 +271,62 @@ export function oracle(
     },
 
     state(node, key) {
-      const { when, until: ending, for: lasting, settle } = node.settings;
-      let alerted = false;
-      let cancel;
-      const alert = (occurrence: Occurrence) => {
-        alerted = true;
-        cancel = undefined;
-        return [join([occurrence])];
+      const { hear } = latch(node, key, truthOf);
+      let all: Place[] = [];
+      return (inputs) => {
+        if (!inputs.flat().length) return [];
+        all = [...all, ...placesOf(inputs.flat())];
+        const isNewest = (place) => all.findLast(({ node }) => node === place.node) === place;
+        const events = [...new Set(all.filter(isNewest).map(({ event }) => event))];
+        const places = all.map((place) => ({ ...place, isSuperseded: !isNewest(place) }));
+        return hear({ events, places, begin: events[0], end: now });
       };
-      return ([list]) =>
-        list.flatMap((occurrence) => {
-          const met = truthOf(alerted && ending ? ending : when, occurrence);
-          if (met === null) return [];
-          if (alerted) {
-            const end = () => {
-              [alerted, cancel] = [false, undefined];
-              return [{ ...join([occurrence]), cleared: true }];
-            };
-            if (ending ? !met : met) cancel = cancel?.();
-            else if (!settle) return end();
-            else cancel ??= setDeadline(node, key, now.time + settle, end);
-            return [];
-          }
-          if (!met) cancel = cancel?.();
-          else if (!lasting) return alert(occurrence);
-          else cancel ??= setDeadline(node, key, now.time + lasting, () => alert(occurrence));
-          return [];
-        });
+    },
+
+    run(node, key) {
+      const { within = Infinity, skip } = node.settings;
+      const rows: { event: Seen; reached: number[] }[] = [];
+      let start = 0;
+      /** The preferred way to go on from these places: the whole of a match, 'open' if that needs a row to come, or nothing. */
+      function search(places: Place[], at: number, count: number) {
+        const child = node.children[at];
+        if (!child) return places.length ? places : undefined;
+        const [least, most] = child.place.times;
+        const next = start + places.length;
+        const row = rows[next];
+        if (count < most && !row && now.time - rows[start].event.time < within) return 'open';
+        const rowBefore = (back) => rows[next - back]?.event;
+        const taken = row && [...places, { node: child.index, event: row.event, rowBefore }];
+        const fits =
+          count < most &&
+          row?.reached.includes(at) &&
+          row.event.time - rows[start].event.time < within &&
+          holds(child.correlation, row.event, taken);
+        return (fits && search(taken, at, count + 1)) || (count >= least ? search(places, at + 1, 0) : undefined);
+      }
+      let cancel;
+      function settle(): Occurrence[] {
+        const matches = [];
+        for (let places; start < rows.length && (places = search([], 0, 0)) !== 'open';) {
+          const events = places?.map(({ event }) => event);
+          const match = places && { events, places, begin: events[0], end: now };
+          const isTaken = match && passes(node.guard, match);
+          if (isTaken) matches.push(match);
+          start += isTaken && skip !== 'next' ? events.length : 1;
+        }
+        cancel?.();
+        cancel =
+          rows[start] && within < Infinity
+            ? setDeadline(node, key, rows[start].event.time + within, settle)
+            : undefined;
+        return matches;
+      }
+      return (inputs) => {
+        const reached = inputs.flatMap((list, child) => (list.length ? child : []));
+        if (!reached.length) return [];
+        rows.push({ event: inputs.flat()[0].events[0], reached });
+        return settle();
+      };
     },
 
     change(node) {
@@ -268,42 +343,46 @@ export function oracle(
     },
 
     window(node, key) {
-      const { over, every, when } = node.settings;
-      const all: Occurrence[] = [];
-      const inside = ({ end }) => (every ? now.time - end.time <= over : now.time - end.time < over);
-      const look = () => ({ ...join(all.filter(inside).slice(-1)), places: placesOf(all.filter(inside)) });
-      let wasTrue = false;
-      /** Each test that is true is told if `always`, and otherwise only the first. */
-      const test = (always: boolean) => {
+      const { over, last, gap, every, when, zone = 'UTC', for: lasting, until: ending, settle } = node.settings;
+      const { hear, lapse } = latch(node, key, passes);
+      let all: Occurrence[] = [];
+      const time = () => now.time - (every ? 1 : 0);
+      const inside = () => {
+        if (typeof over === 'string')
+          return all.filter(({ end }) => periodOf(end.time, over, zone) === periodOf(time(), over, zone));
+        return over ? all.filter(({ end }) => time() - end.time < over) : all.slice(last ? -last : 0);
+      };
+      const look = () => ({ ...join(inside().slice(-1)), places: placesOf(inside()) });
+      const after = (period) =>
+        typeof period === 'string' ? endOfPeriod(now.time, period, zone) : now.time - (now.time % period) + period;
+      let [wasTrue, known, cancel] = [false, false, undefined];
+      const tick = () => {
+        known = inside().length > 0;
+        if (known) setDeadline(node, key, after(every), tick);
+        if (lasting || ending || settle) return hear(look());
         const before = wasTrue;
         wasTrue = passes(when, look());
-        if (!wasTrue) return before ? [{ ...look(), cleared: true }] : [];
-        return always || !before ? [look()] : [];
+        return wasTrue ? [look()] : before ? [{ ...look(), cleared: true }] : [];
       };
-      let known = false;
-      const tick = () => {
-        known = all.some(inside);
-        if (known) setDeadline(node, key, now.time + every, tick);
-        return test(true);
+      const endSession = () => {
+        const session = look();
+        all = [];
+        return passes(when, session) ? [session] : [];
       };
-      let cancel;
-      const empty = () => {
-        const ended = wasTrue ? [{ ...join(all.slice(-1)), places: [], cleared: true }] : [];
-        wasTrue = false;
-        return ended;
+      return (inputs) => {
+        if (!inputs.flat().length) return [];
+        all.push(join(inputs.flat()));
+        if (every) {
+          if (!known) setDeadline(node, key, after(every), tick);
+          known = true;
+          return [];
+        }
+        cancel?.();
+        if (gap) cancel = setDeadline(node, key, now.time + gap, endSession);
+        const leaves = typeof over === 'string' ? after(over) : now.time + over;
+        if (over) cancel = setDeadline(node, key, leaves, () => lapse({ ...join(all.slice(-1)), places: [] }));
+        return gap || all.length < last ? [] : hear(look());
       };
-      return ([list]) =>
-        list.flatMap((occurrence) => {
-          all.push(occurrence);
-          if (every) {
-            if (!known) setDeadline(node, key, now.time - (now.time % every) + every, tick);
-            known = true;
-            return [];
-          }
-          cancel?.();
-          cancel = setDeadline(node, key, now.time + over, empty);
-          return test(false);
-        });
     },
   };
 
@@ -360,7 +439,9 @@ export function oracle(
 
   function advance(time: number) {
     for (;;) {
-      const [next] = deadlines.toSorted((a, b) => a.time - b.time || a.node.index - b.node.index);
+      const [next] = deadlines.toSorted(
+        (a, b) => a.time - b.time || a.node.index - b.node.index || a.isLate - b.isLate,
+      );
       if (!next || next.time > time) return;
       deadlines = deadlines.filter((other) => other !== next);
       now = { time: next.time, step: now.step + 1 };
@@ -374,13 +455,13 @@ export function oracle(
     for (const node of subscription.nodes)
       if (node.kind === 'operator') [node.settings.expect ?? []].flat().forEach(open);
 
-  for (const row of rows) {
-    advance(row.time);
+  /** `own` is an item of the row, or the row again. */
+  function arrive(row: Row, id: string, own, nodes) {
     now = { time: row.time, step: now.step + 1 };
-    const event = { ...now, id: row.id, topic: row.topic, field: (name) => fieldOf(row, name) };
+    const event = { ...now, id, topic: row.topic, field: (name) => fieldOf(name in own ? own : row, name) };
     const touched = new Set();
-    for (const node of subscription.nodes) {
-      if (node.kind !== 'event' || !topicMatches(node.topic, row.topic) || !holds(node.condition, event)) continue;
+    for (const node of nodes) {
+      if (!holds(node.condition ?? node.each?.condition, event)) continue;
       const parts = node.by === '*' ? [] : node.by.map((part) => valueOf(part, event));
       if (parts.includes(null)) continue;
       const key = parts.length ? parts.map(toText).join('/') : null;
@@ -388,6 +469,21 @@ export function oracle(
       if (node.by !== '*') touched.add(key);
     }
     for (const key of touched) stepKey(key);
+  }
+
+  for (const row of rows) {
+    advance(row.time);
+    const nodes = subscription.nodes.filter((node) => node.kind === 'event' && topicMatches(node.topic, row.topic));
+    const splitting = nodes.filter(({ each }) => each);
+    arrive(
+      row,
+      row.id,
+      row,
+      nodes.filter(({ each }) => !each),
+    );
+    // These subscriptions split only one list, which is a field.
+    for (const [at, item] of [row[splitting[0]?.each.list.path[0]] ?? []].flat().entries())
+      arrive(row, `${row.id}#${at + 1}`, typeof item === 'object' ? item : { value: item }, splitting);
   }
   advance(until);
   return matches;

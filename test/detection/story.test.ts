@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Explainer } from '../../engine/detection/explainer.ts';
-import { cases } from '../cases/patterns.json';
 import { timeOf } from '../support/backtest.ts';
+import { cases } from '../support/cases.ts';
 import { START, streams, subscriptions } from './arbitraries.ts';
 import { Rig, detectors, services } from './rig.ts';
 
@@ -14,7 +14,7 @@ function stories(text, rows, until, detector, explained = true) {
     new Explainer(
       rig.run,
       () => true,
-      ({ id }, step) => told[id].push(step),
+      ({ id }, step) => (told[id] ??= []).push(step),
     );
   for (const row of rows) rig.feed(row);
   const matches = rig.finish(until);

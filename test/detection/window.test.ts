@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { RECIPES } from '../../renderer/draft/recipes.ts';
 import { compileCondition, parseCondition } from '../../sdk/internal.ts';
 import { backtest } from '../support/backtest.ts';
 import { eventOf } from '../support/conditions.ts';
@@ -81,15 +82,37 @@ test('a huge value that has left a long window leaves no error in its sum', asyn
   expect(matches.map(({ events }) => events[0].id)).toEqual(['e1000']);
 });
 
-test('on real readings that all fall on a boundary, each is in exactly one window', async (context) => {
+function realReadings(context, topic) {
   const file = join(SHARED_DATA, 'machine-temperature.csv');
   context.skip(!existsSync(file) && !!process.env.GITHUB_ACTIONS, 'the public data sets are not in the repository');
   needs(context, existsSync(file), 'the public data sets');
   const lines = readFileSync(file, 'utf8').trim().split('\n').slice(1);
-  const events = lines.map((line, n) => {
+  return lines.map((line, n) => {
     const [time, value] = line.split(',');
-    return { id: `e${n}`, topic: 'A', time: Date.parse(`${time}Z`), value: Number(value) };
+    return { id: `e${n}`, topic, time: Date.parse(`${time}Z`), value: Number(value) };
   });
+}
+
+test.for([12, 200])(
+  "on real readings, the cookbook's unusual ones among %i are those worked out plainly",
+  async (last, context) => {
+    const events = realReadings(context, 'plant/machine/temp').sort((a, b) => a.time - b.time);
+    const isUnusual = events.map(({ value }, n) => {
+      if (n < last - 1) return false;
+      const others = events.slice(n - last + 1, n).map((each) => each.value);
+      const mean = others.reduce((a, b) => a + b) / others.length;
+      return Math.abs(value - mean) > 4 * Math.sqrt(others.reduce((sum, v) => sum + (v - mean) ** 2, 0) / (last - 2));
+    });
+    const wanted = events.filter((_, n) => isUnusual[n] && !isUnusual[n - 1]).map(({ id }) => id);
+    const recipe = RECIPES.find(({ xml }) => xml.includes('zscore')).xml;
+    const { matches } = await backtest(recipe.replace('last="12"', `last="${last}"`), events);
+    expect(wanted.length).toBeGreaterThan(50);
+    expect(matches.map(({ events }) => events[0].id)).toEqual(wanted);
+  },
+);
+
+test('on real readings that all fall on a boundary, each is in exactly one window', async (context) => {
+  const events = realReadings(context, 'A');
   const periods = new Map();
   for (const { time, value } of events) periods.set(time, [...(periods.get(time) ?? []), value]);
   const hot = [...periods].filter(([, values]) => values.reduce((a, b) => a + b) / values.length > 90);

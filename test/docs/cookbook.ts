@@ -20,9 +20,10 @@ export default [...new Set(blocks.map(({ section }) => section))].map((title) =>
   const recipe = blocks.filter(({ section }) => section === title);
   return example(title, recipe, async ([subscription, events, ...rest]) => {
     const tables = Object.fromEntries(recipe.slice(2, -1).map(({ name, body }) => [name, body]));
-    const cwd = folderWith({ 'recipe.xml': subscription, 'events.csv': events, ...tables });
+    const file = events.startsWith('{') ? 'events.jsonl' : 'events.csv';
+    const cwd = folderWith({ 'recipe.xml': subscription, [file]: events, ...tables });
     const flags = Object.keys(tables).flatMap((name) => ['--table', name]);
-    const { stdout, stderr } = await tocsinHere(['backtest', 'recipe.xml', 'events.csv', ...flags], { cwd });
+    const { stdout, stderr } = await tocsinHere(['backtest', 'recipe.xml', file, ...flags], { cwd });
     expect(`${jsonLines(stdout).map(lineOf).join('\n')}\n`).toBe(rest.at(-1));
     expect(stderr).toMatch(/^\d+ records read.*\n(limited.*\n)?$/);
   });

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { AGGREGATES, FUNCTIONS, attributesOf, readDocument } from '../../sdk/internal.ts';
+import { AGGREGATES, FORMS, FUNCTIONS, attributesOf, readDocument } from '../../sdk/internal.ts';
 import { builtIn } from '../../meta-services/index.ts';
 import { vocabulary } from '../support/vocabulary.ts';
 import { PAGES, textOf } from './pages.ts';
@@ -24,11 +24,13 @@ describe('the language reference', () => {
   test('names every tag, attribute and function', () => {
     const words = vocabulary.tags.flatMap((tag) => [
       tag.name,
-      ...attributesOf(tag, vocabulary).map(({ name }) => name),
+      ...attributesOf(tag, vocabulary, 'run').map(({ name }) => name),
     ]);
     const code = text.match(/`[^`\n]+`/g).join(' ');
     expect(
-      [...words, ...FUNCTIONS.keys(), ...AGGREGATES].filter((word) => !new RegExp(`\\b${word}\\b`).test(code)),
+      [...words, ...FUNCTIONS.keys(), ...Object.keys({ ...AGGREGATES, ...FORMS })].filter(
+        (word) => !new RegExp(`\\b${word}\\b`).test(code),
+      ),
     ).toEqual([]);
   });
 });

@@ -21,6 +21,8 @@ const typed = eventOf(
     none: null,
     list: ['a', 2],
     order: { items: [{ sku: 'k1' }] },
+    cart: [{ cost: 10, sizes: [1, 2] }, { cost: 30, sizes: [3] }, {}],
+    nothing: [],
     'a b': 1,
     shadowed: 'body',
   },
@@ -98,8 +100,70 @@ test.each([
   ["hour('2026-07-01 12:00', 'Europe/Paris')", 14],
   ["cidr('10.1.2.3', '10.0.0.0/8') AND cidr('::ffff:10.1.2.3', '10.0.0.0/8') AND cidr('fd00::1', 'fd00::/8')", true],
   ["cidr('192.0.2.1', '10.0.0.0/8') OR cidr('fd00::1', '10.0.0.0/8') OR cidr(s, '10.0.0.0/8')", false],
+  ["CASE WHEN n > 9 THEN 'big' WHEN n > 5 THEN 'middling' ELSE 'small' END", 'middling'],
+  ['CASE WHEN missing > 1 THEN 1 END', null],
+  ["CASE n WHEN 6 THEN 'six' WHEN 7 THEN 'seven' END", 'seven'],
+  ['concat(n % 4, -n % 4, n % 0, 7.5 % 2, big % 10)', '3-31.53'],
+  ["s ILIKE 'hE%O' AND s NOT ILIKE 'x%' AND s NOT LIKE 'h%' AND 'ÄB' ILIKE 'ä_'", true],
+  ['concat(bitand(n, 5), bitor(n, 8), bitxor(n, 1), bitand(half, 1))', '5156'],
+  ['bit(n, 2) AND NOT bit(n, 3) AND bit(big, 53) AND bit(big, 0) AND bit(-1, 70)', true],
+  ['bitor(4294967296, 1)', 4294967297],
+  ['sqrt(16) + power(2, 10) + ln(1)', 1028],
+  ['coalesce(sqrt(-1), ln(0), power(0, -1))', null],
+  ["concat(trim('  a b '), substring(s, 2, 3), substring(s, 0, 2), substring('😀é!', 2))", 'a bellHé!'],
+  ["replace('a.b.c', '.', '$&')", 'a$&b$&c'],
+  ["split('a,,7', ',')", ['a', '', 7]],
+  ["split('a,7', ',')[1] > 6 AND substring('T=21', 3) > 9", true],
+  ["(time('2026-03-29T03:30', 'Europe/Berlin') - time('2026-03-29T01:30', 'Europe/Berlin')) / duration('1m')", 60],
+  ["time('2026-01-05T08:30+09:00', 'Europe/Berlin') = $time AND time(1767569400) = $time", true],
+  ["json(from_base64('eyJhIjpbeyJiIjoiw6k/In1dfQ==')).a[0].b", 'é?'],
+  ["from_base64('w6k_')", 'é?'],
+  ["coalesce(from_base64('*'), json('{'), time(s))", null],
+  ['order.items[*].sku', ['k1']],
+  ['sum(cart[*].cost) + max(cart[*].cost) + median(cart[*].cost) + count(cart[*].cost)', 40 + 30 + 20 + 2],
+  ['sum(cart[*].sizes[*])', 6],
+  ['any(cart, cost > 20 AND n = 7) AND NOT all(cart, cost IS NOT NULL)', true],
+  ['any(cart, any(sizes, value > cost / 10))', true],
+  ['all(cart, cost > 5)', null],
+  ['NOT any(nothing, TRUE) AND all(nothing, FALSE)', true],
+  ['any(missing, TRUE)', null],
+  ['all(cart, $event.cost IS NULL)', true],
+  ["any(s, value = 'Hello')", true],
   ['round(distance(51.5074, -0.1278, 48.8566, 2.3522))', 344],
-])('%s', (text, expected) => expect(valueOf(text)).toEqual(expected));
+])('%s', (text, expected) => {
+  expect(valueOf(text)).toEqual(expected);
+  expect(parseExpression(printExpression(parseExpression(text)))).toEqual(parseExpression(text));
+});
+
+test('the functions of text, bits and lists agree with plain readings of them', () => {
+  const text = fc.array(fc.constantFrom('a', 'B', 'b', ' ', '😀', 'é'), { maxLength: 6 });
+  const small = fc.integer({ min: -3, max: 8 });
+  const items = fc.array(fc.record({ v: fc.option(small) }), { maxLength: 4 });
+  fc.assert(
+    fc.property(text, text, small, small, items, (letters, part, a, b, items) => {
+      const [s, t, vs] = [letters.join(''), part.slice(0, 2).join(''), items.map(({ v }) => v)];
+      const some = (truths) => truths.includes(true) || (truths.includes(null) ? null : false);
+      const failsAny = some(vs.map((v) => (v === null ? null : v <= a)));
+      const known = vs.filter((v) => v !== null);
+      const plain = {
+        'substring(s, a, b)': b < 0 ? null : letters.filter((_, n) => n + 1 >= a && n + 1 < a + b).join(''),
+        "replace(s, t, '-')": t ? s.replaceAll(t, '-') : s,
+        'length(split(s, t))': t ? s.split(t).length : 1,
+        "s ILIKE 'b%_É'": /^b.+é$/iu.test(s),
+        'a % b': b ? (a % b) + 0 : null,
+        'bitand(a, b) * 10000 + bitor(a, b) * 100 + bitxor(a, b)': (a & b) * 10_000 + (a | b) * 100 + (a ^ b),
+        'bit(a, b)': b < 0 ? null : ((a >> b) & 1) === 1,
+        'CASE WHEN a > b THEN a WHEN a < b THEN b END': a === b ? null : Math.max(a, b),
+        'any(items, v > a)': some(vs.map((v) => (v === null ? null : v > a))),
+        'all(items, v > a)': failsAny === null ? null : !failsAny,
+        'sum(items[*].v)': known.length ? known.reduce((sum, v) => sum + v) : null,
+        'json(from_base64(packed)).s': s,
+      };
+      const event = eventOf({ s, t, a, b, items, packed: Buffer.from(JSON.stringify({ s })).toString('base64') });
+      expect(Object.fromEntries(Object.keys(plain).map((each) => [each, valueOf(each, event)]))).toEqual(plain);
+    }),
+  );
+});
 
 describe('text that came with no type', () => {
   test.each([
@@ -170,7 +234,7 @@ test('a printed condition parses back to the same tree', () => {
 
 test('any text is a condition that can be run, or an error with a place', () => {
   const word = fc.constantFrom(
-    ...`a b.c ( ) [ ] 1 1e999 0x 'x' ' " , . + - * / = < ! AND OR NOT IN LIKE ESCAPE BETWEEN IS NULL count WHERE DISTINCT round extract hour cidr level $time $x é`.split(
+    ...`a b.c ( ) [ ] 1 1e999 0x 'x' ' " , . + - * / = < ! AND OR NOT IN LIKE ESCAPE BETWEEN IS NULL count WHERE DISTINCT round extract hour cidr level $time $x é CASE WHEN THEN ELSE END % ILIKE any all sum prev json top $event`.split(
       ' ',
     ),
   );

@@ -27,6 +27,7 @@ const BY_TYPE = {
   topic: fc.constantFrom('alerts/a', 'with space', 'notify'),
   'topic-filter': fc.oneof(fc.constantFrom('A', 'seq', 'a/+/c', '#', '$SYS/x', 'Notify'), awkward),
   duration: fc.constantFrom('1ms', '1.5h', '90s'),
+  period: fc.constantFrom('90s', 'day'),
   count: fc.constantFrom('1', '12'),
   boolean: fc.constantFrom('true', 'false'),
   condition,
@@ -35,6 +36,8 @@ const BY_TYPE = {
 };
 const BY_NAME = {
   at: fc.constant('broker'),
+  time: fc.constant('meta.sent'),
+  expect: fc.constantFrom('a b', '["a ]", 7]', 'table:devices'),
   mode: fc.constantFrom('push', 'persistent-pull'),
   filter: fc.constant('bdd'),
   detector: fc.constant('detector.tree'),
@@ -46,21 +49,28 @@ const BY_NAME = {
 
 /** Any element of this tag, with its attributes made from what the vocabulary says of them. */
 function elementOf(name, children = fc.constant([]), given = {}) {
-  const specs = attributesOf(findTag(vocabulary, name), vocabulary).filter(
-    ({ type }) => type !== 'keys' && type !== 'words',
+  const tag = findTag(vocabulary, name);
+  const specs = attributesOf(tag, vocabulary).filter(
+    ({ name, type }) => type !== 'keys' && !tag.oneOf?.slice(1).includes(name),
   );
   const values = Object.fromEntries(
     specs.map((spec) => [spec.name, BY_NAME[spec.name] ?? BY_TYPE[spec.type] ?? fc.constantFrom(...spec.choices)]),
   );
-  const requiredKeys = specs.filter(({ required }) => required).map((spec) => spec.name);
+  const requiredKeys = specs
+    .filter(({ name, required }) => required || name === tag.oneOf?.[0])
+    .map((spec) => spec.name);
   const attributes = fc.record(values, { requiredKeys }).map((chosen) => ({ ...chosen, ...given }));
   return fc.record({ tag: fc.constant(name), attributes, children }, { noNullPrototype: true });
 }
 
 const event = elementOf('event');
+const place = fc.oneof(event, elementOf('event', undefined, { times: '2+', when: 'v < prev(v, 2)' }));
 const { node } = fc.letrec((tie) => {
-  const branch = ({ name, children: { min, max = 3, onlyEvents } }) =>
-    elementOf(name, fc.array(onlyEvents ? event : tie('node'), { minLength: min, maxLength: max }));
+  const branch = ({ name, children: { min, max = 3, onlyEvents, places } }) =>
+    elementOf(
+      name,
+      fc.array(places ? place : onlyEvents ? event : tie('node'), { minLength: min, maxLength: Math.min(max, 3) }),
+    );
   const branches = vocabulary.tags.filter(({ name, children }) => children && name !== 'not').map(branch);
   const not = branch(findTag(vocabulary, 'not'));
   const withNot = elementOf(

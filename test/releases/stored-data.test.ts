@@ -157,6 +157,25 @@ test.each(readdirSync(FOLDERS))('%s opens whole', async (name) => {
   await expectWhole(dataDir, Number(/\d+/.exec(name)[0]));
 });
 
+test('windows and states that wait in a folder of format 2 go on with all their events', async () => {
+  // The release wrote it, with events on A for the key x, whose v is 1, 2 and 3, at as many minutes.
+  const dataDir = temporaryFolder();
+  await extract({ file: join(import.meta.dirname, 'waiting-2.tgz'), cwd: dataDir });
+  const { clock, publish, matches } = await open(dataDir, START + 4 * 60_000);
+  await publish('A', { k: 'x', v: 7 });
+  await publish('B', { k: 'x' });
+  clock.advance(4 * 60_000);
+  const seen = async (id) => (await matches(id)).map(({ time, fields }) => `${time.slice(11, 16)} ${fields.seen}`);
+  expect(await Promise.all(['sliding', 'ticking', 'nested', 'lasting'].map(seen))).toEqual([
+    ['00:04 1,2,3,7'],
+    ['00:05 1,2,3,7'],
+    ['00:04 1,2,3'],
+    ['00:07 2'],
+  ]);
+  // It was true before, and so does not occur again.
+  expect(await seen('raised')).not.toContain('00:04 1,2,3,7');
+});
+
 test('a folder of format 2 with much kept history migrates whole, however often that is killed', async () => {
   const dataDir = temporaryFolder();
   await extract({ file: join(FOLDERS, 'format-2.tgz'), cwd: dataDir });

@@ -48,7 +48,9 @@ async function services() {
     ]),
     ...vocabulary.tags.flatMap((tag) => [
       `tag ${tag.name}`,
-      ...attributesOf(tag, vocabulary).flatMap(({ name, required }) => given(`tag ${tag.name}: ${name}`, required)),
+      ...attributesOf(tag, vocabulary, 'run').flatMap(({ name, required }) =>
+        given(`tag ${tag.name}: ${name}`, required),
+      ),
     ]),
   ];
 }

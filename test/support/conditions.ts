@@ -29,6 +29,12 @@ const predicate = fc.oneof(
   ),
   joined(field, ' ', not, 'LIKE ', fc.constantFrom("'x%'", "'_'", "'%!%' ESCAPE '!'")),
   joined(field, ' IS ', not, 'NULL'),
+  fc.oneof(
+    joined(field, ' ', not, "ILIKE 'X%'"),
+    joined('CASE WHEN ', field, ' > 1 THEN ', field, ' % 2 ELSE ', literal, ' END ', operator, ' ', literal),
+    joined(fc.constantFrom('any', 'all'), '(', field, ', value ', operator, ' ', field, ')'),
+    joined('sum(c[*]) ', operator, ' ', number),
+  ),
   field,
 );
 

@@ -1,5 +1,7 @@
 /** What a backtest runs over, and the one that a file makes. */
 import { topicsReadBy } from '../../../engine/detection/graph.ts';
+import { timesItems } from '../../../engine/detection/items.ts';
+import { timingOf } from '../../../engine/detection/timing.ts';
 import { Hints } from '../../../formats/files/index.ts';
 import { FROM_NO_TOPIC, TocsinEvent, topicMatches } from '../../../sdk/internal.ts';
 import type { Provenance, Reader, Subscription, Table } from '../../../sdk/internal.ts';
@@ -45,16 +47,28 @@ export function topicTest(filters: string[]): (topic: string) => boolean {
 /** Each record arrives at its own time, in order, so the two clocks are one. */
 export async function pastOfFile(
   { origin, pipeline }: Pick<Kernel, 'origin' | 'pipeline'>,
-  records: TimedEvent[],
+  read: TimedEvent[],
   subscription: Subscription,
   effort: Effort,
 ): Promise<Past> {
   const [wanted, hints] = [topicTest(topicsReadBy(subscription)), new Hints([subscription])];
+  const make = (init: TimedEvent, sequence: number): TocsinEvent =>
+    new TocsinEvent(init, sequence, init.time, 'backtest', { ...origin, isBacktest: true });
+  const timing = timingOf(subscription);
+  const records = timing ? [] : read;
+  if (timing) {
+    await effort.each(read, (init) =>
+      records.push({
+        ...init,
+        time: timing(make(init, 0), records.at(-1)?.time ?? 0) ?? records.at(-1)?.time ?? init.time,
+      }),
+    );
+    records.sort((a, b) => a.time - b.time);
+  }
   const events: TocsinEvent[] = [];
   await effort.each(records, (init) => {
     hints.see(init);
-    if (wanted(init.topic))
-      events.push(new TocsinEvent(init, events.length + 1, init.time, 'backtest', { ...origin, isBacktest: true }));
+    if (wanted(init.topic)) events.push(make(init, events.length + 1));
   });
   const from = records[0]?.time ?? pipeline.now();
   const unread = [events];
@@ -63,7 +77,7 @@ export async function pastOfFile(
     to: records.at(-1)?.time ?? from,
     provenance: FROM_NO_TOPIC,
     reader: ALL_RIGHTS,
-    clock: 'arrival',
+    clock: timesItems(subscription) ? 'event' : 'arrival',
     isHeld: true,
     sample: spreadOver(events),
     read: () => Promise.resolve(unread.pop()),

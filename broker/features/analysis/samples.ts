@@ -1,10 +1,19 @@
 import { observeFields } from '../../../engine/detection/observed-fields.ts';
-import { toText, type Data, type FieldInfo, type TocsinEvent } from '../../../sdk/internal.ts';
+import {
+  compileExpression,
+  parseExpression,
+  toData,
+  toText,
+  type Data,
+  type FieldInfo,
+  type TocsinEvent,
+} from '../../../sdk/internal.ts';
 import type { FieldSamples } from './api/index.ts';
 import type { Effort } from './effort.ts';
 
 export const SAMPLE_SIZE = 500;
 const MAX_FIELDS = 200;
+const MAX_LISTS = 8;
 const MAX_VALUES = 12;
 
 /** Some items from all along a list. The stride wanders, since a fixed one would miss keys that take turns. */
@@ -34,11 +43,7 @@ function summarise(name: string, seen: FieldInfo[]): FieldSamples {
 }
 
 /** The fields of some events, with the values that they take. `known` stand in for fields that none of them has. */
-export async function sampleFields(
-  events: readonly TocsinEvent[],
-  effort: Effort,
-  known: FieldInfo[] = [],
-): Promise<FieldSamples[]> {
+async function sampleOwn(events: readonly TocsinEvent[], effort: Effort, known: FieldInfo[]): Promise<FieldSamples[]> {
   const seen = new Map<string, FieldInfo[]>();
   await effort.each(events, (event) => {
     const own = new Map<string, FieldInfo>();
@@ -51,4 +56,23 @@ export async function sampleFields(
   });
   for (const field of known) if (!seen.has(field.name) && seen.size < MAX_FIELDS) seen.set(field.name, [field]);
   return [...seen].map(([name, fields]) => summarise(name, fields));
+}
+
+/** The same, and for each list the fields of its items, which `each` reads. */
+export async function sampleFields(
+  events: readonly TocsinEvent[],
+  effort: Effort,
+  known: FieldInfo[] = [],
+): Promise<FieldSamples[]> {
+  const fields: FieldSamples[] = await sampleOwn(events, effort, known);
+  for (const field of fields.filter(({ type }) => type === 'list').slice(0, MAX_LISTS)) {
+    const read = compileExpression(parseExpression(field.name));
+    const itemsOf = (event: TocsinEvent): TocsinEvent[] =>
+      [toData(read(event))]
+        .flat()
+        .slice(0, MAX_VALUES)
+        .map((data) => event.with({ data, headers: {}, body: undefined, native: undefined }));
+    field.items = await sampleOwn(spreadOver(events.flatMap(itemsOf)), effort, []);
+  }
+  return fields;
 }

@@ -29,6 +29,7 @@ const Attribute = z.strictObject({
   min: z.number().optional(),
   max: z.number().optional(),
   aggregates: z.boolean().optional(),
+  isOver: z.boolean().optional(),
 });
 
 const Tag = z
@@ -43,8 +44,14 @@ const Tag = z
     ends: z.boolean().optional(),
     attributes: z.array(Attribute),
     children: z
-      .strictObject({ min: z.int().min(1), max: z.int().min(1).optional(), onlyEvents: z.boolean().optional() })
+      .strictObject({
+        min: z.int().min(1),
+        max: z.int().min(1).optional(),
+        onlyEvents: z.boolean().optional(),
+        places: z.array(Attribute).optional(),
+      })
       .optional(),
+    oneOf: z.array(word).optional(),
   })
   .superRefine((tag, context) => {
     for (const key of ['sentence', 'nestedSentence'] as const) {

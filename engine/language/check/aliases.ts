@@ -53,15 +53,18 @@ export class Aliases {
     };
   }
 
-  /** For the condition of an `<event>`. `earlier` are the children before it, if its parent is a `<seq>`. */
-  conditionScope(element: Element, earlier: Element[]): AliasScope {
+  /** For the condition of an `<event>`. `earlier` are the children before it, if its parent is a `<seq>` or a run. */
+  conditionScope(element: Element, earlier: Element[], isRow: boolean): AliasScope {
     const name = this.names.get(element) ?? this.implied.get(element);
+    const readable = isRow ? [...earlier, element] : earlier;
     return {
-      readable: earlier.length ? new Set(earlier.flatMap((child) => this.beneath(child))) : undefined,
+      isEvent: true,
+      isRow,
+      readable: readable.length ? new Set(readable.flatMap((child) => this.beneath(child))) : undefined,
       own: name === undefined ? undefined : { name, implied: !this.names.has(element) },
       unreadable: this.unreadable(
         (other) =>
-          `${other} is not an earlier child of the <seq> that holds this event. Move the test to the guard of a node that holds both.`,
+          `${other} is not an earlier child of the <${isRow ? 'run' : 'seq'}> that holds this event. Move the test to the guard of a node that holds both.`,
       ),
     };
   }

@@ -1,7 +1,7 @@
 import { allOf, conjunctsOf, readsOtherEvents, type Expression } from '../condition/expression.ts';
 import { eventNodesOf, type EventNode, type PatternNode, type Settings } from '../subscription.ts';
 import type { Element } from '../syntax/element.ts';
-import type { Context, Provided, TagSpec } from '../vocabulary.ts';
+import { placeAttributes, type AttributeSpec, type Context, type Provided, type TagSpec } from '../vocabulary.ts';
 import { plural } from '../words.ts';
 import type { Aliases } from './aliases.ts';
 import { readAttributes } from './attributes.ts';
@@ -11,7 +11,7 @@ import { valueOf, type Checker } from './checker.ts';
 interface Position {
   id: string;
   parent?: Element;
-  /** The children before it, in the `<seq>` that holds it directly or through a `<not>`. */
+  /** The children before it, in the `<seq>` that holds it directly or through a `<not>`, or in its run. */
   earlier: Element[];
 }
 
@@ -31,8 +31,8 @@ export class PatternBuilder {
   build(element: Element, position: Position = { id: '1', earlier: [] }): PatternNode | undefined {
     const tag = this.checker.tagOf(element, 'pattern');
     const children = element.children.flatMap((child, index) => {
-      const earlier =
-        element.tag === 'seq' ? element.children.slice(0, index) : element.tag === 'not' ? position.earlier : [];
+      const isOrdered = element.tag === 'seq' || tag?.children?.places;
+      const earlier = isOrdered ? element.children.slice(0, index) : element.tag === 'not' ? position.earlier : [];
       // Beneath a tag that belongs elsewhere, every child would be reported as misplaced too.
       if (!tag && this.checker.vocabulary.tags.some(({ name }) => name === child.tag && child.tag !== 'event'))
         return [];
@@ -76,8 +76,12 @@ export class PatternBuilder {
 
   private event(base: Base, tag: TagSpec, { parent, earlier }: Position): EventNode {
     const { element } = base;
-    const scope = this.aliases.conditionScope(element, earlier);
-    const { topic, when, by = this.by, as: _alias, ...extras } = readAttributes(this.checker, element, tag, scope);
+    const ofPlace = placeAttributes(this.checker.vocabulary, parent?.tag);
+    const scope = this.aliases.conditionScope(element, earlier, ofPlace !== undefined);
+    const settings = readAttributes(this.checker, element, tag, scope, parent?.tag);
+    const { topic, when, by = this.by, each } = settings;
+    const pick = (specs: AttributeSpec[]): Settings =>
+      Object.fromEntries(specs.flatMap(({ name }) => (name in settings ? [[name, settings[name]]] : [])));
     if (by === '*' && parent?.tag !== 'not') {
       this.checker.error(valueOf(element, 'by'), 'by="*" is only for an <event> inside <not>. Name a field instead.');
     }
@@ -85,13 +89,17 @@ export class PatternBuilder {
     const correlated = conjuncts.filter(readsOtherEvents);
     // Under `recent` an event that fails a test made for each candidate still hides older ones, so it must arrive.
     const hides = correlated.length > 0 && parent?.attributes.context?.trim().toLowerCase() === 'recent';
+    const late = hides || ofPlace ? conjuncts : correlated;
+    const condition = allOf(conjuncts.filter((conjunct) => !late.includes(conjunct)));
     return nodeOf(base, {
       kind: 'event' as const,
       topic: topic as string,
-      condition: hides ? undefined : allOf(conjuncts.filter((conjunct) => !correlated.includes(conjunct))),
-      correlation: allOf(hides ? conjuncts : correlated),
+      condition: each ? undefined : condition,
+      correlation: allOf(late),
+      each: each ? { list: each as Expression, condition } : undefined,
+      place: ofPlace && pick(ofPlace),
       by: by as EventNode['by'],
-      extras,
+      extras: pick(this.checker.vocabulary.eventAttributes),
     });
   }
 

@@ -90,7 +90,11 @@ function build(checker: Checker, root: Element, options: CheckOptions): Subscrip
   const id = chooseId(checker, root, settings.id as string | undefined, options);
   if (settings.by === '*')
     checker.error(valueOf(root, 'by'), 'by="*" is only for an <event> inside <not>. Name a field instead.');
-  if (settings.at === 'publisher' && settings.clock === 'arrival')
+  if (settings.time && (settings.time as Expression).kind !== 'field')
+    checker.error(valueOf(root, 'time'), 'time names a field, such as Time or meta.sent. Give just that.');
+  // Whoever names the field that times the events wants them timed by it.
+  const clock = settings.time && !('clock' in root.attributes) ? 'event' : (settings.clock as Subscription['clock']);
+  if (settings.at === 'publisher' && clock === 'arrival')
     checker.error(valueOf(root, 'at'), 'A publisher cannot know when events arrive at the broker. Add clock="event".');
   const pin = (kind: 'filter' | 'detector'): string | undefined => {
     const name = settings[kind] as string | undefined;
@@ -112,11 +116,16 @@ function build(checker: Checker, root: Element, options: CheckOptions): Subscrip
   const keepsMatches = notify.some(
     ({ mode, sends, actions }) => sends.length + actions.length > 0 || durableMode(mode),
   );
+  const outermost = findTag(vocabulary, pattern.tag)!;
   return {
     id,
     keyed: checkKeys(checker, pattern),
-    ends: findTag(vocabulary, pattern.tag)?.ends ?? false,
-    clock: settings.clock as Subscription['clock'],
+    ends:
+      !!outermost.ends &&
+      !outermost.attributes.some(({ name, isOver }) => isOver && name in pattern.element.attributes),
+    clock,
+    time: settings.time as Expression | undefined,
+    zone: settings.zone as string | undefined,
     at: settings.at as Subscription['at'],
     lateness: settings.lateness as number,
     idle: settings.idle as number,

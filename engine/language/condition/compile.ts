@@ -1,15 +1,30 @@
 /** Turns an expression into nested closures. A user's text never becomes JavaScript source. */
-import { fieldOf } from '../spelling.ts';
-import { asNumber, asText, asTruth, compareValues, equalValues, isRecord, type Value } from '../value.ts';
-import { reduce } from './aggregates.ts';
-import { calculate } from './arithmetic.ts';
-import type { Aggregate, Comparison, Expression, Path } from './expression.ts';
+import { Tally } from '../aggregates/tally.ts';
+import { calculate } from '../arithmetic.ts';
+import { asNumber, asText, asTruth, compareValues, equalValues, type Value } from '../value.ts';
+import type { Comparison, Expression, Reference } from './expression.ts';
 import { FUNCTIONS } from './functions.ts';
-import { compileLike } from './like.ts';
+import { compileLike, compileLikeInAnyCase } from './like.ts';
+import { compileAggregate, sampleName } from './of-events.ts';
+import { fieldOfItem, follow, itemsOf, readPath } from './paths.ts';
 import type { Environment, Evaluate, ReadableEvent, ReadablePlace, Test } from './scope.ts';
 
 type Truth = boolean | null;
 type Form<Kind> = Extract<Expression, { kind: Kind }>;
+type Read = (event: ReadableEvent | undefined) => Value;
+
+/** One `any` inside another multiplies the work. */
+const MOST_ITEMS_TESTED = 1_000_000;
+
+/** Where a part of an expression stands. */
+interface Surroundings extends Environment {
+  /** The item that each `any` or `all` around it is testing, the innermost first. */
+  items?: { current: Value }[];
+  /** How many more items the outermost of them may go through, with all that is inside it. */
+  budget?: { left: number };
+  /** Bare names may then read a row of a window. */
+  inAggregate?: boolean;
+}
 
 /** NULL when either side is NULL. Of unlike types, `=` and `<>` are false, and the others give `unlike`. */
 export function compare(operator: Comparison, a: Value, b: Value, unlike: false | null = false): Truth {
@@ -28,16 +43,6 @@ function comparer(operator: Comparison, sides: Expression[], { unknowns }: Envir
     : (a, b) => compare(operator, a, b, unlike);
 }
 
-export function readPath(event: ReadableEvent, path: Path): Value {
-  let value = event.field(path[0]);
-  for (let i = 1; i < path.length && value !== null; i++) {
-    const step = path[i]!;
-    if (typeof step === 'number') value = Array.isArray(value) ? (value[step] ?? null) : null;
-    else value = isRecord(value) ? fieldOf(value, step) : null;
-  }
-  return value;
-}
-
 /** The same event, but with its fields read by `field`. */
 export function withFields(event: ReadableEvent, field: (name: string) => Value): ReadableEvent {
   const { id, ownId, topic, source, time, ownTime, priority, retained } = event;
@@ -49,7 +54,7 @@ function lastOf(nodes: readonly number[], places: readonly ReadablePlace[] = [])
   return undefined;
 }
 
-function readerOf(reference: Form<'field' | 'property'>): (event: ReadableEvent | undefined) => Value {
+export function readerOf(reference: Reference): Read {
   if (reference.kind === 'property') {
     const { name } = reference;
     if (name === 'id') return (event) => (event ? (event.ownId ?? event.id) : null);
@@ -62,29 +67,64 @@ function readerOf(reference: Form<'field' | 'property'>): (event: ReadableEvent 
   return (event) => (event ? readPath(event, path) : null);
 }
 
-function compileReference(reference: Form<'field' | 'property'>, { aliases }: Environment): Evaluate {
-  const read = readerOf(reference);
-  if (reference.alias === undefined) return read;
-  const nodes = aliases?.get(reference.alias) ?? [];
-  return (_event, places) => read(lastOf(nodes, places));
+function compileReference(reference: Reference, { aliases, items, inAggregate }: Surroundings): Evaluate {
+  const whole = readerOf(reference);
+  if (reference.alias !== undefined) {
+    const nodes = aliases?.get(reference.alias) ?? [];
+    return (_event, places) => whole(lastOf(nodes, places));
+  }
+  const name = inAggregate ? sampleName(reference) : undefined;
+  const read: Read = name === undefined ? whole : (event) => (event?.sampled ? event.sampled(name) : whole(event));
+  if (!items || reference.kind === 'property' || reference.pastItems) return read;
+  const { path } = reference;
+  return (event) => {
+    for (const { current } of items) {
+      const value = fieldOfItem(current, path[0]);
+      if (value !== undefined) return follow(value, path, 1);
+    }
+    return read(event);
+  };
 }
 
-function compileAggregate(aggregate: Aggregate, environment: Environment): Evaluate {
-  const nodes = aggregate.alias === undefined ? undefined : (environment.aliases?.get(aggregate.alias) ?? []);
-  const of = aggregate.of && compileExpression(aggregate.of, environment);
-  const where = aggregate.where && compileCondition(aggregate.where, environment);
-  return (_event, places = []) => {
-    const values: Value[] = [];
-    let previous: ReadableEvent | undefined;
-    for (const { node, event } of places) {
-      // One event can fill two places of a cumulative match, and counts once.
-      if (event === previous || (nodes && !nodes.includes(node))) continue;
-      previous = event;
-      if (where && !where(event, places)) continue;
-      const value = of ? of(event, places) : true;
-      if (value !== null) values.push(value);
+/** As an OR or an AND of the test on each item. */
+function compileOfItems(expression: Form<'any' | 'all'>, around: Surroundings): Evaluate {
+  const { kind, operand, test } = expression;
+  const item: { current: Value } = { current: null };
+  const budget = around.budget ?? { left: 0 };
+  const read = compileExpression(operand, around);
+  const holds = compileExpression(test, { ...around, budget, items: [item, ...(around.items ?? [])] });
+  const decisive = kind === 'any';
+  return (event, places) => {
+    const list = read(event, places);
+    if (list === null) return null;
+    if (!around.budget) budget.left = MOST_ITEMS_TESTED;
+    let result: Truth = !decisive;
+    for (item.current of itemsOf(list)) {
+      const truth = --budget.left < 0 ? null : asTruth(holds(event, places));
+      if (budget.left < 0) {
+        around.onGiveUp?.(expression, `it went through over ${MOST_ITEMS_TESTED} items`);
+        return null;
+      }
+      if (truth === null) result = null;
+      else if (truth === decisive) return decisive;
     }
-    return reduce(aggregate, values);
+    return result;
+  };
+}
+
+function compileOfList(expression: Form<'of-list'>, around: Surroundings): Evaluate {
+  const read = compileExpression(expression.operand, around);
+  return (event, places) => {
+    const list = read(event, places);
+    if (list === null) return null;
+    if (!Array.isArray(list)) {
+      around.onGiveUp?.(expression, 'here it takes a list, and got one value. To read several events, use a <window>');
+      return null;
+    }
+    if (around.budget) around.budget.left -= list.length;
+    const tally = new Tally(expression);
+    for (const item of list) tally.enter(item);
+    return tally.result();
   };
 }
 
@@ -149,7 +189,7 @@ function compileBetween({ operand, low, high, negated }: Form<'between'>, enviro
   };
 }
 
-export function compileExpression(expression: Expression, environment: Environment = {}): Evaluate {
+export function compileExpression(expression: Expression, environment: Surroundings = {}): Evaluate {
   const compile = (operand: Expression): Evaluate => compileExpression(operand, environment);
   switch (expression.kind) {
     case 'literal':
@@ -183,7 +223,7 @@ export function compileExpression(expression: Expression, environment: Environme
       return compileIn(expression, environment);
     case 'like': {
       const read = compile(expression.operand);
-      const fits = compileLike(expression.pattern, expression.escape);
+      const fits = (expression.ignoresCase ? compileLikeInAnyCase : compileLike)(expression.pattern, expression.escape);
       return (event, places) => {
         const value = read(event, places);
         const text = asText(value);
@@ -216,8 +256,32 @@ export function compileExpression(expression: Expression, environment: Environme
         return apply(values, event);
       };
     }
+    case 'inside': {
+      const read = compile(expression.operand);
+      return (event, places) => follow(read(event, places), expression.steps);
+    }
+    case 'case': {
+      const branches = expression.branches.map((branch) => branch.map(compile) as [Evaluate, Evaluate]);
+      const otherwise = compile(expression.otherwise);
+      return (event, places) =>
+        (branches.find(([test]) => asTruth(test(event, places)))?.[1] ?? otherwise)(event, places);
+    }
+    case 'any':
+    case 'all':
+      return compileOfItems(expression, environment);
+    case 'of-list':
+      return compileOfList(expression, environment);
+    case 'prev': {
+      const read = compileExpression(expression.operand, { ...environment, items: undefined });
+      return (_event, places) => {
+        const row = places?.at(-1)?.rowBefore?.(expression.back);
+        return row ? read(row) : null;
+      };
+    }
     case 'aggregate':
-      return compileAggregate(expression, environment);
+      return compileAggregate(expression, environment, (part) =>
+        compileExpression(part, { ...environment, items: undefined, budget: undefined, inAggregate: true }),
+      );
   }
 }
 

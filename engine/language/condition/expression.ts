@@ -1,44 +1,55 @@
+import type { Reduction } from '../aggregates/tally.ts';
+import type { Arithmetic } from '../arithmetic.ts';
 import type { Numeric } from '../value.ts';
 
 export type Literal = null | boolean | Numeric | string;
 export type Comparison = '=' | '<>' | '<' | '<=' | '>' | '>=';
-export type Arithmetic = '+' | '-' | '*' | '/';
-export type Path = [string, ...(string | number)[]];
+
+/** A name in a record, or a position in a list. */
+export type PathStep = string | number;
+export type Path = [string, ...PathStep[]];
+/** The position that stands for `[*]`. */
+export const EVERY_ITEM = -1;
 
 export const PROPERTIES = ['topic', 'source', 'time', 'priority', 'id', 'retained'] as const;
 export type Property = (typeof PROPERTIES)[number];
 
-export const AGGREGATES = ['count', 'sum', 'avg', 'min', 'max', 'first', 'last', 'list', 'percentile'] as const;
-export type AggregateName = (typeof AGGREGATES)[number];
-
-export interface Aggregate {
+export interface Aggregate extends Reduction {
   kind: 'aggregate';
-  name: AggregateName;
   /** Whose events it reads; without one, all of them. Inside `of` and `where`, bare names read each in turn. */
   alias?: string;
   /** Absent in `count(a)`. */
   of?: Expression;
-  distinct: boolean;
   where?: Expression;
-  /** The second argument of `percentile`. */
-  rank?: number;
 }
+
+/** With `pastItems`, a field inside `any` or `all` is the event's, even if an item has one of that name. */
+export type Reference =
+  | { kind: 'field'; alias?: string; path: Path; pastItems?: true }
+  | { kind: 'property'; alias?: string; name: Property };
 
 /** A parsed condition, guard, key or field. It is plain data with no positions, so equal text gives equal trees. */
 export type Expression =
   | { kind: 'literal'; value: Literal }
-  | { kind: 'field'; alias?: string; path: Path }
-  | { kind: 'property'; alias?: string; name: Property }
+  | Reference
+  /** A path into what a call gives. */
+  | { kind: 'inside'; operand: Expression; steps: PathStep[] }
   | { kind: 'negate'; operand: Expression }
   | { kind: 'arithmetic'; operator: Arithmetic; left: Expression; right: Expression }
   | { kind: 'compare'; operator: Comparison; left: Expression; right: Expression }
   | { kind: 'between'; negated: boolean; operand: Expression; low: Expression; high: Expression }
   | { kind: 'in'; negated: boolean; operand: Expression; choices: Expression[] }
-  | { kind: 'like'; negated: boolean; operand: Expression; pattern: string; escape?: string }
+  | { kind: 'like'; negated: boolean; operand: Expression; pattern: string; escape?: string; ignoresCase?: true }
   | { kind: 'is-null'; negated: boolean; operand: Expression }
   | { kind: 'not'; operand: Expression }
   | { kind: 'and' | 'or'; operands: Expression[] }
   | { kind: 'call'; name: string; args: Expression[] }
+  | { kind: 'case'; branches: [test: Expression, value: Expression][]; otherwise: Expression }
+  | { kind: 'any' | 'all'; operand: Expression; test: Expression }
+  /** An aggregate of the items of one list, and not of several events. */
+  | ({ kind: 'of-list'; operand: Expression } & Reduction)
+  /** Read in the row of a run that lies `back` before this one. */
+  | { kind: 'prev'; operand: Expression; back: number }
   | Aggregate;
 
 /** A copy of `expression` with each direct operand replaced. */
@@ -52,6 +63,9 @@ export function mapOperands(expression: Expression, map: (operand: Expression) =
     case 'not':
     case 'like':
     case 'is-null':
+    case 'inside':
+    case 'of-list':
+    case 'prev':
       return { ...expression, operand: map(expression.operand) };
     case 'arithmetic':
     case 'compare':
@@ -65,6 +79,17 @@ export function mapOperands(expression: Expression, map: (operand: Expression) =
       return { ...expression, operands: expression.operands.map(map) };
     case 'call':
       return { ...expression, args: expression.args.map(map) };
+    case 'case': {
+      const { branches, otherwise } = expression;
+      return {
+        kind: 'case',
+        branches: branches.map(([test, value]) => [map(test), map(value)]),
+        otherwise: map(otherwise),
+      };
+    }
+    case 'any':
+    case 'all':
+      return { ...expression, operand: map(expression.operand), test: map(expression.test) };
     case 'aggregate': {
       const { of, where } = expression;
       return { ...expression, ...(of && { of: map(of) }), ...(where && { where: map(where) }) };
@@ -86,6 +111,16 @@ export function partsOf(expression: Expression): Expression[] {
 /** Whether it reads more than the one event that its bare names read. */
 export function readsOtherEvents(expression: Expression): boolean {
   return partsOf(expression).some((part) => part.kind === 'aggregate' || ('alias' in part && part.alias !== undefined));
+}
+
+export function readsTables(expression: Expression): boolean {
+  return partsOf(expression).some((part) => part.kind === 'call' && part.name === 'lookup');
+}
+
+/** Whether it is a path with `[*]` in it, and so always a list. */
+export function isEveryItem(expression: Expression | undefined): boolean {
+  if (expression?.kind === 'inside') return expression.steps.includes(EVERY_ITEM);
+  return expression?.kind === 'field' && expression.path.includes(EVERY_ITEM);
 }
 
 /** The tests that must all be true for the expression to be true. */

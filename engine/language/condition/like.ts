@@ -47,8 +47,7 @@ function matchRuns(texts: string[]): (text: string) => boolean {
   };
 }
 
-export function compileLike(pattern: string, escape?: string): (text: string) => boolean {
-  const pieces = piecesOf(pattern, escape) ?? [];
+function matchPieces(pieces: Piece[]): (text: string) => boolean {
   if (!pieces.includes(ANY_ONE)) {
     const texts = [''];
     for (const piece of pieces) {
@@ -62,4 +61,17 @@ export function compileLike(pattern: string, escape?: string): (text: string) =>
   );
   const expression = RE2JS.compile(source.join(''), RE2JS.DOTALL);
   return (text) => expression.matches(text);
+}
+
+export function compileLike(pattern: string, escape?: string): (text: string) => boolean {
+  return matchPieces(piecesOf(pattern, escape) ?? []);
+}
+
+/** Not `toLowerCase` alone, which spells a sigma by its place in the word, and makes two characters of an İ. */
+const foldCase = (text: string): string => text.replaceAll('İ', 'i').toLowerCase().replaceAll('ς', 'σ');
+
+export function compileLikeInAnyCase(pattern: string, escape?: string): (text: string) => boolean {
+  const pieces = piecesOf(pattern, escape) ?? [];
+  const fits = matchPieces(pieces.map((piece) => (typeof piece === 'string' ? foldCase(piece) : piece)));
+  return (text) => fits(foldCase(text));
 }

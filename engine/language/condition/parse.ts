@@ -1,33 +1,36 @@
-import { TextError } from '../problem.ts';
-import { narrow, readNumber, type Numeric } from '../value.ts';
-import { closest, quote, suggest } from '../words.ts';
+import { AGGREGATES, isAggregate, type AggregateKind, type AggregateName } from '../aggregates/kinds.ts';
+import type { Arithmetic } from '../arithmetic.ts';
+import { quote, suggest } from '../words.ts';
+import { Cursor } from './cursor.ts';
 import {
-  AGGREGATES,
   PROPERTIES,
+  isEveryItem,
   mapOperands,
   partsOf,
   type Aggregate,
-  type AggregateName,
-  type Arithmetic,
   type Comparison,
   type Expression,
-  type Path,
+  type Reference,
 } from './expression.ts';
-import { FUNCTIONS } from './functions.ts';
+import { FORMS, FUNCTIONS } from './functions.ts';
 import { likeFault } from './like.ts';
-import { KEYWORDS, tokenize, type Token } from './tokens.ts';
+import { KEYWORDS, SOFT_KEYWORDS, type Token } from './tokens.ts';
 
-const MAX_EXPRESSION_LENGTH = 65_536;
-const MAX_EXPRESSION_DEPTH = 100;
+const FURTHEST_BACK = 1000;
+const LARGEST_CASE_SUBJECT = 20;
 
 /** Which names before a dot are aliases where an expression stands. */
 export interface AliasScope {
-  /** Those that it may read. Aggregates are allowed only where this is given. */
+  /** Those that it may read. Aggregates of events are allowed only where this is given. */
   readable?: ReadonlySet<string>;
   /** Those that exist but cannot be read from here, each with the reason. */
   unreadable?: ReadonlyMap<string, string>;
   /** The alias of the very event that bare names read. `implied` when it is only that event's topic. */
   own?: { name: string; implied: boolean };
+  /** It is on an `<event>`, where `sum(items[*].price)` is of that event's own list. */
+  isEvent?: boolean;
+  /** It is the condition of a place in a `<run>`, which may read the rows before. */
+  isRow?: boolean;
 }
 
 const COMPARISONS: Record<string, Comparison> = {
@@ -42,30 +45,18 @@ const COMPARISONS: Record<string, Comparison> = {
 };
 
 /** Recursive descent over the JMS selector grammar, loosest operator first. */
-class Parser {
-  private readonly tokens: Token[];
-  private at = 0;
-  private depth = 0;
-  private insideAggregate = false;
+class Parser extends Cursor {
+  /** The aggregate or `prev` that is being read, in which bare names read other events than outside. */
+  private within: 'aggregate' | 'prev' | undefined;
+  private insideItems = false;
+  /** How often the event's own alias has been read. */
+  private ownReads = 0;
 
   constructor(
     source: string,
     private readonly scope: AliasScope,
   ) {
-    if (source.length > MAX_EXPRESSION_LENGTH) {
-      throw new TextError(`An expression can have ${MAX_EXPRESSION_LENGTH} characters at most. Shorten it.`);
-    }
-    this.tokens = tokenize(source);
-  }
-
-  whole<T>(read: () => T): T {
-    const result = read();
-    const { kind, text } = this.next;
-    if (kind === 'end') return result;
-    if (text === ')') throw this.error('This ")" closes nothing. Remove it, or add a "(".');
-    const likely = kind === 'name' ? closest(text, KEYWORDS) : undefined;
-    const advice = likely ? `Did you mean ${likely}?` : 'Put a comparison, AND or OR before it.';
-    throw this.error(`${quote(text)} cannot follow what is before it. ${advice}`);
+    super(source);
   }
 
   list(): Expression[] {
@@ -81,49 +72,6 @@ class Parser {
   condition(): Expression {
     const first = this.next;
     return this.asTest(this.expression(), first);
-  }
-
-  private get next(): Token {
-    return this.tokens[this.at]!;
-  }
-
-  private sees(word: string, ahead = 0): boolean {
-    const token = this.tokens[this.at + ahead];
-    return (token?.kind === 'symbol' || token?.kind === 'name') && token.text.toUpperCase() === word;
-  }
-
-  private take(word: string): boolean {
-    const seen = this.sees(word);
-    if (seen) this.at++;
-    return seen;
-  }
-
-  private error(message: string, first = this.next, last = first): TextError {
-    return new TextError(message, first.start, last.end);
-  }
-
-  private expected(what: string): TextError {
-    const before = this.tokens[this.at - 1];
-    const place = before ? ` after ${quote(before.text)}` : '';
-    const found = this.next.kind === 'end' ? 'nothing follows' : `found ${quote(this.next.text)}`;
-    return this.error(`Expected ${what}${place}, but ${found}.`);
-  }
-
-  private require(word: string): void {
-    if (!this.take(word)) throw this.expected(KEYWORDS.has(word) ? word : `"${word}"`);
-  }
-
-  private deepen(): void {
-    if (++this.depth <= MAX_EXPRESSION_DEPTH) return;
-    throw this.error(`An expression can be nested ${MAX_EXPRESSION_DEPTH} deep at most. Simplify it.`);
-  }
-
-  private nested(read: () => Expression): Expression {
-    const depth = this.depth;
-    this.deepen();
-    const result = read();
-    this.depth = depth;
-    return result;
   }
 
   /** Refuses what can never be true or false, such as `price + 1`. */
@@ -177,7 +125,8 @@ class Parser {
       return { kind: 'in', negated, operand, choices };
     }
     if (this.take('LIKE')) return this.like(operand, negated);
-    if (negated) throw this.expected('BETWEEN, IN or LIKE');
+    if (this.take('ILIKE')) return { ...this.like(operand, negated), ignoresCase: true };
+    if (negated) throw this.expected('BETWEEN, IN, LIKE or ILIKE');
     return operand;
   }
 
@@ -190,7 +139,7 @@ class Parser {
     return { kind: 'compare', operator, left, right };
   }
 
-  private like(operand: Expression, negated: boolean): Expression {
+  private like(operand: Expression, negated: boolean): Expression & { kind: 'like' } {
     const first = this.next;
     const pattern = this.text();
     const escape = this.take('ESCAPE') ? this.text() : undefined;
@@ -199,13 +148,8 @@ class Parser {
     return { kind: 'like', negated, operand, pattern, ...(escape !== undefined && { escape }) };
   }
 
-  private text(): string {
-    if (this.next.kind !== 'text') throw this.expected("text in 'single quotes'");
-    return this.tokens[this.at++]!.text;
-  }
-
   private sum(): Expression {
-    return this.chain(['+', '-'], () => this.chain(['*', '/'], () => this.signed()));
+    return this.chain(['+', '-'], () => this.chain(['*', '/', '%'], () => this.signed()));
   }
 
   private chain(operators: Arithmetic[], operand: () => Expression): Expression {
@@ -242,31 +186,64 @@ class Parser {
     }
     const plain = token.kind === 'name' && !KEYWORDS.has(token.text.toUpperCase());
     if (!plain && token.kind !== 'quoted-name') throw this.expected("a field, a number or 'text'");
-    return plain && this.sees('(', 1) ? this.call() : this.reference();
+    if (this.seesCase()) return this.nested(() => this.cases());
+    if (!plain || !this.sees('(', 1)) return this.reference();
+    const operand = this.call();
+    const steps = this.steps();
+    return steps.length ? { kind: 'inside', operand, steps } : operand;
   }
 
-  private number(): Numeric {
-    if (this.next.kind !== 'number') throw this.expected('a number');
-    const { text } = this.next;
-    // JMS takes Java's literals, with their hexadecimal form and their type suffixes.
-    const value = /^0x/i.test(text) ? narrow(BigInt(text.replace(/l$/i, ''))) : readNumber(text.replace(/[lfd]$/i, ''));
-    if (value === undefined) throw this.error(`${quote(text)} is too large for a number. Use a smaller one.`);
+  /** A field named `case` is never followed by a value. */
+  private seesCase(): boolean {
+    if (!this.sees('CASE')) return false;
+    const { kind, text } = this.tokens[this.at + 1]!;
+    const word = text.toUpperCase();
+    if (kind === 'name') return word === 'WHEN' || !(KEYWORDS.has(word) || SOFT_KEYWORDS.has(word));
+    return kind !== 'end' && (kind !== 'symbol' || text === '(');
+  }
+
+  private cases(): Expression {
     this.at++;
-    return value;
+    const subject = this.sees('WHEN') ? undefined : this.expression();
+    // It stands in each branch, which multiplies its size.
+    if (subject && partsOf(subject).length > LARGEST_CASE_SUBJECT)
+      throw this.error('What this CASE compares is too long. Write CASE WHEN x = ... instead.');
+    const branches: [Expression, Expression][] = [];
+    this.require('WHEN');
+    do {
+      const test: Expression = subject
+        ? { kind: 'compare', operator: '=', left: subject, right: this.sum() }
+        : this.condition();
+      this.require('THEN');
+      branches.push([test, this.expression()]);
+    } while (this.take('WHEN'));
+    const otherwise: Expression = this.take('ELSE') ? this.expression() : { kind: 'literal', value: null };
+    this.require('END');
+    return { kind: 'case', branches, otherwise };
   }
 
   private reference(): Expression {
     const head = this.next;
     if (!this.sees('.', 1)) return this.path();
-    const { readable, unreadable, own } = this.scope;
+    const { readable, unreadable, own, isRow } = this.scope;
     const alias = head.text;
-    if (readable?.has(alias) && !(own?.name === alias && own.implied)) {
+    const isOwn = own?.name === alias;
+    if (head.kind === 'name' && alias.toLowerCase() === '$event') {
+      if (!this.insideItems)
+        throw this.error('$event reads past an item only inside any() and all(). Here, write the name alone.');
+      this.at += 2;
+      return ofEvent(this.path(), true);
+    }
+    // In a run an event's own alias is the row at hand, and inside an aggregate all the rows that its place has taken.
+    if (readable?.has(alias) && !(isOwn && (isRow ? this.within !== 'aggregate' : own.implied))) {
+      if (this.within === 'prev') throw this.error(`prev() reads a row by its distance. Remove ${alias}, or prev.`);
       this.at += 2;
       return { ...this.path(), alias };
     }
-    if (own?.name === alias) {
+    if (isOwn) {
       this.at += 2;
-      const inner = this.path();
+      this.ownReads++;
+      const inner = ofEvent(this.path(), this.insideItems);
       if (!own.implied || inner.kind !== 'field') return inner;
       // On the topic `order`, `order.total` may be a path in the body or the event's own `total`.
       return { kind: 'call', name: 'coalesce', args: [{ kind: 'field', path: [alias, ...inner.path] }, inner] };
@@ -276,43 +253,26 @@ class Parser {
     return this.path();
   }
 
-  private path(): Expression & { kind: 'field' | 'property' } {
+  private path(): Reference {
     const head = this.next;
-    const path: Path = [this.name()];
-    if (head.kind === 'name' && head.text.startsWith('$')) {
-      const name = PROPERTIES.find((property) => `$${property}` === head.text.toLowerCase());
-      if (name) return { kind: 'property', name };
-      const known = PROPERTIES.map((property) => `$${property}`);
-      throw this.error(`Events have no ${head.text}. ${suggest(head.text, known)}`, head);
-    }
-    for (;;) {
-      if (this.take('.')) path.push(this.name());
-      else if (this.take('[')) {
-        path.push(this.next.kind === 'text' ? this.text() : this.position());
-        this.require(']');
-      } else return { kind: 'field', path };
-    }
-  }
-
-  private position(): number {
-    if (this.next.kind !== 'number' || !/^\d{1,9}$/.test(this.next.text)) throw this.expected('a position, from 0,');
-    return Number(this.number());
-  }
-
-  private name(): string {
-    if (this.next.kind !== 'name' && this.next.kind !== 'quoted-name') throw this.expected('a name');
-    return this.tokens[this.at++]!.text;
+    const first = this.name();
+    if (head.kind !== 'name' || !first.startsWith('$')) return { kind: 'field', path: [first, ...this.steps()] };
+    const name = PROPERTIES.find((property) => `$${property}` === first.toLowerCase());
+    if (name) return { kind: 'property', name };
+    const known = PROPERTIES.map((property) => `$${property}`);
+    throw this.error(`Events have no ${first}. ${suggest(first, known)}`, head);
   }
 
   private call(): Expression {
     const head = this.next;
     const name = head.text.toLowerCase();
-    const aggregate = AGGREGATES.find((known) => known === name);
     this.at += 2;
-    if (aggregate) return this.aggregate(aggregate, head);
+    if (isAggregate(name)) return this.aggregate(name, head);
+    if (name === 'any' || name === 'all') return this.ofItems(name);
+    if (name === 'prev') return this.previous(head);
     const known = FUNCTIONS.get(name);
     if (!known) {
-      const advice = suggest(name, [...FUNCTIONS.keys(), ...AGGREGATES]);
+      const advice = suggest(name, [...FUNCTIONS.keys(), ...Object.keys({ ...AGGREGATES, ...FORMS })]);
       throw this.error(`There is no function ${quote(head.text)}. ${advice}`, head);
     }
     const args = this.sees(')') ? [] : this.list();
@@ -327,24 +287,64 @@ class Parser {
     return { kind: 'call', name, args };
   }
 
-  private aggregate(name: AggregateName, head: Token): Expression {
-    if (this.insideAggregate) throw this.error('An aggregate cannot stand inside another. Use only one.', head);
-    if (!this.scope.readable) {
+  private ofItems(kind: 'any' | 'all'): Expression {
+    const operand = this.expression();
+    if (!this.take(',')) throw this.error(`${kind}() takes a list and a test. Write ${FORMS[kind].usage}.`);
+    const { insideItems } = this;
+    this.insideItems = true;
+    const test = this.condition();
+    this.insideItems = insideItems;
+    this.require(')');
+    return { kind, operand, test };
+  }
+
+  private previous(head: Token): Expression {
+    if (!this.scope.isRow)
       throw this.error(
-        `${name}() reads several events, and here there is only one. Use it in a guard or a field.`,
+        'prev() reads the row before in a <run>. Use it in the condition of an <event> inside one.',
         head,
       );
-    }
-    this.insideAggregate = true;
+    if (this.within) throw this.error('prev() cannot stand inside an aggregate or another prev().', head);
+    const { insideItems } = this;
+    [this.within, this.insideItems] = ['prev', false];
+    const operand = this.expression();
+    [this.within, this.insideItems] = [undefined, insideItems];
+    const rule = `prev() reads from 1 to ${FURTHEST_BACK} rows back.`;
+    const back = this.sees(',') ? this.argument({ least: 1, most: FURTHEST_BACK, isWhole: true, rule }) : 1;
+    this.require(')');
+    return { kind: 'prev', operand, back };
+  }
+
+  private aggregate(name: AggregateName, head: Token): Expression {
+    const { within, ownReads } = this;
+    const { argument, takesItems, readsTimes } = AGGREGATES[name];
+    const mayReadEvents = this.scope.readable !== undefined && !within;
+    const refusal = (): Error =>
+      this.error(
+        within
+          ? `Inside ${within === 'prev' ? 'prev()' : 'another aggregate'}, an aggregate reads only a list, as in sum(items[*].price).`
+          : `${name}() reads several events, and here there is only one. Use it in a <window>, a guard or a field.`,
+        head,
+      );
+    this.within = within ?? 'aggregate';
     const result: Aggregate = { kind: 'aggregate', name, distinct: !this.sees(')', 1) && this.take('DISTINCT') };
-    if (name === 'count' && !result.distinct && (this.sees(')', 1) || this.sees('WHERE', 1))) this.counted(result);
-    else result.of = this.expression();
+    if (name !== 'count' || result.distinct || !(this.sees(')', 1) || this.sees('WHERE', 1)))
+      result.of = this.expression();
+    else if (mayReadEvents) this.counted(result);
+    else throw refusal();
     if (this.take('WHERE')) result.where = this.condition();
-    if (name === 'percentile') result.rank = this.rank();
+    if (argument) result.argument = this.argument(argument);
     if (!result.where && this.take('WHERE')) result.where = this.condition();
     this.require(')');
-    this.insideAggregate = false;
-    return bindAggregate(result);
+    this.within = within;
+
+    const { of, where, alias: _alias, ...reduction } = result;
+    const isOfThisEvent = (this.scope.isEvent || this.insideItems) && isEveryItem(of) && !aliasIn(of);
+    if (mayReadEvents && !isOfThisEvent && this.ownReads === ownReads) return bindAggregate(result);
+    if (!of || readsTimes || !(takesItems || isEveryItem(of))) throw refusal();
+    if (where)
+      throw this.error(`WHERE chooses among events, and here ${name}() reads a list. Use any() or all().`, head);
+    return { ...reduction, kind: 'of-list', operand: of };
   }
 
   private counted(aggregate: Aggregate): void {
@@ -359,26 +359,34 @@ class Parser {
     aggregate.alias = alias;
   }
 
-  private rank(): number {
+  private argument({ least, most, isWhole, rule }: NonNullable<AggregateKind['argument']>): number {
     this.require(',');
     const token = this.next;
-    const rank = Number(this.number());
-    if (rank > 100) throw this.error('A percentile is from 0 to 100.', token);
-    return rank;
+    const number = Number(this.number());
+    if (number < least || number > most || (isWhole && !Number.isInteger(number))) throw this.error(rule, token);
+    return number;
   }
+}
+
+/** A reference with no alias, which reads the event and none of its items. */
+function ofEvent(reference: Reference, insideItems: boolean): Reference {
+  if (reference.kind === 'property') return { kind: 'property', name: reference.name };
+  return { kind: 'field', path: reference.path, ...(insideItems && { pastItems: true }) };
+}
+
+function aliasIn(expression: Expression | undefined): string | undefined {
+  return (expression ? partsOf(expression) : []).flatMap((part) => ('alias' in part && part.alias) || [])[0];
 }
 
 /** The first alias inside an aggregate says whose events it reads. Inside, that alias means each event in turn. */
 function bindAggregate(aggregate: Aggregate): Expression {
-  const named = (aggregate.of ? partsOf(aggregate.of) : []).map((part) => ('alias' in part ? part.alias : undefined));
-  const alias = aggregate.alias ?? named.find((name) => name !== undefined);
+  const alias = aggregate.alias ?? aliasIn(aggregate.of);
   if (alias === undefined) return aggregate;
-  const unbind = (part: Expression): Expression => {
-    if (part.kind === 'field' && part.alias === alias) return { kind: 'field', path: part.path };
-    if (part.kind === 'property' && part.alias === alias) return { kind: 'property', name: part.name };
-    return mapOperands(part, unbind);
+  const unbind = (part: Expression, insideItems = false): Expression => {
+    if ((part.kind === 'field' || part.kind === 'property') && part.alias === alias) return ofEvent(part, insideItems);
+    return mapOperands(part, (inner) => unbind(inner, insideItems || ('test' in part && inner === part.test)));
   };
-  return mapOperands({ ...aggregate, alias }, unbind);
+  return unbind({ ...aggregate, alias });
 }
 
 /** Parses something that is true or false. Like the two below, it throws a {@link TextError}. */

@@ -1,4 +1,5 @@
-import type { Aggregate, Expression, Literal, Path } from './expression.ts';
+import type { Reduction } from '../aggregates/tally.ts';
+import { EVERY_ITEM, type Aggregate, type Expression, type Literal, type Path, type PathStep } from './expression.ts';
 import { KEYWORDS, PLAIN_NAME } from './tokens.ts';
 
 /** How tightly each form binds. An operand that binds less tightly than its place asks for gets parentheses. */
@@ -28,7 +29,11 @@ function binding(expression: Expression): number {
 }
 
 export function printName(name: string): string {
-  const plain = PLAIN_NAME.test(name) && !name.startsWith('$') && !KEYWORDS.has(name.toUpperCase());
+  const plain =
+    PLAIN_NAME.test(name) &&
+    !name.startsWith('$') &&
+    !KEYWORDS.has(name.toUpperCase()) &&
+    name.toUpperCase() !== 'CASE';
   return plain ? name : `"${name.replaceAll('"', '""')}"`;
 }
 
@@ -39,15 +44,23 @@ export function printLiteral(value: Literal): string {
   return String(value).toUpperCase();
 }
 
+const printSteps = (steps: PathStep[]): string =>
+  steps
+    .map((step) => (typeof step === 'string' ? `.${printName(step)}` : `[${step === EVERY_ITEM ? '*' : step}]`))
+    .join('');
+
 export function printPath(path: Path): string {
-  const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${printName(step)}`));
-  return steps.join('').slice(1);
+  return printSteps(path).slice(1);
 }
 
-function printAggregate({ name, alias, of, distinct, where, rank }: Aggregate): string {
+function printReduction({ name, distinct, argument }: Reduction, subject: string): string {
+  return `${name}(${distinct ? 'DISTINCT ' : ''}${subject}${argument === undefined ? '' : `, ${argument}`})`;
+}
+
+function printAggregate(aggregate: Aggregate): string {
+  const { alias, of, where } = aggregate;
   const subject = of ? print(of, OR, alias) : alias === undefined ? '*' : printName(alias);
-  const filter = where ? ` WHERE ${print(where, OR)}` : '';
-  return `${name}(${distinct ? 'DISTINCT ' : ''}${subject}${filter}${rank === undefined ? '' : `, ${rank}`})`;
+  return printReduction(aggregate, subject + (where ? ` WHERE ${print(where, OR)}` : ''));
 }
 
 /** `bareAlias` is put before bare names, inside an aggregate. */
@@ -62,6 +75,7 @@ function printForm(expression: Expression, bareAlias?: string): string {
     case 'property': {
       const alias = expression.alias ?? bareAlias;
       const rest = expression.kind === 'field' ? printPath(expression.path) : `$${expression.name}`;
+      if (alias === undefined && 'pastItems' in expression) return `$event.${rest}`;
       return alias === undefined ? rest : `${printName(alias)}.${rest}`;
     }
     case 'negate':
@@ -78,7 +92,7 @@ function printForm(expression: Expression, bareAlias?: string): string {
       return `${inner(expression.operand, SUM)} ${not}IN (${list(expression.choices)})`;
     case 'like': {
       const escape = expression.escape === undefined ? '' : ` ESCAPE ${printLiteral(expression.escape)}`;
-      return `${inner(expression.operand, SUM)} ${not}LIKE ${printLiteral(expression.pattern)}${escape}`;
+      return `${inner(expression.operand, SUM)} ${not}${expression.ignoresCase ? 'ILIKE' : 'LIKE'} ${printLiteral(expression.pattern)}${escape}`;
     }
     case 'is-null':
       return `${inner(expression.operand, SUM)} IS ${not}NULL`;
@@ -91,6 +105,21 @@ function printForm(expression: Expression, bareAlias?: string): string {
     }
     case 'call':
       return `${expression.name}(${list(expression.args)})`;
+    case 'inside':
+      return inner(expression.operand, ATOM) + printSteps(expression.steps);
+    case 'case': {
+      const { branches, otherwise } = expression;
+      const tests = branches.map(([test, value]) => `WHEN ${inner(test, OR)} THEN ${inner(value, OR)}`);
+      const isNull = otherwise.kind === 'literal' && otherwise.value === null;
+      return `CASE ${tests.join(' ')}${isNull ? '' : ` ELSE ${inner(otherwise, OR)}`} END`;
+    }
+    case 'any':
+    case 'all':
+      return `${expression.kind}(${inner(expression.operand, OR)}, ${print(expression.test, OR)})`;
+    case 'of-list':
+      return printReduction(expression, inner(expression.operand, OR));
+    case 'prev':
+      return `prev(${inner(expression.operand, OR)}${expression.back === 1 ? '' : `, ${expression.back}`})`;
     case 'aggregate':
       return printAggregate(expression);
   }

@@ -1,9 +1,9 @@
 import { TextError, type Span } from '../problem.ts';
 import { quote } from '../words.ts';
 
-export const KEYWORDS = new Set(
-  'AND OR NOT BETWEEN IN LIKE ESCAPE IS NULL TRUE FALSE'.split(' '), // DISTINCT and WHERE stay usable as field names
-);
+export const KEYWORDS = new Set('AND OR NOT BETWEEN IN LIKE ESCAPE IS NULL TRUE FALSE'.split(' '));
+/** Keywords only where they stand, since JMS allows them as names of fields. */
+export const SOFT_KEYWORDS = new Set('CASE WHEN THEN ELSE END ILIKE DISTINCT WHERE'.split(' '));
 
 export interface Token extends Span {
   kind: 'number' | 'text' | 'name' | 'quoted-name' | 'symbol' | 'end';
@@ -17,14 +17,13 @@ export const PLAIN_NAME = new RegExp(`^${NAME}$`, 'u');
 const PATTERNS: [Token['kind'], RegExp][] = [
   ['number', /(?:0[xX][\da-fA-F]+|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)[lLfFdD]?(?![\p{L}\p{N}_])/uy],
   ['name', new RegExp(NAME, 'uy')],
-  ['symbol', /<>|<=|>=|!=|==|[=<>+\-*/(),.[\]]/y],
+  ['symbol', /<>|<=|>=|!=|==|[=<>+\-*/%(),.[\]]/y],
 ];
 
 const ADVICE: Record<string, string> = {
   '&': 'Write AND.',
   '|': 'Write OR.',
   '!': 'Write NOT, or != for "differs from".',
-  '%': "It belongs inside a LIKE pattern, as in name LIKE 'a%'.",
   '‘': "Put text between straight quotes: 'text'.",
   '’': "Put text between straight quotes: 'text'.",
   '“': "Put text between straight quotes: 'text'.",

@@ -14,7 +14,7 @@ const localName = (name: string): string => name.slice(name.lastIndexOf(':') + 1
 
 /** Only a field of the root can stay untyped, so deeper text takes the type that it looks like. */
 function settle(value: Value): Data {
-  if (!(value instanceof UntypedText)) return value;
+  if (!(value instanceof UntypedText)) return toData(value);
   return value.text === 'true' || value.text === 'false' ? value.text === 'true' : toData(value);
 }
 
@@ -42,6 +42,6 @@ function readElement({ attributes, children, text }: XmlElement): Fields | Value
 
 export function readElements(element: XmlElement): Content {
   const root = readElement(element);
-  if (!(root instanceof Map)) return new DataContent(root instanceof UntypedText ? root.text : root, true);
+  if (!(root instanceof Map)) return new DataContent(root instanceof UntypedText ? root.text : toData(root), true);
   return { data: recordOf(root), field: (name) => oneOrList(root.get(name) ?? [null]) };
 }

@@ -8,7 +8,7 @@ import {
 } from '../../../sdk/internal.ts';
 
 /** An expected key is remembered even when all is quiet, so that a restart does not raise its alert again. */
-type Memory = { expected?: true; alerted?: true };
+type Memory = { expected?: true; alerted?: true; retired?: true };
 
 const memoryOf = (state: NodeState): Memory => (state.memory as Memory | undefined) ?? {};
 
@@ -17,16 +17,27 @@ function setAlerted(state: NodeState, alerted: boolean): void {
   state.memory = alerted || expected ? { ...(expected && { expected }), ...(alerted && { alerted }) } : undefined;
 }
 
-function rule({ settings, childDelays, keyed, reportsCleared }: RuleSetup): Rule {
-  const { for: duration, expect } = settings as { for: number; expect?: string[] };
-  if (expect && !keyed) throw new InputError('expect lists keys, and this subscription has none. Add by="..." to it.');
+function rule(setup: RuleSetup): Rule {
+  const { settings, childDelays, keyed, reportsCleared } = setup;
+  const duration = settings.for as number;
+  if (settings.expect && !keyed)
+    throw new InputError('expect lists keys, and this subscription has none. Add by="..." to it.');
   return {
     longestDelay: duration + childDelays[0]!,
     shortestDelay: duration,
-    startKeys: keyed ? expect : [null],
+    get startKeys() {
+      return keyed ? setup.keys('expect') : [null];
+    },
     start(state, now) {
       state.deadline = now + duration;
       state.memory = { expected: true };
+    },
+    review(state, now, isExpected) {
+      const memory = memoryOf(state);
+      if (isExpected === !!memory.expected) return false;
+      state.memory = { ...memory, [isExpected ? 'expected' : 'retired']: true };
+      if (!isExpected) state.deadline = now;
+      return true;
     },
     accept(step, occurrence) {
       const { state, now, explain } = step;
@@ -42,7 +53,11 @@ function rule({ settings, childDelays, keyed, reportsCleared }: RuleSetup): Rule
     },
     deadline(step) {
       const { state } = step;
-      setAlerted(state, step.occur(state.waiting[0]!) && reportsCleared);
+      const { retired, alerted } = memoryOf(state);
+      // A key that is taken off the list is not waited for any more, unless it is heard again.
+      if (retired && alerted) step.clear([]);
+      if (retired) state.memory = undefined;
+      else setAlerted(state, step.occur(state.waiting[0]!) && reportsCleared);
       state.waiting[0] = [];
     },
     resume(state, now, downtime) {
@@ -75,7 +90,11 @@ export const silenceOperator = defineService({
         nestedSentence: '{$children} does not happen for {for}',
         attributes: [
           { name: 'for', type: 'duration', summary: 'How long', required: true, example: '30s' },
-          { name: 'expect', type: 'words', summary: 'Keys whose silence counts even if they were never heard' },
+          {
+            name: 'expect',
+            type: 'key-list',
+            summary: 'Keys whose silence counts even if they were never heard: words, a JSON list, or table:NAME',
+          },
         ],
         children: { min: 1, max: 1 },
       },

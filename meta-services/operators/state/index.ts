@@ -1,99 +1,42 @@
-import {
-  defineService,
-  formatDuration,
-  type Occurrence,
-  type OperatorStep,
-  type Rule,
-  type RuleSetup,
-} from '../../../sdk/internal.ts';
-
-const RAISED = 'raised';
+import { LATCH_ATTRIBUTES, Latch, defineService, type Rule, type RuleSetup } from '../../../sdk/internal.ts';
+import { Sources } from './sources.ts';
 
 function rule(setup: RuleSetup): Rule {
-  const duration = setup.settings.for as number;
-  const settle = (setup.settings.settle as number | undefined) ?? 0;
-  const when = setup.truth('when')!;
-  const until = setup.truth('until');
-  const ending = until ? 'until' : 'when';
-
-  function raise(step: OperatorStep, parts: Occurrence[]): void {
-    step.occur(parts);
-    step.state.waiting[0] = [];
-    step.state.memory = RAISED;
-  }
-
-  function end(step: OperatorStep, parts: Occurrence[]): void {
-    step.state.waiting[0] = [];
-    step.state.memory = undefined;
-    step.clear(parts);
-  }
-
-  function whileRaised(step: OperatorStep, occurrence: Occurrence, ends: boolean): void {
-    const { state, now, explain } = step;
-    const first = state.waiting[0]![0];
-    if (!ends) {
-      explain?.(
-        occurrence,
-        `the state has occurred already and not ended${until ? `: ${setup.whyNot('until', occurrence)}` : ''}`,
-      );
-      if (first) explain?.(first, `the state did not settle: event ${occurrence.places[0]!.event.ownId} kept it up`);
-      state.waiting[0] = [];
-      state.deadline = Infinity;
-    } else if (settle === 0) {
-      explain?.(occurrence, `it ended the state, by ${until ? 'meeting' : 'failing'} \`${ending}\``);
-      state.deadline = Infinity;
-      end(step, [occurrence]);
-    } else if (state.deadline !== Infinity) explain?.(occurrence, 'it came while the state was settling');
-    else {
-      explain?.(occurrence, `it began the end of the state, which must settle for ${formatDuration(settle)}`);
-      state.waiting[0] = [occurrence];
-      state.deadline = now + settle;
-    }
-  }
-
+  const latch = new Latch(setup, 'state');
+  const tests = { when: setup.truth('when'), until: setup.truth('until') };
+  const sources = Sources.neededFor(setup);
   return {
-    longestDelay: duration,
-    shortestDelay: duration,
+    longestDelay: setup.childDelays.length > 1 ? Infinity : latch.lasts,
+    shortestDelay: latch.lasts,
     readsRetained: true,
-    isRaised: (memory) => memory === RAISED,
-    accept(step, occurrence) {
-      const { state, now, explain } = step;
-      const first = state.waiting[0]![0];
-      const isRaised = state.memory === RAISED;
-      const truth = (isRaised && until ? until : when)(occurrence);
+    isRaised: Boolean,
+    accept(step, arrived, _child, isLast) {
+      const { state } = step;
+      sources?.remember(state, arrived);
+      if (!isLast) return;
+      const occurrence = sources?.occurrence(step) ?? arrived;
+      const attribute = latch.testOf(state);
+      const truth = tests[attribute]!(occurrence);
       if (truth === null) {
-        const attribute = isRaised ? ending : 'when';
-        explain?.(occurrence, `it changed nothing, as the test is unknown: ${setup.whyNot(attribute, occurrence)}`);
-        step.skipped(attribute, occurrence);
-      } else if (isRaised) whileRaised(step, occurrence, until ? truth : !truth);
-      else if (!truth) {
-        explain?.(occurrence, setup.whyNot('when', occurrence));
-        if (first)
-          explain?.(
-            first,
-            `it did not last ${formatDuration(duration)}: at event ${occurrence.places[0]!.event.ownId}, ${setup.whyNot('when', occurrence)}`,
-          );
-        state.waiting[0] = [];
-        state.deadline = Infinity;
-      } else if (first) explain?.(occurrence, `it kept up the state that event ${first.places[0]!.event.ownId} began`);
-      else if (duration === 0) raise(step, [occurrence]);
-      else {
-        explain?.(occurrence, `it began the state, which must last ${formatDuration(duration)}`);
-        state.waiting[0] = [occurrence];
-        state.deadline = now + duration;
+        step.explain?.(
+          arrived,
+          () => `it changed nothing, as the test is unknown: ${setup.whyNot(attribute, occurrence)}`,
+        );
+        // Until each source has been heard, that is no fault of the event.
+        if (sources?.areAllHeard(occurrence) ?? true) step.skipped(attribute, occurrence);
+        return;
       }
+      const before = state.waiting[0]![0];
+      latch.hear(step, occurrence, truth);
+      if (!before || state.waiting[0]![0] !== before) state.deadline = latch.dueAt(state);
     },
     resume(state, now, downtime) {
-      // An event in the pause may have interrupted it.
-      if (downtime === undefined && state.deadline !== Infinity)
-        state.deadline = now + (state.memory === RAISED ? settle : duration);
+      if (downtime !== undefined) return;
+      latch.restart(state, now);
+      state.deadline = latch.dueAt(state);
     },
-    deadline: (step) => (step.state.memory === RAISED ? end : raise)(step, step.state.waiting[0]!),
-    describe({ memory, deadline }) {
-      if (memory !== RAISED) return `the state to last ${formatDuration(duration)}`;
-      if (deadline !== Infinity) return `the state to settle for ${formatDuration(settle)}`;
-      return `an event that ${until ? 'meets' : 'fails'} \`${ending}\``;
-    },
+    deadline: (step) => latch.pass(step),
+    describe: (state) => latch.describe(state) ?? 'an event that makes `when` true',
   };
 }
 
@@ -117,16 +60,9 @@ export const stateOperator = defineService({
           '{when} on {$children}[ for {for}][, and not again until {until}][, riding out dips shorter than {settle}]',
         attributes: [
           { name: 'when', type: 'condition', summary: 'What begins it', required: true, example: 'value > 90' },
-          { name: 'for', type: 'duration', summary: 'How long it must last', default: '0s', min: 0 },
-          {
-            name: 'until',
-            type: 'condition',
-            summary: 'What ends it; otherwise, failing `when`',
-            example: 'value < 85',
-          },
-          { name: 'settle', type: 'duration', summary: 'How long its end must last', example: '1m', min: 0 },
+          ...LATCH_ATTRIBUTES,
         ],
-        children: { min: 1, max: 1, onlyEvents: true },
+        children: { min: 1, onlyEvents: true },
       },
     ],
   },

@@ -1,6 +1,14 @@
 /** What can be typed at a place in the XML. It knows nothing of Monaco, and works on text that is not yet well-formed. */
 import type { FieldInfo } from '../../../sdk/api/index.ts';
-import { FUNCTIONS, attributesOf, escapeXmlAttribute, findTag } from '../../../engine/language/index.ts';
+import {
+  AGGREGATES,
+  CALENDAR_UNITS,
+  FORMS,
+  FUNCTIONS,
+  attributesOf,
+  escapeXmlAttribute,
+  findTag,
+} from '../../../engine/language/index.ts';
 import type { AttributeSpec, TagSpec, Vocabulary } from '../../../engine/language/index.ts';
 import { choicesOf } from '../../draft/choices.ts';
 
@@ -59,12 +67,20 @@ function readableNames(seen: Pick<FieldInfo, 'name' | 'type'>[]): Completion[] {
       label: escapeXmlAttribute(name),
       detail: type,
     })),
-    ...[...FUNCTIONS].map(([label, { usage }]): Completion => ({
+    ...[...FUNCTIONS, ...Object.entries({ ...AGGREGATES, ...FORMS })].map(
+      ([label, { usage, summary }]): Completion => ({
+        kind: 'function',
+        label,
+        detail: `${usage}. ${summary}`,
+        snippet: `${label}($0)`,
+      }),
+    ),
+    {
       kind: 'function',
-      label,
-      detail: usage,
-      snippet: `${label}($0)`,
-    })),
+      label: 'CASE',
+      detail: 'CASE WHEN a THEN x ELSE y END',
+      snippet: 'CASE WHEN $1 THEN $2 ELSE $3 END',
+    },
   ];
 }
 
@@ -81,7 +97,11 @@ async function valueCompletions(
   const labels =
     spec.type === 'topic-filter'
       ? (await known.topics(value)).map(escapeXmlAttribute)
-      : (choices ?? (spec.example ? [spec.example] : []));
+      : (choices ??
+        [
+          spec.example ?? [],
+          spec.type === 'period' ? CALENDAR_UNITS : spec.type === 'range' ? ['1+', '2+', '0-1'] : [],
+        ].flat());
   return { typed: value.length, items: labels.map((label) => ({ kind: 'value', label })) };
 }
 
@@ -99,7 +119,7 @@ export async function complete(before: string, vocabulary: Vocabulary, known: Kn
 
   const tag = findTag(vocabulary, name.toLowerCase());
   if (!tag || closing) return NONE;
-  const specs = attributesOf(tag, vocabulary);
+  const specs = attributesOf(tag, vocabulary, innermostOpen(before.slice(0, start)));
   const given = new Map([...rest.matchAll(ATTRIBUTE)].map(([, name, double, single]) => [name, double ?? single]));
   const unfinished = rest.replace(ATTRIBUTE, '');
   const [, attribute, value] = /^\s*([\w-]+)\s*=\s*["']([^]*)$/.exec(unfinished) ?? [];

@@ -1,6 +1,7 @@
 import { useId, type ReactNode } from 'react';
 import {
   attributesOf,
+  elementAt,
   findTag,
   type AttributeSpec,
   type Element,
@@ -18,7 +19,7 @@ import { scopeAt } from './scope.ts';
 import { useSuggestions } from './suggestions.ts';
 
 const MAX_OFFERS = 8;
-const LONG_TYPES = ['condition', 'expression', 'topic', 'topic-filter', 'words'];
+const LONG_TYPES = ['condition', 'expression', 'topic', 'topic-filter', 'words', 'key-list'];
 /** Liquid takes room too, and so does a long hint. */
 const LONG_TEXTS = ['notify severity', 'notify title', 'publish topic', 'call path'];
 
@@ -30,9 +31,11 @@ interface Props {
 const labelOf = (name: string): string =>
   name === 'qos' ? 'QoS' : name[0]!.toUpperCase() + name.slice(1).replaceAll('-', ' ');
 
-function specsOf({ tag }: Element, vocabulary: Vocabulary): AttributeSpec[] {
+/** With any that only another parent gives it, so that what a move has left behind can be taken off. */
+function specsOf({ tag, attributes }: Element, parent: Element | undefined, vocabulary: Vocabulary): AttributeSpec[] {
   const spec = findTag(vocabulary, tag);
-  return spec ? attributesOf(spec, vocabulary) : [];
+  const giver = vocabulary.tags.find(({ children }) => children?.places?.some(({ name }) => name in attributes));
+  return spec ? attributesOf(spec, vocabulary, giver?.name ?? parent?.tag) : [];
 }
 
 function AttributeField({ node, path, spec, scope }: Props & { spec: AttributeSpec; scope: Scope }): ReactNode {
@@ -42,8 +45,17 @@ function AttributeField({ node, path, spec, scope }: Props & { spec: AttributeSp
   const value = node.attributes[name] ?? '';
   const choices = choicesOf(node.tag, spec, vocabulary);
   const own = problems.filter((problem) => problem.attribute === name && samePath(problem.path, path));
+  const { oneOf = [] } = findTag(vocabulary, node.tag) ?? {};
+  const displaced = oneOf.includes(name) ? oneOf.filter((other) => other !== name) : [];
   const onText = (text: string): void =>
-    editTree((root) => setAttribute(root, path, name, text), `${path.join()} ${name}`);
+    editTree(
+      (root) =>
+        (text ? displaced : []).reduce(
+          (edited, other) => setAttribute(edited.root, path, other, ''),
+          setAttribute(root, path, name, text),
+        ),
+      `${path.join()} ${name}`,
+    );
   const bound = { value, onChange: ({ target }: { target: { value: string } }) => onText(target.value) };
   const suggestions = useSuggestions(node.tag, spec, value, scope);
   // A key and a receiver are what a newcomer looks for first, so their likely values are in plain sight.
@@ -104,14 +116,11 @@ function AttributeField({ node, path, spec, scope }: Props & { spec: AttributeSp
 /** A control for each attribute that the element's tag takes. The subscription's name has its own, in the toolbar. */
 export function AttributeForm({ node, path, only }: Props & { only?: (name: string) => boolean }): ReactNode {
   const { vocabulary, fields } = useComposer();
-  const scope = scopeAt(
-    useDraft((draft) => draft.root),
-    path,
-    { fields, vocabulary },
-  );
+  const root = useDraft((draft) => draft.root);
+  const scope = scopeAt(root, path, { fields, vocabulary });
   return (
     <div className="attribute-form">
-      {specsOf(node, vocabulary)
+      {specsOf(node, elementAt(root, path.slice(0, -1)), vocabulary)
         .filter(({ name }) => (path.length > 0 || name !== 'id') && (only?.(name) ?? true))
         .map((spec) => (
           <AttributeField key={spec.name} {...{ node, path, spec, scope }} />

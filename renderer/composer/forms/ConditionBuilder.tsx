@@ -8,7 +8,7 @@ import type { Scope, Row, Rows, Test } from './condition-rows.ts';
 const MAX_OFFERS = 10;
 const MAX_SAMPLES = 6;
 /** A test of the record's own time or id is seldom wanted, and can still be typed. */
-const UNLIKELY = /^(?:\w+\.)?(?:time|timestamp|date|id|topic)$/i;
+const UNLIKELY = /^(?:\w+\.|prev\(|count\(DISTINCT )?(?:time|timestamp|date|id|topic)\)?$/i;
 
 interface RowProps {
   row: Row;

@@ -47,5 +47,14 @@ test('each place is offered the fields that it can read', () => {
   const names = (...path) => scopeAt(root, path, { fields: seen, vocabulary }).fields.map(({ name }) => name);
   expect(names(0, 0)).toEqual(['aa']);
   expect(names(0, 1, 0)).toEqual(['bb', 'a.aa']);
-  expect(names(0, 2)).toEqual(['count(*)', 'avg(dd)', 'max(dd)', 'sum(dd)', 'dd']);
+  expect(names(0, 2)).toEqual([
+    'count(*)',
+    'avg(dd)',
+    'max(dd)',
+    'sum(dd)',
+    'rate(dd)',
+    'slope(dd)',
+    'zscore(dd)',
+    'dd',
+  ]);
 });

@@ -19,6 +19,7 @@ export const TESTS = {
   'NOT IN': 'is none of',
   contains: 'contains',
   LIKE: 'is like',
+  ILIKE: 'is like, in any case',
   'IS NULL': 'is missing',
   'IS NOT NULL': 'is present',
 };
@@ -46,7 +47,7 @@ export const takesValue = (test: Test): boolean => !test.startsWith('IS');
 
 function attempt(parse: typeof parseCondition, text: string, { aliases }: Scope): Expression | undefined {
   try {
-    return parse(text, { readable: new Set(aliases) });
+    return parse(text, { readable: new Set(aliases), isRow: true });
   } catch (error) {
     if (error instanceof TextError) return undefined;
     throw error;
@@ -79,7 +80,7 @@ export function printRow({ field: typed, test, value }: Row, scope: Scope): stri
   if (!value.trim()) return '';
   const asText = value.trim().startsWith("'") ? value.trim() : printLiteral(value.trim());
   if (test === 'contains') return `contains(${field}, ${asText})`;
-  if (test === 'LIKE') return `${field} LIKE ${asText}`;
+  if (test.endsWith('LIKE')) return `${field} ${test} ${asText}`;
   if (!test.endsWith('IN')) return `${field} ${test} ${spell(value, field, scope)}`;
   const items = value.match(/\s*'(?:[^']|'')*'|[^,]+/g)?.filter((item) => item.trim()) ?? [];
   return items.length ? `${field} ${test} (${items.map((item) => spell(item, field, scope)).join(', ')})` : '';
@@ -94,7 +95,7 @@ function partsOf(test: Expression): [Expression, Test, Expression[]] | undefined
     case 'is-null':
       return [test.operand, test.negated ? 'IS NOT NULL' : 'IS NULL', []];
     case 'like':
-      return [test.operand, 'LIKE', [{ kind: 'literal', value: test.pattern }]];
+      return [test.operand, test.ignoresCase ? 'ILIKE' : 'LIKE', [{ kind: 'literal', value: test.pattern }]];
     case 'call':
       return test.name === 'contains' ? [test.args[0]!, 'contains', test.args.slice(1)] : undefined;
     default:

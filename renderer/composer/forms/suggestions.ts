@@ -1,6 +1,6 @@
 import { useCallback, useState } from 'react';
 import type { Api } from '../../../sdk/api/index.ts';
-import type { AttributeSpec } from '../../../engine/language/index.ts';
+import { CALENDAR_UNITS, type AttributeSpec } from '../../../engine/language/index.ts';
 import { useRepeat, type Step } from '../../connection/calls.ts';
 import { findTopics } from '../../draft/topics.ts';
 import type { Scope } from './condition-rows.ts';
@@ -26,6 +26,7 @@ async function whomToTell(api: Api, search: string): Promise<string[]> {
 const SEARCHES = new Map<string, (api: Api, search: string) => Promise<string[]>>([
   ['event topic', (_api, search) => findTopics(search, limit)],
   ['send to', whomToTell],
+  ['silence expect', async (api) => (await api.call('tables.list', {})).map(({ name }) => `table:${name}`)],
   ['call endpoint', (api) => api.call('actions.endpoints', {})],
   ['inhibit by', async (api) => (await api.call('subscriptions.list', {})).slice(0, 20 * limit).map(({ id }) => id)],
   [
@@ -55,6 +56,9 @@ export function useSuggestions(
     [place, search],
   );
   useRepeat(SEARCHES.has(place) ? ask : undefined, Infinity);
+  if (place === 'event each') return scope.fields.flatMap((field) => (field.type === 'list' ? field.name : []));
+  if (type === 'range') return ['1', '2', '3', '1+', '2+', '0+', '0-1'];
+  if (type === 'period') return [...DURATIONS, ...CALENDAR_UNITS];
   if (type === 'keys' || type === 'expression') return scope.fields.map((field) => field.name);
   if (type === 'duration' || place === 'limit once-per') return type === 'duration' ? DURATIONS : [...DURATIONS, 'day'];
   return type === 'zone' ? Intl.supportedValuesOf('timeZone') : [...new Set([...usual, ...found])];

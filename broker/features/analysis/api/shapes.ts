@@ -54,11 +54,14 @@ export const FileEvents = FileReading.extend({
 });
 export type FileEvents = z.infer<typeof FileEvents>;
 
-export const FieldSamples = FieldInfo.omit({ sample: true }).extend({
+const OwnSamples = FieldInfo.omit({ sample: true }).extend({
   count: count.describe('Of the events looked at, those that have it'),
   distinct: count,
   values: z.array(z.object({ value: FieldInfo.shape.sample, count })).describe('The commonest'),
   spread: z.object({ min: count, median: count, high: count.describe('The 95th percentile'), max: count }).optional(),
+});
+export const FieldSamples = OwnSamples.extend({
+  items: z.array(OwnSamples).optional().describe('Of a list: the fields of its items'),
 });
 export type FieldSamples = z.infer<typeof FieldSamples>;
 

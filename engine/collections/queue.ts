@@ -1,3 +1,6 @@
+/** Spares a short queue a new array at every other step. */
+const SLACK = 16;
+
 /** A queue that is also taken from at its end. Unlike an array's `shift`, it costs no more when it is long. */
 export class Queue<Item> {
   private items: Item[] = [];
@@ -15,6 +18,10 @@ export class Queue<Item> {
     return this.length ? this.items.at(-1) : undefined;
   }
 
+  at(position: number): Item | undefined {
+    return this.items[this.head + position];
+  }
+
   all(): Item[] {
     return this.items.slice(this.head);
   }
@@ -29,7 +36,7 @@ export class Queue<Item> {
 
   shift(): Item {
     const item = this.items[this.head++]!;
-    if (this.head > this.length) [this.items, this.head] = [this.all(), 0];
+    if (this.head > this.length + SLACK) [this.items, this.head] = [this.all(), 0];
     return item;
   }
 }
