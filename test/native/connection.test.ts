@@ -65,9 +65,13 @@ describe.each(['tcp', 'ws'])('over %s', (way) => {
 });
 
 test('a line that is too long is refused before its end has come', async () => {
-  const client = await (await nativeBroker({ limits: { maxEventBytes: 1000 } })).signIn();
+  const { signIn, api } = await nativeBroker({ limits: { maxEventBytes: 1000 } });
+  const client = await signIn();
   client.socket.write('x'.repeat(70_000));
   expect(await client.next()).toEqual(refusal(413, 'more than 67536 bytes'));
+  expect((await api.call('rejections.list', {})).rejections).toMatchObject([
+    { reason: expect.stringContaining('67536') },
+  ]);
 });
 
 test('a client that does not sign in is closed', async () => {

@@ -48,8 +48,10 @@ test('a malformed frame gets an ERROR that names the cause, and closes only its 
 test('a SEND that is refused is kept with its reason', async () => {
   const { login, api } = await stompBroker();
   await expect((await login()).send('/topic/t', 'x', { expires: 'soon' })).rejects.toThrow(/expires header/);
+  await expect((await login()).send('/topic/cam', '', { 'content-length': 2e6 })).rejects.toThrow(/longer than/);
   expect((await api.call('rejections.list', {})).rejections).toMatchObject([
     { topic: 't', source: 'stomp:127.0.0.1', reason: expect.stringMatching(/"soon"/) },
+    { topic: 'cam', reason: expect.stringContaining('longer than 1048576 bytes') },
   ]);
 });
 

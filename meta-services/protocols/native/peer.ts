@@ -1,4 +1,5 @@
 import {
+  TooLargeError,
   UnauthorizedError,
   UnavailableError,
   toProblemDetails,
@@ -95,6 +96,8 @@ export class NativePeer implements Peer {
         if (handling) void this.track(handling, next.size);
       }
     } catch (error) {
+      if (error instanceof TooLargeError)
+        dialogue.session?.reject({ topic: '', body: new Uint8Array() }, error.message);
       this.turnAway(error);
     }
     if (this.isEnded) return;

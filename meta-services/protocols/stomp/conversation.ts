@@ -8,7 +8,6 @@ import {
   type Ahead,
   type EventInit,
 } from '../../../sdk/internal.ts';
-import type { Destination } from './destination.ts';
 import { requiredHeader, type Frame } from './frame.ts';
 import type { ConnectionState } from './outlet.ts';
 import { eventOf } from './send.ts';
@@ -49,6 +48,17 @@ export class Conversation {
     if (!wantsReceipt || !this.hasWritten) return saved;
     this.hasWritten = false;
     return this.site.context.broker.storage.saved();
+  }
+
+  /** Lists a frame among the rejected events, with as much of it as was read. */
+  reject({ headers, body = new Uint8Array() }: Partial<Frame>, { message }: TocsinError): void {
+    let topic = headers?.get('destination') ?? '';
+    try {
+      ({ topic } = this.site.destination(topic));
+    } catch {
+      // It is listed as it was written.
+    }
+    this.identity.session.reject({ topic, body, contentType: headers?.get('content-type') }, message);
   }
 
   end(vanished: boolean): void {
@@ -93,19 +103,13 @@ export class Conversation {
   }
 
   private readSend(frame: Frame): Send {
-    const { headers, body } = frame;
-    let destination: Destination | undefined;
+    const { headers } = frame;
     try {
-      destination = this.site.destination(requiredHeader(frame, 'destination'));
+      const destination = this.site.destination(requiredHeader(frame, 'destination'));
       const kind = destination.queue === undefined ? 'publish' : 'enqueue';
       return { headers, kind, event: eventOf(headers, destination) };
     } catch (error) {
-      const payload = {
-        topic: destination?.topic ?? headers.get('destination') ?? '',
-        body,
-        contentType: headers.get('content-type'),
-      };
-      if (error instanceof TocsinError) this.identity.session.reject(payload, error.message);
+      if (error instanceof TocsinError) this.reject(frame, error);
       throw error;
     }
   }

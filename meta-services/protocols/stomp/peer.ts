@@ -2,6 +2,7 @@ import {
   InputError,
   LimitError,
   TocsinError,
+  TooLargeError,
   messageOf,
   type Disposable,
   type Principal,
@@ -100,6 +101,7 @@ export class StompPeer implements Peer, Answerer {
         frame = undefined;
       }
     } catch (error) {
+      if (!frame && error instanceof TooLargeError) this.conversation?.reject({ headers: reader.headers }, error);
       this.refuse(error, (frame ?? reader).headers?.get('receipt'));
     }
     if (!this.waitsFor && !this.connection.isOpen) this.end(true);
