@@ -1,7 +1,7 @@
 /** The import rules of docs/architecture.md. Tests are exempt: they assemble whatever they need. */
 const ALL = '^(engine|formats|sdk|broker|meta-services|client|conformance|cli|main|renderer)/';
 const PORTABLE =
-  '^(engine|formats/(text|xml)|sdk(?!/node)|broker/kernel/publish|meta-services/(filters|operators|detectors))/';
+  '^(engine|formats/(text|xml|yaml)|sdk(?!/node)|broker/kernel/publish|meta-services/(filters|operators|detectors))/';
 
 /** From the bottom. Each may import only those before it. */
 const LAYERS = [
