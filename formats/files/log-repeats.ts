@@ -2,6 +2,12 @@
 
 /** Straight after the program's name, so that no text that someone had logged can pass for it. */
 const RSYSLOG = /^((?:(?!: ).){1,500}: )message repeated ([1-9]\d*) times?: \[ ?(.*)\]$/;
+/** RFC 5424 has no colon after the name. There it follows the structured data. */
+const NEWER = String.raw`^(?:<\d{1,3}>)?1 (?:\S+ ){5}`;
+const IS_NEWER = new RegExp(NEWER);
+const NEWER_RSYSLOG = new RegExp(
+  String.raw`(${NEWER}(?:-|(?:\[(?:[^\]\\]|\\.)*\])+)  ?)message repeated ([1-9]\d*) times?: \[ ?(.*)\]$`,
+);
 /** After the time, and the host if there is one. */
 const SYSKLOGD = /^((?:(?!: ).){1,500}? )(--- )?last message repeated ([1-9]\d*) times?(?: ---)?$/;
 export const MAX_REPEATS = 10_000;
@@ -10,7 +16,7 @@ export const MAX_REPEATS = 10_000;
 export function repeatReader(): (line: string) => { line: string; times: number } {
   let previous = '';
   function unfold(line: string): { line: string; times: number } | undefined {
-    const [, tag, count, message] = RSYSLOG.exec(line) ?? [];
+    const [, tag, count, message] = (IS_NEWER.test(line) ? NEWER_RSYSLOG : RSYSLOG).exec(line) ?? [];
     if (tag) return { line: tag + message!, times: Number(count) };
     const [, start, hasNoHost, times] = SYSKLOGD.exec(line) ?? [];
     if (!start) return undefined;

@@ -101,6 +101,22 @@ test('messages as devices write them, and those that are refused', async () => {
   expect(await counters('protocol.syslog')).toMatchObject({ refused: 6 });
 });
 
+test('a line that stands for repeats counts as they would, in both RFCs', async () => {
+  const { broker, arrived, counters } = await syslogBroker();
+  const lines = [
+    ...['a sshd[1]: message repeated 2 times: [ Failed]', 'b su: Denied', 'a last message repeated 3 times'].map(
+      (line) => `<38>Jan  5 00:00:00 ${line}`,
+    ),
+    '<38>1 - a sshd 1 - [origin@1 ip="\\]"]  message repeated 2 times: [ Failed]',
+    '<38>1 - b login - - - No user x: message repeated 9 times: [ forged]',
+    `<38>1 - c cron - - - message repeated 9999 times: [ ${'x'.repeat(2 ** 19)}]`,
+  ];
+  await stream(connect(broker.ports.syslog, '127.0.0.1'), `${lines.join('\n')}\n`);
+  await expect.poll(() => counters('protocol.syslog')).toMatchObject({ dropped_repeats: 9991 });
+  await arrived('syslog/a/sshd', 7, "message LIKE '%Failed' AND pid = 1");
+  await arrived('syslog/b/#', 2);
+});
+
 test('a stream gives the same messages wherever it is cut', () => {
   const message = fc.record({ text: fc.stringMatching(/^[<0-9 a]{0,40}$/), isCounted: fc.boolean() });
   fc.assert(

@@ -7,6 +7,7 @@ import {
   type Session,
 } from '../../../../sdk/internal.ts';
 import {
+  MAX_REPEATS,
   plainHostOf,
   serveTransports,
   type Connection,
@@ -19,11 +20,14 @@ import { Framer, type Frame } from './framer.ts';
 import { openMessageReader, type MessageReader } from './message.ts';
 
 const TLS_HANDSHAKE = Buffer.from([0x16, 0x03]);
+/** What the repeats of one message may come to, so that one datagram cannot fill the memory. */
+const MAX_REPEATED_BYTES = 4 * 2 ** 20;
 
 /** Makes events of messages, whichever way they came. */
 class Intake implements DatagramReader {
   readonly otherWay = 'send over TLS with a certificate';
   readonly refused: Counter;
+  private readonly surplus: Counter;
   isStopped = false;
 
   constructor(
@@ -31,16 +35,24 @@ class Intake implements DatagramReader {
     private readonly read: MessageReader,
   ) {
     this.refused = context.counter('refused', 'Messages that were refused');
+    this.surplus = context.counter('dropped_repeats', 'Repeats past those that one message may stand for');
   }
 
   publish(session: Session, body: Buffer, address: string): Promise<void> | undefined {
-    let event;
+    let message;
     try {
-      event = this.read(body, address.replace(/^::ffff:(?=\d+\.)|%.*/, ''), this.context.clock.now());
+      message = this.read(body, address.replace(/^::ffff:(?=\d+\.)|%.*/, ''), this.context.clock.now());
     } catch (error) {
       this.refuse(session, body, messageOf(error));
     }
-    return event && session.publish(event);
+    if (!message) return undefined;
+    const { event, times } = message;
+    const most =
+      times > 1 ? Math.min(MAX_REPEATS, Math.ceil(MAX_REPEATED_BYTES / JSON.stringify(event.data).length)) : 1;
+    if (times > most) this.surplus.add(times - most);
+    for (let count = 1; count < Math.min(times, most); count++) session.publish(event)?.catch(() => this.refused.add());
+    // The last is the last to reach the disk.
+    return session.publish(event);
   }
 
   refuse(session: Session, body: Buffer, reason: string): void {
