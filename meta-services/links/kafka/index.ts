@@ -23,6 +23,10 @@ export const kafkaLink = defineService({
       identify: nameOf,
       prepare: (cluster) => readClientTls(cluster),
       start: (cluster, part) => new ClusterLink(part, cluster, { positions, leaving }),
+      prune(names) {
+        for (const key of positions.keys())
+          if (!names.has(key.split(' ')[0]!) && positions.delete(key)) context.broker.storage.delete(POSITIONS, key);
+      },
     });
     return { peers: () => clusters.running.map((cluster) => cluster.describe()) };
   },
