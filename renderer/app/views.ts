@@ -5,6 +5,7 @@ import {
   Boxes,
   Compass,
   Gauge,
+  PlugZap,
   Radar,
   Settings as Cog,
   Table2,
@@ -20,6 +21,7 @@ import { Cluster } from '../cluster/Cluster.tsx';
 import { Composer } from '../composer/Composer.tsx';
 import { Delivery } from '../delivery/Delivery.tsx';
 import { Detection } from '../detection/Detection.tsx';
+import { Inputs } from '../inputs/Inputs.tsx';
 import { Network } from '../network/Network.tsx';
 import { Overview } from '../overview/Overview.tsx';
 import { People } from '../people/People.tsx';
@@ -40,6 +42,7 @@ const PARTS: Record<ViewName, { Icon: LucideIcon; View: ComponentType }> = {
   tables: { Icon: Table2, View: Tables },
   people: { Icon: Users, View: People },
   services: { Icon: Blocks, View: Services },
+  inputs: { Icon: PlugZap, View: Inputs },
   network: { Icon: Waypoints, View: Network },
   cluster: { Icon: Boxes, View: Cluster },
   settings: { Icon: Cog, View: Settings },

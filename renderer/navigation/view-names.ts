@@ -9,6 +9,7 @@ export const VIEW_NAMES = [
   { name: 'tables', title: 'Tables', group: 'detect', key: 't', role: 'analyst' },
   { name: 'people', title: 'People', group: 'manage', key: 'p', role: 'operator' },
   { name: 'services', title: 'Services', group: 'manage', key: 'v', role: 'operator' },
+  { name: 'inputs', title: 'Inputs', group: 'manage', key: 'i', role: 'admin' },
   { name: 'network', title: 'Network', group: 'manage', key: 'n', role: 'operator' },
   { name: 'cluster', title: 'Cluster', group: 'manage', key: 'l', role: 'operator' },
   { name: 'settings', title: 'Settings', group: 'manage', key: ',', role: 'admin' },

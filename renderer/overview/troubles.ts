@@ -13,7 +13,7 @@ const ROUTINE = new RegExp(
     'sends|escalations|notifications_(?:limited|muted|digested)',
     // Dead letters are shown for as long as they are there, which this count of all that ever were cannot say.
     'unsent',
-    'collector_file_rotations',
+    'collector_file_rotations|protocol_sparkplug_rebirths|(?:hook|link_kafka)_repeats',
   ].join('|')})_total$`,
 );
 

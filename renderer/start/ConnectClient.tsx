@@ -2,7 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { hrefOf } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { useConnection } from '../connection/connection.ts';
-import { desktop } from '../connection/transports.ts';
+import { useOrigin } from '../connection/origin.ts';
 import { showTopic } from '../sources/choices.ts';
 import { CopyButton } from '../ui/controls.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
@@ -12,16 +12,14 @@ const CLIENTS = { http: 'curl', mqtt: 'MQTT', stomp: 'STOMP' };
 const SAMPLE = { topic: 'test/hello', body: '{"value": 21.5}', contentType: 'application/json' };
 
 export function ConnectClient(): ReactNode {
-  const { token, remote } = useConnection();
+  const { token } = useConnection();
   const [client, setClient] = useState<keyof typeof CLIENTS>('http');
-  const { data: broker, error } = usePoll('broker.info', {}, 5000);
+  const { origin, host, ports, error } = useOrigin();
   const [arrived] = usePoll('topics.list', { topic: SAMPLE.topic }).data ?? [];
-  const port = broker?.ports[client];
+  const port = ports?.[client];
 
   function commandWith(secret: string): string {
-    const origin = remote ?? (desktop ? `http://127.0.0.1:${broker!.ports.http}` : location.origin);
     if (client === 'http') return curlCommand(origin, secret, SAMPLE);
-    const host = (remote || !desktop ? new URL(origin).hostname : '127.0.0.1').replace(/[[\]]/g, '');
     return (client === 'mqtt' ? mqttCommand : stompCommand)({ host, port: port!, token: secret }, SAMPLE);
   }
 
@@ -35,7 +33,7 @@ export function ConnectClient(): ReactNode {
       <pre className="code">
         {port !== undefined ? (
           commandWith('••••••••')
-        ) : broker ? (
+        ) : ports ? (
           <a href={hrefOf('services', `protocol.${client}`)}>Start protocol.{client} first.</a>
         ) : (
           (error ?? 'Loading…')

@@ -184,6 +184,7 @@ function Examples(): ReactNode {
 }
 
 export function Start(): ReactNode {
+  const isAdmin = useRole('admin');
   return (
     <div className="cards start">
       <header>
@@ -191,6 +192,11 @@ export function Start(): ReactNode {
         <p className="muted">
           Then draw the pattern that you care about. Tocsin detects it, and tells the right people.
         </p>
+        {isAdmin && (
+          <a className="link" href={hrefOf('inputs')}>
+            Have syslog, webhooks, Prometheus, OpenTelemetry, Sparkplug or Kafka?
+          </a>
+        )}
       </header>
       <div className="ways">
         <WatchComputer />
