@@ -35,7 +35,7 @@ test('a group reads each record once, and commits only what is in the log, throu
     await kafka.produce('past', [JSON.stringify({ n, pad: 'x'.repeat(70_000) })], '-X', `compression.codec=${codec}`);
   await kafka.produce('past', ['x'.repeat(100_001), ...numbers(4)]);
   // The mock takes three seconds to form a group, and this less one for each later change to it.
-  const cluster = { servers: [way.server], in: ['orders', 'quiet'], sessionTimeout: '3200ms' };
+  const cluster = { servers: [way.server], in: ['orders', 'quiet'], sessionTimeout: '3600ms' };
   const past = { servers: [`127.0.0.1:${kafka.port}`], in: ['past'], group: 'past', from: 'earliest' };
   const first = await inputBroker({ ...linkedTo([cluster, past]), limits: { maxEventBytes: 100_000 } });
   await reaches(first, UP, UP);

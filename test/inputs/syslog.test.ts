@@ -39,9 +39,13 @@ test('it is off until --syslog asks for it, and takes both RFCs from logger, in 
   needs(context, findProgram('logger'), 'logger');
   expect((await inputBroker()).broker.ports.syslog).toBeUndefined();
   const args = ['serve', '--json', ...FREE_PORTS, '--syslog', '0', '--data', temporaryFolder()];
-  const { output } = start(args, { env: { TZ: 'Asia/Seoul' } });
+  const { output } = start(args, { env: { TZ: 'Asia/Seoul', NODE_DEBUG: 'module' } });
   await expect.poll(() => output.stdout).toContain('\n');
   const { ports, token } = JSON.parse(output.stdout);
+  // The inputs that are not in use have their libraries neither loaded nor in the script.
+  await expect.poll(() => output.stderr).toMatch(/load ".*main\.cjs"/);
+  expect(output.stderr).not.toMatch(/kafka|protobufjs/);
+  expect(/KAFKAJS_LOG_LEVEL|invalid wire type/.test(readFileSync('dist/cli/main.cjs', 'utf8'))).toBe(false);
   const ways = ['--rfc3164', '--rfc5424'].flatMap((rfc) =>
     ['-d', '-T', '-T --octet-count'].map((way) => `${rfc} ${way}`),
   );
