@@ -15,6 +15,7 @@ const EXAMPLES = { commands, cookbook, formats, programs, protocols, settings };
 const ELSEWHERE = [
   ['test/actions/actions.test.ts', "block('actions'", block('actions', '<publish')],
   ['e2e/tour.spec.ts', "blocksOf('tour')", ...blocksOf('tour').slice(1)],
+  ['test/inputs/rig.ts', "block('inputs'", ...blocksOf('inputs')],
   ['e2e/install.spec.ts', 'docs/reference/sdk.md', block('sdk', 'startBroker')],
   ['test/broker/plugins.test.ts', 'docs/reference/plug-ins.md', block('plug-ins', 'defineService')],
   ['test/cli/backup.test.ts', "shown('admin', 'restore')", block('admin', 'tocsin backup')],

@@ -172,6 +172,8 @@ test('a real Alertmanager delivers, through a restart of either side', async (co
   const program = findProgram('prometheus-alertmanager');
   needs(context, program, 'prometheus-alertmanager');
   let running = await hookBroker('alertmanager');
+  await running.api.call('hooks.put', { name: 'in', kind: 'alertmanager', topic: 'hooks/alerts' });
+  await running.followManual('hooks/');
   const [[port], cwd] = [await freePorts(1), temporaryFolder()];
   const hook = { url: `${running.url}/hooks/in`, http_config: { authorization: { credentials: SECRET } } };
   const route = { receiver: 'tocsin', group_by: ['alertname'], group_wait: '0s', group_interval: '100ms' };
@@ -194,13 +196,15 @@ test('a real Alertmanager delivers, through a restart of either side', async (co
     });
   const first = await alertmanager();
   await raise('DiskFull');
-  await running.arrived('in', 1);
+  await running.arrived('hooks/alerts', 1);
+  await running.alarmed('DiskFull is firing');
   running = await running.restart(() => raise('DiskFull', { endsAt: new Date().toISOString() }));
-  await running.arrived('in', 2);
+  await running.arrived('hooks/alerts', 2);
+  await running.alarmed();
   await first.stop();
   await alertmanager();
   await raise('LinkDown');
-  const told = (await running.arrived('in', 3)).map(
+  const told = (await running.arrived('hooks/alerts', 3)).map(
     ({ data: { alerts } }) => `${alerts[0].labels.alertname} ${alerts[0].status}`,
   );
   expect(told).toEqual(['DiskFull firing', 'DiskFull resolved', 'LinkDown firing']);

@@ -43,7 +43,17 @@ test('a group reads each record once, and commits only what is in the log, throu
   await first.arrived('kafka/past', 1, 'n = 4');
   expect(await first.reasons()).toEqual([expect.stringMatching(/100,?000/)]);
 
-  await kafka.produce('orders', numbers(1), '-k', 'press-4', '-H', 'shift=2', '-H', 'content-type=application/json');
+  await first.followManual('kafka/');
+  await kafka.produce(
+    'orders',
+    ['{"n": 1, "total": 1250}'],
+    '-k',
+    'press-4',
+    '-H',
+    'shift=2',
+    '-H',
+    'content-type=application/json',
+  );
   expect(await first.arrived('kafka/orders', 1, "kafkaKey = 'press-4' AND shift > 1")).toMatchObject([
     {
       source: `kafka:${way.server}`,
@@ -51,6 +61,8 @@ test('a group reads each record once, and commits only what is in the log, throu
       headers: { kafkaPartition: 0, kafkaOffset: '1' },
     },
   ]);
+
+  await first.alarmed('An order of 1250');
 
   // The disk as it is when a commit leaves, which Kafka never gets: a crash at the worst moment.
   const dataDir = temporaryFolder();

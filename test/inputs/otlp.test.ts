@@ -32,12 +32,14 @@ test.each([
 ])("the SDK's logs and metrics, as %s", async (_encoding, Logs, Metrics) => {
   const running = await inputBroker();
   const { logger, flush } = loggerOf(Logs, running);
+  await running.followManual('otlp/');
   const attributes = { 'http.status': 503, zero: 0, no: false, empty: '', tags: ['a', 'b'], service: 'db' };
   const context = trace.setSpanContext(ROOT_CONTEXT, SPAN);
   logger.emit({ body: 'über', severityNumber: 18, timestamp: new Date(START - 5), attributes, context });
   logger.emit({ body: { order: { total: -1.5 }, raw: new Uint8Array([1]) }, severityText: 'Notice' });
   await flush();
   const [first, second] = await running.arrived('otlp/logs/shop%2Fweb', 2);
+  await running.alarmed('shop/web: über');
   expect(first.time).toBe('2026-01-04T23:59:59.995Z');
   expect(first.data).toEqual({
     ...attributes,

@@ -41,9 +41,11 @@ test('a real exporter: samples with their labels, and its death, through a resta
     }),
   );
 
+  await running.followManual('prometheus/');
   await first.stop();
   running.clock.advance(15_000);
   await running.arrived('prometheus/node/up', 2);
+  await running.alarmed(`${instance} is down`);
   await exporter();
   running = await running.restart();
   expect(await running.arrived('prometheus/node/up', 3)).toMatchObject([

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
+import { block } from '../docs/pages.ts';
 import { testBroker } from '../support/broker.ts';
 
 export const run = promisify(execFile);
@@ -19,6 +20,16 @@ export async function inputBroker(options = {}) {
     async arrived(topic, count, when?) {
       await expect.poll(() => events(topic, when)).toHaveLength(count);
       return events(topic, when);
+    },
+    /** Stores the manual's subscription that reads this topic. */
+    followManual(topic) {
+      const { body } = block('inputs', `topic="${topic}`);
+      return running.put(/id="(.+?)"/.exec(body)[1], body);
+    },
+    /** Waits until the active alarms have just these titles. */
+    async alarmed(...titles) {
+      const active = async () => (await api.call('alarms.list', {})).alarms.filter((alarm) => alarm.active);
+      await expect.poll(async () => (await active()).map(({ title }) => title)).toEqual(titles);
     },
     reasons: async () => (await api.call('rejections.list', {})).rejections.map(({ reason }) => reason),
     async counters(id) {

@@ -58,11 +58,14 @@ test("Tahu's edge node: metrics by name, a rebirth when one is missed, and death
   await running.arrived(OVEN, 1, "value = 95.1 AND unit = '°C'");
   first.edge.publishDeviceDeath('press', {});
   await running.arrived('sparkplug/+/+/+', 3);
+  await running.followManual('sparkplug/');
   first.kill();
   await running.arrived('sparkplug/+/+/+', 4);
+  await running.alarmed('line-1 is offline');
 
   const second = await edgeNode(running);
   await running.arrived('sparkplug/+/+/+', 6);
+  await running.alarmed();
   running = await running.restart();
   await running.arrived(OVEN, 4);
   second.send(40);

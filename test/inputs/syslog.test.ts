@@ -170,6 +170,7 @@ test('with accounts, a sender needs a certificate or the account anonymous, and 
 test('rsyslog forwards in each form, through a restart of either side', async (context) => {
   for (const name of ['logger', 'rsyslogd']) needs(context, findProgram(name), name);
   let running = await syslogBroker();
+  await running.followManual('syslog/');
   const [folder, [inlet]] = [temporaryFolder(), await freePorts(1)];
   const forward = (more) =>
     `action(type="omfwd" target="127.0.0.1" port="${running.broker.ports.syslog}" protocol="tcp" ${more}
@@ -192,4 +193,6 @@ test('rsyslog forwards in each form, through a restart of either side', async (c
   await log('three');
   const messages = (await running.arrived('syslog/+/app', 6)).map(({ data }) => data.message.trim());
   expect(messages).toEqual(['one', 'one', 'two', 'two', 'three', 'three']);
+  await logger(running.broker.ports.syslog, '-t backup -p user.err', 'Disk is full');
+  await running.alarmed(expect.stringMatching(/.: Disk is full$/));
 });
