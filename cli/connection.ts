@@ -72,9 +72,12 @@ export class Connection {
     throw fromProblemDetails(JSON.parse(await text(answer)) as ProblemDetails);
   }
 
-  /** A call that is answered in JSON. With a `content`, it posts that text. */
-  async call<Answer>(path: string, query: object = {}, content?: string): Promise<Answer> {
-    const body = content === undefined ? undefined : { type: 'text/plain; charset=utf-8', content };
+  /** A call that is answered in JSON. With a `content`, it posts that text, or that object as JSON. */
+  async call<Answer>(path: string, query: object = {}, content?: string | object): Promise<Answer> {
+    const body =
+      typeof content === 'string'
+        ? { type: 'text/plain; charset=utf-8', content }
+        : content && { type: 'application/json', content: JSON.stringify(content) };
     const answer = await this.request(path + queryOf(query), body);
     if (!answer.headers['content-type']?.startsWith('application/json')) throw this.stranger(answer);
     const json = await text(answer).catch(() => Promise.reject(this.lost()));

@@ -4,7 +4,16 @@ import { InputError, TocsinError, messageOf } from '../sdk/api/index.ts';
 import { STDIN, fileName, formatRemark, isEncoding, readDocumentFile, readEvents } from '../formats/files/index.ts';
 import type { EventOptions, FileEvent, Remark } from '../formats/files/index.ts';
 import { compileLogPattern } from '../formats/files/log-pattern.ts';
-import { formatProblem, isName, plural, quote, topicFault, type Problem } from '../engine/language/index.ts';
+import {
+  formatProblem,
+  isName,
+  plural,
+  quote,
+  topicFault,
+  type Problem,
+  type Subscription,
+} from '../engine/language/index.ts';
+import { timesItems } from '../engine/detection/items.ts';
 import type { FileFlags } from './flags.ts';
 import { EXIT, UsageError, say } from './output.ts';
 import { Progress } from './progress.ts';
@@ -68,6 +77,13 @@ export function placedIn(file: string, error: unknown): Error {
 export function checkTopic(topic: string): void {
   const fault = topicFault(topic);
   if (fault) throw new UsageError(`The topic ${quote(topic)} ${fault}.`);
+}
+
+/** A file's records are timed as the subscription times its events, unless the flags say otherwise. */
+export function timeFlagsOf(subscription: Subscription): Pick<FileFlags, 'time' | 'zone'> {
+  const { clock, time, zone } = subscription;
+  if (clock !== 'event') return {};
+  return { zone, time: time?.kind === 'field' && !timesItems(subscription) ? time.path.join('.') : undefined };
 }
 
 /** The files of one command, with their progress and their remarks shown on stderr. */

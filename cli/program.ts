@@ -58,6 +58,34 @@ define(
   () => import('./commands/check.ts'),
 );
 
+define(
+  program
+    .command('test')
+    .description('run timelines against subscriptions, with no broker')
+    .argument('[path...]', 'files named *.test.yaml, or folders of them (default: this folder)'),
+  [
+    new Option('--junit <file>', 'also write the results there, as JUnit XML'),
+    new Option('--watch', 'run them again whenever a file changes'),
+    new Option('--schema', 'print the JSON Schema of such files, for an editor'),
+  ],
+  () => import('./commands/test.ts'),
+);
+
+define(
+  program
+    .command('diff')
+    .description("replay a running broker's history, and show what these subscriptions would change")
+    .argument('<path...>', 'files of XML or shorthand, or folders of XML')
+    .addHelpText('after', examples('diff rules/ --from 30d')),
+  [
+    ...rangeOptions('in place of the last 7 days, the history'),
+    new Option('--complete', 'these are all, so a subscription that they lack would be deleted'),
+    new Option('--json', 'print one line of JSON in place of Markdown'),
+    ...connectionOptions(),
+  ],
+  () => import('./commands/diff.ts'),
+);
+
 const fileBacktestOptions = [
   new Option('--until <time>', 'run the clock to this time (default: that of the last record)'),
   new Option('--detector <id>', 'the detector to use'),

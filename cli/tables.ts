@@ -9,7 +9,7 @@ import { MAX_REMARKS } from './input.ts';
 import { say } from './output.ts';
 
 /** The flags describe the events. `--decimal` holds for a table only if that leaves its own mark open. */
-async function readTable(path: string, decimal: DecimalMark | undefined): Promise<Table> {
+export async function readTable(path: string, decimal: DecimalMark | undefined): Promise<Table> {
   async function read(choices: { decimal?: DecimalMark }): Promise<Table> {
     const remarks: string[] = [];
     const table = await readLookupTable(

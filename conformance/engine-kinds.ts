@@ -96,8 +96,8 @@ export function checkDetector(trial: Trial): Promise<void> {
   return compare(trial, patterns, ['[detector tree]', ''], swap);
 }
 
-export function sampleOf({ name, attributes, children }: TagSpec): Element {
-  const needed = attributes.filter(({ required }) => required);
+export function sampleOf({ name, attributes, children, oneOf }: TagSpec): Element {
+  const needed = attributes.filter((each) => each.required || each.name === oneOf?.[0]);
   const valueOf = (spec: AttributeSpec): [string, string] => [
     spec.name,
     spec.example ?? assert.fail(`The required attribute ${spec.name} needs an example.`),

@@ -220,12 +220,36 @@ test("an analyst's day", async ({ product, page, http }) => {
     await expect(region(page, 'Notifications')).toContainText('Saved presses');
   });
 
+  await test.step('keeps a match as a test, sees an edit fail it, and asks what the edit would change', async () => {
+    await http.subscribe('loud', 'noise [when db > 80] ==> Notify { send [to desktop] }');
+    for (const db of [85, 95]) await http.publish('noise', { db });
+    await page.evaluate(() => (location.hash = '#/detection/loud'));
+    await button(page, 'Keep as a test').click();
+    await expect(button(page, 'Kept as a test')).toBeVisible();
+    await button(page, 'Edit').click();
+    await expect(region(page, 'Problems')).toHaveText('No problems, and 1 test passes');
+    await page.getByRole('textbox', { name: 'When', exact: true }).fill('db > 99');
+    await button(page, '1 of 1 test fails').click();
+    await page.getByText('Why', { exact: true }).click();
+    await expect(page.getByRole('tabpanel', { name: 'Tests' })).toContainText('db was 95, not > 99');
+    const yaml = page.getByRole('textbox', { name: 'The tests as YAML' });
+    await yaml.fill((await yaml.inputValue()).replace(/matches:[^]*/, 'matches: []'));
+    await button(page, 'What would change?').click();
+    await expect(dialog.getByRole('status')).toContainText('0 matches gained, 2 lost');
+    await expect(dialog.getByRole('table', { name: 'Who would have been told' })).toContainText('desktop02');
+    await expectAccessible(page);
+    await button(dialog, 'Save').click();
+    await expect.poll(() => http.send('GET', '/api/subscriptions/loud/tests')).toContain('matches: []');
+    await http.send('DELETE', '/api/subscriptions/loud');
+  });
+
   await test.step('starts from a recipe, and moves the subscriptions as a file', async () => {
     await button(page, 'Recipes').click();
     await button(dialog, 'An unpaid order').click();
     await expectAccessible(page);
     await button(dialog, 'Use this recipe').click();
     await expect(backtest.getByRole('list', { name: 'Matches of the backtest' })).toHaveText(/1002due:75$/);
+    await expect(region(page, 'Problems')).toHaveText('No problems, and 1 test passes');
 
     await openView(page, 'Detection');
     const { name, bytes } = await savedBy(product, button(page, 'Export all'));

@@ -40,6 +40,8 @@ export interface BacktestOptions {
   detector?: string;
   caps?: Partial<Caps>;
   tables?: LookupTables;
+  /** Its events are as a broker gets them: each has a time of arrival, and may give another time and an id of its own. */
+  isLive?: boolean;
   onMatch?: (match: TriedMatch) => void;
   /** Asks why, about the events that are `wanted`. A match that is wanted is told of with its places. */
   why?: {
@@ -50,7 +52,7 @@ export interface BacktestOptions {
 }
 
 /** A backtest notifies nobody, so a mode or a channel need not run for its words to be valid. */
-function asIfNotifiersRan(services: ServiceManager): ServiceRegistry {
+function asIfNotifiersRan(services: ServiceRegistry): ServiceRegistry {
   const { vocabulary } = services;
   const valid = <T>(words: T[]): T[] => words.map((word) => ({ ...word, stopped: false }));
   const words = {
@@ -60,6 +62,23 @@ function asIfNotifiersRan(services: ServiceManager): ServiceRegistry {
     recipients: valid(vocabulary.recipients),
   };
   return Object.create(services, { vocabulary: { value: words } }) as ServiceRegistry;
+}
+
+/** Starts what detects, of some loaders' services. */
+export async function startEngineServices(
+  options: Pick<BacktestOptions, 'loaders' | 'filter' | 'detector'>,
+): Promise<ServiceRegistry> {
+  const services = new ServiceManager({ clock: new ManualClock(), log: () => undefined });
+  for (const loader of options.loaders) await services.addLoader(loader);
+  for (const kind of ['filter', 'detector'] as const) {
+    try {
+      if (options[kind] !== undefined) services.activate(services.resolve(options[kind], kind));
+    } catch (error) {
+      throw new InputError(messageOf(error));
+    }
+  }
+  for (const id of services.ids) if (isEngineService(id)) await services.start(id);
+  return asIfNotifiersRan(services);
 }
 
 /** Runs subscriptions over past events, on the engine that the broker runs, with the events' own times as its clock. */
@@ -79,11 +98,11 @@ export class Backtest {
   private sequence = 0;
   private started = false;
 
-  private constructor(services: ServiceRegistry, { caps, tables, onMatch, why }: BacktestOptions) {
+  constructor(services: ServiceRegistry, { caps, tables, isLive, onMatch, why }: Omit<BacktestOptions, 'loaders'>) {
     this.why = why;
     this.onMatch = onMatch;
     const adapters = new Adapters(services);
-    this.origin = { idPrefix: 'e', isBacktest: true, read: (event) => adapters.read(event) };
+    this.origin = { idPrefix: 'e', isBacktest: !isLive, read: (event) => adapters.read(event) };
     this.engine = new Engine({
       ...{ services, caps, tables, storeId: 'backtest' },
       createEvent: (init, arrival) => new TocsinEvent(init, this.sequence, arrival, '', this.origin),
@@ -99,17 +118,16 @@ export class Backtest {
   }
 
   static async open(options: BacktestOptions): Promise<Backtest> {
-    const services = new ServiceManager({ clock: new ManualClock(), log: () => undefined });
-    for (const loader of options.loaders) await services.addLoader(loader);
-    for (const kind of ['filter', 'detector'] as const) {
-      try {
-        if (options[kind] !== undefined) services.activate(services.resolve(options[kind], kind));
-      } catch (error) {
-        throw new InputError(messageOf(error));
-      }
-    }
-    for (const id of services.ids) if (isEngineService(id)) await services.start(id);
-    return new Backtest(asIfNotifiersRan(services), options);
+    return new Backtest(await startEngineServices(options), options);
+  }
+
+  /** For each subscription: how often each of its nodes has occurred. */
+  get occurrences(): readonly (readonly number[])[] {
+    return this.runs.map(({ detection }) => detection.occurrences);
+  }
+
+  get nextDeadline(): number {
+    return this.engine.nextWake;
   }
 
   /** The events that they could not use. */
@@ -129,7 +147,8 @@ export class Backtest {
       return [{ severity: 'error', message: clash, line: 1, column: 1, endLine: 1, endColumn: 1 }, ...problems];
     if (!prepared) return problems;
     // Each event arrives at its own time, in order, so the two clocks are one.
-    const clock = timesItems(prepared.subscription) ? 'event' : 'arrival';
+    const keepsClock = !this.origin.isBacktest || timesItems(prepared.subscription);
+    const clock = keepsClock ? prepared.subscription.clock : 'arrival';
     const run = this.engine.createRun({ ...prepared.subscription, clock }, this.runs.length + 1);
     if (this.onMatch) showEnds(run, this.onMatch);
     this.subscriptions.push(prepared.subscription);
@@ -152,8 +171,12 @@ export class Backtest {
    * @param wanting What {@link sift} gave for it, in a backtest with the same subscriptions.
    */
   feed(init: EventInit & { time: number }, wanting?: readonly number[]): void {
-    this.skip(init.time);
-    const event = new TocsinEvent(init, this.sequence, init.time, 'backtest', this.origin);
+    this.arrive(init, init.time, wanting);
+  }
+
+  arrive(init: EventInit, at: number, wanting?: readonly number[]): void {
+    this.skip(at);
+    const event = new TocsinEvent(init, this.sequence, at, 'backtest', this.origin);
     for (const explainer of this.explainers) explainer.arrives(event);
     this.engine.accept(
       event,
@@ -163,9 +186,14 @@ export class Backtest {
 
   /** In place of {@link feed}, for an event that nothing wants. It still moves the clock, and counts towards ids. */
   skip(time: number): void {
+    this.advance(time);
+    this.sequence++;
+  }
+
+  /** The clock starts at the first time that it is given. */
+  advance(time: number): void {
     if (!this.started) this.start(time);
     this.engine.advance(time);
-    this.sequence++;
   }
 
   /** The numbers of the `<event>` nodes whose conditions it passes. It detects nothing: another backtest is to be fed. */
@@ -178,20 +206,30 @@ export class Backtest {
   /** Lets the clock run on to `until`, if that is given. Gives the subscriptions' counters, added up. */
   finish(until?: number): Promise<SubscriptionCounters> {
     if (until !== undefined) this.engine.advance(until);
-    for (const run of this.runs) this.engine.guard(run, () => run.eventClock?.finish(until));
-    this.engine.advance(this.engine.now);
-    this.engine.dispose();
+    for (const run of this.runs.toSorted((a, b) => a.rank - b.rank)) {
+      this.engine.guard(run, () => run.eventClock?.finish(until));
+      this.engine.advance(this.engine.now);
+    }
+    this.dispose();
     const total = zeroCounters();
     for (const { counters } of this.runs)
       for (const name of Object.keys(total) as (keyof typeof total)[]) total[name] += counters[name];
     return Promise.resolve(total);
   }
 
+  dispose(): void {
+    this.engine.dispose();
+  }
+
   private start(time: number): void {
     const { engine, runs } = this;
     this.started = true;
     engine.advance(time);
-    for (const run of runs) engine.attach(run);
+    for (const run of runs) {
+      // It was made before there was a time.
+      if (run.eventClock) run.eventClock.heardAt = time;
+      engine.attach(run);
+    }
     this.targets = runs.flatMap((run) => engine.targetsOf(run));
     for (const [number, target] of this.targets.entries()) this.numbers.set(target, number);
   }

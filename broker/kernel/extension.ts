@@ -1,4 +1,4 @@
-import type { BrokerAccess, Expression, Metric, Principal, Problem, Subscription } from '../../sdk/internal.ts';
+import type { BrokerAccess, Expression, Metric, Principal, Problem, Send, Subscription } from '../../sdk/internal.ts';
 import type { RightsPolicy } from './interact/authenticator.ts';
 import type { Rights } from './interact/rights.ts';
 import type { MatchListener } from './notify/manager.ts';
@@ -17,6 +17,8 @@ export interface Extension extends RightsPolicy, MatchListener {
   warnings?(text: string, by: Principal): Problem[];
   /** What else a stop of this service would do, a sentence for each thing. */
   impact?(service: string, by: Principal, rights: Rights): Promise<string[]>;
+  /** Whom a `<send>` of this owner's would mean at that time, as far as `by` may know. */
+  recipientsOf?(send: Send, time: number, owner: string, by: Principal): string[];
   tableReaders?(): TableReader[];
   /** They count over all topics, and are shown only to those who may read them all. */
   metrics?(): Metric[];

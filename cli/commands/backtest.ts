@@ -1,12 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { describeSkipped } from '../../sdk/api/index.ts';
-import { timesItems } from '../../engine/detection/items.ts';
-import type { Subscription } from '../../engine/language/index.ts';
 import { Hints, STDIN, TimeSorter, readOneTime, type TimedEvent } from '../../formats/files/index.ts';
 import { plural, quote } from '../../engine/language/index.ts';
 import { describeCounters } from '../counters.ts';
 import type { ConnectionFlags, FileFlags, RangeFlags } from '../flags.ts';
-import { EventFiles, readSubscription, reportProblems } from '../input.ts';
+import { EventFiles, readSubscription, reportProblems, timeFlagsOf } from '../input.ts';
 import { UsageError, print, say } from '../output.ts';
 import { Progress } from '../progress.ts';
 import { readTables } from '../tables.ts';
@@ -27,13 +25,6 @@ type Flags = FileFlags &
     with?: string[];
     table?: string[];
   };
-
-/** A file's records are timed as the subscription times its events, unless the flags say otherwise. */
-function timeFlagsOf(subscription: Subscription): Pick<Flags, 'time' | 'zone'> {
-  const { clock, time, zone } = subscription;
-  if (clock !== 'event') return {};
-  return { zone, time: time?.kind === 'field' && !timesItems(subscription) ? time.path.join('.') : undefined };
-}
 
 function readUntil({ until, zone, dateOrder }: Flags): number | undefined {
   const time = until === undefined ? undefined : readOneTime(until, { zone, dateOrder });

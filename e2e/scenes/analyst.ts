@@ -141,6 +141,27 @@ export const scenes: { name: string; show(page: Page, http: Http): Promise<void>
       await expect(page.getByRole('dialog')).toContainText('payments/received');
     },
   },
+  {
+    name: 'tests',
+    async show(page, http) {
+      await openDetection(page, http);
+      await button(page, 'Keep as a test').click();
+      await expect(button(page, 'Kept as a test')).toBeVisible();
+      await openComposer(page, http);
+      await page.getByRole('textbox', { name: 'When', exact: true }).fill("user = 'root'");
+      await page.getByRole('button', { name: /tests? fails?$/ }).click();
+      await page.getByText('Why', { exact: true }).first().click();
+    },
+  },
+  {
+    name: 'change',
+    async show(page, http) {
+      await openComposer(page, http);
+      await page.getByRole('textbox', { name: 'When', exact: true }).fill("user != 'root'");
+      await button(page, 'What would change?').click();
+      await expect(page.getByRole('dialog').getByRole('status')).toContainText('1 match gained, 1 lost');
+    },
+  },
   { name: 'detection', show: openDetection },
   {
     name: 'match',

@@ -84,11 +84,20 @@ export class EventClock {
     this.release(wall);
   }
 
-  /** No more events will come, so it lets through all that it holds, and runs on to `until`. */
-  finish(until = -Infinity): void {
-    for (let first; (first = this.ahead.first); this.hold(first, this.buffer)) this.take(first, this.ahead);
+  /** No more events will come, so it lets through all that it holds, and runs on for as long as the wall clock has. */
+  finish(wall = this.heardAt): void {
+    const { ahead, detection } = this;
+    let newest = this.base + this.settings.lateness;
+    for (let first; (first = ahead.first); this.hold(first, this.buffer)) {
+      newest = Math.max(newest, first.event.time);
+      this.take(first, ahead);
+    }
     this.catchUp();
-    this.detection.advance(until);
+    if (newest > -Infinity) this.releaseThrough(newest + wall - this.heardAt);
+    else if (detection.countsFromStart) {
+      detection.start(this.heardAt);
+      detection.advance(wall);
+    }
   }
 
   /** The wall time at which it next has something to do. */

@@ -16,10 +16,12 @@ export const MAX_TABLE_ROWS = 200_000;
 /** The lookup tables, indexed. A table's first column is its key, and its cells are text that came with no type. */
 export class Tables implements LookupTables {
   revision = 0;
-  private readonly tables = new Map<
-    string,
-    { table: Table; columns: Map<string, number>; rows: Map<string, string[]> }
-  >();
+  private readonly tables: Map<string, { table: Table; columns: Map<string, number>; rows: Map<string, string[]> }>;
+
+  /** It begins with the tables that `first` has now. */
+  constructor(first?: Tables) {
+    this.tables = new Map(first?.tables);
+  }
 
   get names(): string[] {
     return [...this.tables.keys()];

@@ -29,7 +29,7 @@ function listSome(words: Iterable<string>, last: string): string {
 function itemsIn(record: object): object[] {
   return Object.values(record)
     .flatMap((value: unknown) =>
-      Array.isArray(value) ? value.map((item) => (isRecord(item) ? item : { value: item })) : [value],
+      Array.isArray(value) ? value.map((item: unknown) => (isRecord(item) ? item : { value: item })) : [value],
     )
     .filter(isRecord)
     .flatMap((item) => [item, ...itemsIn(item)]);

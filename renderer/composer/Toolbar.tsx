@@ -1,5 +1,5 @@
-import { BookOpen, Download, FilePlus2, History, Play, Redo2, Rewind, Undo2, Upload } from 'lucide-react';
-import { useEffect, useEffectEvent, useState, type ReactNode } from 'react';
+import { BookOpen, Diff, Download, FilePlus2, History, Play, Redo2, Rewind, Undo2, Upload } from 'lucide-react';
+import { Suspense, lazy, useEffect, useEffectEvent, useState, type ReactNode } from 'react';
 import { messageOf, type Output } from '../../sdk/api/index.ts';
 import { useCommands } from '../navigation/commands.ts';
 import { navigate } from '../navigation/route.ts';
@@ -17,6 +17,8 @@ import { useSource } from '../draft/backtest-source.ts';
 import { WarmUpDialog, WarmUpHint } from './WarmUp.tsx';
 
 const MAX_LISTED = 500;
+
+const ChangeDialog = lazy(() => import('./ChangeDialog.tsx'));
 
 const pickImport = (): void => pickFiles(([file]) => importDraft(file));
 
@@ -36,6 +38,7 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
   const [refusal, setRefusal] = useState<{ text: string; message: string }>();
   const [showsVersions, setShowsVersions] = useState(false);
   const [warms, setWarms] = useState(false);
+  const [previews, setPreviews] = useState(false);
   const onFile = useSource(({ file }) => file !== undefined);
   const name = root.attributes.id ?? '';
   const current = subscriptions.find(({ id }) => id === stored && id === name);
@@ -67,6 +70,7 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
     { id: 'composer.save', title: 'Save the draft', shortcut: 'Ctrl+S', run: () => save(false) },
     { id: 'composer.run', title: 'Save and switch on', shortcut: 'Ctrl+Enter', run: () => save(true) },
     { id: 'composer.warm', title: 'Save and start from the past…', run: () => setWarms(true) },
+    { id: 'composer.preview', title: 'What would this change do?', run: () => setPreviews(true) },
     { id: 'composer.undo', title: 'Undo', shortcut: 'Ctrl+Z', run: undo },
     { id: 'composer.redo', title: 'Redo', shortcut: 'Ctrl+Shift+Z', run: redo },
     { id: 'composer.recipes', title: 'Start from a recipe…', run: onRecipes },
@@ -115,6 +119,7 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
             <option key={id}>{id}</option>
           ))}
         </select>
+        <IconButton icon={Diff} label="What would change?" onClick={() => setPreviews(true)} />
         <Button disabled={saving} onClick={() => save(false)}>
           Save
         </Button>
@@ -130,6 +135,16 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
       </div>
       {stored !== name && !onFile && <WarmUpHint onOpen={() => setWarms(true)} />}
       {warms && <WarmUpDialog isStored={current !== undefined} onClose={() => setWarms(false)} />}
+      <Suspense>
+        {previews && (
+          <ChangeDialog
+            id={name}
+            text={text}
+            onSave={() => (setPreviews(false), save(false))}
+            onClose={() => setPreviews(false)}
+          />
+        )}
+      </Suspense>
       {showsVersions && <VersionsDialog id={name} onClose={() => setShowsVersions(false)} />}
       {refusal?.text === text && (
         <Callout>

@@ -8,6 +8,7 @@ import { Badge } from '../ui/controls.tsx';
 import { formatDateTime, formatTime } from '../ui/format.ts';
 import { Callout, Empty, Pending } from '../ui/states.tsx';
 import { whyRoute } from './explanation.ts';
+import { KeepAsTest } from './KeepAsTest.tsx';
 import { EventCard, MAX_EVENTS, MatchFields } from './told.tsx';
 
 function MatchDetail({ match: { id, subscription, fields, events } }: { match: Match }): ReactNode {
@@ -23,6 +24,7 @@ function MatchDetail({ match: { id, subscription, fields, events } }: { match: M
       <a className="small" href={hrefOf(...whyRoute(subscription, { event: id }))}>
         Which event filled which place?
       </a>
+      <KeepAsTest id={subscription} about={{ event: id }} />
     </div>
   );
 }

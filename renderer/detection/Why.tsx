@@ -9,7 +9,8 @@ import { Button, IconButton, SearchBox, Section } from '../ui/controls.tsx';
 import { formatTime } from '../ui/format.ts';
 import { useHold } from '../ui/hold.ts';
 import { Callout, Empty, Pending } from '../ui/states.tsx';
-import { nodesOf, whyRoute, type Answer } from './explanation.ts';
+import { nodesOf, whyRoute, type Answer, type Question } from './explanation.ts';
+import { KeepAsTest } from './KeepAsTest.tsx';
 import { EventCard, PlaceItems, StepItem } from './told.tsx';
 
 function RecentEvents({ id, topics }: { id: string; topics: string[] }): ReactNode {
@@ -50,7 +51,15 @@ function Picker({ id }: { id: string }): ReactNode {
   return <RecentEvents id={id} topics={topics} />;
 }
 
-function Told({ id, told: { event, steps, places, caveat } }: { id: string; told: Explanation }): ReactNode {
+function Told({
+  id,
+  told: { event, steps, places, caveat },
+  question,
+}: {
+  id: string;
+  told: Explanation;
+  question: Question;
+}): ReactNode {
   const linkTo = (other: string): string => hrefOf(...whyRoute(id, { event: other }));
   return (
     <div className="scroll padded stack" role="group" aria-label="The answer" tabIndex={0}>
@@ -72,6 +81,7 @@ function Told({ id, told: { event, steps, places, caveat } }: { id: string; told
           </Section>
         </>
       )}
+      <KeepAsTest key={JSON.stringify(question)} id={id} about={question} />
     </div>
   );
 }
@@ -87,7 +97,11 @@ export function Why({ id, answer }: { id: string; answer?: Answer }): ReactNode 
           <IconButton icon={RefreshCw} label="Ask again" onClick={answer.askAgain} />
           <IconButton icon={X} label="Pick another event" onClick={() => navigate(...whyRoute(id))} />
         </div>
-        {answer.data ? <Told id={id} told={answer.data} /> : <Pending what="the reason" error={answer.error} />}
+        {answer.data ? (
+          <Told id={id} told={answer.data} question={answer.question!} />
+        ) : (
+          <Pending what="the reason" error={answer.error} />
+        )}
       </>
     );
   }

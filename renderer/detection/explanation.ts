@@ -16,7 +16,7 @@ export function readQuestion([name, value]: string[]): Question | undefined {
   return name === 'sequence' ? { sequence: Number(value) } : { event: value };
 }
 
-export type Answer = Polled<Explanation> & { askAgain: () => void };
+export type Answer = Polled<Explanation> & { question: Question | undefined; askAgain: () => void };
 
 /** Each answer costs the broker a replay, so it is asked for once and not polled. */
 export function useExplanation(id: string, question: Question | undefined): Answer {
@@ -36,7 +36,7 @@ export function useExplanation(id: string, question: Question | undefined): Answ
     [id, asked],
   );
   useRepeat(question && step, Infinity);
-  return { ...(polled.asked === asked && polled), askAgain: () => setRound(round + 1) };
+  return { ...(polled.asked === asked && polled), question, askAgain: () => setRound(round + 1) };
 }
 
 export const OUTCOME_TONES: Record<WhyStep['outcome'], Tone> = {

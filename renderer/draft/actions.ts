@@ -13,6 +13,7 @@ import { element, isPattern, setAttribute } from './edits.ts';
 import { readText } from '../files/upload.ts';
 import { isError } from './problems.ts';
 import { patternLike, patternOn } from './infer.ts';
+import { saveTests } from './tests.ts';
 import type { Recipe } from './recipes.ts';
 
 const MAX_EXAMPLES = 1000;
@@ -37,11 +38,11 @@ export function named(text: string, id: string): string {
 }
 
 /** Opens a new draft, under a name like `wanted` that no stored subscription has. */
-async function begin(wanted: string, root: Element): Promise<void> {
+async function begin(wanted: string, root: Element, tests?: string): Promise<void> {
   const taken = await storedRevisions();
   let id = wanted;
   for (let count = 2; taken.has(id); count++) id = `${wanted}-${count}`;
-  openDraft(printXml(setAttribute(root, [], 'id', id).root));
+  openDraft(printXml(setAttribute(root, [], 'id', id).root), undefined, tests);
   navigate('composer');
 }
 
@@ -102,12 +103,12 @@ export function startFromFile(file: File): void {
   );
 }
 
-export async function startRecipe({ xml, events, format, tables }: Recipe): Promise<void> {
+export async function startRecipe({ xml, events, format, tables, tests }: Recipe): Promise<void> {
   const stored = (await call('tables.list', {})).map(({ name }) => name);
   for (const table of tables)
     if (!stored.includes(table.name)) await change('tables.import', { ...table, ifRevision: null });
   const { root } = readDocument(xml).document!;
-  await begin(root.attributes.id!, root);
+  await begin(root.attributes.id!, root, tests);
   tryOnFile(new File([events], `made-up.${format}`), { madeUp: true });
 }
 
@@ -172,6 +173,8 @@ export async function saveDraft(
     },
     reload: () => editSubscription(id),
   });
-  if (saved) markSaved(saved);
+  if (!saved) return undefined;
+  markSaved(saved);
+  await saveTests(id, stored);
   return saved;
 }

@@ -23,6 +23,8 @@ interface Version {
   stored?: string;
   /** The revision that that one then had. */
   revision?: number;
+  /** Its tests, once they have been edited, and the revision of the stored ones that those began from. */
+  tests?: { text: string; opened: string | null } | undefined;
 }
 
 interface Draft extends Version {
@@ -38,8 +40,12 @@ const FIRST = element('subscription', { id: 'my-pattern' });
 
 function newest(past: Version[]): Version[] {
   let length = 0;
-  return past.slice(past.findLastIndex(({ text }) => (length += text.length) > KEPT_HISTORY) + 1);
+  return past.slice(
+    past.findLastIndex(({ text, tests }) => (length += text.length + (tests?.text.length ?? 0)) > KEPT_HISTORY) + 1,
+  );
 }
+
+const versionOf = ({ text, stored, revision, tests }: Version): Version => ({ text, stored, revision, tests });
 
 function treeOf(text: string, lastRoot: Element): Pick<Draft, 'root' | 'readable'> {
   const root = readDocument(text).document?.root;
@@ -50,16 +56,15 @@ export const useDraft = create<Draft>()(
   persist((): Draft => ({ text: printXml(FIRST), root: FIRST, readable: true, past: [], future: [] }), {
     name: 'tocsin.draft',
     // A text past the limit cannot be saved to the broker either, and might not fit in the browser's storage.
-    partialize: ({ text, stored, revision, past }) => ({
-      text: text.slice(0, MAX_DOCUMENT_LENGTH + 1),
-      stored,
-      revision,
-      past: newest(past),
+    partialize: (draft) => ({
+      ...versionOf(draft),
+      text: draft.text.slice(0, MAX_DOCUMENT_LENGTH + 1),
+      past: newest(draft.past),
     }),
     merge(kept, draft) {
-      const { text, stored, revision, past = [] } = (kept ?? {}) as Partial<Draft>;
+      const { text, past = [] } = (kept ?? {}) as Partial<Draft>;
       return typeof text === 'string'
-        ? { ...draft, text, stored, revision, past, selected: [0], ...treeOf(text, draft.root) }
+        ? { ...draft, ...versionOf(kept as Version), past, selected: [0], ...treeOf(text, draft.root) }
         : draft;
     },
   }),
@@ -68,16 +73,21 @@ export const useDraft = create<Draft>()(
 let typing: { place?: string; at: number } = { at: 0 };
 
 function commit(next: Partial<Draft> & Version, place?: string): void {
-  const { text, stored, revision, root, past } = useDraft.getState();
+  const draft = useDraft.getState();
+  const { text, tests, root, past } = draft;
   const goesOn = place !== undefined && place === typing.place && performance.now() - typing.at < TYPING_PAUSE;
   typing = { place, at: performance.now() };
-  if (next.text === text) return void useDraft.setState(next);
-  const history = goesOn ? past : [...past, { text, stored, revision }].slice(-MAX_UNDO);
+  if (next.text === text && { ...draft, ...next }.tests === tests) return void useDraft.setState(next);
+  const history = goesOn ? past : [...past, versionOf(draft)].slice(-MAX_UNDO);
   useDraft.setState({ ...next, ...treeOf(next.text, root), past: history, future: [] });
 }
 
 export function typeText(text: string): void {
   commit({ text }, 'editor');
+}
+
+export function typeTests(tests: Version['tests']): void {
+  commit({ text: useDraft.getState().text, tests }, 'tests');
 }
 
 /** `place` names the form control being typed in, if any. Text that cannot be read is never overwritten. */
@@ -105,8 +115,14 @@ export function addAtSelection(added: Element, vocabulary: Vocabulary): void {
 }
 
 /** Puts another subscription in the composer. Undo brings back the draft that was there. */
-export function openDraft(text: string, from?: { id: string; revision: number }): void {
-  commit({ text, stored: from?.id, revision: from?.revision, selected: [0] });
+export function openDraft(text: string, from?: { id: string; revision: number }, tests?: string): void {
+  commit({
+    text,
+    stored: from?.id,
+    revision: from?.revision,
+    tests: tests ? { text: tests, opened: null } : undefined,
+    selected: [0],
+  });
 }
 
 /** The steps that led to this save move on with it, or a save after an undo would conflict with the user's own. */
@@ -125,12 +141,10 @@ function travel(from: 'past' | 'future', to: 'past' | 'future'): void {
   if (!version) return;
   typing = { at: 0 };
   useDraft.setState({
-    // Read back from the browser's storage, a step lacks those that it had no value for.
-    ...{ stored: undefined, revision: undefined },
-    ...version,
+    ...versionOf(version),
     ...treeOf(version.text, draft.root),
     [from]: draft[from].slice(0, -1),
-    [to]: [...draft[to], { text: draft.text, stored: draft.stored, revision: draft.revision }],
+    [to]: [...draft[to], versionOf(draft)],
   });
 }
 

@@ -1,6 +1,12 @@
 /** The cookbook's page is the one source of the recipes. Its tests run each of them. */
 import cookbook from '../../docs/cookbook.md?raw';
 
+const TESTS = import.meta.glob<string>('../../examples/cookbook/*.test.yaml', {
+  query: '?raw',
+  import: 'default',
+  eager: true,
+});
+
 export interface Recipe {
   title: string;
   about: string;
@@ -9,6 +15,7 @@ export interface Recipe {
   events: string;
   format: string;
   tables: { name: string; text: string }[];
+  tests: string | undefined;
 }
 
 function readRecipe(section: string): Recipe {
@@ -20,13 +27,15 @@ function readRecipe(section: string): Recipe {
   }));
   const files = blocks.filter(({ kind }) => kind === 'csv' || kind === 'jsonl');
   const events = files.find(({ name }) => !name)!;
+  const xml = blocks.find(({ kind }) => kind === 'xml')!.text;
   return {
     title,
+    xml,
+    tests: TESTS[`../../examples/cookbook/${/id="(.*?)"/.exec(xml)![1]}.test.yaml`]?.replace(/^#.*\n/gm, ''),
     about: lines
       .join(' ')
       .trim()
       .replace(/\[(.*?)\]\(.*?\)/g, '$1'),
-    xml: blocks.find(({ kind }) => kind === 'xml')!.text,
     events: events.text,
     format: events.kind!,
     tables: files.filter(({ name }) => name).map(({ name, text }) => ({ name: name.replace(/\.csv$/, ''), text })),

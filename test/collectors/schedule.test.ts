@@ -77,7 +77,7 @@ test('a configuration gives a list entry by entry, and a fault is shown in its p
 test('every setting of a channel or a collector is described, for its form', async () => {
   const undescribed = (schema, path) =>
     Object.entries((schema.items ?? schema).properties ?? {}).flatMap(([name, field]) => [
-      ...(field.description && (field.secret || !/password|secret|token|authorization/i.test(name))
+      ...(field.description && (field.secret || !/password|secret|token(?!Url)|authorization/i.test(name))
         ? []
         : [`${path}.${name}`]),
       ...undescribed(field, `${path}.${name}`),

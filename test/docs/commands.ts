@@ -19,6 +19,10 @@ async function expectTranscript(shell, transcript) {
 }
 
 export default [
+  example('test', [block('tests', 'name: a short spike'), block('tests', '$ tocsin test')], ([tests, transcript]) =>
+    expectTranscript(terminal({ 'overheat.test.yaml': tests }), transcript),
+  ),
+
   example('check', [block('analyst', 'tocsin check')], ([transcript]) => {
     const door = '<subscription>\n  <sequence><event topic="a"/><event topic="b"/></sequence>\n</subscription>';
     return expectTranscript(terminal({ 'overheat.xml': OVERHEAT, 'door.xml': door }), transcript);

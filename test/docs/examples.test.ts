@@ -14,6 +14,7 @@ const EXAMPLES = { commands, cookbook, formats, programs, protocols, settings };
 /** A test file, words that show that it still runs them, and the blocks. */
 const ELSEWHERE = [
   ['test/actions/actions.test.ts', "block('actions'", block('actions', '<publish')],
+  ['test/cli/diff.test.ts', "block('tests'", block('tests', 'tocsin diff')],
   ['e2e/tour.spec.ts', "blocksOf('tour')", ...blocksOf('tour').slice(1)],
   ['test/inputs/rig.ts', "block('inputs'", ...blocksOf('inputs')],
   ['e2e/install.spec.ts', 'docs/reference/sdk.md', block('sdk', 'startBroker')],

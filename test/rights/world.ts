@@ -148,6 +148,13 @@ const VALUES = {
     '[id pay] [by v] plant/temp',
     'key,max\ntop,99',
   ],
+  tests: ['with: [pay]\ntests: [{ name: a, events: [], matches: [] }]'],
+  subscriptions: [
+    { pay: null },
+    { pay: 'plant/temp' },
+    { mine: 'hr/pay' },
+    { mine: 'plant/# ==> Notify { send [to hr-team] }' },
+  ],
   search: [SECRET, 'plain', 'hr'],
   when: ['v > 3', `events[0].data.note = '${SECRET}'`, "lookup('bands', 'top', 'max') > 0"],
   value: ['v', "lookup('bands', 'top', 'max')"],

@@ -5,6 +5,7 @@ import type { Feature } from '../../kernel/control/feature.ts';
 import type { Disposable } from '../../../sdk/internal.ts';
 import { ALERTING_CALLS } from './api/index.ts';
 import { channelImpact } from './calls/channel-impact.ts';
+import { recipientsOf } from './outbox/audience.ts';
 import { alertingGuards } from './calls/guards.ts';
 import { alertingCalls } from './calls/index.ts';
 import { subscriptionCalls } from '../../kernel/control/subscription-calls.ts';
@@ -90,6 +91,7 @@ export const alerting: Feature = {
         ...notifyWarnings(kernel, text, by),
         ...actions.endpoints.warnings(text),
       ],
+      recipientsOf: (...asked) => recipientsOf(businesses, ...asked),
       tableReaders: () => businesses.all().flatMap((business) => business.tableReaders()),
       furtherRights: (user) => businesses.rightsOf(user),
 

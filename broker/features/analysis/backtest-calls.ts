@@ -6,14 +6,17 @@ import {
   InputError,
   LimitError,
   TocsinEvent,
+  formatTime,
   pageOfTable,
 } from '../../../sdk/internal.ts';
-import type { Provenance, Subscription } from '../../../sdk/internal.ts';
+import type { Disposable, Provenance, Subscription } from '../../../sdk/internal.ts';
 import type { CallHandlers, Caller } from '../../kernel/control/handlers.ts';
 import { checkTopicFilter } from '../../kernel/interact/session.ts';
 import { refuseUnlessReadable } from '../../kernel/interact/subscription-rights.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import type { BacktestResult, FieldSamples } from './api/index.ts';
+import { Comparison } from './change/comparison.ts';
+import { findTouched } from './change/touched.ts';
 import { Effort } from './effort.ts';
 import { ExpiringStore } from './expiring-store.ts';
 import { MatchPages } from './match-pages.ts';
@@ -25,14 +28,17 @@ import { GONE, Sweep } from './sweep.ts';
 import { Trial } from './trial.ts';
 import { Upload, type TimedEvent } from './upload.ts';
 
-type Parts = Pick<Kernel, 'counters' | 'events' | 'limits' | 'origin' | 'pipeline' | 'services' | 'tables'>;
+type Parts = Pick<
+  Kernel,
+  'counters' | 'events' | 'extensions' | 'limits' | 'origin' | 'pipeline' | 'services' | 'subscriptions' | 'tables'
+>;
 
 const MAX_AT_ONCE = 8;
 const MAX_FLOWS = 20;
 
 export type BacktestCalls = Pick<
   CallHandlers,
-  Extract<keyof CallHandlers, `${'files' | 'fields' | 'backtests'}.${string}`>
+  Extract<keyof CallHandlers, `${'files' | 'fields' | 'backtests' | 'changes'}.${string}`>
 >;
 
 export function backtestCalls(kernel: Parts): BacktestCalls {
@@ -43,7 +49,8 @@ export function backtestCalls(kernel: Parts): BacktestCalls {
   const trials = new ExpiringStore<Trial>(now, displaced, GONE, (trial) => trial.dispose());
   // Apart from the trials, of which a composer makes a new one at each edit.
   const readings = new ExpiringStore<MatchPages>(now, displaced, GONE, (pages) => pages.dispose());
-  pipeline.beat.listen(() => [uploads, trials, readings].forEach((store) => store.sweep()));
+  const comparisons = new ExpiringStore<Comparison>(now, displaced, GONE, (each) => each.dispose());
+  pipeline.beat.listen(() => [uploads, trials, readings, comparisons].forEach((store) => store.sweep()));
   let working = 0;
 
   async function work<Result>({ signal }: Caller, task: (effort: Effort) => Promise<Result>): Promise<Result> {
@@ -67,6 +74,28 @@ export function backtestCalls(kernel: Parts): BacktestCalls {
     return item;
   }
 
+  /** Work that goes on over several calls is kept from one to the next. */
+  async function turnPage<Work extends Disposable & { provenance: Provenance }, Page extends { more: boolean }>(
+    store: ExpiringStore<Work>,
+    next: string | undefined,
+    begin: () => Promise<Work>,
+    advance: (item: Work) => Promise<Page>,
+    caller: Caller,
+  ): Promise<Page & { next?: string }> {
+    const { name } = caller.principal;
+    const item = next === undefined ? await begin() : store.get(next, name);
+    let goesOn = next !== undefined;
+    try {
+      const page = await advance(item);
+      ifReadable(item, caller);
+      if ((goesOn = page.more)) return { ...page, next: next ?? store.add(item, name) };
+      return page;
+    } finally {
+      if (!goesOn && next === undefined) item.dispose();
+      else if (!goesOn) store.remove(next!);
+    }
+  }
+
   const trialOf = (id: string, caller: Caller): Trial => ifReadable(trials.get(id, caller.principal.name), caller);
 
   function subscriptionOf(text: string): Subscription {
@@ -82,7 +111,7 @@ export function backtestCalls(kernel: Parts): BacktestCalls {
   ): Promise<Past> {
     if (file === undefined) {
       refuseUnlessReadable(subscription, caller.rights);
-      return pastOfHistory(kernel, subscription, wanted, caller.rights, effort);
+      return pastOfHistory(kernel, [subscription], wanted, caller.rights, effort);
     }
     if ((wanted.from ?? wanted.to ?? wanted.last) !== undefined)
       throw new InputError('from, to and last choose a part of history. Leave them out for a file.');
@@ -178,17 +207,36 @@ export function backtestCalls(kernel: Parts): BacktestCalls {
 
     'backtests.matches': ({ text, seconds, next, ...range }, caller) =>
       work(caller, async (effort) => {
-        const { name } = caller.principal;
-        async function begin(subscription: Subscription): Promise<MatchPages> {
-          return new MatchPages(new Sweep(kernel, subscription, await pastOf(subscription, range, caller, effort)));
+        async function begin(): Promise<MatchPages> {
+          const subscription = subscriptionOf(text);
+          return new MatchPages(new Sweep(kernel, [subscription], await pastOf(subscription, range, caller, effort)));
         }
-        const pages = next === undefined ? await begin(subscriptionOf(text)) : readings.get(next, name);
-        const page = await pages.next(seconds, effort);
-        ifReadable(pages, caller);
-        if (page.more) return { ...page, next: next ?? readings.add(pages, name) };
-        if (next === undefined) pages.dispose();
-        else readings.remove(next);
-        return page;
+        return turnPage(readings, next, begin, (pages) => pages.next(seconds, effort), caller);
+      }),
+
+    'changes.preview': ({ subscriptions, seconds, next, ...range }, caller) =>
+      work(caller, async (effort) => {
+        const touched = next === undefined ? findTouched(kernel, subscriptions, caller.rights) : undefined;
+        if (touched?.length === 0) {
+          const time = formatTime(now());
+          return {
+            from: time,
+            to: time,
+            reached: time,
+            more: false,
+            eventCount: 0,
+            notes: [],
+            subscriptions: [],
+            matches: [],
+            told: [],
+          };
+        }
+        async function begin(): Promise<Comparison> {
+          const all = touched!.flatMap(({ before, after }) => [after ?? [], before ?? []].flat());
+          const past = await pastOfHistory(kernel, all, range, caller.rights, effort);
+          return new Comparison(kernel, touched!, past, caller.principal);
+        }
+        return turnPage(comparisons, next, begin, (comparison) => comparison.next(seconds, effort), caller);
       }),
 
     'backtests.step': ({ id, step, time }, caller) =>

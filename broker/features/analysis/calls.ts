@@ -1,12 +1,22 @@
 import { sourceOf } from '../../../engine/detection/engine.ts';
 import { toMatchEvent } from '../../../engine/detection/match-maker.ts';
 import { placesOf } from '../../../engine/detection/match-note.ts';
-import { InputError, NotFoundError, checkSubscription, quote, type TocsinEvent } from '../../../sdk/internal.ts';
+import {
+  InputError,
+  LimitError,
+  NotFoundError,
+  checkSubscription,
+  quote,
+  type Input,
+  type TocsinEvent,
+} from '../../../sdk/internal.ts';
 import type { CallHandlers, Caller } from '../../kernel/control/handlers.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
-import { provenanceOfEntry } from '../../kernel/subscribe/manager.ts';
+import { provenanceOfEntry, type Entry } from '../../kernel/subscribe/manager.ts';
 import { readNote } from '../../../engine/detection/match-note.ts';
-import type { ANALYSIS_CALLS } from './api/calls.ts';
+import { MAX_TESTS_LENGTH, type ANALYSIS_CALLS } from './api/calls.ts';
+import { Effort } from './effort.ts';
+import type { StoredTests } from './tests/stored.ts';
 import type { BacktestCalls } from './backtest-calls.ts';
 import { Versions } from './versions.ts';
 import { eventAt } from '../../kernel/log/scan.ts';
@@ -18,6 +28,7 @@ type Parts = Pick<
   | 'authenticator'
   | 'counters'
   | 'events'
+  | 'extensions'
   | 'identity'
   | 'limits'
   | 'origin'
@@ -28,7 +39,9 @@ type Parts = Pick<
   | 'tables'
 >;
 
-export function analysisCalls(kernel: Parts): Pick<CallHandlers, keyof typeof ANALYSIS_CALLS> {
+type Asked = Pick<Input<'subscriptions.why'>, 'event' | 'match' | 'sequence'>;
+
+export function analysisCalls(kernel: Parts, tests: StoredTests): Pick<CallHandlers, keyof typeof ANALYSIS_CALLS> {
   const { subscriptions, services } = kernel;
   const versions = new Versions(kernel);
   let loaded: Promise<BacktestCalls> | undefined;
@@ -38,6 +51,30 @@ export function analysisCalls(kernel: Parts): Pick<CallHandlers, keyof typeof AN
       loaded ??= import('./backtest-calls.ts').then(({ backtestCalls }) => backtestCalls(kernel));
       return (await loaded)[name](input, caller);
     }) as BacktestCalls[Name];
+  }
+
+  async function findAsked(
+    entry: Entry,
+    { event: eventId, match = eventId, sequence }: Asked,
+    caller: Caller,
+  ): Promise<TocsinEvent> {
+    const { id } = entry.stored;
+    if (match === undefined && sequence === undefined)
+      throw new InputError('Name the event or the match to explain, with event=ID.');
+    const { rights } = caller;
+    const isOwn = (each: TocsinEvent): boolean =>
+      each.form === 'match' && each.source === sourceOf(id) && rights.covers(each.provenance!);
+    const see = (each?: TocsinEvent): TocsinEvent | undefined => each && (isOwn(each) ? each : rights.see(each));
+    const event = see(
+      await (sequence === undefined
+        ? findById(kernel, match!, entry.subscription, (each) => !!see(each), caller.signal)
+        : eventAt(kernel.events, sequence)),
+    );
+    if (!event)
+      throw new NotFoundError(
+        `The event ${quote(match ?? String(sequence))} is not in history: it is no longer kept, or never came.`,
+      );
+    return event;
   }
 
   return {
@@ -52,24 +89,11 @@ export function analysisCalls(kernel: Parts): Pick<CallHandlers, keyof typeof AN
     'backtests.matches': onFirstUse('backtests.matches'),
     'backtests.step': onFirstUse('backtests.step'),
     'backtests.why': onFirstUse('backtests.why'),
+    'changes.preview': onFirstUse('changes.preview'),
 
-    async 'subscriptions.why'({ id, event: eventId, match = eventId, sequence }, caller) {
+    async 'subscriptions.why'({ id, ...asked }, caller) {
       const entry = subscriptions.get(id);
-      if (match === undefined && sequence === undefined)
-        throw new InputError('Name the event or the match to explain, with event=ID.');
-      const { rights } = caller;
-      const isOwn = (each: TocsinEvent): boolean =>
-        each.form === 'match' && each.source === sourceOf(id) && rights.covers(each.provenance!);
-      const see = (each?: TocsinEvent): TocsinEvent | undefined => each && (isOwn(each) ? each : rights.see(each));
-      const event = see(
-        await (sequence === undefined
-          ? findById(kernel, match!, entry.subscription, (each) => !!see(each), caller.signal)
-          : eventAt(kernel.events, sequence)),
-      );
-      if (!event)
-        throw new NotFoundError(
-          `The event ${quote(match ?? String(sequence))} is not in history: it is no longer kept, or never came.`,
-        );
+      const event = await findAsked(entry, asked, caller);
       const note = event.source === sourceOf(id) ? readNote(event) : undefined;
       const told = { event: toMatchEvent(event), steps: [], places: [] };
       if (note)
@@ -78,6 +102,29 @@ export function analysisCalls(kernel: Parts): Pick<CallHandlers, keyof typeof AN
           places: placesOf(event, note.revision === entry.stored.revision ? entry.subscription : undefined),
         };
       return { ...told, ...(await explainEvent(kernel, entry, event, caller)) };
+    },
+
+    'tests.get': ({ id }, { rights }) => tests.get(id, rights),
+    'tests.put': ({ id, text, ifRevision }, { rights }) => tests.put(id, text, ifRevision, rights),
+
+    async 'tests.run'(input, { rights, signal }) {
+      return (await import('./tests/in-broker.ts')).runTests(kernel, input, rights, new Effort(signal));
+    },
+
+    async 'tests.capture'({ id, ...asked }, caller) {
+      const [entry, { rights }] = [subscriptions.get(id), caller];
+      const [{ captureTest }, { withTest }] = await Promise.all([
+        import('./tests/capture.ts'),
+        import('./tests/text.ts'),
+      ]);
+      const event = await findAsked(entry, asked, caller);
+      const isMatch = event.source === sourceOf(id) && event.form === 'match';
+      const steps = isMatch ? undefined : (await explainEvent(kernel, entry, event, caller)).steps;
+      const test = await captureTest(kernel, entry, event, steps, rights, new Effort(caller.signal));
+      const text = withTest(tests.get(id, rights).text, test);
+      if (text.length > MAX_TESTS_LENGTH)
+        throw new LimitError(`Its tests can have ${MAX_TESTS_LENGTH} characters at most. Remove some first.`);
+      return { ...tests.put(id, text, undefined, rights), name: test.name };
     },
 
     async 'versions.list'({ id }, { rights }) {

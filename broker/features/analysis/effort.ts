@@ -19,6 +19,17 @@ export class Effort {
     return inSlices(steps, (slice) => (this.check(), slice()));
   }
 
+  /** The same, for work that has a result. */
+  async finish<Result>(work: Generator<void, Result>): Promise<Result> {
+    let result: Result;
+    const whole = (function* () {
+      result = yield* work;
+    })();
+    // Work that is given up still releases what it holds.
+    await this.run(whole).finally(() => whole.return());
+    return result!;
+  }
+
   each<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {
     return this.run(
       (function* () {

@@ -30,7 +30,7 @@ export class MatchPages implements Disposable {
   async next(seconds: number, effort: Effort): Promise<BacktestProgress & { matches: TriedMatch[] }> {
     await this.sweep.advance(seconds, effort, () => this.found.length >= MAX_MATCHES || this.bytes >= MAX_BYTES);
     this.bytes = 0;
-    return { ...this.sweep.progress, matches: this.found.splice(0) };
+    return { ...this.sweep.progress, counters: { ...this.sweep.pass.run.counters }, matches: this.found.splice(0) };
   }
 
   dispose(): void {

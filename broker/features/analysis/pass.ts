@@ -1,5 +1,6 @@
 import type { Engine, Outcome } from '../../../engine/detection/engine.ts';
 import { Explainer } from '../../../engine/detection/explainer.ts';
+import { Graph } from '../../../engine/detection/graph.ts';
 import { readNote } from '../../../engine/detection/match-note.ts';
 import { Replay } from '../../../engine/detection/replay.ts';
 import type { Run } from '../../../engine/detection/run.ts';
@@ -29,6 +30,8 @@ export class Pass {
   taken: number;
   step: number;
   readonly engine: Engine;
+  /** One for each subscription. `run` is the first, which alone is traced and kept in a checkpoint. */
+  readonly runs: Run[] = [];
   readonly run: Run;
   onMatch?: ((outcome: Outcome) => void) | undefined;
   /** Whose fate is put into words, and who hears it. Only for a pass that is `traced`. */
@@ -38,17 +41,29 @@ export class Pass {
   private tableSet: TableSet | undefined;
   private turn: number | undefined;
 
-  constructor(kernel: AsideParts, subscription: Subscription, past: Past, start: Checkpoint, traced = false) {
+  constructor(
+    kernel: AsideParts,
+    subscriptions: readonly Subscription[],
+    past: Past,
+    start: Checkpoint,
+    traced = false,
+  ) {
     this.taken = this.step = start.taken;
     if (start.tables) this.setTables(start.tables);
     const tables = start.tables ? this.tables : kernel.tables;
     this.engine = engineAside({ ...kernel, tables }, 'backtest', (outcome) => this.onMatch?.(outcome));
     try {
       this.engine.advance(start.now);
-      this.run = this.engine.createRun({ ...subscription, clock: past.clock }, 1);
-      this.run.reader = past.reader;
+      const graph = new Graph<Run>(() => undefined);
+      for (const [index, each] of subscriptions.entries()) {
+        const run = this.engine.createRun(past.isHeld ? { ...each, clock: past.clock } : each, index + 1);
+        run.reader = past.reader;
+        graph.add(run);
+        this.runs.push(run);
+      }
+      this.run = this.runs[0]!;
       if (start.snapshot) loadSnapshot(this.run, start.snapshot);
-      this.engine.attach(this.run);
+      for (const run of this.runs) this.engine.attach(run);
     } catch (error) {
       this.engine.dispose();
       throw error;
@@ -89,10 +104,11 @@ export class Pass {
 
   /** The last step, in which the clock runs on. */
   *end(time: number): Generator<void> {
-    const { engine, run } = this;
+    const { engine, runs } = this;
     yield* this.reach(time);
     // No straggler can follow the end, so the newest events need not wait for one.
-    while (run.eventClock?.buffer.first && engine.nextWake < Infinity) yield engine.advance(engine.nextWake);
+    while (runs.some(({ eventClock }) => eventClock?.buffer.first) && engine.nextWake < Infinity)
+      yield engine.advance(engine.nextWake);
     this.taken++;
   }
 

@@ -40,13 +40,13 @@ export async function newestEvents(
 
 export async function pastOfHistory(
   kernel: Pick<Kernel, 'events' | 'pipeline' | 'tables'>,
-  subscription: Subscription,
+  subscriptions: readonly Subscription[],
   wanted: Wanted,
   rights: Rights,
   effort: Effort,
 ): Promise<Past> {
-  const filters = topicsReadBy(subscription);
-  const versions = new PastTables(kernel, subscription);
+  const filters = [...new Set(subscriptions.flatMap(topicsReadBy))];
+  const versions = new PastTables(kernel, subscriptions);
   const marks = [`${BROKER_MARKS}+`, ...versions.filters];
   const { from, to, after, before, notes } = await findRange(kernel, filters, marks, wanted, rights, effort.signal);
   const sampled = filters.slice(0, MAX_SAMPLED_FILTERS);
@@ -67,7 +67,7 @@ export async function pastOfHistory(
     return tables;
   }
 
-  const [hints, unheard] = [new Hints([subscription]), new Set(filters)];
+  const [hints, unheard] = [new Hints(subscriptions), new Set(filters)];
   let joined: Provenance | undefined;
   function see({ topic, data, form, headers, provenance, sharing }: TocsinEvent): void {
     for (const filter of unheard) if (topicMatches(filter, topic)) unheard.delete(filter);
@@ -79,7 +79,7 @@ export async function pastOfHistory(
 
   let next: number | undefined = after;
   const past: Past = {
-    ...{ from, to, sample, clock: subscription.clock, reader: rights, isHeld: false },
+    ...{ from, to, sample, clock: subscriptions[0]!.clock, reader: rights, isHeld: false },
     provenance: provenanceOf(filters),
     tables: noteOutdated(await tablesAfter(after)),
     async read(effort) {

@@ -7,10 +7,10 @@ import { marksOfTable, tableIn } from '../../kernel/subscribe/marks.ts';
 function tablesReadBy(subscription: Subscription): string[] {
   const parts = expressionsOf(subscription).flatMap(([, expressions]) => expressions.flatMap(partsOf));
   const names = parts.flatMap((part) => (part.kind === 'call' && part.name === 'lookup' ? part.args.slice(0, 1) : []));
-  return [...new Set(names.flatMap((name) => (name.kind === 'literal' ? String(name.value) : [])))];
+  return names.flatMap((name) => (name.kind === 'literal' ? String(name.value) : []));
 }
 
-/** The lookup tables that a subscription reads, as they were at some place in the log. */
+/** The lookup tables that some subscriptions read, as they were at some place in the log. */
 export class PastTables {
   readonly tables = new Tables();
   /** The topic filters of their marks. */
@@ -19,9 +19,9 @@ export class PastTables {
 
   constructor(
     private readonly kernel: Pick<Kernel, 'events' | 'tables'>,
-    subscription: Subscription,
+    subscriptions: readonly Subscription[],
   ) {
-    this.names = tablesReadBy(subscription);
+    this.names = [...new Set(subscriptions.flatMap(tablesReadBy))];
     this.filters = this.names.map((name) => `${marksOfTable(name)}+`);
   }
 

@@ -19,10 +19,10 @@ export class Sweep implements Disposable {
 
   constructor(
     kernel: AsideParts,
-    subscription: Subscription,
+    subscriptions: readonly Subscription[],
     readonly past: Past,
   ) {
-    this.pass = new Pass(kernel, subscription, past, startOf(past));
+    this.pass = new Pass(kernel, subscriptions, past, startOf(past));
   }
 
   get eventCount(): number {
@@ -34,12 +34,12 @@ export class Sweep implements Disposable {
     return this.isDone ? this.past.to : this.pass.engine.now;
   }
 
-  get progress(): BacktestProgress {
+  get progress(): Omit<BacktestProgress, 'counters'> {
     const { past, pass, eventCount } = this;
     return {
       ...{ from: formatTime(past.from), to: formatTime(past.to), reached: formatTime(this.reached) },
-      ...{ more: !this.isDone, eventCount, counters: { ...pass.run.counters } },
-      notes: [...past.notes(), ...pass.run.skipped.list().map(describeSkipped)],
+      ...{ more: !this.isDone, eventCount },
+      notes: [...past.notes(), ...pass.runs.flatMap(({ skipped }) => skipped.list().map(describeSkipped))],
     };
   }
 

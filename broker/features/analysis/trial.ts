@@ -51,7 +51,7 @@ export class Trial implements Disposable {
     fields: FieldSamples[],
     plot: string | undefined,
   ) {
-    const { pass } = (this.sweep = new Sweep(kernel, subscription, past));
+    const { pass } = (this.sweep = new Sweep(kernel, [subscription], past));
     this.tape = new Tape(past);
     this.plotter = new Plotter(past, pass.run, fields, plot);
     this.sweep.take = (entry) => {
@@ -77,6 +77,7 @@ export class Trial implements Disposable {
     const firstStep = this.tape.part.start.taken;
     const result = {
       ...{ ...progress, firstStep, timeline: this.plotter.timeline, matches: [] as BacktestMatch[] },
+      counters: { ...pass.run.counters },
       occurred: Object.fromEntries(detection.pattern.nodes.map((n) => [n.source.id, detection.occurrences[n.index]!])),
     };
     await effort.each(this.matches.slice(-MAX_MATCHES), ({ match, step }) => result.matches.push(briefOf(match, step)));
@@ -163,7 +164,7 @@ export class Trial implements Disposable {
 
   private newPlayback(): Playback {
     const { part } = this.tape;
-    return { pass: new Pass(this.kernel, this.subscription, this.past, part.start, true), part, index: 0 };
+    return { pass: new Pass(this.kernel, [this.subscription], this.past, part.start, true), part, index: 0 };
   }
 
   private playbackFor(step: number): Playback {

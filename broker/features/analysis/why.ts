@@ -126,7 +126,7 @@ class Inquiry {
     const { kernel, target, id } = this;
     const { subscription, problems } = this.read(point.stored);
     if (!subscription) throw new UnavailableError(`The version of that time cannot run now. ${problems[0]?.message}`);
-    const past = new PastTables(kernel, subscription);
+    const past = new PastTables(kernel, [subscription]);
     const topics = [...topicsReadBy(subscription), ...past.filters, `${BROKER_MARKS}+`, `${marksOfRun(id)}+`];
     const [trimmed] = await kernel.events.gaps(topics);
     let { sequence: after, time } = point;

@@ -1,7 +1,7 @@
 import './forms.css';
 import { CircleAlert, CircleCheck } from 'lucide-react';
 import { useEffect, useState, useSyncExternalStore, type ReactNode } from 'react';
-import { elementAt, type Element, type Problem } from '../../../engine/language/index.ts';
+import { elementAt, plural, type Element, type Problem } from '../../../engine/language/index.ts';
 import { useCommands } from '../../navigation/commands.ts';
 import { Facts } from '../../ui/controls.tsx';
 import { Tabs } from '../../ui/Tabs.tsx';
@@ -9,7 +9,9 @@ import { useComposer } from '../../draft/context.ts';
 import { select, useDraft } from '../../draft/draft.ts';
 import { isPattern, type Path } from '../../draft/edits.ts';
 import { focusSelected } from '../../draft/keyboard.ts';
-import { toneOf } from '../../draft/problems.ts';
+import { isError, toneOf } from '../../draft/problems.ts';
+import { failedOf, useTests, type Tests } from '../../draft/tests.ts';
+import { TestsPane } from '../tests/TestsPane.tsx';
 import { TextPane } from '../editor/TextPane.tsx';
 import { AttributeForm } from './AttributeForm.tsx';
 import { NodeForm } from './NodeForm.tsx';
@@ -17,6 +19,7 @@ import { NotifyForm } from './NotifyForm.tsx';
 
 const FORMS = ['Node', 'Subscription', 'Notify'] as const;
 type Form = (typeof FORMS)[number];
+type Tab = Form | 'Tests' | 'XML';
 
 /** From this width on, the XML has a column of its own and needs no tab. */
 const wide = matchMedia('(min-width: 1700px)');
@@ -51,16 +54,35 @@ function NoNode(): ReactNode {
   );
 }
 
-function Problems({ onShow }: { onShow: (problem: Problem) => void }): ReactNode {
+function Problems({
+  tests,
+  onShow,
+  onTests,
+}: {
+  tests: Tests;
+  onShow: (problem: Problem) => void;
+  onTests: () => void;
+}): ReactNode {
   const { problems } = useComposer();
+  const [failed, count] = [failedOf(tests.outcome), tests.outcome?.results.length ?? 0];
   const isBlank = useDraft(({ root, readable }) => readable && !root.children.length);
   if (isBlank) return null;
   return (
     <section className="problems" aria-label="Problems">
-      {!problems.length && (
+      {(failed > 0 || tests.error) && (
+        <button type="button" className="problem" data-tone="bad" onClick={onTests}>
+          <CircleAlert />
+          <span className="grow">
+            {failed
+              ? `${failed} of ${plural(count, 'test')} ${failed > 1 ? 'fail' : 'fails'}`
+              : 'The tests cannot be run'}
+          </span>
+        </button>
+      )}
+      {!problems.length && !failed && !tests.error && (
         <p className="problem" data-tone="good">
           <CircleCheck />
-          No problems
+          No problems{count > 0 && `, and ${plural(count, 'test passes', 'tests pass')}`}
         </p>
       )}
       {problems.map((problem, index) => (
@@ -84,7 +106,8 @@ export function Inspector(): ReactNode {
   const { problems } = useComposer();
   const { root, selected, readable } = useDraft();
   const isWide = useSyncExternalStore(followWidth, () => wide.matches);
-  const [form, setForm] = useState<Form>('Node');
+  const [form, setForm] = useState<Exclude<Tab, 'XML'>>('Node');
+  const tests = useTests(!problems.some(isError));
   const [wantsText, setWantsText] = useState(!readable);
   const [shown, setShown] = useState<Problem>();
   const tab = wantsText && !isWide ? 'XML' : form;
@@ -96,7 +119,7 @@ export function Inspector(): ReactNode {
       }),
     [],
   );
-  function choose(name: Form | 'XML'): void {
+  function choose(name: Tab): void {
     setShown(undefined);
     setWantsText(name === 'XML');
     if (name !== 'XML') setForm(name);
@@ -106,17 +129,18 @@ export function Inspector(): ReactNode {
     else setWantsText(true);
     if (tab === 'XML' || isWide || !problem.path) setShown({ ...problem });
   }
-  const names = [...FORMS, ...(isWide ? [] : (['XML'] as const))];
+  const names = [...FORMS, 'Tests' as const, ...(isWide ? [] : (['XML'] as const))];
   useCommands(
     names.map((name) => ({ id: `composer.${name}`, title: `Composer: show the ${name} tab`, run: () => choose(name) })),
   );
 
-  function titleOf(name: Form | 'XML'): ReactNode {
+  function titleOf(name: Tab): ReactNode {
     const faults = problems.filter(({ path, attribute }) => (path?.length || attribute) && formOf(root, path) === name);
     return (
       <span className="row">
         {name}
         {faults.length > 0 && <span className="dot" data-tone={toneOf(faults)} />}
+        {name === 'Tests' && (failedOf(tests.outcome) > 0 || tests.error) && <span className="dot" data-tone="bad" />}
       </span>
     );
   }
@@ -131,6 +155,8 @@ export function Inspector(): ReactNode {
         />
         {tab === 'XML' ? (
           <TextPane shown={shown} />
+        ) : tab === 'Tests' ? (
+          <TestsPane tests={tests} />
         ) : (
           <div
             className="scroll padded"
@@ -146,7 +172,7 @@ export function Inspector(): ReactNode {
             </fieldset>
           </div>
         )}
-        <Problems onShow={show} />
+        <Problems tests={tests} onShow={show} onTests={() => choose('Tests')} />
       </section>
       {isWide && (
         <div className="pane text-pane">

@@ -2,7 +2,16 @@
 import type { Business } from '../people/business.ts';
 import type { Cohort, Offer } from '../people/offer.ts';
 import { newPerson, type Person } from '../people/person.ts';
-import { FROM_ANY_TOPIC, NotFoundError, OFFER_PREFIX, messageOf, quote, type Match } from '../../../../sdk/internal.ts';
+import {
+  FROM_ANY_TOPIC,
+  NotFoundError,
+  OFFER_PREFIX,
+  messageOf,
+  quote,
+  type Match,
+  type Principal,
+  type Send,
+} from '../../../../sdk/internal.ts';
 import type { FanOutNote } from './jobs.ts';
 import type { OutboxParts } from './parts.ts';
 
@@ -99,6 +108,22 @@ export async function audienceOf(
       ? `The channel ${to} needs an address. Give one to a recipient, and send to that recipient.`
       : `There is no recipient, group, rota or offer ${quote(to)}. Add it, and send this again.`,
   );
+}
+
+/** For a preview, which looks nothing up. An offer, and a group whose members are at a URL, stand for themselves. */
+export function recipientsOf(
+  businesses: OutboxParts['businesses'],
+  send: Send,
+  time: number,
+  owner: string,
+  by: Principal,
+): string[] {
+  const { to, business: name = businesses.of(owner).name } = send;
+  const business = by.role === 'admin' || name === businesses.of(by.name).name ? businesses.find(name) : undefined;
+  if (business?.rotas.stored.find(to))
+    return [business.rotas.onCall(to, time) ?? `nobody, as ${to} has no one on call`];
+  const group = business?.groups.find(to);
+  return group ? [...business!.membersOf(to), ...(group.url ? [to] : [])] : [to];
 }
 
 /** Whether a `<send>` to this name reaches the person now. */

@@ -1,18 +1,23 @@
 /** The calls with which a pattern is tried, looked into and taken back. */
 import { z } from 'zod';
 import { byId, type CallSpec } from '../../../../sdk/api/call-spec.ts';
-import { AutomatonInfo, Table, TriedMatch } from '../../../../sdk/api/index.ts';
+import { AutomatonInfo, Table, TriedMatch, conditional } from '../../../../sdk/api/index.ts';
 import {
   BacktestProgress,
   BacktestResult,
   BacktestStep,
+  ChangePreview,
   Explanation,
   FieldSamples,
   FileChoices,
   FileEvents,
   FileReading,
   SubscriptionVersion,
+  TestResult,
+  UnreachedNode,
 } from './shapes.ts';
+
+export const MAX_TESTS_LENGTH = 262_144;
 
 const byFile = byId.extend({ choices: FileChoices.default({}) });
 const file = z.string().optional().describe('The id of a file whose events were read. Without it, history');
@@ -23,6 +28,17 @@ const range = {
   to: z.string().optional().describe('Only what came before. The clock runs to this time'),
 };
 const seconds = z.number().min(0).max(20).default(20).describe('After so long it answers with what it has');
+
+const tests = z.string().max(MAX_TESTS_LENGTH).describe('YAML, as in a file of tests');
+const StoredTests = z.object({
+  text: tests,
+  revision: z.string().nullable().describe('Null if it has none. Give it as `ifRevision`'),
+});
+const asked = {
+  event: z.string().optional().describe('The id of an event, or of a match'),
+  match: z.string().optional().describe('The same'),
+  sequence: z.int().optional().describe('In place of an id, which two events may share'),
+};
 
 export const ANALYSIS_CALLS = {
   'files.upload': {
@@ -137,6 +153,65 @@ export const ANALYSIS_CALLS = {
     output: Explanation,
   },
 
+  'changes.preview': {
+    summary: 'Replays history with some subscriptions as they are and as they would be, and gives the difference',
+    role: 'analyst',
+    topics: 'readable',
+    http: { method: 'POST', path: '/api/changes/preview' },
+    input: z.strictObject({
+      subscriptions: z
+        .record(z.string(), z.string().nullable())
+        .default({})
+        .describe('By id: the new XML or shorthand, or null to delete it'),
+      ...range,
+      seconds,
+      next: z
+        .string()
+        .optional()
+        .describe('That of an answer which has `more`. Its subscriptions and its range then hold'),
+    }),
+    output: ChangePreview.extend({ next: z.string().optional() }),
+  },
+
+  'tests.get': {
+    summary: "A subscription's tests",
+    role: 'operator',
+    topics: { id: 'subscription' },
+    http: { method: 'GET', path: '/api/subscriptions/{id}/tests' },
+    input: byId,
+    output: StoredTests,
+  },
+  'tests.put': {
+    summary: "Stores a subscription's tests. An empty text removes them",
+    role: 'analyst',
+    topics: { id: 'changedSubscription' },
+    changes: true,
+    unlogged: ['text'],
+    http: { method: 'PUT', path: '/api/subscriptions/{id}/tests', textBody: 'text' },
+    input: byId.extend({ text: tests, ...conditional }),
+    output: StoredTests,
+  },
+  'tests.capture': {
+    summary: 'Adds a test that does again what led to a match, or what became of an event',
+    role: 'analyst',
+    topics: { id: 'changedSubscription' },
+    changes: true,
+    http: { method: 'POST', path: '/api/subscriptions/{id}/tests' },
+    input: byId.extend(asked),
+    output: StoredTests.extend({ name: z.string() }),
+  },
+  'tests.run': {
+    summary: 'Runs tests against XML or shorthand. Nothing is stored, published or sent',
+    role: 'analyst',
+    topics: 'readable',
+    http: { method: 'POST', path: '/api/tests' },
+    input: z.strictObject({ text: z.string(), tests }),
+    output: z.object({
+      results: z.array(TestResult),
+      unreached: z.array(UnreachedNode).describe('The nodes that occur in no test'),
+    }),
+  },
+
   'versions.list': {
     summary: 'The texts that a subscription has had, newest first. To go back to one, store it again',
     role: 'operator',
@@ -158,11 +233,7 @@ export const ANALYSIS_CALLS = {
     role: 'operator',
     topics: { id: 'subscription' },
     http: { method: 'GET', path: '/api/subscriptions/{id}/why' },
-    input: byId.extend({
-      event: z.string().optional().describe('The id of an event, or of a match'),
-      match: z.string().optional().describe('The same'),
-      sequence: z.int().optional().describe('In place of an id, which two events may share'),
-    }),
+    input: byId.extend(asked),
     output: Explanation,
   },
 } as const satisfies Record<string, CallSpec>;

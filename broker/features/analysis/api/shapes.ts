@@ -131,3 +131,53 @@ export const Explanation = z.object({
   caveat: z.string().optional().describe('Present if some of what it rests on is no longer kept'),
 });
 export type Explanation = z.infer<typeof Explanation>;
+
+const place = { line: count, column: count };
+
+export const TestFailure = z.object({
+  message: z.string(),
+  ...place,
+  expected: z.string().optional(),
+  got: z.string().optional(),
+  why: z.array(z.string()).describe('What the engine says of the events that bear on it'),
+});
+export type TestFailure = z.infer<typeof TestFailure>;
+
+export const TestResult = z.object({
+  name: z.string(),
+  ...place,
+  failures: z.array(TestFailure).describe('Empty if it has passed'),
+  notes: z.array(z.string()).describe('Likely causes of those'),
+});
+export type TestResult = z.infer<typeof TestResult>;
+
+export const UnreachedNode = z.object({ node: z.string(), label: z.string(), ...place });
+export type UnreachedNode = z.infer<typeof UnreachedNode>;
+
+export const ChangedMatch = Match.pick({ subscription: true, time: true, key: true, cleared: true }).extend({
+  change: z
+    .enum(['gained', 'lost', 'altered'])
+    .describe('An altered one has other fields, actions, severity or recipients'),
+  before: z.string().optional().describe('What it has and does, in a line'),
+  after: z.string().optional(),
+});
+export type ChangedMatch = z.infer<typeof ChangedMatch>;
+
+const tally = { gained: count, lost: count };
+
+export const ChangePreview = BacktestProgress.omit({ counters: true }).extend({
+  subscriptions: z
+    .array(
+      z.object({
+        id: z.string(),
+        change: z
+          .enum(['added', 'edited', 'deleted', 'downstream'])
+          .describe('One that is downstream reads the matches of another here'),
+        ...{ before: count.describe('Its matches'), after: count, ...tally, altered: count },
+      }),
+    )
+    .describe('Those that the change touches'),
+  matches: z.array(ChangedMatch).describe('The newest of those that differ, oldest first'),
+  told: z.array(z.object({ to: z.string(), ...tally })).describe('Who would have heard of more matches, or of fewer'),
+});
+export type ChangePreview = z.infer<typeof ChangePreview>;
