@@ -21,7 +21,9 @@ export const PORT_FLAGS = {
 } as const;
 export type Protocol = keyof typeof PORT_FLAGS;
 
-export type BrokerFlags = { data?: string; config?: string; set?: string[] } & Partial<Record<Protocol, number>>;
+export type BrokerFlags = { data?: string; config?: string; applyConfig?: boolean; set?: string[] } & Partial<
+  Record<Protocol, number>
+>;
 
 export const LOG_FORMATS = ['text', 'json'] as const;
 export type LogFormat = (typeof LOG_FORMATS)[number];
@@ -115,7 +117,11 @@ export function brokerOptions(): Option[] {
     'a setting or a limit, such as protocol.mqtt.host=0.0.0.0 or limits.maxEventBytes=65536',
   ).argParser(collect);
   const config = new Option('--config <file>', 'an XML configuration, which is then followed; flags win over it');
-  return [dataOption(), config, ...ports, set];
+  const apply = new Option(
+    '--apply-config',
+    'start as the configuration says now, even if its changes wait for an admin',
+  );
+  return [dataOption(), config, apply, ...ports, set];
 }
 
 export const clusterOption = (what: string): Option =>

@@ -165,6 +165,18 @@ define(
 
 define(
   program
+    .command('export')
+    .description('write all that people have set up in a running broker as a configuration, with no secrets')
+    .argument('<dir>', 'the folder to write'),
+  [
+    new Option('--force', 'replace the files that differ, and remove those of things that are gone'),
+    ...connectionOptions(),
+  ],
+  () => import('./commands/export.ts'),
+);
+
+define(
+  program
     .command('backup')
     .description('copy the database, the token and the plug-ins into one file, even while the broker runs')
     .argument('<file>', 'a new file, such as tocsin.tar.gz'),

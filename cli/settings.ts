@@ -22,6 +22,7 @@ function applySettings(given: string[], target: { limits: Tree; settings: Tree }
 
 export interface Chosen {
   config?: string;
+  applyConfig?: boolean;
   limits: Tree;
   settings: Record<string, Tree>;
   /** The services that a flag names. The broker does not start without them. */
@@ -29,8 +30,8 @@ export interface Chosen {
 }
 
 /** What the port flags and `--set` ask of a broker, be it that of `serve` or of the desktop app. */
-export function readBrokerFlags({ set = [], config, ...ports }: BrokerFlags, consoleDir: string): Chosen {
-  const chosen: Chosen = { config: config && resolve(config), limits: {}, settings: {}, required: [] };
+export function readBrokerFlags({ set = [], config, applyConfig, ...ports }: BrokerFlags, consoleDir: string): Chosen {
+  const chosen: Chosen = { config: config && resolve(config), applyConfig, limits: {}, settings: {}, required: [] };
   for (const name of Object.keys(PORT_FLAGS) as Protocol[]) {
     const id = `protocol.${name}`;
     chosen.settings[id] = {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Signal, UnavailableError, messageOf, type ApiHost, type Log } from '../../sdk/internal.ts';
 import { boot } from '../kernel/boot.ts';
-import { schemasOf, type Feature } from '../kernel/control/feature.ts';
+import { configurablesOf, schemasOf, type Feature } from '../kernel/control/feature.ts';
 import type { Broker, BrokerOptions, ClusterOptions } from '../kernel/options.ts';
 import { logTo } from '../kernel/services/log.ts';
 import { createDataFolder } from '../kernel/store/data-folder.ts';
@@ -214,7 +214,7 @@ class Node implements Broker {
 export async function bootNode(options: NodeOptions, features: readonly Feature[]): Promise<Broker> {
   const { dataDir, config } = options;
   // Only now can a bad file stop the node. Later it is reported, and the cluster goes on as it is.
-  if (config) for (const feature of features) await feature.check?.(config);
+  if (config) for (const feature of features) await feature.check?.(config, configurablesOf(features));
   createDataFolder(dataDir);
   let lock: ReturnType<typeof lockFolder>;
   try {

@@ -3,7 +3,7 @@ import { computerClock } from './services/computer-clock.ts';
 import { StoredLog } from './log/stored-log.ts';
 import type { Store } from './store/store.ts';
 import { SERVICE_KINDS, messageOf, type ApiHost, type ServiceChange, type ServiceKind } from '../../sdk/internal.ts';
-import { schemasOf, type Contribution, type Feature, type Load } from './control/feature.ts';
+import { configurablesOf, schemasOf, type Contribution, type Feature, type Load } from './control/feature.ts';
 import { createApiHost } from './control/host.ts';
 import type { Membership } from './control/membership.ts';
 import { accessFor } from './control/service-access.ts';
@@ -58,7 +58,7 @@ export async function boot(
   features: readonly Feature[],
   cluster?: Membership,
 ): Promise<Broker> {
-  const { dataDir, clock = computerClock(), config, ownsProcess = false } = options;
+  const { dataDir, clock = computerClock(), config, applyConfig = false, ownsProcess = false } = options;
   let configuration: FileSettings | undefined;
   const hide = (text: string): string => configuration?.hide(text) ?? text;
   const sink: LogSink = (entry) => options.log?.({ ...entry, message: hide(entry.message) });
@@ -98,9 +98,9 @@ export async function boot(
 
   try {
     const loads: Load[] = [];
+    const groundwork = { config, applyConfig, configurables: configurablesOf(features), store, log, cluster };
     for (const feature of features) {
-      const begun =
-        'begin' in feature ? await feature.begin({ config, store, log, cluster }) : { ...feature, settings: undefined };
+      const begun = 'begin' in feature ? await feature.begin(groundwork) : { ...feature, settings: undefined };
       configuration ??= begun.settings;
       loads.push(begun.load);
     }
@@ -141,13 +141,15 @@ export async function boot(
     for (const load of loads) extensions.push(await load(kernel));
     // With no feature that has rules for topics, the usual one must still reach the store.
     events.retain(events.retention.rules);
-    api = createApiHost(kernel, extensions, cluster);
+    const host = createApiHost(kernel, extensions, cluster);
+    api = host.api;
 
     await kernel.plugins.restore();
     for (const id of choices.active.values()) if (services.ids.includes(id)) services.activate(id);
-    const required = [...extensions.flatMap((each) => each.prepare?.() ?? []), ...(options.required ?? [])].map((id) =>
-      services.resolve(id),
-    );
+    const required = [
+      ...extensions.flatMap((each) => each.prepare?.(host.callAs) ?? []),
+      ...(options.required ?? []),
+    ].map((id) => services.resolve(id));
     await startServices(kernel, INNER_KINDS, required);
     const saved = await pipeline.journal.load();
     const blank = saved.filter(({ snapshot }) => !snapshot);

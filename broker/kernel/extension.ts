@@ -20,6 +20,8 @@ export interface Extension extends RightsPolicy, MatchListener {
   /** Whom a `<send>` of this owner's would mean at that time, as far as `by` may know. */
   recipientsOf?(send: Send, time: number, owner: string, by: Principal): string[];
   tableReaders?(): TableReader[];
+  /** The fields of a configurable thing that its calls hide. They are compared with a file's, and never given out. */
+  secretsOf?(tag: string, thing: Record<string, unknown>): object | undefined;
   /** They count over all topics, and are shown only to those who may read them all. */
   metrics?(): Metric[];
   /** What it lends to meta-services. */
@@ -27,8 +29,6 @@ export interface Extension extends RightsPolicy, MatchListener {
   /** In a cluster: what is wrong with this node's own files. */
   problem?(): string | undefined;
 
-  /** Before any service starts. Gives the services that must, in their order. */
-  prepare?(): string[];
   /** Once what was stored has caught up, and before clients are let in. */
   open?(): void;
   /** Once all services run. */

@@ -9,6 +9,8 @@ export interface BrokerOptions {
   clock?: Clock;
   /** The path of an XML configuration, which is then followed. `settings` and `limits` win over it. */
   config?: string;
+  /** Starts as that file says, even if its changes wait for an admin. */
+  applyConfig?: boolean;
   /** By service id. */
   settings?: Record<string, unknown>;
   limits?: Partial<BrokerLimits>;

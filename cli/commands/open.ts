@@ -14,10 +14,12 @@ export async function run(flags: BrokerFlags, program: Command): Promise<void> {
   }
   // A malformed --set is better refused here than in a window.
   readBrokerFlags(flags, '');
-  const given = { ...flags, ...(flags.data !== undefined && { data: resolve(flags.data) }) };
-  const outcome = await runDesktopApp(
-    Object.entries(given).flatMap(([name, values]) => [values].flat().map((value) => `--${name}=${value}`)),
-  );
+  const { applyConfig, ...valued } = flags;
+  const given = { ...valued, ...(flags.data !== undefined && { data: resolve(flags.data) }) };
+  const outcome = await runDesktopApp([
+    ...Object.entries(given).flatMap(([name, values]) => [values].flat().map((value) => `--${name}=${value}`)),
+    ...(applyConfig ? ['--apply-config'] : []),
+  ]);
   if ('status' in outcome) return void (process.exitCode = outcome.status);
   say(`${outcome.reason}, so the console is served for a browser instead.`);
   const serve = await import('./serve.ts');

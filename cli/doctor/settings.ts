@@ -5,10 +5,8 @@ import { createServer, isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../../sdk/api/index.ts';
 import { Backtest } from '../../broker/kernel/backtest.ts';
-import { checkConfiguration } from '../../broker/features/config/check.ts';
 import type { Configuration } from '../../broker/features/config/read.ts';
 import { settingsOf } from '../../broker/features/config/services.ts';
-import { readSource } from '../../broker/features/config/source.ts';
 import { systemReason } from '../../formats/files/bytes.ts';
 import { formatProblem } from '../../engine/language/index.ts';
 import { readLimits } from '../../broker/kernel/services/limits.ts';
@@ -20,15 +18,18 @@ import { DATABASE } from '../../broker/kernel/store/data-folder.ts';
 import { inspect } from '../../broker/kernel/backup/inspect.ts';
 import { SETTINGS, STATES } from '../../broker/kernel/services/service-choices.ts';
 import { builtIn } from '../../meta-services/index.ts';
+import { checkAll, tryInScratch } from '../configuration-check.ts';
 import { PORT_FLAGS } from '../flags.ts';
 import type { Chosen } from '../settings.ts';
 import { fail, ok, warn, type Finding } from './finding.ts';
 
 async function readConfiguration(file: string): Promise<Configuration> {
-  const { source, configuration } = await readSource(file, process);
-  await checkConfiguration(file, source.text, builtIn);
+  const checked = await checkAll(file);
+  const { source, configuration } = checked;
   // Its subscriptions may use tags that a library brings, and no library is run here.
   if (configuration.libraries.length) return configuration;
+  const wrong = (await tryInScratch(checked)).find(({ isError }) => isError);
+  if (wrong) throw new InputError(wrong.message);
   const backtest = await Backtest.open({ loaders: [builtIn], onMatch: () => {} });
   const [fault] = Object.entries(source.subscriptions).flatMap(([fallbackId, each]) =>
     backtest

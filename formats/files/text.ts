@@ -51,12 +51,12 @@ export async function openText(bytes: Peeked<Buffer>, reading: Reading): Promise
   return { head, all: all() };
 }
 
-async function readWhole(source: Source, reading: Reading): Promise<string> {
+async function readWhole(source: Source, reading: Reading, maxLength: number): Promise<string> {
   let text = '';
   for await (const chunk of tidy(decode(await openBytes(source, reading), reading))) {
-    if ((text += chunk).length > MAX_DOCUMENT_LENGTH) {
+    if ((text += chunk).length > maxLength) {
       throw new InputError(
-        `${reading.file}: A document can have ${MAX_DOCUMENT_LENGTH} characters at most. Is this the right file?`,
+        `${reading.file}: A document can have ${maxLength} characters at most. Is this the right file?`,
       );
     }
   }
@@ -64,7 +64,11 @@ async function readWhole(source: Source, reading: Reading): Promise<string> {
 }
 
 /** A subscription, or another short document, however it was saved. No flag concerns it, so no message names one. */
-export function readDocumentFile(source: Source, options: ReadOptions): Promise<string> {
+export function readDocumentFile(
+  source: Source,
+  options: ReadOptions,
+  maxLength = MAX_DOCUMENT_LENGTH,
+): Promise<string> {
   const onRemark = (remark: Remark): void => options.onRemark(reword(remark, 'edits'));
-  return withEditsIfRefused(readWhole(source, { ...options, onRemark, file: fileName(source) }));
+  return withEditsIfRefused(readWhole(source, { ...options, onRemark, file: fileName(source) }, maxLength));
 }

@@ -10,6 +10,7 @@ import { ConflictDialog } from '../ui/ConflictDialog.tsx';
 import { Button } from '../ui/controls.tsx';
 import { Confirmation } from '../ui/Dialog.tsx';
 import { Empty, Loading } from '../ui/states.tsx';
+import { OwnerWatch } from '../ownership/OwnerBadge.tsx';
 import { Toasts } from '../ui/Toasts.tsx';
 import { Boundary } from './Boundary.tsx';
 import { CommandPalette } from './CommandPalette.tsx';
@@ -100,6 +101,7 @@ export function App(): ReactNode {
       <Confirmation />
       <ConflictDialog />
       <Toasts />
+      <OwnerWatch />
     </div>
   );
 }

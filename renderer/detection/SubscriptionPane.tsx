@@ -8,6 +8,7 @@ import { editSubscription } from '../draft/actions.ts';
 import { sentenceOf } from '../draft/sentence.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, IconButton, SearchBox } from '../ui/controls.tsx';
 import { Callout, Pending } from '../ui/states.tsx';
@@ -50,6 +51,7 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
       <div className="bar">
         <h1 className="clip">{id}</h1>
         <StateBadge state={state} />
+        <OwnerBadge kind="subscription" id={id} />
         {!durable && (
           <Badge tone="wait" title="What waits is lost at a restart">
             not durable

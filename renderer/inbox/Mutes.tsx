@@ -7,6 +7,7 @@ import type { Match } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { brokerNow } from '../connection/connection.ts';
 import { inBusiness, usePaged } from '../business/business.tsx';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Listing } from '../ui/Listing.tsx';
 import { Badge, Button, Checkbox, TextField } from '../ui/controls.tsx';
@@ -179,7 +180,10 @@ export function Mutes(): ReactNode {
         columns={[['What'], ['Why'], ['Repeats'], ['By', 100], ['From', 170], ['Until', 170], ['', 80]]}
         row={(mute) => (
           <tr key={mute.id}>
-            <td title={scopeOf(mute)}>{scopeOf(mute)}</td>
+            <td title={scopeOf(mute)}>
+              <OwnerBadge kind="mute" id={mute.id} />
+              {scopeOf(mute)}
+            </td>
             <td title={mute.comment}>{mute.comment}</td>
             <td
               title={

@@ -3,6 +3,7 @@ import type { HookInfo, HookKind } from '../../broker/features/hooks/api.ts';
 import { HIDDEN_PREFIX } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useOrigin } from '../connection/origin.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { CopyButton, SelectField, TextField } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Card, Listing } from '../ui/Listing.tsx';
@@ -81,7 +82,10 @@ export function Webhooks(): ReactNode {
         columns={[['Name'], ['Sender'], ['Topic'], ['', 76]]}
         row={({ name, kind, topic, path }) => (
           <tr key={name}>
-            <td title={name}>{name}</td>
+            <td title={name}>
+              <OwnerBadge kind="hook" id={name} />
+              {name}
+            </td>
             <td>{KINDS[kind]}</td>
             <td title={topic}>{topic}</td>
             <td className="actions">

@@ -3,6 +3,7 @@ import { Suspense, lazy, useState, type ReactNode } from 'react';
 import type { BusinessInfo } from '../../broker/features/alerting/api/index.ts';
 import { MAIN_BUSINESS } from '../../sdk/api/index.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { saveOrAsk, stillThere } from '../ui/conflict.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
@@ -80,6 +81,8 @@ export function Businesses(): ReactNode {
         row={(business) => (
           <tr key={business.name}>
             <td>
+              <OwnerBadge kind="business" id={business.name} />
+
               <strong>{business.name}</strong>
             </td>
             <td>{business.title}</td>

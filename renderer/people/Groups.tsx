@@ -6,6 +6,7 @@ import type { Precondition } from '../../sdk/api/index.ts';
 import { hrefOf } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { saveOrAsk, stillThere } from '../ui/conflict.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
@@ -136,6 +137,8 @@ export function Groups(): ReactNode {
         row={(group) => (
           <tr key={group.name}>
             <td>
+              <OwnerBadge kind="group" id={group.name} />
+
               <strong>{group.name}</strong>
             </td>
             <td>{group.title}</td>

@@ -6,6 +6,7 @@ import { hrefOf } from '../navigation/route.ts';
 import { editSubscription } from '../draft/actions.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { DetailPane } from '../ui/DetailPane.tsx';
 import { Listing } from '../ui/Listing.tsx';
@@ -94,6 +95,8 @@ export function Offers(): ReactNode {
           row={({ number, title, usage, open, listed, choiceCount, revision }) => (
             <tr key={number} aria-current={number === openedNumber}>
               <td>
+                <OwnerBadge kind="offer" id={String(number)} />
+
                 <button type="button" className="link" onClick={() => setOpenedNumber(number)}>
                   {number} {title}
                 </button>

@@ -4,6 +4,7 @@ import type { RecipientInfo } from '../../broker/features/alerting/api/index.ts'
 import { hrefOf, useRoute } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { Badge, Button } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { DetailPane } from '../ui/DetailPane.tsx';
@@ -69,10 +70,12 @@ export function Recipients(): ReactNode {
               ? 'Nobody fits.'
               : 'There are none. Add one, or import a file, and a subscription can send to them.'
           }
-          columns={[['Recipient', 150], ['Addresses'], ['Groups', 140], ['Choices', 170], ['', 48]]}
+          columns={[['Recipient', 210], ['Addresses'], ['Groups', 140], ['Choices', 170], ['', 48]]}
           row={({ id, name, addresses, groups, choices, revision }) => (
             <tr key={id} aria-current={id === openedId}>
               <td title={name}>
+                <OwnerBadge kind="recipient" id={id} />
+
                 <button type="button" className="link" onClick={() => setOpenedId(id)}>
                   {id}
                 </button>

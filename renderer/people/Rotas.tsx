@@ -4,6 +4,7 @@ import type { RotaInfo } from '../../broker/features/alerting/api/index.ts';
 import { inBusiness, usePaged } from '../business/business.tsx';
 import { change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { DetailPane } from '../ui/DetailPane.tsx';
 import { Listing } from '../ui/Listing.tsx';
@@ -49,6 +50,8 @@ export function Rotas(): ReactNode {
           row={(rota) => (
             <tr key={rota.name} aria-current={rota === opened}>
               <td title={rota.title}>
+                <OwnerBadge kind="rota" id={rota.name} />
+
                 <button type="button" className="link" onClick={() => setOpenedName(rota.name)}>
                   {rota.name}
                 </button>

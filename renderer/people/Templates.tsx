@@ -4,6 +4,7 @@ import { create } from 'zustand';
 import type { Template, TemplateInfo, Wording, Wordings } from '../../broker/features/alerting/api/index.ts';
 import { hrefOf, navigate, useRoute } from '../navigation/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { saveOrAsk } from '../ui/conflict.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
@@ -84,7 +85,10 @@ function Editor({ chosen, stored }: { chosen: string | undefined; stored: Templa
       >
         <div className="bar">
           {stored ? (
-            <h2 className="clip">{name}</h2>
+            <>
+              <h2 className="clip">{name}</h2>
+              <OwnerBadge kind="template" id={name} />
+            </>
           ) : (
             <input
               aria-label="Name of the template"

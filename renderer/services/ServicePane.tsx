@@ -5,6 +5,7 @@ import type { ServiceInfo } from '../../sdk/api/index.ts';
 import { hrefOf } from '../navigation/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { Badge, Button, Facts, Section } from '../ui/controls.tsx';
 import { formatCount, formatDateTime, formatRate, formatTime } from '../ui/format.ts';
 import { Callout } from '../ui/states.tsx';
@@ -110,6 +111,7 @@ export function ServicePane({ service, rate, shadow }: Props): ReactNode {
       <div className="bar">
         <h2 className="clip">{id}</h2>
         <Badge tone={STATE_TONES[state]}>{state}</Badge>
+        <OwnerBadge kind="service" id={id} />
         {service.active && <Badge tone="accent">active</Badge>}
       </div>
       <div className="scroll padded stack" tabIndex={0}>

@@ -15,6 +15,9 @@ export function useSettingsForm(id: string): { form: ReactNode; save?: () => Pro
   const [reloads, setReloads] = useState(0);
   if (!data) return { form: <Pending what="the settings" error={error} /> };
   const locked = Object.fromEntries(data.pinned.map((name) => [name, 'Set by the command that started the broker.']));
+  const notes = Object.fromEntries(
+    data.inFile.map((name) => [name, data.changed.includes(name) ? 'overrides the file' : 'from the file']),
+  );
   const { values, revision } = edited ?? data;
   async function save(): Promise<boolean> {
     const saved = await saveOrAsk({
@@ -28,7 +31,9 @@ export function useSettingsForm(id: string): { form: ReactNode; save?: () => Pro
   }
   const edit = (next: SettingsInfo['values']): void => setEdited({ values: next, revision });
   return {
-    form: <SchemaForm key={reloads} schema={data.schema} values={values} locked={locked} onChange={edit} />,
+    form: (
+      <SchemaForm key={reloads} schema={data.schema} values={values} locked={locked} notes={notes} onChange={edit} />
+    ),
     save: edited && save,
   };
 }

@@ -2,6 +2,7 @@ import { KeyRound, Pencil, UserPlus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { MIN_PASSWORD_LENGTH, ROLES, type AccountInfo, type Role } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { Badge, Button, IconButton, SelectField, TextField } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
@@ -102,6 +103,8 @@ export function Accounts(): ReactNode {
         row={(each) => (
           <tr key={each.name}>
             <td>
+              <OwnerBadge kind="account" id={each.name} />
+
               <strong>{each.name}</strong>
             </td>
             <td>

@@ -1,7 +1,7 @@
-import { FileCog } from 'lucide-react';
+import { Download, FileCog } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ConfigurationChange } from '../../broker/features/config/api.ts';
-import { listWords, plural } from '../../engine/language/index.ts';
+import { plural } from '../../engine/language/index.ts';
 import { ConflictError } from '../../sdk/api/index.ts';
 import { hrefOf } from '../navigation/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
@@ -11,6 +11,7 @@ import { Badge, Button, Facts } from '../ui/controls.tsx';
 import { formatDateTime } from '../ui/format.ts';
 import { Callout, Empty, Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
+import { exportConfiguration } from './export-configuration.ts';
 
 type Applying = (force: boolean) => Promise<{ changes: ConfigurationChange[] }>;
 
@@ -25,7 +26,7 @@ async function apply(applying: Applying): Promise<void> {
 }
 
 async function rollBack(version: number): Promise<void> {
-  const text = 'Its services and subscriptions are put back. That holds until the file next changes.';
+  const text = 'All that it had is put back. That holds until the file next changes.';
   if (await confirm({ title: `Go back to version ${version}?`, text, action: 'Roll back' }))
     await apply((force) => change('configuration.rollback', { version, force }));
 }
@@ -56,6 +57,49 @@ function Waiting(): ReactNode {
   );
 }
 
+async function revert(name: string): Promise<void> {
+  const text = 'It becomes as the file has it, and what was changed here is lost.';
+  if (await confirm({ title: `Revert ${name}?`, text, action: 'Revert' }))
+    await change('configuration.revert', { name });
+}
+
+const MOST_LISTED = 200;
+
+function Overridden({ names }: { names: string[] }): ReactNode {
+  return (
+    <Listing
+      title="Overridden in the console"
+      note={names.length > MOST_LISTED ? `the first ${MOST_LISTED} of ${names.length}` : undefined}
+      items={names.slice(0, MOST_LISTED)}
+      none="Nothing. All that the file has is as the file says."
+      columns={[['What'], ['', 110]]}
+      row={(name) => (
+        <tr key={name}>
+          <td title={name}>{name}</td>
+          <td className="actions">
+            <Button
+              aria-label={`Revert ${name}`}
+              onClick={() => void revert(name).catch(showFailure(`Cannot revert ${name}`))}
+            >
+              Revert
+            </Button>
+          </td>
+        </tr>
+      )}
+    />
+  );
+}
+
+const exportButton = (
+  <Button
+    icon={Download}
+    title="All that people have set up, as files with no secrets"
+    onClick={() => void exportConfiguration().catch(showFailure('Nothing was exported'))}
+  >
+    Export
+  </Button>
+);
+
 export function Configuration(): ReactNode {
   const { data: status, error } = usePoll('configuration.status', {}, 2000);
   if (!status && error?.includes('no configuration file'))
@@ -63,24 +107,22 @@ export function Configuration(): ReactNode {
       <Empty icon={FileCog} title="This broker follows no configuration file">
         <p>
           What you set under <a href={hrefOf('services')}>Services</a> and here is kept in its data folder. To manage it
-          from a file as well, start it, or any node of its cluster, with <code>--config FILE</code>.
+          from a file as well, start it, or any node of its cluster, with <code>--config FILE</code>. To begin one,
+          export what is set up now.
         </p>
+        {exportButton}
       </Empty>
     );
   if (!status) return <Pending what="the configuration" error={error} />;
   return (
     <>
-      <Card title="Configuration file" note="The broker follows it, and never writes it.">
+      <Card title="Configuration file" note="The broker follows it, and never writes it." actions={exportButton}>
         <div className="padded stack">
           {status.error && <Callout>It was not applied. {status.error}</Callout>}
-          <Facts
-            facts={[
-              ['File', <code>{status.file}</code>],
-              ['Changed in the console', listWords(status.overridden, 'and') || 'nothing'],
-            ]}
-          />
+          <Facts facts={[['File', <code>{status.file}</code>]]} />
         </div>
       </Card>
+      <Overridden names={status.overridden} />
       <Waiting />
       <Listing
         title="Versions"

@@ -3,6 +3,7 @@ import { useState, type ReactNode } from 'react';
 import type { EndpointInfo } from '../../broker/features/alerting/api/index.ts';
 import { HIDDEN_PREFIX } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { Button, IconButton, TextField } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
@@ -98,6 +99,8 @@ export function Endpoints(): ReactNode {
         row={(each) => (
           <tr key={each.name}>
             <td>
+              <OwnerBadge kind="endpoint" id={each.name} />
+
               <strong>{each.name}</strong>
             </td>
             <td className="mono">{shown(each.url)}</td>

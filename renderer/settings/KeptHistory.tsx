@@ -4,6 +4,7 @@ import type { KeptTopic } from '../../broker/features/history/api.ts';
 import { describeDuration, plural } from '../../engine/language/index.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
 import { hrefOf } from '../navigation/route.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { saveOrAsk, stillThere } from '../ui/conflict.ts';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Card, Count, Listing } from '../ui/Listing.tsx';
@@ -131,7 +132,10 @@ export function KeptHistory(): ReactNode {
         columns={[['Topic'], ['For at most', 130], ['Up to', 130], ['Events', 130], ['Size', 130], ['', 84]]}
         row={({ count = 0, bytes = 0, ...kept }) => (
           <tr key={kept.topic}>
-            <td className="mono">{kept.topic}</td>
+            <td className="mono">
+              <OwnerBadge kind="history" id={kept.topic} />
+              {kept.topic}
+            </td>
             <td>{parseFloat(kept.maxAge) ? kept.maxAge : 'not kept'}</td>
             <td>{formatBytes(kept.maxBytes)}</td>
             <Count value={count} />

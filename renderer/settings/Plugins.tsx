@@ -3,6 +3,7 @@ import { useState, type ReactNode } from 'react';
 import type { PluginInfo } from '../../sdk/api/index.ts';
 import { hrefOf } from '../navigation/route.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { LoadPluginDialog } from '../services/LoadPluginDialog.tsx';
 import { confirm } from '../ui/confirm.ts';
 import { Button, IconButton } from '../ui/controls.tsx';
@@ -40,6 +41,8 @@ export function Plugins(): ReactNode {
         row={(plugin) => (
           <tr key={plugin.name}>
             <td>
+              <OwnerBadge kind="plugin" id={plugin.name} />
+
               <strong>{plugin.name}</strong>
             </td>
             <td className="number">{plugin.version}</td>

@@ -4,6 +4,7 @@ import { FIELD_TYPES, type DeclaredField, type FieldInfo, type TopicSummary } fr
 import { describeValue } from '../../engine/language/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { confirm } from '../ui/confirm.ts';
 import { saveOrAsk } from '../ui/conflict.ts';
 import { Button, IconButton } from '../ui/controls.tsx';
@@ -63,7 +64,9 @@ export function FieldsDialog({ topic, summary, onChart, onClose }: Props): React
       onSubmit={save}
       onCancel={onClose}
     >
-      <p className="muted">Once a field is declared, an event that does not fit it is rejected.</p>
+      <p className="muted">
+        Once a field is declared, an event that does not fit it is rejected. <OwnerBadge kind="type" id={topic} />
+      </p>
       <div className="card scroll fields" tabIndex={0}>
         <table className="table">
           <thead>

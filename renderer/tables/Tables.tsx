@@ -8,6 +8,7 @@ import { hrefOf, navigate, useRoute } from '../navigation/route.ts';
 import { nameOfFile } from '../draft/actions.ts';
 import { pickFiles, useFileDrop } from '../files/upload.ts';
 import { usePoll } from '../connection/calls.ts';
+import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { chooseWithArrows } from '../ui/arrow-keys.ts';
 import { Badge, Button, Field, IconButton } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
@@ -101,6 +102,7 @@ export function Tables(): ReactNode {
                   <strong className="clip">{name}</strong>
                   <span className="row muted small number">
                     {unsaved.has(name) && <Badge tone="wait">not saved</Badge>}
+                    <OwnerBadge kind="table" id={name} />
                     <span className="clip">
                       {info && `${plural(info.rowCount, 'row')} · ${plural(info.columns.length, 'column')}`}
                     </span>

@@ -215,10 +215,12 @@ interface FormProps {
   values: Values;
   /** By name: why it cannot be changed. */
   locked?: Record<string, string>;
+  /** By name: what is added to its label. */
+  notes?: Record<string, string>;
   onChange: (values: Values) => void;
 }
 
-export function SchemaForm({ schema, values, locked, onChange }: FormProps): ReactNode {
+export function SchemaForm({ schema, values, locked, notes, onChange }: FormProps): ReactNode {
   const set = (name: string, value: unknown): void =>
     onChange(
       Object.fromEntries(Object.entries({ ...values, [name]: value }).filter((entry) => entry[1] !== undefined)),
@@ -228,7 +230,7 @@ export function SchemaForm({ schema, values, locked, onChange }: FormProps): Rea
       {(Object.entries(schema.properties ?? {}) as [string, Schema][]).map(([name, own]) => (
         <Control
           key={name}
-          label={own.title ?? inWords(name)}
+          label={[own.title ?? inWords(name), notes?.[name]].filter(Boolean).join(' · ')}
           schema={own}
           value={values[name]}
           required={schema.required?.includes(name) ?? false}

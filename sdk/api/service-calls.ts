@@ -12,6 +12,7 @@ export const SettingsInfo = z.object({
   values: values.describe('Those that are set. A secret is replaced by a placeholder'),
   pinned: z.array(z.string()).describe('The names that a command-line flag sets, which cannot be changed here'),
   changed: z.array(z.string()).describe('The names that were set here, and not by the configuration file'),
+  inFile: z.array(z.string()).describe('The names that the file sets. One that is also `changed` is overridden'),
   ...revised,
 });
 export type SettingsInfo = z.infer<typeof SettingsInfo>;

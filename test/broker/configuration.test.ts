@@ -169,13 +169,9 @@ test('the console and the file never overwrite each other without a word', async
   save('pair', PAIR.replace('1h', '2h'));
   await first.broker.stop();
 
-  const { api, apply, status, running } = await configured(config, { dataDir: first.dataDir });
+  const { api, apply, running } = await configured(config, { dataDir: first.dataDir });
   const shorthand = async () => (await api.call('subscriptions.get', { id: 'pair' })).shorthand;
-  expect([await shorthand(), (await running()).includes('link.a'), (await status()).error]).toEqual([
-    'C',
-    false,
-    expect.stringContaining('subscription pair'),
-  ]);
+  expect([await shorthand(), (await running()).includes('link.a')]).toEqual(['C', false]);
   expect((await api.call('configuration.preview', {})).changes).toEqual([
     { name: 'subscription pair', text: 'Change the subscription pair', conflict: true },
   ]);

@@ -78,7 +78,18 @@ test('each node fills in its own variables, which are not stored, and says which
   await soon(() => statusAt(steward)).toMatchObject({
     error: expect.stringMatching(/^On a: .*<oops> cannot stand here/),
   });
-  files.edit('');
+  writeFileSync(join(files.folder, 'limits.csv'), 'machine,limit\npress,90\n');
+  writeFileSync(
+    join(files.folder, 'more.xml'),
+    '<tocsin><table name="limits" file="limits.csv"/><type topic="t"><field name="v" type="double"/></type></tocsin>',
+  );
+  files.edit('<include file="more.xml"/>');
   await steward.api.call('configuration.apply', {});
+  await expect(lacking.publish('t', { v: 'high' })).rejects.toMatchObject({ status: 400 });
+  expect((await lacking.api.call('configuration.owners', { kind: 'table' })).owners).toEqual([
+    { key: 'limits', owner: 'file' },
+  ]);
+  const exported = (await lacking.api.call('configuration.export', {})).files;
+  expect(exported.find(({ path }) => path === 'tables/limits.csv').text).toBe('machine,limit\npress,90\n');
   expect(await stomp()).toMatchObject({ state: 'running' });
 });

@@ -1,6 +1,9 @@
 /** Writes the reference pages of settings, limits, flags and routes from the schemas that the product itself reads. */
 import { format } from 'oxfmt';
 import layout from '../../.oxfmtrc.json';
+import { isWords, layoutOf } from '../../broker/features/config/form.ts';
+import { FEATURES } from '../../broker/index.ts';
+import { configurablesOf } from '../../broker/kernel/control/feature.ts';
 import { BrokerLimits } from '../../broker/kernel/services/limits.ts';
 import { program } from '../../cli/program.ts';
 import { builtIn } from '../../meta-services/index.ts';
@@ -177,7 +180,40 @@ the least that may make the call, and inputs in bold are required. \`GET /api/op
   ];
 }
 
-export const GENERATED = { settings, limits, flags, routes };
+/** A row for each attribute and each inner tag. */
+function fieldRows(fields, outer = '') {
+  return fields.flatMap(({ name, tag, form, required, schema }) => {
+    const isAttribute = form.is === 'value' || isWords(form);
+    const { item = form } = form;
+    const own = outer + (isAttribute ? name : `<${tag}>`);
+    const kind = { list: isAttribute ? 'A list' : 'One for each', map: `One for each ${code('name')}` }[form.is];
+    const meaning = sentences(
+      form.is === 'map' && item.is === 'value' ? `${kind}, with its ${code('value')}` : kind,
+      plain(schema.description),
+      item.choices && `Choices: ${item.choices.map(code).join(', ')}`,
+      schema.secret && 'A secret',
+    );
+    const usual = isWords(form) ? schema.default?.join(' ') : (schema.default ?? undefined);
+    return [
+      { name: own, usual: required ? 'Required' : defaultOf(name, usual), meaning },
+      ...fieldRows(item.fields ?? [], `${own} `),
+    ];
+  });
+}
+
+const things = () => [
+  '## Things in a configuration',
+  `These tags stand in [the configuration file](server.md#things), or in a file that it includes. A nested attribute is named after its tag.`,
+  ...configurablesOf(FEATURES)
+    .filter(({ beside }) => !beside)
+    .flatMap((kind) => [
+      `### ${kind.tag}`,
+      sentences(plain(kind.summary), `It is known by its ${code(kind.key)}`),
+      settingsTable('Attribute or tag', fieldRows(layoutOf(kind).writtenFields)),
+    ]),
+];
+
+export const GENERATED = { settings: async () => [...(await settings()), ...things()], limits, flags, routes };
 
 /** The page's text, laid out as `npm run format` would leave it. */
 export async function generate(name, path) {

@@ -14,6 +14,7 @@ import { reportCalls } from './calls/report-calls.ts';
 import type { CallParts } from './calls/parts.ts';
 import { actAs } from './calls/reserved.ts';
 import { sendWarnings } from './calls/send-warnings.ts';
+import { CONFIGURABLES } from './configurables.ts';
 import { loadAlerting } from './load.ts';
 import { outboxMetrics } from './metrics.ts';
 import { Handovers } from './outbox/handovers.ts';
@@ -46,6 +47,7 @@ function actAsWriter({ alerting, services, pipeline }: CallParts): void {
 export const alerting: Feature = {
   name: 'alerting',
   schema: SCHEMA,
+  configurables: CONFIGURABLES,
   async load(kernel) {
     const { authenticator, subscriptions, pipeline, services, tables, limits, notify, extensions, cluster } = kernel;
     const alerting = await loadAlerting(kernel);
@@ -94,6 +96,12 @@ export const alerting: Feature = {
       recipientsOf: (...asked) => recipientsOf(businesses, ...asked),
       tableReaders: () => businesses.all().flatMap((business) => business.tableReaders()),
       furtherRights: (user) => businesses.rightsOf(user),
+
+      secretsOf(tag, thing) {
+        const { name, business } = thing as { name: string; business: string };
+        if (tag === 'endpoint') return actions.endpoints.stored.find(name);
+        return tag === 'group' ? { token: businesses.find(business)?.groups.find(name)?.token } : undefined;
+      },
 
       isForeign(user, id) {
         const { stored, subscription } = subscriptions.find(id) ?? {};

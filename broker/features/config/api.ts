@@ -1,4 +1,4 @@
-/** The calls about the configuration file. None of them gives a setting's value. */
+/** The calls about the configuration file. None of them gives a secret. */
 import { z } from 'zod';
 import { count, time } from '../../../engine/contracts/shape-parts.ts';
 import { nothing, type CallSpec } from '../../../sdk/api/call-spec.ts';
@@ -19,6 +19,18 @@ export const ConfigurationStatus = z.object({
   history: z.array(z.object({ version: count, time, changes: z.array(z.string()) })).describe('Newest first'),
 });
 export type ConfigurationStatus = z.infer<typeof ConfigurationStatus>;
+
+export const OWNERS = ['file', 'console', 'overridden'] as const;
+export type Owner = (typeof OWNERS)[number];
+
+export const ConfigurationExport = z.object({
+  files: z.array(z.object({ path: z.string(), text: z.string(), encoding: z.enum(['utf8', 'base64']) })),
+  variables: z
+    .array(z.object({ name: z.string(), meaning: z.string() }))
+    .describe('Those that stand for secrets, and must be set'),
+  remarks: z.array(z.string()).describe('What was left out'),
+});
+export type ConfigurationExport = z.infer<typeof ConfigurationExport>;
 
 const changes = z.object({ changes: z.array(ConfigurationChange) });
 
@@ -58,6 +70,40 @@ export const CONFIGURATION_CALLS = {
     http: { method: 'POST', path: '/api/configuration/rollback' },
     input: forcing.extend({ version: z.int() }),
     output: changes,
+  },
+  'configuration.revert': {
+    summary: 'Makes one thing that the console has overridden as the file has it',
+    role: 'admin',
+    topics: 'all',
+    changes: true,
+    wipes: true,
+    http: { method: 'POST', path: '/api/configuration/revert' },
+    input: z.strictObject({ name: z.string().describe("As the status's `overridden` has it") }),
+    output: changes,
+  },
+  'configuration.owners': {
+    summary:
+      'For each thing of a kind: whether the file or the console owns it, or the console has overridden the file',
+    role: 'operator',
+    topics: 'readable',
+    http: { method: 'GET', path: '/api/configuration/owners' },
+    input: z.strictObject({
+      kind: z.string().describe('Its tag, such as `recipient`; or `subscription`, `service` or `plugin`'),
+      business: z.string().optional().describe("For an admin: whose. Without it, the caller's own"),
+      keys: z.array(z.string()).max(1000).optional().describe('Only these'),
+    }),
+    output: z.object({
+      hasFile: z.boolean().describe('Without one, the console owns everything'),
+      owners: z.array(z.object({ key: z.string(), owner: z.enum(OWNERS) })),
+    }),
+  },
+  'configuration.export': {
+    summary: 'All that people have set up, as the files of a configuration, with no secrets',
+    role: 'admin',
+    topics: 'all',
+    http: { method: 'GET', path: '/api/configuration/export' },
+    input: nothing,
+    output: ConfigurationExport,
   },
 } as const satisfies Record<string, CallSpec>;
 

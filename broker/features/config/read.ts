@@ -2,7 +2,6 @@
 import { foldNames } from '../../../engine/language/syntax/fold-names.ts';
 import {
   InputError,
-  MAX_DOCUMENT_LENGTH,
   TextError,
   formatProblem,
   locateProblem,
@@ -14,6 +13,10 @@ import {
   type Element,
   type Problem,
 } from '../../../sdk/internal.ts';
+import type { Configurable } from '../../kernel/control/configurable.ts';
+
+/** Of each XML file, in characters. */
+export const MAX_LENGTH = 32 * 2 ** 20;
 
 const SYSTEMS = new Map([
   ['linux', 'linux'],
@@ -29,7 +32,7 @@ const GRAMMAR = new Map<string, { attributes: string[]; children?: string[] }>([
     'tocsin',
     {
       attributes: ['services', 'apply'],
-      children: ['variable', 'limit', 'library', 'service', 'listener', 'subscriptions'],
+      children: ['variable', 'limit', 'library', 'service', 'listener', 'subscriptions', 'include'],
     },
   ],
   ['variable', { attributes: ['name!', 'default', 'secret'] }],
@@ -38,7 +41,9 @@ const GRAMMAR = new Map<string, { attributes: string[]; children?: string[] }>([
   ['service', { attributes: ['id!', 'state', 'active', 'after'], children: ['setting'] }],
   ['listener', { attributes: ['protocol!', 'port', 'host', 'state', 'after'], children: ['setting'] }],
   ['setting', { attributes: ['name!', 'value!', 'secret'] }],
-  ['subscriptions', { attributes: ['folder!'] }],
+  ['subscriptions', { attributes: ['folder!'], children: ['subscription'] }],
+  ['subscription', { attributes: ['id!', 'owner', 'state'] }],
+  ['include', { attributes: ['file!'] }],
 ]);
 
 /** A value with its variables filled in, and where it was written. */
@@ -59,7 +64,28 @@ export interface ServiceWish {
   settings: Map<string, Written>;
 }
 
-export interface Configuration {
+/** What a subscription's own file cannot say of it. */
+export interface SubscriptionWish {
+  id: Written;
+  owner: string | undefined;
+  paused: boolean;
+}
+
+export interface Place {
+  element: Element;
+  attribute?: string | undefined;
+}
+
+/** The things of one file. They are read only where they are applied, since no other node needs their variables. */
+export interface Part {
+  elements: Element[];
+  value(element: Element, attribute: string): Written | undefined;
+  isForThisSystem(element: Element): boolean;
+  /** Throws an `InputError` that points at this place of the file. */
+  refuse(place: Place, message: string): never;
+}
+
+export interface Configuration extends Pick<Part, 'refuse'> {
   /** Only the services that it names run. */
   minimal: boolean;
   /** A change of the file waits for an admin to apply it. */
@@ -69,17 +95,30 @@ export interface Configuration {
   /** By id, in the order of the file. */
   services: Map<string, ServiceWish>;
   folders: Written[];
+  subscriptions: Map<string, SubscriptionWish>;
+  includes: Written[];
   secrets: Set<string>;
-  /** Throws an `InputError` that points at this place of the file. */
-  refuse(place: { element: Element; attribute?: string }, message: string): never;
+  /** The whole values in which a secret stands. */
+  secretValues: Set<string>;
+  own: Part;
+  /** Reads an included file, with this one's variables. */
+  include(text: string, file: string): Part;
 }
 
 export interface ProcessEnvironment {
+  /** What this broker's features let a file hold. */
+  kinds: readonly Configurable[];
   env: Record<string, string | undefined>;
   platform: string;
   /** The text was written for other computers as well. */
   isShared?: boolean;
 }
+
+export const thisProcess = (kinds: readonly Configurable[]): ProcessEnvironment => ({
+  kinds,
+  env: process.env,
+  platform: process.platform,
+});
 
 export function hideSecrets(text: string, secrets: Iterable<string>): string {
   return [...secrets].reduce(
@@ -94,14 +133,19 @@ export function refusal(problem: Problem, file: string): InputError {
 
 class Reader {
   readonly result: Configuration;
-  private readonly defaults = new Map<string, { text?: string; secret: boolean }>();
+  private readonly defaults: Map<string, { text?: string; secret: boolean }>;
+  private readonly tags: string[];
 
   constructor(
     document: Document,
     file: string,
     private readonly around: ProcessEnvironment,
+    outer?: Reader,
   ) {
-    const secrets = new Set<string>();
+    const { secrets = new Set<string>(), secretValues = new Set<string>() } = outer?.result ?? {};
+    this.defaults = outer?.defaults ?? (new Map() as Reader['defaults']);
+    this.tags = around.kinds.flatMap(({ tag, beside }) => (beside ? [] : tag));
+    const including: Reader = outer ?? this;
     const refuse: Configuration['refuse'] = (place, message) => {
       throw refusal(locateProblem(document, place, hideSecrets(message, secrets)), file);
     };
@@ -112,8 +156,21 @@ class Reader {
       libraries: [],
       services: new Map(),
       folders: [],
+      subscriptions: new Map(),
+      includes: [],
       secrets,
+      secretValues,
       refuse,
+      own: {
+        elements: document.root.children.filter(({ tag }) => this.tags.includes(tag)),
+        value: (element, attribute) => this.value(element, attribute),
+        isForThisSystem: (element) => this.isForThisSystem(element),
+        refuse,
+      },
+      include(text, name) {
+        const inner = parse(text, name);
+        return new Reader(inner, name, around, including).readIncluded(inner.root);
+      },
     };
   }
 
@@ -130,8 +187,30 @@ class Reader {
     for (const element of here) {
       if (element.tag === 'limit') this.assign(result.limits, element);
       else if (element.tag === 'library') result.libraries.push(this.value(element, 'path')!);
-      else if (element.tag === 'subscriptions') result.folders.push(this.value(element, 'folder')!);
-      else if (element.tag !== 'variable') this.service(element);
+      else if (element.tag === 'subscriptions') this.folder(element);
+      else if (element.tag === 'include') result.includes.push(this.value(element, 'file')!);
+      else if (element.tag === 'service' || element.tag === 'listener') this.service(element);
+    }
+  }
+
+  private readIncluded(root: Element): Part {
+    this.check(root, ['tocsin']);
+    const [attribute] = Object.keys(root.attributes);
+    if (attribute)
+      this.result.refuse({ element: root, attribute }, `${attribute} belongs in the main file. Move it there.`);
+    const element = root.children.find(({ tag }) => !this.tags.includes(tag));
+    if (element) this.result.refuse({ element }, `<${element.tag}> belongs in the main file. Move it there.`);
+    return this.result.own;
+  }
+
+  private folder(element: Element): void {
+    const { folders, subscriptions } = this.result;
+    folders.push(this.value(element, 'folder')!);
+    for (const child of element.children.filter((each) => this.isForThisSystem(each))) {
+      const id = this.value(child, 'id')!;
+      if (subscriptions.has(id.text)) this.result.refuse(id, `${quote(id.text)} is named twice. Join the two.`);
+      const paused = this.choice(child, 'state', ['running', 'paused']);
+      subscriptions.set(id.text, { id, owner: this.value(child, 'owner')?.text, paused });
     }
   }
 
@@ -140,6 +219,7 @@ class Reader {
     const { tag } = element;
     if (!allowed.includes(tag))
       this.result.refuse({ element }, `<${tag}> cannot stand here. ${suggest(tag, allowed, (word) => `<${word}>`)}`);
+    if (!GRAMMAR.has(tag)) return;
     const { attributes, children = [] } = GRAMMAR.get(tag)!;
     const names = [...attributes.map((name) => name.replace('!', '')), ...(tag === 'tocsin' ? [] : ['os'])];
     for (const attribute of Object.keys(element.attributes)) {
@@ -151,8 +231,8 @@ class Reader {
     }
     const missing = names.find((name) => attributes.includes(`${name}!`) && element.attributes[name] === undefined);
     if (missing) this.result.refuse({ element }, `<${tag}> needs ${missing}. Add ${missing}="...".`);
-    if (element.text !== undefined) this.result.refuse({ element }, `<${tag}> holds no text. Put it in an attribute.`);
-    for (const child of element.children) this.check(child, children);
+    if (element.text?.trim()) this.result.refuse({ element }, `<${tag}> holds no text. Put it in an attribute.`);
+    for (const child of element.children) this.check(child, tag === 'tocsin' ? [...children, ...this.tags] : children);
   }
 
   private isForThisSystem(element: Element): boolean {
@@ -169,6 +249,7 @@ class Reader {
   private value(element: Element, attribute: string): Written | undefined {
     const place = { element, attribute };
     let unset: string | undefined;
+    let isSecret = false;
     const text = element.attributes[attribute]?.replace(VARIABLE, (whole, name?: string, fallback?: string) => {
       if (whole === '$$') return '$';
       if (name === undefined)
@@ -177,12 +258,16 @@ class Reader {
       const value = this.around.env[name] || (fallback ?? declared?.text);
       if (value === undefined) {
         unset = `The environment variable ${name} is not set. Set it, or write \${${name}:-default}.`;
-        const canWait = this.around.isShared && ['value', 'port', 'host', 'path', 'folder'].includes(attribute);
+        const canWait = this.around.isShared && ['value', 'port', 'host', 'path', 'folder', 'file'].includes(attribute);
         return canWait ? whole : this.result.refuse(place, unset);
       }
-      if (value && (declared?.secret || SECRET_NAME.test(name))) this.result.secrets.add(value);
+      if (value && (declared?.secret || SECRET_NAME.test(name))) {
+        this.result.secrets.add(value);
+        isSecret = true;
+      }
       return value;
     });
+    if (isSecret) this.result.secretValues.add(text!);
     return text === undefined ? undefined : { ...place, text, unset };
   }
 
@@ -197,7 +282,8 @@ class Reader {
   private assign(values: Map<string, Written>, element: Element): void {
     const [name, value] = [this.value(element, 'name')!, this.value(element, 'value')!];
     if (values.has(name.text)) this.result.refuse(name, `${quote(name.text)} is set twice. Remove one.`);
-    if (value.text && this.choice(element, 'secret', ['false', 'true'])) this.result.secrets.add(value.text);
+    if (value.text && this.choice(element, 'secret', ['false', 'true']))
+      for (const known of [this.result.secrets, this.result.secretValues]) known.add(value.text);
     values.set(name.text, value);
   }
 
@@ -226,18 +312,23 @@ export function isConfiguration(text: string): boolean {
   return /^\s*(?:<\?[^>]*>\s*)?<tocsin[\s/>]/i.test(text.slice(0, 10_000).replace(/<!--[^]*?-->/g, ''));
 }
 
-/** Throws an `InputError` with the file, the line and the column. */
-export function readConfiguration(source: string, file: string, around: ProcessEnvironment): Configuration {
+function parse(source: string, file: string): Document {
   const text = source.replace(/\r\n?/g, '\n');
   try {
-    if (text.length > MAX_DOCUMENT_LENGTH)
-      throw new TextError(`A configuration can have ${MAX_DOCUMENT_LENGTH} characters at most. Shorten it.`);
-    const document = readXml(text);
+    if (text.length > MAX_LENGTH)
+      throw new TextError(`This file can have ${MAX_LENGTH} characters at most. Move some of it to an <include>.`);
+    const document = readXml(text, () => true);
     foldNames(document);
-    const reader = new Reader(document, file, around);
-    reader.read(document.root);
-    return reader.result;
+    return document;
   } catch (error) {
     throw error instanceof TextError ? refusal(problemAt(text, error.span, error.message), file) : error;
   }
+}
+
+/** Throws an `InputError` with the file, the line and the column. */
+export function readConfiguration(source: string, file: string, around: ProcessEnvironment): Configuration {
+  const document = parse(source, file);
+  const reader = new Reader(document, file, around);
+  reader.read(document.root);
+  return reader.result;
 }

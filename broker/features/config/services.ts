@@ -2,6 +2,7 @@
 import { BrokerLimits } from '../../kernel/services/limits.ts';
 import { SERVICE_KINDS, quote, suggest, type Manifest } from '../../../sdk/internal.ts';
 import { SINGLE_KINDS } from '../../kernel/services/registry.ts';
+import { LIMITS, type Values } from '../../kernel/services/setting-sources.ts';
 import type { Configuration } from './read.ts';
 import { readValues } from './values.ts';
 
@@ -20,6 +21,18 @@ export function settingsOf(configuration: Configuration, id: string, manifest: M
         overrides,
       })
     : overrides;
+}
+
+/** The settings of a service, or the limits, that it sets. A nested one counts as a whole. */
+export function namesOf({ limits, services }: Configuration, id: string): string[] {
+  const names = (id === LIMITS ? limits : services.get(id)?.settings)?.keys() ?? [];
+  return [...new Set([...names].map((name) => name.split('.')[0]!))];
+}
+
+/** Of what the console has set, that on which the file is silent. */
+export function besideFile(configuration: Configuration, id: string, chosen: Values = {}): Values {
+  const names = namesOf(configuration, id);
+  return Object.fromEntries(Object.entries(chosen).filter(([name]) => !names.includes(name)));
 }
 
 /**

@@ -6,16 +6,14 @@ import { resolve } from 'node:path';
 import { InputError, NotFoundError, messageOf, type Log, type Manifest, type Storage } from '../../../sdk/internal.ts';
 import { packPackage } from '../../kernel/services/plugin-package.ts';
 import type { SettingsText } from '../../kernel/services/setting-sources.ts';
-import type { Files, Target } from './files.ts';
+import type { Files } from './files.ts';
 import type { ConfigurationManager } from './manager.ts';
 import { hideSecrets, readConfiguration, type Configuration, type ProcessEnvironment } from './read.ts';
-import { limitsOf, settingsOf } from './services.ts';
-import { NO_SOURCE, digest, readSource, type Source } from './source.ts';
+import { limitsOf, namesOf, settingsOf } from './services.ts';
+import { NO_SOURCE, digest, digestOf, type Source, type Target } from './source.ts';
 
 const [OFFERS, LIBRARIES] = ['configuration-offers', 'configuration-libraries'];
 const REMEMBERED = 100;
-
-const AROUND: ProcessEnvironment = { env: process.env, platform: process.platform, isShared: true };
 
 export interface Offer {
   /** The node's name and the file's path. */
@@ -33,8 +31,13 @@ interface Offers {
 }
 
 /** The same for two copies of the files, wherever they lie. */
-const contentOf = ({ text, subscriptions, libraries }: Source): string =>
-  digest([text, Object.entries(subscriptions).map(([id, own]) => [id, own.text]), Object.values(libraries)]);
+const contentOf = ({ text, subscriptions, libraries, files = {} }: Source): string =>
+  digest([
+    text,
+    Object.entries(subscriptions).map(([id, own]) => [id, own.text]),
+    Object.values(libraries),
+    ...Object.entries(files).map(([key, own]) => [key, own.text]),
+  ]);
 
 /** This node's own files. */
 export class Offerer {
@@ -45,7 +48,7 @@ export class Offerer {
   private isLooking = false;
 
   constructor(
-    private readonly file: string,
+    private readonly files: Files,
     private readonly node: string,
     private readonly send: (offer: Offer) => Promise<unknown>,
     private readonly log: Log,
@@ -56,7 +59,7 @@ export class Offerer {
     if (this.isLooking) return;
     this.isLooking = true;
     const source = await this.read().catch((error: unknown) => messageOf(error));
-    const isSettled = this.seen === (this.seen = digest(source));
+    const isSettled = this.seen === (this.seen = typeof source === 'string' ? source : digestOf(source));
     if (isSettled && typeof source === 'string') this.report(source);
     else if (isSettled) await this.offer(source as Source).catch((error: unknown) => this.report(error));
     this.isLooking = false;
@@ -67,16 +70,16 @@ export class Offerer {
   }
 
   private async read(): Promise<Source> {
-    return (await readSource(this.file, process)).source;
+    return (await this.files.read()).source;
   }
 
   private async offer(source: Source): Promise<void> {
-    if (this.offered !== digest(source)) {
+    if (this.offered !== digestOf(source)) {
       const libraries: Offer['libraries'] = {};
       for (const path of Object.keys(source.libraries)) libraries[path] = await packPackage(path);
-      await this.send({ file: `${this.node}:${resolve(this.file)}`, source, libraries });
+      await this.send({ file: `${this.node}:${resolve(this.files.file)}`, source, libraries });
     }
-    [this.offered, this.problem] = [digest(source), undefined];
+    [this.offered, this.problem] = [digestOf(source), undefined];
   }
 
   /** A cluster that has no steward just now is no fault of the file's, and the next look tries again. */
@@ -89,18 +92,18 @@ export class Offerer {
 
 /** The steward's: the newest offer, as the files that its configuration manager follows. */
 export class OfferedFiles implements Files {
-  readonly around = AROUND;
   readonly isSettled = true;
   manager: ConfigurationManager | undefined;
 
   private constructor(
     private readonly storage: Storage,
     private offers: Offers,
+    readonly around: ProcessEnvironment,
   ) {}
 
-  static async load(storage: Storage): Promise<OfferedFiles> {
+  static async load(storage: Storage, around: ProcessEnvironment): Promise<OfferedFiles> {
     const offers = (await storage.list<Offers>(OFFERS)).get('offers');
-    return new OfferedFiles(storage, offers ?? { files: [], contents: [] });
+    return new OfferedFiles(storage, offers ?? { files: [], contents: [] }, around);
   }
 
   get exists(): boolean {
@@ -111,11 +114,13 @@ export class OfferedFiles implements Files {
     return this.offers.newest?.file ?? '';
   }
 
-  /** Folders and libraries are on another computer, so a given text is taken with those that were offered. */
+  /** Its other files and its libraries are on another computer, so a given text is taken with those that were offered. */
   read(given?: string): Promise<Target> {
     const offered = this.offers.newest?.source ?? NO_SOURCE;
-    const source = { ...offered, text: given ?? offered.text };
-    return new Promise((done) => done({ source, configuration: readConfiguration(source.text, this.file, AROUND) }));
+    const source = given === undefined ? offered : { ...offered, text: given };
+    return new Promise((done) =>
+      done({ source, configuration: readConfiguration(source.text, this.file, this.around) }),
+    );
   }
 
   async packed(path: string): Promise<string> {
@@ -154,14 +159,18 @@ export class OfferedFiles implements Files {
 /** Any other node's: the settings that the steward's configuration gives, in this environment. */
 export class FollowedConfiguration {
   problem: string | undefined;
-  private configuration: Configuration = readConfiguration(NO_SOURCE.text, '', AROUND);
+  private configuration: Configuration;
   private text: string | undefined;
   private readonly secrets = new Set<string>();
+
+  constructor(private readonly around: ProcessEnvironment) {
+    this.configuration = readConfiguration(NO_SOURCE.text, '', around);
+  }
 
   follow({ file, text }: SettingsText): void {
     if (this.text === (this.text = text)) return;
     try {
-      this.configuration = readConfiguration(text, file, AROUND);
+      this.configuration = readConfiguration(text, file, this.around);
       this.problem = undefined;
       for (const secret of this.configuration.secrets) this.secrets.add(secret);
     } catch (error) {
@@ -175,6 +184,10 @@ export class FollowedConfiguration {
 
   settings(id: string, manifest: Manifest, overrides: unknown): unknown {
     return settingsOf(this.configuration, id, manifest, overrides);
+  }
+
+  namesOf(id: string): string[] {
+    return namesOf(this.configuration, id);
   }
 
   hide(text: string): string {

@@ -3,6 +3,7 @@ import type { Rule } from '../../kernel/blocks/retention.ts';
 import type { Feature } from '../../kernel/control/feature.ts';
 import { checkTopicFilter } from '../../kernel/interact/session.ts';
 import { HISTORY_CALLS, type KeptTopic } from './api.ts';
+import { keptHistory } from './configurable.ts';
 import { migrateKeptHistory } from './migration.ts';
 
 const MAX_RULES = 1000;
@@ -18,6 +19,7 @@ function ruleOf({ topic, maxAge, maxBytes }: KeptTopic): Rule {
 /** Lets topics be kept for longer or shorter than the rest, or not at all. */
 export const history: Feature = {
   name: 'history',
+  configurables: [keptHistory],
   async load(kernel) {
     const { collections, events, pipeline } = kernel;
     const kept = await collections.open<KeptTopic>({

@@ -1,20 +1,23 @@
 import type { Feature } from '../../kernel/control/feature.ts';
 import { HOOK_CALLS } from './api.ts';
+import { hook } from './configurable.ts';
 import { Hooks } from './hooks.ts';
 import type { Receiver } from './receiver.ts';
 
 /** Stores hooks, and makes events of what is delivered to them. */
 export const hooks: Feature = {
   name: 'hooks',
+  configurables: [hook],
   async load(kernel) {
     const hooks = await Hooks.load(kernel.collections);
     let receiver: Promise<Receiver> | undefined;
     return {
       calls: HOOK_CALLS,
+      secretsOf: (tag, { name }) => (tag === hook.tag ? hooks.stored.find(name as string) : undefined),
       handlers: {
         'hooks.list': () => hooks.stored.keys.map((name) => hooks.show(name)),
         'hooks.get': ({ name }) => hooks.show(name),
-        'hooks.put': ({ name, ...hook }) => hooks.put(name, hook),
+        'hooks.put': ({ name, ...given }) => hooks.put(name, given),
         'hooks.delete'({ name }) {
           hooks.stored.get(name);
           hooks.stored.delete(name);

@@ -52,7 +52,11 @@ export const TABLE_CALLS = {
     changes: true,
     unlogged: ['rows'],
     http: { method: 'PUT', path: '/api/tables/{name}/rows' },
-    input: changing.extend({ columns: z.array(z.string().min(1)).min(1).max(1000), rows: z.array(z.array(Cell)) }),
+    input: changing.extend({
+      columns: z.array(z.string().min(1)).min(1).max(1000),
+      rows: z.array(z.array(Cell)),
+      exact: z.boolean().default(false).describe('Numbers stay as they are spelt'),
+    }),
     output: TableInfo,
   },
   'tables.edit': {

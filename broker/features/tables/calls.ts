@@ -74,10 +74,10 @@ export function tableCalls(
       return { ...put(name, table, ifRevision), remarks };
     },
 
-    async 'tables.put'({ name, columns, rows, ifRevision }) {
+    async 'tables.put'({ name, columns, rows, exact, ifRevision }) {
       const { spellTypedNumbers } = await import('../../../formats/files/cells.ts');
       const table = { columns: columns.map(cellText), rows: rows.map((row) => row.map(cellText)) };
-      spellTypedNumbers(table, table.rows);
+      if (!exact) spellTypedNumbers(table, table.rows);
       return put(name, table, ifRevision);
     },
 

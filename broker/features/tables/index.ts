@@ -3,6 +3,7 @@ import type { Table } from '../../../sdk/internal.ts';
 import type { Feature } from '../../kernel/control/feature.ts';
 import { TABLE_CALLS } from './api.ts';
 import { tableCalls } from './calls.ts';
+import { table as configurable } from './configurable.ts';
 import { refuseIfReserved } from './table-readers.ts';
 
 const MAX_TABLES = 1000;
@@ -10,6 +11,7 @@ const MAX_TABLES = 1000;
 /** Stores the tables that `lookup` reads. */
 export const tables: Feature = {
   name: 'tables',
+  configurables: [configurable],
   async load(kernel) {
     const stored = await kernel.collections.open<Table>({
       ...{ name: TABLES, noun: 'lookup table', max: MAX_TABLES, onEveryNode: true },

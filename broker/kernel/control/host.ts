@@ -19,6 +19,7 @@ import type { Kernel } from '../kernel.ts';
 import type { Latency } from '../services/latencies.ts';
 import { accountCalls } from './account-calls.ts';
 import { brokerCalls } from './broker-calls.ts';
+import type { CallAs } from './configurable.ts';
 import { deliveryCalls } from './delivery-calls.ts';
 import { eventCalls } from './event-calls.ts';
 import type { Contribution } from './feature.ts';
@@ -134,7 +135,7 @@ export function createApiHost(
   kernel: Kernel,
   features: readonly Contribution[],
   cluster: Membership | undefined,
-): ApiHost {
+): { api: ApiHost; callAs: CallAs } {
   const { authenticator, store, audit, subscriptions } = kernel;
   const kernelHandlers: Pick<CallHandlers, keyof typeof KERNEL_CALLS> = {
     ...brokerCalls(kernel),
@@ -161,5 +162,12 @@ export function createApiHost(
       return ready.then(() => cluster.forward(name, input, caller));
     },
   };
-  return { calls: specs, as: (principal, address) => new CallerApi(host, principal, address) };
+  const callAs: CallAs = (principal) => async (name, input) => {
+    const checked = admitRole(specs, name, input, principal);
+    const asking = { principal, rights: authenticator.rightsOf(principal.name) };
+    const result = await own[name](checked, await admitTopics(host.guards, specs[name]!, checked, asking));
+    if (specs[name]!.wipes) store.wipe();
+    return result;
+  };
+  return { api: { calls: specs, as: (principal, address) => new CallerApi(host, principal, address) }, callAs };
 }

@@ -22,6 +22,7 @@ export function settingsCalls({ services, settings, choices, configuration, log 
       values,
       pinned: Object.keys(settings.flagsOf(id)),
       changed: Object.keys(choices.settingsOf(id) ?? {}),
+      inFile: configuration?.namesOf(id) ?? [],
       // A secret that is retyped here changes it. The file's secrets stay out, so that no guess can be tested against it.
       revision: revisionOf([values, choices.settingsOf(id)]),
     };

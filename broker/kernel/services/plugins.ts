@@ -70,6 +70,12 @@ export class Plugins {
     };
   }
 
+  /** Where the broker's copy of it lies, which differs each time that it is loaded. */
+  folderOf(name: string): string | undefined {
+    const plugin = this.plugins.get(name);
+    return plugin && this.copies.pathOf(plugin);
+  }
+
   /** The main module of the plug-in that brought this service, for a proxy that accepts code. */
   codeOf(service: string): string | undefined {
     const plugin = this.bringerOf(service);

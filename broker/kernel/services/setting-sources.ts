@@ -10,6 +10,8 @@ export type Values = Record<string, unknown>;
 export interface FileSettings {
   limits(overrides: unknown): unknown;
   settings(id: string, manifest: Manifest, overrides: unknown): unknown;
+  /** The names that it sets. */
+  namesOf(id: string): string[];
   /** Takes its secrets out of a text. */
   hide(text: string): string;
   /** On a cluster's steward: the text that the other nodes take their settings from, and when that may have changed. */

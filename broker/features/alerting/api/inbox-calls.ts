@@ -67,6 +67,22 @@ export const INBOX_CALLS = {
     }),
     output: MuteInfo.extend(MuteFit.shape),
   },
+  'mutes.put': {
+    summary: 'Creates or replaces a weekly mute that has no end, under an id of your choice',
+    role: 'admin',
+    topics: 'all',
+    changes: true,
+    http: { method: 'PUT', path: '/api/mutes/{id}' },
+    input: z.strictObject({
+      ...Mute.pick({ id: true, subscription: true, key: true, when: true, recipient: true }).shape,
+      ...inBusiness.shape,
+      from: z.string().optional().describe('A time before which it does not hold'),
+      weekly: Weekly.partial({ zone: true }),
+      comment: Mute.shape.comment.default(''),
+      by: z.string().default('admin').describe('It holds only for what this account may read'),
+    }),
+    output: MuteInfo,
+  },
   'mutes.delete': {
     summary: 'Ends a mute',
     role: 'operator',

@@ -1,4 +1,4 @@
-import { InputError, NotFoundError, formatTime, quote, readTime } from '../../../../sdk/internal.ts';
+import { InputError, NAME_RULE, NotFoundError, formatTime, isName, quote, readTime } from '../../../../sdk/internal.ts';
 import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
 import { mapPage } from '../../../kernel/store/paging.ts';
 import { provenanceOfEntry } from '../../../kernel/subscribe/manager.ts';
@@ -6,7 +6,7 @@ import type { DeliveryInfo, MuteInfo } from '../api/index.ts';
 import { showAlert } from '../outbox/alerts.ts';
 import type { WhichDead } from '../outbox/dead-letters.ts';
 import type { Delivery } from '../outbox/delivery.ts';
-import type { Mutes, StoredMute } from '../people/mutes.ts';
+import { ALWAYS, type Mutes, type StoredMute } from '../people/mutes.ts';
 import { loadZones } from '../people/zones.ts';
 import { hideUrls, withUrlHidden } from '../people/person.ts';
 import { acknowledge } from '../replies/acknowledge.ts';
@@ -16,6 +16,12 @@ import type { CallParts } from './parts.ts';
 import { causeOf, maySeeUrls, readDuration, withinBusiness } from './people-calls.ts';
 
 const sum = (counts: Map<string, number>): number => [...counts.values()].reduce((total, count) => total + count, 0);
+
+function readStart(written: string): number {
+  const from = readTime(written);
+  if (from !== undefined) return from;
+  throw new InputError(`from cannot be ${quote(written)}. Write a time such as 2026-01-05T22:00:00Z.`);
+}
 
 export function inboxCalls(parts: CallParts): CallsOf<'inbox' | 'mutes'> {
   const { alerting } = parts;
@@ -62,9 +68,7 @@ export function inboxCalls(parts: CallParts): CallsOf<'inbox' | 'mutes'> {
       const { mutes } = business;
       if (weekly) await loadZones();
       else if (duration === undefined) throw new InputError('Say how long: give for, such as 2h, or weekly hours.');
-      const from = written === undefined ? now() : readTime(written);
-      if (from === undefined)
-        throw new InputError(`from cannot be ${quote(written!)}. Write a time such as 2026-01-05T22:00:00Z.`);
+      const from = written === undefined ? now() : readStart(written);
       const until = duration === undefined ? Infinity : from + readDuration('for', duration);
       if (until <= now()) throw new InputError('This mute would be over already. Make it later, or longer.');
       const mute = {
@@ -80,6 +84,21 @@ export function inboxCalls(parts: CallParts): CallsOf<'inbox' | 'mutes'> {
       const entry = parts.subscriptions.find(rest.subscription ?? '');
       mutes.add({ ...mute, provenance: entry && provenanceOfEntry(entry) });
       return { ...showMute(mutes, mute), ...(await fitOf(parts, business, mute, caller)) };
+    }),
+
+    'mutes.put': within(async ({ mutes, settings }, { from, weekly, ...rest }) => {
+      if (!isName(rest.id)) throw new InputError(`${quote(rest.id)} is not a name. ${NAME_RULE}`);
+      await loadZones();
+      const entry = parts.subscriptions.find(rest.subscription ?? '');
+      const mute = {
+        ...rest,
+        from: from === undefined ? ALWAYS : formatTime(readStart(from)),
+        weekly: { ...weekly, zone: weekly.zone ?? settings.zone },
+        provenance: entry && provenanceOfEntry(entry),
+      };
+      mutes.add(mute);
+      alerting.outbox.wakeParked();
+      return showMute(mutes, mute);
     }),
 
     'mutes.delete': within(({ mutes }, { id }) => {

@@ -34,6 +34,9 @@ export interface Group {
   clearance?: readonly string[] | undefined;
 }
 
+export const subscriptionOfOffer = (business: string, offer: number): string =>
+  `offer-${business === MAIN_BUSINESS ? '' : `${business}-`}${offer}`;
+
 /** All that one business has. Nothing in it is reached but through it, which is what keeps businesses apart. */
 export class Business {
   readonly recipients: Collection<Person>;
@@ -111,7 +114,7 @@ export class Business {
 
   /** The id of an offer's own subscription. */
   subscriptionOf(offer: number): string {
-    return `offer-${this.name === MAIN_BUSINESS ? '' : `${this.name}-`}${offer}`;
+    return subscriptionOfOffer(this.name, offer);
   }
 
   /** They share one set of names. */

@@ -11,6 +11,9 @@ import type { Mute } from '../api/index.ts';
 import { MatchReader, readWhen } from './match-reader.ts';
 import { periodOf, type Period } from './weekly.ts';
 
+/** The `from` of a mute that has no beginning. */
+export const ALWAYS = new Date(0).toISOString();
+
 interface Compiled extends Period {
   test: Test | undefined;
   /** Of a weekly one: the period that was last worked out, and when. */
