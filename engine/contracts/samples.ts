@@ -94,6 +94,10 @@ class Row implements ReadableEvent {
     return this.sampled('$retained') === true;
   }
 
+  get data(): Value {
+    return this.sampled('$data');
+  }
+
   field(name: string): Value {
     return this.sampled(name);
   }

@@ -88,6 +88,11 @@ function words(expression: Expression): string {
       return `${words(expression.operand)} is ${expression.negated ? 'present' : 'missing'}`;
     case 'like':
       return `${words(expression.operand)} ${is} like '${expression.pattern}'${expression.ignoresCase ? ' in any case' : ''}`;
+    case 'call': {
+      if (expression.name !== 'wildcard') return printExpression(expression);
+      const [subject, ...patterns] = expression.args.map(words);
+      return `${subject} fits ${listWords(patterns)}`;
+    }
     case 'any':
     case 'all':
       return `for ${expression.kind === 'any' ? 'some' : 'each'} of ${words(expression.operand)}, ${words(expression.test)}`;

@@ -41,6 +41,15 @@ const row = eventOf(
 const valueOf = (text, event = typed) => toData(compileExpression(parseExpression(text))(event));
 
 test.each([
+  ['wildcard(s, other)', 'Write each pattern out'],
+  ["wildcard(s, 'a[b')", 'is not closed'],
+  ["wildcard(s, '[a-z]')", 'use matches()'],
+  ["date_part('era', $time)", 'Write year'],
+])('%s is refused', (text, message) => {
+  expect(() => parseCondition(text)).toThrow(message);
+});
+
+test.each([
   ['n = 7 and NOT (n <> 7) AnD n == 7.0 AND n != 8', true],
   ['1 + 2 * 3 - 4 / 8', 6.5],
   ['-n - -1', -6],
@@ -127,6 +136,12 @@ test.each([
   ['all(cart, cost > 5)', null],
   ['NOT any(nothing, TRUE) AND all(nothing, FALSE)', true],
   ['any(missing, TRUE)', null],
+  ['texts(cart)', ['10', '1', '2', '30', '3']],
+  ["wildcard(s, 'x', 'h?L*[aO]') AND wildcard(list, '2') AND wildcard($data, 'K1') AND wildcard('[*', '[[][*]')", true],
+  ["wildcard(missing, '*') OR wildcard(s, 'hell', '?ell', '*l?l*', '*h?*e*')", false],
+  ["concat(pick($data, 'order.items.SKU'), pick($data, '*.cost'), pick($data, 'order.none'))", 'k1[10,30]'],
+  ["has($data, 'none') AND NOT has($data, 'missing')", true],
+  ["date_part('day', '2026-01-05T08:30+09:00') * 100 + date_part('day', $time)", 504],
   ['all(cart, $event.cost IS NULL)', true],
   ["any(s, value = 'Hello')", true],
   ['round(distance(51.5074, -0.1278, 48.8566, 2.3522))', 344],

@@ -46,7 +46,20 @@ function comparer(operator: Comparison, sides: Expression[], { unknowns }: Envir
 /** The same event, but with its fields read by `field`. */
 export function withFields(event: ReadableEvent, field: (name: string) => Value): ReadableEvent {
   const { id, ownId, topic, source, time, ownTime, priority, retained } = event;
-  return { id, ownId, topic, source, time, ownTime, priority, retained, field };
+  return {
+    id,
+    ownId,
+    topic,
+    source,
+    time,
+    ownTime,
+    priority,
+    retained,
+    field,
+    get data() {
+      return event.data;
+    },
+  };
 }
 
 function lastOf(nodes: readonly number[], places: readonly ReadablePlace[] = []): ReadableEvent | undefined {

@@ -11,7 +11,7 @@ export type Path = [string, ...PathStep[]];
 /** The position that stands for `[*]`. */
 export const EVERY_ITEM = -1;
 
-export const PROPERTIES = ['topic', 'source', 'time', 'priority', 'id', 'retained'] as const;
+export const PROPERTIES = ['topic', 'source', 'time', 'priority', 'id', 'retained', 'data'] as const;
 export type Property = (typeof PROPERTIES)[number];
 
 export interface Aggregate extends Reduction {

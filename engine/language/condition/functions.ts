@@ -4,6 +4,7 @@ import { UntypedText, asNumber, asText } from '../value.ts';
 import { quote } from '../words.ts';
 import { attempt, rememberLast, type Functions, type LanguageFunction } from './function.ts';
 import { OF_NUMBERS } from './number-functions.ts';
+import { OF_SEARCHES } from './search-functions.ts';
 import { OF_TEXTS } from './text-functions.ts';
 import { OF_TIMES } from './time-functions.ts';
 
@@ -63,7 +64,7 @@ const OTHERS: Functions = {
 };
 
 export const FUNCTIONS: ReadonlyMap<string, LanguageFunction> = new Map(
-  Object.entries({ ...OF_NUMBERS, ...OF_TEXTS, ...OF_TIMES, ...OTHERS }),
+  Object.entries({ ...OF_NUMBERS, ...OF_TEXTS, ...OF_SEARCHES, ...OF_TIMES, ...OTHERS }),
 );
 
 /** What is written like a call, but reads its argument elsewhere than in the event. */

@@ -29,7 +29,7 @@ export function likeFault(pattern: string, escape?: string): string | undefined 
 }
 
 /** Each piece of text is looked for once, after the one before it, so the time is linear. */
-function matchRuns(texts: string[]): (text: string) => boolean {
+export function matchRuns(texts: string[]): (text: string) => boolean {
   const first = texts[0]!;
   const last = texts.at(-1)!;
   const middle = texts.slice(1, -1);
@@ -68,7 +68,7 @@ export function compileLike(pattern: string, escape?: string): (text: string) =>
 }
 
 /** Not `toLowerCase` alone, which spells a sigma by its place in the word, and makes two characters of an İ. */
-const foldCase = (text: string): string => text.replaceAll('İ', 'i').toLowerCase().replaceAll('ς', 'σ');
+export const foldCase = (text: string): string => text.replaceAll('İ', 'i').toLowerCase().replaceAll('ς', 'σ');
 
 export function compileLikeInAnyCase(pattern: string, escape?: string): (text: string) => boolean {
   const pieces = piecesOf(pattern, escape) ?? [];

@@ -13,6 +13,8 @@ export interface ReadableEvent {
   readonly ownTime?: number;
   readonly priority: number;
   readonly retained: boolean;
+  /** The whole body. */
+  readonly data: Value;
   /** A header, else a field of the body; null when there is neither. */
   field(name: string): Value;
   /** Only on a row of a window, which has kept what aggregates read, each under its printed name. */

@@ -7,6 +7,8 @@ function rule(setup: RuleSetup): Rule {
     throw new InputError('every goes only with over. Remove it, or give over in place of last or gap.');
   if (zone !== undefined && typeof over !== 'string' && typeof every !== 'string')
     throw new InputError('zone says where the calendar is reckoned. Remove it, or write over="day" or the like.');
+  const clash = ['every', 'gap', 'for', 'until', 'settle'].find((name) => setup.settings[name]);
+  if (setup.settings.again && clash) throw new InputError(`again does not go with ${clash}. Remove one.`);
   if (gap === undefined) return every === undefined ? atEachEvent(setup) : atIntervals(setup);
   const surplus = LATCH_ATTRIBUTES.find(({ name }) => setup.settings[name]);
   if (surplus) throw new InputError(`A session is tested once, at its end, so it has no ${surplus.name}. Remove that.`);
@@ -61,6 +63,11 @@ export const windowOperator = defineService({
             isOver: true,
           },
           { name: 'every', type: 'period', summary: 'Test at this interval, and occur each time that it is true' },
+          {
+            name: 'again',
+            type: 'boolean',
+            summary: 'Occur at each event at which it is true, and not only the first',
+          },
           { name: 'zone', type: 'zone', summary: 'Where the calendar is reckoned' },
           ...LATCH_ATTRIBUTES.map((each) =>
             each.name === 'until' ? { ...each, example: 'count(*) < 5', aggregates: true } : each,

@@ -29,7 +29,9 @@ export function atEachEvent(setup: RuleSetup): Rule {
       contents.keep(state, reach.at(state.samples!, step.now));
       if (reach.isFull(state.samples!)) {
         const occurrence = contents.occurrence(step);
-        latch.hear(step, occurrence, test(state, occurrence));
+        const holds = test(state, occurrence);
+        if (holds && state.memory && setup.settings.again) step.occur([occurrence]);
+        else latch.hear(step, occurrence, holds);
       } else step.explain?.(arrived, `the window has ${countOf(state)}, and is tested once it is full`);
       schedule(state);
     },

@@ -29,9 +29,13 @@ export class MatchReader implements ReadableEvent {
     this.time = Date.parse(match.time);
   }
 
+  get data(): Data {
+    return this.match.events.at(-1)?.data ?? null;
+  }
+
   field(name: string): Value {
-    const { fields, key, events } = this.match;
-    const data = events.at(-1)?.data ?? null;
+    const { fields, key } = this.match;
+    const { data } = this;
     const records: Record<string, Data>[] = [fields, { key }, isRecord(data) ? data : { value: data }];
     const spelling = spellingIn(records, name);
     if (spelling === undefined) return null;
