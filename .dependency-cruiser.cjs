@@ -1,7 +1,7 @@
 /** The import rules of docs/architecture.md. Tests are exempt: they assemble whatever they need. */
 const ALL = '^(engine|formats|sdk|broker|meta-services|client|conformance|cli|main|renderer)/';
 const PORTABLE =
-  '^(engine|formats/(text|xml|yaml)|sdk(?!/node)|broker/kernel/publish|meta-services/(filters|operators|detectors))/';
+  '^(engine|formats/(text|xml|yaml|sigma)|sdk(?!/node)|broker/kernel/publish|meta-services/(filters|operators|detectors))/';
 
 /** From the bottom. Each may import only those before it. */
 const LAYERS = [
@@ -66,7 +66,7 @@ module.exports = {
     ),
     only('renderer-knows-only-the-api', '^renderer/', [
       '^renderer/',
-      '^(sdk/api|engine/language)/index\\.ts$',
+      '^(sdk/api|engine/language|formats/sigma)/index\\.ts$',
       '^broker/features/[^/]+/api(/index)?\\.ts$',
     ]),
     rule('no-cycle-of-files', {}, { circular: true }),

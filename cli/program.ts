@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { startThreadEarly } from '../broker/kernel/store/thread.ts';
 import manifest from '../package.json' with { type: 'json' };
 import {
@@ -121,6 +121,23 @@ define(
     ...connectionOptions(),
   ],
   () => import('./commands/backtest.ts'),
+);
+
+define(
+  program
+    .command('import')
+    .description('write a subscription for each Sigma rule, and list those that cannot be carried over exactly')
+    .addArgument(new Argument('<format>', 'what the rules are written in').choices(['sigma']))
+    .argument('<path...>', 'files of rules, or folders of .yml and .yaml files')
+    .addHelpText('after', examples('import sigma rules/windows --out subscriptions --topic winlog')),
+  [
+    new Option('--out <dir>', 'the folder to write them to').makeOptionMandatory(),
+    new Option('--topic <topic>', "the topic of the rules' events (default: one for each log source, under logs/)"),
+    new Option('--mapping <file>', 'your names for fields and log sources, or a pySigma pipeline').argParser(collect),
+    new Option('--license <name>', 'the licence of the rules that name none'),
+    new Option('--replace', 'overwrite files in the folder that differ'),
+  ],
+  () => import('./commands/import.ts'),
 );
 
 define(

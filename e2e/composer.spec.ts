@@ -1,6 +1,7 @@
 import { expectAccessible } from './support/axe.ts';
 import { drawn } from './support/composer.ts';
 import { button, drag, editorText, openView, region, replaceXml } from './support/console.ts';
+import { chooseFiles } from './support/files.ts';
 import { expect, test } from './support/fixtures.ts';
 
 const XML = `<subscription id="pair">
@@ -99,6 +100,22 @@ test('keeps canvas, XML and shorthand in step, and shows what is wrong', async (
     await button(page, 'Save').click();
     await button(dialog, 'Replace').click();
     await expect.poll(() => http.send('GET', '/api/subscriptions/pair')).toContain('clock="event"');
+  });
+
+  await test.step('a Sigma rule becomes the draft', async () => {
+    const rule = (title, line) => `title: ${title}\nlevel: high\ndetection:\n  s:\n    ${line}\n  condition: s\n`;
+    await chooseFiles(button(page, 'Import a subscription or a Sigma rule'), {
+      'cold.yml': rule('Too cold', 'degrees|lt: 5'),
+      'mild.yml': rule('Mild', 'degrees: 20'),
+      'odd.yml': rule('Odd', 'degrees|re: 2(?=0)'),
+    });
+    await dialog.getByLabel('Topic of its events').fill('plant/temperature');
+    await expect(dialog.getByRole('alert')).toContainText('odd.yml:5:17: This regular expression');
+    await button(dialog, 'Mild').click();
+    await chooseFiles(button(dialog, 'Mapping…'), { 'names.yml': 'fields: { degrees: celsius }' });
+    await expect(dialog).toContainText("wildcard(celsius, '20')");
+    await button(dialog, 'Open as the draft').click();
+    await expect(region(page, 'Backtest')).toContainText('1 match in 1 event');
   });
 
   await test.step('a window is tried on a range, and started from the past', async () => {

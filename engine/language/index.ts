@@ -16,6 +16,7 @@ export {
 } from './condition/compile.ts';
 export * from './condition/expression.ts';
 export { FORMS, FUNCTIONS } from './condition/functions.ts';
+export { compileLike } from './condition/like.ts';
 export { referencesOf, sampleName } from './condition/of-events.ts';
 export { fieldOfItem, itemsOf, readPath } from './condition/paths.ts';
 export { parseCondition, parseExpression } from './condition/parse.ts';

@@ -3,7 +3,7 @@ import { Suspense, lazy, useDeferredValue, useMemo, useState, type ReactNode } f
 import { checkSubscription, type Vocabulary } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Pending } from '../ui/states.tsx';
-import { openDropped } from '../draft/actions.ts';
+import { openDropped, useSigmaFiles } from '../draft/actions.ts';
 import { BacktestPanel } from './backtest/BacktestPanel.tsx';
 import { useSource } from '../draft/backtest-source.ts';
 import { StepPane, StepTree } from './backtest/StepView.tsx';
@@ -21,6 +21,7 @@ import { sentenceOf } from '../draft/sentence.ts';
 import { Toolbar } from './Toolbar.tsx';
 
 const RecipeDialog = lazy(() => import('./RecipeDialog.tsx'));
+const SigmaDialog = lazy(() => import('./SigmaDialog.tsx'));
 
 function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
   const text = useDraft((draft) => draft.text);
@@ -33,6 +34,7 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
   const backtest = useBacktest(text, subscription !== undefined);
   const stepping = backtest.position !== undefined;
   const [browsing, setBrowsing] = useState(false);
+  const sigmaFiles = useSigmaFiles(({ files }) => files);
   const unfinished = root.children.some(isPattern)
     ? 'The pattern is not complete yet.'
     : 'Your pattern is read back here, in words.';
@@ -83,6 +85,9 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
         </div>
       </div>
       <Suspense>{browsing && <RecipeDialog onClose={() => setBrowsing(false)} />}</Suspense>
+      <Suspense>
+        {sigmaFiles && <SigmaDialog files={sigmaFiles} onClose={() => useSigmaFiles.setState({ files: undefined })} />}
+      </Suspense>
     </ComposerContext>
   );
 }

@@ -20,7 +20,7 @@ const MAX_LISTED = 500;
 
 const ChangeDialog = lazy(() => import('./ChangeDialog.tsx'));
 
-const pickImport = (): void => pickFiles(([file]) => importDraft(file));
+const pickImport = (): void => pickFiles((files) => importDraft(...files), { multiple: true });
 
 function tellSaved({ id, state }: Output<'subscriptions.put'>): void {
   toast({ kind: 'done', title: `Saved ${id}`, text: state === 'paused' ? 'It is switched off.' : undefined });
@@ -74,7 +74,7 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
     { id: 'composer.undo', title: 'Undo', shortcut: 'Ctrl+Z', run: undo },
     { id: 'composer.redo', title: 'Redo', shortcut: 'Ctrl+Shift+Z', run: redo },
     { id: 'composer.recipes', title: 'Start from a recipe…', run: onRecipes },
-    { id: 'composer.import', title: 'Import a subscription as the draft…', run: pickImport },
+    { id: 'composer.import', title: 'Import a subscription or a Sigma rule as the draft…', run: pickImport },
     { id: 'composer.export', title: 'Export the draft', run: exportDraft },
     ...(current ? [{ id: 'composer.versions', title: `Versions of ${name}…`, run: () => setShowsVersions(true) }] : []),
   ]);
@@ -97,7 +97,7 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
         <IconButton icon={Undo2} label="Undo" disabled={!past.length} onClick={undo} />
         <IconButton icon={Redo2} label="Redo" disabled={!future.length} onClick={redo} />
         <IconButton icon={History} label="Versions" disabled={!current} onClick={() => setShowsVersions(true)} />
-        <IconButton icon={Upload} label="Import a subscription" onClick={pickImport} />
+        <IconButton icon={Upload} label="Import a subscription or a Sigma rule" onClick={pickImport} />
         <IconButton icon={Download} label="Export the draft" onClick={exportDraft} />
         <Button icon={BookOpen} onClick={onRecipes}>
           Recipes

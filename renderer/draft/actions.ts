@@ -1,4 +1,5 @@
 /** The ways into the composer, and between it and the broker's stored subscriptions. */
+import { create } from 'zustand';
 import type { EventDetail, Output } from '../../sdk/api/index.ts';
 import { NAME_RULE, isName, isXml, printXml, readDocument, type Element } from '../../engine/language/index.ts';
 import { navigate } from '../navigation/route.ts';
@@ -112,8 +113,17 @@ export async function startRecipe({ xml, events, format, tables, tests }: Recipe
   tryOnFile(new File([events], `made-up.${format}`), { madeUp: true });
 }
 
-/** Opens a file of XML or shorthand as the draft. */
-export function importDraft(file: File): void {
+/** The Sigma rules from which the composer offers to make a draft. */
+export const useSigmaFiles = create<{ files?: File[] }>(() => ({}));
+
+const isYaml = ({ name }: File): boolean => /\.ya?ml$/i.test(name);
+
+/** Opens a file of XML or shorthand as the draft, or offers the Sigma rules in some files. */
+export function importDraft(...files: [File, ...File[]]): void {
+  const [file] = files;
+  if (files.every(isYaml)) return useSigmaFiles.setState({ files });
+  if (files.length > 1)
+    return showFailure('Cannot import these')(new Error('Choose one subscription, or files of Sigma rules.'));
   readText(file).then((text) => openDraft(named(text, nameOfFile(file))), showFailure(`Cannot import ${file.name}`));
 }
 
@@ -122,8 +132,9 @@ export function exportDraft(): void {
   downloadText(`${root.attributes.id ?? 'draft'}.xml`, text, 'application/xml');
 }
 
-/** A dropped file may be a subscription, or events. */
+/** A dropped file may be a subscription, Sigma rules, or events. */
 export function openDropped(file: File): void {
+  if (isYaml(file)) return importDraft(file);
   file
     .slice(0, 4096)
     .text()

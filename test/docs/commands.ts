@@ -28,6 +28,15 @@ export default [
     return expectTranscript(terminal({ 'overheat.xml': OVERHEAT, 'door.xml': door }), transcript);
   }),
 
+  example(
+    'import sigma',
+    [block('sigma', 'logsource:'), block('sigma', '$ tocsin import')],
+    async ([rule, transcript]) => {
+      const shell = terminal({ 'shell.yml': rule });
+      for (const step of transcript.split(/^(?=\$ )/m)) await expectTranscript(shell, step);
+    },
+  ),
+
   example('backtest', [block('analyst', 'tocsin backtest')], async ([lines]) => {
     const shell = terminal({ 'overheat.xml': OVERHEAT, 'plant.csv': PLANT, 'break-in.xml': '<event topic="auth"/>' });
     mkdirSync(join(shell.cwd, 'logs'));

@@ -23,6 +23,7 @@ const ELSEWHERE = [
   ['test/cluster/once.test.ts', 'examples/cluster/run.js', block('admin', 'node examples/cluster/run.js')],
   ['test/native/messages.test.ts', 'docs/reference/protocols.md', block('protocols', '"welcome"')],
   ['test/notifications/stock-alert.test.ts', '/run.js', block('analyst', 'node examples/stock-alert/run.js')],
+  ['test/sigma/rules.test.ts', "block('sigma'", block('sigma', 'placeholders:')],
   ['test/stomp/activemq.test.ts', 'docs/reference/protocols.md', block('protocols', 'half:2.5')],
   ['test/support/kannel.ts', "block('notifications'", block('notifications', 'sendsms-user')],
 ];
