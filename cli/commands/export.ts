@@ -27,7 +27,7 @@ async function leftOver(dir: string, written: Map<string, Buffer>): Promise<stri
     );
     found.push(...paths.filter((path) => OWN_FILES.test(path)));
   }
-  return found.filter((path) => !written.has(path));
+  return found.filter((path) => !written.has(path)).sort();
 }
 
 async function write(dir: string, files: Map<string, Buffer>, force: boolean): Promise<void> {

@@ -21,7 +21,7 @@ export function Limits(): ReactNode {
     >
       <Card
         title="Limits"
-        note="A change holds from the broker's next start. An empty box has its default."
+        note="A change holds from the broker's next start. An empty box has the file's value, or else its default."
         actions={actions}
       >
         <div className="padded">{form}</div>

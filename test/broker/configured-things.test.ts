@@ -142,6 +142,7 @@ const SET_UP = [
     'subscriptions.put',
     { id: 'hot', text: "plant/temp [when value > lookup('limits', machine, 'limit')]", paused: true },
   ],
+  ['tests.put', { id: 'hot', text: 'tests:\r\n  - { name: quiet, events: [], matches: [] }' }],
 ];
 
 test('export, load into an empty folder and export again gives the same broker and the same files', async () => {
@@ -161,6 +162,7 @@ test('export, load into an empty folder and export again gives the same broker a
   const kinds = configurablesOf(FEATURES).filter(({ beside }) => !beside);
   expect(Object.keys(files)).toEqual(expect.arrayContaining(kinds.map(({ plural }) => `${plural}.xml`)));
   expect(files['tables/limits.csv'] ?? files['tables/~2/limits.csv']).toBe('machine,limit\npress-4,-9.5\n');
+  expect(files['subscriptions/hot.test.yaml']).toBe('tests:\n  - { name: quiet, events: [], matches: [] }\n');
   expect(files['tocsin.xml']).toContain('<subscription id="lees" owner="lee"/>');
 
   for (const [name, value] of Object.entries(SECRETS)) vi.stubEnv(name, value);
@@ -190,7 +192,9 @@ test('export, load into an empty folder and export again gives the same broker a
   );
 
   await second.call('subscriptions.delete', { id: 'hot' });
-  await expect(exportOf(second, two)).rejects.toThrow('replace or remove tocsin.xml and subscriptions/hot.xml');
+  await expect(exportOf(second, two)).rejects.toThrow(
+    'replace or remove tocsin.xml, subscriptions/hot.test.yaml and subscriptions/hot.xml',
+  );
   await exportOf(second, two, '--force');
   expect(Object.keys(filesIn(two))).not.toContain('subscriptions/hot.xml');
 
@@ -257,6 +261,18 @@ test('each thing says who owns it, and neither side overwrites the other without
   });
   await call('configuration.apply', { force: true });
   expect([await owners('recipient'), await owners('hook')]).toEqual([{ bo: 'console' }, {}]);
+});
+
+test("an address that its channel spells anew as it starts is still the file's", async () => {
+  const settings = { 'channel.email': { host: '127.0.0.1', from: 'plant@example.com' } };
+  const { call, owners } = await following(folderOf(ANA.replace('ana@example.com', 'ana@EXAMPLE.com')).config, {
+    settings,
+  });
+  await call('services.start', { id: 'channel.email' });
+  expect([(await call('recipients.get', { id: 'ana' })).addresses[0].to, await owners('recipient')]).toEqual([
+    'ana@example.com',
+    { ana: 'file' },
+  ]);
 });
 
 test('nothing that cannot come back is deleted by a change that would then fail', async () => {

@@ -6,6 +6,7 @@ import { ALERTING_CALLS, BusinessSettings, GroupInfo, RotaSettings, Template, We
 import { ALWAYS } from './people/mutes.ts';
 import { subscriptionOfOffer } from './people/business.ts';
 import { newGroup } from './people/people.ts';
+import { addressKey } from './people/person.ts';
 
 const within: Scope = {
   tag: 'business',
@@ -101,6 +102,8 @@ const recipient = configurable({
       ...rest,
       addresses: addresses.map((address) => ({ ...address, stopped: address.stopped || undefined })),
     }),
+  // A channel puts its addresses in its own spelling once it starts.
+  comparable: (whole) => ({ ...whole, addresses: whole.addresses.map((each) => ({ ...each, to: addressKey(each) })) }),
   needs: ({ business, groups, choices }) => [
     ...groups.map((name): Reference => ['group', name, business]),
     ...choices.map((choice): Reference => ['offer', choice.offer, business]),

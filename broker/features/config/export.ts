@@ -65,8 +65,9 @@ class Export {
         this.stemFor('plugins', name.replace(/^@/, '').replace(/[^\w.-]/g, '-')),
       ];
       for (const entry of await readdir(from, { recursive: true, withFileTypes: true })) {
-        if (!entry.isFile()) continue;
         const file = join(entry.parentPath, entry.name);
+        // Each broker puts its own SDK there.
+        if (!entry.isFile() || file.startsWith(join(from, 'node_modules', 'tocsin', sep))) continue;
         const bytes = await readFile(file);
         const encoding = isUtf8(bytes) ? 'utf8' : 'base64';
         this.files.push({

@@ -12,7 +12,8 @@ const PAGE = 1000;
 type AnyCall = (name: string, input: Thing) => Promise<unknown>;
 
 /** Stands for all that a file can say of a thing. */
-export const printOf = (kind: Configurable, thing: Thing): string => digest(essenceOf(thing, layoutOf(kind).fields));
+export const printOf = (kind: Configurable, thing: Thing): string =>
+  digest(essenceOf(kind.comparable?.(thing) ?? thing, layoutOf(kind).fields));
 
 const keysOf = ({ key, within }: Configurable, thing: Thing): Thing => ({
   [key]: thing[key],

@@ -59,6 +59,8 @@ export interface Configurable<T = Thing, Listed = Thing> {
   show?(listed: Listed, call: Call): Thing | undefined | Promise<Thing | undefined>;
   put?(thing: T, call: Call): Promise<unknown>;
   delete?(thing: T, call: Call): Promise<unknown>;
+  /** The same for all spellings of one thing, where the broker or a file may come to spell it otherwise. */
+  comparable?(thing: T): Thing;
   /** What it names, each as a tag, a key, and the scope if that has one. */
   needs?(thing: T): Reference[];
   /** What must be deleted before it can be. */
