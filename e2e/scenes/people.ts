@@ -1,6 +1,7 @@
 /** The screens of notifications. Their recipients and events are made up, and the mail goes to a server on loopback. */
-import { readFileSync } from 'node:fs';
 import { expect, type Page } from '@playwright/test';
+import { CONFIGURABLES } from '../../broker/features/alerting/configurables.ts';
+import { readAll } from '../../broker/features/config/check.ts';
 import { startSmtpServer } from '../../test/support/smtp-server.ts';
 import { button, openView, region } from '../support/console.ts';
 import type { httpOf } from '../support/fixtures.ts';
@@ -29,9 +30,9 @@ async function prepare(page: Page, http: Http) {
   });
   await http.send('POST', '/api/services/channel.email/start');
   await put('/api/businesses/brokerage', { title: 'Example Brokerage', numbers: ['4770'] });
-  const example = JSON.parse(readFileSync('examples/stock-alert/set-up.json', 'utf8'));
-  for (const [path, body] of Object.entries(example))
-    if (/templates|offers\/\d+$/.test(path)) await put(path, body as object);
+  const { things } = await readAll('examples/stock-alert/people.xml', CONFIGURABLES);
+  await put('/api/templates/stock', things.get('template stock')!.thing);
+  await put('/api/offers/101', things.get('offer 101')!.thing);
   const wording = {
     title: '{{ key }} is too hot',
     text: "{{ key }} was at {{ fields.degrees }} °C at {{ time | date: '%H:%M', zone }}.",

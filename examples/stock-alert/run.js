@@ -1,7 +1,7 @@
 // Plays the stock alert on loopback, with simulated quotes: node examples/stock-alert/run.js [--stay]
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -95,8 +95,6 @@ async function quote(line) {
 }
 
 await start();
-for (const [path, body] of Object.entries(JSON.parse(readFileSync(here('set-up.json'), 'utf8'))))
-  await call('PUT', path, JSON.stringify(body));
 await text('SUB 101 ACME');
 for (const line of [
   'ACME&1.2&101.20&48000',

@@ -16,5 +16,6 @@
     <setting name="port" value="${SMTP_PORT:-2525}"/>
     <setting name="security" value="${SMTP_SECURITY:-none}"/>
   </service>
+  <include file="people.xml"/>
   <subscriptions folder="subscriptions"/>
 </tocsin>

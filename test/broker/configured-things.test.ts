@@ -303,7 +303,7 @@ test('a fault is refused with its file, line and column, and all is as it was', 
   });
   const { call } = await following(config);
   const before = await call('configuration.export');
-  write(`${base}${HOOK.replace('topic="ci"', 'topic="other"')}<endpoint name="e" url="http://example.com"/>`);
+  write(`${base}${HOOK.replace('topic="ci"', 'topic="other"')}<endpoint name="e" url="http://example.com"/>${ANA}`);
   for (const [text, words] of [
     ['<recipent id="a"/>', '2:2: <recipent> cannot stand here. Did you mean <recipient>?'],
     ['<recipient id="a" nmae="A"/>', '2:19: <recipient> has no attribute "nmae". Did you mean name?'],

@@ -1,5 +1,4 @@
 import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { testBroker } from '../support/broker.ts';
@@ -32,8 +31,6 @@ test('the stock alert: one SMS and one e-mail a day, across a restart, and all t
     await until(() => smsc.texts.length).toBe(before + 1);
     return smsc.texts.pop().text;
   };
-  for (const [path, body] of Object.entries(JSON.parse(readFileSync(`${EXAMPLE}/set-up.json`, 'utf8'))))
-    expect((await broker.request('PUT', path, body)).ok).toBe(true);
   await broker.put('demand', '"$tocsin/people/main/+" [when via = \'text\']');
 
   expect(await reply('SUB 101 ACME')).toContain('Subscribed to Stock alert: 101 ACME 5.');

@@ -103,7 +103,10 @@ const recipient = configurable({
       addresses: addresses.map((address) => ({ ...address, stopped: address.stopped || undefined })),
     }),
   // A channel puts its addresses in its own spelling once it starts.
-  comparable: (whole) => ({ ...whole, addresses: whole.addresses.map((each) => ({ ...each, to: addressKey(each) })) }),
+  comparable: (whole) => ({
+    ...whole,
+    addresses: whole.addresses.map((each) => ({ ...each, to: addressKey({ channel: each.channel, to: each.to }) })),
+  }),
   needs: ({ business, groups, choices }) => [
     ...groups.map((name): Reference => ['group', name, business]),
     ...choices.map((choice): Reference => ['offer', choice.offer, business]),

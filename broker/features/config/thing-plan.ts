@@ -39,12 +39,15 @@ function isBare(kind: Configurable, { [kind.key]: key, ...thing }: Thing, print:
   return kind.isImplied === true && print === printOf(kind, { [kind.key]: key, ...scope });
 }
 
-function namesOf(kinds: readonly Configurable[], references: Reference[] = []): string[] {
-  return references.flatMap(([tag, key, scope]) => {
+function resolve(kinds: readonly Configurable[], references: Reference[] = []): [Configurable, Thing][] {
+  return references.flatMap(([tag, key, scope]): [Configurable, Thing][] => {
     const other = kinds.find((each) => each.tag === tag);
-    return other ? nameOf(other, { [other.key]: key, ...(other.within && { [other.within.tag]: scope }) }) : [];
+    return other ? [[other, { [other.key]: key, ...(other.within && { [other.within.tag]: scope }) }]] : [];
   });
 }
+
+const namesOf = (kinds: readonly Configurable[], references?: Reference[]): string[] =>
+  resolve(kinds, references).map(([kind, bare]) => nameOf(kind, bare));
 
 function namesNeededBy(kinds: readonly Configurable[], kind: Configurable, thing: Thing): string[] {
   const around: Reference[] = kind.within ? [[kind.within.tag, thing[kind.within.tag] as string]] : [];
@@ -121,6 +124,16 @@ export async function planThings(
     return before.get(kind)!.get(name);
   }
 
+  /** Those that will come to be only because this names them. */
+  async function impliedBy({ kind, thing }: Wanted): Promise<[Configurable, Thing][]> {
+    const found = new Map<string, [Configurable, Thing]>();
+    for (const [other, bare] of resolve(kinds, kind.needs?.(thing))) {
+      const name = nameOf(other, bare);
+      if (other.isImplied && !wanted.has(name) && !(await storedAs(other, name))) found.set(name, [other, bare]);
+    }
+    return [...found.values()];
+  }
+
   function putStep(name: string): Step {
     const own = wanted.get(name)!;
     const { kind, thing } = own;
@@ -135,8 +148,13 @@ export async function planThings(
         !(print && !old.prints[name] && isBare(kind, thing, print)),
       async run() {
         const was = await storedAs(kind, name);
+        const brought = await impliedBy(own);
         await stock.put(kind, thing);
-        return () => (was ? stock.put(kind, was) : stock.delete(kind, thing));
+        for (const [other, bare] of brought) before.get(other)!.set(nameOf(other, bare), bare);
+        return async () => {
+          await (was ? stock.put(kind, was) : stock.delete(kind, thing));
+          for (const [other, bare] of brought) await stock.delete(other, bare);
+        };
       },
       blame: (error) => own.refuse(`The ${name} cannot be stored. ${messageOf(error)}`),
     };
