@@ -124,7 +124,7 @@ test("an admin's day", async ({ page, http, dataDir }) => {
 
     await tab('Audit log');
     await expect(region(page, 'Audit log')).toContainText(
-      /tokens.create.*accounts.put.*configuration.rollback.*plugins.load.*settings.put/,
+      /Made a token.*Saved the account.*Rolled the configuration back.*Loaded the plug-in.*Saved the settings/,
     );
     await expect(region(page, 'Audit log')).not.toContainText('made-up password');
     await expectAccessible(page);

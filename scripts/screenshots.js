@@ -1,5 +1,5 @@
 // Remakes the pictures that the docs show, from the product as it is now. Given a folder, it pictures every scene there
-// instead, at two sizes, and checks each with axe. Further arguments go to Playwright, as in `-g operator`.
+// instead, at three sizes, and checks each with axe. Further arguments go to Playwright, as in `-g operator`.
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { run } from './setup/programs.js';

@@ -43,6 +43,8 @@ export interface Delivery {
 export interface Consumer {
   /** False while it has no room. It then calls {@link Consumption.wake} when it has. */
   isReady(): boolean;
+  /** True while it only stands in for a client that is not there. It is then not counted among the consumers. */
+  isAway?(): boolean;
   wants?(event: TocsinEvent): boolean;
   deliver(delivery: Delivery): void;
 }

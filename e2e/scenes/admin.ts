@@ -78,5 +78,5 @@ export const scenes: { name: string; show(page: Page, http: Http): Promise<void>
   settingsPage('limits', 'Limits', 'Max event bytes'),
   settingsPage('history', 'History', '30d'),
   settingsPage('plugins', 'Plug-ins', 'operator.rising'),
-  settingsPage('audit', 'Audit log', 'tokens.create'),
+  settingsPage('audit', 'Audit log', 'Made a token'),
 ];

@@ -36,3 +36,17 @@ export async function replaceXml(page: Page, xml: string) {
 /** The rows of the event list that are in sight. */
 export const eventRows = (page: Page) =>
   page.getByRole('grid', { name: 'Event list' }).getByRole('rowgroup').getByRole('row');
+
+/** The names of the view's buttons that are cut off at one side, or lie under a pane beside them. */
+export const coveredControls = (page: Page) =>
+  page.locator('main :is(.button, .icon-button, select)').evaluateAll((controls) =>
+    controls.flatMap((control) => {
+      const { left, right, width } = control.getBoundingClientRect();
+      for (let frame = control.parentElement; frame && width; frame = frame.parentElement) {
+        const edges = frame.getBoundingClientRect();
+        const isCut = left < edges.left - 1 || right > edges.right + 1;
+        if (isCut && getComputedStyle(frame).overflowX !== 'visible') return control.ariaLabel ?? control.textContent;
+      }
+      return [];
+    }),
+  );

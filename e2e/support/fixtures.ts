@@ -7,6 +7,8 @@ import { launchBrowser, launchDesktop, serve } from './launch.ts';
 export { expect };
 
 export const WINDOW = { width: 1280, height: 800 };
+/** The least that the console is laid out for, but for the views that a phone shows. */
+export const SMALL = { width: 1024, height: 700 };
 
 /** Collects what a user must never meet: an uncaught error, a logged one, or a breach of the content security policy. */
 function watchForFaults(page: Page) {

@@ -5,7 +5,7 @@ import { describeValue } from '../../engine/language/index.ts';
 import { gistOf, type Output } from '../../sdk/api/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { MuteDialog } from '../inbox/Mutes.tsx';
-import { hrefOf, navigate } from '../navigation/route.ts';
+import { currentQuery, hrefOf, navigate } from '../navigation/route.ts';
 import { Button, Facts, Section, type Tone } from '../ui/controls.tsx';
 import { DetailPane } from '../ui/DetailPane.tsx';
 import { formatCount, formatDateTime, inWords, withLocalTimes } from '../ui/format.ts';
@@ -26,7 +26,7 @@ const TONES: Partial<Record<AlarmEntry['what'], Tone>> = {
   'not told': 'wait',
 };
 
-const close = (): void => navigate('alarms', 'now');
+const close = (): void => navigate('alarms', 'now', currentQuery());
 
 function Timeline({ entries }: { entries: AlarmEntry[] }): ReactNode {
   return (
@@ -59,7 +59,7 @@ function HeldBack({ alarm: { shelvedUntil, muted, inhibitedBy } }: { alarm: Alar
         <Callout tone="wait">
           Nobody is told: it is inhibited by{' '}
           {inhibitedBy ? (
-            <a href={hrefOf('alarms', 'now', inhibitedBy)}>another alarm</a>
+            <a href={hrefOf('alarms', 'now', inhibitedBy, currentQuery())}>another alarm</a>
           ) : (
             'an alarm that you may not see'
           )}

@@ -3,7 +3,7 @@ import { memo, useRef, type MouseEvent, type ReactNode } from 'react';
 import type { AlarmInfo } from '../../broker/features/alerting/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
 import { brokerNow } from '../connection/connection.ts';
-import { hrefOf } from '../navigation/route.ts';
+import { currentQuery, hrefOf } from '../navigation/route.ts';
 import { Button, IconButton } from '../ui/controls.tsx';
 import { formatAgo } from '../ui/format.ts';
 import { acknowledge } from './answers.tsx';
@@ -26,7 +26,7 @@ export const AlarmRow = memo(function AlarmRow({ alarm }: { alarm: AlarmInfo }):
     <>
       <SeverityMark severity={severity} loud={isUnanswered(alarm)} />
       <div className="grow">
-        <a ref={link} className="title" href={hrefOf('alarms', 'now', id)} title={title}>
+        <a ref={link} className="title" href={hrefOf('alarms', 'now', id, currentQuery())} title={title}>
           {title}
         </a>
         <div className="row small muted standing">

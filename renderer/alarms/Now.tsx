@@ -1,9 +1,9 @@
 import { CircleCheck, Compass, SearchX } from 'lucide-react';
-import { useCallback, useState, type ReactNode } from 'react';
+import { useCallback, useMemo, useState, type ReactNode } from 'react';
 import { SEVERITIES, plural, type Severity } from '../../engine/language/index.ts';
 import type { Input, Output } from '../../sdk/api/index.ts';
 import { useAnswer, usePoll, type Ask } from '../connection/calls.ts';
-import { hrefOf, useRoute } from '../navigation/route.ts';
+import { changeQuery, hrefOf, useOption, useRoute, useSearch } from '../navigation/route.ts';
 import { SearchBox } from '../ui/controls.tsx';
 import { formatCount } from '../ui/format.ts';
 import { Empty, Pending } from '../ui/states.tsx';
@@ -81,8 +81,16 @@ function NoAlarms(): ReactNode {
 
 export function Now(): ReactNode {
   const [, , opened] = useRoute();
-  const [filter, setFilter] = useState<Filter>({ search: '' });
+  const [search] = useSearch();
+  const [severity] = useOption('severity', SEVERITIES);
+  const [state] = useOption('state', ['unanswered', 'active', 'shelved']);
+  const filter = useMemo<Filter>(() => ({ search, severity, state }), [search, severity, state]);
   const [{ offset, limit }, setStretch] = useState(firstStretch);
+  const [stretched, setStretched] = useState(filter);
+  if (stretched !== filter) {
+    setStretched(filter);
+    setStretch(firstStretch());
+  }
   // An answer carries what was asked, since it stays on show while the list is scrolled or narrowed.
   const ask = useCallback<Ask<Listed & { offset: number; filter: Filter }>>(
     async (api, signal) => ({
@@ -94,10 +102,7 @@ export function Now(): ReactNode {
   );
   const { data, error } = useAnswer(ask, 1000);
   const isNarrowed = Object.values(data?.filter ?? {}).some(Boolean);
-  function narrow(changes: Filter): void {
-    setFilter({ ...filter, ...changes });
-    setStretch(firstStretch());
-  }
+  const narrow = (changes: Filter): void => changeQuery(changes, 'search' in changes ? 'replace' : 'push');
   return (
     <>
       <div className="cards now">

@@ -2,7 +2,7 @@
 import { useState, type ReactNode } from 'react';
 import type { AlarmInfo } from '../../broker/features/alerting/api/index.ts';
 import { change } from '../connection/calls.ts';
-import { currentRoute, navigate } from '../navigation/route.ts';
+import { currentQuery, currentRoute, navigate } from '../navigation/route.ts';
 import { Button, TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { formatDateTime } from '../ui/format.ts';
@@ -16,7 +16,7 @@ export function acknowledge({ id, title }: AlarmInfo): Promise<void> {
   return change('alarms.acknowledge', { id }).then(({ active }) => {
     toast({ kind: 'done', title: 'Acknowledged', text: title });
     // One that is over has now left the list, and has no detail any more.
-    if (!active && currentRoute()[2] === id) navigate('alarms', 'now');
+    if (!active && currentRoute()[2] === id) navigate('alarms', 'now', currentQuery());
   }, showFailure('Cannot acknowledge it'));
 }
 

@@ -29,4 +29,4 @@ test('the chart is of the number that is tested, and never of the key', () => {
 });
 
 test('the range shows how the alarm began', () =>
-  expect([1, 50, 100_000].map((minutes) => rangeFor(minutes * 60_000))).toEqual([undefined, '6h', '7d']));
+  expect([1, 50, 100_000].map((minutes) => rangeFor(minutes * 60_000))).toEqual([undefined, '6h', '30d']));

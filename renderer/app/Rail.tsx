@@ -2,13 +2,15 @@ import type { ReactNode } from 'react';
 import { totalOf } from '../alarms/standing.ts';
 import { usePoll } from '../connection/calls.ts';
 import { hasRole, useConnection } from '../connection/connection.ts';
-import { hrefOf } from '../navigation/route.ts';
+import { hrefOf, useQuery } from '../navigation/route.ts';
 import { VIEWS } from './views.ts';
 
 const MOST_COUNTED = 99;
 
 export function Rail({ current }: { current: string | undefined }): ReactNode {
   const principal = useConnection((connection) => connection.principal);
+  // Its links carry parts of the present address.
+  useQuery();
   const counts = usePoll('alarms.list', { limit: 0 }, 3000).data?.unanswered;
   const unanswered = counts ? totalOf(counts) : 0;
   const views = VIEWS.filter(({ role }) => hasRole(principal, role));

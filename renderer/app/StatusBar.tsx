@@ -13,6 +13,8 @@ import { MODIFIER } from './shortcuts.ts';
 import { useAttaching } from './SignIn.tsx';
 import { chooseTheme, useTheme } from '../ui/theme.ts';
 
+const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 function ServiceNotes(): ReactNode {
   const services = usePoll('services.list', {}, 5000).data ?? [];
   const isAdmin = useRole('admin');
@@ -66,6 +68,7 @@ export function StatusBar(): ReactNode {
       <NodeNote />
       <ServiceNotes />
       <span className="grow" />
+      <span className="wide-only">Times in {ZONE}</span>
       <button type="button" className="wide-only" onClick={() => usePalette.setState({ open: true })}>
         <Search />
         Search and commands <kbd>{MODIFIER}+K</kbd>

@@ -1,14 +1,14 @@
 import { useState, type ReactNode } from 'react';
-import { create } from 'zustand';
 import type { CallName, Input, Output } from '../../sdk/api/index.ts';
 import { usePoll } from '../connection/calls.ts';
+import { changeQuery, currentQuery, useParameter, useSearch } from '../navigation/route.ts';
 import { Button, SearchBox } from '../ui/controls.tsx';
 import { formatCount } from '../ui/format.ts';
 
 /** Whose people the views show. Undefined for the account's own; only an admin has others to choose from. */
-export const useBusiness = create<{ business?: string }>(() => ({}));
+export const useBusiness = (): { business?: string } => ({ business: useParameter('business')[0] });
 
-export const inBusiness = (): { business?: string } => useBusiness.getState();
+export const inBusiness = (): { business?: string } => ({ business: currentQuery().business });
 
 export function BusinessPicker(): ReactNode {
   const { business } = useBusiness();
@@ -18,7 +18,7 @@ export function BusinessPicker(): ReactNode {
     <select
       aria-label="Business"
       value={business ?? businesses[0]!.name}
-      onChange={({ target }) => useBusiness.setState({ business: target.value })}
+      onChange={({ target }) => changeQuery({ business: target.value, open: undefined })}
     >
       {businesses.map(({ name, title }) => (
         <option key={name} value={name}>
@@ -43,7 +43,7 @@ interface Paged<Name extends ListName> {
 
 /** One page of one of the business's lists. Another search or filter goes back to the first page. */
 export function usePaged<Name extends ListName>(name: Name, filter: Partial<Input<Name>> = {}): Paged<Name> {
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useSearch();
   const asked = JSON.stringify([search, filter]);
   const [turned, setTurned] = useState({ asked, cursors: [] as string[] });
   const cursors = turned.asked === asked ? turned.cursors : [];

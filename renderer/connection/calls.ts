@@ -2,6 +2,7 @@
 import { useCallback, useEffect, useState } from 'react';
 import { create } from 'zustand';
 import { messageOf, type Api, type CallName, type Input, type Output } from '../../sdk/api/index.ts';
+import { acted } from '../ui/once.ts';
 import { showInTurn } from '../ui/slices.ts';
 import { useConnection } from './connection.ts';
 
@@ -26,6 +27,7 @@ export function change<Name extends CallName>(
   input: Input<Name>,
   signal?: AbortSignal,
 ): Promise<Output<Name>> {
+  acted();
   return call(name, input, signal).finally(() => useChanges.setState((count) => count + 1));
 }
 

@@ -1,7 +1,8 @@
 import { Unplug } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { ClientInfo } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
+import { useSearch } from '../navigation/route.ts';
 import { confirm } from '../ui/confirm.ts';
 import { IconButton, SearchBox } from '../ui/controls.tsx';
 import { formatDateTime } from '../ui/format.ts';
@@ -15,7 +16,7 @@ async function disconnect({ id, source }: ClientInfo): Promise<void> {
 
 export function Clients(): ReactNode {
   const { data: clients, error } = usePoll('clients.list', {}, 2000);
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useSearch();
   const found = clients?.filter(({ source, user, node, address, interests }) =>
     [source, user, node, address, ...interests].join(' ').toLowerCase().includes(search.trim().toLowerCase()),
   );

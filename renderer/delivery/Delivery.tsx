@@ -1,30 +1,32 @@
 import './delivery.css';
-import { useState, type ReactNode } from 'react';
-import type { Rejection } from '../../sdk/api/index.ts';
+import type { ReactNode } from 'react';
+import { changeQuery, useQuery, type Query } from '../navigation/route.ts';
 import { DetailPane } from '../ui/DetailPane.tsx';
 import { Clients } from './Clients.tsx';
 import { Drops } from './Drops.tsx';
-import { QueueEvents, Queues, type QueueName } from './Queues.tsx';
-import { RejectionDetail, Rejections } from './Rejections.tsx';
+import { QueueEvents, Queues } from './Queues.tsx';
+import { OpenRejection, Rejections } from './Rejections.tsx';
+
+const open = (what: Query): void => changeQuery({ queue: undefined, kind: undefined, rejected: undefined, ...what });
 
 /** Who is connected, what waits for them, and all that was refused or lost on the way. */
 export function Delivery(): ReactNode {
-  const [opened, setOpened] = useState<QueueName | Rejection>();
+  const { queue, kind = 'queue', rejected } = useQuery();
   return (
     <>
       <div className="cards delivery">
         <h1 className="unseen">Delivery</h1>
         <Clients />
-        <Queues onBrowse={setOpened} />
-        <Rejections onOpen={setOpened} />
+        <Queues onBrowse={(chosen) => open({ queue: chosen.name, kind: chosen.kind })} />
+        <Rejections onOpen={(id) => open({ rejected: id })} />
         <Drops />
       </div>
-      {opened && (
-        <DetailPane title={'reason' in opened ? 'Rejected event' : opened.name} onClose={() => setOpened(undefined)}>
-          {'reason' in opened ? (
-            <RejectionDetail rejection={opened} />
+      {(queue ?? rejected) && (
+        <DetailPane title={queue ?? 'Rejected event'} onClose={() => open({})}>
+          {queue ? (
+            <QueueEvents key={`${kind} ${queue}`} queue={{ kind, name: queue }} />
           ) : (
-            <QueueEvents key={`${opened.kind} ${opened.name}`} queue={opened} />
+            <OpenRejection key={rejected} id={rejected!} />
           )}
         </DetailPane>
       )}

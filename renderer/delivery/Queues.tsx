@@ -1,19 +1,19 @@
 import { Redo2, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { QueueInfo } from '../../sdk/api/index.ts';
+import type { EventDetail, QueueInfo } from '../../sdk/api/index.ts';
 import { plural, toText } from '../../engine/language/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
-import { Badge, Facts, IconButton } from '../ui/controls.tsx';
+import { Badge, Facts, IconButton, Section } from '../ui/controls.tsx';
 import { TextView } from '../ui/DataView.tsx';
 import { formatDateTime } from '../ui/format.ts';
-import { Pending } from '../ui/states.tsx';
+import { Callout, Pending } from '../ui/states.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
 import { Count, Listing } from '../ui/Listing.tsx';
 
 const MAX_BROWSED = 50;
 
-export type QueueName = Pick<QueueInfo, 'kind' | 'name'>;
+type QueueName = Pick<QueueInfo, 'kind' | 'name'>;
 
 async function purge({ kind, name, size }: QueueInfo): Promise<void> {
   const text = `It has ${plural(size, 'event')}. What is purged is never delivered. This cannot be undone.`;
@@ -37,7 +37,8 @@ export function Queues({ onBrowse }: { onBrowse: (queue: QueueName) => void }): 
       none="There are no queues. STOMP queues, sessions and pull subscriptions make them."
       columns={[
         ['Queue'],
-        ['Events', 62],
+        ['Waiting', 64],
+        ['Unacked', 70],
         ['Consumers', 82],
         ['Redelivered', 86],
         ['Expired', 62],
@@ -59,7 +60,8 @@ export function Queues({ onBrowse }: { onBrowse: (queue: QueueName) => void }): 
             </button>{' '}
             {queue.durable && <Badge>durable</Badge>}
           </td>
-          <Count value={queue.size} />
+          <Count value={queue.size - queue.held} />
+          <Count value={queue.held} />
           <Count value={queue.consumers} />
           <Count value={queue.redelivered} />
           <Count value={queue.expired} loss />
@@ -87,24 +89,40 @@ export function Queues({ onBrowse }: { onBrowse: (queue: QueueName) => void }): 
   );
 }
 
-export function QueueEvents({ queue }: { queue: QueueName }): ReactNode {
-  const { data, error } = usePoll('queues.browse', { ...queue, limit: MAX_BROWSED }, 2000);
-  if (!data) return <Pending what="the queue" error={error} />;
+function Browsed({ title, count, events }: { title: string; count: number; events: EventDetail[] }): ReactNode {
+  if (!count) return null;
   return (
-    <>
-      <p className="muted">
-        {data.events.length ? `Next in line: ${plural(data.events.length, 'event')}.` : 'Nothing waits in it.'}
-      </p>
-      {data.events.map(({ topic, time, body, headers }, index) => (
+    <Section title={`${title}: ${plural(count, 'event')}`}>
+      {count > events.length && <p className="muted small">These are the first {events.length}.</p>}
+      {events.map(({ topic, time, body, headers }, index) => (
         <div key={index} className="stack tight">
-          <div className="row small">
-            <strong className="clip grow">{topic}</strong>
+          <div className="row wrap small">
+            <strong className="clip">{topic}</strong>
             <span className="muted number">{formatDateTime(time)}</span>
           </div>
           <TextView text={body} />
           <Facts facts={Object.entries(headers).map(([name, value]) => [name, toText(value)])} />
         </div>
       ))}
+    </Section>
+  );
+}
+
+export function QueueEvents({ queue }: { queue: QueueName }): ReactNode {
+  const { data, error } = usePoll('queues.browse', { ...queue, limit: MAX_BROWSED }, 2000);
+  if (!data) return <Pending what="the queue" error={error} />;
+  const { size, held, events, heldEvents } = data;
+  return (
+    <>
+      {!size && <p className="muted">Nothing waits in it.</p>}
+      {held > 0 && (
+        <Callout tone="wait">
+          Consumers hold {plural(held, 'event')} that they have not acknowledged. Each comes back if its consumer
+          leaves.
+        </Callout>
+      )}
+      <Browsed title="Next in line" count={size - held} events={events} />
+      <Browsed title="Unacknowledged" count={held} events={heldEvents} />
     </>
   );
 }

@@ -2,7 +2,7 @@ import './detection.css';
 import { Radar, Upload, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useCommands } from '../navigation/commands.ts';
-import { navigate, useRoute } from '../navigation/route.ts';
+import { currentQuery, navigate, useRoute } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Button } from '../ui/controls.tsx';
 import { Empty, Pending } from '../ui/states.tsx';
@@ -26,7 +26,7 @@ function Chosen({ id, route: [match, ...rest] }: { id: string; route: string[] }
           label="Matches, or why"
           tabs={{ matches: 'Matches', why: 'Why?' }}
           chosen={asking ? 'why' : 'matches'}
-          onChoose={(tab) => navigate(...(tab === 'why' ? whyRoute(id) : ['detection', id]))}
+          onChoose={(tab) => navigate(...(tab === 'why' ? whyRoute(id) : ['detection', id]), currentQuery())}
         />
         {asking ? <Why id={id} answer={question && answer} /> : <Matches id={id} opened={match} />}
       </section>

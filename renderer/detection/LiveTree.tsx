@@ -6,7 +6,7 @@ import { NodeFace, StepNumber, faceHeight, faceWidth, titleOf } from '../tree/No
 import { TreeCanvas, type TreeItem } from '../tree/TreeCanvas.tsx';
 import { Badge } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
-import { formatCount, formatRate, formatTime, formatTimeLeft } from '../ui/format.ts';
+import { formatBriefTime, formatCount, formatRate, formatTimeLeft } from '../ui/format.ts';
 import type { Marks } from './explanation.ts';
 import type { Flow } from './use-live-state.ts';
 
@@ -59,7 +59,7 @@ function Filling({ events }: { events: MatchEvent[] }): ReactNode {
         const text = stringifyJson(rest).slice(0, LONGEST_PREVIEW);
         return (
           <li key={index} className="row" title={text}>
-            <span className="muted number">{formatTime(time).slice(0, 8)}</span>
+            <span className="muted number">{formatBriefTime(time)}</span>
             <span className="clip">
               <Preview text={text} />
             </span>

@@ -2,7 +2,7 @@ import { BellOff, ChevronDown, ChevronRight } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Match } from '../../sdk/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
-import { hrefOf, navigate } from '../navigation/route.ts';
+import { currentQuery, hrefOf, navigate } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Badge } from '../ui/controls.tsx';
 import { formatDateTime, formatTime } from '../ui/format.ts';
@@ -56,7 +56,7 @@ export function Matches({ id, opened }: { id: string; opened?: string }): ReactN
                   type="button"
                   className="row"
                   aria-expanded={open}
-                  onClick={() => navigate('detection', id, opened === match.id ? '' : match.id)}
+                  onClick={() => navigate('detection', id, opened === match.id ? '' : match.id, currentQuery())}
                 >
                   {open ? <ChevronDown /> : <ChevronRight />}
                   <time className="number" title={formatDateTime(match.time)}>

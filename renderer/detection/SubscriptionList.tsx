@@ -1,8 +1,8 @@
 import { Download, Plus, Upload } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { SubscriptionInfo } from '../../sdk/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
-import { hrefOf } from '../navigation/route.ts';
+import { hrefOf, useSearch } from '../navigation/route.ts';
 import { startPattern } from '../draft/actions.ts';
 import { pickFiles } from '../files/upload.ts';
 import { useRole } from '../connection/connection.ts';
@@ -24,7 +24,7 @@ export function SubscriptionList({
   subscriptions: SubscriptionInfo[];
   chosen: string;
 }): ReactNode {
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useSearch();
   const isAnalyst = useRole('analyst');
   const wanted = search.trim().toLowerCase();
   const found = subscriptions.filter(({ id, shorthand }) => `${id} ${shorthand}`.toLowerCase().includes(wanted));
@@ -37,7 +37,7 @@ export function SubscriptionList({
       <ul className="scroll" onKeyDown={chooseWithArrows}>
         {found.slice(0, MAX_LISTED).map(({ id, state, shorthand, counters }) => (
           <li key={id}>
-            <a href={hrefOf('detection', id)} data-item aria-current={id === chosen} title={shorthand}>
+            <a href={hrefOf('detection', id, { search })} data-item aria-current={id === chosen} title={shorthand}>
               <strong className="clip">{id}</strong>
               <span className="row muted small number">
                 {state !== 'running' && <StateBadge state={state} />}

@@ -3,7 +3,7 @@ import { useMemo, useState, type ReactNode } from 'react';
 import type { SubscriptionInfo } from '../../sdk/api/index.ts';
 import { checkSubscription, plural } from '../../engine/language/index.ts';
 import { useCommands } from '../navigation/commands.ts';
-import { navigate } from '../navigation/route.ts';
+import { navigate, useOption, useSearch } from '../navigation/route.ts';
 import { editSubscription } from '../draft/actions.ts';
 import { sentenceOf } from '../draft/sentence.ts';
 import { change, usePoll } from '../connection/calls.ts';
@@ -83,8 +83,8 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
 }
 
 export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): ReactNode {
-  const [key, setKey] = useState('');
-  const [tab, setTab] = useState<'waiting' | 'automaton'>('automaton');
+  const [key, setKey] = useSearch('key');
+  const [tab = 'automaton', setTab] = useOption('show', ['waiting', 'automaton']);
   const { data: state, error, flow } = useLiveState(id, key);
   const { data: vocabulary } = usePoll('language.vocabulary', {}, Infinity);
   const { data: automata = [] } = usePoll('automata.list', { id }, 2000);

@@ -1,7 +1,7 @@
 import { CircleHelp, RefreshCw, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { Explanation } from '../../broker/features/analysis/api/index.ts';
-import { hrefOf, navigate } from '../navigation/route.ts';
+import { currentQuery, hrefOf, navigate } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { useRecentEvents } from '../connection/recent-events.ts';
 import { Preview } from '../ui/DataView.tsx';
@@ -95,7 +95,7 @@ export function Why({ id, answer }: { id: string; answer?: Answer }): ReactNode 
         <div className="bar">
           <span className="clip grow muted small">{answer.data?.event.id}</span>
           <IconButton icon={RefreshCw} label="Ask again" onClick={answer.askAgain} />
-          <IconButton icon={X} label="Pick another event" onClick={() => navigate(...whyRoute(id))} />
+          <IconButton icon={X} label="Pick another event" onClick={() => navigate(...whyRoute(id), currentQuery())} />
         </div>
         {answer.data ? (
           <Told id={id} told={answer.data} question={answer.question!} />
@@ -111,7 +111,7 @@ export function Why({ id, answer }: { id: string; answer?: Answer }): ReactNode 
         className="bar"
         onSubmit={(event) => {
           event.preventDefault();
-          navigate(...whyRoute(id, { event: typed.trim() }));
+          navigate(...whyRoute(id, { event: typed.trim() }), currentQuery());
         }}
       >
         <SearchBox

@@ -1,6 +1,7 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { ActionInfo } from '../../broker/features/alerting/api/index.ts';
 import { usePoll } from '../connection/calls.ts';
+import { useOption } from '../navigation/route.ts';
 import { Badge, type Tone } from '../ui/controls.tsx';
 import { formatDateTime } from '../ui/format.ts';
 import { Listing } from '../ui/Listing.tsx';
@@ -9,7 +10,7 @@ const TONES: Record<ActionInfo['state'], Tone> = { waiting: 'wait', done: 'good'
 const STATES = Object.keys(TONES) as ActionInfo['state'][];
 
 export function ActionLog(): ReactNode {
-  const [state, setState] = useState<ActionInfo['state']>();
+  const [state, setState] = useOption('state', STATES);
   const { data, error } = usePoll('actions.list', { state, limit: 200 }, 2000);
   return (
     <div className="cards">
@@ -34,7 +35,7 @@ export function ActionLog(): ReactNode {
         none={
           state ? 'None fits.' : 'No subscription has acted yet. Add a Publish or a Call under Notify in the composer.'
         }
-        columns={[['State', 84], ['Subscription'], ['To'], ['Body'], ['Answer'], ['Tries', 52], ['When', 170]]}
+        columns={[['State', 84], ['Subscription'], ['To'], ['Body'], ['Answer'], ['Tries', 52], ['When', 215]]}
         row={(each) => (
           <tr key={each.id}>
             <td>

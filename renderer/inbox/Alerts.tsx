@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import type { Alert } from '../../broker/features/alerting/api/index.ts';
 import { describeValue, plural } from '../../engine/language/index.ts';
 import { gistOf, type AlertState, type Match } from '../../sdk/api/index.ts';
-import { hrefOf } from '../navigation/route.ts';
+import { hrefOf, useOption, useParameter } from '../navigation/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { brokerNow } from '../connection/connection.ts';
 import { inBusiness, useBusiness, usePaged } from '../business/business.tsx';
@@ -92,9 +92,9 @@ function AlertDetail({ alert, onMute }: { alert: Alert; onMute: () => void }): R
 }
 
 export function Alerts(): ReactNode {
-  const [shown, setShown] = useState<'open' | 'all'>('open');
+  const [shown = 'open', setShown] = useOption('show', ['open', 'all']);
   const { items, error, search, controls } = usePaged('inbox.list', shown === 'open' ? { state: 'open' } : {});
-  const [openedId, setOpenedId] = useState<string>();
+  const [openedId, setOpenedId] = useParameter('open');
   const [muting, setMuting] = useState<Match>();
   const opened = items?.find(({ id }) => id === openedId);
   const actions = (

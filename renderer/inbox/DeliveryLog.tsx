@@ -1,10 +1,10 @@
 import './inbox.css';
 import { Redo2 } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { ChannelInfo } from '../../broker/features/alerting/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
 import { DELIVERY_STATES } from '../../sdk/api/index.ts';
-import { hrefOf, navigate, useRoute } from '../navigation/route.ts';
+import { changeQuery, currentQuery, hrefOf, navigate, useOption, useParameter, useRoute } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { brokerNow } from '../connection/connection.ts';
 import { useBusiness, usePaged } from '../business/business.tsx';
@@ -43,7 +43,7 @@ function ChannelTile({
 
 export function DeliveryLog(): ReactNode {
   const [, , opened] = useRoute();
-  const [filter, setFilter] = useState<{ state?: (typeof DELIVERY_STATES)[number]; channel?: string }>({});
+  const filter = { state: useOption('state', DELIVERY_STATES)[0], channel: useParameter('channel')[0] };
   const { items, error, search, controls } = usePaged('deliveries.list', filter);
   const channels = usePoll('channels.list', useBusiness(), 2000).data ?? [];
   const all = usePoll('inbox.count', useBusiness(), 2000).data?.dead ?? 0;
@@ -55,9 +55,7 @@ export function DeliveryLog(): ReactNode {
       <select
         aria-label="State"
         value={filter.state ?? ''}
-        onChange={({ target }) =>
-          setFilter({ ...filter, state: DELIVERY_STATES.find((each) => each === target.value) })
-        }
+        onChange={({ target }) => changeQuery({ state: target.value })}
       >
         <option value="">Any state</option>
         {DELIVERY_STATES.map((state) => (
@@ -76,7 +74,7 @@ export function DeliveryLog(): ReactNode {
               key={channel.name}
               channel={channel}
               chosen={channel === chosen}
-              onChoose={() => setFilter({ ...filter, channel: channel === chosen ? undefined : channel.name })}
+              onChoose={() => changeQuery({ channel: channel === chosen ? undefined : channel.name })}
             />
           ))}
         </div>
@@ -91,7 +89,7 @@ export function DeliveryLog(): ReactNode {
             <span className="loss grow">
               {plural(dead, 'dead letter')}: no address took {dead === 1 ? 'it' : 'them'}.
             </span>
-            <Button onClick={() => setFilter({ ...filter, state: 'dead' })}>Show</Button>
+            <Button onClick={() => changeQuery({ state: 'dead' })}>Show</Button>
             <Button icon={Redo2} onClick={() => resend(which)}>
               Send all again
             </Button>
@@ -110,7 +108,7 @@ export function DeliveryLog(): ReactNode {
                 <DeliveryBadge state={state} />
               </td>
               <td title={text}>
-                <a className="link" href={hrefOf('alarms', 'log', id)}>
+                <a className="link" href={hrefOf('alarms', 'log', id, currentQuery())}>
                   {(kind === 'reply' ? text : title) ||
                     (count > 1 ? `${count} matches of ${subscription}` : subscription) ||
                     kind}
@@ -129,7 +127,7 @@ export function DeliveryLog(): ReactNode {
         />
       </div>
       {opened && (
-        <DetailPane title="Notification" onClose={() => navigate('alarms', 'log')}>
+        <DetailPane title="Notification" onClose={() => navigate('alarms', 'log', currentQuery())}>
           <DeliveryDetail key={opened} id={opened} />
         </DetailPane>
       )}

@@ -177,7 +177,7 @@ export function Mutes(): ReactNode {
         className="tall"
         {...{ items, error, note, actions }}
         none="Nothing is muted. A mute spares people for a while, such as during maintenance."
-        columns={[['What'], ['Why'], ['Repeats'], ['By', 100], ['From', 170], ['Until', 170], ['', 80]]}
+        columns={[['What'], ['Why'], ['Repeats'], ['By', 100], ['From', 215], ['Until', 215], ['', 80]]}
         row={(mute) => (
           <tr key={mute.id}>
             <td title={scopeOf(mute)}>

@@ -1,8 +1,11 @@
-/** The views, in the order of the rail and of the desktop app's menu. `key` follows `g` to open one. */
+/**
+ * The views, in the order of the rail and of the desktop app's menu. `key` follows `g` to open one.
+ * One that `resumes` opens as it was left.
+ */
 export const VIEW_NAMES = [
   { name: 'alarms', title: 'Alarms', group: 'watch', key: 'a', role: 'operator' },
   { name: 'overview', title: 'Overview', group: 'watch', key: 'o', role: 'operator' },
-  { name: 'sources', title: 'Sources', group: 'watch', key: 's', role: 'operator' },
+  { name: 'sources', title: 'Sources', group: 'watch', key: 's', role: 'operator', resumes: true },
   { name: 'delivery', title: 'Delivery', group: 'watch', key: 'q', role: 'operator' },
   { name: 'composer', title: 'Composer', group: 'detect', key: 'c', role: 'analyst' },
   { name: 'detection', title: 'Detection', group: 'detect', key: 'd', role: 'operator' },

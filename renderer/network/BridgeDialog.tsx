@@ -1,13 +1,10 @@
 import type { ReactNode } from 'react';
-import { navigate } from '../navigation/route.ts';
 import { showTopic } from '../sources/choices.ts';
 import { TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { partsOf, useForm } from '../ui/use-form.ts';
-import { addFarEnd, filledIn } from './add-far-end.ts';
+import { BRIDGE as id, addFarEnd, filledIn } from './far-ends.ts';
 import { NO_TLS, TlsFields } from './TlsFields.tsx';
-
-const id = 'link.mqtt-bridge';
 
 interface Props {
   /** For an input that comes over MQTT: its topics, and what it sends back. The view then stays as it is. */
@@ -24,18 +21,18 @@ export function BridgeDialog({ preset, onClose }: Props): ReactNode {
     password: '',
     ...NO_TLS,
   });
-  async function connect(): Promise<void> {
-    const { url, topics, localPrefix, ...optional } = form;
+  async function connect(cancelled: AbortSignal): Promise<void> {
+    const { url, topics, localPrefix: under, ...optional } = form;
+    const localPrefix = under.trim().replace(/[^/]$/, '$&/');
     // Not persistent, so that trying it out leaves no queue filling up on someone's real broker.
     const added = { url, in: partsOf(topics, ','), out: preset?.out, localPrefix, persistent: false };
-    await addFarEnd(id, { ...added, ...filledIn(optional) }, 'Bridged');
+    await addFarEnd(id, { ...added, ...filledIn(optional) }, 'Bridged', cancelled);
     onClose();
     if (preset) return;
-    if (localPrefix.endsWith('/')) showTopic(`${localPrefix}#`);
-    else navigate('sources');
+    showTopic(`${localPrefix}#`);
   }
   return (
-    <Dialog title="Bridge an MQTT broker" action="Connect" onSubmit={connect} onCancel={onClose}>
+    <Dialog title="Bridge an MQTT broker" action="Connect" undoable onSubmit={connect} onCancel={onClose}>
       <p className="muted">
         Tocsin subscribes like any client, and sends {preset ? `only ${preset.out.join(' and ')}` : 'nothing'}. The
         settings of {id} have the other direction.
@@ -43,7 +40,7 @@ export function BridgeDialog({ preset, onClose }: Props): ReactNode {
       <div className="form-grid">
         <TextField wide label="Address" placeholder="mqtt://example.com:1883" required {...bind('url')} />
         <TextField label="Topics" hint="With commas between. # is all." required {...bind('topics')} />
-        {!preset && <TextField label="Put them under" placeholder="such as plant/" {...bind('localPrefix')} />}
+        {!preset && <TextField label="Put them under" placeholder="such as plant" {...bind('localPrefix')} />}
         <TextField label="Username" autoComplete="off" {...bind('username')} />
         <TextField label="Password" type="password" autoComplete="new-password" {...bind('password')} />
         <TlsFields url={form.url} bind={bind} />

@@ -2,23 +2,21 @@ import type { ReactNode } from 'react';
 import { TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { useForm } from '../ui/use-form.ts';
-import { addFarEnd, filledIn } from './add-far-end.ts';
+import { LINK as id, addFarEnd, filledIn } from './far-ends.ts';
 import { NO_TLS, TlsFields } from './TlsFields.tsx';
-
-const id = 'link.tocsin';
 
 export function LinkDialog({ onClose }: { onClose: () => void }): ReactNode {
   const { form, bind } = useForm({ url: '', token: '', name: '', ...NO_TLS });
-  async function link(): Promise<void> {
+  async function link(cancelled: AbortSignal): Promise<void> {
     const { name, ...remote } = form;
-    await addFarEnd(id, filledIn(remote), 'Linked', filledIn({ name }));
+    await addFarEnd(id, filledIn(remote), 'Linked', cancelled, filledIn({ name }));
     onClose();
   }
   return (
-    <Dialog title="Link another Tocsin" action="Link" onSubmit={link} onCancel={onClose}>
+    <Dialog title="Link another Tocsin" action="Link" undoable onSubmit={link} onCancel={onClose}>
       <p className="muted">
         Events then cross both ways, when someone beyond wants them. Do this at one end only. The settings of {id} have
-        the routing rules, and remove a link.
+        the routing rules.
       </p>
       <div className="form-grid">
         <TextField

@@ -4,6 +4,7 @@ import { useMemo, useState, type ReactNode } from 'react';
 import { usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { useRates } from '../services/rates.ts';
+import { useParameter } from '../navigation/route.ts';
 import { Button } from '../ui/controls.tsx';
 import { DetailPane } from '../ui/DetailPane.tsx';
 import { Empty, Pending } from '../ui/states.tsx';
@@ -17,7 +18,7 @@ export function Network(): ReactNode {
   const isAdmin = useRole('admin');
   const { data: proxies, error, time = 0 } = usePoll('proxies.list', {});
   const { data: links, time: linkTime = 0 } = usePoll('links.list', {});
-  const [openedId, setOpenedId] = useState<string>();
+  const [openedId, setOpenedId] = useParameter('open');
   const [adding, setAdding] = useState<'link' | 'bridge'>();
   const [left, right] = useMemo(
     () => [proxies?.map(placeOfProxy) ?? [], links?.map(placeOfLink) ?? []],

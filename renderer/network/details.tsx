@@ -1,13 +1,15 @@
+import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ProxyInfo } from '../../broker/features/proxies/api.ts';
 import type { ProxyChoices } from '../../sdk/api/index.ts';
 import { hrefOf } from '../navigation/route.ts';
 import { change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
-import { Facts, Section, SelectField } from '../ui/controls.tsx';
+import { Button, Facts, Section, SelectField } from '../ui/controls.tsx';
 import { formatCount, formatDateTime } from '../ui/format.ts';
 import { Callout } from '../ui/states.tsx';
 import { showFailure } from '../ui/toast.ts';
+import { BRIDGE, LINK, removeFarEnd } from './far-ends.ts';
 import { shareSpared, type LinkInfo } from './places.ts';
 
 const sparedText = (counts: { sent: number; spared?: number }): string | undefined =>
@@ -85,6 +87,7 @@ export function ProxyDetail({ proxy }: { proxy: ProxyInfo }): ReactNode {
 
 export function LinkDetail({ link }: { link: LinkInfo }): ReactNode {
   const { service, address, state, error, sent, received, waiting, dropped, lastDrop, carries, beyond } = link;
+  const isAdmin = useRole('admin');
   return (
     <>
       {error && <Callout>{error}</Callout>}
@@ -104,6 +107,11 @@ export function LinkDetail({ link }: { link: LinkInfo }): ReactNode {
         ]}
       />
       <Lines title="Carries" lines={carries} />
+      {isAdmin && [BRIDGE, LINK].includes(service) && (
+        <Button icon={Trash2} onClick={() => void removeFarEnd(link).catch(showFailure(`Cannot remove ${link.name}`))}>
+          Remove…
+        </Button>
+      )}
     </>
   );
 }

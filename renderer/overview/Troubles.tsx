@@ -29,6 +29,7 @@ export function Troubles({
 }): ReactNode {
   const { data: services, error } = usePoll('services.list', {}, 3000);
   const { data: queues } = usePoll('queues.list', {}, 3000);
+  const { data: links } = usePoll('links.list', {}, 3000);
   const channels = usePoll('channels.list', {}, 3000).data ?? [];
   const retrying = usePoll('deliveries.list', { state: 'retrying', limit: 20 }, 3000).data?.items ?? [];
   const deadLetters = usePoll('inbox.count', {}, 3000).data?.dead ?? 0;
@@ -38,9 +39,10 @@ export function Troubles({
   const own =
     services &&
     queues &&
+    links &&
     subscriptions &&
     metrics &&
-    troublesOf({ services, subscriptions, queues, drops, channels, retrying, deadLetters, seen });
+    troublesOf({ services, subscriptions, queues, links, drops, channels, retrying, deadLetters, seen });
   const faults = (cluster ? faultsOf(cluster) : []).map((fault, index) => ({
     ...fault,
     key: `cluster ${index}`,

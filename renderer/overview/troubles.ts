@@ -1,7 +1,7 @@
 /** Whatever is failing, dropping or falling behind, worst first. */
 import type { ChannelInfo, DeliveryInfo } from '../../broker/features/alerting/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
-import type { Metric, QueueInfo, ServiceInfo, SubscriptionInfo } from '../../sdk/api/index.ts';
+import type { LinkPeer, Metric, QueueInfo, ServiceInfo, SubscriptionInfo } from '../../sdk/api/index.ts';
 
 /** Fewer events than this in a queue are its ordinary work. */
 const BACKLOG = 100;
@@ -52,6 +52,7 @@ interface Facts {
   services: ServiceInfo[];
   subscriptions: SubscriptionInfo[];
   queues: QueueInfo[];
+  links: (LinkPeer & { service: string })[];
   drops: Drop[];
   channels: ChannelInfo[];
   /** The newest notifications that wait for another try. */
@@ -65,6 +66,7 @@ export function troublesOf({
   services,
   subscriptions,
   queues,
+  links,
   drops,
   channels,
   retrying,
@@ -82,6 +84,12 @@ export function troublesOf({
     ...services
       .filter(({ state }) => state === 'failed')
       .map(({ id, error }) => failing(`${id} has failed`, error, 'services', id)),
+    ...links
+      .filter(({ state }) => state !== 'up')
+      .map(({ service, name, address, state, error }) => ({
+        ...failing(`The link to ${name} is ${state === 'down' ? state : 'not up yet'}`, error, 'network'),
+        key: `${service} ${name} ${address}`,
+      })),
     ...subscriptions
       .filter(({ state }) => state === 'suspended')
       .map(({ id, reason }) => failing(`${id} is suspended`, reason, 'detection', id)),
@@ -105,10 +113,11 @@ export function troublesOf({
         };
       }),
     ...queues
-      .filter(({ name, size, held }) => size - held >= (name.startsWith('DLQ/') ? 1 : BACKLOG))
+      .filter(({ name, size, held }) => (name.startsWith('DLQ/') ? size > held : size >= BACKLOG))
       .sort((a, b) => b.size - a.size)
-      .map(({ kind, name, size, consumers }): Trouble => {
-        const detail = `${plural(size, 'event')} waiting, for ${consumers ? plural(consumers, 'consumer') : 'no consumer'}`;
+      .map(({ kind, name, size, held, consumers }): Trouble => {
+        const unanswered = held ? ` and ${held.toLocaleString('en')} unacknowledged` : '';
+        const detail = `${plural(size - held, 'event')} waiting${unanswered}, for ${consumers ? plural(consumers, 'consumer') : 'no consumer'}`;
         return { key: `${kind} ${name}`, kind: 'behind', what: `The queue ${name}`, detail, route: ['delivery'] };
       }),
   ];

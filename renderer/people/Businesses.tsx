@@ -4,13 +4,14 @@ import type { BusinessInfo } from '../../broker/features/alerting/api/index.ts';
 import { MAIN_BUSINESS } from '../../sdk/api/index.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
+import { changeQuery } from '../navigation/route.ts';
 import { saveOrAsk, stillThere } from '../ui/conflict.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Count, Listing } from '../ui/Listing.tsx';
 import { Button, IconButton, TextField } from '../ui/controls.tsx';
 import { Loading } from '../ui/states.tsx';
-import { useBusiness } from '../business/business.tsx';
+import { inBusiness } from '../business/business.tsx';
 
 const BusinessForm = lazy(() => import('../ui/no-eval.ts').then(() => import('./BusinessForm.tsx')));
 
@@ -49,7 +50,7 @@ function BusinessDialog({
 
 async function remove({ name, revision }: BusinessInfo): Promise<void> {
   await change('businesses.delete', { name, ifRevision: revision });
-  if (useBusiness.getState().business === name) useBusiness.setState({ business: undefined });
+  if (inBusiness().business === name) changeQuery({ business: undefined }, 'replace');
 }
 
 export function Businesses(): ReactNode {

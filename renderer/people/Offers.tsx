@@ -2,7 +2,7 @@ import { Pencil, Plus, Workflow } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { OfferInfo } from '../../broker/features/alerting/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
-import { hrefOf } from '../navigation/route.ts';
+import { hrefOf, useParameter } from '../navigation/route.ts';
 import { editSubscription } from '../draft/actions.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
@@ -66,9 +66,9 @@ function OfferDetail({ offer, onEdit }: { offer: OfferInfo; onEdit: () => void }
 export function Offers(): ReactNode {
   const isAnalyst = useRole('analyst');
   const { items, error, search, note, controls } = usePaged('offers.list');
-  const [openedNumber, setOpenedNumber] = useState<number>();
+  const [openedNumber, setOpenedNumber] = useParameter('open');
   const [editing, setEditing] = useState<{ offer?: OfferInfo }>();
-  const opened = items?.find(({ number }) => number === openedNumber);
+  const opened = items?.find(({ number }) => String(number) === openedNumber);
   const actions = (
     <>
       {controls}
@@ -93,11 +93,11 @@ export function Offers(): ReactNode {
           }
           columns={[['Offer'], ['By text'], ['Open to', 110], ['Chosen', 120], ['', 48]]}
           row={({ number, title, usage, open, listed, choiceCount, revision }) => (
-            <tr key={number} aria-current={number === openedNumber}>
+            <tr key={number} aria-current={String(number) === openedNumber}>
               <td>
                 <OwnerBadge kind="offer" id={String(number)} />
 
-                <button type="button" className="link" onClick={() => setOpenedNumber(number)}>
+                <button type="button" className="link" onClick={() => setOpenedNumber(String(number))}>
                   {number} {title}
                 </button>
               </td>

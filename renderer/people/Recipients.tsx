@@ -1,7 +1,7 @@
 import { Download, Upload, UserPlus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { RecipientInfo } from '../../broker/features/alerting/api/index.ts';
-import { hrefOf, useRoute } from '../navigation/route.ts';
+import { hrefOf, useParameter, useRoute } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
@@ -26,7 +26,7 @@ export function Recipients(): ReactNode {
   const isAnalyst = useRole('analyst');
   const narrowing = useNarrowing();
   const { items, error, search, note, controls } = usePaged('recipients.list', narrowing);
-  const [openedId, setOpenedId] = useState<string>();
+  const [openedId, setOpenedId] = useParameter('open');
   const [dialog, setDialog] = useState<'import' | { editing?: RecipientInfo }>();
   const opened = items?.find(({ id }) => id === openedId);
   const narrowed = narrowing.group ?? (narrowing.offer && `offer ${narrowing.offer}`);

@@ -5,6 +5,7 @@ import { inBusiness, usePaged } from '../business/business.tsx';
 import { change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
+import { useParameter } from '../navigation/route.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { DetailPane } from '../ui/DetailPane.tsx';
 import { Listing } from '../ui/Listing.tsx';
@@ -22,7 +23,7 @@ export function Rotas(): ReactNode {
   const isAnalyst = useRole('analyst');
   const { items, error, search, note, controls } = usePaged('rotas.list');
   const [editing, setEditing] = useState<{ rota?: RotaInfo }>();
-  const [openedName, setOpenedName] = useState<string>();
+  const [openedName, setOpenedName] = useParameter('open');
   const opened = items?.find(({ name }) => name === openedName);
   const actions = (
     <>

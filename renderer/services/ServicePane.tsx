@@ -7,7 +7,7 @@ import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { Badge, Button, Facts, Section } from '../ui/controls.tsx';
-import { formatCount, formatDateTime, formatRate, formatTime } from '../ui/format.ts';
+import { formatBriefTime, formatCount, formatDateTime, formatRate } from '../ui/format.ts';
 import { Callout } from '../ui/states.tsx';
 import { showFailure } from '../ui/toast.ts';
 import { STATE_TONES } from './ServiceCard.tsx';
@@ -46,7 +46,7 @@ function Log({ id }: { id: string }): ReactNode {
           {lines.map(({ time, level, message }, index) => (
             <li key={index} data-tone={LEVEL_TONES[level]}>
               <time className="number" title={formatDateTime(time)}>
-                {formatTime(time).slice(0, 8)}
+                {formatBriefTime(time)}
               </time>
               <span>{message}</span>
             </li>

@@ -129,7 +129,7 @@ export function Configuration(): ReactNode {
         className="tall"
         items={status.history}
         none="None has been applied yet."
-        columns={[['Version', 80], ['Applied', 170], ['Changes'], ['', 110]]}
+        columns={[['Version', 80], ['Applied', 215], ['Changes'], ['', 110]]}
         row={({ version, time, changes }, index) => (
           <tr key={version}>
             <td className="number">{version}</td>

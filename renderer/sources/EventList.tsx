@@ -3,7 +3,7 @@ import type { ListedEvent } from '../../sdk/api/index.ts';
 import { brokerNow } from '../connection/connection.ts';
 import { SimulatedBadge } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
-import { formatDay, formatShare, formatTime } from '../ui/format.ts';
+import { formatDay, formatShare, formatTimeOfDay } from '../ui/format.ts';
 import { useHold } from '../ui/hold.ts';
 import { useGradually } from '../ui/slices.ts';
 import { useRows } from '../ui/use-rows.ts';
@@ -31,7 +31,7 @@ const Cells = memo(function Cells({ event, oneTopic, dated }: CellsProps): React
     <>
       <span role="gridcell" className="muted number small">
         {dated && `${formatDay(event.time)}, `}
-        {formatTime(event.time)}
+        {formatTimeOfDay(event.time)}
       </span>
       {!oneTopic && (
         <span role="gridcell" className="clip small" title={event.topic}>

@@ -1,9 +1,9 @@
 import { ArrowUp, Download, Inbox, ListFilter, Pause, Play, Send, Workflow, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { messageOf, type ListedEvent } from '../../sdk/api/index.ts';
-import { parseCondition, plural, topicFault } from '../../engine/language/index.ts';
+import type { ListedEvent } from '../../sdk/api/index.ts';
+import { plural, topicFault } from '../../engine/language/index.ts';
 import { useCommands } from '../navigation/commands.ts';
-import { hrefOf } from '../navigation/route.ts';
+import { changeQuery, hrefOf } from '../navigation/route.ts';
 import { startPattern, startPatternLike } from '../draft/actions.ts';
 import { brokerNow, useRole } from '../connection/connection.ts';
 import { Badge, Button, IconButton, SearchBox } from '../ui/controls.tsx';
@@ -11,35 +11,25 @@ import { formatCount, withLocalTimes } from '../ui/format.ts';
 import { RangeChoice } from '../ui/RangeChoice.tsx';
 import { Callout, Empty, Pending } from '../ui/states.tsx';
 import { showFailure } from '../ui/toast.ts';
-import { useChoices, type EventChoice } from './choices.ts';
+import { chooseRange, faultOf, type EventChoice } from './choices.ts';
 import { EventList } from './EventList.tsx';
 import { EventPane } from './EventPane.tsx';
 import { ExportDialog } from './ExportDialog.tsx';
 import { isEvent, isGap } from './feed.ts';
 import { openPublishing } from './PublishDialog.tsx';
 import { TopicFacts } from './TopicFacts.tsx';
-import { MAX_ITEMS } from './use-feed.ts';
+import { MAX_ITEMS, askedOf } from './use-feed.ts';
 import { useStillList } from './use-still-list.ts';
 import { wholeEvents } from './whole-events.ts';
 
 const MOST_FOR_A_PATTERN = 50;
 
-function faultOf(condition: string): string | undefined {
-  try {
-    if (condition.trim()) parseCondition(condition);
-    return undefined;
-  } catch (error) {
-    return messageOf(error);
-  }
-}
-
-function onTyped(typed: string): void {
-  useChoices.setState(faultOf(typed) ? { typed } : { typed, when: typed.trim() || undefined });
-}
-
 export function Events({ choice }: { choice: EventChoice }): ReactNode {
   const { topic, source, when, from, to } = choice;
-  const typed = useChoices((choices) => choices.typed);
+  // The address has the last thing typed that was a condition. The box has the rest, until the address changes.
+  const [typing, setTyping] = useState({ text: when ?? '', when });
+  if (typing.when !== when) setTyping({ text: when ?? '', when });
+  const typed = typing.text;
   const isAnalyst = useRole('analyst');
   const {
     items,
@@ -59,12 +49,19 @@ export function Events({ choice }: { choice: EventChoice }): ReactNode {
   const fault = faultOf(typed) ?? error;
   const shown = selected.at(-1) ?? items?.find(isEvent);
 
-  // Those of another range would hold the list still, and the pane would show an event that is not in it.
-  const [range, setRange] = useState(`${from} ${to}`);
-  if (range !== `${from} ${to}`) {
-    setRange(`${from} ${to}`);
+  // Those of another range or condition would hold the list still, and the pane would show an event that is not in it.
+  const asked = askedOf(choice);
+  const [listed, setListed] = useState(asked);
+  if (listed !== asked) {
+    setListed(asked);
     setSelected([]);
     setReasons({ paused: false, selected: false, scrolled: false });
+  }
+
+  function onTyped(text: string): void {
+    const next = faultOf(text) ? when : text.trim() || undefined;
+    setTyping({ text, when: next });
+    changeQuery({ when: next }, 'replace');
   }
 
   function select(events: ListedEvent[]): void {
@@ -122,7 +119,7 @@ export function Events({ choice }: { choice: EventChoice }): ReactNode {
             value={typed}
             onText={onTyped}
           />
-          <RangeChoice range={choice} usual="Any time" now={brokerNow} onChoose={useChoices.setState} />
+          <RangeChoice range={choice} usual="Any time" now={brokerNow} onChoose={chooseRange} />
           {!to && (
             <Button icon={stopped ? Play : Pause} onClick={togglePause}>
               {stopped ? 'Resume' : 'Pause'}
@@ -143,7 +140,7 @@ export function Events({ choice }: { choice: EventChoice }): ReactNode {
             !error && <Pending what="the events" />
           ) : items.some((item) => !isGap(item) || !item.lost) ? (
             <EventList
-              key={range}
+              key={asked}
               {...{ items, newest, selected, onHold }}
               oneTopic={!topicFault(topic)}
               onSelect={select}

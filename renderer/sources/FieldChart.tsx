@@ -3,13 +3,14 @@ import { useMemo, useState, type ReactNode } from 'react';
 import type { AlignedData } from 'uplot';
 import type { FieldInfo } from '../../sdk/api/index.ts';
 import { describeDuration, plural } from '../../engine/language/index.ts';
+import { useParameter } from '../navigation/route.ts';
 import { Chart, LINE_COLOURS } from '../ui/Chart.tsx';
 import { IconButton } from '../ui/controls.tsx';
 import { formatShare, withLocalTimes } from '../ui/format.ts';
 import { isoOf } from '../ui/range.ts';
 import { Loading, Pending } from '../ui/states.tsx';
 import type { Point } from './buckets.ts';
-import { useChoices, type EventChoice } from './choices.ts';
+import { chooseRange, type EventChoice } from './choices.ts';
 import { useSeries } from './use-series.ts';
 
 /** With more lines than colours, those that have the most points are drawn. */
@@ -36,7 +37,7 @@ export function linesOf(
 
 /** To whole seconds, as the dialog for exact times has them. */
 function narrow(from: number, to: number): void {
-  useChoices.setState({ from: isoOf(Math.floor(from / 1000) * 1000), to: isoOf(Math.floor(to / 1000 + 1) * 1000) });
+  chooseRange({ from: isoOf(Math.floor(from / 1000) * 1000), to: isoOf(Math.floor(to / 1000 + 1) * 1000) });
 }
 
 interface Props {
@@ -52,7 +53,8 @@ export function FieldChart({ choice, field, fields, onClose }: Props): ReactNode
     .filter(({ type, sample }) => type === 'text' && !/^\d{4}-\d\d-\d\d/.test(sample as string))
     .map(({ name }) => name);
   // A reading with one text field beside it is nearly always of the thing that the field names.
-  const [by, setBy] = useState(texts.length === 1 && !/[#+]/.test(choice.topic) ? texts[0]! : '$topic');
+  const [usual] = useState(texts.length === 1 && !/[#+]/.test(choice.topic) ? texts[0]! : '$topic');
+  const [by = usual, setBy] = useParameter('by');
   const { points, span, width, progress, notes = [], error } = useSeries(choice, field, by);
   const lines = useMemo(() => points && linesOf(points, width), [points, width]);
   const what = width ? `mean and range per ${describeDuration(width)}` : `last ${plural(points?.length ?? 0, 'value')}`;

@@ -6,7 +6,7 @@ import { saveOrAsk, stillThere } from '../ui/conflict.ts';
 import { Button, Checkbox, IconButton, TextField } from '../ui/controls.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { showFailure, toast } from '../ui/toast.ts';
-import { BLANK, inputOf, type Publication } from './publications.ts';
+import { BLANK, inputOf, namesQueue, type Publication } from './publications.ts';
 import { revisionOf, storeSaved, useSaved, type SavedEvent } from './saved-events.ts';
 
 /** `from` is the saved event that was last put in the form, or saved from it. */
@@ -15,10 +15,12 @@ export const usePublishing = create<{ open: boolean; publication: Publication; f
   publication: BLANK,
 }));
 
-/** Opens the form as it was left, but for `changes`. */
-export function openPublishing(changes: Partial<Publication> = {}): void {
+function edit(changes: Partial<Publication>): void {
   usePublishing.setState(({ publication }) => ({ open: true, publication: { ...publication, ...changes } }));
 }
+
+/** Opens the form as it was left, but for `changes`. What it did not show of an earlier event does not stay. */
+export const openPublishing = (changes: Partial<Publication> = {}): void => edit({ original: undefined, ...changes });
 
 const close = (): void => usePublishing.setState({ open: false });
 
@@ -29,7 +31,9 @@ async function publish(publication: Publication): Promise<void> {
 
 const putInForm = (from: SavedEvent): void => usePublishing.setState({ publication: from.publication, from });
 
-function saveAs(name: string, publication: Publication): Promise<boolean | undefined> {
+function saveAs(name: string, shown: Publication): Promise<boolean | undefined> {
+  // It may be sent to another broker, where that sequence number is another event's.
+  const publication = { ...shown, original: shown.original && { ...shown.original, like: undefined } };
   const { from } = usePublishing.getState();
   return saveOrAsk({
     what: `the event ${name}`,
@@ -103,7 +107,7 @@ export function PublishDialog(): ReactNode {
     name: 'topic' | 'contentType' | 'body' | 'headers',
   ): { value: string; onText: (text: string) => void } => ({
     value: publication[name],
-    onText: (text) => openPublishing({ [name]: text }),
+    onText: (text) => edit({ [name]: text }),
   });
   return (
     <Dialog
@@ -125,18 +129,25 @@ export function PublishDialog(): ReactNode {
             min={0}
             max={9}
             value={publication.priority}
-            onText={(text) => openPublishing({ priority: Number(text) })}
+            onText={(text) => edit({ priority: Number(text) })}
           />
           <Checkbox
             label="Retain it as the topic’s value"
             on={publication.retained}
-            onChange={(retained) => openPublishing({ retained })}
+            onChange={(retained) => edit({ retained })}
           />
           <Checkbox
             label="The body is base64"
             on={publication.bodyEncoding === 'base64'}
-            onChange={(on) => openPublishing({ bodyEncoding: on ? 'base64' : 'utf-8' })}
+            onChange={(on) => edit({ bodyEncoding: on ? 'base64' : 'utf-8' })}
           />
+          {namesQueue(publication.topic) && (
+            <Checkbox
+              label="Put it in the queue"
+              on={publication.queued ?? true}
+              onChange={(queued) => edit({ queued })}
+            />
+          )}
         </div>
         <Saved publication={publication} />
       </div>

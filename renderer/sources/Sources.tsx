@@ -1,15 +1,15 @@
 import './sources.css';
 import type { ReactNode } from 'react';
-import { useChoices } from './choices.ts';
+import { useChoice } from './choices.ts';
 import { Events } from './Events.tsx';
 import { TopicTree } from './TopicTree.tsx';
 
 export function Sources(): ReactNode {
-  const { topic, source, when, from, to } = useChoices();
+  const choice = useChoice();
   return (
     <>
       <TopicTree />
-      <Events key={JSON.stringify([topic, source])} choice={{ topic, source, when, from, to }} />
+      <Events key={JSON.stringify([choice.topic, choice.source])} choice={choice} />
     </>
   );
 }

@@ -3,9 +3,10 @@ import { useState, type ReactNode } from 'react';
 import { describeValue, plural } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { brokerNow } from '../connection/connection.ts';
+import { useParameter } from '../navigation/route.ts';
 import { Button } from '../ui/controls.tsx';
 import { formatAgo, formatRate } from '../ui/format.ts';
-import { useChoices, type EventChoice } from './choices.ts';
+import { chooseChart, type EventChoice } from './choices.ts';
 import { FieldChart } from './FieldChart.tsx';
 import { FieldsDialog } from './FieldsDialog.tsx';
 
@@ -14,11 +15,10 @@ const MOST_CHIPS = 8;
 /** What is known of the chosen topics: their traffic and their fields, and the chart of one. */
 export function TopicFacts({ choice }: { choice: EventChoice }): ReactNode {
   const { topic, source } = choice;
-  const charted = useChoices((choices) => choices.charted);
+  const [charted] = useParameter('chart');
   const [listing, setListing] = useState(false);
   const { data: summary } = usePoll('topics.summary', { topic, source }, 2000);
   const numeric = summary?.fields.filter(({ type }) => type === 'number') ?? [];
-  const chart = (field: string | undefined): void => useChoices.setState({ charted: field });
   const from = summary?.sourceCount === 1 ? summary.sources[0] : plural(summary?.sourceCount ?? 0, 'source');
   return (
     <>
@@ -38,7 +38,7 @@ export function TopicFacts({ choice }: { choice: EventChoice }): ReactNode {
                 type="button"
                 className="chip"
                 aria-pressed={name === charted}
-                onClick={() => chart(name === charted ? undefined : name)}
+                onClick={() => chooseChart(name === charted ? undefined : name)}
               >
                 <ChartLine />
                 <span className="unseen">Chart </span>
@@ -60,11 +60,11 @@ export function TopicFacts({ choice }: { choice: EventChoice }): ReactNode {
           choice={choice}
           field={charted}
           fields={summary.fields}
-          onClose={() => chart(undefined)}
+          onClose={() => chooseChart(undefined)}
         />
       )}
       {listing && summary && (
-        <FieldsDialog topic={topic} summary={summary} onChart={chart} onClose={() => setListing(false)} />
+        <FieldsDialog topic={topic} summary={summary} onChart={chooseChart} onClose={() => setListing(false)} />
       )}
     </>
   );

@@ -1,23 +1,35 @@
 import { ChevronDown, ChevronRight, RadioTower } from 'lucide-react';
-import { memo, useId, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { memo, useEffect, useId, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import { create } from 'zustand';
 import type { TopicRow } from '../../sdk/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
+import { changeQuery, useQuery, type Query } from '../navigation/route.ts';
 import { SearchBox, SimulatedBadge } from '../ui/controls.tsx';
 import { Preview } from '../ui/DataView.tsx';
 import { formatCount, formatDateTime, formatRate } from '../ui/format.ts';
 import { useGradually } from '../ui/slices.ts';
 import { Pending } from '../ui/states.tsx';
 import { Tabs } from '../ui/Tabs.tsx';
-import { chooseTopic, useChoices } from './choices.ts';
+import { chooseTopic, useChoice } from './choices.ts';
 
 const ROW = 27;
 const INDENT = 14;
 /** The broker sends the rows in sight, and one stride of them above and below. */
 const STRIDE = 12;
 
+/** The branches that have been opened or closed. */
+const useToggled = create<{ toggled: ReadonlyMap<string, boolean> }>(() => ({ toggled: new Map() }));
+
 function toggle(id: string, open: boolean): void {
-  useChoices.setState(({ toggled }) => ({ toggled: new Map(toggled).set(id, open) }));
+  useToggled.setState(({ toggled }) => ({ toggled: new Map(toggled).set(id, open) }));
+}
+
+/** Opens the branches above a topic, which a link or Back may have chosen. */
+function reveal(topic: string): void {
+  const levels = topic.replace(/\/#$/, '').split('/');
+  const above = levels.map((_level, depth) => [levels.slice(0, depth).join('/'), true] as const).slice(1);
+  useToggled.setState(({ toggled }) => ({ toggled: new Map([...toggled, ...above]) }));
 }
 
 const Row = memo(function Row({ row, id, chosen }: { row: TopicRow; id: string; chosen: boolean }): ReactNode {
@@ -64,7 +76,11 @@ const Row = memo(function Row({ row, id, chosen }: { row: TopicRow; id: string; 
 });
 
 export function TopicTree(): ReactNode {
-  const { topic, source, search, bySource, toggled } = useChoices();
+  const { topic, source } = useChoice();
+  const { search = '', group } = useQuery();
+  const bySource = group === 'source';
+  const { toggled } = useToggled();
+  useEffect(() => reveal(topic), [topic]);
   const id = useId();
   const frame = useRef<HTMLDivElement>(null);
   const [first, setFirst] = useState(0);
@@ -80,9 +96,9 @@ export function TopicTree(): ReactNode {
   const index = rows.findIndex((row) => row.filter === topic && row.source === source);
   const activeId = isAll ? `${id}all` : index < 0 || index >= shown ? undefined : `${id}${tree!.offset + index}`;
 
-  function regroup(choices: { search: string } | { bySource: boolean }): void {
+  function regroup(changes: Query): void {
     frame.current?.scrollTo(0, 0);
-    useChoices.setState(choices);
+    changeQuery(changes, 'search' in changes ? 'replace' : 'push');
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -90,8 +106,8 @@ export function TopicTree(): ReactNode {
     const row = rows[index];
     if (step) {
       const next = index < 0 && !isAll ? 0 : index + step;
-      if (rows[next]) chooseTopic(rows[next].filter, rows[next].source);
-      else if (next < 0 && !tree!.offset) chooseTopic('#');
+      if (rows[next]) chooseTopic(rows[next].filter, rows[next].source, 'replace');
+      else if (next < 0 && !tree!.offset) chooseTopic('#', undefined, 'replace');
       document
         .getElementById(next < 0 ? `${id}all` : `${id}${tree!.offset + next}`)
         ?.scrollIntoView({ block: 'nearest' });
@@ -109,7 +125,7 @@ export function TopicTree(): ReactNode {
           label="Group by"
           tabs={{ topic: 'Topics', source: 'Sources' }}
           chosen={bySource ? 'source' : 'topic'}
-          onChoose={(name) => regroup({ bySource: name === 'source' })}
+          onChoose={(name) => regroup({ group: name === 'source' ? name : undefined })}
         />
       </div>
       {tree ? (

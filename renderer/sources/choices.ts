@@ -1,6 +1,8 @@
-import { create } from 'zustand';
-import { navigate } from '../navigation/route.ts';
-import type { Range } from '../ui/range.ts';
+import { useMemo } from 'react';
+import { messageOf } from '../../sdk/api/index.ts';
+import { parseCondition } from '../../engine/language/index.ts';
+import { changeQuery, navigate, useQuery, type Step } from '../navigation/route.ts';
+import { rangeIn, type Range } from '../ui/range.ts';
 
 /** Which events a list, a chart or an export is of. */
 export interface EventChoice extends Range {
@@ -9,38 +11,33 @@ export interface EventChoice extends Range {
   when?: string;
 }
 
-interface Choices extends EventChoice {
-  /** `when` is the last thing typed that was a condition. */
-  typed: string;
-  /** The field that is charted. */
-  charted?: string;
-  search: string;
-  bySource: boolean;
-  /** The branches of the tree that the user has opened or closed. */
-  toggled: ReadonlyMap<string, boolean>;
+export function faultOf(condition: string): string | undefined {
+  try {
+    if (condition.trim()) parseCondition(condition);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
-/** What is still there after a visit to another view. */
-export const useChoices = create<Choices>(() => ({
-  topic: '#',
-  typed: '',
-  search: '',
-  bySource: false,
-  toggled: new Map(),
-}));
-
-export function chooseTopic(topic: string, source?: string): void {
-  useChoices.setState({ topic, source, charted: undefined });
+/** What the address names. */
+export function useChoice(): EventChoice {
+  const query = useQuery();
+  return useMemo(() => {
+    const { topic = '#', source, when } = query;
+    return { topic, source, when, ...rangeIn(query) };
+  }, [query]);
 }
+
+export function chooseTopic(topic: string, source?: string, step?: Step): void {
+  changeQuery({ topic: topic === '#' ? undefined : topic, source, chart: undefined, by: undefined }, step);
+}
+
+export const chooseRange = ({ from, to }: Range): void => changeQuery({ from, to });
+
+export const chooseChart = (chart: string | undefined): void => changeQuery({ chart, by: undefined });
 
 /** Opens Sources on a topic, from another view. */
-export function showTopic(topic: string, charted?: string, { when, from }: Partial<EventChoice> = {}): void {
-  const levels = topic.split('/');
-  const above = levels.map((_level, depth) => [levels.slice(0, depth).join('/'), true] as const).slice(1);
-  useChoices.setState(({ toggled }) => ({
-    ...{ topic, charted, source: undefined, typed: when ?? '', when, bySource: false },
-    ...{ from, to: undefined },
-    toggled: new Map([...toggled, ...above]),
-  }));
-  navigate('sources');
+export function showTopic(topic: string, chart?: string, { when, from }: Partial<EventChoice> = {}): void {
+  navigate('sources', { topic, when, from, chart });
 }

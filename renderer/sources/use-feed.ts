@@ -34,9 +34,12 @@ export interface Feed extends Fetched {
 const notesWith = (page: Output<'events.list'>, { notes = [] }: Fetched): string[] =>
   [...new Set([...notes, ...lacksIn(page)])].slice(-MAX_NOTES);
 
+export const askedOf = ({ when, from, to }: EventChoice): string => JSON.stringify([when, from, to]);
+
 /** The events that fit a choice. Another topic or source needs a new `key`. While `stillSince`, all that comes is collected. */
-export function useFeed({ topic, source, when, from, to }: EventChoice, stillSince: number | undefined): Feed {
-  const asked = JSON.stringify([when, from, to]);
+export function useFeed(choice: EventChoice, stillSince: number | undefined): Feed {
+  const { topic, source, when, from, to } = choice;
+  const asked = askedOf(choice);
   const [fetched, setFetched] = useState<Fetched>({ newest: 0, asked });
   const latest = useRef(fetched);
   const fetching = useRef(new WeakSet<Gap>());

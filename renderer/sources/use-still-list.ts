@@ -1,7 +1,7 @@
 import { useCallback, useMemo, useState } from 'react';
 import type { EventChoice } from './choices.ts';
 import { isEvent, placeOf } from './feed.ts';
-import { useFeed, type Feed } from './use-feed.ts';
+import { askedOf, useFeed, type Feed } from './use-feed.ts';
 
 /** What the list may have to stand still for. */
 type Reasons = Partial<Record<'paused' | 'held' | 'scrolled' | 'selected', boolean>>;
@@ -18,10 +18,15 @@ interface StillList extends Feed {
 /** A feed whose `items` stay as they are while there is a reason for that. */
 export function useStillList(choice: EventChoice): StillList {
   const [reasons, setAll] = useState<Reasons>({});
-  const [since, setSince] = useState<number>();
+  // Where it stood says nothing of the events of another condition or range.
+  const asked = askedOf(choice);
+  const [stood, setStood] = useState<{ since?: number; asked: string }>();
+  const since = stood?.asked === asked ? stood.since : undefined;
+  const setSince = (newest: number | undefined): void => setStood({ since: newest, asked });
   const feed = useFeed(choice, since);
   const isStill = Object.values(reasons).some(Boolean);
-  if (feed.items && isStill !== (since !== undefined)) setSince(isStill ? feed.newest : undefined);
+  if (feed.items && feed.asked === asked && isStill !== (since !== undefined))
+    setSince(isStill ? feed.newest : undefined);
 
   const [items, waiting] = useMemo(() => {
     const fresh = feed.items?.findLastIndex((item) => placeOf(item) > (since ?? Infinity) + 0.5) ?? -1;

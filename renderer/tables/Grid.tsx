@@ -3,6 +3,7 @@ import { KeyRound, Plus, Trash2, X } from 'lucide-react';
 import { useCallback, useRef, useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from 'react';
 import type { Table } from '../../sdk/api/index.ts';
 import { plural } from '../../engine/language/index.ts';
+import { useSearch } from '../navigation/route.ts';
 import { Button, IconButton, SearchBox } from '../ui/controls.tsx';
 import { useSliced } from '../ui/slices.ts';
 import { useRows } from '../ui/use-rows.ts';
@@ -20,7 +21,7 @@ interface Props {
 
 export function Grid({ table, faulty, onChange }: Props): ReactNode {
   const { columns, rows } = table;
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useSearch();
   // The row being typed in stays, though it may stop fitting the search.
   const [typingIn, setTypingIn] = useState<number>();
   const wanted = search.trim().toLowerCase();

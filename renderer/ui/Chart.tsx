@@ -3,7 +3,7 @@ import './chart.css';
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
 import uPlot from 'uplot';
 import { useTheme } from './theme.ts';
-import { formatDateTime, formatNumber } from './format.ts';
+import { formatDateTime, formatNumber, isToday } from './format.ts';
 
 /** Design tokens, in the order that lines take them. */
 export const LINE_COLOURS = ['accent', 'good', 'wait', 'operator', 'bad', 'event', 'muted', 'text'];
@@ -30,13 +30,19 @@ export function colourOf(token: string): string {
 
 function tickTexts(_plot: uPlot, ticks: number[], _axis: number, _space: number, step: number): string[] {
   const clock = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' } as const;
+  const date = { day: 'numeric', month: 'short' } as const;
   const format = new Intl.DateTimeFormat('en-GB', {
-    ...(step >= DAY / 4 && { day: 'numeric', month: 'short' }),
+    ...(step >= DAY && date),
     ...(step < DAY && clock),
     ...(step < 60_000 && { second: '2-digit' }),
     ...(step < 1000 && { fractionalSecondDigits: 1 }),
   });
-  return ticks.map((tick) => format.format(tick));
+  // What the ticks leave out stands under the first, and under each at which it changes.
+  const rest = new Intl.DateTimeFormat('en-GB', { ...(step < DAY && date), year: 'numeric' });
+  const under = ticks.map((tick) => (ticks.every(isToday) ? '' : rest.format(tick)));
+  return ticks.map(
+    (tick, at) => format.format(tick) + (under[at] && under[at] !== under[at - 1] ? `\n${under[at]}` : ''),
+  );
 }
 
 interface ChartProps {
@@ -82,7 +88,12 @@ function optionsFor(names: string[], area: boolean, banded: boolean): Omit<uPlot
     padding: [10, 24, 0, 0],
     scales: area ? { y: { range: (_plot, _least, most) => [0, Math.max(most * 1.15, 1)] } } : {},
     axes: [
-      { ...axis, size: 26, space: 80, values: tickTexts },
+      {
+        ...axis,
+        size: (_plot, texts) => (texts?.some((text) => text.includes('\n')) ? 40 : 26),
+        space: 80,
+        values: tickTexts,
+      },
       { ...axis, size: 52, values: (_plot, ticks) => ticks.map(formatNumber) },
     ],
     series: [

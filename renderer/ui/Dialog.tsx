@@ -4,6 +4,7 @@ import { useQuestion } from './confirm.ts';
 import { Button } from './controls.tsx';
 import { inFormWords } from './refusal.ts';
 import { Callout } from './states.tsx';
+import { showFailure } from './toast.ts';
 
 /** Shows a `<dialog>` as a modal while the component is mounted, and then gives the focus back. */
 export function useModal(): RefObject<HTMLDialogElement | null> {
@@ -29,25 +30,33 @@ interface DialogProps {
   /** Buttons at the left of the footer. */
   extra?: ReactNode;
   /** While its promise is pending the action is disabled. If it rejects, the dialog stays and says why. */
-  onSubmit?: () => unknown;
+  onSubmit?: (cancelled: AbortSignal) => unknown;
+  /** `onSubmit` undoes its work if its signal is aborted. Any other action goes on, and the button then says Close. */
+  undoable?: boolean;
   onCancel: () => void;
   children: ReactNode;
 }
 
 export function Dialog(props: DialogProps): ReactNode {
-  const { title, action, look = 'primary', wide, cautious = false, extra, onSubmit, onCancel, children } = props;
-  const { dismissal = action ? 'Cancel' : 'Close' } = props;
+  const { title, action, look = 'primary', wide, cautious = false, extra, undoable, onSubmit, children } = props;
   const dialog = useModal();
   const [{ busy, refusal }, setProgress] = useState<{ busy?: boolean; refusal?: string }>({});
+  const { dismissal = action && (!busy || undoable) ? 'Cancel' : 'Close' } = props;
+  const [cancelling] = useState(() => new AbortController());
+  function onCancel(): void {
+    cancelling.abort();
+    props.onCancel();
+  }
   const labelOf = (name: string): string | undefined =>
     dialog.current?.querySelector<HTMLInputElement>(`[data-name="${name}"]`)?.labels?.[0]?.textContent;
   async function submit(): Promise<void> {
     setProgress({ busy: true });
     try {
-      await onSubmit?.();
+      await onSubmit?.(cancelling.signal);
       setProgress({});
     } catch (error) {
-      setProgress({ refusal: inFormWords(messageOf(error), labelOf) });
+      if (dialog.current) setProgress({ refusal: inFormWords(messageOf(error), labelOf) });
+      else if (error !== cancelling.signal.reason) showFailure(`${title}: it was not done`)(error);
     }
   }
   return (

@@ -4,7 +4,7 @@ import { Dialog } from './Dialog.tsx';
 import { PRESETS, isoOf, startOf, type Range } from './range.ts';
 
 const TIME = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' } as const;
-const brief = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short', ...TIME });
+const brief = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short', year: 'numeric', ...TIME });
 
 /** As a `datetime-local` box holds it. */
 const localOf = (time: number): string => isoOf(time - new Date(time).getTimezoneOffset() * 60_000).slice(0, 19);
@@ -49,18 +49,18 @@ export function RangeChoice({ usual, ...props }: Props): ReactNode {
         className="range"
         aria-label="Time range"
         title={exact || undefined}
-        value={from}
+        value={PRESETS[from] === usual ? '' : from}
         onChange={({ target: { value } }) =>
           value === 'exact' ? setOpen(true) : props.onChoose({ from: value || undefined, to: undefined })
         }
       >
-        {Object.entries({ '': usual, ...PRESETS, ...(exact && { [from]: exact }), exact: 'Exact times…' }).map(
-          ([value, text]) => (
+        {Object.entries({ '': usual, ...PRESETS, ...(exact && { [from]: exact }), exact: 'Exact times…' })
+          .filter(([value, text]) => !value || text !== usual)
+          .map(([value, text]) => (
             <option key={value} value={value}>
               {text}
             </option>
-          ),
-        )}
+          ))}
       </select>
       {isOpen && <ExactDialog {...props} onClose={() => setOpen(false)} />}
     </>

@@ -2,17 +2,26 @@ import { describeDuration } from '../../engine/language/index.ts';
 
 const TIME = { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' } as const;
 const seconds = new Intl.DateTimeFormat('en-GB', TIME);
+const zoned = new Intl.DateTimeFormat('en-GB', { ...TIME, timeZoneName: 'short' });
 const milliseconds = new Intl.DateTimeFormat('en-GB', { ...TIME, fractionalSecondDigits: 3 });
 const day = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium' });
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 
 /** Times are shown in this computer's zone. */
-export const formatTime = (time: string): string => milliseconds.format(new Date(time));
-
-export const formatDateTime = (time: string): string =>
-  `${day.format(new Date(time))}, ${seconds.format(new Date(time))}`;
+export const formatTimeOfDay = (time: string): string => milliseconds.format(new Date(time));
 
 export const formatDay = (time: string): string => day.format(new Date(time));
+
+export const formatDateTime = (time: string): string => `${formatDay(time)}, ${zoned.format(new Date(time))}`;
+
+export const isToday = (time: string | number): boolean => new Date(time).toDateString() === new Date().toDateString();
+
+/** To the second, and with its date unless that is today's. */
+export const formatBriefTime = (time: string): string =>
+  `${isToday(time) ? '' : `${formatDay(time)}, `}${seconds.format(new Date(time))}`;
+
+/** The same, but one of today has room for its milliseconds. */
+export const formatTime = (time: string): string => (isToday(time) ? formatTimeOfDay : formatBriefTime)(time);
 
 /** For the broker's notes, which have their times in UTC. */
 export const withLocalTimes = (text: string): string => text.replace(/(?<= )\d{4}-\d\d-\d\dT[\d:.]+Z/g, formatDateTime);

@@ -40,7 +40,10 @@ export const DELIVERY_CALLS = {
     topics: 'readable',
     http: { method: 'GET', path: '/api/queues/events' },
     input: byQueue.extend({ limit: limit(100, 1000) }),
-    output: z.object({ events: z.array(EventDetail) }),
+    output: QueueInfo.pick({ size: true, held: true }).extend({
+      events: z.array(EventDetail),
+      heldEvents: z.array(EventDetail).describe('Those that consumers have, and have not acknowledged'),
+    }),
   },
   'queues.resend': {
     summary: 'Moves the dead letters of a dead-letter queue back to the queue that they came from',

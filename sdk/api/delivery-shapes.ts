@@ -23,7 +23,7 @@ export const QueueInfo = z.object({
   size: count.describe('Events that wait, or that consumers hold'),
   bytes: count,
   held: count,
-  consumers: count,
+  consumers: count.describe('Those that are connected'),
   added: count,
   acknowledged: count,
   redelivered: count,

@@ -1,7 +1,7 @@
 /** The calls that look at events, and at the topics and sources that they come on and from. */
 import { z } from 'zod';
 import { limit, nothing, type CallSpec } from './call-spec.ts';
-import { EventDetail, SourceInfo, TopicInfo, TopicRow, TopicSummary } from './event-shapes.ts';
+import { EventDetail, AsSent, SourceInfo, TopicInfo, TopicRow, TopicSummary, PublishingWay } from './event-shapes.ts';
 
 export const eventChoice = {
   topic: z.string().default('#').describe('A topic filter'),
@@ -160,7 +160,12 @@ export const EVENT_CALLS = {
       contentType: z.string().optional(),
       headers: EventDetail.shape.headers.optional(),
       priority: z.int().min(0).max(9).optional(),
-      retained: z.boolean().optional(),
+      ...AsSent.shape,
+      way: PublishingWay.optional(),
+      like: z
+        .int()
+        .optional()
+        .describe("With `way`: the sequence number of an event whose lifetime and protocol's properties it takes"),
     }),
     output: z.object({ ids: z.array(z.string()) }),
   },

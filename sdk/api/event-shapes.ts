@@ -20,7 +20,19 @@ export const EventInfo = z.object({
 });
 export type EventInfo = z.infer<typeof EventInfo>;
 
+/** How its publisher sent an event. Each is absent where it is as usual. */
+export const AsSent = z.object({
+  retained: z.boolean().optional(),
+  qos: z.literal([0, 1, 2]).optional(),
+  untypedHeaders: z.boolean().optional().describe("The headers' text came with no types, and may compare as numbers"),
+});
+
+export const PublishingWay = z
+  .enum(['publish', 'enqueue'])
+  .describe('As one event, on its topic or into the queue that this names. Without it, a body may hold several');
+
 export const EventDetail = EventInfo.extend({
+  ...AsSent.shape,
   headers: z.record(z.string(), data),
   data: data.describe('The body as conditions read it'),
   untyped: z.literal(true).optional().describe('Its text came with no type, as from CSV, and may compare as a number'),
@@ -34,7 +46,7 @@ const rate = z.number().describe('Events a second, over the last ten seconds');
 const traffic = { count, rate, lastSeen: time, simulated: z.boolean() };
 
 export const DeclaredField = z.strictObject({
-  name: z.string().min(1).describe('A header, or a field of the body'),
+  name: z.string().min(1).describe('A header, or a field of the body. One inside another is written as in motor.rpm'),
   type: z.enum(FIELD_TYPES),
   required: z.boolean().default(false),
 });
@@ -49,7 +61,9 @@ export type EventType = z.infer<typeof EventType>;
 export const Advertisement = EventType.extend({ source: z.string().min(1).max(1024) });
 export type Advertisement = z.infer<typeof Advertisement>;
 
-export const Rejection = z.object({
+export const Rejection = AsSent.extend({
+  way: PublishingWay.optional(),
+  priority: z.number().optional(),
   time,
   node,
   source: z.string(),

@@ -67,3 +67,6 @@ export function gistOf({ fields, events }: Match): [name: string, value: Data][]
 export const MIN_PASSWORD_LENGTH = 8;
 
 export { MAX_FILE_BYTES } from '../../formats/files/choices.ts';
+
+/** Without a range, a backtest in the console takes only so many, so that it is quick however large history is. */
+export const NEWEST_EVENTS = 20_000;

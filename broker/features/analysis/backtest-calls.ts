@@ -5,6 +5,7 @@ import {
   ForbiddenError,
   InputError,
   LimitError,
+  NEWEST_EVENTS,
   TocsinEvent,
   formatTime,
   pageOfTable,
@@ -23,7 +24,7 @@ import { MatchPages } from './match-pages.ts';
 import { pastOfFile, topicTest, type Past } from './past.ts';
 import { newestEvents, pastOfHistory } from './past-history.ts';
 import type { Wanted } from '../../kernel/control/past-range.ts';
-import { SAMPLE_SIZE, sampleFields, spreadOver } from './samples.ts';
+import { sampleFields, surveyFields } from './samples.ts';
 import { GONE, Sweep } from './sweep.ts';
 import { Trial } from './trial.ts';
 import { Upload, type TimedEvent } from './upload.ts';
@@ -132,19 +133,18 @@ export function backtestCalls(kernel: Parts): BacktestCalls {
     checkTopicFilter(filter);
     const onTopic = topicTest([filter]);
     if (file !== undefined) {
-      const records = spreadOver(recordsOf(file, caller).filter(({ topic }) => onTopic(topic)));
-      return sampleFields(
-        records.map((record) => new TocsinEvent(record, 0, record.time, '', { ...origin, isBacktest: true })),
-        effort,
-      );
+      const records = recordsOf(file, caller).filter(({ topic }) => onTopic(topic));
+      const ofBacktest = { ...origin, isBacktest: true };
+      return surveyFields(records, (record) => new TocsinEvent(record, 0, record.time, '', ofBacktest), effort);
     }
-    const events = await newestEvents(kernel, { topics: [filter] }, caller.rights, SAMPLE_SIZE, effort);
+    const events = await newestEvents(kernel, { topics: [filter] }, caller.rights, NEWEST_EVENTS, effort);
     // A quiet topic may have left history, while its fields are still known.
     const flows = events.length
       ? []
       : pipeline.traffic.flows().filter((flow) => onTopic(flow.topic) && caller.rights.maySee(flow));
-    return sampleFields(
+    return surveyFields(
       events,
+      (event) => event,
       effort,
       flows.slice(0, MAX_FLOWS).flatMap((flow) => flow.fields()),
     );

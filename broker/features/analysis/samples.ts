@@ -76,3 +76,27 @@ export async function sampleFields(
   }
   return fields;
 }
+
+/** The fields of a sample of some events, with the least and the greatest of each number among them all. */
+export async function surveyFields<Item>(
+  items: readonly Item[],
+  eventOf: (item: Item) => TocsinEvent,
+  effort: Effort,
+  known?: FieldInfo[],
+): Promise<FieldSamples[]> {
+  const fields = await sampleFields(spreadOver(items).map(eventOf), effort, known);
+  const measures = fields.flatMap(({ name, spread }) =>
+    spread ? { spread, read: compileExpression(parseExpression(name)) } : [],
+  );
+  if (items.length <= SAMPLE_SIZE || !measures.length) return fields;
+  await effort.each(items, (item) => {
+    const event = eventOf(item);
+    for (const { spread, read } of measures) {
+      const value = toData(read(event));
+      if (typeof value !== 'number') continue;
+      if (value < spread.min) spread.min = value;
+      if (value > spread.max) spread.max = value;
+    }
+  });
+  return fields;
+}

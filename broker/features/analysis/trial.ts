@@ -39,6 +39,8 @@ export class Trial implements Disposable {
   private readonly tape: Tape;
   private readonly plotter: Plotter;
   private readonly matches: { match: Match; step: number }[] = [];
+  /** The first match of each step that has one, for as long as the tape has that step. */
+  private stops: { step: number; match: string }[] = [];
   /** Where the last step ended, so that the next need not begin again. */
   private resting: Playback | undefined;
   private disposed = false;
@@ -60,6 +62,7 @@ export class Trial implements Disposable {
     };
     pass.onMatch = ({ match, event }) => {
       if (!match.cleared) this.plotter.mark(event.time);
+      if (this.stops.at(-1)?.step !== pass.step) this.stops.push({ step: pass.step, match: match.id });
       if (this.matches.push({ match, step: pass.step }) >= 2 * MAX_MATCHES) this.matches.splice(0, MAX_MATCHES);
     };
   }
@@ -75,6 +78,7 @@ export class Trial implements Disposable {
     const { progress, pass } = this.sweep;
     const { detection } = pass.run;
     const firstStep = this.tape.part.start.taken;
+    this.stops = this.stops.filter(({ step }) => step >= firstStep);
     const result = {
       ...{ ...progress, firstStep, timeline: this.plotter.timeline, matches: [] as BacktestMatch[] },
       counters: { ...pass.run.counters },
@@ -116,7 +120,21 @@ export class Trial implements Disposable {
     const now = formatTime(run.eventClock && run.detection.now > -Infinity ? run.detection.now : engine.now);
     const { tree } = viewTree(run, MOST.keys);
     this.rest(playback);
-    return { step, now, event: event && toMatchEvent(event), told, matches, keyed: this.subscription.keyed, tree };
+    const [previous, next] = [
+      this.stops.findLast((stop) => stop.step < step),
+      this.stops.find((stop) => stop.step > step),
+    ];
+    return {
+      step,
+      now,
+      event: event && toMatchEvent(event),
+      told,
+      matches,
+      previous,
+      next,
+      keyed: this.subscription.keyed,
+      tree,
+    };
   }
 
   async why(step: number, effort: Effort): Promise<Explanation> {

@@ -88,9 +88,13 @@ export function deliveryCalls({ clients, queues, pipeline, pointToPoint }: Parts
         .map(queueInfo),
 
     async 'queues.browse'({ kind, name, limit }, { rights }) {
-      const events = await queueFor(kind, name, rights).backlog.browse(limit);
+      const queue = queueFor(kind, name, rights);
+      const events = await queue.backlog.browse(limit);
       const now = pipeline.now();
       return {
+        size: queue.size,
+        held: queue.held,
+        heldEvents: queue.heldEvents(limit).map((event) => detailOf(event, pipeline.traffic)),
         events: events.filter(({ expires }) => expires > now).map((event) => detailOf(event, pipeline.traffic)),
       };
     },

@@ -1,4 +1,14 @@
-import { InputError, NotFoundError, asNumber, toText, type TocsinEvent, type Value } from '../../../sdk/internal.ts';
+import {
+  InputError,
+  NotFoundError,
+  asNumber,
+  isRecord,
+  stringifyJson,
+  toText,
+  type EventInit,
+  type TocsinEvent,
+  type Value,
+} from '../../../sdk/internal.ts';
 import { eventAt } from '../log/scan.ts';
 import { Series } from './series.ts';
 import { durationSetting } from '../../../sdk/internal.ts';
@@ -16,6 +26,20 @@ const LONGEST_LINE_NAME = 100;
 function bytesOf(body: string, encoding: 'utf-8' | 'base64'): Uint8Array {
   if (encoding === 'base64' && /[^\w+/=\s-]/.test(body)) throw new InputError('The body is not base64.');
   return new Uint8Array(Buffer.from(body, encoding));
+}
+
+/** What an event that is sent again takes from the first, since no caller can give it. */
+function takenFrom(original: TocsinEvent, { headers = {}, body }: EventInit, now: number): Partial<EventInit> {
+  const { form, native, expires, arrival } = original;
+  if (form === 'match') return {};
+  // A protocol's own notes say again what the headers say, and would hide an edit of those.
+  const isSame = stringifyJson(headers) === stringifyJson(original.headers);
+  return {
+    form: Buffer.compare(body!, original.body) ? undefined : form,
+    // What a proxy has detected with the first, it has not with this one.
+    native: isSame && isRecord(native) && !('detected' in native) ? native : undefined,
+    expires: expires === Infinity ? undefined : now + expires - arrival,
+  };
 }
 
 function readEvery(every: string): number {
@@ -83,9 +107,18 @@ export function eventCalls(kernel: Parts): CallsOf<'events'> {
       return detailOf(format ? kernel.adapters.converter(format)(event) : event, traffic);
     },
 
-    async 'events.publish'({ topic, body, bodyEncoding, contentType, ...defaults }, { principal }) {
+    async 'events.publish'({ topic, body, bodyEncoding, contentType, way, like, ...defaults }, { principal, rights }) {
       const session = kernel.openSession({ source: `console:${principal.name}`, principal });
       const payload = { topic, body: bytesOf(body, bodyEncoding), contentType };
+      if (way) {
+        const original = like === undefined ? undefined : await eventAt(kernel.events, like);
+        const event = { ...defaults, ...payload, id: crypto.randomUUID() };
+        await session[way]({
+          ...event,
+          ...(original && rights.mayRead(original) && takenFrom(original, event, pipeline.now())),
+        });
+        return { ids: [event.id] };
+      }
       const { ids, saved } = session.publishPayload(payload, defaults);
       await saved;
       return { ids };

@@ -54,7 +54,20 @@ export function detailOf(event: TocsinEvent, traffic: Traffic): EventDetail {
   const { headers, content, body } = event;
   const unreadable = content instanceof UnreadableContent ? content.reason : undefined;
   const untyped = (content instanceof DataContent && content.hasNoTypes) || undefined;
-  return { ...infoOf(event, traffic), headers, data: content.data, untyped, unreadable, ...bodyAsText(body) };
+  const sending = {
+    retained: event.retained || undefined,
+    qos: event.qos === 1 ? undefined : event.qos,
+    untypedHeaders: event.untypedHeaders || undefined,
+  };
+  return {
+    ...infoOf(event, traffic),
+    ...sending,
+    headers,
+    data: content.data,
+    untyped,
+    unreadable,
+    ...bodyAsText(body),
+  };
 }
 
 /** Reads a caller's expression. `what` names it in a refusal. */

@@ -24,6 +24,7 @@ import {
   type Labelled,
   type Payload,
   type Published,
+  type Rejection,
   type Session,
   type SessionInfo,
   type TocsinEvent,
@@ -96,7 +97,7 @@ export class BrokerSession implements Session {
   }
 
   publish(event: EventInit): Promise<void> | undefined {
-    this.admit(event);
+    this.admit(event, 'publish');
     const found = cloudEventsIn(event);
     return found
       ? this.parts.retries.cloudEvents(this.info, event, found, (rest) => this.send(rest))
@@ -118,7 +119,7 @@ export class BrokerSession implements Session {
 
   vet(event: EventInit, way: 'publish' | 'enqueue' = 'publish', ahead?: Ahead): void {
     const { pointToPoint, pipeline, store } = this.parts;
-    this.admit(event);
+    this.admit(event, way);
     if (way === 'enqueue') pointToPoint.vet(event, ahead);
     else if (store.failure) pipeline.refuseIfUnsafe(pipeline.createEvent(event, this.info.source));
   }
@@ -226,7 +227,7 @@ export class BrokerSession implements Session {
     return held;
   }
 
-  private admit(event: EventInit): void {
+  private admit(event: EventInit, way: Rejection['way']): void {
     const { parts, rights, info } = this;
     const { topic } = event;
     try {
@@ -238,7 +239,7 @@ export class BrokerSession implements Session {
       parts.types.check(event, event.source ?? info.source, rights.user);
       if (event.retained) parts.retained.vet(event);
     } catch (error) {
-      throw this.rejected(event, error);
+      throw this.rejected(event, error, way);
     }
     if (info.simulated && event.source) parts.pipeline.traffic.markSimulated(event.source);
   }
@@ -297,9 +298,9 @@ export class BrokerSession implements Session {
     if (!this.rights.publish.hasAllOf(topic)) throw this.rights.refusal('publish on', topic);
   }
 
-  private rejected(event: EventInit, error: unknown): unknown {
+  private rejected(event: EventInit, error: unknown, way?: Rejection['way']): unknown {
     if (!(error instanceof UnavailableError))
-      this.parts.rejections.add(event, event.source ?? this.info.source, messageOf(error));
+      this.parts.rejections.add(event, event.source ?? this.info.source, messageOf(error), way);
     return error;
   }
 }

@@ -96,11 +96,17 @@ export class EventQueue implements Queue {
   }
 
   get consumers(): number {
-    return this.seats.length;
+    return this.seats.filter(({ consumer }) => !consumer.isAway?.()).length;
   }
 
   get held(): number {
     return this.seats.reduce((sum, { held }) => sum + held.size, 0);
+  }
+
+  /** The first of those that consumers hold. */
+  heldEvents(limit: number): TocsinEvent[] {
+    const all = this.seats.flatMap(({ held }) => [...held]).sort((a, b) => a.position - b.position);
+    return all.slice(0, limit).map(({ event }) => event);
   }
 
   openWith(options: QueueOptions): this {

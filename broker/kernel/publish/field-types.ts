@@ -6,8 +6,11 @@ import {
   closest,
   describeValue,
   isRecord,
+  parseExpression,
   quote,
+  readPath,
   type DeclaredField,
+  type Path,
   type TocsinEvent,
   type Value,
 } from '../../../sdk/internal.ts';
@@ -29,6 +32,25 @@ const FITS: Record<DeclaredField['type'], (value: Value) => boolean> = {
   list: Array.isArray,
 };
 
+const paths = new WeakMap<DeclaredField, Path | undefined>();
+
+function pathOf(name: string): Path | undefined {
+  try {
+    const expression = parseExpression(name);
+    return expression.kind === 'field' ? expression.path : undefined;
+  } catch {
+    // A header such as content-type has a name that is no path.
+    return undefined;
+  }
+}
+
+/** Reads a field that is named as in a condition, such as `motor.rpm`. */
+function nested(event: TocsinEvent, field: DeclaredField): Value {
+  if (!paths.has(field)) paths.set(field, pathOf(field.name));
+  const path = paths.get(field);
+  return path ? readPath(event, path) : null;
+}
+
 function whyMissing({ content, headers }: TocsinEvent, name: string): string {
   if (content instanceof UnreadableContent) return `its body cannot be read (${content.reason})`;
   const names = [...Object.keys(headers), ...(isRecord(content.data) ? Object.keys(content.data) : [])];
@@ -41,8 +63,9 @@ function whyMissing({ content, headers }: TocsinEvent, name: string): string {
 
 /** How an event fails its declared fields, if it does. Fields that are not declared are let through. */
 export function findMisfit(event: TocsinEvent, fields: readonly DeclaredField[]): string | undefined {
-  for (const { name, type, required } of fields) {
-    const value = event.field(name);
+  for (const field of fields) {
+    const { name, type, required } = field;
+    const value = event.field(name) ?? nested(event, field);
     if (value === null && required) return whyMissing(event, name);
     if (value !== null && !FITS[type](value))
       return `the field ${quote(name)} is ${describeValue(value)}, which is no ${type}`;

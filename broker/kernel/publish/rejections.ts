@@ -48,7 +48,9 @@ export class Rejections implements Disposable {
     return rejections;
   }
 
-  add({ topic, body, data, contentType, headers }: EventInit, source: string, reason: string): void {
+  add(event: EventInit, source: string, reason: string, way?: Rejection['way']): void {
+    const { topic, body, data, contentType, headers, priority, retained, qos, untypedHeaders } = event;
+    const sending = { way, priority: Number.isFinite(priority) ? priority : undefined, retained, qos, untypedHeaders };
     const whole = body ?? new TextEncoder().encode(data === undefined ? '' : stringifyJson(data));
     const bytes = new Uint8Array(whole.subarray(0, MAX_BODY));
     const texts = {
@@ -58,7 +60,7 @@ export class Rejections implements Disposable {
       headers: sizeOfEvent({ headers }) <= MAX_HEADERS ? headers : undefined,
     };
     this.total++;
-    this.keep({ time: this.clock.now(), ...texts, reason, size: whole.length, bytes });
+    this.keep({ time: this.clock.now(), ...texts, ...sending, reason, size: whole.length, bytes });
   }
 
   /**

@@ -29,6 +29,8 @@ export class PullOutlet implements Outlet {
   private readonly consumption: Consumption;
   private taken: Lease[] = [];
   private room = 0;
+  /** How many wait for a match. */
+  private pulls = 0;
   /** That of the pull that is taking. */
   private show: Show = () => undefined;
   /** How many leases hold a match that was passed over, since whoever pulled might not read it. */
@@ -43,6 +45,7 @@ export class PullOutlet implements Outlet {
     private readonly late: LateAcknowledgements,
   ) {
     this.consumption = queue.consume({
+      isAway: () => !this.pulls && ![...this.leases.values()].some(({ until }) => until > elapsed(this.clock)),
       isReady: () => this.room > 0 && this.passedOver < MAX_PASSED_OVER,
       deliver: (delivery) => this.receive(delivery),
     });
@@ -68,7 +71,8 @@ export class PullOutlet implements Outlet {
       // The queue may have more on disk.
       if (leases.length || this.queue.size < size || (news && !matches.length)) continue;
       if (matches.length || elapsed(this.clock) >= giveUp) break;
-      await this.somethingNew(giveUp, signal, show);
+      this.pulls++;
+      await this.somethingNew(giveUp, signal, show).finally(() => this.pulls--);
     }
     return matches;
   }

@@ -5,12 +5,12 @@ import type { AlarmReport } from '../../../broker/features/alerting/api/index.ts
 import { plural } from '../../../engine/language/index.ts';
 import { usePoll } from '../../connection/calls.ts';
 import { brokerNow } from '../../connection/connection.ts';
-import { hrefOf } from '../../navigation/route.ts';
+import { changeQuery, hrefOf, useQuery } from '../../navigation/route.ts';
 import { Chart } from '../../ui/Chart.tsx';
 import { Button } from '../../ui/controls.tsx';
 import { formatAgo, formatCount, formatDateTime, formatLength, formatNumber } from '../../ui/format.ts';
 import { Card, Count, Listing } from '../../ui/Listing.tsx';
-import type { Range } from '../../ui/range.ts';
+import { PRESETS, rangeIn } from '../../ui/range.ts';
 import { RangeChoice } from '../../ui/RangeChoice.tsx';
 import { Pending } from '../../ui/states.tsx';
 import { isOwn } from '../standing.ts';
@@ -142,15 +142,20 @@ function Lists({ report, onPropose }: { report: AlarmReport; onPropose: (subscri
 }
 
 export function Report(): ReactNode {
-  const [range, setRange] = useState<Range>({ from: '24h' });
+  const range = rangeIn(useQuery());
   const [proposing, setProposing] = useState<string>();
-  const span = { from: range.from ?? '30d', to: range.to };
+  const span = { from: range.from ?? '24h', to: range.to };
   const { data: report, error } = usePoll('alarms.report', span, 30_000);
   return (
     <>
       <div className="cards report" tabIndex={0}>
         <div className="row">
-          <RangeChoice range={range} usual="Last 30 days" now={brokerNow} onChoose={setRange} />
+          <RangeChoice
+            range={range}
+            usual={PRESETS['24h']!}
+            now={brokerNow}
+            onChoose={({ from, to }) => changeQuery({ from, to })}
+          />
           <span className="muted small clip">
             {report && `${plural(report.raised, 'alarm')} up to ${formatDateTime(report.to)}`}
           </span>

@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight, ChevronsLeft, ChevronsRight, Pause, Play } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
-import type { BacktestMatch, BacktestResult } from '../../../broker/features/analysis/api/index.ts';
+import type { BacktestResult } from '../../../broker/features/analysis/api/index.ts';
 import { Button, IconButton } from '../../ui/controls.tsx';
 import type { Backtest } from './use-backtest.ts';
 
@@ -8,7 +8,6 @@ const PLAY_PAUSE = 700;
 
 export function StepControls({ result, backtest }: { result: BacktestResult; backtest: Backtest }): ReactNode {
   const { firstStep: first, eventCount: last } = result;
-  const matches = result.matches.filter((each) => each.step >= first);
   const { position, goTo } = backtest;
   const shown = backtest.step.data?.step;
   const step = position && 'step' in position ? position.step : (shown ?? first);
@@ -25,10 +24,10 @@ export function StepControls({ result, backtest }: { result: BacktestResult; bac
     'aria-disabled': next < first || next > last,
     onClick: () => next >= first && next <= last && goTo({ step: next }),
   });
-  const toMatch = (match: BacktestMatch | undefined): object => ({
-    'aria-disabled': !match,
-    onClick: () => match && goTo({ step: match.step, match: match.id }),
-  });
+  const toMatch = (way: 'previous' | 'next'): object => {
+    const stop = shown === step ? backtest.step.data?.[way] : undefined;
+    return { 'aria-disabled': !stop, onClick: () => stop && goTo(stop) };
+  };
   function leave(): void {
     goTo(undefined);
     requestAnimationFrame(() => document.getElementById('step-through')?.focus());
@@ -37,15 +36,11 @@ export function StepControls({ result, backtest }: { result: BacktestResult; bac
   return (
     <div className="row grow" role="group" aria-label="Stepping" onKeyDown={({ key }) => key === 'Escape' && leave()}>
       <span className="number">
-        <IconButton
-          icon={ChevronsLeft}
-          label="Previous match"
-          {...toMatch(matches.findLast((each) => each.step < step))}
-        />
+        <IconButton icon={ChevronsLeft} label="Previous match" {...toMatch('previous')} />
         <IconButton icon={ChevronLeft} label="Previous event" {...toStep(step - 1)} />
         <IconButton icon={plays ? Pause : Play} label={plays ? 'Pause' : 'Play'} onClick={() => setPlaying(!plays)} />
         <IconButton icon={ChevronRight} label="Next event" {...toStep(step + 1)} />
-        <IconButton icon={ChevronsRight} label="Next match" {...toMatch(matches.find((each) => each.step > step))} />
+        <IconButton icon={ChevronsRight} label="Next match" {...toMatch('next')} />
       </span>
       <input
         type="range"

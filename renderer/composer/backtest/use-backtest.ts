@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useRef, useState } from 'react';
 import type { BacktestResult, BacktestStep } from '../../../broker/features/analysis/api/index.ts';
-import { NotFoundError } from '../../../sdk/api/index.ts';
+import { NEWEST_EVENTS, NotFoundError } from '../../../sdk/api/index.ts';
 import { failureOf, useRepeat, type Polled, type Step } from '../../connection/calls.ts';
 import { useDraft } from '../../draft/draft.ts';
 import { useSettled } from '../../draft/problems.ts';
@@ -10,8 +10,6 @@ import type { Range } from '../../ui/range.ts';
 /** A backtest of history follows new events by itself only while it is this small, and so costs the broker little. */
 const MOST_FOLLOWED = 5000;
 const FOLLOW_EVERY = 3000;
-/** Without a range it takes only so many, so that it is quick however large history is. */
-const NEWEST = 20_000;
 /** A longer one shows what it has after each of these. */
 const SECONDS = 0.5;
 
@@ -69,7 +67,7 @@ export function useBacktest(text: string, sound: boolean): Backtest {
   const run = useCallback<Step>(
     async (api, signal) => {
       const asked = { text: settled, file, range, round };
-      const part = file ? { file } : range?.from ? range : { last: NEWEST };
+      const part = file ? { file } : range?.from ? range : { last: NEWEST_EVENTS };
       // A range may take long, so it is not run again just because stepping has ended, or something was saved.
       const key = JSON.stringify([asked, plot]);
       if (part === range && finished.current === key) return;

@@ -80,6 +80,7 @@ export const Timeline = z.object({
 export type Timeline = z.infer<typeof Timeline>;
 
 const step = z.int().min(0);
+const matchAt = z.object({ step, match: z.string() }).optional();
 
 export const BacktestMatch = Match.pick({ id: true, time: true, key: true, cleared: true }).extend({
   preview: z.string().describe('The start of its fields as JSON, or without any of its last event'),
@@ -116,6 +117,8 @@ export const BacktestStep = z.object({
     .array(WhyStep.extend({ event: z.string(), own: z.boolean().describe("It is about this step's event") }))
     .describe('What became of events since the step before'),
   matches: z.array(TriedMatch.omit({ events: true }).extend({ places: z.array(FilledPlace) })),
+  previous: matchAt.describe('The nearest step before this one that makes a match, and its first'),
+  next: matchAt.describe('The same, after it'),
   keyed: z.boolean(),
   tree: NodeInfo,
 });

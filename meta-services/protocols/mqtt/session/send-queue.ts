@@ -59,6 +59,10 @@ export class SendQueue implements Consumer {
     else done();
   }
 
+  isAway(): boolean {
+    return !this.client;
+  }
+
   isReady(): boolean {
     const { client } = this;
     // [MQTT-3.3.4-9]

@@ -24,7 +24,7 @@ export interface Member {
     readonly broker: Session;
     readonly principal: Principal;
     readonly client: object | undefined;
-    readonly sendQueue: { readonly hasRoom: boolean; readonly seats: Set<Seat> };
+    readonly sendQueue: { readonly hasRoom: boolean; isAway(): boolean; readonly seats: Set<Seat> };
   };
   /** Sends it, and calls `done` once it must not go to another member any more. */
   take(event: TocsinEvent, done: () => void): void;
@@ -51,6 +51,10 @@ export class Seat implements Consumer {
   ) {
     this.consumption = queue.consume(this);
     member.session.sendQueue.seats.add(this);
+  }
+
+  isAway(): boolean {
+    return this.member.session.sendQueue.isAway();
   }
 
   isReady(): boolean {
