@@ -44,6 +44,26 @@ const COMPARISONS: Record<string, Comparison> = {
   '>=': '>=',
 };
 
+/** The operands that cannot be lists. Two lists can be equal, but no list equals a literal. */
+function singleValuesOf(expression: Expression): Expression[] {
+  switch (expression.kind) {
+    case 'compare': {
+      const sides = [expression.left, expression.right];
+      return ['=', '<>'].includes(expression.operator) && sides.every(({ kind }) => kind !== 'literal') ? [] : sides;
+    }
+    case 'arithmetic':
+      return [expression.left, expression.right];
+    case 'between':
+      return [expression.operand, expression.low, expression.high];
+    case 'in':
+      return [expression.operand, ...expression.choices];
+    case 'like':
+      return [expression.operand];
+    default:
+      return [];
+  }
+}
+
 /** Recursive descent over the JMS selector grammar, loosest operator first. */
 class Parser extends Cursor {
   /** The aggregate or `prev` that is being read, in which bare names read other events than outside. */
@@ -103,8 +123,21 @@ class Parser extends Cursor {
     return { kind: 'not', operand: this.asTest(operand, first) };
   }
 
+  /** Refuses `items[*].price > 50` and the like, which would be false or NULL for every event. */
+  private ofSingleValues(expression: Expression, first: Token): Expression {
+    if (!singleValuesOf(expression).some(isEveryItem)) return expression;
+    const message =
+      'With [*] this is a list, where one value is needed. Test its items, as in any(items, price > 50), ' +
+      'or make one value of them, as in sum(items[*].price).';
+    throw this.error(message, first, this.tokens[this.at - 1]);
+  }
+
   private test(): Expression {
-    const operand = this.sum();
+    const first = this.next;
+    return this.ofSingleValues(this.testOf(this.sum()), first);
+  }
+
+  private testOf(operand: Expression): Expression {
     const operator = this.next.kind === 'symbol' ? COMPARISONS[this.next.text] : undefined;
     if (operator) return this.comparison(operator, operand);
     if (this.take('IS')) {
@@ -153,11 +186,11 @@ class Parser extends Cursor {
   }
 
   private chain(operators: Arithmetic[], operand: () => Expression): Expression {
-    const depth = this.depth;
+    const [depth, first] = [this.depth, this.next];
     let left = operand();
     for (let operator; (operator = operators.find((symbol) => this.take(symbol)));) {
       this.deepen();
-      left = { kind: 'arithmetic', operator, left, right: operand() };
+      left = this.ofSingleValues({ kind: 'arithmetic', operator, left, right: operand() }, first);
     }
     this.depth = depth;
     return left;
