@@ -1,4 +1,5 @@
 import {
+  AGGREGATES,
   UnreadableContent,
   asTruth,
   closest,
@@ -10,6 +11,7 @@ import {
   partsOf,
   printExpression,
   quote,
+  readNumber,
   spellingIn,
   toText,
   type Environment,
@@ -22,6 +24,7 @@ import {
 import { observeFields } from './observed-fields.ts';
 
 const MOST_NAMED = 8;
+const OF_NUMBERS = /^(?:abs|floor|ceil|round|sqrt|power|ln|bit(?:and|or|xor)?)$/;
 
 /** What an expression is read against. */
 export interface Reading {
@@ -94,7 +97,23 @@ function whyNotItems({ kind, operand, test }: Expression & { kind: 'any' | 'all'
     : `none of the ${items.length} in ${name} met the test: ${why}`;
 }
 
-/** Why an expression has no value, if that is for want of a field or a table's cell. */
+/** JSON's `"150"` is text, which arithmetic, functions and aggregates of numbers pass over. */
+function quotedNumber(expression: Expression, reading: Reading): string | undefined {
+  const numbersOf = (part: Expression): Expression[] => {
+    if (valueOf(part, reading) !== null) return [];
+    if (part.kind === 'aggregate') return part.of && AGGREGATES[part.name].onlyNumbers ? [part.of] : [];
+    if (part.kind === 'arithmetic') return [part.left, part.right];
+    return part.kind === 'call' && OF_NUMBERS.test(part.name) ? part.args : [];
+  };
+  for (const part of partsReadHere(expression).flatMap(numbersOf)) {
+    const [value, name] = [valueOf(part, reading), printExpression(part)];
+    if (typeof value === 'string' && readNumber(value) !== undefined)
+      return `${name} was the text ${describeValue(value)}, which number(${name}) would read as a number`;
+  }
+  return undefined;
+}
+
+/** Why an expression has no value, if that is for want of a field, a table's cell or a number. */
 export function whyNull(expression: Expression, reading: Reading): string {
   const parts = partsReadHere(expression);
   const early = parts.find((part) => part.kind === 'prev' && !reading.places?.at(-1)?.rowBefore?.(part.back));
@@ -104,7 +123,11 @@ export function whyNull(expression: Expression, reading: Reading): string {
   const lookup = parts.find(
     (part) => part.kind === 'call' && part.name === 'lookup' && valueOf(part, reading) === null,
   );
-  return (lookup?.kind === 'call' && emptyLookup(lookup, reading)) || `${printExpression(expression)} was NULL`;
+  return (
+    (lookup?.kind === 'call' && emptyLookup(lookup, reading)) ||
+    quotedNumber(expression, reading) ||
+    `${printExpression(expression)} was NULL`
+  );
 }
 
 function whyNotCompared(test: Expression & { kind: 'compare' }, reading: Reading): string {

@@ -16,6 +16,19 @@ async function story(text, steps, options = {}) {
 
 test.each([
   ['A [when price > 50]', [['A', { price: 48 }]], 'e1', 'price was 48, not > 50'],
+  [
+    'A [when bit(word, 1)]',
+    [['A', { word: '6' }]],
+    'e1',
+    "word was the text '6', which number(word) would read as a number",
+  ],
+  ['A [when v * 2 > 1]', [['A', { v: '6' }]], 'e1', "v was the text '6', which number(v) would read as a number"],
+  [
+    'window(A) [over 1m] [when sum(v) > 1]',
+    [['A', { v: '6' }]],
+    'e1',
+    "v was the text '6', which number(v) would read as a number",
+  ],
   ['A [when price > 50]', [['A', { price: '51' }]], 'e1', "price was '51', not > 50, as they are of unlike types"],
   [
     'A [when temprature > 50]',
