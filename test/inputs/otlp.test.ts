@@ -127,3 +127,13 @@ test.each([
   const response = await (await inputBroker()).request('POST', '/v1/logs', body, { 'content-type': type });
   expect([response.status, await response.text()]).toEqual([413, expect.stringContaining('500,000 parts')]);
 });
+
+test('JSON that holds nothing of OTLP is refused, and not answered with success', async () => {
+  const running = await inputBroker();
+  const post = (path, body) => running.request('POST', path, body, { 'content-type': 'application/json' });
+  const response = await post('/v1/metrics', '{"resourceLogs": []}');
+  expect([response.status, await response.text()]).toEqual([400, expect.stringContaining('and no resourceMetrics')]);
+  expect((await post('/v1/logs', '{"resource_logs": []}')).status).toBe(400);
+  expect((await post('/v1/logs', '{}')).status).toBe(200);
+  expect((await post('/v1/logs', '{"resourceLogs": [], "newer": 1}')).status).toBe(200);
+});

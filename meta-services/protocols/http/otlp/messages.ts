@@ -5,7 +5,9 @@ import {
   TooLargeError,
   plural,
   decodeBody,
+  isRecord,
   messageOf,
+  quote,
   readJsonBody,
   stringifyJson,
   z,
@@ -192,10 +194,17 @@ export const ENCODINGS: readonly Encoding[] = [
   },
   {
     contentType: 'application/json',
-    decode(_name, body) {
+    decode(name, body) {
       const [json, count] = [decodeBody(body), partCounter()];
       for (let at = json.indexOf('{'); at >= 0; at = json.indexOf('{', at + 1)) count();
-      return readJsonBody(json);
+      const [request, key] = [readJsonBody(json), `resource${name}`];
+      // Unknown names are to be ignored, but a body of nothing else would be lost with an answer of success.
+      const names = isRecord(request) ? Object.keys(request) : [];
+      if (names.length && !names.includes(key))
+        throw new InputError(
+          `The body is not OTLP's ${name.toLowerCase()}: it has ${quote(names[0]!)}, and no ${key}.`,
+        );
+      return request;
     },
     encode: (_name, message) => stringifyJson(message),
   },
