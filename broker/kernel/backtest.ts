@@ -130,6 +130,14 @@ export class Backtest {
     return this.engine.nextWake;
   }
 
+  /** Those of all the subscriptions, added up. */
+  get counters(): SubscriptionCounters {
+    const total = zeroCounters();
+    for (const { counters } of this.runs)
+      for (const name of Object.keys(total) as (keyof typeof total)[]) total[name] += counters[name];
+    return total;
+  }
+
   /** The events that they could not use. */
   get skipped(): SkippedEvents[] {
     return this.runs.flatMap(({ skipped }) => skipped.list());
@@ -211,10 +219,7 @@ export class Backtest {
       this.engine.advance(this.engine.now);
     }
     this.dispose();
-    const total = zeroCounters();
-    for (const { counters } of this.runs)
-      for (const name of Object.keys(total) as (keyof typeof total)[]) total[name] += counters[name];
-    return Promise.resolve(total);
+    return Promise.resolve(this.counters);
   }
 
   dispose(): void {

@@ -123,6 +123,10 @@ test.each([
   [oneTest(['{ topic: a/+ }'], '', '', 'subscription: A'), /:4:23: In topic: The topic/],
   [oneTest(['{ at: 1m, topic: A }', '{ at: 1s, topic: A }'], '', '', 'subscription: A'), /:4:42: That is before 1m/],
   [oneTest(['{ at: 1m, topic: A }'], '', 'until: 5s', 'subscription: A'), /:6:12: That is before the last event/],
+  [oneTest(['{ topic: A, machine: a }'], '', '', 'subscription: A'), /:4:26: .* If it is a field, put it in data/],
+  [oneTest(['{ topic: A, data: { v:95 } }'], '', '', 'subscription: A'), /:4:32: .*"v:95" is read as one name/],
+  [oneTest([], '', '', 'subscription: [by k] A'), /:1:22: .* Put this shorthand in quotes/],
+  ['<subscription/>', /:1:1: This is no file of tests/],
   [oneTest([], '', '', 'subscription: gone.xml'), /:1:15: .*gone.xml/],
   [oneTest([], '', '', 'subscription: bad.xml'), /^bad.xml:2:2: There is no tag <evnt>/],
   [oneTest([], '', '', 'subscription: A; ;'), /:1:15: line 1, column 4: Expected a topic/],
@@ -140,6 +144,26 @@ test.each([
   expect(stdout.split('\n')[1].trim()).toMatch(message);
   expect([status, stdout.split('\n').at(-2)]).toEqual([1, '1 passed, 0 failed, 1 file could not be run.']);
   expect(stdout).toContain('No test reaches:\n  hot.xml:2:4: <state> (1)\n  hot.xml:3:6: plant/temp (1.1)');
+});
+
+test.each([
+  [oneTest(['{ topic: plant/tmp }'], ''), 'None of its events is on a topic that the subscription reads: plant/temp.'],
+  [oneTest(['{ topic: plant/temp, data: { value: 95 } }'], ''), '1 event had no key'],
+  [oneTest([reading('5s', 'a', 95)], ''), 'The clock stops at 5s, and a match would come at 65s.'],
+  [oneTest([reading('0s', 'a', 5)], '', '', ''), 'there is no such table'],
+  [oneTest(['{ topic: A }'], '', '', 'subscription: matches/hot; A'), 'Nothing publishes on matches/hot.'],
+  [oneTest([reading('0s', 'a', 95)], '', 'until: 59s'), 'No test reaches'],
+])('a test that passes only by a slip says so (%#)', async (text, note) => {
+  const { status, stdout } = await run({ 'hot.test.yaml': text });
+  expect([status, stdout.trim().split(/\n+/)[1]]).toEqual([0, expect.stringContaining(note)]);
+});
+
+test('records with no topic are on the only one that the subscription reads', async () => {
+  const { stdout } = await run({
+    'readings.csv': 'time,machine,value\n2026-03-01 10:00,a,95\n',
+    'hot.test.yaml': 'tests: [{ name: x, file: readings.csv, until: 5m, matches: [{ at: 1m, key: a }] }]',
+  });
+  expect(stdout).toContain('1 passed, 0 failed');
 });
 
 test('a folder with no tests is a failure', () => expect(run({})).rejects.toThrow('There is no file named'));

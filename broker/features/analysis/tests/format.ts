@@ -1,6 +1,6 @@
 /** A file of tests, as people write it in YAML. Editors get this as a JSON Schema. */
 import { z } from 'zod';
-import { topicFault } from '../../../../sdk/internal.ts';
+import { quote, topicFault } from '../../../../sdk/internal.ts';
 import { FileChoices } from '../api/index.ts';
 
 const moment = (what: string): z.ZodType<string | 0> =>
@@ -23,7 +23,16 @@ const Event = z
       const fault = topicFault(topic);
       if (fault) context.addIssue(`The topic ${fault}`);
     }),
-    data: z.unknown().optional().describe('Its body, as JSON'),
+    data: z
+      .unknown()
+      .superRefine((data, context) => {
+        // YAML takes { value:95 } for one name with no value.
+        const [name] =
+          Object.entries(data ?? {}).find(([name, value]) => value === null && /^\w+:-?[\d.]+$/.test(name)) ?? [];
+        if (name) context.addIssue(`${quote(name)} is read as one name. Put a space after its colon`);
+      })
+      .optional()
+      .describe('Its body, as JSON'),
     body: z.string().optional().describe('In place of data: its body as text, such as XML'),
     type: z.string().optional().describe('The content type of that text'),
     headers: z.record(z.string(), scalar).optional(),
@@ -76,7 +85,10 @@ const Test = z
   .strictObject({
     name: z.string().min(1),
     ...setting,
-    events: z.array(Event).optional().describe('In order of arrival'),
+    events: z
+      .array(Event, 'Give a list, each event after a dash. For a file, write file in place of events')
+      .optional()
+      .describe('In order of arrival'),
     file: z.string().optional().describe('In place of events: a file of records, as a backtest reads it'),
     read: FileChoices.optional(),
     until: moment('When the clock stops, by default at the last event').optional(),

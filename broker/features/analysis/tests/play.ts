@@ -26,6 +26,10 @@ export interface Played {
   /** Of the subscriptions' texts, such as that a table is missing. */
   warnings: string[];
   skipped: SkippedEvents[];
+  /** How many events were left out for want of a key. */
+  withoutKey: number;
+  /** The first one that the end left waiting, or Infinity. */
+  nextDeadline: number;
 }
 
 /** It yields after each event and each deadline, so that a broker can go on with its work. */
@@ -58,8 +62,10 @@ export function* play(
       yield backtest.arrive(init, at);
     }
     yield* reach(end);
+    const { nextDeadline } = backtest;
     void backtest.finish(end);
-    return { backtest, matches, warnings, skipped: backtest.skipped };
+    const { skipped, counters } = backtest;
+    return { backtest, matches, warnings, skipped, withoutKey: counters.withoutKey, nextDeadline };
   } finally {
     backtest.dispose();
   }

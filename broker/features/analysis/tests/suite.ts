@@ -4,6 +4,7 @@ import { TocsinError, describeSkipped, plural } from '../../../../sdk/internal.t
 import type { EventInit, Subscription, Table } from '../../../../sdk/internal.ts';
 import type { FileChoices, TestResult } from '../api/index.ts';
 import { differencesOf } from './compare.ts';
+import { doubtsAbout, inputsOf } from './doubts.ts';
 import { explain } from './failure.ts';
 import type { Test } from './format.ts';
 import { play, type Source, type Stage } from './play.ts';
@@ -77,10 +78,13 @@ export async function runSuite(
     const stage = { services: around.services, caps: around.caps, sources, tables, isLive: test.file === undefined };
     // So that it is known to be sound, and what it says of times, before a file is read.
     const { backtest } = await at(['subscription'], () => around.run(play(stage, { start: 0, arrivals: [], end: 0 })));
+    const [input, ...others] = inputsOf(backtest.subscriptions);
+    // Under the file's name, as in a backtest, records with no topic would reach nothing.
+    const read = { ...(input && !others.length && !/[+#]/.test(input) && { topic: input }), ...test.read };
     const records =
       test.file === undefined
         ? undefined
-        : await at([...path, 'file'], () => around.records(test.file!, test.read ?? {}, backtest.subscriptions[0]!));
+        : await at([...path, 'file'], () => around.records(test.file!, read, backtest.subscriptions[0]!));
     const timeline = new Timeline({ start: suite.start, ...test }, records, refuse);
     const wanted = test.matches.map((each, index) => ({
       ...each,
@@ -117,7 +121,10 @@ export async function runSuite(
             ...played.skipped.map(describeSkipped),
             ...played.warnings,
           ]
-        : [],
+        : [
+            ...played.skipped.map(describeSkipped),
+            ...(await at(path, () => around.run(doubtsAbout(played, stage, timeline, test.until !== undefined)))),
+          ],
     };
   }
 

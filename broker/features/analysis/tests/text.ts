@@ -2,7 +2,7 @@
 import { Document, isSeq, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { YamlError, readYaml, type YamlDocument, type YamlPath } from '../../../../formats/yaml/read.ts';
-import { InputError, closest, formatProblem, quote, type Problem } from '../../../../sdk/internal.ts';
+import { InputError, closest, formatProblem, isRecord, quote, type Problem } from '../../../../sdk/internal.ts';
 import { TestFile, WORDS, type Test } from './format.ts';
 
 export class TestText {
@@ -18,9 +18,17 @@ export class TestText {
       const [first, second] = readYaml(text);
       if (second) throw second.errorAt([], 'A file has one document of tests. Put this one in a file of its own.');
       if (!first) throw this.placed({ ...NOWHERE, message: 'It has no tests. Begin with "tests:".' });
+      if (!isRecord(first.data))
+        throw first.errorAt([], 'This is no file of tests. Those are YAML, and have "tests:".');
       this.document = first;
     } catch (error) {
-      throw error instanceof YamlError ? this.placed(error.problem) : error;
+      if (!(error instanceof YamlError)) throw error;
+      const { line, message } = error.problem;
+      const isShorthand = /^subscription: *\[/.test(text.split('\n')[line - 1] ?? '');
+      throw this.placed({
+        ...error.problem,
+        message: isShorthand ? `${message} Put this shorthand in quotes.` : message,
+      });
     }
     const { data, error } = TestFile.safeParse(this.document.data, { reportInput: true });
     // A misspelt name also leaves the right one missing, and is the better thing to tell.
@@ -51,7 +59,9 @@ export class TestText {
     if (issue.code === 'unrecognized_keys') {
       const [name = ''] = issue.keys;
       const likely = closest(name, WORDS);
-      const mend = likely === name ? 'It belongs at another level.' : likely ? `Did you mean ${likely}?` : 'Remove it.';
+      const holder = { events: 'data', matches: 'fields' }[String(path.at(-2))];
+      const otherwise = holder ? `If it is a field, put it in ${holder}.` : 'Remove it.';
+      const mend = likely === name ? 'It belongs at another level.' : likely ? `Did you mean ${likely}?` : otherwise;
       return this.refusal([...path, name], `${quote(name)} has no meaning here. ${mend}`, 'key');
     }
     const name = path.findLast((step) => typeof step === 'string');
