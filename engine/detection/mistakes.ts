@@ -4,10 +4,13 @@
  */
 import {
   TextError,
+  expressionsOf,
   isAction,
+  isEveryItem,
   locateProblem,
   mapOperands,
   parseCondition,
+  partsOf,
   printExpression,
   quote,
   type Element,
@@ -26,6 +29,7 @@ interface Mistake {
   message: string;
 }
 
+const TRENDS = ['increase', 'rate', 'slope', 'zscore'];
 const PLACEHOLDER = /\$?\{+\s*[\p{L}_$][\p{L}\p{N}_.$()]*\s*\}+/u;
 
 /** The indexes of the `<event>` nodes that can give an occurrence of this node its last event. */
@@ -99,6 +103,19 @@ function comparedWithItself(element: Element, node: PatternNode, { aliases, node
   return [];
 }
 
+/** `rate(v)` in a `<state>` of one `<event>`, which never has the two values that it needs. */
+function trendsWithoutWindow(subscription: Subscription): Mistake[] {
+  return expressionsOf(subscription).flatMap(([element, expressions]) => {
+    if (element.tag !== 'state' || element.children.length > 1) return [];
+    const trend = expressions
+      .flatMap(partsOf)
+      .find((part) => part.kind === 'aggregate' && TRENDS.includes(part.name) && !isEveryItem(part.of));
+    if (!trend) return [];
+    const message = `A <state> reads only the newest event, so ${printExpression(trend)} is always NULL. Use a <window>, which takes for and until too.`;
+    return [{ element, attribute: 'when', message }];
+  });
+}
+
 function ofTopicRead(node: PatternNode): Mistake[] {
   if (node.kind !== 'event') return [];
   const levels = node.topic.split('/');
@@ -146,6 +163,7 @@ export function findMistakes(prepared: Prepared): Problem[] {
       ...ofTopicRead(node),
       ...comparedWithItself(node.element, node, subscription),
     ]),
+    ...trendsWithoutWindow(subscription),
     ...notifies.flatMap((element, index) => ofNotify(element, index, prepared)),
   ].map(({ message, ...target }) => locateProblem(document, target, message));
 }

@@ -265,6 +265,7 @@ describe('what could never work is refused, with the mend', () => {
     ["A [when 'a' IN (items[*].sku)]", /this is a list/],
     ["A [when items[*].sku LIKE 'a%']", /this is a list/],
     ['A [when sum(items[*].price * items[*].count) > 5]', /this is a list/],
+    ['state(A) [when rate(v) > 5] [for 5m]', /rate\(v\) is always NULL. Use a <window>/],
     ['"plant/*"', /write \+ for one level/],
     ['(A; B) [within 1m] ==> Notify [cleared true]', /<seq> never ends/],
     ['repeat(A) [times 2] ==> Notify [cleared true]', /<repeat> never ends/],
