@@ -99,9 +99,19 @@ test.for([
   });
 });
 
-test('the summary says when JSON has its numbers in quotes', async () => {
-  const { stderr } = await run(['backtest', 'A [when value > 1]', '-'], '{"topic":"A","time":1,"value":"5"}');
-  expect(stderr).toMatch(/"value" holds text.*number\(\)/);
+test.each(['A [when value > 1]', 'A [when value % 2 = 1]', 'window(A) [over 1m] [when rate(value) > 1]'])(
+  'the summary of %s says when JSON has its numbers in quotes',
+  async (pattern) => {
+    const { stderr } = await run(['backtest', pattern, '-'], '{"topic":"A","time":1,"value":"5"}');
+    expect(stderr).toMatch(/"value" holds text.*number\(\)/);
+  },
+);
+
+test('no field is called missing that the items of a decoded list have', async () => {
+  const record = JSON.stringify({ topic: 'A', time: 1, text: '[{"price": 9}]' });
+  const { stdout, stderr } = await run(['backtest', 'A [each json(text)] [when price > 1]', '-'], record);
+  expect(jsonLines(stdout)).toHaveLength(1);
+  expect(stderr).not.toContain('No record has');
 });
 
 test('a reader that leaves early causes no message', async () => {
