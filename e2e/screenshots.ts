@@ -21,7 +21,8 @@ for (const file of readdirSync(join(import.meta.dirname, 'scenes'))) {
         await show(page, http);
         await page.mouse.move(36, 20);
         if (wanted && !wanted.includes(name)) continue;
-        if (size === SMALL) expect.soft(await coveredControls(page), name).toEqual([]);
+        // A lookup table may have any number of columns, and so scrolls sideways.
+        if (size === SMALL && name !== 'tables') expect.soft(await coveredControls(page), name).toEqual([]);
         for (const colorScheme of ['dark', 'light'] as const) {
           await page.emulateMedia({ colorScheme });
           await expect(page.locator('html')).toHaveCSS('color-scheme', colorScheme);

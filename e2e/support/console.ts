@@ -39,7 +39,7 @@ export const eventRows = (page: Page) =>
 
 /** The names of the view's buttons that are cut off at one side, or lie under a pane beside them. */
 export const coveredControls = (page: Page) =>
-  page.locator('main :is(.button, .icon-button, select)').evaluateAll((controls) =>
+  page.locator('main :is(.button, .icon-button, select):not(dialog *), .status-bar button').evaluateAll((controls) =>
     controls.flatMap((control) => {
       const { left, right, width } = control.getBoundingClientRect();
       for (let frame = control.parentElement; frame && width; frame = frame.parentElement) {

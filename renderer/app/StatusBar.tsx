@@ -68,7 +68,7 @@ export function StatusBar(): ReactNode {
       <NodeNote />
       <ServiceNotes />
       <span className="grow" />
-      <span className="wide-only">Times in {ZONE}</span>
+      <span className="zone">Times in {ZONE}</span>
       <button type="button" className="wide-only" onClick={() => usePalette.setState({ open: true })}>
         <Search />
         Search and commands <kbd>{MODIFIER}+K</kbd>

@@ -49,7 +49,6 @@ export function Queues({ onBrowse }: { onBrowse: (queue: QueueName) => void }): 
       row={(queue) => (
         <tr key={`${queue.kind} ${queue.name}`}>
           <td>
-            <Badge>{queue.kind}</Badge>{' '}
             <button
               type="button"
               className="link"
@@ -58,7 +57,7 @@ export function Queues({ onBrowse }: { onBrowse: (queue: QueueName) => void }): 
             >
               {queue.name}
             </button>{' '}
-            {queue.durable && <Badge>durable</Badge>}
+            <Badge>{queue.kind}</Badge> {queue.durable && <Badge>durable</Badge>}
           </td>
           <Count value={queue.size - queue.held} />
           <Count value={queue.held} />

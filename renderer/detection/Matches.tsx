@@ -54,7 +54,7 @@ export function Matches({ id, opened }: { id: string; opened?: string }): ReactN
               <li key={`${match.id} ${match.topic}`}>
                 <button
                   type="button"
-                  className="row"
+                  className="row wrap"
                   aria-expanded={open}
                   onClick={() => navigate('detection', id, opened === match.id ? '' : match.id, currentQuery())}
                 >

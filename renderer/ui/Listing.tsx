@@ -1,7 +1,9 @@
-import type { ReactNode } from 'react';
+import type { CSSProperties, ReactNode } from 'react';
 import { formatCount } from './format.ts';
 
 const MAX_ROWS = 200;
+/** A column of no fixed width gets at least so much. Past that the table scrolls, and its buttons stay in sight. */
+const NARROWEST = 110;
 
 interface CardProps {
   title: string;
@@ -39,15 +41,16 @@ interface ListingProps<Item> extends Omit<CardProps, 'children'> {
 /** A table on a card, with its loading, empty and error states. */
 export function Listing<Item>({ items, error, none, columns, row, note, ...card }: ListingProps<Item>): ReactNode {
   const cut = items && items.length > MAX_ROWS && `the first ${MAX_ROWS} of ${formatCount(items.length)}`;
+  const least = columns.reduce((sum, [, width = NARROWEST]) => sum + width, 0);
   return (
     <Card {...card} note={cut || note}>
       {items?.length ? (
         <div className="scroll" tabIndex={0}>
-          <table className="table">
+          <table className="table" style={{ '--least-width': `${least}px` } as CSSProperties}>
             <thead>
               <tr>
                 {columns.map(([heading, width]) => (
-                  <th key={heading} style={{ width }}>
+                  <th key={heading} className={heading ? undefined : 'actions'} style={{ width }}>
                     {heading || <span className="unseen">Actions</span>}
                   </th>
                 ))}
