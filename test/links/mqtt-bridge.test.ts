@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:net';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
@@ -185,24 +186,66 @@ test('two Tocsins that each bring in all of the other come to rest', async () =>
   expect(await Promise.all(both.map(({ topics }) => topics()))).toEqual([['a', 'a'], ['a']]);
 });
 
-test('a second bridge, with a certificate from a private authority, leaves the first connected', async (context) => {
-  const [[tlsPort], server, { ca, issue }] = await Promise.all([
-    freePorts(1),
+test('bridges over TLS and WebSocket carry both ways, trust only whom they are told to, and leave the first connected', async (context) => {
+  const [[mqtts, ws, wss], server, { ca, issue }] = await Promise.all([
+    freePorts(3),
     certificate(context),
     authority(context),
   ]);
   const secure = [`cafile ${ca}`, `certfile ${server.cert}`, `keyfile ${server.key}`, 'require_certificate true'];
-  await (await mosquittoWith(context, `listener ${tlsPort} 127.0.0.1`, ...secure)).start();
-  const far = await testBroker();
-  const first = { url: `127.0.0.1:${far.broker.ports.mqtt}`, in: ['#'], persistent: false };
-  const { put } = await bridging(first);
-  const before = await far.api.call('clients.list', {});
-  const second = { url: `mqtts://127.0.0.1:${tlsPort}`, ca: server.cert, ...(await issue('plant')) };
-  await put(first, second);
-  await expect(put(first, { ...second, key: server.key })).rejects.toThrow('Give two PEM files that belong together');
-  await expect(put(first, { ...second, ca: server.key })).rejects.toThrow('as ca: it holds no certificate');
-  expect(before).toHaveLength(1);
-  expect(await far.api.call('clients.list', {})).toEqual(before);
+  const { port, start } = await mosquittoWith(
+    context,
+    'message_size_limit 100000',
+    ...[`listener ${mqtts} 127.0.0.1`, ...secure],
+    ...[`listener ${ws} 127.0.0.1`, 'protocol websockets', 'socket_domain ipv4'],
+    ...[`listener ${wss} 127.0.0.1`, 'protocol websockets', 'socket_domain ipv4', ...secure],
+  );
+  const mosquitto = await start();
+  const [far, heard] = [await listener(port), {}];
+  far.on('message', (topic, body) => (heard[topic] = String(body)));
+  const first = { url: `127.0.0.1:${port}`, clientId: 'first', in: ['door'] };
+  const { api, put, peers, publish } = await bridging(first);
+  const tls = { ca: server.cert, ...(await issue('plant')) };
+  const others = Object.entries({ mqtts, ws, wss }).map(([scheme, at]) => ({
+    ...{ url: `${scheme}://127.0.0.1:${at}`, in: ['in'], out: ['out/#'] },
+    ...{ localPrefix: `${scheme}/`, remotePrefix: `far/${scheme}/`, ...(scheme !== 'ws' && tls) },
+  }));
+  await put(first, ...others);
+
+  // Longer than a record of TLS, and than Mosquitto's buffer for a frame.
+  const text = 'é'.repeat(20_000);
+  for (const { localPrefix, remotePrefix } of others) {
+    await publish(`${localPrefix}out/large`, text.repeat(3));
+    await publish(`${localPrefix}out/fits`, text);
+    await far.publishAsync(`${remotePrefix}in`, text, { qos: 1 });
+  }
+  const carried = { state: 'up', received: 1, sent: 1, waiting: 0, lastDrop: expect.stringContaining('too large') };
+  await expect.poll(async () => (await peers()).slice(1)).toMatchObject([carried, carried, carried]);
+  for (const { localPrefix, remotePrefix } of others) {
+    await expect.poll(() => heard[`${remotePrefix}out/fits`]).toBe(JSON.stringify(text));
+    expect((await api.call('events.list', { topic: `${localPrefix}in` })).events).toMatchObject([{ size: 40_000 }]);
+  }
+
+  await expect(put(first, { ...others[0], key: server.key })).rejects.toThrow('two PEM files that belong together');
+  await expect(put(first, { ...others[0], ca: server.key })).rejects.toThrow('as ca: it holds no certificate');
+  const website = await listening(createHttpServer((_request, response) => response.writeHead(404).end()));
+  const wrong = [
+    [{ ...others[0], ca }, /not trusted/],
+    [{ ...others[2], ca }, /not trusted/],
+    [{ url: `wss://127.0.0.1:${wss}`, ca: server.cert }, /wants a client certificate/],
+    [{ url: `wss://127.0.0.1:${ws}` }, /does not speak TLS/],
+    [{ url: `ws://127.0.0.1:${port}` }, /its WebSocket port/],
+    [{ url: `ws://127.0.0.1:${website}` }, /HTTP status 404/],
+  ];
+  const brokers = [first, ...wrong.map(([remote], n) => ({ in: ['#'], ...remote, localPrefix: `${n}/` }))];
+  await api.call('settings.put', { id: 'link.mqtt-bridge', values: { brokers } });
+  await expect
+    .poll(peers)
+    .toMatchObject([
+      { state: 'up' },
+      ...wrong.map(([, why]) => ({ state: 'down', error: expect.stringMatching(why) })),
+    ]);
+  expect(mosquitto.output().match(/ as first /g)).toHaveLength(1);
 });
 
 test('a broker like RabbitMQ 3.10 is bridged both ways, past a message that it hangs up on or never answers', async () => {

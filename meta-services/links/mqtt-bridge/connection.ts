@@ -44,6 +44,8 @@ export function openConnection(remote: Remote, clientId: string, listener: Liste
     ...{ reconnectPeriod: 0, resubscribe: false, connectTimeout: 10_000, keepalive: 30 },
     properties: { sessionExpiryInterval: persistent ? SESSION_SECONDS : 0, receiveMaximum: 1000 },
   };
+  const kind = url.protocol.startsWith('ws') ? 'WebSocket' : 'MQTT';
+  const unanswered = `It closes the connection unanswered. See that this is its ${kind} port.`;
   let current: MqttClient | undefined;
 
   function attempt(protocolVersion: 4 | 5): void {
@@ -61,21 +63,20 @@ export function openConnection(remote: Remote, clientId: string, listener: Liste
       attempt(4);
       client.end(true);
     };
-    client.on('close', () =>
-      end(
-        isConnected
-          ? 'The connection has closed.'
-          : 'It closes the connection unanswered. See that this is its MQTT port.',
-        true,
-      ),
-    );
+    const closed = (): void => end(isConnected ? 'The connection has closed.' : unanswered, true);
+    client.on('close', closed);
     client.on('disconnect', ({ reasonCode = 0, properties }) => {
       const words = properties?.reasonString ?? (ReasonCodes as Record<number, string>)[reasonCode];
       end(`The other broker has disconnected: ${words || 'It gave no reason.'}`, OVER_A_MESSAGE.includes(reasonCode));
     });
     client.on('error', (error) => {
       const { code } = error as { code?: unknown };
-      end(socketFault(error), HANG_UPS.includes(code), HANG_UPS.includes(code) || OLD_BROKER.includes(code));
+      if (HANG_UPS.includes(code)) closed();
+      else end(socketFault(error), false, OLD_BROKER.includes(code));
+    });
+    // The library passes on only the errors that have a code, and a refused WebSocket's has none.
+    client.stream.on('error', (error: Error) => {
+      if (!isConnected && !('code' in error)) end(socketFault(error), false);
     });
     client.on('connect', (connack) => {
       isConnected = true;
