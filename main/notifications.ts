@@ -36,7 +36,7 @@ function follow(open: (listener: WireListener) => Wire, notify: (notice: Desktop
 /** Shows what is sent to `desktop`, here or on the attached broker, as a native notification unless a window shows it. */
 export function showNotifications(own: BrokerHandle, target: Target, windows: Windows): void {
   // A notification that nothing refers to is collected, and then forgets its click handler.
-  const shown: Notification[] = [];
+  let shown: { notification: Notification; origin: string | undefined }[] = [];
   let last = -Infinity;
 
   function notify({ title, text, subscription, match }: DesktopNotice, origin: string | undefined): void {
@@ -46,15 +46,15 @@ export function showNotifications(own: BrokerHandle, target: Target, windows: Wi
     // Linux desktops read the body as markup.
     const notification = new Notification({ title, body: process.platform === 'linux' ? escapeXmlText(text) : text });
     const open = (): void => {
-      windows.show('detection', subscription, match);
       if (origin === undefined) target.detach();
+      windows.show('detection', subscription, match);
     };
     showNativeNotice(notification.on('click', open), () => {
       // An open console has the notice, and whoever is typing in it or elsewhere keeps their place.
       if (!windows.all.length) open();
       windows.all[0]?.flashFrame(true);
     });
-    if (shown.push(notification) > MAX_SHOWN) shown.shift()!.close();
+    if (shown.push({ notification, origin }) > MAX_SHOWN) shown.shift()!.notification.close();
   }
 
   follow(
@@ -65,6 +65,10 @@ export function showNotifications(own: BrokerHandle, target: Target, windows: Wi
   const followTarget = (): void => {
     const { origin } = target;
     stop?.();
+    // Those of a broker that was left would lead to matches that the windows cannot show.
+    const left = shown.filter((each) => each.origin !== undefined && each.origin !== origin);
+    for (const { notification } of left) notification.close();
+    shown = shown.filter((each) => !left.includes(each));
     stop = origin === undefined ? undefined : follow(target.open.bind(target), (notice) => notify(notice, origin));
   };
   target.changed.listen(followTarget);

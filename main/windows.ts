@@ -33,6 +33,13 @@ function guard({ webContents }: BrowserWindow): void {
   });
 }
 
+function navigate({ webContents }: BrowserWindow, fragment: string): void {
+  const send = (): void => webContents.send(SHOW, fragment);
+  // A page that is being replaced would take it along.
+  if (webContents.isLoading()) webContents.once('did-stop-loading', send);
+  else send();
+}
+
 function mayDiscard(window: BrowserWindow): boolean {
   const question = { message: 'A lookup table has changes that are not saved.', buttons: ['Go back', 'Discard them'] };
   return dialog.showMessageBoxSync(window, { type: 'warning', title: 'Tocsin', cancelId: 0, ...question }) === 1;
@@ -99,7 +106,7 @@ export class Windows {
     }
     if (window.isMinimized()) window.restore();
     window.focus();
-    if (fragment) window.webContents.send(SHOW, fragment);
+    if (fragment) navigate(window, fragment);
     return window;
   }
 

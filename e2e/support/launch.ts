@@ -46,6 +46,6 @@ export const desktopArgs = (dataDir: string, port = 0) => [ROOT, `--data=${dataD
 export const launchDesktop = (dataDir: string, flags: string[] = [], env: Record<string, string> = {}) =>
   _electron.launch({
     executablePath: program('electron'),
-    args: [...desktopArgs(dataDir), ...flags],
+    args: ['--require', resolve(import.meta.dirname, 'watch-tray.cjs'), ...desktopArgs(dataDir), ...flags],
     env: { ...(process.env as typeof env), ...env },
   });
