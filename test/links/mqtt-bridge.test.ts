@@ -64,7 +64,12 @@ async function listener(port, options) {
 }
 
 test('a real Mosquitto and Tocsin are each restarted in mid-stream, and nothing is lost in either direction', async (context) => {
-  const { port, start: startMosquitto } = await mosquittoWith(context, 'persistence true', 'max_queued_messages 0');
+  const { port, start: startMosquitto } = await mosquittoWith(
+    context,
+    'persistence true',
+    'max_queued_messages 0',
+    'set_tcp_nodelay true',
+  );
   const mosquitto = await startMosquitto();
 
   const settings = bridged({ url: `127.0.0.1:${port}`, in: ['#'], out: ['orders/#'], localPrefix: 'far/' });
@@ -93,6 +98,8 @@ test('a real Mosquitto and Tocsin are each restarted in mid-stream, and nothing 
   await expect.poll(async () => (await peer()).received).toBeGreaterThan(100);
   await mosquitto.stop('SIGTERM');
   await expect.poll(peer).toMatchObject({ state: 'down' });
+  // From here on there is no stream to catch in the middle, so no round need wait 40 ms for TCP.
+  far.on('connect', () => far.stream.setNoDelay(true));
   await startMosquitto();
   await streaming;
   expect((await peer()).waiting).toBeGreaterThan(100);
