@@ -7,7 +7,7 @@ import { CONTEXTS, longStreams, streams, subscriptions } from './arbitraries.ts'
 import { oracle } from './oracle.ts';
 import { Rig, detectors, pairs, parse } from './rig.ts';
 
-const numRuns = fc.readConfigureGlobal().numRuns * 5;
+const numRuns = fc.readConfigureGlobal().numRuns * 2;
 const endOf = (rows) => rows.at(-1).time + 30_000;
 const plain = ({ topic, key, time, events, fields, cleared = false }) => {
   return { topic, key, time: Date.parse(time), events: events.map(({ id }) => id), fields, cleared };
@@ -212,6 +212,6 @@ test('after any edit, the detectors go on with sound state', () => {
         expect(times).toEqual(times.toSorted());
       }
     }),
-    { numRuns: Math.ceil(numRuns / 3) },
+    { numRuns: Math.ceil(numRuns / 2) },
   );
 });

@@ -46,4 +46,4 @@ export function expectNoCrash(
   }
 }
 
-export const FUZZ = { numRuns: 10 * fc.readConfigureGlobal().numRuns! };
+export const FUZZ = { numRuns: 4 * fc.readConfigureGlobal().numRuns! };

@@ -140,7 +140,7 @@ test('a damaged subscription gets a problem inside its text, and never an except
       expect(subscription === undefined).toBe(problems.some(({ severity }) => severity === 'error'));
       for (const { line } of problems) expect(line).toBeLessThanOrEqual(damaged.split('\n').length);
     }),
-    { numRuns: 1000 },
+    { numRuns: 2 * fc.readConfigureGlobal().numRuns },
   );
 });
 

@@ -48,11 +48,17 @@ test('an expression gives what libxml2 gives', (context) => {
   needs(context, findProgram('xmllint'), 'xmllint');
   const facts = (nodes) => `count(${nodes}), ':', name(${nodes}), ':', (${nodes})[last()], ':', sum(${nodes}) > 2, '|'`;
   fc.assert(
-    fc.property(element, fc.array(path, { minLength: 3, maxLength: 3 }), (body, paths) => {
-      const expression = `concat(${paths.map(facts).join(', ')})`;
+    fc.property(element, fc.array(path, { minLength: 12, maxLength: 12 }), (body, paths) => {
+      const expression = `concat(${paths.map(facts).join(", '@@', ")})`;
       const { stdout } = spawnSync('xmllint', ['--xpath', expression, '-'], { input: body, encoding: 'utf8' });
-      expect(holds(`${expression} = '${stdout.trimEnd()}'`, body), stdout).toBe(true);
+      const answers = stdout.trimEnd().split('@@');
+      expect(
+        paths.filter((each, at) => !holds(`concat(${facts(each)}) = '${answers[at]}'`, body)),
+        stdout,
+      ).toEqual([]);
     }),
+    // Starting a program costs more than all the rest, so each start tries many paths.
+    { numRuns: fc.readConfigureGlobal().numRuns / 4 },
   );
 });
 

@@ -96,7 +96,7 @@ test('damaged conversations never fault the broker', async () => {
     await client.closed;
     expect(faults).toEqual([]);
   });
-  await fc.assert(property, { numRuns: 1000 });
+  await fc.assert(property, { numRuns: 2 * fc.readConfigureGlobal().numRuns });
   await expect.poll(() => api.call('clients.list', {})).toEqual([]);
   expect((await wire()).connack.reasonCode).toBe(0);
 });

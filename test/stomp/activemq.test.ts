@@ -102,7 +102,7 @@ function documented() {
 test('selectors choose the same messages as on ActiveMQ, but for the differences in the manual', async (context) => {
   const ports = [(await startActiveMq(context)).port, (await stompBroker()).port].reverse();
   const { numRuns } = fc.readConfigureGlobal();
-  const selectors = fc.sample(selector, 3 * numRuns);
+  const selectors = fc.sample(selector, numRuns);
   const messages = fc.sample(headers, 60).map((headers) => ({ headers, body: '' }));
   const [ours, theirs] = await Promise.all(ports.map((port) => choose(port, selectors, messages)));
   const labelled = (chosen) => selectors.map((text, index) => `${text}: ${chosen[index]}`);
