@@ -57,17 +57,18 @@ test('a real exporter: samples with their labels, and its death, through a resta
 
 test('a bad line stops nothing, a bad target is down, and an edit leaves the other targets alone', async () => {
   const answers = {
-    '/metrics': 'a_bucket{le="+Inf",} 3\na_sum NaN 1767571200000\na_bad{x=1} 2\nb 1\n',
+    '/metrics': 'a_bucket{le="+Inf",} 3\na_sum NaN 1767571200000\na_bad{x=1} 2\nb 1\nup 0\n',
     '/page': '<html>\n<p>Sign in</p>',
     '/many': 'a 1\n'.repeat(4),
   };
   const web = await startWebServer(({ url }, response) => url === '/slow' || response.end(answers[url]));
-  const good = { url: web.url, job: 'good', metrics: ['a_*'], header: 'Authorization: Bearer t' };
+  const good = { url: web.url, job: 'good', metrics: ['a_*', 'up'], header: 'Authorization: Bearer t' };
   const { api, arrived, clock, reasons, counters } = await scraping({ targets: [good], maxSamples: 3 });
-  expect(await arrived('prometheus/good/+', 3)).toMatchObject([
+  expect(await arrived('prometheus/good/+', 4)).toMatchObject([
     { topic: 'prometheus/good/up' },
     { data: { value: 3, le: '+Inf', series: `good 127.0.0.1:${web.port} le="+Inf"` } },
     { data: { value: null }, time: '2026-01-05T00:00:00.000Z' },
+    { topic: 'prometheus/good/exported_up', data: { value: 0 } },
   ]);
   const others = ['page', 'many', 'slow'].map((job) => ({ url: `${web.url}/${job}`, job }));
   await api.call('settings.put', { id: ID, values: { targets: [good, ...others], maxSamples: 3 } });

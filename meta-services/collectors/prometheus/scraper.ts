@@ -12,7 +12,7 @@ import {
   type Data,
   type Session,
 } from '../../../sdk/internal.ts';
-import { HttpClient, accepted } from '../../../sdk/node/internal.ts';
+import { HttpClient, accepted, readClientTls } from '../../../sdk/node/internal.ts';
 import { readSample, type Sample } from './exposition.ts';
 import { identify, instanceOf, readTarget, type Settings, type Target } from './settings.ts';
 
@@ -121,7 +121,9 @@ class Scraper {
       try {
         const sample = readSample(line);
         if (sample) good++;
-        if (sample && this.wanted.test(sample.name)) samples.push(sample);
+        // A target's own `up`, as a federating Prometheus has it, tells of something else than ours.
+        if (sample && this.wanted.test(sample.name))
+          samples.push(sample.name === 'up' ? { ...sample, name: 'exported_up' } : sample);
       } catch (error) {
         bad++;
         first ??= { line, reason: `Line ${index + 1}: ${messageOf(error)}` };
@@ -169,11 +171,12 @@ class Scraper {
 }
 
 export async function scrapeTargets(context: BrokerContext<Settings>): Promise<void> {
-  const http = context.own(new HttpClient(context.clock));
   context.followSettings(['timeout', 'maxBytes', 'maxSamples']);
   await runEntries(context, 'targets', {
     identify,
+    prepare: (target) => readClientTls(target),
     start(target, part) {
+      const http = part.own(new HttpClient(context.clock, undefined, target));
       const scraper = part.own(new Scraper(target, part, http));
       part.own(every(context.clock, target.every, () => scraper.run()));
       scraper.run();

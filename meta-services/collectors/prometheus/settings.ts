@@ -1,5 +1,5 @@
 import { InputError, checkedText, distinct, durationSetting, secretSetting, z } from '../../../sdk/internal.ts';
-import { readUrl } from '../../../sdk/node/internal.ts';
+import { ClientTls, readUrl } from '../../../sdk/node/internal.ts';
 
 /** A bare `host:9100` is a target as Prometheus's own configuration has it. */
 export function readTarget(text: string): URL {
@@ -25,6 +25,7 @@ const Target = z.strictObject({
     'A header for the request, such as Authorization: Bearer and a token',
     z.string().regex(/^[\w-]+: *[ -~]+$/, 'Write it as Name: value'),
   ),
+  ...ClientTls.shape,
 });
 export type Target = z.output<typeof Target>;
 
