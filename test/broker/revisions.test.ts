@@ -38,6 +38,14 @@ const KINDS = [
     list: 'types.list',
   },
   {
+    put: 'tests.put',
+    key: { id: 'tested' },
+    content: (n) => ({ text: `# ${n}` }),
+    get: 'tests.get',
+    first: ['subscriptions.put', { text: 'A' }],
+    remove: null,
+  },
+  {
     put: 'settings.put',
     key: { id: 'limits' },
     content: (n) => ({ values: { maxSubscriptions: 100 + n } }),

@@ -56,6 +56,7 @@ test('a preview has the matches gained and lost, also downstream, and who would 
   expect((await preview({ fresh: 'matches/hot' }, { from: '150m' })).subscriptions).toMatchObject([
     { change: 'added', gained: 1 },
   ]);
+  await expect(preview({ hot: null }, { from: '7' })).rejects.toThrow('how long ago, as 2h');
   await expect(preview({ hot: 'matches/twice' })).rejects.toThrow('feed each other');
   await settle();
   expect([(await matches('hot')).length, pager.sent.length]).toEqual([2, sent]);

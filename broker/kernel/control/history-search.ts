@@ -44,6 +44,8 @@ export function readMoment(text: string | undefined, name: string, now: number):
 export function readMoment(text: string | undefined, name: string, now: number): number | undefined {
   if (text === undefined) return undefined;
   try {
+    // As an epoch number it would be in the first days of 1970, so its unit was forgotten.
+    if (/^[1-9]\d{0,4}$/.test(text)) return now - parseDuration(text);
     // In a query, the plus of an offset that was not escaped comes as a space.
     return readTime(text.replace(/(?<=T.*) (?=\d\d:?\d\d$)/, '+')) ?? now - parseDuration(text.replace(/^-/, ''));
   } catch {

@@ -4,7 +4,7 @@ import { InputError, LimitError, formatProblem } from '../../../../sdk/internal.
 import type { ServiceRegistry, SkippedEvents, TriedMatch } from '../../../../sdk/internal.ts';
 import type { Timeline } from './timeline.ts';
 
-const MAX_MATCHES = 10_000;
+const [MAX_MATCHES, MAX_DEADLINES] = [10_000, 1_000_000];
 
 export interface Source {
   text: string;
@@ -42,9 +42,13 @@ export function* play(
   const onMatch = (match: TriedMatch): unknown =>
     match.subscription === backtest.subscriptions[0]!.id && matches.push(match);
   const backtest: Backtest = new Backtest(services, { ...options, why, onMatch });
+  let deadlines = 0;
   function* reach(time: number): Generator<void> {
-    while (backtest.nextDeadline <= time && matches.length <= MAX_MATCHES)
+    while (backtest.nextDeadline <= time && matches.length <= MAX_MATCHES) {
+      if (++deadlines > MAX_DEADLINES + arrivals.length)
+        throw new LimitError(`Over ${MAX_DEADLINES} deadlines pass in it. Stop its clock sooner.`);
       yield backtest.advance(backtest.nextDeadline);
+    }
     if (matches.length > MAX_MATCHES)
       throw new LimitError(`It makes over ${MAX_MATCHES} matches, which is more than a test can list.`);
   }
