@@ -17,7 +17,7 @@ const CASES = [
 
 /** Positions in the broker's one order, and what is random or depends on its ports, mean nothing by themselves. */
 const POSITIONS =
-  /"(sequence|newest|forgotten|revision|position|next|token|url|ports|address|packetId|size)":("[^"]*"|\d+|\{[^}]*\})/g;
+  /"(sequence|newest|forgotten|revision|position|next|previous|token|url|ports|address|packetId|size)":("[^"]*"|\d+|\{[^}]*\})/g;
 const IDS = /\b[\da-f]{8}-[\w.-]+|backtest-[\w-]+|ACK \d+|mqttjs_\w+|(?<="id":)\d+/g;
 /** A match's size, and where its preview is cut, depend on how long its ids are. */
 const PREVIEW_ENDS = /("preview":.{70}).*/g;

@@ -155,6 +155,7 @@ const VALUES = {
     { mine: 'hr/pay' },
     { mine: 'plant/# ==> Notify { send [to hr-team] }' },
   ],
+  at: ['0s', '1s'],
   search: [SECRET, 'plain', 'hr'],
   when: ['v > 3', `events[0].data.note = '${SECRET}'`, "lookup('bands', 'top', 'max') > 0"],
   value: ['v', "lookup('bands', 'top', 'max')"],

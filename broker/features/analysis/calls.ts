@@ -21,6 +21,8 @@ import type { BacktestCalls } from './backtest-calls.ts';
 import { Versions } from './versions.ts';
 import { eventAt } from '../../kernel/log/scan.ts';
 import { findById } from './find-event.ts';
+import { RunHistory } from './rerun.ts';
+import { rewind } from './rewind.ts';
 import { explainEvent } from './why.ts';
 
 type Parts = Pick<
@@ -103,6 +105,9 @@ export function analysisCalls(kernel: Parts, tests: StoredTests): Pick<CallHandl
         };
       return { ...told, ...(await explainEvent(kernel, entry, event, caller)) };
     },
+
+    'subscriptions.rewind': ({ id, ...asked }, caller) =>
+      rewind(new RunHistory(kernel, subscriptions.get(id)), asked, caller),
 
     'tests.get': ({ id }, { rights }) => tests.get(id, rights),
     'tests.put': ({ id, text, ifRevision }, { rights }) => tests.put(id, text, ifRevision, rights),

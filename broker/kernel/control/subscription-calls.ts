@@ -86,7 +86,9 @@ function unreadBy(readers: Entry[], entry: Entry, { rights }: Caller): Problem[]
     }));
 }
 
-export function subscriptionCalls(kernel: Parts): Omit<CallsOf<'subscriptions'>, 'subscriptions.why'> {
+export function subscriptionCalls(
+  kernel: Parts,
+): Omit<CallsOf<'subscriptions'>, 'subscriptions.why' | 'subscriptions.rewind'> {
   const { subscriptions, pipeline, limits, extensions } = kernel;
   const warningsOf = (text: string, { principal }: Caller): Problem[] =>
     extensions.flatMap((each) => each.warnings?.(text, principal) ?? []);

@@ -12,6 +12,7 @@ import {
   FileChoices,
   FileEvents,
   FileReading,
+  Rewound,
   SubscriptionVersion,
   TestResult,
   UnreachedNode,
@@ -227,6 +228,18 @@ export const ANALYSIS_CALLS = {
     http: { method: 'GET', path: '/api/subscriptions/{id}/automata' },
     input: byId,
     output: z.array(AutomatonInfo),
+  },
+  'subscriptions.rewind': {
+    summary: "A subscription's tree, and what waited in it, as it stood at a time or just after an event",
+    role: 'operator',
+    topics: { id: 'subscription' },
+    http: { method: 'GET', path: '/api/subscriptions/{id}/rewind' },
+    input: byId.extend({
+      at: z.string().optional().describe('ISO 8601, an epoch number, or how long ago, such as 2h'),
+      sequence: z.int().optional().describe('In place of a time: that of an event'),
+      key: z.string().optional().describe('Only this one'),
+    }),
+    output: Rewound,
   },
   'subscriptions.why': {
     summary: 'What became of an event in history at each node, and why; or which event filled which place of a match',

@@ -8,6 +8,7 @@ import {
   MatchEvent,
   NodeInfo,
   SubscriptionCounters,
+  SubscriptionState,
   TriedMatch,
   WhyStep,
 } from '../../../../sdk/api/index.ts';
@@ -184,3 +185,17 @@ export const ChangePreview = BacktestProgress.omit({ counters: true }).extend({
   told: z.array(z.object({ to: z.string(), ...tally })).describe('Who would have heard of more matches, or of fewer'),
 });
 export type ChangePreview = z.infer<typeof ChangePreview>;
+
+export const Rewound = SubscriptionState.pick({ now: true, keys: true, keyCount: true, tree: true })
+  .extend(SubscriptionState.pick({ state: true, revision: true, shorthand: true }).partial().shape)
+  .extend({
+    at: time.describe("On the broker's clock"),
+    since: time.describe('How far back it can go'),
+    until: time,
+    event: MatchEvent.optional().describe('The one that was asked for'),
+    steps: z.array(WhyStep).describe('What became of it as it came'),
+    previous: count.optional().describe('The sequence number of the event before, on its topics'),
+    next: count.optional(),
+    caveat: Explanation.shape.caveat,
+  });
+export type Rewound = z.infer<typeof Rewound>;
