@@ -162,6 +162,54 @@ export const scenes: { name: string; show(page: Page, http: Http): Promise<void>
       await expect(page.getByRole('dialog').getByRole('status')).toContainText('1 match gained, 1 lost');
     },
   },
+  {
+    name: 'rewind',
+    async show(page, http) {
+      await openDetection(page, http);
+      await button(page, 'Rewind').click();
+      for (let step = 0; step < 8; step++) await button(page, 'Previous event').click();
+      await expect(page.getByRole('group', { name: 'Rewinding' })).toHaveAttribute('aria-busy', 'false');
+    },
+  },
+  {
+    name: 'merge',
+    async show(page, http) {
+      await openComposer(page, http);
+      await page.getByRole('textbox', { name: 'When', exact: true }).fill("user != 'root'");
+      const stored = await http.send('GET', '/api/subscriptions/break-in');
+      await http.subscribe(
+        'break-in',
+        stored.replace(/within="(\d+)m"/, (_, minutes) => `within="${Number(minutes) + 1}m"`),
+      );
+      await page.keyboard.press('ControlOrMeta+S');
+      await expect(page.getByRole('dialog')).toContainText('Their change');
+    },
+  },
+  {
+    name: 'rule',
+    async show(page, http) {
+      await prepare(page, http);
+      const batch = readings()
+        .split('\n')
+        .slice(1)
+        .map((line, id) => {
+          const [time, type, machine, value] = line.split(',');
+          return {
+            specversion: '1.0',
+            id: `r${id}`,
+            source: 'demo',
+            type,
+            time,
+            data: { machine, value: Number(value) },
+          };
+        });
+      await http.send('POST', '/events/demo/temperature', JSON.stringify(batch), 'application/cloudevents-batch+json');
+      await page.evaluate(
+        () => void (location.hash = '#/sources?topic=demo/temperature&chart=value&by=machine&above=88&for=2m'),
+      );
+      await expect(page.getByRole('group', { name: 'Rule' }).getByRole('status')).toHaveText('4 matches');
+    },
+  },
   { name: 'detection', show: openDetection },
   {
     name: 'match',

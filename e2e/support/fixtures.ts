@@ -70,7 +70,7 @@ async function openBrowser(dataDir: string, flags: string[], closers: (() => Pro
   closers.push(() => browser.close());
   const server = await serve(dataDir, 0, ...flags);
   closers.push(server.stop);
-  const page = await browser.newPage({ viewport: WINDOW });
+  const page = await (await browser.newContext({ viewport: WINDOW })).newPage();
   await page.goto(`http://127.0.0.1:${server.port}/#token=${server.token}`);
   return { server, page };
 }

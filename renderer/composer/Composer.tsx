@@ -1,6 +1,6 @@
 import './composer.css';
 import { Suspense, lazy, useDeferredValue, useMemo, useState, type ReactNode } from 'react';
-import { checkSubscription, type Vocabulary } from '../../engine/language/index.ts';
+import { checkSubscription, problemAt, type Vocabulary } from '../../engine/language/index.ts';
 import { usePoll } from '../connection/calls.ts';
 import { Pending } from '../ui/states.tsx';
 import { openDropped, useSigmaFiles } from '../draft/actions.ts';
@@ -11,7 +11,7 @@ import { useBacktest } from './backtest/use-backtest.ts';
 import { Canvas } from './Canvas.tsx';
 import { ClockHint } from './ClockHint.tsx';
 import { ComposerContext, useFields } from '../draft/context.ts';
-import { useDraft } from '../draft/draft.ts';
+import { typoOf, useDraft } from '../draft/draft.ts';
 import { isPattern } from '../draft/edits.ts';
 import { useFileDrop } from '../files/upload.ts';
 import { Inspector } from './forms/Inspector.tsx';
@@ -28,7 +28,12 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
   const root = useDraft((draft) => draft.root);
   const onFile = useSource(({ file }) => file !== undefined);
   const { subscription, problems: local } = useMemo(() => checkSubscription(text, vocabulary), [text, vocabulary]);
-  const problems = useProblems(text, local);
+  const typo = useDraft(typoOf);
+  const checked = useProblems(text, local);
+  const problems = useMemo(
+    () => (typo ? [problemAt('', { start: 0, end: 0 }, `The shorthand cannot be read. ${typo}`), ...checked] : checked),
+    [typo, checked],
+  );
   const fields = useFields(root);
   const composer = useMemo(() => ({ vocabulary, fields, problems }), [vocabulary, fields, problems]);
   const backtest = useBacktest(text, subscription !== undefined);

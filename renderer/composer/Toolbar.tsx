@@ -9,14 +9,13 @@ import { VersionsDialog } from '../detection/VersionsDialog.tsx';
 import { Badge, Button, IconButton } from '../ui/controls.tsx';
 import { Callout } from '../ui/states.tsx';
 import { toast } from '../ui/toast.ts';
-import { editSubscription, exportDraft, importDraft, named, saveDraft, startPattern } from '../draft/actions.ts';
-import { editTree, redo, undo, useDraft } from '../draft/draft.ts';
+import { OpenMenu } from './OpenMenu.tsx';
+import { exportDraft, importDraft, named, saveDraft, startPattern } from '../draft/actions.ts';
+import { editTree, redo, typoOf, undo, useDraft } from '../draft/draft.ts';
 import { setAttribute } from '../draft/edits.ts';
 import { pickFiles } from '../files/upload.ts';
 import { useSource } from '../draft/backtest-source.ts';
 import { WarmUpDialog, WarmUpHint } from './WarmUp.tsx';
-
-const MAX_LISTED = 500;
 
 const ChangeDialog = lazy(() => import('./ChangeDialog.tsx'));
 
@@ -35,7 +34,8 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
   const { text, root, readable, stored, past, future } = useDraft();
   const subscriptions = usePoll('subscriptions.list', {}, 3000).data ?? [];
   const [saving, setSaving] = useState(false);
-  const [refusal, setRefusal] = useState<{ text: string; message: string }>();
+  const [refusal, setRefusal] = useState<{ text: string; typo: string | undefined; message: string }>();
+  const typo = useDraft(typoOf);
   const [showsVersions, setShowsVersions] = useState(false);
   const [warms, setWarms] = useState(false);
   const [previews, setPreviews] = useState(false);
@@ -48,7 +48,7 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
     setRefusal(undefined);
     saveDraft(switchOn)
       .then((saved) => saved && (switchOn ? navigate('detection', saved.id) : tellSaved(saved)))
-      .catch((error: unknown) => setRefusal({ text, message: messageOf(error) }))
+      .catch((error: unknown) => setRefusal({ text, typo, message: messageOf(error) }))
       .finally(() => setSaving(false));
   }
 
@@ -105,20 +105,7 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
         <Button icon={FilePlus2} onClick={() => startPattern()}>
           New
         </Button>
-        <select
-          className="menu"
-          aria-label="Open a subscription"
-          value=""
-          disabled={!subscriptions.length}
-          onChange={({ target }) => editSubscription(target.value)}
-        >
-          <option value="" hidden>
-            Open…
-          </option>
-          {subscriptions.slice(0, MAX_LISTED).map(({ id }) => (
-            <option key={id}>{id}</option>
-          ))}
-        </select>
+        <OpenMenu ids={subscriptions.map(({ id }) => id)} />
         <IconButton icon={Diff} label="What would change?" onClick={() => setPreviews(true)} />
         <Button disabled={saving} onClick={() => save(false)}>
           Save
@@ -146,7 +133,7 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
         )}
       </Suspense>
       {showsVersions && <VersionsDialog id={name} onClose={() => setShowsVersions(false)} />}
-      {refusal?.text === text && (
+      {refusal?.text === text && refusal.typo === typo && (
         <Callout>
           <strong>Not saved:</strong> {refusal.message}
         </Callout>

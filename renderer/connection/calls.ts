@@ -1,5 +1,5 @@
 /** How views talk to the broker. They poll, so that the console's load does not grow with the rate of events. */
-import { useCallback, useEffect, useState } from 'react';
+import { useCallback, useEffect, useRef, useState } from 'react';
 import { create } from 'zustand';
 import { messageOf, type Api, type CallName, type Input, type Output } from '../../sdk/api/index.ts';
 import { acted } from '../ui/once.ts';
@@ -103,4 +103,29 @@ export function useAnswer<Data>(ask: Ask<Data> | undefined, interval: number): P
   );
   useRepeat(ask && step, interval);
   return polled;
+}
+
+/**
+ * For a costly call whose input follows a drag. One is made at a time, and the inputs that pass meanwhile are left out. The last
+ * answer stays until the next has come.
+ */
+export function useLatest<Name extends CallName>(
+  name: Name,
+  input: Input<Name> | undefined,
+): Polled<Output<Name>> & { isFresh: boolean } {
+  const wanted = JSON.stringify(input);
+  const isAsking = useRef(false);
+  const [answer, setAnswer] = useState<Polled<Output<Name>> & { to?: string }>({});
+  const isConnected = useConnection(({ status }) => status === 'connected');
+  useEffect(() => {
+    if (!wanted || !isConnected || isAsking.current || wanted === answer.to) return;
+    isAsking.current = true;
+    void call(name, JSON.parse(wanted) as Input<Name>)
+      .finally(() => (isAsking.current = false))
+      .then(
+        (data) => setAnswer({ to: wanted, data }),
+        (error: unknown) => setAnswer(({ data }) => ({ to: wanted, data, error: messageOf(error) })),
+      );
+  }, [name, wanted, isConnected, answer]);
+  return input ? { ...answer, isFresh: wanted === answer.to } : { isFresh: true };
 }

@@ -11,6 +11,8 @@ import { marksOf, readQuestion, useExplanation, whyRoute } from './explanation.t
 import { Matches } from './Matches.tsx';
 import { SubscriptionList, pickImports } from './SubscriptionList.tsx';
 import { SubscriptionPane } from './SubscriptionPane.tsx';
+import { RewoundEvent } from './Rewind.tsx';
+import { useRewind } from './use-rewind.ts';
 import { Why } from './Why.tsx';
 
 /** `route` is what follows the subscription's id in the address: a match to open, or `why` and a question. */
@@ -18,17 +20,28 @@ function Chosen({ id, route: [match, ...rest] }: { id: string; route: string[] }
   const asking = match === 'why';
   const question = asking ? readQuestion(rest) : match ? { event: match } : undefined;
   const answer = useExplanation(id, question);
+  const rewinding = useRewind(id);
+  const then = rewinding.moment && !asking && !match;
+  const marks = then
+    ? rewinding.data && marksOf({ steps: rewinding.data.steps, places: [] })
+    : answer.data && marksOf(answer.data);
   return (
     <>
-      <SubscriptionPane id={id} marks={answer.data && marksOf(answer.data)} />
-      <section className="pane side matches" aria-label={asking ? 'Why' : 'Matches'}>
-        <Tabs
-          label="Matches, or why"
-          tabs={{ matches: 'Matches', why: 'Why?' }}
-          chosen={asking ? 'why' : 'matches'}
-          onChoose={(tab) => navigate(...(tab === 'why' ? whyRoute(id) : ['detection', id]), currentQuery())}
-        />
-        {asking ? <Why id={id} answer={question && answer} /> : <Matches id={id} opened={match} />}
+      <SubscriptionPane {...{ id, marks, rewinding }} />
+      <section className="pane side matches" aria-label={then ? 'Then' : asking ? 'Why' : 'Matches'}>
+        {then ? (
+          <RewoundEvent id={id} rewinding={rewinding} />
+        ) : (
+          <>
+            <Tabs
+              label="Matches, or why"
+              tabs={{ matches: 'Matches', why: 'Why?' }}
+              chosen={asking ? 'why' : 'matches'}
+              onChoose={(tab) => navigate(...(tab === 'why' ? whyRoute(id) : ['detection', id]), currentQuery())}
+            />
+            {asking ? <Why id={id} answer={question && answer} /> : <Matches id={id} opened={match} />}
+          </>
+        )}
       </section>
     </>
   );

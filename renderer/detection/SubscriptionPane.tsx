@@ -1,13 +1,13 @@
-import { Download, History, Pencil, Trash2 } from 'lucide-react';
+import { Download, History, Pencil, Rewind, Trash2 } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import type { SubscriptionInfo } from '../../sdk/api/index.ts';
 import { checkSubscription, plural } from '../../engine/language/index.ts';
 import { useCommands } from '../navigation/commands.ts';
-import { navigate, useOption, useSearch } from '../navigation/route.ts';
+import { currentQuery, navigate, useOption, useSearch } from '../navigation/route.ts';
 import { editSubscription } from '../draft/actions.ts';
 import { sentenceOf } from '../draft/sentence.ts';
 import { change, usePoll } from '../connection/calls.ts';
-import { useRole } from '../connection/connection.ts';
+import { brokerNow, useRole } from '../connection/connection.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, IconButton, SearchBox } from '../ui/controls.tsx';
@@ -18,6 +18,8 @@ import { Automata } from './Automata.tsx';
 import { describeDrops } from './drops.ts';
 import type { Marks } from './explanation.ts';
 import { LiveTree } from './LiveTree.tsx';
+import { RewindBar } from './Rewind.tsx';
+import type { Rewinding } from './use-rewind.ts';
 import { SkippedEvents } from './SkippedEvents.tsx';
 import { StateBadge } from './status.tsx';
 import { exportSubscriptions } from './transfer.ts';
@@ -41,7 +43,9 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
     skipped.length ? { ...counters, late: 0, untested: 0 } : counters,
   );
   const exportIt = (): void => void exportSubscriptions([id]).catch(showFailure(`Cannot export ${id}`));
+  const rewind = (): void => navigate('detection', id, { ...currentQuery(), at: new Date(brokerNow()).toISOString() });
   useCommands([
+    { id: 'detection.rewind', title: `Rewind ${id}`, run: rewind },
     ...(isAnalyst ? [{ id: 'detection.edit', title: `Edit ${id}`, run: () => editSubscription(id) }] : []),
     { id: 'detection.versions', title: `Versions of ${id}…`, run: () => setShowsVersions(true) },
     { id: 'detection.export', title: `Export ${id}`, run: exportIt },
@@ -64,6 +68,7 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
           Edit
         </Button>
         <span className="number">
+          <IconButton icon={Rewind} label="Rewind" onClick={rewind} />
           <IconButton icon={History} label="Versions" onClick={() => setShowsVersions(true)} />
           <IconButton icon={Download} label={`Export ${id}`} onClick={exportIt} />
           <IconButton
@@ -82,13 +87,23 @@ function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {
   );
 }
 
-export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): ReactNode {
+export function SubscriptionPane({
+  id,
+  marks,
+  rewinding,
+}: {
+  id: string;
+  marks?: Marks;
+  rewinding: Rewinding;
+}): ReactNode {
   const [key, setKey] = useSearch('key');
   const [tab = 'automaton', setTab] = useOption('show', ['waiting', 'automaton']);
   const { data: state, error, flow } = useLiveState(id, key);
   const { data: vocabulary } = usePoll('language.vocabulary', {}, Infinity);
-  const { data: automata = [] } = usePoll('automata.list', { id }, 2000);
-  const shorthand = state?.shorthand;
+  const past = rewinding.data;
+  const present = usePoll('automata.list', { id }, 2000).data;
+  const automata = (!past && present) || [];
+  const shorthand = past?.shorthand ?? state?.shorthand;
   const subscription = useMemo(
     () => (shorthand && vocabulary ? checkSubscription(shorthand, vocabulary, { id }).subscription : undefined),
     [id, shorthand, vocabulary],
@@ -99,11 +114,12 @@ export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): 
         <Pending what={id} error={error} />
       </div>
     );
-  const { tree, now, keys, keyCount } = state;
+  const { tree, now, keys, keyCount } = past ?? state;
   const keyed = subscription?.keyed ?? keys.some((each) => each !== null);
   return (
     <div className="pane grow">
       <Head subscription={state} />
+      {rewinding.moment && <RewindBar rewinding={rewinding} revision={state.revision} />}
       {subscription && (
         <section className="sentence" aria-label="In words" tabIndex={0}>
           {sentenceOf(subscription, vocabulary)}
@@ -111,7 +127,7 @@ export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): 
       )}
       {tree ? (
         <>
-          <LiveTree {...{ tree, now, vocabulary, marks, flow }} lines={keyed ? 3 : 1} />
+          <LiveTree {...{ tree, now, vocabulary, marks }} flow={past ? undefined : flow} lines={keyed ? 3 : 1} />
           <section className="pane waiting-pane" aria-label="Waiting">
             <div className="bar">
               {automata.length ? (
@@ -151,7 +167,7 @@ export function SubscriptionPane({ id, marks }: { id: string; marks?: Marks }): 
         </>
       ) : (
         <div className="padded">
-          <pre className="code">{state.shorthand}</pre>
+          <pre className="code">{shorthand}</pre>
         </div>
       )}
     </div>

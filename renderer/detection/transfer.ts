@@ -1,6 +1,6 @@
 /** Subscriptions as files: one as XML, and many as a zip of those. */
 import { messageOf } from '../../sdk/api/index.ts';
-import { MAX_DOCUMENT_LENGTH, plural, readDocument } from '../../engine/language/index.ts';
+import { MAX_DOCUMENT_LENGTH, listWords, plural, readDocument } from '../../engine/language/index.ts';
 import { nameOfFile, named, storedRevisions } from '../draft/actions.ts';
 import { readText } from '../files/upload.ts';
 import { call, change } from '../connection/calls.ts';
@@ -58,10 +58,17 @@ export async function importSubscriptions(picked: File[]): Promise<void> {
   }
   const revisions = await storedRevisions();
   const taken = [...revisions.keys()].filter((id) => found.has(id));
+  const [dropping, others]: [string[], string[]] = [[], []];
+  for (const id of taken) {
+    const { drops } = await call('subscriptions.check', { id, text: found.get(id)!.text });
+    if (drops.length) dropping.push(`${id}, which drops ${listWords(drops, 'and')}`);
+    else others.push(id);
+  }
   const question = {
     title: `Replace ${plural(taken.length, 'subscription')}?`,
     text: 'These are stored already. Their present texts stay among their versions.',
-    items: taken.length > MAX_NAMED ? [...taken.slice(0, MAX_NAMED), 'and others'] : taken,
+    // Each that loses something is named, however many there are.
+    items: [...dropping, ...(others.length > MAX_NAMED ? [...others.slice(0, MAX_NAMED), 'and others'] : others)],
     action: 'Replace',
   };
   if (taken.length && !(await confirm(question))) return;

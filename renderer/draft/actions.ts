@@ -5,11 +5,12 @@ import { NAME_RULE, isName, isXml, printXml, readDocument, type Element } from '
 import { navigate } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { confirm } from '../ui/confirm.ts';
-import { saveOrAsk } from '../ui/conflict.ts';
+import { saveOrAsk, type Comparison } from '../ui/conflict.ts';
 import { downloadText } from '../ui/download.ts';
+import type { Range } from '../ui/range.ts';
 import { showFailure } from '../ui/toast.ts';
 import { tryOnFile, tryOnHistory, useSource } from './backtest-source.ts';
-import { markSaved, openDraft, useDraft } from './draft.ts';
+import { goOnFrom, markSaved, openDraft, typoOf, useDraft } from './draft.ts';
 import { element, isPattern, setAttribute } from './edits.ts';
 import { readText } from '../files/upload.ts';
 import { isError } from './problems.ts';
@@ -39,12 +40,17 @@ export function named(text: string, id: string): string {
 }
 
 /** Opens a new draft, under a name like `wanted` that no stored subscription has. */
-async function begin(wanted: string, root: Element, tests?: string): Promise<void> {
+async function begin(
+  wanted: string,
+  root: Element,
+  { tests, range }: { tests?: string; range?: Range } = {},
+): Promise<void> {
   const taken = await storedRevisions();
   let id = wanted;
   for (let count = 2; taken.has(id); count++) id = `${wanted}-${count}`;
   openDraft(printXml(setAttribute(root, [], 'id', id).root), undefined, tests);
-  navigate('composer');
+  if (range) navigate('composer', { ...range });
+  else navigate('composer');
 }
 
 /** Opens a stored subscription, or an earlier text of it. */
@@ -64,6 +70,12 @@ export function startPattern(topic?: string, when?: string): void {
   if (topic !== undefined || useSource.getState().file?.madeUp) tryOnHistory();
   const pattern = topic === undefined ? [] : [element('event', { topic, ...(when ? { when } : {}) })];
   begin(nameFrom(topic ?? ''), element('subscription', {}, pattern)).catch(showFailure('Cannot start a pattern'));
+}
+
+/** Opens the composer on a rule that was drawn on a chart, and tries it on the same part of history. */
+export function startFromChart(name: string, subscription: Element, range: Range): void {
+  tryOnHistory();
+  begin(nameFrom(name), subscription, { range }).catch(showFailure('Cannot start a pattern'));
 }
 
 /** Opens the composer on a pattern that these events match. */
@@ -109,7 +121,7 @@ export async function startRecipe({ xml, events, format, tables, tests }: Recipe
   for (const table of tables)
     if (!stored.includes(table.name)) await change('tables.import', { ...table, ifRevision: null });
   const { root } = readDocument(xml).document!;
-  await begin(root.attributes.id!, root, tests);
+  await begin(root.attributes.id!, root, { tests });
   tryOnFile(new File([events], `made-up.${format}`), { madeUp: true });
 }
 
@@ -147,6 +159,21 @@ export function openDropped(file: File): void {
     .catch(showFailure(`Cannot open ${file.name}`));
 }
 
+async function compareWithStored(id: string, opened: number, mine: Element): Promise<Comparison> {
+  const [versions, { merge }] = await Promise.all([call('versions.list', { id }), import('../ui/merge.ts')]);
+  const [base, theirs] = [versions.find(({ revision }) => revision === opened)!, versions[0]!].map(
+    ({ xml }) => readDocument(named(xml, id)).document!.root,
+  ) as [Element, Element];
+  const { merged, clashes } = merge(base, mine, theirs, ({ tag }) => tag);
+  return {
+    ...{ before: printXml(base), after: printXml(theirs) },
+    clashes: clashes.map(
+      ([tag, part, name]) => `${name ?? (part === 'children' ? 'a node' : `the ${part}`)} in <${tag}>`,
+    ),
+    merge: () => goOnFrom(printXml(merged), versions[0]!.revision),
+  };
+}
+
 /** Asks first if storing this text would overwrite another subscription, or drop what waits. */
 export async function mayReplace(id: string, text: string, own: boolean): Promise<boolean> {
   const { problems, drops } = await call('subscriptions.check', { id, text });
@@ -170,6 +197,8 @@ export async function saveDraft(
   past?: { from: string; signal: AbortSignal },
 ): Promise<Output<'subscriptions.put'> | undefined> {
   const { text, root, stored, revision } = useDraft.getState();
+  const typo = typoOf(useDraft.getState());
+  if (typo) throw new Error(`The shorthand cannot be read. ${typo}`);
   const id = root.attributes.id?.trim() ?? '';
   if (!isName(id)) throw new Error(`The subscription needs a name. ${NAME_RULE}`);
   const present = (await storedRevisions()).get(id);
@@ -183,6 +212,7 @@ export async function saveDraft(
       return change('subscriptions.put', { id, text, paused, ifRevision, from: past?.from }, past?.signal);
     },
     reload: () => editSubscription(id),
+    compare: own === undefined ? undefined : () => compareWithStored(id, own, root),
   });
   if (!saved) return undefined;
   markSaved(saved);

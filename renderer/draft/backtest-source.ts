@@ -1,11 +1,13 @@
 /** What the draft is tried on: the broker's history, or a file. A reload keeps the file, as long as the broker does. */
+import { useMemo } from 'react';
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
 import type { FileChoices, FileEvents } from '../../broker/features/analysis/api/index.ts';
 import { messageOf } from '../../sdk/api/index.ts';
 import { call } from '../connection/calls.ts';
 import { upload } from '../files/upload.ts';
-import type { Range } from '../ui/range.ts';
+import { useQuery } from '../navigation/route.ts';
+import { rangeIn, type Range } from '../ui/range.ts';
 
 export interface DataFile {
   name: string;
@@ -21,17 +23,21 @@ export interface DataFile {
 
 interface Source {
   file?: DataFile;
-  /** Of history. Without one, its newest events. */
-  range?: Range;
 }
 
 export const useSource = create<Source>()(
   persist(() => ({}), {
     name: 'tocsin.source',
     storage: createJSONStorage(() => sessionStorage),
-    partialize: ({ file, range }: Source) => ({ file: file?.read && file, range }),
+    partialize: ({ file }: Source) => ({ file: file?.read && file }),
   }),
 );
+
+/** The part of history that the address names. Without one, its newest events. */
+export function useRange(): Range {
+  const { from, to } = useQuery();
+  return useMemo(() => rangeIn({ from, to }), [from, to]);
+}
 
 /** The id under which the file's events can be used, once they can. */
 export const readyId = (file: DataFile | undefined): string | undefined =>

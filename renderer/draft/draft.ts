@@ -1,6 +1,6 @@
 /** The subscription being written. Its text is the one truth: the canvas and the forms read it and print it anew. */
 import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
+import { createJSONStorage, persist } from 'zustand/middleware';
 import {
   MAX_DOCUMENT_LENGTH,
   elementAt,
@@ -9,6 +9,8 @@ import {
   type Element,
   type Vocabulary,
 } from '../../engine/language/index.ts';
+import { withCommentsOf } from './comments.ts';
+import { tabStorage } from './tab-storage.ts';
 import { element, insert, isPattern, type Edited, type Path } from './edits.ts';
 
 const MAX_UNDO = 200;
@@ -17,7 +19,7 @@ const KEPT_HISTORY = 200_000;
 /** Keystrokes in one place with no longer pause than this are undone together. */
 const TYPING_PAUSE = 1000;
 
-interface Version {
+export interface Version {
   text: string;
   /** The id of the stored subscription that it was opened from, or last saved as. */
   stored?: string;
@@ -32,6 +34,8 @@ interface Draft extends Version {
   root: Element;
   readable: boolean;
   selected?: Path;
+  /** The shorthand as it is being typed, which may be unreadable or print another way. It stands while the tree is `of`. */
+  shorthand?: { text: string; fault: string | undefined; of: Element; from: Element } | undefined;
   past: Version[];
   future: Version[];
 }
@@ -55,6 +59,7 @@ function treeOf(text: string, lastRoot: Element): Pick<Draft, 'root' | 'readable
 export const useDraft = create<Draft>()(
   persist((): Draft => ({ text: printXml(FIRST), root: FIRST, readable: true, past: [], future: [] }), {
     name: 'tocsin.draft',
+    storage: createJSONStorage(() => tabStorage),
     // A text past the limit cannot be saved to the broker either, and might not fit in the browser's storage.
     partialize: (draft) => ({
       ...versionOf(draft),
@@ -84,6 +89,26 @@ function commit(next: Partial<Draft> & Version, place?: string): void {
 
 export function typeText(text: string): void {
   commit({ text }, 'editor');
+}
+
+export const typedShorthandOf = ({ shorthand, root }: Draft): Draft['shorthand'] =>
+  shorthand?.of === root ? shorthand : undefined;
+
+/** While there is one, the draft is not what the shorthand shows. */
+export const typoOf = (draft: Draft): string | undefined => typedShorthandOf(draft)?.fault;
+
+export function typeShorthand(text: string): void {
+  const { document, problem } = readDocument(text);
+  // Comments come from the tree as it was before the typing, since a node may be gone for a keystroke or two.
+  const from = typedShorthandOf(useDraft.getState())?.from ?? useDraft.getState().root;
+  if (document) editTree(() => ({ root: withCommentsOf(from, document.root) }), 'shorthand');
+  const fault = problem && `Column ${problem.column}: ${problem.message}`;
+  useDraft.setState(({ root }) => ({ shorthand: { text, fault, of: root, from } }));
+}
+
+/** The draft becomes this edit of a later revision of its subscription. */
+export function goOnFrom(text: string, revision: number): void {
+  commit({ text, revision });
 }
 
 export function typeTests(tests: Version['tests']): void {
@@ -123,6 +148,11 @@ export function openDraft(text: string, from?: { id: string; revision: number },
     tests: tests ? { text: tests, opened: null } : undefined,
     selected: [0],
   });
+}
+
+/** One that another tab has left. Undo brings back the draft that was here. */
+export function takeOver(left: Version): void {
+  commit({ ...versionOf(left), selected: [0] });
 }
 
 /** The steps that led to this save move on with it, or a save after an undo would conflict with the user's own. */

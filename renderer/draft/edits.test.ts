@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { CORE_TAGS, elementAt, findTag, printShorthand, printXml, readDocument } from '../../engine/language/index.ts';
-import { element, fromTag, insert, move, remove, retag, setAttribute, shift, wrap, withCommentsOf } from './edits.ts';
+import { withCommentsOf } from './comments.ts';
+import { element, fromTag, insert, move, remove, retag, setAttribute, shift, wrap } from './edits.ts';
 
 const twice = {
   name: 'twice',
@@ -103,4 +104,20 @@ it('gives the comments to the nodes that an edit of the shorthand leaves', () =>
   expect(printXml(withCommentsOf(old, tree('b; renamed'))).replace(/\s*\n\s*/g, '')).toContain(
     '<!--two--><event topic="b"/><!--one--><event topic="renamed"/><!--end-->',
   );
+});
+
+it.each([
+  [
+    'a [when v > 2]; a [when v > 1]',
+    /<!--two--><event topic="a" when="v > 2"\/><!--one--><event topic="a" when="v > 1"/,
+  ],
+  ['a [when v > 0]; a [when v > 1]; a [when v > 2]', /v > 0"\/><!--one-->.*v > 1"\/><!--two-->/],
+  ['a [when v > 1] & a [when v > 2]', /<!--all--><and><!--one-->.*<!--two-->/],
+  ['a [when v > 5]; a [when v > 2]', /<!--one--><event topic="a" when="v > 5"\/><!--two-->/],
+  ['a [when v > 2]', /^(?=.*<!--all-->)(?=.*<!--one-->).*<!--two--><event/],
+])('no comment is dropped or given to another node by the edit %s', (edited, wanted) => {
+  const old = read(
+    '<subscription><!--all--><seq><!--one--><event topic="a" when="v > 1"/><!--two--><event topic="a" when="v > 2"/></seq></subscription>',
+  );
+  expect(printXml(withCommentsOf(old, read(edited))).replace(/\s*\n\s*/g, '')).toMatch(wanted);
 });

@@ -172,24 +172,3 @@ export function setText(original: Element, path: Path, text: string): Edited {
 /** The topic filters of the events in a node. */
 export const filtersIn = ({ tag, attributes, children }: Element): string[] =>
   tag === 'event' ? [attributes.topic ?? ''] : children.flatMap(filtersIn);
-
-const everyElement = (node: Element): Element[] => [node, ...node.children.flatMap(everyElement)];
-
-/**
- * Gives a tree that was read from shorthand the comments of the one that it replaces. Each goes to the element with the
- * same tag and topic, or else to one with the same tag that is new.
- */
-export function withCommentsOf(old: Element, original: Element): Element {
-  const root = structuredClone(original);
-  let [lost, free] = [everyElement(old), everyElement(root)];
-  for (const nameOf of [(node: Element) => `${node.tag} ${node.attributes.topic}`, (node: Element) => node.tag]) {
-    lost = lost.filter((node) => {
-      const heir = free.find((other) => nameOf(other) === nameOf(node));
-      free = free.filter((other) => other !== heir);
-      if (heir && node.comments) heir.comments = node.comments;
-      if (heir && node.closingComments) heir.closingComments = node.closingComments;
-      return !heir;
-    });
-  }
-  return root;
-}

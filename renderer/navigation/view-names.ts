@@ -7,7 +7,7 @@ export const VIEW_NAMES = [
   { name: 'overview', title: 'Overview', group: 'watch', key: 'o', role: 'operator' },
   { name: 'sources', title: 'Sources', group: 'watch', key: 's', role: 'operator', resumes: true },
   { name: 'delivery', title: 'Delivery', group: 'watch', key: 'q', role: 'operator' },
-  { name: 'composer', title: 'Composer', group: 'detect', key: 'c', role: 'analyst' },
+  { name: 'composer', title: 'Composer', group: 'detect', key: 'c', role: 'analyst', resumes: true },
   { name: 'detection', title: 'Detection', group: 'detect', key: 'd', role: 'operator' },
   { name: 'tables', title: 'Tables', group: 'detect', key: 't', role: 'analyst' },
   { name: 'people', title: 'People', group: 'manage', key: 'p', role: 'operator' },

@@ -1,5 +1,5 @@
 import { ArrowUp, Plus, X } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { RecipientChange, RecipientInfo } from '../../broker/features/alerting/api/index.ts';
 import type { Recipient } from '../../sdk/api/index.ts';
 import { call, change, usePoll } from '../connection/calls.ts';
@@ -95,6 +95,28 @@ function AddressRows({
   );
 }
 
+type Form = Texts & Pick<Recipient, 'use'> & { addresses: Addresses };
+
+const formOf = (recipient: RecipientInfo | undefined): Form => ({
+  id: recipient?.id ?? '',
+  name: recipient?.name ?? '',
+  // Without `stopped`, so that a STOP that is texted while this is open is not undone by it.
+  addresses: recipient?.addresses.map(({ channel, to, trusted }) => ({ channel, to, trusted })) ?? [
+    { channel: 'email', to: '' },
+  ],
+  use: recipient?.use ?? 'first',
+  zone: recipient?.zone ?? '',
+  from: recipient?.quiet?.from ?? '',
+  to: recipient?.quiet?.to ?? '',
+  groups: recipient?.groups.join(', ') ?? '',
+});
+
+const linesOf = ({ addresses, ...texts }: Form): string =>
+  [
+    ...Object.entries(texts).flatMap(([name, text]) => (text ? `${name}: ${text}` : [])),
+    ...addresses.map(({ channel, to }) => `${channel}: ${to}`),
+  ].join('\n');
+
 interface Props {
   recipient: RecipientInfo | undefined;
   onReload: (theirs: RecipientInfo) => void;
@@ -104,29 +126,36 @@ interface Props {
 
 export function RecipientDialog({ recipient, onReload, onSaved, onClose }: Props): ReactNode {
   const known = usePoll('groups.list', useBusiness(), Infinity).data?.items.map(({ name }) => name);
-  const { form, set, bind } = useForm<Texts & Pick<Recipient, 'use'> & { addresses: Addresses }>({
-    id: recipient?.id ?? '',
-    name: recipient?.name ?? '',
-    // Without `stopped`, so that a STOP that is texted while this is open is not undone by it.
-    addresses: recipient?.addresses.map(({ channel, to, trusted }) => ({ channel, to, trusted })) ?? [
-      { channel: 'email', to: '' },
-    ],
-    use: recipient?.use ?? 'first',
-    zone: recipient?.zone ?? '',
-    from: recipient?.quiet?.from ?? '',
-    to: recipient?.quiet?.to ?? '',
-    groups: recipient?.groups.join(', ') ?? '',
-  });
+  const { form, set, bind } = useForm(formOf(recipient));
+  // After a merge, the edits go on from the other's change.
+  const [base, setBase] = useState(recipient);
   async function save(): Promise<void> {
     const { name, addresses, use, zone, from, to, groups } = form;
     const which = { ...inBusiness(), id: form.id.trim() };
     const details = { name, addresses, use, zone: zone.trim() || null, quiet: from ? { from, to } : null };
     const saved = await saveOrAsk({
       what: `the recipient ${which.id}`,
-      opened: recipient?.revision ?? null,
+      opened: base?.revision ?? null,
       send: (ifRevision) =>
         change('recipients.put', { ...which, ...details, groups: partsOf(groups, ','), ifRevision }),
       reload: async () => onReload(await call('recipients.get', which)),
+      async compare() {
+        const [theirs, { merge }] = await Promise.all([call('recipients.get', which), import('../ui/merge.ts')]);
+        const listed = (each: Form): Omit<Form, 'groups'> & { groups: string[] } => ({
+          ...each,
+          groups: partsOf(each.groups, ','),
+        });
+        const { merged, clashes } = merge(
+          listed(formOf(base)),
+          listed(form),
+          listed(formOf(theirs)),
+          ({ channel }) => channel,
+        );
+        return {
+          ...{ before: linesOf(formOf(base)), after: linesOf(formOf(theirs)), clashes: clashes.map(([name]) => name!) },
+          merge: () => (set({ ...merged, groups: merged.groups.join(', ') }), setBase(theirs)),
+        };
+      },
     });
     if (!saved) return;
     onSaved(which.id);

@@ -3,12 +3,17 @@ import { useMemo, useState, type ReactNode } from 'react';
 import type { AlignedData } from 'uplot';
 import type { FieldInfo } from '../../sdk/api/index.ts';
 import { describeDuration, plural } from '../../engine/language/index.ts';
+import { useRole } from '../connection/connection.ts';
 import { useParameter } from '../navigation/route.ts';
 import { Chart, LINE_COLOURS } from '../ui/Chart.tsx';
-import { IconButton } from '../ui/controls.tsx';
+import { Button, IconButton } from '../ui/controls.tsx';
 import { formatShare, withLocalTimes } from '../ui/format.ts';
 import { isoOf } from '../ui/range.ts';
 import { Loading, Pending } from '../ui/states.tsx';
+import { toast } from '../ui/toast.ts';
+import { IncidentForm, RuleBar, RuleOverlay, stepFor } from './RuleOnChart.tsx';
+import { firstThreshold, thresholdFor } from './threshold.ts';
+import { drawRule, useRule } from './use-rule.ts';
 import type { Point } from './buckets.ts';
 import { chooseRange, type EventChoice } from './choices.ts';
 import { useSeries } from './use-series.ts';
@@ -57,6 +62,20 @@ export function FieldChart({ choice, field, fields, onClose }: Props): ReactNode
   const [by = usual, setBy] = useParameter('by');
   const { points, span, width, progress, notes = [], error } = useSeries(choice, field, by);
   const lines = useMemo(() => points && linesOf(points, width), [points, width]);
+  const times = lines?.data[0];
+  const shown: [number, number] | undefined =
+    span ?? (times?.length ? [times[0]!, times[times.length - 1]!] : undefined);
+  const isAnalyst = useRole('analyst');
+  const rule = useRule({ choice, field, by }, isAnalyst ? shown : undefined);
+  const [isMarking, setMarking] = useState(false);
+  function mark(from: number, to: number): void {
+    // A bucket counts if any of it is in the stretch.
+    const threshold = thresholdFor(points!, from - (width ?? 1) + 1, to);
+    if (!threshold) return toast({ kind: 'notice', title: 'Mark a stretch that has some of the values, and not all' });
+    drawRule(threshold);
+    setMarking(false);
+  }
+  const values = rule && points?.map(({ value }) => value);
   const what = width ? `mean and range per ${describeDuration(width)}` : `last ${plural(points?.length ?? 0, 'value')}`;
   // The list says that of the same range.
   const own = notes.filter((note) => !note.startsWith('Events are kept'));
@@ -81,12 +100,32 @@ export function FieldChart({ choice, field, fields, onClose }: Props): ReactNode
           ))}
           <option value="'all'">One line</option>
         </select>
+        {isAnalyst && !rule && (
+          <Button disabled={!points?.length} onClick={() => drawRule(firstThreshold(points!))}>
+            Draw a rule
+          </Button>
+        )}
         <IconButton icon={X} label="Close the chart" onClick={onClose} />
       </div>
+      {rule && isAnalyst && (
+        <RuleBar
+          {...{ rule, field, isMarking }}
+          step={stepFor(values?.length ? Math.max(...values) - Math.min(...values) : 50)}
+          onMarking={setMarking}
+        />
+      )}
+      {rule && isMarking && shown && <IncidentForm shown={shown} onMark={mark} />}
       {!lines ? (
         <Pending what="the values" error={error} />
       ) : lines.names.length ? (
-        <Chart label={`The ${what} of ${field}`} {...lines} span={span} banded={!!width} onNarrow={narrow} />
+        <Chart
+          label={`The ${what} of ${field}`}
+          {...lines}
+          span={span}
+          banded={!!width}
+          onNarrow={rule && isMarking ? mark : narrow}
+          overlay={rule && ((plot) => <RuleOverlay rule={rule} plot={plot} />)}
+        />
       ) : progress === undefined ? (
         <p className="empty">No event {span ? 'in this range' : 'that was read'} has a number there.</p>
       ) : (

@@ -29,13 +29,16 @@ export function useChoice(): EventChoice {
   }, [query]);
 }
 
+/** What is chosen on one chart means nothing on the next. */
+const NO_CHART_CHOICES = { by: undefined, above: undefined, below: undefined, for: undefined };
+
 export function chooseTopic(topic: string, source?: string, step?: Step): void {
-  changeQuery({ topic: topic === '#' ? undefined : topic, source, chart: undefined, by: undefined }, step);
+  changeQuery({ topic: topic === '#' ? undefined : topic, source, chart: undefined, ...NO_CHART_CHOICES }, step);
 }
 
 export const chooseRange = ({ from, to }: Range): void => changeQuery({ from, to });
 
-export const chooseChart = (chart: string | undefined): void => changeQuery({ chart, by: undefined });
+export const chooseChart = (chart: string | undefined): void => changeQuery({ chart, ...NO_CHART_CHOICES });
 
 /** Opens Sources on a topic, from another view. */
 export function showTopic(topic: string, chart?: string, { when, from }: Partial<EventChoice> = {}): void {

@@ -4,8 +4,9 @@ import type { FileChoices, FileReading } from '../../broker/features/analysis/ap
 import { messageOf, type Precondition, type Revised, type Table } from '../../sdk/api/index.ts';
 import { upload } from '../files/upload.ts';
 import { call, change } from '../connection/calls.ts';
-import { saveOrAsk } from '../ui/conflict.ts';
+import { saveOrAsk, type Comparison } from '../ui/conflict.ts';
 import { inSlices, nextTask } from '../ui/slices.ts';
+import { readTable } from './use-stored.ts';
 import { changesOf, faultOf, withoutBlankRows } from './edits.ts';
 
 export interface Unsaved {
@@ -81,7 +82,16 @@ export async function saveTable(name: string, unsaved: Unsaved): Promise<Revised
       ? change('tables.edit', { name, ...changes, ifRevision })
       : change('tables.put', { name, columns, rows, ifRevision });
   }
-  const saved = await saveOrAsk({ what: `the table ${name}`, opened, send, reload: () => setUnsaved(name, undefined) });
+  async function compare(): Promise<Comparison> {
+    const [{ revision, ...theirs }, { mergeTables }] = await Promise.all([
+      readTable({ call }, name),
+      import('./merge.ts'),
+    ]);
+    const { merged, ...comparison } = mergeTables(base!, table, theirs);
+    return { ...comparison, merge: () => setUnsaved(name, { table: merged, base: theirs, opened: revision }) };
+  }
+  const reload = (): void => setUnsaved(name, undefined);
+  const saved = await saveOrAsk({ what: `the table ${name}`, opened, send, reload, compare: base && compare });
   if (!saved) return undefined;
   const now = useUnsaved.getState().get(name);
   if (now === unsaved) setUnsaved(name, undefined);

@@ -3,7 +3,7 @@ import type { Api, Revised, Table } from '../../sdk/api/index.ts';
 import { useAnswer, type Ask, type Polled } from '../connection/calls.ts';
 
 /** A page at a time, since one answer of many megabytes would stall the window. */
-async function readTable(api: Api, name: string, signal: AbortSignal): Promise<Revised<Table>> {
+export async function readTable(api: Pick<Api, 'call'>, name: string, signal?: AbortSignal): Promise<Revised<Table>> {
   const { columns, rows, rowCount, revision } = await api.call('tables.page', { name, from: 0 }, signal);
   while (rows.length < rowCount) {
     const page = await api.call('tables.page', { name, from: rows.length }, signal);

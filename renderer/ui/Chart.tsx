@@ -1,6 +1,7 @@
 import 'uplot/dist/uPlot.min.css';
 import './chart.css';
-import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useReducer, useRef, useState, type ReactNode } from 'react';
+import { createPortal } from 'react-dom';
 import uPlot from 'uplot';
 import { useTheme } from './theme.ts';
 import { formatDateTime, formatNumber, isToday } from './format.ts';
@@ -59,7 +60,12 @@ interface ChartProps {
   span?: [from: number, to: number];
   /** Told of a stretch that was dragged across. */
   onNarrow?: (from: number, to: number) => void;
+  /** What lies over the lines. It is made anew whenever they are drawn. */
+  overlay?: ((plot: Scales) => ReactNode) | undefined;
 }
+
+/** Between times or values and CSS pixels, from the top left of the lines' area. */
+export type Scales = Pick<uPlot, 'valToPos' | 'posToVal' | 'scales' | 'over'>;
 
 const faded = (colour: string, alpha: number): string => colour.replace(')', ` / ${alpha})`).replaceAll(',', '');
 const colourAt = (index: number): string => colourOf(LINE_COLOURS[index % LINE_COLOURS.length]!);
@@ -105,12 +111,23 @@ function optionsFor(names: string[], area: boolean, banded: boolean): Omit<uPlot
 }
 
 /** Lines over time. It fills its parent. */
-export function Chart({ label, names, data, area = false, banded = false, span, onNarrow }: ChartProps): ReactNode {
+export function Chart({
+  label,
+  names,
+  data,
+  area = false,
+  banded = false,
+  span,
+  onNarrow,
+  overlay,
+}: ChartProps): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   const [plot, setPlot] = useState<{ made: uPlot; lines: string }>();
   const theme = useTheme();
   const lines = JSON.stringify(names);
   const narrows = onNarrow !== undefined;
+  const [, redrawn] = useReducer((count: number) => count + 1, 0);
+  const onDraw = useEffectEvent(() => overlay && redrawn());
   const onSelect = useEffectEvent((made: uPlot) => {
     const { left, width } = made.select;
     if (!width) return;
@@ -125,7 +142,7 @@ export function Chart({ label, names, data, area = false, banded = false, span, 
       if (made) return made.setSize(size);
       const options = optionsFor(JSON.parse(lines) as string[], area, banded);
       const cursor = { y: false, drag: { x: narrows, setScale: false, dist: SHORTEST_DRAG } };
-      const hooks = { setSelect: [(selected: uPlot) => onSelect(selected)] };
+      const hooks = { setSelect: [(selected: uPlot) => onSelect(selected)], draw: [() => onDraw()] };
       made = new uPlot({ ...options, ...size, cursor, hooks }, [[], ...options.series.slice(1).map(() => [])], element);
       setPlot({ made, lines });
     }
@@ -146,5 +163,9 @@ export function Chart({ label, names, data, area = false, banded = false, span, 
     plot.made.setData(data, !span);
     if (span) plot.made.setScale('x', { min: span[0], max: span[1] });
   }, [plot, lines, data, span]);
-  return <div ref={frame} className="chart" role="img" aria-label={label} />;
+  return (
+    <div ref={frame} className="chart" role="img" aria-label={label}>
+      {plot && overlay && createPortal(overlay(plot.made), plot.made.over)}
+    </div>
+  );
 }

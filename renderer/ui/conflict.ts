@@ -2,12 +2,23 @@
 import { create } from 'zustand';
 import { PreconditionError, type Precondition } from '../../sdk/api/index.ts';
 
-export type Way = 'keep' | 'reload' | 'overwrite';
+export type Way = 'keep' | 'reload' | 'merge' | 'overwrite';
+
+/** What someone else has done since the edits began. */
+export interface Comparison {
+  before: string;
+  after: string;
+  /** The parts that both have changed, in words. A merge keeps the user's. */
+  clashes: string[];
+  /** Puts both changes in the editor, to be looked over and saved. */
+  merge(): void;
+}
 
 export interface Conflict {
   what: string;
   kind: 'changed' | 'deleted' | 'taken';
   canReload: boolean;
+  comparison: Comparison | undefined;
   answer: (way: Way) => void;
 }
 
@@ -32,10 +43,17 @@ interface Saving<Saved> {
   send: (ifRevision: Precondition) => Saved | Promise<Saved>;
   /** Puts what is stored in the place of the user's edits. */
   reload?: () => unknown;
+  compare?: (() => Promise<Comparison>) | undefined;
 }
 
 /** Gives what `send` gave, or nothing if the user chose not to save. */
-export async function saveOrAsk<Saved>({ what, opened, send, reload }: Saving<Saved>): Promise<Saved | undefined> {
+export async function saveOrAsk<Saved>({
+  what,
+  opened,
+  send,
+  reload,
+  compare,
+}: Saving<Saved>): Promise<Saved | undefined> {
   for (let expected = opened; ;) {
     try {
       return await send(expected);
@@ -43,8 +61,11 @@ export async function saveOrAsk<Saved>({ what, opened, send, reload }: Saving<Sa
       if (!(error instanceof PreconditionError)) throw error;
       const present = error.extras.revision ?? null;
       const kind = present === null ? 'deleted' : expected === null ? 'taken' : 'changed';
-      const way = await ask({ what, kind, canReload: reload !== undefined && present !== null });
+      // If the two cannot be compared, the other ways are still open.
+      const comparison = kind === 'changed' ? await compare?.().catch(() => undefined) : undefined;
+      const way = await ask({ what, kind, comparison, canReload: reload !== undefined && present !== null });
       if (way === 'reload') await reload?.();
+      if (way === 'merge') comparison!.merge();
       if (way !== 'overwrite') return undefined;
       // The user has agreed to overwrite this change, and not one that is made while they decide.
       expected = present;

@@ -9,7 +9,8 @@ import { Preview } from '../../ui/DataView.tsx';
 import { ListChoice } from '../../ui/ListChoice.tsx';
 import { chooseWithArrows } from '../../ui/arrow-keys.ts';
 import { Badge, Button, IconButton } from '../../ui/controls.tsx';
-import { formatDateTime, formatShare, withLocalTimes } from '../../ui/format.ts';
+import { changeQuery } from '../../navigation/route.ts';
+import { formatBriefTime, formatDateTime, formatShare, withLocalTimes } from '../../ui/format.ts';
 import { RangeChoice } from '../../ui/RangeChoice.tsx';
 import { brokerNow } from '../../connection/connection.ts';
 import { Callout, Empty, Loading, Pending } from '../../ui/states.tsx';
@@ -18,7 +19,7 @@ import { ChoicesDialog, Question } from '../../files/Choices.tsx';
 import { pickFiles } from '../../files/upload.ts';
 import { StepControls } from './StepControls.tsx';
 import { Timeline } from './Timeline.tsx';
-import { readAgain, tryOnHistory, useSource, type DataFile } from '../../draft/backtest-source.ts';
+import { readAgain, tryOnHistory, useRange, useSource, type DataFile } from '../../draft/backtest-source.ts';
 import type { Backtest } from './use-backtest.ts';
 
 const LISTED_AT_FIRST = 50;
@@ -30,7 +31,7 @@ const shareOf = ({ from, to, reached }: BacktestResult): string =>
 
 function SourceChoice({ file }: { file: DataFile | undefined }): ReactNode {
   const [choosing, setChoosing] = useState(false);
-  const range = useSource((source) => source.range) ?? {};
+  const range = useRange();
   if (!file) {
     return (
       <>
@@ -38,7 +39,7 @@ function SourceChoice({ file }: { file: DataFile | undefined }): ReactNode {
           range={range}
           usual="Newest events"
           now={brokerNow}
-          onChoose={(range) => useSource.setState({ range })}
+          onChoose={({ from, to }) => changeQuery({ from, to })}
         />
         <Button icon={FileUp} title="Open a file…" onClick={openFile}>
           Open a file…
@@ -99,7 +100,7 @@ function MatchList({
         >
           <span className="row">
             <time className="number grow" title={formatDateTime(time)}>
-              {formatDateTime(time).replace(/ \d{4},/, ',')}
+              {formatBriefTime(time)}
             </time>
             {cleared && <Badge>cleared</Badge>}
             {key !== null && <Badge tone="good">{key}</Badge>}

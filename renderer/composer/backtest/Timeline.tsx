@@ -54,7 +54,7 @@ function optionsOf({ plot, series }: Shown, dense: boolean): Omit<uPlot.Options,
   };
   return {
     ms: 1,
-    padding: [14, 24, 0, 0],
+    padding: [14, 36, 0, 0],
     legend: { show: false },
     cursor: { y: plot !== '', points: { show: false } },
     scales: { y: plot ? {} : { range: [0.5 - series.length, 0.5] } },

@@ -4,7 +4,7 @@ import { NEWEST_EVENTS, NotFoundError } from '../../../sdk/api/index.ts';
 import { failureOf, useRepeat, type Polled, type Step } from '../../connection/calls.ts';
 import { useDraft } from '../../draft/draft.ts';
 import { useSettled } from '../../draft/problems.ts';
-import { readAgain, readyId, useSource } from '../../draft/backtest-source.ts';
+import { readAgain, readyId, useRange, useSource } from '../../draft/backtest-source.ts';
 import type { Range } from '../../ui/range.ts';
 
 /** A backtest of history follows new events by itself only while it is this small, and so costs the broker little. */
@@ -53,7 +53,7 @@ function useStep(id: string | undefined, position: Position | undefined): Polled
 export function useBacktest(text: string, sound: boolean): Backtest {
   const source = useSource(({ file }) => file);
   const file = readyId(source);
-  const range = useSource((chosen) => chosen.range);
+  const range = useRange();
   const isStopped = useRef(false);
   const finished = useRef<string>(null);
   const settled = useSettled(text);
@@ -63,11 +63,12 @@ export function useBacktest(text: string, sound: boolean): Backtest {
   const [polled, setPolled] = useState<Polled<BacktestResult> & Asked & { goesOn?: boolean }>({});
   useEffect(() => useDraft.subscribe((now, before) => now.text === before.text || goTo(undefined)), []);
   useEffect(() => useSource.subscribe(() => goTo(undefined)), []);
+  useEffect(() => () => goTo(undefined), [range]);
 
   const run = useCallback<Step>(
     async (api, signal) => {
       const asked = { text: settled, file, range, round };
-      const part = file ? { file } : range?.from ? range : { last: NEWEST_EVENTS };
+      const part = file ? { file } : range.from ? range : { last: NEWEST_EVENTS };
       // A range may take long, so it is not run again just because stepping has ended, or something was saved.
       const key = JSON.stringify([asked, plot]);
       if (part === range && finished.current === key) return;
@@ -92,7 +93,7 @@ export function useBacktest(text: string, sound: boolean): Backtest {
   const { data, error } = hasData && polled.file === file ? polled : ({} as Polled<BacktestResult>);
   const isOfThis =
     sound && polled.text === text && JSON.stringify(polled.range) === JSON.stringify(range) && polled.round === round;
-  const follows = !source && !range?.from && !error && (data?.eventCount ?? 0) <= MOST_FOLLOWED;
+  const follows = !source && !range.from && !error && (data?.eventCount ?? 0) <= MOST_FOLLOWED;
   useRepeat(sound && hasData && settled === text && !position ? run : undefined, follows ? FOLLOW_EVERY : Infinity);
   return {
     ...{ data, error, setPlot, position, goTo },

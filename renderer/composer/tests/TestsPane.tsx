@@ -6,6 +6,7 @@ import { listWords } from '../../../engine/language/index.ts';
 import { useDraft } from '../../draft/draft.ts';
 import { filtersIn } from '../../draft/edits.ts';
 import type { Tests } from '../../draft/tests.ts';
+import { OwnerBadge } from '../../ownership/OwnerBadge.tsx';
 import { Badge, Button, IconButton } from '../../ui/controls.tsx';
 import { downloadText } from '../../ui/download.ts';
 import { Callout } from '../../ui/states.tsx';
@@ -68,7 +69,7 @@ function Result({
 }
 
 export function TestsPane({ tests: { text, type, isEdited, outcome, error } }: { tests: Tests }): ReactNode {
-  const root = useDraft((draft) => draft.root);
+  const { root, stored } = useDraft();
   const editor = useRef<HTMLTextAreaElement>(null);
   function show(line: number): void {
     const lines = text.split('\n');
@@ -106,6 +107,7 @@ export function TestsPane({ tests: { text, type, isEdited, outcome, error } }: {
       </div>
       <div className="bar">
         <h3 className="grow">As YAML</h3>
+        {stored !== undefined && <OwnerBadge kind="tests" id={stored} />}
         {isEdited && <Badge tone="wait">not saved</Badge>}
         <IconButton
           icon={Download}
