@@ -5,6 +5,7 @@ import { analysis } from './features/analysis/index.ts';
 import { config } from './features/config/index.ts';
 import { history } from './features/history/index.ts';
 import { hooks } from './features/hooks/index.ts';
+import { map } from './features/map/index.ts';
 import { proxies } from './features/proxies/index.ts';
 import { shadow } from './features/shadow/index.ts';
 import { tables } from './features/tables/index.ts';
@@ -12,7 +13,7 @@ import { boot } from './kernel/boot.ts';
 import type { Feature } from './kernel/control/feature.ts';
 import type { Broker, BrokerOptions } from './kernel/options.ts';
 
-export const FEATURES: readonly Feature[] = [tables, history, hooks, alerting, analysis, proxies, shadow, config];
+export const FEATURES: readonly Feature[] = [tables, history, hooks, alerting, analysis, proxies, shadow, map, config];
 
 /** Rejects with a `TocsinError` if the data folder cannot be used or a required service cannot start. */
 export function startBroker(options: BrokerOptions, features = FEATURES): Promise<Broker> {

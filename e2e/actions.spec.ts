@@ -42,4 +42,26 @@ test('an endpoint is set, actions are composed with a preview, and the log shows
   await openView(page, 'Alarms');
   await page.getByRole('tab', { name: 'Actions' }).click();
   await expect(region(page, 'Actions').getByRole('row').last()).toContainText(/done.*cmnd\/press-4\/POWER/);
+
+  await test.step('the map says what depends on a thing, by keyboard, and so does a question', async () => {
+    const node = (name: string) => page.getByRole('group', { name: 'Graph' }).getByRole('link', { name });
+    await http.subscribe('again', 'matches/hot ==> Notify { send [to nobody] }');
+    await openView(page, 'Map');
+    await expect(region(page, 'At fault')).toContainText('recipient nobody');
+    await node('plant/temp topic').press('ArrowRight');
+    await expect(node('hot subscription · 1 alarm')).toBeFocused();
+    await page.keyboard.press('Enter');
+    await expect(page).toHaveURL(/map\?node=subscription:hot$/);
+    await expect(region(page, 'Chosen')).toContainText('The subscription again');
+    await expectAccessible(page);
+    await page.getByRole('link', { name: 'Open it' }).click();
+    await page.getByRole('switch', { name: 'Run hot' }).click();
+    await expect(dialog).toContainText('The subscription again');
+    await dialog.getByRole('link', { name: 'Show it on the map' }).click();
+    await expect(node('hot subscription')).toHaveAttribute('aria-current', 'true');
+    expect(await http.send('GET', '/api/subscriptions')).not.toContain('paused');
+    const rail = page.getByRole('navigation', { name: 'Views' });
+    await page.setViewportSize({ width: 1024, height: 720 });
+    expect(await rail.evaluate((it) => it.scrollHeight - it.clientHeight)).toBe(0);
+  });
 });

@@ -49,7 +49,7 @@ test("an admin's day", async ({ page, http, dataDir }) => {
 
   await test.step('a stop says first what it would affect', async () => {
     await choose('operator.repeat');
-    await expect(pane).toContainText('The subscription twice would be suspended');
+    await expect(pane).toContainText(/1 subscription would be suspended.*The subscription twice/);
     await page.getByRole('switch', { name: 'Run operator.repeat' }).click();
     await expect(dialog).toContainText('The subscription twice');
     await button(dialog, 'Stop anyway').click();

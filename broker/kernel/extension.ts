@@ -1,4 +1,5 @@
 import type { BrokerAccess, Expression, Metric, Principal, Problem, Send, Subscription } from '../../sdk/internal.ts';
+import type { Stroke, Viewer } from './drawing.ts';
 import type { RightsPolicy } from './interact/authenticator.ts';
 import type { Rights } from './interact/rights.ts';
 import type { MatchListener } from './notify/manager.ts';
@@ -19,6 +20,8 @@ export interface Extension extends RightsPolicy, MatchListener {
   impact?(service: string, by: Principal, rights: Rights): Promise<string[]>;
   /** Whom a `<send>` of this owner's would mean at that time, as far as `by` may know. */
   recipientsOf?(send: Send, time: number, owner: string, by: Principal): string[];
+  /** Its nodes and edges on the map. They are taken a slice at a time, so a generator may give very many. */
+  draw?(viewer: Viewer): Iterable<Stroke> | Promise<Iterable<Stroke>>;
   tableReaders?(): TableReader[];
   /** The fields of a configurable thing that its calls hide. They are compared with a file's, and never given out. */
   secretsOf?(tag: string, thing: Record<string, unknown>): object | undefined;

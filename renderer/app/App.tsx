@@ -1,6 +1,6 @@
 import './app.css';
 import { Lock, Unplug } from 'lucide-react';
-import { useEffect, type ReactNode } from 'react';
+import { Suspense, useEffect, type ReactNode } from 'react';
 import { Wall } from '../alarms/wall/Wall.tsx';
 import { connect, hasRole, useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
@@ -55,7 +55,12 @@ function Content({ view }: { view: View | undefined }): ReactNode {
   const { api, principal } = useConnection();
   if (!api) return <Loading what="Connecting to the broker" />;
   if (!view) return <Landing />;
-  if (hasRole(principal, view.role)) return <view.View />;
+  if (hasRole(principal, view.role))
+    return (
+      <Suspense fallback={<Loading what={`Loading ${view.title}`} />}>
+        <view.View />
+      </Suspense>
+    );
   return (
     <Empty icon={Lock} title={`${view.title} needs the role ${view.role}`}>
       <p>Yours is {principal?.role}. Ask an admin.</p>

@@ -8,6 +8,7 @@ import {
   PlugZap,
   Radar,
   Settings as Cog,
+  Spline,
   Table2,
   Truck,
   Users,
@@ -15,7 +16,7 @@ import {
   Workflow,
   type LucideIcon,
 } from 'lucide-react';
-import type { ComponentType } from 'react';
+import { lazy, type ComponentType } from 'react';
 import { Alarms } from '../alarms/Alarms.tsx';
 import { Cluster } from '../cluster/Cluster.tsx';
 import { Composer } from '../composer/Composer.tsx';
@@ -35,6 +36,7 @@ import { VIEW_NAMES, type ViewName } from '../navigation/view-names.ts';
 const PARTS: Record<ViewName, { Icon: LucideIcon; View: ComponentType }> = {
   alarms: { Icon: BellRing, View: Alarms },
   overview: { Icon: Gauge, View: Overview },
+  map: { Icon: Spline, View: lazy(() => import('../map/MapView.tsx')) },
   sources: { Icon: Activity, View: Sources },
   delivery: { Icon: Truck, View: Delivery },
   composer: { Icon: Workflow, View: Composer },

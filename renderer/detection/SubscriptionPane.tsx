@@ -8,6 +8,7 @@ import { editSubscription } from '../draft/actions.ts';
 import { sentenceOf } from '../draft/sentence.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { brokerNow, useRole } from '../connection/connection.ts';
+import { dependantsOf } from '../dependants/dependants.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, IconButton, SearchBox } from '../ui/controls.tsx';
@@ -29,7 +30,8 @@ import { WaitingTable } from './WaitingTable.tsx';
 
 async function deleteSubscription({ id, revision }: SubscriptionInfo): Promise<void> {
   const text = 'It is removed with its versions and all that waits in it. This cannot be undone.';
-  if (!(await confirm({ title: `Delete ${id}?`, text, action: 'Delete' }))) return;
+  const dependants = await dependantsOf(`subscription:${id}`);
+  if (!(await confirm({ title: `Delete ${id}?`, text, dependants, action: 'Delete' }))) return;
   await change('subscriptions.delete', { id, ifRevision: revision });
   navigate('detection');
 }

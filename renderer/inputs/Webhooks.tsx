@@ -3,6 +3,7 @@ import type { HookInfo, HookKind } from '../../broker/features/hooks/api.ts';
 import { HIDDEN_PREFIX } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useOrigin } from '../connection/origin.ts';
+import { dependantsOf } from '../dependants/dependants.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { CopyButton, SelectField, TextField } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
@@ -93,6 +94,7 @@ export function Webhooks(): ReactNode {
               <DeleteButton
                 name={name}
                 loses="Its address and its secret stop working."
+                dependants={() => dependantsOf(`hook:${name}`)}
                 remove={() => change('hooks.delete', { name })}
               />
             </td>

@@ -5,6 +5,7 @@
 export const VIEW_NAMES = [
   { name: 'alarms', title: 'Alarms', group: 'watch', key: 'a', role: 'operator' },
   { name: 'overview', title: 'Overview', group: 'watch', key: 'o', role: 'operator' },
+  { name: 'map', title: 'Map', group: 'watch', key: 'm', role: 'operator' },
   { name: 'sources', title: 'Sources', group: 'watch', key: 's', role: 'operator', resumes: true },
   { name: 'delivery', title: 'Delivery', group: 'watch', key: 'q', role: 'operator' },
   { name: 'composer', title: 'Composer', group: 'detect', key: 'c', role: 'analyst', resumes: true },

@@ -6,6 +6,7 @@ import type { Precondition } from '../../sdk/api/index.ts';
 import { hrefOf } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { dependantsOf } from '../dependants/dependants.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { saveOrAsk, stillThere } from '../ui/conflict.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
@@ -162,6 +163,7 @@ export function Groups(): ReactNode {
                   <DeleteButton
                     name={group.name}
                     loses="Its members stay recipients. What is sent to it becomes a dead letter."
+                    dependants={() => dependantsOf(`group:${group.name}`)}
                     remove={() =>
                       change('groups.delete', { ...inBusiness(), name: group.name, ifRevision: group.revision })
                     }

@@ -6,6 +6,7 @@ import { hrefOf, useParameter } from '../navigation/route.ts';
 import { editSubscription } from '../draft/actions.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { dependantsOf } from '../dependants/dependants.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
 import { DetailPane } from '../ui/DetailPane.tsx';
@@ -115,6 +116,7 @@ export function Offers(): ReactNode {
                   <DeleteButton
                     name={`offer ${number}`}
                     loses={`Its own subscription goes with it, and ${plural(choiceCount, 'choice')}.`}
+                    dependants={() => dependantsOf(`offer:${number}`)}
                     remove={() => change('offers.delete', { ...inBusiness(), number, ifRevision: revision })}
                   />
                 )}

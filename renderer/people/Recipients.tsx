@@ -4,6 +4,7 @@ import type { RecipientInfo } from '../../broker/features/alerting/api/index.ts'
 import { hrefOf, useParameter, useRoute } from '../navigation/route.ts';
 import { call, change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { dependantsOf } from '../dependants/dependants.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { Badge, Button } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
@@ -95,6 +96,7 @@ export function Recipients(): ReactNode {
                   <DeleteButton
                     name={id}
                     loses="Their choices end, and nothing more is sent to them."
+                    dependants={() => dependantsOf(`recipient:${id}`)}
                     remove={() => change('recipients.delete', { ...inBusiness(), id, ifRevision: revision })}
                   />
                 )}

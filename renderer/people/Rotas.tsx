@@ -4,6 +4,7 @@ import type { RotaInfo } from '../../broker/features/alerting/api/index.ts';
 import { inBusiness, usePaged } from '../business/business.tsx';
 import { change } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { dependantsOf } from '../dependants/dependants.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { useParameter } from '../navigation/route.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
@@ -66,6 +67,7 @@ export function Rotas(): ReactNode {
                   <DeleteButton
                     name={rota.name}
                     loses="Its members stay recipients. What is sent to it becomes a dead letter."
+                    dependants={() => dependantsOf(`rota:${rota.name}`)}
                     remove={() =>
                       change('rotas.delete', { ...inBusiness(), name: rota.name, ifRevision: rota.revision })
                     }

@@ -4,6 +4,7 @@ import { create } from 'zustand';
 import type { Template, TemplateInfo, Wording, Wordings } from '../../broker/features/alerting/api/index.ts';
 import { hrefOf, navigate, useRoute } from '../navigation/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
+import { dependantsOf } from '../dependants/dependants.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { saveOrAsk } from '../ui/conflict.ts';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
@@ -105,6 +106,7 @@ function Editor({ chosen, stored }: { chosen: string | undefined; stored: Templa
             <DeleteButton
               name={name}
               loses="Whatever names it is then sent in plain words."
+              dependants={() => dependantsOf(`template:${name}`)}
               remove={() =>
                 change('templates.delete', { ...inBusiness(), name, ifRevision: stored.revision }).then(() =>
                   edit(undefined),

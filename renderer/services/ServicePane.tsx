@@ -5,8 +5,9 @@ import type { ServiceInfo } from '../../sdk/api/index.ts';
 import { hrefOf } from '../navigation/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useRole } from '../connection/connection.ts';
+import { hrefOnMap, lineOf, nodeOfService } from '../dependants/dependants.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
-import { Badge, Button, Facts, Section } from '../ui/controls.tsx';
+import { Badge, Bullets, Button, Facts, Section } from '../ui/controls.tsx';
 import { formatBriefTime, formatCount, formatDateTime, formatRate } from '../ui/format.ts';
 import { Callout } from '../ui/states.tsx';
 import { showFailure } from '../ui/toast.ts';
@@ -19,18 +20,25 @@ const LEVEL_TONES = { info: 'plain', warn: 'wait', error: 'bad' };
 
 function Effects({ service }: { service: ServiceInfo }): ReactNode {
   const { data: impact } = usePoll('services.impact', { id: service.id }, 3000);
+  const node = nodeOfService(service.id);
+  const { data: map } = usePoll('map.get', { node, limit: 1 }, 60_000);
   const effects = impact && effectsOf(service, impact);
+  const dependants = map?.dependants.map(lineOf) ?? [];
   return (
     <Section title="If it stopped">
-      {effects?.length ? (
-        <ul className="bullets small">
-          {effects.map((effect) => (
-            <li key={effect}>{effect}</li>
-          ))}
-        </ul>
+      {effects?.length || dependants.length ? (
+        <div className="small stack">
+          <Bullets items={effects ?? []} />
+          {dependants.length > 0 && (
+            <a className="link" href={hrefOnMap(node)}>
+              What depends on it:
+            </a>
+          )}
+          <Bullets items={dependants} />
+        </div>
       ) : (
         <p className="muted small">
-          {effects ? 'No subscription, service, client or recipient would notice.' : 'Loading…'}
+          {effects && map ? 'No subscription, service, client or recipient would notice.' : 'Loading…'}
         </p>
       )}
     </Section>

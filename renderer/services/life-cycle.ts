@@ -3,37 +3,41 @@ import { plural } from '../../engine/language/index.ts';
 import { call, change } from '../connection/calls.ts';
 import { useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
+import { dependantsOf, nodeOfService } from '../dependants/dependants.ts';
 import { confirm } from '../ui/confirm.ts';
 import { showFailure, toast } from '../ui/toast.ts';
 
-const MOST_NAMED = 12;
-
-/** What a stop would do, a line for each thing. */
+/** What a stop would do, a line for each thing. The map names those that it would do that to. */
 export function effectsOf(
   { ports }: ServiceInfo,
   { subscriptions, services, clients, others }: Output<'services.impact'>,
 ): string[] {
   const carriesConsole = ports?.http !== undefined && (!desktop || useConnection.getState().remote !== undefined);
-  const more = subscriptions.length - MOST_NAMED;
   return [
     ...(carriesConsole ? ['This console would lose its way to the broker'] : []),
     ...(clients ? [`${plural(clients, 'client')} would be disconnected`] : []),
-    ...services.map((id) => `The service ${id} would stop`),
-    ...subscriptions.slice(0, MOST_NAMED).map((id) => `The subscription ${id} would be suspended`),
-    ...(more > 0 ? [`So would ${more} more`] : []),
+    ...(services.length ? [`${plural(services.length, 'other service')} would stop`] : []),
+    ...(subscriptions.length ? [`${plural(subscriptions.length, 'subscription')} would be suspended`] : []),
     ...others,
   ];
 }
 
 /** Asks first, if anything would notice. Only a listener's clients notice a restart. */
 export async function mayInterrupt(service: ServiceInfo, doing: 'Stop' | 'Restart'): Promise<boolean> {
-  const impact = await call('services.impact', { id: service.id });
-  const items = effectsOf(
-    service,
-    doing === 'Stop' ? impact : { ...impact, subscriptions: [], services: [], others: [] },
-  );
-  const text = doing === 'Stop' ? 'Until it is started again:' : 'For a moment:';
-  return !items.length || confirm({ title: `${doing} ${service.id}?`, text, items, action: `${doing} anyway` });
+  const { id } = service;
+  const isStop = doing === 'Stop';
+  const [impact, dependants] = await Promise.all([
+    call('services.impact', { id }),
+    isStop ? dependantsOf(nodeOfService(id)) : undefined,
+  ]);
+  const items = effectsOf(service, isStop ? impact : { ...impact, subscriptions: [], services: [], others: [] });
+  if (!items.length && !dependants?.lines.length) return true;
+  const text = !isStop
+    ? 'For a moment:'
+    : items.length
+      ? 'Until it is started again:'
+      : 'It stays off until it is started again.';
+  return confirm({ title: `${doing} ${id}?`, text, items, dependants, action: `${doing} anyway` });
 }
 
 async function stop(service: ServiceInfo): Promise<void> {

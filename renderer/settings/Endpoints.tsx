@@ -3,6 +3,7 @@ import { useState, type ReactNode } from 'react';
 import type { EndpointInfo } from '../../broker/features/alerting/api/index.ts';
 import { HIDDEN_PREFIX } from '../../sdk/api/index.ts';
 import { change, usePoll } from '../connection/calls.ts';
+import { dependantsOf } from '../dependants/dependants.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
 import { Button, IconButton, TextField } from '../ui/controls.tsx';
 import { DeleteButton } from '../ui/DeleteButton.tsx';
@@ -109,7 +110,8 @@ export function Endpoints(): ReactNode {
               <IconButton icon={Pencil} label={`Edit ${each.name}`} onClick={() => setOpen({ endpoint: each })} />
               <DeleteButton
                 name={each.name}
-                loses="Its headers are erased, and the calls that still wait for it fail."
+                loses="Its headers are erased, and the calls that still wait for it fail. It cannot be deleted while a subscription calls it."
+                dependants={() => dependantsOf(`endpoint:${each.name}`)}
                 remove={() => change('endpoints.delete', { name: each.name })}
               />
             </td>

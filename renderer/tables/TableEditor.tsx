@@ -8,6 +8,7 @@ import { hrefOf, navigate } from '../navigation/route.ts';
 import { ChoicesDialog, Question, type Choice } from '../files/Choices.tsx';
 import { pickFiles, useFileDrop } from '../files/upload.ts';
 import { change, usePoll } from '../connection/calls.ts';
+import { dependantsOf } from '../dependants/dependants.ts';
 import { confirm } from '../ui/confirm.ts';
 import { Badge, Button, CopyButton, IconButton } from '../ui/controls.tsx';
 import { downloadCsv, type Cell } from '../ui/download.ts';
@@ -37,8 +38,8 @@ export default function TableEditor({ name, listed }: { name: string; listed: st
   const [saved, setSaved] = useState<{ table: Revised<Table>; time: number }>();
   const stored = saved && saved.time > time ? saved.table : read;
   const unsaved = useUnsaved((all) => all.get(name));
-  const { data: subscriptions = [] } = usePoll('subscriptions.list', {}, 10_000);
-  const readers = subscriptions.filter(({ shorthand }) => shorthand.includes(`lookup('${name}'`)).map(({ id }) => id);
+  const { data: map } = usePoll('map.get', { node: `table:${name}`, limit: 1 }, 60_000);
+  const readers = map?.dependants.find(({ kind, direct }) => direct && kind === 'subscription')?.names ?? [];
   const [choosing, setChoosing] = useState(false);
   const [refusal, setRefusal] = useState<{ of: unknown; text: string }>();
   const table = unsaved ? unsaved.table : stored;
@@ -64,8 +65,9 @@ export default function TableEditor({ name, listed }: { name: string; listed: st
     if (!isStored) navigate('tables');
   }
   async function remove(): Promise<void> {
-    const text = `Looking in it then gives NULL.${readers.length ? ' These subscriptions read it:' : ''}`;
-    if (!(await confirm({ title: `Delete ${name}?`, text, items: readers, action: 'Delete' }))) return;
+    const text = 'Its rows are erased. It cannot be deleted while anything names it in a lookup.';
+    const dependants = await dependantsOf(`table:${name}`);
+    if (!(await confirm({ title: `Delete ${name}?`, text, dependants, action: 'Delete' }))) return;
     await change('tables.delete', { name, ifRevision: stored?.revision ?? listed });
     setUnsaved(name, undefined);
     navigate('tables');
@@ -147,7 +149,7 @@ export default function TableEditor({ name, listed }: { name: string; listed: st
           <code className="clip">{usage}</code>
           <CopyButton label="Copy the lookup" text={usage} />
           <span className="grow" />
-          <span className="muted number">{readers.length ? 'Read by' : 'No subscription reads it yet'}</span>
+          <span className="muted number">{readers.length ? 'Read by' : map && 'No subscription reads it yet'}</span>
           {readers.slice(0, MAX_READERS).map((id) => (
             <a key={id} className="clip" href={hrefOf('detection', id)}>
               {id}

@@ -20,6 +20,30 @@ import { layOut, type Box, type Placed } from './layout.ts';
 
 const MIN_ZOOM = 0.2;
 
+/** For a canvas that is laid out by itself, and whose nodes take the focus and the clicks themselves. */
+export const STILL_FLOW = {
+  ...{
+    minZoom: MIN_ZOOM,
+    nodesDraggable: false,
+    nodesConnectable: false,
+    nodesFocusable: false,
+    edgesFocusable: false,
+  },
+  ...{ elementsSelectable: false, zoomOnDoubleClick: false, deleteKeyCode: null, panActivationKeyCode: null },
+  proOptions: { hideAttribution: true },
+};
+
+export function ZoomButtons({ what, fit }: { what: string; fit: () => void }): ReactNode {
+  const flow = useReactFlow();
+  return (
+    <>
+      <IconButton icon={Minus} label="Zoom out" onClick={() => void flow.zoomOut()} />
+      <IconButton icon={Plus} label="Zoom in" onClick={() => void flow.zoomIn()} />
+      <IconButton icon={Maximize} label={`Fit the ${what}`} onClick={fit} />
+    </>
+  );
+}
+
 export interface TreeItem extends Box {
   id: string;
   content: ReactNode;
@@ -96,22 +120,11 @@ function Flow({ root }: { root: TreeItem }): ReactNode {
         edges={placed.flatMap(toEdges).sort(byLayer)}
         nodeTypes={NODE_TYPES}
         onInit={fit}
-        minZoom={MIN_ZOOM}
-        nodesDraggable={false}
-        nodesConnectable={false}
-        nodesFocusable={false}
-        edgesFocusable={false}
-        elementsSelectable={false}
-        zoomOnDoubleClick={false}
-        deleteKeyCode={null}
-        panActivationKeyCode={null}
-        proOptions={{ hideAttribution: true }}
+        {...STILL_FLOW}
       >
         <Background gap={18} />
         <Panel position="top-right" className="zoom">
-          <IconButton icon={Minus} label="Zoom out" onClick={() => void flow.zoomOut()} />
-          <IconButton icon={Plus} label="Zoom in" onClick={() => void flow.zoomIn()} />
-          <IconButton icon={Maximize} label="Fit the tree" onClick={fit} />
+          <ZoomButtons what="tree" fit={fit} />
         </Panel>
       </ReactFlow>
     </div>

@@ -1,6 +1,6 @@
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { confirm } from './confirm.ts';
+import { confirm, type Question } from './confirm.ts';
 import { IconButton } from './controls.tsx';
 import { showFailure } from './toast.ts';
 
@@ -8,14 +8,17 @@ import { showFailure } from './toast.ts';
 export function DeleteButton({
   name,
   loses,
+  dependants,
   remove,
 }: {
   name: string;
   loses: string;
+  dependants?: () => Promise<Question['dependants']>;
   remove: () => Promise<unknown>;
 }): ReactNode {
   async function ask(): Promise<void> {
-    if (await confirm({ title: `Delete ${name}?`, text: loses, action: 'Delete' })) await remove();
+    const question = { title: `Delete ${name}?`, text: loses, dependants: await dependants?.(), action: 'Delete' };
+    if (await confirm(question)) await remove();
   }
   return (
     <IconButton

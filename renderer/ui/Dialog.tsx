@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState, type ReactNode, type RefObject } from 'react';
 import { messageOf } from '../../sdk/api/index.ts';
 import { useQuestion } from './confirm.ts';
-import { Button } from './controls.tsx';
+import { Bullets, Button } from './controls.tsx';
 import { inFormWords } from './refusal.ts';
 import { Callout } from './states.tsx';
 import { showFailure } from './toast.ts';
@@ -97,16 +97,21 @@ export function Dialog(props: DialogProps): ReactNode {
 export function Confirmation(): ReactNode {
   const { open } = useQuestion();
   if (!open) return null;
-  const { title, text, items, action, answer } = open;
+  const { title, text, items, dependants, action, answer } = open;
   return (
     <Dialog title={title} action={action} look="danger" onSubmit={() => answer(true)} onCancel={() => answer(false)}>
       <p className="muted">{text}</p>
-      {items && (
-        <ul className="bullets">
-          {items.map((item) => (
-            <li key={item}>{item}</li>
-          ))}
-        </ul>
+      {items && <Bullets items={items} />}
+      {dependants && (
+        <>
+          <p>{dependants.lines.length ? 'What depends on it:' : 'Nothing that you may see depends on it.'}</p>
+          <Bullets items={dependants.lines} />
+          <p>
+            <a className="link" href={dependants.href} onClick={() => answer(false)}>
+              Show it on the map
+            </a>
+          </p>
+        </>
       )}
     </Dialog>
   );

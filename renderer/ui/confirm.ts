@@ -4,6 +4,8 @@ export interface Question {
   title: string;
   text: string;
   items?: string[];
+  /** What depends on the thing, a line for each kind, and the address of that on the map. */
+  dependants?: { lines: string[]; href: string } | undefined;
   /** What the button that goes ahead says. */
   action: string;
 }

@@ -203,3 +203,14 @@ export function Section({ title, children }: { title: string; children: ReactNod
     </div>
   );
 }
+
+export function Bullets({ items }: { items: string[] }): ReactNode {
+  if (!items.length) return null;
+  return (
+    <ul className="bullets">
+      {items.map((item) => (
+        <li key={item}>{item}</li>
+      ))}
+    </ul>
+  );
+}

@@ -121,5 +121,7 @@ test('stopping a channel names who depends on it, and what waits', async () => {
     '1 recipient would have only their other addresses: two',
     '1 notification in the outbox would go on waiting for it',
   ]);
-  expect([await impact('desktop'), await impact('ntfy')]).toEqual([['What is sent to desktop by fire would wait'], []]);
+  expect(await impact('ntfy')).toEqual([]);
+  const { dependants } = await call('map.get', { node: 'channel:desktop' });
+  expect(dependants).toMatchObject([{ kind: 'subscription', names: ['fire'] }]);
 });

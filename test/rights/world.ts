@@ -135,6 +135,15 @@ const TOPICS = ['#', 'plant/#', 'plant/temp', 'plant/open', 'hr/pay', 'hr/typed'
 const VALUES = {
   id: [...SUBSCRIPTIONS, ...RECIPIENTS, 'operator.state', 'protocol.mqtt'],
   subscription: SUBSCRIPTIONS,
+  node: [
+    'subscription:pay',
+    'subscription:moved',
+    'table:bands',
+    'group:hr-team',
+    'channel:pager',
+    'topic:#',
+    'topic:hr/pay',
+  ],
   recipient: RECIPIENTS,
   name: NAMES,
   template: ['plant-note', 'hr-note'],

@@ -16,6 +16,7 @@ import { actAs } from './calls/reserved.ts';
 import { sendWarnings } from './calls/send-warnings.ts';
 import { CONFIGURABLES } from './configurables.ts';
 import { loadAlerting } from './load.ts';
+import { drawAlerting } from './map/draw.ts';
 import { outboxMetrics } from './metrics.ts';
 import { Handovers } from './outbox/handovers.ts';
 import { Channels } from './people/addresses.ts';
@@ -94,6 +95,7 @@ export const alerting: Feature = {
         ...actions.endpoints.warnings(text),
       ],
       recipientsOf: (...asked) => recipientsOf(businesses, ...asked),
+      draw: (viewer) => drawAlerting(parts, viewer),
       tableReaders: () => businesses.all().flatMap((business) => business.tableReaders()),
       furtherRights: (user) => businesses.rightsOf(user),
 

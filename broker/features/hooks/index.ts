@@ -14,6 +14,14 @@ export const hooks: Feature = {
     return {
       calls: HOOK_CALLS,
       secretsOf: (tag, { name }) => (tag === hook.tag ? hooks.stored.find(name as string) : undefined),
+      *draw({ principal, rights }) {
+        // To anyone else a hook is a source like any other.
+        if (principal.role !== 'admin' || !rights.readsAll) return;
+        for (const [name, { kind, topic }] of hooks.stored.entries()) {
+          yield { node: `hook:${name}`, note: kind, isSource: true, rate: 0 };
+          yield { from: `hook:${name}`, publishes: topic };
+        }
+      },
       handlers: {
         'hooks.list': () => hooks.stored.keys.map((name) => hooks.show(name)),
         'hooks.get': ({ name }) => hooks.show(name),

@@ -1,10 +1,12 @@
 import { TABLES } from '../../../engine/detection/tables.ts';
-import type { Table } from '../../../sdk/internal.ts';
+import { plural, type Table } from '../../../sdk/internal.ts';
 import type { Feature } from '../../kernel/control/feature.ts';
+import { drawLookups } from '../../kernel/drawing.ts';
+import { isVisible } from '../../kernel/interact/subscription-rights.ts';
 import { TABLE_CALLS } from './api.ts';
 import { tableCalls } from './calls.ts';
 import { table as configurable } from './configurable.ts';
-import { refuseIfReserved } from './table-readers.ts';
+import { asTableReader, refuseIfReserved } from './table-readers.ts';
 
 const MAX_TABLES = 1000;
 
@@ -21,6 +23,13 @@ export const tables: Feature = {
       calls: TABLE_CALLS,
       handlers: tableCalls(stored, kernel),
       guards: { table: (name: string, { rights }) => refuseIfReserved(kernel.subscriptions.all(), name, rights) },
+      *draw({ rights }) {
+        for (const [name, { rows }] of stored.entries())
+          yield { node: `table:${name}`, note: plural(rows.length, 'row') };
+        for (const entry of kernel.subscriptions.all())
+          if (entry.subscription && isVisible(entry, rights))
+            yield* drawLookups(`subscription:${entry.stored.id}`, asTableReader(entry.subscription).expressions);
+      },
     };
   },
 };

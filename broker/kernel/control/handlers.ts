@@ -1,5 +1,6 @@
 import type { Rights } from '../interact/rights.ts';
 import type {
+  Api,
   CallName,
   CheckedInput,
   Disposable,
@@ -14,6 +15,8 @@ export interface Caller {
   readonly rights: Rights;
   /** The client's IP address, if it came over the network. */
   readonly address?: string | undefined;
+  /** Their own calls, for a handler that puts several answers together. The broker's calls to itself have none. */
+  readonly api?: Api;
   readonly signal?: AbortSignal | undefined;
 }
 

@@ -126,6 +126,7 @@ class CallerApi implements Api {
       principal: { name: user, role: account.role },
       rights: authenticator.rightsOf(user),
       address: this.address,
+      api: this,
       signal,
     };
   }

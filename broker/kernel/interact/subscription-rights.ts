@@ -35,6 +35,9 @@ export function refuseUnlessReadable(subscription: Subscription, rights: Rights)
   if (hidden !== undefined) throw rights.refusal('read all of', hidden);
 }
 
+/** Of a topic that is filled in, only the first levels are known beforehand. */
+export const filterOfAction = (topic: string): string => topic.replace(/[^/]*\{[{%][^]*/, '#');
+
 /** A subscription reads and publishes with the rights of whoever stored it last. Its own default topic is always open to it. */
 export function admitSubscription(subscription: Subscription, rights: Rights): void {
   const { id, notify } = subscription;
@@ -54,8 +57,7 @@ export function admitSubscription(subscription: Subscription, rights: Rights): v
   if (closed) throw rights.refusal('publish on', closed.topic);
   for (const action of notify.flatMap(({ actions }) => actions)) {
     if (action.kind !== 'publish') continue;
-    // Of a topic that is filled in, only the first levels are known yet. Each event is checked again.
-    const filter = action.topic.replace(/[^/]*\{[{%][^]*/, '#');
-    if (!rights.publish.hasSomeOf(filter)) throw rights.refusal('publish on', action.topic);
+    // Each event is checked again.
+    if (!rights.publish.hasSomeOf(filterOfAction(action.topic))) throw rights.refusal('publish on', action.topic);
   }
 }

@@ -1,6 +1,5 @@
 import { listWords, plural, type Principal } from '../../../../sdk/internal.ts';
 import type { Rights } from '../../../kernel/interact/rights.ts';
-import { isVisible } from '../../../kernel/interact/subscription-rights.ts';
 import { Channels } from '../people/addresses.ts';
 import type { CallParts } from './parts.ts';
 
@@ -12,9 +11,9 @@ const some = (names: string[]): string =>
     'and',
   );
 
-/** Who depends on a channel, and what waits for it, a sentence for each. An admin is told of every business. */
+/** Who would be cut off without a channel, and what waits for it, a sentence for each. An admin is told of every business. */
 export async function channelImpact(
-  { alerting, subscriptions }: CallParts,
+  { alerting }: CallParts,
   service: string,
   principal: Principal,
   rights: Rights,
@@ -32,11 +31,6 @@ export async function channelImpact(
       const hasOther = addresses.some(({ channel }) => channel !== name && channels.find(channel));
       (hasOther ? others : cutOff).push(business === own ? person.id : `${person.id} of ${business.name}`);
     }
-  const senders = subscriptions
-    .running()
-    .filter((entry) => isVisible(entry, rights))
-    .filter(({ subscription }) => subscription!.notify.some(({ sends }) => sends.some(({ to }) => to === name)))
-    .map(({ stored }) => stored.id);
   const counts =
     principal.role === 'admin' && rights.readsAll
       ? deliveries.waiting
@@ -45,7 +39,6 @@ export async function channelImpact(
   return [
     cutOff.length && `${plural(cutOff.length, 'recipient')} could not be reached at all: ${some(cutOff)}`,
     others.length && `${plural(others.length, 'recipient')} would have only their other addresses: ${some(others)}`,
-    senders.length && `What is sent to ${name} by ${some(senders)} would wait`,
     waiting && `${plural(waiting, 'notification')} in the outbox would go on waiting for it`,
   ].filter((line) => line !== 0);
 }
