@@ -142,16 +142,13 @@ test('what has no room is folded, whole ways are kept, and a search finds the re
 
 test('in a cluster, any node gives the figures and clients of all', async (context) => {
   const [a, b] = (await testCluster(context)).nodes;
-  await a.put('twice', '[by k] repeat(door) [times 2]');
-  await a.put('ring', 'matches/twice [when key = 0] ==> Notify { send [to desktop] }');
+  await a.put('twice', '[by k] repeat(door) [times 2] ==> Notify { send [to desktop] }');
   const screen = await connectMqtt(b.broker, { username: 'admin', password: b.token, clientId: 'screen' });
   await screen.subscribeAsync('matches/twice');
+  // The channel runs on the steward alone, and the other node must detect all the same.
+  await soon(async () => (await b.api.call('subscriptions.list', {}))[0]?.state).toBe('running');
   for (const k of [1, 2, 3, 4, 1, 2, 3, 4]) await b.publish('door', { k });
   await soon(async () => nodeOf(await b.api.call('map.get', {}), 'subscription:twice').note).toBe('4 matches');
   expect(ways(await b.api.call('map.get', {}))).toContain('source:console:admin > topic:door');
-  expect(await dependantsBy(b.api)('subscription:twice')).toEqual([
-    'subscription ring',
-    'client mqtt:screen',
-    'then channel desktop',
-  ]);
+  expect(await dependantsBy(b.api)('subscription:twice')).toEqual(['channel desktop', 'client mqtt:screen']);
 });

@@ -26,8 +26,8 @@ function readLimit(checker: Checker, element: Element, settings: Settings): Limi
 /** Only the broker knows the people, so all that can be doubted here is a name one slip away from a channel's. */
 function checkRecipient(checker: Checker, element: Element, to: string): void {
   const { recipients } = checker.vocabulary;
-  const found = recipients.find(({ name }) => name === to);
-  if (found) return checker.use(found, `Sending to ${quote(to)}`, valueOf(element, 'to'));
+  // Detection does not need the channel: a send waits in the outbox for it, and in a cluster it runs on the steward alone.
+  if (recipients.some(({ name }) => name === to)) return;
   const likely = closest(
     to,
     recipients.map(({ name }) => name),
