@@ -59,9 +59,12 @@ function downloadFallback() {
 
 const starts = (path) => run(path, ['-e', ''], { stdio: 'ignore', env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' } });
 
+export const downloadElectron = () =>
+  installedOfficial() ?? installedFallback() ?? downloadOfficial() ?? downloadFallback();
+
 /** The path of an Electron that runs here, if one can be had. */
 export function provideElectron() {
-  const path = installedOfficial() ?? installedFallback() ?? downloadOfficial() ?? downloadFallback();
+  const path = downloadElectron();
   if (!path || starts(path)) return path;
   // Chromium's package brings every library that Electron needs.
   installPackages(['chromium']);
