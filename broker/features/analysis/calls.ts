@@ -11,10 +11,12 @@ import {
   type TocsinEvent,
 } from '../../../sdk/internal.ts';
 import type { CallHandlers, Caller } from '../../kernel/control/handlers.ts';
+import type { Rights } from '../../kernel/interact/rights.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import { provenanceOfEntry, type Entry } from '../../kernel/subscribe/manager.ts';
 import { readNote } from '../../../engine/detection/match-note.ts';
 import { MAX_TESTS_LENGTH, type ANALYSIS_CALLS } from './api/calls.ts';
+import type { SubscriptionVersion } from './api/shapes.ts';
 import { Effort } from './effort.ts';
 import type { StoredTests } from './tests/stored.ts';
 import type { BacktestCalls } from './backtest-calls.ts';
@@ -53,6 +55,14 @@ export function analysisCalls(kernel: Parts, tests: StoredTests): Pick<CallHandl
       loaded ??= import('./backtest-calls.ts').then(({ backtestCalls }) => backtestCalls(kernel));
       return (await loaded)[name](input, caller);
     }) as BacktestCalls[Name];
+  }
+
+  /** Newest first, with a hole for each that the caller may not read. */
+  async function versionsFor(id: string, rights: Rights): Promise<(SubscriptionVersion | undefined)[]> {
+    const isReadable = ({ xml }: SubscriptionVersion): boolean =>
+      rights.readsAll || rights.covers(provenanceOfEntry(checkSubscription(xml, services.vocabulary)));
+    const all = await versions.list(subscriptions.get(id).stored);
+    return all.map((version, index) => (index === 0 || isReadable(version) ? version : undefined));
   }
 
   async function findAsked(
@@ -106,8 +116,14 @@ export function analysisCalls(kernel: Parts, tests: StoredTests): Pick<CallHandl
       return { ...told, ...(await explainEvent(kernel, entry, event, caller)) };
     },
 
-    'subscriptions.rewind': ({ id, ...asked }, caller) =>
-      rewind(new RunHistory(kernel, subscriptions.get(id)), asked, caller),
+    async 'subscriptions.rewind'({ id, ...asked }, caller) {
+      const history = new RunHistory(kernel, subscriptions.get(id));
+      if (caller.rights.readsAll) return rewind(history, asked, caller);
+      // That there was a version on other topics must not show either, so the past begins after the last of those.
+      const all = await versionsFor(id, caller.rights);
+      const oldest = all[all.concat(undefined).indexOf(undefined) - 1]!;
+      return rewind(history, asked, caller, Date.parse(oldest.saved));
+    },
 
     'tests.get': ({ id }, { rights }) => tests.get(id, rights),
     'tests.put': ({ id, text, ifRevision }, { rights }) => tests.put(id, text, ifRevision, rights),
@@ -132,12 +148,8 @@ export function analysisCalls(kernel: Parts, tests: StoredTests): Pick<CallHandl
       return { ...tests.put(id, text, undefined, rights), name: test.name };
     },
 
-    async 'versions.list'({ id }, { rights }) {
-      const [current, ...earlier] = await versions.list(subscriptions.get(id).stored);
-      const isReadable = ({ xml }: { xml: string }): boolean =>
-        rights.covers(provenanceOfEntry(checkSubscription(xml, services.vocabulary)));
-      return [current!, ...(rights.readsAll ? earlier : earlier.filter(isReadable))];
-    },
+    'versions.list': async ({ id }, { rights }) =>
+      (await versionsFor(id, rights)).filter((version) => version !== undefined),
 
     'automata.list'({ id }) {
       const { run } = subscriptions.get(id);

@@ -27,6 +27,7 @@ export async function rewind(
   history: RunHistory,
   asked: Omit<Input<'subscriptions.rewind'>, 'id'>,
   { rights, signal }: Caller,
+  earliest = -Infinity,
 ): Promise<Rewound> {
   const {
     kernel: { events, pipeline },
@@ -65,7 +66,7 @@ export async function rewind(
   }
 
   const { event, ...place } = await findPlace();
-  const since = (await findEvent(events, marks))?.arrival ?? entry.stored.saved;
+  const since = Math.max(earliest, (await findEvent(events, marks))?.arrival ?? entry.stored.saved);
   const frame = {
     since: formatTime(since),
     until: formatTime(end.time),
