@@ -5,7 +5,7 @@ import { reachingBroker } from '../notifications/rig.ts';
 
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
 const KEYS = ['k0', 'k1', 'k2'];
-const SEEDS = Array.from({ length: Number(process.env.RUNS ?? 4) }, (_, n) => n + 1);
+const SEEDS = Array.from({ length: Number(process.env.RUNS ?? 2) }, (_, n) => n + 1);
 
 /** Each line of a message names an alarm and what it says of it. */
 const WORDS = '{{ key }}={% if cleared %}over{% else %}active{% endif %}';

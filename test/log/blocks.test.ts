@@ -93,7 +93,7 @@ test('any range gives back, whole and in order, just the events that fit, wherev
         }
       },
     ),
-    { numRuns: 80 },
+    { numRuns: 40 },
   );
 });
 

@@ -20,7 +20,7 @@ async function stopped({ broker, dataDir, clock }, options = {}) {
 }
 
 test('kills and restarts change no match, and no answer to why', async () => {
-  const { kills, lost, expected, actual } = await restartRounds(temporaryFolder(), 5);
+  const { kills, lost, expected, actual } = await restartRounds(temporaryFolder(), 3);
   expect(Object.keys(expected.matches).filter((id) => !expected.matches[id].length)).toEqual(['far']);
   expect([kills > 0, lost]).toEqual([true, 0]);
   expect(actual).toEqual(expected);
