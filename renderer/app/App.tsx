@@ -91,6 +91,7 @@ export function App(): ReactNode {
             {status === 'lost' && <LostBanner />}
             <StoreBanner />
             <main aria-label={view?.title} tabIndex={-1}>
+              <h1 className="unseen">{title ?? 'Tocsin'}</h1>
               <Boundary key={view?.name}>
                 <Content view={view} />
               </Boundary>

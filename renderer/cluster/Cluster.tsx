@@ -82,7 +82,6 @@ function Nats({ connected, version, servers, stream }: NatsInfo): ReactNode {
 function Status({ cluster }: { cluster: ClusterStatus }): ReactNode {
   return (
     <div className="cards cluster">
-      <h1 className="unseen">Cluster</h1>
       {faultsOf(cluster).map(({ kind, what, detail }, index) => (
         <Callout key={`${what} ${index}`} tone={kind === 'failing' ? 'bad' : 'wait'}>
           <strong>{what}.</strong> {detail}

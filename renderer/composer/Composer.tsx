@@ -50,6 +50,7 @@ function Workbench({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
         data-drop-hint="Drop events to try the pattern on, or a subscription to open"
         {...useFileDrop(openDropped)}
       >
+        <h2 className="unseen">The draft</h2>
         <Toolbar onRecipes={() => setBrowsing(true)} />
         {subscription && subscription.pattern.kind !== 'event' && !('clock' in root.attributes) && !onFile && (
           <ClockHint subscription={subscription} />

@@ -99,10 +99,10 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
         <IconButton icon={History} label="Versions" disabled={!current} onClick={() => setShowsVersions(true)} />
         <IconButton icon={Upload} label="Import a subscription or a Sigma rule" onClick={pickImport} />
         <IconButton icon={Download} label="Export the draft" onClick={exportDraft} />
-        <Button icon={BookOpen} onClick={onRecipes}>
+        <Button icon={BookOpen} data-brief title="Recipes" onClick={onRecipes}>
           Recipes
         </Button>
-        <Button icon={FilePlus2} onClick={() => startPattern()}>
+        <Button icon={FilePlus2} data-brief title="New" onClick={() => startPattern()}>
           New
         </Button>
         <OpenMenu ids={subscriptions.map(({ id }) => id)} />

@@ -15,7 +15,6 @@ export function Delivery(): ReactNode {
   return (
     <>
       <div className="cards delivery">
-        <h1 className="unseen">Delivery</h1>
         <Clients />
         <Queues onBrowse={(chosen) => open({ queue: chosen.name, kind: chosen.kind })} />
         <Rejections onOpen={(id) => open({ rejected: id })} />

@@ -97,7 +97,7 @@ export function DeliveryLog(): ReactNode {
           </div>
         )}
         <Listing
-          title="Notifications"
+          title="Sent and waiting"
           className="tall"
           {...{ items, error, actions }}
           none={search || filter.state || filter.channel ? 'None fits.' : 'Nothing has been sent yet.'}

@@ -121,10 +121,12 @@ function BusiestTopics(): ReactNode {
       row={({ topic, preview, rate, count, simulated }) => (
         <tr key={topic}>
           <td>
-            {simulated && <SimulatedBadge topic={topic} />}{' '}
-            <button type="button" className="link" onClick={() => showTopic(topic)}>
-              {topic}
-            </button>
+            <span className="row">
+              <button type="button" className="link clip" title={topic} onClick={() => showTopic(topic)}>
+                {topic}
+              </button>
+              {simulated && <SimulatedBadge topic={topic} />}
+            </span>
           </td>
           <td>
             <Preview text={preview} />
@@ -152,7 +154,6 @@ export function Overview(): ReactNode {
   const running = subscriptions?.filter(({ state }) => state === 'running');
   return (
     <div className="cards overview">
-      <h1 className="unseen">Overview</h1>
       <div className="figures">
         <Figure
           view="sources"

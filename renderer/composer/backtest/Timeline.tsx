@@ -59,7 +59,7 @@ function optionsOf({ plot, series }: Shown, dense: boolean): Omit<uPlot.Options,
     cursor: { y: plot !== '', points: { show: false } },
     scales: { y: plot ? {} : { range: [0.5 - series.length, 0.5] } },
     axes: [
-      { ...axis, grid: { show: false }, size: 34, space: 70, values: TICKS },
+      { ...axis, grid: { show: false }, size: 40, space: 70, values: TICKS },
       {
         ...axis,
         grid,
