@@ -1,9 +1,8 @@
 // Three keyed patterns over a made-up syslog: the command `tocsin backtest` against SEC. docs/performance.md has the method.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { closeSync, existsSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { YEAR, simulateLog } from '../support/server-log.js';
+import { timed } from '../support/timed.js';
 import { inScratchFolder, median } from '../support/tocsin.js';
 import { Missing } from './missing.js';
 
@@ -77,19 +76,6 @@ action=lcall %o $1 -> (sub { $LogClock::now = 0 + $_[0] })
 const ON_THE_LOGS_CLOCK =
   '$LogClock::now = 0; BEGIN { *CORE::GLOBAL::time = sub () { $LogClock::now } } do shift; die $@';
 
-async function timed(command, args, outputFile) {
-  const output = openSync(outputFile, 'w');
-  const began = performance.now();
-  const child = spawn(command, args, { stdio: ['ignore', output, 'pipe'] });
-  let complaints = '';
-  child.stderr.on('data', (text) => (complaints += text));
-  const [status] = await once(child, 'close');
-  const seconds = (performance.now() - began) / 1000;
-  closeSync(output);
-  if (status !== 0) throw new Error(`${command} ended with status ${status}: ${complaints}`);
-  return { seconds, lines: readFileSync(outputFile, 'utf8').trimEnd().split('\n') };
-}
-
 /** A match as SEC's rules write it. SEC tells of an absence only at its next sweep, so that has no time. Its key comes once. */
 function asSecWrites(line) {
   const { subscription, key, time } = JSON.parse(line);
@@ -114,8 +100,8 @@ async function compare(folder, sec, repeats) {
   const rates = { tocsin: [], sec: [] };
   let matches;
   for (let round = 0; round < Math.min(repeats, MAX_REPEATS); round++) {
-    const ours = await timed(process.execPath, ['dist/cli.cjs', ...backtest], output);
-    const theirs = await timed('perl', ['-e', ON_THE_LOGS_CLOCK, '--', sec, ...secFlags], output);
+    const ours = await timed([process.execPath, 'dist/cli.cjs', ...backtest], output);
+    const theirs = await timed(['perl', '-e', ON_THE_LOGS_CLOCK, '--', sec, ...secFlags], output);
     checkSame(ours.lines.map(asSecWrites), theirs.lines);
     matches = ours.lines.length;
     rates.tocsin.push(LINES / ours.seconds);
