@@ -1,4 +1,5 @@
 /** A subscription's tree as it stood at some time, or just after some event. */
+import { countKeys } from '../../../engine/detection/views.ts';
 import { topicsReadBy } from '../../../engine/detection/graph.ts';
 import { toMatchEvent } from '../../../engine/detection/match-maker.ts';
 import { viewTree } from '../../../engine/detection/tree-view.ts';
@@ -83,9 +84,10 @@ export async function rewind(
 
   const subscription = history.versionAt(point);
   const topics = topicsReadBy(subscription);
+  const opening = earliest > -Infinity && (await findEvent(events, { ...marks, from: earliest, byArrival: true }));
   const previous = await firstSeen({
     topics,
-    after: entry.stored.created,
+    after: opening ? opening.sequence : entry.stored.created,
     before: place.sequence + Number(!event),
     newestFirst: true,
   });
@@ -115,7 +117,7 @@ export async function rewind(
       ...(!isLost && viewTree(run, MOST.keys, asked.key)),
       ...{
         now: formatTime(own),
-        keyCount: isLost ? 0 : run.detection.keys.size,
+        keyCount: isLost ? 0 : countKeys(run.detection),
         steps,
         state: point.state,
         revision: point.stored.revision,
