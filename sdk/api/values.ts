@@ -61,6 +61,10 @@ const MAX_EVENT_FIELDS = 8;
 export function gistOf({ fields, events }: Match): [name: string, value: Data][] {
   const data = events.at(-1)?.data ?? null;
   if (Object.keys(fields).length || data === null) return Object.entries(fields);
+  // Of another subscription's match, what matters is what that one says.
+  const isMatch =
+    isRecord(data) && typeof data.subscription === 'string' && isRecord(data.fields) && Array.isArray(data.events);
+  if (isMatch && (data.events as Data[]).every(isRecord)) return gistOf(data as Match);
   return isRecord(data) ? Object.entries(data).slice(0, MAX_EVENT_FIELDS) : [['data', data]];
 }
 
