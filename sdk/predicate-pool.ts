@@ -1,3 +1,4 @@
+import { cluesOf, shortestOf } from '../engine/contracts/clues.ts';
 import type { TocsinEvent } from '../engine/contracts/event.ts';
 import type { Compile } from '../engine/contracts/filter.ts';
 import {
@@ -6,6 +7,7 @@ import {
   compare,
   printExpression,
   type Evaluate,
+  type Expression,
   type Numeric,
   type Value,
 } from '../engine/contracts/index.ts';
@@ -41,7 +43,10 @@ export class Subject {
 }
 
 /** How much of all events a predicate is likely to let through, the least first. */
-export const Breadth = { equals: 0, between: 1, oneBound: 2, opaque: 3 } as const;
+export const Breadth = { equals: 0, words: 1, between: 2, oneBound: 3, opaque: 4 } as const;
+
+/** A word of so many characters is in few texts. */
+const TELLING_WORD = 4;
 
 /** One predicate, however many conditions have it. `own` is the filter's, to hang what it needs on. */
 export class SharedPredicate<Own> {
@@ -61,6 +66,8 @@ export class SharedPredicate<Own> {
     readonly subject: Subject,
     readonly constants: readonly Constant[] | undefined,
     readonly bounds: readonly Bound[] | undefined,
+    /** For one on text: it is true only if one of these subjects holds its word. */
+    readonly clues: readonly { subject: Subject; word: string }[] | undefined,
   ) {
     if (!bounds) return;
     const end = (side: string, none: number): number =>
@@ -71,6 +78,7 @@ export class SharedPredicate<Own> {
 
   get breadth(): number {
     if (this.constants) return Breadth.equals;
+    if (this.clues) return shortestOf(this.clues) >= TELLING_WORD ? Breadth.words : Breadth.oneBound;
     return !this.bounds ? Breadth.opaque : this.bounds.length > 1 ? Breadth.between : Breadth.oneBound;
   }
 }
@@ -95,7 +103,14 @@ export class PredicatePool<Own> {
     if (!shared) {
       const constants = predicate.kind === 'equals' ? predicate.constants : undefined;
       const bounds = predicate.kind === 'range' ? predicate.bounds : undefined;
-      shared = new SharedPredicate(predicate.key, ++this.lastSerial, this.subjectOf(predicate), constants, bounds);
+      const isOpaque = predicate.kind === 'opaque';
+      const subject = isOpaque
+        ? this.subjectOf(predicate.expression, predicate.key)
+        : this.subjectOf(predicate.subject);
+      const clues = (isOpaque ? cluesOf(predicate.expression) : undefined)?.map(({ subject, word }) => {
+        return { subject: this.subjectOf(subject), word };
+      });
+      shared = new SharedPredicate(predicate.key, ++this.lastSerial, subject, constants, bounds, clues);
       this.predicates.set(predicate.key, shared);
     }
     shared.users++;
@@ -112,7 +127,8 @@ export class PredicatePool<Own> {
   release(shared: SharedPredicate<Own>): void {
     if (--shared.users > 0) return;
     this.predicates.delete(shared.key);
-    if (--shared.subject.users === 0) this.subjects.delete(shared.subject.key);
+    for (const { subject } of [shared, ...(shared.clues ?? [])])
+      if (--subject.users === 0) this.subjects.delete(subject.key);
   }
 
   begin(event: TocsinEvent): void {
@@ -150,9 +166,7 @@ export class PredicatePool<Own> {
     return true;
   }
 
-  private subjectOf(predicate: Predicate): Subject {
-    const expression = predicate.kind === 'opaque' ? predicate.expression : predicate.subject;
-    const key = predicate.kind === 'opaque' ? predicate.key : printExpression(expression);
+  private subjectOf(expression: Expression, key = printExpression(expression)): Subject {
     const subject = this.subjects.get(key) ?? new Subject(key, this.compile(expression));
     this.subjects.set(key, subject);
     subject.users++;

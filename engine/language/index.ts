@@ -43,3 +43,7 @@ export * from './value.ts';
 export * from './vocabulary.ts';
 export * from './words.ts';
 export * from './zone.ts';
+export { likeRuns } from './condition/like.ts';
+export { regexRuns } from './condition/regex-runs.ts';
+export { textsOf } from './condition/search-functions.ts';
+export { wildcardRuns } from './condition/wildcard.ts';

@@ -16,7 +16,7 @@ export function narrow(integer: bigint): Numeric {
 }
 
 /** The commonest kind of number, without a regular expression. A double holds fifteen digits exactly. */
-function readDigits(text: string): number | undefined {
+export function readDigits(text: string): number | undefined {
   if (!text || text.length > 15) return undefined;
   let number = 0;
   for (let i = 0; i < text.length; i++) {

@@ -28,6 +28,11 @@ export function likeFault(pattern: string, escape?: string): string | undefined 
   return piecesOf(pattern, escape) ? undefined : 'This pattern ends in its escape character. Double it, or remove it.';
 }
 
+/** The texts between its wildcards. */
+export function likeRuns(pattern: string, escape?: string): string[] {
+  return piecesOf(pattern, escape)?.filter((piece) => typeof piece === 'string') ?? [];
+}
+
 /** Each piece of text is looked for once, after the one before it, so the time is linear. */
 export function matchRuns(texts: string[]): (text: string) => boolean {
   const first = texts[0]!;

@@ -6,7 +6,8 @@ import type { Functions } from './function.ts';
 import { foldCase } from './like.ts';
 import { compileWildcard, wildcardFault } from './wildcard.ts';
 
-function textsOf(value: Value, found: string[] = []): string[] {
+/** The value, or all those inside it, as text. */
+export function textsOf(value: Value, found: string[] = []): string[] {
   if (Array.isArray(value)) for (const item of value) textsOf(item, found);
   else if (isRecord(value)) for (const name in value) textsOf(value[name] ?? null, found);
   else if (value !== null) found.push(toText(value));

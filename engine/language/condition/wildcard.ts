@@ -22,6 +22,9 @@ export function wildcardFault(pattern: Literal | undefined): string | undefined 
   return undefined;
 }
 
+/** The texts between its wildcards. */
+export const wildcardRuns = (pattern: string): string[] => pattern.split(/\[[^\]]+\]|[*?]/u);
+
 /** Tests text whose case is folded. What lies between two stars has one length, so its first find is as good as any. */
 export function compileWildcard(written: string): (folded: string) => boolean {
   const pattern = foldCase(written);

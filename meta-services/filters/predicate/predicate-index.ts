@@ -41,6 +41,9 @@ interface Condition<Target> {
 }
 
 const loadOf = <Target>({ own }: Shared<Target>): number => sizeOfBag(own);
+/** Thousands of rules may all say `EventID = 1`, and are then told apart only by their words. */
+const rankOf = <Target>(predicate: Shared<Target>): number =>
+  predicate.breadth === Breadth.equals && loadOf(predicate) >= CROWD ? Breadth.words : predicate.breadth;
 
 /**
  * The counting algorithm. A condition is an OR of conjunctions; the index gives the predicates that an event meets,
@@ -110,7 +113,7 @@ export class PredicateIndex<Target> implements ConditionIndex<Target> {
     condition: Condition<Target> | undefined,
     predicates: Shared<Target>[],
   ): Conjunction<Target> {
-    predicates.sort((a, b) => a.breadth - b.breadth || loadOf(a) - loadOf(b));
+    predicates.sort((a, b) => rankOf(a) - rankOf(b) || loadOf(a) - loadOf(b));
     const { breadth } = predicates[0]!;
     // An opaque predicate in the index is tested for every event, so no more go there than must.
     const alike =
