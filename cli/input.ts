@@ -94,7 +94,7 @@ export class EventFiles {
 
   constructor(
     private readonly paths: string[],
-    private readonly options: FileFlags & Pick<EventOptions, 'timeOptional'>,
+    private readonly options: FileFlags & Pick<EventOptions, 'timeOptional' | 'fields'>,
   ) {
     const { topic, encoding, pattern } = options;
     try {

@@ -9,9 +9,9 @@ import type { Matcher, Plan, Result } from './trial.ts';
 export type Order = Parcel | { until: number | undefined };
 
 /** In characters of records. A message costs about as much as a hundred events. */
-const PARCEL_SIZE = 2 ** 19;
+const PARCEL_SIZE = 2 ** 16;
 /** Enough to go on reading while the thread starts. */
-const MAX_UNANSWERED = 64;
+const MAX_UNANSWERED = 256;
 /** Twice Node's default, since each collection of young garbage copies the events that wait. More is lost again in page faults. */
 const YOUNG_HEAP_MB = 96;
 
@@ -44,7 +44,7 @@ export class ThreadedTrial implements Matcher {
     for (const event of batch) {
       const wanting = sieve.sift(event);
       packer.number(wanting.length);
-      for (const number of wanting) packer.number(number);
+      for (let at = 0; at < wanting.length; at++) packer.number(wanting[at]!);
       if (wanting.length) packer.event(event);
       else packer.number(event.time);
       this.packed += event.size;

@@ -31,6 +31,7 @@ export * from './settings.ts';
 export * from './socket-fault.ts';
 export type * from './storage.ts';
 export * from '../formats/text/json-body.ts';
+export { Skimmer } from '../formats/text/skimmer.ts';
 export * from './recurring-fault.ts';
 export * from './when.ts';
 export { MAX_XML_DEPTH, isHarmlessXmlFault, parseXml, type XmlElement } from '../formats/xml/parser.ts';

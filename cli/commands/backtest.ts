@@ -130,8 +130,9 @@ export async function run(argument: string, paths: string[], flags: Flags): Prom
     plan.subscriptions.push({ text, fallbackId: id });
   }
 
-  const files = new EventFiles(paths, { ...timeFlagsOf(trial.backtest.subscriptions[0]!), ...flags });
-  const hints = new Hints(trial.backtest.subscriptions);
+  const { subscriptions } = trial.backtest;
+  const hints = new Hints(subscriptions);
+  const files = new EventFiles(paths, { ...timeFlagsOf(subscriptions[0]!), ...flags, fields: hints.fields.all });
   const input = { files, hints, until };
   let tally: Tally | undefined;
   // Several files seldom follow one another in time, and --why prints as it goes.

@@ -27,6 +27,7 @@ export interface Adapter {
 }
 
 export function mediaTypeOf(contentType = ''): string {
+  if (contentType === '' || contentType === 'application/json') return contentType;
   const end = contentType.indexOf(';');
   return (end < 0 ? contentType : contentType.slice(0, end)).trim().toLowerCase();
 }

@@ -10,7 +10,7 @@ import {
   type ReadableEvent,
   type Value,
 } from '../language/index.ts';
-import { DataContent, MatchContent, UnreadableContent, type Content } from './content.ts';
+import { DataContent, MatchContent, SkimmedContent, UnreadableContent, detached, type Content } from './content.ts';
 import { provenanceOfMatch, type Provenance } from './provenance.ts';
 
 export const DEFAULT_PRIORITY = 4;
@@ -24,6 +24,10 @@ export interface EventInit {
   body?: Uint8Array;
   contentType?: string;
   data?: Data;
+  /** In place of a body: a valid JSON object. `data` then need have only some of its fields. */
+  json?: string;
+  /** About how many characters `data` was read from, which spares measuring it. */
+  size?: number;
   /** How `data` reads: `untyped` for a record of text such as a CSV row, `match` for a match. */
   form?: 'untyped' | 'match';
   /** Defaults: an id that the broker makes, the session's source, and the time of arrival. */
@@ -157,8 +161,10 @@ export class TocsinEvent implements ReadableEvent {
     this.givenId = init.id;
     this.sharing = init.sharing;
     this.madeFrom = init.provenance;
-    this.bytes = init.body ?? (init.data === undefined ? NO_BODY : undefined);
-    this.read = init.data === undefined ? undefined : this.contentOf(init.data);
+    const { data, json } = init;
+    this.bytes = init.body ?? (data === undefined && json === undefined ? NO_BODY : undefined);
+    if (json !== undefined) this.read = new SkimmedContent(json, (data ?? NO_HEADERS) as Headers);
+    else this.read = data === undefined ? undefined : this.contentOf(data, init.size);
   }
 
   get id(): string {
@@ -170,7 +176,8 @@ export class TocsinEvent implements ReadableEvent {
   }
 
   get body(): Uint8Array {
-    return (this.bytes ??= encoder.encode(stringifyJson(this.data)));
+    const { read } = this;
+    return (this.bytes ??= encoder.encode(read instanceof SkimmedContent ? read.text : stringifyJson(this.data)));
   }
 
   get size(): number {
@@ -207,7 +214,10 @@ export class TocsinEvent implements ReadableEvent {
 
   /** About how much memory its body takes, with its fields. Unlike {@link size}, it never makes a body from data. */
   get weight(): number {
-    const size = this.bytes ? this.size : sizeOfData(this.data);
+    const { read } = this;
+    if (read instanceof SkimmedContent && read.text.length <= SMALL_BODY)
+      return read.text.length + sizeOfEvent({ headers: this.headers, native: this.native });
+    const size = this.bytes ? this.size : ((read as DataContent).size ?? sizeOfData(this.data));
     return size <= SMALL_BODY ? size : (this.bytes ? size : 0) + heapOf(this.data);
   }
 
@@ -227,9 +237,61 @@ export class TocsinEvent implements ReadableEvent {
 
   /** A body is often a view of a large network buffer. Whoever keeps an event for long calls this to let that go. */
   keep(): this {
-    const { bytes } = this;
-    if (bytes && bytes.buffer.byteLength > 2 * bytes.length + 256) this.bytes = new Uint8Array(bytes);
+    const { bytes, read } = this;
+    // A text is copied in a tenth of the time that bytes take, and needs a fraction of their room.
+    if (read instanceof SkimmedContent) {
+      if (!bytes) read.text = detached(read.text);
+      this.bytes = undefined;
+    } else if (bytes && bytes.buffer.byteLength > 2 * bytes.length + 256) this.bytes = new Uint8Array(bytes);
     return this;
+  }
+
+  /** Its JSON or its data, if that and its topic, id, sequence number and arrival are all that sets it apart from `other`. */
+  bodyBeside(other: TocsinEvent): string | Headers | undefined {
+    const isAlike =
+      this.time === this.arrival &&
+      this.source === other.source &&
+      this.priority === other.priority &&
+      this.expires === other.expires &&
+      this.headers === other.headers &&
+      this.untypedHeaders === other.untypedHeaders &&
+      this.contentType === other.contentType &&
+      this.form === other.form &&
+      this.retained === other.retained &&
+      this.qos === other.qos &&
+      this.native === other.native &&
+      this.sharing === other.sharing &&
+      this.provenance === other.provenance &&
+      this.origin === other.origin;
+    const { bytes, read } = this;
+    if (!isAlike) return undefined;
+    if (read instanceof SkimmedContent) return bytes ? read.text : detached(read.text);
+    return !bytes && isRecord(read!.data) ? read!.data : undefined;
+  }
+
+  /** The event whose {@link bodyBeside} this one was `body`. */
+  alike(topic: string, id: string | undefined, sequence: number, arrival: number, body: string | Headers): TocsinEvent {
+    const { contentType, form, priority, expires, headers, untypedHeaders, retained, qos, native, sharing } = this;
+    const [json, data] = typeof body === 'string' ? [body] : [undefined, body];
+    const provenance = this.madeFrom;
+    const init = {
+      topic,
+      id,
+      json,
+      data,
+      contentType,
+      form,
+      priority,
+      expires,
+      headers,
+      untypedHeaders,
+      retained,
+      qos,
+      native,
+      sharing,
+      provenance,
+    };
+    return new TocsinEvent(init, sequence, arrival, this.source, this.origin);
   }
 
   /** The same event, with the same id and sequence number, but for these changes. */
@@ -276,7 +338,7 @@ export class TocsinEvent implements ReadableEvent {
     return this.untypedHeaders && typeof value === 'string' ? new UntypedText(value) : value;
   }
 
-  private contentOf(data: Data): Content {
-    return this.form === 'match' ? new MatchContent(data) : new DataContent(data, this.form === 'untyped');
+  private contentOf(data: Data, size?: number): Content {
+    return this.form === 'match' ? new MatchContent(data) : new DataContent(data, this.form === 'untyped', size);
   }
 }

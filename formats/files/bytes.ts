@@ -10,7 +10,7 @@ export const STDIN = '-';
 
 const HEAD_SIZE = 65_536;
 /** Each read of a file wakes another thread and waits for it, which costs more than copying a piece. */
-const READ_SIZE = 16 * HEAD_SIZE;
+const READ_SIZE = 4 * HEAD_SIZE;
 /** A pipe that stays open, such as `tail -f`, may never fill the head. */
 const HEAD_PATIENCE = 500;
 

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
-import { quote, stringifyJson, topicFault, type Data } from '../../engine/contracts/index.ts';
+import { detached, quote, stringifyJson, topicFault, type Data } from '../../engine/contracts/index.ts';
 import { ReadError, advise } from './advice.ts';
 import { STDIN, fileName, type Source } from './bytes.ts';
 import { lastWritten } from './calendar.ts';
-import { FieldFinder } from './fields.ts';
+import { FieldFinder, fold } from './fields.ts';
 import { withoutMargins } from './margins.ts';
 import type { Batches, FileRecord, ReadOptions, Remark } from './record.ts';
 import { readRecords } from './records.ts';
@@ -13,11 +13,14 @@ import { TableTimes, type TableTimeOptions } from './table-times.ts';
 import { TIME_NAMES } from './time-like.ts';
 
 const OWN_NAMES = ['topic', 'id'];
+const MOST_TOPICS = 10_000;
 const TWO_DIGITS = Array.from({ length: 100 }, (_, number) => String(number).padStart(2, '0'));
 
 export interface EventOptions extends ReadOptions, TableTimeOptions {
   /** For records that have no `topic` field. By default, the file's name without its extension. */
   topic?: string;
+  /** The fields that will mostly be read. An event's `data` may then have only those, and its `json` all. */
+  fields?: readonly string[];
 }
 
 /** An `EventInit`, with the size of its record. */
@@ -26,6 +29,7 @@ export interface FileEvent {
   id: string;
   time?: number;
   data: Data;
+  json?: string | undefined;
   form?: 'untyped';
   priority?: number;
   headers?: Record<string, Data>;
@@ -39,6 +43,7 @@ const textOf = (value: Data): string => (typeof value === 'string' ? value : str
 class EventMaker implements Question {
   /** Of the records so far. */
   count = 0;
+  readonly skimming: NonNullable<ReadOptions['skimming']> = {};
   private readonly file: string;
   private readonly finder = new FieldFinder();
   /** By the number of the table. */
@@ -47,7 +52,10 @@ class EventMaker implements Question {
   private suspect: { record: FileRecord; time: number | undefined } | undefined;
   private readonly hour = new RepeatedHour<FileEvent>();
   private readonly defaultTopic: string | undefined;
-  private checkedTopic: string | undefined;
+  /** Topics that were found sound. All the events of one then share its text, whose hash the engine works out once. */
+  private readonly topics = new Map<string, string>();
+  /** How the last record spelt its own fields. */
+  private readonly spelt: { layout?: object; topic?: string; id?: string } = {};
   private line = 0;
   private ordinal = 0;
   private idStem = { hundreds: 0, text: '' };
@@ -119,7 +127,12 @@ class EventMaker implements Question {
 
   private learn(table: number | undefined, batch: FileRecord[]): TableTimes {
     const sample = batch.filter((record) => record.table === table);
-    return new TableTimes(sample, this.written, { ...this.options, file: this.file });
+    const times = new TableTimes(sample, this.written, { ...this.options, file: this.file });
+    const { fields } = this.options;
+    const names = fields && times.names && [...fields, ...times.names, ...OWN_NAMES];
+    const wanted = new Set(names?.flatMap((name) => [name, name.split('.')[0]!]).map(fold));
+    if (names) this.skimming.isWanted = (name) => wanted.has(fold(name));
+    return times;
   }
 
   private add(record: FileRecord, time: number | undefined, repeat: number, events: FileEvent[]): void {
@@ -131,15 +144,26 @@ class EventMaker implements Question {
     const { line, data, untyped, size, own } = record;
     this.ordinal = line === this.line ? this.ordinal + 1 : 1;
     this.line = line;
-    const isBare = this.finder.lacks(data, OWN_NAMES);
-    const topic = this.topicOf(record, isBare ? undefined : this.finder.get(data, 'topic'));
+    if (!record.layout || record.layout !== this.spelt.layout) this.spell(record);
+    const { spelt } = this;
+    const fields = data as Record<string, Data>;
+    const topic = this.topicOf(record, spelt.topic === undefined ? undefined : fields[spelt.topic]);
     if (topic === undefined) return undefined;
-    const given = own?.id ?? (isBare ? undefined : this.finder.get(data, 'id'));
+    const given = own?.id ?? (spelt.id === undefined ? undefined : fields[spelt.id]);
     // A whole array may stand on one line.
     const { ordinal } = this;
     const id = isBlank(given) ? (ordinal > 1 ? `${this.idOf(line)}#${ordinal}` : this.idOf(line)) : textOf(given);
-    const event: FileEvent = { topic, id, time, data, form: untyped ? 'untyped' : undefined, size };
+    const json = record.layout ? record.text : undefined;
+    const event: FileEvent = { topic, id, time, data, json, form: untyped ? 'untyped' : undefined, size };
     return own ? Object.assign(event, { priority: own.priority, headers: own.headers }) : event;
+  }
+
+  private spell({ data, layout }: FileRecord): void {
+    const { finder, spelt } = this;
+    const isBare = finder.lacks(data, OWN_NAMES);
+    spelt.layout = layout;
+    spelt.topic = isBare ? undefined : finder.spelling(data, 'topic');
+    spelt.id = isBare ? undefined : finder.spelling(data, 'id');
   }
 
   /** V8 remembers each number that it turns into text, so a million of them would all outlive a collection of garbage. */
@@ -155,14 +179,22 @@ class EventMaker implements Question {
     const topic = isBlank(given) ? this.defaultTopic : textOf(given);
     if (topic === undefined)
       throw new ReadError({ file: this.file, line, ...advise('This record has no topic field.', { choice: 'topic' }) });
-    const fault = topic === this.checkedTopic ? undefined : topicFault(topic);
-    if (!fault) return (this.checkedTopic = topic);
+    const known = this.topics.get(topic);
+    if (known !== undefined) return known;
+    const fault = topicFault(topic);
+    if (!fault) return this.remember(detached(topic));
     if (isBlank(given))
       throw new ReadError({
         file: this.file,
         ...advise(`The topic ${quote(topic)} ${fault}, or`, { choice: 'topic', isAnother: true }),
       });
     return this.remark(line, `The topic ${quote(topic)} ${fault}.`, true);
+  }
+
+  private remember(topic: string): string {
+    if (this.topics.size >= MOST_TOPICS) this.topics.clear();
+    this.topics.set(topic, topic);
+    return topic;
   }
 
   private remark(line: number, message: string, bad = false): undefined {
@@ -186,7 +218,8 @@ export async function* readEvents(sources: readonly Source[], options: EventOpti
     const source = sources[index]!;
     const idPrefix = `${fileName(namesDiffer ? basename(path) : path)}:`;
     const maker = new EventMaker(path, await lastWritten(source), idPrefix, options);
-    for await (const batch of settle(maker.trim(readRecords(source, reading)), maker)) yield maker.makeAll(batch);
+    for await (const batch of settle(maker.trim(readRecords(source, { ...reading, skimming: maker.skimming })), maker))
+      yield maker.makeAll(batch);
     const last = maker.end();
     if (last.length) yield last;
     if (!maker.count) options.onRemark({ file: fileName(path), message: 'It holds no records.' });

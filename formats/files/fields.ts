@@ -1,6 +1,6 @@
 import { isRecord, type Data } from '../../engine/contracts/index.ts';
 
-const fold = (name: string): string => name.trim().toLowerCase();
+export const fold = (name: string): string => name.trim().toLowerCase();
 
 /** Finds a record's fields by name, in any letter case. */
 export class FieldFinder {

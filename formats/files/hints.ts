@@ -45,7 +45,7 @@ export class Hints {
   private readonly quoted = new Map<string, string>();
 
   private readonly filters: string[];
-  private readonly fields: FieldsRead;
+  readonly fields: FieldsRead;
 
   constructor(subscriptions: readonly Subscription[]) {
     const all = [...new Set(subscriptions.flatMap(topicsReadBy))];

@@ -254,6 +254,7 @@ export async function* unwrap(batches: Batches<FileRecord>, reading: Reading): A
         if (purpose !== 'backtest' && !(header?.isFirst && (purpose === 'rows' || header.names.some(namesOnlyTime))))
           header = undefined;
         if (header?.isFirst) batch = batch.slice(1);
+        if (reading.skimming) reading.skimming.linesAreRecords = mode === 'plain' && !header;
       }
     }
     const names = header?.names;

@@ -1,11 +1,13 @@
 import { InputError, TextError, parsePayload, trimPadding } from '../../engine/contracts/index.ts';
+import { Skimmer } from '../text/skimmer.ts';
+import { isTailLine } from './tail-lines.ts';
 import { MAX_RECORD_SIZE, countLineEnds, type FileRecord, type Reading } from './record.ts';
 
 const COMMENT = /^(?:\/\/|#)/;
 
 function addRecord(batch: FileRecord[], text: string, line: number, reading: Reading): void {
   try {
-    batch.push({ line, data: parsePayload(text), untyped: false, size: text.length, text });
+    batch.push({ line, data: parsePayload(text), untyped: false, size: text.length, text, layout: undefined });
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
     const message = `This is not valid JSON: ${error.message}.`;
@@ -24,12 +26,22 @@ function refuseLong(held: string, line: number, { file }: Reading): void {
 export async function* readJsonLines(chunks: AsyncIterable<string>, reading: Reading): AsyncGenerator<FileRecord[]> {
   let held = '';
   let line = 0;
+  let skimmer: Skimmer | undefined;
   function read(lines: string[]): FileRecord[] {
+    const { linesAreRecords, isWanted } = reading.skimming ?? {};
+    if (linesAreRecords && isWanted) skimmer ??= new Skimmer(isWanted);
     const batch: FileRecord[] = [];
     for (const raw of lines) {
-      const text = trimPadding(raw).trim();
       line++;
+      const part = skimmer?.read(raw);
+      if (part) {
+        batch.push({ line, data: part, untyped: false, size: raw.length, text: raw, layout: skimmer!.layout });
+        continue;
+      }
+      const text = trimPadding(raw).trim();
       if (text && !COMMENT.test(text)) addRecord(batch, text.endsWith(',') ? text.slice(0, -1) : text, line, reading);
+      const last = batch[batch.length - 1];
+      if (last?.line === line && !isTailLine(last.data)) skimmer?.learn(raw, last.data);
     }
     return batch;
   }

@@ -19,6 +19,8 @@ export interface FileRecord {
   zone?: string;
   /** The JSON that it was read from, while the records inside it may still need their lines. */
   text?: string;
+  /** Set if its `data` has only the fields that are wanted, and its `text` all of them. Records with the same have the same. */
+  layout?: object | undefined;
   /** What a typed record, or a line of `tocsin tail`, says of its event, apart from its data. */
   own?: {
     id?: string;
@@ -67,6 +69,8 @@ export interface ReadOptions {
   units?: Map<string, Map<string, Unit>>;
   /** The most that gzip data, and a workbook, may unpack to. */
   maxUnpacked?: { gzip: number; workbook: number };
+  /** Two later steps fill this in. Once both have, JSON lines are read for the wanted fields alone. */
+  skimming?: { linesAreRecords?: boolean; isWanted?: ((name: string) => boolean) | undefined };
   onRemark(remark: Remark): void;
   /** Told a table's column names, in their order, even if it has no rows. */
   onColumns?: (names: readonly string[]) => void;

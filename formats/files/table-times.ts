@@ -42,6 +42,7 @@ export class TableTimes {
   private readonly sums: Sums | undefined;
   /** Where the zone is looked for, if neither the user nor the column's name has given it. */
   private readonly stated: { field: string | undefined; text?: string; zone?: string } | undefined;
+  private readonly isZoned: boolean;
   private first: number | undefined;
   private hasMoved = false;
   private count = 0;
@@ -70,6 +71,7 @@ export class TableTimes {
     this.reader = new TimeReader({ ...options, dateOrder, timeFormat, zone: named ?? options.zone }, calendar);
     const field = zoneField(sample.slice(0, ZONE_SAMPLE).map(({ data }) => data));
     if (!named && !options.zone && (field ?? first.zone)) this.stated = { field };
+    this.isZoned = Boolean(named ?? options.zone ?? this.stated);
     if (this.field?.isGuess) {
       const from = `${listNames(this.field.names)}${named ? `, in ${named}` : ''}`;
       this.remark(first.line, advise(`The time is read from ${from}. If that is wrong,`, { choice: 'time' }));
@@ -83,6 +85,11 @@ export class TableTimes {
 
   get isTimeless(): boolean {
     return !this.field;
+  }
+
+  /** The fields that it reads, if it reads no other. In a zone, the hour that comes twice is told by all of them. */
+  get names(): string[] | undefined {
+    return this.isZoned ? undefined : [...(this.field?.names ?? []), this.field?.start ?? [], ...TIME_NAMES].flat();
   }
 
   hear(record: FileRecord): void {

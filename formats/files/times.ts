@@ -17,6 +17,9 @@ const UNITS = new Map([
   ['milliseconds', 1],
 ]);
 
+/** Thirteen digits are no date that is written without dashes, and so need not be made text to be looked at. */
+const isEpochMilliseconds = (value: Data): boolean => typeof value === 'number' && value >= 1e12 && value < 1e13;
+
 export interface TimeOptions {
   /** For times that name none. UTC by default. */
   zone?: string;
@@ -56,7 +59,7 @@ export class TimeReader {
   }
 
   hear(value: Data, line: number): void {
-    if (value === this.heardLast) return;
+    if (value === this.heardLast || isEpochMilliseconds(value)) return;
     this.heardLast = value;
     if (typeof value === 'number' && !this.numbers && COMPACT_DATE.test(String(value))) value = String(value);
     if (typeof value !== 'string' || this.counted || ISO_DATE.test(value)) return;
@@ -89,6 +92,7 @@ export class TimeReader {
   }
 
   private readAny(value: Data, line: number): number | undefined {
+    if (isEpochMilliseconds(value) && this.numbers !== 'compact') return this.fromNumber(value as number);
     if (typeof value === 'number' || typeof value === 'bigint') value = String(value);
     if (typeof value !== 'string') return undefined;
     if (ISO_DATE.test(value))

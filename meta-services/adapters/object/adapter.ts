@@ -1,6 +1,8 @@
 import {
   DataContent,
   Fit,
+  SkimmedContent,
+  Skimmer,
   charsetOf,
   decodeBody,
   isJsonType,
@@ -16,18 +18,19 @@ import {
 import { readCbor } from './cbor.ts';
 import { gunzip, isGzip } from './gzip.ts';
 import { ownIdAndTime, readLines, unpackEnvelopes, type Line } from './lines.ts';
-import { attempt, readByLook } from './look.ts';
+import { attempt, readByLook, readTextByLook } from './look.ts';
 import { readMessagePack } from './message-pack.ts';
 
 /** `unsaid` is a content type that clients send when they were told none; `other` is one that means something else. */
 type Format = 'json' | 'lines' | 'envelopes' | 'cbor' | 'message-pack' | 'unsaid' | 'other';
 
 const UNSAID = ['', 'text/plain', 'application/octet-stream', 'application/gzip', 'application/x-gzip'];
+const OPEN_BRACE = 0x7b;
 const encoder = new TextEncoder();
 
 function formatOf(mediaType: string): Format {
-  if (isJsonType(mediaType)) return 'json';
   if (UNSAID.includes(mediaType)) return 'unsaid';
+  if (isJsonType(mediaType)) return 'json';
   if (mediaType === 'application/vnd.tocsin.events+ndjson') return 'envelopes';
   if (/[/+](?:x-)?(?:ndjson|jsonl|json-?lines)$/.test(mediaType)) return 'lines';
   if (/[/+]cbor$/.test(mediaType)) return 'cbor';
@@ -53,6 +56,8 @@ export class ObjectAdapter implements Adapter {
         : { body: encoder.encode(stringifyJson(data)), contentType: 'application/json' },
   };
 
+  private readonly skimmer = new Skimmer();
+
   constructor(private readonly maxInflatedBytes: number) {}
 
   fit(_payload: Payload, mediaType: string): number {
@@ -61,7 +66,16 @@ export class ObjectAdapter implements Adapter {
   }
 
   read({ body, contentType }: Payload, mediaType: string): Content {
-    return this.readAs(formatOf(mediaType), this.inflate(body), charsetOf(contentType));
+    const [format, charset] = [formatOf(mediaType), contentType && charsetOf(contentType)];
+    const mayBeObject = body[0] === OPEN_BRACE && !charset && (format === 'json' || format === 'unsaid');
+    if (!mayBeObject) return this.readAs(format, this.inflate(body), charset || undefined);
+    const { skimmer } = this;
+    const text = decodeBody(body);
+    const part = skimmer.read(text);
+    if (part) return new SkimmedContent(text, part, skimmer.layout);
+    const content = format === 'json' ? new DataContent(readJsonBody(text)) : readTextByLook(text);
+    skimmer.learn(text, content.data);
+    return content;
   }
 
   unpack({ topic, body, contentType }: Payload, mediaType: string): EventInit[] {

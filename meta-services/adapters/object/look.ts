@@ -20,6 +20,8 @@ const JSON_START = /^(?:[{["\d-]|true$|false$|null$)/;
 const CONTROL_CHARACTER = /[^\P{Cc}\s]/u;
 const PLAIN_NAME = /^[\p{L}_$@][\p{L}\p{N}_$@ .:/-]*$/u;
 
+const notText = (): InputError => new InputError('The body is not text. Declare its content type.');
+
 /** What `read` gives, or undefined if it finds that the body is not in its format. */
 export function attempt<T>(read: () => T): T | undefined {
   try {
@@ -46,6 +48,12 @@ export function readByLook(bytes: Uint8Array, charset: string | undefined): Cont
   const binary = charset === undefined ? binaryByLook(bytes) : undefined;
   if (binary !== undefined) return new DataContent(binary);
   const decoded = decodeBody(bytes, charset);
+  // Bytes that only begin like UTF-16 can decode to nothing.
+  if (bytes.length && !decoded) throw notText();
+  return readTextByLook(decoded);
+}
+
+export function readTextByLook(decoded: string): Content {
   const text = trimPadding(decoded).trim();
   if (isNotFinite(text)) return new DataContent(null);
   try {
@@ -55,9 +63,7 @@ export function readByLook(bytes: Uint8Array, charset: string | undefined): Cont
     // Much plain text begins with a bracket or a digit, but what begins like this was meant as JSON.
     if (/^\{\s*["']/.test(text)) return new UnreadableContent(error.message, text);
   }
-  // Bytes that only begin like UTF-16 can decode to nothing.
-  if (CONTROL_CHARACTER.test(text) || (bytes.length && !decoded))
-    throw new InputError('The body is not text. Declare its content type.');
+  if (CONTROL_CHARACTER.test(text)) throw notText();
   // 007 and +5 are no JSON. They are numbers beside a number, and keep their spelling.
   return new DataContent(text === '' ? null : text, readNumber(text) !== undefined);
 }
