@@ -36,14 +36,36 @@ interface Columns<Item> {
 /** Text with no type is saved as `{ text }`, and so a record or a list is wrapped in a list. */
 export type SavedSamples = Columns<Data> & { names: readonly string[] };
 
+/** A tally that is brought up to a window's rows when its result is wanted. It is only a cache. */
+interface Kept {
+  readonly name: string;
+  tally: Tally;
+  revision: number;
+  from: number;
+  to: number;
+  readonly next: Kept | undefined;
+}
+
+interface Result {
+  readonly name: string;
+  readonly revision: number;
+  readonly value: Value;
+  readonly next: Result | undefined;
+}
+
+/** Where a row has its time, its step, its children and its first value. */
+const [TIME, STEP, CHILDREN, VALUES] = [0, 1, 2, 3];
+
 /** Rows are only ever added to it, so many {@link Samples} can share one. */
-interface Store extends Columns<Value> {
+interface Store {
   readonly nodes: readonly number[];
   readonly names: readonly string[];
+  /** Row after row. With many keys each list is a trip to memory, so there is only this one. */
+  readonly cells: Value[];
+  readonly width: number;
   /** The number of its first row. */
   readonly base: number;
-  /** Each is brought up to a window's rows when its result is wanted. They are only a cache. */
-  tallies: Map<string, { tally: Tally; revision: number; from: number; to: number }> | undefined;
+  kept: Kept | undefined;
 }
 
 const bytesOf = (value: Value): number =>
@@ -67,6 +89,7 @@ function loadValue(saved: Data): Value {
 class Row implements ReadableEvent {
   constructor(
     private readonly store: Store,
+    /** Its first cell. */
     private readonly at: number,
   ) {}
 
@@ -83,7 +106,7 @@ class Row implements ReadableEvent {
   }
 
   get time(): number {
-    return this.store.times[this.at]!;
+    return this.store.cells[this.at + TIME] as number;
   }
 
   get priority(): number {
@@ -103,14 +126,16 @@ class Row implements ReadableEvent {
   }
 
   sampled(name: string): Value {
-    const { names, values } = this.store;
-    return values[names.indexOf(name)]?.[this.at] ?? null;
+    const { names, cells } = this.store;
+    for (let at = 0; at < names.length; at++) if (names[at] === name) return cells[this.at + VALUES + at]!;
+    return null;
   }
 }
 
 /** The rows of a window at one moment. It never changes, so an occurrence can hold it at no cost. */
 export class Samples implements ReadableSamples {
-  private results: Map<string, [revision: number, Value]> | undefined;
+  /** The tallies may move on while an occurrence that holds these rows waits. */
+  private results: Result | undefined = undefined;
 
   private constructor(
     private readonly store: Store,
@@ -121,18 +146,25 @@ export class Samples implements ReadableSamples {
   ) {}
 
   static empty({ nodes, names }: Sampling): Samples {
-    return Samples.load({ names, times: [], steps: [], children: [], values: names.map(() => []) }, nodes);
+    return Samples.of(nodes, names, { times: [], steps: [], children: [], values: [] });
   }
 
-  static load({ names, times, steps, children, values }: SavedSamples, nodes: readonly number[]): Samples {
-    const columns = { times: [...times], steps: [...steps], children: [...children] };
-    return Samples.of({ ...columns, names, nodes, values: values.map((column) => column.map(loadValue)) });
+  static load({ names, values, ...columns }: SavedSamples, nodes: readonly number[]): Samples {
+    return Samples.of(nodes, names, { ...columns, values: values.map((column) => column.map(loadValue)) });
   }
 
-  private static of({ nodes, names, times, steps, children, values }: Omit<Store, 'base' | 'tallies'>): Samples {
+  private static of(
+    nodes: Store['nodes'],
+    names: Store['names'],
+    { times, steps, children, values }: Columns<Value>,
+  ): Samples {
+    const cells: Value[] = [];
     let bytes = ROW_BYTES * times.length;
-    for (const column of values) for (const value of column) bytes += bytesOf(value);
-    const store = { nodes, names, times, steps, children, values, base: 0, tallies: undefined };
+    for (let row = 0; row < times.length; row++) {
+      cells.push(times[row]!, steps[row]!, children[row]!);
+      for (const column of values) bytes += bytesOf(cells[cells.push(column[row]!) - 1]!);
+    }
+    const store = { nodes, names, cells, width: VALUES + names.length, base: 0, kept: undefined };
     return new Samples(store, 0, times.length, bytes);
   }
 
@@ -146,20 +178,19 @@ export class Samples implements ReadableSamples {
 
   /** The step of its oldest event; Infinity if it has none. */
   get firstStep(): number {
-    return this.length ? this.store.steps[this.from - this.store.base]! : Infinity;
+    return this.length ? this.cell(this.from, STEP) : Infinity;
   }
 
   /** With one more event. Only the newest samples of a window may be added to. */
   with(sampling: Sampling, event: ReadableEvent, time: number, step: number, children: number): Samples {
     const { store, from, to } = this;
     if (store.names !== sampling.names) return this.fittedTo(sampling).with(sampling, event, time, step, children);
-    store.times.push(time);
-    store.steps.push(step);
-    store.children.push(children);
+    const { readers } = sampling;
+    store.cells.push(time, step, children);
     let bytes = this.bytes + ROW_BYTES;
-    for (let at = 0; at < store.values.length; at++) {
-      const value = sampling.readers[at]!(event);
-      store.values[at]!.push(value);
+    for (let at = 0; at < readers.length; at++) {
+      const value = readers[at]!(event);
+      store.cells.push(value);
       bytes += bytesOf(value);
     }
     return new Samples(store, from, to + 1, bytes);
@@ -167,9 +198,8 @@ export class Samples implements ReadableSamples {
 
   /** Without the events from before this time. */
   since(time: number): Samples {
-    const { times, base } = this.store;
     let row = this.from;
-    while (row < this.to && times[row - base]! < time) row++;
+    while (row < this.to && this.cell(row, TIME) < time) row++;
     return this.newest(this.to - row);
   }
 
@@ -177,24 +207,25 @@ export class Samples implements ReadableSamples {
     if (count >= this.length) return this;
     let { store, bytes } = this;
     const { to } = this;
+    const { cells, width, base } = store;
     const from = to - count;
-    for (let at = this.from - store.base; at < from - store.base; at++) {
+    for (let row = this.from; row < from; row++) {
       bytes -= ROW_BYTES;
-      for (const column of store.values) bytes -= bytesOf(column[at]!);
+      for (let at = VALUES; at < width; at++) bytes -= bytesOf(cells[(row - base) * width + at]!);
     }
     // Once half of the store has left, the rest moves to a new one, and the old one goes with the last that reads it.
-    if (from - store.base > count + FEW_ROWS) {
-      const { nodes, names, tallies } = store;
-      const { times, steps, children, values } = this.columns(from);
-      store = { nodes, names, times, steps, children, values, base: from, tallies };
+    if (from - base > count + FEW_ROWS) {
+      const { nodes, names, kept } = store;
+      store = { nodes, names, cells: cells.slice((from - base) * width, (to - base) * width), width, base: from, kept };
     }
     return new Samples(store, from, to, bytes);
   }
 
   /** With every time moved by `step`. */
   shifted(step: number): Samples {
+    const { nodes, names } = this.store;
     const columns = this.columns();
-    return Samples.of({ ...this.store, ...columns, times: columns.times.map((time) => time + step) });
+    return Samples.of(nodes, names, { ...columns, times: columns.times.map((time) => time + step) });
   }
 
   save(): SavedSamples {
@@ -203,58 +234,70 @@ export class Samples implements ReadableSamples {
   }
 
   resultOf(tallier: Tallier): Value {
+    const { name } = tallier;
     const revision = tallier.revision();
-    // The tally may move on while an occurrence that holds these rows waits.
-    const known = this.results?.get(tallier.name);
-    if (known?.[0] === revision) return known[1];
-    const result = this.tallied(tallier, revision).result();
-    (this.results ??= new Map()).set(tallier.name, [revision, result]);
-    return result;
+    for (let known = this.results; known; known = known.next)
+      if (known.name === name && known.revision === revision) return known.value;
+    const value = this.tallied(tallier, revision).result();
+    this.results = { name, revision, value, next: this.results };
+    return value;
   }
 
   places(): ReadablePlace[] {
     const { store } = this;
     const places: ReadablePlace[] = [];
-    for (let at = this.from - store.base; at < this.to - store.base; at++) {
-      const [event, arrival] = [new Row(store, at), { time: store.times[at]!, step: store.steps[at]! }];
+    for (let row = this.from; row < this.to; row++) {
+      const [event, arrival] = [this.rowAt(row), { time: this.cell(row, TIME), step: this.cell(row, STEP) }];
       for (const [child, node] of store.nodes.entries())
-        if (store.children[at]! & (1 << child)) places.push({ node, event, arrival });
+        if (this.cell(row, CHILDREN) & (1 << child)) places.push({ node, event, arrival });
     }
     return places;
   }
 
+  private cell(row: number, at: number): number {
+    const { cells, width, base } = this.store;
+    return cells[(row - base) * width + at] as number;
+  }
+
+  private rowAt(row: number): Row {
+    const { store } = this;
+    return new Row(store, (row - store.base) * store.width);
+  }
+
   private tallied(tallier: Tallier, revision: number): Tally {
     const { store, from, to } = this;
-    let kept = store.tallies?.get(tallier.name);
+    const { name } = tallier;
+    let { kept } = store;
+    while (kept && kept.name !== name) kept = kept.next;
     const isAhead = kept !== undefined && (kept.to > to || kept.from > from);
-    if (!kept || isAhead || kept.revision !== revision || kept.to <= from) {
-      kept = { tally: tallier.begin(), revision, from, to: from };
-      if (!isAhead && this.length > FEW_ROWS) (store.tallies ??= new Map()).set(tallier.name, kept);
-    }
+    if (!kept || isAhead) {
+      kept = { name, tally: tallier.begin(), revision, from, to: from, next: store.kept };
+      if (!isAhead && this.length > FEW_ROWS) store.kept = kept;
+    } else if (kept.revision !== revision || kept.to <= from)
+      Object.assign(kept, { tally: tallier.begin(), revision, to: from });
     const { tally } = kept;
     tally.leaveBefore(from);
     let wanted = 0;
     for (let child = 0; child < store.nodes.length; child++)
       if (tallier.nodes?.includes(store.nodes[child]!) ?? true) wanted |= 1 << child;
-    for (let row = kept.to; row < to; row++) {
-      const at = row - store.base;
-      if (store.children[at]! & wanted) tallier.enter(tally, new Row(store, at), store.times[at]!, row);
-    }
+    for (let row = kept.to; row < to; row++)
+      if (this.cell(row, CHILDREN) & wanted) tallier.enter(tally, this.rowAt(row), this.cell(row, TIME), row);
     kept.from = from;
     kept.to = to;
     return tally;
   }
 
-  private columns(from = this.from): Columns<Value> {
-    const { times, steps, children, values, base } = this.store;
-    const cut = <Item>(column: Item[]): Item[] => column.slice(from - base, this.to - base);
-    return { times: cut(times), steps: cut(steps), children: cut(children), values: values.map(cut) };
+  private columns(): Columns<Value> {
+    const column = (at: number): number[] =>
+      Array.from({ length: this.length }, (_, row) => this.cell(this.from + row, at));
+    const values = this.store.names.map((_, at) => column(VALUES + at));
+    return { times: column(TIME), steps: column(STEP), children: column(CHILDREN), values };
   }
 
   /** What an edit has added to the values that are read is NULL in the rows from before it. */
   private fittedTo({ nodes, names }: Sampling): Samples {
     const { values, ...columns } = this.columns();
     const columnOf = (name: string): Value[] => values[this.store.names.indexOf(name)] ?? columns.times.map(() => null);
-    return Samples.of({ ...columns, nodes, names, values: names.map(columnOf) });
+    return Samples.of(nodes, names, { ...columns, values: names.map(columnOf) });
   }
 }

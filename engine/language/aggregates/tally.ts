@@ -51,8 +51,10 @@ function firstOfEach(reduction: Reduction, { values, times }: Series): Running {
 export class Tally implements Series {
   readonly values = new Queue<Value>();
   readonly times = new Queue<number>();
-  /** Beside `values`: the row of a window that each came from. */
-  private readonly rows = new Queue<number>();
+  /** The row of a window that the first value came from. Nearly always each of the others came from the next. */
+  private firstRow = 0;
+  /** Beside `values`, once that is not so. */
+  private rows: Queue<number> | undefined = undefined;
   private readonly kind: AggregateKind;
   private readonly running: Running;
 
@@ -67,16 +69,23 @@ export class Tally implements Series {
   enter(given: Value, time = 0, row = 0): void {
     const value = this.kind.onlyNumbers ? (asNumber(given) ?? null) : given;
     if (value === null) return;
+    const { length } = this.values;
+    if (!length) this.firstRow = row;
+    else if (!this.rows && row !== this.firstRow + length) {
+      this.rows = new Queue();
+      for (let at = 0; at < length; at++) this.rows.push(this.firstRow + at);
+    }
     this.values.push(value);
-    this.rows.push(row);
+    this.rows?.push(row);
     if (this.kind.readsTimes) this.times.push(time);
     this.running.enter(value, time);
   }
 
   leaveBefore(row: number): void {
-    const { rows } = this;
-    while (rows.length && rows.first! < row) {
-      rows.shift();
+    const { rows, values } = this;
+    while (values.length && (rows ? rows.first! : this.firstRow) < row) {
+      if (rows) rows.shift();
+      else this.firstRow++;
       this.running.leave(this.values.shift(), this.kind.readsTimes ? this.times.shift() : 0);
     }
   }

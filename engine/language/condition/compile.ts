@@ -287,7 +287,7 @@ export function compileExpression(expression: Expression, environment: Surroundi
     case 'prev': {
       const read = compileExpression(expression.operand, { ...environment, items: undefined });
       return (_event, places) => {
-        const row = places?.at(-1)?.rowBefore?.(expression.back);
+        const row = places?.[places.length - 1]?.rowBefore?.(expression.back);
         return row ? read(row) : null;
       };
     }

@@ -24,6 +24,7 @@ export function referencesOf(aggregate: Aggregate): Reference[] {
 
 /** The window that has all the events of these nodes, if one has. */
 function onlyWindow(places: readonly ReadablePlace[], nodes: Tallier['nodes']): ReadableSamples | undefined {
+  if (places.length === 1 && !nodes) return places[0]!.samples;
   let found: ReadableSamples | undefined;
   for (const { samples } of places) {
     if (!samples || (nodes && !samples.nodes.some((node) => nodes.includes(node)))) continue;

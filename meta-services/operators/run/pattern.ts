@@ -12,6 +12,14 @@ export interface Step extends PlaceSetup {
   readonly wholes: readonly number[];
 }
 
+/** A spread leaves room for seventeen more, and takes several times as long. */
+function extended(thread: Thread, row: number): Thread {
+  const longer = new Array<number>(thread.length + 1);
+  for (let at = 0; at < thread.length; at++) longer[at] = thread[at]!;
+  longer[thread.length] = row;
+  return longer;
+}
+
 export class RunPattern {
   readonly steps: readonly Step[];
   /** How many rows before the one at hand a condition reads. */
@@ -45,7 +53,7 @@ export class RunPattern {
    * row, it gives that end, which is preferred less than all that it has added.
    */
   follow(thread: Thread, next: number, threads: Thread[]): Thread | undefined {
-    for (let step; (step = this.steps[thread.length - 1]); thread = [...thread, next]) {
+    for (let step; (step = this.steps[thread.length - 1]); thread = extended(thread, next)) {
       const count = next - thread[thread.length - 1]!;
       if (count < step.most) threads.push(thread);
       if (count < step.least) return undefined;

@@ -1,11 +1,35 @@
-import { occurrenceOf, type NodeState, type Occurrence, type Place } from '../../../sdk/internal.ts';
+import {
+  occurrenceOf,
+  type Arrival,
+  type NodeState,
+  type Occurrence,
+  type Place,
+  type TocsinEvent,
+} from '../../../sdk/internal.ts';
 import type { Step, Thread } from './pattern.ts';
 
 /** A run that has begun at row `start`, and may still match. `best` is its preferred end so far. */
 export type Attempt = { start: number; threads: Thread[]; best: Thread | null };
 
-/** Rows are numbered as they come, and `count` is the number of the next. `places` are those that the row at hand reached. */
-export type Memory = { count: number; attempts: Attempt[]; places: number[] };
+/** Rows are numbered as they come, and `count` is the number of the next. */
+export type Memory = { count: number; attempts: Attempt[] };
+
+class TestedRow implements Place {
+  readonly event: TocsinEvent;
+
+  constructor(
+    readonly node: number,
+    readonly arrival: Arrival,
+    private readonly rows: Rows,
+    private readonly row: number,
+  ) {
+    this.event = arrival.event;
+  }
+
+  rowBefore(back: number): TocsinEvent | undefined {
+    return this.rows.at(this.row - back)?.places[0]!.event;
+  }
+}
 
 /** A key's rows, of which `waiting[0]` has the newest. */
 export class Rows {
@@ -16,7 +40,7 @@ export class Rows {
     state: NodeState,
     private readonly steps: readonly Step[],
   ) {
-    this.memory = (state.memory ??= { count: 0, attempts: [], places: [] }) as Memory;
+    this.memory = (state.memory ??= { count: 0, attempts: [] }) as Memory;
     this.list = state.waiting[0]!;
   }
 
@@ -33,20 +57,24 @@ export class Rows {
 
   forgetBefore(row: number): void {
     const surplus = this.list.length - (this.memory.count - row);
-    if (surplus > 0) this.list.splice(0, surplus);
+    if (surplus === 1) this.list.shift();
+    else if (surplus > 0) this.list.splice(0, surplus);
   }
 
   /** The rows of a thread before row `end`, each in its place. */
   filled(thread: Thread, end: number): Occurrence[] {
-    return thread.flatMap((from, at) =>
-      Array.from({ length: (thread[at + 1] ?? end) - from }, (_, offset) => this.inPlace(from + offset, at)),
-    );
+    const rows: Occurrence[] = [];
+    for (let at = 0; at < thread.length; at++)
+      for (let row = thread[at]!; row < (thread[at + 1] ?? end); row++) rows.push(this.inPlace(row, at));
+    return rows;
   }
 
   /** What the condition of a thread's place reads when it tests this row, which is the last of them. */
   readBy(thread: Thread, row: number): Place[] {
     const at = thread.length - 1;
     const { lasts, wholes } = this.steps[at]!;
+    const tested = new TestedRow(this.steps[at]!.node, this.at(row)!.places[0]!.arrival, this, row);
+    if (!lasts.length && !wholes.length) return [tested];
     const places: Place[] = [];
     for (let place = 0; place <= at; place++) {
       const to = thread[place + 1] ?? row;
@@ -57,13 +85,7 @@ export class Rows {
           : to;
       for (let each = from; each < to; each++) places.push(this.inPlace(each, place).places[0]!);
     }
-    const { event, arrival } = this.at(row)!.places[0]!;
-    places.push({
-      node: this.steps[at]!.node,
-      event,
-      arrival,
-      rowBefore: (back) => this.at(row - back)?.places[0]!.event,
-    });
+    places.push(tested);
     return places;
   }
 

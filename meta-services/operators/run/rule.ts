@@ -15,11 +15,16 @@ export class RunRule implements Rule {
   private readonly within: number;
   private readonly overlaps: boolean;
   private readonly hasGuard: boolean;
+  /** By place, for the row at hand: whether it is on that place's topic, and whether it fits, where that is the same for all. */
+  private readonly reached: boolean[];
+  private readonly known: (boolean | undefined)[];
 
   constructor(setup: RuleSetup) {
     const { within = Infinity, skip, when } = setup.settings;
     this.pattern = new RunPattern(setup);
     this.longestDelay = this.within = within as number;
+    this.reached = this.pattern.steps.map(() => false);
+    this.known = this.pattern.steps.map(() => undefined);
     this.overlaps = skip === 'next';
     this.hasGuard = when !== undefined;
     const last = this.pattern.steps.at(-1)!;
@@ -32,21 +37,28 @@ export class RunRule implements Rule {
   }
 
   accept(step: OperatorStep, occurrence: Occurrence, child: number, isLast: boolean): void {
-    const rows = new Rows(step.state, this.pattern.steps);
-    const { memory } = rows;
-    memory.places.push(child);
+    this.reached[child] = true;
     if (!isLast) return;
+    const rows = new Rows(step.state, this.pattern.steps);
+    const { attempts } = rows.memory;
     const row = rows.add(occurrence);
     const fresh: Attempt = { start: row, threads: [], best: null };
     this.pattern.follow([row], row, fresh.threads);
     // A cap may have taken the rows of the oldest.
-    while (memory.attempts.length && !rows.at(memory.attempts[0]!.start)) memory.attempts.shift();
-    memory.attempts.push(fresh);
-    const fits = this.tester(step, rows, row);
-    const said = step.explain && this.explanation(step, rows, row, fits);
-    memory.attempts = memory.attempts.filter((attempt) => this.advance(step, attempt, row, fits));
-    said?.();
-    memory.places = [];
+    while (attempts.length && !rows.at(attempts[0]!.start)) attempts.shift();
+    attempts.push(fresh);
+    try {
+      const said = step.explain && this.explanation(step, rows, row);
+      let kept = 0;
+      for (const attempt of attempts) if (this.advance(step, rows, attempt, row)) attempts[kept++] = attempt;
+      while (attempts.length > kept) attempts.pop();
+      said?.();
+    } finally {
+      for (let at = 0; at < this.reached.length; at++) {
+        this.reached[at] = false;
+        this.known[at] = undefined;
+      }
+    }
     this.settle(step, rows);
   }
 
@@ -79,27 +91,23 @@ export class RunRule implements Rule {
   }
 
   /** Whether the row fits the place that a thread is in. A condition that names no alias is tested once. */
-  private tester(step: OperatorStep, rows: Rows, row: number): (thread: Thread) => boolean {
-    const known: (boolean | undefined)[] = [];
-    const event = lastEventOf(rows.at(row)!);
-    return (thread) => {
-      const at = thread.length - 1;
-      const { test, lasts, wholes } = this.pattern.steps[at]!;
-      if (known[at] !== undefined) return known[at];
-      if (!rows.memory.places.includes(at)) return (known[at] = false);
-      if (!test) return (known[at] = true);
-      const places = rows.readBy(thread, row);
-      step.spend(places.length);
-      return lasts.length || wholes.length ? test(event, places) : (known[at] = test(event, places));
-    };
+  private fits(step: OperatorStep, rows: Rows, thread: Thread, row: number): boolean {
+    const at = thread.length - 1;
+    const { test, lasts, wholes } = this.pattern.steps[at]!;
+    if (!this.reached[at] || !test) return this.reached[at]!;
+    if (this.known[at] !== undefined) return this.known[at];
+    const places = rows.readBy(thread, row);
+    step.spend(places.length);
+    const fits = test(places[places.length - 1]!.event, places);
+    return lasts.length || wholes.length ? fits : (this.known[at] = fits);
   }
 
   /** False if nothing can come of it any more. */
-  private advance(step: OperatorStep, attempt: Attempt, row: number, fits: (thread: Thread) => boolean): boolean {
+  private advance(step: OperatorStep, rows: Rows, attempt: Attempt, row: number): boolean {
     const threads: Thread[] = [];
     for (const thread of attempt.threads) {
       if (!step.spend(1)) break;
-      const end = fits(thread) && this.pattern.follow(thread, row + 1, threads);
+      const end = this.fits(step, rows, thread, row) && this.pattern.follow(thread, row + 1, threads);
       if (!end) continue;
       // The threads after this one could only give a match that is preferred less.
       attempt.best = end;
@@ -113,7 +121,8 @@ export class RunRule implements Rule {
   private settle(step: OperatorStep, rows: Rows): void {
     const { memory } = rows;
     const { attempts } = memory;
-    let [at, free] = [0, 0];
+    let at = 0;
+    let free = 0;
     for (; at < attempts.length; at++) {
       const { start, threads, best } = attempts[at]!;
       if (start < free) continue;
@@ -131,13 +140,14 @@ export class RunRule implements Rule {
   }
 
   /** Looks at the runs before they take the row, and gives what tells of it afterwards. */
-  private explanation(step: OperatorStep, rows: Rows, row: number, fits: (thread: Thread) => boolean): () => void {
+  private explanation(step: OperatorStep, rows: Rows, row: number): () => void {
+    const fits = (thread: Thread): boolean => this.fits(step, rows, thread, row);
     const { steps } = this.pattern;
     const current = rows.at(row)!;
     const whyNot = (threads: Thread[]): string => {
       const reasons = threads.map((thread) => {
         const place = steps[thread.length - 1]!;
-        const isReached = rows.memory.places.includes(thread.length - 1);
+        const isReached = this.reached[thread.length - 1];
         const why = isReached
           ? place.whyNot(lastEventOf(current)!, rows.readBy(thread, row))
           : `its topic is ${lastEventOf(current)!.topic}`;

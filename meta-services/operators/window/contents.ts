@@ -16,9 +16,10 @@ export class Contents {
     const others = sampling.nodes.length > 1 && state.held?.filter(({ places }) => places[0]!.node !== node);
     const held = (state.held = others ? [...others, arrived] : [arrived]);
     if (!isLast) return;
-    let children = 0;
-    for (const { places, endStep } of held)
-      if (endStep === arrival.step) children |= 1 << sampling.nodes.indexOf(places[0]!.node);
+    let children = sampling.nodes.length === 1 ? 1 : 0;
+    if (!children)
+      for (const { places, endStep } of held)
+        if (endStep === arrival.step) children |= 1 << sampling.nodes.indexOf(places[0]!.node);
     state.samples = (state.samples ?? Samples.empty(sampling)).with(
       sampling,
       event,
@@ -39,7 +40,12 @@ export class Contents {
   /** It holds the newest event. Aliases read the newest of each child, and aggregates all the rows. */
   occurrence(step: OperatorStep): Occurrence {
     const { held = [], samples } = step.state;
-    const last = held.at(-1);
+    const last = held[held.length - 1];
+    if (last?.endStep === step.step && held.length === 1) {
+      const { places, begin, beginStep, end, endStep } = last;
+      const { node, event, arrival } = places[0]!;
+      return { places, reads: [{ node, event, arrival, samples }], begin, beginStep, end, endStep };
+    }
     const reads: Place[] = held.map((each) => {
       const { node, event, arrival } = each.places[0]!;
       return { node, event, arrival, samples: each === last ? samples : undefined };

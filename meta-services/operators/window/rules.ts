@@ -8,14 +8,14 @@ const LONGEST_MONTH = 32 * 86_400_000;
 
 /** Unlike that of a state, a window's test that is unknown counts as false. */
 function testOf(setup: RuleSetup, latch: Latch): (state: NodeState, occurrence: Occurrence) => boolean {
-  const tests = { when: setup.condition('when'), until: setup.condition('until') };
-  return (state, occurrence) => passes(tests[latch.testOf(state)], occurrence);
+  const [when, until] = [setup.condition('when'), setup.condition('until')];
+  return (state, occurrence) => passes(latch.testOf(state) === 'when' ? when : until, occurrence);
 }
 
 export function atEachEvent(setup: RuleSetup): Rule {
   const [contents, reach, latch] = [new Contents(setup), reachOf(setup), new Latch(setup, 'window')];
   const test = testOf(setup, latch);
-  const emptiesAt = ({ held }: NodeState): number => (held ? reach.leaves(held.at(-1)!.end) : Infinity);
+  const emptiesAt = ({ held }: NodeState): number => (held ? reach.leaves(held[held.length - 1]!.end) : Infinity);
   const schedule = (state: NodeState): void => void (state.deadline = Math.min(emptiesAt(state), latch.dueAt(state)));
   return {
     longestDelay: latch.lasts,
