@@ -20,6 +20,11 @@ function withRoom(bytes: Uint8Array, used: number, more: number): Uint8Array {
   return larger;
 }
 
+/** To or from shared memory, `set` copies a word at a time. `fill` does it in one go, several times as fast. */
+export function copyInto(target: Uint8Array, source: Uint8Array, at: number): void {
+  if (source.length) Buffer.from(target.buffer, target.byteOffset + at, source.length).fill(source);
+}
+
 export class BlockReader {
   readonly topics: string[];
   readonly count: number;
@@ -131,8 +136,8 @@ export class BlockWriter {
   finish(bytes: Uint8Array = new Uint8Array(this.size)): Block {
     this.finishRun();
     const { topics, used, count } = this;
-    bytes.set(this.heap.subarray(0, used));
-    bytes.set(this.rowBytes.subarray(0, count * ROW), used);
+    copyInto(bytes, this.heap.subarray(0, used), 0);
+    copyInto(bytes, this.rowBytes.subarray(0, count * ROW), used);
     viewOf(bytes).setUint32(bytes.length - COUNT, count, true);
     [this.topics, this.used, this.count, this.lastCopied.from] = [[], 0, 0, undefined];
     this.carriers.clear();

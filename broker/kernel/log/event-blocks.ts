@@ -13,9 +13,9 @@ import { BlockReader, BlockWriter, type Block } from '../blocks/block.ts';
 const MAX_ENVELOPE_DEPTH = 1000;
 const decoder = new TextDecoder();
 
-/** Without what is usual. */
+/** Without what is usual, and without the headers. */
 function envelopeOf(event: TocsinEvent): string {
-  const { source, contentType, form, native, givenId: id, provenance, sharing, headers } = event;
+  const { source, contentType, form, native, givenId: id, provenance, sharing } = event;
   return stringifyJson({
     source,
     contentType,
@@ -24,7 +24,6 @@ function envelopeOf(event: TocsinEvent): string {
     id,
     provenance,
     sharing,
-    headers: isEmpty(headers) ? undefined : headers,
     untypedHeaders: event.untypedHeaders || undefined,
     retained: event.retained || undefined,
     qos: event.qos === 1 ? undefined : event.qos,
@@ -38,10 +37,12 @@ function isEmpty(record: object): boolean {
   return true;
 }
 
-function haveSameEnvelope(a: TocsinEvent, b: TocsinEvent): boolean {
+const haveSameEnvelope = (a: TocsinEvent, b: TocsinEvent): boolean =>
+  a.headers === b.headers && areAlikeButForHeaders(a, b);
+
+function areAlikeButForHeaders(a: TocsinEvent, b: TocsinEvent): boolean {
   return (
     a.source === b.source &&
-    a.headers === b.headers &&
     a.givenId === b.givenId &&
     a.native === b.native &&
     a.untypedHeaders === b.untypedHeaders &&
@@ -72,6 +73,8 @@ export class EventPacker {
   readonly writer = new BlockWriter();
   private readonly slots = new Map<string, Slot>();
   private last: Slot | undefined;
+  /** Events with headers of their own mostly share the rest of their envelopes. */
+  private rest: { of: TocsinEvent; json: string } | undefined;
 
   constructor(private readonly isKept: (topic: string) => boolean) {}
 
@@ -83,7 +86,7 @@ export class EventPacker {
     if (!slot.isKept && !inAnyCase) return false;
     if (!slot.model || !haveSameEnvelope(slot.model, event)) {
       const isAsLast = last?.model !== undefined && last !== slot && haveSameEnvelope(last.model, event);
-      slot.carrier = isAsLast ? last.carrier : writer.addEnvelope(envelopeOf(event));
+      slot.carrier = isAsLast ? last.carrier : writer.addEnvelope(this.envelopeWithHeaders(event));
       slot.model = isAsLast ? last.model : event;
     }
     slot.number ??= writer.addTopic(topic);
@@ -95,8 +98,15 @@ export class EventPacker {
   /** Ends the block, and forgets which topics are kept. */
   finish(bytes?: Uint8Array): Block {
     this.slots.clear();
-    this.last = undefined;
+    this.last = this.rest = undefined;
     return this.writer.finish(bytes);
+  }
+
+  private envelopeWithHeaders(event: TocsinEvent): string {
+    if (isEmpty(event.headers)) return envelopeOf(event);
+    if (!this.rest || !areAlikeButForHeaders(this.rest.of, event))
+      this.rest = { of: event, json: envelopeOf(event).slice(1) };
+    return `{"headers":${stringifyJson(event.headers)},${this.rest.json}`;
   }
 
   private slotOf(topic: string): Slot {
