@@ -19,10 +19,11 @@ for (const text of subscriptions) {
   const fault = backtest.add(text).find(({ severity }) => severity === 'error');
   if (fault) throw new Error(fault.message);
 }
-// Through JSON, so that its texts are as a parser leaves them.
+// As a reader of files gives them.
 const inits = Array.from(events(Number(count)), (event) => {
-  const data = JSON.parse(JSON.stringify(event));
-  return { topic: data.topic, time: data.time, data };
+  const line = JSON.stringify(event);
+  const data = JSON.parse(line);
+  return { topic: data.topic, time: data.time, data, size: line.length };
 });
 
 let found;

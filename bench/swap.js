@@ -5,7 +5,7 @@ import { inner } from './support/inner.js';
 import { inScratchFolder } from './support/tocsin.js';
 
 const [subscriptions = 10_000, waiting = 100_000] = process.argv.slice(2).map(Number);
-const SWAPS = ['filter.gough', 'detector.automaton', 'filter.bdd', 'detector.tree', 'filter.predicate'];
+const SWAPS = ['filter.gough', 'detector.tree', 'filter.bdd', 'detector.automaton', 'filter.predicate'];
 
 await inScratchFolder(async (dataDir) => {
   const broker = await startBroker({ dataDir, loaders: [inner] });

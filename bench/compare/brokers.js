@@ -10,9 +10,10 @@ import { Missing } from './missing.js';
 
 export const tocsin = {
   name: 'Tocsin',
-  async start({ protocol }) {
+  async start({ protocol, subscriptions = [] }) {
     const folder = mkdtempSync(join(tmpdir(), 'tocsin-bench-'));
     const { pid, ports, call, stop } = await startTocsin(folder);
+    for (const xml of subscriptions) await call('PUT', `/api/subscriptions/${/id="(\w+)/.exec(xml)[1]}`, xml);
     async function stopWhole() {
       const { skipped } = await call('GET', '/api/history/usage');
       await stop();

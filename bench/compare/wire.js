@@ -1,5 +1,7 @@
 // The rows that compare Tocsin with other brokers, over MQTT and STOMP.
 import { activeMq, aedes, mosquitto, nats, relay, tocsin } from './brokers.js';
+import { WORKLOADS } from '../engines/workloads.js';
+import { ROUND, detectingLoad } from './load/detecting.js';
 import { mqttLoads } from './load/mqtt.js';
 import { stompLoads } from './load/stomp.js';
 import { Missing } from './missing.js';
@@ -41,29 +43,42 @@ function row({ settings, peers, measures, ...description }) {
 }
 
 export const rows = [
+  {
+    id: 'mqtt-patterns',
+    work: 'MQTT in, three durable patterns, matches out',
+    target: 'Half of the rate with no subscription',
+    async run(options) {
+      const entries = [
+        { broker: tocsin, settings: detectingLoad(WORKLOADS.three().subscriptions) },
+        { broker: tocsin, settings: detectingLoad(), name: 'Tocsin with none' },
+      ];
+      const figures = (await race(entries, options)).map((each) => ({ ...each, perSecond: ROUND * each.perSecond }));
+      return [judge(figures, { ...RATE, what: 'Events', goal: 0.5 })];
+    },
+  },
   row({
     id: 'mqtt-qos0',
     work: 'MQTT QoS 0, one to one',
-    target: '1.25 times the fastest',
-    settings: mqttLoads.qos0,
-    peers: [...MQTT_PEERS, relay],
-    measures: [{ ...RATE, goal: 1.25 }],
-  }),
-  row({
-    id: 'mqtt-fanout',
-    work: 'MQTT fan-out to 50',
     target: '2 times the fastest',
-    settings: mqttLoads.fanout,
+    settings: mqttLoads.qos0,
     peers: [...MQTT_PEERS, relay],
     measures: [{ ...RATE, goal: 2 }],
   }),
   row({
+    id: 'mqtt-fanout',
+    work: 'MQTT fan-out to 50',
+    target: '4 times the fastest',
+    settings: mqttLoads.fanout,
+    peers: [...MQTT_PEERS, relay],
+    measures: [{ ...RATE, goal: 4 }],
+  }),
+  row({
     id: 'mqtt-qos1',
     work: 'MQTT QoS 1',
-    target: '1.25 times the fastest',
+    target: '4 times the fastest',
     settings: mqttLoads.qos1,
     peers: MQTT_PEERS,
-    measures: [{ ...RATE, goal: 1.25 }],
+    measures: [{ ...RATE, goal: 4 }],
   }),
   row({
     id: 'mqtt-latency',

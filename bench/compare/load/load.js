@@ -16,6 +16,8 @@ export class Load {
   deliveriesOf = () => this.settings.fanout;
   /** Which of a message's copies a receiver should get, or -1 if none. */
   copyFor = () => 0;
+  /** Throws if anything else that should have come has not. */
+  check = async () => {};
   #error;
   #waiter;
   #lastReadAt = 0;
@@ -138,6 +140,7 @@ export class Load {
     };
     await this.until(step, 'acknowledgements', { ms: seconds * 1000, tickMs: rate ? 1 : 20 });
     const perSecond = (ledger.delivered * 1000) / (performance.now() - start);
+    await this.check();
     await sleep(QUIET_MS);
     if (this.#error) throw this.#error;
     const sorted = Float64Array.from(this.#latencies).sort();

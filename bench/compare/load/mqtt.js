@@ -28,14 +28,17 @@ function split(buffer, onPacket) {
   }
 }
 
-/** A subscriber if it has a `receiver` number, and else a publisher. */
-async function client(load, { receiver, onConfirm }) {
+export const publishOf = (topic, body) => packet(PUBLISH, 0, text(topic), body);
+
+/** A subscriber if it has a `receiver` number or its own `onPublish`, and else a publisher. */
+export async function client(load, { receiver, onConfirm, onPublish, topic = TOPIC }) {
   const { qos, bodySize, copiesBytes } = load.settings;
   const acks = [];
   let replies = 0;
   const onPacket = (buffer, firstByte, start, end) => {
     const type = firstByte >> 4;
-    if (type === PUBLISH) {
+    if (type === PUBLISH && onPublish) onPublish();
+    else if (type === PUBLISH) {
       if (((firstByte >> 1) & 3) !== qos) return load.fail('A message came at the wrong QoS.');
       let body = start + 2 + ((buffer[start] << 8) | buffer[start + 1]);
       if (qos) acks.push(PUBACK << 4, 2, buffer[body++], buffer[body++]);
@@ -55,8 +58,8 @@ async function client(load, { receiver, onConfirm }) {
   const socket = await load.dial(parse);
   socket.write(packet(CONNECT, 0, text('MQTT'), [4, 2, 0, 0], text(`load${load.sockets.length}`)));
   await load.until(() => replies === 1, 'CONNACK');
-  if (receiver === undefined) return socket;
-  socket.write(packet(SUBSCRIBE, 2, [0, 1], text(TOPIC), [qos]));
+  if (receiver === undefined && !onPublish) return socket;
+  socket.write(packet(SUBSCRIBE, 2, [0, 1], text(topic), [qos]));
   await load.until(() => replies === 2, 'SUBACK');
   return socket;
 }
