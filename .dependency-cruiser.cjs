@@ -52,6 +52,7 @@ module.exports = {
     only('service-uses-only-the-sdk', '^meta-services/([^/]+/[^/]+)/', [
       '^sdk/(node/)?(index|internal)\\.ts$',
       '^meta-services/$1/',
+      '^meta-services/detectors/tree/machine\\.ts$',
     ]),
     rule(
       'only-the-composition-root-lists-services',

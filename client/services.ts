@@ -24,5 +24,5 @@ export const BUILT_IN: readonly Factory[] = [
   ...[predicateFilter, goughFilter, bddFilter],
   ...[repeatOperator, silenceOperator, xorOperator, stateOperator, changeOperator, windowOperator],
   ...[runOperator, xpathOperator],
-  ...[treeDetector, automatonDetector],
+  ...[automatonDetector, treeDetector],
 ];

@@ -33,7 +33,7 @@ test("an admin's day", async ({ page, http, dataDir }) => {
       '<subscription by="n"><repeat times="2" within="1h"><event topic="a"/></repeat></subscription>',
     );
     await openView(page, 'Services');
-    await choose('detector.automaton');
+    await choose('detector.tree');
     await button(pane, 'Shadow run').click();
     await expect(pane).toContainText('Same matches0');
     for (const n of [1, 1, 2]) await http.publish('a', { n });
@@ -42,7 +42,7 @@ test("an admin's day", async ({ page, http, dataDir }) => {
     await expectAccessible(page);
     await button(pane, 'End the shadow run').click();
     await button(pane, 'Make it active').click();
-    await expect(card('detector.automaton').getByLabel('active', { exact: true })).toBeVisible();
+    await expect(card('detector.tree').getByLabel('active', { exact: true })).toBeVisible();
     await http.publish('a', { n: 2 });
     expect(JSON.parse(await http.send('GET', '/api/subscriptions/twice/matches')).matches).toHaveLength(2);
   });

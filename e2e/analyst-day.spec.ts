@@ -91,7 +91,6 @@ test("an analyst's day", async ({ product, page, http }) => {
     await expect(node('placed')).toContainText(/1 occurred · [\d.]+\/s/);
     await expect(region(page, 'Waiting')).toContainText('price:99');
 
-    await http.send('PUT', '/api/services/active/detector', '{"id":"detector.automaton"}');
     await expect(page.getByRole('figure')).toContainText(/r1 = placed when price > 48.*s1<b>east<\/b>/);
     await http.publish('paid', { id: 'settled', shop: '<b>east</b>' });
     await matches.getByRole('button', { name: '2 events' }).click();

@@ -92,8 +92,8 @@ test('the tour', async ({ page, http, dataDir }) => {
 
     await test.step('swap the detector while it waits', async () => {
       await view('Services');
-      const card = page.getByRole('listitem', { name: 'detector.automaton', exact: true });
-      await card.getByRole('link', { name: label('automaton') }).click();
+      const card = page.getByRole('listitem', { name: 'detector.tree', exact: true });
+      await card.getByRole('link', { name: label('tree') }).click();
       await click('Make it active');
       await expect(card.getByLabel('active', { exact: true })).toBeVisible();
       await runNext();

@@ -2,7 +2,8 @@
 import { createReadStream, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { KeySnapshot, SnapshotHead } from '../../engine/detection/snapshot.ts';
+import { recordsOf, reviveSnapshot, withoutTape } from '../../engine/detection/snapshot-records.ts';
+import type { HeadRecord, KeyRecord } from '../../engine/detection/snapshot-records.ts';
 import { TABLES } from '../../engine/detection/tables.ts';
 import {
   ConflictError,
@@ -12,7 +13,6 @@ import {
   quote,
   systemClock,
   type EventOrigin,
-  type EventRecord,
   type Log,
   type Table,
 } from '../../sdk/internal.ts';
@@ -26,6 +26,7 @@ import { SqliteStore } from '../kernel/store/sqlite-store.ts';
 import type { Store } from '../kernel/store/store.ts';
 import { HEADS, SUBSCRIPTIONS, hasStoppedCleanly, keysOf } from '../kernel/subscribe/journal.ts';
 import type { StoredSubscription } from '../kernel/subscribe/keeper.ts';
+import { SavedTapes } from '../kernel/subscribe/saved-tapes.ts';
 import { newCharter, provideCharter } from './charter.ts';
 import { Definitions } from './detection/definitions.ts';
 import { PLACEMENTS } from './detection/placement.ts';
@@ -64,11 +65,15 @@ interface Detection {
 async function takeDetection(store: Store): Promise<Detection> {
   const subscriptions = await store.list<StoredSubscription>(SUBSCRIPTIONS);
   const shares: Shares = [];
-  for (const [id, head] of await store.list<SnapshotHead<EventRecord>>(HEADS)) {
-    const keys = [...(await store.list<KeySnapshot<EventRecord>>(keysOf(id))).values()];
-    shares.push([id, { head, keys: keys.sort((a, b) => a.cause - b.cause) }]);
+  const tapes = new SavedTapes(store, ORIGIN);
+  for (const [id, saved] of await store.list<HeadRecord>(HEADS)) {
+    const tape = saved.tape && (await tapes.load(saved.tape.name));
+    const records = await store.list<KeyRecord>(keysOf(id));
+    const [head, ...keys] = recordsOf(withoutTape(reviveSnapshot(saved, records.values(), ORIGIN, tape)));
+    shares.push([id, { head, keys }]);
     store.clear(keysOf(id));
   }
+  tapes.save([]);
   store.clear(HEADS);
   store.clear(PLACEMENTS);
   const placements = [...subscriptions.values()].map((stored) => ({ stored, home: 0 }));

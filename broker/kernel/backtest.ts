@@ -1,7 +1,8 @@
 import type { Caps } from '../../engine/detection/caps.ts';
 import type { Prepared } from '../../engine/detection/compile.ts';
-import { Engine, type Target } from '../../engine/detection/engine.ts';
+import { Engine } from '../../engine/detection/engine.ts';
 import { Explainer } from '../../engine/detection/explainer.ts';
+import type { Target } from '../../engine/detection/first-steps.ts';
 import { Graph } from '../../engine/detection/graph.ts';
 import { timesItems } from '../../engine/detection/items.ts';
 import { placesOf } from '../../engine/detection/match-note.ts';
@@ -104,7 +105,7 @@ export class Backtest {
     const adapters = new Adapters(services);
     this.origin = { idPrefix: 'e', isBacktest: !isLive, read: (event) => adapters.read(event) };
     this.engine = new Engine({
-      ...{ services, caps, tables, storeId: 'backtest' },
+      ...{ services, caps, tables, storeId: 'backtest', shares: true },
       createEvent: (init, arrival) => new TocsinEvent(init, this.sequence, arrival, '', this.origin),
       onMatch: ({ match, event, run, notify }) => {
         onMatch?.(withActions(match, notify));
@@ -184,8 +185,9 @@ export class Backtest {
 
   arrive(init: EventInit, at: number, wanting?: readonly number[]): void {
     this.skip(at);
+    if (!wanting && !this.why && this.engine.router.answerFor(init.topic)?.length === 0) return;
     const event = new TocsinEvent(init, this.sequence, at, 'backtest', this.origin);
-    for (const explainer of this.explainers) explainer.arrives(event);
+    if (this.why) for (const explainer of this.explainers) explainer.arrives(event);
     this.engine.accept(
       event,
       wanting?.map((number) => this.targets[number]!),
@@ -207,7 +209,10 @@ export class Backtest {
   /** The numbers of the `<event>` nodes whose conditions it passes. It detects nothing: another backtest is to be fed. */
   sift(init: EventInit & { time: number }): readonly number[] {
     if (!this.started) this.start(init.time);
-    const found = this.engine.router.match(new TocsinEvent(init, ++this.sequence, init.time, 'backtest', this.origin));
+    const { router } = this.engine;
+    const sequence = ++this.sequence;
+    const found =
+      router.answerFor(init.topic) ?? router.match(new TocsinEvent(init, sequence, init.time, 'backtest', this.origin));
     return found.length ? found.map((target) => this.numbers.get(target)!) : NOBODY;
   }
 
@@ -235,7 +240,7 @@ export class Backtest {
       if (run.eventClock) run.eventClock.heardAt = time;
       engine.attach(run);
     }
-    this.targets = runs.flatMap((run) => engine.targetsOf(run));
+    this.targets = [...engine.router.targets, ...Array.from(engine.firstSteps.shared.values(), ({ target }) => target)];
     for (const [number, target] of this.targets.entries()) this.numbers.set(target, number);
   }
 

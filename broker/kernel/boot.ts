@@ -145,6 +145,9 @@ export async function boot(
     api = host.api;
 
     await kernel.plugins.restore();
+    // Where no detector was chosen, an admin may have stopped the one that is now the usual one.
+    const detector = services.ids.find((id) => id.startsWith('detector.') && choices.isStarted(id) !== false);
+    if (detector) services.activate(detector);
     for (const id of choices.active.values()) if (services.ids.includes(id)) services.activate(id);
     const required = [
       ...extensions.flatMap((each) => each.prepare?.(host.callAs) ?? []),

@@ -1,3 +1,4 @@
+import { keysOf } from '../../engine/detection/views.ts';
 import {
   checkSubscription,
   messageOf,
@@ -98,7 +99,7 @@ export class Detectors implements Disposable {
     this.erase(id, placed);
     local.follow(subscription, stored);
     const { detection } = local.run!;
-    if (this.stateStore.isKept) detection.changed = new Set(detection.keys.all().map(({ key }) => key));
+    if (this.stateStore.isKept) detection.holdings.track(false);
     Object.assign(placed, { xml, topics: topicsReadBy(subscription), isTouched: true });
   }
 
@@ -143,21 +144,18 @@ export class Detectors implements Disposable {
     const { run } = placed.local;
     if (!placed.isTouched || !run) return;
     placed.isTouched = false;
-    const { changed } = run.detection;
     this.stateStore.put(`head/${id}/`, headRecord(run));
-    for (const key of changed ?? []) {
+    for (const key of run.detection.holdings.takeChanged()) {
       const record = keyRecord(run, key);
       if (record) this.stateStore.put(keyName(id, key), record);
       else this.stateStore.delete(keyName(id, key));
     }
-    changed?.clear();
   }
 
   private erase(id: string, { local: { run } }: Placed): void {
     this.stateStore.delete(`head/${id}/`);
-    if (!run?.detection.changed) return;
-    const { changed, keys } = run.detection;
-    for (const key of [...changed, ...keys.all().map((entry) => entry.key)]) this.stateStore.delete(keyName(id, key));
+    const changed = run?.detection.holdings.changed;
+    for (const key of changed ? [...changed, ...keysOf(run.detection)] : []) this.stateStore.delete(keyName(id, key));
   }
 
   private arm(): void {

@@ -21,7 +21,7 @@ async function prepare(page: Page, http: Http) {
     '<subscription by="ip"><repeat times="3" within="1m"><event topic="simulated/logins/failed"/></repeat></subscription>',
   );
   await http.send('POST', '/api/services', JSON.stringify({ path: resolve('examples/plugins/rising') }));
-  await put('shadow', { id: 'detector.automaton' });
+  await put('shadow', { id: 'detector.tree' });
   await put('history', { topic: 'simulated/factory/#', maxAge: '30d' });
   await put('accounts/on-call', { role: 'operator', password: 'made-up password' });
   await put('accounts/data-team', { role: 'analyst', password: 'made-up password', subscribe: ['#', '!payroll/#'] });
@@ -49,7 +49,7 @@ export const scenes: { name: string; show(page: Page, http: Http): Promise<void>
   {
     name: 'services',
     async show(page, http) {
-      await openService(page, http, 'detector.automaton');
+      await openService(page, http, 'detector.tree');
       await expect(region(page, 'Service')).toHaveText(/Same matches\d\d/, { timeout: 90_000 });
       await expect(page.getByRole('listitem', { name: 'notifier.push' })).toContainText('/s');
     },

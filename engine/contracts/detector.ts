@@ -1,7 +1,7 @@
 import type { CombiningNode, Context, EventNode, NotNode, OperatorNode, OrNode, Test } from '../language/index.ts';
 import type { TocsinEvent } from './event.ts';
 import type { Arrival, Moment, Occurrence, Place } from './occurrence.ts';
-import type { NodeState } from './operator.ts';
+import type { NodeState, Rule } from './operator.ts';
 import type { AutomatonInfo } from './shapes.ts';
 
 interface Compiled<Source extends { kind: string }> {
@@ -39,12 +39,15 @@ export interface CompiledOr extends Compiled<OrNode> {
 
 export type CompiledNot = Compiled<NotNode>;
 
-/** An operator's node, ready to run: its guard, its cap and its reasons are seen to. Both methods return what occurred,
+/** An operator's node, ready to run: its guard, its cap and its reasons are seen to. Its methods return what occurred,
  * which the machine then passes to {@link Step.occurred} and to the parent. */
 export interface CompiledOperator extends Compiled<OperatorNode> {
   /** `arrived` has, for each child, the occurrences that came in this step. */
   accept(state: NodeState, step: Step, arrived: readonly (readonly Occurrence[] | undefined)[]): Occurrence[];
+  /** The same for one event, which has reached these of its children. All its children must be `<event>` nodes. */
+  acceptEvent(state: NodeState, step: Step, arrival: Arrival, nodes: readonly number[]): Occurrence[];
   pass(state: NodeState, step: Step): Occurrence[];
+  readonly opening: Rule['opening'];
 }
 
 export type CompiledNode = CompiledEvent | CompiledCombining | CompiledOr | CompiledNot | CompiledOperator;
@@ -101,10 +104,34 @@ export interface Step extends Moment {
 export type KeyState = (NodeState | undefined)[];
 
 /**
+ * How a pattern begins, where its first events do nothing but wait. The engine then keeps those on a tape, in a fraction of
+ * the room, and plays them to the machine only if more happens under their key. For most keys nothing does.
+ */
+export interface Opening {
+  /** The `<event>` node whose events wait, and for how long each does. */
+  readonly node: number;
+  readonly lasts: number;
+  /**
+   * So many may wait under one key, and the machine gets the next. Infinity says that the node is the first child of the
+   * root, and that its events only join that child's list, whatever the key holds. Patterns can then share one tape.
+   */
+  readonly most: number;
+  /** Something occurs when the time of one is up. Otherwise it is just dropped. */
+  readonly isDue: boolean;
+  /** Each takes the place of the one before it, and its time begins anew. */
+  readonly replaces?: boolean;
+  /** The nodes whose events do nothing to a key that holds nothing. */
+  readonly followers: readonly number[];
+  /** Those of them whose events drop all that waits. */
+  readonly enders: readonly number[];
+}
+
+/**
  * Runs one pattern, whose root is not an `<event>`. The engine owns keys, the clock and the queue of deadlines, and
  * calls the machine with the `State` of one key at a time.
  */
 export interface Machine<State = unknown> {
+  readonly opening?: Opening | undefined;
   /** With no argument, the state of a new key. The machine may keep and change what it is given. */
   load(saved?: KeyState): State;
   /** The result may share objects with the state, and is good until the next call that is given that state. */

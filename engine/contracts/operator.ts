@@ -54,6 +54,17 @@ export interface Rule {
   readonly keepsAll?: boolean;
   /** It follows a value, and so begins with the retained values of its `<event>` children's topics. */
   readonly readsRetained?: boolean;
+  /**
+   * Set if a key's first occurrences only wait, each for `lasts`, until there are more than `most`. With `isDue`, the node
+   * may occur when one's time is up, and with `replaces` each takes the place of the last. A detector can then put off
+   * calling the rule, and call it later with their own times.
+   */
+  readonly opening?: {
+    readonly most: number;
+    readonly lasts: number;
+    readonly isDue: boolean;
+    readonly replaces?: boolean;
+  };
   /** The keys for which {@link start} is called when the subscription starts; null is the key of no `by`. */
   readonly startKeys?: readonly (string | null)[];
   /** The child at this position has occurred. `isLast` is false if more come in this step, as when two children take one event. */

@@ -17,7 +17,7 @@ export const DEFAULT_CAPS: Caps = {
   maxWaiting: 10_000,
   maxOccurrences: 1_000_000,
   maxWaitingBytes: 128 * 2 ** 20,
-  maxKeys: 500_000,
+  maxKeys: 1_000_000,
   maxWork: 200_000,
   maxBuffered: 100_000,
 };

@@ -49,6 +49,8 @@ export interface Leaf extends CompiledEvent {
   readonly keyOf?: (event: TocsinEvent) => string | null | undefined;
   /** For one that is kept for every key: for how long. */
   readonly keptFor: number;
+  /** Its index as a list, which is what most events give a machine. */
+  readonly alone: readonly number[];
 }
 
 export interface CompiledPattern extends Pattern {
@@ -60,6 +62,9 @@ export interface CompiledPattern extends Pattern {
 }
 
 const NO_EXTRAS: Leaf['extras'] = [];
+/** Shared by all patterns, so that they are in the processor's cache. */
+const ALONE: number[][] = [];
+const NO_KEY = (): null => null;
 const fieldKeys = new WeakCache<NonNullable<Leaf['keyOf']>>();
 
 function fieldKey(name: string): Leaf['keyOf'] {
@@ -70,7 +75,7 @@ function fieldKey(name: string): Leaf['keyOf'] {
 }
 
 function compileKey(by: Expression[], environment: Environment): Leaf['keyOf'] {
-  if (!by.length) return () => null;
+  if (!by.length) return NO_KEY;
   const [first] = by;
   // The usual key. With many patterns, each closure of their own on the way to it would be a trip to memory.
   if (by.length === 1 && first?.kind === 'field' && first.alias === undefined && first.path.length === 1) {
@@ -183,6 +188,7 @@ class PatternCompiler {
       correlation: late.length
         ? (event, places) => (correlation?.(event, places) ?? true) && passesLate(event as TocsinEvent)
         : correlation,
+      alone: (ALONE[source.index] ??= [source.index]),
       keptForEveryKey,
       keptFor: keptForEveryKey ? seq.within : 0,
       keyOf: source.by === '*' ? undefined : compileKey(source.by, environment),

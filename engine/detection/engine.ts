@@ -3,14 +3,12 @@ import {
   Signal,
   UnavailableError,
   asTruth,
-  printExpression,
   topicMatches,
   wasDetected,
   type Data,
   type Disposable,
   type EngineServices,
   type EventInit,
-  type Expression,
   type Finding,
   type LookupTables,
   type Machine,
@@ -21,6 +19,8 @@ import {
 } from '../contracts/index.ts';
 import { DEFAULT_CAPS, type Caps } from './caps.ts';
 import type { CompiledPattern, Leaf } from './compile.ts';
+import { FirstSteps, type SharedStep, type Target } from './first-steps.ts';
+import { GivenUp } from './given-up.ts';
 import { topicsReadBy } from './graph.ts';
 import { Heap } from '../collections/heap.ts';
 import type { Key } from './keys.ts';
@@ -28,7 +28,7 @@ import type { MatchListener } from './match-maker.ts';
 import { noteOf, readNote, type MatchNote } from './match-note.ts';
 import { usesTables } from './placement.ts';
 import { Repository } from './repository.ts';
-import { Router, type Routed } from './router.ts';
+import { Router } from './router.ts';
 import { Run } from './run.ts';
 
 /** A match as it leaves the engine. */
@@ -50,24 +50,13 @@ export interface EngineOptions {
   onMatch(outcome: Outcome): void;
   /** A service threw while this run used it. The run has been detached, and the rest carry on. */
   onFault(run: Run, error: unknown): void;
+  /** Runs may share their first steps. Whoever stores them a key at a time must then store the shared tapes too. */
+  shares?: boolean;
   /** In a cluster: whether a key of a subscription is detected here. */
   owns?: ((subscription: string) => (key: Key) => boolean) | undefined;
 }
 
-export interface Target extends Routed {
-  readonly run: Run;
-  /** Absent for the target that only moves an event clock. */
-  readonly leaf?: Leaf;
-}
-
-const MAX_GIVEN_UP = 100;
 const NOTHING: readonly never[] = [];
-const texts = new WeakMap<Expression, string>();
-
-const textOf = (condition: Expression): string =>
-  texts.get(condition) ?? texts.set(condition, printExpression(condition)).get(condition)!;
-
-const describeGiveUp = ([call, cause]: [Expression, string]): string => `${printExpression(call)} gave up: ${cause}`;
 
 /** Upstream first. The revision settles the rest, so that no order depends on which filter found them. */
 const runOrder = (a: Run, b: Run): number => a.rank - b.rank || a.revision - b.revision;
@@ -91,6 +80,7 @@ export class Engine implements Disposable {
   /** Told before time passes for a durable run. */
   onDurableWake: (() => void) | undefined;
   readonly router: Router<Target>;
+  readonly firstSteps: FirstSteps;
   /** Emitted with a run whose rank or durability has changed. */
   readonly regraded = new Signal<Run>();
   private readonly routes = new Map<Run, (Disposable & { target: Target })[]>();
@@ -103,18 +93,21 @@ export class Engine implements Disposable {
   private busySorted = true;
   /** The sequence number of the first event among those that reach the runs together. */
   private turn: number | undefined;
-  /** The calls that gave up since this was last emptied. Subscriptions share conditions, so a call cannot say whose it is. */
-  private readonly givenUp = new Map<Expression, string>();
-
+  private readonly givenUp = new GivenUp();
   private tablesRevision: number | undefined;
+  /** When something next leaves a shared tape, or earlier. */
+  private expiresAt = Infinity;
+  /** A shared tape has passed a cap, which is seen to between two events. */
+  private overfull = false;
 
   constructor(private readonly options: EngineOptions) {
     this.caps = { ...DEFAULT_CAPS, ...options.caps };
     this.repository = new Repository(options.services, {
       tables: options.tables,
-      onGiveUp: (call, cause) => this.givenUp.size < MAX_GIVEN_UP && this.givenUp.set(call, cause),
+      onGiveUp: (call, cause) => this.givenUp.add(call, cause),
     });
     this.router = new Router(options.services, this.repository.compile);
+    this.firstSteps = new FirstSteps(this.router, this.caps, (run) => this.schedule(run));
   }
 
   get nextWake(): number {
@@ -140,15 +133,22 @@ export class Engine implements Disposable {
     const { detection, subscription } = run;
     const machine = this.machineFor(subscription, detection.pattern);
     if (!machine || machine === detection.machine) return;
-    detection.swap(machine);
-    this.guard(run);
+    const isAttached = this.isAttached(run);
+    // The new machine may have another first step, or none.
+    if (isAttached) this.detach(run);
+    try {
+      detection.unshare();
+      detection.swap(machine);
+    } finally {
+      if (isAttached) this.guard(run, () => this.enter(run));
+    }
   }
 
   /** Makes a run that gets nothing until it is attached. With a `listener`, its matches go there and nowhere else. */
   createRun(subscription: Subscription, revision: number, listener?: MatchListener): Run {
     const pattern = this.repository.pattern(subscription);
     const run: Run = new Run({
-      ...{ subscription, pattern, revision, caps: this.caps, storeId: this.options.storeId, wall: this.now },
+      ...{ subscription, pattern, revision, caps: this.caps, storeId: this.options.storeId, wall: this },
       machine: this.machineFor(subscription, pattern),
       listener: listener ?? ((...told) => this.publish(run, ...told)),
     });
@@ -157,20 +157,8 @@ export class Engine implements Disposable {
   }
 
   attach(run: Run): void {
-    const { subscription, detection, eventClock } = run;
-    const { filter } = subscription;
-    const targets: Target[] = detection.pattern.leaves.map((leaf) => ({
-      run,
-      leaf,
-      filter,
-      topic: leaf.source.topic,
-      condition: leaf.source.condition,
-    }));
-    if (eventClock) targets.push(...topicsReadBy(subscription).map((topic) => ({ run, topic })));
-    const routes: (Disposable & { target: Target })[] = [];
-    this.routes.set(run, routes);
     this.guard(run, () => {
-      for (const target of targets) routes.push({ ...this.router.add(target), target });
+      this.enter(run);
       run.start(this.now);
     });
   }
@@ -179,6 +167,8 @@ export class Engine implements Disposable {
     for (const route of this.routes.get(run) ?? []) route.dispose();
     this.routes.delete(run);
     this.wakes.remove(run);
+    if (run.durable && run.detection.bookmarks) this.touched?.add(run);
+    this.firstSteps.remove(run);
   }
 
   targetsOf(run: Run): Target[] {
@@ -193,7 +183,9 @@ export class Engine implements Disposable {
   guard(run: Run, change?: () => void): void {
     try {
       change?.();
-      if (this.isAttached(run)) this.schedule(run, true);
+      if (!this.isAttached(run)) return;
+      this.firstSteps.regrade(run);
+      this.schedule(run, true);
     } catch (error) {
       this.fail(run, error);
     }
@@ -208,6 +200,8 @@ export class Engine implements Disposable {
   /** The wall clock was set by `step`. All that waits moves with it. */
   shift(step: number): void {
     this.now += step;
+    for (const tape of this.firstSteps.shared.keys()) tape.shift(step);
+    this.expiresAt = -Infinity;
     for (const run of [...this.runs]) this.guard(run, () => run.shift(step, this.now));
   }
 
@@ -256,21 +250,26 @@ export class Engine implements Disposable {
       this.drain();
     }
     if (time > this.now) this.now = time;
+    if (time >= this.expiresAt) this.expiresAt = this.firstSteps.expire(this.now);
   }
 
   /** @param targets What the router gives for it, if that is known already. */
   accept(event: TocsinEvent, targets?: readonly Target[]): void {
     this.advance(event.arrival);
+    if (!this.routes.size) return;
     // Clients' selectors and deadlines use the same compiled calls.
-    this.takeGivenUp();
+    this.givenUp.take();
     this.turn = event.sequence;
-    if (this.route(event, readNote(event)?.cause ?? event.sequence, targets)) this.onDurable?.(event);
+    const found = targets ?? this.router.match(event);
+    const lone = found.length === 1 && this.isOrdinary(event) ? found[0]! : undefined;
+    if (lone?.isDirect) this.giveAlone(lone.run, event, lone.leaf!);
+    else if (this.route(event, readNote(event)?.cause ?? event.sequence, found)) this.onDurable?.(event);
     this.drain();
   }
 
   /** For a replay: an event with the matches that it led to, once their time has been reached. */
   acceptTogether(events: readonly TocsinEvent[]): void {
-    this.takeGivenUp();
+    this.givenUp.take();
     for (const event of events) this.route(event, readNote(event)?.cause ?? event.sequence);
     this.drain();
   }
@@ -287,11 +286,35 @@ export class Engine implements Disposable {
   }
 
   wantsDurably(event: TocsinEvent): boolean {
-    return this.router.match(event).some(({ run }) => run.durable);
+    return this.router.match(event).some(({ run, shared }) => (shared ? shared.durable.size > 0 : run.durable));
   }
 
   dispose(): void {
     this.router.dispose();
+  }
+
+  private enter(run: Run): void {
+    const { subscription, detection, eventClock } = run;
+    const targetOf = (topic: string, leaf?: Leaf): Target => {
+      const isDirect = leaf !== undefined && run.isPlain && !leaf.extras.length;
+      return {
+        run,
+        leaf,
+        filter: leaf && subscription.filter,
+        topic,
+        condition: leaf?.source.condition,
+        shared: undefined,
+        isDirect,
+      };
+    };
+    const targets = detection.pattern.leaves.map((leaf) => targetOf(leaf.source.topic, leaf));
+    if (eventClock) targets.push(...topicsReadBy(subscription).map((topic) => targetOf(topic)));
+    const routes: (Disposable & { target: Target })[] = [];
+    this.routes.set(run, routes);
+    const first = this.options.shares ? this.firstSteps.add(run, targets) : undefined;
+    for (const target of targets)
+      routes.push({ ...(target === first ? this.router.list(target) : this.router.add(target)), target });
+    if (detection.bookmarks) this.expiresAt = -Infinity;
   }
 
   /** A table may list the keys that count from the start. */
@@ -308,50 +331,72 @@ export class Engine implements Disposable {
   /** True if a durable run gets it. */
   private route(event: TocsinEvent, cause: number, given?: readonly Target[]): boolean {
     // A match is routed while the run that made it is still at work.
-    const outer = this.takeGivenUp();
+    const outer = given ? NOTHING : this.givenUp.take();
     const targets = given ?? this.router.match(event);
-    if (this.givenUp.size || event.fault !== undefined) this.noteUntested(event);
-    for (const [call, cause] of outer) this.givenUp.set(call, cause);
-    const { provenance, sharing } = event;
+    if (!this.givenUp.isEmpty || event.fault !== undefined)
+      this.givenUp.showOnEach(this.router.conditional(event.topic), event);
+    if (outer.length) for (const [call, cause] of outer) this.givenUp.add(call, cause);
     // With the events too, all that a reader makes of the match would be closed to those whom it is shared with.
-    if (sharing === 'fields') return this.route(event.redacted(), cause);
+    if (event.sharing === 'fields') return this.route(event.redacted(), cause);
     let durable = false;
-    for (const { run, leaf } of targets) {
-      // A subscription never receives its own matches.
-      if (event.form === 'match' && event.source === sourceOf(run.subscription.id)) continue;
-      if (
-        event.native !== undefined &&
-        run.subscription.at === 'publisher' &&
-        wasDetected(event.native, run.subscription.id)
-      )
-        continue;
-      if (provenance !== undefined && sharing !== 'redacted' && !run.takes(provenance)) continue;
-      if (leaf?.extras.length && !this.passesExtras(run, leaf, event)) continue;
-      durable ||= run.durable;
-      this.offer(run, event, leaf, cause);
+    for (let at = 0; at < targets.length; at++) {
+      const target = targets[at]!;
+      if (target.shared ? this.giveShared(target.shared, event, cause) : this.give(target, event, cause))
+        durable = true;
     }
     return durable;
   }
 
+  /** Whether {@link route} has nothing to check of it. */
+  private isOrdinary(event: TocsinEvent): boolean {
+    return (
+      this.givenUp.isEmpty && event.provenance === undefined && event.native === undefined && event.fault === undefined
+    );
+  }
+
+  /** Most events concern one node of one run, and then there is no order to settle. */
+  private giveAlone(run: Run, event: TocsinEvent, leaf: Leaf): void {
+    if (run.durable) this.onDurable?.(event);
+    try {
+      run.detection.acceptOne(event, this.now, leaf, event.sequence);
+      this.finish(run, event);
+    } catch (error) {
+      this.fail(run, error);
+    }
+  }
+
+  private finish(run: Run, event: TocsinEvent | undefined): void {
+    if (!this.givenUp.isEmpty) this.givenUp.showOn(run, event);
+    this.schedule(run);
+  }
+
+  /** True if its run is durable, and gets the event. */
+  private give({ run, leaf }: Target, event: TocsinEvent, cause: number): boolean {
+    const { provenance } = event;
+    // A subscription never receives its own matches.
+    if (event.form === 'match' && event.source === sourceOf(run.subscription.id)) return false;
+    if (
+      event.native !== undefined &&
+      run.subscription.at === 'publisher' &&
+      wasDetected(event.native, run.subscription.id)
+    )
+      return false;
+    if (provenance !== undefined && event.sharing !== 'redacted' && !run.takes(provenance)) return false;
+    if (leaf?.extras.length && !this.passesExtras(run, leaf, event)) return false;
+    this.offer(run, event, leaf, cause);
+    return run.durable;
+  }
+
+  private giveShared(step: SharedStep, event: TocsinEvent, cause: number): boolean {
+    if (!step.take(event, this.now))
+      return [...step.members.values()].filter((target) => this.give(target, event, cause)).length > 0;
+    this.expiresAt = Math.min(this.expiresAt, step.tape.nextEnd);
+    this.overfull ||= this.firstSteps.isOverfull(step);
+    return step.durable.size > 0;
+  }
+
   private offer(run: Run, event: TocsinEvent, leaf: Leaf | undefined, cause: number): void {
     if (run.offer(event, leaf, cause)) this.busySorted = this.busy.push(run) === 1;
-  }
-
-  private takeGivenUp(): readonly [Expression, string][] {
-    if (!this.givenUp.size) return NOTHING;
-    const taken = [...this.givenUp];
-    this.givenUp.clear();
-    return taken;
-  }
-
-  /** The filter names only the conditions that are true, so those that could not be tested are looked for here. */
-  private noteUntested(event: TocsinEvent): void {
-    const calls = this.takeGivenUp().map((each) => ({ text: printExpression(each[0]), cause: describeGiveUp(each) }));
-    for (const { run, condition } of this.router.conditional(event.topic)) {
-      const cause = event.fault ?? calls.find(({ text }) => textOf(condition!).includes(text))?.cause;
-      if (cause !== undefined && (!event.provenance || run.reader.covers(event.provenance)))
-        run.skipped.untested(event, cause);
-    }
   }
 
   private passesExtras(run: Run, { extras }: Leaf, event: TocsinEvent): boolean {
@@ -371,14 +416,14 @@ export class Engine implements Disposable {
       this.busySorted = true;
       const run = busy.pop()!;
       try {
-        const event = run.consume(this.now);
-        for (const call of this.takeGivenUp()) if (event) run.skipped.untested(event, describeGiveUp(call));
-        this.schedule(run);
+        this.finish(run, run.consume(this.now));
       } catch (error) {
         this.fail(run, error);
       }
     }
     this.turn = undefined;
+    if (this.overfull) this.firstSteps.handOver();
+    this.overfull = false;
   }
 
   private schedule(run: Run, always = false): void {

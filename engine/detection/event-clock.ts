@@ -2,6 +2,7 @@ import type { Subscription, SubscriptionCounters, TocsinEvent } from '../contrac
 import type { Caps } from './caps.ts';
 import type { Leaf } from './compile.ts';
 import type { Detection } from './detection.ts';
+import { resume, shift, start } from './gaps.ts';
 import { Heap, type HeapItem } from '../collections/heap.ts';
 import type { Skipped } from './skipped.ts';
 import { timingOf, type Timing } from './timing.ts';
@@ -95,7 +96,7 @@ export class EventClock {
     this.catchUp();
     if (newest > -Infinity) this.releaseThrough(newest + wall - this.heardAt);
     else if (detection.countsFromStart) {
-      detection.start(this.heardAt);
+      start(detection, this.heardAt);
       detection.advance(wall);
     }
   }
@@ -103,7 +104,7 @@ export class EventClock {
   /** The wall time at which it next has something to do. */
   nextWake(): number {
     if (this.waitsToStart) return Math.min(this.idleFrom, this.ahead.first?.event.time ?? Infinity);
-    const next = Math.min(this.buffer.first?.event.time ?? Infinity, this.detection.keys.nextWake);
+    const next = Math.min(this.buffer.first?.event.time ?? Infinity, this.detection.holdings.nextWake);
     const idle = this.base === -Infinity ? Infinity : this.idleFrom + (next - this.base);
     return Math.min(idle, this.ahead.first?.event.time ?? Infinity);
   }
@@ -117,7 +118,7 @@ export class EventClock {
     this.heardAt = wall;
     if (downtime !== undefined) return void (this.unheard += wasLive ? downtime : 0);
     this.catchUp();
-    detection.resume(detection.now);
+    resume(detection, detection.now);
     this.unheard = Number.MAX_SAFE_INTEGER;
   }
 
@@ -127,7 +128,7 @@ export class EventClock {
     if (this.base <= wall) return;
     this.catchUp();
     this.base += step;
-    this.detection.shift(step);
+    shift(this.detection, step);
   }
 
   hold({ event, leaves, cause }: Offer, heap: Heap<Buffered>): void {
@@ -174,8 +175,8 @@ export class EventClock {
 
   private releaseThrough(time: number): void {
     const { buffer, detection } = this;
-    const start = buffer.first?.event.time ?? this.base;
-    if (!detection.started && start <= time) detection.start(start);
+    const earliest = buffer.first?.event.time ?? this.base;
+    if (!detection.started && earliest <= time) start(detection, earliest);
     for (let first; (first = buffer.first) && first.event.time <= time;) {
       this.take(first, buffer);
       if (first.leaves.length) detection.accept(first.event, first.event.time, first.leaves, first.cause);
@@ -190,7 +191,7 @@ export class EventClock {
     if (!detection.started || next - settings.lateness <= this.base + settings.lateness) return;
     this.catchUp();
     const lost = Math.min(unheard, next - detection.now);
-    detection.resume(detection.now + lost, lost);
+    resume(detection, detection.now + lost, lost);
   }
 
   private get idleFrom(): number {

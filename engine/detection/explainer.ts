@@ -68,12 +68,13 @@ export class Explainer {
   ) {
     // The machine may have been compiled from another pattern of this shape, whose nodes have other topics and conditions.
     const own = <Node extends CompiledNode>({ index }: Node): Node => run.detection.pattern.nodes[index] as Node;
-    run.detection.trace = (node, occurrence, reason) =>
+    run.detection.follow((node, occurrence, reason) =>
       this.traced(
         own(node),
         occurrence,
         reason.kind === 'correlation' ? { ...reason, node: own(reason.node) } : reason,
-      );
+      ),
+    );
     run.observer = (notify, occurrence, verdict) => this.judged(notify, occurrence, verdict);
     if (run.eventClock) {
       run.eventClock.onLate = ({ event, leaves }, clock) => {

@@ -1,4 +1,5 @@
 import { Heap, type HeapItem } from '../collections/heap.ts';
+import { KeyMap } from '../collections/key-map.ts';
 
 export type Key = string | null;
 
@@ -12,6 +13,8 @@ export interface Mark {
 
 export class KeyEntry implements HeapItem {
   heapIndex = -1;
+  hash = 0;
+  chained: KeyEntry | undefined;
   /** The machine's; undefined while it holds nothing. */
   state: unknown;
   /** By the position of the `<notify>`. */
@@ -35,7 +38,7 @@ export class KeyEntry implements HeapItem {
   newer: KeyEntry | undefined;
   listed = false;
 
-  constructor(readonly key: Key) {}
+  constructor(public key: Key) {}
 }
 
 /** A key with no `deadlineStep` has only tidying to do, in which order does not matter, so its text is not compared. */
@@ -51,7 +54,7 @@ export class KeyTable {
   newest: KeyEntry | undefined;
   /** No deadline is earlier than this. */
   nextWake = Infinity;
-  private readonly entries = new Map<Key, KeyEntry>();
+  private readonly entries = new KeyMap<KeyEntry>();
   /**
    * Most deadlines are a fixed time from now, and so come in order. Those join the end of a queue, which takes no sifting
    * through keys that have long left the processor's cache. The heap has the rest.
@@ -78,7 +81,7 @@ export class KeyTable {
   touch(entry: KeyEntry): void {
     if (entry === this.newest) return;
     if (entry.listed) this.unlink(entry);
-    else this.entries.set(entry.key, entry);
+    else this.entries.add(entry);
     entry.listed = true;
     entry.older = this.newest;
     if (this.newest) this.newest.newer = entry;
@@ -90,7 +93,7 @@ export class KeyTable {
     if (!entry.listed) return;
     entry.listed = false;
     this.unlink(entry);
-    this.entries.delete(entry.key);
+    this.entries.delete(entry);
     this.unrank(entry);
   }
 

@@ -36,6 +36,13 @@ export function toMatchEvent({ ownId, topic, ownTime, data }: TocsinEvent): Matc
   return { id: ownId, topic, time: formatTime(ownTime), data };
 }
 
+/** As `toString(36)`, which is twenty times slower for a number that is no small integer. */
+function base36(number: number): string {
+  if (number < 36 ** 5 || !Number.isSafeInteger(number)) return number.toString(36);
+  const low = number % 36 ** 5;
+  return (((number - low) / 36 ** 5) | 0).toString(36) + (low | 0).toString(36).padStart(5, '0');
+}
+
 /** Two independent 32-bit hashes, of which 53 bits are kept. It keeps a user's text, and its length, out of ids. */
 function hashKey(key: string): string {
   let [a, b] = [0x811c9dc5, 0x1b873593];
@@ -43,7 +50,7 @@ function hashKey(key: string): string {
     a = Math.imul(a ^ key.charCodeAt(i), 0x01000193);
     b = Math.imul((b ^ (b >>> 15)) + key.charCodeAt(i), 0x85ebca6b);
   }
-  return ((b >>> 11) * 2 ** 32 + (a >>> 0)).toString(36);
+  return base36((b >>> 11) * 2 ** 32 + (a >>> 0));
 }
 
 const actsOnEnd = ({ actions }: Notify): boolean => actions.some(({ on }) => on === 'cleared');
@@ -90,7 +97,8 @@ export class MatchMaker {
   }
 
   matched(entry: KeyEntry, occurrence: Occurrence): void {
-    for (const [index, { notify, when }] of this.compiled.entries()) {
+    for (let index = 0; index < this.compiled.length; index++) {
+      const { notify, when } = this.compiled[index]!;
       const { limit } = notify;
       const cleared = notify.cleared || actsOnEnd(notify);
       const since = entry.marks?.[index]?.last;
@@ -155,7 +163,7 @@ export class MatchMaker {
     const stem = key === null ? cause.toString(36) : `${cause.toString(36)}.${hashKey(key)}`;
     const ordinal = this.ordinals.get(stem) ?? 0;
     this.ordinals.set(stem, ordinal + 1);
-    return `${this.idPrefix}-${time.toString(36)}-${stem}-${ordinal}`;
+    return `${this.idPrefix}-${base36(time)}-${stem}-${ordinal}`;
   }
 
   private make(id: string, index: number, entry: KeyEntry, occurrence: Occurrence): Match {
@@ -167,7 +175,9 @@ export class MatchMaker {
       topic: notify.topic,
       time: formatTime(occurrence.end),
       key: entry.key,
-      fields: Object.fromEntries(fields.map(([name, evaluate]) => [name, toData(evaluate(event, places))])),
+      fields: fields.length
+        ? Object.fromEntries(fields.map(([name, evaluate]) => [name, toData(evaluate(event, places))]))
+        : {},
       events: eventsOf(occurrence).map(toMatchEvent),
     };
   }

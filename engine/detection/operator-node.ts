@@ -1,7 +1,9 @@
 import {
   combine,
   messageOf,
+  occurrenceOf,
   passes,
+  type Arrival,
   type CompiledNode,
   type CompiledOperator,
   type NodeState,
@@ -66,6 +68,7 @@ export class RunnableOperator implements CompiledOperator {
   readonly kind = 'operator';
   readonly index: number;
   readonly longestDelay: number;
+  readonly opening: Rule['opening'];
 
   constructor(
     readonly source: OperatorNode,
@@ -77,6 +80,7 @@ export class RunnableOperator implements CompiledOperator {
   ) {
     this.index = source.index;
     this.longestDelay = rule.longestDelay;
+    this.opening = rule.opening;
   }
 
   accept(state: NodeState, step: Step, arrived: readonly (readonly Occurrence[] | undefined)[]): Occurrence[] {
@@ -91,10 +95,20 @@ export class RunnableOperator implements CompiledOperator {
     } catch (error) {
       throw new ServiceFault(this.source.service, error);
     }
-    if (state.deadline !== deadline) step.deadlineSet();
-    if (!this.rule.keepsAll)
-      for (const list of state.waiting) while (list.length > step.maxWaiting) step.dropped(this, list.shift()!);
-    return own.occurred;
+    return this.finish(own, step, deadline);
+  }
+
+  acceptEvent(state: NodeState, step: Step, arrival: Arrival, nodes: readonly number[]): Occurrence[] {
+    const own = new RuleStep(this, state, step);
+    const { deadline } = state;
+    const firstChild = this.index - this.children.length;
+    try {
+      for (let at = 0; at < nodes.length; at++)
+        this.rule.accept(own, occurrenceOf(nodes[at]!, arrival), nodes[at]! - firstChild, at === nodes.length - 1);
+    } catch (error) {
+      throw new ServiceFault(this.source.service, error);
+    }
+    return this.finish(own, step, deadline);
   }
 
   pass(state: NodeState, step: Step): Occurrence[] {
@@ -108,5 +122,12 @@ export class RunnableOperator implements CompiledOperator {
     }
     if (state.deadline !== Infinity) step.deadlineSet();
     return own.occurred;
+  }
+
+  private finish({ state, occurred }: RuleStep, step: Step, deadline: number): Occurrence[] {
+    if (state.deadline !== deadline) step.deadlineSet();
+    if (!this.rule.keepsAll)
+      for (const list of state.waiting) while (list.length > step.maxWaiting) step.dropped(this, list.shift()!);
+    return occurred;
   }
 }

@@ -11,9 +11,11 @@ export function raisedTestOf({ detection: { pattern } }: Run): (state: Pick<Node
 
 /** The keys that are raised, of all that it holds or only `among` those. */
 export function raisedKeysOf(run: Run, among?: Key[]): Key[] {
-  const { keys, machine, pattern } = run.detection;
+  const { holdings, pattern } = run.detection;
+  const { table, machine } = holdings;
   const isRaised = raisedTestOf(run);
-  return (among?.flatMap((key) => keys.get(key) ?? []) ?? keys.all())
+  // Nothing has occurred under a key that is still on a tape.
+  return (among?.flatMap((key) => table.get(key) ?? []) ?? table.all())
     .filter(({ state }) => state !== undefined && isRaised(machine!.save(state)[pattern.root.index] ?? {}))
     .map(({ key }) => key);
 }

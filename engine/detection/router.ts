@@ -62,6 +62,8 @@ export class Router<Target extends Routed> implements Disposable {
   private readonly tree = new TopicTree<Route<Target>>();
   private readonly groups = new Set<Group<Target>>();
   private readonly cache = new Map<string, Route<Target>[]>();
+  private lastTopic: string | undefined;
+  private lastRoutes: Route<Target>[] = [];
   private readonly listening: Disposable;
 
   constructor(
@@ -72,6 +74,25 @@ export class Router<Target extends Routed> implements Disposable {
   }
 
   add(target: Target): Disposable {
+    const [entered, listed] = [this.enter(target), this.list(target)];
+    return disposable(() => {
+      entered.dispose();
+      listed.dispose();
+    });
+  }
+
+  /** Only makes it known, as for one that another target stands in for. */
+  list(target: Target): Disposable {
+    this.targets.add(target);
+    this.changed.emit([target, 'added']);
+    return disposable(() => {
+      this.targets.delete(target);
+      this.changed.emit([target, 'removed']);
+    });
+  }
+
+  /** Only routes to it. */
+  enter(target: Target): Disposable {
     let route = this.tree.get(target.topic);
     const group =
       target.condition && (route?.groups.find(({ pinned }) => pinned === target.filter) ?? this.newGroup(target));
@@ -87,23 +108,23 @@ export class Router<Target extends Routed> implements Disposable {
     }
     (group?.targets ?? route.plain).add(target);
     route.listed = undefined;
-    this.targets.add(target);
-    this.changed.emit([target, 'added']);
-    return disposable(() => {
-      this.remove(target, route, group);
-      this.targets.delete(target);
-      this.changed.emit([target, 'removed']);
-    });
+    return disposable(() => this.remove(target, route, group));
+  }
+
+  /** The targets that want every event of a topic, if no more need be known. Most topics have one route and no conditions. */
+  answerFor(topic: string): readonly Target[] | undefined {
+    if (this.tree.isEmpty) return NOBODY;
+    const routes = this.routesOf(topic);
+    if (routes.length === 0) return NOBODY;
+    const only = routes[0]!;
+    return routes.length === 1 && only.groups.length === 0 ? (only.listed ??= [...only.plain]) : undefined;
   }
 
   /** The targets that want the event, in no particular order. */
   match(event: TocsinEvent): readonly Target[] {
-    if (this.tree.isEmpty) return NOBODY;
+    const answer = this.answerFor(event.topic);
+    if (answer) return answer;
     const routes = this.routesOf(event.topic);
-    if (routes.length === 0) return NOBODY;
-    // Most topics have one route and no conditions, and then all their events can share one answer.
-    const only = routes[0]!;
-    if (routes.length === 1 && only.groups.length === 0) return (only.listed ??= [...only.plain]);
     const found: Target[] = [];
     for (const { plain, groups } of routes) {
       if (plain.size) for (const target of plain) found.push(target);
@@ -144,15 +165,18 @@ export class Router<Target extends Routed> implements Disposable {
   }
 
   private routesOf(topic: string): Route<Target>[] {
+    if (topic === this.lastTopic) return this.lastRoutes;
     let routes = this.cache.get(topic);
     if (!routes) {
       if (this.cache.size >= MAX_CACHED_TOPICS) this.cache.clear();
       this.cache.set(topic, (routes = this.tree.match(topic)));
     }
-    return routes;
+    this.lastTopic = topic;
+    return (this.lastRoutes = routes);
   }
 
   private forget(filter: string): void {
+    this.lastTopic = undefined;
     if (/[+#]/.test(filter)) this.cache.clear();
     else this.cache.delete(filter);
   }

@@ -12,6 +12,7 @@ import type { Caps } from './caps.ts';
 import type { CompiledPattern, Leaf } from './compile.ts';
 import { Detection } from './detection.ts';
 import { EventClock, type Offer } from './event-clock.ts';
+import { resume, shift, start } from './gaps.ts';
 import { topicsReadBy } from './graph.ts';
 import type { HeapItem } from '../collections/heap.ts';
 import { Splitter } from './items.ts';
@@ -26,7 +27,8 @@ export interface RunOptions {
   revision: number;
   storeId: string;
   caps: Caps;
-  wall: number;
+  /** Its engine, for the time. */
+  wall: { readonly now: number };
   listener: MatchListener;
 }
 
@@ -38,13 +40,13 @@ const READS_ALL: Reader = { covers: () => true };
 const MAX_ABSORBED = 10_000;
 
 const byIndex = (a: Leaf, b: Leaf): number => a.index - b.index;
+const isMisplaced = (leaf: Leaf, at: number, all: Leaf[]): boolean => at > 0 && leaf.index < all[at - 1]!.index;
 
 /** One revision of one subscription at work: its clock, its detection and its matches. */
 export class Run implements HeapItem {
   readonly subscription: Subscription;
   readonly revision: number;
-  readonly counters = zeroCounters();
-  readonly skipped = new Skipped(this.counters);
+  readonly skipped: Skipped;
   readonly matches: MatchMaker;
   readonly detection: Detection;
   readonly eventClock: EventClock | undefined;
@@ -67,16 +69,23 @@ export class Run implements HeapItem {
   private absorbed: Set<Provenance> | undefined;
 
   constructor({ subscription, pattern, machine, revision, storeId, caps, wall, listener }: RunOptions) {
+    const counters = zeroCounters();
+    this.skipped = new Skipped(counters);
     this.subscription = subscription;
     this.revision = revision;
     this.durable = subscription.durable;
     this.provenance = provenanceOf(topicsReadBy(subscription));
     const idPrefix = `${storeId}-${revision.toString(36)}`;
-    this.matches = new MatchMaker(subscription, pattern.environment, idPrefix, this.counters, listener);
-    this.detection = new Detection(pattern, machine, this.matches, caps, this.counters, this.skipped);
+    this.matches = new MatchMaker(subscription, pattern.environment, idPrefix, counters, listener);
+    this.detection = new Detection(pattern, machine, this.matches, caps, counters, this.skipped);
+    if (subscription.clock !== 'event') this.detection.wall = wall;
     this.splitter = Splitter.neededFor(subscription, pattern);
     if (subscription.clock === 'event')
-      this.eventClock = new EventClock(subscription, this.detection, caps, this.counters, this.skipped, wall);
+      this.eventClock = new EventClock(subscription, this.detection, caps, counters, this.skipped, wall.now);
+  }
+
+  get counters(): SubscriptionCounters {
+    return this.detection.counters;
   }
 
   absorb(provenance: Provenance): void {
@@ -105,11 +114,16 @@ export class Run implements HeapItem {
     return inbox === undefined;
   }
 
+  /** Whether an event can go straight to its detection, with no inbox. */
+  get isPlain(): boolean {
+    return !this.eventClock && !this.splitter;
+  }
+
   /** Handles what was offered, all of which arrived at `wall`. Gives the last of those events. */
   consume(wall: number): TocsinEvent | undefined {
     const { inbox = [], splitter } = this;
     this.inbox = undefined;
-    for (const { leaves } of inbox) if (leaves.length > 1) leaves.sort(byIndex);
+    for (const { leaves } of inbox) if (leaves.some(isMisplaced)) leaves.sort(byIndex);
     const offers = splitter ? inbox.flatMap((offer) => splitter.split(offer)) : inbox;
     if (this.eventClock) this.eventClock.accept(offers, wall);
     else
@@ -121,20 +135,20 @@ export class Run implements HeapItem {
   /** Begins, or goes on with the state that it was given. */
   start(wall: number): void {
     const { detection, eventClock } = this;
-    if (!eventClock) detection.start(detection.started ? detection.now : wall);
-    else if (detection.started) detection.start(detection.now);
+    if (!eventClock) start(detection, detection.started ? detection.now : wall);
+    else if (detection.started) start(detection, detection.now);
   }
 
   /** Goes on after a pause, or after the broker was down for `downtime`. */
   resume(wall: number, downtime?: number): void {
     if (this.eventClock) this.eventClock.resume(wall, downtime);
-    else this.detection.resume(wall, downtime);
+    else resume(this.detection, wall, downtime);
   }
 
   /** The wall clock was set by `step`, and is now at `wall`. */
   shift(step: number, wall: number): void {
     if (this.eventClock) this.eventClock.shift(step, wall);
-    else this.detection.shift(step);
+    else shift(this.detection, step);
   }
 
   wake(wall: number): void {
@@ -143,6 +157,6 @@ export class Run implements HeapItem {
   }
 
   nextWake(): number {
-    return this.eventClock ? this.eventClock.nextWake() : this.detection.keys.nextWake;
+    return this.eventClock ? this.eventClock.nextWake() : this.detection.holdings.nextCall;
   }
 }

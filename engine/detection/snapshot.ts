@@ -5,6 +5,7 @@
 import {
   Samples,
   holdsNothing,
+  stringifyJson,
   type Arrival,
   type Data,
   type KeyState,
@@ -20,9 +21,11 @@ import {
 import type { Leaf } from './compile.ts';
 import type { Buffered } from './event-clock.ts';
 import type { Heap } from '../collections/heap.ts';
-import type { Key, KeyEntry, Mark } from './keys.ts';
+import type { Key, Mark } from './keys.ts';
 import { RunnableOperator } from './operator-node.ts';
 import type { Run } from './run.ts';
+import { Bookmarks, type SharedTape } from './shared-tape.ts';
+import { viewAll, type KeyView } from './views.ts';
 
 export const SNAPSHOT_VERSION = 1;
 
@@ -55,6 +58,8 @@ export interface KeySnapshot<Event = TocsinEvent> extends SavedNodes<Event> {
   cause: number;
   deadlineStep: number;
   marks?: (Mark | null)[];
+  /** With a head that has a `tape`: the number of the last event that the key has taken from that. */
+  seen?: number;
 }
 
 export interface SnapshotHead<Event = TocsinEvent> {
@@ -71,6 +76,8 @@ export interface SnapshotHead<Event = TocsinEvent> {
   occurrences: Record<string, number>;
   /** The forbidding events that count for every key, as the one list of their own `<event>` node. */
   everyKey: SavedNodes<Event>;
+  /** Set if more waits on a shared tape, which is saved apart: for the `node` that is the first of the `root`'s `children`. */
+  tape?: { name: string; from: number; counted: number; node: string; root: string; children: number };
   eventClock?: {
     base?: number;
     heardAt: number;
@@ -84,6 +91,8 @@ export interface Snapshot<Event = TocsinEvent> {
   head: SnapshotHead<Event>;
   /** The least recently used first. */
   keys: KeySnapshot<Event>[];
+  /** The one that its head names. */
+  tape?: SharedTape;
 }
 
 const finite = (number: number): number | undefined => (Number.isFinite(number) ? number : undefined);
@@ -157,15 +166,16 @@ function loadNodes(pattern: Pattern, indexes: Map<string, number>, saved: SavedN
   return state;
 }
 
-export function saveKey({ detection }: Run, { key, state, cause, deadlineStep, marks }: KeyEntry): KeySnapshot {
-  const nodes = saveNodes(detection.pattern, state === undefined ? [] : detection.machine!.save(state));
-  return { key, cause, deadlineStep, marks: marks && [...marks], ...nodes };
+export function saveKey({ detection }: Run, { key, state, cause, deadlineStep, marks }: KeyView): KeySnapshot {
+  return { key, cause, deadlineStep, marks: marks && [...marks], ...saveNodes(detection.pattern, state) };
 }
 
 export function saveHead({ detection, eventClock, counters, skipped, matches, provenance }: Run): SnapshotHead {
-  const { pattern, now, step, started } = detection;
+  const { pattern, now, started, bookmarks } = detection;
+  // The views of its keys give steps to what it has yet to take from a shared tape.
+  const step = detection.step + (bookmarks?.tape.size ?? 0);
   const everyKey: KeyState = [];
-  for (const [index, kept] of detection.everyKey) everyKey[index] = { waiting: [kept], deadline: Infinity };
+  for (const [index, kept] of detection.everyKey.lists) everyKey[index] = { waiting: [kept], deadline: Infinity };
   const listOf = (heap: Heap<Buffered> | undefined): (Buffered & { ahead: boolean })[] =>
     (heap?.all() ?? []).map((each) => ({ ...each, ahead: heap === eventClock!.ahead }));
   const held = [...listOf(eventClock?.buffer), ...listOf(eventClock?.ahead)].sort((a, b) => a.order - b.order);
@@ -193,14 +203,25 @@ export function saveHead({ detection, eventClock, counters, skipped, matches, pr
 }
 
 export function saveSnapshot(run: Run): Snapshot {
-  return { head: saveHead(run), keys: run.detection.keys.all().map((entry) => saveKey(run, entry)) };
+  return { head: saveHead(run), keys: Array.from(viewAll(run.detection), (view) => saveKey(run, view)) };
+}
+
+/** A key goes back on the tape if playing its one event gives just what was saved. */
+function retape({ detection: { holdings, pattern } }: Run, saved: KeySnapshot): boolean {
+  const { key, events, arrivals, marks, cause } = saved;
+  if (!holdings.tape || events.length !== 1 || marks) return false;
+  const token = { ...arrivals[0]!, event: events[0]!, cause };
+  const { state, deadlineStep } = holdings.picture(key, [token]);
+  const played = saveNodes(pattern, holdings.machine!.save(state));
+  const print = ({ arrivals, nodes }: SavedNodes): string => stringifyJson([arrivals, nodes]);
+  return deadlineStep === saved.deadlineStep && print(played) === print(saved) && holdings.retape(key, token);
 }
 
 /** Gives a new run the state of one with the same pattern. */
-export function loadSnapshot(run: Run, { head, keys }: Snapshot): void {
+export function loadSnapshot(run: Run, { head, keys, tape }: Snapshot): void {
   const { detection, eventClock, counters, skipped, matches } = run;
   if (head.provenance) run.absorb(head.provenance);
-  const { pattern } = detection;
+  const { pattern, holdings } = detection;
   const indexes = indexesOf(pattern);
   detection.now = head.now ?? -Infinity;
   detection.started = head.started;
@@ -210,16 +231,19 @@ export function loadSnapshot(run: Run, { head, keys }: Snapshot): void {
   for (const [id, count] of Object.entries(head.occurrences)) detection.occurrences[indexes.get(id)!] = count;
   loadNodes(pattern, indexes, head.everyKey).forEach((node, index) => {
     // A large state is loaded in parts, each with the head.
-    if (!detection.everyKey.has(index))
-      for (const occurrence of node!.waiting[0]!) detection.keepForEveryKey(pattern.nodes[index]!, occurrence);
+    if (!detection.everyKey.lists.has(index))
+      for (const occurrence of node!.waiting[0]!) detection.everyKey.keep(pattern.nodes[index]!, occurrence);
   });
+  if (head.tape) detection.share(new Bookmarks(tape!, indexes.get(head.tape.node)!, head.tape.from, head.tape.counted));
   for (const saved of keys) {
-    const entry = Object.assign(detection.entryFor(saved.key), {
+    if (saved.seen !== undefined) detection.bookmarks!.seen.set(saved.key, saved.seen);
+    if (retape(run, saved)) continue;
+    const entry = Object.assign(holdings.entryFor(saved.key), {
       cause: saved.cause,
       deadlineStep: saved.deadlineStep,
       marks: saved.marks && [...saved.marks],
     });
-    detection.rewrite(entry, (state) => Object.assign(state, loadNodes(pattern, indexes, saved)));
+    holdings.rewrite(entry, (state) => Object.assign(state, loadNodes(pattern, indexes, saved)));
   }
   detection.step = head.step;
   if (!eventClock || !head.eventClock) return;

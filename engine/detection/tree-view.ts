@@ -10,11 +10,12 @@ import {
   type Occurrence,
   type WaitingInfo,
 } from '../contracts/index.ts';
-import type { Key, KeyEntry } from './keys.ts';
+import type { Key } from './keys.ts';
 import { labelOf } from './labels.ts';
 import { toMatchEvent } from './match-maker.ts';
 import { RunnableOperator } from './operator-node.ts';
 import type { Run } from './run.ts';
+import { keysOf, viewKey } from './views.ts';
 
 const MOST_OF_A_LIST = 20;
 const MOST_EVENTS = 5;
@@ -82,7 +83,7 @@ export function viewTree(
   most: number,
   key?: string,
 ): { keys: Key[]; tree: NodeInfo } {
-  const { pattern, machine, keys } = detection;
+  const { pattern } = detection;
   const infos = pattern.nodes.map(({ index, source }): NodeInfo => {
     const { attributes } = subscription.nodes[index]!.element;
     return {
@@ -99,17 +100,12 @@ export function viewTree(
   for (const { index, children } of pattern.nodes)
     infos[index]!.children = children.map((child) => infos[child.index]!);
 
-  const entries: KeyEntry[] = [];
-  for (
-    let entry = key === undefined ? keys.newest : keys.get(key);
-    entry && entries.length < MOST_KEYS_COUNTED;
-    entry = entry.older
-  ) {
-    if (entry.state !== undefined) entries.push(entry);
-    if (key !== undefined) break;
-  }
-  for (const [rank, entry] of entries.entries()) {
-    machine!.save(entry.state).forEach((state, index) => {
+  const keys: Key[] = [];
+  for (const each of key === undefined ? keysOf(detection) : [key]) {
+    const entry = viewKey(detection, each);
+    if (!entry?.state.some(Boolean)) continue;
+    const rank = keys.push(each) - 1;
+    entry.state.forEach((state, index) => {
       if (!state) return;
       const [node, info] = [pattern.nodes[index]!, infos[index]!];
       info.waitingCount += countAt(node, state);
@@ -123,6 +119,7 @@ export function viewTree(
       info.waiting.push(...waiting);
       info.waitsFor.push({ key: entry.key, what: waitsFor(node, state), deadline });
     });
+    if (keys.length === MOST_KEYS_COUNTED) break;
   }
-  return { keys: entries.slice(0, most).map((entry) => entry.key), tree: infos[pattern.root.index]! };
+  return { keys: keys.slice(0, most), tree: infos[pattern.root.index]! };
 }

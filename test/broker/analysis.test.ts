@@ -224,12 +224,12 @@ test('the last fifty versions of a subscription outlive a restart, and go with i
 test('automata are given only while that detector runs the subscription', async () => {
   const { api, put } = await testBroker();
   await put('s', ORDER);
-  expect(await api.call('automata.list', { id: 's' })).toEqual([]);
-  await api.call('services.activate', { kind: 'detector', id: 'detector.automaton' });
   expect((await api.call('automata.list', { id: 's' }))[0].transitions).toMatchObject([
     { from: ['start'], to: 's1', child: '1.1' },
     { from: ['s1'], to: 'accept', on: 'r2 = paid' },
   ]);
+  await api.call('services.activate', { kind: 'detector', id: 'detector.tree' });
+  expect(await api.call('automata.list', { id: 's' })).toEqual([]);
 });
 
 test('a large table comes from a file in pages', async () => {

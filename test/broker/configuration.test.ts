@@ -151,8 +151,8 @@ test('when a late step fails, the earlier ones are undone', async () => {
   expect([await running(), await ids(), starts.at(-1).word]).toEqual([before, ['pair'], 'one']);
 
   save('wrong', undefined);
-  write(`${first}<service id="detector.tree" state="stopped"/>`);
-  await expect(apply()).rejects.toThrow('detector.tree');
+  write(`${first}<service id="detector.automaton" state="stopped"/>`);
+  await expect(apply()).rejects.toThrow('detector.automaton');
   write(first.replace('one', 'bad'));
   await settles({ error: expect.stringContaining('bad was refused'), history: [{ version: 1 }] });
   expect([await running(), await ids(), starts.at(-1).word]).toEqual([before, ['pair'], 'one']);

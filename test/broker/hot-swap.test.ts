@@ -123,12 +123,12 @@ test('a shadow run starts from what waits, follows edits, and tells nobody', asy
   const { api, put, publish, matches } = await testBroker();
   await put('s', '(A; B) [within 1m]');
   await publish('A');
-  await expect(api.call('shadow.start', { id: 'detector.tree' })).rejects.toThrow('is the active detector');
-  await api.call('shadow.start', { id: 'detector.automaton' });
+  await expect(api.call('shadow.start', { id: 'detector.automaton' })).rejects.toThrow('is the active detector');
+  await api.call('shadow.start', { id: 'detector.tree' });
   await put('later', '(matches/s; C) [within 1m]');
   for (const topic of 'BC') await publish(topic);
   expect(await api.call('shadow.stop', {})).toMatchObject({
-    active: 'detector.tree',
+    active: 'detector.automaton',
     events: 4,
     matches: { same: 2, onlyActive: 0, onlyCandidate: 0 },
   });

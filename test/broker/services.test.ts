@@ -22,7 +22,7 @@ test('a stopped operator refuses its tag, by name, and stays stopped after a res
   expect(await put('s', 'xor(A, B)')).toMatchObject({ state: 'running' });
 });
 
-test.each(['operator.repeat', 'detector.tree', 'filter.predicate', 'notifier.pull'])(
+test.each(['operator.repeat', 'detector.automaton', 'filter.predicate', 'notifier.pull'])(
   'a forced stop of %s suspends, and loses nothing',
   async (id) => {
     const { api, put, publish, matches } = await testBroker();

@@ -41,7 +41,7 @@ test('any node tells of all nodes, partitions, clients, rejections and services,
     status: 412,
     extras: { revision },
   });
-  await a.api.call('shadow.start', { id: 'detector.automaton' });
+  await a.api.call('shadow.start', { id: 'detector.tree' });
   await Promise.all(Array.from({ length: 40 }, (_, door) => b.publish('open', { door })));
   await c.publish('close', { door: 0 });
   await soon(async () => (await statusAt(c)).partitions.reduce((sum, { keys }) => sum + keys, 0)).toBe(39);
@@ -70,7 +70,7 @@ test('any node tells of all nodes, partitions, clients, rejections and services,
     expect(metrics).toContain(`tocsin_${line}\n`);
 
   const service = async (id) => (await c.api.call('services.list', {})).find((each) => each.id === id);
-  expect(await service('detector.tree')).toMatchObject({ load: { count: 41 } });
+  expect(await service('detector.automaton')).toMatchObject({ load: { count: 41 } });
   expect(await service('protocol.odd')).toMatchObject({
     state: 'failed',
     failedOn: ['b'],

@@ -54,9 +54,11 @@ test('a plug-in moves into a cluster, and its upgrade, a hot swap and its remova
   await late.api.call('services.activate', { kind: 'detector', id: 'automaton' });
   await late.api.call('services.activate', { kind: 'filter', id: 'bdd' });
   // Only a node that has swapped can go on without the old ones.
-  for (const id of ['detector.tree', 'filter.predicate']) await b.api.call('services.stop', { id });
+  for (const id of ['detector.automaton', 'filter.predicate']) await b.api.call('services.stop', { id });
   for (const { request } of nodes)
-    expect(await (await request('GET', '/metrics')).text()).toContain('service_running{service="detector.tree"} 0');
+    expect(await (await request('GET', '/metrics')).text()).toContain(
+      'service_running{service="detector.automaton"} 0',
+    );
   await round(3);
   await round(4);
   await soon(async () => (await late.matches('rise')).map(({ key }) => Number(key)).sort((x, y) => x - y)).toEqual(

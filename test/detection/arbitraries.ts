@@ -116,6 +116,18 @@ function chain() {
   );
 }
 
+/** A sequence whose first step is the same as in all others of this kind. */
+function afterCommonStep() {
+  const first = node('event', { topic: oneOf('A'), when: oneOf('v < 2') });
+  const rest = list(fc.tuple(sometimes(not, 4), pattern(1, false)), 1, 2);
+  const attributes = { within: oneOf('5s'), context: oneOf(...CONTEXTS), when: guard };
+  return node(
+    'seq',
+    attributes,
+    fc.tuple(first, rest, sometimes(not, 4)).map((parts) => parts.flat(2).filter(Boolean)),
+  );
+}
+
 function element(tag: string, attributes, inside = '') {
   const written = Object.entries(attributes).filter(([, value]) => value !== undefined);
   return `<${tag}${written.map(([name, value]) => ` ${name}="${escapeXmlAttribute(value)}"`).join('')}>${inside}</${tag}>`;
@@ -157,12 +169,16 @@ const notify = fc.record({
 /** With `bounded`, it has keys, and no node that can remember anything for ever. */
 export function subscriptions({ bounded = false, chains = false, only = undefined } = {}) {
   const root = only
-    ? { windows, runs, states }[only](bounded)
+    ? { windows, runs, states, afterCommonStep }[only](bounded)
     : chains
       ? chain()
       : fc.oneof(...[1, 2, 2, 3].map((depth) => pattern(depth, bounded, true)));
   return fc
-    .tuple(root, bounded ? oneOf('k') : chains ? oneOf(undefined) : oneOf(undefined, 'k'), list(notify, 1, 2))
+    .tuple(
+      root,
+      bounded || only === 'afterCommonStep' ? oneOf('k') : chains ? oneOf(undefined) : oneOf(undefined, 'k'),
+      list(notify, 1, 2),
+    )
     .map(([root, by, notifies]) => {
       const { xml, aliases } = write(root, by !== undefined);
       const fields = (pick) =>

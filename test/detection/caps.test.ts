@@ -72,7 +72,7 @@ describe.each(detectors)('under %s', (detector) => {
       });
       for (const row of rowsOf(`${many('A', 100)} ${many('B', 100)} ${many('C', 100)} D1`)) {
         rig.feed(row);
-        expect(rig.run.detection.size).toBeLessThanOrEqual(300);
+        expect(rig.run.detection.holdings.size).toBeLessThanOrEqual(300);
       }
       expect(rig.matches).toHaveLength(context === 'continuous' ? 100 : 1);
       expect(rig.run.counters.cutShort).toBe(0);
@@ -104,10 +104,10 @@ describe.each(detectors)('under %s', (detector) => {
     ['a run', subscription(`<run within="1h"><event topic="A" times="1+"/>${B}</run>`)],
   ])('the cap on bytes bounds %s, and counts what it drops', (_name, text) => {
     const rig = new Rig(text, { detector }, START, { maxWaitingBytes: 200_000 });
-    for (const row of heavy(many('A', 100))) expect(rig.feed(row).run.detection.size).toBeLessThan(20);
+    for (const row of heavy(many('A', 100))) expect(rig.feed(row).run.detection.holdings.size).toBeLessThan(20);
     const { detection, counters } = rig.run;
-    expect(detection.size).toBeGreaterThan(15);
-    expect(detection.size + counters.droppedOccurrences).toBe(100);
+    expect(detection.holdings.size).toBeGreaterThan(15);
+    expect(detection.holdings.size + counters.droppedOccurrences).toBe(100);
   });
 
   test('a window keeps only the values that it reads, and the cap on bytes bounds those', () => {
@@ -127,7 +127,7 @@ describe.each(detectors)('under %s', (detector) => {
     const first = new Rig(forbidding, { detector }, START, caps);
     const second = new Rig(subscription(A, 'clock="event" lateness="1h"'), { detector }, START, caps);
     for (const row of heavy(many('A', 100))) for (const rig of [first, second]) rig.feed(row);
-    expect([...first.run.detection.everyKey.values()].flat()).toHaveLength(19);
+    expect([...first.run.detection.everyKey.lists.values()].flat()).toHaveLength(19);
     expect(second.run.eventClock.buffer.size).toBe(19);
     expect(second.finish(START + 86_400_000)).toHaveLength(100);
   });
@@ -136,7 +136,7 @@ describe.each(detectors)('under %s', (detector) => {
     const forbidding = subscription(`<seq within="1h"><not><event topic="A" by="*"/></not>${B}</seq>`, 'by="v"');
     const rig = new Rig(forbidding, { detector }, START, { maxWaitingBytes: 1_000_000 });
     for (const row of rowsOf(many('A', 50))) rig.feed({ ...row, parts: Array(3000).fill({}) });
-    expect([...rig.run.detection.everyKey.values()].flat()).toHaveLength(4);
+    expect([...rig.run.detection.everyKey.lists.values()].flat()).toHaveLength(4);
   });
 
   test('events that no longer wait do not count against the cap on bytes', () => {

@@ -116,9 +116,9 @@ test.each(detectors)('under %s, a pattern that is bounded in time leaves no key 
       const rig = new Rig(text, { detector }, rows[0].time, { maxWaiting: 50, maxWork: 500 });
       for (const row of rows) rig.feed(row);
       rig.finish(endOf(rows) + 5 * 86_400_000);
-      const { keys, size } = rig.run.detection;
+      const { keyCount, size, nextWake } = rig.run.detection.holdings;
       // An active alarm is remembered until it ends.
-      expect({ keys: keys.size - raisedKeysOf(rig.run).length, size, wake: keys.nextWake }).toEqual({
+      expect({ keys: keyCount - raisedKeysOf(rig.run).length, size, wake: nextWake }).toEqual({
         keys: 0,
         size: 0,
         wake: Infinity,

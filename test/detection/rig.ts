@@ -23,7 +23,7 @@ const modes = manager.vocabulary.modes.map((mode) => ({ ...mode, stopped: false 
 export const services = Object.create(manager, { vocabulary: { value: { ...manager.vocabulary, modes } } });
 
 const adapters = new Adapters(services);
-const origin = { idPrefix: 'e', isBacktest: true, read: (event) => adapters.read(event) };
+export const origin = { idPrefix: 'e', isBacktest: true, read: (event) => adapters.read(event) };
 const mapSnapshot = ({ head, keys }, map) => ({
   head: mapHeadEvents(head, map),
   keys: keys.map((key) => mapEvents(key, map)),

@@ -49,14 +49,14 @@ test('on any pattern, asking why changes no match, and all detectors speak of th
   );
 });
 
-test('the automaton refuses a run as soon as a condition on an earlier alias fails', () => {
+test.each(detectors)('%s refuses a second step as soon as its condition on the first fails', (detector) => {
   const text = `<subscription id="s"><seq>
     <event topic="A"/><event topic="B" when="v = A.v"/><event topic="C"/></seq></subscription>`;
   const rows = [
     { id: 'A1', topic: 'A', time: START, v: 1 },
     { id: 'B1', topic: 'B', time: START, v: 2 },
   ];
-  const { told } = stories(text, rows, START, 'automaton');
+  const { told } = stories(text, rows, START, detector);
   expect(told.B1).toMatchObject([{ outcome: 'failed', text: expect.stringMatching(/^with event A1, v was 2/) }]);
 });
 

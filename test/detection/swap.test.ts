@@ -8,11 +8,10 @@ test('a half-finished match on a real broker survives a swap of the detector at 
   await put('order', 'placed; paid [when amount = placed.amount]; shipped');
   await publish('placed', { id: 'p1', amount: 5 });
   await publish('placed', { id: 'p2', amount: 7 });
-  await swap('automaton');
+  await swap('tree');
   await publish('paid', { amount: 7 });
   const waiting = async () => (await api.call('subscriptions.state', { id: 'order' })).tree.waitingCount;
   await expect.poll(waiting).toBe(3);
-  await swap('tree');
   await swap('automaton');
   await publish('shipped');
   await expect

@@ -1,23 +1,9 @@
-import { cpSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { restartRounds } from '../../bench/support/restart-rounds.js';
-import { testBroker } from '../support/broker.ts';
+import { crashed, stopped, testBroker } from '../support/broker.ts';
 import { temporaryFolder } from '../support/folder.ts';
 
 const MINUTE = 60_000;
-
-/** The folder as a kill would leave it. */
-async function crashed({ dataDir, clock, api }, options = {}) {
-  await api.call('events.list', {});
-  const copy = temporaryFolder();
-  cpSync(dataDir, copy, { recursive: true, filter: (path) => !/lock$|-shm$/.test(path) });
-  return testBroker({ dataDir: copy, clock: new clock.constructor(clock.now()), ...options });
-}
-
-async function stopped({ broker, dataDir, clock }, options = {}) {
-  await broker.stop();
-  return testBroker({ dataDir, clock, ...options });
-}
 
 test('kills and restarts change no match, and no answer to why', async () => {
   const { kills, lost, expected, actual } = await restartRounds(temporaryFolder(), 3);

@@ -1,3 +1,4 @@
+import { cpSync } from 'node:fs';
 import { onTestFinished } from 'vitest';
 import { ADMIN, startBroker, type BrokerOptions } from '../../broker/index.ts';
 import { ManualClock, type Factory, type Loader } from '../../sdk/internal.ts';
@@ -54,4 +55,17 @@ export async function testBroker(options: Partial<BrokerOptions> & { clock?: Man
     put: (id: string, text: string) => api.call('subscriptions.put', { id, text }),
     matches: async (id: string) => (await api.call('subscriptions.matches', { id, limit: 1000 })).matches,
   };
+}
+
+/** The folder as a kill would leave it. */
+export async function crashed({ dataDir, clock, api }, options = {}) {
+  await api.call('events.list', {});
+  const copy = temporaryFolder();
+  cpSync(dataDir, copy, { recursive: true, filter: (path) => !/lock$|-shm$/.test(path) });
+  return testBroker({ dataDir: copy, clock: new clock.constructor(clock.now()), ...options });
+}
+
+export async function stopped({ broker, dataDir, clock }, options = {}) {
+  await broker.stop();
+  return testBroker({ dataDir, clock, ...options });
 }

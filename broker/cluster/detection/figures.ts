@@ -1,4 +1,5 @@
 /** What the partitions of all nodes know of a subscription, as one answer. */
+import { countKeys } from '../../../engine/detection/views.ts';
 import { formatTime, type NodeInfo, type SubscriptionInfo, type SubscriptionState } from '../../../sdk/internal.ts';
 import { joinSkipped } from '../../../engine/detection/skipped.ts';
 import { viewTree } from '../../../engine/detection/tree-view.ts';
@@ -32,7 +33,7 @@ export function figuresOf(groups: Iterable<Group>, { id, keys, key }: Question):
       ? {
           ...{ id: stored.id, revision: stored.revision, reason, counters: run.counters },
           skipped: run.skipped.list(),
-          keyCount: run.detection.keys.size,
+          keyCount: countKeys(run.detection),
           lastMatch: timeOf(run.matches.lastMatch),
           now: run.eventClock && timeOf(run.detection.now),
           view: keys === undefined ? undefined : viewTree(run, keys, key),

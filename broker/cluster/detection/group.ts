@@ -1,3 +1,4 @@
+import { keysOf } from '../../../engine/detection/views.ts';
 import { TopicRights } from '../../kernel/interact/rights.ts';
 import { SLEEP } from '../../kernel/pipeline/pacemaker.ts';
 import {
@@ -190,8 +191,8 @@ export class Group implements Disposable {
     const counts = new Map<number, number>();
     for (const { stored, run } of this.subscriptions.all()) {
       const partitionOf = this.partitionerOf(this.definitions.placements.get(stored.id)!);
-      for (let entry = run?.detection.keys.oldest; entry; entry = entry.newer) {
-        const number = partitionOf(entry.key);
+      for (const key of run ? keysOf(run.detection) : []) {
+        const number = partitionOf(key);
         counts.set(number, (counts.get(number) ?? 0) + 1);
       }
     }

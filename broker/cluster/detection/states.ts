@@ -2,6 +2,7 @@
  * Saves, encodes, decodes and loads what waits. All of it goes a slice at a time: half a million keys take seconds, and a node
  * that is silent for that long loses its leases.
  */
+import { viewAll } from '../../../engine/detection/views.ts';
 import {
   fromRecord,
   parseJson,
@@ -45,7 +46,7 @@ export async function saveStates(entries: Entry[]): Promise<LiveShares> {
       }
       const keys: KeySnapshot[] = [];
       states.push([stored.id, { head: saveHead(run), keys }]);
-      for (const key of run.detection.keys.all()) if (keys.push(saveKey(run, key)) % KEYS_AT_ONCE === 0) yield;
+      for (const key of viewAll(run.detection)) if (keys.push(saveKey(run, key)) % KEYS_AT_ONCE === 0) yield;
       yield;
     }
   }

@@ -1,3 +1,4 @@
+import { viewAll } from '../../../engine/detection/views.ts';
 import type { Engine, Outcome } from '../../../engine/detection/engine.ts';
 import { Explainer } from '../../../engine/detection/explainer.ts';
 import { Graph } from '../../../engine/detection/graph.ts';
@@ -116,7 +117,7 @@ export class Pass {
     const { run } = this;
     this.settle();
     const snapshot: Snapshot = { head: saveHead(run), keys: [] };
-    for (const entry of run.detection.keys.all()) yield void snapshot.keys.push(saveKey(run, entry));
+    for (const view of viewAll(run.detection)) yield void snapshot.keys.push(saveKey(run, view));
     return { taken: this.taken, now: this.engine.now, tables: this.tableSet, snapshot };
   }
 

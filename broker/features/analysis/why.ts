@@ -1,4 +1,5 @@
 /** Answers "why?" by replaying the log through a traced copy of a subscription as it was. */
+import { viewKey } from '../../../engine/detection/views.ts';
 import type { Run } from '../../../engine/detection/run.ts';
 import { saveHead, saveKey, type Snapshot } from '../../../engine/detection/snapshot.ts';
 import { formatTime, type TocsinEvent, type WhyStep } from '../../../sdk/internal.ts';
@@ -103,7 +104,7 @@ class Inquiry {
         if (!hasCome && sequence >= target.sequence) come();
         if (sequence === target.sequence) return 'skip';
         if (replay.through < target.sequence || ++sinceLook < nextLook) return undefined;
-        [sinceLook, nextLook] = [0, Math.min(2 * nextLook, 1000 + run.detection.size)];
+        [sinceLook, nextLook] = [0, Math.min(2 * nextLook, 1000 + run.detection.holdings.size)];
         return !this.waitsIn(run) || performance.now() > this.giveUp ? 'stop' : undefined;
       });
       if (!hasCome) come();
@@ -124,7 +125,7 @@ class Inquiry {
   private readonly isTarget = ({ sequence }: TocsinEvent): boolean => sequence === this.target.sequence;
 
   private waitsIn(run: Run): boolean {
-    const keys = [...this.keys].flatMap((key) => run.detection.keys.get(key) ?? []).map((entry) => saveKey(run, entry));
+    const keys = [...this.keys].flatMap((key) => viewKey(run.detection, key) ?? []).map((view) => saveKey(run, view));
     return eventsIn({ head: saveHead(run), keys }).some(this.isTarget);
   }
 

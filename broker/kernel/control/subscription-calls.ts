@@ -1,3 +1,4 @@
+import { countKeys } from '../../../engine/detection/views.ts';
 import { refuse } from '../../../engine/detection/refuse.ts';
 import type { Snapshot } from '../../../engine/detection/snapshot.ts';
 import type { Output } from '../../../sdk/internal.ts';
@@ -39,7 +40,7 @@ export function subscriptionInfo({ stored, subscription, run, reason }: Entry): 
     shorthand: subscription ? printShorthand({ ...subscription.root, attributes }) : '',
     durable: run?.durable ?? subscription?.durable ?? false,
     modes: [...new Set(subscription?.notify.map(({ mode }) => mode))],
-    keyCount: run?.detection.keys.size ?? 0,
+    keyCount: run ? countKeys(run.detection) : 0,
     lastMatch: lastMatch === undefined ? undefined : formatTime(lastMatch),
     counters: run ? { ...run.counters } : zeroCounters(),
     skipped: run?.skipped.list() ?? [],

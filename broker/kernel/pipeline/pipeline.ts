@@ -80,7 +80,7 @@ export class Pipeline implements Disposable {
   constructor(protected readonly parts: PipelineParts) {
     const { services, store, events, identity, origin, limits, tables, owns } = parts;
     this.engine = new Engine({
-      ...{ services, tables, owns, storeId: identity.id, caps: limits },
+      ...{ services, tables, owns, storeId: identity.id, caps: limits, shares: true },
       createEvent: (init, arrival) => this.createEvent(init, '', arrival),
       // Until then it is recovering, and its matches were handed on before.
       onMatch: (outcome) => this.opened && this.matched(outcome),

@@ -5,7 +5,9 @@ import type { Run } from '../../../engine/detection/run.ts';
 import {
   headRecord,
   keyRecord,
+  recordsOf,
   reviveSnapshot,
+  withoutTape,
   type HeadRecord,
   type KeyRecord,
 } from '../../../engine/detection/snapshot-records.ts';
@@ -16,6 +18,8 @@ import { scan } from '../log/scan.ts';
 import type { Store } from '../store/store.ts';
 import { OLD_JOURNAL, replayOldJournal } from './journal-migration.ts';
 import type { StoredSubscription, SubscriptionKeeper } from './keeper.ts';
+import { SavedTapes } from './saved-tapes.ts';
+import type { SharedTape } from '../../../engine/detection/shared-tape.ts';
 
 export const [SUBSCRIPTIONS, HEADS, CLOCK] = ['subscriptions', 'snapshots', 'journal'];
 export const keysOf = (subscription: string): string => `snapshots/${subscription}`;
@@ -57,6 +61,9 @@ export class Journal implements SubscriptionKeeper {
   private readonly changed = new Set<Run>();
   /** Until all are restored, one that feeds a durable subscription may seem not to be durable. */
   private readonly doubtful = new Set<string>();
+  private readonly tapes: SavedTapes;
+  /** Until the recovery: the snapshots that name a shared tape. */
+  private readonly sharing = new Map<string, Snapshot>();
   private standing: Partial<Standing> = {};
   private nextLook = 0;
   private recovered = false;
@@ -69,6 +76,7 @@ export class Journal implements SubscriptionKeeper {
     private readonly origin: EventOrigin,
   ) {
     engine.touched = this.changed;
+    this.tapes = new SavedTapes(store, origin);
   }
 
   /** @param sequence The last that was given. */
@@ -77,7 +85,8 @@ export class Journal implements SubscriptionKeeper {
     if (from === undefined || sequence < this.nextLook) return false;
     this.nextLook = sequence + LOOK_EVERY;
     let keys = 0;
-    for (const { detection } of this.changed) keys += detection.changed?.size ?? 0;
+    for (const { detection } of this.changed) keys += detection.holdings.changedCount;
+    for (const tape of this.durableTapes()) keys += this.tapes.unsaved(tape);
     const isDue = keys >= MAX_CHANGED || sequence - from >= MAX_BEHIND;
     if (isDue) this.nextLook = sequence + MAX_CHANGED;
     return isDue && this.isWorthSaving;
@@ -86,8 +95,8 @@ export class Journal implements SubscriptionKeeper {
   /** A key is saved whole. One that holds a long window is left until replaying the log would cost as much. */
   get isWorthSaving(): boolean {
     let occurrences = 0;
-    for (const { detection } of this.changed)
-      for (const key of detection.changed ?? []) occurrences += detection.keys.get(key)?.size ?? 0;
+    for (const { holdings } of Array.from(this.changed, ({ detection }) => detection))
+      for (const key of holdings.changed ?? []) occurrences += holdings.table.get(key)?.size ?? 0;
     return occurrences <= MAX_CHANGED + 2 * this.length;
   }
 
@@ -105,7 +114,10 @@ export class Journal implements SubscriptionKeeper {
       const head = heads.get(stored.id);
       if (!head) return { stored };
       const keys = await store.list<KeyRecord>(keysOf(stored.id));
-      return { stored, snapshot: reviveSnapshot(head, keys.values(), this.origin) };
+      const tape = head.tape && (await this.tapes.load(head.tape.name));
+      const snapshot = reviveSnapshot(head, keys.values(), this.origin, tape);
+      if (tape) this.sharing.set(stored.id, snapshot);
+      return { stored, snapshot };
     };
     return Promise.all([...subscriptions.values()].map(load));
   }
@@ -114,6 +126,7 @@ export class Journal implements SubscriptionKeeper {
   async recover(): Promise<void> {
     const { engine, store } = this;
     const { from, reached } = this.standing;
+    const rewrites = this.leaveTapes();
     await replayOldJournal(store, engine);
     const replay = new Replay(engine);
     const filters = new Set([...engine.runs].flatMap(({ subscription }) => topicsReadBy(subscription)));
@@ -123,6 +136,7 @@ export class Journal implements SubscriptionKeeper {
     replay.finish(reached);
     this.recovered = true;
     for (const id of this.doubtful) this.forget(id);
+    for (const rewrite of rewrites) rewrite();
     store.truncate(OLD_JOURNAL);
     this.checkpoint();
     engine.onDurable = (event) => this.require(event);
@@ -146,13 +160,13 @@ export class Journal implements SubscriptionKeeper {
     this.changed.add(run);
     this.doubtful.delete(id);
     // What was just loaded is on disk as it is. Any other run replaces all that is there.
-    run.detection.changed = new Set(this.recovered ? run.detection.keys.all().map(({ key }) => key) : []);
+    run.detection.holdings.track(!this.recovered);
     if (this.recovered) this.store.clear(keysOf(id));
   }
 
   forget(id: string): void {
     const run = this.runs.get(id);
-    if (run) run.detection.changed = undefined;
+    if (run) run.detection.holdings.changed = undefined;
     this.runs.delete(id);
     if (!this.recovered) return void this.doubtful.add(id);
     this.store.delete(HEADS, id);
@@ -169,6 +183,7 @@ export class Journal implements SubscriptionKeeper {
     if (!this.recovered) return;
     for (const run of this.changed) if (this.runs.get(run.subscription.id) === run) this.saveRun(run);
     this.changed.clear();
+    this.tapes.save(this.durableTapes());
     this.put('time', this.engine.now);
     this.put('reached', undefined);
     this.put('from', undefined);
@@ -177,16 +192,42 @@ export class Journal implements SubscriptionKeeper {
     this.saved.emit();
   }
 
+  private durableTapes(): SharedTape[] {
+    return [...this.engine.firstSteps.shared.values()].flatMap(({ tape, durable }) => (durable.size ? tape : []));
+  }
+
+  /**
+   * A tape moves on without those who no longer read it, such as a subscription that cannot start. They take what waited
+   * for them now. Gives what stores them so, which must commit with the next checkpoint.
+   */
+  private leaveTapes(): (() => void)[] {
+    const { store, runs } = this;
+    const leavers = [...this.sharing].filter(([id, { tape }]) => runs.get(id)?.detection.bookmarks?.tape !== tape);
+    this.sharing.clear();
+    return leavers.map(([id, snapshot]) => {
+      // The manager has this very object.
+      Object.assign(snapshot, withoutTape(snapshot), { tape: undefined });
+      return () => {
+        const run = runs.get(id);
+        if (run) return void (runs.delete(id) && this.keep(run));
+        if (this.doubtful.has(id)) return;
+        const [head, ...keys] = recordsOf(snapshot);
+        store.put(HEADS, id, head);
+        store.clear(keysOf(id));
+        for (const key of keys) store.put(keysOf(id), key.key ?? '', key);
+      };
+    });
+  }
+
   private saveRun(run: Run): void {
     const { store } = this;
     const { subscription, detection } = run;
     store.put(HEADS, subscription.id, headRecord(run));
-    for (const key of detection.changed!) {
+    for (const key of detection.holdings.takeChanged()) {
       const record = keyRecord(run, key);
       if (record) store.put(keysOf(subscription.id), key ?? '', record);
       else store.delete(keysOf(subscription.id), key ?? '');
     }
-    detection.changed!.clear();
   }
 
   private require(event: TocsinEvent): void {

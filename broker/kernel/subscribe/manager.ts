@@ -344,7 +344,7 @@ export class SubscriptionManager {
     this.engine.guard(run);
     this.engine.regraded.emit(run);
     if (run.durable) this.keeper.keep(run);
-    else if (run.detection.changed) this.keeper.forget(run.subscription.id);
+    else if (run.detection.holdings.changed) this.keeper.forget(run.subscription.id);
   }
 
   private reconcile(entry: Entry, afterGap: boolean, isNew = false): void {

@@ -1,7 +1,8 @@
 /** What the broker notes in the event log, so that a replay of any part of it gives just what happened. */
 import type { Engine } from '../../../engine/detection/engine.ts';
 import type { Replay } from '../../../engine/detection/replay.ts';
-import { reviveSnapshot, type HeadRecord, type KeyRecord } from '../../../engine/detection/snapshot-records.ts';
+import { reviveSnapshot, reviveTape, withoutTape } from '../../../engine/detection/snapshot-records.ts';
+import type { HeadRecord, KeyRecord, TapeRecord } from '../../../engine/detection/snapshot-records.ts';
 import type { Snapshot } from '../../../engine/detection/snapshot.ts';
 import { parseJson, type EventOrigin, type Table, type TocsinEvent } from '../../../sdk/internal.ts';
 import { MARKS } from '../blocks/retention.ts';
@@ -39,8 +40,10 @@ export function pointOf(mark: TocsinEvent, origin: EventOrigin): RewindPoint {
     ...(mark.native as RunNote),
     ...{ sequence: mark.sequence, time: mark.arrival },
     snapshot() {
-      const [head, ...keys] = listIn(mark) as [HeadRecord?, ...KeyRecord[]];
-      return head && reviveSnapshot(head, keys, origin);
+      const [head, ...rest] = listIn(mark) as [HeadRecord?, ...(KeyRecord | TapeRecord)[]];
+      const [keys, stretches] = [rest.filter((each) => 'key' in each), rest.filter((each) => 'tokens' in each)];
+      const tape = head?.tape && reviveTape(head.tape.name, stretches, origin);
+      return head && withoutTape(reviveSnapshot(head, keys, origin, tape));
     },
   };
 }

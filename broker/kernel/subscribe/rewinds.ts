@@ -1,6 +1,6 @@
 import { topicsReadBy } from '../../../engine/detection/graph.ts';
 import type { Run } from '../../../engine/detection/run.ts';
-import { headRecord, keyRecord } from '../../../engine/detection/snapshot-records.ts';
+import { recordsOf } from '../../../engine/detection/snapshot-records.ts';
 import { TABLES } from '../../../engine/detection/tables.ts';
 import { TopicTree, stringifyJson, type EventOrigin } from '../../../sdk/internal.ts';
 import { longestAge, shortestAge } from '../blocks/retention.ts';
@@ -10,6 +10,7 @@ import { HEADS, keysOf, type Journal } from './journal.ts';
 import type { StoredSubscription } from './keeper.ts';
 import { BROKER_MARKS, marksOfRun, marksOfTable, pointOf } from './marks.ts';
 import type { BrokerNote, RewindPoint, RunNote } from './marks.ts';
+import { stretchesOf } from './saved-tapes.ts';
 
 const [HOUR, DAY] = [3_600_000, 86_400_000];
 /** A run is marked after so many events on its topics, which bounds a replay; or after ten for each thing that waits, if that is more. */
@@ -32,8 +33,8 @@ interface Track extends Followed {
   events: number;
 }
 
-const sizeOf = ({ detection, eventClock }: Run): number =>
-  detection.keys.size + detection.size + (eventClock?.buffer.size ?? 0);
+const sizeOf = ({ detection: { holdings, bookmarks }, eventClock }: Run): number =>
+  holdings.keyCount + holdings.size + (bookmarks?.tape.size ?? 0) + (eventClock?.buffer.size ?? 0);
 
 /** Knows where a replay of a subscription can begin. It is told of all that changes what runs do, other than events. */
 export interface Rewinds {
@@ -137,7 +138,9 @@ export class LoggedRewinds implements Rewinds {
     if (age === 0) return false;
     // The oldest events that are kept have no mark before them, so there is one each hour, and one is always younger than its age.
     const interval = events > size / EVENTS_FOR_EACH ? Math.min(HOUR, age / 8) : Math.min(DAY, age) / 2;
-    return elapsed >= interval || events >= Math.max(EVENTS_APART, EVENTS_FOR_EACH * size);
+    // Each reader of a shared tape copies it, and none of them paid for its events.
+    const readers = track.run?.detection.bookmarks?.tape.readers ?? 1;
+    return elapsed >= interval || events >= Math.max(EVENTS_APART, EVENTS_FOR_EACH * size * readers);
   }
 
   private markRun(track: Track, isBreak: boolean): void {
@@ -160,7 +163,10 @@ export class LoggedRewinds implements Rewinds {
 
 function contentOf(run: Run): Mark['content'] {
   const { id } = run.subscription;
-  if (run.durable) return [[HEADS, id], [keysOf(id)]];
+  if (run.durable) {
+    const tape = run.detection.bookmarks?.tape;
+    return [[HEADS, id], [keysOf(id)], ...(tape ? [[stretchesOf(tape.name)] as [string]] : [])];
+  }
   if (sizeOf(run) > LARGEST_COPIED) return undefined;
-  return stringifyJson([headRecord(run), ...run.detection.keys.all().map(({ key }) => keyRecord(run, key))]);
+  return stringifyJson(recordsOf(run));
 }

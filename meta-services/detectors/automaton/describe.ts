@@ -6,7 +6,7 @@ import {
   type Expression,
   type Pattern,
 } from '../../../sdk/internal.ts';
-import { compileAutomaton, type Automaton, type Ban } from './automaton.ts';
+import { compileAutomaton, type Automaton } from './automaton.ts';
 
 const clause = (word: string, test: Expression | undefined): string =>
   test ? ` ${word} ${printExpression(test)}` : '';
@@ -17,7 +17,7 @@ function inputOf({ source }: CompiledNode): string {
   return source.topic + clause('when', source.condition) + clause('if', source.correlation);
 }
 
-const banned = ({ events }: Ban): string => [...events.values()].map(inputOf).join(' or ');
+const banned = (events: readonly CompiledNode[]): string => events.map(inputOf).join(' or ');
 
 type Transitions = AutomatonInfo['transitions'];
 
@@ -26,17 +26,18 @@ const guardOf = ({ source }: CompiledNode): string | undefined =>
 
 function transitionsOf({ node, chain, transitions, lastBan }: Automaton): Transitions {
   const guard = guardOf(node);
-  const drawn: Transitions = transitions.map(({ index, on, ban, keeps }) => {
-    const unless = ban ? `, unless ${banned(ban)} came ${index > 0 ? `since r${index}` : 'before'}` : '';
+  const drawn: Transitions = transitions.map(({ index, on, ban }) => {
+    const keeps = !chain || index < transitions.length - 1;
+    const unless = ban.length ? `, unless ${banned(ban)} came ${index > 0 ? `since r${index}` : 'before'}` : '';
     return {
       from: [chain && index > 0 ? `s${index}` : 'start'],
-      ...(keeps ? { to: `s${index + 1}` } : { to: lastBan ? 'held' : 'accept', guard }),
+      ...(keeps ? { to: `s${index + 1}` } : { to: lastBan.length ? 'held' : 'accept', guard }),
       on: `r${index + 1} = ${inputOf(on)}${unless}`,
       child: on.source.id,
     };
   });
   if (!chain) drawn.push({ from: transitions.map(({ index }) => `s${index + 1}`), to: 'accept', guard });
-  if (lastBan) {
+  if (lastBan.length) {
     drawn.push(
       { from: ['held'], to: 'dropped', on: banned(lastBan) },
       { from: ['held'], to: 'accept', on: `at r1 + ${formatDuration(node.within)}` },

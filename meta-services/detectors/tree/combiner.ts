@@ -6,6 +6,7 @@ import {
   readsOf,
   useUp,
   type CompiledCombining,
+  type CompiledEvent,
   type NodeState,
   type Occurrence,
   type Step,
@@ -19,6 +20,8 @@ export type Arrived = (Occurrence[] | undefined)[];
 
 /** Up to here, looking each used event up beats going through a whole list. */
 const FEW_PLACES = 8;
+/** With more, a second step gets the benefit of the doubt. */
+const FEW_FIRSTS = 64;
 const NONE: readonly Occurrence[] = [];
 
 function oldestFirst(a: Candidate, b: Candidate): number {
@@ -58,7 +61,8 @@ export class Combiner {
       for (const not of notsBefore)
         for (const event of arrived[not.position] ?? NONE) keepForbidding(layout, state, step, level, not, event);
       if (ordered && level === last) break;
-      for (const fresh of arrived[position] ?? NONE) this.wait(state, step, fresh, position);
+      for (const fresh of arrived[position] ?? NONE)
+        if (level !== 1 || this.mayFollow(state, step, fresh)) this.wait(state, step, fresh, position);
     }
     if (lastNots.length) for (const match of matches) this.hold(state, step, match);
     dropUnreachable(layout, state, step);
@@ -78,6 +82,22 @@ export class Combiner {
 
   schedule(state: NodeState): void {
     state.deadline = nextExpiry(this.layout, state);
+  }
+
+  /** False for a second step whose condition on the first is true of none that waits. None that comes later stands before it. */
+  private mayFollow({ waiting }: NodeState, step: Step, fresh: Occurrence): boolean {
+    const { node, layout } = this;
+    const { correlation, node: child } = layout.levels[1]!;
+    const firsts = waiting[layout.levels[0]!.position]!;
+    if (!correlation || node.context === 'recent' || firsts.length > FEW_FIRSTS) return true;
+    if (!firsts.length || firsts[0]!.endStep >= fresh.beginStep) return true;
+    const { event } = fresh.places[0]!;
+    if (firsts.some((first) => first.endStep < fresh.beginStep && correlation(event, readsOf(first)))) return true;
+    for (const first of step.trace ? firsts.filter(({ endStep }) => endStep < fresh.beginStep) : NONE) {
+      const reason = { kind: 'correlation', node: child as CompiledEvent, event, places: readsOf(first) } as const;
+      step.trace!(node, combine([first, fresh], step), reason);
+    }
+    return false;
   }
 
   private wait(state: NodeState, step: Step, fresh: Occurrence, position: number): void {

@@ -17,6 +17,7 @@ function rule({ settings }: RuleSetup): Rule {
     longestDelay: within,
     clears: false,
     keepsAll: true,
+    opening: { most: times - 1, lasts: within, isDue: false },
     waitsForEver:
       within === Infinity && times > 1
         ? 'Events can wait at this <repeat> for ever. Add within="..." to let the old ones go.'

@@ -25,6 +25,7 @@ function rule(setup: RuleSetup): Rule {
   return {
     longestDelay: duration + childDelays[0]!,
     shortestDelay: duration,
+    opening: { most: 1, lasts: duration, isDue: true, replaces: true },
     get startKeys() {
       return keyed ? setup.keys('expect') : [null];
     },
