@@ -91,6 +91,7 @@ test("an analyst's day", async ({ product, page, http }) => {
     await expect(node('placed')).toContainText(/1 occurred · [\d.]+\/s/);
     await expect(region(page, 'Waiting')).toContainText('price:99');
 
+    await page.getByRole('tab', { name: 'Automaton' }).click();
     await expect(page.getByRole('figure')).toContainText(/r1 = placed when price > 48.*s1<b>east<\/b>/);
     await http.publish('paid', { id: 'settled', shop: '<b>east</b>' });
     await matches.getByRole('button', { name: '2 events' }).click();

@@ -232,7 +232,7 @@ export const scenes: { name: string; show(page: Page, http: Http): Promise<void>
     name: 'automaton',
     async show(page, http) {
       await openDetection(page, http);
-      await http.send('PUT', '/api/services/active/detector', '{"id":"detector.automaton"}');
+      await page.getByRole('tab', { name: 'Automaton' }).click();
       await expect(page.getByRole('figure')).toHaveCount(2);
     },
   },

@@ -33,6 +33,7 @@ function Chosen({ id, route: [match, ...rest] }: { id: string; route: string[] }
           <RewoundEvent id={id} rewinding={rewinding} />
         ) : (
           <>
+            <h2 className="unseen">{asking ? 'Why' : 'Matches'}</h2>
             <Tabs
               label="Matches, or why"
               tabs={{ matches: 'Matches', why: 'Why?' }}

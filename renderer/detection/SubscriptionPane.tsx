@@ -99,7 +99,7 @@ export function SubscriptionPane({
   rewinding: Rewinding;
 }): ReactNode {
   const [key, setKey] = useSearch('key');
-  const [tab = 'automaton', setTab] = useOption('show', ['waiting', 'automaton']);
+  const [tab = 'waiting', setTab] = useOption('show', ['waiting', 'automaton']);
   const { data: state, error, flow } = useLiveState(id, key);
   const { data: vocabulary } = usePoll('language.vocabulary', {}, Infinity);
   const past = rewinding.data;
@@ -136,7 +136,7 @@ export function SubscriptionPane({
                 <Tabs
                   compact
                   label="What waits"
-                  tabs={{ automaton: 'Automaton', waiting: 'Waiting' }}
+                  tabs={{ waiting: 'Waiting', automaton: 'Automaton' }}
                   chosen={tab}
                   onChoose={setTab}
                 />

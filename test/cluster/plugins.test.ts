@@ -51,7 +51,7 @@ test('a plug-in moves into a cluster, and its upgrade, a hot swap and its remova
     ];
   }).toEqual([3, true]);
 
-  await late.api.call('services.activate', { kind: 'detector', id: 'automaton' });
+  await late.api.call('services.activate', { kind: 'detector', id: 'tree' });
   await late.api.call('services.activate', { kind: 'filter', id: 'bdd' });
   // Only a node that has swapped can go on without the old ones.
   for (const id of ['detector.automaton', 'filter.predicate']) await b.api.call('services.stop', { id });

@@ -82,9 +82,9 @@ export function Wall(): ReactNode {
     <main className="wall" aria-label="Wall board" data-stale={isStale || undefined}>
       <h1 className="unseen">Wall board</h1>
       {isStale ? (
-        <header role="alert">
+        <header className="stale">
           <Unplug />
-          <div>
+          <div role="alert">
             <strong>{isLost ? 'Connection lost' : 'The alarms cannot be read'}</strong>
             <p>
               {!isLost && error} {asOf && `This board is as of ${asOf}.`} Trying again…
