@@ -18,40 +18,51 @@ if (!program) throw new Missing('nats-server', 'apt install nats-server');
 const round = (number) => Number(number.toFixed(1));
 
 async function faults(rounds = 4) {
-  const options = { rounds, rate: 3000, keys: 2000, lease: 5, calm: 3 };
-  const { acknowledged, lostEvents, matches, missing, extra, times } = await inScratchFolder((folder) =>
-    runFaults(program, folder, options),
-  );
+  const options = { rounds, rate: 3000, keys: 2000, calm: 3, storage: 2 ** 29 };
+  const { acknowledged, lostEvents, matches, missing, extra, alarms, missingAlarms, extraAlarms, times } =
+    await inScratchFolder((folder) => runFaults(program, folder, options));
   const secondsOf = (fault) => times.filter((each) => each.fault === fault).map(({ seconds }) => seconds);
   const row = (fault, all = secondsOf(fault)) => [
     fault,
     { times: all.length, median: round(median(all)), longest: round(Math.max(...all)) },
   ];
-  console.log(`Seconds until all works again, with a lease of ${options.lease} s and ${options.rate} events a second.`);
+  console.log(`Seconds until all works again, with the usual lease and ${options.rate} events a second.`);
   console.table(Object.fromEntries([...new Set(times.map(({ fault }) => fault))].map((fault) => row(fault))));
   const expected = Object.values(matches).reduce((sum, count) => sum + count);
   console.log(`${acknowledged} events acknowledged, ${lostEvents.length} lost.`);
   console.log(
     `A single broker makes ${expected} matches of them. The cluster lacks ${missing.length}, and has ${extra.length} more.`,
   );
-  if (lostEvents.length + missing.length + extra.length) process.exitCode = 1;
+  console.log(
+    `It has ${alarms} alarms. The cluster lacks ${missingAlarms.length}, and has ${extraAlarms.length} more.`,
+  );
+  if ([lostEvents, missing, extra, missingAlarms, extraAlarms].flat().length) process.exitCode = 1;
 }
 
 async function cost(...chosen) {
   const table = {};
   for (const [patternCount, rate] of chosen.length ? [chosen] : LOADS) {
-    for (const size of [0, 1, 2, 3]) {
+    let one;
+    for (const size of [0, 1, 2, 4]) {
       const options = { rate, seconds: 20, patternCount };
-      const { perSecond, nodes, nats } = await inScratchFolder((folder) => costOf(size, program, folder, options));
+      const { perSecond, nodes, bytes, nats } = await inScratchFolder((folder) =>
+        costOf(size, program, folder, options),
+      );
+      const busiest = { cpu: Math.max(...nodes), bytes: Math.max(...bytes) };
+      if (size === 1) one = busiest;
+      const share = (what) => one && `${Math.round((100 * busiest[what]) / one[what])}%`;
       table[`${patternCount} patterns, ${size ? `${size} nodes` : 'a single broker'}`] = {
         eventsPerSecond: Math.round(perSecond),
-        nodes: nodes.map(round).join(' '),
-        natsServers: nats.map(round).join(' '),
+        cpu: nodes.map(round).join(' '),
+        busiestCpu: share('cpu'),
+        bytes: bytes.map(Math.round).join(' '),
+        busiestBytes: share('bytes'),
+        natsCpu: nats.map(round).join(' '),
       };
     }
   }
   console.log(
-    'Microseconds of CPU that each process spends for each event published anywhere. The first node is the steward.',
+    'Microseconds of CPU, and bytes read, of each process for each event published anywhere. The first node is the steward.',
   );
   console.table(table);
 }

@@ -130,14 +130,16 @@ export const clusterOption = (what: string): Option =>
 const partitionsOption = (): Option =>
   new Option(
     '--partitions <number>',
-    'how many a new cluster has, and so how many nodes can detect (default: 12)',
+    'how many the cluster has at least (default: 12, and one for each node)',
   ).argParser(wholeNumber(1, 256));
 
 export function clusterOptions(): Option[] {
   return [
     clusterOption('be a node of the cluster on this NATS'),
     new Option('--node <name>', "what the console calls this node (default: the computer's name)"),
-    new Option('--lease <seconds>', 'how long it may be silent before others take over (default: 5)').argParser(lease),
+    new Option('--lease <seconds>', 'how long it may be silent before others take over (default: 1.5)').argParser(
+      lease,
+    ),
     partitionsOption(),
   ].map((option) => option.helpGroup('In a cluster:'));
 }

@@ -197,7 +197,7 @@ define(
     .command('backup')
     .description('copy the database, the token and the plug-ins into one file, even while the broker runs')
     .argument('<file>', 'a new file, such as tocsin.tar.gz'),
-  [dataOption()],
+  [dataOption(), clusterOption('back up the cluster on this NATS instead')],
   () => import('./commands/backup.ts'),
 );
 
@@ -206,7 +206,7 @@ define(
     .command('restore')
     .description('restore a backup into a new or empty data folder')
     .argument('<file>', 'one that backup made'),
-  [dataOption()],
+  [dataOption(), clusterOption("restore a cluster's backup into this NATS instead")],
   () => import('./commands/restore.ts'),
 );
 
@@ -215,6 +215,10 @@ define(
   [
     ...brokerOptions(),
     clusterOption('check this NATS'),
+    new Option(
+      '--nats-monitor <url>',
+      'where its servers tell their settings, such as http://10.0.0.1:8222; several with commas',
+    ),
     new Option('--json', 'print the findings as one line of JSON'),
   ],
   () => import('./commands/doctor.ts'),

@@ -29,6 +29,6 @@ export interface ClusterAccess {
   /** Opens a trunk to the same service on the steward, waiting a while if there is none. */
   callSteward(note: Data): Promise<Trunk>;
   onCalled(accept: (trunk: Trunk, note: Data) => void): void;
-  /** Every node gets every event. Of those that take turns under one name, each event is the turn of one. */
+  /** A node gets every event that it wants. Of those that take turns under one name, each event is the turn of one. */
   takeTurns(name: string): Disposable & { isMine(event: TocsinEvent): boolean };
 }

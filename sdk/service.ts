@@ -106,6 +106,8 @@ export interface BrokerAccess {
   readonly mesh: Mesh;
   /** Present on a node of a cluster. */
   readonly cluster?: ClusterAccess | undefined;
+  /** Set, with the reason, while the broker refuses some or all of what clients send. */
+  readonly unreadiness?: Error | undefined;
   /** How many events and matches the broker has had since it started. */
   readonly eventCount: number;
   /** For a protocol that carries proxies. Have the conversation own what is opened. */

@@ -1,10 +1,10 @@
-// What an event costs each node, with one, two and three nodes on three NATS servers. The events are made up.
+// What an event costs each node, with one, two and four nodes on three NATS servers. The events are made up.
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { generate } from 'mqtt-packet';
-import { cpuSeconds, startTocsin } from '../support/tocsin.js';
+import { bytesRead, cpuSeconds, startTocsin } from '../support/tocsin.js';
 import { startNatsCluster, waitFor } from './servers.js';
 
 const KEYS = 5000;
@@ -65,6 +65,7 @@ async function measure(nodes, others, { rate, seconds, patternCount }) {
   const sample = () => ({
     events: load.acknowledged,
     cpu: processes.map(({ pid }) => cpuSeconds(pid)),
+    bytes: nodes.map(({ pid }) => bytesRead(pid)),
     at: performance.now(),
   });
   // Until the windows are full.
@@ -81,6 +82,7 @@ async function measure(nodes, others, { rate, seconds, patternCount }) {
   return {
     perSecond: (1000 * events) / (after.at - before.at),
     nodes: costs.slice(0, nodes.length),
+    bytes: after.bytes.map((bytes, n) => (bytes - before.bytes[n]) / events),
     nats: costs.slice(nodes.length),
   };
 }

@@ -1,9 +1,9 @@
-// Three nodes on three NATS servers, under a load of made-up events, while they are killed, frozen and added.
+// Three nodes on three NATS servers, under a load of made-up events, while they are killed, frozen and added, and the store is filled.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startTocsin } from '../support/tocsin.js';
 import { startNatsCluster, waitFor } from './servers.js';
-import { matchesOfOneBroker } from './single.js';
+import { outcomeOfOneBroker } from './single.js';
 import { startWitness } from './witness.js';
 
 const PULLED = '==> Notify[Persistent-Pull]';
@@ -14,12 +14,16 @@ const SUBSCRIPTIONS = {
   unanswered: `<subscription by="key"><seq within="700ms"><event topic="fail"/><not><event topic="close"/></not></seq><notify mode="persistent-pull"/></subscription>`,
   dated: `<subscription by="key" clock="event" lateness="300ms" idle="1s"><seq within="5s"><event topic="close"/><event topic="fail"/></seq><notify mode="persistent-pull"/></subscription>`,
   unkeyed: `repeat(close) [times 50] [within 1m] ${PULLED}`,
+  high: `[by key] state(close) [when level > 60] ${PULLED}`,
+  again: `[by key] repeat(matches/pair) [times 2] [within 30s] ${PULLED}`,
 };
 /** Stored under load. It reads the matches of `burst`, whose keys must then all move to one partition. */
 const CHAINED = `repeat(matches/burst) [times 7] [within 1m] ${PULLED}`;
 const TOPICS = ['open', 'close', 'fail'];
 const PUBLISHERS = 4;
 const BATCH = 25;
+const FILLING = new Uint8Array(2 ** 18);
+const NO_STREAM = 10_059;
 
 /** A match without the ids of matches, which differ from one store to another. */
 const essence = ({ subscription, time, key, fields, events }) =>
@@ -30,6 +34,11 @@ const essence = ({ subscription, time, key, fields, events }) =>
     fields,
     events.map((event) => (event.data.events ? essence(event.data) : event.id)),
   ]);
+
+const alarmsAmong = (alarms) =>
+  alarms
+    .filter(({ subscription }) => subscription !== '$tocsin')
+    .map(({ subscription, key, active, since, count }) => JSON.stringify([subscription, key, active, since, count]));
 
 /** Those of `all` that `others` lacks, counting repeats. */
 function lacking(all, others) {
@@ -55,7 +64,13 @@ class Trial {
 
   async addNode() {
     const name = `node-${++this.started}`;
-    const flags = ['--cluster', this.nats.address, '--node', name, '--lease', String(this.lease)];
+    const flags = [
+      '--cluster',
+      this.nats.address,
+      '--node',
+      name,
+      ...(this.lease ? ['--lease', String(this.lease)] : []),
+    ];
     this.nodes.set(name, await startTocsin(join(this.folder, name), flags));
     return name;
   }
@@ -85,6 +100,7 @@ class Trial {
       const events = Array.from({ length: BATCH }, () => ({
         id: `${publisher}-${++count}`,
         key: `k${random(this.keys)}`,
+        level: random(100),
         time: Date.now() - random(400),
       }));
       const lines = events.map((event) => JSON.stringify(event)).join('\n');
@@ -171,6 +187,35 @@ class Trial {
     return server;
   }
 
+  readiness() {
+    const ask = ({ ports }) => fetch(`http://127.0.0.1:${ports.http}/readyz`, { signal: AbortSignal.timeout(3000) });
+    return Promise.all([...this.nodes.values()].map(async (node) => (await ask(node)).json()));
+  }
+
+  /** Another program fills NATS past the point at which the cluster must stop, until every node has noticed. */
+  async fill() {
+    const { manager, client, copies } = this.witness.nats;
+    const isAlarmed = async () =>
+      (await this.call('GET', '/api/alarms?subscription=$tocsin&state=active')).alarms.some(
+        ({ key }) => key === 'nats',
+      );
+    await manager.streams.add({ name: 'filler', subjects: ['filler'], num_replicas: copies });
+    await waitFor('every node to say that NATS is full', async () => {
+      const used = (await manager.streams.list().next()).reduce((sum, { state }) => sum + state.bytes, 0);
+      const count = Math.min(32, Math.floor((0.85 * this.storage - used) / FILLING.length));
+      await Promise.all(Array.from({ length: count }, () => client.publish('filler', FILLING)));
+      return (await this.readiness()).every(({ detail }) => /no room/.test(detail));
+    });
+    await waitFor('the alarm', isAlarmed);
+    await this.timed('Make room in a full store', async () => {
+      await waitFor('the filler to go', () => manager.streams.delete('filler').catch(({ code }) => code === NO_STREAM));
+      await waitFor('every node to be ready', async () =>
+        (await this.readiness()).every(({ status }) => status === 'ok'),
+      );
+      await this.healed();
+    });
+  }
+
   join() {
     return this.timed('Start a node', async () => (await this.addNode(), this.healed()));
   }
@@ -181,6 +226,7 @@ class Trial {
     await this.join();
     await this.freeze(!isEven);
     if (!number) await this.freeze(true);
+    if (!number) await this.fill();
     const server = await this.killNats();
     if (isLast) return this.join();
     await server.start();
@@ -210,7 +256,8 @@ class Trial {
     const until = Date.now() + 4000;
     await waitFor('the last deadlines', () => this.witness.place.time > until);
     const { steps } = this.witness;
-    const expected = (await matchesOfOneBroker(join(this.folder, 'single'), steps, until)).map(essence);
+    const single = await outcomeOfOneBroker(join(this.folder, 'single'), steps, until);
+    const expected = single.matches.map(essence);
     await waitFor('the last matches', () => failures.length || this.pulled.size >= expected.length, 20_000).catch(
       () => undefined,
     );
@@ -220,6 +267,7 @@ class Trial {
     await Promise.all(pulling);
     if (failures.length) throw failures[0];
 
+    const [raised, due] = [(await this.call('GET', '/api/alarms')).alarms, single.alarms].map(alarmsAmong);
     const stored = new Set(steps.flatMap(({ events = [] }) => events.map(({ id }) => id)));
     const found = [...this.pulled.values()];
     const counts = {};
@@ -230,17 +278,31 @@ class Trial {
       matches: counts,
       missing: lacking(expected, found),
       extra: lacking(found, expected),
+      alarms: due.length,
+      missingAlarms: lacking(due, raised),
+      extraAlarms: lacking(raised, due),
       times: this.times,
     };
   }
 }
 
-/** `options`: rounds, rate (events a second), keys, lease and calm (both in seconds). */
+/** `options`: rounds, rate (events a second), keys, lease and calm (both in seconds), and storage (bytes). */
 export async function runFaults(natsProgram, folder, options) {
-  const nats = await startNatsCluster(natsProgram, folder);
+  const nats = await startNatsCluster(natsProgram, folder, { maxBytes: options.storage });
   const trial = new Trial(folder, nats, options);
   try {
     return await trial.run();
+  } catch (error) {
+    for (const { name, log } of nats.servers)
+      console.error(
+        name,
+        log
+          .split('\n')
+          .filter((line) => /\[(?:WRN|ERR)]/.test(line))
+          .slice(-12),
+      );
+    console.error(await trial.readiness().catch(String));
+    throw error;
   } finally {
     trial.isLoaded = trial.isPulling = false;
     await Promise.all([...trial.nodes.values()].map((node) => node.stop('SIGKILL')));

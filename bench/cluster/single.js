@@ -5,7 +5,7 @@ import { builtIn } from '../../meta-services/index.ts';
 
 const NOT_NEEDED = ['protocol', 'collector', 'link', 'channel'];
 
-export async function matchesOfOneBroker(dataDir, steps, until) {
+export async function outcomeOfOneBroker(dataDir, steps, until) {
   const clock = new ManualClock(steps[0].time);
   const matches = [];
   let session;
@@ -26,11 +26,12 @@ export async function matchesOfOneBroker(dataDir, steps, until) {
     for (const { time, events = [], subscription } of steps) {
       clock.advance(time - clock.now());
       if (subscription) await api.call('subscriptions.put', { id: subscription.id, text: subscription.xml });
-      await events.map((event) => session.publish(event)).at(-1);
+      // The alarms of a cluster's own troubles are not those of a single broker.
+      await events.flatMap((event) => (event.topic.startsWith('$') ? [] : [session.publish(event)])).at(-1);
     }
     clock.advance(until - clock.now());
+    return { matches, alarms: (await api.call('alarms.list', {})).alarms };
   } finally {
     await broker.stop();
   }
-  return matches;
 }

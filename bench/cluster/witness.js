@@ -3,8 +3,9 @@ import { PLACEMENTS } from '../../broker/cluster/detection/placement.ts';
 import { Blobs } from '../../broker/cluster/nats/blobs.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
 import { STREAM, Stream } from '../../broker/cluster/nats/stream.ts';
-import { Unpacker } from '../../broker/cluster/packing.ts';
+import { Parcels } from '../../broker/cluster/nats/parcels.ts';
 import { STEWARD, isPartition, placeAfter } from '../../broker/cluster/records.ts';
+import { Unpacker } from '../../broker/cluster/shipping/unpacker.ts';
 import { changesIn } from '../../broker/cluster/store/batches.ts';
 
 const quiet = { info() {}, warn() {}, error() {} };
@@ -12,7 +13,7 @@ const quiet = { info() {}, warn() {}, error() {} };
 export async function startWitness(address) {
   const nats = await Nats.connect(address, 'witness', quiet);
   const ending = new AbortController();
-  const unpacker = new Unpacker({ idPrefix: '' });
+  const unpacker = new Unpacker({ idPrefix: '' }, new Parcels(nats, '*'), ending.signal);
   const witness = {
     /** In order: { time, events } and { time, subscription }. */
     steps: [],
@@ -23,19 +24,21 @@ export async function startWitness(address) {
     longestGap: 0,
     error: undefined,
     leader: async () => (await nats.manager.streams.info(nats.streamName(STREAM))).cluster,
+    nats,
     stop: () => (ending.abort(), nats.close()),
   };
   const names = new Map();
   const revisions = new Map();
 
-  function take(entry) {
+  async function take(entry) {
     const { subject, head, position } = entry;
     const place = placeAfter(witness.place, entry);
     const { time } = place;
+    const unpacked = await unpacker.open(entry, place, ({ parcels }) => parcels);
     if (witness.place.time) witness.longestGap = Math.max(witness.longestGap, time - witness.place.time);
     witness.place = place;
     if (head.name) names.set(head.node, head.name);
-    const events = unpacker.events(entry, place).map(({ id, topic, body, time }) => ({ id, topic, body, time }));
+    const events = unpacked.events.map(({ id, topic, body, time }) => ({ id, topic, body, time }));
     if (events.length) witness.steps.push({ time, events });
     for (const [id, { stored }] of changesIn(entry, PLACEMENTS)) {
       if (revisions.get(id) !== stored.revision) witness.steps.push({ time, subscription: stored });
@@ -51,7 +54,7 @@ export async function startWitness(address) {
 
   const { stamp } = JSON.parse(await nats.descriptionOf(STREAM));
   (async () => {
-    for await (const entry of new Stream(nats, new Blobs(nats), stamp).read(0, ending.signal)) take(entry);
+    for await (const entry of new Stream(nats, new Blobs(nats), stamp).read(0, ending.signal)) await take(entry);
   })().catch((error) => (witness.error = error));
   return witness;
 }

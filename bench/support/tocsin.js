@@ -62,6 +62,9 @@ export function cpuSeconds(pid) {
   return (Number(user) + Number(system)) / 100;
 }
 
+/** From sockets and files alike. */
+export const bytesRead = (pid) => Number(/rchar: (\d+)/.exec(readFileSync(`/proc/${pid}/io`, 'latin1'))[1]);
+
 export async function inScratchFolder(work) {
   const folder = mkdtempSync(join(tmpdir(), 'tocsin-bench-'));
   try {

@@ -22,12 +22,14 @@ import { Survey } from './survey.ts';
 
 const [CALL, PART, READ] = ['call', 'part', 'read'];
 
-/** Every node reads the whole stream and so knows these itself, or asks all the others. */
+/** Every node knows these itself, or asks all the others. */
 const ANSWERED_ANYWHERE =
-  /^(?:broker|cluster|sign-ins|language|sources|rejections)\.|^topics\.(?:list|tree|summary)$|^events\.publish$|^clients\.list$|^subscriptions\.(?:list|get|state|why|matches)$/;
+  /^(?:broker|cluster|language|sources|rejections)\.|^topics\.(?:list|tree|summary)$|^events\.publish$|^clients\.list$|^subscriptions\.(?:list|get|state|why|matches)$/;
 
 /** These answer once every node has followed. */
-const SPREADING = ['services.stop', 'services.activate', 'settings.put'] as const;
+const SPREADING = ['services.stop', 'services.activate', 'settings.put', 'sign-ins.create', 'sign-ins.delete'] as const;
+/** These read what has been published, which each node tells the others at leisure. */
+const OF_TRAFFIC = /^(?:topics|sources|map)\.|^backtests\.run$/;
 
 interface Call {
   address?: string | undefined;
@@ -130,6 +132,13 @@ export class Calls {
         const result = await handle(input, caller);
         await this.spread();
         return result;
+      };
+    }
+    for (const name of Object.keys(calls).filter((each) => OF_TRAFFIC.test(each)) as CallName[]) {
+      const handle = calls[name] as (input: unknown, caller: Caller) => Promise<never>;
+      calls[name] = async (input: unknown, caller: Caller): Promise<never> => {
+        await this.node?.pipeline.news.gather();
+        return handle(input, caller);
       };
     }
     return calls;

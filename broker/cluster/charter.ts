@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { ConflictError, UnavailableError, quote } from '../../sdk/internal.ts';
 import { BLOBS } from './nats/blobs.ts';
 import type { Nats } from './nats/nats.ts';
+import { PARCELS } from './nats/parcels.ts';
 import { STREAM } from './nats/stream.ts';
 import { CLUSTER_FORMAT, type Charter } from './records.ts';
 
@@ -39,6 +40,9 @@ export async function provideCharter(nats: Nats, offered: Charter, signal: Abort
       `The cluster has format version ${charter.format}, and this Tocsin reads up to ${CLUSTER_FORMAT}. Use a newer Tocsin.`,
     );
   }
-  await nats.provideStream(BLOBS, "Tocsin's snapshots, and what is too large for one message", signal);
+  await Promise.all([
+    nats.provideStream(BLOBS, "Tocsin's snapshots, and what is too large for one message", signal),
+    nats.provideStream(PARCELS, "Tocsin's events", signal),
+  ]);
   return charter as Charter;
 }

@@ -2,16 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import {
-  ConflictError,
-  Signal,
-  UnavailableError,
-  every,
-  quote,
-  systemClock,
-  type Disposable,
-  type Log,
-} from '../../sdk/internal.ts';
+import { Signal, UnavailableError, every, quote, systemClock, type Disposable, type Log } from '../../sdk/internal.ts';
 import type { ClusterOptions } from '../kernel/options.ts';
 import { DATABASE, NODE_FOLDER } from '../kernel/store/data-folder.ts';
 import type { Schema } from '../kernel/store/format.ts';
@@ -19,16 +10,20 @@ import { isGone, newCharter, provideCharter } from './charter.ts';
 import { Blobs } from './nats/blobs.ts';
 import { writeFrame } from './nats/frame.ts';
 import { Nats, PATIENCE, TIMEOUT, persist } from './nats/nats.ts';
-import { STREAM, Stream, type Entry } from './nats/stream.ts';
+import { Parcels } from './nats/parcels.ts';
+import { Space } from './nats/space.ts';
+import { REWOUND, STREAM, Stream, type Entry } from './nats/stream.ts';
 import { Switchboard } from './nats/switchboard.ts';
 import { Tail } from './nats/tail.ts';
-import { BEAT, STEWARD, subjectOf, type Beat, type Charter, type StewardRecord } from './records.ts';
+import { BEAT, CLUSTER_FORMAT, STEWARD, subjectOf, type Beat, type Charter, type StewardRecord } from './records.ts';
 import { Roster, beatInterval } from './roster.ts';
+import { ParcelUse } from './store/parcel-use.ts';
 import { readMark, strayCopy } from './store/mark.ts';
 import { Replica } from './store/replica.ts';
 import { sharedAbort, until } from './until.ts';
+import { refuseUnlessUpgradable, upgrade } from './upgrade.ts';
 
-const USUAL_LEASE = 5000;
+const USUAL_LEASE = 1500;
 
 /** This process as a node of the cluster, whatever it does there: it reads the stream, keeps its copy of the store, and beats. */
 export class Member {
@@ -36,6 +31,8 @@ export class Member {
   readonly name: string;
   readonly lease: number;
   readonly blobs: Blobs;
+  readonly parcels: Parcels;
+  readonly space: Space;
   readonly roster: Roster;
   readonly switchboard: Switchboard;
   /** Emitted when it cannot go on as it is, and has to join anew. */
@@ -44,23 +41,27 @@ export class Member {
   stream!: Stream;
   replica!: Replica;
   tail!: Tail;
+  parcelUse!: ParcelUse;
   private state: Beat['state'] = 'starting';
   private beating: Disposable | undefined;
   private reading: Promise<void> | undefined;
   private readonly ending = sharedAbort();
   private readonly joined = Date.now();
   private lastEvent = 0;
+  private lastShipment = 0;
 
   private constructor(
     readonly nats: Nats,
-    options: ClusterOptions,
+    private readonly options: ClusterOptions,
     readonly log: Log,
   ) {
     this.name = options.node ?? hostname();
     this.lease = options.lease ?? USUAL_LEASE;
     this.blobs = new Blobs(nats);
-    this.roster = new Roster({ node: this.id, lease: this.lease });
+    this.parcels = new Parcels(nats, this.id);
+    this.roster = new Roster({ node: this.id, lease: this.lease }, () => this.charter.partitions);
     this.switchboard = new Switchboard(nats, this.id, this.lease, log);
+    this.space = new Space(nats, this.switchboard, log);
   }
 
   /** The data folder must be locked. */
@@ -97,12 +98,16 @@ export class Member {
 
   get presence(): Beat {
     const { id: node, name, lease, joined, state } = this;
-    return { node, name, lease, joined, state, sent: performance.now() };
+    return { node, name, lease, joined, state, sent: performance.now(), partitions: this.options.partitions };
   }
 
   /** For an event that has none. It is made here, since its publisher is told it before the stream has the event. */
   nextEventId(): string {
     return `${this.charter.id}-${this.id}-${(++this.lastEvent).toString(36)}`;
+  }
+
+  nextShipment(): number {
+    return ++this.lastShipment;
   }
 
   beat(state = this.state): void {
@@ -159,28 +164,36 @@ export class Member {
       if (mark && mark.cluster !== this.charter.id)
         throw strayCopy(folder, `The cluster ${quote(nats.name)} is not the one that this node was in`);
       const stream = (this.stream = new Stream(nats, blobs, this.charter.stamp));
-      const subjects = [STEWARD, ...Array.from({ length: this.charter.partitions }, (_, number) => subjectOf(number))];
-      for (const entry of await Promise.all(subjects.map((each) => stream.last(each, signal))))
+      const note = async (subject: string): Promise<void> => {
+        const entry = await stream.last(subject, signal);
         if (entry) roster.note(entry);
+      };
+      await note(STEWARD);
+      await Promise.all(Array.from({ length: roster.partitions }, (_, number) => note(subjectOf(number))));
     } finally {
       clearTimeout(patience);
     }
     const { charter } = this;
-    if (partitions !== undefined && partitions !== charter.partitions)
-      throw new ConflictError(
-        `The cluster has ${charter.partitions} partitions, which cannot be changed. Leave out --partitions.`,
-      );
     if (charter.moved && !roster.steward)
       throw new UnavailableError('A move into this cluster has not finished. Wait for it, or run it again.');
     if (!charter.moved && existsSync(join(dataDir, DATABASE)))
       log.warn(
         `The single broker's data in ${dataDir} is not part of this cluster. tocsin move founds a cluster on it.`,
       );
+    const isOld = charter.format < CLUSTER_FORMAT;
+    if (isOld) refuseUnlessUpgradable(roster.steward, mark);
     this.replica = await Replica.open({ folder, schemas, charter, blobs, log }, roster.steward, signal);
+    if (isOld) await upgrade(this);
     this.tail = new Tail(this.stream, this.replica.position);
+    this.parcelUse = new ParcelUse(this.tail.position);
+    this.stream.rewound.listen(() => {
+      this.replica.isSound = false;
+      this.fail(REWOUND);
+    });
     const take = async (entry: Entry): Promise<void> => {
       // The copy first, so that whoever claims the steward's lease on the roster's word has all that came before.
       if (entry.subject === STEWARD) await this.replica.apply(entry as Entry<StewardRecord>);
+      this.parcelUse.take(entry);
       roster.take(entry);
     };
     this.reading = this.tail.run(take, signal).catch((error: unknown) => this.fail(error));

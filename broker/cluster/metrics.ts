@@ -16,7 +16,7 @@ export function sharedMetrics(infos: SubscriptionInfo[], isWhole: boolean): Metr
   );
 }
 
-export function nodeMetrics({ nats, roster, id, charter }: Member, { figures, partitions, newest }: Report): Metric[] {
+export function nodeMetrics({ nats, roster, id }: Member, { figures, partitions, newest }: Report): Metric[] {
   const lags = partitions.map(({ number, place }) => ({
     labels: { partition: String(number) },
     ...lagOf(place, newest),
@@ -25,7 +25,7 @@ export function nodeMetrics({ nats, roster, id, charter }: Member, { figures, pa
     gauge('cluster_nats_connected', '1 while this node is connected to NATS', Number(!nats.failure)),
     gauge('cluster_steward', '1 while this node is the steward', Number(roster.holderOf(STEWARD) === id)),
     gauge('cluster_nodes', 'Nodes that this one hears', roster.live.length),
-    gauge('cluster_partitions', 'Partitions of the cluster', charter.partitions),
+    gauge('cluster_partitions', 'Partitions of the cluster', roster.partitions),
     gauge('cluster_partitions_held', 'Partitions that this node detects in', partitions.length),
     gauge(
       'cluster_stream_lag_seconds',

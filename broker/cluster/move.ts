@@ -36,7 +36,7 @@ import { HeldLease } from './lease.ts';
 import { Blobs } from './nats/blobs.ts';
 import { Nats, PATIENCE } from './nats/nats.ts';
 import { Stream } from './nats/stream.ts';
-import { STEWARD, startOf, subjectOf, type PartitionRecord, type StewardRecord } from './records.ts';
+import { CLUSTER_FORMAT, STEWARD, startOf, subjectOf, type PartitionRecord, type StewardRecord } from './records.ts';
 import { SHARED, TOKEN } from './shared-services.ts';
 import { readMark } from './store/mark.ts';
 
@@ -165,7 +165,7 @@ export async function moveIntoCluster(
         holder: null,
         lease: 0,
         through: 0,
-        snapshot: { ...place, state, definitions: saved },
+        snapshot: { ...place, state, definitions: saved, format: CLUSTER_FORMAT },
       });
     }
     const file = join(scratch, DATABASE);

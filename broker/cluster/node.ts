@@ -36,11 +36,12 @@ function shouldClaim({ roster, id }: Member): boolean {
 
 async function claimStewardship(member: Member): Promise<StewardDisk | undefined> {
   const { stream, roster, replica, id, signal } = member;
+  const { image, floor, partitions } = roster.steward?.record ?? {};
   const record: StewardRecord = {
     holder: id,
     lease: member.lease,
     delivered: replica.delivered,
-    image: roster.steward?.record.image,
+    ...{ image, floor, partitions },
   };
   const sent = performance.now();
   // On the copy's own position, so that the claim succeeds only if the copy has every write of the last steward.

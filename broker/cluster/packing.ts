@@ -1,9 +1,9 @@
-/** How events, and what partitions detect, lie in an entry of the stream. */
+/** How events, and what partitions detect, lie in a parcel or an entry of the stream. */
 import { TocsinEvent, stringifyJson, type EventInit, type EventOrigin, type Match } from '../../sdk/internal.ts';
 import type { Blob } from './nats/blobs.ts';
 import { joinFrame, readFrame, writeFrame } from './nats/frame.ts';
 import type { Entry } from './nats/stream.ts';
-import { EVENTS, STEWARD, type Contents, type PartitionRecord, type Place } from './records.ts';
+import type { Contents, PartitionRecord, Place } from './records.ts';
 
 /** An event on its way to the stream. The rest of it is left in `init`, since a copy of each would cost more than the sending. */
 export interface Packed {
@@ -24,14 +24,31 @@ interface Columns {
   lengths: number[];
 }
 
+/** What a parcel says of each of its events. */
+export interface Labels {
+  /** Its place in the batch. */
+  rows: number[];
+  /** The partition that wants it, or one of the two below. */
+  goesTo: number[];
+}
+
+export const [NO_PARTITION, SEVERAL_PARTITIONS] = [-1, -2];
+
+/** An entry's events, each at its place in the batch. Those of parcels that were not opened are holes. */
+export interface Unpacked {
+  events: (TocsinEvent | undefined)[];
+  goesTo: number[];
+}
+
 type WholeMatch = EventInit & { body: Uint8Array };
 
-/** What a partition tells the cluster. A match's `notify` is the position of the `<notify>` that made it. */
-export type Output =
+/** What a partition tells the cluster. A match's `notify` is the position of the `<notify>` that made it, and `at` is its time then. */
+export type Output = { at?: number } & (
   | { match: WholeMatch; subscription: string; notify: number }
   | { cleared: string | null; subscription: string }
   | { heldBack: Match; subscription: string; revision: number; place: number; since: number }
-  | { handover: Blob; position: number };
+  | { handover: Blob; position: number }
+);
 
 type Row = Omit<WholeMatch, 'body'> & { body: number };
 
@@ -65,9 +82,8 @@ function areAlike({ init: a, source }: Packed, { init: b, source: other }: Packe
   );
 }
 
-/** A frame of its own within the entry's bytes, so that only those who want the events parse it. */
-export function packEvents(events: Packed[]): Buffer {
-  const columns: Columns = { shapes: [], topics: [], ids: [], lengths: [] };
+export function packEvents(events: Packed[], labels?: Labels): Buffer {
+  const columns: Columns = { shapes: [], topics: [], ids: [], lengths: [], ...labels };
   const { shapes, topics, ids, lengths } = columns;
   for (const [index, event] of events.entries()) {
     if (index && areAlike(event, events[index - 1]!)) shapes.at(-1)![1]++;
@@ -82,21 +98,25 @@ export function packEvents(events: Packed[]): Buffer {
   );
 }
 
-function unpackEvents(bytes: Buffer, first: number, arrival: number, origin: EventOrigin): TocsinEvent[] {
-  const { head, bytes: bodies } = readFrame<Columns>(bytes);
+/** `place` is the one after the entry. An event that `into` has already is left as it is. */
+export function unpackEvents(bytes: Uint8Array, into: Unpacked, place: Place, origin: EventOrigin): void {
+  const { head, bytes: bodies } = readFrame<Columns & Partial<Labels>>(bytes);
   const { buffer } = bodies;
-  const events: TocsinEvent[] = [];
-  let at = bodies.byteOffset;
+  const { events, goesTo } = into;
+  const first = place.sequence - events.length + 1;
+  let [at, index] = [bodies.byteOffset, 0];
   for (const [shape, count] of head.shapes) {
     const init: EventInit = { topic: '', id: '', body: NO_BODY, ...shape };
-    for (let index = events.length, end = index + count; index < end; at += head.lengths[index++]!) {
+    for (const end = index + count; index < end; at += head.lengths[index++]!) {
+      const row = head.rows?.[index] ?? index;
+      if (events[row]) continue;
       init.topic = head.topics[index]!;
       init.id = head.ids[index]!;
       init.body = new Uint8Array(buffer, at, head.lengths[index]);
-      events.push(new TocsinEvent(init, first + index, arrival, '', origin));
+      events[row] = new TocsinEvent(init, first + row, place.time, '', origin);
+      goesTo[row] = head.goesTo?.[index] ?? SEVERAL_PARTITIONS;
     }
   }
-  return events;
 }
 
 export function packOutputs(record: PartitionRecord, outputs: Output[]): Buffer {
@@ -114,22 +134,4 @@ export function unpackOutputs({ bytes }: Entry): Output[] {
   let at = 0;
   const fill = (row: Row): WholeMatch => ({ ...row, body: bodies.subarray(at, (at += row.body)) });
   return head.map((output) => ('match' in output ? { ...output, match: fill(output.match) } : output)) as Output[];
-}
-
-/** Makes the events of entries. Those who read an entry soon after each other get the same objects. */
-export class Unpacker {
-  private last: { entry: Entry; time: number; events: TocsinEvent[] }[] = [];
-
-  constructor(readonly origin: EventOrigin) {}
-
-  /** `place` is the one after the entry. */
-  events(entry: Entry, { time, sequence }: Place): TocsinEvent[] {
-    const { count, batchBytes = 0 } = entry.head;
-    if (!count || (entry.subject !== EVENTS && entry.subject !== STEWARD)) return [];
-    const known = this.last.find((each) => each.entry === entry && each.time === time);
-    if (known) return known.events;
-    const events = unpackEvents(entry.bytes.subarray(batchBytes), sequence - count + 1, time, this.origin);
-    this.last = [{ entry, time, events }, ...this.last.slice(0, 3)];
-    return events;
-  }
 }

@@ -1,18 +1,32 @@
 import { Pipeline, type PipelineParts } from '../kernel/pipeline/pipeline.ts';
-import { ADVERTISING_TOPICS, OWN_TOPICS } from '../kernel/publish/event-types.ts';
-import { Signal, TocsinEvent, type EventInit, type Finding, type Match, type Notify } from '../../sdk/internal.ts';
+import { OWN_TOPICS, isAdvertisement } from '../kernel/publish/event-types.ts';
+import { SessionInterest } from '../kernel/publish/session-interest.ts';
+import {
+  Signal,
+  TocsinEvent,
+  topicMatches,
+  type Disposable,
+  type EventInit,
+  type Finding,
+  type Match,
+  type Notify,
+  type Session,
+} from '../../sdk/internal.ts';
 import { Engine } from '../../engine/detection/engine.ts';
 import { readNote } from '../../engine/detection/match-note.ts';
 import type { Position } from '../kernel/log/event-log.ts';
-import { FirstRuns } from './first-runs.ts';
 import type { Run } from '../../engine/detection/run.ts';
-import type { Feed } from './feed.ts';
+import { FirstRuns } from './history/first-runs.ts';
 import type { Member } from './member.ts';
 import { writeFrame } from './nats/frame.ts';
 import { PATIENCE } from './nats/nats.ts';
 import type { Entry } from './nats/stream.ts';
-import { Unpacker, pack, unpackOutputs, type Output } from './packing.ts';
-import { FINDING, isPartition, placeAfter, type Place } from './records.ts';
+import { pack, unpackOutputs, type Output, type Unpacked } from './packing.ts';
+import { FINDING, isPartition, isVoid, placeAfter, type Place } from './records.ts';
+import type { Feed } from './shipping/feed.ts';
+import { News } from './shipping/news.ts';
+import { Unpacker, type Choice } from './shipping/unpacker.ts';
+import { Wants } from './shipping/wants.ts';
 import { sharedAbort, until } from './until.ts';
 
 /** With this many writes that the store has not sent, the steward reads no further. */
@@ -32,8 +46,8 @@ export interface Listeners {
 const now = (leave: () => void): void => leave();
 
 /**
- * The way of an event on a node of a cluster. What is published goes to the stream, and what the stream brings, events and
- * matches alike, goes to this node's receivers. Its own engine detects nothing: it only knows the subscriptions.
+ * The way of an event on a node of a cluster. What is published goes to the stream, and what the stream brings for this node,
+ * events and matches alike, goes to its receivers. Its own engine detects nothing: it only knows the subscriptions.
  */
 export class ClusterPipeline extends Pipeline {
   feed!: Feed;
@@ -43,9 +57,15 @@ export class ClusterPipeline extends Pipeline {
   /** How many events were published at this node. */
   published = 0;
   readonly unpacker: Unpacker;
+  readonly wants: Wants;
+  readonly news: News;
   private readonly watcher: Engine;
   private readonly moved = new Signal();
-  private settled: number;
+  /** The entry up to here is delivered, and all that it changes is in place. */
+  settled: number;
+  /** The position of this node's last entry that was void. */
+  private voided = 0;
+  private outputAt: number | undefined;
   private readonly ending = sharedAbort();
 
   constructor(
@@ -58,7 +78,9 @@ export class ClusterPipeline extends Pipeline {
     const { services, tables, identity, limits, origin } = parts;
     this.place = from;
     this.settled = from.position;
-    this.unpacker = new Unpacker(origin);
+    this.unpacker = new Unpacker(origin, member.parcels, member.signal);
+    this.wants = new Wants(member, this, isSteward);
+    this.news = new News(member, this.traffic, origin);
     const never = (): never => {
       throw new Error('A pattern that is only watched publishes nothing.');
     };
@@ -76,11 +98,17 @@ export class ClusterPipeline extends Pipeline {
     return [this.engine, this.watcher, ...this.listeners.engines()];
   }
 
+  override detectedAt(): number {
+    return this.outputAt ?? this.now();
+  }
+
   override position(): Position {
     return { sequence: this.place.sequence, time: this.place.time };
   }
 
   override publish(init: EventInit, source: string, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
+    // The broker's own events, such as that of the alarm for it, go into the reserve.
+    if (!init.topic.startsWith(OWN_TOPICS) && this.member.space.failure) throw this.member.space.failure;
     this.refuseIfUnsafe();
     this.published++;
     const event = pack(init, init.source ?? source, init.id ?? this.member.nextEventId());
@@ -99,17 +127,47 @@ export class ClusterPipeline extends Pipeline {
     if (failure) throw failure;
   }
 
-  /** Resolves once the entry at this position has been delivered, or never will be here. */
-  read(position: number): Promise<boolean> {
-    return until(this.moved, () => this.settled >= position, this.ending.signal);
+  override sendLaterValues(topic: string, session: Session): void {
+    const lasts = (): TocsinEvent[] =>
+      this.traffic.flows().flatMap((flow) => (flow.last && topicMatches(topic, flow.topic) ? flow.last : []));
+    const newest = (): Map<string, TocsinEvent> =>
+      new Map(
+        lasts()
+          .sort((a, b) => a.sequence - b.sequence)
+          .map((event) => [event.topic, event]),
+      );
+    // What comes after this reaches the session anyway.
+    const [given, through] = [newest(), this.place.sequence];
+    void this.news.gather(topic).then(() => {
+      for (const event of this.ending.signal.aborted ? [] : newest().values()) {
+        const isMissed = event.sequence > (given.get(event.topic)?.sequence ?? 0) && event.sequence <= through;
+        if (!isMissed || event.expires <= this.now()) continue;
+        const isTheirs = (each: unknown): boolean => each instanceof SessionInterest && each.session === session;
+        this.deliver(event, this.receivers.match(event).filter(isTheirs));
+      }
+    });
+  }
+
+  override hearAll(): Disposable {
+    return this.receivers.add({ topic: '#', receive: () => undefined });
+  }
+
+  /** Resolves once the entry at this position has been delivered. False if it never will be here, or is void. */
+  async read(position: number): Promise<boolean> {
+    return (await until(this.moved, () => this.settled >= position, this.ending.signal)) && position !== this.voided;
   }
 
   /** Delivers until it is stopped. */
   async run(): Promise<void> {
     const { store } = this.parts;
+    const { signal } = this.ending;
+    const foresee = (entry: Entry): void => this.unpacker.foresee(entry, this.choose);
     let saved = store.writes;
-    for await (const entry of this.member.tail.after(this.place.position, this.ending.signal)) {
-      this.take(entry);
+    for await (const entry of this.member.tail.after(this.place.position, signal, foresee)) {
+      const place = placeAfter(this.place, entry);
+      const unpacked = await this.unpacker.open(entry, place, this.choose);
+      if (signal.aborted) return;
+      this.take(entry, place, unpacked);
       await this.listeners.entry(entry);
       this.settled = entry.position;
       this.moved.emit();
@@ -136,25 +194,37 @@ export class ClusterPipeline extends Pipeline {
     );
   }
 
-  private take(entry: Entry): void {
+  /** Its own events are in its memory, and it keeps them all in its history. */
+  private readonly choose: Choice = ({ knew, parcels }, { head }) => {
+    const { id } = this.member;
+    return head.from !== id && this.wants.isCovered(knew[id]) ? parcels.filter(({ to }) => to === id) : parcels;
+  };
+
+  private take(entry: Entry, place: Place, { events }: Unpacked): void {
     let { sequence } = this.place;
-    const place = (this.place = placeAfter(this.place, entry));
+    const isOwn = entry.head.from === this.member.id;
+    this.place = place;
+    if (isOwn && isVoid(entry, place)) this.voided = place.position;
     this.watcher.advance(place.time);
-    for (const event of this.unpacker.events(entry, place)) {
-      if (event.topic.startsWith(OWN_TOPICS) && ADVERTISING_TOPICS.includes(event.topic))
-        this.listeners.advertised(event);
-      else this.arrived(event);
+    for (const event of events) {
+      if (!event) continue;
+      if (isAdvertisement(event.topic)) this.listeners.advertised(event);
+      else this.arrived(event, isOwn);
     }
     for (const output of isPartition(entry.subject) ? unpackOutputs(entry) : []) {
+      this.outputAt = output.at;
       if ('cleared' in output) this.listeners.cleared(output.subscription, output.cleared);
       if ('heldBack' in output && this.isSteward) this.heldBack(output);
       if ('match' in output)
         this.found(output, new TocsinEvent(output.match, ++sequence, place.time, '', this.parts.origin));
     }
+    this.outputAt = undefined;
   }
 
-  private arrived(event: TocsinEvent): void {
-    this.record(event);
+  /** @param counts An event is counted where it was published, and a match at every node. */
+  private arrived(event: TocsinEvent, counts: boolean, isTold = counts): void {
+    const flow = this.record(event, Number(counts));
+    if (isTold) this.news.counted(flow);
     if (event.expires <= event.arrival) return;
     if (event.retained) this.parts.retained.set(event);
     this.deliverAll(event);
@@ -169,7 +239,7 @@ export class ClusterPipeline extends Pipeline {
   }
 
   private found({ subscription, notify: index }: Extract<Output, { notify: number }>, event: TocsinEvent): void {
-    this.arrived(event);
+    this.arrived(event, true, false);
     const notify = this.notifyOf(subscription, readNote(event)?.revision, index, event.topic);
     if (notify) this.parts.notify.notify({ match: event.data as Match, event, notify, whenSafe: now }, !this.isSteward);
   }

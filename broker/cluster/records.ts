@@ -10,6 +10,9 @@ export interface Charter {
   id: string;
   /** New at each founding, and in the subject of every entry, so that a node of a stream that is gone cannot write to the next. */
   stamp: string;
+  /** New at each restore, since what the nodes have on their disks is then of another past. */
+  restored?: string;
+  /** How many it began with. The steward's record says if there are more. */
   partitions: number;
   /** Events are numbered from here, which is above those of the broker that the data came from. */
   firstSequence: number;
@@ -17,19 +20,53 @@ export interface Charter {
   moved?: true;
 }
 
+/** What a node keeps in its data folder is good only under the same one. */
+export const eraOf = ({ stamp, restored }: Charter): string => restored ?? stamp;
+
 export const [EVENTS, FINDING, BEAT, TURN, STEWARD] = ['events', 'finding', 'beat', 'turn', 'steward'];
 const PARTITION = 'partition.';
 
 export const subjectOf = (partition: number): string => PARTITION + partition;
 export const isPartition = (subject: string): boolean => subject.startsWith(PARTITION);
 
-/** What any entry's head says of its bytes. */
+/** Those events of one batch that one node wants. */
+export interface Parcel {
+  to: string;
+  /** The places of its pieces in the stream of parcels. */
+  at: number[];
+  /** It has all the batch's events for these. */
+  partitions: number[];
+}
+
+/**
+ * Where the events of an entry are. Each is in at least one parcel, so a reader whose needs the writer did not know opens them all.
+ * That is why a writer's stale view costs time and nothing else.
+ */
+export interface Shipment {
+  /** Numbers the writer's batches. */
+  number: number;
+  /** The writer had the subscriptions as they were after this position. */
+  seen: number;
+  /** For each node, which statement of its clients' wants the writer had. */
+  knew: Record<string, number>;
+  parcels: Parcel[];
+  /** The partitions that have events and no parcel of their own: the writer's, and those that nobody held. */
+  unsent: number[];
+}
+
+/** What any entry's head says of its events and bytes. */
 export interface Contents {
-  /** How many events or matches they hold. */
+  /** How many events or matches it stands for. */
   count?: number;
-  /** They begin with a batch of the store's writes, of this length. */
+  /** The node at which its events were published. */
+  from?: string;
+  /** Absent if the events are in its own bytes, as they are while a node is alone. */
+  shipment?: Shipment;
+  /** Its bytes begin with a batch of the store's writes, of this length. */
   batchBytes?: number;
   hasHandover?: true | undefined;
+  /** The steward may now remove the parcels before this one. */
+  floor?: number | undefined;
 }
 
 /** A place in the stream. Whoever reads on from one gives each event the same arrival and sequence number. */
@@ -39,15 +76,19 @@ export interface Place {
   time: number;
   /** Of the last event or match. */
   sequence: number;
+  floor?: number | undefined;
 }
 
 export function placeAfter(
-  { time, sequence }: Place,
-  entry: { position: number; time: number; head: Contents },
+  { time, sequence, floor }: Place,
+  { position, time: stored, head }: { position: number; time: number; head: Contents },
 ): Place {
-  const { count = 0 } = entry.head;
-  return { position: entry.position, time: Math.max(time, entry.time), sequence: sequence + count };
+  return { position, time: Math.max(time, stored), sequence: sequence + (head.count ?? 0), floor: head.floor ?? floor };
 }
+
+/** Its writer took so long that its parcels may be gone. It then has no events, for any reader, and the writer sends them again. */
+export const isVoid = ({ subject, head }: { subject: string; head: Contents }, { floor = 0 }: Place): boolean =>
+  subject === EVENTS && !!head.shipment?.parcels.some(({ at }) => at.some((piece) => piece < floor));
 
 export const startOf = ({ firstSequence }: Charter): Place => ({ position: 0, time: 0, sequence: firstSequence });
 
@@ -63,6 +104,8 @@ export interface Beat {
   /** On the clock of its computer. It only decides which node stands for steward first. */
   joined: number;
   state: 'starting' | 'ready' | 'leaving' | 'gone';
+  /** It asks for at least so many. */
+  partitions?: number | undefined;
 }
 
 /** Each entry on a lease's subject is a compare-and-set on the one before, and says all that a successor needs. */
@@ -76,16 +119,20 @@ export interface StewardRecord extends LeaseRecord {
   /** Queues, retained values and the outbox in the store have had all entries up to here. */
   delivered: Place;
   /** A copy of the whole store, as it was after the entry at `position`. */
-  image?: { blob: Blob; position: number; time: number; bytes: number; delivered: Place };
+  image?: { blob: Blob; position: number; time: number; bytes: number; delivered: Place; isUpgrade?: true };
   /** The holder has started, and takes calls. */
   serves?: boolean;
   /** Numbers the holder's batches. */
   batch?: number;
+  floor?: number | undefined;
+  /** Once there are more than the charter says. */
+  partitions?: number | undefined;
 }
 
 /** Its bytes, if it has any, are what the partition has detected. */
 export interface PartitionRecord extends LeaseRecord {
   /** What the entries up to here caused is in the stream already, and a replay must not repeat it. */
   through: number;
-  snapshot?: Place & { state: Blob; definitions: Blob };
+  /** `format` is absent in the first. */
+  snapshot?: Place & { state: Blob; definitions: Blob; format?: number };
 }

@@ -1,11 +1,12 @@
 import { hostname } from 'node:os';
 import type { Kernel } from '../kernel/kernel.ts';
-import type { Disposable, Lag, NodeFigures } from '../../sdk/internal.ts';
+import type { Disposable, HotSpot, Lag, NodeFigures } from '../../sdk/internal.ts';
 import { VERSION } from '../kernel/version.ts';
 import type { Group } from './detection/group.ts';
 import type { Member } from './member.ts';
 import type { ClusterPipeline } from './pipeline.ts';
 import type { Place } from './records.ts';
+import type { Heat } from './shipping/heat.ts';
 import { sum } from './sum.ts';
 
 type Parts = Pick<Kernel, 'authenticator' | 'clients' | 'plugins' | 'services' | 'store'>;
@@ -27,11 +28,13 @@ export interface Report {
   /** How many milliseconds it took to come, if it is another node's. */
   delay?: number;
   partitions: { number: number; place: Point; isWaiting: boolean; keys: number }[];
+  hottest: HotSpot[];
 }
 
 export interface NodeParts {
   kernel: Parts;
   pipeline: ClusterPipeline;
+  heat: Heat;
   groups(): Group[];
   /** What is wrong with this node's configuration file. */
   problem(): string | undefined;
@@ -72,6 +75,7 @@ export class Reporter implements Disposable {
       memory: process.memoryUsage.rss(),
       lag: lagOf(pipeline.place, newest),
       nats: nats.connection.getServer(),
+      received: nats.connection.stats().inBytes,
       problem: this.parts.problem(),
     };
     const partitions = this.parts.groups().flatMap((group) => {
@@ -79,7 +83,7 @@ export class Reporter implements Disposable {
       const keys = this.keysOf(group);
       return group.holdings.map(({ number }) => ({ number, place, isWaiting, keys: keys.get(number) ?? 0 }));
     });
-    return { node, figures, newest, delivered: pipeline.place, partitions };
+    return { node, figures, newest, delivered: pipeline.place, partitions, hottest: this.parts.heat.hottest };
   }
 
   dispose(): void {

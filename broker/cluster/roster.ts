@@ -42,7 +42,15 @@ export class Roster {
   private lastTime = Infinity;
   private lastOwn = performance.now();
 
-  constructor(private readonly self: Pick<Beat, 'node' | 'lease'>) {}
+  /** @param atFounding How many partitions there were. */
+  constructor(
+    private readonly self: Pick<Beat, 'node' | 'lease'>,
+    private readonly atFounding: () => number,
+  ) {}
+
+  get partitions(): number {
+    return this.steward?.record.partitions ?? this.atFounding();
+  }
 
   /** In the order of their ids. */
   get live(): Present[] {

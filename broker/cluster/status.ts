@@ -12,6 +12,8 @@ import type { Nats } from './nats/nats.ts';
 import { STREAM } from './nats/stream.ts';
 import { STEWARD, subjectOf, type Beat } from './records.ts';
 import { lagOf, type Report } from './reporter.ts';
+import { hotAmong } from './shipping/heat.ts';
+import { sum } from './sum.ts';
 
 const LOST_SHOWN_FOR = 3_600_000;
 /** In milliseconds. A report that came later is of a later moment, and would make the others seem to be behind. */
@@ -89,9 +91,13 @@ export function describeCluster(member: Member, reports: Report[], nats: NatsInf
     name: member.nats.name,
     self: member.id,
     nodes: describeNodes(member, compared, member.presence),
-    partitions: Array.from({ length: member.charter.partitions }, (_, number) =>
+    partitions: Array.from({ length: member.roster.partitions }, (_, number) =>
       describePartition(member, compared, number),
     ),
-    nats,
+    hot: hotAmong(
+      reports.flatMap(({ hottest }) => hottest),
+      sum(reports.map(({ figures }) => figures.published)),
+    ),
+    nats: { ...nats, isFull: member.space.failure !== undefined },
   };
 }

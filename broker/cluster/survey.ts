@@ -75,7 +75,7 @@ export class Survey {
       tallies.flatMap(({ figures }) => figures),
     );
     const held = sum(tallies.map(({ partitions }) => partitions));
-    const shared = sharedMetrics(infos, held === member.charter.partitions);
+    const shared = sharedMetrics(infos, held === member.roster.partitions);
     const isOwn = (metric: Metric): boolean => !isStewards(metric) && !shared.some(({ name }) => name === metric.name);
     return [
       ...(await own['broker.metrics']({}, caller)).filter(isOwn),

@@ -1,8 +1,9 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { SignIns } from '../kernel/interact/sign-ins.ts';
 import type { EventLog } from '../kernel/log/event-log.ts';
 import type { StoredLog } from '../kernel/log/stored-log.ts';
-import { NodeLog } from './node-log.ts';
+import type { Collections } from '../kernel/store/collection.ts';
 import {
   UnavailableError,
   messageOf,
@@ -14,6 +15,7 @@ import {
   type EventOrigin,
   type Log,
   type Manifest,
+  type TocsinError,
 } from '../../sdk/internal.ts';
 import type { CallHandlers, Caller } from '../kernel/control/handlers.ts';
 import type { Membership } from '../kernel/control/membership.ts';
@@ -33,20 +35,26 @@ import { askSteward } from './asking.ts';
 import { Calls } from './calls.ts';
 import type { Group } from './detection/group.ts';
 import { Partitions } from './detection/partitions.ts';
-import { Placer } from './detection/placement.ts';
-import { NodeFeed, StewardFeed } from './feed.ts';
+import { PLACEMENTS, Placer, type Placement } from './detection/placement.ts';
+import { NodeLog } from './history/node-log.ts';
 import type { Member } from './member.ts';
 import { Mirror } from './mirror.ts';
 import { ClusterPipeline } from './pipeline.ts';
-import type { Place } from './records.ts';
+import { STEWARD, eraOf, type Place } from './records.ts';
 import { SERVICES, SHARED, TOKEN, runsOnEveryNode, shareServices, type SharedServices } from './shared-services.ts';
+import { NodeFeed, StewardFeed } from './shipping/feed.ts';
+import { Routes } from './shipping/routes.ts';
+import { Shipper } from './shipping/shipper.ts';
+import { shareSignIns } from './sign-ins.ts';
+import { changesIn } from './store/batches.ts';
 import { ReadingStore, type StewardDisk } from './store/disks.ts';
 import { Upkeep } from './store/upkeep.ts';
 import { TurnTaking } from './turns.ts';
-import { followWants, stateWants } from './wants.ts';
 
 /** How long each step of a stop may wait for NATS. */
 const GRACE = 5000;
+/** The nodes' heat is compared over so many beats. */
+const BEATS_PER_PERIOD = 5;
 
 /** One run of the broker on a node, as the steward or not. When that changes, the broker starts anew with another term. */
 export class Term implements Membership {
@@ -61,6 +69,12 @@ export class Term implements Membership {
   private kernel: Kernel | undefined;
   private pipeline: ClusterPipeline | undefined;
   private partitions: Partitions | undefined;
+  private placer: Placer | undefined;
+  private shipper: Shipper | undefined;
+  private routes: Routes | undefined;
+  private local: { storage: Store; origin: EventOrigin } | undefined;
+  private history: NodeLog | undefined;
+  private phase: 'starting' | 'serving' | 'stopping' = 'starting';
   private readonly resources: Disposable[] = [];
 
   /** @param disk Present on the steward. */
@@ -86,6 +100,24 @@ export class Term implements Membership {
     return this.member.roster.live.length <= 1;
   }
 
+  get fullness(): TocsinError | undefined {
+    return this.member.space.failure;
+  }
+
+  get wasFull(): boolean {
+    return this.member.space.wasFull;
+  }
+
+  get unreadiness(): TocsinError | undefined {
+    const { roster, tail, lease } = this.member;
+    const failure = this.pipeline?.feed.failure ?? this.fullness;
+    if (failure) return failure;
+    if (this.phase !== 'serving') return new UnavailableError(`This node is ${this.phase}. Use another.`);
+    if (roster.age > lease || tail.time - this.pipeline!.place.time > lease)
+      return new UnavailableError('This node does not hear the cluster, or has fallen behind it.');
+    return roster.holderOf(STEWARD) ? undefined : new UnavailableError('The cluster has no steward just now.');
+  }
+
   openStore(origin: EventOrigin, clock: Clock, log: Log): Store {
     return this.disk
       ? new SqliteStore(this.disk, origin, clock, log)
@@ -93,15 +125,23 @@ export class Term implements Membership {
   }
 
   /** What it kept in another cluster would have the same sequence numbers as this one's events. */
-  openLocalStore(origin: EventOrigin, clock: Clock, log: Log): Promise<Store> {
-    const [parent, name] = [join(this.dataDir, 'history'), this.member.charter.stamp];
+  async openLocalStore(origin: EventOrigin, clock: Clock, log: Log): Promise<Store> {
+    const [parent, name] = [join(this.dataDir, 'history'), eraOf(this.member.charter)];
     mkdirSync(join(parent, name), { recursive: true, mode: 0o700 });
     for (const other of readdirSync(parent)) if (other !== name) rmSync(join(parent, other), { recursive: true });
-    return SqliteStore.open(join(parent, name), [], origin, clock, log);
+    this.local = { origin, storage: await SqliteStore.open(join(parent, name), [], origin, clock, log) };
+    return this.local.storage;
   }
 
-  openLog(local: StoredLog, shared: StoredLog): Promise<EventLog> {
-    return NodeLog.open(local, shared, this.isSteward, this.from);
+  async openLog(own: StoredLog, shared: StoredLog): Promise<EventLog> {
+    const { member, isSteward } = this;
+    return (this.history = await NodeLog.open({ member, isSteward, own, shared, ...this.local! }, this.from));
+  }
+
+  async openSignIns(collections: Collections): Promise<SignIns> {
+    const [signIns, ...resources] = await shareSignIns(this.member, collections, this.isSteward);
+    this.resources.push(...resources);
+    return signIns;
   }
 
   async settle(store: Store, choices: ServiceChoices, settings: FileSettings | undefined): Promise<void> {
@@ -118,13 +158,20 @@ export class Term implements Membership {
   createPipeline(parts: PipelineParts): ClusterPipeline {
     const { member, disk } = this;
     const pipeline = (this.pipeline = new ClusterPipeline(parts, member, this.isSteward, this.from));
-    const read = (position: number): Promise<unknown> => pipeline.read(position);
+    const read = (position: number): Promise<boolean> => pipeline.read(position);
+    const shipper = (this.shipper = new Shipper(member, pipeline.wants, parts.origin));
     const lost = (count: number): void =>
       this.kernel?.counters.counter('unstored_events', 'Events that NATS did not take in time').add(count);
-    pipeline.feed = disk ? new StewardFeed(parts.store, disk, read) : new NodeFeed(member, read, { add: lost });
-    if (disk) disk.delivered = () => pipeline.place;
+    pipeline.feed = disk
+      ? new StewardFeed(parts.store, disk, read, (events) => shipper.ship(events, member.signal))
+      : new NodeFeed(member, read, shipper, { add: lost });
+    if (disk) Object.assign(disk, { delivered: () => pipeline.place, isSaved: () => parts.store.isSaved });
     pipeline.listeners = {
-      entry: (entry) => (this.turns.take(entry), this.mirror?.take(this.kernel!, entry)),
+      entry: (entry) => {
+        for (const [id, placement] of changesIn<Placement>(entry, PLACEMENTS)) this.routes!.place(id, placement);
+        this.turns.take(entry);
+        return this.mirror?.take(this.kernel!, entry);
+      },
       advertised: (event) => {
         try {
           if (disk) this.kernel!.types.obey(event, () => undefined);
@@ -185,19 +232,26 @@ export class Term implements Membership {
     const pipeline = this.pipeline!;
     const groups = (): Group[] => [...(this.partitions?.groups ?? [])];
     const problem = (): string | undefined => kernel.extensions.map((each) => each.problem?.()).find(Boolean);
-    resources.push(...this.calls.serve({ kernel, pipeline, groups, problem }, api));
-    if (disk)
-      resources.push(
-        await new Placer(
-          subscriptions,
-          store,
-          member.charter.partitions,
-          kernel.retained,
-          kernel.authenticator,
-        ).start(),
-        ...shareServices(kernel),
-      );
-    resources.push(...(disk ? followWants : stateWants)(member, kernel));
+    const { heat } = this.shipper!;
+    const routes = (this.routes = new Routes(await store.list<Placement>(PLACEMENTS), member.charter.partitions));
+    // The store may be ahead of the pipeline, but not of this.
+    const { position: loaded } = member.replica;
+    this.shipper!.known = () => ({ routes, seen: pipeline.settled < loaded ? 0 : pipeline.settled });
+    resources.push(
+      ...this.calls.serve({ kernel, pipeline, groups, problem, heat }, api),
+      ...pipeline.wants.start(),
+      ...pipeline.news.start(),
+      ...this.history!.serve(() => pipeline.place),
+      pipeline.beat.listen((count) => {
+        pipeline.news.tell();
+        if (count % BEATS_PER_PERIOD === 0) heat.endPeriod();
+      }),
+    );
+    if (disk) {
+      const partitions = disk.lease.record.partitions ?? member.charter.partitions;
+      this.placer = new Placer(subscriptions, store, partitions, kernel.retained, kernel.authenticator);
+      resources.push(await this.placer.start(), ...shareServices(kernel));
+    }
     pipeline.run().catch((error: unknown) => member.fail(error));
     this.partitions = new Partitions(member, {
       ...{
@@ -227,13 +281,16 @@ export class Term implements Membership {
 
   async serve(): Promise<void> {
     const { member, disk, resources } = this;
-    if (!disk) return;
-    await this.kernel!.store.saved();
-    await disk.write({ serves: true });
-    resources.push(new Upkeep(member, disk));
+    if (disk) {
+      await this.kernel!.store.saved();
+      await disk.write({ serves: true });
+      resources.push(new Upkeep(member, disk, this.placer!));
+    }
+    this.phase = 'serving';
   }
 
   async retire(): Promise<void> {
+    this.phase = 'stopping';
     if (!this.staysOn) this.member.beat('leaving');
     const signal = this.patience();
     for (const resource of this.resources.splice(0)) resource.dispose();
@@ -243,6 +300,7 @@ export class Term implements Membership {
   async drain(): Promise<void> {
     await this.pipeline?.feed.close(this.patience());
     this.pipeline?.stop();
+    this.history?.extend();
   }
 
   private patience(): AbortSignal {

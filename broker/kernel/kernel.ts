@@ -1,5 +1,13 @@
 import { Tables } from '../../engine/detection/tables.ts';
-import { Mesh, type Clock, type Counter, type EventOrigin, type Log, type SessionInfo } from '../../sdk/internal.ts';
+import {
+  elapsed,
+  Mesh,
+  type Clock,
+  type Counter,
+  type EventOrigin,
+  type Log,
+  type SessionInfo,
+} from '../../sdk/internal.ts';
 import type { Extension } from './extension.ts';
 import { Authenticator } from './interact/authenticator.ts';
 import { Clients } from './interact/clients.ts';
@@ -10,7 +18,7 @@ import { LoginLimiter } from './interact/login-limiter.ts';
 import { PublishTimer } from './interact/publish-timer.ts';
 import { Retries } from './interact/retries.ts';
 import { BrokerSession } from './interact/session.ts';
-import { SignIns } from './interact/sign-ins.ts';
+import { SignIns, bookInMemory } from './interact/sign-ins.ts';
 import { admitSubscription } from './interact/subscription-rights.ts';
 import { checkLiquid } from './notify/action-check.ts';
 import { NotifyManager } from './notify/manager.ts';
@@ -160,7 +168,8 @@ export async function assemble(
   ]);
   const limiter = new LoginLimiter(clock, limits.maxFailedLogins);
   const failedLogins = counters.counter('failed_logins', 'Wrong passwords and tokens');
-  const authenticator = new Authenticator(token, services, limiter, failedLogins, new SignIns(clock), extensions);
+  const signIns = (await cluster?.openSignIns(collections)) ?? new SignIns(bookInMemory(), () => elapsed(clock));
+  const authenticator = new Authenticator(token, services, limiter, failedLogins, signIns, extensions);
   const subscriptions = new SubscriptionManager(pipeline.engine, services, pipeline.journal, {
     nextRevision: () => identity.revisions.next(),
     lastSequence: () => pipeline.position().sequence,

@@ -3,7 +3,8 @@ import { plural } from '../../engine/language/index.ts';
 import { defaultDataDir, readAddress } from '../../broker/kernel/store/data-folder.ts';
 import { ok, type Finding } from '../doctor/finding.ts';
 import { checkData } from '../doctor/folder.ts';
-import { checkBroker, checkNats } from '../doctor/running.ts';
+import { checkNats } from '../doctor/nats.ts';
+import { checkBroker } from '../doctor/running.ts';
 import { checkSettings } from '../doctor/settings.ts';
 import { checkNode, checkOpenFiles } from '../doctor/system.ts';
 import type { BrokerFlags } from '../flags.ts';
@@ -16,7 +17,9 @@ function linesOf({ check, status, message, mend }: Finding): string[] {
   return [head + message.replace(/\p{Cc}/gu, ' '), ...(mend ? [' '.repeat(head.length) + mend] : [])];
 }
 
-export async function run(flags: BrokerFlags & { cluster?: string; json?: boolean }): Promise<void> {
+export async function run(
+  flags: BrokerFlags & { cluster?: string; natsMonitor?: string; json?: boolean },
+): Promise<void> {
   const dataDir = resolve(flags.data ?? defaultDataDir());
   const chosen = readBrokerFlags(flags, dataDir);
   const pid = readAddress(dataDir)?.pid;
@@ -26,7 +29,7 @@ export async function run(flags: BrokerFlags & { cluster?: string; json?: boolea
     ...checkData(dataDir, flags.cluster !== undefined),
     ...(await checkSettings(dataDir, chosen, pid !== undefined)),
     ...(pid === undefined ? [ok('broker', 'None runs on this data folder.')] : await checkBroker(dataDir, pid)),
-    ...(flags.cluster === undefined ? [] : [await checkNats(flags.cluster)]),
+    ...(flags.cluster === undefined ? [] : await checkNats(flags.cluster, flags.natsMonitor)),
   ];
   const count = (wanted: Finding['status']): number => findings.filter(({ status }) => status === wanted).length;
   if (count('fail')) process.exitCode = EXIT.badInput;

@@ -1,4 +1,4 @@
-/** The checks that ask something that runs: the broker, and NATS. */
+/** The checks that ask a broker that runs. */
 import { json } from 'node:stream/consumers';
 import { messageOf, type PluginInfo, type ServiceInfo, type SubscriptionInfo } from '../../sdk/api/index.ts';
 import { Connection } from '../connection.ts';
@@ -49,25 +49,5 @@ export async function checkBroker(dataDir: string, pid: number): Promise<Finding
         `Read ${LOG}, and restart it.`,
       ),
     ];
-  }
-}
-
-export async function checkNats(address: string): Promise<Finding> {
-  const { Nats } = await import('../../broker/cluster/nats/nats.ts');
-  const quiet = (): void => undefined;
-  try {
-    const nats = await Nats.connect(address, 'tocsin doctor', { info: quiet, warn: quiet, error: quiet });
-    const { version, cluster } = nats.connection.info!;
-    await nats.manager.getAccountInfo().finally(() => nats.close());
-    const message = `NATS ${version} answers, with JetStream`;
-    return cluster
-      ? ok('nats', `${message}.`)
-      : warn(
-          'nats',
-          `${message}, but is one server, so the cluster stops when it does.`,
-          'Run three, as a NATS cluster.',
-        );
-  } catch (error) {
-    return fail('nats', messageOf(error), 'Check that NATS runs with --jetstream, and that --cluster names it.');
   }
 }

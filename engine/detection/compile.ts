@@ -74,7 +74,7 @@ function fieldKey(name: string): Leaf['keyOf'] {
   });
 }
 
-function compileKey(by: Expression[], environment: Environment): Leaf['keyOf'] {
+export function compileKey(by: Expression[], environment: Environment = {}): Leaf['keyOf'] {
   if (!by.length) return NO_KEY;
   const [first] = by;
   // The usual key. With many patterns, each closure of their own on the way to it would be a trip to memory.

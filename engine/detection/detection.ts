@@ -39,7 +39,7 @@ export class Detection implements Step {
   readonly everyKey: EveryKey;
   /** Set while it shares its first step with others. */
   bookmarks: Bookmarks | undefined;
-  /** In a cluster, which keys are this node's. It still sees every event, so that its clock is the same as on the others. */
+  /** In a cluster, which keys are this node's. It may be given the events of others too. */
   owns: ((key: Key) => boolean) | undefined;
   /** The engine's time, if it goes by that. Its own `now` moves only when it is called. */
   wall: { readonly now: number } | undefined;
@@ -166,11 +166,12 @@ export class Detection implements Step {
     this.advance(time);
     if (this.bookmarks) leaves = this.withFirstStep(event, leaves);
     this.step++;
-    this.tallies.events++;
     const first = leaves[0]!;
+    const count = Number(this.counts(event, first));
+    this.tallies.events += count;
     let { keyOf } = first;
     for (let at = 0; at < leaves.length; at++) {
-      this.nodeCounts[leaves[at]!.index]!++;
+      this.nodeCounts[leaves[at]!.index]! += count;
       if (leaves[at]!.keyOf !== keyOf) keyOf = undefined;
     }
     const key = keyOf?.(event);
@@ -185,12 +186,18 @@ export class Detection implements Step {
     const { holdings } = this;
     const key = this.bookmarks ? undefined : leaf.keyOf?.(event);
     if (key === undefined) return this.accept(event, time, [leaf], cause);
+    if (this.owns?.(key) === false) return;
     this.advance(time);
     this.step++;
     this.tallies.events++;
     this.nodeCounts[leaf.index]!++;
     this.acceptUnder(key, event, leaf.alone, cause);
     if (holdings.nextWake <= this.now) this.advance(this.now);
+  }
+
+  /** Of the partitions that get an event, the one that has its key at this leaf counts it. */
+  counts(event: TocsinEvent, leaf: Leaf): boolean {
+    return this.owns?.(leaf.keyOf?.(event) ?? null) ?? true;
   }
 
   next(): void {
@@ -296,7 +303,7 @@ export class Detection implements Step {
       }
       keyless ||= leaf.keyOf !== undefined && key === undefined;
     }
-    if (keyless) this.tallies.withoutKey++;
+    if (keyless && this.counts(event, leaves[0]!)) this.tallies.withoutKey++;
     return groups;
   }
 

@@ -2,6 +2,7 @@ import {
   SubscriptionCounters,
   joinProvenance,
   provenanceOf,
+  topicMatches,
   type Machine,
   type Provenance,
   type Reader,
@@ -70,7 +71,10 @@ export class Run implements HeapItem {
 
   constructor({ subscription, pattern, machine, revision, storeId, caps, wall, listener }: RunOptions) {
     const counters = zeroCounters();
-    this.skipped = new Skipped(counters);
+    this.skipped = new Skipped(counters, (event) => {
+      const leaf = this.detection.owns && pattern.leaves.find(({ source }) => topicMatches(source.topic, event.topic));
+      return !leaf || this.detection.counts(event, leaf);
+    });
     this.subscription = subscription;
     this.revision = revision;
     this.durable = subscription.durable;

@@ -29,7 +29,11 @@ export class Skipped {
   /** Undefined while there are none, as for most subscriptions. */
   private tallies: Map<SkippedEvents['kind'], Map<string, Tally>> | undefined;
 
-  constructor(private readonly counters: SubscriptionCounters) {}
+  /** @param isOurs False for an event that another partition answers for. */
+  constructor(
+    private readonly counters: SubscriptionCounters,
+    private readonly isOurs: (event: TocsinEvent) => boolean,
+  ) {}
 
   late(event: TocsinEvent, by: number, lateness: number): void {
     this.counters.late++;
@@ -40,7 +44,7 @@ export class Skipped {
 
   /** An event that several conditions give up on counts once. */
   untested(event: TocsinEvent, cause: string): void {
-    if (this.tallies?.get('untested')?.get(event.source)?.sequence === event.sequence) return;
+    if (this.tallies?.get('untested')?.get(event.source)?.sequence === event.sequence || !this.isOurs(event)) return;
     this.counters.untested++;
     this.add('untested', event, () => cause);
   }
@@ -82,7 +86,7 @@ export class Skipped {
   }
 }
 
-/** What several partitions have tallied of one subscription. All see every event, but only one has its key. */
+/** What several partitions have tallied of one subscription. All of them have the same event clock. */
 export function joinSkipped(lists: readonly (readonly SkippedEvents[])[]): SkippedEvents[] {
   const joined = new Map<string, SkippedEvents>();
   for (const entry of lists.flat().sort((a, b) => a.time.localeCompare(b.time))) {
@@ -90,7 +94,7 @@ export function joinSkipped(lists: readonly (readonly SkippedEvents[])[]): Skipp
     const before = joined.get(name)?.count ?? 0;
     joined.set(name, {
       ...entry,
-      count: entry.kind === 'unknown' ? before + entry.count : Math.max(before, entry.count),
+      count: entry.kind === 'late' ? Math.max(before, entry.count) : before + entry.count,
     });
   }
   return [...joined.values()];

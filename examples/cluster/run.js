@@ -1,7 +1,7 @@
 // Starts three nodes on three NATS servers on loopback, with simulated events: node examples/cluster/run.js [--once]
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -11,12 +11,17 @@ const SIZE = 3;
 const CLI = join(import.meta.dirname, '../../dist/cli.cjs');
 // Debian puts nats-server where only root looks.
 const env = { ...process.env, PATH: `${process.env.PATH}${delimiter}/usr/sbin` };
-if (spawnSync('nats-server', ['--version'], { env }).error) {
+const { error, stdout: version } = spawnSync('nats-server', ['--version'], { env, encoding: 'utf8' });
+if (error) {
   console.error('This needs nats-server on the PATH: apt install nats-server, or brew install nats-server.');
   process.exit(1);
 }
 
 const folder = mkdtempSync(join(tmpdir(), 'tocsin-cluster-'));
+// From 2.10 on, NATS can sync its disk before it acknowledges.
+const canSync = /[\d.]+/.exec(version)[0].localeCompare('2.10', 'en', { numeric: true }) >= 0;
+const configuration = join(folder, 'nats.conf');
+writeFileSync(configuration, canSync ? 'jetstream { sync_interval: always }' : 'jetstream {}');
 const children = [];
 process.on('exit', () => {
   for (const child of children) child.kill('SIGKILL');
@@ -42,7 +47,7 @@ const [forClients, forPeers] = reserved.map((each) => each.map(([address]) => ad
 async function startNats(address, n) {
   const own = ['--name', `nats-${n + 1}`, '--addr', '127.0.0.1', '--port', new URL(address).port];
   const cluster = ['--cluster_name', 'example', '--cluster', forPeers[n], '--routes', forPeers.join()];
-  const store = ['--jetstream', '--store_dir', join(folder, `nats-${n + 1}`)];
+  const store = ['--config', configuration, '--store_dir', join(folder, `nats-${n + 1}`)];
   const child = run('nats-server', [...own, ...cluster, ...store], ['ignore', 'ignore', 'pipe']);
   for await (const line of createInterface(child.stderr)) if (line.includes('Server is ready')) break;
   child.stderr.resume();

@@ -1,7 +1,7 @@
 /** What is wrong with the cluster, worst first. */
 import type { ClusterStatus, Lag } from '../../sdk/api/index.ts';
 import { listWords, plural } from '../../engine/language/index.ts';
-import { formatSpan } from '../ui/format.ts';
+import { formatCount, formatSpan } from '../ui/format.ts';
 
 /** In milliseconds. Less than this is a node's ordinary work. */
 const BEHIND = 2000;
@@ -39,7 +39,7 @@ function nodeFaults({ nodes }: ClusterStatus): Fault[] {
 }
 
 export function faultsOf(cluster: ClusterStatus): Fault[] {
-  const { nats, nodes, partitions } = cluster;
+  const { nats, nodes, partitions, hot } = cluster;
   // All else would only follow from this, or be out of date.
   if (!nats.connected)
     return [
@@ -56,7 +56,15 @@ export function faultsOf(cluster: ClusterStatus): Fault[] {
       failing('The stream has no leader', nats.error ?? 'Nothing is accepted until most of its NATS servers are up.'),
     !nodes.some(({ role }) => role === 'steward') &&
       failing('The cluster has no steward', 'Changes, queues and notifications wait until a node takes over.'),
+    nats.isFull === true &&
+      failing('NATS has no room left', 'Events are refused. Empty a queue, or give JetStream more storage.'),
     ...nodeFaults(cluster),
+    ...hot.map(({ kind, name, partition, rate }) =>
+      behind(
+        `The ${kind} ${name} is hot`,
+        `About ${formatCount(rate)} events a second go to partition ${partition}, and more nodes would not share them.`,
+      ),
+    ),
     free.length > 0 &&
       failing(`No node holds ${plural(free.length, 'partition')}`, 'Events wait in the stream until one takes over.'),
     ...(nats.stream?.copies ?? []).map(

@@ -46,7 +46,7 @@ export const BROKER_CALLS = {
     }),
   },
   'sign-ins.create': {
-    summary: 'Makes a token for the caller that lasts a day from its last use, or until the broker stops',
+    summary: 'Makes a token for the caller that lasts a day from its last use, or until a single broker stops',
     role: 'operator',
     topics: 'none',
     http: { method: 'POST', path: '/api/sign-ins' },

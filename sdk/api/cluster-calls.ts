@@ -19,6 +19,7 @@ const NodeFigures = z.object({
   matches: z.number().describe('Matches a second that were detected here'),
   lag: Lag.describe('Of delivery to its clients'),
   nats: z.string().describe('The server that it is connected to'),
+  received: z.number().describe('Bytes that it has read from NATS'),
   problem: z.string().optional().describe('What is wrong with its configuration file'),
 });
 export type NodeFigures = z.infer<typeof NodeFigures>;
@@ -47,8 +48,19 @@ const PartitionInfo = z.object({
 });
 export type PartitionInfo = z.infer<typeof PartitionInfo>;
 
+const HotSpot = z.object({
+  kind: z
+    .enum(['key', 'topic'])
+    .describe('A topic is hot for subscriptions that stay in one partition, and for events with no key'),
+  name: z.string(),
+  partition: z.number(),
+  rate: z.number().describe('Events a second, estimated from a sample'),
+});
+export type HotSpot = z.infer<typeof HotSpot>;
+
 const NatsInfo = z.object({
   connected: z.boolean(),
+  isFull: z.boolean().optional().describe('It has no room for events'),
   error: z.string().optional().describe('Why there is no word of the stream'),
   version: z.string().optional(),
   servers: z.array(z.string()).describe('The addresses that this node knows'),
@@ -69,6 +81,7 @@ const ClusterStatus = z.object({
   self: z.string().describe('The id of the node that answers'),
   nodes: z.array(ClusterNode),
   partitions: z.array(PartitionInfo),
+  hot: z.array(HotSpot).describe("What sends a fifth or more of the cluster's events to one partition"),
   nats: NatsInfo,
 });
 export type ClusterStatus = z.infer<typeof ClusterStatus>;

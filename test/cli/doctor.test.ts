@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { checkData, judgeSpace } from '../../cli/doctor/folder.ts';
-import { checkNats } from '../../cli/doctor/running.ts';
+import { checkNats } from '../../cli/doctor/nats.ts';
 import { checkNode } from '../../cli/doctor/system.ts';
 import { certificate } from '../support/certificate.ts';
 import { startNats } from '../support/cluster.ts';
@@ -122,8 +122,9 @@ test('it asks NATS', async (context) => {
   const nats = await startNats(context);
   const found = await doctor(temporaryFolder(), [...FREE_PORTS, '--cluster', nats.address]);
   expect(found.troubles).toMatch(/^warn nats: .*with JetStream, but is one server/);
+  expect(found.troubles).toMatch(/^warn nats-sync: .*syncs?(ed)? its disk.*sync_interval: always/m);
   await nats.kill();
-  expect(await checkNats(nats.address)).toMatchObject({ status: 'fail', message: expect.stringMatching(/reached/) });
+  expect(await checkNats(nats.address)).toMatchObject([{ status: 'fail', message: expect.stringMatching(/reached/) }]);
 });
 
 test('it tries the certificate, the key and the port of TLS', async (context) => {

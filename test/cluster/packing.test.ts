@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Unpacker, pack, packEvents } from '../../broker/cluster/packing.ts';
+import { pack, packEvents, unpackEvents } from '../../broker/cluster/packing.ts';
 import { TocsinEvent } from '../../sdk/internal.ts';
 
 const origin = { idPrefix: '', read: () => undefined };
@@ -21,8 +21,8 @@ test('events come out of the stream as they went in, however alike their neighbo
       for (const [other, field] of changes)
         inits.push({ ...inits.at(-1), ...Object.fromEntries([Object.entries(other)[field]]) });
       const bytes = packEvents(inits.map((each, n) => pack(each, 's', `e${n}`)));
-      const entry = { subject: 'events', head: { count: inits.length }, bytes };
-      const events = new Unpacker(origin).events(entry, { time: 100, sequence: inits.length });
+      const events = new Array(inits.length);
+      unpackEvents(bytes, { events, goesTo: [] }, { time: 100, sequence: inits.length }, origin);
       const direct = inits.map((each, n) => new TocsinEvent({ ...each, id: `e${n}` }, n + 1, 100, 's', origin));
       const facts = (event) => ({ ...event.toInit(), body: [...event.body], sequence: event.sequence });
       expect(events.map(facts)).toEqual(direct.map(facts));

@@ -152,7 +152,7 @@ test('a node that cannot join says why', async (context) => {
   );
   expectRefusal(await serve('--cluster', nats.address), 1, /Give a login that it knows/);
   const address = nats.address.replace('//', '//tocsin:p%40ss@');
-  await testNode(address, { cluster: { partitions: 4 } });
-  expectRefusal(await serve('--cluster', address, '--partitions', '8'), 1, /has 4 partitions/);
+  await testNode(address);
+  expect(() => readAddress('tls://host?pem=a')).toThrow('takes ca, cert and key');
   expect(() => readAddress('http://user:secret@host')).toThrow('"http://host" is not the address of a NATS server');
 });

@@ -167,7 +167,7 @@ function routes() {
     '# Routes',
     `These are the calls of the HTTP API. Under each route is its name, by which the WebSocket and \`broker.api\` call it. The role is
 the least that may make the call, and inputs in bold are required. \`GET /api/openapi.json\` gives the full shape of each input and answer.
-[HTTP](protocols.md#http) describes tokens and errors, and the routes that are not calls: publishing, signing in, \`/metrics\` and \`/healthz\`.`,
+[HTTP](protocols.md#http) describes tokens and errors, and the routes that are not calls: publishing, signing in, \`/metrics\`, \`/healthz\` and \`/readyz\`.`,
     ...[...new Set(calls.map(groupOf))]
       .sort()
       .flatMap((group) => [

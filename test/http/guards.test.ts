@@ -9,7 +9,7 @@ import { CALLS } from '../support/calls.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { serve } from './client.ts';
 
-test('every route but /healthz needs the token', async () => {
+test('every route but /healthz and /readyz needs the token', async () => {
   const { bare, events } = await serve();
   const routes = [
     ...Object.values({ ...CALLS, ...STREAMS }).map(({ http }) => [http.method, http.path.replace(/\{\w+\}/g, '1')]),
@@ -24,7 +24,7 @@ test('every route but /healthz needs the token', async () => {
     }
   }
   expect(await events()).toEqual([]);
-  expect((await bare('/healthz')).status).toBe(200);
+  for (const path of ['/healthz', '/readyz']) expect((await bare(path)).status).toBe(200);
 });
 
 test('a foreign Host or Origin is refused, even with the token', async () => {

@@ -9,11 +9,12 @@ import { startPeer } from './peer.ts';
 const SOON = { timeout: 30_000, interval: 20 };
 
 /** One real NATS server, which can be killed and started again with its data. */
-export async function startNats(context: TestContext, ...args: string[]) {
+export const startNats = (context: TestContext, ...args: string[]) => startNatsOn(temporaryFolder(), context, ...args);
+
+export async function startNatsOn(store: string, context: TestContext, ...args: string[]) {
   const program = findProgram('nats-server');
   needs(context, program, 'nats-server');
   const [port] = await freePorts(1);
-  let store = temporaryFolder();
   const all = ['--jetstream', '--addr', '127.0.0.1', '--port', String(port), ...args];
   const start = () => startPeer(program, [...all, '--store_dir', store], { ready: /Server is ready/ });
   let server = await start();
@@ -48,4 +49,15 @@ export const soon = (read: () => unknown) => expect.poll(read, SOON);
 /** Waits until one of these nodes has taken over as the steward, and all of them reach it. */
 export async function awaitSteward(...nodes) {
   for (const { api } of nodes) await soon(() => api.call('queues.list', {}).then(() => true, String)).toBe(true);
+}
+
+/** Waits until these are the cluster's nodes, and each detects in its share of the partitions. */
+export async function awaitEven(nodes) {
+  for (const { api } of nodes)
+    await soon(async () => {
+      const { cluster } = await api.call('cluster.status', {});
+      const held = cluster.nodes.map(({ id }) => cluster.partitions.filter(({ holder }) => holder === id).length);
+      const isEven = held.length === nodes.length && Math.max(...held) - Math.min(...held) <= 1;
+      return isEven && cluster.partitions.every(({ state }) => state === 'detecting');
+    }).toBe(true);
 }

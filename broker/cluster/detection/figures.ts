@@ -4,7 +4,7 @@ import { formatTime, type NodeInfo, type SubscriptionInfo, type SubscriptionStat
 import { joinSkipped } from '../../../engine/detection/skipped.ts';
 import { viewTree } from '../../../engine/detection/tree-view.ts';
 import type { Group } from './group.ts';
-import { joinCounters, joinOccurrences } from './shares.ts';
+import { joinCounters } from './shares.ts';
 
 /** Without an id, of every subscription. With `keys`, its tree too. */
 export interface Question {
@@ -66,10 +66,7 @@ function joinTrees(trees: NodeInfo[], shown: Set<string | null>): NodeInfo {
   const isShown = ({ key }: { key: string | null }): boolean => shown.has(key);
   return {
     ...first,
-    occurred: joinOccurrences(
-      trees.map(({ occurred }) => occurred),
-      !first.children.length,
-    ),
+    occurred: trees.reduce((sum, { occurred }) => sum + occurred, 0),
     waitingCount: trees.reduce((sum, { waitingCount }) => sum + waitingCount, 0),
     waiting: trees.flatMap(({ waiting }) => waiting.filter(isShown)),
     waitsFor: trees.flatMap(({ waitsFor }) => waitsFor.filter(isShown)),

@@ -24,13 +24,14 @@ import { TABLES } from '../../../engine/detection/tables.ts';
 import type { Blob, Blobs } from '../nats/blobs.ts';
 import type { Entry } from '../nats/stream.ts';
 import type { Tail } from '../nats/tail.ts';
-import { unpackOutputs, type Output, type Unpacker } from '../packing.ts';
+import { SEVERAL_PARTITIONS, unpackOutputs, type Output, type Unpacked } from '../packing.ts';
 import { FINDING, STEWARD, placeAfter, type Charter, type Place } from '../records.ts';
+import type { Choice, Unpacker } from '../shipping/unpacker.ts';
 import { changesIn } from '../store/batches.ts';
 import { sharedAbort } from '../until.ts';
 import type { Definitions } from './definitions.ts';
 import type { Holding } from './holding.ts';
-import { PLACEMENTS, partitioner, type Placement } from './placement.ts';
+import { PLACEMENTS, isMoved, partitioner, type Placement } from './placement.ts';
 import { countedSince, cut, joinAll, part, type LiveShares } from './shares.ts';
 import { loadStates, readShares, saveStates, writeShares } from './states.ts';
 
@@ -80,6 +81,8 @@ export class Group implements Disposable {
   private readonly inherited = new Map<string, SubscriptionCounters>();
   private readonly ending = sharedAbort();
   private readonly listening: Disposable[];
+  /** No placement has changed after this position. */
+  private placedAt: number;
 
   constructor(
     private readonly dependencies: GroupDependencies,
@@ -88,6 +91,7 @@ export class Group implements Disposable {
     public place: Place,
   ) {
     const { services, charter, caps, unpacker } = dependencies;
+    this.placedAt = place.position;
     for (const holding of holdings) this.byNumber[holding.number] = holding;
     this.engine = new Engine({
       ...{ services, caps, storeId: charter.id, tables: definitions.tables },
@@ -143,13 +147,17 @@ export class Group implements Disposable {
   /** Reads on until it is disposed. `moved` is called between two entries. */
   async run(moved: () => void): Promise<void> {
     const { signal } = this.ending;
-    for await (const entry of this.dependencies.tail.after(this.place.position, signal)) {
+    const { tail, unpacker } = this.dependencies;
+    const foresee = (entry: Entry): void => unpacker.foresee(entry, this.choose);
+    for await (const entry of tail.after(this.place.position, signal, foresee)) {
+      const place = placeAfter(this.place, entry);
+      const unpacked = await unpacker.open(entry, place, this.choose);
       const changes = entry.subject === STEWARD ? this.changesOf(entry) : undefined;
       // The same entry may start a service that a new subscription needs.
       if (changes?.placements.size) await this.dependencies.followed(entry.position);
       while (this.held) await this.held;
       if (signal.aborted) return;
-      this.detect(entry);
+      this.detect(entry, place, unpacked);
       const moves = changes && this.movesAmong(changes);
       if (moves?.length) {
         this.isWaiting = true;
@@ -179,7 +187,7 @@ export class Group implements Disposable {
     const shares = new Map<number, LiveShares>(this.holdings.map(({ number }) => [number, []]));
     for (const [id, snapshot] of await saveStates(entries)) {
       const placement = this.definitions.placements.get(id)!;
-      const numbers = placement.home === null ? [...shares.keys()] : [placement.home];
+      const numbers = [...shares.keys()].filter((number) => this.isIn(placement, number));
       for (const [number, share] of cut(snapshot, numbers, this.partitionerOf(placement)))
         shares.get(number)!.push([id, share]);
     }
@@ -206,14 +214,27 @@ export class Group implements Disposable {
     this.engine.dispose();
   }
 
-  private detect(entry: Entry): void {
-    const { engine } = this;
-    const place = (this.place = placeAfter(this.place, entry));
+  private readonly choose: Choice = ({ seen, parcels, unsent }) => {
+    const isOurs = (number: number): boolean => this.byNumber[number] !== undefined;
+    return seen < this.placedAt || unsent.some(isOurs)
+      ? parcels
+      : parcels.filter(({ partitions }) => partitions.some(isOurs));
+  };
+
+  /** Every entry tells the time, whether or not it has events for these partitions. */
+  private detect(entry: Entry, place: Place, { events, goesTo }: Unpacked): void {
+    const { engine, byNumber } = this;
+    const isSorted = (entry.head.shipment?.seen ?? -1) >= this.placedAt;
+    this.place = place;
     // Every node writes each second, so the whole cluster was down.
     if (place.time - engine.now > SLEEP) engine.resume(place.time);
     engine.advance(place.time);
-    for (const event of this.dependencies.unpacker.events(entry, place))
-      if (event.expires > place.time) engine.accept(event);
+    for (let row = 0; row < events.length; row++) {
+      const event = events[row];
+      if (!event || event.expires <= place.time) continue;
+      const number = goesTo[row]!;
+      if (!isSorted || number === SEVERAL_PARTITIONS || (number >= 0 && byNumber[number])) engine.accept(event);
+    }
     if (entry.subject === FINDING) this.adopt((entry.head as { finding: Finding }).finding);
   }
 
@@ -240,12 +261,13 @@ export class Group implements Disposable {
   private movesAmong({ placements }: Changes): Move[] {
     return [...placements].flatMap(([id, to]): Move | [] => {
       const from = this.definitions.placements.get(id);
-      return from && to && from.home !== to.home ? { from, to } : [];
+      return from && to && isMoved(from, to) ? { from, to } : [];
     });
   }
 
   private redefine({ tables, placements }: Changes, moves: Move[]): void {
     const { definitions, subscriptions } = this;
+    if (placements.size) this.placedAt = this.place.position;
     for (const [name, table] of tables) definitions.setTable(name, table);
     for (const [id, placement] of placements) {
       definitions.place(id, placement && { ...placement, retained: undefined });
@@ -262,7 +284,9 @@ export class Group implements Disposable {
   private async handOver(moves: Move[]): Promise<void> {
     const { position } = this.place;
     const shares = await this.save(moves.flatMap(({ from }) => this.subscriptions.find(from.stored.id) ?? []));
-    for (const holding of this.holdings.filter((each) => each.wants(position))) {
+    for (const holding of this.holdings.filter(
+      (each) => each.wants(position) && each.number < this.countAt(moves[0]!.to),
+    )) {
       const handover = await writeShares(
         this.dependencies.blobs,
         'entry',
@@ -275,14 +299,14 @@ export class Group implements Disposable {
 
   private async receive(moves: Move[]): Promise<void> {
     if (!moves.length) return;
-    const { tail, charter, unpacker, blobs } = this.dependencies;
+    const { tail, unpacker, blobs } = this.dependencies;
     const { position } = this.place;
     const { signal } = this.ending;
     const handed: Blob[] = [];
     for await (const entry of tail.after(position, signal)) {
       for (const output of entry.head.hasHandover ? unpackOutputs(entry) : [])
         if ('handover' in output && output.position === position) handed.push(output.handover);
-      if (handed.length === charter.partitions) break;
+      if (handed.length === this.countAt(moves[0]!.to)) break;
     }
     const snapshots = joinAll(
       await Promise.all(handed.map((blob) => readShares(blobs, blob, unpacker.origin, signal))),
@@ -305,8 +329,16 @@ export class Group implements Disposable {
     this.retained = [];
   }
 
-  private concerns({ home }: Placement): boolean {
-    return home === null || this.byNumber[home] !== undefined;
+  private countAt({ partitions }: Placement): number {
+    return partitions ?? this.dependencies.charter.partitions;
+  }
+
+  private isIn(placement: Placement, number: number): boolean {
+    return placement.home === null ? number < this.countAt(placement) : number === placement.home;
+  }
+
+  private concerns(placement: Placement): boolean {
+    return this.holdings.some(({ number }) => this.isIn(placement, number));
   }
 
   private partitionerOf(placement: Placement): (key: Key) => number {
@@ -324,7 +356,7 @@ export class Group implements Disposable {
   private emit(id: string, key: Key, output: () => Output): void {
     const { position } = this.place;
     const holding = this.byNumber[this.partitionerOf(this.definitions.placements.get(id)!)(key)]!;
-    if (holding.wants(position)) this.outputs.push([holding, output()]);
+    if (holding.wants(position)) this.outputs.push([holding, { ...output(), at: this.engine.now }]);
   }
 
   private matched({ run, notify, match, event }: Outcome): void {

@@ -3,17 +3,17 @@ import type { Detecting } from '../../kernel/services/cluster-node.ts';
 import { HeldLease } from '../lease.ts';
 import type { Member } from '../member.ts';
 import type { Blob } from '../nats/blobs.ts';
-import { startOf, subjectOf, type PartitionRecord, type Place } from '../records.ts';
+import { CLUSTER_FORMAT, startOf, subjectOf, type PartitionRecord, type Place } from '../records.ts';
 import { sharedAbort } from '../until.ts';
 import { Definitions } from './definitions.ts';
 import { Group, type GroupDependencies } from './group.ts';
 import { Holding } from './holding.ts';
 import { planPartitions } from './plan.ts';
-import { addCounters, type LiveShares } from './shares.ts';
+import { addCounters, withoutRepeatedCounts, type LiveShares } from './shares.ts';
 import { readShares, writeShares } from './states.ts';
 
 /** Snapshots are this many leases apart, which bounds what a takeover replays. */
-const LEASES_PER_SNAPSHOT = 2;
+const LEASES_PER_SNAPSHOT = 3;
 /** A large state is saved less often, so that saving takes no more than this part of the time. */
 const SNAPSHOT_SHARE = 0.1;
 /** In milliseconds. Deadlines that are closer together share a tick. */
@@ -76,14 +76,14 @@ export class Partitions {
   }
 
   private review(): void {
-    const { roster, id, charter } = this.member;
+    const { roster, id } = this.member;
     const held = new Set<number>();
     for (const { number, lease } of [...this.groups].flatMap(({ holdings }) => holdings)) {
       const latest = roster.partition(number);
       if (latest && latest.position > lease.position && latest.record.holder !== id) lease.isOver = true;
       if (!lease.isOver) held.add(number);
     }
-    const holders = Array.from({ length: charter.partitions }, (_, number) => roster.holderOf(subjectOf(number)));
+    const holders = Array.from({ length: roster.partitions }, (_, number) => roster.holderOf(subjectOf(number)));
     const ready = roster.live.flatMap(({ node, state }) => (state === 'ready' ? node : []));
     const plan = roster.isCurrent && ready.includes(id) ? planPartitions(holders, ready) : undefined;
     for (const group of [...this.groups]) {
@@ -124,8 +124,13 @@ export class Partitions {
       first ? Definitions.load(blobs, first.definitions, signal) : new Definitions(),
       ...snapshots.map(({ state }) => readShares(blobs, state, this.dependencies.unpacker.origin, signal)),
     ]);
-    const { position, time, sequence } = first ?? startOf(charter);
-    await this.add(holdings, { definitions, place: { position, time, sequence } }, shares);
+    const { position, time, sequence, floor } = first ?? startOf(charter);
+    const counted = shares.map((own, index): LiveShares => {
+      const repeats = (id: string): boolean =>
+        !snapshots[index]!.format && holdings[index]!.number !== (definitions.placements.get(id)?.home ?? 0);
+      return own.map(([id, share]) => [id, repeats(id) ? withoutRepeatedCounts(share) : share]);
+    });
+    await this.add(holdings, { definitions, place: { position, time, sequence, floor } }, counted);
   }
 
   private async release(group: Group, leaving: Holding[]): Promise<void> {
@@ -218,7 +223,7 @@ export class Partitions {
       const state = await writeShares(blobs, 'snapshot', shares.get(holding.number)!, signal);
       // One that was begun earlier may end later.
       const isNewer = place.position >= (holding.lease.record.snapshot?.position ?? 0);
-      await holding.commit({ ...changes, ...(isNewer && { snapshot: { ...place, state } }) });
+      await holding.commit({ ...changes, ...(isNewer && { snapshot: { ...place, state, format: CLUSTER_FORMAT } }) });
     }
   }
 

@@ -1,10 +1,11 @@
 import type { Authenticator } from '../../kernel/interact/authenticator.ts';
 import type { Retained } from '../../kernel/publish/retained.ts';
-import { eventNodesOf, toRecord, type Disposable, type EventRecord, type Subscription } from '../../../sdk/internal.ts';
+import { toRecord, type Disposable, type EventRecord } from '../../../sdk/internal.ts';
 import type { Store } from '../../kernel/store/store.ts';
 import type { StoredSubscription } from '../../kernel/subscribe/keeper.ts';
 import type { Key } from '../../../engine/detection/keys.ts';
 import type { SubscriptionManager } from '../../kernel/subscribe/manager.ts';
+import { canSpread, readingsOf, type Reading } from './spreading.ts';
 
 export const PLACEMENTS = 'placements';
 
@@ -14,6 +15,9 @@ export interface Placement {
   stored: StoredSubscription;
   /** The one partition that has all its keys. Null if they are spread. */
   home: number | null;
+  /** How many the cluster has from here on. This and `reads` are absent in the first format. */
+  partitions?: number;
+  reads?: Reading[];
   /** The topic filters that its owner may read. Absent if that is all. */
   rights?: readonly string[] | undefined;
   /** The retained values that its nodes may begin with. Only where it is saved or switched on. */
@@ -28,20 +32,19 @@ function hash(text: string, seed = 0x811c9dc5): number {
   return (value ^ (value >>> 13)) >>> 0;
 }
 
-/** Gives what finds the partition of a subscription's key. */
-export function partitioner({ stored, home }: Placement, partitions: number): (key: Key) => number {
-  const seed = hash(stored.id);
-  return home === null ? (key) => hash(key ?? '', seed) % partitions : () => home;
+/** Gives what finds the partition of a subscription's key. It is the same for all that are spread, so an event goes to one. */
+export function partitioner({ stored, home, partitions }: Placement, atFounding: number): (key: Key) => number {
+  // The first format spread each subscription in a way of its own.
+  const seed = partitions ? undefined : hash(stored.id);
+  return home === null ? (key) => hash(key ?? '', seed) % (partitions ?? atFounding) : () => home;
 }
 
-/** An event that counts for every key is kept once for all of them, and so they must stay together. */
-function hasIndependentKeys({ pattern }: Subscription): boolean {
-  return eventNodesOf(pattern).every(({ by }) => by !== '*' && by.length > 0);
-}
+export const isMoved = (from: Placement, to: Placement): boolean =>
+  from.home !== to.home || (to.home === null && from.partitions !== to.partitions);
 
 /**
  * The steward's part: it writes a placement in the same batch as each change to a subscription. Subscriptions that feed
- * each other share one partition, because a match must be consumed before the next event.
+ * each other are placed alike, because a match must be consumed before the next event.
  */
 export class Placer implements Disposable {
   private readonly changed = new Set<string>();
@@ -52,7 +55,7 @@ export class Placer implements Disposable {
   constructor(
     private readonly subscriptions: SubscriptionManager,
     private readonly store: Store,
-    private readonly partitions: number,
+    private partitions: number,
     private readonly retained: Retained,
     private readonly authenticator: Authenticator,
     private readonly placed = new Map<string, Placement>(),
@@ -66,8 +69,9 @@ export class Placer implements Disposable {
     return this;
   }
 
-  homeOf(id: string): number | null | undefined {
-    return this.placed.get(id)?.home;
+  spreadOver(partitions: number): void {
+    this.partitions = partitions;
+    for (const id of this.placed.keys()) this.mark(id);
   }
 
   dispose(): void {
@@ -81,23 +85,24 @@ export class Placer implements Disposable {
   }
 
   private readonly place = (): void => {
-    const { changed, chains, subscriptions } = this;
+    const { changed, chains, subscriptions, partitions } = this;
     for (const id of changed) {
       const chain = this.chainOf(id);
+      const members = chain.flatMap((member) => subscriptions.find(member)?.subscription ?? []);
+      const home = members.length && canSpread(members) ? null : hash(chain[0]!) % partitions;
       for (const member of chain) {
         changed.delete(member);
         if (chain.length > 1) chains.set(member, chain);
         else chains.delete(member);
         const entry = subscriptions.find(member);
-        const spreads = chain.length === 1 && entry?.subscription && hasIndependentKeys(entry.subscription);
-        const home = spreads ? null : hash(chain[0]!) % this.partitions;
+        const isRunning = entry !== undefined && subscriptions.isRunning(entry);
         const { isAll, filters } = this.authenticator.rightsOf(entry?.stored.owner).subscribe;
         this.write(
           member,
           entry && {
             rights: isAll ? undefined : filters,
-            stored: { ...entry.stored, paused: !subscriptions.isRunning(entry) },
-            home,
+            stored: { ...entry.stored, paused: !isRunning },
+            ...{ home, partitions, reads: isRunning ? readingsOf(entry.subscription!, home === null) : [] },
           },
         );
       }
@@ -118,7 +123,7 @@ export class Placer implements Disposable {
   private write(id: string, placement: Placement | undefined): void {
     const old = this.placed.get(id);
     const mark = (each: Placement | undefined): string =>
-      [each?.stored.revision, each?.stored.paused, each?.home, each?.rights].join();
+      [each?.stored.revision, each?.stored.paused, each?.home, each?.partitions, each?.rights].join();
     if (mark(old) === mark(placement)) return;
     if (placement) {
       this.placed.set(id, placement);

@@ -13,15 +13,12 @@ import { sum } from '../sum.ts';
 
 type Counter = keyof SubscriptionCounters;
 
-/** Every node sees every event, so these are the same on all. The others count what happened under a node's own keys. */
-const SEEN_BY_ALL: readonly Counter[] = ['events', 'withoutKey', 'late', 'untested', 'droppedEvents'];
+/** Every partition has the same event clock. The others count what happened under a partition's own keys. */
+const SEEN_BY_ALL: readonly Counter[] = ['late', 'droppedEvents'];
 const COUNTERS = Object.keys(SubscriptionCounters.shape) as Counter[];
 
 /** What a partition has of each subscription, by id. */
 export type Shares<Event = EventRecord> = [id: string, share: Snapshot<Event>][];
-
-/** A node of a pattern is an `<event>` if no other lies under it. */
-const isLeaf = (id: string, all: Record<string, number>): boolean => !Object.hasOwn(all, `${id}.1`);
 
 export function joinCounters(all: SubscriptionCounters[]): SubscriptionCounters {
   const join = (name: Counter): [Counter, number] => {
@@ -42,21 +39,24 @@ export function countedSince(
   return Object.fromEntries(grown) as SubscriptionCounters;
 }
 
-export const joinOccurrences = (counts: number[], ofEvent: boolean): number =>
-  ofEvent ? Math.max(...counts) : sum(counts);
-
 function uncounted<Event>(head: SnapshotHead<Event>): SnapshotHead<Event> {
   const { counters, occurrences } = head;
   return {
     ...head,
-    skipped: head.skipped?.filter(({ kind }) => kind !== 'unknown'),
+    skipped: head.skipped?.filter(({ kind }) => kind === 'late'),
     counters: Object.fromEntries(
       COUNTERS.map((name) => [name, SEEN_BY_ALL.includes(name) ? (counters[name] ?? 0) : 0]),
     ) as SubscriptionCounters,
-    occurrences: Object.fromEntries(
-      Object.entries(occurrences).map(([id, count]) => [id, isLeaf(id, occurrences) ? count : 0]),
-    ),
+    occurrences: Object.fromEntries(Object.keys(occurrences).map((id) => [id, 0])),
   };
+}
+
+/** In the first format every partition got every event, and counted it. */
+export function withoutRepeatedCounts({ head, keys }: Snapshot): Snapshot {
+  const isLeaf = (id: string): boolean => !Object.hasOwn(head.occurrences, `${id}.1`);
+  const occurrences = Object.entries(head.occurrences).map(([id, count]) => [id, isLeaf(id) ? 0 : count] as const);
+  const counters = { ...head.counters, events: 0, withoutKey: 0, untested: 0 };
+  return { head: { ...head, counters, occurrences: Object.fromEntries(occurrences) }, keys };
 }
 
 export function part({ head, keys }: Snapshot, owns: (key: Key) => boolean, withCounts: boolean): Snapshot {
@@ -83,10 +83,7 @@ function join<Event>(shares: Snapshot<Event>[]): Snapshot<Event> {
   const heads = shares.map(({ head }) => head);
   const [first] = heads.toSorted((a, b) => (b.now ?? 0) - (a.now ?? 0));
   const { occurrences } = first!;
-  const count = (id: string): [string, number] => {
-    const counts = heads.map((head) => head.occurrences[id] ?? 0);
-    return [id, joinOccurrences(counts, isLeaf(id, occurrences))];
-  };
+  const count = (id: string): [string, number] => [id, sum(heads.map((head) => head.occurrences[id] ?? 0))];
   const lastMatches = heads.flatMap(({ lastMatch }) => lastMatch ?? []);
   return {
     head: {

@@ -11,6 +11,8 @@ export interface Blob {
   /** The place of its first piece in the stream. */
   first: number;
   pieces: number;
+  /** Absent in the first format. */
+  bytes?: number;
 }
 
 /**
@@ -31,13 +33,14 @@ export class Blobs {
   ): Promise<Blob> {
     const { nats } = this;
     const id = randomUUID();
-    const blob = { subject: nats.subject(`${BLOBS}.${kind}.${id}`), first: 0, pieces: 0 };
+    const blob = { subject: nats.subject(`${BLOBS}.${kind}.${id}`), first: 0, pieces: 0, bytes: 0 };
     for await (const chunk of data) {
       for (let at = 0; at < chunk.length;) {
         const piece = chunk.subarray(at, at + nats.maxBytes);
         at += piece.length;
         const msgID = `${id}-${blob.pieces++}`;
-        const { seq } = await persist(() => nats.client.publish(blob.subject, piece, { msgID }), signal);
+        const seq = await persist(() => nats.store(blob.subject, piece, { msgID }), signal);
+        blob.bytes += piece.length;
         blob.first ||= seq;
       }
     }
@@ -60,17 +63,7 @@ export class Blobs {
     return Buffer.concat(pieces);
   }
 
-  /** Whatever is put from now on lies after this. */
-  async end(): Promise<number> {
-    return (await this.nats.manager.streams.info(this.stream)).state.last_seq;
-  }
-
-  async removeBefore(kind: BlobKind, first: number): Promise<void> {
-    // To NATS, a purge up to 0 or 1 is a purge of everything.
-    if (first > 1)
-      await this.nats.manager.streams.purge(this.stream, {
-        filter: this.nats.subject(`${BLOBS}.${kind}.*`),
-        seq: first,
-      });
+  removeBefore(kind: BlobKind, first: number): Promise<void> {
+    return this.nats.trim(BLOBS, first, this.nats.subject(`${BLOBS}.${kind}.*`));
   }
 }

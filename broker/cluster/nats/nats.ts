@@ -6,8 +6,10 @@ import {
   jetstreamManager,
   type JetStreamClient,
   type JetStreamManager,
+  type JetStreamPublishOptions,
+  type StreamState,
 } from '@nats-io/jetstream';
-import { connect, nanos, type NatsConnection } from '@nats-io/transport-node';
+import { ClosedConnectionError, connect, nanos, type NatsConnection } from '@nats-io/transport-node';
 import { Signal, TocsinError, UnavailableError, messageOf, type Log } from '../../../sdk/internal.ts';
 import { readAddress } from './address.ts';
 
@@ -21,6 +23,8 @@ const DUPLICATE_WINDOW = 120_000;
 const COPIES = 3;
 /** JetStream's code for "temporarily unavailable". */
 const NO_QUORUM = 10_008;
+/** Its codes for the limits of an account's storage and of a server's. */
+const NO_ROOM = [10_002, 10_023];
 
 function explain(error: unknown): string {
   return error instanceof JetStreamApiError && error.code !== NO_QUORUM
@@ -35,6 +39,7 @@ export async function persist<T>(work: () => Promise<T>, signal: AbortSignal): P
       return await work();
     } catch (error) {
       if (error instanceof TocsinError) throw error;
+      if (error instanceof ClosedConnectionError) throw new UnavailableError('This node has left the cluster.');
       await sleep(RETRY_DELAY, undefined, { signal }).catch(() => undefined);
       if (signal.aborted) throw new UnavailableError(explain(error));
     }
@@ -49,6 +54,8 @@ export class Nats {
   /** Set while the connection is down. */
   failure: UnavailableError | undefined;
   readonly lost = new Signal<UnavailableError>();
+  /** Emitted at each write that NATS has no room for. */
+  readonly overflowed = new Signal();
   readonly client: JetStreamClient;
 
   private constructor(
@@ -65,13 +72,15 @@ export class Nats {
     const { servers, name, tls, login } = readAddress(text);
     const where = servers.join(', ');
     const connection = await connect({
-      ...{ servers, ...login, name: client, tls: tls ? {} : undefined, timeout: TIMEOUT },
+      ...{ servers, ...login, name: client, tls, timeout: TIMEOUT },
       ...{ maxReconnectAttempts: -1, reconnectTimeWait: RETRY_DELAY, pingInterval: TIMEOUT, maxPingOut: 3 },
       noAsyncTraces: true,
     }).catch((error: unknown) => {
       const advice = /authoriz/i.test(messageOf(error))
         ? 'Give a login that it knows, as nats://USER:PASSWORD@HOST'
-        : 'Start it with nats-server --jetstream, or mend the address';
+        : /certificate|tls|ssl/i.test(messageOf(error))
+          ? 'Name its authority, and a certificate if it asks for one, as tls://HOST?ca=FILE&cert=FILE&key=FILE'
+          : 'Start it with nats-server --jetstream, or mend the address';
       throw new UnavailableError(`NATS at ${where} cannot be reached: ${messageOf(error)}. ${advice}.`);
     });
     if (!connection.info?.jetstream) {
@@ -86,8 +95,32 @@ export class Nats {
     return Math.min(this.connection.info?.max_payload ?? Infinity, 2 ** 20) / 2;
   }
 
+  get copies(): number {
+    return this.connection.info?.cluster ? COPIES : 1;
+  }
+
   subject(rest: string): string {
     return `${this.name}.${rest}`;
+  }
+
+  /** One attempt. Gives the message's place in its stream. */
+  async store(subject: string, data: Uint8Array, options?: Partial<JetStreamPublishOptions>): Promise<number> {
+    try {
+      return (await this.client.publish(subject, data, options)).seq;
+    } catch (error) {
+      if (NO_ROOM.some((code) => isCode(error, code))) this.overflowed.emit();
+      throw error;
+    }
+  }
+
+  /** Removes the messages before this one. */
+  async trim(part: string, first: number, filter?: string): Promise<void> {
+    // To NATS, a purge up to 0 or 1 is a purge of everything.
+    if (first > 1) await this.manager.streams.purge(this.streamName(part), { seq: first, filter });
+  }
+
+  async stateOf(part: string): Promise<StreamState> {
+    return (await this.manager.streams.info(this.streamName(part))).state;
   }
 
   streamName(part: string): string {
@@ -110,7 +143,7 @@ export class Nats {
     const make = async (): Promise<string> => {
       await this.manager.streams.add({
         ...{ name: this.streamName(part), description, subjects: [this.subject(`${under}.>`)] },
-        ...{ duplicate_window: nanos(DUPLICATE_WINDOW), num_replicas: this.connection.info?.cluster ? COPIES : 1 },
+        ...{ duplicate_window: nanos(DUPLICATE_WINDOW), num_replicas: this.copies },
       });
       return description;
     };

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { DeliverPolicy, JetStreamApiCodes, type ConsumerMessages } from '@nats-io/jetstream';
-import { ConflictError, UnavailableError } from '../../../sdk/internal.ts';
+import { ConflictError, Signal, UnavailableError } from '../../../sdk/internal.ts';
 import type { Contents } from '../records.ts';
 import type { Blob, Blobs } from './blobs.ts';
 import { readFrame, writeFrame, type Frame } from './frame.ts';
@@ -13,6 +13,8 @@ const READ_AHEAD = 100;
 /** Every node writes at least once a second, so a consumer that is silent for this long has lost its server. */
 const SILENCE = 2500;
 
+export const REWOUND = new UnavailableError('NATS has lost writes that it had stored. See its log.');
+
 export interface Entry<Head = unknown> extends Frame<Head & Contents> {
   /** From 1, with no gaps. */
   readonly position: number;
@@ -24,8 +26,11 @@ export interface Entry<Head = unknown> extends Frame<Head & Contents> {
 /** Somebody else has written to a subject since the position that was expected. */
 export class FencedError extends ConflictError {}
 
-/** The cluster's one order of all that happens: events, heartbeats, matches, and the writes of the store. */
+/** The cluster's one order of all that happens: batches of events, heartbeats, matches, and the writes of the store. */
 export class Stream {
+  /** Emitted when NATS gives a new entry a position that another has had, and so has lost what it had stored. */
+  readonly rewound = new Signal();
+  private newest = 0;
   private readonly name: string;
   private readonly prefix: string;
 
@@ -49,9 +54,10 @@ export class Stream {
     const isLarge = frame.length > nats.maxBytes;
     const data = isLarge ? writeFrame({ blob: await this.blobs.put('entry', [frame], signal) }) : frame;
     const expect = after === undefined ? undefined : { lastSubjectSequence: after };
+    const { newest } = this;
     return persist(async () => {
       try {
-        return (await nats.client.publish(this.prefix + subject, data, { msgID, expect })).seq;
+        return this.checked(await nats.store(this.prefix + subject, data, { msgID, expect }), newest);
       } catch (error) {
         if (!isCode(error, JetStreamApiCodes.StreamWrongLastSequence)) throw error;
         // It may be this very entry, whose answer was lost; or a new leader may not have caught up.
@@ -65,18 +71,18 @@ export class Stream {
 
   /** For what a later entry makes needless, such as a heartbeat. */
   offer(subject: string, frame: Uint8Array): void {
-    if (!this.nats.failure) this.nats.client.publish(this.prefix + subject, frame).catch(() => undefined);
+    const { nats, newest } = this;
+    if (nats.failure) return;
+    nats
+      .store(this.prefix + subject, frame)
+      .then((position) => this.checked(position, newest))
+      .catch(() => undefined);
   }
 
   async last<Head>(subject: string, signal: AbortSignal): Promise<Entry<Head> | undefined> {
     const request = { last_by_subj: this.prefix + subject };
     const message = await persist(() => this.nats.manager.streams.getMessage(this.name, request), signal);
     return message ? this.entryOf<Head>(message, message.time.getTime(), signal) : undefined;
-  }
-
-  async bounds(signal: AbortSignal): Promise<{ first: number; last: number; bytes: number }> {
-    const { state } = await persist(() => this.nats.manager.streams.info(this.name), signal);
-    return { first: state.first_seq, last: state.last_seq, bytes: state.bytes };
   }
 
   /** Every entry after a position, until the signal aborts. Throws if the next one has been trimmed away. */
@@ -95,6 +101,7 @@ export class Stream {
           if (message.seq > after + 1)
             throw new UnavailableError('This node has fallen behind what the stream still has.');
           isWaiting = false;
+          this.newest = Math.max(this.newest, message.seq);
           yield await this.entryOf(message, Number(message.timestampNanos / 1_000_000n), signal);
           after = message.seq;
           isWaiting = true;
@@ -108,8 +115,10 @@ export class Stream {
     }
   }
 
-  async removeThrough(position: number): Promise<void> {
-    if (position > 0) await this.nats.manager.streams.purge(this.name, { seq: position + 1 });
+  private checked(position: number, newest: number): number {
+    if (position > newest) return position;
+    this.rewound.emit();
+    throw REWOUND;
   }
 
   private async consume(from: number): Promise<ConsumerMessages> {

@@ -8,6 +8,8 @@ const MAX_RECENT_BYTES = 16 * 2 ** 20;
 const ENTRY_BYTES = 1000;
 /** A reader that has much to catch up on lets heartbeats and clients have a turn this often, in milliseconds. */
 const SLICE = 10;
+/** A reader that is behind is shown so many entries before their turn. */
+const FORESIGHT = 64;
 
 /**
  * The node's one reader of the stream. It keeps the newest entries, so that all the parts of the node that are up to date
@@ -44,30 +46,33 @@ export class Tail {
     }
   }
 
-  /** Every entry after a position, until the signal aborts. */
-  async *after(position: number, signal: AbortSignal): AsyncGenerator<Entry> {
+  /** Every entry after a position, until the signal aborts. With `foresee`, what they need can be fetched many at a time. */
+  async *after(position: number, signal: AbortSignal, foresee?: (entry: Entry) => void): AsyncGenerator<Entry> {
     let rested = performance.now();
-    for await (const entry of this.entries(position, signal)) {
-      if (performance.now() - rested > SLICE) {
-        await nextTurn();
-        rested = performance.now();
+    for await (const entries of this.runs(position, signal)) {
+      if (foresee && entries.length > 1) entries.forEach(foresee);
+      for (const entry of entries) {
+        if (performance.now() - rested > SLICE) {
+          await nextTurn();
+          rested = performance.now();
+        }
+        if (signal.aborted) return;
+        yield entry;
       }
-      if (signal.aborted) return;
-      yield entry;
     }
   }
 
-  private async *entries(after: number, signal: AbortSignal): AsyncGenerator<Entry> {
+  private async *runs(after: number, signal: AbortSignal): AsyncGenerator<Entry[]> {
     while (!signal.aborted) {
-      const entry = this.recent.get(after + 1);
-      if (entry) {
-        after++;
-        yield entry;
-      } else if (after >= this.position) await until(this.moved, () => this.position > after, signal);
+      const run: Entry[] = [];
+      for (let entry; run.length < FORESIGHT && (entry = this.recent.get(after + 1)); after++) run.push(entry);
+      if (run.length) yield run;
+      else if (after >= this.position) await until(this.moved, () => this.position > after, signal);
       else {
         for await (const old of this.stream.read(after, signal)) {
-          yield old;
-          if (this.recent.has(++after + 1) || after >= this.position) break;
+          const isLast = this.recent.has(++after + 1) || after >= this.position;
+          if (run.push(old) === FORESIGHT || isLast) yield run.splice(0);
+          if (isLast) break;
         }
       }
     }

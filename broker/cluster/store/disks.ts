@@ -16,9 +16,9 @@ import type { HeldLease } from '../lease.ts';
 import type { Member } from '../member.ts';
 import { writeFrame } from '../nats/frame.ts';
 import { PATIENCE } from '../nats/nats.ts';
-import { packEvents, type Packed } from '../packing.ts';
 import type { Place, StewardRecord } from '../records.ts';
 import { beatInterval } from '../roster.ts';
+import type { Shipped } from '../shipping/shipper.ts';
 import { changesSomething, packBatch } from './batches.ts';
 
 const STALLED = new UnavailableError(
@@ -57,8 +57,12 @@ export class StewardDisk implements Disk, Disposable {
   readonly stalled = new Signal<TocsinError>();
   /** How far the stream has been delivered. It is stored with each batch, so that a successor goes on from just there. */
   delivered: () => Place;
-  /** Gives the events that go into the same entry as a batch. */
-  events: () => Packed[] = () => [];
+  /** Stores the events that belong in the same entry as a batch. */
+  ship: () => Promise<Shipped> | undefined = () => undefined;
+  /** When it began the batch that is not yet in the stream. */
+  shippingSince = Infinity;
+  /** Whether the store has sent all its writes. */
+  isSaved = (): boolean => false;
   private batches = 0;
   private isRenewing = false;
   private isStalled = false;
@@ -89,16 +93,22 @@ export class StewardDisk implements Disk, Disposable {
   async commit(batch: Batch): Promise<Reply> {
     const { replica, id } = this.member;
     if (!batch.writes.length && !batch.queries.some(changesSomething)) return replica.ask(batch.queries);
-    const [number, writes, events] = [++this.batches, packBatch(batch), this.events()];
+    const [number, writes, delivered] = [++this.batches, packBatch(batch), this.delivered()];
     const reply = replica.expect(id, number, { ...batch, close: false });
     const patience = systemClock.after(PATIENCE, () => {
       this.isStalled = true;
       this.stalled.emit(STALLED);
     });
-    const contents = { batchBytes: writes.length, count: events.length };
-    await this.write({ delivered: this.delivered(), batch: number }, (record) =>
-      writeFrame({ ...record, ...contents }, writes, packEvents(events)),
-    ).finally(() => patience.dispose());
+    this.shippingSince = performance.now();
+    try {
+      const { contents, bytes = new Uint8Array() } = (await this.ship()) ?? {};
+      await this.write({ delivered, batch: number }, (record) =>
+        writeFrame({ ...record, ...contents, batchBytes: writes.length }, writes, bytes),
+      );
+    } finally {
+      patience.dispose();
+      this.shippingSince = Infinity;
+    }
     this.isStalled = false;
     return reply();
   }
@@ -127,7 +137,8 @@ export class StewardDisk implements Disk, Disposable {
   private async renew(): Promise<void> {
     if (this.isRenewing || performance.now() - this.renewed < beatInterval(this.member.lease) / 2) return;
     this.isRenewing = true;
-    await this.write({}).catch(() => undefined);
+    // With how far it has delivered, if no write of that waits, so that the parcels of a quiet store are trimmed too.
+    await this.write(this.isSaved() ? { delivered: this.delivered() } : {}).catch(() => undefined);
     this.isRenewing = false;
   }
 }

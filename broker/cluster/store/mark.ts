@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConflictError } from '../../../sdk/internal.ts';
-import type { Charter, Place } from '../records.ts';
+import { eraOf, type Charter, type Place } from '../records.ts';
 
 const MARK = 'mark.json';
 
@@ -28,7 +28,8 @@ export function readMark(folder: string): Mark | undefined {
   }
 }
 
-export function writeMark(folder: string, { id: cluster, stamp }: Charter, closed?: Standing): void {
+export function writeMark(folder: string, charter: Charter, closed?: Standing): void {
+  const [cluster, stamp] = [charter.id, eraOf(charter)];
   writeFileSync(join(folder, MARK), JSON.stringify({ cluster, stamp, closed } satisfies Mark), { flush: true });
 }
 

@@ -8,7 +8,7 @@ import type { Schema } from '../../kernel/store/format.ts';
 import { SqliteDisk } from '../../kernel/store/sqlite-disk.ts';
 import type { Blobs } from '../nats/blobs.ts';
 import type { Entry } from '../nats/stream.ts';
-import { startOf, type Charter, type Place, type StewardRecord } from '../records.ts';
+import { eraOf, startOf, type Charter, type Place, type StewardRecord } from '../records.ts';
 import type { Lease } from '../roster.ts';
 import { unpackBatch } from './batches.ts';
 import { readMark, writeMark, type Standing } from './mark.ts';
@@ -24,7 +24,7 @@ const asking = (...queries: Query[]): Batch => ({ writes: [], bodies: new Uint8A
 export class Replica implements Standing {
   position: number;
   delivered: Place;
-  private isSound = true;
+  isSound = true;
   private own: { holder: string; number: number; batch: Batch; reply?: Promise<Reply> } | undefined;
 
   private constructor(
@@ -50,7 +50,7 @@ export class Replica implements Standing {
   ): Promise<Replica> {
     const image = steward?.record.image;
     const mark = readMark(folder);
-    const closed = mark?.stamp === charter.stamp && existsSync(join(folder, DATABASE)) ? mark.closed : undefined;
+    const closed = mark?.stamp === eraOf(charter) && existsSync(join(folder, DATABASE)) ? mark.closed : undefined;
     // The stream is never trimmed past the image. A copy is ahead of a stream that has come back from a backup.
     const isOfUse = closed && closed.position >= (image?.position ?? 0) && closed.position <= (steward?.position ?? 0);
     if (!isOfUse) rmSync(folder, { recursive: true, force: true });

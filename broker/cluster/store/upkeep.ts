@@ -1,89 +1,148 @@
 import { every, messageOf, systemClock, type Disposable } from '../../../sdk/internal.ts';
+import { addPartitions } from '../detection/growth.ts';
+import type { Placer } from '../detection/placement.ts';
 import type { Member } from '../member.ts';
+import { BLOBS } from '../nats/blobs.ts';
+import { PARCELS } from '../nats/parcels.ts';
+import { STREAM } from '../nats/stream.ts';
+import type { PartitionRecord } from '../records.ts';
+import { sum } from '../sum.ts';
+import { until } from '../until.ts';
 import type { StewardDisk } from './disks.ts';
+
+/** A backup announces this each second. */
+export const BACKING_UP = 'backing-up';
 
 /** A new image is due when the stream has grown by this much, or by twice the last image if that is more. */
 const MIN_GROWTH = 16 * 2 ** 20;
 const MAX_IMAGE_AGE = 3_600_000;
-/** In leases. What nobody needs stays this long still, for a node that is slow. */
+/** In rounds. What nobody needs stays this long still, for a node that is slow, unless room is short. */
 const GRACE = 12;
+/** Beside room for an image and the snapshots, for heartbeats and for the matches of events that are stored already. */
+const MIN_RESERVE = 2 * 2 ** 20;
+const BACKUP_SILENCE = 10_000;
 
-/** The earliest entry, and the earliest blob of each kind, that some record leads to. */
-type Need = Record<'position' | 'image' | 'snapshot' | 'definitions', number>;
+/** What some record led to at one round: the earliest entry, parcel, and blob of each kind. */
+interface Need extends Record<'position' | 'parcel' | 'image' | 'snapshot' | 'definitions', number> {
+  /** No events are read again from up to this position. */
+  read: number;
+  /** By `performance.now`. */
+  time: number;
+}
 
-/** The steward's chores: it saves an image of the store now and then, and trims what no node would read again. */
+/** The steward's chores: it saves an image of the store now and then, trims what no node would read again, and adds partitions. */
 export class Upkeep implements Disposable {
   private readonly ending = new AbortController();
-  private readonly timer: Disposable;
-  /** What was needed at each of the last rounds, oldest first. */
+  private readonly resources: Disposable[];
+  /** Oldest first. */
   private readonly needs: Need[] = [];
   private trimmed: Need | undefined;
-  /** Where the two streams ended at each round. A large entry's pieces are written just before the entry. */
+  /** Where the stream and the blobs ended at each round. A large entry's pieces are written just before the entry. */
   private readonly ends: { position: number; blobs: number }[] = [];
   private bytesAtImage = 0;
-  private isBusy = false;
+  private backupHeard = -Infinity;
 
   constructor(
     private readonly member: Member,
     private readonly disk: StewardDisk,
+    placer: Placer,
   ) {
-    this.timer = every(systemClock, member.lease, () => void this.round());
+    this.resources = [
+      this.repeat('Measuring the room in NATS', () => this.reviewSpace()),
+      this.repeat('Saving an image of the store', () => this.saveImage()),
+      this.repeat('Trimming the streams', () => this.trim()),
+      this.repeat('Adding partitions', () => addPartitions(member, disk, placer, this.ending.signal)),
+      member.switchboard.onAnnounced(BACKING_UP, () => (this.backupHeard = performance.now())),
+    ];
   }
 
   dispose(): void {
-    this.timer.dispose();
+    for (const each of this.resources) each.dispose();
     this.ending.abort();
   }
 
-  private async round(): Promise<void> {
-    if (this.isBusy || this.disk.failure || !this.member.roster.isCurrent) return;
-    this.isBusy = true;
-    try {
-      await this.saveImage();
-      await this.trim();
-    } catch (error) {
-      if (!this.ending.signal.aborted) this.member.log.warn(`The stream could not be trimmed: ${messageOf(error)}`);
-    }
-    this.isBusy = false;
+  /** Each chore keeps its own pace, so that one that waits for room or for a large image holds up no other. */
+  private repeat(what: string, chore: () => Promise<void>): Disposable {
+    const { member, ending } = this;
+    let isBusy = false;
+    return every(systemClock, member.lease, () => {
+      if (isBusy || member.nats.failure || !member.roster.isCurrent) return;
+      isBusy = true;
+      void chore()
+        .catch((error: unknown) => ending.signal.aborted || member.log.warn(`${what} failed: ${messageOf(error)}`))
+        .finally(() => (isBusy = false));
+    });
+  }
+
+  private reviewSpace(): Promise<void> {
+    const saved = sum(this.snapshots.map((snapshot) => snapshot?.state.bytes ?? 0));
+    return this.member.space.review(MIN_RESERVE + (this.disk.lease.record.image?.bytes ?? 0) + saved);
+  }
+
+  private get snapshots(): PartitionRecord['snapshot'][] {
+    const { roster } = this.member;
+    return Array.from({ length: roster.partitions }, (_, number) => roster.partition(number)?.record.snapshot);
   }
 
   private async saveImage(): Promise<void> {
-    const { tail, replica, blobs } = this.member;
+    const { tail, replica, blobs, space } = this.member;
     const { image } = this.disk.lease.record;
-    const hasGrown = tail.bytes - this.bytesAtImage > Math.max(MIN_GROWTH, 2 * (image?.bytes ?? 0));
-    if (image && !hasGrown && tail.time - image.time < MAX_IMAGE_AGE) return;
+    const [growth, size] = [tail.bytes - this.bytesAtImage, image?.bytes ?? 0];
+    // While room is short, there is room for a new image only once the one before the last has gone.
+    const isPressing = space.isTight && growth > size && this.trimmed?.image === image?.blob.first;
+    if (image && !isPressing && growth < Math.max(MIN_GROWTH, 2 * size) && tail.time - image.time < MAX_IMAGE_AGE)
+      return;
     this.bytesAtImage = tail.bytes;
     await this.disk.write({ image: { ...(await replica.saveImage(blobs, this.ending.signal)), time: tail.time } });
   }
 
-  private async trim(): Promise<void> {
-    const { roster, charter, stream, blobs, tail } = this.member;
-    const { needs, ends } = this;
-    const image = this.disk.lease.record.image!;
-    const snapshots = Array.from(
-      { length: charter.partitions },
-      (_, number) => roster.partition(number)?.record.snapshot,
-    );
+  private async noteNeed(): Promise<void> {
+    const { nats, tail, parcelUse } = this.member;
+    const { snapshots } = this;
+    const { image, delivered } = this.disk.lease.record;
     const least = (of: (snapshot: NonNullable<(typeof snapshots)[number]>) => number): number =>
       Math.min(...snapshots.map((snapshot) => (snapshot ? of(snapshot) : 0)));
-    needs.push({
-      position: Math.min(
-        image.position,
-        image.delivered.position,
-        least(({ position }) => position),
-      ),
-      image: image.blob.first,
+    const [parcels, blobs] = await Promise.all([nats.stateOf(PARCELS), nats.stateOf(BLOBS)]);
+    const read = Math.min(
+      delivered.position,
+      least(({ position }) => position),
+    );
+    this.needs.push({
+      ...{ read, time: performance.now(), position: Math.min(image!.position, image!.delivered.position, read) },
+      parcel: Math.min(parcels.last_seq + 1, parcelUse.leastAfter(read)),
+      image: image!.blob.first,
       snapshot: least(({ state }) => state.first),
       definitions: least(({ definitions }) => definitions.first),
     });
-    ends.push({ position: tail.position, blobs: await blobs.end() });
-    if (needs.length <= GRACE) return;
-    const need = needs.shift()!;
-    if (need.position !== this.trimmed?.position) await stream.removeThrough(need.position);
+    this.ends.push({ position: tail.position, blobs: blobs.last_seq });
+  }
+
+  private async trim(): Promise<void> {
+    const { nats, blobs, space } = this.member;
+    const { needs, ends } = this;
+    if (!this.disk.lease.record.image) return;
+    await this.noteNeed();
+    if (performance.now() - this.backupHeard < BACKUP_SILENCE) return;
+    const need = needs.splice(0, needs.length - (space.isTight ? 1 : GRACE)).at(-1);
+    if (!need) return;
+    if (need.position !== this.trimmed?.position) await nats.trim(STREAM, need.position + 1);
     for (const kind of ['image', 'snapshot', 'definitions'] as const)
       if (need[kind] !== this.trimmed?.[kind]) await blobs.removeBefore(kind, need[kind]);
     this.trimmed = need;
-    const passed = ends.findLastIndex(({ position }) => position <= need.position) - GRACE;
+    await this.trimParcels(need);
+    const passed = ends.findLastIndex(({ position }) => position <= need.position) - (space.isTight ? 1 : GRACE);
     if (passed >= 0) await blobs.removeBefore('entry', ends.splice(0, passed + 1).at(-1)!.blobs);
+  }
+
+  /** A slow writer's entry may still come and name an old parcel. So the floor is written first, and voids any that comes after. */
+  private async trimParcels({ parcel, read, time }: Need): Promise<void> {
+    const { disk } = this;
+    const { nats, tail, parcelUse } = this.member;
+    const floor = Math.min(parcel, parcelUse.leastAfter(read));
+    if (floor <= (disk.lease.record.floor ?? 1) || disk.shippingSince < time) return;
+    await disk.write({ floor });
+    const { position } = disk.lease;
+    if (await until(tail.moved, () => tail.position >= position, this.ending.signal))
+      await nats.trim(PARCELS, Math.min(floor, parcelUse.leastAfter(read)));
   }
 }

@@ -52,7 +52,13 @@ export async function loadAlerting({
   const [links] = await Promise.all([Links.load(store, services), businesses.load(collections)]);
   const nextPosition = (): number => identity.positions.next();
   const now = (): number => pipeline.now();
-  const alarms = new Alarms(new AlarmLog(store, nextPosition), now, nextPosition, limits.maxAlarms);
+  const alarms = new Alarms(
+    new AlarmLog(store, nextPosition),
+    now,
+    () => pipeline.detectedAt(),
+    nextPosition,
+    limits.maxAlarms,
+  );
   await alarms.load(collections);
   const subscriptionOf: SilencerParts['subscriptionOf'] = (id) => {
     const { subscription, stored } = subscriptions.find(id) ?? {};

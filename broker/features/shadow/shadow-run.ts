@@ -104,6 +104,7 @@ class Trial implements Disposable {
       differences: [],
     };
     this.listening = [
+      pipeline.hearAll(),
       pipeline.tap.listen(
         (event) =>
           event.expires > event.arrival && this.events.push(event) === 1 && queueMicrotask(() => this.catchUp()),

@@ -24,6 +24,7 @@ import { DATABASE, NODE_FOLDER, PLUGIN_FOLDER, TOKEN_FILE, isNodeFolder } from '
 import { inspect } from './inspect.ts';
 
 export const MANIFEST = 'tocsin-backup.json';
+export const CLUSTER_MANIFEST = 'tocsin-cluster-backup.json';
 export const BackupManifest = z.object({
   release: z.string(),
   format: z.int(),
@@ -57,7 +58,7 @@ export async function thenRemove<T>(folder: string, work: () => Promise<T>): Pro
 export function refuseNode(dataDir: string): void {
   if (!isNodeFolder(dataDir)) return;
   throw new ConflictError(
-    `${dataDir} is the folder of a node, and a cluster's data is in NATS. Back up and restore its JetStream instead. ` +
+    `${dataDir} is the folder of a node, and a cluster's data is in NATS. Give --cluster with its address instead. ` +
       `If this is a single broker again, move ${join(dataDir, NODE_FOLDER)} away.`,
   );
 }
@@ -96,6 +97,12 @@ async function copyOnce(dataDir: string, target: string): Promise<BackupManifest
   return { release: VERSION, format, time, plugins };
 }
 
+export async function pack(cwd: string, names: string[], archive: string): Promise<void> {
+  const output = createWriteStream(archive, { mode: 0o600, flush: true });
+  await pipeline(create({ cwd, portable: true, strict: true }, names), createGzip(), output);
+  await checkGzip(archive);
+}
+
 async function writeArchive(dataDir: string, scratch: string, archive: string): Promise<BackupManifest> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const cwd = mkdtempSync(join(scratch, 'copy-'));
@@ -105,27 +112,29 @@ async function writeArchive(dataDir: string, scratch: string, archive: string): 
       continue;
     }
     writeFileSync(join(cwd, MANIFEST), `${JSON.stringify(manifest)}\n`);
-    const names = [MANIFEST, DATABASE, TOKEN_FILE, PLUGIN_FOLDER].filter((name) => existsSync(join(cwd, name)));
-    const output = createWriteStream(archive, { mode: 0o600, flush: true });
-    await pipeline(create({ cwd, portable: true, strict: true }, names), createGzip(), output);
-    await checkGzip(archive);
+    await pack(
+      cwd,
+      [MANIFEST, DATABASE, TOKEN_FILE, PLUGIN_FOLDER].filter((name) => existsSync(join(cwd, name))),
+      archive,
+    );
     return manifest;
   }
   throw new UnavailableError('No backup was made, since the plug-ins kept changing. Try again.');
 }
 
-/** Safe while a broker runs on the folder. The file appears only when it is whole, and never in place of another. */
-export async function backUp(dataDir: string, file: string): Promise<BackupManifest & { bytes: number }> {
-  refuseNode(dataDir);
+/** The file appears only when it is whole, and never in place of another. */
+export async function saveBackup<Manifest>(
+  what: string,
+  file: string,
+  write: (scratch: string, archive: string) => Promise<Manifest>,
+): Promise<Manifest & { bytes: number }> {
   if (existsSync(file)) throw new ConflictError(`${file} is there already. Name a new file.`);
   try {
-    if (!statSync(join(dataDir, DATABASE), { throwIfNoEntry: false }))
-      throw new InputError(`The folder ${dataDir} has no broker's data. Name the right one with --data.`);
     // Beside the file, so that it can be renamed, and since /tmp is often small.
     const scratch = mkdtempSync(join(dirname(file), '.tocsin-backup-'));
     return await thenRemove(scratch, async () => {
       const archive = join(scratch, 'archive');
-      const manifest = await writeArchive(dataDir, scratch, archive);
+      const manifest = await write(scratch, archive);
       // Takes the name first, which fails if another has done so by now.
       writeFileSync(file, '', { flag: 'wx', mode: 0o600 });
       renameSync(archive, file);
@@ -133,6 +142,16 @@ export async function backUp(dataDir: string, file: string): Promise<BackupManif
     });
   } catch (error) {
     if (error instanceof TocsinError) throw error;
-    throw new UnavailableError(`${dataDir} cannot be backed up to ${file}: ${systemReason(error)}.`);
+    throw new UnavailableError(`${what} cannot be backed up to ${file}: ${systemReason(error)}.`);
   }
+}
+
+/** Safe while a broker runs on the folder. */
+export async function backUp(dataDir: string, file: string): Promise<BackupManifest & { bytes: number }> {
+  refuseNode(dataDir);
+  return saveBackup(dataDir, file, (scratch, archive) => {
+    if (!statSync(join(dataDir, DATABASE), { throwIfNoEntry: false }))
+      throw new InputError(`The folder ${dataDir} has no broker's data. Name the right one with --data.`);
+    return writeArchive(dataDir, scratch, archive);
+  });
 }

@@ -16,7 +16,7 @@ import { extract } from 'tar';
 import { systemReason } from '../../../formats/files/bytes.ts';
 import { ConflictError, InputError, TocsinError, UnavailableError } from '../../../sdk/internal.ts';
 import { VERSION } from '../version.ts';
-import { BackupManifest, MANIFEST, checkGzip, refuseNode, thenRemove } from './backup.ts';
+import { BackupManifest, CLUSTER_MANIFEST, MANIFEST, checkGzip, refuseNode, thenRemove } from './backup.ts';
 import { DATABASE, PLUGIN_FOLDER, RESTORING, TOKEN_FILE, isHalfRestored } from '../store/data-folder.ts';
 import { lockFolder } from '../store/database.ts';
 import { FORMAT_VERSION } from '../store/format.ts';
@@ -25,10 +25,12 @@ import { inspect } from './inspect.ts';
 /** In the order in which they move in. The database is last, so the folder has data only when it has all of it. */
 const PARTS = [PLUGIN_FOLDER, TOKEN_FILE, DATABASE];
 
-const damaged = (file: string, why: string): InputError =>
+export const damaged = (file: string, why: string): InputError =>
   new InputError(`${file} is no backup of Tocsin, or a damaged one: ${why}. Nothing was restored.`);
 
 function readManifest(file: string, folder: string): BackupManifest {
+  if (existsSync(join(folder, CLUSTER_MANIFEST)))
+    throw new InputError(`${file} is the backup of a cluster. Restore it with --cluster and the address of a NATS.`);
   if (!existsSync(join(folder, MANIFEST))) throw damaged(file, `it has no ${MANIFEST}`);
   const written = JSON.parse(readFileSync(join(folder, MANIFEST), 'utf8')) as unknown;
   // These two first, since a later release may write the rest otherwise.
@@ -44,15 +46,28 @@ function readManifest(file: string, folder: string): BackupManifest {
   return data;
 }
 
+/** Only files and folders, and only under these names. */
+export function extractOnly(names: string[], file: string, cwd: string): void {
+  extract({
+    ...{ file, cwd, sync: true, strict: true, preserveOwner: false },
+    // Events that repeat themselves pack as well as gzip can, so it is read in small pieces.
+    ...{ maxDecompressionRatio: Infinity, maxReadSize: 2 ** 16 },
+    filter: (path, entry) =>
+      names.includes(path.split('/')[0]!) && 'type' in entry && /^(File|Directory)$/.test(entry.type),
+  });
+}
+
+export function checkWhole(file: string): Promise<void> {
+  return checkGzip(file).catch((error: NodeJS.ErrnoException) => {
+    throw error.syscall
+      ? new InputError(`${file} cannot be read: ${systemReason(error)}.`)
+      : damaged(file, error.message);
+  });
+}
+
 function unpack(file: string, cwd: string): BackupManifest {
   try {
-    extract({
-      ...{ file, cwd, sync: true, strict: true, preserveOwner: false },
-      // Events that repeat themselves pack as well as gzip can, so it is read in small pieces.
-      ...{ maxDecompressionRatio: Infinity, maxReadSize: 2 ** 16 },
-      filter: (path, entry) =>
-        [MANIFEST, ...PARTS].includes(path.split('/')[0]!) && 'type' in entry && /^(File|Directory)$/.test(entry.type),
-    });
+    extractOnly([MANIFEST, CLUSTER_MANIFEST, ...PARTS], file, cwd);
     const manifest = readManifest(file, cwd);
     const needed = [DATABASE, ...manifest.plugins.map((folder) => join(PLUGIN_FOLDER, folder))];
     const missing = needed.find((path) => !existsSync(join(cwd, path)));
@@ -111,11 +126,7 @@ function fill(dataDir: string, file: string): Promise<BackupManifest> {
 /** Restores a backup, whole or not at all, into a folder that has no broker's data. */
 export async function restore(file: string, dataDir: string): Promise<BackupManifest> {
   refuseNode(dataDir);
-  await checkGzip(file).catch((error: NodeJS.ErrnoException) => {
-    throw error.syscall
-      ? new InputError(`${file} cannot be read: ${systemReason(error)}.`)
-      : damaged(file, error.message);
-  });
+  await checkWhole(file);
   let lock: ReturnType<typeof lockFolder> | undefined;
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });

@@ -49,6 +49,9 @@ export function accessFor(kernel: Parts, api: ApiHost, service: string, scope: S
     },
     mesh: kernel.mesh,
     cluster: kernel.cluster?.accessFor(service, scope),
+    get unreadiness() {
+      return kernel.cluster?.unreadiness ?? kernel.store.failure;
+    },
     get eventCount() {
       return kernel.pipeline.traffic.total;
     },

@@ -179,7 +179,7 @@ export class Authenticator {
 
   refresh(revoked: string[] = []): void {
     for (const user of revoked) this.revocations.set(user, this.generationOf(user) + 1);
-    this.signIns.endAll((user) => revoked.includes(user) || !this.accountOf(user));
+    this.signIns.endAll((user) => revoked.includes(user) || (this.auth !== undefined && !this.accountOf(user)));
     for (const rights of this.rights.values()) this.update(rights);
     this.changed.emit(new Set([...revoked, ...[...this.rights.keys()].filter((user) => !this.accountOf(user))]));
   }

@@ -32,7 +32,7 @@ import {
 import type { PointToPoint } from '../notify/point-to-point.ts';
 import type { Pipeline } from '../pipeline/pipeline.ts';
 import type { Adapters } from '../publish/adapters.ts';
-import { ADVERTISING_TOPICS, OWN_TOPICS, sourceAs, type EventTypes } from '../publish/event-types.ts';
+import { OWN_TOPICS, isAdvertisement, sourceAs, type EventTypes } from '../publish/event-types.ts';
 import type { Rejections } from '../publish/rejections.ts';
 import type { Retained } from '../publish/retained.ts';
 import { SessionInterest } from '../publish/session-interest.ts';
@@ -118,8 +118,9 @@ export class BrokerSession implements Session {
   }
 
   vet(event: EventInit, way: 'publish' | 'enqueue' = 'publish', ahead?: Ahead): void {
-    const { pointToPoint, pipeline, store } = this.parts;
+    const { pointToPoint, pipeline, store, cluster } = this.parts;
     this.admit(event, way);
+    if (cluster?.fullness) throw cluster.fullness;
     if (way === 'enqueue') pointToPoint.vet(event, ahead);
     else if (store.failure) pipeline.refuseIfUnsafe(pipeline.createEvent(event, this.info.source));
   }
@@ -176,6 +177,7 @@ export class BrokerSession implements Session {
 
   lastValues(topic: string): TocsinEvent[] {
     const { pipeline, retained } = this.parts;
+    pipeline.sendLaterValues(topic, this);
     const lasts = pipeline.traffic
       .flows()
       .flatMap((flow) => (flow.last && topicMatches(topic, flow.topic) && this.rights.maySee(flow) ? flow.last : []));
@@ -233,7 +235,7 @@ export class BrokerSession implements Session {
     try {
       parts.pipeline.check.check(event);
       if (info.principal && topic.startsWith(OWN_TOPICS)) {
-        if (!ADVERTISING_TOPICS.includes(topic))
+        if (!isAdvertisement(topic))
           throw new ForbiddenError(`Topics under ${OWN_TOPICS} are the broker's own. Use another.`);
       } else if (!rights.publish.has(topic)) throw rights.refusal('publish on', topic);
       parts.types.check(event, event.source ?? info.source, rights.user);
@@ -275,7 +277,7 @@ export class BrokerSession implements Session {
 
   private send(event: EventInit, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
     const { parts, info } = this;
-    if (event.topic.startsWith(OWN_TOPICS) && ADVERTISING_TOPICS.includes(event.topic)) {
+    if (isAdvertisement(event.topic)) {
       const { data, source } = parts.pipeline.createEvent(event, info.source);
       if (isRecord(data) && typeof data.topic === 'string' && !this.rights.subscribe.hasAllOf(data.topic))
         event = { ...event, source: sourceAs(source, this.rights.user) };

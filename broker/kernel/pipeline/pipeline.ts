@@ -6,11 +6,12 @@ import type { EventLog, Position } from '../log/event-log.ts';
 import { SavedTraffic } from '../publish/saved-traffic.ts';
 import type { Retained } from '../publish/retained.ts';
 import { Router } from '../../../engine/detection/router.ts';
-import { Traffic } from '../publish/traffic.ts';
+import { Traffic, type Flow } from '../publish/traffic.ts';
 import {
   Signal,
   TocsinEvent,
   describeDuration,
+  disposable,
   messageOf,
   type Clock,
   type Disposable,
@@ -21,6 +22,7 @@ import {
   type Log,
   type LookupTables,
   type ServiceRegistry,
+  type Session,
 } from '../../../sdk/internal.ts';
 import type { BrokerLimits } from '../services/limits.ts';
 import type { Identity } from '../store/identity.ts';
@@ -62,7 +64,7 @@ export class Pipeline implements Disposable {
   readonly check: EventCheck;
   /** Emitted once a second, with how many seconds that makes. */
   readonly beat = new Signal<number>();
-  /** Emitted with each event and each match, in order, while someone listens. */
+  /** Emitted with each event and each match, in order, while someone listens. In a cluster, with those that this node gets. */
   readonly tap = new Signal<TocsinEvent>();
   /** Emitted when the wall clock was set, with by how much. */
   readonly stepped = new Signal<number>();
@@ -147,6 +149,11 @@ export class Pipeline implements Disposable {
     return this.busy ? (this.pacemaker?.latest ?? this.parts.clock.now()) : this.tick();
   }
 
+  /** When the match, or the end, that is being handed on was detected. Only in a cluster is that earlier than now. */
+  detectedAt(): number {
+    return this.now();
+  }
+
   position(): Position {
     return { sequence: this.parts.identity.events.last, time: this.engine.now };
   }
@@ -192,6 +199,14 @@ export class Pipeline implements Disposable {
     if (!failure) return;
     const queued = event.qos > 0 && this.receivers.match(event).some(({ durable }) => durable);
     if (queued || event.retained || this.engine.wantsDurably(event)) throw failure;
+  }
+
+  /** For a session that has just been given the last values of a topic filter. Only in a cluster can there be newer ones elsewhere. */
+  sendLaterValues(_topic: string, _session: Session): void {}
+
+  /** Until the result is disposed, {@link tap} gets every event in a cluster too. */
+  hearAll(): Disposable {
+    return disposable(() => undefined);
   }
 
   dispose(): void {
@@ -261,10 +276,11 @@ export class Pipeline implements Disposable {
     return new LoggedRewinds(events, this.journal, origin, next);
   }
 
-  protected record(event: TocsinEvent): void {
+  protected record(event: TocsinEvent, count = 1): Flow {
     this.parts.events.append(event);
-    this.traffic.count(event);
+    const flow = this.traffic.count(event, count);
     if (this.tap.size) this.tap.emit(event);
+    return flow;
   }
 
   /** The event with those who want it, and for a match that shares its fields, the same for its redacted copy. */
@@ -281,7 +297,7 @@ export class Pipeline implements Disposable {
     for (const [form, interests] of this.audiencesOf(event)) this.deliver(form, interests);
   }
 
-  private deliver(event: TocsinEvent, interests: readonly Interest[]): void {
+  protected deliver(event: TocsinEvent, interests: readonly Interest[]): void {
     for (const interest of interests) {
       try {
         interest.receive(event);

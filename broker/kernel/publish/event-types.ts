@@ -19,7 +19,11 @@ import { findMisfit } from './field-types.ts';
 
 export const OWN_TOPICS = '$tocsin/';
 /** Publishing `{topic, fields}` on these is how a client of any protocol advertises and withdraws. */
-export const ADVERTISING_TOPICS = [`${OWN_TOPICS}advertise`, `${OWN_TOPICS}withdraw`];
+const ADVERTISING_TOPICS = [`${OWN_TOPICS}advertise`, `${OWN_TOPICS}withdraw`];
+export const isAdvertisement = (topic: string): boolean =>
+  topic.startsWith(OWN_TOPICS) && ADVERTISING_TOPICS.includes(topic);
+/** On each event that an action publishes. As a header it crosses links and bridges, and comes back over them. */
+export const TRAIL_HEADER = 'tocsin-trail';
 
 const MAX_DECLARATIONS = 10_000;
 

@@ -14,7 +14,9 @@ import { Pulse } from './pulse.ts';
 const RATE_WINDOW = 10_000;
 const MAX_SAMPLES = 4;
 /** A larger last value is not worth its memory. The newest events of its topic are still in history. */
-const LARGEST_KEPT = 65_536;
+export const LARGEST_KEPT = 65_536;
+
+type Moment = Pick<TocsinEvent, 'sequence' | 'arrival'>;
 
 /** What one source has published on one topic, for one circle of readers. */
 export class Flow {
@@ -45,10 +47,10 @@ export class Flow {
   }
 
   /** Called for the first event after each sweep. */
-  wake(event: TocsinEvent): void {
+  wake(time: number): void {
     this.fresh = true;
-    this.marks.push({ time: event.arrival, count: this.count });
-    while (this.marks[0]!.time < event.arrival - RATE_WINDOW) this.marks.shift();
+    this.marks.push({ time, count: this.count });
+    while (this.marks[0]!.time < time - RATE_WINDOW) this.marks.shift();
   }
 
   /** Gives the bytes by which what it keeps has grown. */
@@ -132,24 +134,26 @@ export class Traffic {
     return this.simulatedSources.has(source) || topic.startsWith(SIMULATED_TOPICS);
   }
 
-  count(event: TocsinEvent): void {
+  /** In a cluster `count` is 0 for an event that another node counts. */
+  count(event: TocsinEvent, count = 1): Flow {
     const { previous } = this;
     const isSame =
       previous?.topic === event.topic && previous.source === event.source && previous.provenance === undefined;
     const flow = isSame && event.provenance === undefined ? previous : this.flowOf(event);
     this.previous = flow;
-    if (!flow.fresh) {
-      flow.wake(event);
-      this.fresh.push(flow);
-    }
-    flow.count++;
-    flow.lastSeen = event.arrival;
-    flow.sequence = event.sequence;
-    flow.last = event;
-    this.total++;
-    if (event.form !== 'match') return;
+    this.add(flow, count, event, event);
+    this.total += count;
+    if (event.form !== 'match') return flow;
     flow.holdsMatches = true;
     this.pulse.matched(event);
+    return flow;
+  }
+
+  /** Takes in what another node has counted of a flow since it last told. */
+  hear(news: SavedFlow, last: TocsinEvent | undefined): void {
+    const { source, simulated, count, sequence, lastSeen: arrival } = news;
+    if (simulated && !news.topic.startsWith(SIMULATED_TOPICS)) this.markSimulated(source);
+    this.add(this.flowOf(news), count, { sequence, arrival }, last);
   }
 
   /** Takes in a flow from before the start. */
@@ -206,6 +210,18 @@ export class Traffic {
     this.size -= flows.length;
     this.previous = undefined;
     this.version++;
+  }
+
+  private add(flow: Flow, count: number, { sequence, arrival }: Moment, last: TocsinEvent | undefined): void {
+    if (!flow.fresh) {
+      flow.wake(arrival);
+      this.fresh.push(flow);
+    }
+    flow.count += count;
+    if (sequence < flow.sequence) return;
+    flow.lastSeen = arrival;
+    flow.sequence = sequence;
+    flow.last = last;
   }
 
   private flowOf(event: Labelled & { source: string }): Flow {

@@ -1,4 +1,6 @@
-import type { ClusterAccess, Disposable, Manifest, SubscriptionCounters } from '../../../sdk/internal.ts';
+import type { ClusterAccess, Disposable, Manifest, SubscriptionCounters, TocsinError } from '../../../sdk/internal.ts';
+import type { SignIns } from '../interact/sign-ins.ts';
+import type { Collections } from '../store/collection.ts';
 import type { Scope } from './scope.ts';
 
 /** A subscription in some of the cluster's partitions. */
@@ -17,8 +19,15 @@ export interface ClusterNode {
   readonly isSteward: boolean;
   /** No other node is heard. */
   readonly isAlone: boolean;
+  /** Set while NATS has no room for events. */
+  readonly fullness: TocsinError | undefined;
+  /** NATS is full, or was a moment ago. */
+  readonly wasFull: boolean;
+  /** Set while a client would be better off at another node. */
+  readonly unreadiness: TocsinError | undefined;
   /** What this node's partitions detect. A subscription may be in it several times. */
   detecting(): Detecting[];
+  openSignIns(collections: Collections): Promise<SignIns>;
   runsHere(manifest: Manifest): boolean;
   accessFor(service: string, scope: Scope): ClusterAccess;
   /** Resolves once the other nodes have followed all that the steward has written. One that is silent does so later. */

@@ -94,6 +94,10 @@ export class SqliteStore implements Store {
     return this.refusal ?? this.disk.failure;
   }
 
+  get isSaved(): boolean {
+    return !this.unsaved;
+  }
+
   get isInDoubt(): boolean {
     return this.disk.isInDoubt ?? false;
   }

@@ -38,6 +38,8 @@ export interface Store extends Storage {
   readonly failure: TocsinError | undefined;
   /** In a cluster: another node may have taken over, as after a freeze. Nothing that cannot be undone is begun meanwhile. */
   readonly isInDoubt: boolean;
+  /** No write waits for the disk. */
+  readonly isSaved: boolean;
   /** Calls back, in order, once all that is queued is on disk, however long that takes. At once if nothing is. */
   whenSaved(callback: () => void): void;
   /** Counts as a write. Calls back once, just before what is queued goes to the disk, and what that writes goes too. */

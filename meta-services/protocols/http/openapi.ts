@@ -180,6 +180,7 @@ function handRoutes(components: Components): Record<string, Part> {
     '/v1/logs': otlp('logs'),
     '/v1/metrics': otlp('metrics'),
     '/healthz': get('broker.health', 'Answers while the broker runs', object, { security: [] }),
+    '/readyz': get('broker.readiness', 'Answers 503 while the broker refuses events', object, { security: [] }),
     '/metrics': get('broker.prometheus', 'Every counter and gauge, for Prometheus', content('text/plain', TEXT)),
     '/api/openapi.json': get('broker.openapi', 'This document', object),
   };

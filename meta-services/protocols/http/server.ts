@@ -80,8 +80,10 @@ async function answer(exchange: Exchange, guard: WebGuard): Promise<void> {
   if (path === SOCKET_PATH) throw new InputError(`${SOCKET_PATH} takes only a WebSocket.`);
   if (path === SIGN_IN_PATH) return answerSignIn(exchange);
   if (isApiPath(path)) return answerApi(exchange, await authenticate(site, request));
-  if (path !== '/healthz') return answerConsoleFile(exchange);
+  if (path !== '/healthz' && path !== '/readyz') return answerConsoleFile(exchange);
   if (request.method !== 'GET' && request.method !== 'HEAD') throw new MethodError(exchange, ['GET']);
+  const { unreadiness } = site.context.broker;
+  if (path === '/readyz' && unreadiness) throw unreadiness;
   exchange.sendJson(200, { status: 'ok' });
 }
 

@@ -9,10 +9,9 @@ import {
 } from '../../../../sdk/internal.ts';
 import { HttpClient, confirmed, describeAnswer } from '../../../../sdk/node/internal.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
-import { OWN_TOPICS } from '../../../kernel/publish/event-types.ts';
+import { OWN_TOPICS, TRAIL_HEADER } from '../../../kernel/publish/event-types.ts';
 import type { ActionRow } from './action-log.ts';
 import { urlOf, type Endpoint, type Endpoints } from './endpoints.ts';
-import { TRAIL_HEADER } from './trails.ts';
 
 const CALLS_AT_ONCE = 8;
 const SHORTEST_SECRET = 6;

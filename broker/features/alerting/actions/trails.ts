@@ -1,8 +1,7 @@
 import type { TocsinEvent } from '../../../../sdk/internal.ts';
 import { digestOf } from '../../../../sdk/node/internal.ts';
+import { TRAIL_HEADER } from '../../../kernel/publish/event-types.ts';
 
-/** On each event that an action publishes. As a header it crosses links and bridges, and comes back over them. */
-export const TRAIL_HEADER = 'tocsin-trail';
 /** A match that comes later than this after its cause was held by a timer, and so is no runaway. */
 export const AT_ONCE = 1000;
 const MAX_ROUNDS = 4;

@@ -41,6 +41,8 @@ export class Alarms {
   constructor(
     readonly log: AlarmLog,
     private readonly now: () => number,
+    /** When what is being told of was detected. */
+    private readonly detectedAt: () => number,
     private readonly nextPosition: () => number,
     private readonly max: number,
   ) {}
@@ -87,7 +89,7 @@ export class Alarms {
     }
     if (!old && !this.makeRoom(subscription)) return undefined;
     const alarm = {
-      ...{ ...raising, ...last, subscription, key, id: idOf(subscription, key), count: 1, since: now },
+      ...{ ...raising, ...last, subscription, key, id: idOf(subscription, key), count: 1, since: this.detectedAt() },
       tiers: withTier([], tier),
       title: title ?? (match || !old ? plainTitle(subscription, key) : old.title),
       provenance: match || !old ? raising.provenance : joinProvenance(old.provenance, raising.provenance),
@@ -107,7 +109,7 @@ export class Alarms {
   }
 
   end(alarm: Alarm, reason?: string): Alarm {
-    return isActive(alarm) ? this.change({ ...alarm, until: this.now() }, 'over', undefined, reason) : alarm;
+    return isActive(alarm) ? this.change({ ...alarm, until: this.detectedAt() }, 'over', undefined, reason) : alarm;
   }
 
   acknowledge(alarm: Alarm, who: string, comment?: string): Alarm {

@@ -38,6 +38,10 @@ export const CONDITIONS: Condition[] = [
     find: ({ store }) => (store.failure ? [{ title: 'The disk refuses writes' }] : []),
   },
   {
+    ...{ kind: 'nats', severity: 'critical', after: 0 },
+    find: ({ cluster }) => (cluster?.wasFull ? [{ title: 'NATS has no room for events' }] : []),
+  },
+  {
     ...{ kind: 'service', severity: 'major', after: 10 },
     find: ({ services }) =>
       services.ids

@@ -1,7 +1,7 @@
-import { saveSnapshot, type Snapshot } from '../../engine/detection/snapshot.ts';
-import type { Position } from '../kernel/log/event-log.ts';
-import type { RewindPoint } from '../kernel/subscribe/marks.ts';
-import type { Followed, Rewinds } from '../kernel/subscribe/rewinds.ts';
+import { saveSnapshot, type Snapshot } from '../../../engine/detection/snapshot.ts';
+import type { Position } from '../../kernel/log/event-log.ts';
+import type { RewindPoint } from '../../kernel/subscribe/marks.ts';
+import type { Followed, Rewinds } from '../../kernel/subscribe/rewinds.ts';
 
 const MAX_EARLIER = 20;
 

@@ -1,12 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { UnavailableError, type Counter, type TocsinError } from '../../sdk/internal.ts';
-import type { Store } from '../kernel/store/store.ts';
-import type { Member } from './member.ts';
-import { writeFrame } from './nats/frame.ts';
-import { PATIENCE } from './nats/nats.ts';
-import { packEvents, type Packed } from './packing.ts';
-import { EVENTS } from './records.ts';
-import type { StewardDisk } from './store/disks.ts';
+import { UnavailableError, type Counter, type TocsinError } from '../../../sdk/internal.ts';
+import type { Store } from '../../kernel/store/store.ts';
+import type { Member } from '../member.ts';
+import { writeFrame } from '../nats/frame.ts';
+import { PATIENCE } from '../nats/nats.ts';
+import type { Packed } from '../packing.ts';
+import { EVENTS } from '../records.ts';
+import type { StewardDisk } from '../store/disks.ts';
+import type { Shipper } from './shipper.ts';
 
 const MAX_WAITING_BYTES = 64 * 2 ** 20;
 /** About what an event takes beside its body. */
@@ -17,8 +18,15 @@ const OVERLOADED = new UnavailableError(
 
 const STOPPING = new UnavailableError('This node is stopping. Use another.');
 
-/** Resolves once this node has delivered the entry at a position, so that a publisher who is acknowledged finds its event. */
-type Read = (position: number) => Promise<unknown>;
+const TOO_SLOW = new UnavailableError('This node took too long to store the event. Send it again.');
+/** In milliseconds. A batch that is stored within this cannot be void, since the steward's rounds are further apart. */
+const PROMPT = 400;
+
+/**
+ * Resolves once this node has delivered the entry at a position, so that a publisher who is acknowledged finds its event. False if
+ * it has stopped before that, or the entry is void.
+ */
+type Read = (position: number) => Promise<boolean>;
 
 /** Takes a node's events to the stream. */
 export interface Feed {
@@ -43,11 +51,12 @@ export class StewardFeed implements Feed {
     private readonly store: Store,
     private readonly disk: StewardDisk,
     private readonly read: Read,
+    ship: (events: Packed[]) => ReturnType<Shipper['ship']>,
   ) {
-    disk.events = () => {
+    disk.ship = () => {
       const { events } = this;
       [this.events, this.bytes, this.saved] = [[], 0, undefined];
-      return events;
+      return events.length ? ship(events) : undefined;
     };
   }
 
@@ -98,6 +107,7 @@ export class NodeFeed implements Feed {
   constructor(
     private readonly member: Member,
     private readonly read: Read,
+    private readonly shipper: Shipper,
     private readonly lost: Counter,
   ) {}
 
@@ -134,13 +144,19 @@ export class NodeFeed implements Feed {
     for (let batch; (batch = this.waiting.shift());) {
       const attempt = (this.attempt = new AbortController());
       const timer = setTimeout(() => attempt.abort(), PATIENCE);
-      const frame = writeFrame({ count: batch.events.length }, packEvents(batch.events));
+      const began = performance.now();
       try {
-        const position = await this.member.stream.append(EVENTS, frame, attempt.signal);
+        // What is left of the reserve is for the cluster's own writes.
+        if (this.member.space.failure) throw this.member.space.failure;
+        const { contents, bytes } = await this.shipper.ship(batch.events, attempt.signal);
+        const position = await this.member.stream.append(EVENTS, writeFrame(contents, bytes), attempt.signal);
+        const reading = this.read(position);
+        if (contents.shipment && performance.now() - began > PROMPT && !(await reading)) throw TOO_SLOW;
         this.bytes -= batch.bytes;
-        void this.read(position).then(batch.resolve);
+        void reading.then(batch.resolve);
       } catch (error) {
-        if (error instanceof UnavailableError) this.stalled = { error, position: this.member.tail.position };
+        if (attempt.signal.aborted && error instanceof UnavailableError)
+          this.stalled = { error, position: this.member.tail.position };
         // Those behind it too, or a publisher's later event could get in without its earlier one.
         this.refuse([batch, ...this.waiting.splice(0)], error);
       }

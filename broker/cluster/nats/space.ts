@@ -1,0 +1,89 @@
+import { UnavailableError, type Log } from '../../../sdk/internal.ts';
+import type { Nats } from './nats.ts';
+import { fillReserve, measureCapacity, releaseReserve } from './room.ts';
+import type { Switchboard } from './switchboard.ts';
+
+const FULL = new UnavailableError(
+  'NATS has no room left, so no event is accepted. Empty a queue, or give JetStream more storage.',
+);
+const SPACE = 'space';
+/** In parts of the capacity. */
+const [TIGHT_FROM, FULL_FROM, FULL_UNTIL] = [0.5, 0.8, 0.7];
+/** In milliseconds. While it is full, somebody may be raising the limit. */
+const [MEASURED_FOR, MEASURED_WHILE_FULL_FOR] = [3_600_000, 15_000];
+/** In milliseconds: long enough for the alarm to be raised. */
+const REMEMBERED_FOR = 10_000;
+
+/**
+ * Whether NATS has room. The steward has all nodes refuse events well before its limit, because there its servers drop different
+ * writes, and it takes no heartbeat and no snapshot, without which nothing can be trimmed. In case another program takes it there
+ * all the same, the steward keeps a reserve, which the first node to be refused gives back.
+ */
+export class Space {
+  failure: UnavailableError | undefined;
+  /** On the steward: what nobody needs should go at once. */
+  isTight = false;
+  private capacity: number | undefined;
+  private measuredAt = -Infinity;
+  private lastFull = -Infinity;
+  private releasing: Promise<unknown> | undefined;
+  private overflows = 0;
+
+  constructor(
+    private readonly nats: Nats,
+    private readonly switchboard: Switchboard,
+    private readonly log: Log,
+  ) {
+    switchboard.onAnnounced(SPACE, (isFull) => {
+      if (isFull) this.doubt();
+      this.follow(isFull === true);
+    });
+    nats.overflowed.listen(() => {
+      this.doubt();
+      this.declare(true);
+      // If that fails, the next write that is refused tries again.
+      const done = (): undefined => (this.releasing = undefined);
+      this.releasing ??= releaseReserve(nats).then(done, done);
+    });
+  }
+
+  get wasFull(): boolean {
+    return this.failure !== undefined || performance.now() - this.lastFull < REMEMBERED_FOR;
+  }
+
+  /** For the steward, now and then. */
+  async review(reserve: number): Promise<void> {
+    const { nats, overflows, failure } = this;
+    if (performance.now() - this.measuredAt > (failure ? MEASURED_WHILE_FULL_FOR : MEASURED_FOR)) {
+      const measured = await measureCapacity(nats);
+      // Its figures lag, and so are too low while it is being emptied.
+      this.capacity = failure && measured ? Math.max(measured, this.capacity ?? 0) : (measured ?? this.capacity);
+      this.measuredAt = performance.now();
+    }
+    const share = (await nats.manager.getAccountInfo()).storage / (this.capacity ?? Infinity);
+    const isFull = this.capacity ? share > (failure ? FULL_UNTIL : FULL_FROM) : failure !== undefined;
+    // With a server down there can be no new stream, and events do not wait for that.
+    if (!isFull && share + (reserve * nats.copies) / (this.capacity ?? Infinity) < FULL_FROM)
+      await fillReserve(nats, reserve).catch(() => undefined);
+    if (overflows === this.overflows) this.declare(isFull);
+    this.isTight = share > TIGHT_FROM || this.failure !== undefined;
+  }
+
+  /** A write was refused, so there is less room than was measured. */
+  private doubt(): void {
+    this.overflows++;
+    [this.capacity, this.measuredAt] = [undefined, -Infinity];
+  }
+
+  private declare(isFull: boolean): void {
+    this.follow(isFull);
+    this.switchboard.announce(SPACE, isFull);
+  }
+
+  private follow(isFull: boolean): void {
+    if (isFull && !this.failure) this.log.error(FULL.message);
+    if (!isFull && this.failure) this.log.info('NATS has room again.');
+    if (isFull || this.failure) this.lastFull = performance.now();
+    this.failure = isFull ? FULL : undefined;
+  }
+}

@@ -1,0 +1,129 @@
+import { TocsinEvent, type EventOrigin } from '../../../sdk/internal.ts';
+import { TRAIL_HEADER, isAdvertisement } from '../../kernel/publish/event-types.ts';
+import type { Member } from '../member.ts';
+import { NO_PARTITION, SEVERAL_PARTITIONS, packEvents, type Packed } from '../packing.ts';
+import { subjectOf, type Contents } from '../records.ts';
+import { Heat } from './heat.ts';
+import type { Route, Routes } from './routes.ts';
+import type { Wants } from './wants.ts';
+
+/** What an entry has of its events. */
+export interface Shipped {
+  contents: Contents;
+  bytes: Uint8Array;
+}
+
+/** A parcel that is being filled. */
+interface Load {
+  rows: number[];
+  partitions: Set<number>;
+}
+
+/** Every node keeps the retained values, and whichever is the steward by then needs the other two. */
+const concernsAll = ({ retained, topic, headers }: Packed['init']): boolean =>
+  retained || isAdvertisement(topic) || headers?.[TRAIL_HEADER] !== undefined;
+
+/** Sorts one batch by the nodes that want its events. */
+class Sorting {
+  readonly loads: Map<string, Load>;
+  readonly goesTo: number[] = [];
+  readonly unsent = new Set<number>();
+  /** Whether the present event is in any parcel. */
+  isSent = false;
+  private row = -1;
+  private readonly byPartition: (Load | undefined)[];
+
+  constructor(nodes: string[], holders: (string | undefined)[]) {
+    this.loads = new Map(nodes.map((node) => [node, { rows: [], partitions: new Set() }]));
+    this.byPartition = holders.map((holder) => this.loads.get(holder ?? ''));
+  }
+
+  next(): void {
+    this.row = this.goesTo.push(NO_PARTITION) - 1;
+    this.isSent = false;
+  }
+
+  toNode(node: string): void {
+    const load = this.loads.get(node);
+    if (load) this.put(load);
+  }
+
+  toPartition(number: number): void {
+    const [before, load] = [this.goesTo[this.row], this.byPartition[number]];
+    this.goesTo[this.row] = before === NO_PARTITION || before === number ? number : SEVERAL_PARTITIONS;
+    (load?.partitions ?? this.unsent).add(number);
+    if (load) this.put(load);
+  }
+
+  toAllPartitions(): void {
+    for (const number of this.byPartition.keys()) this.toPartition(number);
+  }
+
+  private put({ rows }: Load): void {
+    if (rows[rows.length - 1] !== this.row) rows.push(this.row);
+    this.isSent = true;
+  }
+}
+
+/** Stores the events that are published at this node, in a parcel for each other node that wants some. */
+export class Shipper {
+  readonly heat = new Heat();
+  /** The routes, and the position after which they hold. Absent until the node has caught up. */
+  known: (() => { routes: Routes; seen: number }) | undefined;
+
+  constructor(
+    private readonly member: Member,
+    private readonly wants: Wants,
+    private readonly origin: EventOrigin,
+  ) {}
+
+  async ship(events: Packed[], signal: AbortSignal): Promise<Shipped> {
+    const { member, wants } = this;
+    const { roster, parcels, id: from } = member;
+    const contents = { count: events.length, from };
+    const others = roster.live.flatMap(({ node, state }) => (node === from || state === 'starting' ? [] : node));
+    const known = this.known?.();
+    if (!others.length || !events.length || !known) return { contents, bytes: packEvents(events) };
+
+    const number = member.nextShipment();
+    const holders = Array.from({ length: roster.partitions }, (_, each) => roster.holderOf(subjectOf(each)));
+    const sorting = new Sorting(others, holders);
+    for (const event of events) {
+      sorting.next();
+      this.route(event, known.routes.of(event.init.topic), sorting);
+      for (const node of concernsAll(event.init) ? others : wants.nodesFor(event.init.topic)) sorting.toNode(node);
+      // So that it is in the history of two nodes.
+      if (!sorting.isSent) sorting.toNode(others[number % others.length]!);
+    }
+    const shipment = { number, seen: known.seen, knew: wants.versionsOf(others), unsent: [...sorting.unsent] };
+    const stored = [...sorting.loads]
+      .filter(([, { rows }]) => rows.length)
+      .map(async ([to, { rows, partitions }]) => {
+        const labels = { rows, goesTo: rows.map((row) => sorting.goesTo[row]!) };
+        const bytes = packEvents(
+          rows.map((row) => events[row]!),
+          labels,
+        );
+        return { to, at: await parcels.put(number, to, bytes, signal), partitions: [...partitions] };
+      });
+    return {
+      contents: { ...contents, shipment: { ...shipment, parcels: await Promise.all(stored) } },
+      bytes: new Uint8Array(),
+    };
+  }
+
+  private route({ init, source, id, body }: Packed, routes: Route[], sorting: Sorting): void {
+    let event: TocsinEvent | undefined;
+    const isSampled = Heat.isSampled();
+    for (const { keyOf, partitionOf } of routes) {
+      if (!partitionOf) return sorting.toAllPartitions();
+      // From its bytes, as the partition will read it. One with no key is counted where the empty key is.
+      const key = keyOf?.(
+        (event ??= new TocsinEvent({ ...init, id, body, data: undefined }, 0, 0, source, this.origin)),
+      );
+      const partition = partitionOf(key ?? null);
+      sorting.toPartition(partition);
+      if (isSampled) this.heat.note({ partition, kind: key ? 'key' : 'topic', name: key || init.topic });
+    }
+  }
+}
