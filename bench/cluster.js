@@ -5,10 +5,10 @@ import { runFaults } from './cluster/faults.js';
 import { Missing } from './compare/missing.js';
 import { inScratchFolder, median } from './support/tocsin.js';
 
-/** Patterns, and events a second. The first is a hundred million an hour. */
+/** Patterns, and events a second. Each keeps one node busy, and four with their NATS servers still fit on two cores. */
 const LOADS = [
-  [4, 27_800],
-  [40, 4000],
+  [40, 7000],
+  [4, 20_000],
 ];
 
 const [only, ...given] = process.argv.slice(2);
@@ -43,15 +43,15 @@ async function cost(...chosen) {
   const table = {};
   for (const [patternCount, rate] of chosen.length ? [chosen] : LOADS) {
     let one;
-    for (const size of [0, 1, 2, 4]) {
-      const options = { rate, seconds: 20, patternCount };
+    for (const size of [1, 2, 4]) {
+      const options = { rate, seconds: 30, patternCount };
       const { perSecond, nodes, bytes, nats } = await inScratchFolder((folder) =>
         costOf(size, program, folder, options),
       );
       const busiest = { cpu: Math.max(...nodes), bytes: Math.max(...bytes) };
       if (size === 1) one = busiest;
-      const share = (what) => one && `${Math.round((100 * busiest[what]) / one[what])}%`;
-      table[`${patternCount} patterns, ${size ? `${size} nodes` : 'a single broker'}`] = {
+      const share = (what) => `${Math.round((100 * busiest[what]) / one[what])}%`;
+      table[`${patternCount} patterns, ${size} nodes`] = {
         eventsPerSecond: Math.round(perSecond),
         cpu: nodes.map(round).join(' '),
         busiestCpu: share('cpu'),

@@ -7,7 +7,7 @@ import { generate } from 'mqtt-packet';
 import { bytesRead, cpuSeconds, startTocsin } from '../support/tocsin.js';
 import { startNatsCluster, waitFor } from './servers.js';
 
-const KEYS = 5000;
+const [KEYS, PUBLISHERS] = [5000, 4];
 /** Each publisher writes this often, in milliseconds. */
 const PACE = 10;
 
@@ -59,8 +59,8 @@ async function measure(nodes, others, { rate, seconds, patternCount }) {
   await first.call('POST', '/api/services/collector.host/stop');
   for (const [n, text] of patterns(patternCount).entries()) await first.call('PUT', `/api/subscriptions/p${n}`, text);
   const load = { done: false, acknowledged: 0 };
-  const packets = nodes.map((_, n) => packetsFor(n));
-  const publishing = nodes.map(({ ports }, n) => publish(ports.mqtt, packets[n], rate / nodes.length, load));
+  const packets = Array.from({ length: PUBLISHERS }, (_, n) => packetsFor(n));
+  const publishing = packets.map((own, n) => publish(nodes[n % nodes.length].ports.mqtt, own, rate / PUBLISHERS, load));
   const processes = [...nodes, ...others];
   const sample = () => ({
     events: load.acknowledged,
@@ -68,8 +68,8 @@ async function measure(nodes, others, { rate, seconds, patternCount }) {
     bytes: nodes.map(({ pid }) => bytesRead(pid)),
     at: performance.now(),
   });
-  // Until the windows are full.
-  await sleep(11_000);
+  // Until the windows are full, and the code of a node that gets a quarter of the events has been compiled.
+  await sleep(40_000);
   const before = sample();
   await sleep(seconds * 1000);
   load.done = true;
@@ -87,16 +87,16 @@ async function measure(nodes, others, { rate, seconds, patternCount }) {
   };
 }
 
-/** Microseconds of CPU for each event published anywhere, by process. The first node is the steward. Size 0 is a single broker. */
+/** Microseconds of CPU for each event published anywhere, by process. The first node is the steward. */
 export async function costOf(size, natsProgram, folder, options) {
-  const nats = size ? await startNatsCluster(natsProgram, folder) : undefined;
+  const nats = await startNatsCluster(natsProgram, folder);
   const nodes = [];
   try {
-    do nodes.push(await startTocsin(join(folder, `node-${nodes.length}`), nats ? ['--cluster', nats.address] : []));
+    do nodes.push(await startTocsin(join(folder, `node-${nodes.length}`), ['--cluster', nats.address]));
     while (nodes.length < size);
-    return await measure(nodes, nats?.servers ?? [], options);
+    return await measure(nodes, nats.servers, options);
   } finally {
     await Promise.all(nodes.map((node) => node.stop('SIGKILL')));
-    await nats?.stop();
+    await nats.stop();
   }
 }

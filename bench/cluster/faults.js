@@ -199,11 +199,18 @@ class Trial {
       (await this.call('GET', '/api/alarms?subscription=$tocsin&state=active')).alarms.some(
         ({ key }) => key === 'nats',
       );
-    await manager.streams.add({ name: 'filler', subjects: ['filler'], num_replicas: copies });
+    const stream = { name: 'filler', subjects: ['filler'], num_replicas: copies };
+    await waitFor('a stream to fill', () => manager.streams.add(stream).catch(() => false));
     await waitFor('every node to say that NATS is full', async () => {
-      const used = (await manager.streams.list().next()).reduce((sum, { state }) => sum + state.bytes, 0);
+      const used = await manager.streams
+        .list()
+        .next()
+        .then(
+          (streams) => streams.reduce((sum, { state }) => sum + state.bytes, 0),
+          () => this.storage,
+        );
       const count = Math.min(32, Math.floor((0.85 * this.storage - used) / FILLING.length));
-      await Promise.all(Array.from({ length: count }, () => client.publish('filler', FILLING)));
+      await Promise.allSettled(Array.from({ length: count }, () => client.publish('filler', FILLING)));
       return (await this.readiness()).every(({ detail }) => /no room/.test(detail));
     });
     await waitFor('the alarm', isAlarmed);
@@ -299,6 +306,7 @@ export async function runFaults(natsProgram, folder, options) {
         log
           .split('\n')
           .filter((line) => /\[(?:WRN|ERR)]/.test(line))
+          .filter((line) => !line.includes('Peer selection'))
           .slice(-12),
       );
     console.error(await trial.readiness().catch(String));

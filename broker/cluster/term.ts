@@ -163,7 +163,7 @@ export class Term implements Membership {
     const lost = (count: number): void =>
       this.kernel?.counters.counter('unstored_events', 'Events that NATS did not take in time').add(count);
     pipeline.feed = disk
-      ? new StewardFeed(parts.store, disk, read, (events) => shipper.ship(events, member.signal))
+      ? new StewardFeed(member, parts.store, disk, read, shipper)
       : new NodeFeed(member, read, shipper, { add: lost });
     if (disk) Object.assign(disk, { delivered: () => pipeline.place, isSaved: () => parts.store.isSaved });
     pipeline.listeners = {

@@ -14,10 +14,10 @@ import { readShares, writeShares } from './states.ts';
 
 /** Snapshots are this many leases apart, which bounds what a takeover replays. */
 const LEASES_PER_SNAPSHOT = 3;
-/** A large state is saved less often, so that saving takes no more than this part of the time. */
+/** A large state is saved less often, so that saving takes no more than this part of one node's time in the whole cluster. */
 const SNAPSHOT_SHARE = 0.1;
 /** In milliseconds. Deadlines that are closer together share a tick. */
-const SHORTEST_TICK = 20;
+const SHORTEST_TICK = 100;
 
 /** Where a snapshot is taken, and the definitions that held there. */
 type Where = Place & { definitions: Blob };
@@ -202,7 +202,9 @@ export class Partitions {
       () => (this.isSaving = false),
     );
     const now = performance.now();
-    this.nextSnapshot = now + Math.max(LEASES_PER_SNAPSHOT * this.member.lease, (now - began) / SNAPSHOT_SHARE);
+    const { lease, roster } = this.member;
+    const share = SNAPSHOT_SHARE / Math.max(1, roster.live.length);
+    this.nextSnapshot = now + Math.max(LEASES_PER_SNAPSHOT * lease, (now - began) / share);
   }
 
   private async whereIs({ place, definitions }: Group): Promise<Where> {

@@ -9,8 +9,8 @@ const FULL = new UnavailableError(
 const SPACE = 'space';
 /** In parts of the capacity. */
 const [TIGHT_FROM, FULL_FROM, FULL_UNTIL] = [0.5, 0.8, 0.7];
-/** In milliseconds. While it is full, somebody may be raising the limit. */
-const [MEASURED_FOR, MEASURED_WHILE_FULL_FOR] = [3_600_000, 15_000];
+/** In milliseconds. While it is full, somebody may be raising the limit; and while a server is down, nothing fits. */
+const [MEASURED_FOR, DOUBTED_FOR] = [6 * 3_600_000, 30_000];
 /** In milliseconds: long enough for the alarm to be raised. */
 const REMEMBERED_FOR = 10_000;
 
@@ -54,7 +54,7 @@ export class Space {
   /** For the steward, now and then. */
   async review(reserve: number): Promise<void> {
     const { nats, overflows, failure } = this;
-    if (performance.now() - this.measuredAt > (failure ? MEASURED_WHILE_FULL_FOR : MEASURED_FOR)) {
+    if (performance.now() - this.measuredAt > (failure || !this.capacity ? DOUBTED_FOR : MEASURED_FOR)) {
       const measured = await measureCapacity(nats);
       // Its figures lag, and so are too low while it is being emptied.
       this.capacity = failure && measured ? Math.max(measured, this.capacity ?? 0) : (measured ?? this.capacity);

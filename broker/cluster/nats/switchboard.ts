@@ -18,6 +18,7 @@ import type { Nats } from './nats.ts';
 
 /** In leases. A node that has been silent for this long has gone for good. */
 const FORGET_AFTER = 100;
+const CHECKS_PER_IDLE_PING = 4;
 
 type Say =
   | { say: 'open'; trunk: string; purpose: string; note: Data }
@@ -116,6 +117,7 @@ export class Switchboard implements Disposable {
   private readonly purposes = new Map<string, (trunk: Trunk, note: Data) => void>();
   private readonly resources: Disposable[];
   private lastTrunk = 0;
+  private checks = 0;
 
   constructor(
     private readonly nats: Nats,
@@ -248,10 +250,12 @@ export class Switchboard implements Disposable {
   }
 
   private check(): void {
+    this.checks++;
     for (const [node, peer] of this.peers) {
       const silence = (performance.now() - peer.heard) / this.lease;
-      // Also with no trunk open, or the next one would be what finds an old loss, and be closed for it.
-      peer.send({ say: silence > 1 && peer.trunks.size ? 'reset' : 'ping' });
+      // Now and then with no trunk open too, or the next one would be what finds an old loss, and be closed for it.
+      if (peer.trunks.size || this.checks % CHECKS_PER_IDLE_PING === 0)
+        peer.send({ say: silence > 1 && peer.trunks.size ? 'reset' : 'ping' });
       if (silence > 1) peer.cutAll();
       if (silence > FORGET_AFTER) this.peers.delete(node);
     }

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { UnavailableError, type Counter, type TocsinError } from '../../../sdk/internal.ts';
+import { UnavailableError, systemClock, type Counter, type TocsinError } from '../../../sdk/internal.ts';
 import type { Store } from '../../kernel/store/store.ts';
 import type { Member } from '../member.ts';
 import { writeFrame } from '../nats/frame.ts';
@@ -7,6 +7,8 @@ import { PATIENCE } from '../nats/nats.ts';
 import type { Packed } from '../packing.ts';
 import { EVENTS } from '../records.ts';
 import type { StewardDisk } from '../store/disks.ts';
+import { sum } from '../sum.ts';
+import { Pacer } from './pacer.ts';
 import type { Shipper } from './shipper.ts';
 
 const MAX_WAITING_BYTES = 64 * 2 ** 20;
@@ -28,59 +30,6 @@ const PROMPT = 400;
  */
 type Read = (position: number) => Promise<boolean>;
 
-/** Takes a node's events to the stream. */
-export interface Feed {
-  /** Set while it takes nothing. */
-  readonly failure: TocsinError | undefined;
-  /** Resolves when NATS has stored it. If it rejects, it may be stored all the same. */
-  add(event: Packed): Promise<void>;
-  /** Resolves when all is sent, or the signal aborts. */
-  close(signal: AbortSignal): Promise<void>;
-}
-
-/**
- * The steward's events go in the same entry as the store's writes of that turn. So a collector's place in its file, or the
- * id of a QoS 2 publish, is stored with its events or not at all, and a steward that has lost its lease publishes nothing.
- */
-export class StewardFeed implements Feed {
-  private events: Packed[] = [];
-  private bytes = 0;
-  private saved: Promise<void> | undefined;
-
-  constructor(
-    private readonly store: Store,
-    private readonly disk: StewardDisk,
-    private readonly read: Read,
-    ship: (events: Packed[]) => ReturnType<Shipper['ship']>,
-  ) {
-    disk.ship = () => {
-      const { events } = this;
-      [this.events, this.bytes, this.saved] = [[], 0, undefined];
-      return events.length ? ship(events) : undefined;
-    };
-  }
-
-  get failure(): TocsinError | undefined {
-    return this.store.failure ?? (this.bytes > MAX_WAITING_BYTES ? OVERLOADED : undefined);
-  }
-
-  add(event: Packed): Promise<void> {
-    this.events.push(event);
-    this.bytes += event.body.length + EVENT_BYTES;
-    if (this.saved) return this.saved;
-    this.store.beforeCommit(() => undefined);
-    const saved = (this.saved = this.store.saved().then(async () => void (await this.read(this.disk.lease.position))));
-    // Not every publisher asks for an acknowledgement, and those who come after a stall may be luckier.
-    saved.catch(() => this.saved === saved && (this.saved = undefined));
-    return saved;
-  }
-
-  /** The store sends the rest as it closes. */
-  close(): Promise<void> {
-    return Promise.resolve();
-  }
-}
-
 class Batch {
   readonly events: Packed[] = [];
   bytes = 0;
@@ -94,11 +43,113 @@ class Batch {
   }
 }
 
-/** One batch is on its way while the next fills, which keeps their order. */
-export class NodeFeed implements Feed {
-  private readonly waiting: Batch[] = [];
-  private bytes = 0;
-  private sending: Promise<void> | undefined;
+/** Takes a node's events to the stream. One batch is on its way while the next fills, which keeps their order. */
+export abstract class Feed {
+  protected readonly waiting: Batch[] = [];
+  protected readonly pacer = new Pacer(systemClock);
+  protected bytes = 0;
+  protected sending: Promise<void> | undefined;
+
+  constructor(private readonly batchBytes: number) {}
+
+  /** Set while it takes nothing. */
+  get failure(): TocsinError | undefined {
+    return this.bytes > MAX_WAITING_BYTES ? OVERLOADED : undefined;
+  }
+
+  /** Resolves when NATS has stored it. If it rejects, it may be stored all the same. */
+  add(event: Packed): Promise<void> {
+    const bytes = event.body.length + EVENT_BYTES;
+    let batch = this.waiting.at(-1);
+    if (!batch || batch.bytes + bytes > this.batchBytes) this.waiting.push((batch = new Batch()));
+    batch.events.push(event);
+    batch.bytes += bytes;
+    this.bytes += bytes;
+    this.pacer.added();
+    if (this.waiting.length > 1) this.pacer.hurry();
+    this.sending ??= this.run();
+    return batch.saved;
+  }
+
+  /** Resolves when all is sent, or the signal aborts. */
+  abstract close(signal: AbortSignal): Promise<void>;
+
+  /** Sends the first of the batches that wait, or more. It never rejects. */
+  protected abstract send(): Promise<void>;
+
+  protected take(count: number): Batch[] {
+    const batches = this.waiting.splice(0, count);
+    this.bytes -= sum(batches.map(({ bytes }) => bytes));
+    if (batches.length) this.pacer.sent(sum(batches.map(({ events }) => events.length)));
+    return batches;
+  }
+
+  private async run(): Promise<void> {
+    do {
+      if (this.waiting.length === 1) await this.pacer.due();
+      await nextTurn();
+      if (this.waiting.length) await this.send();
+      this.pacer.landed();
+    } while (this.waiting.length);
+    this.sending = undefined;
+  }
+}
+
+/**
+ * The steward's events go in the same entry as the store's writes of that turn. So a collector's place in its file, or the
+ * id of a QoS 2 publish, is stored with its events or not at all, and a steward that has lost its lease publishes nothing.
+ */
+export class StewardFeed extends Feed {
+  private readonly refused: Batch[] = [];
+
+  constructor(
+    member: Member,
+    private readonly store: Store,
+    disk: StewardDisk,
+    read: Read,
+    shipper: Shipper,
+  ) {
+    super(member.nats.maxBytes);
+    // Whoever makes the store commit, all that waits goes along.
+    disk.ship = () => {
+      this.waiting.unshift(...this.refused.splice(0));
+      const batches = this.take(Infinity);
+      if (!batches.length) return undefined;
+      const saved = store.saved().then(() => read(disk.lease.position));
+      for (const { resolve, reject } of batches) saved.then(() => resolve(), reject);
+      return shipper.ship(
+        batches.flatMap(({ events }) => events),
+        member.signal,
+      );
+    };
+  }
+
+  override get failure(): TocsinError | undefined {
+    return this.store.failure ?? super.failure;
+  }
+
+  /** The store sends the rest as it closes. */
+  close(): Promise<void> {
+    if (this.waiting.length) this.store.beforeCommit(() => undefined);
+    return Promise.resolve();
+  }
+
+  protected async send(): Promise<void> {
+    const { store, waiting } = this;
+    store.beforeCommit(() => undefined);
+    try {
+      await store.saved();
+    } catch (error) {
+      // They go all the same when the store can write again, with the writes that they belong with.
+      for (const batch of waiting.splice(0)) {
+        batch.reject(error);
+        this.refused.push(batch);
+      }
+    }
+  }
+}
+
+export class NodeFeed extends Feed {
   private attempt: AbortController | undefined;
   private closed: UnavailableError | undefined;
   /** Where the stream stood when NATS last failed to take a batch. Until it moves, nobody else is kept waiting. */
@@ -109,65 +160,51 @@ export class NodeFeed implements Feed {
     private readonly read: Read,
     private readonly shipper: Shipper,
     private readonly lost: Counter,
-  ) {}
-
-  get failure(): TocsinError | undefined {
-    const { nats, tail } = this.member;
-    const stall = this.stalled?.position === tail.position ? this.stalled.error : undefined;
-    return this.closed ?? nats.failure ?? stall ?? (this.bytes > MAX_WAITING_BYTES ? OVERLOADED : undefined);
+  ) {
+    super(member.nats.maxBytes);
   }
 
-  add(event: Packed): Promise<void> {
-    const bytes = event.body.length + EVENT_BYTES;
-    let batch = this.waiting.at(-1);
-    if (!batch || batch.bytes + bytes > this.member.nats.maxBytes / 2) this.waiting.push((batch = new Batch()));
-    batch.events.push(event);
-    batch.bytes += bytes;
-    this.bytes += bytes;
-    this.sending ??= this.send();
-    return batch.saved;
+  override get failure(): TocsinError | undefined {
+    const { nats, tail } = this.member;
+    const stall = this.stalled?.position === tail.position ? this.stalled.error : undefined;
+    return this.closed ?? nats.failure ?? stall ?? super.failure;
   }
 
   async close(signal: AbortSignal): Promise<void> {
     this.closed = STOPPING;
+    this.pacer.hurry();
     const giveUp = (): void => {
       this.attempt?.abort();
-      this.refuse(this.waiting.splice(0), STOPPING);
+      this.refuse(this.take(Infinity), STOPPING);
     };
     if (signal.aborted) giveUp();
     signal.addEventListener('abort', giveUp);
     await this.sending;
   }
 
-  private async send(): Promise<void> {
-    await nextTurn();
-    for (let batch; (batch = this.waiting.shift());) {
-      const attempt = (this.attempt = new AbortController());
-      const timer = setTimeout(() => attempt.abort(), PATIENCE);
-      const began = performance.now();
-      try {
-        // What is left of the reserve is for the cluster's own writes.
-        if (this.member.space.failure) throw this.member.space.failure;
-        const { contents, bytes } = await this.shipper.ship(batch.events, attempt.signal);
-        const position = await this.member.stream.append(EVENTS, writeFrame(contents, bytes), attempt.signal);
-        const reading = this.read(position);
-        if (contents.shipment && performance.now() - began > PROMPT && !(await reading)) throw TOO_SLOW;
-        this.bytes -= batch.bytes;
-        void reading.then(batch.resolve);
-      } catch (error) {
-        if (attempt.signal.aborted && error instanceof UnavailableError)
-          this.stalled = { error, position: this.member.tail.position };
-        // Those behind it too, or a publisher's later event could get in without its earlier one.
-        this.refuse([batch, ...this.waiting.splice(0)], error);
-      }
-      clearTimeout(timer);
+  protected async send(): Promise<void> {
+    const { stream, space, tail } = this.member;
+    const batch = this.take(1)[0]!;
+    const attempt = (this.attempt = new AbortController());
+    const [timer, began] = [setTimeout(() => attempt.abort(), PATIENCE), performance.now()];
+    try {
+      // What room is left is for the cluster's own writes.
+      if (space.failure) throw space.failure;
+      const { contents, bytes } = await this.shipper.ship(batch.events, attempt.signal);
+      const reading = this.read(await stream.append(EVENTS, writeFrame(contents, bytes), attempt.signal));
+      if (contents.shipment && performance.now() - began > PROMPT && !(await reading)) throw TOO_SLOW;
+      void reading.then(batch.resolve);
+    } catch (error) {
+      if (attempt.signal.aborted && error instanceof UnavailableError)
+        this.stalled = { error, position: tail.position };
+      // Those behind it too, or a publisher's later event could get in without its earlier one.
+      this.refuse([batch, ...this.take(Infinity)], error);
     }
-    this.sending = undefined;
+    clearTimeout(timer);
   }
 
   private refuse(batches: Batch[], error: unknown): void {
     for (const batch of batches) {
-      this.bytes -= batch.bytes;
       this.lost.add(batch.events.length);
       batch.reject(error);
     }

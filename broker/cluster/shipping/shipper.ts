@@ -112,18 +112,23 @@ export class Shipper {
     };
   }
 
-  private route({ init, source, id, body }: Packed, routes: Route[], sorting: Sorting): void {
+  /** From its bytes, as the partition will read it. */
+  private eventOf({ init, source, id, body }: Packed): TocsinEvent {
+    const { topic, contentType, form, headers, untypedHeaders, priority, retained, native } = init;
+    const plain = { topic, id, body, contentType, form, headers, untypedHeaders, priority, retained, native };
+    return new TocsinEvent(plain, 0, 0, source, this.origin);
+  }
+
+  private route(packed: Packed, routes: Route[], sorting: Sorting): void {
     let event: TocsinEvent | undefined;
     const isSampled = Heat.isSampled();
     for (const { keyOf, partitionOf } of routes) {
       if (!partitionOf) return sorting.toAllPartitions();
-      // From its bytes, as the partition will read it. One with no key is counted where the empty key is.
-      const key = keyOf?.(
-        (event ??= new TocsinEvent({ ...init, id, body, data: undefined }, 0, 0, source, this.origin)),
-      );
+      // One with no key is counted where the empty key is.
+      const key = keyOf?.((event ??= this.eventOf(packed)));
       const partition = partitionOf(key ?? null);
       sorting.toPartition(partition);
-      if (isSampled) this.heat.note({ partition, kind: key ? 'key' : 'topic', name: key || init.topic });
+      if (isSampled) this.heat.note({ partition, kind: key ? 'key' : 'topic', name: key || packed.init.topic });
     }
   }
 }

@@ -13,6 +13,8 @@ export function changesSomething(query: Query): boolean {
   return query[0] === 'expire' || (query[0] === 'select' && !/^\s*SELECT\b/i.test(query[1]));
 }
 
+export const isPlaceholder = (write: Write): boolean => write[0] === 'run' && !write[1];
+
 /** The head is JSON, so a block of events goes as text. */
 function withBytes<From>(write: Write, convert: (bytes: From) => unknown): Write {
   if (write[0] !== 'events') return write;

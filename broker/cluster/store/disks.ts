@@ -19,7 +19,7 @@ import { PATIENCE } from '../nats/nats.ts';
 import type { Place, StewardRecord } from '../records.ts';
 import { beatInterval } from '../roster.ts';
 import type { Shipped } from '../shipping/shipper.ts';
-import { changesSomething, packBatch } from './batches.ts';
+import { changesSomething, isPlaceholder, packBatch } from './batches.ts';
 
 const STALLED = new UnavailableError(
   'This node cannot reach the cluster just now, so nothing durable is accepted. Try again.',
@@ -93,8 +93,14 @@ export class StewardDisk implements Disk, Disposable {
   async commit(batch: Batch): Promise<Reply> {
     const { replica, id } = this.member;
     if (!batch.writes.length && !batch.queries.some(changesSomething)) return replica.ask(batch.queries);
-    const [number, writes, delivered] = [++this.batches, packBatch(batch), this.delivered()];
-    const reply = replica.expect(id, number, { ...batch, close: false });
+    // Most batches only carry events, and no copy of the store need hear of those.
+    const isEmpty = batch.writes.every(isPlaceholder) && !batch.queries.some(changesSomething);
+    const [number, writes, delivered] = [
+      ++this.batches,
+      isEmpty ? new Uint8Array() : packBatch(batch),
+      this.delivered(),
+    ];
+    const reply = isEmpty ? () => replica.ask(batch.queries) : replica.expect(id, number, { ...batch, close: false });
     const patience = systemClock.after(PATIENCE, () => {
       this.isStalled = true;
       this.stalled.emit(STALLED);

@@ -91,7 +91,7 @@ export class Replica implements Standing {
   }
 
   ask(queries: Query[]): Promise<Reply> {
-    return this.disk.commit(asking(...queries));
+    return queries.length ? this.disk.commit(asking(...queries)) : Promise.resolve({ answers: [] });
   }
 
   async saveImage(blobs: Blobs, signal: AbortSignal): Promise<Omit<NonNullable<StewardRecord['image']>, 'time'>> {

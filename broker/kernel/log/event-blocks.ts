@@ -15,13 +15,12 @@ const decoder = new TextDecoder();
 
 /** Without what is usual, and without the headers. */
 function envelopeOf(event: TocsinEvent): string {
-  const { source, contentType, form, native, givenId: id, provenance, sharing } = event;
+  const { source, contentType, form, native, provenance, sharing } = event;
   return stringifyJson({
     source,
     contentType,
     form,
     native,
-    id,
     provenance,
     sharing,
     untypedHeaders: event.untypedHeaders || undefined,
@@ -38,12 +37,11 @@ function isEmpty(record: object): boolean {
 }
 
 const haveSameEnvelope = (a: TocsinEvent, b: TocsinEvent): boolean =>
-  a.headers === b.headers && areAlikeButForHeaders(a, b);
+  a.headers === b.headers && a.givenId === b.givenId && areOtherwiseAlike(a, b);
 
-function areAlikeButForHeaders(a: TocsinEvent, b: TocsinEvent): boolean {
+function areOtherwiseAlike(a: TocsinEvent, b: TocsinEvent): boolean {
   return (
     a.source === b.source &&
-    a.givenId === b.givenId &&
     a.native === b.native &&
     a.untypedHeaders === b.untypedHeaders &&
     a.contentType === b.contentType &&
@@ -73,7 +71,7 @@ export class EventPacker {
   readonly writer = new BlockWriter();
   private readonly slots = new Map<string, Slot>();
   private last: Slot | undefined;
-  /** Events with headers of their own mostly share the rest of their envelopes. */
+  /** Events with headers or ids of their own mostly share the rest of their envelopes. */
   private rest: { of: TocsinEvent; json: string } | undefined;
 
   constructor(private readonly isKept: (topic: string) => boolean) {}
@@ -86,7 +84,7 @@ export class EventPacker {
     if (!slot.isKept && !inAnyCase) return false;
     if (!slot.model || !haveSameEnvelope(slot.model, event)) {
       const isAsLast = last?.model !== undefined && last !== slot && haveSameEnvelope(last.model, event);
-      slot.carrier = isAsLast ? last.carrier : writer.addEnvelope(this.envelopeWithHeaders(event));
+      slot.carrier = isAsLast ? last.carrier : writer.addEnvelope(this.wholeEnvelope(event));
       slot.model = isAsLast ? last.model : event;
     }
     slot.number ??= writer.addTopic(topic);
@@ -102,11 +100,12 @@ export class EventPacker {
     return this.writer.finish(bytes);
   }
 
-  private envelopeWithHeaders(event: TocsinEvent): string {
-    if (isEmpty(event.headers)) return envelopeOf(event);
-    if (!this.rest || !areAlikeButForHeaders(this.rest.of, event))
+  private wholeEnvelope(event: TocsinEvent): string {
+    const { headers, givenId } = event;
+    if (!this.rest || !areOtherwiseAlike(this.rest.of, event))
       this.rest = { of: event, json: envelopeOf(event).slice(1) };
-    return `{"headers":${stringifyJson(event.headers)},${this.rest.json}`;
+    const id = givenId === undefined ? '' : `"id":${JSON.stringify(givenId)},`;
+    return `{${isEmpty(headers) ? '' : `"headers":${stringifyJson(headers)},`}${id}${this.rest.json}`;
   }
 
   private slotOf(topic: string): Slot {

@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { Pacer } from '../../broker/cluster/shipping/pacer.ts';
+import { ManualClock } from '../../sdk/internal.ts';
+
+const [SECONDS, FLIGHT] = [5, 3];
+
+/** Runs a feed a millisecond at a time. `arrivals` is told how many events have just been acknowledged. */
+async function feed(arrivals: (time: number, acknowledged: number) => number) {
+  const clock = new ManualClock(0);
+  const pacer = new Pacer(clock);
+  const batches = [];
+  let [waiting, state, landsAt] = [0, 'idle', Infinity];
+  for (let time = 0; time < SECONDS * 1000; time++, clock.advance(1)) {
+    const hasLanded = time === landsAt;
+    if (hasLanded) pacer.landed();
+    if (hasLanded) state = 'idle';
+    for (let count = arrivals(time, hasLanded ? batches.at(-1) : 0); count > 0; count--, waiting++) pacer.added();
+    if (state === 'idle' && waiting) {
+      state = 'held';
+      void pacer.due().then(() => (state = 'due'));
+    }
+    for (let turn = 0; turn < 10; turn++) await undefined;
+    if (state !== 'due') continue;
+    pacer.sent(waiting);
+    batches.push(waiting);
+    [waiting, state, landsAt] = [0, 'flying', time + FLIGHT];
+  }
+  return batches;
+}
+
+test('a busy stream of events goes in few batches, and a trickle goes at once', async () => {
+  for (const gap of [1, 7, 20])
+    expect((await feed((time) => (time % gap ? 0 : 2 * gap))).length).toBeLessThan(SECONDS * 20);
+  expect(new Set(await feed((time) => Number(time % 20 === 0)))).toEqual(new Set([1]));
+});
+
+test.for([1, 10, 500])('publishers who wait with %i events unacknowledged are hardly slowed', async (window) => {
+  const batches = await feed((time, acknowledged) => (time ? acknowledged : window));
+  expect(batches.length).toBeGreaterThan((0.95 * SECONDS * 1000) / FLIGHT);
+});
