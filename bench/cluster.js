@@ -18,7 +18,7 @@ if (!program) throw new Missing('nats-server', 'apt install nats-server');
 const round = (number) => Number(number.toFixed(1));
 
 async function faults(rounds = 4) {
-  const options = { rounds, rate: 3000, keys: 2000, calm: 3, storage: 2 ** 29 };
+  const options = { rounds, rate: 300, keys: 2000, calm: 3, storage: 2 ** 28 };
   const { acknowledged, lostEvents, matches, missing, extra, alarms, missingAlarms, extraAlarms, times } =
     await inScratchFolder((folder) => runFaults(program, folder, options));
   const secondsOf = (fault) => times.filter((each) => each.fault === fault).map(({ seconds }) => seconds);

@@ -25,14 +25,8 @@ export interface NodeOptions extends BrokerOptions {
   stopped?: Promise<void> | undefined;
 }
 
-/** The node that has been there longest stands for steward. A steward that let its lease end does so only if it is alone. */
-function shouldClaim({ roster, id }: Member): boolean {
-  if (!roster.isCurrent || roster.holderOf(STEWARD)) return false;
-  const candidates = roster.live.filter(({ state }) => state !== 'leaving');
-  const others = candidates.filter(({ node }) => node !== roster.steward?.record.holder);
-  const [first] = (others.length ? others : candidates).sort((a, b) => a.joined - b.joined);
-  return first?.node === id;
-}
+const shouldClaim = ({ roster, id }: Member): boolean =>
+  roster.isCurrent && !roster.holderOf(STEWARD) && roster.successor === id;
 
 async function claimStewardship(member: Member): Promise<StewardDisk | undefined> {
   const { stream, roster, replica, id, signal } = member;

@@ -79,6 +79,13 @@ export class Roster {
     );
   }
 
+  /** The node that has been there longest stands for steward. A steward that let its lease end does so only if it is alone. */
+  get successor(): string | undefined {
+    const candidates = this.live.filter(({ state }) => state !== 'leaving');
+    const others = candidates.filter(({ node }) => node !== this.steward?.record.holder);
+    return (others.length ? others : candidates).sort((a, b) => a.joined - b.joined)[0]?.node;
+  }
+
   partition(number: number): Lease<PartitionRecord> | undefined {
     return this.leases.get(subjectOf(number)) as Lease<PartitionRecord> | undefined;
   }

@@ -33,7 +33,7 @@ import type { Store } from '../kernel/store/store.ts';
 import { clusterAccessFor } from './access.ts';
 import { askSteward } from './asking.ts';
 import { Calls } from './calls.ts';
-import type { Group } from './detection/group.ts';
+import type { Group, GroupDependencies } from './detection/group.ts';
 import { Partitions } from './detection/partitions.ts';
 import { PLACEMENTS, Placer, type Placement } from './detection/placement.ts';
 import { NodeLog } from './history/node-log.ts';
@@ -253,7 +253,7 @@ export class Term implements Membership {
       resources.push(await this.placer.start(), ...shareServices(kernel));
     }
     pipeline.run().catch((error: unknown) => member.fail(error));
-    this.partitions = new Partitions(member, {
+    const dependencies: GroupDependencies = {
       ...{
         charter: member.charter,
         tail: member.tail,
@@ -269,7 +269,10 @@ export class Term implements Membership {
       },
       followed: (position) => pipeline.read(position),
       fault: (run, error) => pipeline.fault.emit({ run, error }),
-    });
+    };
+    const { roster, id: self } = member;
+    const isNext = (): boolean => !disk && !roster.has(roster.holderOf(STEWARD) ?? '') && roster.successor === self;
+    this.partitions = new Partitions(member, dependencies, isNext);
     member.beat('ready');
     this.turns.state();
     const stop = (): void => pipeline.stop();

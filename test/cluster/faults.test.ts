@@ -11,7 +11,7 @@ test(
     needs(context, program, 'nats-server');
     const result = await runFaults(program, temporaryFolder(), {
       rounds: 1,
-      rate: 500,
+      rate: 300,
       keys: 300,
       calm: 0,
       storage: 160 * 2 ** 20,

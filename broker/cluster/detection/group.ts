@@ -135,7 +135,7 @@ export class Group implements Disposable {
     for (const [id, { head }] of snapshots) this.inherited.set(id, { ...head.counters });
     const own = [...this.definitions.placements.values()].filter((placement) => this.concerns(placement));
     return loadStates(
-      this.subscriptions,
+      this,
       own.map(({ stored }) => ({
         stored,
         subscription: this.dependencies.checked(stored),
@@ -319,7 +319,7 @@ export class Group implements Disposable {
       return { stored, subscription: this.dependencies.checked(stored), snapshot };
     });
     // As they were first, since an edit that came with the move carries over only part of the state.
-    await loadStates(this.subscriptions, states);
+    await loadStates(this, states);
     for (const { to } of moves) this.take(to);
   }
 

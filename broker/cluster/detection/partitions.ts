@@ -4,6 +4,7 @@ import { HeldLease } from '../lease.ts';
 import type { Member } from '../member.ts';
 import type { Blob } from '../nats/blobs.ts';
 import { CLUSTER_FORMAT, startOf, subjectOf, type PartitionRecord, type Place } from '../records.ts';
+import { sum } from '../sum.ts';
 import { sharedAbort } from '../until.ts';
 import { Definitions } from './definitions.ts';
 import { Group, type GroupDependencies } from './group.ts';
@@ -16,6 +17,7 @@ import { readShares, writeShares } from './states.ts';
 const LEASES_PER_SNAPSHOT = 3;
 /** A large state is saved less often, so that saving takes no more than this part of one node's time in the whole cluster. */
 const SNAPSHOT_SHARE = 0.1;
+const MAX_KEYS_AT_ONCE = 20_000;
 /** In milliseconds. Deadlines that are closer together share a tick. */
 const SHORTEST_TICK = 100;
 
@@ -42,6 +44,8 @@ export class Partitions {
   constructor(
     private readonly member: Member,
     private readonly dependencies: GroupDependencies,
+    /** It would only load them to save them again. */
+    private readonly isAboutToRestart: () => boolean,
   ) {
     this.listening = member.roster.changed.listen(() => this.review());
   }
@@ -93,7 +97,7 @@ export class Partitions {
     const isFree = (number: number): boolean =>
       (holders[number] ?? id) === id && !held.has(number) && !this.changing.has(number);
     const wanted = plan?.flatMap((node, number) => (node === id && isFree(number) ? number : [])) ?? [];
-    if (wanted.length) this.change(wanted, this.claim(wanted));
+    if (wanted.length && !this.isAboutToRestart()) this.change(wanted, this.claim(wanted));
     if (!this.isSaving && performance.now() >= this.nextSnapshot) this.start(this.saveAll());
   }
 
@@ -220,13 +224,16 @@ export class Partitions {
     const { blobs } = this.member;
     const { signal } = this.ending;
     const place = await where;
-    // One at a time, so that only one is in memory as text.
-    for (const holding of holdings) {
+    const write = async (holding: Holding): Promise<void> => {
       const state = await writeShares(blobs, 'snapshot', shares.get(holding.number)!, signal);
       // One that was begun earlier may end later.
       const isNewer = place.position >= (holding.lease.record.snapshot?.position ?? 0);
       await holding.commit({ ...changes, ...(isNewer && { snapshot: { ...place, state, format: CLUSTER_FORMAT } }) });
-    }
+    };
+    const keys = sum([...shares.values()].flat().map(([, share]) => share.keys.length));
+    // Large ones go one at a time, so that only one is in memory as text.
+    if (keys > MAX_KEYS_AT_ONCE) for (const holding of holdings) await write(holding);
+    else await Promise.all(holdings.map(write));
   }
 
   /** Only the stream moves the clock, so a deadline that falls between two entries asks for another. */

@@ -2,6 +2,7 @@
  * Saves, encodes, decodes and loads what waits. All of it goes a slice at a time: half a million keys take seconds, and a node
  * that is silent for that long loses its leases.
  */
+import type { Engine } from '../../../engine/detection/engine.ts';
 import { viewAll } from '../../../engine/detection/views.ts';
 import {
   fromRecord,
@@ -55,7 +56,7 @@ export async function saveStates(entries: Entry[]): Promise<LiveShares> {
 }
 
 export function loadStates(
-  manager: SubscriptionManager,
+  { subscriptions: manager, engine }: { subscriptions: SubscriptionManager; engine: Engine },
   states: Pick<Entry, 'stored' | 'subscription' | 'snapshot'>[],
 ): Promise<void> {
   function* steps(): Generator<void> {
@@ -67,7 +68,8 @@ export function loadStates(
         yield;
         const more = keys.slice(at, at + KEYS_AT_ONCE);
         // The events that wait for its clock are in already.
-        if (entry.run) loadSnapshot(entry.run, { head: { ...head!, eventClock: undefined }, keys: more });
+        const { run } = entry;
+        if (run) engine.guard(run, () => loadSnapshot(run, { head: { ...head!, eventClock: undefined }, keys: more }));
         else entry.snapshot!.keys.push(...more);
       }
       yield;
