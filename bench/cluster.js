@@ -1,4 +1,4 @@
-// A cluster on three NATS servers: npm run bench -- cluster [faults [ROUNDS] | cost [PATTERNS EVENTS-A-SECOND]]
+// A cluster on three NATS servers: npm run bench -- cluster [faults [ROUNDS] | cost [PATTERNS EVENTS-A-SECOND [NODES...]]]
 import { provideProgram } from '../scripts/setup/programs.js';
 import { costOf } from './cluster/cost.js';
 import { runFaults } from './cluster/faults.js';
@@ -7,8 +7,8 @@ import { inScratchFolder, median } from './support/tocsin.js';
 
 /** Patterns, and events a second. Each keeps one node busy, and four with their NATS servers still fit on two cores. */
 const LOADS = [
-  [40, 7000],
-  [4, 20_000],
+  [40, 9000],
+  [4, 24_000],
 ];
 
 const [only, ...given] = process.argv.slice(2);
@@ -41,9 +41,9 @@ async function faults(rounds = 4) {
 
 async function cost(...chosen) {
   const table = {};
-  for (const [patternCount, rate] of chosen.length ? [chosen] : LOADS) {
+  for (const [patternCount, rate, ...sizes] of chosen.length ? [chosen] : LOADS) {
     let one;
-    for (const size of [1, 2, 4]) {
+    for (const size of [1, ...(sizes.length ? sizes : [2, 4])]) {
       const options = { rate, seconds: 30, patternCount };
       const { perSecond, nodes, bytes, nats } = await inScratchFolder((folder) =>
         costOf(size, program, folder, options),

@@ -243,7 +243,7 @@ export class Term implements Membership {
       ...pipeline.news.start(),
       ...this.history!.serve(() => pipeline.place),
       pipeline.beat.listen((count) => {
-        pipeline.news.tell();
+        pipeline.news.beat(count);
         if (count % BEATS_PER_PERIOD === 0) heat.endPeriod();
       }),
     );

@@ -12,8 +12,8 @@ import { askOthers } from '../asking.ts';
 import type { Member } from '../member.ts';
 
 const NEWS = 'news';
-/** Unasked, a node tells of so many flows a second, so that the cost does not grow with their number. */
-const FLOWS_PER_BEAT = 100;
+/** Unasked, a node tells of so many flows in so many seconds, so that the cost does not grow with their number. */
+const [FLOWS_AT_ONCE, BEATS_APART] = [500, 5];
 /** About what a flow takes beside its last event's body. */
 const FLOW_BYTES = 500;
 /** A body may take six times its size as JSON. */
@@ -59,7 +59,11 @@ export class News {
     await askOthers(this.member, NEWS, filter);
   }
 
-  tell(most = FLOWS_PER_BEAT, filter = '#'): void {
+  beat(count: number): void {
+    this.tell(count % BEATS_APART ? 0 : FLOWS_AT_ONCE);
+  }
+
+  private tell(most: number, filter = '#'): void {
     let [flows, bytes] = [[] as Note['flows'], 0];
     const send = (): void => {
       this.member.switchboard.announce(NEWS, { total: this.total, flows } satisfies Note as unknown as Data);
