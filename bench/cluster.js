@@ -11,6 +11,8 @@ const LOADS = [
   [4, 24_000],
 ];
 
+const REPEATS = 3;
+
 const [only, ...given] = process.argv.slice(2);
 const numbers = given.map(Number);
 const program = provideProgram('nats-server', ['nats-server']);
@@ -42,27 +44,32 @@ async function faults(rounds = 4) {
 async function cost(...chosen) {
   const table = {};
   for (const [patternCount, rate, ...sizes] of chosen.length ? [chosen] : LOADS) {
-    let one;
-    for (const size of [1, ...(sizes.length ? sizes : [2, 4])]) {
-      const options = { rate, seconds: 30, patternCount };
-      const { perSecond, nodes, bytes, nats } = await inScratchFolder((folder) =>
-        costOf(size, program, folder, options),
-      );
-      const busiest = { cpu: Math.max(...nodes), bytes: Math.max(...bytes) };
-      if (size === 1) one = busiest;
-      const share = (what) => `${Math.round((100 * busiest[what]) / one[what])}%`;
+    const runs = new Map([1, ...(sizes.length ? sizes : [4])].map((size) => [size, []]));
+    // In turn, since the speed of a shared machine drifts.
+    for (let repeat = 0; repeat < REPEATS; repeat++)
+      for (const [size, own] of runs) {
+        const options = { rate, seconds: 20, patternCount };
+        const { perSecond, nodes, bytes, nats } = await inScratchFolder((folder) =>
+          costOf(size, program, folder, options),
+        );
+        own.push({ perSecond, cpu: Math.max(...nodes), bytes: Math.max(...bytes), nats: Math.max(...nats) });
+      }
+    const middle = (size, what) => median(runs.get(size).map((run) => run[what]));
+    for (const [size, own] of runs) {
+      const share = (what) => `${Math.round((100 * middle(size, what)) / middle(1, what))}%`;
       table[`${patternCount} patterns, ${size} nodes`] = {
-        eventsPerSecond: Math.round(perSecond),
-        cpu: nodes.map(round).join(' '),
-        busiestCpu: share('cpu'),
-        bytes: bytes.map(Math.round).join(' '),
-        busiestBytes: share('bytes'),
-        natsCpu: nats.map(round).join(' '),
+        eventsPerSecond: Math.round(middle(size, 'perSecond')),
+        ...{
+          cpu: round(middle(size, 'cpu')),
+          cpuShare: share('cpu'),
+          eachRun: own.map(({ cpu }) => round(cpu)).join(' '),
+        },
+        ...{ bytes: Math.round(middle(size, 'bytes')), bytesShare: share('bytes'), nats: round(middle(size, 'nats')) },
       };
     }
   }
   console.log(
-    'Microseconds of CPU, and bytes read, of each process for each event published anywhere. The first node is the steward.',
+    'Microseconds of CPU, and bytes read, for each event published anywhere: of the busiest node, and the busiest NATS server.',
   );
   console.table(table);
 }

@@ -1,4 +1,4 @@
-// What an event costs each node, with one, two and four nodes on three NATS servers. The events are made up.
+// What an event costs each node, on three NATS servers. The events are made up.
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { join } from 'node:path';
@@ -69,7 +69,7 @@ async function measure(nodes, others, { rate, seconds, patternCount }) {
     at: performance.now(),
   });
   // Until the windows are full, and the code of a node that gets a quarter of the events has been compiled.
-  await sleep(40_000);
+  await sleep(30_000);
   const before = sample();
   await sleep(seconds * 1000);
   load.done = true;

@@ -5,7 +5,7 @@ import { Nats } from '../../broker/cluster/nats/nats.ts';
 import { STREAM, Stream } from '../../broker/cluster/nats/stream.ts';
 import { Parcels } from '../../broker/cluster/nats/parcels.ts';
 import { STEWARD, isPartition, placeAfter } from '../../broker/cluster/records.ts';
-import { Unpacker } from '../../broker/cluster/shipping/unpacker.ts';
+import { Unpacker } from '../../broker/cluster/unpacker.ts';
 import { changesIn } from '../../broker/cluster/store/batches.ts';
 
 const quiet = { info() {}, warn() {}, error() {} };

@@ -23,7 +23,7 @@ import { loadStream, saveStream, type StreamSnapshot } from './nats/snapshots.ts
 import { STREAM } from './nats/stream.ts';
 import { Switchboard } from './nats/switchboard.ts';
 import { CLUSTER_FORMAT, type Charter } from './records.ts';
-import { BACKING_UP } from './store/upkeep.ts';
+import { BACKING_UP } from './upkeep.ts';
 
 /** In the order of a backup. What an entry names is stored before it, and nothing is trimmed meanwhile, so the later two have it. */
 const PARTS = [STREAM, PARCELS, BLOBS];

@@ -1,4 +1,5 @@
 /** How events, and what partitions detect, lie in a parcel or an entry of the stream. */
+import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { TocsinEvent, stringifyJson, type EventInit, type EventOrigin, type Match } from '../../sdk/internal.ts';
 import type { Blob } from './nats/blobs.ts';
 import { joinFrame, readFrame, writeFrame } from './nats/frame.ts';
@@ -22,6 +23,12 @@ interface Columns {
   topics: string[];
   ids: string[];
   lengths: number[];
+}
+
+/** What an entry has of its events. */
+export interface Shipped {
+  contents: Contents;
+  bytes: Uint8Array;
 }
 
 /** What a parcel says of each of its events. */
@@ -53,6 +60,8 @@ export type Output = { at?: number } & (
 type Row = Omit<WholeMatch, 'body'> & { body: number };
 
 const NO_BODY = new Uint8Array();
+/** Every node reads every match, and a match repeats itself in each of its events. */
+const DEFLATED_FROM = 4096;
 
 export function pack(init: EventInit, source: string, id: string): Packed {
   const { data, body, contentType = 'application/json' } = init;
@@ -125,12 +134,19 @@ export function packOutputs(record: PartitionRecord, outputs: Output[]): Buffer 
     'match' in output ? { ...output, match: { ...output.match, body: output.match.body.length } } : output,
   );
   const hasHandover = outputs.some((output) => 'handover' in output) || undefined;
-  return writeFrame({ ...record, count: bodies.length, hasHandover } satisfies Contents, joinFrame(rows, bodies));
+  const plain = joinFrame(rows, bodies);
+  const isDeflated = plain.length >= DEFLATED_FROM || undefined;
+  return writeFrame(
+    { ...record, count: bodies.length, hasHandover, isDeflated } satisfies Contents,
+    isDeflated ? deflateRawSync(plain, { level: constants.Z_BEST_SPEED }) : plain,
+  );
 }
 
-export function unpackOutputs({ bytes }: Entry): Output[] {
+export function unpackOutputs({ head: { isDeflated }, bytes }: Entry): Output[] {
   if (!bytes.length) return [];
-  const { head, bytes: bodies } = readFrame<({ match: Row } | Exclude<Output, { match: unknown }>)[]>(bytes);
+  const { head, bytes: bodies } = readFrame<({ match: Row } | Exclude<Output, { match: unknown }>)[]>(
+    isDeflated ? inflateRawSync(bytes) : bytes,
+  );
   let at = 0;
   const fill = (row: Row): WholeMatch => ({ ...row, body: bodies.subarray(at, (at += row.body)) });
   return head.map((output) => ('match' in output ? { ...output, match: fill(output.match) } : output)) as Output[];

@@ -25,7 +25,7 @@ import { pack, unpackOutputs, type Output, type Unpacked } from './packing.ts';
 import { FINDING, isPartition, isVoid, placeAfter, type Place } from './records.ts';
 import type { Feed } from './shipping/feed.ts';
 import { News } from './shipping/news.ts';
-import { Unpacker, type Choice } from './shipping/unpacker.ts';
+import { Unpacker, type Choice } from './unpacker.ts';
 import { Wants } from './shipping/wants.ts';
 import { sharedAbort, until } from './until.ts';
 

@@ -65,6 +65,7 @@ export interface Contents {
   /** Its bytes begin with a batch of the store's writes, of this length. */
   batchBytes?: number;
   hasHandover?: true | undefined;
+  isDeflated?: true | undefined;
   /** The steward may now remove the parcels before this one. */
   floor?: number | undefined;
 }

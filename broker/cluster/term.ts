@@ -48,7 +48,7 @@ import { Shipper } from './shipping/shipper.ts';
 import { shareSignIns } from './sign-ins.ts';
 import { changesIn } from './store/batches.ts';
 import { ReadingStore, type StewardDisk } from './store/disks.ts';
-import { Upkeep } from './store/upkeep.ts';
+import { Upkeep } from './upkeep.ts';
 import { TurnTaking } from './turns.ts';
 
 /** How long each step of a stop may wait for NATS. */

@@ -135,6 +135,7 @@ export async function boot(
         extensions,
       },
       (parts) => cluster?.createPipeline(parts) ?? new Pipeline(parts),
+      (collections) => cluster?.openSignIns(collections),
     );
     const { pipeline, subscriptions } = kernel;
     running.push(pipeline, kernel.rejections);

@@ -139,6 +139,7 @@ function connect(kernel: Kernel): void {
 export async function assemble(
   foundation: Foundation,
   createPipeline: (parts: PipelineParts) => Pipeline,
+  openSignIns: (collections: Collections) => Promise<SignIns> | undefined,
 ): Promise<Kernel> {
   const { clock, log, limits, store, services, origin, token, cluster, extensions } = foundation;
   const identity = await loadIdentity(store);
@@ -168,7 +169,7 @@ export async function assemble(
   ]);
   const limiter = new LoginLimiter(clock, limits.maxFailedLogins);
   const failedLogins = counters.counter('failed_logins', 'Wrong passwords and tokens');
-  const signIns = (await cluster?.openSignIns(collections)) ?? new SignIns(bookInMemory(), () => elapsed(clock));
+  const signIns = (await openSignIns(collections)) ?? new SignIns(bookInMemory(), () => elapsed(clock));
   const authenticator = new Authenticator(token, services, limiter, failedLogins, signIns, extensions);
   const subscriptions = new SubscriptionManager(pipeline.engine, services, pipeline.journal, {
     nextRevision: () => identity.revisions.next(),

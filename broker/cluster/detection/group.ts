@@ -26,7 +26,7 @@ import type { Entry } from '../nats/stream.ts';
 import type { Tail } from '../nats/tail.ts';
 import { SEVERAL_PARTITIONS, unpackOutputs, type Output, type Unpacked } from '../packing.ts';
 import { FINDING, STEWARD, placeAfter, type Charter, type Place } from '../records.ts';
-import type { Choice, Unpacker } from '../shipping/unpacker.ts';
+import type { Choice, Unpacker } from '../unpacker.ts';
 import { changesIn } from '../store/batches.ts';
 import { sharedAbort } from '../until.ts';
 import type { Definitions } from './definitions.ts';

@@ -26,7 +26,7 @@ export class Space {
   private capacity: number | undefined;
   private measuredAt = -Infinity;
   private lastFull = -Infinity;
-  private releasing: Promise<unknown> | undefined;
+  private isReleasing = false;
   private overflows = 0;
 
   constructor(
@@ -41,9 +41,7 @@ export class Space {
     nats.overflowed.listen(() => {
       this.doubt();
       this.declare(true);
-      // If that fails, the next write that is refused tries again.
-      const done = (): undefined => (this.releasing = undefined);
-      this.releasing ??= releaseReserve(nats).then(done, done);
+      if (!this.isReleasing) void this.release();
     });
   }
 
@@ -67,6 +65,13 @@ export class Space {
       await fillReserve(nats, reserve).catch(() => undefined);
     if (overflows === this.overflows) this.declare(isFull);
     this.isTight = share > TIGHT_FROM || this.failure !== undefined;
+  }
+
+  private async release(): Promise<void> {
+    this.isReleasing = true;
+    // If that fails, the next write that is refused tries again.
+    await releaseReserve(this.nats).catch(() => undefined);
+    this.isReleasing = false;
   }
 
   /** A write was refused, so there is less room than was measured. */

@@ -16,7 +16,7 @@ const nameOf = ({ partition, kind, name }: Spot): string => `${partition} ${kind
 export class Heat {
   /** Of the last whole period. */
   hottest: HotSpot[] = [];
-  private counts = new Map<string, Spot & { count: number }>();
+  private readonly counts = new Map<string, Spot & { count: number }>();
   private began = performance.now();
 
   static isSampled(): boolean {
@@ -35,7 +35,8 @@ export class Heat {
       .sort((a, b) => b.count - a.count)
       .slice(0, MOST_TOLD)
       .map(({ count, ...spot }) => ({ ...spot, rate: Math.round((count * SAMPLING) / seconds) }));
-    [this.counts, this.began] = [new Map(), performance.now()];
+    this.counts.clear();
+    this.began = performance.now();
   }
 }
 

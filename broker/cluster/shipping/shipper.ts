@@ -1,17 +1,11 @@
 import { TocsinEvent, type EventOrigin } from '../../../sdk/internal.ts';
 import { TRAIL_HEADER, isAdvertisement } from '../../kernel/publish/event-types.ts';
 import type { Member } from '../member.ts';
-import { NO_PARTITION, SEVERAL_PARTITIONS, packEvents, type Packed } from '../packing.ts';
-import { subjectOf, type Contents } from '../records.ts';
+import { NO_PARTITION, SEVERAL_PARTITIONS, packEvents, type Packed, type Shipped } from '../packing.ts';
+import { subjectOf } from '../records.ts';
 import { Heat } from './heat.ts';
 import type { Route, Routes } from './routes.ts';
 import type { Wants } from './wants.ts';
-
-/** What an entry has of its events. */
-export interface Shipped {
-  contents: Contents;
-  bytes: Uint8Array;
-}
 
 /** A parcel that is being filled. */
 interface Load {

@@ -18,7 +18,7 @@ import { writeFrame } from '../nats/frame.ts';
 import { PATIENCE } from '../nats/nats.ts';
 import type { Place, StewardRecord } from '../records.ts';
 import { beatInterval } from '../roster.ts';
-import type { Shipped } from '../shipping/shipper.ts';
+import type { Shipped } from '../packing.ts';
 import { changesSomething, isPlaceholder, packBatch } from './batches.ts';
 
 const STALLED = new UnavailableError(

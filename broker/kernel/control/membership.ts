@@ -1,11 +1,13 @@
 import type { EventLog } from '../log/event-log.ts';
 import type { StoredLog } from '../log/stored-log.ts';
 import type { ApiHost, CallName, Clock, EventOrigin, Log } from '../../../sdk/internal.ts';
+import type { SignIns } from '../interact/sign-ins.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Pipeline, PipelineParts } from '../pipeline/pipeline.ts';
 import type { ClusterNode } from '../services/cluster-node.ts';
 import type { ServiceChoices } from '../services/service-choices.ts';
 import type { FileSettings } from '../services/setting-sources.ts';
+import type { Collections } from '../store/collection.ts';
 import type { Store } from '../store/store.ts';
 import type { CallHandlers, Caller } from './handlers.ts';
 
@@ -18,6 +20,7 @@ export interface Membership extends ClusterNode {
   openLog(local: StoredLog, shared: StoredLog): Promise<EventLog>;
   /** Takes what is the same on all nodes from the store, or puts it there. */
   settle(store: Store, choices: ServiceChoices, settings: FileSettings | undefined): Promise<void>;
+  openSignIns(collections: Collections): Promise<SignIns>;
   createPipeline(parts: PipelineParts): Pipeline;
   /** The same calls, with answers for the whole cluster where a node's own would not do. */
   gathering(own: CallHandlers): CallHandlers;

@@ -1,6 +1,4 @@
 import type { ClusterAccess, Disposable, Manifest, SubscriptionCounters, TocsinError } from '../../../sdk/internal.ts';
-import type { SignIns } from '../interact/sign-ins.ts';
-import type { Collections } from '../store/collection.ts';
 import type { Scope } from './scope.ts';
 
 /** A subscription in some of the cluster's partitions. */
@@ -27,7 +25,6 @@ export interface ClusterNode {
   readonly unreadiness: TocsinError | undefined;
   /** What this node's partitions detect. A subscription may be in it several times. */
   detecting(): Detecting[];
-  openSignIns(collections: Collections): Promise<SignIns>;
   runsHere(manifest: Manifest): boolean;
   accessFor(service: string, scope: Scope): ClusterAccess;
   /** Resolves once the other nodes have followed all that the steward has written. One that is silent does so later. */

@@ -1,8 +1,8 @@
-import type { EventOrigin, TocsinEvent } from '../../../sdk/internal.ts';
-import type { Parcels } from '../nats/parcels.ts';
-import type { Entry } from '../nats/stream.ts';
-import { unpackEvents, type Unpacked } from '../packing.ts';
-import { EVENTS, STEWARD, isVoid, type Parcel, type Place, type Shipment } from '../records.ts';
+import type { EventOrigin, TocsinEvent } from '../../sdk/internal.ts';
+import type { Parcels } from './nats/parcels.ts';
+import type { Entry } from './nats/stream.ts';
+import { unpackEvents, type Unpacked } from './packing.ts';
+import { EVENTS, STEWARD, isVoid, type Parcel, type Place, type Shipment } from './records.ts';
 
 const NOTHING: Unpacked = { events: [], goesTo: [] };
 /** The node's readers take the entries that have come in one go by turns, so they are seldom further apart than this. */

@@ -1,14 +1,14 @@
-import { every, messageOf, systemClock, type Disposable } from '../../../sdk/internal.ts';
-import { addPartitions } from '../detection/growth.ts';
-import type { Placer } from '../detection/placement.ts';
-import type { Member } from '../member.ts';
-import { BLOBS } from '../nats/blobs.ts';
-import { PARCELS } from '../nats/parcels.ts';
-import { STREAM } from '../nats/stream.ts';
-import type { PartitionRecord } from '../records.ts';
-import { sum } from '../sum.ts';
-import { until } from '../until.ts';
-import type { StewardDisk } from './disks.ts';
+import { every, messageOf, systemClock, type Disposable } from '../../sdk/internal.ts';
+import { addPartitions } from './detection/growth.ts';
+import type { Placer } from './detection/placement.ts';
+import type { Member } from './member.ts';
+import { BLOBS } from './nats/blobs.ts';
+import { PARCELS } from './nats/parcels.ts';
+import { STREAM } from './nats/stream.ts';
+import type { PartitionRecord } from './records.ts';
+import { sum } from './sum.ts';
+import { until } from './until.ts';
+import type { StewardDisk } from './store/disks.ts';
 
 /** A backup announces this each second. */
 export const BACKING_UP = 'backing-up';
