@@ -56,3 +56,11 @@ test('a layout reads from then on what was asked of it once, and no more', () =>
   expect(new SkimmedContent(text, skimmer.read(text), skimmer.layout).field('b')).toBe('two');
   expect(skimmer.read(text)).toEqual({ b: 'two' });
 });
+
+test('a wide text that leaves its layout only at the end is given up, without trying each field in two ways', () => {
+  const record = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`f${n}`, 'text']));
+  const [skimmer, text] = [new Skimmer(() => true), JSON.stringify(record)];
+  skimmer.learn(text, record);
+  expect(skimmer.read(text)).toEqual(record);
+  expect(skimmer.read(`${text.slice(0, -1)},`)).toBeUndefined();
+});

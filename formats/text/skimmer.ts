@@ -78,7 +78,8 @@ class Skim implements Layout {
   private compile(isWanted: (name: string) => boolean): void {
     const wanted = this.members.map(([name]) => name).filter(isWanted);
     const capture = ([name, source]: [string, string]): [string, string] => {
-      return [name, wanted.includes(name) ? `(?:"(${PLAIN})"|(${source}))` : source];
+      // If both ways took a plain text, one that fails near its end would be tried in each way for every field.
+      return [name, wanted.includes(name) ? `(?:"(${PLAIN})"|(?!"${PLAIN}")(${source}))` : source];
     };
     this.expression = new RegExp(`^${objectOf(this.members.map(capture))}$`);
     this.wanted = wanted;
