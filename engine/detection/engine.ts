@@ -169,6 +169,8 @@ export class Engine implements Disposable {
     this.wakes.remove(run);
     if (run.durable && run.detection.bookmarks) this.touched?.add(run);
     this.firstSteps.remove(run);
+    run.detection.tidy();
+    run.detection.wall = undefined;
   }
 
   targetsOf(run: Run): Target[] {
@@ -295,6 +297,7 @@ export class Engine implements Disposable {
 
   private enter(run: Run): void {
     const { subscription, detection, eventClock } = run;
+    if (!eventClock) detection.wall = this;
     const targetOf = (topic: string, leaf?: Leaf): Target => {
       const isDirect = leaf !== undefined && run.isPlain && !leaf.extras.length;
       return {

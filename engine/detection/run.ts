@@ -82,7 +82,6 @@ export class Run implements HeapItem {
     const idPrefix = `${storeId}-${revision.toString(36)}`;
     this.matches = new MatchMaker(subscription, pattern.environment, idPrefix, counters, listener);
     this.detection = new Detection(pattern, machine, this.matches, caps, counters, this.skipped);
-    if (subscription.clock !== 'event') this.detection.wall = wall;
     this.splitter = Splitter.neededFor(subscription, pattern);
     if (subscription.clock === 'event')
       this.eventClock = new EventClock(subscription, this.detection, caps, counters, this.skipped, wall.now);

@@ -240,3 +240,17 @@ test('a desktop notice is published for a <send>', async () => {
     .poll(async () => (await api.call('events.list', { topic: '$tocsin/desktop' })).events[0]?.preview)
     .toContain('v: 3');
 });
+
+test.for(['tree', 'automaton'])('under %s, looking at a paused subscription takes nothing from it', async (id) => {
+  const { api, put, publish, clock, matches } = await testBroker();
+  await api.call('services.activate', { kind: 'detector', id });
+  await put('login', LOGIN);
+  await publish('auth/failed', { ip });
+  await api.call('subscriptions.pause', { id: 'login' });
+  clock.advance(120_000);
+  expect(await stateOf(api, 'login')).toMatchObject({ keys: [ip] });
+  await put('login', LOGIN.replace('1m', '1h'));
+  await api.call('subscriptions.resume', { id: 'login' });
+  await publish('auth/accepted', { ip });
+  expect(await matches('login')).toHaveLength(1);
+});
