@@ -15,6 +15,7 @@ import { withFigures, withTrees } from './detection/figures.ts';
 import { gatheredCalls, joinErrors, type Everywhere, type Part } from './gathering.ts';
 import type { Member } from './member.ts';
 import { PATIENCE } from './nats/nats.ts';
+import { STREAM } from './nats/stream.ts';
 import type { NodeParts } from './reporter.ts';
 import { runsOnEveryNode } from './shared-services.ts';
 import { describeCluster, describeNats } from './status.ts';
@@ -30,6 +31,8 @@ const ANSWERED_ANYWHERE =
 const SPREADING = ['services.stop', 'services.activate', 'settings.put', 'sign-ins.create', 'sign-ins.delete'] as const;
 /** These read what has been published, which each node tells the others at leisure. */
 const OF_TRAFFIC = /^(?:topics|sources|map)\.|^backtests\.run$/;
+/** These read the retained values, which must include all that any node has acknowledged. */
+const OF_RETAINED = /^subscriptions\.(?:put|resume)$/;
 
 interface Call {
   address?: string | undefined;
@@ -134,13 +137,20 @@ export class Calls {
         return result;
       };
     }
-    for (const name of Object.keys(calls).filter((each) => OF_TRAFFIC.test(each)) as CallName[]) {
-      const handle = calls[name] as (input: unknown, caller: Caller) => Promise<never>;
-      calls[name] = async (input: unknown, caller: Caller): Promise<never> => {
-        await this.node?.pipeline.news.gather();
-        return handle(input, caller);
-      };
-    }
+    const prepare = (names: RegExp, work: (node: NodeParts) => Promise<unknown>): void => {
+      for (const name of Object.keys(calls).filter((each) => names.test(each)) as CallName[]) {
+        const handle = calls[name] as (input: unknown, caller: Caller) => Promise<never>;
+        calls[name] = async (input: unknown, caller: Caller): Promise<never> => {
+          if (this.node) await work(this.node);
+          return handle(input, caller);
+        };
+      }
+    };
+    prepare(OF_TRAFFIC, ({ pipeline }) => pipeline.news.gather());
+    prepare(OF_RETAINED, async ({ pipeline }) => {
+      const state = await member.nats.stateOf(STREAM).catch(() => undefined);
+      if (state) await pipeline.read(state.last_seq);
+    });
     return calls;
   }
 

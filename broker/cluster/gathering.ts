@@ -55,7 +55,7 @@ function joinService(
     sum(own.usedBy.map((id) => counters.get(id)?.[counter] ?? 0));
   const countOf = (here: number): number => {
     if (own.kind === 'detector' || own.kind === 'operator') return ofUsers('events');
-    // Every node sees every event and every match.
+    // Every node sees every match.
     if (own.kind === 'notifier') return Math.max(here, ofUsers('matches'));
     return own.kind === 'filter' ? here : sum(all.map(({ load }) => load?.count ?? 0));
   };

@@ -4,6 +4,7 @@ import { SessionInterest } from '../kernel/publish/session-interest.ts';
 import {
   Signal,
   TocsinEvent,
+  disposable,
   topicMatches,
   type Disposable,
   type EventInit,
@@ -149,7 +150,11 @@ export class ClusterPipeline extends Pipeline {
   }
 
   override hearAll(): Disposable {
-    return this.receivers.add({ topic: '#', receive: () => undefined });
+    const special = [...this.engine.router.targets].flatMap(({ topic }) => (topic.startsWith('$') ? topic : []));
+    const receivers = [...new Set(['#', ...special])].map((topic) =>
+      this.receivers.add({ topic, receive: () => undefined }),
+    );
+    return disposable(() => receivers.forEach((each) => each.dispose()));
   }
 
   /** Resolves once the entry at this position has been delivered. False if it never will be here, or is void. */

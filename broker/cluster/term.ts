@@ -73,6 +73,7 @@ export class Term implements Membership {
   private shipper: Shipper | undefined;
   private routes: Routes | undefined;
   private local: { storage: Store; origin: EventOrigin } | undefined;
+  private store: Store | undefined;
   private history: NodeLog | undefined;
   private phase: 'starting' | 'serving' | 'stopping' = 'starting';
   private readonly resources: Disposable[] = [];
@@ -119,9 +120,10 @@ export class Term implements Membership {
   }
 
   openStore(origin: EventOrigin, clock: Clock, log: Log): Store {
-    return this.disk
-      ? new SqliteStore(this.disk, origin, clock, log)
-      : new ReadingStore(this.member, origin, clock, log);
+    const { disk, member } = this;
+    return (this.store = disk
+      ? new SqliteStore(disk, origin, clock, log)
+      : new ReadingStore(member, origin, clock, log));
   }
 
   /** What it kept in another cluster would have the same sequence numbers as this one's events. */
@@ -135,7 +137,10 @@ export class Term implements Membership {
 
   async openLog(own: StoredLog, shared: StoredLog): Promise<EventLog> {
     const { member, isSteward } = this;
-    return (this.history = await NodeLog.open({ member, isSteward, own, shared, ...this.local! }, this.from));
+    return (this.history = await NodeLog.open(
+      { member, isSteward, own, shared, store: this.store!, ...this.local! },
+      this.from,
+    ));
   }
 
   async openSignIns(collections: Collections): Promise<SignIns> {
@@ -241,7 +246,10 @@ export class Term implements Membership {
       ...this.calls.serve({ kernel, pipeline, groups, problem, heat }, api),
       ...pipeline.wants.start(),
       ...pipeline.news.start(),
-      ...this.history!.serve(() => pipeline.place),
+      ...this.history!.serve(
+        () => pipeline.place,
+        (position) => pipeline.read(position),
+      ),
       pipeline.beat.listen((count) => {
         pipeline.news.beat(count);
         if (count % BEATS_PER_PERIOD === 0) heat.endPeriod();

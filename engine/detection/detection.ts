@@ -22,6 +22,12 @@ import type { Bookmarks } from './shared-tape.ts';
 import type { Skipped } from './skipped.ts';
 import { whyNot } from './why-not.ts';
 
+/**
+ * The count of a leaf whose events are counted in another partition. It adds nothing to a sum, and still tells the leaf from a new
+ * one, which would begin with the retained values.
+ */
+export const COUNTED_ELSEWHERE = Number.MIN_VALUE;
+
 const CAPPED = { kind: 'capped', cap: 'waiting' } as const;
 const indexOf = ({ index }: Leaf): number => index;
 
@@ -41,7 +47,7 @@ export class Detection implements Step {
   bookmarks: Bookmarks | undefined;
   /** In a cluster, which keys are this node's. It may be given the events of others too. */
   owns: ((key: Key) => boolean) | undefined;
-  /** The engine's time, if it goes by that. Its own `now` moves only when it is called. */
+  /** The engine's time, if it goes by that and is not paused. Its own `now` moves only when it is called. */
   wall: { readonly now: number } | undefined;
   private readonly nodeCounts: number[];
   private work = 0;
@@ -167,11 +173,11 @@ export class Detection implements Step {
     if (this.bookmarks) leaves = this.withFirstStep(event, leaves);
     this.step++;
     const first = leaves[0]!;
-    const count = Number(this.counts(event, first));
-    this.tallies.events += count;
+    const counts = this.counts(event, first);
+    if (counts) this.tallies.events++;
     let { keyOf } = first;
     for (let at = 0; at < leaves.length; at++) {
-      this.nodeCounts[leaves[at]!.index]! += count;
+      this.nodeCounts[leaves[at]!.index]! += counts ? 1 : COUNTED_ELSEWHERE;
       if (leaves[at]!.keyOf !== keyOf) keyOf = undefined;
     }
     const key = keyOf?.(event);

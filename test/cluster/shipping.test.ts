@@ -67,6 +67,36 @@ test('a subscriber gets the last values that only other nodes have had', async (
   await soon(() => got.toSorted((a, b) => a - b)).toEqual(DOORS.slice(0, 12));
 });
 
+test('a node that was away learns the topics that it missed, and forgets what was forgotten', async (context) => {
+  const { nats, nodes, publishAll } = await evenCluster(context, 3);
+  await publishAll('secret');
+  await nodes[2].broker.stop();
+  await nodes[0].api.call('topics.forget', { topic: 'secret' });
+  for (const door of [1, 2, 3]) await nodes[door % 2].publish('door', { door });
+  const back = await testNode(nats.address, { dataDir: nodes[2].dataDir });
+  expect(await back.api.call('topics.list', { topic: '+' })).toMatchObject([{ topic: 'door', count: 3 }]);
+  expect((await listed(nodes[0], 'secret')).events).toEqual([]);
+});
+
+test('a partition that has moved does not begin with the retained values again', async (context) => {
+  const { nats, nodes } = await evenCluster(context, 2);
+  const publishAll = (v, retained = false) =>
+    Promise.all(
+      DOORS.map((door) =>
+        nodes[1].api.call('events.publish', { topic: `door/${door}`, body: JSON.stringify({ door, v }), retained }),
+      ),
+    );
+  await publishAll(1, true);
+  await nodes[0].put('c', '<subscription by="door"><change of="v"><event topic="door/+"/></change></subscription>');
+  await publishAll(2);
+  await awaitEven([...nodes, await testNode(nats.address)]);
+  for (const name of ['pause', 'resume']) await nodes[0].api.call(`subscriptions.${name}`, { id: 'c' });
+  await publishAll(3);
+  await soon(() => nodes[0].api.call('subscriptions.get', { id: 'c' })).toMatchObject({
+    counters: { events: 180, matches: 120 },
+  });
+});
+
 test('a chain with one key stays spread, and partitions are added with what waits in place', async (context) => {
   const { nats, nodes, publishAll } = await evenCluster(context, 2, { cluster: { partitions: 2, lease: 1000 } });
   await nodes[1].put('pair', '[by door] open; close');
@@ -120,7 +150,7 @@ test.for([
   [['[by door] a; b', '[by door] repeat(matches/s0) [times 2]'], false],
   [['[by door] a; b', 'repeat(matches/s0) [times 2]'], false],
   [['[by door] a; b', '[by key] [clock event] repeat(matches/s0) [times 2]'], false],
-  [['[by door] a; b ==> Notify { field [name door] [value door] }', '[by door] repeat(matches/s0) [times 2]'], true],
+  [['[by door] a; b ==> Notify { field [name door] [value door] }', '[by door] repeat(matches/s0) [times 2]'], false],
   [['[by door] a; b ==> Notify { field [name key] [value room] }', '[by key] repeat(matches/s0) [times 2]'], false],
 ])('%j is spread: %s', ([texts, isSpread]) => {
   expect(canSpread(texts.map((text, n) => subscriptionOf(text, `s${n}`)))).toBe(isSpread);
@@ -136,7 +166,7 @@ test.for([
 });
 
 test('however many filters the clients have, few are told, and they cover all', () => {
-  const filter = fc.array(fc.oneof(fc.nat(2000).map(String), fc.constantFrom('a', '+')), {
+  const filter = fc.array(fc.oneof(fc.nat(2000).map(String), fc.constantFrom('a', '+', '$aws')), {
     minLength: 1,
     maxLength: 5,
   });

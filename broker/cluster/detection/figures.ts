@@ -66,7 +66,7 @@ function joinTrees(trees: NodeInfo[], shown: Set<string | null>): NodeInfo {
   const isShown = ({ key }: { key: string | null }): boolean => shown.has(key);
   return {
     ...first,
-    occurred: trees.reduce((sum, { occurred }) => sum + occurred, 0),
+    occurred: Math.round(trees.reduce((sum, { occurred }) => sum + occurred, 0)),
     waitingCount: trees.reduce((sum, { waitingCount }) => sum + waitingCount, 0),
     waiting: trees.flatMap(({ waiting }) => waiting.filter(isShown)),
     waitsFor: trees.flatMap(({ waitsFor }) => waitsFor.filter(isShown)),

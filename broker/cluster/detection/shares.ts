@@ -6,6 +6,7 @@ import {
   type EventRecord,
   type TocsinEvent,
 } from '../../../sdk/internal.ts';
+import { COUNTED_ELSEWHERE } from '../../../engine/detection/detection.ts';
 import type { Key } from '../../../engine/detection/keys.ts';
 import { joinSkipped } from '../../../engine/detection/skipped.ts';
 import type { Snapshot, SnapshotHead } from '../../../engine/detection/snapshot.ts';
@@ -47,14 +48,16 @@ function uncounted<Event>(head: SnapshotHead<Event>): SnapshotHead<Event> {
     counters: Object.fromEntries(
       COUNTERS.map((name) => [name, SEEN_BY_ALL.includes(name) ? (counters[name] ?? 0) : 0]),
     ) as SubscriptionCounters,
-    occurrences: Object.fromEntries(Object.keys(occurrences).map((id) => [id, 0])),
+    occurrences: Object.fromEntries(Object.entries(occurrences).map(([id, count]) => [id, count && COUNTED_ELSEWHERE])),
   };
 }
 
 /** In the first format every partition got every event, and counted it. */
 export function withoutRepeatedCounts({ head, keys }: Snapshot): Snapshot {
   const isLeaf = (id: string): boolean => !Object.hasOwn(head.occurrences, `${id}.1`);
-  const occurrences = Object.entries(head.occurrences).map(([id, count]) => [id, isLeaf(id) ? 0 : count] as const);
+  const occurrences = Object.entries(head.occurrences).map(
+    ([id, count]) => [id, isLeaf(id) ? count && COUNTED_ELSEWHERE : count] as const,
+  );
   const counters = { ...head.counters, events: 0, withoutKey: 0, untested: 0 };
   return { head: { ...head, counters, occurrences: Object.fromEntries(occurrences) }, keys };
 }

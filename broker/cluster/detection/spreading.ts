@@ -24,17 +24,9 @@ const isField = (expression: Expression | undefined, name: string): boolean =>
 const isKnownAtOnce = (key: Expression): boolean =>
   !readsTables(key) && !partsOf(key).some((part) => part.kind === 'property' && part.name === 'time');
 
-/** Whether a node that reads a `<notify>`'s matches gives each the key that it had. */
-function keepsKey({ by, each }: EventNode, { fields }: Notify, writer: Subscription): boolean {
-  const [key] = by as Expression[];
-  if (each || by.length !== 1) return false;
-  const field = fields.find(({ name }) => isField(key, name));
-  if (!field) return isField(key, 'key');
-  const text = printExpression(field.value);
-  return eventNodesOf(writer.pattern).every(
-    ({ by: own }) => own.length === 1 && printExpression((own as Expression[])[0]!) === text,
-  );
-}
+/** Whether a node that reads a `<notify>`'s matches gives each the key that it had. A `<field>` that repeats it may differ, as 1.5 from 1.50. */
+const keepsKey = ({ by, each }: EventNode, { fields }: Notify): boolean =>
+  !each && by !== '*' && by.length === 1 && isField(by[0], 'key') && !fields.some(({ name }) => name === 'key');
 
 /**
  * For one subscription, or for all that feed each other. An event that counts for every key is kept once for all of them, and
@@ -46,8 +38,7 @@ export function canSpread(chain: Subscription[]): boolean {
       (writer) =>
         writer === reader ||
         writer.notify.every(
-          (notify) =>
-            !topicMatches(node.topic, notify.topic) || (reader.clock !== 'event' && keepsKey(node, notify, writer)),
+          (notify) => !topicMatches(node.topic, notify.topic) || (reader.clock !== 'event' && keepsKey(node, notify)),
         ),
     );
   return chain.every((reader) =>

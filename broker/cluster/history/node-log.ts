@@ -20,7 +20,7 @@ import { PATIENCE } from '../nats/nats.ts';
 import type { Place } from '../records.ts';
 import { holesAmong, type Span } from './spans.ts';
 
-const [PAGE, GAPS, SPANS] = ['page', 'gaps', 'spans'];
+const [PAGE, GAPS, SPANS, ERASURES] = ['page', 'gaps', 'spans', 'erasures'];
 const MAX_SPANS = 200;
 
 type Topics = readonly string[] | undefined;
@@ -30,9 +30,16 @@ interface Parts {
   /** In this node's own database, which is `storage`. */
   own: StoredLog;
   storage: Storage;
+  /** In the cluster's store, which is `store`. */
   shared: StoredLog;
+  store: Storage;
   origin: EventOrigin;
   isSteward: boolean;
+}
+
+function eraseOwn({ own, storage }: Parts, filter: string, through: number): void {
+  own.erase(filter, through);
+  storage.put(ERASURES, filter, through);
 }
 
 /**
@@ -56,6 +63,9 @@ export class NodeLog implements EventLog {
 
   /** @param from Where it will read on. */
   static async open(parts: Parts, from: Place): Promise<NodeLog> {
+    const [due, done] = await Promise.all([parts.store.list<number>(ERASURES), parts.storage.list<number>(ERASURES)]);
+    // What was forgotten while it was down.
+    for (const [filter, through] of due) if (through > (done.get(filter) ?? 0)) eraseOwn(parts, filter, through);
     const { sequence = 0 } = (await findEvent(parts.own, { newestFirst: true, includesAged: true })) ?? {};
     // In the first format a node kept every event.
     const whole = sequence ? [{ first: 0, last: sequence, since: 0, until: from.time, nodes: 1 }] : [];
@@ -71,11 +81,13 @@ export class NodeLog implements EventLog {
   }
 
   /** Answers the other nodes, and asks them, until the results are disposed. */
-  serve(place: () => Place): Disposable[] {
+  serve(place: () => Place, read: (position: number) => Promise<unknown>): Disposable[] {
     const { own, member } = this.parts;
     this.place = place;
     return [
-      member.switchboard.answer<[EventRange, number]>(PAGE, async ([range, maxCount]) => {
+      member.switchboard.answer<[EventRange, number, number]>(PAGE, async ([range, maxCount, position]) => {
+        // The asker takes all up to there as searched.
+        await read(position);
         const { events, next } = await own.page(range, maxCount);
         return { records: Array.from(events, toRecord), next };
       }),
@@ -126,7 +138,11 @@ export class NodeLog implements EventLog {
       Object.entries(range).filter(([, value]) => value !== Infinity && value !== -Infinity),
     );
     const [elsewhere, ...here] = await Promise.all([
-      this.ask<{ records: EventRecord[]; next?: number }>(PAGE, [bounded, Math.min(maxCount, Number.MAX_SAFE_INTEGER)]),
+      this.ask<{ records: EventRecord[]; next?: number }>(PAGE, [
+        bounded,
+        Math.min(maxCount, Number.MAX_SAFE_INTEGER),
+        this.place?.().position,
+      ]),
       own.page(range, maxCount),
       shared.page(range, maxCount),
     ]);
@@ -170,7 +186,11 @@ export class NodeLog implements EventLog {
   }
 
   erase(filter: string, through: number): void {
-    for (const log of this.written) log.erase(filter, through);
+    const { shared, store, isSteward } = this.parts;
+    eraseOwn(this.parts, filter, through);
+    if (!isSteward) return;
+    shared.erase(filter, through);
+    store.put(ERASURES, filter, through);
   }
 
   beat(count: number, isTimeInDoubt: boolean): void {
@@ -179,7 +199,7 @@ export class NodeLog implements EventLog {
   }
 
   private get size(): number {
-    return Math.max(1, this.parts.member.roster.live.filter(({ state }) => state === 'ready').length);
+    return Math.max(1, this.parts.member.roster.live.filter(({ state }) => state !== 'starting').length);
   }
 
   private get written(): StoredLog[] {

@@ -7,11 +7,11 @@ import {
   type EventOrigin,
   type EventRecord,
 } from '../../../sdk/internal.ts';
-import { LARGEST_KEPT, type Flow, type SavedFlow, type Traffic } from '../../kernel/publish/traffic.ts';
+import { LARGEST_KEPT, keyOf, type Flow, type SavedFlow, type Traffic } from '../../kernel/publish/traffic.ts';
 import { askOthers } from '../asking.ts';
 import type { Member } from '../member.ts';
 
-const NEWS = 'news';
+const [NEWS, FLOWS] = ['news', 'flows'];
 /** Unasked, a node tells of so many flows in so many seconds, so that the cost does not grow with their number. */
 const [FLOWS_AT_ONCE, BEATS_APART] = [500, 5];
 /** About what a flow takes beside its last event's body. */
@@ -19,10 +19,20 @@ const FLOW_BYTES = 500;
 /** A body may take six times its size as JSON. */
 const MAX_BYTES = 2 ** 16;
 
+type Told = SavedFlow & { last?: EventRecord | undefined };
+
+const nameOf = (flow: SavedFlow): string => `${flow.source}\0${keyOf(flow)}`;
+
+function toldOf(flow: Flow, count: number): Told {
+  const { source, topic, simulated, provenance, sharing, lastSeen, sequence, holdsMatches, last } = flow;
+  const labels = { source, topic, simulated, provenance, sharing, holdsMatches };
+  return { ...labels, count, lastSeen, sequence, last: last && last.size <= LARGEST_KEPT ? toRecord(last) : undefined };
+}
+
 interface Note {
   /** How many events were counted since the last note, in any flow. */
   total: number;
-  flows: (SavedFlow & { last?: EventRecord | undefined })[];
+  flows: Told[];
 }
 
 /** Each node counts what is published at it and tells the others, so that any of them knows all topics and their last values. */
@@ -30,6 +40,7 @@ export class News {
   /** Those that have waited longest are first. */
   private readonly untold = new Map<Flow, { count: number }>();
   private total = 0;
+  private learning: Promise<void> | undefined;
 
   constructor(
     private readonly member: Member,
@@ -39,7 +50,14 @@ export class News {
 
   start(): Disposable[] {
     const { switchboard } = this.member;
+    // If that fails, it knows what it had, and what comes from now on.
+    this.learning = this.learn().catch(() => undefined);
     return [
+      switchboard.answer<number>(FLOWS, (from) => {
+        this.tell(Infinity);
+        const flows = this.traffic.flows().slice(from, from + FLOWS_AT_ONCE);
+        return flows.map((flow) => toldOf(flow, flow.count));
+      }),
       switchboard.onAnnounced(NEWS, (note) => this.hear(note as unknown as Note)),
       switchboard.answer<string>(NEWS, (filter) => (this.tell(Infinity, filter), null)),
       this.traffic.gone.listen((flow) => this.untold.delete(flow)),
@@ -56,7 +74,7 @@ export class News {
 
   /** Resolves once the others have told all that they have on these topics. Their answers come after their notes. */
   async gather(filter = '#'): Promise<void> {
-    await askOthers(this.member, NEWS, filter);
+    await Promise.all([this.learning, askOthers(this.member, NEWS, filter)]);
   }
 
   beat(count: number): void {
@@ -72,15 +90,34 @@ export class News {
     for (const [flow, { count }] of this.untold) {
       if (filter !== '#' && !topicMatches(filter, flow.topic)) continue;
       if (most-- === 0) break;
-      const { source, topic, simulated, provenance, sharing, lastSeen, sequence, holdsMatches } = flow;
-      const last = flow.last && flow.last.size <= LARGEST_KEPT ? flow.last : undefined;
-      if (flows.length && bytes + (last?.size ?? 0) > MAX_BYTES) send();
-      bytes += FLOW_BYTES + (last?.size ?? 0);
-      const labels = { source, topic, simulated, provenance, sharing, holdsMatches };
-      flows.push({ ...labels, count, lastSeen, sequence, last: last && toRecord(last) });
+      const told = toldOf(flow, count);
+      const size = FLOW_BYTES + (told.last?.body.length ?? 0);
+      if (flows.length && bytes + size > MAX_BYTES) send();
+      bytes += size;
+      flows.push(told);
       this.untold.delete(flow);
     }
     if (flows.length || this.total) send();
+  }
+
+  /** Takes what the node that has been there longest knows, in place of what this one had when it stopped. */
+  private async learn(): Promise<void> {
+    const { traffic, untold, member } = this;
+    const [oldest] = member.roster.live.filter(({ state }) => state === 'ready').sort((a, b) => a.joined - b.joined);
+    if (!oldest || oldest.joined >= member.presence.joined || member.presence.state !== 'starting') return;
+    const stale = new Map(traffic.flows().map((flow) => [nameOf(flow), { flow, sequence: flow.sequence }]));
+    for (let from = 0, page: Told[]; ; from += FLOWS_AT_ONCE) {
+      page = await member.switchboard.ask<Told[]>(oldest.node, FLOWS, from);
+      for (const { last, ...told } of page) {
+        const flow = traffic.hear({ ...told, count: 0 }, last && fromRecord(last, this.origin));
+        flow.recount(told.count + (untold.get(flow)?.count ?? 0));
+        stale.delete(nameOf(told));
+      }
+      if (page.length < FLOWS_AT_ONCE) break;
+    }
+    // They were forgotten meanwhile.
+    const gone = new Set([...stale.values()].flatMap(({ flow, sequence }) => (flow.sequence === sequence ? flow : [])));
+    traffic.forget(traffic.flows().filter((flow) => gone.has(flow)));
   }
 
   private hear({ total, flows }: Note): void {

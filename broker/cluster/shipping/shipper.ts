@@ -11,6 +11,8 @@ import type { Wants } from './wants.ts';
 interface Load {
   rows: number[];
   partitions: Set<number>;
+  /** False for a node that may have left before it reads this. */
+  isKept: boolean;
 }
 
 /** Every node keeps the retained values, and whichever is the steward by then needs the other two. */
@@ -22,19 +24,21 @@ class Sorting {
   readonly loads: Map<string, Load>;
   readonly goesTo: number[] = [];
   readonly unsent = new Set<number>();
-  /** Whether the present event is in any parcel. */
-  isSent = false;
+  /** Whether the present event is in the parcel of a node that will keep it. */
+  isKept = false;
   private row = -1;
   private readonly byPartition: (Load | undefined)[];
 
-  constructor(nodes: string[], holders: (string | undefined)[]) {
-    this.loads = new Map(nodes.map((node) => [node, { rows: [], partitions: new Set() }]));
+  constructor(nodes: string[], keepers: string[], holders: (string | undefined)[]) {
+    this.loads = new Map(
+      nodes.map((node) => [node, { rows: [], partitions: new Set(), isKept: keepers.includes(node) }]),
+    );
     this.byPartition = holders.map((holder) => this.loads.get(holder ?? ''));
   }
 
   next(): void {
     this.row = this.goesTo.push(NO_PARTITION) - 1;
-    this.isSent = false;
+    this.isKept = false;
   }
 
   toNode(node: string): void {
@@ -53,9 +57,9 @@ class Sorting {
     for (const number of this.byPartition.keys()) this.toPartition(number);
   }
 
-  private put({ rows }: Load): void {
+  private put({ rows, isKept }: Load): void {
     if (rows[rows.length - 1] !== this.row) rows.push(this.row);
-    this.isSent = true;
+    this.isKept ||= isKept;
   }
 }
 
@@ -76,18 +80,19 @@ export class Shipper {
     const { roster, parcels, id: from } = member;
     const contents = { count: events.length, from };
     const others = roster.live.flatMap(({ node, state }) => (node === from || state === 'starting' ? [] : node));
+    const keepers = roster.live.flatMap(({ node, state }) => (node !== from && state === 'ready' ? node : []));
     const known = this.known?.();
-    if (!others.length || !events.length || !known) return { contents, bytes: packEvents(events) };
+    if (!keepers.length || !events.length || !known) return { contents, bytes: packEvents(events) };
 
     const number = member.nextShipment();
     const holders = Array.from({ length: roster.partitions }, (_, each) => roster.holderOf(subjectOf(each)));
-    const sorting = new Sorting(others, holders);
+    const sorting = new Sorting(others, keepers, holders);
     for (const event of events) {
       sorting.next();
       this.route(event, known.routes.of(event.init.topic), sorting);
       for (const node of concernsAll(event.init) ? others : wants.nodesFor(event.init.topic)) sorting.toNode(node);
       // So that it is in the history of two nodes.
-      if (!sorting.isSent) sorting.toNode(others[number % others.length]!);
+      if (!sorting.isKept) sorting.toNode(keepers[number % keepers.length]!);
     }
     const shipment = { number, seen: known.seen, knew: wants.versionsOf(others), unsent: [...sorting.unsent] };
     const stored = [...sorting.loads]
@@ -120,6 +125,8 @@ export class Shipper {
       if (!partitionOf) return sorting.toAllPartitions();
       // One with no key is counted where the empty key is.
       const key = keyOf?.((event ??= this.eventOf(packed)));
+      // Its adapter may have failed on this node alone.
+      if (event?.fault !== undefined) return sorting.toAllPartitions();
       const partition = partitionOf(key ?? null);
       sorting.toPartition(partition);
       if (isSampled) this.heat.note({ partition, kind: key ? 'key' : 'topic', name: key || packed.init.topic });

@@ -18,8 +18,12 @@ class StandIn implements Interest {
 }
 
 export function widened(filters: Set<string>): Set<string> {
-  for (let depth = 3; filters.size > MAX_FILTERS; depth--) {
-    const cut = (levels: string[]): string[] => (levels.length > depth ? [...levels.slice(0, depth), '#'] : levels);
+  for (let depth = 3; depth >= 0 && filters.size > MAX_FILTERS; depth--) {
+    const cut = (levels: string[]): string[] => {
+      // No wildcard stands for a first level that begins with $.
+      const kept = Math.max(depth, Number(levels[0]!.startsWith('$')));
+      return levels.length > kept ? [...levels.slice(0, kept), '#'] : levels;
+    };
     filters = new Set([...filters].map((filter) => cut(filter.split('/')).join('/')));
   }
   return filters;

@@ -204,7 +204,7 @@ export class Pipeline implements Disposable {
   /** For a session that has just been given the last values of a topic filter. Only in a cluster can there be newer ones elsewhere. */
   sendLaterValues(_topic: string, _session: Session): void {}
 
-  /** Until the result is disposed, {@link tap} gets every event in a cluster too. */
+  /** Until the result is disposed, {@link tap} gets in a cluster too every event that a subscription reads. */
   hearAll(): Disposable {
     return disposable(() => undefined);
   }

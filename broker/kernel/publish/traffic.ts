@@ -53,6 +53,12 @@ export class Flow {
     while (this.marks[0]!.time < time - RATE_WINDOW) this.marks.shift();
   }
 
+  /** Corrects its count, and not its rate. */
+  recount(count: number): void {
+    for (const mark of this.marks) mark.count += count - this.count;
+    this.count = count;
+  }
+
   /** Gives the bytes by which what it keeps has grown. */
   sweep(mayKeep: boolean): number {
     const before = this.keptBytes;
@@ -150,10 +156,13 @@ export class Traffic {
   }
 
   /** Takes in what another node has counted of a flow since it last told. */
-  hear(news: SavedFlow, last: TocsinEvent | undefined): void {
+  hear(news: SavedFlow, last: TocsinEvent | undefined): Flow {
     const { source, simulated, count, sequence, lastSeen: arrival } = news;
     if (simulated && !news.topic.startsWith(SIMULATED_TOPICS)) this.markSimulated(source);
-    this.add(this.flowOf(news), count, { sequence, arrival }, last);
+    const flow = this.flowOf(news);
+    flow.holdsMatches ||= news.holdsMatches;
+    this.add(flow, count, { sequence, arrival }, last);
+    return flow;
   }
 
   /** Takes in a flow from before the start. */
