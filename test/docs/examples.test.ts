@@ -20,6 +20,7 @@ const ELSEWHERE = [
   ['e2e/install.spec.ts', 'docs/reference/sdk.md', block('sdk', 'startBroker')],
   ['test/broker/plugins.test.ts', 'docs/reference/plug-ins.md', block('plug-ins', 'defineService')],
   ['test/cli/backup.test.ts', "shown('admin', 'restore')", block('admin', 'tocsin backup')],
+  ['test/cluster/upkeep.test.ts', "['restore', file, '--cluster'", block('cluster', 'tocsin backup')],
   ['test/cluster/once.test.ts', 'examples/cluster/run.js', block('admin', 'node examples/cluster/run.js')],
   ['test/native/messages.test.ts', 'docs/reference/protocols.md', block('protocols', '"welcome"')],
   ['test/notifications/stock-alert.test.ts', '/run.js', block('analyst', 'node examples/stock-alert/run.js')],
@@ -33,7 +34,7 @@ const NOT_RUN = [
   ['It takes the usual ports and data folder; the tests start what it builds on others', block('tour', 'npm start')],
   ['It installs for the whole computer; e2e/install.spec.ts installs into a folder', block('admin', 'npm pack')],
   ['It needs root and a running systemd', block('admin', 'useradd')],
-  ['It is a diagram', block('architecture', 'interact'), block('cluster', 'one JetStream stream')],
+  ['It is a diagram', block('architecture', 'interact'), block('cluster', 'one short entry')],
 ];
 
 for (const [job, examples] of Object.entries(EXAMPLES)) {

@@ -198,12 +198,14 @@ test('a folder of format 2 with much kept history migrates whole, however often 
         'source', 's', 'sequence', n, 'arrival', ${START})), CAST(n AS BLOB) FROM counter`);
   }
   const left = [];
-  for (const changes of [1, 3, 0, 0]) {
+  // How many changes of its files make one transaction depends on how they are bunched.
+  for (let round = 0; round < 4 || left.at(-1) === 60_000; round++) {
+    const changes = [1, 3][round];
     const child = fork('bench/support/stepped-broker.js', [dataDir], { execArgv: [] });
     const watcher = watch(dataDir);
     let wanted = changes || Infinity;
     // The first two while the tables change, and the others once some events have moved.
-    child.on('message', ({ message }) => message?.startsWith('Moving') && (wanted = 60));
+    child.on('message', ({ message }) => message?.startsWith('Moving') && (wanted = 60 * 2 ** Math.max(0, round - 3)));
     await new Promise((done) => watcher.on('change', () => --wanted === 0 && done()));
     watcher.close();
     child.kill('SIGKILL');

@@ -14,13 +14,13 @@ import type { Retention, Rule } from '../../kernel/blocks/retention.ts';
 import type { EventLog, EventPage } from '../../kernel/log/event-log.ts';
 import { findEvent } from '../../kernel/log/scan.ts';
 import type { StoredLog } from '../../kernel/log/stored-log.ts';
-import { answered, askEach } from '../asking.ts';
+import { askEach } from '../asking.ts';
 import type { Member } from '../member.ts';
 import { PATIENCE } from '../nats/nats.ts';
 import type { Place } from '../records.ts';
 import { holesAmong, type Span } from './spans.ts';
 
-const [PAGE, GAPS, SPANS, ERASURES] = ['page', 'gaps', 'spans', 'erasures'];
+const [PAGE, GAPS, SPANS, ERASURES] = ['history page', 'history gaps', 'spans', 'erasures'];
 const MAX_SPANS = 200;
 
 type Topics = readonly string[] | undefined;
@@ -215,7 +215,11 @@ export class NodeLog implements EventLog {
   /** One node that gives no answer is not missed. */
   private async ask<Answer>(purpose: string, request: unknown): Promise<Answer[]> {
     const asked = this.place ? askEach<Answer>(this.parts.member, purpose, request, PATIENCE) : [];
-    const answers = await answered(asked);
+    const unlessAway = (error: unknown): [] => {
+      if (error instanceof UnavailableError) return [];
+      throw error;
+    };
+    const answers = (await Promise.all(asked.map((each) => each.then((answer) => [answer], unlessAway)))).flat();
     if (asked.length - answers.length <= 1) return answers;
     throw new UnavailableError('Several nodes that have a part of the history do not answer. Try again.');
   }

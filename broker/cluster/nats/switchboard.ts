@@ -146,6 +146,7 @@ export class Switchboard implements Disposable {
   }
 
   accept(purpose: string, take: (trunk: Trunk, note: Data) => void): Disposable {
+    if (this.purposes.has(purpose)) throw new Error(`Two parts of a node answer for ${purpose}.`);
     this.purposes.set(purpose, take);
     return disposable(() => this.purposes.delete(purpose));
   }

@@ -74,7 +74,8 @@ export class News {
 
   /** Resolves once the others have told all that they have on these topics. Their answers come after their notes. */
   async gather(filter = '#'): Promise<void> {
-    await Promise.all([this.learning, askOthers(this.member, NEWS, filter)]);
+    await this.learning;
+    await askOthers(this.member, NEWS, filter);
   }
 
   beat(count: number): void {
@@ -106,6 +107,8 @@ export class News {
     const [oldest] = member.roster.live.filter(({ state }) => state === 'ready').sort((a, b) => a.joined - b.joined);
     if (!oldest || oldest.joined >= member.presence.joined || member.presence.state !== 'starting') return;
     const stale = new Map(traffic.flows().map((flow) => [nameOf(flow), { flow, sequence: flow.sequence }]));
+    // Or news that is still to be told might come here just before the count that lacks it.
+    await askOthers(member, NEWS, '#');
     for (let from = 0, page: Told[]; ; from += FLOWS_AT_ONCE) {
       page = await member.switchboard.ask<Told[]>(oldest.node, FLOWS, from);
       for (const { last, ...told } of page) {
