@@ -58,7 +58,8 @@ class Stay {
   async begin(): Promise<void> {
     const { member } = this;
     const { roster, replica, signal } = member;
-    const isServed = (): boolean => roster.isCurrent && roster.isServed && replica.position >= roster.steward!.position;
+    const isServed = (): boolean =>
+      roster.isCurrent && roster.knowsAll && roster.isServed && replica.position >= roster.steward!.position;
     while (!this.disk && !isServed()) {
       await until(roster.changed, () => isServed() || shouldClaim(member), signal);
       signal.throwIfAborted();

@@ -46,10 +46,9 @@ function readings() {
   return ['time,topic,machine,value', ...rows.flat()].join('\n');
 }
 
-/** Stores the subscription and publishes its events, unless an earlier scene has. It leaves the tree detector in charge. */
+/** Stores the subscription and publishes its events, unless an earlier scene has. */
 async function prepare(page: Page, http: Http) {
   await page.keyboard.press('Escape');
-  await http.send('PUT', '/api/services/active/detector', '{"id":"detector.tree"}');
   if ((await http.send('GET', '/api/subscriptions')).includes('"break-in"')) return;
   for (const xml of [breakIn(5, '10m').replace(/ when="[^"]*"/, ''), breakIn(5, '30m'), breakIn(3, '10m')])
     await http.subscribe('break-in', xml);
