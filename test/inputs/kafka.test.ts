@@ -94,7 +94,8 @@ test('a group reads each record once, and commits only what is in the log, throu
   await second.arrived('kafka/quiet', 1);
   await second.arrived('kafka/orders', 1, 'n = 4');
   expect(numbersIn(await second.events('kafka/orders'))).toEqual([1, 2, 3, 4]);
-  expect(await second.counters(ID)).toMatchObject({ repeats: 2 });
+  // One, if the two were fetched apart and the first was committed.
+  expect([1, 2]).toContain((await second.counters(ID)).repeats);
 
   way.stop();
   await reaches(second, { state: 'down' });
