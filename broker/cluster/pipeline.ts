@@ -108,7 +108,7 @@ export class ClusterPipeline extends Pipeline {
   }
 
   override publish(init: EventInit, source: string, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
-    // The broker's own events, such as that of the alarm for it, go into the reserve.
+    // The broker's own events, such as that of the alarm for it, use what room is left.
     if (!init.topic.startsWith(OWN_TOPICS) && this.member.space.failure) throw this.member.space.failure;
     this.refuseIfUnsafe();
     this.published++;

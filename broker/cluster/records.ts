@@ -87,7 +87,7 @@ export function placeAfter(
   return { position, time: Math.max(time, stored), sequence: sequence + (head.count ?? 0), floor: head.floor ?? floor };
 }
 
-/** Its writer took so long that its parcels may be gone. It then has no events, for any reader, and the writer sends them again. */
+/** Its writer took so long that its parcels may be gone. It then has no events, for any reader, and the writer refuses them. */
 export const isVoid = ({ subject, head }: { subject: string; head: Contents }, { floor = 0 }: Place): boolean =>
   subject === EVENTS && !!head.shipment?.parcels.some(({ at }) => at.some((piece) => piece < floor));
 

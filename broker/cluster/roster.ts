@@ -67,6 +67,11 @@ export class Roster {
     return performance.now() - (this.members.get(this.self.node)?.sent ?? -Infinity) < this.self.lease / 2;
   }
 
+  /** By the number of the partition. */
+  get holders(): (string | undefined)[] {
+    return Array.from({ length: this.partitions }, (_, number) => this.holderOf(subjectOf(number)));
+  }
+
   /** It has read the stream for long enough to have heard each node beat. */
   get knowsAll(): boolean {
     return this.elapsed >= 1.5 * beatInterval(this.self.lease);

@@ -87,7 +87,7 @@ export class Partitions {
       if (latest && latest.position > lease.position && latest.record.holder !== id) lease.isOver = true;
       if (!lease.isOver) held.add(number);
     }
-    const holders = Array.from({ length: roster.partitions }, (_, number) => roster.holderOf(subjectOf(number)));
+    const { holders } = roster;
     const ready = roster.live.flatMap(({ node, state }) => (state === 'ready' ? node : []));
     const plan = roster.isCurrent && ready.includes(id) ? planPartitions(holders, ready) : undefined;
     for (const group of [...this.groups]) {

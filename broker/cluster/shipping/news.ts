@@ -1,13 +1,12 @@
+import { fromRecord, topicMatches, type Data, type Disposable, type EventOrigin } from '../../../sdk/internal.ts';
 import {
-  fromRecord,
-  toRecord,
-  topicMatches,
-  type Data,
-  type Disposable,
-  type EventOrigin,
-  type EventRecord,
-} from '../../../sdk/internal.ts';
-import { LARGEST_KEPT, keyOf, type Flow, type SavedFlow, type Traffic } from '../../kernel/publish/traffic.ts';
+  LARGEST_KEPT,
+  flowRecord,
+  nameOf,
+  type Flow,
+  type FlowRecord,
+  type Traffic,
+} from '../../kernel/publish/traffic.ts';
 import { askOthers } from '../asking.ts';
 import type { Member } from '../member.ts';
 
@@ -19,20 +18,15 @@ const FLOW_BYTES = 500;
 /** A body may take six times its size as JSON. */
 const MAX_BYTES = 2 ** 16;
 
-type Told = SavedFlow & { last?: EventRecord | undefined };
-
-const nameOf = (flow: SavedFlow): string => `${flow.source}\0${keyOf(flow)}`;
-
-function toldOf(flow: Flow, count: number): Told {
-  const { source, topic, simulated, provenance, sharing, lastSeen, sequence, holdsMatches, last } = flow;
-  const labels = { source, topic, simulated, provenance, sharing, holdsMatches };
-  return { ...labels, count, lastSeen, sequence, last: last && last.size <= LARGEST_KEPT ? toRecord(last) : undefined };
-}
+const toldOf = (flow: Flow, count: number): FlowRecord => ({
+  ...flowRecord(flow, (flow.last?.size ?? 0) <= LARGEST_KEPT),
+  count,
+});
 
 interface Note {
   /** How many events were counted since the last note, in any flow. */
   total: number;
-  flows: Told[];
+  flows: FlowRecord[];
 }
 
 /** Each node counts what is published at it and tells the others, so that any of them knows all topics and their last values. */
@@ -109,8 +103,8 @@ export class News {
     const stale = new Map(traffic.flows().map((flow) => [nameOf(flow), { flow, sequence: flow.sequence }]));
     // Or news that is still to be told might come here just before the count that lacks it.
     await askOthers(member, NEWS, '#');
-    for (let from = 0, page: Told[]; ; from += FLOWS_AT_ONCE) {
-      page = await member.switchboard.ask<Told[]>(oldest.node, FLOWS, from);
+    for (let from = 0, page: FlowRecord[]; ; from += FLOWS_AT_ONCE) {
+      page = await member.switchboard.ask<FlowRecord[]>(oldest.node, FLOWS, from);
       for (const { last, ...told } of page) {
         const flow = traffic.hear({ ...told, count: 0 }, last && fromRecord(last, this.origin));
         flow.recount(told.count + (untold.get(flow)?.count ?? 0));

@@ -2,7 +2,6 @@ import { TocsinEvent, type EventOrigin } from '../../../sdk/internal.ts';
 import { TRAIL_HEADER, isAdvertisement } from '../../kernel/publish/event-types.ts';
 import type { Member } from '../member.ts';
 import { NO_PARTITION, SEVERAL_PARTITIONS, packEvents, type Packed, type Shipped } from '../packing.ts';
-import { subjectOf } from '../records.ts';
 import { Heat } from './heat.ts';
 import type { Route, Routes } from './routes.ts';
 import type { Wants } from './wants.ts';
@@ -82,11 +81,10 @@ export class Shipper {
     const others = roster.live.flatMap(({ node, state }) => (node === from || state === 'starting' ? [] : node));
     const keepers = roster.live.flatMap(({ node, state }) => (node !== from && state === 'ready' ? node : []));
     const known = this.known?.();
-    if (!keepers.length || !events.length || !known) return { contents, bytes: packEvents(events) };
+    if (!keepers.length || !known) return { contents, bytes: packEvents(events) };
 
     const number = member.nextShipment();
-    const holders = Array.from({ length: roster.partitions }, (_, each) => roster.holderOf(subjectOf(each)));
-    const sorting = new Sorting(others, keepers, holders);
+    const sorting = new Sorting(others, keepers, roster.holders);
     for (const event of events) {
       sorting.next();
       this.route(event, known.routes.of(event.init.topic), sorting);

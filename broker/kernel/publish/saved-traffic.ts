@@ -1,9 +1,9 @@
-import { fromRecord, toRecord, type EventOrigin, type EventRecord, type Storage } from '../../../sdk/internal.ts';
+import { fromRecord, type EventOrigin, type Storage } from '../../../sdk/internal.ts';
 import type { TocsinEvent } from '../../../sdk/internal.ts';
 import { ruleFor } from '../blocks/retention.ts';
 import type { EventLog, Position } from '../log/event-log.ts';
 import { scan } from '../log/scan.ts';
-import { keyOf, type Flow, type SavedFlow, type Traffic } from './traffic.ts';
+import { flowRecord, nameOf, type Flow, type FlowRecord, type Traffic } from './traffic.ts';
 
 const [FLOWS, STANDING] = ['flows', 'traffic'];
 const MAX_SAVED_AT_ONCE = 2000;
@@ -11,10 +11,6 @@ const MAX_SAVED_AT_ONCE = 2000;
 const [MAX_CAUGHT_UP, MAX_CAUGHT_UP_BYTES] = [100_000, 64 * 2 ** 20];
 /** Sooner would wear a small computer's card for nothing. */
 const INTERVAL = 60_000;
-
-type FlowRecord = SavedFlow & { last?: EventRecord | undefined };
-
-const nameOf = (flow: Flow): string => `${flow.source}\0${keyOf(flow)}`;
 
 /** Lets topics, sources and last values outlive a restart. They are saved at leisure, and the log has what came since. */
 export class SavedTraffic {
@@ -69,14 +65,8 @@ export class SavedTraffic {
       if (most-- === 0) return;
       changed.delete(flow);
       this.stored.add(flow);
-      storage.put(FLOWS, nameOf(flow), this.recordOf(flow));
+      storage.put(FLOWS, nameOf(flow), flowRecord(flow, ruleFor(this.log.retention, flow.topic).maxAge > 0));
     }
     storage.put(STANDING, 'through', (this.saved = now).sequence);
-  }
-
-  private recordOf(flow: Flow): FlowRecord {
-    const { source, topic, simulated, provenance, sharing, count, lastSeen, sequence, holdsMatches } = flow;
-    const last = flow.last && ruleFor(this.log.retention, topic).maxAge > 0 ? toRecord(flow.last) : undefined;
-    return { source, topic, simulated, provenance, sharing, count, lastSeen, sequence, holdsMatches, last };
   }
 }

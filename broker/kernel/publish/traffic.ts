@@ -2,6 +2,8 @@ import {
   Signal,
   SIMULATED_TOPICS,
   formatTime,
+  toRecord,
+  type EventRecord,
   type FieldInfo,
   type Labelled,
   type Provenance,
@@ -96,8 +98,18 @@ export type SavedFlow = Pick<
   'source' | 'topic' | 'simulated' | 'provenance' | 'sharing' | 'count' | 'lastSeen' | 'sequence' | 'holdsMatches'
 >;
 
-export const keyOf = ({ topic, provenance, sharing }: Labelled): string =>
+const keyOf = ({ topic, provenance, sharing }: Labelled): string =>
   provenance === undefined ? topic : `${topic}\0${provenance}${sharing ?? ''}`;
+
+export const nameOf = (flow: SavedFlow): string => `${flow.source}\0${keyOf(flow)}`;
+
+export type FlowRecord = SavedFlow & { last?: EventRecord | undefined };
+
+export function flowRecord(flow: Flow, withLast: boolean): FlowRecord {
+  const { source, topic, simulated, provenance, sharing, count, lastSeen, sequence, holdsMatches } = flow;
+  const last = withLast && flow.last ? toRecord(flow.last) : undefined;
+  return { source, topic, simulated, provenance, sharing, count, lastSeen, sequence, holdsMatches, last };
+}
 
 /** It is simulated if any flow is, so that made-up events never pass for real ones. */
 export function totalOf(flows: Flow[], now: number): Pick<TopicInfo, 'count' | 'rate' | 'lastSeen' | 'simulated'> {
