@@ -7,6 +7,7 @@ import type { Run } from '../../../engine/detection/run.ts';
 import { loadSnapshot, type Snapshot } from '../../../engine/detection/snapshot.ts';
 import { NotFoundError, UnavailableError, checkSubscription } from '../../../sdk/internal.ts';
 import type { Subscription, TocsinEvent, WhyStep } from '../../../sdk/internal.ts';
+import type { Gap } from '../../kernel/blocks/protocol.ts';
 import { MARKS } from '../../kernel/blocks/retention.ts';
 import type { Rights } from '../../kernel/interact/rights.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
@@ -84,6 +85,7 @@ interface Start extends Position {
   subscription: Subscription;
   past: PastTables;
   topics: string[];
+  hole: Gap | undefined;
 }
 
 export class Rerun {
@@ -131,18 +133,33 @@ export class Rerun {
     const subscription = history.versionAt(point);
     const past = new PastTables(kernel, [subscription]);
     const topics = [...topicsReadBy(subscription), ...past.filters, `${BROKER_MARKS}+`, `${marksOfRun(id)}+`];
-    const [trimmed] = await kernel.events.gaps(topics);
+    // Marks are trimmed, but no hole has any. And in a cluster, a topic with a rule is whole where others are not.
+    const [[trimmed], [, ...holes]] = await Promise.all([
+      kernel.events.gaps(topics),
+      kernel.events.gaps(topicsReadBy(subscription)),
+    ]);
+    holes.sort((a, b) => a.first - b.first);
+    const lost = holes.reduce(
+      (at, { first, last }) => (first < target.sequence ? Math.max(at, last) : at),
+      trimmed.last,
+    );
     let { sequence, time } = point;
-    if (!snapshot || trimmed.last > sequence) {
+    if (!snapshot || lost > sequence) {
       if (sequence > target.sequence) return undefined;
       snapshot = undefined;
-      sequence = Math.min(Math.max(sequence, trimmed.last, target.sequence - BLIND_RUN_UP), target.sequence - 1);
+      sequence = Math.min(Math.max(sequence, lost, target.sequence - BLIND_RUN_UP), target.sequence - 1);
       const range = { topics, after: sequence, includesAged: true };
       await scan(kernel.events, range, ({ arrival }) => ((time = arrival), false), { expected: 1 });
       time = Math.min(time, target.time);
     }
     await past.moveTo(sequence);
-    return new Rerun(history, { sequence, time, point, snapshot, subscription, past, topics }, listener);
+    const hole = holes.find(({ last }) => last > Math.max(sequence, target.sequence));
+    return new Rerun(history, { sequence, time, point, snapshot, subscription, past, topics, hole }, listener);
+  }
+
+  /** The first that goes on beyond the target. A replay across it would tell of what never happened. */
+  get hole(): Gap | undefined {
+    return this.start.hole;
   }
 
   /** If it has had to begin with nothing waiting, and that can matter: when. */

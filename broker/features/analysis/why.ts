@@ -88,8 +88,12 @@ class Inquiry {
       wants: this.isTarget,
       hear: (step) => this.tell(step),
     });
-    if (!rerun) return void (this.caveat = `What came after ${formatTime(point.time)} is no longer kept.`);
-    const { engine, run, replay, blindBefore } = rerun;
+    if (!rerun) return void this.lostAfter(point.time);
+    const { engine, run, replay, blindBefore, hole } = rerun;
+    const isCut = hole && hole.first <= this.end.sequence;
+    const end = isCut
+      ? { sequence: Math.max(hole.first - 1, target.sequence), time: Math.max(hole.since, target.arrival) }
+      : this.end;
     if (blindBefore !== undefined)
       this.caveat = `What waited before ${formatTime(blindBefore)} is no longer kept, so this leaves it out.`;
     try {
@@ -98,7 +102,7 @@ class Inquiry {
         replay.take(target);
         [hasCome, this.giveUp] = [true, performance.now() + SECONDS * 1000];
       };
-      const range = { from: target.sequence, before: this.end.sequence + 1, signal: this.caller.signal };
+      const range = { from: target.sequence, before: end.sequence + 1, signal: this.caller.signal };
       const mark = await rerun.read(range, ({ sequence }) => {
         // It may be on a topic that the subscription does not read.
         if (!hasCome && sequence >= target.sequence) come();
@@ -108,18 +112,23 @@ class Inquiry {
         return !this.waitsIn(run) || performance.now() > this.giveUp ? 'stop' : undefined;
       });
       if (!hasCome) come();
-      replay.settle(mark === 'stop' ? undefined : (mark?.arrival ?? this.end.time));
+      replay.settle(mark === 'stop' ? undefined : (mark?.arrival ?? end.time));
       if (!this.waitsIn(run)) return undefined;
       if (mark === 'stop')
         this.say('waiting', 'it was still waiting then, and has been followed no further', engine.now);
       else if (mark?.topic.startsWith(BROKER_MARKS))
         this.say('ended', 'it was lost at a restart, since the subscription is not durable', mark.arrival);
       else if (mark) return pointOf(mark, kernel.origin);
+      else if (isCut) this.lostAfter(end.time);
       else this.tellIfHeld(run);
       return undefined;
     } finally {
       engine.dispose();
     }
+  }
+
+  private lostAfter(time: number): void {
+    this.caveat = `${this.caveat ?? ''} What came after ${formatTime(time)} is no longer kept.`.trim();
   }
 
   private readonly isTarget = ({ sequence }: TocsinEvent): boolean => sequence === this.target.sequence;

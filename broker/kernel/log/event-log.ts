@@ -43,7 +43,7 @@ export interface EventLog {
   mark(mark: Mark): void;
   /** Has everything that was appended before the call. A page may be empty, and still not be the last. */
   page(range: EventRange, maxCount: number): Promise<EventPage>;
-  /** The first is all that was trimmed, as one. */
+  /** The first is all that was trimmed, as one. The others are holes, in no order, and may overlap. */
   gaps(topics: readonly string[] | undefined): Promise<[Gap, ...Gap[]]>;
   /** That of the topics with no rule is first. */
   usage(): Promise<Usage[]>;
