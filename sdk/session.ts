@@ -86,8 +86,13 @@ export interface Session extends Disposable {
   consume(queue: string, consumer: Consumer): Consumption;
   /** The retained values on a topic filter, oldest first. */
   retained(topic: string): TocsinEvent[];
-  /** The last event of each topic, retained or not, oldest first. */
+  /** The last event of each topic, retained or not, oldest first. A node of a cluster may not have heard of the newest. */
   lastValues(topic: string): TocsinEvent[];
+  /**
+   * The same for one that has just subscribed, and right in a cluster too. There they come a moment later, unless the result is
+   * disposed, and without the topics that have had an event meanwhile.
+   */
+  sendLastValues(topic: string, take: (event: TocsinEvent) => void): Disposable;
 
   /** Lists it among the connected clients until the result is disposed. A persistent session does so at each visit. */
   connect(client: Client): Disposable;

@@ -1,17 +1,15 @@
 import { Pipeline, type PipelineParts } from '../kernel/pipeline/pipeline.ts';
 import { OWN_TOPICS, isAdvertisement } from '../kernel/publish/event-types.ts';
-import { SessionInterest } from '../kernel/publish/session-interest.ts';
 import {
   Signal,
   TocsinEvent,
   disposable,
-  topicMatches,
+  messageOf,
   type Disposable,
   type EventInit,
   type Finding,
   type Match,
   type Notify,
-  type Session,
 } from '../../sdk/internal.ts';
 import { Engine } from '../../engine/detection/engine.ts';
 import { readNote } from '../../engine/detection/match-note.ts';
@@ -81,7 +79,7 @@ export class ClusterPipeline extends Pipeline {
     this.settled = from.position;
     this.unpacker = new Unpacker(origin, member.parcels, member.signal);
     this.wants = new Wants(member, this, isSteward);
-    this.news = new News(member, this.traffic, origin);
+    this.news = new News(member, this.traffic, origin, (position) => this.read(position));
     const never = (): never => {
       throw new Error('A pattern that is only watched publishes nothing.');
     };
@@ -128,25 +126,11 @@ export class ClusterPipeline extends Pipeline {
     if (failure) throw failure;
   }
 
-  override sendLaterValues(topic: string, session: Session): void {
-    const lasts = (): TocsinEvent[] =>
-      this.traffic.flows().flatMap((flow) => (flow.last && topicMatches(topic, flow.topic) ? flow.last : []));
-    const newest = (): Map<string, TocsinEvent> =>
-      new Map(
-        lasts()
-          .sort((a, b) => a.sequence - b.sequence)
-          .map((event) => [event.topic, event]),
-      );
-    // What comes after this reaches the session anyway.
-    const [given, through] = [newest(), this.place.sequence];
-    void this.news.gather(topic).then(() => {
-      for (const event of this.ending.signal.aborted ? [] : newest().values()) {
-        const isMissed = event.sequence > (given.get(event.topic)?.sequence ?? 0) && event.sequence <= through;
-        if (!isMissed || event.expires <= this.now()) continue;
-        const isTheirs = (each: unknown): boolean => each instanceof SessionInterest && each.session === session;
-        this.deliver(event, this.receivers.match(event).filter(isTheirs));
-      }
-    });
+  override withLastValues(topic: string, use: () => void): void {
+    this.news
+      .gather(topic, this.place.position)
+      .then(() => this.ending.signal.aborted || use())
+      .catch((error: unknown) => this.parts.log.error(`A receiver of ${topic} failed: ${messageOf(error)}`));
   }
 
   override hearAll(): Disposable {

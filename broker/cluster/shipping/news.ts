@@ -40,6 +40,7 @@ export class News {
     private readonly member: Member,
     private readonly traffic: Traffic,
     private readonly origin: EventOrigin,
+    private readonly read: (position: number) => Promise<unknown>,
   ) {}
 
   start(): Disposable[] {
@@ -53,7 +54,11 @@ export class News {
         return flows.map((flow) => toldOf(flow, flow.count));
       }),
       switchboard.onAnnounced(NEWS, (note) => this.hear(note as unknown as Note)),
-      switchboard.answer<string>(NEWS, (filter) => (this.tell(Infinity, filter), null)),
+      switchboard.answer<[string, number]>(NEWS, async ([filter, position]) => {
+        // An event is counted only when its own node has read it back, which the asker may have done first.
+        await this.read(position);
+        this.tell(Infinity, filter);
+      }),
       this.traffic.gone.listen((flow) => this.untold.delete(flow)),
       { dispose: () => this.tell(Infinity) },
     ];
@@ -66,10 +71,10 @@ export class News {
     this.total++;
   }
 
-  /** Resolves once the others have told all that they have on these topics. Their answers come after their notes. */
-  async gather(filter = '#'): Promise<void> {
+  /** Resolves once the others have told all that they have on these topics, up to a position at least. Their answers come after their notes. */
+  async gather(filter = '#', position = 0): Promise<void> {
     await this.learning;
-    await askOthers(this.member, NEWS, filter);
+    await askOthers(this.member, NEWS, [filter, position]);
   }
 
   beat(count: number): void {
@@ -102,7 +107,7 @@ export class News {
     if (!oldest || oldest.joined >= member.presence.joined || member.presence.state !== 'starting') return;
     const stale = new Map(traffic.flows().map((flow) => [nameOf(flow), { flow, sequence: flow.sequence }]));
     // Or news that is still to be told might come here just before the count that lacks it.
-    await askOthers(member, NEWS, '#');
+    await askOthers(member, NEWS, ['#', 0]);
     for (let from = 0, page: FlowRecord[]; ; from += FLOWS_AT_ONCE) {
       page = await member.switchboard.ask<FlowRecord[]>(oldest.node, FLOWS, from);
       for (const { last, ...told } of page) {

@@ -31,9 +31,10 @@ export function streamHandlers(kernel: Parts): StreamHandlers {
       const convert = format === undefined ? undefined : kernel.adapters.converter(format);
       const receive = (event: TocsinEvent): void => watcher.item(detailOf(convert?.(event) ?? event, traffic));
       session.subscribe({ topic, condition, receive });
-      for (const event of last ? session.lastValues(topic) : []) {
-        if (!condition || engine.repository.condition(condition)(event)) receive(event);
-      }
+      if (last)
+        session.sendLastValues(topic, (event) => {
+          if (!condition || engine.repository.condition(condition)(event)) receive(event);
+        });
       return session;
     },
 

@@ -82,6 +82,7 @@ export class BrokerSession implements Session {
   readonly interests = new Map<Disposable, string>();
   private readonly rights: Rights;
   private visit: Disposable | undefined;
+  private isDisposed = false;
 
   constructor(
     readonly info: SessionInfo,
@@ -177,7 +178,6 @@ export class BrokerSession implements Session {
 
   lastValues(topic: string): TocsinEvent[] {
     const { pipeline, retained } = this.parts;
-    pipeline.sendLaterValues(topic, this);
     const lasts = pipeline.traffic
       .flows()
       .flatMap((flow) => (flow.last && topicMatches(topic, flow.topic) && this.rights.maySee(flow) ? flow.last : []));
@@ -188,6 +188,20 @@ export class BrokerSession implements Session {
         ({ retained, body }) => !retained || body.length,
       ),
     );
+  }
+
+  sendLastValues(topic: string, take: (event: TocsinEvent) => void): Disposable {
+    const { pipeline } = this.parts;
+    const { sequence } = pipeline.position();
+    let isWanted = true;
+    pipeline.withLastValues(topic, () => {
+      if (!isWanted || this.isDisposed) return;
+      // A later event reaches the subscriber as it comes, and nothing older may follow it.
+      const later = pipeline.traffic.flows().filter((flow) => flow.sequence > sequence && this.rights.maySee(flow));
+      const passed = new Set(later.map((flow) => flow.topic));
+      for (const event of this.lastValues(topic)) if (!passed.has(event.topic)) take(event);
+    });
+    return disposable(() => (isWanted = false));
   }
 
   connect(client: Client): Disposable {
@@ -201,6 +215,7 @@ export class BrokerSession implements Session {
   }
 
   dispose(): void {
+    this.isDisposed = true;
     for (const interest of [...this.interests.keys()]) interest.dispose();
     this.visit?.dispose();
     this.closed?.();

@@ -22,7 +22,6 @@ import {
   type Log,
   type LookupTables,
   type ServiceRegistry,
-  type Session,
 } from '../../../sdk/internal.ts';
 import type { BrokerLimits } from '../services/limits.ts';
 import type { Identity } from '../store/identity.ts';
@@ -201,8 +200,10 @@ export class Pipeline implements Disposable {
     if (queued || event.retained || this.engine.wantsDurably(event)) throw failure;
   }
 
-  /** For a session that has just been given the last values of a topic filter. Only in a cluster can there be newer ones elsewhere. */
-  sendLaterValues(_topic: string, _session: Session): void {}
+  /** Calls back once {@link traffic} has the last values of a topic filter, as of now or later. Only in a cluster must that wait. */
+  withLastValues(_topic: string, use: () => void): void {
+    use();
+  }
 
   /** Until the result is disposed, {@link tap} gets in a cluster too every event that a subscription reads. */
   hearAll(): Disposable {

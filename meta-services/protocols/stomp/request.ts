@@ -88,6 +88,13 @@ export function follow(
   return session.subscribe({ topic: destination.topic, condition: selector?.condition, durable, receive });
 }
 
-export function lastValuesFor(session: Session, { destination, selector, wantsLastValues }: Request): TocsinEvent[] {
-  return wantsLastValues ? session.lastValues(destination.topic).filter((event) => selector?.test(event) ?? true) : [];
+export function sendLastValues(
+  session: Session,
+  { request: { destination, selector, wantsLastValues }, resources }: { request: Request; resources: Disposable[] },
+  take: (event: TocsinEvent) => void,
+): void {
+  if (wantsLastValues)
+    resources.push(
+      session.sendLastValues(destination.topic, (event) => (selector?.test(event) ?? true) && take(event)),
+    );
 }

@@ -13,7 +13,7 @@ import { DirectFeed, Overflow } from './direct-feed.ts';
 import { rejectAfter, type DurableName } from './durables.ts';
 import type { Frame } from './frame.ts';
 import { LAST_VALUE_LINE, Outlet, type ConnectionState } from './outlet.ts';
-import { durableNameOf, follow, lastValuesFor, readRequest, subscriptionIdOf } from './request.ts';
+import { durableNameOf, follow, readRequest, sendLastValues, subscriptionIdOf } from './request.ts';
 import type { Site } from './site.ts';
 
 export interface Identity {
@@ -115,8 +115,7 @@ export class Subscriptions {
     outlet.resources.push(claim);
     outlet.mayRead = (event) => this.identity.session.mayRead(event);
     outlet.consumption = claim.queue.consume(outlet);
-    if (claim.isNew)
-      for (const event of lastValuesFor(this.identity.session, outlet.request)) claim.queue.add(event, true);
+    if (claim.isNew) sendLastValues(this.identity.session, outlet, (event) => claim.queue.add(event, true));
   }
 
   private feedByQueue(outlet: Outlet): void {
@@ -126,7 +125,7 @@ export class Subscriptions {
     outlet.resources.push(follow(session, outlet.request, (event) => queue.add(event)));
     outlet.mayRead = (event) => session.mayRead(event);
     outlet.consumption = queue.consume(outlet);
-    for (const event of lastValuesFor(session, outlet.request)) queue.add(event, true);
+    sendLastValues(session, outlet, (event) => queue.add(event, true));
   }
 
   private feedDirectly(outlet: Outlet): void {
@@ -134,7 +133,7 @@ export class Subscriptions {
     const feed = new DirectFeed(outlet, (this.overflow ??= this.newOverflow()));
     outlet.resources.push(feed);
     outlet.resources.push(session.subscribe(feed));
-    for (const event of lastValuesFor(session, outlet.request)) feed.offer(event, LAST_VALUE_LINE);
+    sendLastValues(session, outlet, (event) => feed.offer(event, LAST_VALUE_LINE));
   }
 
   private newOverflow(): Overflow {

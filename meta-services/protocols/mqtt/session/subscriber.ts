@@ -52,6 +52,7 @@ export class Subscriber implements Interest, Member, Disposable {
   private readonly convert: ((event: TocsinEvent) => TocsinEvent) | undefined;
   private readonly share: Share | undefined;
   private readonly interest: Disposable;
+  private catchingUp: Disposable | undefined;
 
   constructor(
     readonly session: SubscribingSession,
@@ -102,13 +103,16 @@ export class Subscriber implements Interest, Member, Disposable {
     if (this.share) return;
     const { broker, hub } = this.session;
     const passes = this.condition && compileCondition(this.condition, { tables: hub.context.broker.tables });
-    for (const event of lastValues ? broker.lastValues(this.topic) : broker.retained(this.topic)) {
+    const take = (event: TocsinEvent): void => {
       if (this.wants(event) && (!passes || passes(event))) this.offer(event, true);
-    }
+    };
+    if (lastValues) this.catchingUp = broker.sendLastValues(this.topic, take);
+    else broker.retained(this.topic).forEach(take);
   }
 
   dispose(): void {
     this.interest.dispose();
+    this.catchingUp?.dispose();
     if (this.share) this.session.hub.shares.leave(this.share, this);
   }
 }

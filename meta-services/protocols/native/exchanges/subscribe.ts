@@ -66,10 +66,11 @@ function followTopic(
   const { session, state } = conversation;
   const condition = readWhen(when);
   const receive = (event: TocsinEvent): void => conversation.send('event', { name, ...fieldsOf(event) });
-  state.set(name, conversation.own(session.subscribe({ topic, condition, receive })));
+  const held = [session.subscribe({ topic, condition, receive })];
+  state.set(name, conversation.own({ dispose: () => held.forEach((each) => each.dispose()) }));
   if (!last) return;
   const wants = condition && compileCondition(condition, { tables });
-  for (const event of session.lastValues(topic)) if (!wants || wants(event)) receive(event);
+  held.push(session.sendLastValues(topic, (event) => (!wants || wants(event)) && receive(event)));
 }
 
 async function followMatches(

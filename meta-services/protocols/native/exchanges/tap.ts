@@ -74,7 +74,7 @@ export const tapExchange = (broker: BrokerAccess, most: number): Exchange<Named>
       conversation.send('tapped', { name, time: broker.now() });
       for (const event of new Set(filters.flatMap((topic) => session.retained(topic))))
         conversation.send('tapped', { name, event: recordOf(event), retained: true });
-      for (const { topic } of last ? wants : []) session.lastValues(topic).forEach(receive);
+      for (const { topic } of last ? wants : []) interests.push(session.sendLastValues(topic, receive));
     },
     'tap-tick'({ name }: Request, conversation) {
       conversation.state.need(name);

@@ -1,0 +1,85 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { NodeFeed } from '../../broker/cluster/shipping/feed.ts';
+import { News } from '../../broker/cluster/shipping/news.ts';
+import { Unpacker } from '../../broker/cluster/unpacker.ts';
+import { awaitEven, soon, testCluster } from '../support/cluster.ts';
+import { connectMqtt } from '../support/mqtt.ts';
+
+const LAST = { properties: { userProperties: { 'last-value': 'true' } } };
+
+/** The reader has had `old` on each topic. The nodes tell each other nothing unasked, as between two of their rounds. */
+async function clusterWithOldValues(context, topics) {
+  const quiet = vi.spyOn(News.prototype, 'beat').mockReturnValue();
+  onTestFinished(() => quiet.mockRestore());
+  const { nodes } = await testCluster(context, 3, { cluster: { lease: 5000 } });
+  await awaitEven(nodes);
+  const [, writer, reader] = nodes;
+  for (const topic of topics) await reader.publish(topic, 'old');
+  const client = await connectMqtt(reader.broker, { protocolVersion: 5 });
+  const got = [];
+  client.on('message', (topic, body, { retain }) => got.push([topic, String(body).slice(1, 4), retain]));
+  /** With every other batch the reader is left out. It then reads as far as they go. */
+  async function publishNew() {
+    for (const topic of topics) await writer.publish(topic, 'new');
+    await reader.publish('elsewhere');
+  }
+  return { writer, reader, client, got, publishNew };
+}
+
+/** Holds back the calls of a method for which `applies`, until the result is called. */
+function holdBack(prototype, name, applies = (..._args) => true) {
+  let release;
+  const [original, gate] = [prototype[name], new Promise((resolve) => (release = resolve))];
+  const spy = vi.spyOn(prototype, name).mockImplementation(async function (...args) {
+    if (applies(this, ...args)) await gate;
+    return original.apply(this, args);
+  });
+  onTestFinished(() => (release(), spy.mockRestore()));
+  return release;
+}
+
+const DOORS = ['door/1', 'door/2', 'door/3', 'door/4'];
+const NEW = DOORS.map((topic) => [topic, 'new', true]);
+
+test('a subscriber gets only the newest value of each topic, oldest first, and at that subscription alone', async (context) => {
+  const { client, got, publishNew } = await clusterWithOldValues(context, DOORS);
+  await publishNew();
+  await client.subscribeAsync('+/+');
+  await client.subscribeAsync('door/+', LAST);
+  await soon(() => got.length).toBeGreaterThanOrEqual(DOORS.length);
+  expect(got).toEqual(NEW);
+});
+
+test('no last value follows a newer live one, even one that is too large to be kept', async (context) => {
+  const { reader, client, got, publishNew } = await clusterWithOldValues(context, DOORS);
+  await publishNew();
+  const release = holdBack(News.prototype, 'gather', (_news, filter) => filter === 'door/+');
+  await client.subscribeAsync('door/+', LAST);
+  const live = DOORS.slice(0, 2);
+  for (const topic of live) await client.publishAsync(topic, `"now${'.'.repeat(70_000)}"`, { qos: 1 });
+  // Forgetting a topic lets go of the large values at once.
+  await reader.api.call('topics.forget', { topic: 'elsewhere' });
+  release();
+  await soon(() => got.length).toBeGreaterThanOrEqual(DOORS.length);
+  expect(got).toEqual([...live.map((topic) => [topic, 'now', false]), ...NEW.slice(2)]);
+});
+
+test('last values wait for a node that has not yet read back what was published at it', async (context) => {
+  const { writer, reader, client, got } = await clusterWithOldValues(context, DOORS);
+  const { self } = (await writer.api.call('cluster.status', {})).cluster;
+  // Only the writer's own reading is held.
+  const isWriters = (unpacker) => Object.values(unpacker.parcels).includes(self);
+  const release = holdBack(Unpacker.prototype, 'open', isWriters);
+  const sent = vi.spyOn(NodeFeed.prototype, 'send');
+  onTestFinished(() => sent.mockRestore());
+  for (const [n, topic] of DOORS.entries()) {
+    void writer.publish(topic, 'new');
+    await soon(() => sent.mock.settledResults.filter(({ type }) => type === 'fulfilled').length).toBe(n + 1);
+  }
+  await reader.publish('elsewhere');
+  await client.subscribeAsync('door/+', LAST);
+  await reader.publish('elsewhere');
+  release();
+  await soon(() => got.length).toBeGreaterThanOrEqual(DOORS.length);
+  expect(got).toEqual(NEW);
+});
