@@ -29,6 +29,11 @@ function openLog(maxBytes = 2 ** 30, free = 2 ** 40) {
       for (const event of events) packer.add(event, false);
       commit(['events', packer.finish(), needed]);
     },
+    fill(events) {
+      const packer = new EventPacker(() => true);
+      for (const event of events) packer.add(event, false);
+      commit(['fill', packer.finish()]);
+    },
     read(range, maxCount = 1000, now = 0) {
       const events = [];
       for (let page; (page = store.query(['page', range, maxCount, now]));) {
@@ -152,4 +157,27 @@ test('the narrowest rule decides, and of those that only cross, the longest', ()
   const retention = { usual: { topic: '', maxAge: 7 }, rules };
   expect(['a/x', 'a/b', 'a/c', 'x'].map((topic) => ruleFor(retention, topic).maxAge)).toEqual([30, 1, 40, 7]);
   expect([['a/#'], ['a/x/#'], ['+/x']].map((filters) => shortestAge(retention, filters))).toEqual([1, 30, 7]);
+});
+
+test('events that are filled in later are read in their places, and once', () => {
+  const some = fc.uniqueArray(fc.integer({ min: 1, max: 60 }), { minLength: 1, maxLength: 30 });
+  const sorted = (numbers) => [...new Set<number>(numbers)].sort((a, b) => a - b);
+  const eventOf = (n) => new TocsinEvent({ topic: TOPICS[n % 3], body: new Uint8Array(40) }, n, 1, 'test', origin);
+  fc.assert(
+    fc.property(some, fc.array(some, { maxLength: 4 }), fc.integer({ min: 1, max: 9 }), (own, fills, size) => {
+      const log = openLog();
+      for (const n of sorted(own)) {
+        log.add([eventOf(n)]);
+        // An erasure seals the tail.
+        if (n % size === 0) log.commit(['erase', 'other', n]);
+      }
+      for (const fill of fills) log.fill(sorted(fill).map(eventOf));
+      log.add([eventOf(61)]);
+      const all = sorted([...own, ...fills.flat(), 61]);
+      const read = (range) => log.read(range, size).map(({ sequence }) => sequence);
+      expect(read({})).toEqual(all);
+      expect(read({ newestFirst: true })).toEqual(all.toReversed());
+      expect(log.store.query(['usage'])[0].count).toBe(all.length);
+    }),
+  );
 });

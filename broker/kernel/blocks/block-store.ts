@@ -4,7 +4,7 @@ import { PageReader } from './pages.ts';
 import type { Copy, LogQuery, LogWrite, Usage } from './protocol.ts';
 import { MARKS, ruleFor, type Retention } from './retention.ts';
 import { Sealer } from './sealer.ts';
-import { openTail, type Sql } from './tables.ts';
+import { openBlock, openTail, type BlockRow, type Sql } from './tables.ts';
 import { Trimmer } from './trimmer.ts';
 
 /** The tail is sealed at any of these. */
@@ -46,6 +46,8 @@ export class BlockStore {
       case 'events':
         this.needed = write[2] ?? Infinity;
         return this.add(write[1]);
+      case 'fill':
+        return this.fill(new BlockReader(write[1]));
       case 'copy':
         return this.add(this.copy(write[1]));
       case 'retain':
@@ -96,7 +98,7 @@ export class BlockStore {
       case 'page':
         return new PageReader(this.sql, this.retention, query[1], query[2], query[3]).read();
       case 'gaps':
-        return this.gaps.on(query[1]);
+        return typeof query[1] === 'number' ? this.gaps.after(query[1]) : this.gaps.on(query[1]);
       case 'usage':
         return this.usage();
     }
@@ -116,6 +118,27 @@ export class BlockStore {
       bytes = own.subarray(0, bytes.length);
     }
     this.fresh.push(new BlockReader({ topics, bytes }));
+  }
+
+  /** Segments must not overlap. So an event goes into the one that spans it, and those between two make a new one. */
+  private fill(block: BlockReader): void {
+    const { sql, retention } = this;
+    const query = 'SELECT * FROM log_blocks WHERE segment = (SELECT min(segment) FROM log_blocks WHERE segment >= ?)';
+    this.seal();
+    for (let row = 0; row < block.count;) {
+      const next = sql.all<BlockRow>(query, block.sequence(row));
+      const begins = Math.min(...next.map(({ first }) => first));
+      const around = begins <= block.sequence(row) ? next : [];
+      const [end, wanted] = [around[0]?.segment ?? begins - 1, new Set<number>()];
+      while (row < block.count && block.sequence(row) <= end) wanted.add(block.sequence(row++));
+      for (const each of around) {
+        const stored = openBlock(sql, each);
+        for (let at = 0; at < stored.count; at++) wanted.delete(stored.sequence(at));
+      }
+      const segment = around.length ? end : block.sequence(row - 1);
+      this.sealer.seal([block], retention, { segment, keeps: (_topic, sequence) => wanted.has(sequence) });
+    }
+    this.trimmer.trimBySize(retention, this.needed);
   }
 
   private copy({ topic, sequence, arrival, envelope, documents }: Copy): Block {

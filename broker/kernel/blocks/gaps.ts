@@ -7,6 +7,7 @@ import { boundsOf, sortKey, type Sql } from './tables.ts';
 /** Beyond this many rows, those of the largest family become one. */
 const MAX_GAPS = 50_000;
 const MAX_IN_ONE_FAMILY = 1000;
+const SELECT = 'SELECT topic, first, last, since, until FROM log_gaps';
 
 /** A filter has none, and is looked at for every topic. */
 const keyOf = (topic: string): string => (/(^|\/)[+#](\/|$)/.test(topic) ? '' : sortKey(topic));
@@ -25,6 +26,7 @@ export class Gaps {
        ON CONFLICT DO UPDATE SET last = max(last, excluded.last), until = max(until, excluded.until)`,
       ...[keyOf(topic), topic, first, last, since, until],
     );
+    if (this.added > MAX_GAPS / 10) this.keepWithinBound();
   }
 
   /** Notes that these topics' events up to `last` have been trimmed. */
@@ -34,7 +36,6 @@ export class Gaps {
     const folded = new Set([...new Set(topics.map(familyOf))].filter(isFolded));
     const names = topics.map((topic) => (folded.has(familyOf(topic)) ? familyOf(topic) : topic));
     for (const topic of new Set(names)) this.add({ topic, first: 0, last, since: 0, until });
-    if (this.added > MAX_GAPS / 10) this.keepWithinBound();
   }
 
   /** Nothing that old is left to be read beside. */
@@ -44,17 +45,20 @@ export class Gaps {
 
   /** All that was trimmed on these topics as one gap, and then the others. */
   on(filters: readonly string[] | undefined): Gap[] {
-    const columns = 'SELECT topic, first, last, since, until FROM log_gaps';
     const rows = (filters ?? ['#']).flatMap((filter) =>
-      this.sql.all<Gap>(`${columns} WHERE key BETWEEN ? AND ? AND key <> ''`, ...boundsOf([filter])),
+      this.sql.all<Gap>(`${SELECT} WHERE key BETWEEN ? AND ? AND key <> ''`, ...boundsOf([filter])),
     );
-    const gaps = [...rows, ...this.sql.all<Gap>(`${columns} WHERE key = ''`)].filter(({ topic }) =>
+    const gaps = [...rows, ...this.sql.all<Gap>(`${SELECT} WHERE key = ''`)].filter(({ topic }) =>
       filters ? !topic || filters.some((filter) => filtersOverlap(filter, topic)) : !topic.startsWith(MARKS),
     );
     const trimmed = { topic: '', first: 0, last: 0, since: 0, until: 0 };
     for (const { last, until } of gaps.filter(({ first }) => first === 0))
       Object.assign(trimmed, { last: Math.max(trimmed.last, last), until: Math.max(trimmed.until, until) });
     return [trimmed, ...gaps.filter(({ first }) => first > 0).map((gap) => ({ ...gap }))];
+  }
+
+  after(sequence: number): Gap[] {
+    return this.sql.all<Gap>(`${SELECT} WHERE last > ?`, sequence).map((gap) => ({ ...gap }));
   }
 
   private keepWithinBound(): void {

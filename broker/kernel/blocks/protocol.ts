@@ -62,6 +62,8 @@ export interface Copy {
 /** `needed` is the first sequence number that a recovery would read, if any. */
 export type LogWrite =
   | [kind: 'events', block: Block, needed: number | null]
+  /** Events in order, of which none is newer than any that is still to come. */
+  | [kind: 'fill', block: Block]
   | [kind: 'copy', copy: Copy]
   | [kind: 'retain', retention: Retention]
   | [kind: 'erase', filter: string, through: number]
@@ -71,7 +73,8 @@ export type LogWrite =
 
 export type LogQuery =
   | [kind: 'page', range: EventRange, maxCount: number, now: number]
-  | [kind: 'gaps', topics: readonly string[] | undefined]
+  /** With a sequence number, each topic's own that end after it. */
+  | [kind: 'gaps', topics: readonly string[] | undefined | number]
   | [kind: 'usage'];
 
-export const LOG_WRITES: ReadonlySet<string> = new Set(['events', 'copy', 'retain', 'erase', 'gap', 'upkeep']);
+export const LOG_WRITES: ReadonlySet<string> = new Set(['events', 'fill', 'copy', 'retain', 'erase', 'gap', 'upkeep']);

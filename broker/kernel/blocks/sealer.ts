@@ -13,6 +13,7 @@ const DAY = 86_400_000;
 const OWN_FAMILY = 1 / 16;
 
 type Stream = Pick<StreamRow, 'rule' | 'family' | 'tier'>;
+type Keeps = (topic: string, sequence: number) => boolean;
 
 /** One topic's events. */
 interface Group {
@@ -25,7 +26,7 @@ interface Group {
 
 export const firstLevelOf = (topic: string): string => topic.split('/', 1)[0]!;
 
-function groupByTopic(blocks: BlockReader[], keeps?: (topic: string, sequence: number) => boolean): Group[] {
+function groupByTopic(blocks: BlockReader[], keeps?: Keeps): Group[] {
   const groups = new Map<string, Group>();
   for (const [position, block] of blocks.entries()) {
     const own = block.topics.map(
@@ -61,8 +62,9 @@ export class Sealer {
     this.writer = new BlockWriter();
   }
 
-  seal(blocks: BlockReader[], retention: Retention): void {
-    const groups = groupByTopic(blocks);
+  /** @param late For events that are older than the newest segment: where they go, and which of them. */
+  seal(blocks: BlockReader[], retention: Retention, late?: { segment: number; keeps: Keeps }): void {
+    const groups = groupByTopic(blocks, late?.keeps);
     const families = new Map<string, { topics: number; size: number }>();
     for (const { topic, size } of groups) {
       const { topics = 0, size: before = 0 } = families.get(firstLevelOf(topic)) ?? {};
@@ -70,8 +72,8 @@ export class Sealer {
     }
     const total = groups.reduce((sum, { size }) => sum + size, 0);
     const newest = blocks.reduce((a, b) => (a.sequence(a.count - 1) > b.sequence(b.count - 1) ? a : b));
-    this.turnWeights(newest.arrival(newest.count - 1));
-    this.store(blocks, groups, newest.sequence(newest.count - 1), retention, (group) => {
+    this.turnWeights(late ? this.weighedSince : newest.arrival(newest.count - 1));
+    this.store(blocks, groups, late?.segment ?? newest.sequence(newest.count - 1), retention, (group) => {
       // With a new topic for each event, every one of them is rare, and only their family is busy.
       const family = firstLevelOf(group.topic);
       const { topics, size } = families.get(family)!;
@@ -80,13 +82,7 @@ export class Sealer {
   }
 
   /** Stores a block's events anew, under the rules of now, but for those that it does not keep. */
-  reseal(
-    block: BlockReader,
-    segment: number,
-    stream: Stream,
-    retention: Retention,
-    keeps: (topic: string, sequence: number) => boolean,
-  ): void {
+  reseal(block: BlockReader, segment: number, stream: Stream, retention: Retention, keeps: Keeps): void {
     this.store([block], groupByTopic([block], keeps), segment, retention, () => stream);
   }
 

@@ -64,6 +64,13 @@ export class StoredLog implements EventLog {
     this.store.beforeCommit(this.flush);
   }
 
+  /** Adds those that it lacks and keeps. They are in order, and older than all that is still to be appended. */
+  fill(events: TocsinEvent[]): void {
+    const { packer } = this;
+    this.write();
+    if (events.filter((event) => packer.add(event, false)).length) this.store.writeEvents(['fill', packer.finish()]);
+  }
+
   lacks(gap: Gap): void {
     this.store.writeEvents(['gap', gap]);
   }
@@ -94,6 +101,11 @@ export class StoredLog implements EventLog {
     const gaps = await this.store.queryEvents<[Gap, ...Gap[]]>(['gaps', topics]);
     if (skipping) gaps.push(skipping);
     return gaps;
+  }
+
+  /** Topic by topic, as {@link lacks} takes them. */
+  gapsAfter(sequence: number): Promise<Gap[]> {
+    return this.store.queryEvents(['gaps', sequence]);
   }
 
   usage(): Promise<Usage[]> {
