@@ -16,7 +16,11 @@ export function sharedMetrics(infos: SubscriptionInfo[], isWhole: boolean): Metr
   );
 }
 
-export function nodeMetrics({ nats, roster, id }: Member, { figures, partitions, newest }: Report): Metric[] {
+export function nodeMetrics(
+  { nats, roster, id }: Member,
+  { figures, partitions, newest }: Report,
+  atRisk: number,
+): Metric[] {
   const lags = partitions.map(({ number, place }) => ({
     labels: { partition: String(number) },
     ...lagOf(place, newest),
@@ -25,6 +29,7 @@ export function nodeMetrics({ nats, roster, id }: Member, { figures, partitions,
     gauge('cluster_nats_connected', '1 while this node is connected to NATS', Number(!nats.failure)),
     gauge('cluster_steward', '1 while this node is the steward', Number(roster.holderOf(STEWARD) === id)),
     gauge('cluster_nodes', 'Nodes that this one hears', roster.live.length),
+    gauge('cluster_history_at_risk', 'Events that may be in the history of one node only', atRisk),
     gauge('cluster_partitions', 'Partitions of the cluster', roster.partitions),
     gauge('cluster_partitions_held', 'Partitions that this node detects in', partitions.length),
     gauge(

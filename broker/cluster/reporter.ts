@@ -3,6 +3,7 @@ import type { Kernel } from '../kernel/kernel.ts';
 import type { Disposable, HotSpot, Lag, NodeFigures } from '../../sdk/internal.ts';
 import { VERSION } from '../kernel/version.ts';
 import type { Group } from './detection/group.ts';
+import type { Part } from './history/spans.ts';
 import type { Member } from './member.ts';
 import type { ClusterPipeline } from './pipeline.ts';
 import type { Place } from './records.ts';
@@ -29,12 +30,15 @@ export interface Report {
   delay?: number;
   partitions: { number: number; place: Point; isWaiting: boolean; keys: number }[];
   hottest: HotSpot[];
+  /** An older version does not say. */
+  history?: Part;
 }
 
 export interface NodeParts {
   kernel: Parts;
   pipeline: ClusterPipeline;
   heat: Heat;
+  history: { part(): Part };
   groups(): Group[];
   /** What is wrong with this node's configuration file. */
   problem(): string | undefined;
@@ -64,7 +68,7 @@ export class Reporter implements Disposable {
 
   report(): Report {
     const { id: node, tail, nats } = this.member;
-    const { kernel, pipeline } = this.parts;
+    const { kernel, pipeline, heat, history } = this.parts;
     const [first, last] = [this.samples[0]!, this.samples.at(-1)!];
     const rateOf = (what: 'cpu' | 'published' | 'matches'): number =>
       Math.round(((last[what] - first[what]) * 1e5) / (last.time - first.time || 1)) / 100;
@@ -83,7 +87,15 @@ export class Reporter implements Disposable {
       const keys = this.keysOf(group);
       return group.holdings.map(({ number }) => ({ number, place, isWaiting, keys: keys.get(number) ?? 0 }));
     });
-    return { node, figures, newest, delivered: pipeline.place, partitions, hottest: this.parts.heat.hottest };
+    return {
+      node,
+      figures,
+      newest,
+      delivered: pipeline.place,
+      partitions,
+      hottest: heat.hottest,
+      history: history.part(),
+    };
   }
 
   dispose(): void {

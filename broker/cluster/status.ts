@@ -7,6 +7,7 @@ import {
   type NatsInfo,
   type PartitionInfo,
 } from '../../sdk/internal.ts';
+import { countAtRisk } from './history/spans.ts';
 import type { Member } from './member.ts';
 import type { Nats } from './nats/nats.ts';
 import { STREAM } from './nats/stream.ts';
@@ -98,6 +99,7 @@ export function describeCluster(member: Member, reports: Report[], nats: NatsInf
       reports.flatMap(({ hottest }) => hottest),
       sum(reports.map(({ figures }) => figures.published)),
     ),
+    historyAtRisk: countAtRisk(reports, member),
     nats: { ...nats, isFull: member.space.failure !== undefined },
   };
 }

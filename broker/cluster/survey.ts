@@ -2,6 +2,7 @@ import type { CallHandlers, Caller } from '../kernel/control/handlers.ts';
 import type { Disposable, Metric, Principal, SubscriptionInfo } from '../../sdk/internal.ts';
 import { answered, askEach, askOthers } from './asking.ts';
 import { figuresOf, withFigures, type Figures, type Question } from './detection/figures.ts';
+import { countAtRisk, type Part } from './history/spans.ts';
 import type { Member } from './member.ts';
 import { isStewards, nodeMetrics, sharedMetrics } from './metrics.ts';
 import { Reporter, type NodeParts, type Report } from './reporter.ts';
@@ -13,6 +14,7 @@ const [FIGURES, REPORT, TALLY] = ['figures', 'report', 'tally'];
 interface Tally {
   figures: Figures[];
   partitions: number;
+  history?: Part | undefined;
   /** From the steward. */
   metrics: Metric[];
 }
@@ -81,7 +83,9 @@ export class Survey {
       ...(await own['broker.metrics']({}, caller)).filter(isOwn),
       ...shared,
       ...(tallies.find(({ metrics }) => metrics.length)?.metrics ?? []),
-      ...(node && caller.rights.readsAll ? nodeMetrics(member, node.reporter.report()) : []),
+      ...(node && caller.rights.readsAll
+        ? nodeMetrics(member, node.reporter.report(), countAtRisk(tallies, member))
+        : []),
     ];
   }
 
@@ -89,6 +93,7 @@ export class Survey {
     return {
       figures: this.ownFigures({}),
       partitions: sum((this.node?.groups() ?? []).map(({ holdings }) => holdings.length)),
+      history: this.node?.history.part(),
       metrics: this.isSteward ? (await this.own()['broker.metrics']({}, caller)).filter(isStewards) : [],
     };
   }

@@ -243,7 +243,7 @@ export class Term implements Membership {
     const { position: loaded } = member.replica;
     this.shipper!.known = () => ({ routes, seen: pipeline.settled < loaded ? 0 : pipeline.settled });
     resources.push(
-      ...this.calls.serve({ kernel, pipeline, groups, problem, heat }, api),
+      ...this.calls.serve({ kernel, pipeline, groups, problem, heat, history: this.history! }, api),
       ...pipeline.wants.start(),
       ...pipeline.news.start(),
       ...this.history!.serve(
@@ -302,6 +302,7 @@ export class Term implements Membership {
 
   async retire(): Promise<void> {
     this.phase = 'stopping';
+    if (!this.staysOn) await this.history?.handOver();
     if (!this.staysOn) this.member.beat('leaving');
     const signal = this.patience();
     for (const resource of this.resources.splice(0)) resource.dispose();

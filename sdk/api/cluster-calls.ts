@@ -82,6 +82,7 @@ const ClusterStatus = z.object({
   nodes: z.array(ClusterNode),
   partitions: z.array(PartitionInfo),
   hot: z.array(HotSpot).describe("What sends a fifth or more of the cluster's events to one partition"),
+  historyAtRisk: z.number().describe('Events that may be in the history of one node only. At 0 a node can be replaced'),
   nats: NatsInfo,
 });
 export type ClusterStatus = z.infer<typeof ClusterStatus>;

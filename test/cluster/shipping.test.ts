@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { canSpread, readingsOf } from '../../broker/cluster/detection/spreading.ts';
-import { holesAmong } from '../../broker/cluster/history/spans.ts';
 import { writeFrame } from '../../broker/cluster/nats/frame.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
 import { hotAmong } from '../../broker/cluster/shipping/heat.ts';
@@ -53,8 +52,6 @@ test('a node reads its own keys and what its clients want, and history is whole 
   const late = await testNode(nats.address);
   expect(await doorsAt(late)).toEqual(DOORS);
   expect((await listed(late, 'other')).notes).toEqual([]);
-  await nodes[2].broker.stop();
-  await soon(async () => (await listed(late, 'other')).notes.join()).toMatch('could not be kept');
 });
 
 test('a subscriber gets the last values that only other nodes have had', async (context) => {
@@ -179,12 +176,4 @@ test('however many filters the clients have, few are told, and they cover all', 
     }),
     { numRuns: 5 },
   );
-});
-
-test('history has a hole where the parts of two nodes are missing', () => {
-  const span = (first, last, nodes) => ({ first, last, since: first, until: last + 1, nodes });
-  const [whole, restarted] = [span(1, 100, 3), [span(1, 40, 3), span(61, 100, 3)]];
-  expect(holesAmong([whole, whole, ...restarted], 1)).toEqual([]);
-  expect(holesAmong([whole, ...restarted], 1)).toMatchObject([{ first: 41, last: 60 }]);
-  expect(holesAmong([span(51, 100, 1)], 1)).toMatchObject([{ first: 1, last: 50 }]);
 });

@@ -3,6 +3,7 @@ import {
   filterCovers,
   fromRecord,
   toRecord,
+  topicMatches,
   type Disposable,
   type EventOrigin,
   type EventRecord,
@@ -18,9 +19,11 @@ import { askEach } from '../asking.ts';
 import type { Member } from '../member.ts';
 import { PATIENCE } from '../nats/nats.ts';
 import type { Place } from '../records.ts';
-import { holesAmong, type Span } from './spans.ts';
+import { Copier, type Keeper, type RecordPage } from './copier.ts';
+import { stretchesOf, withSpan, type Part, type Span } from './spans.ts';
 
-const [PAGE, GAPS, SPANS, ERASURES] = ['history page', 'history gaps', 'spans', 'erasures'];
+const PAGE: keyof Keeper = 'history page';
+const [GAPS, SPANS, COPIED, ERASURES] = ['history gaps', 'spans', 'copied', 'erasures'];
 const MAX_SPANS = 200;
 
 type Topics = readonly string[] | undefined;
@@ -37,11 +40,6 @@ interface Parts {
   isSteward: boolean;
 }
 
-function eraseOwn({ own, storage }: Parts, filter: string, through: number): void {
-  own.erase(filter, through);
-  storage.put(ERASURES, filter, through);
-}
-
 /**
  * A node's event log. Its own database has the events that it has read from the stream, and a search asks all the others for theirs.
  * The topics that have a rule are in the cluster's store too, so that they outlive any node. Recovery needs neither, since
@@ -52,24 +50,30 @@ export class NodeLog implements EventLog {
   readonly isBehind = true;
   /** How far the node has read. Absent until it serves, and until then it searches only what it has. */
   private place: (() => Place) | undefined;
+  private copier: Copier | undefined;
 
   private constructor(
     private readonly parts: Parts,
     /** A node may read some of the stream again when it starts. */
     private readonly hadThrough: number,
     private readonly spans: Span[],
+    private copied: Span[],
+    /** By topic filter, the sequence number up to which it was forgotten. */
+    private readonly erasures: Map<string, number>,
     private from: Place,
   ) {}
 
   /** @param from Where it will read on. */
   static async open(parts: Parts, from: Place): Promise<NodeLog> {
     const [due, done] = await Promise.all([parts.store.list<number>(ERASURES), parts.storage.list<number>(ERASURES)]);
-    // What was forgotten while it was down.
-    for (const [filter, through] of due) if (through > (done.get(filter) ?? 0)) eraseOwn(parts, filter, through);
     const { sequence = 0 } = (await findEvent(parts.own, { newestFirst: true, includesAged: true })) ?? {};
     // In the first format a node kept every event.
     const whole = sequence ? [{ first: 0, last: sequence, since: 0, until: from.time, nodes: 1 }] : [];
-    return new NodeLog(parts, sequence, (await parts.storage.list<Span[]>(SPANS)).get(SPANS) ?? whole, from);
+    const spans = await parts.storage.list<Span[]>(SPANS);
+    const log = new NodeLog(parts, sequence, spans.get(SPANS) ?? whole, spans.get(COPIED) ?? [], done, from);
+    // What was forgotten while it was down.
+    for (const [filter, through] of due) if (through > (done.get(filter) ?? 0)) log.eraseOwn(filter, through);
+    return log;
   }
 
   get retention(): Retention {
@@ -82,18 +86,50 @@ export class NodeLog implements EventLog {
 
   /** Answers the other nodes, and asks them, until the results are disposed. */
   serve(place: () => Place, read: (position: number) => Promise<unknown>): Disposable[] {
-    const { own, member } = this.parts;
-    this.place = place;
-    return [
-      member.switchboard.answer<[EventRange, number, number]>(PAGE, async ([range, maxCount, position]) => {
+    const { own, member, storage, origin } = this.parts;
+    const keeper: Keeper = {
+      'history part': () => this.part(),
+      'history page': async (range, maxCount, position) => {
         // The asker takes all up to there as searched.
         await read(position);
+        if (place().position < position) throw new UnavailableError('This node is stopping.');
         const { events, next } = await own.page(range, maxCount);
         return { records: Array.from(events, toRecord), next };
-      }),
+      },
+      'history lacks': (after) => own.gapsAfter(after),
+      'history fill': async (records) => {
+        // A disk that is full must not have more and more wait for it.
+        await storage.saved();
+        // A topic may have been forgotten since they were read.
+        const kept = records.filter((record) => !this.isErased(record)).sort((a, b) => a.sequence - b.sequence);
+        own.fill(kept.map((record) => fromRecord(record, origin)));
+        await storage.saved();
+      },
+      'history copied': async (span, gaps) => {
+        await storage.saved();
+        for (const gap of gaps) own.lacks(gap);
+        storage.put(SPANS, COPIED, (this.copied = withSpan(this.copied, span).slice(-MAX_SPANS)));
+        await storage.saved();
+      },
+    };
+    this.place = place;
+    return [
+      (this.copier = new Copier(member, keeper, place)),
+      ...(Object.entries(keeper) as [string, (...request: unknown[]) => unknown][]).map(([name, handle]) =>
+        member.switchboard.answer<unknown[]>(name, (request) => handle(...request)),
+      ),
       member.switchboard.answer<{ topics: Topics }>(GAPS, ({ topics }) => this.ownGaps(topics)),
       member.roster.changed.listen(() => this.size !== this.spans.at(-1)?.nodes && this.extend()),
     ];
+  }
+
+  async handOver(): Promise<void> {
+    await this.copier?.handOver();
+  }
+
+  part(): Part {
+    this.extend();
+    return [...this.copied, ...this.spans].map((span) => ({ ...span }));
   }
 
   /** Notes how far its part goes. */
@@ -138,11 +174,7 @@ export class NodeLog implements EventLog {
       Object.entries(range).filter(([, value]) => value !== Infinity && value !== -Infinity),
     );
     const [elsewhere, ...here] = await Promise.all([
-      this.ask<{ records: EventRecord[]; next?: number }>(PAGE, [
-        bounded,
-        Math.min(maxCount, Number.MAX_SAFE_INTEGER),
-        this.place?.().position,
-      ]),
+      this.ask<RecordPage>(PAGE, [bounded, Math.min(maxCount, Number.MAX_SAFE_INTEGER), this.place?.().position]),
       own.page(range, maxCount),
       shared.page(range, maxCount),
     ]);
@@ -169,9 +201,9 @@ export class NodeLog implements EventLog {
       ...(await this.ask<Awaited<ReturnType<NodeLog['ownGaps']>>>(GAPS, { topics })),
     ];
     const trimmed = all.map(({ gaps }) => gaps[0]).reduce((a, b) => (b.last > a.last ? b : a));
-    const holes = holesAmong(
-      all.flatMap(({ spans }) => spans),
-      member.charter.firstSequence + 1,
+    const parts = all.map(({ spans }) => spans);
+    const holes = stretchesOf(parts, member.charter.firstSequence + 1).flatMap(
+      ({ hasHole, first, last, since, until }) => (hasHole ? { topic: '', first, last, since, until } : []),
     );
     return [trimmed, ...all.flatMap(({ gaps }) => gaps.slice(1)), ...holes];
   }
@@ -187,7 +219,7 @@ export class NodeLog implements EventLog {
 
   erase(filter: string, through: number): void {
     const { shared, store, isSteward } = this.parts;
-    eraseOwn(this.parts, filter, through);
+    this.eraseOwn(filter, through);
     if (!isSteward) return;
     shared.erase(filter, through);
     store.put(ERASURES, filter, through);
@@ -196,10 +228,14 @@ export class NodeLog implements EventLog {
   beat(count: number, isTimeInDoubt: boolean): void {
     for (const log of this.written) log.beat(count, isTimeInDoubt);
     this.extend();
+    this.copier?.beat(count);
   }
 
   private get size(): number {
-    return Math.max(1, this.parts.member.roster.live.filter(({ state }) => state !== 'starting').length);
+    const { roster, lease } = this.parts.member;
+    // Batches that were sorted while a lost node still counted may come after its loss.
+    const lost = roster.lost.filter(({ time }) => (this.place?.().time ?? 0) < time + lease);
+    return Math.max(1, [...roster.live, ...lost].filter(({ state }) => state !== 'starting').length);
   }
 
   private get written(): StoredLog[] {
@@ -207,9 +243,19 @@ export class NodeLog implements EventLog {
     return isSteward ? [own, shared] : [own];
   }
 
-  private async ownGaps(topics: Topics): Promise<{ gaps: [Gap, ...Gap[]]; spans: Span[] }> {
-    this.extend();
-    return { gaps: await this.parts.own.gaps(topics), spans: this.spans };
+  private eraseOwn(filter: string, through: number): void {
+    this.parts.own.erase(filter, through);
+    this.parts.storage.put(ERASURES, filter, through);
+    this.erasures.set(filter, through);
+  }
+
+  private isErased({ topic, sequence }: EventRecord): boolean {
+    for (const [filter, through] of this.erasures) if (sequence <= through && topicMatches(filter, topic)) return true;
+    return false;
+  }
+
+  private async ownGaps(topics: Topics): Promise<{ gaps: [Gap, ...Gap[]]; spans: Part }> {
+    return { gaps: await this.parts.own.gaps(topics), spans: this.part() };
   }
 
   /** One node that gives no answer is not missed. */
