@@ -8,6 +8,11 @@ export interface QueueOptions {
   name: string;
   /** It outlives a restart, with those of its events whose `qos` is above 0, and holds on disk what memory cannot. */
   durable: boolean;
+  /**
+   * For a durable one, in a cluster: all who open it anywhere have the same queue, which goes when the last of them has destroyed it.
+   * They do not know its size, and its events have no notes.
+   */
+  shared?: boolean;
   maxEvents: number;
   maxBytes: number;
   /** A durable queue that drops the oldest has all its events in memory too, so keep its bounds small. */

@@ -62,6 +62,8 @@ export interface Manifest<Kind extends ServiceKind = ServiceKind, Settings = unk
   startsStopped?: boolean;
   /** For a protocol: in a cluster it runs on every node, and not on the steward alone. See {@link ClusterAccess}. */
   everyNode?: boolean;
+  /** For a protocol or a notifier: in a cluster it is also started in each shard, to keep what belongs to that shard's names. */
+  inShards?: boolean;
   /** The XML that it brings. */
   tags?: readonly TagSpec[];
   eventAttributes?: readonly AttributeSpec[];

@@ -125,15 +125,17 @@ class Trial {
     return this.witness.leases.get('steward').name;
   }
 
-  /** Resolves when every lease is with a node that runs, that node works, and the partitions are evenly spread. */
+  /** Resolves when every lease is with a node that runs, that node works, and the partitions and shards are evenly spread. */
   healed(without) {
     const isHealed = () => {
       if (this.witness.error) throw this.witness.error;
       const leases = [...this.witness.leases];
-      const counts = [...this.nodes.keys()]
-        .filter((name) => name !== without)
-        .map((name) => leases.filter(([subject, lease]) => subject !== 'steward' && lease.name === name).length);
-      const isEven = Math.max(...counts) - Math.min(...counts) <= 1;
+      const isEven = ['partition.', 'shard.'].every((kind) => {
+        const counts = [...this.nodes.keys()]
+          .filter((name) => name !== without)
+          .map((name) => leases.filter(([subject, lease]) => subject.startsWith(kind) && lease.name === name).length);
+        return Math.max(...counts) > 0 && Math.max(...counts) - Math.min(...counts) <= 1;
+      });
       return (
         leases.length > 1 &&
         isEven &&

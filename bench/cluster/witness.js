@@ -4,15 +4,16 @@ import { Blobs } from '../../broker/cluster/nats/blobs.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
 import { STREAM, Stream } from '../../broker/cluster/nats/stream.ts';
 import { Parcels } from '../../broker/cluster/nats/parcels.ts';
-import { STEWARD, isPartition, placeAfter } from '../../broker/cluster/records.ts';
+import { isPartition, placeAfter } from '../../broker/cluster/records.ts';
 import { Unpacker } from '../../broker/cluster/unpacker.ts';
+import { sharedAbort } from '../../broker/cluster/until.ts';
 import { changesIn } from '../../broker/cluster/store/batches.ts';
 
 const quiet = { info() {}, warn() {}, error() {} };
 
 export async function startWitness(address) {
   const nats = await Nats.connect(address, 'witness', quiet);
-  const ending = new AbortController();
+  const ending = sharedAbort();
   const unpacker = new Unpacker({ idPrefix: '' }, new Parcels(nats, '*'), ending.signal);
   const witness = {
     /** In order: { time, events } and { time, subscription }. */
@@ -38,17 +39,19 @@ export async function startWitness(address) {
     if (witness.place.time) witness.longestGap = Math.max(witness.longestGap, time - witness.place.time);
     witness.place = place;
     if (head.name) names.set(head.node, head.name);
-    const events = unpacked.events.map(({ id, topic, body, time }) => ({ id, topic, body, time }));
+    // What has a letter was detected or ordered, which a single broker does for itself.
+    const published = unpacked.events.filter((_event, row) => !unpacked.letters[row]);
+    const events = published.map(({ id, topic, body, time }) => ({ id, topic, body, time }));
     if (events.length) witness.steps.push({ time, events });
     for (const [id, { stored }] of changesIn(entry, PLACEMENTS)) {
       if (revisions.get(id) !== stored.revision) witness.steps.push({ time, subscription: stored });
       revisions.set(id, stored.revision);
     }
-    if (subject !== STEWARD && !isPartition(subject)) return;
+    if (head.holder === undefined) return;
     const old = witness.leases.get(subject);
     const lease =
       old?.holder === head.holder ? old : { holder: head.holder, name: names.get(head.holder), claimed: position };
-    lease.isWorking = subject === STEWARD ? head.serves === true : head.through > lease.claimed;
+    lease.isWorking = isPartition(subject) ? head.through > lease.claimed : head.serves === true;
     witness.leases.set(subject, lease);
   }
 

@@ -1,18 +1,30 @@
-import { disposable, type ClusterAccess, type Trunk } from '../../sdk/internal.ts';
+import { disposable, type ClusterAccess, type Data, type Signal, type Trunk } from '../../sdk/internal.ts';
 import type { Scope } from '../kernel/services/scope.ts';
 import type { Member } from './member.ts';
 import type { Mirror } from './mirror.ts';
-import type { TurnTaking } from './turns.ts';
+import { STEWARD, isShard, shardOf, subjectOfShard } from './records.ts';
+import type { Wants } from './shipping/wants.ts';
 
-/** The cluster as one service sees it. On the steward there is no mirror. */
-export function clusterAccessFor(
-  { member, mirror, turns }: { member: Member; mirror: Mirror | undefined; turns: TurnTaking },
-  service: string,
-  scope: Scope,
-): ClusterAccess {
+export interface AccessParts {
+  member: Member;
+  mirror: Mirror;
+  wants: Wants;
+  /** What services announce to their like in the node's other places. */
+  announced: Signal<{ service: string; place: string; note: Data }>;
+  isSteward(): boolean;
+  whenSteward(work: () => void | Promise<void>): Promise<void>;
+}
+
+/**
+ * The cluster as one service sees it.
+ * @param place The node's id, or a shard's subject.
+ */
+export function clusterAccessFor(parts: AccessParts, place: string, service: string, scope: Scope): ClusterAccess {
+  const { member, mirror, wants, announced } = parts;
   const { switchboard } = member;
+  let isStopped = false;
   const trunks = new Set<Trunk>();
-  scope.own(disposable(() => trunks.forEach((trunk) => trunk.close())));
+  scope.own(disposable(() => ((isStopped = true), trunks.forEach((trunk) => trunk.close()))));
   /** The same trunk, but closed when the service stops. */
   function lend(trunk: Trunk): Trunk {
     const lent: Trunk = {
@@ -26,17 +38,39 @@ export function clusterAccessFor(
     trunks.add(trunk);
     return lent;
   }
+  const purposeAt = (where: string): string => (isShard(where) ? `${service} ${where}` : service);
+  const call = async (subject: string, note: Data): Promise<Trunk> =>
+    lend(switchboard.open(await member.serverOf(subject), purposeAt(subject), note));
   return {
-    isSteward: !mirror,
-    onStored: (collection, listener) =>
-      mirror && void scope.own(mirror.onStored(`service/${service}/${collection}`, listener)),
-    announce: (note) => switchboard.announce(service, note),
-    onAnnounced: (listener) => void scope.own(switchboard.onAnnounced(service, listener)),
-    callSteward: async (note) => lend(switchboard.open(await member.steward(), service, note)),
-    onCalled: (accept) => void scope.own(switchboard.accept(service, (trunk, note) => accept(lend(trunk), note))),
-    takeTurns(name) {
-      const turn = turns.join(`${service} ${name}`);
-      const lent = { ...turn, ...disposable(() => (scope.disown(lent), turn.dispose())) };
+    get isSteward() {
+      return !isShard(place) && parts.isSteward();
+    },
+    isShard: isShard(place),
+    whenSteward: async (work) =>
+      isShard(place) ? undefined : parts.whenSteward(() => (isStopped ? undefined : work())),
+    onStored: (collection, listener) => void scope.own(mirror.onStored(`service/${service}/${collection}`, listener)),
+    announce(note) {
+      switchboard.announce(service, note);
+      announced.emit({ service, place, note });
+    },
+    onAnnounced(listener) {
+      scope.own(switchboard.onAnnounced(service, listener));
+      scope.own(announced.listen((said) => said.service === service && said.place !== place && listener(said.note)));
+    },
+    callSteward: (note) => call(STEWARD, note),
+    callShard: (name, note) => call(subjectOfShard(shardOf(name)), note),
+    onCalled: (accept) =>
+      void scope.own(switchboard.accept(purposeAt(place), (trunk, note) => accept(lend(trunk), note))),
+    takeTurns(own, topic = '#') {
+      const name = `${service} ${own}`;
+      const taking = wants.add(place, topic, name);
+      const lent: ReturnType<ClusterAccess['takeTurns']> = {
+        ...disposable(() => (scope.disown(lent), taking.dispose())),
+        isMine({ sequence }) {
+          const takers = wants.turns?.[name];
+          return !takers || takers[sequence % takers.length] === place;
+        },
+      };
       return scope.own(lent);
     },
   };

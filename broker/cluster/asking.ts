@@ -1,6 +1,7 @@
 /** How a node puts a question to the others. */
 import type { Member } from './member.ts';
 import { TIMEOUT } from './nats/nats.ts';
+import { STEWARD } from './records.ts';
 
 export async function askSteward<T>(
   member: Member,
@@ -8,7 +9,7 @@ export async function askSteward<T>(
   request: unknown,
   signal?: AbortSignal,
 ): Promise<T> {
-  return member.switchboard.ask<T>(await member.steward(), purpose, request, signal);
+  return member.switchboard.ask<T>(await member.serverOf(STEWARD), purpose, request, signal);
 }
 
 /** The answers of the other nodes. One that gives none soon is left out, so that a dying node does not blind the console. */

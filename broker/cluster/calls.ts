@@ -1,4 +1,4 @@
-/** Which node answers a control call. Most are the steward's, since only it writes to the store. */
+/** Which node answers a control call. Most are the steward's, since only it writes to the shared store. */
 import type {
   ApiHost,
   CallName,
@@ -8,7 +8,7 @@ import type {
   Principal,
   SubscriptionInfo,
 } from '../../sdk/internal.ts';
-import type { CallHandlers, Caller } from '../kernel/control/handlers.ts';
+import type { CallHandlers, Caller, StreamHandlers } from '../kernel/control/handlers.ts';
 import { packPackage } from '../kernel/services/plugin-package.ts';
 import { askOthers, askSteward } from './asking.ts';
 import { withFigures, withTrees } from './detection/figures.ts';
@@ -17,7 +17,11 @@ import type { Member } from './member.ts';
 import { PATIENCE } from './nats/nats.ts';
 import { STREAM } from './nats/stream.ts';
 import type { NodeParts } from './reporter.ts';
+import { SHARDS, STEWARD, shardOf } from './records.ts';
 import { runsOnEveryNode } from './shared-services.ts';
+import { shardedCalls, streamFromAnywhere, type InShards } from './shards/calls.ts';
+import type { Shard } from './shards/shard.ts';
+import type { Wants } from './shipping/wants.ts';
 import { describeCluster, describeNats } from './status.ts';
 import { Survey } from './survey.ts';
 
@@ -25,7 +29,7 @@ const [CALL, PART, READ] = ['call', 'part', 'read'];
 
 /** Every node knows these itself, or asks all the others. */
 const ANSWERED_ANYWHERE =
-  /^(?:broker|cluster|language|sources|rejections)\.|^topics\.(?:list|tree|summary)$|^events\.publish$|^clients\.list$|^subscriptions\.(?:list|get|state|why|matches)$/;
+  /^(?:broker|cluster|language|sources|rejections)\.|^topics\.(?:list|tree|summary)$|^events\.publish$|^(?:clients|queues)\.list$|^subscriptions\.(?:list|get|state|why|matches|pull|ack)$/;
 
 /** These answer once every node has followed. */
 const SPREADING = ['services.stop', 'services.activate', 'settings.put', 'sign-ins.create', 'sign-ins.delete'] as const;
@@ -53,15 +57,18 @@ export class Calls {
   private own!: CallHandlers;
   /** Once it serves. Protocols start a little earlier. */
   private node: NodeParts | undefined;
+  private began!: (node: NodeParts) => void;
+  private readonly serving = new Promise<NodeParts>((resolve) => (this.began = resolve));
   private readonly survey: Survey;
   /** By the signal of the call that each came with, which is all that reaches a handler beside its input. */
   private readonly packages = new WeakMap<AbortSignal, string>();
 
   constructor(
     private readonly member: Member,
-    private readonly isSteward: boolean,
+    private readonly wants: Wants,
+    public isSteward: boolean,
   ) {
-    this.survey = new Survey(member, isSteward, () => this.own);
+    this.survey = new Survey(member, () => this.own);
   }
 
   answers(name: CallName): boolean {
@@ -75,6 +82,23 @@ export class Calls {
     // So that the caller's next call here finds the change.
     await this.node?.pipeline.read(position);
     return result;
+  }
+
+  async askShards<Answer>(purpose: string, request: unknown, name?: string, signal?: AbortSignal): Promise<Answer[]> {
+    return Promise.all(await this.askEachShard<Answer>(purpose, request, name, signal));
+  }
+
+  answerInShard(shard: Shard, purpose: string, request: unknown, signal: AbortSignal): unknown {
+    if (purpose !== CALL) return shard.answer(purpose, request);
+    const { name, input, principal } = request as Call;
+    return shard.calls[name]!(input as never, { ...this.callerOf(principal), signal });
+  }
+
+  streaming(own: StreamHandlers): StreamHandlers {
+    return {
+      ...own,
+      'subscriptions.stream': streamFromAnywhere(own, this.inShards, (topic) => this.wants.add(this.member.id, topic)),
+    };
   }
 
   async configurationProblems(): Promise<string | undefined> {
@@ -98,12 +122,23 @@ export class Calls {
     ): Promise<Output<Name>> =>
       node === member.id
         ? own[name](input, caller)
-        : (await member.switchboard.ask<Part<Output<Name>>>(node, PART, { principal: caller.principal, name, input }))
-            .result;
+        : (
+            await member.switchboard.ask<Part<Output<Name>>>(
+              node,
+              PART,
+              { principal: caller.principal, name, input },
+              caller.signal,
+            )
+          ).result;
     const subscriptions = (caller: Caller): Promise<SubscriptionInfo[]> => survey.subscriptions(caller);
+    const nodes = (): string[] => member.roster.live.map(({ node }) => node);
     const calls: CallHandlers = {
       ...own,
-      ...gatheredCalls({ everywhere, at, subscriptions, nodes: () => member.roster.live.map(({ node }) => node) }),
+      ...gatheredCalls({ everywhere, at, subscriptions, nodes }),
+      ...shardedCalls({
+        ...{ everywhere, at, nodes, inShards: this.inShards, steward: () => member.serverOf(STEWARD) },
+        isPulledAtSteward: (id) => this.node?.kernel.notify.outletsOf(id).some((outlet) => 'pull' in outlet) ?? false,
+      }),
       'subscriptions.list': (_input, caller) => subscriptions(caller),
       'subscriptions.get': async (input, caller) =>
         withFigures(await own['subscriptions.get'](input, caller), await survey.figures(input)),
@@ -157,8 +192,7 @@ export class Calls {
   /** Answers the other nodes until the results are disposed. */
   serve(parts: NodeParts, api: ApiHost): Disposable[] {
     const { switchboard, replica, id: node, name: nodeName } = this.member;
-    const { authenticator } = parts.kernel;
-    this.node = parts;
+    this.began((this.node = parts));
     const call = async ({ principal, address, name, input, packed }: Call, signal: AbortSignal): Promise<Answer> => {
       if (packed) this.packages.set(signal, packed);
       return {
@@ -166,22 +200,44 @@ export class Calls {
         position: replica.position,
       };
     };
-    const callerOf = (principal: Principal): Caller => ({ principal, rights: authenticator.rightsOf(principal.name) });
+    const { callerOf } = this;
     // The node that asks has admitted the call, and checked its input.
-    const part = async ({ principal, name, input }: Call): Promise<Part<unknown>> => ({
+    const part = async ({ principal, name, input }: Call, signal: AbortSignal): Promise<Part<unknown>> => ({
       ...{ node, name: nodeName },
-      result: await this.own[name](input as never, callerOf(principal)),
+      result: await this.own[name](input as never, { ...callerOf(principal), signal }),
     });
     return [
       ...this.survey.serve(parts, callerOf),
       switchboard.answer(PART, part),
       switchboard.answer<number>(READ, (position) => parts.pipeline.read(position)),
-      ...(this.isSteward ? [switchboard.answer(CALL, call)] : []),
+      switchboard.answer(CALL, call),
     ];
   }
 
   async spread(): Promise<void> {
     await this.node?.kernel.store.saved().catch(() => undefined);
     await askOthers(this.member, READ, this.member.replica.position, PATIENCE);
+  }
+
+  private readonly callerOf = (principal: Principal): Caller => ({
+    principal,
+    rights: this.node!.kernel.authenticator.rightsOf(principal.name),
+  });
+
+  private readonly inShards: InShards = (name, input, { principal, signal }, subscription) =>
+    this.askEachShard(CALL, { principal, name, input }, subscription, signal);
+
+  private async askEachShard<Answer>(
+    purpose: string,
+    request: unknown,
+    name?: string,
+    signal?: AbortSignal,
+  ): Promise<Promise<Answer>[]> {
+    const { shards, kernel } = await this.serving;
+    // They must have what the asker has just changed.
+    await kernel.store.saved().catch(() => undefined);
+    return (name === undefined ? SHARDS : [shardOf(name)]).map((number) =>
+      shards.ask<Answer>(number, purpose, request, signal),
+    );
   }
 }

@@ -1,7 +1,14 @@
 import { Turns } from '../kernel/services/turns.ts';
 import { writeFrame } from './nats/frame.ts';
 import { FencedError, type Stream } from './nats/stream.ts';
-import type { LeaseRecord } from './records.ts';
+import type { Contents, LeaseRecord } from './records.ts';
+
+/** What an entry carries beside its record. */
+export interface Load<Record> {
+  changes?: Partial<Record> | undefined;
+  contents?: Contents | undefined;
+  parts?: Uint8Array[];
+}
 
 /** A lease that this node holds. Each write is a compare-and-set on the one before, so none lands after another node's claim. */
 export class HeldLease<Record extends LeaseRecord> {
@@ -40,13 +47,18 @@ export class HeldLease<Record extends LeaseRecord> {
     }
   }
 
-  /** Writes the record with these changes, after all earlier writes. It tries until it knows, and rejects if the lease is lost. */
-  write(changes: Partial<Record>, frameOf: (record: Record) => Uint8Array = writeFrame): Promise<number> {
+  /**
+   * Writes the record with these changes, after all earlier writes. It tries until it knows, and rejects if the lease is lost.
+   * What `load` stores is newer than the lease's last entry, which is how the steward knows that it may trim what is older.
+   */
+  write(changes: Partial<Record>, load?: (record: Record) => Promise<Load<Record>>): Promise<number> {
     return this.turns.take(async () => {
       if (this.isOver) throw new FencedError(`The lease on ${this.subject} is over.`);
       const record = { ...this.record, ...changes };
       try {
-        this.position = await this.stream.append(this.subject, frameOf(record), this.signal, this.position);
+        const { changes: more, contents, parts = [] } = (await load?.(record)) ?? {};
+        const frame = writeFrame({ ...Object.assign(record, more), ...contents }, ...parts);
+        this.position = await this.stream.append(this.subject, frame, this.signal, this.position);
       } catch (error) {
         this.isOver = true;
         throw error;

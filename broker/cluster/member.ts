@@ -15,13 +15,23 @@ import { Space } from './nats/space.ts';
 import { REWOUND, STREAM, Stream, type Entry } from './nats/stream.ts';
 import { Switchboard } from './nats/switchboard.ts';
 import { Tail } from './nats/tail.ts';
-import { BEAT, CLUSTER_FORMAT, STEWARD, subjectOf, type Beat, type Charter, type StewardRecord } from './records.ts';
+import {
+  BEAT,
+  CLUSTER_FORMAT,
+  SHARDS,
+  STEWARD,
+  subjectOf,
+  subjectOfShard,
+  type Beat,
+  type Charter,
+  type StewardRecord,
+} from './records.ts';
 import { Roster, beatInterval } from './roster.ts';
 import { ParcelUse } from './store/parcel-use.ts';
 import { readMark, strayCopy } from './store/mark.ts';
 import { Replica } from './store/replica.ts';
 import { sharedAbort, until } from './until.ts';
-import { refuseUnlessUpgradable, upgrade } from './upgrade.ts';
+import { upgrade } from './upgrade.ts';
 
 const USUAL_LEASE = 1500;
 
@@ -42,6 +52,8 @@ export class Member {
   replica!: Replica;
   tail!: Tail;
   parcelUse!: ParcelUse;
+  /** How many events were published at this node. */
+  published = 0;
   private state: Beat['state'] = 'starting';
   private beating: Disposable | undefined;
   private reading: Promise<void> | undefined;
@@ -119,16 +131,14 @@ export class Member {
     if (!this.signal.aborted) this.failed.emit(error);
   }
 
-  /** The node that is the steward, once there is one and it serves. */
-  async steward(signal = AbortSignal.timeout(PATIENCE)): Promise<string> {
+  /** The node that is the steward, or holds the shard of this subject, once there is one and it serves. */
+  async serverOf(subject: string, signal = AbortSignal.timeout(PATIENCE)): Promise<string> {
     const { roster, nats } = this;
     if (nats.failure) throw nats.failure;
-    const find = (): string | undefined => {
-      const holder = roster.steward?.record.serves ? roster.holderOf(STEWARD) : undefined;
-      return holder === this.id ? undefined : holder;
-    };
-    if (await until(roster.changed, () => find() !== undefined, signal)) return find()!;
-    throw new UnavailableError('The cluster has no steward just now. Try again in a few seconds.');
+    let node: string | undefined;
+    if (await until(roster.changed, () => (node = roster.serverOf(subject)) !== undefined, signal)) return node!;
+    const what = subject === STEWARD ? 'The cluster has no steward' : 'No node has the shard that keeps this';
+    throw new UnavailableError(`${what} just now. Try again in a few seconds.`);
   }
 
   /** Ends all that waits for NATS. */
@@ -156,6 +166,10 @@ export class Member {
     const { nats, roster, blobs, log, signal } = this;
     const folder = join(dataDir, NODE_FOLDER);
     const mark = readMark(folder);
+    const note = async (subject: string): Promise<void> => {
+      const entry = await this.stream.last(subject, signal);
+      if (entry) roster.note(entry);
+    };
     const patience = setTimeout(() => this.abort(), PATIENCE);
     try {
       if (mark && (await persist(() => nats.descriptionOf(STREAM), signal)) === undefined)
@@ -163,11 +177,7 @@ export class Member {
       this.charter = await provideCharter(nats, newCharter({ partitions }), signal);
       if (mark && mark.cluster !== this.charter.id)
         throw strayCopy(folder, `The cluster ${quote(nats.name)} is not the one that this node was in`);
-      const stream = (this.stream = new Stream(nats, blobs, this.charter.stamp));
-      const note = async (subject: string): Promise<void> => {
-        const entry = await stream.last(subject, signal);
-        if (entry) roster.note(entry);
-      };
+      this.stream = new Stream(nats, blobs, this.charter.stamp);
       await note(STEWARD);
       await Promise.all(Array.from({ length: roster.partitions }, (_, number) => note(subjectOf(number))));
     } finally {
@@ -180,10 +190,9 @@ export class Member {
       log.warn(
         `The single broker's data in ${dataDir} is not part of this cluster. tocsin move founds a cluster on it.`,
       );
-    const isOld = charter.format < CLUSTER_FORMAT;
-    if (isOld) refuseUnlessUpgradable(roster.steward, mark);
+    if (charter.format < CLUSTER_FORMAT) await upgrade(this, folder, mark, schemas);
+    await Promise.all(SHARDS.map(subjectOfShard).map(note));
     this.replica = await Replica.open({ folder, schemas, charter, blobs, log }, roster.steward, signal);
-    if (isOld) await upgrade(this);
     this.tail = new Tail(this.stream, this.replica.position);
     this.parcelUse = new ParcelUse(this.tail.position);
     this.stream.rewound.listen(() => {

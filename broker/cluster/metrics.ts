@@ -5,9 +5,21 @@ import type { Member } from './member.ts';
 import { STEWARD } from './records.ts';
 import { lagOf, type Report } from './reporter.ts';
 
-/** Queues and the outbox are the steward's, and another node has only what the store held when it started. */
-export const isStewards = ({ name }: Metric): boolean =>
-  /^tocsin_(?:queue_|outbox_|dropped_by_queues|sends_|recipients$)/.test(name);
+/** Those of queues, the outbox and actions, which are spread over the shards and the nodes. */
+export const isKept = ({ name }: Metric): boolean =>
+  /^tocsin_(?:queue_|outbox_|dropped_by_queues|sends_|actions_(?:waiting|under_way))/.test(name);
+
+/** One metric for each name, with one sample for each set of labels. */
+export function addUp(metrics: Metric[]): Metric[] {
+  return [...new Map(metrics.map((metric) => [metric.name, metric]))].map(([name, metric]) => {
+    const samples = new Map<string, Metric['samples'][number]>();
+    for (const { value, ...rest } of metrics.flatMap((each) => (each.name === name ? each.samples : []))) {
+      const key = JSON.stringify(rest);
+      samples.set(key, { ...rest, value: value + (samples.get(key)?.value ?? 0) });
+    }
+    return { ...metric, samples: [...samples.values()] };
+  });
+}
 
 /** With a partition missing, the sums would fall, and a falling counter is read as one that began anew. */
 export function sharedMetrics(infos: SubscriptionInfo[], isWhole: boolean): Metric[] {
@@ -32,6 +44,11 @@ export function nodeMetrics(
     gauge('cluster_history_at_risk', 'Events that may be in the history of one node only', atRisk),
     gauge('cluster_partitions', 'Partitions of the cluster', roster.partitions),
     gauge('cluster_partitions_held', 'Partitions that this node detects in', partitions.length),
+    gauge(
+      'cluster_shards_held',
+      'Shards that this node keeps',
+      roster.shardHolders.filter((holder) => holder === id).length,
+    ),
     gauge(
       'cluster_stream_lag_seconds',
       "Age of the last of this node's heartbeats that it has read back",

@@ -4,8 +4,9 @@ import { PACKED, PLUGINS, packageIn, type Plugin } from '../kernel/services/plug
 import { SUBSCRIPTIONS } from '../kernel/subscribe/journal.ts';
 import type { StoredSubscription } from '../kernel/subscribe/keeper.ts';
 import type { Entry } from './nats/stream.ts';
+import type { StewardRecord } from './records.ts';
 import { SERVICES, SHARED, followServices, type SharedServices } from './shared-services.ts';
-import { changesIn } from './store/batches.ts';
+import { changesIn, documentsIn } from './store/batches.ts';
 
 type Parts = Pick<
   Kernel,
@@ -26,14 +27,18 @@ export class Mirror {
   private readonly stored = new Signal<Entry>();
 
   /** @param from The node has loaded what the entries up to here wrote. */
-  constructor(private readonly from: number) {}
+  constructor(
+    private readonly self: string,
+    private readonly from: number,
+  ) {}
 
   onStored<T>(collection: string, listener: (key: string, value: T | undefined) => void): Disposable {
     return this.stored.listen((entry) => changesIn<T>(entry, collection).forEach((value, key) => listener(key, value)));
   }
 
   async take(kernel: Parts, entry: Entry): Promise<void> {
-    if (!entry.head.batchBytes || entry.position <= this.from) return;
+    const { batchBytes, holder } = entry.head as Entry<StewardRecord>['head'];
+    if (!batchBytes || entry.position <= this.from || holder === this.self) return;
     const { collections, subscriptions, pipeline } = kernel;
     // First, since a subscription in the same batch may need a service.
     const services = changesIn<SharedServices>(entry, SHARED).get(SERVICES);
@@ -48,8 +53,8 @@ export class Mirror {
     // What was said of their services meant nothing until now.
     if (services && plugins.size) await followServices(kernel, services);
     this.stored.emit(entry);
-    for (const collection of collections.onEveryNode)
-      for (const [key, item] of changesIn(entry, collection.spec.name)) collection.follow(key, item);
+    const { byName } = collections;
+    for (const [name, key, item] of documentsIn(entry, (each) => byName.has(each))) byName.get(name)!.follow(key, item);
     for (const [id, stored] of changesIn<StoredSubscription>(entry, SUBSCRIPTIONS))
       pipeline.between(() =>
         stored ? subscriptions.take(stored) : subscriptions.find(id) && subscriptions.delete(id),

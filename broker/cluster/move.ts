@@ -1,5 +1,5 @@
 /** Founds a cluster on the data of a single broker, or on a node's copy of a cluster that is lost. The data folder is only read. */
-import { createReadStream, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { recordsOf, reviveSnapshot, withoutTape } from '../../engine/detection/snapshot-records.ts';
@@ -38,6 +38,7 @@ import { Nats, PATIENCE } from './nats/nats.ts';
 import { Stream } from './nats/stream.ts';
 import { CLUSTER_FORMAT, STEWARD, startOf, subjectOf, type PartitionRecord, type StewardRecord } from './records.ts';
 import { SHARED, TOKEN } from './shared-services.ts';
+import { foundShards, refuseUnlessAllShards } from './shards/split.ts';
 import { readMark } from './store/mark.ts';
 
 /** No event is read here. */
@@ -134,6 +135,8 @@ export async function moveIntoCluster(
   const scratch = mkdtempSync(join(tmpdir(), 'tocsin-move-'));
   let nats: Nats | undefined;
   try {
+    const copies = readMark(dataDir)?.format ? dataDir : undefined;
+    if (copies) refuseUnlessAllShards(copies);
     const { id, firstSequence, definitions, shares } = await prepare(dataDir, scratch, schemas, log);
     nats = await Nats.connect(options.address, 'tocsin move', log);
     const ending = new AbortController();
@@ -168,15 +171,14 @@ export async function moveIntoCluster(
         snapshot: { ...place, state, definitions: saved, format: CLUSTER_FORMAT },
       });
     }
-    const file = join(scratch, DATABASE);
-    const { size: bytes } = statSync(file);
-    const blob = await blobs.put('image', createReadStream(file, { highWaterMark: 2 ** 20 }), signal);
+    const { size: bytes } = statSync(join(scratch, DATABASE));
+    const blob = await foundShards({ stream, blobs, signal }, { scratch, schemas, delivered: place, copies });
     // Last, since it is what lets nodes start.
     await write(STEWARD, {
       holder: null,
       lease: 0,
       delivered: place,
-      image: { blob, position: 0, time: 0, bytes, delivered: place },
+      image: { blob, position: 0, time: 0, bytes: blob.bytes!, delivered: place },
     });
     const keys = shares.reduce((sum, [, share]) => sum + share.keys.length, 0);
     return { subscriptions: definitions.placements.size, keys, bytes, partitions: charter.partitions };

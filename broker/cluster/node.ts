@@ -16,6 +16,7 @@ import { until } from './until.ts';
 
 const REJOIN_DELAY = 1000;
 const FIRST_ATTEMPTS = 3;
+const PROMOTED = 'This node is now the steward of the cluster.';
 /** How long a stop may take to hand over, after which it leaves that to the leases. */
 const STOP_TIMEOUT = 15_000;
 
@@ -43,7 +44,7 @@ async function claimStewardship(member: Member): Promise<StewardDisk | undefined
   return lease && new StewardDisk(member, lease, sent);
 }
 
-/** One stay in the cluster: as an ordinary node first, unless it is needed as the steward at once, and then as the steward. */
+/** One stay in the cluster, in which the node may become the steward. It ends if the node loses that lease. */
 class Stay {
   broker: Broker | undefined;
   private term: Term | undefined;
@@ -74,9 +75,8 @@ class Stay {
     if (this.disk) return;
     while (!this.disk && (await until(member.roster.changed, () => shouldClaim(member), signal))) await this.claim();
     if (!this.disk || signal.aborted) return;
-    this.term!.staysOn = true;
-    await this.stopBroker();
-    await this.start();
+    member.log.info(PROMOTED);
+    await this.term!.promote(this.disk);
   }
 
   async end(): Promise<void> {
@@ -100,8 +100,8 @@ class Stay {
 
   private async start(): Promise<void> {
     const options = this.options();
-    if (this.disk) this.member.log.info('This node is now the steward of the cluster.');
-    this.term = new Term(this.member, this.disk, options);
+    if (this.disk) this.member.log.info(PROMOTED);
+    this.term = new Term(this.member, this.disk, options.dataDir, schemasOf(this.features));
     this.broker = await boot(options, this.features, this.term);
   }
 

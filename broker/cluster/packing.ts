@@ -1,10 +1,39 @@
-/** How events, and what partitions detect, lie in a parcel or an entry of the stream. */
-import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
-import { TocsinEvent, stringifyJson, type EventInit, type EventOrigin, type Match } from '../../sdk/internal.ts';
-import type { Blob } from './nats/blobs.ts';
-import { joinFrame, readFrame, writeFrame } from './nats/frame.ts';
-import type { Entry } from './nats/stream.ts';
-import type { Contents, PartitionRecord, Place } from './records.ts';
+/** How events, matches and letters lie in a parcel or an entry of the stream. */
+import {
+  TocsinEvent,
+  stringifyJson,
+  type EventInit,
+  type EventOrigin,
+  type Match,
+  type QueueOptions,
+} from '../../sdk/internal.ts';
+import { joinFrame, readFrame } from './nats/frame.ts';
+import type { Contents, Place } from './records.ts';
+
+/** What a partition has detected. `notify` is the position of the `<notify>` that made a match, and `at` is its time then. */
+export type Detected = { subscription: string; at?: number } & (
+  | { notify: number }
+  | { cleared: string | null }
+  | { heldBack: Match; revision: number; place: number; since: number }
+);
+
+/** What is done to a queue in a shard. A `seat` is one consumer, and a `member` is one who has opened a shared queue. */
+export type QueueLetter = { queue: [kind: string, name: string] } & (
+  | { does: 'add' }
+  | { does: 'acknowledge' | 'release' | 'blame'; seat: string; position: number }
+  | { does: 'unseat'; seat: string }
+  | { does: 'join'; member: string; options: QueueOptions }
+  | { does: 'leave'; member: string }
+);
+
+/** What is meant for one shard, for all, or for the steward. It travels as an event, but of those only a match is anybody else's. */
+export type Letter = { to: number | 'shards' | 'steward' } & (
+  | Detected
+  | QueueLetter
+  | { purpose: string; note: unknown }
+);
+
+export const isPublic = (letter: Letter | undefined): boolean => !letter || 'notify' in letter;
 
 /** An event on its way to the stream. The rest of it is left in `init`, since a copy of each would cost more than the sending. */
 export interface Packed {
@@ -12,6 +41,17 @@ export interface Packed {
   readonly source: string;
   readonly id: string;
   readonly body: Uint8Array;
+  readonly letter?: Letter;
+}
+
+/** What an entry has of its events. */
+export interface Shipped {
+  contents?: Contents;
+  parts: Uint8Array[];
+}
+
+export interface Shipping {
+  ship(events: Packed[]): Promise<Shipped>;
 }
 
 /** All that is said of an event but its topic, id and body. Events that follow each other mostly share one. */
@@ -23,12 +63,8 @@ interface Columns {
   topics: string[];
   ids: string[];
   lengths: number[];
-}
-
-/** What an entry has of its events. */
-export interface Shipped {
-  contents: Contents;
-  bytes: Uint8Array;
+  /** By the index of the event. */
+  letters?: Record<number, Letter>;
 }
 
 /** What a parcel says of each of its events. */
@@ -45,29 +81,18 @@ export const [NO_PARTITION, SEVERAL_PARTITIONS] = [-1, -2];
 export interface Unpacked {
   events: (TocsinEvent | undefined)[];
   goesTo: number[];
+  letters: ({ letter: Letter; event: TocsinEvent } | undefined)[];
 }
 
-type WholeMatch = EventInit & { body: Uint8Array };
-
-/** What a partition tells the cluster. A match's `notify` is the position of the `<notify>` that made it, and `at` is its time then. */
-export type Output = { at?: number } & (
-  | { match: WholeMatch; subscription: string; notify: number }
-  | { cleared: string | null; subscription: string }
-  | { heldBack: Match; subscription: string; revision: number; place: number; since: number }
-  | { handover: Blob; position: number }
-);
-
-type Row = Omit<WholeMatch, 'body'> & { body: number };
-
 const NO_BODY = new Uint8Array();
-/** Every node reads every match, and a match repeats itself in each of its events. */
-const DEFLATED_FROM = 4096;
 
 export function pack(init: EventInit, source: string, id: string): Packed {
   const { data, body, contentType = 'application/json' } = init;
   if (body || data === undefined) return { init, source, id, body: body ?? NO_BODY };
   return { init: { ...init, contentType }, source, id, body: Buffer.from(stringifyJson(data)) };
 }
+
+export const packLetter = (letter: Letter): Packed => ({ ...pack({ topic: '' }, '', ''), letter });
 
 function shapeOf({ init: { topic: _topic, id: _id, body: _body, data: _data, ...rest }, source }: Packed): Shape {
   return { ...rest, source };
@@ -100,6 +125,7 @@ export function packEvents(events: Packed[], labels?: Labels): Buffer {
     topics.push(event.init.topic);
     ids.push(event.id);
     lengths.push(event.body.length);
+    if (event.letter) (columns.letters ??= {})[index] = event.letter;
   }
   return joinFrame(
     columns,
@@ -111,43 +137,22 @@ export function packEvents(events: Packed[], labels?: Labels): Buffer {
 export function unpackEvents(bytes: Uint8Array, into: Unpacked, place: Place, origin: EventOrigin): void {
   const { head, bytes: bodies } = readFrame<Columns & Partial<Labels>>(bytes);
   const { buffer } = bodies;
-  const { events, goesTo } = into;
+  const { events, goesTo, letters } = into;
   const first = place.sequence - events.length + 1;
   let [at, index] = [bodies.byteOffset, 0];
   for (const [shape, count] of head.shapes) {
     const init: EventInit = { topic: '', id: '', body: NO_BODY, ...shape };
     for (const end = index + count; index < end; at += head.lengths[index++]!) {
       const row = head.rows?.[index] ?? index;
-      if (events[row]) continue;
+      if (goesTo[row] !== undefined) continue;
       init.topic = head.topics[index]!;
       init.id = head.ids[index]!;
       init.body = new Uint8Array(buffer, at, head.lengths[index]);
-      events[row] = new TocsinEvent(init, first + row, place.time, '', origin);
+      const event = new TocsinEvent(init, first + row, place.time, '', origin);
+      const letter = head.letters?.[index];
+      if (letter) letters[row] = { letter, event };
+      if (isPublic(letter)) events[row] = event;
       goesTo[row] = head.goesTo?.[index] ?? SEVERAL_PARTITIONS;
     }
   }
-}
-
-export function packOutputs(record: PartitionRecord, outputs: Output[]): Buffer {
-  const bodies = outputs.flatMap((output) => ('match' in output ? output.match.body : []));
-  const rows = outputs.map((output) =>
-    'match' in output ? { ...output, match: { ...output.match, body: output.match.body.length } } : output,
-  );
-  const hasHandover = outputs.some((output) => 'handover' in output) || undefined;
-  const plain = joinFrame(rows, bodies);
-  const isDeflated = plain.length >= DEFLATED_FROM || undefined;
-  return writeFrame(
-    { ...record, count: bodies.length, hasHandover, isDeflated } satisfies Contents,
-    isDeflated ? deflateRawSync(plain, { level: constants.Z_BEST_SPEED }) : plain,
-  );
-}
-
-export function unpackOutputs({ head: { isDeflated }, bytes }: Entry): Output[] {
-  if (!bytes.length) return [];
-  const { head, bytes: bodies } = readFrame<({ match: Row } | Exclude<Output, { match: unknown }>)[]>(
-    isDeflated ? inflateRawSync(bytes) : bytes,
-  );
-  let at = 0;
-  const fill = (row: Row): WholeMatch => ({ ...row, body: bodies.subarray(at, (at += row.body)) });
-  return head.map((output) => ('match' in output ? { ...output, match: fill(output.match) } : output)) as Output[];
 }

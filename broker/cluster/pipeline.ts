@@ -1,84 +1,57 @@
-import { Pipeline, type PipelineParts } from '../kernel/pipeline/pipeline.ts';
-import { OWN_TOPICS, isAdvertisement } from '../kernel/publish/event-types.ts';
-import {
-  Signal,
-  TocsinEvent,
-  disposable,
-  messageOf,
-  type Disposable,
-  type EventInit,
-  type Finding,
-  type Match,
-  type Notify,
-} from '../../sdk/internal.ts';
 import { Engine } from '../../engine/detection/engine.ts';
-import { readNote } from '../../engine/detection/match-note.ts';
-import type { Position } from '../kernel/log/event-log.ts';
 import type { Run } from '../../engine/detection/run.ts';
+import { Signal, disposable, messageOf } from '../../sdk/internal.ts';
+import type { Disposable, Finding } from '../../sdk/internal.ts';
+import type { PipelineParts } from '../kernel/pipeline/pipeline.ts';
+import { isAdvertisement } from '../kernel/publish/event-types.ts';
+import type { SubscriptionManager } from '../kernel/subscribe/manager.ts';
+import type { Follower } from './follower.ts';
 import { FirstRuns } from './history/first-runs.ts';
-import type { Member } from './member.ts';
 import { writeFrame } from './nats/frame.ts';
 import { PATIENCE } from './nats/nats.ts';
 import type { Entry } from './nats/stream.ts';
-import { pack, unpackOutputs, type Output, type Unpacked } from './packing.ts';
-import { FINDING, isPartition, isVoid, placeAfter, type Place } from './records.ts';
-import type { Feed } from './shipping/feed.ts';
+import type { Unpacked } from './packing.ts';
+import { FINDING, isVoid, placeAfter, type Place } from './records.ts';
 import { News } from './shipping/news.ts';
+import { StreamPipeline, notificationOf, type Ways } from './stream-pipeline.ts';
 import { Unpacker, type Choice } from './unpacker.ts';
-import { Wants } from './shipping/wants.ts';
 import { sharedAbort, until } from './until.ts';
 
-/** With this many writes that the store has not sent, the steward reads no further. */
-const MAX_UNSAVED = 50_000;
-
-/** What the rest of the node does about an entry. */
+/** The rest of the node, as far as its pipeline needs it. */
 export interface Listeners {
-  /** After its events. The next entry waits for a returned promise. */
+  /** After the entry's events. Followers, and the next entry, wait for a returned promise. */
   entry(entry: Entry): Promise<void> | void;
-  advertised(event: TocsinEvent): void;
-  cleared(subscription: string, key: string | null): void;
-  runOf(subscription: string): Run | undefined;
+  subscriptions(): SubscriptionManager;
   /** The engines of this node's partitions. */
   engines(): Engine[];
 }
 
-const now = (leave: () => void): void => leave();
-
-/**
- * The way of an event on a node of a cluster. What is published goes to the stream, and what the stream brings for this node,
- * events and matches alike, goes to its receivers. Its own engine detects nothing: it only knows the subscriptions.
- */
-export class ClusterPipeline extends Pipeline {
-  feed!: Feed;
-  listeners!: Listeners;
-  /** How far it has delivered. */
-  place: Place;
-  /** How many events were published at this node. */
-  published = 0;
+/** A node's own pipeline. It serves the clients for whom nothing is kept, and leads the node's followers through the stream. */
+export class NodePipeline extends StreamPipeline {
   readonly unpacker: Unpacker;
-  readonly wants: Wants;
   readonly news: News;
-  private readonly watcher: Engine;
-  private readonly moved = new Signal();
   /** The entry up to here is delivered, and all that it changes is in place. */
   settled: number;
+  private readonly watcher: Engine;
+  private readonly moved = new Signal();
+  /** Each with whether it is in step. */
+  private readonly followers = new Map<Follower, boolean>();
+  private joined = 0;
   /** The position of this node's last entry that was void. */
   private voided = 0;
-  private outputAt: number | undefined;
   private readonly ending = sharedAbort();
 
   constructor(
     parts: PipelineParts,
-    private readonly member: Member,
-    private readonly isSteward: boolean,
+    ways: Ways,
+    private readonly listeners: Listeners,
     from: Place,
   ) {
-    super({ ...parts, owns: () => () => false });
+    super(parts, ways, ways.member.id, from);
     const { services, tables, identity, limits, origin } = parts;
-    this.place = from;
+    const { member } = ways;
     this.settled = from.position;
     this.unpacker = new Unpacker(origin, member.parcels, member.signal);
-    this.wants = new Wants(member, this, isSteward);
     this.news = new News(member, this.traffic, origin, (position) => this.read(position));
     const never = (): never => {
       throw new Error('A pattern that is only watched publishes nothing.');
@@ -97,33 +70,9 @@ export class ClusterPipeline extends Pipeline {
     return [this.engine, this.watcher, ...this.listeners.engines()];
   }
 
-  override detectedAt(): number {
-    return this.outputAt ?? this.now();
-  }
-
-  override position(): Position {
-    return { sequence: this.place.sequence, time: this.place.time };
-  }
-
-  override publish(init: EventInit, source: string, told?: (event: TocsinEvent) => void): Promise<void> | undefined {
-    // The broker's own events, such as that of the alarm for it, use what room is left.
-    if (!init.topic.startsWith(OWN_TOPICS) && this.member.space.failure) throw this.member.space.failure;
-    this.refuseIfUnsafe();
-    this.published++;
-    const event = pack(init, init.source ?? source, init.id ?? this.member.nextEventId());
-    told?.(new TocsinEvent({ ...init, id: event.id }, 0, this.now(), source, this.parts.origin));
-    return this.feed.add(event);
-  }
-
   override async adopt(_run: Run, finding: Finding): Promise<void> {
     this.refuseIfUnsafe();
-    await this.member.stream.append(FINDING, writeFrame({ finding, count: 1 }), AbortSignal.timeout(PATIENCE));
-  }
-
-  /** Without the stream no event reaches anybody, so all are refused. */
-  override refuseIfUnsafe(): void {
-    const { failure } = this.feed;
-    if (failure) throw failure;
+    await this.ways.member.stream.append(FINDING, writeFrame({ finding, count: 1 }), AbortSignal.timeout(PATIENCE));
   }
 
   override withLastValues(topic: string, use: () => void): void {
@@ -141,29 +90,57 @@ export class ClusterPipeline extends Pipeline {
     return disposable(() => receivers.forEach((each) => each.dispose()));
   }
 
-  /** Resolves once the entry at this position has been delivered. False if it never will be here, or is void. */
   async read(position: number): Promise<boolean> {
     return (await until(this.moved, () => this.settled >= position, this.ending.signal)) && position !== this.voided;
   }
 
   /** Delivers until it is stopped. */
   async run(): Promise<void> {
-    const { store } = this.parts;
     const { signal } = this.ending;
-    const foresee = (entry: Entry): void => this.unpacker.foresee(entry, this.choose);
-    let saved = store.writes;
-    for await (const entry of this.member.tail.after(this.place.position, signal, foresee)) {
+    const { unpacker, followers } = this;
+    const choose: Choice = (shipment, entry) => [
+      ...new Set([this, ...followers.keys()].flatMap((reader) => reader.choose(shipment, entry))),
+    ];
+    const foresee = (entry: Entry): void => unpacker.foresee(entry, choose);
+    for await (const entry of this.ways.member.tail.after(this.place.position, signal, foresee)) {
       const place = placeAfter(this.place, entry);
-      const unpacked = await this.unpacker.open(entry, place, this.choose);
+      let { joined } = this;
+      const unpacked = await unpacker.open(entry, place, choose);
       if (signal.aborted) return;
       this.take(entry, place, unpacked);
       await this.listeners.entry(entry);
+      for (let waits; (waits = this.congestions()).length || joined !== this.joined;) {
+        // One that has just caught up may need other parcels.
+        ({ joined } = this);
+        await Promise.all([...waits, unpacker.open(entry, place, choose)]);
+      }
+      for (const [follower, isInStep] of followers) if (isInStep) this.lead(follower, entry, place, unpacked);
       this.settled = entry.position;
       this.moved.emit();
-      if (store.writes - saved < MAX_UNSAVED) continue;
-      saved = store.writes;
-      await store.saved().catch(() => undefined);
     }
+  }
+
+  /** Resolves once the follower is in step, or the signal has aborted. From then on it gets every entry until the signal does. */
+  async follow(follower: Follower, signal: AbortSignal): Promise<void> {
+    const { unpacker, followers } = this;
+    const join = (): boolean => {
+      const isInStep = follower.place.position >= this.settled;
+      followers.set(follower, isInStep);
+      if (isInStep) this.joined++;
+      return isInStep;
+    };
+    if (signal.aborted) return;
+    signal.addEventListener('abort', () => followers.delete(follower));
+    const foresee = (entry: Entry): void => unpacker.foresee(entry, follower.choose);
+    for await (const entry of join() ? [] : this.ways.member.tail.after(follower.place.position, signal, foresee)) {
+      const place = placeAfter(follower.place, entry);
+      const unpacked = await unpacker.open(entry, place, follower.choose);
+      for (let wait; (wait = follower.congestion());) await wait;
+      if (signal.aborted) return;
+      this.lead(follower, entry, place, unpacked);
+      if (join()) break;
+    }
+    await until(this.moved, () => this.settled >= follower.place.position, signal);
   }
 
   stop(): void {
@@ -176,6 +153,13 @@ export class ClusterPipeline extends Pipeline {
     super.dispose();
   }
 
+  /** Its own events are in its memory, and it keeps them all in its history. */
+  readonly choose: Choice = ({ knew, parcels }, { head }) => {
+    const { member, wants } = this.ways;
+    const { id } = member;
+    return head.from !== id && wants.isCovered(knew[id]) ? parcels.filter(({ to }) => to === id) : parcels;
+  };
+
   protected override createRewinds(): FirstRuns {
     return new FirstRuns(
       () => this.position(),
@@ -183,66 +167,39 @@ export class ClusterPipeline extends Pipeline {
     );
   }
 
-  /** Its own events are in its memory, and it keeps them all in its history. */
-  private readonly choose: Choice = ({ knew, parcels }, { head }) => {
-    const { id } = this.member;
-    return head.from !== id && this.wants.isCovered(knew[id]) ? parcels.filter(({ to }) => to === id) : parcels;
-  };
+  private congestions(): Promise<unknown>[] {
+    return [...this.followers].flatMap(([follower, isInStep]) => (isInStep && follower.congestion()) || []);
+  }
 
-  private take(entry: Entry, place: Place, { events }: Unpacked): void {
-    let { sequence } = this.place;
-    const isOwn = entry.head.from === this.member.id;
-    this.place = place;
+  private lead(follower: Follower, entry: Entry, place: Place, unpacked: Unpacked): void {
+    this.ways.wants.turns = entry.head.turns;
+    // Its last holder may have been ahead of this node.
+    if (entry.position > follower.place.position) follower.take(entry, place, unpacked);
+  }
+
+  private take(entry: Entry, place: Place, { events, letters }: Unpacked): void {
+    const { member, wants } = this.ways;
+    const { notify, retained } = this.parts;
+    const isOwn = entry.head.from === member.id;
+    [this.place, wants.turns] = [place, entry.head.turns];
     if (isOwn && isVoid(entry, place)) this.voided = place.position;
     this.watcher.advance(place.time);
-    for (const event of events) {
-      if (!event) continue;
-      if (isAdvertisement(event.topic)) this.listeners.advertised(event);
-      else this.arrived(event, isOwn);
+    for (let row = 0; row < events.length; row++) {
+      const event = events[row];
+      if (!event || isAdvertisement(event.topic)) continue;
+      // It is counted where it was published or detected.
+      const flow = this.record(event, Number(isOwn));
+      if (isOwn) this.news.counted(flow);
+      if (event.expires > event.arrival) {
+        if (event.retained) retained.follow(event);
+        // What is durable is the steward's, which follows.
+        if (this.receivers.targets.size) this.hand(event, false);
+        this.watcher.accept(event);
+      }
+      const letter = letters[row]?.letter;
+      if (!letter || !('notify' in letter) || !wants.has(letter.subscription)) continue;
+      const notification = notificationOf(this.listeners.subscriptions(), letter, event);
+      if (notification) notify.notify(notification, 'listen');
     }
-    for (const output of isPartition(entry.subject) ? unpackOutputs(entry) : []) {
-      this.outputAt = output.at;
-      if ('cleared' in output) this.listeners.cleared(output.subscription, output.cleared);
-      if ('heldBack' in output && this.isSteward) this.heldBack(output);
-      if ('match' in output)
-        this.found(output, new TocsinEvent(output.match, ++sequence, place.time, '', this.parts.origin));
-    }
-    this.outputAt = undefined;
-  }
-
-  /** @param counts An event is counted where it was published, and a match at every node. */
-  private arrived(event: TocsinEvent, counts: boolean, isTold = counts): void {
-    const flow = this.record(event, Number(counts));
-    if (isTold) this.news.counted(flow);
-    if (event.expires <= event.arrival) return;
-    if (event.retained) this.parts.retained.set(event);
-    this.deliverAll(event);
-    this.watcher.accept(event);
-  }
-
-  private heldBack(output: Extract<Output, { heldBack: Match }>): void {
-    const { heldBack: match, subscription, revision, place, since } = output;
-    const notify = this.notifyOf(subscription, revision, place, match.topic);
-    if (notify)
-      this.parts.notify.heldBack(subscription, { key: match.key, notify, since, match: (id) => ({ ...match, id }) });
-  }
-
-  private found({ subscription, notify: index }: Extract<Output, { notify: number }>, event: TocsinEvent): void {
-    this.arrived(event, true, false);
-    const notify = this.notifyOf(subscription, readNote(event)?.revision, index, event.topic);
-    if (notify) this.parts.notify.notify({ match: event.data as Match, event, notify, whenSafe: now }, !this.isSteward);
-  }
-
-  private notifyOf(
-    subscription: string,
-    revision: number | undefined,
-    index: number,
-    topic: string,
-  ): Notify | undefined {
-    const run = this.listeners.runOf(subscription);
-    const all = run?.subscription.notify ?? [];
-    // It may have been edited while the match was on its way.
-    const isSame = (notify: Notify): boolean => notify.topic === topic;
-    return revision === run?.revision ? all[index] : ([all[index] ?? []].flat().find(isSame) ?? all.find(isSame));
   }
 }

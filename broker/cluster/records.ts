@@ -23,11 +23,25 @@ export interface Charter {
 /** What a node keeps in its data folder is good only under the same one. */
 export const eraOf = ({ stamp, restored }: Charter): string => restored ?? stamp;
 
-export const [EVENTS, FINDING, BEAT, TURN, STEWARD] = ['events', 'finding', 'beat', 'turn', 'steward'];
-const PARTITION = 'partition.';
+export const [EVENTS, FINDING, BEAT, STEWARD] = ['events', 'finding', 'beat', 'steward'];
+const [PARTITION, SHARD] = ['partition.', 'shard.'];
 
 export const subjectOf = (partition: number): string => PARTITION + partition;
 export const isPartition = (subject: string): boolean => subject.startsWith(PARTITION);
+
+/** FNV-1a, with a last mixing so that keys that differ only at their end still spread. */
+export function hash(text: string, seed = 0x811c9dc5): number {
+  let value = seed;
+  for (let i = 0; i < text.length; i++) value = Math.imul(value ^ text.charCodeAt(i), 0x01000193);
+  value = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
+  return (value ^ (value >>> 13)) >>> 0;
+}
+
+/** Their numbers. There are always so many, so a name never moves to another. */
+export const SHARDS = Array.from({ length: 12 }, (_, number) => number);
+export const shardOf = (name: string): number => hash(name) % SHARDS.length;
+export const subjectOfShard = (number: number): string => SHARD + number;
+export const isShard = (subject: string): boolean => subject.startsWith(SHARD);
 
 /** Those events of one batch that one node wants. */
 export interface Parcel {
@@ -52,11 +66,13 @@ export interface Shipment {
   parcels: Parcel[];
   /** The partitions that have events and no parcel of their own: the writer's, and those that nobody held. */
   unsent: number[];
+  /** For each shard that has letters, whose parcel has them all. Empty if they may be in any. */
+  shards: Record<number, string>;
 }
 
 /** What any entry's head says of its events and bytes. */
 export interface Contents {
-  /** How many events or matches it stands for. */
+  /** How many events, matches and letters it stands for. */
   count?: number;
   /** The node at which its events were published. */
   from?: string;
@@ -64,10 +80,17 @@ export interface Contents {
   shipment?: Shipment;
   /** Its bytes begin with a batch of the store's writes, of this length. */
   batchBytes?: number;
-  hasHandover?: true | undefined;
-  isDeflated?: true | undefined;
+  /** Who takes turns at its events, under each name. The writer says, so that all readers agree whenever they read it. */
+  turns?: Record<string, string[]> | undefined;
+  handovers?: Handover[] | undefined;
   /** The steward may now remove the parcels before this one. */
   floor?: number | undefined;
+}
+
+/** A partition's share of the subscriptions that the entry at `position` has moved. */
+export interface Handover {
+  handover: Blob;
+  position: number;
 }
 
 /** A place in the stream. Whoever reads on from one gives each event the same arrival and sequence number. */
@@ -115,14 +138,26 @@ export interface LeaseRecord {
   lease: number;
 }
 
-/** Its bytes, if it has any, are a batch of the store's writes, and then the events that were published with those. */
-export interface StewardRecord extends LeaseRecord {
-  /** Queues, retained values and the outbox in the store have had all entries up to here. */
+/** The lease on a store. */
+export interface StoreRecord extends LeaseRecord {
+  /** What is in the store has had all entries up to here. */
   delivered: Place;
-  /** A copy of the whole store, as it was after the entry at `position`. */
-  image?: { blob: Blob; position: number; time: number; bytes: number; delivered: Place; isUpgrade?: true };
   /** The holder has started, and takes calls. */
   serves?: boolean;
+}
+
+/** Its bytes, if it has any, are the events that were published with its last batch. */
+export interface ShardRecord extends StoreRecord {
+  /** A gzipped copy of the store. */
+  image?: Blob | undefined;
+  /** The writes since then. The last of them grows with each batch. */
+  batches: Blob[];
+}
+
+/** Its bytes, if it has any, are a batch of the store's writes, and then the events that were published with those. */
+export interface StewardRecord extends StoreRecord {
+  /** A copy of the whole store, as it was after the entry at `position`. */
+  image?: { blob: Blob; position: number; time: number; bytes: number; delivered: Place; isUpgrade?: true };
   /** Numbers the holder's batches. */
   batch?: number;
   floor?: number | undefined;

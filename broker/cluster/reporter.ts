@@ -5,12 +5,13 @@ import { VERSION } from '../kernel/version.ts';
 import type { Group } from './detection/group.ts';
 import type { Part } from './history/spans.ts';
 import type { Member } from './member.ts';
-import type { ClusterPipeline } from './pipeline.ts';
+import type { NodePipeline } from './pipeline.ts';
 import type { Place } from './records.ts';
+import type { Shards } from './shards/shards.ts';
 import type { Heat } from './shipping/heat.ts';
 import { sum } from './sum.ts';
 
-type Parts = Pick<Kernel, 'authenticator' | 'clients' | 'plugins' | 'services' | 'store'>;
+type Parts = Pick<Kernel, 'authenticator' | 'clients' | 'notify' | 'plugins' | 'services' | 'store'>;
 
 /** Rates are taken over this many beats. */
 const SAMPLES = 5;
@@ -36,7 +37,8 @@ export interface Report {
 
 export interface NodeParts {
   kernel: Parts;
-  pipeline: ClusterPipeline;
+  pipeline: NodePipeline;
+  shards: Shards;
   heat: Heat;
   history: { part(): Part };
   groups(): Group[];
@@ -121,7 +123,7 @@ export class Reporter implements Disposable {
     samples.push({
       time: performance.now(),
       cpu: (user + system) / 1e6,
-      published: this.parts.pipeline.published,
+      published: this.member.published,
       matches,
     });
     if (samples.length > SAMPLES + 1) samples.shift();

@@ -3,12 +3,17 @@ import type { Entry } from './nats/stream.ts';
 import {
   BEAT,
   STEWARD,
+  SHARDS,
   isPartition,
+  isShard,
   subjectOf,
+  subjectOfShard,
   type Beat,
   type LeaseRecord,
   type PartitionRecord,
+  type ShardRecord,
   type StewardRecord,
+  type StoreRecord,
 } from './records.ts';
 
 /** Five to a lease, so that one or two may be lost; and at least one a second, since they are the clock's ticks. */
@@ -72,6 +77,17 @@ export class Roster {
     return Array.from({ length: this.partitions }, (_, number) => this.holderOf(subjectOf(number)));
   }
 
+  /** By the number of the shard. */
+  get shardHolders(): (string | undefined)[] {
+    return SHARDS.map((number) => this.holderOf(subjectOfShard(number)));
+  }
+
+  /** Those that may be given partitions and shards. Empty while this node's view is not good enough to act on. */
+  get candidates(): string[] {
+    const ready = this.live.flatMap(({ node, state }) => (state === 'ready' ? node : []));
+    return this.isCurrent && ready.includes(this.self.node) ? ready : [];
+  }
+
   /** It has read the stream for long enough to have heard each node beat. */
   get knowsAll(): boolean {
     return this.elapsed >= 1.5 * beatInterval(this.self.lease);
@@ -100,11 +116,20 @@ export class Roster {
     return this.leases.get(subjectOf(number)) as Lease<PartitionRecord> | undefined;
   }
 
+  shard(number: number): Lease<ShardRecord> | undefined {
+    return this.leases.get(subjectOfShard(number)) as Lease<ShardRecord> | undefined;
+  }
+
+  /** The holder of the steward's lease or a shard's, once it takes calls. */
+  serverOf(subject: string): string | undefined {
+    return (this.leases.get(subject)?.record as StoreRecord | undefined)?.serves ? this.holderOf(subject) : undefined;
+  }
+
   has(node: string): boolean {
     return this.members.has(node);
   }
 
-  /** The node whose lease it is, unless that has ended. A partition's lasts while its node beats; the steward renews its own. */
+  /** The node whose lease it is, unless that has ended. The steward renews its own; any other lasts while its node beats. */
   holderOf(subject: string): string | undefined {
     const lease = this.leases.get(subject);
     if (!lease?.record.holder) return undefined;
@@ -131,7 +156,7 @@ export class Roster {
       for (const present of this.members.values())
         if (present.state === 'gone' || this.elapsed - present.heard > present.lease) this.drop(present, time);
       this.changed.emit();
-    } else if (subject === STEWARD || isPartition(subject)) {
+    } else if (subject === STEWARD || isPartition(subject) || isShard(subject)) {
       const before = this.leases.get(subject)?.record as StewardRecord | undefined;
       this.note(entry);
       const { holder, serves } = entry.head as StewardRecord;

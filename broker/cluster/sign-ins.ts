@@ -1,28 +1,22 @@
 import type { Disposable } from '../../sdk/internal.ts';
 import { SignIns, type SignIn } from '../kernel/interact/sign-ins.ts';
+import type { ClusterNode } from '../kernel/services/cluster-node.ts';
 import type { Collections } from '../kernel/store/collection.ts';
-import { askSteward } from './asking.ts';
-import type { Member } from './member.ts';
 
 const USED = 'sign-in used';
 
 /** A cluster keeps the digests of its sign-ins in the store, so that they hold at every node and under every steward. */
-export async function shareSignIns(
-  member: Member,
-  collections: Collections,
-  isSteward: boolean,
-): Promise<[SignIns, ...Disposable[]]> {
-  const book = await collections.open<SignIn>({ name: 'sign-ins', noun: 'sign-in', max: Infinity, onEveryNode: true });
+export async function shareSignIns(cluster: ClusterNode, collections: Collections): Promise<[SignIns, Disposable]> {
+  const book = await collections.open<SignIn>({ name: 'sign-ins', noun: 'sign-in', max: Infinity });
   const now = (): number => Date.now();
-  if (isSteward) {
-    const touch = (key: string): null => (book.find(key) && book.put(key, { ...book.get(key), used: now() }), null);
-    return [new SignIns(book, now), member.switchboard.answer(USED, touch)];
-  }
-  const tell = (key: string, signIn: SignIn): void => {
-    book.follow(key, signIn);
-    askSteward(member, USED, key).catch(() => undefined);
+  const touch = (key: string): null => (book.find(key) && book.put(key, { ...book.get(key), used: now() }), null);
+  const put = (key: string, signIn: SignIn): void => {
+    book.put(key, signIn);
+    if (!cluster.isSteward) cluster.askSteward(USED, key).catch(() => undefined);
   };
-  const follow = book.follow.bind(book);
-  const [entries, find] = [book.entries.bind(book), book.find.bind(book)];
-  return [new SignIns({ entries, find, follow, put: tell, delete: (key) => follow(key, undefined) }, now)];
+  const [entries, find, follow] = [book.entries.bind(book), book.find.bind(book), book.follow.bind(book)];
+  return [
+    new SignIns({ entries, find, follow, put, delete: (key) => book.delete(key) }, now),
+    cluster.answer(USED, touch),
+  ];
 }

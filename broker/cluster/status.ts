@@ -11,7 +11,7 @@ import { countAtRisk } from './history/spans.ts';
 import type { Member } from './member.ts';
 import type { Nats } from './nats/nats.ts';
 import { STREAM } from './nats/stream.ts';
-import { STEWARD, subjectOf, type Beat } from './records.ts';
+import { STEWARD, subjectOf, subjectOfShard, type Beat } from './records.ts';
 import { lagOf, type Report } from './reporter.ts';
 import { hotAmong } from './shipping/heat.ts';
 import { sum } from './sum.ts';
@@ -95,6 +95,10 @@ export function describeCluster(member: Member, reports: Report[], nats: NatsInf
     partitions: Array.from({ length: member.roster.partitions }, (_, number) =>
       describePartition(member, compared, number),
     ),
+    shards: member.roster.shardHolders.map((holder, number) => {
+      const state = member.roster.serverOf(subjectOfShard(number)) ? 'serving' : holder ? 'loading' : 'free';
+      return { number, holder, state };
+    }),
     hot: hotAmong(
       reports.flatMap(({ hottest }) => hottest),
       sum(reports.map(({ figures }) => figures.published)),

@@ -4,7 +4,7 @@ import { answered, askEach, askOthers } from './asking.ts';
 import { figuresOf, withFigures, type Figures, type Question } from './detection/figures.ts';
 import { countAtRisk, type Part } from './history/spans.ts';
 import type { Member } from './member.ts';
-import { isStewards, nodeMetrics, sharedMetrics } from './metrics.ts';
+import { addUp, isKept, nodeMetrics, sharedMetrics } from './metrics.ts';
 import { Reporter, type NodeParts, type Report } from './reporter.ts';
 import { sum } from './sum.ts';
 
@@ -15,7 +15,7 @@ interface Tally {
   figures: Figures[];
   partitions: number;
   history?: Part | undefined;
-  /** From the steward. */
+  /** Of what it keeps. */
   metrics: Metric[];
 }
 
@@ -33,7 +33,6 @@ export class Survey {
   /** `own` are the handlers that know of this node alone. */
   constructor(
     private readonly member: Member,
-    private readonly isSteward: boolean,
     private readonly own: () => CallHandlers,
   ) {}
 
@@ -78,11 +77,11 @@ export class Survey {
     );
     const held = sum(tallies.map(({ partitions }) => partitions));
     const shared = sharedMetrics(infos, held === member.roster.partitions);
-    const isOwn = (metric: Metric): boolean => !isStewards(metric) && !shared.some(({ name }) => name === metric.name);
+    const isOwn = (metric: Metric): boolean => !isKept(metric) && !shared.some(({ name }) => name === metric.name);
     return [
       ...(await own['broker.metrics']({}, caller)).filter(isOwn),
       ...shared,
-      ...(tallies.find(({ metrics }) => metrics.length)?.metrics ?? []),
+      ...addUp(tallies.flatMap(({ metrics }) => metrics)),
       ...(node && caller.rights.readsAll
         ? nodeMetrics(member, node.reporter.report(), countAtRisk(tallies, member))
         : []),
@@ -94,7 +93,10 @@ export class Survey {
       figures: this.ownFigures({}),
       partitions: sum((this.node?.groups() ?? []).map(({ holdings }) => holdings.length)),
       history: this.node?.history.part(),
-      metrics: this.isSteward ? (await this.own()['broker.metrics']({}, caller)).filter(isStewards) : [],
+      metrics: [
+        ...(await this.own()['broker.metrics']({}, caller)).filter(isKept),
+        ...(this.node?.shards.serving.flatMap((shard) => shard.metrics(caller)) ?? []),
+      ],
     };
   }
 

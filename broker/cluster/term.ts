@@ -1,36 +1,37 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { Signal, UnavailableError } from '../../sdk/internal.ts';
+import type {
+  ApiHost,
+  CallName,
+  Clock,
+  ClusterAccess,
+  Disposable,
+  EventOrigin,
+  Log,
+  Manifest,
+  TocsinError,
+} from '../../sdk/internal.ts';
+import { startServices } from '../kernel/boot.ts';
+import type { Contribution } from '../kernel/control/feature.ts';
+import type { CallHandlers, Caller, StreamHandlers } from '../kernel/control/handlers.ts';
+import type { Membership } from '../kernel/control/membership.ts';
 import type { SignIns } from '../kernel/interact/sign-ins.ts';
+import type { Kernel } from '../kernel/kernel.ts';
 import type { EventLog } from '../kernel/log/event-log.ts';
 import type { StoredLog } from '../kernel/log/stored-log.ts';
-import type { Collections } from '../kernel/store/collection.ts';
-import {
-  UnavailableError,
-  messageOf,
-  type ApiHost,
-  type CallName,
-  type Clock,
-  type ClusterAccess,
-  type Disposable,
-  type EventOrigin,
-  type Log,
-  type Manifest,
-  type TocsinError,
-} from '../../sdk/internal.ts';
-import type { CallHandlers, Caller } from '../kernel/control/handlers.ts';
-import type { Membership } from '../kernel/control/membership.ts';
-import type { Kernel } from '../kernel/kernel.ts';
-import type { BrokerOptions } from '../kernel/options.ts';
 import type { PipelineParts } from '../kernel/pipeline/pipeline.ts';
-import type { Detecting } from '../kernel/services/cluster-node.ts';
+import type { ClusterNode, Detecting } from '../kernel/services/cluster-node.ts';
 import type { Scope } from '../kernel/services/scope.ts';
 import type { ServiceChoices } from '../kernel/services/service-choices.ts';
 import type { FileSettings } from '../kernel/services/setting-sources.ts';
-import { loadAdminToken, saveAdminToken } from '../kernel/store/data-folder.ts';
-import { IDENTITY } from '../kernel/store/identity.ts';
+import type { Collections } from '../kernel/store/collection.ts';
+import { NODE_FOLDER, loadAdminToken, saveAdminToken } from '../kernel/store/data-folder.ts';
+import type { Schema } from '../kernel/store/format.ts';
+import { IDENTITY, type Positions } from '../kernel/store/identity.ts';
 import { SqliteStore } from '../kernel/store/sqlite-store.ts';
 import type { Store } from '../kernel/store/store.ts';
-import { clusterAccessFor } from './access.ts';
+import { clusterAccessFor, type AccessParts } from './access.ts';
 import { askSteward } from './asking.ts';
 import { Calls } from './calls.ts';
 import type { Group, GroupDependencies } from './detection/group.ts';
@@ -39,58 +40,72 @@ import { PLACEMENTS, Placer, type Placement } from './detection/placement.ts';
 import { NodeLog } from './history/node-log.ts';
 import type { Member } from './member.ts';
 import { Mirror } from './mirror.ts';
-import { ClusterPipeline } from './pipeline.ts';
+import { NodePipeline, type Listeners } from './pipeline.ts';
 import { STEWARD, eraOf, type Place } from './records.ts';
 import { SERVICES, SHARED, TOKEN, runsOnEveryNode, shareServices, type SharedServices } from './shared-services.ts';
-import { NodeFeed, StewardFeed } from './shipping/feed.ts';
+import { Crowding } from './shards/crowding.ts';
+import { ACCOUNT_DELETED } from './shards/shard.ts';
+import { Shards } from './shards/shards.ts';
 import { Routes } from './shipping/routes.ts';
 import { Shipper } from './shipping/shipper.ts';
+import { Wants, matchesOf } from './shipping/wants.ts';
 import { shareSignIns } from './sign-ins.ts';
+import { Stewardship } from './stewardship.ts';
 import { changesIn } from './store/batches.ts';
-import { ReadingStore, type StewardDisk } from './store/disks.ts';
+import { SharedStore, type StewardDisk } from './store/disks.ts';
+import { SpreadPositions } from './store/positions.ts';
+import type { Ways } from './stream-pipeline.ts';
+import { sum } from './sum.ts';
+import { sharedAbort } from './until.ts';
 import { Upkeep } from './upkeep.ts';
-import { TurnTaking } from './turns.ts';
 
 /** How long each step of a stop may wait for NATS. */
 const GRACE = 5000;
 /** The nodes' heat is compared over so many beats. */
 const BEATS_PER_PERIOD = 5;
 
-/** One run of the broker on a node, as the steward or not. When that changes, the broker starts anew with another term. */
+type Work = () => void | Promise<void>;
+
+/** One run of the broker on a node, in which that may become the steward. */
 export class Term implements Membership {
-  /** At its end the node keeps its partitions, since it is about to start again. */
-  staysOn = false;
-  readonly isSteward: boolean;
-  private readonly dataDir: string;
-  private readonly mirror: Mirror | undefined;
-  private readonly turns: TurnTaking;
+  isSteward: boolean;
+  private readonly mirror: Mirror;
+  private readonly wants: Wants;
   private readonly calls: Calls;
+  private readonly access: AccessParts;
   private readonly from: Place;
   private kernel: Kernel | undefined;
-  private pipeline: ClusterPipeline | undefined;
+  private ways: Ways | undefined;
+  private pipeline: NodePipeline | undefined;
   private partitions: Partitions | undefined;
+  private shards: Shards | undefined;
   private placer: Placer | undefined;
-  private shipper: Shipper | undefined;
   private routes: Routes | undefined;
   private local: { storage: Store; origin: EventOrigin } | undefined;
-  private store: Store | undefined;
+  private store: SharedStore | undefined;
   private history: NodeLog | undefined;
   private phase: 'starting' | 'serving' | 'stopping' = 'starting';
+  /** What waits for the node to become the steward: the kernel's and the features' first, and the services' last. */
+  private readonly deferred: Record<'first' | 'last', Work[]> = { first: [], last: [] };
   private readonly resources: Disposable[] = [];
+  private readonly ending = sharedAbort();
 
-  /** @param disk Present on the steward. */
+  /** @param disk Present if it begins as the steward. */
   constructor(
     private readonly member: Member,
-    private readonly disk: StewardDisk | undefined,
-    { dataDir }: Pick<BrokerOptions, 'dataDir'>,
+    private disk: StewardDisk | undefined,
+    private readonly dataDir: string,
+    private readonly schemas: readonly Schema[],
   ) {
     const { position, delivered } = member.replica;
     this.isSteward = disk !== undefined;
     this.from = delivered;
-    this.dataDir = dataDir;
-    this.mirror = disk ? undefined : new Mirror(position);
-    this.turns = new TurnTaking(member, member.signal);
-    this.calls = new Calls(member, this.isSteward);
+    const [mirror, wants] = ([this.mirror, this.wants] = [new Mirror(member.id, position), new Wants(member)]);
+    this.calls = new Calls(member, wants, this.isSteward);
+    this.access = {
+      ...{ member, mirror, wants, announced: new Signal(), isSteward: () => this.isSteward },
+      whenSteward: (work) => this.defer(work, 'last'),
+    };
   }
 
   get name(): string {
@@ -109,6 +124,12 @@ export class Term implements Membership {
     return this.member.space.wasFull;
   }
 
+  get droppedInShards(): number {
+    return (
+      (this.ways?.crowding.refused ?? 0) + sum(this.shards?.serving.map(({ kernel }) => kernel.queues.dropped) ?? [])
+    );
+  }
+
   get unreadiness(): TocsinError | undefined {
     const { roster, tail, lease } = this.member;
     const failure = this.pipeline?.feed.failure ?? this.fullness;
@@ -120,10 +141,13 @@ export class Term implements Membership {
   }
 
   openStore(origin: EventOrigin, clock: Clock, log: Log): Store {
-    const { disk, member } = this;
-    return (this.store = disk
-      ? new SqliteStore(disk, origin, clock, log)
-      : new ReadingStore(member, origin, clock, log));
+    const store = (this.store = new SharedStore(this.member, origin, clock, log));
+    if (this.disk) store.writeTo(this.disk);
+    return store;
+  }
+
+  positionsIn(store: Store): Positions {
+    return new SpreadPositions(store);
   }
 
   /** What it kept in another cluster would have the same sequence numbers as this one's events. */
@@ -136,15 +160,19 @@ export class Term implements Membership {
   }
 
   async openLog(own: StoredLog, shared: StoredLog): Promise<EventLog> {
-    const { member, isSteward } = this;
-    return (this.history = await NodeLog.open(
-      { member, isSteward, own, shared, store: this.store!, ...this.local! },
-      this.from,
-    ));
+    const parts = {
+      member: this.member,
+      own,
+      shared,
+      store: this.store!,
+      ...this.local!,
+      isSteward: () => this.isSteward,
+    };
+    return (this.history = await NodeLog.open(parts, this.from));
   }
 
   async openSignIns(collections: Collections): Promise<SignIns> {
-    const [signIns, ...resources] = await shareSignIns(this.member, collections, this.isSteward);
+    const [signIns, ...resources] = await shareSignIns(this, collections);
     this.resources.push(...resources);
     return signIns;
   }
@@ -160,34 +188,29 @@ export class Term implements Membership {
     if (services.configuration) settings?.follow?.(services.configuration);
   }
 
-  createPipeline(parts: PipelineParts): ClusterPipeline {
-    const { member, disk } = this;
-    const pipeline = (this.pipeline = new ClusterPipeline(parts, member, this.isSteward, this.from));
-    const read = (position: number): Promise<boolean> => pipeline.read(position);
-    const shipper = (this.shipper = new Shipper(member, pipeline.wants, parts.origin));
-    const lost = (count: number): void =>
+  createPipeline(parts: PipelineParts): NodePipeline {
+    const { member, disk, wants } = this;
+    const add = (count?: number): void =>
       this.kernel?.counters.counter('unstored_events', 'Events that NATS did not take in time').add(count);
-    pipeline.feed = disk
-      ? new StewardFeed(member, parts.store, disk, read, shipper)
-      : new NodeFeed(member, read, shipper, { add: lost });
-    if (disk) Object.assign(disk, { delivered: () => pipeline.place, isSaved: () => parts.store.isSaved });
-    pipeline.listeners = {
+    const [shipper, crowding] = [new Shipper(member, wants, parts.origin), new Crowding(member.switchboard)];
+    const ways = (this.ways = {
+      member,
+      wants,
+      shipper,
+      crowding,
+      lost: { add },
+      read: (at: number) => pipeline.read(at),
+    });
+    const listeners: Listeners = {
       entry: (entry) => {
         for (const [id, placement] of changesIn<Placement>(entry, PLACEMENTS)) this.routes!.place(id, placement);
-        this.turns.take(entry);
-        return this.mirror?.take(this.kernel!, entry);
+        return this.mirror.take(this.kernel!, entry);
       },
-      advertised: (event) => {
-        try {
-          if (disk) this.kernel!.types.obey(event, () => undefined);
-        } catch (error) {
-          parts.log.warn(`An advertisement of ${event.source} was refused: ${messageOf(error)}`);
-        }
-      },
-      cleared: (id, key) => disk && parts.notify.cleared(id, key),
-      runOf: (id) => this.kernel!.subscriptions.find(id)?.run,
+      subscriptions: () => this.kernel!.subscriptions,
       engines: () => [...(this.partitions?.groups ?? [])].map(({ engine }) => engine),
     };
+    const pipeline: NodePipeline = (this.pipeline = new NodePipeline(parts, ways, listeners, this.from));
+    if (disk) pipeline.feed.attach(parts.store, disk);
     return pipeline;
   }
 
@@ -200,7 +223,15 @@ export class Term implements Membership {
   }
 
   accessFor(service: string, scope: Scope): ClusterAccess {
-    return clusterAccessFor({ member: this.member, mirror: this.mirror, turns: this.turns }, service, scope);
+    return clusterAccessFor(this.access, this.member.id, service, scope);
+  }
+
+  whenSteward(work: Work): Promise<void> {
+    return this.defer(work, 'first');
+  }
+
+  askShards<Answer>(purpose: string, request: unknown, name?: string): Promise<Answer[]> {
+    return this.calls.askShards(purpose, request, name);
   }
 
   askSteward<Answer>(purpose: string, request: unknown): Promise<Answer> {
@@ -223,6 +254,10 @@ export class Term implements Membership {
     return this.calls.gathering(own);
   }
 
+  streaming(own: StreamHandlers): StreamHandlers {
+    return this.calls.streaming(own);
+  }
+
   forward(name: CallName, input: unknown, caller: Caller): Promise<unknown> {
     return this.calls.forward(name, input, caller);
   }
@@ -231,69 +266,76 @@ export class Term implements Membership {
     return this.calls.spread();
   }
 
-  async catchUp(kernel: Kernel, api: ApiHost): Promise<void> {
-    const { member, disk, resources } = this;
-    const { services, subscriptions, limits, log, store } = (this.kernel = kernel);
-    const pipeline = this.pipeline!;
+  async catchUp(kernel: Kernel, api: ApiHost, features: readonly Contribution[]): Promise<void> {
+    const { member, resources, wants } = this;
+    const { store } = (this.kernel = kernel);
+    const [pipeline, ways] = [this.pipeline!, this.ways!];
+    const { shipper } = ways;
+    const { heat } = shipper;
     const groups = (): Group[] => [...(this.partitions?.groups ?? [])];
     const problem = (): string | undefined => kernel.extensions.map((each) => each.problem?.()).find(Boolean);
-    const { heat } = this.shipper!;
     const routes = (this.routes = new Routes(await store.list<Placement>(PLACEMENTS), member.charter.partitions));
     // The store may be ahead of the pipeline, but not of this.
     const { position: loaded } = member.replica;
-    this.shipper!.known = () => ({ routes, seen: pipeline.settled < loaded ? 0 : pipeline.settled });
+    shipper.known = () => ({ routes, seen: pipeline.settled < loaded ? 0 : pipeline.settled });
+    const shards = (this.shards = new Shards(
+      { kernel, pipeline, ways, api, features, viewFrom: (place) => this.viewFrom(place) },
+      { folder: join(this.dataDir, NODE_FOLDER), schemas: this.schemas },
+      (...asked) => this.calls.answerInShard(...asked),
+    ));
     resources.push(
-      ...this.calls.serve({ kernel, pipeline, groups, problem, heat, history: this.history! }, api),
-      ...pipeline.wants.start(),
+      ...this.calls.serve({ kernel, pipeline, shards, groups, problem, heat, history: this.history! }, api),
+      ...this.sayWhatItWants(kernel),
+      ...wants.start(pipeline.beat),
+      ways.crowding.listen(),
       ...pipeline.news.start(),
-      ...this.history!.serve(
-        () => pipeline.place,
-        (position) => pipeline.read(position),
-      ),
+      ...this.history!.serve(() => pipeline.place, ways.read),
       pipeline.beat.listen((count) => {
         pipeline.news.beat(count);
         if (count % BEATS_PER_PERIOD === 0) heat.endPeriod();
       }),
     );
-    if (disk) {
-      const partitions = disk.lease.record.partitions ?? member.charter.partitions;
-      this.placer = new Placer(subscriptions, store, partitions, kernel.retained, kernel.authenticator);
-      resources.push(await this.placer.start(), ...shareServices(kernel));
-    }
-    pipeline.run().catch((error: unknown) => member.fail(error));
-    const dependencies: GroupDependencies = {
-      ...{
-        charter: member.charter,
-        tail: member.tail,
-        blobs: member.blobs,
-        unpacker: pipeline.unpacker,
-        services,
-        caps: limits,
-        log,
-      },
-      checked({ id, revision }) {
-        const entry = subscriptions.find(id);
-        return entry?.stored.revision === revision && !entry.stale ? entry.subscription : undefined;
-      },
-      followed: (position) => pipeline.read(position),
-      fault: (run, error) => pipeline.fault.emit({ run, error }),
-    };
-    const { roster, id: self } = member;
-    const isNext = (): boolean => !disk && !roster.has(roster.holderOf(STEWARD) ?? '') && roster.successor === self;
-    this.partitions = new Partitions(member, dependencies, isNext);
-    member.beat('ready');
-    this.turns.state();
-    const stop = (): void => pipeline.stop();
+    const stop = (): void => (pipeline.stop(), this.ending.abort());
     member.signal.addEventListener('abort', stop);
     resources.push({ dispose: () => member.signal.removeEventListener('abort', stop) });
-    if (member.signal.aborted || !(await pipeline.read(member.tail.position)))
-      throw new UnavailableError('The node stopped before it had caught up with the cluster.');
+    if (member.signal.aborted) stop();
+    if (this.disk) await this.lead(this.disk);
+    pipeline.run().catch((error: unknown) => member.fail(error));
+    this.partitions = new Partitions(member, this.groupDependencies(kernel), shipper);
+    member.beat('ready');
+    await this.readUpTo(member.tail.position);
+  }
+
+  /** Makes this node the steward while it goes on serving. */
+  async promote(disk: StewardDisk): Promise<void> {
+    const [kernel, pipeline, store] = [this.kernel!, this.pipeline!, this.store!];
+    const { identity, choices, services, plugins, events } = kernel;
+    await this.readUpTo(disk.lease.position);
+    const [numbers] = await Promise.all([store.list(IDENTITY), choices.load()]);
+    while (!store.isSaved || pipeline.feed.underWay) await Promise.all([store.saved(), pipeline.feed.underWay]);
+    [this.disk, this.isSteward] = [disk, true];
+    store.writeTo(disk);
+    pipeline.feed.attach(store, disk);
+    for (const sequence of [identity.events, identity.positions, identity.revisions]) sequence.resume(numbers);
+    events.retain(events.retention.rules);
+    for (const work of this.deferred.first.splice(0)) await work();
+    // They may have read the store, and been told nothing of what the last steward wrote.
+    for (const id of plugins.list().flatMap((plugin) => plugin.services))
+      if (/^(?:protocol|notifier|auth)\./.test(id) && services.describe(id).state === 'running')
+        await services.renew(id).catch((error: unknown) => services.fail(id, error));
+    await startServices(kernel, ['channel', 'protocol', 'link'], []);
+    await this.lead(disk);
+    for (const each of kernel.extensions) each.lead?.();
+    await startServices(kernel, ['collector'], []);
+    for (const work of this.deferred.last.splice(0)) await work();
+    await this.serve();
   }
 
   async serve(): Promise<void> {
     const { member, disk, resources } = this;
     if (disk) {
       await this.kernel!.store.saved();
+      this.calls.isSteward = true;
       await disk.write({ serves: true });
       resources.push(new Upkeep(member, disk, this.placer!));
     }
@@ -302,17 +344,89 @@ export class Term implements Membership {
 
   async retire(): Promise<void> {
     this.phase = 'stopping';
-    if (!this.staysOn) await this.history?.handOver();
-    if (!this.staysOn) this.member.beat('leaving');
+    await this.history?.handOver();
+    this.member.beat('leaving');
     const signal = this.patience();
+    await Promise.all([this.partitions?.close(signal), this.shards?.close()]);
     for (const resource of this.resources.splice(0)) resource.dispose();
-    await this.partitions?.close(this.staysOn, signal);
   }
 
   async drain(): Promise<void> {
     await this.pipeline?.feed.close(this.patience());
     this.pipeline?.stop();
+    this.ending.abort();
     this.history?.extend();
+  }
+
+  /** Once the durable receivers are there. Resolves when they have had all that the last steward left. */
+  private async lead(disk: StewardDisk): Promise<void> {
+    const { member, wants } = this;
+    const [kernel, pipeline] = [this.kernel!, this.pipeline!];
+    const { subscriptions, store, retained, authenticator } = kernel;
+    const partitions = disk.lease.record.partitions ?? member.charter.partitions;
+    this.placer = new Placer(subscriptions, store, partitions, retained, authenticator);
+    this.resources.push(
+      await this.placer.start(),
+      ...shareServices(kernel),
+      authenticator.deleted.listen((name) => pipeline.remote.tell('shards', ACCOUNT_DELETED, name)),
+    );
+    wants.standInAt(pipeline.receivers);
+    const stewardship = new Stewardship(kernel, pipeline, wants, disk.delivered());
+    disk.delivered = () => stewardship.place;
+    await pipeline.follow(stewardship, this.ending.signal);
+  }
+
+  private sayWhatItWants({ services }: Kernel): Disposable[] {
+    const { member, wants } = this;
+    const { receivers, watching } = this.pipeline!;
+    let allMatches: Disposable | undefined;
+    const followNotifiers = (): void => {
+      allMatches?.dispose();
+      const isWanted = services.running('notifier').some(({ manifest }) => !manifest.inShards);
+      allMatches = isWanted ? wants.add(member.id, matchesOf('#')) : undefined;
+    };
+    followNotifiers();
+    return [
+      services.changed.listen(followNotifiers),
+      wants.host(member.id, {
+        changed: [receivers.changed, watching.router.changed],
+        targets: () => [
+          ...[...receivers.targets].filter(({ durable }) => this.isSteward || !durable),
+          ...watching.router.targets,
+        ],
+      }),
+    ];
+  }
+
+  private groupDependencies({ services, subscriptions, limits: caps, log }: Kernel): GroupDependencies {
+    const { charter, tail, blobs } = this.member;
+    const pipeline = this.pipeline!;
+    return {
+      ...{ charter, tail, blobs, unpacker: pipeline.unpacker, services, caps, log },
+      checked({ id, revision }) {
+        const entry = subscriptions.find(id);
+        return entry?.stored.revision === revision && !entry.stale ? entry.subscription : undefined;
+      },
+      followed: (position) => pipeline.read(position),
+      fault: (run, error) => pipeline.fault.emit({ run, error }),
+    };
+  }
+
+  /** All as from the node, but that a shard is never the steward. */
+  private viewFrom(place: string): ClusterNode {
+    const accessFor: ClusterNode['accessFor'] = (service, scope) =>
+      clusterAccessFor(this.access, place, service, scope);
+    return Object.assign(Object.create(this) as ClusterNode, { isSteward: false, accessFor });
+  }
+
+  private async defer(work: Work, when: keyof Term['deferred']): Promise<void> {
+    if (this.isSteward) await work();
+    else this.deferred[when].push(work);
+  }
+
+  private async readUpTo(position: number): Promise<void> {
+    if (!(await this.pipeline!.read(position)))
+      throw new UnavailableError('The node stopped before it had caught up with the cluster.');
   }
 
   private patience(): AbortSignal {

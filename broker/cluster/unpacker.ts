@@ -1,10 +1,11 @@
 import type { EventOrigin, TocsinEvent } from '../../sdk/internal.ts';
+import { hasOldOutputs, unpackOldOutputs } from './first-format.ts';
 import type { Parcels } from './nats/parcels.ts';
 import type { Entry } from './nats/stream.ts';
 import { unpackEvents, type Unpacked } from './packing.ts';
-import { EVENTS, STEWARD, isVoid, type Parcel, type Place, type Shipment } from './records.ts';
+import { FINDING, isVoid, type Parcel, type Place, type Shipment } from './records.ts';
 
-const NOTHING: Unpacked = { events: [], goesTo: [] };
+export const NOTHING: Unpacked = { events: [], goesTo: [], letters: [] };
 /** The node's readers take the entries that have come in one go by turns, so they are seldom further apart than this. */
 const REMEMBERED = 16;
 
@@ -24,11 +25,12 @@ export class Unpacker {
   /** `place` is the one after the entry. It may give more events than were chosen. */
   async open(entry: Entry, place: Place, choose: Choice): Promise<Unpacked> {
     const { count, shipment, batchBytes } = entry.head;
-    if (!count || (entry.subject !== EVENTS && entry.subject !== STEWARD) || isVoid(entry, place)) return NOTHING;
+    if (hasOldOutputs(entry)) return unpackOldOutputs(entry, place, this.origin);
+    if (!count || entry.subject === FINDING || isVoid(entry, place)) return NOTHING;
     let known = this.last.find((each) => each.entry === entry && each.time === place.time);
     if (!known) {
       const [events, goesTo] = [new Array<TocsinEvent | undefined>(count), new Array<number>(count)];
-      known = { entry, time: place.time, opened: new Set(), events, goesTo };
+      known = { entry, time: place.time, opened: new Set(), events, goesTo, letters: [] };
       if (this.last.unshift(known) > REMEMBERED) this.last.pop();
     }
     const { opened } = known;

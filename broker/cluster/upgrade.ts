@@ -1,29 +1,33 @@
 /**
  * From the first format. Its entries and snapshots are read as they are. But its store's writes do not fit a store that has been
- * migrated, so a node whose copy has them all migrates that, and makes it the image that the others start from.
+ * migrated, so a node whose copy has them all migrates that, and makes it the images that the steward and the shards start from.
  */
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
 import { ConflictError, UnavailableError, type Log } from '../../sdk/internal.ts';
+import { thenRemove } from '../kernel/backup/backup.ts';
+import { DATABASE } from '../kernel/store/data-folder.ts';
+import type { Schema } from '../kernel/store/format.ts';
 import { HeldLease } from './lease.ts';
 import type { Blobs } from './nats/blobs.ts';
 import type { Nats } from './nats/nats.ts';
 import { STREAM, type Stream } from './nats/stream.ts';
 import { CLUSTER_FORMAT, STEWARD, type Charter, type StewardRecord } from './records.ts';
 import type { Lease, Roster } from './roster.ts';
+import { copyDatabase, foundShards } from './shards/split.ts';
 import type { Mark } from './store/mark.ts';
-import type { Replica } from './store/replica.ts';
 
 interface Parts {
   nats: Nats;
   stream: Stream;
   blobs: Blobs;
   roster: Roster;
-  replica: Replica;
   charter: Charter;
   log: Log;
   signal: AbortSignal;
 }
 
-export function refuseUnlessUpgradable(steward: Lease<StewardRecord> | undefined, mark: Mark | undefined): void {
+function refuseUnlessUpgradable(steward: Lease<StewardRecord> | undefined, mark: Mark | undefined): void {
   if (!steward || steward.record.image?.isUpgrade) return;
   if (steward.record.holder)
     throw new ConflictError(
@@ -35,11 +39,32 @@ export function refuseUnlessUpgradable(steward: Lease<StewardRecord> | undefined
     );
 }
 
-export async function upgrade({ nats, stream, blobs, roster, replica, charter, log, signal }: Parts): Promise<void> {
+/** @param folder That of the node's copy of the store. */
+export async function upgrade(
+  parts: Parts,
+  folder: string,
+  mark: Mark | undefined,
+  schemas: readonly Schema[],
+): Promise<void> {
+  const { nats, stream, roster, charter, log, signal } = parts;
   const { steward } = roster;
+  refuseUnlessUpgradable(steward, mark);
   if (steward && !steward.record.image?.isUpgrade) {
-    const image = { ...(await replica.saveImage(blobs, signal)), time: steward.time, isUpgrade: true } as const;
-    const record: StewardRecord = { holder: null, lease: 0, delivered: replica.delivered, image };
+    const [{ delivered }, scratch] = [mark!.closed!, mkdtempSync(join(folder, 'upgrade-'))];
+    const blob = await thenRemove(scratch, async () => {
+      copyDatabase(folder, schemas, join(scratch, DATABASE));
+      return foundShards(parts, { scratch, schemas, delivered });
+    });
+    // Past this node's own copy too, which still has what is now in the shards.
+    const image = {
+      blob,
+      position: steward.position + 1,
+      delivered,
+      bytes: blob.bytes!,
+      time: steward.time,
+      isUpgrade: true,
+    } as const;
+    const record: StewardRecord = { holder: null, lease: 0, delivered, image };
     if (!(await HeldLease.claim(stream, STEWARD, steward.position, record, signal)))
       throw new UnavailableError('Another node has started while this one upgraded the cluster. Try again.');
     roster.note((await stream.last(STEWARD, signal))!);

@@ -5,9 +5,9 @@ import type { Member } from './member.ts';
 import { BLOBS } from './nats/blobs.ts';
 import { PARCELS } from './nats/parcels.ts';
 import { STREAM } from './nats/stream.ts';
-import type { PartitionRecord } from './records.ts';
+import { SHARDS, type PartitionRecord } from './records.ts';
 import { sum } from './sum.ts';
-import { until } from './until.ts';
+import { sharedAbort, until } from './until.ts';
 import type { StewardDisk } from './store/disks.ts';
 
 /** A backup announces this each second. */
@@ -26,19 +26,19 @@ const BACKUP_SILENCE = 10_000;
 interface Need extends Record<'position' | 'parcel' | 'image' | 'snapshot' | 'definitions', number> {
   /** No events are read again from up to this position. */
   read: number;
-  /** By `performance.now`. */
-  time: number;
+  /** For each shard, the earliest piece of its image and its batches. */
+  shards: number[];
 }
 
 /** The steward's chores: it saves an image of the store now and then, trims what no node would read again, and adds partitions. */
 export class Upkeep implements Disposable {
-  private readonly ending = new AbortController();
+  private readonly ending = sharedAbort();
   private readonly resources: Disposable[];
   /** Oldest first. */
   private readonly needs: Need[] = [];
   private trimmed: Need | undefined;
-  /** Where the stream and the blobs ended at each round. A large entry's pieces are written just before the entry. */
-  private readonly ends: { position: number; blobs: number }[] = [];
+  /** Where the streams ended at each round. Parcels, and a large entry's pieces, are written just before their entry. */
+  private readonly ends: { position: number; blobs: number; parcels: number }[] = [];
   private bytesAtImage = 0;
   private backupHeard = -Infinity;
 
@@ -75,7 +75,10 @@ export class Upkeep implements Disposable {
   }
 
   private reviewSpace(): Promise<void> {
-    const saved = sum(this.snapshots.map((snapshot) => snapshot?.state.bytes ?? 0));
+    const images = SHARDS.map((number) => this.member.roster.shard(number)?.record.image);
+    const saved = sum(
+      [...images, ...this.snapshots.map((snapshot) => snapshot?.state)].map((blob) => blob?.bytes ?? 0),
+    );
     return this.member.space.review(MIN_RESERVE + (this.disk.lease.record.image?.bytes ?? 0) + saved);
   }
 
@@ -97,8 +100,9 @@ export class Upkeep implements Disposable {
   }
 
   private async noteNeed(): Promise<void> {
-    const { nats, tail, parcelUse } = this.member;
-    const { snapshots } = this;
+    const { nats, roster, parcelUse } = this.member;
+    const { snapshots, ends } = this;
+    const shards = SHARDS.map((number) => roster.shard(number)?.record);
     const { image, delivered } = this.disk.lease.record;
     const least = (of: (snapshot: NonNullable<(typeof snapshots)[number]>) => number): number =>
       Math.min(...snapshots.map((snapshot) => (snapshot ? of(snapshot) : 0)));
@@ -106,15 +110,19 @@ export class Upkeep implements Disposable {
     const read = Math.min(
       delivered.position,
       least(({ position }) => position),
+      ...shards.map((shard) => shard?.delivered.position ?? 0),
     );
+    // Every lease has had an entry since then, so what is shipped under one from now on is newer.
+    const passed = ends.findLast(({ position }) => position < read);
     this.needs.push({
-      ...{ read, time: performance.now(), position: Math.min(image!.position, image!.delivered.position, read) },
-      parcel: Math.min(parcels.last_seq + 1, parcelUse.leastAfter(read)),
+      ...{ read, position: Math.min(image!.position, image!.delivered.position, read) },
+      parcel: Math.min((passed?.parcels ?? 0) + 1, parcelUse.leastAfter(read)),
+      shards: shards.map((shard) => Math.min(shard?.image?.first ?? 0, shard?.batches[0]?.first ?? Infinity)),
       image: image!.blob.first,
       snapshot: least(({ state }) => state.first),
       definitions: least(({ definitions }) => definitions.first),
     });
-    this.ends.push({ position: tail.position, blobs: blobs.last_seq });
+    ends.push({ position: (await nats.stateOf(STREAM)).last_seq, blobs: blobs.last_seq, parcels: parcels.last_seq });
   }
 
   private async trim(): Promise<void> {
@@ -128,6 +136,8 @@ export class Upkeep implements Disposable {
     if (need.position !== this.trimmed?.position) await nats.trim(STREAM, need.position + 1);
     for (const kind of ['image', 'snapshot', 'definitions'] as const)
       if (need[kind] !== this.trimmed?.[kind]) await blobs.removeBefore(kind, need[kind]);
+    for (const [number, first] of need.shards.entries())
+      if (first !== this.trimmed?.shards[number]) await blobs.removeBefore(`shard-${number}`, first);
     this.trimmed = need;
     await this.trimParcels(need);
     const passed = ends.findLastIndex(({ position }) => position <= need.position) - (space.isTight ? 1 : GRACE);
@@ -135,11 +145,11 @@ export class Upkeep implements Disposable {
   }
 
   /** A slow writer's entry may still come and name an old parcel. So the floor is written first, and voids any that comes after. */
-  private async trimParcels({ parcel, read, time }: Need): Promise<void> {
+  private async trimParcels({ parcel, read }: Need): Promise<void> {
     const { disk } = this;
     const { nats, tail, parcelUse } = this.member;
     const floor = Math.min(parcel, parcelUse.leastAfter(read));
-    if (floor <= (disk.lease.record.floor ?? 1) || disk.shippingSince < time) return;
+    if (floor <= (disk.lease.record.floor ?? 1)) return;
     await disk.write({ floor });
     const { position } = disk.lease;
     if (await until(tail.moved, () => tail.position >= position, this.ending.signal))

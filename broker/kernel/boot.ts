@@ -9,7 +9,6 @@ import type { Membership } from './control/membership.ts';
 import { accessFor } from './control/service-access.ts';
 import { assemble, type Kernel } from './kernel.ts';
 import type { Broker, BrokerOptions } from './options.ts';
-import { Pipeline } from './pipeline/pipeline.ts';
 import { Adapters } from './publish/adapters.ts';
 import { readLimits } from './services/limits.ts';
 import { logTo, type LogSink } from './services/log.ts';
@@ -26,7 +25,7 @@ const INNER_KINDS = SERVICE_KINDS.filter((kind) => !OUTER_KINDS.includes(kind));
 const idsOf = (services: ServiceManager, kinds: readonly ServiceKind[]): string[] =>
   kinds.flatMap((kind) => services.ids.filter((id) => services.manifest(id).kind === kind));
 
-async function startServices(
+export async function startServices(
   { services, choices, log, cluster }: Kernel,
   kinds: readonly ServiceKind[],
   required: readonly string[],
@@ -104,7 +103,7 @@ export async function boot(
       configuration ??= begun.settings;
       loads.push(begun.load);
     }
-    const choices = await ServiceChoices.load(store);
+    const choices = await new ServiceChoices(store).load();
     await cluster?.settle(store, choices, configuration);
     const token = loadAdminToken(dataDir);
     const flags = { ...options.settings, [LIMITS]: options.limits };
@@ -134,8 +133,7 @@ export async function boot(
         cluster,
         extensions,
       },
-      (parts) => cluster?.createPipeline(parts) ?? new Pipeline(parts),
-      (collections) => cluster?.openSignIns(collections),
+      cluster,
     );
     const { pipeline, subscriptions } = kernel;
     running.push(pipeline, kernel.rejections);
@@ -166,8 +164,9 @@ export async function boot(
     // Sessions and links on disk must have their receivers back before time moves on and overdue matches are published.
     await startServices(kernel, ['protocol', 'link'], required);
     pipeline.start();
-    await cluster?.catchUp(kernel, api);
+    await cluster?.catchUp(kernel, api, extensions);
     for (const each of extensions) each.open?.();
+    if (cluster?.isSteward ?? true) for (const each of extensions) each.lead?.();
     pipeline.between(() => subscriptions.open());
     kernel.authenticator.open();
     await startServices(kernel, ['collector'], required);

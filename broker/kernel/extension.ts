@@ -29,11 +29,15 @@ export interface Extension extends RightsPolicy, MatchListener {
   metrics?(): Metric[];
   /** What it lends to meta-services. */
   access?: Pick<BrokerAccess, 'proxies' | 'selfService'>;
+  /** In a cluster: by their purposes, what other parts of it may ask or tell this one. */
+  answers?: Readonly<Record<string, (request: never) => unknown>>;
   /** In a cluster: what is wrong with this node's own files. */
   problem?(): string | undefined;
 
   /** Once what was stored has caught up, and before clients are let in. */
   open?(): void;
+  /** After that, where the store is written: at once on a single broker, and in a cluster when the node is the steward. */
+  lead?(): void;
   /** Once all services run. */
   start?(): void | Promise<void>;
   /** Before any service stops. */

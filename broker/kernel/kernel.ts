@@ -21,12 +21,12 @@ import { BrokerSession } from './interact/session.ts';
 import { SignIns, bookInMemory } from './interact/sign-ins.ts';
 import { admitSubscription } from './interact/subscription-rights.ts';
 import { checkLiquid } from './notify/action-check.ts';
-import { NotifyManager } from './notify/manager.ts';
+import { NotifyManager, type Notifiers } from './notify/manager.ts';
 import { PointToPoint } from './notify/point-to-point.ts';
 import { Queues } from './notify/queues.ts';
 import { Spill } from './notify/spill.ts';
 import { hotSwapper } from './pipeline/hot-swap.ts';
-import type { Pipeline, PipelineParts } from './pipeline/pipeline.ts';
+import { Pipeline, type PipelineParts } from './pipeline/pipeline.ts';
 import type { Adapters } from './publish/adapters.ts';
 import { EventTypes } from './publish/event-types.ts';
 import { Rejections } from './publish/rejections.ts';
@@ -41,12 +41,12 @@ import type { ServiceChoices } from './services/service-choices.ts';
 import type { FileSettings, SettingSources } from './services/setting-sources.ts';
 import { AuditLog } from './store/audit-log.ts';
 import { Collections } from './store/collection.ts';
-import { loadIdentity, type Identity } from './store/identity.ts';
+import { loadIdentity, type Identity, type Positions } from './store/identity.ts';
 import type { EventLog } from './log/event-log.ts';
 import type { Store } from './store/store.ts';
 import { SubscriptionManager } from './subscribe/manager.ts';
 
-const BEATS_PER_SWEEP = 10;
+export const BEATS_PER_SWEEP = 10;
 
 /** What exists before anything is read from the store. */
 interface Foundation {
@@ -135,41 +135,57 @@ function connect(kernel: Kernel): void {
   });
 }
 
+/** What a node of a cluster makes in its own way. */
+interface NodeMaker {
+  positionsIn(store: Store): Positions;
+  createPipeline(parts: PipelineParts): Pipeline;
+  openSignIns(collections: Collections): Promise<SignIns>;
+}
+
+/** @param writes Whether events go by way of this store, so that their keys can be written with them. */
+export function retriesIn(
+  { store, identity, clock, limits, counters }: Pick<Kernel, 'clock' | 'counters' | 'identity' | 'limits' | 'store'>,
+  writes: () => boolean,
+): Retries {
+  const evicted = counters.counter('idempotency_keys_evicted', 'Keys that were forgotten early, at their limit');
+  const { positions } = identity;
+  return new Retries(
+    new IdempotencyKeys({ store, positions, clock, maxKeys: limits.maxIdempotencyKeys, evicted, writes }),
+    counters.counter('repeated_events', 'Events that were published again, and counted once'),
+  );
+}
+
 /** Makes the parts, and loads what they have stored. Nothing runs yet. */
-export async function assemble(
-  foundation: Foundation,
-  createPipeline: (parts: PipelineParts) => Pipeline,
-  openSignIns: (collections: Collections) => Promise<SignIns> | undefined,
-): Promise<Kernel> {
-  const { clock, log, limits, store, services, origin, token, cluster, extensions } = foundation;
-  const identity = await loadIdentity(store);
+export async function assemble(foundation: Foundation, node?: NodeMaker): Promise<Kernel> {
+  const { clock, log, limits, store, local, services, origin, token, cluster, extensions } = foundation;
+  const identity = await loadIdentity(store, node?.positionsIn(store));
   origin.idPrefix = `${identity.id}-`;
   const collections = new Collections(store);
   const counters = new Counters();
   const latencies = new Latencies();
-  const notify = new NotifyManager(services, extensions);
+  const notifiers: Notifiers = {
+    fail: (id, error) => services.fail(id, error),
+    running: (kind) =>
+      services.running(kind).filter(({ manifest }) => !cluster || !manifest.inShards || manifest.mode?.seesAll),
+  };
+  const notify = new NotifyManager(notifiers, extensions);
   const retained = new Retained(store, limits);
   const tables = new Tables();
-  const pipeline = createPipeline({ ...foundation, identity, notify, retained, tables });
-  const writes = cluster?.isSteward ?? true;
-  const evicted = counters.counter('idempotency_keys_evicted', 'Keys that were forgotten early, at their limit');
-  const [queues, types, rejections, keys] = await Promise.all([
-    Queues.load(store, identity.positions, clock, new Spill(store, limits, writes)),
+  const parts = { ...foundation, identity, notify, retained, tables };
+  const pipeline = node?.createPipeline(parts) ?? new Pipeline(parts);
+  const queues = new Queues(store, identity.positions, clock, new Spill(local, limits));
+  const retries = retriesIn({ ...foundation, identity, counters }, () => cluster?.isSteward ?? true);
+  const loadKept = async (): Promise<void> => void (await Promise.all([queues.load(), retries.keys.load()]));
+  const [types, rejections] = await Promise.all([
     EventTypes.load(collections, origin),
-    Rejections.load(clock, writes ? store : undefined),
-    IdempotencyKeys.load({
-      store,
-      positions: identity.positions,
-      clock,
-      maxKeys: limits.maxIdempotencyKeys,
-      evicted,
-      writes,
-    }),
+    Rejections.load(clock, local),
     retained.load(origin),
+    queues.spill.clear(),
+    cluster ? cluster.whenSteward(loadKept) : loadKept(),
   ]);
   const limiter = new LoginLimiter(clock, limits.maxFailedLogins);
   const failedLogins = counters.counter('failed_logins', 'Wrong passwords and tokens');
-  const signIns = (await openSignIns(collections)) ?? new SignIns(bookInMemory(), () => elapsed(clock));
+  const signIns = (await node?.openSignIns(collections)) ?? new SignIns(bookInMemory(), () => elapsed(clock));
   const authenticator = new Authenticator(token, services, limiter, failedLogins, signIns, extensions);
   const subscriptions = new SubscriptionManager(pipeline.engine, services, pipeline.journal, {
     nextRevision: () => identity.revisions.next(),
@@ -202,10 +218,7 @@ export async function assemble(
     publishTimer: new PublishTimer(latencies),
     started: clock.now(),
     rejections,
-    retries: new Retries(
-      keys,
-      counters.counter('repeated_events', 'Events that were published again, and counted once'),
-    ),
+    retries,
     openSession: (info, closed) => new BrokerSession(info, kernel, closed),
     swap: hotSwapper({ services, pipeline }),
     plugins: new Plugins({ dataDir, store, services, choices, subscriptions, clock, log, ownsProcess, cluster }),

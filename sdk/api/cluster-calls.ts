@@ -48,6 +48,14 @@ const PartitionInfo = z.object({
 });
 export type PartitionInfo = z.infer<typeof PartitionInfo>;
 
+const ShardInfo = z.object({
+  number: z.number(),
+  holder: z.string().optional().describe("The node's id"),
+  state: z
+    .enum(['serving', 'loading', 'free'])
+    .describe('Its queues, sessions and alarms are out of reach unless it is serving'),
+});
+
 const HotSpot = z.object({
   kind: z
     .enum(['key', 'topic'])
@@ -81,6 +89,7 @@ const ClusterStatus = z.object({
   self: z.string().describe('The id of the node that answers'),
   nodes: z.array(ClusterNode),
   partitions: z.array(PartitionInfo),
+  shards: z.array(ShardInfo),
   hot: z.array(HotSpot).describe("What sends a fifth or more of the cluster's events to one partition"),
   historyAtRisk: z.number().describe('Events that may be in the history of one node only. At 0 a node can be replaced'),
   nats: NatsInfo,
@@ -89,7 +98,7 @@ export type ClusterStatus = z.infer<typeof ClusterStatus>;
 
 export const CLUSTER_CALLS = {
   'cluster.status': {
-    summary: "The cluster's nodes, partitions and NATS servers, as this node sees them",
+    summary: "The cluster's nodes, partitions, shards and NATS servers, as this node sees them",
     role: 'operator',
     topics: 'readable',
     http: { method: 'GET', path: '/api/cluster' },

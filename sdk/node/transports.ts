@@ -37,6 +37,8 @@ export interface TransportOptions {
   atOnce?: boolean;
   /** For a protocol that keeps something for its clients: in a cluster, which of them the steward must serve. */
   atSteward?: 'all' | (() => Sorter);
+  /** The same for one that is started in shards too. Its sorter gives the name whose shard must serve a client. */
+  inShard?: () => Sorter;
   accept(connection: Connection): Peer;
 }
 
@@ -81,13 +83,18 @@ const ignore = (): void => undefined;
 class Entrance {
   private webSockets: Promise<WebSocketEntrance> | undefined;
 
+  private servesAll = false;
+
   constructor(
     private readonly context: BrokerContext,
     private readonly settings: TransportSettings,
     private readonly options: TransportOptions,
-  ) {
-    const { cluster } = context.broker;
-    if (cluster?.isSteward && options.atSteward) acceptTunnels(cluster, (transport) => this.connect(transport));
+  ) {}
+
+  /** From now on it is where others pass their clients on to. */
+  takeTunnels(): void {
+    this.servesAll = true;
+    acceptTunnels(this.context.broker.cluster!, this.connect);
   }
 
   admit(socket: Socket, name: 'tcp' | 'tls'): void {
@@ -129,11 +136,9 @@ class Entrance {
 
   private peerFor(connection: Connection): Peer {
     const { context, options } = this;
-    const { atSteward } = options;
-    if (!atSteward || context.broker.cluster?.isSteward !== false) return options.accept(connection);
-    return new Tunnel(context, connection, atSteward === 'all' ? () => true : atSteward(), (each) =>
-      options.accept(each),
-    );
+    const sorter = options.inShard ?? options.atSteward;
+    if (!sorter || !context.broker.cluster || this.servesAll) return options.accept(connection);
+    return new Tunnel(context, connection, sorter === 'all' ? () => true : sorter(), (each) => options.accept(each));
   }
 
   private readonly connect = (transport: Transport): { receive: (chunk: Buffer) => void; closed: () => void } => {
@@ -172,6 +177,9 @@ export async function serveTransports(
   const { name } = options;
   const { tls } = settings;
   const entrance = new Entrance(context, settings, options);
+  const { cluster } = context.broker;
+  if (cluster?.isShard) return (entrance.takeTunnels(), {});
+  if (options.atSteward) await cluster?.whenSteward(() => entrance.takeTunnels());
   const server = createServer((socket) => entrance.admit(socket, 'tcp'));
   const { port } = await listen(context, server, { ...settings, name, host: plainHostOf(settings) });
   if (!tls) return { [name]: port };

@@ -1,4 +1,4 @@
-/** In a cluster, what must be kept for a client is with the steward. Another node passes that client's bytes there and back. */
+/** In a cluster, what must be kept for a client is in a shard, or with the steward. Its node passes its bytes there and back. */
 import type { Disposable } from '../../engine/contracts/disposable.ts';
 import type { Data } from '../../engine/contracts/index.ts';
 import { messageOf } from '../api/index.ts';
@@ -11,8 +11,8 @@ const WINDOW = 2 ** 20;
 /** How long a client may take to say enough for its place to be known. */
 const DECISION_TIMEOUT = 30_000;
 
-/** Is given a client's first bytes, until it can tell whether the steward must serve it. */
-export type Sorter = (chunk: Buffer) => boolean | undefined;
+/** Is given a client's first bytes, until it can tell who must serve it: the steward (true), any node (false), or the shard of a name. */
+export type Sorter = (chunk: Buffer) => boolean | string | undefined;
 
 const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
@@ -28,7 +28,7 @@ function pump(
   };
 }
 
-/** A client's peer on a node that is not the steward, until it is known who serves it, and from then on if the steward does. */
+/** A client's peer until it is known who serves it, and from then on if that is elsewhere. */
 export class Tunnel implements Peer {
   private early: Buffer[] = [];
   private isDecided = false;
@@ -48,11 +48,11 @@ export class Tunnel implements Peer {
   receive(chunk: Buffer): void {
     if (this.forward) return this.forward(chunk);
     this.early.push(chunk);
-    const atSteward = this.isDecided ? undefined : this.sort(chunk);
-    if (atSteward === undefined) return;
+    const place = this.isDecided ? undefined : this.sort(chunk);
+    if (place === undefined) return;
     this.isDecided = true;
     this.timer.dispose();
-    if (atSteward) return void this.open();
+    if (place !== false) return void this.open(place);
     const peer = (this.connection.peer = this.acceptHere(this.connection));
     for (const each of this.early) peer.receive(each);
   }
@@ -64,16 +64,15 @@ export class Tunnel implements Peer {
     this.trunk?.close();
   }
 
-  private async open(): Promise<void> {
+  private async open(place: true | string): Promise<void> {
     const { connection, context } = this;
     const { transport } = connection;
     transport.pause();
     try {
-      const trunk = (this.trunk = await context.broker.cluster!.callSteward({
-        name: transport.name,
-        address: transport.address,
-        ...(transport.certifiedName && { certifiedName: transport.certifiedName }),
-      }));
+      const cluster = context.broker.cluster!;
+      const { name, address, certifiedName } = transport;
+      const note = { name, address, ...(certifiedName && { certifiedName }) };
+      const trunk = (this.trunk = await (place === true ? cluster.callSteward(note) : cluster.callShard(place, note)));
       trunk.onMessage = pump(trunk, (chunk, taken) => connection.isOpen && transport.send(chunk, taken));
       trunk.onClose = () => connection.end();
       this.forward = pump(transport, (chunk, taken) => trunk.send(chunk, taken));
@@ -88,7 +87,7 @@ export class Tunnel implements Peer {
   }
 }
 
-/** The steward's end: each trunk becomes a transport like any other, with the client's own address. */
+/** The other end: each trunk becomes a transport like any other, with the client's own address. */
 export function acceptTunnels(
   cluster: ClusterAccess,
   connect: (transport: Transport) => { receive: (chunk: Buffer) => void; closed: () => void },

@@ -99,12 +99,11 @@ test("a publisher's proxy sends what a client of another node wants, and its fin
   await soon(() => nodes[2].matches('pair')).toMatchObject([{ key: 'x', events: [{}, {}] }]);
 });
 
-test("a retry counts once at its node, and the steward's keys and rejected events outlast it", async (context) => {
+test("a retry counts once at its node, and the steward's keys outlast it", async (context) => {
   const { nodes } = await testCluster(context, 2);
   const post = async ({ request }, key) => (await request('POST', '/events/t', {}, { 'idempotency-key': key })).json();
   const answers = [await post(nodes[0], 'a'), await post(nodes[1], 'b')];
   expect([await post(nodes[0], 'a'), await post(nodes[1], 'b')]).toEqual(answers);
-  await nodes[0].request('POST', '/events/$tocsin/own', {});
   await nodes[0].broker.stop();
   await awaitSteward(nodes[1]);
   const url = `http://127.0.0.1:${nodes[1].broker.ports.http}/events/t`;
@@ -114,5 +113,4 @@ test("a retry counts once at its node, and the steward's keys and rejected event
     'content-type': 'application/json',
   };
   expect(await (await fetch(url, { method: 'POST', headers, body: '{}' })).json()).toEqual(answers[0]);
-  expect((await nodes[1].api.call('rejections.list', {})).total).toBe(1);
 });

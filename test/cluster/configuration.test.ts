@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { soon, startNats, testNode } from '../support/cluster.ts';
+import { awaitEven, soon, startNats, testNode } from '../support/cluster.ts';
 import { temporaryFolder } from '../support/folder.ts';
 
 /** A configuration with a folder of one subscription. */
@@ -68,9 +68,11 @@ test('each node fills in its own variables, which are not stored, and says which
   const lacking = await testNode(nats.address, { cluster: { node: 'b' } });
   const stomp = async () => (await lacking.api.call('services.list', {})).find(({ id }) => id === 'protocol.stomp');
   await soon(stomp).toMatchObject({ failedOn: ['b'], error: expect.stringContaining('STOMP_HOST is not set') });
+  await awaitEven([steward, lacking]);
   const copy = join(lacking.dataDir, 'cluster');
-  const stored = readdirSync(copy)
-    .map((name) => readFileSync(join(copy, name), 'latin1'))
+  const stored = readdirSync(copy, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1'))
     .join('');
   expect([stored.includes('STOMP_HOST'), stored.includes('localhost')]).toEqual([true, false]);
 

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { NodeFeed } from '../../broker/cluster/shipping/feed.ts';
+import { Feed } from '../../broker/cluster/shipping/feed.ts';
 import { News } from '../../broker/cluster/shipping/news.ts';
 import { Unpacker } from '../../broker/cluster/unpacker.ts';
-import { awaitEven, soon, testCluster } from '../support/cluster.ts';
+import { soon, testCluster } from '../support/cluster.ts';
 import { connectMqtt } from '../support/mqtt.ts';
 
 const LAST = { properties: { userProperties: { 'last-value': 'true' } } };
@@ -12,7 +12,6 @@ async function clusterWithOldValues(context, topics) {
   const quiet = vi.spyOn(News.prototype, 'beat').mockReturnValue();
   onTestFinished(() => quiet.mockRestore());
   const { nodes } = await testCluster(context, 3, { cluster: { lease: 5000 } });
-  await awaitEven(nodes);
   const [, writer, reader] = nodes;
   for (const topic of topics) await reader.publish(topic, 'old');
   const client = await connectMqtt(reader.broker, { protocolVersion: 5 });
@@ -70,7 +69,7 @@ test('last values wait for a node that has not yet read back what was published 
   // Only the writer's own reading is held.
   const isWriters = (unpacker) => Object.values(unpacker.parcels).includes(self);
   const release = holdBack(Unpacker.prototype, 'open', isWriters);
-  const sent = vi.spyOn(NodeFeed.prototype, 'send');
+  const sent = vi.spyOn(Feed.prototype, 'append');
   onTestFinished(() => sent.mockRestore());
   for (const [n, topic] of DOORS.entries()) {
     void writer.publish(topic, 'new');

@@ -1,3 +1,4 @@
+import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
@@ -118,6 +119,13 @@ test("one command moves a broker's accounts, queues, retained values and half-fi
 test('when NATS loses its data no node founds an empty cluster, and a move founds it again on a copy', async (context) => {
   const { nats, nodes } = await testCluster(context, 2, { cluster: { lease: 1000 } });
   await nodes[1].put('pair', '[by door] open; close ==> Notify[Persistent-Pull]');
+  for (const topic of ['open', 'close']) await nodes[1].publish(topic, { door: 1 });
+  const JOBS = Array.from({ length: 20 }, (_, number) => `/queue/jobs-${number}`);
+  const sender = await login(nodes[0].broker.ports.stomp);
+  for (const queue of JOBS) await sender.send(queue, 'job', { persistent: true });
+  await soon(() => nodes[0].api.call('queues.list', {})).toContainEqual(
+    expect.objectContaining({ name: expect.stringMatching(/^pair/), size: 1 }),
+  );
   await nats.kill();
   nats.wipe();
   await nats.restart();
@@ -126,10 +134,19 @@ test('when NATS loses its data no node founds an empty cluster, and a move found
 
   await nodes[0].broker.stop();
   await expect(testNode(nats.address, { dataDir: nodes[0].dataDir })).rejects.toThrow('tocsin move --data');
-  await moveIntoCluster(join(nodes[0].dataDir, 'cluster'), schemasOf(FEATURES), { address: nats.address }, console);
+  const [copy, other] = nodes.map(({ dataDir }) => join(dataDir, 'cluster'));
+  const move = () => moveIntoCluster(copy, schemasOf(FEATURES), { address: nats.address }, console);
+  await expect(move()).rejects.toThrow(/lacks (?:shard-\d+,? ?){6}\. Copy those/);
+  for (const name of readdirSync(other).filter((each) => each.startsWith('shard-')))
+    cpSync(join(other, name), join(copy, name), { recursive: true });
+  await move();
   await awaitSteward(nodes[1]);
   for (const topic of ['open', 'close']) await nodes[1].publish(topic, { door: 2 });
-  expect(await pull(nodes[1], 'pair')).toMatchObject([{ key: '2' }]);
+  await soon(() => nodes[1].api.call('queues.list', {}).then((all) => all.map(({ size }) => size).sort())).toEqual([
+    ...JOBS.map(() => 1),
+    2,
+  ]);
+  expect(await pull(nodes[1], 'pair')).toMatchObject([{ key: '1' }, { key: '2' }]);
 });
 
 test('a node that is stopped while it waits for NATS gives up at once', async (context) => {

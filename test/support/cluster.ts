@@ -41,6 +41,7 @@ export async function testCluster(context: TestContext, size = 2, options = {}) 
   const nats = await startNats(context);
   const first = await testNode(nats.address, options);
   const others = await Promise.all(Array.from({ length: size - 1 }, () => testNode(nats.address, options)));
+  await awaitEven([first, ...others]);
   return { nats, nodes: [first, ...others] };
 }
 
@@ -48,16 +49,19 @@ export const soon = (read: () => unknown) => expect.poll(read, SOON);
 
 /** Waits until one of these nodes has taken over as the steward, and all of them reach it. */
 export async function awaitSteward(...nodes) {
-  for (const { api } of nodes) await soon(() => api.call('queues.list', {}).then(() => true, String)).toBe(true);
+  for (const { api } of nodes) await soon(() => api.call('tables.list', {}).then(() => true, String)).toBe(true);
 }
 
-/** Waits until these are the cluster's nodes, and each detects in its share of the partitions. */
+/** Waits until these are the cluster's nodes, and each works on its share of the partitions and of the shards. */
 export async function awaitEven(nodes) {
   for (const { api } of nodes)
     await soon(async () => {
       const { cluster } = await api.call('cluster.status', {});
-      const held = cluster.nodes.map(({ id }) => cluster.partitions.filter(({ holder }) => holder === id).length);
-      const isEven = held.length === nodes.length && Math.max(...held) - Math.min(...held) <= 1;
-      return isEven && cluster.partitions.every(({ state }) => state === 'detecting');
+      const isEven = (all, working) => {
+        const held = cluster.nodes.map(({ id }) => all.filter(({ holder }) => holder === id).length);
+        return Math.max(...held) - Math.min(...held) <= 1 && all.every(({ state }) => state === working);
+      };
+      const areAll = cluster.nodes.length === nodes.length;
+      return areAll && isEven(cluster.partitions, 'detecting') && isEven(cluster.shards, 'serving');
     }).toBe(true);
 }

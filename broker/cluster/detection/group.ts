@@ -16,7 +16,7 @@ import {
 import type { Caps } from '../../../engine/detection/caps.ts';
 import { Engine, type Outcome } from '../../../engine/detection/engine.ts';
 import type { Detecting } from '../../kernel/services/cluster-node.ts';
-import type { StoredSubscription, SubscriptionKeeper } from '../../kernel/subscribe/keeper.ts';
+import { NO_KEEPER, type StoredSubscription } from '../../kernel/subscribe/keeper.ts';
 import type { Key } from '../../../engine/detection/keys.ts';
 import { SubscriptionManager } from '../../kernel/subscribe/manager.ts';
 import type { Run } from '../../../engine/detection/run.ts';
@@ -24,13 +24,14 @@ import { TABLES } from '../../../engine/detection/tables.ts';
 import type { Blob, Blobs } from '../nats/blobs.ts';
 import type { Entry } from '../nats/stream.ts';
 import type { Tail } from '../nats/tail.ts';
-import { SEVERAL_PARTITIONS, unpackOutputs, type Output, type Unpacked } from '../packing.ts';
-import { FINDING, STEWARD, placeAfter, type Charter, type Place } from '../records.ts';
-import type { Choice, Unpacker } from '../unpacker.ts';
+import { oldHandovers } from '../first-format.ts';
+import { SEVERAL_PARTITIONS, pack, packLetter, type Detected, type Unpacked } from '../packing.ts';
+import { FINDING, STEWARD, isPartition, placeAfter, shardOf, type Charter, type Place } from '../records.ts';
+import { NOTHING, type Choice, type Unpacker } from '../unpacker.ts';
 import { changesIn } from '../store/batches.ts';
 import { sharedAbort } from '../until.ts';
 import type { Definitions } from './definitions.ts';
-import type { Holding } from './holding.ts';
+import type { Holding, Output } from './holding.ts';
 import { PLACEMENTS, isMoved, partitioner, type Placement } from './placement.ts';
 import { countedSince, cut, joinAll, part, type LiveShares } from './shares.ts';
 import { loadStates, readShares, saveStates, writeShares } from './states.ts';
@@ -49,16 +50,6 @@ export interface GroupDependencies {
   followed(position: number): Promise<unknown>;
   fault(run: Run, error: unknown): void;
 }
-
-const nothing = (): void => undefined;
-/** Snapshots are taken of whole partitions, and the stream is the journal. */
-const NO_KEEPER: SubscriptionKeeper = {
-  save: nothing,
-  delete: nothing,
-  keep: nothing,
-  forget: nothing,
-  checkpoint: nothing,
-};
 
 /**
  * Partitions that stand at the same place in the stream, and so can share an engine: an event is routed once, and then
@@ -148,10 +139,11 @@ export class Group implements Disposable {
   async run(moved: () => void): Promise<void> {
     const { signal } = this.ending;
     const { tail, unpacker } = this.dependencies;
-    const foresee = (entry: Entry): void => unpacker.foresee(entry, this.choose);
+    const foresee = (entry: Entry): unknown => isPartition(entry.subject) || unpacker.foresee(entry, this.choose);
     for await (const entry of tail.after(this.place.position, signal, foresee)) {
       const place = placeAfter(this.place, entry);
-      const unpacked = await unpacker.open(entry, place, this.choose);
+      // A subscription that reads another's matches has had them from the engine.
+      const unpacked = isPartition(entry.subject) ? NOTHING : await unpacker.open(entry, place, this.choose);
       const changes = entry.subject === STEWARD ? this.changesOf(entry) : undefined;
       // The same entry may start a service that a new subscription needs.
       if (changes?.placements.size) await this.dependencies.followed(entry.position);
@@ -304,8 +296,8 @@ export class Group implements Disposable {
     const { signal } = this.ending;
     const handed: Blob[] = [];
     for await (const entry of tail.after(position, signal)) {
-      for (const output of entry.head.hasHandover ? unpackOutputs(entry) : [])
-        if ('handover' in output && output.position === position) handed.push(output.handover);
+      for (const output of entry.head.handovers ?? oldHandovers(entry))
+        if (output.position === position) handed.push(output.handover);
       if (handed.length === this.countAt(moves[0]!.to)) break;
     }
     const snapshots = joinAll(
@@ -353,15 +345,20 @@ export class Group implements Disposable {
     return (key) => this.byNumber[partitionOf(key)] !== undefined;
   }
 
-  private emit(id: string, key: Key, output: () => Output): void {
+  private emit(id: string, key: Key, detected: () => Detected, match?: TocsinEvent): void {
     const { position } = this.place;
     const holding = this.byNumber[this.partitionerOf(this.definitions.placements.get(id)!)(key)]!;
-    if (holding.wants(position)) this.outputs.push([holding, { ...output(), at: this.engine.now }]);
+    if (!holding.wants(position)) return;
+    const letter = { ...detected(), at: this.engine.now, to: shardOf(id) };
+    this.outputs.push([
+      holding,
+      match ? { ...pack(match.toInit(), match.source, match.id), letter } : packLetter(letter),
+    ]);
   }
 
   private matched({ run, notify, match, event }: Outcome): void {
     const { id: subscription, notify: all } = run.subscription;
-    this.emit(subscription, match.key, () => ({ subscription, notify: all.indexOf(notify), match: event.toInit() }));
+    this.emit(subscription, match.key, () => ({ subscription, notify: all.indexOf(notify) }), event);
   }
 
   private reportAlarms(subscription: string): void {

@@ -1,7 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { HeldLease } from '../lease.ts';
-import { packOutputs, type Output } from '../packing.ts';
-import type { PartitionRecord } from '../records.ts';
+import type { HeldLease, Load } from '../lease.ts';
+import type { Packed, Shipping } from '../packing.ts';
+import type { Handover, PartitionRecord } from '../records.ts';
+
+export type Output = Packed | Handover;
 
 /** With this many outputs unwritten, detection waits for NATS. */
 const MAX_UNWRITTEN = 10_000;
@@ -17,6 +19,7 @@ export class Holding {
   constructor(
     readonly number: number,
     readonly lease: HeldLease<PartitionRecord>,
+    private readonly shipper: Shipping,
   ) {
     this.replayThrough = lease.record.through;
   }
@@ -43,8 +46,13 @@ export class Holding {
     const outputs = this.unwritten;
     this.unwritten = [];
     const through = Math.max(this.through, this.replayThrough);
+    const handovers = outputs.filter((output) => 'handover' in output);
+    const load = async (): Promise<Load<PartitionRecord>> => {
+      const { contents, parts } = await this.shipper.ship(outputs.filter((output) => 'init' in output));
+      return { contents: { ...contents, handovers: handovers.length ? handovers : undefined }, parts };
+    };
     // If it fails the lease is over, and the next holder detects all this again.
-    await this.lease.write({ ...changes, through }, (record) => packOutputs(record, outputs)).catch(() => undefined);
+    await this.lease.write({ ...changes, through }, load).catch(() => undefined);
   }
 
   private async write(): Promise<void> {

@@ -4,6 +4,7 @@ import { HeldLease } from '../lease.ts';
 import type { Member } from '../member.ts';
 import type { Blob } from '../nats/blobs.ts';
 import { CLUSTER_FORMAT, startOf, subjectOf, type PartitionRecord, type Place } from '../records.ts';
+import type { Shipping } from '../packing.ts';
 import { sum } from '../sum.ts';
 import { sharedAbort } from '../until.ts';
 import { Definitions } from './definitions.ts';
@@ -44,8 +45,7 @@ export class Partitions {
   constructor(
     private readonly member: Member,
     private readonly dependencies: GroupDependencies,
-    /** It would only load them to save them again. */
-    private readonly isAboutToRestart: () => boolean,
+    private readonly shipper: Shipping,
   ) {
     this.listening = member.roster.changed.listen(() => this.review());
   }
@@ -54,14 +54,14 @@ export class Partitions {
     return [...this.counted.values(), ...[...this.groups].flatMap((group) => group.detecting())];
   }
 
-  /** Saves all, so that whoever comes next has nothing to replay. With `keep`, that is this node again. */
-  async close(keep: boolean, signal: AbortSignal): Promise<void> {
+  /** Saves all, so that whoever comes next has nothing to replay. */
+  async close(signal: AbortSignal): Promise<void> {
     this.isClosing = true;
     this.listening.dispose();
     const giveUp = (): void => this.ending.abort();
     if (signal.aborted) giveUp();
     signal.addEventListener('abort', giveUp);
-    const changes = keep ? {} : { holder: null };
+    const changes = { holder: null };
     const handOver = async (group: Group): Promise<void> => {
       const canSave = !group.isWaiting && !signal.aborted;
       const shares = canSave ? await this.dissolve(group) : this.remove(group);
@@ -87,9 +87,8 @@ export class Partitions {
       if (latest && latest.position > lease.position && latest.record.holder !== id) lease.isOver = true;
       if (!lease.isOver) held.add(number);
     }
-    const { holders } = roster;
-    const ready = roster.live.flatMap(({ node, state }) => (state === 'ready' ? node : []));
-    const plan = roster.isCurrent && ready.includes(id) ? planPartitions(holders, ready) : undefined;
+    const { holders, candidates } = roster;
+    const plan = candidates.length ? planPartitions(holders, candidates) : undefined;
     for (const group of [...this.groups]) {
       const leaving = group.holdings.filter(({ number, lease }) => lease.isOver || (plan && plan[number] !== id));
       if (leaving.length && !group.isBusy) this.change(numbersOf(group.holdings), this.release(group, leaving));
@@ -97,7 +96,7 @@ export class Partitions {
     const isFree = (number: number): boolean =>
       (holders[number] ?? id) === id && !held.has(number) && !this.changing.has(number);
     const wanted = plan?.flatMap((node, number) => (node === id && isFree(number) ? number : [])) ?? [];
-    if (wanted.length && !this.isAboutToRestart()) this.change(wanted, this.claim(wanted));
+    if (wanted.length) this.change(wanted, this.claim(wanted));
     if (!this.isSaving && performance.now() >= this.nextSnapshot) this.start(this.saveAll());
   }
 
@@ -109,7 +108,7 @@ export class Partitions {
         const { through = 0, snapshot } = last?.record ?? {};
         const record: PartitionRecord = { holder: id, lease: length, through, snapshot };
         const lease = await HeldLease.claim(stream, subjectOf(number), last?.position ?? 0, record, this.ending.signal);
-        return lease ? [new Holding(number, lease)] : [];
+        return lease ? [new Holding(number, lease, this.shipper)] : [];
       }),
     );
     const placeOf = ({ lease }: Holding): number => lease.record.snapshot?.position ?? 0;

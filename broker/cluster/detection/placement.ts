@@ -5,6 +5,7 @@ import type { Store } from '../../kernel/store/store.ts';
 import type { StoredSubscription } from '../../kernel/subscribe/keeper.ts';
 import type { Key } from '../../../engine/detection/keys.ts';
 import type { SubscriptionManager } from '../../kernel/subscribe/manager.ts';
+import { hash } from '../records.ts';
 import { canSpread, readingsOf, type Reading } from './spreading.ts';
 
 export const PLACEMENTS = 'placements';
@@ -22,14 +23,6 @@ export interface Placement {
   rights?: readonly string[] | undefined;
   /** The retained values that its nodes may begin with. Only where it is saved or switched on. */
   retained?: EventRecord[];
-}
-
-/** FNV-1a, with a last mixing so that keys that differ only at their end still spread. Part of the stored format. */
-function hash(text: string, seed = 0x811c9dc5): number {
-  let value = seed;
-  for (let i = 0; i < text.length; i++) value = Math.imul(value ^ text.charCodeAt(i), 0x01000193);
-  value = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
-  return (value ^ (value >>> 13)) >>> 0;
 }
 
 /** Gives what finds the partition of a subscription's key. It is the same for all that are spread, so an event goes to one. */

@@ -1,5 +1,5 @@
 /**
- * Which node should hold each partition. Every node works this out from the same stream, so they rarely try for the same
+ * Which node should hold each partition, or each shard. Every node works this out from the same stream, so they rarely try for the same
  * one. The shares differ by one at most, and no partition moves that need not.
  */
 export function planPartitions(

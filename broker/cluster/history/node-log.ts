@@ -37,7 +37,7 @@ interface Parts {
   shared: StoredLog;
   store: Storage;
   origin: EventOrigin;
-  isSteward: boolean;
+  isSteward(): boolean;
 }
 
 /**
@@ -156,7 +156,7 @@ export class NodeLog implements EventLog {
   }
 
   commit(event: TocsinEvent): void {
-    if (this.parts.isSteward) this.parts.shared.commit(event);
+    if (this.parts.isSteward()) this.parts.shared.commit(event);
   }
 
   require(): void {}
@@ -218,9 +218,9 @@ export class NodeLog implements EventLog {
   }
 
   erase(filter: string, through: number): void {
-    const { shared, store, isSteward } = this.parts;
+    const { shared, store } = this.parts;
     this.eraseOwn(filter, through);
-    if (!isSteward) return;
+    if (!this.parts.isSteward()) return;
     shared.erase(filter, through);
     store.put(ERASURES, filter, through);
   }
@@ -239,8 +239,8 @@ export class NodeLog implements EventLog {
   }
 
   private get written(): StoredLog[] {
-    const { own, shared, isSteward } = this.parts;
-    return isSteward ? [own, shared] : [own];
+    const { own, shared } = this.parts;
+    return this.parts.isSteward() ? [own, shared] : [own];
   }
 
   private eraseOwn(filter: string, through: number): void {

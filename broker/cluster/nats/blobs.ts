@@ -1,10 +1,14 @@
 import { randomUUID } from 'node:crypto';
+import { DeliverPolicy, type JsMsg } from '@nats-io/jetstream';
 import { UnavailableError } from '../../../sdk/internal.ts';
-import { persist, type Nats } from './nats.ts';
+import { TIMEOUT, persist, type Nats } from './nats.ts';
 
 export const BLOBS = 'blobs';
 
-export type BlobKind = 'entry' | 'image' | 'snapshot' | 'definitions';
+export type BlobKind = 'entry' | 'image' | 'snapshot' | 'definitions' | `shard-${number}`;
+
+/** Fewer pieces, or larger ones, come as fast one by one. */
+const [MANY, SMALL] = [32, 2 ** 16];
 
 export interface Blob {
   subject: string;
@@ -16,8 +20,8 @@ export interface Blob {
 }
 
 /**
- * What is too large for one message, in pieces in a stream of its own. Unlike NATS's object store this needs no consumer
- * to read, which cannot be made while a server is being missed, and all that is old goes with one purge.
+ * What is too large for one message, in pieces in a stream of its own. Unlike NATS's object store this can be read without
+ * a consumer, which cannot be made while a server is being missed, and all that is old goes with one purge.
  */
 export class Blobs {
   private readonly stream: string;
@@ -26,14 +30,16 @@ export class Blobs {
     this.stream = nats.streamName(BLOBS);
   }
 
+  /** @param onto One that this node has put. The result is that with the data behind it, and it stays good itself. */
   async put(
     kind: BlobKind,
     data: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
     signal: AbortSignal,
+    onto?: Blob,
   ): Promise<Blob> {
     const { nats } = this;
-    const id = randomUUID();
-    const blob = { subject: nats.subject(`${BLOBS}.${kind}.${id}`), first: 0, pieces: 0, bytes: 0 };
+    const blob = { subject: nats.subject(`${BLOBS}.${kind}.${randomUUID()}`), first: 0, pieces: 0, bytes: 0, ...onto };
+    const id = blob.subject.split('.').at(-1)!;
     for await (const chunk of data) {
       for (let at = 0; at < chunk.length;) {
         const piece = chunk.subarray(at, at + nats.maxBytes);
@@ -47,8 +53,15 @@ export class Blobs {
     return blob;
   }
 
-  async *pieces({ subject, first, pieces }: Blob, signal: AbortSignal): AsyncGenerator<Uint8Array> {
-    for (let seq = first, left = pieces; left > 0; left--) {
+  async *pieces({ subject, first, pieces, bytes = Infinity }: Blob, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+    let [seq, left] = [first, pieces];
+    for await (const message of pieces > MANY && bytes / pieces < SMALL ? this.consume(subject, first) : []) {
+      signal.throwIfAborted();
+      seq = message.seq + 1;
+      yield message.data;
+      if (--left === 0) return;
+    }
+    for (; left > 0; left--) {
       const request = { seq, next_by_subj: subject };
       const message = await persist(() => this.nats.manager.streams.getMessage(this.stream, request), signal);
       if (!message) throw new UnavailableError(`NATS no longer has ${subject}.`);
@@ -65,5 +78,31 @@ export class Blobs {
 
   removeBefore(kind: BlobKind, first: number): Promise<void> {
     return this.nats.trim(BLOBS, first, this.nats.subject(`${BLOBS}.${kind}.*`));
+  }
+
+  /** It is only the quicker way, so at any trouble it ends. */
+  private async *consume(subject: string, first: number): AsyncGenerator<JsMsg> {
+    const options = {
+      deliver_policy: DeliverPolicy.StartSequence,
+      opt_start_seq: first,
+      inactive_threshold: 5 * TIMEOUT,
+    };
+    let stop = (): void => undefined;
+    const watchdog = setTimeout(() => stop(), TIMEOUT);
+    try {
+      const consumer = await this.nats.client.consumers.get(this.stream, { ...options, filter_subjects: subject });
+      const messages = await consumer.consume({ max_messages: 200 });
+      stop = () => messages.stop();
+      watchdog.refresh();
+      for await (const message of messages) {
+        watchdog.refresh();
+        yield message;
+      }
+    } catch {
+      return;
+    } finally {
+      clearTimeout(watchdog);
+      stop();
+    }
   }
 }

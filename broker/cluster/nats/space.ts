@@ -21,7 +21,7 @@ const REMEMBERED_FOR = 10_000;
  */
 export class Space {
   failure: UnavailableError | undefined;
-  /** On the steward: what nobody needs should go at once. */
+  /** What nobody needs should go at once. */
   isTight = false;
   private capacity: number | undefined;
   private measuredAt = -Infinity;
@@ -34,9 +34,11 @@ export class Space {
     private readonly switchboard: Switchboard,
     private readonly log: Log,
   ) {
-    switchboard.onAnnounced(SPACE, (isFull) => {
+    switchboard.onAnnounced(SPACE, (note) => {
+      const { isFull, isTight } = note as Record<'isFull' | 'isTight', boolean>;
       if (isFull) this.doubt();
-      this.follow(isFull === true);
+      this.follow(isFull);
+      this.isTight = isTight;
     });
     nats.overflowed.listen(() => {
       this.doubt();
@@ -63,8 +65,7 @@ export class Space {
     // With a server down there can be no new stream, and events do not wait for that.
     if (!isFull && share + (reserve * nats.copies) / (this.capacity ?? Infinity) < FULL_FROM)
       await fillReserve(nats, reserve).catch(() => undefined);
-    if (overflows === this.overflows) this.declare(isFull);
-    this.isTight = share > TIGHT_FROM || this.failure !== undefined;
+    if (overflows === this.overflows) this.declare(isFull, share > TIGHT_FROM);
   }
 
   private async release(): Promise<void> {
@@ -80,9 +81,10 @@ export class Space {
     [this.capacity, this.measuredAt] = [undefined, -Infinity];
   }
 
-  private declare(isFull: boolean): void {
+  private declare(isFull: boolean, isTight = true): void {
     this.follow(isFull);
-    this.switchboard.announce(SPACE, isFull);
+    this.isTight = isFull || isTight;
+    this.switchboard.announce(SPACE, { isFull, isTight: this.isTight });
   }
 
   private follow(isFull: boolean): void {

@@ -19,6 +19,8 @@ import type { Nats } from './nats.ts';
 /** In leases. A node that has been silent for this long has gone for good. */
 const FORGET_AFTER = 100;
 const CHECKS_PER_IDLE_PING = 4;
+/** The two ends of the trunks that a node opens to itself, as peers that talk to each other. */
+const [NEAR, FAR] = ['near', 'far'];
 
 type Say =
   | { say: 'open'; trunk: string; purpose: string; note: Data }
@@ -37,14 +39,11 @@ class Peer {
   constructor(
     private readonly nats: Nats,
     private readonly self: string,
-    private readonly node: string,
+    private readonly transmit: (frame: Buffer) => void,
   ) {}
 
   send(say: Say, bytes: Uint8Array = new Uint8Array()): void {
-    const { nats } = this;
-    const head: Head = { ...say, from: this.self, number: ++this.sent };
-    if (!nats.connection.isClosed())
-      nats.connection.publish(nats.subject(`node.${this.node}`), writeFrame(head, bytes));
+    this.transmit(writeFrame({ ...say, from: this.self, number: ++this.sent } satisfies Head, bytes));
   }
 
   sendMessage(trunk: string, bytes: Uint8Array): void {
@@ -137,7 +136,7 @@ export class Switchboard implements Disposable {
 
   /** If nothing there accepts trunks for this purpose, it is closed. */
   open(node: string, purpose: string, note: Data = null): Trunk {
-    const [peer, id] = [this.peerOf(node), `${this.self}.${++this.lastTrunk}`];
+    const [peer, id] = [this.peerOf(node === this.self ? FAR : node), `${this.self}.${++this.lastTrunk}`];
     if (!peer.trunks.size) peer.heard = performance.now();
     const trunk = new NatsTrunk(peer, id);
     peer.send({ say: 'open', trunk: id, purpose, note });
@@ -217,7 +216,13 @@ export class Switchboard implements Disposable {
   }
 
   private peerOf(node: string): Peer {
-    if (!this.peers.has(node)) this.peers.set(node, new Peer(this.nats, this.self, node));
+    const { nats, peers } = this;
+    if (peers.has(node)) return peers.get(node)!;
+    const publish = (frame: Buffer): unknown =>
+      nats.connection.isClosed() || nats.connection.publish(nats.subject(`node.${node}`), frame);
+    const loop = (frame: Buffer): unknown => setImmediate(() => this.receive(frame));
+    const otherEnd = { [NEAR]: FAR, [FAR]: NEAR }[node];
+    peers.set(node, otherEnd ? new Peer(nats, otherEnd, loop) : new Peer(nats, this.self, publish));
     return this.peers.get(node)!;
   }
 

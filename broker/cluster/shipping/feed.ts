@@ -6,7 +6,7 @@ import { writeFrame } from '../nats/frame.ts';
 import { PATIENCE } from '../nats/nats.ts';
 import type { Packed } from '../packing.ts';
 import { EVENTS } from '../records.ts';
-import type { StewardDisk } from '../store/disks.ts';
+import type { LeasedDisk } from '../store/disks.ts';
 import { sum } from '../sum.ts';
 import { Pacer } from './pacer.ts';
 import type { Shipper } from './shipper.ts';
@@ -43,25 +43,66 @@ class Batch {
   }
 }
 
-/** Takes a node's events to the stream. One batch is on its way while the next fills, which keeps their order. */
-export abstract class Feed {
-  protected readonly waiting: Batch[] = [];
-  protected readonly pacer = new Pacer(systemClock);
-  protected bytes = 0;
-  protected sending: Promise<void> | undefined;
+/**
+ * Takes events to the stream. One batch is on its way while the next fills, which keeps their order.
+ *
+ * Once it has a store, they go in the same entry as that store's writes of the turn. So a collector's place in its file, or the id of
+ * a QoS 2 publish, is stored with its events or not at all, and a node that has lost the store's lease publishes nothing.
+ */
+export class Feed {
+  private readonly waiting: Batch[] = [];
+  private readonly pacer = new Pacer(systemClock);
+  private bytes = 0;
+  private isSameTurn = false;
+  private sending: Promise<void> | undefined;
+  private store: Store | undefined;
+  /** Those that wait for the store to write again. */
+  private readonly refused: Batch[] = [];
+  private attempt: { abort: AbortController; done: Promise<void> } | undefined;
+  private closed: UnavailableError | undefined;
+  /** Where the stream stood when NATS last failed to take a batch. Until it moves, nobody else is kept waiting. */
+  private stalled: { error: TocsinError; position: number } | undefined;
 
-  constructor(private readonly batchBytes: number) {}
+  constructor(
+    private readonly member: Member,
+    private readonly read: Read,
+    private readonly shipper: Shipper,
+    private readonly lost: Counter,
+  ) {}
 
   /** Set while it takes nothing. */
   get failure(): TocsinError | undefined {
-    return this.bytes > MAX_WAITING_BYTES ? OVERLOADED : undefined;
+    const { nats, tail } = this.member;
+    const stall = this.stalled?.position === tail.position ? this.stalled.error : undefined;
+    const own = this.store ? this.store.failure : (this.closed ?? nats.failure ?? stall);
+    return own ?? (this.bytes > MAX_WAITING_BYTES ? OVERLOADED : undefined);
+  }
+
+  /** A batch that is on its way by itself. No store may be attached meanwhile, or later events could overtake it. */
+  get underWay(): Promise<void> | undefined {
+    return this.attempt?.done;
+  }
+
+  attach(store: Store, disk: LeasedDisk): void {
+    this.store = store;
+    // Whoever makes the store commit, all that waits goes along.
+    disk.takeEvents = () => {
+      const batches = [...this.refused.splice(0), ...this.take(Infinity)];
+      const saved = batches.length ? store.saved().then(() => this.read(disk.lease.position)) : undefined;
+      for (const { resolve, reject } of batches) saved!.then(() => resolve(), reject);
+      return () => this.shipper.ship(batches.flatMap(({ events }) => events));
+    };
   }
 
   /** Resolves when NATS has stored it. If it rejects, it may be stored all the same. */
   add(event: Packed): Promise<void> {
     const bytes = event.body.length + EVENT_BYTES;
     let batch = this.waiting.at(-1);
-    if (!batch || batch.bytes + bytes > this.batchBytes) this.waiting.push((batch = new Batch()));
+    // What one turn adds stays in one entry, as a transaction needs.
+    if (!batch || (!this.isSameTurn && batch.bytes + bytes > this.member.nats.maxBytes))
+      this.waiting.push((batch = new Batch()));
+    if (!this.isSameTurn) queueMicrotask(() => (this.isSameTurn = false));
+    this.isSameTurn = true;
     batch.events.push(event);
     batch.bytes += bytes;
     this.bytes += bytes;
@@ -71,13 +112,21 @@ export abstract class Feed {
     return batch.saved;
   }
 
-  /** Resolves when all is sent, or the signal aborts. */
-  abstract close(signal: AbortSignal): Promise<void>;
+  /** Resolves when all is sent, or the signal aborts. A store sends the rest as it closes. */
+  async close(signal: AbortSignal): Promise<void> {
+    this.pacer.hurry();
+    if (this.store) return void (this.waiting.length && this.store.beforeCommit(() => undefined));
+    this.closed = STOPPING;
+    const giveUp = (): void => {
+      this.attempt?.abort.abort();
+      this.refuse(this.take(Infinity), STOPPING);
+    };
+    if (signal.aborted) giveUp();
+    signal.addEventListener('abort', giveUp);
+    await this.sending;
+  }
 
-  /** Sends the first of the batches that wait, or more. It never rejects. */
-  protected abstract send(): Promise<void>;
-
-  protected take(count: number): Batch[] {
+  private take(count: number): Batch[] {
     const batches = this.waiting.splice(0, count);
     this.bytes -= sum(batches.map(({ bytes }) => bytes));
     if (batches.length) this.pacer.sent(sum(batches.map(({ events }) => events.length)));
@@ -88,119 +137,48 @@ export abstract class Feed {
     do {
       if (this.waiting.length === 1) await this.pacer.due();
       await nextTurn();
-      if (this.waiting.length) await this.send();
+      if (this.waiting.length) await (this.store ? this.commit(this.store) : this.sendAlone());
       this.pacer.landed();
     } while (this.waiting.length);
     this.sending = undefined;
   }
-}
 
-/**
- * The steward's events go in the same entry as the store's writes of that turn. So a collector's place in its file, or the
- * id of a QoS 2 publish, is stored with its events or not at all, and a steward that has lost its lease publishes nothing.
- */
-export class StewardFeed extends Feed {
-  private readonly refused: Batch[] = [];
-
-  constructor(
-    member: Member,
-    private readonly store: Store,
-    disk: StewardDisk,
-    read: Read,
-    shipper: Shipper,
-  ) {
-    super(member.nats.maxBytes);
-    // Whoever makes the store commit, all that waits goes along.
-    disk.ship = () => {
-      this.waiting.unshift(...this.refused.splice(0));
-      const batches = this.take(Infinity);
-      if (!batches.length) return undefined;
-      const saved = store.saved().then(() => read(disk.lease.position));
-      for (const { resolve, reject } of batches) saved.then(() => resolve(), reject);
-      return shipper.ship(
-        batches.flatMap(({ events }) => events),
-        member.signal,
-      );
-    };
-  }
-
-  override get failure(): TocsinError | undefined {
-    return this.store.failure ?? super.failure;
-  }
-
-  /** The store sends the rest as it closes. */
-  close(): Promise<void> {
-    if (this.waiting.length) this.store.beforeCommit(() => undefined);
-    return Promise.resolve();
-  }
-
-  protected async send(): Promise<void> {
-    const { store, waiting } = this;
+  private async commit(store: Store): Promise<void> {
     store.beforeCommit(() => undefined);
     try {
       await store.saved();
     } catch (error) {
       // They go all the same when the store can write again, with the writes that they belong with.
-      for (const batch of waiting.splice(0)) {
+      for (const batch of this.take(Infinity)) {
         batch.reject(error);
         this.refused.push(batch);
       }
     }
   }
-}
 
-export class NodeFeed extends Feed {
-  private attempt: AbortController | undefined;
-  private closed: UnavailableError | undefined;
-  /** Where the stream stood when NATS last failed to take a batch. Until it moves, nobody else is kept waiting. */
-  private stalled: { error: TocsinError; position: number } | undefined;
-
-  constructor(
-    private readonly member: Member,
-    private readonly read: Read,
-    private readonly shipper: Shipper,
-    private readonly lost: Counter,
-  ) {
-    super(member.nats.maxBytes);
+  private async sendAlone(): Promise<void> {
+    const abort = new AbortController();
+    const timer = setTimeout(() => abort.abort(), PATIENCE);
+    this.attempt = { abort, done: this.append(this.take(1)[0]!, abort.signal).then(() => (this.attempt = undefined)) };
+    await this.attempt.done;
+    clearTimeout(timer);
   }
 
-  override get failure(): TocsinError | undefined {
-    const { nats, tail } = this.member;
-    const stall = this.stalled?.position === tail.position ? this.stalled.error : undefined;
-    return this.closed ?? nats.failure ?? stall ?? super.failure;
-  }
-
-  async close(signal: AbortSignal): Promise<void> {
-    this.closed = STOPPING;
-    this.pacer.hurry();
-    const giveUp = (): void => {
-      this.attempt?.abort();
-      this.refuse(this.take(Infinity), STOPPING);
-    };
-    if (signal.aborted) giveUp();
-    signal.addEventListener('abort', giveUp);
-    await this.sending;
-  }
-
-  protected async send(): Promise<void> {
+  private async append(batch: Batch, signal: AbortSignal): Promise<void> {
     const { stream, space, tail } = this.member;
-    const batch = this.take(1)[0]!;
-    const attempt = (this.attempt = new AbortController());
-    const [timer, began] = [setTimeout(() => attempt.abort(), PATIENCE), performance.now()];
+    const began = performance.now();
     try {
-      // What room is left is for the cluster's own writes.
-      if (space.failure) throw space.failure;
-      const { contents, bytes } = await this.shipper.ship(batch.events, attempt.signal);
-      const reading = this.read(await stream.append(EVENTS, writeFrame(contents, bytes), attempt.signal));
-      if (contents.shipment && performance.now() - began > PROMPT && !(await reading)) throw TOO_SLOW;
+      // What room is left is for the cluster's own writes, and for the letters that empty a queue.
+      if (space.failure && !batch.events.some(({ letter }) => letter)) throw space.failure;
+      const { contents, parts } = await this.shipper.ship(batch.events, signal);
+      const reading = this.read(await stream.append(EVENTS, writeFrame(contents, ...parts), signal));
+      if (contents!.shipment && performance.now() - began > PROMPT && !(await reading)) throw TOO_SLOW;
       void reading.then(batch.resolve);
     } catch (error) {
-      if (attempt.signal.aborted && error instanceof UnavailableError)
-        this.stalled = { error, position: tail.position };
+      if (signal.aborted && error instanceof UnavailableError) this.stalled = { error, position: tail.position };
       // Those behind it too, or a publisher's later event could get in without its earlier one.
       this.refuse([batch, ...this.take(Infinity)], error);
     }
-    clearTimeout(timer);
   }
 
   private refuse(batches: Batch[], error: unknown): void {

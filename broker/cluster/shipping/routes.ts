@@ -1,9 +1,8 @@
 import { compileKey } from '../../../engine/detection/compile.ts';
 import type { Key } from '../../../engine/detection/keys.ts';
-import { TopicTree, parseExpression, type TocsinEvent } from '../../../sdk/internal.ts';
+import { parseExpression, type TocsinEvent } from '../../../sdk/internal.ts';
 import { partitioner, type Placement } from '../detection/placement.ts';
-
-const MAX_CACHED_TOPICS = 100_000;
+import { TopicIndex } from './topic-index.ts';
 
 /** One way from an event to the partitions. Subscriptions that have the same key share it. */
 export interface Route {
@@ -15,8 +14,7 @@ export interface Route {
 
 /** Which partitions want the events of a topic, by the placements of one place in the stream. Conditions are left to them. */
 export class Routes {
-  private tree: TopicTree<Set<Route>> | undefined;
-  private readonly cache = new Map<string, Route[]>();
+  private readonly index = new TopicIndex(() => this.all());
 
   constructor(
     private readonly placements: Map<string, Placement>,
@@ -26,21 +24,15 @@ export class Routes {
   place(id: string, placement: Placement | undefined): void {
     if (placement) this.placements.set(id, { ...placement, retained: undefined });
     else this.placements.delete(id);
-    this.tree = undefined;
-    this.cache.clear();
+    this.index.clear();
   }
 
   of(topic: string): Route[] {
-    let routes = this.cache.get(topic);
-    if (routes) return routes;
-    if (this.cache.size >= MAX_CACHED_TOPICS) this.cache.clear();
-    routes = [...new Set((this.tree ??= this.grow()).match(topic).flatMap((each) => [...each]))];
-    this.cache.set(topic, routes);
-    return routes;
+    return this.index.of(topic);
   }
 
-  private grow(): TopicTree<Set<Route>> {
-    const [tree, known] = [new TopicTree<Set<Route>>(), new Map<string, Route>()];
+  private *all(): Generator<[string, Route]> {
+    const known = new Map<string, Route>();
     for (const placement of this.placements.values()) {
       const { home, partitions, reads = [{ topic: '#' }] } = placement;
       for (const { topic, by } of reads) {
@@ -50,9 +42,8 @@ export class Routes {
           partitionOf: by || home !== null ? partitioner(placement, this.firstPartitions) : undefined,
         };
         known.set(name, route);
-        tree.set(topic, (tree.get(topic) ?? new Set<Route>()).add(route));
+        yield [topic, route];
       }
     }
-    return tree;
   }
 }

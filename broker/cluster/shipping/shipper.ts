@@ -1,10 +1,12 @@
 import { TocsinEvent, type EventOrigin } from '../../../sdk/internal.ts';
 import { TRAIL_HEADER, isAdvertisement } from '../../kernel/publish/event-types.ts';
 import type { Member } from '../member.ts';
-import { NO_PARTITION, SEVERAL_PARTITIONS, packEvents, type Packed, type Shipped } from '../packing.ts';
+import { NO_PARTITION, SEVERAL_PARTITIONS, isPublic, packEvents } from '../packing.ts';
+import type { Letter, Packed, Shipped } from '../packing.ts';
+import { SHARDS } from '../records.ts';
 import { Heat } from './heat.ts';
 import type { Route, Routes } from './routes.ts';
-import type { Wants } from './wants.ts';
+import { matchesOf, type Wants } from './wants.ts';
 
 /** A parcel that is being filled. */
 interface Load {
@@ -14,7 +16,7 @@ interface Load {
   isKept: boolean;
 }
 
-/** Every node keeps the retained values, and whichever is the steward by then needs the other two. */
+/** Every node keeps the retained values, any may be the steward that stores an advertisement, and any shard may act on a trail. */
 const concernsAll = ({ retained, topic, headers }: Packed['init']): boolean =>
   retained || isAdvertisement(topic) || headers?.[TRAIL_HEADER] !== undefined;
 
@@ -23,12 +25,18 @@ class Sorting {
   readonly loads: Map<string, Load>;
   readonly goesTo: number[] = [];
   readonly unsent = new Set<number>();
+  readonly shards: Record<number, string> = {};
   /** Whether the present event is in the parcel of a node that will keep it. */
   isKept = false;
   private row = -1;
   private readonly byPartition: (Load | undefined)[];
 
-  constructor(nodes: string[], keepers: string[], holders: (string | undefined)[]) {
+  constructor(
+    nodes: string[],
+    keepers: string[],
+    holders: (string | undefined)[],
+    private readonly shardHolders: (string | undefined)[],
+  ) {
     this.loads = new Map(
       nodes.map((node) => [node, { rows: [], partitions: new Set(), isKept: keepers.includes(node) }]),
     );
@@ -52,6 +60,16 @@ class Sorting {
     if (load) this.put(load);
   }
 
+  toShard(number: number): void {
+    const holder = this.shardHolders[number] ?? '';
+    this.shards[number] = this.loads.has(holder) ? holder : '';
+    this.toNode(holder);
+  }
+
+  toAllNodes(): void {
+    for (const load of this.loads.values()) this.put(load);
+  }
+
   toAllPartitions(): void {
     for (const number of this.byPartition.keys()) this.toPartition(number);
   }
@@ -62,7 +80,7 @@ class Sorting {
   }
 }
 
-/** Stores the events that are published at this node, in a parcel for each other node that wants some. */
+/** Stores the events that are published or detected at this node, in a parcel for each other node that wants some. */
 export class Shipper {
   readonly heat = new Heat();
   /** The routes, and the position after which they hold. Absent until the node has caught up. */
@@ -74,25 +92,30 @@ export class Shipper {
     private readonly origin: EventOrigin,
   ) {}
 
-  async ship(events: Packed[], signal: AbortSignal): Promise<Shipped> {
+  async ship(events: Packed[], signal = this.member.signal): Promise<Shipped> {
+    if (!events.length) return { parts: [] };
     const { member, wants } = this;
     const { roster, parcels, id: from } = member;
-    const contents = { count: events.length, from };
+    const contents = { count: events.length, from, turns: wants.turnsAt(events) };
     const others = roster.live.flatMap(({ node, state }) => (node === from || state === 'starting' ? [] : node));
     const keepers = roster.live.flatMap(({ node, state }) => (node !== from && state === 'ready' ? node : []));
     const known = this.known?.();
-    if (!keepers.length || !known) return { contents, bytes: packEvents(events) };
+    if (!keepers.length || !known) return { contents, parts: [packEvents(events)] };
 
     const number = member.nextShipment();
-    const sorting = new Sorting(others, keepers, roster.holders);
+    const sorting = new Sorting(others, keepers, roster.holders, roster.shardHolders);
     for (const event of events) {
       sorting.next();
-      this.route(event, known.routes.of(event.init.topic), sorting);
-      for (const node of concernsAll(event.init) ? others : wants.nodesFor(event.init.topic)) sorting.toNode(node);
+      const { init, letter } = event;
+      if (letter) this.address(letter, sorting);
+      else this.route(event, known.routes.of(init.topic), sorting);
+      if (isPublic(letter) && concernsAll(init)) sorting.toAllNodes();
+      else if (isPublic(letter)) for (const node of wants.nodesFor(init.topic)) sorting.toNode(node);
       // So that it is in the history of two nodes.
       if (!sorting.isKept) sorting.toNode(keepers[number % keepers.length]!);
     }
-    const shipment = { number, seen: known.seen, knew: wants.versionsOf(others), unsent: [...sorting.unsent] };
+    const { unsent, shards } = sorting;
+    const shipment = { number, seen: known.seen, knew: wants.versionsOf(others), unsent: [...unsent], shards };
     const stored = [...sorting.loads]
       .filter(([, { rows }]) => rows.length)
       .map(async ([to, { rows, partitions }]) => {
@@ -105,8 +128,16 @@ export class Shipper {
       });
     return {
       contents: { ...contents, shipment: { ...shipment, parcels: await Promise.all(stored) } },
-      bytes: new Uint8Array(),
+      parts: [],
     };
+  }
+
+  private address(letter: Letter, sorting: Sorting): void {
+    const { to } = letter;
+    if (to === 'steward') sorting.toAllNodes();
+    else for (const number of to === 'shards' ? SHARDS : [to]) sorting.toShard(number);
+    if ('notify' in letter)
+      for (const node of this.wants.nodesFor(matchesOf(letter.subscription))) sorting.toNode(node);
   }
 
   /** From its bytes, as the partition will read it. */

@@ -1,4 +1,4 @@
-/** A batch of the store's writes, as the bytes of one of the steward's entries. */
+/** A batch of the store's writes, as the bytes of one of the steward's entries, or of a shard's blob. */
 import { parseJson } from '../../../sdk/internal.ts';
 import type { Batch, Query, Write } from '../../kernel/store/batch.ts';
 import { readFrame, writeFrame } from '../nats/frame.ts';
@@ -26,17 +26,22 @@ export function packBatch({ writes, queries, bodies }: Batch): Buffer {
   return writeFrame({ writes: plain, queries: queries.filter(changesSomething) }, bodies);
 }
 
-export function unpackBatch({ head, bytes }: Entry): Batch {
-  const frame = readFrame<Head>(bytes.subarray(0, head.batchBytes));
+export const asking = (...queries: Query[]): Batch => ({ writes: [], bodies: new Uint8Array(), queries, close: false });
+
+export function unpackBatch(bytes: Uint8Array): Batch {
+  const frame = readFrame<Head>(bytes);
   const writes = frame.head.writes.map((write) => withBytes(write, (text: string) => Buffer.from(text, 'base64')));
   return { ...frame.head, writes, bodies: new Uint8Array(frame.bytes), close: false };
 }
 
 const read = new WeakMap<Entry, Head['writes']>();
 
-/** The entry's writes to documents, in order. A deletion has no JSON. */
-function documentsIn(entry: Entry): { collection: string; key: string; json: string | undefined }[] {
-  if (!entry.head.batchBytes) return [];
+/** The entry's writes to the documents of some collections, in order. Undefined stands for deleted. */
+export function* documentsIn<T>(
+  entry: Entry,
+  isWanted: (collection: string) => boolean,
+): Generator<[collection: string, key: string, value: T | undefined]> {
+  if (!entry.head.batchBytes) return;
   if (!read.has(entry)) {
     const { writes } = readFrame<Head>(entry.bytes).head;
     read.set(
@@ -44,20 +49,21 @@ function documentsIn(entry: Entry): { collection: string; key: string; json: str
       writes.filter(([kind]) => kind === 'put' || kind === 'delete'),
     );
   }
-  return (read.get(entry) as [string, string, string, string?][]).map(([, collection, key, json]) => ({
-    collection,
-    key,
-    json,
-  }));
+  for (const [, collection, key, json] of read.get(entry) as [string, string, string, string?][])
+    if (isWanted(collection))
+      yield [
+        collection,
+        JSON.parse(key) as string,
+        json === undefined ? undefined : (parseJson(json, MAX_STORED_DEPTH) as T),
+      ];
 }
 
 /** What each document of a collection is after the entry, for those that it changes. Undefined stands for deleted. */
 export function changesIn<T>(entry: Entry, collection: string): Map<string, T | undefined> {
-  const changes = documentsIn(entry).filter((change) => change.collection === collection);
   return new Map(
-    changes.map(({ key, json }) => [
-      JSON.parse(key) as string,
-      json === undefined ? undefined : (parseJson(json, MAX_STORED_DEPTH) as T),
-    ]),
+    Array.from(
+      documentsIn<T>(entry, (name) => name === collection),
+      ([, key, value]) => [key, value],
+    ),
   );
 }

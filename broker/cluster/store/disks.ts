@@ -1,88 +1,89 @@
-/** The store's two ways to the cluster: the steward's, which writes, and that of any other node, which only reads. */
-import {
-  Signal,
-  UnavailableError,
-  every,
-  systemClock,
-  type Clock,
-  type Disposable,
-  type EventOrigin,
-  type Log,
-  type TocsinError,
-} from '../../../sdk/internal.ts';
-import type { Batch, Disk, Reply } from '../../kernel/store/batch.ts';
+/** A store's ways to the cluster: under a lease, which writes, and that of a node which is not the steward, and only reads. */
+import { Signal, UnavailableError, every, systemClock } from '../../../sdk/internal.ts';
+import type { Clock, Disposable, EventOrigin, Log, TocsinError } from '../../../sdk/internal.ts';
+import type { Batch, Disk, Query, Reply } from '../../kernel/store/batch.ts';
 import { SqliteStore } from '../../kernel/store/sqlite-store.ts';
-import type { HeldLease } from '../lease.ts';
+import type { LogEntry } from '../../kernel/store/store.ts';
+import type { HeldLease, Load } from '../lease.ts';
 import type { Member } from '../member.ts';
-import { writeFrame } from '../nats/frame.ts';
 import { PATIENCE } from '../nats/nats.ts';
-import type { Place, StewardRecord } from '../records.ts';
+import type { Contents, Place, StewardRecord, StoreRecord } from '../records.ts';
 import { beatInterval } from '../roster.ts';
-import type { Shipped } from '../packing.ts';
 import { changesSomething, isPlaceholder, packBatch } from './batches.ts';
 
 const STALLED = new UnavailableError(
   'This node cannot reach the cluster just now, so nothing durable is accepted. Try again.',
 );
 
-/** Writes are left out. They are the steward's to make, and it makes them from the same stream. */
-class ReadingDisk implements Disk {
-  constructor(private readonly member: Member) {}
+/** Stores the events that belong in the same entry as a batch. */
+export type Ship = () => Promise<{ contents?: Contents; parts: Uint8Array[] }>;
 
-  get failure(): TocsinError | undefined {
-    return this.member.nats.failure;
-  }
-
-  async commit({ queries }: Batch): Promise<Reply> {
-    const { answers } = await this.member.replica.ask(queries.filter((query) => !changesSomething(query)));
-    const unchanged = ([kind]: Batch['queries'][number]): unknown => (kind === 'expire' ? { count: 0, bytes: 0 } : []);
-    return {
-      answers: queries.map((query) => (changesSomething(query) ? { value: unchanged(query) } : answers.shift()!)),
-    };
-  }
-}
-
-export class ReadingStore extends SqliteStore {
-  constructor(member: Member, origin: EventOrigin, clock: Clock, log: Log) {
-    super(new ReadingDisk(member), origin, clock, log);
-  }
-
-  // These two come with events, and are not worth encoding only to be left out.
-  override put(): void {}
-  override append(): void {}
-}
-
-/** Each batch is one entry, written under the steward's lease, and only then applied to this node's copy. */
-export class StewardDisk implements Disk, Disposable {
+/** Each batch is one entry, written under the store's lease. */
+export abstract class LeasedDisk<Record extends StoreRecord = StoreRecord> implements Disk, Disposable {
   readonly stalled = new Signal<TocsinError>();
   /** How far the stream has been delivered. It is stored with each batch, so that a successor goes on from just there. */
   delivered: () => Place;
-  /** Stores the events that belong in the same entry as a batch. */
-  ship: () => Promise<Shipped> | undefined = () => undefined;
-  /** When it began the batch that is not yet in the stream. */
-  shippingSince = Infinity;
-  /** Whether the store has sent all its writes. */
-  isSaved = (): boolean => false;
-  private batches = 0;
-  private isRenewing = false;
+  takeEvents = (): Ship => () => Promise.resolve({ parts: [] });
+  protected readonly resources: Disposable[];
   private isStalled = false;
-  private readonly timers: Disposable[];
 
-  /** @param renewed When its claim was sent. */
   constructor(
-    private readonly member: Member,
-    readonly lease: HeldLease<StewardRecord>,
-    private renewed: number,
+    protected readonly member: Member,
+    readonly lease: HeldLease<Record>,
   ) {
     this.delivered = () => lease.record.delivered;
-    this.timers = [
-      every(systemClock, beatInterval(member.lease), () => void this.renew()),
-      member.nats.lost.listen((failure) => this.stalled.emit(failure)),
-    ];
+    this.resources = [member.nats.lost.listen((failure) => this.stalled.emit(failure))];
   }
 
   get failure(): TocsinError | undefined {
     return this.member.nats.failure ?? (this.lease.isOver || this.isStalled ? STALLED : undefined);
+  }
+
+  abstract get isInDoubt(): boolean;
+
+  async commit(batch: Batch): Promise<Reply> {
+    const changes = batch.queries.some(changesSomething);
+    if (!batch.writes.length && !changes) return this.ask(batch.queries);
+    // Most batches only carry events, and no copy of the store need hear of those.
+    const isEmpty = batch.writes.every(isPlaceholder) && !changes;
+    const patience = systemClock.after(PATIENCE, () => {
+      this.isStalled = true;
+      this.stalled.emit(STALLED);
+    });
+    try {
+      const own = isEmpty ? undefined : { ...batch, close: false };
+      return (await this.save(own, this.delivered(), this.takeEvents())) ?? (await this.ask(batch.queries));
+    } finally {
+      patience.dispose();
+      this.isStalled = false;
+    }
+  }
+
+  dispose(): void {
+    for (const each of this.resources) each.dispose();
+  }
+
+  protected abstract ask(queries: Query[]): Promise<Reply>;
+
+  /** Gives the reply, if there is a batch. */
+  protected abstract save(batch: Batch | undefined, delivered: Place, ship: Ship): Promise<Reply | undefined>;
+}
+
+/** The shared store's batches are in the entries themselves, and every node applies them to its copy. */
+export class StewardDisk extends LeasedDisk<StewardRecord> {
+  /** Whether the store has sent all its writes. */
+  isSaved = (): boolean => false;
+  private batches = 0;
+  private isRenewing = false;
+
+  /** @param renewed When its claim was sent. */
+  constructor(
+    member: Member,
+    lease: HeldLease<StewardRecord>,
+    private renewed: number,
+  ) {
+    super(member, lease);
+    this.resources.push(every(systemClock, beatInterval(member.lease), () => void this.renew()));
   }
 
   /** No other node takes over sooner than a whole lease after the last renewal. */
@@ -90,43 +91,15 @@ export class StewardDisk implements Disk, Disposable {
     return performance.now() - this.renewed > this.member.lease;
   }
 
-  async commit(batch: Batch): Promise<Reply> {
-    const { replica, id } = this.member;
-    if (!batch.writes.length && !batch.queries.some(changesSomething)) return replica.ask(batch.queries);
-    // Most batches only carry events, and no copy of the store need hear of those.
-    const isEmpty = batch.writes.every(isPlaceholder) && !batch.queries.some(changesSomething);
-    const [number, writes, delivered] = [
-      ++this.batches,
-      isEmpty ? new Uint8Array() : packBatch(batch),
-      this.delivered(),
-    ];
-    const reply = isEmpty ? () => replica.ask(batch.queries) : replica.expect(id, number, { ...batch, close: false });
-    const patience = systemClock.after(PATIENCE, () => {
-      this.isStalled = true;
-      this.stalled.emit(STALLED);
-    });
-    this.shippingSince = performance.now();
-    try {
-      const { contents, bytes = new Uint8Array() } = (await this.ship()) ?? {};
-      await this.write({ delivered, batch: number }, (record) =>
-        writeFrame({ ...record, ...contents, batchBytes: writes.length }, writes, bytes),
-      );
-    } finally {
-      patience.dispose();
-      this.shippingSince = Infinity;
-    }
-    this.isStalled = false;
-    return reply();
-  }
-
   /** Rejects, and ends the node's term, if the lease is lost. */
-  async write(changes: Partial<StewardRecord>, frameOf: (record: StewardRecord) => Buffer = writeFrame): Promise<void> {
+  async write(changes: Partial<StewardRecord>, load?: () => Promise<Load<StewardRecord>>): Promise<void> {
     const { lease, member } = this;
     let [sent, head] = [0, lease.record];
     try {
-      const position = await lease.write(changes, (record) => {
+      const position = await lease.write(changes, async (record) => {
+        const loaded = (await load?.()) ?? {};
         [sent, head] = [performance.now(), record];
-        return frameOf(record);
+        return loaded;
       });
       this.renewed = sent;
       await member.replica.apply({ position, head });
@@ -136,8 +109,19 @@ export class StewardDisk implements Disk, Disposable {
     }
   }
 
-  dispose(): void {
-    for (const timer of this.timers) timer.dispose();
+  protected ask(queries: Query[]): Promise<Reply> {
+    return this.member.replica.ask(queries);
+  }
+
+  protected async save(batch: Batch | undefined, delivered: Place, ship: Ship): Promise<Reply | undefined> {
+    const { replica, id } = this.member;
+    const [number, writes] = [++this.batches, batch ? packBatch(batch) : new Uint8Array()];
+    const reply = batch && replica.expect(id, number, batch);
+    await this.write({ delivered, batch: number }, async () => {
+      const { contents, parts } = await ship();
+      return { contents: { ...contents, batchBytes: writes.length }, parts: [writes, ...parts] };
+    });
+    return reply?.();
   }
 
   private async renew(): Promise<void> {
@@ -146,5 +130,58 @@ export class StewardDisk implements Disk, Disposable {
     // With how far it has delivered, if no write of that waits, so that the parcels of a quiet store are trimmed too.
     await this.write(this.isSaved() ? { delivered: this.delivered() } : {}).catch(() => undefined);
     this.isRenewing = false;
+  }
+}
+
+/** Until the node is the steward, writes are left out. They are the steward's to make, and it makes them from the same stream. */
+class SharedDisk implements Disk {
+  readonly stalled = new Signal<TocsinError>();
+  steward: StewardDisk | undefined;
+
+  constructor(private readonly member: Member) {}
+
+  get failure(): TocsinError | undefined {
+    return (this.steward ?? this.member.nats).failure;
+  }
+
+  get isInDoubt(): boolean {
+    return this.steward?.isInDoubt ?? false;
+  }
+
+  async commit(batch: Batch): Promise<Reply> {
+    if (this.steward) return this.steward.commit(batch);
+    const { queries } = batch;
+    const { answers } = await this.member.replica.ask(queries.filter((query) => !changesSomething(query)));
+    const unchanged = ([kind]: Query): unknown => (kind === 'expire' ? { count: 0, bytes: 0 } : []);
+    return {
+      answers: queries.map((query) => (changesSomething(query) ? { value: unchanged(query) } : answers.shift()!)),
+    };
+  }
+}
+
+/** The store of which every node has a copy. */
+export class SharedStore extends SqliteStore {
+  private readonly shared: SharedDisk;
+
+  constructor(member: Member, origin: EventOrigin, clock: Clock, log: Log) {
+    const shared = new SharedDisk(member);
+    super(shared, origin, clock, log);
+    this.shared = shared;
+  }
+
+  /** No write may be waiting, since it would be kept. */
+  writeTo(disk: StewardDisk): void {
+    this.shared.steward = disk;
+    disk.isSaved = () => this.isSaved;
+    disk.stalled.listen((failure) => this.shared.stalled.emit(failure));
+  }
+
+  // These two are not worth encoding only to be left out.
+  override put(collection: string, key: string, value: unknown): void {
+    if (this.shared.steward) super.put(collection, key, value);
+  }
+
+  override append(log: string, entry: LogEntry): void {
+    if (this.shared.steward) super.append(log, entry);
   }
 }

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConflictError } from '../../../sdk/internal.ts';
-import { eraOf, type Charter, type Place } from '../records.ts';
+import { CLUSTER_FORMAT, eraOf, type Charter, type Place } from '../records.ts';
 
 const MARK = 'mark.json';
 
@@ -16,6 +16,8 @@ export interface Mark {
   /** The cluster's id. */
   cluster: string;
   stamp: string;
+  /** Absent in the first format, whose copy has what is now in shards. */
+  format?: number;
   /** Written last when a copy is closed, and removed first when it is opened. */
   closed?: Standing | undefined;
 }
@@ -30,7 +32,9 @@ export function readMark(folder: string): Mark | undefined {
 
 export function writeMark(folder: string, charter: Charter, closed?: Standing): void {
   const [cluster, stamp] = [charter.id, eraOf(charter)];
-  writeFileSync(join(folder, MARK), JSON.stringify({ cluster, stamp, closed } satisfies Mark), { flush: true });
+  writeFileSync(join(folder, MARK), JSON.stringify({ cluster, stamp, format: CLUSTER_FORMAT, closed } satisfies Mark), {
+    flush: true,
+  });
 }
 
 /** Such a copy may be all that is left of a cluster, so only an admin may give it up. */

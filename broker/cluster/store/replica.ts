@@ -1,4 +1,4 @@
-import { createReadStream, createWriteStream, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
+import { createReadStream, createWriteStream, existsSync, mkdirSync, rmSync, type ReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { UnavailableError, type Log } from '../../../sdk/internal.ts';
@@ -10,12 +10,30 @@ import type { Blobs } from '../nats/blobs.ts';
 import type { Entry } from '../nats/stream.ts';
 import { eraOf, startOf, type Charter, type Place, type StewardRecord } from '../records.ts';
 import type { Lease } from '../roster.ts';
-import { unpackBatch } from './batches.ts';
+import { asking, unpackBatch } from './batches.ts';
 import { readMark, writeMark, type Standing } from './mark.ts';
 
 const IMAGE = 'image.db';
 
-const asking = (...queries: Query[]): Batch => ({ writes: [], bodies: new Uint8Array(), queries, close: false });
+export const refusedCopy = (error: string): UnavailableError =>
+  new UnavailableError(`The disk refuses this node's copy of the store (${error}). Free some space.`);
+
+/** The image has the batches that the disk was given before this call, and no other. */
+export async function withImage<T>(
+  disk: SqliteDisk,
+  folder: string,
+  use: (file: ReadStream) => Promise<T>,
+): Promise<T> {
+  const path = join(folder, IMAGE);
+  rmSync(path, { force: true });
+  try {
+    const [{ error } = {}] = (await disk.commit(asking(['select', 'VACUUM INTO ?', [path]]))).answers;
+    if (error !== undefined) throw new UnavailableError(`The store cannot be copied: ${error}.`);
+    return await use(createReadStream(path, { highWaterMark: 2 ** 20 }));
+  } finally {
+    rmSync(path, { force: true });
+  }
+}
 
 /**
  * This node's copy of the store, in SQLite, so that it can be searched. It is only a cache of the stream: after a crash
@@ -82,12 +100,11 @@ export class Replica implements Standing {
     const { own } = this;
     const isOwn = own && !own.reply && own.holder === head.holder && own.number === head.batch;
     if (!isOwn && !head.batchBytes) return;
-    const reply = this.disk.commit(isOwn ? own.batch : unpackBatch(entry as Entry));
+    const reply = this.disk.commit(isOwn ? own.batch : unpackBatch(entry.bytes!.subarray(0, entry.head.batchBytes)));
     if (isOwn) own.reply = reply;
     const { error } = await reply;
-    if (error === undefined) return;
-    this.isSound = false;
-    throw new UnavailableError(`The disk refuses this node's copy of the store (${error}). Free some space.`);
+    this.isSound &&= error === undefined;
+    if (error !== undefined) throw refusedCopy(error);
   }
 
   ask(queries: Query[]): Promise<Reply> {
@@ -96,16 +113,8 @@ export class Replica implements Standing {
 
   async saveImage(blobs: Blobs, signal: AbortSignal): Promise<Omit<NonNullable<StewardRecord['image']>, 'time'>> {
     const { position, delivered } = this;
-    const path = join(this.folder, IMAGE);
-    rmSync(path, { force: true });
-    try {
-      const [{ error } = {}] = (await this.ask([['select', 'VACUUM INTO ?', [path]]])).answers;
-      if (error !== undefined) throw new UnavailableError(`The store cannot be copied: ${error}.`);
-      const blob = await blobs.put('image', createReadStream(path, { highWaterMark: 2 ** 20 }), signal);
-      return { blob, position, delivered, bytes: statSync(path).size };
-    } finally {
-      rmSync(path, { force: true });
-    }
+    const blob = await withImage(this.disk, this.folder, (file) => blobs.put('image', file, signal));
+    return { blob, position, delivered, bytes: blob.bytes! };
   }
 
   async close(): Promise<void> {

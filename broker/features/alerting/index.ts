@@ -1,47 +1,41 @@
-import { Actions } from './actions/actions.ts';
-import { AlarmFollower } from './follow-alarms.ts';
-import type { LinkAction, SelfService, Send } from '../../../sdk/internal.ts';
+import type { Disposable, LinkAction, SelfService, Send } from '../../../sdk/internal.ts';
 import type { Feature } from '../../kernel/control/feature.ts';
-import type { Disposable } from '../../../sdk/internal.ts';
+import { gauge } from '../../kernel/control/metrics.ts';
 import { ALERTING_CALLS } from './api/index.ts';
 import { channelImpact } from './calls/channel-impact.ts';
-import { recipientsOf } from './outbox/audience.ts';
 import { alertingGuards } from './calls/guards.ts';
-import { alertingCalls } from './calls/index.ts';
-import { subscriptionCalls } from '../../kernel/control/subscription-calls.ts';
+import { joinedCalls } from './calls/joined.ts';
 import { notifyWarnings } from './calls/notify-warnings.ts';
-import { reportCalls } from './calls/report-calls.ts';
 import type { CallParts } from './calls/parts.ts';
+import { reportCalls } from './calls/report-calls.ts';
 import { actAs } from './calls/reserved.ts';
 import { sendWarnings } from './calls/send-warnings.ts';
 import { CONFIGURABLES } from './configurables.ts';
-import { loadAlerting } from './load.ts';
+import { Desk, loadShared } from './desk.ts';
+import { answersOf } from './errands.ts';
 import { drawAlerting } from './map/draw.ts';
-import { outboxMetrics } from './metrics.ts';
-import { Handovers } from './outbox/handovers.ts';
+import { recipientsOf } from './outbox/audience.ts';
+import { hurry } from './outbox/orders.ts';
+import { RelayEnd } from './outbox/relay.ts';
 import { Channels } from './people/addresses.ts';
+import { loadZones } from './people/zones.ts';
 import { listenForReplies } from './replies/listen.ts';
 import { SignedPages } from './replies/self-service.ts';
 import { SCHEMA } from './schema.ts';
 import { TroubleWatch } from './troubles/watch.ts';
 
-const BEATS_PER_SWEEP = 60;
 const PAGE = 'page';
 
-/** What only the writer of the store may do: a single broker, or a cluster's steward. */
-function actAsWriter({ alerting, services, pipeline }: CallParts): void {
-  const { outbox, businesses, people, deliveries, channels, store } = alerting;
+/** Only where the channels run: on a single broker, or a cluster's steward. */
+function followChannels({ alerting, services, pipeline }: CallParts): void {
+  const { businesses, people, desks, channels } = alerting;
   listenForReplies(alerting, pipeline.receivers);
   services.changed.listen(({ id }) => {
     const name = Channels.nameOf(id);
     if (name === undefined || !channels.find(name)) return;
     for (const business of businesses.all()) people.checkAddresses(business, name);
-    deliveries.hurry(name);
+    desks.tell(hurry, name);
   });
-  const handovers = new Handovers(alerting);
-  pipeline.beat.listen(() => handovers.beat());
-  pipeline.stepped.listen((step) => outbox.shift(step));
-  pipeline.beat.listen((count) => count % BEATS_PER_SWEEP === 0 && !store.failure && void outbox.sweep());
 }
 
 /** Tells people of matches: recipients, groups, offers and templates, the outbox, and the inbox. */
@@ -50,45 +44,46 @@ export const alerting: Feature = {
   schema: SCHEMA,
   configurables: CONFIGURABLES,
   async load(kernel) {
-    const { authenticator, subscriptions, pipeline, services, tables, limits, notify, extensions, cluster } = kernel;
-    const alerting = await loadAlerting(kernel);
-    const actions = await Actions.load(kernel, alerting.alarms);
-    const parts = {
-      actions,
-      alerting,
-      authenticator,
-      subscriptions,
-      pipeline,
-      services,
-      tables,
-      limits,
-      notify,
-      extensions,
-      subscriptionCalls: subscriptionCalls(kernel),
-    };
-    const { businesses, outbox } = alerting;
-    const writes = cluster?.isSteward ?? true;
+    const { authenticator, subscriptions, cluster } = kernel;
+    const shared = await loadShared(kernel);
+    const desk = new Desk(kernel, shared);
+    const { alerting, parts } = desk;
+    const [{ businesses, outbox }, { actions }] = [alerting, parts];
     const pages = new SignedPages(alerting, (...args) => actAs(parts, ...args));
     const atSteward: SelfService = {
       view: (token) => cluster!.askSteward(PAGE, { token }),
       act: (token, action) => cluster!.askSteward(PAGE, { token, action }),
     };
-    let answering: Disposable | undefined;
+    const answering: Disposable[] = [];
     let troubles: TroubleWatch | undefined;
+    const load = async (): Promise<void> => {
+      await desk.load();
+      followChannels(parts);
+    };
 
     businesses.settings.changed.listen(() => authenticator.refresh());
     authenticator.deleted.listen((user) => businesses.forgetAccount(user));
-    if (writes) actAsWriter(parts);
-    if (writes) actions.follow();
-    const follower = writes ? new AlarmFollower(alerting, actions, kernel) : undefined;
+    // Another node may store a rota at any time.
+    if (cluster) await loadZones();
+    await (cluster?.whenSteward(load) ?? load());
 
     return {
+      // In a cluster all matches go to the shards.
+      ...(!cluster && desk.listener),
       calls: ALERTING_CALLS,
-      handlers: { ...alertingCalls(parts), ...reportCalls(kernel, alerting) },
+      handlers: { ...alerting.calls, ...reportCalls(kernel, alerting), ...(cluster && joinedCalls(alerting.desks)) },
+      answers: answersOf(desk, kernel),
       guards: alertingGuards(parts),
-      access: { selfService: writes ? pages : atSteward },
-      impact: writes ? (service, by, rights) => channelImpact(parts, service, by, rights) : undefined,
-      metrics: () => [...outboxMetrics(alerting), ...actions.metrics()],
+      access: { selfService: cluster ? atSteward : pages },
+      impact: async (...asked) => (cluster?.isSteward === false ? [] : channelImpact(parts, ...asked)),
+      metrics: () => [
+        ...desk.metrics(),
+        gauge(
+          'recipients',
+          'Recipients of all businesses',
+          businesses.all().reduce((sum, { recipients }) => sum + recipients.size, 0),
+        ),
+      ],
       warnings: (text, by) => [
         ...sendWarnings(alerting, text, by),
         ...notifyWarnings(kernel, text, by),
@@ -118,32 +113,41 @@ export const alerting: Feature = {
           businesses.for({ name: owner, role }, business);
       },
 
-      matched(notification) {
-        follower?.matched(notification);
-        if (writes) actions.matched(notification);
-      },
-      ended: (match, notify, cause) => writes && actions.ended(match, notify, cause),
-      heldBack: (id, held) => follower?.heldBack(id, held),
-      cleared(id, key) {
-        if (writes) actions.cleared(id, key);
-        follower?.cleared(id, key);
+      async inShard(shard, place) {
+        const own = new Desk(shard, shared, place);
+        // The node looks for its troubles in one place.
+        own.alerting.deliveries.died.listen((subscription) => alerting.deliveries.died.emit(subscription));
+        await own.load();
+        return {
+          ...own.listener,
+          answers: answersOf(own, shard),
+          metrics: () => own.metrics(),
+          open: () => own.open(),
+          close: () => own.close(),
+        };
       },
 
       open() {
-        if (writes) pipeline.between(() => follower!.open());
         troubles = new TroubleWatch(alerting, kernel);
-        if (!writes) return;
-        outbox.open();
-        actions.open();
-        answering = cluster?.answer<{ token: string; action?: LinkAction }>(PAGE, ({ token, action }) =>
-          action ? pages.act(token, action) : pages.view(token),
+      },
+
+      lead() {
+        desk.open();
+        troubles!.lead();
+        if (!cluster) return;
+        answering.push(
+          new RelayEnd(alerting, outbox.post, outbox.receipts, cluster),
+          cluster.answer<{ token: string; action?: LinkAction }>(PAGE, ({ token, action }) =>
+            action ? pages.act(token, action) : pages.view(token),
+          ),
         );
       },
 
       async close() {
-        answering?.dispose();
         troubles?.dispose();
-        await Promise.all([outbox.close(), actions.close()]);
+        // What is being sent for shards may still end, and be answered.
+        await desk.close();
+        for (const each of answering) each.dispose();
       },
     };
   },

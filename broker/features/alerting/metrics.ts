@@ -2,8 +2,8 @@ import type { Metric } from '../../../sdk/internal.ts';
 import { counter, gauge } from '../../kernel/control/metrics.ts';
 import type { Alerting } from './outbox/alerting.ts';
 
-export function outboxMetrics({ deliveries, jobs, outbox, businesses }: Alerting): Metric[] {
-  const sends = [...outbox.sender.outcomes].flatMap(([channel, counts]) =>
+export function outboxMetrics({ deliveries, jobs, outbox }: Alerting): Metric[] {
+  const sends = [...outbox.post.outcomes].flatMap(([channel, counts]) =>
     Object.entries(counts).map(([outcome, value]) => ({ labels: { channel, outcome }, value })),
   );
   return [
@@ -19,10 +19,5 @@ export function outboxMetrics({ deliveries, jobs, outbox, businesses }: Alerting
       deliveries.lanes.underWay + jobs.lanes.underWay,
     ),
     counter('sends', 'Attempts to send, by how they ended', sends),
-    gauge(
-      'recipients',
-      'Recipients of all businesses',
-      businesses.all().reduce((sum, { recipients }) => sum + recipients.size, 0),
-    ),
   ];
 }

@@ -1,7 +1,17 @@
 import type { Schema } from '../../kernel/store/format.ts';
+import { OWN } from './alarms/alarm.ts';
 
 export const SCHEMA: Schema = {
   secretTables: { deliveries: 'note', alerts: 'note', jobs: 'note', alarm_log: 'note', told: 'key', actions: 'note' },
+  // All that belongs to a subscription is in its shard. A table comes before those that it reads.
+  shardedBy: {
+    digest_items: '(SELECT subscription FROM main.deliveries WHERE position = delivery)',
+    jobs: '(SELECT subscription FROM main.alerts WHERE position = alert)',
+    ...Object.fromEntries(['deliveries', 'alerts', 'told', 'actions'].map((table) => [table, 'subscription'])),
+    alarm_log: `nullif(subscription, '${OWN}')`,
+    documents: `CASE WHEN collection = 'alarms' THEN nullif(value ->> 'subscription', '${OWN}')
+      WHEN collection = 'owed-actions' THEN value ->> '$[0].match.subscription' WHEN collection GLOB 'business/*/holder' THEN '*' END`,
+  },
   migrations: {
     // A row that has a lane is work still to do, from `due` on. A `note` is JSON.
     2: `CREATE TABLE alerts (

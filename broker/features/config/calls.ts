@@ -9,15 +9,15 @@ import type { Stock } from './stock.ts';
 export function configurationCalls(
   kernel: Kernel,
   stock: () => Stock | Promise<Stock>,
-  configuration?: ConfigurationManager,
+  applier: () => ConfigurationManager | undefined = () => undefined,
   offerer?: Offerer,
 ): CallsOf<'configuration'> {
   const { cluster } = kernel;
-  const followed = (): ConfigurationManager | undefined => (configuration?.exists ? configuration : undefined);
+  const followed = (): ConfigurationManager | undefined => (applier()?.exists ? applier() : undefined);
 
   function manager(): ConfigurationManager {
-    if (!configuration?.exists)
-      throw new NotFoundError('This broker has no configuration file. Start it with --config FILE.');
+    const configuration = followed();
+    if (!configuration) throw new NotFoundError('This broker has no configuration file. Start it with --config FILE.');
     return configuration;
   }
 

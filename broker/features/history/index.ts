@@ -23,7 +23,7 @@ export const history: Feature = {
   async load(kernel) {
     const { collections, events, pipeline } = kernel;
     const kept = await collections.open<KeptTopic>({
-      ...{ name: 'history', noun: 'kept topic filter', max: MAX_RULES, onEveryNode: true },
+      ...{ name: 'history', noun: 'kept topic filter', max: MAX_RULES },
       index: (_topic, item) => item && ruleOf(item),
     });
     /** A rule tells publishers that hold events back, and linked brokers, that its topics are wanted. */
@@ -40,7 +40,8 @@ export const history: Feature = {
     }
     follow();
     kept.changed.listen(follow);
-    await migrateKeptHistory(kernel, kept);
+    const migrate = (): Promise<void> => migrateKeptHistory(kernel, kept);
+    await (kernel.cluster?.whenSteward(migrate) ?? migrate());
 
     return {
       calls: HISTORY_CALLS,

@@ -20,10 +20,10 @@ function widen(kept: Collection<KeptTopic>): void {
 
 /** Each round moves the oldest events in one transaction, so one that is cut off goes on at the next start. */
 export async function migrateKeptHistory(
-  { store, events, cluster, log }: Pick<Kernel, 'cluster' | 'events' | 'log' | 'store'>,
+  { store, events, log }: Pick<Kernel, 'events' | 'log' | 'store'>,
   kept: Collection<KeptTopic>,
 ): Promise<void> {
-  const sizes = cluster?.isSteward === false ? new Map<string, never>() : await store.sizes(PREFIX);
+  const sizes = await store.sizes(PREFIX);
   if (!sizes.size) return;
   const total = [...sizes.values()].reduce((sum, { count }) => sum + count, 0);
   log.info(`Moving ${plural(total, 'event')} of kept history into the event log.`);

@@ -16,7 +16,7 @@ export const tables: Feature = {
   configurables: [configurable],
   async load(kernel) {
     const stored = await kernel.collections.open<Table>({
-      ...{ name: TABLES, noun: 'lookup table', max: MAX_TABLES, onEveryNode: true },
+      ...{ name: TABLES, noun: 'lookup table', max: MAX_TABLES },
       index: (name, table) => (table ? kernel.tables.set(name, table) : kernel.tables.delete(name)),
     });
     return {

@@ -8,6 +8,7 @@ type Parts = Pick<
   Kernel,
   | 'authenticator'
   | 'clients'
+  | 'cluster'
   | 'counters'
   | 'events'
   | 'extensions'

@@ -18,8 +18,15 @@ export interface Contribution extends Extension {
   guards?: Guards;
   /** Before any service starts. Gives the services that must, in their order. */
   prepare?(callAs: CallAs): string[];
+  /** In a cluster: loads its part in a shard that has come to this node. That is a kernel with a store of its own. */
+  inShard?(shard: Kernel, place: ShardPlace): Promise<Extension>;
   /** In a cluster: what to do on this node before a call goes to the steward. */
   beforeForward?(call: CallName): Promise<void> | undefined;
+}
+
+export interface ShardPlace {
+  number: number;
+  owns(name: string): boolean;
 }
 
 /** Reads what the feature has stored. Nothing runs yet. */

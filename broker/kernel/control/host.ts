@@ -155,7 +155,7 @@ export function createApiHost(
     ...{ authenticator, store, audit, specs },
     calls: cluster?.gathering(own) ?? own,
     latency: kernel.latencies.add('change', 'To make a change through the API, and save it', ['call']),
-    streams: streamHandlers(kernel),
+    streams: cluster?.streaming(streamHandlers(kernel)) ?? streamHandlers(kernel),
     guards: [kernelGuards(subscriptions), ...features.map(({ guards = {} }) => guards)],
     forward(name, input, caller) {
       if (!cluster || cluster.answers(name)) return undefined;

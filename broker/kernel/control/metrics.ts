@@ -7,6 +7,7 @@ import { subscriptionInfo, visibleTo } from './subscription-calls.ts';
 type Parts = Pick<
   Kernel,
   | 'clients'
+  | 'cluster'
   | 'counters'
   | 'events'
   | 'extensions'
@@ -60,7 +61,7 @@ export function subscriptionMetrics(infos: SubscriptionInfo[]): Metric[] {
   ];
 }
 
-function queueMetrics({ queues }: Pick<Kernel, 'queues'>, { rights }: Caller): Metric[] {
+export function queueMetrics({ queues }: Pick<Kernel, 'queues'>, { rights }: Caller): Metric[] {
   const all = queues.all().filter((queue) => mayRead(queue, rights));
   const each = (value: (queue: (typeof all)[number]) => number): Samples =>
     all.map((queue) => ({ labels: { kind: queue.options.kind, queue: queue.options.name }, value: value(queue) }));
@@ -83,11 +84,23 @@ function queueMetrics({ queues }: Pick<Kernel, 'queues'>, { rights }: Caller): M
   ];
 }
 
+export const droppedByQueues = ({ queues, cluster }: Pick<Kernel, 'cluster' | 'queues'>): number =>
+  queues.dropped + (cluster?.droppedInShards ?? 0);
+
 /** Those that count over all topics. */
 function totals(
   kernel: Pick<
     Kernel,
-    'clients' | 'counters' | 'events' | 'extensions' | 'pipeline' | 'queues' | 'rejections' | 'retained' | 'services'
+    | 'clients'
+    | 'cluster'
+    | 'counters'
+    | 'events'
+    | 'extensions'
+    | 'pipeline'
+    | 'queues'
+    | 'rejections'
+    | 'retained'
+    | 'services'
   >,
 ): Metric[] {
   const { pipeline, services, counters } = kernel;
@@ -102,7 +115,7 @@ function totals(
       pipeline.traffic.forgotten,
     ),
     counter('rejected', 'Events rejected', kernel.rejections.total),
-    counter('dropped_by_queues', 'Events dropped or refused by any queue that was full', kernel.queues.dropped),
+    counter('dropped_by_queues', 'Events dropped or refused by any queue that was full', droppedByQueues(kernel)),
     gauge('spill_bytes', 'What waits on disk for slow receivers', kernel.queues.spill.bytes),
     gauge('clients', 'Connected clients', kernel.clients.size),
     gauge('retained', 'Topics with a retained value', kernel.retained.size),

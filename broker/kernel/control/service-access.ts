@@ -34,9 +34,14 @@ export function accessFor(kernel: Parts, api: ApiHost, service: string, scope: S
     });
     return scope.own(lent);
   };
+  const { remote } = kernel.pipeline;
+  const storage = storageWithin(kernel.store, `service/${service}/`);
   return {
     api,
-    storage: storageWithin(kernel.store, `service/${service}/`),
+    // What it has acknowledged in a queue that is elsewhere is a write too.
+    storage: remote
+      ? { ...storage, saved: async () => void (await Promise.all([storage.saved(), remote.saved()])) }
+      : storage,
     get hasAccounts() {
       return kernel.authenticator.hasAccounts;
     },
@@ -70,6 +75,7 @@ export function accessFor(kernel: Parts, api: ApiHost, service: string, scope: S
       return scope.own(session);
     },
     openQueue(options) {
+      if (options.shared && remote) return scope.own(remote.openQueue(options));
       const queue = kernel.queues.open(options);
       queue.onClose = () => scope.disown(queue);
       return scope.own(queue);

@@ -1,5 +1,5 @@
 import type { Clock, Counter } from '../../../sdk/internal.ts';
-import type { Sequence } from '../store/identity.ts';
+import type { Positions } from '../store/identity.ts';
 import type { Store } from '../store/store.ts';
 
 const LOG = 'idempotency-keys';
@@ -36,13 +36,13 @@ class AccountKeys extends Map<string, Remembered> {
 
 interface Parts {
   store: Store;
-  positions: Sequence;
+  positions: Positions;
   clock: Clock;
   maxKeys: number;
   /** Counts those that the bound took before their time. */
   evicted: Counter;
   /** False on a node of a cluster whose events do not go by way of its store. */
-  writes: boolean;
+  writes: () => boolean;
 }
 
 /** The keys under which each account has published in the last day. A key is written in the turn of its events, and so with them. */
@@ -50,16 +50,16 @@ export class IdempotencyKeys {
   private readonly accounts = new Map<string, AccountKeys>();
   private weight = 0;
 
-  private constructor(private readonly parts: Parts) {}
+  constructor(private readonly parts: Parts) {}
 
-  static async load(parts: Parts): Promise<IdempotencyKeys> {
-    const keys = new IdempotencyKeys(parts);
-    const entries = await parts.store.read(LOG, { maxCount: Number.MAX_SAFE_INTEGER, maxBytes: Infinity });
+  async load(): Promise<void> {
+    const entries = await this.parts.store.read(LOG, { maxCount: Number.MAX_SAFE_INTEGER, maxBytes: Infinity });
     for (const { position, note, expires } of entries) {
       const [account, key, answer] = note as Note;
-      keys.insert(account, key, { answer: answer ?? undefined, expires: expires!, position, saved: undefined });
+      // One that is known already has this very entry, which must stay in the log.
+      if (this.accounts.get(account)?.get(key)?.position === position) continue;
+      this.insert(account, key, { answer: answer ?? undefined, expires: expires!, position, saved: undefined });
     }
-    return keys;
   }
 
   find(account: string, key: string): Remembered | undefined {
@@ -73,8 +73,8 @@ export class IdempotencyKeys {
    * @returns What it is to wait for now.
    */
   add(account: string, key: string, published: Promise<void> | undefined, answer?: Answer): Promise<void> | undefined {
-    const { store, positions, clock, writes } = this.parts;
-    const expires = clock.now() + KEPT_FOR;
+    const { store, positions, clock } = this.parts;
+    const [expires, writes] = [clock.now() + KEPT_FOR, this.parts.writes()];
     // While the disk refuses writes only events that nothing durable wants get here, and their keys are kept as they are.
     const position = writes && !store.failure ? positions.next() : undefined;
     if (position) store.append(LOG, { position, note: [account, key, answer ?? null] satisfies Note, expires });

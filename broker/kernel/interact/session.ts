@@ -122,7 +122,7 @@ export class BrokerSession implements Session {
     const { pointToPoint, pipeline, store, cluster } = this.parts;
     this.admit(event, way);
     if (cluster?.fullness) throw cluster.fullness;
-    if (way === 'enqueue') pointToPoint.vet(event, ahead);
+    if (way === 'enqueue') (pipeline.remote ?? pointToPoint).vet(event, ahead);
     else if (store.failure) pipeline.refuseIfUnsafe(pipeline.createEvent(event, this.info.source));
   }
 
@@ -164,11 +164,13 @@ export class BrokerSession implements Session {
     if (fault) throw new InputError(`The queue's name ${quote(queue)} ${fault}.`);
     this.admitInterest(topic);
     if (!this.rights.mayReadTopic(topic)) throw this.rights.refusal('read', topic);
-    const consumption = this.parts.pointToPoint.queueFor(topic).consume({
+    const { pipeline, pointToPoint } = this.parts;
+    const admitted: Consumer = {
       isReady: () => consumer.isReady() && this.rights.mayReadTopic(topic),
       wants: consumer.wants?.bind(consumer),
       deliver: (delivery) => consumer.deliver(delivery),
-    });
+    };
+    const consumption = pipeline.remote?.consume(topic, admitted) ?? pointToPoint.queueFor(topic).consume(admitted);
     return { ...this.hold(topic, consumption), wake: () => consumption.wake() };
   }
 
@@ -285,6 +287,7 @@ export class BrokerSession implements Session {
   private sendToQueue(event: EventInit): Promise<void> | undefined {
     const { pointToPoint, pipeline, store } = this.parts;
     this.published++;
+    if (pipeline.remote) return pipeline.remote.enqueue(event, this.info.source);
     return pointToPoint.queueFor(event.topic).add(pipeline.createEvent(event, this.info.source)) && event.qos !== 0
       ? store.saved()
       : undefined;

@@ -1,5 +1,5 @@
 import type { Data, TocsinEvent } from '../../../sdk/internal.ts';
-import type { Sequence } from '../store/identity.ts';
+import type { Positions } from '../store/identity.ts';
 import type { LogSize, Store } from '../store/store.ts';
 import { Lane, newItem, type Item } from './lane.ts';
 import type { Spill } from './spill.ts';
@@ -30,8 +30,8 @@ export class Backlog {
    */
   constructor(
     private readonly logPrefix: string,
-    private readonly store: Store,
-    private readonly positions: Sequence,
+    readonly store: Store,
+    private readonly positions: Positions,
     private readonly spill: Spill | undefined,
     private readonly progress: () => void,
   ) {}

@@ -30,12 +30,16 @@ export interface MatchListener {
   cleared?(subscription: string, key: string | null): void;
 }
 
+export interface Notifiers extends Pick<ServiceRegistry, 'fail'> {
+  running(kind: 'notifier'): readonly Running<'notifier'>[];
+}
+
 /** Hands each match to the notifier of its mode, and to whoever sends it to people. */
 export class NotifyManager {
   private readonly opened = new Map<string, Opened[]>();
 
   constructor(
-    private readonly services: ServiceRegistry,
+    private readonly services: Notifiers,
     private readonly listeners: readonly MatchListener[],
   ) {}
 
@@ -65,17 +69,18 @@ export class NotifyManager {
     else this.opened.delete(id);
   }
 
-  /** `liveOnly` is for a node that is not the steward: only those who listen there are told, and nothing is queued or sent. */
-  notify(notification: Notification, liveOnly = false): void {
+  /** A node of a cluster tells those who `listen` there apart from those who `keep` the match, which only the steward does. */
+  notify(notification: Notification, only?: 'listen' | 'keep'): void {
     const { match, notify } = notification;
     for (const opened of this.opened.get(match.subscription) ?? []) {
+      if (!concerns(notify, opened) || only === (opened.manifest.mode?.seesAll ? 'keep' : 'listen')) continue;
       try {
-        if (liveOnly ? opened.manifest.mode?.seesAll : concerns(notify, opened)) opened.outlet.notify(notification);
+        opened.outlet.notify(notification);
       } catch (error) {
         this.services.fail(opened.id, error);
       }
     }
-    if (!liveOnly) for (const each of this.listeners) each.matched?.(notification);
+    if (!only) for (const each of this.listeners) each.matched?.(notification);
   }
 
   heldBack(subscription: string, held: HeldBack): void {

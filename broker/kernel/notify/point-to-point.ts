@@ -15,7 +15,15 @@ import type { Queues } from './queues.ts';
 
 export const POINT_TO_POINT = 'queue';
 /** The dead letters of the queue `orders` go to the queue `DLQ/orders`. */
-const DEAD_LETTERS = 'DLQ/';
+export const DEAD_LETTERS = 'DLQ/';
+
+export function queueNameOf(topic: string): string {
+  if (topic.startsWith(QUEUE_PREFIX) && topic !== QUEUE_PREFIX) return topic.slice(QUEUE_PREFIX.length);
+  throw new InputError(`${quote(topic)} names no queue. Write ${QUEUE_PREFIX}NAME.`);
+}
+
+export const tooManyQueues = (count: number): LimitError =>
+  new LimitError(`There are ${count} queues in use, which is the limit. Empty some.`);
 
 /** The queues that clients send to and consume from by name. One comes into being when it is first named. */
 export class PointToPoint {
@@ -31,12 +39,19 @@ export class PointToPoint {
   queueFor(topic: string): EventQueue {
     const known = this.opened.get(topic);
     if (known) return known;
-    if (!topic.startsWith(QUEUE_PREFIX) || topic === QUEUE_PREFIX)
-      throw new InputError(`${quote(topic)} names no queue. Write ${QUEUE_PREFIX}NAME.`);
+    const name = queueNameOf(topic);
+    if (this.isCrowded()) throw tooManyQueues(this.opened.size);
+    return this.open(name);
+  }
+
+  /** Whatever the limit, for an event that another node has acknowledged. */
+  named(name: string): EventQueue {
+    return this.opened.get(QUEUE_PREFIX + name) ?? this.open(name);
+  }
+
+  isCrowded(): boolean {
     if (this.opened.size >= this.limits.maxQueues) this.closeUnused();
-    if (this.opened.size >= this.limits.maxQueues)
-      throw new LimitError(`There are ${this.opened.size} queues in use, which is the limit. Empty some.`);
-    return this.open(topic.slice(QUEUE_PREFIX.length));
+    return this.opened.size >= this.limits.maxQueues;
   }
 
   /** Throws if the queue could not take the event now. */
@@ -54,9 +69,7 @@ export class PointToPoint {
     const take = (event: TocsinEvent, reason: string): void => {
       const topic = QUEUE_PREFIX + DEAD_LETTERS + name;
       const headers = { ...event.headers, 'dead-letter-from': name, 'dead-letter-reason': reason };
-      (this.opened.get(topic) ?? this.open(DEAD_LETTERS + name)).add(
-        event.with({ topic, headers, expires: undefined }),
-      );
+      this.named(DEAD_LETTERS + name).add(event.with({ topic, headers, expires: undefined }));
     };
     const queue = this.queues.open({
       ...{ kind: POINT_TO_POINT, name, durable: true, maxEvents: maxQueueEvents, maxBytes: maxQueueBytes },

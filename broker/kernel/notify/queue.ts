@@ -11,7 +11,7 @@ import {
   type QueueOptions,
   type TocsinEvent,
 } from '../../../sdk/internal.ts';
-import type { Sequence } from '../store/identity.ts';
+import type { Positions } from '../store/identity.ts';
 import type { Store } from '../store/store.ts';
 import { Backlog, PAGE, WHOLE } from './backlog.ts';
 import type { Item, Lane } from './lane.ts';
@@ -25,7 +25,7 @@ interface Seat {
   readonly held: Set<Handout>;
 }
 
-class Handout implements Delivery {
+export class Handout implements Delivery {
   readonly event: TocsinEvent;
   readonly note: Data | undefined;
   readonly position: number;
@@ -49,18 +49,30 @@ class Handout implements Delivery {
     this.queue.takeBack(this, blameless);
     this.queue.dispatch();
   }
+
+  /** Puts back one that never reached its consumer, as if it had not been handed out. It does not wake the queue. */
+  withdraw(): void {
+    if (!this.seat.held.has(this)) return;
+    if (--this.item.deliveries) this.queue.counts.redelivered--;
+    this.queue.takeBack(this, true);
+  }
 }
 
 export interface QueueDependencies {
   store: Store;
-  positions: Sequence;
+  positions: Positions;
   clock: Clock;
   spill: Spill;
+  /** Empty outside a cluster's shards. */
+  shard: string;
   /** Told when it is destroyed, or closed with nothing in it that could outlive that. */
   gone(queue: EventQueue): void;
 }
 
 type Finished = NonNullable<Parameters<Delivery['acknowledge']>[0]>;
+
+export const queueIsFull = (name: string, size: number): LimitError =>
+  new LimitError(`The queue ${quote(name)} is full, with ${plural(size, 'event')}. Consume or purge some.`);
 
 export const DURABLE_PREFIX = 'queue/';
 export const keyOf = (kind: string, name: string): string => JSON.stringify([kind, name]);
@@ -83,8 +95,8 @@ export class EventQueue implements Queue {
   ) {
     const { kind, name, durable } = options;
     this.backlog = new Backlog(
-      `${durable ? DURABLE_PREFIX : SPILL_PREFIX}${keyOf(kind, name)}/`,
-      dependencies.store,
+      `${durable ? DURABLE_PREFIX : SPILL_PREFIX + dependencies.shard}${keyOf(kind, name)}/`,
+      durable ? dependencies.store : dependencies.spill.store,
       dependencies.positions,
       durable ? undefined : dependencies.spill,
       () => this.dispatch(),
@@ -117,16 +129,19 @@ export class EventQueue implements Queue {
     return this;
   }
 
-  add(event: TocsinEvent, note?: Data): boolean {
+  /** @param isOwed Its sender was acknowledged elsewhere, so a queue that refuses takes it even if it is full. */
+  add(event: TocsinEvent, note?: Data, isOwed = false): boolean {
     const { options, backlog } = this;
     if (!this.open) return false;
     const lane = backlog.lane(options.ignorePriority ? 0 : event.priority);
     if (options.spills && (lane.spilled || this.isFull(event.size))) {
       if (lane.spilled || !this.dropExpendable(event.size)) return this.spill(lane, event, note);
-    } else if (!this.makeRoom(event)) return false;
+    } else if (!(isOwed && options.whenFull === 'refuse') && !this.makeRoom(event)) return false;
     // With nobody to take it, an event that goes to the disk anyway need not stay in memory.
-    const spills = options.durable && (backlog.wouldSpill(lane) || (event.qos > 0 && !this.seats.length));
-    const stored = spills || (options.durable && event.qos > 0);
+    // A shard changes hands with no restart, and so with no excuse to lose anything.
+    const isKept = event.qos > 0 || this.dependencies.shard !== '';
+    const spills = options.durable && (backlog.wouldSpill(lane) || (isKept && !this.seats.length));
+    const stored = spills || (options.durable && isKept);
     if (stored && event.qos === 0 && this.dependencies.store.failure) return this.turnAway();
     this.counts.added++;
     backlog.add(lane, event, note, spills ? 'disk' : stored ? 'both' : 'memory');
@@ -138,9 +153,7 @@ export class EventQueue implements Queue {
   refuseIfFull(length: number, count = 1): void {
     if (this.options.whenFull !== 'refuse' || !this.isFull(length, count)) return;
     this.turnAway();
-    throw new LimitError(
-      `The queue ${quote(this.options.name)} is full, with ${plural(this.size, 'event')}. Consume or purge some.`,
-    );
+    throw queueIsFull(this.options.name, this.size);
   }
 
   consume(consumer: Consumer): Consumption {
@@ -150,11 +163,11 @@ export class EventQueue implements Queue {
   }
 
   async settled(): Promise<void> {
-    const { backlog, dependencies } = this;
+    const { backlog } = this;
     // While the disk is full, what is on it already can still be taken.
-    if (this.options.durable || backlog.spilled.count) await dependencies.store.saved().catch(() => undefined);
+    if (this.options.durable || backlog.spilled.count) await backlog.store.saved().catch(() => undefined);
     for (const lane of backlog.lanes) {
-      if (dependencies.store.failure) return;
+      if (backlog.store.failure) return;
       await lane.work;
       backlog.refill(lane);
       await lane.work;
@@ -239,7 +252,7 @@ export class EventQueue implements Queue {
   }
 
   /** What a queue that is not durable has on disk counts against the spill's bounds, and not its own. */
-  private isFull(length: number, count = 1): boolean {
+  isFull(length: number, count = 1): boolean {
     const { backlog, options } = this;
     if (!options.durable) {
       count -= backlog.spilled.count;

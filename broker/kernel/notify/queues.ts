@@ -1,5 +1,5 @@
 import { ConflictError, quote, type Clock, type QueueOptions } from '../../../sdk/internal.ts';
-import type { Sequence } from '../store/identity.ts';
+import type { Positions } from '../store/identity.ts';
 import type { Store } from '../store/store.ts';
 import { DURABLE_PREFIX, EventQueue, keyOf, type QueueDependencies } from './queue.ts';
 import type { Spill } from './spill.ts';
@@ -10,11 +10,13 @@ export class Queues {
   private droppedByGone = 0;
   private readonly dependencies: QueueDependencies;
 
-  private constructor(
+  /** @param shard The name of the cluster's shard whose queues they are. */
+  constructor(
     store: Store,
-    positions: Sequence,
+    positions: Positions,
     clock: Clock,
     readonly spill: Spill,
+    shard = '',
   ) {
     const gone = (queue: EventQueue): void => {
       const key = keyOf(queue.options.kind, queue.options.name);
@@ -22,16 +24,14 @@ export class Queues {
       this.queues.delete(key);
       this.droppedByGone += queue.counts.dropped;
     };
-    this.dependencies = { store, positions, clock, spill, gone };
+    this.dependencies = { store, positions, clock, spill, gone, shard };
   }
 
   /** Reads only the sizes, so a start takes no longer for a million waiting events than for none. */
-  static async load(store: Store, positions: Sequence, clock: Clock, spill: Spill): Promise<Queues> {
-    const queues = new Queues(store, positions, clock, spill);
-    const [sizes] = await Promise.all([store.sizes(DURABLE_PREFIX), spill.clear()]);
-    for (const [log, size] of sizes) {
+  async load(): Promise<void> {
+    for (const [log, size] of await this.dependencies.store.sizes(DURABLE_PREFIX)) {
       const [kind, name] = JSON.parse(log.slice(DURABLE_PREFIX.length, -2)) as [string, string];
-      const queue = queues.obtain({
+      const queue = this.obtain({
         kind,
         name,
         durable: true,
@@ -41,7 +41,6 @@ export class Queues {
       });
       queue.backlog.adopt(Number(log.at(-1)), size);
     }
-    return queues;
   }
 
   /** By all queues since the start, those that are gone included. */

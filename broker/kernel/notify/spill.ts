@@ -17,23 +17,21 @@ export class Spill {
   private unwritten: [log: string, entry: LogEntry][] = [];
   private unsavedBytes = 0;
 
-  /** @param isWritable False on a node of a cluster that only reads the store. */
   constructor(
-    private readonly store: Store,
+    readonly store: Store,
     private readonly limits: Pick<BrokerLimits, 'maxSpillBytes' | 'maxTotalSpillBytes'>,
-    private readonly isWritable: boolean,
   ) {}
 
   /** Removes what a run that crashed has left. */
   async clear(): Promise<void> {
-    if (this.isWritable) for (const log of (await this.store.sizes(SPILL_PREFIX)).keys()) this.store.truncate(log);
+    for (const log of (await this.store.sizes(SPILL_PREFIX)).keys()) this.store.truncate(log);
   }
 
   /** Whether a queue that has spilled so much may add an event of this size. */
   hasRoom(spilled: LogSize, size: number): boolean {
     const { maxSpillBytes, maxTotalSpillBytes } = this.limits;
     const room = Math.min(maxSpillBytes - weightOf(spilled), maxTotalSpillBytes - this.bytes);
-    return this.isWritable && !this.store.failure && size + ENTRY_BYTES <= room;
+    return !this.store.failure && size + ENTRY_BYTES <= room;
   }
 
   append(log: string, entry: LogEntry, size: number): void {

@@ -1,5 +1,6 @@
 import { SessionInterest } from '../publish/session-interest.ts';
 import type { NotifyManager } from '../notify/manager.ts';
+import type { Remote } from '../notify/remote.ts';
 import { Pacemaker } from './pacemaker.ts';
 import { EventCheck } from '../publish/check-event.ts';
 import type { EventLog, Position } from '../log/event-log.ts';
@@ -47,6 +48,8 @@ export interface PipelineParts {
   retained: Retained;
   limits: Readonly<BrokerLimits>;
   tables?: LookupTables;
+  /** Another pipeline's, for one that counts no events itself. */
+  traffic?: Traffic;
   owns?: EngineOptions['owns'];
   clock: Clock;
   log: Log;
@@ -68,6 +71,8 @@ export class Pipeline implements Disposable {
   /** Emitted when the wall clock was set, with by how much. */
   readonly stepped = new Signal<number>();
   readonly fault = new Signal<{ run: Run; error: unknown }>();
+  /** Present in a cluster. */
+  readonly remote: Remote | undefined;
   private pacemaker: Pacemaker | undefined;
   /** The in-event queue: what was published while another event was on its way. */
   private readonly waiting: { init: EventInit; source: string }[] = [];
@@ -90,7 +95,7 @@ export class Pipeline implements Disposable {
     });
     this.journal = new Journal(store, events, this.engine, origin);
     this.rewinds = this.createRewinds();
-    this.traffic = new Traffic({ maxFlows: limits.maxTopics, maxBytes: MAX_LAST_VALUE_BYTES });
+    this.traffic = parts.traffic ?? new Traffic({ maxFlows: limits.maxTopics, maxBytes: MAX_LAST_VALUE_BYTES });
     this.savedTraffic = new SavedTraffic(this.traffic, parts.local, events);
     this.receivers = new Router(services, this.engine.repository.compile);
     this.check = new EventCheck(limits);
@@ -285,7 +290,7 @@ export class Pipeline implements Disposable {
   }
 
   /** The event with those who want it, and for a match that shares its fields, the same for its redacted copy. */
-  private audiencesOf(event: TocsinEvent): [TocsinEvent, readonly Interest[]][] {
+  protected audiencesOf(event: TocsinEvent): [TocsinEvent, readonly Interest[]][] {
     const whole: [TocsinEvent, readonly Interest[]] = [event, this.receivers.match(event)];
     if (event.sharing !== 'fields') return [whole];
     // Routed anew, or a selector would tell of the events by what it lets through.
@@ -293,7 +298,7 @@ export class Pipeline implements Disposable {
     return [whole, [copy, this.receivers.match(copy).filter((each) => each instanceof SessionInterest)]];
   }
 
-  protected deliverAll(event: TocsinEvent): void {
+  private deliverAll(event: TocsinEvent): void {
     if (event.sharing === undefined) return this.deliver(event, this.receivers.match(event));
     for (const [form, interests] of this.audiencesOf(event)) this.deliver(form, interests);
   }

@@ -51,7 +51,7 @@ export class EventTypes {
   static async load(collections: Collections, origin: EventOrigin): Promise<EventTypes> {
     const byTopic: Index = new TopicTree();
     const declarations = await collections.open<Declaration>({
-      ...{ name: 'types', noun: 'declaration', max: MAX_DECLARATIONS, onEveryNode: true },
+      ...{ name: 'types', noun: 'declaration', max: MAX_DECLARATIONS },
       index(_key, declaration, old) {
         const changed = declaration ?? old;
         if (!changed) return;

@@ -33,14 +33,13 @@ export class Rejections implements Disposable {
 
   private constructor(
     private readonly clock: Clock,
-    private readonly store: Store | undefined,
+    private readonly store: Store,
   ) {}
 
-  /** @param store Absent on a node of a cluster that only reads it, whose own are then in memory alone. */
-  static async load(clock: Clock, store: Store | undefined): Promise<Rejections> {
+  static async load(clock: Clock, store: Store): Promise<Rejections> {
     const rejections = new Rejections(clock, store);
-    const entries = await store?.read(LOG, { newestFirst: true, maxCount: MAX_KEPT, maxBytes: Infinity });
-    for (const { position, note } of entries?.reverse() ?? []) {
+    const entries = await store.read(LOG, { newestFirst: true, maxCount: MAX_KEPT, maxBytes: Infinity });
+    for (const { position, note } of entries.reverse()) {
       const { base64, ...rest } = note as Note;
       rejections.keep({ ...rest, bytes: fromBase64(base64) });
       rejections.total = rejections.storedThrough = position;
@@ -68,7 +67,7 @@ export class Rejections implements Disposable {
    * taken them.
    */
   save(): void {
-    if (!this.isSaving && !this.store?.failure) this.write();
+    if (!this.isSaving && !this.store.failure) this.write();
   }
 
   dispose(): void {
@@ -92,7 +91,7 @@ export class Rejections implements Disposable {
 
   private write(): void {
     const { store, kept, total, storedThrough } = this;
-    if (!store || total === storedThrough) return;
+    if (total === storedThrough) return;
     const forgotten = total - kept.length;
     store.truncate(LOG, forgotten);
     for (let position = Math.max(forgotten, storedThrough) + 1; position <= total; position++) {

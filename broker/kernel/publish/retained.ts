@@ -44,10 +44,23 @@ export class Retained {
 
   /** An empty body clears the topic's value. */
   set(event: TocsinEvent): void {
+    if (!event.body.length && !this.events.has(event.topic)) return;
+    this.follow(event);
+    this.save(event.topic);
+  }
+
+  /** Only in memory. */
+  follow(event: TocsinEvent): void {
     const { topic } = event;
-    if (!event.body.length) return this.clear(topic);
-    this.hold(topic, event.keep());
-    this.storage.put(COLLECTION, topic, toRecord(event));
+    if (event.body.length) this.hold(topic, event.keep());
+    else this.forget(topic);
+  }
+
+  /** Stores the value that a topic has now. */
+  save(topic: string): void {
+    const event = this.events.get(topic);
+    if (event) this.storage.put(COLLECTION, topic, toRecord(event));
+    else this.storage.delete(COLLECTION, topic);
   }
 
   on(filter: string): TocsinEvent[] {
@@ -56,7 +69,11 @@ export class Retained {
   }
 
   sweep(now: number): void {
-    for (const { topic, expires } of this.events.values()) if (expires <= now) this.clear(topic);
+    for (const { topic, expires } of this.events.values()) {
+      if (expires > now) continue;
+      this.forget(topic);
+      this.save(topic);
+    }
   }
 
   private hold(topic: string, event: TocsinEvent): void {
@@ -64,8 +81,8 @@ export class Retained {
     this.events.set(topic, event);
   }
 
-  private clear(topic: string): void {
+  private forget(topic: string): void {
     this.bytes -= this.events.get(topic)?.size ?? 0;
-    if (this.events.delete(topic)) this.storage.delete(COLLECTION, topic);
+    this.events.delete(topic);
   }
 }

@@ -14,6 +14,7 @@ export interface Detecting {
 export interface ClusterNode {
   /** What the console calls this node. */
   readonly name: string;
+  /** It may become true while the node runs. */
   readonly isSteward: boolean;
   /** No other node is heard. */
   readonly isAlone: boolean;
@@ -30,6 +31,12 @@ export interface ClusterNode {
   /** Resolves once the other nodes have followed all that the steward has written. One that is silent does so later. */
   spread(): Promise<void>;
   askSteward<Answer>(purpose: string, request: unknown): Promise<Answer>;
+  /** Asks the shard of a name, or without one every shard, once that has read all that this node has. */
+  askShards<Answer>(purpose: string, request: unknown, name?: string): Promise<Answer[]>;
+  /** Does the work once this node is the steward, before it hands anything on. If it is already, the result waits for that. */
+  whenSteward(work: () => void | Promise<void>): Promise<void>;
+  /** How many events the queues of its shards have dropped or refused. */
+  readonly droppedInShards: number;
   /** On the steward: answers what the others ask for this purpose. */
   answer<Request>(purpose: string, handle: (request: Request) => unknown): Disposable;
   /** What the nodes find wrong with their configuration files, as one text. */

@@ -37,8 +37,10 @@ export interface ServiceManagerOptions {
   /** Runs each start, and may refuse it or give it up. */
   supervise?<T>(id: string, start: () => Promise<T>): Promise<T>;
   /** Absent where only the engine runs, as in a backtest. */
-  brokerFor?(id: string, scope: Scope): BrokerAccess;
+  brokerFor?: BrokerFor;
 }
+
+type BrokerFor = (id: string, scope: Scope) => BrokerAccess;
 
 /** The life cycle of the registered meta-services. */
 export class ServiceManager extends Registry implements ServiceRegistry {
@@ -91,6 +93,26 @@ export class ServiceManager extends Registry implements ServiceRegistry {
       // What waits for it to be set right goes at once, as after a restart.
       return this.announce(entry.id, 'state');
     });
+  }
+
+  /** Starts a running service anew, as it is. */
+  renew(id: string): Promise<unknown> {
+    return this.replace(this.entry(id).factory, () => undefined);
+  }
+
+  /** Starts a running service once more, on another broker. That start ends with the service, or when its scope is closed. */
+  async startAgain(id: string, brokerFor: BrokerFor): Promise<{ instance: unknown; scope: Scope }> {
+    const entry = this.entry(id);
+    const [whole, scope] = [entry.scope!, entry.scope!.part()];
+    try {
+      return {
+        scope,
+        instance: await entry.factory.start(this.contextFor(entry, entry.settings!, whole, scope, brokerFor)),
+      };
+    } catch (error) {
+      await scope.close();
+      throw error;
+    }
   }
 
   /** Marks a service that does not run as failed, so that it is shown with the reason. */
@@ -255,7 +277,13 @@ export class ServiceManager extends Registry implements ServiceRegistry {
   }
 
   /** `whole` is the service's own scope, and `scope` that or a part of it. */
-  private contextFor(entry: Entry, settings: LiveSettings, whole: Scope, scope = whole): BrokerContext {
+  private contextFor(
+    entry: Entry,
+    settings: LiveSettings,
+    whole: Scope,
+    scope = whole,
+    brokerFor = this.options.brokerFor,
+  ): BrokerContext {
     const { options } = this;
     const { id, counters } = entry;
     let broker: BrokerAccess | undefined;
@@ -266,7 +294,9 @@ export class ServiceManager extends Registry implements ServiceRegistry {
       followSettings: (names, listener) => settings.follow(names, listener),
       part: () => {
         const part = scope.part();
-        return Object.assign(this.contextFor(entry, settings, whole, part), { dispose: () => part.dispose() });
+        return Object.assign(this.contextFor(entry, settings, whole, part, brokerFor), {
+          dispose: () => part.dispose(),
+        });
       },
       clock: options.clock,
       log: logTo(this.logs.sink, id),
@@ -277,8 +307,8 @@ export class ServiceManager extends Registry implements ServiceRegistry {
         void this.turns.take(() => Promise.resolve(this.entries.get(id)?.scope === whole && this.fail(id, error)));
       },
       get broker() {
-        if (!options.brokerFor) throw new UnavailableError(`${id} needs a broker, and there is none here.`);
-        return (broker ??= options.brokerFor(id, scope));
+        if (!brokerFor) throw new UnavailableError(`${id} needs a broker, and there is none here.`);
+        return (broker ??= brokerFor(id, scope));
       },
     };
   }

@@ -73,6 +73,7 @@ const FactoryShape = z.object({
       dependencies: z.array(z.string()).optional(),
       settings: z.object({ safeParse: callable }).optional(),
       startsStopped: z.boolean().optional(),
+      inShards: z.boolean().optional(),
       tags: z.array(Tag).optional(),
       eventAttributes: z.array(Attribute).optional(),
       mode: z.strictObject({ durable: z.boolean(), seesAll: z.boolean().optional() }).optional(),

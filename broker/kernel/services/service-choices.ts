@@ -13,23 +13,20 @@ export interface Choices {
 /** What an admin has decided about services: which are started or stopped, which are in charge, and their settings. */
 export class ServiceChoices {
   readonly changed = new Signal();
+  active: ReadonlyMap<string, string> = new Map();
+  private started = new Map<string, boolean>();
+  private settings = new Map<string, Values>();
 
-  private constructor(
-    private readonly storage: Storage,
-    private started: Map<string, boolean>,
-    public active: ReadonlyMap<string, string>,
-    private settings: Map<string, Values>,
-  ) {}
+  constructor(private readonly storage: Storage) {}
 
-  static async load(storage: Storage): Promise<ServiceChoices> {
-    return new ServiceChoices(
-      storage,
-      ...(await Promise.all([
-        storage.list<boolean>(STATES),
-        storage.list<string>(ACTIVE),
-        storage.list<Values>(SETTINGS),
-      ])),
-    );
+  async load(): Promise<this> {
+    const { storage } = this;
+    [this.started, this.active, this.settings] = await Promise.all([
+      storage.list<boolean>(STATES),
+      storage.list<string>(ACTIVE),
+      storage.list<Values>(SETTINGS),
+    ]);
+    return this;
   }
 
   /** In a cluster: takes the steward's in place of its own. */

@@ -15,7 +15,7 @@ export interface FileSettings {
   /** Takes its secrets out of a text. */
   hide(text: string): string;
   /** On a cluster's steward: the text that the other nodes take their settings from, and when that may have changed. */
-  readonly inForce?: SettingsText;
+  readonly inForce?: SettingsText | undefined;
   readonly changed?: Signal;
   /** On any other node: takes the steward's. */
   follow?(text: SettingsText): void;

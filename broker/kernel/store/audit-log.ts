@@ -1,6 +1,6 @@
 import { formatTime, type AuditEntry, type Clock, type Data } from '../../../sdk/internal.ts';
 import { isAddressLike } from './erasure.ts';
-import type { Sequence } from './identity.ts';
+import type { Positions } from './identity.ts';
 import type { Store } from './store.ts';
 
 const LOG = 'audit';
@@ -28,7 +28,7 @@ function withoutSecrets(input: object): Data {
 export class AuditLog {
   constructor(
     private readonly store: Store,
-    private readonly positions: Sequence,
+    private readonly positions: Positions,
     private readonly clock: Clock,
   ) {}
 

@@ -18,10 +18,8 @@ export interface CollectionSpec<Item> {
   /** What one item is called in a message, such as `lookup table`. */
   noun: string;
   max: number;
-  /** Every node of a cluster needs it in memory, and follows the steward's changes. */
-  onEveryNode?: boolean;
   /** Keeps whatever is made from the items up to date. It sees each as it is loaded and before it changes, and may throw to refuse that. */
-  index?(key: string, item: Item | undefined, old: Item | undefined): void;
+  index?: ((key: string, item: Item | undefined, old: Item | undefined) => void) | undefined;
 }
 
 /** Stored things of one kind, by key. They are all in memory, and each change is written through to the store. */
@@ -132,15 +130,20 @@ export class Collection<Item> {
   }
 }
 
-/** Opens collections, and knows those that a node of a cluster has to follow. */
+/** Opens the collections that every node of a cluster has in memory, where it follows the steward's changes. */
 export class Collections {
-  readonly onEveryNode: Pick<Collection<unknown>, 'spec' | 'follow'>[] = [];
+  readonly byName = new Map<string, Pick<Collection<unknown>, 'follow'>>();
 
   constructor(private readonly storage: Storage) {}
 
-  open<Item>(spec: CollectionSpec<Item>): Promise<Collection<Item>> {
+  /** It is empty until it is loaded. */
+  make<Item>(spec: CollectionSpec<Item>): Collection<Item> {
     const collection = new Collection(this.storage, spec);
-    if (spec.onEveryNode) this.onEveryNode.push(collection);
-    return collection.load();
+    this.byName.set(spec.name, collection);
+    return collection;
+  }
+
+  open<Item>(spec: CollectionSpec<Item>): Promise<Collection<Item>> {
+    return this.make(spec).load();
   }
 }

@@ -7,6 +7,8 @@ export interface Schema {
   readonly migrations: Readonly<Record<number, string>>;
   /** The tables that can hold a secret, each with the column that makes a row large. */
   readonly secretTables: Readonly<Record<string, string>>;
+  /** What a cluster keeps in shards: for each table, SQL that gives a row's name. Null leaves it with the steward, and `*` is for all. */
+  readonly shardedBy?: Readonly<Record<string, string>>;
 }
 
 /** Step n makes format version n + 1 out of version n. It is empty where only a feature has changed. */

@@ -7,17 +7,19 @@ const BLOCK = 2 ** 30;
 
 /** Numbers that are never given twice, even across a crash. */
 export class Sequence {
-  last: number;
+  last = 0;
   private renewAt = 0;
 
   constructor(
     private readonly store: Store,
     private readonly name: string,
-    reserved = 0,
     private readonly block = BLOCK,
-  ) {
-    this.last = reserved;
-    this.reserve();
+  ) {}
+
+  /** Goes on above all that the store has put down as used. */
+  resume(stored: Map<string, unknown>): void {
+    this.last = Math.max(this.last, (stored.get(this.name) as number | undefined) ?? 0);
+    this.renewAt = 0;
   }
 
   next(): number {
@@ -25,33 +27,40 @@ export class Sequence {
     return ++this.last;
   }
 
-  private reserve(): void {
+  reserve(): void {
     this.renewAt = this.last + this.block / 2;
     this.store.put(IDENTITY, this.name, this.last + this.block);
   }
 }
+
+export type Positions = Pick<Sequence, 'last' | 'next' | 'resume' | 'reserve'>;
 
 export interface Identity {
   /** Tells this store's matches from any other's. */
   id: string;
   events: Sequence;
   /** Of entries in logs. */
-  positions: Sequence;
+  positions: Positions;
   revisions: Sequence;
 }
 
-export async function loadIdentity(store: Store): Promise<Identity> {
+export async function loadIdentity(
+  store: Store,
+  positions: Positions = new Sequence(store, 'positions'),
+): Promise<Identity> {
   const stored = await store.list<string | number>(IDENTITY);
   const id = (stored.get('id') as string | undefined) ?? randomBytes(4).toString('hex');
-  const sequence = (name: string, block?: number): Sequence =>
-    new Sequence(store, name, stored.get(name) as number | undefined, block);
-  store.put(IDENTITY, 'id', id);
-  const identity = {
-    id,
-    events: sequence('events'),
-    positions: sequence('positions'),
-    revisions: sequence('revisions', 100_000),
+  const sequences = {
+    positions,
+    events: new Sequence(store, 'events'),
+    revisions: new Sequence(store, 'revisions', 100_000),
   };
+  const identity = { id, ...sequences };
+  store.put(IDENTITY, 'id', id);
+  for (const sequence of Object.values(sequences)) {
+    sequence.resume(stored);
+    sequence.reserve();
+  }
   await store.saved();
   return identity;
 }

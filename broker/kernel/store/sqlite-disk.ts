@@ -1,4 +1,4 @@
-import type { Worker } from 'node:worker_threads';
+import { MessageChannel, Worker, type MessagePort } from 'node:worker_threads';
 import { UnavailableError, messageOf, type Log } from '../../../sdk/internal.ts';
 import type { Batch, Disk, Reply } from './batch.ts';
 import type { Schema } from './format.ts';
@@ -11,13 +11,13 @@ export class SqliteDisk implements Disk {
   private hasExited = false;
 
   private constructor(
-    private readonly worker: Worker,
+    private readonly worker: Worker | MessagePort,
     log: Log,
   ) {
     worker.on('message', (reply: Reply) => this.waiting.shift()!.resolve(reply));
-    worker.on('error', (error) => log.error(`The store has stopped: ${messageOf(error)}`));
+    worker.on('error', (error: unknown) => log.error(`The store has stopped: ${messageOf(error)}`));
     this.exited = new Promise((resolve) =>
-      worker.once('exit', () => {
+      worker.once(worker instanceof Worker ? 'exit' : 'close', () => {
         this.hasExited = true;
         for (const each of this.waiting.splice(0)) each.reject(new UnavailableError('The store is closed.'));
         resolve();
@@ -25,8 +25,11 @@ export class SqliteDisk implements Disk {
     );
   }
 
-  static async open(folder: string, schemas: readonly Schema[], log: Log): Promise<SqliteDisk> {
-    const disk = new SqliteDisk(threadFor(folder, schemas), log);
+  /** @param thread One that it shares with other databases. */
+  static async open(folder: string, schemas: readonly Schema[], log: Log, thread?: Worker): Promise<SqliteDisk> {
+    const channel = thread && new MessageChannel();
+    if (channel) thread.postMessage([folder, schemas, channel.port2], [channel.port2]);
+    const disk = new SqliteDisk(channel?.port1 ?? threadFor(folder, schemas), log);
     const { error } = await disk.nextReply();
     if (error !== undefined) throw new UnavailableError(`The data folder ${folder} cannot be opened: ${error}.`);
     return disk;

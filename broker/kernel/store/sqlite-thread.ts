@@ -1,9 +1,7 @@
-import { parentPort } from 'node:worker_threads';
+import { parentPort, type MessagePort } from 'node:worker_threads';
 import type { Batch, Reply } from './batch.ts';
 import { Database } from './database.ts';
 import type { Schema } from './format.ts';
-
-const port = parentPort!;
 
 function attempt<T>(work: () => T): { value?: T; error?: string } {
   try {
@@ -13,7 +11,8 @@ function attempt<T>(work: () => T): { value?: T; error?: string } {
   }
 }
 
-port.once('message', ([folder, schemas]: [string, Schema[]]) => {
+/** A thread ends with its own database. One that has none serves others, each on a port that it is sent. */
+function serve([folder, schemas, port = parentPort!]: [string, Schema[], MessagePort?]): void {
   const { value: database, error } = attempt(() => new Database(folder, schemas));
   port.postMessage({ error, answers: [] } satisfies Reply);
 
@@ -27,5 +26,7 @@ port.once('message', ([folder, schemas]: [string, Schema[]]) => {
       port.postMessage({ error, wipeError, answers } satisfies Reply);
       if (close) port.close();
     });
-  }
-});
+  } else port.close();
+}
+
+parentPort!.on('message', (message: Batch | Parameters<typeof serve>[0]) => Array.isArray(message) && serve(message));

@@ -24,3 +24,14 @@ export interface SubscriptionKeeper {
   /** Saves the state of the kept runs. It follows every change to subscriptions, so a replay never crosses one. */
   checkpoint(): void;
 }
+
+const nothing = (): void => undefined;
+
+/** For subscriptions that are stored elsewhere, as those of a cluster's partitions and shards are. */
+export const NO_KEEPER: SubscriptionKeeper = {
+  save: nothing,
+  delete: nothing,
+  keep: nothing,
+  forget: nothing,
+  checkpoint: nothing,
+};

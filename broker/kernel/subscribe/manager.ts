@@ -188,8 +188,7 @@ export class SubscriptionManager {
     );
     const entry: Entry = old ?? { stored };
     const wasRunning = old !== undefined && this.isRunning(old);
-    if (old && old.stored.xml !== stored.xml) this.superseded.emit(old.stored);
-    if (old?.subscription && !keepsAlarms(old.subscription, subscription)) this.dropped.emit(id);
+    if (old) this.announceEdit(old, stored, subscription);
     Object.assign(entry, { stored, subscription, stale: false, reason: undefined });
     this.entries.set(id, entry);
     this.keeper.save(stored);
@@ -233,6 +232,7 @@ export class SubscriptionManager {
     if (isNew) {
       const subscription = checked ?? this.read(stored).subscription;
       const snapshot = subscription && this.carry(entry, subscription).snapshot;
+      this.announceEdit(entry, stored, subscription);
       this.replaceRun(entry, undefined);
       Object.assign(entry, { subscription, snapshot, stale: false });
     }
@@ -292,6 +292,11 @@ export class SubscriptionManager {
       this.changed.emit(entry.stored.id);
     }
     return error instanceof ServiceFault ? error.service : undefined;
+  }
+
+  private announceEdit(old: Entry, { id, xml }: StoredSubscription, subscription: Subscription | undefined): void {
+    if (old.stored.xml !== xml) this.superseded.emit(old.stored);
+    if (old.subscription && subscription && !keepsAlarms(old.subscription, subscription)) this.dropped.emit(id);
   }
 
   /** Throws unless it may run now. */

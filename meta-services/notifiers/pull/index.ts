@@ -21,7 +21,16 @@ function pullService({ name, summary, durable, whenFull, maxMatches, maxBytes }:
     maxBytes: z.int().min(1).default(maxBytes).describe('For each subscription'),
   });
   return defineService({
-    manifest: { kind: 'notifier', name, version: '1.0.0', summary, runtimes: ['node'], settings, mode: { durable } },
+    manifest: {
+      kind: 'notifier',
+      name,
+      version: '1.0.0',
+      summary,
+      runtimes: ['node'],
+      inShards: true,
+      settings,
+      mode: { durable },
+    },
     async start({ broker, clock, settings: { lease, maxMatches: maxEvents, maxBytes } }) {
       const late = await LateAcknowledgements.load(broker.storage);
       return {

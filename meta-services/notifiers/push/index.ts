@@ -74,6 +74,7 @@ export const pushNotifier = defineService({
     version: '1.0.0',
     summary: 'Streams matches to whoever is listening',
     runtimes: ['node', 'browser'],
+    inShards: true,
     settings: Settings,
     mode: { durable: false, seesAll: true },
   },

@@ -9,6 +9,7 @@ export const mqttProtocol = defineService({
     summary: 'Speaks MQTT 3.1, 3.1.1 and 5 over TCP, TLS and WebSocket',
     runtimes: ['node'],
     everyNode: true,
+    inShards: true,
     settings: Settings,
   },
   start: async (context) => (await import('./server.ts')).startServer(context),

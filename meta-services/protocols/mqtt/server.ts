@@ -21,7 +21,7 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
     name: 'mqtt',
     // [MQTT-6.0.0-4]. One message may hold several packets: [MQTT-6.0.0-2].
     webSocket: { protocols: ['mqtt', 'mqttv3.1'], maxMessageBytes },
-    atSteward: () => sortByConnect(hub.maxPacketBytes),
+    inShard: () => sortByConnect(hub.maxPacketBytes),
     accept: (connection) => new Client(hub, server, connection),
   });
   context.own({

@@ -5,22 +5,22 @@ import { readConnect, readProtocol } from './wire/read.ts';
 
 const CONNECT = 0x10;
 
-/** In a cluster, a session that outlasts its connection is the steward's; and so is a will, which must outlast its node. */
+/** In a cluster, a session that outlasts its connection is in the shard of its client id; and so is a will, which must outlast its node. */
 export function sortByConnect(maxPacketBytes: number): Sorter {
-  let keepsSomething: boolean | undefined;
+  let place: string | false | undefined;
   const packet = (firstByte: number, buffer: Buffer, start: number, end: number): void => {
     framer.hold();
-    keepsSomething = false;
+    place = false;
     if (firstByte !== CONNECT) return;
     const cursor = new Cursor(buffer, start, end);
-    const { cleanStart, will, properties } = readConnect(cursor, readProtocol(cursor).version);
-    keepsSomething = !cleanStart || will !== undefined || Boolean(properties.sessionExpiry);
+    const { clientId, cleanStart, will, properties } = readConnect(cursor, readProtocol(cursor).version);
+    if (!cleanStart || will !== undefined || properties.sessionExpiry) place = clientId;
   };
   const framer = new Framer({ packet }, maxPacketBytes);
   return (chunk) => {
     try {
       framer.push(chunk);
-      return keepsSomething;
+      return place;
     } catch {
       // It is read again here, and refused with the reason.
       return false;

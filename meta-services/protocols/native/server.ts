@@ -17,7 +17,8 @@ import { Streams } from './streams.ts';
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
   const { settings, broker } = context;
   const { interaction } = broker;
-  const streams = await Streams.load(context);
+  const streams = new Streams(context);
+  await (broker.cluster?.whenSteward(() => streams.load()) ?? streams.load());
   interaction.whenNeeded(() => {
     interaction.register(helloExchange(broker));
     interaction.register(authenticateExchange(broker));

@@ -12,19 +12,17 @@ interface Place {
 export class Streams {
   private readonly storage: Storage;
   private readonly forgotten: Counter;
+  /** The longest unheard first. */
+  private places = new Map<string, Place>();
 
-  private constructor(
-    private readonly context: BrokerContext<Settings>,
-    /** The longest unheard first. */
-    private readonly places: Map<string, Place>,
-  ) {
+  constructor(private readonly context: BrokerContext<Settings>) {
     this.storage = context.broker.storage;
     this.forgotten = context.counter('forgotten_streams', 'Publishers whose place was forgotten at the bound');
   }
 
-  static async load(context: BrokerContext<Settings>): Promise<Streams> {
-    const stored = [...(await context.broker.storage.list<Place>(COLLECTION))];
-    return new Streams(context, new Map(stored.sort(([, a], [, b]) => a.heard - b.heard)));
+  async load(): Promise<void> {
+    const stored = [...(await this.storage.list<Place>(COLLECTION))];
+    this.places = new Map(stored.sort(([, a], [, b]) => a.heard - b.heard));
   }
 
   through(key: string): number {

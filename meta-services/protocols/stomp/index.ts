@@ -9,6 +9,7 @@ export const stompProtocol = defineService({
     summary: 'STOMP 1.0 to 1.2 over TCP, TLS and WebSocket: topics, queues, selectors and durable subscriptions',
     runtimes: ['node'],
     everyNode: true,
+    inShards: true,
     settings: Settings,
   },
   start: async (context) => (await import('./server.ts')).startServer(context),

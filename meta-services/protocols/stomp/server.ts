@@ -3,11 +3,12 @@ import { serveTransports } from '../../../sdk/node/internal.ts';
 import { StompPeer } from './peer.ts';
 import type { Settings } from './settings.ts';
 import { Site } from './site.ts';
+import { sortByConnect } from './sorter.ts';
 
 export async function startServer(context: BrokerContext<Settings>): Promise<Protocol> {
   const { settings, broker } = context;
   const site = context.own(new Site(context));
-  if (broker.cluster?.isSteward !== false) await site.durables.restore();
+  if (broker.cluster?.isShard !== false) await site.durables.restore();
   broker.onAccountDeleted((name) => site.durables.removeAllOf(name));
   const ports = await serveTransports(context, settings, {
     name: 'stomp',
@@ -19,8 +20,7 @@ export async function startServer(context: BrokerContext<Settings>): Promise<Pro
         broker.limits.maxEventBytes + settings.maxHeaderBytes + 1,
       ),
     },
-    // A client may name a queue at any time.
-    atSteward: 'all',
+    inShard: () => sortByConnect(site.frameLimits),
     accept: (connection) => new StompPeer(site, connection),
   });
   return { ports };

@@ -13,17 +13,17 @@ import type {
 import { gauge } from '../../../kernel/control/metrics.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
 import { fillAction, isShared, type Heading } from '../../../kernel/notify/action-text.ts';
-import type { Collection } from '../../../kernel/store/collection.ts';
+import { Collection } from '../../../kernel/store/collection.ts';
 import { provenanceOfEntry } from '../../../kernel/subscribe/manager.ts';
 import { briefOf, nameOf } from '../alarms/alarm.ts';
 import type { Alarms } from '../alarms/alarms.ts';
-import { Endpoints } from './endpoints.ts';
+import type { Endpoints } from './endpoints.ts';
 import { Runner, type RunnerParts } from './runner.ts';
 import { AT_ONCE, Trails, isLoop, stepOf, type Trail } from './trails.ts';
 
 const BEATS_PER_SWEEP = 60;
 
-type Parts = RunnerParts & Pick<Kernel, 'collections' | 'subscriptions'>;
+type Parts = RunnerParts & Pick<Kernel, 'subscriptions'>;
 
 /** Actions of one `<notify>`, with all that they need. So they can undo a match even after an edit or a deletion. */
 interface Duty {
@@ -43,25 +43,21 @@ export class Actions {
   readonly runner: Runner;
   private readonly trails = new Trails();
   private tap: Disposable | undefined;
+  private listening: Disposable | undefined;
+  /** What is still to be done at an alarm's end or answer, by its name. */
+  private readonly owed: Collection<Duty[]>;
 
-  private constructor(
+  constructor(
     private readonly kernel: Parts,
     private readonly alarms: Alarms,
     readonly endpoints: Endpoints,
-    /** What is still to be done at an alarm's end or answer, by its name. */
-    private readonly owed: Collection<Duty[]>,
   ) {
     this.runner = new Runner(kernel, endpoints, alarms);
+    this.owed = new Collection(kernel.store, { name: 'owed-actions', noun: 'alarm with actions', max: Infinity });
   }
 
-  static async load(kernel: Parts, alarms: Alarms): Promise<Actions> {
-    const [endpoints, owed] = await Promise.all([
-      Endpoints.load(kernel.collections),
-      kernel.collections.open<Duty[]>({ name: 'owed-actions', noun: 'alarm with actions', max: Infinity }),
-    ]);
-    const actions = new Actions(kernel, alarms, endpoints, owed);
-    await actions.runner.log.load();
-    return actions;
+  async load(): Promise<void> {
+    await Promise.all([this.owed.load(), this.runner.log.load()]);
   }
 
   /** Only for the writer of the store. */
@@ -79,7 +75,7 @@ export class Actions {
         for (const duty of this.owed.find(name) ?? []) this.act({ ...duty, trail: [] }, 'acknowledged');
       if (isGone) this.forget(name, 'acknowledged');
     });
-    this.endpoints.stored.changed.listen(() => runner.log.hurry());
+    this.listening = this.endpoints.stored.changed.listen(() => runner.log.hurry());
     pipeline.stepped.listen(() => {
       runner.echoes.forget();
       runner.log.hurry();
@@ -94,6 +90,7 @@ export class Actions {
 
   close(): Promise<void> {
     this.tap?.dispose();
+    this.listening?.dispose();
     return this.runner.close();
   }
 

@@ -49,9 +49,7 @@ export class Endpoints {
   private constructor(readonly stored: Collection<Endpoint>) {}
 
   static async load(collections: Collections): Promise<Endpoints> {
-    return new Endpoints(
-      await collections.open({ name: 'endpoints', noun: 'endpoint', max: MAX_ENDPOINTS, onEveryNode: true }),
-    );
+    return new Endpoints(await collections.open({ name: 'endpoints', noun: 'endpoint', max: MAX_ENDPOINTS }));
   }
 
   show(name: string): EndpointInfo {

@@ -1,6 +1,6 @@
 import { FROM_ANY_TOPIC, Signal, joinProvenance } from '../../../../sdk/internal.ts';
-import type { Match, Provenance, Severity } from '../../../../sdk/internal.ts';
-import type { Collection, Collections } from '../../../kernel/store/collection.ts';
+import type { Match, Provenance, Severity, Storage } from '../../../../sdk/internal.ts';
+import { Collection } from '../../../kernel/store/collection.ts';
 import type { AlarmChange, AlarmLog } from './alarm-log.ts';
 import { OWN, briefOf, idOf, isActive, nameOf, plainTitle, rankOf, type Alarm } from './alarm.ts';
 import { withTier, type Tier } from './tiers.ts';
@@ -31,7 +31,9 @@ export interface Change {
 /** What is wrong now. All of it is in memory, so that whoever is about to send can ask without waiting. */
 export class Alarms {
   readonly changed = new Signal<Change>();
-  private stored!: Collection<Alarm>;
+  private readonly stored: Collection<Alarm>;
+  /** By subscription. Each is new at every change to its alarms. */
+  private readonly versions = new Map<string, number>();
   private readonly byName = new Map<string, Alarm>();
   private readonly bySubscription = new Map<string, Map<string, Alarm>>();
   private readonly shelved = new Set<string>();
@@ -45,13 +47,29 @@ export class Alarms {
     private readonly detectedAt: () => number,
     private readonly nextPosition: () => number,
     private readonly max: number,
-  ) {}
-
-  async load(collections: Collections): Promise<void> {
-    this.stored = await collections.open<Alarm>({
+    storage: Storage,
+    /** Tells a shard's own troubles from those of another. */
+    private readonly suffix: string,
+  ) {
+    this.stored = new Collection<Alarm>(storage, {
       ...{ name: 'alarms', noun: 'alarm', max: Infinity },
       index: (id, alarm, old) => this.index(id, alarm, old),
     });
+  }
+
+  /** Those that have any. */
+  get subscriptions(): string[] {
+    return [...this.bySubscription.keys()];
+  }
+
+  async load(): Promise<void> {
+    await this.stored.load();
+  }
+
+  versionOf(subscription: string): number {
+    if (!this.bySubscription.has(subscription)) return 0;
+    if (!this.versions.has(subscription)) this.versions.set(subscription, Math.random());
+    return this.versions.get(subscription)!;
   }
 
   all(): IterableIterator<Alarm> {
@@ -133,7 +151,8 @@ export class Alarms {
   }
 
   /** One of the broker's own troubles. Unless it `ends` by {@link resolve}, it stays until it is acknowledged. */
-  trouble(key: string, title: string, severity: Severity, ends: boolean): void {
+  trouble(what: string, title: string, severity: Severity, ends: boolean): void {
+    const key = what.includes(':') ? what : what + this.suffix;
     const old = this.find(OWN, key);
     if (!isActive(old) || old.title !== title || !ends)
       this.raise({ subscription: OWN, key, title, severity, ends, provenance: FROM_ANY_TOPIC });
@@ -180,6 +199,7 @@ export class Alarms {
 
   private index(id: string, alarm: Alarm | undefined, old: Alarm | undefined): void {
     const { subscription, key } = (alarm ?? old)!;
+    this.versions.delete(subscription);
     const own = this.bySubscription.get(subscription) ?? new Map<string, Alarm>();
     if (alarm) {
       this.byName.set(nameOf(subscription, key), alarm);

@@ -17,6 +17,8 @@ interface Tally {
   waitsSince: number | undefined;
 }
 
+type ReportPart = Pick<AlarmReport, 'worst' | 'chattering' | 'stale'> & Record<'counts' | 'waits', number[]>;
+
 /** Sums up the alarms' log, which it is given in order. */
 export class Report {
   private readonly counts: number[];
@@ -48,8 +50,8 @@ export class Report {
     });
   }
 
-  finish(listed: Alarm[], now: number): AlarmReport {
-    const { counts, waits } = this;
+  /** What one desk has to say. */
+  part(listed: Alarm[], now: number): ReportPart {
     const often = [...this.tallies.values()].sort((a, b) => b.count - a.count);
     const name = ({ row, count }: Tally): AlarmReport['worst'][number] => ({
       ...{ id: row.alarm, subscription: row.subscription, title: row.note, count },
@@ -58,13 +60,8 @@ export class Report {
     const stale = listed
       .filter((alarm) => isActive(alarm) && now - alarm.since > DAY)
       .sort((a, b) => a.since - b.since);
-    waits.sort((a, b) => a - b);
-    const [median, p90, longest] = [50, 90, 100].map((rank) => (waits.length ? percentileOf(waits, rank)! : undefined));
     return {
-      ...{ from: formatTime(this.from), to: formatTime(this.to), raised: counts.reduce((a, b) => a + b, 0) },
-      rate: counts.map((count, at) => ({ time: this.timeOf(at), count })),
-      floods: this.floods(),
-      worst: often.slice(0, WORST).map(name),
+      ...{ counts: this.counts, waits: this.waits, worst: often.slice(0, WORST).map(name) },
       chattering: often
         .filter(({ chatters }) => chatters)
         .slice(0, MOST_NAMED)
@@ -72,6 +69,30 @@ export class Report {
       stale: stale
         .slice(0, MOST_NAMED)
         .map(({ id, subscription, key, title, since }) => ({ id, subscription, key, title, since: formatTime(since) })),
+    };
+  }
+
+  /** For one that was given no rows itself. */
+  of(parts: ReportPart[]): AlarmReport {
+    const { counts } = this;
+    for (const part of parts) part.counts.forEach((count, at) => (counts[at]! += count));
+    const waits = parts.flatMap((part) => part.waits).sort((a, b) => a - b);
+    const [median, p90, longest] = [50, 90, 100].map((rank) => (waits.length ? percentileOf(waits, rank)! : undefined));
+    const oftenest = (list: 'worst' | 'chattering', most: number): AlarmReport['worst'] =>
+      parts
+        .flatMap((part) => part[list])
+        .sort((a, b) => b.count - a.count)
+        .slice(0, most);
+    return {
+      ...{ from: formatTime(this.from), to: formatTime(this.to), raised: counts.reduce((a, b) => a + b, 0) },
+      rate: counts.map((count, at) => ({ time: this.timeOf(at), count })),
+      floods: this.floods(),
+      worst: oftenest('worst', WORST),
+      chattering: oftenest('chattering', MOST_NAMED),
+      stale: parts
+        .flatMap(({ stale }) => stale)
+        .sort((a, b) => Date.parse(a.since) - Date.parse(b.since))
+        .slice(0, MOST_NAMED),
       acknowledged: { count: waits.length, median, p90, longest },
     };
   }

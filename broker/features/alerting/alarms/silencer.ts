@@ -17,6 +17,8 @@ export interface Silence {
 
 export interface SilencerParts {
   alarms: Alarms;
+  /** In a shard: the alarms of the subscriptions that are in others. */
+  foreign?: { of(id: string): Alarm[] | undefined; learn(ids: string[]): Promise<unknown> } | undefined;
   tables: LookupTables;
   /** With the rights of its owner. */
   subscriptionOf(id: string): { subscription: Subscription; reader: Reader } | undefined;
@@ -50,6 +52,11 @@ export class Silencer {
 
   constructor(private readonly parts: SilencerParts) {}
 
+  /** To be awaited just before these subscriptions' matches are judged. */
+  learn(ids: string[]): Promise<unknown> | undefined {
+    return this.parts.foreign?.learn(ids.flatMap((id) => this.inhibitsOf(id).map(({ by }) => by)));
+  }
+
   /** Without a recipient, only what holds for everyone. */
   on(business: Business, match: Match, provenance: Provenance, now: number, recipient?: string): Silence | undefined {
     const { shelvedUntil = 0 } = this.parts.alarms.find(match.subscription, match.key) ?? {};
@@ -80,13 +87,13 @@ export class Silencer {
   }
 
   private firstInhibitor(match: Match, counts: (other: Alarm) => boolean): Alarm | undefined {
-    const { alarms, tables } = this.parts;
+    const { alarms, foreign, tables } = this.parts;
     const { subscription, reader } = this.parts.subscriptionOf(match.subscription) ?? {};
     const own = subscription?.notify.filter(({ topic }) => topic === match.topic) ?? [];
     const pair = new PairReader(match);
     for (const { by, when } of (own.length ? own : (subscription?.notify ?? [])).flatMap(({ inhibits }) => inhibits)) {
       if (when && !this.tests.has(when)) this.tests.set(when, compileCondition(when, { tables }));
-      for (const other of alarms.of(by)) {
+      for (const other of foreign?.of(by) ?? alarms.of(by)) {
         if (!isActive(other) || !reader!.covers(other.provenance)) continue;
         pair.other = recordOf(other);
         if ((!when || this.tests.get(when)!(pair)) && counts(other)) return other;

@@ -107,7 +107,7 @@ export function alarmCalls({ alerting, subscriptions }: CallParts): Pick<CallHan
 
   return {
     async 'alarms.list'({ search, subscription, severity = 'info', state, offset, limit = Infinity }, caller) {
-      await titles.ready;
+      await Promise.all([titles.ready, silencer.learn(alarms.subscriptions)]);
       const sees = sightOf(caller);
       const all = [...alarms.all()].filter(sees).map((alarm) => listed(alarm, sees));
       const text = search.trim().toLowerCase();
@@ -138,7 +138,7 @@ export function alarmCalls({ alerting, subscriptions }: CallParts): Pick<CallHan
     },
 
     async 'alarms.get'({ id }, caller) {
-      await titles.ready;
+      await Promise.all([titles.ready, silencer.learn([get(id, caller).subscription])]);
       const alarm = get(id, caller);
       return { ...answer(alarm, caller), match: alarm.match, timeline: await timelineOf(alarm, caller) };
     },

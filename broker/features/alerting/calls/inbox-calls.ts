@@ -3,9 +3,12 @@ import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
 import { mapPage } from '../../../kernel/store/paging.ts';
 import { provenanceOfEntry } from '../../../kernel/subscribe/manager.ts';
 import type { DeliveryInfo, MuteInfo } from '../api/index.ts';
+import type { Alerting } from '../outbox/alerting.ts';
 import { showAlert } from '../outbox/alerts.ts';
 import type { WhichDead } from '../outbox/dead-letters.ts';
 import type { Delivery } from '../outbox/delivery.ts';
+import { errand, joinPages } from '../outbox/desks.ts';
+import { wakeParked } from '../outbox/orders.ts';
 import { ALWAYS, type Mutes, type StoredMute } from '../people/mutes.ts';
 import { loadZones } from '../people/zones.ts';
 import { hideUrls, withUrlHidden } from '../people/person.ts';
@@ -23,9 +26,17 @@ function readStart(written: string): number {
   throw new InputError(`from cannot be ${quote(written)}. Write a time such as 2026-01-05T22:00:00Z.`);
 }
 
+type InboxFilter = Parameters<Alerting['alerts']['page']>[1] & { business: string };
+
+export const inboxPage = errand('inbox', async ({ alerts, scopes }: Alerting, filter: InboxFilter, { rights }) => {
+  const scope = await scopes.of(rights);
+  const page = await alerts.page(filter.business, filter, scope);
+  return mapPage(page, (row) => ({ position: row.position, provenance: row.provenance, shown: showAlert(row, scope) }));
+});
+
 export function inboxCalls(parts: CallParts): CallsOf<'inbox' | 'mutes'> {
   const { alerting } = parts;
-  const { alerts, deliveries, scopes, now } = alerting;
+  const { alerts, deliveries, desks, scopes, now } = alerting;
   const within = withinBusiness(parts);
 
   function showMute(mutes: Mutes, stored: StoredMute): MuteInfo {
@@ -35,9 +46,12 @@ export function inboxCalls(parts: CallParts): CallsOf<'inbox' | 'mutes'> {
   }
 
   return {
-    'inbox.list': within(async ({ name }, filter, { rights }) => {
-      const scope = await scopes.of(rights);
-      return mapPage(await alerts.page(name, filter, scope), (row) => showAlert(row, scope));
+    'inbox.list': within(async ({ name }, filter, caller) => {
+      const pages = await desks.ask(inboxPage, { ...filter, business: name }, { caller });
+      return mapPage(
+        joinPages(pages, filter.limit, ({ position }) => position),
+        ({ shown }) => shown,
+      );
     }),
 
     'inbox.count': within(async ({ name }, _input, { rights }) => {
@@ -97,13 +111,13 @@ export function inboxCalls(parts: CallParts): CallsOf<'inbox' | 'mutes'> {
         provenance: entry && provenanceOfEntry(entry),
       };
       mutes.add(mute);
-      alerting.outbox.wakeParked();
+      desks.tell(wakeParked, null);
       return showMute(mutes, mute);
     }),
 
     'mutes.delete': within(({ mutes }, { id }) => {
       mutes.stored.delete(mutes.stored.get(id).id);
-      alerting.outbox.wakeParked();
+      desks.tell(wakeParked, null);
       return { id };
     }),
   };

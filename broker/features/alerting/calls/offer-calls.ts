@@ -98,9 +98,8 @@ export function offerCalls(parts: CallParts): CallsOf<'offers'> {
 
   function replace(business: Business, number: number, offer: Offer | undefined, cause: Cause): void {
     const all = choosers(business, number);
-    business.storeOffer(number, offer);
-    for (const { id, choices } of all)
-      for (const choice of choices) if (choice.offer === number) offer?.add(id, choice.values);
+    if (offer) business.offerSettings.put(String(number), offer.settings);
+    else business.offerSettings.delete(String(number));
     for (const person of all)
       people.save(business, { ...person, choices: refit(person, number, offer?.settings) }, cause);
   }

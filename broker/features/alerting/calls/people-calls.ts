@@ -10,6 +10,7 @@ import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
 import { mapPage } from '../../../kernel/store/paging.ts';
 import { refuseIfStale, revisionOf } from '../../../kernel/store/revision.ts';
 import type { BusinessInfo, RecipientInfo } from '../api/index.ts';
+import { forgetBusiness, wakeFor } from '../outbox/orders.ts';
 import type { Business } from '../people/business.ts';
 import { lastDayOf, startOfDay } from '../people/links.ts';
 import { showPerson, type Cause } from '../people/people.ts';
@@ -69,7 +70,7 @@ function idsIn(
 }
 
 export function businessCalls({ alerting, subscriptions, pipeline }: CallParts): CallsOf<'businesses'> {
-  const { businesses, channels, alerts, deliveries } = alerting;
+  const { businesses, channels, desks } = alerting;
   // The main business exists before it is ever stored, so the collection cannot say.
   const refuseIfChanged = (name: string, expected: Precondition | undefined): void =>
     refuseIfStale(
@@ -94,7 +95,7 @@ export function businessCalls({ alerting, subscriptions, pipeline }: CallParts):
       const business = businesses.put(name, settings);
       if (zone !== settings.zone)
         for (const { id, quiet, zone: own } of business.recipients.values())
-          if (quiet && !own) alerting.outbox.wakeFor(name, id);
+          if (quiet && !own) desks.tell(wakeFor, [name, id]);
       return { ...showBusiness(business), created };
     },
 
@@ -104,9 +105,7 @@ export function businessCalls({ alerting, subscriptions, pipeline }: CallParts):
       businesses.delete(name);
       for (const id of [...business.offers.keys()].map((offer) => business.subscriptionOf(offer)))
         if (subscriptions.find(id)) pipeline.between(() => subscriptions.delete(id));
-      alerts.forget(name);
-      alerting.told.forget(name);
-      deliveries.forget(name);
+      desks.tell(forgetBusiness, name);
       return { name };
     },
   };
@@ -173,7 +172,7 @@ export function recipientCalls(parts: CallParts): CallsOf<'recipients'> {
         ...((rights.readsAll ? [] : [rights.user]) as [string?]),
       );
       if (!url) throw new UnavailableError("No running protocol serves recipients' pages. Start protocol.http first.");
-      if (revoke) business.store(id, { ...person, linkKey });
+      if (revoke) business.recipients.put(id, { ...person, linkKey });
       return { url, expires: formatTime(startOfDay(day)) };
     }),
 

@@ -14,6 +14,7 @@ import { compare, remediesFor, type Episode, type Remedy } from '../alarms/remed
 import { Report } from '../alarms/report.ts';
 import type { REPORT_CALLS } from '../api/index.ts';
 import type { Alerting } from '../outbox/alerting.ts';
+import { errand } from '../outbox/desks.ts';
 import { KEPT_FOR } from '../outbox/rows.ts';
 import { sightOf } from './alarm-calls.ts';
 
@@ -45,15 +46,22 @@ function episodesOf(engine: Engine, subscription: Subscription, reader: Reader):
   return episodes;
 }
 
-export function reportCalls(kernel: Parts, { alarms, now }: Alerting): Pick<CallHandlers, keyof typeof REPORT_CALLS> {
+export const reportAtDesk = errand(
+  'report',
+  async ({ alarms, now }: Alerting, [start, end]: [number, number], caller) => {
+    const [report, sees] = [new Report(start, end), sightOf(caller)];
+    for await (const rows of alarms.log.between(start, end)) for (const row of rows) if (sees(row)) report.add(row);
+    return report.part([...alarms.all()].filter(sees), now());
+  },
+);
+
+export function reportCalls(kernel: Parts, { desks, now }: Alerting): Pick<CallHandlers, keyof typeof REPORT_CALLS> {
   return {
     async 'alarms.report'(span, caller) {
       const { from, to = now() } = readSpan(span, now());
       const [start, end] = [Math.max(from!, now() - KEPT_FOR), Math.min(to, now())];
       if (start > end) throw new InputError('Alarms are known for the last 30 days. Choose a time within those.');
-      const [report, sees] = [new Report(start, end), sightOf(caller)];
-      for await (const rows of alarms.log.between(start, end)) for (const row of rows) if (sees(row)) report.add(row);
-      return report.finish([...alarms.all()].filter(sees), now());
+      return new Report(start, end).of(await desks.ask(reportAtDesk, [start, end], { caller }));
     },
 
     async 'alarms.propose'({ id, ...span }, { rights, signal }) {

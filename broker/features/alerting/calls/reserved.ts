@@ -9,12 +9,20 @@ import {
 } from '../../../../sdk/internal.ts';
 import type { Caller } from '../../../kernel/control/handlers.ts';
 import { provenanceOfEntry } from '../../../kernel/subscribe/manager.ts';
+import type { Alerting } from '../outbox/alerting.ts';
 import { offerNamed } from '../outbox/audience.ts';
+import { errand } from '../outbox/desks.ts';
 import type { Business } from '../people/business.ts';
 import { readWhen } from '../people/match-reader.ts';
 import type { Cause } from '../people/people.ts';
 import type { Destination, RecipientTouch } from '../people/person.ts';
 import type { CallParts } from './parts.ts';
+
+export const pendingOutside = errand(
+  'pending outside',
+  async ({ deliveries, scopes }: Alerting, business: string, { rights }) =>
+    deliveries.pendingOutside(business, await scopes.of(rights)),
+);
 
 /**
  * The people, templates and tables on which it depends who is told what of the topics that a caller may not read. To change
@@ -34,12 +42,12 @@ export class Reserved {
     private readonly business: Business,
   ) {}
 
-  static async find(parts: CallParts, { principal, rights }: Caller, named: string | undefined): Promise<Reserved> {
-    const { businesses, deliveries, scopes } = parts.alerting;
+  static async find(parts: CallParts, caller: Caller, named: string | undefined): Promise<Reserved> {
+    const [{ businesses, desks }, { principal, rights }] = [parts.alerting, caller];
     const business = businesses.for(principal, named);
     const reserved = new Reserved(parts, business);
     if (rights.readsAll) return reserved;
-    for (const { name, template } of await deliveries.pendingOutside(business.name, await scopes.of(rights)))
+    for (const { name, template } of (await desks.ask(pendingOutside, business.name, { caller })).flat())
       reserved.addSend(business, name, template ?? undefined);
     for (const entry of parts.subscriptions.all()) {
       if (rights.covers(provenanceOfEntry(entry))) continue;

@@ -92,7 +92,7 @@ export function rotaCalls(parts: CallParts): CallsOf<'rotas'> {
 
     'rotas.delete': within(({ rotas }, { name, ifRevision }) => {
       rotas.stored.refuseIfStale(rotas.stored.get(name).name, ifRevision, revise);
-      rotas.delete(name);
+      rotas.stored.delete(name);
       return { name };
     }),
 

@@ -20,16 +20,16 @@ import type { Caller, CallsOf } from '../../../kernel/control/handlers.ts';
 import { isVisible } from '../../../kernel/interact/subscription-rights.ts';
 import { mapPage } from '../../../kernel/store/paging.ts';
 import type { TemplateInfo } from '../api/index.ts';
-import { showAlert } from '../outbox/alerts.ts';
 import { noteAttempt, type DeliveryNote } from '../outbox/delivery.ts';
 import type { TemplateFault } from '../outbox/liquid.ts';
 import { templateWarnings } from './liquid-warnings.ts';
 import { keepWords } from '../outbox/messages.ts';
-import { failureOf } from '../outbox/sender.ts';
+import { failureOf } from '../outbox/post.ts';
 import { TemplateRenderer, compile, variablesOf, type Brief, type Words } from '../outbox/words.ts';
 import type { Business } from '../people/business.ts';
 import { readValues } from '../people/parameters.ts';
 import type { Destination } from '../people/person.ts';
+import { inboxPage } from './inbox-calls.ts';
 import type { CallParts } from './parts.ts';
 import { withinBusiness } from './people-calls.ts';
 
@@ -57,20 +57,19 @@ const showTemplate = ({ templates }: Business, name: string): TemplateInfo => ({
 });
 
 export function templateCalls(parts: CallParts): CallsOf<'templates'> {
-  const { alerts, deliveries, channels, outbox, scopes, now, nextPosition } = parts.alerting;
+  const { deliveries, desks, channels, outbox, now, nextPosition } = parts.alerting;
   const within = withinBusiness(parts);
 
   /** Its newest match, or else one made up to fit its fields. */
   async function matchFor(
     business: Business,
     { match, subscription: id }: Trial,
-    { rights }: Caller,
+    caller: Caller,
   ): Promise<[Match, Provenance]> {
-    const scope = await scopes.of(rights);
-    const [newest] =
-      id === undefined
-        ? []
-        : (await alerts.page(business.name, { subscription: id, search: '', limit: 1 }, scope)).items;
+    const { rights } = caller;
+    const filter = { business: business.name, subscription: id, search: '', limit: 1 };
+    const [page] = id === undefined ? [] : await desks.ask(inboxPage, filter, { caller, subscription: id });
+    const newest = page?.items[0];
     const entry = parts.subscriptions.find(id ?? '');
     const notify = entry && isVisible(entry, rights) ? entry.subscription?.notify : undefined;
     const names = notify?.flatMap(({ fields }) => fields.map(({ name }) => name));
@@ -87,7 +86,7 @@ export function templateCalls(parts: CallParts): CallsOf<'templates'> {
       },
       events: [{ id: 'example', topic: 'example', time, data: fields }],
     };
-    return [{ ...(newest ? showAlert(newest, scope).match : made), ...match }, newest?.provenance ?? FROM_NO_TOPIC];
+    return [{ ...(newest?.shown.match ?? made), ...match }, newest?.provenance ?? FROM_NO_TOPIC];
   }
 
   async function write(
@@ -200,7 +199,7 @@ export function templateCalls(parts: CallParts): CallsOf<'templates'> {
       const position = nextPosition();
       const note: DeliveryNote = { kind: 'test', route: [address], tries: 1 };
       keepWords({ note }, words);
-      const answer = await outbox.sender
+      const answer = await outbox.post
         .send(channel, { id: deliveries.idOf(position), to, trusted, priority: DEFAULT_PRIORITY, provenance, ...words })
         .then(
           (given) => (noteAttempt(note, now(), 'sent', given.text), given),

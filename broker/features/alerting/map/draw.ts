@@ -1,12 +1,10 @@
 import type { Action } from '../../../../sdk/internal.ts';
 import { drawLookups, type Stroke, type Viewer } from '../../../kernel/drawing.ts';
 import { filterOfAction, isVisible } from '../../../kernel/interact/subscription-rights.ts';
-import { isActive } from '../alarms/alarm.ts';
-import { sightOf } from '../calls/alarm-calls.ts';
 import type { CallParts } from '../calls/parts.ts';
 import type { Business } from '../people/business.ts';
 import { readWhen } from '../people/match-reader.ts';
-import { actionFigures, sendFigures } from './figures.ts';
+import { figuresOf } from './figures.ts';
 import { drawPeople, drawSend } from './people.ts';
 
 /** All that a subscription publishes is one source, and so one node. */
@@ -51,9 +49,8 @@ export async function drawAlerting(parts: CallParts, viewer: Viewer): Promise<It
   const { alerting, actions } = parts;
   const { principal, api } = viewer;
   const business = alerting.businesses.for(principal, viewer.business);
-  const [sends, acted, mutes] = await Promise.all([
-    sendFigures(alerting, business.name, viewer),
-    actionFigures(alerting, viewer),
+  const [figures, mutes] = await Promise.all([
+    figuresOf(alerting, business.name, viewer),
     api.call('mutes.list', { business: business.name, limit: 1000 }),
   ]);
   return (function* (): Generator<Stroke> {
@@ -66,10 +63,6 @@ export async function drawAlerting(parts: CallParts, viewer: Viewer): Promise<It
       const lookups = when?.trim() ? [...drawLookups(`mute:${id}`, [readWhen(when)])] : [];
       if (lookups.length) yield* [{ node: `mute:${id}` }, ...lookups];
     }
-    const sees = sightOf(viewer);
-    for (const alarm of alerting.alarms.all())
-      if (isActive(alarm) && sees(alarm)) yield { about: `subscription:${alarm.subscription}`, alarms: 1 };
-    yield* sends;
-    yield* acted;
+    yield* figures;
   })();
 }

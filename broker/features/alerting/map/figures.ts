@@ -1,7 +1,11 @@
-/** The rates and faults of sends and actions, from the newest rows that the viewer may see. */
+/** The alarms, and the rates and faults of sends and actions, from the newest rows that the viewer may see. */
 import { plural } from '../../../../sdk/internal.ts';
-import type { Stroke, Viewer } from '../../../kernel/drawing.ts';
+import type { Caller } from '../../../kernel/control/handlers.ts';
+import type { Stroke } from '../../../kernel/drawing.ts';
+import { isActive } from '../alarms/alarm.ts';
+import { sightOf } from '../calls/alarm-calls.ts';
 import type { Alerting } from '../outbox/alerting.ts';
+import { errand } from '../outbox/desks.ts';
 import { Tests } from '../outbox/rows.ts';
 
 const RATE_WINDOW = 60_000;
@@ -13,17 +17,25 @@ function shareOfRate(rows: { time: number }[], now: number): (row: { time: numbe
   return ({ time }) => (time > now - RATE_WINDOW ? 1000 / span : 0);
 }
 
-export async function sendFigures(alerting: Alerting, business: string, { rights }: Viewer): Promise<Stroke[]> {
+/** `dead` counts the dead letters of nodes of the map. */
+async function sendFigures(
+  alerting: Alerting,
+  business: string,
+  { rights }: Caller,
+): Promise<{ dead: [string, number][]; recent: Stroke[] }> {
   const { store, scopes, businesses } = alerting;
   const { provenances } = await scopes.of(rights);
   const { sql, parameters } = new Tests().add('business = ?', business).among('provenance', provenances);
-  const deadBy = async (column: string, nodeOf = (name: string): string => `${column}:${name}`): Promise<Stroke[]> => {
+  const deadBy = async (
+    column: string,
+    nodeOf = (name: string): string => `${column}:${name}`,
+  ): Promise<[string, number][]> => {
     const counts = await store.select<{ name: string; count: number }>(
       `SELECT ${column} AS name, count(*) AS count FROM deliveries INDEXED BY deliveries_dead
        WHERE state = 'dead' AND ${sql} GROUP BY name`,
       ...parameters,
     );
-    return counts.map(({ name, count }) => ({ about: nodeOf(name), fault: plural(count, 'dead letter') }));
+    return counts.map(({ name, count }) => [nodeOf(name), count]);
   };
   const [rows, ...dead] = await Promise.all([
     store.select<{ time: number; state: string; channel: string; recipient: string }>(
@@ -41,11 +53,11 @@ export async function sendFigures(alerting: Alerting, business: string, { rights
     const fault = row.state === 'retrying' && 'A send failed, and is being tried again';
     return [`channel:${row.channel}`, `recipient:${row.recipient}`].map((about) => ({ about, rate, fault }));
   });
-  return [...dead.flat(), ...recent];
+  return { dead: dead.flat(), recent };
 }
 
 /** An endpoint or an action is at fault if the last try for some subscription failed. */
-export async function actionFigures({ store, now }: Alerting, { rights }: Viewer): Promise<Stroke[]> {
+async function actionFigures({ store, now }: Alerting, { rights }: Caller): Promise<Stroke[]> {
   const kinds = rights.subscribe.isAll
     ? undefined
     : await store.select<{ provenance: string }>('SELECT DISTINCT provenance FROM actions');
@@ -77,4 +89,27 @@ export async function actionFigures({ store, now }: Alerting, { rights }: Viewer
     // What is published is counted with the traffic.
     return [{ about, fault, rate: endpoint !== null && state === 'done' ? rateOf(row) : undefined }];
   });
+}
+
+export const figuresAtDesk = errand('figures', async (alerting: Alerting, business: string, caller) => {
+  const [{ dead, recent }, acted] = await Promise.all([
+    sendFigures(alerting, business, caller),
+    actionFigures(alerting, caller),
+  ]);
+  const sees = sightOf(caller);
+  const active = alerting.alarms.subscriptions.flatMap((id): Stroke | [] => {
+    const { length } = alerting.alarms.of(id).filter((alarm) => isActive(alarm) && sees(alarm));
+    return length ? { about: `subscription:${id}`, alarms: length } : [];
+  });
+  return { dead, strokes: [...active, ...recent, ...acted] };
+});
+
+export async function figuresOf({ desks }: Alerting, business: string, caller: Caller): Promise<Stroke[]> {
+  const all = await desks.ask(figuresAtDesk, business, { caller });
+  const dead = new Map<string, number>();
+  for (const [about, count] of all.flatMap((each) => each.dead)) dead.set(about, count + (dead.get(about) ?? 0));
+  return [
+    ...Array.from(dead, ([about, count]) => ({ about, fault: plural(count, 'dead letter') })),
+    ...all.flatMap(({ strokes }) => strokes),
+  ];
 }

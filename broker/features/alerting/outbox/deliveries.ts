@@ -113,8 +113,8 @@ export class Deliveries {
     state: DeliveryState,
     due?: number,
     reference?: string,
+    lane = due === undefined ? null : this.laneOf(note.route[0]!),
   ): void {
-    const lane = due === undefined ? null : this.laneOf(note.route[0]!);
     const erasure = this.erasures.get(`${business} ${recipient}`);
     const json = erasure && position < erasure.before ? erase(stringifyJson(note), erasure) : stringifyJson(note);
     this.store.run(

@@ -17,6 +17,7 @@ import { audienceOf, isMeantBy, isWanted, limitKeyOf, offerNamed, type Audience 
 import { backOff, isHopeless } from './back-off.ts';
 import { noteAttempt, type DeliveryNote } from './delivery.ts';
 import type { FanOutNote, Job } from './jobs.ts';
+import { Marks } from './marks.ts';
 import type { OutboxParts } from './parts.ts';
 import { KEPT_FOR, readNote } from './rows.ts';
 import type * as Stages from './stages.ts';
@@ -46,10 +47,12 @@ const isTimed = ({ after, every }: Send): boolean => after !== undefined || ever
  */
 export class FanOut {
   readonly storms: Storms;
+  private readonly marks: Marks;
   private stages: typeof Stages | undefined;
 
   constructor(private readonly parts: OutboxParts) {
     this.storms = new Storms(parts.limits.maxRecipients, parts.counters.storms_untracked);
+    this.marks = new Marks(parts);
   }
 
   accept(match: Match, notify: Sending, provenance: Provenance, alarm: AlertNote['alarm']): void {
@@ -91,6 +94,7 @@ export class FanOut {
     const escalates = !match.cleared && (send.after !== undefined || job.note.again === true);
     const begun = job.note.cursor !== undefined;
     const isDue = begun || (await this.isStillDue(job, business, note, escalates || job.note.parked === true));
+    await parts.silencer.learn([match.subscription]);
     const silence = job.note.isResent ? undefined : parts.silencer.on(business, match, job.provenance!, parts.now());
     const told = match.cleared ? await this.toldOf(job, business, match) : [];
     if (!isDue && !told.length) return parts.jobs.finish(job);
@@ -206,6 +210,7 @@ export class FanOut {
     const round = {
       parts,
       storms,
+      marks: this.marks,
       business,
       send,
       stream,

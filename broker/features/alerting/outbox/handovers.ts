@@ -1,6 +1,7 @@
 /** Whoever comes on call is told of the alarms that went to the rota, and are still active and unanswered. */
 import { messageOf } from '../../../../sdk/internal.ts';
 import { digestOf } from '../../../../sdk/node/internal.ts';
+import { Collection } from '../../../kernel/store/collection.ts';
 import type { Business } from '../people/business.ts';
 import type { Alerting } from './alerting.ts';
 import type { AlertNote } from './alerts.ts';
@@ -20,26 +21,41 @@ const WAITING = `SELECT alert, note ->> '$.send.after' AS after FROM jobs
 
 const holderOf = (id: string | undefined): string => (id === undefined ? '' : digestOf(id));
 
+export const holdersOf = (business: string): string => `business/${business}/holder`;
+
 export class Handovers {
+  /** For each rota, a digest of who was last handed its unanswered alarms. */
+  private readonly holders = new WeakMap<Business, Collection<string>>();
   private isBusy = false;
 
   constructor(private readonly alerting: Alerting) {}
+
+  async load(): Promise<void> {
+    await Promise.all(this.alerting.businesses.all().map((business) => this.holdersIn(business).load()));
+  }
 
   /** To be called once a second. It also finds a handover that an edit made, or that came while the broker was down. */
   beat(): void {
     const { businesses, store, log, jobs, now } = this.alerting;
     if (this.isBusy || store.failure) return;
-    const handovers = businesses.all().flatMap((business) =>
-      business.rotas.stored.keys.flatMap((name) => {
-        const holder = holderOf(business.rotas.onCall(name, now()));
-        return holder === business.rotas.holders.find(name) ? [] : this.handOver(business, name);
-      }),
-    );
+    const handovers = businesses.all().flatMap((business) => {
+      const [{ rotas }, holders] = [business, this.holdersIn(business)];
+      for (const [name] of holders.entries()) if (!rotas.stored.find(name)) holders.delete(name);
+      return rotas.stored.keys.flatMap((name) =>
+        holderOf(rotas.onCall(name, now())) === holders.find(name) ? [] : this.handOver(business, name),
+      );
+    });
     if (!handovers.length) return;
     this.isBusy = true;
     void Promise.all(handovers)
       .catch((error: unknown) => jobs.lanes.isClosed || log.warn(`A handover will be tried again: ${messageOf(error)}`))
       .finally(() => (this.isBusy = false));
+  }
+
+  private holdersIn(business: Business): Collection<string> {
+    const spec = { name: holdersOf(business.name), noun: 'holder', max: Infinity };
+    if (!this.holders.has(business)) this.holders.set(business, new Collection(this.alerting.store, spec));
+    return this.holders.get(business)!;
   }
 
   private async handOver(business: Business, name: string): Promise<void> {
@@ -59,6 +75,6 @@ export class Handovers {
       const { every: _, ...send } = made;
       outbox.fanOut.add(business.name, position, now(), { send, again: true, parked: true });
     }
-    business.rotas.holders.put(name, holderOf(id));
+    this.holdersIn(business).put(name, holderOf(id));
   }
 }

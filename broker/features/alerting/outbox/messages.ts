@@ -1,7 +1,7 @@
 import type { Item } from './items.ts';
 import type { Business } from '../people/business.ts';
 import { withoutTokens } from '../people/links.ts';
-import { digestOfAddress, type Person } from '../people/person.ts';
+import { digestOfAddress } from '../people/person.ts';
 import {
   DEFAULT_PRIORITY,
   messageOf,
@@ -33,39 +33,44 @@ export function keepWords(delivery: Pick<Delivery, 'note'>, { title, text }: Wor
   });
 }
 
+/** A notification with all that its message needs from its desk. */
+export interface Outgoing {
+  delivery: Delivery;
+  /** The first few of its matches and the last, whole. */
+  items: (Brief['items'][number] & Pick<AlertNote, 'escalates'>)[];
+  answerable: boolean;
+}
+
+export async function outgoingOf(
+  { alerts, titles }: OutboxParts,
+  delivery: Delivery,
+  all: readonly Item[],
+): Promise<Outgoing> {
+  const named = all.length > NAMED_IN_DIGEST ? [...all.slice(0, NAMED_IN_DIGEST), all.at(-1)!] : all;
+  const items = await Promise.all(
+    named.map(async ({ alert, values, match: brief }) => {
+      const { match: whole = brief, escalates, title, reason } = (await alerts.note(alert)) ?? {};
+      const match = delivery.note.redacted ? withoutEvents(whole) : whole;
+      return { match, values, escalates, reason, title: await titles.of(title, match) };
+    }),
+  );
+  return { delivery, items, answerable: isAcknowledgeable(delivery) && all.some((item) => !item.match.cleared) };
+}
+
 /** Makes the message of a notification, for the address that is first on its route. */
 export class Messages {
   private readonly renderer = new TemplateRenderer();
 
   constructor(private readonly parts: OutboxParts) {}
 
-  /** The first few of the matches and the last, whole. */
-  private async named(
-    { note }: Delivery,
-    items: readonly Item[],
-  ): Promise<(Brief['items'][number] & Pick<AlertNote, 'escalates'>)[]> {
-    const named = items.length > NAMED_IN_DIGEST ? [...items.slice(0, NAMED_IN_DIGEST), items.at(-1)!] : items;
-    return Promise.all(
-      named.map(async ({ alert, values, match: brief }) => {
-        const { match: whole = brief, escalates, title, reason } = (await this.parts.alerts.note(alert)) ?? {};
-        const match = note.redacted ? withoutEvents(whole) : whole;
-        return { match, values, escalates, reason, title: await this.parts.titles.of(title, match) };
-      }),
-    );
-  }
-
-  async make(
-    delivery: Delivery,
-    around: { business: Business; person: Person | undefined; channel: Channel },
-    all: readonly Item[],
-  ): Promise<Message> {
+  async make({ delivery, items, answerable }: Outgoing, business: Business, channel: Channel): Promise<Message> {
     const { parts } = this;
-    const { business, person, channel } = around;
+    const person = delivery.note.stored && business.recipients.find(delivery.recipient);
     const { note, position, count, recipient } = delivery;
     const { channel: name, to: written, trusted = false, unchecked } = note.route[0]!;
     const to = unchecked ? parts.channels.read({ channel: name, to: written }).to : written;
     const id = parts.deliveries.idOf(position);
-    const priority = note.urgent && all.length ? URGENT_PRIORITY : DEFAULT_PRIORITY;
+    const priority = note.urgent && items.length ? URGENT_PRIORITY : DEFAULT_PRIORITY;
     // An address that several recipients have, such as a team's mailbox, is read by them all.
     const isPrivate = (): boolean =>
       channel.personal === true && business.ownersOf({ channel: name, to }).every((owner) => owner.id === recipient);
@@ -75,9 +80,7 @@ export class Messages {
       return { id, to, trusted, priority, title: business.title, text: link ? `${text} ${link}` : text };
     }
 
-    const items = await this.named(delivery, all);
     const { match, reason, escalates = false } = items.at(-1)!;
-    const answerable = isAcknowledgeable(delivery) && all.some((item) => !item.match.cleared);
     let made: MessageLinks | undefined;
     const links = (): MessageLinks =>
       (made ??= {

@@ -12,6 +12,7 @@ import { FanOut } from './fan-out.ts';
 import { Jobs, RECEIPTS, type FanOutNote, type Job, type ReceiptNote } from './jobs.ts';
 import type { LaneDependencies } from './lane.ts';
 import type { OutboxParts, OutboxDependencies } from './parts.ts';
+import { Post } from './post.ts';
 import { Receipts } from './receipts.ts';
 import { Scopes } from './scopes.ts';
 import { Sender } from './sender.ts';
@@ -27,9 +28,10 @@ const TOLD_FOR = 365 * 86_400_000;
 export class Outbox {
   readonly parts: OutboxParts;
   readonly fanOut: FanOut;
-  readonly sender: Sender;
+  readonly post: Post;
   readonly receipts: Receipts;
   readonly deadLetters: DeadLetters;
+  private readonly sender: Sender;
   private pruning = false;
 
   constructor(dependencies: OutboxDependencies) {
@@ -59,7 +61,8 @@ export class Outbox {
     };
     this.fanOut = new FanOut(this.parts);
     this.receipts = new Receipts(this.parts);
-    this.sender = new Sender(this.parts, this.receipts);
+    this.post = new Post(this.parts);
+    this.sender = new Sender(this.parts, this.post, this.receipts);
     this.deadLetters = new DeadLetters(this.parts, this.fanOut);
   }
 
@@ -111,7 +114,7 @@ export class Outbox {
     store.run("UPDATE jobs SET due = iif(note ->> 'parked', ?, due + ?)", now(), step);
     store.run("UPDATE deliveries SET due = iif(state = 'held', ?, due + ?) WHERE lane IS NOT NULL", now(), step);
     this.fanOut.storms.sweep(Infinity);
-    this.sender.forgetTimes();
+    this.post.forgetTimes();
     for (const { lanes } of [jobs, deliveries]) lanes.wakeAll();
   }
 
@@ -120,7 +123,8 @@ export class Outbox {
     const { store, alerts, items, told, deliveries, jobs, businesses, limits, counters, log } = this.parts;
     const now = this.parts.now();
     this.fanOut.storms.sweep(now);
-    this.sender.sweep(now);
+    this.post.sweep(now);
+    this.sender.sequencer.sweep(now);
     deliveries.sweep(now);
     for (const { mutes, marks } of businesses.all()) {
       mutes.sweep(now);
@@ -150,9 +154,9 @@ export class Outbox {
   async close(): Promise<void> {
     const { jobs, deliveries, lookup } = this.parts;
     // In real time, since a stop must end even where the clock that was handed in stands still.
-    const timer = systemClock.after(GRACE, () => this.sender.abort());
+    const timer = systemClock.after(GRACE, () => this.post.abort());
     await Promise.all([jobs.lanes.close(), deliveries.lanes.close(), lookup.dispose()]);
     timer.dispose();
-    this.sender.abort();
+    this.post.abort();
   }
 }

@@ -4,6 +4,7 @@ import type { Titles } from './titles.ts';
 import type { Items } from './items.ts';
 import type { Told } from './told.ts';
 import type { Clock, Counter, Log, Reader } from '../../../../sdk/internal.ts';
+import type { ClusterNode } from '../../../kernel/services/cluster-node.ts';
 import type { Latency } from '../../../kernel/services/latencies.ts';
 import type { BrokerLimits } from '../../../kernel/services/limits.ts';
 import type { Counters } from '../../../kernel/services/scope.ts';
@@ -14,6 +15,7 @@ import type { GroupLookup } from '../people/group-lookup.ts';
 import type { Links } from '../people/links.ts';
 import type { Alerts } from './alerts.ts';
 import type { Deliveries } from './deliveries.ts';
+import type { Desks } from './desks.ts';
 import type { Jobs } from './jobs.ts';
 import type { Scopes } from './scopes.ts';
 
@@ -44,6 +46,9 @@ export function outboxCounters(counters: Counters): OutboxCounters {
 /** What the outbox is given. */
 export interface OutboxDependencies {
   readonly store: Store;
+  readonly desks: Desks;
+  /** Present in a shard, whose messages go out through the steward's channels. */
+  readonly askSteward: ClusterNode['askSteward'] | undefined;
   readonly storeId: string;
   readonly clock: Clock;
   readonly log: Log;

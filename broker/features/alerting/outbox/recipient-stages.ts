@@ -9,6 +9,7 @@ import type { Visibility } from './alerts.ts';
 import { limitKeyOf, markOf, type Audience } from './audience.ts';
 import { endOfDay, endOfQuiet } from './calendar.ts';
 import { HEAD_START, noteAttempt, type NewDelivery, type Step } from './delivery.ts';
+import type { Marks } from './marks.ts';
 import type { OutboxParts } from './parts.ts';
 import type { Storm, Storms } from './storms.ts';
 
@@ -16,6 +17,7 @@ import type { Storm, Storms } from './storms.ts';
 export interface Round {
   readonly parts: OutboxParts;
   readonly storms: Storms;
+  readonly marks: Marks;
   readonly business: Business;
   readonly send: Send;
   /** Equal for the sends whose matches may share a digest. */
@@ -89,7 +91,8 @@ function passOver(round: Round, draft: Draft, state: 'dropped' | 'dead', reason:
 }
 
 /** An offer's limit. One message serves all the choices of one recipient that want the match. */
-export const limit: RecipientStage = ({ parts, business, audience, match, time }, draft) => {
+export const limit: RecipientStage = (round, draft) => {
+  const { parts, business, audience, match, time } = round;
   const { offer } = audience;
   if (!offer) return true;
   const { per } = offer;
@@ -103,7 +106,7 @@ export const limit: RecipientStage = ({ parts, business, audience, match, time }
         parts.counters.notifications_limited.add();
         continue;
       }
-      marks.put(mark, per === 'day' ? endOfDay(time, draft.zone) : time + per);
+      round.marks.put(business, mark, per === 'day' ? endOfDay(time, draft.zone) : time + per);
     }
     draft.values ??= cohort.values;
   }

@@ -7,7 +7,7 @@ import type { Sequencer } from './sequencer.ts';
 import type { Business } from '../people/business.ts';
 import type { Person } from '../people/person.ts';
 import { endOfQuiet } from './calendar.ts';
-import { noteAttempt, type Delivery } from './delivery.ts';
+import { channelOf, noteAttempt, type Delivery } from './delivery.ts';
 import type { OutboxParts } from './parts.ts';
 import { REMOVED_RECIPIENT, currentRoute, drop, dueNow, fallBack, hasFallBack } from './route.ts';
 import type { Throttle } from './throttle.ts';
@@ -143,7 +143,9 @@ export const channelReady: SendStage = (turn) => {
   const { note } = delivery;
   const now = parts.now();
   const step = note.route[0]!;
-  const lane = parts.deliveries.laneOf(step);
+  // In a cluster only the steward's channels know it.
+  const lane =
+    parts.askSteward && channelOf(delivery.lane!) === step.channel ? delivery.lane! : parts.deliveries.laneOf(step);
   if (lane !== delivery.lane) return postpone(turn, 'waiting');
   const pausedUntil = Math.max(throttle.pausedUntil(step), step.notBefore ?? 0);
   // A backlog should not wait to find out, one time-out after another, what is already known.

@@ -4,11 +4,10 @@ import {
   type LookupTables,
   type OfferSettings,
   type Reader,
-  type Storage,
 } from '../../../../sdk/internal.ts';
 import { digestOf } from '../../../../sdk/node/digest.ts';
 import type { TableReader } from '../../../kernel/extension.ts';
-import { Collection } from '../../../kernel/store/collection.ts';
+import type { Collection, CollectionSpec, Collections } from '../../../kernel/store/collection.ts';
 import type { BusinessSettings, Mute, Template } from '../api/index.ts';
 import { readWhen } from './match-reader.ts';
 import { Mutes } from './mutes.ts';
@@ -58,24 +57,29 @@ export class Business {
   constructor(
     readonly name: string,
     public settings: BusinessSettings,
-    storage: Storage,
+    collections: Collections,
     private readonly tables: LookupTables,
     maxRecipients: number,
     readerOf: (account: string) => Reader,
   ) {
-    const collection = <Item>(noun: string, max: number): Collection<Item> => {
-      const made = new Collection<Item>(storage, { name: `business/${name}/${noun}`, noun, max });
+    const collection = <Item>(noun: string, max: number, index?: CollectionSpec<Item>['index']): Collection<Item> => {
+      const made = collections.make<Item>({ name: `business/${name}/${noun}`, noun, max, index });
       this.collections.push(made);
       return made;
     };
-    this.recipients = collection('recipient', maxRecipients);
+    this.recipients = collection('recipient', maxRecipients, (_id, person, old) => {
+      if (old) this.leave(old);
+      if (person) this.enter(person);
+    });
     this.groups = collection('group', MAX_THINGS);
-    this.offerSettings = collection('offer', MAX_THINGS);
+    this.offerSettings = collection('offer', MAX_THINGS, (number, settings) =>
+      this.indexOffer(Number(number), settings),
+    );
     this.templates = collection('template', MAX_THINGS);
     this.stops = collection('stop', 10 * maxRecipients);
     this.marks = collection('mark', MARKS_EACH * maxRecipients);
     this.mutes = new Mutes(collection<Mute>('mute', MAX_MUTES), tables, readerOf);
-    this.rotas = new Rotas(collection('rota', MAX_ROTAS), collection('holder', MAX_ROTAS));
+    this.rotas = new Rotas(collection('rota', MAX_ROTAS));
   }
 
   get title(): string {
@@ -83,11 +87,11 @@ export class Business {
   }
 
   async load(): Promise<this> {
-    await Promise.all(this.collections.map((collection) => collection.load()));
+    // The offers first, since each recipient joins those that they have chosen.
+    const rest = this.collections.filter((each) => each !== this.offerSettings);
+    await this.offerSettings.load();
+    await Promise.all(rest.map((collection) => collection.load()));
     if (this.rotas.stored.size || [...this.mutes.stored.values()].some(({ weekly }) => weekly)) await loadZones();
-    for (const settings of this.offerSettings.values())
-      this.offers.set(settings.number, new Offer(settings, this.tables));
-    for (const person of this.recipients.values()) this.enter(person);
     // Format 2 had the address itself as the key. This is no step of the format, since a cluster's stream replays those too.
     for (const [key, time] of [...this.stops.entries()].filter(([key]) => key.includes(' '))) {
       this.stops.delete(key);
@@ -144,25 +148,17 @@ export class Business {
     return this.stops.size ? addresses.filter((address) => !this.isStopped(address)) : addresses;
   }
 
-  /** Stores a recipient, or with only an id removes one, and keeps the indexes right. */
-  store(id: string, person?: Person): void {
-    const old = this.recipients.find(id);
-    if (person) this.recipients.put(id, person);
-    else this.recipients.delete(id);
-    if (old) this.leave(old);
-    if (person) this.enter(person);
-  }
-
-  /** Puts an offer in place of the one of its number, or removes that. The choices of it are for the caller to mend. */
-  storeOffer(number: number, offer?: Offer): void {
-    if (offer) this.offerSettings.put(String(number), offer.settings);
-    else this.offerSettings.delete(String(number));
-    if (offer) this.offers.set(number, offer);
-    else this.offers.delete(number);
-  }
-
   wantedBy({ offer, values }: Choice): number {
     return this.offers.get(offer)?.cohortOf(values)?.members.size ?? 0;
+  }
+
+  /** Its choosers stay as they are. Whoever changes an offer mends their choices. */
+  private indexOffer(number: number, settings: OfferSettings | undefined): void {
+    const [choosers, offer] = [this.choosersOf(number), settings && new Offer(settings, this.tables)];
+    if (!offer) return void this.offers.delete(number);
+    this.offers.set(number, offer);
+    for (const id of choosers)
+      for (const choice of this.recipients.get(id).choices) if (choice.offer === number) offer.add(id, choice.values);
   }
 
   private enter({ id, groups, addresses, choices }: Person): void {

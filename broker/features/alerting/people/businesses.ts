@@ -15,7 +15,6 @@ import {
   type LookupTables,
   type Principal,
   type Reader,
-  type Storage,
 } from '../../../../sdk/internal.ts';
 import type { Collection, Collections } from '../../../kernel/store/collection.ts';
 import { BusinessSettings } from '../api/index.ts';
@@ -27,22 +26,21 @@ const digitsOf = (number: string): string => number.replace(/[\s()+.-]/g, '').to
 
 /** The businesses, and which of them each account acts for. */
 export class Businesses {
-  /** Rights depend on which business an account acts for, so every node of a cluster follows these. */
   settings!: Collection<BusinessSettings>;
   private readonly byName = new Map<string, Business>();
   private readonly byAccount = new Map<string, Business>();
 
   constructor(
-    private readonly storage: Storage,
+    private readonly collections: Collections,
     private readonly tables: LookupTables,
     private readonly maxRecipients: number,
     private readonly readerOf: (account: string) => Reader,
   ) {}
 
-  async load(collections: Collections): Promise<void> {
+  async load(): Promise<void> {
     this.index(MAIN_BUSINESS, BusinessSettings.parse({}));
-    this.settings = await collections.open<BusinessSettings>({
-      ...{ name: 'businesses', noun: 'business', max: MAX_BUSINESSES, onEveryNode: true },
+    this.settings = await this.collections.open<BusinessSettings>({
+      ...{ name: 'businesses', noun: 'business', max: MAX_BUSINESSES },
       index: (name, settings) => this.index(name, settings),
     });
     await Promise.all(this.all().map((business) => business.load()));
@@ -128,7 +126,10 @@ export class Businesses {
     if (!settings) this.byName.delete(name);
     else if (known) known.settings = settings;
     else
-      this.byName.set(name, new Business(name, settings, this.storage, this.tables, this.maxRecipients, this.readerOf));
+      this.byName.set(
+        name,
+        new Business(name, settings, this.collections, this.tables, this.maxRecipients, this.readerOf),
+      );
     this.byAccount.clear();
     for (const business of this.byName.values())
       for (const account of business.settings.accounts) this.byAccount.set(account, business);

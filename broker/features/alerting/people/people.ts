@@ -121,7 +121,7 @@ export class People {
     const person = draft.linkKey ? draft : { ...draft, linkKey: this.parts.nextKey() };
     const newGroups = person.groups.filter((name) => !business.groups.find(name));
     business.groups.refuseUnlessRoom(newGroups.length);
-    business.store(id, person);
+    business.recipients.put(id, person);
     if (old) this.parts.eraser.follow(business, old, person);
     if (old?.quiet && JSON.stringify([old.quiet, old.zone]) !== JSON.stringify([person.quiet, person.zone]))
       this.parts.quietChanged(business.name, id);
@@ -153,7 +153,7 @@ export class People {
 
   remove(business: Business, id: string, cause: Cause): void {
     const old = business.recipients.get(id);
-    business.store(id);
+    business.recipients.delete(id);
     business.rotas.forget(id);
     this.parts.eraser.follow(business, old);
     this.tellChoices(business, id, old.choices, [], cause);
@@ -199,7 +199,7 @@ export class People {
     };
     for (const person of [...business.recipients.values()])
       if (person.addresses.some(waits))
-        business.store(person.id, { ...person, addresses: person.addresses.map(check) });
+        business.recipients.put(person.id, { ...person, addresses: person.addresses.map(check) });
   }
 
   /** A `<send>` names recipients, groups, rotas and channels alike, so no two may share a name. */

@@ -12,11 +12,7 @@ export interface Rota extends RotaSettings {
 export class Rotas {
   private readonly present = new WeakMap<Rota, Span>();
 
-  /** @param holders For each rota, a digest of who was last handed its unanswered alarms. */
-  constructor(
-    readonly stored: Collection<Rota>,
-    readonly holders: Collection<string>,
-  ) {}
+  constructor(readonly stored: Collection<Rota>) {}
 
   /** Undefined if nobody is, or if the name is no rota's. */
   onCall(name: string, now: number): string | undefined {
@@ -31,11 +27,6 @@ export class Rotas {
   peopleOf(name: string): string[] {
     const { members = [], overrides = [] } = this.stored.find(name) ?? {};
     return [...members.filter((id) => id !== null), ...overrides.map(({ recipient }) => recipient)];
-  }
-
-  delete(name: string): void {
-    this.stored.delete(name);
-    this.holders.delete(name);
   }
 
   /** Their place stays, empty, since closing it would move everyone else's turns. */

@@ -1,7 +1,7 @@
 import type { Alarm } from '../alarms/alarm.ts';
 import type { Closed } from '../outbox/alerts.ts';
 import type { Alerts } from '../outbox/alerts.ts';
-import type { Delivery } from '../outbox/delivery.ts';
+import { errand } from '../outbox/desks.ts';
 import type { Provenance } from '../../../../sdk/internal.ts';
 import type { Business } from '../people/business.ts';
 import type { Alerting } from '../outbox/alerting.ts';
@@ -66,12 +66,20 @@ export async function acknowledge(
   return closed.length;
 }
 
-/** A digest answers for just the matches that it told of. */
-export function acknowledgeDelivery(
-  alerting: Alerting,
-  business: Business,
-  delivery: Delivery,
+/** Gives how many matches that closed, at the desk that has the notification. A digest answers for just those that it told of. */
+export const answerDelivery = errand('answer', async (alerting: Alerting, [position, cause]: [number, Cause]) => {
+  const delivery = await alerting.deliveries.at(position);
+  const business = delivery && alerting.businesses.find(delivery.business);
+  return business
+    ? acknowledge(alerting, business, { delivery }, [delivery.provenance], delivery.recipient, cause)
+    : null;
+});
+
+/** Undefined if there is no such notification. */
+export async function acknowledgeDelivery(
+  { desks }: Alerting,
+  position: number,
   cause: Cause,
-): Promise<number> {
-  return acknowledge(alerting, business, { delivery }, [delivery.provenance], delivery.recipient, cause);
+): Promise<number | undefined> {
+  return (await desks.ask(answerDelivery, [position, cause])).find((count) => count !== null);
 }

@@ -1,5 +1,6 @@
 /** What a person can text: SUB, UNSUB, LIST, STOP, START, HELP, LINK and ACK. */
 import type { Reply } from '../outbox/delivery.ts';
+import { errand, joinPages } from '../outbox/desks.ts';
 import { codeOf, isAcknowledgeable } from '../outbox/messages.ts';
 import { WHOLE_SCOPE } from '../outbox/scopes.ts';
 import { TocsinError, plural, type Choice, type OfferSettings } from '../../../../sdk/internal.ts';
@@ -118,9 +119,16 @@ function link({ alerting, business, person, address }: Text): string | Reply {
   return hasPage ? { text: 'Your settings:', withLink: true } : 'There is no page for this number. Text HELP for help.';
 }
 
+export const lastDeliveries = errand(
+  'last deliveries',
+  ({ deliveries }: Alerting, [business, filter]: [string, { recipient?: string; search: string }]) =>
+    deliveries.page(business, { ...filter, limit: ACKNOWLEDGEABLE }, WHOLE_SCOPE),
+);
+
 async function acknowledge({ alerting, business, address, person, words: [code] }: Text): Promise<string | Reply> {
   const filter = person ? { recipient: person.id, search: '' } : { search: address.to };
-  const { items } = await alerting.deliveries.page(business.name, { ...filter, limit: ACKNOWLEDGEABLE }, WHOLE_SCOPE);
+  const pages = await alerting.desks.ask(lastDeliveries, [business.name, filter]);
+  const { items } = joinPages(pages, ACKNOWLEDGEABLE, ({ position }) => position);
   const mine = items.filter(
     (each) =>
       isAcknowledgeable(each) &&
@@ -129,7 +137,7 @@ async function acknowledge({ alerting, business, address, person, words: [code] 
   );
   const meant = code === undefined ? mine[0] : mine.find(({ position }) => codeOf(position) === code);
   if (!meant) return code === undefined ? 'There is nothing to acknowledge.' : 'None of your messages has that code.';
-  const count = await acknowledgeDelivery(alerting, business, meant, BY_TEXT);
+  const count = await acknowledgeDelivery(alerting, meant.position, BY_TEXT);
   const { subscription, provenance } = meant;
   if (!count) return { text: `${subscription} is no longer open.`, provenance };
   return {

@@ -10,7 +10,7 @@ import {
 import { RecipientChange } from '../api/index.ts';
 import type { Alerting } from '../outbox/alerting.ts';
 import { showAlert } from '../outbox/alerts.ts';
-import type { Delivery } from '../outbox/delivery.ts';
+import { errand } from '../outbox/desks.ts';
 import { WHOLE_SCOPE } from '../outbox/scopes.ts';
 import type { Business } from '../people/business.ts';
 import { startOfDay, type Grant } from '../people/links.ts';
@@ -32,6 +32,24 @@ const BY_PAGE: Cause = { via: 'page' };
 
 const gone = (): NotFoundError => new NotFoundError('This link no longer works. Use the one in a newer message.');
 
+export const viewDelivery = errand(
+  'view',
+  async ({ deliveries, alerts, businesses }: Alerting, position: number): Promise<LinkView | null> => {
+    const delivery = await deliveries.at(position);
+    const [business, row] = delivery ? [businesses.find(delivery.business), await alerts.row(delivery.alert!)] : [];
+    if (!delivery || !business || !row) return null;
+    const { time, state, closed } = showAlert(row, WHOLE_SCOPE);
+    const title = delivery.note.title ?? delivery.subscription!;
+    return {
+      kind: 'acknowledge',
+      business: business.title,
+      title,
+      count: delivery.count,
+      alert: { time, state, closed },
+    };
+  },
+);
+
 /** What the kinds of signed link show and allow. */
 export class SignedPages implements SelfService {
   /** @param actAs Rejects unless the account may make this change. */
@@ -43,18 +61,9 @@ export class SignedPages implements SelfService {
   async view(token: string): Promise<LinkView> {
     const grant = this.alerting.links.read(token);
     if (grant[0] === 'a') {
-      const { business, delivery } = await this.deliveryOf(grant[1]);
-      const row = await this.alerting.alerts.row(delivery.alert!);
-      if (!row) throw gone();
-      const { time, state, closed } = showAlert(row, WHOLE_SCOPE);
-      const title = delivery.note.title ?? delivery.subscription!;
-      return {
-        kind: 'acknowledge',
-        business: business.title,
-        title,
-        count: delivery.count,
-        alert: { time, state, closed },
-      };
+      const view = (await this.alerting.desks.ask(viewDelivery, grant[1])).find(Boolean);
+      if (!view) throw gone();
+      return view;
     }
     const business = this.businessOf(grant[1]);
     if (grant[0] === 'r') {
@@ -98,8 +107,7 @@ export class SignedPages implements SelfService {
     if (grant[0] === 'r' || (grant[0] === 'p') === (action.do === 'confirm'))
       throw new InputError('This link is not for that.');
     if (grant[0] === 'a') {
-      const { business, delivery } = await this.deliveryOf(grant[1]);
-      await acknowledgeDelivery(alerting, business, delivery, BY_LINK);
+      if ((await acknowledgeDelivery(alerting, grant[1], BY_LINK)) === undefined) throw gone();
     } else if (grant[0] === 'u') {
       const business = this.businessOf(grant[1]);
       const { person, offer, address } = this.unsubscription(business, grant);
@@ -191,11 +199,5 @@ export class SignedPages implements SelfService {
       offer,
       address: { channel, to },
     };
-  }
-
-  private async deliveryOf(position: number): Promise<{ business: Business; delivery: Delivery }> {
-    const delivery = await this.alerting.deliveries.at(position);
-    if (!delivery) throw gone();
-    return { business: this.businessOf(delivery.business), delivery };
   }
 }

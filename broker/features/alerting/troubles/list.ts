@@ -3,6 +3,7 @@
  * Nor has it a figure: each new title is an event, and a subscription may send that to the very thing that is broken.
  */
 import type { Severity, SubscriptionCounters } from '../../../../sdk/internal.ts';
+import { droppedByQueues } from '../../../kernel/control/metrics.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
 import { hideUrls } from '../people/person.ts';
 import type { SendHealth } from './send-health.ts';
@@ -127,7 +128,7 @@ export const COUNTS: Count[] = [
   },
   {
     ...{ kind: 'queues', severity: 'minor' },
-    find: ({ queues }) => [{ title: 'A queue was full, and dropped or refused events', count: queues.dropped }],
+    find: (facts) => [{ title: 'A queue was full, and dropped or refused events', count: droppedByQueues(facts) }],
   },
   {
     ...{ kind: 'slow-clients', severity: 'minor' },

@@ -26,7 +26,7 @@ export class SendHealth {
     alerting.deliveries.died.listen((subscription) => {
       if (!this.isReporter(subscription)) this.deadLetters++;
     });
-    alerting.outbox.sender.answered.listen(({ channel, lane, outcome, subscription }) => {
+    alerting.outbox.post.answered.listen(({ channel, lane, outcome, subscription }) => {
       if (outcome === 'sent') for (const name of [lane, channel]) this.failures.delete(name);
       else if (outcome === 'failed' && !this.isReporter(subscription))
         this.failures.set(lane, { count: (this.failures.get(lane)?.count ?? 0) + 1, time: alerting.now() });

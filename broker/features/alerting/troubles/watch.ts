@@ -19,7 +19,9 @@ const TROUBLES = 'troubles';
  */
 export class TroubleWatch implements Disposable {
   private readonly findings: Findings;
-  private readonly answering: Disposable | undefined;
+  private readonly sends: SendHealth;
+  private answering: Disposable | undefined;
+  private isWriter = false;
   /** For each condition that holds, since when. */
   private since = new Map<string, number>();
   /** For each condition that is raised, when it last held. */
@@ -35,14 +37,8 @@ export class TroubleWatch implements Disposable {
     private readonly kernel: Omit<Facts, 'sends'> & Pick<Kernel, 'pipeline'>,
   ) {
     const { cluster, counters, events, pipeline, queues, services, store, subscriptions } = kernel;
-    const sends = new SendHealth(alerting, subscriptions);
-    for (const { key } of this.isWriter ? alerting.alarms.of(OWN).filter(isActive) : []) {
-      const [kind, name] = key!.split(':');
-      if (CONDITIONS.some((each) => each.kind === kind)) this.lastSeen.set(key!, 0);
-      if (kind === 'channel') sends.presumeDead(name!);
-    }
+    const sends = (this.sends = new SendHealth(alerting, subscriptions));
     this.findings = new Findings({ cluster, counters, events, queues, services, store, subscriptions, sends });
-    this.answering = cluster?.isSteward ? cluster.answer<Report>(TROUBLES, (report) => this.hear(report)) : undefined;
     pipeline.beat.listen(() => {
       if (++this.beats % BEATS_PER_LOOK !== 0 || this.isDue) return;
       this.isDue = true;
@@ -51,12 +47,19 @@ export class TroubleWatch implements Disposable {
     });
   }
 
-  dispose(): void {
-    this.answering?.dispose();
+  /** From now on it raises the alarms itself. */
+  lead(): void {
+    for (const { key } of this.alerting.alarms.of(OWN).filter(isActive)) {
+      const [kind, name] = key!.split(':');
+      if (CONDITIONS.some((each) => each.kind === kind)) this.lastSeen.set(key!, this.beats);
+      if (kind === 'channel') this.sends.presumeDead(name!);
+    }
+    this.isWriter = true;
+    this.answering = this.kernel.cluster?.answer<Report>(TROUBLES, (report) => this.hear(report));
   }
 
-  private get isWriter(): boolean {
-    return this.kernel.cluster?.isSteward ?? true;
+  dispose(): void {
+    this.answering?.dispose();
   }
 
   private look(): void {

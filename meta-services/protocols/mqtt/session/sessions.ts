@@ -15,7 +15,7 @@ export interface Claim {
   will: Message | undefined;
 }
 
-/** A client has connected to another node of the cluster. */
+/** A client has connected elsewhere in the cluster. */
 type Arrival = { clientId: string; user: string; time: number };
 
 /**
@@ -40,7 +40,7 @@ export class Sessions implements Disposable {
   async restore(): Promise<void> {
     const { storage, cluster } = this.hub.context.broker;
     cluster?.onAnnounced((note) => this.yieldTo(note as Arrival));
-    if (cluster?.isSteward === false) return;
+    if (cluster?.isShard === false) return;
     const sessions = await loadSessions(storage);
     await this.hub.shares.restore([...sessions.values()].flatMap(({ filters }) => filters));
     for (const [clientId, stored] of sessions) {
@@ -102,7 +102,7 @@ export class Sessions implements Disposable {
     for (const session of this.sessions.values()) session.stopTimer();
   }
 
-  /** Sessions that can be resumed are all on the steward, so one at another node is never the one that this client wants. */
+  /** Sessions that can be resumed are in the shard of their id, so one elsewhere is never the one that this client wants. */
   private yieldTo({ clientId, user, time }: Arrival): void {
     const holder = this.sessions.get(clientId);
     // The news may be older than a connection that the client has made here since.

@@ -65,7 +65,7 @@ export class Seat implements Consumer {
   /** Also one that no member may read any more, which would otherwise stay in the way. */
   wants(event: TocsinEvent): boolean {
     const mayRead = ({ session }: Member): boolean => session.broker.isFor(event);
-    return mayRead(this.member) || !this.owner.members.some(mayRead);
+    return mayRead(this.member) || !(this.owner.isShared || this.owner.members.some(mayRead));
   }
 
   deliver(delivery: Delivery): void {
@@ -134,18 +134,41 @@ export class ShareQueue {
     return this.size - (this.transient?.held ?? 0) - (this.durable?.held ?? 0);
   }
 
+  /** In a cluster, its durable events are those of the members in all shards. */
+  get isShared(): boolean {
+    return this.durable !== undefined && this.context.broker.cluster !== undefined;
+  }
+
   /** Opens what an earlier run has left on disk. */
   restore(): this {
     const { maxSessionEvents: maxEvents, maxSessionBytes: maxBytes } = this.context.settings;
-    this.durable = this.open({ kind: 'mqtt-share', durable: true, maxEvents, maxBytes, whenFull: 'drop-newest' });
+    this.durable = this.open({
+      kind: 'mqtt-share',
+      durable: true,
+      shared: true,
+      maxEvents,
+      maxBytes,
+      whenFull: 'drop-newest',
+    });
     return this;
   }
 
+  /** Has a queue on disk from now on. */
+  keep(): void {
+    if (this.durable) return;
+    this.context.broker.storage.put(SHARE_QUEUES, this.label, this.name);
+    this.restore();
+  }
+
+  /** For one on disk that no session here is a member of. In a cluster, those of another shard may be. */
+  discard(): void {
+    const { cluster, storage } = this.context.broker;
+    if (cluster) storage.delete(SHARE_QUEUES, this.label);
+    else this.restore().destroy();
+  }
+
   add(event: TocsinEvent, durably: boolean): void {
-    if (durably && !this.durable) {
-      this.context.broker.storage.put(SHARE_QUEUES, this.label, this.name);
-      this.restore();
-    }
+    if (durably) this.keep();
     if (durably || this.durable?.size) this.durable!.add(event);
     else (this.transient ??= this.openTransient()).add(event);
   }

@@ -25,7 +25,7 @@ export class Share {
   readonly members: Member[] = [];
   /** By their readers. Events that only some members may read wait apart, so that they hold up no others. */
   private readonly queues = new Map<string, ShareQueue>();
-  /** In a cluster, the nodes that have members take turns first. */
+  /** In a cluster, the nodes and the shards that have members take turns first. */
   private readonly turns: ReturnType<ClusterAccess['takeTurns']> | undefined;
 
   constructor(
@@ -33,7 +33,7 @@ export class Share {
     readonly name: ShareName,
     stored: readonly ShareQueueName[],
   ) {
-    this.turns = context.broker.cluster?.takeTurns(keyOf(name));
+    this.turns = context.broker.cluster?.takeTurns(keyOf(name), sharedTopic(name.filter));
     for (const { readers } of stored) this.queueFor(readers).restore();
   }
 
@@ -52,6 +52,8 @@ export class Share {
   join(member: Member): void {
     this.members[member.durable ? 'unshift' : 'push'](member);
     for (const queue of this.queues.values()) queue.seat(member);
+    // The members in other shards fill it too.
+    if (member.durable && this.turns) this.queueFor('').keep();
   }
 
   /** What waits is deleted with the last member, as section 4.8.2 has it, and counted as dropped. */
@@ -60,7 +62,7 @@ export class Share {
     members.splice(members.indexOf(member), 1);
     for (const [readers, queue] of queues) {
       queue.unseat(member);
-      if (members.length && queue.size) continue;
+      if (members.length && (queue.size || queue.isShared)) continue;
       member.session.broker.dropped(queue.waiting);
       queue.destroy();
       queues.delete(readers);
@@ -93,7 +95,7 @@ export class Shares {
     for (const name of names.values()) {
       const stored = this.stored.get(keyOf(name));
       if (stored) stored.push(name);
-      else new ShareQueue(this.context, name, []).restore().destroy();
+      else new ShareQueue(this.context, name, []).discard();
     }
   }
 

@@ -1,0 +1,73 @@
+import { ALARM_TOPICS, isRecord } from '../../../sdk/internal.ts';
+import type { ShardPlace } from '../../kernel/control/feature.ts';
+import type { Kernel } from '../../kernel/kernel.ts';
+import { isActive, type Alarm } from './alarms/alarm.ts';
+import type { Alerting } from './outbox/alerting.ts';
+import { errand, type Desks } from './outbox/desks.ts';
+
+type Known = { version: number; alarms: Alarm[] };
+
+/** Null if they have not changed. */
+export const activeAlarms = errand(
+  'active alarms',
+  ({ alarms }: Alerting, [id, known]: [string, number | undefined]): Known | null => {
+    const version = alarms.versionOf(id);
+    return version === known
+      ? null
+      : {
+          version,
+          alarms: alarms
+            .of(id)
+            .filter(isActive)
+            .map((alarm) => ({ ...alarm, tiers: [] })),
+        };
+  },
+);
+
+/** The alarms that inhibit a shard's own from other shards. Those are asked each time, and answer once they have read as far. */
+export class ForeignAlarms {
+  private readonly known = new Map<string, Known>();
+  private readonly watched = new Set<string>();
+  private hasEnded = false;
+
+  /** @param ended Called when an inhibition may be over. */
+  constructor(
+    private readonly kernel: Pick<Kernel, 'pipeline'>,
+    private readonly place: ShardPlace,
+    private readonly desks: Desks,
+    private readonly ended: () => void,
+  ) {
+    // Once more, since an answer from before the end may have come after it.
+    kernel.pipeline.beat.listen(() => this.hasEnded && ((this.hasEnded = false), ended()));
+  }
+
+  of(id: string): Alarm[] | undefined {
+    return this.place.owns(id) ? undefined : (this.known.get(id)?.alarms ?? []);
+  }
+
+  learn(ids: string[]): Promise<unknown> {
+    const foreign = [...new Set(ids)].filter((id) => !this.place.owns(id));
+    return Promise.all(
+      foreign.map(async (subscription) => {
+        const [news] = await this.desks.ask(activeAlarms, [subscription, this.known.get(subscription)?.version], {
+          subscription,
+        });
+        if (news) this.known.set(subscription, news);
+      }),
+    );
+  }
+
+  /** For a subscription that some `<inhibit>` names. */
+  watch(id: string): void {
+    if (this.place.owns(id) || this.watched.has(id)) return;
+    this.watched.add(id);
+    this.kernel.pipeline.receivers.add({
+      topic: `${ALARM_TOPICS}${id}/#`,
+      receive: ({ data }) => {
+        if (!isRecord(data) || data.active !== false) return;
+        this.hasEnded = true;
+        this.ended();
+      },
+    });
+  }
+}

@@ -1,0 +1,21 @@
+/** What all desks must do after a change to people or channels. */
+import type { Alerting } from './alerting.ts';
+import { errand } from './desks.ts';
+import { holdersOf } from './handovers.ts';
+
+export const wakeParked = errand('wake parked', ({ outbox }: Alerting, _input: null) => outbox.wakeParked());
+
+export const wakeFor = errand('wake for', ({ outbox }: Alerting, [business, recipient]: [string, string]) =>
+  outbox.wakeFor(business, recipient),
+);
+
+export const hurry = errand('hurry', ({ deliveries }: Alerting, channel: string) => deliveries.hurry(channel));
+
+export const forgetBusiness = errand(
+  'forget business',
+  ({ alerts, told, deliveries, store }: Alerting, name: string) => {
+    for (const table of [alerts, told, deliveries]) table.forget(name);
+    store.clear(holdersOf(name));
+    store.wipe();
+  },
+);
