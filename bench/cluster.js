@@ -1,6 +1,6 @@
-// A cluster on three NATS servers: npm run bench -- cluster [faults [ROUNDS] | cost [PATTERNS EVENTS-A-SECOND [NODES...]]]
+// A cluster on three NATS servers: npm run bench -- cluster [faults [ROUNDS] | cost [PATTERNS|alarming EVENTS-A-SECOND [NODES...]]]
 import { provideProgram } from '../scripts/setup/programs.js';
-import { costOf } from './cluster/cost.js';
+import { ALARMING, costOf } from './cluster/cost.js';
 import { runFaults } from './cluster/faults.js';
 import { Missing } from './compare/missing.js';
 import { inScratchFolder, median } from './support/tocsin.js';
@@ -9,19 +9,20 @@ import { inScratchFolder, median } from './support/tocsin.js';
 const LOADS = [
   [40, 9000],
   [4, 24_000],
+  [ALARMING, 6000],
 ];
 
 const REPEATS = 3;
 
 const [only, ...given] = process.argv.slice(2);
-const numbers = given.map(Number);
+const numbers = given.map((text) => (text === ALARMING ? text : Number(text)));
 const program = provideProgram('nats-server', ['nats-server']);
 if (!program) throw new Missing('nats-server', 'apt install nats-server');
 const round = (number) => Number(number.toFixed(1));
 
 async function faults(rounds = 4) {
   const options = { rounds, rate: 300, keys: 2000, calm: 3, storage: 2 ** 28 };
-  const { acknowledged, lostEvents, matches, missing, extra, alarms, missingAlarms, extraAlarms, times } =
+  const { acknowledged, lostEvents, undelivered, matches, missing, extra, alarms, missingAlarms, extraAlarms, times } =
     await inScratchFolder((folder) => runFaults(program, folder, options));
   const secondsOf = (fault) => times.filter((each) => each.fault === fault).map(({ seconds }) => seconds);
   const row = (fault, all = secondsOf(fault)) => [
@@ -31,14 +32,14 @@ async function faults(rounds = 4) {
   console.log(`Seconds until all works again, with the usual lease and ${options.rate} events a second.`);
   console.table(Object.fromEntries([...new Set(times.map(({ fault }) => fault))].map((fault) => row(fault))));
   const expected = Object.values(matches).reduce((sum, count) => sum + count);
-  console.log(`${acknowledged} events acknowledged, ${lostEvents.length} lost.`);
+  console.log(`${acknowledged} events acknowledged, ${lostEvents.length} lost. Sessions lack ${undelivered.length}.`);
   console.log(
     `A single broker makes ${expected} matches of them. The cluster lacks ${missing.length}, and has ${extra.length} more.`,
   );
   console.log(
     `It has ${alarms} alarms. The cluster lacks ${missingAlarms.length}, and has ${extraAlarms.length} more.`,
   );
-  if ([lostEvents, missing, extra, missingAlarms, extraAlarms].flat().length) process.exitCode = 1;
+  if ([lostEvents, undelivered, missing, extra, missingAlarms, extraAlarms].flat().length) process.exitCode = 1;
 }
 
 async function cost(...chosen) {
@@ -49,16 +50,17 @@ async function cost(...chosen) {
     for (let repeat = 0; repeat < REPEATS; repeat++)
       for (const [size, own] of runs) {
         const options = { rate, seconds: 20, patternCount };
-        const { perSecond, nodes, bytes, nats } = await inScratchFolder((folder) =>
+        const { perSecond, pulled, nodes, bytes, nats } = await inScratchFolder((folder) =>
           costOf(size, program, folder, options),
         );
-        own.push({ perSecond, cpu: Math.max(...nodes), bytes: Math.max(...bytes), nats: Math.max(...nats) });
+        own.push({ perSecond, pulled, cpu: Math.max(...nodes), bytes: Math.max(...bytes), nats: Math.max(...nats) });
       }
     const middle = (size, what) => median(runs.get(size).map((run) => run[what]));
     for (const [size, own] of runs) {
       const share = (what) => `${Math.round((100 * middle(size, what)) / middle(1, what))}%`;
       table[`${patternCount} patterns, ${size} nodes`] = {
         eventsPerSecond: Math.round(middle(size, 'perSecond')),
+        pulled: Math.round(middle(size, 'pulled')),
         ...{
           cpu: round(middle(size, 'cpu')),
           cpuShare: share('cpu'),

@@ -18,8 +18,8 @@ test('the console at one node shows the whole cluster, a live tree from all, a l
     await page.getByRole('link', { name: 'Node south' }).click();
     await expect(region(page, 'Nodes').getByRole('row')).toHaveText([
       /Node/,
-      /northsteward.*ready6/,
-      /souththis node.*ready6/,
+      /northsteward.*ready66/,
+      /souththis node.*ready66/,
     ]);
     await expect(region(page, 'Partitions')).toContainText('12 of 12 detecting');
     await expectAccessible(page);
@@ -29,7 +29,11 @@ test('the console at one node shows the whole cluster, a live tree from all, a l
     await north.kill();
     await openView(page, 'Overview');
     await region(page, 'Needs attention').getByRole('link', { name: 'The node north is lost' }).click();
-    await expect(region(page, 'Nodes').getByRole('row')).toHaveText([/Node/, /north.*lost0/, /southsteward.*ready12/]);
+    await expect(region(page, 'Nodes').getByRole('row')).toHaveText([
+      /Node/,
+      /north.*lost00/,
+      /southsteward.*ready1212/,
+    ]);
     await servers[0].kill();
     await expect(region(page, 'NATS')).toContainText('unreachable');
     await expect(region(page, 'Nodes')).toContainText('cut off');

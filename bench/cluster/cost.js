@@ -7,7 +7,7 @@ import { generate } from 'mqtt-packet';
 import { bytesRead, cpuSeconds, startTocsin } from '../support/tocsin.js';
 import { startNatsCluster, waitFor } from './servers.js';
 
-const [KEYS, PUBLISHERS] = [5000, 4];
+const [KEYS, LINES, PUBLISHERS] = [5000, 50, 4];
 /** Each publisher writes this often, in milliseconds. */
 const PACE = 10;
 
@@ -20,7 +20,14 @@ const KINDS = [
   (n) =>
     `[durable false] [by machine] window(plant/+ [when value > 80]) [over 10s] [when avg(value) > ${99.8 + n / 1000}]`,
 ];
-const patterns = (count) => Array.from({ length: count }, (_, n) => KINDS[n % KINDS.length](n));
+/** About one event in five raises or clears an alarm, and each that raises one puts a match in a durable queue. */
+export const ALARMING = 'alarming';
+const ALARMS = Array.from(
+  { length: LINES },
+  (_, line) => `[by machine] state(plant/line-${line}) [when value > 88] ==> Notify[Persistent-Pull]`,
+);
+const patterns = (count) =>
+  count === ALARMING ? ALARMS : Array.from({ length: count }, (_, n) => KINDS[n % KINDS.length](n));
 
 function packetsFor(publisher) {
   let seed = publisher + 1;
@@ -33,7 +40,7 @@ function packetsFor(publisher) {
       unit: 'C',
       note: 'x'.repeat(100),
     };
-    const [topic, payload] = [`plant/line-${machine % 50}`, JSON.stringify(reading)];
+    const [topic, payload] = [`plant/line-${machine % LINES}`, JSON.stringify(reading)];
     return generate({ cmd: 'publish', topic, payload, qos: 1, messageId: (n % 65_535) + 1 });
   });
 }
@@ -54,16 +61,27 @@ async function publish(port, packets, rate, load) {
   socket.destroy();
 }
 
+async function drain({ call }, id, load) {
+  for (await sleep(Math.random() * 2000); !load.done; await sleep(2000)) {
+    const { matches } = await call('POST', `/api/subscriptions/${id}/pull?max=1000`);
+    if (matches.length) await call('POST', `/api/subscriptions/${id}/ack`, { ids: matches.map((match) => match.id) });
+    load.matches += matches.length;
+  }
+}
+
 async function measure(nodes, others, { rate, seconds, patternCount }) {
   const [first] = nodes;
   await first.call('POST', '/api/services/collector.host/stop');
   for (const [n, text] of patterns(patternCount).entries()) await first.call('PUT', `/api/subscriptions/p${n}`, text);
-  const load = { done: false, acknowledged: 0 };
+  const load = { done: false, acknowledged: 0, matches: 0 };
   const packets = Array.from({ length: PUBLISHERS }, (_, n) => packetsFor(n));
   const publishing = packets.map((own, n) => publish(nodes[n % nodes.length].ports.mqtt, own, rate / PUBLISHERS, load));
+  const ids = patternCount === ALARMING ? ALARMS.map((_text, n) => `p${n}`) : [];
+  publishing.push(...ids.map((id, n) => drain(nodes[n % nodes.length], id, load)));
   const processes = [...nodes, ...others];
   const sample = () => ({
     events: load.acknowledged,
+    matches: load.matches,
     cpu: processes.map(({ pid }) => cpuSeconds(pid)),
     bytes: nodes.map(({ pid }) => bytesRead(pid)),
     at: performance.now(),
@@ -74,13 +92,19 @@ async function measure(nodes, others, { rate, seconds, patternCount }) {
   await sleep(seconds * 1000);
   load.done = true;
   await Promise.all(publishing);
-  const detected = async () => (await first.call('GET', '/api/subscriptions'))[0].counters.events >= load.acknowledged;
+  const detected = async () => {
+    const all = await first.call('GET', '/api/subscriptions');
+    return (
+      all.reduce((sum, { counters }) => sum + counters.events, 0) >= load.acknowledged * (ids.length ? 1 : all.length)
+    );
+  };
   await waitFor('detection to have had every event', detected, 15_000);
   const after = sample();
   const events = after.events - before.events;
   const costs = after.cpu.map((cpu, n) => (1e6 * (cpu - before.cpu[n])) / events);
   return {
     perSecond: (1000 * events) / (after.at - before.at),
+    pulled: (1000 * (after.matches - before.matches)) / (after.at - before.at),
     nodes: costs.slice(0, nodes.length),
     bytes: after.bytes.map((bytes, n) => (bytes - before.bytes[n]) / events),
     nats: costs.slice(nodes.length),

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startTocsin } from '../support/tocsin.js';
+import { Devices } from './devices.js';
 import { startNatsCluster, waitFor } from './servers.js';
 import { outcomeOfOneBroker } from './single.js';
 import { startWitness } from './witness.js';
@@ -57,6 +58,7 @@ class Trial {
   isPulling = true;
   started = 0;
   turn = 0;
+  devices = new Devices(() => this.anyNode());
 
   constructor(folder, nats, options) {
     Object.assign(this, { folder, nats, ...options });
@@ -75,10 +77,14 @@ class Trial {
     return name;
   }
 
+  anyNode() {
+    return [...this.nodes.values()][this.turn++ % this.nodes.size];
+  }
+
   /** Tries one node after another, as a client would. */
   async call(method, path, body, headers) {
     for (const giveUp = performance.now() + 120_000; ; await sleep(50)) {
-      const { ports, token } = [...this.nodes.values()][this.turn++ % this.nodes.size];
+      const { ports, token } = this.anyNode();
       const request = {
         method,
         body,
@@ -250,6 +256,7 @@ class Trial {
     this.witness = await startWitness(this.nats.address);
     await Promise.all([this.addNode(), this.addNode()]);
     for (const [id, text] of Object.entries(SUBSCRIPTIONS)) await this.call('PUT', `/api/subscriptions/${id}`, text);
+    await this.devices.start();
     const failures = [];
     const alongside = (work) => work.catch((error) => failures.push(error));
     const publishing = Array.from({ length: PUBLISHERS }, (_, publisher) => alongside(this.publish(publisher)));
@@ -277,13 +284,15 @@ class Trial {
     if (failures.length) throw failures[0];
 
     const [raised, due] = [(await this.call('GET', '/api/alarms')).alarms, single.alarms].map(alarmsAmong);
-    const stored = new Set(steps.flatMap(({ events = [] }) => events.map(({ id }) => id)));
+    const published = steps.flatMap(({ events = [] }) => events);
+    const stored = new Set(published.map(({ id }) => id));
     const found = [...this.pulled.values()];
     const counts = {};
     for (const match of expected) counts[JSON.parse(match)[0]] = (counts[JSON.parse(match)[0]] ?? 0) + 1;
     return {
       acknowledged: this.acknowledged.size,
       lostEvents: [...this.acknowledged].filter((id) => !stored.has(id)),
+      undelivered: this.devices.missing(published),
       matches: counts,
       missing: lacking(expected, found),
       extra: lacking(found, expected),
@@ -314,6 +323,7 @@ export async function runFaults(natsProgram, folder, options) {
     console.error(await trial.readiness().catch(String));
     throw error;
   } finally {
+    trial.devices.stop();
     trial.isLoaded = trial.isPulling = false;
     await Promise.all([...trial.nodes.values()].map((node) => node.stop('SIGKILL')));
     await trial.witness?.stop();

@@ -27,7 +27,8 @@ function FigureCells({ clients, published, matches, cpu, memory, lag }: NodeFigu
   );
 }
 
-export function Nodes({ cluster: { name, self, nodes, partitions, nats } }: { cluster: ClusterStatus }): ReactNode {
+export function Nodes({ cluster }: { cluster: ClusterStatus }): ReactNode {
+  const { name, self, nodes, partitions, shards, nats } = cluster;
   const ready = nodes.filter(({ state }) => state === 'ready').length;
   return (
     <Listing
@@ -43,6 +44,7 @@ export function Nodes({ cluster: { name, self, nodes, partitions, nats } }: { cl
         ['Node'],
         ['State', 84],
         ['Partitions', 86],
+        ['Shards', 70],
         ['Clients', 72],
         ['Published', 88],
         ['Matches', 84],
@@ -65,7 +67,7 @@ export function Nodes({ cluster: { name, self, nodes, partitions, nats } }: { cl
                   {name}
                 </strong>
                 {role === 'steward' && (
-                  <Badge tone="accent" title="It holds the queues, the outbox, and all else that exists only once">
+                  <Badge tone="accent" title="It makes changes, and runs collectors, links and channels">
                     steward
                   </Badge>
                 )}
@@ -86,6 +88,7 @@ export function Nodes({ cluster: { name, self, nodes, partitions, nats } }: { cl
               )}
             </td>
             <Count value={partitions.filter(({ holder }) => holder === id).length} />
+            <Count value={shards.filter(({ holder }) => holder === id).length} />
             {figures ? (
               <FigureCells {...figures} />
             ) : (

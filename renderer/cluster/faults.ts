@@ -39,7 +39,7 @@ function nodeFaults({ nodes }: ClusterStatus): Fault[] {
 }
 
 export function faultsOf(cluster: ClusterStatus): Fault[] {
-  const { nats, nodes, partitions, hot } = cluster;
+  const { nats, nodes, partitions, shards, hot, historyAtRisk } = cluster;
   // All else would only follow from this, or be out of date.
   if (!nats.connected)
     return [
@@ -49,13 +49,14 @@ export function faultsOf(cluster: ClusterStatus): Fault[] {
       ),
     ];
   const free = partitions.filter(({ state }) => state === 'free');
+  const unserved = shards.filter(({ state }) => state !== 'serving');
   const late = partitions.filter(({ lag }) => isBehind(lag));
   const worst = Math.max(0, ...late.map(({ lag }) => lag!.milliseconds));
   const faults = [
     !nats.stream?.leader &&
       failing('The stream has no leader', nats.error ?? 'Nothing is accepted until most of its NATS servers are up.'),
     !nodes.some(({ role }) => role === 'steward') &&
-      failing('The cluster has no steward', 'Changes, queues and notifications wait until a node takes over.'),
+      failing('The cluster has no steward', 'Changes and notifications wait until a node takes over.'),
     nats.isFull === true &&
       failing('NATS has no room left', 'Events are refused. Empty a queue, or give JetStream more storage.'),
     ...nodeFaults(cluster),
@@ -67,6 +68,17 @@ export function faultsOf(cluster: ClusterStatus): Fault[] {
     ),
     free.length > 0 &&
       failing(`No node holds ${plural(free.length, 'partition')}`, 'Events wait in the stream until one takes over.'),
+    unserved.length > 0 &&
+      (unserved.some(({ holder }) => !holder) ? failing : behind)(
+        `${plural(unserved.length, 'shard')} of ${shards.length} ${unserved.length > 1 ? 'are' : 'is'} changing hands`,
+        'The queues, sessions and alarms that are kept there wait until a node has loaded them.',
+      ),
+    historyAtRisk > 0 &&
+      nodes.filter(({ state }) => state === 'ready').length > 1 &&
+      behind(
+        'Some history is on one node only',
+        `Up to ${plural(historyAtRisk, 'event')} will be copied to a second. Replace no node until then.`,
+      ),
     ...(nats.stream?.copies ?? []).map(
       ({ server, state }) =>
         state === 'offline' && failing(`The NATS server ${server} is offline`, 'The stream has one copy fewer.'),

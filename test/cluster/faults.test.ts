@@ -16,7 +16,8 @@ test(
       calm: 0,
       storage: 160 * 2 ** 20,
     });
-    expect(result).toMatchObject({ lostEvents: [], missing: [], extra: [], missingAlarms: [], extraAlarms: [] });
+    expect(result).toMatchObject({ lostEvents: [], undelivered: [], missing: [], extra: [] });
+    expect(result).toMatchObject({ missingAlarms: [], extraAlarms: [] });
     expect(result.alarms).toBeGreaterThan(300);
     expect(Object.values(result.matches).filter((count) => count > 5)).toHaveLength(9);
   },

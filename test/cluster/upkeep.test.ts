@@ -1,7 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
+import * as room from '../../broker/cluster/nats/room.ts';
+import { Space } from '../../broker/cluster/nats/space.ts';
 import { expectRefusal, tocsin } from '../cli/tocsin.ts';
 import { bodies, login } from '../stomp/client.ts';
 import { authority, certificate } from '../support/certificate.ts';
@@ -127,4 +129,18 @@ test('a sign-in holds at every node and through a restart of each in turn, and e
   await soon(() => keysOf(nodes[1], 'pair')).toEqual(DOORS);
   await nodes[1].api.call('sign-ins.delete', { token });
   expect(await statuses()).toEqual([401, 401]);
+});
+
+test('a new steward goes on with the measure of NATS that the last one took', async (context) => {
+  const { nodes } = await testCluster(context, 2, { cluster: { lease: 500 } });
+  const reviews = vi.spyOn(Space.prototype, 'review');
+  onTestFinished(() => vi.restoreAllMocks());
+  const awaitReviews = () =>
+    soon(() => reviews.mock.settledResults.length).toBeGreaterThan(reviews.mock.calls.length + 2);
+  await awaitReviews();
+  // As just after it was emptied, when its figures lag.
+  vi.spyOn(room, 'measureCapacity').mockResolvedValue(1);
+  await nodes[0].broker.stop();
+  await awaitReviews();
+  expect(await statusOf(nodes[1], '/readyz')).toBe(200);
 });

@@ -40,6 +40,12 @@ test('a cluster of the first format is upgraded whole', async (context) => {
   }).toEqual(DOORS);
   await soon(() => get('all')).toMatchObject({ counters: { matches: 1 } });
 
+  const queues = (await api.call('queues.list', {})).map(({ kind, size }) => [kind, size]);
+  expect(queues.filter(([kind]) => /queue|persistent/.test(kind)).sort()).toEqual([
+    ['persistent-pull', DOORS.length],
+    ['queue', 1],
+  ]);
+
   expect((await api.call('recipients.list', {})).items).toMatchObject([{ id: 'night-shift' }]);
   expect((await api.call('events.list', { topic: 'open', limit: 100 })).events).toHaveLength(DOORS.length);
   const press = await connectMqtt(broker, { username: 'press', password: 'a long one' });

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, type TestContext } from 'vitest';
+import { SHARDS, shardOf } from '../../broker/cluster/records.ts';
 import { startNode } from '../../broker/start.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
 import { testBroker } from './broker.ts';
@@ -64,4 +65,10 @@ export async function awaitEven(nodes) {
       const areAll = cluster.nodes.length === nodes.length;
       return areAll && isEven(cluster.partitions, 'detecting') && isEven(cluster.shards, 'serving');
     }).toBe(true);
+}
+
+/** One name for each shard, so that every move of a shard takes one along. */
+export function namesInAllShards(prefix: string) {
+  const names = Array.from({ length: 500 }, (_, number) => `${prefix}${number}`);
+  return SHARDS.map((shard) => names.find((name) => shardOf(name) === shard)!);
 }

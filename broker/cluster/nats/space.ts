@@ -35,8 +35,10 @@ export class Space {
     private readonly log: Log,
   ) {
     switchboard.onAnnounced(SPACE, (note) => {
-      const { isFull, isTight } = note as Record<'isFull' | 'isTight', boolean>;
-      if (isFull) this.doubt();
+      const { isFull, isTight, capacity } = note as { isFull: boolean; isTight: boolean; capacity: number | null };
+      // The next steward goes on with it, since it may take over just when NATS gives a wrong measure, or none.
+      if (capacity) [this.capacity, this.measuredAt] = [capacity, performance.now()];
+      else if (isFull) this.doubt();
       this.follow(isFull);
       this.isTight = isTight;
     });
@@ -84,7 +86,7 @@ export class Space {
   private declare(isFull: boolean, isTight = true): void {
     this.follow(isFull);
     this.isTight = isFull || isTight;
-    this.switchboard.announce(SPACE, { isFull, isTight: this.isTight });
+    this.switchboard.announce(SPACE, { isFull, isTight: this.isTight, capacity: this.capacity ?? null });
   }
 
   private follow(isFull: boolean): void {

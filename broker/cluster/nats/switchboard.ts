@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import {
   UnavailableError,
   disposable,
@@ -155,6 +156,8 @@ export class Switchboard implements Disposable {
       signal?.throwIfAborted();
       const trunk = this.open(node, purpose);
       const abort = (): void => trunk.close();
+      // One call may ask every node and every shard.
+      if (signal) setMaxListeners(0, signal);
       signal?.addEventListener('abort', abort);
       trunk.onMessage = (message) => {
         const { answer, problem } = readFrame<{ answer: Answer; problem?: ProblemDetails }>(message).head;

@@ -49,6 +49,8 @@ const rulesOf = (schemas: readonly Schema[]): [table: string, shard: string][] =
 
 function openWhole(file: string): DatabaseSyncInstance {
   const whole = new DatabaseSync(file);
+  // Its file alone becomes the image, so nothing may stay in a log beside that.
+  whole.exec('PRAGMA journal_mode = DELETE');
   const pure = { deterministic: true };
   whole.function('shard_of', pure, (name: string | null) =>
     name === null ? null : name === '*' ? ALL : shardOf(name),

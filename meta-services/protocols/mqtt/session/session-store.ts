@@ -19,6 +19,8 @@ export interface SessionRecord {
   persistent: boolean;
   /** Seconds. */
   expiry: number;
+  /** When its client last connected. */
+  joined?: number;
   /** When its client left. Absent while it is connected. */
   left?: number | undefined;
   will?: Will | undefined;

@@ -12,6 +12,9 @@ import { Received } from './received.ts';
 import type { SubscribingSession } from './subscriber.ts';
 import { Subscribers } from './subscribers.ts';
 
+/** In milliseconds. Adding a node moves shards, which must not make their clients' wills go out. */
+const TIME_TO_RETURN = 30_000;
+
 export const sourceOf = (clientId: string): string => `mqtt:${clientId}`;
 
 /** The state that belongs to one client id (section 4.1). It is persistent or not from its first connection on. */
@@ -30,6 +33,8 @@ export class MqttSession implements SubscribingSession {
   joined = 0;
 
   private left: number | undefined;
+  /** Until then its client has only lost a connection that the cluster cut, and is not taken for gone. */
+  private excusedUntil = 0;
   private isStored = false;
   private visit: Disposable | undefined;
   private timer: Disposable | undefined;
@@ -50,15 +55,22 @@ export class MqttSession implements SubscribingSession {
   }
 
   restore({ record, filters, sent, received }: StoredSession): void {
-    ({ expiry: this.expiry, will: this.will, left: this.left } = record);
+    ({ expiry: this.expiry, will: this.will, left: this.left, joined: this.joined = 0 } = record);
     this.isStored = true;
     this.subscribers.restore(filters);
     this.received.restore(received);
     if (this.sendQueue instanceof DurableSendQueue) this.sendQueue.restore(sent);
     if (this.left !== undefined) return;
     // It was connected when the broker stopped, and has had no chance to come back until now.
-    this.left = this.hub.context.clock.now();
-    this.save();
+    const { clock, broker } = this.hub.context;
+    this.left = clock.now();
+    if (broker.cluster && this.will) this.excusedUntil = this.left + TIME_TO_RETURN;
+    else this.save();
+  }
+
+  /** Its client is back, whether or not it wants this session. */
+  returned(): void {
+    if (this.excusedUntil > this.hub.context.clock.now()) [this.will, this.excusedUntil] = [undefined, 0];
   }
 
   /** A will that still waited is dropped: [MQTT-3.1.3-9]. */
@@ -97,6 +109,10 @@ export class MqttSession implements SubscribingSession {
     const away = clock.now() - this.left!;
     const untilEnd = this.expiry === NEVER ? Infinity : this.expiry * 1000 - away;
     this.stopTimer();
+    if (this.excusedUntil > clock.now()) {
+      this.timer = clock.after(this.excusedUntil - clock.now(), () => this.settle());
+      return true;
+    }
     // [MQTT-4.1.0-2]
     if (untilEnd <= 0 || !this.expiry) {
       this.end();
@@ -132,9 +148,9 @@ export class MqttSession implements SubscribingSession {
   }
 
   private save(): void {
-    const { principal, expiry, left, will, store } = this;
+    const { principal, expiry, joined, left, will, store } = this;
     if (!store && !will) return;
-    const record: SessionRecord = { principal, persistent: store !== undefined, expiry, left, will };
+    const record: SessionRecord = { principal, persistent: store !== undefined, expiry, joined, left, will };
     this.hub.context.broker.storage.put(SESSIONS, this.clientId, record);
     this.isStored = true;
   }

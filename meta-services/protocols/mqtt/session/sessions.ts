@@ -16,7 +16,7 @@ export interface Claim {
 }
 
 /** A client has connected elsewhere in the cluster. */
-type Arrival = { clientId: string; user: string; time: number };
+type Arrival = { clientId: string; user: string; time: number; isInShard: boolean };
 
 /**
  * Another user never gets what a session holds, but may clear one that is not in use: a device's first account must be
@@ -76,8 +76,10 @@ export class Sessions implements Disposable {
     // [MQTT-3.1.4-3]
     holder?.client?.close(takenOver());
     const { broker, clock } = this.hub.context;
-    broker.cluster?.announce({ clientId, user: principal.name, time: clock.now() } satisfies Arrival);
+    const arrival = { clientId, user: principal.name, time: clock.now() };
+    broker.cluster?.announce({ ...arrival, isInShard: broker.cluster.isShard } satisfies Arrival);
     const old = this.sessions.get(clientId);
+    if (isOwn) old?.returned();
     if (old?.settle()) {
       // [MQTT-3.1.2-4], [MQTT-3.1.2-5]
       if (isOwn && !cleanStart) return { session: old, present: true };
@@ -103,11 +105,14 @@ export class Sessions implements Disposable {
   }
 
   /** Sessions that can be resumed are in the shard of their id, so one elsewhere is never the one that this client wants. */
-  private yieldTo({ clientId, user, time }: Arrival): void {
+  private yieldTo({ clientId, user, time, isInShard }: Arrival): void {
+    // That can only be this very shard, at a node that has lost it and does not know yet.
+    if (isInShard && this.hub.context.broker.cluster!.isShard) return;
     const holder = this.sessions.get(clientId);
     // The news may be older than a connection that the client has made here since.
     if (holder?.principal.name !== user || holder.joined > time) return;
     holder.client?.close(takenOver());
+    holder.returned();
     this.sessions.get(clientId)?.end();
   }
 
