@@ -1,6 +1,7 @@
-// A cluster on three NATS servers: npm run bench -- cluster [faults [ROUNDS] | cost [PATTERNS|alarming EVENTS-A-SECOND [NODES...]]]
+// A cluster on three NATS servers: npm run bench -- cluster [faults [ROUNDS] | deep [MESSAGES...] | cost [PATTERNS|alarming EVENTS-A-SECOND [NODES...]]]
 import { provideProgram } from '../scripts/setup/programs.js';
 import { ALARMING, costOf } from './cluster/cost.js';
+import { takeoverOf } from './cluster/deep.js';
 import { runFaults } from './cluster/faults.js';
 import { Missing } from './compare/missing.js';
 import { inScratchFolder, median } from './support/tocsin.js';
@@ -76,5 +77,11 @@ async function cost(...chosen) {
   console.table(table);
 }
 
-if (only !== 'cost') await faults(...numbers);
-if (only !== 'faults') await cost(...numbers);
+async function deep(...counts) {
+  for (const count of counts.length ? counts : [10_000, 100_000, 1_000_000]) {
+    const seconds = await inScratchFolder((folder) => takeoverOf(count, program, folder));
+    console.log(`A queue of ${count} messages is back ${round(seconds)} seconds after its node is killed.`);
+  }
+}
+
+for (const part of [faults, deep, cost]) if ((only ?? part.name) === part.name) await part(...numbers);

@@ -18,8 +18,8 @@ test('the console at one node shows the whole cluster, a live tree from all, a l
     await page.getByRole('link', { name: 'Node south' }).click();
     await expect(region(page, 'Nodes').getByRole('row')).toHaveText([
       /Node/,
-      /northsteward.*ready66/,
-      /souththis node.*ready66/,
+      /northsteward.*ready6 partitions6 shards/,
+      /souththis node.*ready6 partitions6 shards/,
     ]);
     await expect(region(page, 'Partitions')).toContainText('12 of 12 detecting');
     await expectAccessible(page);
@@ -31,8 +31,8 @@ test('the console at one node shows the whole cluster, a live tree from all, a l
     await region(page, 'Needs attention').getByRole('link', { name: 'The node north is lost' }).click();
     await expect(region(page, 'Nodes').getByRole('row')).toHaveText([
       /Node/,
-      /north.*lost00/,
-      /southsteward.*ready1212/,
+      /north.*lost0 partitions0 shards/,
+      /southsteward.*ready12 partitions12 shards/,
     ]);
     await servers[0].kill();
     await expect(region(page, 'NATS')).toContainText('unreachable');

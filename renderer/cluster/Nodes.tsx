@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { plural } from '../../engine/language/index.ts';
 import type { ClusterNode, ClusterStatus, NodeFigures } from '../../sdk/api/index.ts';
 import { brokerNow } from '../connection/connection.ts';
 import { Badge, type Tone } from '../ui/controls.tsx';
@@ -43,8 +44,7 @@ export function Nodes({ cluster }: { cluster: ClusterStatus }): ReactNode {
       columns={[
         ['Node'],
         ['State', 84],
-        ['Partitions', 86],
-        ['Shards', 70],
+        ['Holds', 104],
         ['Clients', 72],
         ['Published', 88],
         ['Matches', 84],
@@ -57,7 +57,7 @@ export function Nodes({ cluster }: { cluster: ClusterStatus }): ReactNode {
           .map((pair) => pair.join('\u00a0'))
           .sort();
         const details = figures
-          ? ports.join(' · ')
+          ? [`v${figures.version} on ${figures.host}`, ...ports].join(' · ')
           : `${state === 'lost' ? 'Lost' : 'Joined'} ${formatAgo(since, brokerNow())}`;
         return (
           <tr key={id}>
@@ -72,11 +72,6 @@ export function Nodes({ cluster }: { cluster: ClusterStatus }): ReactNode {
                   </Badge>
                 )}
                 {id === self && <Badge>this node</Badge>}
-                {figures && (
-                  <span className="muted small clip">
-                    v{figures.version} on {figures.host}
-                  </span>
-                )}
               </div>
               <div className="muted small">{details}</div>
             </td>
@@ -87,8 +82,10 @@ export function Nodes({ cluster }: { cluster: ClusterStatus }): ReactNode {
                 <Badge tone={id === self ? 'bad' : 'plain'}>{id === self ? 'cut off' : 'unknown'}</Badge>
               )}
             </td>
-            <Count value={partitions.filter(({ holder }) => holder === id).length} />
-            <Count value={shards.filter(({ holder }) => holder === id).length} />
+            <td>
+              <div>{plural(partitions.filter(({ holder }) => holder === id).length, 'partition')}</div>
+              <div>{plural(shards.filter(({ holder }) => holder === id).length, 'shard')}</div>
+            </td>
             {figures ? (
               <FigureCells {...figures} />
             ) : (

@@ -5,6 +5,7 @@ import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite'
 import { InputError, UnavailableError } from '../../../sdk/internal.ts';
 import { POINT_TO_POINT } from '../../kernel/notify/point-to-point.ts';
 import { DURABLE_PREFIX } from '../../kernel/notify/queue.ts';
+import { REJECTIONS } from '../../kernel/publish/rejections.ts';
 import { DATABASE } from '../../kernel/store/data-folder.ts';
 import { Database } from '../../kernel/store/database.ts';
 import type { Schema } from '../../kernel/store/format.ts';
@@ -17,7 +18,7 @@ import { SHARDS, shardOf, subjectOfShard, type Place, type ShardRecord } from '.
 import { shardOfQueue } from './crowding.ts';
 import { folderOfShard, putImage } from './image.ts';
 
-const ALL = -1;
+const [ALL, NOWHERE] = [-1, -2];
 
 const clientOfDurable = (key: string): string => key.split('/')[1]!.replace(/%2[5F]/g, decodeURIComponent);
 
@@ -30,6 +31,7 @@ function shardOfDocument(collection: string, key: string): number | null {
 }
 
 function shardOfLog(log: string): number | null {
+  if (log === REJECTIONS) return NOWHERE;
   if (!log.startsWith(DURABLE_PREFIX)) return null;
   const [kind, name] = JSON.parse(log.slice(DURABLE_PREFIX.length, -2)) as [string, string];
   if (kind === 'stomp-durable') return shardOf(clientOfDurable(name));

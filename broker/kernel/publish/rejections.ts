@@ -12,7 +12,7 @@ import {
 } from '../../../sdk/internal.ts';
 import type { Store } from '../store/store.ts';
 
-const LOG = 'rejections';
+export const REJECTIONS = 'rejections';
 const MAX_KEPT = 1000;
 const MAX_KEPT_BYTES = 4 * 2 ** 20;
 const MAX_BODY = 65_536;
@@ -38,7 +38,7 @@ export class Rejections implements Disposable {
 
   static async load(clock: Clock, store: Store): Promise<Rejections> {
     const rejections = new Rejections(clock, store);
-    const entries = await store.read(LOG, { newestFirst: true, maxCount: MAX_KEPT, maxBytes: Infinity });
+    const entries = await store.read(REJECTIONS, { newestFirst: true, maxCount: MAX_KEPT, maxBytes: Infinity });
     for (const { position, note } of entries.reverse()) {
       const { base64, ...rest } = note as Note;
       rejections.keep({ ...rest, bytes: fromBase64(base64) });
@@ -93,10 +93,10 @@ export class Rejections implements Disposable {
     const { store, kept, total, storedThrough } = this;
     if (total === storedThrough) return;
     const forgotten = total - kept.length;
-    store.truncate(LOG, forgotten);
+    store.truncate(REJECTIONS, forgotten);
     for (let position = Math.max(forgotten, storedThrough) + 1; position <= total; position++) {
       const { bytes, ...rest } = kept[position - forgotten - 1]!;
-      store.append(LOG, { position, note: { ...rest, base64: toBase64(bytes) } });
+      store.append(REJECTIONS, { position, note: { ...rest, base64: toBase64(bytes) } });
     }
     this.storedThrough = total;
     this.isSaving = true;
