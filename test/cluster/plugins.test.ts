@@ -7,7 +7,7 @@ import { schemasOf } from '../../broker/kernel/control/feature.ts';
 import { FEATURES } from '../../broker/start.ts';
 import { folderWith } from '../cli/tocsin.ts';
 import { testBroker } from '../support/broker.ts';
-import { soon, startNats, testNode } from '../support/cluster.ts';
+import { awaitSteward, soon, startNats, testCluster, testNode } from '../support/cluster.ts';
 import { temporaryFolder } from '../support/folder.ts';
 
 function rising(version) {
@@ -97,4 +97,24 @@ test("a node that has become the steward still survives a plug-in's stray error"
     state: 'failed',
     error: 'On heir: Stray.',
   });
+});
+
+test("a plug-in's protocol on every node is started anew as the steward's, with what the last one stored", async (context) => {
+  const { nodes } = await testCluster(context, 2);
+  const manifest = { kind: 'protocol', name: 'count', version: '1', summary: '', runtimes: ['node'], everyNode: true };
+  const path = folderWith({
+    'package.json': JSON.stringify({ name: 'count', version: '1.0.0', type: 'module', tocsin: { main: 'index.js' } }),
+    'index.js': `export default [{ manifest: ${JSON.stringify(manifest)}, async start({ broker }) {
+      if (!broker.cluster.isSteward) return { ports: {} };
+      const count = (await broker.storage.list('starts')).size + 1;
+      broker.storage.put('starts', String(count), true);
+      await broker.openSession({ source: 'count' }).publish({ topic: 'stewards', data: count });
+      return { ports: {} };
+    } }];`,
+  });
+  await nodes[1].api.call('plugins.load', { path });
+  await nodes[0].broker.stop();
+  await awaitSteward(nodes[1]);
+  const { events } = await nodes[1].api.call('events.list', { topic: 'stewards' });
+  expect(events.map(({ preview }) => preview).sort()).toEqual(['1', '2']);
 });

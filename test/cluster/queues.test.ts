@@ -151,3 +151,27 @@ test('what has passed through a queue goes from NATS, and what waits there survi
   await nodes[0].broker.stop();
   await soon(() => sizesAt(next)).toEqual({ jobs: 1 });
 });
+
+test('any node streams the matches of any shard, from the last one that was seen', async (context) => {
+  const { nodes } = await testCluster(context, 2);
+  const [ids, ending] = [[NAMES[0], NAMES[11]], new AbortController()];
+  onTestFinished(() => ending.abort());
+  for (const id of ids) await nodes[0].put(id, '[by n] a');
+  for (const n of [1, 2]) {
+    await nodes[0].publish('a', { n });
+    for (const id of ids) await soon(() => nodes[1].matches(id)).toHaveLength(n);
+  }
+  const streams = [];
+  for (const [id, { api, matches }] of ids.flatMap((id) => nodes.map((node) => [id, node]))) {
+    const [keys, [{ id: after }]] = [[], await matches(id)];
+    await api.watch(
+      'subscriptions.stream',
+      { id, after },
+      { item: ({ key }) => keys.push(key), end() {} },
+      ending.signal,
+    );
+    streams.push(keys);
+  }
+  await nodes[1].publish('a', { n: 3 });
+  await soon(() => streams).toEqual(Array(4).fill(['2', '3']));
+});

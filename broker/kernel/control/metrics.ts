@@ -88,21 +88,7 @@ export const droppedByQueues = ({ queues, cluster }: Pick<Kernel, 'cluster' | 'q
   queues.dropped + (cluster?.droppedInShards ?? 0);
 
 /** Those that count over all topics. */
-function totals(
-  kernel: Pick<
-    Kernel,
-    | 'clients'
-    | 'cluster'
-    | 'counters'
-    | 'events'
-    | 'extensions'
-    | 'pipeline'
-    | 'queues'
-    | 'rejections'
-    | 'retained'
-    | 'services'
-  >,
-): Metric[] {
+function totals(kernel: Parts): Metric[] {
   const { pipeline, services, counters } = kernel;
   const named =
     (prefix: string) =>

@@ -8,9 +8,11 @@ import {
   listWords,
   sentenceFault,
   z,
+  type AttributeSpec,
   type Factory,
   type Manifest,
   type ServiceKind,
+  type TagSpec,
 } from '../../../sdk/internal.ts';
 
 const PATH_DATA = /^[Mm][MZLHVCSQTAEmzlhvcsqtae\d\s,.+-]+$/;
@@ -30,7 +32,7 @@ const Attribute = z.strictObject({
   max: z.number().optional(),
   aggregates: z.boolean().optional(),
   isOver: z.boolean().optional(),
-});
+} satisfies Record<keyof AttributeSpec, z.ZodType>);
 
 const Tag = z
   .strictObject({
@@ -52,7 +54,7 @@ const Tag = z
       })
       .optional(),
     oneOf: z.array(word).optional(),
-  })
+  } satisfies Record<keyof TagSpec, z.ZodType>)
   .superRefine((tag, context) => {
     for (const key of ['sentence', 'nestedSentence'] as const) {
       const message = sentenceFault(tag[key] ?? '', tag);
@@ -73,11 +75,12 @@ const FactoryShape = z.object({
       dependencies: z.array(z.string()).optional(),
       settings: z.object({ safeParse: callable }).optional(),
       startsStopped: z.boolean().optional(),
+      everyNode: z.boolean().optional(),
       inShards: z.boolean().optional(),
       tags: z.array(Tag).optional(),
       eventAttributes: z.array(Attribute).optional(),
       mode: z.strictObject({ durable: z.boolean(), seesAll: z.boolean().optional() }).optional(),
-    })
+    } satisfies Record<keyof Manifest, z.ZodType>)
     .refine(
       ({ kind, tags = [] }) =>
         tags.every(({ place, children }) =>
