@@ -18,7 +18,7 @@ import type { Alerting } from './outbox/alerting.ts';
 import { Desks } from './outbox/desks.ts';
 import { Eraser } from './outbox/eraser.ts';
 import { Handovers } from './outbox/handovers.ts';
-import { wakeFor } from './outbox/orders.ts';
+import { raiseTrouble, wakeFor } from './outbox/orders.ts';
 import { Outbox } from './outbox/outbox.ts';
 import { outboxCounters, type OutboxDependencies } from './outbox/parts.ts';
 import { Titles } from './outbox/titles.ts';
@@ -81,7 +81,6 @@ export class Desk {
     const [nextPosition, now] = [(): number => identity.positions.next(), (): number => pipeline.now()];
     const desks = new Desks(kernel, () => this.alerting);
     const detectedAt = (): number => pipeline.detectedAt();
-    const suffix = place ? `:shard-${place.number}` : '';
     const alarms = new Alarms(
       new AlarmLog(store, nextPosition),
       now,
@@ -89,7 +88,7 @@ export class Desk {
       nextPosition,
       limits.maxAlarms,
       store,
-      suffix,
+      place && ((trouble) => desks.tellSteward(raiseTrouble, trouble)),
     );
     const subscriptionOf: SilencerParts['subscriptionOf'] = (id) => {
       const { subscription, stored } = subscriptions.find(id) ?? shared.subscriptions.find(id) ?? {};

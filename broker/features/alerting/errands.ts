@@ -13,7 +13,7 @@ import { figuresAtDesk } from './map/figures.ts';
 import type { Errand, Sent } from './outbox/desks.ts';
 import { eraseLoss } from './outbox/eraser.ts';
 import { storeMarks } from './outbox/marks.ts';
-import { forgetBusiness, hurry, wakeFor, wakeParked } from './outbox/orders.ts';
+import { forgetBusiness, hurry, raiseTrouble, wakeFor, wakeParked } from './outbox/orders.ts';
 import { findReference, passReceipt } from './outbox/receipts.ts';
 import { answerDelivery } from './replies/acknowledge.ts';
 import { lastDeliveries } from './replies/commands.ts';
@@ -23,7 +23,7 @@ import { viewDelivery } from './replies/self-service.ts';
 const ERRANDS: Errand<Desk['alerting'], never, unknown>[] = [
   ...[callAtDesk, inboxPage, reportAtDesk, figuresAtDesk, fitAtDesk, pendingOutside, waitingFor, activeAlarms],
   ...[lastDeliveries, viewDelivery, answerDelivery, findReference, passReceipt],
-  ...[wakeParked, wakeFor, hurry, eraseLoss, forgetBusiness, storeMarks],
+  ...[wakeParked, wakeFor, hurry, eraseLoss, forgetBusiness, storeMarks, raiseTrouble],
 ];
 
 export function answersOf({ alerting }: Desk, { authenticator }: Pick<Kernel, 'authenticator'>): Extension['answers'] {

@@ -20,6 +20,8 @@ export interface Raising {
   tier?: Tier;
 }
 
+export type Trouble = [key: string, title: string, severity: Severity, ends: boolean];
+
 export interface Change {
   alarm: Alarm;
   /** `updated` is a new title or severity. */
@@ -48,8 +50,8 @@ export class Alarms {
     private readonly nextPosition: () => number,
     private readonly max: number,
     storage: Storage,
-    /** Tells a shard's own troubles from those of another. */
-    private readonly suffix: string,
+    /** Present in a shard. A trouble is one alarm for the whole cluster, which the steward keeps. */
+    private readonly passOn: ((trouble: Trouble) => void) | undefined,
   ) {
     this.stored = new Collection<Alarm>(storage, {
       ...{ name: 'alarms', noun: 'alarm', max: Infinity },
@@ -151,8 +153,9 @@ export class Alarms {
   }
 
   /** One of the broker's own troubles. Unless it `ends` by {@link resolve}, it stays until it is acknowledged. */
-  trouble(what: string, title: string, severity: Severity, ends: boolean): void {
-    const key = what.includes(':') ? what : what + this.suffix;
+  trouble(...trouble: Trouble): void {
+    if (this.passOn) return this.passOn(trouble);
+    const [key, title, severity, ends] = trouble;
     const old = this.find(OWN, key);
     if (!isActive(old) || old.title !== title || !ends)
       this.raise({ subscription: OWN, key, title, severity, ends, provenance: FROM_ANY_TOPIC });

@@ -34,6 +34,8 @@ const worstFirst = (a: Listed, b: Listed): number =>
   Number(isHeldBack(a)) - Number(isHeldBack(b)) ||
   rankOf(a.alarm.severity) - rankOf(b.alarm.severity) ||
   Number(a.alarm.isAcknowledged) - Number(b.alarm.isAcknowledged) ||
+  // The shards of a cluster are merged by this, and each must cut its page in the same order.
+  b.alarm.since - a.alarm.since ||
   b.alarm.episode - a.alarm.episode;
 
 function countBySeverity(some: Listed[]): Record<Severity, number> {
@@ -70,7 +72,11 @@ export function alarmCalls({ alerting, subscriptions }: CallParts): Pick<CallHan
     throw new NotFoundError(`There is no alarm ${quote(id)}. It may be over and acknowledged.`);
   }
 
-  const answer = (alarm: Alarm, caller: Caller): AlarmInfo => show(listed(alarm, sightOf(caller)));
+  async function answer(alarm: Alarm, caller: Caller): Promise<AlarmInfo> {
+    // The change is made, whether or not the shard of an inhibitor can be reached.
+    await silencer.learn([alarm.subscription])?.catch(() => undefined);
+    return show(listed(alarm, sightOf(caller)));
+  }
 
   async function timelineOf(alarm: Alarm, caller: Caller): Promise<AlarmEntry[]> {
     const business = businesses.of(caller.principal.name).name;
@@ -138,9 +144,10 @@ export function alarmCalls({ alerting, subscriptions }: CallParts): Pick<CallHan
     },
 
     async 'alarms.get'({ id }, caller) {
-      await Promise.all([titles.ready, silencer.learn([get(id, caller).subscription])]);
+      await titles.ready;
       const alarm = get(id, caller);
-      return { ...answer(alarm, caller), match: alarm.match, timeline: await timelineOf(alarm, caller) };
+      const [info, timeline] = await Promise.all([answer(alarm, caller), timelineOf(alarm, caller)]);
+      return { ...info, match: alarm.match, timeline };
     },
 
     async 'alarms.acknowledge'({ id, comment }, caller) {

@@ -1,4 +1,5 @@
-/** What all desks must do after a change to people or channels. */
+/** What one desk has others do. */
+import type { Trouble } from '../alarms/alarms.ts';
 import type { Alerting } from './alerting.ts';
 import { errand } from './desks.ts';
 import { holdersOf } from './handovers.ts';
@@ -10,6 +11,8 @@ export const wakeFor = errand('wake for', ({ outbox }: Alerting, [business, reci
 );
 
 export const hurry = errand('hurry', ({ deliveries }: Alerting, channel: string) => deliveries.hurry(channel));
+
+export const raiseTrouble = errand('trouble', ({ alarms }: Alerting, trouble: Trouble) => alarms.trouble(...trouble));
 
 export const forgetBusiness = errand(
   'forget business',
