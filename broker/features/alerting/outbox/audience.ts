@@ -67,6 +67,9 @@ function choosers(business: Business, offer: Offer, match: Match): Audience {
   return { ids: [...ids].sort(), personOf, offer, cohortsOf };
 }
 
+export const needsAddress = (channel: string): string =>
+  `The channel ${channel} needs an address. Give one to a recipient, and send to that recipient.`;
+
 /** Throws a `NotFoundError` if the name means nothing, and whatever a group's look-up throws. */
 export async function audienceOf(
   parts: OutboxParts,
@@ -105,7 +108,7 @@ export async function audienceOf(
   if (place) return { ids: [to], personOf: () => newPerson(to, 0, [place]) };
   throw new NotFoundError(
     parts.channels.names.includes(to)
-      ? `The channel ${to} needs an address. Give one to a recipient, and send to that recipient.`
+      ? needsAddress(to)
       : `There is no recipient, group, rota or offer ${quote(to)}. Add it, and send this again.`,
   );
 }

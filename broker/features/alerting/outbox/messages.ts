@@ -4,6 +4,7 @@ import { withoutTokens } from '../people/links.ts';
 import { digestOfAddress } from '../people/person.ts';
 import {
   DEFAULT_PRIORITY,
+  InputError,
   messageOf,
   quote,
   type Channel,
@@ -11,6 +12,7 @@ import {
   type MessageLinks,
 } from '../../../../sdk/internal.ts';
 import { withoutEvents, type AlertNote } from './alerts.ts';
+import { needsAddress } from './audience.ts';
 import { noteAttempt, type Delivery } from './delivery.ts';
 import type { OutboxParts } from './parts.ts';
 import { TemplateRenderer, type Brief, type Words } from './words.ts';
@@ -68,6 +70,8 @@ export class Messages {
     const person = delivery.note.stored && business.recipients.find(delivery.recipient);
     const { note, position, count, recipient } = delivery;
     const { channel: name, to: written, trusted = false, unchecked } = note.route[0]!;
+    // Only a channel that runs says whether it has addresses, and none did where the `<send>` was read.
+    if (note.via === name && !note.stored && channel.address) throw new InputError(needsAddress(name));
     const to = unchecked ? parts.channels.read({ channel: name, to: written }).to : written;
     const id = parts.deliveries.idOf(position);
     const priority = note.urgent && items.length ? URGENT_PRIORITY : DEFAULT_PRIORITY;
