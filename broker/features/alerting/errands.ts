@@ -10,9 +10,10 @@ import { pendingOutside } from './calls/reserved.ts';
 import type { Desk } from './desk.ts';
 import { activeAlarms } from './foreign-alarms.ts';
 import { figuresAtDesk } from './map/figures.ts';
+import { lookUpGroup } from './outbox/audience.ts';
 import type { Errand, Sent } from './outbox/desks.ts';
 import { eraseLoss } from './outbox/eraser.ts';
-import { storeMarks } from './outbox/marks.ts';
+import { claimMarks, storeMarks } from './outbox/marks.ts';
 import { forgetBusiness, hurry, raiseTrouble, wakeFor, wakeParked } from './outbox/orders.ts';
 import { findReference, passReceipt } from './outbox/receipts.ts';
 import { answerDelivery } from './replies/acknowledge.ts';
@@ -22,7 +23,7 @@ import { viewDelivery } from './replies/self-service.ts';
 /** All that one desk of a cluster may ask or tell another. */
 const ERRANDS: Errand<Desk['alerting'], never, unknown>[] = [
   ...[callAtDesk, inboxPage, reportAtDesk, figuresAtDesk, fitAtDesk, pendingOutside, waitingFor, activeAlarms],
-  ...[lastDeliveries, viewDelivery, answerDelivery, findReference, passReceipt],
+  ...[lastDeliveries, viewDelivery, answerDelivery, findReference, passReceipt, lookUpGroup, claimMarks],
   ...[wakeParked, wakeFor, hurry, eraseLoss, forgetBusiness, storeMarks, raiseTrouble],
 ];
 

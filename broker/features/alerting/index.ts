@@ -54,6 +54,7 @@ export const alerting: Feature = {
       view: (token) => cluster!.askSteward(PAGE, { token }),
       act: (token, action) => cluster!.askSteward(PAGE, { token, action }),
     };
+    const answers = answersOf(desk, kernel);
     const answering: Disposable[] = [];
     let troubles: TroubleWatch | undefined;
     const load = async (): Promise<void> => {
@@ -72,7 +73,7 @@ export const alerting: Feature = {
       ...(!cluster && desk.listener),
       calls: ALERTING_CALLS,
       handlers: { ...alerting.calls, ...reportCalls(kernel, alerting), ...(cluster && joinedCalls(alerting.desks)) },
-      answers: answersOf(desk, kernel),
+      answers,
       guards: alertingGuards(parts),
       access: { selfService: cluster ? atSteward : pages },
       impact: async (...asked) => (cluster?.isSteward === false ? [] : channelImpact(parts, ...asked)),
@@ -137,6 +138,7 @@ export const alerting: Feature = {
         if (!cluster) return;
         answering.push(
           new RelayEnd(alerting, outbox.post, outbox.receipts, cluster),
+          ...Object.entries(answers!).map(([purpose, answer]) => cluster.answer(purpose, answer)),
           cluster.answer<{ token: string; action?: LinkAction }>(PAGE, ({ token, action }) =>
             action ? pages.act(token, action) : pages.view(token),
           ),

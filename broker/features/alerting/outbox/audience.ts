@@ -1,5 +1,6 @@
 /** Whom a `<send>` means. */
-import type { Business } from '../people/business.ts';
+import type { Business, Group } from '../people/business.ts';
+import type { LookedUp } from '../people/group-lookup.ts';
 import type { Cohort, Offer } from '../people/offer.ts';
 import { newPerson, type Person } from '../people/person.ts';
 import {
@@ -12,6 +13,7 @@ import {
   type Principal,
   type Send,
 } from '../../../../sdk/internal.ts';
+import { errand } from './desks.ts';
 import type { FanOutNote } from './jobs.ts';
 import type { OutboxParts } from './parts.ts';
 
@@ -67,6 +69,34 @@ function choosers(business: Business, offer: Offer, match: Match): Audience {
   return { ids: [...ids].sort(), personOf, offer, cohortsOf };
 }
 
+type Members = Pick<LookedUp, 'members' | 'time'>;
+
+function lookUp({ lookup, counters, log }: OutboxParts, business: Business, group: Group): Promise<Members> {
+  return lookup.members(business, group, (error) => {
+    counters.group_lookup_failures.add();
+    log.warn(`The members of ${group.name}, a group of ${business.name}, could not be looked up: ${messageOf(error)}`);
+  });
+}
+
+/** Null if the answer is still the one of that time. */
+export const lookUpGroup = errand(
+  'members',
+  async (parts: OutboxParts, [name, group, known]: [string, string, number | undefined]) => {
+    const business = parts.businesses.get(name);
+    const { members, time } = await lookUp(parts, business, business.groups.get(group));
+    return time === known ? null : { members: [...members], time };
+  },
+);
+
+const lookedUp = new WeakMap<Group, Members>();
+
+/** Only its channels can read the addresses, and its last answer serves all shards while the business's system is down. */
+async function lookUpAtSteward({ desks }: OutboxParts, business: Business, group: Group): Promise<Members> {
+  const known = lookedUp.get(group);
+  const news = await desks.askSteward(lookUpGroup, [business.name, group.name, known?.time]);
+  return news ? lookedUp.set(group, { ...news, members: new Map(news.members) }).get(group)! : known!;
+}
+
 export const needsAddress = (channel: string): string =>
   `The channel ${channel} needs an address. Give one to a recipient, and send to that recipient.`;
 
@@ -90,10 +120,7 @@ export async function audienceOf(
   if (group && !remote) return { ids: [...business.membersOf(to)].sort(), personOf: stored };
   if (group && !group.url) return { ids: [], personOf: stored };
   if (group) {
-    const { members } = await parts.lookup.members(business, group, (error) => {
-      parts.counters.group_lookup_failures.add();
-      parts.log.warn(`The members of ${to}, a group of ${business.name}, could not be looked up: ${messageOf(error)}`);
-    });
+    const { members } = await (parts.askSteward ? lookUpAtSteward : lookUp)(parts, business, group);
     const here = business.membersOf(to);
     return {
       ids: [...members.keys()].filter((id) => !here.has(id)).sort(),

@@ -1,4 +1,4 @@
-import { NotFoundError, type Page, type Principal } from '../../../../sdk/internal.ts';
+import { NotFoundError, UnavailableError, type Page, type Principal } from '../../../../sdk/internal.ts';
 import type { Caller } from '../../../kernel/control/handlers.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
 
@@ -24,6 +24,9 @@ export interface Sent<Input = unknown> {
  * shard, for the subscriptions whose names are there, and the steward's for what belongs to no subscription.
  */
 export class Desks {
+  /** What gives up each question that is on its way. */
+  private readonly asking = new Set<(reason: Error) => void>();
+
   /** @param own The desk that this is a part of. */
   constructor(
     private readonly kernel: Pick<Kernel, 'cluster' | 'pipeline'>,
@@ -41,7 +44,7 @@ export class Desks {
     const here = cluster && subscription !== undefined ? [] : [asked.run(this.own() as never, input, caller!)];
     const [own, others = []] = await Promise.all([
       Promise.all(here),
-      cluster?.askShards<Answer>(asked.purpose, sent, subscription),
+      cluster && this.attend(cluster.askShards<Answer>(asked.purpose, sent, subscription)),
     ]);
     return [...own, ...others];
   }
@@ -56,8 +59,25 @@ export class Desks {
   }
 
   /** For a shard. */
+  askSteward<Input, Answer>(asked: Errand<never, Input, Answer>, input: Input): Promise<Answer> {
+    return this.attend(this.kernel.cluster!.askSteward(asked.purpose, { input } satisfies Sent));
+  }
+
+  /** For a shard. */
   tellSteward<Input>(order: Errand<never, Input>, input: Input): void {
     this.kernel.pipeline.remote!.tell('steward', order.purpose, { input } satisfies Sent);
+  }
+
+  /** For a desk that closes. The one that it waits for may be closing too, and be waiting for it. */
+  abort(): void {
+    for (const giveUp of this.asking) giveUp(new UnavailableError('This node is stopping. Try again.'));
+  }
+
+  private attend<Answer>(asked: Promise<Answer>): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      this.asking.add(reject);
+      void asked.then(resolve, reject).then(() => this.asking.delete(reject));
+    });
   }
 }
 

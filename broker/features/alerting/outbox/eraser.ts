@@ -22,7 +22,7 @@ export class Eraser {
   constructor(
     private readonly parts: Pick<
       OutboxParts,
-      'store' | 'deliveries' | 'desks' | 'alerts' | 'alarms' | 'businesses' | 'told'
+      'askSteward' | 'store' | 'deliveries' | 'desks' | 'alerts' | 'alarms' | 'businesses' | 'told'
     >,
   ) {}
 
@@ -57,7 +57,8 @@ export class Eraser {
       this.parts.alarms.log.erase([...ids]);
       this.parts.told.forget(name, [...ids]);
       const { marks, mutes } = this.parts.businesses.find(name) ?? {};
-      if (!marks || !mutes) continue;
+      // These are the steward's, and a shard that catches up would take them from a newer recipient of that id.
+      if (!marks || !mutes || this.parts.askSteward) continue;
       for (const [mark] of marks.entries()) if (ids.has(mark.split(' ', 2)[1]!)) marks.delete(mark);
       for (const [id, { recipient = '' }] of mutes.stored.entries()) if (ids.has(recipient)) mutes.stored.delete(id);
     }

@@ -3,6 +3,7 @@ import type { Alarm } from '../alarms/alarm.ts';
 import { withRecipients } from './audience.ts';
 import type { Business } from '../people/business.ts';
 import { mutesAll } from '../people/mutes.ts';
+import type { Person } from '../people/person.ts';
 import {
   NotFoundError,
   OFFER_PREFIX,
@@ -19,6 +20,7 @@ import { noteAttempt, type DeliveryNote } from './delivery.ts';
 import type { FanOutNote, Job } from './jobs.ts';
 import { Marks } from './marks.ts';
 import type { OutboxParts } from './parts.ts';
+import type { Round } from './recipient-stages.ts';
 import { KEPT_FOR, readNote } from './rows.ts';
 import type * as Stages from './stages.ts';
 import { Storms } from './storms.ts';
@@ -47,7 +49,7 @@ const isTimed = ({ after, every }: Send): boolean => after !== undefined || ever
  */
 export class FanOut {
   readonly storms: Storms;
-  private readonly marks: Marks;
+  readonly marks: Marks;
   private stages: typeof Stages | undefined;
 
   constructor(private readonly parts: OutboxParts) {
@@ -202,12 +204,12 @@ export class FanOut {
     audience: Audience,
   ): Promise<boolean> {
     const { parts, storms } = this;
-    const { passRecipientStages } = (this.stages ??= await import('./stages.ts'));
+    const { marksFor, passRecipientStages } = (this.stages ??= await import('./stages.ts'));
     const { send, except = [], cursor } = job.note;
     const stream = JSON.stringify([business.name, match.subscription, send, job.provenance]);
     const visibility = { provenance: job.provenance!, sharedOn: job.sharedOn };
     const mutes = business.mutes.on(match, job.provenance!, parts.now());
-    const round = {
+    const round: Round = {
       parts,
       storms,
       marks: this.marks,
@@ -224,17 +226,20 @@ export class FanOut {
       outlastsMutes: !audience.offer && (alarm !== undefined || match.cleared === true || job.note.isResent === true),
     };
     const ids = cursor === undefined ? audience.ids : audience.ids.filter((id) => id > cursor);
-    for (let first = 0; ; first += SLICE) {
-      if (parts.jobs.lanes.isClosed || parts.businesses.find(business.name) !== business) return false;
-      const slice = ids.slice(first, first + SLICE);
-      const reached = slice.filter((id) => {
-        const person = audience.personOf(id);
-        return (
-          person &&
-          !except.some((to) => isMeantBy(business, to, person, parts.now())) &&
-          passRecipientStages(round, person)
+    const peopleOf = (slice: string[]): Person[] =>
+      slice
+        .map((id) => audience.personOf(id))
+        .filter(
+          (person): person is Person => !!person && !except.some((to) => isMeantBy(business, to, person, parts.now())),
         );
-      });
+    for (let first = 0; ; first += SLICE) {
+      const slice = ids.slice(first, first + SLICE);
+      if (parts.askSteward && audience.offer?.per !== undefined) {
+        const marks = peopleOf(slice).flatMap((person) => marksFor(round, person));
+        round.taken = await this.marks.claim({ business: business.name, alert: round.alert, time: round.time, marks });
+      }
+      if (parts.jobs.lanes.isClosed || parts.businesses.find(business.name) !== business) return false;
+      const reached = peopleOf(slice).filter((person) => passRecipientStages(round, person));
       parts.alerts.reached(round.alert, reached.length, send.after);
       if (first + SLICE >= ids.length) return true;
       parts.jobs.update(job, { ...job.note, cursor: slice.at(-1) });

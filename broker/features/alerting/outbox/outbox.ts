@@ -126,7 +126,9 @@ export class Outbox {
     this.post.sweep(now);
     this.sender.sequencer.sweep(now);
     deliveries.sweep(now);
-    for (const { mutes, marks } of businesses.all()) {
+    this.fanOut.marks.sweep(now);
+    // People are the steward's.
+    for (const { mutes, marks } of this.parts.askSteward ? [] : businesses.all()) {
       mutes.sweep(now);
       // A match that still waits is judged by the marks as they were when it came.
       for (const [mark, until] of marks.entries()) if (until <= now - (jobs.count ? 86_400_000 : 0)) marks.delete(mark);
@@ -152,9 +154,9 @@ export class Outbox {
   }
 
   async close(): Promise<void> {
-    const { jobs, deliveries, lookup } = this.parts;
+    const { jobs, deliveries, desks, lookup } = this.parts;
     // In real time, since a stop must end even where the clock that was handed in stands still.
-    const timer = systemClock.after(GRACE, () => this.post.abort());
+    const timer = systemClock.after(GRACE, () => [this.post, desks].forEach((each) => each.abort()));
     await Promise.all([jobs.lanes.close(), deliveries.lanes.close(), lookup.dispose()]);
     timer.dispose();
     this.post.abort();

@@ -18,6 +18,8 @@ export interface Round {
   readonly parts: OutboxParts;
   readonly storms: Storms;
   readonly marks: Marks;
+  /** The marks that a match in another shard was first to claim. */
+  taken?: ReadonlySet<string>;
   readonly business: Business;
   readonly send: Send;
   /** Equal for the sends whose matches may share a digest. */
@@ -90,6 +92,18 @@ function passOver(round: Round, draft: Draft, state: 'dropped' | 'dead', reason:
   return false;
 }
 
+const endOfLimit = (per: number | 'day', time: number, zone: string): number =>
+  per === 'day' ? endOfDay(time, zone) : time + per;
+
+/** The marks that {@link limit} would set for a recipient, each with until when. */
+export function marksFor({ parts, business, audience, match, time }: Round, person: Person): [string, number][] {
+  const offer = audience.offer!;
+  return audience.cohortsOf!(person.id)
+    .map((cohort) => markOf(offer, person.id, cohort, limitKeyOf(parts, match)))
+    .filter((mark) => (business.marks.find(mark) ?? 0) <= time)
+    .map((mark) => [mark, endOfLimit(offer.per!, time, person.zone ?? business.settings.zone)]);
+}
+
 /** An offer's limit. One message serves all the choices of one recipient that want the match. */
 export const limit: RecipientStage = (round, draft) => {
   const { parts, business, audience, match, time } = round;
@@ -102,11 +116,11 @@ export const limit: RecipientStage = (round, draft) => {
       const mark = markOf(offer, draft.person.id, cohort, limitKeyOf(parts, match));
       const until = marks.find(mark);
       const held = until === undefined ? marks.size >= marks.spec.max : until > time;
-      if (held) {
+      if (held || round.taken?.has(mark)) {
         parts.counters.notifications_limited.add();
         continue;
       }
-      round.marks.put(business, mark, per === 'day' ? endOfDay(time, draft.zone) : time + per);
+      round.marks.put(business, mark, endOfLimit(per, time, draft.zone));
     }
     draft.values ??= cohort.values;
   }

@@ -9,6 +9,8 @@ import type { Person } from '../people/person.ts';
 import { clearance, digest, enqueue, limit, mute, type Draft, type Round } from './recipient-stages.ts';
 import { address, channelReady, quietHours, stillTrue, unsilenced, stillWanted, type Turn } from './send-stages.ts';
 
+export { marksFor } from './recipient-stages.ts';
+
 const STAGES = {
   forEachRecipient: [
     limit, // An offer's `oncePer`

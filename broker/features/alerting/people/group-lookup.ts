@@ -49,6 +49,8 @@ export class GroupLookup {
   /** A group that is changed is a new object, so its answer goes with the old one. */
   private readonly answers = new WeakMap<Group, LookedUp>();
   private readonly failures = new WeakMap<Group, { until: number; error: unknown }>();
+  /** In a cluster several shards may ask at once. */
+  private readonly underWay = new WeakMap<Group, Promise<LookedUp>>();
   private client: HttpClient | undefined;
   private disposed = false;
 
@@ -58,19 +60,14 @@ export class GroupLookup {
   ) {}
 
   /** While the system is down its last answer is used, since an old list is better than telling nobody. */
-  async members(business: Business, group: Group, onFailure: (error: unknown) => void): Promise<LookedUp> {
-    const last = this.answers.get(group);
-    if (last && elapsed(this.clock) - last.time < parseDuration(group.keepFor)) return last;
-    let failure = this.failures.get(group);
-    try {
-      if (!failure || failure.until <= elapsed(this.clock)) return await this.ask(business, group);
-    } catch (error) {
-      const wait = Math.max(REST_AFTER_FAILURE, (error instanceof SendError && error.after) || 0);
-      this.failures.set(group, (failure = { until: elapsed(this.clock) + wait, error }));
-      onFailure(error);
-    }
-    if (last) return last;
-    throw failure.error;
+  members(business: Business, group: Group, onFailure: (error: unknown) => void): Promise<LookedUp> {
+    const { underWay } = this;
+    if (!underWay.has(group))
+      underWay.set(
+        group,
+        this.renew(business, group, onFailure).finally(() => underWay.delete(group)),
+      );
+    return underWay.get(group)!;
   }
 
   async ask(business: Business, group: Group): Promise<LookedUp> {
@@ -103,6 +100,21 @@ export class GroupLookup {
   async dispose(): Promise<void> {
     this.disposed = true;
     await this.client?.dispose();
+  }
+
+  private async renew(business: Business, group: Group, onFailure: (error: unknown) => void): Promise<LookedUp> {
+    const last = this.answers.get(group);
+    if (last && elapsed(this.clock) - last.time < parseDuration(group.keepFor)) return last;
+    let failure = this.failures.get(group);
+    try {
+      if (!failure || failure.until <= elapsed(this.clock)) return await this.ask(business, group);
+    } catch (error) {
+      const wait = Math.max(REST_AFTER_FAILURE, (error instanceof SendError && error.after) || 0);
+      this.failures.set(group, (failure = { until: elapsed(this.clock) + wait, error }));
+      onFailure(error);
+    }
+    if (last) return last;
+    throw failure.error;
   }
 
   private take(business: Business, { members, remarks }: LookedUp, member: Data, ordinal: number): void {
