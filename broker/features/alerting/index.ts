@@ -15,8 +15,7 @@ import { Desk, loadShared } from './desk.ts';
 import { answersOf } from './errands.ts';
 import { drawAlerting } from './map/draw.ts';
 import { recipientsOf } from './outbox/audience.ts';
-import { hurry } from './outbox/orders.ts';
-import { RelayEnd } from './outbox/relay.ts';
+import { hurry } from './outbox/relay.ts';
 import { Channels } from './people/addresses.ts';
 import { loadZones } from './people/zones.ts';
 import { listenForReplies } from './replies/listen.ts';
@@ -136,8 +135,8 @@ export const alerting: Feature = {
         desk.open();
         troubles!.lead();
         if (!cluster) return;
+        outbox.sendForShards(cluster);
         answering.push(
-          new RelayEnd(alerting, outbox.post, outbox.receipts, cluster),
           ...Object.entries(answers!).map(([purpose, answer]) => cluster.answer(purpose, answer)),
           cluster.answer<{ token: string; action?: LinkAction }>(PAGE, ({ token, action }) =>
             action ? pages.act(token, action) : pages.view(token),
@@ -147,7 +146,6 @@ export const alerting: Feature = {
 
       async close() {
         troubles?.dispose();
-        // What is being sent for shards may still end, and be answered.
         await desk.close();
         for (const each of answering) each.dispose();
       },

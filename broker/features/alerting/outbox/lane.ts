@@ -20,7 +20,7 @@ export interface LaneWork<Item extends Due> {
   /** Takes a turn and gives 0, or else how long to wait for one. */
   turn?(): number;
   /** For lanes that share a limit. If there is no room, `retry` is called when there may be. */
-  hasRoom?(running: number, retry: () => void, next: Item): boolean;
+  hasRoom?(retry: () => void, next: Item): boolean;
 }
 
 export interface LaneDependencies {
@@ -87,7 +87,7 @@ class Lane<Item extends Due> {
     if (now < this.restUntil) return this.arm(this.restUntil);
     const { page, concurrency, unsaved } = this.work.pace();
     while (this.ready.length && this.running.size < concurrency && this.unsaved < unsaved) {
-      if (this.work.hasRoom?.(this.running.size, this.retry, this.ready[0]!) === false) break;
+      if (this.work.hasRoom?.(this.retry, this.ready[0]!) === false) break;
       const wait = this.work.turn?.() ?? 0;
       if (wait) {
         this.arm(now + wait);

@@ -10,8 +10,6 @@ export const wakeFor = errand('wake for', ({ outbox }: Alerting, [business, reci
   outbox.wakeFor(business, recipient),
 );
 
-export const hurry = errand('hurry', ({ deliveries }: Alerting, channel: string) => deliveries.hurry(channel));
-
 export const raiseTrouble = errand('trouble', ({ alarms }: Alerting, trouble: Trouble) => alarms.trouble(...trouble));
 
 export const forgetBusiness = errand(

@@ -4,6 +4,7 @@ import { Told } from './told.ts';
 import type { Business } from '../people/business.ts';
 import type { Destination } from '../people/person.ts';
 import { FROM_NO_TOPIC, messageOf, systemClock } from '../../../../sdk/internal.ts';
+import type { ClusterNode } from '../../../kernel/services/cluster-node.ts';
 import { Alerts } from './alerts.ts';
 import { DeadLetters } from './dead-letters.ts';
 import { Deliveries } from './deliveries.ts';
@@ -14,6 +15,7 @@ import type { LaneDependencies } from './lane.ts';
 import type { OutboxParts, OutboxDependencies } from './parts.ts';
 import { Post } from './post.ts';
 import { Receipts } from './receipts.ts';
+import { RelayEnd } from './relay.ts';
 import { Scopes } from './scopes.ts';
 import { Sender } from './sender.ts';
 
@@ -32,6 +34,7 @@ export class Outbox {
   readonly receipts: Receipts;
   readonly deadLetters: DeadLetters;
   private readonly sender: Sender;
+  private relayEnd: RelayEnd | undefined;
   private pruning = false;
 
   constructor(dependencies: OutboxDependencies) {
@@ -74,6 +77,11 @@ export class Outbox {
   open(): void {
     this.parts.jobs.open();
     this.parts.deliveries.open();
+  }
+
+  /** On a cluster's steward. */
+  sendForShards(cluster: ClusterNode): void {
+    this.relayEnd = new RelayEnd(this.parts, this.post, this.receipts, cluster);
   }
 
   /** Answers a text, or asks an address to confirm. */
@@ -157,7 +165,7 @@ export class Outbox {
     const { jobs, deliveries, desks, lookup } = this.parts;
     // In real time, since a stop must end even where the clock that was handed in stands still.
     const timer = systemClock.after(GRACE, () => [this.post, desks].forEach((each) => each.abort()));
-    await Promise.all([jobs.lanes.close(), deliveries.lanes.close(), lookup.dispose()]);
+    await Promise.all([jobs.lanes.close(), deliveries.lanes.close(), lookup.dispose(), this.relayEnd?.close()]);
     timer.dispose();
     this.post.abort();
   }

@@ -2,9 +2,12 @@
  * In a cluster the channels run on the steward, and each has one rate for all shards. A shard asks for turns, passes a notification
  * through its stages when it has one, and has the steward send it.
  */
+import { setImmediate } from 'node:timers/promises';
 import type { Disposable } from '../../../../sdk/internal.ts';
 import type { ClusterNode } from '../../../kernel/services/cluster-node.ts';
-import { channelOf, hostOf, type DeliveryNote } from './delivery.ts';
+import { digestOfAddress } from '../people/person.ts';
+import type { DeliveryNote } from './delivery.ts';
+import { errand } from './desks.ts';
 import type { Outgoing } from './messages.ts';
 import type { OutboxParts } from './parts.ts';
 import { USUAL_PACE, type Attempted, type Pace, type Post } from './post.ts';
@@ -16,12 +19,17 @@ const MANY_TURNS = 100;
 /** In milliseconds. Older turns would add up to a burst, and after a longer wait the stages must judge again. */
 const [TURNS_LAST, LONGEST_WAIT] = [1000, 2000];
 
+/** A shard that moves waits longer than the first for its answers. Its next holder asks again within the second. */
+const [SLOW, SLOW_KEPT_FOR] = [1000, 60_000];
+
 type Wish = { channel: string; isUrgent: boolean };
 type Grant = Pace & { turns: number };
 
 /** Nothing was sent, or that is not known. It belongs in another lane, or its address has asked for a pause, or it is simply due again. */
 export type NotTried = { outcome?: undefined; lane?: string; notBefore?: number };
-type Relayed = (Attempted & { note: DeliveryNote }) | NotTried;
+type Relayed = (Attempted & { note: Partial<DeliveryNote> }) | NotTried;
+
+export const hurry = errand('hurry', ({ deliveries }: OutboxParts, channel: string) => deliveries.hurry(channel));
 
 /** A shard's end. */
 export class Relay {
@@ -79,13 +87,14 @@ export class Relay {
 }
 
 /** The steward's end. */
-export class RelayEnd implements Disposable {
+export class RelayEnd {
   /** By channel, the urgent ones first. */
   private readonly queues = new Map<string, (Wish & { grant(grant: Grant): void })[]>();
   private readonly timers = new Map<string, Disposable>();
-  /** By lane, the sends that are under way for all shards. */
-  private readonly running = new Map<string, number>();
+  /** Those that are under way, or were slow, so that a shard's next holder gets the answer and sends nothing twice. */
+  private readonly sends = new Map<string, Promise<Relayed>>();
   private readonly answering: Disposable[];
+  private isClosed = false;
 
   constructor(
     private readonly parts: OutboxParts,
@@ -99,7 +108,12 @@ export class RelayEnd implements Disposable {
     ];
   }
 
-  dispose(): void {
+  /** Starts nothing more. Resolves when what is under way has ended. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await Promise.all(this.sends.values());
+    // So that their answers leave first.
+    await setImmediate();
     for (const each of [...this.answering, ...this.timers.values()]) each.dispose();
   }
 
@@ -131,32 +145,58 @@ export class RelayEnd implements Disposable {
   }
 
   private async send(outgoing: Outgoing): Promise<Relayed> {
-    const { parts, post, running } = this;
-    const { note, subscription } = outgoing.delivery;
+    const { parts, post, sends } = this;
+    const { note, position } = outgoing.delivery;
     const step = note.route[0]!;
+    const key = `${position} ${note.tries ?? 0} ${digestOfAddress(step)}`;
     const [lane, notBefore] = [parts.deliveries.laneOf(step), post.throttle.pausedUntil(step)];
+    if (sends.has(key)) return sends.get(key)!;
     if (lane !== outgoing.delivery.lane) return { lane };
     if (notBefore > parts.now()) return { notBefore };
-    const count = (by: number): unknown =>
-      running.set(lane, (running.get(lane) ?? 0) + by).get(lane) || running.delete(lane);
-    const attempt = async (): Promise<Relayed> => {
-      count(1);
-      const attempted = parts.store.isInDoubt ? undefined : await post.attempt(outgoing);
-      count(-1);
-      if (attempted?.outcome === 'sent' && attempted.reference !== undefined)
-        this.receipts.expect(step.channel, attempted.reference, subscription!);
-      return attempted ? { ...attempted, note } : {};
-    };
     return new Promise((resolve) => {
       let isOver = false;
       const timer = parts.clock.after(LONGEST_WAIT, () => ((isOver = true), resolve({})));
       const enter = (): void => {
-        const { concurrency } = post.paceOf(channelOf(lane));
-        if (isOver || !post.hosts.hasRoom(hostOf(lane), running.get(lane) ?? 0, concurrency, enter)) return;
+        const { concurrency } = post.paceOf(step.channel);
+        if (isOver || this.isClosed || !post.hosts.hasRoom(lane, concurrency, enter, note.urgent)) return;
         timer.dispose();
-        resolve(post.hosts.during(hostOf(lane), attempt));
+        // The shard's last holder may have been waiting here with the same one.
+        resolve(sends.get(key) ?? post.hosts.during(lane, () => this.attemptOnce(key, outgoing)));
       };
       enter();
     });
+  }
+
+  private async attemptOnce(key: string, outgoing: Outgoing): Promise<Relayed> {
+    const { clock, now } = this.parts;
+    const [began, attempt] = [now(), this.attempt(outgoing)];
+    const forget = (): void => void this.sends.delete(key);
+    // Without the rest of the note, from which addresses may be erased meanwhile.
+    const { note } = outgoing.delivery;
+    this.sends.set(
+      key,
+      attempt.then((it) => (it.outcome ? { ...it, note: { title: note.title, text: note.text } } : it)),
+    );
+    const relayed = await attempt;
+    if (!relayed.outcome || now() - began < SLOW) forget();
+    else
+      this.timers.set(
+        key,
+        clock.after(SLOW_KEPT_FOR, () => (forget(), this.timers.delete(key))),
+      );
+    return relayed;
+  }
+
+  private async attempt(outgoing: Outgoing): Promise<Relayed> {
+    const { store, desks, now } = this.parts;
+    const { note, subscription, lane } = outgoing.delivery;
+    const { channel } = note.route[0]!;
+    const attempted = store.isInDoubt ? undefined : await this.post.attempt(outgoing);
+    if (!attempted) return {};
+    // No one shard may have seen enough failures to know that the channel was down.
+    if (this.post.throttle.answered(lane!, attempted.outcome === 'failed', now())) desks.tell(hurry, channel);
+    if (attempted.outcome === 'sent' && attempted.reference !== undefined)
+      this.receipts.expect(channel, attempted.reference, subscription!);
+    return { ...attempted, note };
   }
 }

@@ -1,4 +1,4 @@
-import { channelOf, hostOf, noteAttempt, type Delivery } from './delivery.ts';
+import { channelOf, noteAttempt, type Delivery } from './delivery.ts';
 import type { LaneWork } from './lane.ts';
 import { outgoingOf } from './messages.ts';
 import type { OutboxParts } from './parts.ts';
@@ -26,17 +26,17 @@ export class Sender {
 
   workFor(lane: string): Omit<LaneWork<Delivery>, 'read'> {
     const { parts, post, relay } = this;
-    const [channel, host] = [channelOf(lane), hostOf(lane)];
+    const channel = channelOf(lane);
     const paceNow = (): Pace => (relay ?? post).paceOf(channel);
     return {
       handle: async (delivery) => {
         const { tries } = delivery.note;
-        await post.hosts.during(host, () => this.handle(delivery));
+        await post.hosts.during(lane, () => this.handle(delivery));
         if (delivery.note.tries === tries) (relay ?? post.throttle).giveBack(channel);
       },
       turn: () => (relay ? 0 : post.throttle.turn(channel, paceNow().rate, parts.now())),
-      hasRoom: (running, retry, { note }) =>
-        post.hosts.hasRoom(host, running, paceNow().concurrency, retry) &&
+      hasRoom: (retry, { note }) =>
+        post.hosts.hasRoom(lane, paceNow().concurrency, retry, note.urgent) &&
         (relay?.takeTurn({ channel, isUrgent: note.urgent === true }, retry) ?? true),
       pace() {
         const { concurrency, rate = Infinity } = paceNow();
@@ -62,7 +62,7 @@ export class Sender {
       const owed = new Set(clears.filter((_, at) => heard[at]));
       const person = delivery.note.stored && business.recipients.find(delivery.recipient);
       const turn = { parts, throttle: post.throttle, sequencer, business, person, delivery, items, owed };
-      if (!passSendStages(turn)) return;
+      if (!passSendStages(turn)) return true;
       const followed = turn.items.filter(({ tellsEnd }) => tellsEnd && delivery.note.offer === undefined);
       for (const { match } of followed) if (!match.cleared) parts.told.add(delivery, match, parts.now());
       const attempted = await (this.relay ?? post).attempt(await outgoingOf(parts, delivery, turn.items));
@@ -70,6 +70,7 @@ export class Sender {
       else if (attempted) this.putBack(delivery, attempted);
       if (attempted?.outcome === 'sent')
         for (const { match } of followed) if (match.cleared) parts.told.delete(delivery, match);
+      return attempted?.outcome !== undefined;
     });
   }
 

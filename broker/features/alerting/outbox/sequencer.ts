@@ -17,20 +17,22 @@ export class Sequencer {
   /** @param since Of what was made before this position, it knows nothing. */
   constructor(private readonly since: number) {}
 
-  async inTurn(delivery: Delivery, items: readonly Item[], now: number, work: () => Promise<void>): Promise<void> {
+  /** @param work Gives false if the notification was put back untried, and so has not had its turn. */
+  async inTurn(delivery: Delivery, items: readonly Item[], now: number, work: () => Promise<boolean>): Promise<void> {
     const { underWay } = this;
     const ordered = items.filter(({ tellsEnd }) => tellsEnd);
-    if (!ordered.length) return work();
+    if (!ordered.length) return void (await work());
     const keys = ordered.map((item) => keyOf(delivery, item));
     for (let busy; (busy = keys.find((key) => underWay.has(key))) !== undefined;) await underWay.get(busy);
     let release!: () => void;
     const done = new Promise<void>((resolve) => (release = resolve));
     for (const key of keys) underWay.set(key, done);
-    for (const [at, { match, alert }] of ordered.entries())
-      if (match.cleared) this.ended.set(keys[at]!, { alert, time: now });
+    let hadTurn = true;
     try {
-      await work();
+      hadTurn = await work();
     } finally {
+      for (const [at, { match, alert }] of ordered.entries())
+        if (match.cleared && hadTurn) this.ended.set(keys[at]!, { alert, time: now });
       for (const key of keys) underWay.delete(key);
       release();
     }
