@@ -24,7 +24,7 @@ import type { Schema } from '../kernel/store/format.ts';
 import { IDENTITY } from '../kernel/store/identity.ts';
 import { SqliteStore } from '../kernel/store/sqlite-store.ts';
 import type { Store } from '../kernel/store/store.ts';
-import { HEADS, SUBSCRIPTIONS, hasStoppedCleanly, keysOf } from '../kernel/subscribe/journal.ts';
+import { BEGUN_ANEW, HEADS, SUBSCRIPTIONS, hasStoppedCleanly, keysOf } from '../kernel/subscribe/journal.ts';
 import type { StoredSubscription } from '../kernel/subscribe/keeper.ts';
 import { SavedTapes } from '../kernel/subscribe/saved-tapes.ts';
 import { newCharter, provideCharter } from './charter.ts';
@@ -67,7 +67,9 @@ async function takeDetection(store: Store): Promise<Detection> {
   const subscriptions = await store.list<StoredSubscription>(SUBSCRIPTIONS);
   const shares: Shares = [];
   const tapes = new SavedTapes(store, ORIGIN);
-  for (const [id, saved] of await store.list<HeadRecord>(HEADS)) {
+  const heads = await store.list<HeadRecord>(HEADS);
+  for (const id of subscriptions.keys()) if (!heads.has(id)) store.put(BEGUN_ANEW, id, true);
+  for (const [id, saved] of heads) {
     const tape = saved.tape && (await tapes.load(saved.tape.name));
     const records = await store.list<KeyRecord>(keysOf(id));
     const [head, ...keys] = recordsOf(withoutTape(reviveSnapshot(saved, records.values(), ORIGIN, tape)));

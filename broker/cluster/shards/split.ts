@@ -10,7 +10,7 @@ import { DATABASE } from '../../kernel/store/data-folder.ts';
 import { Database } from '../../kernel/store/database.ts';
 import type { Schema } from '../../kernel/store/format.ts';
 import { IDENTITY } from '../../kernel/store/identity.ts';
-import { SUBSCRIPTIONS } from '../../kernel/subscribe/journal.ts';
+import { BEGUN_ANEW, SUBSCRIPTIONS } from '../../kernel/subscribe/journal.ts';
 import { HeldLease } from '../lease.ts';
 import type { Blob, Blobs } from '../nats/blobs.ts';
 import type { Stream } from '../nats/stream.ts';
@@ -112,7 +112,8 @@ export async function foundShards(
         whole.exec(`INSERT INTO part.${table} SELECT * FROM main.${table} WHERE ${shard} IN (${number}, ${ALL})`);
       whole.exec(`DELETE FROM part.documents WHERE collection = '${SUBSCRIPTIONS}';
         INSERT OR IGNORE INTO part.documents SELECT * FROM main.documents
-        WHERE collection = '${IDENTITY}' OR (collection = '${SUBSCRIPTIONS}' AND shard_of(key ->> '$') = ${number});
+        WHERE collection = '${IDENTITY}'
+          OR (collection IN ('${SUBSCRIPTIONS}', '${BEGUN_ANEW}') AND shard_of(key ->> '$') = ${number});
         DETACH part`);
       const record: ShardRecord = {
         holder: null,
@@ -128,7 +129,7 @@ export async function foundShards(
       rmSync(folder, { recursive: true });
     }
     for (const [table, shard] of rules) whole.exec(`DELETE FROM ${table} WHERE ${shard} IS NOT NULL`);
-    whole.exec('VACUUM');
+    whole.exec(`DELETE FROM documents WHERE collection = '${BEGUN_ANEW}'; VACUUM`);
   } finally {
     whole.close();
   }

@@ -161,6 +161,7 @@ export class Desk {
     if (foreign) subscriptions.changed.listen((id) => silencer.inhibitsOf(id).forEach(({ by }) => foreign.watch(by)));
     actions.follow();
     this.follower = new AlarmFollower(alerting, actions, kernel);
+    if (foreign) await this.follower.endAfterMove();
   }
 
   /** Once the subscriptions are back, and the channels run. */

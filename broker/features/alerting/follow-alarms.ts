@@ -4,6 +4,7 @@ import { raisedKeysOf } from '../../../engine/detection/raised.ts';
 import type { Run } from '../../../engine/detection/run.ts';
 import type { Match, Notification, Notify } from '../../../sdk/internal.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
+import { BEGUN_ANEW } from '../../kernel/subscribe/journal.ts';
 import { provenanceOfEntry } from '../../kernel/subscribe/manager.ts';
 import type { Actions } from './actions/actions.ts';
 import type { Alerting } from './outbox/alerting.ts';
@@ -66,6 +67,17 @@ export class AlarmFollower {
       this.endForgotten();
       for (const id of this.limited) this.release(id);
       if (!kernel.store.failure) for (const change of [...this.unannounced.values()]) this.announce(change);
+    });
+  }
+
+  /** For a shard, before its subscriptions are back. It ends their alarms then, and so before any new match. */
+  async endAfterMove(): Promise<void> {
+    const { store, subscriptions } = this.kernel;
+    const ids = await store.list(BEGUN_ANEW);
+    subscriptions.changed.listen((id) => {
+      if (!ids.delete(id)) return;
+      store.delete(BEGUN_ANEW, id);
+      this.endAll(id, 'The broker moved into a cluster, and the subscription began anew.');
     });
   }
 

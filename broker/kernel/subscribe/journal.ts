@@ -22,6 +22,8 @@ import { SavedTapes } from './saved-tapes.ts';
 import type { SharedTape } from '../../../engine/detection/shared-tape.ts';
 
 export const [SUBSCRIPTIONS, HEADS, CLOCK] = ['subscriptions', 'snapshots', 'journal'];
+/** Has the subscriptions that were moved into a cluster without a snapshot, until their alarms have been ended. */
+export const BEGUN_ANEW = 'begun-anew';
 export const keysOf = (subscription: string): string => `snapshots/${subscription}`;
 
 /** A checkpoint is due at either of these. The first bounds its own pause, and the second the time that a recovery takes. */
