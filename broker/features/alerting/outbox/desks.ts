@@ -1,6 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { NotFoundError, UnavailableError, type Page, type Principal } from '../../../../sdk/internal.ts';
 import type { Caller } from '../../../kernel/control/handlers.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
+
+/** In milliseconds. A question that got no answer is put again for so long, and so often. */
+const [ASKED_FOR, ASKED_EVERY] = [15_000, 100];
 
 /** Something that is done at a desk, with what that desk has. Its input and its answer are plain data. */
 export interface Errand<Desk, Input, Answer = void> {
@@ -33,7 +37,7 @@ export class Desks {
     private readonly own: () => unknown,
   ) {}
 
-  /** The answers of all desks, the steward's first; or that of one subscription's. Only the steward asks all. */
+  /** The answers of all desks, the steward's first; or that of one subscription's. Only the steward asks all, and one alone is asked only to read. */
   async ask<Input, Answer>(
     asked: Errand<never, Input, Answer>,
     input: Input,
@@ -44,7 +48,8 @@ export class Desks {
     const here = cluster && subscription !== undefined ? [] : [asked.run(this.own() as never, input, caller!)];
     const [own, others = []] = await Promise.all([
       Promise.all(here),
-      cluster && this.attend(cluster.askShards<Answer>(asked.purpose, sent, subscription)),
+      cluster &&
+        this.attend(() => cluster.askShards<Answer>(asked.purpose, sent, subscription), subscription !== undefined),
     ]);
     return [...own, ...others];
   }
@@ -58,9 +63,9 @@ export class Desks {
     } satisfies Sent);
   }
 
-  /** For a shard. */
+  /** For a shard, and for what may be done twice. */
   askSteward<Input, Answer>(asked: Errand<never, Input, Answer>, input: Input): Promise<Answer> {
-    return this.attend(this.kernel.cluster!.askSteward(asked.purpose, { input } satisfies Sent));
+    return this.attend(() => this.kernel.cluster!.askSteward(asked.purpose, { input } satisfies Sent), true);
   }
 
   /** For a shard. */
@@ -71,12 +76,24 @@ export class Desks {
   /** For a desk that closes. The one that it waits for may be closing too, and be waiting for it. */
   abort(): void {
     for (const giveUp of this.asking) giveUp(new UnavailableError('This node is stopping. Try again.'));
+    this.asking.clear();
   }
 
-  private attend<Answer>(asked: Promise<Answer>): Promise<Answer> {
+  /** A node that goes is no fault, for which a lane would rest: another soon answers in its place. */
+  private attend<Answer>(ask: () => Promise<Answer>, mayRepeat: boolean): Promise<Answer> {
+    const until = mayRepeat ? performance.now() + ASKED_FOR : 0;
     return new Promise((resolve, reject) => {
+      const persist = (): Promise<Answer> =>
+        ask().catch(async (error: unknown) => {
+          if (!(error instanceof UnavailableError) || performance.now() > until || !this.asking.has(reject))
+            throw error;
+          await sleep(ASKED_EVERY);
+          return persist();
+        });
       this.asking.add(reject);
-      void asked.then(resolve, reject).then(() => this.asking.delete(reject));
+      void persist()
+        .then(resolve, reject)
+        .then(() => this.asking.delete(reject));
     });
   }
 }

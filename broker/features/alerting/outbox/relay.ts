@@ -19,8 +19,8 @@ const MANY_TURNS = 100;
 /** In milliseconds. Older turns would add up to a burst, and after a longer wait the stages must judge again. */
 const [TURNS_LAST, LONGEST_WAIT] = [1000, 2000];
 
-/** A shard that moves waits longer than the first for its answers. Its next holder asks again within the second. */
-const [SLOW, SLOW_KEPT_FOR] = [1000, 60_000];
+/** Of the newest answers, between this many and twice as many are remembered. */
+const REMEMBERED = 10_000;
 
 type Wish = { channel: string; isUrgent: boolean };
 type Grant = Pace & { turns: number };
@@ -91,8 +91,10 @@ export class RelayEnd {
   /** By channel, the urgent ones first. */
   private readonly queues = new Map<string, (Wish & { grant(grant: Grant): void })[]>();
   private readonly timers = new Map<string, Disposable>();
-  /** Those that are under way, or were slow, so that a shard's next holder gets the answer and sends nothing twice. */
-  private readonly sends = new Map<string, Promise<Relayed>>();
+  /** By attempt, so that a shard's next holder gets the answer that the last did not store, and sends nothing twice. */
+  private readonly underWay = new Map<string, Promise<Relayed>>();
+  private recent = new Map<string, Relayed>();
+  private older = new Map<string, Relayed>();
   private readonly answering: Disposable[];
   private isClosed = false;
 
@@ -111,7 +113,7 @@ export class RelayEnd {
   /** Starts nothing more. Resolves when what is under way has ended. */
   async close(): Promise<void> {
     this.isClosed = true;
-    await Promise.all(this.sends.values());
+    await Promise.all(this.underWay.values());
     // So that their answers leave first.
     await setImmediate();
     for (const each of [...this.answering, ...this.timers.values()]) each.dispose();
@@ -145,12 +147,14 @@ export class RelayEnd {
   }
 
   private async send(outgoing: Outgoing): Promise<Relayed> {
-    const { parts, post, sends } = this;
+    const { parts, post } = this;
     const { note, position } = outgoing.delivery;
     const step = note.route[0]!;
     const key = `${position} ${note.tries ?? 0} ${digestOfAddress(step)}`;
     const [lane, notBefore] = [parts.deliveries.laneOf(step), post.throttle.pausedUntil(step)];
-    if (sends.has(key)) return sends.get(key)!;
+    const known = (): Relayed | Promise<Relayed> | undefined =>
+      this.underWay.get(key) ?? this.recent.get(key) ?? this.older.get(key);
+    if (known()) return known()!;
     if (lane !== outgoing.delivery.lane) return { lane };
     if (notBefore > parts.now()) return { notBefore };
     return new Promise((resolve) => {
@@ -161,30 +165,24 @@ export class RelayEnd {
         if (isOver || this.isClosed || !post.hosts.hasRoom(lane, concurrency, enter, note.urgent)) return;
         timer.dispose();
         // The shard's last holder may have been waiting here with the same one.
-        resolve(sends.get(key) ?? post.hosts.during(lane, () => this.attemptOnce(key, outgoing)));
+        resolve(known() ?? post.hosts.during(lane, () => this.attemptOnce(key, outgoing)));
       };
       enter();
     });
   }
 
-  private async attemptOnce(key: string, outgoing: Outgoing): Promise<Relayed> {
-    const { clock, now } = this.parts;
-    const [began, attempt] = [now(), this.attempt(outgoing)];
-    const forget = (): void => void this.sends.delete(key);
-    // Without the rest of the note, from which addresses may be erased meanwhile.
-    const { note } = outgoing.delivery;
-    this.sends.set(
-      key,
-      attempt.then((it) => (it.outcome ? { ...it, note: { title: note.title, text: note.text } } : it)),
-    );
-    const relayed = await attempt;
-    if (!relayed.outcome || now() - began < SLOW) forget();
-    else
-      this.timers.set(
-        key,
-        clock.after(SLOW_KEPT_FOR, () => (forget(), this.timers.delete(key))),
-      );
-    return relayed;
+  private attemptOnce(key: string, outgoing: Outgoing): Promise<Relayed> {
+    const attempt = this.attempt(outgoing);
+    const again = attempt.then((relayed): Relayed => {
+      this.underWay.delete(key);
+      if (!relayed.outcome) return relayed;
+      if (this.recent.size >= REMEMBERED) [this.older, this.recent] = [this.recent, new Map<string, Relayed>()];
+      // Without the rest of the note, from which addresses may be erased meanwhile.
+      const { title, text } = relayed.note;
+      return this.recent.set(key, { ...relayed, note: { title, text } }).get(key)!;
+    });
+    this.underWay.set(key, again);
+    return attempt;
   }
 
   private async attempt(outgoing: Outgoing): Promise<Relayed> {
