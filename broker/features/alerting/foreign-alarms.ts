@@ -24,9 +24,11 @@ export const activeAlarms = errand(
   },
 );
 
-/** The alarms that inhibit a shard's own from other shards. Those are asked each time, and answer once they have read as far. */
+/** The alarms that inhibit a shard's own from other shards. Those are asked, and answer once they have read as far. */
 export class ForeignAlarms {
   private readonly known = new Map<string, Known>();
+  /** The last question about each, unless one of its alarms has ended since. */
+  private readonly asked = new Map<string, { time: number; answered: Promise<void> }>();
   private readonly watched = new Set<string>();
   private hasEnded = false;
 
@@ -45,14 +47,15 @@ export class ForeignAlarms {
     return this.place.owns(id) ? undefined : (this.known.get(id)?.alarms ?? []);
   }
 
-  learn(ids: string[]): Promise<unknown> {
+  /** @param since An answer to what was asked after this time will do. */
+  learn(ids: string[], since = Infinity): Promise<unknown> {
+    const { asked } = this;
     const foreign = [...new Set(ids)].filter((id) => !this.place.owns(id));
     return Promise.all(
-      foreign.map(async (subscription) => {
-        const [news] = await this.desks.ask(activeAlarms, [subscription, this.known.get(subscription)?.version], {
-          subscription,
-        });
-        if (news) this.known.set(subscription, news);
+      foreign.map((id) => {
+        if ((asked.get(id)?.time ?? -Infinity) <= since)
+          asked.set(id, { time: this.kernel.pipeline.now(), answered: this.ask(id) });
+        return asked.get(id)!.answered;
       }),
     );
   }
@@ -65,9 +68,22 @@ export class ForeignAlarms {
       topic: `${ALARM_TOPICS}${id}/#`,
       receive: ({ data }) => {
         if (!isRecord(data) || data.active !== false) return;
+        this.asked.delete(id);
         this.hasEnded = true;
         this.ended();
       },
     });
+  }
+
+  private async ask(subscription: string): Promise<void> {
+    try {
+      const [news] = await this.desks.ask(activeAlarms, [subscription, this.known.get(subscription)?.version], {
+        subscription,
+      });
+      if (news) this.known.set(subscription, news);
+    } catch (error) {
+      this.asked.delete(subscription);
+      throw error;
+    }
   }
 }

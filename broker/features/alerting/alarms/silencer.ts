@@ -18,7 +18,7 @@ export interface Silence {
 export interface SilencerParts {
   alarms: Alarms;
   /** In a shard: the alarms of the subscriptions that are in others. */
-  foreign?: { of(id: string): Alarm[] | undefined; learn(ids: string[]): Promise<unknown> } | undefined;
+  foreign?: { of(id: string): Alarm[] | undefined; learn(ids: string[], since?: number): Promise<unknown> } | undefined;
   tables: LookupTables;
   /** With the rights of its owner. */
   subscriptionOf(id: string): { subscription: Subscription; reader: Reader } | undefined;
@@ -52,9 +52,12 @@ export class Silencer {
 
   constructor(private readonly parts: SilencerParts) {}
 
-  /** To be awaited just before these subscriptions' matches are judged. */
-  learn(ids: string[]): Promise<unknown> | undefined {
-    return this.parts.foreign?.learn(ids.flatMap((id) => this.inhibitsOf(id).map(({ by }) => by)));
+  /** To be awaited just before these subscriptions' matches are judged. With `since`, what was learnt after that will do. */
+  learn(ids: string[], since?: number): Promise<unknown> | undefined {
+    return this.parts.foreign?.learn(
+      ids.flatMap((id) => this.inhibitsOf(id).map(({ by }) => by)),
+      since,
+    );
   }
 
   /** Without a recipient, only what holds for everyone. */

@@ -96,7 +96,8 @@ export class FanOut {
     const escalates = !match.cleared && (send.after !== undefined || job.note.again === true);
     const begun = job.note.cursor !== undefined;
     const isDue = begun || (await this.isStillDue(job, business, note, escalates || job.note.parked === true));
-    await parts.silencer.learn([match.subscription]);
+    // Jobs go one at a time, so a storm must not ask for each. The stages before sending ask again.
+    await parts.silencer.learn([match.subscription], job.readAt);
     const silence = job.note.isResent ? undefined : parts.silencer.on(business, match, job.provenance!, parts.now());
     const told = match.cleared ? await this.toldOf(job, business, match) : [];
     if (!isDue && !told.length) return parts.jobs.finish(job);
