@@ -84,8 +84,10 @@ export interface Session extends Disposable {
   mayKnowOf(filter: string): 'condition' | 'filter' | 'nothing';
   /** Joins the consumers of a point-to-point queue. */
   consume(queue: string, consumer: Consumer): Consumption;
-  /** The retained values on a topic filter, oldest first. */
+  /** The retained values on a topic filter, oldest first. A node of a cluster may lack those of alarms. */
   retained(topic: string): TocsinEvent[];
+  /** The same for one that has just subscribed, and whole at any node. They may come a moment later, as last values do. */
+  sendRetained(topic: string, take: (event: TocsinEvent) => void): Disposable;
   /** The last event of each topic, retained or not, oldest first. A node of a cluster may not have heard of the newest. */
   lastValues(topic: string): TocsinEvent[];
   /**

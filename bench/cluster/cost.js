@@ -93,10 +93,9 @@ async function measure(nodes, others, { rate, seconds, patternCount }) {
   load.done = true;
   await Promise.all(publishing);
   const detected = async () => {
-    const all = await first.call('GET', '/api/subscriptions');
-    return (
-      all.reduce((sum, { counters }) => sum + counters.events, 0) >= load.acknowledged * (ids.length ? 1 : all.length)
-    );
+    // The silence reads every event, and so do the states together.
+    const readers = (await first.call('GET', '/api/subscriptions')).slice(0, ids.length || 1);
+    return readers.reduce((sum, { counters }) => sum + counters.events, 0) >= load.acknowledged;
   };
   await waitFor('detection to have had every event', detected, 15_000);
   const after = sample();

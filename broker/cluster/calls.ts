@@ -1,9 +1,11 @@
 /** Which node answers a control call. Most are the steward's, since only it writes to the shared store. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import type {
   ApiHost,
   CallName,
   CheckedInput,
   Disposable,
+  EventRecord,
   Output,
   Principal,
   SubscriptionInfo,
@@ -25,7 +27,7 @@ import type { Wants } from './shipping/wants.ts';
 import { describeCluster, describeNats } from './status.ts';
 import { Survey } from './survey.ts';
 
-const [CALL, PART, READ] = ['call', 'part', 'read'];
+const [CALL, PART, READ, VALUES] = ['call', 'part', 'read', 'values'];
 
 /** Every node knows these itself, or asks all the others. */
 const ANSWERED_ANYWHERE =
@@ -88,7 +90,16 @@ export class Calls {
     return Promise.all(await this.askEachShard<Answer>(purpose, request, name, signal));
   }
 
+  async valuesInShards(signal: AbortSignal): Promise<EventRecord[]> {
+    for (; !signal.aborted; await sleep(this.member.lease / 10)) {
+      const values = await this.askShards<EventRecord[]>(VALUES, null, undefined, signal).catch(() => undefined);
+      if (values) return values.flat();
+    }
+    return [];
+  }
+
   answerInShard(shard: Shard, purpose: string, request: unknown, signal: AbortSignal): unknown {
+    if (purpose === VALUES) return shard.retained();
     if (purpose !== CALL) return shard.answer(purpose, request);
     const { name, input, principal } = request as Call;
     return shard.calls[name]!(input as never, { ...this.callerOf(principal), signal });

@@ -1,9 +1,10 @@
 import { Engine } from '../../engine/detection/engine.ts';
 import type { Run } from '../../engine/detection/run.ts';
 import { Signal, disposable, messageOf } from '../../sdk/internal.ts';
-import type { Disposable, Finding } from '../../sdk/internal.ts';
+import type { Disposable, EventRecord, Finding } from '../../sdk/internal.ts';
 import type { PipelineParts } from '../kernel/pipeline/pipeline.ts';
 import { isAdvertisement } from '../kernel/publish/event-types.ts';
+import { isAlarmValue } from '../kernel/publish/retained.ts';
 import type { SubscriptionManager } from '../kernel/subscribe/manager.ts';
 import type { Follower } from './follower.ts';
 import { FirstRuns } from './history/first-runs.ts';
@@ -12,6 +13,7 @@ import { PATIENCE } from './nats/nats.ts';
 import type { Entry } from './nats/stream.ts';
 import type { Unpacked } from './packing.ts';
 import { FINDING, isVoid, placeAfter, type Place } from './records.ts';
+import { AlarmValues } from './shards/alarm-values.ts';
 import { News } from './shipping/news.ts';
 import { StreamPipeline, notificationOf, type Ways } from './stream-pipeline.ts';
 import { Unpacker, type Choice } from './unpacker.ts';
@@ -24,6 +26,8 @@ export interface Listeners {
   subscriptions(): SubscriptionManager;
   /** The engines of this node's partitions. */
   engines(): Engine[];
+  /** Tries until it has them, or the signal aborts. */
+  valuesInShards(signal: AbortSignal): Promise<EventRecord[]>;
 }
 
 /** A node's own pipeline. It serves the clients for whom nothing is kept, and leads the node's followers through the stream. */
@@ -33,6 +37,7 @@ export class NodePipeline extends StreamPipeline {
   /** The entry up to here is delivered, and all that it changes is in place. */
   settled: number;
   private readonly watcher: Engine;
+  private readonly alarmValues: AlarmValues;
   private readonly moved = new Signal();
   /** Each with whether it is in step. */
   private readonly followers = new Map<Follower, boolean>();
@@ -53,6 +58,10 @@ export class NodePipeline extends StreamPipeline {
     this.settled = from.position;
     this.unpacker = new Unpacker(origin, member.parcels, member.signal);
     this.news = new News(member, this.traffic, origin, (position) => this.read(position));
+    this.alarmValues = new AlarmValues(parts.retained, origin, {
+      want: (filter) => void ways.wants.add(member.id, filter),
+      ask: () => listeners.valuesInShards(this.ending.signal),
+    });
     const never = (): never => {
       throw new Error('A pattern that is only watched publishes nothing.');
     };
@@ -75,11 +84,14 @@ export class NodePipeline extends StreamPipeline {
     await this.ways.member.stream.append(FINDING, writeFrame({ finding, count: 1 }), AbortSignal.timeout(PATIENCE));
   }
 
+  override withRetained(topics: readonly string[], use: () => void): void {
+    const providing = this.alarmValues.provide(topics);
+    if (providing) this.useAfter(providing, use);
+    else use();
+  }
+
   override withLastValues(topic: string, use: () => void): void {
-    this.news
-      .gather(topic, this.place.position)
-      .then(() => this.ending.signal.aborted || use())
-      .catch((error: unknown) => this.parts.log.error(`A receiver of ${topic} failed: ${messageOf(error)}`));
+    this.useAfter(Promise.all([this.news.gather(topic, this.place.position), this.alarmValues.provide([topic])]), use);
   }
 
   override hearAll(): Disposable {
@@ -167,6 +179,12 @@ export class NodePipeline extends StreamPipeline {
     );
   }
 
+  private useAfter(wait: Promise<unknown>, use: () => void): void {
+    wait
+      .then(() => this.ending.signal.aborted || use())
+      .catch((error: unknown) => this.parts.log.error(`A receiver of last values failed: ${messageOf(error)}`));
+  }
+
   private congestions(): Promise<unknown>[] {
     return [...this.followers].flatMap(([follower, isInStep]) => (isInStep && follower.congestion()) || []);
   }
@@ -191,7 +209,7 @@ export class NodePipeline extends StreamPipeline {
       const flow = this.record(event, Number(isOwn));
       if (isOwn) this.news.counted(flow);
       if (event.expires > event.arrival) {
-        if (event.retained) retained.follow(event);
+        if (event.retained) (isAlarmValue(event.topic) ? this.alarmValues : retained).follow(event);
         // What is durable is the steward's, which follows.
         if (this.receivers.targets.size) this.hand(event, false);
         this.watcher.accept(event);

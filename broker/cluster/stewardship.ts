@@ -1,6 +1,7 @@
 import { messageOf, type TocsinEvent } from '../../sdk/internal.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { isAdvertisement } from '../kernel/publish/event-types.ts';
+import { isAlarmValue } from '../kernel/publish/retained.ts';
 import { congestionOf, type Follower } from './follower.ts';
 import type { Entry } from './nats/stream.ts';
 import type { Unpacked } from './packing.ts';
@@ -34,7 +35,7 @@ export class Stewardship implements Follower {
     this.place = place;
     for (const event of events) {
       if (!event || event.expires <= event.arrival) continue;
-      if (event.retained) retained.save(event.topic);
+      if (event.retained && !isAlarmValue(event.topic)) retained.save(event.topic);
       if (isAdvertisement(event.topic)) this.obey(event);
       else if (isWanted) this.pipeline.hand(event, true);
     }

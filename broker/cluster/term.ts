@@ -206,6 +206,7 @@ export class Term implements Membership {
         for (const [id, placement] of changesIn<Placement>(entry, PLACEMENTS)) this.routes!.place(id, placement);
         return this.mirror.take(this.kernel!, entry);
       },
+      valuesInShards: (signal) => this.calls.valuesInShards(signal),
       subscriptions: () => this.kernel!.subscriptions,
       engines: () => [...(this.partitions?.groups ?? [])].map(({ engine }) => engine),
     };

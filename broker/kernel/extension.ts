@@ -1,4 +1,13 @@
-import type { BrokerAccess, Expression, Metric, Principal, Problem, Send, Subscription } from '../../sdk/internal.ts';
+import type {
+  BrokerAccess,
+  EventRecord,
+  Expression,
+  Metric,
+  Principal,
+  Problem,
+  Send,
+  Subscription,
+} from '../../sdk/internal.ts';
 import type { Stroke, Viewer } from './drawing.ts';
 import type { RightsPolicy } from './interact/authenticator.ts';
 import type { Rights } from './interact/rights.ts';
@@ -31,6 +40,8 @@ export interface Extension extends RightsPolicy, MatchListener {
   access?: Pick<BrokerAccess, 'proxies' | 'selfService'>;
   /** In a cluster: by their purposes, what other parts of it may ask or tell this one. */
   answers?: Readonly<Record<string, (request: never) => unknown>>;
+  /** In a cluster's shard: the retained values of its alarms, as they are now. */
+  retained?(): EventRecord[];
   /** In a cluster: what is wrong with this node's own files. */
   problem?(): string | undefined;
 

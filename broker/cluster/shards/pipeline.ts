@@ -27,6 +27,10 @@ export class ShardPipeline extends StreamPipeline {
     return this.outputAt ?? this.now();
   }
 
+  override withRetained(topics: readonly string[], use: () => void): void {
+    this.node.withRetained(topics, use);
+  }
+
   override withLastValues(topic: string, use: () => void): void {
     this.node.withLastValues(topic, use);
   }

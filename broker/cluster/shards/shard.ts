@@ -1,4 +1,5 @@
-import { Signal, type ApiHost, type Disposable, type Metric, type TocsinEvent } from '../../../sdk/internal.ts';
+import { Signal } from '../../../sdk/internal.ts';
+import type { ApiHost, Disposable, EventRecord, Metric, TocsinEvent } from '../../../sdk/internal.ts';
 import { deliveryCalls } from '../../kernel/control/delivery-calls.ts';
 import type { Contribution } from '../../kernel/control/feature.ts';
 import type { CallHandlers, Caller } from '../../kernel/control/handlers.ts';
@@ -159,6 +160,10 @@ export class Shard implements Follower {
   /** What a feature has for this purpose. */
   answer(purpose: string, request: unknown): unknown {
     return this.extensions.find(({ answers }) => answers?.[purpose])?.answers![purpose]!(request as never);
+  }
+
+  retained(): EventRecord[] {
+    return this.extensions.flatMap((each) => each.retained?.() ?? []);
   }
 
   metrics(caller: Caller): Metric[] {

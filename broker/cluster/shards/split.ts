@@ -6,6 +6,7 @@ import { InputError, UnavailableError } from '../../../sdk/internal.ts';
 import { POINT_TO_POINT } from '../../kernel/notify/point-to-point.ts';
 import { DURABLE_PREFIX } from '../../kernel/notify/queue.ts';
 import { REJECTIONS } from '../../kernel/publish/rejections.ts';
+import { RETAINED, isAlarmValue } from '../../kernel/publish/retained.ts';
 import { DATABASE } from '../../kernel/store/data-folder.ts';
 import { Database } from '../../kernel/store/database.ts';
 import type { Schema } from '../../kernel/store/format.ts';
@@ -24,6 +25,7 @@ const clientOfDurable = (key: string): string => key.split('/')[1]!.replace(/%2[
 
 /** The layouts of the built-in services that are started in shards. Null stays with the steward. */
 function shardOfDocument(collection: string, key: string): number | null {
+  if (collection === RETAINED) return isAlarmValue(key) ? NOWHERE : null;
   if (collection === 'service/protocol.mqtt/share-queues') return ALL;
   if (collection.startsWith('service/protocol.mqtt/')) return shardOf(key.split('\0')[0]!);
   if (collection.startsWith('service/protocol.stomp/')) return shardOf(clientOfDurable(key));

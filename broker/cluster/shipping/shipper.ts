@@ -1,5 +1,6 @@
 import { TocsinEvent, type EventOrigin } from '../../../sdk/internal.ts';
 import { TRAIL_HEADER, isAdvertisement } from '../../kernel/publish/event-types.ts';
+import { isAlarmValue } from '../../kernel/publish/retained.ts';
 import type { Member } from '../member.ts';
 import { NO_PARTITION, SEVERAL_PARTITIONS, isPublic, packEvents } from '../packing.ts';
 import type { Letter, Packed, Shipped } from '../packing.ts';
@@ -18,7 +19,7 @@ interface Load {
 
 /** Every node keeps the retained values, any may be the steward that stores an advertisement, and any shard may act on a trail. */
 const concernsAll = ({ retained, topic, headers }: Packed['init']): boolean =>
-  retained || isAdvertisement(topic) || headers?.[TRAIL_HEADER] !== undefined;
+  (retained === true && !isAlarmValue(topic)) || isAdvertisement(topic) || headers?.[TRAIL_HEADER] !== undefined;
 
 /** Sorts one batch by the nodes that want its events. */
 class Sorting {

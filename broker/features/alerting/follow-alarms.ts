@@ -8,7 +8,17 @@ import { BEGUN_ANEW } from '../../kernel/subscribe/journal.ts';
 import { provenanceOfEntry } from '../../kernel/subscribe/manager.ts';
 import type { Actions } from './actions/actions.ts';
 import type { Alerting } from './outbox/alerting.ts';
-import { OWN, isActive, nameOf, plainTitle, raisesAlarm, rankOf, showAlarm, topicOf } from './alarms/alarm.ts';
+import {
+  ALARM_SOURCE,
+  OWN,
+  isActive,
+  nameOf,
+  plainTitle,
+  raisesAlarm,
+  rankOf,
+  showAlarm,
+  topicOf,
+} from './alarms/alarm.ts';
 import type { Alarm } from './alarms/alarm.ts';
 import type { Change, Raising } from './alarms/alarms.ts';
 import { matchOf } from './alarms/silencer.ts';
@@ -246,7 +256,7 @@ export class AlarmFollower {
     const { alarm, isGone } = change;
     const event = { topic: topicOf(alarm), provenance: alarm.provenance };
     const publish = (rest: object): void =>
-      void pipeline.publish({ ...event, ...rest }, 'alarms')?.catch(() => undefined);
+      void pipeline.publish({ ...event, ...rest }, ALARM_SOURCE)?.catch(() => undefined);
     const data = JSON.parse(JSON.stringify(showAlarm(alarm))) as object;
     if (store.failure) {
       this.unannounced.set(alarm.id, change);

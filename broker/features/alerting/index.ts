@@ -1,6 +1,7 @@
 import type { Disposable, LinkAction, SelfService, Send } from '../../../sdk/internal.ts';
 import type { Feature } from '../../kernel/control/feature.ts';
 import { gauge } from '../../kernel/control/metrics.ts';
+import { retainedOf } from './alarms/alarm.ts';
 import { ALERTING_CALLS } from './api/index.ts';
 import { channelImpact } from './calls/channel-impact.ts';
 import { alertingGuards } from './calls/guards.ts';
@@ -121,6 +122,7 @@ export const alerting: Feature = {
         return {
           ...own.listener,
           answers: answersOf(own, shard),
+          retained: () => Array.from(own.alerting.alarms.all(), retainedOf),
           metrics: () => own.metrics(),
           open: () => own.open(),
           close: () => own.close(),

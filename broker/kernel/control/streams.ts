@@ -80,16 +80,21 @@ export function streamHandlers(kernel: Parts): StreamHandlers {
         made.rank = Number.MAX_SAFE_INTEGER;
         made.reader = rights;
         engine.attach(made);
-        const { primed } = made.detection.pattern;
-        engine.prime(made, primed, [...new Set(primed.flatMap(({ source }) => kernel.retained.on(source.topic)))]);
         return made;
+      });
+      const { primed } = run.detection.pattern;
+      const topics = primed.map(({ source }) => source.topic);
+      let isOver = false;
+      pipeline.withRetained(topics, () => {
+        const values = [...new Set(topics.flatMap((topic) => kernel.retained.on(topic)))];
+        if (!isOver) pipeline.between(() => engine.prime(run, primed, values));
       });
       const failing = pipeline.fault.listen(
         (fault) => fault.run === run && watcher.end(new UnavailableError(messageOf(fault.error))),
       );
       return together(
         failing,
-        disposable(() => engine.detach(run)),
+        disposable(() => ((isOver = true), engine.detach(run))),
       );
     },
   };

@@ -192,18 +192,20 @@ export class BrokerSession implements Session {
     );
   }
 
+  sendRetained(topic: string, take: (event: TocsinEvent) => void): Disposable {
+    return this.sendValues(
+      (use) => this.parts.pipeline.withRetained([topic], use),
+      () => this.retained(topic),
+      take,
+    );
+  }
+
   sendLastValues(topic: string, take: (event: TocsinEvent) => void): Disposable {
-    const { pipeline } = this.parts;
-    const { sequence } = pipeline.position();
-    let isWanted = true;
-    pipeline.withLastValues(topic, () => {
-      if (!isWanted || this.isDisposed) return;
-      // A later event reaches the subscriber as it comes, and nothing older may follow it.
-      const later = pipeline.traffic.flows().filter((flow) => flow.sequence > sequence && this.rights.maySee(flow));
-      const passed = new Set(later.map((flow) => flow.topic));
-      for (const event of this.lastValues(topic)) if (!passed.has(event.topic)) take(event);
-    });
-    return disposable(() => (isWanted = false));
+    return this.sendValues(
+      (use) => this.parts.pipeline.withLastValues(topic, use),
+      () => this.lastValues(topic),
+      take,
+    );
   }
 
   connect(client: Client): Disposable {
@@ -221,6 +223,25 @@ export class BrokerSession implements Session {
     for (const interest of [...this.interests.keys()]) interest.dispose();
     this.visit?.dispose();
     this.closed?.();
+  }
+
+  private sendValues(
+    whenHere: (use: () => void) => void,
+    values: () => TocsinEvent[],
+    take: (event: TocsinEvent) => void,
+  ): Disposable {
+    const { pipeline } = this.parts;
+    const { sequence } = pipeline.position();
+    let isWanted = true;
+    whenHere(() => {
+      if (!isWanted || this.isDisposed) return;
+      // A later event reaches the subscriber as it comes, and nothing older may follow it.
+      const flows = pipeline.position().sequence === sequence ? [] : pipeline.traffic.flows();
+      const later = flows.filter((flow) => flow.sequence > sequence && this.rights.maySee(flow));
+      const passed = new Set(later.map((flow) => flow.topic));
+      for (const event of values()) if (!passed.has(event.topic)) take(event);
+    });
+    return disposable(() => (isWanted = false));
   }
 
   private readable(events: TocsinEvent[]): TocsinEvent[] {

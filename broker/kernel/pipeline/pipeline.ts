@@ -205,6 +205,11 @@ export class Pipeline implements Disposable {
     if (queued || event.retained || this.engine.wantsDurably(event)) throw failure;
   }
 
+  /** Calls back once the retained values of these topic filters are here. Only those of a cluster's alarms may not be. */
+  withRetained(_topics: readonly string[], use: () => void): void {
+    use();
+  }
+
   /** Calls back once {@link traffic} has the last values of a topic filter, as of now or later. Only in a cluster must that wait. */
   withLastValues(_topic: string, use: () => void): void {
     use();

@@ -1,5 +1,7 @@
 import {
+  ALARM_TOPICS,
   LimitError,
+  TROUBLE_TOPICS,
   fromRecord,
   toRecord,
   topicMatches,
@@ -10,7 +12,11 @@ import {
   type TocsinEvent,
 } from '../../../sdk/internal.ts';
 
-const COLLECTION = 'retained';
+export const RETAINED = 'retained';
+
+/** Whether, in a cluster, a topic's retained value is made by a shard from its alarms, and so is neither sent to all nodes nor stored. */
+export const isAlarmValue = (topic: string): boolean =>
+  topic.startsWith(ALARM_TOPICS) && !topic.startsWith(TROUBLE_TOPICS);
 
 /** Each topic's retained value: in memory, with a copy on disk. */
 export class Retained {
@@ -27,7 +33,7 @@ export class Retained {
   }
 
   async load(origin: EventOrigin): Promise<void> {
-    for (const [topic, record] of await this.storage.list<EventRecord>(COLLECTION))
+    for (const [topic, record] of await this.storage.list<EventRecord>(RETAINED))
       this.hold(topic, fromRecord(record, origin));
   }
 
@@ -59,8 +65,8 @@ export class Retained {
   /** Stores the value that a topic has now. */
   save(topic: string): void {
     const event = this.events.get(topic);
-    if (event) this.storage.put(COLLECTION, topic, toRecord(event));
-    else this.storage.delete(COLLECTION, topic);
+    if (event) this.storage.put(RETAINED, topic, toRecord(event));
+    else this.storage.delete(RETAINED, topic);
   }
 
   on(filter: string): TocsinEvent[] {

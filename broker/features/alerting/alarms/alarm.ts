@@ -1,11 +1,12 @@
 import { ALARM_TOPICS, SEVERITIES, formatTime, stringifyJson } from '../../../../sdk/internal.ts';
-import type { Match, Notify, Provenance, Severity, Subscription } from '../../../../sdk/internal.ts';
+import type { EventRecord, Match, Notify, Provenance, Severity, Subscription } from '../../../../sdk/internal.ts';
 import { digestOf } from '../../../../sdk/node/internal.ts';
 import type { AlarmInfo } from '../api/index.ts';
 import type { Tier } from './tiers.ts';
 
 /** Stands for a subscription in the broker's own alarms. No subscription can have it as its id. */
 export const OWN = '$tocsin';
+export const ALARM_SOURCE = 'alarms';
 const LONGEST_LEVEL = 400;
 const LARGEST_DATA = 8192;
 
@@ -70,5 +71,14 @@ export function showAlarm(alarm: Alarm): Omit<AlarmInfo, 'muted' | 'inhibitedBy'
     since: formatTime(since),
     until: until === undefined ? undefined : formatTime(until),
     shelvedUntil: shelvedUntil === undefined ? undefined : formatTime(shelvedUntil),
+  };
+}
+
+/** Its retained event, made anew. */
+export function retainedOf(alarm: Alarm): EventRecord {
+  const { id, provenance, matchedAt, until = matchedAt } = alarm;
+  return {
+    ...{ topic: topicOf(alarm), id, source: ALARM_SOURCE, provenance, retained: true, sequence: 0, arrival: until },
+    ...{ body: JSON.stringify(showAlarm(alarm)), bodyEncoding: 'utf-8', contentType: 'application/json' },
   };
 }

@@ -106,8 +106,7 @@ export class Subscriber implements Interest, Member, Disposable {
     const take = (event: TocsinEvent): void => {
       if (this.wants(event) && (!passes || passes(event))) this.offer(event, true);
     };
-    if (lastValues) this.catchingUp = broker.sendLastValues(this.topic, take);
-    else broker.retained(this.topic).forEach(take);
+    this.catchingUp = lastValues ? broker.sendLastValues(this.topic, take) : broker.sendRetained(this.topic, take);
   }
 
   dispose(): void {

@@ -72,8 +72,12 @@ export const tapExchange = (broker: BrokerAccess, most: number): Exchange<Named>
       }
       state.set(name, tap);
       conversation.send('tapped', { name, time: broker.now() });
-      for (const event of new Set(filters.flatMap((topic) => session.retained(topic))))
-        conversation.send('tapped', { name, event: recordOf(event), retained: true });
+      const sent = new Set<string>();
+      const sendOnce = (event: TocsinEvent): void => {
+        if (!sent.has(event.topic)) conversation.send('tapped', { name, event: recordOf(event), retained: true });
+        sent.add(event.topic);
+      };
+      interests.push(...filters.map((topic) => session.sendRetained(topic, sendOnce)));
       for (const { topic } of last ? wants : []) interests.push(session.sendLastValues(topic, receive));
     },
     'tap-tick'({ name }: Request, conversation) {
