@@ -10,7 +10,7 @@ import { inScratchFolder, median } from './support/tocsin.js';
 const LOADS = [
   [40, 9000],
   [4, 24_000],
-  [ALARMING, 6000],
+  [ALARMING, 4000],
 ];
 
 const REPEATS = 3;

@@ -1,7 +1,8 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { HeldLease, Load } from '../lease.ts';
 import type { Packed, Shipping } from '../packing.ts';
 import type { Handover, PartitionRecord } from '../records.ts';
+import { Tempo } from '../tempo.ts';
 
 export type Output = Packed | Handover;
 
@@ -12,6 +13,7 @@ const MAX_UNWRITTEN = 10_000;
 export class Holding {
   /** What the entries up to here caused has been written by an earlier holder. */
   private readonly replayThrough: number;
+  private readonly tempo = new Tempo();
   private through = 0;
   private unwritten: Output[] = [];
   private writing: Promise<void> | undefined;
@@ -56,8 +58,11 @@ export class Holding {
   }
 
   private async write(): Promise<void> {
-    await nextTurn();
-    while (this.unwritten.length) await this.commit();
+    do {
+      const wait = this.unwritten.length > MAX_UNWRITTEN ? 0 : this.tempo.next();
+      await (wait ? sleep(wait) : nextTurn());
+      if (this.unwritten.length) await this.commit();
+    } while (this.unwritten.length);
     this.writing = undefined;
   }
 }

@@ -24,10 +24,11 @@ import { congestionOf, type Follower } from '../follower.ts';
 import type { Entry } from '../nats/stream.ts';
 import type { Letter, Unpacked } from '../packing.ts';
 import type { NodePipeline } from '../pipeline.ts';
-import { shardOf, subjectOfShard, type Place } from '../records.ts';
+import { isPartition, shardOf, subjectOfShard, type Place } from '../records.ts';
 import { changesIn } from '../store/batches.ts';
 import { SpreadPositions } from '../store/positions.ts';
 import { notificationOf, notifyOf, type Ways } from '../stream-pipeline.ts';
+import { Tempo } from '../tempo.ts';
 import type { Choice } from '../unpacker.ts';
 import type { ShardDisk } from './disk.ts';
 import { HeldQueues } from './held-queues.ts';
@@ -55,6 +56,8 @@ export interface Host {
 export class Shard implements Follower {
   readonly kernel: Kernel;
   readonly calls: Partial<CallHandlers>;
+  private readonly store: SqliteStore;
+  private readonly tempo = new Tempo();
   private readonly pipeline: ShardPipeline;
   private readonly services: ShardServices;
   private readonly queues: HeldQueues;
@@ -71,7 +74,7 @@ export class Shard implements Follower {
     const { kernel: node, ways } = host;
     const { origin, clock, log, limits, services, authenticator } = node;
     const name = subjectOfShard(number);
-    const store = new SqliteStore(disk, origin, clock, log);
+    const store = (this.store = new SqliteStore(disk, origin, clock, log));
     const identity = { ...node.identity, positions: new SpreadPositions(store, number) };
     this.services = new ShardServices(
       services,
@@ -182,7 +185,14 @@ export class Shard implements Follower {
     return this.services.changing ?? this.unsaved();
   }
 
-  take(entry: Entry, place: Place, { events, letters }: Unpacked): void {
+  take(entry: Entry, place: Place, unpacked: Unpacked): void {
+    const work = (): void => this.read(entry, place, unpacked);
+    // No client waits for what a match causes.
+    if (isPartition(entry.subject)) this.store.atLeisure(() => this.tempo.next(), work);
+    else work();
+  }
+
+  private read(entry: Entry, place: Place, { events, letters }: Unpacked): void {
     const { pipeline, number } = this;
     const isListening = pipeline.receivers.targets.size + pipeline.tap.size > 0;
     const hasLetters = letters.length > 0;

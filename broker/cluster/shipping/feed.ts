@@ -108,7 +108,8 @@ export class Feed {
     this.bytes += bytes;
     this.pacer.added();
     if (this.waiting.length > 1) this.pacer.hurry();
-    this.sending ??= this.run();
+    if (this.store?.isAtLeisure) this.store.beforeCommit(() => undefined);
+    else this.sending ??= this.run();
     return batch.saved;
   }
 

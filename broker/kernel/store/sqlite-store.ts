@@ -32,6 +32,7 @@ class Pending {
   bodies: Uint8Array[] = [];
   callbacks: (() => void)[] = [];
   wipes = false;
+  isDue = false;
   readonly lastWords = new Set<() => void>();
   readonly queries: { query: Query; resolve(value: unknown): void; reject(error: Error): void }[] = [];
   /** Shared by all who wait for these writes. */
@@ -62,6 +63,8 @@ export class SqliteStore implements Store {
   private filling = new Pending();
   private flying: Pending | undefined;
   private scheduled: Disposable | undefined;
+  private resting: Disposable | undefined;
+  private leisure: (() => number) | undefined;
   private rewriting: Disposable | undefined;
   private readonly beforeEach: (() => void)[] = [];
   private closing = false;
@@ -151,8 +154,8 @@ export class SqliteStore implements Store {
     // A fan-out makes thousands of the same, and the statement's text is then copied to the thread once.
     const last = this.filling.writes.at(-1);
     if (last?.[0] !== 'run' || last[1] !== sql) return this.write(['run', sql, [parameters]]);
-    this.writes++;
     last[2].push(parameters);
+    this.wrote();
   }
 
   wipe(): void {
@@ -201,9 +204,23 @@ export class SqliteStore implements Store {
 
   beforeCommit(callback: () => void): void {
     // An empty write, so that whoever waits for the disk waits for this batch.
-    if (this.filling.writes.length) this.writes++;
+    if (this.filling.writes.length) this.wrote();
     else this.write(['run', '', []]);
     this.filling.lastWords.add(callback);
+  }
+
+  get isAtLeisure(): boolean {
+    return this.leisure !== undefined;
+  }
+
+  /** What the work writes may wait for so many milliseconds, unless something else is written or read. */
+  atLeisure(wait: () => number, work: () => void): void {
+    this.leisure = wait;
+    try {
+      work();
+    } finally {
+      this.leisure = undefined;
+    }
   }
 
   beforeEachCommit(callback: () => void): void {
@@ -233,8 +250,22 @@ export class SqliteStore implements Store {
 
   private write(write: Write): void {
     if (this.ended) return;
-    this.writes++;
     this.filling.writes.push(write);
+    this.wrote();
+  }
+
+  private wrote(): void {
+    const { leisure, filling } = this;
+    this.writes++;
+    if (leisure && (this.resting || filling.isDue)) return;
+    const wait = leisure?.();
+    if (wait) this.resting = this.clock.after(wait, () => this.hurry());
+    else if (!filling.isDue) this.hurry();
+  }
+
+  private hurry(): void {
+    this.resting?.dispose();
+    [this.resting, this.filling.isDue] = [undefined, true];
     this.schedule();
   }
 
@@ -242,7 +273,7 @@ export class SqliteStore implements Store {
     return new Promise((resolve, reject) => {
       if (this.ended) throw this.ended;
       this.filling.queries.push({ query, resolve: resolve, reject });
-      this.schedule();
+      this.hurry();
     });
   }
 
@@ -250,6 +281,7 @@ export class SqliteStore implements Store {
   private schedule(): void {
     const { writes, queries } = this.filling;
     if (this.flying || this.scheduled || this.ended || !(writes.length || queries.length || this.closing)) return;
+    if (this.resting && !this.closing) return;
     if (this.refusal && !this.closing) this.scheduled = this.clock.after(RETRY_DELAY, () => this.send());
     else {
       const immediate = setImmediate(() => this.send());
@@ -324,6 +356,7 @@ export class SqliteStore implements Store {
     this.ended = this.refusal = new UnavailableError('The store is closed.');
     this.scheduled?.dispose();
     this.rewriting?.dispose();
+    this.resting?.dispose();
     for (const { promise, queries } of [this.filling, ...(this.flying ? [this.flying] : [])]) {
       promise?.reject(this.ended);
       for (const query of queries) query.reject(this.ended);

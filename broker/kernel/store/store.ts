@@ -42,6 +42,8 @@ export interface Store extends Storage {
   readonly isSaved: boolean;
   /** Calls back, in order, once all that is queued is on disk, however long that takes. At once if nothing is. */
   whenSaved(callback: () => void): void;
+  /** While what is written need not go to the disk at once. */
+  readonly isAtLeisure: boolean;
   /** Counts as a write. Calls back once, just before what is queued goes to the disk, and what that writes goes too. */
   beforeCommit(callback: () => void): void;
   /** Calls back just before each commit that has writes, and what that writes goes too. */
