@@ -1,4 +1,4 @@
-/** A cluster's backup is a tar.gz of a manifest and of NATS's own snapshots of three streams. */
+/** A cluster's backup is a tar.gz of a manifest and of NATS's own snapshots of its streams. */
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -16,7 +16,7 @@ import { every, systemClock, type Log } from '../../sdk/internal.ts';
 import { CLUSTER_MANIFEST, MANIFEST, pack, saveBackup, thenRemove } from '../kernel/backup/backup.ts';
 import { checkWhole, damaged, extractOnly } from '../kernel/backup/restore.ts';
 import { VERSION } from '../kernel/version.ts';
-import { BLOBS } from './nats/blobs.ts';
+import { BLOB_KINDS } from './charter.ts';
 import { Nats, PATIENCE, persist } from './nats/nats.ts';
 import { PARCELS } from './nats/parcels.ts';
 import { loadStream, saveStream, type StreamSnapshot } from './nats/snapshots.ts';
@@ -25,15 +25,15 @@ import { Switchboard } from './nats/switchboard.ts';
 import { CLUSTER_FORMAT, type Charter } from './records.ts';
 import { BACKING_UP } from './upkeep.ts';
 
-/** In the order of a backup. What an entry names is stored before it, and nothing is trimmed meanwhile, so the later two have it. */
-const PARTS = [STREAM, PARCELS, BLOBS];
+/** In the order of a backup. What an entry names is stored before it, and nothing is trimmed meanwhile, so the later ones have it. */
+const PARTS = [STREAM, PARCELS, ...BLOB_KINDS];
 const SECOND = 1000;
 
 interface Manifest {
   release: string;
   time: string;
   name: string;
-  /** By part. A cluster of the first format has no parcels. */
+  /** By part. A cluster of the first format has only two. */
   streams: Record<string, StreamSnapshot>;
 }
 

@@ -1,13 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { ConflictError, UnavailableError, quote } from '../../sdk/internal.ts';
-import { BLOBS } from './nats/blobs.ts';
+import type { BlobKind } from './nats/blobs.ts';
 import type { Nats } from './nats/nats.ts';
 import { PARCELS } from './nats/parcels.ts';
 import { STREAM } from './nats/stream.ts';
-import { CLUSTER_FORMAT, type Charter } from './records.ts';
+import { CLUSTER_FORMAT, SHARDS, type Charter } from './records.ts';
 
 /** It divides evenly among one, two, three, four or six nodes. */
 const USUAL_PARTITIONS = 12;
+
+export const BLOB_KINDS: BlobKind[] = [
+  ...(['blobs', 'entries', 'images', 'definitions'] as const),
+  ...SHARDS.map((number) => `shard-${number}` as const),
+];
 
 export const newCharter = (given: Partial<Charter>): Charter => ({
   format: CLUSTER_FORMAT,
@@ -41,7 +46,7 @@ export async function provideCharter(nats: Nats, offered: Charter, signal: Abort
     );
   }
   await Promise.all([
-    nats.provideStream(BLOBS, "Tocsin's snapshots, and what is too large for one message", signal),
+    ...BLOB_KINDS.map((kind) => nats.provideStream(kind, "Tocsin's state, in pieces", signal)),
     nats.provideStream(PARCELS, "Tocsin's events", signal),
   ]);
   return charter as Charter;

@@ -165,7 +165,7 @@ export async function moveIntoCluster(
     };
     const saved = await definitions.save(blobs, signal);
     for (let number = 0; number < charter.partitions; number++) {
-      const state = await writeShares(blobs, 'snapshot', number ? [] : shares, signal, (record) => record);
+      const state = await writeShares(blobs, 'blobs', number ? [] : shares, signal, (record) => record);
       await write(subjectOf(number), {
         holder: null,
         lease: 0,

@@ -2,7 +2,7 @@ import { every, messageOf, systemClock, type Disposable } from '../../sdk/intern
 import { addPartitions } from './detection/growth.ts';
 import type { Placer } from './detection/placement.ts';
 import type { Member } from './member.ts';
-import { BLOBS } from './nats/blobs.ts';
+import { kindOf, type BlobKind } from './nats/blobs.ts';
 import { PARCELS } from './nats/parcels.ts';
 import { STREAM } from './nats/stream.ts';
 import { SHARDS, type PartitionRecord } from './records.ts';
@@ -23,11 +23,12 @@ const MIN_RESERVE = 2 * 2 ** 20;
 const BACKUP_SILENCE = 10_000;
 
 /** What some record led to at one round: the earliest entry, parcel, and blob of each kind. */
-interface Need extends Record<'position' | 'parcel' | 'image' | 'snapshot' | 'definitions', number> {
+interface Need {
+  position: number;
+  parcel: number;
   /** No events are read again from up to this position. */
   read: number;
-  /** For each shard, the earliest piece of its image and its batches. */
-  shards: number[];
+  blobs: Partial<Record<BlobKind, number>>;
 }
 
 /** The steward's chores: it saves an image of the store now and then, trims what no node would read again, and adds partitions. */
@@ -92,7 +93,7 @@ export class Upkeep implements Disposable {
     const { image } = this.disk.lease.record;
     const [growth, size] = [tail.bytes - this.bytesAtImage, image?.bytes ?? 0];
     // While room is short, there is room for a new image only once the one before the last has gone.
-    const isPressing = space.isTight && growth > size && this.trimmed?.image === image?.blob.first;
+    const isPressing = space.isTight && growth > size && this.trimmed?.blobs.images === image?.blob.first;
     if (image && !isPressing && growth < Math.max(MIN_GROWTH, 2 * size) && tail.time - image.time < MAX_IMAGE_AGE)
       return;
     this.bytesAtImage = tail.bytes;
@@ -106,7 +107,7 @@ export class Upkeep implements Disposable {
     const { image, delivered } = this.disk.lease.record;
     const least = (of: (snapshot: NonNullable<(typeof snapshots)[number]>) => number): number =>
       Math.min(...snapshots.map((snapshot) => (snapshot ? of(snapshot) : 0)));
-    const [parcels, blobs] = await Promise.all([nats.stateOf(PARCELS), nats.stateOf(BLOBS)]);
+    const [parcels, blobs] = await Promise.all([nats.stateOf(PARCELS), nats.stateOf('entries')]);
     const read = Math.min(
       delivered.position,
       least(({ position }) => position),
@@ -117,16 +118,24 @@ export class Upkeep implements Disposable {
     this.needs.push({
       ...{ read, position: Math.min(image!.position, image!.delivered.position, read) },
       parcel: Math.min((passed?.parcels ?? 0) + 1, parcelUse.leastAfter(read)),
-      shards: shards.map((shard) => Math.min(shard?.image?.first ?? 0, shard?.batches[0]?.first ?? Infinity)),
-      image: image!.blob.first,
-      snapshot: least(({ state }) => state.first),
-      definitions: least(({ definitions }) => definitions.first),
+      blobs: {
+        images: image!.blob.first,
+        // Until a partition has left the first format behind, all that it needs is with the snapshots.
+        blobs: least(({ state, definitions }) => (kindOf(definitions) === 'blobs' ? 0 : state.first)),
+        definitions: least(({ definitions }) => (kindOf(definitions) === 'blobs' ? 0 : definitions.first)),
+        ...Object.fromEntries(
+          shards.map((shard, number) => [
+            `shard-${number}`,
+            Math.min(shard?.image?.first ?? 0, shard?.batches[0]?.first ?? Infinity),
+          ]),
+        ),
+      },
     });
     ends.push({ position: (await nats.stateOf(STREAM)).last_seq, blobs: blobs.last_seq, parcels: parcels.last_seq });
   }
 
   private async trim(): Promise<void> {
-    const { nats, blobs, space } = this.member;
+    const { nats, space } = this.member;
     const { needs, ends } = this;
     if (!this.disk.lease.record.image) return;
     await this.noteNeed();
@@ -134,14 +143,12 @@ export class Upkeep implements Disposable {
     const need = needs.splice(0, needs.length - (space.isTight ? 1 : GRACE)).at(-1);
     if (!need) return;
     if (need.position !== this.trimmed?.position) await nats.trim(STREAM, need.position + 1);
-    for (const kind of ['image', 'snapshot', 'definitions'] as const)
-      if (need[kind] !== this.trimmed?.[kind]) await blobs.removeBefore(kind, need[kind]);
-    for (const [number, first] of need.shards.entries())
-      if (first !== this.trimmed?.shards[number]) await blobs.removeBefore(`shard-${number}`, first);
+    for (const [kind, first] of Object.entries(need.blobs) as [BlobKind, number][])
+      if (first !== this.trimmed?.blobs[kind]) await nats.trim(kind, first);
     this.trimmed = need;
     await this.trimParcels(need);
     const passed = ends.findLastIndex(({ position }) => position <= need.position) - (space.isTight ? 1 : GRACE);
-    if (passed >= 0) await blobs.removeBefore('entry', ends.splice(0, passed + 1).at(-1)!.blobs);
+    if (passed >= 0) await nats.trim('entries', ends.splice(0, passed + 1).at(-1)!.blobs);
   }
 
   /** A slow writer's entry may still come and name an old parcel. So the floor is written first, and voids any that comes after. */

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
 import { moveIntoCluster } from '../../broker/cluster/move.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
+import { shardOf } from '../../broker/cluster/records.ts';
 import { schemasOf } from '../../broker/kernel/control/feature.ts';
 import { FEATURES } from '../../broker/start.ts';
 import { bodies, login } from '../stomp/client.ts';
@@ -138,7 +139,7 @@ test('what has passed through a queue goes from NATS, and what waits there survi
   const outsider = await Nats.connect(nats.address, 'test', console);
   onTestFinished(() => outsider.close());
   const [sender, consumer] = await Promise.all([stompAt(nodes[0]), stompAt(nodes[0])]);
-  const stored = async () => (await outsider.stateOf('blobs')).bytes;
+  const stored = async () => (await outsider.stateOf(`shard-${shardOf('jobs')}`)).bytes;
   await sender.send('/queue/jobs', 'waits', { size: 'small' });
   await consumer.subscribe('/queue/jobs', { selector: "size = 'large'" });
   for (let count = 0; count < 40; count++) {
@@ -147,6 +148,12 @@ test('what has passed through a queue goes from NATS, and what waits there survi
   }
   expect(await stored()).toBeGreaterThan(5e6);
   await soon(stored).toBeLessThan(3e6);
+  // NATS 2.9 would go on counting what was purged by subject, until it took itself for full.
+  const { manager } = outsider;
+  await soon(async () => {
+    const [{ storage }, streams] = [await manager.getAccountInfo(), await manager.streams.list().next()];
+    return streams.reduce((rest, { state }) => rest - state.bytes, storage);
+  }).toBeLessThan(100_000);
   const next = await testNode(nats.address);
   await nodes[0].broker.stop();
   await soon(() => sizesAt(next)).toEqual({ jobs: 1 });

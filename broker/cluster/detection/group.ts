@@ -281,7 +281,7 @@ export class Group implements Disposable {
     )) {
       const handover = await writeShares(
         this.dependencies.blobs,
-        'entry',
+        'entries',
         shares.get(holding.number)!,
         this.ending.signal,
       );

@@ -21,7 +21,7 @@ export async function addPartitions(
   while (partitions < roster.live.filter(({ state }) => state === 'ready').length) partitions *= 2;
   const start = roster.partition(0)?.record.snapshot;
   if (partitions === before || !start) return;
-  const snapshot = { ...start, state: await writeShares(blobs, 'snapshot', [], signal) };
+  const snapshot = { ...start, state: await writeShares(blobs, 'blobs', [], signal) };
   for (let number = before; number < partitions; number++) {
     const record: PartitionRecord = { holder: null, lease: 0, through: 0, snapshot };
     // An earlier steward may have got this far.

@@ -224,7 +224,7 @@ export class Partitions {
     const { signal } = this.ending;
     const place = await where;
     const write = async (holding: Holding): Promise<void> => {
-      const state = await writeShares(blobs, 'snapshot', shares.get(holding.number)!, signal);
+      const state = await writeShares(blobs, 'blobs', shares.get(holding.number)!, signal);
       // One that was begun earlier may end later.
       const isNewer = place.position >= (holding.lease.record.snapshot?.position ?? 0);
       await holding.commit({ ...changes, ...(isNewer && { snapshot: { ...place, state, format: CLUSTER_FORMAT } }) });

@@ -3,9 +3,11 @@ import { DeliverPolicy, type JsMsg } from '@nats-io/jetstream';
 import { UnavailableError } from '../../../sdk/internal.ts';
 import { TIMEOUT, persist, type Nats } from './nats.ts';
 
-export const BLOBS = 'blobs';
-
-export type BlobKind = 'entry' | 'image' | 'snapshot' | 'definitions' | `shard-${number}`;
+/**
+ * Each kind has a stream of its own, since NATS 2.9 miscounts its storage, and then fails to find messages, after a purge by subject.
+ * `blobs` has the snapshots. In the first format it had all kinds.
+ */
+export type BlobKind = 'blobs' | 'entries' | 'images' | 'definitions' | `shard-${number}`;
 
 /** Fewer pieces, or larger ones, come as fast one by one. */
 const [MANY, SMALL] = [32, 2 ** 16];
@@ -19,16 +21,14 @@ export interface Blob {
   bytes?: number;
 }
 
+export const kindOf = ({ subject }: Blob): BlobKind => subject.split('.')[1] as BlobKind;
+
 /**
- * What is too large for one message, in pieces in a stream of its own. Unlike NATS's object store this can be read without
+ * What is too large for one message, in pieces. Unlike NATS's object store this can be read without
  * a consumer, which cannot be made while a server is being missed, and all that is old goes with one purge.
  */
 export class Blobs {
-  private readonly stream: string;
-
-  constructor(private readonly nats: Nats) {
-    this.stream = nats.streamName(BLOBS);
-  }
+  constructor(private readonly nats: Nats) {}
 
   /** @param onto One that this node has put. The result is that with the data behind it, and it stays good itself. */
   async put(
@@ -38,7 +38,7 @@ export class Blobs {
     onto?: Blob,
   ): Promise<Blob> {
     const { nats } = this;
-    const blob = { subject: nats.subject(`${BLOBS}.${kind}.${randomUUID()}`), first: 0, pieces: 0, bytes: 0, ...onto };
+    const blob = { subject: nats.subject(`${kind}.${randomUUID()}`), first: 0, pieces: 0, bytes: 0, ...onto };
     const id = blob.subject.split('.').at(-1)!;
     for await (const chunk of data) {
       for (let at = 0; at < chunk.length;) {
@@ -53,9 +53,11 @@ export class Blobs {
     return blob;
   }
 
-  async *pieces({ subject, first, pieces, bytes = Infinity }: Blob, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+  async *pieces(blob: Blob, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+    const { subject, first, pieces, bytes = Infinity } = blob;
+    const stream = this.nats.streamName(kindOf(blob));
     let [seq, left] = [first, pieces];
-    for await (const message of pieces > MANY && bytes / pieces < SMALL ? this.consume(subject, first) : []) {
+    for await (const message of pieces > MANY && bytes / pieces < SMALL ? this.consume(stream, subject, first) : []) {
       signal.throwIfAborted();
       seq = message.seq + 1;
       yield message.data;
@@ -63,7 +65,7 @@ export class Blobs {
     }
     for (; left > 0; left--) {
       const request = { seq, next_by_subj: subject };
-      const message = await persist(() => this.nats.manager.streams.getMessage(this.stream, request), signal);
+      const message = await persist(() => this.nats.manager.streams.getMessage(stream, request), signal);
       if (!message) throw new UnavailableError(`NATS no longer has ${subject}.`);
       seq = message.seq + 1;
       yield message.data;
@@ -76,12 +78,8 @@ export class Blobs {
     return Buffer.concat(pieces);
   }
 
-  removeBefore(kind: BlobKind, first: number): Promise<void> {
-    return this.nats.trim(BLOBS, first, this.nats.subject(`${BLOBS}.${kind}.*`));
-  }
-
   /** It is only the quicker way, so at any trouble it ends. */
-  private async *consume(subject: string, first: number): AsyncGenerator<JsMsg> {
+  private async *consume(stream: string, subject: string, first: number): AsyncGenerator<JsMsg> {
     const options = {
       deliver_policy: DeliverPolicy.StartSequence,
       opt_start_seq: first,
@@ -90,7 +88,7 @@ export class Blobs {
     let stop = (): void => undefined;
     const watchdog = setTimeout(() => stop(), TIMEOUT);
     try {
-      const consumer = await this.nats.client.consumers.get(this.stream, { ...options, filter_subjects: subject });
+      const consumer = await this.nats.client.consumers.get(stream, { ...options, filter_subjects: subject });
       const messages = await consumer.consume({ max_messages: 200 });
       stop = () => messages.stop();
       watchdog.refresh();

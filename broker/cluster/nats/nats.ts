@@ -114,9 +114,9 @@ export class Nats {
   }
 
   /** Removes the messages before this one. */
-  async trim(part: string, first: number, filter?: string): Promise<void> {
+  async trim(part: string, first: number): Promise<void> {
     // To NATS, a purge up to 0 or 1 is a purge of everything.
-    if (first > 1) await this.manager.streams.purge(this.streamName(part), { seq: first, filter });
+    if (first > 1) await this.manager.streams.purge(this.streamName(part), { seq: first });
   }
 
   async stateOf(part: string): Promise<StreamState> {

@@ -52,7 +52,7 @@ export class Stream {
     const { nats } = this;
     const msgID = randomUUID();
     const isLarge = frame.length > nats.maxBytes;
-    const data = isLarge ? writeFrame({ blob: await this.blobs.put('entry', [frame], signal) }) : frame;
+    const data = isLarge ? writeFrame({ blob: await this.blobs.put('entries', [frame], signal) }) : frame;
     const expect = after === undefined ? undefined : { lastSubjectSequence: after };
     const { newest } = this;
     return persist(async () => {

@@ -135,5 +135,5 @@ export async function foundShards(
   } finally {
     whole.close();
   }
-  return blobs.put('image', createReadStream(file, { highWaterMark: 2 ** 20 }), signal);
+  return blobs.put('images', createReadStream(file, { highWaterMark: 2 ** 20 }), signal);
 }

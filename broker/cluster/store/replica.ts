@@ -113,7 +113,7 @@ export class Replica implements Standing {
 
   async saveImage(blobs: Blobs, signal: AbortSignal): Promise<Omit<NonNullable<StewardRecord['image']>, 'time'>> {
     const { position, delivered } = this;
-    const blob = await withImage(this.disk, this.folder, (file) => blobs.put('image', file, signal));
+    const blob = await withImage(this.disk, this.folder, (file) => blobs.put('images', file, signal));
     return { blob, position, delivered, bytes: blob.bytes! };
   }
 
