@@ -1,4 +1,4 @@
-// A cluster on three NATS servers: npm run bench -- cluster [faults [ROUNDS] | deep [MESSAGES...] | cost [PATTERNS|alarming EVENTS-A-SECOND [NODES...]]]
+// A cluster on three NATS servers: npm run bench -- cluster [faults [ROUNDS [EVENTS-A-SECOND]] | deep [MESSAGES...] | cost [PATTERNS|alarming EVENTS-A-SECOND [NODES...]]]
 import { provideProgram } from '../scripts/setup/programs.js';
 import { ALARMING, costOf } from './cluster/cost.js';
 import { takeoverOf } from './cluster/deep.js';
@@ -21,8 +21,8 @@ const program = provideProgram('nats-server', ['nats-server']);
 if (!program) throw new Missing('nats-server', 'apt install nats-server');
 const round = (number) => Number(number.toFixed(1));
 
-async function faults(rounds = 4) {
-  const options = { rounds, rate: 300, keys: 2000, calm: 3, storage: 2 ** 28 };
+async function faults(rounds = 4, rate = 150) {
+  const options = { rounds, rate, keys: 2000, calm: 3, storage: 2 ** 28 };
   const { acknowledged, lostEvents, undelivered, matches, missing, extra, alarms, missingAlarms, extraAlarms, times } =
     await inScratchFolder((folder) => runFaults(program, folder, options));
   const secondsOf = (fault) => times.filter((each) => each.fault === fault).map(({ seconds }) => seconds);

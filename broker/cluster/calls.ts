@@ -39,6 +39,8 @@ const SPREADING = ['services.stop', 'services.activate', 'settings.put', 'sign-i
 const OF_TRAFFIC = /^(?:topics|sources|map)\.|^backtests\.run$/;
 /** These read the retained values, which must include all that any node has acknowledged. */
 const OF_RETAINED = /^subscriptions\.(?:put|resume)$/;
+/** These name a subscription, which another node may only just have acknowledged. */
+const OF_ONE = /^subscriptions\.(?:get|state|why|matches|pull|ack)$/;
 
 interface Call {
   address?: string | undefined;
@@ -183,20 +185,22 @@ export class Calls {
         return result;
       };
     }
-    const prepare = (names: RegExp, work: (node: NodeParts) => Promise<unknown>): void => {
+    const prepare = (names: RegExp, work: (node: NodeParts, input: { id: string }) => unknown): void => {
       for (const name of Object.keys(calls).filter((each) => names.test(each)) as CallName[]) {
         const handle = calls[name] as (input: unknown, caller: Caller) => Promise<never>;
         calls[name] = async (input: unknown, caller: Caller): Promise<never> => {
-          if (this.node) await work(this.node);
+          if (this.node) await work(this.node, input as { id: string });
           return handle(input, caller);
         };
       }
     };
     prepare(OF_TRAFFIC, ({ pipeline }) => pipeline.news.gather());
-    prepare(OF_RETAINED, async ({ pipeline }) => {
+    const catchUp = async ({ pipeline }: NodeParts): Promise<void> => {
       const state = await member.nats.stateOf(STREAM).catch(() => undefined);
       if (state) await pipeline.read(state.last_seq);
-    });
+    };
+    prepare(OF_RETAINED, catchUp);
+    prepare(OF_ONE, (node, { id }) => node.kernel.subscriptions.find(id) ?? catchUp(node));
     return calls;
   }
 

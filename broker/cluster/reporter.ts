@@ -11,7 +11,7 @@ import type { Shards } from './shards/shards.ts';
 import type { Heat } from './shipping/heat.ts';
 import { sum } from './sum.ts';
 
-type Parts = Pick<Kernel, 'authenticator' | 'clients' | 'notify' | 'plugins' | 'services' | 'store'>;
+type Parts = Pick<Kernel, 'authenticator' | 'clients' | 'notify' | 'plugins' | 'services' | 'subscriptions' | 'store'>;
 
 /** Rates are taken over this many beats. */
 const SAMPLES = 5;

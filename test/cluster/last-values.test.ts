@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Feed } from '../../broker/cluster/shipping/feed.ts';
 import { News } from '../../broker/cluster/shipping/news.ts';
 import { Unpacker } from '../../broker/cluster/unpacker.ts';
-import { soon, testCluster } from '../support/cluster.ts';
+import { holdBack, soon, testCluster } from '../support/cluster.ts';
 import { connectMqtt } from '../support/mqtt.ts';
 
 const LAST = { properties: { userProperties: { 'last-value': 'true' } } };
@@ -23,18 +23,6 @@ async function clusterWithOldValues(context, topics) {
     await reader.publish('elsewhere');
   }
   return { writer, reader, client, got, publishNew };
-}
-
-/** Holds back the calls of a method for which `applies`, until the result is called. */
-function holdBack(prototype, name, applies = (..._args) => true) {
-  let release;
-  const [original, gate] = [prototype[name], new Promise((resolve) => (release = resolve))];
-  const spy = vi.spyOn(prototype, name).mockImplementation(async function (...args) {
-    if (applies(this, ...args)) await gate;
-    return original.apply(this, args);
-  });
-  onTestFinished(() => (release(), spy.mockRestore()));
-  return release;
 }
 
 const DOORS = ['door/1', 'door/2', 'door/3', 'door/4'];

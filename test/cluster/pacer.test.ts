@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Pacer } from '../../broker/cluster/shipping/pacer.ts';
+import { Tempo } from '../../broker/cluster/tempo.ts';
 import { ManualClock } from '../../sdk/internal.ts';
 
 const [SECONDS, FLIGHT] = [5, 3];
@@ -37,4 +38,18 @@ test('a busy stream of events goes in few batches, and a trickle goes at once', 
 test.for([1, 10, 500])('publishers who wait with %i events unacknowledged are hardly slowed', async (window) => {
   const batches = await feed((time, acknowledged) => (time ? acknowledged : window));
   expect(batches.length).toBeGreaterThan((0.95 * SECONDS * 1000) / FLIGHT);
+});
+
+test("a lease's entries go at once in a burst, then ten a second, and at once again after a rest", () => {
+  const clock = new ManualClock(0);
+  const tempo = new Tempo(clock);
+  const turns = (count) =>
+    Array.from({ length: count }, () => {
+      const wait = tempo.next();
+      clock.advance(wait);
+      return wait;
+    });
+  expect(turns(13)).toEqual([...Array(10).fill(0), 100, 100, 100]);
+  clock.advance(300);
+  expect(turns(4)).toEqual([0, 0, 0, 100]);
 });

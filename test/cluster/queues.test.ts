@@ -3,11 +3,12 @@ import { expect, onTestFinished, test } from 'vitest';
 import { moveIntoCluster } from '../../broker/cluster/move.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
 import { shardOf } from '../../broker/cluster/records.ts';
+import { Unpacker } from '../../broker/cluster/unpacker.ts';
 import { schemasOf } from '../../broker/kernel/control/feature.ts';
 import { FEATURES } from '../../broker/start.ts';
 import { bodies, login } from '../stomp/client.ts';
 import { testBroker } from '../support/broker.ts';
-import { awaitEven, namesInAllShards, soon, startNats, testCluster, testNode } from '../support/cluster.ts';
+import { awaitEven, holdBack, namesInAllShards, soon, startNats, testCluster, testNode } from '../support/cluster.ts';
 import { connectMqtt } from '../support/mqtt.ts';
 
 const NAMES = namesInAllShards('jobs');
@@ -181,4 +182,15 @@ test('any node streams the matches of any shard, from the last one that was seen
   }
   await nodes[1].publish('a', { n: 3 });
   await soon(() => streams).toEqual(Array(4).fill(['2', '3']));
+});
+
+test('a subscription can be pulled at a node that has not yet read of it', async (context) => {
+  const { nodes } = await testCluster(context, 2);
+  const { self } = (await nodes[1].api.call('cluster.status', {})).cluster;
+  const release = holdBack(Unpacker.prototype, 'open', (unpacker) => Object.values(unpacker.parcels).includes(self));
+  await nodes[0].put('new', 'a ==> Notify[Persistent-Pull]');
+  const pulling = nodes[1].api.call('subscriptions.pull', { id: 'new' });
+  await nodes[0].put('other', 'a');
+  release();
+  expect((await pulling).matches).toEqual([]);
 });

@@ -72,9 +72,9 @@ test('the stream is trimmed, and a new cluster of nodes starts from the image an
 async function kept(address) {
   const nats = await Nats.connect(address, 'test', console);
   const info = async (part, filter?) => (await nats.manager.streams.info(nats.streamName(part), filter)).state;
-  const [stream, blobs] = [await info('stream'), await info('blobs')];
+  const [stream, blobs] = [await info('stream'), await info('blobs', { subjects_filter: '>' })];
   await nats.close();
-    await info('blobs', { subjects_filter: '>' }),
+  return { position: stream.first_seq, snapshots: Object.keys(blobs.subjects ?? {}) };
 }
 
 test("one command moves a broker's accounts, queues, retained values and half-finished matches into a cluster", async (context) => {

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, type TestContext } from 'vitest';
+import { expect, onTestFinished, vi, type TestContext } from 'vitest';
 import { SHARDS, shardOf } from '../../broker/cluster/records.ts';
 import { startNode } from '../../broker/start.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
@@ -71,4 +71,16 @@ export async function awaitEven(nodes) {
 export function namesInAllShards(prefix: string) {
   const names = Array.from({ length: 500 }, (_, number) => `${prefix}${number}`);
   return SHARDS.map((shard) => names.find((name) => shardOf(name) === shard)!);
+}
+
+/** Holds back the calls of a method for which `applies`, until the result is called. */
+export function holdBack(prototype, name, applies = (..._args) => true) {
+  let release;
+  const [original, gate] = [prototype[name], new Promise((resolve) => (release = resolve))];
+  const spy = vi.spyOn(prototype, name).mockImplementation(async function (...args) {
+    if (applies(this, ...args)) await gate;
+    return original.apply(this, args);
+  });
+  onTestFinished(() => (release(), spy.mockRestore()));
+  return release;
 }

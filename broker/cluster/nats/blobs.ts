@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { DeliverPolicy, type JsMsg } from '@nats-io/jetstream';
+import type { StoredMsg } from '@nats-io/jetstream';
 import { UnavailableError } from '../../../sdk/internal.ts';
-import { TIMEOUT, persist, type Nats } from './nats.ts';
+import { persist, type Nats } from './nats.ts';
 
 /**
  * Each kind has a stream of its own, since NATS 2.9 miscounts its storage, and then fails to find messages, after a purge by subject.
@@ -9,8 +9,8 @@ import { TIMEOUT, persist, type Nats } from './nats.ts';
  */
 export type BlobKind = 'blobs' | 'entries' | 'images' | 'definitions' | `shard-${number}`;
 
-/** Fewer pieces, or larger ones, come as fast one by one. */
-const [MANY, SMALL] = [32, 2 ** 16];
+/** So many pieces, or bytes, are asked for at once. */
+const [MOST_PIECES, MOST_BYTES] = [128, 4 * 2 ** 20];
 
 export interface Blob {
   subject: string;
@@ -56,19 +56,21 @@ export class Blobs {
   async *pieces(blob: Blob, signal: AbortSignal): AsyncGenerator<Uint8Array> {
     const { subject, first, pieces, bytes = Infinity } = blob;
     const stream = this.nats.streamName(kindOf(blob));
-    let [seq, left] = [first, pieces];
-    for await (const message of pieces > MANY && bytes / pieces < SMALL ? this.consume(stream, subject, first) : []) {
-      signal.throwIfAborted();
-      seq = message.seq + 1;
-      yield message.data;
-      if (--left === 0) return;
-    }
-    for (; left > 0; left--) {
+    const ask = (seq: number): Promise<StoredMsg | null> => {
       const request = { seq, next_by_subj: subject };
-      const message = await persist(() => this.nats.manager.streams.getMessage(stream, request), signal);
-      if (!message) throw new UnavailableError(`NATS no longer has ${subject}.`);
-      seq = message.seq + 1;
-      yield message.data;
+      return persist(() => this.nats.manager.streams.getMessage(stream, request), signal);
+    };
+    const most = Math.min(MOST_PIECES, Math.max(1, Math.floor((MOST_BYTES * pieces) / bytes)));
+    for (let [next, left] = [first, pieces]; left > 0;) {
+      // Where another blob's piece lies between them, two of the answers are the same.
+      for (const message of await Promise.all(
+        Array.from({ length: Math.min(left, most) }, (_, at) => ask(next + at)),
+      )) {
+        if (!message) throw new UnavailableError(`NATS no longer has ${subject}.`);
+        if (message.seq < next) continue;
+        [next, left] = [message.seq + 1, left - 1];
+        yield message.data;
+      }
     }
   }
 
@@ -76,31 +78,5 @@ export class Blobs {
     const pieces: Uint8Array[] = [];
     for await (const piece of this.pieces(blob, signal)) pieces.push(piece);
     return Buffer.concat(pieces);
-  }
-
-  /** It is only the quicker way, so at any trouble it ends. */
-  private async *consume(stream: string, subject: string, first: number): AsyncGenerator<JsMsg> {
-    const options = {
-      deliver_policy: DeliverPolicy.StartSequence,
-      opt_start_seq: first,
-      inactive_threshold: 5 * TIMEOUT,
-    };
-    let stop = (): void => undefined;
-    const watchdog = setTimeout(() => stop(), TIMEOUT);
-    try {
-      const consumer = await this.nats.client.consumers.get(stream, { ...options, filter_subjects: subject });
-      const messages = await consumer.consume({ max_messages: 200 });
-      stop = () => messages.stop();
-      watchdog.refresh();
-      for await (const message of messages) {
-        watchdog.refresh();
-        yield message;
-      }
-    } catch {
-      return;
-    } finally {
-      clearTimeout(watchdog);
-      stop();
-    }
   }
 }

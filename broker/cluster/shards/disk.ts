@@ -18,23 +18,32 @@ import { sum } from '../sum.ts';
 import { putImage } from './image.ts';
 
 const LENGTH_BYTES = 4;
+const MOST_JOINED = 100;
+/** A blob is read whole. */
+const LARGEST_BLOB = 8 * 2 ** 20;
+const FETCHED_AHEAD = 8;
+/** Each chunk takes a turn of a node that is busy taking over. */
+const CHUNK = 4 * 2 ** 20;
 /** A new image is due when the batches have this much, or more than the store if that is larger. It bounds what a takeover replays. */
-const MIN_GROWTH = 2 * 2 ** 20;
+const MIN_GROWTH = 2 ** 20;
 /** About what replaying a batch costs, beside its bytes. */
 const BATCH_BYTES = 2000;
 /** What was erased stays in NATS until the next image. */
 const MAX_IMAGE_AGE = 3_600_000;
 
-/** Each batch in a blob has its length before it, and begins a piece. */
-async function* batchesIn(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Batch> {
-  let [parts, missing] = [[] as Uint8Array[], 0];
-  for await (const piece of pieces) {
-    if (!parts.length) missing = LENGTH_BYTES + new DataView(piece.buffer, piece.byteOffset).getUint32(0);
-    parts.push(piece);
-    if ((missing -= piece.length) > 0) continue;
-    yield unpackBatch(Buffer.concat(parts).subarray(LENGTH_BYTES));
-    parts = [];
+/** Each batch in a blob has its length before it. Those that follow each other become one, which is far quicker to apply. */
+function batchesIn(bytes: Buffer): Batch[] {
+  const runs: Batch[][] = [[]];
+  for (let at = 0; at < bytes.length;) {
+    const batch = unpackBatch(bytes.subarray(at + LENGTH_BYTES, (at += LENGTH_BYTES + bytes.readUInt32BE(at))));
+    // Its queries come after its writes, and before the next one's.
+    if (runs.at(-1)!.push(batch) >= MOST_JOINED || batch.queries.length) runs.push([]);
   }
+  return runs.map((run) => ({
+    ...asking(...run.flatMap(({ queries }) => queries)),
+    writes: run.flatMap(({ writes }) => writes),
+    bodies: new Uint8Array(Buffer.concat(run.map(({ bodies }) => bodies))),
+  }));
 }
 
 /** A shard's batches are in blobs that only its next holder reads. Its entries say how far those count. */
@@ -64,12 +73,27 @@ export class ShardDisk extends LeasedDisk<ShardRecord> {
     const { image, batches } = lease.record;
     rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    if (image) await pipeline(blobs.pieces(image, signal), createGunzip(), createWriteStream(join(folder, DATABASE)));
+    const fetch = (blob: Blob): Promise<Buffer> => {
+      const bytes = blobs.get(blob, signal);
+      bytes.catch(() => undefined);
+      return bytes;
+    };
+    const later = batches.slice(FETCHED_AHEAD);
+    const fetched = batches.slice(0, FETCHED_AHEAD).map(fetch);
+    if (image)
+      await pipeline(
+        blobs.pieces(image, signal),
+        createGunzip({ chunkSize: CHUNK }),
+        createWriteStream(join(folder, DATABASE)),
+      );
     const local = await SqliteDisk.open(folder, schemas, log, thread);
     const disk = new ShardDisk(member, lease, number, local, folder);
     try {
       await disk.ask([['select', 'PRAGMA synchronous = OFF', []]]);
-      for (const blob of batches) await disk.replay(batchesIn(blobs.pieces(blob, signal)));
+      for (let bytes; (bytes = await fetched.shift());) {
+        fetched.push(...later.splice(0, 1).map(fetch));
+        await Promise.all(batchesIn(bytes).map((batch) => disk.apply(batch)));
+      }
       return disk;
     } catch (error) {
       await disk.close();
@@ -142,21 +166,11 @@ export class ShardDisk extends LeasedDisk<ShardRecord> {
     throw refusedCopy(reply.error);
   }
 
-  private async replay(batches: AsyncIterable<Batch>): Promise<void> {
-    const applying: Promise<unknown>[] = [];
-    for await (const batch of batches) {
-      applying.push(this.apply(batch));
-      applying.at(-1)!.catch(() => undefined);
-      if (applying.length > 100) await applying.shift();
-    }
-    await Promise.all(applying);
-  }
-
   private async grow(batches: Blob[], batch: Batch): Promise<Blob[]> {
     const { blobs, signal } = this.member;
     const [bytes, length] = [packBatch(batch), Buffer.alloc(LENGTH_BYTES)];
     length.writeUInt32BE(bytes.length);
-    const onto = this.isGrowing ? batches.at(-1) : undefined;
+    const onto = this.isGrowing && batches.at(-1)!.bytes! < LARGEST_BLOB ? batches.at(-1) : undefined;
     this.isGrowing = true;
     const grown = await blobs.put(`shard-${this.number}`, [Buffer.concat([length, bytes])], signal, onto);
     return [...batches.filter((blob) => blob !== onto), grown];

@@ -54,15 +54,15 @@ export class ShardServices implements Notifiers {
       started.delete(id);
       await scope.close();
     }
-    for (const own of wanted()) {
-      if (started.has(own.id) || !wanted().some(({ instance }) => instance === own.instance)) continue;
+    const start = async (own: Running<'notifier' | 'protocol'>): Promise<void> => {
       try {
         const { scope, instance } = await services.startAgain(own.id, this.brokerFor);
         started.set(own.id, { of: own.instance, scope, running: { ...own, instance: instance as never } });
       } catch (error) {
         if (!this.isClosed) services.fail(own.id, error);
       }
-    }
+    };
+    await Promise.all(wanted().flatMap((own) => (started.has(own.id) ? [] : start(own))));
     this.changed();
   }
 }

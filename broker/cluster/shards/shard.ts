@@ -120,16 +120,19 @@ export class Shard implements Follower {
   async open(signal: AbortSignal): Promise<void> {
     const { host, kernel, pipeline, resources, number } = this;
     const { store, identity, queues, retries, subscriptions, services, authenticator } = kernel;
-    identity.positions.resume(await store.list(IDENTITY));
-    const [saved] = await Promise.all([
+    const place = { number, owns: (name: string): boolean => shardOf(name) === number };
+    const [numbers, saved] = await Promise.all([
+      store.list(IDENTITY),
       store.list<StoredSubscription>(SUBSCRIPTIONS),
       queues.load(),
       retries.keys.load(),
     ]);
-    await this.queues.load();
-    for (const feature of host.features)
-      if (feature.inShard)
-        this.extensions.push(await feature.inShard(kernel, { number, owns: (name) => shardOf(name) === number }));
+    identity.positions.resume(numbers);
+    const [extensions] = await Promise.all([
+      Promise.all(host.features.flatMap((feature) => feature.inShard?.(kernel, place) ?? [])),
+      this.queues.load(),
+    ]);
+    this.extensions.push(...extensions);
     resources.push(
       services.changed.listen(() => void this.services.follow()),
       authenticator.changed.listen(() => subscriptions.reconcileAll()),

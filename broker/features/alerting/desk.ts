@@ -27,7 +27,7 @@ import { Businesses } from './people/businesses.ts';
 import { GroupLookup } from './people/group-lookup.ts';
 import { Links } from './people/links.ts';
 import { People } from './people/people.ts';
-import { DIGEST_MIGRATION } from './schema.ts';
+import { DIGEST_MIGRATION, OLD_DIGEST } from './schema.ts';
 
 const BEATS_PER_SWEEP = 60;
 
@@ -153,8 +153,14 @@ export class Desk {
     const { pipeline, store, subscriptions } = kernel;
     const { alarms, outbox, silencer } = alerting;
     const handovers = new Handovers(alerting);
-    for (const sql of DIGEST_MIGRATION) store.run(sql);
-    await Promise.all([alarms.load(), outbox.load(), actions.load(), handovers.load()]);
+    const [old] = await Promise.all([
+      store.select(OLD_DIGEST),
+      alarms.load(),
+      outbox.load(),
+      actions.load(),
+      handovers.load(),
+    ]);
+    for (const sql of old.length ? DIGEST_MIGRATION : []) store.run(sql);
     pipeline.beat.listen(() => handovers.beat());
     pipeline.stepped.listen((step) => outbox.shift(step));
     pipeline.beat.listen((count) => count % BEATS_PER_SWEEP === 0 && !store.failure && void outbox.sweep());

@@ -87,3 +87,4 @@ export const DIGEST_MIGRATION = [
   `UPDATE deliveries SET note = json_set(note, '$.isDigest', json('true')), alert = lastAlert, lastAlert = NULL, more = '', last = NULL
    WHERE lastAlert IS NOT NULL`,
 ];
+export const OLD_DIGEST = 'SELECT 1 FROM deliveries WHERE lastAlert IS NOT NULL LIMIT 1';
