@@ -34,8 +34,8 @@ export class Partitions {
   private readonly counted = new Map<string, Detecting>();
   private readonly ending = sharedAbort();
   private readonly listening: Disposable;
-  /** Those that are being claimed, given up or regrouped. */
-  private readonly changing = new Set<number>();
+  /** The partitions of each change that is under way. One may begin before the last has ended, as a merge does after a claim. */
+  private readonly changing = new Set<number[]>();
   private readonly work = new Set<Promise<void>>();
   private nextSnapshot = 0;
   private isSaving = false;
@@ -94,7 +94,7 @@ export class Partitions {
       if (leaving.length && !group.isBusy) this.change(numbersOf(group.holdings), this.release(group, leaving));
     }
     const isFree = (number: number): boolean =>
-      (holders[number] ?? id) === id && !held.has(number) && !this.changing.has(number);
+      (holders[number] ?? id) === id && !held.has(number) && ![...this.changing].flat().includes(number);
     const wanted = plan?.flatMap((node, number) => (node === id && isFree(number) ? number : [])) ?? [];
     if (wanted.length) this.change(wanted, this.claim(wanted));
     if (!this.isSaving && performance.now() >= this.nextSnapshot) this.start(this.saveAll());
@@ -248,8 +248,8 @@ export class Partitions {
   }
 
   private change(numbers: number[], work: Promise<void>): void {
-    for (const number of numbers) this.changing.add(number);
-    this.start(work.finally(() => numbers.forEach((number) => this.changing.delete(number))));
+    this.changing.add(numbers);
+    this.start(work.finally(() => this.changing.delete(numbers)));
   }
 
   private start(work: Promise<void>): void {
