@@ -39,8 +39,6 @@ const SPREADING = ['services.stop', 'services.activate', 'settings.put', 'sign-i
 const OF_TRAFFIC = /^(?:topics|sources|map)\.|^backtests\.run$/;
 /** These read the retained values, which must include all that any node has acknowledged. */
 const OF_RETAINED = /^subscriptions\.(?:put|resume)$/;
-/** These name a subscription, which another node may only just have acknowledged. */
-const OF_ONE = /^subscriptions\.(?:get|state|why|matches|pull|ack)$/;
 
 interface Call {
   address?: string | undefined;
@@ -75,8 +73,12 @@ export class Calls {
     this.survey = new Survey(member, () => this.own);
   }
 
-  answers(name: CallName): boolean {
-    return this.isSteward || ANSWERED_ANYWHERE.test(name);
+  answers(name: CallName, input: unknown): boolean {
+    const { id } = (input ?? {}) as { id?: string };
+    // Another node may only just have acknowledged it.
+    const isUnknown =
+      name.startsWith('subscriptions.') && id !== undefined && !this.node?.kernel.subscriptions.find(id);
+    return this.isSteward || (ANSWERED_ANYWHERE.test(name) && !isUnknown);
   }
 
   async forward(name: CallName, input: unknown, { principal, address, signal }: Caller): Promise<unknown> {
@@ -185,22 +187,20 @@ export class Calls {
         return result;
       };
     }
-    const prepare = (names: RegExp, work: (node: NodeParts, input: { id: string }) => unknown): void => {
+    const prepare = (names: RegExp, work: (node: NodeParts) => Promise<unknown>): void => {
       for (const name of Object.keys(calls).filter((each) => names.test(each)) as CallName[]) {
         const handle = calls[name] as (input: unknown, caller: Caller) => Promise<never>;
         calls[name] = async (input: unknown, caller: Caller): Promise<never> => {
-          if (this.node) await work(this.node, input as { id: string });
+          if (this.node) await work(this.node);
           return handle(input, caller);
         };
       }
     };
     prepare(OF_TRAFFIC, ({ pipeline }) => pipeline.news.gather());
-    const catchUp = async ({ pipeline }: NodeParts): Promise<void> => {
+    prepare(OF_RETAINED, async ({ pipeline }) => {
       const state = await member.nats.stateOf(STREAM).catch(() => undefined);
       if (state) await pipeline.read(state.last_seq);
-    };
-    prepare(OF_RETAINED, catchUp);
-    prepare(OF_ONE, (node, { id }) => node.kernel.subscriptions.find(id) ?? catchUp(node));
+    });
     return calls;
   }
 

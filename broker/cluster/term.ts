@@ -247,8 +247,8 @@ export class Term implements Membership {
     return this.calls.configurationProblems();
   }
 
-  answers(name: CallName): boolean {
-    return this.calls.answers(name);
+  answers(name: CallName, input: unknown): boolean {
+    return this.calls.answers(name, input);
   }
 
   gathering(own: CallHandlers): CallHandlers {

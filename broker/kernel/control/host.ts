@@ -158,7 +158,7 @@ export function createApiHost(
     streams: cluster?.streaming(streamHandlers(kernel)) ?? streamHandlers(kernel),
     guards: [kernelGuards(subscriptions), ...features.map(({ guards = {} }) => guards)],
     forward(name, input, caller) {
-      if (!cluster || cluster.answers(name)) return undefined;
+      if (!cluster || cluster.answers(name, input)) return undefined;
       const ready = Promise.all(features.flatMap((each) => each.beforeForward?.(name) ?? []));
       return ready.then(() => cluster.forward(name, input, caller));
     },

@@ -29,7 +29,7 @@ export interface Membership extends ClusterNode {
   gathering(own: CallHandlers): CallHandlers;
   streaming(own: StreamHandlers): StreamHandlers;
   /** False for a call that only the steward can answer. */
-  answers(name: CallName): boolean;
+  answers(name: CallName, input: unknown): boolean;
   forward(name: CallName, input: unknown, caller: Caller): Promise<unknown>;
   /** Once the durable receivers are back. Resolves when the node has caught up with the stream. */
   catchUp(kernel: Kernel, api: ApiHost, features: readonly Contribution[]): Promise<void>;
