@@ -1,6 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Pacer } from '../../broker/cluster/shipping/pacer.ts';
 import { Tempo } from '../../broker/cluster/tempo.ts';
+import { SqliteStore } from '../../broker/kernel/store/sqlite-store.ts';
 import { ManualClock } from '../../sdk/internal.ts';
 
 const [SECONDS, FLIGHT] = [5, 3];
@@ -52,4 +54,25 @@ test("a lease's entries go at once in a burst, then ten a second, and at once ag
   expect(turns(13)).toEqual([...Array(10).fill(0), 100, 100, 100]);
   clock.advance(300);
   expect(turns(4)).toEqual([0, 0, 0, 100]);
+});
+
+test('what is written at leisure waits, unless something else is written', async () => {
+  const [clock, batches] = [new ManualClock(0), []];
+  const commit = async ({ writes }) => (batches.push(writes.map(([, name]) => name).join('')), { answers: [] });
+  const store = new SqliteStore({ commit }, {}, clock, console);
+  const putAtLeisure = async (name) => {
+    store.atLeisure(
+      () => 100,
+      () => store.put(name, '', 1),
+    );
+    await nextTurn();
+  };
+  for (const name of 'ab') await putAtLeisure(name);
+  expect(batches).toEqual([]);
+  clock.advance(100);
+  await store.saved();
+  await putAtLeisure('c');
+  store.put('d', '', 1);
+  await store.saved();
+  expect(batches).toEqual(['ab', 'cd']);
 });

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { canSpread, readingsOf } from '../../broker/cluster/detection/spreading.ts';
 import { writeFrame } from '../../broker/cluster/nats/frame.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
+import { Stream } from '../../broker/cluster/nats/stream.ts';
 import { hotAmong } from '../../broker/cluster/shipping/heat.ts';
 import { widened } from '../../broker/cluster/shipping/wants.ts';
 import { checkSubscription, filterCovers } from '../../sdk/internal.ts';
@@ -176,4 +177,22 @@ test('however many filters the clients have, few are told, and they cover all', 
     }),
     { numRuns: 5 },
   );
+});
+
+test('entries that a consumer skips are fetched from the leader', async (context) => {
+  const { consume } = Stream.prototype;
+  const spy = vi.spyOn(Stream.prototype, 'consume').mockImplementation(async function (from) {
+    const messages = await consume.call(this, from);
+    const some = async function* () {
+      for await (const message of messages) if (message.seq % 4 !== 1) yield message;
+    };
+    return Object.assign(some(), { stop: () => messages.stop() });
+  });
+  onTestFinished(() => spy.mockRestore());
+  const { nodes } = await testCluster(context, 1, { cluster: { lease: 500 } });
+  const client = await connectMqtt(nodes[0].broker);
+  await client.subscribeAsync('t');
+  const numbers = Array.from({ length: 8 }, (_, n) => n);
+  for (const n of numbers) await nodes[0].publish('t', n);
+  await soon(() => client.got.map(Number)).toEqual(numbers);
 });

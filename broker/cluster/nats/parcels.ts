@@ -53,7 +53,7 @@ export class Parcels {
     const { nats } = this;
     const fetching = persist(() => nats.manager.streams.getMessage(nats.streamName(PARCELS), { seq }), signal).then(
       (message) => {
-        if (!message) throw new UnavailableError('This node has fallen behind what the stream still has.');
+        if (!message) throw new UnavailableError('This node has fallen behind the events that NATS still has.');
         return message.data;
       },
     );

@@ -98,10 +98,10 @@ export class Stream {
         for await (const message of ending(messages)) {
           if (signal.aborted) return;
           if (message.seq <= after) continue;
-          if (message.seq > after + 1)
-            throw new UnavailableError('This node has fallen behind what the stream still has.');
           isWaiting = false;
           this.newest = Math.max(this.newest, message.seq);
+          // A consumer may be on a server that lacks some, as after its restart. The leader has the last word.
+          while (message.seq > after + 1) yield await this.at(++after, signal);
           yield await this.entryOf(message, Number(message.timestampNanos / 1_000_000n), signal);
           after = message.seq;
           isWaiting = true;
@@ -113,6 +113,12 @@ export class Stream {
         stop();
       }
     }
+  }
+
+  private async at(seq: number, signal: AbortSignal): Promise<Entry> {
+    const message = await persist(() => this.nats.manager.streams.getMessage(this.name, { seq }), signal);
+    if (!message) throw new UnavailableError('This node has fallen behind what the stream still has.');
+    return this.entryOf(message, message.time.getTime(), signal);
   }
 
   private checked(position: number, newest: number): number {
