@@ -89,7 +89,8 @@ class Trial {
         method,
         body,
         headers: { authorization: `Bearer ${token}`, ...headers },
-        signal: AbortSignal.timeout(3000),
+        // A takeover shows only with the next events, so publishers must not wait longer than it for a frozen node.
+        signal: AbortSignal.timeout(path.startsWith('/events/') ? 1000 : 3000),
       };
       const answer = await fetch(`http://127.0.0.1:${ports.http}${path}`, request)
         .then(async (response) => ({ status: response.status, body: await response.json() }))

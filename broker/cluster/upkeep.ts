@@ -89,13 +89,18 @@ export class Upkeep implements Disposable {
   }
 
   private async saveImage(): Promise<void> {
-    const { tail, replica, blobs, space } = this.member;
+    const { nats, tail, replica, blobs, space, log } = this.member;
     const { image } = this.disk.lease.record;
     const [growth, size] = [tail.bytes - this.bytesAtImage, image?.bytes ?? 0];
     // While room is short, there is room for a new image only once the one before the last has gone.
     const isPressing = space.isTight && growth > size && this.trimmed?.blobs.images === image?.blob.first;
-    if (image && !isPressing && growth < Math.max(MIN_GROWTH, 2 * size) && tail.time - image.time < MAX_IMAGE_AGE)
-      return;
+    const { first_seq: first } = await nats.stateOf(STREAM);
+    // No node could join from it.
+    const isCutOff = image !== undefined && first > image.position + 1;
+    if (isCutOff)
+      log.warn(`NATS lacks the entries from ${image.position + 1} to ${first - 1}, so a new image is saved.`);
+    const isDue = !image || growth >= Math.max(MIN_GROWTH, 2 * size) || tail.time - image.time >= MAX_IMAGE_AGE;
+    if (!isDue && !isPressing && !isCutOff) return;
     this.bytesAtImage = tail.bytes;
     await this.disk.write({ image: { ...(await replica.saveImage(blobs, this.ending.signal)), time: tail.time } });
   }

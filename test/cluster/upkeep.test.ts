@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { readFrame } from '../../broker/cluster/nats/frame.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
 import * as room from '../../broker/cluster/nats/room.ts';
 import { Space } from '../../broker/cluster/nats/space.ts';
@@ -143,4 +144,26 @@ test('a new steward goes on with the measure of NATS that the last one took', as
   await nodes[0].broker.stop();
   await awaitReviews();
   expect(await statusOf(nodes[1], '/readyz')).toBe(200);
+});
+
+test('a node can join after NATS has lost the entries that follow the image', async (context) => {
+  const { nats, nodes } = await testCluster(context, 1, { cluster: { lease: 500 } });
+  const outsider = await Nats.connect(nats.address, 'test', console);
+  onTestFinished(() => outsider.close());
+  const last = async (subject) =>
+    readFrame(
+      (await outsider.manager.streams.getMessage('tocsin-stream', { last_by_subj: `tocsin.stream.*.${subject}` })).data,
+    ).head;
+  await soon(async () => (await last('steward')).image).toBeDefined();
+  const { position } = (await last('steward')).image;
+  const { first_seq: first, last_seq: end } = await outsider.stateOf('stream');
+  expect(first).toBeLessThanOrEqual(position + 1);
+  await nodes[0].put('pair', '[by door] open; close');
+  await publishAll(nodes, 'open');
+  await soon(async () => (await last('partition.0')).snapshot?.position).toBeGreaterThan(end + 40);
+  await outsider.trim('stream', Math.max(end, position) + 2);
+  await soon(async () => (await last('steward')).image.position).toBeGreaterThan(position);
+  const late = await testNode(nats.address);
+  await publishAll([late], 'close');
+  await soon(() => keysOf(late, 'pair')).toEqual(DOORS);
 });

@@ -117,7 +117,8 @@ export class Stream {
 
   private async at(seq: number, signal: AbortSignal): Promise<Entry> {
     const message = await persist(() => this.nats.manager.streams.getMessage(this.name, { seq }), signal);
-    if (!message) throw new UnavailableError('This node has fallen behind what the stream still has.');
+    if (!message)
+      throw new UnavailableError(`This node has fallen behind what the stream still has, which lacks entry ${seq}.`);
     return this.entryOf(message, message.time.getTime(), signal);
   }
 
