@@ -21,7 +21,7 @@ const program = provideProgram('nats-server', ['nats-server']);
 if (!program) throw new Missing('nats-server', 'apt install nats-server');
 const round = (number) => Number(number.toFixed(1));
 
-async function faults(rounds = 4, rate = 150) {
+async function faults(rounds = 4, rate = 300) {
   const options = { rounds, rate, keys: 2000, calm: 3, storage: 2 ** 28 };
   const { acknowledged, lostEvents, undelivered, matches, missing, extra, alarms, missingAlarms, extraAlarms, times } =
     await inScratchFolder((folder) => runFaults(program, folder, options));

@@ -68,7 +68,7 @@ test('transactions, selectors, dead letters and limits hold across shards', asyn
 
   await sender.send(`/queue/${poison}`, 'bad');
   await worker.subscribe(`/queue/${poison}`, { id: 'p', ...BY_HAND });
-  for (const _time of [1, 2]) await worker.call('NACK', { id: (await worker.take(1))[0].headers.ack });
+  for (let time = 0; time < 2; time++) await worker.call('NACK', { id: (await worker.take(1))[0].headers.ack });
   await soon(() => sizesAt(nodes[0])).toEqual({ [from]: 1, [to]: 1, [`DLQ/${poison}`]: 1 });
   await nodes[1].api.call('queues.resend', { kind: 'queue', name: `DLQ/${poison}` });
   expect(bodies(await worker.take(1))).toEqual(['bad']);

@@ -32,6 +32,8 @@ function explain(error: unknown): string {
     : `NATS does not answer: ${messageOf(error)}. See that most of its servers are up.`;
 }
 
+const MENDED = '2.9.18';
+
 /** Tries again until it works, or throws a `TocsinError`, or the signal aborts. Then it throws what went wrong last. */
 export async function persist<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
   for (signal.throwIfAborted(); ;) {
@@ -93,6 +95,13 @@ export class Nats {
   /** The most that one message carries, with room left for its headers. */
   get maxBytes(): number {
     return Math.min(this.connection.info?.max_payload ?? Infinity, 2 ** 20) / 2;
+  }
+
+  /** Set if a server that restarts replays each trim as a purge of all that came before it. */
+  get hazard(): string | undefined {
+    const { version = MENDED } = this.connection.info ?? {};
+    if (this.copies === 1 || version.localeCompare(MENDED, 'en', { numeric: true }) >= 0) return undefined;
+    return `A server of a NATS ${version} cluster loses stored data when it restarts. Upgrade NATS to ${MENDED} or later.`;
   }
 
   get copies(): number {
