@@ -165,7 +165,6 @@ export class Member {
   private async open({ partitions }: ClusterOptions, dataDir: string, schemas: readonly Schema[]): Promise<void> {
     const { nats, roster, blobs, log, signal } = this;
     const folder = join(dataDir, NODE_FOLDER);
-    if (nats.hazard) log.error(nats.hazard);
     const mark = readMark(folder);
     const note = async (subject: string): Promise<void> => {
       const entry = await this.stream.last(subject, signal);

@@ -32,7 +32,7 @@ function explain(error: unknown): string {
     : `NATS does not answer: ${messageOf(error)}. See that most of its servers are up.`;
 }
 
-const MENDED = '2.9.18';
+const DELETED_AT_ONCE = 64;
 
 /** Tries again until it works, or throws a `TocsinError`, or the signal aborts. Then it throws what went wrong last. */
 export async function persist<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
@@ -97,11 +97,10 @@ export class Nats {
     return Math.min(this.connection.info?.max_payload ?? Infinity, 2 ** 20) / 2;
   }
 
-  /** Set if a server that restarts replays each trim as a purge of all that came before it. */
-  get hazard(): string | undefined {
-    const { version = MENDED } = this.connection.info ?? {};
-    if (this.copies === 1 || version.localeCompare(MENDED, 'en', { numeric: true }) >= 0) return undefined;
-    return `A server of a NATS ${version} cluster loses stored data when it restarts. Upgrade NATS to ${MENDED} or later.`;
+  /** Before 2.9.18, a server of a NATS cluster that restarts replays each purge as one of all that was stored by then. */
+  private get mayPurge(): boolean {
+    const version = this.connection.info?.version ?? '';
+    return this.copies === 1 || version.localeCompare('2.9.18', 'en', { numeric: true }) >= 0;
   }
 
   get copies(): number {
@@ -124,8 +123,17 @@ export class Nats {
 
   /** Removes the messages before this one. */
   async trim(part: string, first: number): Promise<void> {
+    const [{ streams }, stream] = [this.manager, this.streamName(part)];
     // To NATS, a purge up to 0 or 1 is a purge of everything.
-    if (first > 1) await this.manager.streams.purge(this.streamName(part), { seq: first });
+    if (first <= 1) return;
+    if (this.mayPurge) return void (await streams.purge(stream, { seq: first }));
+    const remove = (seq: number): Promise<unknown> =>
+      streams.deleteMessage(stream, seq, false).catch((error: unknown) => {
+        // It has gone already, or else the next trim begins with it.
+        if (!(error instanceof JetStreamApiError)) throw error;
+      });
+    for (let seq = (await this.stateOf(part)).first_seq; seq < first; seq += DELETED_AT_ONCE)
+      await Promise.all(Array.from({ length: Math.min(DELETED_AT_ONCE, first - seq) }, (_, at) => remove(seq + at)));
   }
 
   async stateOf(part: string): Promise<StreamState> {
