@@ -14,16 +14,36 @@ export interface Load<Record> {
 export class HeldLease<Record extends LeaseRecord> {
   /** Once it has been taken or given back. Nothing is written from then on. */
   isOver = false;
+  isClaimed = false;
+  /** False if the subject's last entry was no longer the one that was expected. */
+  readonly claimed: Promise<boolean>;
   private readonly turns = new Turns();
 
-  private constructor(
+  /**
+   * What is under the lease can be loaded at once, since it is just that if the claim succeeds. Writes wait for the claim.
+   * @param isFree The claim waits for this, and is given up if it is false.
+   */
+  constructor(
     private readonly stream: Stream,
     private readonly subject: string,
     /** Of its last entry. */
     public position: number,
     public record: Record,
     private readonly signal: AbortSignal,
-  ) {}
+    isFree?: Promise<boolean>,
+  ) {
+    const awaitFree = async (): Promise<Load<Record>> => {
+      if ((await isFree) === false) throw new FencedError(`The lease on ${subject} goes on.`);
+      return {};
+    };
+    this.claimed = this.write({}, awaitFree).then(
+      () => (this.isClaimed = true),
+      (error: unknown) => {
+        if (error instanceof FencedError) return false;
+        throw error;
+      },
+    );
+  }
 
   /** Gives nothing if the subject's last entry is no longer the one at `after`. */
   static async claim<Record extends LeaseRecord>(
@@ -33,18 +53,8 @@ export class HeldLease<Record extends LeaseRecord> {
     record: Record,
     signal: AbortSignal,
   ): Promise<HeldLease<Record> | undefined> {
-    try {
-      return new HeldLease(
-        stream,
-        subject,
-        await stream.append(subject, writeFrame(record), signal, after),
-        record,
-        signal,
-      );
-    } catch (error) {
-      if (error instanceof FencedError) return undefined;
-      throw error;
-    }
+    const lease = new HeldLease(stream, subject, after, record, signal);
+    return (await lease.claimed) ? lease : undefined;
   }
 
   /**

@@ -15,6 +15,7 @@ import {
   type StewardRecord,
   type StoreRecord,
 } from './records.ts';
+import { until } from './until.ts';
 
 /** Five to a lease, so that one or two may be lost; and at least one a second, since they are the clock's ticks. */
 export const beatInterval = (lease: number): number => Math.min(1000, lease / 5);
@@ -84,7 +85,7 @@ export class Roster {
 
   /** Those that may be given partitions and shards. Empty while this node's view is not good enough to act on. */
   get candidates(): string[] {
-    const ready = this.live.flatMap(({ node, state }) => (state === 'ready' ? node : []));
+    const ready = this.live.flatMap(({ node, state }) => (state === 'ready' && !this.isSilent(node) ? node : []));
     return this.isCurrent && ready.includes(this.self.node) ? ready : [];
   }
 
@@ -138,6 +139,18 @@ export class Roster {
     return lasts ? holder : undefined;
   }
 
+  /** Whether this node may load a partition or a shard. Its holder may still have half a lease, which is a head start. */
+  isOpen(subject: string): boolean {
+    const holder = this.holderOf(subject) ?? this.self.node;
+    return holder === this.self.node || this.isSilent(holder);
+  }
+
+  /** Resolves when no other node holds it. False if its holder is heard again first, or the signal aborts. */
+  async free(subject: string, signal: AbortSignal): Promise<boolean> {
+    const isFree = (): boolean => (this.holderOf(subject) ?? this.self.node) === this.self.node;
+    return (await until(this.changed, () => isFree() || !this.isOpen(subject), signal)) && isFree();
+  }
+
   /** Also for an entry that was read out of turn. Its lease then counts from when its turn comes. */
   note({ subject, position, time, head }: Entry): void {
     if (position >= (this.leases.get(subject)?.position ?? 0))
@@ -164,8 +177,17 @@ export class Roster {
     }
   }
 
+  private isSilent(node: string): boolean {
+    const present = this.members.get(node);
+    return present !== undefined && this.elapsed - present.heard > present.lease / 2;
+  }
+
   private drop(present: Present, time: number): void {
     this.members.delete(present.node);
+    // All at once, whenever each was last written, so that they are shared out by one plan.
+    for (const [subject, lease] of this.leases)
+      if (subject !== STEWARD && lease.record.holder === present.node)
+        this.leases.set(subject, { ...lease, heard: -Infinity });
     const isBack = this.live.some(
       ({ name, joined }) => name === present.name && joined > present.joined + present.lease,
     );

@@ -34,6 +34,7 @@ import type { Store } from '../kernel/store/store.ts';
 import { clusterAccessFor, type AccessParts } from './access.ts';
 import { askSteward } from './asking.ts';
 import { Calls } from './calls.ts';
+import { Barrier } from './detection/barrier.ts';
 import type { Group, GroupDependencies } from './detection/group.ts';
 import { Partitions } from './detection/partitions.ts';
 import { PLACEMENTS, Placer, type Placement } from './detection/placement.ts';
@@ -78,6 +79,7 @@ export class Term implements Membership {
   private ways: Ways | undefined;
   private pipeline: NodePipeline | undefined;
   private partitions: Partitions | undefined;
+  private barrier: Barrier | undefined;
   private shards: Shards | undefined;
   private placer: Placer | undefined;
   private routes: Routes | undefined;
@@ -208,7 +210,7 @@ export class Term implements Membership {
       },
       valuesInShards: (signal) => this.calls.valuesInShards(signal),
       subscriptions: () => this.kernel!.subscriptions,
-      engines: () => [...(this.partitions?.groups ?? [])].map(({ engine }) => engine),
+      engines: () => (this.partitions?.held ?? []).map(({ engine }) => engine),
     };
     const pipeline: NodePipeline = (this.pipeline = new NodePipeline(parts, ways, listeners, this.from));
     if (disk) pipeline.feed.attach(parts.store, disk);
@@ -217,6 +219,10 @@ export class Term implements Membership {
 
   detecting(): Detecting[] {
     return this.partitions?.detecting() ?? [];
+  }
+
+  async awaitPartitions(): Promise<void> {
+    await this.barrier?.pass();
   }
 
   runsHere(manifest: Manifest): boolean {
@@ -273,7 +279,7 @@ export class Term implements Membership {
     const [pipeline, ways] = [this.pipeline!, this.ways!];
     const { shipper } = ways;
     const { heat } = shipper;
-    const groups = (): Group[] => [...(this.partitions?.groups ?? [])];
+    const groups = (): Group[] => this.partitions?.held ?? [];
     const problem = (): string | undefined => kernel.extensions.map((each) => each.problem?.()).find(Boolean);
     const routes = (this.routes = new Routes(await store.list<Placement>(PLACEMENTS), member.charter.partitions));
     // The store may be ahead of the pipeline, but not of this.
@@ -286,6 +292,7 @@ export class Term implements Membership {
     ));
     resources.push(
       ...this.calls.serve({ kernel, pipeline, shards, groups, problem, heat, history: this.history! }, api),
+      (this.barrier = new Barrier(member, pipeline, groups)),
       ...this.sayWhatItWants(kernel),
       ...wants.start(pipeline.beat),
       ways.crowding.listen(),
@@ -319,7 +326,7 @@ export class Term implements Membership {
     pipeline.feed.attach(store, disk);
     for (const sequence of [identity.events, identity.positions, identity.revisions]) sequence.resume(numbers);
     events.retain(events.retention.rules);
-    for (const work of this.deferred.first.splice(0)) await work();
+    await Promise.all(this.deferred.first.splice(0).map(async (work) => work()));
     // They may have read the store, and been told nothing of what the last steward wrote.
     for (const id of plugins.list().flatMap((plugin) => plugin.services))
       if (/^(?:protocol|notifier|auth)\./.test(id) && services.describe(id).state === 'running')

@@ -51,6 +51,8 @@ export interface Extension extends RightsPolicy, MatchListener {
   lead?(): void;
   /** Once all services run. */
   start?(): void | Promise<void>;
+  /** Before a cluster's shard moves, while it still serves: ends what would otherwise be done again by the next holder. */
+  finish?(): Promise<void>;
   /** Before any service stops. */
   close?(): void | Promise<void>;
 }

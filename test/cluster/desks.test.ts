@@ -1,5 +1,6 @@
 /** Alarms, notifications and actions are kept in twelve shards, and must look as those of one broker do. */
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Holding } from '../../broker/cluster/detection/holding.ts';
 import { moveIntoCluster } from '../../broker/cluster/move.ts';
 import { SHARDS, shardOf } from '../../broker/cluster/records.ts';
 import { schemasOf } from '../../broker/kernel/control/feature.ts';
@@ -7,7 +8,7 @@ import { FEATURES } from '../../broker/start.ts';
 import { INCOMING_TOPIC, ManualClock, RECEIPT_TOPIC } from '../../sdk/internal.ts';
 import { failing, fakeChannel, toolsFor } from '../notifications/rig.ts';
 import { loaderOf, quiet, testBroker } from '../support/broker.ts';
-import { awaitEven, awaitSteward, soon, startNats, testCluster, testNode } from '../support/cluster.ts';
+import { awaitEven, awaitSteward, holdBack, soon, startNats, testCluster, testNode } from '../support/cluster.ts';
 import { startWebServer } from '../support/web-server.ts';
 
 /** A name in each shard. */
@@ -248,6 +249,28 @@ test('the shards of three nodes look like one broker', async (context) => {
 
   // The dead letters of all nodes are one trouble.
   await soon(() => alarms('dead-letters')).toMatchObject([{ subscription: '$tocsin', key: 'dead-letters' }]);
+});
+
+test('a notification waits for the partition that is detecting its inhibitor', async (context) => {
+  const { loaders, heard, toldOf } = channels();
+  const { nodes } = await testCluster(context, 2, { loaders });
+  const { person, put, putAll, publish, alarms } = using(nodes[0]);
+  await person('bob', ['pager:bob']);
+  await put('site', state('site', ''));
+  const down = await putAll('down', state('ping', `<inhibit by="site" when="key = 'behind'"/>${to('bob')}`));
+  const isInhibitor = ({ unwritten }) => unwritten.some(({ letter }) => letter.subscription === 'site');
+  const release = holdBack(Holding.prototype, 'commit', isInhibitor);
+  const flush = vi.spyOn(Holding.prototype, 'flush');
+  onTestFinished(() => flush.mockRestore());
+  await publish('site', { k: 'north', v: 95 });
+  await publish('ping', { k: 'behind', v: 95 });
+  await soon(() => alarms('')).toHaveLength(12);
+  await soon(() => flush.mock.calls.length + heard('bob').length).toBeGreaterThan(0);
+  release();
+  await publish('ping', { k: 'elsewhere', v: 95 });
+  await soon(() => sorted(toldOf('bob'))).toEqual(sorted(down));
+  expect((await alarms('behind')).filter(({ inhibitedBy }) => inhibitedBy)).toHaveLength(12);
+  expect(heard('bob').map(({ match }) => match.key)).toEqual(twelve('elsewhere'));
 });
 
 test('nothing is lost or sent twice as a broker becomes a cluster, and nodes come and go', async (context) => {

@@ -44,7 +44,8 @@ test.for([1, 10, 500])('publishers who wait with %i events unacknowledged are ha
 
 test("a lease's entries go at once in a burst, then ten a second, and at once again after a rest", () => {
   const clock = new ManualClock(0);
-  const tempo = new Tempo(clock);
+  let busy = 0.5;
+  const tempo = new Tempo(clock, () => busy);
   const turns = (count) =>
     Array.from({ length: count }, () => {
       const wait = tempo.next();
@@ -54,6 +55,8 @@ test("a lease's entries go at once in a burst, then ten a second, and at once ag
   expect(turns(13)).toEqual([...Array(10).fill(0), 100, 100, 100]);
   clock.advance(300);
   expect(turns(4)).toEqual([0, 0, 0, 100]);
+  busy = 1;
+  expect(turns(4).slice(-2)).toEqual([400, 400]);
 });
 
 test('what is written at leisure waits, unless something else is written', async () => {

@@ -17,6 +17,7 @@ export class Holding {
   private through = 0;
   private unwritten: Output[] = [];
   private writing: Promise<void> | undefined;
+  private committed: Promise<unknown> | undefined;
 
   constructor(
     readonly number: number,
@@ -54,7 +55,12 @@ export class Holding {
       return { contents: { ...contents, handovers: handovers.length ? handovers : undefined }, parts };
     };
     // If it fails the lease is over, and the next holder detects all this again.
-    await this.lease.write({ ...changes, through }, load).catch(() => undefined);
+    await (this.committed = this.lease.write({ ...changes, through }, load).catch(() => undefined));
+  }
+
+  /** Resolves when all that has been detected is written, or never will be. */
+  async flush(): Promise<void> {
+    await (this.unwritten.length ? this.commit() : this.committed);
   }
 
   private async write(): Promise<void> {

@@ -26,10 +26,11 @@ const SHORTEST_TICK = 100;
 type Where = Place & { definitions: Blob };
 
 const numbersOf = (holdings: readonly Holding[]): number[] => holdings.map(({ number }) => number);
+const isClaimed = ({ holdings }: Group): boolean => holdings.some(({ lease }) => lease.isClaimed);
 
 /** The partitions that this node holds: it claims, saves and gives them up, as the roster changes. */
 export class Partitions {
-  readonly groups = new Set<Group>();
+  private readonly groups = new Set<Group>();
   /** What the groups that are gone have counted here, so that a count does not fall when partitions move. */
   private readonly counted = new Map<string, Detecting>();
   private readonly ending = sharedAbort();
@@ -50,8 +51,13 @@ export class Partitions {
     this.listening = member.roster.changed.listen(() => this.review());
   }
 
+  /** Without those that are only loaded, in case their silent holder does not come back. */
+  get held(): Group[] {
+    return [...this.groups].filter(isClaimed);
+  }
+
   detecting(): Detecting[] {
-    return [...this.counted.values(), ...[...this.groups].flatMap((group) => group.detecting())];
+    return [...this.counted.values(), ...this.held.flatMap((group) => group.detecting())];
   }
 
   /** Saves all, so that whoever comes next has nothing to replay. */
@@ -94,7 +100,7 @@ export class Partitions {
       if (leaving.length && !group.isBusy) this.change(numbersOf(group.holdings), this.release(group, leaving));
     }
     const isFree = (number: number): boolean =>
-      (holders[number] ?? id) === id && !held.has(number) && ![...this.changing].flat().includes(number);
+      roster.isOpen(subjectOf(number)) && !held.has(number) && ![...this.changing].flat().includes(number);
     const wanted = plan?.flatMap((node, number) => (node === id && isFree(number) ? number : [])) ?? [];
     if (wanted.length) this.change(wanted, this.claim(wanted));
     if (!this.isSaving && performance.now() >= this.nextSnapshot) this.start(this.saveAll());
@@ -102,17 +108,16 @@ export class Partitions {
 
   private async claim(numbers: number[]): Promise<void> {
     const { stream, roster, id, lease: length } = this.member;
-    const claimed = await Promise.all(
-      numbers.map(async (number) => {
-        const last = roster.partition(number);
-        const { through = 0, snapshot } = last?.record ?? {};
-        const record: PartitionRecord = { holder: id, lease: length, through, snapshot };
-        const lease = await HeldLease.claim(stream, subjectOf(number), last?.position ?? 0, record, this.ending.signal);
-        return lease ? [new Holding(number, lease, this.shipper)] : [];
-      }),
-    );
+    const { signal } = this.ending;
+    const holdings = numbers.map((number) => {
+      const [subject, last] = [subjectOf(number), roster.partition(number)];
+      const { through = 0, snapshot } = last?.record ?? {};
+      const record: PartitionRecord = { holder: id, lease: length, through, snapshot };
+      const lease = new HeldLease(stream, subject, last?.position ?? 0, record, signal, roster.free(subject, signal));
+      lease.claimed.catch((error: unknown) => this.isClosing || this.member.fail(error));
+      return new Holding(number, lease, this.shipper);
+    });
     const placeOf = ({ lease }: Holding): number => lease.record.snapshot?.position ?? 0;
-    const holdings = claimed.flat();
     for (const position of new Set(holdings.map(placeOf)))
       await this.load(holdings.filter((holding) => placeOf(holding) === position));
   }
@@ -149,8 +154,9 @@ export class Partitions {
 
   /** A group that has caught up with another becomes one with it. */
   private merge(group: Group): void {
-    const canMerge = (each: Group): boolean => !each.isBusy && each.holdings.every(({ lease }) => !lease.isOver);
-    const other = [...this.groups].find((each) => each !== group && each.place.position === group.place.position);
+    const canMerge = (each: Group): boolean =>
+      !each.isBusy && each.holdings.every(({ lease }) => lease.isClaimed && !lease.isOver);
+    const other = this.held.find((each) => each !== group && each.place.position === group.place.position);
     if (!other || !canMerge(other) || !canMerge(group) || this.isClosing) return;
     const holdings = [...group.holdings, ...other.holdings];
     const merging = Promise.all([this.dissolve(group), this.dissolve(other)]).then((both) =>
@@ -187,7 +193,7 @@ export class Partitions {
   private remove(group: Group): undefined {
     this.groups.delete(group);
     for (const id of this.counted.keys()) if (!group.definitions.placements.has(id)) this.counted.delete(id);
-    for (const { stored, counters } of group.detecting()) {
+    for (const { stored, counters } of isClaimed(group) ? group.detecting() : []) {
       const both = [counters ?? [], this.counted.get(stored.id)?.counters ?? []].flat();
       if (both.length) this.counted.set(stored.id, { stored, counters: addCounters(both) });
     }
@@ -201,9 +207,7 @@ export class Partitions {
       await this.snapshot(where, group.holdings, shares, {});
     };
     this.isSaving = true;
-    await Promise.all([...this.groups].filter(({ isBusy }) => !isBusy).map(save)).finally(
-      () => (this.isSaving = false),
-    );
+    await Promise.all(this.held.filter(({ isBusy }) => !isBusy).map(save)).finally(() => (this.isSaving = false));
     const now = performance.now();
     const { lease, roster } = this.member;
     const share = SNAPSHOT_SHARE / Math.max(1, roster.live.length);

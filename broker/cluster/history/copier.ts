@@ -12,7 +12,7 @@ const ABSENCE = 40;
 const FAREWELL = 3000;
 const BEATS_APART = 2;
 /** In events: what is read of a node at a time, and after how many the nodes note how far the copying has come. */
-const [SLICE, STAGE] = [5000, 1_000_000];
+const [SLICE, STAGE] = [1000, 1_000_000];
 
 /** What each node does with its own part of the history, for whichever asks. */
 export interface Keeper {

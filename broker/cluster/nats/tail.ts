@@ -7,7 +7,7 @@ const MAX_RECENT_BYTES = 16 * 2 ** 20;
 /** About what an entry takes beside its bytes. */
 const ENTRY_BYTES = 1000;
 /** A reader that has much to catch up on lets heartbeats and clients have a turn this often, in milliseconds. */
-const SLICE = 10;
+const SLICE = 3;
 /** A reader that is behind is shown so many entries before their turn. */
 const FORESIGHT = 64;
 

@@ -27,6 +27,7 @@ export class HeldQueues {
   /** Those that were full when they were last looked at. */
   private readonly full = new Set<EventQueue>();
   private told = '';
+  private isServing = false;
 
   constructor(
     private readonly kernel: Pick<Kernel, 'pointToPoint' | 'queues' | 'store'>,
@@ -51,6 +52,8 @@ export class HeldQueues {
     const accepting = this.ways.member.switchboard.accept(seatsAt(this.shard), (trunk, note) =>
       this.seat(trunk, note as SeatNote),
     );
+    this.isServing = true;
+    this.tell();
     return disposable(() => {
       accepting.dispose();
       for (const id of this.seats.keys()) this.unseat(id);
@@ -76,6 +79,7 @@ export class HeldQueues {
   /** Tells all nodes which queues have no room, if that has changed, or with `again` if there are any. */
   tell(again = false): void {
     const { pointToPoint, queues } = this.kernel;
+    if (!this.isServing) return;
     for (const queue of this.full) if (!queue.isFull(1)) this.full.delete(queue);
     const isCrowded = again ? pointToPoint.isCrowded() : this.told.endsWith('true');
     const state = `${Array.from(this.full, ({ options }) => options.name).join('\0')} ${isCrowded}`;

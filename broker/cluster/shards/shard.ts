@@ -117,7 +117,7 @@ export class Shard implements Follower {
   }
 
   /** Resolves once it has caught up with its node, or the signal has aborted. */
-  async open(signal: AbortSignal): Promise<void> {
+  async load(signal: AbortSignal): Promise<void> {
     const { host, kernel, pipeline, resources, number } = this;
     const { store, identity, queues, retries, subscriptions, services, authenticator } = kernel;
     const place = { number, owns: (name: string): boolean => shardOf(name) === number };
@@ -144,13 +144,22 @@ export class Shard implements Follower {
       host.ways.wants.host(pipeline.name, { changed: [receivers.changed], targets: () => [...receivers.targets] }),
     );
     await host.pipeline.follow(this, signal);
-    if (signal.aborted) return;
+  }
+
+  /** Once it is loaded, and its lease is claimed. Only then does it do anything but write. */
+  open(): void {
+    const { host, pipeline, resources } = this;
     for (const each of this.extensions) each.open?.();
     resources.push(
       this.queues.serve(),
       host.pipeline.beat.listen((count) => this.beat(count)),
       host.pipeline.stepped.listen((step) => pipeline.stepped.emit(step)),
     );
+  }
+
+  /** Before it moves, and while it serves. */
+  async finish(): Promise<void> {
+    await Promise.all(this.extensions.flatMap((each) => each.finish?.() ?? []));
   }
 
   /** Once it no longer follows. Resolves when all that it has written is stored, or never will be. */

@@ -34,6 +34,8 @@ interface Holding {
   lease?: HeldLease<ShardRecord> | undefined;
   /** While it serves. */
   shard?: Shard | undefined;
+  /** Once it is to move. */
+  finishing?: Promise<void> | undefined;
   done: Promise<void>;
 }
 
@@ -117,8 +119,10 @@ export class Shards {
       const [holding, latest] = [this.holdings.get(number), roster.shard(number)];
       const { lease } = holding ?? {};
       if (lease && latest && latest.position > lease.position && latest.record.holder !== id) lease.isOver = true;
-      if (lease && (lease.isOver || (plan && plan[number] !== id))) holding!.leaving.abort();
-      if (holding || plan?.[number] !== id || (shardHolders[number] ?? id) !== id) continue;
+      if (lease?.isOver) holding!.leaving.abort();
+      else if (holding && plan && plan[number] !== id)
+        holding.finishing ??= Promise.resolve(holding.shard?.finish()).finally(() => holding.leaving.abort());
+      if (holding || plan?.[number] !== id || !roster.isOpen(subjectOfShard(number))) continue;
       const made: Holding = { leaving: sharedAbort(), done: Promise.resolve() };
       this.holdings.set(number, made);
       made.done = this.hold(number, made)
@@ -127,27 +131,27 @@ export class Shards {
     }
   }
 
-  /** From the claim until the shard has left. */
+  /** From its loading until the shard has left. */
   private async hold(number: number, holding: Holding): Promise<void> {
     const { member, thread, storage } = this;
     const { signal } = holding.leaving;
     const last = member.roster.shard(number);
     const { delivered = startOf(member.charter), image, batches = [] } = last?.record ?? {};
     const record: ShardRecord = { holder: member.id, lease: member.lease, delivered, image, batches };
-    const lease = await HeldLease.claim(
-      member.stream,
-      subjectOfShard(number),
-      last?.position ?? 0,
-      record,
-      member.signal,
-    );
-    if (!(holding.lease = lease)) return;
+    const subject = subjectOfShard(number);
+    const isFree = member.roster.free(subject, signal);
+    const lease = new HeldLease(member.stream, subject, last?.position ?? 0, record, member.signal, isFree);
+    const giveUp = (): void => holding.leaving.abort();
+    lease.claimed.then((isOurs) => isOurs || giveUp(), giveUp);
+    holding.lease = lease;
     const folder = folderOfShard(storage.folder, number);
     let [disk, shard] = [undefined as ShardDisk | undefined, undefined as Shard | undefined];
     try {
       disk = await ShardDisk.open(member, lease, { number, folder, schemas: storage.schemas, thread }, signal);
-      await (shard = new Shard(this.host, number, disk)).open(signal);
+      await (shard = new Shard(this.host, number, disk)).load(signal);
+      await lease.claimed;
       signal.throwIfAborted();
+      shard.open();
       holding.shard = shard;
       await lease.write({ serves: true });
       await this.keep(shard, disk, signal);

@@ -30,11 +30,13 @@ export class ForeignAlarms {
   /** The last question about each, unless one of its alarms has ended since. */
   private readonly asked = new Map<string, { time: number; answered: Promise<void> }>();
   private readonly watched = new Set<string>();
+  /** The last wait for the partitions, which gives the time of its end. */
+  private awaited: { time: number; ended: Promise<number> } | undefined;
   private hasEnded = false;
 
   /** @param ended Called when an inhibition may be over. */
   constructor(
-    private readonly kernel: Pick<Kernel, 'pipeline'>,
+    private readonly kernel: Pick<Kernel, 'cluster' | 'pipeline'>,
     private readonly place: ShardPlace,
     private readonly desks: Desks,
     private readonly ended: () => void,
@@ -47,13 +49,14 @@ export class ForeignAlarms {
     return this.place.owns(id) ? undefined : (this.known.get(id)?.alarms ?? []);
   }
 
-  /** @param since An answer to what was asked after this time will do. */
-  learn(ids: string[], since = Infinity): Promise<unknown> {
+  /** @param since It learns at least of the alarms that the events up to this time raise, whichever partition detects them. */
+  async learn(ids: string[], since?: number): Promise<unknown> {
     const { asked } = this;
+    const from = since !== undefined && ids.length ? await this.awaitPartitions(since) : Infinity;
     const foreign = [...new Set(ids)].filter((id) => !this.place.owns(id));
     return Promise.all(
       foreign.map((id) => {
-        if ((asked.get(id)?.time ?? -Infinity) <= since)
+        if ((asked.get(id)?.time ?? -Infinity) <= from)
           asked.set(id, { time: this.kernel.pipeline.now(), answered: this.ask(id) });
         return asked.get(id)!.answered;
       }),
@@ -73,6 +76,13 @@ export class ForeignAlarms {
         this.ended();
       },
     });
+  }
+
+  private awaitPartitions(since: number): Promise<number> {
+    const { cluster, pipeline } = this.kernel;
+    if (!this.awaited || this.awaited.time <= since)
+      this.awaited = { time: pipeline.now(), ended: cluster!.awaitPartitions().then(() => pipeline.now()) };
+    return this.awaited.ended;
   }
 
   private async ask(subscription: string): Promise<void> {

@@ -125,6 +125,7 @@ export const alerting: Feature = {
           retained: () => Array.from(own.alerting.alarms.all(), retainedOf),
           metrics: () => own.metrics(),
           open: () => own.open(),
+          finish: () => own.parts.actions.finish(),
           close: () => own.close(),
         };
       },

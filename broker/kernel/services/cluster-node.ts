@@ -26,6 +26,8 @@ export interface ClusterNode {
   readonly unreadiness: TocsinError | undefined;
   /** What this node's partitions detect. A subscription may be in it several times. */
   detecting(): Detecting[];
+  /** Resolves once this node has had what all partitions detect in the events so far, but for one that is far behind. */
+  awaitPartitions(): Promise<void>;
   runsHere(manifest: Manifest): boolean;
   accessFor(service: string, scope: Scope): ClusterAccess;
   /** Resolves once the other nodes have followed all that the steward has written. One that is silent does so later. */

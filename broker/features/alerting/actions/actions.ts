@@ -88,6 +88,11 @@ export class Actions {
     this.runner.log.open();
   }
 
+  /** Begins no more. Resolves when those that are under way have their answers. */
+  finish(): Promise<void> {
+    return this.runner.log.lanes.close();
+  }
+
   close(): Promise<void> {
     this.tap?.dispose();
     this.listening?.dispose();

@@ -52,7 +52,7 @@ export class Silencer {
 
   constructor(private readonly parts: SilencerParts) {}
 
-  /** To be awaited just before these subscriptions' matches are judged. With `since`, what was learnt after that will do. */
+  /** To be awaited just before these subscriptions' matches are judged. With `since`, for those that were there by that time. */
   learn(ids: string[], since?: number): Promise<unknown> | undefined {
     return this.parts.foreign?.learn(
       ids.flatMap((id) => this.inhibitsOf(id).map(({ by }) => by)),
