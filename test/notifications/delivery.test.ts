@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Sequence } from '../../broker/kernel/store/identity.ts';
 import { INCOMING_TOPIC, RECEIPT_TOPIC } from '../../sdk/internal.ts';
 import { START } from '../support/broker.ts';
 import { failing, reachingBroker, until } from './rig.ts';
@@ -194,6 +195,29 @@ test('ten thousand matches in a minute reach a person as a few digests', async (
   await until(() => pager.sent.at(-1).text).toBe('Acknowledged 9,997 matches of storm.');
   expect(await call('inbox.count')).toMatchObject({ open: 7 });
 }, 30_000);
+
+test('a code that two messages have acknowledges neither, and each is given a longer one', async () => {
+  const { call, person, alarm, publish, pager } = await reachingBroker();
+  const { next } = Sequence.prototype;
+  const spy = vi.spyOn(Sequence.prototype, 'next').mockImplementation(function () {
+    return next.call(this) * (this.name === 'positions' ? 10_000 : 1);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const reply = (text) =>
+    pager.session.publish({ topic: INCOMING_TOPIC, data: { channel: 'pager', from: '1', to: '', text } });
+  await person('on-call', ['pager:1']);
+  for (const [sent, id] of ['fire', 'flood'].entries()) {
+    await alarm(id, '<send to="on-call"/>');
+    await publish(id, { k: 'a' });
+    await until(() => pager.sent).toHaveLength(sent + 1);
+  }
+  await reply('ACK 0000');
+  const choice = /Text ACK \d{8} for the last, (ACK \d{8}) for the one before\.$/;
+  await until(() => pager.sent.at(-1).text).toMatch(choice);
+  expect(await call('inbox.count')).toMatchObject({ open: 2 });
+  await reply(choice.exec(pager.sent.at(-1).text)[1]);
+  await until(() => pager.sent.at(-1).text).toBe('Acknowledged fire.');
+});
 
 test("quiet hours, in the recipient's zone, gather all that is not urgent; a ttl and a mute drop", async () => {
   const { call, person, alarm, publish, pager, pass, clock, log } = await reachingBroker();

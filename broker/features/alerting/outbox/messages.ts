@@ -23,7 +23,7 @@ const LOGGED_LENGTH = 500;
 const NAMED_IN_DIGEST = 20;
 
 /** What a person texts after ACK. It need only tell their own last few messages apart. */
-export const codeOf = (position: number): string => String(position % 10_000).padStart(4, '0');
+export const codeOf = (position: number, digits = 4): string => String(position).padStart(digits, '0').slice(-digits);
 
 export const isAcknowledgeable = ({ note, alert }: Delivery): boolean =>
   alert !== null && note.offer === undefined && !note.job && !note.redacted;

@@ -14,6 +14,8 @@ import { addressKey, type Destination, type Person } from '../people/person.ts';
 const BY_TEXT: Cause = { via: 'text' };
 const LONGEST_TEXT = 1000;
 const ACKNOWLEDGEABLE = 200;
+/** In digits, for messages whose own codes are the same. */
+const LONG_CODE = 8;
 
 /** One text, as one business reads it. */
 export interface Text {
@@ -135,8 +137,15 @@ async function acknowledge({ alerting, business, address, person, words: [code] 
       each.note.tries &&
       (person ?? each.note.route.some((step) => addressKey(step) === addressKey(address))),
   );
-  const meant = code === undefined ? mine[0] : mine.find(({ position }) => codeOf(position) === code);
+  const [meant, ...others] =
+    code === undefined
+      ? mine.slice(0, 1)
+      : mine.filter(({ position }) => code === codeOf(position) || code === codeOf(position, LONG_CODE));
   if (!meant) return code === undefined ? 'There is nothing to acknowledge.' : 'None of your messages has that code.';
+  if (others.length) {
+    const earlier = others.map(({ position }) => `ACK ${codeOf(position, LONG_CODE)} for the one before`).join(', ');
+    return `Several of your messages have that code. Text ACK ${codeOf(meant.position, LONG_CODE)} for the last, ${earlier}.`;
+  }
   const count = await acknowledgeDelivery(alerting, meant.position, BY_TEXT);
   const { subscription, provenance } = meant;
   if (!count) return { text: `${subscription} is no longer open.`, provenance };
