@@ -9,13 +9,13 @@ import { SHARDS, type PartitionRecord } from './records.ts';
 import { sum } from './sum.ts';
 import { sharedAbort, until } from './until.ts';
 import type { StewardDisk } from './store/disks.ts';
+import { maxAgeOfImage } from './store/erased.ts';
 
 /** A backup announces this each second. */
 export const BACKING_UP = 'backing-up';
 
 /** A new image is due when the stream has grown by this much, or by twice the last image if that is more. */
 const MIN_GROWTH = 16 * 2 ** 20;
-const MAX_IMAGE_AGE = 3_600_000;
 /** In rounds. What nobody needs stays this long still, for a node that is slow, unless room is short. */
 const GRACE = 12;
 /** Beside room for an image and the snapshots, for heartbeats and for the matches of events that are stored already. */
@@ -89,7 +89,7 @@ export class Upkeep implements Disposable {
   }
 
   private async saveImage(): Promise<void> {
-    const { nats, tail, replica, blobs, space, log } = this.member;
+    const { nats, tail, replica, blobs, space, lease, log } = this.member;
     const { image } = this.disk.lease.record;
     const [growth, size] = [tail.bytes - this.bytesAtImage, image?.bytes ?? 0];
     // While room is short, there is room for a new image only once the one before the last has gone.
@@ -99,7 +99,8 @@ export class Upkeep implements Disposable {
     const isCutOff = image !== undefined && first > image.position + 1;
     if (isCutOff)
       log.warn(`NATS lacks the entries from ${image.position + 1} to ${first - 1}, so a new image is saved.`);
-    const isDue = !image || growth >= Math.max(MIN_GROWTH, 2 * size) || tail.time - image.time >= MAX_IMAGE_AGE;
+    const maxAge = maxAgeOfImage(replica.erasedAt > (image?.position ?? 0), size, lease);
+    const isDue = !image || growth >= Math.max(MIN_GROWTH, 2 * size) || tail.time - image.time >= maxAge;
     if (!isDue && !isPressing && !isCutOff) return;
     this.bytesAtImage = tail.bytes;
     await this.disk.write({ image: { ...(await replica.saveImage(blobs, this.ending.signal)), time: tail.time } });

@@ -183,6 +183,7 @@ export async function assemble(foundation: Foundation, node?: NodeMaker): Promis
     queues.spill.clear(),
     cluster ? cluster.whenSteward(loadKept) : loadKept(),
   ]);
+  await cluster?.whenSteward(() => rejections.takeFrom(store));
   const limiter = new LoginLimiter(clock, limits.maxFailedLogins);
   const failedLogins = counters.counter('failed_logins', 'Wrong passwords and tokens');
   const signIns = (await node?.openSignIns(collections)) ?? new SignIns(bookInMemory(), () => elapsed(clock));

@@ -1,16 +1,18 @@
 import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { moveIntoCluster } from '../../broker/cluster/move.ts';
 import { readAddress } from '../../broker/cluster/nats/address.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
+import { shardOf } from '../../broker/cluster/records.ts';
 import { schemasOf } from '../../broker/kernel/control/feature.ts';
 import { FEATURES } from '../../broker/start.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
 import { FREE_PORTS, expectRefusal, tocsin } from '../cli/tocsin.ts';
+import { fakeChannel, toolsFor } from '../notifications/rig.ts';
 import { bodies, login } from '../stomp/client.ts';
-import { testBroker } from '../support/broker.ts';
+import { loaderOf, quiet, testBroker } from '../support/broker.ts';
 import { awaitSteward, soon, startNats, testCluster, testNode } from '../support/cluster.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { connectMqtt } from '../support/mqtt.ts';
@@ -69,6 +71,28 @@ test('the stream is trimmed, and a new cluster of nodes starts from the image an
   expect(await again.api.call('subscriptions.list', {})).toMatchObject([{ id: 'pair', state: 'running' }]);
 });
 
+test('what is erased soon leaves NATS too', async (context) => {
+  const nats = await startNats(context);
+  const pager = fakeChannel('pager');
+  const node = await testNode(nats.address, { cluster: { lease: 500 }, loaders: [quiet, loaderOf(pager.factory)] });
+  const reader = await Nats.connect(nats.address, 'test', console);
+  onTestFinished(() => reader.close());
+  const holds = async (part) => {
+    const { first_seq: first, last_seq: last } = await reader.stateOf(part);
+    const get = (_, at) => reader.manager.streams.getMessage(reader.streamName(part), { seq: first + at });
+    const messages = await Promise.all(Array.from({ length: last && last - first + 1 }, get));
+    return messages.some((message) => message && Buffer.from(message.data).includes('gatehouse'));
+  };
+  const where = () => Promise.all(['stream', 'images', `shard-${shardOf('door')}`].map(holds));
+  await toolsFor(node).person('night-shift', ['pager:gatehouse']);
+  await node.put('door', 'open ==> Notify { send [to night-shift] }');
+  await node.publish('open', {});
+  await soon(() => pager.sent).toHaveLength(1);
+  expect((await where()).filter(Boolean).length).toBeGreaterThan(1);
+  await node.api.call('recipients.delete', { id: 'night-shift' });
+  await soon(where).toEqual([false, false, false]);
+});
+
 async function kept(address) {
   const nats = await Nats.connect(address, 'test', console);
   const info = async (part, filter?) => (await nats.manager.streams.info(nats.streamName(part), filter)).state;
@@ -86,6 +110,8 @@ test("one command moves a broker's accounts, queues, retained values and half-fi
   await single.api.call('events.publish', { topic: 'price', body: '7', retained: true });
   await (await login(single.broker.ports.stomp)).send('/queue/jobs', 'job', { persistent: true });
   await single.api.call('accounts.put', { name: 'press', password: 'a long one' });
+  await expect(single.api.call('events.publish', { topic: 'a/#', body: '7' })).rejects.toThrow();
+  const rejected = await single.api.call('rejections.list', {});
   const move = () => tocsin(['move', '--data', single.dataDir, '--cluster', `${nats.address}/plant`]);
   expectRefusal(await move(), 1, /another Tocsin is using it/);
   await single.broker.stop();
@@ -98,6 +124,8 @@ test("one command moves a broker's accounts, queues, retained values and half-fi
   await testNode(`${nats.address}/plant`);
   const node = await testNode(`${nats.address}/plant`);
   expect(node.token).toBe(single.token);
+  expect(JSON.stringify(rejected)).toContain('a/#');
+  expect(await node.api.call('rejections.list', {})).toMatchObject(JSON.parse(JSON.stringify(rejected)));
   for (const door of [1, 2, 3]) await node.publish('close', { door });
   const keys = [];
   await soon(async () => (keys.push(...(await pull(node, 'pair')).map(({ key }) => key)), keys.sort())).toEqual([

@@ -13,6 +13,7 @@ import type { Blob } from '../nats/blobs.ts';
 import type { Place, ShardRecord } from '../records.ts';
 import { asking, packBatch, unpackBatch } from '../store/batches.ts';
 import { LeasedDisk, type Ship } from '../store/disks.ts';
+import { erases, maxAgeOfImage } from '../store/erased.ts';
 import { refusedCopy, withImage } from '../store/replica.ts';
 import { sum } from '../sum.ts';
 import { putImage } from './image.ts';
@@ -28,8 +29,6 @@ const CHUNK = 4 * 2 ** 20;
 const MIN_GROWTH = 2 ** 20;
 /** About what replaying a batch costs, beside its bytes. */
 const BATCH_BYTES = 2000;
-/** What was erased stays in NATS until the next image. */
-const MAX_IMAGE_AGE = 3_600_000;
 
 /** Each batch in a blob has its length before it. Those that follow each other become one, which is far quicker to apply. */
 function batchesIn(bytes: Buffer): Batch[] {
@@ -51,6 +50,7 @@ export class ShardDisk extends LeasedDisk<ShardRecord> {
   /** Whether the record's last blob is this holder's own, and so can grow. */
   private isGrowing = false;
   private imagedAt = performance.now();
+  private erasedAt = -Infinity;
 
   private constructor(
     member: Member,
@@ -110,7 +110,9 @@ export class ShardDisk extends LeasedDisk<ShardRecord> {
   async review(signal: AbortSignal): Promise<void> {
     const { member, lease, number } = this;
     const growth = sum(lease.record.batches.map(({ bytes, pieces }) => bytes! + pieces * BATCH_BYTES));
-    const isOld = performance.now() - this.imagedAt > MAX_IMAGE_AGE;
+    const began = performance.now();
+    const maxAge = maxAgeOfImage(this.erasedAt >= this.imagedAt, lease.record.image?.bytes ?? 0, member.lease);
+    const isOld = began - this.imagedAt > maxAge;
     if (!growth || (!isOld && growth < (member.space.isTight ? MIN_GROWTH / 16 : MIN_GROWTH))) return;
     const [{ value } = {}] = (
       await this.ask([
@@ -132,7 +134,7 @@ export class ShardDisk extends LeasedDisk<ShardRecord> {
     });
     const image = await saving;
     await lease.write({ image }, ({ batches }) => Promise.resolve({ changes: { batches: batches.slice(covered) } }));
-    this.imagedAt = performance.now();
+    this.imagedAt = began;
   }
 
   async close(): Promise<void> {
@@ -160,6 +162,7 @@ export class ShardDisk extends LeasedDisk<ShardRecord> {
   }
 
   private async apply(batch: Batch): Promise<Reply> {
+    if (erases(batch)) this.erasedAt = performance.now();
     const reply = await this.local.commit(batch);
     if (reply.error === undefined) return reply;
     this.member.fail(refusedCopy(reply.error));

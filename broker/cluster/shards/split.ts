@@ -5,7 +5,6 @@ import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite'
 import { InputError, UnavailableError } from '../../../sdk/internal.ts';
 import { POINT_TO_POINT } from '../../kernel/notify/point-to-point.ts';
 import { DURABLE_PREFIX } from '../../kernel/notify/queue.ts';
-import { REJECTIONS } from '../../kernel/publish/rejections.ts';
 import { RETAINED, isAlarmValue } from '../../kernel/publish/retained.ts';
 import { DATABASE } from '../../kernel/store/data-folder.ts';
 import { Database } from '../../kernel/store/database.ts';
@@ -33,7 +32,6 @@ function shardOfDocument(collection: string, key: string): number | null {
 }
 
 function shardOfLog(log: string): number | null {
-  if (log === REJECTIONS) return NOWHERE;
   if (!log.startsWith(DURABLE_PREFIX)) return null;
   const [kind, name] = JSON.parse(log.slice(DURABLE_PREFIX.length, -2)) as [string, string];
   if (kind === 'stomp-durable') return shardOf(clientOfDurable(name));

@@ -11,6 +11,7 @@ import type { Entry } from '../nats/stream.ts';
 import { eraOf, startOf, type Charter, type Place, type StewardRecord } from '../records.ts';
 import type { Lease } from '../roster.ts';
 import { asking, unpackBatch } from './batches.ts';
+import { erases } from './erased.ts';
 import { readMark, writeMark, type Standing } from './mark.ts';
 
 const IMAGE = 'image.db';
@@ -42,6 +43,8 @@ export async function withImage<T>(
 export class Replica implements Standing {
   position: number;
   delivered: Place;
+  /** Nothing was erased after this position. */
+  erasedAt: number;
   isSound = true;
   private own: { holder: string; number: number; batch: Batch; reply?: Promise<Reply> } | undefined;
 
@@ -52,6 +55,7 @@ export class Replica implements Standing {
     standing: Standing,
   ) {
     ({ position: this.position, delivered: this.delivered } = standing);
+    this.erasedAt = standing.position;
   }
 
   /** The data folder must be locked. */
@@ -100,7 +104,9 @@ export class Replica implements Standing {
     const { own } = this;
     const isOwn = own && !own.reply && own.holder === head.holder && own.number === head.batch;
     if (!isOwn && !head.batchBytes) return;
-    const reply = this.disk.commit(isOwn ? own.batch : unpackBatch(entry.bytes!.subarray(0, entry.head.batchBytes)));
+    const batch = isOwn ? own.batch : unpackBatch(entry.bytes!.subarray(0, entry.head.batchBytes));
+    if (erases(batch)) this.erasedAt = position;
+    const reply = this.disk.commit(batch);
     if (isOwn) own.reply = reply;
     const { error } = await reply;
     this.isSound &&= error === undefined;

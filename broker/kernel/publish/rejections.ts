@@ -12,7 +12,7 @@ import {
 } from '../../../sdk/internal.ts';
 import type { Store } from '../store/store.ts';
 
-export const REJECTIONS = 'rejections';
+const REJECTIONS = 'rejections';
 const MAX_KEPT = 1000;
 const MAX_KEPT_BYTES = 4 * 2 ** 20;
 const MAX_BODY = 65_536;
@@ -21,6 +21,15 @@ const MAX_HEADERS = 4096;
 
 type Kept = Omit<Rejection, 'time' | 'body' | 'bodyEncoding'> & { time: number; bytes: Uint8Array };
 type Note = Omit<Kept, 'bytes'> & { base64: string };
+
+/** Oldest first, each with its number. */
+async function readFrom(store: Store): Promise<[number, Kept][]> {
+  const entries = await store.read(REJECTIONS, { newestFirst: true, maxCount: MAX_KEPT, maxBytes: Infinity });
+  return entries.reverse().map(({ position, note }) => {
+    const { base64, ...rest } = note as Note;
+    return [position, { ...rest, bytes: fromBase64(base64) }];
+  });
+}
 
 /** The events that were rejected last, for an operator to look at. Each is stored under its number, so the newest tells the total. */
 export class Rejections implements Disposable {
@@ -38,13 +47,21 @@ export class Rejections implements Disposable {
 
   static async load(clock: Clock, store: Store): Promise<Rejections> {
     const rejections = new Rejections(clock, store);
-    const entries = await store.read(REJECTIONS, { newestFirst: true, maxCount: MAX_KEPT, maxBytes: Infinity });
-    for (const { position, note } of entries.reverse()) {
-      const { base64, ...rest } = note as Note;
-      rejections.keep({ ...rest, bytes: fromBase64(base64) });
+    for (const [position, rejection] of await readFrom(store)) {
+      rejections.keep(rejection);
       rejections.total = rejections.storedThrough = position;
     }
     return rejections;
+  }
+
+  /** For a cluster's steward: takes those that came into the shared store with a move or an upgrade. */
+  async takeFrom(shared: Store): Promise<void> {
+    const moved = await readFrom(shared);
+    if (!moved.length) return;
+    for (const [, rejection] of moved) this.keep(rejection);
+    this.total += moved.length;
+    this.write();
+    this.store.whenSaved(() => shared.truncate(REJECTIONS));
   }
 
   add(event: EventInit, source: string, reason: string, way?: Rejection['way']): void {
