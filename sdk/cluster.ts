@@ -5,8 +5,8 @@ import type { Data } from '../engine/contracts/index.ts';
 /** Messages between two nodes, whole and in order. If any would be lost, the trunk closes. */
 export interface Trunk {
   onMessage?: ((message: Uint8Array) => void) | undefined;
-  /** Called once, whichever end closed it. */
-  onClose?: (() => void) | undefined;
+  /** Called once, whichever end closed it. It was cut if that was the cluster's doing: a node has stopped, or lost touch. */
+  onClose?: ((isCut: boolean) => void) | undefined;
   /** `taken` is called when the other end has handled it and is not paused. Bound what is sent by that. */
   send(message: Uint8Array, taken?: () => void): void;
   pause(): void;

@@ -2,6 +2,7 @@ import { disposable, type ClusterAccess, type Data, type Signal, type Trunk } fr
 import type { Scope } from '../kernel/services/scope.ts';
 import type { Member } from './member.ts';
 import type { Mirror } from './mirror.ts';
+import type { NatsTrunk } from './nats/switchboard.ts';
 import { STEWARD, isShard, shardOf, subjectOfShard } from './records.ts';
 import type { Wants } from './shipping/wants.ts';
 
@@ -12,6 +13,7 @@ export interface AccessParts {
   /** What services announce to their like in the node's other places. */
   announced: Signal<{ service: string; place: string; note: Data }>;
   isSteward(): boolean;
+  isStopping(): boolean;
   whenSteward(work: () => void | Promise<void>): Promise<void>;
 }
 
@@ -24,18 +26,18 @@ export function clusterAccessFor(parts: AccessParts, place: string, service: str
   const { switchboard } = member;
   let isStopped = false;
   const trunks = new Set<Trunk>();
-  scope.own(disposable(() => ((isStopped = true), trunks.forEach((trunk) => trunk.close()))));
+  scope.own(disposable(() => ((isStopped = true), trunks.forEach((lent) => lent.close()))));
   /** The same trunk, but closed when the service stops. */
-  function lend(trunk: Trunk): Trunk {
+  function lend(trunk: NatsTrunk): Trunk {
     const lent: Trunk = {
       send: (message, taken) => trunk.send(message, taken),
       pause: () => trunk.pause(),
       resume: () => trunk.resume(),
-      close: () => trunk.close(),
+      close: () => (parts.isStopping() ? trunk.cut() : trunk.close()),
     };
     trunk.onMessage = (message) => lent.onMessage?.(message);
-    trunk.onClose = () => (trunks.delete(trunk), lent.onClose?.());
-    trunks.add(trunk);
+    trunk.onClose = (isCut) => (trunks.delete(lent), lent.onClose?.(isCut));
+    trunks.add(lent);
     return lent;
   }
   const purposeAt = (where: string): string => (isShard(where) ? `${service} ${where}` : service);

@@ -106,6 +106,7 @@ export class Term implements Membership {
     this.calls = new Calls(member, wants, this.isSteward);
     this.access = {
       ...{ member, mirror, wants, announced: new Signal(), isSteward: () => this.isSteward },
+      isStopping: () => this.phase === 'stopping',
       whenSteward: (work) => this.defer(work, 'last'),
     };
   }

@@ -65,6 +65,8 @@ export interface Transport {
   readonly address: string;
   /** The account that its certificate names. Hand it to `authenticate`. */
   readonly certifiedName?: string | undefined;
+  /** Once it has closed: that was a cluster's doing, and says nothing about the client. */
+  isCut?: boolean;
   send(bytes: Buffer, sent: () => void): void;
   pause(): void;
   resume(): void;

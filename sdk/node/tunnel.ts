@@ -93,15 +93,19 @@ export function acceptTunnels(
   connect: (transport: Transport) => { receive: (chunk: Buffer) => void; closed: () => void },
 ): void {
   cluster.onCalled((trunk, note: Data) => {
-    const { receive, closed } = connect({
+    const transport: Transport = {
       ...(note as Pick<Transport, 'name' | 'address' | 'certifiedName'>),
       send: (bytes, sent) => trunk.send(bytes, sent),
       pause: () => trunk.pause(),
       resume: () => trunk.resume(),
       end: () => trunk.close(),
       destroy: () => trunk.close(),
-    });
+    };
+    const { receive, closed } = connect(transport);
     trunk.onMessage = (message) => receive(asBuffer(message));
-    trunk.onClose = closed;
+    trunk.onClose = (isCut) => {
+      transport.isCut = isCut;
+      closed();
+    };
   });
 }

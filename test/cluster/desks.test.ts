@@ -271,6 +271,16 @@ test('a notification waits for the partition that is detecting its inhibitor', a
   await soon(() => sorted(toldOf('bob'))).toEqual(sorted(down));
   expect((await alarms('behind')).filter(({ inhibitedBy }) => inhibitedBy)).toHaveLength(12);
   expect(heard('bob').map(({ match }) => match.key)).toEqual(twelve('elsewhere'));
+
+  // The shards are told only what has changed, and the last inhibitor's end is among that.
+  const inhibitors = async () => new Set((await alarms('behind')).map(({ inhibitedBy }) => inhibitedBy));
+  await publish('site', { k: 'south', v: 95 });
+  await soon(() => alarms('south')).toHaveLength(1);
+  await inhibitors();
+  await publish('site', { k: 'north', v: 20 });
+  await soon(inhibitors).toEqual(new Set([(await alarms('south'))[0].id]));
+  await publish('site', { k: 'south', v: 20 });
+  await soon(() => heard('bob')).toHaveLength(24);
 });
 
 test('nothing is lost or sent twice as a broker becomes a cluster, and nodes come and go', async (context) => {

@@ -1,6 +1,9 @@
 import { once } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Nats } from '../../broker/cluster/nats/nats.ts';
 import { Switchboard } from '../../broker/cluster/nats/switchboard.ts';
+import { ShardPipeline } from '../../broker/cluster/shards/pipeline.ts';
+import { UnavailableError } from '../../sdk/internal.ts';
 import { bodies, login } from '../stomp/client.ts';
 import { awaitEven, awaitSteward, namesInAllShards, soon, testCluster, testNode } from '../support/cluster.ts';
 import { connectMqtt } from '../support/mqtt.ts';
@@ -75,6 +78,56 @@ test('no will goes out for a client whose shard has moved and that comes back', 
   const moved = clients.findIndex((client, at) => client !== first[at]);
   clients[moved].stream.destroy();
   await soon(() => listener.got).toEqual([IDS[moved]]);
+});
+
+test('when a node loses NATS for a moment, or stops, each client goes on or is told, and no will goes out', async (context) => {
+  const { nats, nodes } = await testCluster(context, 2);
+  const made = vi.spyOn(Nats, 'connect');
+  onTestFinished(() => made.mockRestore());
+  const third = await testNode(nats.address);
+  await awaitEven([...nodes, third]);
+  const listener = await connectMqtt(nodes[0].broker);
+  await listener.subscribeAsync('gone');
+  const connectAll = ({ broker }) =>
+    Promise.all(
+      IDS.map(async (clientId) => {
+        const client = await connectMqtt(broker, {
+          clientId,
+          keepalive: 0,
+          will: { topic: 'gone', payload: clientId },
+        });
+        await client.subscribeAsync('news');
+        return client;
+      }),
+    );
+  const away = (clients) => clients.filter(({ connected }) => !connected).length;
+
+  const elsewhere = await connectAll(nodes[0]);
+  await (await made.mock.results[0].value).connection.reconnect();
+  await soon(() => away(elsewhere)).toBe(4);
+  await awaitEven([...nodes, third]);
+  for (const client of elsewhere) await client.endAsync();
+  const there = await connectAll(third);
+  await third.broker.stop();
+  await soon(() => away(there)).toBe(12);
+  await awaitEven(nodes);
+  const [last] = await connectAll(nodes[1]);
+  last.stream.destroy();
+  await soon(() => listener.got).toEqual([IDS[0]]);
+});
+
+test('a will that is due while NATS is full goes out when there is room', async (context) => {
+  const [{ broker }] = (await testCluster(context, 1)).nodes;
+  const listener = await connectMqtt(broker);
+  await listener.subscribeAsync('gone');
+  const client = await connectMqtt(broker, { will: { topic: 'gone', payload: 'van' } });
+  const full = vi.spyOn(ShardPipeline.prototype, 'publish').mockImplementationOnce(() => {
+    throw new UnavailableError('NATS has no room.');
+  });
+  onTestFinished(() => full.mockRestore());
+  client.stream.destroy();
+  await soon(() => listener.got).toEqual(['van']);
+  expect(full).toHaveBeenCalledTimes(2);
 });
 
 test('members of a shared subscription in all shards get each event once, and what one leaves goes to the rest', async (context) => {

@@ -25,7 +25,7 @@ const [NEAR, FAR] = ['near', 'far'];
 
 type Say =
   | { say: 'open'; trunk: string; purpose: string; note: Data }
-  | { say: 'piece' | 'message' | 'taken' | 'close'; trunk: string }
+  | { say: 'piece' | 'message' | 'taken' | 'close' | 'cut'; trunk: string }
   | { say: 'ping' | 'reset' };
 
 /** Everything from one node to another is numbered in one series, and a ping shows a loss at its end. */
@@ -59,7 +59,7 @@ class Peer {
   }
 }
 
-class NatsTrunk implements Trunk {
+export class NatsTrunk implements Trunk {
   onMessage: Trunk['onMessage'];
   onClose: Trunk['onClose'];
   pieces: Uint8Array[] = [];
@@ -90,14 +90,17 @@ class NatsTrunk implements Trunk {
   }
 
   close(): void {
-    if (!this.peer.trunks.has(this.id)) return;
-    this.peer.send({ say: 'close', trunk: this.id });
-    this.cut();
+    this.end('close');
   }
 
+  /** The other end learns of it, if only by the gap that the loss of this word leaves. */
   cut(): void {
+    this.end('cut');
+  }
+
+  ended(how: 'close' | 'cut'): void {
     // Later, as a socket does, so that nobody is told of it from inside their own call.
-    if (this.peer.trunks.delete(this.id)) queueMicrotask(() => this.onClose?.());
+    if (this.peer.trunks.delete(this.id)) queueMicrotask(() => this.onClose?.(how === 'cut'));
   }
 
   receive(last: Uint8Array): void {
@@ -109,12 +112,17 @@ class NatsTrunk implements Trunk {
   taken(): void {
     this.untaken.shift()?.();
   }
+
+  private end(how: 'close' | 'cut'): void {
+    if (this.peer.trunks.has(this.id)) this.peer.send({ say: how, trunk: this.id });
+    this.ended(how);
+  }
 }
 
 /** Trunks between nodes, over plain NATS. Nothing on them is stored, so a trunk on which anything is lost is closed. */
 export class Switchboard implements Disposable {
   private readonly peers = new Map<string, Peer>();
-  private readonly purposes = new Map<string, (trunk: Trunk, note: Data) => void>();
+  private readonly purposes = new Map<string, (trunk: NatsTrunk, note: Data) => void>();
   private readonly resources: Disposable[];
   private lastTrunk = 0;
   private checks = 0;
@@ -136,7 +144,7 @@ export class Switchboard implements Disposable {
   }
 
   /** If nothing there accepts trunks for this purpose, it is closed. */
-  open(node: string, purpose: string, note: Data = null): Trunk {
+  open(node: string, purpose: string, note: Data = null): NatsTrunk {
     const [peer, id] = [this.peerOf(node === this.self ? FAR : node), `${this.self}.${++this.lastTrunk}`];
     if (!peer.trunks.size) peer.heard = performance.now();
     const trunk = new NatsTrunk(peer, id);
@@ -145,7 +153,7 @@ export class Switchboard implements Disposable {
     return trunk;
   }
 
-  accept(purpose: string, take: (trunk: Trunk, note: Data) => void): Disposable {
+  accept(purpose: string, take: (trunk: NatsTrunk, note: Data) => void): Disposable {
     if (this.purposes.has(purpose)) throw new Error(`Two parts of a node answer for ${purpose}.`);
     this.purposes.set(purpose, take);
     return disposable(() => this.purposes.delete(purpose));
@@ -214,7 +222,7 @@ export class Switchboard implements Disposable {
   }
 
   dispose(): void {
-    for (const { trunks } of this.peers.values()) for (const trunk of [...trunks.values()]) trunk.close();
+    for (const peer of this.peers.values()) peer.cutAll();
     for (const each of this.resources) each.dispose();
   }
 
@@ -243,7 +251,7 @@ export class Switchboard implements Disposable {
       if (head.say === 'piece') trunk?.pieces.push(bytes);
       else if (head.say === 'message') trunk?.receive(bytes);
       else if (head.say === 'taken') trunk?.taken();
-      else trunk?.cut();
+      else trunk?.ended(head.say);
     };
     if (!this.guard(handle)) trunk?.close();
   }
@@ -263,8 +271,7 @@ export class Switchboard implements Disposable {
     for (const [node, peer] of this.peers) {
       const silence = (performance.now() - peer.heard) / this.lease;
       // Now and then with no trunk open too, or the next one would be what finds an old loss, and be closed for it.
-      if (peer.trunks.size || this.checks % CHECKS_PER_IDLE_PING === 0)
-        peer.send({ say: silence > 1 && peer.trunks.size ? 'reset' : 'ping' });
+      if (peer.trunks.size || this.checks % CHECKS_PER_IDLE_PING === 0) peer.send({ say: 'ping' });
       if (silence > 1) peer.cutAll();
       if (silence > FORGET_AFTER) this.peers.delete(node);
     }

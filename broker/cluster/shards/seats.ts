@@ -72,7 +72,7 @@ export class RemoteConsumption implements Consumption {
       const trunk = (this.trunk = member.switchboard.open(node, seatsAt(shard), { queue, seat } satisfies SeatNote));
       trunk.onMessage = (message) => this.take(readFrame<Offer>(message).head);
       this.wake();
-      await new Promise<void>((resolve) => (trunk.onClose = resolve));
+      await new Promise((resolve) => (trunk.onClose = resolve));
       [this.trunk, this.isAsking] = [undefined, false];
     }
   }

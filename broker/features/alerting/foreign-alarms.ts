@@ -5,28 +5,21 @@ import { isActive, type Alarm } from './alarms/alarm.ts';
 import type { Alerting } from './outbox/alerting.ts';
 import { errand, type Desks } from './outbox/desks.ts';
 
-type Known = { version: number; alarms: Alarm[] };
+/** `active` takes the place of those with these `ids`, or without them of all. */
+type Changes = { version: number; ids?: string[] | undefined; active: Alarm[] };
 
-/** Null if they have not changed. */
 export const activeAlarms = errand(
   'active alarms',
-  ({ alarms }: Alerting, [id, known]: [string, number | undefined]): Known | null => {
-    const version = alarms.versionOf(id);
-    return version === known
-      ? null
-      : {
-          version,
-          alarms: alarms
-            .of(id)
-            .filter(isActive)
-            .map((alarm) => ({ ...alarm, tiers: [] })),
-        };
+  ({ alarms }: Alerting, [subscription, known]: [string, number | undefined]): Changes => {
+    const { version, ids } = alarms.changesSince(subscription, known);
+    const changed = ids?.map((id) => alarms.withId(id)) ?? alarms.of(subscription);
+    return { version, ids, active: changed.filter(isActive).map((alarm) => ({ ...alarm, tiers: [] })) };
   },
 );
 
 /** The alarms that inhibit a shard's own from other shards. Those are asked, and answer once they have read as far. */
 export class ForeignAlarms {
-  private readonly known = new Map<string, Known>();
+  private readonly known = new Map<string, { version: number; alarms: Map<string, Alarm> }>();
   /** The last question about each, unless one of its alarms has ended since. */
   private readonly asked = new Map<string, { time: number; answered: Promise<void> }>();
   private readonly watched = new Set<string>();
@@ -46,7 +39,7 @@ export class ForeignAlarms {
   }
 
   of(id: string): Alarm[] | undefined {
-    return this.place.owns(id) ? undefined : (this.known.get(id)?.alarms ?? []);
+    return this.place.owns(id) ? undefined : [...(this.known.get(id)?.alarms.values() ?? [])];
   }
 
   /** @param since It learns at least of the alarms that the events up to this time raise, whichever partition detects them. */
@@ -87,10 +80,14 @@ export class ForeignAlarms {
 
   private async ask(subscription: string): Promise<void> {
     try {
-      const [news] = await this.desks.ask(activeAlarms, [subscription, this.known.get(subscription)?.version], {
+      const known = this.known.get(subscription)?.version;
+      const [{ version, ids, active }] = (await this.desks.ask(activeAlarms, [subscription, known], {
         subscription,
-      });
-      if (news) this.known.set(subscription, news);
+      })) as [Changes];
+      const alarms = (ids && this.known.get(subscription)?.alarms) ?? new Map<string, Alarm>();
+      for (const id of ids ?? []) alarms.delete(id);
+      for (const alarm of active) alarms.set(alarm.id, alarm);
+      this.known.set(subscription, { version, alarms });
     } catch (error) {
       this.asked.delete(subscription);
       throw error;

@@ -140,6 +140,7 @@ export class Database {
   }
 
   close(): void {
+    this.statements.clear();
     (this.sqlite as DatabaseSyncInstance | undefined)?.close();
     this.lock.close();
   }

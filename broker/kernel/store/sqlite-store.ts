@@ -193,6 +193,7 @@ export class SqliteStore implements Store {
   saved(): Promise<void> {
     const failure = this.ended ?? this.failure;
     if (failure) return Promise.reject(failure);
+    if (this.resting) this.hurry();
     return this.unsaved?.saved() ?? Promise.resolve();
   }
 
@@ -213,7 +214,7 @@ export class SqliteStore implements Store {
     return this.leisure !== undefined;
   }
 
-  /** What the work writes may wait for so many milliseconds, unless something else is written or read. */
+  /** What the work writes may wait for so many milliseconds, unless something else is written, read or waited for. */
   atLeisure(wait: () => number, work: () => void): void {
     this.leisure = wait;
     try {
@@ -306,7 +307,7 @@ export class SqliteStore implements Store {
     };
     this.disk.commit(message).then(
       (reply) => this.receive(reply, message.close),
-      () => this.end(),
+      (error: unknown) => this.end(`The store takes nothing more. ${messageOf(error)}`),
     );
   }
 
@@ -352,8 +353,8 @@ export class SqliteStore implements Store {
     filling.callbacks = batch.callbacks.concat(filling.callbacks);
   }
 
-  private end(): void {
-    this.ended = this.refusal = new UnavailableError('The store is closed.');
+  private end(why = 'The store is closed.'): void {
+    this.ended = this.refusal = new UnavailableError(why);
     this.scheduled?.dispose();
     this.rewriting?.dispose();
     this.resting?.dispose();

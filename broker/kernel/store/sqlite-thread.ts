@@ -3,12 +3,24 @@ import type { Batch, Reply } from './batch.ts';
 import { Database } from './database.ts';
 import type { Schema } from './format.ts';
 
+/** In milliseconds. Shards mostly leave several at a time. */
+const COLLECTION_DELAY = 500;
+let collecting: NodeJS.Timeout | undefined;
+
 function attempt<T>(work: () => T): { value?: T; error?: string } {
   try {
     return { value: work() };
   } catch (error) {
     return { error: (error as Error).message };
   }
+}
+
+/** The library's versions for Node 20 keep a closed database's files open until all its statements have been collected. */
+function collectGarbage(): void {
+  collecting = undefined;
+  const session = new (process.getBuiltinModule('node:inspector').Session)();
+  session.connect();
+  session.post('HeapProfiler.collectGarbage', () => setImmediate(() => session.disconnect()));
 }
 
 /** A thread ends with its own database. One that has none serves others, each on a port that it is sent. */
@@ -25,6 +37,7 @@ function serve([folder, schemas, port = parentPort!]: [string, Schema[], Message
       if (close) attempt(() => database.close());
       port.postMessage({ error, wipeError, answers } satisfies Reply);
       if (close) port.close();
+      if (close && port !== parentPort) collecting ??= setTimeout(collectGarbage, COLLECTION_DELAY);
     });
   } else port.close();
 }

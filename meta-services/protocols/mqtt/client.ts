@@ -170,7 +170,7 @@ export class Client implements Peer, PacketSink, SessionClient {
     const farewell = why && (session ? disconnect : refusedConnack)(this, why);
     if (farewell) connection.write(farewell);
     connection.end();
-    session?.leave();
+    session?.leave(connection.transport.isCut);
   }
 
   /** Whatever goes wrong ends this connection and no other. */

@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { FROM_ANY_TOPIC, Signal, joinProvenance } from '../../../../sdk/internal.ts';
 import type { Match, Provenance, Severity, Storage } from '../../../../sdk/internal.ts';
 import { Collection } from '../../../kernel/store/collection.ts';
@@ -34,8 +35,8 @@ export interface Change {
 export class Alarms {
   readonly changed = new Signal<Change>();
   private readonly stored: Collection<Alarm>;
-  /** By subscription. Each is new at every change to its alarms. */
-  private readonly versions = new Map<string, number>();
+  /** By subscription, once another shard has asked: the ids of the alarms that have changed since a version, a version each. */
+  private readonly versions = new Map<string, { since: number; ids: string[] }>();
   private readonly byName = new Map<string, Alarm>();
   private readonly bySubscription = new Map<string, Map<string, Alarm>>();
   private readonly shelved = new Set<string>();
@@ -68,10 +69,13 @@ export class Alarms {
     await this.stored.load();
   }
 
-  versionOf(subscription: string): number {
-    if (!this.bySubscription.has(subscription)) return 0;
-    if (!this.versions.has(subscription)) this.versions.set(subscription, Math.random());
-    return this.versions.get(subscription)!;
+  /** Without `ids` that version is not known, and any alarm may have changed. */
+  changesSince(subscription: string, version = -1): { version: number; ids?: string[] | undefined } {
+    if (!this.bySubscription.has(subscription)) return { version: -1 };
+    if (!this.versions.has(subscription)) this.versions.set(subscription, { since: randomInt(2 ** 47), ids: [] });
+    const { since, ids } = this.versions.get(subscription)!;
+    const isKnown = version >= since && version <= since + ids.length;
+    return { version: since + ids.length, ids: isKnown ? [...new Set(ids.slice(version - since))] : undefined };
   }
 
   all(): IterableIterator<Alarm> {
@@ -202,7 +206,6 @@ export class Alarms {
 
   private index(id: string, alarm: Alarm | undefined, old: Alarm | undefined): void {
     const { subscription, key } = (alarm ?? old)!;
-    this.versions.delete(subscription);
     const own = this.bySubscription.get(subscription) ?? new Map<string, Alarm>();
     if (alarm) {
       this.byName.set(nameOf(subscription, key), alarm);
@@ -211,6 +214,8 @@ export class Alarms {
       this.byName.delete(nameOf(subscription, key));
       if (own.delete(id) && !own.size) this.bySubscription.delete(subscription);
     }
+    // Past that, it is less work to tell of all.
+    if ((this.versions.get(subscription)?.ids.push(id) ?? 0) > 2 * own.size) this.versions.delete(subscription);
     this.shelved[alarm?.shelvedUntil === undefined ? 'delete' : 'add'](id);
     this.over[alarm?.until === undefined ? 'delete' : 'add'](id);
   }

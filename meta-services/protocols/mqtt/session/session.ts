@@ -1,4 +1,11 @@
-import { messageOf, quote, type Disposable, type Principal, type Session } from '../../../../sdk/internal.ts';
+import {
+  UnavailableError,
+  messageOf,
+  quote,
+  type Disposable,
+  type Principal,
+  type Session,
+} from '../../../../sdk/internal.ts';
 import type { Hub } from '../hub.ts';
 import { toEvent } from '../mapping.ts';
 import { NEVER } from '../settings.ts';
@@ -12,8 +19,9 @@ import { Received } from './received.ts';
 import type { SubscribingSession } from './subscriber.ts';
 import { Subscribers } from './subscribers.ts';
 
-/** In milliseconds. Adding a node moves shards, which must not make their clients' wills go out. */
+/** In milliseconds. A cluster's nodes and NATS servers come and go, which must not make their clients' wills go out. */
 const TIME_TO_RETURN = 30_000;
+const WILL_RETRY_DELAY = 1000;
 
 export const sourceOf = (clientId: string): string => `mqtt:${clientId}`;
 
@@ -33,7 +41,7 @@ export class MqttSession implements SubscribingSession {
   joined = 0;
 
   private left: number | undefined;
-  /** Until then its client has only lost a connection that the cluster cut, and is not taken for gone. */
+  /** Until then its client has only lost a connection that the cluster cut, or its will cannot be stored, and it is not taken for gone. */
   private excusedUntil = 0;
   private isStored = false;
   private visit: Disposable | undefined;
@@ -92,14 +100,15 @@ export class MqttSession implements SubscribingSession {
   }
 
   /** Its connection has closed. */
-  leave(): void {
+  leave(isCut = false): void {
     this.client = undefined;
     this.visit?.dispose();
     this.sendQueue.detach();
     // A server that stops may keep the will until it starts again (section 3.1.2.5).
     if (this.registry.isStopped) return;
     this.left = this.hub.context.clock.now();
-    if (this.expiry) this.save();
+    if (isCut && this.will) this.excusedUntil = this.left + TIME_TO_RETURN;
+    else if (this.expiry) this.save();
     this.settle();
   }
 
@@ -108,20 +117,21 @@ export class MqttSession implements SubscribingSession {
     const { clock } = this.hub.context;
     const away = clock.now() - this.left!;
     const untilEnd = this.expiry === NEVER ? Infinity : this.expiry * 1000 - away;
+    const untilWill = this.will ? (this.will.properties.willDelay ?? 0) * 1000 - away : Infinity;
+    // [MQTT-4.1.0-2]
+    const isOver = untilEnd <= 0 || !this.expiry;
     this.stopTimer();
+    if (this.will && this.excusedUntil <= clock.now() && (isOver || untilWill <= 0)) {
+      if (!this.publishWill()) this.excusedUntil = clock.now() + WILL_RETRY_DELAY;
+      else if (!isOver) this.save();
+    }
     if (this.excusedUntil > clock.now()) {
       this.timer = clock.after(this.excusedUntil - clock.now(), () => this.settle());
       return true;
     }
-    // [MQTT-4.1.0-2]
-    if (untilEnd <= 0 || !this.expiry) {
+    if (isOver) {
       this.end();
       return false;
-    }
-    const untilWill = this.will ? (this.will.properties.willDelay ?? 0) * 1000 - away : Infinity;
-    if (untilWill <= 0) {
-      this.publishWill();
-      this.save();
     }
     const next = Math.min(untilEnd, this.will ? untilWill : Infinity);
     if (next < Infinity) this.timer = clock.after(next, () => this.settle());
@@ -136,7 +146,7 @@ export class MqttSession implements SubscribingSession {
     this.received.clear();
     this.sendQueue.destroy();
     // At the end of the session at the latest: [MQTT-3.1.2-8].
-    this.publishWill();
+    this.publishWill(true);
     if (this.isStored) this.hub.context.broker.storage.delete(SESSIONS, this.clientId);
     this.broker.dispose();
     this.registry.forget(this);
@@ -155,17 +165,21 @@ export class MqttSession implements SubscribingSession {
     this.isStored = true;
   }
 
-  private publishWill(): void {
+  /** False if the broker takes no events just now. The will is then kept, unless this is its last chance. */
+  private publishWill(isLastChance = false): boolean {
     const { will } = this;
     const { context, counters } = this.hub;
-    if (!will) return;
+    if (!will) return true;
     // [MQTT-3.1.2-10]
     this.will = undefined;
     try {
       void this.broker.publish(toEvent({ ...will, body: Buffer.from(will.body, 'base64') }, context.clock));
     } catch (error) {
+      if (error instanceof UnavailableError && !isLastChance) this.will = will;
+      if (this.will) return false;
       counters.refusedPublishes.add();
       context.log.warn(`The will of ${quote(this.clientId)} was refused: ${messageOf(error)}`);
     }
+    return true;
   }
 }
