@@ -24,7 +24,7 @@ export function Partitions({ cluster: { nodes, partitions, nats } }: { cluster: 
       note={nats.connected ? `${well!.length} of ${partitions.length} detecting` : 'as they were when NATS was lost'}
       items={nats.connected ? [...unwell!, ...well!] : partitions}
       none="There are none."
-      columns={[['Number', 76], ['Node'], ['State', 140], ['Keys', 64], ['Lag', 110], ['Snapshot', 88]]}
+      columns={[['Number', 76], ['Node'], ['State', 140], ['Keys', 64], ['Lag', 150], ['Snapshot', 88]]}
       row={({ number, holder, state, keys, lag, snapshotAge }) => {
         const [words, tone] = nats.connected ? STATES[state] : ['unknown', 'plain'];
         return (
