@@ -159,6 +159,8 @@ export class Roster {
 
   take(entry: Entry): void {
     const { subject, time } = entry;
+    const steward = this.holderOf(STEWARD);
+    let hasChanged = subject === BEAT;
     this.elapsed += Math.min(Math.max(0, time - this.lastTime), 2 * beatInterval(this.self.lease));
     this.lastTime = time;
     if (subject === BEAT) {
@@ -166,15 +168,18 @@ export class Roster {
       if (beat.node === this.self.node) this.lastOwn = beat.sent;
       if (!this.has(beat.node)) this.lost = this.lost.filter(({ name }) => name !== beat.name);
       this.members.set(beat.node, { ...beat, heard: this.elapsed });
-      for (const present of this.members.values())
-        if (present.state === 'gone' || this.elapsed - present.heard > present.lease) this.drop(present, time);
-      this.changed.emit();
     } else if (subject === STEWARD || isPartition(subject) || isShard(subject)) {
       const before = this.leases.get(subject)?.record as StewardRecord | undefined;
       this.note(entry);
       const { holder, serves } = entry.head as StewardRecord;
-      if (holder !== before?.holder || serves !== before.serves) this.changed.emit();
+      hasChanged = holder !== before?.holder || serves !== before.serves;
     }
+    for (const present of this.members.values()) {
+      if (present.state !== 'gone' && this.elapsed - present.heard <= present.lease) continue;
+      this.drop(present, time);
+      hasChanged = true;
+    }
+    if (hasChanged || steward !== this.holderOf(STEWARD)) this.changed.emit();
   }
 
   private isSilent(node: string): boolean {

@@ -163,7 +163,12 @@ class SharedDisk implements Disk {
 export class SharedStore extends SqliteStore {
   private readonly shared: SharedDisk;
 
-  constructor(member: Member, origin: EventOrigin, clock: Clock, log: Log) {
+  constructor(
+    private readonly member: Member,
+    origin: EventOrigin,
+    clock: Clock,
+    log: Log,
+  ) {
     const shared = new SharedDisk(member);
     super(shared, origin, clock, log);
     this.shared = shared;
@@ -183,5 +188,12 @@ export class SharedStore extends SqliteStore {
 
   override append(log: string, entry: LogEntry): void {
     if (this.shared.steward) super.append(log, entry);
+  }
+
+  /** A node that becomes the steward reads one collection after another, and none need wait for NATS to store writes to the rest. */
+  protected override async query<T>(query: Query): Promise<T> {
+    if (query[0] !== 'list' || this.isWriting(query[1])) return super.query(query);
+    const [{ value, error } = {}] = (await this.member.replica.ask([query])).answers;
+    return error === undefined ? (value as T) : super.query(query);
   }
 }

@@ -244,6 +244,10 @@ export class SqliteStore implements Store {
     return this.exited;
   }
 
+  protected isWriting(collection: string): boolean {
+    return [this.flying, this.filling].some((batch) => batch?.writes.some(([, name]) => name === collection));
+  }
+
   /** The last batch whose writes are not yet known to be on disk. */
   private get unsaved(): Pending | undefined {
     return this.filling.writes.length ? this.filling : this.flying?.writes.length ? this.flying : undefined;
@@ -270,7 +274,7 @@ export class SqliteStore implements Store {
     this.schedule();
   }
 
-  private query<T>(query: Query): Promise<T> {
+  protected query<T>(query: Query): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.ended) throw this.ended;
       this.filling.queries.push({ query, resolve: resolve, reject });
