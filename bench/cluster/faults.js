@@ -238,6 +238,7 @@ class Trial {
 
   async round(number, isLast) {
     const isEven = number % 2 === 0;
+    await sleep(this.calm * 1000);
     await this.kill(isEven);
     await this.join();
     await this.freeze(!isEven);
@@ -249,7 +250,6 @@ class Trial {
     const isWhole = async () =>
       (await this.witness.leader().catch(() => undefined))?.replicas?.every(({ current }) => current);
     await waitFor('NATS to have three copies again', isWhole);
-    await sleep(this.calm * 1000);
   }
 
   async run() {
