@@ -13,7 +13,7 @@ const LOADS = [
   [ALARMING, 4000],
 ];
 
-const REPEATS = 3;
+const REPEATS = 5;
 
 const [only, ...given] = process.argv.slice(2);
 const numbers = given.map((text) => (text === ALARMING ? text : Number(text)));
@@ -47,7 +47,7 @@ async function cost(...chosen) {
   const table = {};
   for (const [patternCount, rate, ...sizes] of chosen.length ? [chosen] : LOADS) {
     const runs = new Map([1, ...(sizes.length ? sizes : [4])].map((size) => [size, []]));
-    // In turn, since the speed of a shared machine drifts.
+    // The speed of a shared machine drifts, so each run is compared with the single node's just before it.
     for (let repeat = 0; repeat < REPEATS; repeat++)
       for (const [size, own] of runs) {
         const options = { rate, seconds: 20, patternCount };
@@ -58,14 +58,15 @@ async function cost(...chosen) {
       }
     const middle = (size, what) => median(runs.get(size).map((run) => run[what]));
     for (const [size, own] of runs) {
-      const share = (what) => `${Math.round((100 * middle(size, what)) / middle(1, what))}%`;
+      const shares = (what) => own.map((run, n) => Math.round((100 * run[what]) / runs.get(1)[n][what]));
+      const share = (what) => `${median(shares(what))}%`;
       table[`${patternCount} patterns, ${size} nodes`] = {
         eventsPerSecond: Math.round(middle(size, 'perSecond')),
         pulled: Math.round(middle(size, 'pulled')),
         ...{
           cpu: round(middle(size, 'cpu')),
           cpuShare: share('cpu'),
-          eachRun: own.map(({ cpu }) => round(cpu)).join(' '),
+          eachRun: shares('cpu').join(' '),
         },
         ...{ bytes: Math.round(middle(size, 'bytes')), bytesShare: share('bytes'), nats: round(middle(size, 'nats')) },
       };
