@@ -5,7 +5,7 @@ import type { Member } from './member.ts';
 import { kindOf, type BlobKind } from './nats/blobs.ts';
 import { PARCELS } from './nats/parcels.ts';
 import { STREAM } from './nats/stream.ts';
-import { SHARDS, type PartitionRecord } from './records.ts';
+import { SHARDS, type PartitionRecord, type StewardRecord } from './records.ts';
 import { sum } from './sum.ts';
 import { sharedAbort, until } from './until.ts';
 import type { StewardDisk } from './store/disks.ts';
@@ -30,6 +30,10 @@ interface Need {
   read: number;
   blobs: Partial<Record<BlobKind, number>>;
 }
+
+/** A node that starts from this image reads all entries after here. Delivery may have lagged behind the store. */
+const covered = ({ position, delivered }: NonNullable<StewardRecord['image']>): number =>
+  Math.min(position, delivered.position);
 
 /** The steward's chores: it saves an image of the store now and then, trims what no node would read again, and adds partitions. */
 export class Upkeep implements Disposable {
@@ -99,7 +103,7 @@ export class Upkeep implements Disposable {
     const isCutOff = image !== undefined && first > image.position + 1;
     if (isCutOff)
       log.warn(`NATS lacks the entries from ${image.position + 1} to ${first - 1}, so a new image is saved.`);
-    const maxAge = maxAgeOfImage(replica.erasedAt > (image?.position ?? 0), size, lease);
+    const maxAge = maxAgeOfImage(replica.erasedAt > (image ? covered(image) : 0), size, lease);
     const isDue = !image || growth >= Math.max(MIN_GROWTH, 2 * size) || tail.time - image.time >= maxAge;
     if (!isDue && !isPressing && !isCutOff) return;
     this.bytesAtImage = tail.bytes;
@@ -122,7 +126,7 @@ export class Upkeep implements Disposable {
     // Every lease has had an entry since then, so what is shipped under one from now on is newer.
     const passed = ends.findLast(({ position }) => position < read);
     this.needs.push({
-      ...{ read, position: Math.min(image!.position, image!.delivered.position, read) },
+      ...{ read, position: Math.min(covered(image!), read) },
       parcel: Math.min((passed?.parcels ?? 0) + 1, parcelUse.leastAfter(read)),
       blobs: {
         images: image!.blob.first,

@@ -1,11 +1,12 @@
 import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { moveIntoCluster } from '../../broker/cluster/move.ts';
 import { readAddress } from '../../broker/cluster/nats/address.ts';
 import { Nats } from '../../broker/cluster/nats/nats.ts';
 import { shardOf } from '../../broker/cluster/records.ts';
+import { Replica } from '../../broker/cluster/store/replica.ts';
 import { schemasOf } from '../../broker/kernel/control/feature.ts';
 import { FEATURES } from '../../broker/start.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
@@ -71,7 +72,7 @@ test('the stream is trimmed, and a new cluster of nodes starts from the image an
   expect(await again.api.call('subscriptions.list', {})).toMatchObject([{ id: 'pair', state: 'running' }]);
 });
 
-test('what is erased soon leaves NATS too', async (context) => {
+test('what is erased soon leaves NATS too, even if delivery lags when the next image is saved', async (context) => {
   const nats = await startNats(context);
   const pager = fakeChannel('pager');
   const node = await testNode(nats.address, { cluster: { lease: 500 }, loaders: [quiet, loaderOf(pager.factory)] });
@@ -89,6 +90,12 @@ test('what is erased soon leaves NATS too', async (context) => {
   await node.publish('open', {});
   await soon(() => pager.sent).toHaveLength(1);
   expect((await where()).filter(Boolean).length).toBeGreaterThan(1);
+  await soon(async () => (await reader.stateOf('images')).messages).toBeGreaterThan(0);
+  const saving = vi.spyOn(Replica.prototype, 'saveImage').mockImplementationOnce(async function (...given) {
+    const image = await this.saveImage(...given);
+    return { ...image, delivered: { ...image.delivered, position: 0 } };
+  });
+  onTestFinished(() => saving.mockRestore());
   await node.api.call('recipients.delete', { id: 'night-shift' });
   await soon(where).toEqual([false, false, false]);
 });
