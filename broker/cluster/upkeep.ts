@@ -99,11 +99,11 @@ export class Upkeep implements Disposable {
     // While room is short, there is room for a new image only once the one before the last has gone.
     const isPressing = space.isTight && growth > size && this.trimmed?.blobs.images === image?.blob.first;
     const { first_seq: first } = await nats.stateOf(STREAM);
+    const through = image ? covered(image) : 0;
     // No node could join from it.
-    const isCutOff = image !== undefined && first > image.position + 1;
-    if (isCutOff)
-      log.warn(`NATS lacks the entries from ${image.position + 1} to ${first - 1}, so a new image is saved.`);
-    const maxAge = maxAgeOfImage(replica.erasedAt > (image ? covered(image) : 0), size, lease);
+    const isCutOff = image !== undefined && first > through + 1;
+    if (isCutOff) log.warn(`NATS lacks the entries from ${through + 1} to ${first - 1}, so a new image is saved.`);
+    const maxAge = maxAgeOfImage(replica.erasedAt > through, size, lease);
     const isDue = !image || growth >= Math.max(MIN_GROWTH, 2 * size) || tail.time - image.time >= maxAge;
     if (!isDue && !isPressing && !isCutOff) return;
     this.bytesAtImage = tail.bytes;

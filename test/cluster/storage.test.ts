@@ -75,6 +75,7 @@ test('the stream is trimmed, and a new cluster of nodes starts from the image an
 test('what is erased soon leaves NATS too, even if delivery lags when the next image is saved', async (context) => {
   const nats = await startNats(context);
   const pager = fakeChannel('pager');
+  const images = watchImages();
   const node = await testNode(nats.address, { cluster: { lease: 500 }, loaders: [quiet, loaderOf(pager.factory)] });
   const reader = await Nats.connect(nats.address, 'test', console);
   onTestFinished(() => reader.close());
@@ -85,20 +86,50 @@ test('what is erased soon leaves NATS too, even if delivery lags when the next i
     return messages.some((message) => message && Buffer.from(message.data).includes('gatehouse'));
   };
   const where = () => Promise.all(['stream', 'images', `shard-${shardOf('door')}`].map(holds));
+  const { delivered } = await images.first();
   await toolsFor(node).person('night-shift', ['pager:gatehouse']);
   await node.put('door', 'open ==> Notify { send [to night-shift] }');
   await node.publish('open', {});
   await soon(() => pager.sent).toHaveLength(1);
   expect((await where()).filter(Boolean).length).toBeGreaterThan(1);
-  await soon(async () => (await reader.stateOf('images')).messages).toBeGreaterThan(0);
-  const saving = vi.spyOn(Replica.prototype, 'saveImage').mockImplementationOnce(async function (...given) {
-    const image = await this.saveImage(...given);
-    return { ...image, delivered: { ...image.delivered, position: 0 } };
-  });
-  onTestFinished(() => saving.mockRestore());
+  images.lagNext(delivered);
   await node.api.call('recipients.delete', { id: 'night-shift' });
   await soon(where).toEqual([false, false, false]);
 });
+
+test('a node can join though NATS has lost entries that the last image had not delivered', async (context) => {
+  const nats = await startNats(context);
+  const images = watchImages();
+  images.lagNext({ position: 0 });
+  const first = await testNode(nats.address, { cluster: { lease: 500 } });
+  await first.put('door', 'open ==> Notify[Persistent-Pull]');
+  await images.first();
+  const purger = await Nats.connect(nats.address, 'test', console);
+  await purger.manager.streams.purge(purger.streamName('stream'), { seq: 2 });
+  await purger.close();
+  await soon(() => first.log).toContain('NATS lacks the entries from 1 to 1, so a new image is saved.');
+  const second = await testNode(nats.address, { cluster: { lease: 500 } });
+  await second.publish('open', 1);
+  expect(await pull(second, 'door')).toMatchObject([{ events: [{ data: 1 }] }]);
+});
+
+function watchImages() {
+  const { saveImage } = Replica.prototype;
+  const saving = vi.spyOn(Replica.prototype, 'saveImage');
+  onTestFinished(() => saving.mockRestore());
+  return {
+    async first() {
+      await soon(() => saving).toHaveResolved();
+      return saving.mock.results[0].value;
+    },
+    /** As if delivery had come only to this place when the next is saved. */
+    lagNext: (place) =>
+      saving.mockImplementationOnce(async function (...given) {
+        const image = await saveImage.apply(this, given);
+        return { ...image, delivered: { ...image.delivered, ...place } };
+      }),
+  };
+}
 
 async function kept(address) {
   const nats = await Nats.connect(address, 'test', console);
