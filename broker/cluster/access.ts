@@ -2,7 +2,7 @@ import { disposable, type ClusterAccess, type Data, type Signal, type Trunk } fr
 import type { Scope } from '../kernel/services/scope.ts';
 import type { Member } from './member.ts';
 import type { Mirror } from './mirror.ts';
-import type { NatsTrunk } from './nats/switchboard.ts';
+import type { NatsTrunk } from './nats/trunk.ts';
 import { STEWARD, isShard, shardOf, subjectOfShard } from './records.ts';
 import type { Wants } from './shipping/wants.ts';
 
@@ -42,7 +42,7 @@ export function clusterAccessFor(parts: AccessParts, place: string, service: str
   }
   const purposeAt = (where: string): string => (isShard(where) ? `${service} ${where}` : service);
   const call = async (subject: string, note: Data): Promise<Trunk> =>
-    lend(switchboard.open(await member.serverOf(subject), purposeAt(subject), note));
+    lend(switchboard.open(await member.lineTo(subject), purposeAt(subject), note));
   return {
     get isSteward() {
       return !isShard(place) && parts.isSteward();

@@ -9,7 +9,7 @@ export async function askSteward<T>(
   request: unknown,
   signal?: AbortSignal,
 ): Promise<T> {
-  return member.switchboard.ask<T>(await member.serverOf(STEWARD), purpose, request, signal);
+  return member.switchboard.ask<T>(await member.lineTo(STEWARD), purpose, request, signal);
 }
 
 /** The answers of the other nodes. One that gives none soon is left out, so that a dying node does not blind the console. */

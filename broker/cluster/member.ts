@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Signal, UnavailableError, every, quote, systemClock, type Disposable, type Log } from '../../sdk/internal.ts';
 import type { ClusterOptions } from '../kernel/options.ts';
 import { DATABASE, NODE_FOLDER } from '../kernel/store/data-folder.ts';
@@ -13,7 +14,7 @@ import { Nats, PATIENCE, TIMEOUT, persist } from './nats/nats.ts';
 import { Parcels } from './nats/parcels.ts';
 import { Space } from './nats/space.ts';
 import { REWOUND, STREAM, Stream, type Entry } from './nats/stream.ts';
-import { Switchboard } from './nats/switchboard.ts';
+import { Switchboard, type Destination } from './nats/switchboard.ts';
 import { Tail } from './nats/tail.ts';
 import {
   BEAT,
@@ -34,6 +35,7 @@ import { sharedAbort, until } from './until.ts';
 import { upgrade } from './upgrade.ts';
 
 const USUAL_LEASE = 1500;
+const REDIAL_DELAY = 50;
 
 /** This process as a node of the cluster, whatever it does there: it reads the stream, keeps its copy of the store, and beats. */
 export class Member {
@@ -139,6 +141,19 @@ export class Member {
     if (await until(roster.changed, () => (node = roster.serverOf(subject)) !== undefined, signal)) return node!;
     const what = subject === STEWARD ? 'The cluster has no steward' : 'No node has the shard that keeps this';
     throw new UnavailableError(`${what} just now. Try again in a few seconds.`);
+  }
+
+  /** The same, for a trunk. A node stops taking calls before the roster says so, and what it refuses then waits for the next. */
+  async lineTo(subject: string): Promise<Destination> {
+    const patience = AbortSignal.timeout(PATIENCE);
+    const next = async (): Promise<string> => {
+      await sleep(REDIAL_DELAY, undefined, { signal: this.signal });
+      patience.throwIfAborted();
+      // If all nodes are stopping, there will be no next.
+      if (this.state === 'leaving') throw new UnavailableError('This node is stopping.');
+      return this.serverOf(subject, patience);
+    };
+    return { node: await this.serverOf(subject, patience), next };
   }
 
   /** Ends all that waits for NATS. */

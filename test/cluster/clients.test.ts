@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { joiner, publishAll } from '../client/rig.ts';
 import { bodies, login } from '../stomp/client.ts';
-import { soon, awaitSteward, testCluster, testNode } from '../support/cluster.ts';
+import { soon, awaitEven, awaitSteward, testCluster, testNode } from '../support/cluster.ts';
 import { connectMqtt } from '../support/mqtt.ts';
 
 test('a persistent MQTT client comes back at another node, under another steward', async (context) => {
@@ -18,6 +18,8 @@ test('a persistent MQTT client comes back at another node, under another steward
 
   const late = await testNode(nats.address);
   await late.publish('orders/2', 2);
+  // This client does not reconnect, as it would have to if its shard moved after it had come.
+  await awaitEven([nodes[1], nodes[2], late]);
   const again = await connectMqtt(late.broker, { clientId: 'van', clean: false });
   expect(again.connack.sessionPresent).toBe(true);
   await soon(() => again.got).toEqual(['one', '2']);

@@ -1,8 +1,12 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { HeldLease } from '../../broker/cluster/lease.ts';
 import { Member } from '../../broker/cluster/member.ts';
+import { NatsTrunk } from '../../broker/cluster/nats/trunk.ts';
+import { STEWARD, isShard } from '../../broker/cluster/records.ts';
 import { Shard } from '../../broker/cluster/shards/shard.ts';
 import { bodies, login } from '../stomp/client.ts';
-import { awaitEven, namesInAllShards, soon, startNats, testNode } from '../support/cluster.ts';
+import { awaitEven, holdBack, namesInAllShards, soon, startNats, testCluster, testNode } from '../support/cluster.ts';
+import { connectMqtt } from '../support/mqtt.ts';
 
 const DOORS = Array.from({ length: 40 }, (_, door) => door);
 
@@ -42,4 +46,47 @@ test("a silent node's share is loaded ahead, and nothing has changed if it is he
   expect(bodies(await client.take(12)).sort()).toEqual(queues.toSorted());
   expect(await holders()).toEqual(before);
   expect(opens).not.toHaveBeenCalled();
+});
+
+/** Keeps the others from learning that these leases are given up. `release` first waits for `count` refusals. */
+function holdBackHandover(isHeld) {
+  const refusals = vi.spyOn(NatsTrunk.prototype, 'refused');
+  onTestFinished(() => refusals.mockRestore());
+  const given = [];
+  const release = holdBack(
+    HeldLease.prototype,
+    'write',
+    ({ subject }, { holder }) => holder === null && isHeld(subject) && given.push(subject) > 0,
+  );
+  return {
+    given,
+    async release(count) {
+      await soon(() => new Set(refusals.mock.contexts).size).toBeGreaterThanOrEqual(count);
+      release();
+    },
+  };
+}
+
+test('a client that comes to a shard which has just left its node is served by the next', async (context) => {
+  const { nats, nodes } = await testCluster(context, 1);
+  const ids = namesInAllShards('van');
+  const connectAll = () => Promise.all(ids.map((clientId) => connectMqtt(nodes[0].broker, { clientId, clean: false })));
+  for (const client of await connectAll()) await client.subscribeAsync('t', { qos: 1 }).then(() => client.endAsync());
+  await nodes[0].publish('t', 1);
+
+  const handover = holdBackHandover(isShard);
+  await testNode(nats.address);
+  await soon(() => handover.given).toHaveLength(ids.length / 2);
+  const [clients] = await Promise.all([connectAll(), handover.release(ids.length / 2)]);
+  for (const { got } of clients) await soon(() => got).toEqual(['1']);
+});
+
+test('a call that comes to a steward which is stopping is answered by the next', async (context) => {
+  const { nodes } = await testCluster(context, 2);
+  const handover = holdBackHandover((subject) => subject === STEWARD);
+  const stopped = nodes[0].broker.stop();
+  await soon(() => handover.given).toHaveLength(1);
+  const call = nodes[1].api.call('accounts.put', { name: 'press', password: 'a long one' });
+  await Promise.all([call, handover.release(1), stopped]);
+  expect(await nodes[1].api.call('accounts.list', {})).toContainEqual(expect.objectContaining({ name: 'press' }));
 });

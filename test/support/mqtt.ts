@@ -7,6 +7,9 @@ export async function connectMqtt({ ports }, options = {}) {
   const got: string[] = [];
   client.on('message', (_topic, body) => got.push(String(body)));
   onTestFinished(() => client.endAsync(true));
-  const connack = await new Promise((resolve, reject) => client.once('connect', resolve).on('error', reject));
+  const connack = await new Promise((resolve, reject) => {
+    client.once('connect', resolve).on('error', reject);
+    if (!client.options.reconnectPeriod) client.once('close', () => reject(new Error('Closed before a CONNACK.')));
+  });
   return Object.assign(client, { got, connack });
 }

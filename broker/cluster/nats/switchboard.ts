@@ -16,6 +16,7 @@ import {
 import { beatInterval } from '../roster.ts';
 import { readFrame, writeFrame } from './frame.ts';
 import type { Nats } from './nats.ts';
+import { NatsTrunk, Peer, type Head } from './trunk.ts';
 
 /** In leases. A node that has been silent for this long has gone for good. */
 const FORGET_AFTER = 100;
@@ -23,101 +24,8 @@ const CHECKS_PER_IDLE_PING = 4;
 /** The two ends of the trunks that a node opens to itself, as peers that talk to each other. */
 const [NEAR, FAR] = ['near', 'far'];
 
-type Say =
-  | { say: 'open'; trunk: string; purpose: string; note: Data }
-  | { say: 'piece' | 'message' | 'taken' | 'close' | 'cut'; trunk: string }
-  | { say: 'ping' | 'reset' };
-
-/** Everything from one node to another is numbered in one series, and a ping shows a loss at its end. */
-type Head = Say & { from: string; number: number };
-
-class Peer {
-  readonly trunks = new Map<string, NatsTrunk>();
-  sent = 0;
-  received = 0;
-  heard = performance.now();
-
-  constructor(
-    private readonly nats: Nats,
-    private readonly self: string,
-    private readonly transmit: (frame: Buffer) => void,
-  ) {}
-
-  send(say: Say, bytes: Uint8Array = new Uint8Array()): void {
-    this.transmit(writeFrame({ ...say, from: this.self, number: ++this.sent } satisfies Head, bytes));
-  }
-
-  sendMessage(trunk: string, bytes: Uint8Array): void {
-    const { maxBytes } = this.nats;
-    for (; bytes.length > maxBytes; bytes = bytes.subarray(maxBytes))
-      this.send({ say: 'piece', trunk }, bytes.subarray(0, maxBytes));
-    this.send({ say: 'message', trunk }, bytes);
-  }
-
-  cutAll(): void {
-    for (const trunk of [...this.trunks.values()]) trunk.cut();
-  }
-}
-
-export class NatsTrunk implements Trunk {
-  onMessage: Trunk['onMessage'];
-  onClose: Trunk['onClose'];
-  pieces: Uint8Array[] = [];
-  private readonly untaken: ((() => void) | undefined)[] = [];
-  /** How many messages have come since it was paused. Without word that they are taken, the other end soon stops. */
-  private owed: number | undefined;
-
-  constructor(
-    private readonly peer: Peer,
-    private readonly id: string,
-  ) {
-    peer.trunks.set(id, this);
-  }
-
-  send(message: Uint8Array, taken?: () => void): void {
-    if (!this.peer.trunks.has(this.id)) return;
-    this.untaken.push(taken);
-    this.peer.sendMessage(this.id, message);
-  }
-
-  pause(): void {
-    this.owed ??= 0;
-  }
-
-  resume(): void {
-    for (let owed = this.owed ?? 0; owed > 0; owed--) this.peer.send({ say: 'taken', trunk: this.id });
-    this.owed = undefined;
-  }
-
-  close(): void {
-    this.end('close');
-  }
-
-  /** The other end learns of it, if only by the gap that the loss of this word leaves. */
-  cut(): void {
-    this.end('cut');
-  }
-
-  ended(how: 'close' | 'cut'): void {
-    // Later, as a socket does, so that nobody is told of it from inside their own call.
-    if (this.peer.trunks.delete(this.id)) queueMicrotask(() => this.onClose?.(how === 'cut'));
-  }
-
-  receive(last: Uint8Array): void {
-    this.onMessage?.(this.pieces.length ? Buffer.concat([...this.pieces.splice(0), last]) : last);
-    if (this.owed === undefined) this.peer.send({ say: 'taken', trunk: this.id });
-    else this.owed++;
-  }
-
-  taken(): void {
-    this.untaken.shift()?.();
-  }
-
-  private end(how: 'close' | 'cut'): void {
-    if (this.peer.trunks.has(this.id)) this.peer.send({ say: how, trunk: this.id });
-    this.ended(how);
-  }
-}
+/** A node, and perhaps what names the next to try each time that one refuses, or rejects to give up. */
+export type Destination = string | { node: string; next: () => Promise<string> };
 
 /** Trunks between nodes, over plain NATS. Nothing on them is stored, so a trunk on which anything is lost is closed. */
 export class Switchboard implements Disposable {
@@ -126,6 +34,7 @@ export class Switchboard implements Disposable {
   private readonly resources: Disposable[];
   private lastTrunk = 0;
   private checks = 0;
+  private isDisposed = false;
 
   constructor(
     private readonly nats: Nats,
@@ -143,13 +52,16 @@ export class Switchboard implements Disposable {
     ];
   }
 
-  /** If nothing there accepts trunks for this purpose, it is closed. */
-  open(node: string, purpose: string, note: Data = null): NatsTrunk {
-    const [peer, id] = [this.peerOf(node === this.self ? FAR : node), `${this.self}.${++this.lastTrunk}`];
-    if (!peer.trunks.size) peer.heard = performance.now();
-    const trunk = new NatsTrunk(peer, id);
-    peer.send({ say: 'open', trunk: id, purpose, note });
-    if (this.nats.failure) trunk.cut();
+  /** A node refuses it if nothing there accepts trunks for this purpose. With no other to try, it is closed. */
+  open(to: Destination, purpose: string, note: Data = null): NatsTrunk {
+    const { node: first, next } = typeof to === 'string' ? { node: to, next: undefined } : to;
+    const dial = (node: string): void => {
+      trunk.dial(this.peerOf(node === this.self ? FAR : node), purpose, note);
+      if (this.nats.failure || this.isDisposed) trunk.cut();
+    };
+    const redial = next && ((): void => void next().then(dial, () => trunk.close()));
+    const trunk = new NatsTrunk(`${this.self}.${++this.lastTrunk}`, redial);
+    dial(first);
     return trunk;
   }
 
@@ -159,10 +71,10 @@ export class Switchboard implements Disposable {
     return disposable(() => this.purposes.delete(purpose));
   }
 
-  ask<Answer>(node: string, purpose: string, request: unknown, signal?: AbortSignal): Promise<Answer> {
+  ask<Answer>(to: Destination, purpose: string, request: unknown, signal?: AbortSignal): Promise<Answer> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
-      const trunk = this.open(node, purpose);
+      const trunk = this.open(to, purpose);
       const abort = (): void => trunk.close();
       // One call may ask every node and every shard.
       if (signal) setMaxListeners(0, signal);
@@ -222,6 +134,7 @@ export class Switchboard implements Disposable {
   }
 
   dispose(): void {
+    this.isDisposed = true;
     for (const peer of this.peers.values()) peer.cutAll();
     for (const each of this.resources) each.dispose();
   }
@@ -245,10 +158,12 @@ export class Switchboard implements Disposable {
     if (hasGap || head.say === 'reset') peer.cutAll();
     if (hasGap) return peer.send({ say: 'reset' });
     if (!('trunk' in head)) return;
-    const trunk = head.say === 'open' ? new NatsTrunk(peer, head.trunk) : peer.trunks.get(head.trunk);
+    if (head.say === 'open' && !this.purposes.has(head.purpose)) return peer.send({ say: 'refuse', trunk: head.trunk });
+    const trunk = head.say === 'open' ? new NatsTrunk(head.trunk).attach(peer) : peer.trunks.get(head.trunk);
     const handle = (): void => {
-      if (head.say === 'open') return (this.purposes.get(head.purpose) ?? (() => trunk!.close()))(trunk!, head.note);
-      if (head.say === 'piece') trunk?.pieces.push(bytes);
+      if (head.say === 'open') this.purposes.get(head.purpose)!(trunk!, head.note);
+      else if (head.say === 'refuse') trunk?.refused();
+      else if (head.say === 'piece') trunk?.pieces.push(bytes);
       else if (head.say === 'message') trunk?.receive(bytes);
       else if (head.say === 'taken') trunk?.taken();
       else trunk?.ended(head.say);

@@ -91,8 +91,8 @@ export class Shards {
       position: Math.max(host.pipeline.settled, member.replica.position),
     };
     for (const giveUp = performance.now() + PATIENCE; performance.now() < giveUp; await sleep(RETRY_DELAY)) {
-      const node = await member.serverOf(subjectOfShard(number));
-      const reply = await member.switchboard.ask<Reply<Answer>>(node, ASKED, question, signal);
+      const line = await member.lineTo(subjectOfShard(number));
+      const reply = await member.switchboard.ask<Reply<Answer>>(line, ASKED, question, signal);
       if (!reply) continue;
       // So that the asker finds the events that this has caused.
       await host.pipeline.read(reply.position);
