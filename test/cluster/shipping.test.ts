@@ -31,7 +31,8 @@ test('a node reads its own keys and what its clients want, and history is whole 
   const received = async () => (await statusAt(nodes[0])).nodes.map(({ figures }) => figures.received);
   const before = await received();
   const note = 'x'.repeat(200_000);
-  await publishAll('open', { note });
+  // One at a time. The nodes share this thread, and a burst that holds it up makes each take the others for silent.
+  for (const door of DOORS) await nodes[door % 4].publish('open', { door, note });
   await soon(() => nodes[0].api.call('subscriptions.get', { id: 'pair' })).toMatchObject({ counters: { events: 60 } });
   for (const [n, bytes] of (await received()).entries())
     expect(bytes - before[n]).toBeLessThan(0.6 * DOORS.length * note.length);
