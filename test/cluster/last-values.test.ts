@@ -70,3 +70,19 @@ test('last values wait for a node that has not yet read back what was published 
   await soon(() => got.length).toBeGreaterThanOrEqual(DOORS.length);
   expect(got).toEqual(NEW);
 });
+
+test('a subscriber whose node is behind gets what is still to come once, and in order', async (context) => {
+  const { writer, reader } = await clusterWithOldValues(context, DOORS.slice(0, 2));
+  const { self } = (await reader.api.call('cluster.status', {})).cluster;
+  const release = holdBack(Unpacker.prototype, 'open', (unpacker) => Object.values(unpacker.parcels).includes(self));
+  for (const value of ['new', 'newer']) await writer.publish(DOORS[0], value);
+  const [got, watching] = [[], new AbortController()];
+  onTestFinished(() => watching.abort());
+  const watcher = { item: ({ topic, data }) => got.push([topic, data]), end() {} };
+  await reader.api.watch('events.watch', { topic: 'door/+', last: true }, watcher, watching.signal);
+  await soon(() => got).toContainEqual([DOORS[1], 'old']);
+  release();
+  await writer.publish(DOORS[1], 'end');
+  await soon(() => got.at(-1)).toEqual([DOORS[1], 'end']);
+  expect(got.filter(([topic]) => topic === DOORS[0]).map(([, value]) => value)).toEqual(['new', 'newer']);
+});

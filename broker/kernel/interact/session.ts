@@ -239,7 +239,8 @@ export class BrokerSession implements Session {
       const flows = pipeline.position().sequence === sequence ? [] : pipeline.traffic.flows();
       const later = flows.filter((flow) => flow.sequence > sequence && this.rights.maySee(flow));
       const passed = new Set(later.map((flow) => flow.topic));
-      for (const event of values()) if (!passed.has(event.topic)) take(event);
+      // In a cluster, a value may be known here before the subscriber's place in the stream has come to it.
+      for (const event of values()) if (event.sequence <= sequence && !passed.has(event.topic)) take(event);
     });
     return disposable(() => (isWanted = false));
   }
