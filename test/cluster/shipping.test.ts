@@ -20,8 +20,7 @@ const listed = async ({ api }, topic) => api.call('events.list', { topic, limit:
 async function evenCluster(context, size, options?) {
   const { nats, nodes } = await testCluster(context, size, options);
   await awaitEven(nodes);
-  const publishAll = (topic, more = {}) =>
-    Promise.all(DOORS.map((door) => nodes[door % size].publish(topic, { door, ...more })));
+  const publishAll = (topic) => Promise.all(DOORS.map((door) => nodes[door % size].publish(topic, { door })));
   return { nats, nodes, publishAll };
 }
 
