@@ -37,8 +37,8 @@ const ANSWERED_ANYWHERE =
 const SPREADING = ['services.stop', 'services.activate', 'settings.put', 'sign-ins.create', 'sign-ins.delete'] as const;
 /** These read what has been published, which each node tells the others at leisure. */
 const OF_TRAFFIC = /^(?:topics|sources|map)\.|^backtests\.run$/;
-/** These read the retained values, which must include all that any node has acknowledged. */
-const OF_RETAINED = /^subscriptions\.(?:put|resume)$/;
+/** These read the retained values or erase history, which must include all that any node has acknowledged. */
+const OF_ACKNOWLEDGED = /^subscriptions\.(?:put|resume)$|^topics\.forget$/;
 
 interface Call {
   address?: string | undefined;
@@ -197,7 +197,7 @@ export class Calls {
       }
     };
     prepare(OF_TRAFFIC, ({ pipeline }) => pipeline.news.gather());
-    prepare(OF_RETAINED, async ({ pipeline }) => {
+    prepare(OF_ACKNOWLEDGED, async ({ pipeline }) => {
       const state = await member.nats.stateOf(STREAM).catch(() => undefined);
       if (state) await pipeline.read(state.last_seq);
     });

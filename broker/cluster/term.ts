@@ -38,7 +38,7 @@ import { Barrier } from './detection/barrier.ts';
 import type { Group, GroupDependencies } from './detection/group.ts';
 import { Partitions } from './detection/partitions.ts';
 import { PLACEMENTS, Placer, type Placement } from './detection/placement.ts';
-import { NodeLog } from './history/node-log.ts';
+import { ERASURES, NodeLog } from './history/node-log.ts';
 import type { Member } from './member.ts';
 import { Mirror } from './mirror.ts';
 import { NodePipeline, type Listeners } from './pipeline.ts';
@@ -171,7 +171,11 @@ export class Term implements Membership {
       ...this.local!,
       isSteward: () => this.isSteward,
     };
-    return (this.history = await NodeLog.open(parts, this.from));
+    const history = (this.history = await NodeLog.open(parts, this.from));
+    this.resources.push(
+      this.mirror.onStored<number>(ERASURES, (filter, through = 0) => history.followErasure(filter, through)),
+    );
+    return history;
   }
 
   async openSignIns(collections: Collections): Promise<SignIns> {

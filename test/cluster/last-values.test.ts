@@ -1,8 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Feed } from '../../broker/cluster/shipping/feed.ts';
 import { News } from '../../broker/cluster/shipping/news.ts';
-import { Unpacker } from '../../broker/cluster/unpacker.ts';
-import { holdBack, soon, testCluster } from '../support/cluster.ts';
+import { holdBack, holdBackReading, soon, testCluster } from '../support/cluster.ts';
 import { connectMqtt } from '../support/mqtt.ts';
 
 const LAST = { properties: { userProperties: { 'last-value': 'true' } } };
@@ -53,10 +52,7 @@ test('no last value follows a newer live one, even one that is too large to be k
 
 test('last values wait for a node that has not yet read back what was published at it', async (context) => {
   const { writer, reader, client, got } = await clusterWithOldValues(context, DOORS);
-  const { self } = (await writer.api.call('cluster.status', {})).cluster;
-  // Only the writer's own reading is held.
-  const isWriters = (unpacker) => Object.values(unpacker.parcels).includes(self);
-  const release = holdBack(Unpacker.prototype, 'open', isWriters);
+  const release = await holdBackReading(writer);
   const sent = vi.spyOn(Feed.prototype, 'append');
   onTestFinished(() => sent.mockRestore());
   for (const [n, topic] of DOORS.entries()) {
@@ -73,8 +69,7 @@ test('last values wait for a node that has not yet read back what was published 
 
 test('a subscriber whose node is behind gets what is still to come once, and in order', async (context) => {
   const { writer, reader } = await clusterWithOldValues(context, DOORS.slice(0, 2));
-  const { self } = (await reader.api.call('cluster.status', {})).cluster;
-  const release = holdBack(Unpacker.prototype, 'open', (unpacker) => Object.values(unpacker.parcels).includes(self));
+  const release = await holdBackReading(reader);
   for (const value of ['new', 'newer']) await writer.publish(DOORS[0], value);
   const [got, watching] = [[], new AbortController()];
   onTestFinished(() => watching.abort());

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, vi, type TestContext } from 'vitest';
 import { SHARDS, shardOf } from '../../broker/cluster/records.ts';
+import { Unpacker } from '../../broker/cluster/unpacker.ts';
 import { startNode } from '../../broker/start.ts';
 import { freePorts } from '../../scripts/setup/ports.js';
 import { testBroker } from './broker.ts';
@@ -83,4 +84,10 @@ export function holdBack(prototype, name, applies = (..._args) => true) {
   });
   onTestFinished(() => (release(), spy.mockRestore()));
   return release;
+}
+
+/** Keeps one node from reading the stream, until the result is called. */
+export async function holdBackReading({ api }) {
+  const { self } = (await api.call('cluster.status', {})).cluster;
+  return holdBack(Unpacker.prototype, 'open', (unpacker) => Object.values(unpacker.parcels).includes(self));
 }

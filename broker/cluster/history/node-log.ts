@@ -23,7 +23,8 @@ import { Copier, type Keeper, type RecordPage } from './copier.ts';
 import { stretchesOf, withSpan, type Part, type Span } from './spans.ts';
 
 const PAGE: keyof Keeper = 'history page';
-const [GAPS, SPANS, COPIED, ERASURES] = ['history gaps', 'spans', 'copied', 'erasures'];
+const [GAPS, SPANS, COPIED] = ['history gaps', 'spans', 'copied'];
+export const ERASURES = 'erasures';
 const MAX_SPANS = 200;
 
 type Topics = readonly string[] | undefined;
@@ -51,6 +52,8 @@ export class NodeLog implements EventLog {
   /** How far the node has read. Absent until it serves, and until then it searches only what it has. */
   private place: (() => Place) | undefined;
   private copier: Copier | undefined;
+  /** No later event is erased, which spares new ones the search. */
+  private erasedThrough: number;
 
   private constructor(
     private readonly parts: Parts,
@@ -61,7 +64,9 @@ export class NodeLog implements EventLog {
     /** By topic filter, the sequence number up to which it was forgotten. */
     private readonly erasures: Map<string, number>,
     private from: Place,
-  ) {}
+  ) {
+    this.erasedThrough = [...erasures.values()].reduce((a, b) => Math.max(a, b), 0);
+  }
 
   /** @param from Where it will read on. */
   static async open(parts: Parts, from: Place): Promise<NodeLog> {
@@ -72,7 +77,7 @@ export class NodeLog implements EventLog {
     const spans = await parts.storage.list<Span[]>(SPANS);
     const log = new NodeLog(parts, sequence, spans.get(SPANS) ?? whole, spans.get(COPIED) ?? [], done, from);
     // What was forgotten while it was down.
-    for (const [filter, through] of due) if (through > (done.get(filter) ?? 0)) log.eraseOwn(filter, through);
+    for (const [filter, through] of due) log.followErasure(filter, through);
     return log;
   }
 
@@ -152,7 +157,7 @@ export class NodeLog implements EventLog {
   }
 
   append(event: TocsinEvent): void {
-    if (event.sequence > this.hadThrough) this.parts.own.append(event);
+    if (event.sequence > this.hadThrough && !this.isErased(event)) this.parts.own.append(event);
   }
 
   commit(event: TocsinEvent): void {
@@ -225,6 +230,11 @@ export class NodeLog implements EventLog {
     store.put(ERASURES, filter, through);
   }
 
+  /** One of the steward's. This node may not have been asked, or have been behind when it was. */
+  followErasure(filter: string, through: number): void {
+    if (through > (this.erasures.get(filter) ?? 0)) this.eraseOwn(filter, through);
+  }
+
   beat(count: number, isTimeInDoubt: boolean): void {
     for (const log of this.written) log.beat(count, isTimeInDoubt);
     this.extend();
@@ -247,9 +257,11 @@ export class NodeLog implements EventLog {
     this.parts.own.erase(filter, through);
     this.parts.storage.put(ERASURES, filter, through);
     this.erasures.set(filter, through);
+    this.erasedThrough = Math.max(this.erasedThrough, through);
   }
 
-  private isErased({ topic, sequence }: EventRecord): boolean {
+  private isErased({ topic, sequence }: Pick<EventRecord, 'topic' | 'sequence'>): boolean {
+    if (sequence > this.erasedThrough) return false;
     for (const [filter, through] of this.erasures) if (sequence <= through && topicMatches(filter, topic)) return true;
     return false;
   }
