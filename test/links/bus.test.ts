@@ -61,6 +61,8 @@ async function checkDestinationsAndRefusals(port, client) {
   await api.call('services.start', { id: 'link.bus' });
   const order = (body, headers) => api.call('events.publish', { topic: 'orders', body, headers });
   await order('large', { note: 'x'.repeat(11_000) });
+  // ActiveMQ may take what follows that on the same connection and give no receipt, and then it rightly comes twice.
+  await expect.poll(async () => (await peers()).at(-1).state).toBe('down');
   await order('odd', { 'a\ndestination:/queue/other': '\0' });
   const all = ['bus/Consumer.A.VirtualTopic.Orders odd', 'bus/jobs 2', 'bus/prices away'];
   await whileTimePasses(clock, bodies).toEqual(all);
