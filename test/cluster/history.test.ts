@@ -156,8 +156,8 @@ test('what limits have trimmed is told of by the nodes that take over, and copyi
   for (const n of NUMBERS) await nodes[0].publish('door', { n, noise: noise() });
   const listed = ({ api }) => api.call('events.list', { topic: 'door', limit: 1000 });
   const trimmed = [expect.stringMatching('no longer kept')];
-  // Each node has room for 16 compressed, not always the same ones, and the newest 12 may not be compressed yet.
-  await soon(async () => (await listed(nodes[0])).events.length).toBeLessThanOrEqual(2 * 16 + 12);
+  // A node has room for 16 compressed, and the newest 12 may not be compressed yet.
+  await soon(async () => (await listed(nodes[0])).events.length).toBeLessThan(NUMBERS.length / 2);
   for (const n of [1, 0]) {
     await nodes[n].broker.stop();
     nodes[n] = await testNode(nats.address);

@@ -18,12 +18,14 @@ function openLog(maxBytes = 2 ** 30, free = 2 ** 40) {
   const statements = new Map();
   const all = (sql, ...values) =>
     (statements.get(sql) ?? statements.set(sql, database.prepare(sql)).get(sql)).all(...values);
-  const store = new BlockStore({ run: all, all }, () => free);
+  const open = () => new BlockStore({ run: all, all }, () => free);
+  let store = open();
   const commit = (...writes) => (writes.forEach((write) => store.write(write)), store.finish());
   const retain = (...rules) => commit(['retain', { usual: { topic: '', maxAge: 7 * DAY, maxBytes }, rules }]);
   retain();
   return {
     ...{ store, commit, retain, all },
+    restart: () => void (store = open()),
     add(events, needed = null) {
       const packer = new EventPacker(() => true);
       for (const event of events) packer.add(event, false);
@@ -126,6 +128,43 @@ test.each([
   const [{ last }] = log.store.query(['gaps', ['#']]);
   expect(log.read({ after: last })).toHaveLength(40 * 2001 - last);
   expect(log.all('SELECT count(*) AS n FROM log_gaps')[0].n).toBeLessThan(56_000);
+});
+
+test('at the bound each topic keeps its newest events, however its rate changes, and the room stays in use', () => {
+  const ROOM = 2 ** 17;
+  const rates = fc.array(fc.constantFrom(0, 1, 4, 16, 64), { minLength: 4, maxLength: 4 });
+  const phases = fc.array(fc.tuple(rates, fc.integer({ min: 1, max: 12 }), fc.boolean()), { maxLength: 6 });
+  fc.assert(
+    fc.property(phases, (list) => {
+      const log = openLog(ROOM);
+      const noise = createCipheriv('aes-128-ctr', Buffer.alloc(16), Buffer.alloc(16));
+      const sent = new Map(['a', 'b', 'plant/1', 'plant/2'].map((topic) => [topic, []]));
+      let n = 0;
+      const event = (topic) => {
+        sent.get(topic).push(++n);
+        return new TocsinEvent({ topic, body: noise.update(new Uint8Array(500)) }, n, n, 's', origin);
+      };
+      for (const [perCommit, commits, restarts] of list) {
+        if (restarts) log.restart();
+        for (let commit = 0; commit < commits; commit++) {
+          log.add(
+            [...sent.keys()].flatMap((topic, at) => Array.from({ length: perCommit[at] + 1 }, () => event(topic))),
+          );
+          log.commit(['upkeep', DAY, null]);
+        }
+      }
+      for (const [topic, all] of sent) {
+        const kept = log.read({ topics: [topic] }).map(({ sequence }) => sequence);
+        const lost = all.slice(0, all.length - kept.length);
+        expect(kept).toEqual(all.slice(lost.length));
+        expect(log.store.query(['gaps', [topic]])[0].last).toBeGreaterThanOrEqual(lost.at(-1) ?? 0);
+      }
+      const [{ bytes, count }] = log.store.query(['usage']);
+      expect(bytes).toBeLessThanOrEqual(ROOM);
+      if (count < n) expect(bytes).toBeGreaterThan(0.85 * ROOM);
+    }),
+    { numRuns: 40 },
+  );
 });
 
 test('a small disk lowers the bound, and nothing that a recovery needs is trimmed', () => {

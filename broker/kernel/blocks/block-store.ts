@@ -91,6 +91,7 @@ export class BlockStore {
   reset(): void {
     [this.fresh, this.known, this.upkeep, this.needed] = [[], undefined, undefined, 0];
     this.sealer.reset();
+    this.trimmer.reset();
   }
 
   query(query: LogQuery): unknown {
@@ -138,6 +139,7 @@ export class BlockStore {
       const segment = around.length ? end : block.sequence(row - 1);
       this.sealer.seal([block], retention, { segment, keeps: (_topic, sequence) => wanted.has(sequence) });
     }
+    this.trimmer.reset();
     this.trimmer.trimBySize(retention, this.needed);
   }
 

@@ -1,5 +1,6 @@
 import { topicMatches } from '../../../engine/language/topic.ts';
 import type { Gaps } from './gaps.ts';
+import { Leftovers } from './leftovers.ts';
 import type { Usage } from './protocol.ts';
 import { MARKS, ageOfMark, longestAge, ruleFor, type Retention, type Rule } from './retention.ts';
 import type { Sealer } from './sealer.ts';
@@ -9,6 +10,11 @@ import { boundsOf, deleteBlock, openBlock, topicsOf, type BlockRow, type Sql, ty
 const SHARE_OF_DISK = 1 / 4;
 /** So many blocks in one transaction, since acknowledgements wait behind it. */
 const [MAX_TRIMMED, MAX_REWRITTEN, MAX_LOOKED_AT] = [200, 32, 1000];
+/**
+ * The search for leftovers pays for each topic that it reads, and for each block. Each transaction earns it more, and so
+ * does each find. So it is thorough while there are any, and costs little where new topics only keep it looking.
+ */
+const CREDIT = { most: 400_000, earned: 20_000, block: 100 };
 const DAY = 86_400_000;
 
 /** Stored events of `filter` are to be erased, or else to follow a rule that has changed. `done` and `last` are blocks' ids. */
@@ -27,6 +33,10 @@ export const isErased = (chores: Chore[], topic: string, sequence: number): bool
 
 /** Keeps the sealed blocks within their rules. */
 export class Trimmer {
+  /** By stream. */
+  private readonly leftovers = new Map<number, Leftovers>();
+  private credit = CREDIT.most;
+
   /** @param free The bytes that the database can still take. */
   constructor(
     private readonly sql: Sql,
@@ -34,6 +44,11 @@ export class Trimmer {
     private readonly gaps: Gaps,
     private readonly free: () => number,
   ) {}
+
+  /** When there may be new blocks where a search has passed: after a rollback, or when old events are filled in. */
+  reset(): void {
+    this.leftovers.clear();
+  }
 
   addChore(filter: string, erasesThrough = 0): void {
     const { last } = this.sql.all<{ last: number | null }>('SELECT max(id) AS last FROM log_blocks')[0]!;
@@ -43,8 +58,7 @@ export class Trimmer {
   /** Does some of the first chore. */
   rewrite(retention: Retention): void {
     const { sql } = this;
-    const chores = choresOf(sql);
-    const [chore] = chores;
+    const [chore] = choresOf(sql);
     if (!chore) return;
     const query = 'SELECT * FROM log_blocks WHERE id > ? AND id <= ? AND high >= ? AND low <= ? ORDER BY id LIMIT ?';
     const rows = sql.all<BlockRow>(query, chore.done, chore.last, ...boundsOf([chore.filter]), MAX_LOOKED_AT);
@@ -55,10 +69,7 @@ export class Trimmer {
       const isMisplaced = (topic: string): boolean =>
         !topic.startsWith(MARKS) && ruleFor(retention, topic).topic !== stream.rule;
       if (!topics.some((topic) => isErased([chore], topic, row.first) || isMisplaced(topic))) continue;
-      const block = openBlock(sql, row, topics);
-      deleteBlock(sql, row);
-      // What later chores would erase goes now, since they will not come to the new blocks.
-      this.sealer.reseal(block, row.segment, stream, retention, (topic, at) => !isErased(chores, topic, at));
+      this.reseal(row, stream, retention);
       if (++rewritten === MAX_REWRITTEN)
         return sql.run('UPDATE log_chores SET done = ? WHERE id = ?', row.id, chore.id);
     }
@@ -83,23 +94,22 @@ export class Trimmer {
     if (left < MAX_TRIMMED) this.gaps.forget(now - longestAge(retention) - 2 * DAY);
   }
 
-  /** The largest stream of each rule gives way first. */
+  /** The topics of each rule's largest stream give way first. */
   trimBySize(retention: Retention, needed: number): void {
-    const streams = this.sql.all<StreamRow>('SELECT * FROM log_streams');
-    let left = MAX_TRIMMED;
-    for (const rule of [retention.usual, ...retention.rules]) {
-      const own = streams.filter((stream) => stream.rule === rule.topic);
-      const bytes = own.reduce((sum, stream) => sum + stream.bytes, 0);
-      for (let excess = bytes && bytes - this.budgetOf(rule, bytes); excess > 0 && left > 0; left--) {
-        const largest = own.reduce((a, b) => (a.bytes >= b.bytes ? a : b));
-        const row = this.oldestOf(largest.id)!;
+    const read = (): StreamRow[] => this.sql.all<StreamRow>('SELECT * FROM log_streams');
+    let [streams, left] = [read(), MAX_TRIMMED];
+    for (const id of this.leftovers.keys()) if (!streams.some((stream) => stream.id === id)) this.leftovers.delete(id);
+    this.earn();
+    for (const rule of [retention.usual, ...retention.rules])
+      for (let budget; left > 0; left--, streams = read()) {
+        const own = streams.filter((stream) => stream.rule === rule.topic);
+        const bytes = own.reduce((sum, stream) => sum + stream.bytes, 0);
+        if (!bytes || bytes <= (budget ??= this.budgetOf(rule, bytes))) break;
+        const row = this.oldestOf(own.reduce((a, b) => (a.bytes >= b.bytes ? a : b)).id)!;
         // It is let go within seconds, and rarer topics must not pay for it meanwhile.
         if (row.last >= needed) break;
-        this.trim(row);
-        largest.bytes -= row.bytes;
-        excess -= row.bytes;
+        if (!this.trimLeftovers(row, own, retention)) this.trim(row);
       }
-    }
   }
 
   usage({ usual, rules }: Retention): Usage[] {
@@ -120,6 +130,43 @@ export class Trimmer {
   private oldestOf(stream: number, until = Number.MAX_SAFE_INTEGER): BlockRow | undefined {
     const query = 'SELECT * FROM log_blocks WHERE stream = ? AND arrived <= ? ORDER BY segment, id LIMIT 1';
     return this.sql.all<BlockRow>(query, stream, until)[0];
+  }
+
+  /**
+   * Trims one block's worth of events that the topics of `oldest`'s stream have left in the other `streams`, if it finds any.
+   * The bound does not wait for a long search, which goes on in the next transaction.
+   */
+  private trimLeftovers(oldest: BlockRow, streams: StreamRow[], retention: Retention): boolean {
+    const { sql } = this;
+    const leftovers = this.leftovers.get(oldest.stream) ?? new Leftovers(sql);
+    this.leftovers.set(oldest.stream, leftovers);
+    while (this.credit > 0) {
+      const row = leftovers.next(oldest);
+      if (!row) break;
+      const stream = streams.find(({ id }) => id === row.stream);
+      const topics = stream ? topicsOf(sql, row) : [];
+      const due = topics.filter((topic) => leftovers.has(topic, row));
+      this.credit -= CREDIT.block + topics.length;
+      if (!due.length) continue;
+      this.gaps.trimmed(due, row.last, row.arrived);
+      if (due.length === topics.length) deleteBlock(sql, row);
+      else this.reseal(row, stream!, retention, (topic) => !leftovers.has(topic, row));
+      this.earn();
+      return true;
+    }
+    return false;
+  }
+
+  private earn(): void {
+    this.credit = Math.min(CREDIT.most, this.credit + CREDIT.earned);
+  }
+
+  private reseal(row: BlockRow, stream: StreamRow, retention: Retention, keeps = (_topic: string) => true): void {
+    const [block, chores] = [openBlock(this.sql, row), choresOf(this.sql)];
+    deleteBlock(this.sql, row);
+    // What any chore would erase goes now, since none will come to the new blocks.
+    const stays = (topic: string, sequence: number): boolean => keeps(topic) && !isErased(chores, topic, sequence);
+    this.sealer.reseal(block, row.segment, stream, retention, stays);
   }
 
   private trim(row: BlockRow): void {
