@@ -8,7 +8,7 @@ import { watch, cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { create, extract } from 'tar';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { ManualClock } from '../../sdk/internal.ts';
 import { schemasOf } from '../../broker/kernel/control/feature.ts';
 import { FEATURES } from '../../broker/start.ts';
@@ -180,7 +180,7 @@ test('a folder of format 2 with much kept history migrates whole, however often 
   const dataDir = temporaryFolder();
   await extract({ file: join(FOLDERS, 'format-2.tgz'), cwd: dataDir });
   const query = (sql) => {
-    const database = new DatabaseSync(join(dataDir, 'tocsin.db'));
+    const database = new DatabaseSync(join(dataDir, 'tocsin.db'), { timeout: 10_000 });
     const [row] = database.prepare(sql).all();
     database.close();
     return row && Object.values(row)[0];
@@ -197,25 +197,24 @@ test('a folder of format 2 with much kept history migrates whole, however often 
       INSERT INTO entries SELECT ${id}, n, ${START}, 0, json_object('event', json_object('topic', 'old/' || ((n + 1) % 3),
         'source', 's', 'sequence', n, 'arrival', ${START})), CAST(n AS BLOB) FROM counter`);
   }
-  const left = [];
-  // How many changes of its files make one transaction depends on how they are bunched.
-  for (let round = 0; round < 4 || left.at(-1) === 60_000; round++) {
-    const changes = [1, 3][round];
+  const moved = () => 60_000 - query('SELECT count(*) FROM entries WHERE log = 900');
+  for (const [round, changes] of [1, 3, 0, 0].entries()) {
+    // However late the kill comes, the move has then not passed this event.
+    query(`CREATE TRIGGER stall BEFORE DELETE ON entries WHEN old.position = ${1000 + 12_000 * (round + 1)}
+      BEGIN SELECT (WITH RECURSIVE ever(n) AS (SELECT 1 UNION ALL SELECT n FROM ever) SELECT count(*) FROM ever); END`);
     const child = fork('bench/support/stepped-broker.js', [dataDir], { execArgv: [] });
+    onTestFinished(() => void child.kill('SIGKILL'));
     const watcher = watch(dataDir);
-    let wanted = changes || Infinity;
-    // The first two while the tables change, and the others once some events have moved.
-    child.on('message', ({ message }) => message?.startsWith('Moving') && (wanted = 60 * 2 ** Math.max(0, round - 3)));
-    await new Promise((done) => watcher.on('change', () => --wanted === 0 && done()));
+    let wanted = changes;
+    // The first two while the tables change, and the others once more events have moved.
+    if (changes) await new Promise((done) => watcher.on('change', () => --wanted === 0 && done()));
+    else await expect.poll(moved, { interval: 100, timeout: 60_000 }).toBeGreaterThan(12_000 * round);
     watcher.close();
     child.kill('SIGKILL');
     await once(child, 'exit');
-    left.push(query('SELECT count(*) FROM entries WHERE log = 900'));
+    query('DROP TRIGGER stall');
   }
-  expect(
-    left.some((count) => count > 0 && count < 60_000),
-    `${left}`,
-  ).toBe(true);
+  expect(moved()).toBeLessThan(48_000);
   const { call } = await expectWhole(dataDir, 2);
   const { points } = await call('events.series', { topic: 'old/#', value: 'value', every: '1d' });
   expect(points.map(({ count, value }) => [count, value])).toEqual(
