@@ -8,6 +8,7 @@ import { isAlarmValue } from '../kernel/publish/retained.ts';
 import type { SubscriptionManager } from '../kernel/subscribe/manager.ts';
 import type { Follower } from './follower.ts';
 import { FirstRuns } from './history/first-runs.ts';
+import type { NodeLog } from './history/node-log.ts';
 import { writeFrame } from './nats/frame.ts';
 import { PATIENCE } from './nats/nats.ts';
 import type { Entry } from './nats/stream.ts';
@@ -24,6 +25,7 @@ export interface Listeners {
   /** After the entry's events. Followers, and the next entry, wait for a returned promise. */
   entry(entry: Entry): Promise<void> | void;
   subscriptions(): SubscriptionManager;
+  isErased: NodeLog['isErased'];
   /** The engines of this node's partitions. */
   engines(): Engine[];
   /** Tries until it has them, or the signal aborts. */
@@ -57,7 +59,7 @@ export class NodePipeline extends StreamPipeline {
     const { member } = ways;
     this.settled = from.position;
     this.unpacker = new Unpacker(origin, member.parcels, member.signal);
-    this.news = new News(member, this.traffic, origin, (position) => this.read(position));
+    this.news = new News(member, this.traffic, origin, (position) => this.read(position), listeners.isErased);
     this.alarmValues = new AlarmValues(parts.retained, origin, {
       want: (filter) => void ways.wants.add(member.id, filter),
       ask: () => listeners.valuesInShards(this.ending.signal),
@@ -205,9 +207,11 @@ export class NodePipeline extends StreamPipeline {
     for (let row = 0; row < events.length; row++) {
       const event = events[row];
       if (!event || isAdvertisement(event.topic)) continue;
-      // It is counted where it was published or detected.
-      const flow = this.record(event, Number(isOwn));
-      if (isOwn) this.news.counted(flow);
+      if (!this.listeners.isErased(event)) {
+        // It is counted where it was published or detected.
+        const flow = this.record(event, Number(isOwn));
+        if (isOwn) this.news.counted(flow);
+      }
       if (event.expires > event.arrival) {
         if (event.retained) (isAlarmValue(event.topic) ? this.alarmValues : retained).follow(event);
         // What is durable is the steward's, which follows.

@@ -173,7 +173,10 @@ export class Term implements Membership {
     };
     const history = (this.history = await NodeLog.open(parts, this.from));
     this.resources.push(
-      this.mirror.onStored<number>(ERASURES, (filter, through = 0) => history.followErasure(filter, through)),
+      this.mirror.onStored<number>(ERASURES, (filter, through = 0) => {
+        history.followErasure(filter, through);
+        this.pipeline?.news.forgetErased();
+      }),
     );
     return history;
   }
@@ -215,6 +218,7 @@ export class Term implements Membership {
       },
       valuesInShards: (signal) => this.calls.valuesInShards(signal),
       subscriptions: () => this.kernel!.subscriptions,
+      isErased: (event) => this.history!.isErased(event),
       engines: () => (this.partitions?.held ?? []).map(({ engine }) => engine),
     };
     const pipeline: NodePipeline = (this.pipeline = new NodePipeline(parts, ways, listeners, this.from));

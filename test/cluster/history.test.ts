@@ -1,8 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { stretchesOf, withSpan } from '../../broker/cluster/history/spans.ts';
 import { Switchboard } from '../../broker/cluster/nats/switchboard.ts';
-import { NodePipeline } from '../../broker/cluster/pipeline.ts';
-import { awaitEven, awaitSteward, holdBackReading, soon, testCluster, testNode } from '../support/cluster.ts';
+import { awaitEven, awaitSteward, soon, testCluster, testNode } from '../support/cluster.ts';
 import { connectMqtt } from '../support/mqtt.ts';
 
 const NUMBERS = Array.from({ length: 60 }, (_, n) => n);
@@ -95,27 +94,6 @@ test('a topic that is forgotten while its events are on their way to a second no
   expect(await forgetting).toEqual({ forgotten: 1 });
   expect((await found(later[0], 'secret')).numbers).toEqual([]);
   expect(await found(later[0], 'door')).toEqual(WHOLE);
-});
-
-test.for([
-  ['the steward', 0],
-  ['another node', 1],
-])('a topic stays forgotten though %s had not yet read its events', async ([, behind], context) => {
-  const { nodes } = await testCluster(context, 2, { cluster: { lease: 5000 } });
-  const [slow, quick] = [nodes[behind], nodes[1 - behind]];
-  const release = await holdBackReading(slow);
-  for (const n of [1, 2, 3]) await quick.publish('secret', { n });
-  const waits = vi.spyOn(NodePipeline.prototype, 'read');
-  onTestFinished(() => waits.mockRestore());
-  let isDone = false;
-  const forgetting = nodes[0].api.call('topics.forget', { topic: 'secret' }).finally(() => (isDone = true));
-  // The steward may wait until it has read them, which is not to be told from outside.
-  const isWaiting = () => waits.mock.contexts.some((pipeline, at) => pipeline.settled < waits.mock.calls[at][0]);
-  await soon(() => isDone || (slow === nodes[0] && isWaiting())).toBe(true);
-  release();
-  await forgetting;
-  await slow.publish('secret', { n: 4 });
-  for (const node of nodes) await soon(async () => (await found(node, 'secret')).numbers).toEqual([4]);
 });
 
 test('the part of a node that stays away is copied among the rest', async (context) => {

@@ -157,7 +157,7 @@ export class NodeLog implements EventLog {
   }
 
   append(event: TocsinEvent): void {
-    if (event.sequence > this.hadThrough && !this.isErased(event)) this.parts.own.append(event);
+    if (event.sequence > this.hadThrough) this.parts.own.append(event);
   }
 
   commit(event: TocsinEvent): void {
@@ -235,6 +235,12 @@ export class NodeLog implements EventLog {
     if (through > (this.erasures.get(filter) ?? 0)) this.eraseOwn(filter, through);
   }
 
+  isErased({ topic, sequence }: Pick<EventRecord, 'topic' | 'sequence'>): boolean {
+    if (sequence > this.erasedThrough) return false;
+    for (const [filter, through] of this.erasures) if (sequence <= through && topicMatches(filter, topic)) return true;
+    return false;
+  }
+
   beat(count: number, isTimeInDoubt: boolean): void {
     for (const log of this.written) log.beat(count, isTimeInDoubt);
     this.extend();
@@ -258,12 +264,6 @@ export class NodeLog implements EventLog {
     this.parts.storage.put(ERASURES, filter, through);
     this.erasures.set(filter, through);
     this.erasedThrough = Math.max(this.erasedThrough, through);
-  }
-
-  private isErased({ topic, sequence }: Pick<EventRecord, 'topic' | 'sequence'>): boolean {
-    if (sequence > this.erasedThrough) return false;
-    for (const [filter, through] of this.erasures) if (sequence <= through && topicMatches(filter, topic)) return true;
-    return false;
   }
 
   private async ownGaps(topics: Topics): Promise<{ gaps: [Gap, ...Gap[]]; spans: Part }> {

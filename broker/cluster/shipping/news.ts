@@ -8,6 +8,7 @@ import {
   type Traffic,
 } from '../../kernel/publish/traffic.ts';
 import { askOthers } from '../asking.ts';
+import type { NodeLog } from '../history/node-log.ts';
 import type { Member } from '../member.ts';
 
 const [NEWS, FLOWS] = ['news', 'flows'];
@@ -41,10 +42,12 @@ export class News {
     private readonly traffic: Traffic,
     private readonly origin: EventOrigin,
     private readonly read: (position: number) => Promise<unknown>,
+    private readonly isErased: NodeLog['isErased'],
   ) {}
 
   start(): Disposable[] {
     const { switchboard } = this.member;
+    this.forgetErased();
     // If that fails, it knows what it had, and what comes from now on.
     this.learning = this.learn().catch(() => undefined);
     return [
@@ -75,6 +78,16 @@ export class News {
   async gather(filter = '#', position = 0): Promise<void> {
     await this.learning;
     await askOthers(this.member, NEWS, [filter, position]);
+  }
+
+  /** For a node that was down when topics were forgotten, or has read of their events since. */
+  forgetErased(): void {
+    const { traffic } = this;
+    const flows = traffic.flows().filter(({ topic, oldest }) => this.isErased({ topic, sequence: oldest }));
+    const topics = new Set(flows.map(({ topic }) => topic));
+    traffic.forget(flows);
+    traffic.pulse.forget((topic) => topics.has(topic));
+    for (const flow of flows) if (!this.isErased(flow)) traffic.hear(flow, flow.last);
   }
 
   beat(count: number): void {
@@ -110,7 +123,7 @@ export class News {
     await askOthers(member, NEWS, ['#', 0]);
     for (let from = 0, page: FlowRecord[]; ; from += FLOWS_AT_ONCE) {
       page = await member.switchboard.ask<FlowRecord[]>(oldest.node, FLOWS, from);
-      for (const { last, ...told } of page) {
+      for (const { last, ...told } of page.filter((flow) => !this.isErased(flow))) {
         const flow = traffic.hear({ ...told, count: 0 }, last && fromRecord(last, this.origin));
         flow.recount(told.count + (untold.get(flow)?.count ?? 0));
         stale.delete(nameOf(told));
@@ -124,6 +137,7 @@ export class News {
 
   private hear({ total, flows }: Note): void {
     this.traffic.total += total;
-    for (const { last, ...flow } of flows) this.traffic.hear(flow, last && fromRecord(last, this.origin));
+    for (const { last, ...flow } of flows)
+      if (!this.isErased(flow)) this.traffic.hear(flow, last && fromRecord(last, this.origin));
   }
 }

@@ -72,6 +72,11 @@ export class Flow {
     return this.keptBytes - before;
   }
 
+  /** That of the oldest event that it still knows anything of. */
+  get oldest(): number {
+    return this.samples[0]?.sequence ?? this.sequence;
+  }
+
   get keptBytes(): number {
     return this.samples.reduce((sum, { size }) => sum + size, 0);
   }
