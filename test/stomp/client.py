@@ -1,6 +1,7 @@
 """Drives a broker with stomp.py, and prints what it received. Arguments: port, version, and a CA file for TLS."""
 import json
 import queue
+import ssl
 import sys
 
 import stomp
@@ -20,6 +21,8 @@ class Listener(stomp.ConnectionListener):
 kind = {"1.0": stomp.Connection10, "1.1": stomp.Connection11, "1.2": stomp.Connection12}[version]
 connection = kind(address)
 if ca:
+    # stomp.py reads and writes from two threads. With any server, a write is lost if it meets a session ticket of TLS 1.3.
+    stomp.transport.DEFAULT_SSL_VERSION = ssl.PROTOCOL_TLSv1_2
     connection.set_ssl(address, ca_certs=ca[0])
 connection.set_listener("", Listener())
 connection.connect(wait=True, headers={"client-id": "python"})
