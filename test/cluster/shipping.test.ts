@@ -121,7 +121,14 @@ test('an entry that comes after its parcels were trimmed is void, and stops no n
   onTestFinished(() => outsider.close());
   await soon(async () => (await outsider.stateOf('parcels')).first_seq).toBeGreaterThan(1);
   const { stamp } = JSON.parse(await outsider.descriptionOf('stream'));
-  const shipment = { number: 1, seen: 0, knew: {}, unsent: [], parcels: [{ to: 'any', at: [1], partitions: [0] }] };
+  const shipment = {
+    number: 1,
+    seen: 0,
+    knew: {},
+    unsent: [],
+    shards: [],
+    parcels: [{ to: 'any', at: [1], partitions: [0] }],
+  };
   await outsider.store(`tocsin.stream.${stamp}.events`, writeFrame({ count: 1, from: 'thawed', shipment }));
   await publishAll('close');
   await soon(() => keysOf(nodes[0], 'pair')).toEqual(DOORS);

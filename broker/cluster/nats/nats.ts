@@ -10,7 +10,7 @@ import {
   type StreamState,
 } from '@nats-io/jetstream';
 import { ClosedConnectionError, connect, nanos, type NatsConnection } from '@nats-io/transport-node';
-import { Signal, TocsinError, UnavailableError, messageOf, type Log } from '../../../sdk/internal.ts';
+import { Signal, TocsinError, UnavailableError, messageOf, type Disposable, type Log } from '../../../sdk/internal.ts';
 import { readAddress } from './address.ts';
 
 /** For one request. Short, since the usual reason for no answer is that its server has died. */
@@ -25,6 +25,9 @@ const COPIES = 3;
 const NO_QUORUM = 10_008;
 /** Its codes for the limits of an account's storage and of a server's. */
 const NO_ROOM = [10_002, 10_023];
+
+/** Not a `TocsinError`, so that what met it is tried again. */
+const DISCONNECTED = new Error('the connection is lost');
 
 function explain(error: unknown): string {
   return error instanceof JetStreamApiError && error.code !== NO_QUORUM
@@ -111,13 +114,21 @@ export class Nats {
     return `${this.name}.${rest}`;
   }
 
-  /** One attempt. Gives the message's place in its stream. */
+  /**
+   * One attempt. Gives the message's place in its stream. It fails with the connection: the client would wait out its
+   * timeout for an answer that cannot come, and a lease can end in that time once NATS is back.
+   */
   async store(subject: string, data: Uint8Array, options?: Partial<JetStreamPublishOptions>): Promise<number> {
+    if (this.failure) throw DISCONNECTED;
+    let listening: Disposable | undefined;
+    const lost = new Promise<never>((_, reject) => (listening = this.lost.listen(() => reject(DISCONNECTED))));
     try {
-      return (await this.client.publish(subject, data, options)).seq;
+      return (await Promise.race([this.client.publish(subject, data, options), lost])).seq;
     } catch (error) {
       if (NO_ROOM.some((code) => isCode(error, code))) this.overflowed.emit();
       throw error;
+    } finally {
+      listening!.dispose();
     }
   }
 

@@ -72,7 +72,6 @@ export class Stream {
   /** For what a later entry makes needless, such as a heartbeat. */
   offer(subject: string, frame: Uint8Array): void {
     const { nats, newest } = this;
-    if (nats.failure) return;
     nats
       .store(this.prefix + subject, frame)
       .then((position) => this.checked(position, newest))
