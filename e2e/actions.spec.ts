@@ -35,11 +35,11 @@ test('an endpoint is set, actions are composed with a preview, and the log shows
   await expect(shorthand).toHaveValue(
     /\[severity critical\] \[title .*" OFF <{{ severity }}>".*inhibit \[by site-offline\]/,
   );
-  await button(page, 'Save and switch on').click();
-  await expect.poll(() => http.send('GET', '/api/subscriptions')).toContain('"hot"');
+  // Who goes on before the answer has come is told of it, and is not taken back.
+  await button(page, 'Save and switch on').evaluate((save) => (save.click(), void (location.hash = '#/alarms')));
+  await expect(page.getByText('Saved hot')).toBeVisible();
 
   await http.publish('plant/temp', { machine: 'press-4', value: 95 });
-  await openView(page, 'Alarms');
   await page.getByRole('tab', { name: 'Actions' }).click();
   await expect(region(page, 'Actions').getByRole('row').last()).toContainText(/done.*cmnd\/press-4\/POWER/);
 

@@ -2,7 +2,7 @@ import { BookOpen, Diff, Download, FilePlus2, History, Play, Redo2, Rewind, Undo
 import { Suspense, lazy, useEffect, useEffectEvent, useState, type ReactNode } from 'react';
 import { messageOf, type Output } from '../../sdk/api/index.ts';
 import { useCommands } from '../navigation/commands.ts';
-import { navigate } from '../navigation/route.ts';
+import { navigateLater } from '../navigation/route.ts';
 import { usePoll } from '../connection/calls.ts';
 import { StateBadge } from '../detection/status.tsx';
 import { VersionsDialog } from '../detection/VersionsDialog.tsx';
@@ -44,10 +44,11 @@ export function Toolbar({ onRecipes }: { onRecipes: () => void }): ReactNode {
   const current = subscriptions.find(({ id }) => id === stored && id === name);
 
   function save(switchOn: boolean): void {
+    const goOn = navigateLater();
     setSaving(true);
     setRefusal(undefined);
     saveDraft(switchOn)
-      .then((saved) => saved && (switchOn ? navigate('detection', saved.id) : tellSaved(saved)))
+      .then((saved) => saved && ((switchOn && goOn('detection', saved.id)) || tellSaved(saved)))
       .catch((error: unknown) => setRefusal({ text, typo, message: messageOf(error) }))
       .finally(() => setSaving(false));
   }

@@ -3,7 +3,7 @@ import { useMemo, useState, type ReactNode } from 'react';
 import type { SubscriptionInfo } from '../../sdk/api/index.ts';
 import { checkSubscription, plural } from '../../engine/language/index.ts';
 import { useCommands } from '../navigation/commands.ts';
-import { currentQuery, navigate, useOption, useSearch } from '../navigation/route.ts';
+import { currentQuery, navigate, navigateLater, useOption, useSearch } from '../navigation/route.ts';
 import { editSubscription } from '../draft/actions.ts';
 import { sentenceOf } from '../draft/sentence.ts';
 import { change, usePoll } from '../connection/calls.ts';
@@ -32,8 +32,9 @@ async function deleteSubscription({ id, revision }: SubscriptionInfo): Promise<v
   const text = 'It is removed with its versions and all that waits in it. This cannot be undone.';
   const dependants = await dependantsOf(`subscription:${id}`);
   if (!(await confirm({ title: `Delete ${id}?`, text, dependants, action: 'Delete' }))) return;
+  const goOn = navigateLater();
   await change('subscriptions.delete', { id, ifRevision: revision });
-  navigate('detection');
+  goOn('detection');
 }
 
 function Head({ subscription }: { subscription: SubscriptionInfo }): ReactNode {

@@ -66,6 +66,12 @@ export function navigate(...place: Place): void {
   go(hrefOf(...place), 'push');
 }
 
+/** For where to go once some work is done. Whoever has gone elsewhere in the meantime stays there, and then it gives false. */
+export function navigateLater(): (...place: Place) => boolean {
+  const from = pathOf(location.hash);
+  return (...place) => pathOf(location.hash) === from && (navigate(...place), true);
+}
+
 export function changeQuery(changes: Query, step: Step = 'push'): void {
   go(hrefOf(...currentRoute(), { ...currentQuery(), ...changes }), step);
 }

@@ -2,7 +2,7 @@ import { Plus, Save } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { create } from 'zustand';
 import type { Template, TemplateInfo, Wording, Wordings } from '../../broker/features/alerting/api/index.ts';
-import { hrefOf, navigate, useRoute } from '../navigation/route.ts';
+import { hrefOf, navigate, navigateLater, useRoute } from '../navigation/route.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { dependantsOf } from '../dependants/dependants.ts';
 import { OwnerBadge } from '../ownership/OwnerBadge.tsx';
@@ -57,9 +57,10 @@ function Editor({ chosen, stored }: { chosen: string | undefined; stored: Templa
   });
   async function save(): Promise<void> {
     const which = { ...inBusiness(), name: name.trim() };
+    const goOn = navigateLater();
     function showStored(): void {
       edit(undefined);
-      navigate('people', 'templates', which.name);
+      goOn('people', 'templates', which.name);
     }
     const saved = await saveOrAsk({
       what: `the template ${which.name}`,

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { listWords } from '../../engine/language/index.ts';
-import { navigate } from '../navigation/route.ts';
+import { navigateLater } from '../navigation/route.ts';
 import { change } from '../connection/calls.ts';
 import { useConnection } from '../connection/connection.ts';
 import { desktop } from '../connection/transports.ts';
@@ -15,10 +15,11 @@ export function LoadPluginDialog({ onClose }: { onClose: () => void }): ReactNod
   const browse = (kind: 'folder' | 'file'): void =>
     void desktop!.choosePath(kind).then((chosen) => chosen && setPath(chosen));
   async function load(): Promise<void> {
+    const goOn = navigateLater();
     const { name, version, services } = await change('plugins.load', { path: path.trim() });
     toast({ kind: 'done', title: `Loaded ${name} ${version}`, text: `It brings ${listWords(services, 'and')}.` });
     onClose();
-    navigate('services', ...services.slice(0, 1));
+    goOn('services', ...services.slice(0, 1));
   }
   const extra = isLocal && (
     <>

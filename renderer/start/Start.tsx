@@ -1,7 +1,7 @@
 import './start.css';
 import { Cable, ChartLine, Cpu, FileUp, Play, Trash2, Workflow, type LucideIcon } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
-import { hrefOf, navigate } from '../navigation/route.ts';
+import { hrefOf, navigateLater } from '../navigation/route.ts';
 import { startFromFile, startPattern } from '../draft/actions.ts';
 import { change, usePoll } from '../connection/calls.ts';
 import { useConnection, useRole } from '../connection/connection.ts';
@@ -142,8 +142,10 @@ function Bridge(): ReactNode {
 function Examples(): ReactNode {
   const isAdmin = useRole('admin');
   const stored = new Set(usePoll('subscriptions.list', {}, 3000).data?.map(({ id }) => id));
-  const add = (name: ExampleName): void =>
-    void addExample(name).then(() => navigate('detection', EXAMPLES[name].id), showFailure('Cannot start the example'));
+  function add(name: ExampleName): void {
+    const goOn = navigateLater();
+    addExample(name).then(() => goOn('detection', EXAMPLES[name].id), showFailure('Cannot start the example'));
+  }
   return (
     <section className="stack" aria-label="Simulated examples">
       <div className="row heading">

@@ -4,7 +4,7 @@ import type { FileChoices } from '../../broker/features/analysis/api/index.ts';
 import { plural, printLiteral, printName, readNumber } from '../../engine/language/index.ts';
 import { messageOf, type Revised, type Table } from '../../sdk/api/index.ts';
 import { useCommands } from '../navigation/commands.ts';
-import { hrefOf, navigate } from '../navigation/route.ts';
+import { hrefOf, navigate, navigateLater } from '../navigation/route.ts';
 import { ChoicesDialog, Question, type Choice } from '../files/Choices.tsx';
 import { pickFiles, useFileDrop } from '../files/upload.ts';
 import { change, usePoll } from '../connection/calls.ts';
@@ -68,9 +68,10 @@ export default function TableEditor({ name, listed }: { name: string; listed: st
     const text = 'Its rows are erased. It cannot be deleted while anything names it in a lookup.';
     const dependants = await dependantsOf(`table:${name}`);
     if (!(await confirm({ title: `Delete ${name}?`, text, dependants, action: 'Delete' }))) return;
+    const goOn = navigateLater();
     await change('tables.delete', { name, ifRevision: stored?.revision ?? listed });
     setUnsaved(name, undefined);
-    navigate('tables');
+    goOn('tables');
   }
   const take = (file: File): void => void importTable(name, opened, file);
   const readAgain = (choices: FileChoices): void => void importTable(name, opened, imported!.file, choices);
